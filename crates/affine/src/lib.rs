@@ -1,0 +1,1 @@
+//! Dependence analysis and scalar replacement for inreg.

@@ -1,0 +1,18 @@
+//! What every other crate needs and no IR concept belongs to: typed ids, diagnostics, and threads.
+
+mod diagnostic;
+mod id;
+mod lines;
+pub mod parallel;
+
+pub use diagnostic::{Diagnostic, Note, did_you_mean};
+pub use id::{Id, IdMap, IdVec};
+pub use lines::LineIndex;
+
+/// Runs one level of a recursion whose depth the input decides, on a new stack segment if need be.
+#[inline]
+pub fn recurse<R>(level: impl FnOnce() -> R) -> R {
+    const HEADROOM: usize = 160 << 10;
+    const SEGMENT: usize = 2 << 20;
+    stacker::maybe_grow(HEADROOM, SEGMENT, level)
+}

@@ -1,0 +1,31 @@
+//! The dialects that inreg knows.
+//!
+//! Each is a file in `ops/`, which says all that data can say, and a module here with a constant for each
+//! of its declarations and the Rust that the file names: irregular syntax, rules, and what ops mean to
+//! the memory-slot engine.
+
+use inreg_ir::Context;
+
+/// Includes the constants that `build.rs` makes for a dialect.
+macro_rules! declarations {
+    ($dialect:literal) => {
+        include!(concat!(env!("OUT_DIR"), "/", $dialect, ".rs"));
+    };
+}
+
+pub mod builtin;
+pub mod llvm;
+mod slots;
+
+include!(concat!(env!("OUT_DIR"), "/files.rs"));
+
+/// A context with every dialect of this crate.
+pub fn context() -> Context {
+    let mut cx = Context::default();
+    for file in FILES {
+        cx.load_dialect(*file).expect("the built-in dialects are well formed");
+    }
+    llvm::register(&mut cx);
+    slots::register(&mut cx);
+    cx
+}

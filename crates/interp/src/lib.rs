@@ -1,0 +1,1 @@
+//! inreg's reference interpreter and refinement checker.

@@ -1,0 +1,318 @@
+//! The ways to change a [`Body`]. None of them checks that the IR stays valid; the verifier does.
+
+use std::sync::Arc;
+
+use inreg_base::{Id, IdVec};
+
+use super::pool::{List, Pool};
+use super::{Block, BlockData, Body, Def, Edge, Location, Op, OpData, Outer, Region, RegionData, Value, ValueData};
+use crate::{Attr, Context, Name, NamedAttr, OpKind, Traits, Type};
+
+/// The parts of an op, for [`Body::create`]. A pass will find [`Builder`](crate::Builder) handier.
+#[derive(Clone, Copy, Default)]
+pub struct NewOp<'a> {
+    /// Where the op comes from.
+    pub location: Location,
+    /// The operands of every group, in declared order, without the values that edges pass.
+    pub operands: &'a [Value],
+    /// The size of each operand group. Needed only if several groups are optional or variadic.
+    pub group_sizes: &'a [u32],
+    /// The types of the results.
+    pub results: &'a [Type],
+    /// The attributes, with distinct names.
+    pub attrs: &'a [NamedAttr],
+    /// Regions that no op owns yet.
+    pub regions: &'a [Region],
+}
+
+/// A place to insert an op.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Point {
+    /// Just before an op.
+    Before(Op),
+    /// After all that a block holds.
+    End(Block),
+}
+
+/// Making things.
+impl<'cx> Body<'cx> {
+    /// A body with an empty top block.
+    pub fn new(cx: &'cx Context) -> Self {
+        let mut body = Self {
+            cx,
+            outer: None,
+            ops: IdVec::default(),
+            values: IdVec::default(),
+            blocks: IdVec::default(),
+            regions: IdVec::default(),
+            uses: Pool::default(),
+            defs: Pool::default(),
+            attrs: Pool::default(),
+            edges: Pool::default(),
+            region_lists: Pool::default(),
+            group_sizes: Vec::new(),
+        };
+        body.clear();
+        body
+    }
+
+    /// Empties the body, keeping its memory and its [`Outer`].
+    pub fn clear(&mut self) {
+        self.ops.clear();
+        self.values.clear();
+        self.blocks.clear();
+        self.regions.clear();
+        self.uses.0.clear();
+        self.defs.0.clear();
+        self.attrs.0.clear();
+        self.edges.0.clear();
+        self.region_lists.0.clear();
+        self.group_sizes.clear();
+        let (region, top) = (self.new_region(), self.new_block());
+        self.append_block(region, top);
+    }
+
+    /// Makes this a body for part of the module that `outer` describes.
+    pub fn set_outer(&mut self, outer: Arc<Outer>) {
+        self.outer = Some(outer);
+    }
+
+    /// A region with no blocks and no owner.
+    pub fn new_region(&mut self) -> Region {
+        self.regions.push(RegionData::default())
+    }
+
+    /// A block in no region.
+    pub fn new_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// Puts a block that is in no region at the end of one.
+    pub fn append_block(&mut self, region: Region, block: Block) {
+        self.blocks[block].region = Some(region);
+        match self.regions[region].last.replace(block) {
+            Some(last) => self.blocks[last].next = Some(block),
+            None => self.regions[region].first = Some(block),
+        }
+    }
+
+    /// A value that ops can use before anything defines it: a forward reference, or a merge that may
+    /// turn out needless. Later, [`add_results`](Self::add_results), [`add_args`](Self::add_args) or
+    /// [`replace`](Self::replace) must settle it.
+    #[inline]
+    pub fn new_value(&mut self, ty: Type, location: Location) -> Value {
+        self.values.push(ValueData { ty, def: Def::Pending, location })
+    }
+
+    /// An op in no block.
+    #[inline]
+    pub fn create(&mut self, kind: OpKind, parts: NewOp<'_>) -> Op {
+        let op = Op::new(self.ops.len());
+        let results = parts.results.iter().zip(0..).map(|(&ty, index)| {
+            self.values.push(ValueData { ty, def: Def::Result { op, index }, location: parts.location })
+        });
+        let results = self.defs.add(results);
+        for &region in parts.regions {
+            self.regions[region].owner = Some(op);
+        }
+        let group_sizes = self.group_sizes.len() as u32;
+        if let Some(decl) = self.cx.op_decl(kind).filter(|decl| decl.stores_group_sizes) {
+            assert_eq!(parts.group_sizes.len(), decl.operands.len(), "{} needs the size of each group", decl.name);
+            self.group_sizes.extend_from_slice(parts.group_sizes);
+        }
+        self.ops.push(OpData {
+            kind,
+            block: None,
+            previous: None,
+            next: None,
+            location: parts.location,
+            operands: self.uses.add(parts.operands.iter().copied()),
+            results,
+            attrs: self.attrs.add(parts.attrs.iter().copied()),
+            edges: List::default(),
+            regions: self.region_lists.add(parts.regions.iter().copied()),
+            group_sizes,
+        })
+    }
+}
+
+/// Placing ops.
+impl Body<'_> {
+    /// The point just after an op that is in a block.
+    pub fn after(&self, op: Op) -> Point {
+        self.next_op(op).map_or_else(|| Point::End(self.block_of(op).expect("the op is in a block")), Point::Before)
+    }
+
+    /// The first point in a block that admits new ops: after those that must lead it, such as a landing pad.
+    pub fn start_of(&self, block: Block) -> Point {
+        self.ops(block).find(|&op| !self.has(op, Traits::LEADS_BLOCK)).map_or(Point::End(block), Point::Before)
+    }
+
+    /// Puts an op that is in no block at `point`.
+    #[inline]
+    pub fn insert(&mut self, point: Point, op: Op) {
+        let (block, next) = match point {
+            Point::Before(next) => (self.block_of(next).expect("the point is in a block"), Some(next)),
+            Point::End(block) => (block, None),
+        };
+        let previous = match next {
+            Some(next) => self.ops[next].previous.replace(op),
+            None => self.blocks[block].last.replace(op),
+        };
+        match previous {
+            Some(previous) => self.ops[previous].next = Some(op),
+            None => self.blocks[block].first = Some(op),
+        }
+        let data = &mut self.ops[op];
+        (data.block, data.previous, data.next) = (Some(block), previous, next);
+    }
+
+    /// Takes an op out of its block, if it is in one. It can still be read, and be inserted elsewhere.
+    #[inline]
+    pub fn remove(&mut self, op: Op) {
+        let data = &mut self.ops[op];
+        let (Some(block), previous, next) = (data.block.take(), data.previous.take(), data.next.take()) else { return };
+        match previous {
+            Some(previous) => self.ops[previous].next = next,
+            None => self.blocks[block].first = next,
+        }
+        match next {
+            Some(next) => self.ops[next].previous = previous,
+            None => self.blocks[block].last = previous,
+        }
+    }
+}
+
+/// Changing ops and blocks.
+impl Body<'_> {
+    /// Sets where an op comes from.
+    pub fn set_location(&mut self, op: Op, location: Location) {
+        self.ops[op].location = location;
+    }
+
+    /// Sets where a block argument comes from.
+    pub fn set_value_location(&mut self, value: Value, location: Location) {
+        self.values[value].location = location;
+    }
+
+    /// The op's operands, to change in place.
+    pub fn operands_mut(&mut self, op: Op) -> &mut [Value] {
+        self.uses.get_mut(self.ops[op].operands)
+    }
+
+    /// Appends values to the variadic operand group at `index` in the op's declaration.
+    pub fn add_operands(&mut self, op: Op, index: usize, values: &[Value]) {
+        let decl = self.decl(op).expect("only declared ops have operand groups");
+        let end = self.operand_range(op, decl, index).end;
+        if decl.stores_group_sizes {
+            self.group_sizes[self.ops[op].group_sizes as usize + index] += values.len() as u32;
+        }
+        self.uses.insert(&mut self.ops[op].operands, end, values);
+    }
+
+    /// Appends [new values](Self::new_value) to the op's results.
+    pub fn add_results(&mut self, op: Op, values: &[Value]) {
+        let list = &mut self.ops[op].results;
+        for (&value, index) in values.iter().zip(list.len() as u32..) {
+            self.values[value].def = Def::Result { op, index };
+        }
+        self.defs.insert(list, list.len(), values);
+    }
+
+    /// Appends [new values](Self::new_value) to the block's arguments.
+    pub fn add_args(&mut self, block: Block, values: &[Value]) {
+        let list = &mut self.blocks[block].args;
+        for (&value, index) in values.iter().zip(list.len() as u32..) {
+            self.values[value].def = Def::Argument { block, index };
+        }
+        self.defs.insert(list, list.len(), values);
+    }
+
+    /// Appends one argument to the block.
+    pub fn add_arg(&mut self, block: Block, ty: Type, location: Location) -> Value {
+        let value = self.new_value(ty, location);
+        self.add_args(block, &[value]);
+        value
+    }
+
+    /// Appends a control-flow edge to the op.
+    #[inline]
+    pub fn add_edge(&mut self, op: Op, target: Block, args: &[Value]) {
+        let edge = Edge { target, args: self.uses.add(args.iter().copied()) };
+        let list = &mut self.ops[op].edges;
+        self.edges.insert(list, list.len(), &[edge]);
+    }
+
+    /// Appends values to those that the op's edge at `index` passes.
+    pub fn add_edge_args(&mut self, op: Op, index: usize, values: &[Value]) {
+        let list = &mut self.edges.get_mut(self.ops[op].edges)[index].args;
+        self.uses.insert(list, list.len(), values);
+    }
+
+    /// The values that an edge passes, to change in place.
+    pub fn edge_args_mut(&mut self, edge: Edge) -> &mut [Value] {
+        self.uses.get_mut(edge.args)
+    }
+
+    /// Sets an attribute of the op, or removes it.
+    pub fn set_attr(&mut self, op: Op, name: Name, value: Option<Attr>) {
+        let list = &mut self.ops[op].attrs;
+        self.attrs.retain(list, |_, attr| attr.name != name);
+        if let Some(value) = value {
+            self.attrs.insert(list, list.len(), &[NamedAttr { name, value }]);
+        }
+    }
+}
+
+/// Replacing values.
+impl Body<'_> {
+    /// Records that every use of `old` means `new`, in constant time.
+    ///
+    /// Operands go on naming `old` until [`refresh`](Self::refresh) updates one op or
+    /// [`refresh_all`](Self::refresh_all) the whole body. A pass must leave no such operand behind.
+    #[inline]
+    pub fn replace(&mut self, old: Value, new: Value) {
+        let new = self.resolve(new);
+        assert_ne!(old, new, "a value cannot replace itself");
+        self.values[old].def = Def::Replaced(new);
+    }
+
+    /// The value that stands for `value` after all replacements so far.
+    #[inline]
+    pub fn resolve(&mut self, value: Value) -> Value {
+        resolve(&mut self.values, value)
+    }
+
+    /// Applies the replacements so far to the values that one op uses. Returns whether any changed.
+    #[inline]
+    pub fn refresh(&mut self, op: Op) -> bool {
+        let mut changed = false;
+        let edges = self.edges.get(self.ops[op].edges);
+        for list in std::iter::once(self.ops[op].operands).chain(edges.iter().map(|edge| edge.args)) {
+            for used in self.uses.get_mut(list) {
+                let current = resolve(&mut self.values, *used);
+                changed |= std::mem::replace(used, current) != current;
+            }
+        }
+        changed
+    }
+
+    /// Applies the replacements so far to every op, in one sweep.
+    pub fn refresh_all(&mut self) {
+        for used in &mut self.uses.0 {
+            *used = resolve(&mut self.values, *used);
+        }
+    }
+}
+
+/// Follows replacements, halving the path so that long chains stay cheap.
+#[inline]
+fn resolve(values: &mut IdVec<Value, ValueData>, mut value: Value) -> Value {
+    while let Def::Replaced(next) = values[value].def {
+        if let skip @ Def::Replaced(_) = values[next].def {
+            values[value].def = skip;
+        }
+        value = next;
+    }
+    value
+}

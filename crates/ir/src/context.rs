@@ -1,0 +1,74 @@
+//! What all bodies and threads share.
+
+use std::any::Any;
+
+use crate::affine::AffineKind;
+use crate::attrs::{Attr, AttrKind};
+use crate::decl::{Hooks, Registry};
+use crate::intern::Interner;
+use crate::types::{Type, TypeKind};
+
+/// Interned types and attributes, the loaded dialects, and the interfaces that other crates attach to them.
+///
+/// Loading takes `&mut self`; everything else works through `&self` from any number of threads. The
+/// ids of types and attributes depend on how threads were scheduled, which is why they lack `Ord`.
+pub struct Context {
+    pub(crate) types: Interner<TypeKind<'static>>,
+    pub(crate) attrs: Interner<AttrKind<'static>>,
+    pub(crate) affine_exprs: Interner<AffineKind>,
+    pub(crate) registry: Registry,
+    pub(crate) hooks: Hooks,
+    extensions: Vec<Box<dyn Any + Send + Sync>>,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        let cx = Self {
+            types: Interner::default(),
+            attrs: Interner::default(),
+            affine_exprs: Interner::default(),
+            registry: Registry::default(),
+            hooks: Hooks::default(),
+            extensions: Vec::new(),
+        };
+        cx.intern_well_known_types();
+        cx.intern_well_known_attrs();
+        cx
+    }
+}
+
+impl Context {
+    /// The table of type `T` that a crate above this one keeps here, such as syntax or slot interfaces.
+    #[inline]
+    pub fn extension<T: Any>(&self) -> Option<&T> {
+        self.extensions.iter().find_map(|extension| extension.downcast_ref())
+    }
+
+    /// The table of type `T`, created if this is its first use.
+    pub fn extension_mut<T: Any + Default + Send + Sync>(&mut self) -> &mut T {
+        if self.extension::<T>().is_none() {
+            self.extensions.push(Box::new(T::default()));
+        }
+        self.extensions.iter_mut().find_map(|extension| extension.downcast_mut()).expect("it was just added")
+    }
+
+    /// The Rust functions that dialect files may name.
+    pub fn hooks_mut(&mut self) -> &mut Hooks {
+        &mut self.hooks
+    }
+
+    /// An attribute as a message should show it.
+    pub fn show_attr(&self, attr: Attr) -> String {
+        self.hooks.show.map_or_else(|| format!("{:?}", self.attr(attr)), |show| show(self, attr))
+    }
+
+    /// A type as a message should show it.
+    pub fn show_type(&self, ty: Type) -> String {
+        self.show_attr(self.type_attr(ty))
+    }
+
+    /// A list of types as a message should show it, in parentheses.
+    pub fn show_types(&self, types: impl IntoIterator<Item = Type>) -> String {
+        format!("({})", types.into_iter().map(|ty| self.show_type(ty)).collect::<Vec<_>>().join(", "))
+    }
+}

@@ -1,0 +1,127 @@
+//! The words of a dialect file.
+
+use inreg_base::Diagnostic;
+
+use super::Text;
+
+/// A cursor over one clause. Blanks, line breaks and `//` comments between words are skipped.
+#[derive(Clone, Copy)]
+pub(super) struct Words<'a> {
+    file: &'a str,
+    at: usize,
+    end: usize,
+}
+
+impl<'a> Words<'a> {
+    pub(super) fn new(file: &'a str, range: std::ops::Range<usize>) -> Self {
+        let mut words = Self { file, at: range.start, end: range.end };
+        words.advance(0);
+        words
+    }
+
+    pub(super) fn offset(&self) -> usize {
+        self.at
+    }
+
+    pub(super) fn rest(&self) -> &'a str {
+        &self.file[self.at..self.end]
+    }
+
+    /// The text from `start` up to the cursor, on one line.
+    pub(super) fn since(&self, start: usize) -> String {
+        let code = self.file[start..self.at].lines().flat_map(|line| line.split("//").next());
+        code.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    }
+
+    fn advance(&mut self, by: usize) {
+        let mut rest = self.rest()[by..].trim_start();
+        while rest.starts_with("//") {
+            rest = rest.split_once('\n').map_or("", |(_, next)| next.trim_start());
+        }
+        self.at = self.end - rest.len();
+    }
+
+    pub(super) fn error<T>(&self, message: impl Into<String>) -> Result<T, Diagnostic> {
+        Err(Diagnostic::new(self.at as u32, message))
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.at == self.end
+    }
+
+    pub(super) fn finish(&self) -> Result<(), Diagnostic> {
+        if self.is_done() { Ok(()) } else { self.error("expected the end of the clause") }
+    }
+
+    pub(super) fn eat(&mut self, punctuation: char) -> bool {
+        let found = self.rest().starts_with(punctuation);
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    pub(super) fn expect(&mut self, punctuation: char) -> Result<(), Diagnostic> {
+        if self.eat(punctuation) { Ok(()) } else { self.error(format!("expected '{punctuation}'")) }
+    }
+
+    fn peek_word(&self) -> &'a str {
+        let rest = self.rest();
+        &rest[..rest.bytes().take_while(|b| b.is_ascii_alphanumeric() || b"_.-".contains(b)).count()]
+    }
+
+    pub(super) fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.peek_word() == word;
+        if found {
+            self.advance(word.len());
+        }
+        found
+    }
+
+    /// A name, or any text in double quotes.
+    pub(super) fn word(&mut self) -> Result<&'a str, Diagnostic> {
+        if let Some((quoted, _)) = self.rest().strip_prefix('"').and_then(|rest| rest.split_once('"')) {
+            self.advance(quoted.len() + 2);
+            return Ok(quoted);
+        }
+        let word = self.peek_word();
+        if word.is_empty() {
+            return self.error("expected a name");
+        }
+        self.advance(word.len());
+        Ok(word)
+    }
+
+    pub(super) fn integer(&mut self) -> Result<i64, Diagnostic> {
+        let word = self.peek_word();
+        let Ok(value) = word.strip_prefix("0x").map_or_else(|| word.parse(), |hex| i64::from_str_radix(hex, 16)) else {
+            return self.error("expected an integer");
+        };
+        self.advance(word.len());
+        Ok(value)
+    }
+
+    /// All that is left of the clause.
+    pub(super) fn take_rest(&mut self) -> Text {
+        let text = Text { offset: self.at as u32, text: self.rest().trim_end().to_owned() };
+        self.at = self.end;
+        text
+    }
+
+    /// Splits a declaration into its first line and its clauses. A line that is indented further than the
+    /// first clause continues the clause above it.
+    pub(super) fn clauses(self) -> (Self, Vec<Self>) {
+        let (mut starts, mut indent, mut at) = (vec![self.at], None, self.at);
+        for line in self.rest().split_inclusive('\n') {
+            let code = line.trim_start();
+            let depth = line.len() - code.len();
+            if at != self.at && !code.is_empty() && !code.starts_with("//") && depth <= *indent.get_or_insert(depth) {
+                starts.push(at);
+            }
+            at += line.len();
+        }
+        starts.push(self.end);
+        let mut parts = starts.windows(2).map(|pair| Self::new(self.file, pair[0]..pair[1]));
+        (parts.next().expect("there is a first line"), parts.collect())
+    }
+}

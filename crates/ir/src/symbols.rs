@@ -1,0 +1,154 @@
+//! Looking up `@names`.
+
+use std::collections::hash_map::Entry as MapEntry;
+use std::ops::Range;
+
+use inreg_base::Diagnostic;
+use rustc_hash::FxHashMap;
+
+use crate::{Attr, AttrKind, Body, Context, Name, NamedAttr, Op, OpKind, Traits};
+
+/// What others may know about the op that defines a symbol, which may be in another thread's body.
+#[derive(Clone, Copy, Debug)]
+pub struct Symbol<'a> {
+    /// Which op it is, such as `func.func`.
+    pub kind: OpKind,
+    /// Its attributes, such as its type.
+    pub attrs: &'a [NamedAttr],
+    /// Whether it has a region that is not empty.
+    pub has_body: bool,
+    /// The op itself, if it was found in the body that was asked.
+    pub op: Option<Op>,
+}
+
+/// A symbol table, named by the index of its own entry; `None` is the outermost one.
+type Table = Option<u32>;
+
+#[derive(Clone)]
+struct Entry {
+    table: Table,
+    /// `None` for a table that is not itself a symbol.
+    name: Option<Name>,
+    kind: OpKind,
+    op: Op,
+    offset: u32,
+    has_body: bool,
+    attrs: Range<u32>,
+}
+
+/// Symbols that are collected but not yet indexed. Threads each fill one, then [`Symbols::index`] joins them.
+#[derive(Clone, Default)]
+pub struct SymbolList {
+    entries: Vec<Entry>,
+    attrs: Vec<NamedAttr>,
+}
+
+impl SymbolList {
+    /// Adds the symbols of a body, taking its top block for part of the outermost table.
+    pub fn collect(&mut self, body: &Body<'_>) {
+        self.collect_if(body, true);
+    }
+
+    fn collect_if(&mut self, body: &Body<'_>, include_top: bool) {
+        let cx = body.cx();
+        let mut tables = FxHashMap::default();
+        for op in body.walk_all() {
+            let table = match body.parent(op) {
+                None => include_top.then_some(None),
+                Some(parent) => tables.get(&parent).map(|&entry| Some(entry)),
+            };
+            let name = table.and_then(|_| cx.as_name(body.attr(op, "sym_name").or_else(|| undeclared_name(body, op))?));
+            let is_table = !body.regions(op).is_empty() && body.has(op, Traits::SYMBOL_TABLE);
+            if is_table {
+                tables.insert(op, self.entries.len() as u32);
+            } else if name.is_none() {
+                continue;
+            }
+            let start = self.attrs.len() as u32;
+            self.attrs.extend_from_slice(body.attrs(op));
+            self.entries.push(Entry {
+                table: table.flatten(),
+                name,
+                kind: body.kind(op),
+                op,
+                offset: body.location(op).offset,
+                has_body: body.regions(op).iter().any(|&region| body.entry(region).is_some()),
+                attrs: start..self.attrs.len() as u32,
+            });
+        }
+    }
+
+    /// Adds the symbols of a later part of the same module.
+    pub fn append(&mut self, later: &SymbolList) {
+        let (entries, attrs) = (self.entries.len() as u32, self.attrs.len() as u32);
+        self.attrs.extend_from_slice(&later.attrs);
+        self.entries.extend(later.entries.iter().map(|entry| Entry {
+            table: entry.table.map(|table| table + entries),
+            attrs: entry.attrs.start + attrs..entry.attrs.end + attrs,
+            ..*entry
+        }));
+    }
+}
+
+/// The `sym_name` among the properties of an op of an unknown dialect.
+fn undeclared_name(body: &Body<'_>, op: Op) -> Option<Attr> {
+    let properties = body.attrs(op).iter().find(|attr| attr.name == Name::PROPERTIES)?;
+    body.cx().field(properties.value, "sym_name")
+}
+
+/// An index of symbols. It holds copies, so it stays usable while a pass changes the bodies of functions.
+#[derive(Clone, Default)]
+pub struct Symbols {
+    list: SymbolList,
+    by_name: FxHashMap<(Table, Name), u32>,
+    tables: FxHashMap<Op, u32>,
+}
+
+impl Symbols {
+    /// The symbols that a body defines, other than those that its [`Outer`](crate::Outer) has.
+    /// Fails if a table defines a name twice.
+    pub fn of(body: &Body<'_>) -> Result<Self, Diagnostic> {
+        let mut list = SymbolList::default();
+        list.collect_if(body, body.outer().is_none());
+        let is_table = |entry: &Entry| body.has(entry.op, Traits::SYMBOL_TABLE);
+        let tables = list.entries.iter().zip(0..).filter(|(e, _)| is_table(e)).map(|(e, n)| (e.op, n)).collect();
+        Ok(Self { tables, ..Self::index(body.cx(), list)? })
+    }
+
+    /// Indexes the symbols of a whole module. Fails if a table defines a name twice.
+    pub fn index(cx: &Context, list: SymbolList) -> Result<Self, Diagnostic> {
+        let mut by_name = FxHashMap::with_capacity_and_hasher(list.entries.len(), Default::default());
+        for (entry, index) in list.entries.iter().zip(0u32..) {
+            let Some(name) = entry.name else { continue };
+            match by_name.entry((entry.table, name)) {
+                MapEntry::Vacant(vacant) => vacant.insert(index),
+                MapEntry::Occupied(first) => {
+                    let message = format!("redefinition of symbol '@{}'", cx.show_name(name));
+                    let first = list.entries[*first.get() as usize].offset;
+                    return Err(Diagnostic::new(entry.offset, message).with_note(first, "first defined here"));
+                }
+            };
+        }
+        Ok(Self { list, by_name, tables: FxHashMap::default() })
+    }
+
+    /// The symbol that `reference`, such as `@f` or `@a::@b`, means at `user`, an op of the indexed body.
+    pub fn lookup<'a>(&'a self, body: &'a Body<'_>, user: Op, reference: Attr) -> Option<Symbol<'a>> {
+        let AttrKind::Symbol { root, nested } = body.cx().attr(reference) else { return None };
+        let nearest = || body.ancestors(user).find_map(|ancestor| self.tables.get(&ancestor).copied());
+        let table = if self.tables.is_empty() { None } else { nearest() };
+        match body.outer() {
+            Some(outer) if table.is_none() => Some(Symbol { op: None, ..outer.symbols.find(None, root, nested)? }),
+            _ => self.find(table, root, nested),
+        }
+    }
+
+    fn find(&self, table: Table, root: Name, nested: &[Name]) -> Option<Symbol<'_>> {
+        let outermost = *self.by_name.get(&(table, root))?;
+        let index =
+            nested.iter().try_fold(outermost, |table, &name| self.by_name.get(&(Some(table), name)).copied())?;
+        let entry = &self.list.entries[index as usize];
+        let attrs = &self.list.attrs[entry.attrs.start as usize..entry.attrs.end as usize];
+        Some(Symbol { kind: entry.kind, attrs, has_body: entry.has_body, op: Some(entry.op) })
+    }
+}

@@ -1,0 +1,89 @@
+//! The verifier. It makes three sweeps, each of which relies on those before it:
+//!
+//! 1. `structure`: each op meets its declaration, and each block ends as it should.
+//! 2. The ops' own rules, written in Rust, in the order of the text. They may assume all of the first sweep.
+//! 3. `scopes`: each value is defined where it is used.
+
+mod scopes;
+mod structure;
+
+use inreg_base::Diagnostic;
+
+use self::structure::Admitted;
+use crate::decl::Decl;
+use crate::{Attr, Body, Context, Dominance, NamedAttr, Op, Symbol, Symbols};
+
+/// `Ok`, or what is wrong, as the rest of a sentence that starts "'dialect.name' op ".
+pub type Verdict = Result<(), String>;
+
+/// Returns a [`Verdict`] with the formatted message unless a condition holds.
+#[macro_export]
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err(format!($($message)+));
+        }
+    };
+}
+
+/// What an op's verifier may look at.
+pub struct Check<'a> {
+    /// The body's context.
+    pub cx: &'a Context,
+    /// The body that holds the op.
+    pub body: &'a Body<'a>,
+    symbols: &'a Symbols,
+}
+
+impl<'a> Check<'a> {
+    /// The symbol that `reference` means at `user`. Its op may not have been verified yet, so its
+    /// attributes can be missing or of the wrong kind.
+    pub fn symbol(&self, user: Op, reference: Attr) -> Option<Symbol<'a>> {
+        self.symbols.lookup(self.body, user, reference)
+    }
+}
+
+/// Checks the bodies of one context, and remembers what it can between them.
+#[derive(Default)]
+pub struct Verifier {
+    admitted: Admitted,
+    dominance: Dominance,
+    with_rules: Vec<Op>,
+}
+
+impl Verifier {
+    /// Finds the first thing that is wrong with a body.
+    pub fn verify(&mut self, body: &Body<'_>) -> Result<(), Diagnostic> {
+        self.with_rules.clear();
+        let mut defines_symbols = body.outer().is_none();
+        for op in body.walk_all() {
+            structure::check(body, op, &mut self.admitted)?;
+            if let Some(decl) = body.decl(op) {
+                defines_symbols |= decl.traits.contains(crate::Traits::SYMBOL_TABLE);
+                self.with_rules.extend((!decl.op_verifiers.is_empty()).then_some(op));
+            }
+        }
+        let symbols = if defines_symbols { Symbols::of(body)? } else { Symbols::default() };
+        let check = Check { cx: body.cx(), body, symbols: &symbols };
+        for &op in &self.with_rules {
+            for rule in body.decl(op).iter().flat_map(|decl| &decl.op_verifiers) {
+                rule(&check, op).map_err(|message| op_error(body, op, &message))?;
+            }
+        }
+        scopes::check(body, &mut self.dominance)
+    }
+}
+
+impl Decl {
+    /// Checks the fields of a type or attribute that this declares. Readers call it before they intern one.
+    pub fn verify_fields(&self, cx: &Context, fields: &[NamedAttr]) -> Verdict {
+        structure::check_attrs(cx, self, fields, |constraint, value| constraint.admits(cx, value))?;
+        self.schema_verifiers.iter().try_for_each(|rule| rule(cx, fields))
+    }
+}
+
+#[cold]
+fn op_error(body: &Body<'_>, op: Op, message: &str) -> Diagnostic {
+    Diagnostic::new(body.location(op).offset, format!("'{}' op {message}", body.op_name(op)))
+}

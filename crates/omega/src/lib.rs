@@ -1,0 +1,1 @@
+//! Exact emptiness of sets of integer points.

@@ -1,0 +1,1 @@
+//! Memory-slot interfaces and mem2reg for any dialect.
