@@ -13,9 +13,22 @@ macro_rules! declarations {
     };
 }
 
+pub mod affine;
+pub mod arith;
 pub mod builtin;
+pub mod cf;
+pub mod func;
+pub mod index;
+pub mod linalg;
 pub mod llvm;
+pub mod math;
+pub mod memref;
+pub mod mixed;
+mod rules;
+pub mod scf;
 mod slots;
+pub mod ub;
+pub mod vector;
 
 include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
@@ -25,6 +38,8 @@ pub fn context() -> Context {
     for file in FILES {
         cx.load_dialect(*file).expect("the built-in dialects are well formed");
     }
+    rules::register(&mut cx);
+    memref::register(&mut cx);
     llvm::register(&mut cx);
     slots::register(&mut cx);
     cx

@@ -1,0 +1,3 @@
+//! The affine dialect: loops, conditions and accesses whose bounds and subscripts are affine maps.
+
+declarations!("affine");

@@ -1,0 +1,3 @@
+//! The arith dialect: integer and float arithmetic, comparisons and casts.
+
+declarations!("arith");

@@ -1,0 +1,3 @@
+//! The cf dialect: branches between blocks.
+
+declarations!("cf");

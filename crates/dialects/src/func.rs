@@ -1,0 +1,3 @@
+//! The func dialect: functions and calls.
+
+declarations!("func");

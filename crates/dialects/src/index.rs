@@ -1,0 +1,3 @@
+//! The index dialect: arithmetic on the target's pointer-sized integers.
+
+declarations!("index");

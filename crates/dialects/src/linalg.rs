@@ -1,0 +1,3 @@
+//! A part of the linalg dialect: `generic` and `fill`.
+
+declarations!("linalg");

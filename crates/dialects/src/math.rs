@@ -1,0 +1,3 @@
+//! The math dialect: elementary functions and bit counts.
+
+declarations!("math");

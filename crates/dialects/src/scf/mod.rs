@@ -1,0 +1,3 @@
+//! The scf dialect: structured control flow.
+
+declarations!("scf");

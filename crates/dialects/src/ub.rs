@@ -1,0 +1,3 @@
+//! The ub dialect: poison values and unreachable code.
+
+declarations!("ub");

@@ -1,0 +1,3 @@
+//! A part of the vector dialect: printing, element access, loads, stores and transfers.
+
+declarations!("vector");
