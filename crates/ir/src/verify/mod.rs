@@ -7,6 +7,9 @@
 mod scopes;
 mod structure;
 
+use std::any::Any;
+use std::cell::{RefCell, RefMut};
+
 use inreg_base::Diagnostic;
 
 use self::structure::Admitted;
@@ -34,6 +37,7 @@ pub struct Check<'a> {
     /// The body that holds the op.
     pub body: &'a Body<'a>,
     symbols: &'a Symbols,
+    memos: RefCell<Vec<Box<dyn Any>>>,
 }
 
 impl<'a> Check<'a> {
@@ -41,6 +45,16 @@ impl<'a> Check<'a> {
     /// attributes can be missing or of the wrong kind.
     pub fn symbol(&self, user: Op, reference: Attr) -> Option<Symbol<'a>> {
         self.symbols.lookup(self.body, user, reference)
+    }
+
+    /// What rules remember about this body, so that none walks the same path twice. One can be borrowed at a time.
+    pub fn memo<T: Any + Default>(&self) -> RefMut<'_, T> {
+        RefMut::map(self.memos.borrow_mut(), |memos| {
+            if !memos.iter().any(|memo| memo.is::<T>()) {
+                memos.push(Box::new(T::default()));
+            }
+            memos.iter_mut().find_map(|memo| memo.downcast_mut()).expect("it was just added")
+        })
     }
 }
 
@@ -65,7 +79,7 @@ impl Verifier {
             }
         }
         let symbols = if defines_symbols { Symbols::of(body)? } else { Symbols::default() };
-        let check = Check { cx: body.cx(), body, symbols: &symbols };
+        let check = Check { cx: body.cx(), body, symbols: &symbols, memos: RefCell::default() };
         for &op in &self.with_rules {
             for rule in body.decl(op).iter().flat_map(|decl| &decl.op_verifiers) {
                 rule(&check, op).map_err(|message| op_error(body, op, &message))?;
