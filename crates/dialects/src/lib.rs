@@ -39,7 +39,15 @@ pub fn context() -> Context {
         cx.load_dialect(*file).expect("the built-in dialects are well formed");
     }
     rules::register(&mut cx);
+    builtin::register(&mut cx);
+    func::register(&mut cx);
+    arith::register(&mut cx);
+    cf::register(&mut cx);
+    scf::register(&mut cx);
     memref::register(&mut cx);
+    affine::register(&mut cx);
+    vector::register(&mut cx);
+    linalg::register(&mut cx);
     llvm::register(&mut cx);
     slots::register(&mut cx);
     cx

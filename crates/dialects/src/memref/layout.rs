@@ -48,6 +48,11 @@ impl<'cx> MemRef<'cx> {
         self.shape.iter().filter(|&&size| size == DYNAMIC).count()
     }
 
+    /// Whether the layout is the identity, even if it is spelled as `strided<[1]>`.
+    pub fn has_identity_layout(self, cx: &Context) -> bool {
+        self.layout.is_none_or(|layout| matches!(cx.attr(layout), AttrKind::Strided { offset: 0, strides: [1] }))
+    }
+
     /// The strides and offset, unless the layout is not a linear function of the subscripts.
     pub fn strides(self, cx: &Context) -> Option<Strides> {
         let Some(layout) = self.layout else { return Some(Strides::row_major(self.shape)) };
@@ -76,6 +81,11 @@ impl Strides {
     /// `strided<[...], offset: ...>`
     pub fn attr(&self, cx: &Context) -> Attr {
         cx.intern_attr(AttrKind::Strided { offset: self.offset, strides: &self.strides })
+    }
+
+    /// How many of the numbers are known only at run time.
+    pub fn dynamic_count(&self) -> usize {
+        self.strides.iter().chain([&self.offset]).filter(|&&number| number == DYNAMIC).count()
     }
 
     /// Adds `factor * term` to the address, if that is linear.
