@@ -14,6 +14,8 @@ pub type TypeDerivation = fn(&Context, Type) -> Option<Type>;
 pub type OpVerifier = fn(&Check<'_>, Op) -> Verdict;
 /// `verify name` in a type or attribute. It is given the fields, which meet their constraints.
 pub type SchemaVerifier = fn(&Context, &[NamedAttr]) -> Verdict;
+/// A dialect's rule for the attributes called `dialect.*`, which any op may have without declaring them.
+pub type DialectAttrVerifier = fn(&Check<'_>, Op, NamedAttr) -> Verdict;
 
 /// The functions that dialect files may name.
 #[derive(Default)]
@@ -24,6 +26,8 @@ pub struct Hooks {
     pub type_derivations: FxHashMap<&'static str, TypeDerivation>,
     pub op_verifiers: FxHashMap<&'static str, OpVerifier>,
     pub schema_verifiers: FxHashMap<&'static str, SchemaVerifier>,
+    /// By the name of the dialect.
+    pub dialect_attr_verifiers: FxHashMap<&'static str, DialectAttrVerifier>,
     /// Spells an attribute for a message. The crate that prints IR supplies it.
     pub show: Option<fn(&Context, Attr) -> String>,
 }

@@ -16,7 +16,9 @@ use inreg_base::define_id;
 use smallvec::SmallVec;
 
 pub use self::constraint::{AttrConstraint, Constrained, Enum, TypeConstraint};
-pub use self::hooks::{AttrPredicate, Hooks, OpVerifier, SchemaVerifier, TypeDerivation, TypePredicate};
+pub use self::hooks::{
+    AttrPredicate, DialectAttrVerifier, Hooks, OpVerifier, SchemaVerifier, TypeDerivation, TypePredicate,
+};
 pub(crate) use self::registry::Registry;
 use crate::{Attr, Context, Name, NamedAttr, Type};
 

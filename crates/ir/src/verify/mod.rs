@@ -64,15 +64,19 @@ pub struct Verifier {
     admitted: Admitted,
     dominance: Dominance,
     with_rules: Vec<Op>,
+    with_dialect_attrs: Vec<Op>,
 }
 
 impl Verifier {
     /// Finds the first thing that is wrong with a body.
     pub fn verify(&mut self, body: &Body<'_>) -> Result<(), Diagnostic> {
         self.with_rules.clear();
+        self.with_dialect_attrs.clear();
         let mut defines_symbols = body.outer().is_none();
         for op in body.walk_all() {
-            structure::check(body, op, &mut self.admitted)?;
+            if structure::check(body, op, &mut self.admitted)? {
+                self.with_dialect_attrs.push(op);
+            }
             if let Some(decl) = body.decl(op) {
                 defines_symbols |= decl.traits.contains(crate::Traits::SYMBOL_TABLE);
                 self.with_rules.extend((!decl.op_verifiers.is_empty()).then_some(op));
@@ -85,8 +89,19 @@ impl Verifier {
                 rule(&check, op).map_err(|message| op_error(body, op, &message))?;
             }
         }
+        for &op in &self.with_dialect_attrs {
+            check_dialect_attrs(&check, op).map_err(|message| op_error(body, op, &message))?;
+        }
         scopes::check(body, &mut self.dominance)
     }
+}
+
+fn check_dialect_attrs(check: &Check<'_>, op: Op) -> Verdict {
+    check.body.attrs(op).iter().try_for_each(|&attr| {
+        let name = check.cx.show_name(attr.name);
+        let rule = name.split_once('.').and_then(|(dialect, _)| check.cx.hooks.dialect_attr_verifiers.get(dialect));
+        rule.map_or(Ok(()), |rule| rule(check, op, attr))
+    })
 }
 
 impl Decl {

@@ -33,18 +33,26 @@ impl Admitted {
     }
 }
 
-pub(super) fn check(body: &Body<'_>, op: Op, admitted: &mut Admitted) -> Result<(), Diagnostic> {
+/// Returns whether the op has attributes that it does not declare.
+pub(super) fn check(body: &Body<'_>, op: Op, admitted: &mut Admitted) -> Result<bool, Diagnostic> {
+    let mut undeclared = body.attrs(op).len();
     let declared = |decl| {
         check_values(body, op, decl, admitted)?;
         let cx = body.cx();
-        check_attrs(cx, decl, body.attrs(op), |rule, value| admitted.check(rule, value, || rule.admits(cx, value)))?;
+        check_attrs(cx, decl, body.attrs(op), |rule, value| {
+            undeclared -= 1;
+            admitted.check(rule, value, || rule.admits(cx, value))
+        })?;
         check_edges(body, op, decl, admitted)?;
         check_regions(body, op, decl)?;
         check_placement(body, op, decl)
     };
     let verdict = body.decl(op).map_or(Ok(()), declared).and_then(|()| check_targets(body, op));
     verdict.map_err(|message| op_error(body, op, &message))?;
-    if body.regions(op).is_empty() { Ok(()) } else { check_blocks(body, op) }
+    if !body.regions(op).is_empty() {
+        check_blocks(body, op)?;
+    }
+    Ok(undeclared > 0)
 }
 
 fn check_count(what: &str, groups: &[Group], count: usize) -> Verdict {
