@@ -8,6 +8,9 @@ pub mod dlti;
 mod gep;
 mod layout;
 mod llvm_type;
+mod rules;
+
+use inreg_ir::{Attr, AttrKind, Context, Schema};
 
 pub use self::gep::{Gep, GepIndex, GepStep};
 pub use self::layout::DataLayout;
@@ -15,7 +18,23 @@ pub use self::llvm_type::{LlvmType, member_type};
 
 declarations!("llvm");
 
-pub(crate) fn register(cx: &mut inreg_ir::Context) {
+pub(crate) fn register(cx: &mut Context) {
     cx.extension_mut::<layout::Layouts>();
     constraints::register(cx.hooks_mut());
+    rules::register(cx.hooks_mut());
+    dlti::rules::register(cx.hooks_mut());
+}
+
+/// Which declared attribute this is.
+fn schema_of(cx: &Context, attr: Attr) -> Option<Schema> {
+    match cx.attr(attr) {
+        AttrKind::Dialect { schema, .. } => Some(schema),
+        _ => None,
+    }
+}
+
+/// The case in an attribute that wraps an enum, such as `internal` in `#llvm.linkage<internal>`.
+pub fn case_name(cx: &Context, wrapper: Attr) -> Option<&str> {
+    let AttrKind::Dialect { schema, fields: [case] } = cx.attr(wrapper) else { return None };
+    cx.schema(schema).attrs[0].constraint.rule.as_enum()?.name(cx.as_int(case.value)?)
 }

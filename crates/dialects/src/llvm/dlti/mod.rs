@@ -1,12 +1,19 @@
 //! The dlti dialect: tables that describe a target, such as its data layout.
 
-use inreg_ir::{Attr, Context, Schema};
+pub(super) mod rules;
+
+use inreg_ir::{Attr, Context, NamedAttr, Schema};
 
 declarations!("dlti");
 
 /// The keys and values of one of this dialect's tables; none for any other attribute.
 pub fn entries(cx: &Context, table: Attr) -> impl Iterator<Item = (Attr, Attr)> {
-    let entries = cx.field(table, "entries").and_then(|entries| cx.as_array(entries)).unwrap_or_default();
+    pairs(cx, cx.as_entries(table).unwrap_or_default())
+}
+
+/// The keys and values in the fields of a table.
+fn pairs<'cx>(cx: &'cx Context, fields: &[NamedAttr]) -> impl Iterator<Item = (Attr, Attr)> + use<'cx> {
+    let entries = cx.find(fields, "entries").and_then(|entries| cx.as_array(entries)).unwrap_or_default();
     entries.iter().filter_map(|&entry| Some((cx.field(entry, "key")?, cx.field(entry, "value")?)))
 }
 

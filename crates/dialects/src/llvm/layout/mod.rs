@@ -14,7 +14,7 @@ use inreg_base::{Id, recurse};
 use inreg_ir::{Attr, Body, Context, NamedAttr, Op, Type};
 use smallvec::SmallVec;
 
-pub(super) use self::spec::Spec;
+use self::spec::Spec;
 use super::LlvmType;
 
 /// The layout in force somewhere. A query gives `None` for a type that has no size, whose size depends

@@ -29,7 +29,7 @@ impl Alignments {
     }
 }
 
-pub(in crate::llvm) struct Spec {
+pub(super) struct Spec {
     pub(super) big_endian: bool,
     pub(super) struct_align: u64,
     pub(super) non_integral: Vec<u32>,
@@ -102,7 +102,7 @@ impl Spec {
 
     /// Applies a layout string or a `#dlti.dl_spec`. An entry that is malformed is skipped, and the first
     /// such mistake is returned.
-    pub(in crate::llvm) fn refine(&mut self, cx: &Context, stated: Attr) -> Verdict {
+    pub(super) fn refine(&mut self, cx: &Context, stated: Attr) -> Verdict {
         match cx.as_string(stated) {
             Some(text) => self.refine_by_string(text),
             None => dlti::entries(cx, stated).map(|(key, value)| self.entry(cx, key, value)).fold(Ok(()), Result::and),
