@@ -1,0 +1,84 @@
+//! The top level of a file.
+
+use std::ops::Range;
+
+use inreg_base::Diagnostic;
+use inreg_ir::{Context, Location, Module, NewOp, Point};
+
+use super::{Parsed, Parser};
+
+/// Reads a whole file on this thread. The module is not verified.
+pub fn parse<'cx>(cx: &'cx Context, text: &[u8]) -> Parsed<Module<'cx>> {
+    if u32::try_from(text.len() + 1).is_err() {
+        return Err(Diagnostic::new(0, "the input is 4 GiB or larger"));
+    }
+    let (mut parser, mut resources) = (Parser::new(cx, text, None), Vec::new());
+    while !parser.at_end() {
+        match parser.peek() {
+            b'#' | b'!' => parser.define_alias()?,
+            b'{' if parser.at_str("{-#") => parser.resources(&mut resources)?,
+            _ => parser.top_level_op()?,
+        }
+    }
+    parser.settle()?;
+    parser.wrap_in_module();
+    Ok(Module { body: parser.body, resources })
+}
+
+impl Parser<'_, '_> {
+    fn top_level_op(&mut self) -> Parsed<()> {
+        self.statement_start = self.offset();
+        self.op(self.body.top())
+    }
+
+    /// Resolves all that was used before it was defined.
+    fn settle(&mut self) -> Parsed<()> {
+        self.settle_names()?;
+        self.settle_late_locations()
+    }
+
+    /// Replaces the body with the ops in `range`, which must end between two of them.
+    pub(crate) fn ops_in(&mut self, range: Range<u32>) -> Parsed<()> {
+        self.body.clear();
+        self.seek(range.start);
+        while self.offset() < range.end {
+            self.top_level_op()?;
+        }
+        if self.offset() == range.end { self.settle() } else { self.error("an op runs over the end of its piece") }
+    }
+
+    /// Copies `{-# ... #-}`.
+    pub(crate) fn resources(&mut self, out: &mut Vec<u8>) -> Parsed<()> {
+        let start = self.at;
+        self.advance(3);
+        while !self.at_str("#-}") {
+            if self.at_end() {
+                return self.error_at(start as u32, "this section does not end with '#-}'");
+            }
+            let length = if self.peek() == b'"' { self.string_length()? } else { 1 };
+            self.advance(length);
+        }
+        out.extend_from_slice(b"\n");
+        out.extend_from_slice(&self.text[start..self.at + 3]);
+        out.extend_from_slice(b"\n");
+        self.advance(3);
+        Ok(())
+    }
+
+    /// Puts the top-level ops into a module, unless they are just one.
+    pub(crate) fn wrap_in_module(&mut self) {
+        let (body, module) = (&mut self.body, self.cx.op_kind("builtin.module"));
+        let top = body.top();
+        if body.first_op(top).is_some_and(|first| body.kind(first) == module && body.next_op(first).is_none()) {
+            return;
+        }
+        let (region, block) = (body.new_region(), body.new_block());
+        body.append_block(region, block);
+        while let Some(op) = body.first_op(top) {
+            body.remove(op);
+            body.insert(Point::End(block), op);
+        }
+        let op = body.create(module, NewOp { location: Location::NOWHERE, regions: &[region], ..NewOp::default() });
+        body.insert(Point::End(top), op);
+    }
+}

@@ -1,0 +1,164 @@
+//! `loc(...)`.
+
+use inreg_ir::{Attr, AttrKind, Location, LocationKind, Op, Value};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{Parsed, Parser};
+
+/// The `loc(...)` after an op or an argument.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) enum Trailing {
+    #[default]
+    Absent,
+    Known(Attr),
+    /// An alias, at this offset, that must be defined further on.
+    Late(u32),
+}
+
+/// What gets the value of a late alias.
+#[derive(Clone, Copy)]
+pub(super) enum Located {
+    Op(Op),
+    Argument(Value),
+}
+
+pub(super) type LateLocation = (Located, u32);
+
+impl Parser<'_, '_> {
+    #[inline]
+    pub(super) fn trailing_location(&mut self) -> Parsed<Trailing> {
+        if !self.eat_word("loc") {
+            return Ok(Trailing::Absent);
+        }
+        self.enclosed(b'(', b')', |p| {
+            if p.peek() != b'#' {
+                return p.location().map(Trailing::Known);
+            }
+            let (start, name) = (p.offset(), p.peek_sigil_name());
+            let trailing = match p.aliases().lookup(name, u32::MAX) {
+                Some(attr) => Trailing::Known(p.as_location(start, attr)?),
+                None if name.contains(&b'.') => return p.location().map(Trailing::Known),
+                None => Trailing::Late(start),
+            };
+            p.advance(name.len());
+            Ok(trailing)
+        })
+    }
+
+    /// Gives an op or an argument, which starts at `offset`, its location.
+    #[inline]
+    pub(super) fn locate(&mut self, target: Located, offset: u32, trailing: Trailing) {
+        match (trailing, target) {
+            (Trailing::Absent, _) => {}
+            (Trailing::Late(alias), _) => self.late_locations.push((target, alias)),
+            (Trailing::Known(attr), Located::Op(op)) => {
+                self.body.set_location(op, Location { offset, attr: Some(attr) })
+            }
+            (Trailing::Known(attr), Located::Argument(value)) => {
+                self.body.set_value_location(value, Location { offset, attr: Some(attr) });
+            }
+        }
+    }
+
+    /// Looks up the aliases that were used before they were defined.
+    pub(super) fn settle_late_locations(&mut self) -> Parsed<()> {
+        let end = self.offset();
+        for (target, alias) in std::mem::take(&mut self.late_locations) {
+            self.seek(alias);
+            let Some(attr) = self.aliases().lookup(self.peek_sigil_name(), u32::MAX) else {
+                return self.error("this location's alias is never defined");
+            };
+            let location = match target {
+                Located::Op(op) => self.body.location(op),
+                Located::Argument(value) => self.body.value_location(value),
+            };
+            self.locate(target, location.offset, Trailing::Known(self.as_location(alias, attr)?));
+        }
+        self.seek(end);
+        Ok(())
+    }
+
+    #[inline]
+    fn as_location(&self, offset: u32, attr: Attr) -> Parsed<Attr> {
+        match self.cx.attr(attr) {
+            AttrKind::Location(_) | AttrKind::Opaque { .. } => Ok(attr),
+            _ => self.error_at(offset, "this is not a location"),
+        }
+    }
+
+    /// What is inside `loc(...)`.
+    pub(super) fn location(&mut self) -> Parsed<Attr> {
+        let (cx, start) = (self.cx, self.offset());
+        let kind = match self.peek() {
+            b'#' => return self.attr().and_then(|attr| self.as_location(start, attr)),
+            b'"' => self.file_or_name()?,
+            _ if self.eat_word("unknown") => return Ok(Attr::UNKNOWN_LOCATION),
+            _ if self.eat_word("fused") => return self.nested(Self::fused),
+            _ if self.eat_word("callsite") => self.nested(|p| {
+                p.expect(b'(')?;
+                let callee = p.location()?;
+                p.expect_word("at")?;
+                let caller = p.location()?;
+                p.expect(b')').map(|()| LocationKind::CallSite { callee, caller })
+            })?,
+            _ => return self.expected("a location"),
+        };
+        Ok(cx.intern_attr(AttrKind::Location(kind)))
+    }
+
+    fn file_or_name(&mut self) -> Parsed<LocationKind<'static>> {
+        let name = self.file_name()?;
+        if self.peek() == b'(' {
+            return self
+                .nested(|p| p.enclosed(b'(', b')', Self::location))
+                .map(|child| LocationKind::Named { name, child });
+        } else if !self.eat(b':') {
+            return Ok(LocationKind::Named { name, child: Attr::UNKNOWN_LOCATION });
+        }
+        let (line, column) = (self.integer()?, if self.eat(b':') { self.integer()? } else { 0 });
+        let (mut end_line, mut end_column) = (line, column);
+        if self.eat_word("to") {
+            end_line = if self.peek() == b':' { line } else { self.integer()? };
+            self.expect(b':')?;
+            end_column = self.integer()?;
+        }
+        Ok(LocationKind::File { file: name, line, column, end_line, end_column })
+    }
+
+    /// Neighbouring locations are mostly in one file, and threads would queue to intern its name.
+    fn file_name(&mut self) -> Parsed<inreg_ir::Name> {
+        let text = self.string()?;
+        if self.cx.bytes(self.last_file) != &*text {
+            self.last_file = self.cx.name(text);
+        }
+        Ok(self.last_file)
+    }
+
+    /// As in MLIR, a fusion is flattened, and loses its unknown and repeated parts.
+    fn fused(&mut self) -> Parsed<Attr> {
+        let (cx, mut parts) = (self.cx, SmallVec::<[Attr; 4]>::new());
+        let metadata = if self.peek() == b'<' { Some(self.enclosed(b'<', b'>', Self::attr)?) } else { None };
+        self.list(b'[', b']', |p| {
+            let part = p.location()?;
+            match cx.attr(part) {
+                AttrKind::Location(LocationKind::Fused { metadata: same, parts: inner }) if same == metadata => {
+                    parts.extend_from_slice(inner);
+                }
+                AttrKind::Location(LocationKind::Unknown) => {}
+                _ => parts.push(part),
+            }
+            Ok(())
+        })?;
+        if parts.len() > 1 {
+            let mut seen = FxHashSet::default();
+            parts.retain(|part| seen.insert(*part));
+        } else if parts.is_empty() {
+            parts.push(Attr::UNKNOWN_LOCATION);
+        }
+        match (metadata, &parts[..]) {
+            (None, &[only]) => Ok(only),
+            _ => Ok(cx.intern_attr(AttrKind::Location(LocationKind::Fused { metadata, parts: &parts }))),
+        }
+    }
+}

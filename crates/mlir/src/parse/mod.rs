@@ -1,0 +1,126 @@
+//! The parser: recursive descent straight over the bytes, with no tokens.
+//!
+//! Its cursor always rests at the start of a token. Real files repeat a few long types and dictionaries
+//! thousands of times, so those are looked up by their spelling before they are parsed.
+
+mod affine;
+mod aliases;
+mod attrs;
+mod cursor;
+mod dense;
+mod dialect;
+mod draft;
+mod file;
+mod generic;
+mod locations;
+mod names;
+mod numbers;
+mod ops;
+mod regions;
+mod types;
+
+use inreg_base::{Diagnostic, recurse};
+use inreg_ir::{Attr, Body, Context, Name, OpKind, Type};
+use rustc_hash::FxHashMap;
+
+pub use self::affine::SsaAffine;
+pub(crate) use self::aliases::{Alias, AliasTable};
+pub(crate) use self::cursor::is_word_byte;
+pub use self::draft::{Draft, Operands};
+pub use self::file::parse;
+use self::locations::LateLocation;
+use self::names::Names;
+pub use self::names::Use;
+pub use self::regions::Argument;
+pub(crate) use self::regions::Reading;
+use crate::{MAX_NESTING, Syntax};
+
+/// The result of reading something.
+pub type Parsed<T> = Result<T, Diagnostic>;
+
+/// Reads MLIR text into a body. Syntax hooks are given one.
+pub struct Parser<'s, 'cx> {
+    /// The context that types and attributes are interned in.
+    pub cx: &'cx Context,
+    /// The body that ops are added to.
+    pub body: Body<'cx>,
+    syntax: &'cx Syntax,
+    text: &'s [u8],
+    at: usize,
+    /// Where the current top-level op or alias starts. Only aliases before it are visible.
+    statement_start: u32,
+    nesting: u32,
+    region_depth: u32,
+    pub(crate) reading: Reading,
+    /// The dialect of ops that are written without one.
+    default_dialect: &'cx str,
+    /// The op whose custom form is being read.
+    current_op: Option<OpKind>,
+    names: Names<'s>,
+    /// The aliases of the whole file, if they were read beforehand; else `own_aliases` has those so far.
+    shared_aliases: Option<&'s AliasTable<'s>>,
+    own_aliases: AliasTable<'s>,
+    late_locations: Vec<LateLocation>,
+    last_file: Name,
+    types_by_spelling: FxHashMap<&'s [u8], Type>,
+    attrs_by_spelling: FxHashMap<&'s [u8], Attr>,
+    #[allow(clippy::vec_box, reason = "a draft is large, and moves in and out for every op")]
+    spare_drafts: Vec<Box<Draft<'cx>>>,
+}
+
+impl<'s, 'cx> Parser<'s, 'cx> {
+    /// A parser at the start of `text`, which is shorter than 4 GiB.
+    pub(crate) fn new(cx: &'cx Context, text: &'s [u8], aliases: Option<&'s AliasTable<'s>>) -> Self {
+        let mut parser = Self {
+            cx,
+            body: Body::new(cx),
+            syntax: Syntax::installed(cx),
+            text,
+            at: 0,
+            statement_start: 0,
+            nesting: 0,
+            region_depth: 0,
+            reading: Reading::Everything,
+            default_dialect: "builtin",
+            current_op: None,
+            names: Names::default(),
+            shared_aliases: aliases,
+            own_aliases: AliasTable::new(text.len()),
+            late_locations: Vec::new(),
+            last_file: Name::PROPERTIES,
+            types_by_spelling: FxHashMap::default(),
+            attrs_by_spelling: FxHashMap::default(),
+            spare_drafts: Vec::new(),
+        };
+        parser.advance(0);
+        parser
+    }
+
+    /// Runs one level of a syntax that can nest. A hook that calls itself must go through this.
+    #[inline]
+    pub fn nested<T>(&mut self, level: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.nesting == MAX_NESTING {
+            return self.error(format!("this is nested more than {MAX_NESTING} levels deep"));
+        }
+        self.nesting += 1;
+        let result = if self.nesting.is_multiple_of(4) { recurse(|| level(self)) } else { level(self) };
+        self.nesting -= 1;
+        result
+    }
+}
+
+/// Runs `read` on a text that it must use up.
+pub(crate) fn with_parser<T>(
+    cx: &Context,
+    text: &[u8],
+    read: impl FnOnce(&mut Parser<'_, '_>) -> Parsed<T>,
+) -> Parsed<T> {
+    let mut parser = Parser::new(cx, text, None);
+    let value = read(&mut parser)?;
+    if parser.at_end() { Ok(value) } else { parser.expected("nothing more") }
+}
+
+/// Reads one attribute, or one type as an attribute.
+pub fn parse_attr(cx: &Context, text: &str) -> Parsed<Attr> {
+    with_parser(cx, text.as_bytes(), |parser| parser.attr())
+}

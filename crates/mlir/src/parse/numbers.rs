@@ -1,0 +1,188 @@
+//! Integer and floating-point literals.
+
+use inreg_ir::{Attr, Signedness, Type, TypeKind};
+use num_bigint::{BigInt, BigUint};
+
+use super::{Parsed, Parser};
+
+/// Converting a longer decimal literal would take quadratic time.
+const MAX_DIGITS: usize = 100_000;
+
+/// A number whose type is not known yet.
+#[derive(Clone, Copy)]
+pub(super) struct Literal<'s> {
+    offset: u32,
+    negative: bool,
+    form: Form,
+    digits: &'s [u8],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Decimal,
+    Hex,
+    Fraction,
+}
+
+impl Literal<'_> {
+    fn radix(self) -> u32 {
+        if self.form == Form::Hex { 16 } else { 10 }
+    }
+
+    /// The magnitude of an integer, if it fits.
+    #[inline]
+    fn small(self) -> Option<u64> {
+        let step = |value: u64, &digit: &u8| {
+            value.checked_mul(self.radix().into())?.checked_add((digit as char).to_digit(16)?.into())
+        };
+        if self.form == Form::Fraction { None } else { self.digits.iter().try_fold(0, step) }
+    }
+
+    fn big(self) -> Option<BigUint> {
+        BigUint::parse_bytes(self.digits, self.radix())
+    }
+
+    /// The type that the literal has when the text gives none.
+    pub(super) fn default_type(self) -> Type {
+        if self.form == Form::Fraction { Type::F64 } else { Type::I64 }
+    }
+}
+
+impl<'s> Parser<'s, '_> {
+    /// Whether a number is next.
+    #[inline]
+    pub fn at_number(&self) -> bool {
+        self.peek().is_ascii_digit() || (self.peek() == b'-' && !self.at_str("->"))
+    }
+
+    #[inline]
+    pub(super) fn literal(&mut self) -> Parsed<Literal<'s>> {
+        let (offset, negative) = (self.offset(), self.eat(b'-'));
+        let rest = self.rest();
+        let run =
+            |from: usize, is_digit: fn(&u8) -> bool| from + rest[from..].iter().take_while(|b| is_digit(b)).count();
+        let (mut form, mut start, mut end) = (Form::Decimal, 0, run(0, u8::is_ascii_digit));
+        match rest[end..] {
+            _ if end == 0 => return self.expected("a number"),
+            [b'x', digit, ..] if rest[..end] == *b"0" && digit.is_ascii_hexdigit() => {
+                (form, start, end) = (Form::Hex, 2, run(2, u8::is_ascii_hexdigit));
+            }
+            [b'.', ..] => {
+                (form, end) = (Form::Fraction, run(end + 1, u8::is_ascii_digit));
+                if let [b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] = rest[end..] {
+                    end = run(end + 2, u8::is_ascii_digit);
+                }
+            }
+            _ => {}
+        }
+        if end > MAX_DIGITS {
+            return self.error(format!("this number has more than {MAX_DIGITS} digits"));
+        }
+        self.advance(end);
+        Ok(Literal { offset, negative, form, digits: &rest[start..end] })
+    }
+
+    /// Reads an integer that fits `T`.
+    #[inline]
+    pub fn integer<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
+        let literal = self.literal()?;
+        let value = literal.small().map(|small| if literal.negative { -i128::from(small) } else { small.into() });
+        match value.map(T::try_from) {
+            Some(Ok(value)) => Ok(value),
+            _ if literal.form == Form::Fraction => self.error_at(literal.offset, "expected an integer"),
+            _ => self.error_at(literal.offset, "this integer is out of range"),
+        }
+    }
+
+    /// Reads a number, with no `: type` after it, as an attribute of type `ty`.
+    #[inline]
+    pub fn number_of_type(&mut self, ty: Type) -> Parsed<Attr> {
+        let literal = self.literal()?;
+        self.number_attr(literal, ty)
+    }
+
+    #[inline]
+    pub(super) fn number_attr(&self, literal: Literal<'_>, ty: Type) -> Parsed<Attr> {
+        Ok(match self.encode(literal, ty)? {
+            Encoded::Small(value) => self.cx.int_attr(ty, value),
+            Encoded::Wide(words) => self.cx.int_attr_from_words(ty, &words),
+            Encoded::Float(bits) => self.cx.float_attr(ty, bits),
+        })
+    }
+
+    /// Reads one element of a dense attribute and appends its bytes.
+    pub(crate) fn element(&mut self, ty: Type, data: &mut Vec<u8>) -> Parsed<()> {
+        if let TypeKind::Complex(part) = self.cx.ty(ty) {
+            self.enclosed(b'(', b',', |p| p.element(part, data))?;
+            return self.element(part, data).and_then(|()| self.expect(b')'));
+        }
+        let width = self.cx.ty(ty).bit_width().unwrap_or(0);
+        let end = data.len() + width.div_ceil(8).max(1) as usize;
+        if width == 1 && (self.at_word("true") || self.at_word("false")) {
+            data.push(u8::from(self.word()? == "true"));
+            return Ok(());
+        }
+        let literal = self.literal()?;
+        match self.encode(literal, ty)? {
+            Encoded::Small(value) => data.extend_from_slice(&value.to_le_bytes()),
+            Encoded::Wide(words) => data.extend(words.iter().flat_map(|word| word.to_le_bytes())),
+            Encoded::Float(bits) => data.extend_from_slice(&bits.to_le_bytes()),
+        }
+        data.resize(end, 0);
+        data[end - 1] &= u8::MAX >> (width.wrapping_neg() % 8);
+        Ok(())
+    }
+
+    #[inline]
+    fn encode(&self, literal: Literal<'_>, ty: Type) -> Parsed<Encoded> {
+        let refuse =
+            |why: &str| self.error_at(literal.offset, format!("this is not a {}: {why}", self.cx.show_type(ty)));
+        let (width, signedness) = match self.cx.ty(ty) {
+            TypeKind::Integer { width, signedness } => (width, signedness),
+            TypeKind::Index => (64, Signedness::Signed),
+            TypeKind::Float(kind) => {
+                return match literal.form {
+                    Form::Decimal => refuse("a float needs a decimal point"),
+                    Form::Hex if literal.negative => refuse("the sign belongs in the bits of a hexadecimal float"),
+                    Form::Hex => match literal.big().filter(|bits| bits.bits() <= kind.width().into()) {
+                        Some(bits) => Ok(Encoded::Float(bits.try_into().expect("no float is wider than 128 bits"))),
+                        None => refuse("it has too many bits"),
+                    },
+                    Form::Fraction => {
+                        let value = str::from_utf8(literal.digits).ok().and_then(|text| text.parse::<f64>().ok());
+                        let value = value.expect("the digits were checked");
+                        Ok(Encoded::Float(kind.encode(if literal.negative { -value } else { value })))
+                    }
+                };
+            }
+            _ => return refuse("that is not a type of number"),
+        };
+        if literal.form == Form::Fraction {
+            return refuse("it has a decimal point");
+        }
+        // -n needs as many bits as n - 1, and a sign.
+        let fits = |bits: u64, is_negative: bool| {
+            !(is_negative && signedness == Signedness::Unsigned)
+                && bits + u64::from(is_negative || (signedness == Signedness::Signed && bits > 0)) <= width.into()
+        };
+        if let Some(small) = literal.small().filter(|_| width <= 64) {
+            let is_negative = literal.negative && small != 0;
+            if fits((64 - (small - u64::from(is_negative)).leading_zeros()).into(), is_negative) {
+                return Ok(Encoded::Small(if is_negative { small.wrapping_neg() } else { small } as i64));
+            }
+        } else if let Some(big) = literal.big() {
+            let is_negative = literal.negative && big.bits() != 0;
+            if fits((&big - u32::from(is_negative)).bits(), is_negative) {
+                let unsigned = if is_negative { (BigInt::from(1) << width) - BigInt::from(big) } else { big.into() };
+                return Ok(Encoded::Wide(unsigned.to_u64_digits().1));
+            }
+        }
+        refuse("it is out of range")
+    }
+}
+
+enum Encoded {
+    Small(i64),
+    Wide(Vec<u64>),
+    Float(u128),
+}

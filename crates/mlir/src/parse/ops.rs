@@ -1,0 +1,179 @@
+//! One op: its results, its name, its custom form and its location.
+
+use inreg_base::{Id, did_you_mean};
+use inreg_ir::decl::Part;
+use inreg_ir::{Block, Location, NewOp, Op, OpKind, Point, Region, Traits, Type, Value};
+use smallvec::SmallVec;
+
+use super::locations::Located;
+use super::{Draft, Parsed, Parser, Use};
+use crate::format::Format;
+
+/// How long a chain of derived types may be.
+const MAX_DERIVATIONS: u32 = 8;
+
+impl Parser<'_, '_> {
+    /// Reads an op and appends it to `block`.
+    pub(super) fn op(&mut self, block: Block) -> Parsed<()> {
+        let mut names = SmallVec::<[(Use, u32); 2]>::new();
+        if self.peek() == b'%' {
+            self.commas(|p| {
+                let (name, count) = (p.value_name()?, if p.eat(b':') { p.integer()? } else { 1 });
+                names.push((name, count));
+                if count > 0 { Ok(()) } else { p.error_at(name.offset, "a name stands for at least one result") }
+            })?;
+            self.expect(b'=')?;
+        }
+        let offset = self.offset();
+        let op = if self.peek() == b'"' { self.generic_op()? } else { self.custom_op()? };
+        self.body.insert(Point::End(block), op);
+        let location = self.trailing_location()?;
+        self.locate(Located::Op(op), offset, location);
+
+        let Some(&(first, _)) = names.first() else { return Ok(()) };
+        let (named, results) = (names.iter().map(|name| name.1 as usize).sum::<usize>(), self.body.results(op));
+        if named != results.len() {
+            return self
+                .error_at(first.offset, format!("the op has {} result(s), but {named} are named", results.len()));
+        }
+        let mut next = results[0];
+        for (name, count) in names {
+            self.bind(name, next, count)?;
+            next = Value::new(next.index() + count as usize);
+        }
+        Ok(())
+    }
+
+    fn custom_op(&mut self) -> Parsed<Op> {
+        let (offset, kind) = (self.offset(), self.op_name()?);
+        let (decl, format) = self.syntax.op(self.cx, kind).expect("only declared ops are found by name");
+        let Some(elements) = &format.elements else {
+            return self.error_at(offset, format!("'{0}' has only the generic form, \"{0}\"(...)", decl.name));
+        };
+        self.current_op = Some(kind);
+        let mut draft = self.new_draft(decl, offset);
+        self.elements(elements, &mut draft)?;
+        let op = self.finish(kind, format, &mut draft)?;
+        self.spare_drafts.push(draft);
+        Ok(op)
+    }
+
+    #[inline]
+    fn op_name(&mut self) -> Parsed<OpKind> {
+        let name = self.peek_word();
+        let Some(kind) = self.cx.find_op(name).or_else(|| self.unqualified_op(name)) else {
+            return if name.is_empty() { self.expected("an op") } else { self.error(self.unknown_op(name)) };
+        };
+        self.advance(name.len());
+        Ok(kind)
+    }
+
+    /// Besides the default dialect, this accepts the old habit of writing `func` and `return` anywhere.
+    fn unqualified_op(&self, name: &str) -> Option<OpKind> {
+        [self.default_dialect, "builtin", "func"]
+            .iter()
+            .find_map(|dialect| self.cx.find_op(&[dialect, ".", name].concat()))
+    }
+
+    #[cold]
+    pub(super) fn unknown_op(&self, name: &str) -> String {
+        let cx = self.cx;
+        let suggestion = did_you_mean(name, cx.op_kinds().map(|kind| cx.op_name(kind)));
+        match name.split_once('.') {
+            Some((dialect, _)) if !cx.knows_dialect(dialect) && !suggestion.contains(&format!("'{dialect}.")) => {
+                format!(
+                    "the custom syntax of '{name}' is not known{suggestion}\n\
+                 Ops of other dialects are read in generic form, which `--mlir-print-op-generic` prints."
+                )
+            }
+            _ => format!("there is no op '{name}'{suggestion}"),
+        }
+    }
+
+    /// Turns a draft into an op.
+    fn finish(&mut self, kind: OpKind, format: &Format, draft: &mut Draft<'_>) -> Parsed<Op> {
+        let (decl, location) = (draft.decl, Location { offset: draft.offset, attr: None });
+        let untyped =
+            |p: &Self, name: &str| p.error_at(location.offset, format!("the type of '{name}' cannot be inferred"));
+        let (mut operands, mut group_sizes) = (SmallVec::<[Value; 8]>::new(), SmallVec::<[u32; 8]>::new());
+        for (at, (group, declared)) in draft.operands.iter().zip(&decl.operands).enumerate() {
+            let (uses, types) = (group.uses.len(), group.types.len());
+            if types != 0 && types != uses {
+                return self.error_at(
+                    location.offset,
+                    format!("'{}' has {uses} value(s), but {types} type(s)", declared.name),
+                );
+            }
+            for (index, &used) in group.uses.iter().enumerate() {
+                let Some(ty) = draft.type_of(format, Part::Operand(at), index, MAX_DERIVATIONS) else {
+                    return untyped(self, &declared.name);
+                };
+                operands.push(self.resolve(used, ty)?);
+            }
+            group_sizes.push(uses as u32);
+        }
+        let mut results = SmallVec::<[Type; 4]>::new();
+        for (at, (spelled, declared)) in draft.results.iter().zip(&decl.results).enumerate() {
+            results.extend(spelled.iter().copied());
+            for index in 0..if spelled.is_empty() { draft.unspelled_result_count(at) } else { 0 } {
+                let Some(ty) = draft.type_of(format, Part::Result(at), index, MAX_DERIVATIONS) else {
+                    return untyped(self, &declared.name);
+                };
+                results.push(ty);
+            }
+        }
+        let regions = if decl.regions.is_empty() { SmallVec::new() } else { self.finish_regions(draft, location) };
+        draft.drop_defaults(format);
+        if decl.traits.contains(Traits::SEGMENTS) {
+            draft.attrs.retain(|attr| self.cx.bytes(attr.name) != crate::SEGMENT_SIZES.as_bytes());
+        }
+        let parts = NewOp {
+            location,
+            operands: &operands,
+            group_sizes: &group_sizes,
+            results: &results,
+            attrs: &draft.attrs,
+            regions: &regions,
+        };
+        let op = self.body.create(kind, parts);
+        for (target, args) in (0..draft.edges.len()).map(|index| draft.edge(index)) {
+            self.body.add_edge(op, target, args);
+        }
+        Ok(op)
+    }
+
+    fn finish_regions(&mut self, draft: &Draft<'_>, location: Location) -> SmallVec<[Region; 2]> {
+        let fixed = draft.decl.regions.iter().filter(|region| !region.variadic).count();
+        (0..fixed.max(draft.regions.len()))
+            .map(|index| {
+                let written = draft.regions.get(index).copied().flatten();
+                let region = written.unwrap_or_else(|| self.body.new_region());
+                let terminator = draft.decl.implicit_terminator.filter(|_| written.is_some());
+                // `module {}` has a block, although the text shows none.
+                let is_bare = draft.decl.traits.contains(Traits::NO_TERMINATOR)
+                    && draft.decl.region(index).is_some_and(|declared| declared.least_blocks > 0);
+                if is_bare || terminator.is_some() {
+                    self.terminate(region, terminator, location);
+                }
+                region
+            })
+            .collect()
+    }
+
+    /// Gives a region a block if it has none, and ends that with `terminator` if nothing else ends it.
+    pub fn terminate(&mut self, region: Region, terminator: Option<OpKind>, location: Location) {
+        let block = self.body.blocks(region).last().unwrap_or_else(|| {
+            let block = self.body.new_block();
+            self.body.append_block(region, block);
+            block
+        });
+        let is_ended = self.body.last_op(block).is_some_and(|last| self.body.has(last, Traits::TERMINATOR));
+        let Some(kind) = terminator.filter(|_| !is_ended) else { return };
+        let decl = self.cx.op_decl(kind).expect("an implicit terminator is declared");
+        let regions: Vec<Region> = decl.regions.iter().map(|_| self.body.new_region()).collect();
+        regions.iter().for_each(|&inner| self.terminate(inner, None, location));
+        let group_sizes = &vec![0; decl.operands.len()];
+        let op = self.body.create(kind, NewOp { location, regions: &regions, group_sizes, ..NewOp::default() });
+        self.body.insert(Point::End(block), op);
+    }
+}

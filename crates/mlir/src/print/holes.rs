@@ -1,0 +1,115 @@
+//! Printed text with holes in it.
+//!
+//! A hole is six bytes among the text: `0xFF`, which UTF-8 never has, then its kind and an attribute's id.
+//! Text with holes can therefore be copied and remembered like any other.
+
+use inreg_base::Id;
+use inreg_ir::Attr;
+
+use super::Printer;
+
+const ESCAPE: u8 = 0xFF;
+const HOLE_LENGTH: usize = 6;
+
+/// What a hole stands for. Aliases are numbered in the order in which they are first mentioned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Hole {
+    /// The attribute's alias, which this also mentions.
+    Alias,
+    /// The alias of an op's location, which was mentioned where the op starts.
+    Location,
+    /// The number of a distinct attribute.
+    Distinct,
+    /// The byte `0xFF` itself.
+    Escape,
+    /// No text: a mention of the attribute and of all inside it.
+    Mention,
+    /// Likewise, by an op's location. Such aliases can be defined at the end of the file.
+    LateMention,
+    /// No text: from here to the next such hole, aliases mention nothing.
+    Quiet,
+}
+
+const HOLES: [Hole; 7] =
+    [Hole::Alias, Hole::Location, Hole::Distinct, Hole::Escape, Hole::Mention, Hole::LateMention, Hole::Quiet];
+
+/// A finished part of the output.
+#[derive(Default)]
+pub(crate) struct Chunk {
+    /// Its only holes are those that stand for text.
+    pub(super) text: Box<[u8]>,
+    /// The attributes that it mentions, in order, and whether each mention is late.
+    pub(super) mentions: Box<[(Attr, bool)]>,
+}
+
+/// Splits text into runs, each with the hole that follows it.
+pub(super) fn runs(mut text: &[u8]) -> impl Iterator<Item = (&[u8], Option<(Hole, Attr)>)> {
+    std::iter::from_fn(move || {
+        let Some(at) = memchr::memchr(ESCAPE, text) else {
+            return (!text.is_empty()).then(|| (std::mem::take(&mut text), None));
+        };
+        let (run, hole) = (&text[..at], &text[at..at + HOLE_LENGTH]);
+        text = &text[at + HOLE_LENGTH..];
+        let id = u32::from_le_bytes([hole[2], hole[3], hole[4], hole[5]]);
+        Some((run, Some((HOLES[usize::from(hole[1])], Attr::new(id as usize)))))
+    })
+}
+
+#[inline]
+fn encode(hole: Hole, attr: Attr) -> [u8; HOLE_LENGTH] {
+    let [a, b, c, d] = (attr.index() as u32).to_le_bytes();
+    [ESCAPE, hole as u8, a, b, c, d]
+}
+
+impl Printer<'_> {
+    #[inline]
+    pub(super) fn hole(&mut self, hole: Hole, attr: Attr) {
+        self.out.extend_from_slice(&encode(hole, attr));
+    }
+
+    /// Writes bytes that came from the input, and so may be anything.
+    pub(super) fn raw(&mut self, bytes: &[u8]) {
+        for (index, run) in bytes.split(|&byte| byte == ESCAPE && self.uses_aliases).enumerate() {
+            if index > 0 {
+                self.out.extend_from_slice(&encode(Hole::Escape, Attr::UNIT));
+            }
+            self.out.extend_from_slice(run);
+        }
+    }
+
+    /// All that was printed.
+    pub(crate) fn into_chunk(mut self) -> Chunk {
+        self.split_off_chunk(0)
+    }
+
+    /// What was printed from `start` on.
+    pub(crate) fn split_off_chunk(&mut self, start: usize) -> Chunk {
+        let (mut text, mut mentions, mut quiet) = (Vec::with_capacity(self.out.len() - start), Vec::new(), false);
+        let mentioned = &mut self.memory.mentioned;
+        mentioned.clear();
+        for (run, hole) in runs(&self.out[start..]) {
+            text.extend_from_slice(run);
+            let Some((hole, attr)) = hole else { break };
+            quiet ^= hole == Hole::Quiet;
+            if matches!(hole, Hole::Alias | Hole::Location | Hole::Distinct | Hole::Escape) {
+                text.extend_from_slice(&encode(hole, attr));
+            }
+            let is_late = hole == Hole::LateMention;
+            if (is_late || hole == Hole::Mention || (hole == Hole::Alias && !quiet))
+                && mentioned.get(attr).is_none_or(|was_late| was_late && !is_late)
+            {
+                mentioned.insert(attr, is_late);
+                mentions.push((attr, is_late));
+            }
+        }
+        self.out.truncate(start);
+        Chunk { text: text.into(), mentions: mentions.into() }
+    }
+}
+
+impl Drop for Printer<'_> {
+    fn drop(&mut self) {
+        self.out.clear();
+        self.memory.spare_buffer = std::mem::take(&mut self.out);
+    }
+}

@@ -1,0 +1,299 @@
+//! The printer.
+//!
+//! What `#map` or `#loc` an attribute is called depends on the whole file, so the printer leaves a hole
+//! (see `holes`) wherever such a name belongs. Parts of a file can then be printed on any thread, and
+//! `aliases` numbers the holes at the end.
+
+mod affine;
+mod aliases;
+mod attrs;
+mod dense;
+mod floats;
+mod holes;
+mod names;
+mod ops;
+mod regions;
+mod types;
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use inreg_base::{Diagnostic, IdMap, LineIndex, recurse};
+use inreg_ir::decl::Decl;
+use inreg_ir::{Attr, Body, Context, Module, Name, NamedAttr, Op, Type};
+use rustc_hash::FxHashMap;
+
+pub use self::aliases::Printed;
+pub(crate) use self::attrs::is_bare_word;
+pub(crate) use self::holes::Chunk;
+use self::names::ValueNames;
+pub use self::regions::RegionStyle;
+use crate::Syntax;
+
+/// The text that IR was read from. An op with no `loc(...)` is located in it.
+pub struct Source<'a> {
+    name: &'a str,
+    text: &'a [u8],
+    lines_before: u32,
+    lines: OnceLock<LineIndex>,
+}
+
+impl<'a> Source<'a> {
+    /// `text`, which follows `lines_before` other lines in the file called `name`.
+    pub fn new(name: &'a str, text: &'a [u8], lines_before: u32) -> Self {
+        Self { name, text, lines_before, lines: OnceLock::new() }
+    }
+
+    /// The text.
+    pub fn text(&self) -> &'a [u8] {
+        self.text
+    }
+
+    /// The line and column of an offset; zeros for one outside the text.
+    fn locate(&self, offset: u32) -> (u32, u32) {
+        if offset as usize >= self.text.len() {
+            return (0, 0);
+        }
+        let (line, column) = self.lines.get_or_init(|| LineIndex::new(self.text)).line_and_column(offset);
+        (self.lines_before + line, column)
+    }
+}
+
+/// How to print.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PrintOptions {
+    /// Use the generic form for every op.
+    pub generic: bool,
+    /// Print locations.
+    pub locations: bool,
+}
+
+/// The op, type or attribute that a format or a hook is printing.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// Its declaration.
+    pub decl: &'a Decl,
+    /// Its attributes or fields.
+    pub attrs: &'a [NamedAttr],
+    /// For a type, the types that it is made of.
+    pub types: &'a [Type],
+    op: Option<Op>,
+}
+
+impl Subject<'_> {
+    /// The op, for a hook that belongs to one.
+    #[inline]
+    pub fn op(&self) -> Op {
+        self.op.expect("only an op has operands, results, regions and edges")
+    }
+
+    /// The declared attribute or field `name`, unless it is absent or at its default.
+    #[inline]
+    pub fn attr(&self, name: &str) -> Option<Attr> {
+        self.by_key(self.decl.attr(name)?.key)
+    }
+
+    #[inline]
+    pub(crate) fn by_key(&self, key: Name) -> Option<Attr> {
+        self.attrs.iter().find(|attr| attr.name == key).map(|attr| attr.value)
+    }
+}
+
+/// What a thread's printers keep from one body to the next.
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// The text of the types and attributes that ops have mentioned, as they repeat a lot.
+    spellings: Vec<u8>,
+    types: IdMap<Type, (u32, u32)>,
+    attrs: FxHashMap<Attr, (u32, u32)>,
+    names: ValueNames,
+    mentioned: IdMap<Attr, bool>,
+    spare_buffer: Vec<u8>,
+}
+
+/// Writes MLIR text. Syntax hooks are given one.
+pub struct Printer<'a> {
+    /// The context of what is printed.
+    pub cx: &'a Context,
+    /// The body that holds the ops.
+    pub body: &'a Body<'a>,
+    syntax: &'a Syntax,
+    source: &'a Source<'a>,
+    options: PrintOptions,
+    memory: &'a mut Memory,
+    out: Vec<u8>,
+    /// Aliases let a short text stand for an exponentially long one. Past this length, nothing is spelled out.
+    limit: usize,
+    /// Whether to leave holes for aliases, rather than spell everything out.
+    uses_aliases: bool,
+    /// How many types and attributes are open.
+    nesting: u32,
+    indent: usize,
+    default_dialect: &'a str,
+    /// Where the ops of the outermost module start.
+    pub(crate) module_contents: Option<usize>,
+}
+
+impl<'a> Printer<'a> {
+    pub(crate) fn new(
+        body: &'a Body<'a>,
+        source: &'a Source<'a>,
+        options: PrintOptions,
+        memory: &'a mut Memory,
+    ) -> Self {
+        Self {
+            cx: body.cx(),
+            body,
+            syntax: Syntax::installed(body.cx()),
+            source,
+            options,
+            out: std::mem::take(&mut memory.spare_buffer),
+            memory,
+            limit: (400 << 20) + 16 * source.text.len(),
+            uses_aliases: true,
+            nesting: 0,
+            indent: 0,
+            default_dialect: "builtin",
+            module_contents: None,
+        }
+    }
+
+    /// Prints the ops of the body's top block, each on its own lines. They are inside a module if `nested`.
+    pub(crate) fn top_block(&mut self, nested: bool) -> Result<(), Diagnostic> {
+        let body = self.body;
+        self.memory.names.assign(body, self.syntax, self.options.generic);
+        self.indent = if nested { 2 } else { 0 };
+        for op in body.ops(body.top()) {
+            self.op_line(op);
+            if self.is_overfull() {
+                return Err(too_long(body.location(op).offset));
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes one byte.
+    #[inline]
+    pub fn byte(&mut self, byte: u8) {
+        self.out.push(byte);
+    }
+
+    /// Writes text as it is.
+    #[inline]
+    pub fn str(&mut self, text: &str) {
+        self.out.extend_from_slice(text.as_bytes());
+    }
+
+    /// Writes an integer in decimal.
+    #[inline]
+    pub fn int(&mut self, value: impl itoa::Integer) {
+        self.str(itoa::Buffer::new().format(value));
+    }
+
+    /// Starts a line at the indentation of the current op.
+    pub fn newline(&mut self) {
+        self.byte(b'\n');
+        self.indentation();
+    }
+
+    /// Runs `print` with lines indented by one more level.
+    pub fn indented(&mut self, print: impl FnOnce(&mut Self)) {
+        self.indent += 2;
+        print(self);
+        self.indent -= 2;
+    }
+
+    /// Prints items with `, ` between them.
+    #[inline]
+    pub fn commas<T>(&mut self, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
+        for (index, item) in items.into_iter().enumerate() {
+            if index > 0 {
+                self.str(", ");
+            }
+            print(self, item);
+        }
+    }
+
+    /// Runs one level of a type or attribute. A hook that calls itself must go through this.
+    #[inline]
+    pub fn nested(&mut self, level: impl FnOnce(&mut Self)) {
+        if !self.is_overfull() {
+            self.nesting += 1;
+            if self.nesting.is_multiple_of(4) {
+                recurse(|| level(self))
+            } else {
+                level(self)
+            }
+            self.nesting -= 1;
+        }
+    }
+
+    fn is_overfull(&self) -> bool {
+        self.out.len() > self.limit
+    }
+
+    #[inline]
+    fn indentation(&mut self) {
+        self.out.resize(self.out.len() + self.indent, b' ');
+    }
+
+    #[inline]
+    fn recall(&mut self, (start, end): (u32, u32)) {
+        if !self.is_overfull() {
+            self.out.extend_from_slice(&self.memory.spellings[start as usize..end as usize]);
+        }
+    }
+
+    /// Prints something, and keeps its text if it is not part of a larger type or attribute.
+    fn remember(&mut self, print: impl FnOnce(&mut Self)) -> Option<(u32, u32)> {
+        const MOST_KEPT: usize = 8 << 20;
+        let start = self.out.len();
+        self.nested(print);
+        let (text, spellings) = (&self.out[start..], &mut self.memory.spellings);
+        let kept: Range<usize> = spellings.len()..spellings.len() + text.len();
+        (self.nesting == 0 && kept.end < MOST_KEPT && self.out.len() <= self.limit).then(|| {
+            spellings.extend_from_slice(text);
+            (kept.start as u32, kept.end as u32)
+        })
+    }
+}
+
+fn too_long(offset: u32) -> Diagnostic {
+    let offset = if offset == u32::MAX { 0 } else { offset };
+    Diagnostic::new(offset, "the output would be unreasonably long once the aliases are spelled out")
+}
+
+/// Prints a whole module on this thread. It must have been verified, unless the form is generic.
+pub fn print<'cx>(
+    module: &Module<'cx>,
+    source: &Source<'_>,
+    options: PrintOptions,
+) -> Result<Printed<'cx>, Diagnostic> {
+    let mut memory = Memory::default();
+    let mut printer = Printer::new(&module.body, source, options, &mut memory);
+    printer.top_block(false)?;
+    let chunk = printer.into_chunk();
+    Printed::new(module.body.cx(), source, vec![chunk], module.resources.clone(), 1)
+}
+
+/// An attribute with no aliases in it, unless that would be longer than `limit`; then its start.
+fn spell(cx: &Context, attr: Attr, limit: usize) -> Result<Vec<u8>, Vec<u8>> {
+    let (body, source, mut memory) = (Body::new(cx), Source::new("", b"", 0), Memory::default());
+    let mut printer = Printer::new(&body, &source, PrintOptions::default(), &mut memory);
+    (printer.uses_aliases, printer.limit) = (false, limit);
+    printer.attr(attr);
+    if printer.is_overfull() { Err(printer.out[..limit].to_vec()) } else { Ok(std::mem::take(&mut printer.out)) }
+}
+
+/// The text to put in the place of an alias inside an unknown type or attribute.
+pub(crate) fn spell_out(cx: &Context, attr: Attr) -> Option<Vec<u8>> {
+    spell(cx, attr, 1 << 16).ok()
+}
+
+/// An attribute as a message should show it.
+pub(crate) fn show(cx: &Context, attr: Attr) -> String {
+    match spell(cx, attr, 200) {
+        Ok(text) => String::from_utf8_lossy(&text).into_owned(),
+        Err(start) => String::from_utf8_lossy(&start).into_owned() + "...",
+    }
+}

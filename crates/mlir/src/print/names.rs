@@ -1,0 +1,218 @@
+//! Names values and blocks as MLIR does.
+//!
+//! A region's own values are numbered first. Each region nested in it then counts on from there, so sibling
+//! regions reuse numbers, except in the generic form, where no number is used twice.
+
+use inreg_base::IdVec;
+use inreg_ir::decl::Arity;
+use inreg_ir::{Block, Body, Op, Region, Value};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::Printer;
+use crate::Syntax;
+use crate::format::Format;
+
+type Word = SmallVec<[u8; 24]>;
+
+#[derive(Clone, Copy)]
+enum Stem {
+    /// `%7`
+    Number(u32),
+    /// `%arg7`
+    Argument(u32),
+    /// `%cst`, as an index into `words`.
+    Word(u32),
+}
+
+/// A value's name. Several results may share a stem, as `%7#0` and `%7#1`.
+#[derive(Clone, Copy)]
+struct Label {
+    stem: Stem,
+    member: u32,
+    members: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Counters {
+    value: u32,
+    argument: u32,
+    conflict: u32,
+}
+
+fn next(counter: &mut u32) -> u32 {
+    std::mem::replace(counter, *counter + 1)
+}
+
+#[derive(Default)]
+pub(super) struct ValueNames {
+    labels: IdVec<Value, Label>,
+    block_numbers: IdVec<Block, u32>,
+    words: Vec<Word>,
+    /// The words that the current region and those around it use, as a set and as a stack of indices.
+    taken: FxHashSet<Word>,
+    in_scope: Vec<usize>,
+    /// Regions to number, each with the counters and the height of `in_scope` that it inherits.
+    pending: Vec<(Region, Counters, usize)>,
+    counters: Counters,
+    suggestion: String,
+}
+
+impl ValueNames {
+    pub(super) fn assign(&mut self, body: &Body<'_>, syntax: &Syntax, generic: bool) {
+        self.labels.grow(body.value_count(), Label { stem: Stem::Number(0), member: 0, members: 1 });
+        self.block_numbers.grow(body.block_count(), 0);
+        self.words.clear();
+        self.taken.clear();
+        self.in_scope.clear();
+        self.counters = Counters::default();
+        self.pending.extend(body.region_of(body.top()).map(|top| (top, self.counters, 0)));
+        while let Some((region, inherited, height)) = self.pending.pop() {
+            if !generic {
+                self.counters = inherited;
+            }
+            for word in self.in_scope.drain(height..) {
+                self.taken.remove(&self.words[word]);
+            }
+            let first_nested = self.pending.len();
+            self.number_region(body, region, |op| {
+                syntax.op(body.cx(), body.kind(op)).filter(|_| !generic).map(|op| op.1)
+            });
+            for nested in &mut self.pending[first_nested..] {
+                (nested.1, nested.2) = (self.counters, self.in_scope.len());
+            }
+        }
+    }
+
+    fn number_region<'a>(&mut self, body: &Body<'_>, region: Region, format_of: impl Fn(Op) -> Option<&'a Format>) {
+        let namer = body.owner(region).and_then(&format_of).and_then(|format| format.argument_namer);
+        for (block, number) in body.blocks(region).zip(0..) {
+            self.block_numbers[block] = number;
+            for (index, &argument) in body.args(block).iter().enumerate() {
+                let stem = match namer.filter(|_| number == 0).and_then(|namer| namer(body, block, index)) {
+                    Some(word) => self.unique(word.as_bytes().into()),
+                    None if number == 0 => Stem::Argument(next(&mut self.counters.argument)),
+                    None => Stem::Number(next(&mut self.counters.value)),
+                };
+                self.label(&[argument], stem);
+            }
+            for op in body.ops(block) {
+                self.pending.extend(body.regions(op).iter().map(|&nested| (nested, Counters::default(), 0)));
+                if !body.results(op).is_empty() {
+                    self.number_results(body, op, format_of(op).filter(|format| format.names_results));
+                }
+            }
+        }
+    }
+
+    /// Each result that has a name starts a group. The results before the first such share a number.
+    #[inline]
+    fn number_results(&mut self, body: &Body<'_>, op: Op, format: Option<&Format>) {
+        let results = body.results(op);
+        let (mut start, mut stem) = (0, None);
+        for index in 0..if format.is_some() { results.len() } else { 0 } {
+            if let Some(word) = format.and_then(|format| self.suggest(body, op, index, format)) {
+                if index > 0 {
+                    self.label_group(&results[start..index], stem);
+                }
+                (start, stem) = (index, Some(self.unique(word)));
+            }
+        }
+        self.label_group(&results[start..], stem);
+    }
+
+    fn suggest(&mut self, body: &Body<'_>, op: Op, index: usize, format: &Format) -> Option<Word> {
+        self.suggestion.clear();
+        format.result_namer.inspect(|namer| namer(body, op, index, &mut self.suggestion));
+        if !self.suggestion.is_empty() {
+            return Some(self.suggestion.as_bytes().into());
+        }
+        let groups = &body.decl(op)?.results;
+        let group =
+            (0..groups.len()).find(|&at| Arity::range(groups, body.results(op).len(), at).next() == Some(index))?;
+        Some(groups[group].printed_name.as_ref()?.as_bytes().into())
+    }
+
+    #[inline]
+    fn label_group(&mut self, values: &[Value], stem: Option<Stem>) {
+        let stem = stem.unwrap_or_else(|| Stem::Number(next(&mut self.counters.value)));
+        self.label(values, stem);
+    }
+
+    #[inline]
+    fn label(&mut self, values: &[Value], stem: Stem) {
+        for (&value, member) in values.iter().zip(0..) {
+            self.labels[value] = Label { stem, member, members: values.len() as u32 };
+        }
+    }
+
+    fn unique(&mut self, mut word: Word) -> Stem {
+        let length = word.len();
+        while !self.taken.insert(word.clone()) {
+            word.truncate(length);
+            word.push(b'_');
+            word.extend_from_slice(itoa::Buffer::new().format(next(&mut self.counters.conflict)).as_bytes());
+        }
+        self.in_scope.push(self.words.len());
+        self.words.push(word);
+        Stem::Word(self.words.len() as u32 - 1)
+    }
+}
+
+impl Printer<'_> {
+    #[inline]
+    fn stem(&mut self, stem: Stem) {
+        self.byte(b'%');
+        match stem {
+            Stem::Number(number) => self.int(number),
+            Stem::Argument(number) => {
+                self.str("arg");
+                self.int(number);
+            }
+            Stem::Word(index) => self.out.extend_from_slice(&self.memory.names.words[index as usize]),
+        }
+    }
+
+    /// Prints a value's name.
+    #[inline]
+    pub fn value(&mut self, value: Value) {
+        let label = self.memory.names.labels[value];
+        self.stem(label.stem);
+        if label.members > 1 {
+            self.byte(b'#');
+            self.int(label.member);
+        }
+    }
+
+    /// Prints the names of values, with commas between them.
+    #[inline]
+    pub fn values(&mut self, values: &[Value]) {
+        self.commas(values, |p, &value| p.value(value));
+    }
+
+    /// Prints a block's name.
+    pub fn block_name(&mut self, block: Block) {
+        self.str("^bb");
+        self.int(self.block_number(block));
+    }
+
+    pub(super) fn block_number(&self, block: Block) -> u32 {
+        self.memory.names.block_numbers[block]
+    }
+
+    /// Prints `%a, %b:2 = `.
+    #[inline]
+    pub(super) fn result_names(&mut self, results: &[Value]) {
+        let mut index = 0;
+        while let Some(&first) = results.get(index) {
+            let label = self.memory.names.labels[first];
+            self.stem(label.stem);
+            if label.members > 1 {
+                self.byte(b':');
+                self.int(label.members);
+            }
+            index += label.members as usize;
+            if index < results.len() { self.str(", ") } else { self.str(" = ") }
+        }
+    }
+}

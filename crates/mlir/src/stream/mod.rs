@@ -1,0 +1,182 @@
+//! Text to text, a few functions at a time, on several threads.
+//!
+//! The file is [split](split::split) into aliases and pieces of its module. Then, each step in parallel:
+//!
+//! 1. The aliases are read.
+//! 2. The outline of each piece is read, so that every function knows every symbol.
+//! 3. Each piece is read, verified, handed to the caller and printed, in an arena that the thread reuses.
+//!
+//! This path only ever succeeds or gives up. Whatever it cannot do, errors included, is left to the plain
+//! one, which reads the whole module first. Both print the same bytes.
+
+mod split;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use inreg_base::{Diagnostic, Id, parallel};
+use inreg_ir::{Body, Context, Outer, SymbolList, Symbols, Traits, Verifier};
+
+use self::split::Layout;
+use crate::parse::{Alias, Reading};
+use crate::print::{Chunk, Memory};
+use crate::{Parser, PrintOptions, Printed, Printer, Source};
+
+/// How many aliases a thread reads at a time.
+const ALIAS_BATCH: usize = 256;
+
+/// What [`transform`] made.
+pub struct Transformed<'cx, R> {
+    /// The new text.
+    pub text: Printed<'cx>,
+    /// What the caller's function returned for each part of the module, in order.
+    pub reports: Vec<R>,
+}
+
+/// Reads and verifies `source`, lets the caller change it, and prints it.
+///
+/// Each thread calls `worker` once, and then the function that it returns on some bodies. Such a body holds
+/// either the whole module or some of its ops; the function must not add or remove symbols. It may be given a
+/// part of the module a second time, and then only its later report is kept.
+pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>>(
+    cx: &'cx Context,
+    source: &Source<'_>,
+    options: PrintOptions,
+    threads: usize,
+    worker: impl Fn() -> W + Sync,
+) -> Result<Transformed<'cx, R>, Diagnostic> {
+    // The generic form numbers values across the whole file.
+    if !options.generic
+        && let Some(layout) = split::split(cx, source.text())
+        && let Ok(transformed) = (Stream { cx, source, options, threads, layout: &layout }).run(&worker)
+    {
+        let (chunks, reports, resources) = transformed;
+        drop(layout);
+        return Ok(Transformed { text: Printed::new(cx, source, chunks, resources, threads)?, reports });
+    }
+    let mut module = crate::parse(cx, source.text())?;
+    Verifier::default().verify(&module.body)?;
+    let report = worker()(&mut module.body)?;
+    Ok(Transformed { text: crate::print(&module, source, options)?, reports: vec![report] })
+}
+
+/// The file is not as it was guessed to be, or it has an error.
+struct GiveUp;
+
+impl From<Diagnostic> for GiveUp {
+    fn from(_: Diagnostic) -> Self {
+        GiveUp
+    }
+}
+
+fn require(condition: bool) -> Result<(), GiveUp> {
+    if condition { Ok(()) } else { Err(GiveUp) }
+}
+
+struct Stream<'a, 'cx> {
+    cx: &'cx Context,
+    source: &'a Source<'a>,
+    options: PrintOptions,
+    threads: usize,
+    layout: &'a Layout<'a>,
+}
+
+impl<'a, 'cx> Stream<'a, 'cx> {
+    fn parser(&self) -> Parser<'a, 'cx> {
+        Parser::new(self.cx, self.source.text(), Some(&self.layout.aliases))
+    }
+
+    /// The printed module, the reports, and the text of the resources.
+    fn run<R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>>(
+        &self,
+        worker: &(impl Fn() -> W + Sync),
+    ) -> Result<(Vec<Chunk>, Vec<R>, Vec<u8>), GiveUp> {
+        require(self.parser().offset() == self.layout.start)?;
+        self.read_aliases()?;
+        let (shell, resources) = (self.read_shell()?, self.read_resources()?);
+        let attrs = shell.ops(shell.top()).flat_map(|module| shell.attrs(module)).copied().collect();
+        let outer = Arc::new(Outer { attrs, symbols: self.read_symbols()? });
+
+        let pieces = &self.layout.pieces;
+        let state = || {
+            let mut parser = self.parser();
+            parser.body.set_outer(Arc::clone(&outer));
+            (parser, Verifier::default(), worker(), Memory::default())
+        };
+        let done = parallel::try_map(self.threads, pieces.len(), state, |(parser, verifier, work, memory), index| {
+            parser.ops_in(pieces[index].clone())?;
+            let body = &mut parser.body;
+            // Such ops are not independent of the other pieces.
+            require(body.ops(body.top()).all(|op| body.results(op).is_empty() && !body.has(op, Traits::TERMINATOR)))?;
+            verifier.verify(body)?;
+            let report = work(body)?;
+            let mut printer = Printer::new(body, self.source, self.options, memory);
+            printer.top_block(true)?;
+            Ok::<_, GiveUp>((printer.into_chunk(), report))
+        })?;
+
+        let (mut chunks, reports): (Vec<Chunk>, Vec<R>) = done.into_iter().unzip();
+        let mut memory = Memory::default();
+        let mut printer = Printer::new(&shell, self.source, self.options, &mut memory);
+        printer.top_block(false)?;
+        chunks.push(printer.split_off_chunk(printer.module_contents.ok_or(GiveUp)?));
+        chunks.insert(0, printer.into_chunk());
+        Ok((chunks, reports, resources))
+    }
+
+    fn read_aliases(&self) -> Result<(), GiveUp> {
+        let Layout { aliases, alias_ends, .. } = self.layout;
+        let read_batch = |parser: &mut Parser<'_, '_>, batch: usize| {
+            let mut is_sound = true;
+            // Even after an error each alias gets a verdict, as another thread may be waiting for it.
+            for index in batch * ALIAS_BATCH..aliases.len().min((batch + 1) * ALIAS_BATCH) {
+                parser.seek(aliases.offset(Alias::new(index)));
+                let value = is_sound.then(|| parser.alias_definition().ok()).flatten();
+                is_sound = value.is_some() && parser.offset() == alias_ends[index];
+                aliases.define(Alias::new(index), value);
+            }
+            require(is_sound)
+        };
+        parallel::try_map(self.threads, aliases.len().div_ceil(ALIAS_BATCH), || self.parser(), read_batch).map(drop)
+    }
+
+    /// The module without its contents.
+    fn read_shell(&self) -> Result<Body<'cx>, GiveUp> {
+        let (mut parser, pieces) = (self.parser(), &self.layout.pieces);
+        if let Some(module) = &self.layout.module {
+            parser.reading = Reading::Around(pieces[0].start, pieces[pieces.len() - 1].end);
+            parser.ops_in(module.clone())?;
+            require(parser.reading == Reading::Everything)?;
+        }
+        parser.wrap_in_module();
+        require(parser.body.walk_all().count() == 1)?;
+        Verifier::default().verify(&parser.body)?;
+        Ok(parser.body)
+    }
+
+    fn read_resources(&self) -> Result<Vec<u8>, GiveUp> {
+        let (mut parser, mut resources) = (self.parser(), Vec::new());
+        for &Range { start, end } in &self.layout.resources {
+            parser.seek(start);
+            parser.resources(&mut resources)?;
+            require(parser.offset() == end)?;
+        }
+        Ok(resources)
+    }
+
+    fn read_symbols(&self) -> Result<Symbols, GiveUp> {
+        let pieces = &self.layout.pieces;
+        let outline = |parser: &mut Parser<'_, '_>, index: usize| {
+            let mut symbols = SymbolList::default();
+            parser.reading = Reading::Outline;
+            parser.ops_in(pieces[index].clone())?;
+            symbols.collect(&parser.body);
+            Ok::<_, GiveUp>(symbols)
+        };
+        let mut symbols = SymbolList::default();
+        for part in parallel::try_map(self.threads, pieces.len(), || self.parser(), outline)? {
+            symbols.append(&part);
+        }
+        Ok(Symbols::index(self.cx, symbols)?)
+    }
+}

@@ -1,0 +1,94 @@
+//! The syntax of the loaded dialects: compiled formats, and the hooks that they name.
+
+use std::sync::OnceLock;
+
+use inreg_base::{Diagnostic, Id};
+use inreg_ir::decl::Decl;
+use inreg_ir::{Block, Body, Context, Op, OpKind, Schema};
+use rustc_hash::FxHashMap;
+
+use crate::format::Format;
+use crate::{Draft, Parsed, Parser, Printer, Subject};
+
+/// The two halves of `custom<Name>(...)`. Each is given the names in the parentheses, without `$`.
+///
+/// Attributes among those names are left out of `attr-dict`. The printer may assume verified IR.
+#[derive(Clone, Copy)]
+pub struct Directive {
+    /// Reads the text into the draft of an op, type or attribute.
+    pub parse: fn(&mut Parser<'_, '_>, &mut Draft<'_>, &[String]) -> Parsed<()>,
+    /// Prints it.
+    pub print: fn(&mut Printer<'_>, Subject<'_>, &[String]),
+}
+
+/// Writes the name for an op's result at an index, or nothing to leave it to the declaration.
+pub type ResultNamer = fn(&Body<'_>, Op, usize, &mut String);
+/// The name for the argument at an index of the first block of one of an op's regions.
+pub type ArgumentNamer = fn(&Body<'_>, Block, usize) -> Option<&'static str>;
+
+/// A context's table of syntax. Get it with [`Syntax::of`] to add hooks.
+#[derive(Default)]
+pub struct Syntax {
+    /// What `custom<Name>` means.
+    pub directives: FxHashMap<&'static str, Directive>,
+    /// For ops whose results have names that depend on the op, such as `%c0_i32`.
+    pub result_namers: FxHashMap<OpKind, ResultNamer>,
+    /// For ops that name the arguments of their regions.
+    pub argument_namers: FxHashMap<OpKind, ArgumentNamer>,
+    ops: Vec<OnceLock<Box<Format>>>,
+    schemas: Vec<OnceLock<Box<Format>>>,
+}
+
+impl Syntax {
+    /// The context's table, with room for every dialect loaded so far. Call it after loading one.
+    pub fn of(cx: &mut Context) -> &mut Syntax {
+        cx.hooks_mut().show = Some(crate::print::show);
+        let (ops, schemas) = (cx.op_kinds().count(), cx.schemas().count());
+        let syntax = cx.extension_mut::<Syntax>();
+        syntax.ops.resize_with(ops, OnceLock::new);
+        syntax.schemas.resize_with(schemas, OnceLock::new);
+        syntax
+    }
+
+    pub(crate) fn installed(cx: &Context) -> &Syntax {
+        cx.extension().expect("`Syntax::of` was called when the dialects were loaded")
+    }
+
+    /// The format of a kind of op, if it is declared.
+    #[inline]
+    pub(crate) fn op<'cx>(&'cx self, cx: &'cx Context, kind: OpKind) -> Option<(&'cx Decl, &'cx Format)> {
+        let decl = cx.op_decl(kind)?;
+        Some((decl, self.compiled(cx, decl, Some(kind), &self.ops[kind.index()])))
+    }
+
+    #[inline]
+    pub(crate) fn schema<'cx>(&'cx self, cx: &'cx Context, schema: Schema) -> (&'cx Decl, &'cx Format) {
+        let decl = cx.schema(schema);
+        (decl, self.compiled(cx, decl, None, &self.schemas[schema.index()]))
+    }
+
+    #[inline]
+    fn compiled<'a>(
+        &self,
+        cx: &Context,
+        decl: &Decl,
+        kind: Option<OpKind>,
+        cell: &'a OnceLock<Box<Format>>,
+    ) -> &'a Format {
+        cell.get_or_init(|| {
+            Box::new(Format::compile(cx, self, decl, kind).unwrap_or_else(|error| panic!("{}: {error}", decl.name)))
+        })
+    }
+}
+
+/// Compiles every declaration and format now, so that a mistake is an error rather than a panic on first
+/// use. An error comes with the name of the dialect whose file it is in.
+pub fn compile_formats(cx: &Context) -> Result<(), (&str, Diagnostic)> {
+    cx.compile_declarations()?;
+    let syntax = Syntax::installed(cx);
+    let schemas = cx.schemas().map(|schema| (cx.schema(schema), None));
+    for (decl, kind) in schemas.chain(cx.op_kinds().filter_map(|kind| Some((cx.op_decl(kind)?, Some(kind))))) {
+        Format::compile(cx, syntax, decl, kind).map_err(|error| (decl.dialect(), error))?;
+    }
+    Ok(())
+}
