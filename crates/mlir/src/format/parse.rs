@@ -233,22 +233,28 @@ impl Parser<'_, '_> {
         let mut value = 0;
         loop {
             let start = self.offset();
-            let name = if self.peek() == b'"' { self.between(b'"')? } else { self.word()? };
-            let Some(case) = cases.value(name) else {
-                let names = || cases.cases.iter().map(|case| &*case.0);
-                let hint = match did_you_mean(name, names()) {
-                    hint if hint.is_empty() && cases.cases.len() <= 16 => {
-                        format!("; expected one of: {}", names().collect::<Vec<_>>().join(", "))
-                    }
-                    hint => hint,
-                };
-                return self.error_at(start, format!("'{name}' has no meaning here{hint}"));
+            let text = if self.peek() == b'"' { self.between(b'"')? } else { self.word()? };
+            let case = |name: &str| cases.value(name).map_or_else(|| self.unknown_case(start, cases, name), Ok);
+            value |= match separator.filter(|&separator| text.contains(separator)) {
+                Some(separator) => text.split(separator).try_fold(0, |set, name| Ok(set | case(name.trim())?))?,
+                None => case(text)?,
             };
-            value |= case;
             if !separator.is_some_and(|separator| self.eat_str(separator)) {
                 return Ok(value);
             }
         }
+    }
+
+    #[cold]
+    fn unknown_case(&self, start: u32, cases: &Enum, name: &str) -> Parsed<i64> {
+        let names = || cases.cases.iter().map(|case| &*case.0);
+        let hint = match did_you_mean(name, names()) {
+            hint if hint.is_empty() && cases.cases.len() <= 16 => {
+                format!("; expected one of: {}", names().collect::<Vec<_>>().join(", "))
+            }
+            hint => hint,
+        };
+        self.error_at(start, format!("'{name}' has no meaning here{hint}"))
     }
 
     /// A default in a dialect file: any attribute, or the short spelling of a number or an enum.

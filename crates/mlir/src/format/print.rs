@@ -159,6 +159,9 @@ impl<'a> Printer<'a> {
 
     /// A case of an enum, or a set of its flags.
     pub fn enum_case(&mut self, cases: &Enum, value: i64) {
+        if let Some(separator) = cases.separator.as_ref().filter(|_| cases.quoted) {
+            return self.word_or_string(cases.names(value).collect::<Vec<_>>().join(separator).as_bytes());
+        }
         for (index, name) in cases.names(value).enumerate() {
             if index > 0 {
                 self.str(cases.separator.as_deref().unwrap_or_default());

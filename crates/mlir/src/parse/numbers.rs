@@ -111,7 +111,7 @@ impl<'s> Parser<'s, '_> {
     }
 
     /// Reads one element of a dense attribute and appends its bytes.
-    pub(crate) fn element(&mut self, ty: Type, data: &mut Vec<u8>) -> Parsed<()> {
+    pub fn element(&mut self, ty: Type, data: &mut Vec<u8>) -> Parsed<()> {
         if let TypeKind::Complex(part) = self.cx.ty(ty) {
             self.enclosed(b'(', b',', |p| p.element(part, data))?;
             return self.element(part, data).and_then(|()| self.expect(b')'));
