@@ -9,6 +9,7 @@ mod gep;
 mod layout;
 mod llvm_type;
 mod rules;
+mod syntax;
 
 use inreg_ir::{Attr, AttrKind, Context, Schema};
 
@@ -23,6 +24,7 @@ pub(crate) fn register(cx: &mut Context) {
     constraints::register(cx.hooks_mut());
     rules::register(cx.hooks_mut());
     dlti::rules::register(cx.hooks_mut());
+    syntax::register(cx);
 }
 
 /// Which declared attribute this is.

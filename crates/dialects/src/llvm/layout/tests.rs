@@ -2,7 +2,7 @@
 
 use inreg_ir::{Context, FloatKind, Type};
 
-use crate::llvm::{DataLayout, LlvmType, dlti};
+use crate::llvm::{DataLayout, LlvmType};
 
 const X86_64: &str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
 
@@ -98,11 +98,9 @@ fn pointers_and_byte_order() {
 #[test]
 fn an_inner_spec_refines_an_outer_one() {
     let cx = &crate::context();
-    let numbers = |values: &[i64]| cx.dense_array_attr(Type::I64, values.iter().copied());
-    let spec = |entries: &[_]| dlti::with_entries(cx, dlti::attrs::DL_SPEC, entries);
-    let pointer = cx.type_attr(LlvmType::POINTER.intern(cx));
-    let outer = spec(&[(cx.name("dlti.endianness").attr(), cx.name("big").attr()), (pointer, numbers(&[64, 64, 64]))]);
-    let inner = spec(&[(pointer, numbers(&[32, 32, 32, 16])), (cx.type_attr(Type::I64), numbers(&[64, 64]))]);
+    let spec = |entries| inreg_mlir::parse_attr(cx, &format!("#dlti.dl_spec<{entries}>")).unwrap();
+    let outer = spec(r#""dlti.endianness" = "big", !llvm.ptr = dense<64> : vector<3xi64>"#);
+    let inner = spec("!llvm.ptr = dense<[32, 32, 32, 16]> : vector<4xi64>, i64 = dense<64> : vector<2xi64>");
     let layout = DataLayout::stated_by(cx, &[inner, outer]);
     assert!(layout.is_big_endian());
     assert_eq!((layout.pointer_bits(0), layout.index_bits(0), layout.abi_align(Type::I64)), (32, 16, Some(8)));

@@ -104,7 +104,9 @@ pub(super) fn ifunc(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
     indirect_linkage(check, op)?;
     ensure!(linkage(cx, check.body.attrs(op)) != "available_externally", "cannot be 'available_externally'");
-    ensure!(is_pointer(check, required_type(check, op, "resolver_type")), "needs its resolver's type to be a pointer");
+    let space = LlvmType::of(cx, required_type(check, op, "resolver_type")).address_space();
+    let is_fit = space.map(i64::from) == Some(check.body.int_attr(op, "address_space").unwrap_or(0));
+    ensure!(is_fit, "needs its resolver's type to be a pointer into its own address space");
     let resolver = resolve(check, op, required(check, op, "resolver"), &[FUNC, MLIR_ALIAS])?;
     let is_defined = resolver.has_body && linkage(cx, resolver.attrs) != "available_externally";
     ensure!(is_defined, "needs its resolver to be defined in this module");

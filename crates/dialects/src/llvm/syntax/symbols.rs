@@ -1,0 +1,249 @@
+//! Functions, globals and aliases.
+
+use inreg_ir::{NamedAttr, Type};
+use inreg_mlir::{Argument, Directive, Draft, Parsed, Parser, Printer, RegionStyle, Subject};
+use smallvec::SmallVec;
+
+use super::calls::{Dictionaries, items, parse_result, print_dictionary, print_result};
+use super::types::{is_no_value, print_ellipsis};
+use super::{declared, flag, keyword, print_keywords};
+use crate::llvm::constraints::is_llvm_type;
+use crate::llvm::{LlvmType, attrs, case_name};
+
+/// `internal`, or nothing for `external`.
+pub(super) const LINKAGE: Directive = Directive {
+    parse: |p, draft, _| parse_linkage(p, draft),
+    print: |p, subject, _| {
+        p.str(subject.attr("linkage").and_then(|linkage| case_name(p.cx, linkage)).unwrap_or_default())
+    },
+};
+
+fn parse_linkage(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    if !keyword(p, draft, "linkage")? && !declared(draft.decl, "linkage").optional {
+        draft.set_attr("linkage", p.cx.dialect_attr(attrs::LINKAGE, &[("value", p.cx.int_attr(Type::I64, 0))]));
+    }
+    Ok(())
+}
+
+/// Reads `internal hidden thread_local unnamed_addr`, any of which may be left out.
+fn parse_linking(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    parse_linkage(p, draft)?;
+    keyword(p, draft, "visibility_")?;
+    if draft.decl.attr("thread_local_").is_some() {
+        flag(p, draft, "thread_local", "thread_local_");
+    }
+    if !keyword(p, draft, "unnamed_addr")? {
+        draft.set_attr("unnamed_addr", p.cx.int_attr(Type::I64, 0));
+    }
+    Ok(())
+}
+
+fn print_linking(p: &mut Printer<'_>, subject: Subject<'_>) {
+    print_keywords(p, subject, &["linkage", "visibility_"]);
+    p.str(if subject.attr("thread_local_").is_some() { " thread_local" } else { "" });
+    print_keywords(p, subject, &["unnamed_addr"]);
+}
+
+/// Whether an attribute is spelled by the words up to a symbol's name, or is one of `others`.
+fn is_spelled(name: &[u8], others: &[&str]) -> bool {
+    matches!(name, b"sym_name" | b"linkage" | b"visibility_" | b"unnamed_addr")
+        || others.iter().any(|other| other.as_bytes() == name)
+}
+
+fn print_name(p: &mut Printer<'_>, subject: Subject<'_>) {
+    p.byte(b' ');
+    p.symbol_name(subject.attr("sym_name").and_then(|name| p.cx.as_string(name)).unwrap_or_default());
+}
+
+fn parse_comdat(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    if p.eat_word("comdat") {
+        draft.set_attr("comdat", p.enclosed(b'(', b')', |p| p.symbol())?);
+    }
+    Ok(())
+}
+
+fn print_comdat(p: &mut Printer<'_>, subject: Subject<'_>) {
+    if let Some(comdat) = subject.attr("comdat") {
+        p.enclosed(" comdat(", ")", |p| p.attr(comdat));
+    }
+}
+
+/// Reads the op's one region, if it is next. `{}` is the same as none.
+fn parse_region(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, arguments: &[Argument]) -> Parsed<()> {
+    if p.peek() == b'{' {
+        let (decl, region) = (draft.decl, p.region(arguments)?);
+        if p.body.entry(region).is_some() {
+            draft.set_region(&decl.regions[0].name, region);
+        }
+    }
+    Ok(())
+}
+
+fn print_region(p: &mut Printer<'_>, subject: Subject<'_>, entry_arguments: bool) {
+    if p.body.entry_of(subject.op(), 0).is_some() {
+        p.byte(b' ');
+        p.region(p.body.regions(subject.op())[0], RegionStyle { entry_arguments, terminator: true });
+    }
+}
+
+/// `internal fastcc @f(%a: i32 {...}, ...) -> i32 vscale_range(1, 2) comdat(@c::@f) attributes {...} { ... }`
+pub(super) const FUNC: Directive = Directive { parse: parse_func, print: print_func };
+
+fn parse_func(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Parsed<()> {
+    let cx = p.cx;
+    parse_linking(p, draft)?;
+    keyword(p, draft, "CConv")?;
+    draft.set_attr("sym_name", p.symbol_name()?.attr());
+
+    let (mut params, mut arguments) = (SmallVec::<[Type; 8]>::new(), SmallVec::<[Argument; 8]>::new());
+    let (mut dictionaries, mut variadic) = (Dictionaries::default(), false);
+    p.list(b'(', b')', |p| {
+        let start = p.offset();
+        if std::mem::replace(&mut variadic, p.eat_str("...")) {
+            return p.error_at(start, "nothing can follow '...'");
+        } else if variadic {
+            return Ok(());
+        }
+        let is_named = p.peek() == b'%';
+        if !params.is_empty() && is_named == arguments.is_empty() {
+            return p.error("either every parameter has a name, or none has");
+        }
+        let mut argument = is_named.then(|| p.argument()).transpose()?;
+        let ty = argument.map_or_else(|| p.ty(), |argument| Ok(argument.ty))?;
+        if !is_llvm_type(cx, ty) || is_no_value(LlvmType::of(cx, ty)) {
+            return p.error_at(start, format!("{} cannot be a parameter of an 'llvm.func'", cx.show_type(ty)));
+        }
+        params.push(ty);
+        dictionaries.read(p)?;
+        match &mut argument {
+            Some(argument) => p.argument_location(argument).map(|()| arguments.push(*argument)),
+            None if p.at_word("loc") => p.attr().map(drop),
+            None => Ok(()),
+        }
+    })?;
+    dictionaries.store(cx, draft, "arg_attrs");
+
+    let (start, result) = (p.offset(), if p.eat_str("->") { parse_result(p, draft)? } else { None });
+    if let Some(ty) = result.filter(|&ty| !is_llvm_type(cx, ty)) {
+        return p.error_at(start, format!("{} cannot be the result of an 'llvm.func'", cx.show_type(ty)));
+    }
+    let result = result.unwrap_or_else(|| LlvmType::Void.intern(cx));
+    draft.set_attr("function_type", cx.type_attr(LlvmType::Function { result, params: &params, variadic }.intern(cx)));
+
+    if p.eat_word("vscale_range") {
+        let (least, most) = (p.enclosed(b'(', b',', |p| p.number_of_type(Type::I32))?, p.number_of_type(Type::I32)?);
+        p.expect(b')')?;
+        draft
+            .set_attr("vscale_range", cx.dialect_attr(attrs::VSCALE_RANGE, &[("minRange", least), ("maxRange", most)]));
+    }
+    parse_comdat(p, draft)?;
+    p.attr_dict_with_keyword(draft)?;
+    parse_region(p, draft, &arguments)
+}
+
+fn print_func(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
+    let (cx, body, op) = (p.cx, p.body, subject.op());
+    let signature = subject.attr("function_type").and_then(|ty| cx.as_type(ty)).map(|ty| LlvmType::of(cx, ty));
+    let Some(LlvmType::Function { result, params, variadic }) = signature else {
+        unreachable!("it is declared a function type")
+    };
+    print_linking(p, subject);
+    print_keywords(p, subject, &["CConv"]);
+    print_name(p, subject);
+
+    let arguments = body.entry_of(op, 0).map_or(&[][..], |entry| body.args(entry));
+    let dictionaries = items(cx, subject.attr("arg_attrs"));
+    p.byte(b'(');
+    p.commas(params.iter().enumerate(), |p, (index, &ty)| {
+        let argument = arguments.get(index).copied();
+        match argument {
+            Some(argument) => p.argument(argument),
+            None => p.ty(ty),
+        }
+        print_dictionary(p, dictionaries, index);
+        p.commas(argument, Printer::argument_location);
+    });
+    print_ellipsis(p, params, variadic);
+    p.byte(b')');
+    if LlvmType::of(cx, result) != LlvmType::Void {
+        print_result(p, subject, result);
+    }
+
+    if let Some(bounds) = subject.attr("vscale_range").and_then(|range| cx.as_entries(range)) {
+        p.enclosed(" vscale_range(", ")", |p| p.commas(bounds, |p, bound| p.attr_without_type(bound.value)));
+    }
+    print_comdat(p, subject);
+    let others = ["function_type", "arg_attrs", "res_attrs", "CConv", "comdat", "vscale_range"];
+    p.entries(" attributes ", subject.attrs, |name| !is_spelled(cx.bytes(name), &others));
+    print_region(p, subject, false);
+}
+
+/// `internal constant @g(1 : i32) comdat(@c::@g) {...} : i32`, or `@g() : i32 { ... }`. A string needs no type.
+pub(super) const GLOBAL: Directive = Directive { parse: parse_global, print: print_global };
+
+fn parse_global(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Parsed<()> {
+    let cx = p.cx;
+    parse_linking(p, draft)?;
+    flag(p, draft, "constant", "constant");
+    draft.set_attr("sym_name", p.symbol_name()?.attr());
+    if let Some(value) = p.enclosed(b'(', b')', |p| (p.peek() != b')').then(|| p.attr()).transpose())? {
+        draft.set_attr("value", value);
+    }
+    parse_comdat(p, draft)?;
+    p.attr_dict(draft)?;
+    if let Some(text) = draft.attr("value").and_then(|value| cx.as_string(value)).filter(|_| p.peek() != b':') {
+        let ty = LlvmType::Array { count: text.len() as u64, element: Type::I8 }.intern(cx);
+        draft.set_attr("global_type", cx.type_attr(ty));
+        return Ok(());
+    }
+    parse_initialized(p, draft, "global_type")
+}
+
+/// Reads `: type`, and the region that may follow.
+fn parse_initialized(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, type_name: &str) -> Parsed<()> {
+    p.expect(b':')?;
+    draft.set_attr(type_name, p.cx.type_attr(p.ty()?));
+    parse_region(p, draft, &[])
+}
+
+fn print_initialized(p: &mut Printer<'_>, subject: Subject<'_>, type_name: &str) {
+    p.str(" : ");
+    p.commas(subject.attr(type_name), Printer::attr);
+    print_region(p, subject, true);
+}
+
+fn print_global(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
+    let (cx, value) = (p.cx, subject.attr("value"));
+    print_linking(p, subject);
+    p.str(if subject.attr("constant").is_some() { " constant" } else { "" });
+    print_name(p, subject);
+    p.enclosed("(", ")", |p| p.commas(value, Printer::attr));
+    print_comdat(p, subject);
+    // MLIR prints the address space even when it is the default.
+    let mut attrs = SmallVec::<[NamedAttr; 16]>::from_slice(subject.attrs);
+    if subject.attr("addr_space").is_none() {
+        attrs.push(NamedAttr { name: declared(subject.decl, "addr_space").key, value: cx.int_attr(Type::I32, 0) });
+    }
+    let others = ["thread_local_", "constant", "value", "comdat", "global_type"];
+    p.entries(" ", &attrs, |name| !is_spelled(cx.bytes(name), &others));
+    if value.and_then(|value| cx.as_string(value)).is_none() {
+        print_initialized(p, subject, "global_type");
+    }
+}
+
+/// `internal @a {...} : i32 { ... }`
+pub(super) const ALIAS: Directive = Directive {
+    parse: |p, draft, _| {
+        parse_linking(p, draft)?;
+        draft.set_attr("sym_name", p.symbol_name()?.attr());
+        p.attr_dict(draft)?;
+        parse_initialized(p, draft, "alias_type")
+    },
+    print: |p, subject, _| {
+        let cx = p.cx;
+        print_linking(p, subject);
+        print_name(p, subject);
+        p.entries(" ", subject.attrs, |name| !is_spelled(cx.bytes(name), &["thread_local_", "alias_type"]));
+        print_initialized(p, subject, "alias_type");
+    },
+};
