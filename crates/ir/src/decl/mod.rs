@@ -174,6 +174,8 @@ pub struct AttrDecl {
     pub constraint: Constrained<AttrConstraint>,
     /// The value that its absence stands for, as MLIR text.
     pub default: Option<Text>,
+    /// Whether it is stored even when it equals the default, which is then left out only by `attr-dict`.
+    pub keeps_default: bool,
 }
 
 /// Control-flow edges out of an op.

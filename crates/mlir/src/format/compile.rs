@@ -15,11 +15,12 @@ impl Format {
             Some(text) => Some(read(cx, text, |p| compiler.format(p))?),
             None => (decl.category != Category::Op).then(Vec::new),
         };
-        let mut defaults = Vec::new();
+        let (mut defaults, mut kept_defaults) = (Vec::new(), Vec::new());
         for attr in &decl.attrs {
             if let Some(text) = &attr.default {
                 let value = read(cx, text, |p| p.default_value(&attr.constraint.rule))?;
-                defaults.push(NamedAttr { name: attr.key, value });
+                let list = if attr.keeps_default { &mut kept_defaults } else { &mut defaults };
+                list.push(NamedAttr { name: attr.key, value });
             }
         }
         let groups = decl.operands.iter().chain(&decl.results);
@@ -28,6 +29,7 @@ impl Format {
             elements,
             spelled: compiler.spelled,
             defaults,
+            kept_defaults,
             implied_types: groups.map(|group| group.constraint.rule.implied_type(cx)).collect(),
             mnemonic_start: decl.dialect().len() + 1,
             result_namer,

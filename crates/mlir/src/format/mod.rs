@@ -17,6 +17,8 @@ pub(crate) struct Format {
     pub(crate) spelled: Vec<Name>,
     /// The values that absent attributes stand for.
     pub(crate) defaults: Vec<NamedAttr>,
+    /// Defaults that are stored if the text has them, but that `attr-dict` leaves out.
+    pub(crate) kept_defaults: Vec<NamedAttr>,
     /// For each operand group and then each result group, the type that needs no spelling.
     pub(crate) implied_types: Vec<Option<Type>>,
     /// Where the name starts once the dialect is left off.

@@ -45,7 +45,9 @@ impl<'a> Printer<'a> {
                 }
                 Element::AttrDict { keyword } => {
                     let lead = if keyword { " attributes " } else { " " };
-                    self.entries(lead, subject.attrs, |name| !format.spelled.contains(&name));
+                    let is_default =
+                        |name| format.kept_defaults.iter().any(|d| d.name == name && subject.attrs.contains(d));
+                    self.entries(lead, subject.attrs, |name| !format.spelled.contains(&name) && !is_default(name));
                 }
                 Element::Optional { ref anchors, ref then, ref otherwise } => {
                     let present = anchors.iter().any(|&anchor| self.is_present(anchor, subject));

@@ -13,6 +13,8 @@ pub struct SsaAffine {
     pub dims: Vec<Use>,
     /// The values of the symbols.
     pub symbols: Vec<Use>,
+    /// How many dimensions and symbols there were at the last [`forget_roles`](Self::forget_roles).
+    forgotten: (usize, usize),
 }
 
 enum Scope<'a, 's> {
@@ -160,11 +162,17 @@ impl<'s> Parser<'s, '_> {
 }
 
 impl SsaAffine {
+    /// Lets the values so far take the other role too, when they are next mentioned.
+    pub fn forget_roles(&mut self) {
+        self.forgotten = (self.dims.len(), self.symbols.len());
+    }
+
     /// A value keeps the role that it had when it was first mentioned.
     fn identifier(&mut self, value: Use, is_symbol: bool) -> AffineKind {
-        let position = |among: &[Use]| among.iter().position(|other| other.is_same(value)).map(|at| at as u32);
-        let known =
-            position(&self.dims).map(AffineKind::Dim).or_else(|| position(&self.symbols).map(AffineKind::Symbol));
+        let position = |among: &[Use]| among.iter().position(|other| other.is_same(value));
+        let dim = position(&self.dims).filter(|&at| !is_symbol || at >= self.forgotten.0);
+        let symbol = position(&self.symbols).filter(|&at| is_symbol || at >= self.forgotten.1);
+        let known = dim.map(|at| AffineKind::Dim(at as u32)).or(symbol.map(|at| AffineKind::Symbol(at as u32)));
         known.unwrap_or_else(|| {
             let values = if is_symbol { &mut self.symbols } else { &mut self.dims };
             values.push(value);

@@ -32,18 +32,29 @@ impl Parser<'_, '_> {
         Ok(self.cx.intern_attr(AttrKind::DenseArray { element, data: &data }))
     }
 
-    pub(super) fn dense(&mut self) -> Parsed<Attr> {
+    /// Reads `dense<...>`, `dense_resource<...>` or `sparse<...>` without its type, which is `ty`; or an alias.
+    pub fn elements_of_type(&mut self, ty: Type) -> Parsed<Attr> {
+        match () {
+            () if self.eat_word("dense") => self.dense(Some(ty)),
+            () if self.eat_word("dense_resource") => self.dense_resource(Some(ty)),
+            () if self.eat_word("sparse") => self.sparse(Some(ty)),
+            () if self.peek() == b'#' => self.attr(),
+            () => self.expected("elements, such as dense<0>"),
+        }
+    }
+
+    pub(super) fn dense(&mut self, known: Option<Type>) -> Parsed<Attr> {
         let elements = self.enclosed(b'<', b'>', Self::skip_elements)?;
-        let ty = self.shaped_type()?;
+        let ty = self.shaped_type(known)?;
         self.read_elements(&elements, ty)
     }
 
-    pub(super) fn dense_resource(&mut self) -> Parsed<Attr> {
+    pub(super) fn dense_resource(&mut self, known: Option<Type>) -> Parsed<Attr> {
         let key = self.enclosed(b'<', b'>', Self::word_or_string)?;
-        Ok(self.cx.intern_attr(AttrKind::DenseResource { ty: self.shaped_type()?, key }))
+        Ok(self.cx.intern_attr(AttrKind::DenseResource { ty: self.shaped_type(known)?, key }))
     }
 
-    pub(super) fn sparse(&mut self) -> Parsed<Attr> {
+    pub(super) fn sparse(&mut self, known: Option<Type>) -> Parsed<Attr> {
         let (cx, start) = (self.cx, self.offset());
         let (indices, values) = self.enclosed(b'<', b'>', |p| {
             let indices = p.skip_elements()?;
@@ -52,7 +63,7 @@ impl Parser<'_, '_> {
             }
             Ok((indices, p.skip_elements()?))
         })?;
-        let ty = self.shaped_type()?;
+        let ty = self.shaped_type(known)?;
         let shape = cx.ty(ty).shape().unwrap_or_default();
         let tensor = |shape: &[i64], element| cx.intern_type(TypeKind::Tensor { shape, element, encoding: None });
         let index_shape = indices.shape.clone().unwrap_or_else(|| vec![indices.count as i64, shape.len() as i64]);
@@ -69,10 +80,10 @@ impl Parser<'_, '_> {
         Ok(cx.intern_attr(AttrKind::Sparse { ty, indices, values }))
     }
 
-    /// `: type`
-    fn shaped_type(&mut self) -> Parsed<Type> {
-        self.expect(b':')?;
-        let (start, ty) = (self.offset(), self.ty()?);
+    /// `: type`, unless that is known.
+    fn shaped_type(&mut self, known: Option<Type>) -> Parsed<Type> {
+        known.map_or_else(|| self.expect(b':'), |_| Ok(()))?;
+        let (start, ty) = (self.offset(), known.map_or_else(|| self.ty(), Ok)?);
         match self.cx.ty(ty).element_count() {
             Some(_) => Ok(ty),
             None => self.error_at(start, "expected a tensor, vector or memref of static shape"),

@@ -10,7 +10,7 @@ const MOST_IN_DECIMAL: usize = 100;
 
 impl Printer<'_> {
     /// Prints packed elements with commas between them.
-    pub(crate) fn elements_of(&mut self, element: Type, data: &[u8]) {
+    pub fn elements_of(&mut self, element: Type, data: &[u8]) {
         let stride = self.cx.dense_stride(element).expect("the elements are numbers");
         self.commas(data.chunks(stride), |p, bytes| p.element(element, bytes));
     }

@@ -236,8 +236,8 @@ impl<'a> Scope<'a> {
         words.expect(':')?;
         let constraint = self.constrained(words, Self::attr_constraint)?;
         let default = words.eat('=').then(|| words.take_rest());
-        let optional = optional || default.is_some();
-        Ok(AttrDecl { name: name.to_owned(), key: self.cx.name(name), optional, constraint, default })
+        let (keeps_default, optional) = (optional, optional || default.is_some());
+        Ok(AttrDecl { name: name.to_owned(), key: self.cx.name(name), optional, constraint, default, keeps_default })
     }
 
     /// `name[: constraint]` or `name*[: constraint] sizes property`
