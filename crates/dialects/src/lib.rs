@@ -26,7 +26,9 @@ pub mod memref;
 pub mod mixed;
 mod rules;
 pub mod scf;
+mod signature;
 mod slots;
+mod syntax;
 pub mod ub;
 pub mod vector;
 
@@ -39,6 +41,8 @@ pub fn context() -> Context {
         cx.load_dialect(*file).expect("the built-in dialects are well formed");
     }
     rules::register(&mut cx);
+    syntax::register(&mut cx);
+    index::register(&mut cx);
     builtin::register(&mut cx);
     func::register(&mut cx);
     arith::register(&mut cx);

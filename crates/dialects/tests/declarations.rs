@@ -2,7 +2,7 @@
 
 #[test]
 fn every_declaration_compiles() {
-    if let Err((dialect, error)) = inreg_dialects::context().compile_declarations() {
+    if let Err((dialect, error)) = inreg_mlir::compile_formats(&inreg_dialects::context()) {
         panic!("{dialect}.ops, at byte {}: {error}", error.offset());
     }
 }

@@ -1,17 +1,21 @@
 //! The arith dialect: integer and float arithmetic, comparisons and casts.
 
 mod rules;
+mod syntax;
 
 use inreg_ir::Context;
 use inreg_ir::decl::Enum;
+use inreg_mlir::Syntax;
 
 pub(crate) use self::rules::check_atomic_kind;
+pub(crate) use self::syntax::name_constant;
 use crate::memref;
 
 declarations!("arith");
 
 pub(crate) fn register(cx: &mut Context) {
     crate::rules::add(cx, rules::RULES);
+    syntax::register(Syntax::of(cx));
 }
 
 /// How `memref.atomic_rmw` and the reductions of `affine.parallel` combine two values: the name of the case

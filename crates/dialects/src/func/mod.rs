@@ -1,11 +1,20 @@
 //! The func dialect: functions and calls.
 
 mod rules;
+mod syntax;
 
-use inreg_ir::Context;
+use inreg_ir::{Body, Context, Op, Type};
+use inreg_mlir::Syntax;
 
 declarations!("func");
 
 pub(crate) fn register(cx: &mut Context) {
     crate::rules::add(cx, rules::RULES);
+    syntax::register(Syntax::of(cx));
+}
+
+/// The inputs and results of a `func.func` that meets its declaration.
+pub fn signature<'cx>(body: &Body<'cx>, function: Op) -> (&'cx [Type], &'cx [Type]) {
+    let ty = body.type_attr(function, "function_type");
+    ty.and_then(|ty| body.cx().signature(ty)).expect("a function is declared to have a function type")
 }

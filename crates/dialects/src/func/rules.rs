@@ -3,7 +3,7 @@
 use inreg_ir::decl::OpVerifier;
 use inreg_ir::{Body, Check, Op, Type, Verdict, ensure};
 
-use super::FUNC;
+use super::{FUNC, signature};
 use crate::rules::{expect_arguments, expect_type, expect_types, has_dialect_prefix};
 
 pub(super) const RULES: &[(&str, OpVerifier)] = &[
@@ -13,12 +13,6 @@ pub(super) const RULES: &[(&str, OpVerifier)] = &[
     ("func.call_indirect", |check, op| call(check.body, op, check.body.ty(check.body.operands(op)[0]), 1)),
     ("func.constant", constant),
 ];
-
-/// The inputs and results of a `func.func` that meets its declaration.
-fn signature<'cx>(body: &Body<'cx>, function: Op) -> (&'cx [Type], &'cx [Type]) {
-    let ty = body.type_attr(function, "function_type");
-    ty.and_then(|ty| body.cx().signature(ty)).expect("a function is declared to have a function type")
-}
 
 fn function(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let (inputs, results) = signature(body, op);

@@ -3,12 +3,17 @@
 use std::iter::zip;
 
 use inreg_ir::decl::OpVerifier;
-use inreg_ir::{AffineKind, Check, DYNAMIC, Op, Type, TypeKind, Verdict, ensure};
+use inreg_ir::{AffineKind, Check, Context, DYNAMIC, Op, Type, TypeKind, Verdict, ensure};
 
-use crate::rules::{expect_arguments, expect_count, expect_types, may_be_equal, terminator};
+use crate::rules::{block, expect_arguments, expect_count, expect_types, may_be_equal, terminator};
 
 pub(super) const RULES: &[(&str, OpVerifier)] =
     &[("linalg.structured", structured), ("linalg.generic", generic), ("linalg.fill", fill)];
+
+/// What the region takes for an operand of type `ty`. A vector is one element, like a scalar.
+pub(super) fn element(cx: &Context, ty: Type) -> Type {
+    if matches!(cx.ty(ty), TypeKind::Vector { .. }) { ty } else { cx.element_or_self(ty) }
+}
 
 fn structured(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let (operands, outputs) = (body.types(body.operands(op)), body.types(body.operand_group(op, "outputs")));
@@ -17,8 +22,7 @@ fn structured(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let is_mixed = operands.clone().any(|ty| is_tensor(&ty)) && operands.clone().any(is_memref);
     ensure!(!is_mixed, "cannot have both tensors and memrefs as operands");
     expect_types(cx, "the results", outputs.clone().filter(is_tensor), body.types(body.results(op)))?;
-    // A vector is one element, like a scalar.
-    let element = |ty| if is_tensor(&ty) || is_memref(ty) { cx.element_or_self(ty) } else { ty };
+    let element = |ty| element(cx, ty);
     expect_arguments(body, op, 0, operands.map(element))?;
     expect_types(cx, "its region to yield", outputs.map(element), body.types(body.operands(terminator(body, op, 0))))
 }
@@ -51,5 +55,9 @@ fn fill(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     };
     let (value, output) = (body.ty(value), body.ty(output));
     ensure!(value == cx.element_or_self(output), "cannot fill {} with {}", cx.show_type(output), cx.show_type(value));
+    // The custom form has no way to show any other region.
+    let (block, last) = (block(body, op, 0), terminator(body, op, 0));
+    let yields_value = body.first_op(block) == Some(last) && body.operands(last).first() == body.args(block).first();
+    ensure!(yields_value, "needs a region that only yields its first argument");
     Ok(())
 }

@@ -2,17 +2,21 @@
 
 mod layout;
 mod rules;
+mod syntax;
 mod view_rules;
 
 use inreg_ir::{Body, Context, Value};
+use inreg_mlir::Syntax;
 
 pub use self::layout::{MemRef, Strides};
 pub(crate) use self::rules::check_subscripts;
+pub(crate) use self::syntax::{parse_dma_types, print_dma_types};
 
 declarations!("memref");
 
 pub(crate) fn register(cx: &mut Context) {
     crate::rules::add(cx, rules::RULES);
+    syntax::register(Syntax::of(cx));
     crate::rules::add(cx, view_rules::RULES);
     let hooks = cx.hooks_mut();
     hooks.type_predicates.insert("memref.strided", |cx, ty| MemRef::of(cx, ty).and_then(|m| m.strides(cx)).is_some());

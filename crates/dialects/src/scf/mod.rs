@@ -1,11 +1,14 @@
 //! The scf dialect: structured control flow.
 
 mod rules;
+mod syntax;
 
 use inreg_ir::Context;
+use inreg_mlir::Syntax;
 
 declarations!("scf");
 
 pub(crate) fn register(cx: &mut Context) {
     crate::rules::add(cx, rules::RULES);
+    syntax::register(Syntax::of(cx));
 }

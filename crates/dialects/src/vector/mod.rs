@@ -2,8 +2,10 @@
 
 mod rules;
 mod shape;
+mod syntax;
 
 use inreg_ir::Context;
+use inreg_mlir::Syntax;
 
 pub use self::shape::Vector;
 
@@ -11,4 +13,5 @@ declarations!("vector");
 
 pub(crate) fn register(cx: &mut Context) {
     crate::rules::add(cx, rules::RULES);
+    syntax::register(Syntax::of(cx));
 }

@@ -1,0 +1,41 @@
+//! The names of constants, and the types of `select`.
+
+use inreg_ir::{Attr, AttrKind, Body, Op, Type};
+use inreg_mlir::{Draft, Parsed, Parser, Printer, Subject, Syntax};
+
+use crate::syntax::directive;
+
+pub(super) fn register(syntax: &mut Syntax) {
+    syntax.result_namers.insert(super::CONSTANT, name_constant);
+    syntax.directives.insert("arith.select_types", directive!(parse_select_types, print_select_types));
+}
+
+/// `%true`, `%c4` for an index, `%c4_i32`, or else `%cst`.
+pub(crate) fn name_constant(body: &Body<'_>, op: Op, _: usize, name: &mut String) {
+    let (cx, Some(value)) = (body.cx(), body.attr(op, "value")) else { return };
+    let mut digits = itoa::Buffer::new();
+    match cx.attr(value) {
+        AttrKind::Int { ty: Type::I1, .. } => return name.push_str(if value == Attr::TRUE { "true" } else { "false" }),
+        AttrKind::Int { value, .. } => name.extend(["c", digits.format(value)]),
+        AttrKind::WideInt { .. } => name.extend(["c"].into_iter().chain(cx.show_attr(value).split([' ', '.']).next())),
+        _ => return name.push_str("cst"),
+    }
+    if let Some(width) = cx.int_width(body.ty(body.result(op))) {
+        name.extend(["_i", digits.format(width)]);
+    }
+}
+
+/// The result's type, after that of the condition unless it is `i1`.
+fn parse_select_types(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    let first = p.ty()?;
+    let (condition, result) = if p.eat(b',') { (first, p.ty()?) } else { (Type::I1, first) };
+    draft.operands("condition").types.push(condition);
+    draft.results("result").push(result);
+    Ok(())
+}
+
+fn print_select_types(p: &mut Printer<'_>, subject: Subject<'_>) {
+    let (body, op) = (p.body, subject.op());
+    let condition = Some(body.ty(body.operands(op)[0])).filter(|&ty| ty != Type::I1);
+    p.types(condition.into_iter().chain([body.ty(body.result(op))]));
+}
