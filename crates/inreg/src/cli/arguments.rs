@@ -1,0 +1,87 @@
+//! What `clap` cannot do for us: passes are flags whose order matters, and the peers take `-flag` for `--flag`.
+
+use std::ffi::OsString;
+use std::fmt::Write;
+
+use clap::Command;
+use inreg::{Pipeline, passes};
+use inreg_base::did_you_mean;
+
+use crate::failure::Failure;
+
+/// Flags whose value is a whole pipeline.
+const PIPELINE_FLAGS: [&str; 3] = ["passes", "pass-pipeline", "p"];
+
+/// The end of the help of a command that takes passes.
+pub(crate) fn pass_help() -> String {
+    let mut help =
+        String::from("Passes, as --NAME, --NAME=OPTION=VALUE, -passes=A,B or --pass-pipeline='builtin.module(A,B)':\n");
+    for pass in passes() {
+        _ = writeln!(help, "  --{:<28} {}", pass.name, pass.summary);
+        for option in pass.options {
+            _ = writeln!(help, "      {:<26} {}", option.name, option.summary);
+        }
+    }
+    help
+}
+
+/// Takes the passes out of a command line, and gives every other long flag two dashes.
+pub(crate) fn separate_passes(
+    cli: &Command,
+    mut words: impl Iterator<Item = OsString>,
+) -> Result<(Vec<OsString>, Pipeline), Failure> {
+    let (mut kept, mut pipeline): (Vec<OsString>, _) = (words.by_ref().take(2).collect(), Pipeline::default());
+    // A command takes passes if its help lists them.
+    let Some(command) = kept.get(1).and_then(|name| cli.find_subcommand(name)).filter(|c| c.get_after_help().is_some())
+    else {
+        kept.extend(words);
+        return Ok((kept, pipeline));
+    };
+    while let Some(word) = words.next() {
+        let Some(flag) = word.to_str().and_then(|word| word.strip_prefix("--").or_else(|| word.strip_prefix('-')))
+        else {
+            kept.push(word);
+            continue;
+        };
+        let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        let is_long = |arg: &&clap::Arg| {
+            arg.get_long() == Some(name) || arg.get_all_aliases().is_some_and(|all| all.contains(&name))
+        };
+        let short = command.get_arguments().find(|arg| arg.get_short().is_some_and(|short| name.starts_with(short)));
+        let text = if PIPELINE_FLAGS.contains(&name) {
+            let next = || words.next().map(|word| word.to_string_lossy().into_owned());
+            value
+                .map(str::to_owned)
+                .or_else(next)
+                .ok_or_else(|| Failure::Usage(format!("'-{name}' needs a list of passes")))?
+        } else if passes().any(|pass| pass.name == name) {
+            format!("{name}{{{}}}", value.unwrap_or_default())
+        } else if let Some(arg) = command.get_arguments().find(is_long).or(short.filter(|_| name.len() == 1)) {
+            kept.push(if name.len() == 1 { word.clone() } else { format!("--{flag}").into() });
+            // Its value may look like a flag.
+            let takes_next = value.is_none() && arg.get_action().takes_values() && !arg.is_require_equals_set();
+            kept.extend(takes_next.then(|| words.next()).flatten());
+            continue;
+        } else if matches!(flag, "" | "h" | "help") {
+            let ends_flags = word == "--";
+            kept.push(if flag == "help" { "--help".into() } else { word });
+            kept.extend(words.by_ref().take(if ends_flags { usize::MAX } else { 0 }));
+            continue;
+        } else {
+            return Err(unknown_flag(command, name));
+        };
+        pipeline.append(text.parse().map_err(|error: inreg::PipelineError| Failure::Usage(error.to_string()))?);
+    }
+    Ok((kept, pipeline))
+}
+
+fn unknown_flag(command: &Command, name: &str) -> Failure {
+    let names: Vec<&str> = passes().map(|pass| pass.name).collect();
+    let flags = command.get_arguments().filter_map(clap::Arg::get_long);
+    let suggestion = did_you_mean(name, flags.chain(names.iter().copied()).chain(PIPELINE_FLAGS));
+    Failure::Usage(format!(
+        "there is no flag or pass '{name}'{suggestion}\nThe passes are: {}\n`inreg {} --help` lists the flags.",
+        names.join(", "),
+        command.get_name()
+    ))
+}

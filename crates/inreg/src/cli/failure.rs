@@ -1,0 +1,53 @@
+//! The ways in which the command fails, and their exit statuses.
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use annotate_snippets::{Group, Level, Renderer};
+
+/// Why the command stops.
+pub(crate) enum Failure {
+    /// The command line is wrong.
+    Usage(String),
+    /// Something else went wrong, with no place in the input to point to.
+    Message(String),
+    /// All that there is to say has been said.
+    Reported,
+    /// Nobody reads the output any more, as under `| head`.
+    ClosedPipe,
+}
+
+impl Failure {
+    /// A failure to read or write `what`.
+    pub(crate) fn io(action: &str, what: impl std::fmt::Display, error: &io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Message(format!("cannot {action} {what}: {error}")),
+        }
+    }
+
+    /// Says what went wrong, and gives the status to exit with.
+    pub(crate) fn exit(self) -> ExitCode {
+        if let Self::Usage(message) | Self::Message(message) = &self {
+            let mut lines = message.lines();
+            let title = Group::with_title(Level::ERROR.primary_title(lines.next().unwrap_or_default()));
+            show(&[title.elements(lines.map(|line| Level::HELP.message(line)))]);
+        }
+        ExitCode::from(match self {
+            Self::ClosedPipe => 0,
+            Self::Message(_) | Self::Reported => 1,
+            Self::Usage(_) => 2,
+        })
+    }
+}
+
+/// Writes to standard error, in colour if that is a terminal and `NO_COLOR` is not set.
+pub(crate) fn show(groups: &[Group<'_>]) {
+    let in_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    say(&if in_colour { Renderer::styled() } else { Renderer::plain() }.render(groups));
+}
+
+/// Writes a line to standard error. If that fails, there is nobody left to tell.
+pub(crate) fn say(text: &str) {
+    _ = writeln!(io::stderr(), "{text}");
+}

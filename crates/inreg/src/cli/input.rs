@@ -1,0 +1,81 @@
+//! Reading the input, and pointing into it.
+
+use std::io::Read;
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
+use inreg::Diagnostic;
+
+use crate::failure::{Failure, show};
+
+/// A line longer than this is not quoted in an error.
+const LONGEST_QUOTED_LINE: usize = 1 << 20;
+
+/// The text of a file, or of standard input.
+pub(crate) struct Input {
+    /// What messages call it.
+    pub(crate) name: String,
+    bytes: Vec<u8>,
+}
+
+impl Input {
+    /// Reads `path`, or standard input if that is `-`.
+    pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
+        let (name, bytes) = if path == Path::new("-") {
+            let mut bytes = Vec::new();
+            ("<stdin>".to_owned(), std::io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+        } else {
+            (path.display().to_string(), std::fs::read(path))
+        };
+        let bytes = bytes.map_err(|error| Failure::io("read", &name, &error))?;
+        Ok(Self { bytes: from_utf16(&bytes).unwrap_or(bytes), name })
+    }
+
+    /// The text, without a byte-order mark.
+    pub(crate) fn text(&self) -> &[u8] {
+        self.bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&self.bytes)
+    }
+
+    /// Shows an error, with its source line. Its offsets count from `base`.
+    pub(crate) fn report(&self, error: &Diagnostic, base: usize) -> Failure {
+        let mut lines = error.message().lines();
+        let title = Group::with_title(Level::ERROR.primary_title(lines.next().unwrap_or_default()));
+        let mut groups = vec![
+            self.quote(title, base + error.offset() as usize).elements(lines.map(|line| Level::HELP.message(line))),
+        ];
+        for note in error.notes().iter().filter(|note| base + (note.offset as usize) < self.text().len()) {
+            groups.push(
+                self.quote(Group::with_title(Level::NOTE.secondary_title(&note.message)), base + note.offset as usize),
+            );
+        }
+        show(&groups);
+        Failure::Reported
+    }
+
+    /// Adds the line that holds `offset` to a message, with a mark under the word there.
+    pub(crate) fn quote<'a>(&'a self, group: Group<'a>, offset: usize) -> Group<'a> {
+        let (before, after) = self.text().split_at(offset.min(self.text().trim_ascii_end().len()));
+        let number = 1 + memchr::memchr_iter(b'\n', before).count();
+        let before = &before[memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1)..];
+        let after = after[..memchr::memchr(b'\n', after).unwrap_or(after.len())].trim_ascii_end();
+        if before.len() + after.len() > LONGEST_QUOTED_LINE || before.len() + after.len() == 0 {
+            return group.element(Origin::path(&self.name).line(number).char_column(before.len() + 1));
+        }
+        let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
+        let is_inside_word = |&(index, c): &(usize, char)| index == 0 || c.is_alphanumeric() || "_.$".contains(c);
+        let length: usize = after.char_indices().take_while(is_inside_word).map(|(_, c)| c.len_utf8()).sum();
+        let mark = AnnotationKind::Primary.span(before.len()..before.len() + length);
+        group.element(Snippet::source(format!("{before}{after}")).path(&self.name).line_start(number).annotation(mark))
+    }
+}
+
+/// The text as UTF-8, if it is UTF-16: it has a byte-order mark, or starts with two ASCII characters in that form.
+fn from_utf16(bytes: &[u8]) -> Option<Vec<u8>> {
+    let unit: fn([u8; 2]) -> u16 = match bytes {
+        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..] => u16::from_le_bytes,
+        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => u16::from_be_bytes,
+        _ => return None,
+    };
+    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+    Some(String::from_utf16_lossy(&units).into_bytes())
+}

@@ -1,0 +1,42 @@
+//! The `inreg` command. It is the only part of inreg that reads files or writes to a terminal.
+
+mod arguments;
+mod failure;
+mod input;
+mod opt;
+mod output;
+mod reports;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use self::failure::Failure;
+
+/// Moves values out of memory and into registers, in MLIR and LLVM IR.
+#[derive(Parser)]
+#[command(name = "inreg", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read and verify a file, run passes in the order given, and print the same language
+    #[command(after_help = arguments::pass_help())]
+    Opt(opt::Opt),
+}
+
+fn run() -> Result<(), Failure> {
+    let command = Cli::command();
+    let (words, pipeline) = arguments::separate_passes(&command, std::env::args_os())?;
+    let cli = Cli::from_arg_matches(&command.get_matches_from(words)).unwrap_or_else(|error| error.exit());
+    match cli.command {
+        Command::Opt(opt) => opt.run(&pipeline),
+    }
+}
+
+fn main() -> ExitCode {
+    run().map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,142 @@
+//! `inreg opt`.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::{Args, ValueEnum};
+use inreg::{Language, Optimized, Options, Pipeline};
+
+use crate::failure::{Failure, say};
+use crate::input::Input;
+use crate::{output, reports};
+
+/// The line between the parts of a file under `--split-input-file`.
+const SPLIT_MARKER: &str = "// -----";
+
+#[derive(Clone, Copy, ValueEnum)]
+enum From {
+    Mlir,
+    LlvmIr,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub(crate) struct Opt {
+    /// The input; `-` is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Where to write the result, which is written whole or not at all
+    #[arg(short, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// The input's language, if its content misleads
+    #[arg(long, value_name = "LANGUAGE")]
+    from: Option<From>,
+    /// Write text, even if the input is bitcode
+    #[arg(short = 'S')]
+    text: bool,
+    /// Write nothing
+    #[arg(long)]
+    disable_output: bool,
+    /// Treat each part between `// -----` lines as a file of its own
+    #[arg(long)]
+    split_input_file: bool,
+    /// Print MLIR ops in generic form
+    #[arg(long)]
+    mlir_print_op_generic: bool,
+    /// Print MLIR locations
+    #[arg(long)]
+    mlir_print_debuginfo: bool,
+    /// Verify after each pass, and not only the input
+    #[arg(long, num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true", value_name = "BOOL")]
+    verify_each: bool,
+    /// Use at most this many threads; the output is the same for any number
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Use one thread
+    #[arg(long, conflicts_with = "threads")]
+    mlir_disable_threading: bool,
+    /// Report where the time went
+    #[arg(long, visible_alias = "time-passes")]
+    mlir_timing: bool,
+    /// Report what each pass did
+    #[arg(long, visible_alias = "stats")]
+    mlir_pass_statistics: bool,
+    /// Changes nothing: unknown dialects are always accepted in generic form
+    #[arg(long)]
+    allow_unregistered_dialect: bool,
+}
+
+impl Opt {
+    fn options(&self, input: &Input) -> Options {
+        let mut options = Options::default();
+        options.language = self.from.map(|from| match from {
+            From::Mlir => Language::Mlir,
+            From::LlvmIr => Language::LlvmIr,
+        });
+        options.file_name.clone_from(&input.name);
+        options.threads = if self.mlir_disable_threading { Some(NonZeroUsize::MIN) } else { self.threads };
+        options.generic = self.mlir_print_op_generic;
+        options.locations = self.mlir_print_debuginfo;
+        options.verify_each = self.verify_each;
+        options.timing = self.mlir_timing;
+        options
+    }
+
+    pub(crate) fn run(&self, pipeline: &Pipeline) -> Result<(), Failure> {
+        let start = Instant::now();
+        let input = Input::read(&self.file)?;
+        let mut steps = vec![("Input", start.elapsed())];
+        // Freeing the interned attributes would only delay the exit.
+        let (cx, text, mut options) = (&*Box::leak(Box::new(inreg::context())), input.text(), self.options(&input));
+
+        let (mut results, mut failure) = (Vec::new(), None);
+        for part in if self.split_input_file { parts(text) } else { std::iter::once(0..text.len()).collect() } {
+            let result = inreg::optimize(cx, &text[part.clone()], pipeline, &options);
+            let result = result.map_err(|error| failure = Some(input.report(&error, part.start))).ok();
+            if let Some(Optimized { report, .. }) = &result {
+                steps.extend(report.passes.iter().map(|entry| (entry.pass.title, entry.time)));
+                if self.mlir_pass_statistics {
+                    say(&reports::statistics(report));
+                }
+            }
+            results.push(result);
+            if self.split_input_file {
+                options.lines_before += memchr::memchr_iter(b'\n', &text[part]).count() as u32;
+            }
+        }
+
+        // As with mlir-opt, the parts that succeeded still reach standard output.
+        let writing = Instant::now();
+        if !self.disable_output && (failure.is_none() || self.output.as_os_str() == "-") {
+            output::write(&self.output, |out| {
+                results.into_iter().enumerate().try_for_each(|(index, result)| {
+                    if index > 0 {
+                        writeln!(out, "{SPLIT_MARKER}")?;
+                    }
+                    result.map_or(Ok(()), |result| result.write_to(out))
+                })
+            })?;
+        }
+        if self.mlir_timing {
+            steps.push(("Output", writing.elapsed()));
+            say(&reports::timing(start.elapsed(), &steps));
+        }
+        failure.map_or(Ok(()), Err)
+    }
+}
+
+/// The parts of a text between its marker lines.
+fn parts(text: &[u8]) -> Vec<Range<usize>> {
+    let is_whole_line = |&at: &usize| {
+        let line_start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
+        text[line_start..]
+            .split(|&byte| byte == b'\n')
+            .next()
+            .is_some_and(|line| line.trim_ascii() == SPLIT_MARKER.as_bytes())
+    };
+    let mut start = 0;
+    let ends = memchr::memmem::find_iter(text, SPLIT_MARKER).filter(is_whole_line).chain([text.len()]);
+    ends.map(|end| std::mem::replace(&mut start, end + SPLIT_MARKER.len())..end).collect()
+}

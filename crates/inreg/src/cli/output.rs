@@ -1,0 +1,41 @@
+//! Writing the output, whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::failure::Failure;
+
+/// Lets `write` fill `path`, or standard output if that is `-`.
+///
+/// A file is written beside its final place and then renamed, so a failure leaves the old one as it was.
+pub(crate) fn write(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    if path == Path::new("-") {
+        let mut stdout = io::stdout().lock();
+        return write(&mut stdout)
+            .and_then(|()| stdout.flush())
+            .map_err(|error| Failure::io("write", "the output", &error));
+    }
+    replace(path, write).map_err(|error| Failure::io("write", path.display(), &error))
+}
+
+fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        // A device or a pipe cannot be replaced, and has no contents to keep.
+        return write(&mut File::options().write(true).open(path)?);
+    }
+    // A symbolic link goes on pointing to the file.
+    let path = if existing.is_some() { &fs::canonicalize(path)? } else { path };
+    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let create = |temporary: &Path| File::create_new(temporary);
+    let mut file = tempfile::Builder::new()
+        .prefix(".inreg-")
+        .make_in(folder, create)
+        .map_err(|error| io::Error::from(error.kind()))?;
+    if let Some(metadata) = existing {
+        file.as_file().set_permissions(metadata.permissions())?;
+    }
+    write(file.as_file_mut())?;
+    file.persist(path).map(drop).map_err(|failed| failed.error)
+}

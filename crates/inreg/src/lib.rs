@@ -1,0 +1,36 @@
+//! inreg moves values out of memory and into registers, in MLIR and in LLVM IR.
+//!
+//! ```
+//! let text = "func.func @f(%x: i32) -> i32 {
+//!   %slot = memref.alloca() : memref<i32>
+//!   memref.store %x, %slot[] : memref<i32>
+//!   %y = memref.load %slot[] : memref<i32>
+//!   return %y : i32
+//! }";
+//! let cx = inreg::context();
+//! let mut module = inreg::parse(&cx, text)?;
+//! "mem2reg".parse::<inreg::Pipeline>()?.run(&mut module.body)?;
+//! assert!(inreg::print(&module)?.contains("return %arg0 : i32"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`optimize`] does the same from text to text, on several threads and in a fraction of the memory.
+//! To promote the ops of a dialect of your own, or to promote chosen slots from your own pass, see [`slots`].
+
+mod language;
+mod llvm_ir;
+mod optimize;
+mod passes;
+mod pipeline;
+mod report;
+
+pub use inreg_base::{Diagnostic, Note};
+pub use inreg_dialects::context;
+#[doc(inline)]
+pub use {inreg_dialects as dialects, inreg_ir as ir, inreg_slots as slots};
+
+pub use self::language::Language;
+pub use self::optimize::{Optimized, Options, optimize, parse, print};
+pub use self::passes::{PassInfo, PassOption, passes};
+pub use self::pipeline::{Pipeline, PipelineError};
+pub use self::report::{Outcome, PassReport, Remark, Report, Site};

@@ -1,0 +1,96 @@
+//! Text in, text out.
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+
+use inreg_ir::{Body, Context, Module, Verifier};
+use inreg_mlir::{PrintOptions, Source};
+
+use crate::{Diagnostic, Language, Pipeline, Report, llvm_ir};
+
+/// How [`optimize`] reads, works and prints.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The language of the input; by default, what its content suggests.
+    pub language: Option<Language>,
+    /// The input's name, for the locations of ops that have no `loc(...)`.
+    pub file_name: String,
+    /// How many lines of that file come before the input.
+    pub lines_before: u32,
+    /// The most threads to use; by default, one for each processor. The output does not depend on it.
+    pub threads: Option<NonZeroUsize>,
+    /// Print every MLIR op in its generic form.
+    pub generic: bool,
+    /// Print MLIR's locations.
+    pub locations: bool,
+    /// Verify after each pass too.
+    pub verify_each: bool,
+    /// Fill [`Report::remarks`].
+    pub remarks: bool,
+    /// Fill in the times of the [`Report`].
+    pub timing: bool,
+}
+
+impl Options {
+    pub(crate) fn thread_count(&self) -> usize {
+        self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+}
+
+/// Writes a text that is complete but not yet in one piece.
+pub(crate) type Writer<'a> = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + 'a>;
+
+/// The result of [`optimize`].
+pub struct Optimized<'a> {
+    pub(crate) writer: Writer<'a>,
+    /// What the passes did.
+    pub report: Report,
+}
+
+impl Optimized<'_> {
+    /// Writes the new text, in the language of the input.
+    pub fn write_to(self, out: &mut dyn Write) -> io::Result<()> {
+        (self.writer)(out)
+    }
+}
+
+/// Reads and verifies `text`, runs the pipeline, and prints the result, several functions at a time.
+pub fn optimize<'a>(
+    cx: &'a Context,
+    text: &'a [u8],
+    pipeline: &Pipeline,
+    options: &Options,
+) -> Result<Optimized<'a>, Diagnostic> {
+    if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
+        return llvm_ir::optimize(cx, text, pipeline, options);
+    }
+    let source = Source::new(&options.file_name, text, options.lines_before);
+    let printing = PrintOptions { generic: options.generic, locations: options.locations };
+    let worker = || {
+        let mut runner = pipeline.runner(options);
+        move |body: &mut Body<'a>| runner.run(body)
+    };
+    let done = inreg_mlir::transform(cx, &source, printing, options.thread_count(), worker)?;
+    let report = pipeline.join(done.reports);
+    Ok(Optimized { writer: Box::new(move |out| done.text.write_to(out)), report })
+}
+
+/// Reads and verifies a whole file of either language.
+pub fn parse<'cx>(cx: &'cx Context, text: impl AsRef<[u8]>) -> Result<Module<'cx>, Diagnostic> {
+    let text = text.as_ref();
+    if Language::detect(text) == Language::LlvmIr {
+        return llvm_ir::parse(cx, text);
+    }
+    let module = inreg_mlir::parse(cx, text)?;
+    Verifier::default().verify(&module.body).map(|()| module)
+}
+
+/// Verifies a module and prints it as MLIR, without locations.
+pub fn print(module: &Module<'_>) -> Result<String, Diagnostic> {
+    Verifier::default().verify(&module.body)?;
+    let mut text = Vec::new();
+    let printed = inreg_mlir::print(module, &Source::new("", b"", 0), PrintOptions::default())?;
+    printed.write_to(&mut text).expect("a vector takes every write");
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}

@@ -1,0 +1,32 @@
+//! `--mem2reg`.
+
+use inreg_ir::{Body, Op};
+use inreg_slots::Mem2Reg;
+
+use super::{Log, Pass, PassInfo, PassOption};
+use crate::{Outcome, Site};
+
+pub(super) static INFO: PassInfo = PassInfo {
+    name: "mem2reg",
+    title: "Mem2Reg",
+    summary: "Turn slots that are only loaded and stored whole into values",
+    options: &[PassOption { name: "region-simplify", summary: "Accepted for mlir-opt's sake; no block is ever merged or removed", default: 1 }],
+    statistics: &[("new block args", "Merges of values that were added"), ("promoted slots", "Slots that became values")],
+    start: |_| Box::new(Mem2Reg::default()),
+};
+
+impl Pass for Mem2Reg {
+    fn run(&mut self, body: &mut Body<'_>, function: Op, log: &mut Log<'_>) -> bool {
+        let promotion = self.promote_all(body, function);
+        log.statistics[0] += promotion.merges as u64;
+        log.statistics[1] += promotion.promoted.len() as u64;
+        for &allocation in &promotion.promoted {
+            log.remark(body, allocation, || Outcome::Promoted);
+        }
+        for refusal in &promotion.refused {
+            let kept = || Outcome::Kept { reason: refusal.cause.name(), blocker: Site::of(body, refusal.blocker) };
+            log.remark(body, refusal.allocation, kept);
+        }
+        !promotion.promoted.is_empty()
+    }
+}

@@ -1,0 +1,85 @@
+//! The table of passes. Each entry is a file of this folder, which adapts an engine to [`Pass`].
+
+use std::fmt;
+
+use inreg_ir::{Body, Op};
+
+use crate::{Outcome, Remark, Site};
+
+static PASSES: &[&PassInfo] = &[];
+
+/// Every pass, in the order in which `--help` lists them.
+pub fn passes() -> impl Iterator<Item = &'static PassInfo> + Clone {
+    PASSES.iter().copied()
+}
+
+/// A description of a pass.
+#[non_exhaustive]
+pub struct PassInfo {
+    /// Its name in a pipeline, which is also its flag.
+    pub name: &'static str,
+    /// Its name in reports of statistics and times.
+    pub title: &'static str,
+    /// What it does, in a line.
+    pub summary: &'static str,
+    /// Its options.
+    pub options: &'static [PassOption],
+    /// The name and the meaning of each thing that it counts.
+    pub statistics: &'static [(&'static str, &'static str)],
+    /// Makes the state that one thread needs to run it.
+    pub(crate) start: fn(&Settings) -> Box<dyn Pass>,
+}
+
+impl fmt::Debug for PassInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// An option of a pass, as in `mem2reg{region-simplify=false}`. It is a number, with `true` for 1 and `false` for 0.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PassOption {
+    /// Its name.
+    pub name: &'static str,
+    /// What it does, in a line.
+    pub summary: &'static str,
+    /// Its value unless one is given.
+    pub default: u64,
+}
+
+/// The value of each of a pass's options.
+#[derive(Clone, Debug)]
+pub(crate) struct Settings(pub(crate) Vec<(&'static str, u64)>);
+
+/// A pass, with the scratch memory that it keeps from one function to the next.
+pub(crate) trait Pass {
+    /// Works inside `function`, an op with regions, and returns whether it changed anything.
+    fn run(&mut self, body: &mut Body<'_>, function: Op, log: &mut Log<'_>) -> bool;
+}
+
+/// Where a pass says what it did.
+pub(crate) struct Log<'a> {
+    pub(crate) pass: &'static PassInfo,
+    pub(crate) function: Op,
+    /// A counter for each of the pass's statistics.
+    pub(crate) statistics: &'a mut [u64],
+    /// `None` unless someone will read them.
+    pub(crate) remarks: Option<&'a mut Vec<Remark>>,
+}
+
+impl Log<'_> {
+    /// Records what became of `subject`, which may have been removed.
+    pub(crate) fn remark(&mut self, body: &Body<'_>, subject: Op, outcome: impl FnOnce() -> Outcome) {
+        if let Some(remarks) = &mut self.remarks {
+            let name = body.attr(self.function, "sym_name").and_then(|name| body.cx().as_string(name));
+            let function = String::from_utf8_lossy(name.unwrap_or_default()).into_owned();
+            remarks.push(Remark {
+                pass: self.pass.name,
+                function,
+                subject: Site::of(body, subject),
+                outcome: outcome(),
+            });
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A list of passes, and running it.
+
+mod text;
+
+use std::time::{Duration, Instant};
+
+use inreg_ir::{Body, Op, Verifier};
+
+pub use self::text::PipelineError;
+use crate::passes::{Log, Pass, Settings};
+use crate::{Diagnostic, Options, PassInfo, PassReport, Report};
+
+/// Passes to run in order.
+///
+/// It is parsed from either peer's spelling: `mem2reg,sroa`, `function(sroa<modify-cfg>)` or
+/// `builtin.module(func.func(mem2reg{region-simplify=false}))`.
+#[derive(Clone, Debug, Default)]
+pub struct Pipeline {
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug)]
+struct Step {
+    pass: &'static PassInfo,
+    settings: Settings,
+    /// The only kind of op to run in, such as `func.func`.
+    anchor: Option<String>,
+}
+
+impl Pipeline {
+    /// Whether there are no passes.
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// Adds the passes of another pipeline after these.
+    pub fn append(&mut self, later: Pipeline) {
+        self.steps.extend(later.steps);
+    }
+
+    /// Runs the passes on this thread, on every function of a body that has been verified. The body is
+    /// verified again after each pass, and the report has remarks.
+    pub fn run(&self, body: &mut Body<'_>) -> Result<Report, Diagnostic> {
+        self.runner(&Options { verify_each: true, remarks: true, ..Options::default() }).run(body)
+    }
+
+    pub(crate) fn runner<'a>(&'a self, options: &Options) -> Runner<'a> {
+        Runner {
+            pipeline: self,
+            passes: self.steps.iter().map(|step| (step.pass.start)(&step.settings)).collect(),
+            verifier: options.verify_each.then(Verifier::default),
+            remarks: options.remarks,
+            timing: options.timing,
+        }
+    }
+
+    /// One report for a module, from those for its parts.
+    pub(crate) fn join(&self, parts: impl IntoIterator<Item = Report>) -> Report {
+        let blank =
+            |&Step { pass, .. }| PassReport { pass, statistics: vec![0; pass.statistics.len()], time: Duration::ZERO };
+        let mut report = Report { passes: self.steps.iter().map(blank).collect(), ..Report::default() };
+        parts.into_iter().for_each(|part| report.append(part));
+        report
+    }
+}
+
+/// One thread's instances of a pipeline's passes.
+pub(crate) struct Runner<'a> {
+    pipeline: &'a Pipeline,
+    passes: Vec<Box<dyn Pass>>,
+    verifier: Option<Verifier>,
+    remarks: bool,
+    timing: bool,
+}
+
+impl Runner<'_> {
+    pub(crate) fn run(&mut self, body: &mut Body<'_>) -> Result<Report, Diagnostic> {
+        let mut functions = body.items();
+        functions.retain(|&op| body.regions(op).iter().any(|&region| body.entry(region).is_some()));
+        self.run_on(body, &functions)
+    }
+
+    pub(crate) fn run_on(&mut self, body: &mut Body<'_>, functions: &[Op]) -> Result<Report, Diagnostic> {
+        let mut report = self.pipeline.join([]);
+        for ((step, pass), totals) in self.pipeline.steps.iter().zip(&mut self.passes).zip(&mut report.passes) {
+            let start = self.timing.then(Instant::now);
+            for &function in functions {
+                if step.anchor.as_ref().is_none_or(|anchor| anchor == body.op_name(function)) {
+                    let remarks = self.remarks.then_some(&mut report.remarks);
+                    pass.run(
+                        body,
+                        function,
+                        &mut Log { pass: step.pass, function, statistics: &mut totals.statistics, remarks },
+                    );
+                }
+            }
+            totals.time = start.map_or(Duration::ZERO, |start| start.elapsed());
+            if let Some(Err(error)) = self.verifier.as_mut().map(|verifier| verifier.verify(body)) {
+                let message = format!("a bug in inreg: after the pass '{}', {error}", step.pass.name);
+                return Err(Diagnostic::new(error.offset(), message));
+            }
+        }
+        Ok(report)
+    }
+}

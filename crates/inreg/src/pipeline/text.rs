@@ -1,0 +1,131 @@
+//! The spellings of a pipeline.
+
+use std::fmt;
+use std::str::FromStr;
+
+use inreg_base::did_you_mean;
+
+use super::{Pipeline, Step};
+use crate::passes::Settings;
+use crate::{PassInfo, passes};
+
+/// Why the text of a pipeline was not understood.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PipelineError(String);
+
+impl fmt::Display for PipelineError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for PipelineError {}
+
+/// Nestings that do not narrow which functions a pass sees.
+const EVERYTHING: [&str; 5] = ["builtin.module", "any", "module", "cgscc", "function"];
+
+impl FromStr for Pipeline {
+    type Err = PipelineError;
+
+    fn from_str(text: &str) -> Result<Self, PipelineError> {
+        let malformed = |why: &str| PipelineError(format!("the pipeline '{text}' {why}"));
+        let (mut steps, mut anchors, mut rest) = (Vec::new(), Vec::new(), text.trim());
+        while !rest.is_empty() {
+            let (name, after) = rest.split_at(rest.find(['(', ')', ',', '{', '<']).unwrap_or(rest.len()));
+            let (name, mut options) = (name.trim(), "");
+            rest = after;
+            if let Some(inside) = rest.strip_prefix(['{', '<']) {
+                (options, rest) =
+                    inside.split_once(['}', '>']).ok_or_else(|| malformed("has options that do not end"))?;
+                rest = rest.trim_start();
+            }
+            if let Some(inside) = rest.strip_prefix('(') {
+                if !name.contains('.') && !EVERYTHING.contains(&name) {
+                    return Err(malformed(&format!("nests passes in '{name}', which is not an op")));
+                }
+                anchors.push(name);
+                rest = inside.trim_start();
+                continue;
+            }
+            // The verifier always runs.
+            if !matches!(name, "" | "verify") {
+                let pass = find_pass(name)?;
+                let anchor =
+                    anchors.last().filter(|anchor| !EVERYTHING.contains(anchor)).map(|&anchor| anchor.to_owned());
+                steps.push(Step { pass, settings: settings(pass, options)?, anchor });
+            }
+            while let Some(outside) = rest.strip_prefix(')') {
+                anchors.pop().ok_or_else(|| malformed("has a ')' too many"))?;
+                rest = outside.trim_start();
+            }
+            if !rest.is_empty() {
+                rest = rest.strip_prefix(',').ok_or_else(|| malformed("lacks a comma"))?.trim_start();
+            }
+        }
+        if anchors.is_empty() { Ok(Pipeline { steps }) } else { Err(malformed("lacks a ')'")) }
+    }
+}
+
+fn find_pass(name: &str) -> Result<&'static PassInfo, PipelineError> {
+    passes().find(|pass| pass.name == name).ok_or_else(|| {
+        let names: Vec<&str> = passes().map(|pass| pass.name).collect();
+        let suggestion = did_you_mean(name, names.iter().copied());
+        PipelineError(format!("there is no pass '{name}'{suggestion}\nThe passes are: {}", names.join(", ")))
+    })
+}
+
+/// Reads `a=1 b=false c`, with blanks or semicolons between the options.
+fn settings(pass: &PassInfo, text: &str) -> Result<Settings, PipelineError> {
+    let mut values: Vec<_> = pass.options.iter().map(|option| (option.name, option.default)).collect();
+    for option in text.split([' ', ';']).filter(|option| !option.is_empty()) {
+        let (name, value) = option.split_once('=').unwrap_or((option, "true"));
+        let Some(setting) = values.iter_mut().find(|setting| setting.0 == name) else {
+            let suggestion = did_you_mean(name, pass.options.iter().map(|option| option.name));
+            return Err(PipelineError(format!("the pass '{}' has no option '{name}'{suggestion}", pass.name)));
+        };
+        let number = value.parse().or_else(|_| value.parse::<bool>().map(u64::from));
+        setting.1 = number
+            .map_err(|_| PipelineError(format!("the option '{name}' takes true, false or a number, not '{value}'")))?;
+    }
+    Ok(Settings(values))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn steps(text: &str) -> Result<String, String> {
+        let pipeline: Pipeline = text.parse().map_err(|error: PipelineError| error.0)?;
+        let show = |step: &Step| {
+            format!("{}:{}:{}", step.anchor.as_deref().unwrap_or("*"), step.pass.name, step.settings.0[0].1)
+        };
+        Ok(pipeline.steps.iter().map(show).collect::<Vec<_>>().join(" "))
+    }
+
+    #[test]
+    fn both_peers_spellings() {
+        assert_eq!(steps("").unwrap(), "");
+        assert_eq!(steps("builtin.module()").unwrap(), "");
+        assert_eq!(steps("mem2reg, verify, function(mem2reg<region-simplify=0>)").unwrap(), "*:mem2reg:1 *:mem2reg:0");
+        assert_eq!(
+            steps("builtin.module(func.func(mem2reg{region-simplify=false}), any(mem2reg))").unwrap(),
+            "func.func:mem2reg:0 *:mem2reg:1"
+        );
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        for (text, expected) in [
+            ("mem2rag", "did you mean 'mem2reg'?"),
+            ("any(mem2reg", "lacks a ')'"),
+            ("mem2reg)", "a ')' too many"),
+            ("mem2reg{", "do not end"),
+            ("mem2reg{} mem2reg", "lacks a comma"),
+            ("loop(mem2reg)", "not an op"),
+            ("mem2reg{simplify}", "no option 'simplify'"),
+            ("mem2reg{region-simplify=maybe}", "not 'maybe'"),
+        ] {
+            assert!(steps(text).unwrap_err().contains(expected), "{text}: {:?}", steps(text));
+        }
+    }
+}

@@ -1,0 +1,3 @@
+// ROUNDTRIP
+module {
+}
