@@ -33,6 +33,7 @@ const PARALLEL_BOUNDS: [[&str; 3]; 2] =
 /// `%i = 0 to min #map(%j)[%n] step 2 iter_args(%x = %init) -> (f32) { ... }`
 fn parse_for(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     let mut arguments = vec![Argument::new(p.value_name()?, Type::INDEX)];
+    p.argument_location(&mut arguments[0])?;
     p.expect(b'=')?;
     parse_bound(p, draft, FOR_BOUNDS[0])?;
     p.expect_word("to")?;
@@ -75,6 +76,7 @@ fn print_for(p: &mut Printer<'_>, subject: Subject<'_>) {
     let arguments = body.args(block(body, op, 0));
     p.byte(b' ');
     p.value(arguments[0]);
+    p.argument_location(arguments[0]);
     for (lead, ([word, attr, _], bound)) in zip([" = ", " to "], zip(FOR_BOUNDS, Applied::bounds(body, op))) {
         p.str(lead);
         let is_single = bound.map.results.len() == 1;
