@@ -46,6 +46,7 @@ pub fn context() -> Context {
     builtin::register(&mut cx);
     func::register(&mut cx);
     arith::register(&mut cx);
+    math::register(&mut cx);
     cf::register(&mut cx);
     scf::register(&mut cx);
     memref::register(&mut cx);

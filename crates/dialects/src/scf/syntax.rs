@@ -5,7 +5,7 @@ use std::iter::{repeat_n, zip};
 use inreg_ir::{Attr, Type};
 use inreg_mlir::{Argument, Draft, Parsed, Parser, Printer, RegionStyle, Subject, Syntax};
 
-use crate::mixed::numbers;
+use crate::mixed::{Mixed, numbers};
 use crate::rules::block;
 use crate::syntax::{
     directive, parse_arrow, parse_assignments, parse_carried, parse_inductions, parse_loop_body, parse_mixed,
@@ -171,8 +171,10 @@ fn print_forall(p: &mut Printer<'_>, subject: Subject<'_>) {
     let (arguments, outputs) = (body.args(block(body, op, 0)), body.operand_group(op, "outputs"));
     let (inductions, shared) = arguments.split_at(arguments.len() - outputs.len());
     p.enclosed(" (", ")", |p| p.values(inductions));
-    let all_are = |attr, wanted| numbers(body, op, attr).iter().all(|&number| number == wanted);
-    let (words, bounds) = match all_are(lower.1, 0) && all_are(step.1, 1) {
+    let all_are = |(group, attr), wanted| {
+        Mixed::list(body, op, group, attr).iter().all(|item| item.constant(body) == Some(wanted))
+    };
+    let (words, bounds) = match all_are(lower, 0) && all_are(step, 1) {
         true => (&["in"][..], &[upper][..]),
         false => (&BOUND_WORDS[..], &FORALL_BOUNDS[..]),
     };

@@ -81,7 +81,7 @@ impl<'s> Parser<'s, '_> {
         let mut at = self.at + length;
         at += usize::from(self.byte_at(at) == b' ');
         self.at = at;
-        if matches!(self.byte_at(at), b' ' | b'\n' | b'\t' | b'\r' | b'/') {
+        if matches!(self.byte_at(at), b' ' | b'\n' | b'\t' | b'\r' | b'/' | 0) {
             self.skip_blanks();
         }
     }
@@ -91,6 +91,7 @@ impl<'s> Parser<'s, '_> {
         loop {
             match self.byte_at(at) {
                 b' ' | b'\n' | b'\t' | b'\r' => at += 1,
+                0 if at < self.text.len() => at += 1,
                 b'/' if self.byte_at(at + 1) == b'/' => {
                     at = memchr::memchr2(b'\n', b'\r', &self.text[at..]).map_or(self.text.len(), |length| at + length);
                 }

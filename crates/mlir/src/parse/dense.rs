@@ -45,13 +45,13 @@ impl Parser<'_, '_> {
 
     pub(super) fn dense(&mut self, known: Option<Type>) -> Parsed<Attr> {
         let elements = self.enclosed(b'<', b'>', Self::skip_elements)?;
-        let ty = self.shaped_type(known)?;
+        let ty = self.shaped_type(known, true)?;
         self.read_elements(&elements, ty)
     }
 
     pub(super) fn dense_resource(&mut self, known: Option<Type>) -> Parsed<Attr> {
         let key = self.enclosed(b'<', b'>', Self::word_or_string)?;
-        Ok(self.cx.intern_attr(AttrKind::DenseResource { ty: self.shaped_type(known)?, key }))
+        Ok(self.cx.intern_attr(AttrKind::DenseResource { ty: self.shaped_type(known, false)?, key }))
     }
 
     pub(super) fn sparse(&mut self, known: Option<Type>) -> Parsed<Attr> {
@@ -63,7 +63,7 @@ impl Parser<'_, '_> {
             }
             Ok((indices, p.skip_elements()?))
         })?;
-        let ty = self.shaped_type(known)?;
+        let ty = self.shaped_type(known, true)?;
         let shape = cx.ty(ty).shape().unwrap_or_default();
         let tensor = |shape: &[i64], element| cx.intern_type(TypeKind::Tensor { shape, element, encoding: None });
         let index_shape = indices.shape.clone().unwrap_or_else(|| vec![indices.count as i64, shape.len() as i64]);
@@ -81,11 +81,12 @@ impl Parser<'_, '_> {
     }
 
     /// `: type`, unless that is known.
-    fn shaped_type(&mut self, known: Option<Type>) -> Parsed<Type> {
+    fn shaped_type(&mut self, known: Option<Type>, must_be_static: bool) -> Parsed<Type> {
         known.map_or_else(|| self.expect(b':'), |_| Ok(()))?;
         let (start, ty) = (self.offset(), known.map_or_else(|| self.ty(), Ok)?);
         match self.cx.ty(ty).element_count() {
             Some(_) => Ok(ty),
+            None if !must_be_static && self.cx.ty(ty).element().is_some() => Ok(ty),
             None => self.error_at(start, "expected a tensor, vector or memref of static shape"),
         }
     }

@@ -47,24 +47,6 @@ impl Parser<'_, '_> {
         if self.offset() == range.end { self.settle() } else { self.error("an op runs over the end of its piece") }
     }
 
-    /// Copies `{-# ... #-}`.
-    pub(crate) fn resources(&mut self, out: &mut Vec<u8>) -> Parsed<()> {
-        let start = self.at;
-        self.advance(3);
-        while !self.at_str("#-}") {
-            if self.at_end() {
-                return self.error_at(start as u32, "this section does not end with '#-}'");
-            }
-            let length = if self.peek() == b'"' { self.string_length()? } else { 1 };
-            self.advance(length);
-        }
-        out.extend_from_slice(b"\n");
-        out.extend_from_slice(&self.text[start..self.at + 3]);
-        out.extend_from_slice(b"\n");
-        self.advance(3);
-        Ok(())
-    }
-
     /// Puts the top-level ops into a module, unless they are just one.
     pub(crate) fn wrap_in_module(&mut self) {
         let (body, module) = (&mut self.body, self.cx.op_kind("builtin.module"));

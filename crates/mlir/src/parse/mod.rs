@@ -17,6 +17,7 @@ mod names;
 mod numbers;
 mod ops;
 mod regions;
+mod resources;
 mod types;
 
 use inreg_base::{Diagnostic, recurse};

@@ -170,7 +170,8 @@ impl Parser<'_, '_> {
         let is_ended = self.body.last_op(block).is_some_and(|last| self.body.has(last, Traits::TERMINATOR));
         let Some(kind) = terminator.filter(|_| !is_ended) else { return };
         let decl = self.cx.op_decl(kind).expect("an implicit terminator is declared");
-        let regions: Vec<Region> = decl.regions.iter().filter(|region| !region.variadic).map(|_| self.body.new_region()).collect();
+        let regions: Vec<Region> =
+            decl.regions.iter().filter(|region| !region.variadic).map(|_| self.body.new_region()).collect();
         regions.iter().for_each(|&inner| self.terminate(inner, None, location));
         let group_sizes = &vec![0; decl.operands.len()];
         let op = self.body.create(kind, NewOp { location, regions: &regions, group_sizes, ..NewOp::default() });

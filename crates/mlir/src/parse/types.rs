@@ -214,6 +214,7 @@ impl Parser<'_, '_> {
                 AttrKind::AffineMap(map) => map.dims as usize,
                 AttrKind::Strided { strides, .. } => strides.len(),
                 AttrKind::Int { .. }
+                | AttrKind::WideInt { .. }
                 | AttrKind::String(_)
                 | AttrKind::Dict(_)
                 | AttrKind::Dialect { .. }

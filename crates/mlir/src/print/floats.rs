@@ -3,7 +3,7 @@
 
 use inreg_ir::{FloatKind, Type, TypeKind};
 use rustc_apfloat::Float;
-use rustc_apfloat::ieee::{Double, Single};
+use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
 
 use super::Printer;
 
@@ -18,9 +18,20 @@ fn decimal(kind: FloatKind, bits: u128) -> Option<String> {
     let short = format!("{:#1$.6}", Double::from_bits(value.to_bits().into()), 0);
     let long = || match kind {
         FloatKind::F32 => Single::from_bits(bits).to_string(),
+        FloatKind::F80 => X87DoubleExtended::from_bits(bits).to_string(),
+        FloatKind::F128 => Quad::from_bits(bits).to_string(),
         _ => Double::from_bits(value.to_bits().into()).to_string(),
     };
-    Some(short).filter(reads_back).or_else(|| Some(long()).filter(|text| text.contains('.') && reads_back(text)))
+    // The parser reads any float as an `f64`, but MLIR wants the short form to be exact at full precision.
+    let is_exact = |text: &String| match kind {
+        FloatKind::F80 => text.parse().is_ok_and(|parsed: X87DoubleExtended| parsed.to_bits() == bits),
+        FloatKind::F128 => text.parse().is_ok_and(|parsed: Quad| parsed.to_bits() == bits),
+        _ => true,
+    };
+    Some(short)
+        .filter(reads_back)
+        .filter(is_exact)
+        .or_else(|| Some(long()).filter(|text| text.contains('.') && reads_back(text)))
 }
 
 impl Printer<'_> {
@@ -48,6 +59,8 @@ mod tests {
             (FloatKind::F64, 1e100, Some("1.000000e+100")),
             (FloatKind::F64, std::f64::consts::PI, Some("3.1415926535897931")),
             (FloatKind::F16, 0.1, Some("9.997550e-02")),
+            (FloatKind::F80, 0.5, Some("5.000000e-01")),
+            (FloatKind::F80, 0.1, Some("0.100000000000000005551")),
             (FloatKind::F64, f64::INFINITY, None),
         ] {
             assert_eq!(decimal(kind, kind.encode(value)).as_deref(), expected);
