@@ -1,3 +1,11 @@
 //! What the ops of each dialect mean to the memory-slot engine.
 
-pub(crate) fn register(_cx: &mut inreg_ir::Context) {}
+mod llvm;
+mod memref;
+mod regions;
+
+pub(crate) fn register(cx: &mut inreg_ir::Context) {
+    llvm::register(cx);
+    memref::register(cx);
+    regions::register(cx);
+}

@@ -10,8 +10,15 @@ pub(super) static INFO: PassInfo = PassInfo {
     name: "mem2reg",
     title: "Mem2Reg",
     summary: "Turn slots that are only loaded and stored whole into values",
-    options: &[PassOption { name: "region-simplify", summary: "Accepted for mlir-opt's sake; no block is ever merged or removed", default: 1 }],
-    statistics: &[("new block args", "Merges of values that were added"), ("promoted slots", "Slots that became values")],
+    options: &[PassOption {
+        name: "region-simplify",
+        summary: "Accepted for mlir-opt's sake; no block is ever merged or removed",
+        default: 1,
+    }],
+    statistics: &[
+        ("new block args", "Merges of values that were added"),
+        ("promoted slots", "Slots that became values"),
+    ],
     start: |_| Box::new(Mem2Reg::default()),
 };
 

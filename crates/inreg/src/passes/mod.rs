@@ -1,12 +1,14 @@
 //! The table of passes. Each entry is a file of this folder, which adapts an engine to [`Pass`].
 
+mod mem2reg;
+
 use std::fmt;
 
 use inreg_ir::{Body, Op};
 
 use crate::{Outcome, Remark, Site};
 
-static PASSES: &[&PassInfo] = &[];
+static PASSES: &[&PassInfo] = &[&mem2reg::INFO];
 
 /// Every pass, in the order in which `--help` lists them.
 pub fn passes() -> impl Iterator<Item = &'static PassInfo> + Clone {

@@ -297,6 +297,15 @@ impl Body<'_> {
         changed
     }
 
+    /// Applies the replacements so far to every op inside `root`.
+    pub fn refresh_inside(&mut self, root: Op) {
+        let mut next = Some(root);
+        while let Some(op) = next {
+            self.refresh(op);
+            next = self.next_in_walk(op, true, Some(root));
+        }
+    }
+
     /// Applies the replacements so far to every op, in one sweep.
     pub fn refresh_all(&mut self) {
         for used in &mut self.uses.0 {

@@ -1,0 +1,1 @@
+//! Common subexpressions, constant folding and dead code.

@@ -1,0 +1,77 @@
+//! The traits that dialects implement, and the table that finds them by kind of op.
+
+mod control;
+mod memory;
+
+use std::sync::Arc;
+
+use inreg_base::{Id, IdVec};
+use inreg_ir::{Body, Context, Op, OpKind};
+
+use self::control::AsDeclared;
+pub use self::control::{Branch, Channel, RegionExit, RegionFlow, Regions};
+pub use self::memory::{
+    Access, MemorySlot, PromotableAllocation, PromotableMemOp, PromotableOp, Removal, Rewritten, SlotUse,
+};
+
+/// One trait's implementations.
+struct Table<T: ?Sized>(IdVec<OpKind, Option<Arc<T>>>);
+
+impl<T: ?Sized> Default for Table<T> {
+    fn default() -> Self {
+        Self(IdVec::default())
+    }
+}
+
+/// Which ops implement which traits, in one context.
+#[derive(Default)]
+pub struct Interfaces {
+    allocations: Table<dyn PromotableAllocation>,
+    mem_ops: Table<dyn PromotableMemOp>,
+    promotable_ops: Table<dyn PromotableOp>,
+    branches: Table<dyn Branch>,
+    region_flows: Table<dyn RegionFlow>,
+    region_exits: Table<dyn RegionExit>,
+}
+
+macro_rules! accessors {
+    ($($table:ident: $interface:ident, $add:ident, $find:ident;)*) => {
+        impl Interfaces {$(
+            #[doc = concat!("Makes declared ops of these kinds implement [`", stringify!($interface), "`].")]
+            pub fn $add(cx: &mut Context, kinds: &[OpKind], implementation: impl $interface + 'static) {
+                let (declared, shared) = (cx.op_kinds().count(), Arc::new(implementation) as Arc<dyn $interface>);
+                let table = &mut cx.extension_mut::<Self>().$table.0;
+                for &kind in kinds {
+                    assert!(kind.index() < declared, "only a declared op can implement an interface");
+                    table.grow(kind.index() + 1, None);
+                    table[kind] = Some(Arc::clone(&shared));
+                }
+            }
+
+            #[inline]
+            pub(crate) fn $find(&self, body: &Body<'_>, op: Op) -> Option<&dyn $interface> {
+                self.$table.0.get(body.kind(op))?.as_deref()
+            }
+        )*}
+    };
+}
+
+accessors! {
+    allocations: PromotableAllocation, add_allocation, allocation;
+    mem_ops: PromotableMemOp, add_mem_op, mem_op;
+    promotable_ops: PromotableOp, add_promotable_op, promotable_op;
+    branches: Branch, add_branch, own_branch;
+    region_flows: RegionFlow, add_region_flow, region_flow;
+    region_exits: RegionExit, add_region_exit, own_region_exit;
+}
+
+impl Interfaces {
+    /// A declared terminator that implements nothing of its own does what its declaration says.
+    pub(crate) fn branch(&self, body: &Body<'_>, op: Op) -> Option<&dyn Branch> {
+        self.own_branch(body, op).or_else(|| body.decl(op).map(|_| &AsDeclared as _))
+    }
+
+    pub(crate) fn region_exit(&self, body: &Body<'_>, op: Op) -> Option<&dyn RegionExit> {
+        self.own_region_exit(body, op).or_else(|| body.decl(op).map(|_| &AsDeclared as _))
+    }
+}

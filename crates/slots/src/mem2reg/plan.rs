@@ -1,0 +1,259 @@
+//! Decides, without changing anything, which definition each load of a slot sees.
+//!
+//! A definition is a store or a merge. It reaches an interval of the dominance order, and those intervals nest, so
+//! one sweep with a stack finds the innermost one at every position.
+
+use std::ops::Range;
+
+use inreg_base::IdMap;
+use inreg_ir::{Block, Body, Dominance, Op, Position, Type};
+
+use super::Obstacle;
+use super::merges::{Inlet, Site, inlets};
+use super::uses::Uses;
+use crate::frontier::Frontiers;
+use crate::{Cause, Interfaces};
+
+/// A value of the slot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    /// What it holds before any store.
+    Default,
+    /// What the access at an index stores.
+    Store(usize),
+    /// The meeting at an index, and which of its outputs.
+    Merge(usize, usize),
+}
+
+/// A place where definitions meet. It becomes a merge only if a load sees it.
+pub(super) struct Meeting {
+    pub(super) site: Site,
+    /// Its index in `Plan::needed`.
+    pub(super) rank: Option<usize>,
+    /// Its part of `Plan::inputs`.
+    pub(super) inputs: Range<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    /// For each access, the value in the slot before it.
+    pub(super) seen: Vec<Source>,
+    pub(super) meetings: Vec<Meeting>,
+    /// The meetings that become merges.
+    pub(super) needed: Vec<usize>,
+    pub(super) inputs: Vec<Source>,
+    /// The ops between the slot and its accesses, and whether each holds a store.
+    enclosing: IdMap<Op, bool>,
+    defining_blocks: Vec<Block>,
+    frontier: Vec<Block>,
+    /// The outputs of the meetings, by where they start to reach.
+    outputs: Vec<(Range<Position>, Source)>,
+    /// The definitions that reach the sweep's position, with where each ends.
+    open: Vec<(Position, Source)>,
+    /// The slot's value from each of these positions on.
+    timeline: Vec<(Position, Source)>,
+}
+
+pub(super) fn block_of(body: &Body<'_>, op: Op) -> Block {
+    body.block_of(op).expect("the op is in a block")
+}
+
+impl Plan {
+    pub(super) fn make(
+        &mut self,
+        body: &Body<'_>,
+        interfaces: &Interfaces,
+        dominance: &Dominance,
+        frontiers: &mut Frontiers,
+        (allocation, element_type): (Op, Type),
+        uses: &Uses,
+    ) -> Result<(), Obstacle> {
+        self.meetings.clear();
+        self.enclosing.clear();
+        self.defining_blocks.clear();
+        let scope = block_of(body, allocation);
+        for access in &uses.accesses {
+            let block = block_of(body, access.op);
+            // Only a graph region, or unreachable code, can hold such a use.
+            if !(dominance.position(allocation)..dominance.end(scope)).contains(&dominance.position(access.op))
+                && body.region_of(scope).is_some_and(|region| body.may_be_graph(region))
+            {
+                return Obstacle::at(body.block_owner(scope).unwrap_or(allocation), Cause::OpaqueRegion);
+            }
+            if access.how.stores {
+                self.defining_blocks.push(block);
+            }
+            if body.region_of(block) != body.region_of(scope) {
+                self.enter_regions(body, interfaces, scope, access.op, access.how.stores)?;
+            }
+        }
+        self.defining_blocks.dedup();
+        if !self.meetings.is_empty() || !self.loads_are_decided(body, dominance, uses) {
+            frontiers.iterated(body, dominance, scope, &self.defining_blocks, &mut self.frontier);
+            self.meetings.extend(self.frontier.iter().map(|&block| Meeting {
+                site: Site::Block(block),
+                rank: None,
+                inputs: 0..0,
+            }));
+        }
+        self.sweep(body, interfaces, dominance, uses);
+        self.connect(body, interfaces, dominance, element_type, uses)
+    }
+
+    /// Checks the ops between an access and the slot. One that holds a store is a definition itself, by its channels.
+    fn enter_regions(
+        &mut self,
+        body: &Body<'_>,
+        interfaces: &Interfaces,
+        scope: Block,
+        access: Op,
+        stores: bool,
+    ) -> Result<(), Obstacle> {
+        for op in body.ancestors(access).take_while(|&op| Some(op) != body.block_owner(scope)) {
+            if self.enclosing.get(op).is_some_and(|has_store| has_store || !stores) {
+                break;
+            }
+            self.enclosing.insert(op, stores);
+            let Some(flow) = interfaces.region_flow(body, op) else { return Obstacle::at(op, Cause::OpaqueRegion) };
+            if !stores {
+                continue;
+            }
+            let channels = flow.channels(body, op).len();
+            if channels == 0 {
+                return Obstacle::at(op, Cause::ParallelStore);
+            }
+            let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
+            if let Some(unknown) =
+                blocks.filter_map(|block| body.last_op(block)).find(|&last| body.decl(last).is_none())
+            {
+                return Obstacle::at(unknown, Cause::OpaqueTerminator);
+            }
+            self.meetings.extend((0..channels).map(|index| Meeting {
+                site: Site::Channel(op, index),
+                rank: None,
+                inputs: 0..0,
+            }));
+            self.defining_blocks.push(block_of(body, op));
+        }
+        Ok(())
+    }
+
+    /// Whether no load can see a merge: each follows a store in its own block, or is dominated by the only block that
+    /// stores. Most slots of real programs are like that.
+    fn loads_are_decided(&self, body: &Body<'_>, dominance: &Dominance, uses: &Uses) -> bool {
+        let mut last_storing = None;
+        uses.accesses.iter().all(|access| {
+            let block = block_of(body, access.op);
+            let is_decided =
+                |storing| storing == block || (self.defining_blocks.len() == 1 && dominance.dominates(storing, block));
+            let decided = !access.how.loads || last_storing.is_some_and(is_decided);
+            last_storing = if access.how.stores { Some(block) } else { last_storing };
+            decided
+        }) || self.defining_blocks.is_empty()
+    }
+
+    fn sweep(&mut self, body: &Body<'_>, interfaces: &Interfaces, dominance: &Dominance, uses: &Uses) {
+        let mut outputs = std::mem::take(&mut self.outputs);
+        for (index, meeting) in self.meetings.iter().enumerate() {
+            let outlets = meeting.site.outlets(body, interfaces).enumerate();
+            outputs
+                .extend(outlets.map(|(output, outlet)| (outlet.reach(body, dominance), Source::Merge(index, output))));
+        }
+        outputs.sort_unstable_by_key(|(reach, _)| std::cmp::Reverse(reach.start));
+        self.seen.clear();
+        self.timeline.clear();
+        for (index, access) in uses.accesses.iter().enumerate() {
+            let position = dominance.position(access.op);
+            while let Some((reach, source)) = outputs.pop_if(|(reach, _)| reach.start < position) {
+                self.define(reach, source);
+            }
+            let seen = self.advance(position);
+            self.seen.push(seen);
+            if access.how.stores {
+                self.define(position..dominance.end(block_of(body, access.op)), Source::Store(index));
+            }
+        }
+        while let Some((reach, source)) = outputs.pop() {
+            self.define(reach, source);
+        }
+        self.advance(Position::MAX);
+        self.outputs = outputs;
+    }
+
+    /// Moves the sweep to `position`, and returns the slot's value there.
+    #[inline]
+    fn advance(&mut self, position: Position) -> Source {
+        let innermost = |open: &[(Position, Source)]| open.last().map_or(Source::Default, |&(_, source)| source);
+        while let Some((end, _)) = self.open.pop_if(|(end, _)| *end <= position) {
+            self.timeline.push((end, innermost(&self.open)));
+        }
+        innermost(&self.open)
+    }
+
+    #[inline]
+    fn define(&mut self, reach: Range<Position>, source: Source) {
+        self.advance(reach.start);
+        self.open.push((reach.end, source));
+        self.timeline.push((reach.start, source));
+    }
+
+    fn value_at(&self, position: Position) -> Source {
+        let earlier = &self.timeline[..self.timeline.partition_point(|&(start, _)| start <= position)];
+        earlier.last().map_or(Source::Default, |&(_, source)| source)
+    }
+
+    fn need(&mut self, source: Source) {
+        if let Source::Merge(index, _) = source
+            && self.meetings[index].rank.is_none()
+        {
+            self.meetings[index].rank = Some(self.needed.len());
+            self.needed.push(index);
+        }
+    }
+
+    /// Finds the inputs of the meetings that loads see, and of those that these inputs come from.
+    fn connect(
+        &mut self,
+        body: &Body<'_>,
+        interfaces: &Interfaces,
+        dominance: &Dominance,
+        ty: Type,
+        uses: &Uses,
+    ) -> Result<(), Obstacle> {
+        self.needed.clear();
+        self.inputs.clear();
+        for (index, _) in uses.accesses.iter().enumerate().filter(|(_, access)| access.how.loads) {
+            self.need(self.seen[index]);
+        }
+        let mut done = 0;
+        while let Some(&index) = self.needed.get(done) {
+            let start = self.inputs.len();
+            match self.meetings[index].site {
+                Site::Block(block) => {
+                    for from in dominance.predecessors(block) {
+                        let branch = interfaces.branch(body, from.op);
+                        if !branch.is_some_and(|branch| branch.can_forward(body, from.op, from.edge as usize, ty)) {
+                            return Obstacle::at(from.op, Cause::OpaqueTerminator);
+                        }
+                        let is_taken = dominance.is_reachable(block_of(body, from.op));
+                        self.inputs.push(if is_taken {
+                            self.value_at(dominance.position(from.op))
+                        } else {
+                            Source::Default
+                        });
+                    }
+                }
+                Site::Channel(op, channel) => {
+                    for inlet in inlets(body, interfaces, op, channel) {
+                        let from = if let Inlet::Exit(exit) = inlet { exit } else { op };
+                        self.inputs.push(self.value_at(dominance.position(from)));
+                    }
+                }
+            }
+            self.meetings[index].inputs = start..self.inputs.len();
+            (start..self.inputs.len()).for_each(|input| self.need(self.inputs[input]));
+            done += 1;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,177 @@
+//! Follows a slot's pointer to every op that holds it, and asks each whether it can do without.
+
+use std::cmp::Ordering;
+
+use inreg_base::IdMap;
+use inreg_ir::{Body, Dominance, Op, Value};
+use smallvec::SmallVec;
+
+use super::{Function, Obstacle, User};
+use crate::{Access, Cause, Interfaces, MemorySlot, Removal, SlotUse};
+
+type Operands = SmallVec<[usize; 2]>;
+
+/// An op that has agreed.
+pub(super) struct Agreed<T> {
+    pub(super) op: Op,
+    pub(super) how: T,
+    operands: Operands,
+}
+
+impl<T> Agreed<T> {
+    pub(super) fn slot_use(&self, slot: MemorySlot) -> SlotUse<'_> {
+        SlotUse { op: self.op, slot, operands: &self.operands }
+    }
+}
+
+/// How a value that must go is related to the slot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Blocked {
+    /// It is the slot's address.
+    Address,
+    /// It is a result of an op that goes.
+    Other,
+}
+
+/// The uses of one slot.
+#[derive(Default)]
+pub(super) struct Uses {
+    /// In dominance order.
+    pub(super) accesses: Vec<Agreed<Access>>,
+    pub(super) removals: Vec<Agreed<Removal>>,
+    blocked: IdMap<Value, Blocked>,
+    unvisited: Vec<Value>,
+    visited: IdMap<Op, ()>,
+    /// The ops that were found with replaced operands, which may now answer other slots differently.
+    changed: IdMap<Op, ()>,
+}
+
+impl Uses {
+    pub(super) fn find(
+        &mut self,
+        body: &mut Body<'_>,
+        interfaces: &Interfaces,
+        function: &Function,
+        slot: MemorySlot,
+    ) -> Result<(), Obstacle> {
+        self.accesses.clear();
+        self.removals.clear();
+        self.blocked.clear();
+        self.visited.clear();
+        self.unvisited.clear();
+        self.block(slot.pointer, Blocked::Address);
+        while let Some(value) = self.unvisited.pop() {
+            for user in function.users.of(value) {
+                match user {
+                    User::Op(op) if body.block_of(op).is_some() => self.visit(body, interfaces, slot, op, value)?,
+                    User::Op(_) => {}
+                    User::Merge(_) => return Err(Obstacle { cause: Cause::Escapes, blocker: user }),
+                }
+            }
+        }
+        self.ask_accesses(body, interfaces, slot)?;
+        let dominance = &function.dominance;
+        self.accesses.sort_by(|a, b| order(body, dominance, a.op, b.op));
+        Ok(())
+    }
+
+    /// Whether an op's operands have been replaced since [`forget_changes`](Self::forget_changes).
+    pub(super) fn is_outdated(&mut self, body: &mut Body<'_>, op: Op) -> bool {
+        self.refresh(body, op);
+        self.changed.contains(op)
+    }
+
+    pub(super) fn forget_changes(&mut self) {
+        self.changed.clear();
+    }
+
+    #[inline]
+    fn refresh(&mut self, body: &mut Body<'_>, op: Op) {
+        if body.refresh(op) {
+            self.changed.insert(op, ());
+        }
+    }
+
+    fn block(&mut self, value: Value, how: Blocked) {
+        if self.blocked.insert(value, how).is_none() {
+            self.unvisited.push(value);
+        }
+    }
+
+    #[inline]
+    fn visit(
+        &mut self,
+        body: &mut Body<'_>,
+        interfaces: &Interfaces,
+        slot: MemorySlot,
+        op: Op,
+        value: Value,
+    ) -> Result<(), Obstacle> {
+        let is_mem_op = interfaces.mem_op(body, op).is_some();
+        let interface = interfaces.promotable_op(body, op);
+        if !(is_mem_op || interface.is_some()) || !body.edges(op).is_empty() || !body.regions(op).is_empty() {
+            return Obstacle::at(op, if body.decl(op).is_some() { Cause::Escapes } else { Cause::UnknownOp });
+        }
+        self.refresh(body, op);
+        let is_new = self.visited.insert(op, ()).is_none();
+        let Some(interface) = interface.filter(|_| !is_mem_op) else {
+            // It is asked once all the pointer's other names are known.
+            self.accesses.extend(is_new.then(|| Agreed { op, how: Access::NONE, operands: Operands::new() }));
+            return Ok(());
+        };
+        let operands: Operands = positions(body, op, |operand| operand == value);
+        let is_address = self.blocked.get(value) == Some(Blocked::Address);
+        let how = match interface.removal(body, SlotUse { op, slot, operands: &operands }) {
+            Err(cause) => return Obstacle::at(op, cause),
+            Ok(Removal::Alias | Removal::Observe) if !is_address => Removal::Erase,
+            // Nothing says which of two pointers it would follow.
+            Ok(Removal::Alias) if !is_new => return Obstacle::at(op, Cause::Escapes),
+            Ok(how) => how,
+        };
+        for &result in if how == Removal::Detach { &[] } else { body.results(op) } {
+            self.block(result, if how == Removal::Alias { Blocked::Address } else { Blocked::Other });
+        }
+        self.removals.extend((is_new || how == Removal::Detach).then_some(Agreed { op, how, operands }));
+        Ok(())
+    }
+
+    fn ask_accesses(&mut self, body: &Body<'_>, interfaces: &Interfaces, slot: MemorySlot) -> Result<(), Obstacle> {
+        let (mut writes_padding, mut reads_padding) = (false, None);
+        for access in &mut self.accesses {
+            let op = access.op;
+            access.operands = positions(body, op, |operand| self.blocked.contains(operand));
+            if access.operands.iter().any(|&index| self.blocked.get(body.operands(op)[index]) == Some(Blocked::Other)) {
+                return Obstacle::at(op, Cause::Escapes);
+            }
+            let interface = interfaces.mem_op(body, op).expect("it was listed as an access");
+            access.how = interface.access(body, access.slot_use(slot)).or_else(|cause| Obstacle::at(op, cause))?;
+            writes_padding |= access.how.moves_padding && access.how.stores;
+            reads_padding = reads_padding.or((access.how.moves_padding && access.how.loads).then_some(op));
+        }
+        reads_padding.filter(|_| writes_padding).map_or(Ok(()), |op| Obstacle::at(op, Cause::Padding))
+    }
+}
+
+#[inline]
+fn positions(body: &Body<'_>, op: Op, is_blocking: impl Fn(Value) -> bool) -> Operands {
+    let mut positions = Operands::new();
+    for (index, &operand) in body.operands(op).iter().enumerate() {
+        if is_blocking(operand) {
+            positions.push(index);
+        }
+    }
+    positions
+}
+
+/// Ops that were made from one op share its position, and are neighbours in its block.
+#[inline]
+fn order(body: &Body<'_>, dominance: &Dominance, a: Op, b: Op) -> Ordering {
+    dominance.position(a).cmp(&dominance.position(b)).then_with(|| {
+        let later = std::iter::successors(Some(a), |&op| body.next_op(op));
+        match later.take_while(|&op| dominance.position(op) == dominance.position(a)).position(|op| op == b) {
+            Some(0) => Ordering::Equal,
+            Some(_) => Ordering::Less,
+            None => Ordering::Greater,
+        }
+    })
+}
