@@ -195,6 +195,11 @@ impl Body<'_> {
         self.values[value].location = location;
     }
 
+    /// Changes the type of a value, and of nothing that defines or uses it.
+    pub fn set_type(&mut self, value: Value, ty: Type) {
+        self.values[value].ty = ty;
+    }
+
     /// The op's operands, to change in place.
     pub fn operands_mut(&mut self, op: Op) -> &mut [Value] {
         self.uses.get_mut(self.ops[op].operands)
