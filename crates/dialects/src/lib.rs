@@ -20,6 +20,7 @@ pub mod cf;
 pub mod func;
 pub mod index;
 pub mod linalg;
+pub mod ll;
 pub mod llvm;
 pub mod math;
 pub mod memref;

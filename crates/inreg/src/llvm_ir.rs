@@ -1,18 +1,38 @@
 //! The LLVM IR side of [`optimize`](crate::optimize) and [`parse`](crate::parse).
 
-use inreg_ir::{Context, Module};
+use inreg_base::LineIndex;
+use inreg_ir::{Body, Context};
+pub(crate) use inreg_ll::parse;
+use inreg_ll::{PrintOptions, Printed};
 
 use crate::{Diagnostic, Optimized, Options, Pipeline};
 
-pub(crate) fn parse<'cx>(_cx: &'cx Context, _text: &[u8]) -> Result<Module<'cx>, Diagnostic> {
-    Err(Diagnostic::new(0, "this build does not read LLVM IR"))
+pub(crate) fn optimize<'a>(
+    cx: &'a Context,
+    text: &'a [u8],
+    pipeline: &Pipeline,
+    options: &Options,
+) -> Result<Optimized<'a>, Diagnostic> {
+    let worker = || {
+        let mut runner = pipeline.runner(options);
+        move |body: &mut Body<'a>| runner.run(body)
+    };
+    let done =
+        inreg_ll::transform(cx, text, PrintOptions { reprint: options.reprint }, options.thread_count(), worker)?;
+    if options.verify_each {
+        verify_output(cx, &done.text, options.thread_count())?;
+    }
+    let report = pipeline.join(done.reports);
+    Ok(Optimized { writer: Box::new(move |out| done.text.write_to(out)), report })
 }
 
-pub(crate) fn optimize<'a>(
-    _cx: &'a Context,
-    _text: &'a [u8],
-    _pipeline: &Pipeline,
-    _options: &Options,
-) -> Result<Optimized<'a>, Diagnostic> {
-    Err(Diagnostic::new(0, "this build does not read LLVM IR"))
+fn verify_output(cx: &Context, output: &Printed<'_>, threads: usize) -> Result<(), Diagnostic> {
+    let mut text = Vec::new();
+    output.write_to(&mut text).expect("a vector takes every write");
+    let read_back = inreg_ll::transform(cx, &text, PrintOptions::default(), threads, || |_: &mut Body<'_>| Ok(()));
+    read_back.map(drop).map_err(|error| {
+        let lines = LineIndex::new(&text);
+        let line = String::from_utf8_lossy(&text[lines.line(lines.line_and_column(error.offset()).0)]);
+        Diagnostic::new(0, format!("a bug in inreg: in the output, {error}\nThe line is: {}", line.trim()))
+    })
 }

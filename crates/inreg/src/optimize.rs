@@ -24,7 +24,11 @@ pub struct Options {
     pub generic: bool,
     /// Print MLIR's locations.
     pub locations: bool,
-    /// Verify after each pass too.
+    /// Print all LLVM IR from its parsed form, and not only what changed.
+    pub reprint: bool,
+    /// Run passes on functions of LLVM IR that are `optnone`, too.
+    pub ignore_optnone: bool,
+    /// Verify after each pass too. LLVM IR is verified once more, after the last.
     pub verify_each: bool,
     /// Fill [`Report::remarks`].
     pub remarks: bool,

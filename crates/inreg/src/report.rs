@@ -14,6 +14,8 @@ pub struct Report {
     pub passes: Vec<PassReport>,
     /// What became of each slot or access, function by function, if that was asked for.
     pub remarks: Vec<Remark>,
+    /// How many functions of LLVM IR no pass ran on, because they are `optnone`.
+    pub skipped_optnone: usize,
 }
 
 /// What one pass did.
@@ -82,5 +84,6 @@ impl Report {
             total.time += part.time;
         }
         self.remarks.extend(later.remarks);
+        self.skipped_optnone += later.skipped_optnone;
     }
 }

@@ -48,6 +48,12 @@ pub(crate) struct Opt {
     /// Print MLIR locations
     #[arg(long)]
     mlir_print_debuginfo: bool,
+    /// Print all LLVM IR from its parsed form, instead of copying what did not change
+    #[arg(long)]
+    reprint: bool,
+    /// Optimize LLVM IR functions that are `optnone`, as all are under plain `clang -O0`
+    #[arg(long)]
+    ignore_optnone: bool,
     /// Verify after each pass, and not only the input
     #[arg(long, num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true", value_name = "BOOL")]
     verify_each: bool,
@@ -79,6 +85,8 @@ impl Opt {
         options.threads = if self.mlir_disable_threading { Some(NonZeroUsize::MIN) } else { self.threads };
         options.generic = self.mlir_print_op_generic;
         options.locations = self.mlir_print_debuginfo;
+        options.reprint = self.reprint;
+        options.ignore_optnone = self.ignore_optnone;
         options.verify_each = self.verify_each;
         options.timing = self.mlir_timing;
         options
@@ -97,6 +105,9 @@ impl Opt {
             let result = result.map_err(|error| failure = Some(input.report(&error, part.start))).ok();
             if let Some(Optimized { report, .. }) = &result {
                 steps.extend(report.passes.iter().map(|entry| (entry.pass.title, entry.time)));
+                if report.skipped_optnone > 0 {
+                    say(&reports::optnone(report.skipped_optnone));
+                }
                 if self.mlir_pass_statistics {
                     say(&reports::statistics(report));
                 }

@@ -38,3 +38,10 @@ pub(crate) fn timing(wall: Duration, steps: &[(&str, Duration)]) -> String {
     }
     text
 }
+
+/// The line that explains why plain `clang -O0` output comes back unchanged.
+pub(crate) fn optnone(skipped: usize) -> String {
+    let functions =
+        if skipped == 1 { "1 function that is".to_owned() } else { format!("{skipped} functions that are") };
+    format!("note: skipped {functions} 'optnone', as all are under plain `clang -O0`; --ignore-optnone overrides that")
+}

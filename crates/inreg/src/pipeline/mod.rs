@@ -51,6 +51,7 @@ impl Pipeline {
             verifier: options.verify_each.then(Verifier::default),
             remarks: options.remarks,
             timing: options.timing,
+            ignore_optnone: options.ignore_optnone,
         }
     }
 
@@ -71,13 +72,18 @@ pub(crate) struct Runner<'a> {
     verifier: Option<Verifier>,
     remarks: bool,
     timing: bool,
+    ignore_optnone: bool,
 }
 
 impl Runner<'_> {
     pub(crate) fn run(&mut self, body: &mut Body<'_>) -> Result<Report, Diagnostic> {
         let mut functions = body.items();
         functions.retain(|&op| body.regions(op).iter().any(|&region| body.entry(region).is_some()));
-        self.run_on(body, &functions)
+        let count = functions.len();
+        if !self.ignore_optnone && !self.passes.is_empty() && inreg_ll::is_llvm_ir(body) {
+            functions.retain(|&op| body.attr(op, "optimize_none").is_none());
+        }
+        Ok(Report { skipped_optnone: count - functions.len(), ..self.run_on(body, &functions)? })
     }
 
     pub(crate) fn run_on(&mut self, body: &mut Body<'_>, functions: &[Op]) -> Result<Report, Diagnostic> {
@@ -95,7 +101,9 @@ impl Runner<'_> {
                 }
             }
             totals.time = start.map_or(Duration::ZERO, |start| start.elapsed());
-            if let Some(Err(error)) = self.verifier.as_mut().map(|verifier| verifier.verify(body)) {
+            // LLVM IR has rules of its own, which only its reader checks.
+            let verifier = self.verifier.as_mut().filter(|_| !inreg_ll::is_llvm_ir(body));
+            if let Some(Err(error)) = verifier.map(|verifier| verifier.verify(body)) {
                 let message = format!("a bug in inreg: after the pass '{}', {error}", step.pass.name);
                 return Err(Diagnostic::new(error.offset(), message));
             }

@@ -1,0 +1,3 @@
+//! The instructions and constants of LLVM IR that the llvm dialect lacks.
+
+declarations!("ll");

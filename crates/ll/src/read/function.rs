@@ -1,0 +1,204 @@
+//! The body of a function: blocks of instructions, of which the phis become the block's arguments.
+
+use inreg_base::did_you_mean;
+use inreg_dialects::ll;
+use inreg_dialects::llvm::{self, LlvmType};
+use inreg_ir::{Attr, Block, Location, NewOp, OpKind, Point, Region, Type};
+
+use super::locals::Written;
+use super::verify::Use;
+use super::{Reader, check};
+use crate::cursor::{Result, Span, error_at};
+use crate::spelling::{Incoming, Line, Mention, Mentioned, Phi};
+use crate::vocabulary::{Flags, Form, Opcode};
+
+impl<'s> Reader<'_, 's, '_> {
+    /// Reads the blocks, and the closing brace. The header's line ended at `line_start`.
+    pub(super) fn blocks(&mut self, region: Region, mut line_start: usize) -> Result<()> {
+        loop {
+            let (start, mut written, mut line) = (self.cursor.offset(), None, Span::default());
+            if self.cursor.at_label() {
+                written = Some((self.cursor.ident_after(0)?, Span::new(start, self.cursor.last_end())));
+                self.cursor.expect(b':')?;
+                line = self.take_line(&mut line_start);
+            }
+            let block = self.define_block(written, start, line)?;
+            self.body.append_block(region, block);
+            while !self.instruction(block, &mut line_start)? {}
+            if self.cursor.peek() == b'}' || self.cursor.at_word("uselistorder") {
+                break;
+            }
+        }
+        while self.cursor.eat_word("uselistorder") {
+            let ty = self.any_type()?;
+            match self.view(ty) {
+                LlvmType::Label => _ = self.block_reference()?,
+                _ => _ = self.unordered_value(ty)?,
+            }
+            self.keep_use_order()?;
+            line_start = self.cursor.line_end();
+        }
+        self.spelling.footer.start = line_start as u32;
+        self.cursor.expect(b'}')
+    }
+
+    /// The text from `line_start` to the end of the line that was just read, where the next then starts.
+    #[inline]
+    fn take_line(&self, line_start: &mut usize) -> Span {
+        let end = self.cursor.line_end();
+        Span::new(std::mem::replace(line_start, end), end)
+    }
+
+    /// Reads one instruction or debug record, and says whether it ends the block.
+    #[inline]
+    fn instruction(&mut self, block: Block, line_start: &mut usize) -> Result<bool> {
+        self.operands.clear();
+        self.attrs.clear();
+        self.successors.clear();
+        self.bundled_operands = 0;
+        let (start, mentions) = (self.cursor.offset(), self.spelling.mentions.len());
+        let mut written = None;
+        if self.cursor.peek() == b'%' {
+            written = Some((self.cursor.ident()?, Span::new(start, self.cursor.last_end())));
+            self.cursor.expect(b'=')?;
+        }
+        let word = self.cursor.peek_word();
+        let (kind, ty, attr) = match Opcode::of(word).filter(|_| self.cursor.peek_ahead(word.len()) != b':') {
+            Some(opcode) => {
+                let (kind, ty) = self.after_name(opcode, word)?;
+                (kind, ty, self.attachments(ty)?)
+            }
+            None if word == b"phi" => return self.phi(block, written, start, line_start).map(|()| false),
+            None if self.cursor.peek() == b'#' => {
+                let (kind, location) = self.debug_record()?;
+                (kind, self.common.void, Some(location))
+            }
+            None => return Err(self.not_an_instruction(word)),
+        };
+
+        let location = Location { offset: start as u32, attr };
+        let group_sizes = [self.operands.len() - self.bundled_operands, self.bundled_operands].map(|size| size as u32);
+        let parts = NewOp {
+            location,
+            operands: &self.operands,
+            group_sizes: &group_sizes,
+            attrs: &self.attrs,
+            ..NewOp::default()
+        };
+        let op = self.body.create(kind, parts);
+        if ty == self.common.void {
+            check(written.is_none(), start, "this instruction has no result to name")?;
+        } else {
+            // The result of an invoke exists only along one edge.
+            let result = self.define(written, ty, location, (kind != llvm::INVOKE).then_some(block))?;
+            self.body.add_results(op, &[result]);
+        }
+        for &target in &self.successors {
+            check(Some(target) != self.locals.entry, start, "nothing may branch to the first block")?;
+            self.body.add_edge(op, target, &[]);
+        }
+        self.body.insert(Point::End(block), op);
+        if is_about_exceptions(kind) {
+            self.verifier.exceptional.push(op);
+        }
+        let line = self.finish_line(line_start, mentions, attr);
+        self.spelling.lines.grow(self.body.op_count() - 1, Line::default());
+        self.spelling.lines.push(line);
+        self.spelling.line_count += 1;
+        Ok(!self.successors.is_empty() || leaves_function(kind))
+    }
+
+    #[inline]
+    fn after_name(&mut self, opcode: Opcode, word: &[u8]) -> Result<(OpKind, Type)> {
+        if opcode.form == Form::Call {
+            return self.call(opcode);
+        }
+        self.cursor.advance(word.len());
+        match opcode.form {
+            Form::Memory => Ok((opcode.kind, self.memory_instruction(opcode.kind)?)),
+            Form::Control => self.control_instruction(opcode.kind),
+            _ => Ok((opcode.kind, self.operation(opcode)?)),
+        }
+    }
+
+    #[cold]
+    fn not_an_instruction(&self, word: &[u8]) -> inreg_base::Diagnostic {
+        if self.cursor.at_label() || self.cursor.peek() == b'}' {
+            return self.cursor.error("the block before this needs a terminator, such as 'br' or 'ret'");
+        }
+        let error = self.cursor.expected("an instruction");
+        let hint = did_you_mean(&String::from_utf8_lossy(word), Opcode::words());
+        error_at(error.offset() as usize, format!("{error}{hint}"))
+    }
+
+    /// Notes how the instruction that was just read was written, and what it is like now.
+    #[inline]
+    fn finish_line(&mut self, line_start: &mut usize, first_mention: usize, location: Option<Attr>) -> Line {
+        let spelling = &mut self.spelling;
+        // The result is defined last, but is written first.
+        if let [_, .., Mention { what: Mentioned::Definition(_), .. }] = spelling.mentions[first_mention..] {
+            let mentions = &mut spelling.mentions[first_mention..];
+            (1..mentions.len()).rev().for_each(|index| mentions.swap(index, index - 1));
+        }
+        let attrs = Span::new(spelling.attrs.len(), spelling.attrs.len() + self.attrs.len());
+        spelling.attrs.extend(self.attrs.iter().copied());
+        Line {
+            mentions: Span::new(first_mention, spelling.mentions.len()),
+            text: self.take_line(line_start),
+            attrs,
+            location,
+            arity: (self.operands.len() + self.successors.len()) as u32,
+        }
+    }
+
+    fn phi(&mut self, block: Block, written: Written<'s>, start: usize, line_start: &mut usize) -> Result<()> {
+        check(self.body.first_op(block).is_none(), start, "a 'phi' must precede the other instructions of its block")?;
+        check(Some(block) != self.locals.entry, start, "the first block cannot have a 'phi'")?;
+        let (mentions, first) = (self.spelling.mentions.len(), self.spelling.incoming.len());
+        self.cursor.word();
+        let flags = self.flags(Flags::FastMath);
+        let ty = self.ty()?;
+        self.require_float_for(flags, ty, start)?;
+        check(ty != self.common.token, start, "a 'phi' cannot merge tokens")?;
+        let mut has_more = self.cursor.peek() == b'[';
+        while has_more {
+            self.cursor.expect(b'[')?;
+            let (offset, is_local) = (self.cursor.offset(), self.cursor.peek() == b'%');
+            let value = self.unordered_value(ty)?;
+            let what = Mentioned::Incoming(self.spelling.incoming.len() as u32);
+            self.spelling.mentions.push(Mention { text: Span::new(offset, self.cursor.last_end()), what });
+            self.cursor.expect(b',')?;
+            let (from, offset) = (self.block_reference()?, offset as u32);
+            self.cursor.expect(b']')?;
+            self.spelling.incoming.push(Incoming { value, block: from, offset, edge: None });
+            if is_local {
+                self.verifier.uses.push(Use {
+                    value,
+                    block: from,
+                    phi_block: Some(block),
+                    follows_definition: true,
+                    offset,
+                });
+            }
+            has_more = self.cursor.eat_operand_comma();
+        }
+        let attr = self.attachments(ty)?;
+        let value = self.define(written, ty, Location { offset: start as u32, attr }, Some(block))?;
+        let line = self.finish_line(line_start, mentions, attr);
+        self.spelling.phis.push(Phi { value, line, incoming: Span::new(first, self.spelling.incoming.len()) });
+        self.spelling.blocks[block].phis.end += 1;
+        Ok(())
+    }
+}
+
+/// Whether an instruction ends its block even if it has no edges.
+#[inline]
+fn leaves_function(kind: OpKind) -> bool {
+    matches!(kind, llvm::RETURN | llvm::UNREACHABLE | llvm::RESUME | llvm::INDIRECTBR | ll::CLEANUPRET)
+}
+
+#[inline]
+fn is_about_exceptions(kind: OpKind) -> bool {
+    use {ll::*, llvm::*};
+    matches!(kind, INVOKE | LANDINGPAD | RESUME | CATCHSWITCH | CATCHPAD | CLEANUPPAD | CATCHRET | CLEANUPRET)
+}

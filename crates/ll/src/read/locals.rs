@@ -1,0 +1,253 @@
+//! The names of a function's values and blocks, which share one namespace and may be used before they
+//! are defined.
+
+use inreg_ir::{Block, Location, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::verify::Use;
+use super::{Reader, reset};
+use crate::cursor::{Ident, Result, Span, error_at};
+use crate::prelude::redefinition;
+use crate::spelling::{BlockText, Mention, Mentioned};
+
+#[derive(Clone, Copy)]
+enum Entity {
+    Value(Value),
+    Block(Block),
+}
+
+#[derive(Clone, Copy)]
+struct Local {
+    entity: Entity,
+    is_defined: bool,
+    /// A block in which the value may be used from now on.
+    home: Option<Block>,
+    /// Where it is defined, or else first used.
+    offset: u32,
+}
+
+/// A name where it is defined. The span has the `%` of a value, and lacks the colon of a label.
+pub(super) type Written<'s> = Option<(Ident<'s>, Span)>;
+
+#[derive(Default)]
+pub(crate) struct Locals<'s> {
+    /// Those whose number is below `dense_limit`, which all are unless the numbers have gaps.
+    numbered: Vec<Option<Local>>,
+    dense_limit: u32,
+    named: FxHashMap<Ident<'s>, Option<Local>>,
+    next_number: u32,
+    undefined: usize,
+    pub(super) entry: Option<Block>,
+    /// The block that is being read.
+    pub(super) block: Option<Block>,
+    /// What the function returns.
+    pub(super) result: Option<Type>,
+}
+
+impl<'s> Locals<'s> {
+    /// Starts a function of `length` bytes.
+    pub(super) fn start(&mut self, length: usize) {
+        self.numbered.clear();
+        reset(&mut self.named);
+        (self.dense_limit, self.next_number, self.undefined) = (length as u32 / 4, 0, 0);
+        (self.entry, self.block) = (None, None);
+    }
+
+    #[inline(always)]
+    fn slot(&mut self, ident: &Ident<'s>) -> &mut Option<Local> {
+        match *ident {
+            Ident::Number(number) if number < self.dense_limit => {
+                if number as usize >= self.numbered.len() {
+                    self.numbered.resize(number as usize + 16, None);
+                }
+                &mut self.numbered[number as usize]
+            }
+            _ => self.named.entry(ident.clone()).or_default(),
+        }
+    }
+
+    /// The name of a definition. One that has none takes the next number.
+    #[inline(always)]
+    fn claim(&mut self, written: Option<Ident<'s>>, offset: usize) -> Result<Ident<'s>> {
+        let ident = written.unwrap_or(Ident::Number(self.next_number));
+        if let Ident::Number(number) = ident {
+            if number < self.next_number || number == u32::MAX {
+                return Err(error_at(offset, format!("numbers must go up, and the next is %{}", self.next_number)));
+            }
+            self.next_number = number + 1;
+        }
+        Ok(ident)
+    }
+
+    /// Whether the last function has a value or a block of this name.
+    pub(crate) fn has_name(&self, name: &[u8]) -> bool {
+        let named: &FxHashMap<Ident<'_>, _> = &self.named;
+        named.contains_key(&Ident::Text(name.into()))
+    }
+
+    pub(super) fn block_named(&mut self, label: &Ident<'s>) -> Option<Block> {
+        match self.slot(label).as_ref()?.entity {
+            Entity::Block(block) => Some(block),
+            Entity::Value(_) => None,
+        }
+    }
+
+    /// Fails at the first use of a name that was never defined.
+    pub(super) fn finish(&self) -> Result<()> {
+        if self.undefined == 0 {
+            return Ok(());
+        }
+        let numbered = self.numbered.iter().zip(0..).map(|(local, number)| (Ident::Number(number), local));
+        let all = numbered.chain(self.named.iter().map(|(ident, local)| (ident.clone(), local)));
+        let undefined = all.filter_map(|(ident, local)| Some((local.filter(|local| !local.is_defined)?.offset, ident)));
+        let (offset, ident) = undefined.min_by_key(|&(offset, _)| offset).expect("they were counted");
+        Err(error_at(offset as usize, format!("'%{ident}' is not defined")))
+    }
+}
+
+impl<'s> Reader<'_, 's, '_> {
+    /// Reads `%name` as a value that the current instruction uses.
+    #[inline]
+    pub(super) fn local(&mut self, ty: Type) -> Result<Value> {
+        let offset = self.cursor.offset() as u32;
+        let (value, is_defined, home) = self.lookup(ty)?;
+        // Nearly every value is plainly available: it is from this block or the first.
+        if let Some(block) = self.locals.block.filter(|&block| home != Some(block) && home != self.locals.entry) {
+            self.verifier.uses.push(Use { value, block, phi_block: None, follows_definition: is_defined, offset });
+        }
+        Ok(value)
+    }
+
+    /// Reads a value whose definition need not dominate this place.
+    pub(super) fn unordered_value(&mut self, ty: Type) -> Result<Value> {
+        if self.cursor.peek() == b'%' { Ok(self.lookup(ty)?.0) } else { self.constant(ty) }
+    }
+
+    #[inline(always)]
+    fn lookup(&mut self, ty: Type) -> Result<(Value, bool, Option<Block>)> {
+        let (start, ident) = (self.cursor.offset(), self.cursor.ident()?);
+        match self.locals.slot(&ident) {
+            &mut Some(Local { entity: Entity::Value(value), is_defined, home, offset }) => {
+                if self.body.ty(value) != ty {
+                    return Err(self.mismatch(&ident, (start, ty), (offset, self.body.ty(value)), is_defined));
+                }
+                Ok((value, is_defined, home))
+            }
+            Some(_) => Err(error_at(start, format!("'%{ident}' is a label, not a value"))),
+            vacant => {
+                let value = self.body.new_value(ty, Location { offset: start as u32, attr: None });
+                *vacant =
+                    Some(Local { entity: Entity::Value(value), is_defined: false, home: None, offset: start as u32 });
+                self.locals.undefined += 1;
+                Ok((value, false, None))
+            }
+        }
+    }
+
+    #[cold]
+    fn mismatch(
+        &self,
+        ident: &Ident<'_>,
+        used: (usize, Type),
+        other: (u32, Type),
+        is_defined: bool,
+    ) -> inreg_base::Diagnostic {
+        let verb = if is_defined { "defined" } else { "first used" };
+        let message = format!("'%{ident}' is used as {}, but is {verb} as {}", self.show(used.1), self.show(other.1));
+        error_at(used.0, message).with_note(other.0, format!("{verb} here"))
+    }
+
+    /// Defines a value that may be used in `home` from now on. The caller must make it a result or an argument.
+    #[inline]
+    pub(super) fn define(
+        &mut self,
+        written: Written<'s>,
+        ty: Type,
+        location: Location,
+        home: Option<Block>,
+    ) -> Result<Value> {
+        let (offset, text) = (location.offset, written.as_ref().map(|&(_, text)| text));
+        let ident = self.locals.claim(written.map(|(ident, _)| ident), offset as usize)?;
+        let slot = self.locals.slot(&ident);
+        let earlier = *slot;
+        let value = match earlier {
+            None => self.body.new_value(ty, location),
+            Some(Local { is_defined: true, offset: first, .. }) => {
+                return Err(redefinition(format!("%{ident}"), first, offset));
+            }
+            Some(Local { entity: Entity::Value(value), .. }) => value,
+            Some(used) => return Err(error_at(used.offset as usize, format!("'%{ident}' is a value, not a label"))),
+        };
+        *slot = Some(Local { entity: Entity::Value(value), is_defined: true, home, offset });
+        if let Some(used) = earlier {
+            if self.body.ty(value) != ty {
+                return Err(self.mismatch(&ident, (used.offset as usize, self.body.ty(value)), (offset, ty), true));
+            }
+            self.body.set_value_location(value, location);
+            self.locals.undefined -= 1;
+        }
+        match (ident, text) {
+            (Ident::Number(_), Some(text)) => {
+                self.spelling.mentions.push(Mention { text, what: Mentioned::Definition(value) })
+            }
+            (_, Some(text)) => {
+                self.spelling.names.grow(self.body.value_count(), Span::default());
+                self.spelling.names[value] = text;
+            }
+            (_, None) => {}
+        }
+        Ok(value)
+    }
+
+    /// Reads `%name` as a block.
+    #[inline]
+    pub(super) fn block_reference(&mut self) -> Result<Block> {
+        if self.cursor.peek() != b'%' {
+            return Err(self.cursor.expected("the name of a block"));
+        }
+        let (start, ident) = (self.cursor.offset(), self.cursor.ident()?);
+        let block = match self.locals.slot(&ident) {
+            &mut Some(Local { entity: Entity::Block(block), .. }) => block,
+            Some(_) => return Err(error_at(start, format!("'%{ident}' is a value, not a label"))),
+            vacant => {
+                let block = self.body.new_block();
+                *vacant =
+                    Some(Local { entity: Entity::Block(block), is_defined: false, home: None, offset: start as u32 });
+                self.locals.undefined += 1;
+                block
+            }
+        };
+        if matches!(ident, Ident::Number(_)) {
+            let text = Span::new(start, self.cursor.last_end());
+            self.spelling.mentions.push(Mention { text, what: Mentioned::Block(block) });
+        }
+        Ok(block)
+    }
+
+    /// Defines the block that starts at `offset`, with the text of its label's line. The first is made already.
+    pub(super) fn define_block(&mut self, written: Written<'s>, offset: usize, line: Span) -> Result<Block> {
+        let label = written.as_ref().map_or_else(Span::default, |&(_, text)| text);
+        let ident = self.locals.claim(written.map(|(ident, _)| ident), offset)?;
+        let entry = self.locals.entry.filter(|_| self.locals.block.is_none());
+        let slot = self.locals.slot(&ident);
+        let earlier = *slot;
+        let block = match earlier {
+            None => entry.unwrap_or_else(|| self.body.new_block()),
+            Some(Local { is_defined: true, offset: first, .. }) => {
+                return Err(redefinition(format!("%{ident}"), first, offset as u32));
+            }
+            Some(Local { entity: Entity::Block(block), .. }) => block,
+            Some(used) => return Err(error_at(used.offset as usize, format!("'%{ident}' is a label, not a value"))),
+        };
+        *slot = Some(Local { entity: Entity::Block(block), is_defined: true, home: None, offset: offset as u32 });
+        self.locals.undefined -= usize::from(earlier.is_some());
+        self.locals.block = Some(block);
+        if let Ident::Number(number) = ident {
+            self.spelling.block_numbers.push((number, block));
+        }
+        let (is_named, phis) = (matches!(ident, Ident::Text(_)), self.spelling.phis.len());
+        self.spelling.blocks.grow(self.body.block_count(), BlockText::default());
+        self.spelling.blocks[block] = BlockText { line, label, is_named, was_read: true, phis: Span::new(phis, phis) };
+        Ok(block)
+    }
+}
