@@ -1,0 +1,21 @@
+//! `cargo xtask`: the benchmarks. Each runs inreg and a peer in turn, and prints their ratio.
+
+mod measure;
+mod race;
+mod tools;
+
+use clap::Parser;
+
+/// inreg's benchmarks. They need LLVM and MLIR 22; `LLVM_BIN` and `INREG` name other builds.
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Race `inreg opt` against `mlir-opt` or `opt` on real programs
+    Race(race::Race),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Race(race) => race.run(),
+    }
+}

@@ -1,0 +1,47 @@
+//! What a whole process costs.
+
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use wait4::Wait4;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Cost {
+    pub(crate) wall_seconds: f64,
+    pub(crate) processor_seconds: f64,
+    pub(crate) peak_megabytes: f64,
+}
+
+fn cost(command: &mut Command) -> Result<Cost> {
+    let start = Instant::now();
+    let used = command.stdout(Stdio::null()).spawn().with_context(|| format!("cannot run {command:?}"))?.wait4()?;
+    ensure!(used.status.success(), "{command:?} failed: {}", used.status);
+    Ok(Cost {
+        wall_seconds: start.elapsed().as_secs_f64(),
+        processor_seconds: (used.rusage.utime + used.rusage.stime).as_secs_f64(),
+        peak_megabytes: used.rusage.maxrss as f64 / f64::from(1 << 20),
+    })
+}
+
+/// The median cost of each command. They take turns, so that a busy moment slows them alike.
+pub(crate) fn medians<const N: usize>(mut commands: [&mut Command; N], runs: usize) -> Result<[Cost; N]> {
+    let mut costs = [const { Vec::new() }; N];
+    for _ in 0..runs.max(1) {
+        for (command, costs) in commands.iter_mut().zip(&mut costs) {
+            costs.push(cost(command)?);
+        }
+    }
+    Ok(costs.map(|costs| {
+        let median = |of: fn(&Cost) -> f64| {
+            let mut values: Vec<f64> = costs.iter().map(of).collect();
+            values.sort_by(f64::total_cmp);
+            values[values.len() / 2]
+        };
+        Cost {
+            wall_seconds: median(|cost| cost.wall_seconds),
+            processor_seconds: median(|cost| cost.processor_seconds),
+            peak_megabytes: median(|cost| cost.peak_megabytes),
+        }
+    }))
+}
