@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use inreg_base::{Id, IdVec, define_id};
-use inreg_ir::Attr;
+use inreg_ir::{Attr, Name, Type};
 use rustc_hash::FxHashMap;
 
 use super::{Parsed, Parser};
@@ -34,6 +34,8 @@ pub(crate) struct AliasTable<'s> {
     others: FxHashMap<&'s [u8], Alias>,
     /// `distinct[n]` is also a name with one meaning for the whole file.
     distinct: Mutex<FxHashMap<u64, Attr>>,
+    /// So is the name of a type such as LLVM's named struct.
+    named_types: Mutex<FxHashMap<Name, Type>>,
 }
 
 /// Splits `#loc12` into `#loc` and 12.
@@ -52,6 +54,7 @@ impl<'s> AliasTable<'s> {
             spare_cells: text_length / 16,
             others: FxHashMap::default(),
             distinct: Mutex::default(),
+            named_types: Mutex::default(),
         }
     }
 
@@ -110,6 +113,11 @@ impl<'s> AliasTable<'s> {
 }
 
 impl<'s> Parser<'s, '_> {
+    /// Whether `name` has meant no other type than `ty` in this file, for types that their names identify.
+    pub fn claim_type_name(&self, name: Name, ty: Type) -> bool {
+        *self.aliases().named_types.lock().unwrap_or_else(PoisonError::into_inner).entry(name).or_insert(ty) == ty
+    }
+
     #[inline]
     pub(super) fn aliases(&self) -> &AliasTable<'s> {
         self.shared_aliases.unwrap_or(&self.own_aliases)
