@@ -6,10 +6,10 @@ use inreg_ir::{AttrKind, Context, Name, Type, TypeKind};
 use super::LlvmType;
 
 pub(super) fn register(hooks: &mut Hooks) {
-    hooks.type_predicates.insert("llvm_type", is_llvm_type);
-    hooks.type_predicates.insert("llvm_loadable", is_loadable);
-    hooks.attr_predicates.insert("llvm_f64", |cx, attr| matches!(cx.attr(attr), AttrKind::Float { ty: Type::F64, .. }));
-    hooks.type_derivations.insert("llvm_with_flag", |cx, ty| {
+    hooks.type_predicates.insert("llvm.type", is_llvm_type);
+    hooks.type_predicates.insert("llvm.loadable", is_loadable);
+    hooks.attr_predicates.insert("llvm.f64", |cx, attr| matches!(cx.attr(attr), AttrKind::Float { ty: Type::F64, .. }));
+    hooks.type_derivations.insert("llvm.with_flag", |cx, ty| {
         Some(LlvmType::Struct { name: None, packed: false, fields: &[ty, Type::I1] }.intern(cx))
     });
 }

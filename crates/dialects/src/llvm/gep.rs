@@ -109,3 +109,43 @@ impl<'a> Gep<'a> {
         (offset << unused_bits >> unused_bits == offset).then_some(offset)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The constant offset of `getelementptr %p[indices]`, where `%minus` is -1 as an `i8` and `%i` is unknown.
+    fn offset(layout: &str, indices: &str, index_types: &str, element: &str) -> Option<i64> {
+        let text = format!(
+            r#"module attributes {{llvm.data_layout = "{layout}"}} {{
+                 llvm.func @f(%p: !llvm.ptr, %i: i64) {{
+                   %minus = llvm.mlir.constant(255 : i8) : i8
+                   %0 = llvm.getelementptr %p[{indices}] : (!llvm.ptr{index_types}) -> !llvm.ptr, {element}
+                   llvm.return
+                 }}
+               }}"#
+        );
+        let cx = crate::context();
+        let body = &inreg_mlir::parse(&cx, text.as_bytes()).unwrap().body;
+        let gep = body.walk_all().find_map(|op| Gep::of(body, op)).unwrap();
+        gep.constant_offset(DataLayout::of(body, gep.op))
+    }
+
+    #[test]
+    fn constant_offsets() {
+        let record = "!llvm.struct<(i8, array<4 x i64>)>";
+        assert_eq!(offset("i64:64", "1, 1, 2", "", record), Some(40 + 8 + 16));
+        assert_eq!(offset("i64:32", "1, 1, 2", "", record), Some(36 + 4 + 16));
+        assert_eq!(offset("i64:64", "%minus, 1, %minus", ", i8, i8", record), Some(-40));
+        assert_eq!(offset("", "0, 3", "", "vector<4xi16>"), Some(6));
+    }
+
+    #[test]
+    fn unknown_offsets() {
+        assert_eq!(offset("", "%i", ", i64", "i8"), None);
+        assert_eq!(offset("", "1", "", "vector<[4]xi8>"), None);
+        assert_eq!(offset("", "0, 3", "", "vector<8xi1>"), None);
+        assert_eq!(offset("p:16:16", "20000", "", "i16"), None);
+        assert_eq!(offset("", "2147483647", "", "!llvm.array<1099511627776 x i8>"), None);
+    }
+}

@@ -1,16 +1,16 @@
 //! The rules that `dlti.ops` names, and those of `dlti.*` attributes on ops.
 
 use inreg_ir::decl::Hooks;
-use inreg_ir::{Attr, AttrKind, Check, Context, NamedAttr, Op, Traits, Type, TypeKind, Verdict, ensure};
-use rustc_hash::FxHashSet;
+use inreg_ir::{Attr, AttrKind, Check, Context, NamedAttr, Op, Type, TypeKind, Verdict, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{attrs, entries, pairs};
 use crate::llvm::{LlvmType, schema_of};
 
 pub(in crate::llvm) fn register(hooks: &mut Hooks) {
-    hooks.schema_verifiers.insert("dlti_distinct_keys", distinct_keys);
-    hooks.schema_verifiers.insert("dlti_string_keys", string_keys);
-    hooks.schema_verifiers.insert("dlti_devices", devices);
+    hooks.schema_verifiers.insert("dlti.distinct_keys", distinct_keys);
+    hooks.schema_verifiers.insert("dlti.string_keys", string_keys);
+    hooks.schema_verifiers.insert("dlti.devices", devices);
     hooks.dialect_attr_verifiers.insert("dlti", on_op);
 }
 
@@ -43,11 +43,21 @@ fn on_op(check: &Check<'_>, op: Op, attr: NamedAttr) -> Verdict {
         _ => return Err(format!("has the attribute '{name}', which the dlti dialect does not define")),
     };
     ensure!(schema_of(cx, attr.value) == Some(schema), "needs '{name}' to be a #{name}");
-    if schema == attrs::DL_SPEC && check.body.has(op, Traits::SYMBOL_TABLE) {
-        for (key, value) in entries(cx, attr.value) {
-            let verdict = cx.as_type(key).map_or_else(|| named_entry(cx, key, value), |ty| type_entry(cx, ty, value));
-            verdict.map_err(|why| format!("has a data layout in which {} {why}", cx.show_attr(key)))?;
-        }
+    if schema == attrs::DL_SPEC { data_layout(check, op, attr.value) } else { Ok(()) }
+}
+
+fn data_layout(check: &Check<'_>, op: Op, spec: Attr) -> Verdict {
+    let (cx, enclosing) = (check.cx, check.body.enclosing_attr(op, "dlti.dl_spec"));
+    let enclosing: FxHashMap<Attr, Attr> = enclosing.into_iter().flat_map(|spec| entries(cx, spec)).collect();
+    for (key, value) in entries(cx, spec) {
+        let verdict = match cx.as_type(key) {
+            Some(ty) => type_entry(cx, ty, value),
+            None if enclosing.get(&key).is_some_and(|&outer| outer != value) => {
+                Err("differs from the layout around it".into())
+            }
+            None => named_entry(cx, key, value),
+        };
+        verdict.map_err(|why| format!("has a data layout in which {} {why}", cx.show_attr(key)))?;
     }
     Ok(())
 }

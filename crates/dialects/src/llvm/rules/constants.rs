@@ -1,7 +1,7 @@
 //! Rules of constants and of the addresses of symbols.
 
-use inreg_base::recurse;
 use inreg_ir::{Attr, AttrKind, Check, Context, Op, Type, TypeKind, Verdict, ensure};
+use rustc_hash::FxHashSet;
 
 use super::globals::linkage;
 use super::{required, resolve, result_type};
@@ -85,16 +85,20 @@ fn elements(cx: &Context, ty: Type, shaped: Type, is_splat: bool) -> Verdict {
 
 /// Whether `value` has the shape of `ty`, down to the number of fields in each struct.
 fn is_array_of_structs(cx: &Context, value: Attr, ty: Type) -> bool {
-    match (cx.as_array(value), LlvmType::of(cx, ty)) {
-        (Some(items), LlvmType::Struct { fields, .. }) => items.len() == fields.len(),
-        (Some(items), LlvmType::Array { count, element }) => {
-            let is_filler = |item| matches!(schema_of(cx, item), Some(attrs::ZERO | attrs::UNDEF));
-            items.len() as u64 == count
-                && matches!(LlvmType::of(cx, element), LlvmType::Array { .. } | LlvmType::Struct { .. })
-                && recurse(|| items.iter().all(|&item| is_filler(item) || is_array_of_structs(cx, item, element)))
+    let (mut pending, mut seen) = (vec![(value, ty)], FxHashSet::default());
+    while let Some((value, ty)) = pending.pop() {
+        match (cx.as_array(value), LlvmType::of(cx, ty)) {
+            (Some(items), LlvmType::Struct { fields, .. }) if items.len() == fields.len() => {}
+            (Some(items), LlvmType::Array { count, element }) if items.len() as u64 == count => {
+                let parts = items.iter().map(|&item| (item, element));
+                pending.extend(parts.filter(|&part| seen.insert(part)));
+            }
+            (None, LlvmType::Array { .. } | LlvmType::Struct { .. })
+                if matches!(schema_of(cx, value), Some(attrs::ZERO | attrs::UNDEF)) => {}
+            _ => return false,
         }
-        _ => false,
     }
+    true
 }
 
 pub(super) fn zero(check: &Check<'_>, op: Op) -> Verdict {

@@ -24,14 +24,9 @@ pub(super) fn func(check: &Check<'_>, op: Op) -> Verdict {
         return Ok(());
     };
     let has = |name| body.attr(op, name).is_some();
-    match has("no_inline") {
-        true => {
-            ensure!(!has("always_inline"), "cannot be both 'no_inline' and 'always_inline'");
-        }
-        false => {
-            ensure!(!has("optimize_none"), "is 'optimize_none', so it must be 'no_inline' too");
-        }
-    }
+    let (may_inline, may_optimize) = (!has("no_inline"), !has("optimize_none"));
+    ensure!(may_inline || !has("always_inline"), "cannot be both 'no_inline' and 'always_inline'");
+    ensure!(may_optimize || !may_inline, "is 'optimize_none', so it must be 'no_inline' too");
     let arguments = body.types(body.args(entry));
     if !arguments.clone().eq(params.iter().copied()) {
         let (params, arguments) = (cx.show_types(params.iter().copied()), cx.show_types(arguments));

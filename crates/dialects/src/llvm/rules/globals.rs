@@ -1,10 +1,11 @@
 //! Rules of globals, aliases and the other ops at a module's top level.
 
 use inreg_ir::{Attr, AttrKind, Block, Check, Context, NamedAttr, Op, Traits, Type, Verdict, ensure};
+use rustc_hash::FxHashSet;
 
 use super::constants::is_string_type;
 use super::{is_pointer, required, required_type, resolve};
-use crate::llvm::constraints::is_spirv;
+use crate::llvm::constraints::{is_loadable, is_spirv};
 use crate::llvm::{COMDAT_SELECTOR, FUNC, LlvmType, MLIR_ALIAS, MLIR_GLOBAL_CTORS, attrs, case_name, schema_of};
 
 /// The linkage among a symbol's attributes.
@@ -25,10 +26,10 @@ pub(super) fn module_level(check: &Check<'_>, op: Op) -> Verdict {
 fn value_type(cx: &Context, ty: Type) -> Verdict {
     let is_fit = match LlvmType::of(cx, ty) {
         LlvmType::Void | LlvmType::Token | LlvmType::Metadata | LlvmType::Label => false,
-        LlvmType::Foreign(_) => crate::llvm::constraints::is_loadable(cx, ty),
+        LlvmType::Foreign(_) => is_loadable(cx, ty),
         _ => true,
     };
-    ensure!(is_fit, "cannot be of {}", cx.show_type(ty));
+    ensure!(is_fit, "cannot have the type {}", cx.show_type(ty));
     Ok(())
 }
 
@@ -44,15 +45,19 @@ fn initializer(check: &Check<'_>, block: Block) -> Result<Type, String> {
 }
 
 fn is_zero(cx: &Context, value: Attr) -> bool {
-    match cx.attr(value) {
-        AttrKind::Int { value, .. } => value == 0,
-        AttrKind::WideInt { words, .. } => words.iter().all(|&word| word == 0),
-        AttrKind::Float { bits, .. } => bits == [0; 2],
-        AttrKind::Dense { data, .. } => data.iter().all(|&byte| byte == 0),
-        AttrKind::Array(items) => inreg_base::recurse(|| items.iter().all(|&item| is_zero(cx, item))),
-        AttrKind::Sparse { values, .. } => is_zero(cx, values),
-        _ => schema_of(cx, value) == Some(attrs::ZERO),
+    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        match cx.attr(value) {
+            AttrKind::Int { value: 0, .. } | AttrKind::Float { bits: [0, 0], .. } => {}
+            AttrKind::WideInt { words, .. } if words.iter().all(|&word| word == 0) => {}
+            AttrKind::Dense { data, .. } if data.iter().all(|&byte| byte == 0) => {}
+            AttrKind::Dialect { schema: attrs::ZERO, .. } => {}
+            AttrKind::Array(items) => pending.extend(items.iter().filter(|&&item| seen.insert(item))),
+            AttrKind::Sparse { values, .. } => pending.push(values),
+            _ => return false,
+        }
     }
+    true
 }
 
 pub(super) fn global(check: &Check<'_>, op: Op) -> Verdict {
@@ -64,7 +69,7 @@ pub(super) fn global(check: &Check<'_>, op: Op) -> Verdict {
         ensure!(is_string_type(cx, ty, text), "holds a string, so it must be of !llvm.array<{} x i8>", text.len());
     }
     if let LlvmType::Target { name, .. } = LlvmType::of(cx, ty) {
-        ensure!(is_spirv(cx, name), "cannot be of {}", cx.show_type(ty));
+        ensure!(is_spirv(cx, name), "cannot have the type {}", cx.show_type(ty));
         ensure!(value.is_none(), "is of a target's type, so only a region can initialize it");
     }
     match linkage(cx, body.attrs(op)) {

@@ -1,4 +1,4 @@
-//! Calls, their operand bundles, and the signatures that they share with functions.
+//! Calls and their operand bundles.
 
 use inreg_ir::{Attr, Context, Type};
 use inreg_mlir::{Directive, Draft, Parsed, Parser, Printer, Subject};
@@ -171,23 +171,23 @@ fn print_bundles(p: &mut Printer<'_>, subject: Subject<'_>) {
 }
 
 /// The items of an array that may be absent.
-pub(super) fn items(cx: &Context, array: Option<Attr>) -> &[Attr] {
+fn items(cx: &Context, array: Option<Attr>) -> &[Attr] {
     array.and_then(|array| cx.as_array(array)).unwrap_or_default()
 }
 
 /// The dictionaries that follow the types in a signature.
 #[derive(Default)]
-pub(super) struct Dictionaries(SmallVec<[Attr; 8]>);
+struct Dictionaries(SmallVec<[Attr; 8]>);
 
 impl Dictionaries {
     /// Reads the next type's, which may be left out.
-    pub(super) fn read(&mut self, p: &mut Parser<'_, '_>) -> Parsed<()> {
+    fn read(&mut self, p: &mut Parser<'_, '_>) -> Parsed<()> {
         self.0.push(if p.peek() == b'{' { p.dict()? } else { Attr::EMPTY_DICT });
         Ok(())
     }
 
     /// Makes them the attribute `name`, unless all are empty.
-    pub(super) fn store(&self, cx: &Context, draft: &mut Draft<'_>, name: &str) {
+    fn store(&self, cx: &Context, draft: &mut Draft<'_>, name: &str) {
         if self.0.iter().any(|&dict| dict != Attr::EMPTY_DICT) {
             draft.set_attr(name, cx.array_attr(&self.0));
         }
@@ -195,7 +195,7 @@ impl Dictionaries {
 }
 
 /// Prints the dictionary of the type at `index`, unless it is empty.
-pub(super) fn print_dictionary(p: &mut Printer<'_>, dictionaries: &[Attr], index: usize) {
+fn print_dictionary(p: &mut Printer<'_>, dictionaries: &[Attr], index: usize) {
     if let Some(&dict) = dictionaries.get(index).filter(|&&dict| dict != Attr::EMPTY_DICT) {
         p.byte(b' ');
         p.attr(dict);
@@ -203,7 +203,7 @@ pub(super) fn print_dictionary(p: &mut Printer<'_>, dictionaries: &[Attr], index
 }
 
 /// Reads what follows `->`: `i32`, `(i32 {llvm.noundef})` or `()`.
-pub(super) fn parse_result(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<Option<Type>> {
+fn parse_result(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<Option<Type>> {
     if !p.eat(b'(') {
         return p.ty().map(Some);
     } else if p.eat(b')') {
@@ -213,13 +213,13 @@ pub(super) fn parse_result(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Par
     dictionaries.read(p)?;
     dictionaries.store(p.cx, draft, "res_attrs");
     if p.peek() == b',' {
-        return p.error("a function in the llvm dialect has at most one result");
+        return p.error("a call has at most one result");
     }
     p.expect(b')').map(|()| Some(ty))
 }
 
 /// Prints ` -> ` and a result.
-pub(super) fn print_result(p: &mut Printer<'_>, subject: Subject<'_>, ty: Type) {
+fn print_result(p: &mut Printer<'_>, subject: Subject<'_>, ty: Type) {
     let dictionaries = items(p.cx, subject.attr("res_attrs"));
     let is_bare = dictionaries.first().is_none_or(|&dict| dict == Attr::EMPTY_DICT);
     p.str(if is_bare { " -> " } else { " -> (" });

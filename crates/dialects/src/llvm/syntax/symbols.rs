@@ -1,14 +1,14 @@
 //! Functions, globals and aliases.
 
-use inreg_ir::{NamedAttr, Type};
-use inreg_mlir::{Argument, Directive, Draft, Parsed, Parser, Printer, RegionStyle, Subject};
+use inreg_ir::{Context, NamedAttr, Type, ensure};
+use inreg_mlir::{Directive, Draft, Parsed, Parser, Printer, Subject};
 use smallvec::SmallVec;
 
-use super::calls::{Dictionaries, items, parse_result, print_dictionary, print_result};
-use super::types::{is_no_value, print_ellipsis};
+use super::types::is_no_value;
 use super::{declared, flag, keyword, print_keywords};
 use crate::llvm::constraints::is_llvm_type;
 use crate::llvm::{LlvmType, attrs, case_name};
+use crate::signature::{self, Signature};
 
 /// `internal`, or nothing for `external`.
 pub(super) const LINKAGE: Directive = Directive {
@@ -68,24 +68,6 @@ fn print_comdat(p: &mut Printer<'_>, subject: Subject<'_>) {
     }
 }
 
-/// Reads the op's one region, if it is next. `{}` is the same as none.
-fn parse_region(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, arguments: &[Argument]) -> Parsed<()> {
-    if p.peek() == b'{' {
-        let (decl, region) = (draft.decl, p.region(arguments)?);
-        if p.body.entry(region).is_some() {
-            draft.set_region(&decl.regions[0].name, region);
-        }
-    }
-    Ok(())
-}
-
-fn print_region(p: &mut Printer<'_>, subject: Subject<'_>, entry_arguments: bool) {
-    if p.body.entry_of(subject.op(), 0).is_some() {
-        p.byte(b' ');
-        p.region(p.body.regions(subject.op())[0], RegionStyle { entry_arguments, terminator: true });
-    }
-}
-
 /// `internal fastcc @f(%a: i32 {...}, ...) -> i32 vscale_range(1, 2) comdat(@c::@f) attributes {...} { ... }`
 pub(super) const FUNC: Directive = Directive { parse: parse_func, print: print_func };
 
@@ -95,41 +77,9 @@ fn parse_func(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Pa
     keyword(p, draft, "CConv")?;
     draft.set_attr("sym_name", p.symbol_name()?.attr());
 
-    let (mut params, mut arguments) = (SmallVec::<[Type; 8]>::new(), SmallVec::<[Argument; 8]>::new());
-    let (mut dictionaries, mut variadic) = (Dictionaries::default(), false);
-    p.list(b'(', b')', |p| {
-        let start = p.offset();
-        if std::mem::replace(&mut variadic, p.eat_str("...")) {
-            return p.error_at(start, "nothing can follow '...'");
-        } else if variadic {
-            return Ok(());
-        }
-        let is_named = p.peek() == b'%';
-        if !params.is_empty() && is_named == arguments.is_empty() {
-            return p.error("either every parameter has a name, or none has");
-        }
-        let mut argument = is_named.then(|| p.argument()).transpose()?;
-        let ty = argument.map_or_else(|| p.ty(), |argument| Ok(argument.ty))?;
-        if !is_llvm_type(cx, ty) || is_no_value(LlvmType::of(cx, ty)) {
-            return p.error_at(start, format!("{} cannot be a parameter of an 'llvm.func'", cx.show_type(ty)));
-        }
-        params.push(ty);
-        dictionaries.read(p)?;
-        match &mut argument {
-            Some(argument) => p.argument_location(argument).map(|()| arguments.push(*argument)),
-            None if p.at_word("loc") => p.attr().map(drop),
-            None => Ok(()),
-        }
-    })?;
-    dictionaries.store(cx, draft, "arg_attrs");
-
-    let (start, result) = (p.offset(), if p.eat_str("->") { parse_result(p, draft)? } else { None });
-    if let Some(ty) = result.filter(|&ty| !is_llvm_type(cx, ty)) {
-        return p.error_at(start, format!("{} cannot be the result of an 'llvm.func'", cx.show_type(ty)));
-    }
-    let result = result.unwrap_or_else(|| LlvmType::Void.intern(cx));
-    draft.set_attr("function_type", cx.type_attr(LlvmType::Function { result, params: &params, variadic }.intern(cx)));
-
+    let (start, signature) = (p.offset(), Signature::parse(p, draft, true)?);
+    let ty = function_type(cx, &signature).or_else(|why| p.error_at(start, format!("an 'llvm.func' {why}")))?;
+    draft.set_attr("function_type", cx.type_attr(ty));
     if p.eat_word("vscale_range") {
         let (least, most) = (p.enclosed(b'(', b',', |p| p.number_of_type(Type::I32))?, p.number_of_type(Type::I32)?);
         p.expect(b')')?;
@@ -138,11 +88,24 @@ fn parse_func(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Pa
     }
     parse_comdat(p, draft)?;
     p.attr_dict_with_keyword(draft)?;
-    parse_region(p, draft, &arguments)
+    signature.parse_body(p, draft)
+}
+
+fn function_type(cx: &Context, signature: &Signature) -> Result<Type, String> {
+    let result = match signature.results[..] {
+        [] => LlvmType::Void.intern(cx),
+        [result] => result,
+        _ => return Err("has at most one result".into()),
+    };
+    ensure!(is_llvm_type(cx, result), "cannot return {}", cx.show_type(result));
+    for &ty in &signature.inputs {
+        ensure!(is_llvm_type(cx, ty) && !is_no_value(LlvmType::of(cx, ty)), "cannot take {}", cx.show_type(ty));
+    }
+    Ok(LlvmType::Function { result, params: &signature.inputs, variadic: signature.is_variadic }.intern(cx))
 }
 
 fn print_func(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
-    let (cx, body, op) = (p.cx, p.body, subject.op());
+    let cx = p.cx;
     let signature = subject.attr("function_type").and_then(|ty| cx.as_type(ty)).map(|ty| LlvmType::of(cx, ty));
     let Some(LlvmType::Function { result, params, variadic }) = signature else {
         unreachable!("it is declared a function type")
@@ -150,32 +113,15 @@ fn print_func(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
     print_linking(p, subject);
     print_keywords(p, subject, &["CConv"]);
     print_name(p, subject);
-
-    let arguments = body.entry_of(op, 0).map_or(&[][..], |entry| body.args(entry));
-    let dictionaries = items(cx, subject.attr("arg_attrs"));
-    p.byte(b'(');
-    p.commas(params.iter().enumerate(), |p, (index, &ty)| {
-        let argument = arguments.get(index).copied();
-        match argument {
-            Some(argument) => p.argument(argument),
-            None => p.ty(ty),
-        }
-        print_dictionary(p, dictionaries, index);
-        p.commas(argument, Printer::argument_location);
-    });
-    print_ellipsis(p, params, variadic);
-    p.byte(b')');
-    if LlvmType::of(cx, result) != LlvmType::Void {
-        print_result(p, subject, result);
-    }
-
+    let results = Some(result).filter(|&result| LlvmType::of(cx, result) != LlvmType::Void);
+    signature::print(p, subject, params, variadic, results.as_slice());
     if let Some(bounds) = subject.attr("vscale_range").and_then(|range| cx.as_entries(range)) {
         p.enclosed(" vscale_range(", ")", |p| p.commas(bounds, |p, bound| p.attr_without_type(bound.value)));
     }
     print_comdat(p, subject);
     let others = ["function_type", "arg_attrs", "res_attrs", "CConv", "comdat", "vscale_range"];
     p.entries(" attributes ", subject.attrs, |name| !is_spelled(cx.bytes(name), &others));
-    print_region(p, subject, false);
+    signature::print_body(p, subject);
 }
 
 /// `internal constant @g(1 : i32) comdat(@c::@g) {...} : i32`, or `@g() : i32 { ... }`. A string needs no type.
@@ -203,13 +149,20 @@ fn parse_global(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> 
 fn parse_initialized(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, type_name: &str) -> Parsed<()> {
     p.expect(b':')?;
     draft.set_attr(type_name, p.cx.type_attr(p.ty()?));
-    parse_region(p, draft, &[])
+    if p.peek() == b'{' && !p.at_str("{-#") {
+        // `{}` is no initializer at all, so it must not get a terminator.
+        let region = p.region(&[])?;
+        if p.body.entry(region).is_some() {
+            draft.set_region("initializer", region);
+        }
+    }
+    Ok(())
 }
 
 fn print_initialized(p: &mut Printer<'_>, subject: Subject<'_>, type_name: &str) {
     p.str(" : ");
     p.commas(subject.attr(type_name), Printer::attr);
-    print_region(p, subject, true);
+    signature::print_body(p, subject);
 }
 
 fn print_global(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {

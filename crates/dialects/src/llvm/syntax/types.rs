@@ -30,6 +30,8 @@ type Types = SmallVec<[Type; 16]>;
 struct Reader {
     /// The named structs whose bodies are being read.
     enclosing: SmallVec<[Name; 8]>,
+    /// How many references to such structs have been read.
+    references: usize,
 }
 
 impl Reader {
@@ -81,22 +83,34 @@ impl Reader {
     }
 
     fn structure(&mut self, p: &mut Parser<'_, '_>) -> Parsed<Type> {
-        let (cx, start) = (p.cx, p.offset());
-        let name = (p.peek() == b'"').then(|| p.string_name()).transpose()?;
-        if let Some(name) = name {
-            match (p.eat(b','), self.enclosing.contains(&name)) {
-                (false, true) => return Ok(LlvmType::StructReference(name).intern(cx)),
-                (false, false) => return p.error_at(start, "a struct's body can be left out only inside that struct"),
-                (true, true) => return p.error_at(start, "a struct around this one has the same name"),
-                (true, false) if p.eat_word("opaque") => return Ok(LlvmType::OpaqueStruct(name).intern(cx)),
-                (true, false) => {}
-            }
+        let (cx, start, references) = (p.cx, p.offset(), self.references);
+        if p.peek() != b'"' {
+            return self.fields(p, None);
         }
+        let name = p.string_name()?;
+        let ty = match (p.eat(b','), self.enclosing.contains(&name)) {
+            (false, true) => {
+                self.references += 1;
+                LlvmType::StructReference(name).intern(cx)
+            }
+            (false, false) => return p.error_at(start, "a struct's body can be left out only inside that struct"),
+            (true, true) => return p.error_at(start, "a struct around this one has the same name"),
+            (true, false) if p.eat_word("opaque") => LlvmType::OpaqueStruct(name).intern(cx),
+            (true, false) => self.fields(p, Some(name))?,
+        };
+        // A cycle is spelled differently from each struct on it, so those cannot be compared.
+        if self.references == references && !p.claim_type_name(name, ty) {
+            return p.error_at(start, "a struct with another body has this name");
+        }
+        Ok(ty)
+    }
+
+    fn fields(&mut self, p: &mut Parser<'_, '_>, name: Option<Name>) -> Parsed<Type> {
         let (packed, depth, mut fields) = (p.eat_word("packed"), self.enclosing.len(), Types::new());
         self.enclosing.extend(name);
         p.list(b'(', b')', |p| self.part_for(p, "a struct's field", is_unstorable).map(|field| fields.push(field)))?;
         self.enclosing.truncate(depth);
-        Ok(LlvmType::Struct { name, packed, fields: &fields }.intern(cx))
+        Ok(LlvmType::Struct { name, packed, fields: &fields }.intern(p.cx))
     }
 
     fn function(&mut self, p: &mut Parser<'_, '_>) -> Parsed<Type> {
@@ -191,7 +205,9 @@ fn print_body(p: &mut Printer<'_>, ty: Type, all_llvm: bool) {
             part(p, &result);
             p.str(" (");
             p.commas(params, part);
-            print_ellipsis(p, params, variadic);
+            if variadic {
+                p.str(if params.is_empty() { "..." } else { ", ..." });
+            }
         }),
         LlvmType::Target { name, types, ints } => p.enclosed("<", ">", |p| {
             p.string(cx.bytes(name));
@@ -199,12 +215,5 @@ fn print_body(p: &mut Printer<'_>, ty: Type, all_llvm: bool) {
             cx.as_ints(ints).into_iter().flatten().for_each(|int| p.enclosed(", ", "", |p| p.int(int as u32)));
         }),
         _ => p.type_body(ty),
-    }
-}
-
-/// Ends the parameters of a variadic function.
-pub(super) fn print_ellipsis(p: &mut Printer<'_>, params: &[Type], variadic: bool) {
-    if variadic {
-        p.str(if params.is_empty() { "..." } else { ", ..." });
     }
 }
