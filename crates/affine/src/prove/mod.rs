@@ -1,0 +1,231 @@
+//! Proofs about a [`Model`]: that two accesses never meet, or that some accesses cover another.
+//!
+//! The cheap tests come first: aliasing, constant differences, intervals. What they leave goes to the Omega test.
+//! All work is paid from a budget that grows with each decision that a pass makes, so a pass is linear in the size
+//! of the function whatever the input. A proof that cannot be paid for fails.
+
+mod cover;
+pub(crate) mod index;
+pub(crate) mod problem;
+
+use std::ops::Range;
+
+use inreg_omega::{Answer, Solver};
+
+pub(crate) use self::cover::Fit;
+use self::index::{Direction, Index};
+use self::problem::{Problem, Side};
+use crate::Cause;
+use crate::model::address::AddressInfo;
+use crate::model::alias::Origin;
+use crate::model::linear::Vars;
+use crate::model::scopes::{Position, Scope};
+use crate::model::{Access, Mode, Model, Site};
+use crate::refusal::Obstacle;
+
+/// What each decision adds to the budget, and the most that can be saved up, in the solver's steps.
+const ALLOWANCE: u64 = 20_000;
+const MOST_BUDGET: u64 = 4_000_000;
+/// What it costs to look at one access or scope.
+const VISIT: u64 = 20;
+
+/// How the runs of two sites are related.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Relation {
+    /// They are in one run of this scope.
+    Within(Scope),
+    /// They are in one run of this scope's parent, and the first is in an earlier run of the scope itself.
+    CarriedBy(Scope),
+    /// The first is in the same trip of this loop as the second, or in one of the `trips` before it.
+    Recent { scope: Scope, trips: i64 },
+}
+
+impl Relation {
+    /// The innermost scope whose run the sites share.
+    pub(crate) fn shared(self, model: &Model) -> Scope {
+        match self {
+            Self::Within(scope) => scope,
+            Self::CarriedBy(scope) | Self::Recent { scope, .. } => model.scopes.outside(scope),
+        }
+    }
+}
+
+pub(crate) struct Prover<'m> {
+    pub(crate) model: &'m Model,
+    pub(crate) vars: Vars,
+    pub(crate) index: Index<'m>,
+    pub(crate) assume_no_alias: bool,
+    pub(crate) solver: Solver,
+    pub(crate) budget: u64,
+}
+
+impl<'m> Prover<'m> {
+    pub(crate) fn new(model: &'m Model, vars: Vars, assume_no_alias: bool) -> Self {
+        let index = Index::new(model, |_| true);
+        Self { model, vars, index, assume_no_alias, solver: Solver::default(), budget: MOST_BUDGET }
+    }
+
+    /// Starts a decision.
+    pub(crate) fn earn(&mut self) {
+        self.budget = (self.budget + ALLOWANCE).min(MOST_BUDGET);
+    }
+
+    /// Starts a question that the user asked for, and that is worth a full budget.
+    pub(crate) fn replenish(&mut self) {
+        self.budget = MOST_BUDGET;
+    }
+
+    /// Pays for looking at some accesses or scopes, on behalf of `op`.
+    pub(crate) fn visit(&mut self, count: usize, op: inreg_ir::Op) -> Result<(), Obstacle> {
+        self.budget = self.budget.saturating_sub(count as u64 * VISIT);
+        if self.budget == 0 { Err(Obstacle { cause: Cause::TooHard, op }) } else { Ok(()) }
+    }
+
+    /// Why two sites may touch the same memory; `None` if they cannot.
+    pub(crate) fn conflict(&mut self, first: Site, second: Site, relation: Relation) -> Option<Cause> {
+        let model = self.model;
+        let (a, b) = match self.comparable(first, second, relation) {
+            Ok(addresses) => addresses,
+            Err(cause) => return cause,
+        };
+        if self.are_plainly_apart(a, b, relation.shared(self.model)) {
+            return None;
+        }
+        let (mut problem, is_non_affine) = meeting(model, &self.vars, first, second, relation);
+        problem.require_scopes(first.scope, second.scope);
+        match problem.solve(None, &mut self.solver, &mut self.budget) {
+            Answer::Empty => None,
+            Answer::NonEmpty if is_non_affine => Some(Cause::NotAffine),
+            Answer::NonEmpty => Some(Cause::Overlaps),
+            Answer::Unknown => Some(Cause::TooHard),
+        }
+    }
+
+    /// The addresses of two sites, if subscripts decide whether they meet. Otherwise the answer of
+    /// [`conflict`](Self::conflict).
+    pub(crate) fn comparable(
+        &self,
+        first: Site,
+        second: Site,
+        relation: Relation,
+    ) -> Result<(&'m AddressInfo, &'m AddressInfo), Option<Cause>> {
+        let model = self.model;
+        let cause = model.aliases.may_alias((first.pointer, first.position), (second.pointer, second.position));
+        let cause = cause.filter(|&cause| !(cause == Cause::ArgumentsMayAlias && self.assume_no_alias)).ok_or(None)?;
+        let origin = model.aliases.origin(first.pointer);
+        let is_one_object = first.pointer.object == second.pointer.object;
+        let is_allocation = is_one_object && matches!(origin, Origin::Allocation { .. });
+        if let (Origin::Allocation { scope, .. }, Relation::CarriedBy(carrier)) = (origin, relation)
+            && is_one_object
+            && model.scopes.encloses(carrier, scope)
+        {
+            return Err(None);
+        }
+        let (a, b) = first.address.zip(second.address).map(|(a, b)| (&model[a], &model[b])).ok_or(Some(cause))?;
+        // A base that changes between the sites may move, unless it is a new allocation each time.
+        let is_fixed = model.scopes.encloses(a.base_home, relation.shared(self.model)) || (is_allocation && a.is_whole);
+        if a.base != b.base || !is_fixed || a.extents.is_none() || b.extents.is_none() {
+            return Err(Some(cause));
+        }
+        let is_argument = a.is_whole && matches!(origin, Origin::Argument | Origin::Exclusive);
+        match a.is_injective || (is_argument && self.assume_no_alias) {
+            true => Ok((a, b)),
+            false if first.address == second.address => Err(Some(Cause::Overlaps)),
+            false => Err(Some(if is_argument { Cause::ArgumentsMayAlias } else { Cause::MayAlias })),
+        }
+    }
+
+    /// Whether some subscripts differ by a constant, or have intervals that do not meet.
+    fn are_plainly_apart(&self, a: &AddressInfo, b: &AddressInfo, shared: Scope) -> bool {
+        dimensions(a, b).any(|(dim, [a_extent, b_extent])| {
+            let (a, b) = (&a.subscripts[dim], &b.subscripts[dim]);
+            let is_fixed = |var| self.model.scopes.encloses(self.vars[var].home, shared);
+            let (least, most) = if a.terms == b.terms && a.vars().all(is_fixed) {
+                let gap = i128::from(b.constant) - i128::from(a.constant);
+                (gap, gap)
+            } else {
+                let (a, b) = (self.vars.interval(a), self.vars.interval(b));
+                (b.least.saturating_sub(a.most), b.most.saturating_sub(a.least))
+            };
+            least >= a_extent || most <= -b_extent
+        })
+    }
+
+    /// The first access in `range`, of those that `matters` accepts, that may touch the site's memory. If the
+    /// relation has an order, a write is taken to come first, or the site if the accesses are reads.
+    pub(crate) fn first_conflict(
+        &mut self,
+        site: Site,
+        mode: Mode,
+        mut range: Range<Position>,
+        relation: Relation,
+        mut matters: impl FnMut(&mut Self, &Access) -> bool,
+    ) -> Option<(&'m Access, Obstacle)> {
+        let shared = relation.shared(self.model);
+        while let Some(rival) = self.index.rival(site, mode, shared, range.clone(), Direction::Forward) {
+            Direction::Forward.pass(&mut range, rival.site.position);
+            if let Err(obstacle) = self.visit(1, rival.op) {
+                return Some((rival, obstacle));
+            }
+            let (first, second) = if mode == Mode::Write { (rival.site, site) } else { (site, rival.site) };
+            if let Some(cause) = matters(self, rival).then(|| self.conflict(first, second, relation)).flatten() {
+                return Some((rival, Obstacle { cause, op: rival.op }));
+            }
+        }
+        None
+    }
+
+    /// Fails if there is a [`first_conflict`](Self::first_conflict).
+    pub(crate) fn no_conflict(
+        &mut self,
+        site: Site,
+        mode: Mode,
+        range: Range<Position>,
+        relation: Relation,
+        matters: impl FnMut(&mut Self, &Access) -> bool,
+    ) -> Result<(), Obstacle> {
+        self.first_conflict(site, mode, range, relation, matters).map_or(Ok(()), |conflict| Err(conflict.1))
+    }
+}
+
+/// Each dimension of two addresses that are comparable, with their extents in it.
+fn dimensions<'a>(a: &'a AddressInfo, b: &'a AddressInfo) -> impl Iterator<Item = (usize, [i128; 2])> + 'a {
+    a.extents.iter().flatten().zip(b.extents.iter().flatten()).map(|(&a, &b)| [a.into(), b.into()]).enumerate()
+}
+
+/// The problem of two [comparable](Prover::comparable) sites touching one element, still without their scopes,
+/// and whether a subscript is not affine.
+pub(crate) fn meeting<'a>(
+    model: &'a Model,
+    vars: &'a Vars,
+    first: Site,
+    second: Site,
+    relation: Relation,
+) -> (Problem<'a>, bool) {
+    let mut problem = Problem::new(&model.scopes, vars, relation.shared(model));
+    let [a, b] = [first, second].map(|site| &model[site.address.expect("the sites are comparable")]);
+    for (dim, [a_extent, b_extent]) in dimensions(a, b) {
+        let gap = problem.sum(&b.subscripts[dim], Side::Second).minus(&problem.sum(&a.subscripts[dim], Side::First));
+        if a_extent == 1 && b_extent == 1 {
+            problem.require(gap.is_zero());
+        } else {
+            problem.require(gap.at_most(a_extent - 1));
+            problem.require(gap.at_least(1 - b_extent));
+        }
+    }
+    let is_non_affine = problem.is_non_affine;
+    if let Relation::CarriedBy(scope) | Relation::Recent { scope, .. } = relation
+        && let Some(carrier) = model.scopes[scope].as_loop()
+    {
+        let distance = problem.growth(&carrier.induction.into());
+        match relation {
+            Relation::Recent { trips, .. } => {
+                problem.require(distance.at_least(0));
+                problem.require(distance.at_most(i128::from(trips) * i128::from(carrier.step.unwrap_or(i64::MAX))));
+            }
+            _ if carrier.is_parallel => problem.require_one(distance.is_zero().opposites().collect()),
+            _ => problem.require(distance.at_least(1)),
+        }
+    }
+    (problem, is_non_affine)
+}

@@ -1,0 +1,81 @@
+//! Why an access stays in memory.
+
+use inreg_ir::Op;
+
+/// What stands in the way of a rewrite, or makes a dependence uncertain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// Only that an argument may share memory with another argument or a global, or that its elements may share
+    /// memory with each other. [`Options::assume_no_alias`](crate::Options::assume_no_alias) lifts it.
+    ArgumentsMayAlias,
+    /// Another op uses the same memory, or memory that may be the same, in a way that subscripts do not describe.
+    MayAlias,
+    /// A call or an unknown op can reach the memory.
+    UnknownEffects,
+    /// Another access touches the same element.
+    Overlaps,
+    /// A subscript is not affine.
+    NotAffine,
+    /// The solver spent its budget, or a number overflowed.
+    TooHard,
+    /// The loop may run without making the access.
+    Conditional,
+    /// The loop would carry more values than [`Options::register_budget`](crate::Options::register_budget).
+    RegisterBudget,
+    /// The value would have to cross a region that cannot carry it, such as that of a parallel loop.
+    Region,
+}
+
+impl Cause {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ArgumentsMayAlias => "arguments-may-alias",
+            Self::MayAlias => "may-alias",
+            Self::UnknownEffects => "unknown-effects",
+            Self::Overlaps => "overlaps",
+            Self::NotAffine => "not-affine",
+            Self::TooHard => "too-hard",
+            Self::Conditional => "conditional",
+            Self::RegisterBudget => "register-budget",
+            Self::Region => "region",
+        }
+    }
+}
+
+/// A way to remove an access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rewrite {
+    /// Giving a load the value of an earlier access.
+    Forward,
+    /// Dropping a store that is overwritten.
+    DropStore,
+    /// Moving a load out of a loop in which its address does not change.
+    Hoist,
+    /// Moving a store out of such a loop.
+    Sink,
+    /// Giving a load the value of an access in an earlier trip of a loop.
+    Rotate,
+}
+
+/// A rewrite that looked possible and was not made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// The load or store that stays.
+    pub access: Op,
+    /// What would have removed it.
+    pub rewrite: Rewrite,
+    /// Why that was not done.
+    pub cause: Cause,
+    /// The op that is in the way.
+    pub blocker: Op,
+}
+
+/// The part of a [`Refusal`] that a proof gives.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Obstacle {
+    pub(crate) cause: Cause,
+    pub(crate) op: Op,
+}
