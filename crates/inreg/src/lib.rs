@@ -24,6 +24,11 @@ mod passes;
 mod pipeline;
 mod report;
 
+/// The dependences between the accesses of a function, exact over the integers.
+pub mod dependence {
+    pub use inreg_affine::{Cause, Dependence, DependenceKind, Distance, Options, dependences};
+}
+
 pub use inreg_base::{Diagnostic, Note};
 pub use inreg_dialects::context;
 #[doc(inline)]

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fmt::Write;
 
 use clap::Command;
-use inreg::{Pipeline, passes};
+use inreg::{PassOption, Pipeline, passes};
 use inreg_base::did_you_mean;
 
 use crate::failure::Failure;
@@ -22,7 +22,7 @@ pub(crate) fn pass_help() -> String {
             _ = writeln!(help, "      {:<26} {}", option.name, option.summary);
         }
     }
-    help
+    help + "A pass's option is also a flag, such as --register-budget=8, which sets it for every pass.\n"
 }
 
 /// Takes the passes out of a command line, and gives every other long flag two dashes.
@@ -37,6 +37,7 @@ pub(crate) fn separate_passes(
         kept.extend(words);
         return Ok((kept, pipeline));
     };
+    let mut options = Vec::new();
     while let Some(word) = words.next() {
         let Some(flag) = word.to_str().and_then(|word| word.strip_prefix("--").or_else(|| word.strip_prefix('-')))
         else {
@@ -62,6 +63,12 @@ pub(crate) fn separate_passes(
             let takes_next = value.is_none() && arg.get_action().takes_values() && !arg.is_require_equals_set();
             kept.extend(takes_next.then(|| words.next()).flatten());
             continue;
+        } else if let Some(option) = pass_options().find(|option| option.name == name) {
+            // An option that is not a switch may have its value in the next word.
+            let next = || words.next().map(|word| word.to_string_lossy().into_owned()).unwrap_or_default();
+            let value = value.or((option.default <= 1).then_some("true")).map_or_else(next, str::to_owned);
+            options.push((option.name, value));
+            continue;
         } else if matches!(flag, "" | "h" | "help") {
             let ends_flags = word == "--";
             kept.push(if flag == "help" { "--help".into() } else { word });
@@ -72,12 +79,19 @@ pub(crate) fn separate_passes(
         };
         pipeline.append(text.parse().map_err(|error: inreg::PipelineError| Failure::Usage(error.to_string()))?);
     }
+    for (name, value) in options {
+        pipeline.set_option(name, &value).map_err(|error| Failure::Usage(error.to_string()))?;
+    }
     Ok((kept, pipeline))
+}
+
+fn pass_options() -> impl Iterator<Item = &'static PassOption> {
+    passes().flat_map(|pass| pass.options)
 }
 
 fn unknown_flag(command: &Command, name: &str) -> Failure {
     let names: Vec<&str> = passes().map(|pass| pass.name).collect();
-    let flags = command.get_arguments().filter_map(clap::Arg::get_long);
+    let flags = command.get_arguments().filter_map(clap::Arg::get_long).chain(pass_options().map(|option| option.name));
     let suggestion = did_you_mean(name, flags.chain(names.iter().copied()).chain(PIPELINE_FLAGS));
     Failure::Usage(format!(
         "there is no flag or pass '{name}'{suggestion}\nThe passes are: {}\n`inreg {} --help` lists the flags.",

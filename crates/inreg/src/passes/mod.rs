@@ -1,5 +1,6 @@
 //! The table of passes. Each entry is a file of this folder, which adapts an engine to [`Pass`].
 
+mod affine;
 mod mem2reg;
 
 use std::fmt;
@@ -8,7 +9,14 @@ use inreg_ir::{Body, Op};
 
 use crate::{Outcome, Remark, Site};
 
-static PASSES: &[&PassInfo] = &[&mem2reg::INFO];
+static PASSES: &[&PassInfo] = &[
+    &mem2reg::INFO,
+    &affine::SCALREP,
+    &affine::HOIST_LOADS,
+    &affine::CARRY_CELLS,
+    &affine::MERGE_BRANCHES,
+    &affine::ROTATE,
+];
 
 /// Every pass, in the order in which `--help` lists them.
 pub fn passes() -> impl Iterator<Item = &'static PassInfo> + Clone {
@@ -53,6 +61,12 @@ pub struct PassOption {
 /// The value of each of a pass's options.
 #[derive(Clone, Debug)]
 pub(crate) struct Settings(pub(crate) Vec<(&'static str, u64)>);
+
+impl Settings {
+    fn value(&self, option: PassOption) -> u64 {
+        self.0.iter().find(|setting| setting.0 == option.name).map_or(option.default, |setting| setting.1)
+    }
+}
 
 /// A pass, with the scratch memory that it keeps from one function to the next.
 pub(crate) trait Pass {

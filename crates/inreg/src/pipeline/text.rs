@@ -74,6 +74,21 @@ fn find_pass(name: &str) -> Result<&'static PassInfo, PipelineError> {
     })
 }
 
+impl Pipeline {
+    /// Sets an option, such as `register-budget`, of every pass that has it.
+    pub fn set_option(&mut self, name: &str, value: &str) -> Result<(), PipelineError> {
+        let number = number(name, value)?;
+        let settings = self.steps.iter_mut().flat_map(|step| &mut step.settings.0);
+        settings.filter(|setting| setting.0 == name).for_each(|setting| setting.1 = number);
+        Ok(())
+    }
+}
+
+fn number(name: &str, value: &str) -> Result<u64, PipelineError> {
+    let number = value.parse().or_else(|_| value.parse::<bool>().map(u64::from));
+    number.map_err(|_| PipelineError(format!("the option '{name}' takes true, false or a number, not '{value}'")))
+}
+
 /// Reads `a=1 b=false c`, with blanks or semicolons between the options.
 fn settings(pass: &PassInfo, text: &str) -> Result<Settings, PipelineError> {
     let mut values: Vec<_> = pass.options.iter().map(|option| (option.name, option.default)).collect();
@@ -83,9 +98,7 @@ fn settings(pass: &PassInfo, text: &str) -> Result<Settings, PipelineError> {
             let suggestion = did_you_mean(name, pass.options.iter().map(|option| option.name));
             return Err(PipelineError(format!("the pass '{}' has no option '{name}'{suggestion}", pass.name)));
         };
-        let number = value.parse().or_else(|_| value.parse::<bool>().map(u64::from));
-        setting.1 = number
-            .map_err(|_| PipelineError(format!("the option '{name}' takes true, false or a number, not '{value}'")))?;
+        setting.1 = number(name, value)?;
     }
     Ok(Settings(values))
 }
