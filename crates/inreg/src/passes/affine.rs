@@ -30,6 +30,7 @@ pub(super) static SCALREP: PassInfo = PassInfo {
     summary: "Forward stores to loads, and drop repeated loads, dead stores and unused buffers",
     options: &[ASSUME_NO_ALIAS],
     statistics: STATISTICS,
+    in_promote: true,
     start: |settings| start(Engine::ScalarReplacement, settings),
 };
 

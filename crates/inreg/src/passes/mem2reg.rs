@@ -19,6 +19,7 @@ pub(super) static INFO: PassInfo = PassInfo {
         ("new block args", "Merges of values that were added"),
         ("promoted slots", "Slots that became values"),
     ],
+    in_promote: true,
     start: |_| Box::new(Mem2Reg::default()),
 };
 

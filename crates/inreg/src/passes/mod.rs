@@ -2,6 +2,7 @@
 
 mod affine;
 mod mem2reg;
+mod promote;
 
 use std::fmt;
 
@@ -9,6 +10,7 @@ use inreg_ir::{Body, Op};
 
 use crate::{Outcome, Remark, Site};
 
+/// `--promote` runs those that are marked for it in this order.
 static PASSES: &[&PassInfo] = &[
     &mem2reg::INFO,
     &affine::SCALREP,
@@ -20,7 +22,7 @@ static PASSES: &[&PassInfo] = &[
 
 /// Every pass, in the order in which `--help` lists them.
 pub fn passes() -> impl Iterator<Item = &'static PassInfo> + Clone {
-    PASSES.iter().copied()
+    std::iter::once(&*promote::INFO).chain(PASSES.iter().copied())
 }
 
 /// A description of a pass.
@@ -36,6 +38,8 @@ pub struct PassInfo {
     pub options: &'static [PassOption],
     /// The name and the meaning of each thing that it counts.
     pub statistics: &'static [(&'static str, &'static str)],
+    /// Whether `--promote` runs it. It must then come to rest: say that it changed nothing when it gained nothing.
+    pub in_promote: bool,
     /// Makes the state that one thread needs to run it.
     pub(crate) start: fn(&Settings) -> Box<dyn Pass>,
 }
