@@ -1,3 +1,0 @@
-// ROUNDTRIP
-module {
-}
