@@ -4,10 +4,12 @@ mod diagnostic;
 mod id;
 mod lines;
 pub mod parallel;
+mod times;
 
 pub use diagnostic::{Diagnostic, Note, did_you_mean};
 pub use id::{Id, IdMap, IdVec};
 pub use lines::LineIndex;
+pub use times::{Times, timed};
 
 /// Runs one level of a recursion whose depth the input decides, on a new stack segment if need be.
 #[inline]

@@ -29,7 +29,7 @@ pub mod dependence {
     pub use inreg_affine::{Cause, Dependence, DependenceKind, Distance, Options, dependences};
 }
 
-pub use inreg_base::{Diagnostic, Note};
+pub use inreg_base::{Diagnostic, Note, Times};
 pub use inreg_dialects::context;
 #[doc(inline)]
 pub use {inreg_dialects as dialects, inreg_ir as ir, inreg_slots as slots};

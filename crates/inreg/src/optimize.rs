@@ -32,7 +32,7 @@ pub struct Options {
     pub verify_each: bool,
     /// Fill [`Report::remarks`].
     pub remarks: bool,
-    /// Fill in the times of the [`Report`].
+    /// Time each pass.
     pub timing: bool,
 }
 
@@ -76,7 +76,7 @@ pub fn optimize<'a>(
         move |body: &mut Body<'a>| runner.run(body)
     };
     let done = inreg_mlir::transform(cx, &source, printing, options.thread_count(), worker)?;
-    let report = pipeline.join(done.reports);
+    let report = Report { times: done.times, ..pipeline.join(done.reports) };
     Ok(Optimized { writer: Box::new(move |out| done.text.write_to(out)), report })
 }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use inreg_base::Times;
 use inreg_ir::{Body, Op};
 
 use crate::PassInfo;
@@ -14,6 +15,8 @@ pub struct Report {
     pub passes: Vec<PassReport>,
     /// What became of each slot or access, function by function, if that was asked for.
     pub remarks: Vec<Remark>,
+    /// The time that [`optimize`](crate::optimize) spent outside the passes.
+    pub times: Times,
     /// How many functions of LLVM IR no pass ran on, because they are `optnone`.
     pub skipped_optnone: usize,
 }

@@ -10,7 +10,12 @@ const PROMOTED: &str = "module {\n  func.func @f() {\n    return\n  }\n}\n\n";
 
 fn opt(folder: &Path, input: impl AsRef<[u8]>, flags: &[&str]) -> Output {
     fs::write(folder.join("in put.mlir"), input).unwrap();
-    Command::new(env!("CARGO_BIN_EXE_inreg")).current_dir(folder).args(["opt", "in put.mlir"]).args(flags).output().unwrap()
+    Command::new(env!("CARGO_BIN_EXE_inreg"))
+        .current_dir(folder)
+        .args(["opt", "in put.mlir"])
+        .args(flags)
+        .output()
+        .unwrap()
 }
 
 #[test]
@@ -31,7 +36,8 @@ fn the_output_file_is_written_whole_or_not_at_all() {
 fn files_as_people_save_them() {
     let folder = tempfile::tempdir().unwrap();
     let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{FEFF}{SLOT}").encode_utf16().flat_map(unit).collect::<Vec<u8>>();
-    let texts = [format!("\u{FEFF}{SLOT}"), SLOT.replace('\n', "\r\n"), SLOT.replace("  ", "\t"), SLOT.trim_end().to_owned()];
+    let texts =
+        [format!("\u{FEFF}{SLOT}"), SLOT.replace('\n', "\r\n"), SLOT.replace("  ", "\t"), SLOT.trim_end().to_owned()];
     for input in texts.map(String::into_bytes).into_iter().chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]) {
         assert_eq!(String::from_utf8(opt(folder.path(), input, &["--mem2reg"]).stdout).unwrap(), PROMOTED);
     }

@@ -26,7 +26,11 @@ fn each_refusal_names_its_cause_and_blocker() {
     let memref = |code: &str| format!("%s = memref.alloca() : memref<i32>\n{code}");
     let llvm = |ty: &str, code: &str| format!("%s = llvm.alloca %one x {ty} : (i32) -> !llvm.ptr\n{code}");
     let (store, load) = ("memref.store %x, %s[] : memref<i32>", "%v = memref.load %s[] : memref<i32>");
-    let copy = |to, from| format!("\"llvm.intr.memcpy.inline\"({to}, {from}) <{{isVolatile = false, len = 8}}> : (!llvm.ptr, !llvm.ptr) -> ()\n");
+    let copy = |to, from| {
+        format!(
+            "\"llvm.intr.memcpy.inline\"({to}, {from}) <{{isVolatile = false, len = 8}}> : (!llvm.ptr, !llvm.ptr) -> ()\n"
+        )
+    };
     for (code, cause, blocker) in [
         (memref("call @f(%s) : (memref<i32>) -> ()"), Cause::Escapes, "func.call"),
         (memref("cf.br ^next(%s : memref<i32>)\n^next(%t: memref<i32>):"), Cause::Escapes, "cf.br"),
@@ -43,7 +47,8 @@ fn each_refusal_names_its_cause_and_blocker() {
         ),
         (
             "%s = memref.alloca() : memref<index>\nllvm.cond_br %c, ^a, ^b\n^a:\nmemref.store %i, %s[] : memref<index>
-             cf.br ^b\n^b:\n%v = memref.load %s[] : memref<index>".to_owned(),
+             cf.br ^b\n^b:\n%v = memref.load %s[] : memref<index>"
+                .to_owned(),
             Cause::OpaqueTerminator,
             "llvm.cond_br",
         ),
@@ -51,9 +56,17 @@ fn each_refusal_names_its_cause_and_blocker() {
         (llvm("i32", "llvm.store volatile %x, %s : i32, !llvm.ptr"), Cause::Volatile, "llvm.store"),
         (llvm("i16", "%v = llvm.load %s : !llvm.ptr -> i32"), Cause::TypeMismatch, "llvm.load"),
         (llvm("i31", "llvm.store %x, %s : i32, !llvm.ptr"), Cause::TypeMismatch, "llvm.store"),
-        (llvm("i32", "%t = llvm.getelementptr %s[1] : (!llvm.ptr) -> !llvm.ptr, i8"), Cause::PartialAccess, "llvm.getelementptr"),
+        (
+            llvm("i32", "%t = llvm.getelementptr %s[1] : (!llvm.ptr) -> !llvm.ptr, i8"),
+            Cause::PartialAccess,
+            "llvm.getelementptr",
+        ),
         (llvm("i128", &copy("%s", "%p")), Cause::PartialAccess, "llvm.intr.memcpy.inline"),
-        (llvm("!llvm.struct<(i8, i32)>", &(copy("%s", "%p") + &copy("%p", "%s"))), Cause::Padding, "llvm.intr.memcpy.inline"),
+        (
+            llvm("!llvm.struct<(i8, i32)>", &(copy("%s", "%p") + &copy("%p", "%s"))),
+            Cause::Padding,
+            "llvm.intr.memcpy.inline",
+        ),
         ("%s = llvm.alloca inalloca %one x i32 : (i32) -> !llvm.ptr".to_owned(), Cause::Pinned, "llvm.alloca"),
     ] {
         assert_eq!(refusals(&code), [(cause, blocker.to_owned())], "{code}");
@@ -90,7 +103,10 @@ impl PromotableAllocation for Sevens {
 
 fn context_with_sevens() -> Context {
     let mut cx = inreg::context();
-    cx.load_dialect("inreg-ops 1\ndialect my\nop sevens\n  result slots*: memref\nop tag\n  operand of: any\n  result tag?: any\n").unwrap();
+    cx.load_dialect(
+        "inreg-ops 1\ndialect my\nop sevens\n  result slots*: memref\nop tag\n  operand of: any\n  result tag?: any\n",
+    )
+    .unwrap();
     inreg_mlir::Syntax::of(&mut cx);
     let (sevens, tag) = (cx.op_kind("my.sevens"), cx.op_kind("my.tag"));
     Interfaces::add_allocation(&mut cx, &[sevens], Sevens);

@@ -1,6 +1,8 @@
 //! Reading the input, and pointing into it.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Deref;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
@@ -11,24 +13,27 @@ use crate::failure::{Failure, show};
 /// A line longer than this is not quoted in an error.
 const LONGEST_QUOTED_LINE: usize = 1 << 20;
 
+/// A file this long is mapped: copying it would take a tenth of the run, and only one thread.
+const SHORTEST_MAPPED: u64 = 1 << 20;
+
+type Bytes = Box<dyn Deref<Target = [u8]>>;
+
 /// The text of a file, or of standard input.
 pub(crate) struct Input {
     /// What messages call it.
     pub(crate) name: String,
-    bytes: Vec<u8>,
+    bytes: Bytes,
 }
 
 impl Input {
     /// Reads `path`, or standard input if that is `-`.
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
-        let (name, bytes) = if path == Path::new("-") {
-            let mut bytes = Vec::new();
-            ("<stdin>".to_owned(), std::io::stdin().read_to_end(&mut bytes).map(|_| bytes))
-        } else {
-            (path.display().to_string(), std::fs::read(path))
+        let (name, bytes) = match path == Path::new("-") {
+            true => ("<stdin>".to_owned(), read_to_end(io::stdin())),
+            false => (path.display().to_string(), read_file(path)),
         };
         let bytes = bytes.map_err(|error| Failure::io("read", &name, &error))?;
-        Ok(Self { bytes: from_utf16(&bytes).unwrap_or(bytes), name })
+        Ok(Self { bytes: from_utf16(&bytes).map_or(bytes, |text| Box::new(text)), name })
     }
 
     /// The text, without a byte-order mark.
@@ -67,6 +72,24 @@ impl Input {
         let mark = AnnotationKind::Primary.span(before.len()..before.len() + length);
         group.element(Snippet::source(format!("{before}{after}")).path(&self.name).line_start(number).annotation(mark))
     }
+}
+
+fn read_to_end(mut from: impl Read) -> io::Result<Bytes> {
+    let mut bytes = Vec::new();
+    from.read_to_end(&mut bytes)?;
+    Ok(Box::new(bytes))
+}
+
+fn read_file(path: &Path) -> io::Result<Bytes> {
+    let file = File::open(path)?;
+    if file.metadata()?.len() >= SHORTEST_MAPPED
+        // SAFETY: a mapping is sound while nobody changes the file. inreg never does, as `-o` renames a new file into
+        // place; and, as with any compiler, nothing else may write the input during the run.
+        && let Ok(mapping) = unsafe { memmap2::Mmap::map(&file) }
+    {
+        return Ok(Box::new(mapping));
+    }
+    read_to_end(file)
 }
 
 /// The text as UTF-8, if it is UTF-16: it has a byte-order mark, or starts with two ASCII characters in that form.

@@ -23,6 +23,12 @@ pub(crate) fn statistics(report: &Report) -> String {
     text
 }
 
+/// The name and the time of each step of a run.
+pub(crate) fn steps(report: &Report) -> impl Iterator<Item = (&'static str, Duration)> {
+    let (times, passes) = (report.times, report.passes.iter().map(|entry| (entry.pass.title, entry.time)));
+    [("Parser", times.parse), ("Verifier", times.verify)].into_iter().chain(passes).chain([("Printer", times.print)])
+}
+
 /// `steps` are what took `wall` in all. Those that ran on several threads at once can add up to more.
 pub(crate) fn timing(wall: Duration, steps: &[(&str, Duration)]) -> String {
     let mut text = banner("Execution time report");

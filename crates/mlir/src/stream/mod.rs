@@ -13,8 +13,9 @@ mod split;
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use inreg_base::{Diagnostic, Id, parallel};
+use inreg_base::{Diagnostic, Id, Times, parallel, timed};
 use inreg_ir::{Body, Context, Outer, SymbolList, Symbols, Traits, Verifier};
 
 use self::split::Layout;
@@ -31,6 +32,8 @@ pub struct Transformed<'cx, R> {
     pub text: Printed<'cx>,
     /// What the caller's function returned for each part of the module, in order.
     pub reports: Vec<R>,
+    /// Where the time went.
+    pub times: Times,
 }
 
 /// Reads and verifies `source`, lets the caller change it, and prints it.
@@ -45,19 +48,22 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
     threads: usize,
     worker: impl Fn() -> W + Sync,
 ) -> Result<Transformed<'cx, R>, Diagnostic> {
+    let mut times = Times::default();
     // The generic form numbers values across the whole file.
     if !options.generic
-        && let Some(layout) = split::split(cx, source.text())
-        && let Ok(transformed) = (Stream { cx, source, options, threads, layout: &layout }).run(&worker)
+        && let Some(layout) = timed(&mut times.parse, || split::split(cx, source.text()))
+        && let Ok((chunks, reports, resources)) =
+            (Stream { cx, source, options, threads, layout: &layout }).run(&worker, &mut times)
     {
-        let (chunks, reports, resources) = transformed;
         drop(layout);
-        return Ok(Transformed { text: Printed::new(cx, source, chunks, resources, threads)?, reports });
+        let text = timed(&mut times.print, || Printed::new(cx, source, chunks, resources, threads))?;
+        return Ok(Transformed { text, reports, times });
     }
-    let mut module = crate::parse(cx, source.text())?;
-    Verifier::default().verify(&module.body)?;
+    let mut module = timed(&mut times.parse, || crate::parse(cx, source.text()))?;
+    timed(&mut times.verify, || Verifier::default().verify(&module.body))?;
     let report = worker()(&mut module.body)?;
-    Ok(Transformed { text: crate::print(&module, source, options)?, reports: vec![report] })
+    let text = timed(&mut times.print, || crate::print(&module, source, options))?;
+    Ok(Transformed { text, reports: vec![report], times })
 }
 
 /// The file is not as it was guessed to be, or it has an error.
@@ -90,12 +96,13 @@ impl<'a, 'cx> Stream<'a, 'cx> {
     fn run<R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>>(
         &self,
         worker: &(impl Fn() -> W + Sync),
+        times: &mut Times,
     ) -> Result<(Vec<Chunk>, Vec<R>, Vec<u8>), GiveUp> {
         require(self.parser().offset() == self.layout.start)?;
-        self.read_aliases()?;
+        times.parse += self.read_aliases()?;
         let (shell, resources) = (self.read_shell()?, self.read_resources()?);
         let attrs = shell.ops(shell.top()).flat_map(|module| shell.attrs(module)).copied().collect();
-        let outer = Arc::new(Outer { attrs, symbols: self.read_symbols()? });
+        let outer = Arc::new(Outer { attrs, symbols: self.read_symbols(&mut times.parse)? });
 
         let pieces = &self.layout.pieces;
         let state = || {
@@ -104,18 +111,20 @@ impl<'a, 'cx> Stream<'a, 'cx> {
             (parser, Verifier::default(), worker(), Memory::default())
         };
         let done = parallel::try_map(self.threads, pieces.len(), state, |(parser, verifier, work, memory), index| {
-            parser.ops_in(pieces[index].clone())?;
+            let mut times = Times::default();
+            timed(&mut times.parse, || parser.ops_in(pieces[index].clone()))?;
             let body = &mut parser.body;
             // Such ops are not independent of the other pieces.
             require(body.ops(body.top()).all(|op| body.results(op).is_empty() && !body.has(op, Traits::TERMINATOR)))?;
-            verifier.verify(body)?;
+            timed(&mut times.verify, || verifier.verify(body))?;
             let report = work(body)?;
             let mut printer = Printer::new(body, self.source, self.options, memory);
-            printer.top_block(true)?;
-            Ok::<_, GiveUp>((printer.into_chunk(), report))
+            let chunk = timed(&mut times.print, || printer.top_block(true).map(|()| printer.into_chunk()))?;
+            Ok::<_, GiveUp>(((chunk, report), times))
         })?;
 
-        let (mut chunks, reports): (Vec<Chunk>, Vec<R>) = done.into_iter().unzip();
+        done.iter().for_each(|&(_, spent)| *times += spent);
+        let (mut chunks, reports): (Vec<Chunk>, Vec<R>) = done.into_iter().map(|(piece, _)| piece).unzip();
         let mut memory = Memory::default();
         let mut printer = Printer::new(&shell, self.source, self.options, &mut memory);
         printer.top_block(false)?;
@@ -124,10 +133,11 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         Ok((chunks, reports, resources))
     }
 
-    fn read_aliases(&self) -> Result<(), GiveUp> {
+    /// Returns the time that it took, summed over threads.
+    fn read_aliases(&self) -> Result<Duration, GiveUp> {
         let Layout { aliases, alias_ends, .. } = self.layout;
         let read_batch = |parser: &mut Parser<'_, '_>, batch: usize| {
-            let mut is_sound = true;
+            let (start, mut is_sound) = (Instant::now(), true);
             // Even after an error each alias gets a verdict, as another thread may be waiting for it.
             for index in batch * ALIAS_BATCH..aliases.len().min((batch + 1) * ALIAS_BATCH) {
                 parser.seek(aliases.offset(Alias::new(index)));
@@ -135,9 +145,10 @@ impl<'a, 'cx> Stream<'a, 'cx> {
                 is_sound = value.is_some() && parser.offset() == alias_ends[index];
                 aliases.define(Alias::new(index), value);
             }
-            require(is_sound)
+            require(is_sound).map(|()| start.elapsed())
         };
-        parallel::try_map(self.threads, aliases.len().div_ceil(ALIAS_BATCH), || self.parser(), read_batch).map(drop)
+        parallel::try_map(self.threads, aliases.len().div_ceil(ALIAS_BATCH), || self.parser(), read_batch)
+            .map(|times| times.iter().sum())
     }
 
     /// The module without its contents.
@@ -164,18 +175,19 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         Ok(resources)
     }
 
-    fn read_symbols(&self) -> Result<Symbols, GiveUp> {
+    fn read_symbols(&self, time: &mut Duration) -> Result<Symbols, GiveUp> {
         let pieces = &self.layout.pieces;
         let outline = |parser: &mut Parser<'_, '_>, index: usize| {
-            let mut symbols = SymbolList::default();
+            let (start, mut symbols) = (Instant::now(), SymbolList::default());
             parser.reading = Reading::Outline;
             parser.ops_in(pieces[index].clone())?;
             symbols.collect(&parser.body);
-            Ok::<_, GiveUp>(symbols)
+            Ok::<_, GiveUp>((symbols, start.elapsed()))
         };
         let mut symbols = SymbolList::default();
-        for part in parallel::try_map(self.threads, pieces.len(), || self.parser(), outline)? {
+        for (part, spent) in parallel::try_map(self.threads, pieces.len(), || self.parser(), outline)? {
             symbols.append(&part);
+            *time += spent;
         }
         Ok(Symbols::index(self.cx, symbols)?)
     }
