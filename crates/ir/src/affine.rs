@@ -214,19 +214,20 @@ impl Context {
 
     /// Turns `e - (e floordiv q) * q` into `e mod q`.
     fn recognize_remainder(&self, lhs: AffineExpr, rhs: AffineExpr) -> Option<AffineExpr> {
-        let (product, factor) = self.split_constant(Mul, rhs)?;
-        if factor == -1
+        let (product, factor) = self.operands_of(Mul, rhs)?;
+        let factor = self.affine_constant(factor);
+        if factor == Some(-1)
             && let Some((quotient, by)) = self.operands_of(Mul, product)
         {
             return (self.operands_of(FloorDiv, quotient) == Some((lhs, by))).then(|| self.binary(Mod, lhs, by));
         }
-        let (dividend, by) = self.split_constant(FloorDiv, product).filter(|&(_, by)| by > 0 && -by == factor)?;
-        let remainder = || self.with_constant(Mod, dividend, by);
-        match self.operands_of(Add, lhs) {
-            _ if lhs == dividend => Some(remainder()),
-            Some((rest, last)) if last == dividend => Some(self.binary(Add, rest, remainder())),
-            _ => None,
+        let (dividend, by) = self.operands_of(FloorDiv, product)?;
+        if lhs == dividend && self.affine_constant(by).is_some_and(|by| by > 0 && Some(-by) == factor) {
+            return Some(self.binary(Mod, dividend, by));
         }
+        // `e` may be the last term of a sum. As in MLIR, any other simplification of that term is taken too.
+        let (rest, last) = self.operands_of(Add, lhs)?;
+        Some(self.binary(Add, rest, recurse(|| self.simplify(Add, last, rhs))?))
     }
 
     fn simplify_product(&self, lhs: AffineExpr, rhs: AffineExpr) -> Option<AffineExpr> {
