@@ -9,7 +9,7 @@ use super::{Access, Applied, Condition, DMA_START, PREFETCH, Role, Roles};
 use crate::arith::check_atomic_kind;
 use crate::memref::{MemRef, ranked};
 use crate::mixed::numbers;
-use crate::rules::{block, expect_arguments, expect_count, expect_type, mixed_list};
+use crate::rules::{block, expect_arguments, expect_count, expect_type, expect_types, mixed_list};
 
 pub(super) const RULES: &[(&str, OpVerifier)] = &[
     ("affine.apply", apply),
@@ -141,7 +141,6 @@ fn dma(check: &Check<'_>, op: Op) -> Verdict {
         let operands = rest.split_off(..map.inputs()).ok_or_else(|| format!("has too few operands for '{attr}'"))?;
         check_roles(check, op, operands, usize::MAX)?;
     }
-    let fits = (rest.len() == 1 || (is_start && rest.len() == 3)) && body.types(rest).all(|ty| ty == Type::INDEX);
-    ensure!(fits, "needs to end with a number of elements, of type index, or to start a strided transfer with three");
-    Ok(())
+    let wanted = if is_start && rest.len() > 1 { 3 } else { 1 };
+    expect_types(cx, "to end with the counts", repeat_n(Type::INDEX, wanted), body.types(rest))
 }

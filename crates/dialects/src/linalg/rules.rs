@@ -8,7 +8,7 @@ use inreg_ir::{AffineKind, Check, Context, DYNAMIC, Op, Type, TypeKind, Verdict,
 use crate::rules::{block, expect_arguments, expect_count, expect_types, may_be_equal, terminator};
 
 pub(super) const RULES: &[(&str, OpVerifier)] =
-    &[("linalg.structured", structured), ("linalg.generic", generic), ("linalg.fill", fill)];
+    &[("linalg.structured", structured), ("linalg.generic", generic), ("linalg.fill", fill), ("linalg.yield", yields)];
 
 /// What the region takes for an operand of type `ty`. A vector is one element, like a scalar.
 pub(super) fn element(cx: &Context, ty: Type) -> Type {
@@ -34,7 +34,7 @@ fn generic(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     // For each loop, the size of the dimensions that it alone indexes.
     let mut sizes: Vec<Option<i64>> = vec![None; items("iterator_types").len()];
     for (map, ty) in zip(maps.iter().filter_map(|&map| cx.as_affine_map(map)), operands) {
-        let shape = cx.ty(ty).shape().filter(|_| !matches!(cx.ty(ty), TypeKind::Vector { .. })).unwrap_or_default();
+        let shape = cx.ty(ty).shape().filter(|_| element(cx, ty) != ty).unwrap_or_default();
         ensure!(map.symbols == 0, "cannot have symbols in its indexing maps");
         expect_count("dimension(s) in each indexing map", sizes.len(), map.dims as usize)?;
         expect_count("result(s) in an indexing map", shape.len(), map.results.len())?;
@@ -59,5 +59,12 @@ fn fill(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let (block, last) = (block(body, op, 0), terminator(body, op, 0));
     let yields_value = body.first_op(block) == Some(last) && body.operands(last).first() == body.args(block).first();
     ensure!(yields_value, "needs a region that only yields its first argument");
+    Ok(())
+}
+
+/// A `parent` clause cannot say this, as most of the dialect is undeclared.
+fn yields(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
+    let parent = body.parent(op).map_or("", |parent| body.op_name(parent));
+    ensure!(parent.starts_with("linalg."), "must be directly inside a linalg op");
     Ok(())
 }

@@ -114,10 +114,10 @@ fn dma_start(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
     let mut rest = body.operands(op);
     take_element(body, &mut rest, "source")?;
     take_element(body, &mut rest, "target")?;
-    take_indices(body, &mut rest, 1, "the number of elements")?;
+    take_indices(body, &mut rest, 1, "number of elements")?;
     take_element(body, &mut rest, "tag")?;
     if !rest.is_empty() {
-        take_indices(body, &mut rest, 2, "the stride and the number of elements in each")?;
+        take_indices(body, &mut rest, 2, "stride and the number of elements in each")?;
     }
     ensure!(rest.is_empty(), "has {} operand(s) too many", rest.len());
     Ok(())
@@ -132,6 +132,6 @@ fn take_element(body: &Body<'_>, rest: &mut &[Value], role: &str) -> Verdict {
 
 fn take_indices(body: &Body<'_>, rest: &mut &[Value], count: usize, purpose: &str) -> Verdict {
     let are_indices = rest.split_off(..count).is_some_and(|taken| body.types(taken).all(|ty| ty == Type::INDEX));
-    ensure!(are_indices, "needs {count} operand(s) of type index for {purpose}");
+    ensure!(are_indices, "needs {count} operand(s) of type index for its {purpose}");
     Ok(())
 }

@@ -80,10 +80,10 @@ impl Parser<'_, '_> {
         let cx = self.cx;
         let suggestion = did_you_mean(name, cx.op_kinds().map(|kind| cx.op_name(kind)));
         match name.split_once('.') {
-            Some((dialect, _)) if !cx.knows_dialect(dialect) && !suggestion.contains(&format!("'{dialect}.")) => {
+            Some((dialect, _)) if !cx.knows_dialect(dialect) => {
                 format!(
                     "the custom syntax of '{name}' is not known{suggestion}\n\
-                 Ops of other dialects are read in generic form, which `--mlir-print-op-generic` prints."
+                 Ops that inreg does not know are read in generic form, which `--mlir-print-op-generic` prints."
                 )
             }
             _ => format!("there is no op '{name}'{suggestion}"),
