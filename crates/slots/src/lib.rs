@@ -9,22 +9,29 @@
 //! | [`PromotableAllocation`] | makes slots |
 //! | [`PromotableMemOp`] | loads from or stores to a slot |
 //! | [`PromotableOp`] | uses a slot's pointer in a way that can be removed |
+//! | [`DestructurableAllocation`] | makes a slot that can be split |
+//! | [`SlotView`] | makes a pointer to a part of a slot |
+//! | [`SafeSlotAccess`] | touches known ranges of a slot |
+//! | [`DestructurableAccessor`] | can do so on the pieces of the slot too |
 //! | [`Branch`] | passes control, and values, to other blocks |
 //! | [`RegionFlow`] | runs its regions in a known order |
 //! | [`RegionExit`] | ends a block without branching |
 //!
 //! [`Mem2Reg`] then promotes all the slots of a function, or chosen ones. A slot that any other op uses stays
-//! where it is, with a [`Refusal`] that says why.
+//! where it is, with a [`Refusal`] that says why. [`Sroa`] first splits slots by the ranges that are accessed.
 
 mod frontier;
 mod interfaces;
 mod mem2reg;
 mod refusal;
+mod sroa;
 mod users;
 
 pub use interfaces::{
-    Access, Branch, Channel, Interfaces, MemorySlot, PromotableAllocation, PromotableMemOp, PromotableOp, RegionExit,
-    RegionFlow, Regions, Removal, Rewritten, SlotUse,
+    Access, Axis, Branch, Channel, Cohesion, Content, DestructurableAccessor, DestructurableAllocation,
+    DestructurableSlot, Interfaces, MemorySlot, Piece, Pieces, PromotableAllocation, PromotableMemOp, PromotableOp,
+    RegionExit, RegionFlow, Regions, Removal, Rewritten, SafeSlotAccess, Slice, SlotAccess, SlotUse, SlotView, View,
 };
 pub use mem2reg::{Mem2Reg, Promotion};
 pub use refusal::{Cause, Refusal};
+pub use sroa::{Destructuring, Sroa};

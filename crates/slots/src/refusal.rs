@@ -28,6 +28,14 @@ pub enum Cause {
     ParallelStore,
     /// The slot's value would have to pass through a terminator that cannot carry it.
     OpaqueTerminator,
+    /// An access is at an index, or has a length, that is not a constant.
+    DynamicIndex,
+    /// An access reaches outside the slot.
+    OutOfBounds,
+    /// The range is only ever copied or filled, and is too large for a register.
+    OnlyCopied,
+    /// Splitting the slot would multiply the code, or take too many rounds.
+    TooManyPieces,
 }
 
 impl Cause {
@@ -45,6 +53,10 @@ impl Cause {
             Self::OpaqueRegion => "opaque-region",
             Self::ParallelStore => "parallel-store",
             Self::OpaqueTerminator => "opaque-terminator",
+            Self::DynamicIndex => "dynamic-index",
+            Self::OutOfBounds => "out-of-bounds",
+            Self::OnlyCopied => "only-copied",
+            Self::TooManyPieces => "too-many-pieces",
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The traits that dialects implement, and the table that finds them by kind of op.
 
 mod control;
+mod destructuring;
 mod memory;
 
 use std::sync::Arc;
@@ -10,6 +11,10 @@ use inreg_ir::{Body, Context, Op, OpKind};
 
 use self::control::AsDeclared;
 pub use self::control::{Branch, Channel, RegionExit, RegionFlow, Regions};
+pub use self::destructuring::{
+    Axis, Cohesion, Content, DestructurableAccessor, DestructurableAllocation, DestructurableSlot, Piece, Pieces,
+    SafeSlotAccess, Slice, SlotAccess, SlotView, View,
+};
 pub use self::memory::{
     Access, MemorySlot, PromotableAllocation, PromotableMemOp, PromotableOp, Removal, Rewritten, SlotUse,
 };
@@ -29,6 +34,10 @@ pub struct Interfaces {
     allocations: Table<dyn PromotableAllocation>,
     mem_ops: Table<dyn PromotableMemOp>,
     promotable_ops: Table<dyn PromotableOp>,
+    destructurables: Table<dyn DestructurableAllocation>,
+    slot_views: Table<dyn SlotView>,
+    safe_accesses: Table<dyn SafeSlotAccess>,
+    accessors: Table<dyn DestructurableAccessor>,
     branches: Table<dyn Branch>,
     region_flows: Table<dyn RegionFlow>,
     region_exits: Table<dyn RegionExit>,
@@ -60,12 +69,25 @@ accessors! {
     allocations: PromotableAllocation, add_allocation, allocation;
     mem_ops: PromotableMemOp, add_mem_op, mem_op;
     promotable_ops: PromotableOp, add_promotable_op, promotable_op;
+    destructurables: DestructurableAllocation, add_destructurable, destructurable;
+    slot_views: SlotView, add_slot_view, slot_view;
+    safe_accesses: SafeSlotAccess, add_safe_access, safe_access;
+    accessors: DestructurableAccessor, add_rewiring, accessor;
     branches: Branch, add_branch, own_branch;
     region_flows: RegionFlow, add_region_flow, region_flow;
     region_exits: RegionExit, add_region_exit, own_region_exit;
 }
 
 impl Interfaces {
+    /// Makes declared ops of these kinds implement both [`SafeSlotAccess`] and [`DestructurableAccessor`].
+    pub fn add_accessor<T>(cx: &mut Context, kinds: &[OpKind], implementation: T)
+    where
+        T: SafeSlotAccess + DestructurableAccessor + Clone + 'static,
+    {
+        Self::add_safe_access(cx, kinds, implementation.clone());
+        Self::add_rewiring(cx, kinds, implementation);
+    }
+
     /// A declared terminator that implements nothing of its own does what its declaration says.
     pub(crate) fn branch(&self, body: &Body<'_>, op: Op) -> Option<&dyn Branch> {
         self.own_branch(body, op).or_else(|| body.decl(op).map(|_| &AsDeclared as _))

@@ -281,6 +281,6 @@ impl Mem2Reg {
 }
 
 /// The ops that were made since the body had `count` of them.
-fn ops_since(body: &Body<'_>, count: usize) -> impl Iterator<Item = Op> + use<> {
+pub(crate) fn ops_since(body: &Body<'_>, count: usize) -> impl Iterator<Item = Op> + use<> {
     (count..body.op_count()).map(Op::new)
 }

@@ -1,0 +1,178 @@
+//! Follows a slot's pointer through its views, and asks each op that it reaches which ranges it touches.
+
+use std::ops::Range;
+
+use inreg_base::IdMap;
+use inreg_ir::{Body, Op, Symbols, Value};
+
+use super::{Obstacle, Slot};
+use crate::users::Users;
+use crate::{Cause, Cohesion, DestructurableSlot, Interfaces, MemorySlot, Removal, Slice, SlotAccess, SlotUse, View};
+
+/// The slot that is being looked at.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub(super) interfaces: &'a Interfaces,
+    pub(super) symbols: &'a Symbols,
+    pub(super) id: Slot,
+    pub(super) allocation: Op,
+    pub(super) slot: &'a DestructurableSlot,
+}
+
+/// An op that touches the slot's contents, or marks it.
+pub(super) struct Accessor {
+    pub(super) op: Op,
+    /// Its part of `Reach::operands`.
+    operands: Range<usize>,
+    /// Its part of `Reach::slices`.
+    pub(super) slices: Range<usize>,
+}
+
+/// Everything that holds a pointer into one slot.
+#[derive(Default)]
+pub(super) struct Reach {
+    pub(super) accessors: Vec<Accessor>,
+    pub(super) slices: Vec<Slice>,
+    /// The ops that make views, and those that mem2reg would erase.
+    pub(super) erased: Vec<Op>,
+    /// The ops that mem2reg would detach, each with an operand.
+    pub(super) detached: Vec<(Op, usize)>,
+    /// For the whole function, the slot that each pointer was last found to address.
+    pub(super) owners: IdMap<Value, Slot>,
+    operands: Vec<(usize, View)>,
+    held: Vec<(Op, usize, View)>,
+    /// A value without a view is no address, but the result of an op that is erased.
+    unvisited: Vec<(Value, Option<View>)>,
+    visited: IdMap<Value, ()>,
+}
+
+impl Reach {
+    pub(super) fn find(
+        &mut self,
+        body: &mut Body<'_>,
+        users: &Users<Op>,
+        subject: Subject<'_>,
+    ) -> Result<(), Obstacle> {
+        self.erased.clear();
+        self.detached.clear();
+        self.held.clear();
+        self.unvisited.clear();
+        self.visited.clear();
+        self.unvisited.push((subject.slot.memory.pointer, Some(subject.slot.view.clone())));
+        while let Some((value, view)) = self.unvisited.pop() {
+            self.owners.insert(value, subject.id);
+            for op in users.of(value) {
+                if body.block_of(op).is_some() {
+                    body.refresh(op);
+                    self.visit(body, subject, op, value, view.as_ref())?;
+                }
+            }
+        }
+        self.ask_accessors(body, subject)
+    }
+
+    pub(super) fn access<'a>(&'a self, subject: Subject<'a>, accessor: &Accessor) -> SlotAccess<'a> {
+        access(subject, accessor.op, &self.operands[accessor.operands.clone()])
+    }
+
+    /// The op that has the slice at an index.
+    pub(super) fn op_of(&self, slice: usize) -> Op {
+        self.accessors[self.accessors.partition_point(|accessor| accessor.slices.end <= slice)].op
+    }
+
+    fn visit(
+        &mut self,
+        body: &Body<'_>,
+        subject: Subject<'_>,
+        op: Op,
+        value: Value,
+        view: Option<&View>,
+    ) -> Result<(), Obstacle> {
+        if body.edges(op).iter().any(|&edge| body.edge_args(edge).contains(&value)) {
+            return Obstacle::at(op, Cause::Escapes);
+        }
+        let interfaces = subject.interfaces;
+        for operand in (0..body.operands(op).len()).filter(|&index| body.operands(op)[index] == value) {
+            match (view, interfaces.slot_view(body, op)) {
+                (Some(view), _) if interfaces.safe_access(body, op).is_some() => {
+                    self.held.push((op, operand, view.clone()));
+                }
+                (Some(base), Some(interface)) => {
+                    let view = interface.view(body, op, operand, base).or_else(|cause| Obstacle::at(op, cause))?;
+                    self.erase(body, op, Some(view));
+                }
+                _ => match removal(body, interfaces, subject.slot.memory, op, operand)? {
+                    Removal::Alias => self.erase(body, op, view.cloned()),
+                    Removal::Erase | Removal::Observe => self.erase(body, op, None),
+                    Removal::Detach => self.detached.push((op, operand)),
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn erase(&mut self, body: &Body<'_>, op: Op, view: Option<View>) {
+        self.erased.push(op);
+        for &result in body.results(op) {
+            if self.visited.insert(result, ()).is_none() {
+                self.unvisited.push((result, view.clone()));
+            }
+        }
+    }
+
+    /// Each op is asked once, when all its pointers into the slot are known.
+    fn ask_accessors(&mut self, body: &Body<'_>, subject: Subject<'_>) -> Result<(), Obstacle> {
+        self.accessors.clear();
+        self.operands.clear();
+        self.slices.clear();
+        self.held.sort_by_key(|held| (held.0, held.1));
+        self.held.dedup_by_key(|held| (held.0, held.1));
+        for held in self.held.chunk_by(|a, b| a.0 == b.0) {
+            let (op, first_operand, first_slice) = (held[0].0, self.operands.len(), self.slices.len());
+            self.operands.extend(held.iter().map(|(_, operand, view)| (*operand, view.clone())));
+            let interface = subject.interfaces.safe_access(body, op).expect("it was listed as an access");
+            let asked = interface.slices(body, access(subject, op, &self.operands[first_operand..]), &mut self.slices);
+            asked.or_else(|cause| Obstacle::at(op, cause))?;
+            for slice in &mut self.slices[first_slice..] {
+                if slice.range.end > subject.slot.size {
+                    return Obstacle::at(op, Cause::OutOfBounds);
+                } else if let Some(cause) = concurrency(body, subject, op, slice.writes) {
+                    slice.cohesion = Cohesion::Pinned(cause);
+                }
+            }
+            let (operands, slices) = (first_operand..self.operands.len(), first_slice..self.slices.len());
+            self.accessors.push(Accessor { op, operands, slices });
+        }
+        Ok(())
+    }
+}
+
+fn access<'a>(subject: Subject<'a>, op: Op, operands: &'a [(usize, View)]) -> SlotAccess<'a> {
+    SlotAccess { op, allocation: subject.allocation, slot: subject.slot, operands, symbols: subject.symbols }
+}
+
+/// How mem2reg would get rid of a use that is neither a view nor an access.
+fn removal(
+    body: &Body<'_>,
+    interfaces: &Interfaces,
+    slot: MemorySlot,
+    op: Op,
+    operand: usize,
+) -> Result<Removal, Obstacle> {
+    let unknown = if body.decl(op).is_some() { Cause::Escapes } else { Cause::UnknownOp };
+    let interface = interfaces.promotable_op(body, op).filter(|_| body.edges(op).is_empty()).ok_or(unknown);
+    let answer = interface.and_then(|interface| interface.removal(body, SlotUse { op, slot, operands: &[operand] }));
+    answer.or_else(|cause| Obstacle::at(op, cause))
+}
+
+/// Why an access may run at the same time as another. It must then stay as it is: a store to a part of a promoted
+/// piece rewrites all of that piece.
+fn concurrency(body: &Body<'_>, subject: Subject<'_>, op: Op, writes: bool) -> Option<Cause> {
+    let scope = body.parent(subject.allocation);
+    body.ancestors(op).take_while(|&around| Some(around) != scope).find_map(|around| {
+        match subject.interfaces.region_flow(body, around) {
+            None => Some(Cause::OpaqueRegion),
+            Some(flow) => (writes && flow.channels(body, around).is_empty()).then_some(Cause::ParallelStore),
+        }
+    })
+}

@@ -1,0 +1,304 @@
+//! Scalar replacement of aggregates: splits slots into pieces that mem2reg can promote, and promotes them.
+//!
+//! ```text
+//! %s = alloca 16 units                    %x = alloca T           ; 4..8
+//! copy %from -> %s[0..16]        =>       store (load %from[4..8]), %x
+//! %v = load T, %s[4..8]                   %v = load T, %x
+//! ```
+//!
+//! A slot is split by the ranges that are accessed and not by its declared type, so padding and punned bytes are
+//! ranges like any other. With one index of the function's uses, a slot costs in proportion to its own accesses:
+//!
+//! 1. `follow` finds the ops that hold the pointer, and the slices that they touch. Any of them may refuse.
+//! 2. `partition` chooses the pieces. It may refuse too.
+//! 3. `rewire` allocates the pieces and has each op rebuild itself on them.
+//!
+//! Cutting a copy tells the slot at its other end where to split, so that slot is looked at again. When no slot is
+//! left to look at, the pieces are promoted, and it all starts over for the slots whose blockers that changed.
+
+mod follow;
+mod partition;
+mod rewire;
+
+use std::collections::VecDeque;
+use std::hash::{Hash, Hasher};
+
+use inreg_base::{IdMap, IdVec, define_id};
+use inreg_ir::{Body, Op, Symbols, Traits, Value};
+use rustc_hash::FxHasher;
+
+use self::follow::{Reach, Subject};
+use self::partition::Partition;
+use crate::users::Users;
+use crate::{Cause, Content, Interfaces, Mem2Reg, Piece, Promotion, Refusal};
+
+/// Each round indexes the function anew, and frees the slots whose addresses were kept in those of the last.
+const MOST_ROUNDS: usize = 64;
+/// Two slots that are copied to each other at a shift could go on cutting each other, a unit at a time.
+const MOST_GENERATIONS: u32 = 24;
+
+/// What became of the slots of a function.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Destructuring {
+    /// As `promoted`, the slots of the input of which nothing is left in memory. As `refused`, every slot that the
+    /// function now has; a piece has the location of the slot that it was cut from.
+    pub promotion: Promotion,
+    /// How many slots were split.
+    pub split: usize,
+    /// How many of those had a range that needed no piece.
+    pub shrunk: usize,
+    /// How many pieces they were split into.
+    pub pieces: usize,
+    /// Whether the function changed.
+    pub changed: bool,
+}
+
+define_id!(struct Slot);
+
+#[derive(Clone, Copy)]
+struct Obstacle {
+    cause: Cause,
+    blocker: Op,
+}
+
+impl Obstacle {
+    fn at<T>(blocker: Op, cause: Cause) -> Result<T, Self> {
+        Err(Self { cause, blocker })
+    }
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Queued,
+    /// It can be split, but is better split after the slots that it is copied to and from.
+    Deferred,
+    /// It is mem2reg's turn.
+    Promotable,
+    /// An op keeps it from being split, for as long as that op is the same.
+    Blocked(Obstacle),
+    /// Its accesses leave nothing to split off, for as long as they are all the same.
+    Whole(Obstacle),
+    /// Nothing more can be done.
+    Kept(Obstacle),
+    Gone,
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    allocation: Op,
+    state: State,
+    /// The slot of the input that it comes from, and by how many splits.
+    origin: Slot,
+    generation: u32,
+    /// The operands that its blocker had.
+    fingerprint: u64,
+}
+
+/// The pass, with scratch memory that is worth keeping from one function to the next.
+#[derive(Default)]
+pub struct Sroa {
+    mem2reg: Mem2Reg,
+    slots: IdVec<Slot, Candidate>,
+    by_allocation: IdMap<Op, Slot>,
+    /// The pointers that copies use.
+    copied: IdMap<Value, ()>,
+    queue: VecDeque<Slot>,
+    deferred: VecDeque<Slot>,
+    users: Users<Op>,
+    reach: Reach,
+    partition: Partition,
+    pieces: Vec<Piece>,
+    outcome: Destructuring,
+}
+
+impl Sroa {
+    /// Splits and promotes the slots inside `function`, which may be any op with regions. The body must be valid,
+    /// and `symbols` must be [its own](Symbols::of).
+    pub fn run(&mut self, body: &mut Body<'_>, function: Op, symbols: &Symbols) -> Destructuring {
+        let Some(interfaces) = body.cx().extension::<Interfaces>() else { return Destructuring::default() };
+        self.collect(body, interfaces, function);
+        self.promote(body, interfaces, function, true);
+        for _ in 0..MOST_ROUNDS {
+            if self.queue.is_empty() {
+                break;
+            }
+            self.split(body, interfaces, function, symbols);
+            self.promote(body, interfaces, function, false);
+        }
+        self.conclude()
+    }
+
+    fn collect(&mut self, body: &Body<'_>, interfaces: &Interfaces, function: Op) {
+        self.slots.clear();
+        self.by_allocation.clear();
+        self.copied.clear();
+        self.queue.clear();
+        self.reach.owners.clear();
+        for op in body.walk(function).skip(1) {
+            if interfaces.allocation(body, op).is_some() || interfaces.destructurable(body, op).is_some() {
+                self.add_slot(op, None);
+            } else if interfaces.safe_access(body, op).is_some_and(|access| access.copies()) {
+                body.operands(op).iter().for_each(|&operand| _ = self.copied.insert(operand, ()));
+            }
+        }
+        for slot in self.slots.keys() {
+            if !self.suits_mem2reg(body, interfaces, self.slots[slot].allocation) {
+                self.enqueue(slot);
+            }
+        }
+    }
+
+    /// Whether mem2reg can do nothing to a slot that splitting would do better.
+    fn suits_mem2reg(&self, body: &Body<'_>, interfaces: &Interfaces, allocation: Op) -> bool {
+        interfaces.destructurable(body, allocation).is_none_or(|interface| {
+            interface.is_scalar(body, allocation)
+                && interfaces.allocation(body, allocation).is_some()
+                && !self.copied.contains(body.result(allocation))
+        })
+    }
+
+    fn add_slot(&mut self, allocation: Op, parent: Option<Slot>) -> Slot {
+        let own = (inreg_base::Id::new(self.slots.len()), 0);
+        let (origin, generation) =
+            parent.map_or(own, |slot| (self.slots[slot].origin, self.slots[slot].generation + 1));
+        let slot =
+            self.slots.push(Candidate { allocation, state: State::Promotable, origin, generation, fingerprint: 0 });
+        self.by_allocation.insert(allocation, slot);
+        slot
+    }
+
+    fn enqueue(&mut self, slot: Slot) {
+        self.slots[slot].state = State::Queued;
+        self.queue.push_back(slot);
+    }
+
+    /// Runs mem2reg, and queues the slots that may now be split.
+    fn promote(&mut self, body: &mut Body<'_>, interfaces: &Interfaces, function: Op, is_first: bool) {
+        let is_due = |candidate: &&Candidate| matches!(candidate.state, State::Promotable);
+        if self.slots.values().any(|candidate| is_due(&candidate)) {
+            // mem2reg follows a chain of slots that hold each other's addresses in one run.
+            let is_waiting = |candidate: &&Candidate| {
+                matches!(candidate.state, State::Blocked(_))
+                    && self.suits_mem2reg(body, interfaces, candidate.allocation)
+            };
+            let offered = self.slots.values().filter(|candidate| is_due(candidate) || is_waiting(candidate));
+            let offered: Vec<Op> = offered.map(|candidate| candidate.allocation).collect();
+            let promotion = self.mem2reg.promote(body, function, &offered);
+            self.outcome.promotion.merges += promotion.merges;
+            self.outcome.changed |= !promotion.promoted.is_empty();
+            for slot in promotion.promoted.iter().filter_map(|&allocation| self.by_allocation.get(allocation)) {
+                self.slots[slot].state = State::Gone;
+            }
+            for Refusal { allocation, cause, blocker } in promotion.refused {
+                let slot = self.by_allocation.get(allocation).expect("it was offered");
+                match self.slots[slot].state {
+                    State::Blocked(_) | State::Queued => {}
+                    _ if is_first && interfaces.destructurable(body, allocation).is_some() => self.enqueue(slot),
+                    _ => self.slots[slot].state = State::Kept(Obstacle { cause, blocker }),
+                }
+            }
+        }
+        for slot in self.slots.keys() {
+            if let State::Blocked(Obstacle { blocker, .. }) = self.slots[slot].state
+                && (body.block_of(blocker).is_none() || fingerprint(body, blocker) != self.slots[slot].fingerprint)
+            {
+                self.enqueue(slot);
+            }
+        }
+    }
+
+    fn split(&mut self, body: &mut Body<'_>, interfaces: &Interfaces, function: Op, symbols: &Symbols) {
+        self.users.clear();
+        for op in body.walk(function) {
+            body.used_values(op).for_each(|value| self.users.add(value, op));
+        }
+        let (op_count, split) = (body.op_count(), self.outcome.split);
+        while let Some(slot) = self.queue.pop_front().or_else(|| self.deferred.pop_front()) {
+            if matches!(self.slots[slot].state, State::Queued | State::Deferred) {
+                self.attempt(body, interfaces, symbols, slot);
+            }
+        }
+        if body.op_count() != op_count || self.outcome.split != split {
+            self.outcome.changed = true;
+            body.refresh_inside(function);
+        }
+    }
+
+    fn attempt(&mut self, body: &mut Body<'_>, interfaces: &Interfaces, symbols: &Symbols, id: Slot) {
+        let Candidate { allocation, state, generation, .. } = self.slots[id];
+        let interface = interfaces.destructurable(body, allocation).expect("only such slots are queued");
+        body.refresh(allocation);
+        let slot = match interface.slot(body, allocation) {
+            _ if generation > MOST_GENERATIONS => Err(Cause::TooManyPieces),
+            _ if body.parent(allocation).is_some_and(|parent| body.has(parent, Traits::GRAPH)) => {
+                Err(Cause::OpaqueRegion)
+            }
+            found => found,
+        };
+        let slot = match slot {
+            Ok(slot) => slot,
+            Err(cause) => return self.block(body, id, Obstacle { cause, blocker: allocation }),
+        };
+        let subject = Subject { interfaces, symbols, id, allocation, slot: &slot };
+        if let Err(obstacle) = self.reach.find(body, &self.users, subject) {
+            return self.block(body, id, obstacle);
+        }
+        if let Err(obstacle) = self.partition.make(body, interface, subject, &self.reach) {
+            self.slots[id].state = State::Whole(obstacle);
+        } else if self.is_plain(body, subject) {
+            self.slots[id].state = State::Promotable;
+        } else if self.partition.passes_through && matches!(state, State::Queued) {
+            self.slots[id].state = State::Deferred;
+            self.deferred.push_back(id);
+        } else {
+            self.rewire(body, interface, subject);
+            let covered: u64 = self.pieces.iter().map(|piece| piece.range.end - piece.range.start).sum();
+            self.outcome.split += 1;
+            self.outcome.shrunk += usize::from(covered < slot.size);
+            self.outcome.pieces += self.pieces.len();
+        }
+    }
+
+    fn block(&mut self, body: &Body<'_>, slot: Slot, obstacle: Obstacle) {
+        self.slots[slot].state = State::Blocked(obstacle);
+        self.slots[slot].fingerprint = fingerprint(body, obstacle.blocker);
+    }
+
+    /// Whether the slot is already what its one piece would be.
+    fn is_plain(&self, body: &Body<'_>, subject: Subject<'_>) -> bool {
+        let content = Content::Value(subject.slot.memory.element_type);
+        let is_direct =
+            |op| subject.interfaces.mem_op(body, op).is_some() || subject.interfaces.promotable_op(body, op).is_some();
+        matches!(&*self.partition.pieces, [only] if only.element_type.is_ok())
+            && self.partition.reader.is_none()
+            && self.reach.erased.is_empty()
+            && self.reach.slices.iter().all(|slice| slice.range.start == 0 && slice.content == content)
+            && self.reach.accessors.iter().all(|accessor| is_direct(accessor.op) && accessor.slices.len() <= 1)
+            && subject.interfaces.allocation(body, subject.allocation).is_some()
+    }
+
+    fn conclude(&mut self) -> Destructuring {
+        let mut outcome = std::mem::take(&mut self.outcome);
+        let mut stays = IdMap::default();
+        for &Candidate { allocation, state, origin, .. } in self.slots.values() {
+            let Obstacle { cause, blocker } = match state {
+                State::Gone => continue,
+                State::Blocked(obstacle) | State::Whole(obstacle) | State::Kept(obstacle) => obstacle,
+                _ => Obstacle { cause: Cause::TooManyPieces, blocker: allocation },
+            };
+            stays.insert(origin, ());
+            outcome.promotion.refused.push(Refusal { allocation, cause, blocker });
+        }
+        let promoted = self.slots.keys().filter(|&slot| self.slots[slot].origin == slot && !stays.contains(slot));
+        outcome.promotion.promoted.extend(promoted.map(|slot| self.slots[slot].allocation));
+        outcome
+    }
+}
+
+/// Changes when an op gets other operands. A collision only costs a chance to split.
+fn fingerprint(body: &Body<'_>, op: Op) -> u64 {
+    let mut hasher = FxHasher::default();
+    body.used_values(op).for_each(|value| value.hash(&mut hasher));
+    hasher.finish()
+}
