@@ -1,10 +1,13 @@
 //! `--mem2reg`.
 
 use inreg_ir::{Body, Op};
-use inreg_slots::Mem2Reg;
+use inreg_slots::{Mem2Reg, Promotion};
 
 use super::{Log, Pass, PassInfo, PassOption};
 use crate::{Outcome, Site};
+
+pub(super) const MERGES: (&str, &str) = ("new block args", "Merges of values that were added");
+pub(super) const PROMOTED: (&str, &str) = ("promoted slots", "Slots that became values");
 
 pub(super) static INFO: PassInfo = PassInfo {
     name: "mem2reg",
@@ -15,10 +18,7 @@ pub(super) static INFO: PassInfo = PassInfo {
         summary: "Accepted for mlir-opt's sake; no block is ever merged or removed",
         default: 1,
     }],
-    statistics: &[
-        ("new block args", "Merges of values that were added"),
-        ("promoted slots", "Slots that became values"),
-    ],
+    statistics: &[MERGES, PROMOTED],
     in_promote: true,
     start: |_| Box::new(Mem2Reg::default()),
 };
@@ -26,15 +26,20 @@ pub(super) static INFO: PassInfo = PassInfo {
 impl Pass for Mem2Reg {
     fn run(&mut self, body: &mut Body<'_>, function: Op, log: &mut Log<'_>) -> bool {
         let promotion = self.promote_all(body, function);
-        log.statistics[0] += promotion.merges as u64;
-        log.statistics[1] += promotion.promoted.len() as u64;
-        for &allocation in &promotion.promoted {
-            log.remark(body, allocation, || Outcome::Promoted);
-        }
-        for refusal in &promotion.refused {
-            let kept = || Outcome::Kept { reason: refusal.cause.name(), blocker: Site::of(body, refusal.blocker) };
-            log.remark(body, refusal.allocation, kept);
-        }
+        report(body, &promotion, log);
         !promotion.promoted.is_empty()
+    }
+}
+
+/// For a pass whose first statistics are [`MERGES`] and [`PROMOTED`].
+pub(super) fn report(body: &Body<'_>, promotion: &Promotion, log: &mut Log<'_>) {
+    log.statistics[0] += promotion.merges as u64;
+    log.statistics[1] += promotion.promoted.len() as u64;
+    for &allocation in &promotion.promoted {
+        log.remark(body, allocation, || Outcome::Promoted);
+    }
+    for refusal in &promotion.refused {
+        let kept = || Outcome::Kept { reason: refusal.cause.name(), blocker: Site::of(body, refusal.blocker) };
+        log.remark(body, refusal.allocation, kept);
     }
 }

@@ -3,15 +3,17 @@
 mod affine;
 mod mem2reg;
 mod promote;
+mod sroa;
 
 use std::fmt;
 
-use inreg_ir::{Body, Op};
+use inreg_ir::{Body, Op, Symbols};
 
 use crate::{Outcome, Remark, Site};
 
 /// `--promote` runs those that are marked for it in this order.
 static PASSES: &[&PassInfo] = &[
+    &sroa::INFO,
     &mem2reg::INFO,
     &affine::SCALREP,
     &affine::HOIST_LOADS,
@@ -82,6 +84,8 @@ pub(crate) trait Pass {
 pub(crate) struct Log<'a> {
     pub(crate) pass: &'static PassInfo,
     pub(crate) function: Op,
+    /// Those of the function's body.
+    pub(crate) symbols: &'a Symbols,
     /// A counter for each of the pass's statistics.
     pub(crate) statistics: &'a mut [u64],
     /// `None` unless someone will read them.

@@ -63,7 +63,8 @@ impl Pass for Promote {
         for turn in (0..count).cycle().take(count * MAX_ROUNDS) {
             let Stage { info, pass, statistics, .. } = &mut self.0[turn];
             let remarks = log.remarks.is_some().then_some(&mut said);
-            let gained = pass.run(body, function, &mut Log { pass: info, function, statistics, remarks });
+            let gained =
+                pass.run(body, function, &mut Log { pass: info, function, symbols: log.symbols, statistics, remarks });
             if log.remarks.is_some() {
                 self.file_remarks(turn, &mut said, &mut promoted);
             }

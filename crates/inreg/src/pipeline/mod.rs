@@ -4,7 +4,7 @@ mod text;
 
 use std::time::{Duration, Instant};
 
-use inreg_ir::{Body, Op, Verifier};
+use inreg_ir::{Body, Op, Symbols, Verifier};
 
 pub use self::text::PipelineError;
 use crate::passes::{Log, Pass, Settings};
@@ -88,6 +88,9 @@ impl Runner<'_> {
 
     pub(crate) fn run_on(&mut self, body: &mut Body<'_>, functions: &[Op]) -> Result<Report, Diagnostic> {
         let mut report = self.pipeline.join([]);
+        // What the top block of a streamed body names is all in its outer module.
+        let is_streamed = body.outer().is_some() && functions.iter().all(|&function| body.parent(function).is_none());
+        let symbols = if is_streamed { Symbols::default() } else { Symbols::of(body)? };
         for ((step, pass), totals) in self.pipeline.steps.iter().zip(&mut self.passes).zip(&mut report.passes) {
             let start = self.timing.then(Instant::now);
             for &function in functions {
@@ -96,7 +99,13 @@ impl Runner<'_> {
                     pass.run(
                         body,
                         function,
-                        &mut Log { pass: step.pass, function, statistics: &mut totals.statistics, remarks },
+                        &mut Log {
+                            pass: step.pass,
+                            function,
+                            symbols: &symbols,
+                            statistics: &mut totals.statistics,
+                            remarks,
+                        },
                     );
                 }
             }

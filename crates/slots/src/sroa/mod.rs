@@ -98,6 +98,7 @@ struct Candidate {
 /// The pass, with scratch memory that is worth keeping from one function to the next.
 #[derive(Default)]
 pub struct Sroa {
+    may_branch: bool,
     mem2reg: Mem2Reg,
     slots: IdVec<Slot, Candidate>,
     by_allocation: IdMap<Op, Slot>,
@@ -113,6 +114,11 @@ pub struct Sroa {
 }
 
 impl Sroa {
+    /// Unless it `may_branch`, which by default it may not, the pass keeps the control-flow graph as it is.
+    pub fn new(may_branch: bool) -> Self {
+        Self { may_branch, ..Self::default() }
+    }
+
     /// Splits and promotes the slots inside `function`, which may be any op with regions. The body must be valid,
     /// and `symbols` must be [its own](Symbols::of).
     pub fn run(&mut self, body: &mut Body<'_>, function: Op, symbols: &Symbols) -> Destructuring {
