@@ -248,6 +248,7 @@ pub(crate) const INTRINSICS: &[Intrinsic] = {
         void("llvm.invariant.end", llvm::INTR_INVARIANT_END, &[Plain, Immediate("size"), Pointer]),
         valued("llvm.launder.invariant.group", llvm::INTR_LAUNDER_INVARIANT_GROUP, &[Pointer]),
         valued("llvm.strip.invariant.group", llvm::INTR_STRIP_INVARIANT_GROUP, &[Pointer]),
+        void("llvm.fake.use", ll::FAKE_USE, &[Plain]),
         void("llvm.assume", llvm::INTR_ASSUME, &[Plain]),
     ]
 };

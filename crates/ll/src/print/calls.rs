@@ -163,7 +163,8 @@ impl Writer<'_> {
             Some(LlvmType::Function { params, .. }) => {
                 arguments.iter().map(|&a| self.type_of(a)).eq(params.iter().copied())
             }
-            _ => false,
+            // LLVM declares it from the call.
+            _ => true,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Puts the merges that are kept into the IR. All those of one site go in together, so that no list grows twice.
 
-use inreg_ir::{Body, Builder, Value};
+use inreg_ir::{Body, Builder, Point, Value};
 use smallvec::SmallVec;
 
 use super::Function;
@@ -28,7 +28,9 @@ impl Function {
             let point = match outlet {
                 Outlet::Arguments(block) => {
                     body.add_args(block, &outputs);
-                    body.start_of(block)
+                    // A terminator that must lead its block, like LLVM's `catchswitch`, leaves no room for observers.
+                    let point @ Point::Before(_) = body.start_of(block) else { continue };
+                    point
                 }
                 Outlet::Results(op) => {
                     body.add_results(op, &outputs);

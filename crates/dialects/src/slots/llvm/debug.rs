@@ -48,9 +48,43 @@ impl PromotableOp for PointerValue {
     }
 
     fn detach(&self, builder: &mut Builder<'_, '_>, used: SlotUse<'_>) {
-        for &index in used.operands {
-            let ty = builder.body.ty(builder.body.operands(used.op)[index]);
-            builder.body.operands_mut(used.op)[index] = builder.op(llvm::MLIR_UNDEF).value(ty);
+        forget_operands(builder, used);
+    }
+}
+
+/// The other debug records of LLVM IR.
+///
+/// Under assignment tracking, the `alloca` and each store have an `assign` record, linked by an id. That of the
+/// `alloca` declares the variable, which makes the others needless.
+pub(super) struct Record;
+
+impl PromotableOp for Record {
+    fn removal(&self, body: &Body<'_>, used: SlotUse<'_>) -> Result<Removal, Cause> {
+        let is_address =
+            used.operands == [body.operands(used.op).len() - 1] && body.attr(used.op, "no_address").is_none();
+        let declaring = body.defining_op(used.slot.pointer).and_then(|alloca| body.attr(alloca, "!DIAssignID"));
+        match (body.attr(used.op, "assign_id").filter(|_| is_address), declaring) {
+            (Some(id), Some(declaring)) if id == declaring && body.attr(used.op, "addressExpr").is_none() => {
+                Declare.removal(body, used)
+            }
+            (Some(_), Some(_)) => Ok(Removal::Erase),
+            _ => Ok(Removal::Detach),
         }
+    }
+
+    fn detach(&self, builder: &mut Builder<'_, '_>, used: SlotUse<'_>) {
+        forget_operands(builder, used);
+    }
+
+    fn observe(&self, builder: &mut Builder<'_, '_>, op: Op, value: Value) {
+        Declare.observe(builder, op, value);
+    }
+}
+
+/// Puts `undef` in the place of the operands that block promotion.
+pub(super) fn forget_operands(builder: &mut Builder<'_, '_>, used: SlotUse<'_>) {
+    for &index in used.operands {
+        let ty = builder.body.ty(builder.body.operands(used.op)[index]);
+        builder.body.operands_mut(used.op)[index] = builder.op(llvm::MLIR_UNDEF).value(ty);
     }
 }

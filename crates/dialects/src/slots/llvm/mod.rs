@@ -1,6 +1,7 @@
 //! An `llvm.alloca` is a slot, whether it was read from MLIR or from LLVM IR.
 
 mod accesses;
+mod assumptions;
 mod bits;
 mod debug;
 mod intrinsics;
@@ -8,6 +9,7 @@ mod intrinsics;
 use inreg_ir::{Body, Builder, Context, Op, Value};
 use inreg_slots::{Cause, Interfaces, MemorySlot, PromotableAllocation, PromotableOp, Removal, SlotUse};
 
+use crate::ll;
 use crate::llvm::{self, Gep};
 
 pub(super) fn register(cx: &mut Context) {
@@ -31,16 +33,17 @@ pub(super) fn register(cx: &mut Context) {
     Interfaces::add_promotable_op(cx, &[llvm::GETELEMENTPTR], Address);
     Interfaces::add_promotable_op(cx, &[llvm::INTR_DBG_DECLARE], debug::Declare);
     Interfaces::add_promotable_op(cx, &[llvm::INTR_DBG_VALUE], debug::PointerValue);
+    Interfaces::add_promotable_op(cx, &[ll::DBG_RECORD], debug::Record);
+    Interfaces::add_promotable_op(cx, &[ll::FAKE_USE], Removal::Erase);
+    Interfaces::add_promotable_op(cx, &[llvm::INTR_ASSUME], assumptions::Assume);
 }
 
-/// The slot is the first element. If there are more, an access to one is refused as partial.
+/// The slot is the first element. If there are more, an access to one is refused as partial. `inalloca` and
+/// `swifterror` matter only to a call that is passed the slot, and such a call keeps it in memory anyway.
 struct Alloca;
 
 impl PromotableAllocation for Alloca {
     fn slots(&self, body: &Body<'_>, op: Op, slots: &mut Vec<MemorySlot>) -> Result<(), Cause> {
-        if body.attr(op, "inalloca").is_some() {
-            return Err(Cause::Pinned);
-        }
         let element_type = body.type_attr(op, "elem_type").expect("the attribute is required");
         slots.push(MemorySlot { pointer: body.result(op), element_type });
         Ok(())
