@@ -18,6 +18,7 @@ impl Language {
         match [(); 3].map(|()| words.next().unwrap_or_default()) {
             [[b';' | b'@' | b'$' | b'^', ..], ..]
             | [b"define" | b"declare" | b"target" | b"source_filename" | b"attributes" | b"uselistorder", ..]
+            | [[b'/', b'*', ..], ..]
             | [b"module", b"asm", _]
             | [[b'%', ..], b"=", b"type"]
             | [[b'!', ..], b"=", b"distinct" | [b'!', b'{' | b'D', ..]] => Self::LlvmIr,

@@ -8,6 +8,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
 use inreg::Diagnostic;
 
+use crate::bitcode::{self, Llvm};
 use crate::failure::{Failure, show};
 
 /// A line longer than this is not quoted in an error.
@@ -23,6 +24,8 @@ pub(crate) struct Input {
     /// What messages call it.
     pub(crate) name: String,
     bytes: Bytes,
+    /// What made the text, if the input is bitcode.
+    pub(crate) disassembler: Option<Llvm>,
 }
 
 impl Input {
@@ -33,7 +36,10 @@ impl Input {
             false => (path.display().to_string(), read_file(path)),
         };
         let bytes = bytes.map_err(|error| Failure::io("read", &name, &error))?;
-        Ok(Self { bytes: from_utf16(&bytes).map_or(bytes, |text| Box::new(text)), name })
+        if let Some((text, llvm)) = bitcode::disassemble(&name, &bytes)? {
+            return Ok(Self { name, bytes: Box::new(text), disassembler: Some(llvm) });
+        }
+        Ok(Self { bytes: from_utf16(&bytes).map_or(bytes, |text| Box::new(text)), name, disassembler: None })
     }
 
     /// The text, without a byte-order mark.

@@ -81,6 +81,10 @@ impl Opt {
             From::Mlir => Language::Mlir,
             From::LlvmIr => Language::LlvmIr,
         });
+        // An empty file has no content to judge by.
+        if input.text().trim_ascii().is_empty() && self.file.extension().is_some_and(|extension| extension == "ll") {
+            options.language.get_or_insert(Language::LlvmIr);
+        }
         options.file_name.clone_from(&input.name);
         options.threads = if self.mlir_disable_threading { Some(NonZeroUsize::MIN) } else { self.threads };
         options.generic = self.mlir_print_op_generic;
@@ -120,7 +124,12 @@ impl Opt {
 
         // As with mlir-opt, the parts that succeeded still reach standard output.
         let writing = Instant::now();
-        if !self.disable_output && (failure.is_none() || self.output.as_os_str() == "-") {
+        if let Some(llvm) = input.disassembler.as_ref().filter(|_| !self.text) {
+            if let Some(result) = results.pop().flatten().filter(|_| !self.disable_output) {
+                let bitcode = llvm.assemble(&self.output, |out| result.write_to(out))?;
+                output::write(&self.output, |out| out.write_all(&bitcode))?;
+            }
+        } else if !self.disable_output && (failure.is_none() || self.output.as_os_str() == "-") {
             output::write(&self.output, |out| {
                 results.into_iter().enumerate().try_for_each(|(index, result)| {
                     if index > 0 {
