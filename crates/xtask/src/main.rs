@@ -1,5 +1,6 @@
 //! `cargo xtask`: the benchmarks. Each runs inreg and a peer in turn, and prints their ratio.
 
+mod csmith;
 mod measure;
 mod race;
 mod tools;
@@ -12,10 +13,13 @@ use clap::Parser;
 enum Task {
     /// Race `inreg opt` against `mlir-opt` or `opt` on real programs
     Race(race::Race),
+    /// Check that random C programs print the same after passes on their LLVM IR
+    Csmith(csmith::Csmith),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Race(race) => race.run(),
+        Task::Csmith(csmith) => csmith.run(),
     }
 }
