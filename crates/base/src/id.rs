@@ -102,6 +102,14 @@ impl<K: Id, V> IdVec<K, V> {
         self.items.iter()
     }
 
+    /// Makes this a copy of `other`, keeping the allocation.
+    pub fn copy_from(&mut self, other: &Self)
+    where
+        V: Clone,
+    {
+        self.items.clone_from(&other.items);
+    }
+
     /// Appends copies of `filler` until there are at least `len` items.
     #[inline]
     pub fn grow(&mut self, len: usize, filler: V)

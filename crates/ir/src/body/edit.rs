@@ -72,6 +72,20 @@ impl<'cx> Body<'cx> {
         self.append_block(region, top);
     }
 
+    /// Makes this a copy of another body of the same context, keeping its memory and its [`Outer`].
+    pub fn copy_from(&mut self, other: &Self) {
+        self.ops.copy_from(&other.ops);
+        self.values.copy_from(&other.values);
+        self.blocks.copy_from(&other.blocks);
+        self.regions.copy_from(&other.regions);
+        self.uses.0.clone_from(&other.uses.0);
+        self.defs.0.clone_from(&other.defs.0);
+        self.attrs.0.clone_from(&other.attrs.0);
+        self.edges.0.clone_from(&other.edges.0);
+        self.region_lists.0.clone_from(&other.region_lists.0);
+        self.group_sizes.clone_from(&other.group_sizes);
+    }
+
     /// Makes this a body for part of the module that `outer` describes.
     pub fn set_outer(&mut self, outer: Arc<Outer>) {
         self.outer = Some(outer);
@@ -257,6 +271,11 @@ impl Body<'_> {
     /// The values that an edge passes, to change in place.
     pub fn edge_args_mut(&mut self, edge: Edge) -> &mut [Value] {
         self.uses.get_mut(edge.args)
+    }
+
+    /// The op's attributes, to change in place.
+    pub fn attrs_mut(&mut self, op: Op) -> &mut [NamedAttr] {
+        self.attrs.get_mut(self.ops[op].attrs)
     }
 
     /// Sets an attribute of the op, or removes it.

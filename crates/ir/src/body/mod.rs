@@ -6,6 +6,7 @@
 
 mod edit;
 mod pool;
+mod shape;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use inreg_base::{IdVec, define_id};
 
 pub use self::edit::{NewOp, Point};
 use self::pool::{List, Pool};
+pub use self::shape::{Shape, ShapeCache};
 use crate::decl::{Arity, Decl};
 use crate::{Attr, Context, NamedAttr, OpKind, Symbols, Traits, Type};
 
@@ -262,6 +264,13 @@ impl<'cx> Body<'cx> {
         end - sizes[index] as usize..end
     }
 
+    /// The size of each of the op's operand groups, if its number of operands alone does not tell; else nothing.
+    #[inline]
+    pub fn group_sizes(&self, op: Op) -> &[u32] {
+        let count = self.decl(op).filter(|decl| decl.stores_group_sizes).map_or(0, |decl| decl.operands.len());
+        &self.group_sizes[self.ops[op].group_sizes as usize..][..count]
+    }
+
     /// The operands in the group that the op's declaration calls `name`.
     #[inline]
     pub fn operand_group(&self, op: Op, name: &str) -> &[Value] {
@@ -379,7 +388,14 @@ impl<'cx> Body<'cx> {
     }
 
     #[inline]
-    fn next_in_walk(&self, mut op: Op, descend: bool, root: Option<Op>) -> Option<Op> {
+    fn next_in_walk(&self, op: Op, descend: bool, root: Option<Op>) -> Option<Op> {
+        match &self.ops[op] {
+            OpData { next: Some(next), regions, .. } if regions.len() == 0 && Some(op) != root => Some(*next),
+            _ => self.next_in_other_block(op, descend, root),
+        }
+    }
+
+    fn next_in_other_block(&self, mut op: Op, descend: bool, root: Option<Op>) -> Option<Op> {
         let first_from = |block| std::iter::successors(block, |&b| self.next_block(b)).find_map(|b| self.first_op(b));
         let first_in = |regions: &[Region]| regions.iter().find_map(|&region| first_from(self.entry(region)));
         if descend && let Some(inner) = first_in(self.regions(op)) {

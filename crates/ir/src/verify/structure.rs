@@ -4,14 +4,19 @@ use inreg_base::{Diagnostic, Id};
 
 use super::{Verdict, op_error};
 use crate::decl::{Arity, AttrConstraint, Constrained, Decl, Group, Part, TypeConstraint};
-use crate::{Attr, Body, Context, DYNAMIC, NamedAttr, Op, Traits, Type, TypeKind, Value, ensure};
+use crate::{Attr, Body, Context, DYNAMIC, NamedAttr, Op, ShapeCache, Traits, Type, TypeKind, Value, ensure};
 
-/// Recent pairs of a constraint, by address, and an id that met it. Real code repeats a few of them.
-pub(super) struct Admitted(Box<[(usize, usize); 1024]>);
+/// What has lately been found to be right. Real code repeats a few things.
+pub(super) struct Admitted {
+    /// Pairs of a constraint, by address, and an id that met it.
+    pairs: Box<[(usize, usize); 1024]>,
+    /// Shapes that meet their declarations, and whether each has attributes that are not declared.
+    shapes: ShapeCache<bool>,
+}
 
 impl Default for Admitted {
     fn default() -> Self {
-        Self(Box::new([(0, 0); 1024]))
+        Self { pairs: Box::new([(0, 0); 1024]), shapes: ShapeCache::default() }
     }
 }
 
@@ -19,7 +24,7 @@ impl Admitted {
     #[inline]
     fn check<C>(&mut self, constraint: &C, id: impl Id, admits: impl FnOnce() -> bool) -> bool {
         let key = (std::ptr::from_ref(constraint).addr(), id.index());
-        let entry = &mut self.0[((key.0 >> 3) ^ key.1.wrapping_mul(31)) % 1024];
+        let entry = &mut self.pairs[((key.0 >> 3) ^ key.1.wrapping_mul(31)) % 1024];
         *entry == key || {
             let admitted = admits();
             *entry = if admitted { key } else { *entry };
@@ -34,17 +39,22 @@ impl Admitted {
 }
 
 /// Returns whether the op has attributes that it does not declare.
+#[inline]
 pub(super) fn check(body: &Body<'_>, op: Op, admitted: &mut Admitted) -> Result<bool, Diagnostic> {
-    let mut undeclared = body.attrs(op).len();
-    let declared = |decl| {
-        check_values(body, op, decl, admitted)?;
-        let cx = body.cx();
-        check_attrs(cx, decl, body.attrs(op), |rule, value| {
-            undeclared -= 1;
-            admitted.check(rule, value, || rule.admits(cx, value))
-        })?;
-        check_edges(body, op, decl, admitted)?;
-        check_regions(body, op, decl)?;
+    let mut has_undeclared = !body.attrs(op).is_empty();
+    let declared = |decl: &Decl| {
+        let shape = body.shape(op);
+        has_undeclared = match shape.as_ref().and_then(|shape| admitted.shapes.get(shape)) {
+            Some(&known) => known,
+            None => check_shape(body, op, decl, admitted)
+                .inspect(|&found| shape.into_iter().for_each(|shape| admitted.shapes.insert(shape, found)))?,
+        };
+        if !(decl.edges.is_empty() && body.edges(op).is_empty()) {
+            check_edges(body, op, decl, admitted)?;
+        }
+        if !(decl.regions.is_empty() && body.regions(op).is_empty()) {
+            check_regions(body, op, decl)?;
+        }
         check_placement(body, op, decl)
     };
     let verdict = body.decl(op).map_or(Ok(()), declared).and_then(|()| check_targets(body, op));
@@ -52,6 +62,18 @@ pub(super) fn check(body: &Body<'_>, op: Op, admitted: &mut Admitted) -> Result<
     if !body.regions(op).is_empty() {
         check_blocks(body, op)?;
     }
+    Ok(has_undeclared)
+}
+
+/// All that follows from the op's shape alone. Returns whether it has attributes that it does not declare.
+#[inline(never)]
+fn check_shape(body: &Body<'_>, op: Op, decl: &Decl, admitted: &mut Admitted) -> Result<bool, String> {
+    let (cx, mut undeclared) = (body.cx(), body.attrs(op).len());
+    check_values(body, op, decl, admitted)?;
+    check_attrs(cx, decl, body.attrs(op), |rule, value| {
+        undeclared -= 1;
+        admitted.check(rule, value, || rule.admits(cx, value))
+    })?;
     Ok(undeclared > 0)
 }
 

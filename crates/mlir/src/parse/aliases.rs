@@ -3,101 +3,158 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use inreg_base::{Id, IdVec, define_id};
+use inreg_base::Id;
 use inreg_ir::{Attr, Name, Type};
 use rustc_hash::FxHashMap;
 
+use super::cursor::is_suffix_byte;
 use super::{Parsed, Parser};
 
-define_id! {
-    /// An alias, numbered in the order of the text.
-    pub(crate) struct Alias
-}
-
-// What `Definition::value` holds when it is not an attribute's index.
+// What `Cell::value` holds when it is not an attribute's index.
 const UNREAD: u32 = u32::MAX;
 const FAILED: u32 = u32::MAX - 1;
+/// The offset of a cell that is no alias. Nothing is before it.
+const VACANT: u32 = u32::MAX;
 
-struct Definition {
+// The families that need no lookup.
+const UNNUMBERED: usize = 0;
+const LOCATIONS: usize = 1;
+
+/// A name that starts with `#` or `!`, which may be an alias.
+#[derive(Clone, Copy)]
+pub(crate) struct AliasName<'s> {
+    /// With its sigil.
+    pub(super) text: &'s [u8],
+    /// If it does, it is a dialect's type or attribute instead.
+    pub(super) has_dot: bool,
+    /// For `#loc12`, the length of `#loc` and 12.
+    numbered: Option<(usize, usize)>,
+}
+
+impl<'s> AliasName<'s> {
+    /// The name at the start of `text`.
+    #[inline]
+    pub(crate) fn at_start_of(text: &'s [u8]) -> Self {
+        let (mut length, mut stem, mut number, mut has_dot) = (1, 1, 0usize, false);
+        while let Some(&byte) = text.get(length).filter(|&&byte| is_suffix_byte(byte)) {
+            length += 1;
+            if byte.is_ascii_digit() {
+                number = number.wrapping_mul(10).wrapping_add(usize::from(byte - b'0'));
+            } else {
+                (stem, number, has_dot) = (length, 0, has_dot || byte == b'.');
+            }
+        }
+        let is_plain = (1..=8).contains(&(length - stem)) && text[stem] != b'0';
+        Self { text: &text[..length], has_dot, numbered: is_plain.then_some((stem, number)) }
+    }
+
+    pub(super) fn show(self) -> std::borrow::Cow<'s, str> {
+        String::from_utf8_lossy(self.text)
+    }
+}
+
+struct Cell {
+    /// Where the definition starts.
     offset: u32,
     value: AtomicU32,
 }
 
 /// The aliases of a file. Names are declared by one thread, and then any thread may supply their values.
+///
+/// Debug information has some 200,000 names such as `#loc123`, in a dozen families. A vector for each family is several
+/// times faster to fill and to search than one map.
 pub(crate) struct AliasTable<'s> {
-    definitions: IdVec<Alias, Definition>,
-    /// Debug information has some 200,000 names such as `#loc123`, in a dozen families. A vector for each
-    /// family is several times faster to fill and to search than one map.
-    families: FxHashMap<&'s [u8], Vec<Option<Alias>>>,
-    /// How many more cells those vectors may take, lest `#a999999999` cost gigabytes.
+    families: Vec<Vec<Cell>>,
+    family_by_stem: FxHashMap<&'s [u8], usize>,
+    /// How many more cells the families may take, lest `#a999999999` cost gigabytes.
     spare_cells: usize,
-    others: FxHashMap<&'s [u8], Alias>,
+    unnumbered: FxHashMap<&'s [u8], usize>,
+    /// Whether a numbered name had to go among those.
+    has_overflowed: bool,
+    /// The family and the cell of each alias, in the order of the text.
+    order: Vec<(u32, u32)>,
     /// `distinct[n]` is also a name with one meaning for the whole file.
     distinct: Mutex<FxHashMap<u64, Attr>>,
     /// So is the name of a type such as LLVM's named struct.
     named_types: Mutex<FxHashMap<Name, Type>>,
 }
 
-/// Splits `#loc12` into `#loc` and 12.
-#[inline]
-fn family_and_number(name: &[u8]) -> Option<(&[u8], usize)> {
-    let (family, digits) = name.split_at(name.iter().rposition(|byte| !byte.is_ascii_digit())? + 1);
-    let is_plain = (1..=8).contains(&digits.len()) && digits[0] != b'0';
-    is_plain.then(|| (family, digits.iter().fold(0, |number, digit| number * 10 + usize::from(digit - b'0'))))
-}
-
 impl<'s> AliasTable<'s> {
     pub(crate) fn new(text_length: usize) -> Self {
         Self {
-            definitions: IdVec::default(),
-            families: FxHashMap::default(),
+            families: vec![Vec::new(), Vec::new()],
+            family_by_stem: FxHashMap::default(),
             spare_cells: text_length / 16,
-            others: FxHashMap::default(),
+            unnumbered: FxHashMap::default(),
+            has_overflowed: false,
+            order: Vec::new(),
             distinct: Mutex::default(),
             named_types: Mutex::default(),
         }
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.definitions.len()
+        self.order.len()
     }
 
-    /// Where the alias's definition starts.
-    pub(crate) fn offset(&self, alias: Alias) -> u32 {
-        self.definitions[alias].offset
+    fn nth(&self, index: usize) -> &Cell {
+        let (family, cell) = self.order[index];
+        &self.families[family as usize][cell as usize]
     }
 
-    /// Declares a name, with its sigil, unless it is taken.
-    pub(crate) fn declare(&mut self, name: &'s [u8], offset: u32) -> Option<Alias> {
-        if !self.others.is_empty() && self.others.contains_key(name) {
+    /// Where the definition at an index starts.
+    pub(crate) fn offset(&self, index: usize) -> u32 {
+        self.nth(index).offset
+    }
+
+    /// Gives the alias at an index its value, or records that its definition has an error.
+    pub(crate) fn define(&self, index: usize, value: Option<Attr>) {
+        self.nth(index).value.store(value.map_or(FAILED, |attr| attr.index() as u32), Ordering::Release);
+    }
+
+    #[inline]
+    fn family(&self, stem: &[u8]) -> Option<usize> {
+        if stem == b"#loc" { Some(LOCATIONS) } else { self.family_by_stem.get(stem).copied() }
+    }
+
+    /// Declares a name and returns its index, unless it is taken.
+    #[inline]
+    pub(crate) fn declare(&mut self, name: AliasName<'s>, offset: u32) -> Option<usize> {
+        if (self.has_overflowed || name.numbered.is_none()) && self.unnumbered.contains_key(name.text) {
             return None;
         }
-        let alias = self.definitions.push(Definition { offset, value: AtomicU32::new(UNREAD) });
-        if let Some((family, number)) = family_and_number(name) {
-            let cells = self.families.entry(family).or_default();
-            let needed = (number + 1).saturating_sub(cells.len());
-            if needed <= self.spare_cells {
-                self.spare_cells -= needed;
-                cells.resize(cells.len() + needed, None);
-                return cells[number].replace(alias).is_none().then_some(alias);
-            }
+        let in_family = name.numbered.and_then(|(stem, number)| {
+            let family = self.family(&name.text[..stem]).unwrap_or_else(|| {
+                self.families.push(Vec::new());
+                *self.family_by_stem.entry(&name.text[..stem]).or_insert(self.families.len() - 1)
+            });
+            self.spare_cells =
+                self.spare_cells.checked_sub((number + 1).saturating_sub(self.families[family].len()))?;
+            Some((family, number))
+        });
+        let (family, cell) = in_family.unwrap_or_else(|| {
+            self.has_overflowed |= name.numbered.is_some();
+            (UNNUMBERED, *self.unnumbered.entry(name.text).or_insert(self.families[UNNUMBERED].len()))
+        });
+        let cells = &mut self.families[family];
+        while cells.len() <= cell {
+            cells.push(Cell { offset: VACANT, value: AtomicU32::new(UNREAD) });
         }
-        self.others.insert(name, alias);
-        Some(alias)
-    }
-
-    /// Gives an alias its value, or records that its definition has an error.
-    pub(crate) fn define(&self, alias: Alias, value: Option<Attr>) {
-        self.definitions[alias].value.store(value.map_or(FAILED, |attr| attr.index() as u32), Ordering::Release);
+        (std::mem::replace(&mut cells[cell].offset, offset) == VACANT).then(|| {
+            self.order.push((family as u32, cell as u32));
+            self.order.len() - 1
+        })
     }
 
     /// The value of an alias that is defined before `limit`. Waits if another thread is still reading it.
     #[inline]
-    pub(super) fn lookup(&self, name: &[u8], limit: u32) -> Option<Attr> {
-        let numbered = family_and_number(name).and_then(|(family, number)| *self.families.get(family)?.get(number)?);
-        let definition = &self.definitions[numbered.or_else(|| self.others.get(name).copied())?];
-        while definition.offset < limit {
-            match definition.value.load(Ordering::Acquire) {
+    pub(super) fn lookup(&self, name: AliasName<'_>, limit: u32) -> Option<Attr> {
+        let numbered =
+            name.numbered.and_then(|(stem, number)| self.families[self.family(&name.text[..stem])?].get(number));
+        let unnumbered = || Some(&self.families[UNNUMBERED][*self.unnumbered.get(name.text)?]);
+        let cell = numbered.filter(|cell| cell.offset != VACANT).or_else(unnumbered)?;
+        while cell.offset < limit {
+            match cell.value.load(Ordering::Acquire) {
                 UNREAD => std::thread::yield_now(),
                 FAILED => break,
                 index => return Some(Attr::new(index as usize)),
@@ -125,39 +182,40 @@ impl<'s> Parser<'s, '_> {
 
     /// The `#name` or `!name` that is next, with its sigil.
     #[inline]
-    pub(crate) fn peek_sigil_name(&self) -> &'s [u8] {
-        &self.rest()[..1 + self.peek_suffix().len()]
+    pub(super) fn peek_alias(&self) -> AliasName<'s> {
+        AliasName::at_start_of(self.rest())
     }
 
     /// The value of an alias that is defined before the statement that is being read.
     #[inline]
-    pub(super) fn alias(&self, name: &[u8]) -> Option<Attr> {
+    pub(super) fn alias(&self, name: AliasName<'_>) -> Option<Attr> {
         self.aliases().lookup(name, self.statement_start)
     }
 
     /// Reads a definition, and returns its value. That of a type's alias is a type attribute.
     pub(crate) fn alias_definition(&mut self) -> Parsed<Attr> {
-        let name = self.peek_sigil_name();
-        if name.len() == 1 || name.contains(&b'.') {
+        let name = self.peek_alias();
+        if name.text.len() == 1 || name.has_dot {
             return self.error("expected the name of an alias, which has no '.'");
         }
         self.statement_start = self.offset();
-        self.advance(name.len());
+        self.advance(name.text.len());
         self.expect(b'=')?;
-        match (name[0], self.peek()) {
+        match (name.text[0], self.peek()) {
             (b'!', _) => Ok(self.cx.type_attr(self.ty()?)),
             // Its text is unique, so there is no point in remembering it.
-            (_, b'#') if self.peek_suffix().contains('.') => self.nested(Self::new_dialect_attr),
+            (_, b'#') if self.peek_alias().has_dot => self.nested(Self::new_dialect_attr),
+            _ if self.eat_word("loc") => self.enclosed(b'(', b')', Self::location),
             _ => self.attr(),
         }
     }
 
     /// Reads a definition into the parser's own table.
     pub(super) fn define_alias(&mut self) -> Parsed<()> {
-        let (start, name) = (self.offset(), self.peek_sigil_name());
+        let (start, name) = (self.offset(), self.peek_alias());
         let value = self.alias_definition()?;
         let Some(alias) = self.own_aliases.declare(name, start) else {
-            return self.error_at(start, format!("the alias '{}' is defined twice", String::from_utf8_lossy(name)));
+            return self.error_at(start, format!("the alias '{}' is defined twice", name.show()));
         };
         self.own_aliases.define(alias, Some(value));
         Ok(())

@@ -41,6 +41,12 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
     is(WORD, byte)
 }
 
+/// Whether a byte may be in the name after `%`, `^`, `#` or `!`.
+#[inline]
+pub(super) fn is_suffix_byte(byte: u8) -> bool {
+    is(SUFFIX, byte)
+}
+
 /// Where we are.
 impl<'s> Parser<'s, '_> {
     /// Bytes from the start of the text to the next token.
@@ -82,12 +88,12 @@ impl<'s> Parser<'s, '_> {
         at += usize::from(self.byte_at(at) == b' ');
         self.at = at;
         if matches!(self.byte_at(at), b' ' | b'\n' | b'\t' | b'\r' | b'/' | 0) {
-            self.skip_blanks();
+            self.at = self.next_token(at);
         }
     }
 
-    fn skip_blanks(&mut self) {
-        let mut at = self.at;
+    /// Where the first token at or after `at` starts.
+    pub(super) fn next_token(&self, mut at: usize) -> usize {
         loop {
             match self.byte_at(at) {
                 b' ' | b'\n' | b'\t' | b'\r' => at += 1,
@@ -95,10 +101,9 @@ impl<'s> Parser<'s, '_> {
                 b'/' if self.byte_at(at + 1) == b'/' => {
                     at = memchr::memchr2(b'\n', b'\r', &self.text[at..]).map_or(self.text.len(), |length| at + length);
                 }
-                _ => break,
+                _ => return at,
             }
         }
-        self.at = at;
     }
 
     /// The run of bytes of a class that starts at `from`.
@@ -113,7 +118,12 @@ impl<'s> Parser<'s, '_> {
     /// The name after the sigil that is here, such as `x` in `%x`. It is empty if there is none.
     #[inline]
     pub(super) fn peek_suffix(&self) -> &'s str {
-        let run = self.run(SUFFIX, self.at + 1);
+        self.suffix_at(self.at)
+    }
+
+    #[inline]
+    pub(super) fn suffix_at(&self, at: usize) -> &'s str {
+        let run = self.run(SUFFIX, at + 1);
         match run.bytes().position(|byte| !byte.is_ascii_digit()) {
             Some(digits @ 1..) => &run[..digits],
             _ => run,
@@ -227,7 +237,12 @@ impl<'s> Parser<'s, '_> {
     /// The bare word that is next, or the empty string.
     #[inline]
     pub fn peek_word(&self) -> &'s str {
-        if is(WORD_START, self.peek()) { self.run(WORD, self.at) } else { "" }
+        self.word_at(self.at)
+    }
+
+    #[inline]
+    pub(super) fn word_at(&self, at: usize) -> &'s str {
+        if is(WORD_START, self.byte_at(at)) { self.run(WORD, at) } else { "" }
     }
 
     /// Whether this word is next.

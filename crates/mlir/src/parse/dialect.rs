@@ -23,14 +23,14 @@ impl<'cx> Parser<'_, 'cx> {
     /// Reads an alias, if that is what is next.
     #[inline]
     fn alias_use(&mut self) -> Parsed<Option<Attr>> {
-        let name = self.peek_sigil_name();
-        if self.byte_at(self.at + name.len()) == b'<' || name.contains(&b'.') {
+        let name = self.peek_alias();
+        if name.has_dot || self.byte_at(self.at + name.text.len()) == b'<' {
             return Ok(None);
         }
         let Some(value) = self.alias(name) else {
-            return self.error(format!("the alias '{}' is not defined", String::from_utf8_lossy(name)));
+            return self.error(format!("the alias '{}' is not defined", name.show()));
         };
-        self.advance(name.len());
+        self.advance(name.text.len());
         Ok(Some(value))
     }
 
@@ -50,7 +50,7 @@ impl<'cx> Parser<'_, 'cx> {
         if let Some(alias) = self.alias_use()? {
             return Ok(alias);
         }
-        let after_name = self.at + self.peek_sigil_name().len();
+        let after_name = self.at + 1 + self.peek_suffix().len();
         let spelling = if self.byte_at(after_name) == b'<' { self.spelling(after_name) } else { None };
         // A type may follow, and is then part of the attribute.
         let is_whole =
@@ -113,8 +113,8 @@ impl<'cx> Parser<'_, 'cx> {
                 }
                 b'"' => length = self.string_length()?,
                 b'#' | b'!' => {
-                    let name = self.peek_sigil_name();
-                    length = name.len();
+                    let name = self.peek_alias();
+                    length = name.text.len();
                     if let Some(value) = self.alias(name).filter(|_| self.byte_at(self.at + length) != b'<') {
                         let Some(text) = crate::print::spell_out(self.cx, value) else {
                             return self.error("this alias is too long once it is spelled out");

@@ -32,7 +32,7 @@ impl Parser<'_, '_> {
     }
 
     /// Resolves all that was used before it was defined.
-    fn settle(&mut self) -> Parsed<()> {
+    pub(super) fn settle(&mut self) -> Parsed<()> {
         self.settle_names()?;
         self.settle_late_locations()
     }

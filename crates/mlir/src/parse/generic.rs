@@ -19,6 +19,7 @@ struct Split<'a> {
 }
 
 impl Parser<'_, '_> {
+    #[inline(never)]
     pub(super) fn generic_op(&mut self) -> Parsed<Op> {
         let (cx, offset, name) = (self.cx, self.offset(), self.string()?);
         let Some(name) = str::from_utf8(&name).ok().filter(|name| !name.is_empty() && !name.contains('\0')) else {

@@ -35,13 +35,13 @@ impl Parser<'_, '_> {
             if p.peek() != b'#' {
                 return p.location().map(Trailing::Known);
             }
-            let (start, name) = (p.offset(), p.peek_sigil_name());
+            let (start, name) = (p.offset(), p.peek_alias());
             let trailing = match p.aliases().lookup(name, u32::MAX) {
                 Some(attr) => Trailing::Known(p.as_location(start, attr)?),
-                None if name.contains(&b'.') => return p.location().map(Trailing::Known),
+                None if name.has_dot => return p.location().map(Trailing::Known),
                 None => Trailing::Late(start),
             };
-            p.advance(name.len());
+            p.advance(name.text.len());
             Ok(trailing)
         })
     }
@@ -66,7 +66,7 @@ impl Parser<'_, '_> {
         let end = self.offset();
         for (target, alias) in std::mem::take(&mut self.late_locations) {
             self.seek(alias);
-            let Some(attr) = self.aliases().lookup(self.peek_sigil_name(), u32::MAX) else {
+            let Some(attr) = self.aliases().lookup(self.peek_alias(), u32::MAX) else {
                 return self.error("this location's alias is never defined");
             };
             let location = match target {

@@ -16,25 +16,33 @@ mod locations;
 mod names;
 mod numbers;
 mod ops;
+mod outline;
+mod patterns;
 mod regions;
 mod resources;
 mod types;
 
 use inreg_base::{Diagnostic, recurse};
 use inreg_ir::{Attr, Body, Context, Name, OpKind, Type};
+use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 
 pub use self::affine::SsaAffine;
-pub(crate) use self::aliases::{Alias, AliasTable};
+pub(crate) use self::aliases::{AliasName, AliasTable};
 pub(crate) use self::cursor::is_word_byte;
 pub use self::draft::{Draft, Operands};
 pub use self::file::parse;
 use self::locations::LateLocation;
 use self::names::Names;
 pub use self::names::Use;
+use self::outline::Deferred;
+pub(crate) use self::outline::Outline;
+use self::patterns::Patterns;
 pub use self::regions::Argument;
 pub(crate) use self::regions::Reading;
 use crate::{MAX_NESTING, Syntax};
+
+const SHORTEST_WITH_PATTERNS: usize = 512;
 
 /// The result of reading something.
 pub type Parsed<T> = Result<T, Diagnostic>;
@@ -63,6 +71,11 @@ pub struct Parser<'s, 'cx> {
     own_aliases: AliasTable<'s>,
     late_locations: Vec<LateLocation>,
     last_file: Name,
+    /// `None` for a text that is too short to repeat itself.
+    patterns: Option<Box<Patterns>>,
+    deferred: Vec<Deferred>,
+    /// Finds the line that ends a function.
+    closing_line: Finder<'static>,
     types_by_spelling: FxHashMap<&'s [u8], Type>,
     attrs_by_spelling: FxHashMap<&'s [u8], Attr>,
     #[allow(clippy::vec_box, reason = "a draft is large, and moves in and out for every op")]
@@ -89,6 +102,9 @@ impl<'s, 'cx> Parser<'s, 'cx> {
             own_aliases: AliasTable::new(text.len()),
             late_locations: Vec::new(),
             last_file: Name::PROPERTIES,
+            patterns: (text.len() >= SHORTEST_WITH_PATTERNS).then(Patterns::new),
+            deferred: Vec::new(),
+            closing_line: Finder::new(""),
             types_by_spelling: FxHashMap::default(),
             attrs_by_spelling: FxHashMap::default(),
             spare_drafts: Vec::new(),

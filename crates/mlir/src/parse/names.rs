@@ -7,6 +7,7 @@ use inreg_base::{Diagnostic, Id, IdMap, define_id};
 use inreg_ir::{Block, Location, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::cursor::is_suffix_byte;
 use super::{Parsed, Parser};
 
 define_id! {
@@ -69,43 +70,51 @@ pub(super) struct Scope(usize, usize);
 impl<'s> Parser<'s, '_> {
     /// Reads a name that starts with `sigil`. `prefix` is what usually comes before its number.
     #[inline(always)]
-    fn key(&mut self, sigil: u8, prefix: &[u8], what: &str) -> Parsed<Key> {
-        if self.peek() != sigil {
-            return self.expected(what);
-        }
-        if let Some(digits) = self.rest()[1..].strip_prefix(prefix) {
+    fn key(&mut self, sigil: u8, prefix: &str, what: &str) -> Parsed<Key> {
+        let found = if self.peek() == sigil { self.key_at(self.at, prefix) } else { None };
+        let Some((key, end)) = found else { return self.expected(what) };
+        self.advance(end - self.at);
+        Ok(key)
+    }
+
+    /// The name after the sigil at `at`, and where it ends.
+    #[inline(always)]
+    pub(super) fn key_at(&mut self, at: usize, prefix: &str) -> Option<(Key, usize)> {
+        if let Some(digits) = self.text[at + 1..].strip_prefix(prefix.as_bytes()) {
             let (mut number, mut length) = (0, 0);
             while let Some(digit @ b'0'..=b'9') = digits.get(length).filter(|_| length <= MAX_DIGITS) {
                 (number, length) = (number * 10 + usize::from(digit - b'0'), length + 1);
             }
-            let is_whole = prefix.is_empty() || self.peek_suffix().len() == prefix.len() + length;
+            let end = at + 1 + prefix.len() + length;
+            let is_whole = prefix.is_empty() || !is_suffix_byte(self.byte_at(end));
             if is_whole && (length == 1 || ((2..=MAX_DIGITS).contains(&length) && digits[0] != b'0')) {
-                self.advance(1 + prefix.len() + length);
-                return Ok(Key::new(2 * number));
+                return Some((Key::new(2 * number), end));
             }
         }
-        self.hashed_key(what)
+        self.hashed_key_at(at)
     }
 
-    fn hashed_key(&mut self, what: &str) -> Parsed<Key> {
-        let (name, next) = (self.peek_suffix(), Key::new(2 * self.names.keys.len() + 1));
-        if name.is_empty() {
-            return self.expected(what);
-        }
-        self.advance(1 + name.len());
-        Ok(*self.names.keys.entry(name).or_insert(next))
+    fn hashed_key_at(&mut self, at: usize) -> Option<(Key, usize)> {
+        let (name, next) = (self.suffix_at(at), Key::new(2 * self.names.keys.len() + 1));
+        (!name.is_empty()).then(|| (*self.names.keys.entry(name).or_insert(next), at + 1 + name.len()))
+    }
+
+    /// Which of the values that a name stands for `value` is.
+    pub(super) fn index_in_binding(&self, key: Key, value: Value) -> Option<u32> {
+        let binding = self.names.values.get(key)?;
+        u32::try_from(value.index().checked_sub(binding.first.index())?).ok().filter(|&index| index < binding.count)
     }
 
     /// The name that starts at `offset`, for a message.
     fn name_at(&mut self, offset: u32) -> String {
         self.seek(offset);
-        String::from_utf8_lossy(self.peek_sigil_name()).into_owned()
+        String::from_utf8_lossy(&self.rest()[..1 + self.peek_suffix().len()]).into_owned()
     }
 
     /// Reads the name of a value that is being defined.
     #[inline]
     pub fn value_name(&mut self) -> Parsed<Use> {
-        Ok(Use { offset: self.offset(), key: self.key(b'%', b"", "a value, such as %x")?, index: 0 })
+        Ok(Use { offset: self.offset(), key: self.key(b'%', "", "a value, such as %x")?, index: 0 })
     }
 
     /// Reads a use of a value.
@@ -175,14 +184,18 @@ impl<'s> Parser<'s, '_> {
     /// Reads a use of a block of the current region.
     pub fn block_use(&mut self) -> Parsed<Block> {
         let offset = self.offset();
-        let key = self.key(b'^', b"bb", "a block, such as ^bb1")?;
-        Ok(self.label(key, offset, None).block)
+        let key = self.key(b'^', "bb", "a block, such as ^bb1")?;
+        Ok(self.block_named(key, offset))
+    }
+
+    pub(super) fn block_named(&mut self, key: Key, offset: u32) -> Block {
+        self.label(key, offset, None).block
     }
 
     /// Reads the name of a block that is being defined. It names `entry`, if that is given.
     pub(super) fn block_definition(&mut self, entry: Option<Block>) -> Parsed<Block> {
         let offset = self.offset();
-        let key = self.key(b'^', b"bb", "a block, such as ^bb1")?;
+        let key = self.key(b'^', "bb", "a block, such as ^bb1")?;
         let label = self.label(key, offset, entry);
         if label.pending.is_none() {
             let name = self.name_at(offset);

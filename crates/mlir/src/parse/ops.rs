@@ -15,28 +15,30 @@ const MAX_DERIVATIONS: u32 = 8;
 impl Parser<'_, '_> {
     /// Reads an op and appends it to `block`.
     pub(super) fn op(&mut self, block: Block) -> Parsed<()> {
-        let mut names = SmallVec::<[(Use, u32); 2]>::new();
-        if self.peek() == b'%' {
-            self.commas(|p| {
-                let (name, count) = (p.value_name()?, if p.eat(b':') { p.integer()? } else { 1 });
-                names.push((name, count));
-                if count > 0 { Ok(()) } else { p.error_at(name.offset, "a name stands for at least one result") }
-            })?;
-            self.expect(b'=')?;
+        if self.peek() != b'%' {
+            return self.located_op(block).map(drop);
         }
-        let offset = self.offset();
-        let op = if self.peek() == b'"' { self.generic_op()? } else { self.custom_op()? };
-        self.body.insert(Point::End(block), op);
-        let location = self.trailing_location()?;
-        self.locate(Located::Op(op), offset, location);
+        let first = self.value_name()?;
+        if !self.eat(b'=') {
+            self.seek(first.offset);
+            return self.op_with_named_groups(block);
+        }
+        let op = self.located_op(block)?;
+        let result = self.first_of_results(op, 1, first)?;
+        self.bind(first, result, 1)
+    }
 
-        let Some(&(first, _)) = names.first() else { return Ok(()) };
-        let (named, results) = (names.iter().map(|name| name.1 as usize).sum::<usize>(), self.body.results(op));
-        if named != results.len() {
-            return self
-                .error_at(first.offset, format!("the op has {} result(s), but {named} are named", results.len()));
-        }
-        let mut next = results[0];
+    /// `%a, %b:2 = ...`
+    fn op_with_named_groups(&mut self, block: Block) -> Parsed<()> {
+        let mut names = SmallVec::<[(Use, u32); 4]>::new();
+        self.commas(|p| {
+            let (name, count) = (p.value_name()?, if p.eat(b':') { p.integer()? } else { 1 });
+            names.push((name, count));
+            if count > 0 { Ok(()) } else { p.error_at(name.offset, "a name stands for at least one result") }
+        })?;
+        self.expect(b'=')?;
+        let op = self.located_op(block)?;
+        let mut next = self.first_of_results(op, names.iter().map(|name| name.1 as usize).sum(), names[0].0)?;
         for (name, count) in names {
             self.bind(name, next, count)?;
             next = Value::new(next.index() + count as usize);
@@ -44,6 +46,27 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    /// The first of an op's results, which are consecutive values and must be `named` many.
+    #[inline]
+    fn first_of_results(&self, op: Op, named: usize, first: Use) -> Parsed<Value> {
+        match self.body.results(op) {
+            results if results.len() == named => Ok(results[0]),
+            results => {
+                self.error_at(first.offset, format!("the op has {} result(s), but {named} are named", results.len()))
+            }
+        }
+    }
+
+    fn located_op(&mut self, block: Block) -> Parsed<Op> {
+        let offset = self.offset();
+        let op = self.op_by_pattern(|p| if p.peek() == b'"' { p.generic_op() } else { p.custom_op() })?;
+        self.body.insert(Point::End(block), op);
+        let location = self.trailing_location()?;
+        self.locate(Located::Op(op), offset, location);
+        Ok(op)
+    }
+
+    #[inline(never)]
     fn custom_op(&mut self) -> Parsed<Op> {
         let (offset, kind) = (self.offset(), self.op_name()?);
         let (decl, format) = self.syntax.op(self.cx, kind).expect("only declared ops are found by name");

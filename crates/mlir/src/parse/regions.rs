@@ -12,7 +12,7 @@ use crate::MAX_REGION_DEPTH;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reading {
     Everything,
-    /// Only symbols and their attributes: other regions are skipped, and get an empty block.
+    /// All but the bodies of the outermost functions.
     Outline,
     /// Everything but the ops between two offsets.
     Around(u32, u32),
@@ -77,14 +77,24 @@ impl Parser<'_, '_> {
         }
         let entry = self.body.new_block();
         self.body.append_block(region, entry);
-        let owner = self.current_op.and_then(|kind| self.cx.op_decl(kind));
-        let has = |traits| owner.filter(|decl| decl.traits.contains(traits));
-        if self.reading == Reading::Outline && has(Traits::SYMBOL_TABLE).is_none() {
-            return self.skip_region().map(|()| region);
+        let is_function = self
+            .current_op
+            .and_then(|kind| self.cx.op_decl(kind))
+            .is_some_and(|decl| decl.traits.contains(Traits::FUNCTION));
+        if self.reading == Reading::Outline && self.region_depth == 0 && is_function {
+            return self.defer(region, arguments, start).map(|()| region);
         }
+        self.region_contents(region, arguments, start).map(|()| region)
+    }
 
+    /// What follows the `{` at `start`, for a region that has an empty block.
+    pub(super) fn region_contents(&mut self, region: Region, arguments: &[Argument], start: u32) -> Parsed<()> {
+        let entry = self.body.entry(region).expect("the block was made");
+        let owner = self.current_op.and_then(|kind| self.cx.op_decl(kind));
         let (scope, outer) = (self.open_scope(), (self.default_dialect, self.current_op));
-        self.default_dialect = has(Traits::DEFAULT_DIALECT).map_or(self.default_dialect, |decl| decl.dialect());
+        if let Some(decl) = owner.filter(|decl| decl.traits.contains(Traits::DEFAULT_DIALECT)) {
+            self.default_dialect = decl.dialect();
+        }
         self.region_depth += 1;
         recurse(|| self.blocks(region, entry, arguments))?;
         if self.at_end() {
@@ -93,7 +103,7 @@ impl Parser<'_, '_> {
         self.close_scope(scope)?;
         self.region_depth -= 1;
         (self.default_dialect, self.current_op) = outer;
-        self.expect(b'}').map(|()| region)
+        self.expect(b'}')
     }
 
     fn blocks(&mut self, region: Region, entry: Block, arguments: &[Argument]) -> Parsed<()> {
@@ -138,24 +148,5 @@ impl Parser<'_, '_> {
         let value = self.body.add_arg(block, ty, Location { offset: name.offset, attr: None });
         self.locate(Located::Argument(value), name.offset, location);
         self.bind(name, value, 1)
-    }
-
-    /// Goes past the `}` of the region that the cursor is in.
-    fn skip_region(&mut self) -> Parsed<()> {
-        let mut depth = 1;
-        while depth > 0 {
-            let Some(length) = memchr::memchr3(b'{', b'}', b'"', self.rest()) else { return self.expected("'}'") };
-            let before = &self.rest()[..length];
-            let line = &before[memchr::memrchr(b'\n', before).unwrap_or(0)..];
-            self.at += length;
-            match self.peek() {
-                // Outside a string, a slash can only start a comment.
-                _ if line.contains(&b'/') => self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(1),
-                b'"' => self.at += self.string_length()?,
-                brace => (depth, self.at) = (if brace == b'{' { depth + 1 } else { depth - 1 }, self.at + 1),
-            }
-        }
-        self.advance(0);
-        Ok(())
     }
 }

@@ -4,6 +4,7 @@
 //! sorted by depth, so that each is defined before it is used, and by name; equal names get suffixes.
 
 use std::io::{self, Write};
+use std::sync::mpsc;
 
 use inreg_base::{Diagnostic, IdMap, IdVec, parallel, recurse};
 use inreg_ir::decl::AttrConstraint;
@@ -159,6 +160,7 @@ pub struct Printed<'cx> {
     stems: Vec<&'cx str>,
     /// For each attribute with an alias, its index in `stems` and its suffix.
     names: IdVec<Attr, (u32, u32)>,
+    threads: usize,
 }
 
 impl<'cx> Printed<'cx> {
@@ -214,23 +216,36 @@ impl<'cx> Printed<'cx> {
         })?;
         let at = early.len().div_ceil(BATCH);
         definitions.splice(at..at, chunks);
-        Ok(Self { chunks: definitions, resources, stems, names })
+        Ok(Self { chunks: definitions, resources, stems, names, threads })
     }
 
     /// Writes the file, releasing its memory on the way.
     pub fn write_to(self, out: &mut dyn Write) -> io::Result<()> {
-        const BUFFER: usize = 128 << 10;
-        let (mut buffer, mut distinct) = (Vec::with_capacity(2 * BUFFER), FxHashMap::<Attr, usize>::default());
+        if self.threads == 1 || self.chunks.len() < 64 {
+            return self.fill(|text| out.write_all(text));
+        }
+        // Filling the holes takes about as long as the system takes to accept the text.
+        let ((send_full, full), (send_empty, empty)) = (mpsc::sync_channel::<Vec<u8>>(2), mpsc::channel());
+        std::thread::scope(|scope| {
+            let hand_over =
+                move |text: &mut Vec<u8>| send_full.send(std::mem::replace(text, empty.try_recv().unwrap_or_default()));
+            std::thread::Builder::new().spawn_scoped(scope, move || self.fill(hand_over))?;
+            full.into_iter().try_for_each(|text| out.write_all(&text).map(|()| _ = send_empty.send(text)))
+        })
+    }
+
+    /// Gives `flush` the text with its holes filled, a buffer at a time.
+    fn fill<E>(self, mut flush: impl FnMut(&mut Vec<u8>) -> Result<(), E>) -> Result<(), E> {
+        const BUFFER: usize = 256 << 10;
+        let (mut buffer, mut distinct) = (Vec::new(), FxHashMap::<Attr, usize>::default());
         for chunk in self.chunks {
             for (run, hole) in runs(&chunk.text) {
-                if run.len() >= BUFFER || buffer.len() >= BUFFER {
-                    out.write_all(&buffer)?;
-                    buffer.clear();
-                }
-                if run.len() >= BUFFER {
-                    out.write_all(run)?
-                } else {
-                    buffer.extend_from_slice(run)
+                for part in run.chunks(BUFFER) {
+                    buffer.extend_from_slice(part);
+                    if buffer.len() >= BUFFER {
+                        flush(&mut buffer)?;
+                        buffer.clear();
+                    }
                 }
                 let number = match hole {
                     None => continue,
@@ -257,7 +272,7 @@ impl<'cx> Printed<'cx> {
         }
         buffer.extend_from_slice(&self.resources);
         buffer.push(b'\n');
-        out.write_all(&buffer)
+        flush(&mut buffer)
     }
 }
 

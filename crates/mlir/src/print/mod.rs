@@ -12,6 +12,7 @@ mod floats;
 mod holes;
 mod names;
 mod ops;
+mod patterns;
 mod regions;
 mod types;
 
@@ -20,13 +21,14 @@ use std::sync::OnceLock;
 
 use inreg_base::{Diagnostic, IdMap, LineIndex, recurse};
 use inreg_ir::decl::Decl;
-use inreg_ir::{Attr, Body, Context, Module, Name, NamedAttr, Op, Type};
+use inreg_ir::{Attr, Body, Context, Module, Name, NamedAttr, Op, ShapeCache, Type};
 use rustc_hash::FxHashMap;
 
 pub use self::aliases::Printed;
 pub(crate) use self::attrs::is_bare_word;
 pub(crate) use self::holes::Chunk;
 use self::names::ValueNames;
+use self::patterns::{Pattern, Recording};
 pub use self::regions::RegionStyle;
 use crate::Syntax;
 
@@ -106,6 +108,7 @@ pub(crate) struct Memory {
     spellings: Vec<u8>,
     types: IdMap<Type, (u32, u32)>,
     attrs: FxHashMap<Attr, (u32, u32)>,
+    patterns: ShapeCache<Pattern>,
     names: ValueNames,
     mentioned: IdMap<Attr, bool>,
     spare_buffer: Vec<u8>,
@@ -128,6 +131,8 @@ pub struct Printer<'a> {
     uses_aliases: bool,
     /// How many types and attributes are open.
     nesting: u32,
+    /// The names that have been printed, while a pattern is being learned.
+    recording: Option<Recording>,
     indent: usize,
     default_dialect: &'a str,
     /// Where the ops of the outermost module start.
@@ -152,6 +157,7 @@ impl<'a> Printer<'a> {
             limit: (400 << 20) + 16 * source.text.len(),
             uses_aliases: true,
             nesting: 0,
+            recording: None,
             indent: 0,
             default_dialect: "builtin",
             module_contents: None,

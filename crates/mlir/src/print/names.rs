@@ -159,28 +159,52 @@ impl ValueNames {
     }
 }
 
-impl Printer<'_> {
+/// Writing names.
+impl ValueNames {
     #[inline]
-    fn stem(&mut self, stem: Stem) {
-        self.byte(b'%');
+    fn write_stem(&self, stem: Stem, out: &mut Vec<u8>) {
+        out.push(b'%');
         match stem {
-            Stem::Number(number) => self.int(number),
+            Stem::Number(number) => write_number(number, out),
             Stem::Argument(number) => {
-                self.str("arg");
-                self.int(number);
+                out.extend_from_slice(b"arg");
+                write_number(number, out);
             }
-            Stem::Word(index) => self.out.extend_from_slice(&self.memory.names.words[index as usize]),
+            Stem::Word(index) => out.extend_from_slice(&self.words[index as usize]),
         }
     }
 
+    #[inline]
+    pub(super) fn write(&self, value: Value, out: &mut Vec<u8>) {
+        let label = self.labels[value];
+        self.write_stem(label.stem, out);
+        if label.members > 1 {
+            out.push(b'#');
+            write_number(label.member, out);
+        }
+    }
+}
+
+/// Most numbers have a few digits, too few to be worth a call to `memcpy`.
+#[inline]
+pub(super) fn write_number(number: u32, out: &mut Vec<u8>) {
+    let digit = |power: u32| b'0' + (number / power % 10) as u8;
+    match number {
+        ..10 => out.push(digit(1)),
+        10..100 => out.extend_from_slice(&[digit(10), digit(1)]),
+        100..1000 => out.extend_from_slice(&[digit(100), digit(10), digit(1)]),
+        _ => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+    }
+}
+
+impl Printer<'_> {
     /// Prints a value's name.
     #[inline]
     pub fn value(&mut self, value: Value) {
-        let label = self.memory.names.labels[value];
-        self.stem(label.stem);
-        if label.members > 1 {
-            self.byte(b'#');
-            self.int(label.member);
+        let start = self.out.len();
+        self.memory.names.write(value, &mut self.out);
+        if let Some(recording) = &mut self.recording {
+            recording.push((value, start, self.out.len()));
         }
     }
 
@@ -193,7 +217,7 @@ impl Printer<'_> {
     /// Prints a block's name.
     pub fn block_name(&mut self, block: Block) {
         self.str("^bb");
-        self.int(self.block_number(block));
+        write_number(self.block_number(block), &mut self.out);
     }
 
     pub(super) fn block_number(&self, block: Block) -> u32 {
@@ -206,7 +230,7 @@ impl Printer<'_> {
         let mut index = 0;
         while let Some(&first) = results.get(index) {
             let label = self.memory.names.labels[first];
-            self.stem(label.stem);
+            self.memory.names.write_stem(label.stem, &mut self.out);
             if label.members > 1 {
                 self.byte(b':');
                 self.int(label.members);

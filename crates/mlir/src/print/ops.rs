@@ -26,9 +26,10 @@ impl Printer<'_> {
                 } else {
                     &decl.name
                 });
-                self.elements(elements, format, Subject { decl, attrs: body.attrs(op), types: &[], op: Some(op) });
+                let subject = Subject { decl, attrs: body.attrs(op), types: &[], op: Some(op) };
+                self.by_pattern(op, |p| p.elements(elements, format, subject));
             }
-            declared => self.generic_op(op, declared),
+            declared => self.by_pattern(op, |p| p.generic_op(op, declared)),
         }
         if let Some(location) = location {
             self.str(" loc(");

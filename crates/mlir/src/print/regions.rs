@@ -5,6 +5,7 @@ use inreg_ir::{AttrKind, Block, Edge, Region, Traits, Value};
 
 use super::Printer;
 use super::holes::Hole;
+use super::names::write_number;
 
 /// What to print of a region's first block.
 #[derive(Clone, Copy, Debug)]
@@ -78,7 +79,7 @@ impl Printer<'_> {
         }
         self.commas(incoming.unwrap_or_default(), |p, &(_, source)| {
             p.str("^bb");
-            p.int(source);
+            write_number(source, &mut p.out);
         });
         self.byte(b'\n');
     }

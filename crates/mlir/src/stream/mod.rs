@@ -4,22 +4,23 @@
 //!
 //! 1. The aliases are read.
 //! 2. The outline of each piece is read, so that every function knows every symbol.
-//! 3. Each piece is read, verified, handed to the caller and printed, in an arena that the thread reuses.
+//! 3. Each piece is completed, verified, handed to the caller and printed, in an arena that the thread reuses.
 //!
 //! This path only ever succeeds or gives up. Whatever it cannot do, errors included, is left to the plain
 //! one, which reads the whole module first. Both print the same bytes.
 
 mod split;
 
+use std::cmp::Reverse;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use inreg_base::{Diagnostic, Id, Times, parallel, timed};
+use inreg_base::{Diagnostic, Times, parallel, timed};
 use inreg_ir::{Body, Context, Outer, SymbolList, Symbols, Traits, Verifier};
 
 use self::split::Layout;
-use crate::parse::{Alias, Reading};
+use crate::parse::{Outline, Reading};
 use crate::print::{Chunk, Memory};
 use crate::{Parser, PrintOptions, Printed, Printer, Source};
 
@@ -102,29 +103,40 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         times.parse += self.read_aliases()?;
         let (shell, resources) = (self.read_shell()?, self.read_resources()?);
         let attrs = shell.ops(shell.top()).flat_map(|module| shell.attrs(module)).copied().collect();
-        let outer = Arc::new(Outer { attrs, symbols: self.read_symbols(&mut times.parse)? });
+        let (outlines, symbols) = self.read_outlines(&mut times.parse)?;
+        let outer = Arc::new(Outer { attrs, symbols });
 
-        let pieces = &self.layout.pieces;
+        // A huge function should not be left for last. But where aliases lie between the pieces, a parser must not meet
+        // a piece that cannot see what it has already looked up.
+        let mut order: Vec<usize> = (0..outlines.len()).collect();
+        if self.layout.module.is_some() {
+            order.sort_by_key(|&index| Reverse(self.layout.pieces[index].len() >> 18));
+        }
         let state = || {
             let mut parser = self.parser();
             parser.body.set_outer(Arc::clone(&outer));
             (parser, Verifier::default(), worker(), Memory::default())
         };
-        let done = parallel::try_map(self.threads, pieces.len(), state, |(parser, verifier, work, memory), index| {
-            let mut times = Times::default();
-            timed(&mut times.parse, || parser.ops_in(pieces[index].clone()))?;
-            let body = &mut parser.body;
-            // Such ops are not independent of the other pieces.
-            require(body.ops(body.top()).all(|op| body.results(op).is_empty() && !body.has(op, Traits::TERMINATOR)))?;
-            timed(&mut times.verify, || verifier.verify(body))?;
-            let report = work(body)?;
-            let mut printer = Printer::new(body, self.source, self.options, memory);
-            let chunk = timed(&mut times.print, || printer.top_block(true).map(|()| printer.into_chunk()))?;
-            Ok::<_, GiveUp>(((chunk, report), times))
-        })?;
+        let mut done =
+            parallel::try_map(self.threads, order.len(), state, |(parser, verifier, work, memory), turn| {
+                let outline = outlines[order[turn]].lock().ok().and_then(|mut outline| outline.take()).ok_or(GiveUp)?;
+                let mut times = Times::default();
+                timed(&mut times.parse, || parser.complete(outline))?;
+                let body = &mut parser.body;
+                // Such ops are not independent of the other pieces.
+                require(
+                    body.ops(body.top()).all(|op| body.results(op).is_empty() && !body.has(op, Traits::TERMINATOR)),
+                )?;
+                timed(&mut times.verify, || verifier.verify(body))?;
+                let report = work(body)?;
+                let mut printer = Printer::new(body, self.source, self.options, memory);
+                let chunk = timed(&mut times.print, || printer.top_block(true).map(|()| printer.into_chunk()))?;
+                Ok::<_, GiveUp>((order[turn], (chunk, report), times))
+            })?;
 
-        done.iter().for_each(|&(_, spent)| *times += spent);
-        let (mut chunks, reports): (Vec<Chunk>, Vec<R>) = done.into_iter().map(|(piece, _)| piece).unzip();
+        done.sort_by_key(|&(index, ..)| index);
+        done.iter().for_each(|&(.., spent)| *times += spent);
+        let (mut chunks, reports): (Vec<Chunk>, Vec<R>) = done.into_iter().map(|(_, piece, _)| piece).unzip();
         let mut memory = Memory::default();
         let mut printer = Printer::new(&shell, self.source, self.options, &mut memory);
         printer.top_block(false)?;
@@ -140,10 +152,10 @@ impl<'a, 'cx> Stream<'a, 'cx> {
             let (start, mut is_sound) = (Instant::now(), true);
             // Even after an error each alias gets a verdict, as another thread may be waiting for it.
             for index in batch * ALIAS_BATCH..aliases.len().min((batch + 1) * ALIAS_BATCH) {
-                parser.seek(aliases.offset(Alias::new(index)));
+                parser.seek(aliases.offset(index));
                 let value = is_sound.then(|| parser.alias_definition().ok()).flatten();
                 is_sound = value.is_some() && parser.offset() == alias_ends[index];
-                aliases.define(Alias::new(index), value);
+                aliases.define(index, value);
             }
             require(is_sound).map(|()| start.elapsed())
         };
@@ -175,20 +187,21 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         Ok(resources)
     }
 
-    fn read_symbols(&self, time: &mut Duration) -> Result<Symbols, GiveUp> {
+    /// Each outline is there for one thread to take.
+    fn read_outlines(&self, time: &mut Duration) -> Result<(Vec<Mutex<Option<Outline<'cx>>>>, Symbols), GiveUp> {
         let pieces = &self.layout.pieces;
-        let outline = |parser: &mut Parser<'_, '_>, index: usize| {
+        let read = |parser: &mut Parser<'_, 'cx>, index: usize| {
             let (start, mut symbols) = (Instant::now(), SymbolList::default());
-            parser.reading = Reading::Outline;
-            parser.ops_in(pieces[index].clone())?;
-            symbols.collect(&parser.body);
-            Ok::<_, GiveUp>((symbols, start.elapsed()))
+            let outline = parser.outline(pieces[index].clone())?;
+            symbols.collect(&outline.body);
+            Ok::<_, GiveUp>((outline, symbols, start.elapsed()))
         };
-        let mut symbols = SymbolList::default();
-        for (part, spent) in parallel::try_map(self.threads, pieces.len(), || self.parser(), outline)? {
+        let (mut outlines, mut symbols) = (Vec::new(), SymbolList::default());
+        for (outline, part, spent) in parallel::try_map(self.threads, pieces.len(), || self.parser(), read)? {
+            outlines.push(Mutex::new(Some(outline)));
             symbols.append(&part);
             *time += spent;
         }
-        Ok(Symbols::index(self.cx, symbols)?)
+        Ok((outlines, Symbols::index(self.cx, symbols)?))
     }
 }

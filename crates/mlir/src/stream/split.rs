@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use inreg_ir::{Context, Traits};
 
-use crate::parse::{AliasTable, is_word_byte};
+use crate::parse::{AliasName, AliasTable, is_word_byte};
 
 /// A piece should fit the processor's cache once it is parsed, yet be worth handing to a thread.
 const PIECE_LENGTH: u32 = 24 << 10;
@@ -62,12 +62,15 @@ pub(super) fn split<'s>(cx: &Context, text: &'s [u8]) -> Option<Layout<'s>> {
     let mut layout =
         Layout { start: 0, aliases, alias_ends: Vec::new(), module: None, pieces: Vec::new(), resources: Vec::new() };
     let (mut part, mut start, mut item_indent) = (Part::Nothing, 0, 0);
-    for line_start in std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|newline| newline + 1)) {
+    // The module's contents are most of the text, and only a line or two of each piece needs a look.
+    let last_closing_line = memchr::memmem::rfind(text, b"\n}").unwrap_or(0);
+    let mut next_line = Some(0);
+    while let Some(line_start) = next_line {
         let line = &text[line_start..];
         let wants_cut = line_start as u32 - start >= PIECE_LENGTH;
-        if part == Part::Piece && !wants_cut && line.first() == Some(&b' ') {
-            continue;
-        }
+        let may_leap = part == Part::Piece && layout.module.is_some() && !wants_cut && line_start < last_closing_line;
+        let from = if may_leap { last_closing_line.min((start + PIECE_LENGTH) as usize) } else { line_start };
+        next_line = memchr::memchr(b'\n', &text[from..]).map(|length| from + length + 1);
         let indent = line.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count();
         let (code, offset) = (&line[indent..], (line_start + indent) as u32);
         let in_module = layout.module.is_some();
@@ -77,9 +80,8 @@ pub(super) fn split<'s>(cx: &Context, text: &'s [u8]) -> Option<Layout<'s>> {
             ([] | [b'\n' | b'\r' | b'/', ..], _) => continue,
             ([b'{', b'-', b'#', ..], _) => Part::Resources,
             ([b'#', b'-', ..], _) => continue,
-            ([b'#' | b'!', rest @ ..], _) if indent == 0 => {
-                let name_length = rest.iter().take_while(|&&byte| is_word_byte(byte) || byte == b'-').count();
-                layout.aliases.declare(&code[..1 + name_length], offset)?;
+            ([b'#' | b'!', ..], _) if indent == 0 => {
+                layout.aliases.declare(AliasName::at_start_of(code), offset)?;
                 Part::Alias
             }
             (_, Part::Resources | Part::ModuleEnd) => continue,

@@ -1,0 +1,285 @@
+//! Reads an op by recognizing its line.
+//!
+//! Leave out the names, and a compiler's output repeats a few thousand lines over and over:
+//!
+//! ```text
+//! llvm.load %7 {alignment = 4 : i64} : !llvm.ptr -> i32      is      llvm.load % {alignment = 4 : i64} : ...
+//! ```
+//!
+//! When the ordinary parser has read such a *skeleton* twice, the op that it made is kept as a *pattern*, and later
+//! lines with that skeleton are built from it. This knows no op's syntax. It relies on one fact about all of them: which
+//! values, blocks and symbol a line names does not change how the rest is read, so long as no name is there twice.
+
+use std::hash::BuildHasher;
+
+use inreg_ir::{Attr, Block, Location, NamedAttr, NewOp, Op, OpKind, Type, Value};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+use wide::u8x16;
+
+use super::names::Key;
+use super::{Parsed, Parser, Use, is_word_byte};
+
+const LONGEST_SKELETON: usize = 2048;
+const MOST_NAMES: usize = 16;
+/// Past this many, the patterns are forgotten and learned anew.
+const MOST_PATTERNS: usize = 1 << 13;
+
+/// A value that a pattern uses: the line's name at an index, and which of that name's values.
+#[derive(Clone, Copy)]
+struct Operand {
+    name: u8,
+    index: u32,
+    ty: Type,
+}
+
+struct Pattern {
+    kind: OpKind,
+    /// The operands, then the values on each edge.
+    uses: Box<[Operand]>,
+    operand_count: usize,
+    group_sizes: Box<[u32]>,
+    results: Box<[Type]>,
+    attrs: Box<[NamedAttr]>,
+    /// Which of the attributes is the line's symbol.
+    symbol: Option<usize>,
+    /// Each edge's target among the line's blocks, and how many values it passes.
+    edges: Box<[(u8, usize)]>,
+}
+
+/// The line that was last taken apart.
+struct Line {
+    skeleton: [u8; LONGEST_SKELETON + 32],
+    length: usize,
+    values: SmallVec<[(Key, u32); MOST_NAMES]>,
+    blocks: SmallVec<[(Key, u32); MOST_NAMES]>,
+    /// Where `@name` starts and ends.
+    symbol: Option<(usize, usize)>,
+    /// Where the token after the op starts. That may be its `loc`.
+    next: u32,
+}
+
+pub(super) struct Patterns {
+    line: Line,
+    known: FxHashMap<Box<[u8]>, Pattern>,
+    /// The hashes of skeletons that were seen once, as most of the others are never seen again.
+    sightings: Vec<u32>,
+}
+
+impl Patterns {
+    pub(super) fn new() -> Box<Self> {
+        let (values, blocks) = Default::default();
+        let line = Line { skeleton: [0; LONGEST_SKELETON + 32], length: 0, values, blocks, symbol: None, next: 0 };
+        Box::new(Self { line, known: FxHashMap::default(), sightings: vec![0; 1 << 12] })
+    }
+}
+
+impl Parser<'_, '_> {
+    /// Reads the op that starts here, without its results and location, by its pattern or else with `read`.
+    #[inline]
+    pub(super) fn op_by_pattern(&mut self, read: fn(&mut Self) -> Parsed<Op>) -> Parsed<Op> {
+        // A line that opens a region is not taken apart, so the ops inside still find the patterns here.
+        let Some(mut patterns) = self.patterns.take() else { return read(self) };
+        let (start, line) = (self.at, &mut patterns.line);
+        if self.take_apart(line).is_none() {
+            self.patterns = Some(patterns);
+            return read(self);
+        }
+        let skeleton = &line.skeleton[..line.length];
+        let op = match patterns.known.get(skeleton) {
+            Some(pattern) => self.instantiate(pattern, line),
+            None => read(self).inspect(|&op| {
+                let hash = FxBuildHasher.hash_one(skeleton);
+                let sighting = (hash >> 32) as usize % patterns.sightings.len();
+                if std::mem::replace(&mut patterns.sightings[sighting], hash as u32) == hash as u32
+                    && let Some(pattern) = self.generalize(op, start, line)
+                {
+                    if patterns.known.len() == MOST_PATTERNS {
+                        patterns.known.clear();
+                    }
+                    patterns.known.insert(skeleton.into(), pattern);
+                }
+            }),
+        };
+        self.patterns = Some(patterns);
+        op
+    }
+
+    /// Splits the rest of the line into its skeleton and its names, unless it is not the kind that has a pattern.
+    #[inline]
+    fn take_apart(&mut self, line: &mut Line) -> Option<()> {
+        line.values.clear();
+        line.blocks.clear();
+        line.symbol = None;
+        let (text, mut at, mut length) = (self.text, self.at, 0);
+        loop {
+            let chunk: [u8; 16] = *text.get(at..)?.first_chunk()?;
+            line.skeleton[..LONGEST_SKELETON].get_mut(length..length + 16)?.copy_from_slice(&chunk);
+            let is = |byte| u8x16::from_array(chunk).simd_eq(u8x16::splat(byte));
+            let stops = (is(b'%') | is(b'^') | is(b'@') | is(b'\n')).to_bitmask();
+            let plain = (stops | 1 << 16).trailing_zeros() as usize;
+            (at, length) = (at + plain, length + plain);
+            match chunk.get(plain) {
+                None => continue,
+                Some(b'\n') => break,
+                Some(b'@') => {
+                    let end = at + 1 + self.symbol_length(at + 1)?;
+                    line.symbol.replace((at, end)).is_none().then_some(())?;
+                    at = end;
+                }
+                Some(&sigil) => {
+                    let (names, prefix) = if sigil == b'%' { (&mut line.values, "") } else { (&mut line.blocks, "bb") };
+                    let (key, end) = self.key_at(at, prefix)?;
+                    (names.len() < MOST_NAMES && names.iter().all(|name| name.0 != key)).then_some(())?;
+                    names.push((key, at as u32));
+                    at = end;
+                }
+            }
+            length += 1;
+        }
+
+        let skeleton = line.skeleton[..length].trim_ascii_end();
+        let (skeleton, next, follower) = match skeleton {
+            [.., b'{'] => return None,
+            _ => match without_location(skeleton) {
+                Some(op) => (op, at - (length - op.len()) + 1, b'l'),
+                None => {
+                    let next = self.next_token(at);
+                    (skeleton, next, self.statement_class(next)?)
+                }
+            },
+        };
+        // What follows decides whether the op goes on, so it is part of the skeleton.
+        (line.length, line.next) = (skeleton.len() + 1, next as u32);
+        line.skeleton[line.length - 1] = follower;
+        Some(())
+    }
+
+    /// The length of the name after an `@`, unless it has escapes.
+    fn symbol_length(&self, at: usize) -> Option<usize> {
+        match self.text[at..] {
+            [b'"', ref quoted @ ..] => {
+                memchr::memchr3(b'"', b'\\', b'\n', quoted).filter(|&end| quoted[end] == b'"').map(|end| end + 2)
+            }
+            _ => Some(self.word_at(at).len()).filter(|&length| length > 0),
+        }
+    }
+
+    /// A byte that stands for all the tokens that any op's syntax treats like the one at `at`.
+    #[inline]
+    fn statement_class(&self, at: usize) -> Option<u8> {
+        match self.byte_at(at) {
+            first @ (b'%' | b'^' | b'}' | b'"') => Some(first),
+            // No keyword has a dot.
+            _ => self
+                .text
+                .get(at..)?
+                .iter()
+                .find(|&&byte| !byte.is_ascii_lowercase() && byte != b'_')
+                .copied()
+                .filter(|&byte| byte == b'.'),
+        }
+    }
+
+    #[inline]
+    fn instantiate(&mut self, pattern: &Pattern, line: &Line) -> Parsed<Op> {
+        let location = Location { offset: self.offset(), attr: None };
+        let mut values = [Value::at(0); MOST_NAMES];
+        for (value, operand) in values.iter_mut().zip(&pattern.uses) {
+            let (key, offset) = line.values[usize::from(operand.name)];
+            *value = self.resolve(Use { key, index: operand.index, offset }, operand.ty)?;
+        }
+        let (operands, mut passed) = values.split_at(pattern.operand_count);
+        let parts = NewOp {
+            location,
+            operands,
+            group_sizes: &pattern.group_sizes,
+            results: &pattern.results,
+            attrs: &pattern.attrs,
+            regions: &[],
+        };
+        let op = self.body.create(pattern.kind, parts);
+        if let Some((index, (start, end))) = pattern.symbol.zip(line.symbol) {
+            self.body.attrs_mut(op)[index].value = self.symbol_between(start, end)?;
+        }
+        for &(name, count) in &pattern.edges {
+            let (key, offset) = line.blocks[usize::from(name)];
+            let target = self.block_named(key, offset);
+            self.body.add_edge(op, target, passed.split_off(..count).expect("the pattern counted them"));
+        }
+        self.seek(line.next);
+        Ok(op)
+    }
+
+    fn symbol_between(&mut self, start: usize, end: usize) -> Parsed<Attr> {
+        let spelling = &self.text[start..end];
+        if let Some(&symbol) = self.attrs_by_spelling.get(spelling) {
+            return Ok(symbol);
+        }
+        self.at = start;
+        let symbol = self.cx.symbol_attr(self.symbol_name()?);
+        self.attrs_by_spelling.insert(spelling, symbol);
+        Ok(symbol)
+    }
+
+    /// The pattern of an op that was just read from `line`, if the op is all of that line and uses all its names.
+    fn generalize(&mut self, op: Op, start: usize, line: &Line) -> Option<Pattern> {
+        let (text, kind) = (self.text.get(start..self.at)?, self.body.kind(op));
+        let is_qualified = text[0] == b'"' || self.word_at(start) == self.cx.op_name(kind);
+        if self.offset() != line.next || !is_qualified || !self.body.regions(op).is_empty() {
+            return None;
+        }
+        // A sigil inside a string or a comment is not a name.
+        let mut is_quoted = false;
+        for &byte in &line.skeleton[..line.length - 1] {
+            is_quoted ^= byte == b'"';
+            if byte == b'\\' || (is_quoted && matches!(byte, b'%' | b'^' | b'@')) || (!is_quoted && byte == b'/') {
+                return None;
+            }
+        }
+        let symbol = match line.symbol {
+            Some((start, end)) => {
+                let symbol = self.symbol_between(start, end).ok();
+                self.seek(line.next);
+                let mut matching =
+                    self.body.attrs(op).iter().enumerate().filter(|(_, attr)| Some(attr.value) == symbol);
+                Some(matching.next().filter(|_| matching.next().is_none())?.0)
+            }
+            None => None,
+        };
+        let targets: SmallVec<[Block; 4]> =
+            line.blocks.iter().map(|&(key, offset)| self.block_named(key, offset)).collect();
+        let body = &self.body;
+        let operand = |value: Value| {
+            let found = line
+                .values
+                .iter()
+                .zip(0..)
+                .find_map(|(&(key, _), name)| Some((name, self.index_in_binding(key, value)?)));
+            found.map(|(name, index)| Operand { name, index, ty: body.ty(value) })
+        };
+        let uses: Box<[Operand]> = body.used_values(op).map(operand).collect::<Option<_>>()?;
+        let edge = |&edge: &inreg_ir::Edge| {
+            Some((targets.iter().position(|&target| target == edge.target)? as u8, body.edge_args(edge).len()))
+        };
+        let edges: Box<[(u8, usize)]> = body.edges(op).iter().map(edge).collect::<Option<_>>()?;
+        let uses_all = (0..line.values.len()).all(|name| uses.iter().any(|operand| usize::from(operand.name) == name));
+        (uses_all && uses.len() <= MOST_NAMES && edges.len() == targets.len()).then(|| Pattern {
+            kind,
+            uses,
+            operand_count: body.operands(op).len(),
+            group_sizes: body.group_sizes(op).into(),
+            results: body.types(body.results(op)).collect(),
+            attrs: body.attrs(op).into(),
+            symbol,
+            edges,
+        })
+    }
+}
+
+/// What comes before ` loc(#name)`.
+#[inline]
+fn without_location(line: &[u8]) -> Option<&[u8]> {
+    let line = line.strip_suffix(b")")?;
+    line[..line.iter().rposition(|&byte| !is_word_byte(byte))? + 1].strip_suffix(b" loc(#")
+}
