@@ -81,6 +81,10 @@ fn is_injective(cx: &Context, ty: MemRef<'_>) -> bool {
     })
 }
 
+fn has_dense_rows(cx: &Context, ty: MemRef<'_>) -> bool {
+    ty.strides(cx).is_some_and(|layout| layout.strides.last() == Some(&1))
+}
+
 impl Reader<'_, '_> {
     /// The address of `ty` at `subscripts` of `memref`, and the memref in whose coordinates it is.
     pub(super) fn address(&mut self, mut memref: Value, mut subscripts: Subscripts, ty: Type) -> (Address, Value) {
@@ -95,8 +99,9 @@ impl Reader<'_, '_> {
                 break;
             };
             // The source must not know less about the layout than the view does.
-            let is_clearer = is_injective(cx, source_shape) || !is_injective(cx, shape);
             let is_scalar = ty == shape.element;
+            let is_clearer = (is_injective(cx, source_shape) || !is_injective(cx, shape))
+                && (is_scalar || has_dense_rows(cx, source_shape));
             let carried = self.carry_through(view, &subscripts, [shape, source_shape], is_scalar);
             let Some(carried) = carried.filter(|_| is_clearer) else { break };
             (memref, subscripts, shape) = (source, carried, source_shape);
@@ -141,9 +146,10 @@ impl Reader<'_, '_> {
         // A vector lies in consecutive memory, and is packed if its elements are not whole words.
         let TypeKind::Vector { shape: lanes, scalable: 0, element } = cx.ty(ty) else { return None };
         let is_word = cx.ty(element).bit_width().is_some_and(|width| width >= 8 && width.is_power_of_two());
-        let is_dense = shape.strides(cx).is_some_and(|layout| layout.strides.last() == Some(&1));
-        let first =
-            extents.len().checked_sub(lanes.len()).filter(|_| element == shape.element && is_word && is_dense)?;
+        let first = extents
+            .len()
+            .checked_sub(lanes.len())
+            .filter(|_| element == shape.element && is_word && has_dense_rows(cx, shape))?;
         extents[first..].copy_from_slice(lanes);
         // A vector that runs past its row is undefined, but in practice it reaches the next row.
         let spills = |dim: usize| {
@@ -194,7 +200,7 @@ impl Reader<'_, '_> {
                 let mut dims = result.shape.iter().zip(subscripts);
                 for (sum, size) in carried.iter_mut().zip(groups()?) {
                     *sum = dims.next()?.1.clone();
-                    for (&size, subscript) in dims.by_ref().take(size - 1) {
+                    for (&size, subscript) in dims.by_ref().take(size.checked_sub(1)?) {
                         *sum = subscript.plus(known(size)?, sum)?;
                     }
                 }

@@ -6,6 +6,7 @@
 
 use inreg_base::recurse;
 use inreg_dialects::affine::{self, Applied, Condition};
+use inreg_dialects::mixed::Mixed;
 use inreg_dialects::{arith, index};
 use inreg_ir::{AffineConstraint, AffineExpr, AffineKind, AffineOperator, Op, Type, Value};
 
@@ -88,13 +89,15 @@ impl Reader<'_, '_> {
     fn follow(&mut self, value: Value) -> Option<Integer> {
         let (body, width) = (self.body, self.width(value)?);
         if let Some(constant) = body.int_constant_of(value) {
-            return Some(Linear::from(constant).into());
+            return self.wrap_to(width, constant.into(), false);
         }
         let op = body.defining_op(value)?;
         let operands = body.operands(op);
         let symbol = (self.is_top_level(value) && body.ty(value) == Type::INDEX).then_some(value);
         let form = match body.kind(op) {
             affine::APPLY => self.map_results(Applied::of(body, op)?).pop()?,
+            affine::LINEARIZE_INDEX => self.linearized(op)?,
+            affine::DELINEARIZE_INDEX => self.delinearized(op, value)?,
             kind @ (affine::MIN | affine::MAX) => {
                 let of = self.map_results(Applied::of(body, op)?);
                 self.vars.extremum(kind == affine::MIN, of, symbol)?
@@ -115,6 +118,28 @@ impl Reader<'_, '_> {
             _ => self.division(op)?,
         };
         Some(form.into())
+    }
+
+    /// The sizes of all dimensions but the first, for an op that has `rank` indices, if they are constants.
+    fn inner_sizes(&self, op: Op, rank: usize) -> Option<Vec<i64>> {
+        let basis = Mixed::list(self.body, op, "dynamic_basis", "static_basis");
+        let inner = basis.get((basis.len() + 1).checked_sub(rank)?..)?;
+        inner.iter().map(|size| size.constant(self.body).filter(|&size| size > 0)).collect()
+    }
+
+    fn linearized(&mut self, op: Op) -> Option<Linear> {
+        let indices = self.body.operand_group(op, "multi_index");
+        let (sizes, first) = (self.inner_sizes(op, indices.len())?, self.exact(*indices.first()?));
+        indices[1..].iter().zip(sizes).try_fold(first, |sum, (&index, size)| self.exact(index).plus(size, &sum))
+    }
+
+    fn delinearized(&mut self, op: Op, result: Value) -> Option<Linear> {
+        let results = self.body.results(op);
+        let (sizes, dim) = (self.inner_sizes(op, results.len())?, results.iter().position(|&other| other == result)?);
+        let stride = sizes[dim..].iter().try_fold(1i64, |product, &size| product.checked_mul(size))?;
+        let whole = self.exact(self.body.operands(op)[0]);
+        let quotient = self.vars.floor_div(&whole, &stride.into())?;
+        if dim == 0 { Some(quotient) } else { self.vars.modulo(&quotient, &sizes[dim - 1].into()) }
     }
 
     /// What is known of the low `width` bits of `form`.

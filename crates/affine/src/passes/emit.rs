@@ -86,7 +86,11 @@ impl Operands {
     }
 
     /// The test that no expression is negative.
-    fn into_test(self, cx: &Context, exprs: Vec<AffineExpr>) -> Test {
+    fn into_test(self, cx: &Context, mut exprs: Vec<AffineExpr>) -> Test {
+        exprs.retain(|&expr| cx.affine_constant(expr).is_none_or(|value| value < 0));
+        if exprs.is_empty() {
+            exprs.push(constant(cx, 0));
+        }
         let constraints: Vec<_> = exprs.into_iter().map(|expr| AffineConstraint { expr, is_equality: false }).collect();
         let set =
             IntegerSet { dims: self.dims.len() as u32, symbols: self.symbols.len() as u32, constraints: &constraints };

@@ -20,11 +20,11 @@ use rustc_hash::FxHashMap;
 use super::emit::can_compute;
 use super::registers::Use;
 use super::{Declined, Round};
-use crate::model::address::Subscripts;
+use crate::model::address::{AddressInfo, Subscripts};
 use crate::model::linear::Linear;
 use crate::model::scopes::{Clause, Constraint, Loop, Scope};
 use crate::model::{Access, Mode};
-use crate::prove::Relation;
+use crate::prove::{Prover, Relation};
 use crate::refusal::Obstacle;
 use crate::{Cause, Rewrite};
 
@@ -83,7 +83,7 @@ impl<'a> Round<'a, '_> {
     fn streams(&self) -> Vec<Stream<'a>> {
         let (mut streams, mut numbers) = (Vec::new(), FxHashMap::default());
         for (access, address) in self.model.accesses.iter().filter_map(|a| Some((a, &self.model[a.site.address?]))) {
-            let Some((offset, origin)) = self.place_in_stream(access) else { continue };
+            let Some((offset, origin)) = place_in_stream(&self.prover, address) else { continue };
             let number = *numbers.entry((address.base, address.ty, origin.clone())).or_insert_with(|| {
                 streams.push(Stream { scope: address.home, origin, accesses: Vec::new() });
                 streams.len() - 1
@@ -92,22 +92,6 @@ impl<'a> Round<'a, '_> {
         }
         streams.iter_mut().for_each(|stream| stream.accesses.sort_by_key(|&(offset, _)| std::cmp::Reverse(offset)));
         streams
-    }
-
-    /// An access's offset and the origin of its stream, if only an induction variable moves its address.
-    fn place_in_stream(&self, access: &Access) -> Option<(i64, Subscripts)> {
-        let (address, vars) = (&self.model[access.plain().address], &self.prover.vars);
-        let counted = self.model.scopes[address.home].as_sequential_loop()?;
-        let (induction, step) = (counted.induction, counted.step?);
-        let mut all_vars = address.subscripts.iter().flat_map(Linear::vars);
-        if address.base_home == address.home || all_vars.any(|var| var != induction && vars[var].home == address.home) {
-            return None;
-        }
-        let stride = |subscript: &Linear| subscript.coefficient(induction).checked_mul(step);
-        let pivot = address.subscripts.iter().find(|subscript| subscript.coefficient(induction) != 0)?;
-        let offset = pivot.constant.checked_div_euclid(stride(pivot)?)?;
-        let at_origin = |subscript: &Linear| subscript.offset(stride(subscript)?.checked_mul(offset)?.checked_neg()?);
-        Some((offset, address.subscripts.iter().map(at_origin).collect::<Option<_>>()?))
     }
 
     /// The subscripts that an offset of a stream has in a loop that starts at `start`.
@@ -186,13 +170,22 @@ impl<'a> Round<'a, '_> {
             }
         }
         self.check_paths(scope, uses)?;
+        // The registers follow the stream's own stores, unless those overlap one another as vectors may.
+        let own = &model[uses[0].0.plain().address];
+        let clears = |(form, &extent): (&Linear, &i64)| {
+            form.coefficient(counted.induction).saturating_mul(step).unsigned_abs() >= extent.unsigned_abs()
+        };
+        let is_apart = own.is_injective && stream.origin.iter().zip(own.extents.iter().flatten()).any(clears);
+        let is_foreign = |prover: &mut Prover<'_>, write: &Access| {
+            let Some(address) = write.site.address.map(|address| &model[address]) else { return true };
+            // The rest of a family never meets the stream.
+            let is_kin = own.family.is_some() && address.family == own.family;
+            let is_member = || place_in_stream(prover, address).is_some_and(|place| place.1 == stream.origin);
+            !(is_kin || (is_apart && (address.base, address.ty) == (own.base, own.ty) && is_member()))
+        };
         for (load, _) in uses.iter().filter(|usage| usage.1 == Use::Read) {
-            // The registers follow the stream's own stores, and the rest of its family never meets it.
-            let family = model[load.plain().address].family;
-            let is_foreign =
-                |write: &Access| family.is_none() || write.site.address.and_then(|a| model[a].family) != family;
             let (inside, recent) = (model.scopes[scope].accesses.clone(), Relation::Recent { scope, trips });
-            self.prover.no_conflict(load.site, Mode::Write, inside, recent, |_, write| is_foreign(write))?;
+            self.prover.no_conflict(load.site, Mode::Write, inside, recent, is_foreign)?;
         }
         Ok(())
     }
@@ -246,6 +239,22 @@ impl<'a> Round<'a, '_> {
         let subscripts = self.first_subscripts(stream, offset, start).expect("the plan computed them");
         self.load(Point::Before(user), like, &subscripts)
     }
+}
+
+/// An address's offset and the origin of its stream, if only an induction variable moves it.
+fn place_in_stream(prover: &Prover<'_>, address: &AddressInfo) -> Option<(i64, Subscripts)> {
+    let vars = &prover.vars;
+    let counted = prover.model.scopes[address.home].as_sequential_loop()?;
+    let (induction, step) = (counted.induction, counted.step?);
+    let mut all_vars = address.subscripts.iter().flat_map(Linear::vars);
+    if address.base_home == address.home || all_vars.any(|var| var != induction && vars[var].home == address.home) {
+        return None;
+    }
+    let stride = |subscript: &Linear| subscript.coefficient(induction).checked_mul(step);
+    let pivot = address.subscripts.iter().find(|subscript| subscript.coefficient(induction) != 0)?;
+    let offset = pivot.constant.checked_div_euclid(stride(pivot)?)?;
+    let at_origin = |subscript: &Linear| subscript.offset(stride(subscript)?.checked_mul(offset)?.checked_neg()?);
+    Some((offset, address.subscripts.iter().map(at_origin).collect::<Option<_>>()?))
 }
 
 /// The accesses that leave a register with the value of their element at the end of a trip.

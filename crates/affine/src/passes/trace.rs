@@ -111,13 +111,12 @@ impl<'a> Round<'a, '_> {
         self.prover.visit(1, write.op)?;
         let Some(cause) = self.prover.conflict(write.site, site, relation) else { return Ok(false) };
         let obstacle = Obstacle { cause, op: write.op };
-        // Single elements either are the same or do not meet; a vector may land on part of another.
-        let addresses = self.prover.comparable(write.site, site, relation).map_err(|_| obstacle)?;
+        let (written, wanted) = self.prover.comparable(write.site, site, relation).map_err(|_| obstacle)?;
         let value = self.body.resolve(write.plain().value);
-        let agrees = addresses.0.family.is_some()
-            && addresses.1.family.is_some()
+        let agrees = written.ty == wanted.ty
             && self.is_fixed_in(value, relation.shared(self.model))
-            && self.are_equal(agreement.get_or_insert((value, obstacle)).0, value);
+            && self.are_equal(agreement.get_or_insert((value, obstacle)).0, value)
+            && self.prover.are_aligned(write.site, site, relation);
         if agrees { Ok(true) } else { Err(obstacle) }
     }
 

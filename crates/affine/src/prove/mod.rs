@@ -14,7 +14,7 @@ use inreg_omega::{Answer, Solver};
 
 pub(crate) use self::cover::Fit;
 use self::index::{Direction, Index};
-use self::problem::{Problem, Side};
+use self::problem::{Problem, Row, Side, Sum};
 use crate::Cause;
 use crate::model::address::AddressInfo;
 use crate::model::alias::Origin;
@@ -135,6 +135,20 @@ impl<'m> Prover<'m> {
         }
     }
 
+    /// Whether two [comparable](Self::comparable) sites of one type have the same address whenever they meet.
+    /// Single elements do; a vector may land on a part of another.
+    pub(crate) fn are_aligned(&mut self, first: Site, second: Site, relation: Relation) -> bool {
+        let [a, b] = addresses(self.model, first, second);
+        if a.family.is_some() {
+            return true;
+        }
+        let (mut problem, _) = meeting(self.model, &self.vars, first, second, relation);
+        let gaps: Vec<_> = (0..a.subscripts.len()).map(|dim| gap(&mut problem, a, b, dim).is_zero()).collect();
+        problem.require_one(gaps.iter().flat_map(Row::opposites).collect());
+        problem.require_scopes(first.scope, second.scope);
+        problem.solve(None, &mut self.solver, &mut self.budget) == Answer::Empty
+    }
+
     /// Whether some subscripts differ by a constant, or have intervals that do not meet.
     fn are_plainly_apart(&self, a: &AddressInfo, b: &AddressInfo, shared: Scope) -> bool {
         dimensions(a, b).any(|(dim, [a_extent, b_extent])| {
@@ -193,6 +207,15 @@ fn dimensions<'a>(a: &'a AddressInfo, b: &'a AddressInfo) -> impl Iterator<Item 
     a.extents.iter().flatten().zip(b.extents.iter().flatten()).map(|(&a, &b)| [a.into(), b.into()]).enumerate()
 }
 
+fn addresses(model: &Model, first: Site, second: Site) -> [&AddressInfo; 2] {
+    [first, second].map(|site| &model[site.address.expect("the sites are comparable")])
+}
+
+/// How far the second side's address is past the first's in one dimension.
+fn gap(problem: &mut Problem<'_>, first: &AddressInfo, second: &AddressInfo, dim: usize) -> Sum {
+    problem.sum(&second.subscripts[dim], Side::Second).minus(&problem.sum(&first.subscripts[dim], Side::First))
+}
+
 /// The problem of two [comparable](Prover::comparable) sites touching one element, still without their scopes,
 /// and whether a subscript is not affine.
 pub(crate) fn meeting<'a>(
@@ -203,9 +226,9 @@ pub(crate) fn meeting<'a>(
     relation: Relation,
 ) -> (Problem<'a>, bool) {
     let mut problem = Problem::new(&model.scopes, vars, relation.shared(model));
-    let [a, b] = [first, second].map(|site| &model[site.address.expect("the sites are comparable")]);
+    let [a, b] = addresses(model, first, second);
     for (dim, [a_extent, b_extent]) in dimensions(a, b) {
-        let gap = problem.sum(&b.subscripts[dim], Side::Second).minus(&problem.sum(&a.subscripts[dim], Side::First));
+        let gap = gap(&mut problem, a, b, dim);
         if a_extent == 1 && b_extent == 1 {
             problem.require(gap.is_zero());
         } else {

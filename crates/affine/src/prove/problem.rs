@@ -82,6 +82,10 @@ impl Row {
     }
 }
 
+/// Past these sizes a problem goes without its outer scopes, which only admits more points.
+const MOST_COLUMNS: usize = 96;
+const MOST_STEPS: u64 = 10_000;
+
 /// Rows that all hold.
 pub(crate) type Case = Vec<Row>;
 
@@ -93,7 +97,7 @@ pub(crate) struct Problem<'a> {
     system: System,
     /// For each, one of its cases holds.
     choices: Vec<Vec<Case>>,
-    /// Whether a row was left out for its size.
+    /// Whether a row or a scope was left out.
     is_relaxed: bool,
     /// Whether some variable so far is not an affine function of symbols and induction variables.
     pub(crate) is_non_affine: bool,
@@ -193,6 +197,10 @@ impl<'a> Problem<'a> {
         let common = scopes.ancestors(shared).map(|scope| (scope, Side::First));
         for (scope, side) in own(first, Side::First).chain(own(second, Side::Second)).chain(common) {
             self.steps += 4;
+            if self.columns.len() > MOST_COLUMNS || self.steps > MOST_STEPS {
+                self.is_relaxed = true;
+                break;
+            }
             let is_idle = scopes[scope].as_loop().is_some_and(|counted| {
                 let exceeds = |start| counted.upper.iter().all(|upper| upper.as_constant() > Some(start));
                 counted.start.as_constant().is_some_and(exceeds)
