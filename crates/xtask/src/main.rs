@@ -1,5 +1,6 @@
 //! `cargo xtask`: the benchmarks. Each runs inreg and a peer in turn, and prints their ratio.
 
+mod affine;
 mod csmith;
 mod measure;
 mod race;
@@ -15,11 +16,14 @@ enum Task {
     Race(race::Race),
     /// Check that random C programs print the same after passes on their LLVM IR
     Csmith(csmith::Csmith),
+    /// Race `--affine-scalrep` against `mlir-opt`'s on a long loop body
+    Affine(affine::Affine),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Race(race) => race.run(),
         Task::Csmith(csmith) => csmith.run(),
+        Task::Affine(affine) => affine.run(),
     }
 }
