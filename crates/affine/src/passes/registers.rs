@@ -121,13 +121,14 @@ impl Round<'_, '_> {
         let sizes: Vec<_> =
             (0..decl.operands.len()).map(|group| body.operand_range(old, decl, group).len() as u32).collect();
         let (operands, results) = (body.operands(old).to_vec(), body.results(old).to_vec());
+        let (attrs, regions) = (body.attrs(old).to_vec(), body.regions(old).to_vec());
         let parts = NewOp {
             location: body.location(old),
             operands: &operands,
             group_sizes: &sizes,
             results: &body.types(&results).collect::<Vec<_>>(),
-            attrs: &body.attrs(old).to_vec(),
-            regions: &body.regions(old).to_vec(),
+            attrs: &attrs,
+            regions: &regions,
         };
         let new = body.create(body.kind(old), parts);
         body.insert(Point::Before(end), new);
