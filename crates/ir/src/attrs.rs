@@ -15,6 +15,8 @@ define_id! {
 // attributes. They live in the id itself and never touch the table.
 const INLINE: usize = 1 << 31;
 const INLINE_IS_I32: usize = 1 << 29;
+// Strings come next. They have a table of their own, so the id alone tells that an attribute is one.
+const STRING: usize = 1 << 30;
 
 impl Attr {
     /// `unit`
@@ -35,10 +37,11 @@ impl Attr {
         if value { Attr::TRUE } else { Attr::FALSE }
     }
 
-    /// Whether this is a small integer, whose id is too large to index a dense table.
+    /// Whether this is a string or a small integer. It holds no other attribute, and its id is too large to index a
+    /// dense table.
     #[inline]
-    pub fn is_inline(self) -> bool {
-        self.index() >= INLINE
+    pub fn is_leaf(self) -> bool {
+        self.index() >= STRING
     }
 }
 
@@ -49,7 +52,7 @@ pub struct Name(pub(crate) Attr);
 impl Name {
     /// The key under which an undeclared op keeps its `<{...}>`. It is the empty string, which no
     /// dictionary in the text may use.
-    pub const PROPERTIES: Name = Name(Attr::at(6));
+    pub const PROPERTIES: Name = Name(Attr::at(STRING as u32));
 
     /// This string as an attribute.
     pub fn attr(self) -> Attr {
@@ -217,6 +220,7 @@ impl Context {
             AttrKind::Int { ty: ty @ (Type::I32 | Type::I64), value } if (0..INLINE_IS_I32 as i64).contains(&value) => {
                 Attr::new(INLINE | if ty == Type::I32 { INLINE_IS_I32 } else { 0 } | value as usize)
             }
+            AttrKind::String(text) => self.name(text).0,
             _ => self.intern_in_table(kind),
         }
     }
@@ -226,14 +230,19 @@ impl Context {
         Attr::new(self.attrs.intern(&kind, |item| *item == kind, |arena| unsafe { kind.keep(arena) }))
     }
 
-    /// An upper bound on the ids of the attributes so far that are not [inline](Attr::is_inline).
+    /// An upper bound on the ids of the attributes so far that are not [leaves](Attr::is_leaf).
     pub fn attr_count(&self) -> usize {
         self.attrs.len()
     }
 
     /// Interns a string.
     pub fn name(&self, text: impl AsRef<[u8]>) -> Name {
-        Name(self.intern_attr(AttrKind::String(text.as_ref())))
+        self.intern_string(text.as_ref())
+    }
+
+    fn intern_string(&self, text: &[u8]) -> Name {
+        // SAFETY: items leave the table only through `bytes`, which ties them to a borrow of the context.
+        Name(Attr::new(STRING | self.strings.intern(&text, |item| *item == text, |arena| unsafe { arena.keep(text) })))
     }
 
     /// An integer of an integer or index type: `value` truncated or sign-extended to its width.
@@ -316,17 +325,19 @@ impl Context {
     /// What an attribute is.
     #[inline]
     pub fn attr(&self, attr: Attr) -> AttrKind<'_> {
-        if attr.is_inline() {
+        if attr.index() < STRING {
+            return *self.attrs.get(attr.index());
+        } else if attr.index() >= INLINE {
             let ty = if attr.index() & INLINE_IS_I32 != 0 { Type::I32 } else { Type::I64 };
             return AttrKind::Int { ty, value: (attr.index() % INLINE_IS_I32) as i64 };
         }
-        *self.attrs.get(attr.index())
+        AttrKind::String(self.bytes(Name(attr)))
     }
 
     /// The bytes of an interned string.
     #[inline]
     pub fn bytes(&self, name: Name) -> &[u8] {
-        self.as_string(name.0).expect("a name is a string")
+        self.strings.get(name.0.index() - STRING)
     }
 
     /// An interned string, as a message should show it.
@@ -350,15 +361,12 @@ impl Context {
     /// The bytes of a string.
     #[inline]
     pub fn as_string(&self, attr: Attr) -> Option<&[u8]> {
-        match self.attr(attr) {
-            AttrKind::String(text) => Some(text),
-            _ => None,
-        }
+        self.as_name(attr).map(|name| self.bytes(name))
     }
 
     /// A string as a name.
     pub fn as_name(&self, attr: Attr) -> Option<Name> {
-        self.as_string(attr).map(|_| Name(attr))
+        (STRING..INLINE).contains(&attr.index()).then_some(Name(attr))
     }
 
     /// The type in a type attribute.

@@ -15,6 +15,7 @@ use crate::types::{Type, TypeKind};
 pub struct Context {
     pub(crate) types: Interner<TypeKind<'static>>,
     pub(crate) attrs: Interner<AttrKind<'static>>,
+    pub(crate) strings: Interner<&'static [u8]>,
     pub(crate) affine_exprs: Interner<AffineKind>,
     pub(crate) registry: Registry,
     pub(crate) hooks: Hooks,
@@ -26,6 +27,7 @@ impl Default for Context {
         let cx = Self {
             types: Interner::default(),
             attrs: Interner::default(),
+            strings: Interner::default(),
             affine_exprs: Interner::default(),
             registry: Registry::default(),
             hooks: Hooks::default(),

@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-const SHARDS: usize = 16;
+const SHARDS: usize = 32;
 
 /// Gives equal items equal indices. Items may point into the interner's own arenas.
 pub(crate) struct Interner<T> {

@@ -11,6 +11,7 @@
 mod format;
 mod parse;
 mod print;
+mod scan;
 mod stream;
 mod syntax;
 

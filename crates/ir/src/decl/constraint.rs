@@ -123,8 +123,12 @@ pub enum AttrConstraint {
 impl AttrConstraint {
     /// Whether the attribute is in the set.
     pub fn admits(&self, cx: &Context, attr: Attr) -> bool {
+        matches!(self, Self::String if cx.as_name(attr).is_some()) || self.admits_kind(cx, attr, &cx.attr(attr))
+    }
+
+    fn admits_kind(&self, cx: &Context, attr: Attr, kind: &AttrKind<'_>) -> bool {
         use AttrKind as K;
-        match (self, cx.attr(attr)) {
+        match (self, *kind) {
             (Self::Any, _)
             | (Self::Unit, K::Unit)
             | (Self::AnyInt, K::Int { .. } | K::WideInt { .. })
@@ -146,8 +150,11 @@ impl AttrConstraint {
             (Self::Dialect(wanted), K::Dialect { schema, .. }) => *wanted == schema,
             (Self::AtLeast(least), K::Int { value, .. }) => value >= *least,
             (Self::Predicate(holds), _) => holds(cx, attr),
-            (Self::AnyOf(options), _) => options.iter().any(|option| option.admits(cx, attr)),
-            (Self::AllOf(demands), _) => demands.iter().all(|demand| demand.admits(cx, attr)),
+            (Self::AnyOf(options), _) => options.iter().any(|option| match (option, kind) {
+                (Self::Dialect(wanted), K::Dialect { schema, .. }) => wanted == schema,
+                _ => option.admits_kind(cx, attr, kind),
+            }),
+            (Self::AllOf(demands), _) => demands.iter().all(|demand| demand.admits_kind(cx, attr, kind)),
             _ => false,
         }
     }

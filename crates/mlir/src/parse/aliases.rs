@@ -7,8 +7,8 @@ use inreg_base::Id;
 use inreg_ir::{Attr, Name, Type};
 use rustc_hash::FxHashMap;
 
-use super::cursor::is_suffix_byte;
 use super::{Parsed, Parser};
+use crate::scan;
 
 // What `Cell::value` holds when it is not an attribute's index.
 const UNREAD: u32 = u32::MAX;
@@ -32,20 +32,21 @@ pub(crate) struct AliasName<'s> {
 }
 
 impl<'s> AliasName<'s> {
-    /// The name at the start of `text`.
+    /// The name at the start of `text`, whose first byte is the sigil.
     #[inline]
     pub(crate) fn at_start_of(text: &'s [u8]) -> Self {
-        let (mut length, mut stem, mut number, mut has_dot) = (1, 1, 0usize, false);
-        while let Some(&byte) = text.get(length).filter(|&&byte| is_suffix_byte(byte)) {
-            length += 1;
-            if byte.is_ascii_digit() {
-                number = number.wrapping_mul(10).wrapping_add(usize::from(byte - b'0'));
-            } else {
-                (stem, number, has_dot) = (length, 0, has_dot || byte == b'.');
-            }
+        let length = 1 + scan::undotted_length(text, 1);
+        if text.get(length) == Some(&b'.') {
+            return Self { text: &text[..length + scan::suffix_length(text, length)], has_dot: true, numbered: None };
         }
-        let is_plain = (1..=8).contains(&(length - stem)) && text[stem] != b'0';
-        Self { text: &text[..length], has_dot, numbered: is_plain.then_some((stem, number)) }
+        let (text, mut stem, mut number, mut weight) = (&text[..length], length, 0, 1);
+        while let digit @ b'0'..=b'9' = text[stem - 1] {
+            if length - stem == 8 {
+                return Self { text, has_dot: false, numbered: None };
+            }
+            (stem, number, weight) = (stem - 1, number + weight * usize::from(digit - b'0'), weight * 10);
+        }
+        Self { text, has_dot: false, numbered: (stem < length && text[stem] != b'0').then_some((stem, number)) }
     }
 
     pub(super) fn show(self) -> std::borrow::Cow<'s, str> {
@@ -153,8 +154,11 @@ impl<'s> AliasTable<'s> {
             name.numbered.and_then(|(stem, number)| self.families[self.family(&name.text[..stem])?].get(number));
         let unnumbered = || Some(&self.families[UNNUMBERED][*self.unnumbered.get(name.text)?]);
         let cell = numbered.filter(|cell| cell.offset != VACANT).or_else(unnumbered)?;
+        let mut spins = 0..1 << 12;
         while cell.offset < limit {
             match cell.value.load(Ordering::Acquire) {
+                // The wait is mostly shorter than a trip to the scheduler.
+                UNREAD if spins.next().is_some() => std::hint::spin_loop(),
                 UNREAD => std::thread::yield_now(),
                 FAILED => break,
                 index => return Some(Attr::new(index as usize)),

@@ -6,6 +6,7 @@ use inreg_base::Diagnostic;
 use inreg_ir::Name;
 
 use super::{Parsed, Parser};
+use crate::scan;
 
 const WORD_START: u8 = 1;
 const WORD: u8 = 2;
@@ -106,12 +107,11 @@ impl<'s> Parser<'s, '_> {
         }
     }
 
-    /// The run of bytes of a class that starts at `from`.
-    #[inline]
-    fn run(&self, class: u8, from: usize) -> &'s str {
-        let rest = self.text.get(from..).unwrap_or_default();
-        let run = &rest[..rest.iter().position(|&byte| !is(class, byte)).unwrap_or(rest.len())];
-        // SAFETY: every byte that has a class is ASCII.
+    /// The run of bytes at `from` that one of the functions of `scan` measures.
+    #[inline(always)]
+    fn run(&self, measure: fn(&[u8], usize) -> usize, from: usize) -> &'s str {
+        let run = self.text.get(from..from + measure(self.text, from)).unwrap_or_default();
+        // SAFETY: those functions accept only ASCII.
         unsafe { str::from_utf8_unchecked(run) }
     }
 
@@ -123,7 +123,7 @@ impl<'s> Parser<'s, '_> {
 
     #[inline]
     pub(super) fn suffix_at(&self, at: usize) -> &'s str {
-        let run = self.run(SUFFIX, at + 1);
+        let run = self.run(scan::suffix_length, at + 1);
         match run.bytes().position(|byte| !byte.is_ascii_digit()) {
             Some(digits @ 1..) => &run[..digits],
             _ => run,
@@ -175,7 +175,7 @@ impl Parser<'_, '_> {
     /// The error "expected `what`, found ...".
     #[cold]
     pub fn expected<T>(&self, what: &str) -> Parsed<T> {
-        let found = match (self.run(WORD, self.at), self.rest().utf8_chunks().next()) {
+        let found = match (self.run(scan::word_length, self.at), self.rest().utf8_chunks().next()) {
             (_, None) => "the end of the input".to_owned(),
             ("", Some(chunk)) => match chunk.valid().chars().next() {
                 Some(character) => format!("{character:?}"),
@@ -242,7 +242,7 @@ impl<'s> Parser<'s, '_> {
 
     #[inline]
     pub(super) fn word_at(&self, at: usize) -> &'s str {
-        if is(WORD_START, self.byte_at(at)) { self.run(WORD, at) } else { "" }
+        if is(WORD_START, self.byte_at(at)) { self.run(scan::word_length, at) } else { "" }
     }
 
     /// Whether this word is next.

@@ -71,8 +71,11 @@ impl<'cx> Parser<'_, 'cx> {
 
     fn dialect_name(&mut self, category: Category) -> Parsed<Named> {
         let (cx, start, written) = (self.cx, self.at, self.peek_suffix());
-        let (dialect, wrapped) = written.split_once('.').map_or((written, true), |(dialect, _)| (dialect, false));
-        if !dialect.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') || dialect.contains('-') {
+        let (dialect, wrapped) =
+            written.bytes().position(|byte| byte == b'.').map_or((written, true), |dot| (&written[..dot], false));
+        if !dialect.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            || dialect.bytes().any(|byte| byte == b'-')
+        {
             return self.error("expected the name of a dialect");
         }
         self.advance(1 + written.len() + usize::from(wrapped));
@@ -166,7 +169,10 @@ impl<'cx> Parser<'_, 'cx> {
         let mut draft = self.new_draft(decl, start);
         self.nested(|p| p.elements(format.elements.as_deref().unwrap_or_default(), &mut draft))?;
         draft.drop_defaults(format);
-        draft.attrs.sort_by_key(|field| decl.attr_index(field.name));
+        let mut declared = decl.attrs.iter();
+        if !draft.attrs.iter().all(|field| declared.any(|next| next.key == field.name)) {
+            draft.attrs.sort_by_key(|field| decl.attr_index(field.name));
+        }
         decl.verify_fields(self.cx, &draft.attrs)
             .or_else(|why| self.error_at(start, format!("'{}' {why}", decl.name)))?;
         let value = intern(&draft);

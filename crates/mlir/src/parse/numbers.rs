@@ -135,8 +135,9 @@ impl<'s> Parser<'s, '_> {
 
     #[inline]
     fn encode(&self, literal: Literal<'_>, ty: Type) -> Parsed<Encoded> {
-        let refuse =
-            |why: &str| self.error_at(literal.offset, format!("this is no value of type {}: {why}", self.cx.show_type(ty)));
+        let refuse = |why: &str| {
+            self.error_at(literal.offset, format!("this is no value of type {}: {why}", self.cx.show_type(ty)))
+        };
         let (width, signedness) = match self.cx.ty(ty) {
             TypeKind::Integer { width, signedness } => (width, signedness),
             TypeKind::Index => (64, Signedness::Signed),

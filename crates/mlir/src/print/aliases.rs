@@ -11,7 +11,8 @@ use inreg_ir::decl::AttrConstraint;
 use inreg_ir::{Attr, AttrKind, Body, Context, LocationKind, NamedAttr, Schema, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
-use super::holes::{Chunk, Hole, runs};
+use super::holes::{Chunk, Hole, copy_to_hole};
+use super::names::write_number;
 use super::{Memory, PrintOptions, Printer, Source, too_long};
 
 /// How many definitions a thread prints at a time.
@@ -52,6 +53,7 @@ struct Search<'cx> {
     stems: Vec<&'cx str>,
     /// Each alias, with its index in `stems`.
     found: Vec<(Attr, u32)>,
+    nesting: u32,
 }
 
 impl Search<'_> {
@@ -74,7 +76,13 @@ impl Search<'_> {
             self.found.push((attr, known.unwrap_or(self.stems.len()) as u32));
             self.stems.extend(known.is_none().then_some(stem));
         }
-        let inner = recurse(|| self.inside(kind, timing));
+        self.nesting += 1;
+        let inner = if self.nesting.is_multiple_of(16) {
+            recurse(|| self.inside(kind, timing))
+        } else {
+            self.inside(kind, timing)
+        };
+        self.nesting -= 1;
         self.attrs[attr].depth = if inner > 0 { inner + 1 } else { stem.is_some().into() };
         self.attrs[attr].depth
     }
@@ -104,17 +112,17 @@ impl Search<'_> {
     fn fields(&mut self, schema: Schema, fields: &[NamedAttr], timing: Timing) -> u32 {
         let cx = self.cx;
         let mut depth = 0;
-        for field in fields.iter().filter(|field| !field.value.is_inline()) {
+        for field in fields.iter().filter(|field| !field.value.is_leaf()) {
             // A bare list is not an attribute to MLIR, so it adds no depth.
             let is_bare = || {
                 let decl = cx.schema(schema);
                 let constraint = decl.attr_index(field.name).map(|index| decl.attrs[index].constraint.rule.spelling());
                 matches!(constraint, Some(AttrConstraint::Array { brackets: false, .. }))
             };
-            depth = depth.max(match cx.attr(field.value) {
-                AttrKind::String(_) => 0,
-                AttrKind::Array(items) if is_bare() => self.all(items.iter().copied(), timing),
-                _ => self.attr(field.value, timing),
+            let unvisited = || self.attrs[field.value].seen.is_none().then(|| cx.as_array(field.value)).flatten();
+            depth = depth.max(match unvisited().filter(|_| is_bare()) {
+                Some(items) => self.all(items.iter().copied(), timing),
+                None => self.attr(field.value, timing),
             });
         }
         depth
@@ -172,8 +180,14 @@ impl<'cx> Printed<'cx> {
         resources: Vec<u8>,
         threads: usize,
     ) -> Result<Self, Diagnostic> {
-        let mut search =
-            Search { cx, attrs: IdVec::default(), types: IdMap::default(), stems: Vec::new(), found: Vec::new() };
+        let mut search = Search {
+            cx,
+            attrs: IdVec::default(),
+            types: IdMap::default(),
+            stems: Vec::new(),
+            found: Vec::new(),
+            nesting: 0,
+        };
         for (attr, is_late) in chunks.iter_mut().flat_map(|chunk| std::mem::take(&mut chunk.mentions)) {
             if search.attrs.is_empty() {
                 search.attrs.grow(cx.attr_count(), Visit::default());
@@ -237,37 +251,29 @@ impl<'cx> Printed<'cx> {
     /// Gives `flush` the text with its holes filled, a buffer at a time.
     fn fill<E>(self, mut flush: impl FnMut(&mut Vec<u8>) -> Result<(), E>) -> Result<(), E> {
         const BUFFER: usize = 256 << 10;
-        let (mut buffer, mut distinct) = (Vec::new(), FxHashMap::<Attr, usize>::default());
+        let (mut buffer, mut distinct) = (Vec::new(), FxHashMap::<Attr, u32>::default());
         for chunk in self.chunks {
-            for (run, hole) in runs(&chunk.text) {
-                for part in run.chunks(BUFFER) {
-                    buffer.extend_from_slice(part);
-                    if buffer.len() >= BUFFER {
-                        flush(&mut buffer)?;
-                        buffer.clear();
+            let mut rest = &*chunk.text;
+            while let Some((hole, attr)) = copy_to_hole(&mut rest, &mut buffer) {
+                match hole {
+                    Hole::Escape => buffer.push(0xFF),
+                    Hole::Distinct => {
+                        let next = distinct.len() as u32;
+                        write_number(*distinct.entry(attr).or_insert(next), &mut buffer);
                     }
-                }
-                let number = match hole {
-                    None => continue,
-                    Some((Hole::Escape, _)) => {
-                        buffer.push(0xFF);
-                        continue;
-                    }
-                    Some((Hole::Distinct, attr)) => {
-                        let next = distinct.len();
-                        *distinct.entry(attr).or_insert(next)
-                    }
-                    Some((_, attr)) => {
+                    _ => {
                         let (stem, suffix) = self.names[attr];
                         buffer.push(b'#');
                         buffer.extend_from_slice(self.stems[stem as usize].as_bytes());
-                        if suffix == 0 {
-                            continue;
+                        if suffix > 0 {
+                            write_number(suffix, &mut buffer);
                         }
-                        suffix as usize
                     }
-                };
-                buffer.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+                }
+            }
+            if buffer.len() >= BUFFER {
+                flush(&mut buffer)?;
+                buffer.clear();
             }
         }
         buffer.extend_from_slice(&self.resources);

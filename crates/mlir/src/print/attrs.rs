@@ -7,14 +7,14 @@ use smallvec::SmallVec;
 use super::aliases::alias_stem;
 use super::holes::Hole;
 use super::{Printer, Subject};
-use crate::parse::is_word_byte;
+use crate::scan;
 
 pub(super) const HEX_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
 
 /// Whether a name needs no quotes.
 pub(crate) fn is_bare_word(name: &[u8]) -> bool {
     name.first().is_some_and(|&first| first.is_ascii_alphabetic() || first == b'_')
-        && name.iter().fold(true, |all, &byte| all & is_word_byte(byte))
+        && scan::word_length(name, 0) == name.len()
 }
 
 /// Whether `: type` follows an attribute that has one.

@@ -7,6 +7,7 @@ use inreg_base::Id;
 use inreg_ir::Attr;
 
 use super::Printer;
+use crate::scan;
 
 const ESCAPE: u8 = 0xFF;
 const HOLE_LENGTH: usize = 6;
@@ -42,17 +43,13 @@ pub(crate) struct Chunk {
     pub(super) mentions: Box<[(Attr, bool)]>,
 }
 
-/// Splits text into runs, each with the hole that follows it.
-pub(super) fn runs(mut text: &[u8]) -> impl Iterator<Item = (&[u8], Option<(Hole, Attr)>)> {
-    std::iter::from_fn(move || {
-        let Some(at) = memchr::memchr(ESCAPE, text) else {
-            return (!text.is_empty()).then(|| (std::mem::take(&mut text), None));
-        };
-        let (run, hole) = (&text[..at], &text[at..at + HOLE_LENGTH]);
-        text = &text[at + HOLE_LENGTH..];
-        let id = u32::from_le_bytes([hole[2], hole[3], hole[4], hole[5]]);
-        Some((run, Some((HOLES[usize::from(hole[1])], Attr::new(id as usize)))))
-    })
+/// Moves the start of `text` to `out`, up to the next hole, and takes that too.
+#[inline(always)]
+pub(super) fn copy_to_hole(text: &mut &[u8], out: &mut Vec<u8>) -> Option<(Hole, Attr)> {
+    *text = &text[scan::copy_until(text, ESCAPE, out)..];
+    let (&[_, hole, id @ ..], rest) = text.split_first_chunk::<HOLE_LENGTH>()?;
+    *text = rest;
+    Some((HOLES[usize::from(hole)], Attr::new(u32::from_le_bytes(id) as usize)))
 }
 
 #[inline]
@@ -87,9 +84,8 @@ impl Printer<'_> {
         let (mut text, mut mentions, mut quiet) = (Vec::with_capacity(self.out.len() - start), Vec::new(), false);
         let mentioned = &mut self.memory.mentioned;
         mentioned.clear();
-        for (run, hole) in runs(&self.out[start..]) {
-            text.extend_from_slice(run);
-            let Some((hole, attr)) = hole else { break };
+        let mut rest = &self.out[start..];
+        while let Some((hole, attr)) = copy_to_hole(&mut rest, &mut text) {
             quiet ^= hole == Hole::Quiet;
             if matches!(hole, Hole::Alias | Hole::Location | Hole::Distinct | Hole::Escape) {
                 text.extend_from_slice(&encode(hole, attr));

@@ -103,7 +103,7 @@ impl Printer<'_> {
         self.quietly(|p| p.entries(" ", &attrs, |name| !is_property(name)));
         self.str(" : ");
         self.function_type(body.types(&operands), body.types(body.results(op)));
-        attrs.iter().filter(|attr| !attr.value.is_inline()).for_each(|attr| self.hole(Hole::Mention, attr.value));
+        attrs.iter().filter(|attr| !attr.value.is_leaf()).for_each(|attr| self.hole(Hole::Mention, attr.value));
     }
 
     fn quietly(&mut self, print: impl FnOnce(&mut Self)) {

@@ -131,7 +131,7 @@ impl Printer<'_> {
     /// Prints `!dialect.name<...>`, or `!dialect<name ...>` if the body is not in angle brackets.
     pub(super) fn declared(&mut self, sigil: u8, name: &str, body: impl FnOnce(&mut Self)) {
         self.byte(sigil);
-        let dot = self.out.len() + name.find('.').expect("a declared name has a dialect");
+        let dot = self.out.len() + name.bytes().position(|byte| byte == b'.').expect("a declared name has a dialect");
         self.str(name);
         let start = self.out.len();
         body(self);

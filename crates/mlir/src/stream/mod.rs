@@ -25,7 +25,7 @@ use crate::print::{Chunk, Memory};
 use crate::{Parser, PrintOptions, Printed, Printer, Source};
 
 /// How many aliases a thread reads at a time.
-const ALIAS_BATCH: usize = 256;
+const ALIAS_BATCH: usize = 128;
 
 /// What [`transform`] made.
 pub struct Transformed<'cx, R> {
