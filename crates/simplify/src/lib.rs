@@ -1,1 +1,62 @@
-//! Common subexpressions, constant folding and dead code.
+//! The cleanups that promotion feeds on and leaves work for, on MLIR and LLVM IR alike.
+//!
+//! - [`Cse`] replaces an op by an earlier one that computes the same.
+//! - [`Canonicalizer`] folds constants, identities and branches, and drops what nothing needs.
+//!
+//! Both take a valid function and leave it valid. Neither unrolls or lowers a loop, removes one that may not end,
+//! or drops a value that debug information names. Each sweep is linear in the size of the function.
+
+mod canonicalize;
+mod cse;
+mod dead;
+mod effects;
+mod fold;
+mod joins;
+mod symbols;
+
+use inreg_ir::Op;
+
+pub use self::canonicalize::Canonicalizer;
+pub use self::cse::Cse;
+pub use self::symbols::mend_affine_symbols;
+
+/// How much of a function's structure may change. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    /// Ops, with their results and the values that their regions carry.
+    Ops,
+    /// The arguments of blocks that are branched to.
+    Arguments,
+    /// Blocks and the edges between them.
+    Blocks,
+}
+
+/// What a cleanup did to a function.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Changes {
+    /// How many ops, arguments and results gave way to others.
+    pub replaced: usize,
+    /// How many ops, arguments, results and blocks were dropped because nothing needed them.
+    pub dropped: usize,
+    /// The allocations that are gone.
+    pub allocations: Vec<Op>,
+}
+
+impl Changes {
+    /// Whether there were any.
+    pub fn any(&self) -> bool {
+        self.count() != 0
+    }
+
+    fn count(&self) -> usize {
+        self.replaced + self.dropped
+    }
+
+    /// Takes an op out of its block, and notes the allocations that go with it.
+    fn drop_op(&mut self, body: &mut inreg_ir::Body<'_>, op: Op) {
+        self.allocations.extend(body.walk(op).filter(|&op| effects::is_allocation(body, op)));
+        self.dropped += 1;
+        body.remove(op);
+    }
+}

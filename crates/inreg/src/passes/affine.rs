@@ -3,19 +3,21 @@
 use inreg_affine::{Optimizer, Options, Pass as Engine};
 use inreg_ir::{Body, Op};
 
-use super::{Log, Pass, PassInfo, PassOption, Settings};
+use super::{Log, Pass, PassInfo, PassOption, Settings, Words};
 use crate::{Outcome, Site};
 
 const ASSUME_NO_ALIAS: PassOption = PassOption {
     name: "assume-no-alias",
     summary: "Assume that memref arguments overlap neither each other nor globals",
     default: Options::DEFAULT.assume_no_alias as u64,
+    words: Words::None,
 };
 
 const REGISTER_BUDGET: PassOption = PassOption {
     name: "register-budget",
     summary: "The most values that rotation leaves one loop carrying",
     default: Options::DEFAULT.register_budget as u64,
+    words: Words::None,
 };
 
 const STATISTICS: &[(&str, &str)] = &[

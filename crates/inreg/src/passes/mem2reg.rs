@@ -17,6 +17,7 @@ pub(super) static INFO: PassInfo = PassInfo {
         name: "region-simplify",
         summary: "Accepted for mlir-opt's sake; no block is ever merged or removed",
         default: 1,
+        words: super::canonicalize::REGION_SIMPLIFY.words,
     }],
     statistics: &[MERGES, PROMOTED],
     in_promote: true,

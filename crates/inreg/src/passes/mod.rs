@@ -1,6 +1,8 @@
 //! The table of passes. Each entry is a file of this folder, which adapts an engine to [`Pass`].
 
 mod affine;
+mod canonicalize;
+mod cse;
 mod mem2reg;
 mod promote;
 mod sroa;
@@ -15,6 +17,8 @@ use crate::{Outcome, Remark, Site};
 static PASSES: &[&PassInfo] = &[
     &sroa::INFO,
     &mem2reg::INFO,
+    &canonicalize::INFO,
+    &cse::INFO,
     &affine::SCALREP,
     &affine::HOIST_LOADS,
     &affine::CARRY_CELLS,
@@ -62,6 +66,18 @@ pub struct PassOption {
     pub summary: &'static str,
     /// Its value unless one is given.
     pub default: u64,
+    /// What it takes besides numbers.
+    pub(crate) words: Words,
+}
+
+/// The values of an option that are not numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Words {
+    None,
+    /// Each of these stands for a number.
+    Named(&'static [(&'static str, u64)]),
+    /// Any text, as the option has no effect. It is there so that a peer's pipeline runs as it is.
+    Ignored,
 }
 
 /// The value of each of a pass's options.
@@ -93,6 +109,11 @@ pub(crate) struct Log<'a> {
 }
 
 impl Log<'_> {
+    /// Records that these are no longer in memory.
+    fn removed(&mut self, body: &Body<'_>, subjects: &[Op]) {
+        subjects.iter().for_each(|&subject| self.remark(body, subject, || Outcome::Promoted));
+    }
+
     /// Records what became of `subject`, which may have been removed.
     pub(crate) fn remark(&mut self, body: &Body<'_>, subject: Op, outcome: impl FnOnce() -> Outcome) {
         if let Some(remarks) = &mut self.remarks {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use inreg_ir::{Body, Op};
 
-use super::{Log, PASSES, Pass, PassInfo, Settings};
+use super::{Log, PASSES, Pass, PassInfo, Settings, Words};
 use crate::{Outcome, Remark};
 
 /// The most times that each pass runs on a function. Real programs need far fewer.
@@ -17,7 +17,10 @@ pub(super) static INFO: LazyLock<PassInfo> = LazyLock::new(|| PassInfo {
     name: "promote",
     title: "Promote",
     summary: "Run every pass that removes memory traffic, and the cleanups that feed them, while they gain",
-    options: distinct(members().flat_map(|pass| pass.options), |option| option.name),
+    options: distinct(
+        members().flat_map(|pass| pass.options).filter(|option| option.words != Words::Ignored),
+        |option| option.name,
+    ),
     statistics: distinct(members().flat_map(|pass| pass.statistics), |statistic| statistic.0),
     in_promote: false,
     start: |settings| Box::new(Promote(members().map(|info| Stage::new(info, settings)).collect())),
@@ -27,13 +30,12 @@ fn members() -> impl Iterator<Item = &'static PassInfo> {
     PASSES.iter().copied().filter(|pass| pass.in_promote)
 }
 
-/// The first item with each name.
+/// The last item with each name.
 fn distinct<T: Copy>(items: impl Iterator<Item = &'static T>, name: fn(&T) -> &str) -> &'static [T] {
     let mut kept = Vec::new();
     for item in items {
-        if kept.iter().all(|earlier| name(earlier) != name(item)) {
-            kept.push(*item);
-        }
+        kept.retain(|earlier| name(earlier) != name(item));
+        kept.push(*item);
     }
     kept.leak()
 }

@@ -3,14 +3,16 @@
 use inreg_ir::{Body, Op};
 use inreg_slots::Sroa;
 
-use super::{Log, Pass, PassInfo, PassOption, mem2reg};
+use super::{Log, Pass, PassInfo, PassOption, Words, mem2reg};
 
 const MODIFY_CFG: PassOption = PassOption {
     name: "modify-cfg",
     summary: "Let an access through a choice of pointers become a branch",
     default: 1,
+    words: Words::None,
 };
-const PRESERVE_CFG: PassOption = PassOption { name: "preserve-cfg", summary: "Never add a block", default: 0 };
+const PRESERVE_CFG: PassOption =
+    PassOption { name: "preserve-cfg", summary: "Never add a block", default: 0, words: Words::None };
 
 pub(super) static INFO: PassInfo = PassInfo {
     name: "sroa",

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use inreg_base::did_you_mean;
 
 use super::{Pipeline, Step};
-use crate::passes::Settings;
-use crate::{PassInfo, passes};
+use crate::passes::{Settings, Words};
+use crate::{PassInfo, PassOption, passes};
 
 /// Why the text of a pipeline was not understood.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,16 +77,27 @@ fn find_pass(name: &str) -> Result<&'static PassInfo, PipelineError> {
 impl Pipeline {
     /// Sets an option, such as `register-budget`, of every pass that has it.
     pub fn set_option(&mut self, name: &str, value: &str) -> Result<(), PipelineError> {
-        let number = number(name, value)?;
+        let Some(option) = passes().flat_map(|pass| pass.options).find(|option| option.name == name) else {
+            return Err(PipelineError(format!("no pass has an option '{name}'")));
+        };
+        let number = number(option, value)?;
         let settings = self.steps.iter_mut().flat_map(|step| &mut step.settings.0);
         settings.filter(|setting| setting.0 == name).for_each(|setting| setting.1 = number);
         Ok(())
     }
 }
 
-fn number(name: &str, value: &str) -> Result<u64, PipelineError> {
-    let number = value.parse().or_else(|_| value.parse::<bool>().map(u64::from));
-    number.map_err(|_| PipelineError(format!("the option '{name}' takes true, false or a number, not '{value}'")))
+fn number(option: &PassOption, value: &str) -> Result<u64, PipelineError> {
+    let words = match option.words {
+        Words::None => &[],
+        Words::Named(words) => words,
+        Words::Ignored => return Ok(option.default),
+    };
+    let named = words.iter().find(|word| word.0 == value).map(|word| word.1);
+    named.or_else(|| value.parse().or_else(|_| value.parse::<bool>().map(u64::from)).ok()).ok_or_else(|| {
+        let words: String = words.iter().flat_map(|word| [word.0, ", "]).collect();
+        PipelineError(format!("the option '{}' takes {words}true, false or a number, not '{value}'", option.name))
+    })
 }
 
 /// Reads `a=1 b=false c`, with blanks or semicolons between the options.
@@ -94,11 +105,11 @@ fn settings(pass: &PassInfo, text: &str) -> Result<Settings, PipelineError> {
     let mut values: Vec<_> = pass.options.iter().map(|option| (option.name, option.default)).collect();
     for option in text.split([' ', ';']).filter(|option| !option.is_empty()) {
         let (name, value) = option.split_once('=').unwrap_or((option, "true"));
-        let Some(setting) = values.iter_mut().find(|setting| setting.0 == name) else {
+        let Some(index) = pass.options.iter().position(|option| option.name == name) else {
             let suggestion = did_you_mean(name, pass.options.iter().map(|option| option.name));
             return Err(PipelineError(format!("the pass '{}' has no option '{name}'{suggestion}", pass.name)));
         };
-        setting.1 = number(name, value)?;
+        values[index].1 = number(&pass.options[index], value)?;
     }
     Ok(Settings(values))
 }

@@ -288,6 +288,58 @@ impl Body<'_> {
     }
 }
 
+/// Shortening lists. `keep` is given each item's position; what it drops must be unused, or replaced.
+impl Body<'_> {
+    /// Drops some operands of the group at `index` in the op's declaration. Positions count from the group's start.
+    pub fn retain_operands(&mut self, op: Op, index: usize, keep: impl Fn(usize) -> bool) {
+        let decl = self.decl(op).expect("only declared ops have operand groups");
+        let group = self.operand_range(op, decl, index);
+        if decl.stores_group_sizes {
+            let kept = (0..group.len()).filter(|&at| keep(at)).count();
+            self.group_sizes[self.ops[op].group_sizes as usize + index] = kept as u32;
+        }
+        self.uses.retain(&mut self.ops[op].operands, |at, _| !group.contains(&at) || keep(at - group.start));
+    }
+
+    /// Drops some of the values that the op's edge at `index` passes.
+    pub fn retain_edge_args(&mut self, op: Op, index: usize, keep: impl Fn(usize) -> bool) {
+        self.uses.retain(&mut self.edges.get_mut(self.ops[op].edges)[index].args, |at, _| keep(at));
+    }
+
+    /// Drops some of the op's results.
+    pub fn retain_results(&mut self, op: Op, keep: impl Fn(usize) -> bool) {
+        self.defs.retain(&mut self.ops[op].results, |at, _| keep(at));
+        self.renumber(self.ops[op].results);
+    }
+
+    /// Drops some of the block's arguments.
+    pub fn retain_args(&mut self, block: Block, keep: impl Fn(usize) -> bool) {
+        self.defs.retain(&mut self.blocks[block].args, |at, _| keep(at));
+        self.renumber(self.blocks[block].args);
+    }
+
+    fn renumber(&mut self, list: List) {
+        for (&value, at) in self.defs.get(list).iter().zip(0..) {
+            if let Def::Result { index, .. } | Def::Argument { index, .. } = &mut self.values[value].def {
+                *index = at;
+            }
+        }
+    }
+
+    /// Takes the blocks that `keep` refuses out of a region. They keep their ops.
+    pub fn retain_blocks(&mut self, region: Region, keep: impl Fn(Block) -> bool) {
+        let mut next = self.regions[region].first.take();
+        self.regions[region].last = None;
+        while let Some(block) = next {
+            next = self.blocks[block].next.take();
+            self.blocks[block].region = None;
+            if keep(block) {
+                self.append_block(region, block);
+            }
+        }
+    }
+}
+
 /// Replacing values.
 impl Body<'_> {
     /// Records that every use of `old` means `new`, in constant time.
