@@ -29,13 +29,32 @@ pub mod dependence {
     pub use inreg_affine::{Cause, Dependence, DependenceKind, Distance, Options, dependences};
 }
 
+/// Running a module, and checking that one version of it refines another.
+///
+/// ```
+/// use inreg::interp::{CheckOptions, check};
+///
+/// let cx = inreg::context();
+/// let before = inreg::parse(&cx, "func.func @f(%x: i32, %y: i32) -> i32 { return %x : i32 }")?;
+/// let after = inreg::parse(&cx, "func.func @f(%x: i32, %y: i32) -> i32 { return %y : i32 }")?;
+/// let report = check(&before, &after, &CheckOptions::default(), &|_done, _all| {})?;
+/// assert_eq!(report.differences().next().unwrap().subject, "result 0");
+/// # Ok::<(), inreg::Diagnostic>(())
+/// ```
+pub mod interp {
+    pub use inreg_interp::{
+        Cause, CheckOptions, Console, Difference, Ending, FunctionReport, Limits, Report, Run, Skip, Stats, Stop,
+        check, run,
+    };
+}
+
 pub use inreg_base::{Diagnostic, Note, Times};
 pub use inreg_dialects::context;
 #[doc(inline)]
 pub use {inreg_dialects as dialects, inreg_ir as ir, inreg_slots as slots};
 
 pub use self::language::Language;
-pub use self::optimize::{Optimized, Options, optimize, parse, print};
+pub use self::optimize::{Optimized, Options, optimize, parse, parse_as, print};
 pub use self::passes::{PassInfo, PassOption, passes};
 pub use self::pipeline::{Pipeline, PipelineError};
 pub use self::report::{Outcome, PassReport, Remark, Report, Site};

@@ -82,8 +82,12 @@ pub fn optimize<'a>(
 
 /// Reads and verifies a whole file of either language.
 pub fn parse<'cx>(cx: &'cx Context, text: impl AsRef<[u8]>) -> Result<Module<'cx>, Diagnostic> {
-    let text = text.as_ref();
-    if Language::detect(text) == Language::LlvmIr {
+    parse_as(cx, text.as_ref(), Language::detect(text.as_ref()))
+}
+
+/// Reads and verifies a whole file of a given language.
+pub fn parse_as<'cx>(cx: &'cx Context, text: &[u8], language: Language) -> Result<Module<'cx>, Diagnostic> {
+    if language == Language::LlvmIr {
         return llvm_ir::parse(cx, text);
     }
     let module = inreg_mlir::parse(cx, text)?;

@@ -1,1 +1,30 @@
-//! inreg's reference interpreter and refinement checker.
+//! inreg's reference interpreter, and the checker that judges a transformation with it.
+//!
+//! It shares no logic with any pass and does no I/O of its own. From the bottom up:
+//!
+//! - `cell`, `layout`, `view`: values, with their poison, unwritten bits and provenance.
+//! - `number`: what arithmetic means. `memory`: allocations and the rules for reaching them.
+//! - `compile` turns a function into `code` when it is first called. One more op is one more arm there.
+//! - `machine` runs that code, with the `library` for C's functions and MLIR's runner utilities.
+//! - [`run`] starts a program, and [`check`] compares two versions of a module.
+
+mod cell;
+mod check;
+mod code;
+mod compile;
+mod layout;
+mod library;
+mod machine;
+mod memory;
+mod number;
+mod program;
+mod run;
+mod show;
+mod stop;
+mod view;
+mod world;
+
+pub use check::{CheckOptions, Difference, FunctionReport, Report, Skip, check};
+pub use run::{Ending, Run, run};
+pub use stop::{Cause, Limits, Stop};
+pub use world::{Console, Stats};

@@ -15,6 +15,8 @@ pub(crate) enum Failure {
     Reported,
     /// Nobody reads the output any more, as under `| head`.
     ClosedPipe,
+    /// The program that was run exited with this status.
+    Status(u8),
 }
 
 impl Failure {
@@ -37,6 +39,7 @@ impl Failure {
             Self::ClosedPipe => 0,
             Self::Message(_) | Self::Reported => 1,
             Self::Usage(_) => 2,
+            Self::Status(status) => status,
         })
     }
 }

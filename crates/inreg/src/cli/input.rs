@@ -29,6 +29,10 @@ pub(crate) struct Input {
 }
 
 impl Input {
+    pub(crate) fn new(name: String, bytes: Vec<u8>) -> Self {
+        Self { name, bytes: Box::new(bytes), disassembler: None }
+    }
+
     /// Reads `path`, or standard input if that is `-`.
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
         let (name, bytes) = match path == Path::new("-") {

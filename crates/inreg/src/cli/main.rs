@@ -2,11 +2,13 @@
 
 mod arguments;
 mod bitcode;
+mod check;
 mod failure;
 mod input;
 mod opt;
 mod output;
 mod reports;
+mod run;
 
 use std::process::ExitCode;
 
@@ -27,6 +29,11 @@ enum Command {
     /// Read and verify a file, run passes in the order given, and print the same language
     #[command(after_help = arguments::pass_help())]
     Opt(opt::Opt),
+    /// Interpret a program, and stop where it does something undefined
+    Run(run::Run),
+    /// Run a file before and after some passes, or two files, and report any difference in behaviour
+    #[command(after_help = arguments::pass_help())]
+    Check(check::Check),
 }
 
 fn run() -> Result<(), Failure> {
@@ -35,6 +42,8 @@ fn run() -> Result<(), Failure> {
     let cli = Cli::from_arg_matches(&command.get_matches_from(words)).unwrap_or_else(|error| error.exit());
     match cli.command {
         Command::Opt(opt) => opt.run(&pipeline),
+        Command::Run(run) => run.run(),
+        Command::Check(check) => check.run(pipeline),
     }
 }
 

@@ -16,9 +16,18 @@ use crate::{output, reports};
 const SPLIT_MARKER: &str = "// -----";
 
 #[derive(Clone, Copy, ValueEnum)]
-enum From {
+pub(crate) enum From {
     Mlir,
     LlvmIr,
+}
+
+impl From {
+    pub(crate) fn language(self) -> Language {
+        match self {
+            Self::Mlir => Language::Mlir,
+            Self::LlvmIr => Language::LlvmIr,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -77,10 +86,7 @@ pub(crate) struct Opt {
 impl Opt {
     fn options(&self, input: &Input) -> Options {
         let mut options = Options::default();
-        options.language = self.from.map(|from| match from {
-            From::Mlir => Language::Mlir,
-            From::LlvmIr => Language::LlvmIr,
-        });
+        options.language = self.from.map(From::language);
         // An empty file has no content to judge by.
         if input.text().trim_ascii().is_empty() && self.file.extension().is_some_and(|extension| extension == "ll") {
             options.language.get_or_insert(Language::LlvmIr);

@@ -85,6 +85,11 @@ impl Pipeline {
         settings.filter(|setting| setting.0 == name).for_each(|setting| setting.1 = number);
         Ok(())
     }
+
+    /// Whether any pass has an option, such as `assume-no-alias`, that is not zero.
+    pub fn turns_on(&self, name: &str) -> bool {
+        self.steps.iter().flat_map(|step| &step.settings.0).any(|setting| setting.0 == name && setting.1 != 0)
+    }
 }
 
 fn number(option: &PassOption, value: &str) -> Result<u64, PipelineError> {

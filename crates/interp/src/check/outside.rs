@@ -1,0 +1,208 @@
+//! The functions that a module declares and nothing defines, as the checker plays them.
+//!
+//! Such a function sees its arguments, the pointers that earlier calls were given, the caller's buffers and
+//! the public globals, and in every other run it changes them. Its attributes limit both. The second
+//! version of a program gets the same results and the same changes as the first did.
+
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+use fastrand::Rng;
+use inreg_ir::Op;
+use rustc_hash::FxHasher;
+
+use super::inputs::Generator;
+use super::snapshot::{Camera, Snapshot, Target};
+use crate::cell::Cell;
+use crate::code::{Call, Datum};
+use crate::layout::Layout;
+use crate::machine::{Environment, Machine};
+use crate::program::{Program, Symbol};
+use crate::stop::Result;
+
+/// How many bytes after a pointer a call changes.
+const CHANGED_BYTES: u64 = 256;
+
+/// An allocation that outlives the function which is checked, or that has escaped from it.
+#[derive(Clone)]
+pub(super) struct Anchor {
+    pub(super) name: String,
+    pub(super) pointer: Cell,
+    pub(super) element: Option<Rc<Layout>>,
+}
+
+/// A call that was made.
+pub(super) struct Event {
+    pub(super) callee: String,
+    pub(super) arguments: usize,
+    /// The number of bytes that were printed before it.
+    pub(super) printed: u64,
+    /// The arguments, and then the anchors.
+    pub(super) snapshot: Snapshot,
+    /// The bytes that it wrote: after which root's pointer, how far, and what.
+    changes: Vec<(usize, u64, u8)>,
+}
+
+impl Event {
+    pub(super) fn show(&self) -> String {
+        let arguments = Vec::from_iter(self.snapshot.roots[..self.arguments].iter().map(|root| &*root.text));
+        format!("calls @{}({})", self.callee, arguments.join("; "))
+    }
+}
+
+pub(super) struct Outside<'a> {
+    seed: u64,
+    /// The calls of the first version, when the second runs.
+    script: Option<&'a [Event]>,
+    pub(super) anchors: Vec<Anchor>,
+    pub(super) events: Vec<Event>,
+    /// The number of the next buffer that a call returns.
+    next_buffer: usize,
+}
+
+/// What `memory_effects` allows: reading is 1 and writing is 2.
+fn allowed(program: &Program<'_>, ops: [Op; 2], place: &str) -> i64 {
+    let cx = program.body.cx();
+    ops.into_iter()
+        .filter_map(|op| cx.as_int(cx.field(program.body.attr(op, "memory_effects")?, place)?))
+        .fold(3, |a, b| a & b)
+}
+
+impl<'a> Outside<'a> {
+    pub(super) fn new(seed: u64, script: Option<&'a [Event]>, buffers: usize) -> Self {
+        Self { seed, script, anchors: Vec::new(), events: Vec::new(), next_buffer: buffers }
+    }
+
+    /// Records a call, and makes its changes.
+    fn observe(&mut self, machine: &mut Machine<'_>, callee: Symbol, ops: [Op; 2], arguments: Vec<Datum>) -> Result {
+        let program = machine.program;
+        let has = |index: usize, names: &[&str]| {
+            ops.iter().any(|&op| names.iter().any(|name| program.parameter_attr(op, index, name).is_some()))
+        };
+        let (on_arguments, elsewhere) = (allowed(program, ops, "argMem"), allowed(program, ops, "other"));
+        let (mut camera, mut writable, mut escaped) =
+            (Camera::new(program, &machine.world.memory), Vec::new(), Vec::new());
+        for (index, argument) in arguments.iter().enumerate() {
+            let is_unread = on_arguments & 1 == 0 || has(index, &["llvm.readnone", "llvm.writeonly", "llvm.sret"]);
+            let pointer = argument.cells.first().copied().filter(|cell| cell.tag.is_provenance());
+            camera.add(format!("argument {index}"), argument.clone(), is_unread && pointer.is_some());
+            writable.push(
+                pointer.filter(|_| {
+                    on_arguments & 2 != 0 && !has(index, &["llvm.readnone", "llvm.readonly", "llvm.byval"])
+                }),
+            );
+            let is_kept =
+                elsewhere == 3 && !has(index, &["llvm.nocapture", "llvm.readonly", "llvm.byval", "llvm.sret"]);
+            escaped.extend(pointer.filter(|_| is_kept).map(|pointer| (index, pointer)));
+        }
+        for Anchor { name, pointer, element } in self.anchors.iter().filter(|_| elsewhere == 3) {
+            camera.anchor(name.clone(), machine.pointer_datum(*pointer)?, element.clone());
+            writable.push(Some(*pointer));
+        }
+        let snapshot = camera.finish();
+        machine.world.spend(snapshot.size() / 8 + 16 * snapshot.roots.len() as u64)?;
+        machine.world.memory.reserve(snapshot.size())?;
+
+        let changes = match self.script {
+            Some(script) => script.get(self.events.len()).map(|event| event.changes.clone()).unwrap_or_default(),
+            None => self.choose_changes(machine, &snapshot, &writable),
+        };
+        for &(root, offset, byte) in &changes {
+            // A failure here means that the versions differ, which the comparison of this call will show.
+            _ = writable
+                .get(root)
+                .copied()
+                .flatten()
+                .map(|pointer| machine.world.memory.write(pointer.offset(offset), &[byte]));
+        }
+        let (number, callee) = (self.events.len() + 1, program.name(callee).to_owned());
+        for (index, pointer) in escaped {
+            let is_constant = machine
+                .world
+                .memory
+                .allocation(pointer.tag)
+                .is_none_or(|found| matches!(found.origin, crate::memory::Origin::Symbol(_)));
+            if !is_constant && self.anchors.iter().all(|anchor| anchor.pointer.tag != pointer.tag) {
+                self.anchors.push(Anchor {
+                    name: format!("argument {index} of call {number}"),
+                    pointer,
+                    element: None,
+                });
+            }
+        }
+        self.events.push(Event {
+            callee,
+            arguments: arguments.len(),
+            printed: machine.world.printed,
+            snapshot,
+            changes,
+        });
+        Ok(())
+    }
+
+    /// Small numbers in every fourth byte, and zeros in unwritten ones. Pointers stay, so that the run can go on.
+    fn choose_changes(
+        &self,
+        machine: &mut Machine<'_>,
+        snapshot: &Snapshot,
+        writable: &[Option<Cell>],
+    ) -> Vec<(usize, u64, u8)> {
+        let (mut rng, mut changes) = (Rng::with_seed(self.seed ^ self.events.len() as u64), Vec::new());
+        let (memory, word) = (&mut machine.world.memory, machine.program.pointer_size());
+        for (root, pointer) in writable.iter().enumerate().filter_map(|(root, pointer)| Some((root, (*pointer)?))) {
+            let pointers = match snapshot.roots[root].targets.get(&0) {
+                Some(&Target::Object { index, .. }) => Some(&snapshot.objects[index].targets),
+                _ => None,
+            };
+            for offset in 0..CHANGED_BYTES {
+                let Ok((bytes, at)) = memory.writable(pointer.offset(offset), 1) else { break };
+                let is_pointer =
+                    pointers.is_some_and(|pointers| pointers.range(at.saturating_sub(word - 1)..=at).next().is_some());
+                let is_in_memref = is_pointer
+                    || (snapshot.roots[root].value.layout.scalar().is_none() && !bytes.tags(at..at + 1).is_empty());
+                if at % 4 == 0 && self.seed % 2 == 0 && !is_in_memref {
+                    changes.push((root, offset, rng.u8(..4)));
+                } else if bytes.word(at, 1, false).unwritten == 0xFF {
+                    changes.push((root, offset, 0));
+                }
+            }
+        }
+        changes
+    }
+}
+
+impl Environment for Outside<'_> {
+    fn call(
+        &mut self,
+        machine: &mut Machine<'_>,
+        callee: Symbol,
+        call: &Call,
+        arguments: Vec<Datum>,
+    ) -> Result<Vec<Datum>> {
+        let (program, ops) = (machine.program, [call.op, machine.program.op(callee)]);
+        let mut hasher = FxHasher::default();
+        (self.seed, program.name(callee)).hash(&mut hasher);
+        // A call that writes nothing may be moved, merged or dropped, so nothing may depend on its turn.
+        let writes =
+            ["other", "argMem", "inaccessibleMem"].into_iter().any(|place| allowed(program, ops, place) & 2 != 0);
+        if writes {
+            self.events.len().hash(&mut hasher);
+            self.observe(machine, callee, ops, arguments)?;
+        } else if call.results.iter().any(|result| {
+            result.layout.scalars().iter().any(|(_, scalar)| matches!(scalar, crate::layout::Scalar::Pointer(_)))
+        }) {
+            return Err(crate::stop::Fault::unsupported(
+                "a function with no body that only reads and returns a pointer",
+            ));
+        } else {
+            for &cell in arguments.iter().flat_map(|argument| &argument.cells).filter(|cell| !cell.tag.is_provenance())
+            {
+                machine.world.settle(cell, "a function with no body is given")?.hash(&mut hasher);
+            }
+        }
+        let mut generator = Generator::new(program, &mut machine.world.memory, hasher.finish(), self.next_buffer);
+        let results = call.results.iter().map(|result| generator.value(&result.layout)).collect();
+        self.next_buffer += generator.buffer_count();
+        machine.world.spend(64).and(results)
+    }
+}

@@ -1,0 +1,252 @@
+//! LLVM's intrinsics. They are matched by name, since one may be an op of its own (`llvm.intr.ctlz`) or a
+//! call (`@llvm.ctlz.i32`). Nothing has checked a call's types, so the emitters do.
+
+use inreg_ir::{Op, Value};
+use rustc_apfloat::Round;
+
+use super::arith::Combiner;
+use super::numbers::SignChange;
+use super::{Compiler, Val};
+use crate::cell::Cell;
+use crate::layout::Scalar;
+use crate::number::float::FloatOp;
+use crate::number::int::Sign::{self, Signed, Unsigned};
+use crate::number::int::{IntOp, Promises, Relation, Ring};
+use crate::stop::{Cause, Fault, Result};
+
+/// Names that begin so have no effect on a run.
+const IGNORED: [&str; 9] = [
+    "dbg.",
+    "donothing",
+    "experimental.noalias",
+    "fake.use",
+    "invariant.end",
+    "prefetch",
+    "sideeffect",
+    "va_end",
+    "vaend",
+];
+
+/// The name of an intrinsic without the types that a call appends, as in `memcpy.p0.p0.i64`.
+fn without_types(mut name: &str) -> &str {
+    let is_type = |word: &str| {
+        let digits = word.trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
+        !digits.is_empty() && ["i", "f", "bf", "p", "v", "nxv", "a"].contains(&&word[..word.len() - digits.len()])
+    };
+    while let Some((rest, _)) = name.rsplit_once('.').filter(|&(_, last)| is_type(last)) {
+        name = rest;
+    }
+    name
+}
+
+/// `(Signed, "add")` for `sadd`.
+fn split_sign(name: &str) -> Option<(Sign, &str)> {
+    name.strip_prefix('s').map(|rest| (Signed, rest)).or_else(|| Some((Unsigned, name.strip_prefix('u')?)))
+}
+
+fn ring(name: &str) -> Option<Ring> {
+    [("add", Ring::Add), ("sub", Ring::Sub), ("mul", Ring::Mul)]
+        .into_iter()
+        .find_map(|(known, ring)| (name == known).then_some(ring))
+}
+
+fn int_op(name: &str) -> Option<IntOp> {
+    Some(match name {
+        "and" => IntOp::And,
+        "or" => IntOp::Or,
+        "xor" => IntOp::Xor,
+        "bitreverse" => IntOp::ReverseBits,
+        "bswap" => IntOp::SwapBytes,
+        "ctpop" => IntOp::CountOnes,
+        "fshl" => IntOp::FunnelLeft,
+        "fshr" => IntOp::FunnelRight,
+        "add" | "mul" => IntOp::Wrapping(ring(name)?),
+        _ => match split_sign(name)? {
+            (sign, "min") => IntOp::Min(sign),
+            (sign, "max") => IntOp::Max(sign),
+            (sign, "cmp") => IntOp::ThreeWay(sign),
+            (sign, "add.sat") => IntOp::Saturating(Ring::Add, sign),
+            (sign, "sub.sat") => IntOp::Saturating(Ring::Sub, sign),
+            _ => return None,
+        },
+    })
+}
+
+fn reduction(name: &str) -> Option<Combiner> {
+    Some(match name.strip_prefix("vector.reduce.")? {
+        "fadd" => Combiner::Float(FloatOp::Add),
+        "fmul" => Combiner::Float(FloatOp::Mul),
+        "fmaximum" => Combiner::Float(FloatOp::MAXIMUM),
+        "fminimum" => Combiner::Float(FloatOp::MINIMUM),
+        name => int_op(name).map(Combiner::Int).or_else(|| FloatOp::named(name).map(Combiner::Float))?,
+    })
+}
+
+impl Compiler<'_> {
+    pub(super) fn intrinsic(&mut self, op: Op, full_name: &str, operands: &[Value]) -> Result {
+        let name = without_types(full_name);
+        let unknown = || Fault::unsupported(format!("the intrinsic 'llvm.{full_name}'"));
+        if IGNORED.iter().any(|ignored| name.starts_with(ignored)) || name == "var.annotation" {
+            return Ok(());
+        }
+        let arguments = &self.vals(operands)?[..];
+        if let Some(compiled) = self.memory_intrinsic(op, name, arguments) {
+            return compiled;
+        }
+        match (name, arguments) {
+            ("trap" | "ubsantrap" | "debugtrap", _) => self.fail(Fault::new(Cause::Abort, "the program trapped")),
+            ("assume", &[condition, ..]) if condition.cells == 1 => {
+                self.step(move |cells, world| match world.settle(cells[condition.reg], "assumption of")? {
+                    0 => Err(Fault::undefined("an assumption is false")),
+                    _ => Ok(()),
+                })
+            }
+            ("masked.load" | "masked.store" | "masked.gather" | "masked.scatter", _) => {
+                self.masked_access(op, name, arguments).ok_or_else(unknown)??;
+            }
+            _ if self.body.results(op).is_empty() => return Err(unknown()),
+            _ => {
+                let result = self.result(op)?;
+                self.pure_intrinsic(op, name, result, arguments).ok_or_else(unknown)??;
+            }
+        }
+        Ok(())
+    }
+
+    /// A number that the op has as an attribute, and the call as its last argument.
+    fn immediate(&self, op: Op, attr: &str) -> i64 {
+        let argument = || self.body.int_constant_of(*self.body.operands(op).last()?);
+        self.body.int_attr(op, attr).or_else(argument).unwrap_or(0)
+    }
+
+    fn pure_intrinsic(&mut self, op: Op, name: &str, result: Val, arguments: &[Val]) -> Option<Result> {
+        let excluded = self.llvm_fast_math(op);
+        let promise = |attr, promise| if self.immediate(op, attr) == 0 { Promises::empty() } else { promise };
+        Some(match (name, arguments) {
+            ("invariant.start" | "is.constant", _) => self.constant(result.ty, []).map(|zero| self.copy(result, zero)),
+            (
+                "expect"
+                | "expect.with.probability"
+                | "ssa.copy"
+                | "annotation"
+                | "ptr.annotation"
+                | "threadlocal.address"
+                | "launder.invariant.group"
+                | "strip.invariant.group",
+                &[value, ..],
+            ) => self.assign(&[result], &[value]),
+            ("abs", &[value, ..]) => {
+                self.int(IntOp::Abs, promise("is_int_min_poison", Promises::NO_SIGNED_WRAP), result, &[value])
+            }
+            ("ctlz", &[value, ..]) => {
+                self.int(IntOp::LeadingZeros, promise("is_zero_poison", Promises::NOT_ZERO), result, &[value])
+            }
+            ("cttz", &[value, ..]) => {
+                self.int(IntOp::TrailingZeros, promise("is_zero_poison", Promises::NOT_ZERO), result, &[value])
+            }
+            ("is.fpclass", &[value, ..]) => self.test_class(self.immediate(op, "bit") as u64, result, value),
+            ("fabs", _) => self.change_sign(SignChange::Clear, result, arguments),
+            ("copysign", _) => self.change_sign(SignChange::Copy, result, arguments),
+            ("fmuladd", _) => self.multiply_add(excluded, result, arguments),
+            ("powi", _) => self.float_with_int(libm::pow, result, arguments),
+            ("ldexp", _) => self.float_with_int(|value, power| libm::ldexp(value, power as i32), result, arguments),
+            ("fptosi.sat", &[value]) => self.float_to_int(Signed, true, result, value),
+            ("fptoui.sat", &[value]) => self.float_to_int(Unsigned, true, result, value),
+            ("lround" | "llround" | "lrint" | "llrint", &[value]) => self.temporary(value.ty).and_then(|rounded| {
+                let round = if name.ends_with("round") { Round::NearestTiesToAway } else { Round::NearestTiesToEven };
+                self.float(FloatOp::ToIntegral(round), excluded, rounded, arguments)?;
+                self.float_to_int(Signed, false, result, rounded)
+            }),
+            ("stepvector", []) => {
+                let lane = |lane| {
+                    [Cell::new(lane as u64).truncate(result.width())]
+                        .into_iter()
+                        .chain([Cell::ZERO].repeat(result.cells / result.lanes() - 1))
+                };
+                self.constant(result.ty, (0..result.lanes()).flat_map(lane)).map(|steps| self.copy(result, steps))
+            }
+            ("sshl.sat" | "ushl.sat", &[value, by]) if value.ty == result.ty => {
+                self.saturating_shift(split_sign(name)?.0, result, value, by)
+            }
+            (_, &[ref start @ .., vector]) if name.starts_with("vector.reduce.") => {
+                self.reduce(reduction(name)?, result, start.first().copied(), vector)
+            }
+            _ if name.ends_with(".with.overflow") => {
+                let (sign, operation) = split_sign(name.trim_end_matches(".with.overflow"))?;
+                let (ring, value, flag) = (ring(operation)?, self.field(result, 0).ok()?, self.field(result, 1).ok()?);
+                self.plain_int(IntOp::Wrapping(ring), value, arguments)
+                    .and_then(|()| self.plain_int(IntOp::Overflows(ring, sign), flag, arguments))
+            }
+            _ if matches!(result.scalar, Some(Scalar::Float(_))) => {
+                self.float(FloatOp::named(name)?, excluded, result, arguments)
+            }
+            _ => self.plain_int(int_op(name)?, result, arguments),
+        })
+    }
+
+    /// Folds the lanes of a vector in order.
+    fn reduce(&mut self, combiner: Combiner, result: Val, start: Option<Val>, vector: Val) -> Result {
+        let lanes = (0..vector.lanes()).map(|lane| self.lane(vector, lane));
+        let values = start.map(Ok).into_iter().chain(lanes).collect::<Result<Vec<_>>>()?;
+        self.assign(&[result], &values[..1])?;
+        values[1..].iter().try_for_each(|&value| self.combine(combiner, result, result, value))
+    }
+
+    fn saturating_shift(&mut self, sign: Sign, result: Val, value: Val, by: Val) -> Result {
+        let (element, shifted) = (self.cx.element_or_self(value.ty), self.int_value(IntOp::Shl, value, by)?);
+        let back = self.int_value(IntOp::Shr(sign), shifted, by)?;
+        let fits = self.int_value(IntOp::Compare(Relation::EQ, sign), back, value)?;
+        // The limit is the greatest number, with its bits flipped for a negative operand.
+        let (most, top) = (
+            self.identity(Combiner::Int(IntOp::Min(sign)), element)?,
+            self.integer(element, i64::from(value.width()) - 1)?,
+        );
+        let flips =
+            if sign == Signed { self.int_value(IntOp::Shr(Signed), value, top)? } else { self.constant(value.ty, [])? };
+        let limit = self.int_value(IntOp::Xor, flips, most)?;
+        self.select(result, fits, shifted, limit)
+    }
+
+    /// Loads or stores the lanes that a mask selects, at one pointer or at a pointer each.
+    fn masked_access(&mut self, op: Op, name: &str, arguments: &[Val]) -> Option<Result> {
+        let is_store = matches!(name, "masked.store" | "masked.scatter");
+        // Older calls have an alignment before the mask.
+        let arguments = Vec::from_iter(arguments.iter().copied().filter(|argument| argument.ty != inreg_ir::Type::I32));
+        let (value, pointers, mask, others) = match (is_store, &arguments[..]) {
+            (true, &[value, pointers, mask]) => (value, pointers, mask, None),
+            (false, &[pointers, mask, ref others @ ..]) => {
+                (self.result(op).ok()?, pointers, mask, others.first().copied())
+            }
+            _ => return None,
+        };
+        let access = self.access(self.cx.element_or_self(value.ty)).ok()?;
+        if mask.cells != value.lanes()
+            || ![1, mask.cells].contains(&pointers.cells)
+            || value.width() % 8 != 0
+            || value.cells == 0
+        {
+            return None;
+        }
+        if !is_store {
+            let others = others.map_or_else(|| self.constant(value.ty, vec![Cell::POISON; value.cells]), Ok).ok()?;
+            self.assign(&[value], &[others]).ok()?;
+        }
+        self.step(move |cells, world| {
+            world.spend(value.cells as u64)?;
+            *(if is_store { &mut world.stats.stores } else { &mut world.stats.loads }) += 1;
+            for (lane, reg) in value.range().step_by(access.layout.cells).enumerate() {
+                let pointer = match pointers.cells {
+                    1 => cells[pointers.reg].offset(lane as u64 * access.layout.size),
+                    _ => cells[pointers.reg + lane],
+                };
+                match world.settle(cells[mask.reg + lane], "a mask is")? {
+                    0 => {}
+                    _ if is_store => access.store(&mut world.memory, pointer, &cells[reg..])?,
+                    _ => access.load(&mut world.memory, pointer, &mut cells[reg..])?,
+                }
+            }
+            Ok(())
+        });
+        Some(Ok(()))
+    }
+}

@@ -1,0 +1,327 @@
+//! The llvm dialect: slots, addresses and accesses.
+
+use inreg_dialects::llvm::{Gep, GepIndex, GepStep, LlvmType};
+use inreg_ir::{Op, Type};
+use smallvec::SmallVec;
+
+use super::arith::Combiner;
+use super::{Compiler, Val};
+use crate::cell::{Cell, Tag, low_bits, sign_extend};
+use crate::layout::Scalar;
+use crate::library::{self, ListFormat};
+use crate::memory::{Access, DEFAULT_ALIGN, Origin, Request};
+use crate::number::float::FloatOp;
+use crate::number::int::Sign::{Signed, Unsigned};
+use crate::number::int::{IntOp, Relation, Ring};
+use crate::stop::{Fault, Result};
+use crate::world::World;
+
+/// What `getelementptr` adds to a pointer: a number of bytes, and each index times its stride.
+struct Displacement {
+    constant: i128,
+    terms: SmallVec<[(Val, u64); 2]>,
+    /// The bits of an address that take part in the arithmetic.
+    index_bits: u32,
+    is_in_bounds: bool,
+}
+
+impl Displacement {
+    #[inline]
+    fn apply(&self, base: Cell, lane: usize, cells: &[Cell], world: &mut World<'_>) -> Cell {
+        let mut sum = self.constant;
+        let mut is_poison = base.is_poison();
+        let mut unwritten = base.unwritten;
+        for &(index, stride) in &self.terms {
+            let cell = cells[index.reg + if index.cells == 1 { 0 } else { lane }];
+            (is_poison, unwritten) = (is_poison | cell.is_poison(), unwritten | cell.unwritten);
+            sum = sum.wrapping_add(
+                i128::from(sign_extend(cell.bits, index.width().min(self.index_bits))) * i128::from(stride),
+            );
+        }
+        let mask = low_bits(self.index_bits);
+        let bits = base.bits & !mask | base.bits.wrapping_add(sum as u64) & mask;
+        let moved = Cell { bits, unwritten: if unwritten == 0 { 0 } else { mask }, tag: base.tag };
+        // Whatever has unwritten bits is arbitrary, wherever the sample of it points.
+        let is_checked = self.is_in_bounds && sum != 0 && unwritten == 0;
+        let leaves =
+            || sum != sign_extend(sum as u64, self.index_bits).into() || !world.memory.stays_in_bounds(base, moved);
+        if is_poison || (is_checked && leaves()) { Cell::POISON } else { moved }
+    }
+}
+
+impl Compiler<'_> {
+    fn stack_request(&self, ty: Type, align: Option<i64>, pointer: Val) -> Result<Request> {
+        let target = self.program.layouts.target;
+        let size = target.alloc_size(ty).map_or_else(|| self.layout(ty).map(|layout| layout.stride), Ok)?;
+        let align = align.filter(|&align| align > 0).map(|align| align as u64);
+        let align = align.unwrap_or_else(|| target.abi_align(ty).unwrap_or(1).max(DEFAULT_ALIGN));
+        Ok(Request { origin: Origin::Stack, size, align, address_bits: pointer.width() })
+    }
+
+    pub(super) fn alloca(&mut self, op: Op) -> Result {
+        let (count, result) = (self.operand(op, "arraySize")?, self.result(op)?);
+        let ty = self.body.type_attr(op, "elem_type").ok_or_else(|| self.unsupported(op))?;
+        let request = self.stack_request(ty, self.body.int_attr(op, "alignment"), result)?;
+        self.step(move |cells, world| {
+            let count = world.settle(cells[count.reg], "the size of a slot is")?;
+            cells[result.reg] = world.allocate(Request { size: request.size.saturating_mul(count), ..request })?;
+            Ok(())
+        });
+        Ok(())
+    }
+
+    /// Gives each `byval` parameter a copy of what it points to.
+    pub(super) fn copy_parameters_passed_by_value(&mut self, parameters: &[Val]) -> Result {
+        for (index, &parameter) in
+            parameters.iter().enumerate().filter(|(_, value)| matches!(value.scalar, Some(Scalar::Pointer(_))))
+        {
+            let attr = |name| self.program.parameter_attr(self.owner, index, name);
+            let Some(ty) = attr("llvm.byval").and_then(|ty| self.cx.as_type(ty)) else { continue };
+            let request =
+                self.stack_request(ty, attr("llvm.align").and_then(|align| self.cx.as_int(align)), parameter)?;
+            self.step(move |cells, world| {
+                let copy = world.allocate(request)?;
+                world.memory.copy(copy, std::mem::replace(&mut cells[parameter.reg], copy), request.size)
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) fn element_pointer(&mut self, op: Op) -> Result {
+        let gep = Gep::of(self.body, op).expect("it is a getelementptr");
+        let (base, result, target) = (self.val(gep.base())?, self.result(op)?, self.program.layouts.target);
+        let space = LlvmType::of(self.cx, self.cx.element_or_self(base.ty)).address_space().unwrap_or(0);
+        let mut displacement = Displacement {
+            constant: 0,
+            terms: SmallVec::new(),
+            index_bits: target.index_bits(space).min(base.width()),
+            is_in_bounds: self.case(op, "noWrapFlags") & 1 != 0,
+        };
+        for step in gep.steps(target) {
+            match step.ok_or_else(|| Fault::unsupported("'getelementptr' into a type with no fixed layout"))? {
+                GepStep::Field { offset } => displacement.constant += i128::from(offset),
+                GepStep::Element { index: GepIndex::Constant(index), stride, .. } => {
+                    displacement.constant += i128::from(index) * i128::from(stride)
+                }
+                GepStep::Element { index: GepIndex::Dynamic(index), stride, .. } => {
+                    let mut index = self.val(index)?;
+                    if index.width() > 64 {
+                        let narrow = self.temporary(self.cx.with_element(index.ty, Type::I64))?;
+                        self.plain_int(IntOp::Resize(Signed), narrow, &[std::mem::replace(&mut index, narrow)])?;
+                    }
+                    displacement.terms.push((index, stride));
+                }
+            }
+        }
+        if displacement
+            .terms
+            .iter()
+            .map(|term| term.0)
+            .chain([base])
+            .any(|value| ![1, result.cells].contains(&value.cells))
+        {
+            return Err(self.unsupported(op));
+        }
+        self.step(move |cells, world| {
+            for lane in 0..result.cells {
+                cells[result.reg + lane] =
+                    displacement.apply(cells[base.reg + lane.min(base.cells - 1)], lane, cells, world);
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+
+    /// An access that is aligned as the op says. With no alignment stated, none is checked.
+    fn llvm_access(&self, op: Op, ty: Type) -> Result<Access> {
+        Ok(self.access(ty)?.aligned(self.body.int_attr(op, "alignment")))
+    }
+
+    pub(super) fn load(&mut self, access: Access, pointer: Val, value: Val) {
+        self.charge(value.cells);
+        self.step(move |cells, world| world.load(&access, cells[pointer.reg], &mut cells[value.reg..]));
+    }
+
+    pub(super) fn store(&mut self, access: Access, pointer: Val, value: Val) {
+        self.charge(value.cells);
+        self.step(move |cells, world| world.store(&access, cells[pointer.reg], &cells[value.reg..]));
+    }
+
+    pub(super) fn load_or_store(&mut self, op: Op) -> Result {
+        let (pointer, is_store) = (self.operand(op, "addr")?, self.body.results(op).is_empty());
+        let value = if is_store { self.operand(op, "value")? } else { self.result(op)? };
+        let access = self.llvm_access(op, value.ty)?;
+        match is_store {
+            _ if access.layout.size == 0 => {}
+            true => self.store(access, pointer, value),
+            false => self.load(access, pointer, value),
+        }
+        Ok(())
+    }
+
+    pub(super) fn atomic_update(&mut self, op: Op) -> Result {
+        const ADD: IntOp = IntOp::Wrapping(Ring::Add);
+        const SUB: IntOp = IntOp::Wrapping(Ring::Sub);
+        let (pointer, value, old) = (self.operand(op, "ptr")?, self.operand(op, "val")?, self.result(op)?);
+        let (access, new) = (self.llvm_access(op, old.ty)?, self.temporary(old.ty)?);
+        self.load(access.clone(), pointer, old);
+        let at_least = IntOp::Compare(Relation::GE, Unsigned);
+        // The cases of `llvm.AtomicOperation`.
+        let combiner = match self.case(op, "bin_op") {
+            0 => Combiner::Assign,
+            1 => Combiner::Int(ADD),
+            2 => Combiner::Int(SUB),
+            3 => Combiner::Int(IntOp::And),
+            5 => Combiner::Int(IntOp::Or),
+            6 => Combiner::Int(IntOp::Xor),
+            7 => Combiner::Int(IntOp::Max(Signed)),
+            8 => Combiner::Int(IntOp::Min(Signed)),
+            9 => Combiner::Int(IntOp::Max(Unsigned)),
+            10 => Combiner::Int(IntOp::Min(Unsigned)),
+            11 => Combiner::Float(FloatOp::Add),
+            12 => Combiner::Float(FloatOp::Sub),
+            13 => Combiner::Float(FloatOp::MAX_NUMBER),
+            14 => Combiner::Float(FloatOp::MIN_NUMBER),
+            18 => Combiner::Int(IntOp::Saturating(Ring::Sub, Unsigned)),
+            19 => Combiner::Float(FloatOp::MAXIMUM),
+            20 => Combiner::Float(FloatOp::MINIMUM),
+            _ if self.cx.int_width(old.ty).is_none() => return Err(self.unsupported(op)),
+            composite => {
+                let (zero, one, ones) = (self.integer(old.ty, 0)?, self.integer(old.ty, 1)?, self.integer(old.ty, -1)?);
+                match composite {
+                    // nand
+                    4 => self
+                        .int_value(IntOp::And, old, value)
+                        .and_then(|both| self.plain_int(IntOp::Xor, new, &[both, ones]))?,
+                    // uinc_wrap
+                    15 => {
+                        let (wraps, next) = (self.int_value(at_least, old, value)?, self.int_value(ADD, old, one)?);
+                        self.select(new, wraps, zero, next)?;
+                    }
+                    // udec_wrap
+                    16 => self
+                        .int_value(SUB, old, one)
+                        .and_then(|less| self.plain_int(IntOp::Min(Unsigned), new, &[less, value]))?,
+                    // usub_cond
+                    _ => {
+                        let (fits, rest) = (self.int_value(at_least, old, value)?, self.int_value(SUB, old, value)?);
+                        self.select(new, fits, rest, old)?;
+                    }
+                }
+                self.store(access, pointer, new);
+                return Ok(());
+            }
+        };
+        self.combine(combiner, new, old, value)?;
+        self.store(access, pointer, new);
+        Ok(())
+    }
+
+    pub(super) fn compare_exchange(&mut self, op: Op) -> Result {
+        let (pointer, expected, new) = (self.operand(op, "ptr")?, self.operand(op, "cmp")?, self.operand(op, "val")?);
+        let (result, access, done) = (self.result(op)?, self.llvm_access(op, new.ty)?, self.label());
+        let (old, is_equal) = (self.field(result, 0)?, self.field(result, 1)?);
+        self.load(access.clone(), pointer, old);
+        self.plain_int(IntOp::Compare(Relation::EQ, Unsigned), is_equal, &[old, expected])?;
+        self.require(is_equal, done);
+        self.store(access, pointer, new);
+        self.bind(done);
+        Ok(())
+    }
+
+    pub(super) fn next_variadic_argument(&mut self, op: Op) -> Result {
+        let (list, result, format) = (self.operand(op, "arg")?, self.result(op)?, ListFormat::of(self.program)?);
+        let access = self.access(result.ty)?;
+        self.step(move |cells, world| {
+            let address = format.advance(&mut world.memory, cells[list.reg], access.layout.size)?;
+            world.load(&access, address, &mut cells[result.reg..])
+        });
+        Ok(())
+    }
+
+    /// The intrinsics that touch memory or the stack. It gives `None` for any other name.
+    pub(super) fn memory_intrinsic(&mut self, op: Op, name: &str, arguments: &[Val]) -> Option<Result> {
+        let is_pointer = |value: &Val| matches!(value.scalar, Some(Scalar::Pointer(_))) && value.cells == 1;
+        match (name, arguments) {
+            ("memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline", &[target, source, ref rest @ ..]) => {
+                return Some(self.bulk_access(op, name, target, source, rest.first().copied()));
+            }
+            ("lifetime.start" | "lifetime.end", &[.., pointer]) if is_pointer(&pointer) => {
+                let starts = name == "lifetime.start";
+                self.step(move |cells, world| {
+                    let size = world.memory.mark_lifetime(cells[pointer.reg], starts);
+                    world.spend_on_bytes(size)
+                });
+            }
+            ("stacksave", []) => return Some(self.scalar_result(op).map(|height| self.save_stack(height))),
+            ("stackrestore", &[height]) if is_pointer(&height) => self.restore_stack(height),
+            ("vastart" | "va_start" | "vacopy" | "va_copy", &[list, ref source @ ..])
+                if arguments.iter().all(is_pointer) =>
+            {
+                return Some(self.start_list(list, source.first().copied()));
+            }
+            ("ptrmask", &[pointer, mask]) => {
+                return Some(self.result(op).and_then(|result| {
+                    let ones = !low_bits(mask.width());
+                    self.lanewise(result, arguments, move |inputs, output, _| {
+                        let (pointer, mask) = (inputs[0][0], inputs[1][0]);
+                        let masked = Cell {
+                            bits: pointer.bits & (mask.bits | ones),
+                            unwritten: pointer.unwritten | mask.unwritten,
+                            ..pointer
+                        };
+                        output[0] = if mask.tag == Tag::POISON { mask } else { masked };
+                        Ok(())
+                    })
+                    .and_then(|()| if pointer.scalar == result.scalar { Ok(()) } else { Err(self.unsupported(op)) })
+                }));
+            }
+            ("eh.typeid.for", &[type_info]) if is_pointer(&type_info) => {
+                return Some(self.scalar_result(op).map(|result| {
+                    self.step(move |cells, _| {
+                        cells[result.reg] = library::type_id(cells[type_info.reg]).truncate(result.width());
+                        Ok(())
+                    });
+                }));
+            }
+            _ => return None,
+        }
+        Some(Ok(()))
+    }
+
+    fn scalar_result(&mut self, op: Op) -> Result<Val> {
+        self.result(op).ok().filter(|result| result.cells == 1).ok_or_else(|| self.unsupported(op))
+    }
+
+    fn bulk_access(&mut self, op: Op, name: &str, target: Val, source: Val, length: Option<Val>) -> Result {
+        let length = length.map_or_else(|| self.index(self.body.int_attr(op, "len").unwrap_or(0)), Ok)?;
+        if [target, source, length].iter().any(|value| value.cells != 1) {
+            return Err(self.unsupported(op));
+        }
+        let misalignment = |index| {
+            let align = self.program.parameter_attr(op, index, "llvm.align").and_then(|align| self.cx.as_int(align));
+            align.map(|align| align as u64).filter(|align| align.is_power_of_two()).map_or(0, |align| align - 1)
+        };
+        let (misalignments, is_fill, may_overlap) =
+            ([misalignment(0), misalignment(1)], name.starts_with("memset"), name == "memmove");
+        self.step(move |cells, world| {
+            let (target, source, size) =
+                (cells[target.reg], cells[source.reg], world.settle(cells[length.reg], "a length is")?);
+            if is_fill { world.fill(target, source, size) } else { world.copy(target, source, size, may_overlap) }?;
+            let mut promises = [target, source].into_iter().zip(misalignments).filter(|_| size > 0);
+            promises.try_for_each(|(pointer, misalignment)| crate::memory::check_alignment(pointer, misalignment))
+        });
+        Ok(())
+    }
+
+    /// `va_start`, or `va_copy` from another list.
+    fn start_list(&mut self, list: Val, source: Option<Val>) -> Result {
+        let (format, further) = (ListFormat::of(self.program)?, self.function.further_arguments);
+        self.step(move |cells, world| match (source, further) {
+            (Some(source), _) => world.memory.copy(cells[list.reg], cells[source.reg], format.size()),
+            (None, Some(further)) => format.start(&mut world.memory, cells[list.reg], cells[further]),
+            (None, None) => Err(Fault::undefined("'va_start' in a function that is not variadic")),
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,267 @@
+//! From ops to [`code`](crate::code).
+//!
+//! Each dialect has a file that says what its ops do, in terms of the emitters here and in `numbers`,
+//! `values` and `flow`. Regions become jumps. An op that cannot be compiled becomes an instruction that
+//! stops the run, so it is an error only when it is reached.
+
+mod affine;
+mod arith;
+mod constants;
+mod flow;
+mod intrinsics;
+mod linalg;
+mod llvm;
+mod llvm_memory;
+mod memref;
+mod numbers;
+mod scf;
+mod values;
+mod vector;
+mod views;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use inreg_ir::{Attr, Block, Body, Context, Op, OpKind, Type, Value};
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::constants::{alias, global};
+use self::flow::{Exit, Label};
+use crate::cell::Cell;
+use crate::code::{Action, Function, Instruction, Pc, Place, Reg};
+use crate::layout::{Layout, Scalar};
+use crate::memory::Access;
+use crate::program::Program;
+use crate::stop::{Fault, Result};
+use crate::world::World;
+
+/// The largest value that a frame holds, in cells, and the largest frame.
+const MAX_VALUE: usize = 1 << 20;
+const MAX_FRAME: usize = 1 << 25;
+
+/// A value in the frame.
+#[derive(Clone, Copy, Debug)]
+struct Val {
+    reg: Reg,
+    cells: usize,
+    ty: Type,
+    /// What it is, or what its lanes are, if it is a scalar or a vector.
+    scalar: Option<Scalar>,
+}
+
+impl Val {
+    #[inline]
+    fn range(self) -> Range<Reg> {
+        self.reg..self.reg + self.cells
+    }
+
+    fn lanes(self) -> usize {
+        self.scalar.map_or(1, |scalar| self.cells / scalar.cells())
+    }
+
+    /// The width of a scalar or of a vector's lanes.
+    #[inline]
+    fn width(self) -> u32 {
+        self.scalar.map_or(0, Scalar::width)
+    }
+}
+
+struct Compiler<'p> {
+    program: &'p Program<'p>,
+    body: &'p Body<'p>,
+    cx: &'p Context,
+    /// The function or global that is compiled.
+    owner: Op,
+    function: Function,
+    values: FxHashMap<Value, Val>,
+    /// Constants that are already in the frame, by their op, type and attribute.
+    literals: FxHashMap<(OpKind, Type, Option<Attr>), Val>,
+    blocks: FxHashMap<Block, Label>,
+    /// Where each label is. Jumps hold labels until [`finish`](Self::finish) looks them up.
+    labels: Vec<Pc>,
+    /// The end of the code when a label was last bound.
+    last_bound: Pc,
+    /// The offset in the source of the op that is compiled.
+    at: u32,
+}
+
+/// Compiles a function that has a body.
+pub(crate) fn function(program: &Program<'_>, op: Op, is_variadic: bool) -> Result<Function> {
+    let mut compiler = Compiler::new(program, op);
+    let region = program.body.regions(op)[0];
+    let parameters = compiler.arguments(program.body.entry(region).expect("it has a body"))?;
+    compiler.function.parameters = compiler.places(&parameters)?;
+    if is_variadic {
+        compiler.function.further_arguments = Some(compiler.temporary(Type::I64)?.reg);
+    }
+    compiler.copy_parameters_passed_by_value(&parameters)?;
+    compiler.region(region, &Exit::Return);
+    Ok(compiler.finish())
+}
+
+impl<'p> Compiler<'p> {
+    fn new(program: &'p Program<'p>, owner: Op) -> Self {
+        Self {
+            program,
+            body: program.body,
+            cx: program.body.cx(),
+            owner,
+            function: Function::default(),
+            values: FxHashMap::default(),
+            literals: FxHashMap::default(),
+            blocks: FxHashMap::default(),
+            labels: Vec::new(),
+            last_bound: 0,
+            at: program.body.location(owner).offset,
+        }
+    }
+
+    /// Compiles an op that does not give control back to its parent.
+    fn op(&mut self, op: Op) -> Result {
+        if self.is_literal(op) {
+            return Ok(());
+        }
+        match self.body.decl(op).map_or("", |decl| decl.dialect()) {
+            "affine" => self.affine(op),
+            "arith" | "builtin" | "index" | "math" => self.arith(op),
+            "cf" | "func" | "ub" => self.flow(op),
+            "linalg" => self.linalg(op),
+            "llvm" | "ll" => self.llvm(op),
+            "memref" => self.memref(op),
+            "scf" => self.scf(op),
+            "vector" => self.vector(op),
+            _ => Err(self.unsupported(op)),
+        }
+    }
+
+    /// Runs `compile` for an op. If that fails, the op's code is replaced by the failure.
+    fn guarded(&mut self, op: Op, compile: impl FnOnce(&mut Self) -> Result) {
+        let (start, outer) = (self.function.code.len(), self.at);
+        self.at = Some(self.body.location(op).offset).filter(|&offset| offset != u32::MAX).unwrap_or(outer);
+        self.last_bound = start;
+        if let Err(fault) = inreg_base::recurse(|| compile(self)) {
+            self.function.code.truncate(start);
+            self.fail(fault);
+        }
+        self.at = outer;
+    }
+
+    fn unsupported(&self, op: Op) -> Fault {
+        Fault::unsupported(format!("'{}'", self.body.op_name(op)))
+    }
+
+    fn emit(&mut self, action: Action) {
+        self.function.code.push(Instruction { action, at: self.at });
+    }
+
+    fn step(&mut self, step: impl Fn(&mut [Cell], &mut World<'_>) -> Result + 'static) {
+        self.emit(Action::Step(Box::new(step)));
+    }
+
+    /// Makes the next instruction pay for handling a large value.
+    fn charge(&mut self, cells: usize) {
+        if cells > 16 {
+            self.step(move |_, world| world.spend(cells as u64 / 4));
+        }
+    }
+
+    fn fail(&mut self, fault: Fault) {
+        self.step(move |_, _| Err(fault.clone()));
+    }
+
+    fn layout(&self, ty: Type) -> Result<Rc<Layout>> {
+        self.program.layouts.of(ty)
+    }
+
+    fn access(&self, ty: Type) -> Result<Access> {
+        Ok(Access::new(self.layout(ty)?, self.program.is_big_endian()))
+    }
+
+    /// Room for a value.
+    fn temporary(&mut self, ty: Type) -> Result<Val> {
+        let (layout, reg) = (self.layout(ty)?, self.function.frame_size);
+        if layout.cells > MAX_VALUE || reg > MAX_FRAME {
+            return Err(Fault::unsupported(format!("values as large as {}", self.cx.show_type(ty))));
+        }
+        self.function.frame_size += layout.cells;
+        Ok(Val { reg, cells: layout.cells, ty, scalar: layout.scalar() })
+    }
+
+    /// Where an op or an edge puts a value.
+    fn target(&mut self, value: Value) -> Result<Val> {
+        if let Some(&known) = self.values.get(&value) {
+            return Ok(known);
+        }
+        let new = self.temporary(self.body.ty(value))?;
+        self.values.insert(value, new);
+        Ok(new)
+    }
+
+    /// Where a value is found. A constant expression that is in no block is computed here, at its use.
+    fn val(&mut self, value: Value) -> Result<Val> {
+        match self.body.defining_op(value) {
+            Some(op) if self.is_literal(op) => return self.literal(op),
+            Some(op) if self.is_computed_on_use(op) => inreg_base::recurse(|| self.op(op))?,
+            _ => {}
+        }
+        self.target(value)
+    }
+
+    fn vals(&mut self, values: &[Value]) -> Result<Vec<Val>> {
+        values.iter().map(|&value| self.val(value)).collect()
+    }
+
+    fn operand(&mut self, op: Op, name: &str) -> Result<Val> {
+        self.val(self.body.operand(op, name))
+    }
+
+    fn group(&mut self, op: Op, name: &str) -> Result<Vec<Val>> {
+        self.vals(self.body.operand_group(op, name))
+    }
+
+    fn operands(&mut self, op: Op) -> Result<Vec<Val>> {
+        self.vals(self.body.operands(op))
+    }
+
+    fn result(&mut self, op: Op) -> Result<Val> {
+        self.target(*self.body.results(op).first().ok_or_else(|| self.unsupported(op))?)
+    }
+
+    fn results(&mut self, op: Op) -> Result<Vec<Val>> {
+        self.body.results(op).iter().map(|&value| self.target(value)).collect()
+    }
+
+    fn arguments(&mut self, block: Block) -> Result<Vec<Val>> {
+        self.body.args(block).iter().map(|&value| self.target(value)).collect()
+    }
+
+    fn places(&self, values: &[Val]) -> Result<Vec<Place>> {
+        values.iter().map(|value| Ok(Place { reg: value.reg, layout: self.layout(value.ty)? })).collect()
+    }
+
+    fn has(&self, op: Op, attr: &str) -> bool {
+        self.body.attr(op, attr).is_some_and(|attr| attr != Attr::FALSE)
+    }
+
+    /// The number of an enum's case, whether or not a dialect attribute wraps it. It is zero if absent.
+    fn case(&self, op: Op, name: &str) -> usize {
+        let attr = self.body.attr(op, name).map(|attr| self.cx.field(attr, "value").unwrap_or(attr));
+        attr.and_then(|attr| self.cx.as_int(attr)).unwrap_or(0) as usize
+    }
+
+    /// The integers of an attribute that is a dense or an ordinary array.
+    fn ints(&self, attr: Option<Attr>) -> Vec<i64> {
+        let items = |attr| self.cx.as_array(attr).unwrap_or_default().iter().filter_map(|&item| self.cx.as_int(item));
+        attr.map_or(Vec::new(), |attr| self.cx.as_ints(attr).map_or_else(|| items(attr).collect(), Vec::from_iter))
+    }
+
+    /// A list of indices that has `DYNAMIC` wherever the next operand of a group stands.
+    fn mixed(&mut self, op: Op, attr: &str, group: &str) -> Result<Vec<Val>> {
+        let (numbers, mut dynamic) = (self.ints(self.body.attr(op, attr)), self.group(op, group)?.into_iter());
+        let each = |number| match number {
+            inreg_ir::DYNAMIC => dynamic.next().ok_or_else(|| self.unsupported(op)),
+            _ => self.index(number),
+        };
+        numbers.into_iter().map(each).collect()
+    }
+}

@@ -1,0 +1,105 @@
+//! The scf dialect. Parallel loops run in order, which is one of the schedules that they allow.
+
+use inreg_dialects::scf;
+use inreg_ir::Op;
+
+use super::flow::{Bounds, Exit, Label};
+use super::{Compiler, Val};
+use crate::cell::Cell;
+use crate::number::int::Sign;
+use crate::stop::Result;
+
+fn signed_bounds(lower: &[Val], upper: &[Val], steps: &[Val]) -> Vec<Bounds> {
+    let bounds = lower.iter().zip(upper).zip(steps);
+    bounds.map(|((&lower, &upper), &step)| Bounds { lower, upper, step, sign: Sign::Signed }).collect()
+}
+
+impl Compiler<'_> {
+    pub(super) fn scf(&mut self, op: Op) -> Result {
+        let (regions, results) = (self.body.regions(op), &self.results(op)?);
+        match self.body.kind(op) {
+            scf::EXECUTE_REGION => self.inline(regions[0], results),
+            scf::IF => {
+                let (condition, labels) = (self.operand(op, "condition")?, [self.label(), self.label()]);
+                self.branch(condition, labels[0], labels[1]);
+                self.alternatives(op, &labels, results);
+            }
+            scf::INDEX_SWITCH => {
+                let (value, labels) = (self.operand(op, "arg")?, Vec::from_iter(regions.iter().map(|_| self.label())));
+                let cases = self.ints(self.body.attr(op, "cases")).into_iter().map(|case| vec![Cell::new(case as u64)]);
+                self.switch(value, cases.zip(labels[1..].iter().copied()).collect(), labels[0])?;
+                self.alternatives(op, &labels, results);
+            }
+            scf::FOR => {
+                let sign = if self.has(op, "unsignedCmp") { Sign::Unsigned } else { Sign::Signed };
+                let operands = self.operands(op)?;
+                let bounds = Bounds { lower: operands[0], upper: operands[1], step: operands[2], sign };
+                self.carrying_loop(op, bounds, &operands[3..], results)?;
+            }
+            scf::WHILE => self.while_loop(op, results)?,
+            scf::PARALLEL => self.parallel(op, results)?,
+            scf::FORALL => {
+                let lower = self.mixed(op, "staticLowerBound", "dynamicLowerBound")?;
+                let upper = self.mixed(op, "staticUpperBound", "dynamicUpperBound")?;
+                let bounds = signed_bounds(&lower, &upper, &self.mixed(op, "staticStep", "dynamicStep")?);
+                let (block, variables) = self.entry(op, 0)?;
+                self.loops(&variables, &bounds, |this| this.straight(block).map(drop))?;
+            }
+            _ => return Err(self.unsupported(op)),
+        }
+        Ok(())
+    }
+
+    /// Compiles each region of an op at its label. One of them runs and gives the results.
+    pub(super) fn alternatives(&mut self, op: Op, labels: &[Label], results: &[Val]) {
+        let next = self.label();
+        for (&region, &label) in self.body.regions(op).iter().zip(labels) {
+            self.bind(label);
+            self.region(region, &Exit::Yield { targets: results, next });
+        }
+        self.bind(next);
+    }
+
+    /// A loop whose region takes its variable and then the values that it carries.
+    pub(super) fn carrying_loop(&mut self, op: Op, bounds: Bounds, initial: &[Val], results: &[Val]) -> Result {
+        let (_, arguments) = self.entry(op, 0)?;
+        let (variable, carried) = arguments.split_at(1);
+        self.assign(carried, initial)?;
+        self.loops(variable, &[bounds], |this| {
+            this.inline(this.body.regions(op)[0], carried);
+            Ok(())
+        })?;
+        self.assign(results, carried)
+    }
+
+    fn while_loop(&mut self, op: Op, results: &[Val]) -> Result {
+        let ((before, tested), (_, carried)) = (self.entry(op, 0)?, self.entry(op, 1)?);
+        let (start, done) = (self.label(), self.label());
+        self.assign_operands(&tested, op)?;
+        self.bind(start);
+        let operands = self.straight(before)?;
+        let (&condition, passed) = operands.split_first().ok_or_else(|| self.unsupported(op))?;
+        self.require(condition, done);
+        self.assign(&carried, passed)?;
+        self.region(self.body.regions(op)[1], &Exit::Yield { targets: &tested, next: start });
+        self.bind(done);
+        self.assign(results, passed)
+    }
+
+    fn parallel(&mut self, op: Op, results: &[Val]) -> Result {
+        let bounds =
+            signed_bounds(&self.group(op, "lowerBound")?, &self.group(op, "upperBound")?, &self.group(op, "step")?);
+        let ((block, variables), initial) = (self.entry(op, 0)?, self.group(op, "initVals")?);
+        self.assign(results, &initial)?;
+        self.loops(&variables, &bounds, |this| {
+            let values = this.straight(block)?;
+            let reduce = this.body.last_op(block).expect("the block was just compiled");
+            for (index, (&total, value)) in results.iter().zip(values).enumerate() {
+                let (_, arguments) = this.entry(reduce, index)?;
+                this.assign(&arguments, &[total, value])?;
+                this.inline(this.body.regions(reduce)[index], &[total]);
+            }
+            Ok(())
+        })
+    }
+}

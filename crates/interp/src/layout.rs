@@ -1,0 +1,218 @@
+//! Where the parts of a value are, in cells and in memory.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use inreg_dialects::llvm::{DataLayout, LlvmType};
+use inreg_ir::{Context, FloatKind, Type, TypeKind};
+use rustc_hash::FxHashMap;
+
+use crate::cell::cells_for;
+use crate::stop::{Fault, Result};
+use crate::view::View;
+
+/// A value with no parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scalar {
+    Int(u32),
+    Float(FloatKind),
+    Pointer(u32),
+}
+
+impl Scalar {
+    #[inline]
+    pub(crate) fn width(self) -> u32 {
+        match self {
+            Self::Int(width) | Self::Pointer(width) => width,
+            Self::Float(kind) => kind.width(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn cells(self) -> usize {
+        cells_for(self.width())
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Form {
+    Scalar(Scalar),
+    /// Lanes in row-major order. In memory they are packed bit by bit.
+    Vector {
+        element: Scalar,
+        lanes: usize,
+    },
+    Array {
+        element: Rc<Layout>,
+        count: u64,
+    },
+    /// A struct or a complex number.
+    Record(Vec<Member>),
+    /// A [`View`], which has a rank unless its type is unranked.
+    MemRef {
+        rank: Option<usize>,
+    },
+}
+
+/// A part of an aggregate.
+#[derive(Clone, Debug)]
+pub(crate) struct Member {
+    pub(crate) offset: u64,
+    pub(crate) cell: usize,
+    pub(crate) layout: Rc<Layout>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Layout {
+    pub(crate) ty: Type,
+    /// It saturates for arrays that only memory could hold.
+    pub(crate) cells: usize,
+    /// The bytes that an access touches.
+    pub(crate) size: u64,
+    /// The bytes from one element of an array or a memref to the next.
+    pub(crate) stride: u64,
+    pub(crate) form: Form,
+    depth: u32,
+}
+
+/// Bounds every recursion over a layout.
+const MAX_DEPTH: u32 = 100;
+
+impl Layout {
+    /// The type of a scalar, or of a vector's lanes.
+    pub(crate) fn scalar(&self) -> Option<Scalar> {
+        match self.form {
+            Form::Scalar(scalar) | Form::Vector { element: scalar, .. } => Some(scalar),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn member(&self, index: u64) -> Option<Member> {
+        match &self.form {
+            Form::Array { element, count } if index < *count => Some(Member {
+                offset: index * element.stride,
+                cell: element.cells.saturating_mul(index as usize),
+                layout: element.clone(),
+            }),
+            Form::Record(members) => members.get(index as usize).cloned(),
+            _ => None,
+        }
+    }
+
+    /// Visits each run of like scalars with its offset in memory, its first cell and its length.
+    pub(crate) fn runs(&self, offset: u64, cell: usize, visit: &mut dyn FnMut(u64, usize, Scalar, usize)) {
+        match &self.form {
+            _ if self.cells == 0 => {}
+            &Form::Scalar(scalar) => visit(offset, cell, scalar, 1),
+            &Form::Vector { element, lanes } => visit(offset, cell, element, lanes),
+            Form::MemRef { .. } => {
+                visit(offset, cell, Scalar::Pointer(64), View::OFFSET);
+                visit(
+                    offset + 8 * View::OFFSET as u64,
+                    cell + View::OFFSET,
+                    Scalar::Int(64),
+                    self.cells - View::OFFSET,
+                );
+            }
+            Form::Array { .. } | Form::Record(_) => {
+                for member in (0..).map_while(|index| self.member(index)) {
+                    member.layout.runs(offset + member.offset, cell + member.cell, visit);
+                }
+            }
+        }
+    }
+
+    /// Each scalar with its first cell.
+    pub(crate) fn scalars(&self) -> Vec<(usize, Scalar)> {
+        let mut scalars = Vec::new();
+        self.runs(0, 0, &mut |_, cell, scalar, count| {
+            scalars.extend((0..count).map(|lane| (cell + lane * scalar.cells(), scalar)));
+        });
+        scalars
+    }
+
+    /// Whether a value of this layout can be passed where the other is expected.
+    #[inline]
+    pub(crate) fn passes_as(&self, other: &Layout) -> bool {
+        self.ty == other.ty || (self.cells == other.cells && self.scalars() == other.scalars())
+    }
+}
+
+/// The layouts of one program's types.
+pub(crate) struct Layouts<'cx> {
+    cx: &'cx Context,
+    pub(crate) target: DataLayout<'cx>,
+    known: RefCell<FxHashMap<Type, Rc<Layout>>>,
+}
+
+impl<'cx> Layouts<'cx> {
+    pub(crate) fn new(cx: &'cx Context, target: DataLayout<'cx>) -> Self {
+        Self { cx, target, known: RefCell::default() }
+    }
+
+    pub(crate) fn of(&self, ty: Type) -> Result<Rc<Layout>> {
+        self.nested(ty, 0).ok_or_else(|| Fault::unsupported(format!("values of type {}", self.cx.show_type(ty))))
+    }
+
+    fn nested(&self, ty: Type, level: u32) -> Option<Rc<Layout>> {
+        if let Some(known) = self.known.borrow().get(&ty) {
+            return Some(known.clone());
+        }
+        let form = if level < MAX_DEPTH { self.form(ty, level + 1)? } else { return None };
+        let (cells, natural_size, depth) = match &form {
+            Form::Scalar(scalar) => (scalar.cells(), scalar.width().div_ceil(8).into(), 0),
+            Form::Vector { element, lanes } => {
+                let bits = (*lanes as u64).checked_mul(element.width().into())?;
+                (lanes.checked_mul(element.cells())?, bits.div_ceil(8), 0)
+            }
+            Form::Array { element, count } => {
+                (element.cells.saturating_mul(*count as usize), element.stride.checked_mul(*count)?, element.depth + 1)
+            }
+            Form::Record(members) => (
+                members.last().map_or(0, |last| last.cell.saturating_add(last.layout.cells)),
+                members.last().map_or(0, |last| last.offset + last.layout.stride),
+                members.iter().map(|member| member.layout.depth + 1).max().unwrap_or(0),
+            ),
+            Form::MemRef { rank } => (View::cells(*rank), 8 * View::cells(*rank) as u64, 0),
+        };
+        let size = self.target.store_size(ty).unwrap_or(natural_size);
+        let stride = match form {
+            Form::MemRef { .. } => size,
+            _ => self.target.alloc_size(ty).or_else(|| size.checked_next_power_of_two())?,
+        };
+        let layout = Rc::new(Layout { ty, cells, size, stride, form, depth });
+        (depth < MAX_DEPTH).then(|| self.known.borrow_mut().entry(ty).or_insert(layout).clone())
+    }
+
+    fn form(&self, ty: Type, level: u32) -> Option<Form> {
+        let record = |parts: &[Type], offset: &dyn Fn(usize, &Layout) -> u64| {
+            let mut next_cell = 0usize;
+            let members = parts.iter().enumerate().map(|(index, &part)| {
+                let (layout, cell) = (self.nested(part, level)?, next_cell);
+                next_cell = cell.saturating_add(layout.cells);
+                Some(Member { offset: offset(index, &layout), cell, layout })
+            });
+            members.collect::<Option<_>>().map(Form::Record)
+        };
+        let pointer = |space| Some(self.target.pointer_bits(space)).filter(|bits| (8..=64).contains(bits));
+        Some(match (self.cx.ty(ty), LlvmType::of(self.cx, ty)) {
+            (TypeKind::Integer { width: width @ 1.., .. }, _) => Form::Scalar(Scalar::Int(width)),
+            (TypeKind::Index, _) => Form::Scalar(Scalar::Int(64)),
+            (TypeKind::Float(kind), _) => Form::Scalar(Scalar::Float(kind)),
+            (TypeKind::Function { .. }, _) => Form::Scalar(Scalar::Pointer(pointer(0)?)),
+            (TypeKind::Complex(part), _) => record(&[part, part], &|index, layout| index as u64 * layout.stride)?,
+            (kind @ TypeKind::Vector { scalable: 0, element, .. }, _) => {
+                Form::Vector { element: self.nested(element, level)?.scalar()?, lanes: kind.element_count()? as usize }
+            }
+            (TypeKind::MemRef { shape, .. }, _) => Form::MemRef { rank: Some(shape.len()) },
+            (TypeKind::UnrankedMemRef { .. }, _) => Form::MemRef { rank: None },
+            (_, LlvmType::Pointer { space, .. }) => Form::Scalar(Scalar::Pointer(pointer(space)?)),
+            (_, LlvmType::Array { count, element }) => Form::Array { element: self.nested(element, level)?, count },
+            (_, LlvmType::Struct { fields, .. }) => {
+                let offsets = self.target.field_offsets(ty)?;
+                record(fields, &|index, _| offsets[index])?
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! A module that is ready to run: its symbols, each compiled when it is first needed.
+
+use std::cell::OnceCell;
+
+use inreg_base::{Diagnostic, IdVec, define_id};
+use inreg_dialects::llvm::{self, DataLayout, LlvmType};
+use inreg_dialects::memref;
+use inreg_ir::{Attr, Body, Op, Symbols, Traits, Type};
+use rustc_hash::FxHashMap;
+
+use crate::code::Function;
+use crate::compile;
+use crate::layout::Layouts;
+use crate::library::{self, Native};
+use crate::stop::{Fault, Result};
+
+define_id! {
+    /// A function, a global or an alias.
+    #[derive(PartialOrd, Ord)]
+    pub(crate) struct Symbol
+}
+
+/// What stands behind a symbol.
+pub(crate) enum Definition {
+    Function(Function),
+    Native(Native),
+    /// A function with no body that the library does not have.
+    Unknown,
+    Global(Global),
+    /// Code that returns the address which the alias stands for.
+    Alias(Function),
+}
+
+pub(crate) struct Global {
+    pub(crate) size: u64,
+    pub(crate) align: u64,
+    pub(crate) address_bits: u32,
+    pub(crate) is_constant: bool,
+    /// Code that fills it, given its address. An external global has none.
+    pub(crate) initializer: Option<Function>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Linkage {
+    Private,
+    /// Other modules can see it. With no value, it is one of theirs.
+    External,
+    /// Other modules can see it, and may define it too.
+    Merged,
+}
+
+struct Item {
+    op: Op,
+    name: String,
+    definition: OnceCell<Result<Definition>>,
+}
+
+/// The types of a function.
+pub(crate) struct Signature<'m> {
+    pub(crate) parameters: &'m [Type],
+    pub(crate) results: Vec<Type>,
+    pub(crate) is_variadic: bool,
+}
+
+pub(crate) struct Program<'m> {
+    pub(crate) body: &'m Body<'m>,
+    pub(crate) layouts: Layouts<'m>,
+    /// The first item, whose data layout is the program's.
+    first: Option<Op>,
+    table: Symbols,
+    items: IdVec<Symbol, Item>,
+    by_op: FxHashMap<Op, Symbol>,
+    by_name: FxHashMap<String, Symbol>,
+}
+
+impl<'m> Program<'m> {
+    /// Indexes a verified module.
+    pub(crate) fn new(body: &'m Body<'m>) -> std::result::Result<Self, Diagnostic> {
+        let (cx, ops) = (body.cx(), body.items());
+        let first = ops.first().copied();
+        let target = first.map_or_else(|| DataLayout::stated_by(cx, &[]), |op| DataLayout::of(body, op));
+        let name_of = |op| Some(cx.show_name(cx.as_name(body.attr(op, "sym_name")?)?));
+        let (mut items, mut by_op, mut by_name) = (IdVec::default(), FxHashMap::default(), FxHashMap::default());
+        for op in ops {
+            let Some(mut name) = name_of(op).map(String::from) else { continue };
+            for module in body.ancestors(op).filter(|&module| body.parent(module).is_some()).filter_map(name_of) {
+                name = format!("{module}::@{name}");
+            }
+            // Modules with no name may each define the same one.
+            if by_name.contains_key(&name) {
+                name = format!("{name}#{}", items.len());
+            }
+            let symbol = items.push(Item { op, name: name.clone(), definition: OnceCell::new() });
+            by_op.insert(op, symbol);
+            by_name.insert(name, symbol);
+        }
+        Ok(Self { body, layouts: Layouts::new(cx, target), first, table: Symbols::of(body)?, items, by_op, by_name })
+    }
+
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
+        self.items.keys()
+    }
+
+    pub(crate) fn op(&self, symbol: Symbol) -> Op {
+        self.items[symbol].op
+    }
+
+    /// The offset of its definition in the source.
+    pub(crate) fn offset(&self, symbol: Symbol) -> u32 {
+        self.body.location(self.op(symbol)).offset
+    }
+
+    /// Its name without the first `@`, after those of the modules around it.
+    pub(crate) fn name(&self, symbol: Symbol) -> &str {
+        &self.items[symbol].name
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Option<Symbol> {
+        self.by_name.get(name).copied()
+    }
+
+    /// The symbol that a reference means inside `user`.
+    pub(crate) fn resolve(&self, user: Op, reference: Option<Attr>) -> Result<Symbol> {
+        let found = reference.and_then(|reference| self.table.lookup(self.body, user, reference)?.op);
+        found.and_then(|op| self.by_op.get(&op).copied()).ok_or_else(|| {
+            let name = reference.map_or(String::new(), |reference| self.body.cx().show_attr(reference));
+            Fault::unsupported(format!("a reference to {name}, which the file does not declare"))
+        })
+    }
+
+    /// The types of a symbol that is a function.
+    pub(crate) fn signature(&self, symbol: Symbol) -> Option<Signature<'m>> {
+        let (cx, op) = (self.body.cx(), self.op(symbol));
+        let ty = self.body.type_attr(op, "function_type").filter(|_| self.body.has(op, Traits::FUNCTION))?;
+        match LlvmType::of(cx, ty) {
+            LlvmType::Function { result, params, variadic } => {
+                let results = Vec::from_iter((LlvmType::of(cx, result) != LlvmType::Void).then_some(result));
+                Some(Signature { parameters: params, results, is_variadic: variadic })
+            }
+            _ => cx.signature(ty).map(|(parameters, results)| Signature {
+                parameters,
+                results: results.into(),
+                is_variadic: false,
+            }),
+        }
+    }
+
+    /// The functions that have a body.
+    pub(crate) fn functions(&self) -> impl Iterator<Item = Symbol> {
+        self.symbols()
+            .filter(|&symbol| self.signature(symbol).is_some() && self.body.entry_of(self.op(symbol), 0).is_some())
+    }
+
+    /// Whether a symbol is a global that can be written.
+    pub(crate) fn is_variable(&self, symbol: Symbol) -> bool {
+        let op = self.op(symbol);
+        matches!(self.body.kind(op), memref::GLOBAL | llvm::MLIR_GLOBAL) && self.body.attr(op, "constant").is_none()
+    }
+
+    /// Who else can see the symbol that an op defines.
+    pub(crate) fn linkage(&self, op: Op) -> Linkage {
+        let cx = self.body.cx();
+        // The cases of `llvm.Linkage`.
+        match self.body.attr(op, "linkage").and_then(|linkage| cx.as_int(cx.field(linkage, "value")?)) {
+            Some(7 | 8) => Linkage::Private,
+            Some(1..=6 | 10) => Linkage::Merged,
+            _ if self.body.attr(op, "sym_visibility").is_some_and(|name| cx.as_string(name) != Some(b"public")) => {
+                Linkage::Private
+            }
+            _ => Linkage::External,
+        }
+    }
+
+    /// The attribute `name`, such as `llvm.noalias`, of a parameter of a function or an argument of a call.
+    pub(crate) fn parameter_attr(&self, op: Op, index: usize, name: &str) -> Option<Attr> {
+        let cx = self.body.cx();
+        cx.field(*cx.as_array(self.body.attr(op, "arg_attrs")?)?.get(index)?, name)
+    }
+
+    /// The width of the pointers that have no address space.
+    pub(crate) fn pointer_bits(&self) -> u32 {
+        self.layouts.target.pointer_bits(0).clamp(8, 64)
+    }
+
+    pub(crate) fn pointer_size(&self) -> usize {
+        self.pointer_bits().div_ceil(8) as usize
+    }
+
+    pub(crate) fn is_big_endian(&self) -> bool {
+        self.layouts.target.is_big_endian()
+    }
+
+    /// The module's target triple, or nothing.
+    pub(crate) fn triple(&self) -> &'m [u8] {
+        let triple = self.first.and_then(|op| self.body.enclosing_attr(op, "llvm.target_triple"));
+        triple.and_then(|triple| self.body.cx().as_string(triple)).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn definition(&self, symbol: Symbol) -> Result<&Definition> {
+        self.items[symbol].definition.get_or_init(|| self.define(symbol)).as_ref().map_err(Fault::clone)
+    }
+
+    fn define(&self, symbol: Symbol) -> Result<Definition> {
+        let (body, op) = (self.body, self.op(symbol));
+        let layout_at = |op| ["llvm.data_layout", "dlti.dl_spec"].map(|name| body.enclosing_attr(op, name));
+        if self.first.map(layout_at) != Some(layout_at(op)) {
+            return Err(Fault::unsupported("modules with different data layouts in one file"));
+        }
+        match (body.kind(op), self.signature(symbol)) {
+            (_, Some(signature)) if body.entry_of(op, 0).is_some() => {
+                compile::function(self, op, signature.is_variadic).map(Definition::Function)
+            }
+            (_, Some(_)) => {
+                let name = self.name(symbol).rsplit("::@").next().unwrap_or_default();
+                Ok(library::find(name).map_or(Definition::Unknown, Definition::Native))
+            }
+            (memref::GLOBAL | llvm::MLIR_GLOBAL, _) => compile::global(self, op).map(Definition::Global),
+            (llvm::MLIR_ALIAS, _) => compile::alias(self, op).map(Definition::Alias),
+            _ => Err(Fault::unsupported(format!("'{}'", body.op_name(op)))),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Running a module as a program.
+
+use inreg_base::{Diagnostic, did_you_mean};
+use inreg_ir::{Location, Module, Type};
+
+use crate::machine::Machine;
+use crate::program::Program;
+use crate::show::show_value;
+use crate::stop::{Cause, Limits, Stop};
+use crate::world::{Console, Stats};
+
+/// What became of a program.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// How it ended.
+    pub ending: Ending,
+    /// What it executed.
+    pub stats: Stats,
+    /// The first place where its path or its output depended on memory that nothing wrote. The run went on
+    /// as if that were zero.
+    pub warning: Option<Diagnostic>,
+}
+
+/// The end of a [`Run`].
+#[derive(Clone, Debug)]
+pub enum Ending {
+    /// It called `exit`, or `main` returned an `i32`.
+    Exited(i32),
+    /// It returned these values, given as text.
+    Returned(Vec<String>),
+    /// It went wrong, or could not go on.
+    Stopped(Stop),
+}
+
+/// Runs the function `entry` of a verified module. It must take no arguments, or be C's `main`.
+///
+/// # Errors
+/// If the module has no such function. If it has none of that name, the error is at [`Location::NOWHERE`].
+pub fn run(module: &Module<'_>, entry: &str, limits: Limits, console: Console<'_>) -> Result<Run, Diagnostic> {
+    let program = Program::new(&module.body)?;
+    let Some(symbol) = program.functions().find(|&symbol| program.name(symbol) == entry) else {
+        let hint = did_you_mean(entry, program.functions().map(|symbol| program.name(symbol)));
+        return Err(Diagnostic::new(
+            Location::NOWHERE.offset,
+            format!("the file defines no function '@{entry}' to start in{hint}"),
+        ));
+    };
+    if !program.is_startable(symbol) {
+        return Err(Diagnostic::new(
+            program.offset(symbol),
+            format!("cannot start in '@{entry}', which takes arguments"),
+        ));
+    }
+    let mut machine = Machine::new(&program, limits, Console { out: console.out, err: console.err });
+    let ending = match machine.start(symbol) {
+        Ok(results) => match &results[..] {
+            [status] if entry == "main" && status.layout.ty == Type::I32 => {
+                match machine.world.settle(status.cells[0], "'main' returns") {
+                    Ok(status) => Ending::Exited(status as i32),
+                    Err(fault) => Ending::Stopped(machine.stop(fault)),
+                }
+            }
+            _ => Ending::Returned(
+                results.iter().map(|result| show_value(&program, &machine.world.memory, result)).collect(),
+            ),
+        },
+        Err(fault) => match fault.cause() {
+            Cause::Exit(status) => Ending::Exited(status),
+            _ => Ending::Stopped(machine.stop(fault)),
+        },
+    };
+    let warn = |at| Diagnostic::new(at, "what happens here depends on memory that nothing wrote; it is taken as zero");
+    Ok(Run { ending, stats: machine.world.stats, warning: machine.world.first_choice.map(warn) })
+}
