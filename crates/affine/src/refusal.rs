@@ -42,6 +42,34 @@ impl Cause {
             Self::Region => "region",
         }
     }
+
+    /// What is in the way and what would unblock the access, for a person to read.
+    pub fn advice(self) -> (&'static str, &'static str) {
+        match self {
+            Self::ArgumentsMayAlias => (
+                "an argument may share memory with another, or with a global",
+                "pass --assume-no-alias if no caller makes them overlap",
+            ),
+            Self::MayAlias => {
+                ("another op may touch the same memory through another name", "make both accesses through one memref")
+            }
+            Self::UnknownEffects => (
+                "a call or an undeclared op can reach the memory",
+                "inline the call, or declare the op's effects in a dialect file",
+            ),
+            Self::Overlaps => {
+                ("another access may touch the same element", "split off the iterations in which the two meet")
+            }
+            Self::NotAffine => ("a subscript is not affine", "compute it from loop counters and constants alone"),
+            Self::TooHard => ("the solver gave up on the subscripts", "use fewer divisions or smaller coefficients"),
+            Self::Conditional => (
+                "the loop may run without making the access",
+                "move the access out of its condition, or give the loop constant bounds",
+            ),
+            Self::RegisterBudget => ("the loop would carry too many values", "raise --register-budget"),
+            Self::Region => ("the value would have to cross a region that cannot carry it", "make the loop sequential"),
+        }
+    }
 }
 
 /// A way to remove an access.

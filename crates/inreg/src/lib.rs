@@ -22,6 +22,7 @@ mod llvm_ir;
 mod optimize;
 mod passes;
 mod pipeline;
+mod remarks;
 mod report;
 
 /// The dependences between the accesses of a function, exact over the integers.
@@ -57,4 +58,5 @@ pub use self::language::Language;
 pub use self::optimize::{Optimized, Options, optimize, parse, parse_as, print};
 pub use self::passes::{PassInfo, PassOption, passes};
 pub use self::pipeline::{Pipeline, PipelineError};
-pub use self::report::{Outcome, PassReport, Remark, Report, Site};
+pub use self::remarks::{Kept, Origin, Outcome, Reason, Remark, Site};
+pub use self::report::{PassReport, Report};

@@ -3,9 +3,9 @@
 use inreg_base::LineIndex;
 use inreg_ir::{Body, Context};
 pub(crate) use inreg_ll::parse;
-use inreg_ll::{PrintOptions, Printed};
+use inreg_ll::{Origins, PrintOptions, Printed};
 
-use crate::{Diagnostic, Optimized, Options, Pipeline};
+use crate::{Diagnostic, Optimized, Options, Origin, Pipeline, Remark, Report};
 
 pub(crate) fn optimize<'a>(
     cx: &'a Context,
@@ -22,8 +22,22 @@ pub(crate) fn optimize<'a>(
     if options.verify_each {
         verify_output(cx, &done.text, options.thread_count())?;
     }
-    let report = pipeline.join(done.reports);
+    let mut report = pipeline.join(done.reports);
+    find_origins(cx, text, &mut report, options.thread_count())?;
     Ok(Optimized { writer: Box::new(move |out| done.text.write_to(out)), report })
+}
+
+/// Metadata stays in the text, so only now do the remarks learn what their `!dbg` nodes say.
+fn find_origins(cx: &Context, text: &[u8], report: &mut Report, threads: usize) -> Result<(), Diagnostic> {
+    let sites = report.remarks.iter_mut().flat_map(Remark::sites_mut);
+    let mut located = sites.filter_map(|site| Some((site.debug_node?, site))).peekable();
+    if located.peek().is_some() {
+        let origins = Origins::read(cx, text, threads)?;
+        for (node, site) in located {
+            site.origin = origins.find(node).map(|(file, line, column)| Origin { file, line, column });
+        }
+    }
+    Ok(())
 }
 
 fn verify_output(cx: &Context, output: &Printed<'_>, threads: usize) -> Result<(), Diagnostic> {

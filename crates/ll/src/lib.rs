@@ -17,6 +17,7 @@
 mod block_addresses;
 mod cursor;
 mod dwarf;
+mod origins;
 mod prelude;
 mod print;
 mod read;
@@ -30,6 +31,7 @@ use inreg_base::Diagnostic;
 use inreg_dialects::builtin;
 use inreg_ir::{Body, Context, Location, Module, NewOp, Point};
 
+pub use self::origins::Origins;
 use self::prelude::Prelude;
 use self::read::Reader;
 pub use self::transform::{PrintOptions, Printed, Transformed, transform};

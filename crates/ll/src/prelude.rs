@@ -122,6 +122,15 @@ impl<'s> Prelude<'s> {
         Some(self.nodes[index].1 as usize)
     }
 
+    /// A cursor at what `!number` is defined as.
+    pub(crate) fn definition_of_node(&self, number: u32) -> Option<Cursor<'s>> {
+        let mut cursor = Cursor::new(self.source, self.node(number)?);
+        cursor.metadata_name();
+        cursor.eat(b'=');
+        cursor.eat_word("distinct");
+        Some(cursor)
+    }
+
     /// The address space that the data layout gives after `letter`: `A`, `G` or `P`.
     pub(crate) fn default_space(&self, letter: u8) -> u32 {
         let stated = self.data_layout.split(|&byte| byte == b'-').rev().find_map(|part| part.strip_prefix(&[letter]));

@@ -1,6 +1,9 @@
 //! Why a slot stays in memory.
 
-use inreg_ir::Op;
+use inreg_ir::{Body, Def, Op, Traits, Value};
+use rustc_hash::FxHashSet;
+
+use crate::Interfaces;
 
 /// The kind of obstacle that keeps a slot in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,6 +62,63 @@ impl Cause {
             Self::TooManyPieces => "too-many-pieces",
         }
     }
+
+    /// What is in the way and what would unblock the slot, for a person to read.
+    pub fn advice(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Escapes => (
+                "its address goes where it cannot be followed",
+                "pass the value instead of its address, inline the callee, or hand over a copy made just for this op",
+            ),
+            Self::UnknownOp => (
+                "an op that is not declared holds its address",
+                "declare the op and its role in a dialect file, and load that with --dialect",
+            ),
+            Self::NotScalar => (
+                "it is not a single value of a fixed size",
+                "give it a constant size, and split it with --sroa or --promote",
+            ),
+            Self::PartialAccess => ("only a part of it is addressed", "split it with --sroa or --promote"),
+            Self::TypeMismatch => (
+                "it is accessed as a type that its value does not convert to",
+                "access it as one type, or let --sroa or --promote cut it by bytes",
+            ),
+            Self::Volatile => ("an access is volatile", "drop 'volatile' if nothing else looks at this memory"),
+            Self::Padding => (
+                "its padding is both written and read, and a value has none",
+                "copy it field by field, or let --sroa or --promote keep the padding as a piece",
+            ),
+            Self::Pinned => (
+                "a calling convention or the like needs it in memory",
+                "work on an ordinary local, and copy that here only where it is needed",
+            ),
+            Self::OpaqueRegion => (
+                "it is used in a region, and nothing says when or how often that runs",
+                "give the op a 'flow' clause in a dialect file, or load before it and store after it",
+            ),
+            Self::ParallelStore => (
+                "it is written in a region whose iterations may run at the same time",
+                "allocate it inside the region, use a reduction, or make the loop sequential",
+            ),
+            Self::OpaqueTerminator => (
+                "its value would have to pass a terminator that cannot carry it",
+                "declare the terminator in a dialect file, with edges or yields that admit the slot's type",
+            ),
+            Self::DynamicIndex => (
+                "an index or a length is not a constant",
+                "unroll the loop, or choose between accesses at constant indices",
+            ),
+            Self::OutOfBounds => ("an access reaches outside it", "mend the access, or make the slot large enough"),
+            Self::OnlyCopied => (
+                "it is only copied or filled, and is too large for a register",
+                "copy straight from the source to the destination",
+            ),
+            Self::TooManyPieces => (
+                "splitting it would multiply the code",
+                "keep the parts that are used on their own in variables of their own",
+            ),
+        }
+    }
 }
 
 /// A slot that stays in memory.
@@ -71,4 +131,43 @@ pub struct Refusal {
     pub cause: Cause,
     /// The first op that was found to stand in the way. It may be the allocation itself.
     pub blocker: Op,
+}
+
+impl Refusal {
+    /// The ops through which the pointer gets from the allocation to the blocker, in that order and without those two.
+    ///
+    /// It is worked out here, backwards from the blocker, so that a pass whose refusals nobody reads pays nothing.
+    pub fn chain(&self, body: &Body<'_>) -> Vec<Op> {
+        let Some(interfaces) = body.cx().extension::<Interfaces>() else { return Vec::new() };
+        let passes_pointers = |op| {
+            body.has(op, Traits::PURE)
+                || interfaces.slot_view(body, op).is_some()
+                || interfaces.promotable_op(body, op).is_some()
+        };
+        // Each op that was reached, with the index of the one that uses it.
+        let (mut reached, mut seen, mut next) = (vec![(self.blocker, 0)], FxHashSet::default(), 0);
+        while let Some(&(user, _)) = reached.get(next).filter(|_| next < MOST_SEARCHED) {
+            for op in body.used_values(user).filter_map(|value| maker(body, value)) {
+                if op == self.allocation {
+                    let path = std::iter::successors(Some(next), |&index| Some(reached[index].1));
+                    return path.take_while(|&index| index != 0).map(|index| reached[index].0).collect();
+                } else if passes_pointers(op) && seen.insert(op) {
+                    reached.push((op, next));
+                }
+            }
+            next += 1;
+        }
+        Vec::new()
+    }
+}
+
+/// How many ops are looked at for one chain, which keeps explaining all slots linear.
+const MOST_SEARCHED: usize = 1024;
+
+/// The op that defines a value, or what has replaced it.
+fn maker(body: &Body<'_>, mut value: Value) -> Option<Op> {
+    while let Def::Replaced(new) = body.def(value) {
+        value = new;
+    }
+    body.defining_op(value)
 }

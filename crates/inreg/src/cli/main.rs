@@ -3,12 +3,14 @@
 mod arguments;
 mod bitcode;
 mod check;
+mod explain;
 mod failure;
 mod input;
 mod opt;
 mod output;
 mod reports;
 mod run;
+mod source;
 
 use std::process::ExitCode;
 
@@ -29,6 +31,9 @@ enum Command {
     /// Read and verify a file, run passes in the order given, and print the same language
     #[command(after_help = arguments::pass_help())]
     Opt(opt::Opt),
+    /// Say what the passes, by default --promote, make of each slot, and why any stays in memory
+    #[command(after_help = arguments::pass_help())]
+    Explain(explain::Explain),
     /// Interpret a program, and stop where it does something undefined
     Run(run::Run),
     /// Run a file before and after some passes, or two files, and report any difference in behaviour
@@ -42,6 +47,7 @@ fn run() -> Result<(), Failure> {
     let cli = Cli::from_arg_matches(&command.get_matches_from(words)).unwrap_or_else(|error| error.exit());
     match cli.command {
         Command::Opt(opt) => opt.run(&pipeline),
+        Command::Explain(explain) => explain.run(pipeline),
         Command::Run(run) => run.run(),
         Command::Check(check) => check.run(pipeline),
     }

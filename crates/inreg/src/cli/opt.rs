@@ -1,47 +1,28 @@
 //! `inreg opt`.
 
-use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use clap::{Args, ValueEnum};
-use inreg::{Language, Optimized, Options, Pipeline};
+use clap::Args;
+use inreg::{Optimized, Options, Pipeline};
 
 use crate::failure::{Failure, say};
 use crate::input::Input;
+use crate::source::Source;
 use crate::{output, reports};
 
 /// The line between the parts of a file under `--split-input-file`.
 const SPLIT_MARKER: &str = "// -----";
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum From {
-    Mlir,
-    LlvmIr,
-}
-
-impl From {
-    pub(crate) fn language(self) -> Language {
-        match self {
-            Self::Mlir => Language::Mlir,
-            Self::LlvmIr => Language::LlvmIr,
-        }
-    }
-}
-
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub(crate) struct Opt {
-    /// The input; `-` is standard input
-    #[arg(default_value = "-")]
-    file: PathBuf,
+    #[command(flatten)]
+    source: Source,
     /// Where to write the result, which is written whole or not at all
     #[arg(short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
-    /// The input's language, if its content misleads
-    #[arg(long, value_name = "LANGUAGE")]
-    from: Option<From>,
     /// Write text, even if the input is bitcode
     #[arg(short = 'S')]
     text: bool,
@@ -60,43 +41,23 @@ pub(crate) struct Opt {
     /// Print all LLVM IR from its parsed form, instead of copying what did not change
     #[arg(long)]
     reprint: bool,
-    /// Optimize LLVM IR functions that are `optnone`, as all are under plain `clang -O0`
-    #[arg(long)]
-    ignore_optnone: bool,
     /// Verify after each pass, and not only the input
     #[arg(long, num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true", value_name = "BOOL")]
     verify_each: bool,
-    /// Use at most this many threads; the output is the same for any number
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
-    /// Use one thread
-    #[arg(long, conflicts_with = "threads")]
-    mlir_disable_threading: bool,
     /// Report where the time went
     #[arg(long, visible_alias = "time-passes")]
     mlir_timing: bool,
     /// Report what each pass did
     #[arg(long, visible_alias = "stats")]
     mlir_pass_statistics: bool,
-    /// Changes nothing: unknown dialects are always accepted in generic form
-    #[arg(long)]
-    allow_unregistered_dialect: bool,
 }
 
 impl Opt {
     fn options(&self, input: &Input) -> Options {
-        let mut options = Options::default();
-        options.language = self.from.map(From::language);
-        // An empty file has no content to judge by.
-        if input.text().trim_ascii().is_empty() && self.file.extension().is_some_and(|extension| extension == "ll") {
-            options.language.get_or_insert(Language::LlvmIr);
-        }
-        options.file_name.clone_from(&input.name);
-        options.threads = if self.mlir_disable_threading { Some(NonZeroUsize::MIN) } else { self.threads };
+        let mut options = self.source.options(input);
         options.generic = self.mlir_print_op_generic;
         options.locations = self.mlir_print_debuginfo;
         options.reprint = self.reprint;
-        options.ignore_optnone = self.ignore_optnone;
         options.verify_each = self.verify_each;
         options.timing = self.mlir_timing;
         options
@@ -104,7 +65,7 @@ impl Opt {
 
     pub(crate) fn run(&self, pipeline: &Pipeline) -> Result<(), Failure> {
         let start = Instant::now();
-        let input = Input::read(&self.file)?;
+        let input = Input::read(&self.source.file)?;
         let mut steps = vec![("Input", start.elapsed())];
         // Freeing the interned attributes would only delay the exit.
         let (cx, text, mut options) = (&*Box::leak(Box::new(inreg::context())), input.text(), self.options(&input));

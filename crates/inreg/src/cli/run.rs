@@ -11,7 +11,7 @@ use inreg::{Diagnostic, Language};
 
 use crate::failure::{Failure, say, show};
 use crate::input::Input;
-use crate::opt::From;
+use crate::source::From;
 
 #[derive(Args)]
 pub(crate) struct Shared {

@@ -4,7 +4,7 @@ use inreg_affine::{Optimizer, Options, Pass as Engine};
 use inreg_ir::{Body, Op};
 
 use super::{Log, Pass, PassInfo, PassOption, Settings, Words};
-use crate::{Outcome, Site};
+use crate::{Outcome, Reason};
 
 const ASSUME_NO_ALIAS: PassOption = PassOption {
     name: "assume-no-alias",
@@ -90,7 +90,8 @@ impl Pass for Affine {
             removed.iter().for_each(|&op| log.remark(body, op, || Outcome::Promoted));
         }
         for refusal in &summary.refusals {
-            let kept = || Outcome::Kept { reason: refusal.cause.name(), blocker: Site::of(body, refusal.blocker) };
+            let reason = Reason::new(refusal.cause.name(), refusal.cause.advice());
+            let kept = || Outcome::kept(body, reason, refusal.blocker, &[]);
             log.remark(body, refusal.access, kept);
         }
         summary.has_changes()

@@ -4,7 +4,7 @@ use inreg_ir::{Body, Op};
 use inreg_slots::{Mem2Reg, Promotion};
 
 use super::{Log, Pass, PassInfo, PassOption};
-use crate::{Outcome, Site};
+use crate::{Outcome, Reason};
 
 pub(super) const MERGES: (&str, &str) = ("new block args", "Merges of values that were added");
 pub(super) const PROMOTED: (&str, &str) = ("promoted slots", "Slots that became values");
@@ -40,7 +40,8 @@ pub(super) fn report(body: &Body<'_>, promotion: &Promotion, log: &mut Log<'_>) 
         log.remark(body, allocation, || Outcome::Promoted);
     }
     for refusal in &promotion.refused {
-        let kept = || Outcome::Kept { reason: refusal.cause.name(), blocker: Site::of(body, refusal.blocker) };
+        let reason = || Reason::new(refusal.cause.name(), refusal.cause.advice());
+        let kept = || Outcome::kept(body, reason(), refusal.blocker, &refusal.chain(body));
         log.remark(body, refusal.allocation, kept);
     }
 }

@@ -11,7 +11,7 @@ use std::fmt;
 
 use inreg_ir::{Body, Op, Symbols};
 
-use crate::{Outcome, Remark, Site};
+use crate::{Outcome, Remark};
 
 /// `--promote` runs those that are marked for it in this order.
 static PASSES: &[&PassInfo] = &[
@@ -117,14 +117,7 @@ impl Log<'_> {
     /// Records what became of `subject`, which may have been removed.
     pub(crate) fn remark(&mut self, body: &Body<'_>, subject: Op, outcome: impl FnOnce() -> Outcome) {
         if let Some(remarks) = &mut self.remarks {
-            let name = body.attr(self.function, "sym_name").and_then(|name| body.cx().as_string(name));
-            let function = String::from_utf8_lossy(name.unwrap_or_default()).into_owned();
-            remarks.push(Remark {
-                pass: self.pass.name,
-                function,
-                subject: Site::of(body, subject),
-                outcome: outcome(),
-            });
+            remarks.push(Remark::new(body, self.pass.name, self.function, subject, outcome()));
         }
     }
 }

@@ -8,6 +8,7 @@ use inreg_ir::{Body, Op, Symbols, Verifier};
 
 pub use self::text::PipelineError;
 use crate::passes::{Log, Pass, Settings};
+use crate::remarks::Ledger;
 use crate::{Diagnostic, Options, PassInfo, PassReport, Report};
 
 /// Passes to run in order.
@@ -79,11 +80,16 @@ impl Runner<'_> {
     pub(crate) fn run(&mut self, body: &mut Body<'_>) -> Result<Report, Diagnostic> {
         let mut functions = body.items();
         functions.retain(|&op| body.regions(op).iter().any(|&region| body.entry(region).is_some()));
-        let count = functions.len();
+        let mut skipped = Vec::new();
         if !self.ignore_optnone && !self.passes.is_empty() && inreg_ll::is_llvm_ir(body) {
-            functions.retain(|&op| body.attr(op, "optimize_none").is_none());
+            skipped.extend(functions.extract_if(.., |op| body.attr(*op, "optimize_none").is_some()));
         }
-        Ok(Report { skipped_optnone: count - functions.len(), ..self.run_on(body, &functions)? })
+        let mut report = Report { skipped_optnone: skipped.len(), ..self.run_on(body, &functions)? };
+        if self.remarks && !skipped.is_empty() {
+            report.remarks.extend(skipped.iter().flat_map(|&function| Ledger::open(body, function, true).close()));
+            report.remarks.sort_by_key(|remark| remark.subject.offset);
+        }
+        Ok(report)
     }
 
     pub(crate) fn run_on(&mut self, body: &mut Body<'_>, functions: &[Op]) -> Result<Report, Diagnostic> {
@@ -91,11 +97,14 @@ impl Runner<'_> {
         // What the top block of a streamed body names is all in its outer module.
         let is_streamed = body.outer().is_some() && functions.iter().all(|&function| body.parent(function).is_none());
         let symbols = if is_streamed { Symbols::default() } else { Symbols::of(body)? };
+        let explained = functions.iter().filter(|_| self.remarks);
+        let mut ledgers: Vec<Ledger> = explained.map(|&function| Ledger::open(body, function, false)).collect();
         for ((step, pass), totals) in self.pipeline.steps.iter().zip(&mut self.passes).zip(&mut report.passes) {
             let start = self.timing.then(Instant::now);
-            for &function in functions {
+            for (index, &function) in functions.iter().enumerate() {
                 if step.anchor.as_ref().is_none_or(|anchor| anchor == body.op_name(function)) {
-                    let remarks = self.remarks.then_some(&mut report.remarks);
+                    let (op_count, mut said) = (body.op_count(), Vec::new());
+                    let remarks = self.remarks.then_some(&mut said);
                     pass.run(
                         body,
                         function,
@@ -107,6 +116,9 @@ impl Runner<'_> {
                             remarks,
                         },
                     );
+                    if let Some(ledger) = ledgers.get_mut(index) {
+                        ledger.record(body, step.pass.name, op_count, said);
+                    }
                 }
             }
             totals.time = start.map_or(Duration::ZERO, |start| start.elapsed());
@@ -117,6 +129,7 @@ impl Runner<'_> {
                 return Err(Diagnostic::new(error.offset(), message));
             }
         }
+        report.remarks.extend(ledgers.into_iter().flat_map(Ledger::close));
         Ok(report)
     }
 }

@@ -182,7 +182,7 @@ impl<'s> Reader<'_, 's, '_> {
 }
 
 /// A cursor at the value of a field of the specialized node at `node`.
-fn field<'s>(mut node: Cursor<'s>, name: &[u8]) -> Option<Cursor<'s>> {
+pub(crate) fn field<'s>(mut node: Cursor<'s>, name: &[u8]) -> Option<Cursor<'s>> {
     node.metadata_name();
     node.eat(b'(').then_some(())?;
     loop {
@@ -199,6 +199,6 @@ fn field<'s>(mut node: Cursor<'s>, name: &[u8]) -> Option<Cursor<'s>> {
     }
 }
 
-fn reference(mut cursor: Cursor<'_>) -> Option<u32> {
+pub(crate) fn reference(mut cursor: Cursor<'_>) -> Option<u32> {
     (cursor.peek() == b'!').then(|| cursor.number_after(1, u32::MAX.into()).ok())?.map(|number| number as u32)
 }

@@ -189,10 +189,6 @@ impl<'s> Reader<'_, 's, '_> {
 
     /// A cursor at what `!number` is defined as.
     pub(super) fn definition_of_node(&self, number: u32) -> Option<crate::cursor::Cursor<'s>> {
-        let mut cursor = crate::cursor::Cursor::new(self.prelude.source, self.prelude.node(number)?);
-        cursor.metadata_name();
-        cursor.eat(b'=');
-        cursor.eat_word("distinct");
-        Some(cursor)
+        self.prelude.definition_of_node(number)
     }
 }

@@ -10,7 +10,7 @@ mod attributes;
 mod calls;
 mod constants;
 mod control;
-mod debug;
+pub(crate) mod debug;
 mod function;
 mod globals;
 mod items;

@@ -88,6 +88,11 @@ impl Interfaces {
         Self::add_rewiring(cx, kinds, implementation);
     }
 
+    /// Whether the op makes slots that mem2reg or SROA would look at.
+    pub fn is_allocation(&self, body: &Body<'_>, op: Op) -> bool {
+        self.allocation(body, op).is_some() || self.destructurable(body, op).is_some()
+    }
+
     /// A declared terminator that implements nothing of its own does what its declaration says.
     pub(crate) fn branch(&self, body: &Body<'_>, op: Op) -> Option<&dyn Branch> {
         self.own_branch(body, op).or_else(|| body.decl(op).map(|_| &AsDeclared as _))

@@ -1,0 +1,84 @@
+//! `inreg explain`.
+
+mod json;
+mod listing;
+mod text;
+
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use inreg::{Outcome, Pipeline, Remark};
+use inreg_base::did_you_mean;
+
+use self::listing::Listing;
+use crate::failure::Failure;
+use crate::input::Input;
+use crate::output;
+use crate::source::Source;
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub(crate) struct Explain {
+    #[command(flatten)]
+    source: Source,
+    /// Where to write the explanation
+    #[arg(short, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// Print one JSON array, with an object for each slot and for each access that a pass had to leave
+    #[arg(long)]
+    json: bool,
+    /// Explain only this function
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// List everything, however long that gets
+    #[arg(long)]
+    all: bool,
+}
+
+impl Explain {
+    pub(crate) fn run(&self, mut pipeline: Pipeline) -> Result<(), Failure> {
+        let input = Input::read(&self.source.file)?;
+        let (cx, mut options) = (&*Box::leak(Box::new(inreg::context())), self.source.options(&input));
+        options.remarks = true;
+        if pipeline.is_empty() {
+            pipeline = "promote".parse().expect("the table has this pass");
+        }
+        let done = inreg::optimize(cx, input.text(), &pipeline, &options).map_err(|error| input.report(&error, 0))?;
+        let mut remarks = done.report.remarks;
+        if let Some(name) = self.function_name() {
+            if remarks.iter().all(|remark| remark.function != name) {
+                let module = inreg::parse(cx, input.text()).map_err(|error| input.report(&error, 0))?;
+                find_function(&module.body, name)?;
+            }
+            remarks.retain(|remark| remark.function == name);
+        }
+        let listing = Listing::new(&input);
+        output::write(&self.output, |out| {
+            let mut out = BufWriter::with_capacity(1 << 16, out);
+            match self.json {
+                true => json::write(&mut out, &listing, &remarks)?,
+                false => text::write(&mut out, &listing, &remarks, self.all || self.function.is_some())?,
+            }
+            out.flush()
+        })
+    }
+
+    fn function_name(&self) -> Option<&str> {
+        self.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name))
+    }
+}
+
+fn find_function(body: &inreg::ir::Body<'_>, name: &str) -> Result<inreg::ir::Op, Failure> {
+    let name_of = |op| str::from_utf8(body.cx().as_string(body.attr(op, "sym_name")?)?).ok();
+    let items = body.items();
+    items.iter().copied().find(|&op| name_of(op) == Some(name)).ok_or_else(|| {
+        let nearest = did_you_mean(name, items.iter().filter_map(|&op| name_of(op)));
+        Failure::Message(format!("there is no function '{name}'{nearest}"))
+    })
+}
+
+/// Whether a remark gets an entry of its own. Accesses that were removed are only counted.
+fn is_listed(remark: &&Remark) -> bool {
+    remark.is_slot || matches!(remark.outcome, Outcome::Kept(_))
+}

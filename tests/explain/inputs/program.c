@@ -1,0 +1,6 @@
+void keep(int *);
+
+void f(void) {
+  int counter;
+  keep(&counter);
+}
