@@ -1,7 +1,9 @@
 //! Rules that several dialects share, and the pieces that rules are made of.
 
+use inreg_base::recurse;
 use inreg_ir::decl::OpVerifier;
 use inreg_ir::{AttrKind, Block, Body, Check, Context, DYNAMIC, Name, Op, Traits, Type, Verdict, ensure};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::mixed::numbers;
@@ -109,10 +111,25 @@ pub(crate) fn is_foreign(body: &Body<'_>, op: Op) -> bool {
     body.decl(op).is_none() && body.op_name(op).contains('.')
 }
 
-/// Whether nothing in `root` is declared to touch memory.
-pub(crate) fn may_be_pure(body: &Body<'_>, root: Op) -> bool {
-    body.walk(root).all(|op| match body.decl(op) {
-        Some(decl) => decl.effects.is_empty() && decl.traits.intersects(Traits::PURE | Traits::RECURSIVE_EFFECTS),
-        None => is_foreign(body, op),
-    })
+/// What is known of the purity of ops with regions, so that each is walked once.
+#[derive(Default)]
+pub(crate) struct Purity(FxHashMap<Op, bool>);
+
+impl Purity {
+    /// Whether neither `op` nor anything in it is declared to touch memory.
+    pub(crate) fn may_be_pure(&mut self, body: &Body<'_>, op: Op) -> bool {
+        let is_pure = match body.decl(op) {
+            Some(decl) => decl.effects.is_empty() && decl.traits.intersects(Traits::PURE | Traits::RECURSIVE_EFFECTS),
+            None => is_foreign(body, op),
+        };
+        if !is_pure || body.regions(op).is_empty() {
+            return is_pure;
+        } else if let Some(&known) = self.0.get(&op) {
+            return known;
+        }
+        let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
+        let is_pure = recurse(|| blocks.flat_map(|block| body.ops(block)).all(|inner| self.may_be_pure(body, inner)));
+        self.0.insert(op, is_pure);
+        is_pure
+    }
 }

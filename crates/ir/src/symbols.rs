@@ -136,7 +136,12 @@ impl Symbols {
     pub fn lookup<'a>(&'a self, body: &'a Body<'_>, user: Op, reference: Attr) -> Option<Symbol<'a>> {
         let AttrKind::Symbol { root, nested } = body.cx().attr(reference) else { return None };
         let nearest = || body.ancestors(user).find_map(|ancestor| self.tables.get(&ancestor).copied());
-        let table = if self.tables.is_empty() { None } else { nearest() };
+        let table = match self.tables.len() {
+            0 => None,
+            // The one table of a whole module is around every op, however deep.
+            1 if body.outer().is_none() && body.parent(user).is_some() => self.tables.values().next().copied(),
+            _ => nearest(),
+        };
         match body.outer() {
             Some(outer) if table.is_none() => Some(Symbol { op: None, ..outer.symbols.find(None, root, nested)? }),
             _ => self.find(table, root, nested),

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{APPLY, DELINEARIZE_INDEX, FOR, LINEARIZE_INDEX, PARALLEL};
 use crate::memref::{self, MemRef};
-use crate::rules::{is_foreign, may_be_pure};
+use crate::rules::{Purity, is_foreign};
 
 /// What a value may be in an affine map. Each role includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +30,9 @@ pub struct Roles {
     /// For an op, the innermost foreign op that is it or is around it.
     foreign: FxHashMap<Op, Option<Op>>,
     depths: FxHashMap<Op, u32>,
+    purity: Purity,
+    /// For a `memref.cast`, the op that made the buffer, before any cast.
+    makers: FxHashMap<Op, Option<Op>>,
 }
 
 impl Roles {
@@ -80,7 +83,7 @@ impl Roles {
         }
         let roles = body.operands(op).iter().map(|&operand| self.role(body, operand, home, Role::Symbol));
         match roles.min().unwrap_or(Role::Symbol) {
-            Role::Symbol if may_be_pure(body, op) => Role::Symbol,
+            Role::Symbol if self.purity.may_be_pure(body, op) => Role::Symbol,
             Role::Dimension if matches!(body.kind(op), APPLY | LINEARIZE_INDEX | DELINEARIZE_INDEX) => Role::Dimension,
             _ => Role::None,
         }
@@ -92,10 +95,7 @@ impl Roles {
         if is_top_level(body, shaped) {
             return Some(true);
         }
-        // The bound is for casts that depend on themselves.
-        let casts =
-            std::iter::successors(body.defining_op(shaped), |&op| body.defining_op(*body.operands(op).first()?));
-        let maker = casts.take(body.op_count()).find(|&op| body.kind(op) != memref::CAST)?;
+        let maker = self.maker(body, shaped)?;
         let sizes = match body.kind(maker) {
             memref::ALLOC => body.operand_group(maker, "dynamicSizes"),
             memref::VIEW | memref::SUBVIEW => body.operand_group(maker, "sizes"),
@@ -108,6 +108,21 @@ impl Roles {
         }
         let size = *sizes.get(shape[..index].iter().filter(|&&size| size == DYNAMIC).count())?;
         Some(self.role(body, size, body.parent(dim), Role::Symbol) == Role::Symbol)
+    }
+
+    /// The op that gives `buffer`, casts looked through.
+    fn maker(&mut self, body: &Body<'_>, buffer: Value) -> Option<Op> {
+        let op = body.defining_op(buffer)?;
+        if body.kind(op) != memref::CAST {
+            return Some(op);
+        } else if let Some(&known) = self.makers.get(&op) {
+            return known;
+        }
+        // A cast, too, may yet depend on itself.
+        self.makers.insert(op, None);
+        let maker = recurse(|| self.maker(body, body.operands(op)[0]));
+        self.makers.insert(op, maker);
+        maker
     }
 
     fn foreign_around(&mut self, body: &Body<'_>, op: Op) -> Option<Op> {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::view_rules::{same_element_and_space, without_layout};
 use super::{GLOBAL, MemRef, ranked};
 use crate::arith::check_atomic_kind;
-use crate::rules::{block, expect_arguments, expect_count, expect_type, is_foreign, may_be_pure, shapes_agree};
+use crate::rules::{Purity, block, expect_arguments, expect_count, expect_type, is_foreign, shapes_agree};
 
 pub(super) const RULES: &[(&str, OpVerifier)] = &[
     ("memref.allocation", allocation),
@@ -104,7 +104,7 @@ fn atomic_rmw(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 fn generic_atomic_rmw(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
     expect_arguments(body, op, 0, once(body.ty(body.result(op))))?;
-    match body.ops(block(body, op, 0)).find(|&inner| !may_be_pure(body, inner)) {
+    match body.ops(block(body, op, 0)).find(|&inner| !Purity::default().may_be_pure(body, inner)) {
         Some(inner) => Err(format!("may run its region again, so that cannot hold '{}'", body.op_name(inner))),
         None => Ok(()),
     }
