@@ -34,4 +34,4 @@ pub use interfaces::{
 };
 pub use mem2reg::{Mem2Reg, Promotion};
 pub use refusal::{Cause, Refusal};
-pub use sroa::{Destructuring, Sroa};
+pub use sroa::{Destructuring, Sroa, Surroundings};

@@ -33,6 +33,8 @@ pub enum Cause {
     OpaqueTerminator,
     /// An access is at an index, or has a length, that is not a constant.
     DynamicIndex,
+    /// The pointer is one of several, and an access through it cannot be made one for each.
+    PointerChoice,
     /// An access reaches outside the slot.
     OutOfBounds,
     /// The range is only ever copied or filled, and is too large for a register.
@@ -57,6 +59,7 @@ impl Cause {
             Self::ParallelStore => "parallel-store",
             Self::OpaqueTerminator => "opaque-terminator",
             Self::DynamicIndex => "dynamic-index",
+            Self::PointerChoice => "pointer-choice",
             Self::OutOfBounds => "out-of-bounds",
             Self::OnlyCopied => "only-copied",
             Self::TooManyPieces => "too-many-pieces",

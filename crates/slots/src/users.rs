@@ -1,46 +1,46 @@
 //! Who uses each value. A body keeps no such lists, so a pass builds them for the function at hand.
 
-use inreg_base::{IdMap, IdVec, define_id};
+use inreg_base::{Id, IdMap, IdVec, define_id};
 use inreg_ir::Value;
 
 define_id!(struct Link);
 
-/// For each value, its users in the order in which they were added. A user is listed once for each use, and stays
+/// For each value (or block), its users in the order in which they were added. A user is listed once for each use, and stays
 /// listed after it is removed or changed.
-pub(crate) struct Users<U> {
+pub(crate) struct Users<U, K = Value> {
     /// The first and the last link of each value.
-    ends: IdMap<Value, (Link, Link)>,
+    ends: IdMap<K, (Link, Link)>,
     links: IdVec<Link, (U, Option<Link>)>,
 }
 
-impl<U> Default for Users<U> {
+impl<U, K> Default for Users<U, K> {
     fn default() -> Self {
         Self { ends: IdMap::default(), links: IdVec::default() }
     }
 }
 
-impl<U: Copy> Users<U> {
+impl<U: Copy, K: Id> Users<U, K> {
     pub(crate) fn clear(&mut self) {
         self.ends.clear();
         self.links.clear();
     }
 
     #[inline]
-    pub(crate) fn add(&mut self, value: Value, user: U) {
+    pub(crate) fn add(&mut self, value: K, user: U) {
         let link = self.links.push((user, None));
         self.append(value, (link, link));
     }
 
     /// Hands all the users of `old` to `new`, in constant time.
     #[inline]
-    pub(crate) fn transfer(&mut self, old: Value, new: Value) {
+    pub(crate) fn transfer(&mut self, old: K, new: K) {
         if let Some(ends) = self.ends.remove(old) {
             self.append(new, ends);
         }
     }
 
     #[inline]
-    fn append(&mut self, value: Value, (mut first, last): (Link, Link)) {
+    fn append(&mut self, value: K, (mut first, last): (Link, Link)) {
         if let Some((head, tail)) = self.ends.get(value) {
             self.links[tail].1 = Some(std::mem::replace(&mut first, head));
         }
@@ -48,7 +48,7 @@ impl<U: Copy> Users<U> {
     }
 
     #[inline]
-    pub(crate) fn of(&self, value: Value) -> impl Iterator<Item = U> {
+    pub(crate) fn of(&self, value: K) -> impl Iterator<Item = U> {
         let first = self.ends.get(value).map(|ends| ends.0);
         std::iter::successors(first, |&link| self.links[link].1).map(|link| self.links[link].0)
     }

@@ -110,6 +110,23 @@ impl<'cx> Body<'cx> {
         }
     }
 
+    /// Puts a new block just after `block`, and moves the op `first` and those after it there.
+    pub fn split_block(&mut self, block: Block, first: Option<Op>) -> Block {
+        let BlockData { region, next, .. } = self.blocks[block];
+        let new = self.blocks.push(BlockData { region, next, ..BlockData::default() });
+        self.blocks[block].next = Some(new);
+        if let Some(region) = region.filter(|_| next.is_none()) {
+            self.regions[region].last = Some(new);
+        }
+        let mut rest = first;
+        while let Some(op) = rest {
+            rest = self.next_op(op);
+            self.remove(op);
+            self.insert(Point::End(new), op);
+        }
+        new
+    }
+
     /// A value that ops can use before anything defines it: a forward reference, or a merge that may
     /// turn out needless. Later, [`add_results`](Self::add_results), [`add_args`](Self::add_args) or
     /// [`replace`](Self::replace) must settle it.

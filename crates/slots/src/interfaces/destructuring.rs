@@ -8,7 +8,7 @@ use std::ops::Range;
 use inreg_ir::{Body, Builder, Op, Symbols, Type, Value};
 use smallvec::SmallVec;
 
-use crate::{Cause, MemorySlot};
+use crate::{Cause, MemorySlot, Surroundings};
 
 /// Memory of a known size, which nothing reaches but through one pointer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -127,13 +127,22 @@ pub trait DestructurableAllocation: Send + Sync {
 
     /// Builds the allocation of a piece, and returns its pointer.
     fn allocate(&self, builder: &mut Builder<'_, '_>, op: Op, range: &Range<u64>, element_type: Option<Type>) -> Value;
+
+    /// Rewrites the accesses through [pointers that have no one view](Surroundings::pointers) into accesses that do,
+    /// or at least brings that nearer. Otherwise it changes nothing, and says which op is in the way, and why.
+    ///
+    /// It is called when nothing else keeps the slot whole, and may change any op but an allocation.
+    fn unfold(&self, _body: &mut Body<'_>, around: Surroundings<'_>) -> Result<(), (Op, Cause)> {
+        Err(around.refusal())
+    }
 }
 
 /// An op without effects whose one result points into the same slot as an operand. It is removed with the slot.
 ///
 /// One that is a [`Removal::Alias`](crate::Removal::Alias) needs no implementation.
 pub trait SlotView: Send + Sync {
-    /// What the result addresses if the operand at an index addresses `base`, or why that is not known.
+    /// What the result addresses if the operand at an index addresses `base`, or why that is not known. With
+    /// [`Cause::DynamicIndex`], the allocation may still [unfold](DestructurableAllocation::unfold) the result.
     fn view(&self, body: &Body<'_>, op: Op, operand: usize, base: &View) -> Result<View, Cause>;
 }
 

@@ -37,6 +37,9 @@ pub(super) struct Reach {
     pub(super) erased: Vec<Op>,
     /// The ops that mem2reg would detach, each with an operand.
     pub(super) detached: Vec<(Op, usize)>,
+    /// The pointers that may be into the slot, but have no one view, and the first op that makes one.
+    pub(super) obscured: Vec<Value>,
+    pub(super) obscurer: Option<Obstacle>,
     /// For the whole function, the slot that each pointer was last found to address.
     pub(super) owners: IdMap<Value, Slot>,
     operands: Vec<(usize, View)>,
@@ -56,6 +59,8 @@ impl Reach {
         self.erased.clear();
         self.detached.clear();
         self.held.clear();
+        self.obscured.clear();
+        self.obscurer = None;
         self.unvisited.clear();
         self.visited.clear();
         self.unvisited.push((subject.slot.memory.pointer, Some(subject.slot.view.clone())));
@@ -76,8 +81,8 @@ impl Reach {
     }
 
     /// The op that has the slice at an index.
-    pub(super) fn op_of(&self, slice: usize) -> Op {
-        self.accessors[self.accessors.partition_point(|accessor| accessor.slices.end <= slice)].op
+    pub(super) fn accessor_of(&self, slice: usize) -> &Accessor {
+        &self.accessors[self.accessors.partition_point(|accessor| accessor.slices.end <= slice)]
     }
 
     fn visit(
@@ -88,8 +93,13 @@ impl Reach {
         value: Value,
         view: Option<&View>,
     ) -> Result<(), Obstacle> {
-        if body.edges(op).iter().any(|&edge| body.edge_args(edge).contains(&value)) {
-            return Obstacle::at(op, Cause::Escapes);
+        for &edge in body.edges(op) {
+            for (_, &argument) in
+                body.edge_args(edge).iter().zip(body.args(edge.target)).filter(|pair| *pair.0 == value)
+            {
+                view.ok_or(Obstacle { cause: Cause::Escapes, blocker: op })?;
+                self.obscure(argument, Obstacle { cause: Cause::Escapes, blocker: op });
+            }
         }
         let interfaces = subject.interfaces;
         for operand in (0..body.operands(op).len()).filter(|&index| body.operands(op)[index] == value) {
@@ -97,10 +107,11 @@ impl Reach {
                 (Some(view), _) if interfaces.safe_access(body, op).is_some() => {
                     self.held.push((op, operand, view.clone()));
                 }
-                (Some(base), Some(interface)) => {
-                    let view = interface.view(body, op, operand, base).or_else(|cause| Obstacle::at(op, cause))?;
-                    self.erase(body, op, Some(view));
-                }
+                (Some(base), Some(interface)) => match interface.view(body, op, operand, base) {
+                    Ok(view) => self.erase(body, op, Some(view)),
+                    Err(cause @ Cause::DynamicIndex) => self.obscure(body.result(op), Obstacle { cause, blocker: op }),
+                    Err(cause) => return Obstacle::at(op, cause),
+                },
                 _ => match removal(body, interfaces, subject.slot.memory, op, operand)? {
                     Removal::Alias => self.erase(body, op, view.cloned()),
                     Removal::Erase | Removal::Observe => self.erase(body, op, None),
@@ -109,6 +120,13 @@ impl Reach {
             }
         }
         Ok(())
+    }
+
+    fn obscure(&mut self, pointer: Value, obstacle: Obstacle) {
+        self.obscurer.get_or_insert(obstacle);
+        if self.visited.insert(pointer, ()).is_none() {
+            self.obscured.push(pointer);
+        }
     }
 
     fn erase(&mut self, body: &Body<'_>, op: Op, view: Option<View>) {

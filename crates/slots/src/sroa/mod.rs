@@ -13,22 +13,26 @@
 //! 2. `partition` chooses the pieces. It may refuse too.
 //! 3. `rewire` allocates the pieces and has each op rebuild itself on them.
 //!
+//! If the pointer goes into a choice among pointers, the allocation may first `unfold` the accesses through that.
+//!
 //! Cutting a copy tells the slot at its other end where to split, so that slot is looked at again. When no slot is
 //! left to look at, the pieces are promoted, and it all starts over for the slots whose blockers that changed.
 
 mod follow;
 mod partition;
 mod rewire;
+mod unfold;
 
 use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 
 use inreg_base::{IdMap, IdVec, define_id};
-use inreg_ir::{Body, Op, Symbols, Traits, Value};
+use inreg_ir::{Block, Body, Op, Predecessor, Symbols, Traits, Value};
 use rustc_hash::FxHasher;
 
 use self::follow::{Reach, Subject};
 use self::partition::Partition;
+pub use self::unfold::Surroundings;
 use crate::users::Users;
 use crate::{Cause, Content, Interfaces, Mem2Reg, Piece, Promotion, Refusal};
 
@@ -107,6 +111,7 @@ pub struct Sroa {
     queue: VecDeque<Slot>,
     deferred: VecDeque<Slot>,
     users: Users<Op>,
+    predecessors: Users<Predecessor, Block>,
     reach: Reach,
     partition: Partition,
     pieces: Vec<Piece>,
@@ -216,18 +221,25 @@ impl Sroa {
 
     fn split(&mut self, body: &mut Body<'_>, interfaces: &Interfaces, function: Op, symbols: &Symbols) {
         self.users.clear();
-        for op in body.walk(function) {
-            body.used_values(op).for_each(|value| self.users.add(value, op));
-        }
-        let (op_count, split) = (body.op_count(), self.outcome.split);
+        self.predecessors.clear();
+        body.walk(function).for_each(|op| self.index(body, op));
+        let changed_before = std::mem::take(&mut self.outcome.changed);
         while let Some(slot) = self.queue.pop_front().or_else(|| self.deferred.pop_front()) {
             if matches!(self.slots[slot].state, State::Queued | State::Deferred) {
                 self.attempt(body, interfaces, symbols, slot);
             }
         }
-        if body.op_count() != op_count || self.outcome.split != split {
-            self.outcome.changed = true;
+        if self.outcome.changed {
             body.refresh_inside(function);
+        }
+        self.outcome.changed |= changed_before;
+    }
+
+    #[inline]
+    fn index(&mut self, body: &Body<'_>, op: Op) {
+        body.used_values(op).for_each(|value| self.users.add(value, op));
+        for (edge, index) in body.edges(op).iter().zip(0..) {
+            self.predecessors.add(edge.target, Predecessor { op, edge: index });
         }
     }
 
@@ -250,7 +262,9 @@ impl Sroa {
         if let Err(obstacle) = self.reach.find(body, &self.users, subject) {
             return self.block(body, id, obstacle);
         }
-        if let Err(obstacle) = self.partition.make(body, interface, subject, &self.reach) {
+        if let Some(obstacle) = self.reach.obscurer {
+            self.unfold(body, interface, subject, obstacle);
+        } else if let Err(obstacle) = self.partition.make(body, interface, subject, &self.reach) {
             self.slots[id].state = State::Whole(obstacle);
         } else if self.is_plain(body, subject) {
             self.slots[id].state = State::Promotable;

@@ -63,7 +63,7 @@ impl Partition {
             let range = self.cuts[overlaps[0].0]..self.cuts[overlaps[0].0 + 1];
             let slices: SmallVec<[&Slice; 16]> = overlaps.iter().map(|overlap| &reach.slices[overlap.1]).collect();
             let pinned = overlaps.iter().find_map(|&(_, slice)| match reach.slices[slice].cohesion {
-                Cohesion::Pinned(cause) => Some(Obstacle { cause, blocker: reach.op_of(slice) }),
+                Cohesion::Pinned(cause) => Some(Obstacle { cause, blocker: reach.accessor_of(slice).op }),
                 _ => None,
             });
             if pinned.is_none() && !is_needed(&slices) {
@@ -73,7 +73,7 @@ impl Partition {
                 |writes| slices.iter().any(|slice| slice.writes == writes && slice.content == Content::Copy);
             let element_type = pinned.map_or(Ok(()), Err).and_then(|()| {
                 let chosen = allocation.piece_type(body, subject.allocation, &range, &slices);
-                chosen.or_else(|cause| Obstacle::at(reach.op_of(overlaps[0].1), cause))
+                chosen.or_else(|cause| Obstacle::at(reach.accessor_of(overlaps[0].1).op, cause))
             });
             // A second copy from the same memory would cost more than the loads that it spares.
             if self.reader.is_some() && (element_type.is_err() || is_copied(true)) {
@@ -111,8 +111,10 @@ impl Partition {
             }
         }
         if self.reader.is_some() {
-            // An op that copies out of the slot may as well go on reading it.
-            self.slices.retain(|&slice| reach.slices[slice].writes || reach.slices[slice].content != Content::Copy);
+            // An op that copies out of the slot, or reads several parts, may as well go on reading it.
+            let is_spared =
+                |slice: usize| reach.slices[slice].content != Content::Copy && reach.accessor_of(slice).slices.len() == 1;
+            self.slices.retain(|&slice| reach.slices[slice].writes || is_spared(slice));
         }
         Ok(())
     }
@@ -149,7 +151,7 @@ impl Partition {
                 self.cuts.partition_point(|&cut| cut <= start) - 1..self.cuts.partition_point(|&cut| cut < end);
             self.overlaps.extend(between.map(|index| (index, slice)));
             if self.overlaps.len() > PARTS_PER_SLICE * self.slices.len() + SPARE_PARTS {
-                return Obstacle::at(reach.op_of(slice), Cause::TooManyPieces);
+                return Obstacle::at(reach.accessor_of(slice).op, Cause::TooManyPieces);
             }
         }
         self.overlaps.sort_unstable();

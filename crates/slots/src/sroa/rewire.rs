@@ -29,8 +29,8 @@ impl Sroa {
             let Some(interface) = interfaces.accessor(body, op) else { continue };
             let has_piece = |slice: &crate::Slice| !pieces.overlapping(&slice.range).is_empty();
             let writes = slices.iter().any(|slice| slice.writes && has_piece(slice));
-            let is_spared = !slices.is_empty()
-                && slices.iter().all(|slice| !slice.writes && slice.content != Content::Copy && has_piece(slice));
+            let is_spared =
+                matches!(slices, [only] if !only.writes && only.content != Content::Copy && has_piece(only));
             if reader.is_some() && !writes && !is_spared {
                 continue;
             }
@@ -72,13 +72,14 @@ impl Sroa {
 
     /// Enters the ops that interfaces have built in the lists of users, and new allocations among the slots.
     pub(super) fn adopt(&mut self, body: &mut Body<'_>, subject: Subject<'_>, old_op_count: usize) {
-        let mut pieces = self.pieces.iter().peekable();
-        let mut made = Vec::new();
+        let (mut next_piece, mut made) = (0, Vec::new());
+        self.outcome.changed = true;
         for op in ops_since(body, old_op_count) {
             body.refresh(op);
-            body.used_values(op).for_each(|value| self.users.add(value, op));
+            self.index(body, op);
             if subject.interfaces.destructurable(body, op).is_some() {
-                let piece = pieces.next_if(|piece| piece.pointer == body.result(op));
+                let piece = self.pieces.get(next_piece).filter(|piece| piece.pointer == body.result(op));
+                next_piece += usize::from(piece.is_some());
                 made.push((op, piece.is_some_and(|piece| piece.element_type.is_some())));
             }
         }

@@ -6,7 +6,7 @@ use inreg_slots::{Cause, PromotableOp, Removal, SlotUse};
 use crate::llvm;
 
 const DW_OP_DEREF: i64 = 0x06;
-const DW_OP_LLVM_FRAGMENT: i64 = 0x1000;
+pub(super) const DW_OP_LLVM_FRAGMENT: i64 = 0x1000;
 
 /// `dbg.declare` says where a variable lives. It becomes a `dbg.value` wherever the slot gets a value.
 pub(super) struct Declare;

@@ -7,9 +7,9 @@ use super::bits::Bits;
 use crate::llvm::{self, DataLayout, LlvmType};
 
 // The operands of all of them. Those called `.inline` have the length as an attribute instead.
-const DESTINATION: usize = 0;
-const SOURCE_OR_BYTE: usize = 1;
-const LENGTH: usize = 2;
+pub(super) const DESTINATION: usize = 0;
+pub(super) const SOURCE_OR_BYTE: usize = 1;
+pub(super) const LENGTH: usize = 2;
 
 /// How many parts of a type are looked at for padding, before it is assumed to have some.
 const MOST_PARTS: usize = 4096;
@@ -45,7 +45,7 @@ fn data_bits(cx: &Context, layout: DataLayout<'_>, ty: Type) -> Option<u64> {
     None
 }
 
-fn is_aggregate(cx: &Context, ty: Type) -> bool {
+pub(super) fn is_aggregate(cx: &Context, ty: Type) -> bool {
     matches!(LlvmType::of(cx, ty), LlvmType::Array { .. } | LlvmType::Struct { .. })
 }
 
@@ -122,7 +122,7 @@ impl PromotableMemOp for Transfer {
 }
 
 /// The alignment that the op promises for an operand. A load or store without one would claim its type's.
-fn alignment(body: &Body<'_>, op: Op, operand: usize) -> Option<i64> {
+pub(super) fn alignment(body: &Body<'_>, op: Op, operand: usize) -> Option<i64> {
     let cx = body.cx();
     let attrs = *cx.as_array(body.attr(op, "arg_attrs")?)?.get(operand)?;
     cx.as_int(cx.field(attrs, "llvm.align")?).filter(|&alignment| alignment > 0 && alignment.count_ones() == 1)

@@ -5,6 +5,7 @@ mod assumptions;
 mod bits;
 mod debug;
 mod intrinsics;
+mod sroa;
 
 use inreg_ir::{Body, Builder, Context, Op, Value};
 use inreg_slots::{Cause, Interfaces, MemorySlot, PromotableAllocation, PromotableOp, Removal, SlotUse};
@@ -14,6 +15,7 @@ use crate::llvm::{self, Gep};
 
 pub(super) fn register(cx: &mut Context) {
     Interfaces::add_allocation(cx, &[llvm::ALLOCA], Alloca);
+    sroa::register(cx);
 
     Interfaces::add_mem_op(cx, &[llvm::LOAD], accesses::Load);
     Interfaces::add_mem_op(cx, &[llvm::STORE], accesses::Store);

@@ -1,0 +1,88 @@
+//! Lets an allocation rewrite the accesses through pointers whose place in the slot depends on the run.
+
+use inreg_ir::{Block, Body, Op, Predecessor, Value};
+
+use super::follow::{Reach, Subject};
+use super::{Obstacle, Slot, Sroa};
+use crate::users::Users;
+use crate::{Cause, Cohesion, DestructurableAllocation};
+
+/// What [`DestructurableAllocation::unfold`] may know about the function. Ops that it builds are not listed.
+pub struct Surroundings<'a> {
+    allocation: Op,
+    slot: Slot,
+    obstacle: Obstacle,
+    may_branch: bool,
+    reach: &'a Reach,
+    users: &'a mut Users<Op>,
+    predecessors: &'a Users<Predecessor, Block>,
+}
+
+impl<'a> Surroundings<'a> {
+    /// The op that allocates the slot.
+    pub fn allocation(&self) -> Op {
+        self.allocation
+    }
+
+    /// The block arguments that a pointer into the slot is passed to, and the views of it that are not constant.
+    pub fn pointers(&self) -> &'a [Value] {
+        &self.reach.obscured
+    }
+
+    /// Whether a value is the slot's pointer, or a constant view of it.
+    pub fn points_into_slot(&self, value: Value) -> bool {
+        self.reach.owners.get(value) == Some(self.slot)
+    }
+
+    /// Whether blocks may be added.
+    pub fn may_branch(&self) -> bool {
+        self.may_branch
+    }
+
+    /// The ops that use a value, or once did. Their operands may need a [`refresh`](Body::refresh).
+    pub fn users(&self, body: &Body<'_>, value: Value) -> impl Iterator<Item = Op> {
+        self.users.of(value).filter(|&op| body.block_of(op).is_some())
+    }
+
+    /// The edges that lead to a block.
+    pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Predecessor> {
+        self.predecessors.of(block)
+    }
+
+    /// Takes the place of [`Body::replace`].
+    pub fn replace(&mut self, body: &mut Body<'_>, old: Value, new: Value) {
+        let new = body.resolve(new);
+        body.replace(old, new);
+        self.users.transfer(old, new);
+    }
+
+    pub(crate) fn refusal(&self) -> (Op, Cause) {
+        (self.obstacle.blocker, self.obstacle.cause)
+    }
+}
+
+impl Sroa {
+    pub(super) fn unfold(
+        &mut self,
+        body: &mut Body<'_>,
+        interface: &dyn DestructurableAllocation,
+        subject: Subject<'_>,
+        obstacle: Obstacle,
+    ) {
+        let Self { reach, users, predecessors, may_branch, .. } = self;
+        // One access becomes several, which only pays if the slot then goes.
+        if reach.slices.iter().any(|slice| matches!(slice.cohesion, Cohesion::Pinned(_))) {
+            return self.block(body, subject.id, obstacle);
+        }
+        let (allocation, slot, op_count) = (subject.allocation, subject.id, body.op_count());
+        let around = Surroundings { allocation, slot, obstacle, may_branch: *may_branch, reach, users, predecessors };
+        match interface.unfold(body, around) {
+            Err((blocker, cause)) => self.block(body, slot, Obstacle { cause, blocker }),
+            Ok(()) => {
+                self.adopt(body, subject, op_count);
+                self.slots[slot].generation += 1;
+                self.enqueue(slot);
+            }
+        }
+    }
+}
