@@ -111,6 +111,10 @@ impl Cause {
                 "an index or a length is not a constant",
                 "unroll the loop, or choose between accesses at constant indices",
             ),
+            Self::PointerChoice => (
+                "its address is one of several that a pointer may hold",
+                "choose between the values instead of between their addresses",
+            ),
             Self::OutOfBounds => ("an access reaches outside it", "mend the access, or make the slot large enough"),
             Self::OnlyCopied => (
                 "it is only copied or filled, and is too large for a register",
