@@ -52,7 +52,9 @@ struct Label {
 
 #[derive(Default)]
 pub(super) struct Names<'s> {
-    keys: FxHashMap<&'s str, Key>,
+    /// The odd keys: the first for a name, or for all ten that add a digit to it.
+    keys: FxHashMap<(&'s str, bool), u32>,
+    key_count: u32,
     values: IdMap<Key, Binding>,
     /// The names that the open regions have bound, in order.
     bound: Vec<Key>,
@@ -95,8 +97,17 @@ impl<'s> Parser<'s, '_> {
     }
 
     fn hashed_key_at(&mut self, at: usize) -> Option<(Key, usize)> {
-        let (name, next) = (self.suffix_at(at), Key::new(2 * self.names.keys.len() + 1));
-        (!name.is_empty()).then(|| (*self.names.keys.entry(name).or_insert(next), at + 1 + name.len()))
+        let name = Some(self.suffix_at(at)).filter(|name| !name.is_empty())?;
+        // Generators count, as in `%v104729`. Names that differ only in their last digit then share an entry.
+        let (stem, digit, width) = match *name.as_bytes() {
+            [.., b'0'..=b'9', b'0'..=b'9', last @ b'0'..=b'9'] => {
+                (&name[..name.len() - 1], usize::from(last - b'0'), 10)
+            }
+            _ => (name, 0, 1),
+        };
+        let Names { keys, key_count, .. } = &mut self.names;
+        let first = *keys.entry((stem, width > 1)).or_insert_with(|| std::mem::replace(key_count, *key_count + width));
+        Some((Key::new(2 * (first as usize + digit) + 1), at + 1 + name.len()))
     }
 
     /// Which of the values that a name stands for `value` is.
@@ -245,6 +256,7 @@ impl<'s> Parser<'s, '_> {
             self.body.refresh_all();
         }
         self.names.keys.clear();
+        self.names.key_count = 0;
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ impl Function {
     pub(super) fn commit(&self, body: &mut Body<'_>, interfaces: &Interfaces) -> usize {
         let site = |merge: Merge| self.merges.list[merge].site;
         let mut kept: Vec<Merge> = self.merges.list.keys().filter(|&merge| self.merges.is_kept(merge)).collect();
-        kept.sort_by_key(|&merge| site(merge).order(&self.dominance));
+        kept.sort_by_cached_key(|&merge| site(merge).order(&self.dominance));
         for merges in kept.chunk_by(|&a, &b| site(a) == site(b)) {
             self.add_outputs(body, interfaces, site(merges[0]), merges);
             self.add_inputs(body, interfaces, site(merges[0]), merges);

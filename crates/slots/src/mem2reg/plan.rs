@@ -73,9 +73,9 @@ impl Plan {
         self.defining_blocks.clear();
         let scope = block_of(body, allocation);
         for access in &uses.accesses {
-            let block = block_of(body, access.op);
+            let block = access.block;
             // Only a graph region, or unreachable code, can hold such a use.
-            if !(dominance.position(allocation)..dominance.end(scope)).contains(&dominance.position(access.op))
+            if !(dominance.position(allocation)..dominance.end(scope)).contains(&access.position)
                 && body.region_of(scope).is_some_and(|region| body.may_be_graph(region))
             {
                 return Obstacle::at(body.block_owner(scope).unwrap_or(allocation), Cause::OpaqueRegion);
@@ -88,7 +88,7 @@ impl Plan {
             }
         }
         self.defining_blocks.dedup();
-        if !self.meetings.is_empty() || !self.loads_are_decided(body, dominance, uses) {
+        if !self.meetings.is_empty() || !self.loads_are_decided(dominance, uses) {
             frontiers.iterated(body, dominance, scope, &self.defining_blocks, &mut self.frontier);
             self.meetings.extend(self.frontier.iter().map(|&block| Meeting {
                 site: Site::Block(block),
@@ -140,10 +140,10 @@ impl Plan {
 
     /// Whether no load can see a merge: each follows a store in its own block, or is dominated by the only block that
     /// stores. Most slots of real programs are like that.
-    fn loads_are_decided(&self, body: &Body<'_>, dominance: &Dominance, uses: &Uses) -> bool {
+    fn loads_are_decided(&self, dominance: &Dominance, uses: &Uses) -> bool {
         let mut last_storing = None;
         uses.accesses.iter().all(|access| {
-            let block = block_of(body, access.op);
+            let block = access.block;
             let is_decided =
                 |storing| storing == block || (self.defining_blocks.len() == 1 && dominance.dominates(storing, block));
             let decided = !access.how.loads || last_storing.is_some_and(is_decided);
@@ -163,14 +163,14 @@ impl Plan {
         self.seen.clear();
         self.timeline.clear();
         for (index, access) in uses.accesses.iter().enumerate() {
-            let position = dominance.position(access.op);
+            let position = access.position;
             while let Some((reach, source)) = outputs.pop_if(|(reach, _)| reach.start < position) {
                 self.define(reach, source);
             }
             let seen = self.advance(position);
             self.seen.push(seen);
             if access.how.stores {
-                self.define(position..dominance.end(block_of(body, access.op)), Source::Store(index));
+                self.define(position..dominance.end(access.block), Source::Store(index));
             }
         }
         while let Some((reach, source)) = outputs.pop() {

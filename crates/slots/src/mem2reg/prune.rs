@@ -47,7 +47,9 @@ impl Function {
         scratch.progress.clear();
         scratch.merges.extend(self.merges.list.keys());
         // Taking them in dominance order settles most at the first look.
-        scratch.merges.sort_by_key(|&merge| std::cmp::Reverse(self.merges.list[merge].site.order(&self.dominance)));
+        scratch
+            .merges
+            .sort_by_cached_key(|&merge| std::cmp::Reverse(self.merges.list[merge].site.order(&self.dominance)));
         while let Some(merge) = scratch.merges.pop() {
             let Some(only) = self.only_input(body, merge, &mut scratch.progress) else { continue };
             self.merges.list[merge].fate = Fate::Folded;

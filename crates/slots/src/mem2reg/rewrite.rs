@@ -55,7 +55,7 @@ impl Function {
             if let Some(stored) = rewritten.stored {
                 self.show_observers(&mut Builder::before(body, op), interfaces, slot, stored);
             }
-            self.adopt(body, op_count, self.dominance.position(op));
+            self.adopt(body, op_count, access.position);
             if let Some(&result) = body.results(op).first() {
                 let mut new = body.resolve(rewritten.result.expect("an access with a result replaces it"));
                 if new == result {
@@ -75,7 +75,7 @@ impl Function {
                 Some(interface) => interface.detach(&mut Builder::before(body, op), removal.slot_use(memory)),
                 None => body.remove(op),
             }
-            self.adopt(body, op_count, self.dominance.position(op));
+            self.adopt(body, op_count, removal.position);
         }
         self.finish_merges(body, &mut values);
     }

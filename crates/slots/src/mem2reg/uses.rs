@@ -3,9 +3,10 @@
 use std::cmp::Ordering;
 
 use inreg_base::IdMap;
-use inreg_ir::{Body, Dominance, Op, Value};
+use inreg_ir::{Block, Body, Dominance, Op, Position, Value};
 use smallvec::SmallVec;
 
+use super::plan::block_of;
 use super::{Function, Obstacle, User};
 use crate::{Access, Cause, Interfaces, MemorySlot, Removal, SlotUse};
 
@@ -14,11 +15,18 @@ type Operands = SmallVec<[usize; 2]>;
 /// An op that has agreed.
 pub(super) struct Agreed<T> {
     pub(super) op: Op,
+    pub(super) block: Block,
+    pub(super) position: Position,
     pub(super) how: T,
     operands: Operands,
 }
 
 impl<T> Agreed<T> {
+    #[inline]
+    fn new(body: &Body<'_>, dominance: &Dominance, op: Op, how: T, operands: Operands) -> Self {
+        Self { op, block: block_of(body, op), position: dominance.position(op), how, operands }
+    }
+
     pub(super) fn slot_use(&self, slot: MemorySlot) -> SlotUse<'_> {
         SlotUse { op: self.op, slot, operands: &self.operands }
     }
@@ -60,18 +68,21 @@ impl Uses {
         self.visited.clear();
         self.unvisited.clear();
         self.block(slot.pointer, Blocked::Address);
+        let dominance = &function.dominance;
         while let Some(value) = self.unvisited.pop() {
             for user in function.users.of(value) {
                 match user {
-                    User::Op(op) if body.block_of(op).is_some() => self.visit(body, interfaces, slot, op, value)?,
+                    User::Op(op) if body.block_of(op).is_some() => {
+                        self.visit(body, interfaces, dominance, slot, (op, value))?
+                    }
                     User::Op(_) => {}
                     User::Merge(_) => return Err(Obstacle { cause: Cause::Escapes, blocker: user }),
                 }
             }
         }
         self.ask_accesses(body, interfaces, slot)?;
-        let dominance = &function.dominance;
-        self.accesses.sort_by(|a, b| order(body, dominance, a.op, b.op));
+        self.accesses
+            .sort_by(|a, b| a.position.cmp(&b.position).then_with(|| order_of_neighbours(body, dominance, a.op, b.op)));
         Ok(())
     }
 
@@ -103,9 +114,9 @@ impl Uses {
         &mut self,
         body: &mut Body<'_>,
         interfaces: &Interfaces,
+        dominance: &Dominance,
         slot: MemorySlot,
-        op: Op,
-        value: Value,
+        (op, value): (Op, Value),
     ) -> Result<(), Obstacle> {
         let is_mem_op = interfaces.mem_op(body, op).is_some();
         let interface = interfaces.promotable_op(body, op);
@@ -116,7 +127,7 @@ impl Uses {
         let is_new = self.visited.insert(op, ()).is_none();
         let Some(interface) = interface.filter(|_| !is_mem_op) else {
             // It is asked once all the pointer's other names are known.
-            self.accesses.extend(is_new.then(|| Agreed { op, how: Access::NONE, operands: Operands::new() }));
+            self.accesses.extend(is_new.then(|| Agreed::new(body, dominance, op, Access::NONE, Operands::new())));
             return Ok(());
         };
         let operands: Operands = positions(body, op, |operand| operand == value);
@@ -131,7 +142,8 @@ impl Uses {
         for &result in if how == Removal::Detach { &[] } else { body.results(op) } {
             self.block(result, if how == Removal::Alias { Blocked::Address } else { Blocked::Other });
         }
-        self.removals.extend((is_new || how == Removal::Detach).then_some(Agreed { op, how, operands }));
+        self.removals
+            .extend((is_new || how == Removal::Detach).then(|| Agreed::new(body, dominance, op, how, operands)));
         Ok(())
     }
 
@@ -164,14 +176,11 @@ fn positions(body: &Body<'_>, op: Op, is_blocking: impl Fn(Value) -> bool) -> Op
 }
 
 /// Ops that were made from one op share its position, and are neighbours in its block.
-#[inline]
-fn order(body: &Body<'_>, dominance: &Dominance, a: Op, b: Op) -> Ordering {
-    dominance.position(a).cmp(&dominance.position(b)).then_with(|| {
-        let later = std::iter::successors(Some(a), |&op| body.next_op(op));
-        match later.take_while(|&op| dominance.position(op) == dominance.position(a)).position(|op| op == b) {
-            Some(0) => Ordering::Equal,
-            Some(_) => Ordering::Less,
-            None => Ordering::Greater,
-        }
-    })
+fn order_of_neighbours(body: &Body<'_>, dominance: &Dominance, a: Op, b: Op) -> Ordering {
+    let later = std::iter::successors(Some(a), |&op| body.next_op(op));
+    match later.take_while(|&op| dominance.position(op) == dominance.position(a)).position(|op| op == b) {
+        Some(0) => Ordering::Equal,
+        Some(_) => Ordering::Less,
+        None => Ordering::Greater,
+    }
 }
