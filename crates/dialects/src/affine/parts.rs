@@ -1,6 +1,9 @@
 //! The maps and sets of affine ops, each with its operands. The ops must have been verified.
 
-use inreg_ir::{AffineMap, AttrKind, Body, IntegerSet, Op, Value};
+use std::ops::RangeInclusive;
+
+use inreg_base::recurse;
+use inreg_ir::{AffineExpr, AffineKind, AffineMap, AffineOperator, AttrKind, Body, IntegerSet, Op, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::{APPLY, FOR, IF, LOAD, MAX, MIN, PARALLEL, STORE, VECTOR_LOAD, VECTOR_STORE};
@@ -47,6 +50,21 @@ impl<'a> Applied<'a> {
     /// The values of the map's symbols.
     pub fn symbols(self) -> &'a [Value] {
         &self.operands[self.map.dims as usize..]
+    }
+
+    /// The value of an expression of these operands, if it needs only constants and each step stays within `range`.
+    pub fn evaluate(self, body: &Body<'_>, expr: AffineExpr, range: &RangeInclusive<i64>) -> Option<i64> {
+        let number = match body.cx().affine(expr) {
+            AffineKind::Constant(number) => number,
+            AffineKind::Dim(at) => body.int_constant_of(self.dims()[at as usize])?,
+            AffineKind::Symbol(at) => body.int_constant_of(self.symbols()[at as usize])?,
+            AffineKind::Binary(operator, lhs, rhs) => recurse(|| {
+                let divides = !matches!(operator, AffineOperator::Add | AffineOperator::Mul);
+                let rhs = self.evaluate(body, rhs, range).filter(|&rhs| rhs > 0 || !divides)?;
+                operator.apply(self.evaluate(body, lhs, range)?, rhs)
+            })?,
+        };
+        range.contains(&number).then_some(number)
     }
 
     /// Removes the first `count` results, and returns them with the same operands.

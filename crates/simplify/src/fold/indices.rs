@@ -1,31 +1,20 @@
 //! Affine maps and sets, the sizes of memrefs, and addresses.
 
-use inreg_base::recurse;
+use std::ops::RangeInclusive;
+
 use inreg_dialects::affine::{self, Applied, Condition, Loop};
 use inreg_dialects::llvm::Gep;
 use inreg_dialects::memref::{self, MemRef};
-use inreg_ir::{AffineExpr, AffineKind, AffineOperator, Body, DYNAMIC, Op, Value};
+use inreg_ir::{AffineKind, AffineMap, Body, DYNAMIC, Op};
 
 use super::Folded;
 use super::numbers::{constant, small_int, uniform};
 
-/// The value of an expression, if its inputs are constants and no step needs more than 32 bits.
-fn evaluate(body: &Body<'_>, expr: AffineExpr, dims: u32, operands: &[Value]) -> Option<i64> {
-    let number = match body.cx().affine(expr) {
-        AffineKind::Constant(number) => number,
-        AffineKind::Dim(at) => small_int(body, operands[at as usize])?,
-        AffineKind::Symbol(at) => small_int(body, operands[(dims + at) as usize])?,
-        AffineKind::Binary(operator, lhs, rhs) => recurse(|| {
-            let divides = !matches!(operator, AffineOperator::Add | AffineOperator::Mul);
-            let rhs = evaluate(body, rhs, dims, operands).filter(|&rhs| rhs > 0 || !divides)?;
-            operator.apply(evaluate(body, lhs, dims, operands)?, rhs)
-        })?,
-    };
-    i32::try_from(number).is_ok().then_some(number)
-}
+/// The numbers that are the same `index` on every target.
+const PORTABLE: RangeInclusive<i64> = i32::MIN as i64..=i32::MAX as i64;
 
-fn results<'a>(body: &'a Body<'_>, Applied { map, operands }: Applied<'a>) -> impl Iterator<Item = Option<i64>> {
-    map.results.iter().map(move |&expr| evaluate(body, expr, map.dims, operands))
+fn results<'a>(body: &'a Body<'_>, applied: Applied<'a>) -> impl Iterator<Item = Option<i64>> {
+    applied.map.results.iter().map(move |&expr| applied.evaluate(body, expr, &PORTABLE))
 }
 
 pub(super) fn affine_map(body: &Body<'_>, op: Op) -> Option<Folded> {
@@ -45,8 +34,9 @@ pub(super) fn affine_map(body: &Body<'_>, op: Op) -> Option<Folded> {
 /// Whether the condition of an `affine.if` holds, if that is known.
 pub(crate) fn affine_condition(body: &Body<'_>, op: Op) -> Option<bool> {
     let (Condition { set, operands }, mut answer) = (Condition::of(body, op)?, Some(true));
+    let inputs = Applied { map: AffineMap { dims: set.dims, symbols: set.symbols, results: &[] }, operands };
     for constraint in set.constraints {
-        match evaluate(body, constraint.expr, set.dims, operands) {
+        match inputs.evaluate(body, constraint.expr, &PORTABLE) {
             Some(number) if number < 0 || (constraint.is_equality && number != 0) => return Some(false),
             Some(_) => {}
             None => answer = None,

@@ -26,10 +26,14 @@ impl PromotableAllocation for Alloca {
 
     /// Zero rather than poison where there is one, as poison would spoil the read-mask-write of a bit-field.
     fn default_value(&self, builder: &mut Builder<'_, '_>, slot: MemorySlot) -> Value {
-        match zero(builder.cx(), slot.element_type) {
-            Some(zero) => builder.op(arith::CONSTANT).attr("value", zero).value(slot.element_type),
-            None => builder.op(ub::POISON).value(slot.element_type),
-        }
+        blank(builder, slot.element_type)
+    }
+}
+
+pub(super) fn blank(builder: &mut Builder<'_, '_>, ty: Type) -> Value {
+    match zero(builder.cx(), ty) {
+        Some(zero) => builder.op(arith::CONSTANT).attr("value", zero).value(ty),
+        None => builder.op(ub::POISON).value(ty),
     }
 }
 
