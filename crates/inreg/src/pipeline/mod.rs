@@ -105,7 +105,7 @@ impl Runner<'_> {
                 if step.anchor.as_ref().is_none_or(|anchor| anchor == body.op_name(function)) {
                     let (op_count, mut said) = (body.op_count(), Vec::new());
                     let remarks = self.remarks.then_some(&mut said);
-                    pass.run(
+                    let changed = pass.run(
                         body,
                         function,
                         &mut Log {
@@ -116,6 +116,9 @@ impl Runner<'_> {
                             remarks,
                         },
                     );
+                    if changed && body.kind(function) != inreg_dialects::llvm::FUNC {
+                        inreg_simplify::mend_affine_symbols(body, function);
+                    }
                     if let Some(ledger) = ledgers.get_mut(index) {
                         ledger.record(body, step.pass.name, op_count, said);
                     }
