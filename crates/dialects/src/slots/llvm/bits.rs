@@ -138,6 +138,10 @@ impl<'cx> Bits<'cx> {
             (Some(_), None) if self.cx.int_width(to).is_some() => llvm::PTRTOINT,
             (None, Some(_)) if self.cx.int_width(from).is_some() => llvm::INTTOPTR,
             // Even between two pointers: an `addrspacecast` may change the bits.
+            (_, Some(_)) => {
+                value = self.integer(builder, value);
+                llvm::INTTOPTR
+            }
             _ => {
                 let integer = self.integer(builder, value);
                 return self.cast(builder, integer, to);
