@@ -1,0 +1,40 @@
+//! The generators. Their programs always end, and are almost always defined for every input.
+//!
+//! What a program computes is passed to functions that are only declared, so the checker sees each value
+//! where it arises, unwritten bits and all, and not just a sum in which one mistake could hide another.
+
+mod cfg;
+mod llvm;
+mod memref;
+
+use crate::Choices;
+
+/// A way to make programs.
+#[derive(Clone, Copy)]
+pub struct Generator {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// Gives the text of a valid module, in MLIR or LLVM IR.
+    pub generate: fn(&mut Choices) -> String,
+}
+
+/// Every generator.
+pub static GENERATORS: &[Generator] = &[
+    Generator { name: "memref", generate: |choices| memref::generate(choices, memref::Focus::Slots) },
+    Generator { name: "memref-views", generate: |choices| memref::generate(choices, memref::Focus::Views) },
+    Generator { name: "llvm", generate: |choices| llvm::generate(choices, llvm::Syntax::Dialect, llvm::Focus::Slots) },
+    Generator {
+        name: "llvm-aggregates",
+        generate: |choices| llvm::generate(choices, llvm::Syntax::Dialect, llvm::Focus::Aggregates),
+    },
+    Generator { name: "llvm-ir", generate: |choices| llvm::generate(choices, llvm::Syntax::Text, llvm::Focus::Slots) },
+    Generator {
+        name: "llvm-ir-aggregates",
+        generate: |choices| llvm::generate(choices, llvm::Syntax::Text, llvm::Focus::Aggregates),
+    },
+];
+
+/// Items with commas between them.
+fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
+}
