@@ -1,4 +1,5 @@
 // RUN: opt --promote --mlir-pass-statistics %s
+// RUN: explain %s
 // RUN: opt --promote=assume-no-alias %s
 
 func.func private @keep(memref<2xindex>)

@@ -64,10 +64,6 @@ fn always_ends(body: &Body<'_>, op: Op) -> bool {
     }
 }
 
-pub(crate) fn is_allocation(body: &Body<'_>, op: Op) -> bool {
-    body.decl(op).is_some_and(|decl| decl.effects.iter().any(|effect| effect.kind == EffectKind::Allocates))
-}
-
 /// Whether the ops in the regions of `op` may use any value that `op` itself could.
 pub(crate) fn is_transparent(body: &Body<'_>, op: Op) -> bool {
     body.has(op, Traits::RECURSIVE_EFFECTS) && !body.has(op, Traits::ISOLATED)

@@ -14,7 +14,7 @@ mod fold;
 mod joins;
 mod symbols;
 
-use inreg_ir::Op;
+use inreg_ir::{Body, Op};
 
 pub use self::canonicalize::Canonicalizer;
 pub use self::cse::Cse;
@@ -32,15 +32,13 @@ pub enum Scope {
 }
 
 /// What a cleanup did to a function.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Changes {
     /// How many ops, arguments and results gave way to others.
     pub replaced: usize,
     /// How many ops, arguments, results and blocks were dropped because nothing needed them.
     pub dropped: usize,
-    /// The allocations that are gone.
-    pub allocations: Vec<Op>,
 }
 
 impl Changes {
@@ -53,9 +51,7 @@ impl Changes {
         self.replaced + self.dropped
     }
 
-    /// Takes an op out of its block, and notes the allocations that go with it.
-    fn drop_op(&mut self, body: &mut inreg_ir::Body<'_>, op: Op) {
-        self.allocations.extend(body.walk(op).filter(|&op| effects::is_allocation(body, op)));
+    fn drop_op(&mut self, body: &mut Body<'_>, op: Op) {
         self.dropped += 1;
         body.remove(op);
     }

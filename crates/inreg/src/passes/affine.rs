@@ -83,7 +83,7 @@ fn start(engine: Engine, settings: &Settings) -> Box<dyn Pass> {
 
 impl Pass for Affine {
     fn run(&mut self, body: &mut Body<'_>, function: Op, log: &mut Log<'_>) -> bool {
-        self.optimizer.explains = log.remarks.is_some();
+        self.optimizer.explains = log.ledger.is_some();
         let summary = self.optimizer.run(self.engine, body, function);
         for (index, removed) in [&summary.loads, &summary.stores, &summary.buffers].into_iter().enumerate() {
             log.statistics[index] += removed.len() as u64;

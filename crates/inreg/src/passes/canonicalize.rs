@@ -65,7 +65,6 @@ impl Pass for Canonicalize {
         let changes = self.engine.run(body, function, scope, self.sweeps);
         log.statistics[0] += changes.replaced as u64;
         log.statistics[1] += changes.dropped as u64;
-        log.removed(body, &changes.allocations);
         changes.any()
     }
 }

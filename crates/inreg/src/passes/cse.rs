@@ -20,7 +20,6 @@ impl Pass for Cse {
         let changes = Cse::run(self, body, function);
         log.statistics[0] += changes.replaced as u64;
         log.statistics[1] += changes.dropped as u64;
-        log.removed(body, &changes.allocations);
         changes.any()
     }
 }

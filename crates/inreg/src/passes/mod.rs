@@ -11,6 +11,7 @@ use std::fmt;
 
 use inreg_ir::{Body, Op, Symbols};
 
+use crate::remarks::Ledger;
 use crate::{Outcome, Remark};
 
 /// `--promote` runs those that are marked for it in this order.
@@ -104,20 +105,28 @@ pub(crate) struct Log<'a> {
     pub(crate) symbols: &'a Symbols,
     /// A counter for each of the pass's statistics.
     pub(crate) statistics: &'a mut [u64],
-    /// `None` unless someone will read them.
-    pub(crate) remarks: Option<&'a mut Vec<Remark>>,
+    /// `None` unless someone will read the remarks.
+    pub(crate) ledger: Option<&'a mut Ledger>,
 }
 
 impl Log<'_> {
-    /// Records that these are no longer in memory.
-    fn removed(&mut self, body: &Body<'_>, subjects: &[Op]) {
-        subjects.iter().for_each(|&subject| self.remark(body, subject, || Outcome::Promoted));
+    /// Runs the pass that this is the log of, and returns whether it changed anything.
+    pub(crate) fn run(mut self, pass: &mut dyn Pass, body: &mut Body<'_>) -> bool {
+        let op_count = body.op_count();
+        let changed = pass.run(body, self.function, &mut self);
+        if changed && body.kind(self.function) != inreg_dialects::llvm::FUNC {
+            inreg_simplify::mend_affine_symbols(body, self.function);
+        }
+        if let Some(ledger) = self.ledger {
+            ledger.record(body, self.pass.name, op_count);
+        }
+        changed
     }
 
     /// Records what became of `subject`, which may have been removed.
     pub(crate) fn remark(&mut self, body: &Body<'_>, subject: Op, outcome: impl FnOnce() -> Outcome) {
-        if let Some(remarks) = &mut self.remarks {
-            remarks.push(Remark::new(body, self.pass.name, self.function, subject, outcome()));
+        if let Some(ledger) = &mut self.ledger {
+            ledger.said.push(Remark::new(body, self.pass.name, self.function, subject, outcome()));
         }
     }
 }

@@ -103,25 +103,8 @@ impl Runner<'_> {
             let start = self.timing.then(Instant::now);
             for (index, &function) in functions.iter().enumerate() {
                 if step.anchor.as_ref().is_none_or(|anchor| anchor == body.op_name(function)) {
-                    let (op_count, mut said) = (body.op_count(), Vec::new());
-                    let remarks = self.remarks.then_some(&mut said);
-                    let changed = pass.run(
-                        body,
-                        function,
-                        &mut Log {
-                            pass: step.pass,
-                            function,
-                            symbols: &symbols,
-                            statistics: &mut totals.statistics,
-                            remarks,
-                        },
-                    );
-                    if changed && body.kind(function) != inreg_dialects::llvm::FUNC {
-                        inreg_simplify::mend_affine_symbols(body, function);
-                    }
-                    if let Some(ledger) = ledgers.get_mut(index) {
-                        ledger.record(body, step.pass.name, op_count, said);
-                    }
+                    let (statistics, ledger) = (&mut totals.statistics[..], ledgers.get_mut(index));
+                    Log { pass: step.pass, function, symbols: &symbols, statistics, ledger }.run(pass.as_mut(), body);
                 }
             }
             totals.time = start.map_or(Duration::ZERO, |start| start.elapsed());

@@ -45,6 +45,8 @@ pub(crate) struct Ledger {
     remarks: BTreeMap<Key, Remark>,
     /// The slots that are in memory, sorted.
     in_memory: Vec<Key>,
+    /// What the pass that is running has said.
+    pub(crate) said: Vec<Remark>,
 }
 
 impl Ledger {
@@ -64,11 +66,11 @@ impl Ledger {
                 }
             }
         }
-        Self { function, in_memory: remarks.keys().copied().collect(), remarks }
+        Self { function, in_memory: remarks.keys().copied().collect(), remarks, said: Vec::new() }
     }
 
     /// Enters what a pass has `said`. The body had `op_count` ops before it ran.
-    pub(crate) fn record(&mut self, body: &Body<'_>, pass: &'static str, op_count: usize, said: Vec<Remark>) {
+    pub(crate) fn record(&mut self, body: &Body<'_>, pass: &'static str, op_count: usize) {
         let keys = |slots: Vec<Op>| {
             let mut keys: Vec<Key> = slots.into_iter().map(|slot| key(body, slot)).collect();
             keys.sort_unstable();
@@ -82,7 +84,10 @@ impl Ledger {
         }
         self.in_memory = in_memory;
         // From the last to the first, so that of several pieces the first has the word.
-        said.into_iter().rev().for_each(|remark| self.enter(key(body, remark.subject.id), remark));
+        std::mem::take(&mut self.said)
+            .into_iter()
+            .rev()
+            .for_each(|remark| self.enter(key(body, remark.subject.id), remark));
         for pieces in keys(slots(body, (op_count..body.op_count()).map(Op::new))).chunk_by(PartialEq::eq) {
             if let Some(remark) = self.remarks.get_mut(&pieces[0]) {
                 remark.is_split |= pieces.len() > 1;

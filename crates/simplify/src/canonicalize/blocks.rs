@@ -7,7 +7,6 @@ use inreg_ir::{Block, Body, Builder, Op, Point, Region};
 use rustc_hash::FxHashSet;
 
 use super::Sweep;
-use crate::effects::is_allocation;
 use crate::fold::small_int;
 use crate::joins::Edges;
 
@@ -56,12 +55,11 @@ impl Sweep<'_, '_> {
     fn drop_unreachable(&mut self, region: Region) -> bool {
         let body = &*self.body;
         let lost: Vec<Block> = body.blocks(region).filter(|&block| !self.reached.contains(block)).collect();
-        let ops = || lost.iter().flat_map(|&block| body.ops(block)).flat_map(|op| body.walk(op));
+        let is_tagged = |&block: &Block| body.ops(block).any(|op| body.kind(op) == llvm::BLOCKTAG);
         // Code elsewhere may take the address of a block with a tag.
-        if ops().any(|op| body.kind(op) == llvm::BLOCKTAG) {
+        if lost.iter().any(is_tagged) {
             return false;
         }
-        self.changes.allocations.extend(ops().filter(|&op| is_allocation(body, op)));
         self.changes.dropped += lost.len();
         self.body.retain_blocks(region, |block| self.reached.contains(block));
         true
