@@ -230,11 +230,6 @@ impl Context {
         Attr::new(self.attrs.intern(&kind, |item| *item == kind, |arena| unsafe { kind.keep(arena) }))
     }
 
-    /// An upper bound on the ids of the attributes so far that are not [leaves](Attr::is_leaf).
-    pub fn attr_count(&self) -> usize {
-        self.attrs.len()
-    }
-
     /// Interns a string.
     pub fn name(&self, text: impl AsRef<[u8]>) -> Name {
         self.intern_string(text.as_ref())

@@ -180,9 +180,13 @@ pub(super) fn check_attrs(
     attrs: &[NamedAttr],
     mut admits: impl FnMut(&AttrConstraint, Attr) -> bool,
 ) -> Verdict {
-    let mut required = 0;
+    // They are mostly in declared order, so each search starts where the last one ended.
+    let (mut required, mut later) = (0, decl.attrs.iter());
     for &NamedAttr { name, value } in attrs {
-        if let Some(declared) = decl.attr_index(name).map(|index| &decl.attrs[index]) {
+        if let Some(declared) = later
+            .find(|declared| declared.key == name)
+            .or_else(|| decl.attrs.iter().find(|declared| declared.key == name))
+        {
             let Constrained { rule, text } = &declared.constraint;
             ensure!(admits(rule, value), "attribute '{}' must be {text}, not {}", declared.name, cx.show_attr(value));
             required += usize::from(!declared.optional);

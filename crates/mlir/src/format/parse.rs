@@ -99,8 +99,11 @@ impl Parser<'_, '_> {
         let attrs = &draft.decl.attrs;
         // Printed text has the fields in order, so the search starts after the last one found.
         let mut next = 0;
-        while !self.peek_word().is_empty() {
-            let (start, key) = (self.offset(), self.word()?);
+        while let key = self.peek_word()
+            && !key.is_empty()
+        {
+            let start = self.offset();
+            self.advance(key.len());
             let Some(found) = (next..fields.len()).chain(0..next).find(|&at| attrs[fields[at]].name == key) else {
                 let suggestion = did_you_mean(key, fields.iter().map(|&field| &*attrs[field].name));
                 return self.error_at(start, format!("{} has no field '{key}'{suggestion}", draft.decl.name));
@@ -194,7 +197,7 @@ impl Parser<'_, '_> {
                 }
                 Ok(cx.array_attr(&items))
             }
-            _ if self.peek() == b'#' => self.attr(),
+            _ if self.peek() == b'#' => self.dialect_attr(),
             C::Int { ty, .. } if self.at_number() => self.number_of_type(ty),
             C::String => Ok(self.string_name()?.attr()),
             C::SymbolName => Ok(self.symbol_name()?.attr()),

@@ -84,7 +84,7 @@ impl<'s> Parser<'s, '_> {
 
     /// Moves over `length` bytes, and on to the next token.
     #[inline(always)]
-    pub(super) fn advance(&mut self, length: usize) {
+    pub(crate) fn advance(&mut self, length: usize) {
         let mut at = self.at + length;
         at += usize::from(self.byte_at(at) == b' ');
         self.at = at;

@@ -46,7 +46,7 @@ impl<'cx> Parser<'_, 'cx> {
     }
 
     #[inline]
-    pub(super) fn dialect_attr(&mut self) -> Parsed<Attr> {
+    pub(crate) fn dialect_attr(&mut self) -> Parsed<Attr> {
         if let Some(alias) = self.alias_use()? {
             return Ok(alias);
         }

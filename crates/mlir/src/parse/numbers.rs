@@ -32,6 +32,9 @@ impl Literal<'_> {
     /// The magnitude of an integer, if it fits.
     #[inline]
     fn small(self) -> Option<u64> {
+        if self.form == Form::Decimal && self.digits.len() < 20 {
+            return Some(self.digits.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0')));
+        }
         let step = |value: u64, &digit: &u8| {
             value.checked_mul(self.radix().into())?.checked_add((digit as char).to_digit(16)?.into())
         };

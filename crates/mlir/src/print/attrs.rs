@@ -4,8 +4,8 @@ use inreg_ir::{Attr, AttrKind, LocationKind, Name, NamedAttr, Signedness, Type, 
 use num_bigint::{BigInt, BigUint};
 use smallvec::SmallVec;
 
-use super::aliases::alias_stem;
 use super::holes::Hole;
+use super::search::alias_stem;
 use super::{Printer, Subject};
 use crate::scan;
 

@@ -14,6 +14,7 @@ mod names;
 mod ops;
 mod patterns;
 mod regions;
+mod search;
 mod types;
 
 use std::ops::Range;
@@ -30,6 +31,7 @@ pub(crate) use self::holes::Chunk;
 use self::names::ValueNames;
 use self::patterns::{Pattern, Recording};
 pub use self::regions::RegionStyle;
+pub(crate) use self::search::Search;
 use crate::Syntax;
 
 /// The text that IR was read from. An op with no `loc(...)` is located in it.
@@ -279,7 +281,7 @@ pub fn print<'cx>(
     let mut printer = Printer::new(&module.body, source, options, &mut memory);
     printer.top_block(false)?;
     let chunk = printer.into_chunk();
-    Printed::new(module.body.cx(), source, vec![chunk], module.resources.clone(), 1)
+    Printed::new(Search::new(module.body.cx()), source, vec![chunk], module.resources.clone(), 1)
 }
 
 /// An attribute with no aliases in it, unless that would be longer than `limit`; then its start.

@@ -9,6 +9,7 @@
 //! This path only ever succeeds or gives up. Whatever it cannot do, errors included, is left to the plain
 //! one, which reads the whole module first. Both print the same bytes.
 
+mod collect;
 mod split;
 
 use std::cmp::Reverse;
@@ -19,9 +20,10 @@ use std::time::{Duration, Instant};
 use inreg_base::{Diagnostic, Times, parallel, timed};
 use inreg_ir::{Body, Context, Outer, SymbolList, Symbols, Traits, Verifier};
 
+use self::collect::Collector;
 use self::split::Layout;
 use crate::parse::{Outline, Reading};
-use crate::print::{Chunk, Memory};
+use crate::print::Memory;
 use crate::{Parser, PrintOptions, Printed, Printer, Source};
 
 /// How many aliases a thread reads at a time.
@@ -53,11 +55,12 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
     // The generic form numbers values across the whole file.
     if !options.generic
         && let Some(layout) = timed(&mut times.parse, || split::split(cx, source.text()))
-        && let Ok((chunks, reports, resources)) =
+        && let Ok((collector, reports, resources)) =
             (Stream { cx, source, options, threads, layout: &layout }).run(&worker, &mut times)
     {
         drop(layout);
-        let text = timed(&mut times.print, || Printed::new(cx, source, chunks, resources, threads))?;
+        let (search, chunks) = collector.finish();
+        let text = timed(&mut times.print, || Printed::new(search, source, chunks, resources, threads))?;
         return Ok(Transformed { text, reports, times });
     }
     let mut module = timed(&mut times.parse, || crate::parse(cx, source.text()))?;
@@ -98,13 +101,14 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         &self,
         worker: &(impl Fn() -> W + Sync),
         times: &mut Times,
-    ) -> Result<(Vec<Chunk>, Vec<R>, Vec<u8>), GiveUp> {
+    ) -> Result<(Collector<'cx>, Vec<R>, Vec<u8>), GiveUp> {
         require(self.parser().offset() == self.layout.start)?;
         times.parse += self.read_aliases()?;
         let (shell, resources) = (self.read_shell()?, self.read_resources()?);
         let attrs = shell.ops(shell.top()).flat_map(|module| shell.attrs(module)).copied().collect();
         let (outlines, symbols) = self.read_outlines(&mut times.parse)?;
         let outer = Arc::new(Outer { attrs, symbols });
+        let collector = self.print_shell(&shell)?;
 
         // A huge function should not be left for last. But where aliases lie between the pieces, a parser must not meet
         // a piece that cannot see what it has already looked up.
@@ -130,19 +134,26 @@ impl<'a, 'cx> Stream<'a, 'cx> {
                 timed(&mut times.verify, || verifier.verify(body))?;
                 let report = work(body)?;
                 let mut printer = Printer::new(body, self.source, self.options, memory);
-                let chunk = timed(&mut times.print, || printer.top_block(true).map(|()| printer.into_chunk()))?;
-                Ok::<_, GiveUp>((order[turn], (chunk, report), times))
+                timed(&mut times.print, || {
+                    printer.top_block(true).map(|()| collector.add(1 + order[turn], printer.into_chunk()))
+                })?;
+                Ok::<_, GiveUp>((order[turn], report, times))
             })?;
 
         done.sort_by_key(|&(index, ..)| index);
         done.iter().for_each(|&(.., spent)| *times += spent);
-        let (mut chunks, reports): (Vec<Chunk>, Vec<R>) = done.into_iter().map(|(_, piece, _)| piece).unzip();
-        let mut memory = Memory::default();
-        let mut printer = Printer::new(&shell, self.source, self.options, &mut memory);
+        Ok((collector, done.into_iter().map(|(_, report, _)| report).collect(), resources))
+    }
+
+    /// A collector that has the text before the first piece and after the last.
+    fn print_shell(&self, shell: &Body<'_>) -> Result<Collector<'cx>, GiveUp> {
+        let (last, mut memory) = (self.layout.pieces.len() + 1, Memory::default());
+        let collector = Collector::new(self.cx, last + 1);
+        let mut printer = Printer::new(shell, self.source, self.options, &mut memory);
         printer.top_block(false)?;
-        chunks.push(printer.split_off_chunk(printer.module_contents.ok_or(GiveUp)?));
-        chunks.insert(0, printer.into_chunk());
-        Ok((chunks, reports, resources))
+        collector.add(last, printer.split_off_chunk(printer.module_contents.ok_or(GiveUp)?));
+        collector.add(0, printer.into_chunk());
+        Ok(collector)
     }
 
     /// Returns the time that it took, summed over threads.
