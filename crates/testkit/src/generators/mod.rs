@@ -3,9 +3,11 @@
 //! What a program computes is passed to functions that are only declared, so the checker sees each value
 //! where it arises, unwritten bits and all, and not just a sum in which one mistake could hide another.
 
+mod arithmetic;
 mod cfg;
 mod llvm;
 mod memref;
+mod tiles;
 
 use crate::Choices;
 
@@ -31,6 +33,12 @@ pub static GENERATORS: &[Generator] = &[
     Generator {
         name: "llvm-ir-aggregates",
         generate: |choices| llvm::generate(choices, llvm::Syntax::Text, llvm::Focus::Aggregates),
+    },
+    Generator { name: "memref-tiles", generate: tiles::generate },
+    Generator { name: "arith", generate: |choices| arithmetic::generate(choices, arithmetic::Dialect::Arith) },
+    Generator {
+        name: "llvm-ir-arithmetic",
+        generate: |choices| arithmetic::generate(choices, arithmetic::Dialect::LlvmIr),
     },
 ];
 
