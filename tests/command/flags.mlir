@@ -1,4 +1,4 @@
-// RUN: opt -mem2reg %s -S
+// RUN: opt -mem2reg %s -S --mlir-print-debuginfo=false
 // RUN: opt %s --pass-pipeline=builtin.module(llvm.func(mem2reg))
 // RUN: opt %s -p function(mem2reg) --mlir-print-op-generic --mlir-print-debuginfo
 // RUN: opt %s --mem2reg=region-simplify=false -disable-output -stats

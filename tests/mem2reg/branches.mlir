@@ -86,3 +86,17 @@ func.func @cycle_in_unreachable_code() {
   call @use(%v) : (i32) -> ()
   return
 }
+
+// It may also store what it defines later, which a region in between cannot use.
+func.func @late_definition_in_unreachable_code(%c: i1) {
+  %s = memref.alloca() : memref<i32>
+  return
+^unreachable:
+  memref.store %late, %s[] : memref<i32>
+  scf.if %c {
+    %v = memref.load %s[] : memref<i32>
+    func.call @use(%v) : (i32) -> ()
+  }
+  %late = arith.constant 1 : i32
+  return
+}

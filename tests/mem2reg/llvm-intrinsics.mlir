@@ -67,3 +67,12 @@ llvm.func @debug_values_across_invoke(%a: i32) -> i32 attributes {personality = 
   %v = llvm.load %s : !llvm.ptr -> i32
   llvm.return %v : i32
 }
+
+// `true` as a byte is 1, not all ones.
+llvm.func @constant_of_another_width() -> i16 {
+  %one = llvm.mlir.constant(true) : i8
+  %s = llvm.alloca %one x i16 : (i8) -> !llvm.ptr
+  "llvm.intr.memset.inline"(%s, %one) <{isVolatile = false, len = 2}> : (!llvm.ptr, i8) -> ()
+  %v = llvm.load %s : !llvm.ptr -> i16
+  llvm.return %v : i16
+}

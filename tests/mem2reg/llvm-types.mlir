@@ -13,6 +13,14 @@ llvm.func @same_size(%p: !llvm.ptr) -> (!llvm.struct<(f64, ptr<1>)>) {
   llvm.return %2 : !llvm.struct<(f64, ptr<1>)>
 }
 
+llvm.func @pointer_from_a_float(%d: f64) -> !llvm.ptr {
+  %one = llvm.mlir.constant(1 : i32) : i32
+  %s = llvm.alloca %one x f64 : (i32) -> !llvm.ptr
+  llvm.store %d, %s : f64, !llvm.ptr
+  %p = llvm.load %s : !llvm.ptr -> !llvm.ptr
+  llvm.return %p : !llvm.ptr
+}
+
 // Poison in the wide value must not spoil the byte that overwrites it, nor one lane the next.
 llvm.func @parts(%wide: i32, %byte: i8, %lanes: vector<2xi16>) -> i16 {
   %one = llvm.mlir.constant(1 : i32) : i32

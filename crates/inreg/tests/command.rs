@@ -101,3 +101,16 @@ fn bytes_that_are_not_utf8_survive() {
     let output = opt(folder.path(), b"\"a.b\"() {s = \"\xFF\", t = #a.c<\"\xFF\xFE\">} : () -> ()", &[]);
     assert_eq!(output.stdout, b"module {\n  \"a.b\"() {s = \"\\FF\", t = #a.c<\"\xFF\xFE\">} : () -> ()\n}\n\n");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_that_the_shell_opened_keeps_its_contents() {
+    let folder = tempfile::tempdir().unwrap();
+    let (input, log) = (folder.path().join("in.mlir"), folder.path().join("log"));
+    fs::write(&input, SLOT).unwrap();
+    fs::write(&log, "earlier\n").unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_inreg"));
+    command.args(["opt", "--mem2reg", "-o", "/dev/stdout"]).arg(input);
+    assert!(command.stdout(fs::File::options().append(true).open(&log).unwrap()).status().unwrap().success());
+    assert_eq!(fs::read_to_string(log).unwrap(), format!("earlier\n{PROMOTED}"));
+}

@@ -67,7 +67,14 @@ fn each_refusal_names_its_cause_and_blocker() {
             Cause::Padding,
             "llvm.intr.memcpy.inline",
         ),
-        ("%s = llvm.alloca inalloca %one x i32 : (i32) -> !llvm.ptr".to_owned(), Cause::Pinned, "llvm.alloca"),
+        (
+            "\"other.op\"() ({ %s = memref.alloca() : memref<i32>
+memref.store %late, %s[] : memref<i32>
+             %late = arith.constant 1 : i32 }) : () -> ()"
+                .to_owned(),
+            Cause::OpaqueRegion,
+            "other.op",
+        ),
     ] {
         assert_eq!(refusals(&code), [(cause, blocker.to_owned())], "{code}");
     }

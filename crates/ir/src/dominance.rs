@@ -176,6 +176,13 @@ impl Dominance {
         &self.predecessors[info.first_predecessor as usize..][..info.predecessor_count as usize]
     }
 
+    /// Whether the block is among those that were numbered.
+    pub fn covers(&self, block: Block) -> bool {
+        self.order
+            .binary_search_by_key(&self.start(block), |&other| self.start(other))
+            .is_ok_and(|at| self.order[at] == block)
+    }
+
     /// Every block, by increasing position.
     pub fn preorder(&self) -> &[Block] {
         &self.order

@@ -16,8 +16,11 @@ pub(crate) struct Frontiers {
     is_built: bool,
     /// The edges that are not in the dominator tree: where the source starts, and the target.
     edges: Vec<(Position, Block)>,
-    /// A binary heap of minima, whose leaves are the edges' depths.
+    /// A binary heap of minima, whose leaves are the edges' depths: twice the least level of a block that needs the edge.
     depths: Vec<u32>,
+    /// While building: where each dominator of the current block starts, and the last edge to each block does.
+    path: Vec<Position>,
+    latest_source: IdMap<Block, Position>,
     taken: Vec<(usize, u32)>,
     reached: IdMap<Block, ()>,
     nodes: Vec<(usize, usize, usize)>,
@@ -32,13 +35,21 @@ impl Frontiers {
     fn build(&mut self, body: &Body<'_>, dominance: &Dominance) {
         self.edges.clear();
         self.depths.clear();
-        for &source in dominance.preorder().iter().filter(|&&block| dominance.is_reachable(block)) {
+        self.latest_source.clear();
+        for &source in dominance.preorder() {
+            self.path.truncate(dominance.level(source) as usize);
+            self.path.push(dominance.start(source));
             for target in body.successors(source).iter().map(|edge| edge.target) {
-                if dominance.level(target) <= dominance.level(source) {
-                    self.edges.push((dominance.start(source), target));
-                    // Half a level deeper for a back edge, so that a loop's header can skip those into itself.
-                    self.depths.push(2 * dominance.level(target) + u32::from(dominance.dominates(target, source)));
+                if !dominance.is_reachable(source) || dominance.level(target) > dominance.level(source) {
+                    continue;
                 }
+                // Half a level deeper for a back edge, so that a loop's header can skip those into itself.
+                let depth = 2 * dominance.level(target) + u32::from(dominance.dominates(target, source));
+                // The blocks that also dominate the previous edge to this target will find the target by that one.
+                let previous = self.latest_source.insert(target, dominance.start(source)).unwrap_or(0);
+                let shared_levels = self.path.partition_point(|&start| start <= previous) as u32;
+                self.edges.push((dominance.start(source), target));
+                self.depths.push(depth.max(2 * shared_levels));
             }
         }
         let leaves = self.edges.len().next_power_of_two();
@@ -102,5 +113,67 @@ impl Frontiers {
         while node > 0 && std::mem::replace(&mut self.depths[node], depth) != depth {
             (depth, node) = (depth.min(self.depths[node ^ 1]), node / 2);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use inreg_ir::{Context, NewOp, Point};
+
+    use super::*;
+
+    #[test]
+    fn agrees_with_the_definition_on_random_graphs() {
+        let cx = Context::default();
+        let (mut dominance, mut frontiers, mut seed, mut found) =
+            (Dominance::default(), Frontiers::default(), 7u64, Vec::new());
+        let mut random = |below: usize| {
+            seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            (seed >> 33) as usize % below
+        };
+        let mut merge_count = 0;
+        for _ in 0..1500 {
+            let mut body = Body::new(&cx);
+            let (region, size) = (body.new_region(), 2 + random(20));
+            let blocks: Vec<Block> = (0..size).map(|_| body.new_block()).collect();
+            for (index, &block) in blocks.iter().enumerate() {
+                body.append_block(region, block);
+                let branch = body.create(cx.op_kind("test.branch"), NewOp::default());
+                // Mostly forward, so that the tree is deep.
+                for _ in 0..1 + random(2) {
+                    let target =
+                        if random(3) == 0 { 1 + random(size - 1) } else { (index + 1 + random(2)).min(size - 1) };
+                    body.add_edge(branch, blocks[target], &[]);
+                }
+                body.insert(Point::End(block), branch);
+            }
+            dominance.compute(&body, &[region]);
+            frontiers.clear();
+            let reachable: Vec<Block> = blocks.iter().copied().filter(|&block| dominance.is_reachable(block)).collect();
+            for _ in 0..4 {
+                let definitions: Vec<Block> = (0..1 + random(3)).map(|_| reachable[random(reachable.len())]).collect();
+                let (mut expected, mut unvisited) = (BTreeSet::new(), definitions.clone());
+                while let Some(root) = unvisited.pop() {
+                    for edge in reachable
+                        .iter()
+                        .filter(|&&block| dominance.dominates(root, block))
+                        .flat_map(|&block| body.successors(block))
+                    {
+                        if (edge.target == root || !dominance.dominates(root, edge.target))
+                            && expected.insert(edge.target)
+                        {
+                            unvisited.push(edge.target);
+                        }
+                    }
+                }
+                frontiers.iterated(&body, &dominance, blocks[0], &definitions, &mut found);
+                found.sort();
+                assert_eq!(found, Vec::from_iter(expected));
+                merge_count += found.len();
+            }
+        }
+        assert!(merge_count > 10_000, "only {merge_count} merges were compared");
     }
 }

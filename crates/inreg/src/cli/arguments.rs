@@ -1,4 +1,5 @@
-//! What `clap` cannot do for us: passes are flags whose order matters, and the peers take `-flag` for `--flag`.
+//! What `clap` cannot do for us: passes are flags whose order matters, and the peers take `-flag` and
+//! `--flag=true` for `--flag`.
 
 use std::ffi::OsString;
 use std::fmt::Write;
@@ -58,9 +59,14 @@ pub(crate) fn separate_passes(
         } else if passes().any(|pass| pass.name == name) {
             format!("{name}{{{}}}", value.unwrap_or_default())
         } else if let Some(arg) = command.get_arguments().find(is_long).or(short.filter(|_| name.len() == 1)) {
-            kept.push(if name.len() == 1 { word.clone() } else { format!("--{flag}").into() });
+            match value.filter(|_| !arg.get_action().takes_values()) {
+                _ if name.len() == 1 => kept.push(word.clone()),
+                Some("true" | "1") => kept.push(format!("--{name}").into()),
+                Some("false" | "0") => {}
+                _ => kept.push(format!("--{flag}").into()),
+            }
             // Its value may look like a flag.
-            let takes_next = value.is_none() && arg.get_action().takes_values() && !arg.is_require_equals_set();
+            let takes_next = value.is_none() && arg.get_action().takes_values();
             kept.extend(takes_next.then(|| words.next()).flatten());
             continue;
         } else if let Some(option) = pass_options().find(|option| option.name == name) {

@@ -42,7 +42,7 @@ pub(crate) struct Opt {
     #[arg(long)]
     reprint: bool,
     /// Verify after each pass, and not only the input
-    #[arg(long, num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true", value_name = "BOOL")]
+    #[arg(long)]
     verify_each: bool,
     /// Report where the time went
     #[arg(long, visible_alias = "time-passes")]

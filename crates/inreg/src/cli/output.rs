@@ -21,9 +21,11 @@ pub(crate) fn write(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resul
 
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        // A device or a pipe cannot be replaced, and has no contents to keep.
-        return write(&mut File::options().write(true).open(path)?);
+    let is_descriptor =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|open| path.starts_with(open));
+    if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        // A device, a pipe, or a file that the shell has opened is not ours to replace.
+        return write(&mut File::options().append(true).open(path)?);
     }
     // A symbolic link goes on pointing to the file.
     let path = if existing.is_some() { &fs::canonicalize(path)? } else { path };

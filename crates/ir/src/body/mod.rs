@@ -17,7 +17,7 @@ pub use self::edit::{NewOp, Point};
 use self::pool::{List, Pool};
 pub use self::shape::{Shape, ShapeCache};
 use crate::decl::{Arity, Decl};
-use crate::{Attr, Context, NamedAttr, OpKind, Symbols, Traits, Type};
+use crate::{Attr, Context, NamedAttr, OpKind, Signedness, Symbols, Traits, Type, TypeKind};
 
 define_id! {
     /// An operation in a [`Body`]. Ids grow in order of creation.
@@ -468,7 +468,20 @@ impl Body<'_> {
 
     /// The sign-extended value of an integer constant that fits 64 bits.
     pub fn int_constant_of(&self, value: Value) -> Option<i64> {
-        self.cx.as_int(self.constant_of(value)?)
+        let (cx, attr, ty) = (self.cx, self.constant_of(value)?, self.ty(value));
+        let (number, written) = (cx.as_int(attr)?, cx.attr(attr).ty()?);
+        if written == ty {
+            return Some(number);
+        }
+        // The attribute has another width than the result. `true` and unsigned numbers are extended with zeros.
+        let number = match cx.ty(written) {
+            TypeKind::Integer { width: width @ 1, .. }
+            | TypeKind::Integer { width: width @ ..64, signedness: Signedness::Unsigned } => {
+                number & ((1u64 << width) - 1) as i64
+            }
+            _ => number,
+        };
+        cx.ty(ty).bit_width().and_then(|_| cx.as_int(cx.int_attr(ty, number)))
     }
 }
 

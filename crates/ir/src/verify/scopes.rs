@@ -65,5 +65,8 @@ fn order_is_free(body: &Body<'_>, dominance: &Dominance, user: Op, defining: Blo
     let Some(region) = body.region_of(defining) else { return false };
     let mut blocks = std::iter::once(user).chain(body.ancestors(user)).filter_map(|op| body.block_of(op));
     let sibling = blocks.find(|&block| body.region_of(block) == Some(region));
-    sibling.is_some_and(|block| !dominance.is_reachable(block) || body.may_be_graph(region))
+    // The order of an unreachable block binds only the regions of its ops.
+    let is_excused =
+        |block| !dominance.is_reachable(block) && (block != defining || body.block_of(user) == Some(block));
+    sibling.is_some_and(|block| is_excused(block) || body.may_be_graph(region))
 }

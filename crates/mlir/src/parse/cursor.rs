@@ -150,11 +150,16 @@ impl<'s> Parser<'s, '_> {
         }
     }
 
-    /// Whether what was read since `start` is just `spelling`.
+    /// Whether what was read since `start` would be read the same way anywhere further on.
+    pub(super) fn is_settled_since(&self, start: usize) -> bool {
+        !self.last_unresolved.is_some_and(|at| (start..self.at).contains(&at))
+    }
+
+    /// Whether what was read since `start` is just `spelling`, and can be remembered by it.
     pub(super) fn has_read(&mut self, start: usize, spelling: &[u8]) -> bool {
         let end = std::mem::replace(&mut self.at, start);
         self.advance(spelling.len());
-        std::mem::replace(&mut self.at, end) == end
+        std::mem::replace(&mut self.at, end) == end && self.is_settled_since(start)
     }
 }
 

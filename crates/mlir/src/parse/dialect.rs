@@ -125,6 +125,8 @@ impl<'cx> Parser<'_, 'cx> {
                         body.extend_from_slice(&text);
                         self.at += length;
                         continue;
+                    } else if !name.has_dot {
+                        self.last_unresolved = Some(self.at);
                     }
                 }
                 _ => {}

@@ -71,6 +71,8 @@ pub struct Parser<'s, 'cx> {
     own_aliases: AliasTable<'s>,
     late_locations: Vec<LateLocation>,
     last_file: Name,
+    /// Where an unknown type or attribute last named what is no alias yet. Such text may mean something else later.
+    last_unresolved: Option<usize>,
     /// `None` for a text that is too short to repeat itself.
     patterns: Option<Box<Patterns>>,
     deferred: Vec<Deferred>,
@@ -102,6 +104,7 @@ impl<'s, 'cx> Parser<'s, 'cx> {
             own_aliases: AliasTable::new(text.len()),
             late_locations: Vec::new(),
             last_file: Name::PROPERTIES,
+            last_unresolved: None,
             patterns: (text.len() >= SHORTEST_WITH_PATTERNS).then(Patterns::new),
             deferred: Vec::new(),
             closing_line: Finder::new(""),

@@ -226,7 +226,11 @@ impl Parser<'_, '_> {
     fn generalize(&mut self, op: Op, start: usize, line: &Line) -> Option<Pattern> {
         let (text, kind) = (self.text.get(start..self.at)?, self.body.kind(op));
         let is_qualified = text[0] == b'"' || self.word_at(start) == self.cx.op_name(kind);
-        if self.offset() != line.next || !is_qualified || !self.body.regions(op).is_empty() {
+        if self.offset() != line.next
+            || !is_qualified
+            || !self.is_settled_since(start)
+            || !self.body.regions(op).is_empty()
+        {
             return None;
         }
         // A sigil inside a string or a comment is not a name.

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use inreg_base::IdMap;
-use inreg_ir::{Block, Body, Dominance, Op, Position, Type};
+use inreg_ir::{Block, Body, Dominance, Op, Position, Type, Value};
 
 use super::Obstacle;
 use super::merges::{Inlet, Site, inlets};
@@ -58,6 +58,13 @@ pub(super) fn block_of(body: &Body<'_>, op: Op) -> Block {
     body.block_of(op).expect("the op is in a block")
 }
 
+#[inline]
+pub(super) fn is_defined_after(body: &Body<'_>, dominance: &Dominance, value: Value, position: Position) -> bool {
+    let is_later =
+        |op| body.block_of(op).is_some_and(|block| dominance.end_of_op(op) > position && dominance.covers(block));
+    body.defining_op(value).is_some_and(is_later)
+}
+
 impl Plan {
     pub(super) fn make(
         &mut self,
@@ -74,11 +81,17 @@ impl Plan {
         let scope = block_of(body, allocation);
         for access in &uses.accesses {
             let block = access.block;
-            // Only a graph region, or unreachable code, can hold such a use.
-            if !(dominance.position(allocation)..dominance.end(scope)).contains(&access.position)
-                && body.region_of(scope).is_some_and(|region| body.may_be_graph(region))
+            // A use before its definition shows that the order of the ops around it means nothing.
+            let is_early = |&&value: &&Value| is_defined_after(body, dominance, value, access.position);
+            let regions = body
+                .operands(access.op)
+                .iter()
+                .filter(is_early)
+                .filter_map(|&early| body.region_of(body.defining_block(early)?));
+            if let Some(graph) =
+                regions.filter(|&region| body.may_be_graph(region)).find_map(|region| body.owner(region))
             {
-                return Obstacle::at(body.block_owner(scope).unwrap_or(allocation), Cause::OpaqueRegion);
+                return Obstacle::at(graph, Cause::OpaqueRegion);
             }
             if access.how.stores {
                 self.defining_blocks.push(block);

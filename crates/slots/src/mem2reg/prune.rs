@@ -9,6 +9,7 @@ use inreg_ir::{Body, Def, Op, Traits, Value};
 use super::merges::{Fate, Merge, Site};
 use super::plan::block_of;
 use super::{Function, User, ops_since};
+use crate::users::Users;
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -16,6 +17,10 @@ pub(super) struct Scratch {
     /// For each merge, the first input that is not its own output, and how many inputs are known to equal that.
     /// Folding only makes more values equal, so a second look resumes there.
     progress: IdMap<Merge, (Option<Value>, usize)>,
+    /// For each output, the merges that may fold if it does.
+    watchers: Users<Merge>,
+    /// The merges that are not in `merges`, waiting for a look.
+    asleep: IdMap<Merge, ()>,
     values: Vec<Value>,
     live: IdMap<Value, ()>,
 }
@@ -45,33 +50,35 @@ impl Function {
 
     fn fold_trivial(&mut self, body: &mut Body<'_>, scratch: &mut Scratch) {
         scratch.progress.clear();
+        scratch.watchers.clear();
+        scratch.asleep.clear();
         scratch.merges.extend(self.merges.list.keys());
         // Taking them in dominance order settles most at the first look.
         scratch
             .merges
             .sort_by_cached_key(|&merge| std::cmp::Reverse(self.merges.list[merge].site.order(&self.dominance)));
         while let Some(merge) = scratch.merges.pop() {
-            let Some(only) = self.only_input(body, merge, &mut scratch.progress) else { continue };
+            scratch.asleep.insert(merge, ());
+            let Some(only) = self.only_input(body, merge, scratch) else { continue };
             self.merges.list[merge].fate = Fate::Folded;
             for &output in self.merges.outputs(merge) {
-                let merges = self
-                    .users
-                    .of(output)
-                    .filter_map(|user| if let User::Merge(user) = user { Some(user) } else { None });
-                scratch.merges.extend(merges.filter(|&user| scratch.progress.contains(user)));
+                scratch
+                    .merges
+                    .extend(scratch.watchers.of(output).filter(|&watcher| scratch.asleep.remove(watcher).is_some()));
                 body.replace(output, only);
                 self.users.transfer(output, only);
             }
         }
     }
 
-    /// The value that can take the place of a merge's outputs, if there is one.
-    fn only_input(
-        &self,
-        body: &mut Body<'_>,
-        merge: Merge,
-        progress: &mut IdMap<Merge, (Option<Value>, usize)>,
-    ) -> Option<Value> {
+    /// The value that can take the place of a merge's outputs. If there is none, the merge watches what is in the way.
+    fn only_input(&self, body: &mut Body<'_>, merge: Merge, scratch: &mut Scratch) -> Option<Value> {
+        let Scratch { progress, watchers, .. } = scratch;
+        let mut watch = |value: Value| {
+            if self.merges.by_output.contains(value) {
+                watchers.add(value, merge);
+            }
+        };
         let (data, dominance) = (&self.merges.list[merge], &self.dominance);
         if data.fate == Fate::Folded {
             return None;
@@ -87,12 +94,14 @@ impl Function {
                 && *only.get_or_insert(input) != input
             {
                 progress.insert(merge, (only, index));
+                only.into_iter().chain([input]).for_each(watch);
                 return None;
             }
         }
         progress.insert(merge, (only, self.merges.inputs(merge).len()));
         // A value from inside an op can leave it only through a channel.
         let Site::Channel(op, _) = data.site else { return only };
+        watch(only?);
         let defined = match body.def(only?) {
             Def::Result { op, .. } => body.block_of(op).map_or(0, |_| dominance.position(op)),
             Def::Argument { block, .. } => dominance.start(block),

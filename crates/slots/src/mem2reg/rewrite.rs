@@ -5,7 +5,7 @@ use inreg_ir::{Body, Builder, Position, Type, Value};
 use smallvec::SmallVec;
 
 use super::merges::{Fate, Merge, MergeData};
-use super::plan::{Plan, Source, block_of};
+use super::plan::{Plan, Source, block_of, is_defined_after};
 use super::uses::Uses;
 use super::{Candidate, Function, Slot, User, ops_since};
 use crate::{Interfaces, MemorySlot, Removal};
@@ -57,16 +57,17 @@ impl Function {
             }
             self.adopt(body, op_count, access.position);
             if let Some(&result) = body.results(op).first() {
-                let mut new = body.resolve(rewritten.result.expect("an access with a result replaces it"));
-                if new == result {
-                    // Where order means nothing, a load can see a store of its own result.
-                    new = self.default_value(body, interfaces, slot, body.ty(result));
-                }
+                let new = body.resolve(rewritten.result.expect("an access with a result replaces it"));
                 body.replace(result, new);
                 self.users.transfer(result, new);
             }
             body.remove(op);
-            values.stored.push(rewritten.stored);
+            // Unreachable code may store what it defines later, and a load in between could not use that.
+            let is_premature =
+                rewritten.stored.is_some_and(|stored| is_defined_after(body, &self.dominance, stored, access.position));
+            let stored =
+                if is_premature { Some(self.value_of(body, &mut values, Source::Default)) } else { rewritten.stored };
+            values.stored.push(stored);
         }
 
         for removal in &uses.removals {
