@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use inreg_dialects::llvm::{DataLayout, LlvmType};
+use inreg_ir::decl::Members;
 use inreg_ir::{Context, FloatKind, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
@@ -212,7 +213,17 @@ impl<'cx> Layouts<'cx> {
                 let offsets = self.target.field_offsets(ty)?;
                 record(fields, &|index, _| offsets[index])?
             }
-            _ => return None,
+            _ if self.cx.pointee(ty).is_some() => Form::Scalar(Scalar::Pointer(pointer(0)?)),
+            _ => match self.cx.members(ty)? {
+                Members::Array(count, element) => Form::Array { element: self.nested(element, level)?, count },
+                Members::Record(fields) => {
+                    let mut offsets = vec![0u64];
+                    for &field in &fields {
+                        offsets.push(offsets[offsets.len() - 1].checked_add(self.nested(field, level)?.stride)?);
+                    }
+                    record(&fields, &|index, _| offsets[index])?
+                }
+            },
         })
     }
 }

@@ -15,6 +15,7 @@ mod scan;
 mod stream;
 mod syntax;
 
+pub use format::check_formats;
 pub use parse::{Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse, parse_attr};
 pub use print::{PrintOptions, Printed, Printer, RegionStyle, Source, Subject, print};
 pub use stream::{Transformed, transform};

@@ -17,6 +17,8 @@
 //! | [`RegionFlow`] | runs its regions in a known order |
 //! | [`RegionExit`] | ends a block without branching |
 //!
+//! The `role` clauses of a dialect file implement them without any Rust: see [`Interfaces::add_roles`].
+//!
 //! [`Mem2Reg`] then promotes all the slots of a function, or chosen ones. A slot that any other op uses stays
 //! where it is, with a [`Refusal`] that says why. [`Sroa`] first splits slots by the ranges that are accessed.
 
@@ -24,6 +26,7 @@ mod frontier;
 mod interfaces;
 mod mem2reg;
 mod refusal;
+mod roles;
 mod sroa;
 mod users;
 

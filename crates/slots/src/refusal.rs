@@ -41,6 +41,12 @@ pub enum Cause {
     OnlyCopied,
     /// Splitting the slot would multiply the code, or take too many rounds.
     TooManyPieces,
+    /// An op or a type is an exception to the role that its dialect file gives it.
+    Excepted,
+    /// A part of the slot is accessed both as one value and by its members, and no op converts between the two.
+    WholeAndParts,
+    /// An op can access the slot as a whole, but not the pieces that it would be cut into.
+    Unsplittable,
 }
 
 impl Cause {
@@ -63,6 +69,9 @@ impl Cause {
             Self::OutOfBounds => "out-of-bounds",
             Self::OnlyCopied => "only-copied",
             Self::TooManyPieces => "too-many-pieces",
+            Self::Excepted => "excepted",
+            Self::WholeAndParts => "whole-and-parts",
+            Self::Unsplittable => "unsplittable",
         }
     }
 
@@ -97,7 +106,7 @@ impl Cause {
             ),
             Self::OpaqueRegion => (
                 "it is used in a region, and nothing says when or how often that runs",
-                "give the op a 'flow' clause in a dialect file, or load before it and store after it",
+                "give the op a role in a dialect file, or load before it and store after it",
             ),
             Self::ParallelStore => (
                 "it is written in a region whose iterations may run at the same time",
@@ -123,6 +132,17 @@ impl Cause {
             Self::TooManyPieces => (
                 "splitting it would multiply the code",
                 "keep the parts that are used on their own in variables of their own",
+            ),
+            Self::Excepted => (
+                "its dialect file makes an exception for this op or type",
+                "see the 'unless', 'only' and 'default' of the role",
+            ),
+            Self::WholeAndParts => {
+                ("it is accessed both as one value and member by member", "access it in one of those ways only")
+            }
+            Self::Unsplittable => (
+                "an op of another dialect cannot access the pieces that it would be cut into",
+                "use the loads and stores of the dialect that allocates it, or one slot for each element",
             ),
         }
     }

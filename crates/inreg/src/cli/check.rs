@@ -68,11 +68,11 @@ impl Check {
         if self.assume_no_alias {
             pipeline.set_option(ASSUME_NO_ALIAS, "true").expect("'true' is a value");
         }
-        let (cx, before) = (inreg::context(), Input::read(&self.before)?);
-        let first = self.shared.parse(&cx, &before)?;
+        let (cx, before) = (self.shared.dialects.context()?, Input::read(&self.before)?);
+        let first = self.shared.parse(cx, &before)?;
         let after =
-            self.after.as_ref().map_or_else(|| self.optimize(&cx, &before, &pipeline), |after| Input::read(after))?;
-        let second = self.shared.parse(&cx, &after)?;
+            self.after.as_ref().map_or_else(|| self.optimize(cx, &before, &pipeline), |after| Input::read(after))?;
+        let second = self.shared.parse(cx, &after)?;
 
         let bar = progress_bar();
         let progress = |done: usize, all: usize| {

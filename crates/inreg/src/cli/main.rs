@@ -3,6 +3,7 @@
 mod arguments;
 mod bitcode;
 mod check;
+mod dialects;
 mod explain;
 mod failure;
 mod input;

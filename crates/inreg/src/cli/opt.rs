@@ -67,8 +67,7 @@ impl Opt {
         let start = Instant::now();
         let input = Input::read(&self.source.file)?;
         let mut steps = vec![("Input", start.elapsed())];
-        // Freeing the interned attributes would only delay the exit.
-        let (cx, text, mut options) = (&*Box::leak(Box::new(inreg::context())), input.text(), self.options(&input));
+        let (cx, text, mut options) = (self.source.dialects.context()?, input.text(), self.options(&input));
 
         let (mut results, mut failure) = (Vec::new(), None);
         for part in if self.split_input_file { parts(text) } else { std::iter::once(0..text.len()).collect() } {

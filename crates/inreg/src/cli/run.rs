@@ -9,12 +9,15 @@ use inreg::interp::{self, Cause, Console, Ending, Limits, Stats, Stop};
 use inreg::ir::{Context, Location, Module};
 use inreg::{Diagnostic, Language};
 
+use crate::dialects::Dialects;
 use crate::failure::{Failure, say, show};
 use crate::input::Input;
 use crate::source::From;
 
 #[derive(Args)]
 pub(crate) struct Shared {
+    #[command(flatten)]
+    pub(crate) dialects: Dialects,
     /// The input's language, if its content misleads
     #[arg(long, value_name = "LANGUAGE")]
     from: Option<From>,
@@ -89,8 +92,8 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn run(&self) -> Result<(), Failure> {
-        let (cx, input) = (inreg::context(), Input::read(&self.file)?);
-        let module = self.shared.parse(&cx, &input)?;
+        let (cx, input) = (self.shared.dialects.context()?, Input::read(&self.file)?);
+        let module = self.shared.parse(cx, &input)?;
         // Standard output flushes at each line by itself, which only a terminal needs.
         let mut out =
             BufWriter::with_capacity(if io::stdout().is_terminal() { 0 } else { 1 << 16 }, io::stdout().lock());

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use inreg::{Language, Options};
 
+use crate::dialects::Dialects;
 use crate::input::Input;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -28,6 +29,8 @@ pub(crate) struct Source {
     /// The input; `-` is standard input
     #[arg(default_value = "-")]
     pub(crate) file: PathBuf,
+    #[command(flatten)]
+    pub(crate) dialects: Dialects,
     /// The input's language, if its content misleads
     #[arg(long, value_name = "LANGUAGE")]
     from: Option<From>,

@@ -50,7 +50,7 @@ impl Displacement {
 }
 
 impl Compiler<'_> {
-    fn stack_request(&self, ty: Type, align: Option<i64>, pointer: Val) -> Result<Request> {
+    pub(super) fn stack_request(&self, ty: Type, align: Option<i64>, pointer: Val) -> Result<Request> {
         let target = self.program.layouts.target;
         let size = target.alloc_size(ty).map_or_else(|| self.layout(ty).map(|layout| layout.stride), Ok)?;
         let align = align.filter(|&align| align > 0).map(|align| align as u64);

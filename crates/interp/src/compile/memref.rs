@@ -171,7 +171,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn allocate_memref(&mut self, op: Op, origin: Origin) -> Result {
+    pub(super) fn allocate_memref(&mut self, op: Op, origin: Origin) -> Result {
         let (result, mut dynamic) = (self.result(op)?, self.operands(op)?);
         let old = (self.body.kind(op) == memref::REALLOC).then(|| self.as_buffer(dynamic.remove(0))).transpose()?;
         let (buffer, pattern) = (self.as_buffer(result)?, View::of_type(self.cx, result.ty)?);

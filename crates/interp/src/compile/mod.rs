@@ -14,6 +14,7 @@ mod llvm;
 mod llvm_memory;
 mod memref;
 mod numbers;
+mod roles;
 mod scf;
 mod values;
 mod vector;
@@ -130,7 +131,7 @@ impl<'p> Compiler<'p> {
             "memref" => self.memref(op),
             "scf" => self.scf(op),
             "vector" => self.vector(op),
-            _ => Err(self.unsupported(op)),
+            _ => self.by_role(op),
         }
     }
 

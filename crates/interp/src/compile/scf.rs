@@ -72,7 +72,7 @@ impl Compiler<'_> {
         self.assign(results, carried)
     }
 
-    fn while_loop(&mut self, op: Op, results: &[Val]) -> Result {
+    pub(super) fn while_loop(&mut self, op: Op, results: &[Val]) -> Result {
         let ((before, tested), (_, carried)) = (self.entry(op, 0)?, self.entry(op, 1)?);
         let (start, done) = (self.label(), self.label());
         self.assign_operands(&tested, op)?;

@@ -8,6 +8,8 @@ mod compile;
 mod constraint;
 mod hooks;
 mod registry;
+mod roles;
+mod soundness;
 mod words;
 
 use std::ops::Range;
@@ -19,7 +21,9 @@ pub use self::constraint::{AttrConstraint, Constrained, Enum, TypeConstraint};
 pub use self::hooks::{
     AttrPredicate, DialectAttrVerifier, Hooks, OpVerifier, SchemaVerifier, TypeDerivation, TypePredicate,
 };
+pub use self::registry::Loaded;
 pub(crate) use self::registry::Registry;
+pub use self::roles::{Address, Counter, Members, Role, RoleKind};
 use crate::{Attr, Context, Name, NamedAttr, Type};
 
 define_id! {
@@ -264,6 +268,8 @@ pub struct Decl {
     /// All that it does to memory. If this is empty and the op is neither pure nor has recursive effects,
     /// it may do anything.
     pub effects: Vec<Effect>,
+    /// Its roles, of which the first that holds counts.
+    pub roles: Vec<Role>,
     /// Its custom syntax. An op without one has only the generic form.
     pub format: Option<Text>,
     /// For an attribute that is printed at the top of the file, the name that it gets there.

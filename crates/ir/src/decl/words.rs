@@ -108,15 +108,16 @@ impl<'a> Words<'a> {
         text
     }
 
-    /// Splits a declaration into its first line and its clauses. A line that is indented further than the
-    /// first clause continues the clause above it.
+    /// Splits a declaration into its first line and its clauses. A line that has the indentation of the first clause
+    /// and then more continues the clause above it, so no width of a tab is assumed.
     pub(super) fn clauses(self) -> (Self, Vec<Self>) {
         let (mut starts, mut indent, mut at) = (vec![self.at], None, self.at);
         for line in self.rest().split_inclusive('\n') {
             let code = line.trim_start();
-            let depth = line.len() - code.len();
-            if at != self.at && !code.is_empty() && !code.starts_with("//") && depth <= *indent.get_or_insert(depth) {
-                starts.push(at);
+            if at != self.at && !code.is_empty() && !code.starts_with("//") {
+                let own = &line[..line.len() - code.len()];
+                let continues = own.strip_prefix(*indent.get_or_insert(own)).is_some_and(|more| !more.is_empty());
+                starts.extend((!continues).then_some(at));
             }
             at += line.len();
         }

@@ -1,12 +1,14 @@
 //! Declared formats: `compile` turns one into a list of elements, which `parse` and `print` interpret.
 
 mod compile;
+mod lint;
 mod parse;
 mod print;
 
 use inreg_ir::decl::Part;
 use inreg_ir::{Attr, Name, NamedAttr, Type};
 
+pub use self::lint::check_formats;
 use crate::{ArgumentNamer, Directive, ResultNamer};
 
 /// All that the text layer knows about one op, type or attribute.

@@ -106,6 +106,7 @@ impl Parser<'_, '_> {
             Some((dialect, _)) if !cx.knows_dialect(dialect) => {
                 format!(
                     "the custom syntax of '{name}' is not known{suggestion}\n\
+                 `--dialect FILE.ops` loads a file that declares it.\n\
                  Ops that inreg does not know are read in generic form, which `--mlir-print-op-generic` prints."
                 )
             }

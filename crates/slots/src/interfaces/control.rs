@@ -101,6 +101,11 @@ pub trait RegionFlow: Send + Sync {
     /// inside it but not written.
     fn channels(&self, body: &Body<'_>, op: Op) -> &[Channel];
 
+    /// Whether its channels can carry one more value of this type.
+    fn can_carry(&self, _body: &Body<'_>, _op: Op, _ty: Type) -> bool {
+        true
+    }
+
     /// Gives an empty region a block that only yields, and returns its terminator.
     fn fill_region(&self, body: &mut Body<'_>, op: Op, region: Region) -> Op {
         let terminator = body.decl(op).and_then(|decl| decl.implicit_terminator);

@@ -257,6 +257,9 @@ impl Plan {
                     }
                 }
                 Site::Channel(op, channel) => {
+                    if !interfaces.region_flow(body, op).is_some_and(|flow| flow.can_carry(body, op, ty)) {
+                        return Obstacle::at(op, Cause::OpaqueTerminator);
+                    }
                     for inlet in inlets(body, interfaces, op, channel) {
                         let from = if let Inlet::Exit(exit) = inlet { exit } else { op };
                         self.inputs.push(self.value_at(dominance.position(from)));

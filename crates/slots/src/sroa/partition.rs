@@ -112,8 +112,9 @@ impl Partition {
         }
         if self.reader.is_some() {
             // An op that copies out of the slot, or reads several parts, may as well go on reading it.
-            let is_spared =
-                |slice: usize| reach.slices[slice].content != Content::Copy && reach.accessor_of(slice).slices.len() == 1;
+            let is_spared = |slice: usize| {
+                reach.slices[slice].content != Content::Copy && reach.accessor_of(slice).slices.len() == 1
+            };
             self.slices.retain(|&slice| reach.slices[slice].writes || is_spared(slice));
         }
         Ok(())

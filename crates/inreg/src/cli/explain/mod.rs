@@ -39,7 +39,7 @@ pub(crate) struct Explain {
 impl Explain {
     pub(crate) fn run(&self, mut pipeline: Pipeline) -> Result<(), Failure> {
         let input = Input::read(&self.source.file)?;
-        let (cx, mut options) = (&*Box::leak(Box::new(inreg::context())), self.source.options(&input));
+        let (cx, mut options) = (self.source.dialects.context()?, self.source.options(&input));
         options.remarks = true;
         if pipeline.is_empty() {
             pipeline = "promote".parse().expect("the table has this pass");

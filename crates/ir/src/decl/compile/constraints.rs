@@ -1,5 +1,7 @@
 //! Reading constraints and enums.
 
+use rustc_hash::FxHashSet;
+
 use super::{Result, Scope, hook};
 use crate::decl::registry::Heading;
 use crate::decl::words::Words;
@@ -44,17 +46,23 @@ impl<'a> Scope<'a> {
     }
 
     fn named<C>(self, words: &mut Words<'a>, heading: Heading, read: Reader<'a, C>) -> Result<C> {
-        let (scope, mut definition) = self.open(words, heading, "constraint")?;
+        let (scope, definition) = self.open(words, heading, "constraint")?;
+        scope.constraint_definition(definition, read)
+    }
+
+    /// `name = constraint`
+    pub(super) fn constraint_definition<C>(self, mut definition: Words<'a>, read: Reader<'a, C>) -> Result<C> {
         definition.word()?;
         definition.expect('=')?;
-        let constraint = read(scope, &mut definition)?;
+        let constraint = read(self, &mut definition)?;
         definition.finish().map(|()| constraint)
     }
 
     /// `index`, `i32`, `f16` and their kin.
     fn scalar_type(self, word: &str) -> Option<Type> {
         let integer = |prefix, signedness| {
-            Some(TypeKind::Integer { width: word.strip_prefix(prefix)?.parse().ok()?, signedness })
+            let width = word.strip_prefix(prefix)?.parse().ok().filter(|&width| width < 1 << 24)?;
+            Some(TypeKind::Integer { width, signedness })
         };
         let kind = match word {
             "index" => TypeKind::Index,
@@ -165,7 +173,7 @@ impl<'a> Scope<'a> {
     }
 
     /// `Name : type [flags "separator"] [quoted]`, then `case[=value]` on the lines below.
-    fn enumeration(self, words: Words<'a>) -> Result<Enum> {
+    pub(super) fn enumeration(self, words: Words<'a>) -> Result<Enum> {
         let (mut header, lines) = words.clauses();
         header.word()?;
         header.expect(':')?;
@@ -174,15 +182,32 @@ impl<'a> Scope<'a> {
             return at.error("expected an integer type of at most 64 bits");
         };
         let separator = if header.eat_word("flags") { Some(header.word()?.to_owned()) } else { None };
+        if self.is_checked && separator.as_deref().is_some_and(|separator| !matches!(separator.trim(), "," | "|")) {
+            return at.error("flags are separated by ',' or '|', with any spaces");
+        }
         let quoted = header.eat_word("quoted");
         header.finish()?;
         let mut cases: Vec<(String, i64)> = Vec::new();
+        let (width, mut names) = (self.cx.int_width(ty).unwrap_or(64), FxHashSet::default());
         for mut line in lines {
             while !line.is_done() {
-                let name = line.word()?.to_owned();
+                let (at, name) = (line, line.word()?.to_owned());
                 let next = cases.last().map_or(0, |last| last.1.wrapping_add(1));
-                cases.push((name, if line.eat('=') { line.integer()? } else { next }));
+                let value = if line.eat('=') { line.integer()? } else { next };
+                if self.is_checked && !names.insert(name.clone()) {
+                    return at.error(format!("there already is a case '{name}'"));
+                } else if self.is_checked && width < 64 && value >> width != 0 {
+                    return at.error(format!("{value} is not an unsigned number of {width} bits"));
+                }
+                cases.push((name, value));
             }
+        }
+        if self.is_checked && !cases.iter().any(|case| separator.is_none() || case.1 == 0) {
+            return words.error(if cases.is_empty() {
+                "an enum needs a case"
+            } else {
+                "flags need a case for 0, such as 'none'"
+            });
         }
         Ok(Enum { ty, separator, quoted, cases })
     }

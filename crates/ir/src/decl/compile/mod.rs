@@ -1,6 +1,9 @@
 //! From the clauses of one declaration to a [`Decl`].
 
 mod constraints;
+mod roles;
+
+use std::cell::Cell;
 
 use inreg_base::{Diagnostic, Id, did_you_mean};
 use rustc_hash::FxHashMap;
@@ -9,7 +12,7 @@ use super::registry::Heading;
 use super::words::Words;
 use super::{
     Arity, AttrDecl, Category, Constrained, Decl, Derivation, EdgeDecl, Effect, EffectKind, Group, OpKind, Part,
-    RegionDecl, Traits, TypeConstraint, TypeDerivation,
+    RegionDecl, Traits, TypeConstraint, TypeDerivation, soundness,
 };
 use crate::{Context, Type};
 
@@ -17,18 +20,34 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// How deeply templates and constraints may nest. It also stops those that refer to themselves.
 const MAX_DEPTH: u32 = 48;
+/// How often one declaration may refer to them, which stops those that double at each level.
+const MAX_REFERENCES: u32 = 10_000;
 
 /// Where names are looked up: a template or constraint brings its own dialect with it.
 #[derive(Clone, Copy)]
 struct Scope<'a> {
     cx: &'a Context,
     dialect: &'a str,
+    /// Whether the declaration is in a user's file.
+    is_checked: bool,
     depth: u32,
+    references: &'a Cell<u32>,
+}
+
+/// Checks an enum or a named constraint of a user's file, whether or not anything uses it.
+pub(super) fn definition(cx: &Context, dialect: &str, heading: Heading, words: Words<'_>) -> Result<()> {
+    let scope = Scope { cx, dialect, is_checked: true, depth: 0, references: &Cell::new(0) };
+    match heading {
+        Heading::TypeConstraint => scope.constraint_definition(words, Scope::type_constraint).map(drop),
+        Heading::AttrConstraint => scope.constraint_definition(words, Scope::attr_constraint).map(drop),
+        Heading::Enum => scope.enumeration(words).map(drop),
+        _ => scope.gather(words, &mut Vec::new()),
+    }
 }
 
 pub(super) fn declaration(
     cx: &Context,
-    dialect: &str,
+    (dialect, is_checked): (&str, bool),
     name: &str,
     category: Category,
     words: Words<'_>,
@@ -47,15 +66,20 @@ pub(super) fn declaration(
         parents: Vec::new(),
         implicit_terminator: None,
         effects: Vec::new(),
+        roles: Vec::new(),
         format: None,
         alias: None,
         op_verifiers: Vec::new(),
         schema_verifiers: Vec::new(),
     };
-    let mut clauses = Vec::new();
-    Scope { cx, dialect, depth: 0 }.gather(words, &mut clauses)?;
-    let mut references = Vec::new();
+    let (mut clauses, count) = (Vec::new(), Cell::new(0));
+    Scope { cx, dialect, is_checked, depth: 0, references: &count }.gather(words, &mut clauses)?;
+    let (mut references, mut roles) = (Vec::new(), Vec::new());
     for (scope, mut words) in clauses {
+        if words.eat_word("role") {
+            roles.push((scope, words));
+            continue;
+        }
         scope.clause(&mut decl, &mut words, &mut references)?;
         words.finish()?;
     }
@@ -71,6 +95,13 @@ pub(super) fn declaration(
     }
     if decl.edges.len() + varying > 1 && !decl.edges.is_empty() && !decl.traits.contains(Traits::SEGMENTS) {
         return words.error("this op needs the trait 'segments' to tell its operands apart");
+    }
+    for (scope, words) in roles {
+        decl.roles.push(scope.role(&decl, words)?);
+    }
+    // A built-in op has a rule of its own, which says more.
+    if is_checked && decl.roles.iter().any(|role| role.kind.is_about_regions()) {
+        decl.op_verifiers.insert(0, soundness::verify_flow);
     }
     Ok(decl)
 }
@@ -112,6 +143,29 @@ fn declare<T>(items: &mut Vec<T>, item: T, name: impl Fn(&T) -> &str) -> usize {
     index
 }
 
+/// A clause may take the place of a template's, but one that does so to its neighbour is a slip.
+fn refuse_repeats(clauses: &[Words<'_>]) -> Result<()> {
+    let mut seen = FxHashMap::default();
+    for &at in clauses {
+        let mut words = at;
+        let (key, what) = match words.word()? {
+            "operand" | "result" | "attr" | "field" | "edge" | "region" => ((words.word()?, true), "a part called"),
+            word @ ("format" | "alias" | "implicit-terminator") => ((word, false), "a clause"),
+            _ => continue,
+        };
+        if let Some(first) = seen.insert(key, at.offset() as u32) {
+            let error = Diagnostic::new(at.offset() as u32, format!("there already is {what} '{}'", key.0));
+            return Err(error.with_note(first, "it is here"));
+        }
+    }
+    Ok(())
+}
+
+/// `element($NAME)`. Whether a type is a pointer does not depend on the exceptions to its role.
+fn element(cx: &Context, ty: Type) -> Option<Type> {
+    Some(cx.declared_pointee(ty).unwrap_or_else(|| cx.element_or_self(ty)))
+}
+
 fn arity(words: &mut Words<'_>) -> Arity {
     match () {
         () if words.eat('?') => Arity::Optional,
@@ -143,17 +197,35 @@ impl<'a> Scope<'a> {
     /// Reads a name, and opens the template, enum or constraint that it refers to.
     fn open(self, words: &mut Words<'_>, heading: Heading, what: &str) -> Result<(Self, Words<'a>)> {
         let (at, name) = (*words, words.word()?);
-        match self.cx.registry.definition(heading, self.dialect, name) {
-            Some((dialect, words)) => Ok((Self { dialect, ..self.deeper(at)? }, words)),
-            None => at.error(format!("no {what} is called '{name}'")),
+        if self.references.replace(self.references.get() + 1) == MAX_REFERENCES {
+            return at.error("this is too large once all its names are spelled out");
         }
+        let registry = &self.cx.registry;
+        match registry.definition(heading, self.dialect, name) {
+            // Its clauses may name rules that assume ops of its own dialect.
+            Some((dialect, _)) if self.is_checked && heading == Heading::Template && dialect != self.dialect => {
+                at.error("a template can be used only in its own file")
+            }
+            Some((dialect, words)) => Ok((Self { dialect, ..self.deeper(at)? }, words)),
+            None => at.error(format!("no {what} is called '{name}'{}", registry.suggest(heading, self.dialect, name))),
+        }
+    }
+
+    /// Reads the name of a rule written in Rust.
+    fn rule<F: Copy>(self, words: &mut Words<'_>, hooks: &FxHashMap<&'static str, F>) -> Result<F> {
+        let own = format!("{}.", self.dialect);
+        if self.is_checked && !words.clone().word()?.starts_with(&own) {
+            return words.error(format!("this file can name only its own rules, whose names start with '{own}'"));
+        }
+        hook(words, hooks)
     }
 
     /// Reads a name, and finds the op, type or attribute that it refers to.
     fn declared<T: Id>(self, words: &mut Words<'_>, heading: Heading) -> Result<T> {
         let (at, name) = (*words, words.word()?);
         let index = self.cx.registry.find(heading, self.dialect, name);
-        index.map_or_else(|| at.error(format!("'{name}' is not declared")), |index| Ok(T::new(index)))
+        let nearest = || self.cx.registry.suggest(heading, self.dialect, name);
+        index.map_or_else(|| at.error(format!("'{name}' is not declared{}", nearest())), |index| Ok(T::new(index)))
     }
 
     /// Lists a declaration's clauses, after those of its templates.
@@ -165,6 +237,9 @@ impl<'a> Scope<'a> {
                 let (scope, template) = self.open(&mut header, Heading::Template, "template")?;
                 scope.gather(template, clauses)?;
             }
+        }
+        if self.is_checked {
+            refuse_repeats(&own)?;
         }
         clauses.extend(own.into_iter().map(|clause| (self, clause)));
         header.finish()
@@ -185,16 +260,24 @@ impl<'a> Scope<'a> {
                 while !words.is_done() {
                     // A parent may belong to a dialect that is not loaded.
                     let name = words.clone().word()?;
-                    let parent: Result<OpKind> = self.declared(words, Heading::Op);
-                    decl.parents
-                        .push(parent.or_else(|e| if name.contains('.') { Ok(self.cx.op_kind(name)) } else { Err(e) })?);
+                    let is_foreign =
+                        name.contains('.') && self.cx.registry.find(Heading::Op, self.dialect, name).is_none();
+                    let parent: OpKind =
+                        if is_foreign { self.cx.op_kind(words.word()?) } else { self.declared(words, Heading::Op)? };
+                    decl.parents.push(parent);
                 }
             }
-            ("verify", true) => decl.op_verifiers.push(hook(words, &hooks.op_verifiers)?),
-            ("verify", false) => decl.schema_verifiers.push(hook(words, &hooks.schema_verifiers)?),
+            ("verify", true) => decl.op_verifiers.push(self.rule(words, &hooks.op_verifiers)?),
+            ("verify", false) => decl.schema_verifiers.push(self.rule(words, &hooks.schema_verifiers)?),
             ("alias", false) => decl.alias = Some(words.word()?.to_owned()),
             ("format", _) => decl.format = Some(words.take_rest()),
-            (word, _) => return at.error(format!("'{word}' is not a clause of this kind of declaration")),
+            (word, is_op) => {
+                let of_ops =
+                    "operand result attr edge region traits effects implicit-terminator parent role format verify";
+                let known = if is_op { of_ops } else { "field alias role format verify" };
+                let nearest = did_you_mean(word, known.split(' '));
+                return at.error(format!("'{word}' is not a clause of this kind of declaration{nearest}"));
+            }
         }
         Ok(())
     }
@@ -215,7 +298,7 @@ impl<'a> Scope<'a> {
         references.retain(|earlier| !matches!(earlier.purpose, Purpose::Derive(of, _) if of == part(index)));
         if words.eat('=') {
             let transform: Option<TypeDerivation> = match () {
-                () if words.eat_word("element") => Some(|cx, ty| Some(cx.element_or_self(ty))),
+                () if words.eat_word("element") => Some(element),
                 () if words.eat_word("bools") => Some(|cx, ty| Some(cx.with_element(ty, Type::I1))),
                 () if words.eat('@') => Some(hook(words, &self.cx.hooks.type_derivations)?),
                 () => None,

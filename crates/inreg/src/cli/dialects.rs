@@ -1,0 +1,34 @@
+//! `--dialect`, which every command has.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use inreg::Diagnostic;
+use inreg::ir::Context;
+
+use crate::failure::Failure;
+use crate::input::Input;
+
+#[derive(Args)]
+pub(crate) struct Dialects {
+    /// Load the ops, types and roles that a file declares; may be repeated
+    #[arg(long = "dialect", value_name = "FILE.ops")]
+    files: Vec<PathBuf>,
+}
+
+impl Dialects {
+    /// The built-in dialects and these. It is never freed, as that would only delay the exit.
+    pub(crate) fn context(&self) -> Result<&'static Context, Failure> {
+        let mut cx = inreg::context();
+        for path in &self.files {
+            let file = Input::read(path)?;
+            str::from_utf8(file.text())
+                .map_err(|error| {
+                    Diagnostic::new(error.valid_up_to() as u32, "a dialect file is UTF-8, and this is not")
+                })
+                .and_then(|text| inreg::load_dialect(&mut cx, text.to_owned()))
+                .map_err(|error| file.report(&error, 0))?;
+        }
+        Ok(Box::leak(Box::new(cx)))
+    }
+}

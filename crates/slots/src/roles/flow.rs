@@ -1,0 +1,49 @@
+//! The roles `choice`, `loop`, `while` and `parallel`.
+
+use inreg_ir::decl::{Group, Role, RoleKind};
+use inreg_ir::{Body, Op, Type};
+
+use crate::{Channel, RegionFlow, Regions};
+
+/// The channels for each role of one kind of op.
+pub(super) struct Flow(Vec<Vec<Channel>>);
+
+impl Flow {
+    pub(super) fn new(roles: &[Role]) -> Self {
+        let (first, second) = (Regions::One(0), Regions::One(1));
+        let channels = |role: &Role| match role.kind {
+            RoleKind::Choice { .. } => vec![Channel::CHOICE],
+            RoleKind::Loop { carried, .. } => vec![Channel::of_loop(carried)],
+            RoleKind::While { carried } => vec![
+                Channel { from_operands: Some(carried), from_regions: second, to_regions: first, to_results: false },
+                Channel { from_operands: None, from_regions: first, to_regions: second, to_results: true },
+            ],
+            _ => Vec::new(),
+        };
+        Self(roles.iter().map(channels).collect())
+    }
+}
+
+impl RegionFlow for Flow {
+    fn channels(&self, body: &Body<'_>, op: Op) -> &[Channel] {
+        &self.0[body.role_index(op).expect("the last role has no exception")]
+    }
+
+    fn can_carry(&self, body: &Body<'_>, op: Op, ty: Type) -> bool {
+        let (cx, decl) = (body.cx(), body.decl(op).expect("it has a role"));
+        let admits = |group: &Group| group.constraint.rule.admits(cx, ty);
+        let can_end = |kind| {
+            cx.op_decl(kind).is_some_and(|exit| match exit.yielded() {
+                Some(group) => admits(group) && group.derived.is_none(),
+                // One of the op's own dialect, such as a `break`, may well go on after the op.
+                None => !exit.traits.contains(inreg_ir::Traits::YIELDS) && exit.dialect() != decl.dialect(),
+            })
+        };
+        let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
+        let exits = blocks.filter_map(|block| body.last_op(block)).filter(|&last| body.edges(last).is_empty());
+        let mut initial = self.channels(body, op).iter().filter_map(|channel| channel.from_operands);
+        decl.results.last().is_some_and(admits)
+            && initial.all(|group| admits(&decl.operands[group]))
+            && exits.map(|exit| body.kind(exit)).chain(decl.implicit_terminator).all(can_end)
+    }
+}
