@@ -2,6 +2,7 @@
 
 mod affine;
 mod csmith;
+mod interpreter;
 mod measure;
 mod race;
 mod tools;
@@ -18,6 +19,8 @@ enum Task {
     Csmith(csmith::Csmith),
     /// Race `--affine-scalrep` against `mlir-opt`'s on a long loop body
     Affine(affine::Affine),
+    /// Race `inreg run` against `lli -force-interpreter` on a program that is all loops
+    Interpreter(interpreter::Interpreter),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -25,5 +28,6 @@ fn main() -> anyhow::Result<()> {
         Task::Race(race) => race.run(),
         Task::Csmith(csmith) => csmith.run(),
         Task::Affine(affine) => affine.run(),
+        Task::Interpreter(interpreter) => interpreter.run(),
     }
 }

@@ -1,14 +1,16 @@
 //! Seeded arguments for a function, and the memory that they point to.
 //!
 //! Wild numbers mostly lead to accesses out of bounds, which prove nothing. So each run has an *extent*,
-//! which is the size of every dynamic dimension, and most integers stay within it.
+//! which is the size of every dynamic dimension, and most integers stay within it. Code with constant
+//! bounds needs more than that, and is tried again with more *room*.
 
 use std::rc::Rc;
 
 use fastrand::Rng;
 use inreg_ir::{DYNAMIC, FloatKind, Type, TypeKind};
 
-use crate::cell::{Cell, low_bits, normalize};
+use super::CheckOptions;
+use crate::cell::{Cell, low_bits, normalize, sign_extend};
 use crate::code::Datum;
 use crate::layout::{Form, Layout, Scalar};
 use crate::memory::{Access, Memory, Origin, Request};
@@ -23,13 +25,15 @@ const POINTEE_SIZE: u64 = 512;
 const PERIOD: u64 = 1021;
 /// How far into a buffer another argument may start, in elements.
 const SLACK: u64 = 3;
+/// Room is not added beyond this many elements.
+const MAX_ROOMY_COUNT: u64 = 1 << 20;
 /// How deep buffers that point to buffers go.
 const MAX_DEPTH: u32 = 2;
 
 /// How one run chooses its numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Style {
-    /// Integer arguments equal the extent, so loops cover their arrays.
+    /// Integer arguments are at or just below the extent, so loops cover their arrays.
     Full,
     /// Integer arguments are zero, so loops do not run.
     Zero,
@@ -37,6 +41,8 @@ enum Style {
     Tame,
     /// Edge values and random bits are mixed in.
     Wild,
+    /// Many integer arguments are -1, the greatest, the least or 1, as the number says.
+    Edge(u32),
 }
 
 /// An allocation that was made for an argument.
@@ -56,6 +62,8 @@ pub(super) struct Inputs {
     pub(super) buffers: Vec<Buffer>,
     /// Memref arguments that are to point to a global instead.
     pub(super) globals: Vec<(usize, Symbol)>,
+    /// Whether more room would make some buffer larger.
+    pub(super) is_elastic: bool,
 }
 
 pub(super) struct Generator<'a> {
@@ -64,6 +72,10 @@ pub(super) struct Generator<'a> {
     rng: Rng,
     style: Style,
     extent: u64,
+    room: u64,
+    is_elastic: bool,
+    /// How many integer arguments there were so far. Neighbours differ, so that a mix-up shows.
+    integers: u64,
     /// Whether an argument may reuse the buffer of an earlier one.
     shares: bool,
     /// The number of the first buffer.
@@ -72,21 +84,22 @@ pub(super) struct Generator<'a> {
 }
 
 impl Inputs {
-    /// The inputs of a function's run with this number.
+    /// The inputs of a function's run with this number. `room` is added to dynamic sizes.
     pub(super) fn new(
         program: &Program<'_>,
         function: Symbol,
         run: u32,
         seed: u64,
-        aliasing: bool,
-        limit: u64,
+        room: u64,
+        options: &CheckOptions,
     ) -> Result<Self> {
-        let (mut memory, op) = (Memory::new(limit), program.op(function));
+        let (mut memory, op, aliasing) = (Memory::new(options.limits.memory), program.op(function), options.aliasing);
         let mut generator = Generator::new(program, &mut memory, seed, 0);
+        generator.room = room;
         generator.style = match run {
-            0 | 2 => Style::Full,
+            _ if run == 0 || run % 10 == 2 => Style::Full,
             1 => Style::Zero,
-            _ => [Style::Tame, Style::Wild, Style::Tame, Style::Wild, Style::Full][run as usize % 5],
+            _ => [Style::Tame, Style::Edge(run / 5 + 3), Style::Tame, Style::Wild, Style::Wild][run as usize % 5],
         };
         generator.extent = if run < 3 { 5 + u64::from(run) } else { generator.rng.u64(0..=9) };
         let shares = aliasing && (run == 2 || (run > 2 && generator.rng.u8(..5) < 2));
@@ -107,7 +120,8 @@ impl Inputs {
                     let size = pointee.and_then(|ty| program.layouts.target.alloc_size(ty)).unwrap_or(0);
                     let size = size.max(number("llvm.dereferenceable")).max(number("llvm.dereferenceable_or_null"));
                     let may_be_null = size == 0 && attr("llvm.nonnull").is_none() && generator.style == Style::Wild;
-                    let pointer = generator.pointer(size.max(POINTEE_SIZE), number("llvm.align"), bits, 0)?;
+                    let pointer =
+                        generator.pointer(size.max(POINTEE_SIZE + 32 * room), number("llvm.align"), bits, 0)?;
                     Datum {
                         layout,
                         cells: [if may_be_null && generator.rng.u8(..8) == 0 { Cell::ZERO } else { pointer }].into(),
@@ -132,8 +146,8 @@ impl Inputs {
             }
             arguments.push(value);
         }
-        let buffers = generator.buffers;
-        Ok(Self { memory, arguments, buffers, globals })
+        let Generator { buffers, is_elastic, .. } = generator;
+        Ok(Self { memory, arguments, buffers, globals, is_elastic })
     }
 }
 
@@ -145,6 +159,9 @@ impl<'a> Generator<'a> {
             rng: Rng::with_seed(seed),
             style: Style::Tame,
             extent: 4,
+            room: 0,
+            is_elastic: false,
+            integers: 0,
             shares: false,
             first_number,
             buffers: Vec::new(),
@@ -177,6 +194,11 @@ impl<'a> Generator<'a> {
         for (_, scalar) in layout.scalars() {
             let start = cells.len();
             match scalar {
+                // An index keeps to 32 bits, so that sums and multiples of it do not overflow.
+                Scalar::Int(_) if cx.element_or_self(layout.ty) == Type::INDEX => {
+                    let narrow = self.integer(32, depth == 0 && layout.cells == 1)[0];
+                    cells.push(Cell::new(sign_extend(narrow.bits, 32) as u64));
+                }
                 Scalar::Int(width) => cells.extend(self.integer(width, depth == 0 && layout.cells == 1)),
                 Scalar::Float(kind) => {
                     let bits = self.float(kind);
@@ -194,25 +216,28 @@ impl<'a> Generator<'a> {
         let signed = |value: i64| {
             Vec::from_iter((0..cells).map(|cell| Cell::new(if cell == 0 { value } else { value >> 63 } as u64)))
         };
+        let edge = |which: u32| {
+            let mut most = signed(-1);
+            most[cells - 1].bits = low_bits((width - 1) % 64);
+            let least = most.iter().map(|cell| Cell::new(!cell.bits)).collect();
+            [signed(-1), most, least, signed(1)][which as usize % 4].clone()
+        };
+        self.integers += u64::from(is_argument);
         match self.style {
             Style::Zero if is_argument => signed(0),
             _ if width == 1 => signed(rng.i64(0..=1)),
-            Style::Full if is_argument => signed(self.extent as i64),
+            Style::Full if is_argument => signed(self.extent.saturating_sub((self.integers - 1) % 3) as i64),
             // Data that is not all alike shows which element was read.
             Style::Full | Style::Zero => signed(rng.i64(-99..=99)),
-            Style::Wild if rng.bool() => match rng.u8(..8) {
-                edge @ 0..=1 => {
-                    let mut most = signed(-1);
-                    most[cells - 1].bits = low_bits((width - 1) % 64);
-                    most.iter().map(|cell| Cell::new(if edge == 0 { cell.bits } else { !cell.bits })).collect()
-                }
-                2 => signed(-1),
-                3 => signed(rng.i64(-9..=-1)),
-                4 => signed((1i64 << rng.u32(..width.min(63))) - rng.i64(0..=1)),
-                5 => signed(rng.i64(-300..=300)),
+            Style::Edge(which) if is_argument && (self.integers == 1 || rng.bool()) => edge(which),
+            Style::Wild if rng.bool() => match rng.u32(..9) {
+                which @ 0..=3 => edge(which),
+                4 => signed(rng.i64(-9..=-1)),
+                5 => signed((1i64 << rng.u32(..width.min(63))) - rng.i64(0..=1)),
+                6 => signed(rng.i64(-300..=300)),
                 _ => (0..cells).map(|_| Cell::new(rng.u64(..))).collect(),
             },
-            Style::Tame | Style::Wild => signed(rng.u64(0..=self.extent.saturating_sub((!is_argument).into())) as i64),
+            _ => signed(rng.u64(0..=self.extent.saturating_sub((!is_argument).into())) as i64),
         }
     }
 
@@ -246,6 +271,7 @@ impl<'a> Generator<'a> {
 
     /// A pointer to memory of no known type: 32-bit or 64-bit numbers, or pointers among those.
     fn pointer(&mut self, size: u64, align: u64, bits: u32, depth: u32) -> Result<Cell> {
+        self.is_elastic = true;
         if depth > MAX_DEPTH {
             return Ok(Cell::ZERO);
         } else if let Some(shared) =
@@ -282,7 +308,18 @@ impl<'a> Generator<'a> {
     }
 
     fn memref(&mut self, ty: Type, depth: u32) -> Result<View> {
-        let (cx, extent) = (self.program.body.cx(), self.extent as i64);
+        let (cx, mut room) = (self.program.body.cx(), self.room);
+        let shape = cx.ty(ty).shape().unwrap_or(&[DYNAMIC; 2]);
+        let count = |room: u64| {
+            shape
+                .iter()
+                .fold(1u64, |count, &size| count.saturating_mul(if size == DYNAMIC { room } else { size as u64 }))
+        };
+        while room > 0 && count(room) > MAX_ROOMY_COUNT {
+            room /= 2;
+        }
+        self.is_elastic |= shape.contains(&DYNAMIC);
+        let extent = (self.extent + room) as i64;
         let mut view = match cx.ty(ty) {
             TypeKind::UnrankedMemRef { .. } => View::dense(Cell::ZERO, vec![extent; self.rng.usize(1..=2)].into()),
             _ => View::of_type(cx, ty)?,

@@ -34,7 +34,7 @@ pub struct CheckOptions {
     pub runs: u32,
     /// The limits of `@main`, and those of other functions but for their steps.
     pub limits: Limits,
-    /// The most steps in a run of any function but `@main`.
+    /// The most steps in a run of any function but `@main`. The first run may take twenty times as many.
     pub function_steps: u64,
     /// The only function to check.
     pub function: Option<String>,

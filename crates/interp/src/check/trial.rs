@@ -19,6 +19,11 @@ use crate::stop::{Cause, Fault, Limits, Result, Stop};
 use crate::view::View;
 use crate::world::Console;
 
+/// What is added to dynamic sizes, in turn, while the first version is undefined on them.
+const ROOMS: [u64; 2] = [128, 2048];
+/// The first run may take this many times the steps of the others, so that a long function is compared once.
+const FIRST_RUN_FACTOR: u64 = 20;
+
 /// All that can be observed of a run.
 struct Outcome {
     /// The results and the memory that outlives the call.
@@ -113,15 +118,28 @@ impl<'a> Trial<'a> {
         (options.seed, &report.name, run).hash(&mut hasher);
         // The low bit tells the outside whether to change memory.
         let seed = hasher.finish() << 1 | u64::from(run % 2);
-        let inputs = match Inputs::new(program, function, run, seed, options.aliasing, options.limits.memory) {
-            Ok(inputs) => inputs,
-            Err(fault) => {
-                let Stop { cause, diagnostic } = fault.at(0);
-                report.skipped.entry(skip(cause, diagnostic.message()).unwrap_or(Skip::Limit)).or_default();
-                return false;
+        let steps = match run {
+            _ if self.is_main => options.limits.steps,
+            0 => options.function_steps.saturating_mul(FIRST_RUN_FACTOR),
+            _ => options.function_steps,
+        };
+        let mut room = 0;
+        let (inputs, finding, made_calls) = loop {
+            let inputs = match Inputs::new(program, function, run, seed, room, options) {
+                Ok(inputs) => inputs,
+                Err(fault) => {
+                    let Stop { cause, diagnostic } = fault.at(0);
+                    report.skipped.entry(skip(cause, diagnostic.message()).unwrap_or(Skip::Limit)).or_default();
+                    return false;
+                }
+            };
+            let (finding, made_calls) = self.judge(&inputs, seed, steps);
+            let may_help = inputs.is_elastic && !self.is_main && matches!(finding, Finding::Nothing(Skip::Undefined));
+            match ROOMS.into_iter().find(|&more| may_help && more > room) {
+                Some(more) => room = more,
+                None => break (inputs, finding, made_calls),
             }
         };
-        let (finding, made_calls) = self.judge(&inputs, seed);
         match finding {
             Finding::Agreement => report.compared += 1,
             Finding::Nothing(skip) => *report.skipped.entry(skip).or_default() += 1,
@@ -167,8 +185,7 @@ impl<'a> Trial<'a> {
     }
 
     /// What one input shows, and whether the first version called a function with no body on it.
-    fn judge(&mut self, inputs: &Inputs, seed: u64) -> (Finding, bool) {
-        let limit = if self.is_main { self.options.limits.steps } else { self.options.function_steps };
+    fn judge(&mut self, inputs: &Inputs, seed: u64, limit: u64) -> (Finding, bool) {
         loop {
             let before = self.observe(self.before, inputs, seed, Conditions { steps: limit, ..Conditions::default() });
             let found = |finding| (finding, !before.events.is_empty());

@@ -174,6 +174,7 @@ impl Compiler<'_> {
         promises.set(Promises::EXACT, self.has(op, "isExact"));
         promises.set(Promises::DISJOINT, self.has(op, "isDisjoint"));
         promises.set(Promises::NOT_NEGATIVE, self.has(op, "nonNeg"));
+        promises.set(Promises::SAME_SIGN, self.has(op, "ll.samesign"));
         promises
     }
 

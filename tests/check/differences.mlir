@@ -1,0 +1,68 @@
+// RUN: check %s inputs/wrong.mlir
+// RUN: check %s inputs/wrong.mlir --function aliasing --assume-no-alias
+// RUN: check %s --promote --seed 7 --runs 8
+
+memref.global "private" @count : memref<i32> = dense<0>
+func.func private @unknown(memref<i32>)
+
+func.func @aliasing(%a: memref<i32>, %b: memref<i32>, %x: i32, %y: i32) -> i32 {
+  memref.store %x, %a[] : memref<i32>
+  memref.store %y, %b[] : memref<i32>
+  %v = memref.load %a[] : memref<i32>
+  return %v : i32
+}
+
+func.func @no_aliasing(%a: memref<i32> {llvm.noalias}, %b: memref<i32>, %x: i32, %y: i32) -> i32 {
+  memref.store %x, %a[] : memref<i32>
+  memref.store %y, %b[] : memref<i32>
+  %v = memref.load %a[] : memref<i32>
+  return %v : i32
+}
+
+func.func @zero_trips(%a: memref<2xf32>, %n: index, %x: f32) {
+  affine.for %i = 0 to %n {
+    affine.store %x, %a[1] : memref<2xf32>
+  }
+  return
+}
+
+func.func @edge_value(%x: i32) -> i1 {
+  %one = arith.constant 1 : i32
+  %next = arith.addi %x, %one : i32
+  %grows = arith.cmpi ugt, %next, %x : i32
+  return %grows : i1
+}
+
+func.func @global(%x: i32) {
+  %count = memref.get_global @count : memref<i32>
+  memref.store %x, %count[] : memref<i32>
+  return
+}
+
+func.func @across_a_call(%x: i32) -> i32 {
+  %slot = memref.alloca() : memref<i32>
+  memref.store %x, %slot[] : memref<i32>
+  call @unknown(%slot) : (memref<i32>) -> ()
+  %v = memref.load %slot[] : memref<i32>
+  return %v : i32
+}
+
+func.func @poison_for_unwritten() -> i32 {
+  %slot = memref.alloca() : memref<i32>
+  %v = memref.load %slot[] : memref<i32>
+  return %v : i32
+}
+
+func.func @number_for_unwritten() -> i32 {
+  %slot = memref.alloca() : memref<i32>
+  %v = memref.load %slot[] : memref<i32>
+  return %v : i32
+}
+
+func.func @hoisted(%a: memref<?xi32>, %i: index) {
+  return
+}
+
+func.func @gone() {
+  return
+}
