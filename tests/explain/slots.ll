@@ -1,6 +1,8 @@
 ; RUN: explain %s --mem2reg
 ; RUN: explain %s --mem2reg --json
-; RUN: explain %s --mem2reg --function chain
+; RUN: explain %s
+; RUN: explain %s --sroa --mem2reg --function chain --json
+; RUN: explain %s --function chain --dot
 
 declare void @keep(ptr)
 

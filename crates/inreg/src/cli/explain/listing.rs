@@ -38,10 +38,15 @@ impl<'a> Listing<'a> {
 
     /// What the input calls the op's first result, or else the op's name.
     pub(super) fn name_of<'s>(&'s self, site: &'s Site) -> Cow<'s, str> {
-        let (before, after) = self.text.split_at(self.clamp(site.offset));
+        self.result_at(site.offset).unwrap_or(Cow::Borrowed(&site.op))
+    }
+
+    /// What the input calls the first result of the op at an offset.
+    pub(super) fn result_at(&self, offset: u32) -> Option<Cow<'a, str>> {
+        let (before, after) = self.text.split_at(self.clamp(offset));
         // An instruction of LLVM IR starts at its result, and an op of MLIR after it.
         let result = if after.starts_with(b"%") { Some(after) } else { result_before(before) };
-        result.map_or(Cow::Borrowed(&site.op), |result| String::from_utf8_lossy(leading_name(result)))
+        result.map(|result| String::from_utf8_lossy(leading_name(result)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! `inreg explain`.
 
+mod dot;
 mod json;
 mod listing;
 mod text;
@@ -34,12 +35,25 @@ pub(crate) struct Explain {
     /// List everything, however long that gets
     #[arg(long)]
     all: bool,
+    /// Draw the function's control flow for Graphviz, with the stores, loads and merges of its slots
+    #[arg(long, requires = "function", conflicts_with = "json")]
+    dot: bool,
+    /// Draw only this slot
+    #[arg(long, value_name = "NAME", requires = "dot")]
+    slot: Option<String>,
 }
 
 impl Explain {
     pub(crate) fn run(&self, mut pipeline: Pipeline) -> Result<(), Failure> {
         let input = Input::read(&self.source.file)?;
         let (cx, mut options) = (self.source.dialects.context()?, self.source.options(&input));
+        if let Some(name) = self.function_name().filter(|_| self.dot) {
+            let language = options.language.unwrap_or_else(|| inreg::Language::detect(input.text()));
+            let module = inreg::parse_as(cx, input.text(), language).map_err(|error| input.report(&error, 0))?;
+            let (listing, function) = (Listing::new(&input), find_function(&module.body, name)?);
+            let drawing = dot::Drawing::new(&module.body, &listing, function, self.slot.as_deref())?;
+            return output::write(&self.output, |out| drawing.write(out));
+        }
         options.remarks = true;
         if pipeline.is_empty() {
             pipeline = "promote".parse().expect("the table has this pass");
