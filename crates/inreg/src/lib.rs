@@ -57,7 +57,7 @@ pub use {inreg_dialects as dialects, inreg_ir as ir, inreg_slots as slots};
 
 pub use self::dialect::load_dialect;
 pub use self::language::Language;
-pub use self::optimize::{Optimized, Options, optimize, parse, parse_as, print};
+pub use self::optimize::{Optimized, Options, optimize, parse, parse_as, print, print_llvm_ir};
 pub use self::passes::{PassInfo, PassOption, passes};
 pub use self::pipeline::{Pipeline, PipelineError};
 pub use self::remarks::{Kept, Origin, Outcome, Reason, Remark, Site};

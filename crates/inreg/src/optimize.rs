@@ -102,3 +102,12 @@ pub fn print(module: &Module<'_>) -> Result<String, Diagnostic> {
     printed.write_to(&mut text).expect("a vector takes every write");
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
+
+/// Verifies a module that was built in the llvm dialect, and prints it as LLVM IR.
+///
+/// It may hold only `llvm.func`s with a name, a type and no other attribute; anything else is an error. To change
+/// LLVM IR that was read as text, use [`optimize`], which loses nothing.
+pub fn print_llvm_ir(module: &Module<'_>) -> Result<String, Diagnostic> {
+    Verifier::default().verify(&module.body)?;
+    Ok(String::from_utf8_lossy(&inreg_ll::export(&module.body)?).into_owned())
+}

@@ -17,6 +17,7 @@
 mod block_addresses;
 mod cursor;
 mod dwarf;
+mod export;
 mod origins;
 mod prelude;
 mod print;
@@ -31,6 +32,7 @@ use inreg_base::Diagnostic;
 use inreg_dialects::builtin;
 use inreg_ir::{Body, Context, Location, Module, NewOp, Point};
 
+pub use self::export::export;
 pub use self::origins::Origins;
 use self::prelude::Prelude;
 use self::read::Reader;
