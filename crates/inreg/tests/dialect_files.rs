@@ -107,3 +107,14 @@ fn no_slip_in_a_file_leads_to_a_panic() {
     }
     assert!(useful * 10 >= count, "only {useful} of {count} mutants could promote a program");
 }
+
+#[test]
+fn the_tutorial_works_as_it_is_written() {
+    let block = |language| {
+        include_str!("../../../docs/tutorial.md").split(language).nth(1).unwrap().split("```").next().unwrap()
+    };
+    let (file, program) = (block("```text"), block("```mlir"));
+    let text = promoted(file, program).unwrap();
+    assert!(text.contains("iter_args(%arg1 = %0)") && !text.contains("cell.new"), "{text}");
+    assert!(promoted(&file.replace("role loads $cell", ""), program).unwrap().contains("cell.new"));
+}
