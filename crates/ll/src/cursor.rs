@@ -78,12 +78,26 @@ pub(crate) fn find(text: &[u8], mut at: usize, wanted: impl Fn(u8) -> bool) -> u
         for index in 0..16 {
             hits[index] = u8::from(wanted(bytes[index])).wrapping_neg();
         }
-        match u128::from_le_bytes(hits) {
-            0 => at += 16,
-            hits => return at + hits.trailing_zeros() as usize / 8,
+        match first_hit(hits) {
+            16.. => at += 16,
+            index => return at + index,
         }
     }
     (at..text.len()).find(|&at| wanted(text[at])).unwrap_or(text.len())
+}
+
+/// The index of the first byte that is all ones, among others that are zero; 16 or more if there is none.
+#[inline(always)]
+fn first_hit(hits: [u8; 16]) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE2, and any 16 bytes are an `__m128i`.
+    let index = unsafe {
+        use std::arch::x86_64::{__m128i, _mm_movemask_epi8};
+        _mm_movemask_epi8(std::mem::transmute::<[u8; 16], __m128i>(hits)).trailing_zeros()
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    let index = u128::from_le_bytes(hits).trailing_zeros() / 8;
+    index as usize
 }
 
 /// The position after the string or comment that starts at `at`; after one byte if none does.
@@ -175,6 +189,11 @@ impl<'s> Cursor<'s> {
     #[inline(never)]
     fn skip_trivia(&mut self) {
         let mut at = self.at;
+        // Nearly always, this is the way to the next instruction.
+        if let Some([b'\n', b' ', b' ', b'%' | b'a'..=b'z']) = self.text.get(at..at + 4) {
+            self.at = at + 3;
+            return;
+        }
         loop {
             at = match self.byte(at) {
                 b' ' if self.byte(at + 2) == b' ' => find(self.text, at, |byte| byte != b' '),
@@ -292,7 +311,7 @@ impl<'s> Cursor<'s> {
             end += 1;
         }
         if end - start > 19 {
-            value = String::from_utf8_lossy(&self.text[start..end]).parse().unwrap_or(u64::MAX);
+            value = long_number(&self.text[start..end]);
         }
         (value, end)
     }
@@ -344,13 +363,20 @@ impl<'s> Cursor<'s> {
 
     #[inline(always)]
     pub(crate) fn ident_after(&mut self, skip: usize) -> Result<Ident<'s>> {
-        let start = self.at + skip;
-        let (number, end) = self.digits(start);
-        if end > start && number < u64::from(u32::MAX) && !is_name_byte(self.byte(end)) {
-            self.advance_to(end);
-            return Ok(Ident::Number(number as u32));
+        match self.numeric_ident(skip) {
+            Some(number) => Ok(Ident::Number(number)),
+            None => self.textual_ident(skip),
         }
-        self.textual_ident(skip)
+    }
+
+    /// Takes a name that is a number, after `skip` bytes of sigil.
+    #[inline(always)]
+    pub(crate) fn numeric_ident(&mut self, skip: usize) -> Option<u32> {
+        let (number, end) = self.digits(self.at + skip);
+        (end > self.at + skip && number < u64::from(u32::MAX) && !is_name_byte(self.byte(end))).then(|| {
+            self.advance_to(end);
+            number as u32
+        })
     }
 
     fn textual_ident(&mut self, skip: usize) -> Result<Ident<'s>> {
@@ -411,6 +437,11 @@ impl<'s> Cursor<'s> {
 #[cold]
 pub(crate) fn error_at(offset: usize, message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(offset as u32, message)
+}
+
+#[cold]
+fn long_number(digits: &[u8]) -> u64 {
+    String::from_utf8_lossy(digits).parse().unwrap_or(u64::MAX)
 }
 
 /// Decodes `\\` and `\XX`. Any other backslash stands for itself.

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::block_addresses::{self, BlockAddress};
 use crate::cursor::{Cursor, Ident, Result, error_at};
-use crate::read::Reader;
+use crate::read::{Head, Reader};
 use crate::scan::{self, BATCH_BYTES, Item, ItemKind};
 use crate::vocabulary::{CommonTypes, Keys};
 
@@ -53,6 +53,8 @@ pub(crate) struct Prelude<'s> {
     pub comdats: FxHashSet<Ident<'s>>,
     pub globals: FxHashMap<Ident<'s>, Global>,
     pub block_addresses: FxHashMap<Ident<'s>, Vec<BlockAddress<'s>>>,
+    /// The head of each function and global, by the offset of its item.
+    heads: Vec<(u32, Head<'s>)>,
     /// The number and the offset of each metadata node, by increasing number.
     nodes: Vec<(u32, u32)>,
     pub outer: Arc<Outer>,
@@ -63,7 +65,7 @@ impl<'s> Prelude<'s> {
         if u32::try_from(source.len()).is_err() {
             return Err(error_at(0, "the file is above the limit of 4 GiB"));
         }
-        let scan = scan::scan(source);
+        let scan = scan::scan(source, threads);
         let mut prelude = Self {
             source,
             items: scan.items,
@@ -78,7 +80,8 @@ impl<'s> Prelude<'s> {
             attribute_groups: FxHashMap::default(),
             comdats: FxHashSet::default(),
             globals: FxHashMap::default(),
-            block_addresses: block_addresses::by_function(source),
+            block_addresses: block_addresses::by_function(if scan.may_address_blocks { source } else { &[] }),
+            heads: Vec::new(),
             nodes: scan.nodes,
             outer: Arc::default(),
         };
@@ -97,6 +100,11 @@ impl<'s> Prelude<'s> {
 
     pub(crate) fn cursor(&self, item: Item) -> Cursor<'s> {
         Cursor::new(&self.source[..item.span.end as usize], item.span.start as usize)
+    }
+
+    pub(crate) fn head(&self, item: Item) -> &Head<'s> {
+        let index = self.heads.binary_search_by_key(&item.span.start, |&(offset, _)| offset);
+        &self.heads[index.expect("the item is a function or a global")].1
     }
 
     /// The items, in runs that are worth a thread's while.
@@ -166,9 +174,10 @@ impl<'s> Prelude<'s> {
                     }
                 }
                 ItemKind::Comdat => {
-                    if !self.comdats.insert(cursor.ident()?) {
-                        return Err(error_at(item.span.start as usize, "this comdat is defined twice"));
-                    }
+                    let is_first = self.comdats.insert(cursor.ident()?);
+                    is_first
+                        .then_some(())
+                        .ok_or_else(|| error_at(item.span.start as usize, "this comdat is defined twice"))?;
                 }
                 ItemKind::Setting if cursor.eat_word("target") => {
                     let is_layout = cursor.word() == b"datalayout";
@@ -218,10 +227,13 @@ impl<'s> Prelude<'s> {
         let batches = parallel::try_map(threads, batches.len(), || Reader::new(cx, self), read)?;
         let mut all = SymbolList::default();
         self.globals.reserve(items.len());
+        self.heads.reserve(items.len());
         for (globals, symbols) in batches {
             all.append(&symbols);
-            for (ident, global) in globals {
-                match self.globals.entry(ident) {
+            for (head, global) in globals {
+                let entry = self.globals.entry(head.ident.clone());
+                self.heads.push((global.offset, head));
+                match entry {
                     Entry::Vacant(vacant) => _ = vacant.insert(global),
                     Entry::Occupied(first) => {
                         return Err(redefinition(format!("@{}", first.key()), first.get().offset, global.offset));

@@ -4,6 +4,7 @@
 //! any other item ends where a line starts a new one. It never fails: what it cuts wrongly is not
 //! valid, and the parser of that item says why.
 
+use inreg_base::parallel;
 use memchr::memmem;
 
 use crate::cursor::{Cursor, Span, find, is_name_byte, skip_prose};
@@ -43,19 +44,49 @@ pub(crate) struct Item {
 /// About how many bytes a thread takes at a time.
 pub(crate) const BATCH_BYTES: usize = 48 << 10;
 
+/// Less than this is scanned sooner than a thread starts.
+const PART_BYTES: usize = 256 << 10;
+
 #[derive(Default)]
 pub(crate) struct Scan {
     /// They follow each other without gaps, from the first token to the end of the file.
     pub items: Vec<Item>,
     /// The number of each metadata node, and where its definition starts.
     pub nodes: Vec<(u32, u32)>,
+    /// Whether the word `blockaddress` is anywhere.
+    pub may_address_blocks: bool,
 }
 
-pub(crate) fn scan(source: &[u8]) -> Scan {
+/// Each thread scans from a line that looks like the start of an item. If the part before it does not end there,
+/// it was none, and one thread scans it all.
+pub(crate) fn scan(source: &[u8], threads: usize) -> Scan {
+    let first = Cursor::new(source, if source.starts_with(b"\xEF\xBB\xBF") { 3 } else { 0 }).offset();
+    let part_count = threads.min(source.len() / PART_BYTES).max(1);
+    let starts_item = |&at: &usize| source[at..].starts_with(b"define ") || source[at..].starts_with(b"!");
+    let guess = |part: usize| {
+        let from = (source.len() / part_count * part).max(first);
+        memchr::memchr_iter(b'\n', &source[from..]).map(|newline| from + newline + 1).find(starts_item)
+    };
+    let bounds: Vec<usize> =
+        [first].into_iter().chain((1..part_count).filter_map(guess)).chain([source.len()]).collect();
+    let parts =
+        parallel::map(threads, bounds.len() - 1, || (), |(), part| scan_part(source, bounds[part], bounds[part + 1]));
+    let joined = parts.into_iter().reduce(|all, part| {
+        let (mut all, mut part) = all.zip(part)?;
+        all.items.append(&mut part.items);
+        all.nodes.append(&mut part.nodes);
+        all.may_address_blocks |= part.may_address_blocks;
+        Some(all)
+    });
+    joined.flatten().or_else(|| scan_part(source, first, source.len())).expect("the last item ends with the file")
+}
+
+/// The items from `start` to `end`, if another starts just there.
+fn scan_part(source: &[u8], start: usize, end: usize) -> Option<Scan> {
     let mut scan = Scan::default();
-    let mut cursor = Cursor::new(source, if source.starts_with(b"\xEF\xBB\xBF") { 3 } else { 0 });
+    let mut cursor = Cursor::new(source, start);
     let mut follows_body = true;
-    while !cursor.is_done() {
+    while cursor.offset() < end {
         let start = cursor.offset();
         let kind = item_at(cursor, &mut scan.nodes).or(follows_body.then_some(ItemKind::Setting));
         match (kind, scan.items.last_mut()) {
@@ -63,15 +94,16 @@ pub(crate) fn scan(source: &[u8]) -> Scan {
                 if start - (span.start as usize) < BATCH_BYTES => {}
             (Some(kind), last) => {
                 last.into_iter().for_each(|last| last.span.end = start as u32);
-                scan.items.push(Item { kind, span: Span::new(start, source.len()) });
+                scan.items.push(Item { kind, span: Span::new(start, end) });
             }
             (None, _) => {}
         }
         follows_body = kind == Some(ItemKind::Definition);
-        let end = if follows_body { definition_end(source, start) } else { next_code(source, start, |b| b == b'\n') };
-        cursor = Cursor::new(source, end);
+        let next = if follows_body { definition_end(source, start) } else { next_code(source, start, |b| b == b'\n') };
+        cursor = Cursor::new(source, next);
     }
-    scan
+    scan.may_address_blocks = memmem::find(&source[start..end], b"blockaddress").is_some();
+    (cursor.offset() == end && (cursor.is_done() || item_at(cursor, &mut Vec::new()).is_some())).then_some(scan)
 }
 
 /// The kind of item that starts at the cursor, if one does.
@@ -165,4 +197,22 @@ pub(crate) fn occurrences<'s>(source: &'s [u8], needle: &'static str) -> impl It
 /// Whether pointers are written `i32*`, as up to LLVM 14. Where a file has `ptr` too, LLVM reads both as that.
 pub(crate) fn has_typed_pointers(source: &[u8]) -> bool {
     occurrences(source, "ptr").next().is_none() && occurrences(source, "*").next().is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_string_that_looks_like_items_does_not_mislead_a_thread() {
+        let function = "define void @f() {\n  ret void\n}\n";
+        let filler = function.repeat(PART_BYTES / function.len());
+        for middle in [filler.clone(), format!("module asm \"\n{filler}\"\n")] {
+            let source = [&*filler, &middle, &filler].concat();
+            let spans =
+                |threads| scan(source.as_bytes(), threads).items.iter().map(|item| item.span).collect::<Vec<_>>();
+            assert_eq!(spans(1), spans(2));
+            assert_eq!(spans(1).len() - 2 * (filler.len() / function.len()) == 1, middle != filler);
+        }
+    }
 }

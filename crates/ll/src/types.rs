@@ -12,10 +12,22 @@ use smallvec::SmallVec;
 /// The number of lanes of a vector, and whether it scales; `None` for any other type.
 pub(crate) type Lanes = Option<(u64, bool)>;
 
+/// [`LlvmType::of`], which needs no table for the commonest integers.
+#[inline]
+pub(crate) fn view(cx: &Context, ty: Type) -> LlvmType<'_> {
+    match ty {
+        Type::I1 => LlvmType::Int(1),
+        Type::I8 => LlvmType::Int(8),
+        Type::I32 => LlvmType::Int(32),
+        Type::I64 => LlvmType::Int(64),
+        _ => LlvmType::of(cx, ty),
+    }
+}
+
 /// The lanes of a type, and what each of them holds.
 #[inline]
 pub(crate) fn split_lanes(cx: &Context, ty: Type) -> (Lanes, LlvmType<'_>) {
-    match LlvmType::of(cx, ty) {
+    match view(cx, ty) {
         LlvmType::Vector { count, scalable, element } => (Some((count, scalable)), LlvmType::of(cx, element)),
         scalar => (None, scalar),
     }

@@ -52,3 +52,13 @@ define void @f() {
 ; -----
 ; ERROR: expected a function, a global, a type or metadata
 hello
+; -----
+%a = type [1 x i8]
+%b = type [1 x { %a, %a, %a, %a, %a, %a, %a, %a }]
+%c = type [1 x { %b, %b, %b, %b, %b, %b, %b, %b }]
+; ERROR: more than 4096 bytes of type
+%d = type [1 x { %c, %c, %c, %c, %c, %c, %c, %c }]
+; -----
+; ERROR: only a struct may be named before it is defined
+%a = type [1 x %b]
+%b = type i8

@@ -145,12 +145,12 @@ impl Names<'_> {
 /// Writes a byte and then a number. Numbers are short, and a copy of a fixed length needs no call.
 #[inline]
 pub(super) fn write_number(out: &mut Vec<u8>, prefix: u8, number: u32) {
-    let (mut text, digits, mut rest) = ([prefix; 16], number.checked_ilog10().unwrap_or(0) as usize + 1, number);
-    for digit in text[1..=digits].iter_mut().rev() {
-        *digit = b'0' + (rest % 10) as u8;
-        rest /= 10;
+    let (mut text, mut length, mut rest) = (0u128, 1, number);
+    while length == 1 || rest > 0 {
+        text = text << 8 | u128::from(b'0' + (rest % 10) as u8);
+        (rest, length) = (rest / 10, length + 1);
     }
-    let end = out.len() + 1 + digits;
-    out.extend_from_slice(&text);
+    let end = out.len() + length;
+    out.extend_from_slice(&(text << 8 | u128::from(prefix)).to_le_bytes());
     out.truncate(end);
 }

@@ -94,7 +94,19 @@ impl<'s> Reader<'_, 's, '_> {
     /// Reads any number of attributes.
     #[inline]
     pub(super) fn attribute_set(&mut self) -> Result<AttributeSet> {
-        name_length(&self.cursor).map_or(Ok(AttributeSet::EMPTY), |length| self.remembered_set(length))
+        // clang says this, and no more, of most arguments.
+        let is_commonest =
+            matches!(self.cursor.rest().strip_prefix(b"noundef "), Some([b'%' | b'@' | b'0'..=b'9', ..]));
+        if let Some(set) = self.memo.only_noundef.filter(|_| is_commonest) {
+            self.cursor.advance("noundef".len());
+            return Ok(set);
+        }
+        let Some(length) = name_length(&self.cursor) else { return Ok(AttributeSet::EMPTY) };
+        let set = self.remembered_set(length)?;
+        if is_commonest {
+            self.memo.only_noundef = Some(set);
+        }
+        Ok(set)
     }
 
     /// Reads the attributes of a parameter or an argument of type `ty`.

@@ -4,7 +4,7 @@
 //! first; the items are then read in full.
 
 use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Attr, Location, Name, NewOp, Op, OpKind, Point, Region, Type, Value};
+use inreg_ir::{Attr, Location, Name, NamedAttr, NewOp, Op, OpKind, Point, Region, Type, Value};
 use smallvec::SmallVec;
 
 use super::locals::Written;
@@ -16,21 +16,24 @@ use crate::scan::{Item, ItemKind};
 use crate::spelling::Line;
 use crate::vocabulary::{LINKAGES, Opcode};
 
-struct Head<'s> {
+pub(crate) struct Head<'s> {
     kind: OpKind,
-    ident: Ident<'s>,
+    pub ident: Ident<'s>,
     name: Name,
     ty: Type,
     space: u32,
     /// Whether its linkage says that it is defined elsewhere.
     is_external: bool,
-    params: SmallVec<[(Type, Written<'s>, u32); 8]>,
+    params: Vec<(Type, Written<'s>, u32)>,
+    attrs: Vec<NamedAttr>,
+    /// Where the rest of the item starts.
+    end: usize,
 }
 
-impl<'s> Reader<'_, 's, '_> {
+impl<'p, 's> Reader<'p, 's, '_> {
     /// Reads the head of a function or a global, and adds an op with the attributes that it gives.
-    pub(crate) fn signature(&mut self, item: Item) -> Result<(Ident<'s>, Global)> {
-        let head = self.head(item)?;
+    pub(crate) fn signature(&mut self, item: Item) -> Result<(Head<'s>, Global)> {
+        let head = self.read_head(item)?;
         let region = self.body.new_region();
         if item.kind == ItemKind::Definition || (item.kind == ItemKind::Global && !head.is_external) {
             let block = self.body.new_block();
@@ -44,7 +47,7 @@ impl<'s> Reader<'_, 's, '_> {
             is_function: head.kind == llvm::FUNC,
             offset: item.span.start,
         };
-        Ok((head.ident, global))
+        Ok((Head { attrs: self.attrs.clone(), end: self.cursor.last_end(), ..head }, global))
     }
 
     fn add_item(&mut self, kind: OpKind, item: Item, region: Region) -> Op {
@@ -55,10 +58,22 @@ impl<'s> Reader<'_, 's, '_> {
         op
     }
 
-    fn head(&mut self, item: Item) -> Result<Head<'s>> {
+    fn read_head(&mut self, item: Item) -> Result<Head<'s>> {
         self.open(item);
         let head = if item.kind == ItemKind::Global { self.variable_head()? } else { self.function_head(item)? };
         self.set(self.keys.name, head.name.attr());
+        Ok(head)
+    }
+
+    /// Goes past the head of an item. It is read again only for its spelling, which the prelude did not keep.
+    fn head(&mut self, item: Item) -> Result<&'p Head<'s>> {
+        let head = self.prelude.head(item);
+        if self.is_for_reprint {
+            self.read_head(item)?;
+        } else {
+            self.open(Item { span: Span::new(head.end, item.span.end as usize), ..item });
+            self.attrs.extend_from_slice(&head.attrs);
+        }
         Ok(head)
     }
 
@@ -116,8 +131,7 @@ impl<'s> Reader<'_, 's, '_> {
         let (ident, name) = self.global_name()?;
 
         self.cursor.expect(b'(')?;
-        let (mut params, mut types, mut dicts) =
-            (SmallVec::new(), SmallVec::<[_; 8]>::new(), SmallVec::<[_; 8]>::new());
+        let (mut params, mut types, mut dicts) = (Vec::new(), SmallVec::<[_; 8]>::new(), SmallVec::<[_; 8]>::new());
         let (mut variadic, mut first) = (false, true);
         while self.cursor.next_in_list(&mut first, b')')? {
             let offset = self.cursor.offset();
@@ -135,19 +149,18 @@ impl<'s> Reader<'_, 's, '_> {
         self.parameter_attributes(&dicts);
         let ty = LlvmType::Function { result, params: &types, variadic }.intern(self.cx);
         self.set_type(self.keys.function_type, ty);
-        self.locals.result = Some(result);
         let space = self.address_qualifiers()?.unwrap_or(self.prelude.program_space);
         let attributes = self.function_attributes()?;
         if self.is_for_reprint {
             self.writer().attributes(attributes, false);
         }
-        Ok(Head { kind: llvm::FUNC, ident, name, ty, space, is_external, params })
+        Ok(Head { kind: llvm::FUNC, ident, name, ty, space, is_external, params, attrs: Vec::new(), end: 0 })
     }
 
     /// Reads a declaration or a definition.
     pub(crate) fn function(&mut self, item: Item) -> Result<Op> {
         let head = self.head(item)?;
-        let has_personality = self.function_clauses(&head)?;
+        let has_personality = self.function_clauses(head)?;
         self.set_text(self.keys.clauses);
         let region = self.body.new_region();
         let op = self.add_item(llvm::FUNC, item, region);
@@ -158,8 +171,11 @@ impl<'s> Reader<'_, 's, '_> {
         self.locals.start(item.span.range().len());
         let entry = self.body.new_block();
         self.locals.entry = Some(entry);
+        if let LlvmType::Function { result, .. } = self.view(head.ty) {
+            self.locals.result = Some(result);
+        }
         let mut args = SmallVec::<[Value; 8]>::new();
-        for (ty, written, offset) in head.params {
+        for (ty, written, offset) in head.params.iter().cloned() {
             args.push(self.define(written, ty, Location { offset, attr: None }, Some(entry))?);
         }
         self.body.add_args(entry, &args);
@@ -189,7 +205,10 @@ impl<'s> Reader<'_, 's, '_> {
             if self.cursor.peek() == b'!' {
                 self.keep_attachment()?;
             } else if let Some(index) = self.keep_one_of(&["personality", "prefix", "prologue"]) {
-                let value = self.keep_typed_constant()?;
+                let value = self.ty().and_then(|ty| self.constant(ty))?;
+                if self.is_for_reprint {
+                    self.writer().typed(value);
+                }
                 let function = self.body.defining_op(value).and_then(|op| self.body.attr(op, "global_name"));
                 if index == 0 && !std::mem::replace(&mut has_personality, true) {
                     function.into_iter().for_each(|function| self.set(self.keys.personality, function));
@@ -265,7 +284,7 @@ impl<'s> Reader<'_, 's, '_> {
         } else if space != 0 {
             self.set_int(self.keys.address_space, Type::I32, space.into());
         }
-        Ok(Head { kind, ident, name, ty, space, is_external, params: SmallVec::new() })
+        Ok(Head { kind, ident, name, ty, space, is_external, params: Vec::new(), attrs: Vec::new(), end: 0 })
     }
 
     /// The address space of what an alias points to, found from types alone.
@@ -305,7 +324,7 @@ impl<'s> Reader<'_, 's, '_> {
                 ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_address_dyninit", "sanitize_memtag"];
             if self.cursor.peek() == b'!' {
                 self.keep_attachment()?;
-            } else if self.keep_one_of(&sanitizers).is_none() && !self.placement_clause(&head)? {
+            } else if self.keep_one_of(&sanitizers).is_none() && !self.placement_clause(head)? {
                 return Err(self.cursor.expected("a property of a global, such as 'align'"));
             }
         }

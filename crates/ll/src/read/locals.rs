@@ -125,6 +125,20 @@ impl<'s> Reader<'_, 's, '_> {
 
     #[inline(always)]
     fn lookup(&mut self, ty: Type) -> Result<(Value, bool, Option<Block>)> {
+        let before = self.cursor;
+        if let Some(number) = self.cursor.numeric_ident(1)
+            && let Some(&Some(Local { entity: Entity::Value(value), is_defined, home, .. })) =
+                self.locals.numbered.get(number as usize)
+            && self.body.ty(value) == ty
+        {
+            return Ok((value, is_defined, home));
+        }
+        self.cursor = before;
+        self.lookup_any(ty)
+    }
+
+    #[inline(never)]
+    fn lookup_any(&mut self, ty: Type) -> Result<(Value, bool, Option<Block>)> {
         let (start, ident) = (self.cursor.offset(), self.cursor.ident()?);
         match self.locals.slot(&ident) {
             &mut Some(Local { entity: Entity::Value(value), is_defined, home, offset }) => {
@@ -158,7 +172,7 @@ impl<'s> Reader<'_, 's, '_> {
     }
 
     /// Defines a value that may be used in `home` from now on. The caller must make it a result or an argument.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(
         &mut self,
         written: Written<'s>,

@@ -63,6 +63,14 @@ impl Reader<'_, '_, '_> {
     /// Reads `, align N`, if it is there.
     #[inline]
     fn optional_alignment(&mut self) -> Result<bool> {
+        if let Some(
+            [b',', b' ', b'a', b'l', b'i', b'g', b'n', b' ', digit @ (b'1' | b'2' | b'4' | b'8'), b'\n' | b','],
+        ) = self.cursor.rest().first_chunk()
+        {
+            self.set_int(self.keys.alignment, Type::I64, (digit - b'0').into());
+            self.cursor.advance(", align 8".len());
+            return Ok(true);
+        }
         let found = self.cursor.eat_operand_comma();
         if found {
             self.alignment_clause()?;

@@ -28,13 +28,14 @@ use inreg_ir::{Attr, AttrKind, Block, Body, Context, Location, Name, NamedAttr, 
 use rustc_hash::FxHashMap;
 
 use self::attributes::AttributeSet;
+pub(crate) use self::globals::Head;
 use self::locals::Locals;
 use crate::block_addresses::BlockAddress;
 use crate::cursor::{Cursor, Result, Span, error_at};
 use crate::prelude::Prelude;
 use crate::print::{Writer, write_string};
 use crate::spelling::{Mention, Mentioned, Spelling};
-use crate::types::Pointers;
+use crate::types::{Pointers, view};
 use crate::vocabulary::{CommonTypes, Keys};
 
 /// How deep types, constants and metadata may nest.
@@ -81,6 +82,7 @@ struct Memo<'s> {
     type_attrs: IdMap<Type, Attr>,
     names: FxHashMap<&'s [u8], Name>,
     attribute_sets: FxHashMap<&'s [u8], AttributeSet>,
+    only_noundef: Option<AttributeSet>,
     function_attrs: FxHashMap<Attr, Vec<NamedAttr>>,
     arrays: FxHashMap<Box<[Attr]>, Attr>,
     dense_arrays: [FxHashMap<Box<[i64]>, Attr>; 2],
@@ -279,7 +281,7 @@ impl Reader<'_, '_, '_> {
 impl<'cx> Reader<'_, '_, 'cx> {
     #[inline]
     fn view(&self, ty: Type) -> LlvmType<'cx> {
-        LlvmType::of(self.cx, ty)
+        if ty == self.common.pointer { LlvmType::POINTER } else { view(self.cx, ty) }
     }
 
     #[cold]

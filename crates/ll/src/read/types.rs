@@ -13,6 +13,8 @@ use crate::scan::Item;
 use crate::types::{float_bits, map_parts};
 
 const MAX_INT_WIDTH: u64 = 1 << 23;
+/// A name for anything but a struct is spelled out when it is printed, so a chain of them could double at each link.
+const MAX_ABBREVIATED: usize = 4096;
 const MAX_ADDRESS_SPACE: u64 = (1 << 24) - 1;
 
 impl<'p> Reader<'p, '_, '_> {
@@ -139,6 +141,10 @@ impl<'p> Reader<'p, '_, '_> {
                 Ok(LlvmType::Struct { name: Some(named.name), packed, fields }.intern(self.cx))
             }
             _ if is_struct => Err(self.wrong_type(start, ty, "a struct")),
+            _ if self.show(ty).len() > MAX_ABBREVIATED => Err(error_at(
+                start,
+                format!("only a struct's name may stand for more than {MAX_ABBREVIATED} bytes of type"),
+            )),
             _ => Ok(ty),
         }
     }
@@ -228,10 +234,11 @@ impl<'p> Reader<'p, '_, '_> {
     fn base_type(&mut self) -> Result<Type> {
         match self.cursor.peek() {
             b'%' => {
-                let named = self.named_type()?;
+                let (start, named) = (self.cursor.offset(), self.named_type()?);
                 if let Some(&reduced) = named.reduced.get() {
                     return Ok(reduced);
                 }
+                check(named.definition <= start, start, "only a struct may be named before it is defined")?;
                 let reduced = self.read_at(named.definition, Self::reduced_type)?;
                 Ok(*named.reduced.get_or_init(|| reduced))
             }

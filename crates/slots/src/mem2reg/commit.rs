@@ -29,8 +29,8 @@ impl Function {
                 Outlet::Arguments(block) => {
                     body.add_args(block, &outputs);
                     // A terminator that must lead its block, like LLVM's `catchswitch`, leaves no room for observers.
-                    let point @ Point::Before(_) = body.start_of(block) else { continue };
-                    point
+                    let Point::Before(first) = body.start_of(block) else { continue };
+                    Point::Before(first)
                 }
                 Outlet::Results(op) => {
                     body.add_results(op, &outputs);
