@@ -25,9 +25,9 @@ impl Round<'_, '_> {
 
     fn forward_to(&mut self, load: &Access) {
         let (site, transfer, index) = (load.site, load.plain(), &self.prover.index);
-        let has_candidate = index.last_at(transfer.address, 0..site.position).is_some()
-            || index.rival(site, Mode::Write, Scope::ROOT, 0..site.position, Direction::Backward).is_some();
-        if !has_candidate {
+        let earlier = || 0..site.position;
+        let is_repeat = index.last_at(transfer.address, earlier()).is_some();
+        if !is_repeat && index.rival(site, Mode::Write, Scope::ROOT, earlier(), Direction::Backward).is_none() {
             return;
         }
         match self.decide(|round| round.trace(site, load.op)) {

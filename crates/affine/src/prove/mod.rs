@@ -1,6 +1,6 @@
 //! Proofs about a [`Model`]: that two accesses never meet, or that some accesses cover another.
 //!
-//! The cheap tests come first: aliasing, constant differences, intervals. What they leave goes to the Omega test.
+//! The cheap tests come first: aliasing, constant differences, intervals, common divisors. What they leave goes to the Omega test.
 //! All work is paid from a budget that grows with each decision that a pass makes, so a pass is linear in the size
 //! of the function whatever the input. A proof that cannot be paid for fails.
 
@@ -24,7 +24,7 @@ use crate::model::{Access, Mode, Model, Site};
 use crate::refusal::Obstacle;
 
 /// What each decision adds to the budget, and the most that can be saved up, in the solver's steps.
-const ALLOWANCE: u64 = 20_000;
+const ALLOWANCE: u64 = 10_000;
 const MOST_BUDGET: u64 = 4_000_000;
 /// What it costs to look at one access or scope.
 const VISIT: u64 = 20;
@@ -149,7 +149,7 @@ impl<'m> Prover<'m> {
         problem.solve(None, &mut self.solver, &mut self.budget) == Answer::Empty
     }
 
-    /// Whether some subscripts differ by a constant, or have intervals that do not meet.
+    /// Whether some subscripts differ by a constant, have intervals that do not meet, or fail the GCD test.
     fn are_plainly_apart(&self, a: &AddressInfo, b: &AddressInfo, shared: Scope) -> bool {
         dimensions(a, b).any(|(dim, [a_extent, b_extent])| {
             let (a, b) = (&a.subscripts[dim], &b.subscripts[dim]);
@@ -161,7 +161,11 @@ impl<'m> Prover<'m> {
                 let (a, b) = (self.vars.interval(a), self.vars.interval(b));
                 (b.least.saturating_sub(a.most), b.most.saturating_sub(a.least))
             };
-            least >= a_extent || most <= -b_extent
+            let divisor =
+                || a.terms.iter().chain(&b.terms).fold(0, |divisor, term| gcd(divisor, term.1.unsigned_abs()));
+            let is_off_lattice =
+                || a_extent == 1 && b_extent == 1 && !a.constant.abs_diff(b.constant).is_multiple_of(divisor());
+            least >= a_extent || most <= -b_extent || is_off_lattice()
         })
     }
 
@@ -200,6 +204,10 @@ impl<'m> Prover<'m> {
     ) -> Result<(), Obstacle> {
         self.first_conflict(site, mode, range, relation, matters).map_or(Ok(()), |conflict| Err(conflict.1))
     }
+}
+
+fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 /// Each dimension of two addresses that are comparable, with their extents in it.
