@@ -85,6 +85,10 @@ pub(crate) fn separate_passes(
         };
         pipeline.append(text.parse().map_err(|error: inreg::PipelineError| Failure::Usage(error.to_string()))?);
     }
+    // The default pass must be in place before its options are set.
+    if pipeline.is_empty() && command.get_name() == "explain" {
+        pipeline = "promote".parse().expect("the table has this pass");
+    }
     for (name, value) in options {
         pipeline.set_option(name, &value).map_err(|error| Failure::Usage(error.to_string()))?;
     }

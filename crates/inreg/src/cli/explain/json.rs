@@ -49,7 +49,7 @@ fn site(out: &mut impl Write, before: &str, listing: &Listing<'_>, site: &Site) 
     Ok(())
 }
 
-fn string(out: &mut impl Write, before: &str, text: &str) -> io::Result<()> {
+pub(super) fn string(out: &mut impl Write, before: &str, text: &str) -> io::Result<()> {
     out.write_all(before.as_bytes())?;
     Ok(serde_json::to_writer(out, text)?)
 }

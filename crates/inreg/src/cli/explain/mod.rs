@@ -1,5 +1,6 @@
 //! `inreg explain`.
 
+mod dependences;
 mod dot;
 mod json;
 mod listing;
@@ -9,9 +10,11 @@ use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use inreg::{Outcome, Pipeline, Remark};
+use inreg::ir::{Body, Op, Traits};
+use inreg::{Language, Outcome, Pipeline, Remark};
 use inreg_base::did_you_mean;
 
+use self::dependences::Dependences;
 use self::listing::Listing;
 use crate::failure::Failure;
 use crate::input::Input;
@@ -41,23 +44,29 @@ pub(crate) struct Explain {
     /// Draw only this slot
     #[arg(long, value_name = "NAME", requires = "dot")]
     slot: Option<String>,
+    /// List the dependences between the accesses of the input, and run no pass
+    #[arg(long, conflicts_with = "dot")]
+    dependences: bool,
 }
 
 impl Explain {
-    pub(crate) fn run(&self, mut pipeline: Pipeline) -> Result<(), Failure> {
+    pub(crate) fn run(&self, pipeline: Pipeline) -> Result<(), Failure> {
         let input = Input::read(&self.source.file)?;
         let (cx, mut options) = (self.source.dialects.context()?, self.source.options(&input));
+        let parse = |language: Option<Language>| {
+            let language = language.unwrap_or_else(|| Language::detect(input.text()));
+            inreg::parse_as(cx, input.text(), language).map_err(|error| input.report(&error, 0))
+        };
         if let Some(name) = self.function_name().filter(|_| self.dot) {
-            let language = options.language.unwrap_or_else(|| inreg::Language::detect(input.text()));
-            let module = inreg::parse_as(cx, input.text(), language).map_err(|error| input.report(&error, 0))?;
+            let module = parse(options.language)?;
             let (listing, function) = (Listing::new(&input), find_function(&module.body, name)?);
             let drawing = dot::Drawing::new(&module.body, &listing, function, self.slot.as_deref())?;
             return output::write(&self.output, |out| drawing.write(out));
         }
-        options.remarks = true;
-        if pipeline.is_empty() {
-            pipeline = "promote".parse().expect("the table has this pass");
+        if self.dependences {
+            return self.list_dependences(&parse(options.language)?.body, &input, &pipeline);
         }
+        options.remarks = true;
         let done = inreg::optimize(cx, input.text(), &pipeline, &options).map_err(|error| input.report(&error, 0))?;
         let mut remarks = done.report.remarks;
         if let Some(name) = self.function_name() {
@@ -78,16 +87,34 @@ impl Explain {
         })
     }
 
+    fn list_dependences(&self, body: &Body<'_>, input: &Input, pipeline: &Pipeline) -> Result<(), Failure> {
+        let functions = match self.function_name() {
+            Some(name) => vec![find_function(body, name)?],
+            None => body.walk_all().filter(|&op| body.has(op, Traits::FUNCTION)).collect(),
+        };
+        let mut options = inreg::dependence::Options::default();
+        options.assume_no_alias = pipeline.turns_on("assume-no-alias");
+        let dependences = Dependences { body, functions, options, listing: &Listing::new(input) };
+        output::write(&self.output, |out| {
+            let mut out = BufWriter::new(out);
+            if self.json { dependences.write_json(&mut out) } else { dependences.write_text(&mut out) }?;
+            out.flush()
+        })
+    }
+
     fn function_name(&self) -> Option<&str> {
         self.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name))
     }
 }
 
-fn find_function(body: &inreg::ir::Body<'_>, name: &str) -> Result<inreg::ir::Op, Failure> {
-    let name_of = |op| str::from_utf8(body.cx().as_string(body.attr(op, "sym_name")?)?).ok();
+fn name_of<'a>(body: &'a Body<'_>, op: Op) -> Option<&'a str> {
+    str::from_utf8(body.cx().as_string(body.attr(op, "sym_name")?)?).ok()
+}
+
+fn find_function(body: &Body<'_>, name: &str) -> Result<Op, Failure> {
     let items = body.items();
-    items.iter().copied().find(|&op| name_of(op) == Some(name)).ok_or_else(|| {
-        let nearest = did_you_mean(name, items.iter().filter_map(|&op| name_of(op)));
+    items.iter().copied().find(|&op| name_of(body, op) == Some(name)).ok_or_else(|| {
+        let nearest = did_you_mean(name, items.iter().filter_map(|&op| name_of(body, op)));
         Failure::Message(format!("there is no function '{name}'{nearest}"))
     })
 }
