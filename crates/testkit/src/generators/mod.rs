@@ -3,6 +3,7 @@
 //! What a program computes is passed to functions that are only declared, so the checker sees each value
 //! where it arises, unwritten bits and all, and not just a sum in which one mistake could hide another.
 
+mod affine;
 mod arithmetic;
 mod cfg;
 mod llvm;
@@ -22,6 +23,7 @@ pub struct Generator {
 
 /// Every generator.
 pub static GENERATORS: &[Generator] = &[
+    Generator { name: "affine", generate: affine::generate },
     Generator { name: "memref", generate: |choices| memref::generate(choices, memref::Focus::Slots) },
     Generator { name: "memref-views", generate: |choices| memref::generate(choices, memref::Focus::Views) },
     Generator { name: "llvm", generate: |choices| llvm::generate(choices, llvm::Syntax::Dialect, llvm::Focus::Slots) },
