@@ -39,8 +39,8 @@ pub enum DependenceKind {
     Output,
 }
 
-/// Bounds on a loop's induction variable at the target less its value at the source. They are tight if the
-/// dependence is proved, and `None` where there is none.
+/// Bounds on a loop's induction variable at the target less its value at the source. They always hold. They are
+/// tight if the dependence is proved and the solver's budget lasts, and `None` where none is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Distance {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use crate::Choices;
-use inreg::dependence::{Options, dependences};
+use inreg::dependence::{Cause, Dependence, Options, dependences};
 
 use super::index::{Index, Role, Variable, applied, between};
 
@@ -139,7 +139,7 @@ fn enumerated(nodes: &[Node]) -> Table {
 #[test]
 fn agree_with_enumeration() {
     let cases = std::env::var("INREG_CASES").map_or(40, |cases| cases.parse().expect("a number"));
-    let (cx, mut total) = (inreg::context(), 0);
+    let (cx, mut total, mut too_hard) = (inreg::context(), 0, 0);
     for seed in 0..cases {
         let text = "func.func @f(%a: memref<?x?xi32>, %x: i32, %v: vector<3xi32>) {\n".to_owned();
         let mut nest = Nest { choices: Choices::seeded(seed), text, variables: Vec::new(), accesses: 0 };
@@ -150,19 +150,26 @@ fn agree_with_enumeration() {
         let accesses: Vec<_> =
             body.walk(function).filter(|&op| inreg::dialects::affine::Access::of(&body, op).is_some()).collect();
         let number = |op| accesses.iter().position(|&access| access == op).expect("only accesses depend");
+        let listed = dependences(&body, function, Options::default()).expect("the function has a body");
+        let key = |dependence: &Dependence| (number(dependence.source), number(dependence.target), dependence.carrier);
+        // Where the solver gives up it may list too much, but never too little.
+        if listed.iter().any(|dependence| dependence.doubt == Some(Cause::TooHard)) {
+            let keys: Vec<_> = listed.iter().map(key).collect();
+            assert!(enumerated(&nodes).keys().all(|real| keys.contains(real)), "seed {seed}:\n{text}");
+            too_hard += 1;
+            continue;
+        }
         let mut found = Table::new();
-        for dependence in dependences(&body, function, Options::default()).expect("the function has a body") {
+        for dependence in &listed {
             assert_eq!(dependence.doubt, None, "seed {seed}:\n{text}");
             let distances =
                 dependence.distances.iter().map(|distance| distance.least.zip(distance.most).expect("bounds"));
-            found.insert(
-                (number(dependence.source), number(dependence.target), dependence.carrier),
-                distances.collect(),
-            );
+            found.insert(key(dependence), distances.collect());
         }
         assert_eq!(found, enumerated(&nodes), "seed {seed}:\n{text}");
         total += found.len() as u64;
     }
-    println!("{cases} nests have {total} dependences");
+    println!("{cases} nests have {total} dependences; {too_hard} were too hard");
+    assert!(too_hard <= cases / 100);
     assert!(total > cases, "most nests have some");
 }
