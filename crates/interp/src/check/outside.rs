@@ -160,7 +160,7 @@ impl<'a> Outside<'a> {
                     pointers.is_some_and(|pointers| pointers.range(at.saturating_sub(word - 1)..=at).next().is_some());
                 let is_in_memref = is_pointer
                     || (snapshot.roots[root].value.layout.scalar().is_none() && !bytes.tags(at..at + 1).is_empty());
-                if at % 4 == 0 && self.seed % 2 == 0 && !is_in_memref {
+                if at % 4 == 0 && self.seed.is_multiple_of(2) && !is_in_memref {
                     changes.push((root, offset, rng.u8(..4)));
                 } else if bytes.word(at, 1, false).unwritten == 0xFF {
                     changes.push((root, offset, 0));

@@ -25,7 +25,7 @@ pub(super) struct Excluded(u64);
 
 impl Excluded {
     pub(super) fn new(nan: bool, infinite: bool) -> Self {
-        Self(u64::from(nan) * class::NAN | u64::from(infinite) * class::INFINITE)
+        Self((u64::from(nan) * class::NAN) | (u64::from(infinite) * class::INFINITE))
     }
 
     fn any(self, kind: FloatKind, floats: &[u128]) -> bool {

@@ -104,7 +104,7 @@ impl Writer<'_> {
         let number = self.names;
         self.define(match ty {
             "f32" => format!("arith.constant {number}.5 : f32"),
-            "i1" => format!("arith.constant {}", number % 2 == 0),
+            "i1" => format!("arith.constant {}", number.is_multiple_of(2)),
             "vector<2xi32>" => format!("arith.constant dense<[{number}, -{number}]> : {ty}"),
             _ => format!("arith.constant {} : {ty}", number % 100 + 10),
         })
