@@ -186,7 +186,8 @@ pub trait SafeSlotAccess: Send + Sync {
 
 /// A [`SafeSlotAccess`] that can do its work on the pieces of a slot. It has at most one result, and no edges.
 ///
-/// An op that a [`PromotableOp`](crate::PromotableOp) erases or detaches needs no implementation.
+/// An op that a [`PromotableOp`](crate::PromotableOp) erases or detaches needs no implementation. One that
+/// observes may have one, to tell the pieces, without being a `SafeSlotAccess`.
 pub trait DestructurableAccessor: Send + Sync {
     /// Builds what the op does from accesses to the pieces, and returns what replaces its result. The engine then
     /// removes it. A write to a gap between pieces is left out.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use inreg_base::IdMap;
 use inreg_ir::{Body, Op, Symbols, Value};
+use smallvec::SmallVec;
 
 use super::{Obstacle, Slot};
 use crate::users::Users;
@@ -22,6 +23,8 @@ pub(super) struct Subject<'a> {
 /// An op that touches the slot's contents, or marks it.
 pub(super) struct Accessor {
     pub(super) op: Op,
+    /// Whether it can do its work on pieces.
+    pub(super) rewires: bool,
     /// Its part of `Reach::operands`.
     operands: Range<usize>,
     /// Its part of `Reach::slices`.
@@ -40,6 +43,8 @@ pub(super) struct Reach {
     /// The pointers that may be into the slot, but have no one view, and the first op that makes one.
     pub(super) obscured: Vec<Value>,
     pub(super) obscurer: Option<Obstacle>,
+    /// An op that needs the slot as it is, but only reads it.
+    pub(super) reader: Option<Obstacle>,
     /// For the whole function, the slot that each pointer was last found to address.
     pub(super) owners: IdMap<Value, Slot>,
     operands: Vec<(usize, View)>,
@@ -60,7 +65,7 @@ impl Reach {
         self.detached.clear();
         self.held.clear();
         self.obscured.clear();
-        self.obscurer = None;
+        (self.obscurer, self.reader) = (None, None);
         self.unvisited.clear();
         self.visited.clear();
         self.unvisited.push((subject.slot.memory.pointer, Some(subject.slot.view.clone())));
@@ -85,6 +90,39 @@ impl Reach {
         &self.accessors[self.accessors.partition_point(|accessor| accessor.slices.end <= slice)]
     }
 
+    /// Whether the obscured pointers, and those that are made from them, are only read through.
+    pub(super) fn only_reads_obscured(&mut self, body: &mut Body<'_>, users: &Users<Op>, subject: Subject<'_>) -> bool {
+        let (interfaces, mut slices) = (subject.interfaces, Vec::new());
+        while let Some(value) = self.obscured.pop() {
+            for op in users.of(value) {
+                if body.block_of(op).is_none() {
+                    continue;
+                }
+                body.refresh(op);
+                let mut made: SmallVec<[Value; 2]> = receivers(body, op, value).collect();
+                for operand in positions(body, op, value) {
+                    if let Some(interface) = interfaces.safe_access(body, op) {
+                        // Where it points has no bearing on whether the op writes.
+                        let operands = [(operand, subject.slot.view.clone())];
+                        slices.clear();
+                        let asked = interface.slices(body, access(subject, op, &operands), &mut slices);
+                        if asked.is_err() || slices.is_empty() || slices.iter().any(|slice| slice.writes) {
+                            return false;
+                        }
+                    } else if interfaces.slot_view(body, op).is_some()
+                        || removal(body, interfaces, subject.slot.memory, op, operand).is_ok()
+                    {
+                        made.extend_from_slice(body.results(op));
+                    } else {
+                        return false;
+                    }
+                }
+                self.obscured.extend(made.into_iter().filter(|&made| self.visited.insert(made, ()).is_none()));
+            }
+        }
+        true
+    }
+
     fn visit(
         &mut self,
         body: &Body<'_>,
@@ -93,16 +131,13 @@ impl Reach {
         value: Value,
         view: Option<&View>,
     ) -> Result<(), Obstacle> {
-        for &edge in body.edges(op) {
-            for (_, &argument) in
-                body.edge_args(edge).iter().zip(body.args(edge.target)).filter(|pair| *pair.0 == value)
-            {
-                view.ok_or(Obstacle { cause: Cause::Escapes, blocker: op })?;
-                self.obscure(argument, Obstacle { cause: Cause::Escapes, blocker: op });
-            }
+        for argument in receivers(body, op, value) {
+            let obstacle = Obstacle { cause: Cause::Escapes, blocker: op };
+            view.ok_or(obstacle)?;
+            self.obscure(argument, obstacle);
         }
         let interfaces = subject.interfaces;
-        for operand in (0..body.operands(op).len()).filter(|&index| body.operands(op)[index] == value) {
+        for operand in positions(body, op, value) {
             match (view, interfaces.slot_view(body, op)) {
                 (Some(view), _) if interfaces.safe_access(body, op).is_some() => {
                     self.held.push((op, operand, view.clone()));
@@ -114,6 +149,10 @@ impl Reach {
                 },
                 _ => match removal(body, interfaces, subject.slot.memory, op, operand)? {
                     Removal::Alias => self.erase(body, op, view.cloned()),
+                    Removal::Observe if interfaces.accessor(body, op).is_some() => {
+                        self.held.extend(view.map(|view| (op, operand, view.clone())));
+                        self.erase(body, op, None);
+                    }
                     Removal::Erase | Removal::Observe => self.erase(body, op, None),
                     Removal::Detach => self.detached.push((op, operand)),
                 },
@@ -148,21 +187,39 @@ impl Reach {
         for held in self.held.chunk_by(|a, b| a.0 == b.0) {
             let (op, first_operand, first_slice) = (held[0].0, self.operands.len(), self.slices.len());
             self.operands.extend(held.iter().map(|(_, operand, view)| (*operand, view.clone())));
-            let interface = subject.interfaces.safe_access(body, op).expect("it was listed as an access");
-            let asked = interface.slices(body, access(subject, op, &self.operands[first_operand..]), &mut self.slices);
-            asked.or_else(|cause| Obstacle::at(op, cause))?;
+            if let Some(interface) = subject.interfaces.safe_access(body, op) {
+                let access = access(subject, op, &self.operands[first_operand..]);
+                interface.slices(body, access, &mut self.slices).or_else(|cause| Obstacle::at(op, cause))?;
+            }
+            let rewires = subject.interfaces.accessor(body, op).is_some();
+            if !rewires {
+                self.reader.get_or_insert(Obstacle { cause: Cause::Escapes, blocker: op });
+            }
             for slice in &mut self.slices[first_slice..] {
                 if slice.range.end > subject.slot.size {
                     return Obstacle::at(op, Cause::OutOfBounds);
+                } else if slice.writes && !rewires {
+                    return Obstacle::at(op, Cause::Escapes);
                 } else if let Some(cause) = concurrency(body, subject, op, slice.writes) {
                     slice.cohesion = Cohesion::Pinned(cause);
                 }
             }
             let (operands, slices) = (first_operand..self.operands.len(), first_slice..self.slices.len());
-            self.accessors.push(Accessor { op, operands, slices });
+            self.accessors.push(Accessor { op, rewires, operands, slices });
         }
         Ok(())
     }
+}
+
+/// The indices of the operands that are `value`.
+fn positions(body: &Body<'_>, op: Op, value: Value) -> impl Iterator<Item = usize> {
+    body.operands(op).iter().zip(0..).filter(move |pair| *pair.0 == value).map(|pair| pair.1)
+}
+
+/// The block arguments that a terminator passes `value` to.
+fn receivers(body: &Body<'_>, op: Op, value: Value) -> impl Iterator<Item = Value> {
+    let passed = body.edges(op).iter().flat_map(|&edge| body.edge_args(edge).iter().zip(body.args(edge.target)));
+    passed.filter(move |pair| *pair.0 == value).map(|pair| *pair.1)
 }
 
 fn access<'a>(subject: Subject<'a>, op: Op, operands: &'a [(usize, View)]) -> SlotAccess<'a> {

@@ -83,7 +83,7 @@ enum State {
     Blocked(Obstacle),
     /// Its accesses leave nothing to split off, for as long as they are all the same.
     Whole(Obstacle),
-    /// Nothing more can be done.
+    /// mem2reg refused it.
     Kept(Obstacle),
     Gone,
 }
@@ -263,7 +263,17 @@ impl Sroa {
             return self.block(body, id, obstacle);
         }
         if let Some(obstacle) = self.reach.obscurer {
-            self.unfold(body, interface, subject, obstacle);
+            let Err(obstacle) = self.unfold(body, interface, subject, obstacle) else { return };
+            if !self.reach.only_reads_obscured(body, &self.users, subject) {
+                return self.block(body, id, obstacle);
+            }
+            self.reach.reader = Some(obstacle);
+        }
+        if let Some(reader) = self.reach.reader {
+            self.block(body, id, reader);
+            if self.partition.make(body, interface, subject, &self.reach).is_ok() && !self.partition.pieces.is_empty() {
+                self.rewire(body, interface, subject);
+            }
         } else if let Err(obstacle) = self.partition.make(body, interface, subject, &self.reach) {
             self.slots[id].state = State::Whole(obstacle);
         } else if self.is_plain(body, subject) {
@@ -291,7 +301,6 @@ impl Sroa {
         let is_direct =
             |op| subject.interfaces.mem_op(body, op).is_some() || subject.interfaces.promotable_op(body, op).is_some();
         matches!(&*self.partition.pieces, [only] if only.element_type.is_ok())
-            && self.partition.reader.is_none()
             && self.reach.erased.is_empty()
             && self.reach.slices.iter().all(|slice| slice.range.start == 0 && slice.content == content)
             && self.reach.accessors.iter().all(|accessor| is_direct(accessor.op) && accessor.slices.len() <= 1)

@@ -34,8 +34,6 @@ pub(super) struct Planned {
 #[derive(Default)]
 pub(super) struct Partition {
     pub(super) pieces: Vec<Planned>,
-    /// An op that only reads, and needs the slot as it is. The pieces are then copies, which spare its loads.
-    pub(super) reader: Option<Obstacle>,
     /// Whether some piece is both copied into and out of. Splitting the other memory first may tell its type.
     pub(super) passes_through: bool,
     /// The indices of the slices that count.
@@ -54,8 +52,8 @@ impl Partition {
         subject: Subject<'_>,
         reach: &Reach,
     ) -> Result<(), Obstacle> {
-        self.select_slices(body, subject, reach)?;
-        self.cut(&reach.slices);
+        self.select_slices(reach);
+        self.cut(reach);
         self.find_overlaps(reach)?;
         self.pieces.clear();
         self.passes_through = false;
@@ -76,7 +74,7 @@ impl Partition {
                 chosen.or_else(|cause| Obstacle::at(reach.accessor_of(overlaps[0].1).op, cause))
             });
             // A second copy from the same memory would cost more than the loads that it spares.
-            if self.reader.is_some() && (element_type.is_err() || is_copied(true)) {
+            if reach.reader.is_some() && (element_type.is_err() || is_copied(true)) {
                 continue;
             }
             self.passes_through |= is_copied(true) && is_copied(false);
@@ -91,40 +89,29 @@ impl Partition {
                 _ => self.pieces.push(Planned { range, element_type }),
             }
         }
-        match (self.reader, &*self.pieces) {
-            (Some(reader), []) => Err(reader),
-            (_, [Planned { range, element_type: Err(obstacle) }]) if *range == (0..subject.slot.size) => Err(*obstacle),
+        match &*self.pieces {
+            [Planned { range, element_type: Err(obstacle) }] if *range == (0..subject.slot.size) => Err(*obstacle),
             _ => Ok(()),
         }
     }
 
-    fn select_slices(&mut self, body: &Body<'_>, subject: Subject<'_>, reach: &Reach) -> Result<(), Obstacle> {
-        self.reader = None;
+    fn select_slices(&mut self, reach: &Reach) {
         self.slices.clear();
         for accessor in &reach.accessors {
-            if subject.interfaces.accessor(body, accessor.op).is_some() {
-                self.slices.extend(accessor.slices.clone().filter(|&slice| !reach.slices[slice].range.is_empty()));
-            } else if reach.slices[accessor.slices.clone()].iter().any(|slice| slice.writes) {
-                return Obstacle::at(accessor.op, Cause::Escapes);
-            } else {
-                self.reader.get_or_insert(Obstacle { cause: Cause::Escapes, blocker: accessor.op });
-            }
-        }
-        if self.reader.is_some() {
-            // An op that copies out of the slot, or reads several parts, may as well go on reading it.
-            let is_spared = |slice: usize| {
-                reach.slices[slice].content != Content::Copy && reach.accessor_of(slice).slices.len() == 1
+            // Beside a reader, an op that copies out of the slot or reads several parts may as well go on reading it.
+            let counts = |slice: &Slice| {
+                reach.reader.is_none() || slice.writes || (slice.content != Content::Copy && accessor.slices.len() == 1)
             };
-            self.slices.retain(|&slice| reach.slices[slice].writes || is_spared(slice));
+            let counts = |&slice: &usize| !reach.slices[slice].range.is_empty() && counts(&reach.slices[slice]);
+            self.slices.extend(accessor.slices.clone().filter(|_| accessor.rewires).filter(counts));
         }
-        Ok(())
     }
 
-    fn cut(&mut self, all: &[Slice]) {
-        let slices = self.slices.iter().map(|&slice| &all[slice]);
+    fn cut(&mut self, reach: &Reach) {
+        let slices = self.slices.iter().map(|&slice| &reach.slices[slice]);
         // A load that is forwarded cannot be left half done.
         let is_whole =
-            |slice: &&Slice| slice.cohesion != Cohesion::Divisible || (self.reader.is_some() && !slice.writes);
+            |slice: &&Slice| slice.cohesion != Cohesion::Divisible || (reach.reader.is_some() && !slice.writes);
         self.whole.clear();
         self.whole.extend(slices.clone().filter(is_whole).map(|slice| slice.range.clone()));
         self.whole.sort_unstable_by_key(|range| range.start);

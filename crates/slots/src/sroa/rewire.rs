@@ -1,4 +1,7 @@
 //! Carries out the partition of one slot.
+//!
+//! A slot with a [reader](super::follow::Reach::reader) stays, with all that writes it. Its pieces are then copies:
+//! they are written too, and its loads go to them.
 
 use inreg_ir::{Body, Builder, Op};
 
@@ -14,7 +17,7 @@ impl Sroa {
         allocation: &dyn DestructurableAllocation,
         subject: Subject<'_>,
     ) {
-        let (op_count, interfaces, reader) = (body.op_count(), subject.interfaces, self.partition.reader);
+        let (op_count, interfaces, reader) = (body.op_count(), subject.interfaces, self.reach.reader);
         self.pieces.clear();
         for planned in &self.partition.pieces {
             let (range, element_type) = (planned.range.clone(), planned.element_type.ok());
@@ -51,8 +54,8 @@ impl Sroa {
                 interface.detach(&mut Builder::before(body, op), used);
             }
             self.reach.erased.iter().chain([&subject.allocation]).for_each(|&op| body.remove(op));
+            self.slots[subject.id].state = State::Gone;
         }
-        self.slots[subject.id].state = reader.map_or(State::Gone, State::Kept);
         gone.into_iter().for_each(|op| self.remove(body, op));
         self.adopt(body, subject, op_count);
     }

@@ -68,21 +68,18 @@ impl Sroa {
         interface: &dyn DestructurableAllocation,
         subject: Subject<'_>,
         obstacle: Obstacle,
-    ) {
+    ) -> Result<(), Obstacle> {
         let Self { reach, users, predecessors, may_branch, .. } = self;
         // One access becomes several, which only pays if the slot then goes.
         if reach.slices.iter().any(|slice| matches!(slice.cohesion, Cohesion::Pinned(_))) {
-            return self.block(body, subject.id, obstacle);
+            return Err(obstacle);
         }
         let (allocation, slot, op_count) = (subject.allocation, subject.id, body.op_count());
         let around = Surroundings { allocation, slot, obstacle, may_branch: *may_branch, reach, users, predecessors };
-        match interface.unfold(body, around) {
-            Err((blocker, cause)) => self.block(body, slot, Obstacle { cause, blocker }),
-            Ok(()) => {
-                self.adopt(body, subject, op_count);
-                self.slots[slot].generation += 1;
-                self.enqueue(slot);
-            }
-        }
+        interface.unfold(body, around).or_else(|(blocker, cause)| Obstacle::at(blocker, cause))?;
+        self.adopt(body, subject, op_count);
+        self.slots[slot].generation += 1;
+        self.enqueue(slot);
+        Ok(())
     }
 }

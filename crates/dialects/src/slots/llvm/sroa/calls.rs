@@ -31,7 +31,7 @@ impl SafeSlotAccess for Call {
 }
 
 /// The attributes of a parameter, among those of a call or a function.
-pub(super) fn parameter(cx: &Context, attrs: &[NamedAttr], index: usize) -> Option<Attr> {
+fn parameter(cx: &Context, attrs: &[NamedAttr], index: usize) -> Option<Attr> {
     cx.as_array(cx.find(attrs, "arg_attrs")?)?.get(index).copied()
 }
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use inreg_ir::{Attr, Body, Builder, Context, Type, Value};
-use inreg_slots::{Cause, DestructurableAccessor, Piece, Pieces, SafeSlotAccess, Slice, SlotAccess};
+use inreg_ir::{Attr, Builder, Context, Type, Value};
+use inreg_slots::{DestructurableAccessor, Piece, Pieces, SlotAccess};
 
 use super::super::debug::DW_OP_LLVM_FRAGMENT;
 use super::addresses::{Place, common};
@@ -15,15 +15,8 @@ const DW_OP_PLUS_UCONST: i64 = 0x23;
 /// How many typedefs and qualifiers are looked through for the size of a variable.
 const MOST_DERIVATIONS: usize = 64;
 
-/// `dbg.declare`
-#[derive(Clone)]
+/// `dbg.declare`, or the `dbg.assign` that stands for one.
 pub(super) struct Declare;
-
-impl SafeSlotAccess for Declare {
-    fn slices(&self, _: &Body<'_>, _: SlotAccess<'_>, _: &mut Vec<Slice>) -> Result<(), Cause> {
-        Ok(())
-    }
-}
 
 impl DestructurableAccessor for Declare {
     fn rewire(&self, builder: &mut Builder<'_, '_>, access: SlotAccess<'_>, pieces: Pieces<'_>) -> Option<Value> {

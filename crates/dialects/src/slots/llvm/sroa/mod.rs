@@ -21,6 +21,7 @@ use inreg_slots::{
 use self::addresses::{alignment_at, alloca_alignment, alloca_size, allocated_type, declared_type};
 use self::grains::Grains;
 use super::intrinsics::is_aggregate;
+use crate::ll;
 use crate::llvm::{self, DataLayout, Gep, LlvmType};
 
 pub(super) fn register(cx: &mut Context) {
@@ -30,8 +31,13 @@ pub(super) fn register(cx: &mut Context) {
     Interfaces::add_accessor(cx, &[llvm::INTR_MEMSET, llvm::INTR_MEMSET_INLINE], intrinsics::Fill);
     let transfers = [llvm::INTR_MEMCPY, llvm::INTR_MEMCPY_INLINE, llvm::INTR_MEMMOVE];
     Interfaces::add_accessor(cx, &transfers, intrinsics::Transfer);
-    Interfaces::add_accessor(cx, &[llvm::INTR_LIFETIME_START, llvm::INTR_LIFETIME_END], Lifetime);
-    Interfaces::add_accessor(cx, &[llvm::INTR_DBG_DECLARE], fragments::Declare);
+    Interfaces::add_safe_access(
+        cx,
+        &[llvm::INTR_LIFETIME_START, llvm::INTR_LIFETIME_END, llvm::INTR_DBG_DECLARE],
+        Marker,
+    );
+    Interfaces::add_rewiring(cx, &[llvm::INTR_LIFETIME_START, llvm::INTR_LIFETIME_END], Lifetime);
+    Interfaces::add_rewiring(cx, &[llvm::INTR_DBG_DECLARE, ll::DBG_RECORD], fragments::Declare);
     Interfaces::add_safe_access(cx, &[llvm::CALL, llvm::INVOKE], calls::Call);
 }
 
@@ -95,23 +101,24 @@ impl SlotView for Address {
     }
 }
 
-/// A marker of the start or the end of a slot's life. The pieces that stay in memory get their own.
-#[derive(Clone)]
-struct Lifetime;
+/// An op that says something about a slot, and touches none of it.
+struct Marker;
 
-impl SafeSlotAccess for Lifetime {
-    fn slices(&self, body: &Body<'_>, access: SlotAccess<'_>, _: &mut Vec<Slice>) -> Result<(), Cause> {
-        // Before LLVM 22, a marker could be for a part of a slot.
-        let size = body.int_attr(access.op, "ll.size").map_or(u64::MAX, |size| size as u64);
-        let is_whole = access.operands[0].1.offset == 0 && size >= access.slot.size;
-        if is_whole { Ok(()) } else { Err(Cause::PartialAccess) }
+impl SafeSlotAccess for Marker {
+    fn slices(&self, _: &Body<'_>, _: SlotAccess<'_>, _: &mut Vec<Slice>) -> Result<(), Cause> {
+        Ok(())
     }
 }
+
+/// A marker of the start or the end of a slot's life. The pieces that stay in memory get their own.
+struct Lifetime;
 
 impl DestructurableAccessor for Lifetime {
     fn rewire(&self, builder: &mut Builder<'_, '_>, access: SlotAccess<'_>, pieces: Pieces<'_>) -> Option<Value> {
         let kind = builder.body.kind(access.op);
-        for piece in pieces.all().iter().filter(|piece| piece.element_type.is_none()) {
+        // Before LLVM 22, a marker could be given another address than the first. It then only spoils the contents.
+        let is_for_all = access.operands[0].1.offset == 0;
+        for piece in pieces.all().iter().filter(|piece| is_for_all && piece.element_type.is_none()) {
             builder.op(kind).operands(&[piece.pointer]).build(&[]);
         }
         None
