@@ -91,7 +91,7 @@ pub struct Piece {
 
 /// The pieces of a slot, in order.
 ///
-/// There are gaps between them: where nothing reads, and where nothing writes and only copies read.
+/// There may be gaps between them: where nothing reads, and where nothing writes and only copies read.
 #[derive(Clone, Copy, Debug)]
 pub struct Pieces<'a>(pub(crate) &'a [Piece]);
 

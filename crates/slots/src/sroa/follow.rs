@@ -45,6 +45,8 @@ pub(super) struct Reach {
     pub(super) obscurer: Option<Obstacle>,
     /// An op that needs the slot as it is, but only reads it.
     pub(super) reader: Option<Obstacle>,
+    /// Whether an op, such as the declaration of a variable, wants to see the values that the slot takes.
+    pub(super) is_observed: bool,
     /// For the whole function, the slot that each pointer was last found to address.
     pub(super) owners: IdMap<Value, Slot>,
     operands: Vec<(usize, View)>,
@@ -65,7 +67,7 @@ impl Reach {
         self.detached.clear();
         self.held.clear();
         self.obscured.clear();
-        (self.obscurer, self.reader) = (None, None);
+        (self.obscurer, self.reader, self.is_observed) = (None, None, false);
         self.unvisited.clear();
         self.visited.clear();
         self.unvisited.push((subject.slot.memory.pointer, Some(subject.slot.view.clone())));
@@ -192,6 +194,11 @@ impl Reach {
                 interface.slices(body, access, &mut self.slices).or_else(|cause| Obstacle::at(op, cause))?;
             }
             let rewires = subject.interfaces.accessor(body, op).is_some();
+            self.is_observed |= self.slices.len() == first_slice
+                && matches!(
+                    removal(body, subject.interfaces, subject.slot.memory, op, held[0].1),
+                    Ok(Removal::Observe)
+                );
             if !rewires {
                 self.reader.get_or_insert(Obstacle { cause: Cause::Escapes, blocker: op });
             }

@@ -21,6 +21,7 @@
 mod follow;
 mod partition;
 mod rewire;
+mod sweep;
 mod unfold;
 
 use std::collections::VecDeque;
@@ -32,6 +33,7 @@ use rustc_hash::FxHasher;
 
 use self::follow::{Reach, Subject};
 use self::partition::Partition;
+use self::sweep::Sweep;
 pub use self::unfold::Surroundings;
 use crate::users::Users;
 use crate::{Cause, Content, Interfaces, Mem2Reg, Piece, Promotion, Refusal};
@@ -115,6 +117,7 @@ pub struct Sroa {
     reach: Reach,
     partition: Partition,
     pieces: Vec<Piece>,
+    sweep: Sweep,
     outcome: Destructuring,
 }
 
@@ -137,6 +140,7 @@ impl Sroa {
             self.split(body, interfaces, function, symbols);
             self.promote(body, interfaces, function, false);
         }
+        self.sweep.run(body, function);
         self.conclude()
     }
 
@@ -211,7 +215,8 @@ impl Sroa {
             }
         }
         for slot in self.slots.keys() {
-            if let State::Blocked(Obstacle { blocker, .. }) = self.slots[slot].state
+            if let State::Blocked(Obstacle { blocker, .. }) | State::Whole(Obstacle { blocker, .. }) =
+                self.slots[slot].state
                 && (body.block_of(blocker).is_none() || fingerprint(body, blocker) != self.slots[slot].fingerprint)
             {
                 self.enqueue(slot);
@@ -276,6 +281,7 @@ impl Sroa {
             }
         } else if let Err(obstacle) = self.partition.make(body, interface, subject, &self.reach) {
             self.slots[id].state = State::Whole(obstacle);
+            self.slots[id].fingerprint = fingerprint(body, obstacle.blocker);
         } else if self.is_plain(body, subject) {
             self.slots[id].state = State::Promotable;
         } else if self.partition.passes_through && matches!(state, State::Queued) {

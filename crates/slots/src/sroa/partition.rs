@@ -64,11 +64,14 @@ impl Partition {
                 Cohesion::Pinned(cause) => Some(Obstacle { cause, blocker: reach.accessor_of(slice).op }),
                 _ => None,
             });
-            if pinned.is_none() && !is_needed(&slices) {
-                continue;
-            }
             let is_copied =
                 |writes| slices.iter().any(|slice| slice.writes == writes && slice.content == Content::Copy);
+            let is_needed = pinned.is_some() || is_needed(&slices);
+            // A debugger may look at what nothing reads, as long as that costs no memory access.
+            let is_shown = reach.is_observed && reach.reader.is_none() && !is_copied(true) && !is_copied(false);
+            if !is_needed && !is_shown {
+                continue;
+            }
             let element_type = pinned.map_or(Ok(()), Err).and_then(|()| {
                 let chosen = allocation.piece_type(body, subject.allocation, &range, &slices);
                 chosen.or_else(|cause| Obstacle::at(reach.accessor_of(overlaps[0].1).op, cause))
@@ -79,6 +82,7 @@ impl Partition {
             }
             self.passes_through |= is_copied(true) && is_copied(false);
             match (element_type, self.pieces.last_mut()) {
+                (Err(_), _) if !is_needed => {}
                 (Err(obstacle), _) if !allocation.allows_memory_pieces() => return Err(obstacle),
                 // Nothing is gained by cutting an access between two pieces that both stay in memory.
                 (Err(_), Some(Planned { range: last, element_type: Err(_) }))

@@ -8,7 +8,7 @@ use inreg_ir::{Body, Builder, Op};
 use super::follow::Subject;
 use super::{Sroa, State};
 use crate::mem2reg::ops_since;
-use crate::{Content, DestructurableAllocation, Piece, Pieces, SlotUse};
+use crate::{Cohesion, Content, DestructurableAllocation, Piece, Pieces, Slice, SlotUse};
 
 impl Sroa {
     pub(super) fn rewire(
@@ -30,7 +30,7 @@ impl Sroa {
         for accessor in &self.reach.accessors {
             let (op, slices) = (accessor.op, &self.reach.slices[accessor.slices.clone()]);
             let Some(interface) = interfaces.accessor(body, op) else { continue };
-            let has_piece = |slice: &crate::Slice| !pieces.overlapping(&slice.range).is_empty();
+            let has_piece = |slice: &Slice| !pieces.overlapping(&slice.range).is_empty();
             let writes = slices.iter().any(|slice| slice.writes && has_piece(slice));
             let is_spared =
                 matches!(slices, [only] if !only.writes && only.content != Content::Copy && has_piece(only));
@@ -38,7 +38,13 @@ impl Sroa {
                 continue;
             }
             body.refresh(op);
+            let first = body.op_count();
             let new = interface.rewire(&mut Builder::before(body, op), self.reach.access(subject, accessor), pieces);
+            if !slices.iter().any(|slice| matches!(slice.cohesion, Cohesion::Pinned(_))) {
+                self.sweep
+                    .built
+                    .extend(ops_since(body, first).filter(|&op| interfaces.destructurable(body, op).is_none()));
+            }
             if let Some(&result) = body.results(op).first() {
                 let new = body.resolve(new.expect("an accessor with a result replaces it"));
                 body.replace(result, new);
