@@ -1,6 +1,6 @@
 ; RUN: opt -passes=sroa %s
 ; RUN: check %s -passes=sroa
-; RUN: explain %s -passes=sroa<preserve-cfg> --json
+; RUN: explain %s -passes=sroa<preserve-cfg>
 
 @other = global i32 7
 

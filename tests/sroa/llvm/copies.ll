@@ -1,5 +1,5 @@
 ; RUN: opt -passes=sroa %s
-; RUN: explain %s -passes=sroa --json
+; RUN: explain %s -passes=sroa
 target datalayout = "e-i64:64"
 
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
