@@ -7,7 +7,7 @@
 
 func.func @main() -> (i32, i64, i32) {
   %c1 = arith.constant 1 : index
-  %seven = arith.constant 7 : i32
+  %seven = toy.number 7 : i32
   %byte = arith.constant 9 : i8
   %s = toy.var : <!outer>
   %direct = toy.member %s[1, 1, 0] : <!outer> to <i32>

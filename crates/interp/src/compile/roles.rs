@@ -2,7 +2,7 @@
 
 use inreg_dialects::{llvm, ub};
 use inreg_ir::decl::{Address, Counter, Part, RoleKind};
-use inreg_ir::{Op, OpKind, Type, TypeKind};
+use inreg_ir::{Op, OpKind, Traits, Type, TypeKind};
 
 use super::flow::Bounds;
 use super::{Compiler, Val};
@@ -16,6 +16,9 @@ impl Compiler<'_> {
     pub(super) fn by_role(&mut self, op: Op) -> Result {
         let (body, regions) = (self.body, self.body.regions(op));
         let has_only = |named: usize| body.operands(op).len() == named;
+        if body.has(op, Traits::CONSTANT | Traits::PURE) {
+            return self.declared_constant(op);
+        }
         match *body.role(op).ok_or_else(|| self.unsupported(op))? {
             RoleKind::Allocates { typed, default, .. } => self.allocate_by_role(op, typed, default)?,
             RoleKind::Loads(address) => {
@@ -60,6 +63,15 @@ impl Compiler<'_> {
             _ => return Err(self.unsupported(op)),
         }
         Ok(())
+    }
+
+    /// An op with the trait `constant`, if its `value` is of the type of its result.
+    fn declared_constant(&mut self, op: Op) -> Result {
+        let result = self.result(op)?;
+        if self.body.attr(op, "value").and_then(|value| self.cx.attr(value).ty()) != Some(result.ty) {
+            return Err(self.unsupported(op));
+        }
+        self.literal(op).map(|value| self.copy(result, value))
     }
 
     fn single(&mut self, op: Op, group: usize) -> Result<Val> {

@@ -61,7 +61,7 @@ fn check_traits(cx: &Context, decl: &Decl) -> Verdict {
         "can have effects only through its operands and results"
     );
     ensure!(
-        !has(Traits::CONSTANT) || (requires("value") && has_one_result && decl.operands.is_empty()),
+        !has(Traits::CONSTANT) || (decl.attr("value").is_some() && has_one_result && decl.operands.is_empty()),
         "has the trait 'constant', so it needs an attribute 'value', one result and no operand"
     );
     ensure!(
@@ -84,8 +84,8 @@ fn check_traits(cx: &Context, decl: &Decl) -> Verdict {
             "ends its regions with '{name}', which is not a terminator"
         );
         ensure!(
-            needs_nothing(terminator) && terminator.results.is_empty(),
-            "cannot leave out '{name}', which needs operands, attributes, edges, regions or results"
+            terminator.edges.is_empty() && terminator.regions.is_empty(),
+            "cannot leave out '{name}', which has edges or regions"
         );
     }
     Ok(())
@@ -113,6 +113,12 @@ fn check_role(cx: &Context, decl: &Decl, role: &RoleKind) -> Verdict {
                 ensure!(
                     terminator.yielded().is_some(),
                     "passes values through '{}', which therefore needs the trait 'yields' and a last operand that is variadic",
+                    terminator.name
+                );
+                ensure!(
+                    decl.regions.iter().all(|region| region.least_blocks > 0)
+                        || (needs_nothing(terminator) && terminator.results.is_empty()),
+                    "cannot fill an empty region with '{}', which needs more than the values that it yields",
                     terminator.name
                 );
             }

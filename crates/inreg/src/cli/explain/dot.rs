@@ -154,17 +154,23 @@ impl<'a, 'cx> Drawing<'a, 'cx> {
     pub(super) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let body = self.body;
         writeln!(out, "digraph {{\n  node [shape=box, fontname=monospace];")?;
-        for region in body.walk(self.function).flat_map(|op| body.regions(op)) {
-            for block in body.blocks(*region) {
-                let ops: Vec<Op> = body.ops(block).collect();
-                ops.split_inclusive(|&op| !body.regions(op).is_empty())
-                    .try_for_each(|node| self.node(out, block, node))?;
+        let blocks = body.walk(self.function).flat_map(|op| body.regions(op)).flat_map(|&region| body.blocks(region));
+        let blocks: Vec<(Block, Vec<Op>)> = blocks.map(|block| (block, body.ops(block).collect())).collect();
+        let nodes = blocks
+            .iter()
+            .flat_map(|(block, ops)| ops.split_inclusive(|&op| !body.regions(op).is_empty()).map(|ops| (*block, ops)));
+        let numbers: HashMap<Op, usize> = nodes.clone().map(|(_, ops)| ops[0]).zip(0..).collect();
+        for (number, (block, ops)) in nodes.enumerate() {
+            writeln!(out, "  n{number} [{}];", self.attributes(ops))?;
+            for next in self.successors(block, ops[ops.len() - 1]) {
+                writeln!(out, "  n{number} -> n{};", numbers[&next])?;
             }
         }
         writeln!(out, "}}")
     }
 
-    fn node(&self, out: &mut dyn Write, block: Block, ops: &[Op]) -> io::Result<()> {
+    /// The label and the colour of a node.
+    fn attributes(&self, ops: &[Op]) -> String {
         let (first, last) = (ops[0], ops[ops.len() - 1]);
         let merges = self.merges.get(&first).map_or(&[][..], Vec::as_slice);
         let mut lines: Vec<String> = merges.iter().map(|slot| format!("merge {slot}")).collect();
@@ -182,10 +188,7 @@ impl<'a, 'cx> Drawing<'a, 'cx> {
             () if !merges.is_empty() => ", style=filled, fillcolor=lightyellow",
             () => "",
         };
-        writeln!(out, "  n{} [label=\"{label}\"{fill}];", first.index())?;
-        self.successors(block, last)
-            .into_iter()
-            .try_for_each(|next| writeln!(out, "  n{} -> n{};", first.index(), next.index()))
+        format!("label=\"{label}\"{fill}")
     }
 
     /// The first ops of the nodes that can follow the one that ends with `last`.
