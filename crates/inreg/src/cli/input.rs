@@ -10,6 +10,7 @@ use inreg::Diagnostic;
 
 use crate::bitcode::{self, Llvm};
 use crate::failure::{Failure, show};
+use crate::heap;
 
 /// A line longer than this is not quoted in an error.
 const LONGEST_QUOTED_LINE: usize = 1 << 20;
@@ -95,8 +96,9 @@ fn read_file(path: &Path) -> io::Result<Bytes> {
     if file.metadata()?.len() >= SHORTEST_MAPPED
         // SAFETY: a mapping is sound while nobody changes the file. inreg never does, as `-o` renames a new file into
         // place; and, as with any compiler, nothing else may write the input during the run.
-        && let Ok(mapping) = unsafe { memmap2::Mmap::map(&file) }
+        && let Ok(mapping) = unsafe { memmap2::MmapOptions::new().populate().map(&file) }
     {
+        heap::prefer_huge_pages();
         return Ok(Box::new(mapping));
     }
     read_to_end(file)

@@ -6,6 +6,7 @@ mod check;
 mod dialects;
 mod explain;
 mod failure;
+mod heap;
 mod input;
 mod opt;
 mod output;
