@@ -153,18 +153,17 @@ impl<'s> AliasTable<'s> {
         let numbered =
             name.numbered.and_then(|(stem, number)| self.families[self.family(&name.text[..stem])?].get(number));
         let unnumbered = || Some(&self.families[UNNUMBERED][*self.unnumbered.get(name.text)?]);
-        let cell = numbered.filter(|cell| cell.offset != VACANT).or_else(unnumbered)?;
+        let cell = numbered.filter(|cell| cell.offset != VACANT).or_else(unnumbered).filter(|cell| cell.offset < limit)?;
         let mut spins = 0..1 << 12;
-        while cell.offset < limit {
+        loop {
             match cell.value.load(Ordering::Acquire) {
                 // The wait is mostly shorter than a trip to the scheduler.
                 UNREAD if spins.next().is_some() => std::hint::spin_loop(),
                 UNREAD => std::thread::yield_now(),
-                FAILED => break,
+                FAILED => return None,
                 index => return Some(Attr::new(index as usize)),
             }
         }
-        None
     }
 
     /// Whether `distinct[id]` means `attr` wherever it has been seen.
