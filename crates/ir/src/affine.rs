@@ -247,13 +247,13 @@ impl Context {
             return (factor.checked_rem(by)? == 0).then(|| self.with_constant(Mul, inner, factor / by));
         }
         let (a, b) = self.operands_of(Add, lhs).filter(|_| operator == FloorDiv)?;
-        let divides = |term| self.known_divisor(term) % by.unsigned_abs() == 0;
+        let divides = |term| self.known_divisor(term).is_multiple_of(by.unsigned_abs());
         let divide = |term| self.with_constant(FloorDiv, term, by);
         (divides(a) || divides(b)).then(|| self.binary(Add, divide(a), divide(b)))
     }
 
     fn simplify_remainder(&self, lhs: AffineExpr, by: i64) -> Option<AffineExpr> {
-        let divides = |term| self.known_divisor(term) % by.unsigned_abs() == 0;
+        let divides = |term| self.known_divisor(term).is_multiple_of(by.unsigned_abs());
         let rest = match self.affine(lhs) {
             _ if divides(lhs) => return Some(self.affine_expr(Constant(0))),
             Binary(Add, a, b) if divides(a) => b,

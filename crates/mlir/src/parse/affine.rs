@@ -125,7 +125,8 @@ impl<'s> Parser<'s, '_> {
                 () => return Ok(product),
             };
             let rhs = self.term(scope, terms)?;
-            if !cx.affine_is_symbolic(rhs) && !(operator == AffineOperator::Mul && cx.affine_is_symbolic(product)) {
+            let scales_a_symbol = operator == AffineOperator::Mul && cx.affine_is_symbolic(product);
+            if !(cx.affine_is_symbolic(rhs) || scales_a_symbol) {
                 return self.error_at(start, "this is not affine: it multiplies or divides by a dimension");
             }
             product = cx.affine_expr(AffineKind::Binary(operator, product, rhs));

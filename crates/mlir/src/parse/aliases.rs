@@ -153,7 +153,8 @@ impl<'s> AliasTable<'s> {
         let numbered =
             name.numbered.and_then(|(stem, number)| self.families[self.family(&name.text[..stem])?].get(number));
         let unnumbered = || Some(&self.families[UNNUMBERED][*self.unnumbered.get(name.text)?]);
-        let cell = numbered.filter(|cell| cell.offset != VACANT).or_else(unnumbered).filter(|cell| cell.offset < limit)?;
+        let cell =
+            numbered.filter(|cell| cell.offset != VACANT).or_else(unnumbered).filter(|cell| cell.offset < limit)?;
         let mut spins = 0..1 << 12;
         loop {
             match cell.value.load(Ordering::Acquire) {

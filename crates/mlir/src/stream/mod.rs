@@ -83,6 +83,9 @@ fn require(condition: bool) -> Result<(), GiveUp> {
     if condition { Ok(()) } else { Err(GiveUp) }
 }
 
+/// An outline that is there for one thread to take.
+type Unclaimed<'cx> = Mutex<Option<Outline<'cx>>>;
+
 struct Stream<'a, 'cx> {
     cx: &'cx Context,
     source: &'a Source<'a>,
@@ -162,10 +165,10 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         let read_batch = |parser: &mut Parser<'_, '_>, batch: usize| {
             let (start, mut is_sound) = (Instant::now(), true);
             // Even after an error each alias gets a verdict, as another thread may be waiting for it.
-            for index in batch * ALIAS_BATCH..aliases.len().min((batch + 1) * ALIAS_BATCH) {
+            for (index, &end) in alias_ends.iter().enumerate().skip(batch * ALIAS_BATCH).take(ALIAS_BATCH) {
                 parser.seek(aliases.offset(index));
                 let value = is_sound.then(|| parser.alias_definition().ok()).flatten();
-                is_sound = value.is_some() && parser.offset() == alias_ends[index];
+                is_sound = value.is_some() && parser.offset() == end;
                 aliases.define(index, value);
             }
             require(is_sound).map(|()| start.elapsed())
@@ -198,8 +201,7 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         Ok(resources)
     }
 
-    /// Each outline is there for one thread to take.
-    fn read_outlines(&self, time: &mut Duration) -> Result<(Vec<Mutex<Option<Outline<'cx>>>>, Symbols), GiveUp> {
+    fn read_outlines(&self, time: &mut Duration) -> Result<(Vec<Unclaimed<'cx>>, Symbols), GiveUp> {
         let pieces = &self.layout.pieces;
         let read = |parser: &mut Parser<'_, 'cx>, index: usize| {
             let (start, mut symbols) = (Instant::now(), SymbolList::default());
