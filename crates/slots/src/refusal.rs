@@ -80,7 +80,8 @@ impl Cause {
         match self {
             Self::Escapes => (
                 "its address goes where it cannot be followed",
-                "pass the value instead of its address, inline the callee, or hand over a copy made just for this op",
+                "pass the value instead of its address, inline the callee, hand over a copy made just for this op, \
+                 or give an op of your own dialect a role",
             ),
             Self::UnknownOp => (
                 "an op that is not declared holds its address",
@@ -88,7 +89,7 @@ impl Cause {
             ),
             Self::NotScalar => (
                 "it is not a single value of a fixed size",
-                "give it a constant size, and split it with --sroa or --promote",
+                "give it a constant size and ordinary accesses, so that --sroa or --promote can split it",
             ),
             Self::PartialAccess => ("only a part of it is addressed", "split it with --sroa or --promote"),
             Self::TypeMismatch => (

@@ -2,7 +2,7 @@
 
 use inreg_dialects::{affine, cf, memref, vector};
 use inreg_ir::decl::EffectKind;
-use inreg_ir::{Body, Op, OpKind, Traits, TypeKind};
+use inreg_ir::{AttrKind, Body, Op, Traits, TypeKind, Value};
 
 use super::address::Subscripts;
 use super::alias::Pointer;
@@ -12,23 +12,40 @@ use super::{Access, Mode, Site, Transfer};
 
 /// The mode of a plain load or store. A store's operands are its value, then those of a load: a memref and what
 /// its subscripts are made of.
-fn transfer_mode(kind: OpKind) -> Option<Mode> {
-    match kind {
+fn transfer_mode(body: &Body<'_>, op: Op) -> Option<Mode> {
+    match body.kind(op) {
+        // An access that a pass makes in its place would lose the promise, or be refused for its stride.
+        memref::LOAD | memref::STORE | vector::LOAD | vector::STORE
+            if body.attr(op, "alignment").is_some()
+                || body.int_attr(op, "nontemporal").is_some_and(|flag| flag != 0) =>
+        {
+            None
+        }
+        affine::VECTOR_LOAD | affine::VECTOR_STORE if !has_adjacent_lanes(body, body.operand(op, "memref")) => None,
         affine::LOAD | affine::VECTOR_LOAD | memref::LOAD | vector::LOAD => Some(Mode::Read),
         affine::STORE | affine::VECTOR_STORE | memref::STORE | vector::STORE => Some(Mode::Write),
         _ => None,
     }
 }
 
+fn has_adjacent_lanes(body: &Body<'_>, buffer: Value) -> bool {
+    match body.cx().ty(body.ty(buffer)) {
+        TypeKind::MemRef { layout: Some(layout), .. } => {
+            matches!(body.cx().attr(layout), AttrKind::Strided { strides: [.., 1], .. })
+        }
+        _ => true,
+    }
+}
+
 pub(crate) fn is_load_or_store(body: &Body<'_>, op: Op) -> bool {
-    transfer_mode(body.kind(op)).is_some()
+    transfer_mode(body, op).is_some()
 }
 
 impl Reader<'_, '_> {
     /// Records what the op itself does to memory, apart from the ops in its regions.
     pub(super) fn effects(&mut self, op: Op) {
         let body = self.body;
-        if let Some(mode) = transfer_mode(body.kind(op)) {
+        if let Some(mode) = transfer_mode(body, op) {
             return self.transfer(op, mode);
         }
         let Some(decl) = body.decl(op) else { return self.unknown_effects(op) };

@@ -55,7 +55,10 @@ impl Compiler<'_> {
         let next = self.label();
         for (&region, &label) in self.body.regions(op).iter().zip(labels) {
             self.bind(label);
-            self.region(region, &Exit::Yield { targets: results, next });
+            match self.body.entry(region) {
+                Some(_) => self.region(region, &Exit::Yield { targets: results, next }),
+                None => self.jump(next),
+            }
         }
         self.bind(next);
     }

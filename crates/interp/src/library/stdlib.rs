@@ -126,6 +126,7 @@ fn parse_integer(text: &[u8], mut base: u32) -> (i128, usize) {
     let is_negative = rest.starts_with(b"-");
     rest = rest.strip_prefix(b"-").or(rest.strip_prefix(b"+")).unwrap_or(rest);
     match (base, rest) {
+        (1 | 37.., _) => return (0, 0),
         (0 | 16, [b'0', b'x' | b'X', digit, ..]) if digit.is_ascii_hexdigit() => (base, rest) = (16, &rest[2..]),
         (0, [b'0', ..]) => base = 8,
         (0, _) => base = 10,
