@@ -1,12 +1,13 @@
 //! Seeded arguments for a function, and the memory that they point to.
 //!
 //! Wild numbers mostly lead to accesses out of bounds, which prove nothing. So each run has an *extent*,
-//! which is the size of every dynamic dimension, and most integers stay within it. Code with constant
+//! which is the least size of a dynamic dimension, and most integers stay within it. Code with constant
 //! bounds needs more than that, and is tried again with more *room*.
 
 use std::rc::Rc;
 
 use fastrand::Rng;
+use inreg_dialects::llvm::LlvmType;
 use inreg_ir::{DYNAMIC, FloatKind, Type, TypeKind};
 
 use super::CheckOptions;
@@ -15,7 +16,7 @@ use crate::code::Datum;
 use crate::layout::{Form, Layout, Scalar};
 use crate::memory::{Access, Memory, Origin, Request};
 use crate::number::float;
-use crate::program::{Program, Symbol};
+use crate::program::{Linkage, Program, Symbol};
 use crate::stop::{Fault, Result};
 use crate::view::View;
 
@@ -27,6 +28,8 @@ const PERIOD: u64 = 1021;
 const SLACK: u64 = 3;
 /// Room is not added beyond this many elements.
 const MAX_ROOMY_COUNT: u64 = 1 << 20;
+/// How much of a public variable is seeded.
+const SEEDED_BYTES: u64 = 4096;
 /// How deep buffers that point to buffers go.
 const MAX_DEPTH: u32 = 2;
 
@@ -60,10 +63,12 @@ pub(super) struct Inputs {
     pub(super) memory: Memory,
     pub(super) arguments: Vec<Datum>,
     pub(super) buffers: Vec<Buffer>,
-    /// Memref arguments that are to point to a global instead.
+    /// Arguments that are to point to a global instead.
     pub(super) globals: Vec<(usize, Symbol)>,
     /// Whether more room would make some buffer larger.
     pub(super) is_elastic: bool,
+    /// Whether public variables start with other values than their initializers give.
+    pub(super) seeds_variables: bool,
 }
 
 pub(super) struct Generator<'a> {
@@ -73,6 +78,8 @@ pub(super) struct Generator<'a> {
     style: Style,
     extent: u64,
     room: u64,
+    /// How much larger a dynamic dimension is for each dimension before it.
+    skew: i64,
     is_elastic: bool,
     /// How many integer arguments there were so far. Neighbours differ, so that a mix-up shows.
     integers: u64,
@@ -95,7 +102,7 @@ impl Inputs {
     ) -> Result<Self> {
         let (mut memory, op, aliasing) = (Memory::new(options.limits.memory), program.op(function), options.aliasing);
         let mut generator = Generator::new(program, &mut memory, seed, 0);
-        generator.room = room;
+        (generator.room, generator.skew) = (room, i64::from(run % 4 == 3));
         generator.style = match run {
             _ if run == 0 || run % 10 == 2 => Style::Full,
             1 => Style::Zero,
@@ -134,8 +141,19 @@ impl Inputs {
             }
             generator.buffers[known..].iter_mut().for_each(|buffer| buffer.is_exclusive = is_exclusive);
             if generator.shares && run > 2 && generator.rng.bool() {
+                // A global might not keep the promises of these attributes.
+                let is_plain_pointer = ty == LlvmType::POINTER.intern(program.body.cx())
+                    && ["llvm.align", "llvm.dereferenceable", "llvm.dereferenceable_or_null"]
+                        .into_iter()
+                        .all(|name| attr(name).is_none());
                 let is_alike = |&symbol: &Symbol| {
-                    program.body.type_attr(program.op(symbol), "type") == Some(ty) && program.is_variable(symbol)
+                    let global = program.op(symbol);
+                    let space =
+                        program.body.attr(global, "addr_space").and_then(|space| program.body.cx().as_int(space));
+                    let takes_pointer =
+                        is_plain_pointer && space.unwrap_or(0) == 0 && is_public_variable(program, symbol);
+                    program.is_variable(symbol)
+                        && program.body.type_attr(global, "type").map_or(takes_pointer, |memref| memref == ty)
                 };
                 globals.extend(
                     generator
@@ -147,7 +165,29 @@ impl Inputs {
             arguments.push(value);
         }
         let Generator { buffers, is_elastic, .. } = generator;
-        Ok(Self { memory, arguments, buffers, globals, is_elastic })
+        Ok(Self { memory, arguments, buffers, globals, is_elastic, seeds_variables: run % 4 >= 2 })
+    }
+}
+
+/// Whether other modules may read and write a global as they like.
+pub(super) fn is_public_variable(program: &Program<'_>, symbol: Symbol) -> bool {
+    let name = program.name(symbol);
+    program.is_variable(symbol)
+        && program.linkage(program.op(symbol)) != Linkage::Private
+        && !name.starts_with("llvm.")
+        && crate::library::global(name).is_none()
+}
+
+/// Puts small numbers in a variable. Pointers stay, so that the run can go on.
+pub(super) fn seed_variable(memory: &mut Memory, start: Cell, seed: u64) {
+    let mut rng = Rng::with_seed(seed);
+    let is_dense = rng.u8(..4) == 0;
+    for offset in (0..SEEDED_BYTES).step_by(if is_dense { 1 } else { 4 }) {
+        let Ok((bytes, at)) = memory.writable(start.offset(offset), 1) else { break };
+        let byte = if is_dense { 1 } else { rng.u8(..2) };
+        if !bytes.word(at, 1, false).tag.is_provenance() {
+            bytes.write(at, &[byte]);
+        }
     }
 }
 
@@ -160,6 +200,7 @@ impl<'a> Generator<'a> {
             style: Style::Tame,
             extent: 4,
             room: 0,
+            skew: 0,
             is_elastic: false,
             integers: 0,
             shares: false,
@@ -326,8 +367,8 @@ impl<'a> Generator<'a> {
         };
         let has_layout = matches!(cx.ty(ty), TypeKind::MemRef { layout: Some(_), .. });
         let mut reach = 1i64;
-        for (size, stride) in view.sizes.iter_mut().zip(&mut view.strides).rev() {
-            *size = if *size == DYNAMIC { extent } else { *size };
+        for (dimension, (size, stride)) in view.sizes.iter_mut().zip(&mut view.strides).enumerate().rev() {
+            *size = if *size == DYNAMIC { extent + self.skew * dimension as i64 } else { *size };
             if *stride == DYNAMIC {
                 *stride = reach.saturating_add(if has_layout { self.rng.i64(0..=2) } else { 0 });
             }

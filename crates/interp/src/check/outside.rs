@@ -17,11 +17,12 @@ use crate::cell::Cell;
 use crate::code::{Call, Datum};
 use crate::layout::Layout;
 use crate::machine::{Environment, Machine};
+use crate::memory::Origin;
 use crate::program::{Program, Symbol};
 use crate::stop::Result;
 
-/// How many bytes after a pointer a call changes.
-const CHANGED_BYTES: u64 = 256;
+/// How many bytes after a pointer a call changes, in most runs and in the others.
+const CHANGED_BYTES: [u64; 2] = [256, 4096];
 
 /// An allocation that outlives the function which is checked, or that has escaped from it.
 #[derive(Clone)]
@@ -39,7 +40,9 @@ pub(super) struct Event {
     pub(super) printed: u64,
     /// The arguments, and then the anchors.
     pub(super) snapshot: Snapshot,
-    /// The bytes that it wrote: after which root's pointer, how far, and what.
+    /// The pointers that it loaded: after which pointer, and how far. They are numbered after those of the roots.
+    loads: Vec<(usize, u64)>,
+    /// The bytes that it wrote: after which pointer, how far, and what.
     changes: Vec<(usize, u64, u8)>,
 }
 
@@ -68,6 +71,29 @@ fn allowed(program: &Program<'_>, ops: [Op; 2], place: &str) -> i64 {
         .fold(3, |a, b| a & b)
 }
 
+/// The loads that lead from the roots to the slots and heap objects that only other objects point to.
+fn indirect_pointers(snapshot: &Snapshot) -> Vec<(usize, u64)> {
+    let (mut seen, mut waiting, mut loads) = (vec![false; snapshot.objects.len()], Vec::new(), Vec::new());
+    for (number, root) in snapshot.roots.iter().enumerate() {
+        if let Some(&Target::Object { index, offset }) = root.targets.get(&0) {
+            seen[index] = true;
+            waiting.extend(root.value.layout.scalar().map(|_| (number, index, offset)));
+        }
+    }
+    while let Some((holder, object, start)) = waiting.pop() {
+        for (&at, target) in &snapshot.objects[object].targets {
+            let &Target::Object { index, offset } = target else { continue };
+            if matches!(snapshot.objects[index].origin, Origin::Stack | Origin::Heap)
+                && !std::mem::replace(&mut seen[index], true)
+            {
+                waiting.push((snapshot.roots.len() + loads.len(), index, offset));
+                loads.push((holder, (at as u64).wrapping_add_signed(-start)));
+            }
+        }
+    }
+    loads
+}
+
 impl<'a> Outside<'a> {
     pub(super) fn new(seed: u64, script: Option<&'a [Event]>, buffers: usize) -> Self {
         Self { seed, script, anchors: Vec::new(), events: Vec::new(), next_buffer: buffers }
@@ -91,8 +117,7 @@ impl<'a> Outside<'a> {
                     on_arguments & 2 != 0 && !has(index, &["llvm.readnone", "llvm.readonly", "llvm.byval"])
                 }),
             );
-            let is_kept =
-                elsewhere == 3 && !has(index, &["llvm.nocapture", "llvm.readonly", "llvm.byval", "llvm.sret"]);
+            let is_kept = elsewhere == 3 && !has(index, &["llvm.nocapture", "llvm.byval", "llvm.sret"]);
             escaped.extend(pointer.filter(|_| is_kept).map(|pointer| (index, pointer)));
         }
         for Anchor { name, pointer, element } in self.anchors.iter().filter(|_| elsewhere == 3) {
@@ -103,6 +128,28 @@ impl<'a> Outside<'a> {
         machine.world.spend(snapshot.size() / 8 + 16 * snapshot.roots.len() as u64)?;
         machine.world.memory.reserve(snapshot.size())?;
 
+        let loads = match self.script {
+            Some(script) => script.get(self.events.len()).map(|event| event.loads.clone()).unwrap_or_default(),
+            None if elsewhere == 3 => indirect_pointers(&snapshot),
+            None => Vec::new(),
+        };
+        let mut pointers = Vec::from_iter(snapshot.roots.iter().map(|root| root.value.cells.first().copied()));
+        for &(holder, offset) in &loads {
+            let memory = &machine.world.memory;
+            let load = |holder: Cell| {
+                memory
+                    .word(
+                        memory.with_provenance(holder).offset(offset),
+                        program.pointer_size(),
+                        program.is_big_endian(),
+                    )
+                    .ok()
+            };
+            let pointer =
+                pointers.get(holder).copied().flatten().and_then(load).map(|word| memory.with_provenance(word));
+            pointers.push(pointer);
+            writable.push(pointer);
+        }
         let changes = match self.script {
             Some(script) => script.get(self.events.len()).map(|event| event.changes.clone()).unwrap_or_default(),
             None => self.choose_changes(machine, &snapshot, &writable),
@@ -121,7 +168,7 @@ impl<'a> Outside<'a> {
                 .world
                 .memory
                 .allocation(pointer.tag)
-                .is_none_or(|found| matches!(found.origin, crate::memory::Origin::Symbol(_)));
+                .is_none_or(|found| matches!(found.origin, Origin::Symbol(_)));
             if !is_constant && self.anchors.iter().all(|anchor| anchor.pointer.tag != pointer.tag) {
                 self.anchors.push(Anchor {
                     name: format!("argument {index} of call {number}"),
@@ -135,12 +182,14 @@ impl<'a> Outside<'a> {
             arguments: arguments.len(),
             printed: machine.world.printed,
             snapshot,
+            loads,
             changes,
         });
         Ok(())
     }
 
-    /// Small numbers in every fourth byte, and zeros in unwritten ones. Pointers stay, so that the run can go on.
+    /// Small numbers in every fourth byte or in all, and zeros in unwritten ones.
+    /// Pointers stay, so that the run can go on.
     fn choose_changes(
         &self,
         machine: &mut Machine<'_>,
@@ -149,18 +198,22 @@ impl<'a> Outside<'a> {
     ) -> Vec<(usize, u64, u8)> {
         let (mut rng, mut changes) = (Rng::with_seed(self.seed ^ self.events.len() as u64), Vec::new());
         let (memory, word) = (&mut machine.world.memory, machine.program.pointer_size());
+        let (is_far, is_dense) = (self.seed % 8 == 2, self.seed % 8 == 4);
         for (root, pointer) in writable.iter().enumerate().filter_map(|(root, pointer)| Some((root, (*pointer)?))) {
-            let pointers = match snapshot.roots[root].targets.get(&0) {
+            let pointers = match snapshot.roots.get(root).and_then(|root| root.targets.get(&0)) {
                 Some(&Target::Object { index, .. }) => Some(&snapshot.objects[index].targets),
                 _ => None,
             };
-            for offset in 0..CHANGED_BYTES {
+            let is_typed = snapshot.roots.get(root).is_none_or(|root| root.value.layout.scalar().is_none());
+            let everywhere = is_dense.then(|| rng.u8(..2));
+            for offset in 0..CHANGED_BYTES[usize::from(is_far)] {
                 let Ok((bytes, at)) = memory.writable(pointer.offset(offset), 1) else { break };
                 let is_pointer =
                     pointers.is_some_and(|pointers| pointers.range(at.saturating_sub(word - 1)..=at).next().is_some());
-                let is_in_memref = is_pointer
-                    || (snapshot.roots[root].value.layout.scalar().is_none() && !bytes.tags(at..at + 1).is_empty());
-                if at % 4 == 0 && self.seed.is_multiple_of(2) && !is_in_memref {
+                let is_in_memref = is_pointer || (is_typed && !bytes.tags(at..at + 1).is_empty());
+                if let Some(byte) = everywhere.filter(|_| !is_in_memref) {
+                    changes.push((root, offset, byte));
+                } else if at % 4 == 0 && self.seed.is_multiple_of(2) && !is_in_memref {
                     changes.push((root, offset, rng.u8(..4)));
                 } else if bytes.word(at, 1, false).unwritten == 0xFF {
                     changes.push((root, offset, 0));

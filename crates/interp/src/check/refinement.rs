@@ -145,6 +145,23 @@ impl Matching<'_> {
         self.bytes(before, after, start..size, path)
     }
 
+    /// Whether a byte of no known type is in the NaN that arithmetic gives, and in any NaN afterwards.
+    /// Other NaNs are not excused, because small negative integers look like them.
+    fn is_in_computed_nan(&self, before: &Object, after: &Object, at: usize) -> bool {
+        [(4, 0x7FC0_0000, 0x7F80_0000), (8, 0x7FF8 << 48, 0x7FF0 << 48)].into_iter().any(
+            |(size, quiet, infinity): (usize, u64, u64)| {
+                let start = at - at % size;
+                let magnitude = |object: &Object| {
+                    let word = object.bytes.word(start, size, self.program.is_big_endian());
+                    word.is_plain().then_some(word.bits & !(1 << (8 * size - 1)))
+                };
+                start + size <= before.bytes.len()
+                    && magnitude(before) == Some(quiet)
+                    && magnitude(after) > Some(infinity)
+            },
+        )
+    }
+
     fn bytes(&self, before: &Object, after: &Object, range: std::ops::Range<usize>, path: &str) -> Verdict {
         if before.bytes.is_like(&after.bytes, range.clone()) {
             return Ok(());
@@ -157,6 +174,9 @@ impl Matching<'_> {
             let Some((element, scalar)) =
                 before.element.as_ref().filter(whole).and_then(|element| Some((element, element.scalar()?)))
             else {
+                if self.is_in_computed_nan(before, after, at) {
+                    continue;
+                }
                 let show = |object| {
                     format!("bytes {}", show_list((at..range.end.min(at + 8)).map(|at| show_byte(byte(object, at)[0]))))
                 };

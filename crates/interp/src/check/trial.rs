@@ -5,14 +5,15 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
 
-use super::inputs::Inputs;
+use super::inputs::{Inputs, is_public_variable, seed_variable};
 use super::outside::{Anchor, Event, Outside};
 use super::refinement::{self, Mismatch, Verdict, mismatch};
 use super::snapshot::{Camera, Snapshot};
 use super::{CheckOptions, Difference, FunctionReport, Skip};
+use crate::cell::Cell;
 use crate::code::Datum;
 use crate::machine::Machine;
-use crate::memory::Origin;
+use crate::memory::{Memory, Origin};
 use crate::program::{Linkage, Program, Symbol};
 use crate::show::{show_list, show_origin, show_value};
 use crate::stop::{Cause, Fault, Limits, Result, Stop};
@@ -91,6 +92,19 @@ impl<'a> Trial<'a> {
         let types = |program: &Program<'_>, symbol| {
             program.signature(symbol).map(|types| (types.parameters.to_vec(), types.results))
         };
+        if counterpart.is_none() && before.linkage(before.op(function)) == Linkage::External {
+            report.difference = Some(Difference {
+                function: name.to_owned(),
+                seed: options.seed,
+                run: 1,
+                inputs: Vec::new(),
+                subject: "its definition".to_owned(),
+                before: "it is public".to_owned(),
+                after: "it is gone".to_owned(),
+                stop: None,
+            });
+            return report;
+        }
         let Some(counterpart) = counterpart.filter(|&symbol| types(after, symbol) == types(before, function)) else {
             report.skipped.insert(if counterpart.is_some() { Skip::Retyped } else { Skip::Missing }, 0);
             return report;
@@ -161,7 +175,12 @@ impl<'a> Trial<'a> {
                 return false;
             }
         }
-        if self.is_main { made_calls && run < 3 } else { made_calls || !inputs.arguments.is_empty() }
+        let has_variables = self
+            .variables
+            .iter()
+            .filter_map(|name| program.named(name))
+            .any(|symbol| is_public_variable(program, symbol));
+        if self.is_main { made_calls && run < 3 } else { made_calls || has_variables || !inputs.arguments.is_empty() }
     }
 
     /// Adds those of some variables that both versions have alike, and says whether any was new.
@@ -244,33 +263,39 @@ impl<'a> Trial<'a> {
         (machine.world.memory.filler, machine.world.memory.shuffle) = (conditions.filler, conditions.shuffle);
         machine.world.at = version.program.offset(version.function);
         machine.zeroes_external_variables = true;
-        let prepared = self.prepare(&mut machine, inputs, &mut outside.anchors);
+        let prepared = self.prepare(&mut machine, inputs, seed, &mut outside.anchors);
+        let public = outside.anchors.len();
         machine.environment = Some(&mut outside);
         machine.world.limits =
             Limits { steps: machine.world.stats.steps.saturating_add(conditions.steps), ..self.options.limits };
         let start = machine.world.stats.steps;
-        let mut results = 0;
         let ending = prepared.and_then(|(arguments, anchors)| {
             let values = if self.is_main {
                 machine.start(version.function)
             } else {
                 machine.call(version.function, &arguments)
             }?;
-            let mut camera = Camera::new(version.program, &machine.world.memory);
-            results = values.len();
-            values
-                .into_iter()
-                .enumerate()
-                .for_each(|(index, value)| camera.add(format!("result {index}"), value, false));
-            for Anchor { name, pointer, element } in anchors {
-                camera.anchor(name, machine.pointer_datum(pointer)?, element);
-            }
-            Ok(camera.finish())
+            Ok((values, anchors, machine.pointer_datum(Cell::ZERO)?.layout))
         });
         let ending = ending.map_err(|fault| machine.stop(fault));
         let variables = machine.globals().iter().filter(|&&symbol| version.program.is_variable(symbol));
         let variables = variables.map(|&symbol| version.program.name(symbol).to_owned()).collect();
         let (steps, made_choice) = (machine.world.stats.steps - start, machine.world.first_choice.is_some());
+        let memory = std::mem::replace(&mut machine.world.memory, Memory::new(0));
+        let mut results = 0;
+        let ending = ending.map(|(values, anchors, layout)| {
+            let mut camera = Camera::new(version.program, &memory);
+            results = values.len();
+            values
+                .into_iter()
+                .enumerate()
+                .for_each(|(index, value)| camera.add(format!("result {index}"), value, false));
+            let escaped = outside.anchors.drain(public..).filter(|_| !self.is_main);
+            for Anchor { name, pointer, element } in anchors.into_iter().chain(escaped) {
+                camera.anchor(name, Datum { layout: layout.clone(), cells: [pointer].into() }, element);
+            }
+            camera.finish()
+        });
         Outcome { ending, results, events: outside.events, output: [out, err], steps, made_choice, variables }
     }
 
@@ -279,6 +304,7 @@ impl<'a> Trial<'a> {
         &self,
         machine: &mut Machine<'_>,
         inputs: &Inputs,
+        seed: u64,
         public: &mut Vec<Anchor>,
     ) -> Result<(Vec<Datum>, Vec<Anchor>)> {
         let (program, original, mut anchors) = (machine.program, self.before.program, Vec::new());
@@ -296,15 +322,20 @@ impl<'a> Trial<'a> {
             let memref = program.body.type_attr(program.op(symbol), "type");
             let element = memref.and_then(|ty| program.layouts.of(program.body.cx().element_or_self(ty)).ok());
             anchors.push(Anchor { name: format!("@{name}"), pointer: machine.address(symbol)?, element });
-            let is_public =
-                original.named(name).is_some_and(|symbol| original.linkage(original.op(symbol)) != Linkage::Private);
-            public.extend(anchors.last().cloned().filter(|_| is_public && crate::library::global(name).is_none()));
+            if original.named(name).is_some_and(|symbol| is_public_variable(original, symbol)) {
+                public.extend(anchors.last().cloned());
+                if inputs.seeds_variables && !self.is_main {
+                    let (start, mut hasher) = (machine.address(symbol)?, FxHasher::default());
+                    (seed, name).hash(&mut hasher);
+                    seed_variable(&mut machine.world.memory, start, hasher.finish());
+                }
+            }
         }
         let mut arguments = inputs.arguments.clone();
         for &(index, global) in &inputs.globals {
             let name = original.name(global);
-            arguments[index].cells[..View::OFFSET]
-                .fill(machine.address(program.named(name).ok_or_else(|| lacks(name))?)?);
+            let pointers = arguments[index].cells.len().min(View::OFFSET);
+            arguments[index].cells[..pointers].fill(machine.address(program.named(name).ok_or_else(|| lacks(name))?)?);
         }
         Ok((arguments, anchors))
     }

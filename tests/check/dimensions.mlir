@@ -1,0 +1,7 @@
+// RUN: check %s inputs/dimensions.mlir
+
+func.func @f(%m: memref<?x?xf32>) -> index {
+  %c = arith.constant 0 : index
+  %d = memref.dim %m, %c : memref<?x?xf32>
+  return %d : index
+}

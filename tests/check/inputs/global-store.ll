@@ -1,0 +1,4 @@
+@g = global i32 0
+define void @f() {
+  ret void
+}

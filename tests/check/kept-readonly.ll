@@ -1,0 +1,12 @@
+; RUN: check %s inputs/kept-readonly.ll
+
+declare void @keep(ptr readonly)
+declare void @use()
+define void @f() {
+  %p = alloca i32
+  store i32 1, ptr %p
+  call void @keep(ptr %p)
+  store i32 7, ptr %p
+  call void @use()
+  ret void
+}
