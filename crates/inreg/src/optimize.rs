@@ -75,7 +75,10 @@ pub fn optimize<'a>(
         let mut runner = pipeline.runner(options);
         move |body: &mut Body<'a>| runner.run(body)
     };
-    let done = inreg_mlir::transform(cx, &source, printing, options.thread_count(), worker)?;
+    let done = match pipeline.module_pass() {
+        Some(_) => inreg_mlir::transform_whole(cx, &source, printing, worker())?,
+        None => inreg_mlir::transform(cx, &source, printing, options.thread_count(), worker)?,
+    };
     let report = Report { times: done.times, ..pipeline.join(done.reports) };
     Ok(Optimized { writer: Box::new(move |out| done.text.write_to(out)), report })
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use inreg_base::Times;
 
-use crate::{PassInfo, Remark};
+use crate::{Diagnostic, PassInfo, Remark};
 
 /// The outcome of running a [`Pipeline`](crate::Pipeline).
 #[derive(Clone, Debug, Default)]
@@ -15,6 +15,8 @@ pub struct Report {
     /// If that was asked for: what in the end became of each slot, and of each access that a pass considered, in the
     /// order of the input.
     pub remarks: Vec<Remark>,
+    /// What is legal but may be a mistake or slow, such as a tile that is spilled.
+    pub warnings: Vec<Diagnostic>,
     /// The time that [`optimize`](crate::optimize) spent outside the passes.
     pub times: Times,
     /// How many functions of LLVM IR no pass ran on, because they are `optnone`.
@@ -41,6 +43,7 @@ impl Report {
             total.time += part.time;
         }
         self.remarks.extend(later.remarks);
+        self.warnings.extend(later.warnings);
         self.skipped_optnone += later.skipped_optnone;
     }
 }

@@ -18,7 +18,7 @@ mod syntax;
 pub use format::check_formats;
 pub use parse::{Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse, parse_attr};
 pub use print::{PrintOptions, Printed, Printer, RegionStyle, Source, Subject, print};
-pub use stream::{Transformed, transform};
+pub use stream::{Transformed, transform, transform_whole};
 pub use syntax::{ArgumentNamer, Directive, ResultNamer, Syntax, compile_formats};
 
 /// How deeply regions may nest.

@@ -54,8 +54,18 @@ impl Input {
 
     /// Shows an error, with its source line. Its offsets count from `base`.
     pub(crate) fn report(&self, error: &Diagnostic, base: usize) -> Failure {
+        self.show(Level::ERROR, error, base);
+        Failure::Reported
+    }
+
+    /// Shows warnings likewise.
+    pub(crate) fn warn(&self, warnings: &[Diagnostic], base: usize) {
+        warnings.iter().for_each(|warning| self.show(Level::WARNING, warning, base));
+    }
+
+    fn show(&self, level: Level<'_>, error: &Diagnostic, base: usize) {
         let mut lines = error.message().lines();
-        let title = Group::with_title(Level::ERROR.primary_title(lines.next().unwrap_or_default()));
+        let title = Group::with_title(level.primary_title(lines.next().unwrap_or_default()));
         let mut groups = vec![
             self.quote(title, base + error.offset() as usize).elements(lines.map(|line| Level::HELP.message(line))),
         ];
@@ -65,7 +75,6 @@ impl Input {
             );
         }
         show(&groups);
-        Failure::Reported
     }
 
     /// Adds the line that holds `offset` to a message, with a mark under the word there.

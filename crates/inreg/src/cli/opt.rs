@@ -74,6 +74,7 @@ impl Opt {
             let result = inreg::optimize(cx, &text[part.clone()], pipeline, &options);
             let result = result.map_err(|error| failure = Some(input.report(&error, part.start))).ok();
             if let Some(Optimized { report, .. }) = &result {
+                input.warn(&report.warnings, part.start);
                 steps.extend(reports::steps(report));
                 if report.skipped_optnone > 0 {
                     say(&reports::optnone(report.skipped_optnone));

@@ -3,7 +3,7 @@
 use inreg_affine::{Optimizer, Options, Pass as Engine};
 use inreg_ir::{Body, Op};
 
-use super::{Log, Pass, PassInfo, PassOption, Settings, Words};
+use super::{Action, Log, Pass, PassInfo, PassOption, Settings, Words};
 use crate::{Outcome, Reason};
 
 const ASSUME_NO_ALIAS: PassOption = PassOption {
@@ -33,14 +33,14 @@ pub(super) static SCALREP: PassInfo = PassInfo {
     options: &[ASSUME_NO_ALIAS],
     statistics: STATISTICS,
     in_promote: true,
-    start: |settings| start(Engine::ScalarReplacement, settings),
+    action: Action::Function(|settings| start(Engine::ScalarReplacement, settings)),
 };
 
 pub(super) static HOIST_LOADS: PassInfo = PassInfo {
     name: "affine-hoist-loads",
     title: "AffineHoistLoads",
     summary: "Move loads out of loops that do not change what they read",
-    start: |settings| start(Engine::HoistLoads, settings),
+    action: Action::Function(|settings| start(Engine::HoistLoads, settings)),
     ..SCALREP
 };
 
@@ -48,7 +48,7 @@ pub(super) static CARRY_CELLS: PassInfo = PassInfo {
     name: "affine-carry-cells",
     title: "AffineCarryCells",
     summary: "Hold reductions, and other elements that a loop updates, in iter_args",
-    start: |settings| start(Engine::CarryCells, settings),
+    action: Action::Function(|settings| start(Engine::CarryCells, settings)),
     ..SCALREP
 };
 
@@ -56,7 +56,7 @@ pub(super) static MERGE_BRANCHES: PassInfo = PassInfo {
     name: "affine-merge-branches",
     title: "AffineMergeBranches",
     summary: "Take the value of a load from the branches of the if before it",
-    start: |settings| start(Engine::MergeBranches, settings),
+    action: Action::Function(|settings| start(Engine::MergeBranches, settings)),
     ..SCALREP
 };
 
@@ -65,7 +65,7 @@ pub(super) static ROTATE: PassInfo = PassInfo {
     title: "AffineRotate",
     summary: "Pass elements that later trips load, as in stencils, through iter_args",
     options: &[ASSUME_NO_ALIAS, REGISTER_BUDGET],
-    start: |settings| start(Engine::Rotate, settings),
+    action: Action::Function(|settings| start(Engine::Rotate, settings)),
     ..SCALREP
 };
 

@@ -3,7 +3,7 @@
 use inreg_ir::{Body, Op};
 use inreg_simplify::{Canonicalizer, Scope};
 
-use super::{Log, Pass, PassInfo, PassOption, Settings, Words};
+use super::{Action, Log, Pass, PassInfo, PassOption, Settings, Words};
 
 pub(super) const REGION_SIMPLIFY: PassOption = PassOption {
     name: "region-simplify",
@@ -19,10 +19,6 @@ const MAX_ITERATIONS: PassOption = PassOption {
     words: Words::Named(&[("-1", u64::MAX)]),
 };
 
-const fn ignored(name: &'static str) -> PassOption {
-    PassOption { name, summary: "Accepted for mlir-opt's sake", default: 0, words: Words::Ignored }
-}
-
 pub(super) static INFO: PassInfo = PassInfo {
     name: "canonicalize",
     title: "Canonicalizer",
@@ -30,18 +26,18 @@ pub(super) static INFO: PassInfo = PassInfo {
     options: &[
         REGION_SIMPLIFY,
         MAX_ITERATIONS,
-        ignored("max-num-rewrites"),
-        ignored("top-down"),
-        ignored("test-convergence"),
-        ignored("disable-patterns"),
-        ignored("enable-patterns"),
+        PassOption::ignored("max-num-rewrites"),
+        PassOption::ignored("top-down"),
+        PassOption::ignored("test-convergence"),
+        PassOption::ignored("disable-patterns"),
+        PassOption::ignored("enable-patterns"),
     ],
     statistics: &[
         ("folded", "Ops, arguments and results that gave way to simpler ones"),
         ("dead", "Ops, arguments, results and blocks that nothing needed"),
     ],
     in_promote: true,
-    start,
+    action: Action::Function(start),
 };
 
 struct Canonicalize {

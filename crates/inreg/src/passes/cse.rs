@@ -3,7 +3,7 @@
 use inreg_ir::{Body, Op};
 use inreg_simplify::Cse;
 
-use super::{Log, Pass, PassInfo};
+use super::{Action, Log, Pass, PassInfo};
 
 pub(super) static INFO: PassInfo = PassInfo {
     name: "cse",
@@ -12,7 +12,7 @@ pub(super) static INFO: PassInfo = PassInfo {
     options: &[],
     statistics: &[("num-cse'd", "Ops that an earlier one replaced"), ("num-dce'd", "Unused ops that were dropped")],
     in_promote: true,
-    start: |_| Box::new(Cse::default()),
+    action: Action::Function(|_| Box::new(Cse::default())),
 };
 
 impl Pass for Cse {

@@ -3,7 +3,7 @@
 use inreg_ir::{Body, Op};
 use inreg_slots::{Mem2Reg, Promotion};
 
-use super::{Log, Pass, PassInfo, PassOption};
+use super::{Action, Log, Pass, PassInfo, PassOption};
 use crate::{Outcome, Reason};
 
 pub(super) const MERGES: (&str, &str) = ("new block args", "Merges of values that were added");
@@ -21,7 +21,7 @@ pub(super) static INFO: PassInfo = PassInfo {
     }],
     statistics: &[MERGES, PROMOTED],
     in_promote: true,
-    start: |_| Box::new(Mem2Reg::default()),
+    action: Action::Function(|_| Box::new(Mem2Reg::default())),
 };
 
 impl Pass for Mem2Reg {

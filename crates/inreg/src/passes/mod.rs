@@ -1,8 +1,9 @@
-//! The table of passes. Each entry is a file of this folder, which adapts an engine to [`Pass`].
+//! The table of passes. Each entry is a file of this folder, which adapts an engine to an [`Action`].
 
 mod affine;
 mod canonicalize;
 mod cse;
+mod lower;
 mod mem2reg;
 mod promote;
 mod sroa;
@@ -12,7 +13,7 @@ use std::fmt;
 use inreg_ir::{Body, Op, Symbols};
 
 use crate::remarks::Ledger;
-use crate::{Outcome, Remark};
+use crate::{Diagnostic, Outcome, Remark};
 
 /// `--promote` runs those that are marked for it in this order.
 static PASSES: &[&PassInfo] = &[
@@ -27,9 +28,12 @@ static PASSES: &[&PassInfo] = &[
     &affine::ROTATE,
 ];
 
+/// The lowerings, a list for each file.
+static LOWERINGS: &[&[PassInfo]] = &[lower::PASSES];
+
 /// Every pass, in the order in which `--help` lists them.
 pub fn passes() -> impl Iterator<Item = &'static PassInfo> + Clone {
-    std::iter::once(&*promote::INFO).chain(PASSES.iter().copied())
+    std::iter::once(&*promote::INFO).chain(PASSES.iter().copied()).chain(LOWERINGS.iter().copied().flatten())
 }
 
 /// A description of a pass.
@@ -47,8 +51,56 @@ pub struct PassInfo {
     pub statistics: &'static [(&'static str, &'static str)],
     /// Whether `--promote` runs it. It must then come to rest: say that it changed nothing when it gained nothing.
     pub in_promote: bool,
-    /// Makes the state that one thread needs to run it.
-    pub(crate) start: fn(&Settings) -> Box<dyn Pass>,
+    pub(crate) action: Action,
+}
+
+/// How a pass runs.
+#[derive(Clone, Copy)]
+pub(crate) enum Action {
+    /// Inside one function at a time, without fail. This makes the state that one thread needs.
+    Function(fn(&Settings) -> Box<dyn Pass>),
+    /// On a whole module of MLIR, which is then not streamed.
+    Module(ModulePass),
+    /// As the pipeline with this text.
+    Pipeline(fn(&Settings) -> String),
+    /// As the pass with this name, which also gets the options.
+    Alias(&'static str),
+}
+
+/// A pass that may change anything in a module, and fail.
+pub(crate) type ModulePass = fn(&mut Body<'_>, &mut ModuleLog<'_>) -> Result<(), Diagnostic>;
+
+/// What a [`ModulePass`] is told, and where it says what it did.
+pub(crate) struct ModuleLog<'a> {
+    pub(crate) settings: &'a Settings,
+    pub(crate) warnings: &'a mut Vec<Diagnostic>,
+}
+
+impl PassInfo {
+    const fn new(name: &'static str, summary: &'static str, action: Action) -> Self {
+        Self { name, title: name, summary, options: &[], statistics: &[], in_promote: false, action }
+    }
+
+    const fn module(name: &'static str, summary: &'static str, run: ModulePass) -> Self {
+        Self::new(name, summary, Action::Module(run))
+    }
+
+    const fn pipeline(name: &'static str, summary: &'static str, text: fn(&Settings) -> String) -> Self {
+        Self::new(name, summary, Action::Pipeline(text))
+    }
+
+    const fn alias(name: &'static str, summary: &'static str, pass: &'static str) -> Self {
+        Self::new(name, summary, Action::Alias(pass))
+    }
+
+    const fn with_options(self, options: &'static [PassOption]) -> Self {
+        Self { options, ..self }
+    }
+
+    /// The state that one thread needs, if the pass works inside functions.
+    pub(crate) fn start(&self, settings: &Settings) -> Option<Box<dyn Pass>> {
+        if let Action::Function(start) = self.action { Some(start(settings)) } else { None }
+    }
 }
 
 impl fmt::Debug for PassInfo {
@@ -69,6 +121,18 @@ pub struct PassOption {
     pub default: u64,
     /// What it takes besides numbers.
     pub(crate) words: Words,
+}
+
+impl PassOption {
+    /// An option that is off unless it is given.
+    const fn switch(name: &'static str, summary: &'static str) -> Self {
+        Self { name, summary, default: 0, words: Words::None }
+    }
+
+    /// An option of the peer's pass that has no effect here.
+    const fn ignored(name: &'static str) -> Self {
+        Self { name, summary: "Accepted for mlir-opt's sake", default: 0, words: Words::Ignored }
+    }
 }
 
 /// The values of an option that are not numbers.

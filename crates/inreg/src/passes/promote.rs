@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use inreg_ir::{Body, Op};
 
-use super::{Log, PASSES, Pass, PassInfo, Settings, Words};
+use super::{Action, Log, PASSES, Pass, PassInfo, Settings, Words};
 
 /// The most times that each pass runs on a function. Real programs need far fewer.
 const MAX_ROUNDS: usize = 16;
@@ -22,7 +22,7 @@ pub(super) static INFO: LazyLock<PassInfo> = LazyLock::new(|| PassInfo {
     ),
     statistics: distinct(members().flat_map(|pass| pass.statistics), |statistic| statistic.0),
     in_promote: false,
-    start: |settings| Box::new(Promote(members().map(|info| Stage::new(info, settings)).collect())),
+    action: Action::Function(|settings| Box::new(Promote(members().map(|info| Stage::new(info, settings)).collect()))),
 });
 
 fn members() -> impl Iterator<Item = &'static PassInfo> {
@@ -50,7 +50,7 @@ struct Stage {
 impl Stage {
     fn new(info: &'static PassInfo, settings: &Settings) -> Self {
         let own = settings.0.iter().filter(|setting| info.options.iter().any(|option| option.name == setting.0));
-        let pass = (info.start)(&Settings(own.copied().collect()));
+        let pass = info.start(&Settings(own.copied().collect())).expect("its members work inside functions");
         Self { info, pass, statistics: vec![0; info.statistics.len()] }
     }
 

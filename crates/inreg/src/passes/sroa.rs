@@ -3,7 +3,7 @@
 use inreg_ir::{Body, Op};
 use inreg_slots::Sroa;
 
-use super::{Log, Pass, PassInfo, PassOption, Words, mem2reg};
+use super::{Action, Log, Pass, PassInfo, PassOption, Words, mem2reg};
 
 const MODIFY_CFG: PassOption = PassOption {
     name: "modify-cfg",
@@ -27,7 +27,9 @@ pub(super) static INFO: PassInfo = PassInfo {
         ("slots with memory benefit", "Split slots with a range that needed no piece"),
     ],
     in_promote: true,
-    start: |settings| Box::new(Sroa::new(settings.value(MODIFY_CFG) != 0 && settings.value(PRESERVE_CFG) == 0)),
+    action: Action::Function(|settings| {
+        Box::new(Sroa::new(settings.value(MODIFY_CFG) != 0 && settings.value(PRESERVE_CFG) == 0))
+    }),
 };
 
 impl Pass for Sroa {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use inreg_ir::{Body, Op, Symbols, Verifier};
 
 pub use self::text::PipelineError;
-use crate::passes::{Log, Pass, Settings};
+use crate::passes::{Action, Log, ModuleLog, Pass, Settings};
 use crate::remarks::Ledger;
 use crate::{Diagnostic, Options, PassInfo, PassReport, Report};
 
@@ -39,6 +39,11 @@ impl Pipeline {
         self.steps.extend(later.steps);
     }
 
+    /// The first pass that must see the whole module.
+    pub(crate) fn module_pass(&self) -> Option<&'static PassInfo> {
+        self.steps.iter().map(|step| step.pass).find(|pass| matches!(pass.action, Action::Module(_)))
+    }
+
     /// Runs the passes on this thread, on every function of a body that has been verified. The body is
     /// verified again after each pass, and the report has remarks.
     pub fn run(&self, body: &mut Body<'_>) -> Result<Report, Diagnostic> {
@@ -48,7 +53,7 @@ impl Pipeline {
     pub(crate) fn runner<'a>(&'a self, options: &Options) -> Runner<'a> {
         Runner {
             pipeline: self,
-            passes: self.steps.iter().map(|step| (step.pass.start)(&step.settings)).collect(),
+            passes: self.steps.iter().map(|step| step.pass.start(&step.settings)).collect(),
             verifier: options.verify_each.then(Verifier::default),
             remarks: options.remarks,
             timing: options.timing,
@@ -69,7 +74,8 @@ impl Pipeline {
 /// One thread's instances of a pipeline's passes.
 pub(crate) struct Runner<'a> {
     pipeline: &'a Pipeline,
-    passes: Vec<Box<dyn Pass>>,
+    /// `None` for a pass on the whole module.
+    passes: Vec<Option<Box<dyn Pass>>>,
     verifier: Option<Verifier>,
     remarks: bool,
     timing: bool,
@@ -78,13 +84,15 @@ pub(crate) struct Runner<'a> {
 
 impl Runner<'_> {
     pub(crate) fn run(&mut self, body: &mut Body<'_>) -> Result<Report, Diagnostic> {
-        let mut functions = body.items();
-        functions.retain(|&op| body.regions(op).iter().any(|&region| body.entry(region).is_some()));
+        if let Some(pass) = self.pipeline.module_pass().filter(|_| inreg_ll::is_llvm_ir(body)) {
+            return Err(Diagnostic::new(0, format!("the pass '{}' works on MLIR, and this is LLVM IR", pass.name)));
+        }
+        let mut functions = functions(body);
         let mut skipped = Vec::new();
         if !self.ignore_optnone && !self.passes.is_empty() && inreg_ll::is_llvm_ir(body) {
             skipped.extend(functions.extract_if(.., |op| body.attr(*op, "optimize_none").is_some()));
         }
-        let mut report = Report { skipped_optnone: skipped.len(), ..self.run_on(body, &functions)? };
+        let mut report = Report { skipped_optnone: skipped.len(), ..self.run_on(body, functions)? };
         if self.remarks && !skipped.is_empty() {
             report.remarks.extend(skipped.iter().flat_map(|&function| Ledger::open(body, function, true).close()));
             report.remarks.sort_by_key(|remark| remark.subject.offset);
@@ -92,20 +100,28 @@ impl Runner<'_> {
         Ok(report)
     }
 
-    pub(crate) fn run_on(&mut self, body: &mut Body<'_>, functions: &[Op]) -> Result<Report, Diagnostic> {
+    fn run_on(&mut self, body: &mut Body<'_>, mut functions: Vec<Op>) -> Result<Report, Diagnostic> {
         let mut report = self.pipeline.join([]);
         // What the top block of a streamed body names is all in its outer module.
         let is_streamed = body.outer().is_some() && functions.iter().all(|&function| body.parent(function).is_none());
-        let symbols = if is_streamed { Symbols::default() } else { Symbols::of(body)? };
+        let mut symbols = if is_streamed { Symbols::default() } else { Symbols::of(body)? };
         let explained = functions.iter().filter(|_| self.remarks);
         let mut ledgers: Vec<Ledger> = explained.map(|&function| Ledger::open(body, function, false)).collect();
         for ((step, pass), totals) in self.pipeline.steps.iter().zip(&mut self.passes).zip(&mut report.passes) {
             let start = self.timing.then(Instant::now);
-            for (index, &function) in functions.iter().enumerate() {
-                if step.anchor.as_ref().is_none_or(|anchor| anchor == body.op_name(function)) {
-                    let (statistics, ledger) = (&mut totals.statistics[..], ledgers.get_mut(index));
-                    Log { pass: step.pass, function, symbols: &symbols, statistics, ledger }.run(pass.as_mut(), body);
+            if let Some(pass) = pass {
+                for (index, &function) in functions.iter().enumerate() {
+                    if step.anchor.as_ref().is_none_or(|anchor| anchor == body.op_name(function)) {
+                        let (statistics, ledger) = (&mut totals.statistics[..], ledgers.get_mut(index));
+                        Log { pass: step.pass, function, symbols: &symbols, statistics, ledger }
+                            .run(pass.as_mut(), body);
+                    }
                 }
+            } else if let Action::Module(run) = step.pass.action {
+                // The functions that the ledgers follow may not outlive this pass.
+                report.remarks.extend(ledgers.drain(..).flat_map(Ledger::close));
+                run(body, &mut ModuleLog { settings: &step.settings, warnings: &mut report.warnings })?;
+                (functions, symbols) = (self::functions(body), Symbols::of(body)?);
             }
             totals.time = start.map_or(Duration::ZERO, |start| start.elapsed());
             // LLVM IR has rules of its own, which only its reader checks.
@@ -118,4 +134,11 @@ impl Runner<'_> {
         report.remarks.extend(ledgers.into_iter().flat_map(Ledger::close));
         Ok(report)
     }
+}
+
+/// The ops of a module that have something inside them.
+fn functions(body: &Body<'_>) -> Vec<Op> {
+    let mut items = body.items();
+    items.retain(|&op| body.regions(op).iter().any(|&region| body.entry(region).is_some()));
+    items
 }

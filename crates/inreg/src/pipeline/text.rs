@@ -6,7 +6,7 @@ use std::str::FromStr;
 use inreg_base::did_you_mean;
 
 use super::{Pipeline, Step};
-use crate::passes::{Settings, Words};
+use crate::passes::{Action, Settings, Words};
 use crate::{PassInfo, PassOption, passes};
 
 /// Why the text of a pipeline was not understood.
@@ -52,7 +52,11 @@ impl FromStr for Pipeline {
                 let pass = find_pass(name)?;
                 let anchor =
                     anchors.last().filter(|anchor| !EVERYTHING.contains(anchor)).map(|&anchor| anchor.to_owned());
-                steps.push(Step { pass, settings: settings(pass, options)?, anchor });
+                let settings = settings(pass, options)?;
+                match pass.action {
+                    Action::Pipeline(text) => steps.extend(text(&settings).parse::<Pipeline>()?.steps),
+                    _ => steps.push(Step { pass, settings, anchor }),
+                }
             }
             while let Some(outside) = rest.strip_prefix(')') {
                 anchors.pop().ok_or_else(|| malformed("has a ')' too many"))?;
@@ -67,11 +71,12 @@ impl FromStr for Pipeline {
 }
 
 fn find_pass(name: &str) -> Result<&'static PassInfo, PipelineError> {
-    passes().find(|pass| pass.name == name).ok_or_else(|| {
+    let pass = passes().find(|pass| pass.name == name).ok_or_else(|| {
         let names: Vec<&str> = passes().map(|pass| pass.name).collect();
         let suggestion = did_you_mean(name, names.iter().copied());
         PipelineError(format!("there is no pass '{name}'{suggestion}\nThe passes are: {}", names.join(", ")))
-    })
+    })?;
+    if let Action::Alias(other) = pass.action { find_pass(other) } else { Ok(pass) }
 }
 
 impl Pipeline {

@@ -127,6 +127,23 @@ impl<'cx> Body<'cx> {
         new
     }
 
+    /// Moves all the blocks of `from` to just after `block`, which is in another region.
+    pub fn move_blocks_after(&mut self, from: Region, block: Block) {
+        let BlockData { region, next, .. } = self.blocks[block];
+        let (Some(first), Some(last)) = (self.regions[from].first.take(), self.regions[from].last.take()) else {
+            return;
+        };
+        let mut moved = Some(first);
+        while let Some(each) = moved {
+            self.blocks[each].region = region;
+            moved = self.blocks[each].next;
+        }
+        (self.blocks[block].next, self.blocks[last].next) = (Some(first), next);
+        if let Some(region) = region.filter(|_| next.is_none()) {
+            self.regions[region].last = Some(last);
+        }
+    }
+
     /// A value that ops can use before anything defines it: a forward reference, or a merge that may
     /// turn out needless. Later, [`add_results`](Self::add_results), [`add_args`](Self::add_args) or
     /// [`replace`](Self::replace) must settle it.

@@ -63,9 +63,20 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
         let text = timed(&mut times.print, || Printed::new(search, source, chunks, resources, threads))?;
         return Ok(Transformed { text, reports, times });
     }
+    transform_whole(cx, source, options, worker())
+}
+
+/// Like [`transform`], but `work` gets the whole module on this thread, and may change anything.
+pub fn transform_whole<'cx, R>(
+    cx: &'cx Context,
+    source: &Source<'_>,
+    options: PrintOptions,
+    work: impl FnOnce(&mut Body<'cx>) -> Result<R, Diagnostic>,
+) -> Result<Transformed<'cx, R>, Diagnostic> {
+    let mut times = Times::default();
     let mut module = timed(&mut times.parse, || crate::parse(cx, source.text()))?;
     timed(&mut times.verify, || Verifier::default().verify(&module.body))?;
-    let report = worker()(&mut module.body)?;
+    let report = work(&mut module.body)?;
     let text = timed(&mut times.print, || crate::print(&module, source, options))?;
     Ok(Transformed { text, reports: vec![report], times })
 }

@@ -1,0 +1,42 @@
+//! The ways in which reductions and atomic updates combine two values.
+
+use inreg_dialects::arith;
+use inreg_ir::{OpKind, Type, Value};
+use inreg_rewrite::Emitter;
+
+/// The `arith` op that combines; `None` if the second value wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Combiner(pub(crate) Option<OpKind>);
+
+impl Combiner {
+    /// From a case of arith's enum `AtomicKind`.
+    pub(crate) fn of_atomic(kind: i64) -> Self {
+        use arith::*;
+        const ASSIGN: i64 = 3;
+        let ops =
+            [ADDF, ADDI, ANDI, MAXIMUMF, MAXNUMF, MAXSI, MAXUI, MINIMUMF, MINNUMF, MINSI, MINUI, MULF, MULI, ORI, XORI];
+        Self((kind != ASSIGN).then(|| ops[(kind - i64::from(kind > ASSIGN)) as usize]))
+    }
+
+    pub(crate) fn combine(self, e: &mut Emitter<'_, '_>, a: Value, b: Value) -> Value {
+        self.0.map_or(b, |kind| e.binary(kind, a, b))
+    }
+
+    /// The value of type `ty` that changes nothing when it is combined with another.
+    pub(crate) fn identity(self, e: &mut Emitter<'_, '_>, ty: Type) -> Value {
+        match self.0 {
+            Some(arith::MULF) => e.float(ty, 1.0),
+            Some(arith::MAXIMUMF) => e.float(ty, f64::NEG_INFINITY),
+            Some(arith::MINIMUMF) => e.float(ty, f64::INFINITY),
+            Some(arith::MAXNUMF | arith::MINNUMF) => e.float(ty, f64::NAN),
+            Some(arith::MULI) => e.int(ty, 1),
+            Some(arith::ANDI | arith::MINUI) => e.int(ty, -1),
+            Some(kind @ (arith::MINSI | arith::MAXSI)) => {
+                let ones = e.int(ty, -1);
+                let greatest = e.binary(arith::SHRUI, ones, 1);
+                if kind == arith::MINSI { greatest } else { e.binary(arith::XORI, greatest, ones) }
+            }
+            _ => e.zero(ty),
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! `--convert-scf-to-cf`: loops and conditions become blocks and branches.
+//!
+//! A loop tests at its end, behind a guard that is left out if the bounds are constants. That saves a jump on each
+//! iteration, and gives the loop a block of its own to hoist into.
+//!
+//! ```text
+//! %r = scf.for %i = %a to %b step %s iter_args(%x = %init) { ... scf.yield %y }
+//!
+//!   cf.cond_br (%a < %b), ^body(%a, %init), ^after(%init)
+//! ^body(%i, %x):
+//!   ...
+//!   cf.cond_br (%i + %s < %b), ^body(%i + %s, %y), ^after(%y)
+//! ^after(%r):
+//! ```
+
+use inreg_dialects::{arith, cf, mixed, scf};
+use inreg_ir::{Block, Body, Op, Point, Region, Type, TypeKind, Value};
+use inreg_rewrite::{Compare, Emitter, Values, rewrite};
+
+use crate::{Lowered, cannot_lower, module, parallel};
+
+/// Lowers every op of the scf dialect. Parallel loops run in order.
+pub fn convert_scf_to_cf(body: &mut Body<'_>) -> Lowered {
+    let module = module(body);
+    rewrite(body, module, parallel::to_loops)?;
+    let is_structured =
+        |op| matches!(body.kind(op), scf::FOR | scf::IF | scf::WHILE | scf::INDEX_SWITCH | scf::EXECUTE_REGION);
+    let structured: Vec<Op> = body.walk(module).filter(|&op| is_structured(op)).collect();
+    for &op in &structured {
+        let parent = body.parent(op).expect("the module is around it");
+        if !is_structured(parent) && body.decl(parent).is_some_and(|decl| decl.regions.iter().any(|r| !r.many_blocks)) {
+            let why = format!("'{}' around it cannot hold branches; lower that first", body.op_name(parent));
+            return Err(cannot_lower(body, op, why));
+        }
+    }
+    // Going backwards, each op is moved to a new block only once.
+    for &op in structured.iter().rev() {
+        flatten(&mut Emitter::before(body, op), op);
+    }
+    body.refresh_all();
+    Ok(())
+}
+
+/// Splits the op's block after it. The new block's arguments stand for the op's results.
+pub(crate) fn split_after(e: &mut Emitter<'_, '_>, op: Op) -> Block {
+    let after = e.body.split_block(e.body.block_of(op).expect("the op is in a block"), e.body.next_op(op));
+    for result in Values::from_slice(e.body.results(op)) {
+        let arg = e.body.add_arg(after, e.ty(result), e.location);
+        e.body.replace(result, arg);
+    }
+    after
+}
+
+fn flatten(e: &mut Emitter<'_, '_>, op: Op) {
+    let (before, after) = (e.body.block_of(op).expect("the op is in a block"), split_after(e, op));
+    let (operands, regions) = (Values::from_slice(e.body.operands(op)), e.body.regions(op).to_vec());
+    let entries: Vec<Block> = regions.iter().map(|&region| e.body.entry(region).unwrap_or(after)).collect();
+    let leave = |e: &mut Emitter<'_, '_>, values: &[Value]| _ = e.branch(after, values);
+    match e.body.kind(op) {
+        scf::FOR => counted_loop(e, op, regions[0], after),
+        scf::WHILE => {
+            e.branch(entries[0], &operands);
+            replace_exits(e, regions[0], |e, all| _ = e.branch_if(all[0], (entries[1], &all[1..]), (after, &all[1..])));
+            replace_exits(e, regions[1], |e, values| _ = e.branch(entries[0], values));
+        }
+        kind => {
+            match kind {
+                scf::IF => _ = e.branch_if(operands[0], (entries[0], &[]), (entries[1], &[])),
+                scf::INDEX_SWITCH => switch(e, op, &entries),
+                _ => _ = e.branch(entries[0], &[]),
+            }
+            regions.iter().for_each(|&region| replace_exits(e, region, leave));
+        }
+    }
+    regions.iter().rev().for_each(|&region| e.body.move_blocks_after(region, before));
+    e.body.remove(op);
+}
+
+/// Replaces each terminator that leaves the region by what `exit` emits, given its operands.
+fn replace_exits(e: &mut Emitter<'_, '_>, region: Region, mut exit: impl FnMut(&mut Emitter<'_, '_>, &[Value])) {
+    for block in e.body.blocks(region).collect::<Vec<_>>() {
+        if let Some(last) = e.body.last_op(block).filter(|&op| matches!(e.body.kind(op), scf::YIELD | scf::CONDITION)) {
+            let values = Values::from_slice(e.body.operands(last));
+            e.body.remove(last);
+            exit(&mut e.at(Point::End(block)), &values);
+        }
+    }
+}
+
+fn counted_loop(e: &mut Emitter<'_, '_>, op: Op, region: Region, after: Block) {
+    let operands = Values::from_slice(e.body.operands(op));
+    let (&[from, below, step], inits) = operands.split_first_chunk().expect("a loop has bounds and a step");
+    let is_unsigned = e.body.attr(op, "unsignedCmp").is_some();
+    let less = if is_unsigned { Compare::Ult } else { Compare::Slt };
+    let head = e.body.entry(region).expect("a loop has a body");
+    let (counter, first) = (e.body.args(head)[0], [&[from], inits].concat());
+    match (e.body.int_constant_of(from), e.body.int_constant_of(below)) {
+        (Some(from), Some(below)) if from < below && (from >= 0 || !is_unsigned) => e.branch(head, &first),
+        _ => {
+            let enters = e.compare(less, from, below);
+            e.branch_if(enters, (head, &first), (after, inits))
+        }
+    };
+    // A narrow counter may wrap around on the step that takes it past the bound.
+    let may_wrap = e.cx().int_width(e.ty(counter)).is_some() && e.body.int_constant_of(step) != Some(1);
+    replace_exits(e, region, |e, carried| {
+        let next = e.binary(arith::ADDI, counter, step);
+        let goes_on = if may_wrap {
+            let left = e.sub(below, counter);
+            e.compare(Compare::Ult, step, left)
+        } else {
+            e.compare(less, next, below)
+        };
+        e.branch_if(goes_on, (head, &[&[next], carried].concat()), (after, carried));
+    });
+}
+
+fn switch(e: &mut Emitter<'_, '_>, op: Op, entries: &[Block]) {
+    let (cx, cases) = (e.cx(), mixed::numbers(e.body, op, "cases"));
+    let flag = e.resize(e.body.operands(op)[0], Type::I64);
+    let values = (!cases.is_empty()).then(|| {
+        let ty = cx.intern_type(TypeKind::Vector { shape: &[cases.len() as i64], scalable: 0, element: Type::I64 });
+        cx.dense_attr(ty, &cases.iter().flat_map(|case| case.to_le_bytes()).collect::<Vec<_>>())
+    });
+    e.build(cf::SWITCH, &[], |op| {
+        entries.iter().fold(op.operands(&[flag]).attr("case_values", values), |op, &entry| op.edge(entry, &[]))
+    });
+}
