@@ -15,6 +15,8 @@ macro_rules! declarations {
 
 pub mod affine;
 pub mod arith;
+pub mod arm_sme;
+pub mod arm_sve;
 pub mod builtin;
 pub mod cf;
 pub mod func;
@@ -53,8 +55,15 @@ pub fn context() -> Context {
     memref::register(&mut cx);
     affine::register(&mut cx);
     vector::register(&mut cx);
+    arm_sme::register(&mut cx);
+    arm_sve::register(&mut cx);
     linalg::register(&mut cx);
     llvm::register(&mut cx);
     slots::register(&mut cx);
     cx
+}
+
+/// The number of the case in an attribute that wraps an enum, such as `#vector.kind<mul>`. An absent one has the first.
+fn enum_case(cx: &Context, attr: Option<inreg_ir::Attr>) -> usize {
+    attr.and_then(|attr| cx.as_int(cx.field(attr, "value")?)).unwrap_or(0) as usize
 }

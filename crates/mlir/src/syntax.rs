@@ -22,6 +22,15 @@ pub struct Directive {
     pub print: fn(&mut Printer<'_>, Subject<'_>, &[String]),
 }
 
+/// What became of an op that MLIR once had.
+#[derive(Clone, Copy)]
+pub enum Former {
+    /// It is read as this op, whose generic form it shares, by a parser for its old custom form.
+    Renamed(OpKind, fn(&mut Parser<'_, '_>, &mut Draft<'_>) -> Parsed<()>),
+    /// It is an error, with this advice.
+    Removed(&'static str),
+}
+
 /// Writes the name for an op's result at an index, or nothing to leave it to the declaration.
 pub type ResultNamer = fn(&Body<'_>, Op, usize, &mut String);
 /// The name for the argument at an index of the first block of one of an op's regions.
@@ -36,6 +45,8 @@ pub struct Syntax {
     pub result_namers: FxHashMap<OpKind, ResultNamer>,
     /// For ops that name the arguments of their regions.
     pub argument_namers: FxHashMap<OpKind, ArgumentNamer>,
+    /// Ops of earlier versions, by their full names.
+    pub former_ops: FxHashMap<&'static str, Former>,
     ops: Vec<OnceLock<Box<Format>>>,
     schemas: Vec<OnceLock<Box<Format>>>,
 }

@@ -1,6 +1,6 @@
 //! What an op does besides giving results, as far as removing it or reusing its results depends on that.
 
-use inreg_dialects::{affine, linalg, ll, llvm, memref, scf};
+use inreg_dialects::{affine, arm_sme, linalg, ll, llvm, memref, scf, vector};
 use inreg_ir::decl::{Decl, EffectKind, Part};
 use inreg_ir::{Body, Op, Traits, TypeKind};
 
@@ -32,6 +32,8 @@ pub(crate) fn effect(body: &Body<'_>, op: Op) -> Effect {
         llvm::LOAD if body.attr(op, "volatile_").is_some() || body.int_attr(op, "ordering").unwrap_or(0) != 0 => {
             Effect::Any
         }
+        // Once it has a place in ZA, a tile lasts only until that place is used again.
+        _ if arm_sme::makes_allocated_tile(body, op) => Effect::Fresh,
         _ if decl.traits.contains(Traits::PURE) => Effect::None,
         _ if decl.traits.contains(Traits::RECURSIVE_EFFECTS) => {
             declared(body, op, decl).max(if always_ends(body, op) { Effect::None } else { Effect::Informs })
@@ -59,6 +61,7 @@ fn always_ends(body: &Body<'_>, op: Op) -> bool {
     match body.kind(op) {
         scf::IF | scf::INDEX_SWITCH | scf::FOR | scf::PARALLEL | scf::REDUCE | scf::FORALL => true,
         affine::IF | affine::FOR | affine::PARALLEL | memref::ALLOCA_SCOPE | linalg::GENERIC | linalg::FILL => true,
+        vector::MASK => true,
         scf::EXECUTE_REGION => body.blocks(body.regions(op)[0]).nth(1).is_none(),
         _ => false,
     }
@@ -66,5 +69,6 @@ fn always_ends(body: &Body<'_>, op: Op) -> bool {
 
 /// Whether the ops in the regions of `op` may use any value that `op` itself could.
 pub(crate) fn is_transparent(body: &Body<'_>, op: Op) -> bool {
-    body.has(op, Traits::RECURSIVE_EFFECTS) && !body.has(op, Traits::ISOLATED)
+    // A masked op is not the same as its twin outside.
+    body.has(op, Traits::RECURSIVE_EFFECTS) && !body.has(op, Traits::ISOLATED) && body.kind(op) != vector::MASK
 }

@@ -7,6 +7,7 @@ use crate::syntax::directive;
 
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.result_namers.insert(super::CONSTANT, name_constant);
+    syntax.result_namers.insert(super::MULI, name_scalable_size);
     syntax.directives.insert("arith.select_types", directive!(parse_select_types, print_select_types));
 }
 
@@ -22,6 +23,16 @@ pub(crate) fn name_constant(body: &Body<'_>, op: Op, _: usize, name: &mut String
     }
     if let Some(width) = cx.int_width(body.ty(body.result(op))) {
         name.extend(["_i", digits.format(width)]);
+    }
+}
+
+/// `%c4_vscale` for a constant times `vector.vscale`.
+fn name_scalable_size(body: &Body<'_>, op: Op, _: usize, name: &mut String) {
+    let &[lhs, rhs] = body.operands(op) else { return };
+    let is_vscale = |value| body.defining_op(value).is_some_and(|maker| body.kind(maker) == crate::vector::VSCALE);
+    let factor = |constant, other| is_vscale(other).then(|| body.int_constant_of(constant)).flatten();
+    if let Some(factor) = factor(lhs, rhs).or_else(|| factor(rhs, lhs)) {
+        name.extend(["c", itoa::Buffer::new().format(factor), "_vscale"]);
     }
 }
 

@@ -1,17 +1,28 @@
-//! A part of the vector dialect: printing, element access, loads, stores and transfers.
+//! The vector dialect: vectors of any rank, whose dimensions may be multiples of `vscale`.
 
+mod former;
+mod parts;
 mod rules;
 mod shape;
 mod syntax;
+mod transfer_syntax;
 
 use inreg_ir::Context;
 use inreg_mlir::Syntax;
 
-pub use self::shape::Vector;
+pub use self::parts::{CombiningKind, Contraction, Masking, Transfer, is_masked, position};
+pub(crate) use self::shape::resized;
+pub use self::shape::{Dim, Vector, vector_type};
 
 declarations!("vector");
 
 pub(crate) fn register(cx: &mut Context) {
-    crate::rules::add(cx, rules::RULES);
-    syntax::register(Syntax::of(cx));
+    rules::register(cx);
+    let derivations = &mut cx.hooks_mut().type_derivations;
+    derivations.insert("vector.twice_as_long", shape::twice_as_long);
+    derivations.insert("vector.half_as_long", shape::half_as_long);
+    let table = Syntax::of(cx);
+    syntax::register(table);
+    transfer_syntax::register(table);
+    former::register(table);
 }

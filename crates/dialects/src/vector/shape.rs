@@ -1,6 +1,10 @@
-//! The shapes of vectors, and those that a transfer derives from them.
+//! The shapes of vectors, and those that ops derive from them.
 
 use inreg_ir::{AffineKind, AffineMap, Context, Type, TypeKind};
+use smallvec::SmallVec;
+
+/// The size of a dimension, and whether that is multiplied by `vscale`.
+pub type Dim = (i64, bool);
 
 /// The parts of a vector type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,15 +38,62 @@ impl<'a> Vector<'a> {
     }
 
     /// Each dimension's size, and whether it is scalable.
-    pub fn dims(self) -> impl DoubleEndedIterator<Item = (i64, bool)> {
-        let is_scalable = move |dim: usize| self.scalable.unbounded_shr(dim as u32) & 1 == 1;
-        self.shape.iter().enumerate().map(move |(dim, &size)| (size, is_scalable(dim)))
+    pub fn dims(self) -> impl DoubleEndedIterator<Item = Dim> + ExactSizeIterator + Clone {
+        (0..self.shape.len()).map(move |index| self.dim(index))
+    }
+
+    /// The dimension at `index`.
+    pub fn dim(self, index: usize) -> Dim {
+        (self.shape[index], self.scalable.unbounded_shr(index as u32) & 1 == 1)
+    }
+
+    /// The number of dimensions.
+    pub fn rank(self) -> usize {
+        self.shape.len()
     }
 
     /// What is left when the first `count` dimensions are indexed.
     pub fn without_first(self, count: usize) -> Self {
         Self { shape: &self.shape[count..], scalable: self.scalable.unbounded_shr(count as u32), ..self }
     }
+}
+
+/// The vector type with these dimensions.
+pub fn vector_type(cx: &Context, dims: impl IntoIterator<Item = Dim>, element: Type) -> Type {
+    let (mut shape, mut scalable) = (SmallVec::<[i64; 4]>::new(), 0);
+    for (size, is_scalable) in dims {
+        scalable |= u64::from(is_scalable).unbounded_shl(shape.len() as u32);
+        shape.push(size);
+    }
+    Vector { shape: &shape, scalable, element }.intern(cx)
+}
+
+/// The vector `ty` with another size in its last dimension.
+pub(crate) fn resized(cx: &Context, ty: Type, resize: impl FnOnce(i64) -> Option<i64>) -> Option<Type> {
+    let vector = Vector::of(cx, ty)?;
+    let (size, is_scalable) = vector.dims().next_back().unwrap_or((1, false));
+    let leading = vector.dims().take(vector.rank().saturating_sub(1));
+    Some(vector_type(cx, leading.chain([(resize(size)?, is_scalable)]), vector.element))
+}
+
+pub(super) fn twice_as_long(cx: &Context, ty: Type) -> Option<Type> {
+    resized(cx, ty, |size| size.checked_mul(2))
+}
+
+pub(super) fn half_as_long(cx: &Context, ty: Type) -> Option<Type> {
+    resized(cx, ty, |size| (size % 2 == 0).then_some(size / 2))
+}
+
+/// The result of an outer product of two vectors of one dimension, or of one and a scalar.
+pub(super) fn outer_type(cx: &Context, lhs: Type, rhs: Type) -> Option<Type> {
+    let (lhs, rhs) = (Vector::of(cx, lhs).filter(|lhs| lhs.rank() == 1)?, Vector::of(cx, rhs));
+    let columns = rhs.map_or(Some(None), |rhs| (rhs.rank() == 1).then(|| Some(rhs.dim(0))))?;
+    Some(vector_type(cx, lhs.dims().chain(columns), lhs.element))
+}
+
+/// The result of a shuffle that picks `count` of the outermost parts of vectors such as `source`.
+pub(super) fn shuffled_type(cx: &Context, source: Vector<'_>, count: usize) -> Type {
+    vector_type(cx, [(count as i64, false)].into_iter().chain(source.dims().skip(1)), source.element)
 }
 
 /// How many dimensions of `vector` a transfer steps along: those that the elements of `base` do not cover.
@@ -57,9 +108,8 @@ pub(super) fn transfer_mask_type(cx: &Context, vector: Vector<'_>, map: AffineMa
         AffineKind::Dim(position) => Some((position, dim)),
         _ => None,
     };
-    let mut dims: Vec<(u32, (i64, bool))> = map.results.iter().zip(vector.dims()).filter_map(in_memory).collect();
+    let mut dims: Vec<(u32, Dim)> = map.results.iter().zip(vector.dims()).filter_map(in_memory).collect();
     dims.sort_unstable();
-    let shape: Vec<i64> = dims.iter().map(|&(_, (size, _))| size).collect();
-    let scalable = dims.iter().rev().fold(0, |bits, &(_, (_, is_scalable))| bits << 1 | u64::from(is_scalable));
-    Vector { shape: if shape.is_empty() { &[1] } else { &shape }, scalable, element: Type::I1 }.intern(cx)
+    let single = dims.is_empty().then_some((1, false));
+    vector_type(cx, dims.into_iter().map(|(_, dim)| dim).chain(single), Type::I1)
 }

@@ -1,88 +1,199 @@
-//! The syntax of `transfer_read` and `transfer_write`, which leaves out the usual map and bounds.
+//! The syntax of products and masks, and the types that `shuffle` and `to_elements` leave out.
 
-use inreg_ir::{AffineKind, Attr, Context, Type, TypeKind};
-use inreg_mlir::{Draft, Parsed, Parser, Printer, Subject, Syntax};
+use inreg_ir::{Attr, Location, NamedAttr, NewOp, Point, Region, Traits, Type};
+use inreg_mlir::{Draft, Parsed, Parser, Printer, RegionStyle, Subject, Syntax};
 
-use super::TRANSFER_READ;
-use super::shape::{Vector, transfer_mask_type, transfer_rank};
-use crate::mixed::numbers;
-use crate::syntax::{directive, parse_values, print_values};
+use super::shape::{outer_type, shuffled_type};
+use super::{CombiningKind, Vector, YIELD, attrs};
+use crate::rules::{block, terminator};
+use crate::syntax::{directive, parse_arrow, print_arrow};
+
+/// The most results that `to_elements` may imply, so that a short line cannot exhaust memory.
+const MOST_ELEMENTS: u64 = 1 << 20;
+const ITERATOR_TYPES: [&str; 2] = ["parallel", "reduction"];
+/// The attributes that `contract` writes before its operands.
+const LEADING: [&str; 3] = ["indexing_maps", "iterator_types", "kind"];
 
 pub(super) fn register(syntax: &mut Syntax) {
-    syntax.directives.insert("vector.transfer", directive!(parse_transfer, print_transfer));
+    syntax.directives.extend([
+        ("vector.elements_type", directive!(parse_elements_type, print_operand_types)),
+        ("vector.shuffle_types", directive!(parse_shuffle_types, print_operand_types)),
+        ("vector.outerproduct", directive!(parse_outerproduct, print_outerproduct)),
+        ("vector.contract", directive!(parse_contract, print_contract)),
+        ("vector.mask", directive!(parse_mask, print_mask)),
+    ]);
 }
 
-/// The map that steps along the last `rank` of `dims` dimensions.
-fn innermost_map(cx: &Context, dims: usize, rank: usize) -> Option<Attr> {
-    let results: Vec<_> = (dims.checked_sub(rank)?..dims).map(|d| cx.affine_expr(AffineKind::Dim(d as u32))).collect();
-    Some(cx.affine_map_attr(dims as u32, 0, &results))
+pub(super) fn parse_vector<'cx>(p: &mut Parser<'_, 'cx>) -> Parsed<(Type, Vector<'cx>)> {
+    let (start, ty) = (p.offset(), p.ty()?);
+    Vector::of(p.cx, ty).map_or_else(|| p.error_at(start, "expected a vector type"), |vector| Ok((ty, vector)))
 }
 
-/// The map of a transfer that spells none.
-fn usual_map(cx: &Context, base: Type, vector: Vector<'_>) -> Option<Attr> {
-    match (cx.ty(base).shape()?, vector.shape) {
-        ([], [1]) => Some(cx.affine_map_attr(0, 0, &[cx.affine_expr(AffineKind::Constant(0))])),
-        (shape, _) => innermost_map(cx, shape.len(), transfer_rank(cx, base, vector)?),
-    }
-}
-
-/// `%base[%i], %padding, %mask : memref, vector`, or `%vector, %base[%i], %mask : vector, memref`.
-fn parse_transfer(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    let (cx, is_read) = (p.cx, draft.decl.name == p.cx.op_name(TRANSFER_READ));
-    if !is_read {
-        draft.operands("valueToStore").uses.push(p.value()?);
-        p.expect(b',')?;
-    }
-    let base = p.value()?;
-    parse_values(p, *b"[]", &mut draft.operands("indices").uses)?;
-    if is_read {
-        p.expect(b',')?;
-        draft.operands("padding").uses.push(p.value()?);
-    }
-    let mask = p.eat(b',').then(|| p.value()).transpose()?;
-    p.attr_dict(draft)?;
-    let (start, first, second) = (p.offset(), p.enclosed(b':', b',', Parser::ty)?, p.ty()?);
-    let (base_type, vector_type) = if is_read { (first, second) } else { (second, first) };
-    draft.add_operand("base", base, base_type);
-    if is_read {
-        draft.results("vector").push(vector_type);
-    } else {
-        draft.operands("valueToStore").types.push(vector_type);
-        draft.results("result").extend(matches!(cx.ty(base_type), TypeKind::Tensor { .. }).then_some(base_type));
-    }
-
-    let Some(vector) = Vector::of(cx, vector_type) else { return p.error_at(start, "expected a vector type") };
-    let attr = draft.attr("permutation_map").or_else(|| usual_map(cx, base_type, vector));
-    let Some((attr, map)) = attr.and_then(|attr| Some((attr, cx.as_affine_map(attr)?))) else {
-        return p.error_at(start, "these types need an affine map as the attribute 'permutation_map'");
+fn parse_elements_type(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    let (start, (ty, vector)) = (p.offset(), parse_vector(p)?);
+    let Some(count) = p.cx.ty(ty).element_count().filter(|&count| count <= MOST_ELEMENTS) else {
+        return p.error_at(start, format!("an op cannot have more than {MOST_ELEMENTS} results"));
     };
-    draft.set_attr("permutation_map", attr);
-    if draft.attr("in_bounds").is_none() {
-        draft.set_attr("in_bounds", cx.array_attr(&vec![Attr::FALSE; map.results.len()]));
-    }
-    if let Some(mask) = mask {
-        draft.add_operand("mask", mask, transfer_mask_type(cx, vector, map));
+    draft.operands("source").types.push(ty);
+    draft.results("elements").resize(count as usize, vector.element);
+    Ok(())
+}
+
+fn parse_shuffle_types(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    let (ty, first) = parse_vector(p)?;
+    p.expect(b',')?;
+    draft.operands("v1").types.push(ty);
+    draft.operands("v2").types.push(p.ty()?);
+    let count = draft.attr("mask").and_then(|mask| p.cx.as_ints(mask)).map_or(0, |mask| mask.len());
+    draft.results("vector").push(shuffled_type(p.cx, first, count.max(1)));
+    Ok(())
+}
+
+fn print_operand_types(p: &mut Printer<'_>, subject: Subject<'_>) {
+    p.types(p.body.types(p.body.operands(subject.op())));
+}
+
+/// `%lhs, %rhs`, and `, %acc` if that is next.
+fn parse_factors(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    draft.operands("lhs").uses.push(p.value()?);
+    p.expect(b',')?;
+    draft.operands("rhs").uses.push(p.value()?);
+    if p.eat(b',') {
+        draft.operands("acc").uses.push(p.value()?);
     }
     Ok(())
 }
 
-fn print_transfer(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (cx, body, op) = (p.cx, p.body, subject.op());
-    let (is_read, operands, indices) =
-        (body.kind(op) == TRANSFER_READ, body.operands(op), body.operand_group(op, "indices"));
-    let (before, rest) = operands.split_at(if is_read { 1 } else { 2 });
-    p.byte(b' ');
-    p.values(before);
-    print_values(p, *b"[]", indices);
-    for &value in &rest[indices.len()..] {
-        p.str(", ");
-        p.value(value);
-    }
-    let in_bounds = numbers(body, op, "in_bounds");
-    let is_innermost = subject.attr("permutation_map") == innermost_map(cx, indices.len(), in_bounds.len());
-    let usual =
-        [is_innermost.then_some("permutation_map"), in_bounds.iter().all(|&flag| flag == 0).then_some("in_bounds")];
-    p.attr_dict(subject, &usual.into_iter().flatten().collect::<Vec<_>>());
+/// `attr-dict : lhs, rhs`
+fn parse_factor_types(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<(Type, Type)> {
+    p.attr_dict(draft)?;
+    let (lhs, rhs) = (p.enclosed(b':', b',', Parser::ty)?, p.ty()?);
+    draft.operands("lhs").types.push(lhs);
+    draft.operands("rhs").types.push(rhs);
+    Ok((lhs, rhs))
+}
+
+fn print_factor_types(p: &mut Printer<'_>, subject: Subject<'_>) {
     p.str(" : ");
-    p.types([body.ty(before[0]), body.ty(if is_read { body.result(op) } else { before[1] })]);
+    p.types(p.body.types(&p.body.operands(subject.op())[..2]));
+}
+
+fn parse_outerproduct(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    parse_factors(p, draft)?;
+    let (start, (lhs, rhs)) = (p.offset(), parse_factor_types(p, draft)?);
+    let Some(result) = outer_type(p.cx, lhs, rhs) else {
+        return p.error_at(start, "expected a vector of one dimension, then another or a scalar");
+    };
+    draft.results("result").push(result);
+    Ok(())
+}
+
+/// An op's attributes, with its `kind` even if that is the default.
+fn with_kind(p: &Printer<'_>, subject: Subject<'_>) -> Vec<NamedAttr> {
+    let mut attrs = p.body.attrs(subject.op()).to_vec();
+    if subject.attr("kind").is_none() {
+        attrs.push(NamedAttr { name: p.cx.name("kind"), value: CombiningKind::Add.attr(p.cx) });
+    }
+    attrs
+}
+
+fn print_outerproduct(p: &mut Printer<'_>, subject: Subject<'_>) {
+    let operands = p.body.operands(subject.op());
+    p.byte(b' ');
+    p.values(operands);
+    if operands.len() == 3 {
+        p.entries(" ", &with_kind(p, subject), |_| true);
+    } else {
+        p.attr_dict(subject, &[]);
+    }
+    print_factor_types(p, subject);
+}
+
+/// `{indexing_maps = ..., iterator_types = ["parallel", ...]} %lhs, %rhs, %acc : lhs, rhs into acc`
+fn parse_contract(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    let (cx, start) = (p.cx, p.offset());
+    let Some(entries) = cx.as_entries(p.attr()?) else { return p.error_at(start, "expected a dictionary") };
+    entries.iter().for_each(|entry| draft.set_attr_by_key(entry.name, entry.value));
+    parse_factors(p, draft)?;
+    parse_factor_types(p, draft)?;
+    p.expect_word("into")?;
+    draft.results("result").push(p.ty()?);
+
+    let iterator = |&name: &Attr| {
+        let case = ITERATOR_TYPES.iter().position(|case| Some(case.as_bytes()) == cx.as_string(name))?;
+        Some(cx.dialect_attr(attrs::ITERATOR_TYPE, &[("value", cx.int_attr(Type::I32, case as i64))]))
+    };
+    let names = draft.attr("iterator_types").and_then(|names| cx.as_array(names));
+    let Some(iterators) = names.and_then(|names| names.iter().map(iterator).collect::<Option<Vec<_>>>()) else {
+        return p.error_at(start, "expected 'iterator_types', a list of \"parallel\" and \"reduction\"");
+    };
+    draft.set_attr("iterator_types", cx.array_attr(&iterators));
+    Ok(())
+}
+
+fn print_contract(p: &mut Printer<'_>, subject: Subject<'_>) {
+    let (cx, body, op, mut attrs) = (p.cx, p.body, subject.op(), with_kind(p, subject));
+    for attr in attrs.iter_mut().filter(|attr| cx.bytes(attr.name) == b"iterator_types") {
+        let name = |&iterator: &Attr| cx.name(ITERATOR_TYPES[crate::enum_case(cx, Some(iterator))]).attr();
+        attr.value = cx.array_attr(&cx.as_array(attr.value).unwrap_or_default().iter().map(name).collect::<Vec<_>>());
+    }
+    p.entries(" ", &attrs, |name| LEADING.iter().any(|leading| leading.as_bytes() == cx.bytes(name)));
+    p.byte(b' ');
+    p.values(body.operands(op));
+    p.attr_dict(subject, &LEADING);
+    print_factor_types(p, subject);
+    p.str(" into ");
+    p.ty(body.ty(body.result(op)));
+}
+
+/// `%mask, %passthru { op } : mask -> results`
+fn parse_mask(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    let (mask, passthru) = (p.value()?, p.eat(b',').then(|| p.value()).transpose()?);
+    let region = p.region(&[])?;
+    yield_results(p, region, Location { offset: draft.offset, attr: None });
+    draft.set_region("maskRegion", region);
+    p.attr_dict(draft)?;
+    p.expect(b':')?;
+    draft.add_operand("mask", mask, p.ty()?);
+    parse_arrow(p, draft.results("results"))?;
+    if let Some(passthru) = passthru {
+        let Some(&ty) = draft.results("results").first() else {
+            return p.error_at(draft.offset, "a value is passed through, so the op needs a result");
+        };
+        draft.add_operand("passthru", passthru, ty);
+    }
+    Ok(())
+}
+
+/// Ends a region with a yield of the results of its last op, unless that is a terminator.
+fn yield_results(p: &mut Parser<'_, '_>, region: Region, location: Location) {
+    let Some((block, last)) = p.body.entry(region).and_then(|block| Some((block, p.body.last_op(block)?))) else {
+        return;
+    };
+    if !p.body.has(last, Traits::TERMINATOR) {
+        let operands = &p.body.results(last).to_vec();
+        let parts = NewOp { location, operands, group_sizes: &[operands.len() as u32], ..NewOp::default() };
+        let op = p.body.create(YIELD, parts);
+        p.body.insert(Point::End(block), op);
+    }
+}
+
+fn print_mask(p: &mut Printer<'_>, subject: Subject<'_>) {
+    let (body, op) = (p.body, subject.op());
+    p.byte(b' ');
+    p.values(body.operands(op));
+    // The short form has no place for locations, or for the attributes of the yield.
+    match body.first_op(block(body, op, 0)) {
+        Some(first) if !p.shows_locations() && body.attrs(terminator(body, op, 0)).is_empty() => {
+            p.enclosed(" { ", " }", |p| p.bare_op(first));
+        }
+        _ => {
+            p.byte(b' ');
+            p.region(body.regions(op)[0], RegionStyle { entry_arguments: false, terminator: true });
+        }
+    }
+    p.attr_dict(subject, &[]);
+    p.str(" : ");
+    p.ty(body.ty(body.operands(op)[0]));
+    print_arrow(p, op);
 }

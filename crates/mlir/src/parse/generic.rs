@@ -8,7 +8,7 @@ use inreg_ir::{Block, Location, Name, NamedAttr, NewOp, Op, Traits, Value};
 use smallvec::SmallVec;
 
 use super::{Parsed, Parser, Use};
-use crate::SEGMENT_SIZES;
+use crate::{Former, SEGMENT_SIZES};
 
 /// A flat list of operands, split as the declaration says.
 #[derive(Default)]
@@ -25,7 +25,10 @@ impl Parser<'_, '_> {
         let Some(name) = str::from_utf8(&name).ok().filter(|name| !name.is_empty() && !name.contains('\0')) else {
             return self.error_at(offset, "this is not the name of an op");
         };
-        let kind = cx.op_kind(name);
+        let kind = cx.find_op(name).unwrap_or_else(|| match self.syntax.former_ops.get(name) {
+            Some(&Former::Renamed(kind, _)) => kind,
+            _ => cx.op_kind(name),
+        });
         let declared = self.syntax.op(cx, kind);
         if declared.is_none() && name.split_once('.').is_some_and(|(dialect, _)| cx.knows_dialect(dialect)) {
             return self.error_at(offset, self.unknown_op(name));

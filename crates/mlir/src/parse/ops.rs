@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::locations::Located;
 use super::{Draft, Parsed, Parser, Use};
+use crate::Former;
 use crate::format::Format;
 
 /// How long a chain of derived types may be.
@@ -68,7 +69,11 @@ impl Parser<'_, '_> {
 
     #[inline(never)]
     fn custom_op(&mut self) -> Parsed<Op> {
-        let (offset, kind) = (self.offset(), self.op_name()?);
+        let offset = self.offset();
+        let kind = match self.op_name() {
+            Ok(kind) => kind,
+            Err(unknown) => return self.former_op().unwrap_or(Err(unknown)),
+        };
         let (decl, format) = self.syntax.op(self.cx, kind).expect("only declared ops are found by name");
         let Some(elements) = &format.elements else {
             return self.error_at(offset, format!("'{0}' has only the generic form, \"{0}\"(...)", decl.name));
@@ -79,6 +84,17 @@ impl Parser<'_, '_> {
         let op = self.finish(kind, format, &mut draft)?;
         self.spare_drafts.push(draft);
         Ok(op)
+    }
+
+    /// Reads the custom form of an op that has since been renamed, if that is next.
+    #[cold]
+    fn former_op(&mut self) -> Option<Parsed<Op>> {
+        let (offset, name) = (self.offset(), self.peek_word());
+        let &Former::Renamed(kind, parse) = self.syntax.former_ops.get(name)? else { return None };
+        let (decl, format) = self.syntax.op(self.cx, kind)?;
+        self.advance(name.len());
+        let mut draft = self.new_draft(decl, offset);
+        Some(parse(self, &mut draft).and_then(|()| self.finish(kind, format, &mut draft)))
     }
 
     #[inline]
@@ -101,6 +117,9 @@ impl Parser<'_, '_> {
     #[cold]
     pub(super) fn unknown_op(&self, name: &str) -> String {
         let cx = self.cx;
+        if let Some(Former::Removed(advice)) = self.syntax.former_ops.get(name) {
+            return format!("there is no op '{name}' any more\n{advice}");
+        }
         let suggestion = did_you_mean(name, cx.op_kinds().map(|kind| cx.op_name(kind)));
         match name.split_once('.') {
             Some((dialect, _)) if !cx.knows_dialect(dialect) => {

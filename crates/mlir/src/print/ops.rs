@@ -17,6 +17,23 @@ impl Printer<'_> {
         }
         self.indentation();
         self.result_names(body.results(op));
+        self.bare_op(op);
+        if let Some(location) = location {
+            self.str(" loc(");
+            if self.has_alias(location) {
+                self.hole(Hole::Location, location)
+            } else {
+                self.inner_location(location)
+            }
+            self.byte(b')');
+        }
+        self.byte(b'\n');
+    }
+
+    /// Prints an op without the names of its results and without its location.
+    #[inline]
+    pub fn bare_op(&mut self, op: Op) {
+        let body = self.body;
         match self.syntax.op(self.cx, body.kind(op)) {
             Some((decl, format @ Format { elements: Some(elements), .. })) if !self.options.generic => {
                 let (dialect, mnemonic) =
@@ -31,16 +48,11 @@ impl Printer<'_> {
             }
             declared => self.by_pattern(op, |p| p.generic_op(op, declared)),
         }
-        if let Some(location) = location {
-            self.str(" loc(");
-            if self.has_alias(location) {
-                self.hole(Hole::Location, location)
-            } else {
-                self.inner_location(location)
-            }
-            self.byte(b')');
-        }
-        self.byte(b'\n');
+    }
+
+    /// Whether ops are printed with their locations.
+    pub fn shows_locations(&self) -> bool {
+        self.options.locations
     }
 
     /// The location that the text gave, or else the place in that text.

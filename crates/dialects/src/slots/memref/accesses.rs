@@ -55,7 +55,7 @@ fn is_plain_transfer(body: &Body<'_>, op: Op) -> bool {
         let wanted = (0..map.dims).rev().take(map.results.len()).map(AffineKind::Dim);
         map.results.iter().rev().map(|&result| body.cx().affine(result)).eq(wanted)
     });
-    is_minor && body.operand_group(op, "mask").is_empty()
+    is_minor && body.operand_group(op, "mask").is_empty() && !vector::is_masked(body, op)
 }
 
 fn indices(body: &Body<'_>, access: SlotAccess<'_>) -> Result<Indices, Cause> {

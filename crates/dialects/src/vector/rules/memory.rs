@@ -1,69 +1,22 @@
-//! The rules of the declared vector ops.
-
-use std::iter::zip;
+//! The rules of the ops that read and write memory.
 
 use inreg_ir::decl::OpVerifier;
-use inreg_ir::{AffineKind, Check, Context, DYNAMIC, Op, Type, TypeKind, Verdict, ensure};
+use inreg_ir::{AffineKind, Body, Check, Context, Op, Type, TypeKind, Verdict, ensure};
 
-use super::shape::{Vector, transfer_mask_type, transfer_rank};
-use super::{EXTRACT, TRANSFER_READ};
-use crate::memref::{check_subscripts, ranked};
+use super::{vector, vector_of};
+use crate::memref::{MemRef, Strides, check_subscripts, ranked};
 use crate::mixed::numbers;
-use crate::rules::{expect_count, expect_type, expect_types, mixed_list};
+use crate::rules::{expect_count, expect_type, expect_types};
+use crate::vector::shape::{Vector, transfer_mask_type, transfer_rank};
+use crate::vector::{Dim, TRANSFER_READ};
 
 pub(super) const RULES: &[(&str, OpVerifier)] = &[
-    ("vector.print", print),
-    ("vector.broadcast", broadcast),
-    ("vector.from_elements", from_elements),
-    ("vector.position", position),
     ("vector.access", access),
+    ("vector.masked_access", masked_access),
+    ("vector.indexed_access", indexed_access),
     ("vector.transfer", transfer),
+    ("vector.type_cast", type_cast),
 ];
-
-/// A type that is declared to be a vector.
-fn vector(cx: &Context, ty: Type) -> Vector<'_> {
-    Vector::of(cx, ty).expect("the value is declared to be a vector")
-}
-
-fn print(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let prints_more = !body.operands(op).is_empty() || body.attr(op, "punctuation").is_some();
-    ensure!(!prints_more || body.attr(op, "stringLiteral").is_none(), "can print nothing else with a string");
-    Ok(())
-}
-
-fn broadcast(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let (from, to) = (body.ty(body.operands(op)[0]), body.ty(body.result(op)));
-    let (source, result) = (Vector::of(cx, from).unwrap_or(Vector::scalar(from)), vector(cx, to));
-    let stretches = zip(source.dims().rev(), result.dims().rev()).all(|(from, to)| from == to || from == (1, false));
-    let fits = stretches && source.element == result.element && source.shape.len() <= result.shape.len();
-    ensure!(fits, "cannot stretch {} to {}", cx.show_type(from), cx.show_type(to));
-    Ok(())
-}
-
-fn from_elements(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let count = cx.ty(body.ty(body.result(op))).element_count().map_or(usize::MAX, |count| count as usize);
-    expect_count("element(s)", count, body.operands(op).len())
-}
-
-fn position(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let (operands, result) = (body.operands(op), body.result(op));
-    let (whole, part) = if body.kind(op) == EXTRACT { (operands[0], result) } else { (result, operands[0]) };
-    let (whole, part) = (vector(cx, body.ty(whole)), body.ty(part));
-    let position = mixed_list(body, op, "dynamic_position", "static_position")?;
-    ensure!(position.len() <= whole.shape.len(), "has more indices than its vector has dimensions");
-    for (&index, &size) in zip(&position, whole.shape) {
-        ensure!(index == DYNAMIC || (-1..size).contains(&index), "has the index {index} in a dimension of size {size}");
-    }
-    let rest = whole.without_first(position.len());
-    let wanted = if rest.shape.is_empty() { whole.element } else { rest.intern(cx) };
-    // `extract` takes a vector of one element for that element, and the other way round.
-    let single = Vector { shape: &[1], ..Vector::scalar(whole.element) };
-    let is_single = |ty| ty == whole.element || Vector::of(cx, ty) == Some(single);
-    if body.kind(op) == EXTRACT && is_single(wanted) && is_single(part) {
-        return Ok(());
-    }
-    expect_type(cx, "a part of type", wanted, part)
-}
 
 fn access(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     check_subscripts(body, op, "base", "indices")?;
@@ -115,4 +68,41 @@ fn transfer(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     }
     let updated = matches!(cx.ty(base), TypeKind::Tensor { .. }).then_some(base);
     expect_types(cx, "the results", updated.into_iter(), body.types(body.results(op)))
+}
+
+/// The lanes of a masked access, which has the vector that it stores, or passes through, as its last operand.
+fn accessed<'cx>(body: &Body<'cx>, op: Op) -> Result<Vector<'cx>, String> {
+    let (cx, lanes) = (body.cx(), vector_of(body, body.operands(op)[body.operands(op).len() - 1]));
+    let stored = cx.element_or_self(body.ty(body.operand(op, "base")));
+    expect_type(cx, "a vector of", stored, lanes.element).map(|()| lanes)
+}
+
+fn masked_access(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
+    check_subscripts(body, op, "base", "indices")?;
+    accessed(body, op).map(drop)
+}
+
+fn indexed_access(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
+    check_subscripts(body, op, "base", "offsets")?;
+    let (lanes, indices) = (accessed(body, op)?, vector_of(body, body.operand(op, "indices")));
+    ensure!(lanes.dims().eq(indices.dims()), "needs an index for each lane, in the same shape");
+    Ok(())
+}
+
+/// The dimensions of a memref followed by those of its elements, and the scalars in those.
+fn unfolded(cx: &Context, memref: MemRef<'_>) -> (Vec<Dim>, Type) {
+    let element = Vector::of(cx, memref.element).unwrap_or(Vector::scalar(memref.element));
+    (memref.shape.iter().map(|&size| (size, false)).chain(element.dims()).collect(), element.element)
+}
+
+fn type_cast(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
+    let (from, to) = (ranked(body, body.operands(op)[0]), ranked(body, body.result(op)));
+    let is_dense = |memref: MemRef<'_>| {
+        let dense = Strides::row_major(memref.shape);
+        memref.strides(cx).is_some_and(|layout| layout.offset == 0 && layout.strides == dense.strides)
+    };
+    ensure!(is_dense(from) && is_dense(to), "needs memrefs with the identity layout");
+    ensure!(from.space == to.space, "cannot change the memory space");
+    ensure!(unfolded(cx, from) == unfolded(cx, to), "can only move dimensions between a memref and its elements");
+    Ok(())
 }

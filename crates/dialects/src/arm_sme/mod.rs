@@ -1,0 +1,17 @@
+//! The arm_sme dialect: the tiles of Arm's Scalable Matrix Extension as values, and LLVM's intrinsics on them.
+
+mod former;
+mod parts;
+mod rules;
+
+use inreg_ir::Context;
+use inreg_mlir::Syntax;
+
+pub use self::parts::{Layout, Product, Tile, makes_allocated_tile, streaming_vl_bytes};
+
+declarations!("arm_sme");
+
+pub(crate) fn register(cx: &mut Context) {
+    rules::register(cx);
+    former::register(Syntax::of(cx));
+}

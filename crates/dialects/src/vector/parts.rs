@@ -1,0 +1,205 @@
+//! The irregular ops, taken apart. All of this assumes verified IR.
+
+use std::iter::zip;
+
+use inreg_ir::{AffineKind, Attr, Body, Context, Op, Type, Value, ensure};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Dim, MASK, TRANSFER_READ, Vector, YIELD, attrs};
+use crate::mixed::{Mixed, numbers};
+use crate::rules::expect_count;
+
+/// The indices of a `vector.extract` or `vector.insert`.
+pub fn position(body: &Body<'_>, op: Op) -> SmallVec<[Mixed; 4]> {
+    Mixed::list(body, op, "dynamic_position", "static_position")
+}
+
+/// How a reduction or a product combines two values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the cases are named after arith's ops")]
+pub enum CombiningKind {
+    Add,
+    Mul,
+    MinUI,
+    MinSI,
+    MinNumF,
+    MaxUI,
+    MaxSI,
+    MaxNumF,
+    And,
+    Or,
+    Xor,
+    MinimumF,
+    MaximumF,
+}
+
+impl CombiningKind {
+    /// Every kind and its spelling, in the order of their numbers.
+    const ALL: [(Self, &str); 13] = [
+        (Self::Add, "add"),
+        (Self::Mul, "mul"),
+        (Self::MinUI, "minui"),
+        (Self::MinSI, "minsi"),
+        (Self::MinNumF, "minnumf"),
+        (Self::MaxUI, "maxui"),
+        (Self::MaxSI, "maxsi"),
+        (Self::MaxNumF, "maxnumf"),
+        (Self::And, "and"),
+        (Self::Or, "or"),
+        (Self::Xor, "xor"),
+        (Self::MinimumF, "minimumf"),
+        (Self::MaximumF, "maximumf"),
+    ];
+
+    /// The `kind` of an op.
+    pub fn of(body: &Body<'_>, op: Op) -> Self {
+        Self::ALL[crate::enum_case(body.cx(), body.attr(op, "kind"))].0
+    }
+
+    /// `#vector.kind<...>`. The default of `contract` and `outerproduct`, `add`, is left out of those.
+    pub fn attr(self, cx: &Context) -> Attr {
+        cx.dialect_attr(attrs::KIND, &[("value", cx.int_attr(Type::I32, self as i64))])
+    }
+
+    /// Its spelling.
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    pub(super) fn suits_integers(self) -> bool {
+        !matches!(self, Self::MinNumF | Self::MaxNumF | Self::MinimumF | Self::MaximumF)
+    }
+
+    pub(super) fn suits_floats(self) -> bool {
+        matches!(self, Self::Add | Self::Mul) || !self.suits_integers()
+    }
+}
+
+/// A `vector.transfer_read` or `vector.transfer_write`.
+#[derive(Clone, Debug)]
+pub struct Transfer {
+    /// The memref or tensor.
+    pub base: Value,
+    /// Where the first lane is.
+    pub indices: SmallVec<[Value; 4]>,
+    /// What is read or written.
+    pub vector: Value,
+    /// What a read gives for lanes that are off or out of bounds. A write has none.
+    pub padding: Option<Value>,
+    /// Its own operand, not that of a `vector.mask` around it. Either has the dimensions that are not broadcast, in the
+    /// order that they have in memory.
+    pub mask: Option<Value>,
+    /// For each dimension of the vector, the one of `base` that it runs along, unless it is broadcast. Dimensions that
+    /// an element of `base` covers are left out.
+    pub dims: SmallVec<[Option<usize>; 4]>,
+    /// For each of those, whether it is promised to stay inside `base`.
+    pub in_bounds: SmallVec<[bool; 4]>,
+}
+
+impl Transfer {
+    /// The parts of a transfer.
+    pub fn of(body: &Body<'_>, op: Op) -> Self {
+        let (cx, is_read) = (body.cx(), body.kind(op) == TRANSFER_READ);
+        let map = body.attr(op, "permutation_map").and_then(|map| cx.as_affine_map(map)).expect("the map is declared");
+        Self {
+            base: body.operand(op, "base"),
+            indices: body.operand_group(op, "indices").into(),
+            vector: if is_read { body.result(op) } else { body.operands(op)[0] },
+            padding: is_read.then(|| body.operand(op, "padding")),
+            mask: body.operand_group(op, "mask").first().copied(),
+            dims: map.results.iter().map(|&result| as_dim(cx.affine(result))).collect(),
+            in_bounds: numbers(body, op, "in_bounds").iter().map(|&flag| flag != 0).collect(),
+        }
+    }
+
+    /// Whether it runs along the last dimensions of `base`, in their order.
+    pub fn is_minor_identity(&self) -> bool {
+        self.dims.iter().rev().copied().eq((0..self.indices.len()).rev().take(self.dims.len()).map(Some))
+    }
+}
+
+fn as_dim(expr: AffineKind) -> Option<usize> {
+    match expr {
+        AffineKind::Dim(dim) => Some(dim as usize),
+        _ => None,
+    }
+}
+
+/// A `vector.mask`.
+#[derive(Clone, Copy, Debug)]
+pub struct Masking {
+    /// Which points of the op's iteration space are on.
+    pub mask: Value,
+    /// What the result holds where the mask is off.
+    pub passthru: Option<Value>,
+    /// The op that is masked. Without one, the region only yields values from outside.
+    pub op: Option<Op>,
+}
+
+impl Masking {
+    /// The parts of a `vector.mask`.
+    pub fn of(body: &Body<'_>, op: Op) -> Self {
+        let first = body.entry_of(op, 0).and_then(|block| body.first_op(block));
+        let operands = body.operands(op);
+        Self { mask: operands[0], passthru: operands.get(1).copied(), op: first.filter(|&op| body.kind(op) != YIELD) }
+    }
+
+    /// The parts of the `vector.mask` that `op` is directly inside, if it is.
+    pub fn around(body: &Body<'_>, op: Op) -> Option<Self> {
+        body.parent(op).filter(|&parent| body.kind(parent) == MASK).map(|parent| Self::of(body, parent))
+    }
+}
+
+/// Whether `op` is directly inside a `vector.mask`, and so cannot be rewritten by itself.
+pub fn is_masked(body: &Body<'_>, op: Op) -> bool {
+    Masking::around(body, op).is_some()
+}
+
+/// The loops of a `vector.contract`.
+#[derive(Clone, Debug)]
+pub struct Contraction {
+    /// For `lhs`, `rhs` and `acc`, the loop that each of their dimensions follows.
+    pub dims: [SmallVec<[usize; 4]>; 3],
+    /// For each loop, whether it is a reduction.
+    pub is_reduction: SmallVec<[bool; 4]>,
+    /// How long each loop is.
+    pub sizes: SmallVec<[Dim; 4]>,
+}
+
+impl Contraction {
+    /// The loops of a contraction.
+    pub fn of(body: &Body<'_>, op: Op) -> Self {
+        Self::checked(body, op).expect("the op was verified")
+    }
+
+    /// The loops, or what is wrong with the maps of an op that meets its declaration.
+    pub(super) fn checked(body: &Body<'_>, op: Op) -> Result<Self, String> {
+        let cx = body.cx();
+        let list = |name| body.attr(op, name).and_then(|list| cx.as_array(list)).unwrap_or_default();
+        let (maps, iterators) = (list("indexing_maps"), list("iterator_types"));
+        expect_count("maps", 3, maps.len())?;
+        let mut dims = <[SmallVec<[usize; 4]>; 3]>::default();
+        let mut sizes: SmallVec<[Option<Dim>; 4]> = smallvec![None; iterators.len()];
+        for (at, (&map, ty)) in zip(maps, body.types(body.operands(op))).enumerate() {
+            let map = cx.as_affine_map(map).expect("the maps are declared");
+            let operand = Vector::of(cx, ty).unwrap_or(Vector::scalar(ty));
+            ensure!(map.symbols == 0, "cannot have symbols in its maps");
+            expect_count(&format!("dimension(s) in map #{at}"), iterators.len(), map.dims as usize)?;
+            expect_count(&format!("result(s) in map #{at}"), operand.rank(), map.results.len())?;
+            for (&result, size) in zip(map.results, operand.dims()) {
+                let dim = as_dim(cx.affine(result)).filter(|dim| !dims[at].contains(dim));
+                let dim = dim.ok_or_else(|| format!("needs distinct dimensions as the results of map #{at}"))?;
+                ensure!(at < 2 || sizes[dim].is_some(), "needs each loop to run along one of its first two operands");
+                ensure!(
+                    *sizes[dim].get_or_insert(size) == size,
+                    "has operands that disagree on the size of loop {dim}"
+                );
+                dims[at].push(dim);
+            }
+        }
+        let sizes = sizes.into_iter().collect::<Option<_>>();
+        let sizes = sizes.ok_or("needs each loop to run along one of its first two operands")?;
+        let is_reduction = iterators.iter().map(|&iterator| crate::enum_case(cx, Some(iterator)) == 1).collect();
+        Ok(Self { dims, is_reduction, sizes })
+    }
+}
