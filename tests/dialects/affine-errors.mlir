@@ -168,6 +168,36 @@ func.func @f(%a: i32) {
 // -----
 
 func.func @f(%a: i32) {
+  // ERROR: 'affine.parallel' op needs a type such as si32 to reduce by 'maxs', not i32
+  %0 = affine.parallel (%i) = (0) to (4) reduce ("maxs") -> i32 {
+    affine.yield %a : i32
+  }
+  return
+}
+
+// -----
+
+func.func @f(%a: si8) {
+  // ERROR: 'affine.parallel' op needs a type such as ui32 to reduce by 'minu', not si8
+  %0 = affine.parallel (%i) = (0) to (4) reduce ("minu") -> si8 {
+    affine.yield %a : si8
+  }
+  return
+}
+
+// -----
+
+func.func @f(%a: i32) {
+  // ERROR: 'affine.parallel' op cannot reduce by 'xori'
+  %0 = affine.parallel (%i) = (0) to (4) reduce ("xori") -> i32 {
+    affine.yield %a : i32
+  }
+  return
+}
+
+// -----
+
+func.func @f(%a: i32) {
   // ERROR: 'affine.parallel' op needs 1 reduction(s), one for each result, but has 0
   %0 = affine.parallel (%i) = (0) to (4) -> i32 {
     affine.yield %a : i32

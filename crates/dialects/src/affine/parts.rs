@@ -32,7 +32,7 @@ impl<'a> Applied<'a> {
     }
 
     /// The lower and the upper bounds of an `affine.for`, or of all the loops of an `affine.parallel`.
-    pub(super) fn bounds(body: &'a Body<'_>, op: Op) -> [Self; 2] {
+    pub fn bounds(body: &'a Body<'_>, op: Op) -> [Self; 2] {
         if body.kind(op) == FOR {
             return [("lowerBoundMap", "lowerBoundOperands"), ("upperBoundMap", "upperBoundOperands")]
                 .map(|(map, operands)| Self::new(body, op, map, body.operand_group(op, operands)));

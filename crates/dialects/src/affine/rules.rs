@@ -3,10 +3,10 @@
 use std::iter::{once, repeat_n, zip};
 
 use inreg_ir::decl::OpVerifier;
-use inreg_ir::{Check, DYNAMIC, Op, Type, Value, Verdict, ensure};
+use inreg_ir::{Check, Context, DYNAMIC, Op, Signedness, Type, TypeKind, Value, Verdict, ensure};
 
 use super::{Access, Applied, Condition, DMA_START, PREFETCH, Role, Roles};
-use crate::arith::check_atomic_kind;
+use crate::arith::{atomic_kind, check_atomic_kind};
 use crate::memref::{MemRef, ranked};
 use crate::mixed::numbers;
 use crate::rules::{block, expect_arguments, expect_count, expect_type, expect_types, mixed_list};
@@ -107,7 +107,22 @@ fn parallel(check: &Check<'_>, op: Op) -> Verdict {
     }
     let (reductions, results) = (numbers(body, op, "reductions"), body.types(body.results(op)));
     expect_count("reduction(s), one for each result", results.len(), reductions.len())?;
-    zip(reductions, results).try_for_each(|(kind, ty)| check_atomic_kind(cx, kind, ty))
+    zip(reductions, results).try_for_each(|(kind, ty)| check_reduction(cx, kind, ty))
+}
+
+/// A parallel loop takes fewer kinds than an atomic op does, and compares only integers whose type has a sign.
+fn check_reduction(cx: &Context, kind: i64, ty: Type) -> Verdict {
+    check_atomic_kind(cx, kind, ty)?;
+    let name = atomic_kind(cx, kind).unwrap_or_default();
+    let (wanted, prefix) = match name {
+        "maxs" | "mins" => (Signedness::Signed, "si"),
+        "maxu" | "minu" => (Signedness::Unsigned, "ui"),
+        "maxnumf" | "minnumf" | "xori" => return Err(format!("cannot reduce by '{name}'")),
+        _ => return Ok(()),
+    };
+    let fits = matches!(cx.ty(ty), TypeKind::Integer { signedness, .. } if signedness == wanted);
+    ensure!(fits, "needs a type such as {prefix}32 to reduce by '{name}', not {}", cx.show_type(ty));
+    Ok(())
 }
 
 fn access(check: &Check<'_>, op: Op) -> Verdict {
