@@ -51,6 +51,15 @@ pub struct Distance {
 /// A distance that can exceed this counts as unbounded.
 const FARTHEST: i64 = 1 << 48;
 
+/// The solver's steps that a function may spend, beyond a small allowance for each question. They are kept apart
+/// so that hard distances never put a dependence in doubt.
+struct Savings {
+    for_dependences: u64,
+    for_distances: u64,
+}
+
+const SAVINGS: Savings = Savings { for_dependences: 50_000_000, for_distances: 50_000_000 };
+
 /// Every dependence of a function, ordered by source, then by target, then from the outermost carrier in.
 ///
 /// A pair of accesses that is not listed is proved independent. Returns `None` for a function that has no single
@@ -59,7 +68,7 @@ pub fn dependences(body: &Body<'_>, function: Op, options: Options) -> Option<Ve
     let mut model = Model::default();
     let vars = model.read(body, function)?;
     let mut prover = Prover::new(&model, vars, options.assume_no_alias);
-    let mut found = Vec::new();
+    let (mut found, mut savings) = (Vec::new(), SAVINGS);
     for source in &model.accesses {
         let mut targets = Vec::new();
         for mode in [Mode::Read, Mode::Write].into_iter().filter(|&mode| mode.max(source.mode) == Mode::Write) {
@@ -72,12 +81,18 @@ pub fn dependences(body: &Body<'_>, function: Op, options: Options) -> Option<Ve
             }
         }
         targets.sort_by_key(|target| target.site.position);
-        targets.into_iter().for_each(|target| between(&mut prover, source, target, &mut found));
+        targets.into_iter().for_each(|target| between(&mut prover, &mut savings, source, target, &mut found));
     }
     Some(found)
 }
 
-fn between(prover: &mut Prover<'_>, source: &Access, target: &Access, found: &mut Vec<Dependence>) {
+fn between(
+    prover: &mut Prover<'_>,
+    savings: &mut Savings,
+    source: &Access,
+    target: &Access,
+    found: &mut Vec<Dependence>,
+) {
     let scopes = &prover.model.scopes;
     let common = scopes.common(source.site.scope, target.site.scope);
     let mut loops: Vec<Scope> = scopes.ancestors(common).filter(|&scope| scopes[scope].repeats()).collect();
@@ -91,13 +106,15 @@ fn between(prover: &mut Prover<'_>, source: &Access, target: &Access, found: &mu
     };
     for carrier in (0..loops.len()).map(Some).chain(precedes.then_some(None)) {
         let relation = carrier.map_or(Relation::Within(common), |depth| Relation::CarriedBy(loops[depth]));
-        prover.replenish();
-        let Some(cause) = prover.conflict(source.site, target.site, relation) else { continue };
-        let distance = |(depth, &scope)| match carrier.is_some_and(|carrier| depth >= carrier) {
-            true => distance(prover, source, target, relation, scope),
-            false => Distance { least: Some(0), most: Some(0) },
-        };
-        let distances = loops.iter().enumerate().map(distance).collect();
+        let conflict = |prover: &mut Prover<'_>| prover.conflict(source.site, target.site, relation);
+        let Some(cause) = prover.draw_on(&mut savings.for_dependences, conflict) else { continue };
+        let distances = prover.draw_on(&mut savings.for_distances, |prover| {
+            let distance = |(depth, &scope)| match carrier.is_some_and(|carrier| depth >= carrier) {
+                true => distance(prover, source, target, relation, scope),
+                false => Distance { least: Some(0), most: Some(0) },
+            };
+            loops.iter().enumerate().map(distance).collect()
+        });
         let doubt = (cause != Cause::Overlaps).then_some(cause);
         found.push(Dependence { source: source.op, target: target.op, kind, carrier, distances, doubt });
     }
@@ -105,11 +122,8 @@ fn between(prover: &mut Prover<'_>, source: &Access, target: &Access, found: &mu
 
 fn distance(prover: &mut Prover<'_>, source: &Access, target: &Access, relation: Relation, scope: Scope) -> Distance {
     let model = prover.model;
-    let (Some(counted), Ok(_)) = (model.scopes[scope].as_loop(), prover.comparable(source.site, target.site, relation))
-    else {
-        return Distance::default();
-    };
-    prover.replenish();
+    let is_comparable = prover.budget > 0 && prover.comparable(source.site, target.site, relation).is_ok();
+    let Some(counted) = model.scopes[scope].as_loop().filter(|_| is_comparable) else { return Distance::default() };
     let (mut problem, _) = meeting(model, &prover.vars, source.site, target.site, relation);
     let growth = problem.growth(&counted.induction.into());
     problem.require_scopes(source.site.scope, target.site.scope);

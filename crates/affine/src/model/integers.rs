@@ -6,9 +6,10 @@
 
 use inreg_base::recurse;
 use inreg_dialects::affine::{self, Applied, Condition};
+use inreg_dialects::memref::MemRef;
 use inreg_dialects::mixed::Mixed;
-use inreg_dialects::{arith, index};
-use inreg_ir::{AffineConstraint, AffineExpr, AffineKind, AffineOperator, Op, Type, Value};
+use inreg_dialects::{arith, index, memref};
+use inreg_ir::{AffineConstraint, AffineExpr, AffineKind, AffineOperator, DYNAMIC, Op, Type, Value};
 
 use super::build::Reader;
 use super::linear::{Interval, Linear, Role};
@@ -79,10 +80,17 @@ impl Reader<'_, '_> {
     }
 
     fn leaf(&mut self, value: Value) -> Linear {
-        let role = if self.is_top_level(value) { Role::Symbol } else { Role::Other };
-        let cast = self.body.defining_op(value).filter(|&op| self.body.kind(op) == arith::INDEX_CAST);
-        let widths = [Some(value), cast.map(|op| self.body.operands(op)[0])].map(|value| self.width(value?));
-        let interval = Interval::signed(widths.into_iter().flatten().min().unwrap_or(64));
+        let (body, op) = (self.body, self.body.defining_op(value));
+        let is_symbol = self.is_top_level(value)
+            || op.is_some_and(|op| body.decl(op).is_some() && self.roles.allows(body, op, value, affine::Role::Symbol));
+        let role = if is_symbol { Role::Symbol } else { Role::Other };
+        let interval = match op.map(|op| (body.kind(op), body.operands(op))) {
+            Some((memref::DIM, _)) => Interval::NATURAL,
+            Some((arith::INDEX_CAST, &[source])) => {
+                Interval::signed([value, source].into_iter().filter_map(|end| self.width(end)).min().unwrap_or(64))
+            }
+            _ => Interval::signed(self.width(value).unwrap_or(64)),
+        };
         self.vars.value(value, role, self.model.home_of(self.body, value), interval).into()
     }
 
@@ -96,6 +104,7 @@ impl Reader<'_, '_> {
         let symbol = (self.is_top_level(value) && body.ty(value) == Type::INDEX).then_some(value);
         let form = match body.kind(op) {
             affine::APPLY => self.map_results(Applied::of(body, op)?).pop()?,
+            memref::DIM if symbol.is_none() => self.size(operands[0], operands[1])?,
             affine::LINEARIZE_INDEX => self.linearized(op)?,
             affine::DELINEARIZE_INDEX => self.delinearized(op, value)?,
             kind @ (affine::MIN | affine::MAX) => {
@@ -118,6 +127,18 @@ impl Reader<'_, '_> {
             _ => self.division(op)?,
         };
         Some(form.into())
+    }
+
+    /// The size of a dimension of a memref from the top level, which is the same wherever it is read.
+    fn size(&mut self, memref: Value, dim: Value) -> Option<Linear> {
+        let (body, dim) = (self.body, self.body.int_constant_of(dim)?);
+        match *MemRef::of(body.cx(), body.ty(memref))?.shape.get(usize::try_from(dim).ok()?)? {
+            DYNAMIC if self.is_top_level(memref) => {
+                Some(self.vars.size(memref, dim, self.model.home_of(body, memref)).into())
+            }
+            DYNAMIC => None,
+            size => Some(size.into()),
+        }
     }
 
     /// The sizes of all dimensions but the first, for an op that has `rank` indices, if they are constants.

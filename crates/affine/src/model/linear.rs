@@ -90,6 +90,9 @@ pub(crate) struct Interval {
 }
 
 impl Interval {
+    /// The values of `index` that are not negative.
+    pub(crate) const NATURAL: Self = Self { least: 0, most: i64::MAX as i128 };
+
     /// The signed integers of 1 to 64 bits.
     pub(crate) const fn signed(width: u32) -> Self {
         Self { least: -(1 << (width - 1)), most: (1 << (width - 1)) - 1 }
@@ -111,6 +114,8 @@ impl Interval {
 pub(crate) enum VarKind {
     /// The signed value of an induction variable, or of a value whose computation is not followed.
     Value(Value),
+    /// The size of a dimension of a memref from the top level of the function.
+    Size { memref: Value, dim: i64 },
     /// An expression that was too large to follow. It is equal to nothing else.
     Unknown(u32),
     /// The quotient, rounded down. It is affine if the divisor is a positive constant.
@@ -126,7 +131,7 @@ pub(crate) enum VarKind {
 impl VarKind {
     pub(crate) fn operands(&self) -> &[Linear] {
         match self {
-            Self::Value(_) | Self::Unknown(_) => &[],
+            Self::Value(_) | Self::Size { .. } | Self::Unknown(_) => &[],
             Self::Quotient(operands) | Self::Product(operands) => operands,
             Self::Wrapped(operands) => operands,
             Self::Extremum { of, .. } => of,
@@ -147,7 +152,7 @@ pub(crate) enum Role {
     Dimension,
     /// The induction variable of another loop.
     Induction,
-    /// A value from the top level of the function.
+    /// A value from the top level of the function, or one that affine ops take as a symbol.
     Symbol,
     /// Anything else.
     Other,
@@ -184,6 +189,12 @@ impl Vars {
     /// The variable for an SSA value.
     pub(crate) fn value(&mut self, value: Value, role: Role, home: Scope, interval: Interval) -> Var {
         self.intern(VarInfo { kind: VarKind::Value(value), role, home, interval, weight: 1 })
+    }
+
+    /// The variable for the size of a dimension of a memref.
+    pub(crate) fn size(&mut self, memref: Value, dim: i64, home: Scope) -> Var {
+        let kind = VarKind::Size { memref, dim };
+        self.intern(VarInfo { kind, role: Role::Symbol, home, interval: Interval::NATURAL, weight: 1 })
     }
 
     /// A new variable about which nothing is known.
@@ -306,7 +317,9 @@ impl Vars {
                     VarKind::Product(_) => self.product(&of[0], &of[1]),
                     VarKind::Wrapped(_) => self.wrapped(of[0].clone()),
                     VarKind::Extremum { is_min, .. } => self.extremum(is_min, of, None),
-                    VarKind::Value(_) | VarKind::Unknown(_) => unreachable!("nothing is nested in a leaf"),
+                    VarKind::Value(_) | VarKind::Size { .. } | VarKind::Unknown(_) => {
+                        unreachable!("nothing is nested in a leaf")
+                    }
                 }?;
             }
             sum = sum.plus(coefficient, &new)?;

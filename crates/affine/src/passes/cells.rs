@@ -88,7 +88,7 @@ impl<'a> Round<'a, '_> {
         plans.sort_by_key(|plan| (plan.scope, plan.needs_guard, plan.accesses[0].site.position));
         for group in plans.chunk_by(|a, b| (a.scope, a.needs_guard) == (b.scope, b.needs_guard)) {
             let op = self.model.scopes[group[0].scope].op;
-            let op = if group[0].needs_guard { self.guard(op) } else { op };
+            let op = if group[0].needs_guard { self.guard(group[0].scope, op) } else { op };
             let after = self.body.after(op);
             group.iter().for_each(|plan| self.apply_cell(plan, op, after));
         }

@@ -1,47 +1,68 @@
-//! Writes forms back as IR: new loads and stores, and conditions.
+//! Writes forms back as IR: new loads and stores, and the operands of maps and sets.
 //!
 //! An access is written as an affine op if the one that it stands for was one and its variables are valid
 //! dimensions and symbols. Otherwise its subscripts are computed with `arith`.
 
 use inreg_base::recurse;
-use inreg_dialects::{affine, arith, memref, scf, ub, vector};
-use inreg_ir::{
-    AffineConstraint, AffineExpr, AffineKind, AffineOperator, Attr, AttrKind, Body, Builder, Context, IntegerSet, Op,
-    Point, Type, Value,
-};
+use inreg_dialects::{affine, arith, memref, ub, vector};
+use inreg_ir::{AffineExpr, AffineKind, AffineOperator, Body, Builder, Context, Op, Point, Type, Value};
 
 use super::Round;
 use crate::model::Access;
 use crate::model::address::Base;
 use crate::model::linear::{Linear, Role, Var, VarKind, Vars};
 
-fn binary(cx: &Context, operator: AffineOperator, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr {
+pub(super) fn binary(cx: &Context, operator: AffineOperator, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr {
     cx.affine_expr(AffineKind::Binary(operator, lhs, rhs))
 }
 
-fn constant(cx: &Context, value: i64) -> AffineExpr {
+pub(super) fn constant(cx: &Context, value: i64) -> AffineExpr {
     cx.affine_expr(AffineKind::Constant(value))
+}
+
+pub(super) fn number(builder: &mut Builder<'_, '_>, value: i64) -> Value {
+    let value = builder.cx().int_attr(Type::INDEX, value);
+    builder.op(arith::CONSTANT).attr("value", value).value(Type::INDEX)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Operand {
+    Value(Value),
+    /// The size of a dimension of a memref. It is read anew, as the op that read it may be out of reach.
+    Size(Value, i64),
+}
+
+impl Operand {
+    fn build(self, builder: &mut Builder<'_, '_>) -> Value {
+        match self {
+            Self::Value(value) => value,
+            Self::Size(memref, dim) => {
+                let dim = number(builder, dim);
+                builder.op(memref::DIM).operands(&[memref, dim]).value(Type::INDEX)
+            }
+        }
+    }
 }
 
 /// The operands of an affine map or set that is being written.
 #[derive(Default)]
-struct Operands {
-    dims: Vec<Value>,
-    symbols: Vec<Value>,
+pub(super) struct Operands {
+    dims: Vec<Operand>,
+    symbols: Vec<Operand>,
 }
 
 impl Operands {
-    fn name(&mut self, cx: &Context, value: Value, is_symbol: bool) -> AffineExpr {
+    fn name(&mut self, cx: &Context, operand: Operand, is_symbol: bool) -> AffineExpr {
         let list = if is_symbol { &mut self.symbols } else { &mut self.dims };
-        let index = list.iter().position(|&known| known == value).unwrap_or_else(|| {
-            list.push(value);
+        let index = list.iter().position(|&known| known == operand).unwrap_or_else(|| {
+            list.push(operand);
             list.len() - 1
         });
         cx.affine_expr(if is_symbol { AffineKind::Symbol(index as u32) } else { AffineKind::Dim(index as u32) })
     }
 
     /// A form as an expression, unless affine ops cannot name it.
-    fn form(&mut self, body: &Body<'_>, vars: &Vars, form: &Linear) -> Option<AffineExpr> {
+    pub(super) fn form(&mut self, body: &Body<'_>, vars: &Vars, form: &Linear) -> Option<AffineExpr> {
         let cx = body.cx();
         let sum = form.terms.iter().try_fold(constant(cx, 0), |sum, &(var, coefficient)| {
             let term = binary(cx, AffineOperator::Mul, self.var(body, vars, var)?, constant(cx, coefficient));
@@ -54,9 +75,10 @@ impl Operands {
         let cx = body.cx();
         match (&vars[var].kind, vars[var].role) {
             (&VarKind::Value(value), role @ (Role::Dimension | Role::Symbol)) if body.ty(value) == Type::INDEX => {
-                Some(self.name(cx, value, role == Role::Symbol))
+                Some(self.name(cx, Operand::Value(value), role == Role::Symbol))
             }
-            (&VarKind::Extremum { symbol: Some(value), .. }, _) => Some(self.name(cx, value, true)),
+            (&VarKind::Extremum { symbol: Some(value), .. }, _) => Some(self.name(cx, Operand::Value(value), true)),
+            (&VarKind::Size { memref, dim }, _) => Some(self.name(cx, Operand::Size(memref, dim), true)),
             (VarKind::Wrapped([form]), _) => self.form(body, vars, form),
             (kind @ (VarKind::Quotient([lhs, rhs]) | VarKind::Product([lhs, rhs])), _) => {
                 let (lhs, rhs) = (self.form(body, vars, lhs)?, self.form(body, vars, rhs)?);
@@ -70,38 +92,25 @@ impl Operands {
     }
 
     /// An expression of another map, in these operands.
-    fn adopt(&mut self, cx: &Context, expr: AffineExpr, from: affine::Applied<'_>) -> AffineExpr {
+    pub(super) fn adopt(&mut self, cx: &Context, expr: AffineExpr, from: affine::Applied<'_>) -> AffineExpr {
         match cx.affine(expr) {
             AffineKind::Constant(_) => expr,
-            AffineKind::Dim(dim) => self.name(cx, from.dims()[dim as usize], false),
-            AffineKind::Symbol(symbol) => self.name(cx, from.symbols()[symbol as usize], true),
+            AffineKind::Dim(dim) => self.name(cx, Operand::Value(from.dims()[dim as usize]), false),
+            AffineKind::Symbol(symbol) => self.name(cx, Operand::Value(from.symbols()[symbol as usize]), true),
             AffineKind::Binary(operator, lhs, rhs) => {
                 recurse(|| binary(cx, operator, self.adopt(cx, lhs, from), self.adopt(cx, rhs, from)))
             }
         }
     }
 
-    fn into_values(self) -> Vec<Value> {
-        [self.dims, self.symbols].concat()
+    /// How many dimensions and symbols there are.
+    pub(super) fn counts(&self) -> (u32, u32) {
+        (self.dims.len() as u32, self.symbols.len() as u32)
     }
 
-    /// The test that no expression is negative.
-    fn into_test(self, cx: &Context, mut exprs: Vec<AffineExpr>) -> Test {
-        exprs.retain(|&expr| cx.affine_constant(expr).is_none_or(|value| value < 0));
-        if exprs.is_empty() {
-            exprs.push(constant(cx, 0));
-        }
-        let constraints: Vec<_> = exprs.into_iter().map(|expr| AffineConstraint { expr, is_equality: false }).collect();
-        let set =
-            IntegerSet { dims: self.dims.len() as u32, symbols: self.symbols.len() as u32, constraints: &constraints };
-        Test { set: Some(cx.intern_attr(AttrKind::IntegerSet(set))), operands: self.into_values() }
+    pub(super) fn build(self, builder: &mut Builder<'_, '_>) -> Vec<Value> {
+        self.dims.into_iter().chain(self.symbols).map(|operand| operand.build(builder)).collect()
     }
-}
-
-/// What an `affine.if` tests or, without a set, an `scf.if`.
-pub(super) struct Test {
-    set: Option<Attr>,
-    operands: Vec<Value>,
 }
 
 /// Whether [`Round::load`] and [`Round::store`] can compute a form.
@@ -110,10 +119,6 @@ pub(super) fn can_compute(vars: &Vars, form: &Linear) -> bool {
 }
 
 fn compute(builder: &mut Builder<'_, '_>, vars: &Vars, form: &Linear) -> Value {
-    let number = |builder: &mut Builder<'_, '_>, value| {
-        let value = builder.cx().int_attr(Type::INDEX, value);
-        builder.op(arith::CONSTANT).attr("value", value).value(Type::INDEX)
-    };
     let mut terms = Vec::new();
     for &(var, coefficient) in &form.terms {
         let mut term = compute_var(builder, vars, var);
@@ -137,6 +142,7 @@ fn compute_var(builder: &mut Builder<'_, '_>, vars: &Vars, var: Var) -> Value {
                 _ => builder.op(arith::INDEX_CAST).operands(&[value]).value(Type::INDEX),
             };
         }
+        &VarKind::Size { memref, dim } => return Operand::Size(memref, dim).build(builder),
         VarKind::Unknown(_) => unreachable!("an unknown variable is never fixed outside its access"),
         VarKind::Wrapped([form]) => return compute(builder, vars, form),
         VarKind::Quotient(operands) if operands.iter().all(|form| vars.interval(form).least >= 0) => arith::DIVSI,
@@ -172,8 +178,8 @@ impl Round<'_, '_> {
         let results = affine::Access::of(self.body, like.op).and_then(|_| {
             subscripts.iter().map(|form| operands.form(self.body, vars, form)).collect::<Option<Vec<_>>>()
         });
-        let map =
-            results.map(|all| cx.affine_map_attr(operands.dims.len() as u32, operands.symbols.len() as u32, &all));
+        let (dims, symbols) = operands.counts();
+        let map = results.map(|all| cx.affine_map_attr(dims, symbols, &all));
 
         let builder = &mut Builder { location: self.body.location(like.op), body: self.body, point };
         let base = match address.base {
@@ -181,7 +187,7 @@ impl Round<'_, '_> {
             Base::Global(name, ty) => builder.op(memref::GET_GLOBAL).attr("name", name).value(ty),
         };
         let indices = match map {
-            Some(_) => operands.into_values(),
+            Some(_) => operands.build(builder),
             None => subscripts.iter().map(|form| compute(builder, vars, form)).collect(),
         };
         let is_element = cx.element_or_self(builder.body.ty(base)) == address.ty;
@@ -200,59 +206,5 @@ impl Round<'_, '_> {
     /// A value for a register that is written before it is read.
     pub(super) fn placeholder(&mut self, before: Op, ty: Type) -> Value {
         Builder::before(self.body, before).op(ub::POISON).value(ty)
-    }
-
-    /// The test that no form is negative, unless affine ops cannot name one of them.
-    pub(super) fn affine_test(&self, forms: &[Linear]) -> Option<Test> {
-        let mut operands = Operands::default();
-        let exprs =
-            forms.iter().map(|form| operands.form(self.body, &self.prover.vars, form)).collect::<Option<_>>()?;
-        Some(operands.into_test(self.body.cx(), exprs))
-    }
-
-    /// The test that an `affine.for` or `scf.for` runs at least once.
-    pub(super) fn entry_test(&mut self, op: Op) -> Test {
-        let cx = self.body.cx();
-        if let Some(&affine::Loop { lower, upper, .. }) = affine::Loop::all_of(self.body, op).first() {
-            let mut operands = Operands::default();
-            let [lowers, uppers] = [lower, upper]
-                .map(|side| side.map.results.iter().map(|&expr| operands.adopt(cx, expr, side)).collect::<Vec<_>>());
-            let gap = |upper, lower| {
-                let negated = binary(cx, AffineOperator::Mul, lower, constant(cx, -1));
-                binary(cx, AffineOperator::Add, binary(cx, AffineOperator::Add, upper, negated), constant(cx, -1))
-            };
-            let gaps = uppers.iter().flat_map(|&upper| lowers.iter().map(move |&lower| gap(upper, lower))).collect();
-            return operands.into_test(cx, gaps);
-        }
-        // An unsigned loop is counted only if its bounds are not negative, so the signed test serves for both.
-        const SIGNED_LESS: i64 = 2;
-        let bounds = ["lowerBound", "upperBound"].map(|name| self.body.operand(op, name));
-        let mut builder = Builder::before(self.body, op);
-        let compare = builder.op(arith::CMPI).operands(&bounds).attr("predicate", cx.int_attr(Type::I64, SIGNED_LESS));
-        Test { set: None, operands: vec![compare.value(Type::I1)] }
-    }
-
-    /// An `if` with no results, whose `then` block only yields and which has no `else`.
-    pub(super) fn conditional(&mut self, before: Op, test: Test) -> Op {
-        let regions = [self.body.new_region(), self.body.new_region()];
-        let mut builder = Builder::before(self.body, before);
-        let op = match test.set {
-            Some(set) => builder.op(affine::IF).group(&test.operands).attr("condition", set),
-            None => builder.op(scf::IF).operands(&test.operands),
-        };
-        let op = op.region(regions[0]).region(regions[1]).build(&[]);
-        self.branch_end(op, 0);
-        op
-    }
-
-    /// The terminator of one of the two regions of an `if`, which gets a block if it has none.
-    pub(super) fn branch_end(&mut self, op: Op, region: usize) -> Op {
-        if let Some(end) = self.body.entry_of(op, region).and_then(|block| self.body.last_op(block)) {
-            return end;
-        }
-        let block = self.body.new_block();
-        self.body.append_block(self.body.regions(op)[region], block);
-        let kind = if self.body.kind(op) == affine::IF { affine::YIELD } else { scf::YIELD };
-        Builder { location: self.body.location(op), body: self.body, point: Point::End(block) }.op(kind).build(&[])
     }
 }

@@ -5,6 +5,7 @@
 
 mod cells;
 mod cleanup;
+mod conditions;
 mod dead_stores;
 mod emit;
 mod forward;

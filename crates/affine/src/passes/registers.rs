@@ -111,8 +111,8 @@ impl Round<'_, '_> {
 
     /// Puts a loop inside an `if` that is taken just when the loop runs, so that the loop can have accesses before
     /// and after it. Returns the op that stands for the loop from now on.
-    pub(super) fn guard(&mut self, old: Op) -> Op {
-        let test = self.entry_test(old);
+    pub(super) fn guard(&mut self, scope: Scope, old: Op) -> Op {
+        let test = self.entry_test(scope, old);
         let guard = self.conditional(old, test);
         let end = self.branch_end(guard, 0);
         // The old results become those of the `if`, so the loop needs new ones.

@@ -70,7 +70,7 @@ impl<'a> Round<'a, '_> {
             }
             self.prover.earn();
             let needs_guard = taken.iter().any(|link| link.needs_preload) && !self.always_runs(scope);
-            let op = if needs_guard { self.guard(op) } else { op };
+            let op = if needs_guard { self.guard(scope, op) } else { op };
             taken.iter().for_each(|link| self.apply_link(&streams[link.stream], link, op));
         }
     }
@@ -201,11 +201,13 @@ impl<'a> Round<'a, '_> {
     /// `op` is the stream's loop, which a guard may have made anew.
     fn apply_link(&mut self, stream: &Stream<'_>, link: &Link<'_>, op: Op) {
         let (like, _) = *link.registers.last().and_then(|uses| uses.first()).expect("a link ends in a load");
-        let lower = &self.counted(stream.scope).0.lower;
+        let mut lower = self.counted(stream.scope).0.lower.clone();
+        // The later bounds are subtracted from the earlier, which is safe if they are not negative.
+        lower.sort_by_key(|bound| self.prover.vars.interval(bound).least >= 0);
         let mut currents = Vec::new();
         for trips in (1..=link.registers.len() as i64).rev() {
             let initial = match link.needs_preload {
-                true => self.preload(stream, like, link.head.0 - trips, lower, op),
+                true => self.preload(stream, like, link.head.0 - trips, &lower, op),
                 false => self.placeholder(op, self.model[like.plain().address].ty),
             };
             currents.push(self.carry(op, initial).0);
@@ -225,9 +227,8 @@ impl<'a> Round<'a, '_> {
     /// Loads what an offset accesses in the first trip of a loop that starts at the greatest of `lower`.
     fn preload(&mut self, stream: &Stream<'_>, like: &Access, offset: i64, lower: &[Linear], user: Op) -> Value {
         // An affine subscript cannot be a maximum, so each bound gets a branch.
-        let leads: Option<Vec<_>> = lower[1..].iter().map(|other| lower[0].minus(other)).collect();
-        let test = leads.filter(|leads| (1..4).contains(&leads.len())).and_then(|leads| self.affine_test(&leads));
-        if let Some(test) = test {
+        let test = (2..=4).contains(&lower.len()).then(|| self.greatest_test(stream.scope, &lower[0], &lower[1..]));
+        if let Some(test) = test.flatten() {
             let op = self.conditional(user, test);
             let values = [(0, &lower[..1]), (1, &lower[1..])].map(|(region, lower)| {
                 let end = self.branch_end(op, region);

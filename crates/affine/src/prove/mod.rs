@@ -70,9 +70,13 @@ impl<'m> Prover<'m> {
         self.budget = (self.budget + ALLOWANCE).min(MOST_BUDGET);
     }
 
-    /// Starts a question that the user asked for, and that is worth a full budget.
-    pub(crate) fn replenish(&mut self) {
-        self.budget = MOST_BUDGET;
+    /// Asks a question that the user asked, and that is worth a full budget as long as `savings` last.
+    pub(crate) fn draw_on<T>(&mut self, savings: &mut u64, question: impl FnOnce(&mut Self) -> T) -> T {
+        let drawn = MOST_BUDGET.min(*savings + ALLOWANCE);
+        self.budget = drawn;
+        let answer = question(self);
+        *savings = *savings + ALLOWANCE - (drawn - self.budget);
+        answer
     }
 
     /// Pays for looking at some accesses or scopes, on behalf of `op`.

@@ -119,7 +119,8 @@ impl<'p> Compiler<'p> {
         let Some(AttrKind::IntegerSet(set)) = self.body.attr(op, "condition").map(|set| self.cx.attr(set)) else {
             return Err(self.unsupported(op));
         };
-        let (operands, zero, mut tests) = (self.operands(op)?, self.index(0)?, Vec::new());
+        let (operands, zero, labels) = (self.operands(op)?, self.index(0)?, [self.label(), self.label()]);
+        // A constraint that fails settles the matter, even if a later one would overflow.
         for constraint in set.constraints {
             let value = self.evaluate(constraint.expr, set.dims, &operands)?;
             let test = if constraint.is_equality {
@@ -127,12 +128,8 @@ impl<'p> Compiler<'p> {
             } else {
                 IntOp::Compare(Relation::GE, Signed)
             };
-            tests.push(self.int_value(test, value, zero)?);
-        }
-        let labels = [self.label(), self.label()];
-        if !tests.is_empty() {
-            let holds = self.fold(IntOp::And, &tests)?;
-            self.branch(holds, labels[0], labels[1]);
+            let holds = self.int_value(test, value, zero)?;
+            self.require(holds, labels[1]);
         }
         self.alternatives(op, &labels, results);
         Ok(())
