@@ -94,6 +94,13 @@ fn indirect_pointers(snapshot: &Snapshot) -> Vec<(usize, u64)> {
     loads
 }
 
+/// Whether `captures(...)`, if a parameter has it, lets the callee keep a pointer that it can write through later.
+fn may_keep_to_write(program: &Program<'_>, op: Op, index: usize) -> bool {
+    let captures =
+        program.parameter_attr(op, index, "llvm.captures").and_then(|text| program.body.cx().as_string(text));
+    captures.is_none_or(|text| text.split(|byte| b" ,:".contains(byte)).any(|word| word == b"provenance"))
+}
+
 impl<'a> Outside<'a> {
     pub(super) fn new(seed: u64, script: Option<&'a [Event]>, buffers: usize) -> Self {
         Self { seed, script, anchors: Vec::new(), events: Vec::new(), next_buffer: buffers }
@@ -117,7 +124,9 @@ impl<'a> Outside<'a> {
                     on_arguments & 2 != 0 && !has(index, &["llvm.readnone", "llvm.readonly", "llvm.byval"])
                 }),
             );
-            let is_kept = elsewhere == 3 && !has(index, &["llvm.nocapture", "llvm.byval", "llvm.sret"]);
+            let is_kept = elsewhere == 3
+                && !has(index, &["llvm.nocapture", "llvm.byval", "llvm.sret"])
+                && ops.iter().all(|&op| may_keep_to_write(program, op, index));
             escaped.extend(pointer.filter(|_| is_kept).map(|pointer| (index, pointer)));
         }
         for Anchor { name, pointer, element } in self.anchors.iter().filter(|_| elsewhere == 3) {
