@@ -22,7 +22,7 @@ impl Access {
         if access.operands.len() != 1 {
             return Err(Cause::Escapes);
         }
-        let window = Window::of(body, access, memref)?;
+        let window = Window::of_lanes(body, access, memref)?;
         let value = if self.writes { body.operands(op)[0] } else { body.result(op) };
         if is_transfer(body, op) && !is_plain_transfer(body, op) {
             return Err(Cause::PartialAccess);
@@ -39,7 +39,16 @@ impl Access {
         {
             return Err(Cause::TypeMismatch);
         }
-        let block = window.block(&indices(body, access)?, shape).ok_or(Cause::OutOfBounds)?;
+        let mut indices = indices(body, access)?;
+        if indices.len() < window.sizes().len() {
+            // The elements of the memref are vectors, of which only one may be accessed, whole.
+            if body.cx().element_or_self(body.ty(body.operands(op)[memref])) != body.ty(value) || is_transfer(body, op)
+            {
+                return Err(Cause::TypeMismatch);
+            }
+            indices.resize(window.sizes().len(), 0);
+        }
+        let block = window.block(&indices, shape).ok_or(Cause::OutOfBounds)?;
         if block.count() > MAX_LANES { Err(Cause::TooManyPieces) } else { Ok((block, value)) }
     }
 }

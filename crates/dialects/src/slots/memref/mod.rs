@@ -24,7 +24,7 @@ pub(super) fn register(cx: &mut Context) {
     let casts = [memref::CAST, memref::MEMORY_SPACE_CAST, memref::ASSUME_ALIGNMENT];
     Interfaces::add_promotable_op(cx, &casts, Removal::Alias);
     Interfaces::add_promotable_op(cx, &[memref::DEALLOC, memref::PREFETCH, affine::PREFETCH], Removal::Erase);
-    let reshapes = [memref::COLLAPSE_SHAPE, memref::EXPAND_SHAPE, memref::TRANSPOSE];
+    let reshapes = [memref::COLLAPSE_SHAPE, memref::EXPAND_SHAPE, memref::TRANSPOSE, vector::TYPE_CAST];
     Interfaces::add_slot_view(cx, &reshapes, views::Views);
     Interfaces::add_slot_view(cx, &[memref::SUBVIEW, memref::REINTERPRET_CAST, memref::VIEW], views::Views);
 

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::window::bytes_of;
 use crate::memref::{self, ranked};
 use crate::mixed::{Mixed, numbers};
+use crate::vector::{self, Vector};
 
 /// How many views back a `reinterpret_cast` looks for where its source starts.
 const LONGEST_CHAIN: usize = 64;
@@ -34,6 +35,7 @@ impl SlotView for Views {
             memref::REINTERPRET_CAST if !starts_with_slot(body, op) => return Err(Cause::TypeMismatch),
             memref::REINTERPRET_CAST => reinterpret(&window()?),
             memref::VIEW => return retype(body, op, base),
+            vector::TYPE_CAST => return as_vectors(body, op, base),
             memref::COLLAPSE_SHAPE => collapse(body, op, base),
             memref::EXPAND_SHAPE => expand(body, op, base, &list("output_shape", "static_output_shape")?),
             _ => transpose(body, op, base),
@@ -76,13 +78,14 @@ fn subview(body: &Body<'_>, op: Op, base: &View, [offsets, sizes, steps]: &[Numb
     Some(view)
 }
 
-/// A `reinterpret_cast` counts from the base of its source, which only a `memref.view` moves.
+/// A `reinterpret_cast` counts its own elements from the base of its source. Those are the slot's, unless a
+/// `memref.view` or a `vector.type_cast` came between.
 fn starts_with_slot(body: &Body<'_>, op: Op) -> bool {
     let makers = std::iter::successors(Some(op), |&op| body.defining_op(*body.operands(op).first()?));
-    let mut kinds = makers.take(LONGEST_CHAIN).map(|op| body.kind(op));
+    let kinds = makers.take(LONGEST_CHAIN).map(|op| body.kind(op));
     kinds
-        .find(|&kind| matches!(kind, memref::VIEW | memref::ALLOC | memref::ALLOCA))
-        .is_some_and(|kind| kind != memref::VIEW)
+        .take_while(|&kind| !matches!(kind, memref::VIEW | vector::TYPE_CAST))
+        .any(|kind| matches!(kind, memref::ALLOC | memref::ALLOCA))
 }
 
 fn reinterpret([offset, sizes, strides]: &[Numbers; 3]) -> Option<View> {
@@ -96,6 +99,20 @@ fn retype(body: &Body<'_>, op: Op, base: &View) -> Result<View, Cause> {
     let shift = body.int_constant_of(body.operand(op, "byte_shift")).ok_or(Cause::DynamicIndex)?;
     let axes = dense_axes(&constant_shape(body, result.shape, body.operand_group(op, "sizes"))?, bytes as i64);
     base.offset.checked_add(shift).zip(axes).map(|(offset, axes)| View { offset, axes }).ok_or(Cause::OutOfBounds)
+}
+
+/// Turns the last dimensions into those of a vector. They must be dense, and its rows must need no padding.
+fn as_vectors(body: &Body<'_>, op: Op, base: &View) -> Result<View, Cause> {
+    let (source, result) = (ranked(body, body.operands(op)[0]), ranked(body, body.result(op)));
+    let is_packed = |vector: Vector<'_>| {
+        let has_rows = vector.shape.len() > 1 || !result.shape.is_empty();
+        vector.scalable == 0
+            && vector.element == source.element
+            && (!has_rows || vector.shape.last().is_none_or(|&lanes| lanes.count_ones() == 1))
+    };
+    let is_dense = source.layout.is_none() && Vector::of(body.cx(), result.element).is_some_and(is_packed);
+    let axes = base.axes.get(..result.shape.len()).filter(|_| is_dense).ok_or(Cause::TypeMismatch)?;
+    Ok(View { offset: base.offset, axes: axes.into() })
 }
 
 /// How many dimensions of the expanded shape make up each of the collapsed one.

@@ -7,6 +7,9 @@ use inreg_ir::{Body, Context, Type, TypeKind};
 use inreg_slots::{Axis, Cause, SlotAccess, View};
 use smallvec::{SmallVec, smallvec};
 
+use super::views::dense_axes;
+use crate::vector::Vector;
+
 pub(super) type Indices = SmallVec<[u64; 4]>;
 
 /// The bytes of a number that has the same size on every target, alone or as a lane, and no padding.
@@ -69,6 +72,18 @@ impl Window {
         }
         let units = units_of(cx, element, allocated_type(body, access)).ok_or(Cause::TypeMismatch)?;
         Ok(Self { view: view.clone(), element, units })
+    }
+
+    /// As [`of`](Self::of), but if a `vector.type_cast` made the operand's elements, their lanes are the elements.
+    pub(super) fn of_lanes(body: &Body<'_>, access: SlotAccess<'_>, operand: usize) -> Result<Self, Cause> {
+        let (cx, allocated) = (body.cx(), allocated_type(body, access));
+        let ty = cx.ty(body.ty(body.operands(access.op)[operand]));
+        let vector = ty.element().filter(|&element| element != allocated).and_then(|element| Vector::of(cx, element));
+        let Some(Vector { shape, element, .. }) = vector else { return Self::of(body, access, operand) };
+        let view = access.view(operand).filter(|view| ty.shape().is_some_and(|shape| shape.len() == view.axes.len()));
+        let (mut view, units) = view.cloned().zip(units_of(cx, element, allocated)).ok_or(Cause::TypeMismatch)?;
+        view.axes.extend(dense_axes(shape, units as i64).ok_or(Cause::OutOfBounds)?);
+        Ok(Self { view, element, units })
     }
 
     pub(super) fn sizes(&self) -> impl DoubleEndedIterator<Item = u64> + ExactSizeIterator + Clone {
