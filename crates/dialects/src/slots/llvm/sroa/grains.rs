@@ -107,7 +107,10 @@ impl<'cx> Grains<'cx> {
         }
         let grain = lowest_bit(bounds | size | WIDEST_GRAIN);
         let scalars = fitting(grain).filter(|&ty| self.cx.element_or_self(ty) == ty);
-        Ok(self.run_of(best(Box::new(scalars), grain), size / grain))
+        let element = best(Box::new(scalars), grain);
+        // Only provenance is worth a grain in which one poison byte of a copy spoils the others.
+        let passes_through = is_copied(true) && is_copied(false) && !self.is_pointer(element);
+        Ok(if passes_through { self.run_of(Type::I8, size) } else { self.run_of(element, size / grain) })
     }
 
     fn part(self, piece: &Range<u64>, slice: &Slice) -> Part {
@@ -137,7 +140,7 @@ impl<'cx> Grains<'cx> {
     fn converts(self, ty: Type) -> bool {
         let fills_bytes = |ty| self.layout.size_in_bits(ty).is_some_and(|bits| bits % 8 == 0);
         match LlvmType::of(self.cx, ty) {
-            LlvmType::Int(_) | LlvmType::Float(_) => true,
+            LlvmType::Int(_) | LlvmType::Float(_) | LlvmType::PpcFp128 => true,
             LlvmType::Pointer { space, .. } => !self.layout.is_non_integral(space) && fills_bytes(ty),
             LlvmType::Vector { element, .. } => self.converts(element) && fills_bytes(ty),
             _ => false,
