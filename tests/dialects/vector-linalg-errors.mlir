@@ -109,6 +109,6 @@ func.func @f(%m: memref<4xf32>) {
 // -----
 
 func.func @f() {
-  // ERROR: 'linalg.yield' op must be directly inside a linalg op
+  // ERROR: 'linalg.yield' op must be directly inside a structured linalg op
   linalg.yield
 }

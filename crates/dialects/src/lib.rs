@@ -17,6 +17,7 @@ pub mod affine;
 pub mod arith;
 pub mod arm_sme;
 pub mod arm_sve;
+pub mod bufferization;
 pub mod builtin;
 pub mod cf;
 pub mod func;
@@ -32,6 +33,7 @@ pub mod scf;
 mod signature;
 mod slots;
 mod syntax;
+pub mod tensor;
 pub mod ub;
 pub mod vector;
 
@@ -58,6 +60,8 @@ pub fn context() -> Context {
     arm_sme::register(&mut cx);
     arm_sve::register(&mut cx);
     linalg::register(&mut cx);
+    tensor::register(&mut cx);
+    bufferization::register(&mut cx);
     llvm::register(&mut cx);
     slots::register(&mut cx);
     cx

@@ -1,6 +1,6 @@
 //! What an op does besides giving results, as far as removing it or reusing its results depends on that.
 
-use inreg_dialects::{affine, arm_sme, linalg, ll, llvm, memref, scf, vector};
+use inreg_dialects::{affine, arm_sme, linalg, ll, llvm, memref, scf, tensor, vector};
 use inreg_ir::decl::{Decl, EffectKind, Part};
 use inreg_ir::{Body, Op, Traits, TypeKind};
 
@@ -62,8 +62,10 @@ fn always_ends(body: &Body<'_>, op: Op) -> bool {
         scf::IF | scf::INDEX_SWITCH | scf::FOR | scf::PARALLEL | scf::REDUCE | scf::FORALL => true,
         affine::IF | affine::FOR | affine::PARALLEL | memref::ALLOCA_SCOPE | linalg::GENERIC | linalg::FILL => true,
         vector::MASK => true,
+        affine::IF | affine::FOR | affine::PARALLEL | memref::ALLOCA_SCOPE => true,
+        tensor::GENERATE | tensor::PAD => true,
         scf::EXECUTE_REGION => body.blocks(body.regions(op)[0]).nth(1).is_none(),
-        _ => false,
+        kind => linalg::is_structured(kind),
     }
 }
 

@@ -1,14 +1,24 @@
-//! A part of the linalg dialect: `generic` and `fill`.
+//! The linalg dialect: nests of loops over arrays, each as one op.
+//!
+//! [`Structured`] is the view through which everything else sees `generic` and the named ops alike.
 
+mod formula;
+mod named;
+mod relayout;
 mod rules;
+mod structured;
 mod syntax;
 
 use inreg_ir::Context;
 use inreg_mlir::Syntax;
 
+pub use self::relayout::Tiling;
+pub use self::structured::{IteratorKind, Structured, is_structured};
+
 declarations!("linalg");
 
 pub(crate) fn register(cx: &mut Context) {
     crate::rules::add(cx, rules::RULES);
+    crate::rules::add(cx, relayout::RULES);
     syntax::register(Syntax::of(cx));
 }

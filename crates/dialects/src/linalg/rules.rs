@@ -2,69 +2,159 @@
 
 use std::iter::zip;
 
+use inreg_base::recurse;
 use inreg_ir::decl::OpVerifier;
-use inreg_ir::{AffineKind, Check, Context, DYNAMIC, Op, Type, TypeKind, Verdict, ensure};
+use inreg_ir::{AffineExpr, AffineKind, AffineMap, Body, Check, Context, DYNAMIC, Op, Type, TypeKind, Verdict, ensure};
 
-use crate::rules::{block, expect_arguments, expect_count, expect_types, may_be_equal, terminator};
+use super::named::named;
+use super::structured::{element, looped_shape};
+use super::{BROADCAST, INDEX, MAP, MATMUL, REDUCE, Structured, TRANSPOSE, is_structured};
+use crate::rules::{block, expect_arguments, expect_count, expect_types, terminator};
+use crate::tensor::is_tensor;
 
-pub(super) const RULES: &[(&str, OpVerifier)] =
-    &[("linalg.structured", structured), ("linalg.generic", generic), ("linalg.fill", fill), ("linalg.yield", yields)];
+pub(super) const RULES: &[(&str, OpVerifier)] = &[
+    ("linalg.structured", structured),
+    ("linalg.fill", fill),
+    ("linalg.matmul", matmul),
+    ("linalg.contract", contract),
+    ("linalg.inside", inside),
+];
 
-/// What the region takes for an operand of type `ty`. A vector is one element, like a scalar.
-pub(super) fn element(cx: &Context, ty: Type) -> Type {
-    if matches!(cx.ty(ty), TypeKind::Vector { .. }) { ty } else { cx.element_or_self(ty) }
+/// Checks that an op works on tensors or on memrefs, and has a result for each tensor among its `outputs`.
+pub(super) fn expect_results(body: &Body<'_>, op: Op, outputs: &str) -> Verdict {
+    let (cx, operands) = (body.cx(), body.types(body.operands(op)));
+    let is_memref = |ty| matches!(cx.ty(ty), TypeKind::MemRef { .. });
+    let is_mixed = operands.clone().any(|ty| is_tensor(cx, ty)) && operands.clone().any(is_memref);
+    ensure!(!is_mixed, "cannot have both tensors and memrefs as operands");
+    let tensors = body.types(body.operand_group(op, outputs)).filter(|&ty| is_tensor(cx, ty));
+    expect_types(cx, "the results", tensors, body.types(body.results(op)))
 }
 
 fn structured(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let (operands, outputs) = (body.types(body.operands(op)), body.types(body.operand_group(op, "outputs")));
-    let is_tensor = |&ty: &Type| matches!(cx.ty(ty), TypeKind::Tensor { .. });
-    let is_memref = |ty| matches!(cx.ty(ty), TypeKind::MemRef { .. });
-    let is_mixed = operands.clone().any(|ty| is_tensor(&ty)) && operands.clone().any(is_memref);
-    ensure!(!is_mixed, "cannot have both tensors and memrefs as operands");
-    expect_types(cx, "the results", outputs.clone().filter(is_tensor), body.types(body.results(op)))?;
-    let element = |ty| element(cx, ty);
-    expect_arguments(body, op, 0, operands.map(element))?;
-    expect_types(cx, "its region to yield", outputs.map(element), body.types(body.operands(terminator(body, op, 0))))
+    let view = Structured::derive(body, op)?;
+    expect_results(body, op, "outputs")?;
+    for (map, operand) in zip(&view.maps, view.operands()) {
+        ensure!(map.symbols == 0, "cannot have symbols in its indexing maps");
+        expect_count("dimension(s) in each indexing map", view.iterators.len(), map.dims as usize)?;
+        let (ty, wanted) = (body.ty(operand), map.results.len());
+        ensure!(looped_shape(cx, ty).len() == wanted, "needs an operand of rank {wanted}, not {}", cx.show_type(ty));
+    }
+    expect_sizes(body, &view)?;
+    let element = |ty: Type| element(cx, ty);
+    expect_arguments(body, op, 0, body.types(body.operands(op)).map(element))?;
+    let yielded = body.types(body.operands(terminator(body, op, 0)));
+    expect_types(cx, "its region to yield", body.types(&view.outputs).map(element), yielded)
 }
 
-fn generic(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let items = |attr| body.attr(op, attr).and_then(|items| cx.as_array(items)).unwrap_or_default();
-    let (maps, operands) = (items("indexing_maps"), body.types(body.operands(op)));
-    expect_count("indexing map(s), one for each operand", operands.len(), maps.len())?;
-    // For each loop, the size of the dimensions that it alone indexes.
-    let mut sizes: Vec<Option<i64>> = vec![None; items("iterator_types").len()];
-    for (map, ty) in zip(maps.iter().filter_map(|&map| cx.as_affine_map(map)), operands) {
-        let shape = cx.ty(ty).shape().filter(|_| element(cx, ty) != ty).unwrap_or_default();
-        ensure!(map.symbols == 0, "cannot have symbols in its indexing maps");
-        expect_count("dimension(s) in each indexing map", sizes.len(), map.dims as usize)?;
-        expect_count("result(s) in an indexing map", shape.len(), map.results.len())?;
-        for (&result, &size) in zip(map.results, shape) {
-            let AffineKind::Dim(dim) = cx.affine(result) else { continue };
-            let known = sizes[dim as usize].get_or_insert(size);
-            ensure!(may_be_equal(*known, size), "runs loop d{dim} over the sizes {known} and {size}");
-            *known = if size == DYNAMIC { *known } else { size };
+/// Checks that each loop has a size, and that the operands fit the loops. As in MLIR, what a `?` might mend passes.
+fn expect_sizes(body: &Body<'_>, view: &Structured<'_>) -> Verdict {
+    let (cx, mut extents) = (body.cx(), Vec::new());
+    for dim in 0..view.iterators.len() {
+        let (operand, at) =
+            view.find_extent(cx, dim).ok_or_else(|| format!("has no operand that gives loop d{dim} its size"))?;
+        extents.push(looped_shape(cx, body.ty(operand))[at]);
+    }
+    let is_exact = matches!(body.kind(view.op), MAP | REDUCE | TRANSPOSE | BROADCAST);
+    if !is_exact && extents.contains(&DYNAMIC) {
+        return Ok(());
+    }
+    for (index, (map, operand)) in zip(&view.maps, view.operands()).enumerate() {
+        for (dim, (&result, &size)) in zip(map.results, looped_shape(cx, body.ty(operand))).enumerate() {
+            match cx.affine(result) {
+                _ if !is_exact && (size == DYNAMIC || size == 0) => {}
+                AffineKind::Dim(counter) => {
+                    let show = |size: i64| if size == DYNAMIC { "?".to_owned() } else { size.to_string() };
+                    let extent = extents[counter as usize];
+                    ensure!(extent == size, "runs loop d{counter} over the sizes {} and {}", show(extent), show(size));
+                }
+                _ if extents.contains(&0) => {}
+                _ => {
+                    let ends = [value_at(cx, result, &|_| 0), value_at(cx, result, &|counter| extents[counter] - 1)];
+                    if let Some(outside) = ends.into_iter().flatten().find(|end| !(0..size).contains(end)) {
+                        return Err(format!(
+                            "reaches position {outside} in dimension {dim} of operand {index}, whose size is {size}"
+                        ));
+                    }
+                }
+            }
         }
     }
-    let unbounded = sizes.iter().position(Option::is_none);
-    unbounded.map_or(Ok(()), |dim| Err(format!("has no operand that gives loop d{dim} its size")))
+    Ok(())
+}
+
+fn value_at(cx: &Context, expr: AffineExpr, counter: &dyn Fn(usize) -> i64) -> Option<i64> {
+    match cx.affine(expr) {
+        AffineKind::Dim(dim) => Some(counter(dim as usize)),
+        AffineKind::Constant(value) => Some(value),
+        AffineKind::Symbol(_) => None,
+        AffineKind::Binary(operator, lhs, rhs) => {
+            recurse(|| operator.apply(value_at(cx, lhs, counter)?, value_at(cx, rhs, counter)?))
+        }
+    }
 }
 
 fn fill(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let (&[value], &[output]) = (body.operand_group(op, "inputs"), body.operand_group(op, "outputs")) else {
-        return Err("needs one input and one output".to_owned());
-    };
-    let (value, output) = (body.ty(value), body.ty(output));
-    ensure!(value == cx.element_or_self(output), "cannot fill {} with {}", cx.show_type(output), cx.show_type(value));
-    // The custom form has no way to show any other region.
+    let value = body.ty(body.operands(op)[0]);
+    ensure!(element(cx, value) == value, "needs a scalar to fill with, not {}", cx.show_type(value));
+    // Passes take a fill for what its name says.
     let (block, last) = (block(body, op, 0), terminator(body, op, 0));
     let yields_value = body.first_op(block) == Some(last) && body.operands(last).first() == body.args(block).first();
     ensure!(yields_value, "needs a region that only yields its first argument");
     Ok(())
 }
 
-/// A `parent` clause cannot say this, as most of the dialect is undeclared.
-fn yields(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let parent = body.parent(op).map_or("", |parent| body.op_name(parent));
-    ensure!(parent.starts_with("linalg."), "must be directly inside a linalg op");
+/// The loop of each subscript, if each is the counter of a different one.
+fn counters(cx: &Context, map: AffineMap<'_>) -> Result<Vec<u32>, String> {
+    let mut counters = Vec::new();
+    for &result in map.results {
+        match cx.affine(result) {
+            AffineKind::Dim(dim) if !counters.contains(&dim) => counters.push(dim),
+            _ => return Err("needs each subscript of an operand to be another loop's counter".to_owned()),
+        }
+    }
+    Ok(counters)
+}
+
+/// Maps of its own may transpose or broadcast the inputs of a matrix product, and nothing more.
+fn matmul(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
+    let view = Structured::derive(body, op)?;
+    let usual = named(body.kind(op)).expect("it is a named op").maps(cx, &[], &[]);
+    for (index, usual) in usual.into_iter().filter_map(|map| cx.as_affine_map(map)).enumerate() {
+        expect_count("loop(s)", usual.dims as usize, view.iterators.len())?;
+        let (reduced, usual, found) = (usual.dims - 1, counters(cx, usual)?, counters(cx, view.maps[index])?);
+        let is_batched = body.kind(op) != MATMUL;
+        let fits = match found[..] {
+            _ if index == 2 => found == usual || !is_batched,
+            _ if !found.iter().all(|counter| usual.contains(counter)) => false,
+            [first, ..] if found.len() == usual.len() => !is_batched || first == 0,
+            [only] => only == reduced,
+            [first, second] if index == 0 => second == reduced && first != reduced,
+            [first, second] => [first, second] == usual[..2] || [first, second] == usual[1..],
+            _ => false,
+        };
+        ensure!(fits, "has a map for operand {index} that neither transposes nor broadcasts the usual one");
+    }
+    Ok(())
+}
+
+fn contract(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
+    let view = Structured::derive(body, op)?;
+    let (lhs, rhs, out) = (counters(cx, view.maps[0])?, counters(cx, view.maps[1])?, counters(cx, view.maps[2])?);
+    for dim in 0..view.iterators.len() as u32 {
+        let uses = [&lhs, &rhs, &out].iter().filter(|counters| counters.contains(&dim)).count();
+        ensure!(uses >= 2, "needs loop d{dim} to index at least two operands");
+    }
+    ensure!(out.len() < view.iterators.len(), "needs a loop that indexes both inputs and not the output");
+    Ok(())
+}
+
+/// A `parent` clause would have to list every structured op.
+fn inside(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
+    let parent = body.parent(op).filter(|&parent| is_structured(body.kind(parent)));
+    let parent = parent.ok_or("must be directly inside a structured linalg op")?;
+    if body.kind(op) == INDEX {
+        let (dim, loops) = (body.int_attr(op, "dim").unwrap_or(0), Structured::derive(body, parent)?.iterators.len());
+        ensure!((dim as usize) < loops, "names loop d{dim}, but the op around it has {loops} loop(s)");
+    }
     Ok(())
 }

@@ -11,6 +11,7 @@ use inreg_mlir::Syntax;
 pub use self::layout::{MemRef, Strides};
 pub(crate) use self::rules::check_subscripts;
 pub(crate) use self::syntax::{parse_dma_types, print_dma_types};
+pub(crate) use self::view_rules::{expect_output_shape, expect_within, groups, window};
 
 declarations!("memref");
 

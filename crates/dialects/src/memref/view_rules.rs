@@ -106,7 +106,7 @@ fn view(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 /// The static offsets, sizes and strides of a window with `offset_count` offsets and `rank` dimensions.
-fn window(body: &Body<'_>, op: Op, offset_count: usize, rank: usize) -> Result<[Numbers; 3], String> {
+pub(crate) fn window(body: &Body<'_>, op: Op, offset_count: usize, rank: usize) -> Result<[Numbers; 3], String> {
     let list = |group, attr, count| {
         let numbers = mixed_list(body, op, group, attr)?;
         expect_count(group, count, numbers.len()).map(|()| numbers)
@@ -133,7 +133,12 @@ fn subview(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
         let wanted = cx.show_type(MemRef { shape: &sizes, layout: Some(wanted.attr(cx)), ..source }.intern(cx));
         return Err(format!("needs the result type {wanted}, or that without some dimensions of size 1"));
     }
-    for (dim, &bound) in source.shape.iter().enumerate() {
+    expect_within(source.shape, [&offsets, &sizes, &steps])
+}
+
+/// Checks that a window stays inside `shape`, as far as both are static.
+pub(crate) fn expect_within(shape: &[i64], [offsets, sizes, steps]: [&[i64]; 3]) -> Verdict {
+    for (dim, &bound) in shape.iter().enumerate() {
         let (first, size, step) = (offsets[dim], sizes[dim], steps[dim]);
         if bound != DYNAMIC && first != DYNAMIC {
             let span = if size == DYNAMIC || step == DYNAMIC { 0 } else { i128::from(size - 1) * i128::from(step) };
@@ -168,7 +173,12 @@ fn reshape(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 /// For each dimension of `collapsed`, the dimensions of `expanded` that make it up.
-fn groups(body: &Body<'_>, op: Op, collapsed: &[i64], expanded: &[i64]) -> Result<Vec<Range<usize>>, String> {
+pub(crate) fn groups(
+    body: &Body<'_>,
+    op: Op,
+    collapsed: &[i64],
+    expanded: &[i64],
+) -> Result<Vec<Range<usize>>, String> {
     let cx = body.cx();
     let written = body.attr(op, "reassociation").and_then(|groups| cx.as_array(groups)).unwrap_or_default();
     expect_count("group(s) of dimensions", collapsed.len(), written.len())?;
@@ -226,9 +236,14 @@ fn expand_shape(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
         }
     }
     expect_regrouped(body, op, &expanded)?;
+    expect_output_shape(body, op, result.shape)
+}
+
+/// Checks the `output_shape` of an expansion against the `shape` of its result.
+pub(crate) fn expect_output_shape(body: &Body<'_>, op: Op, shape: &[i64]) -> Verdict {
     let sizes = mixed_list(body, op, "output_shape", "static_output_shape")?;
-    expect_count("size(s) in its output shape", result.shape.len(), sizes.len())?;
-    let differing = zip(result.shape, sizes).position(|(&in_type, given)| in_type != DYNAMIC && in_type != given);
+    expect_count("size(s) in its output shape", shape.len(), sizes.len())?;
+    let differing = zip(shape, sizes).position(|(&in_type, given)| in_type != DYNAMIC && in_type != given);
     differing.map_or(Ok(()), |dim| Err(format!("has an output shape that differs from its type in dimension {dim}")))
 }
 
