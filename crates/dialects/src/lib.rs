@@ -34,6 +34,7 @@ mod signature;
 mod slots;
 mod syntax;
 pub mod tensor;
+pub mod transform;
 pub mod ub;
 pub mod vector;
 
@@ -61,6 +62,7 @@ pub fn context() -> Context {
     arm_sve::register(&mut cx);
     linalg::register(&mut cx);
     tensor::register(&mut cx);
+    transform::register(&mut cx);
     bufferization::register(&mut cx);
     llvm::register(&mut cx);
     slots::register(&mut cx);

@@ -28,3 +28,6 @@ pub const MAX_NESTING: u32 = 2_000;
 
 /// The property in which the generic form gives the size of each operand group.
 const SEGMENT_SIZES: &str = "operandSegmentSizes";
+
+/// The attribute that holds the text of an op of one of the [`Syntax::verbatim_dialects`].
+const VERBATIM_TEXT: &str = "inreg text";

@@ -47,6 +47,8 @@ pub struct Syntax {
     pub argument_namers: FxHashMap<OpKind, ArgumentNamer>,
     /// Ops of earlier versions, by their full names.
     pub former_ops: FxHashMap<&'static str, Former>,
+    /// Dialects that are not declared, yet whose ops are accepted in custom form and kept as text.
+    pub verbatim_dialects: Vec<&'static str>,
     ops: Vec<OnceLock<Box<Format>>>,
     schemas: Vec<OnceLock<Box<Format>>>,
 }

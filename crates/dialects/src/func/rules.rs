@@ -19,7 +19,11 @@ fn function(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     for (attr, what, count) in [("arg_attrs", "argument", inputs.len()), ("res_attrs", "result", results.len())] {
         let Some(dicts) = body.attr(op, attr).and_then(|dicts| cx.as_array(dicts)) else { continue };
         ensure!(dicts.len() == count, "has {count} {what}(s), but {} dictionaries in '{attr}'", dicts.len());
-        for name in dicts.iter().filter_map(|&dict| cx.as_entries(dict)).flatten().map(|entry| entry.name) {
+        for &entry in dicts.iter().filter_map(|&dict| cx.as_entries(dict)).flatten() {
+            let name = entry.name;
+            if attr == "arg_attrs" {
+                crate::bufferization::argument_attribute(body, op, entry)?;
+            }
             let shown = || cx.show_name(name);
             ensure!(has_dialect_prefix(cx, name), "needs a dialect's prefix on the {what} attribute '{}'", shown());
         }

@@ -62,8 +62,12 @@ fn relayout(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
     for (&(dim, size), &tile) in tiling.inner.iter().zip(&tiles) {
         let known = size.constant(body);
         ensure!(known.is_none_or(|size| size > 0), "needs tiles of a positive size");
-        let is_whole = sizes[dim] == DYNAMIC || tile == DYNAMIC || sizes[dim] % tile == 0;
-        ensure!(is_whole || is_padded, "needs a padding value, as {tile} does not divide {}", sizes[dim]);
+        let position = tiling.outer.iter().position(|&outer| outer == dim).expect("it is a permutation");
+        // Whole tiles make the size a multiple of their size, and of their number.
+        let factor =
+            known.or(shape_of(body, body.operand(op, packed)).get(position).copied().filter(|&count| count > 0));
+        let is_whole = sizes[dim] == DYNAMIC || factor.is_none_or(|factor| sizes[dim] % factor == 0);
+        ensure!(is_whole || is_padded, "needs a padding value, as its tiles do not divide the size {}", sizes[dim]);
         counts[dim] = if sizes[dim] == DYNAMIC || tile == DYNAMIC {
             DYNAMIC
         } else {

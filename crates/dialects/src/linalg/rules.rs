@@ -141,8 +141,8 @@ fn contract(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let view = Structured::derive(body, op)?;
     let (lhs, rhs, out) = (counters(cx, view.maps[0])?, counters(cx, view.maps[1])?, counters(cx, view.maps[2])?);
     for dim in 0..view.iterators.len() as u32 {
-        let uses = [&lhs, &rhs, &out].iter().filter(|counters| counters.contains(&dim)).count();
-        ensure!(uses >= 2, "needs loop d{dim} to index at least two operands");
+        let is_used = out.contains(&dim) || (lhs.contains(&dim) && rhs.contains(&dim));
+        ensure!(is_used, "needs loop d{dim} to index its output or both its inputs");
     }
     ensure!(out.len() < view.iterators.len(), "needs a loop that indexes both inputs and not the output");
     Ok(())

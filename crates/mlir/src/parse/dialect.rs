@@ -22,7 +22,7 @@ enum Named {
 impl<'cx> Parser<'_, 'cx> {
     /// Reads an alias, if that is what is next.
     #[inline]
-    fn alias_use(&mut self) -> Parsed<Option<Attr>> {
+    pub(super) fn alias_use(&mut self) -> Parsed<Option<Attr>> {
         let name = self.peek_alias();
         if name.has_dot || self.byte_at(self.at + name.text.len()) == b'<' {
             return Ok(None);

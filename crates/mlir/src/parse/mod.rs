@@ -21,6 +21,7 @@ mod patterns;
 mod regions;
 mod resources;
 mod types;
+mod verbatim;
 
 use inreg_base::{Diagnostic, recurse};
 use inreg_ir::{Attr, Body, Context, Name, OpKind, Type};

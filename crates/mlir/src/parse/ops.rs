@@ -72,7 +72,7 @@ impl Parser<'_, '_> {
         let offset = self.offset();
         let kind = match self.op_name() {
             Ok(kind) => kind,
-            Err(unknown) => return self.former_op().unwrap_or(Err(unknown)),
+            Err(unknown) => return self.former_op().or_else(|| self.verbatim_op()).unwrap_or(Err(unknown)),
         };
         let (decl, format) = self.syntax.op(self.cx, kind).expect("only declared ops are found by name");
         let Some(elements) = &format.elements else {

@@ -5,8 +5,8 @@ use inreg_ir::{Attr, AttrKind, Location, LocationKind, Name, NamedAttr, Op, Trai
 
 use super::holes::Hole;
 use super::{Printer, RegionStyle, Subject};
-use crate::SEGMENT_SIZES;
 use crate::format::Format;
+use crate::{SEGMENT_SIZES, VERBATIM_TEXT};
 
 impl Printer<'_> {
     pub(super) fn op_line(&mut self, op: Op) {
@@ -46,6 +46,7 @@ impl Printer<'_> {
                 let subject = Subject { decl, attrs: body.attrs(op), types: &[], op: Some(op) };
                 self.by_pattern(op, |p| p.elements(elements, format, subject));
             }
+            None if body.attr(op, VERBATIM_TEXT).is_some() => self.verbatim_op(op),
             declared => self.by_pattern(op, |p| p.generic_op(op, declared)),
         }
     }
@@ -68,6 +69,22 @@ impl Printer<'_> {
                 end_column: column,
             }))
         })
+    }
+
+    /// An op that was kept as text: strings, and between them what each alias stood for.
+    #[cold]
+    fn verbatim_op(&mut self, op: Op) {
+        let cx = self.cx;
+        let pieces = self.body.attr(op, VERBATIM_TEXT).and_then(|pieces| cx.as_array(pieces)).unwrap_or_default();
+        for pair in pieces.chunks(2) {
+            for (number, line) in cx.as_string(pair[0]).unwrap_or_default().split(|&byte| byte == b'\n').enumerate() {
+                if number > 0 {
+                    self.newline();
+                }
+                self.out.extend_from_slice(line);
+            }
+            pair.get(1).inspect(|&&aliased| self.attr(aliased));
+        }
     }
 
     fn generic_op(&mut self, op: Op, declared: Option<(&Decl, &Format)>) {
