@@ -14,7 +14,7 @@ use std::{env, fs, io};
 
 use inreg::dialects::llvm::LlvmType;
 use inreg::dialects::{builtin, llvm};
-use inreg::interp::{self, Console, Ending, Limits};
+use inreg::interp::{self, Console, Ending, RunOptions};
 use inreg::ir::{Block, Body, Builder, Context, Location, Module, OpKind, Point, Region, Type, Value};
 use inreg::{Diagnostic, Pipeline};
 
@@ -213,7 +213,7 @@ fn compile<'cx>(cx: &'cx Context, source: &str) -> Result<Module<'cx>, Diagnosti
 /// What the program returns, and how many loads and stores that takes.
 fn run(module: &Module<'_>) -> Result<(i32, u64), Box<dyn Error>> {
     let console = Console { out: &mut io::sink(), err: &mut io::sink() };
-    let run = interp::run(module, "main", Limits::default(), console)?;
+    let run = interp::run(module, &RunOptions::default(), console)?;
     match run.ending {
         Ending::Exited(status) => Ok((status, run.stats.loads + run.stats.stores)),
         Ending::Stopped(stop) => Err(stop.diagnostic.into()),

@@ -45,8 +45,8 @@ pub mod dependence {
 /// ```
 pub mod interp {
     pub use inreg_interp::{
-        Cause, CheckOptions, Console, Difference, Ending, FunctionReport, Limits, Report, Run, Skip, Stats, Stop,
-        check, run,
+        Cause, CheckOptions, Console, Difference, Ending, FunctionReport, Limits, Report, Run, RunOptions, Skip, Stats,
+        Stop, VectorLength, check, run,
     };
 }
 

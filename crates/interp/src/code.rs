@@ -103,5 +103,9 @@ pub(crate) struct Function {
     /// Cells that are set on entry and never change. Dominance sets all others before they are read.
     pub(crate) constants: Vec<(Reg, Cell)>,
     pub(crate) frame_size: usize,
+    /// Whether it is right only for the vector length that it was compiled for.
+    pub(crate) is_scalable: bool,
+    /// Whether each call has a ZA of its own, which leaves that of the caller as it was.
+    pub(crate) owns_za: bool,
     pub(crate) code: Vec<Instruction>,
 }

@@ -1,14 +1,16 @@
 //! Where the parts of a value are, in cells and in memory.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use inreg_dialects::llvm::{DataLayout, LlvmType};
+use inreg_dialects::vector::Vector;
 use inreg_ir::decl::Members;
 use inreg_ir::{Context, FloatKind, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
 use crate::cell::cells_for;
+use crate::length::VectorLength;
 use crate::stop::{Fault, Result};
 use crate::view::View;
 
@@ -66,6 +68,8 @@ pub(crate) struct Member {
 #[derive(Debug)]
 pub(crate) struct Layout {
     pub(crate) ty: Type,
+    /// The type with each scalable vector in it at its full size.
+    pub(crate) fixed: Type,
     /// It saturates for arrays that only memory could hold.
     pub(crate) cells: usize,
     /// The bytes that an access touches.
@@ -143,12 +147,44 @@ impl Layout {
 pub(crate) struct Layouts<'cx> {
     cx: &'cx Context,
     pub(crate) target: DataLayout<'cx>,
-    known: RefCell<FxHashMap<Type, Rc<Layout>>>,
+    known: RefCell<FxHashMap<(Type, VectorLength), Rc<Layout>>>,
+    length: Cell<VectorLength>,
 }
 
 impl<'cx> Layouts<'cx> {
     pub(crate) fn new(cx: &'cx Context, target: DataLayout<'cx>) -> Self {
-        Self { cx, target, known: RefCell::default() }
+        Self { cx, target, known: RefCell::default(), length: Cell::default() }
+    }
+
+    /// The length for which scalable vectors are laid out.
+    #[inline]
+    pub(crate) fn length(&self) -> VectorLength {
+        self.length.get()
+    }
+
+    pub(crate) fn set_length(&self, length: VectorLength) {
+        self.length.set(length);
+    }
+
+    fn fix(&self, ty: Type, level: u32) -> Option<Type> {
+        if let Some(vector) = Vector::of(self.cx, ty) {
+            let size = |(size, is_scalable): (i64, bool)| {
+                size.checked_mul(if is_scalable { self.length().vscale() } else { 1 })
+            };
+            let shape = &vector.dims().map(size).collect::<Option<Vec<_>>>()?;
+            return Some(Vector { shape, scalable: 0, ..vector }.intern(self.cx));
+        }
+        let part = |part| Some(self.nested(part, level)?.fixed);
+        Some(match LlvmType::of(self.cx, ty) {
+            LlvmType::Array { count, element } => LlvmType::Array { count, element: part(element)? }.intern(self.cx),
+            LlvmType::Struct { packed, fields: given, .. } => {
+                match given.iter().copied().map(part).collect::<Option<Vec<_>>>()? {
+                    fields if fields == given => ty,
+                    fields => LlvmType::Struct { name: None, packed, fields: &fields }.intern(self.cx),
+                }
+            }
+            _ => ty,
+        })
     }
 
     pub(crate) fn of(&self, ty: Type) -> Result<Rc<Layout>> {
@@ -156,10 +192,11 @@ impl<'cx> Layouts<'cx> {
     }
 
     fn nested(&self, ty: Type, level: u32) -> Option<Rc<Layout>> {
-        if let Some(known) = self.known.borrow().get(&ty) {
+        if let Some(known) = self.known.borrow().get(&(ty, self.length())) {
             return Some(known.clone());
         }
-        let form = if level < MAX_DEPTH { self.form(ty, level + 1)? } else { return None };
+        let fixed = if level < MAX_DEPTH { self.fix(ty, level + 1)? } else { return None };
+        let form = self.form(ty, fixed, level + 1)?;
         let (cells, natural_size, depth) = match &form {
             Form::Scalar(scalar) => (scalar.cells(), scalar.width().div_ceil(8).into(), 0),
             Form::Vector { element, lanes } => {
@@ -176,16 +213,16 @@ impl<'cx> Layouts<'cx> {
             ),
             Form::MemRef { rank } => (View::cells(*rank), 8 * View::cells(*rank) as u64, 0),
         };
-        let size = self.target.store_size(ty).unwrap_or(natural_size);
+        let size = self.target.store_size(fixed).unwrap_or(natural_size);
         let stride = match form {
             Form::MemRef { .. } => size,
-            _ => self.target.alloc_size(ty).or_else(|| size.checked_next_power_of_two())?,
+            _ => self.target.alloc_size(fixed).or_else(|| size.checked_next_power_of_two())?,
         };
-        let layout = Rc::new(Layout { ty, cells, size, stride, form, depth });
-        (depth < MAX_DEPTH).then(|| self.known.borrow_mut().entry(ty).or_insert(layout).clone())
+        let layout = Rc::new(Layout { ty, fixed, cells, size, stride, form, depth });
+        (depth < MAX_DEPTH).then(|| self.known.borrow_mut().entry((ty, self.length())).or_insert(layout).clone())
     }
 
-    fn form(&self, ty: Type, level: u32) -> Option<Form> {
+    fn form(&self, ty: Type, fixed: Type, level: u32) -> Option<Form> {
         let record = |parts: &[Type], offset: &dyn Fn(usize, &Layout) -> u64| {
             let mut next_cell = 0usize;
             let members = parts.iter().enumerate().map(|(index, &part)| {
@@ -202,15 +239,16 @@ impl<'cx> Layouts<'cx> {
             (TypeKind::Float(kind), _) => Form::Scalar(Scalar::Float(kind)),
             (TypeKind::Function { .. }, _) => Form::Scalar(Scalar::Pointer(pointer(0)?)),
             (TypeKind::Complex(part), _) => record(&[part, part], &|index, layout| index as u64 * layout.stride)?,
-            (kind @ TypeKind::Vector { scalable: 0, element, .. }, _) => {
-                Form::Vector { element: self.nested(element, level)?.scalar()?, lanes: kind.element_count()? as usize }
-            }
+            (TypeKind::Vector { element, .. }, _) => Form::Vector {
+                element: self.nested(element, level)?.scalar()?,
+                lanes: self.cx.ty(fixed).element_count()? as usize,
+            },
             (TypeKind::MemRef { shape, .. }, _) => Form::MemRef { rank: Some(shape.len()) },
             (TypeKind::UnrankedMemRef { .. }, _) => Form::MemRef { rank: None },
             (_, LlvmType::Pointer { space, .. }) => Form::Scalar(Scalar::Pointer(pointer(space)?)),
             (_, LlvmType::Array { count, element }) => Form::Array { element: self.nested(element, level)?, count },
             (_, LlvmType::Struct { fields, .. }) => {
-                let offsets = self.target.field_offsets(ty)?;
+                let offsets = self.target.field_offsets(fixed)?;
                 record(fields, &|index, _| offsets[index])?
             }
             _ if self.cx.pointee(ty).is_some() => Form::Scalar(Scalar::Pointer(pointer(0)?)),

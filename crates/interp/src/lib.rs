@@ -3,7 +3,7 @@
 //! It shares no logic with any pass and does no I/O of its own. From the bottom up:
 //!
 //! - `cell`, `layout`, `view`: values, with their poison, unwritten bits and provenance.
-//! - `number`: what arithmetic means. `memory`: allocations and the rules for reaching them.
+//! - `number`: what arithmetic means. `memory`: allocations and the rules for reaching them. `za`: SME's tiles.
 //! - `compile` turns a function into `code` when it is first called. One more op is one more arm there.
 //! - `machine` runs that code, with the `library` for C's functions and MLIR's runner utilities.
 //! - [`run`] starts a program, and [`check`] compares two versions of a module.
@@ -13,6 +13,7 @@ mod check;
 mod code;
 mod compile;
 mod layout;
+mod length;
 mod library;
 mod machine;
 mod memory;
@@ -23,8 +24,10 @@ mod show;
 mod stop;
 mod view;
 mod world;
+mod za;
 
 pub use check::{CheckOptions, Difference, FunctionReport, Report, Skip, check};
-pub use run::{Ending, Run, run};
+pub use length::VectorLength;
+pub use run::{Ending, Run, RunOptions, run};
 pub use stop::{Cause, Limits, Stop};
 pub use world::{Console, Stats};

@@ -4,13 +4,14 @@ use std::cell::OnceCell;
 
 use inreg_base::{Diagnostic, IdVec, define_id};
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
-use inreg_dialects::memref;
-use inreg_ir::{Attr, Body, Op, Symbols, Traits, Type};
+use inreg_dialects::{arm_sme, memref, vector};
+use inreg_ir::{Attr, Body, Op, Symbols, Traits, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
 use crate::code::Function;
 use crate::compile;
 use crate::layout::Layouts;
+use crate::length::VectorLength;
 use crate::library::{self, Native};
 use crate::stop::{Fault, Result};
 
@@ -52,7 +53,8 @@ pub(crate) enum Linkage {
 struct Item {
     op: Op,
     name: String,
-    definition: OnceCell<Result<Definition>>,
+    /// One for each vector length.
+    definitions: [OnceCell<Result<Definition>>; VectorLength::ALL.len()],
 }
 
 /// The types of a function.
@@ -90,7 +92,7 @@ impl<'m> Program<'m> {
             if by_name.contains_key(&name) {
                 name = format!("{name}#{}", items.len());
             }
-            let symbol = items.push(Item { op, name: name.clone(), definition: OnceCell::new() });
+            let symbol = items.push(Item { op, name: name.clone(), definitions: Default::default() });
             by_op.insert(op, symbol);
             by_name.insert(name, symbol);
         }
@@ -190,6 +192,19 @@ impl<'m> Program<'m> {
         self.layouts.target.is_big_endian()
     }
 
+    /// Whether what the module does may depend on the vector length.
+    pub(crate) fn is_scalable(&self) -> bool {
+        let (body, cx) = (self.body, self.body.cx());
+        let is_scalable = |ty| matches!(cx.ty(ty), TypeKind::Vector { scalable: 1.., .. });
+        let measures = |op| {
+            matches!(body.kind(op), vector::VSCALE | llvm::INTR_VSCALE | arm_sme::STREAMING_VL | arm_sme::INTR_CNTSD)
+        };
+        self.items.keys().any(|symbol| self.name(symbol).starts_with("llvm.vscale"))
+            || body.walk_all().any(|op| {
+                measures(op) || body.types(body.operands(op)).chain(body.types(body.results(op))).any(is_scalable)
+            })
+    }
+
     /// The module's target triple, or nothing.
     pub(crate) fn triple(&self) -> &'m [u8] {
         let triple = self.first.and_then(|op| self.body.enclosing_attr(op, "llvm.target_triple"));
@@ -198,7 +213,8 @@ impl<'m> Program<'m> {
 
     #[inline]
     pub(crate) fn definition(&self, symbol: Symbol) -> Result<&Definition> {
-        self.items[symbol].definition.get_or_init(|| self.define(symbol)).as_ref().map_err(Fault::clone)
+        let definition = &self.items[symbol].definitions[self.layouts.length().index()];
+        definition.get_or_init(|| self.define(symbol)).as_ref().map_err(Fault::clone)
     }
 
     fn define(&self, symbol: Symbol) -> Result<Definition> {

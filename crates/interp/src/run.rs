@@ -3,11 +3,30 @@
 use inreg_base::{Diagnostic, did_you_mean};
 use inreg_ir::{Location, Module, Type};
 
+use crate::length::VectorLength;
 use crate::machine::Machine;
 use crate::program::Program;
 use crate::show::show_value;
 use crate::stop::{Cause, Limits, Stop};
 use crate::world::{Console, Stats};
+
+/// How to run a program.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// The function to start in, without the `@`. It must take no arguments, or be C's `main`.
+    pub entry: String,
+    /// How much the run may use.
+    pub limits: Limits,
+    /// The length of scalable vectors, until the program sets another.
+    pub vector_length: VectorLength,
+}
+
+impl Default for RunOptions {
+    fn default() -> Self {
+        Self { entry: "main".to_owned(), limits: Limits::default(), vector_length: VectorLength::default() }
+    }
+}
 
 /// What became of a program.
 #[derive(Clone, Debug)]
@@ -33,12 +52,13 @@ pub enum Ending {
     Stopped(Stop),
 }
 
-/// Runs the function `entry` of a verified module. It must take no arguments, or be C's `main`.
+/// Runs a verified module.
 ///
 /// # Errors
-/// If the module has no such function. If it has none of that name, the error is at [`Location::NOWHERE`].
-pub fn run(module: &Module<'_>, entry: &str, limits: Limits, console: Console<'_>) -> Result<Run, Diagnostic> {
-    let program = Program::new(&module.body)?;
+/// If the module has no function that can be the entry. If it has none of that name, the error is at [`Location::NOWHERE`].
+pub fn run(module: &Module<'_>, options: &RunOptions, console: Console<'_>) -> Result<Run, Diagnostic> {
+    let (program, entry) = (Program::new(&module.body)?, &*options.entry);
+    program.layouts.set_length(options.vector_length);
     let Some(symbol) = program.functions().find(|&symbol| program.name(symbol) == entry) else {
         let hint = did_you_mean(entry, program.functions().map(|symbol| program.name(symbol)));
         return Err(Diagnostic::new(
@@ -52,7 +72,7 @@ pub fn run(module: &Module<'_>, entry: &str, limits: Limits, console: Console<'_
             format!("cannot start in '@{entry}', which takes arguments"),
         ));
     }
-    let mut machine = Machine::new(&program, limits, Console { out: console.out, err: console.err });
+    let mut machine = Machine::new(&program, options.limits, Console { out: console.out, err: console.err });
     let ending = match machine.start(symbol) {
         Ok(results) => match &results[..] {
             [status] if entry == "main" && status.layout.ty == Type::I32 => {

@@ -3,9 +3,11 @@
 use std::io::Write;
 
 use crate::cell::{Cell, Tag};
+use crate::length::VectorLength;
 use crate::library::Exceptions;
 use crate::memory::{Access, Memory, Origin, Request};
 use crate::stop::{Cause, Fault, Limits, Result, counted};
+use crate::za::Za;
 
 /// What a run executed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,13 +51,16 @@ pub(crate) struct World<'w> {
     /// The first op whose behaviour, and not just its result, depended on unwritten bits.
     pub(crate) first_choice: Option<u32>,
     pub(crate) exceptions: Exceptions,
+    pub(crate) length: VectorLength,
+    /// The ZA of each running function that owns one, from when it is first used.
+    pub(crate) za_stack: Vec<Option<Za>>,
     /// The number of bytes printed.
     pub(crate) printed: u64,
     console: Console<'w>,
 }
 
 impl<'w> World<'w> {
-    pub(crate) fn new(limits: Limits, console: Console<'w>) -> Self {
+    pub(crate) fn new(limits: Limits, length: VectorLength, console: Console<'w>) -> Self {
         Self {
             memory: Memory::new(limits.memory),
             at: 0,
@@ -64,6 +69,8 @@ impl<'w> World<'w> {
             stack: Vec::new(),
             first_choice: None,
             exceptions: Exceptions::default(),
+            length,
+            za_stack: vec![None],
             printed: 0,
             console,
         }
@@ -101,6 +108,12 @@ impl<'w> World<'w> {
         if cell.unwritten != 0 {
             self.first_choice.get_or_insert(self.at);
         }
+    }
+
+    /// The ZA of the function that is running.
+    pub(crate) fn za(&mut self) -> &mut Za {
+        let za = self.za_stack.last_mut().expect("a run starts with one");
+        za.get_or_insert_with(|| Za::new(self.length, self.memory.filler))
     }
 
     #[inline]

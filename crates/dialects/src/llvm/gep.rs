@@ -71,7 +71,12 @@ impl<'a> Gep<'a> {
 
     /// What each index adds. A step is `None` where the layout gives it no fixed number of bytes.
     pub fn steps(self, layout: DataLayout<'a>) -> impl Iterator<Item = Option<GepStep>> + 'a {
-        let (mut ty, mut is_first) = (self.element_type(), true);
+        self.steps_over(self.element_type(), layout)
+    }
+
+    /// The same, as if the first index counted `ty`.
+    pub fn steps_over(self, mut ty: Type, layout: DataLayout<'a>) -> impl Iterator<Item = Option<GepStep>> + 'a {
+        let mut is_first = true;
         self.indices().map(move |index| {
             let (element, count) = match LlvmType::of(self.body.cx(), ty) {
                 _ if std::mem::take(&mut is_first) => (ty, None),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use inreg::interp::{self, Cause, CheckOptions};
+use inreg::interp::{self, Cause, CheckOptions, VectorLength};
 use inreg::ir::Context;
 use inreg::{Options, Pipeline};
 
@@ -37,6 +37,9 @@ pub(crate) struct Check {
     /// Discard a run of a function other than `@main` after this many steps
     #[arg(long, value_name = "N", default_value_t = CheckOptions::default().function_steps, value_parser = quantity)]
     max_function_steps: u64,
+    /// Try only these lengths of scalable vectors, and not all from 128 to 2048
+    #[arg(long, value_name = "BITS", value_delimiter = ',')]
+    svl: Vec<VectorLength>,
     /// Try no arguments that overlap each other or a global, and let the passes assume so
     #[arg(long)]
     assume_no_alias: bool,
@@ -106,6 +109,9 @@ impl Check {
         (options.limits, options.function_steps) = (self.shared.limits(), self.max_function_steps);
         options.function = self.function.as_ref().map(|name| name.trim_start_matches('@').to_owned());
         options.aliasing = !self.assume_no_alias && !pipeline.turns_on(ASSUME_NO_ALIAS);
+        if !self.svl.is_empty() {
+            options.vector_lengths.clone_from(&self.svl);
+        }
         options.threads =
             self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         options

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use annotate_snippets::{Group, Level};
 use clap::Args;
-use inreg::interp::{self, Cause, Console, Ending, Limits, Stats, Stop};
+use inreg::interp::{self, Cause, Console, Ending, Limits, RunOptions, Stats, Stop, VectorLength};
 use inreg::ir::{Context, Location, Module};
 use inreg::{Diagnostic, Language};
 
@@ -83,6 +83,9 @@ pub(crate) struct Run {
     /// The function to start in; it takes no arguments, and its results are printed
     #[arg(short, long, value_name = "NAME", default_value = "main")]
     entry: String,
+    /// The length of scalable vectors, in streaming mode and out of it: 128, 256, 512, 1024 or 2048
+    #[arg(long, value_name = "BITS", default_value_t)]
+    svl: VectorLength,
     /// Report the loads, stores, calls and steps that were executed
     #[arg(long)]
     stats: bool,
@@ -98,8 +101,10 @@ impl Run {
         let mut out =
             BufWriter::with_capacity(if io::stdout().is_terminal() { 0 } else { 1 << 16 }, io::stdout().lock());
         let console = Console { out: &mut out, err: &mut io::stderr() };
-        let run = interp::run(&module, self.entry.trim_start_matches('@'), self.shared.limits(), console);
-        let run = run.map_err(|error| report(&input, &error))?;
+        let mut options = RunOptions::default();
+        options.entry = self.entry.trim_start_matches('@').to_owned();
+        (options.limits, options.vector_length) = (self.shared.limits(), self.svl);
+        let run = interp::run(&module, &options, console).map_err(|error| report(&input, &error))?;
 
         let results = if let Ending::Returned(results) = &run.ending { &results[..] } else { &[] };
         let written = results.iter().try_for_each(|result| writeln!(out, "{result}")).and_then(|()| out.flush());

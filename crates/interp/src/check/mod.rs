@@ -21,6 +21,7 @@ use inreg_ir::{Location, Module};
 
 pub use self::report::{Difference, FunctionReport, Report, Skip};
 use self::trial::Trial;
+use crate::length::VectorLength;
 use crate::program::Program;
 use crate::stop::Limits;
 
@@ -40,6 +41,8 @@ pub struct CheckOptions {
     pub function: Option<String>,
     /// Whether arguments that are not marked `noalias` may share memory.
     pub aliasing: bool,
+    /// The lengths of scalable vectors that the runs of a function take in turn. By default, all.
+    pub vector_lengths: Vec<VectorLength>,
     /// How many functions are checked at a time.
     pub threads: usize,
 }
@@ -53,6 +56,7 @@ impl Default for CheckOptions {
             function_steps: 1_000_000,
             function: None,
             aliasing: true,
+            vector_lengths: VectorLength::ALL.into(),
             threads: 1,
         }
     }
@@ -80,10 +84,11 @@ pub fn check(
     // It often takes longest.
     functions.sort_by_key(|&symbol| first.name(symbol) != "main");
 
+    let lengths = if first.is_scalable() { &options.vector_lengths[..] } else { &[] };
     let done = AtomicUsize::new(0);
     let programs = || [before, after].map(|module| Program::new(&module.body).expect("it was indexed once already"));
     let functions = parallel::map(options.threads, functions.len(), programs, |[before, after], index| {
-        let report = Trial::check_function(before, after, functions[index], options);
+        let report = Trial::check_function(before, after, functions[index], options, lengths);
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, functions.len());
         report
     });

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use crate::length::VectorLength;
 use crate::show::show_list;
 use crate::stop::{Stop, counted};
 
@@ -58,6 +59,8 @@ pub struct Difference {
     pub seed: u64,
     /// Which of the function's runs it was, from 1.
     pub run: u32,
+    /// The length of scalable vectors in that run, if the module has any.
+    pub vector_length: Option<VectorLength>,
     /// Each argument with its type, as text.
     pub inputs: Vec<String>,
     /// What differs, such as "result 0".
@@ -103,7 +106,8 @@ impl fmt::Display for Skip {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "@{} differs in {} (seed {}, run {})", self.function, self.subject, self.seed, self.run)?;
+        let length = self.vector_length.map_or(String::new(), |length| format!(", vectors of {length} bits"));
+        writeln!(f, "@{} differs in {} (seed {}, run {}{length})", self.function, self.subject, self.seed, self.run)?;
         self.inputs.iter().enumerate().try_for_each(|(index, input)| writeln!(f, "  argument {index}: {input}"))?;
         writeln!(f, "  before: {}\n  after:  {}", self.before, self.after)
     }

@@ -12,6 +12,7 @@ use super::snapshot::{Camera, Snapshot};
 use super::{CheckOptions, Difference, FunctionReport, Skip};
 use crate::cell::Cell;
 use crate::code::Datum;
+use crate::length::VectorLength;
 use crate::machine::Machine;
 use crate::memory::{Memory, Origin};
 use crate::program::{Linkage, Program, Symbol};
@@ -66,6 +67,10 @@ pub(super) struct Trial<'a> {
     after: Version<'a>,
     options: &'a CheckOptions,
     is_main: bool,
+    /// The vector lengths to try; none if the module has no scalable vectors.
+    lengths: &'a [VectorLength],
+    /// The one that the current run starts with.
+    length: Option<VectorLength>,
     /// The variables that are compared. It grows to all that both versions define and either reaches.
     variables: BTreeSet<String>,
 }
@@ -85,6 +90,7 @@ impl<'a> Trial<'a> {
         after: &'a Program<'a>,
         function: Symbol,
         options: &'a CheckOptions,
+        lengths: &'a [VectorLength],
     ) -> FunctionReport {
         let name = before.name(function);
         let mut report = FunctionReport { name: name.to_owned(), ..FunctionReport::default() };
@@ -97,6 +103,7 @@ impl<'a> Trial<'a> {
                 function: name.to_owned(),
                 seed: options.seed,
                 run: 1,
+                vector_length: None,
                 inputs: Vec::new(),
                 subject: "its definition".to_owned(),
                 before: "it is public".to_owned(),
@@ -112,7 +119,7 @@ impl<'a> Trial<'a> {
         let (before, after) =
             (Version { program: before, function }, Version { program: after, function: counterpart });
         let is_main = name == "main" && before.program.is_startable(function);
-        let mut trial = Trial { before, after, options, is_main, variables: BTreeSet::new() };
+        let mut trial = Trial { before, after, options, is_main, lengths, length: None, variables: BTreeSet::new() };
         if is_main {
             // Finding them out would take a second long run.
             trial.compare_variables(before.program.symbols().map(|symbol| before.program.name(symbol)));
@@ -137,8 +144,10 @@ impl<'a> Trial<'a> {
             0 => options.function_steps.saturating_mul(FIRST_RUN_FACTOR),
             _ => options.function_steps,
         };
+        self.length = self.lengths.iter().copied().cycle().nth(run as usize % self.lengths.len().max(1));
         let mut room = 0;
         let (inputs, finding, made_calls) = loop {
+            program.layouts.set_length(self.length.unwrap_or_default());
             let inputs = match Inputs::new(program, function, run, seed, room, options) {
                 Ok(inputs) => inputs,
                 Err(fault) => {
@@ -169,8 +178,17 @@ impl<'a> Trial<'a> {
                 };
                 let inputs = inputs.arguments.iter().enumerate().filter(|_| !self.is_main).map(show).collect();
                 let (function, seed) = (report.name.clone(), options.seed);
-                report.difference =
-                    Some(Difference { function, seed, run: run + 1, inputs, subject, before, after, stop });
+                report.difference = Some(Difference {
+                    function,
+                    seed,
+                    run: run + 1,
+                    vector_length: self.length,
+                    inputs,
+                    subject,
+                    before,
+                    after,
+                    stop,
+                });
                 report.compared += 1;
                 return false;
             }
@@ -180,7 +198,12 @@ impl<'a> Trial<'a> {
             .iter()
             .filter_map(|name| program.named(name))
             .any(|symbol| is_public_variable(program, symbol));
-        if self.is_main { made_calls && run < 3 } else { made_calls || has_variables || !inputs.arguments.is_empty() }
+        let has_inputs = if self.is_main {
+            made_calls && run < 3
+        } else {
+            made_calls || has_variables || !inputs.arguments.is_empty()
+        };
+        has_inputs || run as usize + 1 < self.lengths.len()
     }
 
     /// Adds those of some variables that both versions have alike, and says whether any was new.
@@ -258,6 +281,7 @@ impl<'a> Trial<'a> {
     fn observe(&self, version: Version<'_>, inputs: &Inputs, seed: u64, conditions: Conditions<'_>) -> Outcome {
         let (mut out, mut err) = (Vec::new(), Vec::new());
         let mut outside = Outside::new(seed, conditions.script, inputs.buffers.len());
+        version.program.layouts.set_length(self.length.unwrap_or_default());
         let mut machine = Machine::new(version.program, self.options.limits, Console { out: &mut out, err: &mut err });
         machine.world.memory = inputs.memory.clone();
         (machine.world.memory.filler, machine.world.memory.shuffle) = (conditions.filler, conditions.shuffle);

@@ -27,6 +27,14 @@ const IGNORED: [&str; 9] = [
     "vaend",
 ];
 
+/// What a masked access does.
+#[derive(Clone, Copy)]
+pub(super) struct Masked {
+    pub(super) is_store: bool,
+    /// Whether lanes that are off take no room in memory.
+    pub(super) is_packed: bool,
+}
+
 /// The name of an intrinsic without the types that a call appends, as in `memcpy.p0.p0.i64`.
 fn without_types(mut name: &str) -> &str {
     let is_type = |word: &str| {
@@ -94,6 +102,9 @@ impl Compiler<'_> {
             return compiled;
         }
         match (name, arguments) {
+            _ if name.starts_with("aarch64.") => {
+                self.arm_call(op, &name["aarch64.".len()..], arguments).ok_or_else(unknown)??;
+            }
             ("trap" | "ubsantrap" | "debugtrap", _) => self.fail(Fault::new(Cause::Abort, "the program trapped")),
             ("assume", &[condition, ..]) if condition.cells == 1 => {
                 self.step(move |cells, world| match world.settle(cells[condition.reg], "assumption of")? {
@@ -101,20 +112,22 @@ impl Compiler<'_> {
                     _ => Ok(()),
                 })
             }
-            ("masked.load" | "masked.store" | "masked.gather" | "masked.scatter", _) => {
+            ("masked.load" | "masked.store" | "masked.gather" | "masked.scatter", _)
+            | ("masked.expandload" | "masked.compressstore", _) => {
                 self.masked_access(op, name, arguments).ok_or_else(unknown)??;
             }
             _ if self.body.results(op).is_empty() => return Err(unknown()),
             _ => {
                 let result = self.result(op)?;
-                self.pure_intrinsic(op, name, result, arguments).ok_or_else(unknown)??;
+                let compiled = self.vector_intrinsic(op, name, result, arguments);
+                compiled.or_else(|| self.pure_intrinsic(op, name, result, arguments)).ok_or_else(unknown)??;
             }
         }
         Ok(())
     }
 
     /// A number that the op has as an attribute, and the call as its last argument.
-    fn immediate(&self, op: Op, attr: &str) -> i64 {
+    pub(super) fn immediate(&self, op: Op, attr: &str) -> i64 {
         let argument = || self.body.int_constant_of(*self.body.operands(op).last()?);
         self.body.int_attr(op, attr).or_else(argument).unwrap_or(0)
     }
@@ -157,14 +170,6 @@ impl Compiler<'_> {
                 self.float(FloatOp::ToIntegral(round), excluded, rounded, arguments)?;
                 self.float_to_int(Signed, false, result, rounded)
             }),
-            ("stepvector", []) => {
-                let lane = |lane| {
-                    [Cell::new(lane as u64).truncate(result.width())]
-                        .into_iter()
-                        .chain([Cell::ZERO].repeat(result.cells / result.lanes() - 1))
-                };
-                self.constant(result.ty, (0..result.lanes()).flat_map(lane)).map(|steps| self.copy(result, steps))
-            }
             ("sshl.sat" | "ushl.sat", &[value, by]) if value.ty == result.ty => {
                 self.saturating_shift(split_sign(name)?.0, result, value, by)
             }
@@ -207,9 +212,8 @@ impl Compiler<'_> {
         self.select(result, fits, shifted, limit)
     }
 
-    /// Loads or stores the lanes that a mask selects, at one pointer or at a pointer each.
     fn masked_access(&mut self, op: Op, name: &str, arguments: &[Val]) -> Option<Result> {
-        let is_store = matches!(name, "masked.store" | "masked.scatter");
+        let is_store = name.ends_with("store") || name == "masked.scatter";
         // Older calls have an alignment before the mask.
         let arguments = Vec::from_iter(arguments.iter().copied().filter(|argument| argument.ty != inreg_ir::Type::I32));
         let (value, pointers, mask, others) = match (is_store, &arguments[..]) {
@@ -219,7 +223,17 @@ impl Compiler<'_> {
             }
             _ => return None,
         };
-        let access = self.access(self.cx.element_or_self(value.ty)).ok()?;
+        if !is_store {
+            let others = others.map_or_else(|| self.constant(value.ty, vec![Cell::POISON; value.cells]), Ok).ok()?;
+            self.assign(&[value], &[others]).ok()?;
+        }
+        let is_packed = matches!(name, "masked.expandload" | "masked.compressstore");
+        self.move_masked(value, pointers, mask, Masked { is_store, is_packed }).map(Ok)
+    }
+
+    /// Loads or stores the lanes that a mask selects, at one pointer or at a pointer each. It gives `None` for unfit types.
+    pub(super) fn move_masked(&mut self, value: Val, pointers: Val, mask: Val, how: Masked) -> Option<()> {
+        let (access, Masked { is_store, is_packed }) = (self.access(self.cx.element_or_self(value.ty)).ok()?, how);
         if mask.cells != value.lanes()
             || ![1, mask.cells].contains(&pointers.cells)
             || value.width() % 8 != 0
@@ -227,26 +241,22 @@ impl Compiler<'_> {
         {
             return None;
         }
-        if !is_store {
-            let others = others.map_or_else(|| self.constant(value.ty, vec![Cell::POISON; value.cells]), Ok).ok()?;
-            self.assign(&[value], &[others]).ok()?;
-        }
         self.step(move |cells, world| {
             world.spend(value.cells as u64)?;
             *(if is_store { &mut world.stats.stores } else { &mut world.stats.loads }) += 1;
+            let mut next = cells[pointers.reg];
             for (lane, reg) in value.range().step_by(access.layout.cells).enumerate() {
-                let pointer = match pointers.cells {
-                    1 => cells[pointers.reg].offset(lane as u64 * access.layout.size),
-                    _ => cells[pointers.reg + lane],
-                };
-                match world.settle(cells[mask.reg + lane], "a mask is")? {
-                    0 => {}
-                    _ if is_store => access.store(&mut world.memory, pointer, &cells[reg..])?,
-                    _ => access.load(&mut world.memory, pointer, &mut cells[reg..])?,
+                let pointer = if pointers.cells == 1 { next } else { cells[pointers.reg + lane] };
+                let is_on = world.settle(cells[mask.reg + lane], "a mask is")? != 0;
+                match is_store {
+                    _ if !is_on => {}
+                    true => access.store(&mut world.memory, pointer, &cells[reg..])?,
+                    false => access.load(&mut world.memory, pointer, &mut cells[reg..])?,
                 }
+                next = next.offset(if is_on || !is_packed { access.layout.size } else { 0 });
             }
             Ok(())
         });
-        Some(Ok(()))
+        Some(())
     }
 }

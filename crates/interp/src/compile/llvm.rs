@@ -141,7 +141,15 @@ impl Compiler<'_> {
                     operands.iter().flat_map(|vector| vector.range().step_by(result.scalar.map_or(1, Scalar::cells)));
                 let lanes = Vec::from_iter(lanes);
                 let mask = self.ints(self.body.attr(op, "mask"));
-                self.gather(result, mask.into_iter().map(|lane| lanes.get(lane as usize).copied()).collect());
+                // The mask of a scalable vector is the same in every lane.
+                self.gather(
+                    result,
+                    mask.into_iter()
+                        .cycle()
+                        .take(result.lanes())
+                        .map(|lane| lanes.get(lane as usize).copied())
+                        .collect(),
+                );
                 Ok(())
             }
             llvm::EXTRACTVALUE => {

@@ -52,7 +52,7 @@ impl Displacement {
 impl Compiler<'_> {
     pub(super) fn stack_request(&self, ty: Type, align: Option<i64>, pointer: Val) -> Result<Request> {
         let target = self.program.layouts.target;
-        let size = target.alloc_size(ty).map_or_else(|| self.layout(ty).map(|layout| layout.stride), Ok)?;
+        let size = target.alloc_size(self.fixed(ty)).map_or_else(|| self.layout(ty).map(|layout| layout.stride), Ok)?;
         let align = align.filter(|&align| align > 0).map(|align| align as u64);
         let align = align.unwrap_or_else(|| target.abi_align(ty).unwrap_or(1).max(DEFAULT_ALIGN));
         Ok(Request { origin: Origin::Stack, size, align, address_bits: pointer.width() })
@@ -97,7 +97,7 @@ impl Compiler<'_> {
             index_bits: target.index_bits(space).min(base.width()),
             is_in_bounds: self.case(op, "noWrapFlags") & 1 != 0,
         };
-        for step in gep.steps(target) {
+        for step in gep.steps_over(self.fixed(gep.element_type()), target) {
             match step.ok_or_else(|| Fault::unsupported("'getelementptr' into a type with no fixed layout"))? {
                 GepStep::Field { offset } => displacement.constant += i128::from(offset),
                 GepStep::Element { index: GepIndex::Constant(index), stride, .. } => {

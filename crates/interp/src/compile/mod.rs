@@ -6,6 +6,7 @@
 
 mod affine;
 mod arith;
+mod arm;
 mod constants;
 mod flow;
 mod intrinsics;
@@ -82,6 +83,11 @@ struct Compiler<'p> {
     labels: Vec<Pc>,
     /// The end of the code when a label was last bound.
     last_bound: Pc,
+    /// Where each `tile_id` that is not in ZA is, by that id and the cells and bytes of its tiles.
+    tiles_in_memory: FxHashMap<(i64, usize, u64), Val>,
+    uses_za: bool,
+    /// Whether a layout was used that depends on the vector length.
+    is_scalable: std::cell::Cell<bool>,
     /// The offset in the source of the op that is compiled.
     at: u32,
 }
@@ -96,7 +102,9 @@ pub(crate) fn function(program: &Program<'_>, op: Op, is_variadic: bool) -> Resu
         compiler.function.further_arguments = Some(compiler.temporary(Type::I64)?.reg);
     }
     compiler.copy_parameters_passed_by_value(&parameters)?;
+    compiler.start_za();
     compiler.region(region, &Exit::Return);
+    (compiler.function.owns_za, compiler.function.is_scalable) = (compiler.owns_za(), compiler.is_scalable.get());
     Ok(compiler.finish())
 }
 
@@ -113,6 +121,9 @@ impl<'p> Compiler<'p> {
             blocks: FxHashMap::default(),
             labels: Vec::new(),
             last_bound: 0,
+            tiles_in_memory: FxHashMap::default(),
+            uses_za: false,
+            is_scalable: false.into(),
             at: program.body.location(owner).offset,
         }
     }
@@ -125,6 +136,7 @@ impl<'p> Compiler<'p> {
         match self.body.decl(op).map_or("", |decl| decl.dialect()) {
             "affine" => self.affine(op),
             "arith" | "builtin" | "index" | "math" => self.arith(op),
+            "arm_sme" | "arm_sve" => self.arm(op),
             "cf" | "func" | "ub" => self.flow(op),
             "linalg" => self.linalg(op),
             "llvm" | "ll" => self.llvm(op),
@@ -171,7 +183,12 @@ impl<'p> Compiler<'p> {
     }
 
     fn layout(&self, ty: Type) -> Result<Rc<Layout>> {
-        self.program.layouts.of(ty)
+        self.program.layouts.of(ty).inspect(|layout| self.is_scalable.set(self.is_scalable.get() || layout.fixed != ty))
+    }
+
+    /// `ty` with each scalable vector in it at its full size.
+    fn fixed(&self, ty: Type) -> Type {
+        self.layout(ty).map_or(ty, |layout| layout.fixed)
     }
 
     fn access(&self, ty: Type) -> Result<Access> {

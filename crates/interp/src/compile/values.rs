@@ -76,7 +76,7 @@ impl Compiler<'_> {
     /// Moves `part` out of or into a vector, at indices into its leading dimensions. An index that is out of
     /// range makes what was written poison.
     pub(super) fn move_part(&mut self, vector: Val, indices: &[Val], part: Val, is_insert: bool) {
-        let shape = self.cx.ty(vector.ty).shape().unwrap_or_default();
+        let shape = self.shape(vector);
         let dimensions = Vec::from_iter(indices.iter().zip(shape).map(|(&index, &size)| (index, size as u64)));
         self.step(move |cells, world| {
             let position = dimensions.iter().try_fold(0, |position, &(index, size)| {

@@ -7,10 +7,11 @@ use super::format::general;
 use super::{Function, void};
 use crate::cell::Cell;
 use crate::layout::{Form, Scalar};
+use crate::length::VectorLength;
 use crate::machine::Machine;
 use crate::memory::Access;
 use crate::number::int::{Int, Sign};
-use crate::stop::{Fault, Result};
+use crate::stop::{Cause, Fault, Result};
 use crate::view::{View, positions};
 use crate::world::Stream;
 
@@ -41,6 +42,13 @@ pub(super) fn find(name: &str) -> Option<Function> {
         "printFlops" => |machine, arguments| {
             let line = format!("{:.6} GFLOPS\n", arguments.float(machine, false)?.0 / 1e9);
             void(machine.world.print(Stream::Err, line.as_bytes()))
+        },
+        "setArmSVLBits" | "setArmVLBits" => |machine, arguments| {
+            let bits = arguments.int(machine)?;
+            let length = u32::try_from(bits).ok().and_then(VectorLength::from_bits);
+            let length =
+                length.ok_or_else(|| Fault::new(Cause::Abort, format!("no vector has a length of {bits} bits")))?;
+            void(machine.set_length(length))
         },
         // Time stands still, so that runs can be repeated.
         "rtclock" | "nanoTime" => |_, _| Ok(Cell::ZERO),

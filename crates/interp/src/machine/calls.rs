@@ -103,6 +103,9 @@ impl<'p> Machine<'p> {
         }
         self.world.spend(function.constants.len() as u64 / 16)?;
         let (stack_height, serial) = (self.world.stack.len(), self.world.stats.steps);
+        if function.owns_za {
+            self.world.za_stack.push(None);
+        }
         self.frames.push(Frame { symbol, function, pc: 0, base, stack_height, serial });
         Ok(base)
     }

@@ -11,6 +11,7 @@ use inreg_base::{IdMap, recurse};
 
 use crate::cell::Cell;
 use crate::code::{Action, Call, Datum, Function, Pc, Place};
+use crate::length::VectorLength;
 use crate::library::LibraryState;
 use crate::program::{Program, Symbol};
 use crate::stop::{Fault, Limits, Result, Stop};
@@ -84,7 +85,7 @@ impl<'p> Machine<'p> {
     pub(crate) fn new(program: &'p Program<'p>, limits: Limits, console: Console<'p>) -> Self {
         Self {
             program,
-            world: World::new(limits, console),
+            world: World::new(limits, program.layouts.length(), console),
             library: LibraryState::default(),
             environment: None,
             zeroes_external_variables: false,
@@ -130,6 +131,27 @@ impl<'p> Machine<'p> {
     fn leave(&mut self) {
         let frame = self.frames.pop().expect("a function is running");
         self.world.pop_stack(frame.stack_height);
+        if frame.function.owns_za {
+            self.world.za_stack.pop();
+        }
+    }
+
+    /// Changes the vector length, which no running function may depend on.
+    pub(crate) fn set_length(&mut self, length: VectorLength) -> Result {
+        if length == self.world.length {
+            return Ok(());
+        } else if let Some(frame) =
+            self.frames.iter().rfind(|frame| frame.function.is_scalable || frame.function.owns_za)
+        {
+            return Err(Fault::unsupported(format!(
+                "a change of the vector length while @{}, which has scalable vectors, is running\n\
+                 Change it in a function that has none, or start the run with {length} bits.",
+                self.program.name(frame.symbol)
+            )));
+        }
+        self.program.layouts.set_length(length);
+        (self.world.length, self.world.za_stack) = (length, vec![None]);
+        Ok(())
     }
 
     #[inline]

@@ -124,6 +124,13 @@ impl Access {
         let filler = memory.filler;
         let (bytes, at) = memory.writable(pointer, self.layout.size)?;
         check_alignment(pointer, self.misalignment)?;
+        self.write(bytes, at, value, filler);
+        Ok(())
+    }
+
+    /// Writes a value, with unwritten bits of `filler` as its padding.
+    #[inline]
+    pub(crate) fn write(&self, bytes: &mut Bytes, at: usize, value: &[Cell], filler: u8) {
         match self.word {
             8 => bytes.set_word(at, 8, self.big_endian, value[0]),
             4 => bytes.set_word(at, 4, self.big_endian, value[0]),
@@ -131,7 +138,6 @@ impl Access {
             1 => bytes.set_word(at, 1, self.big_endian, value[0]),
             _ => self.store_parts(bytes, at, value, filler),
         }
-        Ok(())
     }
 
     fn store_parts(&self, bytes: &mut Bytes, at: usize, value: &[Cell], filler: u8) {

@@ -1,0 +1,60 @@
+//! Arm's scalable extensions: the arm_sme and arm_sve dialects, and the intrinsics that they become.
+
+mod allocated;
+mod products;
+mod sme_intrinsics;
+mod sve;
+mod tiles;
+
+use inreg_ir::Op;
+
+use super::{Compiler, Val};
+use crate::stop::Result;
+
+impl Compiler<'_> {
+    pub(super) fn arm(&mut self, op: Op) -> Result {
+        let (name, arguments) = (self.body.op_name(op), self.operands(op)?);
+        let compiled = match name.split_once('.') {
+            Some(("arm_sve", name)) => self.sve(op, name.trim_start_matches("intr."), &arguments),
+            Some((_, name)) if name.starts_with("intr.") => {
+                let tile = self.body.int_attr(op, "tile_id").or(self.body.int_attr(op, "tile_mask"));
+                self.sme_intrinsic(op, &name["intr.".len()..], tile.unwrap_or(0), &arguments)
+            }
+            _ => return self.on_tiles(op),
+        };
+        compiled.ok_or_else(|| self.unsupported(op))?
+    }
+
+    /// Whether the function has the attribute `arm_NAME`, as func and llvm spell it.
+    fn has_za_attr(&self, name: &str) -> bool {
+        ["arm_", "llvm.arm_"].iter().any(|prefix| self.has(self.owner, &[prefix, name].concat()))
+    }
+
+    /// A function that asks for a new ZA gets it cleared.
+    pub(super) fn start_za(&mut self) {
+        if self.has_za_attr("new_za") {
+            self.zero_tiles(u8::MAX);
+        }
+    }
+
+    /// Once the function is compiled: whether it uses a ZA that is not its caller's.
+    pub(super) fn owns_za(&self) -> bool {
+        self.uses_za && !["in_za", "out_za", "inout_za", "preserves_za"].iter().any(|name| self.has_za_attr(name))
+    }
+
+    /// A call of `llvm.aarch64.NAME`, which has its tile as an argument. It gives `None` for an unknown one.
+    pub(super) fn arm_call(&mut self, op: Op, name: &str, arguments: &[Val]) -> Option<Result> {
+        let name = match name.split_once('.')? {
+            ("sve", name) => return self.sve(op, name, arguments),
+            ("sme", name) => name,
+            _ => return None,
+        };
+        if name == "str" || name.starts_with("cnts") {
+            return self.sme_intrinsic(op, name, 0, arguments);
+        }
+        let at = if ["ld1", "st1", "read"].iter().any(|start| name.starts_with(start)) { 2 } else { 0 };
+        let (tile, mut arguments) = (self.body.int_constant_of(*self.body.operands(op).get(at)?)?, arguments.to_vec());
+        (at < arguments.len()).then(|| arguments.remove(at))?;
+        self.sme_intrinsic(op, name, tile, &arguments)
+    }
+}
