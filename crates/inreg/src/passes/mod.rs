@@ -3,6 +3,7 @@
 mod affine;
 mod canonicalize;
 mod cse;
+mod kernels;
 mod lower;
 mod mem2reg;
 mod promote;
@@ -29,7 +30,7 @@ static PASSES: &[&PassInfo] = &[
 ];
 
 /// The lowerings, a list for each file.
-static LOWERINGS: &[&[PassInfo]] = &[lower::PASSES];
+static LOWERINGS: &[&[PassInfo]] = &[kernels::PASSES, lower::PASSES];
 
 /// Every pass, in the order in which `--help` lists them.
 pub fn passes() -> impl Iterator<Item = &'static PassInfo> + Clone {

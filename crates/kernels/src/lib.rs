@@ -1,0 +1,38 @@
+//! Tuned kernels for linalg ops on memrefs, written in the vector and arm_sme dialects for any vector length.
+//!
+//! An op is read as a `nest` of loops with a stride in each operand, whatever its name. `choice` then plans one of three
+//! kernels, or leaves the op to the scalar loops with a `refusal`:
+//!
+//! - `contraction`: sums of products, by outer products in ZA or in a block of registers.
+//! - `transpose`: a copy through ZA.
+//! - `lanewise`: the op's own region, on whole vectors.
+//!
+//! They are built from `memory`, `loops`, `lanes`, `split` and `za`. No optimizer runs between them and instruction
+//! selection, so what they emit is what the machine runs, nearly op for instruction.
+
+mod choice;
+mod contraction;
+mod hazards;
+mod lanes;
+mod lanewise;
+mod loops;
+mod memory;
+mod nest;
+mod refusal;
+mod split;
+mod term;
+mod transpose;
+mod za;
+
+pub use self::choice::{Choice, Path, generate};
+
+/// The instructions that a kernel may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// SVE, outside streaming mode.
+    Sve,
+    /// SME, and streaming SVE.
+    Sme,
+    /// Those, and the multi-vector loads of SME2.
+    Sme2,
+}

@@ -1,0 +1,139 @@
+//! Addressing. A kernel sees each operand as a flat buffer, and computes its own offsets.
+
+use inreg_dialects::llvm;
+use inreg_dialects::memref::{self, MemRef, Strides};
+use inreg_ir::{DYNAMIC, Type, Value};
+use inreg_rewrite::{Emitter, Values};
+use smallvec::smallvec;
+
+use crate::nest::{Loop, Nest};
+use crate::term::{Symbol, Term};
+
+/// The memory that an operand or a panel lies in. Offsets count elements from its start.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Buffer {
+    pub(crate) base: Value,
+    /// The offset past its last element. Only an interpreter's bounds checks use it.
+    pub(crate) end: Value,
+    pub(crate) element: Type,
+}
+
+impl Buffer {
+    /// A 1-D memref of all from `offset` on. In machine code it is a base register, to which an access adds its index.
+    pub(crate) fn view(self, e: &mut Emitter<'_, '_>, offset: Value) -> Value {
+        let cx = e.cx();
+        let layout = Some(Strides { offset: DYNAMIC, strides: smallvec![1] }.attr(cx));
+        let ty = MemRef { shape: &[DYNAMIC], element: self.element, layout, space: None }.intern(cx);
+        let (size, list) = (e.sub(self.end, offset), |number| cx.dense_array_attr(Type::I64, [number]));
+        e.build_value(memref::REINTERPRET_CAST, ty, |op| {
+            let op = op.operands(&[self.base, offset, size]).attr("static_offsets", list(DYNAMIC));
+            op.attr("static_sizes", list(DYNAMIC)).attr("static_strides", list(1))
+        })
+    }
+}
+
+/// A [`Loop`] whose numbers are values.
+#[derive(Clone, Debug)]
+pub(crate) struct Run {
+    pub(crate) count: Value,
+    pub(crate) strides: Values,
+}
+
+impl Run {
+    /// Each operand's offset after `turns` turns from `at`.
+    pub(crate) fn advance(&self, e: &mut Emitter<'_, '_>, at: &[Value], turns: Value) -> Values {
+        at.iter().zip(&self.strides).map(|(&offset, &stride)| add_scaled(e, offset, turns, stride)).collect()
+    }
+}
+
+/// `offset + count * stride`
+pub(crate) fn add_scaled(e: &mut Emitter<'_, '_>, offset: Value, count: Value, stride: Value) -> Value {
+    let distance = e.mul(count, stride);
+    e.add(offset, distance)
+}
+
+/// `index + stride`, hidden from LLVM's strength reduction. That pass would give each access of an unrolled loop a
+/// pointer of its own and an addition to go with it, where several base registers can share one index.
+pub(crate) fn step_opaquely(e: &mut Emitter<'_, '_>, index: Value, stride: Value) -> Value {
+    let next = e.add(index, stride);
+    let next = e.resize(next, Type::I64);
+    let next = e.value(llvm::FREEZE, &[next], Type::I64, &[]);
+    e.resize(next, Type::INDEX)
+}
+
+/// What `memref.extract_strided_metadata` says of one operand.
+struct Descriptor {
+    buffer: Buffer,
+    offset: Value,
+    sizes: Values,
+    strides: Values,
+}
+
+impl Descriptor {
+    fn of(e: &mut Emitter<'_, '_>, memref: Value) -> Self {
+        let ty = MemRef::of(e.cx(), e.ty(memref)).expect("the operand is a memref");
+        let rank = ty.shape.len();
+        let mut types = vec![Type::INDEX; 2 + 2 * rank];
+        types[0] = e.memref_type(&[], ty.element);
+        let op = e.op(memref::EXTRACT_STRIDED_METADATA, &[memref], &types, &[]);
+        let results = Values::from_slice(e.body.results(op));
+        let (sizes, strides) = results[2..].split_at(rank);
+        let known = ty.strides(e.cx()).expect("the operand has strides").offset;
+        let offset = if known == DYNAMIC { results[1] } else { e.index(known) };
+        let mut end = e.add(offset, 1);
+        for (&size, &stride) in sizes.iter().zip(strides) {
+            let last = e.sub(size, 1);
+            end = add_scaled(e, end, last, stride);
+        }
+        let buffer = Buffer { base: results[0], end, element: ty.element };
+        Self { buffer, offset, sizes: sizes.into(), strides: strides.into() }
+    }
+}
+
+/// The operands of a nest, which give its terms their values.
+pub(crate) struct Operands {
+    /// `None` for a scalar.
+    descriptors: Vec<Option<Descriptor>>,
+    /// The offset in each at which the first turn is.
+    pub(crate) start: Values,
+}
+
+impl Operands {
+    pub(crate) fn of(e: &mut Emitter<'_, '_>, nest: &Nest) -> Self {
+        let descriptors = nest.operands.iter().map(|it| it.is_memref.then(|| Descriptor::of(e, it.value))).collect();
+        let mut operands = Self { descriptors, start: Values::new() };
+        for (index, operand) in nest.operands.iter().enumerate() {
+            let mut offset = operands.descriptors[index].as_ref().map_or_else(|| e.index(0), |it| it.offset);
+            for shift in &operand.shifts {
+                let shift = operands.value(e, shift);
+                offset = e.add(offset, shift);
+            }
+            operands.start.push(offset);
+        }
+        operands
+    }
+
+    fn descriptor(&self, operand: usize) -> &Descriptor {
+        self.descriptors[operand].as_ref().expect("the operand is a memref")
+    }
+
+    pub(crate) fn buffer(&self, operand: usize) -> Buffer {
+        self.descriptor(operand).buffer
+    }
+
+    pub(crate) fn value(&self, e: &mut Emitter<'_, '_>, term: &Term) -> Value {
+        term.symbols.iter().fold(e.index(term.factor), |product, &symbol| match symbol {
+            Symbol::Size { operand, dim } => e.mul(self.descriptor(operand).sizes[dim], product),
+            Symbol::Stride { operand, dim } => e.mul(self.descriptor(operand).strides[dim], product),
+        })
+    }
+
+    pub(crate) fn run(&self, e: &mut Emitter<'_, '_>, turns: &Loop) -> Run {
+        let strides = turns.strides.iter().map(|stride| self.value(e, stride)).collect();
+        Run { count: self.value(e, &turns.extent), strides }
+    }
+
+    pub(crate) fn runs(&self, e: &mut Emitter<'_, '_>, loops: &[Loop]) -> Vec<Run> {
+        loops.iter().map(|turns| self.run(e, turns)).collect()
+    }
+}
