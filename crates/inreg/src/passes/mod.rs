@@ -7,6 +7,7 @@ mod kernels;
 mod lower;
 mod mem2reg;
 mod promote;
+mod sme;
 mod sroa;
 
 use std::fmt;
@@ -30,7 +31,7 @@ static PASSES: &[&PassInfo] = &[
 ];
 
 /// The lowerings, a list for each file.
-static LOWERINGS: &[&[PassInfo]] = &[kernels::PASSES, lower::PASSES];
+static LOWERINGS: &[&[PassInfo]] = &[kernels::PASSES, lower::PASSES, sme::PASSES];
 
 /// Every pass, in the order in which `--help` lists them.
 pub fn passes() -> impl Iterator<Item = &'static PassInfo> + Clone {

@@ -1,0 +1,217 @@
+//! Ops on [oversized](crate::types::is_oversized) vectors become arm_sme ops, or loops over their pieces.
+//!
+//! A piece is a row, or an element if no register can hold a row. An op that SME has no instruction for only says how
+//! to compute one piece of its result. That gives the loop that builds the result, and it also lets a user compute
+//! the piece in its own loop, so that masks, constants and chains of arithmetic never take a tile.
+//!
+//! ```text
+//! %s = arith.mulf %a, %b      %t = scf.for %i ... iter_args(%x = %a) {
+//! %t = arith.addf %s, %c        %sum = %x[%i] * %b[%i] + %c[%i]
+//!                               scf.yield (arm_sme.insert_tile_slice %sum, %x[%i]) }
+//! ```
+//!
+//! Ops are visited from the last to the first, so one that all its users have absorbed is simply dropped.
+
+mod access;
+mod loops;
+mod masks;
+mod pieces;
+mod print;
+mod products;
+mod reductions;
+mod reshapes;
+mod tiles;
+
+use std::cell::Cell;
+
+use inreg_base::Id;
+use inreg_dialects::vector::{self, Masking};
+use inreg_dialects::{arith, arm_sme, llvm, ub};
+use inreg_ir::{Body, Op, Traits, Type, Value};
+use inreg_rewrite::{Emitter, Values, drop_unused, functions};
+use rustc_hash::FxHashMap;
+
+use self::access::Access;
+pub(crate) use self::masks::{bounds, bounds_of_part, is_all_ones};
+pub(crate) use self::pieces::splat_element;
+use crate::Target;
+use crate::emit::{insert, position, undefined};
+use crate::types::{is_oversized, is_tile, shape_of, touches};
+
+/// How far to go. Each stage includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// `--convert-arith-to-arm-sme`: the arith ops that give tiles.
+    Arith,
+    /// `--convert-vector-to-arm-sme`: all ops of other dialects than arm_sme, but for those that make masks.
+    Vector,
+    /// `--convert-arm-sme-to-scf`: also loads and stores of whole tiles, and the products that the target lacks.
+    Slices(Target),
+}
+
+/// Rewrites the ops of a stage. One that has no expansion stays, and is refused when it is to become LLVM.
+pub fn expand(body: &mut Body<'_>, stage: Stage) {
+    for function in functions(body) {
+        if body.walk(function).any(|op| is_due(body, op, stage)) {
+            sink_constants(body, function);
+            Expander { stage, uses: FxHashMap::default(), carried: Cell::new(None) }.run(body, function);
+        }
+    }
+}
+
+/// The op that does the work: the one inside a `vector.mask`, or else `op`.
+pub(crate) fn unmasked(body: &Body<'_>, op: Op) -> (Op, Option<Masking>) {
+    let masking = (body.kind(op) == vector::MASK).then(|| Masking::of(body, op));
+    (masking.and_then(|masking| masking.op).unwrap_or(op), masking)
+}
+
+fn is_due(body: &Body<'_>, op: Op, stage: Stage) -> bool {
+    let (cx, inner) = (body.cx(), unmasked(body, op).0);
+    if !(touches(body, op, is_oversized) || touches(body, inner, is_oversized)) || vector::is_masked(body, op) {
+        return false;
+    }
+    let (name, result) = (body.op_name(op), body.results(op).first().map(|&result| body.ty(result)));
+    let makes_mask = result.is_some_and(|ty| is_oversized(cx, ty) && cx.element_or_self(ty) == Type::I1);
+    match stage {
+        Stage::Arith => name.starts_with("arith.") && result.is_some_and(|ty| is_tile(cx, ty)),
+        Stage::Vector => !(name.starts_with("arm_sme.") || (makes_mask && body.has(op, Traits::PURE))),
+        Stage::Slices(_) => true,
+    }
+}
+
+/// Gives each use of a constant tile its own copy, so that none holds a tile until it is needed.
+fn sink_constants(body: &mut Body<'_>, function: Op) {
+    for op in body.walk(function).collect::<Vec<_>>() {
+        if matches!(body.kind(op), arm_sme::EXTRACT_TILE_SLICE | arm_sme::STORE_TILE_SLICE) {
+            continue;
+        }
+        let anchor = body.parent(op).filter(|_| vector::is_masked(body, op)).unwrap_or(op);
+        for at in 0..body.operands(op).len() {
+            let value = body.operands(op)[at];
+            let constant = body.defining_op(value).filter(|&maker| body.kind(maker) == arith::CONSTANT);
+            if let Some(maker) = constant.filter(|_| is_tile(body.cx(), body.ty(value))) {
+                let (ty, e) = (body.ty(value), &mut Emitter::before(body, anchor));
+                e.location = e.body.location(maker);
+                let copy = e.like(maker, &[], &[ty]);
+                body.operands_mut(op)[at] = body.result(copy);
+            }
+        }
+    }
+}
+
+struct Expander {
+    stage: Stage,
+    /// How often each value is used now.
+    uses: FxHashMap<Value, u32>,
+    /// An operand that the loop being built overwrites, and the value that the loop carries in its place.
+    carried: Cell<Option<(Value, Value)>>,
+}
+
+impl Expander {
+    fn uses(&self, value: Value) -> u32 {
+        self.uses.get(&value).copied().unwrap_or(0)
+    }
+
+    fn count_uses(&mut self, body: &mut Body<'_>, ops: impl IntoIterator<Item = Op>, change: i32) {
+        for op in ops {
+            body.refresh(op);
+            for value in body.used_values(op) {
+                let count = self.uses.entry(value).or_default();
+                *count = count.saturating_add_signed(change);
+            }
+        }
+    }
+
+    fn run(mut self, body: &mut Body<'_>, function: Op) {
+        let ops: Vec<Op> = body.walk(function).skip(1).collect();
+        self.count_uses(body, ops.iter().copied(), 1);
+        for &op in ops.iter().rev() {
+            let may_go =
+                body.has(op, Traits::PURE) && !body.has(op, Traits::TERMINATOR) && !vector::is_masked(body, op);
+            let is_unused = may_go && body.results(op).iter().all(|&result| self.uses(result) == 0);
+            if !is_unused {
+                if !is_due(body, op, self.stage) {
+                    continue;
+                }
+                let op_count = body.op_count();
+                body.refresh(op);
+                body.refresh(unmasked(body, op).0);
+                let values = self.expand_op(&mut Emitter::before(body, op), op);
+                self.count_uses(body, (op_count..body.op_count()).map(Op::new), 1);
+                let Some(values) = values else { continue };
+                for (old, new) in Values::from_slice(body.results(op)).into_iter().zip(values) {
+                    *self.uses.entry(new).or_default() += self.uses(old);
+                    body.replace(old, new);
+                }
+            }
+            let gone: Vec<Op> = body.walk(op).collect();
+            self.count_uses(body, gone, -1);
+            body.remove(op);
+        }
+        body.refresh_inside(function);
+        drop_unused(body, function);
+    }
+
+    /// Emits what stands for the op, and returns its results.
+    fn expand_op(&self, e: &mut Emitter<'_, '_>, outer: Op) -> Option<Values> {
+        let (op, masking) = unmasked(e.body, outer);
+        if let Some(access) = Access::of(e, op, masking) {
+            return self.expand_access(e, op, &access);
+        }
+        let (operands, results) = (Values::from_slice(e.body.operands(op)), e.types(e.body.results(op)));
+        let mask = masking.map(|masking| masking.mask);
+        let value = match e.body.kind(op) {
+            vector::MASK => return self.empty_mask(e, op),
+            vector::PRINT => {
+                self.print(e, op);
+                return Some(Values::new());
+            }
+            vector::OUTERPRODUCT => self.outer_product(e, op, mask),
+            vector::CONTRACT | vector::MULTI_REDUCTION | vector::REDUCTION => self.reduce(e, op, mask),
+            _ if masking.is_some() => return None,
+            vector::SCAN => return Some(self.scan(e, op)),
+            vector::INSERT => {
+                let at = position(e, op);
+                self.insert_part(e, operands[0], operands[1], &at)
+            }
+            ub::POISON if !is_tile(e.cx(), results[0]) => return None,
+            ub::POISON | llvm::MLIR_UNDEF | llvm::MLIR_POISON => undefined(e, results[0]),
+            _ => match self.on_tile(e, op) {
+                Some(values) => return Some(values),
+                None if pieces::has_rule(e.body, op) => {
+                    return Some(
+                        Values::from_slice(e.body.results(op))
+                            .into_iter()
+                            .map(|result| self.materialize(e, result))
+                            .collect(),
+                    );
+                }
+                None => return None,
+            },
+        };
+        Some(Values::from_slice(&[value]))
+    }
+
+    /// A `vector.mask` around no op only picks between what it yields and its passthru.
+    fn empty_mask(&self, e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
+        let (masking, terminator) = (Masking::of(e.body, op), e.body.last_op(e.body.entry_of(op, 0)?)?);
+        e.body.refresh(terminator);
+        let mut values = Values::from_slice(e.body.operands(terminator));
+        if let Some(passthru) = masking.passthru {
+            let choices = [masking.mask, values[0], passthru];
+            values[0] = loops::build(e, e.ty(passthru), None, &|e, at, _| {
+                let [mask, on, off] = choices.map(|value| self.piece(e, value, at));
+                e.select(mask, on, off)
+            });
+        }
+        Some(values)
+    }
+
+    fn insert_part(&self, e: &mut Emitter<'_, '_>, part: Value, whole: Value, prefix: &[Value]) -> Value {
+        let dims: Vec<_> = shape_of(e.body, part).dims().take(loops::depth(e.cx(), e.ty(part))).collect();
+        loops::nest(e, &dims, !is_oversized(e.cx(), e.ty(part)), &[whole], &|e, at, carried| {
+            let piece = self.piece(e, part, at);
+            Values::from_slice(&[insert(e, piece, carried[0], &[prefix, at].concat())])
+        })[0]
+    }
+}

@@ -1,0 +1,58 @@
+//! `vector.print`. A tile is printed as a line for each row; any other vector on one line, in nested parentheses.
+
+use inreg_base::recurse;
+use inreg_dialects::vector;
+use inreg_ir::{Attr, Op, Type, Value};
+use inreg_rewrite::{Compare, Emitter};
+
+use super::{Expander, loops};
+use crate::emit::length;
+use crate::types::{is_tile, shape_of};
+
+/// The cases of `#vector.punctuation`, but for the default, a new line.
+#[derive(Clone, Copy)]
+enum Punctuation {
+    None = 0,
+    Comma = 2,
+    Open = 3,
+    Close = 4,
+}
+
+fn spell(e: &Emitter<'_, '_>, punctuation: Punctuation) -> Option<Attr> {
+    let value = e.cx().int_attr(Type::I32, punctuation as i64);
+    Some(e.cx().dialect_attr(vector::attrs::PUNCTUATION, &[("value", value)]))
+}
+
+fn print(e: &mut Emitter<'_, '_>, value: Option<Value>, after: Option<Attr>) {
+    e.build(vector::PRINT, &[], |op| op.group(value.as_slice()).attr("punctuation", after));
+}
+
+impl Expander {
+    pub(super) fn print(&self, e: &mut Emitter<'_, '_>, op: Op) {
+        let (source, after) = (e.body.operands(op)[0], e.body.attr(op, "punctuation"));
+        if is_tile(e.cx(), e.ty(source)) {
+            let rows = length(e, shape_of(e.body, source).dim(0));
+            e.for_each((0, rows, 1), |e, row| self.print_part(e, source, &[row], after));
+        } else {
+            self.print_part(e, source, &[], after);
+        }
+    }
+
+    fn print_part(&self, e: &mut Emitter<'_, '_>, source: Value, at: &[Value], after: Option<Attr>) {
+        if at.len() == loops::depth(e.cx(), e.ty(source)) {
+            let piece = self.piece(e, source, at);
+            return print(e, Some(piece), after);
+        }
+        let count = length(e, shape_of(e.body, source).dim(at.len()));
+        print(e, None, spell(e, Punctuation::Open));
+        e.for_each((0, count, 1), |e, index| {
+            let is_later = e.compare(Compare::Ne, index, 0);
+            e.if_then(is_later, |e| print(e, None, spell(e, Punctuation::Comma)));
+            recurse(|| self.print_part(e, source, &[at, &[index]].concat(), spell(e, Punctuation::None)));
+        });
+        print(e, None, spell(e, Punctuation::Close));
+        if after != spell(e, Punctuation::None) {
+            print(e, None, after);
+        }
+    }
+}

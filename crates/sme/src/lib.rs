@@ -1,0 +1,60 @@
+//! Lowers vector code to Arm's Scalable Matrix Extension, one step at a time.
+//!
+//! | Step | Does |
+//! |---|---|
+//! | [`split_into_tiles`] | A vector of several tiles becomes one value for each |
+//! | [`expand`] | Ops on tiles, and on other vectors that LLVM lacks, become arm_sme ops and loops over slices |
+//! | [`fuse_outer_products`] | Chains of products of narrow elements become widening ones |
+//! | [`pass_in_memory`] | Functions take and give such vectors through buffers |
+//! | [`convert_arm_sme_to_llvm`] | Tiles get their places in ZA, and their ops become intrinsics |
+//! | [`legalize_streaming`] | Each function gets its mode, and loses the ops that the mode forbids |
+//!
+//! Each step takes a verified body that holds a whole module, and leaves it valid.
+
+mod allocate;
+mod emit;
+mod expand;
+mod fuse;
+mod signatures;
+mod split;
+mod streaming;
+mod to_llvm;
+mod types;
+mod za;
+
+use inreg_base::Diagnostic;
+use inreg_ir::{Body, Op};
+
+pub use self::allocate::{Chart, ChartLine, LiveRange, allocate_tiles, chart_tiles};
+pub use self::expand::{Stage, expand};
+pub use self::fuse::fuse_outer_products;
+pub use self::signatures::pass_in_memory;
+pub use self::split::split_into_tiles;
+pub use self::streaming::{Selection, enable_streaming, legalize_streaming};
+pub use self::to_llvm::convert_arm_sme_to_llvm;
+
+/// What a step that can fail returns.
+pub type Lowered<T = ()> = Result<T, Diagnostic>;
+
+/// Which instructions there are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Every one that arm_sme has an intrinsic for.
+    Any,
+    /// SME, with its products of 64-bit elements.
+    Sme,
+    /// Also SME2's products of two 16-bit integers.
+    Sme2,
+}
+
+/// Whether an op on an oversized vector is inside a region, where it cannot be given a place.
+pub fn needs_branches(body: &Body<'_>) -> bool {
+    let is_nested = |op| body.parent(op).is_some_and(|parent| !body.has(parent, inreg_ir::Traits::FUNCTION));
+    body.walk_all().any(|op| is_nested(op) && types::touches(body, op, types::is_oversized))
+}
+
+/// The error for an op that has no lowering in this form.
+#[cold]
+fn cannot_lower(body: &Body<'_>, op: Op, why: impl std::fmt::Display) -> Diagnostic {
+    inreg_rewrite::error_at(body, op, format!("cannot lower '{}' for SME: {why}", body.op_name(op)))
+}

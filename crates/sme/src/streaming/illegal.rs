@@ -1,0 +1,211 @@
+//! Ops on scalable vectors that have no instruction in streaming mode become loops over their lanes.
+
+use inreg_dialects::llvm;
+use inreg_dialects::vector::vector_type;
+use inreg_ir::{Body, Op, OpKind, Point, Type, Value};
+use inreg_rewrite::{Emitter, Values};
+
+use super::modes::holds_scalable;
+use crate::emit::{Level, block_loop, llvm_int};
+use crate::types::{has_rows, is_scalable, shape_of, touches, values_of};
+use crate::{Lowered, cannot_lower};
+
+/// The intrinsics that streaming mode lacks, by how their names start after `llvm.` or `arm_sve.intr.`.
+const FORBIDDEN: &[&str] = &[
+    "smmla",
+    "ummla",
+    "usmmla",
+    "bfmmla",
+    "fmmla",
+    "compact",
+    "fadda",
+    "fexpa",
+    "ftmad",
+    "ftsmul",
+    "ftssel",
+    "histcnt",
+    "histseg",
+    "match",
+    "nmatch",
+    "adr",
+    "ldff1",
+    "ldnf1",
+    "rdffr",
+    "setffr",
+    "wrffr",
+    "ld1.gather",
+    "ldnt1.gather",
+    "st1.scatter",
+    "stnt1.scatter",
+    "bdep",
+    "bext",
+    "bgrp",
+    "experimental.vector.compress",
+    "experimental.vector.histogram",
+    "masked.gather",
+    "masked.scatter",
+    "vector.reduce.fadd",
+    "vp.",
+    "neon.",
+];
+
+pub(super) fn expand(body: &mut Body<'_>, function: Op) -> Lowered {
+    let ops: Vec<Op> = body.walk(function).skip(1).collect();
+    for &op in &ops {
+        check(body, op)?;
+    }
+    for &op in ops.iter().rev().filter(|&&op| touches(body, op, holds_scalable)).collect::<Vec<_>>() {
+        let Some(results) = replacement(&mut Emitter::before(body, op), op) else { continue };
+        if let Some(&result) = results.first() {
+            body.replace(body.result(op), result);
+        }
+        body.remove(op);
+    }
+    body.refresh_inside(function);
+    Ok(())
+}
+
+fn check(body: &Body<'_>, op: Op) -> Lowered {
+    let cx = body.cx();
+    if let Some(value) =
+        values_of(body, op).find(|&value| is_scalable(cx, body.ty(value)) && !has_rows(cx, body.ty(value)))
+    {
+        return Err(cannot_lower(body, op, format!("LLVM has no registers for {}", cx.show_type(body.ty(value)))));
+    }
+    let called = body.attr(op, "intrin").and_then(|name| cx.as_string(name)).and_then(|name| str::from_utf8(name).ok());
+    let name = match called {
+        Some(name) => {
+            ["llvm.aarch64.sve.", "llvm.aarch64.", "llvm."].iter().find_map(|prefix| name.strip_prefix(prefix))
+        }
+        None if body.op_name(op).starts_with("llvm.intr.vp.") && touches(body, op, is_scalable) => Some("vp."),
+        None => body.op_name(op).strip_prefix("arm_sve.intr."),
+    };
+    match name.filter(|name| FORBIDDEN.iter().any(|start| name.starts_with(start))) {
+        Some(_) => Err(cannot_lower(body, op, "streaming mode has no such instruction")),
+        None => Ok(()),
+    }
+}
+
+fn replacement(e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
+    use llvm::*;
+    let operands = Values::from_slice(e.body.operands(op));
+    Some(match e.body.kind(op) {
+        INTR_VECTOR_REDUCE_FADD if !may_reassociate(e.body, op) => reduce_in_order(e, FADD, operands[0], operands[1]),
+        INTR_VECTOR_REDUCE_FMUL => reduce_in_order(e, FMUL, operands[0], operands[1]),
+        INTR_VECTOR_REDUCE_MUL => {
+            let one = llvm_int(e, e.ty(e.body.result(op)), 1);
+            reduce_in_order(e, MUL, one, operands[0])
+        }
+        INTR_MASKED_GATHER => {
+            let init =
+                operands.get(2).copied().unwrap_or_else(|| e.value(MLIR_POISON, &[], e.ty(e.body.result(op)), &[]));
+            for_active_lanes(e, operands[1], &[init], |e, lane, carried| {
+                let address = element(e, operands[0], lane);
+                Values::from_slice(&[load_into(e, carried[0], lane, address)])
+            })
+        }
+        INTR_MASKED_SCATTER => for_active_lanes(e, operands[2], &[], |e, lane, _| {
+            let pair = [element(e, operands[0], lane), element(e, operands[1], lane)];
+            e.op(STORE, &pair, &[], &[]);
+            Values::new()
+        }),
+        INTR_MASKED_EXPANDLOAD => for_active_lanes(e, operands[1], &[operands[2], operands[0]], |e, lane, carried| {
+            Values::from_slice(&[load_into(e, carried[0], lane, carried[1]), next_address(e, carried[1], carried[0])])
+        }),
+        INTR_MASKED_COMPRESSSTORE => for_active_lanes(e, operands[2], &[operands[1]], |e, lane, carried| {
+            let value = element(e, operands[0], lane);
+            e.op(STORE, &[value, carried[0]], &[], &[]);
+            Values::from_slice(&[next_address(e, carried[0], operands[0])])
+        })
+        .into_iter()
+        .skip(1)
+        .collect(),
+        INSERTELEMENT if shape_of(e.body, operands[0]).shape == [1] => insert_in_narrow_predicate(e, &operands),
+        FREM | INTR_SIN | INTR_COS | INTR_TAN | INTR_ASIN | INTR_ACOS | INTR_ATAN | INTR_ATAN2 | INTR_SINH
+        | INTR_COSH | INTR_TANH | INTR_EXP | INTR_EXP2 | INTR_EXP10 | INTR_LOG | INTR_LOG2 | INTR_LOG10 | INTR_POW
+        | INTR_POWI | INTR_LDEXP => lane_by_lane(e, op, &operands),
+        _ => return None,
+    })
+}
+
+fn may_reassociate(body: &Body<'_>, op: Op) -> bool {
+    body.attr(op, "fastmathFlags")
+        .map(|flags| body.cx().show_attr(flags))
+        .is_some_and(|flags| flags.contains("reassoc") || flags.contains("<fast>"))
+}
+
+fn element(e: &mut Emitter<'_, '_>, vector: Value, lane: Value) -> Value {
+    e.value(llvm::EXTRACTELEMENT, &[vector, lane], shape_of(e.body, vector).element, &[])
+}
+
+fn load_into(e: &mut Emitter<'_, '_>, vector: Value, lane: Value, address: Value) -> Value {
+    let value = e.value(llvm::LOAD, &[address], shape_of(e.body, vector).element, &[]);
+    e.value(llvm::INSERTELEMENT, &[vector, value, lane], e.ty(vector), &[])
+}
+
+/// The address one element of `vector` after `address`.
+fn next_address(e: &mut Emitter<'_, '_>, address: Value, vector: Value) -> Value {
+    let (cx, element) = (e.cx(), shape_of(e.body, vector).element);
+    let attrs = [("rawConstantIndices", cx.dense_array_attr(Type::I32, [1])), ("elem_type", cx.type_attr(element))];
+    e.value(llvm::GETELEMENTPTR, &[address], e.ty(address), &attrs)
+}
+
+fn for_lanes<'cx>(
+    e: &mut Emitter<'_, 'cx>,
+    vector: Value,
+    inits: &[Value],
+    body: impl FnOnce(&mut Emitter<'_, 'cx>, Value, &[Value]) -> Values,
+) -> Values {
+    let factors =
+        [e.value(llvm::INTR_VSCALE, &[], Type::I64, &[]), llvm_int(e, Type::I64, shape_of(e.body, vector).shape[0])];
+    let count = e.value(llvm::MUL, &factors, Type::I64, &[]);
+    block_loop(e, Level::Llvm, count, inits, body)
+}
+
+/// A loop whose body runs only for the lanes that are on in `mask`.
+fn for_active_lanes<'cx>(
+    e: &mut Emitter<'_, 'cx>,
+    mask: Value,
+    inits: &[Value],
+    body: impl FnOnce(&mut Emitter<'_, 'cx>, Value, &[Value]) -> Values,
+) -> Values {
+    for_lanes(e, mask, inits, |e, lane, carried| {
+        let (is_on, Point::Before(next)) = (element(e, mask, lane), e.point) else { panic!("the loop has a latch") };
+        let head = e.body.block_of(next).expect("the latch is in a block");
+        let (join, active) = (e.body.split_block(head, Some(next)), e.body.split_block(head, None));
+        e.at(Point::End(head))
+            .build(llvm::COND_BR, &[], |op| op.operands(&[is_on]).edge(active, &[]).edge(join, carried));
+        let updated = body(&mut e.at(Point::End(active)), lane, carried);
+        e.at(Point::End(active)).build(llvm::BR, &[], |op| op.edge(join, &updated));
+        e.types(carried).into_iter().map(|ty| e.body.add_arg(join, ty, e.location)).collect()
+    })
+}
+
+fn reduce_in_order(e: &mut Emitter<'_, '_>, kind: OpKind, start: Value, vector: Value) -> Values {
+    for_lanes(e, vector, &[start], |e, lane, carried| {
+        let term = element(e, vector, lane);
+        Values::from_slice(&[e.value(kind, &[carried[0], term], e.ty(start), &[])])
+    })
+}
+
+fn lane_by_lane(e: &mut Emitter<'_, '_>, op: Op, operands: &[Value]) -> Values {
+    let (ty, shape) = (e.ty(e.body.result(op)), shape_of(e.body, e.body.result(op)));
+    let init = e.value(llvm::MLIR_POISON, &[], ty, &[]);
+    for_lanes(e, init, &[init], |e, lane, carried| {
+        let scalars: Values = operands
+            .iter()
+            .map(|&value| if is_scalable(e.cx(), e.ty(value)) { element(e, value, lane) } else { value })
+            .collect();
+        let scalar = e.like(op, &scalars, &[shape.element]);
+        Values::from_slice(&[e.value(llvm::INSERTELEMENT, &[carried[0], e.body.result(scalar), lane], ty, &[])])
+    })
+}
+
+/// llc can set a lane of a `vector<[1]xi1>` only as a part of a wider predicate.
+fn insert_in_narrow_predicate(e: &mut Emitter<'_, '_>, operands: &[Value]) -> Values {
+    let (wide_type, at_start) = (vector_type(e.cx(), [(2, true)], Type::I1), [("pos", e.cx().int_attr(Type::I64, 0))]);
+    let blank = e.value(llvm::MLIR_ZERO, &[], wide_type, &[]);
+    let wide = e.value(llvm::INTR_VECTOR_INSERT, &[blank, operands[0]], wide_type, &at_start);
+    let wide = e.value(llvm::INSERTELEMENT, &[wide, operands[1], operands[2]], wide_type, &[]);
+    Values::from_slice(&[e.value(llvm::INTR_VECTOR_EXTRACT, &[wide], e.ty(operands[0]), &at_start)])
+}

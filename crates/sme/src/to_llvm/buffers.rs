@@ -1,0 +1,124 @@
+//! Oversized vectors that are not tiles live in buffers on the stack.
+//!
+//! The tile allocator, given no ZA, decides which values share a buffer and where copies are needed.
+
+use inreg_base::{Id, IdVec};
+use inreg_dialects::vector::{self, Vector};
+use inreg_dialects::{arith, memref, ub};
+use inreg_ir::{Body, Op, Type, Value};
+use inreg_rewrite::{Emitter, Values, drop_unused};
+
+use crate::allocate::{Allocation, Client, Demand, Move, Place, Slot, StepPlan, drop_arguments, in_sequence};
+use crate::emit::{length, load, position, stack_buffer, store};
+use crate::types::{is_oversized, is_tile, part_type, shape_of, values_of};
+use crate::za::Width;
+use crate::{Lowered, cannot_lower};
+
+struct Buffers;
+
+impl Client for Buffers {
+    fn manages(&self, body: &Body<'_>, ty: Type) -> bool {
+        is_oversized(body.cx(), ty) && !is_tile(body.cx(), ty)
+    }
+
+    fn width(&self, _: &Body<'_>, _: Type) -> Option<Width> {
+        None
+    }
+
+    fn is_constant(&self, body: &Body<'_>, op: Op) -> bool {
+        body.kind(op) == ub::POISON
+    }
+
+    fn demand(&self, body: &Body<'_>, op: Op) -> Demand {
+        Demand {
+            in_place: body.kind(op) == vector::INSERT && self.manages(body, body.ty(body.result(op))),
+            ..Demand::default()
+        }
+    }
+}
+
+pub(super) fn keep_in_buffers(body: &mut Body<'_>, function: Op) -> Lowered {
+    let mut is_needed = false;
+    for op in body.walk(function) {
+        let Some(ty) = values_of(body, op).map(|value| body.ty(value)).find(|&ty| Buffers.manages(body, ty)) else {
+            continue;
+        };
+        if !matches!(body.kind(op), vector::EXTRACT | vector::INSERT | ub::POISON) || body.parent(op) != Some(function)
+        {
+            return Err(cannot_lower(body, op, format!("LLVM has no registers for {}", body.cx().show_type(ty))));
+        }
+        is_needed = true;
+    }
+    if !is_needed {
+        return Ok(());
+    }
+    let allocation = Allocation::of(body, function, &Buffers);
+    let start = body.first_op(body.entry_of(function, 0).expect("the function has a body")).expect("it has an op");
+    let mut buffers = IdVec::default();
+    for &ty in allocation.plan.slots.values() {
+        buffers.push(new_buffer(&mut Emitter::before(body, start), ty));
+    }
+    for (branch, moves) in allocation.edge_moves(body) {
+        emit_moves(&mut Emitter::before(body, branch), &allocation, &buffers, moves);
+    }
+    for (step, planned) in allocation.steps() {
+        let e = &mut Emitter::before(body, step.op);
+        emit_moves(e, &allocation, &buffers, &planned.moves);
+        access(e, step.op, planned, &buffers);
+    }
+    drop_arguments(body, function, &Buffers);
+    body.refresh_inside(function);
+    drop_unused(body, function);
+    Ok(())
+}
+
+/// An `i1` takes a byte, so that a row and its elements agree on where each is.
+fn new_buffer(e: &mut Emitter<'_, '_>, ty: Type) -> Value {
+    let vector = Vector::of(e.cx(), ty).expect("buffers hold vectors");
+    stack_buffer(e, Vector { element: if vector.element == Type::I1 { Type::I8 } else { vector.element }, ..vector })
+}
+
+fn slot(place: Place) -> Slot {
+    let Place::Memory(slot) = place else { panic!("only tiles are in ZA") };
+    slot
+}
+
+fn emit_moves(e: &mut Emitter<'_, '_>, allocation: &Allocation, buffers: &IdVec<Slot, Value>, moves: &[Move]) {
+    let mut spares = Values::new();
+    for copy in in_sequence(moves, Slot::new(buffers.len())) {
+        if slot(copy.to).index() >= buffers.len() {
+            spares.push(new_buffer(e, allocation.program.vars[copy.source].ty));
+        }
+        let buffer =
+            |place| buffers.get(slot(place)).copied().unwrap_or_else(|| spares[slot(place).index() - buffers.len()]);
+        if let Some(from) = copy.from {
+            e.op(memref::COPY, &[buffer(from), buffer(copy.to)], &[], &[]);
+        }
+    }
+}
+
+/// Turns the extraction or insertion of a row or an element into a load or store.
+fn access(e: &mut Emitter<'_, '_>, op: Op, planned: &StepPlan, buffers: &IdVec<Slot, Value>) {
+    let (cx, is_read) = (e.cx(), e.body.kind(op) == vector::EXTRACT);
+    let (buffer, shape) =
+        (buffers[slot(planned.reads[0])], shape_of(e.body, e.body.operands(op)[usize::from(!is_read)]));
+    let mut at = position(e, op);
+    let ty = part_type(cx, shape, at.len());
+    // A position out of bounds gives poison, and must not reach other memory.
+    for (index, dim) in at.iter_mut().zip(shape.dims()) {
+        let size = length(e, dim);
+        let last = e.sub(size, 1);
+        *index = e.binary(arith::MINUI, *index, last);
+    }
+    let (is_row, stored_type) = (at.len() < shape.rank(), cx.with_element(ty, cx.element_or_self(e.ty(buffer))));
+    at.extend(is_row.then(|| e.index(0)));
+    if is_read {
+        let stored = if is_row { load(e, stored_type, buffer, &at, None) } else { e.load(buffer, &at) };
+        let value = e.cast(arith::TRUNCI, stored, ty);
+        e.body.replace(e.body.result(op), value);
+    } else {
+        let stored = e.cast(arith::EXTUI, e.body.operands(op)[0], stored_type);
+        if is_row { store(e, stored, buffer, &at, None) } else { e.store(stored, buffer, &at) }
+    }
+    e.body.remove(op);
+}
