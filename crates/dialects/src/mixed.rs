@@ -7,7 +7,7 @@ use inreg_ir::{Body, DYNAMIC, Op, Value};
 use smallvec::SmallVec;
 
 /// One item of a list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mixed {
     /// A number in the attribute.
     Static(i64),

@@ -2,6 +2,7 @@
 //!
 //! inreg does not follow them. It keeps their text, so that a file can go on to a tool that does.
 
+use inreg_base::Diagnostic;
 use inreg_ir::{Body, Context, Op, Traits};
 use inreg_mlir::Syntax;
 
@@ -23,4 +24,10 @@ pub fn schedules(body: &Body<'_>) -> Vec<Op> {
     let mut found: Vec<Op> = body.items().into_iter().filter(|&op| is_schedule(op)).map(outermost).collect();
     found.dedup();
     found
+}
+
+/// What to tell someone who runs or compiles a module that has a schedule.
+pub fn note_on_schedule(body: &Body<'_>) -> Option<Diagnostic> {
+    let first = *schedules(body).first()?;
+    Some(Diagnostic::new(body.location(first).offset, "this transform schedule is skipped; inreg needs none"))
 }

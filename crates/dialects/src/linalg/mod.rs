@@ -13,7 +13,7 @@ use inreg_ir::Context;
 use inreg_mlir::Syntax;
 
 pub use self::relayout::Tiling;
-pub use self::structured::{IteratorKind, Structured, is_structured};
+pub use self::structured::{IteratorKind, Structured, element, is_structured};
 
 declarations!("linalg");
 

@@ -51,7 +51,7 @@ pub(super) fn looped_shape(cx: &Context, ty: Type) -> &[i64] {
 }
 
 /// What the region takes for an operand of type `ty`.
-pub(super) fn element(cx: &Context, ty: Type) -> Type {
+pub fn element(cx: &Context, ty: Type) -> Type {
     if matches!(cx.ty(ty), TypeKind::Vector { .. }) { ty } else { cx.element_or_self(ty) }
 }
 

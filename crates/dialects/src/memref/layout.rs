@@ -78,6 +78,15 @@ impl Strides {
         Self { offset: 0, strides }
     }
 
+    /// The layout of the elements from `offsets` on, `steps` apart in each dimension.
+    pub fn sliced(&self, offsets: &[i64], steps: &[i64]) -> Self {
+        let outer = || self.strides.iter().copied();
+        Self {
+            offset: outer().zip(offsets).fold(self.offset, |at, (stride, &by)| sum(at, product(by, stride))),
+            strides: outer().zip(steps).map(|(stride, &step)| product(step, stride)).collect(),
+        }
+    }
+
     /// `strided<[...], offset: ...>`
     pub fn attr(&self, cx: &Context) -> Attr {
         cx.intern_attr(AttrKind::Strided { offset: self.offset, strides: &self.strides })

@@ -7,7 +7,7 @@ use inreg_ir::decl::OpVerifier;
 use inreg_ir::{AffineKind, Attr, Body, Check, Context, DYNAMIC, Op, Type, TypeKind, Verdict, ensure};
 use smallvec::{SmallVec, smallvec};
 
-use super::layout::{product, sum};
+use super::layout::product;
 use super::{MemRef, Strides, ranked};
 use crate::rules::{expect_count, expect_type, expect_types, may_be_equal, mixed_list, shapes_agree};
 
@@ -123,10 +123,7 @@ fn subview(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let [source, result] = ranked_ends(body, op);
     let [offsets, sizes, steps] = window(body, op, source.shape.len(), source.shape.len())?;
     let (outer, found) = (strides_of(cx, source)?, strides_of(cx, result)?);
-    let wanted = Strides {
-        offset: zip(&offsets, &outer.strides).fold(outer.offset, |at, (&by, &stride)| sum(at, product(by, stride))),
-        strides: zip(&steps, &outer.strides).map(|(&step, &stride)| product(step, stride)).collect(),
-    };
+    let wanted = outer.sliced(&offsets, &steps);
     let mut kept = zip(result.shape, &found.strides).peekable();
     let drops_only_ones = zip(&sizes, &wanted.strides).all(|dim| kept.next_if_eq(&dim).is_some() || *dim.0 == 1);
     if !drops_only_ones || kept.next().is_some() || wanted.offset != found.offset {

@@ -4,6 +4,7 @@ mod affine;
 mod canonicalize;
 mod cse;
 mod kernels;
+mod linalg;
 mod lower;
 mod mem2reg;
 mod promote;
@@ -31,7 +32,7 @@ static PASSES: &[&PassInfo] = &[
 ];
 
 /// The lowerings, a list for each file.
-static LOWERINGS: &[&[PassInfo]] = &[kernels::PASSES, lower::PASSES, sme::PASSES];
+static LOWERINGS: &[&[PassInfo]] = &[linalg::PASSES, kernels::PASSES, lower::PASSES, sme::PASSES];
 
 /// Every pass, in the order in which `--help` lists them.
 pub fn passes() -> impl Iterator<Item = &'static PassInfo> + Clone {

@@ -1,0 +1,253 @@
+//! Which memory holds each tensor, who frees it, and when it may be overwritten.
+//!
+//! Tensors that share memory have one *root*. Roots never overlap, unless all of them are read-only. A write may go to a
+//! root if none of its tensors is read afterwards.
+
+use inreg_base::{IdVec, define_id};
+use inreg_ir::{Block, Body, Op, Value};
+use inreg_rewrite::Emitter;
+use rustc_hash::FxHashMap;
+
+use super::chains::Chains;
+use super::functions::Summaries;
+use super::liveness::{Liveness, Position, SliceName};
+use super::{cannot_bufferize, memrefs};
+use crate::{Result, emit};
+
+define_id! {
+    /// An allocation, or memory that comes from elsewhere.
+    pub(super) struct Root
+}
+define_id! {
+    /// Some elements of a root, in some shape.
+    pub(super) struct View
+}
+
+pub(super) struct RootData {
+    /// What to free, and the block that must. `None` if it is not ours, or not any more.
+    pub(super) owned: Option<(Value, Block)>,
+    pub(super) is_writable: bool,
+    pub(super) is_written: bool,
+    /// Whether memrefs of the program may reach it.
+    pub(super) is_foreign: bool,
+    /// The last use of any of its tensors.
+    pub(super) last: Position,
+    born: Position,
+    /// Its tensors whose elements may still be read.
+    tensors: Vec<(Value, View)>,
+}
+
+/// What is known of a tensor's elements.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Contents {
+    /// Nothing has defined them, so they need not be kept.
+    Blank,
+    /// Each is this value.
+    Uniform(Value),
+    Any,
+}
+
+/// Where a tensor is.
+#[derive(Clone, Copy)]
+pub(super) struct Buffer {
+    /// It has the tensor's shape, or any if the tensor has no rank.
+    pub(super) memref: Value,
+    pub(super) root: Root,
+    pub(super) view: View,
+    /// Whether it is all of its root, in order.
+    pub(super) is_whole: bool,
+    pub(super) contents: Contents,
+}
+
+/// The walk through one function.
+pub(super) struct Bufferizer<'a, 'cx> {
+    pub(super) body: &'a mut Body<'cx>,
+    pub(super) summaries: &'a Summaries,
+    pub(super) liveness: Liveness,
+    pub(super) chains: Chains,
+    pub(super) roots: IdVec<Root, RootData>,
+    /// For a slice, what it is a slice of.
+    views: IdVec<View, Option<(View, SliceName)>>,
+    slices: FxHashMap<(View, SliceName), View>,
+    buffers: FxHashMap<Value, Buffer>,
+    /// The op that is being rewritten. New ops go before it.
+    pub(super) op: Op,
+    /// The roots that the current block has to free or to hand on.
+    pub(super) debts: Vec<Root>,
+    /// Stretches of the text that do not run if the current op does: the later branches of the choices around it.
+    pub(super) skipped: Vec<std::ops::Range<Position>>,
+    /// The start of the innermost op whose turns may run at once. They must not write what is older.
+    pub(super) parallel_since: Position,
+    /// Ops that have been replaced. They stay until the end, to mark where buffers are freed.
+    pub(super) replaced: Vec<Op>,
+    /// For each result of the function, the parameter's buffer that it is, if any.
+    pub(super) returned: Vec<Option<View>>,
+    /// The buffers that the function may return without owning them.
+    pub(super) parameters: Vec<View>,
+}
+
+impl<'a, 'cx> Bufferizer<'a, 'cx> {
+    pub(super) fn new(body: &'a mut Body<'cx>, function: Op, summaries: &'a Summaries) -> Self {
+        Self {
+            liveness: Liveness::of(body, function),
+            chains: Chains::of(body, function, summaries),
+            body,
+            summaries,
+            roots: IdVec::default(),
+            views: IdVec::default(),
+            slices: FxHashMap::default(),
+            buffers: FxHashMap::default(),
+            op: function,
+            debts: Vec::new(),
+            skipped: Vec::new(),
+            parallel_since: 0,
+            replaced: Vec::new(),
+            returned: Vec::new(),
+            parameters: Vec::new(),
+        }
+    }
+
+    pub(super) fn emitter(&mut self) -> Emitter<'_, 'cx> {
+        Emitter::before(self.body, self.op)
+    }
+
+    pub(super) fn now(&self) -> Position {
+        self.liveness.start(self.op)
+    }
+
+    /// The buffer of a value, if that is a tensor.
+    pub(super) fn find(&self, value: Value) -> Option<Buffer> {
+        self.buffers.get(&value).copied()
+    }
+
+    pub(super) fn buffer(&self, tensor: Value) -> Buffer {
+        self.buffers[&tensor]
+    }
+
+    /// Records where a tensor is.
+    pub(super) fn bind(&mut self, tensor: Value, buffer: Buffer) {
+        let root = &mut self.roots[buffer.root];
+        root.last = root.last.max(self.liveness.uses(tensor).last);
+        if buffer.contents != Contents::Blank {
+            root.tensors.push((tensor, buffer.view));
+        }
+        self.buffers.insert(tensor, buffer);
+    }
+
+    /// Records that a tensor is what was written to a buffer.
+    pub(super) fn bind_written(&mut self, tensor: Value, buffer: Buffer) {
+        let ty = self.body.ty(tensor);
+        let memref = memrefs::with_shape(&mut self.emitter(), buffer.memref, ty);
+        self.bind(tensor, Buffer { memref, contents: Contents::Any, ..buffer });
+    }
+
+    /// A new root, for memory that someone else frees.
+    pub(super) fn borrowed(&mut self, memref: Value, is_writable: bool) -> Buffer {
+        let (now, tensors) = (self.now(), Vec::new());
+        let root =
+            RootData { owned: None, is_writable, is_written: false, is_foreign: false, last: now, born: now, tensors };
+        Buffer {
+            memref,
+            root: self.roots.push(root),
+            view: self.views.push(None),
+            is_whole: true,
+            contents: Contents::Any,
+        }
+    }
+
+    /// A new root, for an allocation that `block` owns. That must be the current block.
+    pub(super) fn owned(&mut self, memref: Value, block: Block) -> Buffer {
+        let buffer = self.borrowed(memref, true);
+        self.roots[buffer.root].owned = Some((memref, block));
+        self.debts.push(buffer.root);
+        buffer
+    }
+
+    /// A new root, for an allocation that was made for the current op.
+    pub(super) fn allocated(&mut self, memref: Value, contents: Contents) -> Buffer {
+        Buffer { contents, ..self.owned(memref, self.current_block()) }
+    }
+
+    pub(super) fn current_block(&self) -> Block {
+        self.body.block_of(self.op).expect("the current op is in a block")
+    }
+
+    /// The view that a slice of `whole` is.
+    pub(super) fn slice_view(&mut self, whole: View, slice: SliceName) -> View {
+        *self.slices.entry((whole, slice)).or_insert_with(|| self.views.push(Some((whole, slice))))
+    }
+
+    /// A view that is equal to no other, and in no slice.
+    pub(super) fn distinct_view(&mut self) -> View {
+        self.views.push(None)
+    }
+
+    /// Whether `buffer` may be overwritten at a position, as far as later ops are concerned.
+    pub(super) fn is_free(&mut self, buffer: Buffer, at: Position) -> bool {
+        let (now, liveness, root) = (self.now(), &self.liveness, &mut self.roots[buffer.root]);
+        root.tensors.retain(|&(tensor, _)| liveness.uses(tensor).reads.last().is_some_and(|read| read.at >= now));
+        let is_within = |slice| {
+            std::iter::successors(self.views[buffer.view], |&(whole, _)| self.views[whole])
+                .any(|around| around == slice)
+        };
+        let is_needed = |&(tensor, view): &(Value, View)| {
+            let reads = &liveness.uses(tensor).reads;
+            reads[reads.partition_point(|read| read.at <= at)..].iter().any(|read| {
+                let is_skipped = self.skipped.iter().any(|branch| branch.contains(&read.at));
+                !is_skipped && !read.except.is_some_and(|slice| is_within((view, slice)))
+            })
+        };
+        root.is_writable && root.born >= self.parallel_since && !root.tensors.iter().any(is_needed)
+    }
+
+    /// A buffer like `old` that the current op may overwrite: `old` itself if it is free and `is_shared` with no other
+    /// operand. A new one starts with the old elements if the op `reads` them.
+    pub(super) fn writable(&mut self, old: Buffer, reads: bool, is_shared: bool) -> Result<Buffer> {
+        if !is_shared && self.is_free(old, self.now()) {
+            self.roots[old.root].is_written = true;
+            return Ok(old);
+        }
+        self.duplicate(if reads { old } else { Buffer { contents: Contents::Blank, ..old } })
+    }
+
+    /// A buffer with the same elements whose layout is the identity.
+    pub(super) fn dense(&mut self, buffer: Buffer) -> Result<Buffer> {
+        if memrefs::is_plain(self.body.cx(), self.body.ty(buffer.memref)) { Ok(buffer) } else { self.duplicate(buffer) }
+    }
+
+    /// A new root with the same elements.
+    pub(super) fn duplicate(&mut self, old: Buffer) -> Result<Buffer> {
+        let memref = self.copy_out(old)?;
+        Ok(self.allocated(memref, old.contents))
+    }
+
+    /// A new allocation with the same elements, which the caller must find an owner for.
+    pub(super) fn copy_out(&mut self, old: Buffer) -> Result<Value> {
+        let new = memrefs::allocate_like(&mut self.emitter(), old.memref);
+        let new =
+            new.ok_or_else(|| cannot_bufferize(self.body, self.op, "it needs a copy of a tensor that has no rank"))?;
+        self.copy(old, new);
+        Ok(new)
+    }
+
+    /// Gives a memref the elements of a buffer that it does not overlap.
+    pub(super) fn copy(&mut self, source: Buffer, target: Value) {
+        let has_rank = self.body.cx().ty(self.body.ty(target)).shape().is_some();
+        match source.contents {
+            Contents::Blank => {}
+            Contents::Uniform(value) if has_rank => _ = emit::fill(&mut self.emitter(), value, target),
+            _ => memrefs::copy(&mut self.emitter(), source.memref, target),
+        }
+    }
+
+    /// An allocation with the elements of `buffer`, for the current op to hand to a new owner: the buffer's own if the
+    /// current block owns it and nothing needs it any more, and else a copy.
+    pub(super) fn surrender(&mut self, buffer: Buffer, is_shared: bool) -> Result<Value> {
+        let (block, now, root) = (self.current_block(), self.now(), &mut self.roots[buffer.root]);
+        if is_shared || !buffer.is_whole || root.last > now || root.owned.is_none_or(|(_, owner)| owner != block) {
+            return self.copy_out(buffer);
+        }
+        root.owned = None;
+        Ok(buffer.memref)
+    }
+}

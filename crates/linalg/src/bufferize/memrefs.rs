@@ -1,0 +1,106 @@
+//! The memref types of tensors, and the memref ops that bufferization emits.
+
+use inreg_dialects::memref::{self, MemRef, Strides};
+use inreg_dialects::mixed::Mixed;
+use inreg_dialects::tensor::kept_dims;
+use inreg_ir::{Context, DYNAMIC, Type, TypeKind, Value};
+use inreg_rewrite::Emitter;
+
+use crate::emit::{Window, dynamic_sizes, static_part};
+
+/// A cache line, and the widest vector that is loaded whole.
+const ALIGNMENT: i64 = 64;
+
+/// `ty` with a memref of the identity layout in place of each tensor.
+pub(super) fn plain_type(cx: &Context, ty: Type) -> Type {
+    let each = |types: &[Type]| types.iter().map(|&ty| inreg_base::recurse(|| plain_type(cx, ty))).collect::<Vec<_>>();
+    match cx.ty(ty) {
+        TypeKind::Tensor { shape, element, .. } => MemRef { shape, element, layout: None, space: None }.intern(cx),
+        TypeKind::UnrankedTensor { element } => cx.intern_type(TypeKind::UnrankedMemRef { element, space: None }),
+        TypeKind::Function { inputs, results } => {
+            cx.intern_type(TypeKind::Function { inputs: &each(inputs), results: &each(results) })
+        }
+        _ => ty,
+    }
+}
+
+/// Whether a memref type says that its elements are dense, in the default memory space. No other memref is ever given
+/// an unranked type here.
+pub(super) fn is_plain(cx: &Context, ty: Type) -> bool {
+    matches!(
+        cx.ty(ty),
+        TypeKind::MemRef { layout: None, space: None, .. } | TypeKind::UnrankedMemRef { space: None, .. }
+    )
+}
+
+pub(super) fn allocate(e: &mut Emitter<'_, '_>, ty: Type, sizes: &[Value]) -> Value {
+    let alignment = e.cx().int_attr(Type::I64, ALIGNMENT);
+    e.build_value(memref::ALLOC, ty, |op| op.group(sizes).attr("alignment", alignment))
+}
+
+/// A new, dense memref with the shape of a ranked one.
+pub(super) fn allocate_like(e: &mut Emitter<'_, '_>, model: Value) -> Option<Value> {
+    let ty = MemRef { layout: None, space: None, ..MemRef::of(e.cx(), e.ty(model))? }.intern(e.cx());
+    let sizes = dynamic_sizes(e, ty, |e, dim| e.size(model, dim));
+    Some(allocate(e, ty, &sizes))
+}
+
+pub(super) fn copy(e: &mut Emitter<'_, '_>, source: Value, target: Value) {
+    // A program that never gets here may disagree with itself about static sizes.
+    let source = with_shape(e, source, e.ty(target));
+    e.op(memref::COPY, &[source, target], &[], &[]);
+}
+
+pub(super) fn free(e: &mut Emitter<'_, '_>, memref: Value) {
+    e.op(memref::DEALLOC, &[memref], &[], &[]);
+}
+
+/// `memref.cast`, by way of an unranked type if the two contradict each other.
+pub(super) fn cast(e: &mut Emitter<'_, '_>, value: Value, ty: Type) -> Value {
+    let cx = e.cx();
+    let agree =
+        |a: &[i64], b: &[i64]| a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| a == b || a.min(b) == DYNAMIC);
+    let value = match (MemRef::of(cx, e.ty(value)), MemRef::of(cx, ty)) {
+        (Some(MemRef { shape, element, space, .. }), Some(to)) if !agree(shape, to.shape) => {
+            e.cast(memref::CAST, value, cx.intern_type(TypeKind::UnrankedMemRef { element, space }))
+        }
+        _ => value,
+    };
+    e.cast(memref::CAST, value, ty)
+}
+
+/// A memref under the shape of the type `like`, with its own layout. It keeps its rank if `like` has none.
+pub(super) fn with_shape(e: &mut Emitter<'_, '_>, value: Value, like: Type) -> Value {
+    let (cx, Some(shape)) = (e.cx(), e.cx().ty(like).shape()) else { return value };
+    let own = MemRef::of(cx, e.ty(value)).filter(|own| own.shape.len() == shape.len());
+    let space = match cx.ty(e.ty(value)) {
+        TypeKind::MemRef { space, .. } | TypeKind::UnrankedMemRef { space, .. } => space,
+        _ => None,
+    };
+    let ty = MemRef { shape, element: cx.element_or_self(like), layout: own.and_then(|own| own.layout), space };
+    cast(e, value, ty.intern(cx))
+}
+
+/// `memref.subview`, which keeps the dimensions that make up `shape`.
+pub(super) fn subview(e: &mut Emitter<'_, '_>, source: Value, window: &Window, shape: &[i64]) -> Value {
+    let (cx, [offsets, sizes, steps]) = (e.cx(), window.0.each_ref().map(|list| static_part(list)));
+    let whole = MemRef::of(cx, e.ty(source)).expect("a slice is of a ranked tensor");
+    let Strides { offset, strides } = whole.strides(cx).expect("a tensor's buffer is strided").sliced(&offsets, &steps);
+    let kept = kept_dims(&sizes, shape).expect("the slice was verified");
+    let layout = Strides { offset, strides: kept.iter().map(|&dim| strides[dim]).collect() };
+    let ty = MemRef { shape, layout: Some(layout.attr(cx)), ..whole }.intern(cx);
+    e.build_value(memref::SUBVIEW, ty, |op| window.describe(cx, op.operands(&[source])))
+}
+
+/// The elements of a plain memref, in order, under the plain type `ty` with these sizes.
+pub(super) fn reshape(e: &mut Emitter<'_, '_>, source: Value, ty: Type, sizes: &[Mixed]) -> Value {
+    let (cx, mut strides) = (e.cx(), crate::emit::Sizes::from_elem(Mixed::Static(1), sizes.len()));
+    for dim in (1..sizes.len()).rev() {
+        strides[dim - 1] = match (strides[dim], sizes[dim]) {
+            (Mixed::Static(stride), Mixed::Static(size @ 1..)) => Mixed::Static(stride.saturating_mul(size)),
+            (stride, size) => Mixed::Dynamic(e.mul(stride, size)),
+        };
+    }
+    let window = Window([[Mixed::Static(0)][..].into(), sizes.into(), strides]);
+    e.build_value(memref::REINTERPRET_CAST, ty, |op| window.describe(cx, op.operands(&[source])))
+}

@@ -1,0 +1,226 @@
+//! Rewriting the ops that read, update or view tensors.
+
+use inreg_dialects::linalg::{self, Structured};
+use inreg_dialects::mixed::Mixed;
+use inreg_dialects::tensor::{self, is_tensor, shape_of};
+use inreg_dialects::{arith, func, memref, ub, vector};
+use inreg_ir::{DYNAMIC, Op, OpKind, Type, TypeKind, Value};
+use inreg_rewrite::Values;
+
+use super::buffers::{Buffer, Bufferizer, Contents};
+use super::cannot_bufferize;
+use super::liveness::{is_permutation, reads_elements};
+use super::memrefs::{self, plain_type};
+use crate::Result;
+use crate::decompose::splat_constant;
+use crate::emit::{Sizes, Window};
+
+/// The attribute in which a `memref.get_global` keeps its constant, until the globals are made.
+pub(super) const PENDING_CONSTANT: &str = "value";
+
+impl Bufferizer<'_, '_> {
+    /// Rewrites an op that is not a terminator, and all that it holds.
+    pub(super) fn rewrite(&mut self, op: Op) -> Result {
+        self.op = op;
+        self.body.refresh(op);
+        let (cx, kind, operands) = (self.body.cx(), self.body.kind(op), Values::from_slice(self.body.operands(op)));
+        let types = || self.body.types(self.body.results(op)).chain(self.body.types(&operands));
+        if types().any(|ty| matches!(cx.ty(ty), TypeKind::Tensor { encoding: Some(_), .. })) {
+            return Err(cannot_bufferize(self.body, op, "a tensor with an encoding has no known layout"));
+        }
+        let has_tensors =
+            types().any(|ty| is_tensor(cx, ty)) || operands.iter().any(|&operand| self.find(operand).is_some());
+        match kind {
+            _ if self.body.decl(op).is_some_and(|decl| decl.dialect() == "bufferization") => return self.border(op),
+            vector::MASK
+                if self.body.walk(op).flat_map(|op| self.body.operands(op)).any(|&used| self.find(used).is_some()) =>
+            {
+                return self.mask(op);
+            }
+            _ if !has_tensors => return self.regions(op, &[]),
+            func::CALL | func::CALL_INDIRECT => return self.call(op),
+            vector::TRANSFER_READ | vector::GATHER | vector::TRANSFER_WRITE | vector::SCATTER | linalg::SOFTMAX => {
+                return self.retarget(op);
+            }
+            _ if linalg::is_structured(kind) => return self.retarget(op).and_then(|()| self.regions(op, &[])),
+            _ if !self.body.regions(op).is_empty() => return self.control(op),
+            _ => self.tensor_op(op, &operands)?,
+        }
+        self.replaced.push(op);
+        Ok(())
+    }
+
+    fn tensor_op(&mut self, op: Op, operands: &[Value]) -> Result {
+        let Some(&result) = self.body.results(op).first() else { return Err(self.unknown(op)) };
+        let (cx, ty) = (self.body.cx(), self.body.ty(result));
+        let buffer = match self.body.kind(op) {
+            tensor::DIM => return self.query(op, memref::DIM),
+            tensor::RANK => return self.query(op, memref::RANK),
+            tensor::EXTRACT => return self.query(op, memref::LOAD),
+            tensor::EMPTY => self.blank(ty, operands),
+            ub::POISON if cx.ty(ty).element_count().is_some() => self.blank(ty, &[]),
+            arith::CONSTANT => {
+                let (value, mut e) = (self.body.constant_of(result).expect("it is a constant"), self.emitter());
+                let contents = splat_constant(&mut e, result).map_or(Contents::Any, Contents::Uniform);
+                let global = e.value(memref::GET_GLOBAL, &[], plain_type(cx, ty), &[(PENDING_CONSTANT, value)]);
+                Buffer { contents, ..self.borrowed(global, false) }
+            }
+            tensor::CAST => {
+                let source = self.buffer(operands[0]);
+                Buffer { memref: memrefs::with_shape(&mut self.emitter(), source.memref, ty), ..source }
+            }
+            tensor::INSERT => {
+                let target = self.writable(self.buffer(operands[1]), true, false)?;
+                self.emitter().store(operands[0], target.memref, &operands[2..]);
+                Buffer { contents: Contents::Any, ..target }
+            }
+            tensor::EXTRACT_SLICE => self.slice(op, self.buffer(operands[0]), result),
+            tensor::INSERT_SLICE => self.insert_slice(op, self.buffer(operands[0]), self.buffer(operands[1]))?,
+            tensor::COLLAPSE_SHAPE | tensor::EXPAND_SHAPE | tensor::RESHAPE => {
+                self.reshape(op, operands, plain_type(cx, ty))?
+            }
+            _ => return Err(self.unknown(op)),
+        };
+        self.bind(result, buffer);
+        Ok(())
+    }
+
+    pub(super) fn unknown(&self, op: Op) -> inreg_base::Diagnostic {
+        cannot_bufferize(self.body, op, "what it does with tensors is not known")
+    }
+
+    pub(super) fn blank(&mut self, ty: Type, sizes: &[Value]) -> Buffer {
+        let ty = plain_type(self.body.cx(), ty);
+        let memref = memrefs::allocate(&mut self.emitter(), ty, sizes);
+        self.allocated(memref, Contents::Blank)
+    }
+
+    /// An op that asks the same of a memref as `op` does of a tensor.
+    fn query(&mut self, op: Op, kind: OpKind) -> Result {
+        let (mut operands, old) = (Values::from_slice(self.body.operands(op)), self.body.result(op));
+        let (tensor_type, result_type) = (self.body.ty(operands[0]), self.body.ty(old));
+        operands[0] = self.buffer(operands[0]).memref;
+        if self.body.cx().ty(self.body.ty(operands[0])).shape() == Some(&[]) && kind == memref::DIM {
+            // Only an unranked memref may be asked for a dimension that it lacks.
+            let unranked = plain_type(self.body.cx(), tensor_type);
+            operands[0] = memrefs::cast(&mut self.emitter(), operands[0], unranked);
+        }
+        let new = self.emitter().value(kind, &operands, result_type, &[]);
+        self.body.replace(old, new);
+        Ok(())
+    }
+
+    /// The elements of `whole` that `op` extracts as `part`, or replaces with it.
+    pub(super) fn slice(&mut self, op: Op, whole: Buffer, part: Value) -> Buffer {
+        let (window, shape) = (Window::of(self.body, op), shape_of(self.body, part));
+        let memref = memrefs::subview(&mut self.emitter(), whole.memref, &window, shape);
+        Buffer { memref, view: self.slice_view(whole.view, self.liveness.slice(op)), is_whole: false, ..whole }
+    }
+
+    /// Whether `source` is already where `op` inserts it into `dest`.
+    pub(super) fn is_in_place(&mut self, op: Op, source: Buffer, dest: Buffer) -> bool {
+        source.view == self.slice_view(dest.view, self.liveness.slice(op))
+    }
+
+    fn insert_slice(&mut self, op: Op, mut source: Buffer, dest: Buffer) -> Result<Buffer> {
+        if self.is_in_place(op, source, dest) {
+            return Ok(Buffer { contents: Contents::Any, ..dest });
+        }
+        let target = self.writable(dest, true, false)?;
+        if source.root == target.root && source.contents == Contents::Any {
+            source = self.duplicate(source)?;
+        }
+        let place = self.slice(op, target, self.body.operands(op)[0]);
+        self.copy(source, place.memref);
+        Ok(Buffer { contents: Contents::Any, ..target })
+    }
+
+    fn reshape(&mut self, op: Op, operands: &[Value], ty: Type) -> Result<Buffer> {
+        let (source, cx) = (self.dense(self.buffer(operands[0]))?, self.body.cx());
+        let memref = if self.body.kind(op) == tensor::RESHAPE {
+            let (listed, mut e) = (self.dense(self.buffer(operands[1]))?.memref, self.emitter());
+            match cx.ty(ty).shape() {
+                Some(shape) => {
+                    let size = |(&size, dim): (&i64, i64)| match size {
+                        DYNAMIC => {
+                            let dim = e.index(dim);
+                            let size = e.load(listed, &[dim]);
+                            Mixed::Dynamic(e.resize(size, Type::INDEX))
+                        }
+                        _ => Mixed::Static(size),
+                    };
+                    let sizes: Sizes = shape.iter().zip(0..).map(size).collect();
+                    memrefs::reshape(&mut e, source.memref, ty, &sizes)
+                }
+                None => e.value(memref::RESHAPE, &[source.memref, listed], ty, &[]),
+            }
+        } else {
+            let kind =
+                if self.body.kind(op) == tensor::EXPAND_SHAPE { memref::EXPAND_SHAPE } else { memref::COLLAPSE_SHAPE };
+            let attrs = ["reassociation", "static_output_shape"].map(|name| Some((name, self.body.attr(op, name)?)));
+            let attrs: Vec<_> = attrs.into_iter().flatten().collect();
+            self.emitter().value(kind, &[&[source.memref], &operands[1..]].concat(), ty, &attrs)
+        };
+        Ok(Buffer { memref, view: self.distinct_view(), ..source })
+    }
+
+    /// Turns an op that works on tensors and memrefs alike to memrefs. Its last tensors are its results' destinations.
+    fn retarget(&mut self, op: Op) -> Result {
+        let (operands, results) =
+            (Values::from_slice(self.body.operands(op)), Values::from_slice(self.body.results(op)));
+        let (cx, view) = (self.body.cx(), Structured::of(self.body, op));
+        let mut tensors: Vec<(usize, Buffer, bool)> = Vec::new();
+        for (index, &operand) in operands.iter().enumerate() {
+            tensors.extend(self.find(operand).map(|buffer| (index, buffer, reads_elements(self.body, op, index))));
+        }
+        let results: Values = results.into_iter().filter(|&result| is_tensor(cx, self.body.ty(result))).collect();
+        let first_output = tensors.len() - results.len();
+        for output in first_output..tensors.len() {
+            let (index, old, reads) = tensors[output];
+            // An input may be the output too if each element is read only by the turn that writes it.
+            let is_in_step = |other: usize, buffer: Buffer| {
+                let is_alike = |view: &Structured<'_>| {
+                    view.maps[other] == view.maps[index] && is_permutation(cx, view.maps[index])
+                };
+                buffer.view == old.view && view.as_ref().is_none_or(is_alike)
+            };
+            let clashes = |(at, &(other, buffer, is_read)): (usize, &(usize, Buffer, bool))| {
+                let is_disturbed = if at < first_output { is_read && !is_in_step(other, buffer) } else { at < output };
+                buffer.root == old.root && is_disturbed
+            };
+            tensors[output].1 = self.writable(old, reads, tensors.iter().enumerate().any(clashes))?;
+        }
+        tensors.iter().for_each(|&(index, buffer, _)| self.body.operands_mut(op)[index] = buffer.memref);
+        let contents = if self.body.kind(op) == linalg::FILL { Contents::Uniform(operands[0]) } else { Contents::Any };
+        for (&result, &(_, buffer, _)) in results.iter().zip(&tensors[first_output..]) {
+            self.bind(result, Buffer { contents, ..buffer });
+        }
+        self.body.retain_results(op, |_| results.is_empty());
+        Ok(())
+    }
+
+    /// Nothing may join the op inside a `vector.mask`, so what that needs goes before the mask.
+    fn mask(&mut self, mask: Op) -> Result {
+        let block = self.body.entry_of(mask, 0).expect("it has a block");
+        let &[inner, last] = &self.body.ops(block).collect::<Vec<_>>()[..] else { return Err(self.unknown(mask)) };
+        if !matches!(
+            self.body.kind(inner),
+            vector::TRANSFER_READ | vector::GATHER | vector::TRANSFER_WRITE | vector::SCATTER
+        ) {
+            return Err(self.unknown(inner));
+        }
+        let written =
+            self.body.results(inner).first().copied().filter(|&result| is_tensor(self.body.cx(), self.body.ty(result)));
+        self.body.remove(inner);
+        self.body.insert(inreg_ir::Point::Before(mask), inner);
+        self.rewrite(inner)?;
+        self.body.remove(inner);
+        self.body.insert(inreg_ir::Point::Before(last), inner);
+        if let Some(written) = written {
+            self.bind(self.body.result(mask), self.buffer(written));
+            self.body.retain_results(mask, |_| false);
+            self.body.retain_operands(last, 0, |_| false);
+        }
+        Ok(())
+    }
+}

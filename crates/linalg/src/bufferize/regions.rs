@@ -1,0 +1,276 @@
+//! Blocks, and the tensors that go into and out of them.
+//!
+//! A tensor crosses such a border in one of two ways. If it is an update of an earlier one, whose memory is free, it
+//! *stays* in that memory, and the op no longer passes it. Otherwise it is *handed on*: it travels as a dense allocation,
+//! which the receiver owns.
+
+use inreg_base::recurse;
+use inreg_dialects::tensor::is_tensor;
+use inreg_dialects::{func, scf};
+use inreg_ir::decl::RoleKind;
+use inreg_ir::{Block, Op, Point, Traits, Value};
+use inreg_rewrite::{Emitter, Values};
+
+use super::buffers::{Buffer, Bufferizer, Contents, Root};
+use super::liveness::runs_once;
+use super::memrefs::{self, plain_type};
+use crate::Result;
+
+/// For each result of an op, the buffer in which it stays, if it does.
+type Homes = [Option<Buffer>];
+
+fn stays(homes: &Homes, index: usize) -> bool {
+    homes.get(index).is_some_and(Option::is_some)
+}
+
+impl Bufferizer<'_, '_> {
+    /// Rewrites an op with regions that takes or gives tensors.
+    pub(super) fn control(&mut self, op: Op) -> Result {
+        let results = Values::from_slice(self.body.results(op));
+        let carried = match self.body.role(op) {
+            Some(&(RoleKind::Loop { carried, .. } | RoleKind::While { carried })) => Some(carried),
+            Some(RoleKind::Choice { .. }) => None,
+            _ if self.body.kind(op) == scf::FORALL => self.body.decl(op).map(|decl| decl.operand_index("outputs")),
+            _ => return Err(self.unknown(op)),
+        };
+        let homes = match carried {
+            Some(group) => self.enter_loop(op, group)?,
+            None => self.enter_choice(op),
+        };
+        self.regions(op, &homes)?;
+        self.body.retain_results(op, |index| !stays(&homes, index));
+        for (index, &result) in results.iter().enumerate() {
+            match homes.get(index) {
+                Some(&Some(home)) => self.bind_written(result, home),
+                _ => self.receive(result, self.current_block()),
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a value, if it is a tensor, an allocation that `block` owns.
+    pub(super) fn receive(&mut self, value: Value, block: Block) {
+        let (cx, ty) = (self.body.cx(), self.body.ty(value));
+        if is_tensor(cx, ty) {
+            self.body.set_type(value, plain_type(cx, ty));
+            let buffer = self.owned(value, block);
+            self.bind(value, buffer);
+        }
+    }
+
+    /// What to pass for a value whose receiver will own it.
+    fn hand_on(&mut self, value: Value, is_shared: bool) -> Result<Value> {
+        let Some(buffer) = self.find(value) else { return Ok(value) };
+        let (memref, ty) = (self.surrender(buffer, is_shared)?, plain_type(self.body.cx(), self.body.ty(value)));
+        Ok(memrefs::cast(&mut self.emitter(), memref, ty))
+    }
+
+    fn enter_loop(&mut self, op: Op, group: usize) -> Result<Vec<Option<Buffer>>> {
+        let (inits, results) =
+            (Values::from_slice(self.body.operands_at(op, group)), Values::from_slice(self.body.results(op)));
+        let first = self.body.operand_range(op, self.body.decl(op).expect("it has a role"), group).start;
+        let mut homes = Vec::<Option<Buffer>>::new();
+        for (index, &init) in inits.iter().enumerate() {
+            let shares =
+                |this: &Self, other: Value| this.find(other).map(|it| it.root) == this.find(init).map(|it| it.root);
+            homes.push(if results.get(index).is_some_and(|&result| self.chains.destination(result).is_some()) {
+                let old = self.buffer(init);
+                Some(self.writable(old, true, homes.iter().flatten().any(|home| home.root == old.root))?)
+            } else {
+                let is_shared = inits.iter().filter(|&&other| shares(self, other)).count() > 1;
+                self.body.operands_mut(op)[first + index] = self.hand_on(init, is_shared)?;
+                None
+            });
+        }
+        let block = self.body.entry_of(op, 0).expect("a loop has a block");
+        let args = Values::from_slice(self.body.args(block));
+        let counters = args.len() - inits.len();
+        for (&arg, home) in args[counters..].iter().zip(&homes) {
+            match *home {
+                // Each turn may write only what it is going to insert.
+                Some(home) if self.body.kind(op) == scf::FORALL => {
+                    let is_inserted =
+                        self.liveness.uses(arg).reads.iter().any(|read| read.at > self.terminator_start(block));
+                    let shared = self.borrowed(home.memref, is_inserted);
+                    self.bind(arg, Buffer { is_whole: false, ..shared });
+                }
+                Some(home) => self.bind_written(arg, home),
+                None => {}
+            }
+        }
+        self.body.retain_args(block, |index| index < counters || !stays(&homes, index - counters));
+        self.body.retain_operands(op, group, |index| !stays(&homes, index));
+        Ok(homes)
+    }
+
+    fn terminator_start(&self, block: Block) -> u32 {
+        self.liveness.start(self.body.last_op(block).expect("the block has a terminator"))
+    }
+
+    fn enter_choice(&mut self, op: Op) -> Vec<Option<Buffer>> {
+        let mut homes = Vec::<Option<Buffer>>::new();
+        for result in Values::from_slice(self.body.results(op)) {
+            let old = self.chains.destination(result).map(|destination| self.buffer(destination));
+            let is_taken = |old: &Buffer| homes.iter().flatten().any(|home| home.root == old.root);
+            let home = old.filter(|old| !is_taken(old) && self.is_free(*old, self.liveness.exit(op)));
+            home.inspect(|home| self.roots[home.root].is_written = true);
+            homes.push(home);
+        }
+        homes
+    }
+
+    /// Rewrites the blocks of an op.
+    pub(super) fn regions(&mut self, op: Op, homes: &Homes) -> Result {
+        let (is_choice, outer) = (runs_once(self.body, op), self.parallel_since);
+        let is_sequential = matches!(
+            self.body.role(op),
+            Some(RoleKind::Choice { .. } | RoleKind::Loop { .. } | RoleKind::While { .. })
+        );
+        if !is_sequential && !self.body.has(op, Traits::FUNCTION) {
+            self.parallel_since = self.liveness.start(op);
+        }
+        for block in self.body.regions(op).iter().flat_map(|&region| self.body.blocks(region)).collect::<Vec<_>>() {
+            let end = self.body.last_op(block).map_or(0, |last| self.liveness.exit(last) + 1);
+            self.skipped.push(if is_choice { end..self.liveness.exit(op) } else { 0..0 });
+            recurse(|| self.block(block, homes))?;
+            self.skipped.pop();
+            self.op = op;
+        }
+        self.parallel_since = outer;
+        Ok(())
+    }
+
+    fn block(&mut self, block: Block, homes: &Homes) -> Result {
+        let ops: Vec<Op> = self.body.ops(block).collect();
+        let Some((&last, others)) = ops.split_last() else { return Ok(()) };
+        let outer = std::mem::take(&mut self.debts);
+        self.op = ops[0];
+        for arg in Values::from_slice(self.body.args(block)) {
+            self.receive(arg, block);
+        }
+        others.iter().try_for_each(|&op| self.rewrite(op))?;
+        self.op = last;
+        self.body.refresh(last);
+        self.free_after_last_use(others);
+        match self.body.kind(last) {
+            scf::FORALL_IN_PARALLEL => self.insert_in_parallel(last)?,
+            _ if !self.body.edges(last).is_empty() => self.branch(last)?,
+            _ if self.body.has(last, Traits::YIELDS) => self.leave(last, homes)?,
+            _ => self.rewrite(last)?,
+        }
+        self.free_all(Point::Before(last));
+        self.debts = outer;
+        Ok(())
+    }
+
+    /// Frees the current block's roots whose last use is in one of `ops`.
+    fn free_after_last_use(&mut self, ops: &[Op]) {
+        let ends: Vec<_> = ops.iter().map(|&op| self.liveness.exit(op)).collect();
+        for &root in self.debts.iter().rev() {
+            if let Some(&user) = ops.get(ends.partition_point(|&end| end < self.roots[root].last))
+                && let Some((memref, _)) = self.roots[root].owned.take()
+            {
+                let (point, location) = (self.body.after(user), self.body.location(user));
+                memrefs::free(&mut Emitter { body: self.body, point, location }, memref);
+            }
+        }
+        self.debts.retain(|&root| self.roots[root].owned.is_some());
+    }
+
+    fn free_all(&mut self, point: Point) {
+        for root in std::mem::take(&mut self.debts) {
+            if let Some((memref, _)) = self.roots[root].owned.take() {
+                memrefs::free(&mut self.emitter().at(point), memref);
+            }
+        }
+    }
+
+    /// A terminator that gives values to the op around it.
+    fn leave(&mut self, last: Op, homes: &Homes) -> Result {
+        let values = Values::from_slice(self.body.operands(last));
+        let lent = |this: &Self, value| {
+            this.find(value).map(|buffer| buffer.view).filter(|view| this.parameters.contains(view))
+        };
+        let is_return = self.body.kind(last) == func::RETURN;
+        if is_return {
+            self.returned = values.iter().map(|&value| lent(self, value)).collect();
+        }
+        for (index, &value) in values.iter().enumerate().filter(|&(index, _)| !stays(homes, index)) {
+            self.body.operands_mut(last)[index] = if is_return && self.returned[index].is_some() {
+                let (memref, ty) = (self.buffer(value).memref, plain_type(self.body.cx(), self.body.ty(value)));
+                memrefs::cast(&mut self.emitter(), memref, ty)
+            } else {
+                self.hand_on(value, false)?
+            };
+        }
+        // What could not be updated in place goes home only now, when the old elements have been read.
+        for (&value, home) in values.iter().zip(homes) {
+            if let Some(home) = home.filter(|home| home.view != self.buffer(value).view) {
+                self.copy(self.buffer(value), home.memref);
+            }
+        }
+        if homes.iter().any(Option::is_some) {
+            self.body.retain_operands(last, 0, |index| !stays(homes, index));
+        }
+        Ok(())
+    }
+
+    /// Each edge hands on its tensors and frees the rest, in a block of its own if there are several.
+    fn branch(&mut self, last: Op) -> Result {
+        if self.body.operands(last).iter().any(|&operand| self.find(operand).is_some()) {
+            return Err(self.unknown(last));
+        }
+        let (block, edges) = (self.current_block(), self.body.edges(last).to_vec());
+        let debts: Vec<(Root, _)> = self.debts.iter().map(|&root| (root, self.roots[root].owned)).collect();
+        for (index, &edge) in edges.iter().enumerate() {
+            let (values, mark) = (Values::from_slice(self.body.edge_args(edge)), self.body.previous_op(last));
+            debts.iter().for_each(|&(root, owned)| self.roots[root].owned = owned);
+            self.debts = debts.iter().map(|&(root, _)| root).collect();
+            let passed = values.iter().map(|&value| self.hand_on(value, false)).collect::<Result<Values>>()?;
+            self.free_all(Point::Before(last));
+            self.body.edge_args_mut(edge).copy_from_slice(&passed);
+            if edges.len() > 1 && self.body.previous_op(last) != mark {
+                let region = self.body.region_of(block).expect("the block is in a region");
+                let detour = self.emitter().append_block(region, &[]);
+                let jump = self.emitter().at(Point::End(detour)).branch(edge.target, &passed);
+                let first = mark.map_or(self.body.first_op(block), |mark| self.body.next_op(mark));
+                for op in std::iter::successors(first, |&op| self.body.next_op(op))
+                    .take_while(|&op| op != last)
+                    .collect::<Vec<_>>()
+                {
+                    self.body.remove(op);
+                    self.body.insert(Point::Before(jump), op);
+                }
+                self.body.retain_edge_args(last, index, |_| false);
+                self.body.set_edge_target(last, index, detour);
+            }
+        }
+        Ok(())
+    }
+
+    /// The terminator of `scf.forall`. All its sources are read before any of them is inserted.
+    fn insert_in_parallel(&mut self, last: Op) -> Result {
+        let inserts: Vec<Op> = self.body.walk(last).skip(1).collect();
+        if let Some(&other) = inserts.iter().find(|&&op| self.body.decl(op).is_none()) {
+            return Err(self.unknown(other));
+        }
+        let targets: Vec<Buffer> = inserts.iter().map(|&op| self.buffer(self.body.operands(op)[1])).collect();
+        let mut copies = Vec::new();
+        for (&op, &target) in inserts.iter().zip(&targets) {
+            self.body.refresh(op);
+            let source = self.buffer(self.body.operands(op)[0]);
+            let is_exposed =
+                source.contents == Contents::Any && targets.iter().any(|target| target.root == source.root);
+            let is_alone = targets.iter().filter(|other| other.root == target.root).count() == 1;
+            if !(is_alone && self.is_in_place(op, source, target)) {
+                copies.push((op, if is_exposed { self.duplicate(source)? } else { source }, target));
+            }
+        }
+        for (op, source, target) in copies {
+            let place = self.slice(op, target, self.body.operands(op)[0]);
+            self.copy(source, place.memref);
+        }
+        self.replaced.extend(inserts);
+        Ok(())
+    }
+}
