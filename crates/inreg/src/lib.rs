@@ -17,6 +17,7 @@
 //! [`optimize`] does the same from text to text, on several threads and in a fraction of the memory.
 //! To promote the ops of a dialect of your own, or to promote chosen slots from your own pass, see [`slots`].
 
+mod compile;
 mod dialect;
 mod language;
 mod llvm_ir;
@@ -55,6 +56,7 @@ pub use inreg_dialects::context;
 #[doc(inline)]
 pub use {inreg_dialects as dialects, inreg_ir as ir, inreg_slots as slots};
 
+pub use self::compile::{CompileOptions, Compiled, Target, compile};
 pub use self::dialect::load_dialect;
 pub use self::language::Language;
 pub use self::optimize::{Optimized, Options, optimize, parse, parse_as, print, print_llvm_ir};

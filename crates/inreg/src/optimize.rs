@@ -108,9 +108,9 @@ pub fn print(module: &Module<'_>) -> Result<String, Diagnostic> {
 
 /// Verifies a module that was built in the llvm dialect, and prints it as LLVM IR.
 ///
-/// It may hold only `llvm.func`s with a name, a type and no other attribute; anything else is an error. To change
-/// LLVM IR that was read as text, use [`optimize`], which loses nothing.
+/// Metadata, such as debug information, is left out. To change LLVM IR that was read as text, use [`optimize`], which
+/// loses nothing.
 pub fn print_llvm_ir(module: &Module<'_>) -> Result<String, Diagnostic> {
     Verifier::default().verify(&module.body)?;
-    Ok(String::from_utf8_lossy(&inreg_ll::export(&module.body)?).into_owned())
+    Ok(String::from_utf8_lossy(&inreg_ll::export(&mut module.body.clone())?).into_owned())
 }

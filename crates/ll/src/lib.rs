@@ -17,7 +17,6 @@
 mod block_addresses;
 mod cursor;
 mod dwarf;
-mod export;
 mod origins;
 mod prelude;
 mod print;
@@ -32,9 +31,9 @@ use inreg_base::Diagnostic;
 use inreg_dialects::builtin;
 use inreg_ir::{Body, Context, Location, Module, NewOp, Point};
 
-pub use self::export::export;
 pub use self::origins::Origins;
 use self::prelude::Prelude;
+pub use self::print::export;
 use self::read::Reader;
 pub use self::transform::{PrintOptions, Printed, Transformed, transform};
 

@@ -114,11 +114,16 @@ fn loops(e: &mut Emitter<'_, '_>, op: Op) -> Values {
     }
     let combiners: Vec<Combiner> = numbers(e.body, op, "reductions").into_iter().map(Combiner::of_atomic).collect();
     let types = e.types(e.body.results(op));
-    let inits: Values = combiners.iter().zip(types).map(|(combiner, ty)| combiner.identity(e, ty)).collect();
+    let inits: Values = combiners.iter().zip(types).map(|(combiner, ty)| start(e, *combiner, ty)).collect();
     loop_nest(e, &ranges, &inits, &mut |e, counters, totals| {
         let parts = e.inline(block, counters);
         (0..parts.len()).map(|at| combiners[at].combine(e, totals[at], parts[at])).collect()
     })
+}
+
+/// What a reduction of nothing gives. A sum is a positive zero.
+fn start(e: &mut Emitter<'_, '_>, combiner: Combiner, ty: Type) -> Value {
+    if combiner.0 == Some(arith::ADDF) { e.zero(ty) } else { combiner.identity(e, ty) }
 }
 
 fn condition(e: &mut Emitter<'_, '_>, op: Op) -> Values {

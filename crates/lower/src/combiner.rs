@@ -1,6 +1,7 @@
 //! The ways in which reductions and atomic updates combine two values.
 
 use inreg_dialects::arith;
+use inreg_dialects::vector::CombiningKind;
 use inreg_ir::{OpKind, Type, Value};
 use inreg_rewrite::Emitter;
 
@@ -18,6 +19,27 @@ impl Combiner {
         Self((kind != ASSIGN).then(|| ops[(kind - i64::from(kind > ASSIGN)) as usize]))
     }
 
+    /// For a reduction of floats, or of integers.
+    pub(crate) fn of(kind: CombiningKind, on_floats: bool) -> Self {
+        Self(Some(match kind {
+            CombiningKind::Add if on_floats => arith::ADDF,
+            CombiningKind::Mul if on_floats => arith::MULF,
+            CombiningKind::Add => arith::ADDI,
+            CombiningKind::Mul => arith::MULI,
+            CombiningKind::MinUI => arith::MINUI,
+            CombiningKind::MinSI => arith::MINSI,
+            CombiningKind::MinNumF => arith::MINNUMF,
+            CombiningKind::MaxUI => arith::MAXUI,
+            CombiningKind::MaxSI => arith::MAXSI,
+            CombiningKind::MaxNumF => arith::MAXNUMF,
+            CombiningKind::And => arith::ANDI,
+            CombiningKind::Or => arith::ORI,
+            CombiningKind::Xor => arith::XORI,
+            CombiningKind::MinimumF => arith::MINIMUMF,
+            CombiningKind::MaximumF => arith::MAXIMUMF,
+        }))
+    }
+
     pub(crate) fn combine(self, e: &mut Emitter<'_, '_>, a: Value, b: Value) -> Value {
         self.0.map_or(b, |kind| e.binary(kind, a, b))
     }
@@ -25,6 +47,7 @@ impl Combiner {
     /// The value of type `ty` that changes nothing when it is combined with another.
     pub(crate) fn identity(self, e: &mut Emitter<'_, '_>, ty: Type) -> Value {
         match self.0 {
+            Some(arith::ADDF) => e.float(ty, -0.0),
             Some(arith::MULF) => e.float(ty, 1.0),
             Some(arith::MAXIMUMF) => e.float(ty, f64::NEG_INFINITY),
             Some(arith::MINIMUMF) => e.float(ty, f64::INFINITY),

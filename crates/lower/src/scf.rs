@@ -17,12 +17,13 @@ use inreg_dialects::{arith, cf, mixed, scf};
 use inreg_ir::{Block, Body, Op, Point, Region, Type, TypeKind, Value};
 use inreg_rewrite::{Compare, Emitter, Values, rewrite};
 
-use crate::{Lowered, cannot_lower, module, parallel};
+use crate::{Lowered, allocas, cannot_lower, module, parallel};
 
 /// Lowers every op of the scf dialect. Parallel loops run in order.
 pub fn convert_scf_to_cf(body: &mut Body<'_>) -> Lowered {
     let module = module(body);
     rewrite(body, module, parallel::to_loops)?;
+    allocas::limit_to_scopes(body);
     let is_structured =
         |op| matches!(body.kind(op), scf::FOR | scf::IF | scf::WHILE | scf::INDEX_SWITCH | scf::EXECUTE_REGION);
     let structured: Vec<Op> = body.walk(module).filter(|&op| is_structured(op)).collect();
@@ -102,9 +103,11 @@ fn counted_loop(e: &mut Emitter<'_, '_>, op: Op, region: Region, after: Block) {
         }
     };
     // A narrow counter may wrap around on the step that takes it past the bound.
-    let may_wrap = e.cx().int_width(e.ty(counter)).is_some() && e.body.int_constant_of(step) != Some(1);
+    let (bound, stride) = (e.body.int_constant_of(below), e.body.int_constant_of(step));
+    let is_near_limit = bound.zip(stride).is_some_and(|(bound, stride)| bound.checked_add(stride).is_none());
+    let may_wrap = stride != Some(1) && (e.ty(counter) != Type::INDEX || is_unsigned || is_near_limit);
     replace_exits(e, region, |e, carried| {
-        let next = e.binary(arith::ADDI, counter, step);
+        let next = if may_wrap || is_unsigned { e.add(counter, step) } else { e.exact(arith::ADDI, counter, step) };
         let goes_on = if may_wrap {
             let left = e.sub(below, counter);
             e.compare(Compare::Ult, step, left)

@@ -1,5 +1,6 @@
 //! Emitting `arith` ops. Integer arithmetic on constants, and by 0 or 1, is folded.
 
+use inreg_base::Id;
 use inreg_dialects::arith;
 use inreg_dialects::mixed::Mixed;
 use inreg_ir::{Attr, OpKind, Type, TypeKind, Value};
@@ -129,6 +130,18 @@ impl Emitter<'_, '_> {
         self.value(kind, &operands, ty, &[])
     }
 
+    /// Like [`binary`](Self::binary), with the promise that the signed result does not wrap around.
+    pub fn exact(&mut self, kind: OpKind, a: impl Operand, b: impl Operand) -> Value {
+        let (cx, op_count, result) = (self.cx(), self.body.op_count(), self.binary(kind, a, b));
+        if let Some(op) =
+            self.body.defining_op(result).filter(|&op| op.index() >= op_count && self.body.kind(op) == kind)
+        {
+            let no_signed_wrap = cx.dialect_attr(arith::attrs::OVERFLOW, &[("value", cx.int_attr(Type::I32, 1))]);
+            self.body.set_attr(op, cx.name("overflowFlags"), Some(no_signed_wrap));
+        }
+        result
+    }
+
     /// `arith.addi`
     pub fn add(&mut self, a: impl Operand, b: impl Operand) -> Value {
         self.binary(arith::ADDI, a, b)
@@ -162,6 +175,11 @@ impl Emitter<'_, '_> {
     /// `arith.cmpi`
     pub fn compare(&mut self, predicate: Compare, a: impl Operand, b: impl Operand) -> Value {
         let (cx, ty) = (self.cx(), self.common_type(&[a.mixed(), b.mixed()]));
+        if let (Compare::Slt, Some(a), Some(b)) =
+            (predicate, a.mixed().constant(self.body), b.mixed().constant(self.body))
+        {
+            return self.int(Type::I1, (a < b).into());
+        }
         let operands = [self.materialize(a, ty), self.materialize(b, ty)];
         let predicate = cx.int_attr(Type::I64, predicate as i64);
         self.value(arith::CMPI, &operands, cx.with_element(ty, Type::I1), &[("predicate", predicate)])

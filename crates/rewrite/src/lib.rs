@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 pub use self::arith::{Compare, Operand};
 pub use self::driver::{Rewrite, error_at, functions, rewrite};
 pub use self::emitter::Emitter;
-pub use self::uses::{UseCounts, drop_unused};
+pub use self::uses::{UseCounts, drop_unused, drop_unused_if};
 
 /// A short list of values.
 pub type Values = SmallVec<[Value; 4]>;

@@ -3,6 +3,7 @@
 mod arguments;
 mod bitcode;
 mod check;
+mod compile;
 mod dialects;
 mod explain;
 mod failure;
@@ -41,6 +42,8 @@ enum Command {
     /// Run a file before and after some passes, or two files, and report any difference in behaviour
     #[command(after_help = arguments::pass_help())]
     Check(check::Check),
+    /// Optimize a file and lower it to LLVM IR, an object file or an executable, for this machine or for Arm SVE or SME
+    Compile(compile::Compile),
 }
 
 fn run() -> Result<(), Failure> {
@@ -50,6 +53,7 @@ fn run() -> Result<(), Failure> {
     match cli.command {
         Command::Opt(opt) => opt.run(&pipeline),
         Command::Explain(explain) => explain.run(pipeline),
+        Command::Compile(compile) => compile.run(),
         Command::Run(run) => run.run(),
         Command::Check(check) => check.run(pipeline),
     }

@@ -19,6 +19,19 @@ pub(crate) fn write(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resul
     replace(path, write).map_err(|error| Failure::io("write", path.display(), &error))
 }
 
+/// Writes a file likewise, and lets those who may read it run it.
+pub(crate) fn write_executable(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    write(path, |out| out.write_all(bytes))?;
+    #[cfg(unix)]
+    if let Some(metadata) = fs::metadata(path).ok().filter(|metadata| metadata.is_file() && path != Path::new("-")) {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = metadata.permissions().mode();
+        let runnable = fs::Permissions::from_mode(mode | (mode & 0o444) >> 2);
+        fs::set_permissions(path, runnable).map_err(|error| Failure::io("write", path.display(), &error))?;
+    }
+    Ok(())
+}
+
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     let is_descriptor =

@@ -296,15 +296,15 @@ impl Body<'_> {
         self.edges.insert(list, list.len(), &[edge]);
     }
 
-    /// Makes the op's edge at `index` lead to another block.
-    pub fn set_edge_target(&mut self, op: Op, index: usize, target: Block) {
-        self.edges.get_mut(self.ops[op].edges)[index].target = target;
-    }
-
     /// Appends values to those that the op's edge at `index` passes.
     pub fn add_edge_args(&mut self, op: Op, index: usize, values: &[Value]) {
         let list = &mut self.edges.get_mut(self.ops[op].edges)[index].args;
         self.uses.insert(list, list.len(), values);
+    }
+
+    /// Makes the op's edge at `index` lead to another block.
+    pub fn set_edge_target(&mut self, op: Op, index: usize, target: Block) {
+        self.edges.get_mut(self.ops[op].edges)[index].target = target;
     }
 
     /// The values that an edge passes, to change in place.

@@ -77,7 +77,7 @@ impl Writer<'_> {
     }
 
     /// Writes all that follows the callee, up to any destinations.
-    fn call_suffix(&mut self, op: Op, arguments: impl ExactSizeIterator<Item = Argument>, mut bundled: &[Value]) {
+    fn call_suffix(&mut self, op: Op, arguments: impl ExactSizeIterator<Item = Argument>, bundled: &[Value]) {
         let (cx, keys, count) = (self.cx, self.keys, arguments.len());
         let mut dicts = self.array_attr(op, keys.arg_attrs).iter();
         self.put("(");
@@ -97,6 +97,11 @@ impl Writer<'_> {
         });
         self.close_parameters(count, self.attr(op, keys.forwards_varargs).is_some());
         self.call_attributes(op);
+        self.bundles(op, bundled);
+    }
+
+    pub(super) fn bundles(&mut self, op: Op, mut bundled: &[Value]) {
+        let (cx, keys) = (self.cx, self.keys);
         let tags = self.array_attr(op, keys.bundle_tags);
         if !tags.is_empty() {
             self.put(" [ ");
@@ -274,7 +279,7 @@ impl Writer<'_> {
 
 impl<'a> Writer<'a> {
     /// The op's operands outside its bundles, and those inside.
-    fn split_bundles(&self, op: Op) -> (&'a [Value], &'a [Value]) {
+    pub(super) fn split_bundles(&self, op: Op) -> (&'a [Value], &'a [Value]) {
         let operands = self.body.operands(op);
         operands.split_at(operands.len() - self.ints_attr(op, self.keys.bundle_sizes).sum::<i64>() as usize)
     }

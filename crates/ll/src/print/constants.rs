@@ -80,32 +80,20 @@ impl Writer<'_> {
                 self.put("c");
                 write_string(self.out, text);
             }
-            AttrKind::Dense { data, .. } => self.dense(ty, data),
-            _ => unreachable!("neither the reader nor a pass makes such a constant"),
+            _ => self.listed(ty, value),
         }
-    }
-
-    /// A vector that a pass made, from the bytes of each lane or of one for all.
-    fn dense(&mut self, ty: Type, data: &[u8]) {
-        let LlvmType::Vector { count, scalable, element } = LlvmType::of(self.cx, ty) else {
-            unreachable!("passes make dense constants only of vectors")
-        };
-        let stride = self.cx.dense_stride(element).expect("a lane of a dense constant is a number");
-        let lanes: Vec<_> = data.chunks(stride).cycle().take(count as usize).map(|bytes| (element, bytes)).collect();
-        if !scalable {
-            return self.aggregate(ty, &lanes, Self::typed_number);
-        }
-        self.put("splat (");
-        self.typed_number(lanes[0]);
-        self.put(")");
     }
 
     /// Writes a type and a number of that type, from its bytes in a dense attribute.
     pub(super) fn typed_number(&mut self, (ty, bytes): (Type, &[u8])) {
-        let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-        let words: Vec<u64> = bytes.chunks(8).map(word).collect();
         self.ty(ty);
         self.put(" ");
+        self.dense_number(ty, bytes);
+    }
+
+    pub(super) fn dense_number(&mut self, ty: Type, bytes: &[u8]) {
+        let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let words: Vec<u64> = bytes.chunks(8).map(word).collect();
         if float_bits(LlvmType::of(self.cx, ty)).is_some() {
             return self.float(ty, words.iter().rev().fold(0, |bits, &word| bits << 64 | u128::from(word)));
         }

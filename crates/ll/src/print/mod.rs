@@ -5,6 +5,7 @@
 
 mod calls;
 mod constants;
+mod export;
 mod function;
 mod globals;
 mod instructions;
@@ -16,6 +17,7 @@ use inreg_dialects::llvm::LlvmType;
 use inreg_ir::{Attr, AttrKind, Block, Body, Context, FloatKind, Name, NamedAttr, Op, Type, Value};
 
 pub(crate) use self::calls::Declaration;
+pub use self::export::export;
 pub(crate) use self::function::FunctionPrinter;
 use self::numbering::Names;
 pub(crate) use self::retype::retype;

@@ -5,7 +5,7 @@
 
 use inreg_base::IdVec;
 use inreg_dialects::{ll, llvm};
-use inreg_ir::{Block, Body, OpKind, Region, Value};
+use inreg_ir::{Block, Body, Op, OpKind, Region, Value};
 use rustc_hash::FxHashMap;
 
 use crate::cursor::{Cursor, Span};
@@ -30,6 +30,8 @@ pub(super) struct Numbering {
     /// The next suffix to try, by where the name is.
     suffixes: FxHashMap<u32, u32>,
     candidate: Vec<u8>,
+    /// What comes before the number of a block.
+    label_prefix: &'static str,
 }
 
 /// Whether ops of this kind are printed where they are used, even if a pass put them in a block.
@@ -40,6 +42,24 @@ pub(super) fn is_inline(kind: OpKind) -> bool {
 }
 
 impl Numbering {
+    /// Numbers all the functions of a module that has no text. Blocks get names, which any function can refer to.
+    pub(super) fn for_export(body: &Body<'_>, items: &[Op]) -> Self {
+        let mut numbering = Self { label_prefix: "b", ..Self::default() };
+        numbering.values.grow(body.value_count(), Called::AsWritten);
+        numbering.blocks.grow(body.block_count(), None);
+        for &function in items.iter().filter(|&&item| body.kind(item) == llvm::FUNC) {
+            let mut numbers = 0..;
+            for (block, label) in body.blocks(body.regions(function)[0]).zip(0..) {
+                numbering.blocks[block] = Some(label);
+                let results = body.ops(block).filter(|&op| !is_inline(body.kind(op))).flat_map(|op| body.results(op));
+                for (&value, number) in body.args(block).iter().chain(results).zip(&mut numbers) {
+                    numbering.values[value] = Called::Number(number);
+                }
+            }
+        }
+        numbering
+    }
+
     pub(super) fn compute(&mut self, reader: &Reader<'_, '_, '_>, source: &[u8], region: Region) {
         let (body, spelling): (&Body<'_>, _) = (&reader.body, &reader.spelling);
         self.values.clear();
@@ -135,6 +155,7 @@ impl Names<'_> {
 
     /// Writes the label of a block, without a `%` or a colon.
     pub(super) fn write_label(self, out: &mut Vec<u8>, block: Block) {
+        out.extend_from_slice(self.numbering.label_prefix.as_bytes());
         match self.numbering.blocks[block] {
             Some(number) => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
             None => out.extend_from_slice(&self.source[self.spelling.block(block).label.range()]),

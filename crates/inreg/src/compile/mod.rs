@@ -1,0 +1,90 @@
+//! From MLIR or LLVM IR to LLVM IR that `llc` compiles for a target, and that links with only the C library.
+
+mod entry;
+mod llvm_ir;
+mod runtime;
+mod stages;
+mod symbols;
+mod target;
+
+use inreg_dialects::llvm;
+use inreg_ir::{Context, Module, Verifier};
+
+use self::stages::{STAGES, Work};
+pub use self::target::Target;
+use crate::{Diagnostic, Language, Options, Pipeline};
+
+/// What [`compile`] makes, and of what.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CompileOptions {
+    /// The machine to compile for.
+    pub target: Target,
+    /// The function that a program starts in. With one, the result has C's `main`; without, it is a library.
+    pub entry: Option<String>,
+    /// The language of the input; by default, what its content suggests.
+    pub language: Option<Language>,
+    /// Verify the module after each stage.
+    pub verify_each: bool,
+    /// Is given the name of each stage of lowering MLIR, and the module after it.
+    pub observer: Option<fn(&str, &Module<'_>)>,
+}
+
+/// The result of [`compile`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The text of the module, with the parts of the runtime that it uses.
+    pub llvm_ir: Vec<u8>,
+    /// What is legal but may be slow, such as a tile that is spilled.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Reads and verifies `text`, optimizes it, and lowers it to LLVM IR.
+///
+/// ```
+/// let text = "func.func @twice(%x: index) -> index { %y = index.add %x, %x  return %y : index }";
+/// let compiled = inreg::compile(&inreg::context(), text.as_bytes(), &Default::default())?;
+/// assert!(String::from_utf8_lossy(&compiled.llvm_ir).contains("add i64 %0, %0"));
+/// # Ok::<(), inreg::Diagnostic>(())
+/// ```
+pub fn compile(cx: &Context, text: &[u8], options: &CompileOptions) -> Result<Compiled, Diagnostic> {
+    if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
+        return llvm_ir::compile(cx, text, options);
+    }
+    let mut module = crate::parse_as(cx, text, Language::Mlir)?;
+    let warnings = lower(&mut module, options)?;
+    let body = &mut module.body;
+    let mut symbols = runtime::Symbols::default();
+    for item in body.items() {
+        let Some(name) = body.attr(item, "sym_name").and_then(|name| cx.as_string(name)) else { continue };
+        if symbols.meet(name, body.kind(item) == llvm::FUNC && body.entry_of(item, 0).is_none()) {
+            body.remove(item);
+        }
+    }
+    let mut llvm_ir = inreg_ll::export(body)?;
+    symbols.append_runtime(&mut llvm_ir, options.target);
+    Ok(Compiled { llvm_ir, warnings })
+}
+
+/// Runs the target's stages, and returns their warnings.
+fn lower(module: &mut Module<'_>, options: &CompileOptions) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let (mut warnings, settings) = (Vec::new(), Options { verify_each: options.verify_each, ..Options::default() });
+    for stage in STAGES.iter().filter(|stage| stage.targets.contains(&options.target)) {
+        let name = stage.name.replace("TARGET", options.target.name());
+        match stage.work {
+            Work::Passes => {
+                let pipeline: Pipeline = name.parse().expect("the stages name passes of the table");
+                warnings.extend(pipeline.runner(&settings).run(&mut module.body)?.warnings);
+            }
+            Work::Step(step) => {
+                step(&mut module.body, options)?;
+                if options.verify_each {
+                    Verifier::default().verify(&module.body)?;
+                }
+            }
+        }
+        options.observer.inspect(|observe| observe(&name, module));
+    }
+    Ok(warnings)
+}

@@ -1,0 +1,52 @@
+//! The pipeline of `inreg compile`.
+
+use inreg_ir::Body;
+
+use super::Target::{self, Host, Sme, Sme2, Sve};
+use super::{CompileOptions, entry, symbols, target};
+use crate::Diagnostic;
+
+const ALL: &[Target] = &[Host, Sve, Sme, Sme2];
+const ARM: &[Target] = &[Sve, Sme, Sme2];
+
+/// In the text of passes, `TARGET` stands for the target's name.
+pub(super) const STAGES: &[Stage] = &[
+    step(ALL, "check the module's target", target::check_module),
+    step(ALL, "free the names of the libraries", symbols::free_library_names),
+    passes(ALL, "promote"),
+    step(ALL, "add main", entry::add_main),
+    passes(&[Host], "fix-vector-length"),
+    passes(ALL, "lower-affine"),
+    passes(ARM, "linalg-to-kernels{target=TARGET}"),
+    passes(ALL, "convert-vector-to-scf"),
+    passes(ALL, "convert-scf-to-cf"),
+    step(ALL, "settle linkage", symbols::settle_linkage),
+    passes(&[Host], "convert-to-llvm"),
+    passes(ARM, "convert-to-llvm{enable-arm-sve}"),
+    passes(ALL, "reconcile-unrealized-casts,canonicalize,loop-invariant-code-motion,cse"),
+    step(ALL, "check what is left", target::check_lowered),
+    step(ARM, "state the target", target::state),
+];
+
+pub(super) struct Stage {
+    pub targets: &'static [Target],
+    pub name: &'static str,
+    pub work: Work,
+}
+
+type Step = fn(&mut Body<'_>, &CompileOptions) -> Result<(), Diagnostic>;
+
+pub(super) enum Work {
+    /// The stage's name is the text of a pipeline.
+    Passes,
+    /// Work that only makes sense in a whole compilation.
+    Step(Step),
+}
+
+const fn passes(targets: &'static [Target], name: &'static str) -> Stage {
+    Stage { targets, name, work: Work::Passes }
+}
+
+const fn step(targets: &'static [Target], name: &'static str, step: Step) -> Stage {
+    Stage { targets, name, work: Work::Step(step) }
+}

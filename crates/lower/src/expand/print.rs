@@ -1,0 +1,81 @@
+//! `vector.print` of vectors and of wide integers, as prints of what the runtime knows.
+
+use inreg_base::recurse;
+use inreg_dialects::{arith, vector};
+use inreg_ir::{NamedAttr, Op, Signedness, Type, TypeKind, Value};
+use inreg_rewrite::{Compare, Emitter, Rewrite};
+
+use super::rows::{lane, last_dim, length, part, shape};
+
+/// The cases of the enum `Punctuation`, but for the default.
+#[derive(Clone, Copy)]
+enum Punctuation {
+    None = 0,
+    Comma = 2,
+    Open = 3,
+    Close = 4,
+}
+
+fn print(e: &mut Emitter<'_, '_>, value: Option<Value>, punctuation: Punctuation) {
+    let case = e.cx().int_attr(Type::I32, punctuation as i64);
+    let punctuation = e.cx().dialect_attr(vector::attrs::PUNCTUATION, &[("value", case)]);
+    e.op(vector::PRINT, value.as_slice(), &[], &[("punctuation", punctuation)]);
+}
+
+pub(super) fn expand(e: &mut Emitter<'_, '_>, op: Op) -> Rewrite {
+    match e.body.operands(op).first().map(|&source| (source, e.cx().ty(e.ty(source)))) {
+        Some((source, TypeKind::Vector { .. })) => print_vector(e, source),
+        Some((source, TypeKind::Integer { width: width @ 65.., signedness })) => {
+            print_digits(e, source, width, signedness)
+        }
+        _ => return Rewrite::Keep,
+    }
+    let (ending, attrs) = (e.op(vector::PRINT, &[], &[], &[]), e.body.attrs(op).to_vec());
+    attrs.into_iter().for_each(|NamedAttr { name, value }| e.body.set_attr(ending, name, Some(value)));
+    Rewrite::ERASE
+}
+
+fn print_vector(e: &mut Emitter<'_, '_>, source: Value) {
+    let vector = shape(e, source);
+    print(e, None, Punctuation::Open);
+    if vector.rank() > 1 {
+        for at in 0..vector.shape[0] {
+            (at > 0).then(|| print(e, None, Punctuation::Comma));
+            let inner = part(e, source, &[at]);
+            recurse(|| print_vector(e, inner));
+        }
+    } else {
+        let (first, count) = (lane(e, source, 0), length(e, last_dim(vector)));
+        print(e, Some(first), Punctuation::None);
+        e.for_each((1, count, 1), |e, at| {
+            print(e, None, Punctuation::Comma);
+            let next = lane(e, source, at);
+            print(e, Some(next), Punctuation::None);
+        });
+    }
+    print(e, None, Punctuation::Close);
+}
+
+fn print_digits(e: &mut Emitter<'_, '_>, source: Value, width: u32, signedness: Signedness) {
+    let (ty, most) = (e.cx().int_type(width), i64::from(width / 3 + 1));
+    let mut magnitude = e.unrealized_cast(source, ty);
+    if signedness != Signedness::Unsigned {
+        let (is_negative, negated) = (e.compare(Compare::Slt, magnitude, 0), e.sub(0, magnitude));
+        e.if_then(is_negative, |e| _ = e.op(vector::PRINT, &[], &[], &[("stringLiteral", e.cx().name("-").attr())]));
+        magnitude = e.select(is_negative, negated, magnitude);
+    }
+    let (start, buffer) = (e.function_start(), e.memref_type(&[most], Type::I8));
+    let (digits, zero) = (e.at(start).alloca(buffer, &[]), e.index(0));
+    let highest = e.for_loop((0, most, 1), &[magnitude, zero], |e, place, carried| {
+        let (digit, is_used) = (e.binary(arith::REMUI, carried[0], 10), e.compare(Compare::Ne, carried[0], 0));
+        let digit = e.resize(digit, Type::I8);
+        e.store(digit, digits, &[place]);
+        [e.binary(arith::DIVUI, carried[0], 10), e.select(is_used, place, carried[1])]
+    })[1];
+    let count = e.add(highest, 1);
+    e.for_each((0, count, 1), |e, at| {
+        let place = e.sub(highest, at);
+        let digit = e.load(digits, &[place]);
+        print(e, Some(digit), Punctuation::None);
+    });
+}
