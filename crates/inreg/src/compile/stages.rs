@@ -12,12 +12,13 @@ const ARM: &[Target] = &[Sve, Sme, Sme2];
 /// In the text of passes, `TARGET` stands for the target's name.
 pub(super) const STAGES: &[Stage] = &[
     step(ALL, "check the module's target", target::check_module),
+    passes(ALL, "erase-transform-schedule,one-shot-bufferize"),
     step(ALL, "free the names of the libraries", symbols::free_library_names),
     passes(ALL, "promote"),
     step(ALL, "add main", entry::add_main),
     passes(&[Host], "fix-vector-length"),
-    passes(ALL, "lower-affine"),
     passes(ARM, "linalg-to-kernels{target=TARGET}"),
+    passes(ALL, "convert-linalg-to-loops,lower-affine"),
     passes(ALL, "convert-vector-to-scf"),
     passes(ALL, "convert-scf-to-cf"),
     step(ALL, "settle linkage", symbols::settle_linkage),
