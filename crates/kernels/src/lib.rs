@@ -13,10 +13,12 @@
 mod choice;
 mod contraction;
 mod hazards;
+mod header;
 mod lanes;
 mod lanewise;
 mod loops;
 mod memory;
+mod multi_vector;
 mod nest;
 mod refusal;
 mod split;
@@ -25,6 +27,8 @@ mod transpose;
 mod za;
 
 pub use self::choice::{Choice, Path, generate};
+pub use self::header::header;
+pub use self::multi_vector::form_multi_vector_loads;
 
 /// The instructions that a kernel may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,8 +10,10 @@
 mod campaign;
 mod choices;
 mod generators;
+mod kernels;
 mod shrink;
 
 pub use campaign::{Campaign, Failure, Tally};
 pub use choices::Choices;
 pub use generators::{GENERATORS, Generator};
+pub use kernels::kernel_program;

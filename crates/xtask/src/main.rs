@@ -3,6 +3,7 @@
 mod affine;
 mod csmith;
 mod interpreter;
+mod kernels;
 mod measure;
 mod race;
 mod tools;
@@ -21,6 +22,8 @@ enum Task {
     Affine(affine::Affine),
     /// Race `inreg run` against `lli -force-interpreter` on a program that is all loops
     Interpreter(interpreter::Interpreter),
+    /// Count the instructions of SME and SVE kernels under QEMU, beside a tuned kernel and `mlir-opt`'s
+    Kernels(kernels::Kernels),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -29,5 +32,6 @@ fn main() -> anyhow::Result<()> {
         Task::Csmith(csmith) => csmith.run(),
         Task::Affine(affine) => affine.run(),
         Task::Interpreter(interpreter) => interpreter.run(),
+        Task::Kernels(kernels) => kernels.run(),
     }
 }

@@ -11,8 +11,8 @@ const TARGET: PassOption = PassOption {
     words: Words::Named(&[("sve", 0), ("sme", 1), ("sme2", 2)]),
 };
 
-pub(super) static PASSES: &[PassInfo] =
-    &[PassInfo::module("linalg-to-kernels", "Replace linalg ops on memrefs by tuned SME or SVE code", |body, log| {
+pub(super) static PASSES: &[PassInfo] = &[
+    PassInfo::module("linalg-to-kernels", "Replace linalg ops on memrefs by tuned SME or SVE code", |body, log| {
         let target = match log.settings.value(TARGET) {
             0 => Target::Sve,
             1 => Target::Sme,
@@ -21,4 +21,8 @@ pub(super) static PASSES: &[PassInfo] =
         inreg_kernels::generate(body, target);
         Ok(())
     })
-    .with_options(&[TARGET])];
+    .with_options(&[TARGET]),
+    PassInfo::module("form-multi-vector-loads", "Load two or four vector registers at once, with SME2", |body, _| {
+        inreg_kernels::form_multi_vector_loads(body)
+    }),
+];

@@ -8,6 +8,7 @@ use inreg_ir::Value;
 use inreg_rewrite::{Emitter, Values};
 
 use super::{Contraction, Engine, Packing, ROWS};
+use crate::Target;
 use crate::lanes::scaled;
 use crate::loops::{divide, divide_up, product, rest};
 use crate::memory::{Operands, Run};
@@ -56,7 +57,13 @@ impl Bands {
         let held = held.filter(|_| loops.stacked.is_none());
         let capacity = if let Some(least) = held { scaled(e, least) } else { e.index(1) };
         let cut = loops.stacked.as_ref().unwrap_or(&loops.lanes);
-        let is_even = held.is_none() || side == ROWS && loops.packing != Packing::Copied;
+        // A load that fills several vectors leaves no gap and no overlap between them.
+        let is_loaded_whole = match loops.packing {
+            Packing::None => plan.target == Target::Sme2,
+            Packing::Transposed => false,
+            Packing::Copied => true,
+        };
+        let is_even = held.is_none() || side == ROWS && !is_loaded_whole;
         let splitter = Splitter { capacity, choices, is_even }.within(cut.extent.as_constant(), held.unwrap_or(1));
         let (cut, lanes, outer) = (operands.run(e, cut), operands.run(e, &loops.lanes), operands.runs(e, &loops.outer));
         let stacked = loops.stacked.is_some().then(|| {

@@ -2,11 +2,12 @@
 //! to an accumulator of its own.
 
 use inreg_dialects::{arith, vector};
-use inreg_ir::Value;
+use inreg_ir::{Type, Value};
 use inreg_rewrite::{Emitter, Values};
 
 use super::schedule::{Depth, Kernel, Source};
 use super::{COLUMNS, Engine, ROWS};
+use crate::Target;
 use crate::lanes::{Lanes, broadcast, scalable, scaled};
 use crate::loops::unrolled;
 use crate::memory::{Buffer, add_scaled, step_opaquely};
@@ -22,7 +23,7 @@ const UNROLLED_STEPS: i64 = 9;
 pub(super) enum Stream {
     /// Each step has room for `room` vectors, of which it uses the first `vectors`.
     Panel { buffer: Buffer, start: Value, vectors: i64, room: i64 },
-    /// A view for each vector.
+    /// A view for each load, of one vector or of several.
     Vectors(Vec<(Value, Lanes)>),
     /// A view for each scalar.
     Scalars(Values),
@@ -56,6 +57,12 @@ impl Kernel<'_> {
         };
         if self.plan.engine == Engine::Registers && side == ROWS {
             return Stream::Scalars(shares.iter().map(|share| view(e, share)).collect());
+        }
+        let count = shares.len() as i64;
+        if count > 1 && !bands.splitter.is_even && self.registers_per_load(count, count) == count {
+            let elements = e.mul(source.band.count, ways);
+            let lanes = Lanes::first(e, count * self.plan.least * ways, elements);
+            return Stream::Vectors(vec![(view(e, &shares[0]), lanes)]);
         }
         let vectors = shares.iter().map(|share| {
             let elements = Share { count: e.mul(share.count, ways), ..*share };
@@ -122,10 +129,19 @@ impl Kernel<'_> {
         };
         let end = unrolled(e, level.count, factor, &[&at, sums].concat(), &|e, _, turns, carried| {
             let (first, mut sums) = ([carried[ROWS], carried[COLUMNS]], Values::from_slice(&carried[2..]));
-            let mut at = first;
+            let (mut at, mut loaded) = (first, [Values::new(), Values::new()]);
             for turn in 0..turns {
                 sums = if inner.is_empty() {
-                    let factors = [ROWS, COLUMNS].map(|side| self.load(e, &streams[side], first[side], at[side], turn));
+                    let factors = [ROWS, COLUMNS].map(|side| {
+                        if loaded[side].is_empty() {
+                            loaded[side] = self.load(e, &streams[side], [first[side], at[side]], turn, turns);
+                        }
+                        let count = match streams[side] {
+                            Stream::Panel { vectors, .. } => vectors as usize,
+                            _ => loaded[side].len(),
+                        };
+                        loaded[side].drain(..count).collect()
+                    });
                     self.multiply(e, &factors, &sums)
                 } else {
                     self.descend(e, streams, inner, at, &sums)
@@ -147,19 +163,35 @@ impl Kernel<'_> {
         end[2..].into()
     }
 
-    /// One side's vectors for a step, which is at `index`, and `turn` steps after the one at `first`.
-    fn load(&self, e: &mut Emitter<'_, '_>, stream: &Stream, first: Value, index: Value, turn: i64) -> Values {
+    /// One side's vectors for the step at `index`, which is `turn` steps after the one at `first`. Where one load can, it
+    /// adds those of the steps that follow, up to `turns`.
+    fn load(
+        &self,
+        e: &mut Emitter<'_, '_>,
+        stream: &Stream,
+        [first, index]: [Value; 2],
+        turn: i64,
+        turns: i64,
+    ) -> Values {
         let least = self.plan.least * self.plan.engine.ways();
         match *stream {
             Stream::Panel { buffer, vectors, room, .. } => {
-                let view = buffer.view(e, first);
+                let in_a_row = if vectors == room { (turns - turn) * room } else { vectors };
+                let (view, registers) = (buffer.view(e, first), self.registers_per_load(vectors, in_a_row));
                 let load = |vector| {
                     let index = scaled(e, (turn * room + vector) * least);
-                    Lanes::all(least).load(e, view, index)
+                    let loaded = Lanes::all(registers * least).load(e, view, index);
+                    cut(e, loaded, least)
                 };
-                (0..vectors).map(load).collect()
+                (0..vectors).step_by(registers as usize).flat_map(load).collect()
             }
-            Stream::Vectors(ref views) => views.iter().map(|&(view, lanes)| lanes.load(e, view, index)).collect(),
+            Stream::Vectors(ref views) => {
+                let load = |&(view, lanes): &(Value, Lanes)| {
+                    let loaded = lanes.load(e, view, index);
+                    cut(e, loaded, least)
+                };
+                views.iter().flat_map(load).collect()
+            }
             Stream::Scalars(ref views) => {
                 let load = |&view| {
                     let scalar = e.load(view, &[index]);
@@ -168,6 +200,12 @@ impl Kernel<'_> {
                 views.iter().map(load).collect()
             }
         }
+    }
+
+    /// How many registers to load at once, if a step has `vectors` and so many lie `in_a_row`.
+    fn registers_per_load(&self, vectors: i64, in_a_row: i64) -> i64 {
+        let fits = |&registers: &i64| registers <= in_a_row && registers % vectors == 0;
+        [4, 2].into_iter().find(fits).filter(|_| self.plan.target == Target::Sme2).unwrap_or(1)
     }
 
     fn multiply(&self, e: &mut Emitter<'_, '_>, factors: &[Values; 2], sums: &[Value]) -> Values {
@@ -192,4 +230,15 @@ impl Kernel<'_> {
         };
         pairs.zip(sums).map(add).collect()
     }
+}
+
+/// The parts of a vector that have `least` lanes each for every 128 bits.
+fn cut(e: &mut Emitter<'_, '_>, whole: Value, least: i64) -> Values {
+    let (cx, ty) = (e.cx(), e.ty(whole));
+    let (lanes, part) = (cx.ty(ty).shape().expect("it is a vector")[0], scalable(cx, least, cx.element_or_self(ty)));
+    if lanes == least {
+        return Values::from_slice(&[whole]);
+    }
+    let extract = |lane| e.value(vector::SCALABLE_EXTRACT, &[whole], part, &[("pos", cx.int_attr(Type::I64, lane))]);
+    (0..lanes).step_by(least as usize).map(extract).collect()
 }

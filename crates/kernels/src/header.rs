@@ -1,0 +1,177 @@
+//! C prototypes for the public functions of a module, in MLIR's default calling convention.
+//!
+//! A memref argument is spelled out: two pointers, the offset, the sizes and the strides. A function with
+//! `llvm.emit_c_interface` has a second entry, which takes pointers to structs of those. What C cannot call gets a comment
+//! that says why.
+
+use std::collections::BTreeMap;
+
+use inreg_dialects::func;
+use inreg_dialects::llvm::LlvmType;
+use inreg_dialects::memref::MemRef;
+use inreg_ir::{Body, Context, Op, Signedness, Type, TypeKind};
+
+const KEYWORDS: &str = "alignas alignof and asm auto bool break case catch char class compl concept const constexpr \
+    continue decltype default delete do double else enum explicit export extern false float for friend goto if inline \
+    int long mutable namespace new noexcept not nullptr operator or private protected public register requires restrict \
+    return short signed sizeof static struct switch template this throw true try typedef typeid typename typeof union \
+    unsigned using virtual void volatile while xor";
+
+/// The text of a header for a module whose tensors have become memrefs. It is C and C++, and may be included twice.
+pub fn header(body: &Body<'_>) -> String {
+    let mut header = Header { cx: body.cx(), helpers: BTreeMap::new() };
+    let is_public = |op| body.attr(op, "sym_visibility").is_none_or(|it| body.cx().as_string(it) == Some(b"public"));
+    let is_exported = |&op: &Op| body.kind(op) == func::FUNC && body.entry_of(op, 0).is_some() && is_public(op);
+    let prototypes: String = body.walk_all().filter(is_exported).map(|op| header.function(body, op)).collect();
+    let guarded = |(name, text): (&String, &String)| format!("\n#ifndef {name}\n{text}#endif\n");
+    let helpers: String = header.helpers.iter().map(guarded).collect();
+    format!(
+        "// Written by inreg. Offsets, sizes and strides count elements, and must agree with each memref's type.\n\
+         #include <stdbool.h>\n#include <stdint.h>\n{helpers}\n\
+         #ifdef __cplusplus\nextern \"C\" {{\n#endif\n{prototypes}\n#ifdef __cplusplus\n}}\n#endif\n"
+    )
+}
+
+struct Header<'cx> {
+    cx: &'cx Context,
+    /// The macros and structs that go with the prototypes, by the macro that each defines.
+    helpers: BTreeMap<String, String>,
+}
+
+/// Some C, or why there is none.
+type Spelled<T = String> = Result<T, String>;
+
+impl Header<'_> {
+    fn function(&mut self, body: &Body<'_>, op: Op) -> String {
+        let name = body.attr(op, "sym_name").and_then(|name| self.cx.as_string(name)).unwrap_or_default();
+        let (name, (inputs, results)) = (String::from_utf8_lossy(name), func::signature(body, op));
+        let ty = body.type_attr(op, "function_type").map_or_else(String::new, |ty| self.cx.show_type(ty));
+        let mut entries = vec![self.plain(&name, inputs, results)];
+        if body.attr(op, "llvm.emit_c_interface").is_some() {
+            entries.push(self.by_descriptors(&format!("_mlir_ciface_{name}"), inputs, results));
+        }
+        let show = |entry: Spelled| entry.unwrap_or_else(|why| comment(&format!("Not declared, as {why}")));
+        format!("\n{}{}", comment(&format!("@{name} : {ty}")), String::from_iter(entries.into_iter().map(show)))
+    }
+
+    fn plain(&mut self, name: &str, inputs: &[Type], results: &[Type]) -> Spelled {
+        let result = match *results {
+            _ if name == "main" => return Err("that name is the program's".to_owned()),
+            [] => "void".to_owned(),
+            [ty] if !self.is_memref(ty) => self.result(ty)?,
+            _ => return Err("C cannot receive its results directly; 'llvm.emit_c_interface' gives a way".to_owned()),
+        };
+        let parameters = inputs.iter().enumerate().map(|(index, &ty)| {
+            let Some(memref) = MemRef::of(self.cx, ty) else {
+                return match self.cx.ty(ty) {
+                    TypeKind::UnrankedMemRef { .. } => Ok(format!("int64_t arg{index}_rank, void *arg{index}")),
+                    _ => Ok(format!("{} arg{index}", self.scalar(ty)?)),
+                };
+            };
+            let (element, rank) = (self.element(memref), memref.shape.len());
+            self.define_dense(rank);
+            let numbers = ["size", "stride"].into_iter().flat_map(|what| (0..rank).map(move |dim| (what, dim)));
+            let numbers = String::from_iter(numbers.map(|(what, dim)| format!(", int64_t arg{index}_{what}{dim}")));
+            Ok(format!("{element} *arg{index}_allocated, {element} *arg{index}, int64_t arg{index}_offset{numbers}"))
+        });
+        prototype(&result, name, parameters.collect::<Spelled<_>>()?)
+    }
+
+    fn by_descriptors(&mut self, name: &str, inputs: &[Type], results: &[Type]) -> Spelled {
+        let (mut parameters, mut before) = (Vec::new(), String::new());
+        let result = match *results {
+            [] => "void".to_owned(),
+            [ty] if !self.is_memref(ty) => self.result(ty)?,
+            [ty] => {
+                parameters.push(format!("{} *result", self.member(ty)?));
+                "void".to_owned()
+            }
+            _ => {
+                let fields = results.iter().enumerate().map(|(at, &ty)| Ok(format!("{} r{at}; ", self.member(ty)?)));
+                let (fields, tag) = (fields.collect::<Spelled>()?, format!("{}_results", &name[1..]));
+                before = format!("#ifndef INREG_{tag}\n#define INREG_{tag}\nstruct {tag} {{ {fields}}};\n#endif\n");
+                parameters.push(format!("struct {tag} *results"));
+                "void".to_owned()
+            }
+        };
+        for (index, &ty) in inputs.iter().enumerate() {
+            parameters.push(format!("{} {}arg{index}", self.member(ty)?, if self.is_memref(ty) { "*" } else { "" }));
+        }
+        Ok(before + &prototype(&result, name, parameters)?)
+    }
+
+    fn is_memref(&self, ty: Type) -> bool {
+        matches!(self.cx.ty(ty), TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. })
+    }
+
+    fn scalar(&self, ty: Type) -> Spelled {
+        Ok(match (ty, self.cx.ty(ty)) {
+            (Type::I1, _) => "bool".to_owned(),
+            (Type::INDEX, _) => "int64_t".to_owned(),
+            (Type::F16, _) => "_Float16".to_owned(),
+            (Type::BF16, _) => "__bf16".to_owned(),
+            (Type::F32, _) => "float".to_owned(),
+            (Type::F64, _) => "double".to_owned(),
+            (_, TypeKind::Integer { width: width @ (8 | 16 | 32 | 64), signedness }) => {
+                format!("{}int{width}_t", if signedness == Signedness::Unsigned { "u" } else { "" })
+            }
+            _ if LlvmType::of(self.cx, ty).address_space() == Some(0) => "void *".to_owned(),
+            _ => return Err(format!("C has no type that is passed as '{}' is", self.cx.show_type(ty))),
+        })
+    }
+
+    fn result(&self, ty: Type) -> Spelled {
+        // C takes the other bits of a `bool` to be clear, which LLVM does not promise.
+        if ty == Type::I1 { Ok("uint8_t /* in its lowest bit */".to_owned()) } else { self.scalar(ty) }
+    }
+
+    fn element(&self, memref: MemRef<'_>) -> String {
+        self.scalar(memref.element).unwrap_or_else(|_| "void".to_owned())
+    }
+
+    /// The type of a value in memory. A memref's is its descriptor.
+    fn member(&mut self, ty: Type) -> Spelled {
+        let (name, fields) = match MemRef::of(self.cx, ty) {
+            Some(memref) => {
+                let (element, rank) = (self.element(memref), memref.shape.len());
+                let arrays = if rank == 0 { String::new() } else { format!(", sizes[{rank}], strides[{rank}]") };
+                let word =
+                    element.trim_matches(['_', ' ', '*']).to_owned() + if element.ends_with('*') { "p" } else { "" };
+                let fields = format!("{element} *allocated; {element} *aligned; int64_t offset{arrays};");
+                (format!("inreg_memref_{rank}d_{word}"), fields)
+            }
+            None if self.is_memref(ty) => ("inreg_memref".to_owned(), "int64_t rank; void *descriptor;".to_owned()),
+            None => return self.scalar(ty),
+        };
+        let guard = format!("{}_DEFINED", name.to_uppercase());
+        self.helpers.insert(guard.clone(), format!("#define {guard}\ntypedef struct {{ {fields} }} {name};\n"));
+        Ok(name)
+    }
+
+    /// A macro for the arguments that a row-major array makes.
+    fn define_dense(&mut self, rank: usize) {
+        let sizes = |from| Vec::from_iter((from..rank).map(|dim| format!("(size{dim})")));
+        let stride = |dim| [vec!["(int64_t)1".to_owned()], sizes(dim + 1)].concat().join(" * ");
+        let parameters = String::from_iter((0..rank).map(|dim| format!(", size{dim}")));
+        let numbers = String::from_iter(sizes(0).into_iter().chain((0..rank).map(stride)).map(|it| format!(", {it}")));
+        let name = format!("INREG_DENSE_{rank}D");
+        let text = format!("#define {name}(data{parameters}) (data), (data), 0{numbers}\n");
+        self.helpers.insert(name, text);
+    }
+}
+
+fn prototype(result: &str, name: &str, parameters: Vec<String>) -> Spelled {
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if !is_word || name.bytes().next().is_none_or(|it| it.is_ascii_digit()) || KEYWORDS.split(' ').any(|it| it == name)
+    {
+        return Err("its name is no identifier in C or C++".to_owned());
+    }
+    let parameters =
+        if parameters.is_empty() { "void".to_owned() } else { format!("\n    {}", parameters.join(",\n    ")) };
+    Ok(format!("{result} {name}({parameters});\n"))
+}
+
+/// A line comment. It ends in a full stop, so no backslash of the text can join the next line to it.
+fn comment(text: &str) -> String {
+    format!("// {}.\n", text.replace(|letter: char| letter.is_control(), " "))
+}
