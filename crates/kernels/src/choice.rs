@@ -1,14 +1,15 @@
 //! Choosing a path for each linalg op, and saying why.
 
+use inreg_dialects::arith;
 use inreg_dialects::linalg::{self, Structured};
 use inreg_ir::{Body, Location, Op, Traits, Value};
-use inreg_rewrite::{Compare, Emitter, Values};
+use inreg_rewrite::{Compare, Emitter, Values, drop_unused};
 
 use crate::Target;
 use crate::contraction::Contraction;
-use crate::hazards::{may_overlap, preceding_fill};
+use crate::hazards::{possible_overlaps, preceding_fill};
 use crate::lanewise::Lanewise;
-use crate::loops::all_are;
+use crate::loops::{all, all_are, guarded};
 use crate::memory::Operands;
 use crate::nest::{InnerStrides, Nest};
 use crate::refusal::Refusal;
@@ -72,6 +73,8 @@ enum Kernel {
 struct Plan {
     nest: Nest,
     kernel: Kernel,
+    /// Pairs of operands that must be apart. If they are not, the op itself runs.
+    overlaps: Vec<[usize; 2]>,
     /// The kernel for when a stride that `nest` takes to be 1 is not. Without one, the op itself runs then.
     otherwise: Option<Contraction>,
     /// A fill that the kernels take over, and its scalar.
@@ -84,11 +87,11 @@ pub fn generate(body: &mut Body<'_>, target: Target) -> Vec<Choice> {
     let is_linalg = |op: Op| body.op_name(op).starts_with("linalg.");
     let is_whole = |&op: &Op| is_linalg(op) && !matches!(body.kind(op), linalg::YIELD | linalg::INDEX);
     let ops: Vec<Op> = body.walk_all().filter(is_whole).collect();
-    let mut choices = Vec::new();
+    let (mut choices, mut tuned) = (Vec::new(), Vec::new());
     // From the last, so that a fill is still there when the op after it looks for one.
     for &op in ops.iter().rev() {
-        let function = body.ancestors(op).find(|&outer| body.has(outer, Traits::FUNCTION));
-        let name = function.and_then(|function| body.cx().as_string(body.attr(function, "sym_name")?));
+        let owner = body.ancestors(op).find(|&outer| body.has(outer, Traits::FUNCTION));
+        let name = owner.and_then(|function| body.cx().as_string(body.attr(function, "sym_name")?));
         let function = String::from_utf8_lossy(name.unwrap_or_default()).into_owned();
         if body.block_of(op).is_none() {
             continue;
@@ -108,8 +111,13 @@ pub fn generate(body: &mut Body<'_>, target: Target) -> Vec<Choice> {
                     body.remove(fill);
                 }
                 body.remove(op);
+                tuned.extend(owner.filter(|owner| tuned.last() != Some(owner)));
             }
         }
+    }
+    // The kernels compute much that only some of their variants need.
+    for function in tuned {
+        drop_unused(body, function);
     }
     choices.reverse();
     choices
@@ -122,11 +130,11 @@ impl Plan {
             return Err(Refusal::TooManyLoops);
         }
         let nest = Nest::of(body, &op, InnerStrides::AssumeOne)?;
-        if may_overlap(body, &op) {
-            return Err(Refusal::Overlap);
-        }
-        let kernel = match (Contraction::plan(body, &nest, target), Lanewise::plan(body, &nest)) {
-            (Some(plan), lanewise) if plan.suits_outer_products() || lanewise.is_err() => {
+        let overlaps = possible_overlaps(body, &op)?;
+        let kernel = match (Contraction::plan(body, &nest, target), Lanewise::plan(body, &nest, target)) {
+            (Some(plan), lanewise)
+                if plan.suits_outer_products() || lanewise.as_ref().map_or(true, Lanewise::gathers) =>
+            {
                 Kernel::Contraction(plan.into())
             }
             (_, lanewise) => match Transposition::plan(body, &nest, target) {
@@ -134,7 +142,7 @@ impl Plan {
                 None => Kernel::Lanewise(lanewise?.into()),
             },
         };
-        let mut plan = Self { nest, kernel, otherwise: None, fill: None };
+        let mut plan = Self { nest, kernel, overlaps, otherwise: None, fill: None };
         if let Kernel::Contraction(_) = plan.kernel {
             plan.fill = preceding_fill(body, &op);
             if !plan.nest.assumed.is_empty() {
@@ -159,36 +167,37 @@ impl Plan {
                 if self.otherwise.is_some() { "a kernel that moves single elements runs" } else { "loops run" };
             why += &format!("; {slower} if an innermost stride turns out not to be 1");
         }
+        if !self.overlaps.is_empty() {
+            why += "; loops run if the addresses of an output and of another view of its buffer turn out to mingle";
+        }
         (path, why)
     }
 
     fn emit(&self, e: &mut Emitter<'_, '_>, op: Op, target: Target) {
-        let kernel = |e: &mut Emitter<'_, '_>| {
-            match &self.kernel {
-                Kernel::Contraction(plan) => plan.emit(e, self.fill),
-                Kernel::Transposition(plan) => plan.emit(e, &self.nest, target),
-                Kernel::Lanewise(plan) => plan.emit(e, &self.nest, target),
+        let unchanged = |e: &mut Emitter<'_, '_>| {
+            for op in self.fill.iter().map(|fill| fill.0).chain([op]) {
+                e.copy(op, &mut Default::default());
             }
-            []
         };
-        if self.nest.assumed.is_empty() {
-            kernel(e);
-            return;
-        }
+        let kernel = |e: &mut Emitter<'_, '_>| match &self.kernel {
+            Kernel::Contraction(plan) => plan.emit(e, self.fill),
+            Kernel::Transposition(plan) => plan.emit(e, &self.nest, target),
+            Kernel::Lanewise(plan) => plan.emit(e, &self.nest, target),
+        };
+        let strided = |e: &mut Emitter<'_, '_>| match &self.otherwise {
+            Some(plan) => plan.emit(e, self.fill),
+            None => unchanged(e),
+        };
         let operands = Operands::of(e, &self.nest);
+        let apart: Values = self.overlaps.iter().map(|&pair| are_apart(e, &operands, pair)).collect();
         let strides: Values = self.nest.assumed.iter().map(|stride| operands.value(e, stride)).collect();
-        let are_ones = all_are(e, &strides, Compare::Eq, 1).expect("a stride is assumed");
-        e.if_else(are_ones, &[], kernel, |e| {
-            match &self.otherwise {
-                Some(plan) => plan.emit(e, self.fill),
-                None => self
-                    .fill
-                    .iter()
-                    .map(|fill| fill.0)
-                    .chain([op])
-                    .for_each(|op| _ = e.copy(op, &mut Default::default())),
-            }
-            []
-        });
+        let (all_apart, all_ones) = (all(e, &apart), all_are(e, &strides, Compare::Eq, 1));
+        guarded(e, all_apart, |e| guarded(e, all_ones, kernel, strided), unchanged);
     }
+}
+
+fn are_apart(e: &mut Emitter<'_, '_>, operands: &Operands, pair: [usize; 2]) -> Value {
+    let [a, b] = pair.map(|operand| operands.extent(e, operand));
+    let (is_before, is_after) = (e.compare(Compare::Ule, a[1], b[0]), e.compare(Compare::Ule, b[1], a[0]));
+    e.binary(arith::ORI, is_before, is_after)
 }

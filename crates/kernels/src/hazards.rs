@@ -5,23 +5,31 @@ use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::mixed::Mixed;
 use inreg_ir::{AffineKind, Body, Op, Traits, Value};
 
+use crate::refusal::Refusal;
+
 /// How far back a fill is looked for, which keeps the pass linear.
 const LOOKBACK: usize = 64;
 
-/// Whether an output may share memory with another operand, other than element for element.
+/// The pairs of an output and another operand that may share memory, other than element for element. The kernel must
+/// see that they are apart before it runs.
 ///
 /// As in MLIR, the parallel loops of an op promise that its turns do not depend on each other, so buffers of unknown
-/// origin are taken to be apart. Views of one buffer must be seen to be.
-pub(crate) fn may_overlap(body: &Body<'_>, op: &Structured<'_>) -> bool {
-    let operands: Vec<Value> = op.operands().collect();
+/// origin are taken to be apart. Views of one buffer are not.
+pub(crate) fn possible_overlaps(body: &Body<'_>, op: &Structured<'_>) -> Result<Vec<[usize; 2]>, Refusal> {
+    let (operands, mut pairs) = (Vec::from_iter(op.operands()), Vec::new());
     let reduces = op.iterators.contains(&linalg::IteratorKind::Reduction);
-    (op.inputs.len()..operands.len()).any(|output| {
-        (0..output).any(|other| {
+    for output in op.inputs.len()..operands.len() {
+        for other in (0..output).filter(|&other| MemRef::of(body.cx(), body.ty(operands[other])).is_some()) {
             let (a, b) = (operands[output], operands[other]);
-            let is_in_place = a == b && op.maps[output] == op.maps[other] && other < op.inputs.len() && !reduces;
-            root(body, a) == root(body, b) && !is_in_place && !are_disjoint_subviews(body, a, b)
-        })
-    })
+            if a == b && (op.maps[output] != op.maps[other] || other >= op.inputs.len() || reduces) {
+                return Err(Refusal::Overlap);
+            }
+            if a != b && root(body, a) == root(body, b) && !are_disjoint_subviews(body, a, b) {
+                pairs.push([output, other]);
+            }
+        }
+    }
+    Ok(pairs)
 }
 
 /// The memref that `value` is a view of.
@@ -68,5 +76,9 @@ pub(crate) fn preceding_fill(body: &Body<'_>, op: &Structured<'_>) -> Option<(Op
         && body.ty(fill.inputs[0]) == body.ty(body.args(fill.block)[0]);
     let mut subscripts = op.maps[op.inputs.len()].results.iter();
     let writes_all = subscripts.all(|&subscript| matches!(body.cx().affine(subscript), AffineKind::Dim(_)));
-    (fill.outputs == op.outputs && yields_input && writes_all).then(|| (fill.op, fill.inputs[0]))
+    let whole = |op: &Structured<'_>| {
+        let cast = body.defining_op(op.outputs[0]).filter(|&cast| body.kind(cast) == memref::CAST);
+        cast.map_or(op.outputs[0], |cast| body.operands(cast)[0])
+    };
+    (whole(&fill) == whole(op) && yields_input && writes_all).then(|| (fill.op, fill.inputs[0]))
 }

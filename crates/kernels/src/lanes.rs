@@ -2,7 +2,7 @@
 
 use inreg_dialects::vector::{self, Vector};
 use inreg_dialects::{arith, memref};
-use inreg_ir::{Context, DYNAMIC, Type, Value};
+use inreg_ir::{Attr, Context, DYNAMIC, Type, Value};
 use inreg_rewrite::Emitter;
 
 use crate::Target;
@@ -13,6 +13,17 @@ pub(crate) fn lanes_of(cx: &Context, element: Type) -> Option<i64> {
     use Type as T;
     let is_held = [T::I8, T::I16, T::I32, T::I64, T::INDEX, T::F16, T::BF16, T::F32, T::F64].contains(&element);
     cx.ty(element).bit_width().filter(|_| is_held).map(|bits| i64::from(128 / bits))
+}
+
+/// The size of such a type.
+pub(crate) fn bytes_of(cx: &Context, element: Type) -> i64 {
+    16 / lanes_of(cx, element).expect("vectors hold the type")
+}
+
+/// Whether vectors with `least` lanes for each 128 bits can be gathered and scattered. SVE does so with lanes of 32 or 64
+/// bits, and not in streaming mode.
+pub(crate) fn can_gather(target: Target, least: i64) -> bool {
+    target == Target::Sve && least <= 4
 }
 
 /// `vector<[lanes]xelement>`
@@ -90,7 +101,7 @@ impl Lanes {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Spacing {
     pub(crate) stride: Value,
-    /// Streaming mode has no gathers or scatters, so there the lanes move one by one.
+    /// Where it cannot gather and scatter, the lanes move one by one.
     pub(crate) target: Target,
 }
 
@@ -117,7 +128,7 @@ impl Spacing {
                 let halves = e.op(vector::DEINTERLEAVE, &[pairs], &[ty, ty], &[]);
                 e.body.results(halves)[0]
             }
-            _ if self.can_gather(lanes) => {
+            _ if can_gather(self.target, lanes.least) => {
                 let operands = [view, index, self.offsets(e, lanes), lanes.mask(e), e.zero(ty)];
                 e.value(vector::GATHER, &operands, ty, &[])
             }
@@ -135,7 +146,7 @@ impl Spacing {
     pub(crate) fn store(self, e: &mut Emitter<'_, '_>, lanes: Lanes, value: Value, view: Value, index: Value) {
         if self.is_contiguous(e) {
             lanes.store(e, value, view, index);
-        } else if self.can_gather(lanes) {
+        } else if can_gather(self.target, lanes.least) {
             let operands = [view, index, self.offsets(e, lanes), lanes.mask(e), value];
             e.op(vector::SCATTER, &operands, &[], &[]);
         } else {
@@ -148,11 +159,6 @@ impl Spacing {
         }
     }
 
-    /// SVE gathers into lanes of 32 or 64 bits.
-    fn can_gather(self, lanes: Lanes) -> bool {
-        self.target == Target::Sve && lanes.least <= 4
-    }
-
     fn offsets(self, e: &mut Emitter<'_, '_>, lanes: Lanes) -> Value {
         let ty = scalable(e.cx(), lanes.least, Type::INDEX);
         let operands = [e.value(vector::STEP, &[], ty, &[]), broadcast(e, self.stride, lanes.least)];
@@ -160,6 +166,6 @@ impl Spacing {
     }
 }
 
-fn dynamic_position(cx: &Context) -> (&'static str, inreg_ir::Attr) {
+fn dynamic_position(cx: &Context) -> (&'static str, Attr) {
     ("static_position", cx.dense_array_attr(Type::I64, [DYNAMIC]))
 }

@@ -9,7 +9,7 @@ use inreg_rewrite::{Emitter, Values};
 use rustc_hash::FxHashMap;
 
 use crate::Target;
-use crate::lanes::{Lanes, Spacing, broadcast, lanes_of, scalable, scaled};
+use crate::lanes::{Lanes, Spacing, broadcast, can_gather, lanes_of, scalable, scaled};
 use crate::loops::{divide, for_all, rest};
 use crate::memory::{Operands, Run, add_scaled};
 use crate::nest::{Loop, Nest};
@@ -30,7 +30,7 @@ pub(crate) struct Lanewise {
 }
 
 impl Lanewise {
-    pub(crate) fn plan(body: &Body<'_>, nest: &Nest) -> Result<Self, Refusal> {
+    pub(crate) fn plan(body: &Body<'_>, nest: &Nest, target: Target) -> Result<Self, Refusal> {
         let cx = body.cx();
         let mut least = 16;
         for operand in &nest.operands {
@@ -52,10 +52,13 @@ impl Lanewise {
         let mut outer: Vec<Loop> = loops(false);
         let is_contiguous = |turns: &Loop| nest.outputs().all(|output| turns.strides[output].is(1));
         let along = outer.remove(outer.iter().position(is_contiguous).ok_or(Refusal::NoContiguousLoop)?);
-        if !along.strides.iter().all(|stride| matches!(stride.as_constant(), Some(0..=2))) {
-            return Err(Refusal::StridedInput);
-        }
-        Ok(Self { outer, along, reductions: loops(true), least })
+        let plan = Self { outer, along, reductions: loops(true), least };
+        if plan.gathers() && !can_gather(target, least) { Err(Refusal::StridedInput) } else { Ok(plan) }
+    }
+
+    /// Whether an input's lanes are too far apart for a plain load.
+    pub(crate) fn gathers(&self) -> bool {
+        !self.along.strides.iter().all(|stride| matches!(stride.as_constant(), Some(0..=2)))
     }
 
     pub(crate) fn reduces(&self) -> bool {
@@ -154,9 +157,10 @@ impl Kernel<'_> {
         if !it.is_memref {
             return broadcast(e, it.value, lanes.least);
         }
-        let index = scaled(e, vector * lanes.least * self.plan.along.strides[operand].factor);
+        let (stride, lane) = (self.along.strides[operand], scaled(e, vector * lanes.least));
+        let index = e.mul(lane, stride);
         let view = self.operands.buffer(operand).view(e, offset);
-        Spacing { stride: self.along.strides[operand], target: self.target }.load(e, lanes, view, index)
+        Spacing { stride, target: self.target }.load(e, lanes, view, index)
     }
 
     /// Runs the reductions from `depth` inwards on the vectors of the outputs.

@@ -1,7 +1,7 @@
 //! The shapes of loops that kernels are made of, and the arithmetic of their bounds.
 
 use inreg_dialects::arith;
-use inreg_ir::{Type, Value};
+use inreg_ir::Value;
 use inreg_rewrite::{Compare, Emitter, Operand, Values};
 
 use crate::memory::Run;
@@ -107,5 +107,28 @@ pub(crate) fn product(e: &mut Emitter<'_, '_>, factors: impl IntoIterator<Item =
 /// Whether `predicate` holds between each of `values` and `number`; `None` if there are no values.
 pub(crate) fn all_are(e: &mut Emitter<'_, '_>, values: &[Value], predicate: Compare, number: i64) -> Option<Value> {
     let tests: Values = values.iter().map(|&value| e.compare(predicate, value, number)).collect();
-    tests.into_iter().reduce(|all, test| e.value(arith::ANDI, &[all, test], Type::I1, &[]))
+    all(e, &tests)
+}
+
+/// Whether all of `tests` are true; `None` if there are none.
+pub(crate) fn all(e: &mut Emitter<'_, '_>, tests: &[Value]) -> Option<Value> {
+    tests.iter().copied().reduce(|all, test| e.and(all, test))
+}
+
+/// Runs `then` if there is no condition or it holds, and else `otherwise`.
+pub(crate) fn guarded(
+    e: &mut Emitter<'_, '_>,
+    condition: Option<Value>,
+    then: impl FnOnce(&mut Emitter<'_, '_>),
+    otherwise: impl FnOnce(&mut Emitter<'_, '_>),
+) {
+    let Some(condition) = condition else { return then(e) };
+    let then = |e: &mut Emitter<'_, '_>| {
+        then(e);
+        []
+    };
+    e.if_else(condition, &[], then, |e| {
+        otherwise(e);
+        []
+    });
 }

@@ -6,6 +6,7 @@ use inreg_ir::{DYNAMIC, Type, Value};
 use inreg_rewrite::{Emitter, Values};
 use smallvec::smallvec;
 
+use crate::lanes::bytes_of;
 use crate::nest::{Loop, Nest};
 use crate::term::{Symbol, Term};
 
@@ -119,6 +120,21 @@ impl Operands {
 
     pub(crate) fn buffer(&self, operand: usize) -> Buffer {
         self.descriptor(operand).buffer
+    }
+
+    /// The addresses from an operand's lowest element to just past its highest, unless it is empty.
+    pub(crate) fn extent(&self, e: &mut Emitter<'_, '_>, operand: usize) -> [Value; 2] {
+        let Descriptor { buffer, offset, sizes, strides } = self.descriptor(operand);
+        let (mut lowest, mut past) = (*offset, e.add(*offset, 1));
+        for (&size, &stride) in sizes.iter().zip(strides) {
+            let last = e.sub(size, 1);
+            let reach = e.mul(last, stride);
+            let (below, above) = (e.min(reach, 0), e.max(reach, 0));
+            (lowest, past) = (e.add(lowest, below), e.add(past, above));
+        }
+        let start = e.value(memref::EXTRACT_ALIGNED_POINTER_AS_INDEX, &[buffer.base], Type::INDEX, &[]);
+        let bytes = e.index(bytes_of(e.cx(), buffer.element));
+        [lowest, past].map(|offset| add_scaled(e, start, offset, bytes))
     }
 
     pub(crate) fn value(&self, e: &mut Emitter<'_, '_>, term: &Term) -> Value {

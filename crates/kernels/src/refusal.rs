@@ -30,7 +30,7 @@ impl fmt::Display for Refusal {
             Self::Subscript => "a subscript divides, or one loop indexes two dimensions of an operand",
             Self::Backwards => "a loop walks backwards through an operand",
             Self::Iterators => "a parallel loop stays on one element of an output, or a reduction does not",
-            Self::Overlap => "an output may overlap another operand, as both are views of one buffer",
+            Self::Overlap => "it writes a buffer whose other elements it also uses",
             Self::ElementType => "it computes with a type that SVE vectors do not hold",
             Self::Unvectorizable(name) => return write!(f, "'{name}' in its region has no SVE instruction"),
             Self::NoContiguousLoop => "no parallel loop walks every output contiguously",

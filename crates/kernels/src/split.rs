@@ -7,7 +7,7 @@ use inreg_ir::Value;
 use inreg_rewrite::{Compare, Emitter};
 
 use crate::lanes::Lanes;
-use crate::loops::{divide_up, rest};
+use crate::loops::{divide_up, guarded, rest};
 
 /// What one vector holds of a band.
 #[derive(Clone, Copy, Debug)]
@@ -56,21 +56,15 @@ impl Splitter {
 
     /// Emits `kernel` for each choice, and runs the one with the fewest vectors that hold `count`, which is not 0.
     pub(crate) fn split(self, e: &mut Emitter<'_, '_>, count: Value, kernel: &dyn Fn(&mut Emitter<'_, '_>, &[Share])) {
+        let needs_all = self.choices.get(1).map(|&fewer| {
+            let enough = e.mul(self.capacity, fewer);
+            e.compare(Compare::Sgt, count, enough)
+        });
         let widest = |e: &mut Emitter<'_, '_>| {
             let shares = self.shares(e, count);
             kernel(e, &shares);
-            []
         };
-        let Some(&fewer) = self.choices.get(1) else {
-            widest(e);
-            return;
-        };
-        let enough = e.mul(self.capacity, fewer);
-        let needs_more = e.compare(Compare::Sgt, count, enough);
-        e.if_else(needs_more, &[], widest, |e| {
-            Self { choices: &self.choices[1..], ..self }.split(e, count, kernel);
-            []
-        });
+        guarded(e, needs_all, widest, |e| Self { choices: &self.choices[1..], ..self }.split(e, count, kernel));
     }
 
     fn shares(self, e: &mut Emitter<'_, '_>, count: Value) -> Vec<Share> {

@@ -187,7 +187,8 @@ impl Case {
             }
             ref letters => extent(letters[0]),
         };
-        let dynamic_percent = choices.pick(&[100, 0, 50]);
+        // The operands of a transposition must have the same sizes in their types.
+        let dynamic_percent = choices.pick(&[100, 0, 50][..if self.op.contains("transpose") { 2 } else { 3 }]);
         let (mut setup, mut types, mut length) = (String::new(), Vec::new(), 0);
         for (index, (words, element)) in self.operands.iter().enumerate() {
             let view = View::random(choices, words.iter().map(size).collect(), element, dynamic_percent);

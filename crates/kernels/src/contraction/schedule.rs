@@ -16,8 +16,8 @@ use inreg_rewrite::{Compare, Emitter, Values};
 
 use super::band::{Band, Bands};
 use super::{COLUMNS, Contraction, Engine, OUT, Packing, ROWS};
-use crate::lanes::{lanes_of, scaled};
-use crate::loops::{all_are, divide, divide_up, for_all, for_pieces, product, rest};
+use crate::lanes::{bytes_of, scaled};
+use crate::loops::{all_are, divide, divide_up, for_all, for_pieces, guarded, product, rest};
 use crate::memory::{Buffer, Operands, Run, add_scaled};
 
 /// The most steps in a block of the reduction. Each block loads and stores the output once more.
@@ -88,17 +88,12 @@ impl Contraction {
             if self.nest.loops.iter().all(|turns| !turns.extent.is(0)) {
                 Kernel::emit(e, self, &operands, fill.map(|(_, scalar)| scalar));
             }
-            []
         };
-        let Some(has_turns) = all_are(e, &unsure, Compare::Sgt, 0) else {
-            kernel(e);
-            return;
-        };
-        e.if_else(has_turns, &[], kernel, |e| {
+        let has_turns = all_are(e, &unsure, Compare::Sgt, 0);
+        guarded(e, has_turns, kernel, |e| {
             if let Some((op, _)) = fill {
                 e.copy(op, &mut Default::default());
             }
-            []
         });
     }
 }
@@ -247,7 +242,7 @@ fn allocate(e: &mut Emitter<'_, '_>, plan: &Contraction, words: [Value; 2]) -> (
     let Some(element_type) = element(ROWS).or(element(COLUMNS)) else { return (None, [None; 2]) };
     let word_type = if matches!(plan.engine, Engine::Tiles { .. }) { plan.product.sum } else { element_type };
     let (count, zero) = (e.add(words[ROWS], words[COLUMNS]), e.index(0));
-    let bytes = e.mul(count, 16 / lanes_of(cx, word_type).expect("vectors hold the type"));
+    let bytes = e.mul(count, bytes_of(cx, word_type));
     let memory = e.build_value(memref::ALLOC, e.memref_type(&[DYNAMIC], Type::I8), |op| {
         op.group(&[bytes]).attr("alignment", cx.int_attr(Type::I64, CACHE_LINE))
     });
