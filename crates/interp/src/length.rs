@@ -4,14 +4,14 @@ use std::fmt;
 use std::str::FromStr;
 
 /// The bits in a scalable register. A run has one such length, which is that of streaming mode too.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct VectorLength {
     /// The base-2 logarithm of `vscale`.
     doublings: u8,
 }
 
 impl VectorLength {
-    /// Every length that Arm allows, from 128 bits, which is the default, to 2,048.
+    /// Every length that Arm allows, from 128 bits to 2,048.
     pub const ALL: [Self; 5] = [
         Self { doublings: 0 },
         Self { doublings: 1 },
@@ -42,6 +42,13 @@ impl VectorLength {
     /// Its position in [`ALL`](Self::ALL).
     pub(crate) fn index(self) -> usize {
         self.doublings.into()
+    }
+}
+
+/// 256 bits, which is QEMU's default in streaming mode.
+impl Default for VectorLength {
+    fn default() -> Self {
+        Self::ALL[1]
     }
 }
 

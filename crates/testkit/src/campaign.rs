@@ -26,7 +26,7 @@ pub struct Campaign {
     pub generator: Generator,
     /// One program is made from each.
     pub seeds: Range<u64>,
-    /// How many inputs each function is run on.
+    /// How many inputs each function is run on. Those of scalable programs take the vector lengths in turn, from the least.
     pub runs: u32,
     /// How many programs are tried at a time.
     pub threads: usize,
@@ -96,6 +96,8 @@ impl Campaign {
             let mut options = CheckOptions::default();
             (options.seed, options.runs, options.aliasing, options.function_steps) =
                 (seed, self.runs, aliasing, 100_000);
+            // The other functions of a whole program are right only for what it passes them.
+            options.function = text.contains("@main(").then(|| "main".to_owned());
             let verdict = catch_unwind(AssertUnwindSafe(|| judge(cx, text, rewrite, &options)));
             verdict.unwrap_or_else(|_| Err((Kind::BadRewrite, "it panics".to_owned())))
         };

@@ -11,7 +11,8 @@ fn every_pass_refines_generated_programs() {
     const PROGRAMS: u64 = 12;
     let mut total = Tally::default();
     for (pass, round) in inreg::passes().zip(0..) {
-        for &generator in GENERATORS {
+        // Tile programs take longer to run, and have a test of their own.
+        for &generator in GENERATORS.iter().filter(|generator| !generator.name.starts_with("sme")) {
             let campaign = campaign(generator, round * PROGRAMS..(round + 1) * PROGRAMS);
             let outcome = campaign.test(&pass.name.parse().unwrap(), &|| {});
             let tally = outcome.unwrap_or_else(|failure| panic!("{} on {}: {failure}", pass.name, generator.name));

@@ -8,8 +8,9 @@ mod floats;
 mod indices;
 mod integers;
 mod numbers;
+mod vectors;
 
-use inreg_dialects::{affine, arith, builtin, cf, index, llvm, memref, vector};
+use inreg_dialects::{affine, arith, builtin, cf, index, llvm, memref};
 use inreg_ir::{Attr, Body, NamedAttr, Op, OpKind, Traits, Type, Value};
 
 pub(crate) use self::indices::{affine_condition, affine_loop_is_empty};
@@ -72,12 +73,11 @@ pub(crate) fn fold(body: &Body<'_>, op: Op) -> Option<Folded> {
         llvm::EXTRACTVALUE => aggregates::extract_value(body, op),
         llvm::INSERTVALUE => aggregates::insert_value(body, op),
         llvm::EXTRACTELEMENT => aggregates::extract_element(body, op),
-        vector::EXTRACT => aggregates::extract_lane(body, op),
-        vector::FROM_ELEMENTS => aggregates::from_elements(body, op),
         _ => integers::binary(body, op)
             .or_else(|| integers::cast(body, op))
             .or_else(|| floats::binary(body, op))
-            .or_else(|| floats::conversion(body, op)),
+            .or_else(|| floats::conversion(body, op))
+            .or_else(|| vectors::fold(body, op)),
     };
     folded.filter(|folded| !matches!(*folded, Folded::Value(value) if body.ty(value) != body.ty(body.result(op))))
 }

@@ -8,6 +8,7 @@ mod arithmetic;
 mod cfg;
 mod llvm;
 mod memref;
+mod sme;
 mod tiles;
 
 use crate::Choices;
@@ -37,6 +38,8 @@ pub static GENERATORS: &[Generator] = &[
         generate: |choices| llvm::generate(choices, llvm::Syntax::Text, llvm::Focus::Aggregates),
     },
     Generator { name: "memref-tiles", generate: tiles::generate },
+    Generator { name: "sme", generate: |choices| sme::generate(choices, sme::Tiles::Any) },
+    Generator { name: "sme-small", generate: |choices| sme::generate(choices, sme::Tiles::Small) },
     Generator { name: "arith", generate: |choices| arithmetic::generate(choices, arithmetic::Dialect::Arith) },
     Generator {
         name: "llvm-ir-arithmetic",
