@@ -1,5 +1,5 @@
 func.func @f() {
-  // ERROR: `%tile = arm_sme.get_tile
+  // ERROR: tiles are values, which 'arm_sme.get_tile' makes
   %0 = arm_sme.get_tile_id : i32
   return
 }
@@ -7,7 +7,7 @@ func.func @f() {
 // -----
 
 func.func @f(%n: i32) {
-  // ERROR: `%tile = arm_sme.get_tile
+  // ERROR: tiles are values, which 'arm_sme.get_tile' makes
   %0 = "arm_sme.cast_tile_to_vector"(%n) : (i32) -> vector<[4]x[4]xi32>
   return
 }

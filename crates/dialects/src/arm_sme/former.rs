@@ -5,8 +5,9 @@ use inreg_mlir::{Draft, Former, Parsed, Parser, Syntax};
 use super::{EXTRACT_TILE_SLICE, INSERT_TILE_SLICE, attrs};
 
 const TILES_ARE_VALUES: Former = Former::Removed(
-    "Tiles are values: `%tile = arm_sme.get_tile : vector<[4]x[4]xi32>` makes one, each op that changes a tile \
-     gives a new value, and tile allocation chooses the ids.",
+    "tiles are values, which 'arm_sme.get_tile' makes\n\
+     Write `%tile = arm_sme.get_tile : vector<[4]x[4]xi32>`. Each op that changes a tile gives a new one, and tile \
+     allocation chooses the ids.",
 );
 
 pub(super) fn register(syntax: &mut Syntax) {

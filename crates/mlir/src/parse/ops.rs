@@ -118,7 +118,7 @@ impl Parser<'_, '_> {
     pub(super) fn unknown_op(&self, name: &str) -> String {
         let cx = self.cx;
         if let Some(Former::Removed(advice)) = self.syntax.former_ops.get(name) {
-            return format!("there is no op '{name}' any more\n{advice}");
+            return format!("there is no op '{name}' any more: {advice}");
         }
         let suggestion = did_you_mean(name, cx.op_kinds().map(|kind| cx.op_name(kind)));
         match name.split_once('.') {
