@@ -5,7 +5,8 @@ use std::ops::Range;
 use inreg_testkit::{Campaign, GENERATORS};
 
 /// The passes that take tiles to intrinsics, in order.
-const STEPS: [&str; 8] = [
+const STEPS: [&str; 9] = [
+    "mem2reg",
     "arm-sme-vector-legalization",
     "convert-vector-to-arm-sme",
     "arm-sme-outer-product-fusion",
@@ -28,14 +29,14 @@ fn check(generator: &str, passes: &[&str], seeds: Range<u64>, lengths: u32) {
 #[test]
 fn each_step_keeps_tiles_of_every_width() {
     const PROGRAMS: u64 = 6;
-    for (last, round) in (0..STEPS.len()).zip(0..) {
+    for (last, round) in (1..STEPS.len()).zip(0..) {
         check("sme", &STEPS[..=last], round * PROGRAMS..(round + 1) * PROGRAMS, 1);
     }
 }
 
 #[test]
 fn each_step_is_right_at_every_length() {
-    for (last, seed) in (1..STEPS.len()).zip(0..) {
+    for (last, seed) in (2..STEPS.len()).zip(0..) {
         check("sme-small", &STEPS[..=last], seed..seed + 1, 5);
     }
 }
@@ -43,5 +44,5 @@ fn each_step_is_right_at_every_length() {
 #[test]
 fn the_other_passes_keep_tiles() {
     check("sme", &["promote", "canonicalize", "cse"], 100..106, 2);
-    check("sme", &["test-lower-to-arm-sme"], 200..206, 2);
+    check("sme", &["mem2reg", "test-lower-to-arm-sme"], 200..206, 2);
 }
