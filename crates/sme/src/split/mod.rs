@@ -10,6 +10,7 @@ use inreg_base::recurse;
 use inreg_dialects::arm_sme::Tile;
 use inreg_dialects::vector::{self, Vector, vector_type};
 use inreg_dialects::{func, scf};
+use inreg_ir::decl::Arity;
 use inreg_ir::{Body, Context, Def, Op, Type, TypeKind, Value};
 use inreg_rewrite::{Emitter, UseCounts, Values, drop_unused};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -158,7 +159,8 @@ impl Splitter {
                 }
             }
         } else if has_grid(e) {
-            if let Some((last, decl)) = groups.checked_sub(1).zip(e.body.decl(op)) {
+            let last = groups.checked_sub(1).zip(e.body.decl(op));
+            if let Some((last, decl)) = last.filter(|&(last, decl)| decl.operands[last].arity == Arity::Many) {
                 let passed = Values::from_slice(&e.body.operands(op)[e.body.operand_range(op, decl, last)]);
                 let passed = self.flatten(e, &passed);
                 e.body.retain_operands(op, last, |_| false);
