@@ -2,6 +2,7 @@
 //!
 //! | Step | Does |
 //! |---|---|
+//! | [`isolate_length_changes`] | Code between changes of the vector length moves into functions of its own |
 //! | [`split_into_tiles`] | A vector of several tiles becomes one value for each |
 //! | [`expand`] | Ops on tiles, and on other vectors that LLVM lacks, become arm_sme ops and loops over slices |
 //! | [`fuse_outer_products`] | Chains of products of narrow elements become widening ones |
@@ -30,7 +31,7 @@ pub use self::expand::{Stage, expand};
 pub use self::fuse::fuse_outer_products;
 pub use self::signatures::pass_in_memory;
 pub use self::split::split_into_tiles;
-pub use self::streaming::{Selection, enable_streaming, legalize_streaming};
+pub use self::streaming::{Selection, enable_streaming, isolate_length_changes, legalize_streaming};
 pub use self::to_llvm::convert_arm_sme_to_llvm;
 
 /// What a step that can fail returns.

@@ -7,6 +7,10 @@ use super::{ModuleLog, PassInfo, PassOption, Settings, Words};
 use crate::Diagnostic;
 
 pub(super) static PASSES: &[PassInfo] = &[
+    PassInfo::module("arm-sme-isolate-length-changes", "Outline the code between calls of setArmSVLBits", |body, _| {
+        inreg_sme::isolate_length_changes(body);
+        Ok(())
+    }),
     PassInfo::module("arm-sme-vector-legalization", "Split vectors of several tiles into tiles", |body, _| {
         inreg_sme::split_into_tiles(body);
         Ok(())

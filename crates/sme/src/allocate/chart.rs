@@ -129,11 +129,9 @@ impl Drawing<'_, '_> {
     }
 
     fn moves(&mut self, op: Op, depth: u32, moves: &[Move], layout: &BTreeMap<Var, Place>) {
-        for copy in moves {
-            let maker = self.body.defining_op(self.allocation.program.vars[copy.source].value);
+        for copy in moves.iter().filter(|copy| !self.allocation.is_undefined(self.body, copy)) {
             let action = match (copy.from, copy.to) {
-                (None, _) if maker.is_some_and(|op| self.body.kind(op) == inreg_dialects::arm_sme::ZERO) => "zero",
-                (None, _) => continue,
+                (None, _) => "zero",
                 (Some(Place::Za(_)), Place::Memory(_)) => "spill",
                 (Some(Place::Memory(_)), Place::Za(_)) => "fill",
                 _ => "copy",

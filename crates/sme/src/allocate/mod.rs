@@ -22,7 +22,7 @@ mod tiles;
 mod webs;
 
 use inreg_base::Id;
-use inreg_dialects::cf;
+use inreg_dialects::{arm_sme, cf, ub};
 use inreg_ir::{Block, Body, Op, Point};
 use inreg_rewrite::{Emitter, Values};
 
@@ -53,16 +53,23 @@ impl Allocation {
         self.program.nodes.keys().rev().flat_map(of_node)
     }
 
-    /// Each list of moves along an edge, with a branch that runs only on that edge.
+    /// Each list of moves along an edge that copies a defined value, with a branch that runs only on that edge.
     pub(crate) fn edge_moves(&self, body: &mut Body<'_>) -> Vec<(Op, &[Move])> {
         let mut all = Vec::new();
         for node in self.program.nodes.keys() {
-            for (index, moves) in self.plan.nodes[node].links.iter().enumerate().filter(|(_, moves)| !moves.is_empty())
-            {
-                all.push((own_branch(body, self.program.nodes[node].block, index), &moves[..]));
+            for (index, moves) in self.plan.nodes[node].links.iter().enumerate() {
+                if moves.iter().any(|copy| !self.is_undefined(body, copy)) {
+                    all.push((own_branch(body, self.program.nodes[node].block, index), &moves[..]));
+                }
             }
         }
         all
+    }
+
+    /// Whether it makes no difference what a move writes.
+    pub(crate) fn is_undefined(&self, body: &Body<'_>, copy: &Move) -> bool {
+        let maker = body.defining_op(self.program.vars[copy.source].value);
+        maker.is_some_and(|op| matches!(body.kind(op), arm_sme::GET_TILE | ub::POISON))
     }
 }
 

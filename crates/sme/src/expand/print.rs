@@ -1,4 +1,5 @@
-//! `vector.print`. A tile is printed as a line for each row; any other vector on one line, in nested parentheses.
+//! `vector.print`. A matrix that is scalable both ways gets a line for each row; any other vector one line, in
+//! nested parentheses.
 
 use inreg_base::recurse;
 use inreg_dialects::vector;
@@ -7,7 +8,7 @@ use inreg_rewrite::{Compare, Emitter};
 
 use super::{Expander, loops};
 use crate::emit::length;
-use crate::types::{is_tile, shape_of};
+use crate::types::shape_of;
 
 /// The cases of `#vector.punctuation`, but for the default, a new line.
 #[derive(Clone, Copy)]
@@ -30,7 +31,7 @@ fn print(e: &mut Emitter<'_, '_>, value: Option<Value>, after: Option<Attr>) {
 impl Expander {
     pub(super) fn print(&self, e: &mut Emitter<'_, '_>, op: Op) {
         let (source, after) = (e.body.operands(op)[0], e.body.attr(op, "punctuation"));
-        if is_tile(e.cx(), e.ty(source)) {
+        if shape_of(e.body, source).rank() == 2 && shape_of(e.body, source).scalable == 0b11 {
             let rows = length(e, shape_of(e.body, source).dim(0));
             e.for_each((0, rows, 1), |e, row| self.print_part(e, source, &[row], after));
         } else {

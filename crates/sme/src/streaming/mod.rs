@@ -1,11 +1,13 @@
 //! Streaming mode, in which vectors have SME's length, and the attributes that say who owns ZA.
 
 mod illegal;
+mod lengths;
 mod modes;
 
 use inreg_dialects::{func, vector};
 use inreg_ir::{Attr, Body, Context, NamedAttr, Op};
 
+pub use self::lengths::isolate_length_changes;
 pub use self::modes::legalize_streaming;
 use crate::types::{is_scalable, is_tile, touches};
 

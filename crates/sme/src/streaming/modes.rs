@@ -10,6 +10,7 @@ use inreg_dialects::llvm::{self, LlvmType};
 use inreg_ir::{Body, Context, Op, Symbols, Type};
 use inreg_rewrite::{Emitter, Rewrite, error_at, functions, rewrite};
 
+use super::lengths::LengthChangers;
 use super::{COMPATIBLE, IGNORE, LOCALLY_STREAMING, NEW_ZA, STREAMING, has_any, illegal, mark, shares_za};
 use crate::Lowered;
 use crate::emit::llvm_int;
@@ -22,10 +23,15 @@ pub fn legalize_streaming(body: &mut Body<'_>) -> Lowered {
     for &function in &all {
         choose_mode(body, function, &symbols)?;
     }
-    let symbols = Symbols::of(body)?;
+    let (symbols, changers) = (Symbols::of(body)?, LengthChangers::of(body));
     for &function in &all {
-        body.walk(function).try_for_each(|op| check_call(body, function, op, &symbols))?;
+        body.walk(function).try_for_each(|op| check_call(body, op, &symbols))?;
         if is_streaming(body, function) {
+            if let Some(call) = body.walk(function).find(|&op| changers.is_called_by(body, op)) {
+                let message = "this call changes the length of vectors while the function has some; \
+                               make it from a function without scalable vectors";
+                return Err(error_at(body, call, message));
+            }
             illegal::expand(body, function)?;
         } else {
             rewrite(body, function, |e, op| Ok(streaming_vscale(e, op)))?;
@@ -91,7 +97,7 @@ fn choose_mode(body: &mut Body<'_>, function: Op, symbols: &Symbols) -> Lowered 
     }
 }
 
-fn check_call(body: &Body<'_>, function: Op, op: Op, symbols: &Symbols) -> Lowered {
+fn check_call(body: &Body<'_>, op: Op, symbols: &Symbols) -> Lowered {
     if !matches!(body.kind(op), llvm::CALL | llvm::INVOKE) {
         return Ok(());
     }
@@ -101,11 +107,6 @@ fn check_call(body: &Body<'_>, function: Op, op: Op, symbols: &Symbols) -> Lower
     let shown = || name.map_or("a function that is called through a pointer".into(), |name| cx.show_attr(name));
     if !keeps_mode && touches(body, op, holds_scalable) {
         let message = format!("a scalable vector would cross a change of mode, as {} is not 'arm_streaming'", shown());
-        return Err(error_at(body, op, message));
-    }
-    if name == Some(cx.symbol_attr(cx.name("setArmSVLBits"))) && is_streaming(body, function) {
-        let message = "a function that has scalable vectors or tiles cannot change their length; \
-                       call @setArmSVLBits from another, before this one";
         return Err(error_at(body, op, message));
     }
     Ok(())

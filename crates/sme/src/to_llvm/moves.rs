@@ -3,7 +3,7 @@
 //! All tiles repeat every 16 rows of ZA. So any set of moves, of any mix of widths, is one loop over such groups of
 //! rows that reads all of a group before it writes any. A swap needs neither a free tile nor memory.
 
-use inreg_dialects::arm_sme::{self, Layout};
+use inreg_dialects::arm_sme::Layout;
 use inreg_dialects::vector::vector_type;
 use inreg_dialects::{arith, llvm};
 use inreg_ir::{Type, Value};
@@ -34,9 +34,12 @@ pub(super) struct Transfer {
 impl Lowering<'_> {
     pub(super) fn emit_moves(&self, e: &mut Emitter<'_, '_>, moves: &[Move]) {
         let transfer = |copy: &Move| {
-            let source = &self.allocation.program.vars[copy.source];
-            let is_undefined = e.body.defining_op(source.value).is_some_and(|op| e.body.kind(op) == arm_sme::GET_TILE);
-            source.width.filter(|_| !is_undefined).map(|width| Transfer { from: copy.from, to: copy.to, width })
+            let width = self.allocation.program.vars[copy.source].width;
+            width.filter(|_| !self.allocation.is_undefined(e.body, copy)).map(|width| Transfer {
+                from: copy.from,
+                to: copy.to,
+                width,
+            })
         };
         let transfers: Vec<Transfer> = moves.iter().filter_map(transfer).collect();
         self.emit_transfers(e, &transfers);
