@@ -13,6 +13,7 @@
 //! Each step takes a verified body that holds a whole module, and leaves it valid.
 
 mod allocate;
+mod cells;
 mod emit;
 mod expand;
 mod fuse;

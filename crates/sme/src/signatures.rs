@@ -3,20 +3,24 @@
 //! Such a parameter becomes a memref of its shape. Such a result becomes a memref too, after all the parameters, which
 //! the callee fills. The caller owns both. So each function has all of ZA to itself.
 
-use inreg_base::recurse;
+use inreg_base::{Id, recurse};
 use inreg_dialects::func;
 use inreg_dialects::vector::Vector;
 use inreg_ir::{Body, Op, Type, TypeKind, Value};
-use inreg_rewrite::{Emitter, Values};
+use inreg_rewrite::{Emitter, Rewrite, Values, rewrite};
 use rustc_hash::FxHashMap;
 
+use crate::Lowered;
+use crate::cells::{flat_type, flatten_op};
 use crate::emit::{buffer_type, load, stack_buffer, store};
 use crate::types::is_oversized;
 
-/// Rewrites the functions, calls and returns that have oversized vectors.
-pub fn pass_in_memory(body: &mut Body<'_>) {
+/// Rewrites the functions, calls and returns that have oversized vectors, and the memrefs that hold such vectors.
+pub fn pass_in_memory(body: &mut Body<'_>) -> Lowered {
     let mut changed = false;
     for function in body.items().into_iter().filter(|&op| body.kind(op) == func::FUNC).collect::<Vec<_>>() {
+        let first_new = body.op_count();
+        rewrite(body, function, |e, op| if op.index() < first_new { flatten_op(e, op) } else { Ok(Rewrite::Keep) })?;
         let (cx, e) = (body.cx(), &mut Emitter::before(body, function));
         let old = e.body.type_attr(function, "function_type").expect("a function has a type");
         let new = convert(e, old);
@@ -34,7 +38,7 @@ pub fn pass_in_memory(body: &mut Body<'_>) {
         let mut buffers = FxHashMap::default();
         for op in body.walk(function).collect::<Vec<_>>() {
             let e = &mut Emitter::before(body, op);
-            retype_function_values(e, op);
+            retype_values(e, op);
             let is_affected = crate::types::touches(e.body, op, is_oversized);
             match e.body.kind(op) {
                 func::CALL | func::CALL_INDIRECT if is_affected => call(e, op, &mut buffers),
@@ -47,6 +51,7 @@ pub fn pass_in_memory(body: &mut Body<'_>) {
     if changed {
         body.refresh_all();
     }
+    Ok(())
 }
 
 /// Gives a function another type. Attributes of its parameters and results would be out of step, so they go.
@@ -69,9 +74,9 @@ fn oversized<'cx>(e: &Emitter<'_, 'cx>, ty: Type) -> Option<Vector<'cx>> {
     Vector::of(e.cx(), ty).filter(|_| is_oversized(e.cx(), ty))
 }
 
-/// What a function type becomes. Any other type stays.
+/// What the type of a function or of a memref becomes. Any other type stays.
 fn convert(e: &Emitter<'_, '_>, ty: Type) -> Type {
-    let Some((inputs, results)) = e.cx().signature(ty) else { return ty };
+    let Some((inputs, results)) = e.cx().signature(ty) else { return flat_type(e.cx(), ty).unwrap_or(ty) };
     let passed =
         |&ty: &Type| oversized(e, ty).map_or_else(|| recurse(|| convert(e, ty)), |vector| buffer_type(e, vector));
     let (outputs, results): (Vec<Type>, Vec<Type>) = results.iter().partition(|&&ty| is_oversized(e.cx(), ty));
@@ -79,7 +84,7 @@ fn convert(e: &Emitter<'_, '_>, ty: Type) -> Type {
     e.cx().intern_type(TypeKind::Function { inputs: &inputs, results: &results.iter().map(passed).collect::<Vec<_>>() })
 }
 
-fn retype_function_values(e: &mut Emitter<'_, '_>, op: Op) {
+fn retype_values(e: &mut Emitter<'_, '_>, op: Op) {
     for value in defined_values(e.body, op) {
         e.body.set_type(value, convert(e, e.ty(value)));
     }

@@ -29,8 +29,7 @@ pub(super) static PASSES: &[PassInfo] = &[
     })
     .with_options(&[TARGET]),
     PassInfo::module("arm-sme-pass-in-memory", "Pass tiles to and from functions through buffers", |body, _| {
-        inreg_sme::pass_in_memory(body);
-        Ok(())
+        inreg_sme::pass_in_memory(body)
     }),
     PassInfo::module("convert-arm-sme-to-scf", "Lower ops on whole tiles to loops over slices", |body, log| {
         inreg_sme::expand(body, Stage::Slices(target(log.settings)));
@@ -112,7 +111,7 @@ fn target(settings: &Settings) -> Target {
 
 /// Takes whatever steps are still needed for tiles to be used only by slices, and only outside regions.
 pub(crate) fn prepare_for_allocation(body: &mut Body<'_>, target: Target) -> Lowered {
-    inreg_sme::pass_in_memory(body);
+    inreg_sme::pass_in_memory(body)?;
     inreg_sme::expand(body, Stage::Slices(target));
     flatten(body)
 }

@@ -16,6 +16,7 @@ use crate::za::ROWS;
 
 /// The tiles of one function.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Chart {
     /// The function's name.
     pub function: String,
@@ -29,6 +30,7 @@ pub struct Chart {
 
 /// A tile, from the op that starts it through all that update it in place.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct LiveRange {
     /// Where it starts in the source.
     pub offset: u32,
@@ -40,6 +42,7 @@ pub struct LiveRange {
 
 /// An op on a tile, or a move.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct ChartLine {
     /// Where it is in the source.
     pub offset: u32,

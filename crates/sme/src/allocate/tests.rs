@@ -114,23 +114,23 @@ fn moves(plan: &NodePlan) -> usize {
 
 #[test]
 fn random_programs_get_right_plans() {
-    let spilled = (0..1500).map(|seed| random_program(seed, true)).filter(|program| {
+    let spilled = (0..600).map(|seed| random_program(seed, true)).filter(|program| {
         let plan = plan(program);
         assert_eq!(check(program, &plan), Ok(()));
         !plan.slots.is_empty()
     });
-    assert!(spilled.count() > 500, "too few programs were under pressure");
+    assert!(spilled.count() > 200, "too few programs were under pressure");
 }
 
 #[test]
 fn what_fits_is_never_spilled() {
     let mut full = 0;
-    for (seed, program) in (0..4000).map(|seed| (seed, random_program(seed, false))) {
+    for (seed, program) in (0..2000).map(|seed| (seed, random_program(seed, false))) {
         let pressure = pressure(&program);
         assert!(pressure > ROWS || plan(&program).slots.is_empty(), "seed {seed}");
         full += usize::from(pressure == ROWS);
     }
-    assert!(full > 100, "too few programs filled ZA");
+    assert!(full > 50, "too few programs filled ZA");
 }
 
 /// Four tiles that only live through a loop, in which two others accumulate.

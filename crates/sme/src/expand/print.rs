@@ -52,8 +52,11 @@ impl Expander {
             recurse(|| self.print_part(e, source, &[at, &[index]].concat(), spell(e, Punctuation::None)));
         });
         print(e, None, spell(e, Punctuation::Close));
-        if after != spell(e, Punctuation::None) {
-            print(e, None, after);
+        match after {
+            // The text of a bare `vector.print` would take the next op's result for its operand.
+            None => _ = e.op(vector::PRINT, &[], &[], &[("stringLiteral", e.cx().name("\n").attr())]),
+            Some(_) if after == spell(e, Punctuation::None) => {}
+            Some(_) => print(e, None, after),
         }
     }
 }

@@ -1,0 +1,54 @@
+//! A memref whose elements are oversized vectors becomes one of scalars, with the vector's dimensions after its own.
+
+use inreg_dialects::memref::{self, MemRef};
+use inreg_dialects::vector::Vector;
+use inreg_ir::{Context, DYNAMIC, Op, Type};
+use inreg_rewrite::{Emitter, Rewrite, Values};
+
+use crate::emit::{length, load, store};
+use crate::types::{is_oversized, values_of};
+use crate::{Lowered, cannot_lower};
+
+fn cell(cx: &Context, ty: Type) -> Option<Vector<'_>> {
+    let element = cx.ty(ty).element()?;
+    Vector::of(cx, element).filter(|_| is_oversized(cx, element))
+}
+
+/// What the type becomes, if it is such a memref.
+pub(crate) fn flat_type(cx: &Context, ty: Type) -> Option<Type> {
+    let (memref, cell) = (MemRef::of(cx, ty).filter(|memref| memref.layout.is_none())?, cell(cx, ty)?);
+    let sizes = cell.dims().map(|(size, is_scalable)| if is_scalable { DYNAMIC } else { size });
+    let shape: Vec<i64> = memref.shape.iter().copied().chain(sizes).collect();
+    Some(MemRef { shape: &shape, element: cell.element, ..memref }.intern(cx))
+}
+
+/// Makes an op fit for the flat types, which its values are yet to get.
+pub(crate) fn flatten_op(e: &mut Emitter<'_, '_>, op: Op) -> Lowered<Rewrite> {
+    let cx = e.cx();
+    let Some(cell) = values_of(e.body, op).find_map(|value| cell(cx, e.ty(value))) else { return Ok(Rewrite::Keep) };
+    let is_flattened = |value| self::cell(cx, e.ty(value)).is_none() || flat_type(cx, e.ty(value)).is_some();
+    if !values_of(e.body, op).all(is_flattened) {
+        return Err(cannot_lower(e.body, op, "a buffer of such vectors must be a ranked memref without a layout"));
+    }
+    let (kind, operands) = (e.body.kind(op), Values::from_slice(e.body.operands(op)));
+    let mut start_of_cell = |indices: &[_]| [indices, &vec![e.index(0); cell.rank()]].concat();
+    match kind {
+        memref::ALLOC | memref::ALLOCA => {
+            let sizes: Values = cell.dims().filter(|dim| dim.1).map(|dim| length(e, dim)).collect();
+            e.body.add_operands(op, 0, &sizes);
+        }
+        memref::LOAD => {
+            let at = start_of_cell(&operands[1..]);
+            return Ok(load(e, cell.intern(cx), operands[0], &at, None).into());
+        }
+        memref::STORE => {
+            let at = start_of_cell(&operands[2..]);
+            store(e, operands[0], operands[1], &at, None);
+            return Ok(Rewrite::ERASE);
+        }
+        memref::DEALLOC | memref::COPY | memref::DIM | memref::CAST | inreg_dialects::arith::SELECT => {}
+        _ if matches!(e.body.decl(op).map(|decl| decl.dialect()), Some("func" | "scf" | "cf")) => {}
+        _ => return Err(cannot_lower(e.body, op, "a buffer of such vectors can only be loaded, stored and copied")),
+    }
+    Ok(Rewrite::Keep)
+}
