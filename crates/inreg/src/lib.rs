@@ -51,6 +51,13 @@ pub mod interp {
     };
 }
 
+/// Where a compiled function keeps its SME tiles.
+pub mod tiles {
+    pub use inreg_sme::{Chart, ChartLine, LiveRange};
+
+    pub use crate::compile::chart;
+}
+
 pub use inreg_base::{Diagnostic, Note, Times};
 pub use inreg_dialects::context;
 #[doc(inline)]

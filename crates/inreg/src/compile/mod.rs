@@ -10,7 +10,7 @@ mod target;
 use inreg_dialects::llvm;
 use inreg_ir::{Context, Module, Verifier};
 
-use self::stages::{STAGES, Work};
+use self::stages::{ALLOCATION, STAGES, Stage, Work};
 pub use self::target::Target;
 use crate::{Diagnostic, Language, Options, Pipeline};
 
@@ -53,7 +53,7 @@ pub fn compile(cx: &Context, text: &[u8], options: &CompileOptions) -> Result<Co
         return llvm_ir::compile(cx, text, options);
     }
     let mut module = crate::parse_as(cx, text, Language::Mlir)?;
-    let warnings = lower(&mut module, options)?;
+    let warnings = lower(&mut module, options, STAGES)?;
     let body = &mut module.body;
     let mut symbols = runtime::Symbols::default();
     for item in body.items() {
@@ -67,10 +67,21 @@ pub fn compile(cx: &Context, text: &[u8], options: &CompileOptions) -> Result<Co
     Ok(Compiled { llvm_ir, warnings })
 }
 
-/// Runs the target's stages, and returns their warnings.
-fn lower(module: &mut Module<'_>, options: &CompileOptions) -> Result<Vec<Diagnostic>, Diagnostic> {
+/// Takes a module of MLIR as far as [`compile`] does before it allocates SME's tiles, and charts that allocation.
+pub fn chart(module: &mut Module<'_>, options: &CompileOptions) -> Result<Vec<inreg_sme::Chart>, Diagnostic> {
+    let end = STAGES.iter().position(|stage| stage.name == ALLOCATION).expect("a stage allocates tiles");
+    lower(module, options, &STAGES[..end])?;
+    if STAGES[end].targets.contains(&options.target) {
+        inreg_sme::chart_tiles(&mut module.body)
+    } else {
+        Ok(Vec::new())
+    }
+}
+
+/// Runs those of the stages that are for the target, and returns their warnings.
+fn lower(module: &mut Module<'_>, options: &CompileOptions, stages: &[Stage]) -> Result<Vec<Diagnostic>, Diagnostic> {
     let (mut warnings, settings) = (Vec::new(), Options { verify_each: options.verify_each, ..Options::default() });
-    for stage in STAGES.iter().filter(|stage| stage.targets.contains(&options.target)) {
+    for stage in stages.iter().filter(|stage| stage.targets.contains(&options.target)) {
         let name = stage.name.replace("TARGET", options.target.name());
         match stage.work {
             Work::Passes => {

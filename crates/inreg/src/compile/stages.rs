@@ -8,24 +8,33 @@ use crate::Diagnostic;
 
 const ALL: &[Target] = &[Host, Sve, Sme, Sme2];
 const ARM: &[Target] = &[Sve, Sme, Sme2];
+const SME: &[Target] = &[Sme, Sme2];
+
+/// The stage that allocates tiles.
+pub(super) const ALLOCATION: &str = "convert-arm-sme-to-llvm{target=TARGET}";
 
 /// In the text of passes, `TARGET` stands for the target's name.
 pub(super) const STAGES: &[Stage] = &[
     step(ALL, "check the module's target", target::check_module),
     passes(ALL, "erase-transform-schedule,one-shot-bufferize"),
     step(ALL, "free the names of the libraries", symbols::free_library_names),
+    passes(SME, "arm-sme-isolate-length-changes"),
     passes(ALL, "promote"),
     step(ALL, "add main", entry::add_main),
     passes(&[Host], "fix-vector-length"),
     passes(ARM, "linalg-to-kernels{target=TARGET}"),
     passes(ALL, "convert-linalg-to-loops,lower-affine"),
+    passes(SME, "arm-sme-vector-legalization,convert-vector-to-arm-sme,arm-sme-outer-product-fusion{target=TARGET}"),
+    passes(SME, "arm-sme-pass-in-memory,convert-arm-sme-to-scf{target=TARGET}"),
     passes(ALL, "convert-vector-to-scf"),
     passes(ALL, "convert-scf-to-cf"),
+    passes(SME, ALLOCATION),
     step(ALL, "settle linkage", symbols::settle_linkage),
     passes(&[Host], "convert-to-llvm"),
     passes(ARM, "convert-to-llvm{enable-arm-sve}"),
     passes(ALL, "reconcile-unrealized-casts,canonicalize,loop-invariant-code-motion,cse"),
     step(ALL, "check what is left", target::check_lowered),
+    passes(SME, "arm-sme-legalize-streaming"),
     step(ARM, "state the target", target::state),
 ];
 

@@ -3,7 +3,7 @@
 use inreg_ir::{Body, Op};
 use inreg_lower::{Dialects, Hoister, convert};
 
-use super::{Action, Log, Pass, PassInfo, PassOption};
+use super::{Action, Log, Pass, PassInfo, PassOption, sme};
 
 const ARM_SVE: PassOption = PassOption::switch("enable-arm-sve", "Also lower arm_sve, and make masks with `whilelt`");
 
@@ -46,11 +46,15 @@ pub(super) static PASSES: &[PassInfo] = &[
         inreg_lower::convert_scf_to_cf(body)
     }),
     PassInfo::module("convert-vector-to-llvm", "Lower vector to the llvm dialect", |body, log| {
+        if log.settings.value(sme::ENABLE) != 0 {
+            sme::convert_to_llvm(body, log)?;
+        }
         let sve = if log.settings.value(ARM_SVE) != 0 { Dialects::ARM_SVE } else { Dialects::empty() };
         convert(body, Dialects::VECTOR | sve)
     })
     .with_options(&[
         ARM_SVE,
+        sme::ENABLE,
         PassOption::ignored("reassociate-fp-reductions"),
         PassOption::ignored("force-32bit-vector-indices"),
         PassOption::ignored("vector-contract-lowering"),

@@ -41,11 +41,8 @@ pub(super) static PASSES: &[PassInfo] = &[
     PassInfo::module("allocate-arm-sme-tiles", "Give each op on a tile its place in ZA", allocate_tiles)
         .with_options(&[PREPROCESS_ONLY, DUMP_LIVE_RANGES]),
     PassInfo::alias("test-arm-sme-tile-allocation", "The same as --allocate-arm-sme-tiles", "allocate-arm-sme-tiles"),
-    PassInfo::module("convert-arm-sme-to-llvm", "Allocate tiles, and lower arm_sme to its intrinsics", |body, log| {
-        prepare_for_allocation(body, target(log.settings))?;
-        inreg_sme::convert_arm_sme_to_llvm(body, log.warnings)
-    })
-    .with_options(&[TARGET, DUMP_LIVE_RANGES]),
+    PassInfo::module("convert-arm-sme-to-llvm", "Allocate tiles, and lower arm_sme to its intrinsics", convert_to_llvm)
+        .with_options(&[TARGET, DUMP_LIVE_RANGES]),
     PassInfo::module("arm-sme-legalize-streaming", "Fit the llvm dialect to SME without SVE", |body, _| {
         inreg_sme::legalize_streaming(body)
     }),
@@ -88,6 +85,7 @@ const ZA_MODE: PassOption = PassOption {
     ]),
 };
 
+pub(super) const ENABLE: PassOption = PassOption::switch("enable-arm-sme", "First run --convert-arm-sme-to-llvm");
 const IF_REQUIRED: PassOption = PassOption::switch("if-required-by-ops", "Mark only functions that have ops on tiles");
 const IF_SCALABLE: PassOption = PassOption::switch(
     "if-scalable-and-supported",
@@ -109,11 +107,12 @@ fn target(settings: &Settings) -> Target {
     }
 }
 
-/// Takes whatever steps are still needed for tiles to be used only by slices, and only outside regions.
-pub(crate) fn prepare_for_allocation(body: &mut Body<'_>, target: Target) -> Lowered {
+/// First takes whatever steps are still needed for tiles to be used only by slices, and only outside regions.
+pub(super) fn convert_to_llvm(body: &mut Body<'_>, log: &mut ModuleLog<'_>) -> Lowered {
     inreg_sme::pass_in_memory(body)?;
-    inreg_sme::expand(body, Stage::Slices(target));
-    flatten(body)
+    inreg_sme::expand(body, Stage::Slices(target(log.settings)));
+    flatten(body)?;
+    inreg_sme::convert_arm_sme_to_llvm(body, log.warnings)
 }
 
 fn flatten(body: &mut Body<'_>) -> Lowered {

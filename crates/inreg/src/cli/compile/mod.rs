@@ -20,7 +20,7 @@ use crate::source::From;
 use crate::{output, run};
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Machine {
+pub(crate) enum Machine {
     /// This machine, with a vscale of 1
     Host,
     /// AArch64 with SVE
@@ -29,6 +29,12 @@ enum Machine {
     Sme,
     /// The same with SME2
     Sme2,
+}
+
+impl Machine {
+    pub(crate) fn target(self) -> Target {
+        [Target::Host, Target::Sve, Target::Sme, Target::Sme2][self as usize]
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -114,7 +120,7 @@ impl Compile {
 
     fn options(&self) -> CompileOptions {
         let mut options = CompileOptions::default();
-        options.target = [Target::Host, Target::Sve, Target::Sme, Target::Sme2][self.target as usize];
+        options.target = self.target.target();
         let entry = self.entry.as_deref().or((self.emit() == Emit::Exe || self.run).then_some("main"));
         options.entry = entry.map(|name| name.trim_start_matches('@').to_owned());
         options.language = self.from.map(From::language);

@@ -5,17 +5,19 @@ mod dot;
 mod json;
 mod listing;
 mod text;
+mod tiles;
 
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use inreg::ir::{Body, Op, Traits};
-use inreg::{Language, Outcome, Pipeline, Remark};
+use inreg::ir::{Body, Module, Op, Traits};
+use inreg::{CompileOptions, Language, Outcome, Pipeline, Remark};
 use inreg_base::did_you_mean;
 
 use self::dependences::Dependences;
 use self::listing::Listing;
+use crate::compile::Machine;
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::output;
@@ -47,6 +49,9 @@ pub(crate) struct Explain {
     /// List the dependences between the accesses of the input, and run no pass
     #[arg(long, conflicts_with = "dot")]
     dependences: bool,
+    /// Chart the tiles that `inreg compile` allocates for this machine, after the passes
+    #[arg(long, value_enum, conflicts_with_all = ["dot", "dependences"])]
+    target: Option<Machine>,
 }
 
 impl Explain {
@@ -65,6 +70,9 @@ impl Explain {
         }
         if self.dependences {
             return self.list_dependences(&parse(options.language)?.body, &input, &pipeline);
+        }
+        if let Some(machine) = self.target {
+            return self.chart_tiles(parse(options.language)?, machine, &input, &pipeline);
         }
         options.remarks = true;
         let done = inreg::optimize(cx, input.text(), &pipeline, &options).map_err(|error| input.report(&error, 0))?;
@@ -98,6 +106,31 @@ impl Explain {
         output::write(&self.output, |out| {
             let mut out = BufWriter::new(out);
             if self.json { dependences.write_json(&mut out) } else { dependences.write_text(&mut out) }?;
+            out.flush()
+        })
+    }
+
+    fn chart_tiles(
+        &self,
+        mut module: Module<'_>,
+        machine: Machine,
+        input: &Input,
+        pipeline: &Pipeline,
+    ) -> Result<(), Failure> {
+        let (mut options, name) = (CompileOptions::default(), self.function_name());
+        options.target = machine.target();
+        name.map(|name| find_function(&module.body, name)).transpose()?;
+        let charts = pipeline.run(&mut module.body).and_then(|_| inreg::tiles::chart(&mut module, &options));
+        let mut charts = charts.map_err(|error| input.report(&error, 0))?;
+        charts.retain(|chart| name.is_none_or(|name| chart.function == name));
+        let listing = Listing::new(input);
+        output::write(&self.output, |out| {
+            let mut out = BufWriter::new(out);
+            if self.json {
+                tiles::write_json(&mut out, &listing, &charts)
+            } else {
+                tiles::write_text(&mut out, &listing, &charts)
+            }?;
             out.flush()
         })
     }
