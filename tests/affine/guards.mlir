@@ -48,6 +48,17 @@ func.func @greatest_start(%a: memref<8xi32>, %p: index, %q: index) {
   return
 }
 
+// The bound wraps around, which an affine expression in its place could not.
+func.func @wrapping_start(%a: memref<8xi32>, %p: index) {
+  %c1 = arith.constant 1 : index
+  %next = arith.addi %p, %c1 : index
+  affine.for %i = max affine_map<()[s0] -> (s0, 1)>()[%next] to 8 {
+    %l = affine.load %a[%i - 1] : memref<8xi32>
+    affine.store %l, %a[%i] : memref<8xi32>
+  }
+  return
+}
+
 func.func @main() {
   %least = arith.constant -9223372036854775808 : index
   %low = arith.constant -9223372036854775805 : index
@@ -73,5 +84,8 @@ func.func @main() {
   call @greatest_start(%b, %c5, %least) : (memref<8xi32>, index, index) -> ()
   %last = affine.load %b[7] : memref<8xi32>
   vector.print %last : i32
+  call @wrapping_start(%b, %most) : (memref<8xi32>, index) -> ()
+  %copied = affine.load %b[7] : memref<8xi32>
+  vector.print %copied : i32
   return
 }

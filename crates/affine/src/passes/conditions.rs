@@ -138,7 +138,7 @@ impl Round<'_, '_> {
         let op = match test {
             Test::Affine(operands, exprs) => {
                 let set = integer_set(builder.cx(), &operands, exprs);
-                let operands = operands.build(&mut builder);
+                let operands = operands.build(&mut builder, &self.prover.vars);
                 builder.op(affine::IF).group(&operands).attr("condition", set)
             }
             Test::Flag(flag) => builder.op(scf::IF).operands(&[flag]),

@@ -28,19 +28,18 @@ pub(super) fn number(builder: &mut Builder<'_, '_>, value: i64) -> Value {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Operand {
     Value(Value),
-    /// The size of a dimension of a memref. It is read anew, as the op that read it may be out of reach.
-    Size(Value, i64),
+    /// A symbol that is computed anew, as the op that gave it may be out of reach.
+    Computed(Var),
 }
 
-impl Operand {
-    fn build(self, builder: &mut Builder<'_, '_>) -> Value {
-        match self {
-            Self::Value(value) => value,
-            Self::Size(memref, dim) => {
-                let dim = number(builder, dim);
-                builder.op(memref::DIM).operands(&[memref, dim]).value(Type::INDEX)
-            }
-        }
+/// Whether [`compute_var`] gives a value that affine ops take as a symbol.
+fn computes_to_symbol(body: &Body<'_>, vars: &Vars, var: Var) -> bool {
+    match &vars[var].kind {
+        &VarKind::Value(value) => vars[var].role == Role::Symbol && body.ty(value) == Type::INDEX,
+        VarKind::Size { .. } | VarKind::Extremum { symbol: Some(_), .. } => true,
+        // A division may trap, so it is not pure enough.
+        VarKind::Unknown(_) | VarKind::Quotient(_) => false,
+        kind => kind.operands().iter().flat_map(Linear::vars).all(|inner| computes_to_symbol(body, vars, inner)),
     }
 }
 
@@ -78,8 +77,8 @@ impl Operands {
                 Some(self.name(cx, Operand::Value(value), role == Role::Symbol))
             }
             (&VarKind::Extremum { symbol: Some(value), .. }, _) => Some(self.name(cx, Operand::Value(value), true)),
-            (&VarKind::Size { memref, dim }, _) => Some(self.name(cx, Operand::Size(memref, dim), true)),
-            (VarKind::Wrapped([form]), _) => self.form(body, vars, form),
+            // Arithmetic that wraps cannot be an affine expression, which must not overflow.
+            _ if computes_to_symbol(body, vars, var) => Some(self.name(cx, Operand::Computed(var), true)),
             (kind @ (VarKind::Quotient([lhs, rhs]) | VarKind::Product([lhs, rhs])), _) => {
                 let (lhs, rhs) = (self.form(body, vars, lhs)?, self.form(body, vars, rhs)?);
                 let is_product = matches!(kind, VarKind::Product(_));
@@ -108,8 +107,12 @@ impl Operands {
         (self.dims.len() as u32, self.symbols.len() as u32)
     }
 
-    pub(super) fn build(self, builder: &mut Builder<'_, '_>) -> Vec<Value> {
-        self.dims.into_iter().chain(self.symbols).map(|operand| operand.build(builder)).collect()
+    pub(super) fn build(self, builder: &mut Builder<'_, '_>, vars: &Vars) -> Vec<Value> {
+        let build = |operand| match operand {
+            Operand::Value(value) => value,
+            Operand::Computed(var) => compute_var(builder, vars, var),
+        };
+        self.dims.into_iter().chain(self.symbols).map(build).collect()
     }
 }
 
@@ -142,7 +145,10 @@ fn compute_var(builder: &mut Builder<'_, '_>, vars: &Vars, var: Var) -> Value {
                 _ => builder.op(arith::INDEX_CAST).operands(&[value]).value(Type::INDEX),
             };
         }
-        &VarKind::Size { memref, dim } => return Operand::Size(memref, dim).build(builder),
+        &VarKind::Size { memref, dim } => {
+            let dim = number(builder, dim);
+            return builder.op(memref::DIM).operands(&[memref, dim]).value(Type::INDEX);
+        }
         VarKind::Unknown(_) => unreachable!("an unknown variable is never fixed outside its access"),
         VarKind::Wrapped([form]) => return compute(builder, vars, form),
         VarKind::Quotient(operands) if operands.iter().all(|form| vars.interval(form).least >= 0) => arith::DIVSI,
@@ -187,7 +193,7 @@ impl Round<'_, '_> {
             Base::Global(name, ty) => builder.op(memref::GET_GLOBAL).attr("name", name).value(ty),
         };
         let indices = match map {
-            Some(_) => operands.build(builder),
+            Some(_) => operands.build(builder, vars),
             None => subscripts.iter().map(|form| compute(builder, vars, form)).collect(),
         };
         let is_element = cx.element_or_self(builder.body.ty(base)) == address.ty;
