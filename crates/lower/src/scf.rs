@@ -88,6 +88,16 @@ fn replace_exits(e: &mut Emitter<'_, '_>, region: Region, mut exit: impl FnMut(&
     }
 }
 
+/// The least that a bound can be, if it is a constant or a small multiple of `vscale`.
+fn least(body: &Body<'_>, bound: Value) -> Option<i64> {
+    let is_made_by = |value, kind| body.defining_op(value).filter(|&op| body.kind(op) == kind);
+    let scaled = |vscale, factor| is_made_by(vscale, inreg_dialects::vector::VSCALE).and(body.int_constant_of(factor));
+    match is_made_by(bound, arith::MULI).map(|op| body.operands(op)) {
+        Some(&[a, b]) => scaled(a, b).or(scaled(b, a)).filter(|factor| (1..1 << 16).contains(factor)),
+        _ => body.int_constant_of(bound),
+    }
+}
+
 fn counted_loop(e: &mut Emitter<'_, '_>, op: Op, region: Region, after: Block) {
     let operands = Values::from_slice(e.body.operands(op));
     let (&[from, below, step], inits) = operands.split_first_chunk().expect("a loop has bounds and a step");
@@ -95,7 +105,7 @@ fn counted_loop(e: &mut Emitter<'_, '_>, op: Op, region: Region, after: Block) {
     let less = if is_unsigned { Compare::Ult } else { Compare::Slt };
     let head = e.body.entry(region).expect("a loop has a body");
     let (counter, first) = (e.body.args(head)[0], [&[from], inits].concat());
-    match (e.body.int_constant_of(from), e.body.int_constant_of(below)) {
+    match (e.body.int_constant_of(from), least(e.body, below)) {
         (Some(from), Some(below)) if from < below && (from >= 0 || !is_unsigned) => e.branch(head, &first),
         _ => {
             let enters = e.compare(less, from, below);

@@ -78,7 +78,7 @@ impl Walk<'_> {
         if step.demand.clobbers_za {
             let in_za = |var: &Var| layout[var].tile().is_some();
             for var in layout.keys().copied().filter(in_za).collect::<Vec<_>>() {
-                self.placer.put_in_memory(layout, var);
+                self.placer.put_in_memory(layout, var, live);
             }
         }
         let source = |var| match tie {
@@ -145,7 +145,7 @@ impl Walk<'_> {
                 room_for_idle -= if is_idle { size } else { 0 };
                 incoming.extend(program.vars[var].width.filter(|_| !is_in_za).map(|width| (width, var)));
             } else if is_in_za {
-                self.placer.put_in_memory(layout, var);
+                self.placer.put_in_memory(layout, var, live);
             }
         }
         incoming.sort_unstable();

@@ -33,10 +33,12 @@ impl Placer<'_> {
     /// Puts `var`, which has no place, in ZA if that takes evicting only variables that are needed later than
     /// `distance`; in any case if there is no distance. Otherwise it goes to memory.
     pub(super) fn place(&mut self, layout: &mut Layout, var: Var, distance: Option<Distance>, live: &Live) {
-        let Some(width) = self.program.vars[var].width else { return self.put_in_memory(layout, var) };
-        let Some(victims) = self.victims(layout, width, distance, live) else { return self.put_in_memory(layout, var) };
+        let Some(width) = self.program.vars[var].width else { return self.put_in_memory(layout, var, live) };
+        let Some(victims) = self.victims(layout, width, distance, live) else {
+            return self.put_in_memory(layout, var, live);
+        };
         for victim in victims {
-            self.put_in_memory(layout, victim);
+            self.put_in_memory(layout, victim, live);
         }
         self.put_in_za(layout, var, width);
     }
@@ -84,9 +86,11 @@ impl Placer<'_> {
         }
     }
 
-    pub(super) fn put_in_memory(&mut self, layout: &mut Layout, var: Var) {
+    /// Leaves the slots that other live variables will want back, to save copies from one slot to another.
+    pub(super) fn put_in_memory(&mut self, layout: &mut Layout, var: Var, live: &Live) {
         let ty = self.program.vars[var].ty;
         let mut held: Vec<Place> = layout.values().copied().collect();
+        held.extend(live.vars().filter(|&other| other != var).filter_map(|other| self.webs.preference(other)));
         held.sort_unstable();
         let suitable = self.slots.keys().filter(|&slot| self.slots[slot] == ty).map(Place::Memory);
         let preferred = self.webs.preference(var).filter(|place| place.tile().is_none());

@@ -7,7 +7,7 @@
 use inreg_base::recurse;
 use inreg_dialects::arm_sme;
 use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Body, Context, Op, Symbols, Type};
+use inreg_ir::{Attr, Body, Context, Op, Symbols, Type};
 use inreg_rewrite::{Emitter, Rewrite, error_at, functions, rewrite};
 
 use super::lengths::LengthChangers;
@@ -26,6 +26,9 @@ pub fn legalize_streaming(body: &mut Body<'_>) -> Lowered {
     let (symbols, changers) = (Symbols::of(body)?, LengthChangers::of(body));
     for &function in &all {
         body.walk(function).try_for_each(|op| check_call(body, op, &symbols))?;
+        if has_any(body.cx(), body.attrs(function), &[NEW_ZA]) {
+            save_return_address(body, function);
+        }
         if is_streaming(body, function) {
             if let Some(call) = body.walk(function).find(|&op| changers.is_called_by(body, op)) {
                 let message = "this call changes the length of vectors while the function has some; \
@@ -110,6 +113,18 @@ fn check_call(body: &Body<'_>, op: Op, symbols: &Symbols) -> Lowered {
         return Err(error_at(body, op, message));
     }
     Ok(())
+}
+
+/// A function that turns ZA on may first call `__arm_tpidr2_save`, which llc 22 forgets when it lays out the frame of a
+/// leaf. An empty piece of assembly that claims to change the link register reminds it.
+fn save_return_address(body: &mut Body<'_>, function: Op) {
+    let (cx, start) = (body.cx(), body.start_of(body.entry_of(function, 0).expect("the function has a body")));
+    let attrs = [
+        ("asm_string", cx.name("").attr()),
+        ("constraints", cx.name("~{lr}").attr()),
+        ("has_side_effects", Attr::UNIT),
+    ];
+    Emitter::before(body, function).at(start).op(llvm::INLINE_ASM, &[], &[], &attrs);
 }
 
 /// `rdsvl` is legal in either mode.
