@@ -51,6 +51,13 @@ pub mod interp {
     };
 }
 
+/// What [`compile`] makes of linalg ops, and how C calls the result.
+pub mod kernels {
+    pub use inreg_kernels::{Choice, Path};
+
+    pub use crate::compile::{choices, header};
+}
+
 /// Where a compiled function keeps its SME tiles.
 pub mod tiles {
     pub use inreg_sme::{Chart, ChartLine, LiveRange};

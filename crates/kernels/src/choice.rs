@@ -20,6 +20,7 @@ const MOST_LOOPS: usize = 16;
 
 /// The way in which a linalg op is computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Path {
     /// Outer products, summed in the tiles of ZA.
     OuterProducts,
@@ -51,6 +52,7 @@ impl Path {
 
 /// What became of one linalg op.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Choice {
     /// The op's name.
     pub op: String,
@@ -72,6 +74,7 @@ enum Kernel {
 
 struct Plan {
     nest: Nest,
+    target: Target,
     kernel: Kernel,
     /// Pairs of operands that must be apart. If they are not, the op itself runs.
     overlaps: Vec<[usize; 2]>,
@@ -82,7 +85,8 @@ struct Plan {
 }
 
 /// Replaces each linalg op on memrefs that has a tuned path, and returns what became of all of them, in order.
-pub fn generate(body: &mut Body<'_>, target: Target) -> Vec<Choice> {
+/// Without a target, none has.
+pub fn generate(body: &mut Body<'_>, target: Option<Target>) -> Vec<Choice> {
     body.refresh_all();
     let is_linalg = |op: Op| body.op_name(op).starts_with("linalg.");
     let is_whole = |&op: &Op| is_linalg(op) && !matches!(body.kind(op), linalg::YIELD | linalg::INDEX);
@@ -100,11 +104,11 @@ pub fn generate(body: &mut Body<'_>, target: Target) -> Vec<Choice> {
             let (location, function) = (body.location(op), function.clone());
             choices.push(Choice { op: body.op_name(op).to_owned(), location, function, path, why });
         };
-        match Plan::of(body, op, target) {
+        match target.ok_or(Refusal::Target).and_then(|target| Plan::of(body, op, target)) {
             Err(refusal) => record(body, op, (Path::Loops, refusal.to_string())),
             Ok(plan) => {
                 record(body, op, plan.describe(body));
-                plan.emit(&mut Emitter::before(body, op), op, target);
+                plan.emit(&mut Emitter::before(body, op), op);
                 if let Some((fill, _)) = plan.fill {
                     let why = format!("the sums of the '{}' after it start from its value", body.op_name(op));
                     record(body, fill, (Path::Folded, why));
@@ -142,7 +146,7 @@ impl Plan {
                 None => Kernel::Lanewise(lanewise?.into()),
             },
         };
-        let mut plan = Self { nest, kernel, overlaps, otherwise: None, fill: None };
+        let mut plan = Self { nest, target, kernel, overlaps, otherwise: None, fill: None };
         if let Kernel::Contraction(_) = plan.kernel {
             plan.fill = preceding_fill(body, &op);
             if !plan.nest.assumed.is_empty() {
@@ -173,7 +177,8 @@ impl Plan {
         (path, why)
     }
 
-    fn emit(&self, e: &mut Emitter<'_, '_>, op: Op, target: Target) {
+    fn emit(&self, e: &mut Emitter<'_, '_>, op: Op) {
+        let target = self.target;
         let unchanged = |e: &mut Emitter<'_, '_>| {
             for op in self.fill.iter().map(|fill| fill.0).chain([op]) {
                 e.copy(op, &mut Default::default());

@@ -5,6 +5,7 @@ use std::fmt;
 /// What leaves an op to the scalar loops.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Refusal {
+    Target,
     NotStructured,
     TooManyLoops,
     NotMemref,
@@ -23,6 +24,7 @@ pub(crate) enum Refusal {
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::Target => "only the targets sve, sme and sme2 have tuned paths",
             Self::NotStructured => "it is not one nest of loops",
             Self::TooManyLoops => "it has more loops than a kernel is made for",
             Self::NotMemref => "an operand is neither a memref nor a scalar",

@@ -10,7 +10,7 @@ mod target;
 use inreg_dialects::llvm;
 use inreg_ir::{Context, Module, Verifier};
 
-use self::stages::{ALLOCATION, STAGES, Stage, Work};
+use self::stages::{ALLOCATION, KERNELS, STAGES, Stage, Work};
 pub use self::target::Target;
 use crate::{Diagnostic, Language, Options, Pipeline};
 
@@ -76,6 +76,32 @@ pub fn chart(module: &mut Module<'_>, options: &CompileOptions) -> Result<Vec<in
     } else {
         Ok(Vec::new())
     }
+}
+
+/// Takes a module of MLIR as far as [`compile`] does to choose a path for each linalg op, and returns those choices.
+pub fn choices(module: &mut Module<'_>, options: &CompileOptions) -> Result<Vec<inreg_kernels::Choice>, Diagnostic> {
+    lower(module, options, stages_before_kernels())?;
+    let target = match options.target {
+        Target::Host => None,
+        Target::Sve => Some(inreg_kernels::Target::Sve),
+        Target::Sme => Some(inreg_kernels::Target::Sme),
+        Target::Sme2 => Some(inreg_kernels::Target::Sme2),
+    };
+    Ok(inreg_kernels::generate(&mut module.body, target))
+}
+
+/// A C header that declares the functions which [`compile`] makes of the same MLIR.
+pub fn header(cx: &Context, text: &[u8], options: &CompileOptions) -> Result<String, Diagnostic> {
+    if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
+        return Err(Diagnostic::new(0, "a header is made from MLIR, and this is LLVM IR"));
+    }
+    let mut module = crate::parse_as(cx, text, Language::Mlir)?;
+    lower(&mut module, options, stages_before_kernels())?;
+    Ok(inreg_kernels::header(&module.body))
+}
+
+fn stages_before_kernels() -> &'static [Stage] {
+    &STAGES[..STAGES.iter().position(|stage| stage.name == KERNELS).expect("a stage makes kernels")]
 }
 
 /// Runs those of the stages that are for the target, and returns their warnings.

@@ -10,6 +10,8 @@ const ALL: &[Target] = &[Host, Sve, Sme, Sme2];
 const ARM: &[Target] = &[Sve, Sme, Sme2];
 const SME: &[Target] = &[Sme, Sme2];
 
+/// The stage that gives linalg ops their tuned paths.
+pub(super) const KERNELS: &str = "linalg-to-kernels{target=TARGET}";
 /// The stage that allocates tiles.
 pub(super) const ALLOCATION: &str = "convert-arm-sme-to-llvm{target=TARGET}";
 
@@ -22,7 +24,8 @@ pub(super) const STAGES: &[Stage] = &[
     passes(ALL, "promote"),
     step(ALL, "add main", entry::add_main),
     passes(&[Host], "fix-vector-length"),
-    passes(ARM, "linalg-to-kernels{target=TARGET}"),
+    passes(ARM, KERNELS),
+    passes(&[Sme2], "form-multi-vector-loads"),
     passes(ALL, "convert-linalg-to-loops,lower-affine"),
     passes(SME, "arm-sme-vector-legalization,convert-vector-to-arm-sme,arm-sme-outer-product-fusion{target=TARGET}"),
     passes(SME, "arm-sme-pass-in-memory,convert-arm-sme-to-scf{target=TARGET}"),

@@ -18,7 +18,7 @@ pub(super) static PASSES: &[PassInfo] = &[
             1 => Target::Sme,
             _ => Target::Sme2,
         };
-        inreg_kernels::generate(body, target);
+        inreg_kernels::generate(body, Some(target));
         Ok(())
     })
     .with_options(&[TARGET]),

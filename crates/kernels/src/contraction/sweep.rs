@@ -25,8 +25,8 @@ pub(super) enum Stream {
     Panel { buffer: Buffer, start: Value, vectors: i64, room: i64 },
     /// A view for each load, of one vector or of several.
     Vectors(Vec<(Value, Lanes)>),
-    /// A view for each scalar.
-    Scalars(Values),
+    /// The offset of each scalar.
+    Scalars { buffer: Buffer, offsets: Values },
 }
 
 /// A loop of a sweep, with the stride of each stream's index.
@@ -51,13 +51,16 @@ impl Kernel<'_> {
             return Stream::Panel { buffer: panel.elements, start: e.mul(packed_at, ways), vectors, room };
         }
         let start = e.add(offset, source.band.offsets[side]);
-        let view = |e: &mut Emitter<'_, '_>, share: &Share| {
-            let offset = add_scaled(e, start, share.start, bands.cut.strides[side]);
-            self.buffers[side].view(e, offset)
-        };
+        let offset =
+            |e: &mut Emitter<'_, '_>, share: &Share| add_scaled(e, start, share.start, bands.cut.strides[side]);
+        let buffer = self.buffers[side];
         if self.plan.engine == Engine::Registers && side == ROWS {
-            return Stream::Scalars(shares.iter().map(|share| view(e, share)).collect());
+            return Stream::Scalars { buffer, offsets: shares.iter().map(|share| offset(e, share)).collect() };
         }
+        let view = |e: &mut Emitter<'_, '_>, share: &Share| {
+            let offset = offset(e, share);
+            buffer.view(e, offset)
+        };
         let count = shares.len() as i64;
         if count > 1 && !bands.splitter.is_even && self.registers_per_load(count, count) == count {
             let elements = e.mul(source.band.count, ways);
@@ -134,7 +137,12 @@ impl Kernel<'_> {
                 sums = if inner.is_empty() {
                     let factors = [ROWS, COLUMNS].map(|side| {
                         if loaded[side].is_empty() {
-                            loaded[side] = self.load(e, &streams[side], [first[side], at[side]], turn, turns);
+                            // A scalar's load has room for a constant, but not for an index register.
+                            let index = match streams[side] {
+                                Stream::Scalars { .. } => e.mul(level.strides[side], turn),
+                                _ => at[side],
+                            };
+                            loaded[side] = self.load(e, &streams[side], [first[side], index], turn, turns);
                         }
                         let count = match streams[side] {
                             Stream::Panel { vectors, .. } => vectors as usize,
@@ -192,12 +200,14 @@ impl Kernel<'_> {
                 };
                 views.iter().flat_map(load).collect()
             }
-            Stream::Scalars(ref views) => {
-                let load = |&view| {
+            Stream::Scalars { buffer, ref offsets } => {
+                let load = |&offset| {
+                    let offset = e.add(offset, first);
+                    let view = buffer.view(e, offset);
                     let scalar = e.load(view, &[index]);
                     broadcast(e, scalar, least)
                 };
-                views.iter().map(load).collect()
+                offsets.iter().map(load).collect()
             }
         }
     }

@@ -41,6 +41,8 @@ impl Machine {
 enum Emit {
     /// LLVM IR, which needs nothing installed
     LlvmIr,
+    /// The prototypes of the public functions, for C and C++; it needs nothing installed
+    Header,
     /// Assembly, from llc
     Asm,
     /// An object file, from llc
@@ -113,6 +115,7 @@ impl Compile {
             None if self.run => Emit::Exe,
             None | Some(Some("ll")) => Emit::LlvmIr,
             Some(Some("s" | "S")) => Emit::Asm,
+            Some(Some("h")) => Emit::Header,
             Some(Some("o")) => Emit::Obj,
             Some(_) => Emit::Exe,
         })
@@ -137,7 +140,16 @@ impl Compile {
                 "an object file or an executable needs a name\n-o FILE gives it one.".to_owned(),
             ));
         }
+        if emit == Emit::Header && self.run {
+            return Err(Failure::Usage("a header cannot be run".to_owned()));
+        }
         let (cx, input) = (self.dialects.context()?, Input::read(&self.file)?);
+        if emit == Emit::Header {
+            let header = inreg::kernels::header(cx, input.text(), &options).map_err(|error| input.report(&error, 0))?;
+            return output::write(self.output.as_deref().unwrap_or(Path::new("-")), |out| {
+                out.write_all(header.as_bytes())
+            });
+        }
         let compiled = inreg::compile(cx, input.text(), &options).map_err(|error| run::report(&input, &error))?;
         input.warn(&compiled.warnings, 0);
         let (llvm_ir, target) = (&compiled.llvm_ir[..], options.target);

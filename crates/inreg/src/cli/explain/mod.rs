@@ -3,6 +3,7 @@
 mod dependences;
 mod dot;
 mod json;
+mod kernels;
 mod listing;
 mod text;
 mod tiles;
@@ -49,7 +50,8 @@ pub(crate) struct Explain {
     /// List the dependences between the accesses of the input, and run no pass
     #[arg(long, conflicts_with = "dot")]
     dependences: bool,
-    /// Chart the tiles that `inreg compile` allocates for this machine, after the passes
+    /// Say which path each linalg op takes when `inreg compile` compiles for this machine, after the passes, and chart
+    /// the tiles; a kernel's only with --all
     #[arg(long, value_enum, conflicts_with_all = ["dot", "dependences"])]
     target: Option<Machine>,
 }
@@ -72,7 +74,12 @@ impl Explain {
             return self.list_dependences(&parse(options.language)?.body, &input, &pipeline);
         }
         if let Some(machine) = self.target {
-            return self.chart_tiles(parse(options.language)?, machine, &input, &pipeline);
+            return self.explain_target(
+                [parse(options.language)?, parse(options.language)?],
+                machine,
+                &input,
+                &pipeline,
+            );
         }
         options.remarks = true;
         let done = inreg::optimize(cx, input.text(), &pipeline, &options).map_err(|error| input.report(&error, 0))?;
@@ -110,9 +117,10 @@ impl Explain {
         })
     }
 
-    fn chart_tiles(
+    /// Each of two copies of the module is lowered as far as one question needs.
+    fn explain_target(
         &self,
-        mut module: Module<'_>,
+        [mut early, mut module]: [Module<'_>; 2],
         machine: Machine,
         input: &Input,
         pipeline: &Pipeline,
@@ -120,17 +128,26 @@ impl Explain {
         let (mut options, name) = (CompileOptions::default(), self.function_name());
         options.target = machine.target();
         name.map(|name| find_function(&module.body, name)).transpose()?;
+        let choices = pipeline.run(&mut early.body).and_then(|_| inreg::kernels::choices(&mut early, &options));
+        let mut choices = choices.map_err(|error| input.report(&error, 0))?;
+        choices.retain(|choice| name.is_none_or(|name| choice.function == name));
         let charts = pipeline.run(&mut module.body).and_then(|_| inreg::tiles::chart(&mut module, &options));
         let mut charts = charts.map_err(|error| input.report(&error, 0))?;
         charts.retain(|chart| name.is_none_or(|name| chart.function == name));
+        charts.retain(|chart| self.all || !kernels::has_tiles(&choices, &chart.function));
         let listing = Listing::new(input);
         output::write(&self.output, |out| {
             let mut out = BufWriter::new(out);
             if self.json {
-                tiles::write_json(&mut out, &listing, &charts)
+                kernels::write_json(&mut out, &listing, &choices)?;
+                tiles::finish_json(&mut out, &listing, &charts, choices.len())?;
             } else {
-                tiles::write_text(&mut out, &listing, &charts)
-            }?;
+                kernels::write_text(&mut out, &listing, &choices)?;
+                if choices.is_empty() || !charts.is_empty() {
+                    out.write_all(if choices.is_empty() { b"" } else { b"\n" })?;
+                    tiles::write_text(&mut out, &listing, &charts)?;
+                }
+            }
             out.flush()
         })
     }

@@ -51,11 +51,15 @@ fn event(line: &ChartLine) -> String {
     }
 }
 
-/// One array, with an object for each live range.
-pub(super) fn write_json(out: &mut impl Write, listing: &Listing<'_>, charts: &[Chart]) -> io::Result<()> {
-    out.write_all(b"[")?;
+/// Ends an array that has `written` items, with an object for each live range.
+pub(super) fn finish_json(
+    out: &mut impl Write,
+    listing: &Listing<'_>,
+    charts: &[Chart],
+    written: usize,
+) -> io::Result<()> {
     let ranges = charts.iter().flat_map(|chart| chart.ranges.iter().map(move |range| (chart, range)));
-    for (index, (chart, range)) in ranges.enumerate() {
+    for (index, (chart, range)) in (written..).zip(ranges) {
         string(out, if index == 0 { "\n{\"function\": " } else { ",\n{\"function\": " }, &chart.function)?;
         string(out, r#", "tile": "#, &listing.result_at(range.offset).unwrap_or_default())?;
         write!(out, r#", "line": {}"#, listing.line_and_column(range.offset).0)?;
