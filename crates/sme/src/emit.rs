@@ -229,3 +229,13 @@ pub(crate) fn block_loop<'cx>(
 pub(crate) fn llvm_int(e: &mut Emitter<'_, '_>, ty: Type, number: i64) -> Value {
     e.value(llvm::MLIR_CONSTANT, &[], ty, &[("value", e.cx().int_attr(ty, number))])
 }
+
+/// The address `count` elements after `pointer`.
+pub(crate) fn advance(e: &mut Emitter<'_, '_>, pointer: Value, element: Type, count: Value) -> Value {
+    if e.body.int_constant_of(count) == Some(0) {
+        return pointer;
+    }
+    let indices = e.cx().dense_array_attr(Type::I32, [llvm::GepIndex::DYNAMIC.into()]);
+    let attrs = [("rawConstantIndices", indices), ("elem_type", e.cx().type_attr(element))];
+    e.value(llvm::GETELEMENTPTR, &[pointer, count], e.ty(pointer), &attrs)
+}

@@ -1,11 +1,11 @@
-//! Ops on scalable vectors that have no instruction in streaming mode become loops over their lanes.
+//! Ops on vectors that have no instruction in streaming mode become loops over their lanes.
 
 use inreg_dialects::llvm;
-use inreg_dialects::vector::vector_type;
-use inreg_ir::{Body, Op, OpKind, Point, Type, Value};
+use inreg_dialects::vector::{Vector, vector_type};
+use inreg_ir::{Body, Context, Op, OpKind, Point, Type, Value};
 use inreg_rewrite::{Emitter, Values};
 
-use super::modes::holds_scalable;
+use super::quirks::{calls_libm, convert_in_lane, is_faulty_conversion};
 use crate::emit::{Level, block_loop, llvm_int};
 use crate::types::{has_rows, is_scalable, shape_of, touches, values_of};
 use crate::{Lowered, cannot_lower};
@@ -54,11 +54,17 @@ pub(super) fn expand(body: &mut Body<'_>, function: Op) -> Lowered {
     for &op in &ops {
         check(body, op)?;
     }
-    for &op in ops.iter().rev().filter(|&&op| touches(body, op, holds_scalable)).collect::<Vec<_>>() {
+    let is_vector = |cx: &Context, ty| Vector::of(cx, ty).is_some();
+    for &op in ops.iter().rev().filter(|&&op| touches(body, op, is_vector)).collect::<Vec<_>>() {
         let Some(results) = replacement(&mut Emitter::before(body, op), op) else { continue };
         if let Some(&result) = results.first() {
             body.replace(body.result(op), result);
         }
+        body.remove(op);
+    }
+    for op in body.walk(function).filter(|&op| is_faulty_conversion(body, op)).collect::<Vec<_>>() {
+        let converted = convert_in_lane(&mut Emitter::before(body, op), op);
+        body.replace(body.result(op), converted);
         body.remove(op);
     }
     body.refresh_inside(function);
@@ -71,6 +77,13 @@ fn check(body: &Body<'_>, op: Op) -> Lowered {
         values_of(body, op).find(|&value| is_scalable(cx, body.ty(value)) && !has_rows(cx, body.ty(value)))
     {
         return Err(cannot_lower(body, op, format!("LLVM has no registers for {}", cx.show_type(body.ty(value)))));
+    }
+    let is_from_wide_integer = || cx.int_width(shape_of(body, body.operands(op)[0]).element) > Some(64);
+    if matches!(body.kind(op), llvm::SITOFP | llvm::UITOFP)
+        && shape_of(body, body.result(op)).element == Type::BF16
+        && is_from_wide_integer()
+    {
+        return Err(cannot_lower(body, op, "llc cannot convert so wide an integer to bf16"));
     }
     let called = body.attr(op, "intrin").and_then(|name| cx.as_string(name)).and_then(|name| str::from_utf8(name).ok());
     let name = match called {
@@ -89,23 +102,37 @@ fn check(body: &Body<'_>, op: Op) -> Lowered {
 fn replacement(e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
     use llvm::*;
     let operands = Values::from_slice(e.body.operands(op));
+    let has_scalable = touches(e.body, op, is_scalable);
     Some(match e.body.kind(op) {
+        INTR_VECTOR_REDUCE_FADD | INTR_VECTOR_REDUCE_FMUL | INTR_VECTOR_REDUCE_MUL | INSERTELEMENT if !has_scalable => {
+            return None;
+        }
+        INTR_MASKED_LOAD | INTR_MASKED_STORE if !touches(e.body, op, lacks_masked_access) => return None,
         INTR_VECTOR_REDUCE_FADD if !may_reassociate(e.body, op) => reduce_in_order(e, FADD, operands[0], operands[1]),
         INTR_VECTOR_REDUCE_FMUL => reduce_in_order(e, FMUL, operands[0], operands[1]),
         INTR_VECTOR_REDUCE_MUL => {
             let one = llvm_int(e, e.ty(e.body.result(op)), 1);
             reduce_in_order(e, MUL, one, operands[0])
         }
-        INTR_MASKED_GATHER => {
+        kind @ (INTR_MASKED_GATHER | INTR_MASKED_LOAD) => {
             let init =
                 operands.get(2).copied().unwrap_or_else(|| e.value(MLIR_POISON, &[], e.ty(e.body.result(op)), &[]));
             for_active_lanes(e, operands[1], &[init], |e, lane, carried| {
-                let address = element(e, operands[0], lane);
+                let address = if kind == INTR_MASKED_LOAD {
+                    advance(e, operands[0], init, lane)
+                } else {
+                    element(e, operands[0], lane)
+                };
                 Values::from_slice(&[load_into(e, carried[0], lane, address)])
             })
         }
-        INTR_MASKED_SCATTER => for_active_lanes(e, operands[2], &[], |e, lane, _| {
-            let pair = [element(e, operands[0], lane), element(e, operands[1], lane)];
+        kind @ (INTR_MASKED_SCATTER | INTR_MASKED_STORE) => for_active_lanes(e, operands[2], &[], |e, lane, _| {
+            let address = if kind == INTR_MASKED_STORE {
+                advance(e, operands[1], operands[0], lane)
+            } else {
+                element(e, operands[1], lane)
+            };
+            let pair = [element(e, operands[0], lane), address];
             e.op(STORE, &pair, &[], &[]);
             Values::new()
         }),
@@ -121,11 +148,15 @@ fn replacement(e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
         .skip(1)
         .collect(),
         INSERTELEMENT if shape_of(e.body, operands[0]).shape == [1] => insert_in_narrow_predicate(e, &operands),
-        FREM | INTR_SIN | INTR_COS | INTR_TAN | INTR_ASIN | INTR_ACOS | INTR_ATAN | INTR_ATAN2 | INTR_SINH
-        | INTR_COSH | INTR_TANH | INTR_EXP | INTR_EXP2 | INTR_EXP10 | INTR_LOG | INTR_LOG2 | INTR_LOG10 | INTR_POW
-        | INTR_POWI | INTR_LDEXP => lane_by_lane(e, op, &operands),
+        kind if calls_libm(kind) || is_faulty_conversion(e.body, op) => lane_by_lane(e, op, &operands),
         _ => return None,
     })
+}
+
+/// llc cannot load or store such a vector of a fixed size under a mask.
+fn lacks_masked_access(cx: &Context, ty: Type) -> bool {
+    Vector::of(cx, ty)
+        .is_some_and(|vector| vector.scalable == 0 && (vector.shape == [1] || vector.element == Type::BF16))
 }
 
 fn may_reassociate(body: &Body<'_>, op: Op) -> bool {
@@ -143,11 +174,14 @@ fn load_into(e: &mut Emitter<'_, '_>, vector: Value, lane: Value, address: Value
     e.value(llvm::INSERTELEMENT, &[vector, value, lane], e.ty(vector), &[])
 }
 
-/// The address one element of `vector` after `address`.
+/// The address `count` elements of `vector` after `address`.
+fn advance(e: &mut Emitter<'_, '_>, address: Value, vector: Value, count: Value) -> Value {
+    crate::emit::advance(e, address, shape_of(e.body, vector).element, count)
+}
+
 fn next_address(e: &mut Emitter<'_, '_>, address: Value, vector: Value) -> Value {
-    let (cx, element) = (e.cx(), shape_of(e.body, vector).element);
-    let attrs = [("rawConstantIndices", cx.dense_array_attr(Type::I32, [1])), ("elem_type", cx.type_attr(element))];
-    e.value(llvm::GETELEMENTPTR, &[address], e.ty(address), &attrs)
+    let one = llvm_int(e, Type::I64, 1);
+    advance(e, address, vector, one)
 }
 
 fn for_lanes<'cx>(
@@ -156,9 +190,12 @@ fn for_lanes<'cx>(
     inits: &[Value],
     body: impl FnOnce(&mut Emitter<'_, 'cx>, Value, &[Value]) -> Values,
 ) -> Values {
-    let factors =
-        [e.value(llvm::INTR_VSCALE, &[], Type::I64, &[]), llvm_int(e, Type::I64, shape_of(e.body, vector).shape[0])];
-    let count = e.value(llvm::MUL, &factors, Type::I64, &[]);
+    let (size, is_scalable) = shape_of(e.body, vector).dim(0);
+    let mut count = llvm_int(e, Type::I64, size);
+    if is_scalable {
+        let vscale = e.value(llvm::INTR_VSCALE, &[], Type::I64, &[]);
+        count = e.value(llvm::MUL, &[vscale, count], Type::I64, &[]);
+    }
     block_loop(e, Level::Llvm, count, inits, body)
 }
 
@@ -194,7 +231,7 @@ fn lane_by_lane(e: &mut Emitter<'_, '_>, op: Op, operands: &[Value]) -> Values {
     for_lanes(e, init, &[init], |e, lane, carried| {
         let scalars: Values = operands
             .iter()
-            .map(|&value| if is_scalable(e.cx(), e.ty(value)) { element(e, value, lane) } else { value })
+            .map(|&value| if Vector::of(e.cx(), e.ty(value)).is_some() { element(e, value, lane) } else { value })
             .collect();
         let scalar = e.like(op, &scalars, &[shape.element]);
         Values::from_slice(&[e.value(llvm::INSERTELEMENT, &[carried[0], e.body.result(scalar), lane], ty, &[])])

@@ -3,6 +3,7 @@
 mod illegal;
 mod lengths;
 mod modes;
+mod quirks;
 
 use inreg_dialects::{func, vector};
 use inreg_ir::{Attr, Body, Context, NamedAttr, Op};

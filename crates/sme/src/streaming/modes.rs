@@ -7,11 +7,11 @@
 use inreg_base::recurse;
 use inreg_dialects::arm_sme;
 use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Attr, Body, Context, Op, Symbols, Type};
+use inreg_ir::{Body, Context, Op, Symbols, Type};
 use inreg_rewrite::{Emitter, Rewrite, error_at, functions, rewrite};
 
 use super::lengths::LengthChangers;
-use super::{COMPATIBLE, IGNORE, LOCALLY_STREAMING, NEW_ZA, STREAMING, has_any, illegal, mark, shares_za};
+use super::{COMPATIBLE, IGNORE, LOCALLY_STREAMING, NEW_ZA, STREAMING, has_any, illegal, mark, quirks, shares_za};
 use crate::Lowered;
 use crate::emit::llvm_int;
 use crate::types::touches;
@@ -27,7 +27,7 @@ pub fn legalize_streaming(body: &mut Body<'_>) -> Lowered {
     for &function in &all {
         body.walk(function).try_for_each(|op| check_call(body, op, &symbols))?;
         if has_any(body.cx(), body.attrs(function), &[NEW_ZA]) {
-            save_return_address(body, function);
+            quirks::save_return_address(body, function);
         }
         if is_streaming(body, function) {
             if let Some(call) = body.walk(function).find(|&op| changers.is_called_by(body, op)) {
@@ -36,6 +36,7 @@ pub fn legalize_streaming(body: &mut Body<'_>) -> Lowered {
                 return Err(error_at(body, call, message));
             }
             illegal::expand(body, function)?;
+            quirks::isolate_floats_of_calls(body, function);
         } else {
             rewrite(body, function, |e, op| Ok(streaming_vscale(e, op)))?;
         }
@@ -48,7 +49,7 @@ fn is_streaming(body: &Body<'_>, function: Op) -> bool {
 }
 
 /// Whether a type is a scalable vector, or has one among its members or parameters.
-pub(super) fn holds_scalable(cx: &Context, ty: Type) -> bool {
+fn holds_scalable(cx: &Context, ty: Type) -> bool {
     let any = |types: &[Type]| recurse(|| types.iter().any(|&ty| holds_scalable(cx, ty)));
     match LlvmType::of(cx, ty) {
         LlvmType::Vector { scalable, .. } => scalable,
@@ -113,18 +114,6 @@ fn check_call(body: &Body<'_>, op: Op, symbols: &Symbols) -> Lowered {
         return Err(error_at(body, op, message));
     }
     Ok(())
-}
-
-/// A function that turns ZA on may first call `__arm_tpidr2_save`, which llc 22 forgets when it lays out the frame of a
-/// leaf. An empty piece of assembly that claims to change the link register reminds it.
-fn save_return_address(body: &mut Body<'_>, function: Op) {
-    let (cx, start) = (body.cx(), body.start_of(body.entry_of(function, 0).expect("the function has a body")));
-    let attrs = [
-        ("asm_string", cx.name("").attr()),
-        ("constraints", cx.name("~{lr}").attr()),
-        ("has_side_effects", Attr::UNIT),
-    ];
-    Emitter::before(body, function).at(start).op(llvm::INLINE_ASM, &[], &[], &attrs);
 }
 
 /// `rdsvl` is legal in either mode.

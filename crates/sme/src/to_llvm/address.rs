@@ -1,28 +1,19 @@
 //! The addresses of elements of memrefs, and of rows of tiles in memory.
 
 use inreg_dialects::arm_sme::Tile;
-use inreg_dialects::llvm::{self, GepIndex, LlvmType};
+use inreg_dialects::llvm::{self, LlvmType};
 use inreg_dialects::memref::MemRef;
 use inreg_ir::{DYNAMIC, Def, Op, Type, Value};
 use inreg_rewrite::Emitter;
 
 use super::{Lowering, intrinsics};
+use crate::emit::advance;
 use crate::{Lowered, cannot_lower};
 
 /// The positions in a memref's descriptor.
 const ALIGNED: i64 = 1;
 const OFFSET: i64 = 2;
 const STRIDES: i64 = 4;
-
-/// The address `count` elements after `pointer`.
-pub(super) fn advance(e: &mut Emitter<'_, '_>, pointer: Value, element: Type, count: Value) -> Value {
-    if e.body.int_constant_of(count) == Some(0) {
-        return pointer;
-    }
-    let indices = e.cx().dense_array_attr(Type::I32, [GepIndex::DYNAMIC.into()]);
-    let attrs = [("rawConstantIndices", indices), ("elem_type", e.cx().type_attr(element))];
-    e.value(llvm::GETELEMENTPTR, &[pointer, count], e.ty(pointer), &attrs)
-}
 
 /// Stack memory for a tile of this type.
 pub(super) fn allocate_slot(e: &mut Emitter<'_, '_>, ty: Type) -> Value {

@@ -3,9 +3,9 @@
 //! The tile allocator, given no ZA, decides which values share a buffer and where copies are needed.
 
 use inreg_base::{Id, IdVec};
-use inreg_dialects::vector::{self, Vector};
+use inreg_dialects::vector::{self, Vector, vector_type};
 use inreg_dialects::{arith, memref, ub};
-use inreg_ir::{Body, Op, Type, Value};
+use inreg_ir::{Body, Context, Op, Type, Value};
 use inreg_rewrite::{Emitter, Values, drop_unused};
 
 use crate::allocate::{Allocation, Client, Demand, Move, Place, Slot, StepPlan, drop_arguments, in_sequence};
@@ -72,10 +72,21 @@ pub(super) fn keep_in_buffers(body: &mut Body<'_>, function: Op) -> Lowered {
     Ok(())
 }
 
-/// An `i1` takes a byte, so that a row and its elements agree on where each is.
+/// What stands for a `ty` in a buffer. An `i1` takes a byte, so that a row and its elements agree on where each is,
+/// and a row of `[1]` of them is padded to the shortest vector of bytes.
+fn stored_type(cx: &Context, ty: Type) -> Type {
+    match Vector::of(cx, ty).filter(|vector| vector.element == Type::I1) {
+        Some(vector) => {
+            let padded = |(at, dim)| if at + 1 == vector.rank() && dim == (1, true) { (2, true) } else { dim };
+            vector_type(cx, vector.dims().enumerate().map(padded), Type::I8)
+        }
+        None if ty == Type::I1 => Type::I8,
+        None => ty,
+    }
+}
+
 fn new_buffer(e: &mut Emitter<'_, '_>, ty: Type) -> Value {
-    let vector = Vector::of(e.cx(), ty).expect("buffers hold vectors");
-    stack_buffer(e, Vector { element: if vector.element == Type::I1 { Type::I8 } else { vector.element }, ..vector })
+    stack_buffer(e, Vector::of(e.cx(), stored_type(e.cx(), ty)).expect("buffers hold vectors"))
 }
 
 fn slot(place: Place) -> Slot {
@@ -110,14 +121,23 @@ fn access(e: &mut Emitter<'_, '_>, op: Op, planned: &StepPlan, buffers: &IdVec<S
         let last = e.sub(size, 1);
         *index = e.binary(arith::MINUI, *index, last);
     }
-    let (is_row, stored_type) = (at.len() < shape.rank(), cx.with_element(ty, cx.element_or_self(e.ty(buffer))));
+    let (is_row, stored_type) = (at.len() < shape.rank(), stored_type(cx, ty));
+    let (padded_type, at_start) = (cx.with_element(stored_type, shape.element), [("pos", cx.int_attr(Type::I64, 0))]);
     at.extend(is_row.then(|| e.index(0)));
     if is_read {
         let stored = if is_row { load(e, stored_type, buffer, &at, None) } else { e.load(buffer, &at) };
-        let value = e.cast(arith::TRUNCI, stored, ty);
+        let mut value = e.cast(arith::TRUNCI, stored, padded_type);
+        if padded_type != ty {
+            value = e.value(vector::SCALABLE_EXTRACT, &[value], ty, &at_start);
+        }
         e.body.replace(e.body.result(op), value);
     } else {
-        let stored = e.cast(arith::EXTUI, e.body.operands(op)[0], stored_type);
+        let mut value = e.body.operands(op)[0];
+        if padded_type != ty {
+            let blank = e.zero(padded_type);
+            value = e.value(vector::SCALABLE_INSERT, &[value, blank], padded_type, &at_start);
+        }
+        let stored = e.cast(arith::EXTUI, value, stored_type);
         if is_row { store(e, stored, buffer, &at, None) } else { e.store(stored, buffer, &at) }
     }
     e.body.remove(op);
