@@ -246,6 +246,10 @@ impl<'cx> Layouts<'cx> {
             (TypeKind::MemRef { shape, .. }, _) => Form::MemRef { rank: Some(shape.len()) },
             (TypeKind::UnrankedMemRef { .. }, _) => Form::MemRef { rank: None },
             (_, LlvmType::Pointer { space, .. }) => Form::Scalar(Scalar::Pointer(pointer(space)?)),
+            // SME2's predicate-as-counter is the number of bytes that are on.
+            (_, LlvmType::Target { name, .. }) if self.cx.bytes(name) == b"aarch64.svcount" => {
+                Form::Scalar(Scalar::Int(64))
+            }
             (_, LlvmType::Array { count, element }) => Form::Array { element: self.nested(element, level)?, count },
             (_, LlvmType::Struct { fields, .. }) => {
                 let offsets = self.target.field_offsets(fixed)?;

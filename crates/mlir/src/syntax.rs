@@ -22,11 +22,16 @@ pub struct Directive {
     pub print: fn(&mut Printer<'_>, Subject<'_>, &[String]),
 }
 
+/// Changes an op that has just been read, and may put others before it.
+pub type Mend = fn(&mut Body<'_>, Op);
+
 /// What became of an op that MLIR once had.
 #[derive(Clone, Copy)]
 pub enum Former {
     /// It is read as this op, whose generic form it shares, by a parser for its old custom form.
     Renamed(OpKind, fn(&mut Parser<'_, '_>, &mut Draft<'_>) -> Parsed<()>),
+    /// Likewise, but only its custom form is read, and the op is then mended where it stands.
+    Replaced(OpKind, fn(&mut Parser<'_, '_>, &mut Draft<'_>) -> Parsed<()>, Mend),
     /// It is an error, with this advice.
     Removed(&'static str),
 }

@@ -1,16 +1,17 @@
 //! Ops that earlier versions of MLIR had, read as those that took their place.
 
-use inreg_ir::{DYNAMIC, Type};
+use inreg_ir::{Body, Builder, DYNAMIC, Op, Type};
 use inreg_mlir::{Draft, Former, Parsed, Parser, Syntax};
 
 use super::syntax::parse_vector;
 use super::{BROADCAST, EXTRACT, INSERT};
+use crate::arith;
 
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.former_ops.extend([
         ("vector.splat", Former::Renamed(BROADCAST, parse_splat)),
-        ("vector.extractelement", Former::Renamed(EXTRACT, parse_extractelement)),
-        ("vector.insertelement", Former::Renamed(INSERT, parse_insertelement)),
+        ("vector.extractelement", Former::Replaced(EXTRACT, parse_extractelement, cast_position)),
+        ("vector.insertelement", Former::Replaced(INSERT, parse_insertelement, cast_position)),
     ]);
 }
 
@@ -25,17 +26,14 @@ fn parse_splat(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     Ok(())
 }
 
-/// `%vector[%i : index] : vector`, as the operand `group`. Returns the type of an element.
+/// `%vector[%i : i32] : vector`, as the operand `group`. Returns the type of an element.
 fn parse_lane(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, group: &str) -> Parsed<Type> {
     let (whole, mut count) = (p.value()?, 0);
     p.list(b'[', b']', |p| {
         count += 1;
-        draft.operands("dynamic_position").uses.push(p.value()?);
+        let position = p.value()?;
         p.expect(b':')?;
-        match (p.offset(), p.ty()?) {
-            (_, Type::INDEX) => Ok(()),
-            (start, _) => p.error_at(start, "a position is now an 'index'; convert this one with 'arith.index_cast'"),
-        }
+        p.ty().map(|ty| draft.add_operand("dynamic_position", position, ty))
     })?;
     p.attr_dict(draft)?;
     p.expect(b':')?;
@@ -53,4 +51,14 @@ fn parse_insertelement(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<
     let scalar = p.value()?;
     p.expect(b',')?;
     parse_lane(p, draft, "dest").map(|element| draft.add_operand("valueToStore", scalar, element))
+}
+
+/// A position could be any integer, and is now an `index`.
+fn cast_position(body: &mut Body<'_>, op: Op) {
+    if let &[position] = body.operand_group(op, "dynamic_position")
+        && body.cx().int_width(body.ty(position)).is_some()
+    {
+        let index = Builder::before(body, op).op(arith::INDEX_CASTUI).operands(&[position]).value(Type::INDEX);
+        *body.operands_mut(op).last_mut().expect("the position is last") = index;
+    }
 }

@@ -66,6 +66,8 @@ pub struct Parser<'s, 'cx> {
     default_dialect: &'cx str,
     /// The op whose custom form is being read.
     current_op: Option<OpKind>,
+    /// What is still to be done to the op that was just read, if that is from an earlier MLIR.
+    mend: Option<crate::Mend>,
     names: Names<'s>,
     /// The aliases of the whole file, if they were read beforehand; else `own_aliases` has those so far.
     shared_aliases: Option<&'s AliasTable<'s>>,
@@ -100,6 +102,7 @@ impl<'s, 'cx> Parser<'s, 'cx> {
             reading: Reading::Everything,
             default_dialect: "builtin",
             current_op: None,
+            mend: None,
             names: Names::default(),
             shared_aliases: aliases,
             own_aliases: AliasTable::new(text.len()),

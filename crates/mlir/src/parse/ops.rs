@@ -62,6 +62,10 @@ impl Parser<'_, '_> {
         let offset = self.offset();
         let op = self.op_by_pattern(|p| if p.peek() == b'"' { p.generic_op() } else { p.custom_op() })?;
         self.body.insert(Point::End(block), op);
+        if let Some(mend) = self.mend {
+            self.mend = None;
+            mend(&mut self.body, op);
+        }
         let location = self.trailing_location()?;
         self.locate(Located::Op(op), offset, location);
         Ok(op)
@@ -90,7 +94,12 @@ impl Parser<'_, '_> {
     #[cold]
     fn former_op(&mut self) -> Option<Parsed<Op>> {
         let (offset, name) = (self.offset(), self.peek_word());
-        let &Former::Renamed(kind, parse) = self.syntax.former_ops.get(name)? else { return None };
+        let (kind, parse, mend) = match *self.syntax.former_ops.get(name)? {
+            Former::Renamed(kind, parse) => (kind, parse, None),
+            Former::Replaced(kind, parse, mend) => (kind, parse, Some(mend)),
+            Former::Removed(_) => return None,
+        };
+        self.mend = mend;
         let (decl, format) = self.syntax.op(self.cx, kind)?;
         self.advance(name.len());
         let mut draft = self.new_draft(decl, offset);

@@ -1,6 +1,7 @@
 //! Arm's scalable extensions: the arm_sme and arm_sve dialects, and the intrinsics that they become.
 
 mod allocated;
+mod counters;
 mod products;
 mod sme_intrinsics;
 mod sve;
@@ -25,9 +26,13 @@ impl Compiler<'_> {
         compiled.ok_or_else(|| self.unsupported(op))?
     }
 
-    /// Whether the function has the attribute `arm_NAME`, as func and llvm spell it.
+    /// Whether the function has an attribute about ZA, as func, the llvm dialect or LLVM IR spells it.
     fn has_za_attr(&self, name: &str) -> bool {
-        ["arm_", "llvm.arm_"].iter().any(|prefix| self.has(self.owner, &[prefix, name].concat()))
+        let passed = self.body.attr(self.owner, "passthrough").and_then(|words| self.cx.as_array(words));
+        let is_it =
+            |&word| self.cx.as_string(word).and_then(|word| word.strip_prefix(b"aarch64_")) == Some(name.as_bytes());
+        passed.unwrap_or_default().iter().any(is_it)
+            || ["arm_", "llvm.arm_"].iter().any(|prefix| self.has(self.owner, &[prefix, name].concat()))
     }
 
     /// A function that asks for a new ZA gets it cleared.

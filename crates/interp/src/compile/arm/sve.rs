@@ -44,6 +44,7 @@ impl Compiler<'_> {
             }
             ("whilelt", &[base, limit]) => self.while_below(result, base, limit, Signed),
             ("whilelo", &[base, limit]) => self.while_below(result, base, limit, Unsigned),
+            _ if name.contains(".pn.") || name.contains(".c") => self.with_counter(name, result, arguments)?,
             ("psel", &[taken, flags, index]) => self.select_predicate(result, taken, flags, index),
             ("dupq_lane" | "dupq.lane", &[source, ..]) => match self.immediate(op, "lane") {
                 lane if (0..vscale).contains(&lane) => self.read_window(

@@ -1,7 +1,8 @@
 //! Reductions, scans and products.
 //!
 //! All but scans are a [`Nest`] of loops, of which some index the result. Those are done at once, as operations on whole
-//! vectors, and the others run in order. A product of floats that is added is rounded once, as on Arm.
+//! vectors, and the others run in order. A product of floats that is added to a vector is rounded once, as on Arm; a dot
+//! product rounds each term, as its lowering to a multiplication and a reduction does.
 
 use std::iter::zip;
 
@@ -126,6 +127,10 @@ impl Compiler<'_> {
         if let Combiner::Float(FloatOp::Add) = how {
             return self.float(FloatOp::Fma, Excluded::default(), result, &[factors[0], factors[1], acc]);
         }
+        self.multiply_then(how, result, acc, factors)
+    }
+
+    fn multiply_then(&mut self, how: Combiner, result: Val, acc: Val, factors: &[Val]) -> Result {
         let product = self.temporary(result.ty)?;
         self.combine(combiner(CombiningKind::Mul, result), product, factors[0], factors[1])?;
         self.combine(how, result, acc, product)
@@ -163,6 +168,7 @@ impl Compiler<'_> {
         let start = acc.map_or_else(|| self.constant(result.ty, []), Ok)?;
         self.copy(result, start);
         self.masked_sweep(&Nest { sizes, kept }, (result, mask), &inputs, |this, next, factors| match acc {
+            Some(_) if this.shape(result).is_empty() => this.multiply_then(how, next, result, factors),
             Some(_) => this.accumulate(how, next, result, factors),
             None => this.combine(combiner(CombiningKind::Mul, result), next, factors[0], factors[1]),
         })
