@@ -29,7 +29,7 @@ impl Compiler<'_> {
         else {
             return Ok(());
         };
-        // A tile that no op with an id made, such as an argument, is taken to be in place.
+        // A tile that an op without an id may have made, or that is an argument, is taken to be in place.
         let Some(made_in) = self.allocated_source(operand) else { return Ok(()) };
         let id = if self.body.kind(op) == arm_sme::COPY_TILE { made_in } else { own };
         let (wanted, side) = self.val(operand).map(|tile| (tile, self.shape(tile)[0] as usize))?;
@@ -61,23 +61,25 @@ impl Compiler<'_> {
         }
     }
 
-    /// The id of an op that made a tile, looking back through the arguments of blocks.
+    /// The id of the ops that made a tile, looking back through the arguments of blocks, if they all have one.
     fn allocated_source(&self, tile: Value) -> Option<i64> {
-        let (body, mut pending, mut seen) = (self.body, vec![tile], FxHashSet::default());
+        let (body, mut pending, mut seen, mut id) = (self.body, vec![tile], FxHashSet::default(), None);
         while let Some(value) = pending.pop() {
             if let Some(maker) = body.defining_op(value) {
-                match body.int_attr(maker, "tile_id") {
-                    None => continue,
-                    id => return id,
+                // What is undefined is in every place.
+                if body.kind(maker) != arm_sme::GET_TILE {
+                    id = Some(body.int_attr(maker, "tile_id")?);
                 }
+                continue;
             }
             let block = body.defining_block(value)?;
+            let region = body.region_of(block).filter(|&region| body.entry(region) != Some(block))?;
             let index = body.args(block).iter().position(|&argument| argument == value)?;
-            let edges = body.blocks(body.region_of(block)?).flat_map(|from| body.successors(from));
+            let edges = body.blocks(region).flat_map(|from| body.successors(from));
             let passed = edges.filter(|edge| edge.target == block).map(|&edge| body.edge_args(edge)[index]);
             pending.extend(passed.filter(|&source| seen.insert(source)));
         }
-        None
+        id
     }
 
     fn tile_in_memory(&mut self, id: i64, ty: Type) -> Result<Val> {

@@ -28,11 +28,13 @@ impl Compiler<'_> {
 
     /// Whether the function has an attribute about ZA, as func, the llvm dialect or LLVM IR spells it.
     fn has_za_attr(&self, name: &str) -> bool {
-        let passed = self.body.attr(self.owner, "passthrough").and_then(|words| self.cx.as_array(words));
-        let is_it =
-            |&word| self.cx.as_string(word).and_then(|word| word.strip_prefix(b"aarch64_")) == Some(name.as_bytes());
-        passed.unwrap_or_default().iter().any(is_it)
-            || ["arm_", "llvm.arm_"].iter().any(|prefix| self.has(self.owner, &[prefix, name].concat()))
+        // LLVM IR's reader keeps a quoted attribute with its first quote, perhaps inside the entry of a group.
+        let (cx, quoted) = (self.cx, ["\"aarch64_", name].concat());
+        let in_text = self.body.attr(self.owner, "ll.attributes").is_some_and(|set| {
+            let groups = cx.as_entries(set).unwrap_or_default().iter().map(|entry| entry.value);
+            groups.chain([set]).filter_map(|set| cx.as_entries(set)).any(|set| cx.find(set, &quoted).is_some())
+        });
+        in_text || ["arm_", "llvm.arm_"].iter().any(|prefix| self.has(self.owner, &[prefix, name].concat()))
     }
 
     /// A function that asks for a new ZA gets it cleared.
