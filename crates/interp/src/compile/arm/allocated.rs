@@ -8,17 +8,17 @@ use inreg_dialects::arm_sme::{self, Tile};
 use inreg_ir::{Op, Type, Value};
 use rustc_hash::FxHashSet;
 
-use crate::cell::Cell;
+use crate::cell::{Cell, low_bits};
 use crate::compile::{Compiler, Val};
 use crate::stop::{Fault, Result};
 use crate::za::Slice;
 
 const FIRST_ID_IN_MEMORY: i64 = 16;
 
-/// Whether `found` is one of the values that `wanted` could be.
-fn refines(found: Cell, wanted: Cell) -> bool {
-    wanted.is_poison()
-        || (!found.is_poison() && ((found.bits ^ wanted.bits) | found.unwritten) & !wanted.unwritten == 0)
+/// Whether `found` is one of the values that `wanted` could be, in the low `width` bits.
+fn refines(found: Cell, wanted: Cell, width: u32) -> bool {
+    let known = if wanted.is_poison() { 0 } else { !wanted.unwritten & low_bits(width) };
+    known == 0 || (!found.is_poison() && ((found.bits ^ wanted.bits) | found.unwritten) & known == 0)
 }
 
 impl Compiler<'_> {
@@ -38,7 +38,7 @@ impl Compiler<'_> {
             _ => self.temporary(wanted.ty).and_then(|found| self.move_tile(id, found, false).map(|()| found))?,
         };
         self.step(move |cells, world| {
-            let differs = |&cell: &usize| !refines(cells[found.reg + cell], cells[wanted.reg + cell]);
+            let differs = |&cell: &usize| !refines(cells[found.reg + cell], cells[wanted.reg + cell], wanted.width());
             let Some(cell) = (0..wanted.cells).find(differs) else { return Ok(()) };
             let fault = Fault::undefined(format!("tile {id} does not hold the value that this op takes from it"));
             let row = cell / (wanted.cells / side) * (wanted.width() as usize / 8) + id as usize;
