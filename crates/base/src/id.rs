@@ -81,6 +81,11 @@ impl<K: Id, V> IdVec<K, V> {
         self.items.is_empty()
     }
 
+    /// Makes room for `count` more items.
+    pub fn reserve(&mut self, count: usize) {
+        self.items.reserve(count);
+    }
+
     /// Drops the items and keeps the allocation.
     pub fn clear(&mut self) {
         self.items.clear();
@@ -159,6 +164,12 @@ impl<K: Id, V: Copy> IdMap<K, V> {
     #[inline]
     pub fn get(&self, key: K) -> Option<V> {
         self.entries.get(key.index()).filter(|entry| entry.0 == self.epoch).map(|entry| entry.1)
+    }
+
+    /// The value of `key`, to change in place.
+    #[inline]
+    pub fn get_mut(&mut self, key: K) -> Option<&mut V> {
+        self.entries.get_mut(key.index()).filter(|entry| entry.0 == self.epoch).map(|entry| &mut entry.1)
     }
 
     /// Whether `key` has a value.

@@ -3,12 +3,16 @@
 mod diagnostic;
 mod id;
 mod lines;
+mod name_keys;
+mod numerals;
 pub mod parallel;
 mod times;
 
 pub use diagnostic::{Diagnostic, Note, did_you_mean};
 pub use id::{Id, IdMap, IdVec};
 pub use lines::LineIndex;
+pub use name_keys::NameKeys;
+pub use numerals::{leading_number, trailing_number, write_number};
 pub use times::{Times, timed};
 
 /// Runs one level of a recursion whose depth the input decides, on a new stack segment if need be.

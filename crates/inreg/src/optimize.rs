@@ -53,9 +53,16 @@ pub struct Optimized<'a> {
 }
 
 impl Optimized<'_> {
-    /// Writes the new text, in the language of the input.
+    /// Writes the new text, in the language of the input. If aliases make it unreasonably long, the error holds a
+    /// [`Diagnostic`].
     pub fn write_to(self, out: &mut dyn Write) -> io::Result<()> {
         (self.writer)(out)
+    }
+
+    /// The new text.
+    pub fn into_text(self) -> Result<Vec<u8>, Diagnostic> {
+        let mut text = Vec::new();
+        self.write_to(&mut text).map(|()| text).map_err(|error| error.downcast().expect("a vector takes every write"))
     }
 }
 
@@ -100,9 +107,7 @@ pub fn parse_as<'cx>(cx: &'cx Context, text: &[u8], language: Language) -> Resul
 /// Verifies a module and prints it as MLIR, without locations.
 pub fn print(module: &Module<'_>) -> Result<String, Diagnostic> {
     Verifier::default().verify(&module.body)?;
-    let mut text = Vec::new();
-    let printed = inreg_mlir::print(module, &Source::new("", b"", 0), PrintOptions::default())?;
-    printed.write_to(&mut text).expect("a vector takes every write");
+    let text = inreg_mlir::print(module, &Source::new("", b"", 0), PrintOptions::default())?.into_text()?;
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 

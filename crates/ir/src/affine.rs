@@ -101,7 +101,7 @@ impl Context {
         {
             return simpler;
         }
-        AffineExpr::new(self.affine_exprs.intern(&kind, |item| *item == kind, |_| kind))
+        AffineExpr::new(self.affine_exprs.intern((&kind, 0), |item| *item == kind, |_| kind))
     }
 
     /// `affine_map<(dims)[symbols] -> (results)>`

@@ -3,7 +3,7 @@
 use inreg_base::{Id, define_id};
 use smallvec::SmallVec;
 
-use crate::intern::Arena;
+use crate::intern::{self, Arena};
 use crate::{AffineMap, Context, IntegerSet, Schema, Type, TypeKind};
 
 define_id! {
@@ -26,11 +26,11 @@ impl Attr {
     /// `true`
     pub const TRUE: Attr = Attr::at(2);
     /// `loc(unknown)`
-    pub const UNKNOWN_LOCATION: Attr = Attr::at(3);
+    pub const UNKNOWN_LOCATION: Attr = Attr::at(intern::BLOCK as u32);
     /// `[]`
-    pub const EMPTY_ARRAY: Attr = Attr::at(4);
+    pub const EMPTY_ARRAY: Attr = Attr::at(3);
     /// `{}`
-    pub const EMPTY_DICT: Attr = Attr::at(5);
+    pub const EMPTY_DICT: Attr = Attr::at(4);
 
     /// `true` or `false`.
     pub fn from_bool(value: bool) -> Attr {
@@ -116,6 +116,17 @@ pub enum AttrKind<'a> {
     Dialect { schema: Schema, fields: &'a [NamedAttr] },
     /// An attribute of an unknown dialect, kept as text.
     Opaque { dialect: Name, body: &'a [u8], ty: Option<Type> },
+}
+
+/// What can be told about an attribute without a look at its content, which is likely to miss the cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// [`AttrKind::Location`]
+    Location,
+    /// [`AttrKind::Dialect`]
+    Dialect(Schema),
+    /// Any other kind.
+    Other,
 }
 
 /// The content of a `loc(...)`.
@@ -226,8 +237,13 @@ impl Context {
     }
 
     fn intern_in_table(&self, kind: AttrKind<'_>) -> Attr {
+        let family = match kind {
+            AttrKind::Location(_) => 1,
+            AttrKind::Dialect { schema, .. } => 2 + schema.index() as u32,
+            _ => 0,
+        };
         // SAFETY: items leave the table only through `attr`, which ties them to a borrow of the context.
-        Attr::new(self.attrs.intern(&kind, |item| *item == kind, |arena| unsafe { kind.keep(arena) }))
+        Attr::new(self.attrs.intern((&kind, family), |item| *item == kind, |arena| unsafe { kind.keep(arena) }))
     }
 
     /// Interns a string.
@@ -237,13 +253,19 @@ impl Context {
 
     fn intern_string(&self, text: &[u8]) -> Name {
         // SAFETY: items leave the table only through `bytes`, which ties them to a borrow of the context.
-        Name(Attr::new(STRING | self.strings.intern(&text, |item| *item == text, |arena| unsafe { arena.keep(text) })))
+        Name(Attr::new(
+            STRING | self.strings.intern((&text, 0), |item| *item == text, |arena| unsafe { arena.keep(text) }),
+        ))
     }
 
     /// An integer of an integer or index type: `value` truncated or sign-extended to its width.
     #[inline]
     pub fn int_attr(&self, ty: Type, value: i64) -> Attr {
-        let width = if ty == Type::I64 { 64 } else { self.ty(ty).bit_width().unwrap_or(64) };
+        let width = match ty {
+            Type::I32 => 32,
+            Type::I64 => 64,
+            _ => self.ty(ty).bit_width().unwrap_or(64),
+        };
         if width > 64 {
             let mut words = vec![(value >> 63) as u64; width.div_ceil(64) as usize];
             words[0] = value as u64;
@@ -318,7 +340,7 @@ impl Context {
 /// Reading attributes. Each `as_` method gives `None` for an attribute of another kind.
 impl Context {
     /// What an attribute is.
-    #[inline]
+    #[inline(always)]
     pub fn attr(&self, attr: Attr) -> AttrKind<'_> {
         if attr.index() < STRING {
             return *self.attrs.get(attr.index());
@@ -327,6 +349,16 @@ impl Context {
             return AttrKind::Int { ty, value: (attr.index() % INLINE_IS_I32) as i64 };
         }
         AttrKind::String(self.bytes(Name(attr)))
+    }
+
+    /// An attribute's family.
+    #[inline]
+    pub fn family(&self, attr: Attr) -> Family {
+        match if attr.is_leaf() { 0 } else { self.attrs.family(attr.index()) } {
+            0 => Family::Other,
+            1 => Family::Location,
+            schema => Family::Dialect(Schema::new(schema as usize - 2)),
+        }
     }
 
     /// The bytes of an interned string.

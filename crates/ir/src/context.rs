@@ -1,6 +1,7 @@
 //! What all bodies and threads share.
 
 use std::any::Any;
+use std::sync::atomic::AtomicU32;
 
 use crate::affine::AffineKind;
 use crate::attrs::{Attr, AttrKind};
@@ -17,6 +18,8 @@ pub struct Context {
     pub(crate) attrs: Interner<AttrKind<'static>>,
     pub(crate) strings: Interner<&'static [u8]>,
     pub(crate) affine_exprs: Interner<AffineKind>,
+    /// How many shapes have been made.
+    pub(crate) shapes: AtomicU32,
     pub(crate) registry: Registry,
     pub(crate) hooks: Hooks,
     extensions: Vec<Box<dyn Any + Send + Sync>>,
@@ -25,10 +28,11 @@ pub struct Context {
 impl Default for Context {
     fn default() -> Self {
         let cx = Self {
-            types: Interner::default(),
-            attrs: Interner::default(),
-            strings: Interner::default(),
-            affine_exprs: Interner::default(),
+            types: Interner::new(1 << 15),
+            attrs: Interner::new(3 << 17),
+            strings: Interner::new(1 << 17),
+            affine_exprs: Interner::new(1 << 12),
+            shapes: AtomicU32::new(0),
             registry: Registry::default(),
             hooks: Hooks::default(),
             extensions: Vec::new(),

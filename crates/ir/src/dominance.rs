@@ -65,7 +65,10 @@ pub struct Dominance {
     ops: IdVec<Op, (Position, Position)>,
     blocks: IdVec<Block, BlockInfo>,
     predecessors: Vec<Predecessor>,
+    /// The block of each of those.
+    sources: Vec<Block>,
     order: Vec<Block>,
+    limit: Position,
     steps: Vec<Step>,
     vertices: Vec<Vertex>,
     search: Vec<(Block, u32)>,
@@ -118,6 +121,7 @@ impl Dominance {
                 Step::EndOfBlock(block) => self.blocks[block].end = tick(),
             }
         }
+        self.limit = tick();
     }
 
     /// The op's position. It is before those of the ops in its regions.
@@ -130,6 +134,12 @@ impl Dominance {
     #[inline]
     pub fn end_of_op(&self, op: Op) -> Position {
         self.ops[op].1
+    }
+
+    /// Whether the op is old enough to have a position, or has been given one.
+    #[inline]
+    pub fn has_numbered(&self, op: Op) -> bool {
+        self.ops.get(op).is_some()
     }
 
     /// Gives an op that was inserted since the numbering the position of a neighbour.
@@ -176,6 +186,18 @@ impl Dominance {
         &self.predecessors[info.first_predecessor as usize..][..info.predecessor_count as usize]
     }
 
+    /// The blocks that those edges leave.
+    #[inline]
+    pub fn sources(&self, block: Block) -> &[Block] {
+        let info = &self.blocks[block];
+        &self.sources[info.first_predecessor as usize..][..info.predecessor_count as usize]
+    }
+
+    /// The position after all others.
+    pub fn limit(&self) -> Position {
+        self.limit
+    }
+
     /// Whether the block is among those that were numbered.
     pub fn covers(&self, block: Block) -> bool {
         self.order
@@ -199,7 +221,7 @@ impl Dominance {
         }
         self.list_predecessors(body, region);
         self.search_depth_first(body, entry);
-        self.find_immediate_dominators(body);
+        self.find_immediate_dominators();
         let mut last_root = entry;
         for block in body.blocks(region) {
             if !self.is_reachable(block) {
@@ -223,11 +245,12 @@ impl Dominance {
             total += std::mem::take(&mut info.predecessor_count);
         }
         self.predecessors.resize(total as usize, Predecessor { op: Op::at(0), edge: 0 });
-        for op in body.blocks(region).filter_map(|block| body.last_op(block)) {
+        self.sources.resize(total as usize, body.top());
+        for (source, op) in body.blocks(region).filter_map(|block| Some((block, body.last_op(block)?))) {
             for (target, edge) in body.edges(op).iter().map(|edge| edge.target).zip(0..) {
                 let info = &mut self.blocks[target];
-                self.predecessors[(info.first_predecessor + info.predecessor_count) as usize] =
-                    Predecessor { op, edge };
+                let at = (info.first_predecessor + info.predecessor_count) as usize;
+                (self.predecessors[at], self.sources[at]) = (Predecessor { op, edge }, source);
                 info.predecessor_count += 1;
             }
         }
@@ -247,12 +270,12 @@ impl Dominance {
         }
     }
 
-    fn find_immediate_dominators(&mut self, body: &Body<'_>) {
+    fn find_immediate_dominators(&mut self) {
         for number in (2..self.vertices.len()).rev() {
             let info = self.blocks[self.vertices[number].block];
             let mut semi = self.vertices[number].idom;
             for index in info.first_predecessor..info.first_predecessor + info.predecessor_count {
-                let source = body.block_of(self.predecessors[index as usize].op).expect("a terminator is in a block");
+                let source = self.sources[index as usize];
                 if self.is_reachable(source) {
                     semi = semi.min(self.least_semi(self.blocks[source].number, number as u32));
                 }

@@ -1,55 +1,64 @@
 //! A hash-consing table that threads fill together and read without locks.
 //!
-//! What costs most is a cache line that another core wrote last. So each thread appends to blocks and an arena of its own,
-//! and the index, which must be shared, is a bare array in which a lookup touches one line.
+//! What costs most is a cache line that another core wrote last. So each thread works in a *lane*, with a lock, blocks
+//! and an arena of its own, and the index, which must be shared, is a bare array in which a lookup touches one line. Only
+//! growing the index needs the locks of all lanes.
+//!
+//! The items of a block are of one *family*, which can therefore be told without touching the item.
 
 use std::hash::{BuildHasher, Hash};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use bumpalo::Bump;
 use rustc_hash::FxBuildHasher;
 
-const SHARDS: usize = 32;
 /// With more threads than this, some share a lane.
 const LANES: usize = 16;
-const BLOCK: usize = 128;
+pub(crate) const BLOCK: usize = 128;
+/// How many cells of the index a lane claims at a time.
+const CLAIM: usize = 64;
+const FIRST_INDEX: usize = 1 << 9;
 
 /// Gives equal items equal indices. Items may point into the interner's own arenas.
 ///
-/// Indices are consecutive from 0 while one thread interns, and nearly dense after that.
+/// Indices are nearly dense, and those of the first family are consecutive from 0 at first.
 pub(crate) struct Interner<T> {
-    blocks: boxcar::Vec<Box<[OnceLock<T>; BLOCK]>>,
-    shards: [Padded<Shard>; SHARDS],
-    lanes: [Padded<Lane>; LANES],
+    /// The first blocks, which are quicker to reach.
+    near: Box<[OnceLock<Block<T>>]>,
+    far: boxcar::Vec<Block<T>>,
+    blocks_made: AtomicUsize,
+    cells_claimed: AtomicUsize,
+    lanes: [Padded; LANES],
+}
+
+struct Block<T> {
+    family: u32,
+    items: Box<[OnceLock<T>; BLOCK]>,
 }
 
 /// A lock that shares its cache line with no other.
-#[derive(Default)]
 #[repr(align(128))]
-struct Padded<T>(Mutex<T>);
+struct Padded(Mutex<Lane>);
 
-impl<T> Padded<T> {
+impl Padded {
     #[inline]
-    fn lock(&self) -> MutexGuard<'_, T> {
+    fn lock(&self) -> MutexGuard<'_, Lane> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// A part of the index, with linear probing.
-#[derive(Default)]
-struct Shard {
-    /// A hash, and an item's index plus one; or zeros. The length is a power of two.
-    cells: Vec<(u32, u32)>,
-    used: usize,
-}
-
 /// Where one thread puts new items.
-#[derive(Default)]
 struct Lane {
+    /// The same in every lane. A cell has a hash, and below it an item's index plus one; or zero. The length is a power
+    /// of two, and probing is linear.
+    index: Arc<[AtomicU64]>,
+    /// How many more cells this lane may fill.
+    claimed: usize,
     arena: Arena,
-    /// The indices that are left in its block.
-    free: std::ops::Range<usize>,
+    /// For each family, the indices that are left in the lane's block.
+    free: Vec<Range<usize>>,
 }
 
 /// Owns the slices inside interned items.
@@ -69,75 +78,149 @@ impl Arena {
     }
 }
 
-impl Shard {
-    /// The cell with this hash that `is_match` accepts, or else the empty one where it belongs.
-    #[inline]
-    fn find(&mut self, hash: u32, is_match: impl Fn(usize) -> bool) -> &mut (u32, u32) {
-        let (mask, mut at) = (self.cells.len() - 1, hash as usize);
-        while let (other, index @ 1..) = self.cells[at & mask] {
-            if other == hash && is_match(index as usize - 1) {
-                break;
-            }
-            at += 1;
-        }
-        &mut self.cells[at & mask]
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        let larger = vec![(0, 0); (2 * self.cells.len()).max(16)];
-        for cell in std::mem::replace(&mut self.cells, larger).into_iter().filter(|cell| cell.1 != 0) {
-            *self.find(cell.0, |_| false) = cell;
-        }
-    }
+fn empty_index(length: usize) -> Arc<[AtomicU64]> {
+    (0..length).map(|_| AtomicU64::new(0)).collect()
 }
 
-impl<T> Default for Interner<T> {
-    fn default() -> Self {
-        Self { blocks: boxcar::Vec::new(), shards: Default::default(), lanes: Default::default() }
-    }
+/// Where the search for a hash starts. It keeps their order, so that growing the index is a sweep.
+#[inline]
+fn home(hash: u64, index: &[AtomicU64]) -> usize {
+    ((hash * index.len() as u64) >> 32) as usize
 }
 
 impl<T> Interner<T> {
-    /// The index of the item that `is_key` accepts, which `make` supplies the first time.
+    /// An interner that is quickest for the first `usual` items.
+    pub(crate) fn new(usual: usize) -> Self {
+        let index = empty_index(FIRST_INDEX);
+        let lane = |_| Lane { index: Arc::clone(&index), claimed: 0, arena: Arena::default(), free: Vec::new() };
+        Self {
+            near: (0..usual / BLOCK).map(|_| OnceLock::new()).collect(),
+            far: boxcar::Vec::new(),
+            blocks_made: AtomicUsize::new(0),
+            cells_claimed: AtomicUsize::new(0),
+            lanes: std::array::from_fn(lane).map(|lane| Padded(Mutex::new(lane))),
+        }
+    }
+
+    /// The index of the item that `is_key` accepts, which `make` supplies the first time. `family` is a small number.
     #[inline]
-    pub(crate) fn intern(&self, key: &impl Hash, is_key: impl Fn(&T) -> bool, make: impl FnOnce(&Arena) -> T) -> usize {
+    pub(crate) fn intern(
+        &self,
+        (key, family): (&impl Hash, u32),
+        is_key: impl Fn(&T) -> bool,
+        make: impl Fn(&Arena) -> T,
+    ) -> usize {
         // Probing needs every bit of the hash to be well mixed.
         let hash = FxBuildHasher.hash_one(key);
-        let hash = (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let (mut shard, hash) = (self.shards[(hash >> 59) as usize % SHARDS].lock(), (hash >> 27) as u32);
-        if 4 * shard.used >= 3 * shard.cells.len() {
-            shard.grow();
+        let hash = (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+        let mut lane = self.own_lane();
+        let (mut at, mut made) = (home(hash, &lane.index), None);
+        loop {
+            let mut cell = lane.index[at].load(Ordering::Acquire);
+            if cell == 0 {
+                let index = *made.get_or_insert_with(|| self.push(&mut lane, family, &make));
+                let filled = hash << 32 | (index as u64 + 1);
+                // If another thread is first with an equal item, ours is never used.
+                match lane.index[at].compare_exchange(0, filled, Ordering::Release, Ordering::Acquire) {
+                    Ok(_) => {
+                        lane.claimed -= 1;
+                        return index;
+                    }
+                    Err(other) => cell = other,
+                }
+            }
+            let index = cell as u32 as usize - 1;
+            if cell >> 32 == hash && is_key(self.get(index)) {
+                return index;
+            }
+            at = (at + 1) & (lane.index.len() - 1);
         }
-        let cell = shard.find(hash, |index| is_key(self.get(index)));
-        if cell.1 != 0 {
-            return cell.1 as usize - 1;
-        }
-        let index = self.push(make);
-        *cell = (hash, index as u32 + 1);
-        shard.used += 1;
-        index
     }
 
+    /// This thread's lane, which may fill at least one cell.
     #[inline]
-    fn push(&self, make: impl FnOnce(&Arena) -> T) -> usize {
+    fn own_lane(&self) -> MutexGuard<'_, Lane> {
         static THREADS: AtomicUsize = AtomicUsize::new(0);
         thread_local!(static LANE: usize = THREADS.fetch_add(1, Ordering::Relaxed) % LANES);
-        let mut lane = self.lanes[LANE.with(|lane| *lane)].lock();
-        let index = lane.free.next().unwrap_or_else(|| {
-            let start = BLOCK * self.blocks.push(Box::new([const { OnceLock::new() }; BLOCK]));
-            lane.free = start + 1..start + BLOCK;
-            start
-        });
-        self.blocks[index / BLOCK][index % BLOCK].get_or_init(|| make(&lane.arena));
-        index
+        let own = &self.lanes[LANE.with(|lane| *lane)];
+        let lane = own.lock();
+        if lane.claimed > 0 { lane } else { self.claim_cells(own, lane) }
+    }
+
+    #[cold]
+    fn claim_cells<'a>(&'a self, own: &'a Padded, mut lane: MutexGuard<'a, Lane>) -> MutexGuard<'a, Lane> {
+        let total = self.cells_claimed.fetch_add(CLAIM, Ordering::Relaxed) + CLAIM;
+        let is_crowded = |index: &[AtomicU64]| 4 * total > 3 * index.len();
+        while is_crowded(&lane.index) {
+            drop(lane);
+            let mut lanes = self.lanes.each_ref().map(Padded::lock);
+            if is_crowded(&lanes[0].index) {
+                let larger = doubled(&lanes[0].index);
+                lanes.iter_mut().for_each(|lane| lane.index = Arc::clone(&larger));
+            }
+            drop(lanes);
+            lane = own.lock();
+        }
+        lane.claimed += CLAIM;
+        lane
     }
 
     #[inline]
-    pub(crate) fn get(&self, index: usize) -> &T {
-        let item = self.blocks.get(index / BLOCK).and_then(|block| block[index % BLOCK].get());
-        item.expect("an id is used with the context that made it")
+    fn push(&self, lane: &mut Lane, family: u32, make: impl FnOnce(&Arena) -> T) -> usize {
+        let free = lane.free.get_mut(family as usize).and_then(Range::next);
+        let index = free.unwrap_or_else(|| self.start_block(lane, family));
+        self.block(index).items[index % BLOCK].get_or_init(|| make(&lane.arena));
+        index
     }
+
+    /// Returns the block's first index, and leaves the others to the lane.
+    #[cold]
+    fn start_block(&self, lane: &mut Lane, family: u32) -> usize {
+        let block = Block { family, items: Box::new([const { OnceLock::new() }; BLOCK]) };
+        let mut number = self.blocks_made.fetch_add(1, Ordering::Relaxed);
+        match self.near.get(number) {
+            Some(place) => _ = place.get_or_init(|| block),
+            None => number = self.near.len() + self.far.push(block),
+        }
+        lane.free.resize(lane.free.len().max(family as usize + 1), 0..0);
+        lane.free[family as usize] = number * BLOCK + 1..(number + 1) * BLOCK;
+        number * BLOCK
+    }
+
+    #[inline(always)]
+    fn block(&self, index: usize) -> &Block<T> {
+        self.near.get(index / BLOCK).and_then(OnceLock::get).unwrap_or_else(|| self.far_block(index))
+    }
+
+    #[inline(never)]
+    fn far_block(&self, index: usize) -> &Block<T> {
+        (index / BLOCK).checked_sub(self.near.len()).and_then(|number| self.far.get(number)).expect(FOREIGN)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, index: usize) -> &T {
+        self.block(index).items[index % BLOCK].get().expect(FOREIGN)
+    }
+
+    #[inline]
+    pub(crate) fn family(&self, index: usize) -> u32 {
+        self.block(index).family
+    }
+}
+
+const FOREIGN: &str = "an id is used with the context that made it";
+
+/// A larger index with the same cells. No other thread may be using the old one.
+fn doubled(index: &[AtomicU64]) -> Arc<[AtomicU64]> {
+    let larger = empty_index(2 * index.len());
+    for cell in index.iter().map(|cell| cell.load(Ordering::Relaxed)).filter(|&cell| cell != 0) {
+        let mut at = home(cell >> 32, &larger);
+        while larger[at].load(Ordering::Relaxed) != 0 {
+            at = (at + 1) & (larger.len() - 1);
+        }
+        larger[at].store(cell, Ordering::Relaxed);
+    }
+    larger
 }
 
 #[cfg(test)]
@@ -146,11 +229,12 @@ mod tests {
 
     #[test]
     fn threads_agree_on_every_index() {
-        let interner = Interner::<u64>::default();
-        let intern_all =
-            |(): &mut (), _| (0..20_000).map(|n| interner.intern(&n, |&item| item == n, |_| n)).collect::<Vec<_>>();
-        let runs = inreg_base::parallel::map(4, 4, || (), intern_all);
+        let interner = Interner::<u32>::new(1000);
+        let intern = |n| interner.intern((&n, n % 3), |&item| item == n, |_| n);
+        let runs = inreg_base::parallel::map(20, 20, || (), |(), _| (0..5_000).map(intern).collect::<Vec<_>>());
         assert!(runs.iter().all(|run| *run == runs[0]));
-        assert!(runs[0].iter().zip(0..).all(|(&index, n)| *interner.get(index) == n));
+        for (&index, n) in runs[0].iter().zip(0..) {
+            assert_eq!((*interner.get(index), interner.family(index)), (n, n % 3));
+        }
     }
 }

@@ -19,7 +19,7 @@ mod types;
 mod verify;
 
 pub use affine::{AffineConstraint, AffineExpr, AffineKind, AffineMap, AffineOperator, IntegerSet};
-pub use attrs::{Attr, AttrKind, LocationKind, Name, NamedAttr};
+pub use attrs::{Attr, AttrKind, Family, LocationKind, Name, NamedAttr};
 pub use body::{Block, Body, Def, Edge, Location, Module, NewOp, Op, Outer, Point, Region, Shape, ShapeCache, Value};
 pub use builder::{Builder, OpBuilder};
 pub use context::Context;

@@ -173,7 +173,7 @@ impl Context {
     /// The type with this content.
     pub fn intern_type(&self, kind: TypeKind<'_>) -> Type {
         // SAFETY: items leave the table only through `ty`, which ties them to a borrow of the context.
-        Type::new(self.types.intern(&kind, |item| *item == kind, |arena| unsafe { kind.keep(arena) }))
+        Type::new(self.types.intern((&kind, 0), |item| *item == kind, |arena| unsafe { kind.keep(arena) }))
     }
 
     /// The signless integer type of `width` bits.

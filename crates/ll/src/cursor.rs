@@ -115,7 +115,7 @@ pub(crate) fn skip_prose(text: &[u8], at: usize) -> usize {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cursor<'s> {
     /// The source, up to the end of what may be read.
-    text: &'s [u8],
+    pub(crate) text: &'s [u8],
     at: usize,
     last_end: usize,
 }

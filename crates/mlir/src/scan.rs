@@ -9,10 +9,14 @@ use wide::u8x16;
 fn load(text: &[u8], at: usize) -> u8x16 {
     #[cold]
     fn padded(rest: &[u8]) -> [u8; 16] {
-        std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0))
+        let mut padded = [0; 16];
+        padded[..rest.len()].copy_from_slice(rest);
+        padded
     }
-    let rest = text.get(at..).unwrap_or_default();
-    u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)))
+    match text.get(at..at + 16).and_then(<[u8]>::first_chunk) {
+        Some(&bytes) => u8x16::from_array(bytes),
+        None => u8x16::from_array(padded(text.get(at..).unwrap_or_default())),
+    }
 }
 
 #[inline(always)]
@@ -53,7 +57,35 @@ pub(crate) fn word_length(text: &[u8], at: usize) -> usize {
     run(text, at, |bytes| is_plain(bytes) | is(bytes, b'.'))
 }
 
-/// Likewise with `-`, as after `%`, `^`, `#` or `!`.
+/// Whether all of `text` is in a class, which is given for sixteen bytes and for one.
+#[inline(always)]
+fn all(text: &[u8], class: impl Fn(u8x16) -> u8x16, has: impl Fn(u8) -> bool) -> bool {
+    let has_all = |&bytes: &[u8; 16]| class(bytes.into()).all();
+    match text.last_chunk() {
+        Some(last) => has_all(last) && text.as_chunks().0.iter().all(has_all),
+        None => text.iter().all(|&byte| has(byte)),
+    }
+}
+
+/// Whether [`word_length`] would take all of `text`.
+#[inline]
+pub(crate) fn is_all_word(text: &[u8]) -> bool {
+    all(text, |bytes| is_plain(bytes) | is(bytes, b'.'), crate::parse::is_word_byte)
+}
+
+/// Whether a byte stands for itself in a string literal.
+#[inline]
+pub(crate) fn is_literal_byte(byte: u8) -> bool {
+    (b' '..=b'~').contains(&byte) && byte != b'"' && byte != b'\\'
+}
+
+/// Whether they all do.
+#[inline]
+pub(crate) fn is_all_literal(text: &[u8]) -> bool {
+    all(text, |bytes| is_between(bytes, b' ', b'~') & !(is(bytes, b'"') | is(bytes, b'\\')), is_literal_byte)
+}
+
+/// Like [`word_length`] with `-`, as after `%`, `^`, `#` or `!`.
 #[inline]
 pub(crate) fn suffix_length(text: &[u8], at: usize) -> usize {
     run(text, at, |bytes| is_plain(bytes) | is_between(bytes, b'-', b'.'))
@@ -63,6 +95,20 @@ pub(crate) fn suffix_length(text: &[u8], at: usize) -> usize {
 #[inline]
 pub(crate) fn undotted_length(text: &[u8], at: usize) -> usize {
     run(text, at, |bytes| is_plain(bytes) | is(bytes, b'-'))
+}
+
+/// The length of the run of spaces at `at`.
+#[inline]
+pub(crate) fn blank_length(text: &[u8], at: usize) -> usize {
+    run(text, at, |bytes| is(bytes, b' '))
+}
+
+/// How far it is from `at` to an angle bracket, a brace, a quote, a NUL or the end of the line.
+#[inline]
+pub(crate) fn unstructured_length(text: &[u8], at: usize) -> usize {
+    let is_angle = |bytes| is(bytes | u8x16::splat(b'<' ^ b'>'), b'>');
+    let ends = |bytes| is(bytes, b'\n') | is(bytes, 0);
+    run(text, at, |bytes| !(is_angle(bytes) | is(bytes, b'{') | is(bytes, b'}') | is(bytes, b'"') | ends(bytes)))
 }
 
 /// Appends the start of `text` to `out`, up to the first `stop`, and returns how much that was.
@@ -98,8 +144,11 @@ mod tests {
             let length =
                 |others: &[u8]| if byte.is_ascii_alphanumeric() || others.contains(&byte) { at + 3 } else { at };
             assert_eq!(word_length(&text, 0), length(b"_$."));
+            assert_eq!(is_all_word(&text), length(b"_$.") == text.len());
+            assert_eq!(is_all_literal(&text), is_literal_byte(byte));
             assert_eq!(suffix_length(&text, 0), length(b"_$.-"));
             assert_eq!(undotted_length(&text, 0), length(b"_$-"));
+            assert_eq!(unstructured_length(&text, 0), if b"<>{}\"\n\0".contains(&byte) { at } else { at + 3 });
             let (mut out, expected) = (Vec::new(), if byte == 0xFF { at } else { at + 3 });
             assert_eq!((copy_until(&text, 0xFF, &mut out), &out[..]), (expected, &text[..expected]));
         }

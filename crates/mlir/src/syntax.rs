@@ -13,7 +13,8 @@ use crate::{Draft, Parsed, Parser, Printer, Subject};
 /// The two halves of `custom<Name>(...)`. Each is given the names in the parentheses, without `$`.
 ///
 /// Attributes among those names are left out of `attr-dict`. The printer may assume verified IR. For an op without
-/// regions, both halves must depend only on the op's own text, or its attributes and types: results are reused.
+/// regions, both halves must depend only on the op's own text, or its attributes and types, and not on which symbol it
+/// names: results are reused.
 #[derive(Clone, Copy)]
 pub struct Directive {
     /// Reads the text into the draft of an op, type or attribute.

@@ -5,7 +5,7 @@
 //! blocks. Here the edges are listed in dominance order, so a subtree is a range, and a tree of minima finds the
 //! shallow ones in logarithmic time each. An edge that is found is taken out until the slot is done.
 
-use inreg_base::IdMap;
+use inreg_base::{IdMap, IdVec};
 use inreg_ir::{Block, Body, Dominance, Position};
 
 /// The depth of an edge that is taken out, or of a leaf with no edge.
@@ -14,16 +14,18 @@ const ABSENT: u32 = u32::MAX;
 #[derive(Default)]
 pub(crate) struct Frontiers {
     is_built: bool,
-    /// The edges that are not in the dominator tree: where the source starts, and the target.
-    edges: Vec<(Position, Block)>,
+    /// The targets of the edges that are not in the dominator tree.
+    edges: Vec<Block>,
+    /// For each block, where the edges from its subtree start and end.
+    subtrees: IdVec<Block, (u32, u32)>,
     /// A binary heap of minima, whose leaves are the edges' depths: twice the least level of a block that needs the edge.
     depths: Vec<u32>,
-    /// While building: where each dominator of the current block starts, and the last edge to each block does.
-    path: Vec<Position>,
+    /// While building: each dominator of the current block with where it starts, and where the last edge to each block does.
+    path: Vec<(Position, Block)>,
     latest_source: IdMap<Block, Position>,
     taken: Vec<(usize, u32)>,
     reached: IdMap<Block, ()>,
-    nodes: Vec<(usize, usize, usize)>,
+    nodes: Vec<usize>,
 }
 
 impl Frontiers {
@@ -36,9 +38,11 @@ impl Frontiers {
         self.edges.clear();
         self.depths.clear();
         self.latest_source.clear();
+        self.subtrees.grow(body.block_count(), (0, 0));
         for &source in dominance.preorder() {
-            self.path.truncate(dominance.level(source) as usize);
-            self.path.push(dominance.start(source));
+            self.leave_path(dominance.level(source) as usize);
+            self.path.push((dominance.start(source), source));
+            self.subtrees[source].0 = self.edges.len() as u32;
             for target in body.successors(source).iter().map(|edge| edge.target) {
                 if !dominance.is_reachable(source) || dominance.level(target) > dominance.level(source) {
                     continue;
@@ -47,11 +51,12 @@ impl Frontiers {
                 let depth = 2 * dominance.level(target) + u32::from(dominance.dominates(target, source));
                 // The blocks that also dominate the previous edge to this target will find the target by that one.
                 let previous = self.latest_source.insert(target, dominance.start(source)).unwrap_or(0);
-                let shared_levels = self.path.partition_point(|&start| start <= previous) as u32;
-                self.edges.push((dominance.start(source), target));
+                let shared_levels = self.path.partition_point(|&(start, _)| start <= previous) as u32;
+                self.edges.push(target);
                 self.depths.push(depth.max(2 * shared_levels));
             }
         }
+        self.leave_path(0);
         let leaves = self.edges.len().next_power_of_two();
         self.depths.resize(2 * leaves, ABSENT);
         self.depths.rotate_right(leaves);
@@ -59,6 +64,13 @@ impl Frontiers {
             self.depths[node] = self.depths[2 * node].min(self.depths[2 * node + 1]);
         }
         self.is_built = true;
+    }
+
+    /// Ends the subtrees of the blocks on the path from `level` down.
+    fn leave_path(&mut self, level: usize) {
+        for (_, block) in self.path.drain(level.min(self.path.len())..) {
+            self.subtrees[block].1 = self.edges.len() as u32;
+        }
     }
 
     /// Fills `merges` with the iterated frontier of `definitions`, as far as it lies strictly under `scope`, which
@@ -79,8 +91,8 @@ impl Frontiers {
         let (mut definitions, mut next_merge) = (definitions.iter(), 0);
         while let Some(&root) = merges.get(next_merge).inspect(|_| next_merge += 1).or_else(|| definitions.next()) {
             let already_taken = self.taken.len();
-            self.take_leaving(dominance, root, 2 * dominance.level(root) + u32::from(!self.reached.contains(root)));
-            for target in self.taken[already_taken..].iter().map(|&(edge, _)| self.edges[edge].1) {
+            self.take_leaving(root, 2 * dominance.level(root) + u32::from(!self.reached.contains(root)));
+            for target in self.taken[already_taken..].iter().map(|&(edge, _)| self.edges[edge]) {
                 if dominance.level(target) > dominance.level(scope) && self.reached.insert(target, ()).is_none() {
                     merges.push(target);
                 }
@@ -92,18 +104,22 @@ impl Frontiers {
     }
 
     /// Takes out the edges from the subtree of `root` whose depth is at most `deepest`.
-    fn take_leaving(&mut self, dominance: &Dominance, root: Block, deepest: u32) {
-        let first = self.edges.partition_point(|edge| edge.0 < dominance.start(root));
-        let end = first + self.edges[first..].partition_point(|edge| edge.0 < dominance.end(root));
-        self.nodes.push((1, 0, self.depths.len() / 2));
-        while let Some((node, start, width)) = self.nodes.pop() {
-            if self.depths[node] > deepest || start.max(first) >= end.min(start + width) {
+    fn take_leaving(&mut self, root: Block, deepest: u32) {
+        let (leaves, (first, end)) = (self.depths.len() / 2, self.subtrees[root]);
+        let (mut left, mut right) = (leaves + first as usize, leaves + end as usize);
+        while left < right {
+            self.nodes.extend((left % 2 == 1).then_some(left));
+            self.nodes.extend((right % 2 == 1).then_some(right - 1));
+            (left, right) = (left.div_ceil(2), right / 2);
+        }
+        while let Some(node) = self.nodes.pop() {
+            if self.depths[node] > deepest {
                 continue;
-            } else if width == 1 {
-                self.taken.push((start, self.depths[node]));
-                self.set_depth(start, ABSENT);
+            } else if node >= leaves {
+                self.taken.push((node - leaves, self.depths[node]));
+                self.set_depth(node - leaves, ABSENT);
             } else {
-                self.nodes.extend([(2 * node + 1, start + width / 2, width / 2), (2 * node, start, width / 2)]);
+                self.nodes.extend([2 * node + 1, 2 * node]);
             }
         }
     }

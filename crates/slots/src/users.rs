@@ -40,11 +40,11 @@ impl<U: Copy, K: Id> Users<U, K> {
     }
 
     #[inline]
-    fn append(&mut self, value: K, (mut first, last): (Link, Link)) {
-        if let Some((head, tail)) = self.ends.get(value) {
-            self.links[tail].1 = Some(std::mem::replace(&mut first, head));
+    fn append(&mut self, value: K, (first, last): (Link, Link)) {
+        match self.ends.get_mut(value) {
+            Some((_, tail)) => self.links[std::mem::replace(tail, last)].1 = Some(first),
+            None => _ = self.ends.insert(value, (first, last)),
         }
-        self.ends.insert(value, (first, last));
     }
 
     #[inline]

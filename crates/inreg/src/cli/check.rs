@@ -127,8 +127,7 @@ impl Check {
         if optimized.report.skipped_optnone > 0 {
             say(&reports::optnone(optimized.report.skipped_optnone));
         }
-        let mut text = Vec::new();
-        optimized.write_to(&mut text).expect("a vector takes every write");
+        let text = optimized.into_text().map_err(|error| input.report(&error, 0))?;
         Ok(Input::new(format!("<{} after the passes>", input.name), text))
     }
 }

@@ -107,7 +107,7 @@ fn read_file(path: &Path) -> io::Result<Bytes> {
         // place; and, as with any compiler, nothing else may write the input during the run.
         && let Ok(mapping) = unsafe { memmap2::MmapOptions::new().populate().map(&file) }
     {
-        heap::prefer_huge_pages();
+        heap::prefer_huge_pages(mapping.len());
         return Ok(Box::new(mapping));
     }
     read_to_end(file)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use inreg::{Optimized, Options, Pipeline};
+use inreg::{Diagnostic, Optimized, Options, Pipeline};
 
 use crate::failure::{Failure, say};
 use crate::input::Input;
@@ -97,14 +97,17 @@ impl Opt {
                 output::write(&self.output, |out| out.write_all(&bitcode))?;
             }
         } else if !self.disable_output && (failure.is_none() || self.output.as_os_str() == "-") {
-            output::write(&self.output, |out| {
-                results.into_iter().enumerate().try_for_each(|(index, result)| {
+            let mut too_long: Option<Diagnostic> = None;
+            let written = output::write(&self.output, |out| {
+                let written = results.into_iter().enumerate().try_for_each(|(index, result)| {
                     if index > 0 {
                         writeln!(out, "{SPLIT_MARKER}")?;
                     }
                     result.map_or(Ok(()), |result| result.write_to(out))
-                })
-            })?;
+                });
+                written.inspect_err(|error| too_long = error.get_ref().and_then(|inner| inner.downcast_ref()).cloned())
+            });
+            written.map_err(|failure| too_long.map_or(failure, |error| input.report(&error, 0)))?;
         }
         if self.mlir_timing {
             steps.push(("Output", writing.elapsed()));

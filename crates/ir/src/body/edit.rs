@@ -51,6 +51,7 @@ impl<'cx> Body<'cx> {
             edges: Pool::default(),
             region_lists: Pool::default(),
             group_sizes: Vec::new(),
+            has_retyped: false,
         };
         body.clear();
         body
@@ -68,8 +69,20 @@ impl<'cx> Body<'cx> {
         self.edges.0.clear();
         self.region_lists.0.clear();
         self.group_sizes.clear();
+        self.has_retyped = false;
         let (region, top) = (self.new_region(), self.new_block());
         self.append_block(region, top);
+    }
+
+    /// Makes room for about `ops` more ops, so that a huge function is not copied as it grows.
+    pub fn reserve(&mut self, ops: usize) {
+        // The caller guesses from the length of a text, which may be mostly data.
+        let ops = ops.min(1 << 22);
+        self.ops.reserve(ops);
+        self.values.reserve(ops);
+        self.uses.0.reserve(2 * ops);
+        self.defs.0.reserve(ops);
+        self.attrs.0.reserve(ops);
     }
 
     /// Makes this a copy of another body of the same context, keeping its memory and its [`Outer`].
@@ -84,6 +97,7 @@ impl<'cx> Body<'cx> {
         self.edges.0.clone_from(&other.edges.0);
         self.region_lists.0.clone_from(&other.region_lists.0);
         self.group_sizes.clone_from(&other.group_sizes);
+        self.has_retyped = other.has_retyped;
     }
 
     /// Makes this a body for part of the module that `outer` describes.
@@ -180,6 +194,7 @@ impl<'cx> Body<'cx> {
             edges: List::default(),
             regions: self.region_lists.add(parts.regions.iter().copied()),
             group_sizes,
+            shape: None,
         })
     }
 }
@@ -246,15 +261,18 @@ impl Body<'_> {
     /// Changes the type of a value, and of nothing that defines or uses it.
     pub fn set_type(&mut self, value: Value, ty: Type) {
         self.values[value].ty = ty;
+        self.has_retyped = true;
     }
 
     /// The op's operands, to change in place.
     pub fn operands_mut(&mut self, op: Op) -> &mut [Value] {
+        self.set_shape(op, None);
         self.uses.get_mut(self.ops[op].operands)
     }
 
     /// Appends values to the variadic operand group at `index` in the op's declaration.
     pub fn add_operands(&mut self, op: Op, index: usize, values: &[Value]) {
+        self.set_shape(op, None);
         let decl = self.decl(op).expect("only declared ops have operand groups");
         let end = self.operand_range(op, decl, index).end;
         if decl.stores_group_sizes {
@@ -265,6 +283,7 @@ impl Body<'_> {
 
     /// Appends [new values](Self::new_value) to the op's results.
     pub fn add_results(&mut self, op: Op, values: &[Value]) {
+        self.set_shape(op, None);
         let list = &mut self.ops[op].results;
         for (&value, index) in values.iter().zip(list.len() as u32..) {
             self.values[value].def = Def::Result { op, index };
@@ -314,11 +333,13 @@ impl Body<'_> {
 
     /// The op's attributes, to change in place.
     pub fn attrs_mut(&mut self, op: Op) -> &mut [NamedAttr] {
+        self.set_shape(op, None);
         self.attrs.get_mut(self.ops[op].attrs)
     }
 
     /// Sets an attribute of the op, or removes it.
     pub fn set_attr(&mut self, op: Op, name: Name, value: Option<Attr>) {
+        self.set_shape(op, None);
         let list = &mut self.ops[op].attrs;
         self.attrs.retain(list, |_, attr| attr.name != name);
         if let Some(value) = value {
@@ -331,6 +352,7 @@ impl Body<'_> {
 impl Body<'_> {
     /// Drops some operands of the group at `index` in the op's declaration. Positions count from the group's start.
     pub fn retain_operands(&mut self, op: Op, index: usize, keep: impl Fn(usize) -> bool) {
+        self.set_shape(op, None);
         let decl = self.decl(op).expect("only declared ops have operand groups");
         let group = self.operand_range(op, decl, index);
         if decl.stores_group_sizes {
@@ -347,6 +369,7 @@ impl Body<'_> {
 
     /// Drops some of the op's results.
     pub fn retain_results(&mut self, op: Op, keep: impl Fn(usize) -> bool) {
+        self.set_shape(op, None);
         self.defs.retain(&mut self.ops[op].results, |at, _| keep(at));
         self.renumber(self.ops[op].results);
     }
@@ -389,6 +412,7 @@ impl Body<'_> {
     pub fn replace(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
         assert_ne!(old, new, "a value cannot replace itself");
+        self.has_retyped |= self.ty(old) != self.ty(new);
         self.values[old].def = Def::Replaced(new);
     }
 
@@ -401,14 +425,17 @@ impl Body<'_> {
     /// Applies the replacements so far to the values that one op uses. Returns whether any changed.
     #[inline]
     pub fn refresh(&mut self, op: Op) -> bool {
+        let Self { ops, values, uses, edges, .. } = self;
         let mut changed = false;
-        let edges = self.edges.get(self.ops[op].edges);
-        for list in std::iter::once(self.ops[op].operands).chain(edges.iter().map(|edge| edge.args)) {
-            for used in self.uses.get_mut(list) {
-                let current = resolve(&mut self.values, *used);
-                changed |= std::mem::replace(used, current) != current;
+        let mut refresh_list = |list| {
+            for used in uses.get_mut(list) {
+                if let Def::Replaced(_) = values[*used].def {
+                    (*used, changed) = (resolve(values, *used), true);
+                }
             }
-        }
+        };
+        refresh_list(ops[op].operands);
+        edges.get(ops[op].edges).iter().for_each(|edge| refresh_list(edge.args));
         changed
     }
 

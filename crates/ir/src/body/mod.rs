@@ -6,6 +6,7 @@
 
 mod edit;
 mod pool;
+mod prefetch;
 mod shape;
 
 use std::ops::Range;
@@ -93,9 +94,10 @@ struct OpData {
     regions: List,
     /// Where `group_sizes` has this op's sizes, if its declaration needs them stored.
     group_sizes: u32,
+    shape: Option<Shape>,
 }
 
-const _: () = assert!(size_of::<OpData>() == 68);
+const _: () = assert!(size_of::<OpData>() == 72);
 
 #[derive(Clone)]
 struct ValueData {
@@ -150,6 +152,8 @@ pub struct Body<'cx> {
     edges: Pool<Edge>,
     region_lists: Pool<Region>,
     group_sizes: Vec<u32>,
+    /// Whether a value that ops may use has changed its type, so that no shape can be trusted.
+    has_retyped: bool,
 }
 
 /// A whole file in memory.

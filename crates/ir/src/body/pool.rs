@@ -34,7 +34,8 @@ impl<T: Copy> Pool<T> {
     #[inline]
     pub(super) fn add(&mut self, items: impl IntoIterator<Item = T>) -> List {
         let start = self.0.len();
-        self.0.extend(items);
+        // Lists are mostly empty or of one item, for which `extend` is slower.
+        items.into_iter().for_each(|item| self.0.push(item));
         List { start: start as u32, len: (self.0.len() - start) as u32 }
     }
 

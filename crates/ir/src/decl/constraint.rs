@@ -1,7 +1,7 @@
 //! What declarations ask of types and attributes.
 
 use super::{AttrPredicate, TypePredicate};
-use crate::{Attr, AttrKind, Context, DYNAMIC, Schema, Signedness, Type, TypeKind};
+use crate::{Attr, AttrKind, Context, DYNAMIC, Family, Schema, Signedness, Type, TypeKind};
 
 /// A constraint, with the words that a message quotes it by.
 #[derive(Debug)]
@@ -123,7 +123,19 @@ pub enum AttrConstraint {
 impl AttrConstraint {
     /// Whether the attribute is in the set.
     pub fn admits(&self, cx: &Context, attr: Attr) -> bool {
-        matches!(self, Self::String if cx.as_name(attr).is_some()) || self.admits_kind(cx, attr, &cx.attr(attr))
+        match (self, cx.family(attr)) {
+            (_, Family::Dialect(schema)) if self.admits_all_of(schema) => true,
+            (Self::String, _) => cx.as_name(attr).is_some(),
+            _ => self.admits_kind(cx, attr, &cx.attr(attr)),
+        }
+    }
+
+    fn admits_all_of(&self, schema: Schema) -> bool {
+        match self {
+            Self::Dialect(wanted) => *wanted == schema,
+            Self::AnyOf(options) => options.iter().any(|option| option.admits_all_of(schema)),
+            _ => false,
+        }
     }
 
     fn admits_kind(&self, cx: &Context, attr: Attr, kind: &AttrKind<'_>) -> bool {
@@ -150,10 +162,7 @@ impl AttrConstraint {
             (Self::Dialect(wanted), K::Dialect { schema, .. }) => *wanted == schema,
             (Self::AtLeast(least), K::Int { value, .. }) => value >= *least,
             (Self::Predicate(holds), _) => holds(cx, attr),
-            (Self::AnyOf(options), _) => options.iter().any(|option| match (option, kind) {
-                (Self::Dialect(wanted), K::Dialect { schema, .. }) => wanted == schema,
-                _ => option.admits_kind(cx, attr, kind),
-            }),
+            (Self::AnyOf(options), _) => options.iter().any(|option| option.admits_kind(cx, attr, kind)),
             (Self::AllOf(demands), _) => demands.iter().all(|demand| demand.admits_kind(cx, attr, kind)),
             _ => false,
         }

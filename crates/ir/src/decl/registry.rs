@@ -109,7 +109,7 @@ impl Registry {
     fn index(&mut self, file: Cow<'static, str>, is_checked: bool) -> Result<(), Diagnostic> {
         let is_heading = |&at: &usize| file.as_bytes().get(at).is_some_and(u8::is_ascii_alphabetic);
         let first = file.len() - file.trim_start_matches('\u{FEFF}').len();
-        let line_starts = std::iter::once(first).chain(file.match_indices('\n').map(|(newline, _)| newline + 1));
+        let line_starts = std::iter::once(first).chain(memchr::memchr_iter(b'\n', file.as_bytes()).map(|at| at + 1));
         let starts: Vec<usize> = line_starts.filter(is_heading).chain([file.len(); 3]).collect();
         let mut items = starts.windows(2).map(|pair| (Words::new(&file, pair[0]..pair[1]), pair[1]));
         let mut header = || items.next().expect("the list is padded").0;

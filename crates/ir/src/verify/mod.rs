@@ -8,7 +8,7 @@ mod scopes;
 mod structure;
 
 use std::any::Any;
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 
 use inreg_base::Diagnostic;
 
@@ -38,6 +38,7 @@ pub struct Check<'a> {
     pub body: &'a Body<'a>,
     symbols: &'a Symbols,
     memos: RefCell<Vec<Box<dyn Any>>>,
+    rules_by_shape: Cell<usize>,
 }
 
 impl<'a> Check<'a> {
@@ -45,6 +46,13 @@ impl<'a> Check<'a> {
     /// attributes can be missing or of the wrong kind.
     pub fn symbol(&self, user: Op, reference: Attr) -> Option<Symbol<'a>> {
         self.symbols.lookup(self.body, user, reference)
+    }
+
+    /// A rule may call this once, if its verdict follows from the op's [`Shape`](crate::Shape) alone. Other ops of that
+    /// shape are then spared their rules, if all of them say so.
+    #[inline]
+    pub fn follows_from_shape(&self) {
+        self.rules_by_shape.set(self.rules_by_shape.get() + 1);
     }
 
     /// What rules remember about this body, so that none walks the same path twice. One can be borrowed at a time.
@@ -74,19 +82,23 @@ impl Verifier {
         self.with_dialect_attrs.clear();
         let mut defines_symbols = body.outer().is_none();
         for op in body.walk_all() {
-            if structure::check(body, op, &mut self.admitted)? {
+            let owed = structure::check(body, op, &mut self.admitted)?;
+            if owed.dialect_attrs {
                 self.with_dialect_attrs.push(op);
             }
-            if let Some(decl) = body.decl(op) {
-                defines_symbols |= decl.traits.contains(crate::Traits::SYMBOL_TABLE);
-                self.with_rules.extend((!decl.op_verifiers.is_empty()).then_some(op));
+            if owed.rules {
+                self.with_rules.push(op);
             }
+            defines_symbols |= !body.regions(op).is_empty() && body.has(op, crate::Traits::SYMBOL_TABLE);
         }
         let symbols = if defines_symbols { Symbols::of(body)? } else { Symbols::default() };
-        let check = Check { cx: body.cx(), body, symbols: &symbols, memos: RefCell::default() };
+        let check =
+            Check { cx: body.cx(), body, symbols: &symbols, memos: RefCell::default(), rules_by_shape: Cell::new(0) };
         for &op in &self.with_rules {
-            for rule in body.decl(op).iter().flat_map(|decl| &decl.op_verifiers) {
-                rule(&check, op).map_err(|message| op_error(body, op, &message))?;
+            let rules = body.decl(op).map_or(&[][..], |decl| &decl.op_verifiers);
+            rules.iter().try_for_each(|rule| rule(&check, op)).map_err(|message| op_error(body, op, &message))?;
+            if check.rules_by_shape.take() == rules.len() {
+                self.admitted.spare_rules(body, op);
             }
         }
         for &op in &self.with_dialect_attrs {

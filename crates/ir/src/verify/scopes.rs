@@ -22,6 +22,17 @@ pub(super) fn check(body: &Body<'_>, dominance: &mut Dominance) -> Result<(), Di
         }
         let wall = walls.last().map_or(0, |&(_, start, _)| start);
         for op in body.ops(block) {
+            let (position, mut is_fine) = (dominance.position(op), body.edges(op).is_empty());
+            // Most values are from earlier in the same block.
+            for &value in body.operands(op) {
+                is_fine &= match body.def(value) {
+                    Def::Result { op, .. } if body.block_of(op) == Some(block) => dominance.end_of_op(op) < position,
+                    _ => check_use(body, dominance, op, value, wall).is_ok(),
+                };
+            }
+            if is_fine {
+                continue;
+            }
             for (index, value) in body.used_values(op).enumerate() {
                 if let Err(problem) = check_use(body, dominance, op, value, wall) {
                     let error = op_error(body, op, &format!("operand #{index} {problem}"));
@@ -33,7 +44,7 @@ pub(super) fn check(body: &Body<'_>, dominance: &mut Dominance) -> Result<(), Di
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn check_use(
     body: &Body<'_>,
     dominance: &Dominance,

@@ -10,8 +10,19 @@ use crate::{Attr, Body, Context, DYNAMIC, NamedAttr, Op, ShapeCache, Traits, Typ
 pub(super) struct Admitted {
     /// Pairs of a constraint, by address, and an id that met it.
     pairs: Box<[(usize, usize); 1024]>,
-    /// Shapes that meet their declarations, and whether each has attributes that are not declared.
-    shapes: ShapeCache<bool>,
+    /// Shapes that meet their declarations.
+    shapes: ShapeCache<Owed>,
+}
+
+/// The checks that are left once an op meets its declaration.
+#[derive(Clone, Copy)]
+pub(super) struct Owed {
+    /// Its own rules.
+    pub(super) rules: bool,
+    /// Those of the attributes that it does not declare.
+    pub(super) dialect_attrs: bool,
+    /// Those of its edges, its regions and its place, even if it has no edges or regions.
+    surroundings: bool,
 }
 
 impl Default for Admitted {
@@ -21,6 +32,15 @@ impl Default for Admitted {
 }
 
 impl Admitted {
+    /// Notes that every op of this one's shape meets its rules.
+    pub(super) fn spare_rules(&mut self, body: &Body<'_>, op: Op) {
+        if let Some(shape) = body.shape(op)
+            && let Some(&owed @ Owed { rules: true, .. }) = self.shapes.get(shape)
+        {
+            self.shapes.insert(shape, Owed { rules: false, ..owed });
+        }
+    }
+
     #[inline]
     fn check<C>(&mut self, constraint: &C, id: impl Id, admits: impl FnOnce() -> bool) -> bool {
         let key = (std::ptr::from_ref(constraint).addr(), id.index());
@@ -38,17 +58,24 @@ impl Admitted {
     }
 }
 
-/// Returns whether the op has attributes that it does not declare.
 #[inline]
-pub(super) fn check(body: &Body<'_>, op: Op, admitted: &mut Admitted) -> Result<bool, Diagnostic> {
-    let mut has_undeclared = !body.attrs(op).is_empty();
+pub(super) fn check(body: &Body<'_>, op: Op, admitted: &mut Admitted) -> Result<Owed, Diagnostic> {
+    let known = body.shape(op).and_then(|shape| admitted.shapes.get(shape)).copied();
+    debug_assert!(known.is_none() || body.decl(op).is_some_and(|decl| check_shape(body, op, decl, admitted).is_ok()));
+    match known {
+        Some(owed) if !owed.surroundings && body.edges(op).is_empty() && body.regions(op).is_empty() => Ok(owed),
+        _ => check_all(body, op, known, admitted),
+    }
+}
+
+#[inline(never)]
+fn check_all(body: &Body<'_>, op: Op, known: Option<Owed>, admitted: &mut Admitted) -> Result<Owed, Diagnostic> {
+    let mut owed = Owed { rules: false, dialect_attrs: !body.attrs(op).is_empty(), surroundings: true };
     let declared = |decl: &Decl| {
-        let shape = body.shape(op);
-        has_undeclared = match shape.as_ref().and_then(|shape| admitted.shapes.get(shape)) {
-            Some(&known) => known,
-            None => check_shape(body, op, decl, admitted)
-                .inspect(|&found| shape.into_iter().for_each(|shape| admitted.shapes.insert(shape, found)))?,
-        };
+        owed = known.map_or_else(|| check_shape(body, op, decl, admitted), Ok)?;
+        if let Some(shape) = body.shape(op).filter(|_| known.is_none()) {
+            admitted.shapes.insert(shape, owed);
+        }
         if !(decl.edges.is_empty() && body.edges(op).is_empty()) {
             check_edges(body, op, decl, admitted)?;
         }
@@ -62,19 +89,23 @@ pub(super) fn check(body: &Body<'_>, op: Op, admitted: &mut Admitted) -> Result<
     if !body.regions(op).is_empty() {
         check_blocks(body, op)?;
     }
-    Ok(has_undeclared)
+    Ok(owed)
 }
 
-/// All that follows from the op's shape alone. Returns whether it has attributes that it does not declare.
+/// All that follows from the op's shape alone, other than by its rules.
 #[inline(never)]
-fn check_shape(body: &Body<'_>, op: Op, decl: &Decl, admitted: &mut Admitted) -> Result<bool, String> {
+fn check_shape(body: &Body<'_>, op: Op, decl: &Decl, admitted: &mut Admitted) -> Result<Owed, String> {
     let (cx, mut undeclared) = (body.cx(), body.attrs(op).len());
     check_values(body, op, decl, admitted)?;
     check_attrs(cx, decl, body.attrs(op), |rule, value| {
         undeclared -= 1;
         admitted.check(rule, value, || rule.admits(cx, value))
     })?;
-    Ok(undeclared > 0)
+    let is_free = decl.edges.is_empty()
+        && decl.regions.is_empty()
+        && decl.parents.is_empty()
+        && !decl.traits.intersects(Traits::TERMINATOR | Traits::SYMBOL);
+    Ok(Owed { rules: !decl.op_verifiers.is_empty(), dialect_attrs: undeclared > 0, surroundings: !is_free })
 }
 
 fn check_count(what: &str, groups: &[Group], count: usize) -> Verdict {

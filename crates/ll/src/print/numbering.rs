@@ -107,8 +107,7 @@ impl Numbering {
         loop {
             self.candidate.clear();
             self.candidate.extend_from_slice(base);
-            self.candidate.push(b'.');
-            self.candidate.extend_from_slice(itoa::Buffer::new().format(*suffix).as_bytes());
+            write_number(&mut self.candidate, b'.', *suffix);
             *suffix += 1;
             if !reader.locals.has_name(&self.candidate) {
                 self.derived.push((Span::new(offset as usize, offset as usize + 1 + base.len()), *suffix - 1));
@@ -157,21 +156,15 @@ impl Names<'_> {
     pub(super) fn write_label(self, out: &mut Vec<u8>, block: Block) {
         out.extend_from_slice(self.numbering.label_prefix.as_bytes());
         match self.numbering.blocks[block] {
-            Some(number) => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+            Some(number) => inreg_base::write_number(number, out),
             None => out.extend_from_slice(&self.source[self.spelling.block(block).label.range()]),
         }
     }
 }
 
-/// Writes a byte and then a number. Numbers are short, and a copy of a fixed length needs no call.
+/// Writes a byte and then a number.
 #[inline]
 pub(super) fn write_number(out: &mut Vec<u8>, prefix: u8, number: u32) {
-    let (mut text, mut length, mut rest) = (0u128, 1, number);
-    while length == 1 || rest > 0 {
-        text = text << 8 | u128::from(b'0' + (rest % 10) as u8);
-        (rest, length) = (rest / 10, length + 1);
-    }
-    let end = out.len() + length;
-    out.extend_from_slice(&(text << 8 | u128::from(prefix)).to_le_bytes());
-    out.truncate(end);
+    out.push(prefix);
+    inreg_base::write_number(number, out);
 }

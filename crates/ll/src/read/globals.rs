@@ -169,6 +169,10 @@ impl<'p, 's> Reader<'p, 's, '_> {
         }
         self.cursor.expect(b'{')?;
         self.locals.start(item.span.range().len());
+        // So that a huge function is not copied as it grows. Few have a shorter line than this on average.
+        let lines = (item.span.range().len() / 24).min(1 << 22);
+        self.body.reserve(lines);
+        self.spelling.lines.reserve(lines);
         let entry = self.body.new_block();
         self.locals.entry = Some(entry);
         if let LlvmType::Function { result, .. } = self.view(head.ty) {
@@ -187,7 +191,7 @@ impl<'p, 's> Reader<'p, 's, '_> {
         self.verifier.uses.clear();
         self.verifier.exceptional.clear();
         self.blocks(region, line_end)?;
-        self.locals.finish()?;
+        self.locals.finish(self.cursor.text)?;
         self.verify(region, has_personality)?;
         self.spelling.value_count = self.body.value_count();
         self.block_addresses = self.prelude.block_addresses.get(&head.ident).map_or(&[], Vec::as_slice);

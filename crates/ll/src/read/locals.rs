@@ -1,12 +1,13 @@
 //! The names of a function's values and blocks, which share one namespace and may be used before they
 //! are defined.
 
+use inreg_base::NameKeys;
 use inreg_ir::{Block, Location, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::verify::Use;
 use super::{Reader, reset};
-use crate::cursor::{Ident, Result, Span, error_at};
+use crate::cursor::{Cursor, Ident, Result, Span, error_at};
 use crate::prelude::redefinition;
 use crate::spelling::{BlockText, Mention, Mentioned};
 
@@ -34,7 +35,10 @@ pub(crate) struct Locals<'s> {
     /// Those whose number is below `dense_limit`, which all are unless the numbers have gaps.
     numbered: Vec<Option<Local>>,
     dense_limit: u32,
-    named: FxHashMap<Ident<'s>, Option<Local>>,
+    sparse: FxHashMap<u32, Option<Local>>,
+    keys: NameKeys<'s>,
+    /// By key.
+    named: Vec<Option<Local>>,
     next_number: u32,
     undefined: usize,
     pub(super) entry: Option<Block>,
@@ -48,7 +52,9 @@ impl<'s> Locals<'s> {
     /// Starts a function of `length` bytes.
     pub(super) fn start(&mut self, length: usize) {
         self.numbered.clear();
-        reset(&mut self.named);
+        reset(&mut self.sparse);
+        self.keys.clear();
+        self.named.clear();
         (self.dense_limit, self.next_number, self.undefined) = (length as u32 / 4, 0, 0);
         (self.entry, self.block) = (None, None);
     }
@@ -62,7 +68,12 @@ impl<'s> Locals<'s> {
                 }
                 &mut self.numbered[number as usize]
             }
-            _ => self.named.entry(ident.clone()).or_default(),
+            Ident::Number(number) => self.sparse.entry(number).or_default(),
+            Ident::Text(ref name) => {
+                let key = self.keys.key(name);
+                self.named.extend((key == self.named.len()).then_some(None));
+                &mut self.named[key]
+            }
         }
     }
 
@@ -81,8 +92,7 @@ impl<'s> Locals<'s> {
 
     /// Whether the last function has a value or a block of this name.
     pub(crate) fn has_name(&self, name: &[u8]) -> bool {
-        let named: &FxHashMap<Ident<'_>, _> = &self.named;
-        named.contains_key(&Ident::Text(name.into()))
+        self.keys.contains(name)
     }
 
     pub(super) fn block_named(&mut self, label: &Ident<'s>) -> Option<Block> {
@@ -93,15 +103,13 @@ impl<'s> Locals<'s> {
     }
 
     /// Fails at the first use of a name that was never defined.
-    pub(super) fn finish(&self) -> Result<()> {
+    pub(super) fn finish(&self, text: &[u8]) -> Result<()> {
         if self.undefined == 0 {
             return Ok(());
         }
-        let numbered = self.numbered.iter().zip(0..).map(|(local, number)| (Ident::Number(number), local));
-        let all = numbered.chain(self.named.iter().map(|(ident, local)| (ident.clone(), local)));
-        let undefined = all.filter_map(|(ident, local)| Some((local.filter(|local| !local.is_defined)?.offset, ident)));
-        let (offset, ident) = undefined.min_by_key(|&(offset, _)| offset).expect("they were counted");
-        Err(error_at(offset as usize, format!("'%{ident}' is not defined")))
+        let all = self.numbered.iter().chain(self.sparse.values()).chain(&self.named).flatten();
+        let offset = all.filter(|local| !local.is_defined).map(|local| local.offset).min().expect("they were counted");
+        Err(error_at(offset as usize, format!("'%{}' is not defined", Cursor::new(text, offset as usize).ident()?)))
     }
 }
 

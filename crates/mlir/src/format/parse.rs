@@ -98,18 +98,21 @@ impl Parser<'_, '_> {
     fn structure(&mut self, fields: &[usize], draft: &mut Draft<'_>) -> Parsed<()> {
         let attrs = &draft.decl.attrs;
         // Printed text has the fields in order, so the search starts after the last one found.
-        let mut next = 0;
+        let (mut next, mut is_in_order) = (0, draft.attrs.is_empty());
         while let key = self.peek_word()
             && !key.is_empty()
         {
             let start = self.offset();
             self.advance(key.len());
-            let Some(found) = (next..fields.len()).chain(0..next).find(|&at| attrs[fields[at]].name == key) else {
+            let is_key = |&field: &usize| attrs[field].name == key;
+            let later = fields[next..].iter().position(is_key).map(|skipped| next + skipped);
+            let Some(found) = later.or_else(|| fields[..next].iter().position(is_key)) else {
                 let suggestion = did_you_mean(key, fields.iter().map(|&field| &*attrs[field].name));
                 return self.error_at(start, format!("{} has no field '{key}'{suggestion}", draft.decl.name));
             };
             let field = &attrs[fields[found]];
-            if draft.attrs.iter().any(|attr| attr.name == field.key) {
+            is_in_order &= later.is_some();
+            if !is_in_order && draft.attrs.iter().any(|attr| attr.name == field.key) {
                 return self.error_at(start, format!("the field '{key}' is given twice"));
             }
             next = found + 1;

@@ -1,7 +1,7 @@
 //! Prints by a format.
 
 use inreg_ir::decl::{Arity, AttrConstraint, Enum, Part, TypeConstraint};
-use inreg_ir::{Attr, AttrKind, Region, Type, TypeKind, Value};
+use inreg_ir::{Attr, AttrKind, Family, Region, Type, TypeKind, Value};
 
 use super::{Anchor, Element, Format, Typed};
 use crate::print::is_bare_word;
@@ -139,7 +139,11 @@ impl<'a> Printer<'a> {
     pub fn attr_as(&mut self, constraint: &AttrConstraint, attr: Attr) {
         use AttrConstraint as C;
         let cx = self.cx;
+        if cx.family(attr) != Family::Other && self.has_alias(attr) {
+            return self.alias(attr);
+        }
         match (constraint.spelling(), cx.attr(attr)) {
+            (C::String, AttrKind::String(text)) => self.string(text),
             (&C::Int { unsigned: true, ty }, AttrKind::Int { value, .. }) => {
                 self.int(if ty == Type::I32 { u64::from(value as u32) } else { value as u64 });
             }
@@ -154,7 +158,7 @@ impl<'a> Printer<'a> {
                 self.elements_of(element, data);
                 self.byte(b']');
             }
-            (C::Dialect(_), AttrKind::Dialect { .. }) if !self.has_alias(attr) => self.attr_body(attr),
+            (C::Dialect(_), AttrKind::Dialect { .. }) => self.attr_body(attr),
             _ => self.attr(attr),
         }
     }

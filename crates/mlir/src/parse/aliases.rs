@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use inreg_base::Id;
+use inreg_base::{Id, trailing_number};
 use inreg_ir::{Attr, Name, Type};
 use rustc_hash::FxHashMap;
 
@@ -32,25 +32,49 @@ pub(crate) struct AliasName<'s> {
 }
 
 impl<'s> AliasName<'s> {
-    /// The name at the start of `text`, whose first byte is the sigil.
-    #[inline]
-    pub(crate) fn at_start_of(text: &'s [u8]) -> Self {
-        let length = 1 + scan::undotted_length(text, 1);
-        if text.get(length) == Some(&b'.') {
-            return Self { text: &text[..length + scan::suffix_length(text, length)], has_dot: true, numbered: None };
+    /// The name whose sigil is at `at`.
+    #[inline(always)]
+    pub(crate) fn at(text: &'s [u8], at: usize) -> Self {
+        let end = at + 1 + scan::undotted_length(text, at + 1);
+        if text.get(end) == Some(&b'.') {
+            return Self { text: &text[at..end + scan::suffix_length(text, end)], has_dot: true, numbered: None };
         }
-        let (text, mut stem, mut number, mut weight) = (&text[..length], length, 0, 1);
-        while let digit @ b'0'..=b'9' = text[stem - 1] {
-            if length - stem == 8 {
-                return Self { text, has_dot: false, numbered: None };
-            }
-            (stem, number, weight) = (stem - 1, number + weight * usize::from(digit - b'0'), weight * 10);
-        }
-        Self { text, has_dot: false, numbered: (stem < length && text[stem] != b'0').then_some((stem, number)) }
+        let last_bytes = text[..end].last_chunk().copied().unwrap_or_else(|| padded_at_start(&text[..end]));
+        let (number, digits) = trailing_number(last_bytes);
+        let is_numbered = (1..8).contains(&digits) && text[end - digits] != b'0' && end - digits - at <= Stem::LONGEST;
+        let numbered = is_numbered.then_some((end - digits - at, number as usize));
+        Self { text: &text[at..end], has_dot: false, numbered }
     }
 
     pub(super) fn show(self) -> std::borrow::Cow<'s, str> {
         String::from_utf8_lossy(self.text)
+    }
+}
+
+#[cold]
+fn padded_at_start(text: &[u8]) -> [u8; 8] {
+    let mut padded = [b' '; 8];
+    padded[8 - text.len()..].copy_from_slice(text);
+    padded
+}
+
+/// What comes before the number in a name, in a form that is quick to hash and to compare.
+#[derive(PartialEq, Eq, Hash)]
+struct Stem(usize, u128, u128);
+
+impl Stem {
+    const LONGEST: usize = 32;
+
+    /// Its first bytes and its last, which overlap.
+    #[inline(always)]
+    fn of(text: &[u8]) -> Self {
+        if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
+            Self(text.len(), u128::from_le_bytes(first), u128::from_le_bytes(last))
+        } else if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
+            Self(text.len(), u64::from_le_bytes(first).into(), u64::from_le_bytes(last).into())
+        } else {
+            Self(text.len(), text.iter().fold(0, |word, &byte| word << 8 | u128::from(byte)), 0)
+        }
     }
 }
 
@@ -66,7 +90,7 @@ struct Cell {
 /// times faster to fill and to search than one map.
 pub(crate) struct AliasTable<'s> {
     families: Vec<Vec<Cell>>,
-    family_by_stem: FxHashMap<&'s [u8], usize>,
+    family_by_stem: FxHashMap<Stem, usize>,
     /// How many more cells the families may take, lest `#a999999999` cost gigabytes.
     spare_cells: usize,
     unnumbered: FxHashMap<&'s [u8], usize>,
@@ -113,9 +137,9 @@ impl<'s> AliasTable<'s> {
         self.nth(index).value.store(value.map_or(FAILED, |attr| attr.index() as u32), Ordering::Release);
     }
 
-    #[inline]
+    #[inline(always)]
     fn family(&self, stem: &[u8]) -> Option<usize> {
-        if stem == b"#loc" { Some(LOCATIONS) } else { self.family_by_stem.get(stem).copied() }
+        if stem == b"#loc" { Some(LOCATIONS) } else { self.family_by_stem.get(&Stem::of(stem)).copied() }
     }
 
     /// Declares a name and returns its index, unless it is taken.
@@ -127,7 +151,7 @@ impl<'s> AliasTable<'s> {
         let in_family = name.numbered.and_then(|(stem, number)| {
             let family = self.family(&name.text[..stem]).unwrap_or_else(|| {
                 self.families.push(Vec::new());
-                *self.family_by_stem.entry(&name.text[..stem]).or_insert(self.families.len() - 1)
+                *self.family_by_stem.entry(Stem::of(&name.text[..stem])).or_insert(self.families.len() - 1)
             });
             self.spare_cells =
                 self.spare_cells.checked_sub((number + 1).saturating_sub(self.families[family].len()))?;
@@ -167,6 +191,13 @@ impl<'s> AliasTable<'s> {
         }
     }
 
+    /// The value of `#loc` and a number, wherever it is defined, if it has been read.
+    #[inline]
+    pub(super) fn numbered_location(&self, number: usize) -> Option<Attr> {
+        let value = self.families[LOCATIONS].get(number)?.value.load(Ordering::Acquire);
+        (value < FAILED).then(|| Attr::new(value as usize))
+    }
+
     /// Whether `distinct[id]` means `attr` wherever it has been seen.
     pub(super) fn claim_distinct(&self, id: u64, attr: Attr) -> bool {
         *self.distinct.lock().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert(attr) == attr
@@ -187,7 +218,7 @@ impl<'s> Parser<'s, '_> {
     /// The `#name` or `!name` that is next, with its sigil.
     #[inline]
     pub(super) fn peek_alias(&self) -> AliasName<'s> {
-        AliasName::at_start_of(self.rest())
+        AliasName::at(self.text, self.at)
     }
 
     /// The value of an alias that is defined before the statement that is being read.
@@ -208,7 +239,9 @@ impl<'s> Parser<'s, '_> {
         match (name.text[0], self.peek()) {
             (b'!', _) => Ok(self.cx.type_attr(self.ty()?)),
             // Its text is unique, so there is no point in remembering it.
-            (_, b'#') if self.peek_alias().has_dot => self.nested(Self::new_dialect_attr),
+            (_, b'#') if self.byte_at(self.at + 1 + scan::undotted_length(self.text, self.at + 1)) == b'.' => {
+                self.nested(Self::new_dialect_attr)
+            }
             _ if self.eat_word("loc") => self.enclosed(b'(', b')', Self::location),
             _ => self.attr(),
         }

@@ -12,8 +12,6 @@ const WORD_START: u8 = 1;
 const WORD: u8 = 2;
 /// May follow `%`, `^`, `#` or `!`.
 const SUFFIX: u8 = 4;
-/// Matters when looking for the end of a bracketed text.
-const STRUCTURE: u8 = 8;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -23,7 +21,6 @@ static CLASSES: [u8; 256] = {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => WORD_START | WORD | SUFFIX,
             b'0'..=b'9' | b'$' | b'.' => WORD | SUFFIX,
             b'-' => SUFFIX,
-            b'<' | b'>' | b'{' | b'}' | b'"' | b'\n' => STRUCTURE,
             _ => 0,
         };
         byte += 1;
@@ -97,7 +94,8 @@ impl<'s> Parser<'s, '_> {
     pub(super) fn next_token(&self, mut at: usize) -> usize {
         loop {
             match self.byte_at(at) {
-                b' ' | b'\n' | b'\t' | b'\r' => at += 1,
+                b'\n' => at += 1 + scan::blank_length(self.text, at + 1),
+                b' ' | b'\t' | b'\r' => at += 1,
                 0 if at < self.text.len() => at += 1,
                 b'/' if self.byte_at(at + 1) == b'/' => {
                     at = memchr::memchr2(b'\n', b'\r', &self.text[at..]).map_or(self.text.len(), |length| at + length);
@@ -137,8 +135,8 @@ impl<'s> Parser<'s, '_> {
     pub(super) fn spelling(&self, open: usize) -> Option<&'s [u8]> {
         let (text, mut at, mut depth) = (self.text, open, 0);
         loop {
-            at += text.get(at..)?.iter().position(|&byte| is(STRUCTURE, byte))?;
-            match text[at] {
+            at += scan::unstructured_length(text, at);
+            match text.get(at)? {
                 b'<' | b'{' => depth += 1,
                 b'>' if text[at - 1] == b'-' => {}
                 b'>' | b'}' if depth == 1 => return Some(&text[self.at..=at]),

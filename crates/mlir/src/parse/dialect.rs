@@ -21,7 +21,7 @@ enum Named {
 
 impl<'cx> Parser<'_, 'cx> {
     /// Reads an alias, if that is what is next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn alias_use(&mut self) -> Parsed<Option<Attr>> {
         let name = self.peek_alias();
         if name.has_dot || self.byte_at(self.at + name.text.len()) == b'<' {
@@ -50,6 +50,11 @@ impl<'cx> Parser<'_, 'cx> {
         if let Some(alias) = self.alias_use()? {
             return Ok(alias);
         }
+        self.spelled_dialect_attr()
+    }
+
+    #[inline(never)]
+    fn spelled_dialect_attr(&mut self) -> Parsed<Attr> {
         let after_name = self.at + 1 + self.peek_suffix().len();
         let spelling = if self.byte_at(after_name) == b'<' { self.spelling(after_name) } else { None };
         // A type may follow, and is then part of the attribute.

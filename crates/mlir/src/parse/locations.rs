@@ -1,6 +1,7 @@
 //! `loc(...)`.
 
-use inreg_ir::{Attr, AttrKind, Location, LocationKind, Op, Value};
+use inreg_base::leading_number;
+use inreg_ir::{Attr, AttrKind, Family, Location, LocationKind, Op, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -28,6 +29,24 @@ pub(super) type LateLocation = (Located, u32);
 impl Parser<'_, '_> {
     #[inline]
     pub(super) fn trailing_location(&mut self) -> Parsed<Trailing> {
+        if self.peek() != b'l' {
+            return Ok(Trailing::Absent);
+        }
+        // This is how MLIR prints them all.
+        if let Some([b'l', b'o', b'c', b'(', b'#', b'l', b'o', b'c', digits @ ..]) = self.rest().first_chunk::<16>()
+            && let (number, length @ 1..8) = leading_number(*digits)
+            && digits[0] != b'0'
+            && digits[length] == b')'
+            && let Some(attr) = self.aliases().numbered_location(number as usize)
+            && self.cx.family(attr) == Family::Location
+        {
+            self.advance("loc(#loc)".len() + length);
+            return Ok(Trailing::Known(attr));
+        }
+        self.any_trailing_location()
+    }
+
+    fn any_trailing_location(&mut self) -> Parsed<Trailing> {
         if !self.eat_word("loc") {
             return Ok(Trailing::Absent);
         }
@@ -81,17 +100,16 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn as_location(&self, offset: u32, attr: Attr) -> Parsed<Attr> {
-        match self.cx.attr(attr) {
-            AttrKind::Location(_) | AttrKind::Opaque { .. } => Ok(attr),
-            _ => self.error_at(offset, "this is not a location"),
-        }
+        let is_location =
+            self.cx.family(attr) == Family::Location || matches!(self.cx.attr(attr), AttrKind::Opaque { .. });
+        if is_location { Ok(attr) } else { self.error_at(offset, "this is not a location") }
     }
 
     /// What is inside `loc(...)`.
     pub(super) fn location(&mut self) -> Parsed<Attr> {
         let (cx, start) = (self.cx, self.offset());
         let kind = match self.peek() {
-            b'#' => return self.attr().and_then(|attr| self.as_location(start, attr)),
+            b'#' => return self.dialect_attr().and_then(|attr| self.as_location(start, attr)),
             b'"' => self.file_or_name()?,
             _ if self.eat_word("unknown") => return Ok(Attr::UNKNOWN_LOCATION),
             _ if self.eat_word("fused") => return self.nested(Self::fused),

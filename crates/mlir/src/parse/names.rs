@@ -3,7 +3,7 @@
 //! A value is visible in the region that defines it and in those nested inside. A block is visible only in its
 //! own region. Both may be used before they are defined.
 
-use inreg_base::{Diagnostic, Id, IdMap, define_id};
+use inreg_base::{Diagnostic, Id, IdMap, NameKeys, define_id, leading_number};
 use inreg_ir::{Block, Location, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -52,9 +52,8 @@ struct Label {
 
 #[derive(Default)]
 pub(super) struct Names<'s> {
-    /// The odd keys: the first for a name, or for all ten that add a digit to it.
-    keys: FxHashMap<(&'s str, bool), u32>,
-    key_count: u32,
+    /// Gives the odd keys.
+    keys: NameKeys<'s>,
     values: IdMap<Key, Binding>,
     /// The names that the open regions have bound, in order.
     bound: Vec<Key>,
@@ -82,32 +81,26 @@ impl<'s> Parser<'s, '_> {
     /// The name after the sigil at `at`, and where it ends.
     #[inline(always)]
     pub(super) fn key_at(&mut self, at: usize, prefix: &str) -> Option<(Key, usize)> {
-        if let Some(digits) = self.text[at + 1..].strip_prefix(prefix.as_bytes()) {
-            let (mut number, mut length) = (0, 0);
-            while let Some(digit @ b'0'..=b'9') = digits.get(length).filter(|_| length <= MAX_DIGITS) {
-                (number, length) = (number * 10 + usize::from(digit - b'0'), length + 1);
-            }
+        if let Some(&digits) = self.text[at + 1..].strip_prefix(prefix.as_bytes()).and_then(<[u8]>::first_chunk) {
+            let (number, length) = leading_number(digits);
             let end = at + 1 + prefix.len() + length;
             let is_whole = prefix.is_empty() || !is_suffix_byte(self.byte_at(end));
             if is_whole && (length == 1 || ((2..=MAX_DIGITS).contains(&length) && digits[0] != b'0')) {
-                return Some((Key::new(2 * number), end));
+                return Some((Key::new(2 * number as usize), end));
             }
         }
-        self.hashed_key_at(at)
+        self.other_key_at(at, prefix)
     }
 
-    fn hashed_key_at(&mut self, at: usize) -> Option<(Key, usize)> {
+    fn other_key_at(&mut self, at: usize, prefix: &str) -> Option<(Key, usize)> {
         let name = Some(self.suffix_at(at)).filter(|name| !name.is_empty())?;
-        // Generators count, as in `%v104729`. Names that differ only in their last digit then share an entry.
-        let (stem, digit, width) = match *name.as_bytes() {
-            [.., b'0'..=b'9', b'0'..=b'9', last @ b'0'..=b'9'] => {
-                (&name[..name.len() - 1], usize::from(last - b'0'), 10)
-            }
-            _ => (name, 0, 1),
+        // A usual name comes here if it is at the very end of the text.
+        let is_usual = |digits: &&str| digits.len() == 1 || (digits.len() <= MAX_DIGITS && !digits.starts_with('0'));
+        let key = match name.strip_prefix(prefix).filter(is_usual).and_then(|digits| digits.parse::<usize>().ok()) {
+            Some(number) => 2 * number,
+            None => 2 * self.names.keys.key(&name.as_bytes().into()) + 1,
         };
-        let Names { keys, key_count, .. } = &mut self.names;
-        let first = *keys.entry((stem, width > 1)).or_insert_with(|| std::mem::replace(key_count, *key_count + width));
-        Some((Key::new(2 * (first as usize + digit) + 1), at + 1 + name.len()))
+        Some((Key::new(key), at + 1 + name.len()))
     }
 
     /// Which of the values that a name stands for `value` is.
@@ -256,7 +249,6 @@ impl<'s> Parser<'s, '_> {
             self.body.refresh_all();
         }
         self.names.keys.clear();
-        self.names.key_count = 0;
         Ok(())
     }
 }

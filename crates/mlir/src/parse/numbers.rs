@@ -1,5 +1,6 @@
 //! Integer and floating-point literals.
 
+use inreg_base::leading_number;
 use inreg_ir::{Attr, Signedness, Type, TypeKind};
 use num_bigint::{BigInt, BigUint};
 
@@ -85,9 +86,27 @@ impl<'s> Parser<'s, '_> {
         Ok(Literal { offset, negative, form, digits: &rest[start..end] })
     }
 
+    /// The value and the length of the literal that is next, if it is just a few decimal digits, as most are.
+    #[inline(always)]
+    fn peek_short_natural(&self) -> Option<(u32, usize)> {
+        let bytes = *self.text.get(self.at..)?.first_chunk()?;
+        let (number, length) = leading_number(bytes);
+        (length > 0 && !matches!(bytes.get(length)?, b'.' | b'x')).then_some((number, length))
+    }
+
     /// Reads an integer that fits `T`.
     #[inline]
     pub fn integer<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
+        if let Some((number, length)) = self.peek_short_natural()
+            && let Ok(value) = T::try_from(number.into())
+        {
+            self.advance(length);
+            return Ok(value);
+        }
+        self.any_integer()
+    }
+
+    fn any_integer<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
         let literal = self.literal()?;
         let value = literal.small().map(|small| if literal.negative { -i128::from(small) } else { small.into() });
         match value.map(T::try_from) {
@@ -100,6 +119,10 @@ impl<'s> Parser<'s, '_> {
     /// Reads a number, with no `: type` after it, as an attribute of type `ty`.
     #[inline]
     pub fn number_of_type(&mut self, ty: Type) -> Parsed<Attr> {
+        if let (Type::I32 | Type::I64, Some((number, length))) = (ty, self.peek_short_natural()) {
+            self.advance(length);
+            return Ok(self.cx.int_attr(ty, number.into()));
+        }
         let literal = self.literal()?;
         self.number_attr(literal, ty)
     }

@@ -12,13 +12,15 @@
 
 use std::hash::BuildHasher;
 
-use inreg_ir::{Attr, Block, Location, NamedAttr, NewOp, Op, OpKind, Type, Value};
+use inreg_base::trailing_number;
+use inreg_ir::{Attr, Block, Location, NamedAttr, NewOp, Op, OpKind, Shape, Type, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use wide::u8x16;
 
 use super::names::Key;
 use super::{Parsed, Parser, Use, is_word_byte};
+use crate::scan;
 
 const LONGEST_SKELETON: usize = 2048;
 const MOST_NAMES: usize = 16;
@@ -35,6 +37,7 @@ struct Operand {
 
 struct Pattern {
     kind: OpKind,
+    shape: Option<Shape>,
     /// The operands, then the values on each edge.
     uses: Box<[Operand]>,
     operand_count: usize,
@@ -144,7 +147,8 @@ impl Parser<'_, '_> {
             _ => match without_location(skeleton) {
                 Some(op) => (op, at - (length - op.len()) + 1, b'l'),
                 None => {
-                    let next = self.next_token(at);
+                    let indented = at + 1 + scan::blank_length(text, at + 1);
+                    let next = if self.byte_at(indented) == b'%' { indented } else { self.next_token(indented) };
                     (skeleton, next, self.statement_class(next)?)
                 }
             },
@@ -202,6 +206,7 @@ impl Parser<'_, '_> {
         if let Some((index, (start, end))) = pattern.symbol.zip(line.symbol) {
             self.body.attrs_mut(op)[index].value = self.symbol_between(start, end)?;
         }
+        self.body.set_shape(op, pattern.shape);
         for &(name, count) in &pattern.edges {
             let (key, offset) = line.blocks[usize::from(name)];
             let target = self.block_named(key, offset);
@@ -234,8 +239,8 @@ impl Parser<'_, '_> {
             return None;
         }
         // A sigil inside a string or a comment is not a name.
-        let mut is_quoted = false;
-        for &byte in &line.skeleton[..line.length - 1] {
+        let (skeleton, mut is_quoted) = (&line.skeleton[..line.length - 1], false);
+        for &byte in &skeleton[memchr::memchr3(b'"', b'\\', b'/', skeleton).unwrap_or(skeleton.len())..] {
             is_quoted ^= byte == b'"';
             if byte == b'\\' || (is_quoted && matches!(byte, b'%' | b'^' | b'@')) || (!is_quoted && byte == b'/') {
                 return None;
@@ -270,6 +275,7 @@ impl Parser<'_, '_> {
         let uses_all = (0..line.values.len()).all(|name| uses.iter().any(|operand| usize::from(operand.name) == name));
         (uses_all && uses.len() <= MOST_NAMES && edges.len() == targets.len()).then(|| Pattern {
             kind,
+            shape: self.cx.new_shape(),
             uses,
             operand_count: body.operands(op).len(),
             group_sizes: body.group_sizes(op).into(),
@@ -285,5 +291,7 @@ impl Parser<'_, '_> {
 #[inline]
 fn without_location(line: &[u8]) -> Option<&[u8]> {
     let line = line.strip_suffix(b")")?;
-    line[..line.iter().rposition(|&byte| !is_word_byte(byte))? + 1].strip_suffix(b" loc(#")
+    let stem = &line[..line.len() - trailing_number(*line.last_chunk()?).1];
+    let usual = stem.strip_suffix(b" loc(#loc");
+    usual.or_else(|| stem[..stem.iter().rposition(|&byte| !is_word_byte(byte))? + 1].strip_suffix(b" loc(#"))
 }

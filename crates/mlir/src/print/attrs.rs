@@ -1,5 +1,6 @@
 //! Attributes and locations.
 
+use inreg_base::write_number;
 use inreg_ir::{Attr, AttrKind, LocationKind, Name, NamedAttr, Signedness, Type, TypeKind};
 use num_bigint::{BigInt, BigUint};
 use smallvec::SmallVec;
@@ -7,15 +8,6 @@ use smallvec::SmallVec;
 use super::holes::Hole;
 use super::search::alias_stem;
 use super::{Printer, Subject};
-use crate::scan;
-
-pub(super) const HEX_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
-
-/// Whether a name needs no quotes.
-pub(crate) fn is_bare_word(name: &[u8]) -> bool {
-    name.first().is_some_and(|&first| first.is_ascii_alphabetic() || first == b'_')
-        && scan::word_length(name, 0) == name.len()
-}
 
 /// Whether `: type` follows an attribute that has one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,14 +41,17 @@ impl Printer<'_> {
     }
 
     /// Whether [`attr`](Self::attr) would print an alias.
+    #[inline]
     pub fn has_alias(&self, attr: Attr) -> bool {
-        self.uses_aliases && alias_stem(self.cx, self.cx.attr(attr)).is_some()
+        self.uses_aliases && alias_stem(self.cx, attr).is_some()
     }
 
     fn attr_or_alias(&mut self, attr: Attr, typing: Typing) {
+        if self.has_alias(attr) {
+            return self.alias(attr);
+        }
         let kind = self.cx.attr(attr);
         match kind {
-            _ if self.uses_aliases && alias_stem(self.cx, kind).is_some() => self.hole(Hole::Alias, attr),
             AttrKind::Array(_) | AttrKind::Dict(_) | AttrKind::Dialect { .. } => match self.memory.attrs.get(&attr) {
                 Some(&spelling) => self.recall(spelling),
                 None => {
@@ -170,41 +165,6 @@ impl Printer<'_> {
         }
     }
 
-    /// Prints a string literal.
-    pub fn string(&mut self, mut text: &[u8]) {
-        let needs_escape = |byte: u8| !(b' '..=b'~').contains(&byte) || byte == b'"' || byte == b'\\';
-        self.byte(b'"');
-        // This test has no early exit, so it becomes vector code; most strings need nothing more.
-        if text.iter().fold(false, |any, &byte| any | needs_escape(byte)) {
-            for &byte in std::mem::take(&mut text) {
-                match byte {
-                    b'\\' => self.str("\\\\"),
-                    _ if needs_escape(byte) => {
-                        self.out.extend([
-                            b'\\',
-                            HEX_DIGITS[usize::from(byte >> 4)],
-                            HEX_DIGITS[usize::from(byte & 15)],
-                        ]);
-                    }
-                    _ => self.byte(byte),
-                }
-            }
-        }
-        self.out.extend_from_slice(text);
-        self.byte(b'"');
-    }
-
-    /// Prints a name, in quotes if it needs them.
-    pub fn word_or_string(&mut self, name: &[u8]) {
-        if is_bare_word(name) { self.out.extend_from_slice(name) } else { self.string(name) }
-    }
-
-    /// Prints `@name`.
-    pub fn symbol_name(&mut self, name: &[u8]) {
-        self.byte(b'@');
-        self.word_or_string(name);
-    }
-
     fn entry(&mut self, entry: &NamedAttr) {
         self.word_or_string(self.cx.bytes(entry.name));
         if entry.value != Attr::UNIT {
@@ -247,8 +207,8 @@ impl Printer<'_> {
 
     /// A location inside another, or its alias.
     pub(super) fn inner_location(&mut self, location: Attr) {
-        match self.cx.attr(location) {
-            AttrKind::Location(kind) if !self.uses_aliases => self.nested(|p| p.spell_location(kind)),
+        match (!self.uses_aliases).then(|| self.cx.attr(location)) {
+            Some(AttrKind::Location(kind)) => self.nested(|p| p.spell_location(kind)),
             _ => self.attr(location),
         }
     }
@@ -260,7 +220,7 @@ impl Printer<'_> {
                 self.string(self.cx.bytes(file));
                 for number in [line, column] {
                     self.byte(b':');
-                    self.int(number);
+                    write_number(number, &mut self.out);
                 }
                 if (end_line, end_column) != (line, column) {
                     self.str(" to ");

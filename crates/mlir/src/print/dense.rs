@@ -3,7 +3,7 @@
 use inreg_ir::{Attr, AttrKind, Type, TypeKind};
 
 use super::Printer;
-use super::attrs::HEX_DIGITS;
+use super::strings::HEX_DIGITS;
 
 /// Above this many elements, MLIR prints the bytes in hexadecimal.
 const MOST_IN_DECIMAL: usize = 100;

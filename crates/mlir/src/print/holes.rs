@@ -47,28 +47,53 @@ pub(crate) struct Chunk {
 #[inline(always)]
 pub(super) fn copy_to_hole(text: &mut &[u8], out: &mut Vec<u8>) -> Option<(Hole, Attr)> {
     *text = &text[scan::copy_until(text, ESCAPE, out)..];
-    let (&[_, hole, id @ ..], rest) = text.split_first_chunk::<HOLE_LENGTH>()?;
+    let (&hole, rest) = text.split_first_chunk()?;
     *text = rest;
-    Some((HOLES[usize::from(hole)], Attr::new(u32::from_le_bytes(id) as usize)))
+    Some(decode(hole))
 }
 
+/// What comes before the first hole, that hole, and what follows it.
 #[inline]
-fn encode(hole: Hole, attr: Attr) -> [u8; HOLE_LENGTH] {
-    let [a, b, c, d] = (attr.index() as u32).to_le_bytes();
-    [ESCAPE, hole as u8, a, b, c, d]
+pub(super) fn split_at_hole(text: &[u8]) -> Option<(&[u8], Hole, Attr, &[u8])> {
+    let (before, rest) = text.split_at(memchr::memchr(ESCAPE, text)?);
+    let (&hole, after) = rest.split_first_chunk()?;
+    let (hole, attr) = decode(hole);
+    Some((before, hole, attr, after))
+}
+
+#[inline(always)]
+fn decode([_, hole, id @ ..]: [u8; HOLE_LENGTH]) -> (Hole, Attr) {
+    (HOLES[usize::from(hole)], Attr::new(u32::from_le_bytes(id) as usize))
+}
+
+impl Hole {
+    #[inline]
+    pub(super) fn encode(self, attr: Attr) -> [u8; HOLE_LENGTH] {
+        let [a, b, c, d] = (attr.index() as u32).to_le_bytes();
+        [ESCAPE, self as u8, a, b, c, d]
+    }
 }
 
 impl Printer<'_> {
     #[inline]
     pub(super) fn hole(&mut self, hole: Hole, attr: Attr) {
-        self.out.extend_from_slice(&encode(hole, attr));
+        self.out.extend_from_slice(&hole.encode(attr));
+    }
+
+    /// Writes an attribute's alias, or a hole for it.
+    #[inline]
+    pub(crate) fn alias(&mut self, attr: Attr) {
+        match self.alias_names {
+            Some(names) => names.write(attr, &mut self.out),
+            None => self.hole(Hole::Alias, attr),
+        }
     }
 
     /// Writes bytes that came from the input, and so may be anything.
     pub(super) fn raw(&mut self, bytes: &[u8]) {
         for (index, run) in bytes.split(|&byte| byte == ESCAPE && self.uses_aliases).enumerate() {
             if index > 0 {
-                self.out.extend_from_slice(&encode(Hole::Escape, Attr::UNIT));
+                self.out.extend_from_slice(&Hole::Escape.encode(Attr::UNIT));
             }
             self.out.extend_from_slice(run);
         }
@@ -88,7 +113,7 @@ impl Printer<'_> {
         while let Some((hole, attr)) = copy_to_hole(&mut rest, &mut text) {
             quiet ^= hole == Hole::Quiet;
             if matches!(hole, Hole::Alias | Hole::Location | Hole::Distinct | Hole::Escape) {
-                text.extend_from_slice(&encode(hole, attr));
+                text.extend_from_slice(&hole.encode(attr));
             }
             let is_late = hole == Hole::LateMention;
             if (is_late || hole == Hole::Mention || (hole == Hole::Alias && !quiet))

@@ -2,7 +2,7 @@
 //!
 //! What `#map` or `#loc` an attribute is called depends on the whole file, so the printer leaves a hole
 //! (see `holes`) wherever such a name belongs. Parts of a file can then be printed on any thread, and
-//! `aliases` numbers the holes at the end.
+//! `aliases` numbers the holes at the end, for `output` to fill.
 
 mod affine;
 mod aliases;
@@ -12,9 +12,11 @@ mod floats;
 mod holes;
 mod names;
 mod ops;
+mod output;
 mod patterns;
 mod regions;
 mod search;
+mod strings;
 mod types;
 
 use std::ops::Range;
@@ -25,13 +27,14 @@ use inreg_ir::decl::Decl;
 use inreg_ir::{Attr, Body, Context, Module, Name, NamedAttr, Op, ShapeCache, Type};
 use rustc_hash::FxHashMap;
 
-pub use self::aliases::Printed;
-pub(crate) use self::attrs::is_bare_word;
+use self::aliases::AliasNames;
 pub(crate) use self::holes::Chunk;
 use self::names::ValueNames;
+pub use self::output::Printed;
 use self::patterns::{Pattern, Recording};
 pub use self::regions::RegionStyle;
 pub(crate) use self::search::Search;
+pub(crate) use self::strings::is_bare_word;
 use crate::Syntax;
 
 /// The text that IR was read from. An op with no `loc(...)` is located in it.
@@ -51,6 +54,10 @@ impl<'a> Source<'a> {
     /// The text.
     pub fn text(&self) -> &'a [u8] {
         self.text
+    }
+
+    fn longest_output(&self) -> usize {
+        (400 << 20) + 16 * self.text.len()
     }
 
     /// The line and column of an offset; zeros for one outside the text.
@@ -131,6 +138,8 @@ pub struct Printer<'a> {
     limit: usize,
     /// Whether to leave holes for aliases, rather than spell everything out.
     uses_aliases: bool,
+    /// What to write in place of those holes, once that is known.
+    alias_names: Option<&'a AliasNames>,
     /// How many types and attributes are open.
     nesting: u32,
     /// The names that have been printed, while a pattern is being learned.
@@ -156,8 +165,9 @@ impl<'a> Printer<'a> {
             options,
             out: std::mem::take(&mut memory.spare_buffer),
             memory,
-            limit: (400 << 20) + 16 * source.text.len(),
+            limit: source.longest_output(),
             uses_aliases: true,
+            alias_names: None,
             nesting: 0,
             recording: None,
             indent: 0,
@@ -242,7 +252,10 @@ impl<'a> Printer<'a> {
 
     #[inline]
     fn indentation(&mut self) {
-        self.out.resize(self.out.len() + self.indent, b' ');
+        // A copy of a fixed length needs no call.
+        let end = self.out.len() + self.indent;
+        self.out.extend_from_slice(&[b' '; 16]);
+        self.out.resize(end, b' ');
     }
 
     #[inline]
@@ -281,7 +294,7 @@ pub fn print<'cx>(
     let mut printer = Printer::new(&module.body, source, options, &mut memory);
     printer.top_block(false)?;
     let chunk = printer.into_chunk();
-    Printed::new(Search::new(module.body.cx()), source, vec![chunk], module.resources.clone(), 1)
+    Ok(Printed::new(Search::new(module.body.cx()), source, vec![chunk], module.resources.clone(), 1))
 }
 
 /// An attribute with no aliases in it, unless that would be longer than `limit`; then its start.

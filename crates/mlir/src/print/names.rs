@@ -3,7 +3,7 @@
 //! A region's own values are numbered first. Each region nested in it then counts on from there, so sibling
 //! regions reuse numbers, except in the generic form, where no number is used twice.
 
-use inreg_base::IdVec;
+use inreg_base::{IdVec, write_number};
 use inreg_ir::decl::Arity;
 use inreg_ir::{Block, Body, Op, Region, Value};
 use rustc_hash::FxHashSet;
@@ -185,18 +185,6 @@ impl ValueNames {
     }
 }
 
-/// Most numbers have a few digits, too few to be worth a call to `memcpy`.
-#[inline]
-pub(super) fn write_number(number: u32, out: &mut Vec<u8>) {
-    let digit = |power: u32| b'0' + (number / power % 10) as u8;
-    match number {
-        ..10 => out.push(digit(1)),
-        10..100 => out.extend_from_slice(&[digit(10), digit(1)]),
-        100..1000 => out.extend_from_slice(&[digit(100), digit(10), digit(1)]),
-        _ => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
-    }
-}
-
 impl Printer<'_> {
     /// Prints a value's name.
     #[inline]
@@ -204,7 +192,7 @@ impl Printer<'_> {
         let start = self.out.len();
         self.memory.names.write(value, &mut self.out);
         if let Some(recording) = &mut self.recording {
-            recording.push((value, start, self.out.len()));
+            recording.push((Some(value), start..self.out.len()));
         }
     }
 

@@ -1,7 +1,7 @@
 //! One op, in its custom or its generic form.
 
 use inreg_ir::decl::Decl;
-use inreg_ir::{Attr, AttrKind, Location, LocationKind, Name, NamedAttr, Op, Traits, Type, Value};
+use inreg_ir::{Attr, AttrKind, Family, Location, LocationKind, Name, NamedAttr, Op, Traits, Type, Value};
 
 use super::holes::Hole;
 use super::{Printer, RegionStyle, Subject};
@@ -20,7 +20,7 @@ impl Printer<'_> {
         self.bare_op(op);
         if let Some(location) = location {
             self.str(" loc(");
-            if self.has_alias(location) {
+            if self.uses_aliases && self.cx.family(location) == Family::Location {
                 self.hole(Hole::Location, location)
             } else {
                 self.inner_location(location)
@@ -30,9 +30,8 @@ impl Printer<'_> {
         self.byte(b'\n');
     }
 
-    /// Prints an op without the names of its results and without its location.
-    #[inline]
-    pub fn bare_op(&mut self, op: Op) {
+    #[inline(never)]
+    pub(super) fn spell_op(&mut self, op: Op) {
         let body = self.body;
         match self.syntax.op(self.cx, body.kind(op)) {
             Some((decl, format @ Format { elements: Some(elements), .. })) if !self.options.generic => {
@@ -44,10 +43,10 @@ impl Printer<'_> {
                     &decl.name
                 });
                 let subject = Subject { decl, attrs: body.attrs(op), types: &[], op: Some(op) };
-                self.by_pattern(op, |p| p.elements(elements, format, subject));
+                self.elements(elements, format, subject);
             }
             None if body.attr(op, VERBATIM_TEXT).is_some() => self.verbatim_op(op),
-            declared => self.by_pattern(op, |p| p.generic_op(op, declared)),
+            declared => self.generic_op(op, declared),
         }
     }
 
@@ -132,7 +131,8 @@ impl Printer<'_> {
         self.quietly(|p| p.entries(" ", &attrs, |name| !is_property(name)));
         self.str(" : ");
         self.function_type(body.types(&operands), body.types(body.results(op)));
-        attrs.iter().filter(|attr| !attr.value.is_leaf()).for_each(|attr| self.hole(Hole::Mention, attr.value));
+        let may_hold_aliases = |attr: &Attr| !attr.is_leaf() && !matches!(cx.attr(*attr), AttrKind::Symbol { .. });
+        attrs.iter().map(|attr| attr.value).filter(may_hold_aliases).for_each(|attr| self.hole(Hole::Mention, attr));
     }
 
     fn quietly(&mut self, print: impl FnOnce(&mut Self)) {

@@ -1,72 +1,132 @@
-//! Prints an op by copying the text of the last one of its shape, and putting in the names of its own operands.
+//! Prints an op by copying the text of the last one of its shape, and putting in its own operands and symbol.
 
-use inreg_ir::{Op, Value};
+use std::ops::Range;
+
+use inreg_ir::{Attr, AttrKind, Body, Op, Shape, Value};
 use smallvec::SmallVec;
 
 use super::Printer;
 
 /// Longer texts are mostly types, which are remembered anyway.
-const LONGEST: usize = 160;
-const MOST_NAMES: usize = 8;
+const LONGEST: usize = 1024;
+const PADDING: usize = 64;
 
-/// The text of an op after its name, without its operands.
+/// What differs between ops of one shape.
 #[derive(Clone, Copy)]
-pub(super) struct Pattern {
-    text: [u8; LONGEST],
-    length: u8,
-    /// Where each name goes, and the index of its operand.
-    names: [(u8, u8); MOST_NAMES],
-    name_count: u8,
+enum Blank {
+    Operand(u8),
+    /// The symbol in the attribute at an index.
+    Symbol(u8),
 }
 
-/// The values that have been printed, with where each name starts and ends.
-pub(super) type Recording = SmallVec<[(Value, usize, usize); MOST_NAMES]>;
+/// The text of an op.
+pub(super) struct Pattern {
+    /// It is followed by padding, as a copy of a fixed length needs no call.
+    text: Box<[u8]>,
+    /// The dialect whose name would have been left out.
+    default_dialect: Box<str>,
+    /// Each with its place in the text.
+    blanks: SmallVec<[(u16, Blank); 4]>,
+}
+
+/// What has been printed that may be a blank, and where. `None` is a symbol.
+pub(super) type Recording = SmallVec<[(Option<Value>, Range<usize>); 8]>;
 
 impl Printer<'_> {
-    /// Prints what `print` prints for `op`.
+    /// Prints an op without the names of its results and without its location.
     #[inline]
-    pub(super) fn by_pattern(&mut self, op: Op, print: impl FnOnce(&mut Self)) {
+    pub fn bare_op(&mut self, op: Op) {
         let body = self.body;
-        let is_plain = body.edges(op).is_empty() && body.regions(op).is_empty();
-        let Some(shape) = is_plain.then(|| body.shape(op)).flatten() else { return print(self) };
-        if let Some(pattern) = self.memory.patterns.get(&shape) {
-            let mut done = 0;
-            for &(at, operand) in &pattern.names[..pattern.name_count.into()] {
-                self.out.extend_from_slice(&pattern.text[std::mem::replace(&mut done, at.into())..at.into()]);
-                self.memory.names.write(body.operands(op)[usize::from(operand)], &mut self.out);
+        let Some(shape) = body.shape(op).filter(|_| body.edges(op).is_empty() && body.regions(op).is_empty()) else {
+            return self.spell_op(op);
+        };
+        let (start, known) = (self.out.len(), self.memory.patterns.get(shape));
+        let is_same = |a: &str, b: &str| a.len() == b.len() && (a.is_empty() || a == b);
+        let Some(pattern) = known.filter(|pattern| is_same(&pattern.default_dialect, self.default_dialect)) else {
+            return self.spell_and_learn(op, shape);
+        };
+        let mut done = 0;
+        for &(at, blank) in &pattern.blanks {
+            pattern.copy(std::mem::replace(&mut done, at.into())..at.into(), &mut self.out);
+            match blank {
+                Blank::Operand(index) => self.memory.names.write(body.operands(op)[usize::from(index)], &mut self.out),
+                Blank::Symbol(index) => write_symbol(body, op, index, &mut self.out),
             }
-            return self.out.extend_from_slice(&pattern.text[done..pattern.length.into()]);
         }
+        pattern.copy(done..pattern.text.len() - PADDING, &mut self.out);
+        if cfg!(debug_assertions) {
+            let copied = self.out.split_off(start);
+            self.spell_op(op);
+            assert_eq!(copied, self.out[start..], "an op that is changed loses its shape");
+        }
+    }
+
+    #[inline(never)]
+    fn spell_and_learn(&mut self, op: Op, shape: Shape) {
         let start = self.out.len();
         self.recording = Some(Recording::new());
-        print(self);
-        if let Some(pattern) =
-            self.recording.take().and_then(|names| generalize(&self.out, start, &names, body.operands(op)))
-        {
+        self.spell_op(op);
+        if let Some(pattern) = self.recording.take().and_then(|parts| self.generalize(op, start, &parts)) {
             self.memory.patterns.insert(shape, pattern);
         }
     }
+
+    fn generalize(&self, op: Op, start: usize, parts: &Recording) -> Option<Pattern> {
+        let (body, out) = (self.body, &self.out);
+        // Another op may be indented differently.
+        if out.len() - start > LONGEST || memchr::memchr(b'\n', &out[start..]).is_some() {
+            return None;
+        }
+        // A symbol is a blank only if the op has one, and that is the one symbol in the text.
+        let is_symbol = |attr: Attr| matches!(self.cx.attr(attr), AttrKind::Symbol { nested: [], .. });
+        let symbols = body.attrs(op).iter().zip(0..).filter(|(attr, _)| is_symbol(attr.value));
+        let mut symbol = None;
+        if symbols.clone().next().is_some() {
+            let (index, written) = (only(symbols)?.1, only(parts.iter().filter(|part| part.0.is_none()))?);
+            let mut own = Vec::new();
+            write_symbol(body, op, index, &mut own);
+            symbol = Some((own == out[written.1.clone()]).then_some(Blank::Symbol(index))?);
+        }
+        let (mut text, mut blanks, mut done) =
+            (Vec::with_capacity(out.len() - start + PADDING), SmallVec::new(), start);
+        for (value, range) in parts {
+            let blank = match (value, symbol) {
+                // An operand that is there twice could be either of its uses.
+                (Some(value), _) => {
+                    Blank::Operand(only(body.operands(op).iter().zip(0..).filter(|used| used.0 == value))?.1)
+                }
+                (None, Some(symbol)) => symbol,
+                (None, None) => continue,
+            };
+            text.extend_from_slice(&out[done..range.start]);
+            blanks.push((text.len() as u16, blank));
+            done = range.end;
+        }
+        text.extend_from_slice(&out[done..]);
+        text.extend_from_slice(&[0; PADDING]);
+        Some(Pattern { text: text.into(), default_dialect: self.default_dialect.into(), blanks })
+    }
 }
 
-fn generalize(out: &[u8], start: usize, names: &Recording, operands: &[Value]) -> Option<Pattern> {
-    // Another op may be indented differently.
-    if out.len() - start > LONGEST || names.len() > MOST_NAMES || out[start..].contains(&b'\n') {
-        return None;
+impl Pattern {
+    #[inline(always)]
+    fn copy(&self, part: Range<usize>, out: &mut Vec<u8>) {
+        let end = out.len() + part.len();
+        match part.len() {
+            ..=PADDING => out.extend_from_slice(&self.text[part.start..part.start + PADDING]),
+            _ => out.extend_from_slice(&self.text[part]),
+        }
+        out.truncate(end);
     }
-    let mut pattern =
-        Pattern { text: [0; LONGEST], length: 0, names: [(0, 0); MOST_NAMES], name_count: names.len() as u8 };
-    let mut append = |text: &[u8]| {
-        pattern.text[pattern.length.into()..][..text.len()].copy_from_slice(text);
-        pattern.length += text.len() as u8;
-        pattern.length
+}
+
+fn write_symbol(body: &Body<'_>, op: Op, index: u8, out: &mut Vec<u8>) {
+    let AttrKind::Symbol { root, .. } = body.cx().attr(body.attrs(op)[usize::from(index)].value) else {
+        unreachable!("the shape has a symbol there")
     };
-    let mut done = start;
-    for (slot, &(value, name_start, name_end)) in pattern.names.iter_mut().zip(names) {
-        // An operand that is there twice could be either of its uses.
-        let mut uses = operands.iter().zip(0..).filter(|&(&operand, _)| operand == value);
-        *slot = (append(&out[done..name_start]), uses.next().filter(|_| uses.next().is_none())?.1);
-        done = name_end;
-    }
-    append(&out[done..]);
-    Some(pattern)
+    super::strings::write_symbol(body.cx().bytes(root), out);
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
 }

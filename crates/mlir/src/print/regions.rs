@@ -1,11 +1,10 @@
 //! Regions, blocks and edges.
 
-use inreg_base::recurse;
+use inreg_base::{recurse, write_number};
 use inreg_ir::{AttrKind, Block, Edge, Region, Traits, Value};
 
 use super::Printer;
 use super::holes::Hole;
-use super::names::write_number;
 
 /// What to print of a region's first block.
 #[derive(Clone, Copy, Debug)]

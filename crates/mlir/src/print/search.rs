@@ -1,21 +1,26 @@
 //! Finds the attributes that get aliases, in `mlir-opt`'s order: by first mention, each before those inside it.
 
+use std::hint::black_box;
+
 use inreg_base::{Id, IdMap, IdVec, recurse};
 use inreg_ir::decl::AttrConstraint;
-use inreg_ir::{Attr, AttrKind, Context, LocationKind, NamedAttr, Schema, Type, TypeKind};
+use inreg_ir::{Attr, AttrKind, Context, Family, LocationKind, NamedAttr, Schema, Type, TypeKind};
 
 use super::Chunk;
 
 /// What an attribute's alias is called before it gets a number.
 #[inline]
-pub(super) fn alias_stem<'a>(cx: &'a Context, kind: AttrKind<'_>) -> Option<&'a str> {
-    match kind {
-        AttrKind::Location(_) => Some("loc"),
-        AttrKind::AffineMap(_) => Some("map"),
-        AttrKind::IntegerSet(_) => Some("set"),
-        AttrKind::Distinct { referenced, .. } if referenced != Attr::UNIT => Some("distinct"),
-        AttrKind::Dialect { schema, .. } => cx.schema(schema).alias.as_deref(),
-        _ => None,
+pub(super) fn alias_stem(cx: &Context, attr: Attr) -> Option<&str> {
+    match cx.family(attr) {
+        Family::Location => Some("loc"),
+        Family::Dialect(schema) => cx.schema(schema).alias.as_deref(),
+        Family::Other if attr.is_leaf() => None,
+        Family::Other => match cx.attr(attr) {
+            AttrKind::AffineMap(_) => Some("map"),
+            AttrKind::IntegerSet(_) => Some("set"),
+            AttrKind::Distinct { referenced, .. } if referenced != Attr::UNIT => Some("distinct"),
+            _ => None,
+        },
     }
 }
 
@@ -51,9 +56,26 @@ impl<'cx> Search<'cx> {
 
     /// Follows what a chunk mentions. Chunks must come in the order of the file.
     pub(crate) fn follow(&mut self, chunk: &mut Chunk) {
-        for (attr, is_late) in std::mem::take(&mut chunk.mentions) {
-            self.attr(attr, if is_late { Timing::Late } else { Timing::Early });
+        for batch in std::mem::take(&mut chunk.mentions).chunks(32) {
+            self.prefetch(batch.iter().map(|mention| mention.0));
+            for &(attr, is_late) in batch {
+                self.attr(attr, if is_late { Timing::Late } else { Timing::Early });
+            }
         }
+    }
+
+    /// Reads what the search is about to need, all at once, so that the cache misses overlap.
+    fn prefetch(&self, attrs: impl Iterator<Item = Attr> + Clone) {
+        let depth = |attr: Attr| self.attrs.get(attr).map_or(0, |visit| visit.depth);
+        let inner = |attr: Attr| match self.cx.attr(attr) {
+            AttrKind::Location(LocationKind::Fused { parts, .. }) => parts.first().copied(),
+            AttrKind::Location(LocationKind::CallSite { callee, .. }) => Some(callee),
+            AttrKind::Dialect { fields, .. } => fields.first().map(|field| field.value),
+            _ => None,
+        };
+        let touch = |attr: Attr| depth(attr) ^ u32::from(matches!(self.cx.attr(attr), AttrKind::Unit));
+        black_box(attrs.clone().fold(0, |seen, attr| seen ^ touch(attr)));
+        black_box(attrs.filter_map(inner).fold(0, |seen, attr| seen ^ depth(attr)));
     }
 
     /// Returns the attribute's depth. An early mention of what was late walks it once more.
@@ -67,9 +89,9 @@ impl<'cx> Search<'cx> {
     }
 
     fn enter(&mut self, attr: Attr, timing: Timing) -> u32 {
-        self.attrs.grow(attr.index() + 1, Visit::default());
+        self.attrs.grow((attr.index() + 1).next_multiple_of(1024), Visit::default());
         let (kind, is_new) = (self.cx.attr(attr), self.attrs[attr].seen.replace(timing).is_none());
-        let stem = alias_stem(self.cx, kind);
+        let stem = alias_stem(self.cx, attr);
         if let Some(stem) = stem.filter(|_| is_new) {
             let known = self.stems.iter().position(|&known| std::ptr::eq(known, stem));
             self.found.push((attr, known.unwrap_or(self.stems.len()) as u32));
@@ -119,11 +141,8 @@ impl<'cx> Search<'cx> {
                 matches!(constraint, Some(AttrConstraint::Array { brackets: false, .. }))
             };
             let unvisited = || {
-                self.attrs
-                    .get(field.value)
-                    .is_none_or(|visit| visit.seen.is_none())
-                    .then(|| cx.as_array(field.value))
-                    .flatten()
+                let is_new = || self.attrs.get(field.value).is_none_or(|visit| visit.seen.is_none());
+                (cx.family(field.value) == Family::Other && is_new()).then(|| cx.as_array(field.value)).flatten()
             };
             depth = depth.max(match unvisited().filter(|_| is_bare()) {
                 Some(items) => self.all(items.iter().copied(), timing),

@@ -60,7 +60,7 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
     {
         drop(layout);
         let (search, chunks) = collector.finish();
-        let text = timed(&mut times.print, || Printed::new(search, source, chunks, resources, threads))?;
+        let text = timed(&mut times.print, || Printed::new(search, source, chunks, resources, threads));
         return Ok(Transformed { text, reports, times });
     }
     transform_whole(cx, source, options, worker())

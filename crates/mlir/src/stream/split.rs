@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use inreg_ir::{Context, Traits};
+use memchr::memmem::Finder;
 
 use crate::parse::{AliasName, AliasTable, is_word_byte};
 
@@ -64,13 +65,20 @@ pub(super) fn split<'s>(cx: &Context, text: &'s [u8]) -> Option<Layout<'s>> {
     let (mut part, mut start, mut item_indent) = (Part::Nothing, 0, 0);
     // The module's contents are most of the text, and only a line or two of each piece needs a look.
     let last_closing_line = memchr::memmem::rfind(text, b"\n}").unwrap_or(0);
-    let mut next_line = Some(0);
+    let (mut next_line, mut closing_line) = (Some(0), Finder::new(""));
     while let Some(line_start) = next_line {
         let line = &text[line_start..];
         let wants_cut = line_start as u32 - start >= PIECE_LENGTH;
         let may_leap = part == Part::Piece && layout.module.is_some() && !wants_cut && line_start < last_closing_line;
         let from = if may_leap { last_closing_line.min((start + PIECE_LENGTH) as usize) } else { line_start };
         next_line = memchr::memchr(b'\n', &text[from..]).map(|length| from + length + 1);
+        // Debug information is a long run of these.
+        if part == Part::Alias && matches!(line, [b'#', b'a'..=b'z', ..]) {
+            layout.aliases.declare(AliasName::at(text, line_start), line_start as u32)?;
+            layout.alias_ends.push(line_start as u32);
+            start = line_start as u32;
+            continue;
+        }
         let indent = line.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count();
         let (code, offset) = (&line[indent..], (line_start + indent) as u32);
         let in_module = layout.module.is_some();
@@ -81,7 +89,7 @@ pub(super) fn split<'s>(cx: &Context, text: &'s [u8]) -> Option<Layout<'s>> {
             ([b'{', b'-', b'#', ..], _) => Part::Resources,
             ([b'#', b'-', ..], _) => continue,
             ([b'#' | b'!', ..], _) if indent == 0 => {
-                layout.aliases.declare(AliasName::at_start_of(code), offset)?;
+                layout.aliases.declare(AliasName::at(text, offset as usize), offset)?;
                 Part::Alias
             }
             (_, Part::Resources | Part::ModuleEnd) => continue,
@@ -98,6 +106,15 @@ pub(super) fn split<'s>(cx: &Context, text: &'s [u8]) -> Option<Layout<'s>> {
             }
             ([b'}', ..], Part::Piece) if in_module && indent == 0 && item_indent > 0 => Part::ModuleEnd,
             (_, Part::Piece) if wants_cut && indent == item_indent && defines_symbol().is_some() => Part::Piece,
+            (_, Part::Piece) if in_module && indent > item_indent && line_start < last_closing_line => {
+                // Inside a function, which ends where the indentation does.
+                if closing_line.needle().len() != item_indent + 2 {
+                    closing_line = Finder::new(&format!("\n{:item_indent$}}}", "")).into_owned();
+                }
+                let length = closing_line.find(&text[line_start..last_closing_line]);
+                next_line = Some(length.map_or(last_closing_line, |length| line_start + length) + 1);
+                continue;
+            }
             (_, Part::Piece) => continue,
         };
         layout.close(part, start..offset);

@@ -24,6 +24,7 @@ mod merges;
 mod plan;
 mod prune;
 mod rewrite;
+mod timeline;
 mod uses;
 
 use std::collections::VecDeque;
@@ -172,6 +173,7 @@ impl Mem2Reg {
         }
         self.function.index(body, function);
         self.frontiers.clear();
+        self.plan.forwarding.clear();
         while !self.queue.is_empty() {
             self.waiting.clear();
             while let Some(slot) = self.queue.pop_front() {

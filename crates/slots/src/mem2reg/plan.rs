@@ -1,7 +1,6 @@
 //! Decides, without changing anything, which definition each load of a slot sees.
 //!
-//! A definition is a store or a merge. It reaches an interval of the dominance order, and those intervals nest, so
-//! one sweep with a stack finds the innermost one at every position.
+//! A definition is a store or a merge.
 
 use std::ops::Range;
 
@@ -10,20 +9,10 @@ use inreg_ir::{Block, Body, Dominance, Op, Position, Type, Value};
 
 use super::Obstacle;
 use super::merges::{Inlet, Site, inlets};
+use super::timeline::{Source, Timeline};
 use super::uses::Uses;
 use crate::frontier::Frontiers;
 use crate::{Cause, Interfaces};
-
-/// A value of the slot.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
-    /// What it holds before any store.
-    Default,
-    /// What the access at an index stores.
-    Store(usize),
-    /// The meeting at an index, and which of its outputs.
-    Merge(usize, usize),
-}
 
 /// A place where definitions meet. It becomes a merge only if a load sees it.
 pub(super) struct Meeting {
@@ -48,10 +37,9 @@ pub(super) struct Plan {
     frontier: Vec<Block>,
     /// The outputs of the meetings, by where they start to reach.
     outputs: Vec<(Range<Position>, Source)>,
-    /// The definitions that reach the sweep's position, with where each ends.
-    open: Vec<(Position, Source)>,
-    /// The slot's value from each of these positions on.
-    timeline: Vec<(Position, Source)>,
+    timeline: Timeline,
+    /// The blocks whose predecessors have agreed to forward a type. It is kept for all the slots of a function.
+    pub(super) forwarding: IdMap<Block, Type>,
 }
 
 pub(super) fn block_of(body: &Body<'_>, op: Op) -> Block {
@@ -60,8 +48,11 @@ pub(super) fn block_of(body: &Body<'_>, op: Op) -> Block {
 
 #[inline]
 pub(super) fn is_defined_after(body: &Body<'_>, dominance: &Dominance, value: Value, position: Position) -> bool {
-    let is_later =
-        |op| body.block_of(op).is_some_and(|block| dominance.end_of_op(op) > position && dominance.covers(block));
+    let is_later = |op: Op| {
+        dominance.has_numbered(op)
+            && dominance.end_of_op(op) > position
+            && body.block_of(op).is_some_and(|block| dominance.covers(block))
+    };
     body.defining_op(value).is_some_and(is_later)
 }
 
@@ -81,22 +72,10 @@ impl Plan {
         let scope = block_of(body, allocation);
         for access in &uses.accesses {
             let block = access.block;
-            // A use before its definition shows that the order of the ops around it means nothing.
-            let is_early = |&&value: &&Value| is_defined_after(body, dominance, value, access.position);
-            let regions = body
-                .operands(access.op)
-                .iter()
-                .filter(is_early)
-                .filter_map(|&early| body.region_of(body.defining_block(early)?));
-            if let Some(graph) =
-                regions.filter(|&region| body.may_be_graph(region)).find_map(|region| body.owner(region))
-            {
-                return Obstacle::at(graph, Cause::OpaqueRegion);
-            }
             if access.how.stores {
                 self.defining_blocks.push(block);
             }
-            if body.region_of(block) != body.region_of(scope) {
+            if block != scope && body.region_of(block) != body.region_of(scope) {
                 self.enter_regions(body, interfaces, scope, access.op, access.how.stores)?;
             }
         }
@@ -169,8 +148,11 @@ impl Plan {
         let mut outputs = std::mem::take(&mut self.outputs);
         for (index, meeting) in self.meetings.iter().enumerate() {
             let outlets = meeting.site.outlets(body, interfaces).enumerate();
-            outputs
-                .extend(outlets.map(|(output, outlet)| (outlet.reach(body, dominance), Source::Merge(index, output))));
+            outputs.extend(
+                outlets.map(|(output, outlet)| {
+                    (outlet.reach(body, dominance), Source::Merge(index as u32, output as u32))
+                }),
+            );
         }
         outputs.sort_unstable_by_key(|(reach, _)| std::cmp::Reverse(reach.start));
         self.seen.clear();
@@ -178,45 +160,24 @@ impl Plan {
         for (index, access) in uses.accesses.iter().enumerate() {
             let position = access.position;
             while let Some((reach, source)) = outputs.pop_if(|(reach, _)| reach.start < position) {
-                self.define(reach, source);
+                self.timeline.define(reach, source);
             }
-            let seen = self.advance(position);
+            let seen = self.timeline.advance(position);
             self.seen.push(seen);
             if access.how.stores {
-                self.define(position..dominance.end(access.block), Source::Store(index));
+                self.timeline.define(position..dominance.end(access.block), Source::Store(index as u32));
             }
         }
         while let Some((reach, source)) = outputs.pop() {
-            self.define(reach, source);
+            self.timeline.define(reach, source);
         }
-        self.advance(Position::MAX);
+        self.timeline.finish(dominance.limit());
         self.outputs = outputs;
-    }
-
-    /// Moves the sweep to `position`, and returns the slot's value there.
-    #[inline]
-    fn advance(&mut self, position: Position) -> Source {
-        let innermost = |open: &[(Position, Source)]| open.last().map_or(Source::Default, |&(_, source)| source);
-        while let Some((end, _)) = self.open.pop_if(|(end, _)| *end <= position) {
-            self.timeline.push((end, innermost(&self.open)));
-        }
-        innermost(&self.open)
-    }
-
-    #[inline]
-    fn define(&mut self, reach: Range<Position>, source: Source) {
-        self.advance(reach.start);
-        self.open.push((reach.end, source));
-        self.timeline.push((reach.start, source));
-    }
-
-    fn value_at(&self, position: Position) -> Source {
-        let earlier = &self.timeline[..self.timeline.partition_point(|&(start, _)| start <= position)];
-        earlier.last().map_or(Source::Default, |&(_, source)| source)
     }
 
     fn need(&mut self, source: Source) {
         if let Source::Merge(index, _) = source
+            && let index = index as usize
             && self.meetings[index].rank.is_none()
         {
             self.meetings[index].rank = Some(self.needed.len());
@@ -243,17 +204,18 @@ impl Plan {
             let start = self.inputs.len();
             match self.meetings[index].site {
                 Site::Block(block) => {
-                    for from in dominance.predecessors(block) {
-                        let branch = interfaces.branch(body, from.op);
-                        if !branch.is_some_and(|branch| branch.can_forward(body, from.op, from.edge as usize, ty)) {
-                            return Obstacle::at(from.op, Cause::OpaqueTerminator);
+                    if self.forwarding.get(block) != Some(ty) {
+                        for from in dominance.predecessors(block) {
+                            let branch = interfaces.branch(body, from.op);
+                            if !branch.is_some_and(|branch| branch.can_forward(body, from.op, from.edge as usize, ty)) {
+                                return Obstacle::at(from.op, Cause::OpaqueTerminator);
+                            }
                         }
-                        let is_taken = dominance.is_reachable(block_of(body, from.op));
-                        self.inputs.push(if is_taken {
-                            self.value_at(dominance.position(from.op))
-                        } else {
-                            Source::Default
-                        });
+                        self.forwarding.insert(block, ty);
+                    }
+                    for (from, &source) in dominance.predecessors(block).iter().zip(dominance.sources(block)) {
+                        let taken = dominance.is_reachable(source).then(|| dominance.position(from.op));
+                        self.inputs.push(taken.map_or(Source::Default, |position| self.timeline.value_at(position)));
                     }
                 }
                 Site::Channel(op, channel) => {
@@ -262,7 +224,7 @@ impl Plan {
                     }
                     for inlet in inlets(body, interfaces, op, channel) {
                         let from = if let Inlet::Exit(exit) = inlet { exit } else { op };
-                        self.inputs.push(self.value_at(dominance.position(from)));
+                        self.inputs.push(self.timeline.value_at(dominance.position(from)));
                     }
                 }
             }

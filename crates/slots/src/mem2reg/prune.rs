@@ -7,7 +7,6 @@ use inreg_base::{Id, IdMap};
 use inreg_ir::{Body, Def, Op, Traits, Value};
 
 use super::merges::{Fate, Merge, Site};
-use super::plan::block_of;
 use super::{Function, User, ops_since};
 use crate::users::Users;
 
@@ -88,7 +87,7 @@ impl Function {
         let mut only = first.map(|first| body.resolve(first)).filter(|&first| !is_own(first));
         for (index, &input) in self.merges.inputs(merge).iter().enumerate().skip(start) {
             let input = body.resolve(input);
-            let is_taken = |block| dominance.is_reachable(block_of(body, dominance.predecessors(block)[index].op));
+            let is_taken = |block| dominance.is_reachable(dominance.sources(block)[index]);
             if !is_own(input)
                 && !matches!(data.site, Site::Block(block) if !is_taken(block))
                 && *only.get_or_insert(input) != input

@@ -5,7 +5,8 @@ use inreg_ir::{Body, Builder, Position, Type, Value};
 use smallvec::SmallVec;
 
 use super::merges::{Fate, Merge, MergeData};
-use super::plan::{Plan, Source, block_of, is_defined_after};
+use super::plan::{Plan, block_of, is_defined_after};
+use super::timeline::Source;
 use super::uses::Uses;
 use super::{Candidate, Function, Slot, User, ops_since};
 use crate::{Interfaces, MemorySlot, Removal};
@@ -45,7 +46,8 @@ impl Function {
         self.slots[slot].observers = first_observer..self.observers.len();
 
         // In dominance order, each stored value exists before the loads that see it.
-        for (access, &seen) in uses.accesses.iter().zip(&plan.seen) {
+        for (index, (access, &seen)) in uses.accesses.iter().zip(&plan.seen).enumerate() {
+            body.prefetch(index, uses.accesses.len(), |at| uses.accesses[at].op);
             let current = access.how.loads.then(|| self.value_of(body, &mut values, seen));
             let (op, op_count) = (access.op, body.op_count());
             body.refresh(op);
@@ -139,10 +141,10 @@ impl Function {
     #[inline]
     fn value_of(&mut self, body: &mut Body<'_>, values: &mut Values<'_>, source: Source) -> Value {
         match source {
-            Source::Store(access) => body.resolve(values.stored[access].expect("the access stores")),
+            Source::Store(access) => body.resolve(values.stored[access as usize].expect("the access stores")),
             Source::Merge(index, output) => {
-                let rank = values.plan.meetings[index].rank.expect("a merge that is seen is needed");
-                self.merges.outputs(Merge::new(values.first_merge + rank))[output]
+                let rank = values.plan.meetings[index as usize].rank.expect("a merge that is seen is needed");
+                self.merges.outputs(Merge::new(values.first_merge + rank))[output as usize]
             }
             Source::Default => *values.default.get_or_insert_with(|| {
                 self.default_value(body, values.interfaces, values.slot, self.slots[values.slot].slot.element_type)

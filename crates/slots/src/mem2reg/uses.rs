@@ -6,7 +6,7 @@ use inreg_base::IdMap;
 use inreg_ir::{Block, Body, Dominance, Op, Position, Value};
 use smallvec::SmallVec;
 
-use super::plan::block_of;
+use super::plan::{block_of, is_defined_after};
 use super::{Function, Obstacle, User};
 use crate::{Access, Cause, Interfaces, MemorySlot, Removal, SlotUse};
 
@@ -49,6 +49,8 @@ pub(super) struct Uses {
     pub(super) removals: Vec<Agreed<Removal>>,
     blocked: IdMap<Value, Blocked>,
     unvisited: Vec<Value>,
+    /// Those of the value that is being followed.
+    users: Vec<User>,
     visited: IdMap<Op, ()>,
     /// The ops that were found with replaced operands, which may now answer other slots differently.
     changed: IdMap<Op, ()>,
@@ -70,7 +72,15 @@ impl Uses {
         self.block(slot.pointer, Blocked::Address);
         let dominance = &function.dominance;
         while let Some(value) = self.unvisited.pop() {
-            for user in function.users.of(value) {
+            self.users.clear();
+            self.users.extend(function.users.of(value));
+            for index in 0..self.users.len() {
+                body.prefetch(
+                    index,
+                    self.users.len(),
+                    |at| if let User::Op(op) = self.users[at] { op } else { Op::at(0) },
+                );
+                let user = self.users[index];
                 match user {
                     User::Op(op) if body.block_of(op).is_some() => {
                         self.visit(body, interfaces, dominance, slot, (op, value))?
@@ -80,7 +90,7 @@ impl Uses {
                 }
             }
         }
-        self.ask_accesses(body, interfaces, slot)?;
+        self.ask_accesses(body, interfaces, dominance, slot)?;
         self.accesses
             .sort_by(|a, b| a.position.cmp(&b.position).then_with(|| order_of_neighbours(body, dominance, a.op, b.op)));
         Ok(())
@@ -147,9 +157,17 @@ impl Uses {
         Ok(())
     }
 
-    fn ask_accesses(&mut self, body: &Body<'_>, interfaces: &Interfaces, slot: MemorySlot) -> Result<(), Obstacle> {
+    fn ask_accesses(
+        &mut self,
+        body: &Body<'_>,
+        interfaces: &Interfaces,
+        dominance: &Dominance,
+        slot: MemorySlot,
+    ) -> Result<(), Obstacle> {
         let (mut writes_padding, mut reads_padding) = (false, None);
-        for access in &mut self.accesses {
+        for index in 0..self.accesses.len() {
+            body.prefetch(index, self.accesses.len(), |at| self.accesses[at].op);
+            let access = &mut self.accesses[index];
             let op = access.op;
             access.operands = positions(body, op, |operand| self.blocked.contains(operand));
             if access.operands.iter().any(|&index| self.blocked.get(body.operands(op)[index]) == Some(Blocked::Other)) {
@@ -157,11 +175,22 @@ impl Uses {
             }
             let interface = interfaces.mem_op(body, op).expect("it was listed as an access");
             access.how = interface.access(body, access.slot_use(slot)).or_else(|cause| Obstacle::at(op, cause))?;
+            if let Some(graph) = graph_around(body, dominance, op, access.position) {
+                return Obstacle::at(graph, Cause::OpaqueRegion);
+            }
             writes_padding |= access.how.moves_padding && access.how.stores;
             reads_padding = reads_padding.or((access.how.moves_padding && access.how.loads).then_some(op));
         }
         reads_padding.filter(|_| writes_padding).map_or(Ok(()), |op| Obstacle::at(op, Cause::Padding))
     }
+}
+
+/// The op whose region lets `op` use a value before its definition. The order of the ops there means nothing.
+#[inline]
+fn graph_around(body: &Body<'_>, dominance: &Dominance, op: Op, position: Position) -> Option<Op> {
+    let early = body.operands(op).iter().filter(|&&value| is_defined_after(body, dominance, value, position));
+    let regions = early.filter_map(|&early| body.region_of(body.defining_block(early)?));
+    regions.filter(|&region| body.may_be_graph(region)).find_map(|region| body.owner(region))
 }
 
 #[inline]

@@ -47,21 +47,13 @@ pub(super) fn dereferenceable(check: &Check<'_>, op: Op) -> Verdict {
     Ok(())
 }
 
-/// Whether the op has no attribute but those of an ordinary access, as nearly all do.
-fn is_ordinary(check: &Check<'_>, op: Op) -> bool {
-    check.body.attrs(op).iter().all(|attr| matches!(check.cx.bytes(attr.name), b"alignment" | b"tbaa"))
-}
-
 pub(super) fn load(check: &Check<'_>, op: Op) -> Verdict {
-    if is_ordinary(check, op) {
-        return Ok(());
-    }
     dereferenceable(check, op)?;
     access(check, op, result_type(check, op), "release")
 }
 
 pub(super) fn store(check: &Check<'_>, op: Op) -> Verdict {
-    if is_ordinary(check, op) { Ok(()) } else { access(check, op, operand_type(check, op, 0), "acquire") }
+    access(check, op, operand_type(check, op, 0), "acquire")
 }
 
 /// The name of the case that an enum attribute of the op holds; the first case if it is absent.
@@ -71,8 +63,9 @@ fn case<'a>(check: &Check<'a>, op: Op, name: &str) -> &'a str {
 }
 
 fn access(check: &Check<'_>, op: Op, ty: Type, meaningless: &str) -> Verdict {
-    let ordering = case(check, op, "ordering");
+    let ordering = check.body.attr(op, "ordering").map_or("not_atomic", |_| case(check, op, "ordering"));
     if ordering == "not_atomic" {
+        check.follows_from_shape();
         ensure!(check.body.attr(op, "syncscope").is_none(), "has a 'syncscope', but is not atomic");
         return Ok(());
     }

@@ -16,13 +16,24 @@ use inreg_ir::{Attr, Check, Op, OpKind, Symbol, Type};
 
 use super::LlvmType;
 
+/// A rule that looks at nothing but the op's attributes and types.
+macro_rules! by_shape {
+    ($rule:expr) => {
+        |check, op| {
+            let rule: OpVerifier = $rule;
+            check.follows_from_shape();
+            rule(check, op)
+        }
+    };
+}
+
 pub(super) fn register(hooks: &mut Hooks) {
     let rules: &[(&str, OpVerifier)] = &[
         ("llvm.addressof", constants::addressof),
         ("llvm.alias", globals::alias),
-        ("llvm.alloca", memory::alloca),
+        ("llvm.alloca", by_shape!(memory::alloca)),
         ("llvm.atomicrmw", memory::atomicrmw),
-        ("llvm.bitcast", values::bitcast),
+        ("llvm.bitcast", by_shape!(values::bitcast)),
         ("llvm.blockaddress", constants::blockaddress),
         ("llvm.branch_weights", control::branch_weights),
         ("llvm.bundles", control::bundles),
@@ -30,24 +41,24 @@ pub(super) fn register(hooks: &mut Hooks) {
         ("llvm.call_intrinsic", control::call_intrinsic),
         ("llvm.cmpxchg", memory::cmpxchg),
         ("llvm.comdat", globals::comdat),
-        ("llvm.constant", constants::constant),
+        ("llvm.constant", by_shape!(constants::constant)),
         ("llvm.dereferenceable", memory::dereferenceable),
         ("llvm.dso_local_equivalent", constants::dso_local_equivalent),
-        ("llvm.extension", values::extension),
-        ("llvm.extractvalue", |check, op| values::member(check, op, check.body.result(op))),
+        ("llvm.extension", by_shape!(values::extension)),
+        ("llvm.extractvalue", by_shape!(|check, op| values::member(check, op, check.body.result(op)))),
         ("llvm.fence", memory::fence),
         ("llvm.func", functions::func),
-        ("llvm.getelementptr", memory::getelementptr),
+        ("llvm.getelementptr", by_shape!(memory::getelementptr)),
         ("llvm.global", globals::global),
         ("llvm.ifunc", globals::ifunc),
         ("llvm.inline_asm", control::inline_asm),
-        ("llvm.insertvalue", |check, op| values::member(check, op, check.body.operands(op)[1])),
+        ("llvm.insertvalue", by_shape!(|check, op| values::member(check, op, check.body.operands(op)[1]))),
         ("llvm.interleave", values::interleave),
         ("llvm.invoke", control::invoke),
         ("llvm.landingpad", control::landingpad),
         ("llvm.load", memory::load),
         ("llvm.module_level", globals::module_level),
-        ("llvm.pointer_per_lane", values::pointer_per_lane),
+        ("llvm.pointer_per_lane", by_shape!(values::pointer_per_lane)),
         ("llvm.return", control::return_),
         ("llvm.same_elements", |check, op| values::same_elements(check, op, check.body.result(op))),
         ("llvm.same_operand_elements", |check, op| values::same_elements(check, op, check.body.operands(op)[0])),
@@ -57,7 +68,7 @@ pub(super) fn register(hooks: &mut Hooks) {
         ("llvm.structors", globals::structors),
         ("llvm.subvector", values::subvector),
         ("llvm.switch", control::switch),
-        ("llvm.zero", constants::zero),
+        ("llvm.zero", by_shape!(constants::zero)),
     ];
     hooks.op_verifiers.extend(rules.iter().copied());
     hooks.schema_verifiers.insert("llvm.module_flag", attributes::module_flag);

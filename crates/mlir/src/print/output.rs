@@ -1,0 +1,124 @@
+//! Puts the file together: the early aliases, the chunks with their holes filled, and the late aliases.
+//!
+//! Threads make the text a part at a time while the caller's thread writes it, so it never exists as a whole.
+
+use std::io::{self, Write};
+
+use inreg_base::{Diagnostic, parallel, write_number};
+use inreg_ir::{Attr, Body, Context};
+use rustc_hash::FxHashMap;
+
+use super::aliases::AliasNames;
+use super::holes::{Chunk, Hole, copy_to_hole, split_at_hole};
+use super::search::Search;
+use super::{Memory, PrintOptions, Printer, Source, too_long};
+
+const DEFINITIONS_PER_PART: usize = 1024;
+const PART_LENGTH: usize = 128 << 10;
+
+/// A printed file, ready to be written.
+pub struct Printed<'cx> {
+    cx: &'cx Context,
+    chunks: Vec<Chunk>,
+    resources: Vec<u8>,
+    names: AliasNames,
+    limit: usize,
+    threads: usize,
+}
+
+enum Part<'a> {
+    Definitions(&'a [Attr]),
+    Chunks(&'a [Chunk]),
+}
+
+impl<'cx> Printed<'cx> {
+    /// Names the aliases that `chunks` mention. `search` may have followed the first few already.
+    pub(crate) fn new(
+        mut search: Search<'cx>,
+        source: &Source<'_>,
+        mut chunks: Vec<Chunk>,
+        resources: Vec<u8>,
+        threads: usize,
+    ) -> Self {
+        chunks.iter_mut().for_each(|chunk| search.follow(chunk));
+        let (cx, limit) = (search.cx, source.longest_output());
+        Self { cx, chunks, resources, names: AliasNames::new(search), limit, threads }
+    }
+
+    /// Writes the file. If an alias is too long to be defined, the error holds a [`Diagnostic`].
+    pub fn write_to(self, out: &mut dyn Write) -> io::Result<()> {
+        let (parts, mut distinct, mut filled) = (self.parts(), FxHashMap::default(), Vec::new());
+        let make = |memory: &mut Memory, index: usize| match parts[index] {
+            Part::Definitions(attrs) => self.define(attrs, memory),
+            Part::Chunks(chunks) => Ok(self.fill_aliases(chunks)),
+        };
+        let threads = if parts.len() < 8 { 1 } else { self.threads };
+        parallel::in_order(threads, parts.len(), Memory::default, make, |text| {
+            out.write_all(fill_others(&text.map_err(io::Error::other)?, &mut distinct, &mut filled))
+        })?;
+        out.write_all(&[&self.resources[..], b"\n"].concat())
+    }
+
+    /// The whole text.
+    pub fn into_text(self) -> Result<Vec<u8>, Diagnostic> {
+        let mut text = Vec::new();
+        self.write_to(&mut text).map(|()| text).map_err(|error| error.downcast().expect("a vector takes every write"))
+    }
+
+    fn parts(&self) -> Vec<Part<'_>> {
+        let mut length = 0;
+        let has_room = |chunk: &Chunk, _: &Chunk| {
+            length = Some(length + chunk.text.len()).filter(|&sum| sum < PART_LENGTH).unwrap_or(0);
+            length > 0
+        };
+        let [early, late] = [&self.names.early, &self.names.late]
+            .map(|attrs| attrs.chunks(DEFINITIONS_PER_PART).map(Part::Definitions));
+        early.chain(self.chunks.chunk_by(has_room).map(Part::Chunks)).chain(late).collect()
+    }
+
+    fn define(&self, attrs: &[Attr], memory: &mut Memory) -> Result<Vec<u8>, Diagnostic> {
+        let (body, source) = (Body::new(self.cx), Source::new("", b"", 0));
+        let mut printer = Printer::new(&body, &source, PrintOptions::default(), memory);
+        (printer.alias_names, printer.limit) = (Some(&self.names), self.limit);
+        printer.out.reserve(2 * PART_LENGTH);
+        for &attr in attrs {
+            printer.alias(attr);
+            printer.str(" = ");
+            printer.nested(|p| p.attr_inline(attr));
+            printer.byte(b'\n');
+        }
+        if printer.is_overfull() { Err(too_long(0)) } else { Ok(std::mem::take(&mut printer.out)) }
+    }
+
+    fn fill_aliases(&self, chunks: &[Chunk]) -> Vec<u8> {
+        let mut out = Vec::with_capacity(chunks.iter().map(|chunk| chunk.text.len()).sum::<usize>() / 4 * 5);
+        for mut rest in chunks.iter().map(|chunk| &*chunk.text) {
+            while let Some((hole, attr)) = copy_to_hole(&mut rest, &mut out) {
+                match hole {
+                    Hole::Alias | Hole::Location => self.names.write(attr, &mut out),
+                    _ => out.extend_from_slice(&hole.encode(attr)),
+                }
+            }
+        }
+        out
+    }
+}
+
+/// Fills the holes that are not aliases. Distinct attributes are numbered in order, so this is for one thread.
+fn fill_others<'a>(mut text: &'a [u8], distinct: &mut FxHashMap<Attr, u32>, filled: &'a mut Vec<u8>) -> &'a [u8] {
+    filled.clear();
+    while let Some((before, hole, attr, after)) = split_at_hole(text) {
+        filled.extend_from_slice(before);
+        let next = distinct.len() as u32;
+        match hole {
+            Hole::Distinct => write_number(*distinct.entry(attr).or_insert(next), filled),
+            _ => filled.push(0xFF),
+        }
+        text = after;
+    }
+    if filled.is_empty() {
+        return text;
+    }
+    filled.extend_from_slice(text);
+    filled
+}
