@@ -26,8 +26,12 @@ pub fn legalize_streaming(body: &mut Body<'_>) -> Lowered {
     let (symbols, changers) = (Symbols::of(body)?, LengthChangers::of(body));
     for &function in &all {
         body.walk(function).try_for_each(|op| check_call(body, op, &symbols))?;
-        if has_any(body.cx(), body.attrs(function), &[NEW_ZA]) {
+        let owns_za = has_any(body.cx(), body.attrs(function), &[NEW_ZA]);
+        if owns_za {
             quirks::save_return_address(body, function);
+        }
+        if owns_za || shares_za(body.cx(), body.attrs(function)) {
+            quirks::reserve_link_register(body, function);
         }
         if is_streaming(body, function) {
             if let Some(call) = body.walk(function).find(|&op| changers.is_called_by(body, op)) {

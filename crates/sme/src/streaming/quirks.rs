@@ -22,6 +22,16 @@ pub(super) fn save_return_address(body: &mut Body<'_>, function: Op) {
     empty_assembly(&mut Emitter::before(body, function).at(start), "~{lr}", None);
 }
 
+/// After a call, a function that has ZA may call `__arm_tpidr2_restore`, across which llc would keep a value in the
+/// link register.
+pub(super) fn reserve_link_register(body: &mut Body<'_>, function: Op) {
+    let cx = body.cx();
+    let own = body.attr(function, "target_features").and_then(|own| cx.as_array(cx.field(own, "features")?));
+    let features = cx.array_attr(&[own.unwrap_or_default(), &[cx.name("+reserve-lr-for-ra").attr()]].concat());
+    let features = cx.dialect_attr(llvm::attrs::TARGET_FEATURES, &[("features", features)]);
+    body.set_attr(function, cx.name("target_features"), Some(features));
+}
+
 /// llc copies a float to or from a call's register outside streaming mode. If that float is a lane of a vector, it may
 /// spill or reload the whole vector there, at the wrong length. A trip through an integer register parts the two.
 pub(super) fn isolate_floats_of_calls(body: &mut Body<'_>, function: Op) {

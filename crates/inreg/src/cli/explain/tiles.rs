@@ -43,7 +43,8 @@ pub(super) fn write_text(out: &mut impl Write, listing: &Listing<'_>, charts: &[
 
 fn event(line: &ChartLine) -> String {
     match (line.action.strip_prefix("arm_sme.").unwrap_or(&line.action), &line.subject) {
-        (action @ ("spill" | "fill" | "copy"), Some((range, place))) => {
+        ("copy", Some((range, place))) => format!("copy to {} in {place}", letter(*range)),
+        (action @ ("spill" | "fill"), Some((range, place))) => {
             format!("{action} {} to {place}", letter(*range))
         }
         (action, Some((range, place))) => format!("{action} {} in {place}", letter(*range)),
