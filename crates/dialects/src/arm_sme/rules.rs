@@ -17,6 +17,7 @@ pub(super) fn register(cx: &mut Context) {
     hooks.type_predicates.insert("arm_sme.lanes", |cx, ty| {
         matches!(Vector::of(cx, ty), Some(Vector { shape: [1 | 2 | 4 | 8 | 16], scalable: 1, .. }))
     });
+    hooks.type_predicates.insert("arm_sme.one_lane", |cx, ty| cx.ty(ty).element_count() == Some(1));
     hooks.type_derivations.insert("arm_sme.slice", |cx, ty| Some(Tile::of(cx, ty)?.slice_type(cx)));
     hooks.type_derivations.insert("arm_sme.slice_mask", |cx, ty| Some(Tile::of(cx, ty)?.predicate_type(cx)));
     hooks.type_derivations.insert("arm_sme.square", square);
