@@ -124,14 +124,7 @@ fn extra_feature(body: &Body<'_>, op: Op, target: Target) -> Option<&'static str
             .chain(body.types(body.results(op)))
             .any(|own| own != ty && body.cx().element_or_self(own) == ty)
     };
-    let has_za = || {
-        ["arm_new_za", "arm_in_za", "arm_out_za", "arm_inout_za", "arm_preserves_za"]
-            .iter()
-            .any(|name| body.enclosing_attr(op, name).is_some())
-    };
     match body.kind(op) {
-        // ZA is restored after a call by another call, which llc 22 does not know to overwrite the link register.
-        llvm::CALL | llvm::INVOKE if has_za() => Some("+reserve-lr-for-ra"),
         arm_sve::INTR_SMMLA | arm_sve::INTR_UMMLA | arm_sve::INTR_USMMLA => Some("+i8mm"),
         arm_sve::INTR_PSEL if target == Target::Sve => Some("+sve2p1"),
         _ if target == Target::Sve && has_lanes_of(Type::BF16) => Some("+bf16"),
