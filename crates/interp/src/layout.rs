@@ -51,7 +51,7 @@ pub(crate) enum Form {
     },
     /// A struct or a complex number.
     Record(Vec<Member>),
-    /// A [`View`], which has a rank unless its type is unranked.
+    /// The [`View`] of a memref or a tensor, which has a rank unless its type is unranked.
     MemRef {
         rank: Option<usize>,
     },
@@ -243,8 +243,10 @@ impl<'cx> Layouts<'cx> {
                 element: self.nested(element, level)?.scalar()?,
                 lanes: self.cx.ty(fixed).element_count()? as usize,
             },
-            (TypeKind::MemRef { shape, .. }, _) => Form::MemRef { rank: Some(shape.len()) },
-            (TypeKind::UnrankedMemRef { .. }, _) => Form::MemRef { rank: None },
+            (TypeKind::MemRef { shape, .. } | TypeKind::Tensor { shape, .. }, _) => {
+                Form::MemRef { rank: Some(shape.len()) }
+            }
+            (TypeKind::UnrankedMemRef { .. } | TypeKind::UnrankedTensor { .. }, _) => Form::MemRef { rank: None },
             (_, LlvmType::Pointer { space, .. }) => Form::Scalar(Scalar::Pointer(pointer(space)?)),
             // SME2's predicate-as-counter is the number of bytes that are on.
             (_, LlvmType::Target { name, .. }) if self.cx.bytes(name) == b"aarch64.svcount" => {

@@ -36,6 +36,8 @@ pub struct Run {
     pub ending: Ending,
     /// What it executed.
     pub stats: Stats,
+    /// How many of its heap allocations it had not freed at its end.
+    pub unfreed: usize,
     /// The first place where its path or its output depended on memory that nothing wrote. The run went on
     /// as if that were zero.
     pub warning: Option<Diagnostic>,
@@ -91,5 +93,6 @@ pub fn run(module: &Module<'_>, options: &RunOptions, console: Console<'_>) -> R
         },
     };
     let warn = |at| Diagnostic::new(at, "what happens here depends on memory that nothing wrote; it is taken as zero");
-    Ok(Run { ending, stats: machine.world.stats, warning: machine.world.first_choice.map(warn) })
+    let unfreed = machine.world.memory.heap_count() - machine.world.tensors.count();
+    Ok(Run { ending, stats: machine.world.stats, unfreed, warning: machine.world.first_choice.map(warn) })
 }

@@ -43,7 +43,11 @@ impl View {
     /// What a ranked memref type says of its values, with `DYNAMIC` for what it leaves open.
     pub(crate) fn of_type(cx: &Context, ty: Type) -> Result<Self> {
         let unsupported = || Fault::unsupported(format!("{}, whose layout is not strided", cx.show_type(ty)));
-        let TypeKind::MemRef { shape, layout, .. } = cx.ty(ty) else { return Err(unsupported()) };
+        let (shape, layout) = match cx.ty(ty) {
+            TypeKind::MemRef { shape, layout, .. } => (shape, layout),
+            TypeKind::Tensor { shape, .. } => (shape, None),
+            _ => return Err(unsupported()),
+        };
         let mut view = Self::dense(Cell::ZERO, shape.into());
         match layout.map(|layout| cx.attr(layout)) {
             None => view.strides[..shape.iter().rposition(|&size| size == DYNAMIC).unwrap_or(0)].fill(DYNAMIC),

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use crate::cell::{Cell, Tag};
+use crate::compile::Tensors;
 use crate::length::VectorLength;
 use crate::library::Exceptions;
 use crate::memory::{Access, Memory, Origin, Request};
@@ -48,6 +49,7 @@ pub(crate) struct World<'w> {
     pub(crate) limits: Limits,
     /// The live stack slots, oldest first.
     pub(crate) stack: Vec<Tag>,
+    pub(crate) tensors: Tensors,
     /// The first op whose behaviour, and not just its result, depended on unwritten bits.
     pub(crate) first_choice: Option<u32>,
     pub(crate) exceptions: Exceptions,
@@ -67,6 +69,7 @@ impl<'w> World<'w> {
             stats: Stats::default(),
             limits,
             stack: Vec::new(),
+            tensors: Tensors::default(),
             first_choice: None,
             exceptions: Exceptions::default(),
             length,

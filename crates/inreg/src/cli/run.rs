@@ -97,6 +97,9 @@ impl Run {
     pub(crate) fn run(&self) -> Result<(), Failure> {
         let (cx, input) = (self.shared.dialects.context()?, Input::read(&self.file)?);
         let module = self.shared.parse(cx, &input)?;
+        if let Some(note) = inreg_dialects::transform::note_on_schedule(&module.body) {
+            show(&[input.quote(Group::with_title(Level::NOTE.primary_title(note.message())), note.offset() as usize)]);
+        }
         // Standard output flushes at each line by itself, which only a terminal needs.
         let mut out =
             BufWriter::with_capacity(if io::stdout().is_terminal() { 0 } else { 1 << 16 }, io::stdout().lock());

@@ -116,8 +116,9 @@ impl Inputs {
         {
             let attr = |name| program.parameter_attr(op, index, name);
             let number = |name| attr(name).and_then(|attr| program.body.cx().as_int(attr)).unwrap_or(0) as u64;
-            let is_exclusive =
-                !aliasing || ["llvm.noalias", "llvm.byval", "llvm.sret"].into_iter().any(|name| attr(name).is_some());
+            let is_exclusive = !aliasing
+                || inreg_dialects::tensor::is_tensor(program.body.cx(), ty)
+                || ["llvm.noalias", "llvm.byval", "llvm.sret"].into_iter().any(|name| attr(name).is_some());
             let (layout, known) = (program.layouts.of(ty)?, generator.buffers.len());
             generator.shares = shares && !is_exclusive;
             let value = match layout.form {
@@ -362,7 +363,9 @@ impl<'a> Generator<'a> {
         self.is_elastic |= shape.contains(&DYNAMIC);
         let extent = (self.extent + room) as i64;
         let mut view = match cx.ty(ty) {
-            TypeKind::UnrankedMemRef { .. } => View::dense(Cell::ZERO, vec![extent; self.rng.usize(1..=2)].into()),
+            TypeKind::UnrankedMemRef { .. } | TypeKind::UnrankedTensor { .. } => {
+                View::dense(Cell::ZERO, vec![extent; self.rng.usize(1..=2)].into())
+            }
             _ => View::of_type(cx, ty)?,
         };
         let has_layout = matches!(cx.ty(ty), TypeKind::MemRef { layout: Some(_), .. });

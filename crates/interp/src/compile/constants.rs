@@ -107,7 +107,7 @@ impl Compiler<'_> {
                 | llvm::MLIR_CONSTANT
                 | llvm::MLIR_ZERO
                 | llvm::MLIR_POISON
-        )
+        ) && !(self.body.kind(op) == arith::CONSTANT && self.is_tensor(self.body.result(op)))
     }
 
     /// Whether nothing has computed an op yet: it is a constant of LLVM IR, or new to an initializer.
@@ -211,8 +211,8 @@ impl Compiler<'_> {
     }
 
     /// Stores `count` values of a type from a dense attribute or a string.
-    fn store_elements(&mut self, pointer: Val, offset: u64, ty: Type, count: u64, attr: Attr) -> Result {
-        let unsupported = || Fault::unsupported("a global with this kind of initial value");
+    pub(super) fn store_elements(&mut self, pointer: Val, offset: u64, ty: Type, count: u64, attr: Attr) -> Result {
+        let unsupported = || Fault::unsupported("this kind of constant");
         let (access, elements) = (self.access(ty)?, Elements::of(self.cx, attr).ok_or_else(unsupported)?);
         let value = self.temporary(ty)?;
         self.step(move |cells, world| {

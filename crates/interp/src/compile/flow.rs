@@ -182,7 +182,8 @@ impl Compiler<'_> {
     }
 
     pub(super) fn return_with(&mut self, values: &[Val]) -> Result {
-        let places = self.places(values)?;
+        let values = self.end_tensors(values)?;
+        let places = self.places(&values)?;
         self.emit(Action::Return(places.into()));
         Ok(())
     }

@@ -17,6 +17,7 @@ mod memref;
 mod numbers;
 mod roles;
 mod scf;
+mod tensor;
 mod values;
 mod vector;
 mod views;
@@ -29,6 +30,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::constants::{alias, global};
 use self::flow::{Exit, Label};
+pub(crate) use self::tensor::Tensors;
 use crate::cell::Cell;
 use crate::code::{Action, Function, Instruction, Pc, Place, Reg};
 use crate::layout::{Layout, Scalar};
@@ -88,6 +90,8 @@ struct Compiler<'p> {
     uses_za: bool,
     /// Whether a layout was used that depends on the vector length.
     is_scalable: std::cell::Cell<bool>,
+    /// Where the frame notes how many tensors are older than it, if it makes any.
+    older_tensors: Option<Reg>,
     /// The offset in the source of the op that is compiled.
     at: u32,
 }
@@ -103,6 +107,7 @@ pub(crate) fn function(program: &Program<'_>, op: Op, is_variadic: bool) -> Resu
     }
     compiler.copy_parameters_passed_by_value(&parameters)?;
     compiler.start_za();
+    compiler.start_tensors()?;
     compiler.region(region, &Exit::Return);
     (compiler.function.owns_za, compiler.function.is_scalable) = (compiler.owns_za(), compiler.is_scalable.get());
     Ok(compiler.finish())
@@ -121,6 +126,7 @@ impl<'p> Compiler<'p> {
             blocks: FxHashMap::default(),
             labels: Vec::new(),
             last_bound: 0,
+            older_tensors: None,
             tiles_in_memory: FxHashMap::default(),
             uses_za: false,
             is_scalable: false.into(),
@@ -131,17 +137,26 @@ impl<'p> Compiler<'p> {
     /// Compiles an op that does not give control back to its parent.
     fn op(&mut self, op: Op) -> Result {
         if self.is_literal(op) {
-            return Ok(());
+            Ok(())
+        } else if self.older_tensors.is_some() && self.body.results(op).iter().any(|&result| self.is_tensor(result)) {
+            self.tensor_producer(op)
+        } else {
+            self.by_dialect(op)
         }
+    }
+
+    fn by_dialect(&mut self, op: Op) -> Result {
         match self.body.decl(op).map_or("", |decl| decl.dialect()) {
             "affine" => self.affine(op),
             "arith" | "builtin" | "index" | "math" => self.arith(op),
             "arm_sme" | "arm_sve" => self.arm(op),
+            "bufferization" => self.bufferization(op),
             "cf" | "func" | "ub" => self.flow(op),
             "linalg" => self.linalg(op),
             "llvm" | "ll" => self.llvm(op),
             "memref" => self.memref(op),
             "scf" => self.scf(op),
+            "tensor" => self.tensor(op),
             "vector" => self.vector(op),
             _ => self.by_role(op),
         }

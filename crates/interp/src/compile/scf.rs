@@ -39,15 +39,19 @@ impl Compiler<'_> {
             scf::WHILE => self.while_loop(op, results)?,
             scf::PARALLEL => self.parallel(op, results)?,
             scf::FORALL => {
-                let lower = self.mixed(op, "staticLowerBound", "dynamicLowerBound")?;
-                let upper = self.mixed(op, "staticUpperBound", "dynamicUpperBound")?;
-                let bounds = signed_bounds(&lower, &upper, &self.mixed(op, "staticStep", "dynamicStep")?);
+                let bounds = self.forall_bounds(op)?;
                 let (block, variables) = self.entry(op, 0)?;
                 self.loops(&variables, &bounds, |this| this.straight(block).map(drop))?;
             }
             _ => return Err(self.unsupported(op)),
         }
         Ok(())
+    }
+
+    pub(super) fn forall_bounds(&mut self, op: Op) -> Result<Vec<Bounds>> {
+        let lower = self.mixed(op, "staticLowerBound", "dynamicLowerBound")?;
+        let upper = self.mixed(op, "staticUpperBound", "dynamicUpperBound")?;
+        Ok(signed_bounds(&lower, &upper, &self.mixed(op, "staticStep", "dynamicStep")?))
     }
 
     /// Compiles each region of an op at its label. One of them runs and gives the results.

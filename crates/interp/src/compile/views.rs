@@ -1,9 +1,9 @@
-//! The memref ops that make a view of the same memory, or ask about one.
+//! The memref ops that make a view of the same memory, or ask about one, and their twins for tensors.
 //!
 //! They are pure, so a memref that is poison gives poison. One that contradicts its new type, or reaches
 //! outside its source, is undefined.
 
-use inreg_dialects::memref;
+use inreg_dialects::{memref, tensor};
 use inreg_ir::{AffineKind, DYNAMIC, Op, TypeKind};
 use rustc_hash::FxHashSet;
 
@@ -15,7 +15,7 @@ use crate::stop::{Fault, Result};
 use crate::view::{Extents, View};
 use crate::world::World;
 
-fn numbers(values: &[Val], cells: &[Cell], world: &mut World<'_>) -> Result<Extents> {
+pub(super) fn numbers(values: &[Val], cells: &[Cell], world: &mut World<'_>) -> Result<Extents> {
     values
         .iter()
         .map(|value| Ok(world.settle(cells[value.reg], "a view's offset, size or stride is")? as i64))
@@ -52,7 +52,9 @@ fn kept_dimensions(full: &View, pattern: &View) -> Vec<usize> {
 impl Compiler<'_> {
     pub(super) fn memref_view(&mut self, op: Op) -> Result {
         match self.body.kind(op) {
-            memref::CAST | memref::MEMORY_SPACE_CAST => self.derive(op, |view, _, _| Ok(view)),
+            memref::CAST | memref::MEMORY_SPACE_CAST | tensor::CAST | tensor::BITCAST => {
+                self.derive(op, |view, _, _| Ok(view))
+            }
             memref::ASSUME_ALIGNMENT => {
                 let misalignment = self.body.int_attr(op, "alignment").map_or(0, |align| align as u64 - 1);
                 let stride = self.buffer(op, "memref")?.stride;
@@ -88,9 +90,9 @@ impl Compiler<'_> {
                     ))
                 })
             }
-            memref::RESHAPE => self.reshape(op),
-            memref::COLLAPSE_SHAPE => self.collapse_shape(op),
-            memref::EXPAND_SHAPE => self.expand_shape(op),
+            memref::RESHAPE | tensor::RESHAPE => self.reshape(op),
+            memref::COLLAPSE_SHAPE | tensor::COLLAPSE_SHAPE => self.collapse_shape(op),
+            memref::EXPAND_SHAPE | tensor::EXPAND_SHAPE => self.expand_shape(op),
             memref::TRANSPOSE => {
                 let map = self.body.attr(op, "permutation").and_then(|map| self.cx.as_affine_map(map));
                 let dimension =
@@ -98,14 +100,14 @@ impl Compiler<'_> {
                 let order = Vec::from_iter(map.iter().flat_map(|map| map.results).filter_map(dimension));
                 self.derive(op, move |view, _, _| Ok(select_dimensions(&view, &order)))
             }
-            memref::DIM => {
+            memref::DIM | tensor::DIM => {
                 let index = self.operand(op, "index")?;
                 self.query(op, move |view, cells, world| {
                     let size = view.sizes.get(world.settle(cells[index.reg], "a dimension is")? as usize);
                     Ok(vec![size.map_or(Cell::POISON, |&size| Cell::new(size as u64))])
                 })
             }
-            memref::RANK => self.query(op, |view, _, _| Ok(vec![Cell::new(view.sizes.len() as u64)])),
+            memref::RANK | tensor::RANK => self.query(op, |view, _, _| Ok(vec![Cell::new(view.sizes.len() as u64)])),
             memref::EXTRACT_ALIGNED_POINTER_AS_INDEX => {
                 self.query(op, |view, _, world| Ok(vec![world.memory.expose(view.pointer)]))
             }
@@ -140,7 +142,7 @@ impl Compiler<'_> {
         let result = self.result(op)?;
         let rank = self.as_buffer(result)?.rank;
         let pattern = rank.map(|_| View::of_type(self.cx, result.ty)).transpose()?;
-        let shown = self.cx.show_type(result.ty);
+        let (shown, is_tensor) = (self.cx.show_type(result.ty), tensor::is_tensor(self.cx, result.ty));
         self.query(op, move |view, cells, world| {
             let mut view = change(view, cells, world)?;
             if view.sizes.iter().any(|&size| size < 0) {
@@ -154,6 +156,11 @@ impl Compiler<'_> {
                 }
                 if view.numbers().zip(pattern.numbers()).any(|(actual, stated)| stated != DYNAMIC && stated != actual) {
                     let View { offset, sizes, strides, .. } = view;
+                    if is_tensor {
+                        return Err(Fault::undefined(format!(
+                            "a tensor with sizes {sizes:?} is given the type {shown}"
+                        )));
+                    }
                     let actual = format!("offset {offset}, sizes {sizes:?} and strides {strides:?}");
                     return Err(Fault::undefined(format!("a memref with {actual} is given the type {shown}")));
                 }
@@ -163,7 +170,7 @@ impl Compiler<'_> {
         })
     }
 
-    fn window(&mut self, op: Op) -> Result<[Vec<Val>; 3]> {
+    pub(super) fn window(&mut self, op: Op) -> Result<[Vec<Val>; 3]> {
         Ok([
             self.mixed(op, "static_offsets", "offsets")?,
             self.mixed(op, "static_sizes", "sizes")?,

@@ -210,6 +210,11 @@ impl Memory {
         }
     }
 
+    /// How many heap allocations are live.
+    pub(crate) fn heap_count(&self) -> usize {
+        self.slots.iter().filter(|found| found.origin == Origin::Heap && found.state != State::Dead).count()
+    }
+
     pub(crate) fn has_exposed(&self) -> bool {
         !self.exposed.is_empty()
     }

@@ -1,0 +1,164 @@
+//! The ops that move each element of a tensor to a place that they compute.
+
+use inreg_dialects::{linalg, tensor};
+use inreg_ir::{Op, Type};
+
+use super::storage::copy_elements;
+use crate::cell::{Cell, sign_extend};
+use crate::compile::memref::out_of_range;
+use crate::compile::views::numbers;
+use crate::compile::{Compiler, Val};
+use crate::number::int::{IntOp, Relation, Ring, Sign};
+use crate::stop::{Fault, Result};
+use crate::view::{Extents, View, positions};
+
+/// The address of an element, which must exist.
+fn element(view: &View, position: &[i64], size: u64) -> Result<Cell> {
+    match (0..position.len()).find(|&dim| !(0..view.sizes[dim]).contains(&position[dim])) {
+        Some(dim) => Err(out_of_range(position[dim], dim, view.sizes[dim])),
+        None => Ok(view.address(position, size)),
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn pad(&mut self, op: Op, source: Val, result: Val) -> Result {
+        let (low, high) = (self.mixed(op, "static_low", "low")?, self.mixed(op, "static_high", "high")?);
+        let (inner, before) = (self.as_buffer(source)?, low.clone());
+        self.make_tensor(result, move |cells, world| {
+            let (sizes, low, high) =
+                (inner.view(cells)?.sizes, numbers(&before, cells, world)?, numbers(&high, cells, world)?);
+            Ok((0..sizes.len()).map(|dim| low[dim].saturating_add(sizes[dim]).saturating_add(high[dim])).collect())
+        })?;
+        let (bounds, element) = (self.bounds_of(source)?, self.temporary(self.cx.element_or_self(result.ty))?);
+        self.tabulate(op, result, |this, subscripts| {
+            let (outside, done, mut shifted) = (this.label(), this.label(), Vec::new());
+            for ((&subscript, &low), bounds) in subscripts.iter().zip(&low).zip(&bounds) {
+                shifted.push(this.int_value(IntOp::Wrapping(Ring::Sub), subscript, low)?);
+                let is_inside = this.int_value(
+                    IntOp::Compare(Relation::LT, Sign::Unsigned),
+                    shifted[shifted.len() - 1],
+                    bounds.upper,
+                )?;
+                this.require(is_inside, outside);
+            }
+            this.move_element(op, source, &shifted, element, false)?;
+            this.jump(done);
+            this.bind(outside);
+            this.yielded_at(op, subscripts).map(|padding| this.copy(element, padding))?;
+            this.bind(done);
+            Ok(element)
+        })
+    }
+
+    pub(super) fn concat(&mut self, op: Op, inputs: &[Val], result: Val) -> Result {
+        let inputs = inputs.iter().map(|&input| self.as_buffer(input)).collect::<Result<Vec<_>>>()?;
+        let (maker, dim) = (self.maker(result)?, self.case(op, "dim"));
+        self.step(move |cells, world| {
+            let parts = inputs.iter().map(|input| input.view(cells)).collect::<Result<Vec<_>>>()?;
+            let mut sizes = parts[0].sizes.clone();
+            sizes[dim] = parts.iter().fold(0, |sum, part| sum.saturating_add(part.sizes[dim]));
+            let mut rest = maker.make(sizes, cells, world)?;
+            parts.iter().try_for_each(|part| {
+                rest.sizes[dim] = part.sizes[dim];
+                if rest.sizes != part.sizes {
+                    return Err(Fault::undefined(format!(
+                        "tensors of shapes {:?} and {:?} are joined",
+                        parts[0].sizes, part.sizes
+                    )));
+                }
+                copy_elements(part, &rest, maker.buffer.stride, world)?;
+                rest.offset += part.sizes[dim] * rest.strides[dim];
+                Ok(())
+            })
+        });
+        Ok(())
+    }
+
+    /// `pack` and `unpack`
+    pub(super) fn relayout(&mut self, op: Op) -> Result {
+        let (source, dest, result) = (self.operand(op, "source")?, self.operand(op, "dest")?, self.result(op)?);
+        let is_pack = self.body.kind(op) == linalg::PACK;
+        self.duplicate(result, dest)?;
+        if is_pack && let Some(padding) = self.group(op, "padding_value")?.pop() {
+            self.tabulate(op, result, |_, _| Ok(padding))?;
+        }
+        let (plain, packed) = if is_pack { (source, result) } else { (result, source) };
+        let (plain, packed, tiles) =
+            (self.as_buffer(plain)?, self.as_buffer(packed)?, self.mixed(op, "static_inner_tiles", "inner_tiles")?);
+        let [order, cut] = ["outer_dims_perm", "inner_dims_pos"].map(|name| self.ints(self.body.attr(op, name)));
+        self.step(move |cells, world| {
+            let (size, plain, packed, tiles) =
+                (plain.stride, plain.view(cells)?, packed.view(cells)?, numbers(&tiles, cells, world)?);
+            if let Some(tile) = tiles.iter().find(|&&tile| tile <= 0) {
+                return Err(Fault::undefined(format!("the size of a tile is {tile}")));
+            }
+            world.spend(plain.count())?;
+            positions(&plain.sizes).try_for_each(|position| {
+                let (mut place, mut within) = (position.clone(), Extents::new());
+                for (&dim, &tile) in cut.iter().zip(&tiles) {
+                    within.push(position[dim as usize] % tile);
+                    place[dim as usize] /= tile;
+                }
+                if !order.is_empty() {
+                    place = order.iter().map(|&dim| place[dim as usize]).collect();
+                }
+                place.extend(within);
+                let (loose, tiled) = (plain.address(&position, size), element(&packed, &place, size)?);
+                if is_pack { world.memory.copy(tiled, loose, size) } else { world.memory.copy(loose, tiled, size) }
+            })
+        });
+        Ok(())
+    }
+
+    /// `gather` and `scatter`
+    pub(super) fn move_pieces(&mut self, op: Op) -> Result {
+        let (source, list, result) = (self.operand(op, "source")?, self.operand(op, "indices")?, self.result(op)?);
+        let is_gather = self.body.kind(op) == tensor::GATHER;
+        let picked = self.ints(self.body.attr(op, if is_gather { "gather_dims" } else { "scatter_dims" }));
+        let (whole, pieces) = if is_gather { (source, result) } else { (result, source) };
+        let (whole, pieces, indices) = (self.as_buffer(whole)?, self.as_buffer(pieces)?, self.as_buffer(list)?);
+        let (batch, rank) = (indices.rank.unwrap_or(1) - 1, whole.rank.unwrap_or(0));
+        let is_picked = |dim: usize| picked.contains(&(dim as i64));
+        let dims = Vec::from_iter((0..rank).filter(|&dim| pieces.rank == Some(batch + rank) || !is_picked(dim)));
+        if is_gather {
+            let inner = Vec::from_iter(dims.iter().map(|&dim| (!is_picked(dim)).then_some(dim)));
+            self.make_tensor(result, move |cells, _| {
+                let (outer, sizes) = (indices.view(cells)?.sizes, whole.view(cells)?.sizes);
+                Ok(outer[..batch]
+                    .iter()
+                    .copied()
+                    .chain(inner.iter().map(|dim| dim.map_or(1, |dim| sizes[dim])))
+                    .collect())
+            })?;
+        } else {
+            self.operand(op, "dest").and_then(|dest| self.duplicate(result, dest))?;
+        }
+        let number = self.cx.element_or_self(list.ty);
+        let (access, width) =
+            (self.access(number)?, if number == Type::INDEX { 64 } else { self.cx.int_width(number).unwrap_or(0) });
+        if width > 64 {
+            return Err(self.unsupported(op));
+        }
+        self.step(move |cells, world| {
+            let (size, whole, pieces, list) =
+                (whole.stride, whole.view(cells)?, pieces.view(cells)?, indices.view(cells)?);
+            world.spend(pieces.count())?;
+            positions(&pieces.sizes).try_for_each(|position| {
+                let mut place = Extents::from_elem(0, rank);
+                dims.iter().zip(&position[batch..]).for_each(|(&dim, &index)| place[dim] = index);
+                for (&dim, coordinate) in picked.iter().zip(0..) {
+                    let mut cell = [Cell::ZERO];
+                    world.load(
+                        &access,
+                        element(&list, &[&position[..batch], &[coordinate]].concat(), indices.stride)?,
+                        &mut cell,
+                    )?;
+                    place[dim as usize] = sign_extend(world.settle(cell[0], "an index is")?, width);
+                }
+                let (far, near) = (element(&whole, &place, size)?, pieces.address(&position, size));
+                if is_gather { world.memory.copy(near, far, size) } else { world.memory.copy(far, near, size) }
+            })
+        });
+        Ok(())
+    }
+}
