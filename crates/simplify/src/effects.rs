@@ -23,6 +23,8 @@ pub(crate) fn effect(body: &Body<'_>, op: Op) -> Effect {
     let Some(decl) = body.decl(op) else { return Effect::Any };
     match body.kind(op) {
         llvm::INTR_DBG_DECLARE | llvm::INTR_DBG_VALUE | llvm::INTR_DBG_LABEL | ll::DBG_RECORD => Effect::Informs,
+        // It means another number in the region of another op.
+        linalg::INDEX => Effect::Fresh,
         // A coroutine may go on in another thread.
         llvm::INTR_THREADLOCAL_ADDRESS => Effect::Reads,
         llvm::INTR_EXPERIMENTAL_CONSTRAINED_FPEXT

@@ -65,7 +65,7 @@ enum Kind {
     Miscompiled,
 }
 
-fn optimize(cx: &Context, text: &str, pipeline: &Pipeline) -> Result<String, String> {
+pub(crate) fn optimize(cx: &Context, text: &str, pipeline: &Pipeline) -> Result<String, String> {
     let (mut options, mut output) = (Options::default(), Vec::new());
     (options.threads, options.verify_each) = (Some(NonZeroUsize::MIN), true);
     let optimized = inreg::optimize(cx, text.as_bytes(), pipeline, &options).map_err(|error| error.to_string())?;

@@ -8,12 +8,14 @@ mod relayout;
 mod rules;
 mod structured;
 mod syntax;
+mod winograd;
 
 use inreg_ir::Context;
 use inreg_mlir::Syntax;
 
 pub use self::relayout::Tiling;
 pub use self::structured::{IteratorKind, Structured, element, is_structured};
+pub use self::winograd::Winograd;
 
 declarations!("linalg");
 

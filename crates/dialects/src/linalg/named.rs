@@ -127,31 +127,31 @@ impl Named {
     pub(super) fn window_rank(self) -> usize {
         self.indexing.matches('[').count()
     }
+}
 
-    /// The indexing map of each operand, for an op whose indexing is in the table.
-    pub(super) fn maps(self, cx: &Context, strides: &[i64], dilations: &[i64]) -> Vec<Attr> {
-        let (loops, operands) = self.indexing.split_once(": ").expect("the indexing starts with the loops");
-        let counter = |letter: Option<char>| {
-            let position = letter.and_then(|letter| loops.find(letter)).expect("each letter is a loop");
-            cx.affine_expr(AffineKind::Dim(position as u32))
-        };
-        let binary = |operator, lhs, rhs| cx.affine_expr(AffineKind::Binary(operator, lhs, rhs));
-        let scaled = |expr, by| binary(AffineOperator::Mul, expr, cx.affine_expr(AffineKind::Constant(by)));
-        let map = |operand: &str| {
-            let (mut letters, mut subscripts, mut window) = (operand.chars(), Vec::<AffineExpr>::new(), 0);
-            while let Some(letter) = letters.next() {
-                match letter {
-                    '-' | ']' => {}
-                    '[' => {
-                        let [place, tap] = [strides, dilations].map(|by| scaled(counter(letters.next()), by[window]));
-                        subscripts.push(binary(AffineOperator::Add, place, tap));
-                        window += 1;
-                    }
-                    _ => subscripts.push(counter(Some(letter))),
+/// The indexing map of each operand, from the notation of the table.
+pub(super) fn maps(cx: &Context, indexing: &str, strides: &[i64], dilations: &[i64]) -> Vec<Attr> {
+    let (loops, operands) = indexing.split_once(": ").expect("the indexing starts with the loops");
+    let counter = |letter: Option<char>| {
+        let position = letter.and_then(|letter| loops.find(letter)).expect("each letter is a loop");
+        cx.affine_expr(AffineKind::Dim(position as u32))
+    };
+    let binary = |operator, lhs, rhs| cx.affine_expr(AffineKind::Binary(operator, lhs, rhs));
+    let scaled = |expr, by| binary(AffineOperator::Mul, expr, cx.affine_expr(AffineKind::Constant(by)));
+    let map = |operand: &str| {
+        let (mut letters, mut subscripts, mut window) = (operand.chars(), Vec::<AffineExpr>::new(), 0);
+        while let Some(letter) = letters.next() {
+            match letter {
+                '-' | ']' => {}
+                '[' => {
+                    let [place, tap] = [strides, dilations].map(|by| scaled(counter(letters.next()), by[window]));
+                    subscripts.push(binary(AffineOperator::Add, place, tap));
+                    window += 1;
                 }
+                _ => subscripts.push(counter(Some(letter))),
             }
-            cx.affine_map_attr(loops.len() as u32, 0, &subscripts)
-        };
-        operands.split(' ').map(map).collect()
-    }
+        }
+        cx.affine_map_attr(loops.len() as u32, 0, &subscripts)
+    };
+    operands.split(' ').map(map).collect()
 }

@@ -1,17 +1,17 @@
-//! The linalg ops that are not one nest of loops: `pack`, `unpack`, `softmax` and the Winograd transforms.
+//! The linalg ops that are not one nest of loops: `pack`, `unpack` and `softmax`.
 
 use inreg_ir::decl::OpVerifier;
 use inreg_ir::{Body, Check, DYNAMIC, Op, TypeKind, Verdict, ensure};
 use smallvec::SmallVec;
 
+use super::PACK;
 use super::rules::expect_results;
-use super::{PACK, WINOGRAD_FILTER_TRANSFORM, WINOGRAD_INPUT_TRANSFORM};
 use crate::mixed::{Mixed, numbers};
 use crate::rules::{expect_count, expect_type, mixed_list, shapes_agree};
 use crate::tensor::{expect_alike, shape_of};
 
 pub(super) const RULES: &[(&str, OpVerifier)] =
-    &[("linalg.relayout", relayout), ("linalg.softmax", softmax), ("linalg.winograd", winograd)];
+    &[("linalg.relayout", relayout), ("linalg.softmax", softmax), ("linalg.winograd", super::winograd::verify)];
 
 /// How `pack` and `unpack` relate a plain tensor to its packed form, which has a dimension that counts tiles for each
 /// plain one, and then the dimensions of a tile.
@@ -35,7 +35,8 @@ impl Tiling {
     }
 }
 
-fn expect_shape(body: &Body<'_>, op: Op, group: &str, shape: &[i64]) -> Verdict {
+/// Checks an operand of an op whose first two have one type of element.
+pub(super) fn expect_shape(body: &Body<'_>, op: Op, group: &str, shape: &[i64]) -> Verdict {
     let (cx, value) = (body.cx(), body.operand(op, group));
     let [first, second] = [0, 1].map(|index| cx.element_or_self(body.ty(body.operands(op)[index])));
     expect_type(cx, "elements of type", first, second)?;
@@ -89,36 +90,4 @@ fn softmax(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let rank = shape_of(body, input).len();
     ensure!((dim as usize) < rank, "cannot work along dimension {dim} of {rank}");
     expect_results(body, op, "output")
-}
-
-/// F(m, r) computes `m` outputs of a filter with `r` taps from `m + r - 1` inputs. An axis of size 1 is left alone.
-fn winograd(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let (m, r) = [(2, 3), (4, 3), (2, 5)][body.int_attr(op, "fmr").unwrap_or(0) as usize];
-    let (input, output, span) = (shape_of(body, body.operands(op)[0]), body.operands(op)[1], m + r - 1);
-    let is_used = |size: i64, full: i64| {
-        ensure!(size == full || size == 1 || size == DYNAMIC, "needs an axis of size {full} or 1, not {size}");
-        Ok(size != 1)
-    };
-    let scaled = |size: i64, by: &dyn Fn(i64) -> i64| if size == DYNAMIC { size } else { by(size) };
-    let shape = match body.kind(op) {
-        WINOGRAD_FILTER_TRANSFORM => {
-            let used = [is_used(input[1], r)?, is_used(input[2], r)?];
-            ensure!(used.contains(&true), "needs a filter with {r} taps along some axis");
-            used.map(|used| if used { span } else { 1 }).into_iter().chain([input[3], input[0]]).collect()
-        }
-        WINOGRAD_INPUT_TRANSFORM => {
-            let used = [0, 1].map(|axis| shape_of(body, output)[axis] != 1);
-            let tiles = [0, 1]
-                .map(|axis| scaled(input[1 + axis], &|size| if used[axis] { (size - r + 1).max(0) / m } else { size }));
-            [used.map(|used| if used { span } else { 1 }), tiles, [input[0], input[3]]].concat()
-        }
-        _ => {
-            let used = [is_used(input[0], span)?, is_used(input[1], span)?];
-            let size =
-                |axis: usize| scaled(input[2 + axis], &|tiles| tiles.saturating_mul(if used[axis] { m } else { 1 }));
-            vec![input[4], size(0), size(1), input[5]]
-        }
-    };
-    expect_shape(body, op, "output", &shape)?;
-    expect_alike(cx, body.ty(output), body.ty(body.result(op)))
 }

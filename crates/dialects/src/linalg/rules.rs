@@ -6,7 +6,7 @@ use inreg_base::recurse;
 use inreg_ir::decl::OpVerifier;
 use inreg_ir::{AffineExpr, AffineKind, AffineMap, Body, Check, Context, DYNAMIC, Op, Type, TypeKind, Verdict, ensure};
 
-use super::named::named;
+use super::named::{maps, named};
 use super::structured::{element, looped_shape};
 use super::{BROADCAST, INDEX, MAP, MATMUL, REDUCE, Structured, TRANSPOSE, is_structured};
 use crate::rules::{block, expect_arguments, expect_count, expect_types, terminator};
@@ -118,7 +118,7 @@ fn counters(cx: &Context, map: AffineMap<'_>) -> Result<Vec<u32>, String> {
 /// Maps of its own may transpose or broadcast the inputs of a matrix product, and nothing more.
 fn matmul(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let view = Structured::derive(body, op)?;
-    let usual = named(body.kind(op)).expect("it is a named op").maps(cx, &[], &[]);
+    let usual = maps(cx, named(body.kind(op)).expect("it is a named op").indexing, &[], &[]);
     for (index, usual) in usual.into_iter().filter_map(|map| cx.as_affine_map(map)).enumerate() {
         expect_count("loop(s)", usual.dims as usize, view.iterators.len())?;
         let (reduced, usual, found) = (usual.dims - 1, counters(cx, usual)?, counters(cx, view.maps[index])?);

@@ -3,7 +3,7 @@
 use inreg_ir::{AffineKind, AffineMap, Attr, Block, Body, Context, Op, OpKind, Type, TypeKind, Value, ensure};
 use smallvec::{SmallVec, smallvec};
 
-use super::named::{Named, named};
+use super::named::{Named, maps, named};
 use super::{BROADCAST, GENERIC, MAP, REDUCE, TRANSPOSE};
 use crate::mixed::numbers;
 use crate::rules::{block, expect_count};
@@ -102,9 +102,12 @@ impl<'cx> Structured<'cx> {
         let declares_maps = body.decl(op).is_some_and(|decl| decl.attr("indexing_maps").is_some());
         let maps = match (array("indexing_maps").filter(|_| declares_maps), row) {
             (Some(maps), _) => maps.to_vec(),
-            (None, Some(row)) if !row.indexing.is_empty() => {
-                row.maps(cx, &window_steps(body, op, row, "strides")?, &window_steps(body, op, row, "dilations")?)
-            }
+            (None, Some(row)) if !row.indexing.is_empty() => maps(
+                cx,
+                row.indexing,
+                &window_steps(body, op, row, "strides")?,
+                &window_steps(body, op, row, "dilations")?,
+            ),
             (None, _) => maps_by_rank(body, op)?,
         };
         let maps: SmallVec<[_; 4]> = maps.into_iter().filter_map(|map| cx.as_affine_map(map)).collect();

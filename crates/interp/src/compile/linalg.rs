@@ -1,10 +1,11 @@
-//! linalg's structured ops and `softmax`, as the loops that they stand for. On tensors they work in copies of the outputs.
+//! linalg ops as the loops that they stand for. On tensors they work in copies of the outputs.
 
-use inreg_dialects::linalg::{self, Structured};
-use inreg_ir::Op;
+use inreg_dialects::linalg::{self, Structured, Winograd};
+use inreg_ir::{AffineKind, Op, TypeKind};
 
 use super::numbers::Excluded;
 use super::{Compiler, Val};
+use crate::cell::Cell;
 use crate::number::float::FloatOp;
 use crate::stop::Result;
 
@@ -15,7 +16,9 @@ impl<'p> Compiler<'p> {
             (linalg::SOFTMAX, _) => self.softmax(op),
             // The op around it has made its result a counter.
             (linalg::INDEX, _) => Ok(()),
-            _ => Err(self.unsupported(op)),
+            _ => Winograd::of(self.body, op)
+                .ok_or_else(|| self.unsupported(op))
+                .and_then(|view| self.winograd(op, &view)),
         }
     }
 
@@ -55,6 +58,49 @@ impl<'p> Compiler<'p> {
                 let subscripts = this.apply(map, counters)?;
                 this.move_element(op, output, &subscripts, value, true)
             })
+        })
+    }
+
+    fn winograd(&mut self, op: Op, view: &Winograd<'p>) -> Result {
+        let (cx, arrays, plain) = (self.cx, self.working_operands(op)?, Excluded::default());
+        let element = cx.element_or_self(arrays[0].ty);
+        let (TypeKind::Float(kind), Some(..=64)) = (cx.ty(element), cx.ty(element).bit_width()) else {
+            return Err(self.unsupported(op));
+        };
+        if !view.accumulates {
+            self.real(element, 0.0).and_then(|zero| self.tabulate(op, arrays[1], |_, _| Ok(zero)))?;
+        }
+        let mut operands = Vec::new();
+        for rows in &view.matrices {
+            let shape = &[rows.len() as i64, rows[0].len() as i64];
+            let entries = rows.iter().flatten().map(|&entry| Cell::new(kind.encode(entry) as u64));
+            operands.push(self.constant(cx.intern_type(TypeKind::Vector { shape, scalable: 0, element }), entries)?);
+        }
+        operands.extend(arrays);
+        let extent = |dim| {
+            let place = |index: usize| {
+                view.maps[index].results.iter().position(|&expr| cx.affine(expr) == AffineKind::Dim(dim))
+            };
+            match (0..4).find_map(|index| Some((index, place(index)?))).ok_or_else(|| self.unsupported(op))? {
+                (matrix @ ..2, at) => self.index(self.shape(operands[matrix])[at]).and_then(|size| self.up_to(size)),
+                (array, at) => self.bounds_of(operands[array]).map(|bounds| bounds[at]),
+            }
+        };
+        let bounds = (0..view.maps[0].dims).map(extent).collect::<Result<Vec<_>>>()?;
+        self.count(&bounds, |this, counters| {
+            let (mut values, mut subscripts) = (Vec::new(), Vec::new());
+            for (index, &operand) in operands.iter().enumerate() {
+                values.push(this.temporary(element)?);
+                subscripts = this.apply(view.maps[index], counters)?;
+                match index {
+                    ..2 => this.move_part(operand, &subscripts, values[index], false),
+                    _ => this.move_element(op, operand, &subscripts, values[index], false)?,
+                }
+            }
+            for (operation, other) in [(FloatOp::Mul, 1), (FloatOp::Mul, 2), (FloatOp::Add, 3)] {
+                this.float(operation, plain, values[0], &[values[0], values[other]])?;
+            }
+            this.move_element(op, operands[3], &subscripts, values[0], true)
         })
     }
 

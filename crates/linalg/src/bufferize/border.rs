@@ -35,7 +35,7 @@ impl Bufferizer<'_, '_> {
             }
             bufferization::DEALLOC => {
                 let spared = free_unless_retained(&mut self.emitter(), op);
-                results.iter().zip(spared).for_each(|(&result, flag)| self.body.replace(result, flag));
+                self.replacements.extend(results.into_iter().zip(spared));
             }
             // `dealloc_tensor`: a tensor is freed after its last use anyway.
             _ => {}
@@ -93,7 +93,7 @@ impl Bufferizer<'_, '_> {
             return Err(cannot_bufferize(self.body, op, "its result has a memory space and no rank"));
         }
         let new = memrefs::cast(&mut self.emitter(), dense, ty);
-        self.body.replace(result, new);
+        self.replacements.push((result, new));
         Ok(())
     }
 
@@ -116,14 +116,12 @@ impl Bufferizer<'_, '_> {
     }
 }
 
-/// Whether the memref that `op` gives, or a view of it, may be freed, stored or used after the end of its block.
+/// Whether the memref that `op` gives, or a view of it, may be freed, stored or used after the end of its block. A callee
+/// only borrows it.
 fn escapes(body: &Body<'_>, op: Op) -> bool {
     let (cx, block) = (body.cx(), body.block_of(op).expect("the op is in a block"));
     let is_memref =
         |&value: &Value| matches!(cx.ty(body.ty(value)), TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. });
-    if body.region_of(block).is_some_and(|region| body.blocks(region).nth(1).is_some()) {
-        return true;
-    }
     let mut views = FxHashSet::from_iter([body.result(op)]);
     for user in std::iter::successors(body.next_op(op), |&op| body.next_op(op)).flat_map(|op| body.walk(op)) {
         if !body.used_values(user).any(|used| views.contains(&used)) {
@@ -134,7 +132,7 @@ fn escapes(body: &Body<'_>, op: Op) -> bool {
             memref::STORE if views.contains(&body.operands(user)[0]) => return true,
             memref::LOAD | memref::STORE | memref::COPY | linalg::SOFTMAX => {}
             vector::LOAD | vector::STORE | vector::TRANSFER_READ | vector::TRANSFER_WRITE => {}
-            func::CALL if super::functions::is_printer(body, body.attr(user, "callee")) => {}
+            func::CALL if !body.results(user).iter().any(is_memref) => {}
             kind if linalg::is_structured(kind) => {}
             memref::EXTRACT_ALIGNED_POINTER_AS_INDEX => return true,
             _ if body.has(user, Traits::PURE)
@@ -146,7 +144,10 @@ fn escapes(body: &Body<'_>, op: Op) -> bool {
             _ => return true,
         }
     }
-    false
+    let others =
+        body.region_of(block).into_iter().flat_map(|region| body.blocks(region)).filter(|&other| other != block);
+    let mut users = others.flat_map(|other| body.ops(other)).flat_map(|op| body.walk(op));
+    users.any(|user| body.used_values(user).any(|used| views.contains(&used)))
 }
 
 /// `bufferization.dealloc`, which tells buffers apart by their addresses. Returns its results.

@@ -80,6 +80,8 @@ pub(super) struct Bufferizer<'a, 'cx> {
     pub(super) parallel_since: Position,
     /// Ops that have been replaced. They stay until the end, to mark where buffers are freed.
     pub(super) replaced: Vec<Op>,
+    /// Results of those, with the values that stand for them. Until the end, no op takes a memref for a tensor.
+    pub(super) replacements: Vec<(Value, Value)>,
     /// For each result of the function, the parameter's buffer that it is, if any.
     pub(super) returned: Vec<Option<View>>,
     /// The buffers that the function may return without owning them.
@@ -102,6 +104,7 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
             skipped: Vec::new(),
             parallel_since: 0,
             replaced: Vec::new(),
+            replacements: Vec::new(),
             returned: Vec::new(),
             parameters: Vec::new(),
         }

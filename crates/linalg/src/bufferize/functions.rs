@@ -117,18 +117,13 @@ fn argument_attr(body: &Body<'_>, function: Op, index: usize, name: &str) -> Opt
     body.cx().field(*body.cx().as_array(body.attr(function, "arg_attrs")?)?.get(index)?, name)
 }
 
-/// Whether a symbol is one of the runner's functions that only look at a memref.
-pub(super) fn is_printer(body: &Body<'_>, symbol: Option<Attr>) -> bool {
-    matches!(symbol.map(|symbol| body.cx().attr(symbol)), Some(AttrKind::Symbol { root, .. }) if body.cx().bytes(root).starts_with(b"printMemref"))
-}
-
 fn declaration(body: &Body<'_>, function: Op) -> Result<Summary> {
     let (cx, ty) = (body.cx(), body.type_attr(function, "function_type"));
     let (inputs, results) = ty.and_then(|ty| cx.signature(ty)).unwrap_or_default();
     if results.iter().any(|&ty| is_tensor(cx, ty)) {
         return Err(cannot_bufferize(body, function, "it has no body that says who frees the tensor it returns"));
     }
-    let only_prints = is_printer(body, Some(cx.symbol_attr(name_of(body, function))));
+    let only_prints = cx.bytes(name_of(body, function)).starts_with(b"printMemref");
     let access =
         |index| argument_attr(body, function, index, "bufferization.access").and_then(|text| cx.as_string(text));
     let writes = (0..inputs.len()).map(|index| !only_prints && !matches!(access(index), Some(b"read" | b"none")));
@@ -168,7 +163,9 @@ fn definition(
         parameters.iter().position(|buffer| buffer.is_some_and(|buffer| buffer.view == view))
     };
     let summary = Summary { writes, returns: (0..result_count).map(parameter).collect() };
-    walk.replaced.into_iter().for_each(|op| body.remove(op));
+    let Bufferizer { replaced, replacements, .. } = walk;
+    replaced.into_iter().for_each(|op| body.remove(op));
+    replacements.into_iter().for_each(|(old, new)| body.replace(old, new));
     body.refresh_inside(function);
     for value in values(body, function).collect::<Vec<_>>() {
         body.set_type(value, plain_type(cx, body.ty(value)));

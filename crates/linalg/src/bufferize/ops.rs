@@ -22,7 +22,6 @@ impl Bufferizer<'_, '_> {
     /// Rewrites an op that is not a terminator, and all that it holds.
     pub(super) fn rewrite(&mut self, op: Op) -> Result {
         self.op = op;
-        self.body.refresh(op);
         let (cx, kind, operands) = (self.body.cx(), self.body.kind(op), Values::from_slice(self.body.operands(op)));
         let types = || self.body.types(self.body.results(op)).chain(self.body.types(&operands));
         if types().any(|ty| matches!(cx.ty(ty), TypeKind::Tensor { encoding: Some(_), .. })) {
@@ -106,7 +105,7 @@ impl Bufferizer<'_, '_> {
             operands[0] = memrefs::cast(&mut self.emitter(), operands[0], unranked);
         }
         let new = self.emitter().value(kind, &operands, result_type, &[]);
-        self.body.replace(old, new);
+        self.replacements.push((old, new));
         Ok(())
     }
 

@@ -150,7 +150,6 @@ impl Bufferizer<'_, '_> {
         }
         others.iter().try_for_each(|&op| self.rewrite(op))?;
         self.op = last;
-        self.body.refresh(last);
         self.free_after_last_use(others);
         match self.body.kind(last) {
             scf::FORALL_IN_PARALLEL => self.insert_in_parallel(last)?,
@@ -257,7 +256,6 @@ impl Bufferizer<'_, '_> {
         let targets: Vec<Buffer> = inserts.iter().map(|&op| self.buffer(self.body.operands(op)[1])).collect();
         let mut copies = Vec::new();
         for (&op, &target) in inserts.iter().zip(&targets) {
-            self.body.refresh(op);
             let source = self.buffer(self.body.operands(op)[0]);
             let is_exposed =
                 source.contents == Contents::Any && targets.iter().any(|target| target.root == source.root);

@@ -6,6 +6,7 @@
 //! ```
 
 mod relayout;
+mod winograd;
 
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::{arith, builtin, linalg, tensor};
@@ -45,7 +46,10 @@ pub(crate) fn decompose(body: &mut Body<'_>, function: Op) -> Result {
             _ if kind == tensor::BITCAST || e.body.has(op, Traits::ELEMENTWISE) => {
                 return elementwise(e, op).map(Rewrite::from);
             }
-            _ => return Ok(Rewrite::Keep),
+            _ => match linalg::Winograd::of(e.body, op) {
+                Some(view) => winograd::transform(e, op, &view)?,
+                None => return Ok(Rewrite::Keep),
+            },
         }))
     });
     changed.map(drop)

@@ -9,6 +9,7 @@ mod cfg;
 mod llvm;
 mod memref;
 mod sme;
+mod tensors;
 mod tiles;
 
 use crate::Choices;
@@ -46,6 +47,9 @@ pub static GENERATORS: &[Generator] = &[
         generate: |choices| arithmetic::generate(choices, arithmetic::Dialect::LlvmIr),
     },
 ];
+
+/// Whole programs on tensors, for [`test_whole_programs`](crate::test_whole_programs).
+pub static TENSORS: Generator = Generator { name: "tensors", generate: tensors::generate };
 
 /// Items with commas between them.
 fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {

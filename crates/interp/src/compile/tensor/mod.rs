@@ -132,11 +132,14 @@ impl Compiler<'_> {
     pub(super) fn bounds_of(&mut self, array: Val) -> Result<Vec<Bounds>> {
         let rank =
             self.as_buffer(array)?.rank.ok_or_else(|| Fault::unsupported("this op on tensors without a rank"))?;
-        let (lower, step) = (self.index(0)?, self.index(1)?);
-        let bounds = |dim| {
-            Ok(Bounds { lower, upper: self.part(array, View::SIZES + dim, Type::INDEX)?, step, sign: Sign::Signed })
-        };
-        (0..rank).map(bounds).collect()
+        (0..rank)
+            .map(|dim| self.part(array, View::SIZES + dim, Type::INDEX).and_then(|size| self.up_to(size)))
+            .collect()
+    }
+
+    /// The bounds of a loop that counts from zero.
+    pub(super) fn up_to(&mut self, upper: Val) -> Result<Bounds> {
+        Ok(Bounds { lower: self.index(0)?, upper, step: self.index(1)?, sign: Sign::Signed })
     }
 
     /// Runs `body` for each combination of counters within `bounds`.
@@ -146,7 +149,12 @@ impl Compiler<'_> {
     }
 
     /// Sets each element of a tensor that is being made.
-    fn tabulate(&mut self, op: Op, tensor: Val, element: impl FnOnce(&mut Self, &[Val]) -> Result<Val>) -> Result {
+    pub(super) fn tabulate(
+        &mut self,
+        op: Op,
+        tensor: Val,
+        element: impl FnOnce(&mut Self, &[Val]) -> Result<Val>,
+    ) -> Result {
         let bounds = self.bounds_of(tensor)?;
         self.count(&bounds, |this, subscripts| {
             let element = element(this, subscripts)?;

@@ -1,0 +1,22 @@
+//! Bufferization, on generated programs. `SEEDS=1000..5000` in the environment tries others.
+
+use inreg_testkit::{TENSORS, test_whole_programs};
+
+fn test(passes: &str, seeds: std::ops::Range<u64>) {
+    let chosen = std::env::var("SEEDS").ok().map(|text| {
+        let (first, end) = text.split_once("..").expect("SEEDS is a range");
+        first.parse().unwrap()..end.parse().unwrap()
+    });
+    test_whole_programs(TENSORS, chosen.unwrap_or(seeds), &passes.parse().unwrap())
+        .unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+#[test]
+fn bufferized_programs_print_the_same_and_free_everything() {
+    test("one-shot-bufferize", 0..150);
+}
+
+#[test]
+fn other_passes_before_and_after_keep_that_so() {
+    test("promote,one-shot-bufferize,promote,convert-linalg-to-loops", 150..200);
+}
