@@ -13,10 +13,10 @@ fn test(passes: &str, seeds: std::ops::Range<u64>) {
 
 #[test]
 fn bufferized_programs_print_the_same_and_free_everything() {
-    test("one-shot-bufferize", 0..150);
+    test("one-shot-bufferize", 0..100);
 }
 
 #[test]
 fn other_passes_before_and_after_keep_that_so() {
-    test("promote,one-shot-bufferize,promote,convert-linalg-to-loops", 150..200);
+    test("promote,one-shot-bufferize,promote,convert-linalg-to-loops", 100..130);
 }

@@ -5,7 +5,7 @@
 
 use inreg_dialects::tensor::is_tensor;
 use inreg_dialects::{func, memref};
-use inreg_ir::{Attr, AttrKind, Block, Body, Name, Op, Value};
+use inreg_ir::{Attr, AttrKind, Block, Body, Name, Op, TypeKind, Value};
 use inreg_rewrite::{Emitter, UseCounts, Values, drop_unused};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -49,6 +49,7 @@ fn bufferize_module(body: &mut Body<'_>, module: Block) -> Result {
     let mut summaries = Summaries::default();
     for function in order {
         let name = name_of(body, function);
+        refuse_encodings(body, function)?;
         let summary = match body.entry_of(function, 0) {
             Some(entry) => definition(body, function, entry, &summaries, opaque.contains(&name))?,
             None => declaration(body, function)?,
@@ -86,6 +87,18 @@ fn mentions_tensors(body: &Body<'_>, function: Op) -> bool {
     let mut types = values(body, function).map(|value| body.ty(value)).chain(body.type_attr(function, "function_type"));
     types.any(|ty| plain_type(body.cx(), ty) != ty)
         || body.walk(function).any(|op| body.decl(op).is_some_and(|decl| decl.dialect() == "bufferization"))
+}
+
+/// An encoding, such as a sparse one, may change how the elements are stored.
+fn refuse_encodings(body: &Body<'_>, function: Op) -> Result {
+    let (cx, signature) = (body.cx(), body.type_attr(function, "function_type"));
+    let is_encoded = |ty| matches!(cx.ty(ty), TypeKind::Tensor { encoding: Some(_), .. });
+    let takes_one =
+        signature.and_then(|ty| cx.signature(ty)).is_some_and(|(inputs, _)| inputs.iter().copied().any(is_encoded));
+    let first = takes_one
+        .then_some(function)
+        .or_else(|| body.walk(function).find(|&op| body.types(body.results(op)).any(is_encoded)));
+    first.map_or(Ok(()), |op| Err(cannot_bufferize(body, op, "a tensor with an encoding has no known layout")))
 }
 
 /// The functions with each after those that it calls, and the names of those that some call cannot have a summary of:

@@ -152,7 +152,7 @@ pub(super) fn is_permutation(cx: &Context, map: AffineMap<'_>) -> bool {
 }
 
 /// Whether an op needs the elements of the operand at `index`, and not just its shape.
-pub(super) fn reads_elements(body: &Body<'_>, op: Op, index: usize) -> bool {
+pub(crate) fn reads_elements(body: &Body<'_>, op: Op, index: usize) -> bool {
     match body.kind(op) {
         tensor::DIM | tensor::RANK | bufferization::DEALLOC_TENSOR => false,
         linalg::SOFTMAX | bufferization::MATERIALIZE_IN_DESTINATION => index == 0,

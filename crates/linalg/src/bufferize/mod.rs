@@ -25,6 +25,7 @@ use inreg_ir::{Body, Op};
 use inreg_rewrite::error_at;
 
 pub use self::functions::bufferize;
+pub(crate) use self::liveness::reads_elements;
 
 #[cold]
 pub(crate) fn cannot_bufferize(body: &Body<'_>, op: Op, why: impl std::fmt::Display) -> Diagnostic {

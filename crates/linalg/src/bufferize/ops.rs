@@ -4,7 +4,7 @@ use inreg_dialects::linalg::{self, Structured};
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::tensor::{self, is_tensor, shape_of};
 use inreg_dialects::{arith, func, memref, ub, vector};
-use inreg_ir::{DYNAMIC, Op, OpKind, Type, TypeKind, Value};
+use inreg_ir::{DYNAMIC, Op, OpKind, Type, Value};
 use inreg_rewrite::Values;
 
 use super::buffers::{Buffer, Bufferizer, Contents};
@@ -23,12 +23,8 @@ impl Bufferizer<'_, '_> {
     pub(super) fn rewrite(&mut self, op: Op) -> Result {
         self.op = op;
         let (cx, kind, operands) = (self.body.cx(), self.body.kind(op), Values::from_slice(self.body.operands(op)));
-        let types = || self.body.types(self.body.results(op)).chain(self.body.types(&operands));
-        if types().any(|ty| matches!(cx.ty(ty), TypeKind::Tensor { encoding: Some(_), .. })) {
-            return Err(cannot_bufferize(self.body, op, "a tensor with an encoding has no known layout"));
-        }
-        let has_tensors =
-            types().any(|ty| is_tensor(cx, ty)) || operands.iter().any(|&operand| self.find(operand).is_some());
+        let has_tensors = self.body.types(self.body.results(op)).any(|ty| is_tensor(cx, ty))
+            || operands.iter().any(|&operand| self.find(operand).is_some());
         match kind {
             _ if self.body.decl(op).is_some_and(|decl| decl.dialect() == "bufferization") => return self.border(op),
             vector::MASK

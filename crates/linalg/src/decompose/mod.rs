@@ -11,10 +11,10 @@ mod winograd;
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::{arith, builtin, linalg, tensor};
 use inreg_ir::{AttrKind, Body, Context, Op, Signedness, Traits, Type, TypeKind, Value};
-use inreg_rewrite::{Compare, Emitter, Rewrite, Values, rewrite};
+use inreg_rewrite::{Compare, Emitter, Rewrite, UseCounts, Values, rewrite};
 
 use crate::Result;
-use crate::bufferize::cannot_bufferize;
+use crate::bufferize::{cannot_bufferize, reads_elements};
 use crate::emit::{self, Sizes, empty, extract, insert, insert_at, size, tabulate};
 
 pub(crate) fn decompose(body: &mut Body<'_>, function: Op) -> Result {
@@ -52,7 +52,32 @@ pub(crate) fn decompose(body: &mut Body<'_>, function: Op) -> Result {
             },
         }))
     });
-    changed.map(drop)
+    changed.map(|_| sink_fills(body, function))
+}
+
+/// Gives each op that accumulates into a filled tensor a fill of its own, just before it. That costs no more than the
+/// copy which it would need, and a kernel can fold it in.
+fn sink_fills(body: &mut Body<'_>, function: Op) {
+    let ops: Vec<Op> = body
+        .walk(function)
+        .filter(|&op| linalg::is_structured(body.kind(op)) && !body.results(op).is_empty())
+        .collect();
+    for &op in &ops {
+        for index in body.operand_group(op, "inputs").len()..body.operands(op).len() {
+            let fill = body.defining_op(body.operands(op)[index]).filter(|&fill| body.kind(fill) == linalg::FILL);
+            if let Some(&[value, old]) =
+                fill.filter(|_| reads_elements(body, op, index)).map(|fill| body.operands(fill))
+            {
+                body.operands_mut(op)[index] = filled(&mut Emitter::before(body, op), value, old);
+            }
+        }
+    }
+    let uses = UseCounts::of(body, function);
+    for op in ops {
+        if body.kind(op) == linalg::FILL && uses.count(body.result(op)) == 0 {
+            body.remove(op);
+        }
+    }
 }
 
 /// The one number that a constant tensor holds everywhere, as a new constant.

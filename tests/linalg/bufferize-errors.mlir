@@ -1,0 +1,31 @@
+// RUN: opt --split-input-file --one-shot-bufferize %s
+
+func.func @unknown_op(%t: tensor<4xf32>) {
+  "other.op"(%t) : (tensor<4xf32>) -> ()
+  return
+}
+
+// -----
+
+func.func private @external() -> tensor<4xf32>
+
+// -----
+
+func.func @encoded(%t: tensor<4xf32, "sparse">, %i: index) -> f32 {
+  %x = tensor.extract %t[%i] : tensor<4xf32, "sparse">
+  return %x : f32
+}
+
+// -----
+
+func.func @unranked(%a: tensor<*xf32>, %b: tensor<*xf32>, %condition: i1) -> tensor<*xf32> {
+  %r = arith.select %condition, %a, %b : tensor<*xf32>
+  return %r : tensor<*xf32>
+}
+
+// -----
+
+func.func @layout(%t: tensor<4xf32>) -> memref<4xf32, strided<[2]>> {
+  %m = bufferization.to_buffer %t : tensor<4xf32> to memref<4xf32, strided<[2]>>
+  return %m : memref<4xf32, strided<[2]>>
+}
