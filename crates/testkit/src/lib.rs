@@ -9,6 +9,7 @@
 
 mod campaign;
 mod choices;
+mod closed;
 mod generators;
 mod kernels;
 mod shrink;
@@ -17,6 +18,7 @@ mod whole;
 pub use campaign::{Campaign, Failure, Tally};
 pub use choices::Choices;
 pub use generators::TENSORS;
+pub use closed::close;
 pub use generators::{GENERATORS, Generator};
 pub use kernels::kernel_program;
 pub use whole::test_whole_programs;

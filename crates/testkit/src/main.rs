@@ -6,13 +6,13 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use indicatif::ProgressBar;
 use inreg::Pipeline;
-use inreg_testkit::{Campaign, Choices, GENERATORS, Tally};
+use inreg_testkit::{Campaign, Choices, GENERATORS, Tally, close};
 
 /// Tests inreg's passes on random programs.
 #[derive(Parser)]
 #[command(name = "cargo generated")]
 struct Cli {
-    /// A pipeline to test, such as `sroa,mem2reg`; it may be repeated. By default, each pass on its own
+    /// A pipeline to test, such as `sroa,mem2reg`; it may be repeated. By default, each pass that does not lower
     #[arg(long, value_name = "PIPELINE")]
     passes: Vec<String>,
     /// A generator to use; it may be repeated. By default, all
@@ -33,6 +33,9 @@ struct Cli {
     /// Print each generator's first program, and test nothing
     #[arg(long)]
     print: bool,
+    /// Print it as a program that runs by itself, if it is in the func dialect
+    #[arg(long, requires = "print")]
+    closed: bool,
 }
 
 fn main() -> ExitCode {
@@ -41,11 +44,15 @@ fn main() -> ExitCode {
     let generators = Vec::from_iter(GENERATORS.iter().copied().filter(|generator| is_chosen(generator.name)));
     let (first, each) = (u64::from(cli.seed), u64::from(cli.count).div_ceil(generators.len() as u64));
     if cli.print {
-        generators.iter().for_each(|generator| print!("{}", (generator.generate)(&mut Choices::seeded(first))));
+        for generator in generators {
+            let mut choices = Choices::seeded(first);
+            let text = (generator.generate)(&mut choices);
+            print!("{}", if cli.closed { close(&text, &mut choices) } else { text });
+        }
         return ExitCode::SUCCESS;
     }
     if cli.passes.is_empty() {
-        cli.passes.extend(inreg::passes().map(|pass| pass.name.to_owned()));
+        cli.passes.extend(inreg::passes().filter(|pass| !pass.lowers()).map(|pass| pass.name.to_owned()));
     }
     let threads = cli.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     let mut status = ExitCode::SUCCESS;

@@ -10,9 +10,9 @@ fn campaign(generator: Generator, seeds: std::ops::Range<u64>) -> Campaign {
 fn every_pass_refines_generated_programs() {
     const PROGRAMS: u64 = 12;
     let mut total = Tally::default();
-    for (pass, round) in inreg::passes().zip(0..) {
-        // Tile programs take longer to run, and have a test of their own.
-        for &generator in GENERATORS.iter().filter(|generator| !generator.name.starts_with("sme")) {
+    for (pass, round) in inreg::passes().filter(|pass| !pass.lowers()).zip(0..) {
+        // Programs that run at every vector length take longer, and have tests of their own.
+        for &generator in GENERATORS.iter().filter(|each| !each.name.starts_with("sme") && each.name != "vectors") {
             let campaign = campaign(generator, round * PROGRAMS..(round + 1) * PROGRAMS);
             let outcome = campaign.test(&pass.name.parse().unwrap(), &|| {});
             let tally = outcome.unwrap_or_else(|failure| panic!("{} on {}: {failure}", pass.name, generator.name));

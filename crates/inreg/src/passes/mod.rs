@@ -100,6 +100,11 @@ impl PassInfo {
         Self { options, ..self }
     }
 
+    /// Whether it is a step of lowering: it takes only MLIR, may fail, and may change the types of functions.
+    pub fn lowers(&self) -> bool {
+        !matches!(self.action, Action::Function(_))
+    }
+
     /// The state that one thread needs, if the pass works inside functions.
     pub(crate) fn start(&self, settings: &Settings) -> Option<Box<dyn Pass>> {
         if let Action::Function(start) = self.action { Some(start(settings)) } else { None }

@@ -11,6 +11,7 @@ mod memref;
 mod sme;
 mod tensors;
 mod tiles;
+mod vectors;
 
 use crate::Choices;
 
@@ -41,6 +42,7 @@ pub static GENERATORS: &[Generator] = &[
     Generator { name: "memref-tiles", generate: tiles::generate },
     Generator { name: "sme", generate: |choices| sme::generate(choices, sme::Tiles::Any) },
     Generator { name: "sme-small", generate: |choices| sme::generate(choices, sme::Tiles::Small) },
+    Generator { name: "vectors", generate: vectors::generate },
     Generator { name: "arith", generate: |choices| arithmetic::generate(choices, arithmetic::Dialect::Arith) },
     Generator {
         name: "llvm-ir-arithmetic",

@@ -27,7 +27,9 @@ impl Writer<'_> {
             self.put("external ");
         }
         self.flag(op, "dso_local", "dso_local ");
-        self.put(["", "hidden ", "protected "][self.enum_case(op, "visibility_")]);
+        if !matches!(LINKAGES[self.enum_case(op, "linkage")], "internal" | "private") {
+            self.put(["", "hidden ", "protected "][self.enum_case(op, "visibility_")]);
+        }
     }
 
     fn has_initializer(&self, global: Op) -> bool {

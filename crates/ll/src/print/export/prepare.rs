@@ -35,6 +35,7 @@ pub(super) fn prepare(body: &mut Body<'_>) -> Result<Vec<Op>, Diagnostic> {
         }
     }
     label_block_addresses(body, &ops)?;
+    let void = LlvmType::Void.intern(body.cx());
     for &op in &ops {
         body.set_location(op, Location { attr: None, ..body.location(op) });
         match body.kind(op) {
@@ -43,6 +44,9 @@ pub(super) fn prepare(body: &mut Body<'_>) -> Result<Vec<Op>, Diagnostic> {
             llvm::INTR_SSA_COPY => {
                 body.replace(body.result(op), body.operands(op)[0]);
                 body.remove(op);
+            }
+            llvm::INLINE_ASM | llvm::CALL | llvm::CALL_INTRINSIC if body.types(body.results(op)).eq([void]) => {
+                body.retain_results(op, |_| false);
             }
             llvm::MLIR_CONSTANT => respell_number(body, op),
             llvm::FUNC => settle_arguments(body, op),
