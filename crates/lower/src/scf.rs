@@ -13,17 +13,22 @@
 //! ^after(%r):
 //! ```
 
-use inreg_dialects::{arith, cf, mixed, scf};
+use inreg_dialects::{arith, cf, memref, mixed, scf};
 use inreg_ir::{Block, Body, Op, Point, Region, Type, TypeKind, Value};
-use inreg_rewrite::{Compare, Emitter, Values, rewrite};
+use inreg_rewrite::{Compare, Emitter, Rewrite, Values, rewrite};
 
-use crate::{Lowered, allocas, cannot_lower, module, parallel};
+use crate::{Lowered, allocas, cannot_lower, expand, module, parallel};
 
 /// Lowers every op of the scf dialect. Parallel loops run in order.
 pub fn convert_scf_to_cf(body: &mut Body<'_>) -> Lowered {
     let module = module(body);
     rewrite(body, module, parallel::to_loops)?;
     allocas::limit_to_scopes(body);
+    // These hold one block, and so could not hold branches.
+    rewrite(body, module, |e, op| {
+        let is_wrapper = matches!(e.body.kind(op), memref::ALLOCA_SCOPE | memref::GENERIC_ATOMIC_RMW);
+        Ok(if is_wrapper { expand::memref_op(e, op) } else { Rewrite::Keep })
+    })?;
     let is_structured =
         |op| matches!(body.kind(op), scf::FOR | scf::IF | scf::WHILE | scf::INDEX_SWITCH | scf::EXECUTE_REGION);
     let structured: Vec<Op> = body.walk(module).filter(|&op| is_structured(op)).collect();
@@ -43,7 +48,7 @@ pub fn convert_scf_to_cf(body: &mut Body<'_>) -> Lowered {
 }
 
 /// Splits the op's block after it. The new block's arguments stand for the op's results.
-pub(crate) fn split_after(e: &mut Emitter<'_, '_>, op: Op) -> Block {
+fn split_after(e: &mut Emitter<'_, '_>, op: Op) -> Block {
     let after = e.body.split_block(e.body.block_of(op).expect("the op is in a block"), e.body.next_op(op));
     for result in Values::from_slice(e.body.results(op)) {
         let arg = e.body.add_arg(after, e.ty(result), e.location);

@@ -1,6 +1,7 @@
 //! `cargo xtask`: the benchmarks. Each runs inreg and a peer in turn, and prints their ratio.
 
 mod affine;
+mod compile;
 mod csmith;
 mod interpreter;
 mod kernels;
@@ -16,6 +17,8 @@ use clap::Parser;
 enum Task {
     /// Race `inreg opt` against `mlir-opt` or `opt` on real programs
     Race(race::Race),
+    /// Race `inreg compile` against `mlir-opt` with `mlir-translate`, from SME programs to LLVM IR
+    Compile(compile::Compile),
     /// Check that random C programs print the same after passes on their LLVM IR
     Csmith(csmith::Csmith),
     /// Race `--affine-scalrep` against `mlir-opt`'s on a long loop body
@@ -29,6 +32,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Race(race) => race.run(),
+        Task::Compile(compile) => compile.run(),
         Task::Csmith(csmith) => csmith.run(),
         Task::Affine(affine) => affine.run(),
         Task::Interpreter(interpreter) => interpreter.run(),

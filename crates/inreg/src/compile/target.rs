@@ -101,20 +101,25 @@ pub(super) fn check_lowered(body: &mut Body<'_>, options: &CompileOptions) -> Re
             return Err(error_at(body, op, format!("'{}' needs `--target sme`", body.op_name(op))));
         }
         let is_missing = |&ty: &Type| match LlvmType::of(cx, ty) {
-            LlvmType::Vector { count, scalable: true, element } => !has_scalable(body, count, element),
+            LlvmType::Vector { count, scalable: true, element } => !has_scalable(body, op, count, element),
             _ => false,
         };
-        if let Some(ty) = body.types(body.results(op)).find(is_missing) {
-            let help = "A scalable vector needs 2, 4, 8... lanes of i1, i8 to i64, f16, bf16, f32 or f64.";
-            return Err(error_at(body, op, format!("SVE has no registers for {}\n{help}", cx.show_type(ty))));
+        if let Some(ty) = body.types(body.results(op)).chain(body.types(body.operands(op))).find(is_missing) {
+            let help = "Any op takes scalable vectors of 2, 4, 8... lanes of i1, i8 to i64, f16, bf16, f32 or f64.";
+            return Err(error_at(body, op, format!("SVE cannot do this on {}\n{help}", cx.show_type(ty))));
         }
     }
     Ok(())
 }
 
-fn has_scalable(body: &Body<'_>, count: u64, element: Type) -> bool {
+/// Whether llc can select `op` on a scalable vector. It fills up a register for only the simplest ops.
+fn has_scalable(body: &Body<'_>, op: Op, count: u64, element: Type) -> bool {
+    use llvm::*;
     let is_lane = matches!(body.cx().ty(element).bit_width(), None | Some(1 | 8 | 16 | 32 | 64));
-    is_lane && count.is_power_of_two() && (count > 1 || element == Type::I1)
+    let is_whole = count.is_power_of_two() && count > 1;
+    let needs_whole = matches!(body.kind(op), SDIV | UDIV | SREM | UREM | SITOFP | UITOFP | FPTOSI | FPTOUI)
+        || [".masked.", "interleave"].iter().any(|word| body.op_name(op).contains(word));
+    is_lane && (is_whole || !needs_whole)
 }
 
 /// The feature that an op needs beyond those of its target.

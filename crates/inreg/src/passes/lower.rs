@@ -27,6 +27,7 @@ pub(super) static PASSES: &[PassInfo] = &[
         PassOption::ignored("target-rank"),
         PassOption::ignored("lower-tensors"),
         PassOption::ignored("lower-scalable"),
+        PassOption::ignored("lowering-strategy"),
     ]),
     PassInfo::alias("lower-vector-mask", "Another name for --convert-vector-to-scf", "convert-vector-to-scf"),
     PassInfo::alias(

@@ -10,7 +10,7 @@ use inreg_rewrite::{Emitter, Rewrite, Values};
 use crate::combiner::Combiner;
 use crate::parallel::{Range, loop_nest};
 
-pub(super) fn expand(e: &mut Emitter<'_, '_>, op: Op) -> Rewrite {
+pub(crate) fn memref_op(e: &mut Emitter<'_, '_>, op: Op) -> Rewrite {
     match e.body.kind(op) {
         memref::COPY => copy(e, e.body.operands(op)[0], e.body.operands(op)[1]),
         // Its allocations have been moved or bracketed.

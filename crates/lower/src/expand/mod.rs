@@ -8,6 +8,7 @@ mod masks;
 mod memory;
 mod memrefs;
 mod numbers;
+mod odd;
 mod print;
 mod products;
 mod rows;
@@ -20,6 +21,7 @@ use inreg_dialects::{arith, arm_sve, cf};
 use inreg_ir::{Body, Op, Traits, Value};
 use inreg_rewrite::{Emitter, Rewrite, drop_unused_if, rewrite};
 
+pub(crate) use self::memrefs::memref_op;
 pub(crate) use self::numbers::is_library_function;
 use crate::{Dialects, Lowered, allocas, cannot_lower, module};
 
@@ -38,7 +40,7 @@ pub(crate) fn expand(body: &mut Body<'_>, dialects: Dialects) -> Lowered {
             return Ok(Rewrite::Keep);
         }
         match dialect {
-            Dialects::MEMREF => Ok(memrefs::expand(e, op)),
+            Dialects::MEMREF => Ok(memref_op(e, op)),
             Dialects::CF if e.body.kind(op) == cf::ASSERT => Ok(numbers::assertion(e, op)),
             Dialects::INDEX => Ok(numbers::index(e, op).into()),
             Dialects::CF | Dialects::FUNC | Dialects::UB => Ok(Rewrite::Keep),
@@ -71,6 +73,8 @@ fn on_values(e: &mut Emitter<'_, '_>, op: Op, dialect: Dialects) -> Lowered<Rewr
         || matches!(kind, arm_sve::CONVERT_FROM_SVBOOL | arm_sve::CONVERT_TO_SVBOOL);
     if acts_on_each_row && e.body.results(op).iter().any(|&result| rows::rank(e, result) > 1) {
         return Ok(rows::for_each_row(e, op).into());
+    } else if let Some(rewritten) = odd::by_lanes(e, op) {
+        return Ok(rewritten);
     }
     match kind {
         _ if dialect == Dialects::ARM_SVE => Ok(Rewrite::Keep),

@@ -90,7 +90,10 @@ pub(super) fn expand(e: &mut Emitter<'_, '_>, op: Op) -> Lowered<Rewrite> {
     let (is_scalable, element) = (shape(e, a).scalable != 0, cx.element_or_self(ty));
     let is_wide_product = matches!(kind, arith::MULSI_EXTENDED | arith::MULUI_EXTENDED);
     let is_too_wide = is_wide_product && cx.ty(element).bit_width() > Some(32);
-    if ty != element && (is_library_function(kind) || is_scalable && (ends_in_a_call(kind) || is_too_wide)) {
+    let needs_sve2 = kind == arith::TRUNCF && (shape(e, a).element, element) == (Type::F64, Type::BF16);
+    if ty != element
+        && (is_library_function(kind) || is_scalable && (ends_in_a_call(kind) || is_too_wide || needs_sve2))
+    {
         return Ok(for_each_lane(e, op).into());
     }
     let result = match kind {

@@ -154,13 +154,13 @@ fn reduction(e: &mut Emitter<'_, '_>, op: Op, mask: Option<Value>) -> Option<Val
         e.body.set_attr(new, e.cx().name("fastmath"), e.body.attr(op, "fastmath"));
         return Some(reduced);
     }
-    // SVE has no instruction for a product.
-    (lanes.1 && kind == CombiningKind::Mul).then(|| {
-        let product = Combiner::of(kind, e.is_float(ty));
-        let start = total.unwrap_or_else(|| product.identity(e, ty));
+    // SVE has no instruction for a product, or for a sum of bf16.
+    (lanes.1 && (kind == CombiningKind::Mul || (kind, ty) == (CombiningKind::Add, Type::BF16))).then(|| {
+        let combiner = Combiner::of(kind, e.is_float(ty));
+        let start = total.unwrap_or_else(|| combiner.identity(e, ty));
         for_lanes(e, lanes, &[start], |e, at, total| {
-            let factor = lane(e, row, at);
-            smallvec![product.combine(e, total[0], factor)]
+            let term = lane(e, row, at);
+            smallvec![combiner.combine(e, total[0], term)]
         })[0]
     })
 }

@@ -126,7 +126,7 @@ impl Writer<'_> {
         let mut dims =
             Vec::from_iter((0..self.choices.within(least_rank..=3)).map(|_| (self.choices.within(1..=4), false)));
         if let Some(last) = dims.last_mut().filter(|_| self.is_scalable) {
-            *last = (self.choices.pick(&[2, 4]), true);
+            *last = (self.choices.pick(&[2, 4, 2, 4, 1, 3]), true);
         }
         dims
     }
