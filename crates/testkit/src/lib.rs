@@ -17,8 +17,8 @@ mod whole;
 
 pub use campaign::{Campaign, Failure, Tally};
 pub use choices::Choices;
-pub use generators::TENSORS;
 pub use closed::close;
+pub use generators::TENSORS;
 pub use generators::{GENERATORS, Generator};
 pub use kernels::kernel_program;
 pub use whole::test_whole_programs;

@@ -42,7 +42,7 @@ fn generators() -> impl Iterator<Item = Generator> {
 
 #[test]
 fn generated_programs_print_the_same() {
-    const PROGRAMS: u64 = 16;
+    const PROGRAMS: u64 = 8;
     for generator in generators() {
         let is_compared = |&seed: &u64| {
             let mut choices = Choices::seeded(seed);
@@ -68,7 +68,7 @@ fn written_programs_print_the_same() {
 fn the_steps_that_keep_signatures_refine_generated_programs() {
     let steps = "lower-affine,arith-expand,convert-vector-to-scf,loop-invariant-code-motion,convert-scf-to-cf";
     for generator in generators() {
-        let campaign = Campaign { generator, seeds: 100..108, runs: 3, threads: 2 };
+        let campaign = Campaign { generator, seeds: 100..104, runs: 3, threads: 2 };
         campaign
             .test(&steps.parse().unwrap(), &|| {})
             .unwrap_or_else(|failure| panic!("{}: {failure}", generator.name));

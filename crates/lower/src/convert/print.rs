@@ -15,7 +15,10 @@ impl Site<'_, '_> {
             self.print_number(source)?;
         }
         let punctuation = self.attr("punctuation").and_then(|attr| cx.as_int(cx.field(attr, "value")?)).unwrap_or(1);
-        if let Some(text) = self.attr("stringLiteral").and_then(|text| cx.as_string(text)) {
+        let literal = self.attr("stringLiteral").and_then(|text| cx.as_string(text));
+        if literal == Some(b"\n") {
+            self.call_library("printNewline", &[], None)?;
+        } else if let Some(text) = literal {
             let text = self.c_string(text);
             self.call_library("printString", &[text], None)?;
         } else if punctuation > 0 {

@@ -32,6 +32,10 @@ pub(super) fn expand(e: &mut Emitter<'_, '_>, op: Op) -> Rewrite {
     }
     let (ending, attrs) = (e.op(vector::PRINT, &[], &[], &[]), e.body.attrs(op).to_vec());
     attrs.into_iter().for_each(|NamedAttr { name, value }| e.body.set_attr(ending, name, Some(value)));
+    // In the text, a bare `vector.print` would take the next op's result for its operand.
+    if e.body.attr(ending, "punctuation").or(e.body.attr(ending, "stringLiteral")).is_none() {
+        e.body.set_attr(ending, e.cx().name("stringLiteral"), Some(e.cx().name("\n").attr()));
+    }
     Rewrite::ERASE
 }
 

@@ -36,7 +36,7 @@ func.func @main() {
 ";
 
 /// Prints a sum in which the place of each element counts.
-const ENDING: &str = "\
+const ENDING: &str = "
   %sum = scf.for %i = %c0 to %all step %c1 iter_args(%before = %pad) -> i32 {
     %element = memref.load %flat[%i] : memref<2940xi32>
     %scaled = arith.muli %before, %prime : i32
