@@ -1,5 +1,7 @@
 //! The `inreg` command. It is the only part of inreg that reads files or writes to a terminal.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod allocator;
 mod arguments;
 mod bitcode;
 mod check;
