@@ -305,6 +305,16 @@ impl<'s> Cursor<'s> {
     /// The decimal digits at `start`: their value, saturated, and their end.
     #[inline(always)]
     fn digits(&self, start: usize) -> (u64, usize) {
+        if let Some(&bytes) = self.text.get(start..start + 8).and_then(<[u8]>::first_chunk)
+            && let (value, length @ ..8) = inreg_base::leading_number(bytes)
+        {
+            return (value.into(), start + length);
+        }
+        self.many_digits(start)
+    }
+
+    #[inline(never)]
+    fn many_digits(&self, start: usize) -> (u64, usize) {
         let (mut value, mut end) = (0u64, start);
         while let digit @ 0..=9 = self.byte(end).wrapping_sub(b'0') {
             value = value.wrapping_mul(10).wrapping_add(digit.into());

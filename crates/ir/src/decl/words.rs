@@ -67,11 +67,11 @@ impl<'a> Words<'a> {
 
     fn peek_word(&self) -> &'a str {
         let rest = self.rest();
-        &rest[..rest.bytes().take_while(|b| b.is_ascii_alphanumeric() || b"_.-".contains(b)).count()]
+        &rest[..rest.bytes().take_while(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'.' | b'-')).count()]
     }
 
     pub(super) fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.peek_word() == word;
+        let found = self.rest().starts_with(word) && self.peek_word().len() == word.len();
         if found {
             self.advance(word.len());
         }

@@ -19,8 +19,8 @@ impl Sweep {
         }
         self.uses.clear();
         self.built.iter().for_each(|&op| _ = self.uses.insert(body.result(op), 0));
-        for value in body.walk(function).flat_map(|op| body.used_values(op)) {
-            self.uses.get(value).and_then(|count| self.uses.insert(value, count + 1));
+        for op in body.walk(function) {
+            body.used_values(op).for_each(|value| self.uses.get_mut(value).into_iter().for_each(|count| *count += 1));
         }
         self.built.retain(|&op| self.uses.get(body.result(op)) == Some(0));
         while let Some(op) = self.built.pop() {

@@ -11,7 +11,7 @@ mod tests;
 use std::sync::OnceLock;
 
 use inreg_base::{Id, recurse};
-use inreg_ir::{Attr, Body, Context, NamedAttr, Op, Type};
+use inreg_ir::{Attr, Body, Context, Name, NamedAttr, Op, Type};
 use smallvec::SmallVec;
 
 use self::spec::Spec;
@@ -27,7 +27,11 @@ pub struct DataLayout<'cx> {
 
 /// Every layout that a context has met.
 #[derive(Default)]
-pub(super) struct Layouts(boxcar::Vec<Known>);
+pub(super) struct Layouts {
+    known: boxcar::Vec<Known>,
+    /// The attributes that can state one, the preferred first.
+    keys: OnceLock<[Name; 2]>,
+}
 
 struct Known {
     /// The attributes that state it, the outermost last.
@@ -56,31 +60,48 @@ impl Extent {
     }
 }
 
+impl Layouts {
+    fn of(cx: &Context) -> &Self {
+        cx.extension().expect("the llvm dialect is registered")
+    }
+
+    fn stated_by(&self, cx: &Context, stated: &[Attr]) -> &Known {
+        let is_it = |known: &&Known| known.stated.iter().eq(stated);
+        let mut all = self.known.iter().map(|(_, known)| known);
+        self.known.get(0).filter(is_it).or_else(|| all.find(is_it)).unwrap_or_else(|| {
+            let mut spec = Spec::default();
+            for &attr in stated.iter().rev() {
+                _ = spec.refine(cx, attr);
+            }
+            let aggregates = [const { OnceLock::new() }; 33];
+            &self.known[self.known.push(Known { stated: stated.into(), spec, aggregates })]
+        })
+    }
+}
+
 impl<'cx> DataLayout<'cx> {
     /// The layout at `op`. This looks at every op around it, so ask once for a function.
     pub fn of(body: &Body<'cx>, op: Op) -> Self {
         let cx = body.cx();
-        let on = |attrs: &[NamedAttr]| cx.find(attrs, "llvm.data_layout").or_else(|| cx.find(attrs, "dlti.dl_spec"));
-        let scopes = std::iter::once(op).chain(body.ancestors(op)).map(|scope| body.attrs(scope));
-        let stated: SmallVec<[Attr; 2]> =
-            scopes.chain(body.outer().map(|outer| &*outer.attrs)).filter_map(on).collect();
-        Self::stated_by(cx, &stated)
+        let layouts = Layouts::of(cx);
+        let [preferred, other] =
+            *layouts.keys.get_or_init(|| ["llvm.data_layout", "dlti.dl_spec"].map(|key| cx.name(key)));
+        let mut stated = SmallVec::<[Attr; 2]>::new();
+        let mut add = |attrs: &[NamedAttr]| {
+            let find = |key| attrs.iter().find(|attr| attr.name == key);
+            if let Some(attr) = find(preferred).or_else(|| find(other)) {
+                stated.push(attr.value);
+            }
+        };
+        std::iter::once(op).chain(body.ancestors(op)).for_each(|scope| add(body.attrs(scope)));
+        body.outer().inspect(|outer| add(&outer.attrs));
+        Self { cx, known: layouts.stated_by(cx, &stated) }
     }
 
     /// The layout that strings or `#dlti.dl_spec`s state, each refining those after it. None is the default
     /// layout. Malformed parts are skipped: see [`check_string`](Self::check_string).
     pub fn stated_by(cx: &'cx Context, stated: &[Attr]) -> Self {
-        let Layouts(layouts) = cx.extension().expect("the llvm dialect is registered");
-        let known =
-            layouts.iter().map(|(_, known)| known).find(|known| *known.stated == *stated).unwrap_or_else(|| {
-                let mut spec = Spec::default();
-                for &attr in stated.iter().rev() {
-                    _ = spec.refine(cx, attr);
-                }
-                &layouts
-                    [layouts.push(Known { stated: stated.into(), spec, aggregates: [const { OnceLock::new() }; 33] })]
-            });
-        Self { cx, known }
+        Self { cx, known: Layouts::of(cx).stated_by(cx, stated) }
     }
 
     /// Says what is wrong with a layout string such as `e-p:64:64`.
