@@ -7,7 +7,7 @@ use inreg_rewrite::Emitter;
 
 /// The `arith` op that combines; `None` if the second value wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Combiner(pub(crate) Option<OpKind>);
+pub struct Combiner(pub(crate) Option<OpKind>);
 
 impl Combiner {
     /// From a case of arith's enum `AtomicKind`.
@@ -20,7 +20,7 @@ impl Combiner {
     }
 
     /// For a reduction of floats, or of integers.
-    pub(crate) fn of(kind: CombiningKind, on_floats: bool) -> Self {
+    pub fn of(kind: CombiningKind, on_floats: bool) -> Self {
         Self(Some(match kind {
             CombiningKind::Add if on_floats => arith::ADDF,
             CombiningKind::Mul if on_floats => arith::MULF,
@@ -40,12 +40,13 @@ impl Combiner {
         }))
     }
 
-    pub(crate) fn combine(self, e: &mut Emitter<'_, '_>, a: Value, b: Value) -> Value {
+    /// Emits the op.
+    pub fn combine(self, e: &mut Emitter<'_, '_>, a: Value, b: Value) -> Value {
         self.0.map_or(b, |kind| e.binary(kind, a, b))
     }
 
     /// The value of type `ty` that changes nothing when it is combined with another.
-    pub(crate) fn identity(self, e: &mut Emitter<'_, '_>, ty: Type) -> Value {
+    pub fn identity(self, e: &mut Emitter<'_, '_>, ty: Type) -> Value {
         match self.0 {
             Some(arith::ADDF) => e.float(ty, -0.0),
             Some(arith::MULF) => e.float(ty, 1.0),

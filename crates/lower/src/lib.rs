@@ -19,6 +19,7 @@ use inreg_base::Diagnostic;
 use inreg_ir::{Body, Op};
 
 pub use self::affine::lower_affine;
+pub use self::combiner::Combiner;
 pub use self::convert::{Linkage, reconcile_unrealized_casts};
 pub use self::fixed::fix_vector_length;
 pub use self::hoist::Hoister;

@@ -5,6 +5,7 @@ use inreg_dialects::mixed::Mixed;
 use inreg_dialects::vector::{self, CombiningKind, Dim, Vector, vector_type};
 use inreg_dialects::{arith, llvm, math};
 use inreg_ir::{Attr, DYNAMIC, Op, OpKind, Point, Type, Value};
+use inreg_lower::Combiner;
 use inreg_rewrite::{Compare, Emitter, Values};
 
 use crate::types::{has_rows, is_tile, part_type, shape_of};
@@ -154,25 +155,7 @@ pub(crate) fn stack_buffer(e: &mut Emitter<'_, '_>, vector: Vector<'_>) -> Value
 }
 
 pub(crate) fn combine(e: &mut Emitter<'_, '_>, kind: CombiningKind, a: Value, b: Value) -> Value {
-    let is_float = e.is_float(e.ty(a));
-    let op = match kind {
-        CombiningKind::Add if is_float => arith::ADDF,
-        CombiningKind::Mul if is_float => arith::MULF,
-        CombiningKind::Add => arith::ADDI,
-        CombiningKind::Mul => arith::MULI,
-        CombiningKind::MinUI => arith::MINUI,
-        CombiningKind::MinSI => arith::MINSI,
-        CombiningKind::MinNumF => arith::MINNUMF,
-        CombiningKind::MaxUI => arith::MAXUI,
-        CombiningKind::MaxSI => arith::MAXSI,
-        CombiningKind::MaxNumF => arith::MAXNUMF,
-        CombiningKind::And => arith::ANDI,
-        CombiningKind::Or => arith::ORI,
-        CombiningKind::Xor => arith::XORI,
-        CombiningKind::MinimumF => arith::MINIMUMF,
-        CombiningKind::MaximumF => arith::MAXIMUMF,
-    };
-    e.binary(op, a, b)
+    Combiner::of(kind, e.is_float(e.ty(a))).combine(e, a, b)
 }
 
 /// Combines a product with `acc`. A sum of floats rounds once.

@@ -38,9 +38,7 @@ pub fn fuse_outer_products(body: &mut Body<'_>, target: Target) {
             };
             let mut chain: Vec<Op> = std::iter::successors(Some(last), earlier).take(ways).collect();
             chain.reverse();
-            if chain.len() == ways
-                || (target != Target::Any && kind != arm_sme::FMOPA_2WAY && kind != arm_sme::FMOPS_2WAY)
-            {
+            if chain.len() == ways || (target != Target::Any && !is_float(body, last)) {
                 let new = fuse(&mut Emitter::before(body, last), &chain, kind, ways);
                 body.replace(body.result(last), new);
                 fused.extend(chain);
@@ -110,6 +108,22 @@ fn continues(body: &Body<'_>, earlier: Op, op: Op, target: Target) -> bool {
         && widening(body, earlier, target) == widening(body, op, target)
         && narrow_type(earlier) == narrow_type(op)
         && parts(body, earlier).masks.is_some() == parts(body, op).masks.is_some()
+        && (target == Target::Any || !is_float(body, op) || have_same_masks(body, earlier, op))
+}
+
+fn is_float(body: &Body<'_>, op: Op) -> bool {
+    shape_of(body, body.result(op)).element == Type::F32
+}
+
+/// Where one of two products is masked off, the instruction multiplies by zero, which turns an infinity into NaN.
+fn have_same_masks(body: &Body<'_>, a: Op, b: Op) -> bool {
+    let bound = |mask| {
+        body.defining_op(mask)
+            .filter(|&op| body.kind(op) == vector::CREATE_MASK)
+            .map_or(mask, |op| body.operands(op)[0])
+    };
+    let [a, b] = [a, b].map(|op| parts(body, op).masks.map(|masks| masks.map(bound)));
+    a == b
 }
 
 fn fuse(e: &mut Emitter<'_, '_>, chain: &[Op], kind: OpKind, ways: usize) -> Value {

@@ -27,6 +27,8 @@ mod za;
 use inreg_base::Diagnostic;
 use inreg_ir::{Body, Op};
 
+pub use inreg_lower::Lowered;
+
 pub use self::allocate::{Chart, ChartLine, LiveRange, allocate_tiles, chart_tiles};
 pub use self::expand::{Stage, expand};
 pub use self::fuse::fuse_outer_products;
@@ -34,9 +36,6 @@ pub use self::signatures::pass_in_memory;
 pub use self::split::split_into_tiles;
 pub use self::streaming::{Selection, enable_streaming, isolate_length_changes, legalize_streaming};
 pub use self::to_llvm::convert_arm_sme_to_llvm;
-
-/// What a step that can fail returns.
-pub type Lowered<T = ()> = Result<T, Diagnostic>;
 
 /// Which instructions there are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

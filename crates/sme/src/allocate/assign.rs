@@ -103,7 +103,8 @@ impl Walk<'_> {
         let (mut layout, mut homeless) = (Layout::new(), Vec::new());
         let visited = program.nodes[node].predecessors.iter().filter(|&&(source, _)| source < node);
         let busiest = visited.rev().max_by_key(|&&(source, _)| self.loops.depth[source]);
-        // Variables that are not parameters come first in `live`, so a parameter that copies one is what moves.
+        // Variables are numbered in order of definition, so of a live value and a parameter that copies it, the
+        // parameter is what moves.
         for var in live.vars() {
             let inherited = busiest.and_then(|&(source, index)| {
                 self.departures[source].get(&program.source(&program.nodes[source].links[index], var)).copied()

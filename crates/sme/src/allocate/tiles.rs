@@ -101,9 +101,9 @@ pub(crate) fn spill_warning(body: &Body<'_>, allocation: &Allocation) -> Option<
     });
     let var = in_memory.filter(|(_, place)| matches!(place, Place::Memory(_))).map(|(var, _)| var).min()?;
     let message = match plan.slots.len() {
-        1 => "ZA has no room for this tile, so it is spilled to memory".to_string(),
+        1 => "this tile is spilled to memory, as ZA is needed for others".to_string(),
         count => {
-            format!("ZA has no room for this tile, so it is spilled to memory; the function has {count} spill slots")
+            format!("this tile is spilled to memory, as ZA is needed for others; the function has {count} spill slots")
         }
     };
     let offset = body.value_location(program.vars[var].value).offset;

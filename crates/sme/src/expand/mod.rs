@@ -54,7 +54,7 @@ pub fn expand(body: &mut Body<'_>, stage: Stage) {
     for function in functions(body) {
         if body.walk(function).any(|op| is_due(body, op, stage)) {
             sink_constants(body, function);
-            Expander { stage, uses: FxHashMap::default(), carried: Cell::new(None) }.run(body, function);
+            Expander { stage, uses: FxHashMap::default(), first_new: 0, carried: Cell::new(None) }.run(body, function);
         }
     }
 }
@@ -103,6 +103,8 @@ struct Expander {
     stage: Stage,
     /// How often each value is used now.
     uses: FxHashMap<Value, u32>,
+    /// Ops with ids from this one on belong to the expansion at hand.
+    first_new: usize,
     /// An operand that the loop being built overwrites, and the value that the loop carries in its place.
     carried: Cell<Option<(Value, Value)>>,
 }
@@ -133,11 +135,11 @@ impl Expander {
                 if !is_due(body, op, self.stage) {
                     continue;
                 }
-                let op_count = body.op_count();
+                self.first_new = body.op_count();
                 body.refresh(op);
                 body.refresh(unmasked(body, op).0);
                 let values = self.expand_op(&mut Emitter::before(body, op), op);
-                self.count_uses(body, (op_count..body.op_count()).map(Op::new), 1);
+                self.count_uses(body, (self.first_new..body.op_count()).map(Op::new), 1);
                 let Some(values) = values else { continue };
                 for (old, new) in Values::from_slice(body.results(op)).into_iter().zip(values) {
                     *self.uses.entry(new).or_default() += self.uses(old);

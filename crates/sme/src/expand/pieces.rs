@@ -1,6 +1,6 @@
 //! One row or element of a value: read from it, or computed from the operands of the op that makes it.
 
-use inreg_base::recurse;
+use inreg_base::{Id, recurse};
 use inreg_dialects::arm_sme::{self, Layout};
 use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, Vector};
@@ -60,7 +60,8 @@ impl Expander {
             return true;
         }
         let makes_tile = |op| body.types(body.results(op)).any(|ty| is_tile(cx, ty));
-        let later = std::iter::successors(body.next_op(op), |&op| body.next_op(op)).take(REACH);
+        let later = std::iter::successors(body.next_op(op), |&op| body.next_op(op));
+        let later = later.filter(|op| op.index() < self.first_new).take(REACH);
         let mut stops =
             later.filter(|&op| body.operands(op).contains(&value) || (makes_tile(op) && !has_rule(body, op)));
         self.uses(value) == 1 && stops.next().is_some_and(|op| body.operands(op).contains(&value))

@@ -3,7 +3,8 @@
 use inreg_dialects::arith;
 use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, CombiningKind, Contraction, Dim};
-use inreg_ir::{Op, Type, Value};
+use inreg_ir::{Op, Value};
+use inreg_lower::Combiner;
 use inreg_rewrite::{Compare, Emitter, Values};
 
 use super::{Expander, loops};
@@ -35,26 +36,11 @@ impl Reduction {
         let reduced = numbers(e.body, op, "reduction_dims");
         let is_parallel = |&dim: &usize| e.body.kind(op) == vector::MULTI_REDUCTION && !reduced.contains(&(dim as i64));
         let (all, parallel) = ((0..source.rank()).collect(), (0..source.rank()).filter(is_parallel).collect());
-        let acc = operands.get(1).copied().unwrap_or_else(|| identity(e, kind, source.element));
+        let acc = operands
+            .get(1)
+            .copied()
+            .unwrap_or_else(|| Combiner::of(kind, e.is_float(source.element)).identity(e, source.element));
         Self { kind, sizes: source.dims().collect(), inputs: vec![(operands[0], all)], parallel, acc, mask }
-    }
-}
-
-fn identity(e: &mut Emitter<'_, '_>, kind: CombiningKind, ty: Type) -> Value {
-    match kind {
-        CombiningKind::Add if e.is_float(ty) => e.float(ty, 0.0),
-        CombiningKind::Mul if e.is_float(ty) => e.float(ty, 1.0),
-        CombiningKind::MinNumF | CombiningKind::MaxNumF => e.float(ty, f64::NAN),
-        CombiningKind::MinimumF => e.float(ty, f64::INFINITY),
-        CombiningKind::MaximumF => e.float(ty, f64::NEG_INFINITY),
-        CombiningKind::Add | CombiningKind::Or | CombiningKind::Xor | CombiningKind::MaxUI => e.int(ty, 0),
-        CombiningKind::Mul => e.int(ty, 1),
-        CombiningKind::And | CombiningKind::MinUI => e.int(ty, -1),
-        CombiningKind::MinSI | CombiningKind::MaxSI => {
-            let ones = e.int(ty, -1);
-            let greatest = e.binary(arith::SHRUI, ones, 1);
-            if kind == CombiningKind::MinSI { greatest } else { e.binary(arith::XORI, greatest, ones) }
-        }
     }
 }
 
