@@ -1,5 +1,7 @@
 //! The vector ops that read and write memory. Each counts as one access, whatever its lanes.
 
+use std::iter::zip;
+
 use inreg_dialects::vector::{self, Masking, Transfer};
 use inreg_ir::Op;
 
@@ -10,7 +12,7 @@ use crate::compile::{Compiler, Val};
 use crate::memory::{Access, check_alignment};
 use crate::number::int::IntOp;
 use crate::stop::Result;
-use crate::view::{Extents, View};
+use crate::view::{Extents, View, positions};
 use crate::world::World;
 
 /// A dimension of a vector that is read from or written to a memref.
@@ -187,7 +189,7 @@ impl Compiler<'_> {
     }
 
     /// Gathers and scatters, whose lanes are at given distances along the last dimension, and their kin that pack the
-    /// lanes which are on. Only the allocation bounds them.
+    /// lanes which are on, row by row. Only the allocation bounds them.
     pub(super) fn scattered_access(&mut self, op: Op) -> Result {
         let is_packed = matches!(self.body.kind(op), vector::EXPANDLOAD | vector::COMPRESSSTORE);
         let (memref, start) =
@@ -197,18 +199,26 @@ impl Compiler<'_> {
         let (buffer, access) = (self.as_buffer(memref)?, self.element_access(memref.ty)?);
         let mask =
             mask.filter(|_| distances.is_none_or(|each| each.width() <= 64)).ok_or_else(|| self.unsupported(op))?;
+        let (rows, row_lanes) = match self.shape(value).split_last() {
+            Some((&lanes, rows)) if is_packed && rows.len() < start.len() => (rows.to_vec(), lanes as usize),
+            _ => (Vec::new(), value.lanes()),
+        };
         self.step(move |cells, world| {
             let (view, start) = (buffer.view(cells)?, begin(value, is_store, &start, cells, world)?);
-            let first = view.address(&start, buffer.stride);
-            let (step, mut moved) = (buffer.stride.wrapping_mul(*view.strides.last().unwrap_or(&1) as u64), 0);
-            for (lane, reg) in value.range().step_by(access.layout.cells).enumerate() {
-                if world.settle(cells[mask.reg + lane], "a mask is")? != 0 {
+            let step = buffer.stride.wrapping_mul(*view.strides.last().unwrap_or(&1) as u64);
+            for (row, position) in positions(&rows).enumerate() {
+                let (mut at, mut moved) = (start.clone(), 0);
+                zip(at.iter_mut().rev().skip(1), position.iter().rev()).for_each(|(at, by)| *at = at.wrapping_add(*by));
+                for lane in row * row_lanes..(row + 1) * row_lanes {
+                    if world.settle(cells[mask.reg + lane], "a mask is")? == 0 {
+                        continue;
+                    }
                     let distance = match distances {
                         Some(each) => sign_extend(world.settle(cells[each.reg + lane], "an index is")?, each.width()),
                         None => moved,
                     };
-                    let address = first.offset(step.wrapping_mul(distance as u64));
-                    move_lane(&access, address, &mut cells[reg..], is_store, world)?;
+                    let address = view.address(&at, buffer.stride).offset(step.wrapping_mul(distance as u64));
+                    move_lane(&access, address, &mut cells[value.reg + lane * access.layout.cells..], is_store, world)?;
                     moved += 1;
                 }
             }
