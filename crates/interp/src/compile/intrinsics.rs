@@ -236,7 +236,7 @@ impl Compiler<'_> {
         let (access, Masked { is_store, is_packed }) = (self.access(self.cx.element_or_self(value.ty)).ok()?, how);
         if mask.cells != value.lanes()
             || ![1, mask.cells].contains(&pointers.cells)
-            || value.width() % 8 != 0
+            || !value.width().is_multiple_of(8)
             || value.cells == 0
         {
             return None;

@@ -293,9 +293,10 @@ impl Writer<'_> {
         let permuted = select(&dims, &order);
         self.show(format!("vector.transpose {source}, [{}] : {ty} to {}", list(&order), ints(&permuted)), &permuted);
         let count: usize = dims.iter().map(|dim| dim.0).product();
-        let lanes = self
-            .choices
-            .any((1..=count).filter(|&lanes| count % lanes == 0 && (!self.is_scalable || matches!(lanes, 2 | 4 | 8))));
+        let lanes = self.choices.any(
+            (1..=count)
+                .filter(|&lanes| count.is_multiple_of(lanes) && (!self.is_scalable || matches!(lanes, 2 | 4 | 8))),
+        );
         let reshaped = lanes.map_or(dims.clone(), |lanes| vec![(count / lanes, false), (lanes, self.is_scalable)]);
         self.show(format!("vector.shape_cast {source} : {ty} to {}", ints(&reshaped)), &reshaped);
         let narrow = Vec::from_iter(
