@@ -18,14 +18,17 @@ func.func @encoded(%t: tensor<4xf32, "sparse">, %i: index) -> f32 {
 
 // -----
 
-func.func @unranked(%a: tensor<*xf32>, %b: tensor<*xf32>, %condition: i1) -> tensor<*xf32> {
-  %r = arith.select %condition, %a, %b : tensor<*xf32>
-  return %r : tensor<*xf32>
+func.func @layout(%t: tensor<4xf32>) -> memref<4xf32, strided<[2]>> {
+  %m = bufferization.to_buffer %t : tensor<4xf32> to memref<4xf32, strided<[2]>>
+  return %m : memref<4xf32, strided<[2]>>
 }
 
 // -----
 
-func.func @layout(%t: tensor<4xf32>) -> memref<4xf32, strided<[2]>> {
-  %m = bufferization.to_buffer %t : tensor<4xf32> to memref<4xf32, strided<[2]>>
-  return %m : memref<4xf32, strided<[2]>>
+func.func @unknown_region() {
+  "other.op"() ({
+  ^bb0(%t: tensor<4xf32>):
+    "other.end"() : () -> ()
+  }) : () -> ()
+  return
 }

@@ -112,3 +112,17 @@ func.func @external(%t: tensor<?xf32>) {
   call @reads(%t) : (tensor<?xf32>) -> ()
   return
 }
+
+// The text has a use before its definition, and a block that nothing reaches.
+func.func @block_order(%i: index) -> i32 {
+  cf.br ^define
+^use:
+  %x = tensor.extract %table[%i] : tensor<2xi32>
+  return %x : i32
+^unreached:
+  %y = tensor.extract %table[%i] : tensor<2xi32>
+  return %y : i32
+^define:
+  %table = arith.constant dense<[1, 2]> : tensor<2xi32>
+  cf.br ^use
+}

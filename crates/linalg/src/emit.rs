@@ -98,8 +98,18 @@ pub(crate) fn insert(e: &mut Emitter<'_, '_>, scalar: Value, dest: Value, indice
 }
 
 /// `tensor.insert_slice` of all of `source`, at `offsets`.
-pub(crate) fn insert_at(e: &mut Emitter<'_, '_>, source: Value, dest: Value, offsets: Sizes) -> Value {
-    let (cx, window) = (e.cx(), Window::dense(offsets, sizes(e, source)));
+pub(crate) fn insert_at(e: &mut Emitter<'_, '_>, source: Value, dest: Value, mut offsets: Sizes) -> Value {
+    let (cx, sizes) = (e.cx(), sizes(e, source));
+    for (dim, &bound) in tensor::shape_of(e.body, dest).iter().enumerate() {
+        // An empty part may start at the very end, which a static offset is not allowed to.
+        if let [offset, size] = static_part(&[offsets[dim], sizes[dim]])[..]
+            && bound != DYNAMIC
+            && offset.saturating_add(size.max(1)) > bound
+        {
+            offsets[dim] = Mixed::Dynamic(e.index(offset));
+        }
+    }
+    let window = Window::dense(offsets, sizes);
     e.build_value(tensor::INSERT_SLICE, e.ty(dest), |op| window.describe(cx, op.operands(&[source, dest])))
 }
 

@@ -50,7 +50,7 @@ fn show_reshaped(body: &Body<'_>, value: Value, shape: &[i64]) -> String {
 
 /// The sum of sizes, which is dynamic if one of them is.
 fn total(sizes: impl IntoIterator<Item = i64>) -> i64 {
-    let sum = sizes.into_iter().try_fold(0i64, |sum, size| sum.checked_add(size).filter(|_| size != DYNAMIC));
+    let sum = sizes.into_iter().try_fold(0i64, |sum, size| (size != DYNAMIC).then(|| sum.saturating_add(size)));
     sum.unwrap_or(DYNAMIC)
 }
 

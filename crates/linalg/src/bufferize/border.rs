@@ -17,7 +17,7 @@ impl Bufferizer<'_, '_> {
         match self.body.kind(op) {
             bufferization::ALLOC_TENSOR => {
                 let buffer = match *self.body.operand_group(op, "copy") {
-                    [source] => self.duplicate(self.buffer(source))?,
+                    [source] => self.duplicate(self.buffer(source)),
                     _ => self.blank(
                         self.body.ty(results[0]),
                         &Values::from_slice(self.body.operand_group(op, "dynamic_sizes")),
@@ -25,12 +25,12 @@ impl Bufferizer<'_, '_> {
                 };
                 self.bind(results[0], buffer);
             }
-            bufferization::TO_TENSOR => self.make_tensor(op, operands[0])?,
+            bufferization::TO_TENSOR => self.make_tensor(op, operands[0]),
             bufferization::TO_BUFFER => self.make_memref(op, self.buffer(operands[0]))?,
-            bufferization::MATERIALIZE_IN_DESTINATION => self.materialize(op, self.buffer(operands[0]), operands[1])?,
+            bufferization::MATERIALIZE_IN_DESTINATION => self.materialize(op, self.buffer(operands[0]), operands[1]),
             bufferization::CLONE => {
                 let source = self.borrowed(operands[0], false);
-                let clone = self.copy_out(source)?;
+                let clone = self.copy_out(source);
                 self.replace_memref(op, clone)?;
             }
             bufferization::DEALLOC => {
@@ -45,28 +45,27 @@ impl Bufferizer<'_, '_> {
     }
 
     /// `to_tensor` needs no copy if the memref keeps its elements for as long as tensors are used.
-    fn make_tensor(&mut self, op: Op, memref: Value) -> Result {
+    fn make_tensor(&mut self, op: Op, memref: Value) {
         let (cx, result) = (self.body.cx(), self.body.result(op));
         let is_writable = ["restrict", "writable"].iter().all(|attr| self.body.attr(op, attr).is_some());
         let mut buffer = self.borrowed(memref, is_writable);
         self.roots[buffer.root].is_foreign = true;
         let is_strided = MemRef::of(cx, self.body.ty(memref)).is_some_and(|ty| ty.strides(cx).is_some());
         if !is_strided || !self.liveness.memory_is_stable_after(op) {
-            buffer = self.duplicate(buffer)?;
+            buffer = self.duplicate(buffer);
         }
         self.bind_written(result, buffer);
-        Ok(())
     }
 
     /// `to_buffer` lends the tensor's memory until the end of the block. A memref that may outlive that is given away.
     fn make_memref(&mut self, op: Op, source: Buffer) -> Result {
         if escapes(self.body, op) {
-            let given = self.surrender(source, false)?;
+            let given = self.surrender(source, false);
             return self.replace_memref(op, given);
         }
-        let mut lent = self.dense(source)?;
+        let mut lent = self.dense(source);
         if self.body.attr(op, "read_only").is_none() {
-            lent = self.writable(lent, true, false)?;
+            lent = self.writable(lent, true, false);
         }
         let end = self.liveness.start(self.body.last_op(self.current_block()).expect("the block has a terminator"));
         let root = &mut self.roots[lent.root];
@@ -97,22 +96,21 @@ impl Bufferizer<'_, '_> {
         Ok(())
     }
 
-    fn materialize(&mut self, op: Op, source: Buffer, dest: Value) -> Result {
+    fn materialize(&mut self, op: Op, source: Buffer, dest: Value) {
         let Some(old) = self.find(dest) else {
             if source.memref != dest {
                 let may_overlap = self.roots[source.root].is_foreign && source.contents == Contents::Any;
-                let source = if may_overlap { self.duplicate(source)? } else { source };
+                let source = if may_overlap { self.duplicate(source) } else { source };
                 self.copy(source, dest);
             }
-            return Ok(());
+            return;
         };
         let mut target = old;
         if source.view != old.view {
-            target = self.writable(old, false, source.root == old.root)?;
+            target = self.writable(old, false, source.root == old.root);
             self.copy(source, target.memref);
         }
         self.bind_written(self.body.result(op), target);
-        Ok(())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Keeps tensors from living across blocks, so that each block can free or hand on all that it owns.
 //!
-//! A tensor that a later block uses is passed along every edge that leads there. Arguments of the function and constants
-//! are left alone, as nobody frees them.
+//! A tensor that a later block uses is passed along every edge that leads there. Arguments of the function and the
+//! constants of the first block are left alone, as nobody frees them.
 
 use inreg_base::Id;
 use inreg_dialects::tensor::is_tensor;
@@ -56,8 +56,9 @@ fn live_in(body: &Body<'_>, region: Region, blocks: &[Block]) -> FxHashMap<Block
     let in_function = body.owner(region).is_some_and(|owner| body.has(owner, Traits::FUNCTION));
     let is_passed = |value: Value| {
         let home = body.defining_block(value).filter(|&home| body.region_of(home) == Some(region));
-        let is_parameter = in_function && home == body.entry(region) && body.defining_op(value).is_none();
-        is_tensor(body.cx(), body.ty(value)) && home.is_some() && !is_parameter && body.constant_of(value).is_none()
+        let is_parameter = in_function && body.defining_op(value).is_none();
+        let is_lasting = home == body.entry(region) && (is_parameter || body.constant_of(value).is_some());
+        is_tensor(body.cx(), body.ty(value)) && home.is_some() && !is_lasting
     };
     let (mut predecessors, mut pending) = (FxHashMap::<Block, Vec<Block>>::default(), Vec::new());
     for &block in blocks {

@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 use super::chains::Chains;
 use super::functions::Summaries;
 use super::liveness::{Liveness, Position, SliceName};
-use super::{cannot_bufferize, memrefs};
-use crate::{Result, emit};
+use super::memrefs;
+use crate::emit;
 
 define_id! {
     /// An allocation, or memory that comes from elsewhere.
@@ -205,32 +205,30 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
 
     /// A buffer like `old` that the current op may overwrite: `old` itself if it is free and `is_shared` with no other
     /// operand. A new one starts with the old elements if the op `reads` them.
-    pub(super) fn writable(&mut self, old: Buffer, reads: bool, is_shared: bool) -> Result<Buffer> {
+    pub(super) fn writable(&mut self, old: Buffer, reads: bool, is_shared: bool) -> Buffer {
         if !is_shared && self.is_free(old, self.now()) {
             self.roots[old.root].is_written = true;
-            return Ok(old);
+            return old;
         }
         self.duplicate(if reads { old } else { Buffer { contents: Contents::Blank, ..old } })
     }
 
     /// A buffer with the same elements whose layout is the identity.
-    pub(super) fn dense(&mut self, buffer: Buffer) -> Result<Buffer> {
-        if memrefs::is_plain(self.body.cx(), self.body.ty(buffer.memref)) { Ok(buffer) } else { self.duplicate(buffer) }
+    pub(super) fn dense(&mut self, buffer: Buffer) -> Buffer {
+        if memrefs::is_plain(self.body.cx(), self.body.ty(buffer.memref)) { buffer } else { self.duplicate(buffer) }
     }
 
     /// A new root with the same elements.
-    pub(super) fn duplicate(&mut self, old: Buffer) -> Result<Buffer> {
-        let memref = self.copy_out(old)?;
-        Ok(self.allocated(memref, old.contents))
+    pub(super) fn duplicate(&mut self, old: Buffer) -> Buffer {
+        let memref = self.copy_out(old);
+        self.allocated(memref, old.contents)
     }
 
     /// A new allocation with the same elements, which the caller must find an owner for.
-    pub(super) fn copy_out(&mut self, old: Buffer) -> Result<Value> {
+    pub(super) fn copy_out(&mut self, old: Buffer) -> Value {
         let new = memrefs::allocate_like(&mut self.emitter(), old.memref);
-        let new =
-            new.ok_or_else(|| cannot_bufferize(self.body, self.op, "it needs a copy of a tensor that has no rank"))?;
         self.copy(old, new);
-        Ok(new)
+        new
     }
 
     /// Gives a memref the elements of a buffer that it does not overlap.
@@ -245,12 +243,12 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
 
     /// An allocation with the elements of `buffer`, for the current op to hand to a new owner: the buffer's own if the
     /// current block owns it and nothing needs it any more, and else a copy.
-    pub(super) fn surrender(&mut self, buffer: Buffer, is_shared: bool) -> Result<Value> {
+    pub(super) fn surrender(&mut self, buffer: Buffer, is_shared: bool) -> Value {
         let (block, now, root) = (self.current_block(), self.now(), &mut self.roots[buffer.root]);
         if is_shared || !buffer.is_whole || root.last > now || root.owned.is_none_or(|(_, owner)| owner != block) {
             return self.copy_out(buffer);
         }
         root.owned = None;
-        Ok(buffer.memref)
+        buffer.memref
     }
 }

@@ -235,19 +235,17 @@ fn define_constants(body: &mut Body<'_>, module: Block, functions: &[Op]) {
 }
 
 impl Bufferizer<'_, '_> {
-    pub(super) fn call(&mut self, op: Op) -> Result {
+    pub(super) fn call(&mut self, op: Op) {
         let (cx, summary) = (self.body.cx(), self.summaries.of_callee(self.body, op));
         let (operands, results) =
             (Values::from_slice(self.body.operands(op)), Values::from_slice(self.body.results(op)));
-        let mut passed = operands
-            .iter()
-            .map(|&operand| self.find(operand).map(|buffer| self.dense(buffer)).transpose())
-            .collect::<Result<Vec<_>>>()?;
+        let mut passed =
+            Vec::from_iter(operands.iter().map(|&operand| self.find(operand).map(|buffer| self.dense(buffer))));
         for index in 0..passed.len() {
             let Some(mut buffer) = passed[index] else { continue };
             if summary.is_none_or(|summary| summary.writes[index]) {
                 let is_shared = passed.iter().flatten().filter(|other| other.root == buffer.root).count() > 1;
-                buffer = self.writable(buffer, true, is_shared)?;
+                buffer = self.writable(buffer, true, is_shared);
                 passed[index] = Some(buffer);
             }
             let ty = plain_type(cx, self.body.ty(operands[index]));
@@ -262,6 +260,5 @@ impl Bufferizer<'_, '_> {
                 None => self.receive(result, self.current_block()),
             }
         }
-        Ok(())
     }
 }

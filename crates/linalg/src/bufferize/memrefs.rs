@@ -38,11 +38,30 @@ pub(super) fn allocate(e: &mut Emitter<'_, '_>, ty: Type, sizes: &[Value]) -> Va
     e.build_value(memref::ALLOC, ty, |op| op.group(sizes).attr("alignment", alignment))
 }
 
-/// A new, dense memref with the shape of a ranked one.
-pub(super) fn allocate_like(e: &mut Emitter<'_, '_>, model: Value) -> Option<Value> {
-    let ty = MemRef { layout: None, space: None, ..MemRef::of(e.cx(), e.ty(model))? }.intern(e.cx());
-    let sizes = dynamic_sizes(e, ty, |e, dim| e.size(model, dim));
-    Some(allocate(e, ty, &sizes))
+/// A new, dense memref with the shape of another.
+pub(super) fn allocate_like(e: &mut Emitter<'_, '_>, model: Value) -> Value {
+    let (cx, element) = (e.cx(), e.cx().element_or_self(e.ty(model)));
+    if let Some(shape) = cx.ty(e.ty(model)).shape() {
+        let ty = e.memref_type(shape, element);
+        let sizes = dynamic_sizes(e, ty, |e, dim| e.size(model, dim));
+        return allocate(e, ty, &sizes);
+    }
+    let (rank, one) = (e.value(memref::RANK, &[model], Type::INDEX, &[]), e.index(1));
+    let shape = e.alloc(e.memref_type(&[DYNAMIC], Type::INDEX), &[rank]);
+    let count = e.fold_loop((0, rank, 1), one, |e, dim, count| {
+        let size = e.value(memref::DIM, &[model, dim], Type::INDEX, &[]);
+        e.store(size, shape, &[dim]);
+        e.mul(count, size)
+    });
+    let flat = allocate(e, e.memref_type(&[DYNAMIC], element), &[count]);
+    let new = e.value(
+        memref::RESHAPE,
+        &[flat, shape],
+        cx.intern_type(TypeKind::UnrankedMemRef { element, space: None }),
+        &[],
+    );
+    free(e, shape);
+    new
 }
 
 pub(super) fn copy(e: &mut Emitter<'_, '_>, source: Value, target: Value) {

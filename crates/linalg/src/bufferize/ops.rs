@@ -4,7 +4,7 @@ use inreg_dialects::linalg::{self, Structured};
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::tensor::{self, is_tensor, shape_of};
 use inreg_dialects::{arith, func, memref, ub, vector};
-use inreg_ir::{DYNAMIC, Op, OpKind, Type, Value};
+use inreg_ir::{Body, DYNAMIC, Op, OpKind, Type, Value};
 use inreg_rewrite::Values;
 
 use super::buffers::{Buffer, Bufferizer, Contents};
@@ -18,30 +18,42 @@ use crate::emit::{Sizes, Window};
 /// The attribute in which a `memref.get_global` keeps its constant, until the globals are made.
 pub(super) const PENDING_CONSTANT: &str = "value";
 
+/// Whether an op gives a tensor as a result, or to one of its regions.
+fn defines_tensors(body: &Body<'_>, op: Op) -> bool {
+    let arguments = body.regions(op).iter().filter_map(|&region| body.entry(region)).flat_map(|block| body.args(block));
+    arguments.chain(body.results(op)).any(|&value| is_tensor(body.cx(), body.ty(value)))
+}
+
 impl Bufferizer<'_, '_> {
     /// Rewrites an op that is not a terminator, and all that it holds.
     pub(super) fn rewrite(&mut self, op: Op) -> Result {
         self.op = op;
         let (cx, kind, operands) = (self.body.cx(), self.body.kind(op), Values::from_slice(self.body.operands(op)));
-        let has_tensors = self.body.types(self.body.results(op)).any(|ty| is_tensor(cx, ty))
-            || operands.iter().any(|&operand| self.find(operand).is_some());
-        match kind {
-            _ if self.body.decl(op).is_some_and(|decl| decl.dialect() == "bufferization") => return self.border(op),
-            vector::MASK
-                if self.body.walk(op).flat_map(|op| self.body.operands(op)).any(|&used| self.find(used).is_some()) =>
-            {
-                return self.mask(op);
-            }
-            _ if !has_tensors => return self.regions(op, &[]),
-            func::CALL | func::CALL_INDIRECT => return self.call(op),
-            vector::TRANSFER_READ | vector::GATHER | vector::TRANSFER_WRITE | vector::SCATTER | linalg::SOFTMAX => {
-                return self.retarget(op);
-            }
-            _ if linalg::is_structured(kind) => return self.retarget(op).and_then(|()| self.regions(op, &[])),
-            _ if !self.body.regions(op).is_empty() => return self.control(op),
-            _ => self.tensor_op(op, &operands)?,
+        let has_tensors =
+            defines_tensors(self.body, op) || operands.iter().any(|&operand| self.find(operand).is_some());
+        if operands.iter().any(|&operand| is_tensor(cx, self.body.ty(operand)) && self.find(operand).is_none()) {
+            return Err(cannot_bufferize(self.body, op, "it uses a tensor before that is defined"));
         }
-        self.replaced.push(op);
+        let is_masking_tensors =
+            || self.body.walk(op).flat_map(|op| self.body.operands(op)).any(|&used| self.find(used).is_some());
+        match kind {
+            _ if self.body.decl(op).is_some_and(|decl| decl.dialect() == "bufferization") => self.border(op)?,
+            vector::MASK if is_masking_tensors() => self.mask(op)?,
+            _ if !has_tensors => self.regions(op, &[])?,
+            func::CALL | func::CALL_INDIRECT => self.call(op),
+            vector::TRANSFER_READ | vector::GATHER | vector::TRANSFER_WRITE | vector::SCATTER | linalg::SOFTMAX => {
+                self.retarget(op)
+            }
+            _ if linalg::is_structured(kind) => {
+                self.retarget(op);
+                self.regions(op, &[])?;
+            }
+            _ if !self.body.regions(op).is_empty() => self.control(op)?,
+            _ => {
+                self.tensor_op(op, &operands)?;
+                self.replaced.push(op);
+            }
+        }
         Ok(())
     }
 
@@ -65,14 +77,14 @@ impl Bufferizer<'_, '_> {
                 Buffer { memref: memrefs::with_shape(&mut self.emitter(), source.memref, ty), ..source }
             }
             tensor::INSERT => {
-                let target = self.writable(self.buffer(operands[1]), true, false)?;
+                let target = self.writable(self.buffer(operands[1]), true, false);
                 self.emitter().store(operands[0], target.memref, &operands[2..]);
                 Buffer { contents: Contents::Any, ..target }
             }
             tensor::EXTRACT_SLICE => self.slice(op, self.buffer(operands[0]), result),
-            tensor::INSERT_SLICE => self.insert_slice(op, self.buffer(operands[0]), self.buffer(operands[1]))?,
+            tensor::INSERT_SLICE => self.insert_slice(op, self.buffer(operands[0]), self.buffer(operands[1])),
             tensor::COLLAPSE_SHAPE | tensor::EXPAND_SHAPE | tensor::RESHAPE => {
-                self.reshape(op, operands, plain_type(cx, ty))?
+                self.reshape(op, operands, plain_type(cx, ty))
             }
             _ => return Err(self.unknown(op)),
         };
@@ -117,23 +129,23 @@ impl Bufferizer<'_, '_> {
         source.view == self.slice_view(dest.view, self.liveness.slice(op))
     }
 
-    fn insert_slice(&mut self, op: Op, mut source: Buffer, dest: Buffer) -> Result<Buffer> {
+    fn insert_slice(&mut self, op: Op, mut source: Buffer, dest: Buffer) -> Buffer {
         if self.is_in_place(op, source, dest) {
-            return Ok(Buffer { contents: Contents::Any, ..dest });
+            return Buffer { contents: Contents::Any, ..dest };
         }
-        let target = self.writable(dest, true, false)?;
+        let target = self.writable(dest, true, false);
         if source.root == target.root && source.contents == Contents::Any {
-            source = self.duplicate(source)?;
+            source = self.duplicate(source);
         }
         let place = self.slice(op, target, self.body.operands(op)[0]);
         self.copy(source, place.memref);
-        Ok(Buffer { contents: Contents::Any, ..target })
+        Buffer { contents: Contents::Any, ..target }
     }
 
-    fn reshape(&mut self, op: Op, operands: &[Value], ty: Type) -> Result<Buffer> {
-        let (source, cx) = (self.dense(self.buffer(operands[0]))?, self.body.cx());
+    fn reshape(&mut self, op: Op, operands: &[Value], ty: Type) -> Buffer {
+        let (source, cx) = (self.dense(self.buffer(operands[0])), self.body.cx());
         let memref = if self.body.kind(op) == tensor::RESHAPE {
-            let (listed, mut e) = (self.dense(self.buffer(operands[1]))?.memref, self.emitter());
+            let (listed, mut e) = (self.dense(self.buffer(operands[1])).memref, self.emitter());
             match cx.ty(ty).shape() {
                 Some(shape) => {
                     let size = |(&size, dim): (&i64, i64)| match size {
@@ -156,11 +168,11 @@ impl Bufferizer<'_, '_> {
             let attrs: Vec<_> = attrs.into_iter().flatten().collect();
             self.emitter().value(kind, &[&[source.memref], &operands[1..]].concat(), ty, &attrs)
         };
-        Ok(Buffer { memref, view: self.distinct_view(), ..source })
+        Buffer { memref, view: self.distinct_view(), ..source }
     }
 
     /// Turns an op that works on tensors and memrefs alike to memrefs. Its last tensors are its results' destinations.
-    fn retarget(&mut self, op: Op) -> Result {
+    fn retarget(&mut self, op: Op) {
         let (operands, results) =
             (Values::from_slice(self.body.operands(op)), Values::from_slice(self.body.results(op)));
         let (cx, view) = (self.body.cx(), Structured::of(self.body, op));
@@ -183,7 +195,7 @@ impl Bufferizer<'_, '_> {
                 let is_disturbed = if at < first_output { is_read && !is_in_step(other, buffer) } else { at < output };
                 buffer.root == old.root && is_disturbed
             };
-            tensors[output].1 = self.writable(old, reads, tensors.iter().enumerate().any(clashes))?;
+            tensors[output].1 = self.writable(old, reads, tensors.iter().enumerate().any(clashes));
         }
         tensors.iter().for_each(|&(index, buffer, _)| self.body.operands_mut(op)[index] = buffer.memref);
         let contents = if self.body.kind(op) == linalg::FILL { Contents::Uniform(operands[0]) } else { Contents::Any };
@@ -191,7 +203,6 @@ impl Bufferizer<'_, '_> {
             self.bind(result, Buffer { contents, ..buffer });
         }
         self.body.retain_results(op, |_| results.is_empty());
-        Ok(())
     }
 
     /// Nothing may join the op inside a `vector.mask`, so what that needs goes before the mask.

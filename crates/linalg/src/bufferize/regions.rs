@@ -34,7 +34,7 @@ impl Bufferizer<'_, '_> {
             _ => return Err(self.unknown(op)),
         };
         let homes = match carried {
-            Some(group) => self.enter_loop(op, group)?,
+            Some(group) => self.enter_loop(op, group),
             None => self.enter_choice(op),
         };
         self.regions(op, &homes)?;
@@ -59,13 +59,13 @@ impl Bufferizer<'_, '_> {
     }
 
     /// What to pass for a value whose receiver will own it.
-    fn hand_on(&mut self, value: Value, is_shared: bool) -> Result<Value> {
-        let Some(buffer) = self.find(value) else { return Ok(value) };
-        let (memref, ty) = (self.surrender(buffer, is_shared)?, plain_type(self.body.cx(), self.body.ty(value)));
-        Ok(memrefs::cast(&mut self.emitter(), memref, ty))
+    fn hand_on(&mut self, value: Value, is_shared: bool) -> Value {
+        let Some(buffer) = self.find(value) else { return value };
+        let (memref, ty) = (self.surrender(buffer, is_shared), plain_type(self.body.cx(), self.body.ty(value)));
+        memrefs::cast(&mut self.emitter(), memref, ty)
     }
 
-    fn enter_loop(&mut self, op: Op, group: usize) -> Result<Vec<Option<Buffer>>> {
+    fn enter_loop(&mut self, op: Op, group: usize) -> Vec<Option<Buffer>> {
         let (inits, results) =
             (Values::from_slice(self.body.operands_at(op, group)), Values::from_slice(self.body.results(op)));
         let first = self.body.operand_range(op, self.body.decl(op).expect("it has a role"), group).start;
@@ -75,10 +75,10 @@ impl Bufferizer<'_, '_> {
                 |this: &Self, other: Value| this.find(other).map(|it| it.root) == this.find(init).map(|it| it.root);
             homes.push(if results.get(index).is_some_and(|&result| self.chains.destination(result).is_some()) {
                 let old = self.buffer(init);
-                Some(self.writable(old, true, homes.iter().flatten().any(|home| home.root == old.root))?)
+                Some(self.writable(old, true, homes.iter().flatten().any(|home| home.root == old.root)))
             } else {
                 let is_shared = inits.iter().filter(|&&other| shares(self, other)).count() > 1;
-                self.body.operands_mut(op)[first + index] = self.hand_on(init, is_shared)?;
+                self.body.operands_mut(op)[first + index] = self.hand_on(init, is_shared);
                 None
             });
         }
@@ -100,7 +100,7 @@ impl Bufferizer<'_, '_> {
         }
         self.body.retain_args(block, |index| index < counters || !stays(&homes, index - counters));
         self.body.retain_operands(op, group, |index| !stays(&homes, index));
-        Ok(homes)
+        homes
     }
 
     fn terminator_start(&self, block: Block) -> u32 {
@@ -157,7 +157,9 @@ impl Bufferizer<'_, '_> {
             _ if self.body.has(last, Traits::YIELDS) => self.leave(last, homes)?,
             _ => self.rewrite(last)?,
         }
-        self.free_all(Point::Before(last));
+        // The region of an unknown op may have no terminator.
+        let ends_block = self.body.decl(last).is_none() || self.body.has(last, Traits::TERMINATOR);
+        self.free_all(if ends_block { Point::Before(last) } else { Point::End(block) });
         self.debts = outer;
         Ok(())
     }
@@ -199,7 +201,7 @@ impl Bufferizer<'_, '_> {
                 let (memref, ty) = (self.buffer(value).memref, plain_type(self.body.cx(), self.body.ty(value)));
                 memrefs::cast(&mut self.emitter(), memref, ty)
             } else {
-                self.hand_on(value, false)?
+                self.hand_on(value, false)
             };
         }
         // What could not be updated in place goes home only now, when the old elements have been read.
@@ -225,7 +227,7 @@ impl Bufferizer<'_, '_> {
             let (values, mark) = (Values::from_slice(self.body.edge_args(edge)), self.body.previous_op(last));
             debts.iter().for_each(|&(root, owned)| self.roots[root].owned = owned);
             self.debts = debts.iter().map(|&(root, _)| root).collect();
-            let passed = values.iter().map(|&value| self.hand_on(value, false)).collect::<Result<Values>>()?;
+            let passed = Values::from_iter(values.iter().map(|&value| self.hand_on(value, false)));
             self.free_all(Point::Before(last));
             self.body.edge_args_mut(edge).copy_from_slice(&passed);
             if edges.len() > 1 && self.body.previous_op(last) != mark {
@@ -261,7 +263,7 @@ impl Bufferizer<'_, '_> {
                 source.contents == Contents::Any && targets.iter().any(|target| target.root == source.root);
             let is_alone = targets.iter().filter(|other| other.root == target.root).count() == 1;
             if !(is_alone && self.is_in_place(op, source, target)) {
-                copies.push((op, if is_exposed { self.duplicate(source)? } else { source }, target));
+                copies.push((op, if is_exposed { self.duplicate(source) } else { source }, target));
             }
         }
         for (op, source, target) in copies {

@@ -192,6 +192,6 @@ fn concat(e: &mut Emitter<'_, '_>, op: Op, ty: Type) -> Value {
     inputs.iter().zip(&starts).fold(blank, |result, (&input, &start)| {
         let shape = tensor::shape_of(e.body, input);
         let offsets: Sizes = (0..shape.len()).map(|dim| if dim == joined { start } else { Mixed::Static(0) }).collect();
-        if shape.contains(&0) { result } else { insert_at(e, input, result, offsets) }
+        insert_at(e, input, result, offsets)
     })
 }
