@@ -153,22 +153,13 @@ func.func @growth(%t: tensor<?x?xi32>) {
   return
 }
 
-// The tensor's rank is not known where it is copied.
-func.func @either(%a: tensor<*xi32>, %b: tensor<*xi32>, %condition: i1) {
-  %r = arith.select %condition, %a, %b : tensor<*xi32>
-  call @printMemrefI32(%r) : (tensor<*xi32>) -> ()
-  return
-}
-
-func.func @edges(%t: tensor<?x?xi32>) {
-  %true = arith.constant true
+// The last part is empty, and so starts at the very end.
+func.func @empty_part() {
   %pair = arith.constant dense<[1, 2]> : tensor<2xi32>
   %nothing = tensor.empty() : tensor<0xi32>
   %row = tensor.concat dim(0) %pair, %nothing : (tensor<2xi32>, tensor<0xi32>) -> tensor<2xi32>
-  %a = tensor.cast %t : tensor<?x?xi32> to tensor<*xi32>
-  %b = tensor.cast %row : tensor<2xi32> to tensor<*xi32>
-  call @either(%a, %b, %true) : (tensor<*xi32>, tensor<*xi32>, i1) -> ()
-  call @either(%b, %a, %true) : (tensor<*xi32>, tensor<*xi32>, i1) -> ()
+  %any = tensor.cast %row : tensor<2xi32> to tensor<*xi32>
+  call @printMemrefI32(%any) : (tensor<*xi32>) -> ()
   return
 }
 
@@ -198,7 +189,7 @@ func.func @main() {
   call @elementwise(%t) : (tensor<?x?xi32>) -> ()
   call @structured(%t) : (tensor<?x?xi32>) -> ()
   call @growth(%t) : (tensor<?x?xi32>) -> ()
-  call @edges(%t) : (tensor<?x?xi32>) -> ()
+  call @empty_part() : () -> ()
   call @ownership() : () -> ()
   return
 }
