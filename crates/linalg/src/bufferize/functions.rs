@@ -3,6 +3,8 @@
 //! A tensor is passed as a dense memref, which the caller keeps and the callee may overwrite. A result is either one of
 //! the arguments, always the same one, or a new allocation that the caller frees.
 
+use std::collections::hash_map::Entry;
+
 use inreg_dialects::tensor::is_tensor;
 use inreg_dialects::{func, memref};
 use inreg_ir::{Attr, AttrKind, Block, Body, Name, Op, TypeKind, Value};
@@ -111,8 +113,8 @@ fn callees_first(body: &Body<'_>, functions: &[Op]) -> (Vec<Op>, FxHashSet<Name>
         if is_leaving {
             is_done.insert(function, true);
             order.push(function);
-        } else if !is_done.contains_key(&function) {
-            is_done.insert(function, false);
+        } else if let Entry::Vacant(unseen) = is_done.entry(function) {
+            unseen.insert(false);
             pending.push((function, true));
             for (op, name) in body.walk(function).filter_map(|op| Some((op, referenced(body, op)?))) {
                 let Some(&callee) = by_name.get(&name) else { continue };
