@@ -6,7 +6,7 @@ use inreg_ir::{DYNAMIC, Type, Value};
 use inreg_rewrite::{Emitter, Values};
 use smallvec::smallvec;
 
-use crate::lanes::bytes_of;
+use crate::lanes::{bytes_of, scaled};
 use crate::nest::{Loop, Nest};
 use crate::term::{Symbol, Term};
 
@@ -53,13 +53,40 @@ pub(crate) fn add_scaled(e: &mut Emitter<'_, '_>, offset: Value, count: Value, s
     e.add(offset, distance)
 }
 
-/// `index + stride`, hidden from LLVM's strength reduction. That pass would give each access of an unrolled loop a
-/// pointer of its own and an addition to go with it, where several base registers can share one index.
-pub(crate) fn step_opaquely(e: &mut Emitter<'_, '_>, index: Value, stride: Value) -> Value {
-    let next = e.add(index, stride);
-    let next = e.resize(next, Type::I64);
-    let next = e.value(llvm::FREEZE, &[next], Type::I64, &[]);
-    e.resize(next, Type::INDEX)
+/// The same index, hidden from `llc`.
+fn opaque(e: &mut Emitter<'_, '_>, index: Value) -> Value {
+    let number = e.resize(index, Type::I64);
+    let frozen = e.value(llvm::FREEZE, &[number], Type::I64, &[]);
+    e.resize(frozen, Type::INDEX)
+}
+
+/// The stride of an index that several base registers share, so that one addition serves all their accesses.
+///
+/// If `llc` could see the index grow, or that the stride is a constant, it would give each access of an unrolled loop an
+/// address of its own and an addition to go with it.
+#[derive(Clone, Copy)]
+pub(crate) struct SharedStride(Value);
+
+impl SharedStride {
+    /// Call this outside the loop.
+    pub(crate) fn new(e: &mut Emitter<'_, '_>, stride: Value) -> Self {
+        Self(match e.body.int_constant_of(stride) {
+            Some(0) => stride,
+            // A frozen constant would be folded. This is one again only once instructions are selected, block by block.
+            Some(_) => {
+                let unknown = scaled(e, 1);
+                let sum = e.add(stride, unknown);
+                let sum = opaque(e, sum);
+                e.sub(sum, unknown)
+            }
+            None => opaque(e, stride),
+        })
+    }
+
+    pub(crate) fn step(self, e: &mut Emitter<'_, '_>, index: Value) -> Value {
+        let next = e.add(index, self.0);
+        if next == index { index } else { opaque(e, next) }
+    }
 }
 
 /// What `memref.extract_strided_metadata` says of one operand.

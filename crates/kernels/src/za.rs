@@ -8,7 +8,7 @@ use inreg_rewrite::{Emitter, Values};
 use crate::Target;
 use crate::lanes::{Lanes, Spacing, broadcast};
 use crate::loops::{divide_up, rest, unrolled};
-use crate::memory::{Buffer, add_scaled, step_opaquely};
+use crate::memory::{Buffer, SharedStride, add_scaled};
 use crate::split::{Share, Splitter};
 
 /// An instruction can add up to 3 to the number of a slice of 32-bit elements.
@@ -93,7 +93,7 @@ impl Block {
     /// Applies `op` to every slice. Tiles that have equally many share a loop, which carries them if `op` `changes` them.
     fn for_slices(&self, e: &mut Emitter<'_, '_>, tiles: &[Value], changes: bool, op: SliceOp<'_>) -> Values {
         let factor = if self.spacing.is_contiguous(e) { SLICES_PER_TURN } else { 1 };
-        let mut done = Values::new();
+        let (stride, mut done) = (SharedStride::new(e, self.stride), Values::new());
         for patches in self.patches.chunk_by(|a, b| a.slices == b.slices) {
             let tiles = &tiles[done.len()..][..patches.len()];
             let start = [&[e.index(0)][..], if changes { tiles } else { &[] }].concat();
@@ -105,7 +105,7 @@ impl Block {
                     for (&patch, tile) in patches.iter().zip(&mut tiles) {
                         *tile = op(e, patch, *tile, slice, index);
                     }
-                    index = step_opaquely(e, index, self.stride);
+                    index = stride.step(e, index);
                 }
                 [index].into_iter().chain(tiles).take(carried.len()).collect()
             });

@@ -81,7 +81,7 @@ pub(crate) struct Contraction {
 
 impl Contraction {
     pub(crate) fn plan(body: &Body<'_>, nest: &Nest, target: Target) -> Option<Self> {
-        let mut product = Product::of(body, nest).filter(|_| nest.loops.iter().any(|turns| turns.reduces))?;
+        let mut product = Product::of(body, nest).filter(|_| sums_products(body, nest))?;
         let mut nest = nest.clone();
         // The columns must be where the output is contiguous.
         if nest.merged_loops(false).iter().any(|turns| turns.strides[OUT].is(1) && side_of(turns) == Some(ROWS)) {
@@ -162,6 +162,11 @@ impl Contraction {
     fn slide_of(&self, side: usize) -> Option<&Slide> {
         self.slide.as_ref().filter(|_| side == self.streamed)
     }
+}
+
+/// Whether the region adds a product to its output, again and again.
+pub(crate) fn sums_products(body: &Body<'_>, nest: &Nest) -> bool {
+    Product::of(body, nest).is_some() && nest.loops.iter().any(|turns| turns.reduces)
 }
 
 /// The input that a parallel loop moves, unless it moves both or neither.

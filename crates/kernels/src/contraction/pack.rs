@@ -12,7 +12,7 @@ use super::Packing;
 use super::schedule::{Kernel, Panel, Source};
 use crate::lanes::{Lanes, Spacing, scalable, scaled};
 use crate::loops::{divide, divide_up, for_all, for_pieces, unrolled};
-use crate::memory::{Run, add_scaled, step_opaquely};
+use crate::memory::{Run, SharedStride, add_scaled};
 use crate::split::Splitter;
 use crate::za::{Lines, Transposer, tile_of};
 
@@ -93,8 +93,9 @@ impl Kernel<'_> {
         // A band of three vectors is taken one at a time.
         let least = if least.count_ones() == 1 { least } else { self.plan.least };
         let spacing = Spacing { stride: bands.lanes.strides[filling.side], target: self.plan.target };
-        let factor = if spacing.is_contiguous(e) { 4 / ways } else { 1 };
+        let factor = if matches!(e.body.int_constant_of(spacing.stride), Some(1 | 2)) { 4 / ways } else { 1 };
         let (stride, width) = (filling.inner.strides[0], scaled(e, least));
+        let shared = SharedStride::new(e, stride);
         let step_elements = bands.splitter.choices[0] * self.plan.least * ways;
         for_pieces(e, count, width, |e, first, count| {
             let lanes = Lanes::first(e, least, count);
@@ -115,7 +116,7 @@ impl Kernel<'_> {
                         let mut turns = Vec::new();
                         for _ in 0..ways {
                             turns.push(spacing.load(e, lanes, from, index));
-                            index = step_opaquely(e, index, stride);
+                            index = shared.step(e, index);
                         }
                         offset = store(e, &turns, offset);
                     }

@@ -10,7 +10,7 @@ use super::{COLUMNS, Engine, ROWS};
 use crate::Target;
 use crate::lanes::{Lanes, broadcast, scalable, scaled};
 use crate::loops::unrolled;
-use crate::memory::{Buffer, add_scaled, step_opaquely};
+use crate::memory::{Buffer, SharedStride, add_scaled};
 use crate::split::Share;
 
 /// How many steps a turn of the innermost loop takes.
@@ -34,6 +34,7 @@ pub(super) enum Stream {
 struct Level {
     count: Value,
     strides: [Value; 2],
+    shared: [SharedStride; 2],
 }
 
 impl Kernel<'_> {
@@ -100,6 +101,7 @@ impl Kernel<'_> {
                 let elements = e.mul(words, lines * plan.engine.ways());
                 e.mul(elements, steps_inside)
             });
+            let this = Level { count, strides, shared: strides.map(|stride| SharedStride::new(e, stride)) };
             steps_inside = e.mul(steps_inside, count);
             match levels.first_mut() {
                 Some(inner) if plan.is_seamless(ROWS, level) && plan.is_seamless(COLUMNS, level) => {
@@ -107,9 +109,9 @@ impl Kernel<'_> {
                 }
                 // An input that comes packed has a step's turns as its innermost loop.
                 Some(inner) if e.body.int_constant_of(inner.count) == Some(1) => {
-                    *inner = Level { count, strides };
+                    *inner = this;
                 }
-                _ => levels.insert(0, Level { count, strides }),
+                _ => levels.insert(0, this),
             }
         }
         levels
@@ -155,7 +157,7 @@ impl Kernel<'_> {
                     self.descend(e, streams, inner, at, &sums)
                 };
                 at = [ROWS, COLUMNS].map(|side| match streams[side] {
-                    Stream::Vectors(_) => step_opaquely(e, at[side], level.strides[side]),
+                    Stream::Vectors(_) => level.shared[side].step(e, at[side]),
                     Stream::Panel { room, .. } if inner.is_empty() => {
                         let distance = scaled(e, (turn + 1) * room * self.plan.least * self.plan.engine.ways());
                         e.add(first[side], distance)
