@@ -43,7 +43,8 @@ impl Lanewise {
         let is_contiguous = |turns: &Loop| nest.outputs().all(|output| turns.strides[output].is(1));
         let along = outer.remove(outer.iter().position(is_contiguous).ok_or(Refusal::NoContiguousLoop)?);
         let taps = reductions.iter().try_fold(1, |taps: i64, turns| taps.checked_mul(turns.extent.as_constant()?));
-        let sliding = if matches!(taps, Some(2..=WINDOW_TAPS)) && !counts { outer.pop() } else { None };
+        let sliding = outer.iter().rposition(|turns| (0..nest.inputs).any(|input| !turns.moves(input)));
+        let sliding = sliding.filter(|_| matches!(taps, Some(2..=WINDOW_TAPS)) && !counts).map(|it| outer.remove(it));
         let plan = Self { region, outer, along, reductions, sliding };
         if plan.gathers() && !can_gather(target, plan.region.least) { Err(Refusal::StridedInput) } else { Ok(plan) }
     }

@@ -107,6 +107,8 @@ fn has_vector_form(body: &Body<'_>, op: Op) -> bool {
         math::ROUND | math::ROUNDEVEN | math::RSQRT | math::SQRT | math::TRUNC | math::CTLZ | math::CTPOP => true,
         arith::REMF | arith::SCALING_EXTF | arith::SCALING_TRUNCF => false,
         arith::ADDUI_EXTENDED | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => false,
+        // To round only once, that takes an instruction of SVE2.
+        arith::TRUNCF if body.ty(body.operands(op)[0]) == Type::F64 && body.ty(body.result(op)) == Type::BF16 => false,
         arith::TRUNCF => body.attr(op, "roundingmode").is_none(),
         _ => body.op_name(op).starts_with("arith."),
     }
