@@ -18,39 +18,34 @@ fn seeds(default: Range<u64>) -> Range<u64> {
     from.parse().unwrap()..below.parse().unwrap()
 }
 
-/// What a program prints at each of some lengths, and then what went wrong, if anything did.
-fn interpret(cx: &Context, text: &str, lengths: &[u32]) -> Vec<String> {
+/// What a program prints, and then what went wrong, if anything did.
+fn interpret(cx: &Context, text: &str, bits: u32) -> String {
     let module = inreg::parse(cx, text).unwrap_or_else(|error| panic!("{error} in\n{text}"));
-    let run = |&bits: &u32| {
-        let (mut options, mut out) = (RunOptions::default(), Vec::new());
-        options.vector_length = VectorLength::from_bits(bits).unwrap();
-        let run = inreg::interp::run(&module, &options, Console { out: &mut out, err: &mut Vec::new() }).unwrap();
-        let printed = String::from_utf8(out).unwrap();
-        match (run.ending, run.warning) {
-            (Ending::Returned(_), None) => printed,
-            problem => format!("{printed}{problem:?}"),
-        }
-    };
-    lengths.iter().map(run).collect()
+    let (mut options, mut out) = (RunOptions::default(), Vec::new());
+    options.vector_length = VectorLength::from_bits(bits).unwrap();
+    let run = inreg::interp::run(&module, &options, Console { out: &mut out, err: &mut Vec::new() }).unwrap();
+    let printed = String::from_utf8(out).unwrap();
+    match (run.ending, run.warning) {
+        (Ending::Returned(_), None) => printed,
+        problem => format!("{printed}{problem:?}"),
+    }
 }
 
 #[test]
 fn kernels_agree_with_the_interpreter() {
-    let (cx, seeds) = (inreg::context(), seeds(0..48));
+    let (cx, seeds) = (inreg::context(), seeds(0..40));
     let mut tuned = 0;
     for seed in seeds.clone() {
-        let text = kernel_program(&mut Choices::seeded(seed), 1, 5_000);
-        let expected = interpret(&cx, &text, &[128]).remove(0);
+        // Twenty seeds pair each target with each length. An outer product costs the interpreter the length's square.
+        let bits = LENGTHS[seed as usize % LENGTHS.len()];
+        let text = kernel_program(&mut Choices::seeded(seed), 1, 400_000 / bits as usize);
+        let expected = interpret(&cx, &text, 128);
         assert!(expected.trim().parse::<i64>().is_ok(), "seed {seed} gives {expected} from\n{text}");
         let pass = format!("linalg-to-kernels{{target={}}}", TARGETS[seed as usize % TARGETS.len()]);
         let optimized = inreg::optimize(&cx, text.as_bytes(), &pass.parse().unwrap(), &Default::default()).unwrap();
-        let mut kernel = Vec::new();
-        optimized.write_to(&mut kernel).unwrap();
-        let kernel = String::from_utf8(kernel).unwrap();
+        let kernel = String::from_utf8(optimized.into_text().unwrap()).unwrap();
         tuned += u64::from(kernel.contains("vector.vscale"));
-        for (printed, bits) in interpret(&cx, &kernel, &LENGTHS).into_iter().zip(LENGTHS) {
-            assert_eq!(printed, expected, "seed {seed} after {pass} at {bits} bits, from\n{text}");
-        }
+        assert_eq!(interpret(&cx, &kernel, bits), expected, "seed {seed} after {pass} at {bits} bits, from\n{text}");
     }
     assert!(tuned * 4 >= (seeds.end - seeds.start) * 3, "only {tuned} programs got a kernel");
 }
@@ -58,7 +53,7 @@ fn kernels_agree_with_the_interpreter() {
 /// Compiles a program, and requires it to print under QEMU what it does in the interpreter.
 fn check_compiled(cx: &Context, text: &str, target: &str, name: &str) {
     let [inreg, qemu] = ["INREG", "QEMU"].map(|name| std::env::var_os(name).unwrap_or_else(|| panic!("set {name}")));
-    let (expected, scratch) = (interpret(cx, text, &[128]).remove(0), tempfile::tempdir().unwrap());
+    let (expected, scratch) = (interpret(cx, text, 128), tempfile::tempdir().unwrap());
     let (source, program) = (scratch.path().join("kernels.mlir"), scratch.path().join("kernels"));
     std::fs::write(&source, text).unwrap();
     let mut compile = Command::new(&inreg);

@@ -151,8 +151,13 @@ impl Contraction {
     fn is_seamless(&self, side: usize, level: usize) -> bool {
         match self.sides[side].packing {
             Packing::None => self.engine.ways() == 1 && self.continues(side, level),
-            _ => level > 0 || self.slide_of(side).is_none_or(|slide| slide.dilation == 1),
+            _ => side != self.streamed || !self.skips_lines(level),
         }
+    }
+
+    /// Whether a turn of the reduction at `level` passes over lines of the sliding panel.
+    fn skips_lines(&self, level: usize) -> bool {
+        level == 0 && self.slide.as_ref().is_some_and(|slide| slide.dilation > 1)
     }
 
     fn continues(&self, side: usize, level: usize) -> bool {

@@ -107,8 +107,8 @@ impl Kernel<'_> {
                 Some(inner) if plan.is_seamless(ROWS, level) && plan.is_seamless(COLUMNS, level) => {
                     inner.count = e.mul(inner.count, count);
                 }
-                // An input that comes packed has a step's turns as its innermost loop.
-                Some(inner) if e.body.int_constant_of(inner.count) == Some(1) => {
+                // A loop of one step is left out, unless the steps of the next are not side by side in a panel.
+                Some(inner) if e.body.int_constant_of(inner.count) == Some(1) && !plan.skips_lines(level) => {
                     *inner = this;
                 }
                 _ => levels.insert(0, this),
