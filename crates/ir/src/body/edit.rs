@@ -74,10 +74,10 @@ impl<'cx> Body<'cx> {
         self.append_block(region, top);
     }
 
-    /// Makes room for about `ops` more ops, so that a huge function is not copied as it grows.
-    pub fn reserve(&mut self, ops: usize) {
-        // The caller guesses from the length of a text, which may be mostly data.
-        let ops = ops.min(1 << 22);
+    /// Makes room for the ops in a text of this length if it is huge, so that they are not copied as the body grows.
+    pub fn reserve_for_text(&mut self, length: usize) {
+        // Few texts have shorter lines than this, and some are mostly data.
+        let ops = if length < 1 << 20 { 0 } else { (length / 24).min(1 << 22) };
         self.ops.reserve(ops);
         self.values.reserve(ops);
         self.uses.0.reserve(2 * ops);

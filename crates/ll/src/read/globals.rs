@@ -169,10 +169,7 @@ impl<'p, 's> Reader<'p, 's, '_> {
         }
         self.cursor.expect(b'{')?;
         self.locals.start(item.span.range().len());
-        // So that a huge function is not copied as it grows. Few have a shorter line than this on average.
-        let lines = (item.span.range().len() / 24).min(1 << 22);
-        self.body.reserve(lines);
-        self.spelling.lines.reserve(lines);
+        self.body.reserve_for_text(item.span.range().len());
         let entry = self.body.new_block();
         self.locals.entry = Some(entry);
         if let LlvmType::Function { result, .. } = self.view(head.ty) {

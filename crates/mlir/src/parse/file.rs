@@ -13,7 +13,7 @@ pub fn parse<'cx>(cx: &'cx Context, text: &[u8]) -> Parsed<Module<'cx>> {
         return Err(Diagnostic::new(0, "the input is 4 GiB or larger"));
     }
     let (mut parser, mut resources) = (Parser::new(cx, text, None), Vec::new());
-    parser.body.reserve(text.len() / super::outline::SHORT_LINE);
+    parser.body.reserve_for_text(text.len());
     while !parser.at_end() {
         match parser.peek() {
             b'#' | b'!' => parser.define_alias()?,

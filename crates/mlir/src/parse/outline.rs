@@ -7,9 +7,6 @@ use memchr::memmem::Finder;
 
 use super::{Argument, Parsed, Parser, Reading};
 
-/// Few functions have fewer bytes than this for each op.
-pub(super) const SHORT_LINE: usize = 32;
-
 /// A function's body that was skipped. It has an empty block for now.
 pub(super) struct Deferred {
     region: Region,
@@ -36,7 +33,7 @@ impl<'cx> Parser<'_, 'cx> {
     /// Replaces the body with the whole of what was outlined.
     pub(crate) fn complete(&mut self, outline: Outline<'cx>) -> Parsed<()> {
         self.body.copy_from(&outline.body);
-        self.body.reserve(outline.deferred.iter().map(|deferred| deferred.text.len() / SHORT_LINE).sum());
+        self.body.reserve_for_text(outline.deferred.iter().map(|deferred| deferred.text.len()).sum());
         for Deferred { region, owner, mut arguments, text } in outline.deferred {
             // The other parser numbered names in its own way.
             for argument in &mut arguments {
