@@ -54,8 +54,8 @@ pub(crate) fn touches(body: &Body<'_>, op: Op, test: fn(&Context, Type) -> bool)
     values_of(body, op).any(|value| test(body.cx(), body.ty(value)))
 }
 
-/// Whether the elements along a memref's last dimension are known to be adjacent.
+/// Whether the elements along a memref's last dimension are known to be adjacent, in memory that SME can address.
 pub(crate) fn has_dense_rows(cx: &Context, ty: Type) -> bool {
-    let strides = MemRef::of(cx, ty).and_then(|memref| memref.strides(cx));
+    let strides = MemRef::of(cx, ty).filter(|memref| memref.space.is_none()).and_then(|memref| memref.strides(cx));
     strides.is_some_and(|strides| strides.strides.last().is_none_or(|&stride| stride == 1))
 }

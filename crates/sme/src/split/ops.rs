@@ -21,7 +21,8 @@ pub(super) fn grid_of(body: &Body<'_>, outer: Op) -> Option<Grid> {
     let grid = Grid::of(cx, body.ty(value)).filter(|_| masking.is_none_or(|masking| masking.passthru.is_none()))?;
     let has_scalar_base = || {
         let base = cx.ty(body.ty(body.operand(op, "base")));
-        matches!(base, TypeKind::MemRef { shape, element, .. } if shape.len() >= 2 && element == shape_of(body, value).element)
+        let own = shape_of(body, value).element;
+        matches!(base, TypeKind::MemRef { shape, element, .. } if shape.len() >= 2 && element == own)
     };
     let is_able = match kind {
         arith::CONSTANT => splat_element(body, value).is_some(),
