@@ -88,7 +88,7 @@ impl Site<'_, '_> {
             llvm::FUNC if self.body.type_attr(existing, "function_type") == Some(ty) => {
                 Ok(self.llvm_call(Some(callee), args, result))
             }
-            llvm::FUNC => {
+            llvm::FUNC if self.body.entry_of(existing, 0).is_none() => {
                 let pointer = self.pointer_type();
                 let operands: Values = [self.address_of(callee, pointer)].iter().chain(args).copied().collect();
                 Ok(self.llvm_call(None, &operands, result))
