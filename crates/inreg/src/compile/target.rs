@@ -100,6 +100,13 @@ pub(super) fn check_lowered(body: &mut Body<'_>, options: &CompileOptions) -> Re
         if target == Target::Sve && body.op_name(op).starts_with("arm_sme.") {
             return Err(error_at(body, op, format!("'{}' needs `--target sme`", body.op_name(op))));
         }
+        if target != Target::Sme2 && matches!(body.kind(op), arm_sve::INTR_ZIP_X2 | arm_sve::INTR_ZIP_X4) {
+            return Err(error_at(
+                body,
+                op,
+                "a zip of several registers needs `--target sme2`\n`vector.interleave` works on any target.",
+            ));
+        }
         let is_missing = |&ty: &Type| match LlvmType::of(cx, ty) {
             LlvmType::Vector { count, scalable: true, element } => !has_scalable(body, op, count, element),
             _ => false,

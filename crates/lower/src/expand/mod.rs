@@ -16,7 +16,7 @@ mod shapes;
 mod transfers;
 
 use inreg_base::Id;
-use inreg_dialects::vector::{self, Masking, Vector};
+use inreg_dialects::vector::{self, Masking, Transfer, Vector};
 use inreg_dialects::{arith, arm_sve, cf};
 use inreg_ir::{Body, Op, Traits, Value};
 use inreg_rewrite::{Emitter, Rewrite, drop_unused_if, rewrite};
@@ -98,6 +98,12 @@ fn on_values(e: &mut Emitter<'_, '_>, op: Op, dialect: Dialects) -> Lowered<Rewr
 /// A mask that is described by its bounds may have any shape.
 fn has_rows(body: &Body<'_>, op: Op) -> Lowered<bool> {
     let cx = body.cx();
+    if matches!(body.kind(op), vector::TRANSFER_READ | vector::TRANSFER_WRITE) {
+        let Transfer { base, vector, .. } = Transfer::of(body, op);
+        if cx.element_or_self(cx.element_or_self(body.ty(base))) != cx.element_or_self(body.ty(vector)) {
+            return Err(cannot_lower(body, op, "its vector and its buffer hold different types; use `vector.bitcast`"));
+        }
+    }
     let is_described = |value: Value| {
         masks::is_described(body, value) && matches!(body.kind(op), vector::TRANSFER_READ | vector::TRANSFER_WRITE)
     };

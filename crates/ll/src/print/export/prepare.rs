@@ -81,7 +81,8 @@ fn check(body: &Body<'_>, op: Op) -> Result<(), Diagnostic> {
                     body.kind(op),
                     GETELEMENTPTR | INSERTVALUE | EXTRACTELEMENT | INSERTELEMENT | SHUFFLEVECTOR | RETURN
                 );
-        if !is_constant && !(body.operands(op).is_empty() && body.has(op, Traits::PURE)) {
+        let is_leaf = body.operands(op).is_empty() && body.has(op, Traits::PURE);
+        if !is_constant && !is_leaf {
             return error(&format!("'{name}' is not a constant expression in LLVM IR"));
         }
     }
