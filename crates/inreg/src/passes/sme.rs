@@ -49,7 +49,8 @@ pub(super) static PASSES: &[PassInfo] = &[
     PassInfo::pipeline("test-lower-to-arm-sme", "Lower ops on tiles all the way to intrinsics", |settings| {
         let fusion = if settings.value(FUSE) == 0 { "" } else { "arm-sme-outer-product-fusion," };
         format!(
-            "arm-sme-vector-legalization,convert-vector-to-arm-sme,{fusion}convert-arm-sme-to-scf,\
+            "arm-sme-vector-legalization,convert-vector-to-arm-sme,{fusion}\
+             arm-sme-pass-in-memory,convert-arm-sme-to-scf,\
              enable-arm-streaming{{streaming-mode=streaming-locally za-mode=new-za if-required-by-ops}},\
              canonicalize,cse,convert-scf-to-cf,convert-arm-sme-to-llvm,canonicalize,cse"
         )
