@@ -8,7 +8,7 @@ func.func @opaque() {
   return
 }
 
-func.func @tensors(%t: tensor<4xf32>) {
+func.func @handles(%t: !other.handle) {
   return
 }
 
