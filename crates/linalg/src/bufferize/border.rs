@@ -1,7 +1,8 @@
 //! The ops of the bufferization dialect, where tensors meet the program's own memrefs.
 
 use inreg_dialects::memref::{self, MemRef};
-use inreg_dialects::{arith, bufferization, func, linalg, vector};
+use inreg_dialects::{arith, bufferization, func, linalg};
+use inreg_ir::decl::{EffectKind, Part};
 use inreg_ir::{Body, DYNAMIC, Op, Traits, Type, TypeKind, Value};
 use inreg_rewrite::{Compare, Emitter, Values};
 use rustc_hash::FxHashSet;
@@ -127,9 +128,7 @@ fn escapes(body: &Body<'_>, op: Op) -> bool {
         }
         let results = body.results(user).iter().copied().filter(is_memref);
         match body.kind(user) {
-            memref::STORE if views.contains(&body.operands(user)[0]) => return true,
-            memref::LOAD | memref::STORE | memref::COPY | linalg::SOFTMAX => {}
-            vector::LOAD | vector::STORE | vector::TRANSFER_READ | vector::TRANSFER_WRITE => {}
+            _ if only_accesses(body, user, &views) => {}
             func::CALL if !body.results(user).iter().any(is_memref) => {}
             kind if linalg::is_structured(kind) => {}
             memref::EXTRACT_ALIGNED_POINTER_AS_INDEX => return true,
@@ -146,6 +145,18 @@ fn escapes(body: &Body<'_>, op: Op) -> bool {
         body.region_of(block).into_iter().flat_map(|region| body.blocks(region)).filter(|&other| other != block);
     let mut users = others.flat_map(|other| body.ops(other)).flat_map(|op| body.walk(op));
     users.any(|user| body.used_values(user).any(|used| views.contains(&used)))
+}
+
+/// Whether an op does nothing with any of `memrefs` but to read or write its elements.
+fn only_accesses(body: &Body<'_>, op: Op, memrefs: &FxHashSet<Value>) -> bool {
+    let Some(decl) = body.decl(op) else { return false };
+    let is_accessed = |index: usize| {
+        let effects = decl.effects.iter().filter(|effect| {
+            matches!(effect.on, Some(Part::Operand(group)) if body.operand_range(op, decl, group).contains(&index))
+        });
+        effects.map(|effect| effect.kind != EffectKind::Frees).reduce(|all, is_access| all && is_access) == Some(true)
+    };
+    body.used_values(op).enumerate().all(|(index, used)| !memrefs.contains(&used) || is_accessed(index))
 }
 
 /// `bufferization.dealloc`, which tells buffers apart by their addresses. Returns its results.

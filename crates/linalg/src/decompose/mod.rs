@@ -65,10 +65,12 @@ fn sink_fills(body: &mut Body<'_>, function: Op) {
     for &op in &ops {
         for index in body.operand_group(op, "inputs").len()..body.operands(op).len() {
             let fill = body.defining_op(body.operands(op)[index]).filter(|&fill| body.kind(fill) == linalg::FILL);
-            if let Some(&[value, old]) =
-                fill.filter(|_| reads_elements(body, op, index)).map(|fill| body.operands(fill))
+            if let Some(fill) = fill.filter(|_| reads_elements(body, op, index))
+                && let &[value, old] = body.operands(fill)
             {
-                body.operands_mut(op)[index] = filled(&mut Emitter::before(body, op), value, old);
+                let location = body.location(fill);
+                body.operands_mut(op)[index] =
+                    filled(&mut Emitter { location, ..Emitter::before(body, op) }, value, old);
             }
         }
     }
