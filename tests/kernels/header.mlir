@@ -5,7 +5,7 @@ func.func @scale(%m: memref<?x4xf32>, %cell: memref<ui8>, %any: memref<*xf64>, %
   return %none : index
 }
 
-func.func @returns_tensor(%t: tensor<?xi16>) -> tensor<?xi16> attributes {llvm.emit_c_interface} {
+func.func @returns_tensor(%t: tensor<?xi16>) -> tensor<?xi16> {
   return %t : tensor<?xi16>
 }
 
@@ -16,5 +16,6 @@ func.func @pair(%x: f64, %m: memref<f32>) -> (f64, memref<f32>) attributes {llvm
 func.func @takes_vector(%v: vector<[4]xf32>) { return }
 func.func @"no\0Aname\\"() { return }
 func.func @class() { return }
+func.func @streams() attributes {arm_streaming} { return }
 func.func private @hidden() { return }
 func.func private @elsewhere()

@@ -1,17 +1,18 @@
 //! Choosing a path for each linalg op, and saying why.
 
-use inreg_dialects::arith;
 use inreg_dialects::linalg::{self, Structured};
 use inreg_ir::{Body, Location, Op, Traits, Value};
 use inreg_rewrite::{Compare, Emitter, Values, drop_unused};
 
 use crate::Target;
 use crate::contraction::Contraction;
-use crate::hazards::{possible_overlaps, preceding_fill};
+use crate::fill::preceding_fill;
 use crate::lanewise::Lanewise;
 use crate::loops::{all, all_are, guarded};
 use crate::memory::Operands;
 use crate::nest::{InnerStrides, Nest};
+use crate::origins::Origins;
+use crate::overlap::Overlap;
 use crate::refusal::Refusal;
 use crate::transpose::Transposition;
 
@@ -76,8 +77,8 @@ struct Plan {
     nest: Nest,
     target: Target,
     kernel: Kernel,
-    /// Pairs of operands that must be apart. If they are not, the op itself runs.
-    overlaps: Vec<[usize; 2]>,
+    /// If one of these turns out to matter, the op itself runs.
+    overlaps: Vec<Overlap>,
     /// The kernel for when a stride that `nest` takes to be 1 is not. Without one, the op itself runs then.
     otherwise: Option<Contraction>,
     /// A fill that the kernels take over, and its scalar.
@@ -92,6 +93,7 @@ pub fn generate(body: &mut Body<'_>, target: Option<Target>) -> Vec<Choice> {
     let is_whole = |&op: &Op| is_linalg(op) && !matches!(body.kind(op), linalg::YIELD | linalg::INDEX);
     let ops: Vec<Op> = body.walk_all().filter(is_whole).collect();
     let (mut choices, mut tuned) = (Vec::new(), Vec::new());
+    let origins = if ops.is_empty() { Origins::default() } else { Origins::of(body) };
     // From the last, so that a fill is still there when the op after it looks for one.
     for &op in ops.iter().rev() {
         let owner = body.ancestors(op).find(|&outer| body.has(outer, Traits::FUNCTION));
@@ -104,7 +106,7 @@ pub fn generate(body: &mut Body<'_>, target: Option<Target>) -> Vec<Choice> {
             let (location, function) = (body.location(op), function.clone());
             choices.push(Choice { op: body.op_name(op).to_owned(), location, function, path, why });
         };
-        match target.ok_or(Refusal::Target).and_then(|target| Plan::of(body, op, target)) {
+        match target.ok_or(Refusal::Target).and_then(|target| Plan::of(body, op, target, &origins)) {
             Err(refusal) => record(body, op, (Path::Loops, refusal.to_string())),
             Ok(plan) => {
                 record(body, op, plan.describe(body));
@@ -128,13 +130,13 @@ pub fn generate(body: &mut Body<'_>, target: Option<Target>) -> Vec<Choice> {
 }
 
 impl Plan {
-    fn of(body: &Body<'_>, op: Op, target: Target) -> Result<Self, Refusal> {
+    fn of(body: &Body<'_>, op: Op, target: Target, origins: &Origins) -> Result<Self, Refusal> {
         let op = Structured::of(body, op).ok_or(Refusal::NotStructured)?;
         if op.iterators.len() > MOST_LOOPS {
             return Err(Refusal::TooManyLoops);
         }
         let nest = Nest::of(body, &op, InnerStrides::AssumeOne)?;
-        let overlaps = possible_overlaps(body, &op)?;
+        let overlaps = Overlap::all_of(body, &op, origins)?;
         let kernel = match (Contraction::plan(body, &nest, target), Lanewise::plan(body, &nest, target)) {
             (Some(plan), lanewise)
                 if plan.suits_outer_products() || lanewise.as_ref().map_or(true, Lanewise::gathers) =>
@@ -172,7 +174,7 @@ impl Plan {
             why += &format!("; {slower} if an innermost stride turns out not to be 1");
         }
         if !self.overlaps.is_empty() {
-            why += "; loops run if the addresses of an output and of another view of its buffer turn out to mingle";
+            why += "; loops run if an output turns out to overlap another operand";
         }
         (path, why)
     }
@@ -194,15 +196,9 @@ impl Plan {
             None => unchanged(e),
         };
         let operands = Operands::of(e, &self.nest);
-        let apart: Values = self.overlaps.iter().map(|&pair| are_apart(e, &operands, pair)).collect();
+        let apart: Values = self.overlaps.iter().map(|overlap| overlap.is_harmless(e, &operands)).collect();
         let strides: Values = self.nest.assumed.iter().map(|stride| operands.value(e, stride)).collect();
         let (all_apart, all_ones) = (all(e, &apart), all_are(e, &strides, Compare::Eq, 1));
         guarded(e, all_apart, |e| guarded(e, all_ones, kernel, strided), unchanged);
     }
-}
-
-fn are_apart(e: &mut Emitter<'_, '_>, operands: &Operands, pair: [usize; 2]) -> Value {
-    let [a, b] = pair.map(|operand| operands.extent(e, operand));
-    let (is_before, is_after) = (e.compare(Compare::Ule, a[1], b[0]), e.compare(Compare::Ule, b[1], a[0]));
-    e.binary(arith::ORI, is_before, is_after)
 }

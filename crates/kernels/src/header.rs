@@ -20,9 +20,8 @@ const KEYWORDS: &str = "alignas alignof and asm auto bool break case catch char 
 /// The text of a header for a module whose tensors have become memrefs. It is C and C++, and may be included twice.
 pub fn header(body: &Body<'_>) -> String {
     let mut header = Header { cx: body.cx(), helpers: BTreeMap::new() };
-    let is_public = |op| body.attr(op, "sym_visibility").is_none_or(|it| body.cx().as_string(it) == Some(b"public"));
-    let is_exported = |&op: &Op| body.kind(op) == func::FUNC && body.entry_of(op, 0).is_some() && is_public(op);
-    let prototypes: String = body.walk_all().filter(is_exported).map(|op| header.function(body, op)).collect();
+    let prototypes: String =
+        body.walk_all().filter(|&op| is_exported(body, op)).map(|op| header.function(body, op)).collect();
     let guarded = |(name, text): (&String, &String)| format!("\n#ifndef {name}\n{text}#endif\n");
     let helpers: String = header.helpers.iter().map(guarded).collect();
     format!(
@@ -30,6 +29,33 @@ pub fn header(body: &Body<'_>) -> String {
          #include <stdbool.h>\n#include <stdint.h>\n{helpers}\n\
          #ifdef __cplusplus\nextern \"C\" {{\n#endif\n{prototypes}\n#ifdef __cplusplus\n}}\n#endif\n"
     )
+}
+
+/// Whether an op is a public function that C can call, but only through the entry that `llvm.emit_c_interface` adds.
+pub fn needs_c_interface(body: &Body<'_>, op: Op) -> bool {
+    if !is_exported(body, op) || unusual_convention(body, op).is_some() {
+        return false;
+    }
+    let (mut header, (inputs, results)) =
+        (Header { cx: body.cx(), helpers: BTreeMap::new() }, func::signature(body, op));
+    (results.len() > 1 || results.iter().any(|&ty| header.is_memref(ty)))
+        && header.by_descriptors(&format!("_mlir_ciface_{}", name_of(body, op)), inputs, results).is_ok()
+}
+
+fn is_exported(body: &Body<'_>, op: Op) -> bool {
+    let is_public = || body.attr(op, "sym_visibility").is_none_or(|it| body.cx().as_string(it) == Some(b"public"));
+    body.kind(op) == func::FUNC && body.entry_of(op, 0).is_some() && is_public()
+}
+
+fn name_of(body: &Body<'_>, op: Op) -> String {
+    let name = body.attr(op, "sym_name").and_then(|name| body.cx().as_string(name));
+    String::from_utf8_lossy(name.unwrap_or_default()).into_owned()
+}
+
+/// An attribute that asks more of a caller than a plain prototype makes it do.
+fn unusual_convention(body: &Body<'_>, op: Op) -> Option<&'static str> {
+    let has = |name: &&str| body.attr(op, name).or_else(|| body.attr(op, &format!("llvm.{name}"))).is_some();
+    ["arm_streaming", "arm_in_za", "arm_out_za", "arm_inout_za", "arm_preserves_za"].into_iter().find(has)
 }
 
 struct Header<'cx> {
@@ -43,12 +69,17 @@ type Spelled<T = String> = Result<T, String>;
 
 impl Header<'_> {
     fn function(&mut self, body: &Body<'_>, op: Op) -> String {
-        let name = body.attr(op, "sym_name").and_then(|name| self.cx.as_string(name)).unwrap_or_default();
-        let (name, (inputs, results)) = (String::from_utf8_lossy(name), func::signature(body, op));
+        let (name, (inputs, results)) = (name_of(body, op), func::signature(body, op));
         let ty = body.type_attr(op, "function_type").map_or_else(String::new, |ty| self.cx.show_type(ty));
-        let mut entries = vec![self.plain(&name, inputs, results)];
-        if body.attr(op, "llvm.emit_c_interface").is_some() {
-            entries.push(self.by_descriptors(&format!("_mlir_ciface_{name}"), inputs, results));
+        let mut entries = Vec::new();
+        let has_interface = body.attr(op, "llvm.emit_c_interface").is_some();
+        if let Some(attr) = unusual_convention(body, op) {
+            entries.push(Err(format!("'{attr}' needs a caller that knows of SME")));
+        } else {
+            let interface =
+                has_interface.then(|| self.by_descriptors(&format!("_mlir_ciface_{name}"), inputs, results));
+            let plain = Some(self.plain(&name, inputs, results));
+            entries.extend(plain.filter(|plain| plain.is_ok() || !has_interface).into_iter().chain(interface));
         }
         let show = |entry: Spelled| entry.unwrap_or_else(|why| comment(&format!("Not declared, as {why}")));
         format!("\n{}{}", comment(&format!("@{name} : {ty}")), String::from_iter(entries.into_iter().map(show)))
@@ -59,7 +90,7 @@ impl Header<'_> {
             _ if name == "main" => return Err("that name is the program's".to_owned()),
             [] => "void".to_owned(),
             [ty] if !self.is_memref(ty) => self.result(ty)?,
-            _ => return Err("C cannot receive its results directly; 'llvm.emit_c_interface' gives a way".to_owned()),
+            _ => return Err("C cannot receive its results".to_owned()),
         };
         let parameters = inputs.iter().enumerate().map(|(index, &ty)| {
             let Some(memref) = MemRef::of(self.cx, ty) else {

@@ -12,7 +12,7 @@
 
 mod choice;
 mod contraction;
-mod hazards;
+mod fill;
 mod header;
 mod lanes;
 mod lanewise;
@@ -20,6 +20,8 @@ mod loops;
 mod memory;
 mod multi_vector;
 mod nest;
+mod origins;
+mod overlap;
 mod refusal;
 mod split;
 mod term;
@@ -27,7 +29,7 @@ mod transpose;
 mod za;
 
 pub use self::choice::{Choice, Path, generate};
-pub use self::header::header;
+pub use self::header::{header, needs_c_interface};
 pub use self::multi_vector::form_multi_vector_loads;
 
 /// The instructions that a kernel may use.

@@ -118,6 +118,16 @@ impl Descriptor {
     }
 }
 
+/// Where an operand lies, in bytes, unless it is empty.
+pub(crate) struct Footprint {
+    /// The address of its lowest element, and the one just past its highest.
+    pub(crate) lowest: Value,
+    pub(crate) past: Value,
+    /// How much the elements span that have one first subscript.
+    pub(crate) row: Value,
+    pub(crate) strides: Values,
+}
+
 /// The operands of a nest, which give its terms their values.
 pub(crate) struct Operands {
     /// `None` for a scalar.
@@ -149,19 +159,21 @@ impl Operands {
         self.descriptor(operand).buffer
     }
 
-    /// The addresses from an operand's lowest element to just past its highest, unless it is empty.
-    pub(crate) fn extent(&self, e: &mut Emitter<'_, '_>, operand: usize) -> [Value; 2] {
+    pub(crate) fn footprint(&self, e: &mut Emitter<'_, '_>, operand: usize) -> Footprint {
         let Descriptor { buffer, offset, sizes, strides } = self.descriptor(operand);
-        let (mut lowest, mut past) = (*offset, e.add(*offset, 1));
-        for (&size, &stride) in sizes.iter().zip(strides) {
+        let bytes = e.index(bytes_of(e.cx(), buffer.element));
+        let strides: Values = strides.iter().map(|&stride| e.mul(stride, bytes)).collect();
+        let start = e.value(memref::EXTRACT_ALIGNED_POINTER_AS_INDEX, &[buffer.base], Type::INDEX, &[]);
+        let mut lowest = add_scaled(e, start, *offset, bytes);
+        let (mut past, mut row) = (e.add(lowest, bytes), bytes);
+        for (&size, &stride) in sizes.iter().zip(&strides).rev() {
+            row = e.sub(past, lowest);
             let last = e.sub(size, 1);
             let reach = e.mul(last, stride);
             let (below, above) = (e.min(reach, 0), e.max(reach, 0));
             (lowest, past) = (e.add(lowest, below), e.add(past, above));
         }
-        let start = e.value(memref::EXTRACT_ALIGNED_POINTER_AS_INDEX, &[buffer.base], Type::INDEX, &[]);
-        let bytes = e.index(bytes_of(e.cx(), buffer.element));
-        [lowest, past].map(|offset| add_scaled(e, start, offset, bytes))
+        Footprint { lowest, past, row, strides }
     }
 
     pub(crate) fn value(&self, e: &mut Emitter<'_, '_>, term: &Term) -> Value {

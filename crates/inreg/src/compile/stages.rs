@@ -20,6 +20,7 @@ pub(super) const STAGES: &[Stage] = &[
     step(ALL, "check the module's target", target::check_module),
     passes(ALL, "erase-transform-schedule,one-shot-bufferize"),
     step(ALL, "free the names of the libraries", symbols::free_library_names),
+    step(ALL, "add entries for C", symbols::add_c_interfaces),
     passes(SME, "arm-sme-isolate-length-changes"),
     passes(ALL, "promote"),
     step(ALL, "add main", entry::add_main),

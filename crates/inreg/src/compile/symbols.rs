@@ -1,5 +1,7 @@
 //! The names and the linkage of a module's own functions and globals.
 
+use std::collections::HashSet;
+
 use inreg_dialects::{func, memref};
 use inreg_ir::{Attr, AttrKind, Body, Name, Op};
 use inreg_lower::Linkage;
@@ -35,6 +37,22 @@ pub(super) fn free_library_names(body: &mut Body<'_>, options: &CompileOptions) 
         if is_local(body, item, options) && !is_entry && (C_LIBRARY.split(' ').any(is_taken) || runtime::mentions(name))
         {
             rename(body, item);
+        }
+    }
+    Ok(())
+}
+
+/// Gives each public function whose results C cannot receive an entry that stores them, unless its name is taken.
+pub(super) fn add_c_interfaces(body: &mut Body<'_>, options: &CompileOptions) -> Result<(), Diagnostic> {
+    let (cx, items) = (body.cx(), body.items());
+    let taken =
+        HashSet::<&[u8]>::from_iter(items.iter().filter_map(|&it| name_of(body, it).strip_prefix(b"_mlir_ciface_")));
+    for item in items {
+        if options.entry.is_none()
+            && inreg_kernels::needs_c_interface(body, item)
+            && !taken.contains(name_of(body, item))
+        {
+            body.set_attr(item, cx.name("llvm.emit_c_interface"), Some(Attr::UNIT));
         }
     }
     Ok(())
