@@ -10,16 +10,20 @@
 //! | [`convert_arm_sme_to_llvm`] | Tiles get their places in ZA, and their ops become intrinsics |
 //! | [`legalize_streaming`] | Each function gets its mode, and loses the ops that the mode forbids |
 //!
+//! [`expand_for_sve`] and [`keep_in_buffers_for_sve`] lower the same vectors for a processor without ZA.
+//!
 //! Each step takes a verified body that holds a whole module, and leaves it valid.
 
 mod allocate;
 mod cells;
+mod convention;
 mod emit;
 mod expand;
 mod fuse;
 mod signatures;
 mod split;
 mod streaming;
+mod sve;
 mod to_llvm;
 mod types;
 mod za;
@@ -35,6 +39,7 @@ pub use self::fuse::fuse_outer_products;
 pub use self::signatures::pass_in_memory;
 pub use self::split::split_into_tiles;
 pub use self::streaming::{Selection, enable_streaming, isolate_length_changes, legalize_streaming};
+pub use self::sve::{expand_for_sve, keep_in_buffers_for_sve, legalize_for_sve};
 pub use self::to_llvm::convert_arm_sme_to_llvm;
 
 /// Which instructions there are.
@@ -57,5 +62,5 @@ pub fn needs_branches(body: &Body<'_>) -> bool {
 /// The error for an op that has no lowering in this form.
 #[cold]
 fn cannot_lower(body: &Body<'_>, op: Op, why: impl std::fmt::Display) -> Diagnostic {
-    inreg_rewrite::error_at(body, op, format!("cannot lower '{}' for SME: {why}", body.op_name(op)))
+    inreg_rewrite::error_at(body, op, format!("cannot lower '{}': {why}", body.op_name(op)))
 }

@@ -2,6 +2,8 @@
 //!
 //! Such a parameter becomes a memref of its shape. Such a result becomes a memref too, after all the parameters, which
 //! the callee fills. The caller owns both. So each function has all of ZA to itself.
+//!
+//! A vector for which [no registers are left](crate::convention) goes the same way, in a memref that holds just it.
 
 use inreg_base::{Id, recurse};
 use inreg_dialects::func;
@@ -12,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Lowered;
 use crate::cells::{flat_type, flatten_op};
+use crate::convention::{parameters_in_memory, results_in_memory};
 use crate::emit::{buffer_type, load, stack_buffer, store};
 use crate::types::is_oversized;
 
@@ -28,25 +31,25 @@ pub fn pass_in_memory(body: &mut Body<'_>) -> Lowered {
             retype_function(e.body, function, new);
         }
         let results = cx.signature(old).map_or(&[][..], |signature| signature.1);
-        let mut outputs = Values::new();
+        let results: &[Type] = &results.iter().map(|&ty| convert(e, ty)).collect::<Vec<_>>();
+        let (is_stored, mut outputs) = (results_in_memory(cx, results), Values::new());
         if let Some(entry) = e.body.entry_of(function, 0) {
             receive(&mut e.at(e.body.start_of(entry)), entry);
-            for vector in results.iter().filter_map(|&ty| oversized(e, ty)).collect::<Vec<_>>() {
-                outputs.push(e.body.add_arg(entry, buffer_type(e, vector), e.location));
+            for ty in chosen(results, &is_stored, true) {
+                outputs.push(e.body.add_arg(entry, carrier(e, ty), e.location));
             }
         }
         let mut buffers = FxHashMap::default();
         for op in body.walk(function).collect::<Vec<_>>() {
             let e = &mut Emitter::before(body, op);
             retype_values(e, op);
-            let is_affected = crate::types::touches(e.body, op, is_oversized);
             match e.body.kind(op) {
-                func::CALL | func::CALL_INDIRECT if is_affected => call(e, op, &mut buffers),
-                func::RETURN if is_affected => give_back(e, op, &outputs),
+                func::CALL | func::CALL_INDIRECT => changed |= call(e, op, &mut buffers),
+                func::RETURN if !outputs.is_empty() => give_back(e, op, &is_stored, &outputs),
                 _ => {}
             }
-            changed |= is_affected || new != old;
         }
+        changed |= new != old;
     }
     if changed {
         body.refresh_all();
@@ -74,14 +77,53 @@ fn oversized<'cx>(e: &Emitter<'_, 'cx>, ty: Type) -> Option<Vector<'cx>> {
     Vector::of(e.cx(), ty).filter(|_| is_oversized(e.cx(), ty))
 }
 
+/// The items whose flag is `wanted`.
+fn chosen<T: Copy>(items: &[T], flags: &[bool], wanted: bool) -> Vec<T> {
+    items.iter().zip(flags).filter(|&(_, &flag)| flag == wanted).map(|(&item, _)| item).collect()
+}
+
+/// The type of the memref in which a vector crosses a call.
+fn carrier(e: &Emitter<'_, '_>, ty: Type) -> Type {
+    oversized(e, ty).map_or_else(|| e.memref_type(&[], ty), |vector| buffer_type(e, vector))
+}
+
+fn new_carrier(e: &mut Emitter<'_, '_>, ty: Type) -> Value {
+    match oversized(e, ty) {
+        Some(vector) => stack_buffer(e, vector),
+        None => {
+            let e = &mut e.at(e.function_start());
+            e.alloca(carrier(e, ty), &[])
+        }
+    }
+}
+
+fn put(e: &mut Emitter<'_, '_>, value: Value, carrier: Value) {
+    match oversized(e, e.ty(value)) {
+        Some(vector) => {
+            let origin = vec![e.index(0); vector.rank()];
+            store(e, value, carrier, &origin, None);
+        }
+        None => e.store(value, carrier, &[]),
+    }
+}
+
+fn take(e: &mut Emitter<'_, '_>, ty: Type, carrier: Value) -> Value {
+    let Some(vector) = oversized(e, ty) else { return e.load(carrier, &[]) };
+    let origin = vec![e.index(0); vector.rank()];
+    load(e, ty, carrier, &origin, None)
+}
+
 /// What the type of a function or of a memref becomes. Any other type stays.
 fn convert(e: &Emitter<'_, '_>, ty: Type) -> Type {
-    let Some((inputs, results)) = e.cx().signature(ty) else { return flat_type(e.cx(), ty).unwrap_or(ty) };
-    let passed =
-        |&ty: &Type| oversized(e, ty).map_or_else(|| recurse(|| convert(e, ty)), |vector| buffer_type(e, vector));
-    let (outputs, results): (Vec<Type>, Vec<Type>) = results.iter().partition(|&&ty| is_oversized(e.cx(), ty));
-    let inputs: Vec<Type> = inputs.iter().chain(&outputs).map(passed).collect();
-    e.cx().intern_type(TypeKind::Function { inputs: &inputs, results: &results.iter().map(passed).collect::<Vec<_>>() })
+    let cx = e.cx();
+    let Some((inputs, results)) = cx.signature(ty) else { return flat_type(cx, ty).unwrap_or(ty) };
+    let [inputs, results] =
+        [inputs, results].map(|types| types.iter().map(|&ty| recurse(|| convert(e, ty))).collect::<Vec<_>>());
+    let (is_passed, is_stored) = (parameters_in_memory(cx, &inputs), results_in_memory(cx, &results));
+    let inputs = inputs.iter().zip(is_passed).map(|(&ty, in_memory)| if in_memory { carrier(e, ty) } else { ty });
+    let outputs = chosen(&results, &is_stored, true).into_iter().map(|ty| carrier(e, ty));
+    let inputs: Vec<Type> = inputs.chain(outputs).collect();
+    cx.intern_type(TypeKind::Function { inputs: &inputs, results: &chosen(&results, &is_stored, false) })
 }
 
 fn retype_values(e: &mut Emitter<'_, '_>, op: Op) {
@@ -90,63 +132,56 @@ fn retype_values(e: &mut Emitter<'_, '_>, op: Op) {
     }
 }
 
-fn origin(e: &mut Emitter<'_, '_>, ty: Type) -> Values {
-    Values::from_elem(e.index(0), e.cx().ty(ty).shape().map_or(0, <[i64]>::len))
-}
-
 fn receive(e: &mut Emitter<'_, '_>, entry: inreg_ir::Block) {
     let old = Values::from_slice(e.body.args(entry));
-    if !old.iter().any(|&arg| is_oversized(e.cx(), e.ty(arg))) {
+    let is_passed = parameters_in_memory(e.cx(), &e.types(&old));
+    if !is_passed.contains(&true) {
         return;
     }
-    for &arg in &old {
-        let (ty, vector) = (e.ty(arg), oversized(e, e.ty(arg)));
+    for (&arg, in_memory) in old.iter().zip(is_passed) {
+        let ty = e.ty(arg);
         e.location = e.body.value_location(arg);
-        let mut new = e.body.add_arg(entry, vector.map_or(ty, |vector| buffer_type(e, vector)), e.location);
-        if vector.is_some() {
-            let origin = origin(e, ty);
-            new = load(e, ty, new, &origin, None);
+        let mut new = e.body.add_arg(entry, if in_memory { carrier(e, ty) } else { ty }, e.location);
+        if in_memory {
+            new = take(e, ty, new);
         }
         e.body.replace(arg, new);
     }
     e.body.retain_args(entry, |at| at >= old.len());
 }
 
-fn give_back(e: &mut Emitter<'_, '_>, op: Op, outputs: &[Value]) {
-    let operands = Values::from_slice(e.body.operands(op));
-    let is_stored: Vec<bool> = operands.iter().map(|&value| is_oversized(e.cx(), e.ty(value))).collect();
-    for ((&value, _), &output) in operands.iter().zip(&is_stored).filter(|pair| *pair.1).zip(outputs) {
-        let origin = origin(e, e.ty(value));
-        store(e, value, output, &origin, None);
+fn give_back(e: &mut Emitter<'_, '_>, op: Op, is_stored: &[bool], outputs: &[Value]) {
+    for (value, &output) in chosen(e.body.operands(op), is_stored, true).into_iter().zip(outputs) {
+        put(e, value, output);
     }
     e.body.retain_operands(op, 0, |at| !is_stored[at]);
 }
 
-/// `buffers` has those of the function so far, by their type and their position in a call.
-fn call(e: &mut Emitter<'_, '_>, op: Op, buffers: &mut FxHashMap<(Type, usize), Value>) {
-    let mut buffer = |e: &mut Emitter<'_, '_>, ty: Type, at: usize| {
-        oversized(e, ty).map(|vector| *buffers.entry((ty, at)).or_insert_with(|| stack_buffer(e, vector)))
-    };
+/// Returns whether the call changed. `buffers` has those of the function so far, by their type and their position in
+/// a call.
+fn call(e: &mut Emitter<'_, '_>, op: Op, buffers: &mut FxHashMap<(Type, usize), Value>) -> bool {
     let (mut operands, results) = (Values::from_slice(e.body.operands(op)), Values::from_slice(e.body.results(op)));
-    for (at, operand) in operands.iter_mut().enumerate() {
-        if let Some(buffer) = buffer(e, e.ty(*operand), at) {
-            let origin = origin(e, e.ty(*operand));
-            store(e, std::mem::replace(operand, buffer), buffer, &origin, None);
-        }
+    let (cx, types) = (e.cx(), e.types(&results));
+    let (is_passed, is_stored) = (parameters_in_memory(cx, &e.types(&operands)), results_in_memory(cx, &types));
+    if !is_passed.contains(&true) && !is_stored.contains(&true) {
+        return false;
+    }
+    let mut buffer =
+        |e: &mut Emitter<'_, '_>, ty: Type, at: usize| *buffers.entry((ty, at)).or_insert_with(|| new_carrier(e, ty));
+    for (at, operand) in operands.iter_mut().enumerate().filter(|&(at, _)| is_passed[at]) {
+        let buffer = buffer(e, e.ty(*operand), at);
+        put(e, std::mem::replace(operand, buffer), buffer);
     }
     let outputs: Vec<_> =
-        results.iter().zip(operands.len()..).map(|(&result, at)| buffer(e, e.ty(result), at)).collect();
+        (0..results.len()).map(|at| is_stored[at].then(|| buffer(e, types[at], operands.len() + at))).collect();
     operands.extend(outputs.iter().flatten().copied());
-    let kept: Vec<Type> = e.body.types(&results).filter(|&ty| !is_oversized(e.cx(), ty)).collect();
-    let new = e.like(op, &operands, &kept);
+    let new = e.like(op, &operands, &chosen(&types, &is_stored, false));
     drop_parameter_attrs(e.body, new);
     let mut returned = Values::from_slice(e.body.results(new)).into_iter();
     for (result, output) in results.into_iter().zip(outputs) {
-        let loaded = output.map(|output| {
-            let origin = origin(e, e.ty(result));
-            load(e, e.ty(result), output, &origin, None)
-        });
+        let loaded = output.map(|output| take(e, e.ty(result), output));
         e.body.replace(result, loaded.or_else(|| returned.next()).expect("each other result is still returned"));
     }
     e.body.remove(op);
+    true
 }

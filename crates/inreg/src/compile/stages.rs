@@ -30,15 +30,18 @@ pub(super) const STAGES: &[Stage] = &[
     passes(ALL, "convert-linalg-to-loops,lower-affine"),
     passes(SME, "arm-sme-vector-legalization,convert-vector-to-arm-sme,arm-sme-outer-product-fusion{target=TARGET}"),
     passes(SME, "arm-sme-pass-in-memory,convert-arm-sme-to-scf{target=TARGET}"),
+    step(&[Sve], "expand the vectors that SVE lacks", |body, _| inreg_sme::expand_for_sve(body)),
     passes(ALL, "convert-vector-to-scf"),
     passes(ALL, "convert-scf-to-cf"),
     passes(SME, ALLOCATION),
+    step(&[Sve], "keep them on the stack", |body, _| inreg_sme::keep_in_buffers_for_sve(body)),
     step(ALL, "settle linkage", symbols::settle_linkage),
     passes(&[Host], "convert-to-llvm"),
     passes(ARM, "convert-to-llvm{enable-arm-sve}"),
     passes(ALL, "reconcile-unrealized-casts,canonicalize,loop-invariant-code-motion,cse"),
     step(ALL, "check what is left", target::check_lowered),
     passes(SME, "arm-sme-legalize-streaming"),
+    step(&[Sve], "widen the narrowest predicates", |body, _| inreg_sme::legalize_for_sve(body)),
     step(ARM, "state the target", target::state),
 ];
 

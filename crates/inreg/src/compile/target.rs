@@ -126,7 +126,8 @@ fn has_scalable(body: &Body<'_>, op: Op, count: u64, element: Type) -> bool {
     let is_whole = count.is_power_of_two() && count > 1;
     let needs_whole = matches!(body.kind(op), SDIV | UDIV | SREM | UREM | SITOFP | UITOFP | FPTOSI | FPTOUI)
         || [".masked.", "interleave"].iter().any(|word| body.op_name(op).contains(word));
-    is_lane && (is_whole || !needs_whole)
+    let makes_narrow_predicate = (count, element) == (1, Type::I1) && matches!(body.kind(op), TRUNC | ICMP | FCMP);
+    is_lane && (is_whole || !needs_whole) && !makes_narrow_predicate
 }
 
 /// The feature that an op needs beyond those of its target.

@@ -49,7 +49,7 @@ pub(super) static PASSES: &[PassInfo] = &[
     PassInfo::pipeline("test-lower-to-arm-sme", "Lower ops on tiles all the way to intrinsics", |settings| {
         let fusion = if settings.value(FUSE) == 0 { "" } else { "arm-sme-outer-product-fusion," };
         format!(
-            "arm-sme-vector-legalization,convert-vector-to-arm-sme,{fusion}\
+            "lower-affine,arm-sme-vector-legalization,convert-vector-to-arm-sme,{fusion}\
              arm-sme-pass-in-memory,convert-arm-sme-to-scf,\
              enable-arm-streaming{{streaming-mode=streaming-locally za-mode=new-za if-required-by-ops}},\
              canonicalize,cse,convert-scf-to-cf,convert-arm-sme-to-llvm,canonicalize,cse"
@@ -110,6 +110,10 @@ fn target(settings: &Settings) -> Target {
 
 /// First takes whatever steps are still needed for tiles to be used only by slices, and only outside regions.
 pub(super) fn convert_to_llvm(body: &mut Body<'_>, log: &mut ModuleLog<'_>) -> Lowered {
+    if inreg_sme::needs_branches(body) {
+        // Affine loads and stores of tiles become ones that can be expanded.
+        inreg_lower::lower_affine(body)?;
+    }
     inreg_sme::pass_in_memory(body)?;
     inreg_sme::expand(body, Stage::Slices(target(log.settings)));
     flatten(body)?;

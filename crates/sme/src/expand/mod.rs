@@ -47,6 +47,8 @@ pub enum Stage {
     Vector,
     /// `--convert-arm-sme-to-scf`: also loads and stores of whole tiles, and the products that the target lacks.
     Slices(Target),
+    /// All ops, for a processor without ZA: of arm_sme, only `get_tile` and moves of rows are emitted.
+    Pieces,
 }
 
 /// Rewrites the ops of a stage. One that has no expansion stays, and is refused when it is to become LLVM.
@@ -67,7 +69,9 @@ pub(crate) fn unmasked(body: &Body<'_>, op: Op) -> (Op, Option<Masking>) {
 
 fn is_due(body: &Body<'_>, op: Op, stage: Stage) -> bool {
     let (cx, inner) = (body.cx(), unmasked(body, op).0);
-    if !(touches(body, op, is_oversized) || touches(body, inner, is_oversized)) || vector::is_masked(body, op) {
+    let is_beyond_llvm =
+        touches(body, op, is_oversized) || touches(body, inner, is_oversized) || is_scalable_scan(body, op);
+    if !is_beyond_llvm || vector::is_masked(body, op) {
         return false;
     }
     let (name, result) = (body.op_name(op), body.results(op).first().map(|&result| body.ty(result)));
@@ -75,8 +79,14 @@ fn is_due(body: &Body<'_>, op: Op, stage: Stage) -> bool {
     match stage {
         Stage::Arith => name.starts_with("arith.") && result.is_some_and(|ty| is_tile(cx, ty)),
         Stage::Vector => !(name.starts_with("arm_sme.") || (makes_mask && body.has(op, Traits::PURE))),
-        Stage::Slices(_) => true,
+        Stage::Slices(_) | Stage::Pieces => true,
     }
+}
+
+/// Whether it is a scan that cannot be unrolled.
+fn is_scalable_scan(body: &Body<'_>, op: Op) -> bool {
+    let along = || body.int_attr(op, "reduction_dim").unwrap_or(0) as usize;
+    body.kind(op) == vector::SCAN && shape_of(body, body.operands(op)[0]).dim(along()).1
 }
 
 /// Gives each use of a constant tile its own copy, so that none holds a tile until it is needed.

@@ -8,7 +8,7 @@ use inreg_dialects::{arith, llvm, math};
 use inreg_ir::{Attr, AttrKind, Body, Def, Op, Traits, Value};
 use inreg_rewrite::{Compare, Emitter, Values};
 
-use super::{Expander, loops, masks, reshapes};
+use super::{Expander, Stage, loops, masks, reshapes};
 use crate::emit::{extract, extract_slice, position, splat};
 use crate::types::{has_rows, is_oversized, is_tile, part_type, shape_of, touches};
 
@@ -149,7 +149,9 @@ impl Expander {
             vector::TRANSPOSE => {
                 let order = numbers(e.body, op, "permutation");
                 if !is_element && order[at.len()] as usize != at.len() {
-                    let is_column = is_tile(cx, e.ty(operands[0])) && !self.is_absorbed(e.body, operands[0]);
+                    let is_column = self.stage != Stage::Pieces
+                        && is_tile(cx, e.ty(operands[0]))
+                        && !self.is_absorbed(e.body, operands[0]);
                     return is_column.then(|| extract_slice(e, operands[0], at[0], Layout::Vertical));
                 }
                 let mut from = Values::from_slice(at);

@@ -29,6 +29,7 @@ impl Expander {
         let shape = shape_of(e.body, e.body.result(op));
         let is_available = match self.stage {
             Stage::Slices(target) => has_instruction(target, 1, shape.element),
+            Stage::Pieces => false,
             _ => has_rows(e.cx(), ty),
         };
         if is_available && is_tile(e.cx(), ty) && (kind == CombiningKind::Add || acc.is_none()) {

@@ -56,6 +56,7 @@ impl Expander {
         let operands = Values::from_slice(e.body.operands(op));
         let tile = e.body.results(op).first().copied().filter(|&result| is_tile(e.cx(), e.ty(result)));
         let value = match (e.body.kind(op), self.stage) {
+            (_, Stage::Pieces) => return None,
             (arith::CONSTANT, _) if is_zero(e.body, tile?) => e.value(arm_sme::ZERO, &[], e.ty(tile?), &[]),
             (vector::BROADCAST, _) if is_zero(e.body, operands[0]) => e.value(arm_sme::ZERO, &[], e.ty(tile?), &[]),
             (vector::TRANSPOSE, _) if numbers(e.body, op, "permutation")[..] == [1, 0] => {
@@ -90,7 +91,8 @@ impl Expander {
 
     /// A load or store of a tile whose rows or columns are dense in memory.
     pub(super) fn access_tile(&self, e: &mut Emitter<'_, '_>, op: Op, access: &Access) -> Option<Values> {
-        if !is_tile(e.cx(), access.ty)
+        if self.stage == Stage::Pieces
+            || !is_tile(e.cx(), access.ty)
             || !self.pads_alike(e, access)
             || access.axes.iter().any(|axis| axis.along.is_none())
         {

@@ -239,7 +239,7 @@ fn lane_by_lane(e: &mut Emitter<'_, '_>, op: Op, operands: &[Value]) -> Values {
 }
 
 /// llc can set a lane of a `vector<[1]xi1>` only as a part of a wider predicate.
-fn insert_in_narrow_predicate(e: &mut Emitter<'_, '_>, operands: &[Value]) -> Values {
+pub(crate) fn insert_in_narrow_predicate(e: &mut Emitter<'_, '_>, operands: &[Value]) -> Values {
     let (wide_type, at_start) = (vector_type(e.cx(), [(2, true)], Type::I1), [("pos", e.cx().int_attr(Type::I64, 0))]);
     let blank = e.value(llvm::MLIR_ZERO, &[], wide_type, &[]);
     let wide = e.value(llvm::INTR_VECTOR_INSERT, &[blank, operands[0]], wide_type, &at_start);

@@ -8,6 +8,7 @@ mod quirks;
 use inreg_dialects::{func, vector};
 use inreg_ir::{Attr, Body, Context, NamedAttr, Op};
 
+pub(crate) use self::illegal::insert_in_narrow_predicate;
 pub use self::lengths::isolate_length_changes;
 pub use self::modes::legalize_streaming;
 use crate::types::{is_scalable, is_tile, touches};
@@ -34,6 +35,11 @@ fn has_any(cx: &Context, attrs: &[NamedAttr], names: &[&str]) -> bool {
 /// Whether a function with these attributes works in its caller's ZA.
 pub(crate) fn shares_za(cx: &Context, attrs: &[NamedAttr]) -> bool {
     has_any(cx, attrs, &SHARED_ZA)
+}
+
+/// Whether a function with these attributes runs in streaming mode, or has ZA.
+pub(crate) fn needs_sme(cx: &Context, attrs: &[NamedAttr]) -> bool {
+    has_any(cx, attrs, &[STREAMING, LOCALLY_STREAMING, NEW_ZA]) || shares_za(cx, attrs)
 }
 
 fn mark(body: &mut Body<'_>, function: Op, name: &str) {

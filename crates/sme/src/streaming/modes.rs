@@ -24,6 +24,7 @@ pub fn legalize_streaming(body: &mut Body<'_>) -> Lowered {
         choose_mode(body, function, &symbols)?;
     }
     let (symbols, changers) = (Symbols::of(body)?, LengthChangers::of(body));
+    check_pointers(body, &symbols)?;
     for &function in &all {
         body.walk(function).try_for_each(|op| check_call(body, op, &symbols))?;
         let owns_za = has_any(body.cx(), body.attrs(function), &[NEW_ZA]);
@@ -116,6 +117,34 @@ fn check_call(body: &Body<'_>, op: Op, symbols: &Symbols) -> Lowered {
     if !keeps_mode && touches(body, op, holds_scalable) {
         let message = format!("a scalable vector would cross a change of mode, as {} is not 'arm_streaming'", shown());
         return Err(error_at(body, op, message));
+    }
+    Ok(())
+}
+
+/// A pointer's type does not say what its function expects of the mode and of ZA, so a call through one is ordinary.
+fn check_pointers(body: &Body<'_>, symbols: &Symbols) -> Lowered {
+    let cx = body.cx();
+    let is_indirect =
+        |&op: &Op| matches!(body.kind(op), llvm::CALL | llvm::INVOKE) && body.attr(op, "callee").is_none();
+    let calls: Vec<Op> = body.walk_all().filter(is_indirect).collect();
+    for address in body.walk_all().filter(|&op| body.kind(op) == llvm::MLIR_ADDRESSOF && !calls.is_empty()) {
+        let Some(name) = body.attr(address, "global_name") else { continue };
+        let Some(function) = symbols.lookup(body, address, name) else { continue };
+        if !has_any(cx, function.attrs, &[STREAMING]) && !shares_za(cx, function.attrs) {
+            continue;
+        }
+        let ty = function.attrs.iter().find(|attr| cx.bytes(attr.name) == b"function_type");
+        let ty = ty.and_then(|ty| cx.as_type(ty.value)).map(|ty| LlvmType::of(cx, ty));
+        let Some(LlvmType::Function { params, .. }) = ty else { continue };
+        let may_reach = |&&call: &&Op| body.types(&body.operands(call)[1..]).eq(params.iter().copied());
+        if let Some(&call) = calls.iter().find(may_reach) {
+            let message = format!(
+                "this pointer may be {}, which needs its caller's streaming mode or ZA; a call through a pointer \
+                 gives neither",
+                cx.show_attr(name)
+            );
+            return Err(error_at(body, call, message));
+        }
     }
     Ok(())
 }

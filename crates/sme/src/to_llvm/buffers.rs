@@ -14,11 +14,16 @@ use crate::types::{is_oversized, is_tile, part_type, shape_of, values_of};
 use crate::za::Width;
 use crate::{Lowered, cannot_lower};
 
-struct Buffers;
+/// Which oversized vectors live in buffers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Buffers {
+    All,
+    AllButTiles,
+}
 
 impl Client for Buffers {
     fn manages(&self, body: &Body<'_>, ty: Type) -> bool {
-        is_oversized(body.cx(), ty) && !is_tile(body.cx(), ty)
+        is_oversized(body.cx(), ty) && (*self == Self::All || !is_tile(body.cx(), ty))
     }
 
     fn width(&self, _: &Body<'_>, _: Type) -> Option<Width> {
@@ -37,10 +42,10 @@ impl Client for Buffers {
     }
 }
 
-pub(super) fn keep_in_buffers(body: &mut Body<'_>, function: Op) -> Lowered {
+pub(crate) fn keep_in_buffers(body: &mut Body<'_>, function: Op, which: Buffers) -> Lowered {
     let mut is_needed = false;
     for op in body.walk(function) {
-        let Some(ty) = values_of(body, op).map(|value| body.ty(value)).find(|&ty| Buffers.manages(body, ty)) else {
+        let Some(ty) = values_of(body, op).map(|value| body.ty(value)).find(|&ty| which.manages(body, ty)) else {
             continue;
         };
         if !matches!(body.kind(op), vector::EXTRACT | vector::INSERT | ub::POISON) || body.parent(op) != Some(function)
@@ -52,7 +57,7 @@ pub(super) fn keep_in_buffers(body: &mut Body<'_>, function: Op) -> Lowered {
     if !is_needed {
         return Ok(());
     }
-    let allocation = Allocation::of(body, function, &Buffers);
+    let allocation = Allocation::of(body, function, &which);
     let start = body.first_op(body.entry_of(function, 0).expect("the function has a body")).expect("it has an op");
     let mut buffers = IdVec::default();
     for &ty in allocation.plan.slots.values() {
@@ -66,7 +71,7 @@ pub(super) fn keep_in_buffers(body: &mut Body<'_>, function: Op) -> Lowered {
         emit_moves(e, &allocation, &buffers, &planned.moves);
         access(e, step.op, planned, &buffers);
     }
-    drop_arguments(body, function, &Buffers);
+    drop_arguments(body, function, &which);
     body.refresh_inside(function);
     drop_unused(body, function);
     Ok(())

@@ -12,9 +12,10 @@ mod ops;
 use inreg_base::{Diagnostic, IdVec};
 use inreg_dialects::arm_sme;
 use inreg_ir::{Body, Op, Symbols, Type, Value};
-use inreg_rewrite::{Emitter, Rewrite, drop_unused, functions, rewrite};
+use inreg_rewrite::{Emitter, Rewrite, drop_unused, error_at, functions, rewrite};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::buffers::{Buffers, keep_in_buffers};
 use crate::Lowered;
 use crate::allocate::{Allocation, Slot, Tiles, drop_arguments, spill_warning};
 
@@ -22,9 +23,10 @@ use crate::allocate::{Allocation, Slot, Tiles, drop_arguments, spill_warning};
 pub fn convert_arm_sme_to_llvm(body: &mut Body<'_>, warnings: &mut Vec<Diagnostic>) -> Lowered {
     let symbols = Symbols::of(body)?;
     for function in functions(body) {
-        buffers::keep_in_buffers(body, function)?;
+        keep_in_buffers(body, function, Buffers::AllButTiles)?;
         if let Some((tiles, allocation)) = Tiles::allocate(body, function, &symbols)? {
             warnings.extend(spill_warning(body, &allocation));
+            warnings.extend(clash_warning(body, function));
             Lowering::new(body, function, &allocation).run(body)?;
             drop_arguments(body, function, &tiles);
             body.refresh_inside(function);
@@ -40,6 +42,13 @@ pub fn convert_arm_sme_to_llvm(body: &mut Body<'_>, warnings: &mut Vec<Diagnosti
         })?;
     }
     Ok(())
+}
+
+/// Intrinsics name their tiles by number, so the allocator cannot know how long what they write is needed.
+fn clash_warning(body: &Body<'_>, function: Op) -> Option<Diagnostic> {
+    let names_tile = |&op: &Op| body.op_name(op).starts_with("arm_sme.intr.") && body.kind(op) != arm_sme::INTR_CNTSD;
+    let message = "this intrinsic picks its own part of ZA, which the function's tile values may also be given";
+    body.walk(function).find(names_tile).map(|op| error_at(body, op, message))
 }
 
 /// The lowering of one function.
