@@ -254,8 +254,10 @@ impl<'a> Printer<'a> {
     fn indentation(&mut self) {
         // A copy of a fixed length needs no call.
         let end = self.out.len() + self.indent;
-        self.out.extend_from_slice(&[b' '; 16]);
-        self.out.resize(end, b' ');
+        while self.out.len() < end {
+            self.out.extend_from_slice(&[b' '; 64]);
+        }
+        self.out.truncate(end);
     }
 
     #[inline]
