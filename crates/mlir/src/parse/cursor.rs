@@ -8,6 +8,8 @@ use inreg_ir::Name;
 use super::{Parsed, Parser};
 use crate::scan;
 
+const DEEPEST_SPELLING: u32 = 64;
+
 const WORD_START: u8 = 1;
 const WORD: u8 = 2;
 /// May follow `%`, `^`, `#` or `!`.
@@ -137,6 +139,8 @@ impl<'s> Parser<'s, '_> {
         loop {
             at += scan::unstructured_length(text, at);
             match text.get(at)? {
+                // Each level of a deeper text would scan all the others again.
+                b'<' | b'{' if depth == DEEPEST_SPELLING => return None,
                 b'<' | b'{' => depth += 1,
                 b'>' if text[at - 1] == b'-' => {}
                 b'>' | b'}' if depth == 1 => return Some(&text[self.at..=at]),
