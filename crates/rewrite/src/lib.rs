@@ -9,6 +9,7 @@ mod control;
 mod driver;
 mod emitter;
 mod memref;
+mod print;
 mod symbols;
 mod uses;
 
@@ -18,6 +19,7 @@ use smallvec::SmallVec;
 pub use self::arith::{Compare, Operand};
 pub use self::driver::{Rewrite, error_at, functions, rewrite};
 pub use self::emitter::Emitter;
+pub use self::print::Punctuation;
 pub use self::uses::{UseCounts, drop_unused, drop_unused_if};
 
 /// A short list of values.

@@ -3,23 +3,12 @@
 use inreg_base::recurse;
 use inreg_dialects::{arith, vector};
 use inreg_ir::{NamedAttr, Op, Signedness, Type, TypeKind, Value};
-use inreg_rewrite::{Compare, Emitter, Rewrite};
+use inreg_rewrite::{Compare, Emitter, Punctuation, Rewrite};
 
 use super::rows::{lane, last_dim, length, part, shape};
 
-/// The cases of the enum `Punctuation`, but for the default.
-#[derive(Clone, Copy)]
-enum Punctuation {
-    None = 0,
-    Comma = 2,
-    Open = 3,
-    Close = 4,
-}
-
 fn print(e: &mut Emitter<'_, '_>, value: Option<Value>, punctuation: Punctuation) {
-    let case = e.cx().int_attr(Type::I32, punctuation as i64);
-    let punctuation = e.cx().dialect_attr(vector::attrs::PUNCTUATION, &[("value", case)]);
-    e.op(vector::PRINT, value.as_slice(), &[], &[("punctuation", punctuation)]);
+    e.op(vector::PRINT, value.as_slice(), &[], &[("punctuation", punctuation.attr(e.cx()))]);
 }
 
 pub(super) fn expand(e: &mut Emitter<'_, '_>, op: Op) -> Rewrite {

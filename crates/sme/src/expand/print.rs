@@ -3,26 +3,12 @@
 
 use inreg_base::recurse;
 use inreg_dialects::vector;
-use inreg_ir::{Attr, Op, Type, Value};
-use inreg_rewrite::{Compare, Emitter};
+use inreg_ir::{Attr, Op, Value};
+use inreg_rewrite::{Compare, Emitter, Punctuation};
 
 use super::{Expander, loops};
 use crate::emit::length;
 use crate::types::shape_of;
-
-/// The cases of `#vector.punctuation`, but for the default, a new line.
-#[derive(Clone, Copy)]
-enum Punctuation {
-    None = 0,
-    Comma = 2,
-    Open = 3,
-    Close = 4,
-}
-
-fn spell(e: &Emitter<'_, '_>, punctuation: Punctuation) -> Option<Attr> {
-    let value = e.cx().int_attr(Type::I32, punctuation as i64);
-    Some(e.cx().dialect_attr(vector::attrs::PUNCTUATION, &[("value", value)]))
-}
 
 fn print(e: &mut Emitter<'_, '_>, value: Option<Value>, after: Option<Attr>) {
     e.build(vector::PRINT, &[], |op| op.group(value.as_slice()).attr("punctuation", after));
@@ -45,17 +31,17 @@ impl Expander {
             return print(e, Some(piece), after);
         }
         let count = length(e, shape_of(e.body, source).dim(at.len()));
-        print(e, None, spell(e, Punctuation::Open));
+        print(e, None, Some(Punctuation::Open.attr(e.cx())));
         e.for_each((0, count, 1), |e, index| {
             let is_later = e.compare(Compare::Ne, index, 0);
-            e.if_then(is_later, |e| print(e, None, spell(e, Punctuation::Comma)));
-            recurse(|| self.print_part(e, source, &[at, &[index]].concat(), spell(e, Punctuation::None)));
+            e.if_then(is_later, |e| print(e, None, Some(Punctuation::Comma.attr(e.cx()))));
+            recurse(|| self.print_part(e, source, &[at, &[index]].concat(), Some(Punctuation::None.attr(e.cx()))));
         });
-        print(e, None, spell(e, Punctuation::Close));
+        print(e, None, Some(Punctuation::Close.attr(e.cx())));
         match after {
             // The text of a bare `vector.print` would take the next op's result for its operand.
             None => _ = e.op(vector::PRINT, &[], &[], &[("stringLiteral", e.cx().name("\n").attr())]),
-            Some(_) if after == spell(e, Punctuation::None) => {}
+            Some(_) if after == Some(Punctuation::None.attr(e.cx())) => {}
             Some(_) => print(e, None, after),
         }
     }
