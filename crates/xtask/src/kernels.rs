@@ -212,7 +212,8 @@ impl Program {
     fn link(object: &Path, define: &str) -> Result<Self> {
         let (path, flags) =
             (object.with_extension(""), ["--target=aarch64-linux-gnu", "-O2", "-static", "-fuse-ld=lld"]);
-        let sources = [file("driver.c"), object.to_owned(), file("sme-abi.S")];
+        let support = tools::root().join("crates/inreg/src/compile/runtime/sme.s");
+        let sources = [file("driver.c"), object.to_owned(), support];
         tools::run(llvm("clang")?.args(flags).arg(define).args(sources).arg("-o").arg(&path))?;
         let own = functions(object)?;
         let counted = functions(&path)?.into_iter().filter(|[name, ..]| own.iter().any(|[other, ..]| other == name));
