@@ -66,10 +66,10 @@ enum Kind {
 }
 
 pub(crate) fn optimize(cx: &Context, text: &str, pipeline: &Pipeline) -> Result<String, String> {
-    let (mut options, mut output) = (Options::default(), Vec::new());
+    let mut options = Options::default();
     (options.threads, options.verify_each) = (Some(NonZeroUsize::MIN), true);
     let optimized = inreg::optimize(cx, text.as_bytes(), pipeline, &options).map_err(|error| error.to_string())?;
-    optimized.write_to(&mut output).expect("a vector takes every write");
+    let output = optimized.into_text().map_err(|error| error.to_string())?;
     Ok(String::from_utf8_lossy(&output).into_owned())
 }
 
