@@ -37,7 +37,7 @@ pub fn accepted<T>(result: Result<T, Diagnostic>) -> Option<T> {
 /// Runs passes on a text. If that succeeds, what is printed must be valid.
 pub fn transform(cx: &Context, text: &[u8], passes: &str, options: &Options) {
     let pipeline: Pipeline = passes.parse().expect("the targets name known passes");
-    if let Some(output) = accepted(inreg::optimize(cx, text, &pipeline, options).and_then(|done| done.into_text())) {
+    if let Some(output) = accepted(inreg::optimize(cx, text, &pipeline, options).map(|done| done.text)) {
         assert_valid(cx, &output, options.language.expect("it is one of `options`"));
     }
 }

@@ -11,6 +11,7 @@ use crate::{Cause, Options};
 
 /// Some run of `source` touches memory that a later run of `target` touches too, and one of them writes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Dependence {
     /// The op that runs first.
     pub source: Op,

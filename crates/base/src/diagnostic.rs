@@ -1,6 +1,6 @@
 //! Errors in a user's input.
 
-use std::fmt;
+use std::{fmt, io};
 
 /// What is wrong with an input, and where. It is one pointer wide, so that `Result`s stay small.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +14,7 @@ struct Parts {
 
 /// A message about one place in the source.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Note {
     /// Bytes from the start of the source.
     pub offset: u32,
@@ -58,6 +59,49 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+/// Why a text was not read, changed and written.
+#[derive(Debug)]
+pub enum TransformError {
+    /// The input is wrong, or beyond a limit.
+    Input(Diagnostic),
+    /// The writer failed.
+    Output(io::Error),
+}
+
+impl TransformError {
+    /// The error of a run whose writer was a vector, which takes every write.
+    #[doc(hidden)]
+    pub fn into_diagnostic(self) -> Diagnostic {
+        match self {
+            Self::Input(error) => error,
+            Self::Output(error) => Diagnostic::new(0, error.to_string()),
+        }
+    }
+}
+
+impl From<Diagnostic> for TransformError {
+    fn from(error: Diagnostic) -> Self {
+        Self::Input(error)
+    }
+}
+
+impl From<io::Error> for TransformError {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+impl fmt::Display for TransformError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(error) => error.fmt(f),
+            Self::Output(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for TransformError {}
 
 /// The end of an error message that suggests the candidate nearest to `word`; empty if none is near.
 pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {

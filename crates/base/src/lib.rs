@@ -8,7 +8,9 @@ mod numerals;
 pub mod parallel;
 mod times;
 
-pub use diagnostic::{Diagnostic, Note, did_you_mean};
+use std::cell::Cell;
+
+pub use diagnostic::{Diagnostic, Note, TransformError, did_you_mean};
 pub use id::{Id, IdMap, IdVec};
 pub use lines::LineIndex;
 pub use name_keys::NameKeys;
@@ -20,5 +22,16 @@ pub use times::{Times, timed};
 pub fn recurse<R>(level: impl FnOnce() -> R) -> R {
     const HEADROOM: usize = 160 << 10;
     const SEGMENT: usize = 2 << 20;
+    /// Any thread has this much to spare. Asking how much it has takes a tenth of a short run.
+    const SHALLOW: usize = 48 << 10;
+    thread_local!(static FIRST: Cell<usize> = const { Cell::new(0) });
+    let marker = 0u8;
+    let here = std::ptr::from_ref(&marker).addr();
+    if FIRST.get() == 0 {
+        FIRST.set(here + SHALLOW / 4);
+    }
+    if FIRST.get().wrapping_sub(here) < SHALLOW {
+        return level();
+    }
     stacker::maybe_grow(HEADROOM, SEGMENT, level)
 }

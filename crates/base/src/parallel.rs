@@ -1,8 +1,9 @@
 //! Runs numbered jobs on scoped threads, with results that do not depend on scheduling.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError, mpsc};
 
 /// Runs `job` on `0..count` and returns the results in that order, or the error of the first job that fails.
 ///
@@ -39,6 +40,26 @@ pub fn try_map<S, T: Send, E: Send>(
         }
         done
     });
+    done.sort_by_key(|&(index, _)| index);
+    done.into_iter().map(|(_, result)| result).collect()
+}
+
+/// [`try_map`] for jobs on texts of these lengths, of which none waits for another. The huge ones start first, as the
+/// other threads would idle if one were left for last.
+pub fn try_map_huge_first<S, T: Send, E: Send>(
+    threads: usize,
+    lengths: &[usize],
+    state: impl Fn() -> S + Sync,
+    job: impl Fn(&mut S, usize) -> Result<T, E> + Sync,
+) -> Result<Vec<T>, E> {
+    const HUGE: usize = 128 << 10;
+    let (mut order, first_failed) = (Vec::from_iter(0..lengths.len()), AtomicUsize::new(usize::MAX));
+    order.sort_by_key(|&index| Reverse(lengths[index] / HUGE));
+    let done = map(threads, order.len(), state, |state, turn| {
+        let index = Some(order[turn]).filter(|&index| index < first_failed.load(Ordering::Relaxed))?;
+        Some((index, job(state, index).inspect_err(|_| _ = first_failed.fetch_min(index, Ordering::Relaxed))))
+    });
+    let mut done: Vec<_> = done.into_iter().flatten().collect();
     done.sort_by_key(|&(index, _)| index);
     done.into_iter().map(|(_, result)| result).collect()
 }
@@ -90,6 +111,43 @@ pub fn in_order<S, T: Send, E>(
     })
 }
 
+/// Hands numbered items to a consumer in order, however threads finish them. No thread waits: whichever finds the
+/// consumer idle takes it as far as it can go.
+pub struct Sequencer<T, C> {
+    waiting: Vec<Mutex<Option<T>>>,
+    /// With the number of items that it has had.
+    consumer: Mutex<(C, usize)>,
+    consume: fn(&mut C, T),
+}
+
+impl<T, C> Sequencer<T, C> {
+    /// A sequencer for the items `0..count`.
+    pub fn new(count: usize, consumer: C, consume: fn(&mut C, T)) -> Self {
+        Self { waiting: (0..count).map(|_| Mutex::new(None)).collect(), consumer: Mutex::new((consumer, 0)), consume }
+    }
+
+    /// Supplies an item.
+    pub fn add(&self, index: usize, item: T) {
+        *self.waiting[index].lock().unwrap_or_else(PoisonError::into_inner) = Some(item);
+        if let Ok(mut consumer) = self.consumer.try_lock() {
+            let (consumer, count) = &mut *consumer;
+            while let Some(item) = self.waiting.get(*count).and_then(|next| next.lock().ok()?.take()) {
+                (self.consume)(consumer, item);
+                *count += 1;
+            }
+        }
+    }
+
+    /// The consumer, once it has had every item that was supplied.
+    pub fn finish(self) -> C {
+        let (mut consumer, _) = self.consumer.into_inner().unwrap_or_else(PoisonError::into_inner);
+        for item in self.waiting.into_iter().filter_map(|item| item.into_inner().ok()?) {
+            (self.consume)(&mut consumer, item);
+        }
+        consumer
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -99,6 +157,13 @@ mod tests {
         for threads in [1, 2, 7] {
             assert_eq!(map(threads, 500, || (), |(), n| n * 2), (0..500).map(|n| n * 2).collect::<Vec<_>>());
             assert_eq!(try_map(threads, 500, || (), |(), n| if n % 100 == 99 { Err(n) } else { Ok(n) }), Err(99));
+            let lengths = Vec::from_iter((0..500).map(|n| n << 12));
+            let fails = |(): &mut (), n| if n % 100 == 99 { Err(n) } else { Ok(n) };
+            assert_eq!(try_map_huge_first(threads, &lengths, || (), fails), Err(99));
+            let sequencer = Sequencer::new(500, Vec::new(), Vec::push);
+            try_map_huge_first(threads, &lengths, || (), |(), n| fails(&mut (), 0).map(|_| sequencer.add(n, n)))
+                .unwrap();
+            assert_eq!(sequencer.finish(), (0..500).collect::<Vec<_>>());
             let mut taken = Vec::new();
             let take = |n| (n < 300).then(|| taken.push(n)).ok_or(n);
             assert_eq!(in_order(threads, 500, || (), |(), n| n, take), Err(300));

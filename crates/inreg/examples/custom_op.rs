@@ -5,8 +5,7 @@
 use std::error::Error;
 
 use inreg::Pipeline;
-use inreg::dialects::arith;
-use inreg::ir::{Body, Builder, Check, Context, Op, Value, Verdict, ensure};
+use inreg::ir::{Body, Builder, Check, Context, Op, Value, Verdict};
 use inreg::slots::{Access, Cause, Interfaces, PromotableMemOp, Rewritten, SlotUse};
 
 const DIALECT: &str = "
@@ -39,8 +38,7 @@ func.func @last_ticket(%n: index, %first: i32, %stride: i32) -> i32 {
 /// A rule that no constraint can state.
 fn is_wide_enough(check: &Check<'_>, op: Op) -> Verdict {
     let width = check.cx.int_width(check.body.ty(check.body.result(op)));
-    ensure!(width >= Some(8), "needs a counter of at least 8 bits");
-    Ok(())
+    if width >= Some(8) { Ok(()) } else { Err("needs a counter of at least 8 bits".into()) }
 }
 
 struct FetchAdd;
@@ -54,14 +52,15 @@ impl PromotableMemOp for FetchAdd {
     /// The action: every op that uses the slot has agreed, and `current` is what the slot would hold here.
     fn rewrite(&self, builder: &mut Builder<'_, '_>, used: SlotUse<'_>, current: Option<Value>) -> Rewritten {
         let (old, amount) = (current.expect("an update loads"), builder.body.operand(used.op, "amount"));
-        let new = builder.op(arith::ADDI).operands(&[old, amount]).value(used.slot.element_type);
+        let add = builder.cx().op_kind("arith.addi");
+        let new = builder.op(add).operands(&[old, amount]).value(used.slot.element_type);
         Rewritten { result: Some(old), stored: Some(new) }
     }
 }
 
 fn context() -> Result<Context, Box<dyn Error>> {
     let mut cx = inreg::context();
-    cx.hooks_mut().op_verifiers.insert("counter.is_wide_enough", is_wide_enough);
+    cx.add_op_rule("counter.is_wide_enough", is_wide_enough);
     inreg::load_dialect(&mut cx, DIALECT)?;
     let fetch_add = cx.op_kind("counter.fetch_add");
     Interfaces::add_mem_op(&mut cx, &[fetch_add], FetchAdd);

@@ -12,10 +12,9 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::{env, fs, io};
 
-use inreg::dialects::llvm::LlvmType;
-use inreg::dialects::{builtin, llvm};
 use inreg::interp::{self, Console, Ending, RunOptions};
-use inreg::ir::{Block, Body, Builder, Context, Location, Module, OpKind, Point, Region, Type, Value};
+use inreg::ir::{Block, Body, Builder, Context, Location, Module, OpBuilder, Point, Region, Type, Value};
+use inreg::llvm::LlvmType;
 use inreg::{Diagnostic, Pipeline};
 
 const COLLATZ: &str = "
@@ -29,10 +28,10 @@ return steps;
 ";
 
 /// From the loosest to the tightest. A comparison has its predicate.
-const OPERATORS: [&[(&str, OpKind, Option<&str>)]; 3] = [
-    &[("<", llvm::ICMP, Some("slt")), (">", llvm::ICMP, Some("sgt"))],
-    &[("+", llvm::ADD, None), ("-", llvm::SUB, None)],
-    &[("*", llvm::MUL, None), ("/", llvm::SDIV, None), ("%", llvm::SREM, None)],
+const OPERATORS: [&[(&str, &str, Option<&str>)]; 3] = [
+    &[("<", "llvm.icmp", Some("slt")), (">", "llvm.icmp", Some("sgt"))],
+    &[("+", "llvm.add", None), ("-", "llvm.sub", None)],
+    &[("*", "llvm.mul", None), ("/", "llvm.sdiv", None), ("%", "llvm.srem", None)],
 ];
 
 /// Parses and builds in one pass.
@@ -74,17 +73,20 @@ impl<'s> Compiler<'s, '_, '_> {
 }
 
 /// Building.
-impl<'s> Compiler<'s, '_, '_> {
+impl<'s, 'b, 'cx> Compiler<'s, 'b, 'cx> {
+    fn op(&mut self, name: &str) -> OpBuilder<'_, 'b, 'cx> {
+        self.builder.op(self.builder.cx().op_kind(name))
+    }
+
     fn constant(&mut self, number: i32) -> Value {
         let value = self.builder.cx().int_attr(Type::I32, number.into());
-        self.builder.op(llvm::MLIR_CONSTANT).attr("value", value).value(Type::I32)
+        self.op("llvm.mlir.constant").attr("value", value).value(Type::I32)
     }
 
     fn compare(&mut self, predicate: &str, operands: [Value; 2]) -> Value {
         let cx = self.builder.cx();
-        let cases = cx.op_decl(llvm::ICMP).and_then(|decl| decl.attr("predicate")?.constraint.rule.as_enum());
-        let predicate = cases.and_then(|cases| Some(cx.int_attr(cases.ty, cases.value(predicate)?)));
-        self.builder.op(llvm::ICMP).attr("predicate", predicate).operands(&operands).value(Type::I1)
+        let predicate = cx.enum_attr(cx.op_kind("llvm.icmp"), "predicate", predicate);
+        self.op("llvm.icmp").attr("predicate", predicate).operands(&operands).value(Type::I1)
     }
 
     /// The slot of a variable, which its first assignment puts at the start of the function.
@@ -96,8 +98,7 @@ impl<'s> Compiler<'s, '_, '_> {
         let start = body.start_of(body.entry(self.region).expect("the function has a block"));
         let here = std::mem::replace(&mut self.builder.point, start);
         let (one, pointer) = (self.constant(1), LlvmType::Pointer { space: 0, pointee: None }.intern(cx));
-        let slot =
-            self.builder.op(llvm::ALLOCA).operands(&[one]).attr("elem_type", cx.type_attr(Type::I32)).value(pointer);
+        let slot = self.op("llvm.alloca").operands(&[one]).attr("elem_type", cx.type_attr(Type::I32)).value(pointer);
         self.builder.point = here;
         *self.variables.entry(name).or_insert(slot)
     }
@@ -108,7 +109,7 @@ impl<'s> Compiler<'s, '_, '_> {
     }
 
     fn jump(&mut self, target: Block) {
-        self.builder.op(llvm::BR).edge(target, &[]).build(&[]);
+        self.op("llvm.br").edge(target, &[]).build(&[]);
     }
 
     fn expression(&mut self, level: usize) -> Result<Value, Diagnostic> {
@@ -117,8 +118,8 @@ impl<'s> Compiler<'s, '_, '_> {
         while let Some(&(_, kind, predicate)) = operators.iter().find(|operator| self.eat(operator.0)) {
             let operands = [left, self.expression(level + 1)?];
             left = match predicate.map(|predicate| self.compare(predicate, operands)) {
-                Some(bit) => self.builder.op(llvm::ZEXT).operands(&[bit]).value(Type::I32),
-                None => self.builder.op(kind).operands(&operands).value(Type::I32),
+                Some(bit) => self.op("llvm.zext").operands(&[bit]).value(Type::I32),
+                None => self.op(kind).operands(&operands).value(Type::I32),
             };
         }
         Ok(left)
@@ -128,7 +129,7 @@ impl<'s> Compiler<'s, '_, '_> {
         let token = self.next();
         match (token.parse(), self.variables.get(token)) {
             (Ok(number), _) => Ok(self.constant(number)),
-            (_, Some(&slot)) => Ok(self.builder.op(llvm::LOAD).operands(&[slot]).value(Type::I32)),
+            (_, Some(&slot)) => Ok(self.op("llvm.load").operands(&[slot]).value(Type::I32)),
             _ if token == "(" => self.expression(0).and_then(|value| self.expect(")").map(|()| value)),
             _ => self.error(format!("'{token}' has no value")),
         }
@@ -138,7 +139,7 @@ impl<'s> Compiler<'s, '_, '_> {
     fn guarded(&mut self, next: Block, otherwise: Block) -> Result<(), Diagnostic> {
         let (operands, then) = ([self.expression(0)?, self.constant(0)], self.builder.body.new_block());
         let condition = self.compare("ne", operands);
-        self.builder.op(llvm::COND_BR).operands(&[condition]).edge(then, &[]).edge(otherwise, &[]).build(&[]);
+        self.op("llvm.cond_br").operands(&[condition]).edge(then, &[]).edge(otherwise, &[]).build(&[]);
         self.enter(then);
         self.block()?;
         self.jump(next);
@@ -172,7 +173,7 @@ impl<'s> Compiler<'s, '_, '_> {
                 name if name.starts_with(char::is_alphabetic) => {
                     self.expect("=")?;
                     let operands = [self.expression(0)?, self.slot(name)];
-                    self.builder.op(llvm::STORE).operands(&operands).build(&[]);
+                    self.op("llvm.store").operands(&operands).build(&[]);
                     self.expect(";")?;
                 }
                 _ => return self.error(format!("expected a statement or '{end}'")),
@@ -188,11 +189,11 @@ fn compile<'cx>(cx: &'cx Context, source: &str) -> Result<Module<'cx>, Diagnosti
     let (contents, items, region, entry) = (body.new_region(), body.new_block(), body.new_region(), body.new_block());
     body.append_block(contents, items);
     let mut builder = Builder { point: Point::End(body.top()), location: Location::default(), body: &mut body };
-    builder.op(builtin::MODULE).region(contents).build(&[]);
+    builder.op(cx.op_kind("builtin.module")).region(contents).build(&[]);
     builder.point = Point::End(items);
     let signature = cx.type_attr(LlvmType::Function { result: Type::I32, params: &[], variadic: false }.intern(cx));
     builder
-        .op(llvm::FUNC)
+        .op(cx.op_kind("llvm.func"))
         .attr("sym_name", cx.name("main").attr())
         .attr("function_type", signature)
         .region(region)
@@ -202,12 +203,12 @@ fn compile<'cx>(cx: &'cx Context, source: &str) -> Result<Module<'cx>, Diagnosti
     compiler.enter(entry);
     compiler.statements_until("return")?;
     let result = compiler.expression(0)?;
-    compiler.builder.op(llvm::RETURN).operands(&[result]).build(&[]);
+    compiler.op("llvm.return").operands(&[result]).build(&[]);
     compiler.expect(";")?;
     if !compiler.next().is_empty() {
         return compiler.error("nothing can follow 'return'".to_owned());
     }
-    Ok(Module { body, resources: Vec::new() })
+    Ok(Module::new(body))
 }
 
 /// What the program returns, and how many loads and stores that takes.
@@ -217,7 +218,7 @@ fn run(module: &Module<'_>) -> Result<(i32, u64), Box<dyn Error>> {
     match run.ending {
         Ending::Exited(status) => Ok((status, run.stats.loads + run.stats.stores)),
         Ending::Stopped(stop) => Err(stop.diagnostic.into()),
-        Ending::Returned(_) => unreachable!("a main that returns an i32 exits with it"),
+        _ => unreachable!("a main that returns an i32 exits with it"),
     }
 }
 

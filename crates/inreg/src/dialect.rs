@@ -9,7 +9,7 @@ use crate::Diagnostic;
 
 /// Loads a dialect file: its ops are then read, verified, printed, promoted and run as their clauses say.
 ///
-/// Rules and syntax hooks that the file names must be in the context already. Traits that roles cannot express are
+/// Rules that the file names must have been given to [`Context::add_op_rule`]. Traits that roles cannot express are
 /// added afterwards, with [`Interfaces`].
 ///
 /// ```

@@ -13,6 +13,7 @@ pub enum Language {
 impl Language {
     /// The language of a text, judged by its first line that is not blank.
     pub fn detect(text: &[u8]) -> Self {
+        let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text);
         let line = text.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
         let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
         match [(); 3].map(|()| words.next().unwrap_or_default()) {

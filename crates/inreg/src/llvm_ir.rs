@@ -1,30 +1,36 @@
 //! The LLVM IR side of [`optimize`](crate::optimize) and [`parse`](crate::parse).
 
+use std::io::{self, Write};
+
 use inreg_base::LineIndex;
 use inreg_ir::{Body, Context};
 pub(crate) use inreg_ll::parse;
-use inreg_ll::{Origins, PrintOptions, Printed};
+use inreg_ll::{Origins, PrintOptions};
 
-use crate::{Diagnostic, Optimized, Options, Origin, Pipeline, Remark, Report};
+use crate::{Diagnostic, Options, Origin, Pipeline, Remark, Report, TransformError};
 
-pub(crate) fn optimize<'a>(
-    cx: &'a Context,
-    text: &'a [u8],
+pub(crate) fn optimize_to<'cx>(
+    cx: &'cx Context,
+    text: &[u8],
     pipeline: &Pipeline,
     options: &Options,
-) -> Result<Optimized<'a>, Diagnostic> {
+    out: &mut (dyn Write + Send),
+) -> Result<Report, TransformError> {
     let worker = || {
         let mut runner = pipeline.runner(options);
-        move |body: &mut Body<'a>| runner.run(body)
+        move |body: &mut Body<'cx>| runner.run(body)
     };
-    let done =
-        inreg_ll::transform(cx, text, PrintOptions { reprint: options.reprint }, options.thread_count(), worker)?;
+    let (printing, threads, mut held) =
+        (PrintOptions { reprint: options.reprint }, options.threads_for(text), Vec::new());
+    let reports =
+        inreg_ll::transform(cx, text, (printing, threads), worker, if options.verify_each { &mut held } else { out })?;
     if options.verify_each {
-        verify_output(cx, &done.text, options.thread_count())?;
+        verify_output(cx, &held, threads)?;
+        out.write_all(&held)?;
     }
-    let mut report = pipeline.join(done.reports);
-    find_origins(cx, text, &mut report, options.thread_count())?;
-    Ok(Optimized { writer: Box::new(move |out| done.text.write_to(out)), report })
+    let mut report = pipeline.join(reports);
+    find_origins(cx, text, &mut report, threads)?;
+    Ok(report)
 }
 
 /// Metadata stays in the text, so only now do the remarks learn what their `!dbg` nodes say.
@@ -40,12 +46,11 @@ fn find_origins(cx: &Context, text: &[u8], report: &mut Report, threads: usize) 
     Ok(())
 }
 
-fn verify_output(cx: &Context, output: &Printed<'_>, threads: usize) -> Result<(), Diagnostic> {
-    let mut text = Vec::new();
-    output.write_to(&mut text).expect("a vector takes every write");
-    let read_back = inreg_ll::transform(cx, &text, PrintOptions::default(), threads, || |_: &mut Body<'_>| Ok(()));
-    read_back.map(drop).map_err(|error| {
-        let lines = LineIndex::new(&text);
+fn verify_output(cx: &Context, text: &[u8], threads: usize) -> Result<(), Diagnostic> {
+    let no_passes = || |_: &mut Body<'_>| Ok(());
+    let read_back = inreg_ll::transform(cx, text, (PrintOptions::default(), threads), no_passes, &mut io::sink());
+    read_back.map(drop).map_err(TransformError::into_diagnostic).map_err(|error| {
+        let lines = LineIndex::new(text);
         let line = String::from_utf8_lossy(&text[lines.line(lines.line_and_column(error.offset()).0)]);
         Diagnostic::new(0, format!("a bug in inreg: in the output, {error}\nThe line is: {}", line.trim()))
     })

@@ -1,12 +1,13 @@
 //! Text in, text out.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::num::NonZeroUsize;
 
+use inreg_base::timed;
 use inreg_ir::{Body, Context, Module, Verifier};
 use inreg_mlir::{PrintOptions, Source};
 
-use crate::{Diagnostic, Language, Pipeline, Report, llvm_ir};
+use crate::{Diagnostic, Language, Pipeline, Report, TransformError, llvm_ir};
 
 /// How [`optimize`] reads, works and prints.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +25,8 @@ pub struct Options {
     pub generic: bool,
     /// Print MLIR's locations.
     pub locations: bool,
+    /// Spell MLIR's attributes out where they are used, and define no aliases.
+    pub without_aliases: bool,
     /// Print all LLVM IR from its parsed form, and not only what changed.
     pub reprint: bool,
     /// Run passes on functions of LLVM IR that are `optnone`, too.
@@ -37,60 +40,83 @@ pub struct Options {
 }
 
 impl Options {
-    pub(crate) fn thread_count(&self) -> usize {
-        self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    pub(crate) fn threads_for(&self, text: &[u8]) -> usize {
+        /// A shorter text is done before the processors have been counted.
+        const SHORTEST_SHARED: usize = 16 << 10;
+        let available = || (text.len() >= SHORTEST_SHARED).then(std::thread::available_parallelism)?.ok();
+        self.threads.or_else(available).map_or(1, NonZeroUsize::get)
     }
 }
 
-/// Writes a text that is complete but not yet in one piece.
-pub(crate) type Writer<'a> = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + 'a>;
-
 /// The result of [`optimize`].
-pub struct Optimized<'a> {
-    pub(crate) writer: Writer<'a>,
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Optimized {
+    /// The new text, in the language of the input.
+    pub text: Vec<u8>,
     /// What the passes did.
     pub report: Report,
 }
 
-impl Optimized<'_> {
-    /// Writes the new text, in the language of the input. If aliases make it unreasonably long, the error holds a
-    /// [`Diagnostic`].
-    pub fn write_to(self, out: &mut dyn Write) -> io::Result<()> {
-        (self.writer)(out)
-    }
-
-    /// The new text.
-    pub fn into_text(self) -> Result<Vec<u8>, Diagnostic> {
-        let mut text = Vec::new();
-        self.write_to(&mut text).map(|()| text).map_err(|error| error.downcast().expect("a vector takes every write"))
-    }
+/// Reads and verifies `text`, runs the pipeline, and prints the result, several functions at a time.
+///
+/// ```
+/// let text = b"define i32 @f(i32 %x) {
+///   %slot = alloca i32
+///   store i32 %x, ptr %slot
+///   %y = load i32, ptr %slot
+///   ret i32 %y
+/// }";
+/// let done = inreg::optimize(&inreg::context(), text, &"sroa".parse()?, &Default::default())?;
+/// assert_eq!(done.text, b"define i32 @f(i32 %x) {\n  ret i32 %x\n}");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn optimize(cx: &Context, text: &[u8], pipeline: &Pipeline, options: &Options) -> Result<Optimized, Diagnostic> {
+    let mut out = Vec::new();
+    let report = optimize_to(cx, text, pipeline, options, &mut out).map_err(TransformError::into_diagnostic)?;
+    Ok(Optimized { text: out, report })
 }
 
-/// Reads and verifies `text`, runs the pipeline, and prints the result, several functions at a time.
-pub fn optimize<'a>(
-    cx: &'a Context,
-    text: &'a [u8],
+/// Like [`optimize`], but writes the result in pieces, so that it is never in memory as a whole. After an error, `out` may
+/// have the start of it.
+pub fn optimize_to<'cx>(
+    cx: &'cx Context,
+    text: &[u8],
     pipeline: &Pipeline,
     options: &Options,
-) -> Result<Optimized<'a>, Diagnostic> {
+    out: &mut (dyn Write + Send),
+) -> Result<Report, TransformError> {
     if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
-        return llvm_ir::optimize(cx, text, pipeline, options);
+        return llvm_ir::optimize_to(cx, text, pipeline, options, out);
     }
     let source = Source::new(&options.file_name, text, options.lines_before);
-    let printing = PrintOptions { generic: options.generic, locations: options.locations };
+    let &Options { generic, locations, without_aliases, .. } = options;
+    let printing = PrintOptions { generic, locations, without_aliases };
     let worker = || {
         let mut runner = pipeline.runner(options);
-        move |body: &mut Body<'a>| runner.run(body)
+        move |body: &mut Body<'cx>| runner.run(body)
     };
-    let done = match pipeline.module_pass() {
+    let mut done = match pipeline.module_pass() {
         Some(_) => inreg_mlir::transform_whole(cx, &source, printing, worker())?,
-        None => inreg_mlir::transform(cx, &source, printing, options.thread_count(), worker)?,
+        None => inreg_mlir::transform(cx, &source, printing, options.threads_for(text), worker)?,
     };
-    let report = Report { times: done.times, ..pipeline.join(done.reports) };
-    Ok(Optimized { writer: Box::new(move |out| done.text.write_to(out)), report })
+    timed(&mut done.times.print, || done.text.write_to(out))?;
+    Ok(Report { times: done.times, ..pipeline.join(done.reports) })
 }
 
 /// Reads and verifies a whole file of either language.
+///
+/// ```
+/// let cx = inreg::context();
+/// let module = inreg::parse(&cx, "func.func @f(%x: i8) -> i8 { %y = arith.addi %x, %x : i8  return %y : i8 }")?;
+/// let body = &module.body;
+/// let sum = body.walk_all().find(|&op| body.op_name(op) == "arith.addi").unwrap();
+/// assert_eq!(cx.int_width(body.ty(body.operand(sum, "lhs"))), Some(8));
+///
+/// let error = inreg::parse(&cx, "func.func @f() { return %z : i8 }").err().unwrap();
+/// assert_eq!((error.message(), error.offset()), ("%z is not defined", 24));
+/// # Ok::<(), inreg::Diagnostic>(())
+/// ```
 pub fn parse<'cx>(cx: &'cx Context, text: impl AsRef<[u8]>) -> Result<Module<'cx>, Diagnostic> {
     parse_as(cx, text.as_ref(), Language::detect(text.as_ref()))
 }
@@ -104,9 +130,23 @@ pub fn parse_as<'cx>(cx: &'cx Context, text: &[u8], language: Language) -> Resul
     Verifier::default().verify(&module.body).map(|()| module)
 }
 
+/// Finds the first thing that is wrong with a module that was built or changed. One that was read from LLVM IR was
+/// verified then, and is not looked at again.
+pub fn verify(module: &Module<'_>) -> Result<(), Diagnostic> {
+    if inreg_ll::is_llvm_ir(&module.body) { Ok(()) } else { Verifier::default().verify(&module.body) }
+}
+
+/// The module, if it is valid and was not read from LLVM IR, which keeps much of itself in its text.
+fn printable<'m, 'cx>(module: &'m Module<'cx>) -> Result<&'m Module<'cx>, Diagnostic> {
+    if inreg_ll::is_llvm_ir(&module.body) {
+        return Err(Diagnostic::new(0, "a module that was read from LLVM IR is printed only by `optimize`"));
+    }
+    verify(module).map(|()| module)
+}
+
 /// Verifies a module and prints it as MLIR, without locations.
 pub fn print(module: &Module<'_>) -> Result<String, Diagnostic> {
-    Verifier::default().verify(&module.body)?;
+    let module = printable(module)?;
     let text = inreg_mlir::print(module, &Source::new("", b"", 0), PrintOptions::default())?.into_text()?;
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
@@ -116,6 +156,5 @@ pub fn print(module: &Module<'_>) -> Result<String, Diagnostic> {
 /// Metadata, such as debug information, is left out. To change LLVM IR that was read as text, use [`optimize`], which
 /// loses nothing.
 pub fn print_llvm_ir(module: &Module<'_>) -> Result<String, Diagnostic> {
-    Verifier::default().verify(&module.body)?;
-    Ok(String::from_utf8_lossy(&inreg_ll::export(&mut module.body.clone())?).into_owned())
+    Ok(String::from_utf8_lossy(&inreg_ll::export(&mut printable(module)?.body.clone())?).into_owned())
 }

@@ -3,7 +3,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 const SLOT: &str = "func.func @f() {\n  %s = memref.alloca() : memref<i32> // é\n  return\n}\n";
 const PROMOTED: &str = "module {\n  func.func @f() {\n    return\n  }\n}\n\n";
@@ -32,16 +32,136 @@ fn the_output_file_is_written_whole_or_not_at_all() {
     assert_eq!(opt(folder.path(), SLOT, &["-o", "missing/out.mlir"]).status.code(), Some(1));
 }
 
+/// A text as editors save it.
+fn saved_forms(text: &str) -> Vec<Vec<u8>> {
+    let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{FEFF}{text}").encode_utf16().flat_map(unit).collect::<Vec<u8>>();
+    let texts =
+        [format!("\u{FEFF}{text}"), text.replace('\n', "\r\n"), text.replace('\n', "\r"), text.trim_end().to_owned()];
+    texts.map(String::into_bytes).into_iter().chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]).collect()
+}
+
 #[test]
 fn files_as_people_save_them() {
     let folder = tempfile::tempdir().unwrap();
-    let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{FEFF}{SLOT}").encode_utf16().flat_map(unit).collect::<Vec<u8>>();
-    let texts =
-        [format!("\u{FEFF}{SLOT}"), SLOT.replace('\n', "\r\n"), SLOT.replace("  ", "\t"), SLOT.trim_end().to_owned()];
-    for input in texts.map(String::into_bytes).into_iter().chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]) {
-        assert_eq!(String::from_utf8(opt(folder.path(), input, &["--mem2reg"]).stdout).unwrap(), PROMOTED);
+    let printed = |input: &[u8], flags: &[&str]| String::from_utf8(opt(folder.path(), input, flags).stdout).unwrap();
+    for input in saved_forms(SLOT).into_iter().chain([SLOT.replace("  ", "\t").into()]) {
+        assert_eq!(printed(&input, &["--mem2reg"]), PROMOTED);
     }
-    assert_eq!(opt(folder.path(), "", &[]).stdout, b"module {\n}\n\n");
+    assert_eq!(printed(b"", &[]), "module {\n}\n\n");
+
+    for input in saved_forms("; é\ndefine void @\"é\"() {\n  %s = alloca i32\n  ret void\n}\n") {
+        let output = printed(&input, &["--mem2reg"]);
+        assert!(output.starts_with("; é\ndefine void @") && output.ends_with("() {\n  ret void\n}\n"), "{output:?}");
+    }
+
+    let dialect = "inreg-ops 1\n// é\ndialect my\nop halt\n  format `now` attr-dict\n";
+    for file in saved_forms(dialect).into_iter().chain([dialect.replace("  ", "\t").into()]) {
+        fs::write(folder.path().join("my dialect.ops"), file).unwrap();
+        assert_eq!(printed(b"my.halt now", &["--dialect", "my dialect.ops"]), "module {\n  my.halt now\n}\n\n");
+    }
+}
+
+#[test]
+fn one_run_takes_many_files_and_goes_on_after_a_bad_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let read = |name: &str| fs::read_to_string(folder.path().join(name)).ok();
+    fs::create_dir(folder.path().join("out")).unwrap();
+    fs::write(folder.path().join("bad.mlir"), "nonsense").unwrap();
+    fs::write(folder.path().join("good.mlir"), SLOT).unwrap();
+    let run = |flags: &[&str]| opt(folder.path(), SLOT, &[&["bad.mlir", "good.mlir", "--mem2reg"], flags].concat());
+
+    assert_eq!(run(&["-o", "out"]).status.code(), Some(1));
+    assert_eq!([read("out/in put.mlir"), read("out/good.mlir")], [(); 2].map(|()| Some(PROMOTED.to_owned())));
+    assert_eq!(read("out/bad.mlir"), None);
+    assert_eq!(run(&["-o", "no-folder"]).status.code(), Some(2));
+    assert_eq!(run(&["--in-place"]).status.code(), Some(1));
+    assert_eq!([read("bad.mlir").unwrap(), read("good.mlir").unwrap()], ["nonsense", PROMOTED]);
+}
+
+#[test]
+fn inreg_opt_is_inreg_opt() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.mlir"), SLOT).unwrap();
+    let run = |flags: &[&str]| {
+        let output = Command::new(env!("CARGO_BIN_EXE_inreg-opt")).current_dir(folder.path()).args(flags).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    assert_eq!(run(&["in.mlir", "-mem2reg"]), PROMOTED);
+    assert!(run(&["--version"]).contains(env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn completions_and_the_man_page_know_flags_and_passes() {
+    for arguments in [&["man"][..], &["completions", "bash"], &["completions", "zsh"], &["completions", "fish"]] {
+        let output = Command::new(env!("CARGO_BIN_EXE_inreg")).args(arguments).output().unwrap();
+        let text = String::from_utf8(output.stdout).unwrap().replace("\\-", "-");
+        assert!(text.contains("split-input-file") && text.contains("affine-scalrep"), "{arguments:?}");
+    }
+}
+
+#[test]
+fn no_color_turns_colour_off() {
+    let is_coloured = |variables: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_inreg"));
+        command.args(["opt", "Cargo.toml"]).env_remove("NO_COLOR").envs(variables.iter().map(|name| (name, "1")));
+        command.output().unwrap().stderr.contains(&0x1B)
+    };
+    assert!(is_coloured(&["CLICOLOR_FORCE"]) && !is_coloured(&["CLICOLOR_FORCE", "NO_COLOR"]));
+}
+
+/// A module whose text is more than a pipe holds.
+fn long_module() -> String {
+    (0..5000).map(|number| SLOT.replace("@f", &format!("@f{number}"))).collect()
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.mlir"), long_module()).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_inreg"));
+    command.current_dir(folder.path()).args(["opt", "in.mlir"]).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+}
+
+/// A limit on the size of files fails a write half way, as a full disk does.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_failed_write_leaves_the_input_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let ll: String = (0..5000).map(|number| format!("define void @f{number}() {{\n  ret void\n}}\n")).collect();
+    for text in [long_module(), ll] {
+        fs::write(folder.path().join("file"), &text).unwrap();
+        let script = r#"ulimit -f 16 && exec "$0" opt file -o file"#;
+        let mut command = Command::new("sh");
+        let output =
+            command.current_dir(folder.path()).args(["-c", script, env!("CARGO_BIN_EXE_inreg")]).output().unwrap();
+        assert!(
+            output.status.code() == Some(1) && output.stderr.starts_with(b"error: cannot write file"),
+            "{output:?}"
+        );
+        assert_eq!(fs::read_to_string(folder.path().join("file")).unwrap(), text);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}
+
+/// The run cannot end, as its errors fill a pipe that nothing reads.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_killed_run_leaves_the_output_whole_and_no_other_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!("{SLOT}{}", "// -----\nnonsense\n".repeat(5000));
+    fs::write(folder.path().join("file"), &text).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_inreg"));
+    command.current_dir(folder.path()).args(["opt", "--split-input-file", "file", "-o", "file"]);
+    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    std::io::Read::read_exact(child.stderr.as_mut().unwrap(), &mut [0]).unwrap();
+    child.kill().unwrap();
+    assert_eq!(child.wait().unwrap().code(), None);
+    assert_eq!(fs::read_to_string(folder.path().join("file")).unwrap(), text);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
 #[test]
@@ -60,7 +180,7 @@ fn timing_names_each_step() {
     let folder = tempfile::tempdir().unwrap();
     let report = String::from_utf8(opt(folder.path(), SLOT, &["--mem2reg", "--mlir-timing"]).stderr).unwrap();
     let names: Vec<&str> = report.lines().filter_map(|line| Some(line.split_once("%)  ")?.1)).collect();
-    assert_eq!(names, ["Input", "Parser", "Verifier", "Mem2Reg", "Printer", "Output", "Total"]);
+    assert_eq!(names, ["Input", "Parser", "Verifier", "Mem2Reg", "Printer", "Total"]);
 }
 
 #[test]
@@ -100,6 +220,8 @@ fn bytes_that_are_not_utf8_survive() {
     let folder = tempfile::tempdir().unwrap();
     let output = opt(folder.path(), b"\"a.b\"() {s = \"\xFF\", t = #a.c<\"\xFF\xFE\">} : () -> ()", &[]);
     assert_eq!(output.stdout, b"module {\n  \"a.b\"() {s = \"\\FF\", t = #a.c<\"\xFF\xFE\">} : () -> ()\n}\n\n");
+    let schedule = opt(folder.path(), b"transform.print {name = \"\xFF\"}\n", &[]);
+    assert_eq!(schedule.stdout, b"module {\n  transform.print {name = \"\xFF\"}\n}\n\n");
 }
 
 #[cfg(target_os = "linux")]

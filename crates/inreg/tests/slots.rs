@@ -104,17 +104,17 @@ impl PromotableAllocation for Sevens {
 
     fn default_value(&self, builder: &mut Builder<'_, '_>, slot: MemorySlot) -> Value {
         let seven = builder.cx().int_attr(slot.element_type, 7);
-        builder.op(inreg::dialects::arith::CONSTANT).attr("value", seven).value(slot.element_type)
+        builder.op(builder.cx().op_kind("arith.constant")).attr("value", seven).value(slot.element_type)
     }
 }
 
 fn context_with_sevens() -> Context {
     let mut cx = inreg::context();
-    cx.load_dialect(
+    inreg::load_dialect(
+        &mut cx,
         "inreg-ops 1\ndialect my\nop sevens\n  result slots*: memref\nop tag\n  operand of: any\n  result tag?: any\n",
     )
     .unwrap();
-    inreg_mlir::Syntax::of(&mut cx);
     let (sevens, tag) = (cx.op_kind("my.sevens"), cx.op_kind("my.tag"));
     Interfaces::add_allocation(&mut cx, &[sevens], Sevens);
     Interfaces::add_promotable_op(&mut cx, &[tag], Removal::Erase);

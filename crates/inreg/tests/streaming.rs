@@ -1,9 +1,9 @@
 //! The streamed path prints what the plain one prints, on any number of threads, and leaves it what it cannot do.
 
-use inreg::ir::Verifier;
+use inreg_ir::Verifier;
 use inreg_mlir::{PrintOptions, Source, transform};
 
-const OPTIONS: PrintOptions = PrintOptions { generic: false, locations: true };
+const OPTIONS: PrintOptions = PrintOptions { generic: false, locations: true, without_aliases: false };
 
 /// Functions that call each other and share aliases, enough of them for several pieces.
 fn functions(indent: &str, between: impl Fn(usize) -> String) -> String {

@@ -45,6 +45,7 @@ pub struct Run {
 
 /// The end of a [`Run`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Ending {
     /// It called `exit`, or `main` returned an `i32`.
     Exited(i32),

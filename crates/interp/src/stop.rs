@@ -6,6 +6,7 @@ use inreg_base::Diagnostic;
 
 /// How much a run may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Limits {
     /// Steps: about one for each op, and more for an op that handles many lanes or bytes.
     pub steps: u64,
@@ -45,6 +46,7 @@ pub enum Cause {
 
 /// The end of a run that did not return.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Stop {
     /// Which kind of end it was.
     pub cause: Cause,

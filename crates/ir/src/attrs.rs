@@ -40,6 +40,7 @@ impl Attr {
     /// Whether this is a string or a small integer. It holds no other attribute, and its id is too large to index a
     /// dense table.
     #[inline]
+    #[doc(hidden)]
     pub fn is_leaf(self) -> bool {
         self.index() >= STRING
     }
@@ -208,6 +209,17 @@ impl AttrKind<'_> {
     }
 }
 
+/// Equality, without the call that would cost more than comparing a short name.
+#[inline(always)]
+fn is_same_word(a: &[u8], b: &[u8]) -> bool {
+    match a.len() {
+        length if length != b.len() => false,
+        4..8 => a.first_chunk::<4>() == b.first_chunk() && a.last_chunk::<4>() == b.last_chunk(),
+        8..=16 => a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk(),
+        _ => a == b,
+    }
+}
+
 /// Making attributes.
 impl Context {
     pub(crate) fn intern_well_known_attrs(&self) {
@@ -353,6 +365,7 @@ impl Context {
 
     /// An attribute's family.
     #[inline]
+    #[doc(hidden)]
     pub fn family(&self, attr: Attr) -> Family {
         match if attr.is_leaf() { 0 } else { self.attrs.family(attr.index()) } {
             0 => Family::Other,
@@ -453,7 +466,7 @@ impl Context {
     /// The value of the entry that has this name.
     #[inline]
     pub fn find(&self, entries: &[NamedAttr], name: &str) -> Option<Attr> {
-        entries.iter().find(|entry| self.bytes(entry.name) == name.as_bytes()).map(|entry| entry.value)
+        entries.iter().find(|entry| is_same_word(self.bytes(entry.name), name.as_bytes())).map(|entry| entry.value)
     }
 
     /// The bytes that an element of a dense attribute takes, if `element` is a number type.

@@ -7,7 +7,7 @@ use crate::{Attr, Block, Body, Context, Location, NamedAttr, NewOp, Op, OpKind, 
 /// Inserts new ops at one point, in the order in which they are built.
 ///
 /// ```text
-/// let sum = builder.op(arith::ADDI).operands(&[a, b]).value(Type::I32);
+/// let sum = builder.op(cx.op_kind("arith.addi")).operands(&[a, b]).value(Type::I32);
 /// ```
 pub struct Builder<'b, 'cx> {
     /// The body that gets the ops.

@@ -1,6 +1,6 @@
 //! What all bodies and threads share.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::atomic::AtomicU32;
 
 use crate::affine::AffineKind;
@@ -8,6 +8,7 @@ use crate::attrs::{Attr, AttrKind};
 use crate::decl::{Hooks, Registry};
 use crate::intern::Interner;
 use crate::types::{Type, TypeKind};
+use crate::{Check, Op, Verdict};
 
 /// Interned types and attributes, the loaded dialects, and the interfaces that other crates attach to them.
 ///
@@ -22,7 +23,7 @@ pub struct Context {
     pub(crate) shapes: AtomicU32,
     pub(crate) registry: Registry,
     pub(crate) hooks: Hooks,
-    extensions: Vec<Box<dyn Any + Send + Sync>>,
+    extensions: Vec<(TypeId, Box<dyn Any + Send + Sync>)>,
 }
 
 impl Default for Context {
@@ -46,21 +47,29 @@ impl Default for Context {
 impl Context {
     /// The table of type `T` that a crate above this one keeps here, such as syntax or slot interfaces.
     #[inline]
+    #[doc(hidden)]
     pub fn extension<T: Any>(&self) -> Option<&T> {
-        self.extensions.iter().find_map(|extension| extension.downcast_ref())
+        self.extensions.iter().find(|extension| extension.0 == TypeId::of::<T>())?.1.downcast_ref()
     }
 
     /// The table of type `T`, created if this is its first use.
+    #[doc(hidden)]
     pub fn extension_mut<T: Any + Default + Send + Sync>(&mut self) -> &mut T {
         if self.extension::<T>().is_none() {
-            self.extensions.push(Box::new(T::default()));
+            self.extensions.push((TypeId::of::<T>(), Box::new(T::default())));
         }
-        self.extensions.iter_mut().find_map(|extension| extension.downcast_mut()).expect("it was just added")
+        self.extensions.iter_mut().find_map(|extension| extension.1.downcast_mut()).expect("it was just added")
     }
 
     /// The Rust functions that dialect files may name.
+    #[doc(hidden)]
     pub fn hooks_mut(&mut self) -> &mut Hooks {
         &mut self.hooks
+    }
+
+    /// Supplies the rule that `verify NAME` means in a dialect file that is loaded afterwards.
+    pub fn add_op_rule(&mut self, name: &'static str, rule: fn(&Check<'_>, Op) -> Verdict) {
+        self.hooks_mut().op_verifiers.insert(name, rule);
     }
 
     /// An attribute as a message should show it.

@@ -27,6 +27,7 @@ macro_rules! float_kinds {
     ($($kind:ident $name:literal $width:literal: $exponent:literal $fraction:literal $bias:literal $specials:ident;)*) => {
         /// A floating-point format.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
         pub enum FloatKind {
             $(#[doc = concat!("`", $name, "`")] $kind,)*
         }

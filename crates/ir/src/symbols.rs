@@ -10,6 +10,7 @@ use crate::{Attr, AttrKind, Body, Context, Name, NamedAttr, Op, OpKind, Traits};
 
 /// What others may know about the op that defines a symbol, which may be in another thread's body.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Symbol<'a> {
     /// Which op it is, such as `func.func`.
     pub kind: OpKind,
@@ -116,6 +117,7 @@ impl Symbols {
     }
 
     /// Indexes the symbols of a whole module. Fails if a table defines a name twice.
+    #[doc(hidden)]
     pub fn index(cx: &Context, list: SymbolList) -> Result<Self, Diagnostic> {
         let mut by_name = FxHashMap::with_capacity_and_hasher(list.entries.len(), Default::default());
         for (entry, index) in list.entries.iter().zip(0u32..) {

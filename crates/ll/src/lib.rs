@@ -35,7 +35,7 @@ pub use self::origins::Origins;
 use self::prelude::Prelude;
 pub use self::print::export;
 use self::read::Reader;
-pub use self::transform::{PrintOptions, Printed, Transformed, transform};
+pub use self::transform::{PrintOptions, transform};
 
 /// The attribute of a module that this crate read.
 const MARK: &str = "ll.module";
@@ -63,5 +63,5 @@ pub fn parse<'cx>(cx: &'cx Context, source: &[u8]) -> Result<Module<'cx>, Diagno
         NewOp { location: Location::default(), attrs: &prelude.outer.attrs, regions: &[region], ..NewOp::default() };
     let module = body.create(builtin::MODULE, parts);
     body.insert(Point::End(top), module);
-    Ok(Module { body, resources: Vec::new() })
+    Ok(Module::new(body))
 }

@@ -6,7 +6,8 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use inreg_base::{Diagnostic, parallel};
+use inreg_base::parallel::{self, Sequencer};
+use inreg_base::{Diagnostic, TransformError};
 use inreg_ir::{Body, Context, Op};
 
 use crate::block_addresses::{self, Renumbering};
@@ -23,71 +24,71 @@ pub struct PrintOptions {
     pub reprint: bool,
 }
 
-/// What [`transform`] made.
-pub struct Transformed<'s, R> {
-    /// The new text.
-    pub text: Printed<'s>,
-    /// What the caller's function returned for each function definition, in order.
-    pub reports: Vec<R>,
-}
-
-/// A text in pieces.
-pub struct Printed<'s>(Vec<Cow<'s, [u8]>>);
-
-impl Printed<'_> {
-    /// Writes the text.
-    pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.0.iter().try_for_each(|piece| out.write_all(piece))
-    }
-}
-
-/// Reads and verifies `source`, lets the caller change each function definition, and prints the result.
+/// Reads and verifies `source`, lets the caller change each function definition, and writes the result as it goes. After
+/// an error, `out` may have the start of it.
 ///
 /// Each thread calls `worker` once, and then the function that it returns on bodies that hold one `llvm.func`.
-/// That function may change what is inside the `llvm.func`, and nothing else.
-pub fn transform<'s, 'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>>(
+/// That function may change what is inside the `llvm.func`, and nothing else. Its results are returned in order.
+pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>>(
     cx: &'cx Context,
-    source: &'s [u8],
-    options: PrintOptions,
-    threads: usize,
+    source: &[u8],
+    (options, threads): (PrintOptions, usize),
     worker: impl Fn() -> W + Sync,
-) -> Result<Transformed<'s, R>, Diagnostic> {
+    out: &mut (dyn Write + Send),
+) -> Result<Vec<R>, TransformError> {
     let prelude = Prelude::read(cx, source, threads)?;
     let batches = prelude.batches();
+    let first_token = prelude.items.first().map_or(source.len(), |item| item.span.start as usize);
+    out.write_all(&source[..if options.reprint { 0 } else { first_token }])?;
+
+    // What becomes of these depends on functions that may come later, so with them nothing is written until the end.
+    let must_wait =
+        !prelude.block_addresses.is_empty() || batches.iter().any(|items| items[0].kind == ItemKind::UseListOrder);
+    let writer = Sequencer::new(batches.len(), (out, Ok(())), write_piece);
     let state = || {
         let mut reader = Reader::new(cx, &prelude);
         reader.is_for_reprint = options.reprint;
         reader.body.set_outer(prelude.outer.clone());
         Worker { prelude: &prelude, reader, printer: FunctionPrinter::default(), work: worker() }
     };
-    let done = parallel::try_map(threads, batches.len(), state, |worker, index| worker.batch(batches[index]))?;
+    let length = |items: &&[Item]| (items[items.len() - 1].span.end - items[0].span.start) as usize;
+    let lengths: Vec<usize> = batches.iter().map(length).collect();
+    let mut done = parallel::try_map_huge_first(threads, &lengths, state, |worker, index| {
+        let mut batch = worker.batch(batches[index])?;
+        if !must_wait {
+            writer.add(index, std::mem::take(&mut batch.text));
+        }
+        Ok::<_, Diagnostic>(batch)
+    })?;
+    let (out, written) = writer.finish();
+    written?;
 
     let has_changes = done.iter().any(|batch| batch.has_changes);
-    let first_token = prelude.items.first().map_or(source.len(), |item| item.span.start as usize);
-    let mut pieces = vec![Cow::Borrowed(&source[..if options.reprint { 0 } else { first_token }])];
-    let (mut reports, mut declarations, mut renumbering) = (Vec::new(), Vec::new(), Renumbering::default());
+    let renumbering: Renumbering<'_> = done.iter_mut().flat_map(|batch| batch.renumbering.drain()).collect();
+    let (mut reports, mut declarations) = (Vec::new(), Vec::new());
     for (items, batch) in batches.iter().zip(done) {
         // The order of a global's uses is stale if any function changed.
-        if !(has_changes && items[0].kind == ItemKind::UseListOrder) {
-            pieces.push(batch.text);
+        if must_wait && !(has_changes && items[0].kind == ItemKind::UseListOrder) {
+            out.write_all(block_addresses::mend(&batch.text, &renumbering).as_deref().unwrap_or(&batch.text))?;
         }
         reports.extend(batch.reports);
-        renumbering.extend(batch.renumbering);
         for declaration in batch.declarations {
             if !declarations.contains(&declaration) {
                 declarations.push(declaration);
             }
         }
     }
-    for piece in pieces.iter_mut().filter(|_| !renumbering.is_empty()) {
-        if let Some(mended) = block_addresses::mend(piece, &renumbering) {
-            *piece = mended.into();
-        }
-    }
     if !declarations.is_empty() {
-        pieces.extend([b"\n".into(), declarations.concat().into()]);
+        out.write_all(&[b"\n", &declarations.concat()[..]].concat())?;
     }
-    Ok(Transformed { text: Printed(pieces), reports })
+    Ok(reports)
+}
+
+/// Writes nothing more after an error.
+fn write_piece((out, status): &mut (&mut (dyn Write + Send), io::Result<()>), piece: Cow<'_, [u8]>) {
+    if status.is_ok() {
+        *status = out.write_all(&piece);
+    }
 }
 
 struct Batch<'s, R> {
@@ -139,7 +140,6 @@ impl<'s, 'cx, R, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>> Worker<'_, '
             (false, true) => source[rest.range()].into(),
             _ => {
                 out.extend_from_slice(if reprints { &[] } else { &source[rest.range()] });
-                out.shrink_to_fit();
                 out.into()
             }
         };

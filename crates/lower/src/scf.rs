@@ -14,7 +14,7 @@
 //! ```
 
 use inreg_dialects::{arith, cf, memref, mixed, scf};
-use inreg_ir::{Block, Body, Op, Point, Region, Type, TypeKind, Value};
+use inreg_ir::{Block, Body, Op, Point, Region, Traits, Type, TypeKind, Value};
 use inreg_rewrite::{Compare, Emitter, Rewrite, Values, rewrite};
 
 use crate::{Lowered, allocas, cannot_lower, expand, module, parallel};
@@ -34,7 +34,11 @@ pub fn convert_scf_to_cf(body: &mut Body<'_>) -> Lowered {
     let structured: Vec<Op> = body.walk(module).filter(|&op| is_structured(op)).collect();
     for &op in &structured {
         let parent = body.parent(op).expect("the module is around it");
-        if !is_structured(parent) && body.decl(parent).is_some_and(|decl| decl.regions.iter().any(|r| !r.many_blocks)) {
+        let last = body.block_of(op).and_then(|block| body.last_op(block)).unwrap_or(op);
+        let holds_one_block = body.decl(parent).is_some_and(|decl| decl.regions.iter().any(|r| !r.many_blocks));
+        // A block that has no terminator must be alone in its region.
+        let is_unterminated = body.decl(last).is_some() && !body.has(last, Traits::TERMINATOR);
+        if !is_structured(parent) && (holds_one_block || is_unterminated) {
             let why = format!("'{}' around it cannot hold branches; lower that first", body.op_name(parent));
             return Err(cannot_lower(body, op, why));
         }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use inreg_base::{Diagnostic, Id};
 use inreg_ir::decl::Decl;
-use inreg_ir::{Block, Body, Context, Op, OpKind, Schema};
+use inreg_ir::{Block, Body, Context, Op, OpKind, Schema, Type};
 use rustc_hash::FxHashMap;
 
 use crate::format::Format;
@@ -26,13 +26,18 @@ pub struct Directive {
 /// Changes an op that has just been read, and may put others before it.
 pub type Mend = fn(&mut Body<'_>, Op);
 
+/// Reads the custom form that an op had in an earlier version.
+pub type FormerForm = fn(&mut Parser<'_, '_>, &mut Draft<'_>) -> Parsed<()>;
+
 /// What became of an op that MLIR once had.
 #[derive(Clone, Copy)]
 pub enum Former {
+    /// It is this op in all but its name.
+    Moved(OpKind),
     /// It is read as this op, whose generic form it shares, by a parser for its old custom form.
-    Renamed(OpKind, fn(&mut Parser<'_, '_>, &mut Draft<'_>) -> Parsed<()>),
-    /// Likewise, but only its custom form is read, and the op is then mended where it stands.
-    Replaced(OpKind, fn(&mut Parser<'_, '_>, &mut Draft<'_>) -> Parsed<()>, Mend),
+    Renamed(OpKind, FormerForm),
+    /// Likewise, but only its custom form is read.
+    Replaced(OpKind, FormerForm),
     /// It is an error, with this advice.
     Removed(&'static str),
 }
@@ -53,6 +58,10 @@ pub struct Syntax {
     pub argument_namers: FxHashMap<OpKind, ArgumentNamer>,
     /// Ops of earlier versions, by their full names.
     pub former_ops: FxHashMap<&'static str, Former>,
+    /// Earlier custom forms of ops that have no regions. One is tried where today's form fails.
+    pub former_forms: FxHashMap<OpKind, FormerForm>,
+    /// Types of earlier versions, by their full names, each with a parser for what follows the name.
+    pub former_types: FxHashMap<&'static str, fn(&mut Parser<'_, '_>) -> Parsed<Type>>,
     /// Dialects that are not declared, yet whose ops are accepted in custom form and kept as text.
     pub verbatim_dialects: Vec<&'static str>,
     ops: Vec<OnceLock<Box<Format>>>,

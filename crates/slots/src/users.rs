@@ -1,7 +1,7 @@
 //! Who uses each value. A body keeps no such lists, so a pass builds them for the function at hand.
 
 use inreg_base::{Id, IdMap, IdVec, define_id};
-use inreg_ir::Value;
+use inreg_ir::{Body, Op, Value};
 
 define_id!(struct Link);
 
@@ -16,6 +16,17 @@ pub(crate) struct Users<U, K = Value> {
 impl<U, K> Default for Users<U, K> {
     fn default() -> Self {
         Self { ends: IdMap::default(), links: IdVec::default() }
+    }
+}
+
+impl<U: Copy> Users<U> {
+    /// Lists `user` for each value that an op uses.
+    #[inline(always)]
+    pub(crate) fn add_uses(&mut self, body: &Body<'_>, op: Op, user: U) {
+        body.operands(op).iter().for_each(|&value| self.add(value, user));
+        for &edge in body.edges(op) {
+            body.edge_args(edge).iter().for_each(|&value| self.add(value, user));
+        }
     }
 }
 
@@ -39,7 +50,7 @@ impl<U: Copy, K: Id> Users<U, K> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, value: K, (first, last): (Link, Link)) {
         match self.ends.get_mut(value) {
             Some((_, tail)) => self.links[std::mem::replace(tail, last)].1 = Some(first),

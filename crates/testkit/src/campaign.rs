@@ -69,8 +69,7 @@ pub(crate) fn optimize(cx: &Context, text: &str, pipeline: &Pipeline) -> Result<
     let mut options = Options::default();
     (options.threads, options.verify_each) = (Some(NonZeroUsize::MIN), true);
     let optimized = inreg::optimize(cx, text.as_bytes(), pipeline, &options).map_err(|error| error.to_string())?;
-    let output = optimized.into_text().map_err(|error| error.to_string())?;
-    Ok(String::from_utf8_lossy(&output).into_owned())
+    Ok(String::from_utf8_lossy(&optimized.text).into_owned())
 }
 
 impl Campaign {

@@ -3,8 +3,8 @@
 
 use std::fmt::Write;
 
-use inreg::dialects::func;
 use inreg::ir::{Context, Type, TypeKind};
+use inreg_dialects::func;
 
 use crate::Choices;
 

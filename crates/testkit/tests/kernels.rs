@@ -43,7 +43,7 @@ fn kernels_agree_with_the_interpreter() {
         assert!(expected.trim().parse::<i64>().is_ok(), "seed {seed} gives {expected} from\n{text}");
         let pass = format!("linalg-to-kernels{{target={}}}", TARGETS[seed as usize % TARGETS.len()]);
         let optimized = inreg::optimize(&cx, text.as_bytes(), &pass.parse().unwrap(), &Default::default()).unwrap();
-        let kernel = String::from_utf8(optimized.into_text().unwrap()).unwrap();
+        let kernel = String::from_utf8(optimized.text).unwrap();
         tuned += u64::from(kernel.contains("vector.vscale"));
         assert_eq!(interpret(&cx, &kernel, bits), expected, "seed {seed} after {pass} at {bits} bits, from\n{text}");
     }

@@ -1,6 +1,7 @@
 //! `cargo xtask`: the benchmarks. Each runs inreg and a peer in turn, and prints their ratio.
 
 mod affine;
+mod api;
 mod compile;
 mod csmith;
 mod interpreter;
@@ -15,6 +16,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
 enum Task {
+    /// Compare the library's public API with its snapshot
+    Api(api::Api),
     /// Race `inreg opt` against `mlir-opt` or `opt` on real programs
     Race(race::Race),
     /// Race `inreg compile` against `mlir-opt` with `mlir-translate`, from SME programs to LLVM IR
@@ -31,6 +34,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Api(api) => api.run(),
         Task::Race(race) => race.run(),
         Task::Compile(compile) => compile.run(),
         Task::Csmith(csmith) => csmith.run(),

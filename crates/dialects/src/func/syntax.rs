@@ -40,7 +40,7 @@ fn print_function(p: &mut Printer<'_>, subject: Subject<'_>) {
         p.word_or_string(visibility);
     }
     p.byte(b' ');
-    p.symbol_name(text("sym_name").unwrap_or_default());
+    p.commas(subject.attr("sym_name").and_then(|name| p.cx.as_name(name)), Printer::symbol_name);
     let (inputs, results) = super::signature(p.body, subject.op());
     signature::print(p, subject, inputs, false, results);
     p.attr_dict_with_keyword(subject, &["sym_name", "function_type", "sym_visibility", "arg_attrs", "res_attrs"]);

@@ -106,6 +106,11 @@ impl Formula {
     }
 }
 
+/// A signed value as one of another type.
+pub(super) fn convert(builder: Builder<'_, '_>, value: Value, to: Type) -> Result<Value, String> {
+    Scalars(builder).convert(value, to, Sign::Signed)
+}
+
 /// Builds arithmetic on elements of any type of number.
 struct Scalars<'b, 'cx>(Builder<'b, 'cx>);
 

@@ -2,6 +2,7 @@
 //!
 //! [`Structured`] is the view through which everything else sees `generic` and the named ops alike.
 
+mod former;
 mod formula;
 mod named;
 mod relayout;
@@ -23,4 +24,5 @@ pub(crate) fn register(cx: &mut Context) {
     crate::rules::add(cx, rules::RULES);
     crate::rules::add(cx, relayout::RULES);
     syntax::register(Syntax::of(cx));
+    former::register(Syntax::of(cx));
 }

@@ -7,9 +7,10 @@ use inreg_ir::{
 use inreg_mlir::{Draft, Parsed, Parser, Printer, RegionStyle, Subject, Syntax};
 
 use super::attrs::ITERATOR_TYPE;
+use super::formula::Formula;
 use super::named::named;
 use super::structured::{element, looped_shape, projection};
-use super::{BROADCAST, ELEMENTWISE, FILL, GENERIC, MAP, REDUCE, TRANSPOSE, YIELD};
+use super::{BROADCAST, ELEMENTWISE, FILL, GENERIC, MAP, REDUCE, TRANSPOSE, YIELD, former};
 use crate::mixed::numbers;
 use crate::rules::{block, terminator};
 use crate::syntax::{directive, parse_arrow, print_arrow};
@@ -127,7 +128,7 @@ fn identity_maps(cx: &Context, operands: &[Type]) -> Attr {
 
 /// `kind=#linalg.elementwise_kind<add> indexing_maps = [...] {...} ins(...) outs(...) -> types`, as far as the op has
 /// those attributes.
-fn parse_named(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+pub(super) fn parse_named(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     for name in ["kind", "indexing_maps"] {
         if draft.decl.attr(name).is_some() && p.eat_word(name) {
             p.expect(b'=')?;
@@ -174,8 +175,12 @@ fn imply_region(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     let region = match types[..] {
         _ if kind == ELEMENTWISE && draft.attr("kind").is_none() => Err("needs 'kind='".to_owned()),
         _ if (found, types.len()) != (inputs, inputs + 1) => Err(format!("needs {inputs} input(s) and one output")),
-        [value, held] if kind == FILL && value != held => {
-            Err(format!("cannot fill {} with {}", cx.show_type(operands[1]), cx.show_type(value)))
+        [value, held] if kind == FILL && value != held && value == operands[0] => {
+            p.mend_afterwards(former::convert_filler);
+            let converting = Formula::Convert.region(&mut p.body, &draft.attrs, &types, draft.offset);
+            converting
+                .map_err(|_| format!("cannot fill {} with {}", cx.show_type(operands[1]), cx.show_type(value)))
+                .and_then(|_| formula.region(&mut p.body, &draft.attrs, &[held; 2], draft.offset))
         }
         _ => formula.region(&mut p.body, &draft.attrs, &types, draft.offset),
     };
@@ -230,7 +235,14 @@ fn parse_map(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
                 let mut argument = p.argument()?;
                 p.argument_location(&mut argument).map(|()| arguments.push(argument))
             })?;
-            p.region(&arguments)?
+            let (region, types) = (p.region(&arguments)?, operand_types(draft));
+            // Up to MLIR 21, the block of a `map` had no argument for the output.
+            if let (MAP, Some(entry), Some(&output)) = (kind, p.body.entry(region), types.last())
+                && p.body.args(entry).len() + 1 == types.len()
+            {
+                p.body.add_arg(entry, element(cx, output), Location { offset: draft.offset, attr: None });
+            }
+            region
         }
     };
     draft.set_region("region", region);

@@ -5,13 +5,15 @@ use inreg_mlir::{Draft, Former, Parsed, Parser, Syntax};
 
 use super::syntax::parse_vector;
 use super::{BROADCAST, EXTRACT, INSERT};
-use crate::arith;
+use crate::{arith, llvm};
 
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.former_ops.extend([
         ("vector.splat", Former::Renamed(BROADCAST, parse_splat)),
-        ("vector.extractelement", Former::Replaced(EXTRACT, parse_extractelement, cast_position)),
-        ("vector.insertelement", Former::Replaced(INSERT, parse_insertelement, cast_position)),
+        ("vector.extractelement", Former::Replaced(EXTRACT, parse_extractelement)),
+        ("vector.insertelement", Former::Replaced(INSERT, parse_insertelement)),
+        ("vector.flat_transpose", Former::Renamed(llvm::INTR_MATRIX_TRANSPOSE, parse_flat_transpose)),
+        ("vector.matrix_multiply", Former::Moved(llvm::INTR_MATRIX_MULTIPLY)),
     ]);
 }
 
@@ -24,6 +26,16 @@ fn parse_splat(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     draft.add_operand("source", scalar, vector.element);
     draft.results("vector").push(ty);
     Ok(())
+}
+
+/// `%matrix {rows = ..., columns = ...} : vector -> vector`
+fn parse_flat_transpose(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    let matrix = p.value()?;
+    p.attr_dict(draft)?;
+    p.expect(b':')?;
+    draft.add_operand("matrix", matrix, p.ty()?);
+    p.expect_str("->")?;
+    p.ty().map(|ty| draft.results("res").push(ty))
 }
 
 /// `%vector[%i : i32] : vector`, as the operand `group`. Returns the type of an element.
@@ -39,6 +51,7 @@ fn parse_lane(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, group: &str) -> Par
     p.expect(b':')?;
     let (ty, vector) = parse_vector(p)?;
     draft.add_operand(group, whole, ty);
+    p.mend_afterwards(cast_position);
     draft.set_attr("static_position", p.cx.dense_array_attr(Type::I64, std::iter::repeat_n(DYNAMIC, count)));
     Ok(vector.element)
 }

@@ -13,8 +13,17 @@ use crate::failure::Failure;
 /// Flags whose value is a whole pipeline.
 const PIPELINE_FLAGS: [&str; 3] = ["passes", "pass-pipeline", "p"];
 
-/// The end of the help of a command that takes passes.
-pub(crate) fn pass_help() -> String {
+pub(crate) const COMMANDS_WITH_PASSES: [&str; 3] = ["opt", "explain", "check"];
+
+/// Ends the help of those commands with the list of passes.
+pub(crate) fn with_pass_help(cli: Command) -> Command {
+    cli.mut_subcommands(|command| match COMMANDS_WITH_PASSES.contains(&command.get_name()) {
+        true => command.after_help(pass_help()),
+        false => command,
+    })
+}
+
+fn pass_help() -> String {
     let mut help =
         String::from("Passes, as --NAME, --NAME=OPTION=VALUE, -passes=A,B or --pass-pipeline='builtin.module(A,B)':\n");
     for pass in passes() {
@@ -32,9 +41,8 @@ pub(crate) fn separate_passes(
     mut words: impl Iterator<Item = OsString>,
 ) -> Result<(Vec<OsString>, Pipeline), Failure> {
     let (mut kept, mut pipeline): (Vec<OsString>, _) = (words.by_ref().take(2).collect(), Pipeline::default());
-    // A command takes passes if its help lists them.
-    let Some(command) = kept.get(1).and_then(|name| cli.find_subcommand(name)).filter(|c| c.get_after_help().is_some())
-    else {
+    let takes_passes = |command: &&Command| COMMANDS_WITH_PASSES.contains(&command.get_name());
+    let Some(command) = kept.get(1).and_then(|name| cli.find_subcommand(name)).filter(takes_passes) else {
         kept.extend(words);
         return Ok((kept, pipeline));
     };
@@ -59,14 +67,16 @@ pub(crate) fn separate_passes(
         } else if passes().any(|pass| pass.name == name) {
             format!("{name}{{{}}}", value.unwrap_or_default())
         } else if let Some(arg) = command.get_arguments().find(is_long).or(short.filter(|_| name.len() == 1)) {
-            match value.filter(|_| !arg.get_action().takes_values()) {
+            // The value of a switch is optional, and never in the next word.
+            let is_switch = !arg.get_action().takes_values() || arg.is_require_equals_set();
+            match value.filter(|_| is_switch) {
                 _ if name.len() == 1 => kept.push(word.clone()),
                 Some("true" | "1") => kept.push(format!("--{name}").into()),
                 Some("false" | "0") => {}
                 _ => kept.push(format!("--{flag}").into()),
             }
             // Its value may look like a flag.
-            let takes_next = value.is_none() && arg.get_action().takes_values();
+            let takes_next = value.is_none() && !is_switch;
             kept.extend(takes_next.then(|| words.next()).flatten());
             continue;
         } else if let Some(option) = pass_options().find(|option| option.name == name) {
@@ -75,9 +85,9 @@ pub(crate) fn separate_passes(
             let value = value.or((option.default <= 1).then_some("true")).map_or_else(next, str::to_owned);
             options.push((option.name, value));
             continue;
-        } else if matches!(flag, "" | "h" | "help") {
+        } else if matches!(flag, "" | "h" | "help" | "V" | "version") {
             let ends_flags = word == "--";
-            kept.push(if flag == "help" { "--help".into() } else { word });
+            kept.push(if flag.len() > 1 { format!("--{flag}").into() } else { word });
             kept.extend(words.by_ref().take(if ends_flags { usize::MAX } else { 0 }));
             continue;
         } else {

@@ -91,20 +91,14 @@ impl Llvm {
         Err(format!("{} fails with: {}", path.display(), said.lines().next().unwrap_or("no message")))
     }
 
-    /// The bitcode of the text that `write` gives, to be written to `destination`.
-    pub(crate) fn assemble(
-        &self,
-        destination: &Path,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<Vec<u8>, Failure> {
+    /// The bitcode of a text, to be written to `destination`.
+    pub(crate) fn assemble(&self, destination: &Path, text: &[u8]) -> Result<Vec<u8>, Failure> {
         let fail =
             |why: &str| Failure::Message(format!("cannot write LLVM bitcode: {why}\n-S writes text, for `llvm-as`."));
         if destination == Path::new("-") && io::stdout().is_terminal() {
             return Err(fail("the output is a terminal"));
         }
-        let mut text = Vec::new();
-        write(&mut text).expect("a vector takes every write");
-        self.run("llvm-as", &text).map_err(|why| fail(&why))
+        self.run("llvm-as", text).map_err(|why| fail(&why))
     }
 }
 

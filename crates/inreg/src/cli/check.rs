@@ -127,8 +127,7 @@ impl Check {
         if optimized.report.skipped_optnone > 0 {
             say(&reports::optnone(optimized.report.skipped_optnone));
         }
-        let text = optimized.into_text().map_err(|error| input.report(&error, 0))?;
-        Ok(Input::new(format!("<{} after the passes>", input.name), text))
+        Ok(Input::new(format!("<{} after the passes>", input.name), optimized.text))
     }
 }
 

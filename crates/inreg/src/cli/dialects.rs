@@ -17,8 +17,13 @@ pub(crate) struct Dialects {
 }
 
 impl Dialects {
-    /// The built-in dialects and these. It is never freed, as that would only delay the exit.
+    /// A context that is never freed, as that would only delay the exit.
     pub(crate) fn context(&self) -> Result<&'static Context, Failure> {
+        Ok(Box::leak(Box::new(self.load()?)))
+    }
+
+    /// The built-in dialects and these.
+    pub(crate) fn load(&self) -> Result<Context, Failure> {
         let mut cx = inreg::context();
         for path in &self.files {
             let file = Input::read(path)?;
@@ -29,6 +34,6 @@ impl Dialects {
                 .and_then(|text| inreg::load_dialect(&mut cx, text.to_owned()))
                 .map_err(|error| file.report(&error, 0))?;
         }
-        Ok(Box::leak(Box::new(cx)))
+        Ok(cx)
     }
 }

@@ -28,13 +28,23 @@ impl Failure {
         }
     }
 
-    /// Says what went wrong, and gives the status to exit with.
-    pub(crate) fn exit(self) -> ExitCode {
-        if let Self::Usage(message) | Self::Message(message) = &self {
+    fn show(&self) {
+        if let Self::Usage(message) | Self::Message(message) = self {
             let mut lines = message.lines();
             let title = Group::with_title(Level::ERROR.primary_title(lines.next().unwrap_or_default()));
             show(&[title.elements(lines.map(|line| Level::HELP.message(line)))]);
         }
+    }
+
+    /// Says what went wrong now, for a command that goes on.
+    pub(crate) fn reported(self) -> Self {
+        self.show();
+        Self::Reported
+    }
+
+    /// Says what went wrong, and gives the status to exit with.
+    pub(crate) fn exit(self) -> ExitCode {
+        self.show();
         ExitCode::from(match self {
             Self::ClosedPipe => 0,
             Self::Message(_) | Self::Reported => 1,

@@ -10,13 +10,16 @@ use inreg::Diagnostic;
 
 use crate::bitcode::{self, Llvm};
 use crate::failure::{Failure, show};
-use crate::heap;
+use crate::text;
 
 /// A line longer than this is not quoted in an error.
 const LONGEST_QUOTED_LINE: usize = 1 << 20;
 
 /// A file this long is mapped: copying it would take a tenth of the run, and only one thread.
 const SHORTEST_MAPPED: u64 = 1 << 20;
+
+/// What cannot be mapped must be copied, and may never end.
+const LONGEST_STREAM: u64 = 500 << 20;
 
 type Bytes = Box<dyn Deref<Target = [u8]>>;
 
@@ -25,13 +28,15 @@ pub(crate) struct Input {
     /// What messages call it.
     pub(crate) name: String,
     bytes: Bytes,
+    /// The number of the first line, which is 0 if the file does not have that line.
+    first_line: usize,
     /// What made the text, if the input is bitcode.
     pub(crate) disassembler: Option<Llvm>,
 }
 
 impl Input {
     pub(crate) fn new(name: String, bytes: Vec<u8>) -> Self {
-        Self { name, bytes: Box::new(bytes), disassembler: None }
+        Self { name, bytes: Box::new(bytes), first_line: 1, disassembler: None }
     }
 
     /// Reads `path`, or standard input if that is `-`.
@@ -42,9 +47,21 @@ impl Input {
         };
         let bytes = bytes.map_err(|error| Failure::io("read", &name, &error))?;
         if let Some((text, llvm)) = bitcode::disassemble(&name, &bytes)? {
-            return Ok(Self { name, bytes: Box::new(text), disassembler: Some(llvm) });
+            return Ok(Self { name, bytes: Box::new(text), first_line: 1, disassembler: Some(llvm) });
         }
-        Ok(Self { bytes: from_utf16(&bytes).map_or(bytes, |text| Box::new(text)), name, disassembler: None })
+        let bytes = text::cleaned(&bytes).map_or(bytes, |text| Box::new(text));
+        Ok(Self { name, bytes, first_line: 1, disassembler: None })
+    }
+
+    /// Makes the input, which is LLVM IR, state this data layout in place of any other.
+    pub(crate) fn set_data_layout(&mut self, layout: &str) {
+        let (text, statement) = (self.text(), format!("target datalayout = \"{layout}\"\n"));
+        let is_statement = |line: &[u8]| line.trim_ascii_start().starts_with(b"target datalayout");
+        let mut lines: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').collect();
+        let is_new = !lines.iter().any(|line| is_statement(line));
+        lines.iter_mut().filter(|line| is_statement(line)).for_each(|line| *line = statement.as_bytes());
+        lines.splice(..0, is_new.then_some(statement.as_bytes()));
+        (self.bytes, self.first_line) = (Box::new(lines.concat()), usize::from(!is_new));
     }
 
     /// The text, without a byte-order mark.
@@ -80,7 +97,7 @@ impl Input {
     /// Adds the line that holds `offset` to a message, with a mark under the word there.
     pub(crate) fn quote<'a>(&'a self, group: Group<'a>, offset: usize) -> Group<'a> {
         let (before, after) = self.text().split_at(offset.min(self.text().trim_ascii_end().len()));
-        let number = 1 + memchr::memchr_iter(b'\n', before).count();
+        let number = self.first_line + memchr::memchr_iter(b'\n', before).count();
         let before = &before[memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1)..];
         let after = after[..memchr::memchr(b'\n', after).unwrap_or(after.len())].trim_ascii_end();
         if before.len() + after.len() > LONGEST_QUOTED_LINE || before.len() + after.len() == 0 {
@@ -94,32 +111,27 @@ impl Input {
     }
 }
 
-fn read_to_end(mut from: impl Read) -> io::Result<Bytes> {
+fn read_to_end(from: impl Read) -> io::Result<Bytes> {
     let mut bytes = Vec::new();
-    from.read_to_end(&mut bytes)?;
+    from.take(LONGEST_STREAM + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LONGEST_STREAM {
+        return Err(io::Error::other(format!("a stream has at most {} MiB, and a file 4 GiB", LONGEST_STREAM >> 20)));
+    }
     Ok(Box::new(bytes))
 }
 
 fn read_file(path: &Path) -> io::Result<Bytes> {
     let file = File::open(path)?;
-    if file.metadata()?.len() >= SHORTEST_MAPPED
+    let length = file.metadata()?.len();
+    if length >= u32::MAX.into() {
+        return Err(io::Error::other("it is above the limit of 4 GiB"));
+    }
+    if length >= SHORTEST_MAPPED
         // SAFETY: a mapping is sound while nobody changes the file. inreg never does, as `-o` renames a new file into
         // place; and, as with any compiler, nothing else may write the input during the run.
         && let Ok(mapping) = unsafe { memmap2::MmapOptions::new().populate().map(&file) }
     {
-        heap::prefer_huge_pages(mapping.len());
         return Ok(Box::new(mapping));
     }
     read_to_end(file)
-}
-
-/// The text as UTF-8, if it is UTF-16: it has a byte-order mark, or starts with two ASCII characters in that form.
-fn from_utf16(bytes: &[u8]) -> Option<Vec<u8>> {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..] => u16::from_le_bytes,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => u16::from_be_bytes,
-        _ => return None,
-    };
-    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-    Some(String::from_utf16_lossy(&units).into_bytes())
 }

@@ -53,7 +53,9 @@ fn bytes(text: &str) -> Result<u64, String> {
 
 impl Shared {
     pub(crate) fn limits(&self) -> Limits {
-        Limits { steps: self.max_steps, memory: self.max_memory, depth: self.max_depth }
+        let mut limits = Limits::default();
+        (limits.steps, limits.memory, limits.depth) = (self.max_steps, self.max_memory, self.max_depth);
+        limits
     }
 
     pub(crate) fn language(&self, input: &Input) -> Language {
@@ -118,8 +120,8 @@ impl Run {
         }
         let ending = match run.ending {
             Ending::Exited(status) if status as u8 != 0 => Err(Failure::Status(status as u8)),
-            Ending::Exited(_) | Ending::Returned(_) => Ok(()),
             Ending::Stopped(stop) => Err(report_stop(&input, &stop)),
+            _ => Ok(()),
         };
         if self.stats {
             let Stats { loads, stores, calls, steps, .. } = run.stats;
@@ -130,7 +132,7 @@ impl Run {
 }
 
 /// Shows where a program stopped, and which flag would let it go on.
-pub(crate) fn report_stop(input: &Input, Stop { cause, diagnostic }: &Stop) -> Failure {
+pub(crate) fn report_stop(input: &Input, Stop { cause, diagnostic, .. }: &Stop) -> Failure {
     let flag = match cause {
         Cause::Output(kind) => return Failure::io("write", "the output", &io::Error::from(*kind)),
         Cause::StepLimit => "--max-steps",

@@ -1,7 +1,6 @@
-//! The arguments that say what to read and how, which `opt` and `explain` share.
+//! The arguments that say how to read, which `opt` and `explain` share.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use inreg::{Language, Options};
@@ -26,9 +25,6 @@ impl From {
 
 #[derive(Args)]
 pub(crate) struct Source {
-    /// The input; `-` is standard input
-    #[arg(default_value = "-")]
-    pub(crate) file: PathBuf,
     #[command(flatten)]
     pub(crate) dialects: Dialects,
     /// The input's language, if its content misleads
@@ -53,7 +49,7 @@ impl Source {
         let mut options = Options::default();
         options.language = self.from.map(From::language);
         // An empty file has no content to judge by.
-        if input.text().trim_ascii().is_empty() && self.file.extension().is_some_and(|extension| extension == "ll") {
+        if input.text().trim_ascii().is_empty() && input.name.ends_with(".ll") {
             options.language.get_or_insert(Language::LlvmIr);
         }
         options.file_name.clone_from(&input.name);

@@ -23,7 +23,7 @@ pub(super) fn compile(cx: &Context, text: &[u8], options: &CompileOptions) -> Re
     let (pipeline, settings) =
         ("promote".parse::<Pipeline>(), Options { language: Some(Language::LlvmIr), ..Options::default() });
     let promoted = crate::optimize(cx, text, &pipeline.expect("the table has this pass"), &settings)?;
-    promoted.write_to(&mut llvm_ir).expect("a vector takes every write");
+    llvm_ir.extend(promoted.text);
 
     let mut symbols = runtime::Symbols::default();
     for item in body.items() {

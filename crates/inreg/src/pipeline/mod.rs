@@ -39,14 +39,27 @@ impl Pipeline {
         self.steps.extend(later.steps);
     }
 
-    /// The first pass that must see the whole module.
-    pub(crate) fn module_pass(&self) -> Option<&'static PassInfo> {
-        self.steps.iter().map(|step| step.pass).find(|pass| matches!(pass.action, Action::Module(_)))
+    /// The passes, in order. One that stands for others, such as `test-lower-to-llvm`, has been replaced by those.
+    pub fn passes(&self) -> impl Iterator<Item = &'static PassInfo> {
+        self.steps.iter().map(|step| step.pass)
     }
 
-    /// Runs the passes on this thread, on every function of a body that has been verified. The body is
-    /// verified again after each pass, and the report has remarks.
+    /// Keeps only the first `count` passes.
+    pub fn truncate(&mut self, count: usize) {
+        self.steps.truncate(count);
+    }
+
+    /// The first pass that must see the whole module.
+    pub(crate) fn module_pass(&self) -> Option<&'static PassInfo> {
+        self.passes().find(|pass| matches!(pass.action, Action::Module(_)))
+    }
+
+    /// Verifies a body and runs the passes on every function of it, on this thread. The body is verified again after each
+    /// pass, and the report has remarks.
     pub fn run(&self, body: &mut Body<'_>) -> Result<Report, Diagnostic> {
+        if !inreg_ll::is_llvm_ir(body) {
+            Verifier::default().verify(body)?;
+        }
         self.runner(&Options { verify_each: true, remarks: true, ..Options::default() }).run(body)
     }
 

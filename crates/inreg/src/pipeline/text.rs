@@ -92,6 +92,7 @@ impl Pipeline {
     }
 
     /// Whether any pass has an option, such as `assume-no-alias`, that is not zero.
+    #[doc(hidden)]
     pub fn turns_on(&self, name: &str) -> bool {
         self.steps.iter().flat_map(|step| &step.settings.0).any(|setting| setting.0 == name && setting.1 != 0)
     }

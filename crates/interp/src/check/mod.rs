@@ -66,14 +66,17 @@ impl Default for CheckOptions {
 /// `progress` is told how many functions are done, and how many there are.
 ///
 /// # Errors
-/// If `before` does not define the function that the options name. The error is at [`Location::NOWHERE`].
+/// If the modules have different contexts, or `before` does not define the function that the options name. The
+/// error is at [`Location::NOWHERE`].
 pub fn check(
     before: &Module<'_>,
     after: &Module<'_>,
     options: &CheckOptions,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Report, Diagnostic> {
-    assert!(std::ptr::eq(before.body.cx(), after.body.cx()), "types of two contexts cannot be compared");
+    if !std::ptr::eq(before.body.cx(), after.body.cx()) {
+        return Err(Diagnostic::new(Location::NOWHERE.offset, "modules of two contexts cannot be compared"));
+    }
     let (first, _) = (Program::new(&before.body)?, Program::new(&after.body)?);
     let is_chosen = |&symbol: &_| options.function.as_ref().is_none_or(|name| name == first.name(symbol));
     let mut functions = Vec::from_iter(first.functions().filter(is_chosen));

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use inreg_base::{Id, IdVec};
 
 use super::pool::{List, Pool};
-use super::{Block, BlockData, Body, Def, Edge, Location, Op, OpData, Outer, Region, RegionData, Value, ValueData};
+use super::{
+    Block, BlockData, Body, Def, Edge, Extra, ExtraData, Location, Op, OpData, Outer, Region, RegionData, Value,
+    ValueData,
+};
 use crate::{Attr, Context, Name, NamedAttr, OpKind, Traits, Type};
 
 /// The parts of an op, for [`Body::create`]. A pass will find [`Builder`](crate::Builder) handier.
@@ -42,6 +45,7 @@ impl<'cx> Body<'cx> {
             cx,
             outer: None,
             ops: IdVec::default(),
+            extras: IdVec::default(),
             values: IdVec::default(),
             blocks: IdVec::default(),
             regions: IdVec::default(),
@@ -58,8 +62,10 @@ impl<'cx> Body<'cx> {
     }
 
     /// Empties the body, keeping its memory and its [`Outer`].
+    #[doc(hidden)]
     pub fn clear(&mut self) {
         self.ops.clear();
+        self.extras.clear();
         self.values.clear();
         self.blocks.clear();
         self.regions.clear();
@@ -75,6 +81,7 @@ impl<'cx> Body<'cx> {
     }
 
     /// Makes room for the ops in a text of this length if it is huge, so that they are not copied as the body grows.
+    #[doc(hidden)]
     pub fn reserve_for_text(&mut self, length: usize) {
         // Few texts have shorter lines than this, and some are mostly data.
         let ops = if length < 1 << 20 { 0 } else { (length / 24).min(1 << 22) };
@@ -86,8 +93,10 @@ impl<'cx> Body<'cx> {
     }
 
     /// Makes this a copy of another body of the same context, keeping its memory and its [`Outer`].
+    #[doc(hidden)]
     pub fn copy_from(&mut self, other: &Self) {
         self.ops.copy_from(&other.ops);
+        self.extras.copy_from(&other.extras);
         self.values.copy_from(&other.values);
         self.blocks.copy_from(&other.blocks);
         self.regions.copy_from(&other.regions);
@@ -101,6 +110,7 @@ impl<'cx> Body<'cx> {
     }
 
     /// Makes this a body for part of the module that `outer` describes.
+    #[doc(hidden)]
     pub fn set_outer(&mut self, outer: Arc<Outer>) {
         self.outer = Some(outer);
     }
@@ -168,20 +178,19 @@ impl<'cx> Body<'cx> {
 
     /// An op in no block.
     #[inline]
+    #[doc(hidden)]
     pub fn create(&mut self, kind: OpKind, parts: NewOp<'_>) -> Op {
         let op = Op::new(self.ops.len());
         let results = parts.results.iter().zip(0..).map(|(&ty, index)| {
             self.values.push(ValueData { ty, def: Def::Result { op, index }, location: parts.location })
         });
         let results = self.defs.add(results);
-        for &region in parts.regions {
-            self.regions[region].owner = Some(op);
-        }
-        let group_sizes = self.group_sizes.len() as u32;
-        if let Some(decl) = self.cx.op_decl(kind).filter(|decl| decl.stores_group_sizes) {
+        let stored = self.cx.op_decl(kind).filter(|decl| decl.stores_group_sizes).map(|decl| {
             assert_eq!(parts.group_sizes.len(), decl.operands.len(), "{} needs the size of each group", decl.name);
-            self.group_sizes.extend_from_slice(parts.group_sizes);
-        }
+            parts.group_sizes
+        });
+        let has_extra = stored.is_some() || !parts.regions.is_empty();
+        let extra = has_extra.then(|| self.add_extra(op, stored.unwrap_or_default(), parts.regions));
         self.ops.push(OpData {
             kind,
             block: None,
@@ -191,11 +200,19 @@ impl<'cx> Body<'cx> {
             operands: self.uses.add(parts.operands.iter().copied()),
             results,
             attrs: self.attrs.add(parts.attrs.iter().copied()),
-            edges: List::default(),
-            regions: self.region_lists.add(parts.regions.iter().copied()),
-            group_sizes,
+            extra,
             shape: None,
         })
+    }
+
+    fn add_extra(&mut self, op: Op, group_sizes: &[u32], regions: &[Region]) -> Extra {
+        for &region in regions {
+            self.regions[region].owner = Some(op);
+        }
+        let first_size = self.group_sizes.len() as u32;
+        group_sizes.iter().for_each(|&size| self.group_sizes.push(size));
+        let regions = self.region_lists.add(regions.iter().copied());
+        self.extras.push(ExtraData { edges: List::default(), regions, group_sizes: first_size })
     }
 }
 
@@ -276,7 +293,8 @@ impl Body<'_> {
         let decl = self.decl(op).expect("only declared ops have operand groups");
         let end = self.operand_range(op, decl, index).end;
         if decl.stores_group_sizes {
-            self.group_sizes[self.ops[op].group_sizes as usize + index] += values.len() as u32;
+            let sizes = self.extra(op).group_sizes as usize;
+            self.group_sizes[sizes + index] += values.len() as u32;
         }
         self.uses.insert(&mut self.ops[op].operands, end, values);
     }
@@ -311,19 +329,20 @@ impl Body<'_> {
     #[inline]
     pub fn add_edge(&mut self, op: Op, target: Block, args: &[Value]) {
         let edge = Edge { target, args: self.uses.add(args.iter().copied()) };
-        let list = &mut self.ops[op].edges;
+        let extra = *self.ops[op].extra.get_or_insert_with(|| self.extras.push(ExtraData::default()));
+        let list = &mut self.extras[extra].edges;
         self.edges.insert(list, list.len(), &[edge]);
     }
 
     /// Appends values to those that the op's edge at `index` passes.
     pub fn add_edge_args(&mut self, op: Op, index: usize, values: &[Value]) {
-        let list = &mut self.edges.get_mut(self.ops[op].edges)[index].args;
+        let list = &mut self.edges.get_mut(self.extra(op).edges)[index].args;
         self.uses.insert(list, list.len(), values);
     }
 
     /// Makes the op's edge at `index` lead to another block.
     pub fn set_edge_target(&mut self, op: Op, index: usize, target: Block) {
-        self.edges.get_mut(self.ops[op].edges)[index].target = target;
+        self.edges.get_mut(self.extra(op).edges)[index].target = target;
     }
 
     /// The values that an edge passes, to change in place.
@@ -332,6 +351,7 @@ impl Body<'_> {
     }
 
     /// The op's attributes, to change in place.
+    #[doc(hidden)]
     pub fn attrs_mut(&mut self, op: Op) -> &mut [NamedAttr] {
         self.set_shape(op, None);
         self.attrs.get_mut(self.ops[op].attrs)
@@ -356,15 +376,15 @@ impl Body<'_> {
         let decl = self.decl(op).expect("only declared ops have operand groups");
         let group = self.operand_range(op, decl, index);
         if decl.stores_group_sizes {
-            let kept = (0..group.len()).filter(|&at| keep(at)).count();
-            self.group_sizes[self.ops[op].group_sizes as usize + index] = kept as u32;
+            let (sizes, kept) = (self.extra(op).group_sizes as usize, (0..group.len()).filter(|&at| keep(at)).count());
+            self.group_sizes[sizes + index] = kept as u32;
         }
         self.uses.retain(&mut self.ops[op].operands, |at, _| !group.contains(&at) || keep(at - group.start));
     }
 
     /// Drops some of the values that the op's edge at `index` passes.
     pub fn retain_edge_args(&mut self, op: Op, index: usize, keep: impl Fn(usize) -> bool) {
-        self.uses.retain(&mut self.edges.get_mut(self.ops[op].edges)[index].args, |at, _| keep(at));
+        self.uses.retain(&mut self.edges.get_mut(self.extra(op).edges)[index].args, |at, _| keep(at));
     }
 
     /// Drops some of the op's results.
@@ -425,7 +445,7 @@ impl Body<'_> {
     /// Applies the replacements so far to the values that one op uses. Returns whether any changed.
     #[inline]
     pub fn refresh(&mut self, op: Op) -> bool {
-        let Self { ops, values, uses, edges, .. } = self;
+        let Self { ops, extras, values, uses, edges, .. } = self;
         let mut changed = false;
         let mut refresh_list = |list| {
             for used in uses.get_mut(list) {
@@ -435,7 +455,9 @@ impl Body<'_> {
             }
         };
         refresh_list(ops[op].operands);
-        edges.get(ops[op].edges).iter().for_each(|edge| refresh_list(edge.args));
+        if let Some(extra) = ops[op].extra {
+            edges.get(extras[extra].edges).iter().for_each(|edge| refresh_list(edge.args));
+        }
         changed
     }
 

@@ -90,14 +90,22 @@ struct OpData {
     operands: List,
     results: List,
     attrs: List,
-    edges: List,
-    regions: List,
-    /// Where `group_sizes` has this op's sizes, if its declaration needs them stored.
-    group_sizes: u32,
+    extra: Option<Extra>,
     shape: Option<Shape>,
 }
 
-const _: () = assert!(size_of::<OpData>() == 72);
+const _: () = assert!(size_of::<OpData>() == 56);
+
+define_id!(struct Extra);
+
+/// The parts that most ops lack.
+#[derive(Clone, Copy, Default)]
+struct ExtraData {
+    edges: List,
+    regions: List,
+    /// Where `group_sizes` has the op's sizes, if its declaration needs them stored.
+    group_sizes: u32,
+}
 
 #[derive(Clone)]
 struct ValueData {
@@ -141,6 +149,7 @@ pub struct Body<'cx> {
     cx: &'cx Context,
     outer: Option<Arc<Outer>>,
     ops: IdVec<Op, OpData>,
+    extras: IdVec<Extra, ExtraData>,
     values: IdVec<Value, ValueData>,
     blocks: IdVec<Block, BlockData>,
     regions: IdVec<Region, RegionData>,
@@ -158,11 +167,19 @@ pub struct Body<'cx> {
 
 /// A whole file in memory.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Module<'cx> {
     /// Its top block holds one `builtin.module` op.
     pub body: Body<'cx>,
     /// The text of the file's `{-# ... #-}` sections, which hold resources.
     pub resources: Vec<u8>,
+}
+
+impl<'cx> Module<'cx> {
+    /// A module that has no resources.
+    pub fn new(body: Body<'cx>) -> Self {
+        Self { body, resources: Vec::new() }
+    }
 }
 
 /// The body as a whole.
@@ -180,21 +197,25 @@ impl<'cx> Body<'cx> {
     }
 
     /// The rest of the module, if this body holds only a part of it.
+    #[doc(hidden)]
     pub fn outer(&self) -> Option<&Outer> {
         self.outer.as_deref()
     }
 
     /// An upper bound on the ids of ops, which is also the id of the next one.
+    #[doc(hidden)]
     pub fn op_count(&self) -> usize {
         self.ops.len()
     }
 
     /// An upper bound on the ids of values.
+    #[doc(hidden)]
     pub fn value_count(&self) -> usize {
         self.values.len()
     }
 
     /// An upper bound on the ids of blocks.
+    #[doc(hidden)]
     pub fn block_count(&self) -> usize {
         self.blocks.len()
     }
@@ -216,6 +237,11 @@ impl<'cx> Body<'cx> {
 
 /// Ops.
 impl<'cx> Body<'cx> {
+    #[inline]
+    fn extra(&self, op: Op) -> ExtraData {
+        self.ops[op].extra.map_or_else(ExtraData::default, |extra| self.extras[extra])
+    }
+
     /// Which op this is, such as `arith.addi`.
     #[inline]
     pub fn kind(&self, op: Op) -> OpKind {
@@ -229,6 +255,7 @@ impl<'cx> Body<'cx> {
 
     /// The op's declaration, unless its dialect is unknown.
     #[inline]
+    #[doc(hidden)]
     pub fn decl(&self, op: Op) -> Option<&'cx Decl> {
         self.cx.op_decl(self.kind(op))
     }
@@ -258,21 +285,22 @@ impl<'cx> Body<'cx> {
 
     /// Which of the op's operands belong to the group at `index` in its declaration.
     #[inline]
+    #[doc(hidden)]
     pub fn operand_range(&self, op: Op, decl: &Decl, index: usize) -> Range<usize> {
-        let data = &self.ops[op];
         if !decl.stores_group_sizes {
-            return Arity::range(&decl.operands, data.operands.len(), index);
+            return Arity::range(&decl.operands, self.ops[op].operands.len(), index);
         }
-        let sizes = &self.group_sizes[data.group_sizes as usize..][..=index];
+        let sizes = &self.group_sizes[self.extra(op).group_sizes as usize..][..=index];
         let end = sizes.iter().sum::<u32>() as usize;
         end - sizes[index] as usize..end
     }
 
     /// The size of each of the op's operand groups, if its number of operands alone does not tell; else nothing.
     #[inline]
+    #[doc(hidden)]
     pub fn group_sizes(&self, op: Op) -> &[u32] {
         let count = self.decl(op).filter(|decl| decl.stores_group_sizes).map_or(0, |decl| decl.operands.len());
-        &self.group_sizes[self.ops[op].group_sizes as usize..][..count]
+        &self.group_sizes[self.extra(op).group_sizes as usize..][..count]
     }
 
     /// The operands in the group that the op's declaration calls `name`.
@@ -337,7 +365,7 @@ impl<'cx> Body<'cx> {
     /// The control-flow edges out of the op. Two edges to one block stay distinct.
     #[inline]
     pub fn edges(&self, op: Op) -> &[Edge] {
-        self.edges.get(self.ops[op].edges)
+        self.ops[op].extra.map_or(&[], |extra| self.edges.get(self.extras[extra].edges))
     }
 
     /// The values that an edge passes to the arguments of its target.
@@ -349,7 +377,7 @@ impl<'cx> Body<'cx> {
     /// The op's regions.
     #[inline]
     pub fn regions(&self, op: Op) -> &[Region] {
-        self.region_lists.get(self.ops[op].regions)
+        self.ops[op].extra.map_or(&[], |extra| self.region_lists.get(self.extras[extra].regions))
     }
 
     /// The block that holds the op. An erased op has none, and neither has a constant read from LLVM IR.
@@ -393,13 +421,19 @@ impl<'cx> Body<'cx> {
 
     #[inline]
     fn next_in_walk(&self, op: Op, descend: bool, root: Option<Op>) -> Option<Op> {
-        match &self.ops[op] {
-            OpData { next: Some(next), regions, .. } if regions.len() == 0 && Some(op) != root => Some(*next),
+        match self.next_op(op) {
+            Some(next) if self.regions(op).is_empty() && Some(op) != root => Some(next),
             _ => self.next_in_other_block(op, descend, root),
         }
     }
 
     fn next_in_other_block(&self, mut op: Op, descend: bool, root: Option<Op>) -> Option<Op> {
+        if Some(op) != root
+            && self.regions(op).is_empty()
+            && let Some(first) = self.next_block(self.block_of(op)?).and_then(|block| self.first_op(block))
+        {
+            return Some(first);
+        }
         let first_from = |block| std::iter::successors(block, |&b| self.next_block(b)).find_map(|b| self.first_op(b));
         let first_in = |regions: &[Region]| regions.iter().find_map(|&region| first_from(self.entry(region)));
         if descend && let Some(inner) = first_in(self.regions(op)) {
@@ -563,6 +597,7 @@ impl Body<'_> {
     }
 
     /// Whether the region's ops may be unordered: it is declared so, or is the one block of an unknown op.
+    #[doc(hidden)]
     pub fn may_be_graph(&self, region: Region) -> bool {
         let decl = self.owner(region).and_then(|owner| self.decl(owner));
         self.regions[region].first == self.regions[region].last

@@ -50,15 +50,19 @@ impl<T: Copy> Pool<T> {
     }
 
     /// Inserts `items` into `list`, before position `at`.
+    #[inline]
     pub(super) fn insert(&mut self, list: &mut List, at: usize, items: &[T]) {
         if list.range().end != self.0.len() {
             let start = self.0.len() as u32;
-            self.0.extend_from_within(list.range());
+            list.range().for_each(|index| self.0.push(self.0[index]));
             list.start = start;
         }
-        self.0.extend_from_slice(items);
+        items.iter().for_each(|&item| self.0.push(item));
+        let is_appended = at == list.len();
         list.len += items.len() as u32;
-        self.get_mut(*list)[at..].rotate_right(items.len());
+        if !is_appended {
+            self.get_mut(*list)[at..].rotate_right(items.len());
+        }
     }
 
     /// Keeps the items that `keep` accepts. It is given each one's position too.

@@ -14,6 +14,7 @@ impl Body<'_> {
     /// Call this with each `index` of a loop over `count` ops. Now and then it reads the ops at the next few indices,
     /// their values and their neighbours, all at once, so that the cache misses overlap.
     #[inline]
+    #[doc(hidden)]
     pub fn prefetch(&self, index: usize, count: usize, op_at: impl Fn(usize) -> Op) {
         if index.is_multiple_of(BATCH) && self.ops.len() >= FEWEST_OPS {
             self.touch(index..count.min(index + BATCH), op_at);
@@ -24,7 +25,7 @@ impl Body<'_> {
     #[inline(never)]
     fn touch(&self, indices: Range<usize>, op_at: impl Fn(usize) -> Op) {
         let ops = || indices.clone().map(|index| &self.ops[op_at(index)]);
-        let mut seen = ops().fold(0, |seen, op| seen ^ op.kind.index() ^ op.regions.len());
+        let mut seen = ops().fold(0, |seen, op| seen ^ op.kind.index() ^ usize::from(op.shape.is_some()));
         for op in ops() {
             seen ^= self.uses.get(op.operands).first().map_or(0, |value| value.index());
             seen ^= self.defs.get(op.results).first().map_or(0, |value| value.index());

@@ -21,6 +21,7 @@ define_id! {
 
 impl Context {
     /// A shape that no op has yet, unless there have been billions.
+    #[doc(hidden)]
     pub fn new_shape(&self) -> Option<Shape> {
         let next = |count: u32| count.checked_add(1);
         self.shapes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, next).ok().map(Shape::at)
@@ -30,12 +31,14 @@ impl Context {
 impl Body<'_> {
     /// The op's shape, if it is known. Edges and regions are not in it.
     #[inline]
+    #[doc(hidden)]
     pub fn shape(&self, op: Op) -> Option<Shape> {
         self.ops[op].shape.filter(|_| !self.has_retyped)
     }
 
     /// Says that an op is like all others of this shape.
     #[inline]
+    #[doc(hidden)]
     pub fn set_shape(&mut self, op: Op, shape: Option<Shape>) {
         self.ops[op].shape = shape;
     }

@@ -79,6 +79,7 @@ pub enum Members {
 impl Body<'_> {
     /// The index of the first of the op's roles that holds.
     #[inline]
+    #[doc(hidden)]
     pub fn role_index(&self, op: Op) -> Option<usize> {
         let decl = self.decl(op)?;
         let is_present = |&part: &Part| match part {
@@ -90,18 +91,21 @@ impl Body<'_> {
 
     /// The first of the op's roles that holds.
     #[inline]
+    #[doc(hidden)]
     pub fn role(&self, op: Op) -> Option<&RoleKind> {
         Some(&self.decl(op)?.roles[self.role_index(op)?].kind)
     }
 
     /// The operands in the group at an index of the op's declaration.
     #[inline]
+    #[doc(hidden)]
     pub fn operands_at(&self, op: Op, group: usize) -> &[crate::Value] {
         let decl = self.decl(op).expect("only declared ops have groups of operands");
         &self.operands(op)[self.operand_range(op, decl, group)]
     }
 
     /// The attribute at an index of the op's declaration.
+    #[doc(hidden)]
     pub fn attr_at(&self, op: Op, index: usize) -> Option<Attr> {
         value_at(self.attrs(op), self.decl(op)?, index)
     }
@@ -126,12 +130,14 @@ impl Context {
     }
 
     /// Whether a type is declared with a role, but as an exception to it, like a volatile pointer.
+    #[doc(hidden)]
     pub fn has_excepted_role(&self, ty: Type) -> bool {
         matches!(self.ty(ty), TypeKind::Dialect { schema, .. } if !self.schema(schema).roles.is_empty())
             && self.type_role(ty).is_none()
     }
 
     /// What a type with the role `pointer` points to.
+    #[doc(hidden)]
     pub fn pointee(&self, pointer: Type) -> Option<Type> {
         self.type_role(pointer).and_then(|_| self.declared_pointee(pointer))
     }
@@ -145,6 +151,7 @@ impl Context {
     }
 
     /// The same kind of pointer to another type, if its declaration admits that.
+    #[doc(hidden)]
     pub fn with_pointee(&self, pointer: Type, new: Type) -> Option<Type> {
         let (&RoleKind::Pointer { pointee }, _) = self.type_role(pointer)? else { return None };
         let TypeKind::Dialect { schema, fields, types } = self.ty(pointer) else { return None };
@@ -155,6 +162,7 @@ impl Context {
     }
 
     /// The parts of a tuple, or of a type with the role `record` or `array`.
+    #[doc(hidden)]
     pub fn members(&self, ty: Type) -> Option<Members> {
         if let TypeKind::Tuple(types) = self.ty(ty) {
             return Some(Members::Record(types.to_vec()));

@@ -4,6 +4,15 @@ use inreg_base::Diagnostic;
 
 use super::Text;
 
+static IS_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-');
+        byte += 1;
+    }
+    table
+};
+
 /// A cursor over one clause. Blanks, line breaks and `//` comments between words are skipped.
 #[derive(Clone, Copy)]
 pub(super) struct Words<'a> {
@@ -34,11 +43,19 @@ impl<'a> Words<'a> {
     }
 
     fn advance(&mut self, by: usize) {
-        let mut rest = self.rest()[by..].trim_start();
-        while rest.starts_with("//") {
-            rest = rest.split_once('\n').map_or("", |(_, next)| next.trim_start());
+        self.at += by;
+        loop {
+            match self.file.as_bytes()[self.at..self.end] {
+                [b' ' | b'\t'..=b'\r', ..] => self.at += 1,
+                [b'/', b'/', ref comment @ ..] => {
+                    self.at += 2 + memchr::memchr(b'\n', comment).unwrap_or(comment.len())
+                }
+                [0x80..=0xFF, ..] if self.rest().starts_with(char::is_whitespace) => {
+                    self.at = self.end - self.rest().trim_start().len();
+                }
+                _ => return,
+            }
         }
-        self.at = self.end - rest.len();
     }
 
     pub(super) fn error<T>(&self, message: impl Into<String>) -> Result<T, Diagnostic> {
@@ -67,29 +84,33 @@ impl<'a> Words<'a> {
 
     fn peek_word(&self) -> &'a str {
         let rest = self.rest();
-        &rest[..rest.bytes().take_while(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'.' | b'-')).count()]
+        &rest[..rest.bytes().position(|byte| !IS_IN_WORD[usize::from(byte)]).unwrap_or(rest.len())]
     }
 
+    #[inline]
     pub(super) fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.rest().starts_with(word) && self.peek_word().len() == word.len();
+        let rest = &self.file.as_bytes()[self.at..self.end];
+        let found = rest.first() == word.as_bytes().first()
+            && rest.starts_with(word.as_bytes())
+            && rest.get(word.len()).is_none_or(|&byte| !IS_IN_WORD[usize::from(byte)]);
         if found {
             self.advance(word.len());
         }
         found
     }
 
-    /// A name, or any text in double quotes.
-    pub(super) fn word(&mut self) -> Result<&'a str, Diagnostic> {
+    /// The name or the text in double quotes that is next, and how long it is written.
+    pub(super) fn peek_name(&self) -> Result<(&'a str, usize), Diagnostic> {
         if let Some((quoted, _)) = self.rest().strip_prefix('"').and_then(|rest| rest.split_once('"')) {
-            self.advance(quoted.len() + 2);
-            return Ok(quoted);
+            return Ok((quoted, quoted.len() + 2));
         }
         let word = self.peek_word();
-        if word.is_empty() {
-            return self.error("expected a name");
-        }
-        self.advance(word.len());
-        Ok(word)
+        if word.is_empty() { self.error("expected a name") } else { Ok((word, word.len())) }
+    }
+
+    /// A name, or any text in double quotes.
+    pub(super) fn word(&mut self) -> Result<&'a str, Diagnostic> {
+        self.peek_name().inspect(|&(_, length)| self.advance(length)).map(|(name, _)| name)
     }
 
     pub(super) fn integer(&mut self) -> Result<i64, Diagnostic> {

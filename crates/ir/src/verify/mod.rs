@@ -51,11 +51,13 @@ impl<'a> Check<'a> {
     /// A rule may call this once, if its verdict follows from the op's [`Shape`](crate::Shape) alone. Other ops of that
     /// shape are then spared their rules, if all of them say so.
     #[inline]
+    #[doc(hidden)]
     pub fn follows_from_shape(&self) {
         self.rules_by_shape.set(self.rules_by_shape.get() + 1);
     }
 
     /// What rules remember about this body, so that none walks the same path twice. One can be borrowed at a time.
+    #[doc(hidden)]
     pub fn memo<T: Any + Default>(&self) -> RefMut<'_, T> {
         RefMut::map(self.memos.borrow_mut(), |memos| {
             if !memos.iter().any(|memo| memo.is::<T>()) {

@@ -68,6 +68,13 @@ pub(super) fn check(body: &Body<'_>, op: Op, admitted: &mut Admitted) -> Result<
     }
 }
 
+/// An op that was built may have any name.
+fn check_name(body: &Body<'_>, op: Op) -> Verdict {
+    let dialect = body.op_name(op).split_once('.').map_or("", |(dialect, _)| dialect);
+    ensure!(!body.cx().knows_dialect(dialect), "is not in the {dialect} dialect");
+    Ok(())
+}
+
 #[inline(never)]
 fn check_all(body: &Body<'_>, op: Op, known: Option<Owed>, admitted: &mut Admitted) -> Result<Owed, Diagnostic> {
     let mut owed = Owed { rules: false, dialect_attrs: !body.attrs(op).is_empty(), surroundings: true };
@@ -84,7 +91,7 @@ fn check_all(body: &Body<'_>, op: Op, known: Option<Owed>, admitted: &mut Admitt
         }
         check_placement(body, op, decl)
     };
-    let verdict = body.decl(op).map_or(Ok(()), declared).and_then(|()| check_targets(body, op));
+    let verdict = body.decl(op).map_or_else(|| check_name(body, op), declared).and_then(|()| check_targets(body, op));
     verdict.map_err(|message| op_error(body, op, &message))?;
     if !body.regions(op).is_empty() {
         check_blocks(body, op)?;

@@ -66,7 +66,7 @@ impl Parser<'_, '_> {
         match elements.iter().find(|element| !matches!(element, Element::Space | Element::Newline)) {
             Some(Element::Literal { text, is_word: true, .. }) => self.at_word(text),
             Some(Element::Literal { text, .. }) => self.at_str(text),
-            Some(Element::Operand(_) | Element::Operands) => self.peek() == b'%',
+            Some(Element::Operand(_) | Element::Operands) => self.peek() == b'%' && !self.at_next_ops_results(),
             Some(Element::Region(_) | Element::Regions) => self.peek() == b'{',
             Some(Element::Edge(_)) => self.peek() == b'^',
             Some(Element::Types { .. }) => self.at_type(),

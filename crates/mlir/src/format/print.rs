@@ -148,7 +148,7 @@ impl<'a> Printer<'a> {
                 self.int(if ty == Type::I32 { u64::from(value as u32) } else { value as u64 });
             }
             (C::Int { .. }, _) => self.attr_without_type(attr),
-            (C::SymbolName, AttrKind::String(name)) => self.symbol_name(name),
+            (C::SymbolName, AttrKind::String(_)) => self.commas(cx.as_name(attr), Self::symbol_name),
             (C::Enum(cases), _) => self.enum_case(cases, cases.value_of(cx, attr)),
             (C::Array { item, brackets: false }, AttrKind::Array(items)) => {
                 self.commas(items, |p, &each| p.attr_as(item, each));

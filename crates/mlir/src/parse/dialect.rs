@@ -38,7 +38,12 @@ impl<'cx> Parser<'_, 'cx> {
         if let Some(alias) = self.alias_use()? {
             return Ok(self.cx.as_type(alias).expect("an alias that starts with '!' is a type"));
         }
-        match self.dialect_name(Category::Type)? {
+        let start = self.offset();
+        let named = match self.dialect_name(Category::Type) {
+            Ok(named) => named,
+            Err(unknown) => return self.former_type(start).unwrap_or(Err(unknown)),
+        };
+        match named {
             Named::Declared { schema, wrapped: false } => self.type_body(schema),
             Named::Declared { schema, .. } => self.type_body(schema).and_then(|ty| self.expect(b'>').map(|()| ty)),
             Named::Opaque { dialect, body } => Ok(self.cx.intern_type(TypeKind::Opaque { dialect, body: &body })),

@@ -23,7 +23,9 @@ pub fn parse<'cx>(cx: &'cx Context, text: &[u8]) -> Parsed<Module<'cx>> {
     }
     parser.settle()?;
     parser.wrap_in_module();
-    Ok(Module { body: parser.body, resources })
+    let mut module = Module::new(parser.body);
+    module.resources = resources;
+    Ok(module)
 }
 
 impl Parser<'_, '_> {

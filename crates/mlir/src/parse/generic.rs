@@ -26,7 +26,7 @@ impl Parser<'_, '_> {
             return self.error_at(offset, "this is not the name of an op");
         };
         let kind = cx.find_op(name).unwrap_or_else(|| match self.syntax.former_ops.get(name) {
-            Some(&Former::Renamed(kind, _)) => kind,
+            Some(&(Former::Moved(kind) | Former::Renamed(kind, _))) => kind,
             _ => cx.op_kind(name),
         });
         let declared = self.syntax.op(cx, kind);

@@ -11,6 +11,7 @@ mod dense;
 mod dialect;
 mod draft;
 mod file;
+mod former;
 mod generic;
 mod locations;
 mod names;
@@ -116,7 +117,7 @@ impl<'s, 'cx> Parser<'s, 'cx> {
             attrs_by_spelling: FxHashMap::default(),
             spare_drafts: Vec::new(),
         };
-        parser.advance(0);
+        parser.advance(if text.starts_with("\u{FEFF}".as_bytes()) { 3 } else { 0 });
         parser
     }
 

@@ -29,6 +29,13 @@ impl Parser<'_, '_> {
         self.bind(first, result, 1)
     }
 
+    /// Whether `%a, %b:2 =` starts a line here. It is then no optional operand of the op before.
+    pub(crate) fn at_next_ops_results(&self) -> bool {
+        let is_in_names = |byte: &&u8| byte.is_ascii_alphanumeric() || b"%,:_$.- ".contains(byte);
+        self.text[..self.at].iter().rfind(|byte| !b" \t".contains(byte)) == Some(&b'\n')
+            && self.rest().iter().find(|byte| !is_in_names(byte)) == Some(&b'=')
+    }
+
     /// `%a, %b:2 = ...`
     fn op_with_named_groups(&mut self, block: Block) -> Parsed<()> {
         let mut names = SmallVec::<[(Use, u32); 4]>::new();
@@ -78,32 +85,24 @@ impl Parser<'_, '_> {
             Ok(kind) => kind,
             Err(unknown) => return self.former_op().or_else(|| self.verbatim_op()).unwrap_or(Err(unknown)),
         };
+        self.after_name(kind, offset)
+    }
+
+    /// Reads the rest of a custom form that starts at `offset`.
+    #[inline]
+    pub(super) fn after_name(&mut self, kind: OpKind, offset: u32) -> Parsed<Op> {
         let (decl, format) = self.syntax.op(self.cx, kind).expect("only declared ops are found by name");
         let Some(elements) = &format.elements else {
             return self.error_at(offset, format!("'{0}' has only the generic form, \"{0}\"(...)", decl.name));
         };
         self.current_op = Some(kind);
-        let mut draft = self.new_draft(decl, offset);
-        self.elements(elements, &mut draft)?;
+        let (mut draft, after_name) = (self.new_draft(decl, offset), self.offset());
+        if let Err(error) = self.elements(elements, &mut draft) {
+            return self.former_form(kind, offset, after_name).ok_or(error);
+        }
         let op = self.finish(kind, format, &mut draft)?;
         self.spare_drafts.push(draft);
         Ok(op)
-    }
-
-    /// Reads the custom form of an op that has since been renamed, if that is next.
-    #[cold]
-    fn former_op(&mut self) -> Option<Parsed<Op>> {
-        let (offset, name) = (self.offset(), self.peek_word());
-        let (kind, parse, mend) = match *self.syntax.former_ops.get(name)? {
-            Former::Renamed(kind, parse) => (kind, parse, None),
-            Former::Replaced(kind, parse, mend) => (kind, parse, Some(mend)),
-            Former::Removed(_) => return None,
-        };
-        self.mend = mend;
-        let (decl, format) = self.syntax.op(self.cx, kind)?;
-        self.advance(name.len());
-        let mut draft = self.new_draft(decl, offset);
-        Some(parse(self, &mut draft).and_then(|()| self.finish(kind, format, &mut draft)))
     }
 
     #[inline]
@@ -143,7 +142,7 @@ impl Parser<'_, '_> {
     }
 
     /// Turns a draft into an op.
-    fn finish(&mut self, kind: OpKind, format: &Format, draft: &mut Draft<'_>) -> Parsed<Op> {
+    pub(super) fn finish(&mut self, kind: OpKind, format: &Format, draft: &mut Draft<'_>) -> Parsed<Op> {
         let (decl, location) = (draft.decl, Location { offset: draft.offset, attr: None });
         let untyped =
             |p: &Self, name: &str| p.error_at(location.offset, format!("the type of '{name}' cannot be inferred"));

@@ -92,10 +92,10 @@ impl Printer<'_> {
             AttrKind::Array(items) => self.enclosed("[", "]", |p| p.commas(items, |p, &item| p.attr_item(item))),
             AttrKind::Dict(entries) => self.enclosed("{", "}", |p| p.commas(entries, Self::entry)),
             AttrKind::Symbol { root, nested } => {
-                self.symbol_name(cx.bytes(root));
+                self.symbol_name(root);
                 for &name in nested {
                     self.str("::");
-                    self.symbol_name(cx.bytes(name));
+                    self.symbol_name(name);
                 }
             }
             AttrKind::AffineMap(map) => self.enclosed("affine_map<", ">", |p| p.affine_map(map)),
@@ -123,7 +123,7 @@ impl Printer<'_> {
                 self.enclosed(
                     "distinct[",
                     "]",
-                    |p| if p.uses_aliases { p.hole(Hole::Distinct, attr) } else { p.int(id) },
+                    |p| if p.leaves_holes { p.hole(Hole::Distinct, attr) } else { p.int(id) },
                 );
                 self.enclosed("<", ">", |p| p.commas((referenced != Attr::UNIT).then_some(referenced), Self::attr));
             }

@@ -3,6 +3,8 @@
 //! A hole is six bytes among the text: `0xFF`, which UTF-8 never has, then its kind and an attribute's id.
 //! Text with holes can therefore be copied and remembered like any other.
 
+use std::ops::RangeInclusive;
+
 use inreg_base::Id;
 use inreg_ir::Attr;
 
@@ -21,6 +23,10 @@ pub(super) enum Hole {
     Location,
     /// The number of a distinct attribute.
     Distinct,
+    /// The bytes of a string attribute, which spell a long type.
+    Text,
+    /// `@` and a long name.
+    Symbol,
     /// The byte `0xFF` itself.
     Escape,
     /// No text: a mention of the attribute and of all inside it.
@@ -31,8 +37,14 @@ pub(super) enum Hole {
     Quiet,
 }
 
-const HOLES: [Hole; 7] =
-    [Hole::Alias, Hole::Location, Hole::Distinct, Hole::Escape, Hole::Mention, Hole::LateMention, Hole::Quiet];
+const HOLES: [Hole; 9] = {
+    use Hole::*;
+    [Alias, Location, Distinct, Text, Symbol, Escape, Mention, LateMention, Quiet]
+};
+
+/// A type or a name of this length is left as a hole. They are most of a C++ program, and all its chunks are in memory
+/// at once.
+pub(super) const WORTH_A_HOLE: RangeInclusive<usize> = 24..=4096;
 
 /// A finished part of the output.
 #[derive(Default)]
@@ -41,6 +53,12 @@ pub(crate) struct Chunk {
     pub(super) text: Box<[u8]>,
     /// The attributes that it mentions, in order, and whether each mention is late.
     pub(super) mentions: Box<[(Attr, bool)]>,
+}
+
+impl Chunk {
+    pub(crate) fn len(&self) -> usize {
+        self.text.len()
+    }
 }
 
 /// Moves the start of `text` to `out`, up to the next hole, and takes that too.
@@ -91,7 +109,7 @@ impl Printer<'_> {
 
     /// Writes bytes that came from the input, and so may be anything.
     pub(super) fn raw(&mut self, bytes: &[u8]) {
-        for (index, run) in bytes.split(|&byte| byte == ESCAPE && self.uses_aliases).enumerate() {
+        for (index, run) in bytes.split(|&byte| byte == ESCAPE && self.leaves_holes).enumerate() {
             if index > 0 {
                 self.out.extend_from_slice(&Hole::Escape.encode(Attr::UNIT));
             }
@@ -100,8 +118,15 @@ impl Printer<'_> {
     }
 
     /// All that was printed.
-    pub(crate) fn into_chunk(mut self) -> Chunk {
-        self.split_off_chunk(0)
+    pub(crate) fn into_chunks(mut self) -> Vec<Chunk> {
+        self.end_chunk();
+        std::mem::take(&mut self.chunks)
+    }
+
+    pub(super) fn end_chunk(&mut self) {
+        self.limit = self.limit.saturating_sub(self.out.len());
+        let chunk = self.split_off_chunk(0);
+        self.chunks.push(chunk);
     }
 
     /// What was printed from `start` on.
@@ -112,11 +137,12 @@ impl Printer<'_> {
         let mut rest = &self.out[start..];
         while let Some((hole, attr)) = copy_to_hole(&mut rest, &mut text) {
             quiet ^= hole == Hole::Quiet;
-            if matches!(hole, Hole::Alias | Hole::Location | Hole::Distinct | Hole::Escape) {
+            if !matches!(hole, Hole::Mention | Hole::LateMention | Hole::Quiet) {
                 text.extend_from_slice(&hole.encode(attr));
             }
             let is_late = hole == Hole::LateMention;
             if (is_late || hole == Hole::Mention || (hole == Hole::Alias && !quiet))
+                && self.uses_aliases
                 && mentioned.get(attr).is_none_or(|was_late| was_late && !is_late)
             {
                 mentioned.insert(attr, is_late);

@@ -20,6 +20,7 @@ mod strings;
 mod types;
 
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::OnceLock;
 
 use inreg_base::{Diagnostic, IdMap, LineIndex, recurse};
@@ -56,7 +57,7 @@ impl<'a> Source<'a> {
         self.text
     }
 
-    fn longest_output(&self) -> usize {
+    pub(crate) fn longest_output(&self) -> usize {
         (400 << 20) + 16 * self.text.len()
     }
 
@@ -77,6 +78,8 @@ pub struct PrintOptions {
     pub generic: bool,
     /// Print locations.
     pub locations: bool,
+    /// Spell every attribute out where it is used, and define no alias.
+    pub without_aliases: bool,
 }
 
 /// The op, type or attribute that a format or a hook is printing.
@@ -116,8 +119,10 @@ pub(crate) struct Memory {
     /// The text of the types and attributes that ops have mentioned, as they repeat a lot.
     spellings: Vec<u8>,
     types: IdMap<Type, (u32, u32)>,
+    /// The spellings of long types, as strings.
+    long_types: IdMap<Type, Name>,
     attrs: FxHashMap<Attr, (u32, u32)>,
-    patterns: ShapeCache<Pattern>,
+    patterns: ShapeCache<Rc<Pattern>>,
     names: ValueNames,
     mentioned: IdMap<Attr, bool>,
     spare_buffer: Vec<u8>,
@@ -133,9 +138,13 @@ pub struct Printer<'a> {
     source: &'a Source<'a>,
     options: PrintOptions,
     memory: &'a mut Memory,
+    /// What has been printed, other than the end, which is in `out`.
+    chunks: Vec<Chunk>,
     out: Vec<u8>,
-    /// Aliases let a short text stand for an exponentially long one. Past this length, nothing is spelled out.
-    limit: usize,
+    /// Aliases let a short text stand for an exponentially long one. Past this length of `out`, nothing is spelled out.
+    pub(crate) limit: usize,
+    /// Whether the text is for a file, and not for a message.
+    leaves_holes: bool,
     /// Whether to leave holes for aliases, rather than spell everything out.
     uses_aliases: bool,
     /// What to write in place of those holes, once that is known.
@@ -163,10 +172,12 @@ impl<'a> Printer<'a> {
             syntax: Syntax::installed(body.cx()),
             source,
             options,
+            chunks: Vec::new(),
             out: std::mem::take(&mut memory.spare_buffer),
             memory,
             limit: source.longest_output(),
-            uses_aliases: true,
+            leaves_holes: true,
+            uses_aliases: !options.without_aliases,
             alias_names: None,
             nesting: 0,
             recording: None,
@@ -254,7 +265,7 @@ impl<'a> Printer<'a> {
     fn indentation(&mut self) {
         // A copy of a fixed length needs no call.
         let end = self.out.len() + self.indent;
-        while self.out.len() < end {
+        while self.out.len() < end.min(self.limit + 1) {
             self.out.extend_from_slice(&[b' '; 64]);
         }
         self.out.truncate(end);
@@ -283,7 +294,7 @@ impl<'a> Printer<'a> {
 
 fn too_long(offset: u32) -> Diagnostic {
     let offset = if offset == u32::MAX { 0 } else { offset };
-    Diagnostic::new(offset, "the output would be unreasonably long once the aliases are spelled out")
+    Diagnostic::new(offset, "the output would be unreasonably long, once aliases are spelled out and regions indented")
 }
 
 /// Prints a whole module on this thread. It must have been verified, unless the form is generic.
@@ -295,15 +306,16 @@ pub fn print<'cx>(
     let mut memory = Memory::default();
     let mut printer = Printer::new(&module.body, source, options, &mut memory);
     printer.top_block(false)?;
-    let chunk = printer.into_chunk();
-    Ok(Printed::new(Search::new(module.body.cx()), source, vec![chunk], module.resources.clone(), 1))
+    let (mut search, mut chunks) = (Search::new(module.body.cx()), printer.into_chunks());
+    chunks.iter_mut().for_each(|chunk| search.follow(chunk));
+    Ok(Printed::new(search, source, chunks, module.resources.clone(), 1))
 }
 
 /// An attribute with no aliases in it, unless that would be longer than `limit`; then its start.
 fn spell(cx: &Context, attr: Attr, limit: usize) -> Result<Vec<u8>, Vec<u8>> {
     let (body, source, mut memory) = (Body::new(cx), Source::new("", b"", 0), Memory::default());
     let mut printer = Printer::new(&body, &source, PrintOptions::default(), &mut memory);
-    (printer.uses_aliases, printer.limit) = (false, limit);
+    (printer.leaves_holes, printer.uses_aliases, printer.limit) = (false, false, limit);
     printer.attr(attr);
     if printer.is_overfull() { Err(printer.out[..limit].to_vec()) } else { Ok(std::mem::take(&mut printer.out)) }
 }

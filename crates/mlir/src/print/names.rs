@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Printer;
+use super::patterns::Recorded;
 use crate::Syntax;
 use crate::format::Format;
 
@@ -191,9 +192,7 @@ impl Printer<'_> {
     pub fn value(&mut self, value: Value) {
         let start = self.out.len();
         self.memory.names.write(value, &mut self.out);
-        if let Some(recording) = &mut self.recording {
-            recording.push((Some(value), start..self.out.len()));
-        }
+        self.record(Recorded::Value(value), start);
     }
 
     /// Prints the names of values, with commas between them.

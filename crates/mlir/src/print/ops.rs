@@ -8,8 +8,16 @@ use super::{Printer, RegionStyle, Subject};
 use crate::format::Format;
 use crate::{SEGMENT_SIZES, VERBATIM_TEXT};
 
+/// A huge function is cut into chunks of about this length, so that it is never copied whole.
+const CHUNK_LENGTH: usize = 96 << 10;
+
 impl Printer<'_> {
     pub(super) fn op_line(&mut self, op: Op) {
+        if self.is_overfull() {
+            return;
+        } else if self.out.len() > CHUNK_LENGTH {
+            self.end_chunk();
+        }
         let body = self.body;
         let location = self.options.locations.then(|| self.location_attr(body.location(op)));
         if let Some(location) = location {
@@ -80,7 +88,7 @@ impl Printer<'_> {
                 if number > 0 {
                     self.newline();
                 }
-                self.out.extend_from_slice(line);
+                self.raw(line);
             }
             pair.get(1).inspect(|&&aliased| self.attr(aliased));
         }

@@ -2,19 +2,22 @@
 //!
 //! Threads make the text a part at a time while the caller's thread writes it, so it never exists as a whole.
 
-use std::io::{self, Write};
+use std::io::Write;
 
-use inreg_base::{Diagnostic, parallel, write_number};
+use inreg_base::{Diagnostic, TransformError, parallel, write_number};
 use inreg_ir::{Attr, Body, Context};
 use rustc_hash::FxHashMap;
 
 use super::aliases::AliasNames;
 use super::holes::{Chunk, Hole, copy_to_hole, split_at_hole};
 use super::search::Search;
+use super::strings::write_symbol;
 use super::{Memory, PrintOptions, Printer, Source, too_long};
 
 const DEFINITIONS_PER_PART: usize = 1024;
-const PART_LENGTH: usize = 128 << 10;
+/// About this many parts are in memory together, so each may have only a share of the limit.
+const PARTS_AT_ONCE: usize = 4;
+const PART_LENGTH: usize = 64 << 10;
 
 /// A printed file, ready to be written.
 pub struct Printed<'cx> {
@@ -32,37 +35,38 @@ enum Part<'a> {
 }
 
 impl<'cx> Printed<'cx> {
-    /// Names the aliases that `chunks` mention. `search` may have followed the first few already.
+    /// Names the aliases that `chunks` mention. `search` has followed them all.
     pub(crate) fn new(
-        mut search: Search<'cx>,
+        search: Search<'cx>,
         source: &Source<'_>,
-        mut chunks: Vec<Chunk>,
+        chunks: Vec<Chunk>,
         resources: Vec<u8>,
         threads: usize,
     ) -> Self {
-        chunks.iter_mut().for_each(|chunk| search.follow(chunk));
         let (cx, limit) = (search.cx, source.longest_output());
         Self { cx, chunks, resources, names: AliasNames::new(search), limit, threads }
     }
 
-    /// Writes the file. If an alias is too long to be defined, the error holds a [`Diagnostic`].
-    pub fn write_to(self, out: &mut dyn Write) -> io::Result<()> {
-        let (parts, mut distinct, mut filled) = (self.parts(), FxHashMap::default(), Vec::new());
+    /// Writes the file, unless it turns out too long.
+    pub fn write_to(self, out: &mut dyn Write) -> Result<(), TransformError> {
+        let (parts, mut distinct, mut filled, mut room) = (self.parts(), FxHashMap::default(), Vec::new(), self.limit);
         let make = |memory: &mut Memory, index: usize| match parts[index] {
             Part::Definitions(attrs) => self.define(attrs, memory),
-            Part::Chunks(chunks) => Ok(self.fill_aliases(chunks)),
+            Part::Chunks(chunks) => self.fill(chunks),
         };
         let threads = if parts.len() < 8 { 1 } else { self.threads };
         parallel::in_order(threads, parts.len(), Memory::default, make, |text| {
-            out.write_all(fill_others(&text.map_err(io::Error::other)?, &mut distinct, &mut filled))
+            let text = text?;
+            room = room.checked_sub(text.len()).ok_or_else(|| too_long(0))?;
+            out.write_all(fill_others(&text, &mut distinct, &mut filled)).map_err(TransformError::Output)
         })?;
-        out.write_all(&[&self.resources[..], b"\n"].concat())
+        Ok(out.write_all(&[&self.resources[..], b"\n"].concat())?)
     }
 
     /// The whole text.
     pub fn into_text(self) -> Result<Vec<u8>, Diagnostic> {
         let mut text = Vec::new();
-        self.write_to(&mut text).map(|()| text).map_err(|error| error.downcast().expect("a vector takes every write"))
+        self.write_to(&mut text).map(|()| text).map_err(TransformError::into_diagnostic)
     }
 
     fn parts(&self) -> Vec<Part<'_>> {
@@ -79,7 +83,7 @@ impl<'cx> Printed<'cx> {
     fn define(&self, attrs: &[Attr], memory: &mut Memory) -> Result<Vec<u8>, Diagnostic> {
         let (body, source) = (Body::new(self.cx), Source::new("", b"", 0));
         let mut printer = Printer::new(&body, &source, PrintOptions::default(), memory);
-        (printer.alias_names, printer.limit) = (Some(&self.names), self.limit);
+        (printer.alias_names, printer.limit) = (Some(&self.names), self.limit / PARTS_AT_ONCE);
         printer.out.reserve(2 * PART_LENGTH);
         for &attr in attrs {
             printer.alias(attr);
@@ -90,21 +94,26 @@ impl<'cx> Printed<'cx> {
         if printer.is_overfull() { Err(too_long(0)) } else { Ok(std::mem::take(&mut printer.out)) }
     }
 
-    fn fill_aliases(&self, chunks: &[Chunk]) -> Vec<u8> {
-        let mut out = Vec::with_capacity(chunks.iter().map(|chunk| chunk.text.len()).sum::<usize>() / 4 * 5);
+    /// Fills all the holes that one thread can fill by itself.
+    fn fill(&self, chunks: &[Chunk]) -> Result<Vec<u8>, Diagnostic> {
+        let mut out = Vec::with_capacity(4 * PART_LENGTH);
+        let text = |attr| self.cx.as_string(attr).expect("such a hole holds a string");
         for mut rest in chunks.iter().map(|chunk| &*chunk.text) {
             while let Some((hole, attr)) = copy_to_hole(&mut rest, &mut out) {
                 match hole {
                     Hole::Alias | Hole::Location => self.names.write(attr, &mut out),
+                    _ if out.len() > self.limit / PARTS_AT_ONCE => return Err(too_long(0)),
+                    Hole::Text => out.extend_from_slice(text(attr)),
+                    Hole::Symbol => write_symbol(text(attr), &mut out),
                     _ => out.extend_from_slice(&hole.encode(attr)),
                 }
             }
         }
-        out
+        Ok(out)
     }
 }
 
-/// Fills the holes that are not aliases. Distinct attributes are numbered in order, so this is for one thread.
+/// Fills the holes that are left. Distinct attributes are numbered in order, so this is for one thread.
 fn fill_others<'a>(mut text: &'a [u8], distinct: &mut FxHashMap<Attr, u32>, filled: &'a mut Vec<u8>) -> &'a [u8] {
     filled.clear();
     while let Some((before, hole, attr, after)) = split_at_hole(text) {

@@ -5,6 +5,7 @@ use inreg_ir::{AttrKind, Block, Edge, Region, Traits, Value};
 
 use super::Printer;
 use super::holes::Hole;
+use super::patterns::Recorded;
 
 /// What to print of a region's first block.
 #[derive(Clone, Copy, Debug)]
@@ -106,6 +107,7 @@ impl Printer<'_> {
     /// Prints `^block` or `^block(%a, %b : i32, i32)`.
     pub fn edge(&mut self, edge: Edge) {
         let (body, passed) = (self.body, self.body.edge_args(edge));
+        let (start, recording) = (self.out.len(), self.recording.take());
         self.block_name(edge.target);
         if !passed.is_empty() {
             self.byte(b'(');
@@ -114,5 +116,7 @@ impl Printer<'_> {
             self.types(body.types(passed));
             self.byte(b')');
         }
+        self.recording = recording;
+        self.record(Recorded::Edge(edge.target), start);
     }
 }

@@ -1,6 +1,10 @@
 //! String literals, and names that may need to be one.
 
+use inreg_ir::{Context, Name};
+
 use super::Printer;
+use super::holes::{Hole, WORTH_A_HOLE};
+use super::patterns::Recorded;
 use crate::scan;
 
 pub(super) const HEX_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
@@ -35,6 +39,13 @@ pub(super) fn write_symbol(name: &[u8], out: &mut Vec<u8>) {
     write_word_or_string(name, out);
 }
 
+pub(super) fn write_symbol_or_hole(cx: &Context, name: Name, out: &mut Vec<u8>) {
+    match cx.bytes(name) {
+        text if WORTH_A_HOLE.contains(&text.len()) => out.extend_from_slice(&Hole::Symbol.encode(name.attr())),
+        text => write_symbol(text, out),
+    }
+}
+
 impl Printer<'_> {
     /// Prints a string literal.
     pub fn string(&mut self, text: &[u8]) {
@@ -47,11 +58,13 @@ impl Printer<'_> {
     }
 
     /// Prints `@name`.
-    pub fn symbol_name(&mut self, name: &[u8]) {
+    pub fn symbol_name(&mut self, name: Name) {
         let start = self.out.len();
-        write_symbol(name, &mut self.out);
-        if let Some(recording) = &mut self.recording {
-            recording.push((None, start..self.out.len()));
+        if self.leaves_holes && self.alias_names.is_none() {
+            write_symbol_or_hole(self.cx, name, &mut self.out);
+        } else {
+            write_symbol(self.cx.bytes(name), &mut self.out);
         }
+        self.record(Recorded::Symbol, start);
     }
 }

@@ -2,6 +2,7 @@
 
 use inreg_ir::{Attr, DYNAMIC, Signedness, Type, TypeKind};
 
+use super::holes::{Hole, WORTH_A_HOLE, split_at_hole};
 use super::{Printer, Subject};
 use crate::parse::is_word_byte;
 
@@ -9,14 +10,27 @@ impl Printer<'_> {
     /// Prints a type.
     #[inline]
     pub fn ty(&mut self, ty: Type) {
-        match self.memory.types.get(ty) {
-            Some(spelling) => self.recall(spelling),
-            None => self.new_type(ty),
+        match (self.memory.types.get(ty), self.memory.long_types.get(ty)) {
+            (Some(spelling), _) => self.recall(spelling),
+            (_, Some(_)) if self.is_overfull() => {}
+            // Inside another type, its full length must count towards the limit.
+            (_, Some(text)) if self.nesting > 0 => self.out.extend_from_slice(self.cx.bytes(text)),
+            (_, Some(text)) => self.hole(Hole::Text, text.attr()),
+            _ => self.new_type(ty),
         }
     }
 
     fn new_type(&mut self, ty: Type) {
-        if let Some(spelling) = self.remember(|p| p.spell_type(ty)) {
+        let start = self.out.len();
+        let Some(spelling) = self.remember(|p| p.spell_type(ty)) else { return };
+        let text = &self.out[start..];
+        let is_final = !self.leaves_holes || self.alias_names.is_some();
+        if !is_final && WORTH_A_HOLE.contains(&text.len()) && split_at_hole(text).is_none() {
+            self.memory.long_types.insert(ty, self.cx.name(text));
+            self.memory.spellings.truncate(spelling.0 as usize);
+            self.out.truncate(start);
+            self.ty(ty);
+        } else {
             self.memory.types.insert(ty, spelling);
         }
     }

@@ -9,21 +9,20 @@
 //! This path only ever succeeds or gives up. Whatever it cannot do, errors included, is left to the plain
 //! one, which reads the whole module first. Both print the same bytes.
 
-mod collect;
 mod split;
 
-use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use inreg_base::parallel::Sequencer;
 use inreg_base::{Diagnostic, Times, parallel, timed};
 use inreg_ir::{Body, Context, Outer, SymbolList, Symbols, Traits, Verifier};
 
-use self::collect::Collector;
 use self::split::Layout;
 use crate::parse::{Outline, Reading};
-use crate::print::Memory;
+use crate::print::{Chunk, Memory, Search};
 use crate::{Parser, PrintOptions, Printed, Printer, Source};
 
 /// How many aliases a thread reads at a time.
@@ -97,6 +96,9 @@ fn require(condition: bool) -> Result<(), GiveUp> {
 /// An outline that is there for one thread to take.
 type Unclaimed<'cx> = Mutex<Option<Outline<'cx>>>;
 
+/// Takes the chunks of each piece. The search for aliases must see them in order, while other threads go on printing.
+type Collector<'cx> = Sequencer<Vec<Chunk>, (Search<'cx>, Vec<Chunk>)>;
+
 struct Stream<'a, 'cx> {
     cx: &'cx Context,
     source: &'a Source<'a>,
@@ -124,20 +126,19 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         let outer = Arc::new(Outer { attrs, symbols });
         let collector = self.print_shell(&shell)?;
 
-        // A huge function should not be left for last. But where aliases lie between the pieces, a parser must not meet
-        // a piece that cannot see what it has already looked up.
-        let mut order: Vec<usize> = (0..outlines.len()).collect();
-        if self.layout.module.is_some() {
-            order.sort_by_key(|&index| Reverse(self.layout.pieces[index].len() >> 18));
-        }
+        // Where aliases lie between the pieces, those go in order: a parser must not meet a piece that cannot see what it
+        // has already looked up.
+        let length = |piece: &Range<u32>| if self.layout.module.is_some() { piece.len() } else { 0 };
+        let lengths: Vec<usize> = self.layout.pieces.iter().map(length).collect();
+        let (printed, longest) = (AtomicUsize::new(0), self.source.longest_output());
         let state = || {
             let mut parser = self.parser();
             parser.body.set_outer(Arc::clone(&outer));
             (parser, Verifier::default(), worker(), Memory::default())
         };
-        let mut done =
-            parallel::try_map(self.threads, order.len(), state, |(parser, verifier, work, memory), turn| {
-                let outline = outlines[order[turn]].lock().ok().and_then(|mut outline| outline.take()).ok_or(GiveUp)?;
+        let done =
+            parallel::try_map_huge_first(self.threads, &lengths, state, |(parser, verifier, work, memory), index| {
+                let outline = outlines[index].lock().ok().and_then(|mut outline| outline.take()).ok_or(GiveUp)?;
                 let mut times = Times::default();
                 timed(&mut times.parse, || parser.complete(outline))?;
                 let body = &mut parser.body;
@@ -148,25 +149,32 @@ impl<'a, 'cx> Stream<'a, 'cx> {
                 timed(&mut times.verify, || verifier.verify(body))?;
                 let report = work(body)?;
                 let mut printer = Printer::new(body, self.source, self.options, memory);
+                printer.limit = longest / self.threads.max(4);
                 timed(&mut times.print, || {
-                    printer.top_block(true).map(|()| collector.add(1 + order[turn], printer.into_chunk()))
+                    printer.top_block(true)?;
+                    let chunks = printer.into_chunks();
+                    require(printed.fetch_add(chunks.iter().map(Chunk::len).sum(), Ordering::Relaxed) < longest)?;
+                    collector.add(1 + index, chunks);
+                    Ok::<_, GiveUp>(())
                 })?;
-                Ok::<_, GiveUp>((order[turn], report, times))
+                Ok::<_, GiveUp>((report, times))
             })?;
 
-        done.sort_by_key(|&(index, ..)| index);
-        done.iter().for_each(|&(.., spent)| *times += spent);
-        Ok((collector, done.into_iter().map(|(_, report, _)| report).collect(), resources))
+        done.iter().for_each(|&(_, spent)| *times += spent);
+        Ok((collector, done.into_iter().map(|(report, _)| report).collect(), resources))
     }
 
     /// A collector that has the text before the first piece and after the last.
     fn print_shell(&self, shell: &Body<'_>) -> Result<Collector<'cx>, GiveUp> {
         let (last, mut memory) = (self.layout.pieces.len() + 1, Memory::default());
-        let collector = Collector::new(self.cx, last + 1);
+        let collector = Collector::new(last + 1, (Search::new(self.cx), Vec::new()), |(search, all), mut chunks| {
+            chunks.iter_mut().for_each(|chunk| search.follow(chunk));
+            all.append(&mut chunks);
+        });
         let mut printer = Printer::new(shell, self.source, self.options, &mut memory);
         printer.top_block(false)?;
-        collector.add(last, printer.split_off_chunk(printer.module_contents.ok_or(GiveUp)?));
-        collector.add(0, printer.into_chunk());
+        collector.add(last, vec![printer.split_off_chunk(printer.module_contents.ok_or(GiveUp)?)]);
+        collector.add(0, printer.into_chunks());
         Ok(collector)
     }
 

@@ -64,7 +64,8 @@ pub(super) fn split<'s>(cx: &Context, text: &'s [u8]) -> Option<Layout<'s>> {
         Layout { start: 0, aliases, alias_ends: Vec::new(), module: None, pieces: Vec::new(), resources: Vec::new() };
     let (mut part, mut start, mut item_indent) = (Part::Nothing, 0, 0);
     // The module's contents are most of the text, and only a line or two of each piece needs a look.
-    let last_closing_line = memchr::memmem::rfind(text, b"\n}").unwrap_or(0);
+    let last_closing_line =
+        memchr::memrchr_iter(b'}', text).filter_map(|at| at.checked_sub(1)).find(|&at| text[at] == b'\n').unwrap_or(0);
     let (mut next_line, mut closing_line) = (Some(0), Finder::new(""));
     while let Some(line_start) = next_line {
         let line = &text[line_start..];

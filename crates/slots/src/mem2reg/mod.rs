@@ -95,6 +95,8 @@ struct Candidate {
 #[derive(Default)]
 struct Function {
     dominance: Dominance,
+    /// The function, until it is numbered. If all its slots escape, it never is.
+    unnumbered: Option<Op>,
     users: Users<User>,
     slots: IdVec<Slot, Candidate>,
     merges: Merges,
@@ -108,15 +110,19 @@ struct Function {
 
 impl Function {
     fn index(&mut self, body: &Body<'_>, function: Op) {
-        self.dominance.compute(body, body.regions(function));
+        self.unnumbered = Some(function);
         self.users.clear();
-        for op in self.dominance.preorder().iter().flat_map(|&block| body.ops(block)) {
-            body.used_values(op).for_each(|value| self.users.add(value, User::Op(op)));
-        }
+        body.walk(function).skip(1).for_each(|op| self.users.add_uses(body, op, User::Op(op)));
         self.merges.clear();
         self.observers.clear();
         self.defaults.clear();
         self.first_new_op = body.op_count();
+    }
+
+    fn number(&mut self, body: &Body<'_>) {
+        if let Some(function) = self.unnumbered.take() {
+            self.dominance.compute(body, body.regions(function));
+        }
     }
 }
 

@@ -104,7 +104,7 @@ impl Function {
         for op in ops_since(body, old_op_count) {
             body.refresh(op);
             self.dominance.place(op, position);
-            body.used_values(op).for_each(|value| self.users.add(value, User::Op(op)));
+            self.users.add_uses(body, op, User::Op(op));
         }
     }
 

@@ -16,6 +16,7 @@ type Operands = SmallVec<[usize; 2]>;
 pub(super) struct Agreed<T> {
     pub(super) op: Op,
     pub(super) block: Block,
+    /// It is filled in once all the uses have been found.
     pub(super) position: Position,
     pub(super) how: T,
     operands: Operands,
@@ -23,8 +24,8 @@ pub(super) struct Agreed<T> {
 
 impl<T> Agreed<T> {
     #[inline]
-    fn new(body: &Body<'_>, dominance: &Dominance, op: Op, how: T, operands: Operands) -> Self {
-        Self { op, block: block_of(body, op), position: dominance.position(op), how, operands }
+    fn new(body: &Body<'_>, op: Op, how: T, operands: Operands) -> Self {
+        Self { op, block: block_of(body, op), position: 0, how, operands }
     }
 
     pub(super) fn slot_use(&self, slot: MemorySlot) -> SlotUse<'_> {
@@ -61,7 +62,7 @@ impl Uses {
         &mut self,
         body: &mut Body<'_>,
         interfaces: &Interfaces,
-        function: &Function,
+        function: &mut Function,
         slot: MemorySlot,
     ) -> Result<(), Obstacle> {
         self.accesses.clear();
@@ -70,7 +71,6 @@ impl Uses {
         self.visited.clear();
         self.unvisited.clear();
         self.block(slot.pointer, Blocked::Address);
-        let dominance = &function.dominance;
         while let Some(value) = self.unvisited.pop() {
             self.users.clear();
             self.users.extend(function.users.of(value));
@@ -82,14 +82,15 @@ impl Uses {
                 );
                 let user = self.users[index];
                 match user {
-                    User::Op(op) if body.block_of(op).is_some() => {
-                        self.visit(body, interfaces, dominance, slot, (op, value))?
-                    }
+                    User::Op(op) if body.block_of(op).is_some() => self.visit(body, interfaces, slot, (op, value))?,
                     User::Op(_) => {}
                     User::Merge(_) => return Err(Obstacle { cause: Cause::Escapes, blocker: user }),
                 }
             }
         }
+        function.number(body);
+        let dominance = &function.dominance;
+        self.removals.iter_mut().for_each(|removal| removal.position = dominance.position(removal.op));
         self.ask_accesses(body, interfaces, dominance, slot)?;
         self.accesses
             .sort_by(|a, b| a.position.cmp(&b.position).then_with(|| order_of_neighbours(body, dominance, a.op, b.op)));
@@ -124,7 +125,6 @@ impl Uses {
         &mut self,
         body: &mut Body<'_>,
         interfaces: &Interfaces,
-        dominance: &Dominance,
         slot: MemorySlot,
         (op, value): (Op, Value),
     ) -> Result<(), Obstacle> {
@@ -137,7 +137,7 @@ impl Uses {
         let is_new = self.visited.insert(op, ()).is_none();
         let Some(interface) = interface.filter(|_| !is_mem_op) else {
             // It is asked once all the pointer's other names are known.
-            self.accesses.extend(is_new.then(|| Agreed::new(body, dominance, op, Access::NONE, Operands::new())));
+            self.accesses.extend(is_new.then(|| Agreed::new(body, op, Access::NONE, Operands::new())));
             return Ok(());
         };
         let operands: Operands = positions(body, op, |operand| operand == value);
@@ -152,8 +152,7 @@ impl Uses {
         for &result in if how == Removal::Detach { &[] } else { body.results(op) } {
             self.block(result, if how == Removal::Alias { Blocked::Address } else { Blocked::Other });
         }
-        self.removals
-            .extend((is_new || how == Removal::Detach).then(|| Agreed::new(body, dominance, op, how, operands)));
+        self.removals.extend((is_new || how == Removal::Detach).then(|| Agreed::new(body, op, how, operands)));
         Ok(())
     }
 
@@ -169,6 +168,7 @@ impl Uses {
             body.prefetch(index, self.accesses.len(), |at| self.accesses[at].op);
             let access = &mut self.accesses[index];
             let op = access.op;
+            access.position = dominance.position(op);
             access.operands = positions(body, op, |operand| self.blocked.contains(operand));
             if access.operands.iter().any(|&index| self.blocked.get(body.operands(op)[index]) == Some(Blocked::Other)) {
                 return Obstacle::at(op, Cause::Escapes);

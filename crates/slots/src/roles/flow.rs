@@ -1,15 +1,18 @@
 //! The roles `choice`, `loop`, `while` and `parallel`.
 
+use std::sync::OnceLock;
+
 use inreg_ir::decl::{Group, Role, RoleKind};
 use inreg_ir::{Body, Op, Type};
 
 use crate::{Channel, RegionFlow, Regions};
 
 /// The channels for each role of one kind of op.
-pub(super) struct Flow(Vec<Vec<Channel>>);
+#[derive(Default)]
+pub(super) struct Flow(OnceLock<Vec<Vec<Channel>>>);
 
 impl Flow {
-    pub(super) fn new(roles: &[Role]) -> Self {
+    fn of_roles(roles: &[Role]) -> Vec<Vec<Channel>> {
         let (first, second) = (Regions::One(0), Regions::One(1));
         let channels = |role: &Role| match role.kind {
             RoleKind::Choice { .. } => vec![Channel::CHOICE],
@@ -20,13 +23,14 @@ impl Flow {
             ],
             _ => Vec::new(),
         };
-        Self(roles.iter().map(channels).collect())
+        roles.iter().map(channels).collect()
     }
 }
 
 impl RegionFlow for Flow {
     fn channels(&self, body: &Body<'_>, op: Op) -> &[Channel] {
-        &self.0[body.role_index(op).expect("the last role has no exception")]
+        let by_role = self.0.get_or_init(|| Self::of_roles(&body.decl(op).expect("it has a role").roles));
+        &by_role[body.role_index(op).expect("the last role has no exception")]
     }
 
     fn can_carry(&self, body: &Body<'_>, op: Op, ty: Type) -> bool {

@@ -242,7 +242,7 @@ impl Sroa {
 
     #[inline]
     fn index(&mut self, body: &Body<'_>, op: Op) {
-        body.used_values(op).for_each(|value| self.users.add(value, op));
+        self.users.add_uses(body, op, op);
         for (edge, index) in body.edges(op).iter().zip(0..) {
             self.predecessors.add(edge.target, Predecessor { op, edge: index });
         }

@@ -11,7 +11,7 @@ mod tests;
 use std::sync::OnceLock;
 
 use inreg_base::{Id, recurse};
-use inreg_ir::{Attr, Body, Context, Name, NamedAttr, Op, Type};
+use inreg_ir::{Attr, Body, Context, Name, Op, Type};
 use smallvec::SmallVec;
 
 use self::spec::Spec;
@@ -87,24 +87,25 @@ impl<'cx> DataLayout<'cx> {
         let [preferred, other] =
             *layouts.keys.get_or_init(|| ["llvm.data_layout", "dlti.dl_spec"].map(|key| cx.name(key)));
         let mut stated = SmallVec::<[Attr; 2]>::new();
-        let mut add = |attrs: &[NamedAttr]| {
-            let find = |key| attrs.iter().find(|attr| attr.name == key);
-            if let Some(attr) = find(preferred).or_else(|| find(other)) {
-                stated.push(attr.value);
+        let (mut scope, mut outer) = (Some(op), body.outer());
+        while let Some(attrs) = scope.map(|op| body.attrs(op)).or_else(|| Some(&outer.take()?.attrs)) {
+            if let Some(first) = attrs.iter().position(|attr| attr.name == preferred || attr.name == other) {
+                stated.push(attrs[first..].iter().find(|attr| attr.name == preferred).unwrap_or(&attrs[first]).value);
             }
-        };
-        std::iter::once(op).chain(body.ancestors(op)).for_each(|scope| add(body.attrs(scope)));
-        body.outer().inspect(|outer| add(&outer.attrs));
+            scope = scope.and_then(|op| body.parent(op));
+        }
         Self { cx, known: layouts.stated_by(cx, &stated) }
     }
 
     /// The layout that strings or `#dlti.dl_spec`s state, each refining those after it. None is the default
     /// layout. Malformed parts are skipped: see [`check_string`](Self::check_string).
+    #[doc(hidden)]
     pub fn stated_by(cx: &'cx Context, stated: &[Attr]) -> Self {
         Self { cx, known: Layouts::of(cx).stated_by(cx, stated) }
     }
 
     /// Says what is wrong with a layout string such as `e-p:64:64`.
+    #[doc(hidden)]
     pub fn check_string(text: &[u8]) -> Result<(), String> {
         Spec::default().refine_by_string(text)
     }

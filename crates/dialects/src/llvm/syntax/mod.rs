@@ -2,6 +2,7 @@
 
 mod attributes;
 mod calls;
+mod former;
 mod instructions;
 mod symbols;
 mod types;
@@ -13,6 +14,7 @@ use inreg_mlir::{Draft, Parsed, Parser, Printer, Subject, Syntax};
 use super::case_name;
 
 pub(super) fn register(cx: &mut Context) {
+    former::register(Syntax::of(cx));
     Syntax::of(cx).directives.extend([
         ("dlti.entries", attributes::ENTRIES),
         ("llvm.alias", symbols::ALIAS),
@@ -27,6 +29,7 @@ pub(super) fn register(cx: &mut Context) {
         ("llvm.global", symbols::GLOBAL),
         ("llvm.indirect_targets", instructions::INDIRECT_TARGETS),
         ("llvm.landingpad", instructions::LANDINGPAD),
+        ("llvm.later_memories", former::LATER_MEMORIES),
         ("llvm.linkage", symbols::LINKAGE),
         ("llvm.member_type", instructions::MEMBER_TYPE),
         ("llvm.probability", instructions::PROBABILITY),

@@ -52,7 +52,7 @@ fn is_spelled(name: &[u8], others: &[&str]) -> bool {
 
 fn print_name(p: &mut Printer<'_>, subject: Subject<'_>) {
     p.byte(b' ');
-    p.symbol_name(subject.attr("sym_name").and_then(|name| p.cx.as_string(name)).unwrap_or_default());
+    p.commas(subject.attr("sym_name").and_then(|name| p.cx.as_name(name)), Printer::symbol_name);
 }
 
 fn parse_comdat(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {

@@ -24,6 +24,11 @@ pub(super) const TYPE: Directive = Directive {
     },
 };
 
+/// What followed `!llvm.vec`, until the builtin vectors could hold pointers.
+pub(super) fn parse_former_vector(p: &mut Parser<'_, '_>) -> Parsed<Type> {
+    Reader::default().body(p, p.offset(), "vec")
+}
+
 type Types = SmallVec<[Type; 16]>;
 
 #[derive(Default)]
@@ -62,6 +67,7 @@ impl Reader {
             "array" => return p.enclosed(b'<', b'>', |p| self.array(p)),
             "func" => return p.enclosed(b'<', b'>', |p| self.function(p)),
             "target" => return p.enclosed(b'<', b'>', |p| self.target(p)),
+            "vec" => return p.enclosed(b'<', b'>', |p| self.vector(p)),
             "ptr" if p.peek() != b'<' => LlvmType::POINTER,
             "ptr" => LlvmType::Pointer { space: p.enclosed(b'<', b'>', Parser::integer)?, pointee: None },
             "void" => LlvmType::Void,
@@ -80,6 +86,20 @@ impl Reader {
         p.expect_word("x")?;
         let element = self.part_for(p, "an array's element", is_unstorable)?;
         Ok(LlvmType::Array { count, element }.intern(p.cx))
+    }
+
+    /// `4 x ptr`, or `? x 4 x i32` for one that is scalable.
+    fn vector(&mut self, p: &mut Parser<'_, '_>) -> Parsed<Type> {
+        let scalable = p.eat(b'?') && p.expect_word("x").map(|()| true)?;
+        let (start, count) = (p.offset(), p.integer::<u32>()?.into());
+        if count == 0 {
+            return p.error_at(start, "a vector has at least one element");
+        }
+        p.expect_word("x")?;
+        let is_unfit =
+            |ty: LlvmType<'_>| !matches!(ty, LlvmType::Int(_) | LlvmType::Float(_) | LlvmType::Pointer { .. });
+        let element = self.part_for(p, "a vector's element", is_unfit)?;
+        Ok(LlvmType::Vector { count, scalable, element }.intern(p.cx))
     }
 
     fn structure(&mut self, p: &mut Parser<'_, '_>) -> Parsed<Type> {

@@ -145,7 +145,7 @@ impl Compile {
         }
         let (cx, input) = (self.dialects.context()?, Input::read(&self.file)?);
         if emit == Emit::Header {
-            let header = inreg::kernels::header(cx, input.text(), &options).map_err(|error| input.report(&error, 0))?;
+            let header = inreg::header(cx, input.text(), &options).map_err(|error| input.report(&error, 0))?;
             return output::write(self.output.as_deref().unwrap_or(Path::new("-")), |out| {
                 out.write_all(header.as_bytes())
             });

@@ -6,10 +6,10 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use inreg::ir::decl::{EffectKind, Part, RoleKind};
 use inreg::ir::{Block, Body, Op, Region, Traits, TypeKind, Value};
 use inreg::slots::{Interfaces, Mem2Reg};
 use inreg_base::{Id, did_you_mean};
+use inreg_ir::decl::{EffectKind, Part, RoleKind};
 
 use super::listing::Listing;
 use crate::failure::Failure;
@@ -78,7 +78,7 @@ impl<'a, 'cx> Drawing<'a, 'cx> {
     }
 
     fn follow_pointers(&mut self) {
-        let mut dominance = inreg::ir::Dominance::default();
+        let mut dominance = inreg_ir::Dominance::default();
         dominance.compute(self.body, self.body.regions(self.function));
         let mut ops: Vec<Op> = self.body.walk(self.function).skip(1).filter(|&op| self.derives_pointer(op)).collect();
         ops.sort_by_key(|&op| dominance.position(op));

@@ -27,6 +27,9 @@ use crate::source::Source;
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub(crate) struct Explain {
+    /// The input; `-` is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
     #[command(flatten)]
     source: Source,
     /// Where to write the explanation
@@ -58,7 +61,7 @@ pub(crate) struct Explain {
 
 impl Explain {
     pub(crate) fn run(&self, pipeline: Pipeline) -> Result<(), Failure> {
-        let input = Input::read(&self.source.file)?;
+        let input = Input::read(&self.file)?;
         let (cx, mut options) = (self.source.dialects.context()?, self.source.options(&input));
         let parse = |language: Option<Language>| {
             let language = language.unwrap_or_else(|| Language::detect(input.text()));
@@ -82,8 +85,8 @@ impl Explain {
             );
         }
         options.remarks = true;
-        let done = inreg::optimize(cx, input.text(), &pipeline, &options).map_err(|error| input.report(&error, 0))?;
-        let mut remarks = done.report.remarks;
+        let report = inreg::optimize_to(cx, input.text(), &pipeline, &options, &mut std::io::sink());
+        let mut remarks = report.map_err(|error| input.report(&error.into_diagnostic(), 0))?.remarks;
         if let Some(name) = self.function_name() {
             if remarks.iter().all(|remark| remark.function != name) {
                 let module = inreg::parse(cx, input.text()).map_err(|error| input.report(&error, 0))?;
@@ -128,10 +131,10 @@ impl Explain {
         let (mut options, name) = (CompileOptions::default(), self.function_name());
         options.target = machine.target();
         name.map(|name| find_function(&module.body, name)).transpose()?;
-        let choices = pipeline.run(&mut early.body).and_then(|_| inreg::kernels::choices(&mut early, &options));
+        let choices = pipeline.run(&mut early.body).and_then(|_| inreg::unstable::choices(&mut early, &options));
         let mut choices = choices.map_err(|error| input.report(&error, 0))?;
         choices.retain(|choice| name.is_none_or(|name| choice.function == name));
-        let charts = pipeline.run(&mut module.body).and_then(|_| inreg::tiles::chart(&mut module, &options));
+        let charts = pipeline.run(&mut module.body).and_then(|_| inreg::unstable::chart(&mut module, &options));
         let mut charts = charts.map_err(|error| input.report(&error, 0))?;
         charts.retain(|chart| name.is_none_or(|name| chart.function == name));
         charts.retain(|chart| self.all || !kernels::has_tiles(&choices, &chart.function));

@@ -29,6 +29,14 @@ pub(super) fn prepare(body: &mut Body<'_>) -> Result<Vec<Op>, Diagnostic> {
             return Err(not_llvm(body, item));
         }
     }
+    for &item in &items {
+        if let Some(AttrKind::Symbol { root, .. }) = body.attr(item, "personality").map(|symbol| body.cx().attr(symbol))
+            && !names.contains(&root.attr())
+        {
+            let message = format!("the personality @{} is not declared", body.cx().show_name(root));
+            return Err(Diagnostic::new(body.location(item).offset, message));
+        }
+    }
     for &op in &ops {
         if body.edges(op).len() > 1 {
             split_rival_edges(body, op);

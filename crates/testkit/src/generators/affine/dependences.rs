@@ -148,7 +148,7 @@ fn agree_with_enumeration() {
         let body = inreg::parse(&cx, &text).unwrap_or_else(|error| panic!("{error} in\n{text}")).body;
         let function = body.items()[0];
         let accesses: Vec<_> =
-            body.walk(function).filter(|&op| inreg::dialects::affine::Access::of(&body, op).is_some()).collect();
+            body.walk(function).filter(|&op| inreg_dialects::affine::Access::of(&body, op).is_some()).collect();
         let number = |op| accesses.iter().position(|&access| access == op).expect("only accesses depend");
         let listed = dependences(&body, function, Options::default()).expect("the function has a body");
         let key = |dependence: &Dependence| (number(dependence.source), number(dependence.target), dependence.carrier);

@@ -1,0 +1,54 @@
+//! What the llvm dialect of MLIR 19 to 21 spelled otherwise.
+
+use inreg_ir::Type;
+use inreg_mlir::{Directive, Draft, Former, FormerForm, Parsed, Parser, Syntax};
+
+use crate::llvm::{self, attrs};
+
+pub(super) fn register(syntax: &mut Syntax) {
+    syntax.former_ops.insert("llvm.intr.experimental.stepvector", Former::Moved(llvm::INTR_STEPVECTOR));
+    syntax.former_types.insert("llvm.vec", super::types::parse_former_vector);
+    syntax.former_forms.extend([
+        (llvm::INTR_LIFETIME_START, parse_sized_lifetime as FormerForm),
+        (llvm::INTR_LIFETIME_END, parse_sized_lifetime),
+        (llvm::MLIR_GLOBAL_CTORS, parse_structors),
+        (llvm::MLIR_GLOBAL_DTORS, parse_structors),
+    ]);
+}
+
+/// `16, %pointer : !llvm.ptr`. As in LLVM, the marker is now for the whole slot.
+fn parse_sized_lifetime(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    p.integer::<i64>()?;
+    p.expect(b',')?;
+    let pointer = p.value()?;
+    p.attr_dict(draft)?;
+    p.expect(b':')?;
+    p.ty().map(|ty| draft.add_operand("ptr", pointer, ty))
+}
+
+/// `{ctors = [@f], priorities = [0 : i32]}`, with no data.
+fn parse_structors(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    let cx = p.cx;
+    p.attr_dict(draft)?;
+    let Some(priorities) = draft.attr("priorities").and_then(|list| cx.as_array(list)) else {
+        return p.expected("priorities");
+    };
+    draft.set_attr("data", cx.array_attr(&vec![cx.dialect_attr(attrs::ZERO, &[]); priorities.len()]));
+    Ok(())
+}
+
+/// Has no text. It gives the kinds of memory that `#llvm.memory_effects` leaves out the effects on the kinds that they
+/// were once part of.
+pub(super) const LATER_MEMORIES: Directive = Directive {
+    parse: |p, draft, _| {
+        let effects = |name| draft.attr(name).and_then(|case| p.cx.as_int(case)).unwrap_or(0);
+        let (other, either) = (effects("other"), effects("other") | effects("inaccessibleMem"));
+        for (name, effects) in [("errnoMem", other), ("targetMem0", either), ("targetMem1", either)] {
+            if draft.attr(name).is_none() {
+                draft.set_attr(name, p.cx.int_attr(Type::I64, effects));
+            }
+        }
+        Ok(())
+    },
+    print: |_, _, _| {},
+};

@@ -1,0 +1,8 @@
+// RUN: opt --convert-scf-to-cf %s
+func.func @f(%c: i1) {
+  "other.op"() ({
+    scf.if %c {
+    }
+  }) : () -> ()
+  return
+}
