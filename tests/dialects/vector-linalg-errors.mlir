@@ -62,9 +62,9 @@ func.func @f(%m: memref<4xf32>, %i: index, %v: vector<2xf32>) {
 
 // -----
 
-func.func @f(%m: memref<4xf32>, %a: f64) {
-  // ERROR: 'linalg.fill' op cannot fill memref<4xf32> with f64
-  linalg.fill ins(%a : f64) outs(%m : memref<4xf32>)
+func.func @f(%m: memref<4xf32>, %a: complex<f32>) {
+  // ERROR: 'linalg.fill' op cannot fill memref<4xf32> with complex<f32>
+  linalg.fill ins(%a : complex<f32>) outs(%m : memref<4xf32>)
   return
 }
 

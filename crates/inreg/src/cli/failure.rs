@@ -54,9 +54,10 @@ impl Failure {
     }
 }
 
-/// Writes to standard error, in colour if that is a terminal and `NO_COLOR` is not set.
+/// Writes to standard error, in colour if that is a terminal or `CLICOLOR_FORCE` is set, unless `NO_COLOR` is.
 pub(crate) fn show(groups: &[Group<'_>]) {
-    let in_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let is_set = |variable| std::env::var_os(variable).is_some_and(|value| !value.is_empty());
+    let in_colour = (io::stderr().is_terminal() || is_set("CLICOLOR_FORCE")) && !is_set("NO_COLOR");
     say(&if in_colour { Renderer::styled() } else { Renderer::plain() }.render(groups));
 }
 
