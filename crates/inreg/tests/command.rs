@@ -216,6 +216,26 @@ fn deep_nesting_works_and_deeper_is_an_error() {
 }
 
 #[test]
+fn short_texts_that_stand_for_huge_ones_end_soon() {
+    let folder = tempfile::tempdir().unwrap();
+    let lines = |count: u32, line: fn(u32) -> String| (1..count).map(line).collect::<String>();
+    let doubled = "!t0 = () -> ()\n".to_owned() + &lines(60, |n| format!("!t{n} = (!t{0}) -> (!t{0})\n", n - 1));
+    let function = doubled + "func.func private @f(!t59)";
+    let wide_mlir = lines(99, |n| format!("#a{n} = {n} : i16777215\n"));
+    let wide_ll = lines(200, |n| format!("@a{n} = global i8388608 {n}\n"));
+    for text in [wide_mlir, wide_ll] {
+        let output = opt(folder.path(), text, &[]);
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(1) && message.contains("128 MiB"), "{message}");
+    }
+
+    let compile = |text: &str| inreg::compile(&inreg::context(), text.as_bytes(), &Default::default());
+    assert!(compile(&function).is_ok());
+    let splats = lines(3, |n| format!("memref.global @g{n} : memref<30000000xi8> = dense<7>\n"));
+    assert!(compile(&splats).unwrap_err().message().contains("too many elements"));
+}
+
+#[test]
 fn bytes_that_are_not_utf8_survive() {
     let folder = tempfile::tempdir().unwrap();
     let output = opt(folder.path(), b"\"a.b\"() {s = \"\xFF\", t = #a.c<\"\xFF\xFE\">} : () -> ()", &[]);

@@ -1,4 +1,4 @@
-//! Runs the command on each `.mlir` and `.ll` file under `tests/`. See `docs/testing.md`.
+//! Runs the command on each `.mlir` and `.ll` file under `tests/`. See `docs/contributing.md`.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

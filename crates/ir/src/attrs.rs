@@ -344,6 +344,7 @@ impl Context {
     }
 
     /// A declared attribute, from its fields in any order.
+    #[doc(hidden)]
     pub fn dialect_attr(&self, schema: Schema, fields: &[(&str, Attr)]) -> Attr {
         self.intern_attr(AttrKind::Dialect { schema, fields: &self.schema(schema).arrange(fields) })
     }

@@ -1,7 +1,7 @@
 //! What all bodies and threads share.
 
 use std::any::{Any, TypeId};
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use crate::affine::AffineKind;
 use crate::attrs::{Attr, AttrKind};
@@ -21,6 +21,8 @@ pub struct Context {
     pub(crate) affine_exprs: Interner<AffineKind>,
     /// How many shapes have been made.
     pub(crate) shapes: AtomicU32,
+    /// How many bits the very wide literals that were read have.
+    wide_bits: AtomicU64,
     pub(crate) registry: Registry,
     pub(crate) hooks: Hooks,
     extensions: Vec<(TypeId, Box<dyn Any + Send + Sync>)>,
@@ -34,6 +36,7 @@ impl Default for Context {
             strings: Interner::new(1 << 17),
             affine_exprs: Interner::new(1 << 12),
             shapes: AtomicU32::new(0),
+            wide_bits: AtomicU64::new(0),
             registry: Registry::default(),
             hooks: Hooks::default(),
             extensions: Vec::new(),
@@ -65,6 +68,15 @@ impl Context {
     #[doc(hidden)]
     pub fn hooks_mut(&mut self) -> &mut Hooks {
         &mut self.hooks
+    }
+
+    /// A parser asks this before it reads an integer. A short literal of a very wide type takes much memory, so there can
+    /// be only so many.
+    #[doc(hidden)]
+    #[inline]
+    pub fn admit_integer(&self, width: u32) -> Result<(), &'static str> {
+        let is_admitted = width <= 4096 || self.wide_bits.fetch_add(width.into(), Ordering::Relaxed) < 1 << 30;
+        is_admitted.then_some(()).ok_or("constants of more than 4,096 bits may take 128 MiB in all")
     }
 
     /// Supplies the rule that `verify NAME` means in a dialect file that is loaded afterwards.

@@ -225,6 +225,7 @@ impl Context {
     }
 
     /// A declared type, from its fields in any order and the types that it is made of.
+    #[doc(hidden)]
     pub fn dialect_type(&self, schema: Schema, fields: &[(&str, Attr)], types: &[Type]) -> Type {
         self.intern_type(TypeKind::Dialect { schema, fields: &self.schema(schema).arrange(fields), types })
     }

@@ -1,6 +1,6 @@
 //! `inreg run` against `lli -force-interpreter`, on a program that is all loops.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -28,7 +28,7 @@ impl Interpreter {
             ours.arg("run").arg(&program);
             peer.arg("-force-interpreter").arg(&program);
             ensure!(ours.output()?.stdout == peer.output()?.stdout, "the two print different results");
-            let [ours, theirs] = medians([&mut ours, &mut peer], self.runs)?;
+            let [ours, theirs] = medians([ours.stdout(Stdio::null()), peer.stdout(Stdio::null())], self.runs)?;
             let (wall, processor) =
                 (theirs.wall_seconds / ours.wall_seconds, theirs.processor_seconds / ours.processor_seconds);
             let (ours, theirs) = (ours.wall_seconds, theirs.wall_seconds);

@@ -1,7 +1,8 @@
-//! `cargo xtask`: the benchmarks. Each runs inreg and a peer in turn, and prints their ratio.
+//! `cargo xtask`: the benchmarks, each of which runs inreg and a peer in turn, and the checks that are too slow for tests.
 
 mod affine;
 mod api;
+mod chart;
 mod compile;
 mod csmith;
 mod interpreter;

@@ -1,6 +1,6 @@
 //! What a whole process costs.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -15,7 +15,7 @@ pub(crate) struct Cost {
 
 fn cost(command: &mut Command) -> Result<Cost> {
     let start = Instant::now();
-    let used = command.stdout(Stdio::null()).spawn().with_context(|| format!("cannot run {command:?}"))?.wait4()?;
+    let used = command.spawn().with_context(|| format!("cannot run {command:?}"))?.wait4()?;
     ensure!(used.status.success(), "{command:?} failed: {}", used.status);
     Ok(Cost {
         wall_seconds: start.elapsed().as_secs_f64(),

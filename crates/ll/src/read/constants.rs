@@ -74,6 +74,11 @@ impl<'s> Reader<'_, 's, '_> {
         let view = self.view(ty);
         let has_values = !matches!(view, LlvmType::Metadata | LlvmType::Label | LlvmType::OpaqueStruct(_));
         let number = |attr: Option<Attr>| attr.map(|attr| (llvm::MLIR_CONSTANT, Some(attr)));
+        if let LlvmType::Int(width) = view
+            && !text.starts_with(b"%")
+        {
+            self.cx.admit_integer(width).map_err(|why| self.cursor.error(why))?;
+        }
         let constant = match (text, view) {
             (b"undef", _) => (view != LlvmType::Metadata).then_some((llvm::MLIR_UNDEF, None)),
             (b"poison", _) => (view != LlvmType::Metadata).then_some((llvm::MLIR_POISON, None)),

@@ -198,6 +198,7 @@ impl<'s> Parser<'s, '_> {
                 return Ok(Encoded::Small(if is_negative { small.wrapping_neg() } else { small } as i64));
             }
         } else if let Some(big) = literal.big() {
+            self.cx.admit_integer(width).or_else(|why| self.error_at(literal.offset, why))?;
             let is_negative = literal.negative && big.bits() != 0;
             if fits((&big - u32::from(is_negative)).bits(), is_negative) {
                 let unsigned = if is_negative { (BigInt::from(1) << width) - BigInt::from(big) } else { big.into() };

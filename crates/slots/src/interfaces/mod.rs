@@ -93,6 +93,17 @@ impl Interfaces {
         self.allocation(body, op).is_some() || self.destructurable(body, op).is_some()
     }
 
+    /// Whether an op makes, uses or carries slots in a way that is known here.
+    #[doc(hidden)]
+    pub fn knows(&self, body: &Body<'_>, op: Op) -> bool {
+        self.is_allocation(body, op)
+            || self.mem_op(body, op).is_some()
+            || self.promotable_op(body, op).is_some()
+            || self.slot_view(body, op).is_some()
+            || self.safe_access(body, op).is_some()
+            || self.region_flow(body, op).is_some()
+    }
+
     /// A declared terminator that implements nothing of its own does what its declaration says.
     pub(crate) fn branch(&self, body: &Body<'_>, op: Op) -> Option<&dyn Branch> {
         self.own_branch(body, op).or_else(|| body.decl(op).map(|_| &AsDeclared as _))

@@ -6,6 +6,7 @@
 mod affine;
 mod arithmetic;
 mod cfg;
+mod lines;
 mod llvm;
 mod memref;
 mod sme;

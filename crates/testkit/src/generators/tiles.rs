@@ -3,6 +3,7 @@
 //! The windows have gaps and may be transposed, and many are too large to be copied element by element.
 
 use crate::Choices;
+use crate::generators::lines::Lines;
 
 const SIDE: usize = 7;
 const MATRIX: &str = "memref<7x7xi32>";
@@ -45,17 +46,13 @@ pub(super) fn generate(choices: &mut Choices) -> String {
     writer.text + "  return\n}\n"
 }
 
+impl Lines for Writer<'_> {
+    fn listing(&mut self) -> (&mut String, &mut usize, usize) {
+        (&mut self.text, &mut self.names, 1)
+    }
+}
+
 impl Writer<'_> {
-    fn line(&mut self, line: impl AsRef<str>) {
-        self.text += &format!("  {}\n", line.as_ref());
-    }
-
-    fn define(&mut self, op: String) -> String {
-        self.names += 1;
-        self.line(format!("%v{} = {op}", self.names));
-        format!("%v{}", self.names)
-    }
-
     fn constant(&mut self) -> String {
         self.define(format!("arith.constant {} : i32", self.names + 100))
     }

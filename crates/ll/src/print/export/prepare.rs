@@ -6,8 +6,8 @@ use inreg_dialects::{builtin, ll};
 use inreg_ir::{Attr, AttrKind, Block, Body, Builder, Location, NewOp, Op, Point, Symbols, Traits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The most elements that are written out for one constant.
-const MOST_ELEMENTS: u64 = 1 << 28;
+/// The most elements that splats are written out to, in all.
+const MOST_ELEMENTS: u64 = 1 << 25;
 
 pub(super) fn not_llvm(body: &Body<'_>, op: Op) -> Diagnostic {
     Diagnostic::new(body.location(op).offset, format!("'{}' cannot be printed as LLVM IR", body.op_name(op)))
@@ -17,6 +17,7 @@ pub(super) fn not_llvm(body: &Body<'_>, op: Op) -> Diagnostic {
 pub(super) fn prepare(body: &mut Body<'_>) -> Result<Vec<Op>, Diagnostic> {
     let ops: Vec<Op> = body.walk_all().collect();
     ops.iter().try_for_each(|&op| check(body, op))?;
+    check_splats(body, &ops)?;
     let items = body.items();
     let mut names = FxHashSet::default();
     for &item in items.iter().filter(|&&item| body.kind(item) != llvm::COMDAT_SELECTOR) {
@@ -98,14 +99,26 @@ fn check(body: &Body<'_>, op: Op) -> Result<(), Diagnostic> {
         Some(AttrKind::DenseResource { .. } | AttrKind::Sparse { .. } | AttrKind::DenseStrings { .. }) => {
             error("only constants that are written out as `dense<...>` numbers can be printed as LLVM IR")
         }
-        Some(AttrKind::Dense { ty, data })
-            if data.iter().any(|&byte| byte != 0)
-                && cx.ty(ty).element_count().is_none_or(|count| count > MOST_ELEMENTS) =>
-        {
-            error("the constant has too many elements to be printed as LLVM IR")
-        }
         _ => Ok(()),
     }
+}
+
+/// LLVM IR has no short form for an array of one number other than zero.
+fn check_splats(body: &Body<'_>, ops: &[Op]) -> Result<(), Diagnostic> {
+    let (cx, mut total) = (body.cx(), 0u64);
+    for &op in ops {
+        if let Some(AttrKind::Dense { ty, data }) = body.attr(op, "value").map(|value| cx.attr(value))
+            && data.iter().any(|&byte| byte != 0)
+        {
+            let count = cx.ty(ty).element_count().unwrap_or(u64::MAX);
+            total = total.saturating_add(count.saturating_sub(data.len() as u64));
+            if total > MOST_ELEMENTS {
+                let message = "the constant has too many elements to be printed as LLVM IR";
+                return Err(Diagnostic::new(body.location(op).offset, message));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Gives a constant's number the constant's own type.

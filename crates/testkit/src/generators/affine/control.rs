@@ -3,6 +3,7 @@
 use super::Writer;
 use super::index::{Index, Role, Variable, applied, between};
 use super::memory::Place;
+use crate::generators::lines::Lines;
 
 impl Writer<'_> {
     /// One or two bounds near `usual`.

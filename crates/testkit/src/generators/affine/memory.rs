@@ -2,6 +2,7 @@
 
 use super::index::{Index, Operator, applied, between};
 use super::{Visible, Writer};
+use crate::generators::lines::Lines;
 
 const PLAIN: &str = "memref<16xi32>";
 const SQUARE: &str = "memref<8x8xi32>";

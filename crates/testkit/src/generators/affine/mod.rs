@@ -9,11 +9,11 @@ mod dependences;
 mod index;
 mod memory;
 
-use std::fmt::Write;
 
 use self::index::{Index, Operator, Role, Variable};
 use self::memory::{Buffer, Place};
 use crate::Choices;
+use crate::generators::lines::Lines;
 
 /// The values that the kernel's symbols take.
 const SYMBOLS: (i64, i64) = (-1, 5);
@@ -31,7 +31,7 @@ struct Visible {
 struct Writer<'a> {
     choices: &'a mut Choices,
     text: String,
-    names: u32,
+    names: usize,
     statements_left: usize,
     /// In how many of a hundred cases an `scf` or `memref` op is written where an affine one could be.
     scf_share: u32,
@@ -82,23 +82,13 @@ impl AsMut<Choices> for Writer<'_> {
     }
 }
 
+impl Lines for Writer<'_> {
+    fn listing(&mut self) -> (&mut String, &mut usize, usize) {
+        (&mut self.text, &mut self.names, self.visible.depth as usize + 1)
+    }
+}
+
 impl Writer<'_> {
-    fn line(&mut self, line: impl AsRef<str>) {
-        _ = writeln!(self.text, "{:1$}{2}", "", 2 * self.visible.depth as usize + 2, line.as_ref());
-    }
-
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("%v{}", self.names)
-    }
-
-    /// Writes an op with one result, and returns its name.
-    fn define(&mut self, op: impl AsRef<str>) -> String {
-        let name = self.name();
-        self.line(format!("{name} = {}", op.as_ref()));
-        name
-    }
-
     fn one_in(&mut self, cases: u32) -> bool {
         self.choices.chance(100 / cases)
     }

@@ -2,6 +2,7 @@
 
 use super::super::list;
 use super::{Focus, TYPES, Writer};
+use crate::generators::lines::Lines;
 
 #[derive(Clone)]
 pub(super) struct Buffer {

@@ -3,6 +3,7 @@
 use super::super::cfg::{self, Exit};
 use super::super::list;
 use super::{Scope, TYPES, Writer};
+use crate::generators::lines::Lines;
 
 type Types = [&'static str];
 

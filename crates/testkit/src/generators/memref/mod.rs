@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use self::buffers::Buffer;
 use crate::Choices;
+use crate::generators::lines::Lines;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Focus {
@@ -78,23 +79,13 @@ pub(super) fn generate(choices: &mut Choices, focus: Focus) -> String {
     writer.declarations.into_iter().fold(writer.text + "}\n", |text, declaration| text + &declaration + "\n")
 }
 
+impl Lines for Writer<'_> {
+    fn listing(&mut self) -> (&mut String, &mut usize, usize) {
+        (&mut self.text, &mut self.names, self.depth)
+    }
+}
+
 impl Writer<'_> {
-    fn line(&mut self, line: impl AsRef<str>) {
-        self.text += &format!("{}{}\n", "  ".repeat(self.depth), line.as_ref());
-    }
-
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("%v{}", self.names)
-    }
-
-    /// Adds an op with one result, and gives its name.
-    fn define(&mut self, op: impl AsRef<str>) -> String {
-        let name = self.name();
-        self.line(format!("{name} = {}", op.as_ref()));
-        name
-    }
-
     fn index(&mut self, value: usize) -> String {
         self.define(format!("arith.constant {value} : index"))
     }

@@ -5,6 +5,7 @@ use std::mem::{replace, take};
 use super::kinds::Kind;
 use super::{Tile, Writer, list};
 use crate::Choices;
+use crate::generators::lines::Lines;
 
 fn types(kinds: &[Kind]) -> String {
     list(kinds.iter().map(|kind| kind.tile()))

@@ -2,6 +2,7 @@
 
 use super::kinds::Kind;
 use super::{Tile, Writer};
+use crate::generators::lines::Lines;
 
 /// All that a read and a write have in common.
 struct Transfer {

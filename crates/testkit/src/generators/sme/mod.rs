@@ -13,6 +13,7 @@ mod tiles;
 use self::kinds::{KINDS, Kind};
 use super::list;
 use crate::Choices;
+use crate::generators::lines::Lines;
 
 /// Which tiles a program may have.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,22 +65,13 @@ pub(super) fn generate(choices: &mut Choices, tiles: Tiles) -> String {
     writer.text + &writer.helpers + &support
 }
 
+impl Lines for Writer<'_> {
+    fn listing(&mut self) -> (&mut String, &mut usize, usize) {
+        (&mut self.text, &mut self.names, self.depth + 1)
+    }
+}
+
 impl Writer<'_> {
-    fn line(&mut self, line: impl AsRef<str>) {
-        self.text += &format!("{}{}\n", "  ".repeat(self.depth + 1), line.as_ref());
-    }
-
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("%v{}", self.names)
-    }
-
-    fn define(&mut self, op: impl AsRef<str>) -> String {
-        let name = self.name();
-        self.line(format!("{name} = {}", op.as_ref()));
-        name
-    }
-
     /// Starts a function, with some constants and the side of each kind of tile.
     fn begin(&mut self, signature: &str) {
         self.text += &format!("func.func {signature} {{\n");

@@ -2,6 +2,7 @@
 
 use super::Writer;
 use super::kinds::{Kind, is_float, width};
+use crate::generators::lines::Lines;
 
 impl Writer<'_> {
     /// A `vector.outerproduct`, perhaps under the mask `%mask`.

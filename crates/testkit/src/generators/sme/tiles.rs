@@ -2,6 +2,7 @@
 
 use super::Writer;
 use super::kinds::{Kind, is_float};
+use crate::generators::lines::Lines;
 
 impl Writer<'_> {
     fn number(&mut self, kind: Kind) -> String {

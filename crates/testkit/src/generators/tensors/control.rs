@@ -1,6 +1,7 @@
 //! Loops, choices, branches and functions.
 
 use super::{Function, Shape, Tensor, Writer, list, names, types};
+use crate::generators::lines::Lines;
 
 fn declared(tensors: &[Tensor]) -> String {
     list(tensors.iter().map(|tensor| format!("{}: {}", tensor.name, tensor.ty())))
@@ -114,13 +115,13 @@ impl Writer<'_> {
         self.scope(|this| {
             this.tensors.extend_from_slice(args);
             let (new, more) =
-                (this.evolve_all(args), this.value(format!("arith.cmpi ult, {tested}, %c{trips} : index")));
+                (this.evolve_all(args), this.define(format!("arith.cmpi ult, {tested}, %c{trips} : index")));
             this.line(format!("scf.condition({more}) {tested}, {} : index, {types}", names(&new)));
         });
         self.line(format!("}} do {{ ^bb0({counter}: index, {}):", declared(&later)));
         self.scope(|this| {
             this.tensors.extend_from_slice(&later);
-            let (new, next) = (this.evolve_all(&later), this.value(format!("arith.addi {counter}, %c1 : index")));
+            let (new, next) = (this.evolve_all(&later), this.define(format!("arith.addi {counter}, %c1 : index")));
             this.line(format!("scf.yield {next}, {} : index, {types}", names(&new)));
         });
     }
@@ -167,8 +168,8 @@ impl Writer<'_> {
             self.line(format!("cf.br {side}(%c0, {} : index, {})", names(&old), types(&old)));
             self.line(format!("{side}({counter}: index, {}):", declared(&args)));
             self.tensors.extend(args.iter().cloned());
-            let (new, next) = (self.evolve_all(&args), self.value(format!("arith.addi {counter}, %c1 : index")));
-            let more = self.value(format!("arith.cmpi ult, {next}, %c2 : index"));
+            let (new, next) = (self.evolve_all(&args), self.define(format!("arith.addi {counter}, %c1 : index")));
+            let more = self.define(format!("arith.cmpi ult, {next}, %c2 : index"));
             self.line(format!(
                 "cf.cond_br {more}, {side}({next}, {} : index, {}), {join}({})",
                 names(&new),
@@ -198,7 +199,7 @@ impl Writer<'_> {
         let results = Vec::from_iter(results.iter().map(|shape| self.fresh(shape)));
         let ty = format!("(index, {}) -> ({})", types(&args), types(&results));
         let callee = match is_indirect {
-            true => format!("func.call_indirect {}", self.value(format!("func.constant {name} : {ty}"))),
+            true => format!("func.call_indirect {}", self.define(format!("func.constant {name} : {ty}"))),
             false => format!("func.call {name}"),
         };
         self.line(format!("{} = {callee}({depth}, {}) : {ty}", names(&results), names(&args)));
@@ -223,7 +224,7 @@ impl Writer<'_> {
         self.start_function();
         self.tensors = args;
         if self.choices.chance(20) {
-            let (again, inner) = (self.value("arith.cmpi ugt, %depth, %c0 : index"), self.like(&returned));
+            let (again, inner) = (self.define("arith.cmpi ugt, %depth, %c0 : index"), self.like(&returned));
             self.line(format!("{} = scf.if {again} -> ({}) {{", names(&inner), types(&inner)));
             self.scope(|this| {
                 let results = this.call_with(&function, "%c0", false);

@@ -6,6 +6,7 @@ mod ops;
 
 use super::list;
 use crate::Choices;
+use crate::generators::lines::Lines;
 
 const SHAPES: [&[usize]; 5] = [&[4, 4], &[4], &[2, 2], &[2], &[2, 4]];
 
@@ -64,7 +65,7 @@ struct Function {
 struct Writer<'c> {
     choices: &'c mut Choices,
     text: String,
-    count: usize,
+    names: usize,
     depth: usize,
     /// What is in scope.
     tensors: Vec<Tensor>,
@@ -81,7 +82,7 @@ impl AsMut<Choices> for Writer<'_> {
 
 pub(super) fn generate(choices: &mut Choices) -> String {
     let text = "func.func private @printMemrefI32(tensor<*xi32>)\n".to_owned();
-    let mut writer = Writer { choices, text, count: 0, depth: 1, tensors: vec![], indices: vec![], functions: vec![] };
+    let mut writer = Writer { choices, text, names: 0, depth: 1, tensors: vec![], indices: vec![], functions: vec![] };
     Choices::repeat(&mut writer, 1, Writer::function);
     writer.text.push_str("func.func @main() {\n");
     writer.start_function();
@@ -90,29 +91,19 @@ pub(super) fn generate(choices: &mut Choices) -> String {
     writer.text + "  return\n}\n"
 }
 
+impl Lines for Writer<'_> {
+    fn listing(&mut self) -> (&mut String, &mut usize, usize) {
+        (&mut self.text, &mut self.names, self.depth)
+    }
+}
+
 impl Writer<'_> {
-    fn line(&mut self, line: impl AsRef<str>) {
-        self.text += &format!("{}{}\n", "  ".repeat(self.depth), line.as_ref());
-    }
-
-    fn name(&mut self) -> String {
-        self.count += 1;
-        format!("%v{}", self.count)
-    }
-
-    /// A value that is not offered for later use.
-    fn value(&mut self, op: impl AsRef<str>) -> String {
-        let name = self.name();
-        self.line(format!("{name} = {}", op.as_ref()));
-        name
-    }
-
     /// A name for a tensor that is not in scope yet.
     fn fresh(&mut self, shape: &Shape) -> Tensor {
         Tensor { name: self.name(), shape: shape.clone(), is_blank: false }
     }
 
-    fn define(&mut self, shape: &Shape, op: impl AsRef<str>) -> Tensor {
+    fn define_tensor(&mut self, shape: &Shape, op: impl AsRef<str>) -> Tensor {
         let tensor = self.fresh(shape);
         self.line(format!("{} = {}", tensor.name, op.as_ref()));
         self.tensors.push(tensor.clone());
@@ -164,13 +155,13 @@ impl Writer<'_> {
         if tensor.shape == *shape {
             return tensor;
         }
-        self.define(shape, format!("tensor.cast {} : {} to {}", tensor.name, tensor.ty(), shape.ty()))
+        self.define_tensor(shape, format!("tensor.cast {} : {} to {}", tensor.name, tensor.ty(), shape.ty()))
     }
 
     /// A subscript below `size`.
     fn subscript(&mut self, size: usize) -> String {
         let index = self.choices.pick(&self.indices);
-        if size > 2 { index } else { self.value(format!("arith.remui {index}, %c{size} : index")) }
+        if size > 2 { index } else { self.define(format!("arith.remui {index}, %c{size} : index")) }
     }
 
     fn subscripts(&mut self, shape: &Shape) -> String {
@@ -181,18 +172,18 @@ impl Writer<'_> {
         if self.choices.chance(30) {
             let tensor = self.any();
             let subscripts = self.subscripts(&tensor.shape);
-            return self.value(format!("tensor.extract {}[{subscripts}] : {}", tensor.name, tensor.ty()));
+            return self.define(format!("tensor.extract {}[{subscripts}] : {}", tensor.name, tensor.ty()));
         }
-        self.value(format!("arith.constant {} : i32", self.count))
+        self.define(format!("arith.constant {} : i32", self.names))
     }
 
     fn condition(&mut self) -> String {
         let [a, b] = [(); 2].map(|()| self.choices.pick(&self.indices));
-        self.value(format!("arith.cmpi ule, {a}, {b} : index"))
+        self.define(format!("arith.cmpi ule, {a}, {b} : index"))
     }
 
     fn show(&mut self, tensor: &Tensor) {
-        let unranked = self.value(format!("tensor.cast {} : {} to tensor<*xi32>", tensor.name, tensor.ty()));
+        let unranked = self.define(format!("tensor.cast {} : {} to tensor<*xi32>", tensor.name, tensor.ty()));
         self.line(format!("func.call @printMemrefI32({unranked}) : (tensor<*xi32>) -> ()"));
     }
 

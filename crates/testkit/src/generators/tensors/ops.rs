@@ -1,6 +1,7 @@
 //! The ops without control flow.
 
 use super::{SHAPES, Shape, Tensor, Writer, list, names, types};
+use crate::generators::lines::Lines;
 
 /// A slice, as the text `[offsets] [sizes] [strides]` and the type of its elements.
 pub(super) struct Slice {
@@ -12,7 +13,7 @@ impl Writer<'_> {
     /// A tensor that is made from no other.
     pub(super) fn source(&mut self, shape: &Shape) -> Tensor {
         let (fixed, count) = (Shape::fixed(&shape.sizes), shape.sizes.iter().product::<usize>());
-        let (ty, first) = (fixed.ty(), self.count);
+        let (ty, first) = (fixed.ty(), self.names);
         let op = match self.choices.below(4) {
             0 => format!("arith.constant dense<{first}> : {ty}"),
             1 => {
@@ -20,7 +21,7 @@ impl Writer<'_> {
                 format!("arith.constant dense<\"0x{bytes}\"> : {ty}")
             }
             2 => {
-                let pair = [0, 1].map(|step| self.value(format!("arith.constant {} : i32", first + step)));
+                let pair = [0, 1].map(|step| self.define(format!("arith.constant {} : i32", first + step)));
                 format!("tensor.from_elements {} : {ty}", list((0..count).map(|at| &pair[at % 3 % 2])))
             }
             _ => {
@@ -31,7 +32,7 @@ impl Writer<'_> {
                 )
             }
         };
-        let made = self.define(&fixed, op);
+        let made = self.define_tensor(&fixed, op);
         self.cast(made, shape)
     }
 
@@ -59,7 +60,10 @@ impl Writer<'_> {
     }
 
     pub(super) fn extract_slice(&mut self, whole: &Tensor, Slice { window, shape }: &Slice) -> Tensor {
-        self.define(shape, format!("tensor.extract_slice {}{window} : {} to {}", whole.name, whole.ty(), shape.ty()))
+        self.define_tensor(
+            shape,
+            format!("tensor.extract_slice {}{window} : {} to {}", whole.name, whole.ty(), shape.ty()),
+        )
     }
 
     /// A new version of a tensor.
@@ -92,21 +96,21 @@ impl Writer<'_> {
             _ => {
                 let (source, padding) = (self.any(), self.number());
                 let (from, to) = (self.subscripts(&source.shape), self.subscripts(shape));
-                let lanes = self.value(format!(
+                let lanes = self.define(format!(
                     "vector.transfer_read {}[{from}], {padding} : {}, vector<3xi32>",
                     source.name,
                     source.ty()
                 ));
                 let write = format!("vector.transfer_write {lanes}, {name}[{to}] : vector<3xi32>, {ty}");
                 if self.choices.chance(40) {
-                    let mask = self.value("vector.create_mask %c2 : vector<3xi1>");
+                    let mask = self.define("vector.create_mask %c2 : vector<3xi1>");
                     format!("vector.mask {mask} {{ {write} }} : vector<3xi1> -> {ty}")
                 } else {
                     write
                 }
             }
         };
-        self.define(shape, op)
+        self.define_tensor(shape, op)
     }
 
     /// A `linalg.generic` whose first result updates `output`. It may transpose an input, have a second output, and
@@ -140,10 +144,10 @@ impl Writer<'_> {
         self.line(format!("^bb0({}):", list(args.iter().map(|arg| format!("{arg}: i32")))));
         let other = match self.choices.below(4) {
             0 | 1 if !output.is_blank => args[inputs.len()].clone(),
-            2 => self.value(format!("tensor.extract {}[{subscripts}] : {}", probe.name, probe.ty())),
+            2 => self.define(format!("tensor.extract {}[{subscripts}] : {}", probe.name, probe.ty())),
             _ => args[inputs.len() - 1].clone(),
         };
-        let sum = self.value(format!("arith.addi {}, {other} : i32", args[0]));
+        let sum = self.define(format!("arith.addi {}, {other} : i32", args[0]));
         self.line(format!(
             "linalg.yield {} : {}",
             list(&[sum, other][..outputs.len()]),
@@ -165,28 +169,28 @@ impl Writer<'_> {
             }
             (1, _) => {
                 let other = self.of(shape);
-                self.define(shape, format!("arith.subi {name}, {} : {ty}", other.name));
+                self.define_tensor(shape, format!("arith.subi {name}, {} : {ty}", other.name));
             }
             (2, _) => {
                 let (other, condition) = (self.of(shape), self.condition());
-                self.define(shape, format!("arith.select {condition}, {name}, {} : {ty}", other.name));
+                self.define_tensor(shape, format!("arith.select {condition}, {name}, {} : {ty}", other.name));
             }
-            (3, _) => _ = self.define(shape, format!("bufferization.alloc_tensor() copy({name}) : {ty}")),
+            (3, _) => _ = self.define_tensor(shape, format!("bufferization.alloc_tensor() copy({name}) : {ty}")),
             (4, [2, 2]) => {
                 let flat = Shape { sizes: vec![4], ..*shape };
-                self.define(&flat, format!("tensor.collapse_shape {name} [[0, 1]] : {ty} into {}", flat.ty()));
+                self.define_tensor(&flat, format!("tensor.collapse_shape {name} [[0, 1]] : {ty} into {}", flat.ty()));
             }
             (4, [4]) => {
                 let (from, square) = (self.cast(from.clone(), &fixed), Shape::fixed(SHAPES[2]));
                 let types = format!("{} into {}", from.ty(), square.ty());
-                self.define(
+                self.define_tensor(
                     &square,
                     format!("tensor.expand_shape {} [[0, 1]] output_shape [2, 2] : {types}", from.name),
                 );
             }
             (5, [2, rest @ ..]) => {
                 let (other, joined) = (self.of(shape), Shape { sizes: [&[4], rest].concat(), ..*shape });
-                self.define(
+                self.define_tensor(
                     &joined,
                     format!("tensor.concat dim(0) {name}, {} : ({ty}, {ty}) -> {}", other.name, joined.ty()),
                 );
@@ -194,17 +198,23 @@ impl Writer<'_> {
             (6, [2]) => {
                 let (padding, arg, padded) = (self.number(), self.name(), Shape { sizes: vec![4], ..*shape });
                 let region = format!("{{ ^bb0({arg}: index): tensor.yield {padding} : i32 }}");
-                self.define(&padded, format!("tensor.pad {name} low[1] high[1] {region} : {ty} to {}", padded.ty()));
+                self.define_tensor(
+                    &padded,
+                    format!("tensor.pad {name} low[1] high[1] {region} : {ty} to {}", padded.ty()),
+                );
             }
             (6, &[rows, columns]) => {
                 let output = self.scratch(&Shape { sizes: vec![columns, rows], ..*shape });
                 let outs = format!("outs({} : {})", output.name, output.ty());
-                self.define(&output.shape, format!("linalg.transpose ins({name} : {ty}) {outs} permutation = [1, 0]"));
+                self.define_tensor(
+                    &output.shape,
+                    format!("linalg.transpose ins({name} : {ty}) {outs} permutation = [1, 0]"),
+                );
             }
             (7, &[rows, _]) => {
                 let output = self.of(&Shape { sizes: vec![rows], ..*shape });
                 let outs = format!("outs({} : {})", output.name, output.ty());
-                self.define(
+                self.define_tensor(
                     &output.shape,
                     format!("linalg.reduce {{ arith.addi }} ins({name} : {ty}) {outs} dimensions = [1]"),
                 );
@@ -223,19 +233,19 @@ impl Writer<'_> {
             (&from.name, from.ty(), format!("memref{}", from.shape.inside()), self.number());
         let is_own = self.choices.chance(50);
         let buffer = if is_own {
-            let buffer = self.value(format!("memref.alloca() : {memref}"));
+            let buffer = self.define(format!("memref.alloca() : {memref}"));
             self.line(format!(
                 "bufferization.materialize_in_destination {name} in writable {buffer} : ({ty}, {memref}) -> ()"
             ));
             buffer
         } else {
-            self.value(format!("bufferization.to_buffer {name} : {ty} to {memref}"))
+            self.define(format!("bufferization.to_buffer {name} : {ty} to {memref}"))
         };
         let subscripts = self.subscripts(&from.shape);
         let store = format!("memref.store {number}, {buffer}[{subscripts}] : {memref}");
         if is_own || self.choices.chance(50) {
             let flags = if is_own && self.choices.chance(50) { " restrict writable" } else { "" };
-            self.define(&from.shape, format!("bufferization.to_tensor {buffer}{flags} : {memref} to {ty}"));
+            self.define_tensor(&from.shape, format!("bufferization.to_tensor {buffer}{flags} : {memref} to {ty}"));
             if self.choices.chance(50) {
                 self.line(store);
             }
@@ -245,7 +255,7 @@ impl Writer<'_> {
         } else {
             self.line(store);
             let loaded =
-                self.value(format!("memref.load {buffer}[{}] : {memref}", list(vec!["%c1"; from.shape.sizes.len()])));
+                self.define(format!("memref.load {buffer}[{}] : {memref}", list(vec!["%c1"; from.shape.sizes.len()])));
             self.line(format!("vector.print {loaded} : i32"));
         }
     }
