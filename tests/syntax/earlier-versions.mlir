@@ -39,3 +39,15 @@ func.func @tensors(%m: memref<8xf32>, %tiles: tensor<2x4xf32>) {
   %long = bufferization.to_memref %packed : tensor<2x4xf32> to memref<2x4xf32>
   return
 }
+
+func.func @generic_forms(%p: !llvm.ptr, %i: i32, %m: memref<?xf32>, %at: index, %pad: f32) {
+  "llvm.intr.lifetime.start"(%p) <{size = 4 : i64}> : (!llvm.ptr) -> ()
+  %sum = "llvm.add"(%i, %i) <{overflowFlags = #llvm.overflow<nsw>}> : (i32, i32) -> i32
+  %next = "llvm.getelementptr"(%p) <{elem_type = i8, inbounds, rawConstantIndices = array<i32: 1>}> : (!llvm.ptr) -> !llvm.ptr
+  "llvm.call"() <{callee = @start}> : () -> ()
+  %v = "vector.transfer_read"(%m, %at, %pad) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>, permutation_map = affine_map<(d0) -> (d0)>}>
+    : (memref<?xf32>, index, f32) -> vector<4xf32>
+  %w = "vector.shuffle"(%v, %v) <{mask = [0, 5]}> : (vector<4xf32>, vector<4xf32>) -> vector<2xf32>
+  return
+}
+"llvm.mlir.global_dtors"() <{dtors = [@start], priorities = [1 : i32]}> : () -> ()

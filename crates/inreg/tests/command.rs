@@ -65,12 +65,11 @@ fn files_as_people_save_them() {
 fn one_run_takes_many_files_and_goes_on_after_a_bad_one() {
     let folder = tempfile::tempdir().unwrap();
     let read = |name: &str| fs::read_to_string(folder.path().join(name)).ok();
-    fs::create_dir(folder.path().join("out")).unwrap();
     fs::write(folder.path().join("bad.mlir"), "nonsense").unwrap();
     fs::write(folder.path().join("good.mlir"), SLOT).unwrap();
     let run = |flags: &[&str]| opt(folder.path(), SLOT, &[&["bad.mlir", "good.mlir", "--mem2reg"], flags].concat());
 
-    assert_eq!(run(&["-o", "out"]).status.code(), Some(1));
+    assert_eq!(run(&["-o", "out/"]).status.code(), Some(1));
     assert_eq!([read("out/in put.mlir"), read("out/good.mlir")], [(); 2].map(|()| Some(PROMOTED.to_owned())));
     assert_eq!(read("out/bad.mlir"), None);
     assert_eq!(run(&["-o", "no-folder"]).status.code(), Some(2));
@@ -79,7 +78,7 @@ fn one_run_takes_many_files_and_goes_on_after_a_bad_one() {
 }
 
 #[test]
-fn inreg_opt_is_inreg_opt() {
+fn inreg_opt_runs_passes_and_drops_comments() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.mlir"), SLOT).unwrap();
     let run = |flags: &[&str]| {
@@ -87,7 +86,24 @@ fn inreg_opt_is_inreg_opt() {
         String::from_utf8(output.unwrap().stdout).unwrap()
     };
     assert_eq!(run(&["in.mlir", "-mem2reg"]), PROMOTED);
+    fs::write(folder.path().join("in.ll"), "; CHECK: something else\n@g = global i8 0\n").unwrap();
+    assert_eq!(run(&["in.ll"]), "@g = global i8 0\n");
     assert!(run(&["--version"]).contains(env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn no_flag_loses_the_input() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in"), SLOT).unwrap();
+    for line in ["opt in --in-place --verify-diagnostics", "compile in --emit llvm-ir -o ./in", "explain in -o in"] {
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_inreg")).current_dir(folder.path()).args(line.split(' ')).output();
+        assert_eq!(output.unwrap().status.code(), Some(2), "{line}");
+        assert_eq!(fs::read_to_string(folder.path().join("in")).unwrap(), SLOT);
+    }
+    for text in ["; a\r@g = global i8 0\n", "\n; a\r@g = global i8 0\n"] {
+        assert_eq!(opt(folder.path(), text, &["--reprint"]).stdout, b"@g = global i8 0\n");
+    }
 }
 
 #[test]
@@ -118,12 +134,16 @@ fn long_module() -> String {
 fn a_closed_pipe_ends_the_run_quietly() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.mlir"), long_module()).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_inreg"));
-    command.current_dir(folder.path()).args(["opt", "in.mlir"]).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    drop(child.stdout.take());
-    let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+    let run = |inputs: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_inreg"));
+        command.current_dir(folder.path()).arg("opt").args(inputs).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        drop(child.stdout.take());
+        let output = child.wait_with_output().unwrap();
+        (output.status.code(), output.stderr.is_empty())
+    };
+    assert_eq!(run(&["in.mlir"]), (Some(0), true));
+    assert_eq!(run(&["missing.mlir", "in.mlir"]), (Some(1), false));
 }
 
 /// A limit on the size of files fails a write half way, as a full disk does.

@@ -106,7 +106,7 @@ fn first_hit(hits: [u8; 16]) -> usize {
 pub(crate) fn skip_prose(text: &[u8], at: usize) -> usize {
     match text[at..] {
         [b'"', ..] => (find(text, at + 1, |byte| byte == b'"') + 1).min(text.len()),
-        [b';', ..] => find(text, at, |byte| byte == b'\n'),
+        [b';', ..] => find(text, at, |byte| (byte == b'\n') | (byte == b'\r')),
         [b'/', b'*', ..] => memchr::memmem::find(&text[at + 2..], b"*/").map_or(text.len(), |end| at + end + 4),
         _ => at + 1,
     }

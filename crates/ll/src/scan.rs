@@ -39,6 +39,8 @@ pub(crate) enum ItemKind {
 pub(crate) struct Item {
     pub kind: ItemKind,
     pub span: Span,
+    /// Whether a line in it starts nothing, and so must belong to what came before.
+    pub runs_on: bool,
 }
 
 /// About how many bytes a thread takes at a time.
@@ -90,13 +92,13 @@ fn scan_part(source: &[u8], start: usize, end: usize) -> Option<Scan> {
         let start = cursor.offset();
         let kind = item_at(cursor, &mut scan.nodes).or(follows_body.then_some(ItemKind::Setting));
         match (kind, scan.items.last_mut()) {
-            (Some(ItemKind::Metadata), Some(Item { kind: ItemKind::Metadata, span }))
+            (Some(ItemKind::Metadata), Some(Item { kind: ItemKind::Metadata, span, .. }))
                 if start - (span.start as usize) < BATCH_BYTES => {}
             (Some(kind), last) => {
                 last.into_iter().for_each(|last| last.span.end = start as u32);
-                scan.items.push(Item { kind, span: Span::new(start, end) });
+                scan.items.push(Item { kind, span: Span::new(start, end), runs_on: false });
             }
-            (None, _) => {}
+            (None, last) => last.into_iter().for_each(|last| last.runs_on = true),
         }
         follows_body = kind == Some(ItemKind::Definition);
         let next = if follows_body { definition_end(source, start) } else { next_code(source, start, |b| b == b'\n') };

@@ -19,7 +19,9 @@ pub use format::check_formats;
 pub use parse::{Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse, parse_attr};
 pub use print::{PrintOptions, Printed, Printer, RegionStyle, Source, Subject, print};
 pub use stream::{Transformed, transform, transform_whole};
-pub use syntax::{ArgumentNamer, Directive, Former, FormerForm, Mend, ResultNamer, Syntax, compile_formats};
+pub use syntax::{
+    ArgumentNamer, Directive, Former, FormerForm, GenericAttrs, Mend, ResultNamer, Syntax, Upgrade, compile_formats,
+};
 
 /// How deeply regions may nest.
 pub const MAX_REGION_DEPTH: u32 = 10_000;

@@ -29,6 +29,12 @@ pub type Mend = fn(&mut Body<'_>, Op);
 /// Reads the custom form that an op had in an earlier version.
 pub type FormerForm = fn(&mut Parser<'_, '_>, &mut Draft<'_>) -> Parsed<()>;
 
+/// The attributes of an op in generic form, as they were read.
+pub type GenericAttrs = smallvec::SmallVec<[inreg_ir::NamedAttr; 8]>;
+
+/// Respells the attributes that an earlier version gave an op with so many operands.
+pub type Upgrade = fn(&Context, OpKind, usize, &mut GenericAttrs);
+
 /// What became of an op that MLIR once had.
 #[derive(Clone, Copy)]
 pub enum Former {
@@ -60,6 +66,8 @@ pub struct Syntax {
     pub former_ops: FxHashMap<&'static str, Former>,
     /// Earlier custom forms of ops that have no regions. One is tried where today's form fails.
     pub former_forms: FxHashMap<OpKind, FormerForm>,
+    /// What brings the generic forms of a dialect's ops up to date, by its name.
+    pub upgrades: FxHashMap<&'static str, Upgrade>,
     /// Types of earlier versions, by their full names, each with a parser for what follows the name.
     pub former_types: FxHashMap<&'static str, fn(&mut Parser<'_, '_>) -> Parsed<Type>>,
     /// Dialects that are not declared, yet whose ops are accepted in custom form and kept as text.

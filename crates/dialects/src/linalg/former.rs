@@ -16,6 +16,7 @@ pub(super) fn register(syntax: &mut Syntax) {
         ("linalg.matmul_transpose_b", Former::Replaced(MATMUL, parse_transposed::<0, 1>)),
         ("linalg.batch_matmul_transpose_a", Former::Replaced(BATCH_MATMUL, parse_transposed::<1, 0>)),
         ("linalg.batch_matmul_transpose_b", Former::Replaced(BATCH_MATMUL, parse_transposed::<1, 1>)),
+        ("linalg.matmul_unsigned", Former::Removed("write `linalg.matmul {cast = #linalg.type_fn<cast_unsigned>}`")),
         ("linalg.elemwise_unary", ELEMENTWISE),
         ("linalg.elemwise_binary", ELEMENTWISE),
         ("tensor.pack", Former::Moved(PACK)),

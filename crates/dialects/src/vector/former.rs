@@ -1,10 +1,10 @@
 //! Ops that earlier versions of MLIR had, read as those that took their place.
 
-use inreg_ir::{Body, Builder, DYNAMIC, Op, Type};
-use inreg_mlir::{Draft, Former, Parsed, Parser, Syntax};
+use inreg_ir::{Attr, Body, Builder, Context, DYNAMIC, NamedAttr, Op, OpKind, Type};
+use inreg_mlir::{Draft, Former, GenericAttrs, Parsed, Parser, Syntax};
 
 use super::syntax::parse_vector;
-use super::{BROADCAST, EXTRACT, INSERT};
+use super::{BROADCAST, EXTRACT, INSERT, SHUFFLE, TRANSFER_READ, TRANSFER_WRITE};
 use crate::{arith, llvm};
 
 pub(super) fn register(syntax: &mut Syntax) {
@@ -15,6 +15,25 @@ pub(super) fn register(syntax: &mut Syntax) {
         ("vector.flat_transpose", Former::Renamed(llvm::INTR_MATRIX_TRANSPOSE, parse_flat_transpose)),
         ("vector.matrix_multiply", Former::Moved(llvm::INTR_MATRIX_MULTIPLY)),
     ]);
+    syntax.upgrades.insert("vector", upgrade);
+}
+
+fn upgrade(cx: &Context, kind: OpKind, _operands: usize, attrs: &mut GenericAttrs) {
+    match kind {
+        SHUFFLE => {
+            for mask in attrs.iter_mut().filter(|attr| cx.bytes(attr.name) == b"mask") {
+                let lanes: Option<Vec<i64>> =
+                    cx.as_array(mask.value).and_then(|lanes| lanes.iter().map(|&lane| cx.as_int(lane)).collect());
+                mask.value = lanes.map_or(mask.value, |lanes| cx.dense_array_attr(Type::I64, lanes));
+            }
+        }
+        TRANSFER_READ | TRANSFER_WRITE if cx.find(attrs, "in_bounds").is_none() => {
+            let map = cx.find(attrs, "permutation_map").and_then(|map| cx.as_affine_map(map));
+            let none = map.map(|map| cx.array_attr(&vec![Attr::FALSE; map.results.len()]));
+            attrs.extend(none.map(|value| NamedAttr { name: cx.name("in_bounds"), value }));
+        }
+        _ => {}
+    }
 }
 
 /// `%scalar : vector`

@@ -1,4 +1,4 @@
-//! `inreg-opt`, which is `inreg opt` as one word, for lit and other tools that substitute a program for `opt` or `mlir-opt`.
+//! `inreg-opt`, which is `inreg opt --reprint` as one word, for lit and other tools that substitute a program for `opt` or `mlir-opt`.
 //!
 //! It starts the `inreg` beside it, and so adds no second copy of the compiler to build and to install.
 
@@ -9,7 +9,8 @@ fn main() -> ExitCode {
     let name = format!("inreg{}", env::consts::EXE_SUFFIX);
     let beside = env::current_exe().ok().map(|own| own.with_file_name(&name)).filter(|path| path.exists());
     let mut command = Command::new(beside.unwrap_or_else(|| name.into()));
-    command.arg("opt").args(env::args_os().skip(1));
+    // A CHECK line that is copied to the output would match itself.
+    command.args(["opt", "--reprint"]).args(env::args_os().skip(1));
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(&mut command);
     #[cfg(not(unix))]

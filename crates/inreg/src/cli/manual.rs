@@ -10,11 +10,15 @@ use crate::arguments::COMMANDS_WITH_PASSES;
 use crate::failure::Failure;
 use crate::output;
 
+fn pipeline_flags() -> [Arg; 2] {
+    ["passes", "pass-pipeline"].map(|name| Arg::new(name).long(name).value_name("PIPELINE").help("Run these passes"))
+}
+
 pub(crate) fn completions(mut cli: Command, shell: Shell) -> Result<(), Failure> {
     let flag =
         |pass: &inreg::PassInfo| Arg::new(pass.name).long(pass.name).help(pass.summary).action(ArgAction::SetTrue);
     for name in COMMANDS_WITH_PASSES {
-        cli = cli.mut_subcommand(name, |command| command.args(inreg::passes().map(flag)));
+        cli = cli.mut_subcommand(name, |command| command.args(inreg::passes().map(flag)).args(pipeline_flags()));
     }
     // The generator panics if a write fails.
     let mut script = Vec::new();
@@ -41,6 +45,7 @@ pub(crate) fn man(cli: Command) -> Result<(), Failure> {
             write!(out, ".SH \"INREG {}\"\n{text}", command.get_name().to_uppercase())?;
         }
         writeln!(out, ".SH PASSES\nEach is a flag of {}.", COMMANDS_WITH_PASSES.join(", "))?;
+        writeln!(out, "They can also be listed, as \\-passes=A,B or \\-\\-pass\\-pipeline='builtin.module(A,B)'.")?;
         for pass in inreg::passes() {
             writeln!(out, ".TP\n\\fB\\-\\-{}\\fR\n{}", pass.name.replace('-', "\\-"), pass.summary)?;
         }

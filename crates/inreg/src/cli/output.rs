@@ -78,6 +78,15 @@ pub(crate) fn write(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resul
     output.commit()
 }
 
+/// For a command whose output is not a new version of its input.
+pub(crate) fn spare_input(input: &Path, output: &Path) -> Result<(), Failure> {
+    let file = |path: &Path| fs::canonicalize(path).ok().filter(|found| found.is_file() && path != Path::new("-"));
+    if file(input).is_some() && file(input) == file(output) {
+        return Err(Failure::Usage(format!("-o would replace the input, {}", input.display())));
+    }
+    Ok(())
+}
+
 /// Writes a file likewise, and lets those who may read it run it.
 pub(crate) fn write_executable(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     write(path, |out| out.write_all(bytes))?;
@@ -107,6 +116,12 @@ impl Replacement {
             Some(file) => (file, None),
             None => beside(&path, |name| File::create_new(name)).map(|(file, name)| (file, Some(name)))?,
         };
+        #[cfg(unix)]
+        if let Some(old) = &existing {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only some users may give a file away.
+            _ = fchown(&file, Some(old.uid()), Some(old.gid()));
+        }
         existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;
         Ok(Self { file, temporary, path })
     }

@@ -1,6 +1,6 @@
 //! Text as editors save it, turned into the text that tools write.
 
-use memchr::{memchr, memchr2};
+use memchr::memchr2;
 
 /// The text as UTF-8 whose lines, the last too, end with a line feed; `None` if it is that already.
 pub(crate) fn cleaned(bytes: &[u8]) -> Option<Vec<u8>> {
@@ -23,14 +23,10 @@ fn from_utf16(bytes: &[u8]) -> Option<Vec<u8>> {
     Some(String::from_utf16_lossy(&units).into_bytes())
 }
 
-/// The text with other line endings replaced, if its first line has one.
+/// The text with other line endings replaced, if its first line has one. Searching all of it would slow every run.
 fn with_line_feeds(text: &[u8]) -> Option<Vec<u8>> {
-    let end = memchr2(b'\r', b'\n', text)?;
-    if text[end..].starts_with(b"\r\n") {
-        let lines = text.split_inclusive(|&byte| byte == b'\n');
-        let parts = lines.flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |line| [line, b"\n"]));
-        return Some(parts.collect::<Vec<_>>().concat());
-    }
-    let has_only_returns = text[end] == b'\r' && memchr(b'\n', text).is_none();
-    has_only_returns.then(|| text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect())
+    memchr2(b'\r', b'\n', text).filter(|&end| text[end] == b'\r')?;
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    let parts = lines.flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |line| [line, b"\n"]));
+    Some(parts.flatten().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect())
 }

@@ -47,8 +47,8 @@ impl FromStr for Pipeline {
                 rest = inside.trim_start();
                 continue;
             }
-            // The verifier always runs.
-            if !matches!(name, "" | "verify") {
+            // The verifier always runs, and no analysis is kept between passes.
+            if !matches!(name, "" | "verify" | "require" | "invalidate") {
                 let pass = find_pass(name)?;
                 let anchor =
                     anchors.last().filter(|anchor| !EVERYTHING.contains(anchor)).map(|&anchor| anchor.to_owned());

@@ -28,7 +28,7 @@ impl Reader<'_, '_, '_> {
         match item.kind {
             ItemKind::Definition | ItemKind::Declaration => self.function(item).map(drop),
             ItemKind::Global => self.variable_or_alias(item).map(drop),
-            ItemKind::Type | ItemKind::AttributeGroup | ItemKind::Metadata => Ok(()),
+            ItemKind::Type | ItemKind::AttributeGroup | ItemKind::Metadata if !item.runs_on => Ok(()),
             _ => self.other_item(item),
         }
     }

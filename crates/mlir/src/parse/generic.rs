@@ -64,6 +64,9 @@ impl Parser<'_, '_> {
                 };
                 attrs.retain(|attr| properties.iter().all(|property| property.name != attr.name));
                 attrs.extend_from_slice(properties);
+                if let Some(upgrade) = self.syntax.upgrades.get(decl.dialect()) {
+                    upgrade(cx, kind, flat.len(), &mut attrs);
+                }
                 let split = self.split(decl, &flat, targets.len(), &mut attrs);
                 attrs.retain(|attr| !format.defaults.contains(attr));
                 split.or_else(|why| self.error_at(offset, format!("'{name}' op {why}")))?

@@ -1,13 +1,14 @@
 //! What the llvm dialect of MLIR 19 to 21 spelled otherwise.
 
-use inreg_ir::Type;
-use inreg_mlir::{Directive, Draft, Former, FormerForm, Parsed, Parser, Syntax};
+use inreg_ir::{Attr, Context, NamedAttr, OpKind, Type};
+use inreg_mlir::{Directive, Draft, Former, FormerForm, GenericAttrs, Parsed, Parser, Syntax};
 
 use crate::llvm::{self, attrs};
 
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.former_ops.insert("llvm.intr.experimental.stepvector", Former::Moved(llvm::INTR_STEPVECTOR));
     syntax.former_types.insert("llvm.vec", super::types::parse_former_vector);
+    syntax.upgrades.insert("llvm", upgrade);
     syntax.former_forms.extend([
         (llvm::INTR_LIFETIME_START, parse_sized_lifetime as FormerForm),
         (llvm::INTR_LIFETIME_END, parse_sized_lifetime),
@@ -33,8 +34,34 @@ fn parse_structors(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> 
     let Some(priorities) = draft.attr("priorities").and_then(|list| cx.as_array(list)) else {
         return p.expected("priorities");
     };
-    draft.set_attr("data", cx.array_attr(&vec![cx.dialect_attr(attrs::ZERO, &[]); priorities.len()]));
+    draft.set_attr("data", null_data(cx, priorities));
     Ok(())
+}
+
+fn null_data(cx: &Context, priorities: &[Attr]) -> Attr {
+    cx.array_attr(&vec![cx.dialect_attr(attrs::ZERO, &[]); priorities.len()])
+}
+
+fn upgrade(cx: &Context, kind: OpKind, operands: usize, attrs: &mut GenericAttrs) {
+    /// The `noWrapFlags` that `inbounds` stands for.
+    const INBOUNDS: i64 = 3;
+    let mut remove = |name: &str| {
+        attrs.iter().position(|attr| cx.bytes(attr.name) == name.as_bytes()).map(|index| attrs.remove(index).value)
+    };
+    let newer = match kind {
+        llvm::INTR_LIFETIME_START | llvm::INTR_LIFETIME_END => remove("size").and(None),
+        llvm::GETELEMENTPTR => remove("inbounds").map(|_| ("noWrapFlags", cx.int_attr(Type::I32, INBOUNDS))),
+        llvm::ADD | llvm::SUB | llvm::MUL | llvm::SHL | llvm::TRUNC => {
+            remove("overflowFlags").map(|flags| ("overflowFlags", cx.field(flags, "value").unwrap_or(flags)))
+        }
+        llvm::CALL => Some(("operandSegmentSizes", cx.dense_array_attr(Type::I32, [operands as i64, 0]))),
+        llvm::MLIR_GLOBAL_CTORS | llvm::MLIR_GLOBAL_DTORS => {
+            cx.find(attrs, "priorities").and_then(|list| Some(("data", null_data(cx, cx.as_array(list)?))))
+        }
+        _ => None,
+    };
+    let missing = newer.filter(|(name, _)| cx.find(attrs, name).is_none());
+    attrs.extend(missing.map(|(name, value)| NamedAttr { name: cx.name(name), value }));
 }
 
 /// Has no text. It gives the kinds of memory that `#llvm.memory_effects` leaves out the effects on the kinds that they

@@ -89,6 +89,10 @@ impl Launcher {
         match status.code() {
             Some(0) => Ok(()),
             Some(code) => Err(Failure::Status(code as u8)),
+            #[cfg(target_os = "linux")]
+            None if std::os::unix::process::ExitStatusExt::signal(&status) == Some(libc::SIGPIPE) => {
+                Err(Failure::ClosedPipe)
+            }
             None => Err(Failure::Message(format!("the program was stopped by {status}"))),
         }
     }

@@ -143,6 +143,7 @@ impl Compile {
         if emit == Emit::Header && self.run {
             return Err(Failure::Usage("a header cannot be run".to_owned()));
         }
+        self.output.iter().try_for_each(|output| output::spare_input(&self.file, output))?;
         let (cx, input) = (self.dialects.context()?, Input::read(&self.file)?);
         if emit == Emit::Header {
             let header = inreg::header(cx, input.text(), &options).map_err(|error| input.report(&error, 0))?;

@@ -61,6 +61,7 @@ pub(crate) struct Explain {
 
 impl Explain {
     pub(crate) fn run(&self, pipeline: Pipeline) -> Result<(), Failure> {
+        output::spare_input(&self.file, &self.output)?;
         let input = Input::read(&self.file)?;
         let (cx, mut options) = (self.source.dialects.context()?, self.source.options(&input));
         let parse = |language: Option<Language>| {

@@ -7,7 +7,7 @@ use clap::Args;
 use inreg::ir::Context;
 use inreg::{Language, Options, PassInfo, Pipeline};
 
-use crate::failure::say;
+use crate::failure::{Failure, say};
 
 #[derive(Args)]
 pub(super) struct Dumps {
@@ -29,6 +29,19 @@ pub(super) struct Dumps {
 }
 
 impl Dumps {
+    /// The steps of `--promote` are no passes of the pipeline, and showing nothing for them would mislead.
+    pub(super) fn check(&self, pipeline: &Pipeline) -> Result<(), Failure> {
+        let runs = |name: &str| pipeline.passes().any(|pass| pass.name == name);
+        let mut named = self.mlir_print_ir_before.iter().chain(&self.mlir_print_ir_after).flat_map(Pipeline::passes);
+        match named.find(|pass| pass.in_promote && runs("promote") && !runs(pass.name)) {
+            Some(pass) => Err(Failure::Usage(format!(
+                "the code cannot be shown inside --promote\nName 'promote', or run --{} as a pass of its own.",
+                pass.name
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Writes the dumps to standard error, as far as the passes succeed. The real run says why one does not.
     pub(super) fn show(&self, cx: &Context, text: &[u8], pipeline: &Pipeline, options: &Options) {
         let names = |lists: &[Pipeline], pass: &PassInfo| {

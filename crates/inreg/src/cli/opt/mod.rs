@@ -94,6 +94,7 @@ struct Job<'a> {
 impl Opt {
     /// A file that fails does not stop the others.
     pub(crate) fn run(&self, pipeline: &Pipeline) -> Result<(), Failure> {
+        self.dumps.check(pipeline)?;
         let files = self.files.pairs()?;
         // Freeing the last would only delay the exit.
         let (mut cx, mut bytes, mut status) = (ManuallyDrop::new(self.source.dialects.load()?), 0, Ok(()));
@@ -103,6 +104,7 @@ impl Opt {
             }
             match self.run_on(&cx, pipeline, (path, destination), &mut bytes) {
                 Err(failure @ (Failure::Message(_) | Failure::Reported)) => status = Err(failure.reported()),
+                Err(Failure::ClosedPipe) => break,
                 other => other?,
             }
         }
@@ -129,6 +131,10 @@ impl Opt {
         let mut job = Job { opt: self, cx, pipeline, input: &input, options, steps: vec![("Input", start.elapsed())] };
         match input.disassembler.as_ref().filter(|_| !self.text) {
             _ if self.disable_output => job.write_parts(Output::nowhere())?,
+            Some(_) if self.files.are_several() && destination == Path::new("-") => {
+                let advice = "-S writes text; -o FOLDER/ and --in-place write a file for each.";
+                return Err(Failure::Usage(format!("the bitcode of several files cannot share one output\n{advice}")));
+            }
             Some(llvm) => {
                 let (whole, mut text) = (0..input.text().len(), Vec::new());
                 let result = job.optimize(whole.clone(), &mut text).map_err(TransformError::into_diagnostic);
@@ -193,6 +199,9 @@ impl Job<'_> {
     fn conclude(&mut self, part: Range<usize>, result: &Result<Report, Diagnostic>) -> Result<(), Failure> {
         if let Ok(report) = result {
             self.steps.extend(reports::steps(report));
+            if self.opt.files.are_several() && (report.skipped_optnone > 0 || self.opt.mlir_pass_statistics) {
+                say(&format!("{}:", self.input.name));
+            }
             if report.skipped_optnone > 0 {
                 say(&reports::optnone(report.skipped_optnone));
             }

@@ -9,7 +9,6 @@ mod dependences;
 mod index;
 mod memory;
 
-
 use self::index::{Index, Operator, Role, Variable};
 use self::memory::{Buffer, Place};
 use crate::Choices;
