@@ -37,13 +37,10 @@ pub use self::print::export;
 use self::read::Reader;
 pub use self::transform::{PrintOptions, transform};
 
-/// The attribute of a module that this crate read.
-const MARK: &str = "ll.module";
-
 /// Whether a body was read from LLVM IR, by [`parse`] or by [`transform`].
 pub fn is_llvm_ir(body: &Body<'_>) -> bool {
     let module = body.first_op(body.top()).map_or(&[][..], |module| body.attrs(module));
-    body.cx().find(body.outer().map_or(module, |outer| &outer.attrs), MARK).is_some()
+    body.cx().find(body.outer().map_or(module, |outer| &outer.attrs), inreg_dialects::ll::MARK).is_some()
 }
 
 /// Reads and verifies a whole file, as a `builtin.module` of functions, globals and aliases.

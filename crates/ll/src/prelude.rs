@@ -155,7 +155,7 @@ impl<'s> Prelude<'s> {
 
     /// Notes the names of types and comdats, and returns the attributes of the module.
     fn index_names(&mut self, cx: &Context) -> Result<Vec<NamedAttr>> {
-        let mut attrs = vec![NamedAttr { name: cx.name(crate::MARK), value: Attr::UNIT }];
+        let mut attrs = vec![NamedAttr { name: cx.name(inreg_dialects::ll::MARK), value: Attr::UNIT }];
         for &item in &self.items {
             let mut cursor = self.cursor(item);
             match item.kind {

@@ -42,6 +42,8 @@ use crate::{Cause, Content, Interfaces, Mem2Reg, Piece, Promotion, Refusal};
 const MOST_ROUNDS: usize = 64;
 /// Two slots that are copied to each other at a shift could go on cutting each other, a unit at a time.
 const MOST_GENERATIONS: u32 = 24;
+/// Looking at a slot with more accessors after each change to one of them would take quadratic time.
+const HUB_ACCESSORS: usize = 64;
 
 /// What became of the slots of a function.
 #[derive(Clone, Debug, Default)]
@@ -99,6 +101,8 @@ struct Candidate {
     generation: u32,
     /// The operands that its blocker had.
     fingerprint: u64,
+    /// Whether so many ops use it that it is looked at again only when no other slot is waiting.
+    is_hub: bool,
 }
 
 /// The pass, with scratch memory that is worth keeping from one function to the next.
@@ -112,6 +116,7 @@ pub struct Sroa {
     copied: IdMap<Value, ()>,
     queue: VecDeque<Slot>,
     deferred: VecDeque<Slot>,
+    hubs: VecDeque<Slot>,
     users: Users<Op>,
     predecessors: Users<Predecessor, Block>,
     reach: Reach,
@@ -177,8 +182,14 @@ impl Sroa {
         let own = (inreg_base::Id::new(self.slots.len()), 0);
         let (origin, generation) =
             parent.map_or(own, |slot| (self.slots[slot].origin, self.slots[slot].generation + 1));
-        let slot =
-            self.slots.push(Candidate { allocation, state: State::Promotable, origin, generation, fingerprint: 0 });
+        let slot = self.slots.push(Candidate {
+            allocation,
+            state: State::Promotable,
+            origin,
+            generation,
+            fingerprint: 0,
+            is_hub: false,
+        });
         self.by_allocation.insert(allocation, slot);
         slot
     }
@@ -229,7 +240,9 @@ impl Sroa {
         self.predecessors.clear();
         body.walk(function).for_each(|op| self.index(body, op));
         let changed_before = std::mem::take(&mut self.outcome.changed);
-        while let Some(slot) = self.queue.pop_front().or_else(|| self.deferred.pop_front()) {
+        while let Some(slot) =
+            self.queue.pop_front().or_else(|| self.deferred.pop_front()).or_else(|| self.hubs.pop_front())
+        {
             if matches!(self.slots[slot].state, State::Queued | State::Deferred) {
                 self.attempt(body, interfaces, symbols, slot);
             }
@@ -264,7 +277,9 @@ impl Sroa {
             Err(cause) => return self.block(body, id, Obstacle { cause, blocker: allocation }),
         };
         let subject = Subject { interfaces, symbols, id, allocation, slot: &slot };
-        if let Err(obstacle) = self.reach.find(body, &self.users, subject) {
+        let found = self.reach.find(body, &self.users, subject);
+        self.slots[id].is_hub = self.reach.accessors.len() > HUB_ACCESSORS;
+        if let Err(obstacle) = found {
             return self.block(body, id, obstacle);
         }
         if let Some(obstacle) = self.reach.obscurer {

@@ -77,7 +77,14 @@ impl Partition {
                 chosen.or_else(|cause| Obstacle::at(reach.accessor_of(overlaps[0].1).op, cause))
             });
             // A second copy from the same memory would cost more than the loads that it spares.
-            if reach.reader.is_some() && (element_type.is_err() || is_copied(true)) {
+            // And what an op moves within the slot may come from a range that has no piece.
+            let is_moved_into = |&(_, slice): &(usize, usize)| {
+                reach.slices[slice].writes
+                    && reach.slices[reach.accessor_of(slice).slices.clone()].iter().any(|other| !other.writes)
+            };
+            if reach.reader.is_some()
+                && (element_type.is_err() || is_copied(true) || overlaps.iter().any(is_moved_into))
+            {
                 continue;
             }
             self.passes_through |= is_copied(true) && is_copied(false);

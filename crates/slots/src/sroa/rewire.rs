@@ -73,6 +73,10 @@ impl Sroa {
             let Some(other) = self.reach.owners.get(operand) else { continue };
             match self.slots[other].state {
                 State::Blocked(obstacle) if body.block_of(obstacle.blocker).is_some() => {}
+                State::Blocked(_) | State::Whole(_) | State::Deferred if self.slots[other].is_hub => {
+                    self.slots[other].state = State::Queued;
+                    self.hubs.push_back(other);
+                }
                 State::Blocked(_) | State::Whole(_) | State::Deferred => self.enqueue(other),
                 _ => {}
             }

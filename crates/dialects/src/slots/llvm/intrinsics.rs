@@ -4,6 +4,7 @@ use inreg_ir::{Body, Builder, Context, Op, Type, Value};
 use inreg_slots::{Access, Cause, PromotableMemOp, Rewritten, SlotUse};
 
 use super::bits::Bits;
+use crate::ll;
 use crate::llvm::{self, DataLayout, LlvmType};
 
 // The operands of all of them. Those called `.inline` have the length as an attribute instead.
@@ -13,6 +14,9 @@ pub(super) const LENGTH: usize = 2;
 
 /// How many parts of a type are looked at for padding, before it is assumed to have some.
 const MOST_PARTS: usize = 4096;
+
+/// The most bytes that become one load or store. `llc` takes seconds over four times as many, and crashes on more.
+const LARGEST_MOVED: u64 = 4096;
 
 /// Checks that the op covers the slot, and returns whether it covers padding too.
 fn check(body: &Body<'_>, used: SlotUse<'_>, layout: DataLayout<'_>) -> Result<bool, Cause> {
@@ -59,6 +63,9 @@ impl PromotableMemOp for Fill {
         let clears_aggregate = is_aggregate(cx, ty)
             && body.int_constant_of(body.operands(used.op)[SOURCE_OR_BYTE]) == Some(0)
             && has_plain_zero(cx, ty);
+        if layout.store_size(ty) > Some(LARGEST_MOVED) {
+            return Err(Cause::NotScalar);
+        }
         if clears_aggregate || Bits::new(cx, layout).size_of_container(ty).is_some() {
             return Ok(Access::STORE.with_padding(covers_padding));
         }
@@ -97,7 +104,13 @@ pub(super) struct Transfer;
 
 impl PromotableMemOp for Transfer {
     fn access(&self, body: &Body<'_>, used: SlotUse<'_>) -> Result<Access, Cause> {
-        let covers_padding = check(body, used, DataLayout::of(body, used.op))?;
+        let (layout, ty) = (DataLayout::of(body, used.op), used.slot.element_type);
+        let covers_padding = check(body, used, layout)?;
+        // A load of an aggregate spreads poison through each field. Only `mlir-opt` is known to take that liberty.
+        let is_for_sroa = is_aggregate(body.cx(), ty) && body.enclosing_attr(used.op, ll::MARK).is_some();
+        if is_for_sroa || layout.store_size(ty) > Some(LARGEST_MOVED) {
+            return Err(Cause::NotScalar);
+        }
         Ok(match used.operands {
             [DESTINATION] => Access::STORE.with_padding(covers_padding),
             [SOURCE_OR_BYTE] => Access::LOAD.with_padding(covers_padding),

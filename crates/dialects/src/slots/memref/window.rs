@@ -14,7 +14,9 @@ pub(super) type Indices = SmallVec<[u64; 4]>;
 
 /// The bytes of a number that has the same size on every target, alone or as a lane, and no padding.
 pub(super) fn bytes_of(cx: &Context, ty: Type) -> Option<u64> {
-    let bits = cx.ty(ty).bit_width().filter(|_| ty != Type::INDEX)?;
+    // `arith.bitcast` takes no integer that has a sign.
+    let is_plain = |&bits: &u32| matches!(cx.ty(ty), TypeKind::Float(_)) || ty == cx.int_type(bits);
+    let bits = cx.ty(ty).bit_width().filter(is_plain)?;
     matches!(bits, 8 | 16 | 32 | 64 | 128).then_some(u64::from(bits / 8))
 }
 

@@ -140,7 +140,8 @@ impl<'cx> Grains<'cx> {
     fn converts(self, ty: Type) -> bool {
         let fills_bytes = |ty| self.layout.size_in_bits(ty).is_some_and(|bits| bits % 8 == 0);
         match LlvmType::of(self.cx, ty) {
-            LlvmType::Int(_) | LlvmType::Float(_) | LlvmType::PpcFp128 => true,
+            // Not `ppc_fp128`, whose halves a `bitcast` may order otherwise than memory does.
+            LlvmType::Int(_) | LlvmType::Float(_) => true,
             LlvmType::Pointer { space, .. } => !self.layout.is_non_integral(space) && fills_bytes(ty),
             LlvmType::Vector { element, .. } => self.converts(element) && fills_bytes(ty),
             _ => false,

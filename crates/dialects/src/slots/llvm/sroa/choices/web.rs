@@ -1,6 +1,6 @@
 //! Finds the pointers that are made from a choice, and the addresses that each of them may be.
 
-use inreg_ir::{Body, Builder, Def, Op, OpKind, Predecessor, Type, Value};
+use inreg_ir::{AttrKind, Body, Builder, Def, Op, OpKind, Predecessor, Type, Value};
 use inreg_slots::{Cause, Surroundings};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -161,7 +161,7 @@ impl Web {
             let in_function =
                 body.parent(op).is_some_and(|parent| matches!(body.kind(parent), llvm::FUNC | func::FUNC));
             let needs_branch = choices > 1 && (is_foreign || body.kind(op) == llvm::STORE);
-            if needs_branch && !(around.may_branch() && in_function) {
+            if needs_branch && (!around.may_branch() || !in_function || precedes_entry_call(body, op)) {
                 return Err((op, Cause::PointerChoice));
             }
         }
@@ -343,4 +343,17 @@ fn origin(body: &mut Body<'_>, layout: DataLayout<'_>, mut pointer: Value) -> Op
         (offset, pointer) = (advance(body, layout, pointer, offset, shift)?, body.operands(op)[0]);
     }
     None
+}
+
+/// Whether a later op in the block calls an intrinsic that must stay in the entry block, so that the block cannot be split.
+fn precedes_entry_call(body: &Body<'_>, op: Op) -> bool {
+    let cx = body.cx();
+    let name = |call: Op| match cx.attr(body.attr(call, "callee").or_else(|| body.attr(call, "intrin"))?) {
+        AttrKind::Symbol { root, .. } => Some(cx.bytes(root)),
+        AttrKind::String(name) => Some(name),
+        _ => None,
+    };
+    std::iter::successors(body.next_op(op), |&later| body.next_op(later))
+        .filter(|&later| matches!(body.kind(later), llvm::CALL | llvm::CALL_INTRINSIC))
+        .any(|call| matches!(name(call), Some(b"llvm.localescape" | b"llvm.experimental.convergence.entry")))
 }
