@@ -22,6 +22,7 @@ pub struct Options {
     /// no two elements of one argument do.
     pub assume_no_alias: bool,
     /// [`Pass::Rotate`] leaves no loop carrying more values than this.
+    #[doc(hidden)]
     pub register_budget: usize,
 }
 

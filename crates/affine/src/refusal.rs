@@ -21,7 +21,7 @@ pub enum Cause {
     TooHard,
     /// The loop may run without making the access.
     Conditional,
-    /// The loop would carry more values than [`Options::register_budget`](crate::Options::register_budget).
+    /// The loop would carry more values than the option `register-budget` allows.
     RegisterBudget,
     /// The value would have to cross a region that cannot carry it, such as that of a parallel loop.
     Region,

@@ -62,6 +62,7 @@ impl std::error::Error for Diagnostic {}
 
 /// Why a text was not read, changed and written.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum TransformError {
     /// The input is wrong, or beyond a limit.
     Input(Diagnostic),

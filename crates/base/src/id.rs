@@ -28,6 +28,7 @@ macro_rules! define_id {
             }
         }
 
+        #[doc(hidden)]
         impl $crate::Id for $name {
             #[inline]
             fn new(index: usize) -> Self {

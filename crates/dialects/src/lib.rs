@@ -40,9 +40,9 @@ pub mod vector;
 
 include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
-/// A context with every dialect of this crate.
+/// A context with every built-in dialect.
 pub fn context() -> Context {
-    let mut cx = Context::default();
+    let mut cx = Context::empty();
     for file in FILES {
         cx.load_dialect(*file).expect("the built-in dialects are well formed");
     }

@@ -19,7 +19,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Read | [`parse`], [`load_dialect`] |
+//! | Read | [`parse`], [`parse_attr`], [`load_dialect`] |
 //! | Query and build | [`ir`], [`llvm`], [`dependence`], [`verify`] |
 //! | Run passes | [`Pipeline`], [`optimize`], [`slots`], [`compile`] |
 //! | Interpret | [`interp`] |
@@ -66,7 +66,7 @@ pub mod interp {
 /// A [`Context`](ir::Context) is shared by all threads, and interns types and attributes. A [`Body`](ir::Body) belongs
 /// to one thread, and holds ops. Both give out small handles, which mean nothing to another context or body: a method that
 /// is given a foreign handle, or the name of an operand that the op does not declare, may panic as an index out of range
-/// does. [`verify`] finds all other mistakes.
+/// does. [`verify`] finds all other mistakes in MLIR.
 ///
 /// ```
 /// use inreg::ir::{Builder, Type};
@@ -112,7 +112,9 @@ pub use inreg_slots as slots;
 pub use self::compile::{CompileOptions, Compiled, Target, compile, header};
 pub use self::dialect::load_dialect;
 pub use self::language::Language;
-pub use self::optimize::{Optimized, Options, optimize, optimize_to, parse, parse_as, print, print_llvm_ir, verify};
+pub use self::optimize::{
+    Optimized, Options, optimize, optimize_to, parse, parse_as, parse_attr, print, print_llvm_ir, verify,
+};
 pub use self::passes::{PassInfo, PassOption, passes};
 pub use self::pipeline::{Pipeline, PipelineError};
 pub use self::remarks::{Kept, Origin, Outcome, Reason, Remark, Site};

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 
 use inreg_base::timed;
-use inreg_ir::{Body, Context, Module, Verifier};
+use inreg_ir::{Attr, Body, Context, Module, Verifier};
 use inreg_mlir::{PrintOptions, Source};
 
 use crate::{Diagnostic, Language, Pipeline, Report, TransformError, llvm_ir};
@@ -86,6 +86,7 @@ pub fn optimize_to<'cx>(
     options: &Options,
     out: &mut (dyn Write + Send),
 ) -> Result<Report, TransformError> {
+    cx.start_input();
     if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
         return llvm_ir::optimize_to(cx, text, pipeline, options, out);
     }
@@ -123,11 +124,27 @@ pub fn parse<'cx>(cx: &'cx Context, text: impl AsRef<[u8]>) -> Result<Module<'cx
 
 /// Reads and verifies a whole file of a given language.
 pub fn parse_as<'cx>(cx: &'cx Context, text: &[u8], language: Language) -> Result<Module<'cx>, Diagnostic> {
+    cx.start_input();
     if language == Language::LlvmIr {
         return llvm_ir::parse(cx, text);
     }
     let module = inreg_mlir::parse(cx, text)?;
     Verifier::default().verify(&module.body).map(|()| module)
+}
+
+/// Reads one attribute in MLIR's syntax. A type is an attribute too. This is how to make those of a dialect.
+///
+/// ```
+/// use inreg::ir::TypeKind;
+///
+/// let cx = inreg::context();
+/// let ty = cx.as_type(inreg::parse_attr(&cx, "!llvm.array<4 x i8>")?).unwrap();
+/// assert!(matches!(cx.ty(ty), TypeKind::Dialect { schema, .. } if cx.schema_name(schema) == "llvm.array"));
+/// assert!(inreg::parse_attr(&cx, "1 : i8 and more").is_err());
+/// # Ok::<(), inreg::Diagnostic>(())
+/// ```
+pub fn parse_attr(cx: &Context, text: &str) -> Result<Attr, Diagnostic> {
+    inreg_mlir::parse_attr(cx, text)
 }
 
 /// Finds the first thing that is wrong with a module that was built or changed. One that was read from LLVM IR was

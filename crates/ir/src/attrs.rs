@@ -72,6 +72,7 @@ pub struct NamedAttr {
 /// The content of an [`Attr`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the fields are named as in MLIR")]
+#[non_exhaustive]
 pub enum AttrKind<'a> {
     /// `unit`
     Unit,
@@ -133,6 +134,7 @@ pub enum Family {
 /// The content of a `loc(...)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum LocationKind<'a> {
     /// `unknown`
     Unknown,

@@ -28,8 +28,10 @@ pub struct Context {
     extensions: Vec<(TypeId, Box<dyn Any + Send + Sync>)>,
 }
 
-impl Default for Context {
-    fn default() -> Self {
+impl Context {
+    /// A context with no dialect, and so no syntax.
+    #[doc(hidden)]
+    pub fn empty() -> Self {
         let cx = Self {
             types: Interner::new(1 << 15),
             attrs: Interner::new(3 << 17),
@@ -45,9 +47,7 @@ impl Default for Context {
         cx.intern_well_known_attrs();
         cx
     }
-}
 
-impl Context {
     /// The table of type `T` that a crate above this one keeps here, such as syntax or slot interfaces.
     #[inline]
     #[doc(hidden)]
@@ -77,6 +77,12 @@ impl Context {
     pub fn admit_integer(&self, width: u32) -> Result<(), &'static str> {
         let is_admitted = width <= 4096 || self.wide_bits.fetch_add(width.into(), Ordering::Relaxed) < 1 << 30;
         is_admitted.then_some(()).ok_or("constants of more than 4,096 bits may take 128 MiB in all")
+    }
+
+    /// Gives the next file all of what [`admit_integer`](Self::admit_integer) allows.
+    #[doc(hidden)]
+    pub fn start_input(&self) {
+        self.wide_bits.store(0, Ordering::Relaxed);
     }
 
     /// Supplies the rule that `verify NAME` means in a dialect file that is loaded afterwards.

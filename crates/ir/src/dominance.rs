@@ -331,7 +331,7 @@ mod tests {
 
     #[test]
     fn agrees_with_the_definition_on_random_graphs() {
-        let cx = Context::default();
+        let cx = Context::empty();
         let (mut dominance, mut seed) = (Dominance::default(), 1u64);
         let mut random = |below: usize| {
             seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);

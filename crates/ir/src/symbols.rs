@@ -106,7 +106,7 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    /// The symbols that a body defines, other than those that its [`Outer`](crate::Outer) has.
+    /// The symbols that a body defines.
     /// Fails if a table defines a name twice.
     pub fn of(body: &Body<'_>) -> Result<Self, Diagnostic> {
         let mut list = SymbolList::default();

@@ -25,6 +25,7 @@ pub enum Signedness {
 /// The content of a [`Type`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the fields are named as in MLIR")]
+#[non_exhaustive]
 pub enum TypeKind<'a> {
     /// `i32`
     Integer { width: u32, signedness: Signedness },

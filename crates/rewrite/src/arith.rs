@@ -13,6 +13,7 @@ pub trait Operand: Copy {
     fn mixed(self) -> Mixed;
 }
 
+#[doc(hidden)]
 impl Operand for Value {
     fn mixed(self) -> Mixed {
         Mixed::Dynamic(self)

@@ -10,7 +10,6 @@ mod driver;
 mod emitter;
 mod memref;
 mod print;
-mod symbols;
 mod uses;
 
 use inreg_ir::Value;

@@ -142,7 +142,7 @@ mod tests {
 
     #[test]
     fn agrees_with_the_definition_on_random_graphs() {
-        let cx = Context::default();
+        let cx = Context::empty();
         let (mut dominance, mut frontiers, mut seed, mut found) =
             (Dominance::default(), Frontiers::default(), 7u64, Vec::new());
         let mut random = |below: usize| {

@@ -1,6 +1,6 @@
 //! Turns memory slots into SSA values, for any dialect.
 //!
-//! A *slot* is memory that holds one value and is reached through one pointer. This crate names no op.
+//! A *slot* is memory that holds one value and is reached through one pointer. The engine names no op.
 //! Dialects say what their ops do to slots by implementing traits and entering them in a context's
 //! [`Interfaces`]:
 //!
@@ -17,7 +17,7 @@
 //! | [`RegionFlow`] | runs its regions in a known order |
 //! | [`RegionExit`] | ends a block without branching |
 //!
-//! The `role` clauses of a dialect file implement them without any Rust: see [`Interfaces::add_roles`].
+//! The `role` clauses of a dialect file implement them without any Rust: see `load_dialect`.
 //!
 //! [`Mem2Reg`] then promotes all the slots of a function, or chosen ones. A slot that any other op uses stays
 //! where it is, with a [`Refusal`] that says why. [`Sroa`] first splits slots by the ranges that are accessed.

@@ -57,7 +57,7 @@ fn list(folder: &Path) -> Result<BTreeSet<String>> {
     let link = Regex::new(r#"<li><a href="([^"]+)">([^<]+)</a></li>"#)?;
     let member = Regex::new(concat!(
         r#"(?s)<section id="(tymethod|[a-z]+)[.-][^>]*>(?:[^<]|<a |</a>|<span|</span>)*<h[34] class="code-header">(.*?)</h[34]>"#,
-        r#"|<span id="structfield[^>]*>.*?<code>(.*?)</code>"#
+        r#"|<span id="(?:structfield|variant\.(\w+\.))[^>]*>.*?<code>(.*?)</code>"#
     ))?;
     let (tag, mut lines) = (Regex::new("<[^>]*>")?, BTreeSet::new());
     let plain = |html: &str| {
@@ -82,8 +82,9 @@ fn list(folder: &Path) -> Result<BTreeSet<String>> {
             own.split_once(r#"id="foreign-impls""#).or(own.split_once(r#"id="implementors""#)).unwrap_or((own, ""));
         for (part, wants_members) in [(own, true), (implementors, false), (traits, false)] {
             for found in member.captures_iter(part) {
-                let (kind, text) = (found.get(1).map_or("field", |kind| kind.as_str()), found.get(2).or(found.get(3)));
-                let text = plain(text.map_or("", |text| text.as_str()));
+                let (kind, text) = (found.get(1).map_or("field", |kind| kind.as_str()), found.get(2).or(found.get(4)));
+                let variant = found.get(3).map_or("", |variant| variant.as_str());
+                let text = variant.to_owned() + &plain(text.map_or("", |text| text.as_str()));
                 // Of the traits that the compiler infers, only these two are promised.
                 let is_inferred = ["Freeze for", "Unpin for", "UnwindSafe for"].iter().any(|end| text.contains(end));
                 match kind {

@@ -1,4 +1,5 @@
 ; RUN: opt -passes=sroa %s
+; LLVM does not always give a bitcast of this type the order of bytes that memory has.
 
 target datalayout = "E-m:e-i64:64-n32:64"
 

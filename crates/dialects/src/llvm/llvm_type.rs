@@ -10,6 +10,7 @@ use super::types;
 /// What a [`Type`] is to LLVM. [`of`](Self::of) reads one and [`intern`](Self::intern) makes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the fields are named as in LLVM")]
+#[non_exhaustive]
 pub enum LlvmType<'a> {
     /// `i32`
     Int(u32),

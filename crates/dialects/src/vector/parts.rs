@@ -111,11 +111,6 @@ impl Transfer {
             in_bounds: numbers(body, op, "in_bounds").iter().map(|&flag| flag != 0).collect(),
         }
     }
-
-    /// Whether it runs along the last dimensions of `base`, in their order.
-    pub fn is_minor_identity(&self) -> bool {
-        self.dims.iter().rev().copied().eq((0..self.indices.len()).rev().take(self.dims.len()).map(Some))
-    }
 }
 
 fn as_dim(expr: AffineKind) -> Option<usize> {

@@ -8,7 +8,7 @@
 //! | Large | The system's allocator | Goes back there |
 //! | Huge | A mapping of its own | Is unmapped |
 //!
-//! mimalloc was measured too. It is as fast, but needs half as much memory again, and a C compiler.
+//! mimalloc is as fast, but needs half as much memory again, and a C compiler.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;

@@ -27,6 +27,7 @@ pub struct CompileOptions {
     /// Verify the module after each stage.
     pub verify_each: bool,
     /// Is given the name of each stage of lowering MLIR, and the module after it.
+    #[doc(hidden)]
     pub observer: Option<fn(&str, &Module<'_>)>,
 }
 

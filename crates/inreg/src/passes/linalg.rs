@@ -11,7 +11,7 @@ static BUFFERIZE_OPTIONS: &[PassOption] = &[
 ];
 
 pub(super) static PASSES: &[PassInfo] = &[
-    PassInfo::module("erase-transform-schedule", "Remove transform schedules, with a note", |body, log| {
+    PassInfo::module("erase-transform-schedule", "Remove transform schedules, with a warning", |body, log| {
         log.warnings.extend(inreg_linalg::erase_schedules(body));
         Ok(())
     }),

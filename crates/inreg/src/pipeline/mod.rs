@@ -55,12 +55,17 @@ impl Pipeline {
     }
 
     /// Verifies a body and runs the passes on every function of it, on this thread. The body is verified again after each
-    /// pass, and the report has remarks.
+    /// pass, and the report has remarks. LLVM IR is not verified again, and its `optnone` functions are skipped.
     pub fn run(&self, body: &mut Body<'_>) -> Result<Report, Diagnostic> {
+        self.run_with(body, &Options { verify_each: true, remarks: true, ..Options::default() })
+    }
+
+    /// Likewise, but as the options `verify_each`, `remarks`, `timing` and `ignore_optnone` say.
+    pub fn run_with(&self, body: &mut Body<'_>, options: &Options) -> Result<Report, Diagnostic> {
         if !inreg_ll::is_llvm_ir(body) {
             Verifier::default().verify(body)?;
         }
-        self.runner(&Options { verify_each: true, remarks: true, ..Options::default() }).run(body)
+        self.runner(options).run(body)
     }
 
     pub(crate) fn runner<'a>(&'a self, options: &Options) -> Runner<'a> {

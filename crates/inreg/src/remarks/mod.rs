@@ -34,6 +34,7 @@ impl Origin {
                 LocationKind::Named { child, .. } => unvisited.push(child),
                 LocationKind::CallSite { callee, caller } => unvisited.extend([caller, callee]),
                 LocationKind::Fused { parts, .. } => unvisited.extend(parts.iter().take(MOST_PARTS).rev()),
+                _ => unreachable!("every kind has an arm"),
             }
         }
         None

@@ -141,8 +141,8 @@ pub struct Outer {
     pub symbols: Symbols,
 }
 
-/// An arena of IR. Its [top block](Body::top) holds either a whole module, as one `builtin.module` op,
-/// or some of a module's functions and globals, with an [`Outer`] that stands for the rest.
+/// An arena of IR. Its [top block](Body::top) holds a module, as one `builtin.module` op. While a file is
+/// streamed, it holds some of the module's functions and globals instead.
 ///
 /// Using an id with another body than the one that made it gives nonsense or a panic.
 #[derive(Clone)]

@@ -317,6 +317,11 @@ impl Context {
         self.find_op(name).unwrap_or_else(|| OpKind::new(UNDECLARED | self.name(name).attr().index()))
     }
 
+    /// The full name of a declared type or attribute, such as `llvm.ptr`.
+    pub fn schema_name(&self, schema: Schema) -> &str {
+        &self.schema(schema).name
+    }
+
     /// The value for an attribute of an op that is declared an enum, such as `slt` for the `predicate` of `arith.cmpi`.
     pub fn enum_attr(&self, kind: OpKind, attribute: &str, case: &str) -> Option<crate::Attr> {
         let cases = self.op_decl(kind)?.attr(attribute)?.constraint.rule.as_enum()?;

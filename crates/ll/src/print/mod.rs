@@ -204,6 +204,7 @@ impl<'a> Writer<'a> {
             LlvmType::Metadata => self.put("metadata"),
             LlvmType::X86Amx => self.put("x86_amx"),
             LlvmType::Foreign(ty) => self.put(self.cx.show_type(ty).trim_start_matches("!ll.")),
+            _ => unreachable!("every kind has an arm"),
         }
     }
 

@@ -147,5 +147,8 @@ pub(crate) fn with_parser<T>(
 
 /// Reads one attribute, or one type as an attribute.
 pub fn parse_attr(cx: &Context, text: &str) -> Parsed<Attr> {
-    with_parser(cx, text.as_bytes(), |parser| parser.attr())
+    with_parser(cx, text.as_bytes(), |parser| {
+        let attr = parser.attr()?;
+        if parser.at_end() { Ok(attr) } else { parser.expected("the end of the attribute") }
+    })
 }

@@ -130,6 +130,7 @@ impl Printer<'_> {
             AttrKind::Location(location) => self.enclosed("loc(", ")", |p| p.spell_location(location)),
             AttrKind::Dialect { schema, .. } => self.declared(b'#', &cx.schema(schema).name, |p| p.attr_body(attr)),
             AttrKind::Opaque { dialect, body, .. } => self.opaque(b'#', cx.bytes(dialect), body),
+            _ => unreachable!("every kind has an arm"),
         }
         let is_assumed = matches!(kind, AttrKind::Int { ty: Type::I64, .. } | AttrKind::Float { ty: Type::F64, .. });
         if let Some(ty) = kind.ty().filter(|_| typing == Typing::Always || (typing == Typing::IfNeeded && !is_assumed))
@@ -246,6 +247,7 @@ impl Printer<'_> {
                 }
                 self.enclosed("[", "]", |p| p.commas(parts, |p, &part| p.inner_location(part)));
             }
+            _ => unreachable!("every kind has an arm"),
         }
     }
 }

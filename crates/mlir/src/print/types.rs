@@ -116,6 +116,7 @@ impl Printer<'_> {
             TypeKind::UnrankedMemRef { element, space } => self.shaped("memref<*x", &[], 0, element, [space]),
             TypeKind::Dialect { schema, .. } => self.declared(b'!', &cx.schema(schema).name, |p| p.type_body(ty)),
             TypeKind::Opaque { dialect, body } => self.opaque(b'!', cx.bytes(dialect), body),
+            _ => unreachable!("every kind has an arm"),
         }
     }
 

@@ -41,6 +41,7 @@ pub struct Axis {
 
 /// What goes in or out of a [`Slice`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Content {
     /// One value of this type.
     Value(Type),
@@ -54,6 +55,7 @@ pub enum Content {
 
 /// How far the op that accesses a [`Slice`] can be taken apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Cohesion {
     /// It can be spread over several pieces.
     Divisible,

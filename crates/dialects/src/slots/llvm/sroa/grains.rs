@@ -77,6 +77,7 @@ impl<'cx> Grains<'cx> {
             Content::Copy => self.is_pointer(example),
             Content::Fill => false,
             Content::Undefined => true,
+            _ => unreachable!("every kind has an arm"),
         };
         if parts.clone().all(|part| part.length == size && suits(part)) {
             return Ok(example);
