@@ -103,12 +103,12 @@ impl Reader<'_, '_> {
         let operands = body.operands(op);
         let symbol = (self.is_top_level(value) && body.ty(value) == Type::INDEX).then_some(value);
         let form = match body.kind(op) {
-            affine::APPLY => self.map_results(Applied::of(body, op)?).pop()?,
+            affine::APPLY => self.try_map_results(Applied::of(body, op)?)?.pop()?,
             memref::DIM if symbol.is_none() => self.size(operands[0], operands[1])?,
             affine::LINEARIZE_INDEX => self.linearized(op)?,
             affine::DELINEARIZE_INDEX => self.delinearized(op, value)?,
             kind @ (affine::MIN | affine::MAX) => {
-                let of = self.map_results(Applied::of(body, op)?);
+                let of = self.try_map_results(Applied::of(body, op)?)?;
                 self.vars.extremum(kind == affine::MIN, of, symbol)?
             }
             kind @ (arith::MINSI | arith::MAXSI | index::MINS | index::MAXS) => {
@@ -186,7 +186,12 @@ impl Reader<'_, '_> {
         const NO_SIGNED_WRAP: i64 = 1;
         let flags = body.attr(op, "overflowFlags").and_then(|flags| cx.as_int(cx.field(flags, "value")?));
         let is_flagged = flags.is_some_and(|flags| flags & NO_SIGNED_WRAP != 0);
-        self.wrap_to(width, form, is_flagged && !lhs.may_wrap && !rhs.may_wrap)
+        // An affine op may use a symbol, and there `3 * a - 3 * b` can overflow where `3 * (a - b)` does not.
+        let is_multiplied_out = matches!(body.kind(op), arith::MULI | arith::SHLI)
+            && form.terms.len() > 1
+            && body.ty(left) == Type::INDEX
+            && form.vars().all(|var| self.vars[var].role == Role::Symbol);
+        self.wrap_to(width, form, is_flagged && !lhs.may_wrap && !rhs.may_wrap && !is_multiplied_out)
     }
 
     /// A quotient or remainder by a positive constant. Those that round towards zero are affine only for a
@@ -201,7 +206,9 @@ impl Reader<'_, '_> {
         };
         let operands = self.body.operands(op);
         let (dividend, divisor) = (self.exact(operands[0]), self.exact(operands[1]));
-        let is_affine = divisor.as_constant()? > 0 && (!is_for_naturals || self.is_natural(&dividend));
+        // Rounding up subtracts one first.
+        let is_in_range = operator != AffineOperator::CeilDiv || self.vars.interval(&dividend).least > i64::MIN.into();
+        let is_affine = divisor.as_constant()? > 0 && is_in_range && (!is_for_naturals || self.is_natural(&dividend));
         is_affine.then(|| self.binary(operator, &dividend, &divisor))?
     }
 
@@ -215,6 +222,11 @@ impl Reader<'_, '_> {
     /// The results of an affine map.
     pub(super) fn map_results(&mut self, Applied { map, operands }: Applied<'_>) -> Vec<Linear> {
         map.results.iter().map(|&result| self.expression(result, map.dims, operands)).collect()
+    }
+
+    /// Likewise for a value, which many accesses may share. If it cannot be followed, it must be a variable of its own.
+    fn try_map_results(&mut self, Applied { map, operands }: Applied<'_>) -> Option<Vec<Linear>> {
+        map.results.iter().map(|&result| self.try_expression(result, map.dims, operands)).collect()
     }
 
     /// The constraints of an integer set.

@@ -229,6 +229,11 @@ impl Vars {
         form.terms.iter().try_fold(point(form.constant), add).unwrap_or(Interval { least: i128::MIN, most: i128::MAX })
     }
 
+    /// Whether the form always has a value of 64 bits.
+    pub(crate) fn fits(&self, form: &Linear) -> bool {
+        self.interval(form).is_within(ANY)
+    }
+
     /// Whether `test` holds for any variable of the form, or of the forms that those stand for.
     pub(crate) fn any(&self, form: &Linear, test: &impl Fn(Var) -> bool) -> bool {
         form.vars().any(|var| test(var) || self[var].kind.operands().iter().any(|inner| self.any(inner, test)))
@@ -271,6 +276,10 @@ impl Vars {
         if rest.terms.is_empty() {
             return Some(whole);
         }
+        // The dividend is a number of the program, but what is left of it may be too large to compute.
+        if !self.fits(&rest) {
+            (whole, rest) = (0.into(), dividend.clone());
+        }
         let Interval { least, most } = self.interval(&rest);
         let interval = Interval { least: least.div_euclid(by.into()), most: most.div_euclid(by.into()) };
         whole.plus(1, &self.derived(VarKind::Quotient([rest, divisor.clone()]), interval)?)
@@ -278,7 +287,7 @@ impl Vars {
 
     pub(crate) fn ceil_div(&mut self, dividend: &Linear, divisor: &Linear) -> Option<Linear> {
         match divisor.as_constant() {
-            Some(by @ 1..) => self.floor_div(&dividend.offset(by - 1)?, divisor),
+            Some(1..) => self.floor_div(&dividend.offset(-1)?, divisor)?.offset(1),
             _ => self.floor_div(&dividend.times(-1)?, divisor)?.times(-1),
         }
     }

@@ -1,7 +1,7 @@
 //! Writes forms back as IR: new loads and stores, and the operands of maps and sets.
 //!
 //! An access is written as an affine op if the one that it stands for was one and its variables are valid
-//! dimensions and symbols. Otherwise its subscripts are computed with `arith`.
+//! dimensions and symbols, and no remainder was multiplied out. Otherwise its subscripts are computed with `arith`.
 
 use inreg_base::recurse;
 use inreg_dialects::{affine, arith, memref, ub, vector};
@@ -64,6 +64,13 @@ impl Operands {
     pub(super) fn form(&mut self, body: &Body<'_>, vars: &Vars, form: &Linear) -> Option<AffineExpr> {
         let cx = body.cx();
         let sum = form.terms.iter().try_fold(constant(cx, 0), |sum, &(var, coefficient)| {
+            // `k * (x mod m)` has become `k * x - k * m * (x floordiv m)`, which is right only in arithmetic that wraps.
+            if let Some((_, divisor)) = vars[var].kind.as_affine_quotient()
+                && coefficient.unsigned_abs() > divisor.unsigned_abs()
+                && !vars.fits(&Linear::from(var).times(coefficient)?)
+            {
+                return None;
+            }
             let term = binary(cx, AffineOperator::Mul, self.var(body, vars, var)?, constant(cx, coefficient));
             Some(binary(cx, AffineOperator::Add, sum, term))
         })?;
