@@ -13,7 +13,7 @@ mod prepare;
 
 use inreg_base::Diagnostic;
 use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Block, Body, Op, Type, Value};
+use inreg_ir::{Block, Body, NamedAttr, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::numbering::{Names, Numbering, is_inline};
@@ -31,7 +31,7 @@ pub fn export(body: &mut Body<'_>) -> Result<Vec<u8>, Diagnostic> {
     let mut writer = Writer::new(body, &prelude, &mut text);
     writer.names = Some(Names { numbering: &numbering, spelling: &spelling, source: b"" });
     writer.module_header();
-    writer.named_types();
+    writer.named_types()?;
     let name = |&item| body.cx().as_string(body.attr(item, "sym_name")?).map(<[u8]>::to_vec);
     let mut intrinsics = intrinsics::Declared { names: items.iter().filter_map(name).collect(), text: Vec::new() };
     writer.variables(&items);
@@ -64,19 +64,27 @@ impl Writer<'_> {
         }
     }
 
-    /// Defines each named struct, in the order of first use.
-    fn named_types(&mut self) {
+    /// Defines each named struct, in the order of first use. Fails if a type is not LLVM's.
+    fn named_types(&mut self) -> Result<(), Diagnostic> {
         let (cx, body) = (self.cx, self.body);
         let (mut seen, mut defined, mut pending) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
         for op in body.walk_all() {
             let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
             pending.extend(body.types(body.results(op)).chain(blocks.flat_map(|block| body.types(body.args(block)))));
-            pending.extend(body.attrs(op).iter().filter_map(|attr| cx.as_type(attr.value)));
+            let is_declared =
+                |attr: &&NamedAttr| body.decl(op).is_some_and(|decl| decl.attr_index(attr.name).is_some());
+            pending.extend(body.attrs(op).iter().filter(is_declared).filter_map(|attr| cx.as_type(attr.value)));
             for lists in [self.keys.arg_attrs, self.keys.res_attrs].map(|key| self.array_attr(op, key)) {
                 let entries = lists.iter().filter_map(|&dict| cx.as_entries(dict)).flatten();
+                let entries = entries.filter(|entry| cx.bytes(entry.name).starts_with(b"llvm."));
                 pending.extend(entries.filter_map(|entry| cx.as_type(entry.value)));
             }
             while let Some(ty) = pending.pop() {
+                if let LlvmType::Foreign(_) = LlvmType::of(cx, ty) {
+                    let message = format!("the type {} cannot be printed as LLVM IR", cx.show_type(ty));
+                    return Err(Diagnostic::new(body.location(op).offset, message));
+                }
+                pending.extend(cx.ty(ty).element());
                 let inreg_ir::TypeKind::Dialect { types, .. } = cx.ty(ty) else { continue };
                 if !seen.insert(ty) {
                     continue;
@@ -97,6 +105,7 @@ impl Writer<'_> {
                 }
             }
         }
+        Ok(())
     }
 
     fn blocks(&mut self, function: Op, intrinsics: &mut intrinsics::Declared) {
