@@ -16,6 +16,8 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
                 inreg_fuzz::assert_valid(cx, &compiled.llvm_ir, Language::LlvmIr);
             }
         }
-        _ => inreg_fuzz::transform(cx, text, PIPELINES.get(choice).unwrap_or(&"promote"), &inreg_fuzz::options(language)),
+        _ => {
+            inreg_fuzz::transform(cx, text, PIPELINES.get(choice).unwrap_or(&"promote"), &inreg_fuzz::options(language))
+        }
     });
 });
