@@ -106,7 +106,8 @@ pub fn generate(body: &mut Body<'_>, target: Option<Target>) -> Vec<Choice> {
             let (location, function) = (body.location(op), function.clone());
             choices.push(Choice { op: body.op_name(op).to_owned(), location, function, path, why });
         };
-        match target.ok_or(Refusal::Target).and_then(|target| Plan::of(body, op, target, &origins)) {
+        let allowed = if owner.is_some_and(|owner| limits_sme(body, owner)) { Err(Refusal::Function) } else { Ok(()) };
+        match allowed.and(target.ok_or(Refusal::Target)).and_then(|target| Plan::of(body, op, target, &origins)) {
             Err(refusal) => record(body, op, (Path::Loops, refusal.to_string())),
             Ok(plan) => {
                 record(body, op, plan.describe(body));
@@ -127,6 +128,20 @@ pub fn generate(body: &mut Body<'_>, target: Option<Target>) -> Vec<Choice> {
     }
     choices.reverse();
     choices
+}
+
+/// Whether a function has made a promise that a kernel would break.
+fn limits_sme(body: &Body<'_>, function: Op) -> bool {
+    const PROMISES: [&str; 6] = [
+        "arm_in_za",
+        "arm_out_za",
+        "arm_inout_za",
+        "arm_preserves_za",
+        "arm_streaming_compatible",
+        "arm_streaming_ignore",
+    ];
+    let is_promise = |name: &[u8]| PROMISES.iter().any(|promise| name.ends_with(promise.as_bytes()));
+    body.attrs(function).iter().any(|attr| is_promise(body.cx().bytes(attr.name)))
 }
 
 impl Plan {

@@ -87,6 +87,9 @@ impl Nest {
             };
             nest.operands.push(operand);
         }
+        if op.maps[op.inputs.len()..].iter().flat_map(|map| map.results).any(|&subscript| joins_loops(cx, subscript)) {
+            return Err(Refusal::Overlap);
+        }
         let is_sound = |turns: &Loop| nest.outputs().all(|output| turns.moves(output) != turns.reduces);
         let mut repeating = nest.loops.iter().filter(|turns| !turns.extent.is(1));
         if nest.outputs().is_empty() || !repeating.all(is_sound) {
@@ -212,4 +215,11 @@ fn add_linear(cx: &Context, expr: AffineExpr, scale: i64, coefficients: &mut [i6
     };
     coefficients[index] = coefficients[index].checked_add(amount)?;
     Some(())
+}
+
+/// Whether a subscript has several loops, as `i + k` does, so that two turns may reach one element.
+fn joins_loops(cx: &Context, subscript: AffineExpr) -> bool {
+    let inreg_ir::AffineKind::Binary(_, lhs, rhs) = cx.affine(subscript) else { return false };
+    let moving = [lhs, rhs].into_iter().filter(|&side| !cx.affine_is_symbolic(side)).collect::<Vec<_>>();
+    moving.len() == 2 || moving.iter().any(|&side| inreg_base::recurse(|| joins_loops(cx, side)))
 }

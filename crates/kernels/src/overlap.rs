@@ -81,7 +81,9 @@ fn are_disjoint_subviews(body: &Body<'_>, a: Value, b: Value) -> bool {
         Some((first, first.checked_add(size.checked_sub(1)?.checked_mul(stride)?)?))
     };
     let source = body.operands(a)[0];
-    let rank = MemRef::of(body.cx(), body.ty(source)).map_or(0, |ty| ty.shape.len());
+    // Under another layout, different indices may be one address.
+    let dense = MemRef::of(body.cx(), body.ty(source)).filter(|ty| ty.has_identity_layout(body.cx()));
+    let rank = dense.map_or(0, |ty| ty.shape.len());
     source == body.operands(b)[0]
         && (0..rank).any(|dim| range(a, dim).zip(range(b, dim)).is_some_and(|(a, b)| a.1 < b.0 || b.1 < a.0))
 }

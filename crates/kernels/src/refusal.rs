@@ -6,6 +6,7 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Refusal {
     Target,
+    Function,
     NotStructured,
     TooManyLoops,
     NotMemref,
@@ -25,6 +26,7 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Target => "only the targets sve, sme and sme2 have tuned paths",
+            Self::Function => "its function shares ZA with its callers, or must not change the streaming mode",
             Self::NotStructured => "it is not one nest of loops",
             Self::TooManyLoops => "it has more loops than a kernel is made for",
             Self::NotMemref => "an operand is neither a memref nor a scalar",

@@ -87,19 +87,26 @@ pub(crate) fn scan(source: &[u8], threads: usize) -> Scan {
 fn scan_part(source: &[u8], start: usize, end: usize) -> Option<Scan> {
     let mut scan = Scan::default();
     let mut cursor = Cursor::new(source, start);
-    let mut follows_body = true;
+    // `latest` is where the last definition of any kind starts.
+    let (mut follows_body, mut latest) = (true, start);
     while cursor.offset() < end {
         let start = cursor.offset();
         let kind = item_at(cursor, &mut scan.nodes).or(follows_body.then_some(ItemKind::Setting));
         match (kind, scan.items.last_mut()) {
-            (Some(ItemKind::Metadata), Some(Item { kind: ItemKind::Metadata, span, .. }))
+            (Some(ItemKind::Metadata), Some(Item { kind: ItemKind::Metadata, span, runs_on: false }))
                 if start - (span.start as usize) < BATCH_BYTES => {}
             (Some(kind), last) => {
                 last.into_iter().for_each(|last| last.span.end = start as u32);
                 scan.items.push(Item { kind, span: Span::new(start, end), runs_on: false });
             }
+            // It is set apart, as what it was joined with depends on the number of threads.
+            (None, Some(last)) if (last.span.start as usize) < latest => {
+                last.span.end = latest as u32;
+                scan.items.push(Item { kind: ItemKind::Metadata, span: Span::new(latest, end), runs_on: true });
+            }
             (None, last) => last.into_iter().for_each(|last| last.runs_on = true),
         }
+        latest = if kind.is_some() { start } else { latest };
         follows_body = kind == Some(ItemKind::Definition);
         let next = if follows_body { definition_end(source, start) } else { next_code(source, start, |b| b == b'\n') };
         cursor = Cursor::new(source, next);

@@ -43,6 +43,10 @@ fn bracket(body: &mut Body<'_>, scope: Op) {
     {
         return;
     }
+    // The descriptor of an unranked memref is on the stack too.
+    if body.types(body.operands(last)).any(|ty| matches!(body.cx().ty(ty), inreg_ir::TypeKind::UnrankedMemRef { .. })) {
+        return;
+    }
     let pointer = LlvmType::POINTER.intern(body.cx());
     let saved = Emitter::before(body, first).value(llvm::INTR_STACKSAVE, &[], pointer, &[]);
     Emitter::before(body, last).op(llvm::INTR_STACKRESTORE, &[saved], &[], &[]);

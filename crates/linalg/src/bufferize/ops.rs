@@ -197,6 +197,10 @@ impl Bufferizer<'_, '_> {
             };
             tensors[output].1 = self.writable(old, reads, tensors.iter().enumerate().any(clashes));
         }
+        // Their offsets count the tensor's elements, and may pass the end of a row.
+        if let (vector::GATHER | vector::SCATTER, [(_, base, _)]) = (self.body.kind(op), &mut tensors[..]) {
+            *base = self.dense(*base);
+        }
         tensors.iter().for_each(|&(index, buffer, _)| self.body.operands_mut(op)[index] = buffer.memref);
         let contents = if self.body.kind(op) == linalg::FILL { Contents::Uniform(operands[0]) } else { Contents::Any };
         for (&result, &(_, buffer, _)) in results.iter().zip(&tensors[first_output..]) {

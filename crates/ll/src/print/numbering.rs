@@ -103,6 +103,10 @@ impl Numbering {
         let offset = reader.body.value_location(value).offset;
         let [b'%', b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.', ..] = source.get(offset as usize..)? else { return None };
         let base = Cursor::new(source, offset as usize + 1).peek_word();
+        // LLVM cuts names at 1,024 bytes, and with them the suffix.
+        if base.len() > 1000 {
+            return None;
+        }
         let suffix = self.suffixes.entry(offset).or_default();
         loop {
             self.candidate.clear();

@@ -135,6 +135,12 @@ impl Site<'_, '_> {
         let is_scattered = matches!(kind, vector::GATHER | vector::SCATTER);
         let is_write = matches!(kind, vector::STORE | vector::MASKEDSTORE | vector::COMPRESSSTORE | vector::SCATTER);
         let row = if is_write { self.ty(self.body.operand(self.op, "valueToStore")) } else { self.old_type() };
+        let layout = memref::MemRef::of(cx, self.ty(base)).and_then(|ty| ty.strides(cx));
+        let step = layout.and_then(|layout| layout.strides.last().copied()).filter(|&step| step != inreg_ir::DYNAMIC);
+        let is_one_lane = cx.ty(row).element_count() == Some(1);
+        if !is_scattered && !is_one_lane && step.is_some_and(|step| step != 1) {
+            return Err(self.error(format_args!("the last stride of its memref is not 1")));
+        }
         let indices = self.group(if is_scattered { "offsets" } else { "indices" })?;
         let (mut address, stored) = (self.address(base, &indices, Bounds::Unknown)?, self.row_in_memory(base, row)?);
         match kind {

@@ -97,6 +97,10 @@ pub(super) fn masked(
     {
         return Ok(Rewrite::Keep);
     }
+    let transfer = inner.filter(|_| is_transfer).map(|inner| vector::Transfer::of(e.body, inner));
+    if passthru.is_some() && transfer.is_some_and(|transfer| !transfer.dims.is_sorted()) {
+        return Err(cannot_lower(e.body, op, "a transposed read cannot have a pass-through value"));
+    }
     let rewritten = match inner.map(|inner| (inner, e.body.kind(inner))) {
         None => e.inline(block, &[]).into(),
         Some((inner, _)) if is_transfer => transfers::expand(e, inner, Some(mask)),

@@ -151,7 +151,9 @@ fn reduction(e: &mut Emitter<'_, '_>, op: Op, mask: Option<Value>) -> Option<Val
     if mask.is_some() {
         let reduced = reduce(e, kind, row, total, mask);
         let new = e.body.defining_op(reduced).expect("it was just emitted");
-        e.body.set_attr(new, e.cx().name("fastmath"), e.body.attr(op, "fastmath"));
+        // For a minimum or a maximum, the lanes that are off hold a NaN or an infinity, which the flags may rule out.
+        let flags = e.body.attr(op, "fastmath").filter(|_| matches!(kind, CombiningKind::Add | CombiningKind::Mul));
+        e.body.set_attr(new, e.cx().name("fastmath"), flags);
         return Some(reduced);
     }
     // SVE has no instruction for a product, or for a sum of bf16.

@@ -227,6 +227,19 @@ impl Parser<'_, '_> {
         Ok(symbol)
     }
 
+    /// Whether `text`, which is at `start`, uses an alias that gives an op the attribute `symbol`. The symbol that the text
+    /// spells may then be somewhere else. This moves the cursor.
+    fn has_alias_of(&mut self, symbol: Attr, text: &[u8], start: usize) -> bool {
+        let cx = self.cx;
+        let is_name = |&at: &usize| text.get(at + 1).is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'_');
+        memchr::memchr_iter(b'#', text).filter(is_name).any(|at| {
+            self.at = start + at;
+            self.alias_use().ok().flatten().is_some_and(|value| {
+                value == symbol || cx.as_entries(value).unwrap_or_default().iter().any(|entry| entry.value == symbol)
+            })
+        })
+    }
+
     /// The pattern of an op that was just read from `line`, if the op is all of that line and uses all its names.
     fn generalize(&mut self, op: Op, start: usize, line: &Line) -> Option<Pattern> {
         let (text, kind) = (self.text.get(start..self.at)?, self.body.kind(op));
@@ -235,6 +248,8 @@ impl Parser<'_, '_> {
             || !is_qualified
             || !self.is_settled_since(start)
             || !self.body.regions(op).is_empty()
+            || self.body.edges(op).len() != line.blocks.len()
+            || self.body.attr(op, crate::VERBATIM_TEXT).is_some()
         {
             return None;
         }
@@ -247,8 +262,9 @@ impl Parser<'_, '_> {
             }
         }
         let symbol = match line.symbol {
-            Some((start, end)) => {
-                let symbol = self.symbol_between(start, end).ok();
+            Some((first, end)) => {
+                let symbol =
+                    self.symbol_between(first, end).ok().filter(|&symbol| !self.has_alias_of(symbol, text, start));
                 self.seek(line.next);
                 let mut matching =
                     self.body.attrs(op).iter().enumerate().filter(|(_, attr)| Some(attr.value) == symbol);

@@ -77,7 +77,9 @@ fn outline(body: &mut Body<'_>, function: Op, stretch: &[Op]) {
     let used_later = body.walk(function).filter(|op| !is_inside.contains(op)).flat_map(|op| body.used_values(op));
     let outputs: Values = used_later.filter(|value| defined.contains(value) && seen.insert(*value)).collect();
     let has_stack_memory = stretch.iter().any(|&op| body.kind(op) == memref::ALLOCA);
-    if has_stack_memory && body.types(&outputs).any(|ty| cx.ty(ty).bit_width().is_none()) {
+    let stored = inside.iter().filter(|&&op| body.kind(op) == memref::STORE).map(|&op| body.ty(body.operands(op)[0]));
+    let stores_memref = stored.into_iter().any(|ty| memref::MemRef::of(cx, ty).is_some());
+    if has_stack_memory && (stores_memref || body.types(&outputs).any(|ty| cx.ty(ty).bit_width().is_none())) {
         return;
     }
 
