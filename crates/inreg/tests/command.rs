@@ -249,10 +249,16 @@ fn short_texts_that_stand_for_huge_ones_end_soon() {
         assert!(output.status.code() == Some(1) && message.contains("128 MiB"), "{message}");
     }
 
-    let compile = |text: &str| inreg::compile(&inreg::context(), text.as_bytes(), &Default::default());
-    assert!(compile(&function).is_ok());
+    let compile = |text: &str, target| {
+        let mut options = inreg::CompileOptions::default();
+        options.target = target;
+        inreg::compile(&inreg::context(), text.as_bytes(), &options)
+    };
+    for target in [inreg::Target::Host, inreg::Target::Sve, inreg::Target::Sme] {
+        assert!(compile(&function, target).is_ok());
+    }
     let splats = lines(3, |n| format!("memref.global @g{n} : memref<30000000xi8> = dense<7>\n"));
-    assert!(compile(&splats).unwrap_err().message().contains("too many elements"));
+    assert!(compile(&splats, inreg::Target::Host).unwrap_err().message().contains("too many elements"));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod driver;
 mod emitter;
 mod memref;
 mod print;
+mod types;
 mod uses;
 
 use inreg_ir::Value;
@@ -19,6 +20,7 @@ pub use self::arith::{Compare, Operand};
 pub use self::driver::{Rewrite, error_at, functions, rewrite};
 pub use self::emitter::Emitter;
 pub use self::print::Punctuation;
+pub use self::types::convert_nested;
 pub use self::uses::{UseCounts, drop_unused, drop_unused_if};
 
 /// A short list of values.

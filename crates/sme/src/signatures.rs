@@ -5,7 +5,7 @@
 //!
 //! A vector for which [no registers are left](crate::convention) goes the same way, in a memref that holds just it.
 
-use inreg_base::{Id, recurse};
+use inreg_base::Id;
 use inreg_dialects::func;
 use inreg_dialects::vector::Vector;
 use inreg_ir::{Body, Op, Type, TypeKind, Value};
@@ -116,14 +116,15 @@ fn take(e: &mut Emitter<'_, '_>, ty: Type, carrier: Value) -> Value {
 /// What the type of a function or of a memref becomes. Any other type stays.
 fn convert(e: &Emitter<'_, '_>, ty: Type) -> Type {
     let cx = e.cx();
-    let Some((inputs, results)) = cx.signature(ty) else { return flat_type(cx, ty).unwrap_or(ty) };
-    let [inputs, results] =
-        [inputs, results].map(|types| types.iter().map(|&ty| recurse(|| convert(e, ty))).collect::<Vec<_>>());
-    let (is_passed, is_stored) = (parameters_in_memory(cx, &inputs), results_in_memory(cx, &results));
-    let inputs = inputs.iter().zip(is_passed).map(|(&ty, in_memory)| if in_memory { carrier(e, ty) } else { ty });
-    let outputs = chosen(&results, &is_stored, true).into_iter().map(|ty| carrier(e, ty));
-    let inputs: Vec<Type> = inputs.chain(outputs).collect();
-    cx.intern_type(TypeKind::Function { inputs: &inputs, results: &chosen(&results, &is_stored, false) })
+    inreg_rewrite::convert_nested(cx, ty, &|ty, inner| {
+        let Some((inputs, results)) = cx.signature(ty) else { return flat_type(cx, ty).unwrap_or(ty) };
+        let [inputs, results] = [inputs, results].map(|types| types.iter().map(|&ty| inner(ty)).collect::<Vec<_>>());
+        let (is_passed, is_stored) = (parameters_in_memory(cx, &inputs), results_in_memory(cx, &results));
+        let inputs = inputs.iter().zip(is_passed).map(|(&ty, in_memory)| if in_memory { carrier(e, ty) } else { ty });
+        let outputs = chosen(&results, &is_stored, true).into_iter().map(|ty| carrier(e, ty));
+        let inputs: Vec<Type> = inputs.chain(outputs).collect();
+        cx.intern_type(TypeKind::Function { inputs: &inputs, results: &chosen(&results, &is_stored, false) })
+    })
 }
 
 fn retype_values(e: &mut Emitter<'_, '_>, op: Op) {

@@ -1,12 +1,10 @@
 //! The memref types of tensors, and the memref ops that bufferization emits.
 
-use inreg_base::recurse;
 use inreg_dialects::memref::{self, MemRef, Strides};
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::tensor::kept_dims;
 use inreg_ir::{Context, DYNAMIC, Type, TypeKind, Value};
-use inreg_rewrite::Emitter;
-use rustc_hash::FxHashMap;
+use inreg_rewrite::{Emitter, convert_nested};
 
 use crate::emit::{Window, dynamic_sizes, static_part};
 
@@ -15,22 +13,16 @@ const ALIGNMENT: i64 = 64;
 
 /// `ty` with a memref of the identity layout in place of each tensor.
 pub(super) fn plain_type(cx: &Context, ty: Type) -> Type {
-    plain_type_in(cx, ty, &mut FxHashMap::default())
-}
-
-/// Aliases can spell a function type that is exponentially larger than its parts, so those are `known`.
-fn plain_type_in(cx: &Context, ty: Type, known: &mut FxHashMap<Type, Type>) -> Type {
-    match cx.ty(ty) {
+    convert_nested(cx, ty, &|ty, inner| match cx.ty(ty) {
         TypeKind::Tensor { shape, element, .. } => MemRef { shape, element, layout: None, space: None }.intern(cx),
         TypeKind::UnrankedTensor { element } => cx.intern_type(TypeKind::UnrankedMemRef { element, space: None }),
-        TypeKind::Function { .. } if known.contains_key(&ty) => known[&ty],
         TypeKind::Function { inputs, results } => {
-            let [inputs, results]: [Vec<Type>; 2] = [inputs, results]
-                .map(|types| types.iter().map(|&ty| recurse(|| plain_type_in(cx, ty, known))).collect());
-            *known.entry(ty).or_insert(cx.intern_type(TypeKind::Function { inputs: &inputs, results: &results }))
+            let [inputs, results]: [Vec<Type>; 2] =
+                [inputs, results].map(|types| types.iter().map(|&ty| inner(ty)).collect());
+            cx.intern_type(TypeKind::Function { inputs: &inputs, results: &results })
         }
         _ => ty,
-    }
+    })
 }
 
 /// Whether a memref type says that its elements are dense, in the default memory space. No other memref is ever given

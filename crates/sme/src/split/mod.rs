@@ -6,7 +6,6 @@
 mod contractions;
 mod ops;
 
-use inreg_base::recurse;
 use inreg_dialects::arm_sme::Tile;
 use inreg_dialects::vector::{self, Vector, vector_type};
 use inreg_dialects::{func, scf};
@@ -87,13 +86,15 @@ pub fn split_into_tiles(body: &mut Body<'_>) {
 
 /// What a function type becomes. Any other type stays.
 fn convert(cx: &Context, ty: Type) -> Type {
-    let Some((inputs, results)) = cx.signature(ty) else { return ty };
-    let parts = |&ty: &Type| match Grid::of(cx, ty) {
-        Some(grid) => vec![grid.part_type(cx, ty); grid.cells().count()],
-        None => vec![recurse(|| convert(cx, ty))],
-    };
-    let [inputs, results] = [inputs, results].map(|types| types.iter().flat_map(parts).collect::<Vec<_>>());
-    cx.intern_type(TypeKind::Function { inputs: &inputs, results: &results })
+    inreg_rewrite::convert_nested(cx, ty, &|ty, inner| {
+        let Some((inputs, results)) = cx.signature(ty) else { return ty };
+        let mut parts = |&ty: &Type| match Grid::of(cx, ty) {
+            Some(grid) => vec![grid.part_type(cx, ty); grid.cells().count()],
+            None => vec![inner(ty)],
+        };
+        let [inputs, results] = [inputs, results].map(|types| types.iter().flat_map(&mut parts).collect::<Vec<_>>());
+        cx.intern_type(TypeKind::Function { inputs: &inputs, results: &results })
+    })
 }
 
 /// Whether the op only hands on its last operands, its results and the arguments of its regions.
