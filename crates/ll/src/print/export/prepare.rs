@@ -82,6 +82,9 @@ fn check(body: &Body<'_>, op: Op) -> Result<(), Diagnostic> {
         return Err(not_llvm(body, op));
     }
     let error = |message: &str| Err(Diagnostic::new(body.location(op).offset, message));
+    if body.int_attr(op, "alignment").is_some_and(|bytes| bytes.count_ones() > 1 || !(0..=1 << 32).contains(&bytes)) {
+        return error("in LLVM IR, an alignment is a power of two, and at most 2^32");
+    }
     if body.parent(op).is_some_and(|parent| matches!(body.kind(parent), llvm::MLIR_GLOBAL | llvm::MLIR_ALIAS)) {
         use llvm::*;
         let is_constant =
