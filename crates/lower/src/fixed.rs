@@ -1,9 +1,8 @@
 //! Makes scalable vectors fixed, with a `vscale` of 1, for targets that have none.
 
-use inreg_base::recurse;
 use inreg_dialects::vector::{self, Vector};
 use inreg_ir::{AttrKind, Body, Context, Op, Type, TypeKind};
-use inreg_rewrite::{Emitter, Rewrite, Values, rewrite};
+use inreg_rewrite::{Emitter, Rewrite, Values, convert_nested_with, rewrite};
 use rustc_hash::FxHashMap;
 
 use crate::{Lowered, module};
@@ -12,10 +11,11 @@ use crate::{Lowered, module};
 /// error.
 pub fn fix_vector_length(body: &mut Body<'_>) -> Lowered {
     let (cx, module) = (body.cx(), module(body));
-    let mut fixed = FixedTypes { cx, known: FxHashMap::default() };
+    let mut known = FxHashMap::default();
+    let mut fixed = |ty| convert_nested_with(ty, &|ty, inner| fix(cx, ty, inner), &mut known);
     rewrite(body, module, |e, op| {
         let is_scalable =
-            e.body.types(e.body.results(op)).chain(e.body.types(e.body.operands(op))).any(|ty| fixed.of(ty) != ty);
+            e.body.types(e.body.results(op)).chain(e.body.types(e.body.operands(op))).any(|ty| fixed(ty) != ty);
         match e.body.decl(op).map(|decl| decl.dialect()) {
             Some("arm_sme") => Err(crate::cannot_lower(e.body, op, "it needs `--target sme`")),
             Some("arm_sve") => Err(crate::cannot_lower(e.body, op, "it needs `--target sve`")),
@@ -26,12 +26,12 @@ pub fn fix_vector_length(body: &mut Body<'_>) -> Lowered {
     for op in body.walk(module).collect::<Vec<_>>() {
         let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
         for value in blocks.flat_map(|block| body.args(block)).chain(body.results(op)).copied().collect::<Values>() {
-            body.set_type(value, fixed.of(body.ty(value)));
+            body.set_type(value, fixed(body.ty(value)));
         }
         for attr in body.attrs_mut(op) {
             attr.value = match cx.attr(attr.value) {
-                AttrKind::Type(ty) if fixed.of(ty) != ty => cx.type_attr(fixed.of(ty)),
-                AttrKind::Dense { ty, data } if fixed.of(ty) != ty => cx.dense_attr(fixed.of(ty), data),
+                AttrKind::Type(ty) if fixed(ty) != ty => cx.type_attr(fixed(ty)),
+                AttrKind::Dense { ty, data } if fixed(ty) != ty => cx.dense_attr(fixed(ty), data),
                 _ => attr.value,
             };
         }
@@ -39,35 +39,21 @@ pub fn fix_vector_length(body: &mut Body<'_>) -> Lowered {
     Ok(())
 }
 
-/// Types with their vectors fixed. A type that aliases spell can be exponentially larger than its parts, so each is
-/// remembered.
-struct FixedTypes<'cx> {
-    cx: &'cx Context,
-    known: FxHashMap<Type, Type>,
-}
-
-impl FixedTypes<'_> {
-    fn of(&mut self, ty: Type) -> Type {
-        if let Some(&known) = self.known.get(&ty) {
-            return known;
+/// A type with its vectors fixed, given what fixes the types inside it.
+fn fix(cx: &Context, ty: Type, inner: &mut dyn FnMut(Type) -> Type) -> Type {
+    let mut all = |types: &[Type]| types.iter().map(|&ty| inner(ty)).collect::<Vec<_>>();
+    match cx.ty(ty) {
+        TypeKind::Vector { shape, scalable: 1.., element } => Vector { shape, scalable: 0, element }.intern(cx),
+        TypeKind::MemRef { element, .. } | TypeKind::UnrankedMemRef { element, .. } => {
+            Some(inner(element)).filter(|&new| new != element).map_or(ty, |new| cx.with_element(ty, new))
         }
-        let cx = self.cx;
-        let mut all = |types: &[Type]| types.iter().map(|&ty| recurse(|| self.of(ty))).collect::<Vec<_>>();
-        let fixed = match cx.ty(ty) {
-            TypeKind::Vector { shape, scalable: 1.., element } => Vector { shape, scalable: 0, element }.intern(cx),
-            TypeKind::MemRef { element, .. } | TypeKind::UnrankedMemRef { element, .. } => {
-                Some(all(&[element])[0]).filter(|&new| new != element).map_or(ty, |new| cx.with_element(ty, new))
-            }
-            TypeKind::Function { inputs, results } => {
-                cx.intern_type(TypeKind::Function { inputs: &all(inputs), results: &all(results) })
-            }
-            TypeKind::Dialect { schema, fields, types } => {
-                cx.intern_type(TypeKind::Dialect { schema, fields, types: &all(types) })
-            }
-            _ => ty,
-        };
-        self.known.insert(ty, fixed);
-        fixed
+        TypeKind::Function { inputs, results } => {
+            cx.intern_type(TypeKind::Function { inputs: &all(inputs), results: &all(results) })
+        }
+        TypeKind::Dialect { schema, fields, types } => {
+            cx.intern_type(TypeKind::Dialect { schema, fields, types: &all(types) })
+        }
+        _ => ty,
     }
 }
 

@@ -20,7 +20,7 @@ pub use self::arith::{Compare, Operand};
 pub use self::driver::{Rewrite, error_at, functions, rewrite};
 pub use self::emitter::Emitter;
 pub use self::print::Punctuation;
-pub use self::types::convert_nested;
+pub use self::types::{convert_nested, convert_nested_with};
 pub use self::uses::{UseCounts, drop_unused, drop_unused_if};
 
 /// A short list of values.

@@ -116,7 +116,7 @@ fn take(e: &mut Emitter<'_, '_>, ty: Type, carrier: Value) -> Value {
 /// What the type of a function or of a memref becomes. Any other type stays.
 fn convert(e: &Emitter<'_, '_>, ty: Type) -> Type {
     let cx = e.cx();
-    inreg_rewrite::convert_nested(cx, ty, &|ty, inner| {
+    inreg_rewrite::convert_nested(ty, &|ty, inner| {
         let Some((inputs, results)) = cx.signature(ty) else { return flat_type(cx, ty).unwrap_or(ty) };
         let [inputs, results] = [inputs, results].map(|types| types.iter().map(|&ty| inner(ty)).collect::<Vec<_>>());
         let (is_passed, is_stored) = (parameters_in_memory(cx, &inputs), results_in_memory(cx, &results));

@@ -13,7 +13,7 @@ const ALIGNMENT: i64 = 64;
 
 /// `ty` with a memref of the identity layout in place of each tensor.
 pub(super) fn plain_type(cx: &Context, ty: Type) -> Type {
-    convert_nested(cx, ty, &|ty, inner| match cx.ty(ty) {
+    convert_nested(ty, &|ty, inner| match cx.ty(ty) {
         TypeKind::Tensor { shape, element, .. } => MemRef { shape, element, layout: None, space: None }.intern(cx),
         TypeKind::UnrankedTensor { element } => cx.intern_type(TypeKind::UnrankedMemRef { element, space: None }),
         TypeKind::Function { inputs, results } => {

@@ -289,7 +289,7 @@ impl Parser<'_, '_> {
         };
         let edges: Box<[(u8, usize)]> = body.edges(op).iter().map(edge).collect::<Option<_>>()?;
         let uses_all = (0..line.values.len()).all(|name| uses.iter().any(|operand| usize::from(operand.name) == name));
-        (uses_all && uses.len() <= MOST_NAMES && edges.len() == targets.len()).then(|| Pattern {
+        (uses_all && uses.len() <= MOST_NAMES).then(|| Pattern {
             kind,
             shape: self.cx.new_shape(),
             uses,

@@ -86,7 +86,7 @@ pub fn split_into_tiles(body: &mut Body<'_>) {
 
 /// What a function type becomes. Any other type stays.
 fn convert(cx: &Context, ty: Type) -> Type {
-    inreg_rewrite::convert_nested(cx, ty, &|ty, inner| {
+    inreg_rewrite::convert_nested(ty, &|ty, inner| {
         let Some((inputs, results)) = cx.signature(ty) else { return ty };
         let mut parts = |&ty: &Type| match Grid::of(cx, ty) {
             Some(grid) => vec![grid.part_type(cx, ty); grid.cells().count()],

@@ -18,7 +18,7 @@ const MOST_PARTS: usize = 4096;
 /// The most bytes that become one load or store. `llc` takes seconds over four times as many, and crashes on more.
 const LARGEST_MOVED: u64 = 4096;
 
-/// Checks that the op covers the slot, and returns whether it covers padding too.
+/// Checks that the op covers a slot that is small enough, and returns whether it covers padding too.
 fn check(body: &Body<'_>, used: SlotUse<'_>, layout: DataLayout<'_>) -> Result<bool, Cause> {
     let (op, ty) = (used.op, used.slot.element_type);
     if body.int_attr(op, "isVolatile") != Some(0) {
@@ -29,6 +29,9 @@ fn check(body: &Body<'_>, used: SlotUse<'_>, layout: DataLayout<'_>) -> Result<b
     let length = length.and_then(|length| u64::try_from(length).ok()).ok_or(Cause::PartialAccess)?;
     match layout.store_size(ty).zip(layout.alloc_size(ty)) {
         Some((least, most)) if (least..=most).contains(&length) => {
+            if least > LARGEST_MOVED {
+                return Err(Cause::NotScalar);
+            }
             Ok(data_bits(body.cx(), layout, ty) != length.checked_mul(8))
         }
         _ => Err(Cause::PartialAccess),
@@ -63,9 +66,6 @@ impl PromotableMemOp for Fill {
         let clears_aggregate = is_aggregate(cx, ty)
             && body.int_constant_of(body.operands(used.op)[SOURCE_OR_BYTE]) == Some(0)
             && has_plain_zero(cx, ty);
-        if layout.store_size(ty) > Some(LARGEST_MOVED) {
-            return Err(Cause::NotScalar);
-        }
         if clears_aggregate || Bits::new(cx, layout).size_of_container(ty).is_some() {
             return Ok(Access::STORE.with_padding(covers_padding));
         }
@@ -104,11 +104,9 @@ pub(super) struct Transfer;
 
 impl PromotableMemOp for Transfer {
     fn access(&self, body: &Body<'_>, used: SlotUse<'_>) -> Result<Access, Cause> {
-        let (layout, ty) = (DataLayout::of(body, used.op), used.slot.element_type);
-        let covers_padding = check(body, used, layout)?;
+        let covers_padding = check(body, used, DataLayout::of(body, used.op))?;
         // A load of an aggregate spreads poison through each field. Only `mlir-opt` is known to take that liberty.
-        let is_for_sroa = is_aggregate(body.cx(), ty) && body.enclosing_attr(used.op, ll::MARK).is_some();
-        if is_for_sroa || layout.store_size(ty) > Some(LARGEST_MOVED) {
+        if is_aggregate(body.cx(), used.slot.element_type) && body.enclosing_attr(used.op, ll::MARK).is_some() {
             return Err(Cause::NotScalar);
         }
         Ok(match used.operands {
