@@ -1,4 +1,5 @@
-//! What the fuzz targets share. A target fails by a panic: inreg's own, or one of the assertions here.
+//! What the fuzz targets share. A target fails by a panic: inreg's own, or one of the assertions
+//! here.
 
 use std::cell::RefCell;
 use std::num::NonZeroUsize;
@@ -31,20 +32,32 @@ pub fn options(language: Language) -> Options {
 
 /// The result, unless the input was refused. No refusal may blame inreg.
 pub fn accepted<T>(result: Result<T, Diagnostic>) -> Option<T> {
-    result.inspect_err(|error| assert!(!error.message().starts_with("a bug in inreg"), "{error}")).ok()
+    result
+        .inspect_err(|error| assert!(!error.message().starts_with("a bug in inreg"), "{error}"))
+        .ok()
 }
 
 /// Runs passes on a text. If that succeeds, what is printed must be valid.
 pub fn transform(cx: &Context, text: &[u8], passes: &str, options: &Options) {
     let pipeline: Pipeline = passes.parse().expect("the targets name known passes");
-    if let Some(output) = accepted(inreg::optimize(cx, text, &pipeline, options).map(|done| done.text)) {
-        assert_valid(cx, &output, options.language.expect("it is one of `options`"));
+    if let Some(output) =
+        accepted(inreg::optimize(cx, text, &pipeline, options).map(|done| done.text))
+    {
+        assert_valid(
+            cx,
+            &output,
+            options.language.expect("it is one of `options`"),
+        );
     }
 }
 
 /// Panics unless inreg reads what it printed.
 pub fn assert_valid(cx: &Context, output: &[u8], language: Language) {
     if let Err(error) = inreg::parse_as(cx, output, language) {
-        panic!("the output is invalid: {error}\nat byte {} of\n{}", error.offset(), String::from_utf8_lossy(output));
+        panic!(
+            "the output is invalid: {error}\nat byte {} of\n{}",
+            error.offset(),
+            String::from_utf8_lossy(output)
+        );
     }
 }

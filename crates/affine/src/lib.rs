@@ -1,8 +1,9 @@
 //! Dependence analysis and scalar replacement for memrefs, in `affine` and `scf` loops.
 //!
-//! There are three layers. `model` reads a function into a tree of scopes and a list of accesses, with linear
-//! subscripts and alias facts. `prove` answers questions about a model with the Omega test. [`dependences`] and the
-//! [passes](Pass) ask those questions; a pass changes only what it has a proof for, and says what stood in its way.
+//! There are three layers. `model` reads a function into a tree of scopes and a list of accesses,
+//! with linear subscripts and alias facts. `prove` answers questions about a model with the Omega
+//! test. [`dependences`] and the [passes](Pass) ask those questions; a pass changes only what it
+//! has a proof for, and says what stood in its way.
 
 mod dependence;
 mod model;
@@ -18,8 +19,8 @@ pub use refusal::{Cause, Refusal, Rewrite};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
-    /// Assumes that the memref arguments of a function share no memory with each other or with globals, and that
-    /// no two elements of one argument do.
+    /// Assumes that the memref arguments of a function share no memory with each other or with
+    /// globals, and that no two elements of one argument do.
     pub assume_no_alias: bool,
     /// [`Pass::Rotate`] leaves no loop carrying more values than this.
     #[doc(hidden)]
@@ -28,7 +29,10 @@ pub struct Options {
 
 impl Options {
     /// The options that assume nothing.
-    pub const DEFAULT: Options = Options { assume_no_alias: false, register_budget: 16 };
+    pub const DEFAULT: Options = Options {
+        assume_no_alias: false,
+        register_budget: 16,
+    };
 }
 
 impl Default for Options {

@@ -6,10 +6,12 @@ use inreg_ir::Op;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cause {
-    /// Only that an argument may share memory with another argument or a global, or that its elements may share
-    /// memory with each other. [`Options::assume_no_alias`](crate::Options::assume_no_alias) lifts it.
+    /// Only that an argument may share memory with another argument or a global, or that its
+    /// elements may share memory with each other.
+    /// [`Options::assume_no_alias`](crate::Options::assume_no_alias) lifts it.
     ArgumentsMayAlias,
-    /// Another op uses the same memory, or memory that may be the same, in a way that subscripts do not describe.
+    /// Another op uses the same memory, or memory that may be the same, in a way that subscripts do
+    /// not describe.
     MayAlias,
     /// A call or an unknown op can reach the memory.
     UnknownEffects,
@@ -23,7 +25,8 @@ pub enum Cause {
     Conditional,
     /// The loop would carry more values than the option `register-budget` allows.
     RegisterBudget,
-    /// The value would have to cross a region that cannot carry it, such as that of a parallel loop.
+    /// The value would have to cross a region that cannot carry it, such as that of a parallel
+    /// loop.
     Region,
 }
 
@@ -50,24 +53,38 @@ impl Cause {
                 "an argument may share memory with another, or with a global",
                 "pass --assume-no-alias if no caller makes them overlap",
             ),
-            Self::MayAlias => {
-                ("another op may touch the same memory through another name", "make both accesses through one memref")
-            }
+            Self::MayAlias => (
+                "another op may touch the same memory through another name",
+                "make both accesses through one memref",
+            ),
             Self::UnknownEffects => (
                 "a call or an undeclared op can reach the memory",
                 "inline the call, or declare the op's effects in a dialect file",
             ),
-            Self::Overlaps => {
-                ("another access may touch the same element", "split off the iterations in which the two meet")
-            }
-            Self::NotAffine => ("a subscript is not affine", "compute it from loop counters and constants alone"),
-            Self::TooHard => ("the solver gave up on the subscripts", "use fewer divisions or smaller coefficients"),
+            Self::Overlaps => (
+                "another access may touch the same element",
+                "split off the iterations in which the two meet",
+            ),
+            Self::NotAffine => (
+                "a subscript is not affine",
+                "compute it from loop counters and constants alone",
+            ),
+            Self::TooHard => (
+                "the solver gave up on the subscripts",
+                "use fewer divisions or smaller coefficients",
+            ),
             Self::Conditional => (
                 "the loop may run without making the access",
                 "move the access out of its condition, or give the loop constant bounds",
             ),
-            Self::RegisterBudget => ("the loop would carry too many values", "raise --register-budget"),
-            Self::Region => ("the value would have to cross a region that cannot carry it", "make the loop sequential"),
+            Self::RegisterBudget => (
+                "the loop would carry too many values",
+                "raise --register-budget",
+            ),
+            Self::Region => (
+                "the value would have to cross a region that cannot carry it",
+                "make the loop sequential",
+            ),
         }
     }
 }

@@ -26,13 +26,22 @@ impl Diagnostic {
     /// An error at a byte offset in the source.
     #[cold]
     pub fn new(offset: u32, message: impl Into<String>) -> Self {
-        Self(Box::new(Parts { error: Note { offset, message: message.into() }, notes: Vec::new() }))
+        Self(Box::new(Parts {
+            error: Note {
+                offset,
+                message: message.into(),
+            },
+            notes: Vec::new(),
+        }))
     }
 
     /// Adds a second place that explains the error, such as an earlier definition.
     #[must_use]
     pub fn with_note(mut self, offset: u32, message: impl Into<String>) -> Self {
-        self.0.notes.push(Note { offset, message: message.into() });
+        self.0.notes.push(Note {
+            offset,
+            message: message.into(),
+        });
         self
     }
 
@@ -104,7 +113,8 @@ impl fmt::Display for TransformError {
 
 impl std::error::Error for TransformError {}
 
-/// The end of an error message that suggests the candidate nearest to `word`; empty if none is near.
+/// The end of an error message that suggests the candidate nearest to `word`; empty if none is
+/// near.
 pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let limit = word.len().div_ceil(3);
     candidates
@@ -113,5 +123,7 @@ pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str
         .map(|candidate| (strsim::damerau_levenshtein(word, candidate), candidate))
         .filter(|&(distance, _)| distance <= limit)
         .min()
-        .map_or_else(String::new, |(_, nearest)| format!("; did you mean '{nearest}'?"))
+        .map_or_else(String::new, |(_, nearest)| {
+            format!("; did you mean '{nearest}'?")
+        })
 }

@@ -59,7 +59,10 @@ pub struct IdVec<K, V> {
 
 impl<K, V> Default for IdVec<K, V> {
     fn default() -> Self {
-        Self { items: Vec::new(), key: PhantomData }
+        Self {
+            items: Vec::new(),
+            key: PhantomData,
+        }
     }
 }
 
@@ -156,7 +159,11 @@ pub struct IdMap<K, V> {
 
 impl<K, V> Default for IdMap<K, V> {
     fn default() -> Self {
-        Self { entries: Vec::new(), epoch: 1, key: PhantomData }
+        Self {
+            entries: Vec::new(),
+            epoch: 1,
+            key: PhantomData,
+        }
     }
 }
 
@@ -164,13 +171,19 @@ impl<K: Id, V: Copy> IdMap<K, V> {
     /// The value of `key`.
     #[inline]
     pub fn get(&self, key: K) -> Option<V> {
-        self.entries.get(key.index()).filter(|entry| entry.0 == self.epoch).map(|entry| entry.1)
+        self.entries
+            .get(key.index())
+            .filter(|entry| entry.0 == self.epoch)
+            .map(|entry| entry.1)
     }
 
     /// The value of `key`, to change in place.
     #[inline]
     pub fn get_mut(&mut self, key: K) -> Option<&mut V> {
-        self.entries.get_mut(key.index()).filter(|entry| entry.0 == self.epoch).map(|entry| &mut entry.1)
+        self.entries
+            .get_mut(key.index())
+            .filter(|entry| entry.0 == self.epoch)
+            .map(|entry| &mut entry.1)
     }
 
     /// Whether `key` has a value.
@@ -183,7 +196,8 @@ impl<K: Id, V: Copy> IdMap<K, V> {
     #[inline]
     pub fn insert(&mut self, key: K, value: V) -> Option<V> {
         if key.index() >= self.entries.len() {
-            self.entries.resize((key.index() + 1).next_multiple_of(256), (0, value));
+            self.entries
+                .resize((key.index() + 1).next_multiple_of(256), (0, value));
         }
         let (epoch, old) = std::mem::replace(&mut self.entries[key.index()], (self.epoch, value));
         (epoch == self.epoch).then_some(old)

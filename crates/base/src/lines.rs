@@ -13,7 +13,10 @@ impl LineIndex {
     /// Indexes `text`, which is shorter than 4 GiB.
     pub fn new(text: &[u8]) -> Self {
         let after_newlines = memchr::memchr_iter(b'\n', text).map(|newline| newline as u32 + 1);
-        Self { starts: std::iter::once(0).chain(after_newlines).collect(), len: text.len() as u32 }
+        Self {
+            starts: std::iter::once(0).chain(after_newlines).collect(),
+            len: text.len() as u32,
+        }
     }
 
     /// The line and the column in bytes, both counted from 1.
@@ -24,7 +27,10 @@ impl LineIndex {
 
     /// The bytes of a line, counted from 1, without its newline.
     pub fn line(&self, line: u32) -> Range<usize> {
-        let end = self.starts.get(line as usize).map_or(self.len, |next| next - 1);
+        let end = self
+            .starts
+            .get(line as usize)
+            .map_or(self.len, |next| next - 1);
         self.starts[line as usize - 1] as usize..end as usize
     }
 }

@@ -1,4 +1,5 @@
-//! Decimal numbers in names, such as `%104` and `#loc7`. They are too short and too many for `itoa` and `memcpy`.
+//! Decimal numbers in names, such as `%104` and `#loc7`. They are too short and too many for `itoa`
+//! and `memcpy`.
 
 const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
 
@@ -8,7 +9,8 @@ pub fn write_number(number: u32, out: &mut Vec<u8>) {
     if number >= 100_000_000 {
         return write_long_number(number, out);
     }
-    // Halves, quarters and then single digits, each in a lane of one word. The first digit is in the lowest byte.
+    // Halves, quarters and then single digits, each in a lane of one word. The first digit is in
+    // the lowest byte.
     let halves = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
     let high = ((halves * 10_486) >> 20) & 0x7F_0000_007F;
     let quarters = high | (halves - 100 * high) << 16;
@@ -38,7 +40,10 @@ pub fn leading_number(bytes: [u8; 8]) -> (u32, usize) {
 pub fn trailing_number(bytes: [u8; 8]) -> (u32, usize) {
     let digits = u64::from_le_bytes(bytes) ^ ZEROS;
     let count = non_digits(digits).leading_zeros() / 8;
-    (value(digits & u64::MAX.unbounded_shl(64 - 8 * count)), count as usize)
+    (
+        value(digits & u64::MAX.unbounded_shl(64 - 8 * count)),
+        count as usize,
+    )
 }
 
 /// The high bit of each byte that is above 9.
@@ -62,8 +67,13 @@ mod tests {
     #[test]
     fn agrees_with_the_standard_library() {
         let round = (0..10).flat_map(|power| [10u32.pow(power) - 1, 10u32.pow(power)]);
-        for number in (0..10_000).flat_map(|half| [half, half * 10_001]).chain(round).chain([u32::MAX]) {
-            let (mut text, expected) = (b"%".to_vec(), number.to_string());
+        for number in (0..10_000)
+            .flat_map(|half| [half, half * 10_001])
+            .chain(round)
+            .chain([u32::MAX])
+        {
+            let mut text = b"%".to_vec();
+            let expected = number.to_string();
             write_number(number, &mut text);
             assert_eq!(text[1..], *expected.as_bytes());
             if let Ok(padded) = format!("{expected:~>8}").as_bytes().try_into() {
@@ -78,9 +88,18 @@ mod tests {
     #[test]
     fn any_other_byte_ends_a_number() {
         for other in (0..=255u8).filter(|byte| !byte.is_ascii_digit()) {
-            assert_eq!(leading_number([b'4', b'2', other, b'1', other, other, b'9', b'9']), (42, 2));
-            assert_eq!(trailing_number([b'9', b'9', other, other, b'1', other, b'4', b'2']), (42, 2));
-            assert_eq!((leading_number([other; 8]), trailing_number([other; 8])), ((0, 0), (0, 0)));
+            assert_eq!(
+                leading_number([b'4', b'2', other, b'1', other, other, b'9', b'9']),
+                (42, 2)
+            );
+            assert_eq!(
+                trailing_number([b'9', b'9', other, other, b'1', other, b'4', b'2']),
+                (42, 2)
+            );
+            assert_eq!(
+                (leading_number([other; 8]), trailing_number([other; 8])),
+                ((0, 0), (0, 0))
+            );
         }
     }
 }

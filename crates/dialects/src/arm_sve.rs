@@ -1,4 +1,5 @@
-//! The arm_sve dialect: instructions of Arm's Scalable Vector Extension that no portable op stands for.
+//! The arm_sve dialect: instructions of Arm's Scalable Vector Extension that no portable op stands
+//! for.
 
 use inreg_ir::{Context, Type};
 
@@ -13,21 +14,46 @@ const SVBOOL_LANES: i64 = REGISTER_BITS / 8;
 
 pub(crate) fn register(cx: &mut Context) {
     let hooks = cx.hooks_mut();
-    hooks.type_predicates.insert("arm_sve.register", fills_register);
-    hooks.type_predicates.insert("arm_sve.predicates", |cx, ty| predicate_lanes(cx, ty).is_some());
-    hooks.type_predicates.insert("arm_sve.svbools", |cx, ty| predicate_lanes(cx, ty) == Some(SVBOOL_LANES));
-    hooks.type_derivations.insert("arm_sve.as_svbools", |cx, ty| resized(cx, ty, |_| Some(SVBOOL_LANES)));
-    hooks.type_derivations.insert("arm_sve.four_times_as_wide", four_times_as_wide);
+    hooks
+        .type_predicates
+        .insert("arm_sve.register", fills_register);
+    hooks
+        .type_predicates
+        .insert("arm_sve.predicates", |cx, ty| {
+            predicate_lanes(cx, ty).is_some()
+        });
+    hooks.type_predicates.insert("arm_sve.svbools", |cx, ty| {
+        predicate_lanes(cx, ty) == Some(SVBOOL_LANES)
+    });
+    hooks
+        .type_derivations
+        .insert("arm_sve.as_svbools", |cx, ty| {
+            resized(cx, ty, |_| Some(SVBOOL_LANES))
+        });
+    hooks
+        .type_derivations
+        .insert("arm_sve.four_times_as_wide", four_times_as_wide);
 }
 
 fn fills_register(cx: &Context, ty: Type) -> bool {
-    let Some(Vector { shape: &[lanes], scalable: 1, element }) = Vector::of(cx, ty) else { return false };
-    cx.ty(element).bit_width().and_then(|width| lanes.checked_mul(width.into())) == Some(REGISTER_BITS)
+    let Some(Vector {
+        shape: &[lanes],
+        scalable: 1,
+        element,
+    }) = Vector::of(cx, ty)
+    else {
+        return false;
+    };
+    cx.ty(element)
+        .bit_width()
+        .and_then(|width| lanes.checked_mul(width.into()))
+        == Some(REGISTER_BITS)
 }
 
 /// The size of the last dimension of a mask, if each row is a predicate.
 fn predicate_lanes(cx: &Context, ty: Type) -> Option<i64> {
-    let mask = Vector::of(cx, ty).filter(|mask| mask.element == Type::I1 && mask.scalable.count_ones() == 1)?;
+    let mask = Vector::of(cx, ty)
+        .filter(|mask| mask.element == Type::I1 && mask.scalable.count_ones() == 1)?;
     match mask.dims().next_back()? {
         (lanes @ (1 | 2 | 4 | 8 | 16), true) => Some(lanes),
         _ => None,

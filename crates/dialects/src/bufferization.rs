@@ -18,14 +18,25 @@ const RULES: &[(&str, OpVerifier)] = &[
 pub(crate) fn register(cx: &mut Context) {
     crate::rules::add(cx, RULES);
     let hooks = cx.hooks_mut();
-    hooks.type_derivations.insert("bufferization.flag", |_, _| Some(Type::I1));
-    hooks.dialect_attr_verifiers.insert("bufferization", op_attribute);
+    hooks
+        .type_derivations
+        .insert("bufferization.flag", |_, _| Some(Type::I1));
+    hooks
+        .dialect_attr_verifiers
+        .insert("bufferization", op_attribute);
 }
 
 fn alloc_tensor(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let wanted =
-        if body.operand_group(op, "copy").is_empty() { dynamic_sizes(cx, body.ty(body.result(op))) } else { 0 };
-    expect_count("size(s), one for each '?' that no copy gives", wanted, body.operand_group(op, "dynamic_sizes").len())
+    let wanted = if body.operand_group(op, "copy").is_empty() {
+        dynamic_sizes(cx, body.ty(body.result(op)))
+    } else {
+        0
+    };
+    expect_count(
+        "size(s), one for each '?' that no copy gives",
+        wanted,
+        body.operand_group(op, "dynamic_sizes").len(),
+    )
 }
 
 fn conversion(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
@@ -34,43 +45,81 @@ fn conversion(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 fn materialize(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let [source, dest] = ["source", "dest"].map(|name| body.ty(body.operand(op, name)));
-    let (is_value, has) = (is_tensor(cx, dest), |attr| body.attr(op, attr).is_some());
-    expect_types(cx, "the results", is_value.then_some(dest).into_iter(), body.types(body.results(op)))?;
-    ensure!(!is_value || !(has("restrict") || has("writable")), "takes 'restrict' and 'writable' only for a memref");
-    ensure!(is_value || has("writable"), "needs its memref to be marked 'writable'");
-    ensure!(cx.ty(source).shape().is_some() == cx.ty(dest).shape().is_some(), "needs both ranks or neither");
+    let is_value = is_tensor(cx, dest);
+    let has = |attr| body.attr(op, attr).is_some();
+    expect_types(
+        cx,
+        "the results",
+        is_value.then_some(dest).into_iter(),
+        body.types(body.results(op)),
+    )?;
+    ensure!(
+        !is_value || !(has("restrict") || has("writable")),
+        "takes 'restrict' and 'writable' only for a memref"
+    );
+    ensure!(
+        is_value || has("writable"),
+        "needs its memref to be marked 'writable'"
+    );
+    ensure!(
+        cx.ty(source).shape().is_some() == cx.ty(dest).shape().is_some(),
+        "needs both ranks or neither"
+    );
     expect_alike(cx, source, dest)
 }
 
 fn dealloc(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
     let count = |group| body.operand_group(op, group).len();
-    expect_count("condition(s), one for each memref", count("memrefs"), count("conditions"))?;
-    expect_count("result(s), one for each retained memref", count("retained"), body.results(op).len())
+    expect_count(
+        "condition(s), one for each memref",
+        count("memrefs"),
+        count("conditions"),
+    )?;
+    expect_count(
+        "result(s), one for each retained memref",
+        count("retained"),
+        body.results(op).len(),
+    )
 }
 
 fn op_attribute(&Check { cx, body, .. }: &Check<'_>, op: Op, attr: NamedAttr) -> Verdict {
     let name = cx.show_name(attr.name);
-    ensure!(name == "bufferization.manual_deallocation", "cannot have the attribute '{name}'");
+    ensure!(
+        name == "bufferization.manual_deallocation",
+        "cannot have the attribute '{name}'"
+    );
     let manages = |kind| matches!(kind, EffectKind::Allocates | EffectKind::Frees);
-    let may_manage = body.decl(op).is_none_or(|decl| decl.effects.iter().any(|effect| manages(effect.kind)));
+    let may_manage = body
+        .decl(op)
+        .is_none_or(|decl| decl.effects.iter().any(|effect| manages(effect.kind)));
     ensure!(may_manage, "has '{name}', but neither allocates nor frees");
     Ok(())
 }
 
 /// Checks a `bufferization.*` attribute on an argument of `function`.
 pub(crate) fn argument_attribute(body: &Body<'_>, function: Op, attr: NamedAttr) -> Verdict {
-    let (cx, name) = (body.cx(), body.cx().show_name(attr.name));
+    let cx = body.cx();
+    let name = body.cx().show_name(attr.name);
     match name.strip_prefix("bufferization.") {
         Some("writable") => {
-            ensure!(matches!(attr.value, Attr::TRUE | Attr::FALSE), "needs '{name}' to be true or false");
+            ensure!(
+                matches!(attr.value, Attr::TRUE | Attr::FALSE),
+                "needs '{name}' to be true or false"
+            );
             ensure!(
                 body.has(function, Traits::FUNCTION) && body.entry_of(function, 0).is_some(),
                 "has '{name}', but no body"
             );
         }
         Some("access") => {
-            let is_known = matches!(cx.as_string(attr.value), Some(b"none" | b"read" | b"write" | b"read-write"));
-            ensure!(is_known, "needs '{name}' to be \"none\", \"read\", \"write\" or \"read-write\"");
+            let is_known = matches!(
+                cx.as_string(attr.value),
+                Some(b"none" | b"read" | b"write" | b"read-write")
+            );
+            ensure!(
+                is_known,
+                "needs '{name}' to be \"none\", \"read\", \"write\" or \"read-write\""
+            );
         }
         None | Some("buffer_layout") => {}
         Some(_) => return Err(format!("cannot have '{name}' on an argument")),

@@ -15,5 +15,8 @@ pub(crate) fn register(cx: &mut Context) {
 
 /// `%idx4`
 fn name_index(body: &Body<'_>, op: Op, _: usize, name: &mut String) {
-    name.extend(["idx", itoa::Buffer::new().format(body.int_attr(op, "value").unwrap_or(0))]);
+    name.extend([
+        "idx",
+        itoa::Buffer::new().format(body.int_attr(op, "value").unwrap_or(0)),
+    ]);
 }

@@ -1,15 +1,19 @@
 //! The dialects that inreg knows.
 //!
-//! Each is a file in `ops/`, which says all that data can say, and a module here with a constant for each
-//! of its declarations and the Rust that the file names: irregular syntax, rules, and what ops mean to
-//! the memory-slot engine.
+//! Each is a file in `ops/`, which says all that data can say, and a module here with a constant
+//! for each of its declarations and the Rust that the file names: irregular syntax and rules.
 
 use inreg_ir::Context;
 
-/// Includes the constants that `build.rs` makes for a dialect.
+/// Includes the constants and [`views`] that `build/` generates for a dialect.
 macro_rules! declarations {
     ($dialect:literal) => {
-        include!(concat!(env!("OUT_DIR"), "/", $dialect, ".rs"));
+        #[allow(missing_docs, unused, unreachable_pub, clippy::all)]
+        pub(crate) mod generated {
+            use crate::views::support::*;
+            include!(concat!(env!("OUT_DIR"), "/", $dialect, ".rs"));
+        }
+        pub use self::generated::*;
     };
 }
 
@@ -31,12 +35,14 @@ pub mod mixed;
 mod rules;
 pub mod scf;
 mod signature;
-mod slots;
 mod syntax;
 pub mod tensor;
 pub mod transform;
 pub mod ub;
 pub mod vector;
+pub mod views;
+
+pub use self::views::{Build, Enum};
 
 include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
@@ -44,7 +50,8 @@ include!(concat!(env!("OUT_DIR"), "/files.rs"));
 pub fn context() -> Context {
     let mut cx = Context::empty();
     for file in FILES {
-        cx.load_dialect(*file).expect("the built-in dialects are well formed");
+        cx.load_dialect(*file)
+            .expect("the built-in dialects are well formed");
     }
     rules::register(&mut cx);
     syntax::register(&mut cx);
@@ -65,11 +72,12 @@ pub fn context() -> Context {
     transform::register(&mut cx);
     bufferization::register(&mut cx);
     llvm::register(&mut cx);
-    slots::register(&mut cx);
     cx
 }
 
-/// The number of the case in an attribute that wraps an enum, such as `#vector.kind<mul>`. An absent one has the first.
+/// The number of the case in an attribute that wraps an enum, such as `#vector.kind<mul>`. An
+/// absent one has the first.
 fn enum_case(cx: &Context, attr: Option<inreg_ir::Attr>) -> usize {
-    attr.and_then(|attr| cx.as_int(cx.field(attr, "value")?)).unwrap_or(0) as usize
+    attr.and_then(|attr| cx.as_int(cx.field(attr, "value")?))
+        .unwrap_or(0) as usize
 }

@@ -12,7 +12,8 @@ pub(crate) fn register(cx: &mut Context) {
 
 /// The trait `elementwise` would let a scalar stand for every element.
 fn fpowi(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let [base, power] = [0, 1].map(|index| cx.ty(body.ty(body.operands(op)[index])).element().is_some());
+    let [base, power] =
+        [0, 1].map(|index| cx.ty(body.ty(body.operands(op)[index])).element().is_some());
     ensure!(base == power, "needs a power of the same shape as its base");
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Lists of numbers of which some are constants and some are operands, such as `[%i, 4]`.
 //!
-//! An op stores one as an `array<i64>` attribute with [`DYNAMIC`] wherever the next value of an operand
-//! group stands.
+//! An op stores one as an `array<i64>` attribute with [`DYNAMIC`] wherever the next value of an
+//! operand group stands.
 
 use inreg_ir::{Body, DYNAMIC, Op, Value};
 use smallvec::SmallVec;
@@ -35,9 +35,12 @@ impl Mixed {
     }
 }
 
-/// The integers in an op's attribute: `array<i64: ...>`, `dense<...>` or `[...]`. None if it is absent.
+/// The integers in an op's attribute: `array<i64: ...>`, `dense<...>` or `[...]`. None if it is
+/// absent.
 pub fn numbers(body: &Body<'_>, op: Op, attr: &str) -> SmallVec<[i64; 4]> {
-    let (cx, Some(attr)) = (body.cx(), body.attr(op, attr)) else { return SmallVec::new() };
+    let (cx, Some(attr)) = (body.cx(), body.attr(op, attr)) else {
+        return SmallVec::new();
+    };
     match cx.as_array(attr) {
         Some(items) => items.iter().filter_map(|&item| cx.as_int(item)).collect(),
         None => cx.as_ints(attr).into_iter().flatten().collect(),

@@ -19,12 +19,22 @@ pub(crate) struct Signature {
 
 impl Signature {
     /// Reads a signature, and gives the attributes of its inputs and results to `draft`.
-    pub(crate) fn parse(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, may_be_variadic: bool) -> Parsed<Self> {
-        let (mut signature, mut input_dicts, mut result_dicts) = (Self::default(), Vec::new(), Vec::new());
+    pub(crate) fn parse(
+        p: &mut Parser<'_, '_>,
+        draft: &mut Draft<'_>,
+        may_be_variadic: bool,
+    ) -> Parsed<Self> {
+        let mut signature = Self::default();
+        let mut input_dicts = Vec::new();
+        let mut result_dicts = Vec::new();
         p.list(b'(', b')', |p| {
             if may_be_variadic && p.eat_str("...") {
                 signature.is_variadic = true;
-                return if p.peek() == b')' { Ok(()) } else { p.expected("')'") };
+                return if p.peek() == b')' {
+                    Ok(())
+                } else {
+                    p.expected("')'")
+                };
             }
             signature.parse_input(p).map(|dict| input_dicts.push(dict))
         })?;
@@ -51,10 +61,13 @@ impl Signature {
             return p.error("either all of a function's arguments have names, or none");
         }
         let argument = is_named.then(|| p.argument()).transpose()?;
-        self.inputs.push(argument.map_or_else(|| p.ty(), |argument| Ok(argument.ty))?);
+        self.inputs
+            .push(argument.map_or_else(|| p.ty(), |argument| Ok(argument.ty))?);
         let dict = parse_dict(p)?;
         match argument {
-            Some(mut argument) => p.argument_location(&mut argument).map(|()| self.arguments.push(argument))?,
+            Some(mut argument) => p
+                .argument_location(&mut argument)
+                .map(|()| self.arguments.push(argument))?,
             // There is no value to give a location to.
             None if p.at_word("loc") => _ = p.attr()?,
             None => {}
@@ -67,9 +80,13 @@ impl Signature {
         if p.peek() != b'{' || p.at_str("{-#") {
             return Ok(());
         }
-        let (start, region) = (p.offset(), p.region(&self.arguments)?);
+        let start = p.offset();
+        let region = p.region(&self.arguments)?;
         if p.body.entry(region).is_none() {
-            return p.error_at(start, "a function's body cannot be empty; a declaration has no braces");
+            return p.error_at(
+                start,
+                "a function's body cannot be empty; a declaration has no braces",
+            );
         }
         draft.set_region("body", region);
         Ok(())
@@ -77,26 +94,50 @@ impl Signature {
 }
 
 fn parse_dict(p: &mut Parser<'_, '_>) -> Parsed<Attr> {
-    if p.peek() == b'{' { p.dict() } else { Ok(Attr::EMPTY_DICT) }
+    if p.peek() == b'{' {
+        p.dict()
+    } else {
+        Ok(Attr::EMPTY_DICT)
+    }
 }
 
 /// Prints the signature of a function.
-pub(crate) fn print(p: &mut Printer<'_>, subject: Subject<'_>, inputs: &[Type], is_variadic: bool, results: &[Type]) {
-    let (cx, body) = (p.cx, p.body);
+pub(crate) fn print(
+    p: &mut Printer<'_>,
+    subject: Subject<'_>,
+    inputs: &[Type],
+    is_variadic: bool,
+    results: &[Type],
+) {
+    let cx = p.cx;
+    let body = p.body;
     let dicts = |attr| {
-        let given = subject.attr(attr).and_then(|dicts| cx.as_array(dicts)).unwrap_or_default();
-        given.iter().map(|&dict| cx.as_entries(dict).unwrap_or_default()).chain(repeat(&[][..]))
+        let given = subject
+            .attr(attr)
+            .and_then(|dicts| cx.as_array(dicts))
+            .unwrap_or_default();
+        given
+            .iter()
+            .map(|&dict| cx.as_entries(dict).unwrap_or_default())
+            .chain(repeat(&[][..]))
     };
-    let arguments = body.entry_of(subject.op(), 0).map_or(&[][..], |entry| body.args(entry));
+    let arguments = body
+        .entry_of(subject.op(), 0)
+        .map_or(&[][..], |entry| body.args(entry));
     p.byte(b'(');
-    p.commas(zip(inputs, dicts("arg_attrs")).enumerate(), |p, (index, (&ty, dict))| {
-        match arguments.get(index) {
-            Some(&argument) => p.argument(argument),
-            None => p.ty(ty),
-        }
-        p.entries(" ", dict, |_| true);
-        arguments.get(index).inspect(|&&argument| p.argument_location(argument));
-    });
+    p.commas(
+        zip(inputs, dicts("arg_attrs")).enumerate(),
+        |p, (index, (&ty, dict))| {
+            match arguments.get(index) {
+                Some(&argument) => p.argument(argument),
+                None => p.ty(ty),
+            }
+            p.entries(" ", dict, |_| true);
+            arguments
+                .get(index)
+                .inspect(|&&argument| p.argument_location(argument));
+        },
+    );
     if is_variadic {
         p.str(if inputs.is_empty() { "..." } else { ", ..." });
     }
@@ -122,6 +163,12 @@ pub(crate) fn print_body(p: &mut Printer<'_>, subject: Subject<'_>) {
     let region = p.body.regions(subject.op())[0];
     if p.body.entry(region).is_some() {
         p.byte(b' ');
-        p.region(region, RegionStyle { entry_arguments: false, terminator: true });
+        p.region(
+            region,
+            RegionStyle {
+                entry_arguments: false,
+                terminator: true,
+            },
+        );
     }
 }

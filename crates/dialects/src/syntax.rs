@@ -10,7 +10,9 @@
 use std::iter::zip;
 
 use inreg_ir::{Context, DYNAMIC, Op, Type, Value};
-use inreg_mlir::{Argument, Directive, Draft, Parsed, Parser, Printer, RegionStyle, Subject, Syntax, Use};
+use inreg_mlir::{
+    Argument, Directive, Draft, Parsed, Parser, Printer, RegionStyle, Subject, Syntax, Use,
+};
 use smallvec::SmallVec;
 
 use crate::mixed::Mixed;
@@ -30,7 +32,10 @@ pub(crate) fn register(cx: &mut Context) {
         parse: |p, draft, names| parse_arrow(p, draft.results(&names[0])),
         print: |p, subject, _| print_arrow(p, subject.op()),
     };
-    let arrow_tuple = Directive { print: |p, subject, _| print_arrow_tuple(p, subject.op()), ..arrow };
+    let arrow_tuple = Directive {
+        print: |p, subject, _| print_arrow_tuple(p, subject.op()),
+        ..arrow
+    };
     syntax.directives.extend([
         ("MixedList", list),
         ("MixedTuple", tuple),
@@ -42,7 +47,10 @@ pub(crate) fn register(cx: &mut Context) {
 /// A [`Directive`] from two functions that need none of the names in its parentheses.
 macro_rules! directive {
     ($parse:expr, $print:expr) => {
-        inreg_mlir::Directive { parse: |p, draft, _| $parse(p, draft), print: |p, subject, _| $print(p, subject) }
+        inreg_mlir::Directive {
+            parse: |p, draft, _| $parse(p, draft),
+            print: |p, subject, _| $print(p, subject),
+        }
     };
 }
 pub(crate) use directive;
@@ -55,17 +63,31 @@ pub(crate) fn parse_mixed(
     group: &str,
     attr: &str,
 ) -> Parsed<usize> {
-    let (uses, mut numbers) = (&mut draft.operands(group).uses, SmallVec::<[i64; 8]>::new());
+    let uses = &mut draft.operands(group).uses;
+    let mut numbers = SmallVec::<[i64; 8]>::new();
     p.list(open, close, |p| {
         let is_value = p.peek() == b'%';
         numbers.push(if is_value { DYNAMIC } else { p.integer()? });
-        if is_value { p.value().map(|value| uses.push(value)) } else { Ok(()) }
+        if is_value {
+            p.value().map(|value| uses.push(value))
+        } else {
+            Ok(())
+        }
     })?;
-    draft.set_attr(attr, p.cx.dense_array_attr(Type::I64, numbers.iter().copied()));
+    draft.set_attr(
+        attr,
+        p.cx.dense_array_attr(Type::I64, numbers.iter().copied()),
+    );
     Ok(numbers.len())
 }
 
-pub(crate) fn print_mixed(p: &mut Printer<'_>, op: Op, [open, close]: [u8; 2], group: &str, attr: &str) {
+pub(crate) fn print_mixed(
+    p: &mut Printer<'_>,
+    op: Op,
+    [open, close]: [u8; 2],
+    group: &str,
+    attr: &str,
+) {
     p.byte(open);
     p.commas(Mixed::list(p.body, op, group, attr), |p, item| match item {
         Mixed::Static(number) => p.int(number),
@@ -75,9 +97,14 @@ pub(crate) fn print_mixed(p: &mut Printer<'_>, op: Op, [open, close]: [u8; 2], g
 }
 
 /// Reads any number of values between two brackets, and counts them.
-pub(crate) fn parse_values(p: &mut Parser<'_, '_>, [open, close]: [u8; 2], uses: &mut Vec<Use>) -> Parsed<usize> {
+pub(crate) fn parse_values(
+    p: &mut Parser<'_, '_>,
+    [open, close]: [u8; 2],
+    uses: &mut Vec<Use>,
+) -> Parsed<usize> {
     let before = uses.len();
-    p.enclosed(open, close, |p| p.values(uses)).map(|()| uses.len() - before)
+    p.enclosed(open, close, |p| p.values(uses))
+        .map(|()| uses.len() - before)
 }
 
 pub(crate) fn print_values(p: &mut Printer<'_>, [open, close]: [u8; 2], values: &[Value]) {
@@ -88,7 +115,11 @@ pub(crate) fn print_values(p: &mut Printer<'_>, [open, close]: [u8; 2], values: 
 
 /// Reads `-> types`, if that is next.
 pub(crate) fn parse_arrow(p: &mut Parser<'_, '_>, types: &mut Vec<Type>) -> Parsed<()> {
-    if p.eat_str("->") { p.result_types(types) } else { Ok(()) }
+    if p.eat_str("->") {
+        p.result_types(types)
+    } else {
+        Ok(())
+    }
 }
 
 /// Prints ` -> types` if the op has results.
@@ -111,13 +142,21 @@ pub(crate) fn print_arrow_tuple(p: &mut Printer<'_>, op: Op) {
 /// Reads `(%i, %j)` as induction variables.
 pub(crate) fn parse_inductions(p: &mut Parser<'_, '_>) -> Parsed<Vec<Argument>> {
     let mut arguments = Vec::new();
-    p.list(b'(', b')', |p| p.value_name().map(|name| arguments.push(Argument::new(name, Type::INDEX))))?;
+    p.list(b'(', b')', |p| {
+        p.value_name()
+            .map(|name| arguments.push(Argument::new(name, Type::INDEX)))
+    })?;
     Ok(arguments)
 }
 
 /// Reads `(%argument = %initial, ...)` into the operand `group`, and returns the arguments' names.
-pub(crate) fn parse_assignments(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, group: &str) -> Parsed<Vec<Use>> {
-    let (uses, mut names) = (&mut draft.operands(group).uses, Vec::new());
+pub(crate) fn parse_assignments(
+    p: &mut Parser<'_, '_>,
+    draft: &mut Draft<'_>,
+    group: &str,
+) -> Parsed<Vec<Use>> {
+    let uses = &mut draft.operands(group).uses;
+    let mut names = Vec::new();
     p.list(b'(', b')', |p| {
         names.push(p.value_name()?);
         p.expect(b'=')?;
@@ -127,7 +166,12 @@ pub(crate) fn parse_assignments(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, g
 }
 
 /// Prints `lead(%argument = %initial, ...)` if there are any.
-pub(crate) fn print_assignments(p: &mut Printer<'_>, lead: &str, arguments: &[Value], initial: &[Value]) {
+pub(crate) fn print_assignments(
+    p: &mut Printer<'_>,
+    lead: &str,
+    arguments: &[Value],
+    initial: &[Value],
+) {
     if !initial.is_empty() {
         p.str(lead);
         p.byte(b'(');
@@ -140,8 +184,8 @@ pub(crate) fn print_assignments(p: &mut Printer<'_>, lead: &str, arguments: &[Va
     }
 }
 
-/// Reads `keyword(%argument = %initial, ...) -> types`, if that is next: the values that a loop carries. They start
-/// as the operand `group`, end as the `results`, and are added to `arguments`.
+/// Reads `keyword(%argument = %initial, ...) -> types`, if that is next: the values that a loop
+/// carries. They start as the operand `group`, end as the `results`, and are added to `arguments`.
 pub(crate) fn parse_carried(
     p: &mut Parser<'_, '_>,
     draft: &mut Draft<'_>,
@@ -153,29 +197,50 @@ pub(crate) fn parse_carried(
         return Ok(());
     }
     let names = parse_assignments(p, draft, group)?;
-    let (start, types) = (p.offset(), draft.results("results"));
+    let start = p.offset();
+    let types = draft.results("results");
     parse_arrow(p, types)?;
     if names.len() != types.len() {
-        return p.error_at(start, format!("{} value(s) are carried, but {} type(s) given", names.len(), types.len()));
+        return p.error_at(
+            start,
+            format!(
+                "{} value(s) are carried, but {} type(s) given",
+                names.len(),
+                types.len()
+            ),
+        );
     }
     arguments.extend(zip(names, types).map(|(name, ty)| Argument::new(name, *ty)));
     Ok(())
 }
 
 /// Reads the region of a loop, which takes `arguments`, and the attributes after it.
-pub(crate) fn parse_loop_body(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, arguments: &[Argument]) -> Parsed<()> {
+pub(crate) fn parse_loop_body(
+    p: &mut Parser<'_, '_>,
+    draft: &mut Draft<'_>,
+    arguments: &[Argument],
+) -> Parsed<()> {
     draft.set_region("region", p.region(arguments)?);
     p.attr_dict(draft)
 }
 
-/// Prints the region of a loop, with its terminator if that says anything, and the attributes but for `spelled`.
+/// Prints the region of a loop, with its terminator if that says anything, and the attributes but
+/// for `spelled`.
 pub(crate) fn print_loop_body(p: &mut Printer<'_>, subject: Subject<'_>, spelled: &[&str]) {
-    let (body, op) = (p.body, subject.op());
+    let body = p.body;
+    let op = subject.op();
     let last = terminator(body, op, 0);
-    let says_something =
-        !body.results(op).is_empty() || !body.attrs(last).is_empty() || body.walk(last).nth(1).is_some();
+    let says_something = !body.results(op).is_empty()
+        || !body.attrs(last).is_empty()
+        || body.walk(last).nth(1).is_some();
     p.byte(b' ');
-    p.region(body.regions(op)[0], RegionStyle { entry_arguments: false, terminator: says_something });
+    p.region(
+        body.regions(op)[0],
+        RegionStyle {
+            entry_arguments: false,
+            terminator: says_something,
+        },
+    );
     p.attr_dict(subject, spelled);
 }
 

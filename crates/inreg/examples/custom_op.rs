@@ -38,7 +38,11 @@ func.func @last_ticket(%n: index, %first: i32, %stride: i32) -> i32 {
 /// A rule that no constraint can state.
 fn is_wide_enough(check: &Check<'_>, op: Op) -> Verdict {
     let width = check.cx.int_width(check.body.ty(check.body.result(op)));
-    if width >= Some(8) { Ok(()) } else { Err("needs a counter of at least 8 bits".into()) }
+    if width >= Some(8) {
+        Ok(())
+    } else {
+        Err("needs a counter of at least 8 bits".into())
+    }
 }
 
 struct FetchAdd;
@@ -46,15 +50,32 @@ struct FetchAdd;
 impl PromotableMemOp for FetchAdd {
     /// The question: nothing has changed yet, and the op may refuse.
     fn access(&self, _: &Body<'_>, used: SlotUse<'_>) -> Result<Access, Cause> {
-        if used.operands == [0] { Ok(Access::UPDATE) } else { Err(Cause::Escapes) }
+        if used.operands == [0] {
+            Ok(Access::UPDATE)
+        } else {
+            Err(Cause::Escapes)
+        }
     }
 
-    /// The action: every op that uses the slot has agreed, and `current` is what the slot would hold here.
-    fn rewrite(&self, builder: &mut Builder<'_, '_>, used: SlotUse<'_>, current: Option<Value>) -> Rewritten {
-        let (old, amount) = (current.expect("an update loads"), builder.body.operand(used.op, "amount"));
+    /// The action: every op that uses the slot has agreed, and `current` is what the slot would
+    /// hold here.
+    fn rewrite(
+        &self,
+        builder: &mut Builder<'_, '_>,
+        used: SlotUse<'_>,
+        current: Option<Value>,
+    ) -> Rewritten {
+        let old = current.expect("an update loads");
+        let amount = builder.body.operand(used.op, "amount");
         let add = builder.cx().op_kind("arith.addi");
-        let new = builder.op(add).operands(&[old, amount]).value(used.slot.element_type);
-        Rewritten { result: Some(old), stored: Some(new) }
+        let new = builder
+            .op(add)
+            .operands(&[old, amount])
+            .value(used.slot.element_type);
+        Rewritten {
+            result: Some(old),
+            stored: Some(new),
+        }
     }
 }
 
@@ -82,11 +103,22 @@ fn main() -> Result<(), Box<dyn Error>> {
 #[test]
 fn the_counter_is_carried_by_the_loop() {
     let text = promote(PROGRAM).unwrap();
-    assert!(!text.contains("memref") && text.contains("iter_args(%arg4 = %arg1)"), "{text}");
-    assert!(text.contains("arith.addi %arg4, %arg2") && text.contains("return %0"), "{text}");
+    assert!(
+        !text.contains("memref") && text.contains("iter_args(%arg4 = %arg1)"),
+        "{text}"
+    );
+    assert!(
+        text.contains("arith.addi %arg4, %arg2") && text.contains("return %0"),
+        "{text}"
+    );
 }
 
 #[test]
 fn a_narrow_counter_is_refused() {
-    assert!(promote(&PROGRAM.replace("i32", "i4")).unwrap_err().to_string().contains("at least 8 bits"));
+    assert!(
+        promote(&PROGRAM.replace("i32", "i4"))
+            .unwrap_err()
+            .to_string()
+            .contains("at least 8 bits")
+    );
 }

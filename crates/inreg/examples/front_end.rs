@@ -1,6 +1,7 @@
 //! A front end that never thinks about SSA: `cargo run --example front_end [FILE] | lli`.
 //!
-//! Each variable is a slot, each read a load and each assignment a store. mem2reg then makes the phis.
+//! Each variable is a slot, each read a load and each assignment a store. mem2reg then makes the
+//! phis.
 //!
 //! ```text
 //! statement  = NAME "=" expression ";" | "while" expression block | "if" expression block ["else" block]
@@ -13,7 +14,9 @@ use std::error::Error;
 use std::{env, fs, io};
 
 use inreg::interp::{self, Console, Ending, RunOptions};
-use inreg::ir::{Block, Body, Builder, Context, Location, Module, OpBuilder, Point, Region, Type, Value};
+use inreg::ir::{
+    Block, Body, Builder, Context, Location, Module, OpBuilder, Point, Region, Type, Value,
+};
 use inreg::llvm::LlvmType;
 use inreg::{Diagnostic, Pipeline};
 
@@ -29,9 +32,16 @@ return steps;
 
 /// From the loosest to the tightest. A comparison has its predicate.
 const OPERATORS: [&[(&str, &str, Option<&str>)]; 3] = [
-    &[("<", "llvm.icmp", Some("slt")), (">", "llvm.icmp", Some("sgt"))],
+    &[
+        ("<", "llvm.icmp", Some("slt")),
+        (">", "llvm.icmp", Some("sgt")),
+    ],
     &[("+", "llvm.add", None), ("-", "llvm.sub", None)],
-    &[("*", "llvm.mul", None), ("/", "llvm.sdiv", None), ("%", "llvm.srem", None)],
+    &[
+        ("*", "llvm.mul", None),
+        ("/", "llvm.sdiv", None),
+        ("%", "llvm.srem", None),
+    ],
 ];
 
 /// Parses and builds in one pass.
@@ -47,7 +57,10 @@ struct Compiler<'s, 'b, 'cx> {
 impl<'s> Compiler<'s, '_, '_> {
     fn peek(&mut self) -> &'s str {
         self.rest = self.rest.trim_start();
-        let word = self.rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(self.rest.len());
+        let word = self
+            .rest
+            .find(|c: char| !c.is_alphanumeric())
+            .unwrap_or(self.rest.len());
         &self.rest[..word.max(self.rest.chars().next().map_or(0, char::len_utf8))]
     }
 
@@ -68,7 +81,11 @@ impl<'s> Compiler<'s, '_, '_> {
     }
 
     fn expect(&mut self, token: &str) -> Result<(), Diagnostic> {
-        if self.next() == token { Ok(()) } else { self.error(format!("expected '{token}'")) }
+        if self.next() == token {
+            Ok(())
+        } else {
+            self.error(format!("expected '{token}'"))
+        }
     }
 }
 
@@ -80,13 +97,18 @@ impl<'s, 'b, 'cx> Compiler<'s, 'b, 'cx> {
 
     fn constant(&mut self, number: i32) -> Value {
         let value = self.builder.cx().int_attr(Type::I32, number.into());
-        self.op("llvm.mlir.constant").attr("value", value).value(Type::I32)
+        self.op("llvm.mlir.constant")
+            .attr("value", value)
+            .value(Type::I32)
     }
 
     fn compare(&mut self, predicate: &str, operands: [Value; 2]) -> Value {
         let cx = self.builder.cx();
         let predicate = cx.enum_attr(cx.op_kind("llvm.icmp"), "predicate", predicate);
-        self.op("llvm.icmp").attr("predicate", predicate).operands(&operands).value(Type::I1)
+        self.op("llvm.icmp")
+            .attr("predicate", predicate)
+            .operands(&operands)
+            .value(Type::I1)
     }
 
     /// The slot of a variable, which its first assignment puts at the start of the function.
@@ -94,11 +116,21 @@ impl<'s, 'b, 'cx> Compiler<'s, 'b, 'cx> {
         if let Some(&slot) = self.variables.get(name) {
             return slot;
         }
-        let (cx, body) = (self.builder.cx(), &*self.builder.body);
+        let cx = self.builder.cx();
+        let body = &*self.builder.body;
         let start = body.start_of(body.entry(self.region).expect("the function has a block"));
         let here = std::mem::replace(&mut self.builder.point, start);
-        let (one, pointer) = (self.constant(1), LlvmType::Pointer { space: 0, pointee: None }.intern(cx));
-        let slot = self.op("llvm.alloca").operands(&[one]).attr("elem_type", cx.type_attr(Type::I32)).value(pointer);
+        let one = self.constant(1);
+        let pointer = LlvmType::Pointer {
+            space: 0,
+            pointee: None,
+        }
+        .intern(cx);
+        let slot = self
+            .op("llvm.alloca")
+            .operands(&[one])
+            .attr("elem_type", cx.type_attr(Type::I32))
+            .value(pointer);
         self.builder.point = here;
         *self.variables.entry(name).or_insert(slot)
     }
@@ -113,9 +145,13 @@ impl<'s, 'b, 'cx> Compiler<'s, 'b, 'cx> {
     }
 
     fn expression(&mut self, level: usize) -> Result<Value, Diagnostic> {
-        let Some(operators) = OPERATORS.get(level) else { return self.atom() };
+        let Some(operators) = OPERATORS.get(level) else {
+            return self.atom();
+        };
         let mut left = self.expression(level + 1)?;
-        while let Some(&(_, kind, predicate)) = operators.iter().find(|operator| self.eat(operator.0)) {
+        while let Some(&(_, kind, predicate)) =
+            operators.iter().find(|operator| self.eat(operator.0))
+        {
             let operands = [left, self.expression(level + 1)?];
             left = match predicate.map(|predicate| self.compare(predicate, operands)) {
                 Some(bit) => self.op("llvm.zext").operands(&[bit]).value(Type::I32),
@@ -130,16 +166,24 @@ impl<'s, 'b, 'cx> Compiler<'s, 'b, 'cx> {
         match (token.parse(), self.variables.get(token)) {
             (Ok(number), _) => Ok(self.constant(number)),
             (_, Some(&slot)) => Ok(self.op("llvm.load").operands(&[slot]).value(Type::I32)),
-            _ if token == "(" => self.expression(0).and_then(|value| self.expect(")").map(|()| value)),
+            _ if token == "(" => self
+                .expression(0)
+                .and_then(|value| self.expect(")").map(|()| value)),
             _ => self.error(format!("'{token}' has no value")),
         }
     }
 
-    /// Compiles `condition { ... }`. The block ends by going to `next`, and a false condition goes to `otherwise`.
+    /// Compiles `condition { ... }`. The block ends by going to `next`, and a false condition goes
+    /// to `otherwise`.
     fn guarded(&mut self, next: Block, otherwise: Block) -> Result<(), Diagnostic> {
-        let (operands, then) = ([self.expression(0)?, self.constant(0)], self.builder.body.new_block());
+        let operands = [self.expression(0)?, self.constant(0)];
+        let then = self.builder.body.new_block();
         let condition = self.compare("ne", operands);
-        self.op("llvm.cond_br").operands(&[condition]).edge(then, &[]).edge(otherwise, &[]).build(&[]);
+        self.op("llvm.cond_br")
+            .operands(&[condition])
+            .edge(then, &[])
+            .edge(otherwise, &[])
+            .build(&[]);
         self.enter(then);
         self.block()?;
         self.jump(next);
@@ -186,12 +230,29 @@ impl<'s, 'b, 'cx> Compiler<'s, 'b, 'cx> {
 /// A module whose `main` is the program.
 fn compile<'cx>(cx: &'cx Context, source: &str) -> Result<Module<'cx>, Diagnostic> {
     let mut body = Body::new(cx);
-    let (contents, items, region, entry) = (body.new_region(), body.new_block(), body.new_region(), body.new_block());
+    let contents = body.new_region();
+    let items = body.new_block();
+    let region = body.new_region();
+    let entry = body.new_block();
     body.append_block(contents, items);
-    let mut builder = Builder { point: Point::End(body.top()), location: Location::default(), body: &mut body };
-    builder.op(cx.op_kind("builtin.module")).region(contents).build(&[]);
+    let mut builder = Builder {
+        point: Point::End(body.top()),
+        location: Location::default(),
+        body: &mut body,
+    };
+    builder
+        .op(cx.op_kind("builtin.module"))
+        .region(contents)
+        .build(&[]);
     builder.point = Point::End(items);
-    let signature = cx.type_attr(LlvmType::Function { result: Type::I32, params: &[], variadic: false }.intern(cx));
+    let signature = cx.type_attr(
+        LlvmType::Function {
+            result: Type::I32,
+            params: &[],
+            variadic: false,
+        }
+        .intern(cx),
+    );
     builder
         .op(cx.op_kind("llvm.func"))
         .attr("sym_name", cx.name("main").attr())
@@ -199,7 +260,13 @@ fn compile<'cx>(cx: &'cx Context, source: &str) -> Result<Module<'cx>, Diagnosti
         .region(region)
         .build(&[]);
 
-    let mut compiler = Compiler { source, rest: source, builder, region, variables: HashMap::new() };
+    let mut compiler = Compiler {
+        source,
+        rest: source,
+        builder,
+        region,
+        variables: HashMap::new(),
+    };
     compiler.enter(entry);
     compiler.statements_until("return")?;
     let result = compiler.expression(0)?;
@@ -213,7 +280,10 @@ fn compile<'cx>(cx: &'cx Context, source: &str) -> Result<Module<'cx>, Diagnosti
 
 /// What the program returns, and how many loads and stores that takes.
 fn run(module: &Module<'_>) -> Result<(i32, u64), Box<dyn Error>> {
-    let console = Console { out: &mut io::sink(), err: &mut io::sink() };
+    let console = Console {
+        out: &mut io::sink(),
+        err: &mut io::sink(),
+    };
     let run = interp::run(module, &RunOptions::default(), console)?;
     match run.ending {
         Ending::Exited(status) => Ok((status, run.stats.loads + run.stats.stores)),
@@ -223,8 +293,12 @@ fn run(module: &Module<'_>) -> Result<(i32, u64), Box<dyn Error>> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (cx, source) = (inreg::context(), env::args().nth(1).map_or(Ok(COLLATZ.to_owned()), fs::read_to_string)?);
-    let mut module = compile(&cx, &source).map_err(|error| format!("at byte {}: {error}", error.offset()))?;
+    let cx = inreg::context();
+    let source = env::args()
+        .nth(1)
+        .map_or(Ok(COLLATZ.to_owned()), fs::read_to_string)?;
+    let mut module =
+        compile(&cx, &source).map_err(|error| format!("at byte {}: {error}", error.offset()))?;
     let (_, before) = run(&module)?;
     "mem2reg".parse::<Pipeline>()?.run(&mut module.body)?;
     let (result, after) = run(&module)?;
@@ -239,7 +313,11 @@ fn promotion_keeps_the_result_and_leaves_no_access() {
     let mut module = compile(&cx, COLLATZ).unwrap();
     // Each of the 111 steps has four loads and two stores.
     assert_eq!(run(&module).unwrap(), (111, 2 + 111 * 6 + 2));
-    "mem2reg".parse::<Pipeline>().unwrap().run(&mut module.body).unwrap();
+    "mem2reg"
+        .parse::<Pipeline>()
+        .unwrap()
+        .run(&mut module.body)
+        .unwrap();
     let text = inreg::print_llvm_ir(&module).unwrap();
     assert_eq!(text.matches(" = phi i32 ").count(), 3, "{text}");
     assert_eq!(run(&inreg::parse(&cx, &text).unwrap()).unwrap(), (111, 0));
@@ -248,6 +326,7 @@ fn promotion_keeps_the_result_and_leaves_no_access() {
 #[test]
 fn other_dialects_are_not_printed_as_llvm_ir() {
     let cx = inreg::context();
-    let error = inreg::print_llvm_ir(&inreg::parse(&cx, "func.func private @f()").unwrap()).unwrap_err();
+    let error =
+        inreg::print_llvm_ir(&inreg::parse(&cx, "func.func private @f()").unwrap()).unwrap_err();
     assert_eq!(error.message(), "'func.func' cannot be printed as LLVM IR");
 }

@@ -14,8 +14,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`optimize`] does the same from text to text, on several threads and in a fraction of the memory.
-//! To promote the ops of a dialect of your own, or to promote chosen slots from your own pass, see [`slots`].
+//! [`optimize`] does the same from text to text, on several threads and in a fraction of the
+//! memory. To promote the ops of a dialect of your own, or to promote chosen slots from your own
+//! pass, see [`slots`].
 //!
 //! | To | Use |
 //! |---|---|
@@ -25,97 +26,10 @@
 //! | Interpret | [`interp`] |
 //! | Print | [`print()`], [`print_llvm_ir`], [`header`] |
 //!
-//! What these pages show keeps working in later releases. The `inreg-*` crates that this one depends on promise nothing.
+//! What these pages show keeps working in later releases. The `inreg-*` crates that this one
+//! depends on promise nothing.
 
-mod compile;
-mod dialect;
-mod language;
-mod llvm_ir;
-mod optimize;
-mod passes;
-mod pipeline;
-mod remarks;
-mod report;
-
-/// The dependences between the accesses of a function, exact over the integers.
-pub mod dependence {
-    pub use inreg_affine::{Cause, Dependence, DependenceKind, Distance, Options, dependences};
-}
-
-/// Running a module, and checking that one version of it refines another.
-///
-/// ```
-/// use inreg::interp::{CheckOptions, check};
-///
-/// let cx = inreg::context();
-/// let before = inreg::parse(&cx, "func.func @f(%x: i32, %y: i32) -> i32 { return %x : i32 }")?;
-/// let after = inreg::parse(&cx, "func.func @f(%x: i32, %y: i32) -> i32 { return %y : i32 }")?;
-/// let report = check(&before, &after, &CheckOptions::default(), &|_done, _all| {})?;
-/// assert_eq!(report.differences().next().unwrap().subject, "result 0");
-/// # Ok::<(), inreg::Diagnostic>(())
-/// ```
-pub mod interp {
-    pub use inreg_interp::{
-        Cause, CheckOptions, Console, Difference, Ending, FunctionReport, Limits, Report, Run, RunOptions, Skip, Stats,
-        Stop, VectorLength, check, run,
-    };
-}
-
-/// Ops, values, blocks, types and attributes: how to query a module, and how to build one.
-///
-/// A [`Context`](ir::Context) is shared by all threads, and interns types and attributes. A [`Body`](ir::Body) belongs
-/// to one thread, and holds ops. Both give out small handles, which mean nothing to another context or body: a method that
-/// is given a foreign handle, or the name of an operand that the op does not declare, may panic as an index out of range
-/// does. [`verify`] finds all other mistakes in MLIR.
-///
-/// ```
-/// use inreg::ir::{Builder, Type};
-///
-/// let cx = inreg::context();
-/// let mut module = inreg::parse(&cx, "func.func @f(%x: i32) -> i32 { return %x : i32 }")?;
-/// let body = &mut module.body;
-/// let exit = body.walk_all().find(|&op| body.op_name(op) == "func.return").unwrap();
-/// let x = body.operands(exit)[0];
-/// let square = Builder::before(body, exit).op(cx.op_kind("arith.muli")).operands(&[x, x]).value(Type::I32);
-/// body.operands_mut(exit)[0] = square;
-/// assert!(inreg::print(&module)?.contains("%0 = arith.muli %arg0, %arg0 : i32"));
-///
-/// Builder::before(&mut module.body, exit).op(cx.op_kind("arith.square")).build(&[]);
-/// assert_eq!(inreg::verify(&module).unwrap_err().message(), "'arith.square' op is not in the arith dialect");
-/// # Ok::<(), inreg::Diagnostic>(())
-/// ```
-pub mod ir {
-    pub use inreg_ir::{
-        AffineConstraint, AffineExpr, AffineKind, AffineMap, AffineOperator, Attr, AttrKind, Block, Body, Builder,
-        Check, Context, DYNAMIC, Def, Edge, FloatKind, IntegerSet, Location, LocationKind, Module, Name, NamedAttr, Op,
-        OpBuilder, OpKind, Point, Predecessor, Region, Schema, Signedness, Symbol, Symbols, Traits, Type, TypeKind,
-        Value, Verdict,
-    };
-}
-
-/// The types of the llvm dialect and of LLVM IR, and their sizes.
-pub mod llvm {
-    pub use inreg_dialects::llvm::{DataLayout, LlvmType};
-}
-
-/// What the command needs besides the API. It may change in any release.
-#[doc(hidden)]
-pub mod unstable {
-    pub use crate::compile::{chart, choices};
-}
-
-pub use inreg_base::{Diagnostic, Note, Times, TransformError};
-pub use inreg_dialects::context;
 #[doc(inline)]
-pub use inreg_slots as slots;
-
-pub use self::compile::{CompileOptions, Compiled, Target, compile, header};
-pub use self::dialect::load_dialect;
-pub use self::language::Language;
-pub use self::optimize::{
-    Optimized, Options, optimize, optimize_to, parse, parse_as, parse_attr, print, print_llvm_ir, verify,
-};
-pub use self::passes::{PassInfo, PassOption, passes};
-pub use self::pipeline::{Pipeline, PipelineError};
-pub use self::remarks::{Kept, Origin, Outcome, Reason, Remark, Site};
-pub use self::report::{PassReport, Report};
+pub use inreg_api::*;
+#[doc(inline)]
+pub use inreg_driver::*;

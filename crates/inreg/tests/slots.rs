@@ -1,4 +1,5 @@
-//! The memory-slot interfaces as a library's user sees them: refusals, chosen slots, and a dialect of one's own.
+//! The memory-slot interfaces as a library's user sees them: refusals, chosen slots, and a dialect
+//! of one's own.
 
 use inreg::ir::{Body, Builder, Context, Op, Value};
 use inreg::slots::{Cause, Interfaces, Mem2Reg, MemorySlot, PromotableAllocation, Removal};
@@ -15,17 +16,33 @@ fn refusals(code: &str) -> Vec<(Cause, String)> {
     );
     let cx = inreg::context();
     let mut module = inreg::parse(&cx, text).unwrap();
-    let (before, function) = (inreg::print(&module).unwrap(), module.body.items()[1]);
+    let before = inreg::print(&module).unwrap();
+    let function = module.body.items()[1];
     let promotion = Mem2Reg::default().promote_all(&mut module.body, function);
-    assert_eq!(inreg::print(&module).unwrap(), before, "a refusal changes nothing");
-    promotion.refused.iter().map(|refusal| (refusal.cause, module.body.op_name(refusal.blocker).to_owned())).collect()
+    assert_eq!(
+        inreg::print(&module).unwrap(),
+        before,
+        "a refusal changes nothing"
+    );
+    promotion
+        .refused
+        .iter()
+        .map(|refusal| {
+            (
+                refusal.cause,
+                module.body.op_name(refusal.blocker).to_owned(),
+            )
+        })
+        .collect()
 }
 
 #[test]
 fn each_refusal_names_its_cause_and_blocker() {
     let memref = |code: &str| format!("%s = memref.alloca() : memref<i32>\n{code}");
-    let llvm = |ty: &str, code: &str| format!("%s = llvm.alloca %one x {ty} : (i32) -> !llvm.ptr\n{code}");
-    let (store, load) = ("memref.store %x, %s[] : memref<i32>", "%v = memref.load %s[] : memref<i32>");
+    let llvm =
+        |ty: &str, code: &str| format!("%s = llvm.alloca %one x {ty} : (i32) -> !llvm.ptr\n{code}");
+    let store = "memref.store %x, %s[] : memref<i32>";
+    let load = "%v = memref.load %s[] : memref<i32>";
     let copy = |to, from| {
         format!(
             "\"llvm.intr.memcpy.inline\"({to}, {from}) <{{isVolatile = false, len = 8}}> : (!llvm.ptr, !llvm.ptr) -> ()\n"
@@ -87,9 +104,17 @@ fn only_the_chosen_slots_are_promoted() {
     let mut module = inreg::parse(&cx, text).unwrap();
     let function = module.body.items()[0];
     let second = module.body.walk(function).nth(2).unwrap();
-    assert_eq!(Mem2Reg::default().promote(&mut module.body, function, &[second]).promoted, [second]);
+    assert_eq!(
+        Mem2Reg::default()
+            .promote(&mut module.body, function, &[second])
+            .promoted,
+        [second]
+    );
     let printed = inreg::print(&module).unwrap();
-    assert!(printed.contains("memref<i8>") && !printed.contains("memref<i16>"), "{printed}");
+    assert!(
+        printed.contains("memref<i8>") && !printed.contains("memref<i16>"),
+        "{printed}"
+    );
 }
 
 /// Makes a slot for each result, each holding 7 at first.
@@ -97,14 +122,20 @@ struct Sevens;
 
 impl PromotableAllocation for Sevens {
     fn slots(&self, body: &Body<'_>, op: Op, slots: &mut Vec<MemorySlot>) -> Result<(), Cause> {
-        let slot = |&pointer: &Value| MemorySlot { pointer, element_type: body.cx().element_or_self(body.ty(pointer)) };
+        let slot = |&pointer: &Value| MemorySlot {
+            pointer,
+            element_type: body.cx().element_or_self(body.ty(pointer)),
+        };
         slots.extend(body.results(op).iter().map(slot));
         Ok(())
     }
 
     fn default_value(&self, builder: &mut Builder<'_, '_>, slot: MemorySlot) -> Value {
         let seven = builder.cx().int_attr(slot.element_type, 7);
-        builder.op(builder.cx().op_kind("arith.constant")).attr("value", seven).value(slot.element_type)
+        builder
+            .op(builder.cx().op_kind("arith.constant"))
+            .attr("value", seven)
+            .value(slot.element_type)
     }
 }
 
@@ -115,7 +146,8 @@ fn context_with_sevens() -> Context {
         "inreg-ops 1\ndialect my\nop sevens\n  result slots*: memref\nop tag\n  operand of: any\n  result tag?: any\n",
     )
     .unwrap();
-    let (sevens, tag) = (cx.op_kind("my.sevens"), cx.op_kind("my.tag"));
+    let sevens = cx.op_kind("my.sevens");
+    let tag = cx.op_kind("my.tag");
     Interfaces::add_allocation(&mut cx, &[sevens], Sevens);
     Interfaces::add_promotable_op(&mut cx, &[tag], Removal::Erase);
     cx
@@ -134,7 +166,11 @@ fn a_dialect_of_ones_own_cooperates_with_memref() {
       return %x, %y, %needed : i8, i16, i1
     }"#;
     let mut module = inreg::parse(&cx, text).unwrap();
-    "mem2reg".parse::<inreg::Pipeline>().unwrap().run(&mut module.body).unwrap();
+    "mem2reg"
+        .parse::<inreg::Pipeline>()
+        .unwrap()
+        .run(&mut module.body)
+        .unwrap();
     let expected = r#"module {
   func.func @f() -> (i8, i16, i1) {
     %c7_i8 = arith.constant 7 : i8

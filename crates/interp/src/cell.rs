@@ -1,7 +1,7 @@
 //! The unit that every value is made of.
 //!
-//! A number takes one [`Cell`] for each 64 bits, the low ones first. Vectors, aggregates and memrefs are
-//! their parts in a row; [`Layout`](crate::layout::Layout) says where each is.
+//! A number takes one [`Cell`] for each 64 bits, the low ones first. Vectors, aggregates and
+//! memrefs are their parts in a row; [`Layout`](crate::layout::Layout) says where each is.
 
 /// What a cell or a byte is besides its bits: nothing, poison, or a pointer into one allocation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -48,11 +48,19 @@ pub(crate) struct Cell {
 
 impl Cell {
     pub(crate) const ZERO: Cell = Cell::new(0);
-    pub(crate) const POISON: Cell = Cell { bits: 0, unwritten: 0, tag: Tag::POISON };
+    pub(crate) const POISON: Cell = Cell {
+        bits: 0,
+        unwritten: 0,
+        tag: Tag::POISON,
+    };
 
     #[inline]
     pub(crate) const fn new(bits: u64) -> Cell {
-        Cell { bits, unwritten: 0, tag: Tag::NONE }
+        Cell {
+            bits,
+            unwritten: 0,
+            tag: Tag::NONE,
+        }
     }
 
     #[inline]
@@ -69,13 +77,20 @@ impl Cell {
     /// This pointer, `bytes` further on.
     #[inline]
     pub(crate) fn offset(self, bytes: u64) -> Cell {
-        Cell { bits: self.bits.wrapping_add(bytes), ..self }
+        Cell {
+            bits: self.bits.wrapping_add(bytes),
+            ..self
+        }
     }
 
     /// The low `width` bits.
     #[inline]
     pub(crate) fn truncate(self, width: u32) -> Cell {
-        Cell { bits: self.bits & low_bits(width), unwritten: self.unwritten & low_bits(width), tag: self.tag }
+        Cell {
+            bits: self.bits & low_bits(width),
+            unwritten: self.unwritten & low_bits(width),
+            tag: self.tag,
+        }
     }
 }
 
@@ -98,7 +113,8 @@ pub(crate) fn cells_for(width: u32) -> usize {
     width.div_ceil(64).max(1) as usize
 }
 
-/// Clears what lies above `width` in the cells of one number, and lets poison in any part take all of it.
+/// Clears what lies above `width` in the cells of one number, and lets poison in any part take all
+/// of it.
 pub(crate) fn normalize(number: &mut [Cell], width: u32) {
     if number.iter().any(|cell| cell.is_poison()) {
         number.fill(Cell::POISON);
@@ -117,11 +133,21 @@ pub(crate) struct BitString {
 }
 
 impl BitString {
-    /// The cell that holds a bit, the bit's place in it, and how many bits the cell has from there on.
+    /// The cell that holds a bit, the bit's place in it, and how many bits the cell has from there
+    /// on.
     fn locate(self, position: u64) -> (usize, u32, u32) {
-        let (lane, bit) = ((position / u64::from(self.width)) as usize, (position % u64::from(self.width)) as u32);
-        let lane = if self.big_endian { self.lanes - 1 - lane } else { lane };
-        (lane * cells_for(self.width) + bit as usize / 64, bit % 64, (64 - bit % 64).min(self.width - bit))
+        let lane = (position / u64::from(self.width)) as usize;
+        let bit = (position % u64::from(self.width)) as u32;
+        let lane = if self.big_endian {
+            self.lanes - 1 - lane
+        } else {
+            lane
+        };
+        (
+            lane * cells_for(self.width) + bit as usize / 64,
+            bit % 64,
+            (64 - bit % 64).min(self.width - bit),
+        )
     }
 
     /// The same bits, cut into the lanes of `to`. A lane that overlaps poison is poison.
@@ -130,8 +156,11 @@ impl BitString {
         let total = |string: BitString| string.lanes as u64 * u64::from(string.width);
         let mut position = 0;
         while position < total(self).min(total(to)) {
-            let ((source, from_bit, available), (target, to_bit, room)) = (self.locate(position), to.locate(position));
-            let (source, target, count) = (cells[source], &mut result[target], available.min(room));
+            let (source, from_bit, available) = self.locate(position);
+            let (target, to_bit, room) = to.locate(position);
+            let source = cells[source];
+            let target = &mut result[target];
+            let count = available.min(room);
             target.bits |= (source.bits >> from_bit & low_bits(count)) << to_bit;
             target.unwritten |= (source.unwritten >> from_bit & low_bits(count)) << to_bit;
             if source.is_poison() {
@@ -139,7 +168,9 @@ impl BitString {
             }
             position += u64::from(count);
         }
-        result.chunks_mut(cells_for(to.width)).for_each(|lane| normalize(lane, to.width));
+        result
+            .chunks_mut(cells_for(to.width))
+            .for_each(|lane| normalize(lane, to.width));
         result
     }
 }
@@ -147,5 +178,7 @@ impl BitString {
 /// The bits of a number of at most 128.
 #[inline]
 pub(crate) fn bits_of(number: &[Cell]) -> u128 {
-    number.iter().rfold(0, |bits, cell| bits << 64 | u128::from(cell.bits))
+    number
+        .iter()
+        .rfold(0, |bits, cell| bits << 64 | u128::from(cell.bits))
 }

@@ -1,8 +1,8 @@
 //! The form in which functions run.
 //!
-//! A function is a flat list of instructions over a frame of cells, in which each SSA value has a fixed
-//! place. Only control flow is known to the machine. Everything else is a [`Step`]: a closure that has
-//! captured where its operands are and all that the op's types and attributes say.
+//! A function is a flat list of instructions over a frame of cells, in which each SSA value has a
+//! fixed place. Only control flow is known to the machine. Everything else is a [`Step`]: a closure
+//! that has captured where its operands are and all that the op's types and attributes say.
 
 use std::rc::Rc;
 
@@ -39,7 +39,10 @@ pub(crate) struct Datum {
 
 impl Place {
     pub(crate) fn read(&self, frame: &[Cell]) -> Datum {
-        Datum { layout: self.layout.clone(), cells: frame[self.reg..][..self.layout.cells].into() }
+        Datum {
+            layout: self.layout.clone(),
+            cells: frame[self.reg..][..self.layout.cells].into(),
+        }
     }
 }
 
@@ -100,7 +103,8 @@ pub(crate) struct Function {
     pub(crate) parameters: Vec<Place>,
     /// Where a variadic function gets a pointer to its further arguments.
     pub(crate) further_arguments: Option<Reg>,
-    /// Cells that are set on entry and never change. Dominance sets all others before they are read.
+    /// Cells that are set on entry and never change. Dominance sets all others before they are
+    /// read.
     pub(crate) constants: Vec<(Reg, Cell)>,
     pub(crate) frame_size: usize,
     /// Whether it is right only for the vector length that it was compiled for.

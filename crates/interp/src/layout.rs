@@ -87,7 +87,10 @@ impl Layout {
     /// The type of a scalar, or of a vector's lanes.
     pub(crate) fn scalar(&self) -> Option<Scalar> {
         match self.form {
-            Form::Scalar(scalar) | Form::Vector { element: scalar, .. } => Some(scalar),
+            Form::Scalar(scalar)
+            | Form::Vector {
+                element: scalar, ..
+            } => Some(scalar),
             _ => None,
         }
     }
@@ -105,7 +108,12 @@ impl Layout {
     }
 
     /// Visits each run of like scalars with its offset in memory, its first cell and its length.
-    pub(crate) fn runs(&self, offset: u64, cell: usize, visit: &mut dyn FnMut(u64, usize, Scalar, usize)) {
+    pub(crate) fn runs(
+        &self,
+        offset: u64,
+        cell: usize,
+        visit: &mut dyn FnMut(u64, usize, Scalar, usize),
+    ) {
         match &self.form {
             _ if self.cells == 0 => {}
             &Form::Scalar(scalar) => visit(offset, cell, scalar, 1),
@@ -121,7 +129,9 @@ impl Layout {
             }
             Form::Array { .. } | Form::Record(_) => {
                 for member in (0..).map_while(|index| self.member(index)) {
-                    member.layout.runs(offset + member.offset, cell + member.cell, visit);
+                    member
+                        .layout
+                        .runs(offset + member.offset, cell + member.cell, visit);
                 }
             }
         }
@@ -153,7 +163,12 @@ pub(crate) struct Layouts<'cx> {
 
 impl<'cx> Layouts<'cx> {
     pub(crate) fn new(cx: &'cx Context, target: DataLayout<'cx>) -> Self {
-        Self { cx, target, known: RefCell::default(), length: Cell::default() }
+        Self {
+            cx,
+            target,
+            known: RefCell::default(),
+            length: Cell::default(),
+        }
     }
 
     /// The length for which scalable vectors are laid out.
@@ -169,18 +184,47 @@ impl<'cx> Layouts<'cx> {
     fn fix(&self, ty: Type, level: u32) -> Option<Type> {
         if let Some(vector) = Vector::of(self.cx, ty) {
             let size = |(size, is_scalable): (i64, bool)| {
-                size.checked_mul(if is_scalable { self.length().vscale() } else { 1 })
+                size.checked_mul(if is_scalable {
+                    self.length().vscale()
+                } else {
+                    1
+                })
             };
             let shape = &vector.dims().map(size).collect::<Option<Vec<_>>>()?;
-            return Some(Vector { shape, scalable: 0, ..vector }.intern(self.cx));
+            return Some(
+                Vector {
+                    shape,
+                    scalable: 0,
+                    ..vector
+                }
+                .intern(self.cx),
+            );
         }
         let part = |part| Some(self.nested(part, level)?.fixed);
         Some(match LlvmType::of(self.cx, ty) {
-            LlvmType::Array { count, element } => LlvmType::Array { count, element: part(element)? }.intern(self.cx),
-            LlvmType::Struct { packed, fields: given, .. } => {
-                match given.iter().copied().map(part).collect::<Option<Vec<_>>>()? {
+            LlvmType::Array { count, element } => LlvmType::Array {
+                count,
+                element: part(element)?,
+            }
+            .intern(self.cx),
+            LlvmType::Struct {
+                packed,
+                fields: given,
+                ..
+            } => {
+                match given
+                    .iter()
+                    .copied()
+                    .map(part)
+                    .collect::<Option<Vec<_>>>()?
+                {
                     fields if fields == given => ty,
-                    fields => LlvmType::Struct { name: None, packed, fields: &fields }.intern(self.cx),
+                    fields => LlvmType::Struct {
+                        name: None,
+                        packed,
+                        fields: &fields,
+                    }
+                    .intern(self.cx),
                 }
             }
             _ => ty,
@@ -188,14 +232,19 @@ impl<'cx> Layouts<'cx> {
     }
 
     pub(crate) fn of(&self, ty: Type) -> Result<Rc<Layout>> {
-        self.nested(ty, 0).ok_or_else(|| Fault::unsupported(format!("values of type {}", self.cx.show_type(ty))))
+        self.nested(ty, 0)
+            .ok_or_else(|| Fault::unsupported(format!("values of type {}", self.cx.show_type(ty))))
     }
 
     fn nested(&self, ty: Type, level: u32) -> Option<Rc<Layout>> {
         if let Some(known) = self.known.borrow().get(&(ty, self.length())) {
             return Some(known.clone());
         }
-        let fixed = if level < MAX_DEPTH { self.fix(ty, level + 1)? } else { return None };
+        let fixed = if level < MAX_DEPTH {
+            self.fix(ty, level + 1)?
+        } else {
+            return None;
+        };
         let form = self.form(ty, fixed, level + 1)?;
         let (cells, natural_size, depth) = match &form {
             Form::Scalar(scalar) => (scalar.cells(), scalar.width().div_ceil(8).into(), 0),
@@ -203,67 +252,118 @@ impl<'cx> Layouts<'cx> {
                 let bits = (*lanes as u64).checked_mul(element.width().into())?;
                 (lanes.checked_mul(element.cells())?, bits.div_ceil(8), 0)
             }
-            Form::Array { element, count } => {
-                (element.cells.saturating_mul(*count as usize), element.stride.checked_mul(*count)?, element.depth + 1)
-            }
+            Form::Array { element, count } => (
+                element.cells.saturating_mul(*count as usize),
+                element.stride.checked_mul(*count)?,
+                element.depth + 1,
+            ),
             Form::Record(members) => (
-                members.last().map_or(0, |last| last.cell.saturating_add(last.layout.cells)),
-                members.last().map_or(0, |last| last.offset + last.layout.stride),
-                members.iter().map(|member| member.layout.depth + 1).max().unwrap_or(0),
+                members
+                    .last()
+                    .map_or(0, |last| last.cell.saturating_add(last.layout.cells)),
+                members
+                    .last()
+                    .map_or(0, |last| last.offset + last.layout.stride),
+                members
+                    .iter()
+                    .map(|member| member.layout.depth + 1)
+                    .max()
+                    .unwrap_or(0),
             ),
             Form::MemRef { rank } => (View::cells(*rank), 8 * View::cells(*rank) as u64, 0),
         };
         let size = self.target.store_size(fixed).unwrap_or(natural_size);
         let stride = match form {
             Form::MemRef { .. } => size,
-            _ => self.target.alloc_size(fixed).or_else(|| size.checked_next_power_of_two())?,
+            _ => self
+                .target
+                .alloc_size(fixed)
+                .or_else(|| size.checked_next_power_of_two())?,
         };
-        let layout = Rc::new(Layout { ty, fixed, cells, size, stride, form, depth });
-        (depth < MAX_DEPTH).then(|| self.known.borrow_mut().entry((ty, self.length())).or_insert(layout).clone())
+        let layout = Rc::new(Layout {
+            ty,
+            fixed,
+            cells,
+            size,
+            stride,
+            form,
+            depth,
+        });
+        (depth < MAX_DEPTH).then(|| {
+            self.known
+                .borrow_mut()
+                .entry((ty, self.length()))
+                .or_insert(layout)
+                .clone()
+        })
     }
 
     fn form(&self, ty: Type, fixed: Type, level: u32) -> Option<Form> {
         let record = |parts: &[Type], offset: &dyn Fn(usize, &Layout) -> u64| {
             let mut next_cell = 0usize;
             let members = parts.iter().enumerate().map(|(index, &part)| {
-                let (layout, cell) = (self.nested(part, level)?, next_cell);
+                let layout = self.nested(part, level)?;
+                let cell = next_cell;
                 next_cell = cell.saturating_add(layout.cells);
-                Some(Member { offset: offset(index, &layout), cell, layout })
+                Some(Member {
+                    offset: offset(index, &layout),
+                    cell,
+                    layout,
+                })
             });
             members.collect::<Option<_>>().map(Form::Record)
         };
-        let pointer = |space| Some(self.target.pointer_bits(space)).filter(|bits| (8..=64).contains(bits));
+        let pointer =
+            |space| Some(self.target.pointer_bits(space)).filter(|bits| (8..=64).contains(bits));
         Some(match (self.cx.ty(ty), LlvmType::of(self.cx, ty)) {
-            (TypeKind::Integer { width: width @ 1.., .. }, _) => Form::Scalar(Scalar::Int(width)),
+            (
+                TypeKind::Integer {
+                    width: width @ 1.., ..
+                },
+                _,
+            ) => Form::Scalar(Scalar::Int(width)),
             (TypeKind::Index, _) => Form::Scalar(Scalar::Int(64)),
             (TypeKind::Float(kind), _) => Form::Scalar(Scalar::Float(kind)),
             (TypeKind::Function { .. }, _) => Form::Scalar(Scalar::Pointer(pointer(0)?)),
-            (TypeKind::Complex(part), _) => record(&[part, part], &|index, layout| index as u64 * layout.stride)?,
+            (TypeKind::Complex(part), _) => {
+                record(&[part, part], &|index, layout| index as u64 * layout.stride)?
+            }
             (TypeKind::Vector { element, .. }, _) => Form::Vector {
                 element: self.nested(element, level)?.scalar()?,
                 lanes: self.cx.ty(fixed).element_count()? as usize,
             },
-            (TypeKind::MemRef { shape, .. } | TypeKind::Tensor { shape, .. }, _) => {
-                Form::MemRef { rank: Some(shape.len()) }
+            (TypeKind::MemRef { shape, .. } | TypeKind::Tensor { shape, .. }, _) => Form::MemRef {
+                rank: Some(shape.len()),
+            },
+            (TypeKind::UnrankedMemRef { .. } | TypeKind::UnrankedTensor { .. }, _) => {
+                Form::MemRef { rank: None }
             }
-            (TypeKind::UnrankedMemRef { .. } | TypeKind::UnrankedTensor { .. }, _) => Form::MemRef { rank: None },
             (_, LlvmType::Pointer { space, .. }) => Form::Scalar(Scalar::Pointer(pointer(space)?)),
             // SME2's predicate-as-counter is the number of bytes that are on.
             (_, LlvmType::Target { name, .. }) if self.cx.bytes(name) == b"aarch64.svcount" => {
                 Form::Scalar(Scalar::Int(64))
             }
-            (_, LlvmType::Array { count, element }) => Form::Array { element: self.nested(element, level)?, count },
+            (_, LlvmType::Array { count, element }) => Form::Array {
+                element: self.nested(element, level)?,
+                count,
+            },
             (_, LlvmType::Struct { fields, .. }) => {
                 let offsets = self.target.field_offsets(fixed)?;
                 record(fields, &|index, _| offsets[index])?
             }
             _ if self.cx.pointee(ty).is_some() => Form::Scalar(Scalar::Pointer(pointer(0)?)),
             _ => match self.cx.members(ty)? {
-                Members::Array(count, element) => Form::Array { element: self.nested(element, level)?, count },
+                Members::Array(count, element) => Form::Array {
+                    element: self.nested(element, level)?,
+                    count,
+                },
                 Members::Record(fields) => {
                     let mut offsets = vec![0u64];
                     for &field in &fields {
-                        offsets.push(offsets[offsets.len() - 1].checked_add(self.nested(field, level)?.stride)?);
+                        offsets.push(
+                            offsets[offsets.len() - 1]
+                                .checked_add(self.nested(field, level)?.stride)?,
+                        );
                     }
                     record(&fields, &|index, _| offsets[index])?
                 }

@@ -56,7 +56,10 @@ impl FromStr for VectorLength {
     type Err = &'static str;
 
     fn from_str(bits: &str) -> Result<Self, Self::Err> {
-        bits.parse().ok().and_then(Self::from_bits).ok_or("expected 128, 256, 512, 1024 or 2048 bits")
+        bits.parse()
+            .ok()
+            .and_then(Self::from_bits)
+            .ok_or("expected 128, 256, 512, 1024 or 2048 bits")
     }
 }
 

@@ -3,8 +3,10 @@
 //! It shares no logic with any pass and does no I/O of its own. From the bottom up:
 //!
 //! - `cell`, `layout`, `view`: values, with their poison, unwritten bits and provenance.
-//! - `number`: what arithmetic means. `memory`: allocations and the rules for reaching them. `za`: SME's tiles.
-//! - `compile` turns a function into `code` when it is first called. One more op is one more arm there.
+//! - `number`: what arithmetic means. `memory`: allocations and the rules for reaching them. `za`:
+//!   SME's tiles.
+//! - `compile` turns a function into `code` when it is first called. One more op is one more arm
+//!   there.
 //! - `machine` runs that code, with the `library` for C's functions and MLIR's runner utilities.
 //! - [`run`] starts a program, and [`check`] compares two versions of a module.
 

@@ -78,25 +78,49 @@ pub(crate) struct Program<'m> {
 impl<'m> Program<'m> {
     /// Indexes a verified module.
     pub(crate) fn new(body: &'m Body<'m>) -> std::result::Result<Self, Diagnostic> {
-        let (cx, ops) = (body.cx(), body.items());
+        let cx = body.cx();
+        let ops = body.items();
         let first = ops.first().copied();
-        let target = first.map_or_else(|| DataLayout::stated_by(cx, &[]), |op| DataLayout::of(body, op));
+        let target = first.map_or_else(
+            || DataLayout::stated_by(cx, &[]),
+            |op| DataLayout::of(body, op),
+        );
         let name_of = |op| Some(cx.show_name(cx.as_name(body.attr(op, "sym_name")?)?));
-        let (mut items, mut by_op, mut by_name) = (IdVec::default(), FxHashMap::default(), FxHashMap::default());
+        let mut items = IdVec::default();
+        let mut by_op = FxHashMap::default();
+        let mut by_name = FxHashMap::default();
         for op in ops {
-            let Some(mut name) = name_of(op).map(String::from) else { continue };
-            for module in body.ancestors(op).filter(|&module| body.parent(module).is_some()).filter_map(name_of) {
+            let Some(mut name) = name_of(op).map(String::from) else {
+                continue;
+            };
+            for module in body
+                .ancestors(op)
+                .filter(|&module| body.parent(module).is_some())
+                .filter_map(name_of)
+            {
                 name = format!("{module}::@{name}");
             }
             // Modules with no name may each define the same one.
             if by_name.contains_key(&name) {
                 name = format!("{name}#{}", items.len());
             }
-            let symbol = items.push(Item { op, name: name.clone(), definitions: Default::default() });
+            let symbol = items.push(Item {
+                op,
+                name: name.clone(),
+                definitions: Default::default(),
+            });
             by_op.insert(op, symbol);
             by_name.insert(name, symbol);
         }
-        Ok(Self { body, layouts: Layouts::new(cx, target), first, table: Symbols::of(body)?, items, by_op, by_name })
+        Ok(Self {
+            body,
+            layouts: Layouts::new(cx, target),
+            first,
+            table: Symbols::of(body)?,
+            items,
+            by_op,
+            by_name,
+        })
     }
 
     pub(crate) fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
@@ -123,21 +147,41 @@ impl<'m> Program<'m> {
 
     /// The symbol that a reference means inside `user`.
     pub(crate) fn resolve(&self, user: Op, reference: Option<Attr>) -> Result<Symbol> {
-        let found = reference.and_then(|reference| self.table.lookup(self.body, user, reference)?.op);
-        found.and_then(|op| self.by_op.get(&op).copied()).ok_or_else(|| {
-            let name = reference.map_or(String::new(), |reference| self.body.cx().show_attr(reference));
-            Fault::unsupported(format!("a reference to {name}, which the file does not declare"))
-        })
+        let found =
+            reference.and_then(|reference| self.table.lookup(self.body, user, reference)?.op);
+        found
+            .and_then(|op| self.by_op.get(&op).copied())
+            .ok_or_else(|| {
+                let name = reference.map_or(String::new(), |reference| {
+                    self.body.cx().show_attr(reference)
+                });
+                Fault::unsupported(format!(
+                    "a reference to {name}, which the file does not declare"
+                ))
+            })
     }
 
     /// The types of a symbol that is a function.
     pub(crate) fn signature(&self, symbol: Symbol) -> Option<Signature<'m>> {
-        let (cx, op) = (self.body.cx(), self.op(symbol));
-        let ty = self.body.type_attr(op, "function_type").filter(|_| self.body.has(op, Traits::FUNCTION))?;
+        let cx = self.body.cx();
+        let op = self.op(symbol);
+        let ty = self
+            .body
+            .type_attr(op, "function_type")
+            .filter(|_| self.body.has(op, Traits::FUNCTION))?;
         match LlvmType::of(cx, ty) {
-            LlvmType::Function { result, params, variadic } => {
-                let results = Vec::from_iter((LlvmType::of(cx, result) != LlvmType::Void).then_some(result));
-                Some(Signature { parameters: params, results, is_variadic: variadic })
+            LlvmType::Function {
+                result,
+                params,
+                variadic,
+            } => {
+                let results =
+                    Vec::from_iter((LlvmType::of(cx, result) != LlvmType::Void).then_some(result));
+                Some(Signature {
+                    parameters: params,
+                    results,
+                    is_variadic: variadic,
+                })
             }
             _ => cx.signature(ty).map(|(parameters, results)| Signature {
                 parameters,
@@ -149,34 +193,48 @@ impl<'m> Program<'m> {
 
     /// The functions that have a body.
     pub(crate) fn functions(&self) -> impl Iterator<Item = Symbol> {
-        self.symbols()
-            .filter(|&symbol| self.signature(symbol).is_some() && self.body.entry_of(self.op(symbol), 0).is_some())
+        self.symbols().filter(|&symbol| {
+            self.signature(symbol).is_some() && self.body.entry_of(self.op(symbol), 0).is_some()
+        })
     }
 
     /// Whether a symbol is a global that can be written.
     pub(crate) fn is_variable(&self, symbol: Symbol) -> bool {
         let op = self.op(symbol);
-        matches!(self.body.kind(op), memref::GLOBAL | llvm::MLIR_GLOBAL) && self.body.attr(op, "constant").is_none()
+        matches!(self.body.kind(op), memref::GLOBAL | llvm::MLIR_GLOBAL)
+            && self.body.attr(op, "constant").is_none()
     }
 
     /// Who else can see the symbol that an op defines.
     pub(crate) fn linkage(&self, op: Op) -> Linkage {
         let cx = self.body.cx();
         // The cases of `llvm.Linkage`.
-        match self.body.attr(op, "linkage").and_then(|linkage| cx.as_int(cx.field(linkage, "value")?)) {
+        match self
+            .body
+            .attr(op, "linkage")
+            .and_then(|linkage| cx.as_int(cx.field(linkage, "value")?))
+        {
             Some(7 | 8) => Linkage::Private,
             Some(1..=6 | 10) => Linkage::Merged,
-            _ if self.body.attr(op, "sym_visibility").is_some_and(|name| cx.as_string(name) != Some(b"public")) => {
+            _ if self
+                .body
+                .attr(op, "sym_visibility")
+                .is_some_and(|name| cx.as_string(name) != Some(b"public")) =>
+            {
                 Linkage::Private
             }
             _ => Linkage::External,
         }
     }
 
-    /// The attribute `name`, such as `llvm.noalias`, of a parameter of a function or an argument of a call.
+    /// The attribute `name`, such as `llvm.noalias`, of a parameter of a function or an argument of
+    /// a call.
     pub(crate) fn parameter_attr(&self, op: Op, index: usize, name: &str) -> Option<Attr> {
         let cx = self.body.cx();
-        cx.field(*cx.as_array(self.body.attr(op, "arg_attrs")?)?.get(index)?, name)
+        cx.field(
+            *cx.as_array(self.body.attr(op, "arg_attrs")?)?.get(index)?,
+            name,
+        )
     }
 
     /// The width of the pointers that have no address space.
@@ -194,34 +252,55 @@ impl<'m> Program<'m> {
 
     /// Whether what the module does may depend on the vector length.
     pub(crate) fn is_scalable(&self) -> bool {
-        let (body, cx) = (self.body, self.body.cx());
+        let body = self.body;
+        let cx = self.body.cx();
         let is_scalable = |ty| matches!(cx.ty(ty), TypeKind::Vector { scalable: 1.., .. });
         let measures = |op| {
-            matches!(body.kind(op), vector::VSCALE | llvm::INTR_VSCALE | arm_sme::STREAMING_VL | arm_sme::INTR_CNTSD)
+            matches!(
+                body.kind(op),
+                vector::VSCALE | llvm::INTR_VSCALE | arm_sme::STREAMING_VL | arm_sme::INTR_CNTSD
+            )
         };
-        self.items.keys().any(|symbol| self.name(symbol).starts_with("llvm.vscale"))
+        self.items
+            .keys()
+            .any(|symbol| self.name(symbol).starts_with("llvm.vscale"))
             || body.walk_all().any(|op| {
-                measures(op) || body.types(body.operands(op)).chain(body.types(body.results(op))).any(is_scalable)
+                measures(op)
+                    || body
+                        .types(body.operands(op))
+                        .chain(body.types(body.results(op)))
+                        .any(is_scalable)
             })
     }
 
     /// The module's target triple, or nothing.
     pub(crate) fn triple(&self) -> &'m [u8] {
-        let triple = self.first.and_then(|op| self.body.enclosing_attr(op, "llvm.target_triple"));
-        triple.and_then(|triple| self.body.cx().as_string(triple)).unwrap_or_default()
+        let triple = self
+            .first
+            .and_then(|op| self.body.enclosing_attr(op, "llvm.target_triple"));
+        triple
+            .and_then(|triple| self.body.cx().as_string(triple))
+            .unwrap_or_default()
     }
 
     #[inline]
     pub(crate) fn definition(&self, symbol: Symbol) -> Result<&Definition> {
         let definition = &self.items[symbol].definitions[self.layouts.length().index()];
-        definition.get_or_init(|| self.define(symbol)).as_ref().map_err(Fault::clone)
+        definition
+            .get_or_init(|| self.define(symbol))
+            .as_ref()
+            .map_err(Fault::clone)
     }
 
     fn define(&self, symbol: Symbol) -> Result<Definition> {
-        let (body, op) = (self.body, self.op(symbol));
-        let layout_at = |op| ["llvm.data_layout", "dlti.dl_spec"].map(|name| body.enclosing_attr(op, name));
+        let body = self.body;
+        let op = self.op(symbol);
+        let layout_at =
+            |op| ["llvm.data_layout", "dlti.dl_spec"].map(|name| body.enclosing_attr(op, name));
         if self.first.map(layout_at) != Some(layout_at(op)) {
-            return Err(Fault::unsupported("modules with different data layouts in one file"));
+            return Err(Fault::unsupported(
+                "modules with different data layouts in one file",
+            ));
         }
         match (body.kind(op), self.signature(symbol)) {
             (_, Some(signature)) if body.entry_of(op, 0).is_some() => {
@@ -231,7 +310,9 @@ impl<'m> Program<'m> {
                 let name = self.name(symbol).rsplit("::@").next().unwrap_or_default();
                 Ok(library::find(name).map_or(Definition::Unknown, Definition::Native))
             }
-            (memref::GLOBAL | llvm::MLIR_GLOBAL, _) => compile::global(self, op).map(Definition::Global),
+            (memref::GLOBAL | llvm::MLIR_GLOBAL, _) => {
+                compile::global(self, op).map(Definition::Global)
+            }
             (llvm::MLIR_ALIAS, _) => compile::alias(self, op).map(Definition::Alias),
             _ => Err(Fault::unsupported(format!("'{}'", body.op_name(op)))),
         }

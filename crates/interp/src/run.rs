@@ -24,7 +24,11 @@ pub struct RunOptions {
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { entry: "main".to_owned(), limits: Limits::default(), vector_length: VectorLength::default() }
+        Self {
+            entry: "main".to_owned(),
+            limits: Limits::default(),
+            vector_length: VectorLength::default(),
+        }
     }
 }
 
@@ -38,8 +42,8 @@ pub struct Run {
     pub stats: Stats,
     /// How many of its heap allocations it had not freed at its end.
     pub unfreed: usize,
-    /// The first place where its path or its output depended on memory that nothing wrote. The run went on
-    /// as if that were zero.
+    /// The first place where its path or its output depended on memory that nothing wrote. The run
+    /// went on as if that were zero.
     pub warning: Option<Diagnostic>,
 }
 
@@ -58,12 +62,24 @@ pub enum Ending {
 /// Runs a verified module.
 ///
 /// # Errors
-/// If the module has no function that can be the entry. If it has none of that name, the error is at [`Location::NOWHERE`].
-pub fn run(module: &Module<'_>, options: &RunOptions, console: Console<'_>) -> Result<Run, Diagnostic> {
-    let (program, entry) = (Program::new(&module.body)?, &*options.entry);
+/// If the module has no function that can be the entry. If it has none of that name, the error is
+/// at [`Location::NOWHERE`].
+pub fn run(
+    module: &Module<'_>,
+    options: &RunOptions,
+    console: Console<'_>,
+) -> Result<Run, Diagnostic> {
+    let program = Program::new(&module.body)?;
+    let entry = &*options.entry;
     program.layouts.set_length(options.vector_length);
-    let Some(symbol) = program.functions().find(|&symbol| program.name(symbol) == entry) else {
-        let hint = did_you_mean(entry, program.functions().map(|symbol| program.name(symbol)));
+    let Some(symbol) = program
+        .functions()
+        .find(|&symbol| program.name(symbol) == entry)
+    else {
+        let hint = did_you_mean(
+            entry,
+            program.functions().map(|symbol| program.name(symbol)),
+        );
         return Err(Diagnostic::new(
             Location::NOWHERE.offset,
             format!("the file defines no function '@{entry}' to start in{hint}"),
@@ -75,7 +91,14 @@ pub fn run(module: &Module<'_>, options: &RunOptions, console: Console<'_>) -> R
             format!("cannot start in '@{entry}', which takes arguments"),
         ));
     }
-    let mut machine = Machine::new(&program, options.limits, Console { out: console.out, err: console.err });
+    let mut machine = Machine::new(
+        &program,
+        options.limits,
+        Console {
+            out: console.out,
+            err: console.err,
+        },
+    );
     let ending = match machine.start(symbol) {
         Ok(results) => match &results[..] {
             [status] if entry == "main" && status.layout.ty == Type::I32 => {
@@ -85,7 +108,10 @@ pub fn run(module: &Module<'_>, options: &RunOptions, console: Console<'_>) -> R
                 }
             }
             _ => Ending::Returned(
-                results.iter().map(|result| show_value(&program, &machine.world.memory, result)).collect(),
+                results
+                    .iter()
+                    .map(|result| show_value(&program, &machine.world.memory, result))
+                    .collect(),
             ),
         },
         Err(fault) => match fault.cause() {
@@ -93,7 +119,17 @@ pub fn run(module: &Module<'_>, options: &RunOptions, console: Console<'_>) -> R
             _ => Ending::Stopped(machine.stop(fault)),
         },
     };
-    let warn = |at| Diagnostic::new(at, "what happens here depends on memory that nothing wrote; it is taken as zero");
+    let warn = |at| {
+        Diagnostic::new(
+            at,
+            "what happens here depends on memory that nothing wrote; it is taken as zero",
+        )
+    };
     let unfreed = machine.world.memory.heap_count() - machine.world.tensors.count();
-    Ok(Run { ending, stats: machine.world.stats, unfreed, warning: machine.world.first_choice.map(warn) })
+    Ok(Run {
+        ending,
+        stats: machine.world.stats,
+        unfreed,
+        warning: machine.world.first_choice.map(warn),
+    })
 }

@@ -15,7 +15,10 @@ const SHOWN_ITEMS: usize = 16;
 
 pub(crate) fn show_list(items: impl Iterator<Item = String>) -> String {
     let mut items = Vec::from_iter(items.take(SHOWN_ITEMS + 1));
-    items.iter_mut().skip(SHOWN_ITEMS).for_each(|last| *last = "...".to_owned());
+    items
+        .iter_mut()
+        .skip(SHOWN_ITEMS)
+        .for_each(|last| *last = "...".to_owned());
     items.join(", ")
 }
 
@@ -25,14 +28,19 @@ pub(crate) fn show_scalar(scalar: Scalar, cells: &[Cell]) -> String {
         return "poison".to_owned();
     }
     if cells.iter().any(|cell| cell.unwritten != 0) {
-        if cells[0].unwritten == low_bits(scalar.width()) && cells.iter().all(|cell| cell.unwritten != 0) {
+        if cells[0].unwritten == low_bits(scalar.width())
+            && cells.iter().all(|cell| cell.unwritten != 0)
+        {
             return "unwritten".to_owned();
         }
         let digit = |place: u32| match (cells[place as usize / 16], place % 16 * 4) {
             (cell, shift) if cell.unwritten >> shift & 15 != 0 => "?".to_owned(),
             (cell, shift) => format!("{:x}", cell.bits >> shift & 15),
         };
-        return format!("0x{}", String::from_iter((0..scalar.width().div_ceil(4)).rev().map(digit)));
+        return format!(
+            "0x{}",
+            String::from_iter((0..scalar.width().div_ceil(4)).rev().map(digit))
+        );
     }
     match scalar {
         Scalar::Int(1) => (cells[0].bits != 0).to_string(),
@@ -58,7 +66,11 @@ pub(crate) fn show_origin(program: &Program<'_>, origin: Origin) -> String {
 
 /// A place in an allocation that has a name.
 pub(crate) fn show_place(name: &str, offset: i64) -> String {
-    if offset == 0 { name.to_owned() } else { format!("byte {offset} of {name}") }
+    if offset == 0 {
+        name.to_owned()
+    } else {
+        format!("byte {offset} of {name}")
+    }
 }
 
 /// A value, with the first elements of a memref.
@@ -78,39 +90,57 @@ impl Viewer<'_> {
             Form::Vector { element, .. } => {
                 format!(
                     "<{}>",
-                    show_list(cells[..layout.cells].chunks(element.cells()).map(|lane| self.scalar(element, lane)))
+                    show_list(
+                        cells[..layout.cells]
+                            .chunks(element.cells())
+                            .map(|lane| self.scalar(element, lane))
+                    )
                 )
             }
-            Form::MemRef { rank } => {
-                View::read(cells, rank).map_or("poison".to_owned(), |view| self.memref(layout, &view))
-            }
+            Form::MemRef { rank } => View::read(cells, rank)
+                .map_or("poison".to_owned(), |view| self.memref(layout, &view)),
             Form::Array { .. } | Form::Record(_) => {
                 let members = (0..).map_while(|index| layout.member(index));
-                format!("{{{}}}", show_list(members.map(|member| self.show(&member.layout, &cells[member.cell..]))))
+                format!(
+                    "{{{}}}",
+                    show_list(
+                        members.map(|member| self.show(&member.layout, &cells[member.cell..]))
+                    )
+                )
             }
         }
     }
 
     fn scalar(&self, scalar: Scalar, cells: &[Cell]) -> String {
         match self.memory.allocation(cells[0].tag) {
-            Some(target) => {
-                show_place(&show_origin(self.program, target.origin), cells[0].bits.wrapping_sub(target.base) as i64)
-            }
+            Some(target) => show_place(
+                &show_origin(self.program, target.origin),
+                cells[0].bits.wrapping_sub(target.base) as i64,
+            ),
             None => show_scalar(scalar, cells),
         }
     }
 
     fn memref(&self, layout: &Layout, view: &View) -> String {
-        let element = self.program.layouts.of(self.program.body.cx().element_or_self(layout.ty)).ok();
+        let element = self
+            .program
+            .layouts
+            .of(self.program.body.cx().element_or_self(layout.ty))
+            .ok();
         let stride = element.as_ref().map_or(0, |element| element.stride);
         let start = self.scalar(Scalar::Pointer(64), &[view.address(&[], stride)]);
         let Some(element) = element.filter(|element| element.scalar().is_some()) else {
             return format!("sizes {:?} in {start}", view.sizes);
         };
         let access = Access::new(element, self.program.is_big_endian());
-        let elements = view
-            .addresses(stride)
-            .map_while(|address| Some(self.show(&access.layout, &access.peek(self.memory, address).ok()?)));
-        format!("[{}], with sizes {:?} and strides {:?} in {start}", show_list(elements), view.sizes, view.strides)
+        let elements = view.addresses(stride).map_while(|address| {
+            Some(self.show(&access.layout, &access.peek(self.memory, address).ok()?))
+        });
+        format!(
+            "[{}], with sizes {:?} and strides {:?} in {start}",
+            show_list(elements),
+            view.sizes,
+            view.strides
+        )
     }
 }

@@ -18,7 +18,11 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 1_000_000_000, memory: 1 << 30, depth: 100_000 }
+        Self {
+            steps: 1_000_000_000,
+            memory: 1 << 30,
+            depth: 100_000,
+        }
     }
 }
 
@@ -78,7 +82,11 @@ pub(crate) type Result<T = ()> = std::result::Result<T, Fault>;
 impl Fault {
     #[cold]
     pub(crate) fn new(cause: Cause, message: impl Into<String>) -> Self {
-        Self(Box::new(Parts { cause, message: message.into(), notes: Vec::new() }))
+        Self(Box::new(Parts {
+            cause,
+            message: message.into(),
+            notes: Vec::new(),
+        }))
     }
 
     #[cold]
@@ -102,9 +110,18 @@ impl Fault {
     }
 
     pub(crate) fn at(self, offset: u32) -> Stop {
-        let Parts { cause, message, notes } = *self.0;
+        let Parts {
+            cause,
+            message,
+            notes,
+        } = *self.0;
         let add = |diagnostic: Diagnostic, (offset, note)| diagnostic.with_note(offset, note);
-        Stop { cause, diagnostic: notes.into_iter().fold(Diagnostic::new(offset, message), add) }
+        Stop {
+            cause,
+            diagnostic: notes
+                .into_iter()
+                .fold(Diagnostic::new(offset, message), add),
+        }
     }
 }
 

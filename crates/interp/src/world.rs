@@ -82,7 +82,11 @@ impl<'w> World<'w> {
     #[inline]
     pub(crate) fn spend(&mut self, steps: u64) -> Result {
         self.stats.steps = self.stats.steps.saturating_add(steps);
-        if self.stats.steps > self.limits.steps { Err(self.out_of_steps()) } else { Ok(()) }
+        if self.stats.steps > self.limits.steps {
+            Err(self.out_of_steps())
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn spend_on_bytes(&mut self, bytes: u64) -> Result {
@@ -92,7 +96,10 @@ impl<'w> World<'w> {
     #[cold]
     fn out_of_steps(&self) -> Fault {
         let limit = counted(self.limits.steps, "step");
-        Fault::new(Cause::StepLimit, format!("the program did not end within the limit of {limit}"))
+        Fault::new(
+            Cause::StepLimit,
+            format!("the program did not end within the limit of {limit}"),
+        )
     }
 
     /// The bits of a cell that decide what happens next. `usage` completes "... poison".
@@ -145,7 +152,9 @@ impl<'w> World<'w> {
 
     /// Moves the contents of a heap allocation to a new one.
     pub(crate) fn reallocate(&mut self, old: Cell, request: Request) -> Result<Cell> {
-        let kept = request.size.min(self.memory.freeable(old)?.bytes.len() as u64);
+        let kept = request
+            .size
+            .min(self.memory.freeable(old)?.bytes.len() as u64);
         let new = self.allocate(request)?;
         self.memory.copy(new, old, kept)?;
         self.free(old).map(|()| new)
@@ -166,13 +175,21 @@ impl<'w> World<'w> {
     }
 
     /// `memmove`, or `memcpy`, whose ranges must be equal or apart.
-    pub(crate) fn copy(&mut self, target: Cell, source: Cell, size: u64, may_overlap: bool) -> Result {
+    pub(crate) fn copy(
+        &mut self,
+        target: Cell,
+        source: Cell,
+        size: u64,
+        may_overlap: bool,
+    ) -> Result {
         (self.stats.loads, self.stats.stores) = (self.stats.loads + 1, self.stats.stores + 1);
         self.note_choice(target);
         self.note_choice(source);
         self.memory.copy(target, source, size)?;
         if !may_overlap && (1..size).contains(&target.bits.abs_diff(source.bits)) {
-            return Err(Fault::undefined("the source and the target of 'memcpy' overlap"));
+            return Err(Fault::undefined(
+                "the source and the target of 'memcpy' overlap",
+            ));
         }
         self.spend_on_bytes(size)
     }
@@ -190,9 +207,18 @@ impl<'w> World<'w> {
         self.printed += text.len() as u64;
         let written = match stream {
             Stream::Out => self.console.out.write_all(text),
-            Stream::Err => self.console.out.flush().and_then(|()| self.console.err.write_all(text)),
+            Stream::Err => self
+                .console
+                .out
+                .flush()
+                .and_then(|()| self.console.err.write_all(text)),
         };
-        written.map_err(|error| Fault::new(Cause::Output(error.kind()), format!("cannot write the output: {error}")))
+        written.map_err(|error| {
+            Fault::new(
+                Cause::Output(error.kind()),
+                format!("cannot write the output: {error}"),
+            )
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! ZA, the square array of bytes that holds all of SME's tiles.
 //!
-//! With elements of E bytes there are E tiles, and row `r` of tile `t` is row `r * E + t` of the array. So tiles of
-//! different widths overlap here exactly as they do in hardware.
+//! With elements of E bytes there are E tiles, and row `r` of tile `t` is row `r * E + t` of the
+//! array. So tiles of different widths overlap here exactly as they do in hardware.
 
 use crate::cell::Cell;
 use crate::length::VectorLength;
@@ -24,7 +24,10 @@ pub(crate) struct Slice {
 impl Za {
     /// An array that nothing has written.
     pub(crate) fn new(length: VectorLength, filler: u8) -> Self {
-        let mut za = Self { bytes: Bytes::default(), writers: vec![None; length.bytes()] };
+        let mut za = Self {
+            bytes: Bytes::default(),
+            writers: vec![None; length.bytes()],
+        };
         za.bytes.reset(length.bytes() * length.bytes(), filler);
         za
     }
@@ -35,22 +38,40 @@ impl Za {
     }
 
     /// Where a lane of a slice is, for elements of `size` bytes.
-    fn offset(&self, Slice { tile, index, is_vertical }: Slice, lane: usize, size: usize) -> usize {
-        let (row, column) = if is_vertical { (lane, index) } else { (index, lane) };
+    fn offset(
+        &self,
+        Slice {
+            tile,
+            index,
+            is_vertical,
+        }: Slice,
+        lane: usize,
+        size: usize,
+    ) -> usize {
+        let (row, column) = if is_vertical {
+            (lane, index)
+        } else {
+            (index, lane)
+        };
         (row * size + tile) * self.side() + column * size
     }
 
     /// Reads a slice whose elements `element` reads.
     pub(crate) fn read(&self, slice: Slice, element: &Access, cells: &mut [Cell]) {
         for (lane, value) in cells.chunks_mut(element.layout.cells).enumerate() {
-            element.read(&self.bytes, self.offset(slice, lane, element.layout.size as usize), value);
+            element.read(
+                &self.bytes,
+                self.offset(slice, lane, element.layout.size as usize),
+                value,
+            );
         }
     }
 
     /// Writes a slice on behalf of the op at `writer`.
     pub(crate) fn write(&mut self, slice: Slice, element: &Access, cells: &[Cell], writer: u32) {
         for (lane, value) in cells.chunks(element.layout.cells).enumerate() {
-            let (offset, side) = (self.offset(slice, lane, element.layout.size as usize), self.side());
+            let offset = self.offset(slice, lane, element.layout.size as usize);
+            let side = self.side();
             element.write(&mut self.bytes, offset, value, 0);
             self.writers[offset / side] = Some(writer);
         }

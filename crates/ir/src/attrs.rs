@@ -15,7 +15,8 @@ define_id! {
 // attributes. They live in the id itself and never touch the table.
 const INLINE: usize = 1 << 31;
 const INLINE_IS_I32: usize = 1 << 29;
-// Strings come next. They have a table of their own, so the id alone tells that an attribute is one.
+// Strings come next. They have a table of their own, so the id alone tells that an attribute is
+// one.
 const STRING: usize = 1 << 30;
 
 impl Attr {
@@ -37,8 +38,8 @@ impl Attr {
         if value { Attr::TRUE } else { Attr::FALSE }
     }
 
-    /// Whether this is a string or a small integer. It holds no other attribute, and its id is too large to index a
-    /// dense table.
+    /// Whether this is a string or a small integer. It holds no other attribute, and its id is too
+    /// large to index a dense table.
     #[inline]
     #[doc(hidden)]
     pub fn is_leaf(self) -> bool {
@@ -100,7 +101,8 @@ pub enum AttrKind<'a> {
     IntegerSet(IntegerSet<'a>),
     /// `strided<[4, 1], offset: ?>`
     Strided { offset: i64, strides: &'a [i64] },
-    /// `array<i32: 1, 2>`. Elements are little-endian and take [`Context::dense_stride`] bytes each.
+    /// `array<i32: 1, 2>`. Elements are little-endian and take [`Context::dense_stride`] bytes
+    /// each.
     DenseArray { element: Type, data: &'a [u8] },
     /// `dense<[1, 2]> : vector<2xi32>`, stored like a `DenseArray`. A splat stores one element.
     Dense { ty: Type, data: &'a [u8] },
@@ -109,18 +111,30 @@ pub enum AttrKind<'a> {
     /// `dense_resource<key> : tensor<2xi32>`
     DenseResource { ty: Type, key: Name },
     /// `sparse<[[0]], [1]> : tensor<2xi32>`
-    Sparse { ty: Type, indices: Attr, values: Attr },
+    Sparse {
+        ty: Type,
+        indices: Attr,
+        values: Attr,
+    },
     /// `distinct[0]<>`, with the number that it had in the source.
     Distinct { id: u64, referenced: Attr },
     /// `loc(...)`
     Location(LocationKind<'a>),
     /// An attribute that a dialect declares: the fields that it has, in declared order.
-    Dialect { schema: Schema, fields: &'a [NamedAttr] },
+    Dialect {
+        schema: Schema,
+        fields: &'a [NamedAttr],
+    },
     /// An attribute of an unknown dialect, kept as text.
-    Opaque { dialect: Name, body: &'a [u8], ty: Option<Type> },
+    Opaque {
+        dialect: Name,
+        body: &'a [u8],
+        ty: Option<Type>,
+    },
 }
 
-/// What can be told about an attribute without a look at its content, which is likely to miss the cache.
+/// What can be told about an attribute without a look at its content, which is likely to miss the
+/// cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     /// [`AttrKind::Location`]
@@ -139,13 +153,22 @@ pub enum LocationKind<'a> {
     /// `unknown`
     Unknown,
     /// `"file":1:2 to 3:4`. A single point ends where it starts.
-    File { file: Name, line: u32, column: u32, end_line: u32, end_column: u32 },
+    File {
+        file: Name,
+        line: u32,
+        column: u32,
+        end_line: u32,
+        end_column: u32,
+    },
     /// `"name"(child)`
     Named { name: Name, child: Attr },
     /// `callsite(callee at caller)`
     CallSite { callee: Attr, caller: Attr },
     /// `fused<metadata>[parts]`
-    Fused { metadata: Option<Attr>, parts: &'a [Attr] },
+    Fused {
+        metadata: Option<Attr>,
+        parts: &'a [Attr],
+    },
 }
 
 impl AttrKind<'_> {
@@ -174,37 +197,95 @@ impl AttrKind<'_> {
             match self {
                 K::Unit => K::Unit,
                 K::Int { ty, value } => K::Int { ty, value },
-                K::WideInt { ty, words } => K::WideInt { ty, words: arena.keep(words) },
+                K::WideInt { ty, words } => K::WideInt {
+                    ty,
+                    words: arena.keep(words),
+                },
                 K::Float { ty, bits } => K::Float { ty, bits },
                 K::String(text) => K::String(arena.keep(text)),
                 K::TypedString { text, ty } => K::TypedString { text, ty },
                 K::Type(ty) => K::Type(ty),
                 K::Array(items) => K::Array(arena.keep(items)),
                 K::Dict(entries) => K::Dict(arena.keep(entries)),
-                K::Symbol { root, nested } => K::Symbol { root, nested: arena.keep(nested) },
-                K::AffineMap(AffineMap { dims, symbols, results }) => {
-                    K::AffineMap(AffineMap { dims, symbols, results: arena.keep(results) })
-                }
-                K::IntegerSet(IntegerSet { dims, symbols, constraints }) => {
-                    K::IntegerSet(IntegerSet { dims, symbols, constraints: arena.keep(constraints) })
-                }
-                K::Strided { offset, strides } => K::Strided { offset, strides: arena.keep(strides) },
-                K::DenseArray { element, data } => K::DenseArray { element, data: arena.keep(data) },
-                K::Dense { ty, data } => K::Dense { ty, data: arena.keep(data) },
-                K::DenseStrings { ty, strings } => K::DenseStrings { ty, strings: arena.keep(strings) },
+                K::Symbol { root, nested } => K::Symbol {
+                    root,
+                    nested: arena.keep(nested),
+                },
+                K::AffineMap(AffineMap {
+                    dims,
+                    symbols,
+                    results,
+                }) => K::AffineMap(AffineMap {
+                    dims,
+                    symbols,
+                    results: arena.keep(results),
+                }),
+                K::IntegerSet(IntegerSet {
+                    dims,
+                    symbols,
+                    constraints,
+                }) => K::IntegerSet(IntegerSet {
+                    dims,
+                    symbols,
+                    constraints: arena.keep(constraints),
+                }),
+                K::Strided { offset, strides } => K::Strided {
+                    offset,
+                    strides: arena.keep(strides),
+                },
+                K::DenseArray { element, data } => K::DenseArray {
+                    element,
+                    data: arena.keep(data),
+                },
+                K::Dense { ty, data } => K::Dense {
+                    ty,
+                    data: arena.keep(data),
+                },
+                K::DenseStrings { ty, strings } => K::DenseStrings {
+                    ty,
+                    strings: arena.keep(strings),
+                },
                 K::DenseResource { ty, key } => K::DenseResource { ty, key },
-                K::Sparse { ty, indices, values } => K::Sparse { ty, indices, values },
+                K::Sparse {
+                    ty,
+                    indices,
+                    values,
+                } => K::Sparse {
+                    ty,
+                    indices,
+                    values,
+                },
                 K::Distinct { id, referenced } => K::Distinct { id, referenced },
-                K::Dialect { schema, fields } => K::Dialect { schema, fields: arena.keep(fields) },
-                K::Opaque { dialect, body, ty } => K::Opaque { dialect, body: arena.keep(body), ty },
+                K::Dialect { schema, fields } => K::Dialect {
+                    schema,
+                    fields: arena.keep(fields),
+                },
+                K::Opaque { dialect, body, ty } => K::Opaque {
+                    dialect,
+                    body: arena.keep(body),
+                    ty,
+                },
                 K::Location(location) => K::Location(match location {
                     L::Unknown => L::Unknown,
-                    L::File { file, line, column, end_line, end_column } => {
-                        L::File { file, line, column, end_line, end_column }
-                    }
+                    L::File {
+                        file,
+                        line,
+                        column,
+                        end_line,
+                        end_column,
+                    } => L::File {
+                        file,
+                        line,
+                        column,
+                        end_line,
+                        end_column,
+                    },
                     L::Named { name, child } => L::Named { name, child },
                     L::CallSite { callee, caller } => L::CallSite { callee, caller },
-                    L::Fused { metadata, parts } => L::Fused { metadata, parts: arena.keep(parts) },
+                    L::Fused { metadata, parts } => L::Fused {
+                        metadata,
+                        parts: arena.keep(parts),
+                    },
                 }),
             }
         }
@@ -227,9 +308,24 @@ impl Context {
     pub(crate) fn intern_well_known_attrs(&self) {
         for (attr, kind) in [
             (Attr::UNIT, AttrKind::Unit),
-            (Attr::FALSE, AttrKind::Int { ty: Type::I1, value: 0 }),
-            (Attr::TRUE, AttrKind::Int { ty: Type::I1, value: -1 }),
-            (Attr::UNKNOWN_LOCATION, AttrKind::Location(LocationKind::Unknown)),
+            (
+                Attr::FALSE,
+                AttrKind::Int {
+                    ty: Type::I1,
+                    value: 0,
+                },
+            ),
+            (
+                Attr::TRUE,
+                AttrKind::Int {
+                    ty: Type::I1,
+                    value: -1,
+                },
+            ),
+            (
+                Attr::UNKNOWN_LOCATION,
+                AttrKind::Location(LocationKind::Unknown),
+            ),
             (Attr::EMPTY_ARRAY, AttrKind::Array(&[])),
             (Attr::EMPTY_DICT, AttrKind::Dict(&[])),
             (Name::PROPERTIES.0, AttrKind::String(b"")),
@@ -242,7 +338,10 @@ impl Context {
     #[inline]
     pub fn intern_attr(&self, kind: AttrKind<'_>) -> Attr {
         match kind {
-            AttrKind::Int { ty: ty @ (Type::I32 | Type::I64), value } if (0..INLINE_IS_I32 as i64).contains(&value) => {
+            AttrKind::Int {
+                ty: ty @ (Type::I32 | Type::I64),
+                value,
+            } if (0..INLINE_IS_I32 as i64).contains(&value) => {
                 Attr::new(INLINE | if ty == Type::I32 { INLINE_IS_I32 } else { 0 } | value as usize)
             }
             AttrKind::String(text) => self.name(text).0,
@@ -256,8 +355,13 @@ impl Context {
             AttrKind::Dialect { schema, .. } => 2 + schema.index() as u32,
             _ => 0,
         };
-        // SAFETY: items leave the table only through `attr`, which ties them to a borrow of the context.
-        Attr::new(self.attrs.intern((&kind, family), |item| *item == kind, |arena| unsafe { kind.keep(arena) }))
+        // SAFETY: items leave the table only through `attr`, which ties them to a borrow of the
+        // context.
+        Attr::new(self.attrs.intern(
+            (&kind, family),
+            |item| *item == kind,
+            |arena| unsafe { kind.keep(arena) },
+        ))
     }
 
     /// Interns a string.
@@ -266,9 +370,15 @@ impl Context {
     }
 
     fn intern_string(&self, text: &[u8]) -> Name {
-        // SAFETY: items leave the table only through `bytes`, which ties them to a borrow of the context.
+        // SAFETY: items leave the table only through `bytes`, which ties them to a borrow of the
+        // context.
         Name(Attr::new(
-            STRING | self.strings.intern((&text, 0), |item| *item == text, |arena| unsafe { arena.keep(text) }),
+            STRING
+                | self.strings.intern(
+                    (&text, 0),
+                    |item| *item == text,
+                    |arena| unsafe { arena.keep(text) },
+                ),
         ))
     }
 
@@ -285,11 +395,16 @@ impl Context {
             words[0] = value as u64;
             return self.int_attr_from_words(ty, &words);
         }
-        let value = if width == 0 { 0 } else { value << (64 - width) >> (64 - width) };
+        let value = if width == 0 {
+            0
+        } else {
+            value << (64 - width) >> (64 - width)
+        };
         self.intern_attr(AttrKind::Int { ty, value })
     }
 
-    /// An integer of any width: `words`, the low one first, truncated or zero-extended to the width.
+    /// An integer of any width: `words`, the low one first, truncated or zero-extended to the
+    /// width.
     pub fn int_attr_from_words(&self, ty: Type, words: &[u64]) -> Attr {
         let width = self.ty(ty).bit_width().unwrap_or(64);
         if width <= 64 {
@@ -303,7 +418,10 @@ impl Context {
 
     /// A float of type `ty` with this encoding.
     pub fn float_attr(&self, ty: Type, bits: u128) -> Attr {
-        self.intern_attr(AttrKind::Float { ty, bits: [bits as u64, (bits >> 64) as u64] })
+        self.intern_attr(AttrKind::Float {
+            ty,
+            bits: [bits as u64, (bits >> 64) as u64],
+        })
     }
 
     /// A type as an attribute.
@@ -324,31 +442,51 @@ impl Context {
 
     /// `@name`
     pub fn symbol_attr(&self, name: Name) -> Attr {
-        self.intern_attr(AttrKind::Symbol { root: name, nested: &[] })
+        self.intern_attr(AttrKind::Symbol {
+            root: name,
+            nested: &[],
+        })
     }
 
     /// `array<element: values>`, for an integer type of at most 64 bits.
     pub fn dense_array_attr(&self, element: Type, values: impl IntoIterator<Item = i64>) -> Attr {
-        let stride = self.dense_stride(element).expect("the element type is an integer");
+        let stride = self
+            .dense_stride(element)
+            .expect("the element type is an integer");
         let mut data = SmallVec::<[u8; 64]>::new();
         for value in values {
-            let value = if element == Type::I1 { value & 1 } else { value };
+            let value = if element == Type::I1 {
+                value & 1
+            } else {
+                value
+            };
             data.extend_from_slice(&value.to_le_bytes()[..stride]);
         }
-        self.intern_attr(AttrKind::DenseArray { element, data: &data })
+        self.intern_attr(AttrKind::DenseArray {
+            element,
+            data: &data,
+        })
     }
 
     /// `dense<...> : ty` from the bytes of every element, or of one for a splat.
     pub fn dense_attr(&self, ty: Type, data: &[u8]) -> Attr {
-        let stride = self.dense_stride(self.element_or_self(ty)).expect("the element type is a number");
+        let stride = self
+            .dense_stride(self.element_or_self(ty))
+            .expect("the element type is a number");
         let is_splat = data.len() > stride && data[stride..] == data[..data.len() - stride];
-        self.intern_attr(AttrKind::Dense { ty, data: if is_splat { &data[..stride] } else { data } })
+        self.intern_attr(AttrKind::Dense {
+            ty,
+            data: if is_splat { &data[..stride] } else { data },
+        })
     }
 
     /// A declared attribute, from its fields in any order.
     #[doc(hidden)]
     pub fn dialect_attr(&self, schema: Schema, fields: &[(&str, Attr)]) -> Attr {
-        self.intern_attr(AttrKind::Dialect { schema, fields: &self.schema(schema).arrange(fields) })
+        self.intern_attr(AttrKind::Dialect {
+            schema,
+            fields: &self.schema(schema).arrange(fields),
+        })
     }
 }
 
@@ -360,8 +498,15 @@ impl Context {
         if attr.index() < STRING {
             return *self.attrs.get(attr.index());
         } else if attr.index() >= INLINE {
-            let ty = if attr.index() & INLINE_IS_I32 != 0 { Type::I32 } else { Type::I64 };
-            return AttrKind::Int { ty, value: (attr.index() % INLINE_IS_I32) as i64 };
+            let ty = if attr.index() & INLINE_IS_I32 != 0 {
+                Type::I32
+            } else {
+                Type::I64
+            };
+            return AttrKind::Int {
+                ty,
+                value: (attr.index() % INLINE_IS_I32) as i64,
+            };
         }
         AttrKind::String(self.bytes(Name(attr)))
     }
@@ -370,7 +515,11 @@ impl Context {
     #[inline]
     #[doc(hidden)]
     pub fn family(&self, attr: Attr) -> Family {
-        match if attr.is_leaf() { 0 } else { self.attrs.family(attr.index()) } {
+        match if attr.is_leaf() {
+            0
+        } else {
+            self.attrs.family(attr.index())
+        } {
             0 => Family::Other,
             1 => Family::Location,
             schema => Family::Dialect(Schema::new(schema as usize - 2)),
@@ -409,7 +558,9 @@ impl Context {
 
     /// A string as a name.
     pub fn as_name(&self, attr: Attr) -> Option<Name> {
-        (STRING..INLINE).contains(&attr.index()).then_some(Name(attr))
+        (STRING..INLINE)
+            .contains(&attr.index())
+            .then_some(Name(attr))
     }
 
     /// The type in a type attribute.
@@ -432,7 +583,10 @@ impl Context {
     /// The entries of a dictionary, or the fields of a declared attribute.
     pub fn as_entries(&self, attr: Attr) -> Option<&[NamedAttr]> {
         match self.attr(attr) {
-            AttrKind::Dict(entries) | AttrKind::Dialect { fields: entries, .. } => Some(entries),
+            AttrKind::Dict(entries)
+            | AttrKind::Dialect {
+                fields: entries, ..
+            } => Some(entries),
             _ => None,
         }
     }
@@ -445,20 +599,34 @@ impl Context {
         }
     }
 
-    /// The sign-extended elements of an `array<...>` or `dense<...>` of integers of at most 64 bits.
+    /// The sign-extended elements of an `array<...>` or `dense<...>` of integers of at most 64
+    /// bits.
     pub fn as_ints(&self, attr: Attr) -> Option<impl ExactSizeIterator<Item = i64> + Clone + '_> {
         let (element, data, count) = match self.attr(attr) {
             AttrKind::DenseArray { element, data } => (element, data, None),
-            AttrKind::Dense { ty, data } => (self.element_or_self(ty), data, self.ty(ty).element_count()),
+            AttrKind::Dense { ty, data } => {
+                (self.element_or_self(ty), data, self.ty(ty).element_count())
+            }
             _ => return None,
         };
-        let width = if element == Type::INDEX { 64 } else { self.int_width(element)? };
-        let (stride, unused_bits) = (width.div_ceil(8) as usize, 64u32.checked_sub(width).filter(|_| width > 0)?);
-        Some((0..count.map_or(data.len() / stride, |count| count as usize)).map(move |index| {
-            let mut word = [0; 8];
-            word[..stride].copy_from_slice(if data.len() == stride { data } else { &data[index * stride..][..stride] });
-            i64::from_le_bytes(word) << unused_bits >> unused_bits
-        }))
+        let width = if element == Type::INDEX {
+            64
+        } else {
+            self.int_width(element)?
+        };
+        let stride = width.div_ceil(8) as usize;
+        let unused_bits = 64u32.checked_sub(width).filter(|_| width > 0)?;
+        Some(
+            (0..count.map_or(data.len() / stride, |count| count as usize)).map(move |index| {
+                let mut word = [0; 8];
+                word[..stride].copy_from_slice(if data.len() == stride {
+                    data
+                } else {
+                    &data[index * stride..][..stride]
+                });
+                i64::from_le_bytes(word) << unused_bits >> unused_bits
+            }),
+        )
     }
 
     /// The entry of a dictionary, or the field of a declared attribute, that has this name.
@@ -469,7 +637,10 @@ impl Context {
     /// The value of the entry that has this name.
     #[inline]
     pub fn find(&self, entries: &[NamedAttr], name: &str) -> Option<Attr> {
-        entries.iter().find(|entry| is_same_word(self.bytes(entry.name), name.as_bytes())).map(|entry| entry.value)
+        entries
+            .iter()
+            .find(|entry| is_same_word(self.bytes(entry.name), name.as_bytes()))
+            .map(|entry| entry.value)
     }
 
     /// The bytes that an element of a dense attribute takes, if `element` is a number type.

@@ -1,8 +1,12 @@
 //! Building ops at a point in a body.
 
+use inreg_base::recurse;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Attr, Block, Body, Context, Location, NamedAttr, NewOp, Op, OpKind, Point, Region, Type, Value};
+use crate::{
+    Attr, Block, Body, Context, Location, NamedAttr, NewOp, Op, OpKind, Point, Region, Type, Value,
+};
 
 /// Inserts new ops at one point, in the order in which they are built.
 ///
@@ -21,12 +25,154 @@ pub struct Builder<'b, 'cx> {
 impl<'b, 'cx> Builder<'b, 'cx> {
     /// A builder for ops that go just before `op` and share its location.
     pub fn before(body: &'b mut Body<'cx>, op: Op) -> Self {
-        Self { point: Point::Before(op), location: body.location(op), body }
+        Self {
+            point: Point::Before(op),
+            location: body.location(op),
+            body,
+        }
     }
 
     /// The body's context.
     pub fn cx(&self) -> &'cx Context {
         self.body.cx()
+    }
+
+    /// A builder for another point, with the same location.
+    pub fn at(&mut self, point: Point) -> Builder<'_, 'cx> {
+        Builder {
+            body: self.body,
+            point,
+            location: self.location,
+        }
+    }
+
+    /// The type of a value.
+    pub fn ty(&self, value: Value) -> Type {
+        self.body.ty(value)
+    }
+
+    /// The types of some values.
+    pub fn types(&self, values: &[Value]) -> SmallVec<[Type; 4]> {
+        self.body.types(values).collect()
+    }
+
+    /// Builds an op with the kind and attributes of `op`, which has no regions or edges, on other
+    /// operands.
+    pub fn like(&mut self, op: Op, operands: &[Value], results: &[Type]) -> Op {
+        self.like_with_regions(op, operands, results, &[])
+    }
+
+    fn like_with_regions(
+        &mut self,
+        op: Op,
+        operands: &[Value],
+        results: &[Type],
+        regions: &[Region],
+    ) -> Op {
+        let attrs = SmallVec::<[_; 4]>::from_slice(self.body.attrs(op));
+        let group_sizes = SmallVec::<[_; 4]>::from_slice(self.body.group_sizes(op));
+        let parts = NewOp {
+            location: self.location,
+            operands,
+            group_sizes: &group_sizes,
+            results,
+            attrs: &attrs,
+            regions,
+        };
+        let new = self.body.create(self.body.kind(op), parts);
+        self.body.insert(self.point, new);
+        new
+    }
+
+    /// Builds a copy of `op` and of all that it holds. `copies` pairs values with those to use in
+    /// their place, and gains the values that the copy defines. Each region must have one block at
+    /// most.
+    pub fn copy(&mut self, op: Op, copies: &mut FxHashMap<Value, Value>) -> Op {
+        self.body.refresh(op);
+        let operands: SmallVec<[Value; 4]> = self
+            .body
+            .operands(op)
+            .iter()
+            .map(|value| *copies.get(value).unwrap_or(value))
+            .collect();
+        let regions: SmallVec<[Region; 2]> = (0..self.body.regions(op).len())
+            .map(|_| self.body.new_region())
+            .collect();
+        let new =
+            self.like_with_regions(op, &operands, &self.types(self.body.results(op)), &regions);
+        copies.extend(
+            self.body
+                .results(op)
+                .iter()
+                .copied()
+                .zip(self.body.results(new).iter().copied()),
+        );
+        for (index, &region) in regions.iter().enumerate() {
+            let Some(old) = self.body.entry_of(op, index) else {
+                continue;
+            };
+            assert!(
+                self.body.next_block(old).is_none(),
+                "only regions of one block are copied"
+            );
+            let block = self.append_block(region, &self.types(self.body.args(old)));
+            copies.extend(
+                self.body
+                    .args(old)
+                    .iter()
+                    .copied()
+                    .zip(self.body.args(block).iter().copied()),
+            );
+            for inner in self.body.ops(old).collect::<Vec<_>>() {
+                let location = self.body.location(inner);
+                recurse(|| {
+                    Builder {
+                        body: self.body,
+                        point: Point::End(block),
+                        location,
+                    }
+                    .copy(inner, copies)
+                });
+            }
+        }
+        new
+    }
+
+    /// A region with no owner yet, and its one block, which has arguments of these types.
+    pub fn new_region(&mut self, args: &[Type]) -> (Region, Block) {
+        let region = self.body.new_region();
+        (region, self.append_block(region, args))
+    }
+
+    /// A new block at the end of a region.
+    pub fn append_block(&mut self, region: Region, args: &[Type]) -> Block {
+        let block = self.body.new_block();
+        self.body.append_block(region, block);
+        for &ty in args {
+            self.body.add_arg(block, ty, self.location);
+        }
+        block
+    }
+
+    /// Moves the ops of a block here, all but its terminator, with `args` for its arguments.
+    /// Returns the terminator's operands.
+    pub fn inline(&mut self, block: Block, args: &[Value]) -> SmallVec<[Value; 4]> {
+        for (old, &new) in SmallVec::<[Value; 4]>::from_slice(self.body.args(block))
+            .into_iter()
+            .zip(args)
+        {
+            self.body.replace(old, new);
+        }
+        let terminator = self
+            .body
+            .last_op(block)
+            .expect("the block has a terminator");
+        while let Some(op) = self.body.first_op(block).filter(|&op| op != terminator) {
+            self.body.remove(op);
+            self.body.insert(self.point, op);
+        }
+        self.body.refresh(terminator);
+        SmallVec::<[Value; 4]>::from_slice(self.body.operands(terminator))
     }
 
     /// Starts an op.
@@ -55,7 +201,12 @@ pub struct OpBuilder<'a, 'b, 'cx> {
     edges: Vec<(Block, Vec<Value>)>,
 }
 
-impl OpBuilder<'_, '_, '_> {
+impl<'cx> OpBuilder<'_, '_, 'cx> {
+    /// The body's context.
+    pub fn cx(&self) -> &'cx Context {
+        self.builder.cx()
+    }
+
     /// Adds operands that each make up a declared group.
     pub fn operands(mut self, values: &[Value]) -> Self {
         self.operands.extend_from_slice(values);
@@ -63,10 +214,23 @@ impl OpBuilder<'_, '_, '_> {
         self
     }
 
-    /// Adds the operands of the next optional or variadic group. Empty groups at the end may be left out.
+    /// Adds the operands of the next optional or variadic group. Empty groups at the end may be
+    /// left out.
     pub fn group(mut self, values: &[Value]) -> Self {
         self.operands.extend_from_slice(values);
         self.group_sizes.push(values.len() as u32);
+        self
+    }
+
+    /// Adds operands to the group at `index` in the op's declaration, whatever groups it already
+    /// has.
+    pub fn group_at(mut self, index: usize, values: &[Value]) -> Self {
+        if self.group_sizes.len() <= index {
+            self.group_sizes.resize(index + 1, 0);
+        }
+        let end: u32 = self.group_sizes[..=index].iter().sum();
+        self.operands.insert_from_slice(end as usize, values);
+        self.group_sizes[index] += values.len() as u32;
         self
     }
 
@@ -75,7 +239,10 @@ impl OpBuilder<'_, '_, '_> {
         if let Some(value) = value.into() {
             let cx = self.builder.cx();
             let declared = cx.op_decl(self.kind).and_then(|decl| decl.attr(name));
-            self.attrs.push(NamedAttr { name: declared.map_or_else(|| cx.name(name), |attr| attr.key), value });
+            self.attrs.push(NamedAttr {
+                name: declared.map_or_else(|| cx.name(name), |attr| attr.key),
+                value,
+            });
         }
         self
     }
@@ -94,8 +261,17 @@ impl OpBuilder<'_, '_, '_> {
 
     /// Inserts the op, with results of these types.
     pub fn build(mut self, results: &[Type]) -> Op {
-        let Builder { body, point, location } = self.builder;
-        self.group_sizes.resize(body.cx().op_decl(self.kind).map_or(0, |decl| decl.operands.len()), 0);
+        let Builder {
+            body,
+            point,
+            location,
+        } = self.builder;
+        self.group_sizes.resize(
+            body.cx()
+                .op_decl(self.kind)
+                .map_or(0, |decl| decl.operands.len()),
+            0,
+        );
         let parts = NewOp {
             location: *location,
             operands: &self.operands,

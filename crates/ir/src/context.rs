@@ -10,7 +10,8 @@ use crate::intern::Interner;
 use crate::types::{Type, TypeKind};
 use crate::{Check, Op, Verdict};
 
-/// Interned types and attributes, the loaded dialects, and the interfaces that other crates attach to them.
+/// Interned types and attributes, the loaded dialects, and the interfaces that other crates attach
+/// to them.
 ///
 /// Loading takes `&mut self`; everything else works through `&self` from any number of threads. The
 /// ids of types and attributes depend on how threads were scheduled, which is why they lack `Ord`.
@@ -48,20 +49,29 @@ impl Context {
         cx
     }
 
-    /// The table of type `T` that a crate above this one keeps here, such as syntax or slot interfaces.
+    /// The table of type `T` that a crate above this one keeps here, such as syntax or slot
+    /// interfaces.
     #[inline]
     #[doc(hidden)]
     pub fn extension<T: Any>(&self) -> Option<&T> {
-        self.extensions.iter().find(|extension| extension.0 == TypeId::of::<T>())?.1.downcast_ref()
+        self.extensions
+            .iter()
+            .find(|extension| extension.0 == TypeId::of::<T>())?
+            .1
+            .downcast_ref()
     }
 
     /// The table of type `T`, created if this is its first use.
     #[doc(hidden)]
     pub fn extension_mut<T: Any + Default + Send + Sync>(&mut self) -> &mut T {
         if self.extension::<T>().is_none() {
-            self.extensions.push((TypeId::of::<T>(), Box::new(T::default())));
+            self.extensions
+                .push((TypeId::of::<T>(), Box::new(T::default())));
         }
-        self.extensions.iter_mut().find_map(|extension| extension.1.downcast_mut()).expect("it was just added")
+        self.extensions
+            .iter_mut()
+            .find_map(|extension| extension.1.downcast_mut())
+            .expect("it was just added")
     }
 
     /// The Rust functions that dialect files may name.
@@ -70,13 +80,16 @@ impl Context {
         &mut self.hooks
     }
 
-    /// A parser asks this before it reads an integer. A short literal of a very wide type takes much memory, so there can
-    /// be only so many.
+    /// A parser asks this before it reads an integer. A short literal of a very wide type takes
+    /// much memory, so there can be only so many.
     #[doc(hidden)]
     #[inline]
     pub fn admit_integer(&self, width: u32) -> Result<(), &'static str> {
-        let is_admitted = width <= 4096 || self.wide_bits.fetch_add(width.into(), Ordering::Relaxed) < 1 << 30;
-        is_admitted.then_some(()).ok_or("constants of more than 4,096 bits may take 128 MiB in all")
+        let is_admitted =
+            width <= 4096 || self.wide_bits.fetch_add(width.into(), Ordering::Relaxed) < 1 << 30;
+        is_admitted
+            .then_some(())
+            .ok_or("constants of more than 4,096 bits may take 128 MiB in all")
     }
 
     /// Gives the next file all of what [`admit_integer`](Self::admit_integer) allows.
@@ -92,7 +105,9 @@ impl Context {
 
     /// An attribute as a message should show it.
     pub fn show_attr(&self, attr: Attr) -> String {
-        self.hooks.show.map_or_else(|| format!("{:?}", self.attr(attr)), |show| show(self, attr))
+        self.hooks
+            .show
+            .map_or_else(|| format!("{:?}", self.attr(attr)), |show| show(self, attr))
     }
 
     /// A type as a message should show it.
@@ -102,6 +117,13 @@ impl Context {
 
     /// A list of types as a message should show it, in parentheses.
     pub fn show_types(&self, types: impl IntoIterator<Item = Type>) -> String {
-        format!("({})", types.into_iter().map(|ty| self.show_type(ty)).collect::<Vec<_>>().join(", "))
+        format!(
+            "({})",
+            types
+                .into_iter()
+                .map(|ty| self.show_type(ty))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     }
 }

@@ -1,9 +1,10 @@
 //! Dominance, across nested regions, as intervals of one numbering.
 //!
-//! Each region gets a dominator tree by Semi-NCA (Georgiadis, "Linear-Time Algorithms for Dominators and
-//! Related Problems", 2005). A preorder walk of the trees, which descends into an op's regions where the
-//! op stands, then numbers every op. All that a block dominates lies between its `start` and `end`, so a
-//! query is two comparisons. An unreachable block is the root of a tree of its own.
+//! Each region gets a dominator tree by Semi-NCA (Georgiadis, "Linear-Time Algorithms for
+//! Dominators and Related Problems", 2005). A preorder walk of the trees, which descends into an
+//! op's regions where the op stands, then numbers every op. All that a block dominates lies between
+//! its `start` and `end`, so a query is two comparisons. An unreachable block is the root of a tree
+//! of its own.
 //!
 //! Nothing recurses, and the tables are reused from one function to the next.
 
@@ -58,7 +59,8 @@ enum Step {
 
 /// The dominance order of some regions and of all that they hold.
 ///
-/// Answers are about the IR as it was when [`compute`](Self::compute) ran, and only about that part of it.
+/// Answers are about the IR as it was when [`compute`](Self::compute) ran, and only about that part
+/// of it.
 #[derive(Default)]
 pub struct Dominance {
     /// Each op's position, and the one after its regions.
@@ -82,7 +84,8 @@ impl Dominance {
         self.blocks.grow(body.block_count(), BlockInfo::default());
         self.predecessors.clear();
         self.order.clear();
-        self.steps.extend(regions.iter().rev().map(|&region| Step::Region(region, 0)));
+        self.steps
+            .extend(regions.iter().rev().map(|&region| Step::Region(region, 0)));
         let mut clock = 0;
         let mut tick = || {
             clock += 1;
@@ -100,19 +103,28 @@ impl Dominance {
                     let info = &mut self.blocks[block];
                     (info.start, info.level) = (tick(), level);
                     self.order.push(block);
-                    self.steps.extend(info.next_sibling.map(|sibling| Step::Block(sibling, level)));
+                    self.steps
+                        .extend(info.next_sibling.map(|sibling| Step::Block(sibling, level)));
                     self.steps.push(Step::EndOfBlock(block));
-                    self.steps.extend(info.first_child.map(|child| Step::Block(child, level + 1)));
-                    self.steps.extend(body.first_op(block).map(|op| Step::Ops(op, level)));
+                    self.steps
+                        .extend(info.first_child.map(|child| Step::Block(child, level + 1)));
+                    self.steps
+                        .extend(body.first_op(block).map(|op| Step::Ops(op, level)));
                 }
                 Step::Ops(first, level) => {
                     for op in std::iter::successors(Some(first), |&op| body.next_op(op)) {
                         let position = tick();
                         self.ops[op] = (position, position);
                         if !body.regions(op).is_empty() {
-                            self.steps.extend(body.next_op(op).map(|next| Step::Ops(next, level)));
+                            self.steps
+                                .extend(body.next_op(op).map(|next| Step::Ops(next, level)));
                             self.steps.push(Step::EndOfOp(op));
-                            self.steps.extend(body.regions(op).iter().rev().map(|&r| Step::Region(r, level + 1)));
+                            self.steps.extend(
+                                body.regions(op)
+                                    .iter()
+                                    .rev()
+                                    .map(|&r| Step::Region(r, level + 1)),
+                            );
                             break;
                         }
                     }
@@ -172,8 +184,8 @@ impl Dominance {
         self.blocks[block].number != 0
     }
 
-    /// Whether `block` is `other`, or is on every path to it. An unreachable block is dominated by no
-    /// other block of its region.
+    /// Whether `block` is `other`, or is on every path to it. An unreachable block is dominated by
+    /// no other block of its region.
     #[inline]
     pub fn dominates(&self, block: Block, other: Block) -> bool {
         (self.start(block)..self.end(block)).contains(&self.start(other))
@@ -210,7 +222,8 @@ impl Dominance {
         &self.order
     }
 
-    /// Links each block of the region to its children in the tree, and the entry to the unreachable blocks.
+    /// Links each block of the region to its children in the tree, and the entry to the unreachable
+    /// blocks.
     fn build_tree(&mut self, body: &Body<'_>, region: Region, entry: Block) {
         for block in body.blocks(region) {
             self.blocks[block] = BlockInfo::default();
@@ -230,7 +243,8 @@ impl Dominance {
         }
         for vertex in self.vertices[2..].iter().rev() {
             let parent = self.vertices[vertex.idom as usize].block;
-            self.blocks[vertex.block].next_sibling = self.blocks[parent].first_child.replace(vertex.block);
+            self.blocks[vertex.block].next_sibling =
+                self.blocks[parent].first_child.replace(vertex.block);
         }
     }
 
@@ -244,9 +258,18 @@ impl Dominance {
             info.first_predecessor = total;
             total += std::mem::take(&mut info.predecessor_count);
         }
-        self.predecessors.resize(total as usize, Predecessor { op: Op::at(0), edge: 0 });
+        self.predecessors.resize(
+            total as usize,
+            Predecessor {
+                op: Op::at(0),
+                edge: 0,
+            },
+        );
         self.sources.resize(total as usize, body.top());
-        for (source, op) in body.blocks(region).filter_map(|block| Some((block, body.last_op(block)?))) {
+        for (source, op) in body
+            .blocks(region)
+            .filter_map(|block| Some((block, body.last_op(block)?)))
+        {
             for (target, edge) in body.edges(op).iter().map(|edge| edge.target).zip(0..) {
                 let info = &mut self.blocks[target];
                 let at = (info.first_predecessor + info.predecessor_count) as usize;
@@ -258,14 +281,31 @@ impl Dominance {
 
     fn search_depth_first(&mut self, body: &Body<'_>, entry: Block) {
         self.vertices.clear();
-        self.vertices.push(Vertex { block: entry, ancestor: 0, semi: 0, label: 0, idom: 0 });
+        self.vertices.push(Vertex {
+            block: entry,
+            ancestor: 0,
+            semi: 0,
+            label: 0,
+            idom: 0,
+        });
         self.search.push((entry, 0));
         while let Some((block, parent)) = self.search.pop() {
             if !self.is_reachable(block) {
                 let number = self.vertices.len() as u32;
                 self.blocks[block].number = number;
-                self.vertices.push(Vertex { block, ancestor: parent, semi: number, label: number, idom: parent });
-                self.search.extend(body.successors(block).iter().rev().map(|edge| (edge.target, number)));
+                self.vertices.push(Vertex {
+                    block,
+                    ancestor: parent,
+                    semi: number,
+                    label: number,
+                    idom: parent,
+                });
+                self.search.extend(
+                    body.successors(block)
+                        .iter()
+                        .rev()
+                        .map(|edge| (edge.target, number)),
+                );
             }
         }
     }
@@ -282,7 +322,8 @@ impl Dominance {
             }
             self.vertices[number].semi = semi;
         }
-        // The immediate dominator is the nearest common ancestor of the parent and the semidominator.
+        // The immediate dominator is the nearest common ancestor of the parent and the
+        // semidominator.
         for number in 2..self.vertices.len() {
             let Vertex { semi, mut idom, .. } = self.vertices[number];
             while idom > semi {
@@ -292,8 +333,8 @@ impl Dominance {
         }
     }
 
-    /// The least semidominator on the tree path up from `vertex` while it is numbered above `limit`,
-    /// compressing that path.
+    /// The least semidominator on the tree path up from `vertex` while it is numbered above
+    /// `limit`, compressing that path.
     fn least_semi(&mut self, vertex: u32, limit: u32) -> u32 {
         let vertices = &mut self.vertices;
         let mut top = vertex;
@@ -302,7 +343,8 @@ impl Dominance {
             top = vertices[top as usize].ancestor;
         }
         while let Some(below) = self.path.pop() {
-            let (above, own) = (vertices[top as usize], vertices[below as usize].label);
+            let above = vertices[top as usize];
+            let own = vertices[below as usize].label;
             if vertices[above.label as usize].semi < vertices[own as usize].semi {
                 vertices[below as usize].label = above.label;
             }
@@ -320,7 +362,8 @@ mod tests {
 
     /// Whether `to` can be reached from block 0 without entering `avoided`.
     fn reaches(edges: &[Vec<usize>], to: usize, avoided: usize) -> bool {
-        let (mut seen, mut stack) = (vec![false; edges.len()], vec![0]);
+        let mut seen = vec![false; edges.len()];
+        let mut stack = vec![0];
         while let Some(block) = stack.pop() {
             if block != avoided && !std::mem::replace(&mut seen[block], true) {
                 stack.extend(&edges[block]);
@@ -332,22 +375,28 @@ mod tests {
     #[test]
     fn agrees_with_the_definition_on_random_graphs() {
         let cx = Context::empty();
-        let (mut dominance, mut seed) = (Dominance::default(), 1u64);
+        let mut dominance = Dominance::default();
+        let mut seed = 1u64;
         let mut random = |below: usize| {
-            seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            seed = seed
+                .wrapping_mul(6364136223846793005)
+                .wrapping_add(1442695040888963407);
             (seed >> 33) as usize % below
         };
         for _ in 0..2000 {
             let size = 2 + random(14);
-            let edges: Vec<Vec<_>> =
-                (0..size).map(|_| (0..random(4)).map(|_| 1 + random(size - 1)).collect()).collect();
+            let edges: Vec<Vec<_>> = (0..size)
+                .map(|_| (0..random(4)).map(|_| 1 + random(size - 1)).collect())
+                .collect();
             let mut body = Body::new(&cx);
             let region = body.new_region();
             let blocks: Vec<_> = (0..size).map(|_| body.new_block()).collect();
             for (&block, targets) in blocks.iter().zip(&edges) {
                 body.append_block(region, block);
                 let branch = body.create(cx.op_kind("test.branch"), NewOp::default());
-                targets.iter().for_each(|&target| body.add_edge(branch, blocks[target], &[]));
+                targets
+                    .iter()
+                    .for_each(|&target| body.add_edge(branch, blocks[target], &[]));
                 body.insert(crate::Point::End(block), branch);
             }
             dominance.compute(&body, &[region]);
@@ -356,7 +405,11 @@ mod tests {
                 assert_eq!(dominance.is_reachable(blocks[b]), reachable, "{edges:?}");
                 for a in 0..size {
                     let expected = a == b || (reachable && !reaches(&edges, b, a));
-                    assert_eq!(dominance.dominates(blocks[a], blocks[b]), expected, "{a} over {b} in {edges:?}");
+                    assert_eq!(
+                        dominance.dominates(blocks[a], blocks[b]),
+                        expected,
+                        "{a} over {b} in {edges:?}"
+                    );
                 }
             }
         }

@@ -101,12 +101,15 @@ impl FloatKind {
             Self::F128 => convert::<Double, Quad>(value.to_bits().into()),
             // A bare exponent: no sign, no zero, no subnormals.
             Self::F8E8M0FNU if value.is_nan() => 0xFF,
-            Self::F8E8M0FNU => ((value.abs() * (4.0 / 3.0)).log2().floor() + 127.0).clamp(0.0, 255.0) as u128,
+            Self::F8E8M0FNU => {
+                ((value.abs() * (4.0 / 3.0)).log2().floor() + 127.0).clamp(0.0, 255.0) as u128
+            }
             _ => self.encoding().encode(value).into(),
         }
     }
 
-    /// The value of an encoding. It is exact except for `f80` and `f128`, and NaNs lose their payload.
+    /// The value of an encoding. It is exact except for `f80` and `f128`, and NaNs lose their
+    /// payload.
     pub fn decode(self, bits: u128) -> f64 {
         match self {
             Self::F32 => f32::from_bits(bits as u32).into(),
@@ -143,17 +146,27 @@ impl Encoding {
     }
 
     fn encode(&self, value: f64) -> u32 {
-        let sign = if value.is_sign_negative() { self.sign_bit() } else { 0 };
+        let sign = if value.is_sign_negative() {
+            self.sign_bit()
+        } else {
+            0
+        };
         let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).max(1 - self.bias);
-        let significand = (value.abs() / power_of_two(exponent - self.fraction_bits as i32)).round_ties_even();
+        let significand =
+            (value.abs() / power_of_two(exponent - self.fraction_bits as i32)).round_ties_even();
         // The leading one, and a carry out of the fraction, add themselves to the exponent.
-        let magnitude = (((exponent + self.bias - 1) as u32) << self.fraction_bits).saturating_add(significand as u32);
+        let magnitude = (((exponent + self.bias - 1) as u32) << self.fraction_bits)
+            .saturating_add(significand as u32);
         let overflows = !value.is_finite() || magnitude > self.largest_finite();
         match self.specials {
             Specials::NanNegativeZero if overflows => self.sign_bit(),
             Specials::NanNegativeZero if magnitude == 0 => 0,
-            Specials::Ieee if value.is_nan() => sign | (self.largest_finite() + 1) | 1 << (self.fraction_bits - 1),
-            Specials::Ieee | Specials::NanAllOnes if overflows => sign | (self.largest_finite() + 1),
+            Specials::Ieee if value.is_nan() => {
+                sign | (self.largest_finite() + 1) | 1 << (self.fraction_bits - 1)
+            }
+            Specials::Ieee | Specials::NanAllOnes if overflows => {
+                sign | (self.largest_finite() + 1)
+            }
             _ if overflows => sign | self.largest_finite(),
             _ => sign | magnitude,
         }
@@ -161,17 +174,23 @@ impl Encoding {
 
     fn decode(&self, bits: u32) -> f64 {
         let magnitude = bits & (self.sign_bit() - 1);
-        let (exponent, fraction) = (magnitude >> self.fraction_bits, magnitude & ((1 << self.fraction_bits) - 1));
+        let exponent = magnitude >> self.fraction_bits;
+        let fraction = magnitude & ((1 << self.fraction_bits) - 1);
         let value = match self.specials {
             Specials::NanNegativeZero if bits == self.sign_bit() => f64::NAN,
             Specials::Ieee if magnitude == self.largest_finite() + 1 => f64::INFINITY,
             _ if magnitude > self.largest_finite() => f64::NAN,
             _ => {
                 let significand = fraction | u32::from(exponent != 0) << self.fraction_bits;
-                f64::from(significand) * power_of_two(exponent.max(1) as i32 - self.bias - self.fraction_bits as i32)
+                f64::from(significand)
+                    * power_of_two(exponent.max(1) as i32 - self.bias - self.fraction_bits as i32)
             }
         };
-        if bits & self.sign_bit() != 0 { -value } else { value }
+        if bits & self.sign_bit() != 0 {
+            -value
+        } else {
+            value
+        }
     }
 }
 
@@ -183,7 +202,18 @@ mod tests {
 
     #[test]
     fn every_narrow_number_survives_a_trip_through_f64() {
-        for kind in [F4E2M1FN, F6E2M3FN, F8E5M2, F8E4M3FN, F8E5M2FNUZ, F8E4M3B11FNUZ, F8E8M0FNU, BF16, F16, TF32] {
+        for kind in [
+            F4E2M1FN,
+            F6E2M3FN,
+            F8E5M2,
+            F8E4M3FN,
+            F8E5M2FNUZ,
+            F8E4M3B11FNUZ,
+            F8E8M0FNU,
+            BF16,
+            F16,
+            TF32,
+        ] {
             for bits in (0..1 << kind.width()).filter(|&bits| !kind.decode(bits).is_nan()) {
                 assert_eq!(kind.encode(kind.decode(bits)), bits, "{kind:?}");
             }
@@ -193,10 +223,15 @@ mod tests {
     #[test]
     fn f16_rounds_as_an_independent_implementation_does() {
         for bits in 0..0x7C00 {
-            let (low, high) = (F16.decode(bits), F16.decode(bits + 1).min(65536.0));
+            let low = F16.decode(bits);
+            let high = F16.decode(bits + 1).min(65536.0);
             let middle = (low + high) / 2.0;
             for value in [middle.next_down(), middle, -middle.next_up()] {
-                assert_eq!(F16.encode(value), convert::<Double, Half>(value.to_bits().into()), "{value}");
+                assert_eq!(
+                    F16.encode(value),
+                    convert::<Double, Half>(value.to_bits().into()),
+                    "{value}"
+                );
             }
         }
     }

@@ -1,8 +1,8 @@
 //! A hash-consing table that threads fill together and read without locks.
 //!
-//! What costs most is a cache line that another core wrote last. So each thread works in a *lane*, with a lock, blocks
-//! and an arena of its own, and the index, which must be shared, is a bare array in which a lookup touches one line. Only
-//! growing the index needs the locks of all lanes.
+//! What costs most is a cache line that another core wrote last. So each thread works in a *lane*,
+//! with a lock, blocks and an arena of its own, and the index, which must be shared, is a bare
+//! array in which a lookup touches one line. Only growing the index needs the locks of all lanes.
 //!
 //! The items of a block are of one *family*, which can therefore be told without touching the item.
 
@@ -51,8 +51,8 @@ impl Padded {
 
 /// Where one thread puts new items.
 struct Lane {
-    /// The same in every lane. A cell has a hash, and below it an item's index plus one; or zero. The length is a power
-    /// of two, and probing is linear.
+    /// The same in every lane. A cell has a hash, and below it an item's index plus one; or zero.
+    /// The length is a power of two, and probing is linear.
     index: Arc<[AtomicU64]>,
     /// How many more cells this lane may fill.
     claimed: usize,
@@ -69,11 +69,11 @@ impl Arena {
     /// Copies a slice into the arena.
     ///
     /// # Safety
-    /// The copy really lives as long as the interner. It may be stored in the item being interned, and
-    /// must leave the interner only with its lifetime shortened to a borrow of the interner.
+    /// The copy really lives as long as the interner. It may be stored in the item being interned,
+    /// and must leave the interner only with its lifetime shortened to a borrow of the interner.
     pub(crate) unsafe fn keep<E: Copy>(&self, slice: &[E]) -> &'static [E] {
-        // SAFETY: a `Bump` neither moves nor frees an allocation until it is reset or dropped, and it is
-        // never reset. The caller keeps the slice from outliving the drop.
+        // SAFETY: a `Bump` neither moves nor frees an allocation until it is reset or dropped, and
+        // it is never reset. The caller keeps the slice from outliving the drop.
         unsafe { &*std::ptr::from_ref(self.0.alloc_slice_copy(slice)) }
     }
 }
@@ -92,7 +92,12 @@ impl<T> Interner<T> {
     /// An interner that is quickest for the first `usual` items.
     pub(crate) fn new(usual: usize) -> Self {
         let index = empty_index(FIRST_INDEX);
-        let lane = |_| Lane { index: Arc::clone(&index), claimed: 0, arena: Arena::default(), free: Vec::new() };
+        let lane = |_| Lane {
+            index: Arc::clone(&index),
+            claimed: 0,
+            arena: Arena::default(),
+            free: Vec::new(),
+        };
         Self {
             near: (0..usual / BLOCK).map(|_| OnceLock::new()).collect(),
             far: boxcar::Vec::new(),
@@ -102,7 +107,8 @@ impl<T> Interner<T> {
         }
     }
 
-    /// The index of the item that `is_key` accepts, which `make` supplies the first time. `family` is a small number.
+    /// The index of the item that `is_key` accepts, which `make` supplies the first time. `family`
+    /// is a small number.
     #[inline]
     pub(crate) fn intern(
         &self,
@@ -114,14 +120,20 @@ impl<T> Interner<T> {
         let hash = FxBuildHasher.hash_one(key);
         let hash = (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
         let mut lane = self.own_lane();
-        let (mut at, mut made) = (home(hash, &lane.index), None);
+        let mut at = home(hash, &lane.index);
+        let mut made = None;
         loop {
             let mut cell = lane.index[at].load(Ordering::Acquire);
             if cell == 0 {
                 let index = *made.get_or_insert_with(|| self.push(&mut lane, family, &make));
                 let filled = hash << 32 | (index as u64 + 1);
                 // If another thread is first with an equal item, ours is never used.
-                match lane.index[at].compare_exchange(0, filled, Ordering::Release, Ordering::Acquire) {
+                match lane.index[at].compare_exchange(
+                    0,
+                    filled,
+                    Ordering::Release,
+                    Ordering::Acquire,
+                ) {
                     Ok(_) => {
                         lane.claimed -= 1;
                         return index;
@@ -144,11 +156,19 @@ impl<T> Interner<T> {
         thread_local!(static LANE: usize = THREADS.fetch_add(1, Ordering::Relaxed) % LANES);
         let own = &self.lanes[LANE.with(|lane| *lane)];
         let lane = own.lock();
-        if lane.claimed > 0 { lane } else { self.claim_cells(own, lane) }
+        if lane.claimed > 0 {
+            lane
+        } else {
+            self.claim_cells(own, lane)
+        }
     }
 
     #[cold]
-    fn claim_cells<'a>(&'a self, own: &'a Padded, mut lane: MutexGuard<'a, Lane>) -> MutexGuard<'a, Lane> {
+    fn claim_cells<'a>(
+        &'a self,
+        own: &'a Padded,
+        mut lane: MutexGuard<'a, Lane>,
+    ) -> MutexGuard<'a, Lane> {
         let total = self.cells_claimed.fetch_add(CLAIM, Ordering::Relaxed) + CLAIM;
         let is_crowded = |index: &[AtomicU64]| 4 * total > 3 * index.len();
         while is_crowded(&lane.index) {
@@ -156,7 +176,9 @@ impl<T> Interner<T> {
             let mut lanes = self.lanes.each_ref().map(Padded::lock);
             if is_crowded(&lanes[0].index) {
                 let larger = doubled(&lanes[0].index);
-                lanes.iter_mut().for_each(|lane| lane.index = Arc::clone(&larger));
+                lanes
+                    .iter_mut()
+                    .for_each(|lane| lane.index = Arc::clone(&larger));
             }
             drop(lanes);
             lane = own.lock();
@@ -176,25 +198,35 @@ impl<T> Interner<T> {
     /// Returns the block's first index, and leaves the others to the lane.
     #[cold]
     fn start_block(&self, lane: &mut Lane, family: u32) -> usize {
-        let block = Block { family, items: Box::new([const { OnceLock::new() }; BLOCK]) };
+        let block = Block {
+            family,
+            items: Box::new([const { OnceLock::new() }; BLOCK]),
+        };
         let mut number = self.blocks_made.fetch_add(1, Ordering::Relaxed);
         match self.near.get(number) {
             Some(place) => _ = place.get_or_init(|| block),
             None => number = self.near.len() + self.far.push(block),
         }
-        lane.free.resize(lane.free.len().max(family as usize + 1), 0..0);
+        lane.free
+            .resize(lane.free.len().max(family as usize + 1), 0..0);
         lane.free[family as usize] = number * BLOCK + 1..(number + 1) * BLOCK;
         number * BLOCK
     }
 
     #[inline(always)]
     fn block(&self, index: usize) -> &Block<T> {
-        self.near.get(index / BLOCK).and_then(OnceLock::get).unwrap_or_else(|| self.far_block(index))
+        self.near
+            .get(index / BLOCK)
+            .and_then(OnceLock::get)
+            .unwrap_or_else(|| self.far_block(index))
     }
 
     #[inline(never)]
     fn far_block(&self, index: usize) -> &Block<T> {
-        (index / BLOCK).checked_sub(self.near.len()).and_then(|number| self.far.get(number)).expect(FOREIGN)
+        (index / BLOCK)
+            .checked_sub(self.near.len())
+            .and_then(|number| self.far.get(number))
+            .expect(FOREIGN)
     }
 
     #[inline(always)]
@@ -213,7 +245,11 @@ const FOREIGN: &str = "an id is used with the context that made it";
 /// A larger index with the same cells. No other thread may be using the old one.
 fn doubled(index: &[AtomicU64]) -> Arc<[AtomicU64]> {
     let larger = empty_index(2 * index.len());
-    for cell in index.iter().map(|cell| cell.load(Ordering::Relaxed)).filter(|&cell| cell != 0) {
+    for cell in index
+        .iter()
+        .map(|cell| cell.load(Ordering::Relaxed))
+        .filter(|&cell| cell != 0)
+    {
         let mut at = home(cell >> 32, &larger);
         while larger[at].load(Ordering::Relaxed) != 0 {
             at = (at + 1) & (larger.len() - 1);
@@ -231,7 +267,12 @@ mod tests {
     fn threads_agree_on_every_index() {
         let interner = Interner::<u32>::new(1000);
         let intern = |n| interner.intern((&n, n % 3), |&item| item == n, |_| n);
-        let runs = inreg_base::parallel::map(20, 20, || (), |(), _| (0..5_000).map(intern).collect::<Vec<_>>());
+        let runs = inreg_base::parallel::map(
+            20,
+            20,
+            || (),
+            |(), _| (0..5_000).map(intern).collect::<Vec<_>>(),
+        );
         assert!(runs.iter().all(|run| *run == runs[0]));
         for (&index, n) in runs[0].iter().zip(0..) {
             assert_eq!((*interner.get(index), interner.family(index)), (n, n % 3));

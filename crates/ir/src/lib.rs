@@ -2,8 +2,10 @@
 //!
 //! - A [`Context`] is shared by all threads. It interns [`Type`]s and [`Attr`]ibutes and holds the
 //!   [declarations](decl) of the loaded dialects.
-//! - A [`Body`] belongs to one thread. It is an arena of [`Op`]s, [`Value`]s, [`Block`]s and [`Region`]s.
-//! - [`Verifier`] checks a body; [`Dominance`] and [`Symbols`] are the analyses that everyone needs.
+//! - A [`Body`] belongs to one thread. It is an arena of [`Op`]s, [`Value`]s, [`Block`]s and
+//!   [`Region`]s.
+//! - [`Verifier`] checks a body; [`Dominance`] and [`Symbols`] are the analyses that everyone
+//!   needs.
 
 mod affine;
 mod attrs;
@@ -20,7 +22,10 @@ mod verify;
 
 pub use affine::{AffineConstraint, AffineExpr, AffineKind, AffineMap, AffineOperator, IntegerSet};
 pub use attrs::{Attr, AttrKind, Family, LocationKind, Name, NamedAttr};
-pub use body::{Block, Body, Def, Edge, Location, Module, NewOp, Op, Outer, Point, Region, Shape, ShapeCache, Value};
+pub use body::{
+    Block, Body, Def, Edge, Location, Module, NewOp, Op, Outer, Point, Region, Shape, ShapeCache,
+    Value,
+};
 pub use builder::{Builder, OpBuilder};
 pub use context::Context;
 pub use decl::{OpKind, Schema, Traits};

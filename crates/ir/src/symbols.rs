@@ -37,7 +37,8 @@ struct Entry {
     attrs: Range<u32>,
 }
 
-/// Symbols that are collected but not yet indexed. Threads each fill one, then [`Symbols::index`] joins them.
+/// Symbols that are collected but not yet indexed. Threads each fill one, then [`Symbols::index`]
+/// joins them.
 #[derive(Clone, Default)]
 pub struct SymbolList {
     entries: Vec<Entry>,
@@ -58,7 +59,12 @@ impl SymbolList {
                 None => include_top.then_some(None),
                 Some(parent) => tables.get(&parent).map(|&entry| Some(entry)),
             };
-            let name = table.and_then(|_| cx.as_name(body.attr(op, "sym_name").or_else(|| undeclared_name(body, op))?));
+            let name = table.and_then(|_| {
+                cx.as_name(
+                    body.attr(op, "sym_name")
+                        .or_else(|| undeclared_name(body, op))?,
+                )
+            });
             let is_table = !body.regions(op).is_empty() && body.has(op, Traits::SYMBOL_TABLE);
             if is_table {
                 tables.insert(op, self.entries.len() as u32);
@@ -73,7 +79,10 @@ impl SymbolList {
                 kind: body.kind(op),
                 op,
                 offset: body.location(op).offset,
-                has_body: body.regions(op).iter().any(|&region| body.entry(region).is_some()),
+                has_body: body
+                    .regions(op)
+                    .iter()
+                    .any(|&region| body.entry(region).is_some()),
                 attrs: start..self.attrs.len() as u32,
             });
         }
@@ -81,7 +90,8 @@ impl SymbolList {
 
     /// Adds the symbols of a later part of the same module.
     pub fn append(&mut self, later: &SymbolList) {
-        let (entries, attrs) = (self.entries.len() as u32, self.attrs.len() as u32);
+        let entries = self.entries.len() as u32;
+        let attrs = self.attrs.len() as u32;
         self.attrs.extend_from_slice(&later.attrs);
         self.entries.extend(later.entries.iter().map(|entry| Entry {
             table: entry.table.map(|table| table + entries),
@@ -93,11 +103,15 @@ impl SymbolList {
 
 /// The `sym_name` among the properties of an op of an unknown dialect.
 fn undeclared_name(body: &Body<'_>, op: Op) -> Option<Attr> {
-    let properties = body.attrs(op).iter().find(|attr| attr.name == Name::PROPERTIES)?;
+    let properties = body
+        .attrs(op)
+        .iter()
+        .find(|attr| attr.name == Name::PROPERTIES)?;
     body.cx().field(properties.value, "sym_name")
 }
 
-/// An index of symbols. It holds copies, so it stays usable while a pass changes the bodies of functions.
+/// An index of symbols. It holds copies, so it stays usable while a pass changes the bodies of
+/// functions.
 #[derive(Clone, Default)]
 pub struct Symbols {
     list: SymbolList,
@@ -112,14 +126,24 @@ impl Symbols {
         let mut list = SymbolList::default();
         list.collect_if(body, body.outer().is_none());
         let is_table = |entry: &Entry| body.has(entry.op, Traits::SYMBOL_TABLE);
-        let tables = list.entries.iter().zip(0..).filter(|(e, _)| is_table(e)).map(|(e, n)| (e.op, n)).collect();
-        Ok(Self { tables, ..Self::index(body.cx(), list)? })
+        let tables = list
+            .entries
+            .iter()
+            .zip(0..)
+            .filter(|(e, _)| is_table(e))
+            .map(|(e, n)| (e.op, n))
+            .collect();
+        Ok(Self {
+            tables,
+            ..Self::index(body.cx(), list)?
+        })
     }
 
     /// Indexes the symbols of a whole module. Fails if a table defines a name twice.
     #[doc(hidden)]
     pub fn index(cx: &Context, list: SymbolList) -> Result<Self, Diagnostic> {
-        let mut by_name = FxHashMap::with_capacity_and_hasher(list.entries.len(), Default::default());
+        let mut by_name =
+            FxHashMap::with_capacity_and_hasher(list.entries.len(), Default::default());
         for (entry, index) in list.entries.iter().zip(0u32..) {
             let Some(name) = entry.name else { continue };
             match by_name.entry((entry.table, name)) {
@@ -127,35 +151,62 @@ impl Symbols {
                 MapEntry::Occupied(first) => {
                     let message = format!("redefinition of symbol '@{}'", cx.show_name(name));
                     let first = list.entries[*first.get() as usize].offset;
-                    return Err(Diagnostic::new(entry.offset, message).with_note(first, "first defined here"));
+                    return Err(Diagnostic::new(entry.offset, message)
+                        .with_note(first, "first defined here"));
                 }
             };
         }
-        Ok(Self { list, by_name, tables: FxHashMap::default() })
+        Ok(Self {
+            list,
+            by_name,
+            tables: FxHashMap::default(),
+        })
     }
 
-    /// The symbol that `reference`, such as `@f` or `@a::@b`, means at `user`, an op of the indexed body.
-    pub fn lookup<'a>(&'a self, body: &'a Body<'_>, user: Op, reference: Attr) -> Option<Symbol<'a>> {
-        let AttrKind::Symbol { root, nested } = body.cx().attr(reference) else { return None };
-        let nearest = || body.ancestors(user).find_map(|ancestor| self.tables.get(&ancestor).copied());
+    /// The symbol that `reference`, such as `@f` or `@a::@b`, means at `user`, an op of the indexed
+    /// body.
+    pub fn lookup<'a>(
+        &'a self,
+        body: &'a Body<'_>,
+        user: Op,
+        reference: Attr,
+    ) -> Option<Symbol<'a>> {
+        let AttrKind::Symbol { root, nested } = body.cx().attr(reference) else {
+            return None;
+        };
+        let nearest = || {
+            body.ancestors(user)
+                .find_map(|ancestor| self.tables.get(&ancestor).copied())
+        };
         let table = match self.tables.len() {
             0 => None,
             // The one table of a whole module is around every op, however deep.
-            1 if body.outer().is_none() && body.parent(user).is_some() => self.tables.values().next().copied(),
+            1 if body.outer().is_none() && body.parent(user).is_some() => {
+                self.tables.values().next().copied()
+            }
             _ => nearest(),
         };
         match body.outer() {
-            Some(outer) if table.is_none() => Some(Symbol { op: None, ..outer.symbols.find(None, root, nested)? }),
+            Some(outer) if table.is_none() => Some(Symbol {
+                op: None,
+                ..outer.symbols.find(None, root, nested)?
+            }),
             _ => self.find(table, root, nested),
         }
     }
 
     fn find(&self, table: Table, root: Name, nested: &[Name]) -> Option<Symbol<'_>> {
         let outermost = *self.by_name.get(&(table, root))?;
-        let index =
-            nested.iter().try_fold(outermost, |table, &name| self.by_name.get(&(Some(table), name)).copied())?;
+        let index = nested.iter().try_fold(outermost, |table, &name| {
+            self.by_name.get(&(Some(table), name)).copied()
+        })?;
         let entry = &self.list.entries[index as usize];
         let attrs = &self.list.attrs[entry.attrs.start as usize..entry.attrs.end as usize];
-        Some(Symbol { kind: entry.kind, attrs, has_body: entry.has_body, op: Some(entry.op) })
+        Some(Symbol {
+            kind: entry.kind,
+            attrs,
+            has_body: entry.has_body,
+            op: Some(entry.op),
+        })
     }
 }

@@ -40,26 +40,49 @@ pub enum TypeKind<'a> {
     /// `tuple<i32, f32>`
     Tuple(&'a [Type]),
     /// `(i32) -> f32`
-    Function { inputs: &'a [Type], results: &'a [Type] },
+    Function {
+        inputs: &'a [Type],
+        results: &'a [Type],
+    },
     /// `vector<2x[4]xf32>`. Bit `n` of `scalable` is set if dimension `n` is in brackets.
-    Vector { shape: &'a [i64], scalable: u64, element: Type },
+    Vector {
+        shape: &'a [i64],
+        scalable: u64,
+        element: Type,
+    },
     /// `tensor<?x4xf32>`
-    Tensor { shape: &'a [i64], element: Type, encoding: Option<Attr> },
+    Tensor {
+        shape: &'a [i64],
+        element: Type,
+        encoding: Option<Attr>,
+    },
     /// `tensor<*xf32>`
     UnrankedTensor { element: Type },
     /// `memref<?x4xf32>`. The identity layout and memory space 0 are `None`.
-    MemRef { shape: &'a [i64], element: Type, layout: Option<Attr>, space: Option<Attr> },
+    MemRef {
+        shape: &'a [i64],
+        element: Type,
+        layout: Option<Attr>,
+        space: Option<Attr>,
+    },
     /// `memref<*xf32>`
     UnrankedMemRef { element: Type, space: Option<Attr> },
-    /// A type that a dialect declares: the fields that it has, in declared order, and for a type with
-    /// syntax in Rust, the types that it is made of.
-    Dialect { schema: Schema, fields: &'a [NamedAttr], types: &'a [Type] },
+    /// A type that a dialect declares: the fields that it has, in declared order, and for a type
+    /// with syntax in Rust, the types that it is made of.
+    Dialect {
+        schema: Schema,
+        fields: &'a [NamedAttr],
+        types: &'a [Type],
+    },
     /// A type of an unknown dialect, kept as text.
     Opaque { dialect: Name, body: &'a [u8] },
 }
 
 const fn signless(width: u32) -> TypeKind<'static> {
-    TypeKind::Integer { width, signedness: Signedness::Signless }
+    TypeKind::Integer {
+        width,
+        signedness: Signedness::Signless,
+    }
 }
 
 macro_rules! well_known_types {
@@ -100,7 +123,9 @@ impl<'a> TypeKind<'a> {
     /// The dimensions of a vector, or of a tensor or memref that has a rank.
     pub fn shape(self) -> Option<&'a [i64]> {
         match self {
-            Self::Vector { shape, .. } | Self::Tensor { shape, .. } | Self::MemRef { shape, .. } => Some(shape),
+            Self::Vector { shape, .. }
+            | Self::Tensor { shape, .. }
+            | Self::MemRef { shape, .. } => Some(shape),
             _ => None,
         }
     }
@@ -119,7 +144,9 @@ impl<'a> TypeKind<'a> {
 
     /// The product of the dimensions, if all are static and it does not overflow.
     pub fn element_count(self) -> Option<u64> {
-        self.shape()?.iter().try_fold(1u64, |count, &size| count.checked_mul(u64::try_from(size).ok()?))
+        self.shape()?.iter().try_fold(1u64, |count, &size| {
+            count.checked_mul(u64::try_from(size).ok()?)
+        })
     }
 
     /// The number of bits in an integer or float. An `index` counts as 64, its width in attributes.
@@ -145,20 +172,54 @@ impl<'a> TypeKind<'a> {
                 K::None => K::None,
                 K::Complex(element) => K::Complex(element),
                 K::Tuple(types) => K::Tuple(arena.keep(types)),
-                K::Function { inputs, results } => {
-                    K::Function { inputs: arena.keep(inputs), results: arena.keep(results) }
-                }
-                K::Vector { shape, scalable, element } => K::Vector { shape: arena.keep(shape), scalable, element },
-                K::Tensor { shape, element, encoding } => K::Tensor { shape: arena.keep(shape), element, encoding },
+                K::Function { inputs, results } => K::Function {
+                    inputs: arena.keep(inputs),
+                    results: arena.keep(results),
+                },
+                K::Vector {
+                    shape,
+                    scalable,
+                    element,
+                } => K::Vector {
+                    shape: arena.keep(shape),
+                    scalable,
+                    element,
+                },
+                K::Tensor {
+                    shape,
+                    element,
+                    encoding,
+                } => K::Tensor {
+                    shape: arena.keep(shape),
+                    element,
+                    encoding,
+                },
                 K::UnrankedTensor { element } => K::UnrankedTensor { element },
-                K::MemRef { shape, element, layout, space } => {
-                    K::MemRef { shape: arena.keep(shape), element, layout, space }
-                }
+                K::MemRef {
+                    shape,
+                    element,
+                    layout,
+                    space,
+                } => K::MemRef {
+                    shape: arena.keep(shape),
+                    element,
+                    layout,
+                    space,
+                },
                 K::UnrankedMemRef { element, space } => K::UnrankedMemRef { element, space },
-                K::Dialect { schema, fields, types } => {
-                    K::Dialect { schema, fields: arena.keep(fields), types: arena.keep(types) }
-                }
-                K::Opaque { dialect, body } => K::Opaque { dialect, body: arena.keep(body) },
+                K::Dialect {
+                    schema,
+                    fields,
+                    types,
+                } => K::Dialect {
+                    schema,
+                    fields: arena.keep(fields),
+                    types: arena.keep(types),
+                },
+                K::Opaque { dialect, body } => K::Opaque {
+                    dialect,
+                    body: arena.keep(body),
+                },
             }
         }
     }
@@ -173,8 +234,13 @@ impl Context {
 
     /// The type with this content.
     pub fn intern_type(&self, kind: TypeKind<'_>) -> Type {
-        // SAFETY: items leave the table only through `ty`, which ties them to a borrow of the context.
-        Type::new(self.types.intern((&kind, 0), |item| *item == kind, |arena| unsafe { kind.keep(arena) }))
+        // SAFETY: items leave the table only through `ty`, which ties them to a borrow of the
+        // context.
+        Type::new(self.types.intern(
+            (&kind, 0),
+            |item| *item == kind,
+            |arena| unsafe { kind.keep(arena) },
+        ))
     }
 
     /// The signless integer type of `width` bits.
@@ -203,7 +269,8 @@ impl Context {
         self.ty(ty).element().unwrap_or(ty)
     }
 
-    /// `ty` with another element type, or just that element type if `ty` is not a vector, tensor or memref.
+    /// `ty` with another element type, or just that element type if `ty` is not a vector, tensor or
+    /// memref.
     pub fn with_element(&self, ty: Type, new_element: Type) -> Type {
         let mut kind = self.ty(ty);
         match &mut kind {
@@ -228,6 +295,10 @@ impl Context {
     /// A declared type, from its fields in any order and the types that it is made of.
     #[doc(hidden)]
     pub fn dialect_type(&self, schema: Schema, fields: &[(&str, Attr)], types: &[Type]) -> Type {
-        self.intern_type(TypeKind::Dialect { schema, fields: &self.schema(schema).arrange(fields), types })
+        self.intern_type(TypeKind::Dialect {
+            schema,
+            fields: &self.schema(schema).arrange(fields),
+            types,
+        })
     }
 }

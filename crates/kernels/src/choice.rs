@@ -1,8 +1,8 @@
 //! Choosing a path for each linalg op, and saying why.
 
 use inreg_dialects::linalg::{self, Structured};
-use inreg_ir::{Body, Location, Op, Traits, Value};
-use inreg_rewrite::{Compare, Emitter, Values, drop_unused};
+use inreg_ir::{Body, Builder, Location, Op, Traits, Value};
+use inreg_rewrite::{Compare, Values, drop_unused};
 
 use crate::Target;
 use crate::contraction::Contraction;
@@ -79,41 +79,67 @@ struct Plan {
     kernel: Kernel,
     /// If one of these turns out to matter, the op itself runs.
     overlaps: Vec<Overlap>,
-    /// The kernel for when a stride that `nest` takes to be 1 is not. Without one, the op itself runs then.
+    /// The kernel for when a stride that `nest` takes to be 1 is not. Without one, the op itself
+    /// runs then.
     otherwise: Option<Contraction>,
     /// A fill that the kernels take over, and its scalar.
     fill: Option<(Op, Value)>,
 }
 
-/// Replaces each linalg op on memrefs that has a tuned path, and returns what became of all of them, in order.
-/// Without a target, none has.
+/// Replaces each linalg op on memrefs that has a tuned path, and returns what became of all of
+/// them, in order. Without a target, none has.
 pub fn generate(body: &mut Body<'_>, target: Option<Target>) -> Vec<Choice> {
     body.refresh_all();
     let is_linalg = |op: Op| body.op_name(op).starts_with("linalg.");
-    let is_whole = |&op: &Op| is_linalg(op) && !matches!(body.kind(op), linalg::YIELD | linalg::INDEX);
+    let is_whole =
+        |&op: &Op| is_linalg(op) && !matches!(body.kind(op), linalg::YIELD | linalg::INDEX);
     let ops: Vec<Op> = body.walk_all().filter(is_whole).collect();
-    let (mut choices, mut tuned) = (Vec::new(), Vec::new());
-    let origins = if ops.is_empty() { Origins::default() } else { Origins::of(body) };
+    let mut choices = Vec::new();
+    let mut tuned = Vec::new();
+    let origins = if ops.is_empty() {
+        Origins::default()
+    } else {
+        Origins::of(body)
+    };
     // From the last, so that a fill is still there when the op after it looks for one.
     for &op in ops.iter().rev() {
-        let owner = body.ancestors(op).find(|&outer| body.has(outer, Traits::FUNCTION));
+        let owner = body
+            .ancestors(op)
+            .find(|&outer| body.has(outer, Traits::FUNCTION));
         let name = owner.and_then(|function| body.cx().as_string(body.attr(function, "sym_name")?));
         let function = String::from_utf8_lossy(name.unwrap_or_default()).into_owned();
         if body.block_of(op).is_none() {
             continue;
         }
         let mut record = |body: &Body<'_>, op, (path, why)| {
-            let (location, function) = (body.location(op), function.clone());
-            choices.push(Choice { op: body.op_name(op).to_owned(), location, function, path, why });
+            let location = body.location(op);
+            let function = function.clone();
+            choices.push(Choice {
+                op: body.op_name(op).to_owned(),
+                location,
+                function,
+                path,
+                why,
+            });
         };
-        let allowed = if owner.is_some_and(|owner| limits_sme(body, owner)) { Err(Refusal::Function) } else { Ok(()) };
-        match allowed.and(target.ok_or(Refusal::Target)).and_then(|target| Plan::of(body, op, target, &origins)) {
+        let allowed = if owner.is_some_and(|owner| limits_sme(body, owner)) {
+            Err(Refusal::Function)
+        } else {
+            Ok(())
+        };
+        match allowed
+            .and(target.ok_or(Refusal::Target))
+            .and_then(|target| Plan::of(body, op, target, &origins))
+        {
             Err(refusal) => record(body, op, (Path::Loops, refusal.to_string())),
             Ok(plan) => {
                 record(body, op, plan.describe(body));
-                plan.emit(&mut Emitter::before(body, op), op);
+                plan.emit(&mut Builder::before(body, op), op);
                 if let Some((fill, _)) = plan.fill {
-                    let why = format!("the sums of the '{}' after it start from its value", body.op_name(op));
+                    let why = format!(
+                        "the sums of the '{}' after it start from its value",
+                        body.op_name(op)
+                    );
                     record(body, fill, (Path::Folded, why));
                     body.remove(fill);
                 }
@@ -140,8 +166,14 @@ fn limits_sme(body: &Body<'_>, function: Op) -> bool {
         "arm_streaming_compatible",
         "arm_streaming_ignore",
     ];
-    let is_promise = |name: &[u8]| PROMISES.iter().any(|promise| name.ends_with(promise.as_bytes()));
-    body.attrs(function).iter().any(|attr| is_promise(body.cx().bytes(attr.name)))
+    let is_promise = |name: &[u8]| {
+        PROMISES
+            .iter()
+            .any(|promise| name.ends_with(promise.as_bytes()))
+    };
+    body.attrs(function)
+        .iter()
+        .any(|attr| is_promise(body.cx().bytes(attr.name)))
 }
 
 impl Plan {
@@ -152,9 +184,13 @@ impl Plan {
         }
         let nest = Nest::of(body, &op, InnerStrides::AssumeOne)?;
         let overlaps = Overlap::all_of(body, &op, origins)?;
-        let kernel = match (Contraction::plan(body, &nest, target), Lanewise::plan(body, &nest, target)) {
+        let kernel = match (
+            Contraction::plan(body, &nest, target),
+            Lanewise::plan(body, &nest, target),
+        ) {
             (Some(plan), lanewise)
-                if plan.suits_outer_products() || lanewise.as_ref().map_or(true, Lanewise::gathers) =>
+                if plan.suits_outer_products()
+                    || lanewise.as_ref().map_or(true, Lanewise::gathers) =>
             {
                 Kernel::Contraction(plan.into())
             }
@@ -163,11 +199,19 @@ impl Plan {
                 None => Kernel::Lanewise(lanewise?.into()),
             },
         };
-        let mut plan = Self { nest, target, kernel, overlaps, otherwise: None, fill: None };
+        let mut plan = Self {
+            nest,
+            target,
+            kernel,
+            overlaps,
+            otherwise: None,
+            fill: None,
+        };
         if let Kernel::Contraction(_) = plan.kernel {
             plan.fill = preceding_fill(body, &op);
             if !plan.nest.assumed.is_empty() {
-                plan.otherwise = Contraction::plan(body, &Nest::of(body, &op, InnerStrides::Any)?, target);
+                plan.otherwise =
+                    Contraction::plan(body, &Nest::of(body, &op, InnerStrides::Any)?, target);
             }
         }
         Ok(plan)
@@ -175,17 +219,29 @@ impl Plan {
 
     fn describe(&self, body: &Body<'_>) -> (Path, String) {
         let (path, mut why) = match &self.kernel {
-            Kernel::Contraction(plan) if plan.uses_tiles() => (Path::OuterProducts, plan.describe(body)),
-            Kernel::Contraction(plan) => (Path::RegisterBlocks, plan.describe(body)),
-            Kernel::Transposition(_) => (Path::Transposition, "it copies rows to columns, which ZA turns".to_owned()),
-            Kernel::Lanewise(plan) if plan.reduces() => {
-                (Path::Vectors, "each lane can reduce one element of a contiguous output".to_owned())
+            Kernel::Contraction(plan) if plan.uses_tiles() => {
+                (Path::OuterProducts, plan.describe(body))
             }
-            Kernel::Lanewise(_) => (Path::Vectors, "it is elementwise along a contiguous loop".to_owned()),
+            Kernel::Contraction(plan) => (Path::RegisterBlocks, plan.describe(body)),
+            Kernel::Transposition(_) => (
+                Path::Transposition,
+                "it copies rows to columns, which ZA turns".to_owned(),
+            ),
+            Kernel::Lanewise(plan) if plan.reduces() => (
+                Path::Vectors,
+                "each lane can reduce one element of a contiguous output".to_owned(),
+            ),
+            Kernel::Lanewise(_) => (
+                Path::Vectors,
+                "it is elementwise along a contiguous loop".to_owned(),
+            ),
         };
         if !self.nest.assumed.is_empty() {
-            let slower =
-                if self.otherwise.is_some() { "a kernel that moves single elements runs" } else { "loops run" };
+            let slower = if self.otherwise.is_some() {
+                "a kernel that moves single elements runs"
+            } else {
+                "loops run"
+            };
             why += &format!("; {slower} if an innermost stride turns out not to be 1");
         }
         if !self.overlaps.is_empty() {
@@ -194,26 +250,41 @@ impl Plan {
         (path, why)
     }
 
-    fn emit(&self, e: &mut Emitter<'_, '_>, op: Op) {
+    fn emit(&self, e: &mut Builder<'_, '_>, op: Op) {
         let target = self.target;
-        let unchanged = |e: &mut Emitter<'_, '_>| {
+        let unchanged = |e: &mut Builder<'_, '_>| {
             for op in self.fill.iter().map(|fill| fill.0).chain([op]) {
                 e.copy(op, &mut Default::default());
             }
         };
-        let kernel = |e: &mut Emitter<'_, '_>| match &self.kernel {
+        let kernel = |e: &mut Builder<'_, '_>| match &self.kernel {
             Kernel::Contraction(plan) => plan.emit(e, self.fill),
             Kernel::Transposition(plan) => plan.emit(e, &self.nest, target),
             Kernel::Lanewise(plan) => plan.emit(e, &self.nest, target),
         };
-        let strided = |e: &mut Emitter<'_, '_>| match &self.otherwise {
+        let strided = |e: &mut Builder<'_, '_>| match &self.otherwise {
             Some(plan) => plan.emit(e, self.fill),
             None => unchanged(e),
         };
         let operands = Operands::of(e, &self.nest);
-        let apart: Values = self.overlaps.iter().map(|overlap| overlap.is_harmless(e, &operands)).collect();
-        let strides: Values = self.nest.assumed.iter().map(|stride| operands.value(e, stride)).collect();
-        let (all_apart, all_ones) = (all(e, &apart), all_are(e, &strides, Compare::Eq, 1));
-        guarded(e, all_apart, |e| guarded(e, all_ones, kernel, strided), unchanged);
+        let apart: Values = self
+            .overlaps
+            .iter()
+            .map(|overlap| overlap.is_harmless(e, &operands))
+            .collect();
+        let strides: Values = self
+            .nest
+            .assumed
+            .iter()
+            .map(|stride| operands.value(e, stride))
+            .collect();
+        let all_apart = all(e, &apart);
+        let all_ones = all_are(e, &strides, Compare::Eq, 1);
+        guarded(
+            e,
+            all_apart,
+            |e| guarded(e, all_ones, kernel, strided),
+            unchanged,
+        );
     }
 }

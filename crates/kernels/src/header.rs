@@ -1,8 +1,8 @@
 //! C prototypes for the public functions of a module, in MLIR's default calling convention.
 //!
-//! A memref argument is spelled out: two pointers, the offset, the sizes and the strides. A function with
-//! `llvm.emit_c_interface` has a second entry, which takes pointers to structs of those. What C cannot call gets a comment
-//! that says why.
+//! A memref argument is spelled out: two pointers, the offset, the sizes and the strides. A
+//! function with `llvm.emit_c_interface` has a second entry, which takes pointers to structs of
+//! those. What C cannot call gets a comment that says why.
 
 use std::collections::BTreeMap;
 
@@ -17,11 +17,18 @@ const KEYWORDS: &str = "alignas alignof and asm auto bool break case catch char 
     return short signed sizeof static struct switch template this throw true try typedef typeid typename typeof union \
     unsigned using virtual void volatile while xor";
 
-/// The text of a header for a module whose tensors have become memrefs. It is C and C++, and may be included twice.
+/// The text of a header for a module whose tensors have become memrefs. It is C and C++, and may be
+/// included twice.
 pub fn header(body: &Body<'_>) -> String {
-    let mut header = Header { cx: body.cx(), helpers: BTreeMap::new() };
-    let prototypes: String =
-        body.walk_all().filter(|&op| is_exported(body, op)).map(|op| header.function(body, op)).collect();
+    let mut header = Header {
+        cx: body.cx(),
+        helpers: BTreeMap::new(),
+    };
+    let prototypes: String = body
+        .walk_all()
+        .filter(|&op| is_exported(body, op))
+        .map(|op| header.function(body, op))
+        .collect();
     let guarded = |(name, text): (&String, &String)| format!("\n#ifndef {name}\n{text}#endif\n");
     let helpers: String = header.helpers.iter().map(guarded).collect();
     format!(
@@ -31,31 +38,58 @@ pub fn header(body: &Body<'_>) -> String {
     )
 }
 
-/// Whether an op is a public function that C can call, but only through the entry that `llvm.emit_c_interface` adds.
+/// Whether an op is a public function that C can call, but only through the entry that
+/// `llvm.emit_c_interface` adds.
 pub fn needs_c_interface(body: &Body<'_>, op: Op) -> bool {
     if !is_exported(body, op) || unusual_convention(body, op).is_some() {
         return false;
     }
-    let (mut header, (inputs, results)) =
-        (Header { cx: body.cx(), helpers: BTreeMap::new() }, func::signature(body, op));
+    let mut header = Header {
+        cx: body.cx(),
+        helpers: BTreeMap::new(),
+    };
+    let (inputs, results) = func::signature(body, op);
     (results.len() > 1 || results.iter().any(|&ty| header.is_memref(ty)))
-        && header.by_descriptors(&format!("_mlir_ciface_{}", name_of(body, op)), inputs, results).is_ok()
+        && header
+            .by_descriptors(
+                &format!("_mlir_ciface_{}", name_of(body, op)),
+                inputs,
+                results,
+            )
+            .is_ok()
 }
 
 fn is_exported(body: &Body<'_>, op: Op) -> bool {
-    let is_public = || body.attr(op, "sym_visibility").is_none_or(|it| body.cx().as_string(it) == Some(b"public"));
+    let is_public = || {
+        body.attr(op, "sym_visibility")
+            .is_none_or(|it| body.cx().as_string(it) == Some(b"public"))
+    };
     body.kind(op) == func::FUNC && body.entry_of(op, 0).is_some() && is_public()
 }
 
 fn name_of(body: &Body<'_>, op: Op) -> String {
-    let name = body.attr(op, "sym_name").and_then(|name| body.cx().as_string(name));
+    let name = body
+        .attr(op, "sym_name")
+        .and_then(|name| body.cx().as_string(name));
     String::from_utf8_lossy(name.unwrap_or_default()).into_owned()
 }
 
 /// An attribute that asks more of a caller than a plain prototype makes it do.
 fn unusual_convention(body: &Body<'_>, op: Op) -> Option<&'static str> {
-    let has = |name: &&str| body.attr(op, name).or_else(|| body.attr(op, &format!("llvm.{name}"))).is_some();
-    ["arm_streaming", "arm_in_za", "arm_out_za", "arm_inout_za", "arm_preserves_za"].into_iter().find(has)
+    let has = |name: &&str| {
+        body.attr(op, name)
+            .or_else(|| body.attr(op, &format!("llvm.{name}")))
+            .is_some()
+    };
+    [
+        "arm_streaming",
+        "arm_in_za",
+        "arm_out_za",
+        "arm_inout_za",
+        "arm_preserves_za",
+    ]
+    .into_iter()
+    .find(has)
 }
 
 struct Header<'cx> {
@@ -69,20 +103,34 @@ type Spelled<T = String> = Result<T, String>;
 
 impl Header<'_> {
     fn function(&mut self, body: &Body<'_>, op: Op) -> String {
-        let (name, (inputs, results)) = (name_of(body, op), func::signature(body, op));
-        let ty = body.type_attr(op, "function_type").map_or_else(String::new, |ty| self.cx.show_type(ty));
+        let name = name_of(body, op);
+        let (inputs, results) = func::signature(body, op);
+        let ty = body
+            .type_attr(op, "function_type")
+            .map_or_else(String::new, |ty| self.cx.show_type(ty));
         let mut entries = Vec::new();
         let has_interface = body.attr(op, "llvm.emit_c_interface").is_some();
         if let Some(attr) = unusual_convention(body, op) {
             entries.push(Err(format!("'{attr}' needs a caller that knows of SME")));
         } else {
-            let interface =
-                has_interface.then(|| self.by_descriptors(&format!("_mlir_ciface_{name}"), inputs, results));
+            let interface = has_interface
+                .then(|| self.by_descriptors(&format!("_mlir_ciface_{name}"), inputs, results));
             let plain = Some(self.plain(&name, inputs, results));
-            entries.extend(plain.filter(|plain| plain.is_ok() || !has_interface).into_iter().chain(interface));
+            entries.extend(
+                plain
+                    .filter(|plain| plain.is_ok() || !has_interface)
+                    .into_iter()
+                    .chain(interface),
+            );
         }
-        let show = |entry: Spelled| entry.unwrap_or_else(|why| comment(&format!("Not declared, as {why}")));
-        format!("\n{}{}", comment(&format!("@{name} : {ty}")), String::from_iter(entries.into_iter().map(show)))
+        let show = |entry: Spelled| {
+            entry.unwrap_or_else(|why| comment(&format!("Not declared, as {why}")))
+        };
+        format!(
+            "\n{}{}",
+            comment(&format!("@{name} : {ty}")),
+            String::from_iter(entries.into_iter().map(show))
+        )
     }
 
     fn plain(&mut self, name: &str, inputs: &[Type], results: &[Type]) -> Spelled {
@@ -99,7 +147,8 @@ impl Header<'_> {
                     _ => Ok(format!("{} arg{index}", self.scalar(ty)?)),
                 };
             };
-            let (element, rank) = (self.element(memref), memref.shape.len());
+    let element = self.element(memref);
+    let rank = memref.shape.len();
             self.define_dense(rank);
             let numbers = ["size", "stride"].into_iter().flat_map(|what| (0..rank).map(move |dim| (what, dim)));
             let numbers = String::from_iter(numbers.map(|(what, dim)| format!(", int64_t arg{index}_{what}{dim}")));
@@ -109,7 +158,8 @@ impl Header<'_> {
     }
 
     fn by_descriptors(&mut self, name: &str, inputs: &[Type], results: &[Type]) -> Spelled {
-        let (mut parameters, mut before) = (Vec::new(), String::new());
+        let mut parameters = Vec::new();
+        let mut before = String::new();
         let result = match *results {
             [] => "void".to_owned(),
             [ty] if !self.is_memref(ty) => self.result(ty)?,
@@ -118,21 +168,34 @@ impl Header<'_> {
                 "void".to_owned()
             }
             _ => {
-                let fields = results.iter().enumerate().map(|(at, &ty)| Ok(format!("{} r{at}; ", self.member(ty)?)));
-                let (fields, tag) = (fields.collect::<Spelled>()?, format!("{}_results", &name[1..]));
-                before = format!("#ifndef INREG_{tag}\n#define INREG_{tag}\nstruct {tag} {{ {fields}}};\n#endif\n");
+                let fields = results
+                    .iter()
+                    .enumerate()
+                    .map(|(at, &ty)| Ok(format!("{} r{at}; ", self.member(ty)?)));
+                let fields = fields.collect::<Spelled>()?;
+                let tag = format!("{}_results", &name[1..]);
+                before = format!(
+                    "#ifndef INREG_{tag}\n#define INREG_{tag}\nstruct {tag} {{ {fields}}};\n#endif\n"
+                );
                 parameters.push(format!("struct {tag} *results"));
                 "void".to_owned()
             }
         };
         for (index, &ty) in inputs.iter().enumerate() {
-            parameters.push(format!("{} {}arg{index}", self.member(ty)?, if self.is_memref(ty) { "*" } else { "" }));
+            parameters.push(format!(
+                "{} {}arg{index}",
+                self.member(ty)?,
+                if self.is_memref(ty) { "*" } else { "" }
+            ));
         }
         Ok(before + &prototype(&result, name, parameters)?)
     }
 
     fn is_memref(&self, ty: Type) -> bool {
-        matches!(self.cx.ty(ty), TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. })
+        matches!(
+            self.cx.ty(ty),
+            TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. }
+        )
     }
 
     fn scalar(&self, ty: Type) -> Spelled {
@@ -143,48 +206,92 @@ impl Header<'_> {
             (Type::BF16, _) => "__bf16".to_owned(),
             (Type::F32, _) => "float".to_owned(),
             (Type::F64, _) => "double".to_owned(),
-            (_, TypeKind::Integer { width: width @ (8 | 16 | 32 | 64), signedness }) => {
-                format!("{}int{width}_t", if signedness == Signedness::Unsigned { "u" } else { "" })
+            (
+                _,
+                TypeKind::Integer {
+                    width: width @ (8 | 16 | 32 | 64),
+                    signedness,
+                },
+            ) => {
+                format!(
+                    "{}int{width}_t",
+                    if signedness == Signedness::Unsigned {
+                        "u"
+                    } else {
+                        ""
+                    }
+                )
             }
             _ if LlvmType::of(self.cx, ty).address_space() == Some(0) => "void *".to_owned(),
-            _ => return Err(format!("C has no type that is passed as '{}' is", self.cx.show_type(ty))),
+            _ => {
+                return Err(format!(
+                    "C has no type that is passed as '{}' is",
+                    self.cx.show_type(ty)
+                ));
+            }
         })
     }
 
     fn result(&self, ty: Type) -> Spelled {
         // C takes the other bits of a `bool` to be clear, which LLVM does not promise.
-        if ty == Type::I1 { Ok("uint8_t /* in its lowest bit */".to_owned()) } else { self.scalar(ty) }
+        if ty == Type::I1 {
+            Ok("uint8_t /* in its lowest bit */".to_owned())
+        } else {
+            self.scalar(ty)
+        }
     }
 
     fn element(&self, memref: MemRef<'_>) -> String {
-        self.scalar(memref.element).unwrap_or_else(|_| "void".to_owned())
+        self.scalar(memref.element)
+            .unwrap_or_else(|_| "void".to_owned())
     }
 
     /// The type of a value in memory. A memref's is its descriptor.
     fn member(&mut self, ty: Type) -> Spelled {
         let (name, fields) = match MemRef::of(self.cx, ty) {
             Some(memref) => {
-                let (element, rank) = (self.element(memref), memref.shape.len());
-                let arrays = if rank == 0 { String::new() } else { format!(", sizes[{rank}], strides[{rank}]") };
-                let word =
-                    element.trim_matches(['_', ' ', '*']).to_owned() + if element.ends_with('*') { "p" } else { "" };
-                let fields = format!("{element} *allocated; {element} *aligned; int64_t offset{arrays};");
+                let element = self.element(memref);
+                let rank = memref.shape.len();
+                let arrays = if rank == 0 {
+                    String::new()
+                } else {
+                    format!(", sizes[{rank}], strides[{rank}]")
+                };
+                let word = element.trim_matches(['_', ' ', '*']).to_owned()
+                    + if element.ends_with('*') { "p" } else { "" };
+                let fields =
+                    format!("{element} *allocated; {element} *aligned; int64_t offset{arrays};");
                 (format!("inreg_memref_{rank}d_{word}"), fields)
             }
-            None if self.is_memref(ty) => ("inreg_memref".to_owned(), "int64_t rank; void *descriptor;".to_owned()),
+            None if self.is_memref(ty) => (
+                "inreg_memref".to_owned(),
+                "int64_t rank; void *descriptor;".to_owned(),
+            ),
             None => return self.scalar(ty),
         };
         let guard = format!("{}_DEFINED", name.to_uppercase());
-        self.helpers.insert(guard.clone(), format!("#define {guard}\ntypedef struct {{ {fields} }} {name};\n"));
+        self.helpers.insert(
+            guard.clone(),
+            format!("#define {guard}\ntypedef struct {{ {fields} }} {name};\n"),
+        );
         Ok(name)
     }
 
     /// A macro for the arguments that a row-major array makes.
     fn define_dense(&mut self, rank: usize) {
         let sizes = |from| Vec::from_iter((from..rank).map(|dim| format!("(size{dim})")));
-        let stride = |dim| [vec!["(int64_t)1".to_owned()], sizes(dim + 1)].concat().join(" * ");
+        let stride = |dim| {
+            [vec!["(int64_t)1".to_owned()], sizes(dim + 1)]
+                .concat()
+                .join(" * ")
+        };
         let parameters = String::from_iter((0..rank).map(|dim| format!(", size{dim}")));
-        let numbers = String::from_iter(sizes(0).into_iter().chain((0..rank).map(stride)).map(|it| format!(", {it}")));
+        let numbers = String::from_iter(
+            sizes(0)
+                .into_iter()
+                .chain((0..rank).map(stride))
+                .map(|it| format!(", {it}")),
+        );
         let name = format!("INREG_DENSE_{rank}D");
         let text = format!("#define {name}(data{parameters}) (data), (data), 0{numbers}\n");
         self.helpers.insert(name, text);
@@ -192,17 +299,28 @@ impl Header<'_> {
 }
 
 fn prototype(result: &str, name: &str, parameters: Vec<String>) -> Spelled {
-    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if !is_word || name.bytes().next().is_none_or(|it| it.is_ascii_digit()) || KEYWORDS.split(' ').any(|it| it == name)
+    let is_word = name
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if !is_word
+        || name.bytes().next().is_none_or(|it| it.is_ascii_digit())
+        || KEYWORDS.split(' ').any(|it| it == name)
     {
         return Err("its name is no identifier in C or C++".to_owned());
     }
-    let parameters =
-        if parameters.is_empty() { "void".to_owned() } else { format!("\n    {}", parameters.join(",\n    ")) };
+    let parameters = if parameters.is_empty() {
+        "void".to_owned()
+    } else {
+        format!("\n    {}", parameters.join(",\n    "))
+    };
     Ok(format!("{result} {name}({parameters});\n"))
 }
 
-/// A line comment. It ends in a full stop, so no backslash of the text can join the next line to it.
+/// A line comment. It ends in a full stop, so no backslash of the text can join the next line to
+/// it.
 fn comment(text: &str) -> String {
-    format!("// {}.\n", text.replace(|letter: char| letter.is_control(), " "))
+    format!(
+        "// {}.\n",
+        text.replace(|letter: char| letter.is_control(), " ")
+    )
 }

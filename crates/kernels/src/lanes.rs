@@ -2,8 +2,8 @@
 
 use inreg_dialects::vector::{self, Vector};
 use inreg_dialects::{arith, memref};
-use inreg_ir::{Attr, Context, DYNAMIC, Type, Value};
-use inreg_rewrite::Emitter;
+use inreg_ir::{Attr, Builder, Context, DYNAMIC, Type, Value};
+use inreg_rewrite::helpers::*;
 
 use crate::Target;
 use crate::memory::add_scaled;
@@ -11,8 +11,22 @@ use crate::memory::add_scaled;
 /// How many elements of a type fit in 128 bits, if SVE has vectors of it.
 pub(crate) fn lanes_of(cx: &Context, element: Type) -> Option<i64> {
     use Type as T;
-    let is_held = [T::I8, T::I16, T::I32, T::I64, T::INDEX, T::F16, T::BF16, T::F32, T::F64].contains(&element);
-    cx.ty(element).bit_width().filter(|_| is_held).map(|bits| i64::from(128 / bits))
+    let is_held = [
+        T::I8,
+        T::I16,
+        T::I32,
+        T::I64,
+        T::INDEX,
+        T::F16,
+        T::BF16,
+        T::F32,
+        T::F64,
+    ]
+    .contains(&element);
+    cx.ty(element)
+        .bit_width()
+        .filter(|_| is_held)
+        .map(|bits| i64::from(128 / bits))
 }
 
 /// The size of such a type.
@@ -20,19 +34,25 @@ pub(crate) fn bytes_of(cx: &Context, element: Type) -> i64 {
     16 / lanes_of(cx, element).expect("vectors hold the type")
 }
 
-/// Whether vectors with `least` lanes for each 128 bits can be gathered and scattered. SVE does so with lanes of 32 or 64
-/// bits, and not in streaming mode.
+/// Whether vectors with `least` lanes for each 128 bits can be gathered and scattered. SVE does so
+/// with lanes of 32 or 64 bits, and not in streaming mode.
 pub(crate) fn can_gather(target: Target, least: i64) -> bool {
     target == Target::Sve && least <= 4
 }
 
 /// `vector<[lanes]xelement>`
 pub(crate) fn scalable(cx: &Context, lanes: i64, element: Type) -> Type {
-    Vector { shape: &[lanes], scalable: 1, element }.intern(cx)
+    Vector {
+        shape: &[lanes],
+        scalable: 1,
+        element,
+    }
+    .intern(cx)
 }
 
-/// `vscale * number`. Instruction selection folds this into an address only within a block, so emit it where it is used.
-pub(crate) fn scaled(e: &mut Emitter<'_, '_>, number: i64) -> Value {
+/// `vscale * number`. Instruction selection folds this into an address only within a block, so emit
+/// it where it is used.
+pub(crate) fn scaled(e: &mut Builder<'_, '_>, number: i64) -> Value {
     if number == 0 {
         return e.index(0);
     }
@@ -40,7 +60,7 @@ pub(crate) fn scaled(e: &mut Emitter<'_, '_>, number: i64) -> Value {
     e.mul(vscale, number)
 }
 
-pub(crate) fn broadcast(e: &mut Emitter<'_, '_>, scalar: Value, lanes: i64) -> Value {
+pub(crate) fn broadcast(e: &mut Builder<'_, '_>, scalar: Value, lanes: i64) -> Value {
     let ty = scalable(e.cx(), lanes, e.ty(scalar));
     e.value(vector::BROADCAST, &[scalar], ty, &[])
 }
@@ -56,43 +76,56 @@ pub(crate) struct Lanes {
 
 impl Lanes {
     pub(crate) fn all(least: i64) -> Self {
-        Self { least, prefix: None }
+        Self {
+            least,
+            prefix: None,
+        }
     }
 
     /// The first `count`, which is at most what the vector has.
-    pub(crate) fn first(e: &mut Emitter<'_, '_>, least: i64, count: Value) -> Self {
+    pub(crate) fn first(e: &mut Builder<'_, '_>, least: i64, count: Value) -> Self {
         let ty = scalable(e.cx(), least, Type::I1);
-        Self { least, prefix: Some((count, e.value(vector::CREATE_MASK, &[count], ty, &[]))) }
+        Self {
+            least,
+            prefix: Some((count, e.value(vector::CREATE_MASK, &[count], ty, &[]))),
+        }
     }
 
     pub(crate) fn is_all(self) -> bool {
         self.prefix.is_none()
     }
 
-    pub(crate) fn count(self, e: &mut Emitter<'_, '_>) -> Value {
-        self.prefix.map_or_else(|| scaled(e, self.least), |(count, _)| count)
+    pub(crate) fn count(self, e: &mut Builder<'_, '_>) -> Value {
+        self.prefix
+            .map_or_else(|| scaled(e, self.least), |(count, _)| count)
     }
 
-    pub(crate) fn mask(self, e: &mut Emitter<'_, '_>) -> Value {
-        self.prefix.map_or_else(|| e.int(scalable(e.cx(), self.least, Type::I1), 1), |(_, mask)| mask)
+    pub(crate) fn mask(self, e: &mut Builder<'_, '_>) -> Value {
+        self.prefix.map_or_else(
+            || e.int(scalable(e.cx(), self.least, Type::I1), 1),
+            |(_, mask)| mask,
+        )
     }
 
-    /// Loads consecutive elements of a 1-D memref. Unused lanes are zero, and their memory is not touched.
-    pub(crate) fn load(self, e: &mut Emitter<'_, '_>, view: Value, index: Value) -> Value {
+    /// Loads consecutive elements of a 1-D memref. Unused lanes are zero, and their memory is not
+    /// touched.
+    pub(crate) fn load(self, e: &mut Builder<'_, '_>, view: Value, index: Value) -> Value {
         let ty = self.vector_of(e, view);
-        let Some((_, mask)) = self.prefix else { return e.value(vector::LOAD, &[view, index], ty, &[]) };
+        let Some((_, mask)) = self.prefix else {
+            return e.value(vector::LOAD, &[view, index], ty, &[]);
+        };
         let zero = e.zero(ty);
         e.value(vector::MASKEDLOAD, &[view, index, mask, zero], ty, &[])
     }
 
-    pub(crate) fn store(self, e: &mut Emitter<'_, '_>, value: Value, view: Value, index: Value) {
+    pub(crate) fn store(self, e: &mut Builder<'_, '_>, value: Value, view: Value, index: Value) {
         match self.prefix {
-            Some((_, mask)) => e.op(vector::MASKEDSTORE, &[view, index, mask, value], &[], &[]),
-            None => e.op(vector::STORE, &[value, view, index], &[], &[]),
+            Some((_, mask)) => e.emit(vector::MASKEDSTORE, &[view, index, mask, value], &[], &[]),
+            None => e.emit(vector::STORE, &[value, view, index], &[], &[]),
         };
     }
 
-    fn vector_of(self, e: &Emitter<'_, '_>, view: Value) -> Type {
+    fn vector_of(self, e: &Builder<'_, '_>, view: Value) -> Type {
         scalable(e.cx(), self.least, e.cx().element_or_self(e.ty(view)))
     }
 }
@@ -106,12 +139,18 @@ pub(crate) struct Spacing {
 }
 
 impl Spacing {
-    pub(crate) fn is_contiguous(self, e: &Emitter<'_, '_>) -> bool {
+    pub(crate) fn is_contiguous(self, e: &Builder<'_, '_>) -> bool {
         e.body.int_constant_of(self.stride) == Some(1)
     }
 
     /// As [`Lanes::load`].
-    pub(crate) fn load(self, e: &mut Emitter<'_, '_>, lanes: Lanes, view: Value, index: Value) -> Value {
+    pub(crate) fn load(
+        self,
+        e: &mut Builder<'_, '_>,
+        lanes: Lanes,
+        view: Value,
+        index: Value,
+    ) -> Value {
         let ty = lanes.vector_of(e, view);
         match e.body.int_constant_of(self.stride) {
             Some(0) => {
@@ -125,15 +164,22 @@ impl Spacing {
                 let doubled = e.mul(count, 2);
                 let span = e.sub(doubled, 1);
                 let pairs = Lanes::first(e, 2 * lanes.least, span).load(e, view, index);
-                let halves = e.op(vector::DEINTERLEAVE, &[pairs], &[ty, ty], &[]);
+                let halves = e.emit(vector::DEINTERLEAVE, &[pairs], &[ty, ty], &[]);
                 e.body.results(halves)[0]
             }
             _ if can_gather(self.target, lanes.least) => {
-                let operands = [view, index, self.offsets(e, lanes), lanes.mask(e), e.zero(ty)];
+                let operands = [
+                    view,
+                    index,
+                    self.offsets(e, lanes),
+                    lanes.mask(e),
+                    e.zero(ty),
+                ];
                 e.value(vector::GATHER, &operands, ty, &[])
             }
             _ => {
-                let (count, zero) = (lanes.count(e), e.zero(ty));
+                let count = lanes.count(e);
+                let zero = e.zero(ty);
                 e.fold_loop((0, count, 1), zero, |e, lane, so_far| {
                     let index = add_scaled(e, index, lane, self.stride);
                     let operands = [e.load(view, &[index]), so_far, lane];
@@ -143,25 +189,41 @@ impl Spacing {
         }
     }
 
-    pub(crate) fn store(self, e: &mut Emitter<'_, '_>, lanes: Lanes, value: Value, view: Value, index: Value) {
+    pub(crate) fn store(
+        self,
+        e: &mut Builder<'_, '_>,
+        lanes: Lanes,
+        value: Value,
+        view: Value,
+        index: Value,
+    ) {
         if self.is_contiguous(e) {
             lanes.store(e, value, view, index);
         } else if can_gather(self.target, lanes.least) {
             let operands = [view, index, self.offsets(e, lanes), lanes.mask(e), value];
-            e.op(vector::SCATTER, &operands, &[], &[]);
+            e.emit(vector::SCATTER, &operands, &[], &[]);
         } else {
-            let (count, element) = (lanes.count(e), e.cx().element_or_self(e.ty(value)));
+            let count = lanes.count(e);
+            let element = e.cx().element_or_self(e.ty(value));
             e.for_each((0, count, 1), |e, lane| {
-                let scalar = e.value(vector::EXTRACT, &[value, lane], element, &[dynamic_position(e.cx())]);
+                let scalar = e.value(
+                    vector::EXTRACT,
+                    &[value, lane],
+                    element,
+                    &[dynamic_position(e.cx())],
+                );
                 let index = add_scaled(e, index, lane, self.stride);
-                e.op(memref::STORE, &[scalar, view, index], &[], &[]);
+                e.emit(memref::STORE, &[scalar, view, index], &[], &[]);
             });
         }
     }
 
-    fn offsets(self, e: &mut Emitter<'_, '_>, lanes: Lanes) -> Value {
+    fn offsets(self, e: &mut Builder<'_, '_>, lanes: Lanes) -> Value {
         let ty = scalable(e.cx(), lanes.least, Type::INDEX);
-        let operands = [e.value(vector::STEP, &[], ty, &[]), broadcast(e, self.stride, lanes.least)];
+        let operands = [
+            e.value(vector::STEP, &[], ty, &[]),
+            broadcast(e, self.stride, lanes.least),
+        ];
         e.value(arith::MULI, &operands, ty, &[])
     }
 }

@@ -1,14 +1,16 @@
-//! Tuned kernels for linalg ops on memrefs, written in the vector and arm_sme dialects for any vector length.
+//! Tuned kernels for linalg ops on memrefs, written in the vector and arm_sme dialects for any
+//! vector length.
 //!
-//! An op is read as a `nest` of loops with a stride in each operand, whatever its name. `choice` then plans one of three
-//! kernels, or leaves the op to the scalar loops with a `refusal`:
+//! An op is read as a `nest` of loops with a stride in each operand, whatever its name. `choice`
+//! then plans one of three kernels, or leaves the op to the scalar loops with a `refusal`:
 //!
 //! - `contraction`: sums of products, by outer products in ZA or in a block of registers.
 //! - `transpose`: a copy through ZA.
 //! - `lanewise`: the op's own region, on whole vectors.
 //!
-//! They are built from `memory`, `loops`, `lanes`, `split` and `za`. No optimizer runs between them and instruction
-//! selection, so what they emit is what the machine runs, nearly op for instruction.
+//! They are built from `memory`, `loops`, `lanes`, `split` and `za`. No optimizer runs between them
+//! and instruction selection, so what they emit is what the machine runs, nearly op for
+//! instruction.
 
 mod choice;
 mod contraction;

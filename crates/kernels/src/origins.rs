@@ -1,7 +1,8 @@
 //! Where memrefs come from, and so whether two of them can share memory.
 //!
-//! Callers outside the module are taken to pass buffers that overlap no output, as the parallel loops of an op promise
-//! that its turns do not depend on each other. Nothing else is taken on trust.
+//! Callers outside the module are taken to pass buffers that overlap no output, as the parallel
+//! loops of an op promise that its turns do not depend on each other. Nothing else is taken on
+//! trust.
 
 use inreg_dialects::{func, memref};
 use inreg_ir::{AttrKind, Body, Name, Op, Traits, TypeKind, Value};
@@ -19,7 +20,8 @@ enum Origin {
     Unknown,
 }
 
-/// What a module says of its memrefs. Symbols go by their names alone, which errs on the side of sharing.
+/// What a module says of its memrefs. Symbols go by their names alone, which errs on the side of
+/// sharing.
 #[derive(Default)]
 pub(crate) struct Origins {
     variables: FxHashSet<Name>,
@@ -29,17 +31,29 @@ pub(crate) struct Origins {
 
 impl Origins {
     pub(crate) fn of(body: &Body<'_>) -> Self {
-        let is_variable = |&op: &Op| body.kind(op) == memref::GLOBAL && body.attr(op, "constant").is_none();
-        let variables = body.walk_all().filter(is_variable).filter_map(|op| name_of(body, op)).collect();
-        let mut this = Self { variables, given_aliases: FxHashSet::default() };
+        let is_variable =
+            |&op: &Op| body.kind(op) == memref::GLOBAL && body.attr(op, "constant").is_none();
+        let variables = body
+            .walk_all()
+            .filter(is_variable)
+            .filter_map(|op| name_of(body, op))
+            .collect();
+        let mut this = Self {
+            variables,
+            given_aliases: FxHashSet::default(),
+        };
         // For each function, those to which it passes several of its own arguments.
-        let (mut pending, mut forwards) = (Vec::new(), FxHashMap::<Name, Vec<Name>>::default());
+        let mut pending = Vec::new();
+        let mut forwards = FxHashMap::<Name, Vec<Name>>::default();
         for op in body.walk_all() {
             match body.kind(op) {
                 func::CONSTANT => pending.extend(symbol(body, op, "value")),
                 func::CALL => {
                     let callee = symbol(body, op, "callee");
-                    let memrefs = body.operands(op).iter().filter(|&&operand| is_memref(body, operand));
+                    let memrefs = body
+                        .operands(op)
+                        .iter()
+                        .filter(|&&operand| is_memref(body, operand));
                     let origins = Vec::from_iter(memrefs.map(|&memref| this.origin(body, memref)));
                     let mut callers = origins.iter().filter_map(|origin| match *origin {
                         Origin::Argument(_, caller) => Some(caller),
@@ -66,8 +80,12 @@ impl Origins {
         use Origin::{Argument, Constant, Global, Unknown};
         match (self.origin(body, a), self.origin(body, b)) {
             (Constant, _) | (_, Constant) => false,
-            (Unknown, _) | (_, Unknown) | (Argument(..), Global(_)) | (Global(_), Argument(..)) => true,
-            (Argument(a, function), Argument(b, _)) => a == b || self.given_aliases.contains(&function),
+            (Unknown, _) | (_, Unknown) | (Argument(..), Global(_)) | (Global(_), Argument(..)) => {
+                true
+            }
+            (Argument(a, function), Argument(b, _)) => {
+                a == b || self.given_aliases.contains(&function)
+            }
             (a, b) => a == b,
         }
     }
@@ -76,9 +94,14 @@ impl Origins {
         let root = root(body, memref);
         let Some(op) = body.defining_op(root) else {
             let block = body.defining_block(root);
-            let is_function = |&op: &Op| body.has(op, Traits::FUNCTION) && body.entry_of(op, 0) == block;
-            let function = block.and_then(|block| body.block_owner(block)).filter(is_function);
-            return function.and_then(|op| name_of(body, op)).map_or(Origin::Unknown, |it| Origin::Argument(root, it));
+            let is_function =
+                |&op: &Op| body.has(op, Traits::FUNCTION) && body.entry_of(op, 0) == block;
+            let function = block
+                .and_then(|block| body.block_owner(block))
+                .filter(is_function);
+            return function
+                .and_then(|op| name_of(body, op))
+                .map_or(Origin::Unknown, |it| Origin::Argument(root, it));
         };
         match body.kind(op) {
             memref::ALLOC | memref::ALLOCA => Origin::Allocation(root),
@@ -92,15 +115,21 @@ impl Origins {
 
 /// Whether some two of these may share memory, even if the arguments among them do not.
 fn has_aliases(origins: &[Origin]) -> bool {
-    let (mut seen, mut count) = (FxHashSet::default(), 0);
+    let mut seen = FxHashSet::default();
+    let mut count = 0;
     for &origin in origins.iter().filter(|&&origin| origin != Origin::Constant) {
         seen.insert(origin);
         count += 1;
     }
-    let has_argument = origins.iter().any(|origin| matches!(origin, Origin::Argument(..)));
+    let has_argument = origins
+        .iter()
+        .any(|origin| matches!(origin, Origin::Argument(..)));
     seen.len() < count
         || count > 1 && seen.contains(&Origin::Unknown)
-        || has_argument && origins.iter().any(|origin| matches!(origin, Origin::Global(_)))
+        || has_argument
+            && origins
+                .iter()
+                .any(|origin| matches!(origin, Origin::Global(_)))
 }
 
 /// The memref that `value` is a view of.
@@ -108,9 +137,15 @@ fn root(body: &Body<'_>, mut value: Value) -> Value {
     // In a graph region, views can be of each other.
     for _ in 0..body.op_count() {
         let is_view = |&op: &Op| {
-            body.has(op, Traits::PURE) && body.op_name(op).starts_with("memref.") && body.results(op)[0] == value
+            body.has(op, Traits::PURE)
+                && body.op_name(op).starts_with("memref.")
+                && body.results(op)[0] == value
         };
-        match body.defining_op(value).filter(is_view).and_then(|op| body.operands(op).first()) {
+        match body
+            .defining_op(value)
+            .filter(is_view)
+            .and_then(|op| body.operands(op).first())
+        {
             Some(&source) => value = source,
             None => break,
         }
@@ -119,7 +154,10 @@ fn root(body: &Body<'_>, mut value: Value) -> Value {
 }
 
 fn is_memref(body: &Body<'_>, value: Value) -> bool {
-    matches!(body.cx().ty(body.ty(value)), TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. })
+    matches!(
+        body.cx().ty(body.ty(value)),
+        TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. }
+    )
 }
 
 fn name_of(body: &Body<'_>, op: Op) -> Option<Name> {
@@ -127,5 +165,9 @@ fn name_of(body: &Body<'_>, op: Op) -> Option<Name> {
 }
 
 fn symbol(body: &Body<'_>, op: Op, attr: &str) -> Option<Name> {
-    if let AttrKind::Symbol { root, .. } = body.cx().attr(body.attr(op, attr)?) { Some(root) } else { None }
+    if let AttrKind::Symbol { root, .. } = body.cx().attr(body.attr(op, attr)?) {
+        Some(root)
+    } else {
+        None
+    }
 }

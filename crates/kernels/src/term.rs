@@ -19,12 +19,22 @@ pub(crate) struct Term {
 
 impl Term {
     pub(crate) fn constant(factor: i64) -> Self {
-        Self { factor, symbols: SmallVec::new() }
+        Self {
+            factor,
+            symbols: SmallVec::new(),
+        }
     }
 
     /// A number from a type, or `symbol` if the type has a `?` there.
     pub(crate) fn known_or(number: i64, symbol: Symbol) -> Self {
-        if number == DYNAMIC { Self { factor: 1, symbols: smallvec![symbol] } } else { Self::constant(number) }
+        if number == DYNAMIC {
+            Self {
+                factor: 1,
+                symbols: smallvec![symbol],
+            }
+        } else {
+            Self::constant(number)
+        }
     }
 
     pub(crate) fn as_constant(&self) -> Option<i64> {
@@ -40,6 +50,10 @@ impl Term {
         let factor = self.factor.wrapping_mul(other.factor);
         let mut symbols: SmallVec<_> = self.symbols.iter().chain(&other.symbols).copied().collect();
         symbols.sort();
-        if factor == 0 { Self::constant(0) } else { Self { factor, symbols } }
+        if factor == 0 {
+            Self::constant(0)
+        } else {
+            Self { factor, symbols }
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! From tensors to memrefs, and from linalg ops to loops.
 //!
-//! Each pass takes a verified body that holds a whole module, and leaves it valid. An op that a pass should change and
-//! cannot is an error at that op.
+//! Each pass takes a verified body that holds a whole module, and leaves it valid. An op that a
+//! pass should change and cannot is an error at that op.
 
 mod bufferize;
 mod decompose;
@@ -22,11 +22,18 @@ type Result<T = ()> = std::result::Result<T, Diagnostic>;
 /// Removes the transform schedules of a module, and returns a note about the first.
 pub fn erase_schedules(body: &mut Body<'_>) -> Option<Diagnostic> {
     let note = transform::note_on_schedule(body);
-    transform::schedules(body).into_iter().for_each(|op| body.remove(op));
-    body.set_attr(module(body), body.cx().name("transform.with_named_sequence"), None);
+    transform::schedules(body)
+        .into_iter()
+        .for_each(|op| body.remove(op));
+    body.set_attr(
+        module(body),
+        body.cx().name("transform.with_named_sequence"),
+        None,
+    );
     note
 }
 
 fn module(body: &Body<'_>) -> Op {
-    body.first_op(body.top()).expect("the body holds a whole module")
+    body.first_op(body.top())
+        .expect("the body holds a whole module")
 }

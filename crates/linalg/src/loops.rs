@@ -1,16 +1,19 @@
-//! `--convert-linalg-to-loops`: linalg ops on memrefs become `scf.for` loops around loads and stores.
+//! `--convert-linalg-to-loops`: linalg ops on memrefs become `scf.for` loops around loads and
+//! stores.
 //!
 //! ```text
 //! linalg.matvec ins(%a, %x) outs(%y)    scf.for %i { scf.for %k { %y[%i] = %y[%i] + %a[%i, %k] * %x[%k] } }
 //! ```
 //!
-//! The loops keep the op's order, and each turn loads and stores, so operands that overlap behave as they are defined to.
+//! The loops keep the op's order, and each turn loads and stores, so operands that overlap behave
+//! as they are defined to.
 
 use inreg_dialects::linalg::{self, Structured};
 use inreg_dialects::memref::MemRef;
 use inreg_dialects::{affine, arith, math, tensor};
-use inreg_ir::{AffineKind, AffineMap, Body, Op, Type, Value};
-use inreg_rewrite::{Emitter, Rewrite, Values, error_at, rewrite};
+use inreg_ir::{AffineKind, AffineMap, Body, Builder, Op, Type, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Rewrite, Values, error_at, rewrite};
 
 use crate::emit::{Sizes, loop_nest, sizes};
 use crate::{Result, module};
@@ -18,7 +21,10 @@ use crate::{Result, module};
 /// Lowers every linalg op that works on memrefs. Those on tensors stay, for bufferization to come.
 pub fn convert_linalg_to_loops(body: &mut Body<'_>) -> Result {
     let changed = rewrite(body, module(body), |e, op| {
-        if e.body.types(e.body.operands(op)).any(|ty| tensor::is_tensor(e.cx(), ty)) {
+        if e.body
+            .types(e.body.operands(op))
+            .any(|ty| tensor::is_tensor(e.cx(), ty))
+        {
             return Ok(Rewrite::Keep);
         }
         match Structured::of(e.body, op) {
@@ -31,13 +37,13 @@ pub fn convert_linalg_to_loops(body: &mut Body<'_>) -> Result {
     changed.map(drop)
 }
 
-fn structured<'cx>(e: &mut Emitter<'_, 'cx>, view: &Structured<'cx>) {
+fn structured<'cx>(e: &mut Builder<'_, 'cx>, view: &Structured<'cx>) {
     let extent = |dim| {
         let (operand, at) = view.extent(e.cx(), dim);
         e.size(operand, at)
     };
     let extents: Sizes = (0..view.iterators.len()).map(extent).collect();
-    let is_memref = |e: &Emitter<'_, '_>, operand| MemRef::of(e.cx(), e.ty(operand)).is_some();
+    let is_memref = |e: &Builder<'_, '_>, operand| MemRef::of(e.cx(), e.ty(operand)).is_some();
     loop_nest(e, &extents, &[], |e, counters, _| {
         let mut elements = Values::new();
         for (index, (operand, &map)) in view.operands().zip(&view.maps).enumerate() {
@@ -49,12 +55,25 @@ fn structured<'cx>(e: &mut Emitter<'_, 'cx>, view: &Structured<'cx>) {
                 operand
             });
         }
-        for index in e.body.ops(view.block).filter(|&op| e.body.kind(op) == linalg::INDEX).collect::<Vec<_>>() {
-            e.body.replace(e.body.result(index), counters[e.body.int_attr(index, "dim").unwrap_or(0) as usize]);
+        for index in e
+            .body
+            .ops(view.block)
+            .filter(|&op| e.body.kind(op) == linalg::INDEX)
+            .collect::<Vec<_>>()
+        {
+            e.body.replace(
+                e.body.result(index),
+                counters[e.body.int_attr(index, "dim").unwrap_or(0) as usize],
+            );
             e.body.remove(index);
         }
         let yielded = e.inline(view.block, &elements);
-        for ((&output, &map), value) in view.outputs.iter().zip(&view.maps[view.inputs.len()..]).zip(yielded) {
+        for ((&output, &map), value) in view
+            .outputs
+            .iter()
+            .zip(&view.maps[view.inputs.len()..])
+            .zip(yielded)
+        {
             if is_memref(e, output) {
                 let subscripts = subscripts(e, map, counters);
                 e.store(value, output, &subscripts);
@@ -64,28 +83,39 @@ fn structured<'cx>(e: &mut Emitter<'_, 'cx>, view: &Structured<'cx>) {
     });
 }
 
-fn subscripts(e: &mut Emitter<'_, '_>, map: AffineMap<'_>, counters: &[Value]) -> Values {
+fn subscripts(e: &mut Builder<'_, '_>, map: AffineMap<'_>, counters: &[Value]) -> Values {
     let subscript = |&expr| match e.cx().affine(expr) {
         AffineKind::Dim(dim) => counters[dim as usize],
         AffineKind::Constant(number) => e.index(number),
-        _ => e.value(affine::APPLY, counters, Type::INDEX, &[("map", e.cx().affine_map_attr(map.dims, 0, &[expr]))]),
+        _ => e.value(
+            affine::APPLY,
+            counters,
+            Type::INDEX,
+            &[("map", e.cx().affine_map_attr(map.dims, 0, &[expr]))],
+        ),
     };
     map.results.iter().map(subscript).collect()
 }
 
-/// Three sweeps along each line: its maximum, the exponentials of the differences from that with their sum, and the
-/// quotients.
-fn softmax(e: &mut Emitter<'_, '_>, op: Op) -> Result {
+/// Three sweeps along each line: its maximum, the exponentials of the differences from that with
+/// their sum, and the quotients.
+fn softmax(e: &mut Builder<'_, '_>, op: Op) -> Result {
     let [input, output] = ["input", "output"].map(|name| e.body.operand(op, name));
-    let (dim, ty) = (e.body.int_attr(op, "dimension").unwrap_or(0) as usize, e.cx().element_or_self(e.ty(input)));
+    let dim = e.body.int_attr(op, "dimension").unwrap_or(0) as usize;
+    let ty = e.cx().element_or_self(e.ty(input));
     if !e.is_float(ty) {
-        return Err(error_at(e.body, op, "cannot lower 'linalg.softmax': its elements are not floats"));
+        return Err(error_at(
+            e.body,
+            op,
+            "cannot lower 'linalg.softmax': its elements are not floats",
+        ));
     }
     let mut extents = sizes(e, input);
     let line = (0, extents.remove(dim), 1);
     loop_nest(e, &extents, &[], |e, counters, _| {
         let at = |position| [&counters[..dim], &[position], &counters[dim..]].concat();
-        let (lowest, zero) = (e.float(ty, f64::NEG_INFINITY), e.zero(ty));
+        let lowest = e.float(ty, f64::NEG_INFINITY);
+        let zero = e.zero(ty);
         let largest = e.fold_loop(line, lowest, |e, position, largest| {
             let element = e.load(input, &at(position));
             e.binary(arith::MAXNUMF, largest, element)

@@ -19,26 +19,37 @@ impl<'s> BlockAddress<'s> {
         let name = |cursor: &mut Cursor<'s>, before: u8, sigil: u8, what: &str| {
             cursor.expect(before)?;
             let start = cursor.offset();
-            if cursor.peek() == sigil { Ok((start, cursor.ident()?)) } else { Err(cursor.expected(what)) }
+            if cursor.peek() == sigil {
+                Ok((start, cursor.ident()?))
+            } else {
+                Err(cursor.expected(what))
+            }
         };
         let (_, function) = name(cursor, b'(', b'@', "a function")?;
         let (start, label) = name(cursor, b',', b'%', "a label")?;
         let label_text = Span::new(start, cursor.last_end());
         cursor.expect(b')')?;
-        Ok(Self { function, label, label_text })
+        Ok(Self {
+            function,
+            label,
+            label_text,
+        })
     }
 }
 
 /// The well-formed ones in `text`. The reader reports the others.
 fn find_all(text: &[u8]) -> impl Iterator<Item = BlockAddress<'_>> {
     const KEYWORD: &str = "blockaddress";
-    occurrences(text, KEYWORD).filter_map(|at| BlockAddress::read(&mut Cursor::new(text, at + KEYWORD.len())).ok())
+    occurrences(text, KEYWORD)
+        .filter_map(|at| BlockAddress::read(&mut Cursor::new(text, at + KEYWORD.len())).ok())
 }
 
 pub(crate) fn by_function(source: &[u8]) -> FxHashMap<Ident<'_>, Vec<BlockAddress<'_>>> {
     let mut all = FxHashMap::<_, Vec<_>>::default();
     for address in find_all(source) {
-        all.entry(address.function.clone()).or_default().push(address);
+        all.entry(address.function.clone())
+            .or_default()
+            .push(address);
     }
     all
 }
@@ -48,7 +59,8 @@ pub(crate) type Renumbering<'s> = FxHashMap<(Ident<'s>, u32), u32>;
 
 /// `text` with the new numbers, unless it names no block that has one.
 pub(crate) fn mend<'s>(text: &'s [u8], renumbering: &Renumbering<'s>) -> Option<Vec<u8>> {
-    let (mut mended, mut copied) = (Vec::new(), 0);
+    let mut mended = Vec::new();
+    let mut copied = 0;
     for address in find_all(text) {
         if let Ident::Number(old) = address.label
             && let Some(new) = renumbering.get(&(address.function, old))

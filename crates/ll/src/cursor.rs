@@ -20,7 +20,10 @@ pub(crate) struct Span {
 impl Span {
     #[inline]
     pub(crate) fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
+        Self {
+            start: start as u32,
+            end: end as u32,
+        }
     }
 
     #[inline]
@@ -60,7 +63,8 @@ impl fmt::Display for Ident<'_> {
     }
 }
 
-/// Whether a byte may be in a name without quotes. It has no branches, so that [`find`] vectorizes it.
+/// Whether a byte may be in a name without quotes. It has no branches, so that [`find`] vectorizes
+/// it.
 #[inline(always)]
 pub(crate) const fn is_name_byte(byte: u8) -> bool {
     ((byte | 0x20).wrapping_sub(b'a') < 26)
@@ -83,10 +87,13 @@ pub(crate) fn find(text: &[u8], mut at: usize, wanted: impl Fn(u8) -> bool) -> u
             index => return at + index,
         }
     }
-    (at..text.len()).find(|&at| wanted(text[at])).unwrap_or(text.len())
+    (at..text.len())
+        .find(|&at| wanted(text[at]))
+        .unwrap_or(text.len())
 }
 
-/// The index of the first byte that is all ones, among others that are zero; 16 or more if there is none.
+/// The index of the first byte that is all ones, among others that are zero; 16 or more if there is
+/// none.
 #[inline(always)]
 fn first_hit(hits: [u8; 16]) -> usize {
     #[cfg(target_arch = "x86_64")]
@@ -107,7 +114,9 @@ pub(crate) fn skip_prose(text: &[u8], at: usize) -> usize {
     match text[at..] {
         [b'"', ..] => (find(text, at + 1, |byte| byte == b'"') + 1).min(text.len()),
         [b';', ..] => find(text, at, |byte| (byte == b'\n') | (byte == b'\r')),
-        [b'/', b'*', ..] => memchr::memmem::find(&text[at + 2..], b"*/").map_or(text.len(), |end| at + end + 4),
+        [b'/', b'*', ..] => {
+            memchr::memmem::find(&text[at + 2..], b"*/").map_or(text.len(), |end| at + end + 4)
+        }
         _ => at + 1,
     }
 }
@@ -123,7 +132,11 @@ pub(crate) struct Cursor<'s> {
 impl<'s> Cursor<'s> {
     #[inline]
     pub(crate) fn new(text: &'s [u8], at: usize) -> Self {
-        let mut cursor = Self { text, at, last_end: at };
+        let mut cursor = Self {
+            text,
+            at,
+            last_end: at,
+        };
         cursor.advance_to(at);
         cursor
     }
@@ -206,15 +219,26 @@ impl<'s> Cursor<'s> {
         self.at = at;
     }
 
-    /// The position after the line of the last token, if no other token is on it; else the token's end.
+    /// The position after the line of the last token, if no other token is on it; else the token's
+    /// end.
     #[inline]
     pub(crate) fn line_end(&self) -> usize {
         if self.byte(self.last_end) == b'\n' {
             return self.last_end + 1;
         }
-        let stop = find(&self.text[..self.at], self.last_end, |byte| (byte == b'\n') | (byte == b';') | (byte == b'/'));
-        let newline = if self.byte(stop) == b';' { skip_prose(self.text, stop) } else { stop };
-        if newline < self.at && self.byte(newline) == b'\n' { newline + 1 } else { self.last_end }
+        let stop = find(&self.text[..self.at], self.last_end, |byte| {
+            (byte == b'\n') | (byte == b';') | (byte == b'/')
+        });
+        let newline = if self.byte(stop) == b';' {
+            skip_prose(self.text, stop)
+        } else {
+            stop
+        };
+        if newline < self.at && self.byte(newline) == b'\n' {
+            newline + 1
+        } else {
+            self.last_end
+        }
     }
 
     #[inline(always)]
@@ -228,10 +252,15 @@ impl<'s> Cursor<'s> {
 
     #[inline(always)]
     pub(crate) fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
+        if self.eat(byte) {
+            Ok(())
+        } else {
+            Err(self.expected_byte(byte))
+        }
     }
 
-    /// Drives a list whose opening bracket was read: whether another item follows. `first` starts true.
+    /// Drives a list whose opening bracket was read: whether another item follows. `first` starts
+    /// true.
     #[inline]
     pub(crate) fn next_in_list(&mut self, first: &mut bool, close: u8) -> Result<bool> {
         if self.eat(close) {
@@ -290,7 +319,11 @@ impl<'s> Cursor<'s> {
 
     #[inline(always)]
     pub(crate) fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("'{word}'"))) }
+        if self.eat_word(word) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("'{word}'")))
+        }
     }
 
     /// Takes one of some keywords, and gives its index.
@@ -305,7 +338,10 @@ impl<'s> Cursor<'s> {
     /// The decimal digits at `start`: their value, saturated, and their end.
     #[inline(always)]
     fn digits(&self, start: usize) -> (u64, usize) {
-        if let Some(&bytes) = self.text.get(start..start + 8).and_then(<[u8]>::first_chunk)
+        if let Some(&bytes) = self
+            .text
+            .get(start..start + 8)
+            .and_then(<[u8]>::first_chunk)
             && let (value, length @ ..8) = inreg_base::leading_number(bytes)
         {
             return (value.into(), start + length);
@@ -315,7 +351,8 @@ impl<'s> Cursor<'s> {
 
     #[inline(never)]
     fn many_digits(&self, start: usize) -> (u64, usize) {
-        let (mut value, mut end) = (0u64, start);
+        let mut value = 0u64;
+        let mut end = start;
         while let digit @ 0..=9 = self.byte(end).wrapping_sub(b'0') {
             value = value.wrapping_mul(10).wrapping_add(digit.into());
             end += 1;
@@ -331,7 +368,9 @@ impl<'s> Cursor<'s> {
     pub(crate) fn number_after(&mut self, skip: usize, most: u64) -> Result<u64> {
         match self.digits(self.at + skip) {
             (_, end) if end == self.at + skip => Err(self.expected("a number")),
-            (value, _) if value > most => Err(self.error(format!("this number is above the limit of {most}"))),
+            (value, _) if value > most => {
+                Err(self.error(format!("this number is above the limit of {most}")))
+            }
             (value, end) => {
                 self.advance_to(end);
                 Ok(value)
@@ -356,13 +395,21 @@ impl<'s> Cursor<'s> {
         }
         let start = self.at + skip + 1;
         let stop = find(self.text, start, |byte| (byte == b'"') | (byte == b'\\'));
-        let end = if self.byte(stop) == b'"' { stop } else { find(self.text, stop, |byte| byte == b'"') };
+        let end = if self.byte(stop) == b'"' {
+            stop
+        } else {
+            find(self.text, stop, |byte| byte == b'"')
+        };
         if end == self.text.len() {
             return Err(self.error("this string is never closed"));
         }
         self.advance_to(end + 1);
         let written = &self.text[start..end];
-        Ok(if stop == end { written.into() } else { unescape(written).into() })
+        Ok(if stop == end {
+            written.into()
+        } else {
+            unescape(written).into()
+        })
     }
 
     /// The name that follows the sigil at the cursor.
@@ -383,24 +430,30 @@ impl<'s> Cursor<'s> {
     #[inline(always)]
     pub(crate) fn numeric_ident(&mut self, skip: usize) -> Option<u32> {
         let (number, end) = self.digits(self.at + skip);
-        (end > self.at + skip && number < u64::from(u32::MAX) && !is_name_byte(self.byte(end))).then(|| {
-            self.advance_to(end);
-            number as u32
-        })
+        (end > self.at + skip && number < u64::from(u32::MAX) && !is_name_byte(self.byte(end)))
+            .then(|| {
+                self.advance_to(end);
+                number as u32
+            })
     }
 
     fn textual_ident(&mut self, skip: usize) -> Result<Ident<'s>> {
-        let (before, start) = (*self, self.at + skip);
+        let before = *self;
+        let start = self.at + skip;
         if self.byte(start) == b'"' {
             let text = self.string_after(skip)?;
-            if matches!(&text, Cow::Owned(text) if text.contains(&0)) || text.first().is_none_or(|&byte| byte == 0) {
+            if matches!(&text, Cow::Owned(text) if text.contains(&0))
+                || text.first().is_none_or(|&byte| byte == 0)
+            {
                 return Err(before.error("a name cannot be empty or hold a NUL"));
             }
             return Ok(Ident::Text(text));
         }
         let end = self.name_end(start);
         // Only a label may start with a digit and go on with letters.
-        if end == start || (self.byte(start).is_ascii_digit() && (skip > 0 || self.digits(start).1 == end)) {
+        if end == start
+            || (self.byte(start).is_ascii_digit() && (skip > 0 || self.digits(start).1 == end))
+        {
             return Err(self.error("expected a name, or a number below 2^32"));
         }
         self.advance_to(end);
@@ -410,7 +463,11 @@ impl<'s> Cursor<'s> {
     /// Whether the next token is a label, such as `entry:`, `7:` or `"a b":`.
     #[inline]
     pub(crate) fn at_label(&self) -> bool {
-        let end = if self.peek() == b'"' { skip_prose(self.text, self.at) } else { self.name_end(self.at) };
+        let end = if self.peek() == b'"' {
+            skip_prose(self.text, self.at)
+        } else {
+            self.name_end(self.at)
+        };
         end > self.at && self.byte(end) == b':'
     }
 
@@ -418,7 +475,9 @@ impl<'s> Cursor<'s> {
     #[inline]
     pub(crate) fn metadata_name(&mut self) -> &'s [u8] {
         let start = self.at;
-        self.advance_to(find(self.text, start + 1, |byte| !(is_name_byte(byte) | (byte == b'\\'))));
+        self.advance_to(find(self.text, start + 1, |byte| {
+            !(is_name_byte(byte) | (byte == b'\\'))
+        }));
         &self.text[start..self.last_end]
     }
 
@@ -439,8 +498,13 @@ impl<'s> Cursor<'s> {
             return error_at(self.last_end, format!("expected {what} after this"));
         }
         let has_sigil = matches!(self.peek(), b'%' | b'@' | b'!' | b'#');
-        let end = self.name_end(self.at + usize::from(has_sigil)).clamp(self.at + 1, self.at + 40);
-        self.error(format!("expected {what}, found '{}'", self.text[self.at..end].escape_ascii()))
+        let end = self
+            .name_end(self.at + usize::from(has_sigil))
+            .clamp(self.at + 1, self.at + 40);
+        self.error(format!(
+            "expected {what}, found '{}'",
+            self.text[self.at..end].escape_ascii()
+        ))
     }
 }
 
@@ -461,7 +525,9 @@ fn unescape(mut written: &[u8]) -> Vec<u8> {
     while let [first, ..] = *written {
         let (byte, length) = match *written {
             [b'\\', b'\\', ..] => (b'\\', 2),
-            [b'\\', high, low, ..] => hex(high).zip(hex(low)).map_or((first, 1), |(h, l)| ((h * 16 + l) as u8, 3)),
+            [b'\\', high, low, ..] => hex(high)
+                .zip(hex(low))
+                .map_or((first, 1), |(h, l)| ((h * 16 + l) as u8, 3)),
             _ => (first, 1),
         };
         text.push(byte);

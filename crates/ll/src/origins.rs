@@ -18,15 +18,32 @@ impl<'s> Origins<'s> {
         Prelude::read(cx, source, threads).map(Self)
     }
 
-    /// The file, line and column of the node with this number, which an op has as the attribute of its location.
+    /// The file, line and column of the node with this number, which an op has as the attribute of
+    /// its location.
     pub fn find(&self, node: u32) -> Option<(String, u32, u32)> {
-        let follow = |node: Cursor<'s>, name| self.0.definition_of_node(reference(field(node, name)?)?);
+        let follow =
+            |node: Cursor<'s>, name| self.0.definition_of_node(reference(field(node, name)?)?);
         let location = self.0.definition_of_node(node)?;
-        let number = |name| field(location, name)?.number(u32::MAX.into()).ok().map(|number| number as u32);
+        let number = |name| {
+            field(location, name)?
+                .number(u32::MAX.into())
+                .ok()
+                .map(|number| number as u32)
+        };
         let file = follow(follow(location, b"scope")?, b"file")?;
-        let text = |name| Some(String::from_utf8_lossy(&field(file, name)?.string().ok()?).into_owned());
-        let folder = text(b"directory").filter(|folder| folder != ".").unwrap_or_default();
-        let path = Path::new(&folder).join(text(b"filename")?).display().to_string();
-        Some((path, number(b"line").filter(|&line| line != 0)?, number(b"column").unwrap_or(0)))
+        let text =
+            |name| Some(String::from_utf8_lossy(&field(file, name)?.string().ok()?).into_owned());
+        let folder = text(b"directory")
+            .filter(|folder| folder != ".")
+            .unwrap_or_default();
+        let path = Path::new(&folder)
+            .join(text(b"filename")?)
+            .display()
+            .to_string();
+        Some((
+            path,
+            number(b"line").filter(|&line| line != 0)?,
+            number(b"column").unwrap_or(0),
+        ))
     }
 }

@@ -1,5 +1,5 @@
-//! What the functions of a file share, which is read before any of them: named types, attribute groups,
-//! the types of globals, and where each metadata node is.
+//! What the functions of a file share, which is read before any of them: named types, attribute
+//! groups, the types of globals, and where each metadata node is.
 
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, OnceLock};
@@ -20,7 +20,8 @@ pub(crate) struct NamedType {
     pub name: Name,
     /// Where the word after `type` is.
     pub definition: usize,
-    /// What the name means inside a pointee: a reference for a struct, and otherwise what it abbreviates.
+    /// What the name means inside a pointee: a reference for a struct, and otherwise what it
+    /// abbreviates.
     pub reduced: OnceLock<Type>,
     pub complete: OnceLock<Type>,
 }
@@ -80,7 +81,11 @@ impl<'s> Prelude<'s> {
             attribute_groups: FxHashMap::default(),
             comdats: FxHashSet::default(),
             globals: FxHashMap::default(),
-            block_addresses: block_addresses::by_function(if scan.may_address_blocks { source } else { &[] }),
+            block_addresses: block_addresses::by_function(if scan.may_address_blocks {
+                source
+            } else {
+                &[]
+            }),
             heads: Vec::new(),
             nodes: scan.nodes,
             outer: Arc::default(),
@@ -91,31 +96,48 @@ impl<'s> Prelude<'s> {
         let symbols = prelude.read_globals(cx, threads)?;
         let takes_size = |(ident, global): (&Ident<'_>, &Global)| {
             matches!(ident, Ident::Text(name) if name.starts_with(b"llvm.lifetime."))
-                && matches!(LlvmType::of(cx, global.ty), LlvmType::Function { params: [_, _], .. })
+                && matches!(
+                    LlvmType::of(cx, global.ty),
+                    LlvmType::Function { params: [_, _], .. }
+                )
         };
-        prelude.has_sized_lifetimes = prelude.has_typed_pointers || prelude.globals.iter().any(takes_size);
+        prelude.has_sized_lifetimes =
+            prelude.has_typed_pointers || prelude.globals.iter().any(takes_size);
         prelude.outer = Arc::new(Outer { attrs, symbols });
         Ok(prelude)
     }
 
     pub(crate) fn cursor(&self, item: Item) -> Cursor<'s> {
-        Cursor::new(&self.source[..item.span.end as usize], item.span.start as usize)
+        Cursor::new(
+            &self.source[..item.span.end as usize],
+            item.span.start as usize,
+        )
     }
 
     pub(crate) fn head(&self, item: Item) -> &Head<'s> {
-        let index = self.heads.binary_search_by_key(&item.span.start, |&(offset, _)| offset);
+        let index = self
+            .heads
+            .binary_search_by_key(&item.span.start, |&(offset, _)| offset);
         &self.heads[index.expect("the item is a function or a global")].1
     }
 
     /// The items, in runs that are worth a thread's while.
     pub(crate) fn batches(&self) -> Vec<&[Item]> {
-        let (mut batches, mut rest) = (Vec::new(), self.items.as_slice());
+        let mut batches = Vec::new();
+        let mut rest = self.items.as_slice();
         while let Some(first) = rest.first() {
-            let count = rest.partition_point(|item| ((item.span.start - first.span.start) as usize) < BATCH_BYTES);
+            let count = rest.partition_point(|item| {
+                ((item.span.start - first.span.start) as usize) < BATCH_BYTES
+            });
             // Whether one of these is printed is decided last, so it has a batch to itself.
-            let order = rest[..count].iter().position(|item| item.kind == ItemKind::UseListOrder);
+            let order = rest[..count]
+                .iter()
+                .position(|item| item.kind == ItemKind::UseListOrder);
             let count = order.map_or(count, |position| position.max(1));
-            batches.push(rest.split_off(..count).expect("the count is within the slice"));
+            batches.push(
+                rest.split_off(..count)
+                    .expect("the count is within the slice"),
+            );
         }
         batches
     }
@@ -125,7 +147,10 @@ impl<'s> Prelude<'s> {
     pub(crate) fn node(&self, number: u32) -> Option<usize> {
         let index = match self.nodes.get(number as usize) {
             Some(&(found, _)) if found == number => number as usize,
-            _ => self.nodes.binary_search_by_key(&number, |&(number, _)| number).ok()?,
+            _ => self
+                .nodes
+                .binary_search_by_key(&number, |&(number, _)| number)
+                .ok()?,
         };
         Some(self.nodes[index].1 as usize)
     }
@@ -141,21 +166,32 @@ impl<'s> Prelude<'s> {
 
     /// The address space that the data layout gives after `letter`: `A`, `G` or `P`.
     pub(crate) fn default_space(&self, letter: u8) -> u32 {
-        let stated = self.data_layout.split(|&byte| byte == b'-').rev().find_map(|part| part.strip_prefix(&[letter]));
-        stated.and_then(|digits| str::from_utf8(digits).ok()?.parse().ok()).unwrap_or(0)
+        let stated = self
+            .data_layout
+            .split(|&byte| byte == b'-')
+            .rev()
+            .find_map(|part| part.strip_prefix(&[letter]));
+        stated
+            .and_then(|digits| str::from_utf8(digits).ok()?.parse().ok())
+            .unwrap_or(0)
     }
 
     fn sort_nodes(&mut self) -> Result<()> {
         self.nodes.sort_unstable();
         match self.nodes.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            Some(&[(number, first), (_, second)]) => Err(redefinition(format!("!{number}"), first, second)),
+            Some(&[(number, first), (_, second)]) => {
+                Err(redefinition(format!("!{number}"), first, second))
+            }
             _ => Ok(()),
         }
     }
 
     /// Notes the names of types and comdats, and returns the attributes of the module.
     fn index_names(&mut self, cx: &Context) -> Result<Vec<NamedAttr>> {
-        let mut attrs = vec![NamedAttr { name: cx.name(inreg_dialects::ll::MARK), value: Attr::UNIT }];
+        let mut attrs = vec![NamedAttr {
+            name: cx.name(inreg_dialects::ll::MARK),
+            value: Attr::UNIT,
+        }];
         for &item in &self.items {
             let mut cursor = self.cursor(item);
             match item.kind {
@@ -163,31 +199,54 @@ impl<'s> Prelude<'s> {
                     let ident = cursor.ident()?;
                     cursor.expect(b'=')?;
                     cursor.expect_word("type")?;
-                    let (name, definition, reduced) = (cx.name(ident.encode()), cursor.offset(), OnceLock::new());
-                    if cursor.at_word("opaque") || cursor.eat(b'{') || (cursor.eat(b'<') && cursor.eat(b'{')) {
+                    let name = cx.name(ident.encode());
+                    let definition = cursor.offset();
+                    let reduced = OnceLock::new();
+                    if cursor.at_word("opaque")
+                        || cursor.eat(b'{')
+                        || (cursor.eat(b'<') && cursor.eat(b'{'))
+                    {
                         reduced.get_or_init(|| LlvmType::StructReference(name).intern(cx));
                     }
                     self.type_names.insert(name, ident.clone());
-                    let named = NamedType { name, definition, reduced, complete: OnceLock::new() };
+                    let named = NamedType {
+                        name,
+                        definition,
+                        reduced,
+                        complete: OnceLock::new(),
+                    };
                     if let Some(first) = self.types.insert(ident.clone(), named) {
-                        return Err(redefinition(format!("%{ident}"), first.definition as u32, item.span.start));
+                        return Err(redefinition(
+                            format!("%{ident}"),
+                            first.definition as u32,
+                            item.span.start,
+                        ));
                     }
                 }
                 ItemKind::Comdat => {
                     let is_first = self.comdats.insert(cursor.ident()?);
-                    is_first
-                        .then_some(())
-                        .ok_or_else(|| error_at(item.span.start as usize, "this comdat is defined twice"))?;
+                    is_first.then_some(()).ok_or_else(|| {
+                        error_at(item.span.start as usize, "this comdat is defined twice")
+                    })?;
                 }
                 ItemKind::Setting if cursor.eat_word("target") => {
                     let is_layout = cursor.word() == b"datalayout";
                     cursor.expect(b'=')?;
-                    let (offset, text) = (cursor.offset(), cursor.string()?);
-                    let name = cx.name(if is_layout { "llvm.data_layout" } else { "llvm.target_triple" });
+                    let offset = cursor.offset();
+                    let text = cursor.string()?;
+                    let name = cx.name(if is_layout {
+                        "llvm.data_layout"
+                    } else {
+                        "llvm.target_triple"
+                    });
                     attrs.retain(|attr| attr.name != name);
-                    attrs.push(NamedAttr { name, value: cx.name(&text).attr() });
+                    attrs.push(NamedAttr {
+                        name,
+                        value: cx.name(&text).attr(),
+                    });
                     if is_layout {
-                        DataLayout::check_string(&text).map_err(|message| error_at(offset, message))?;
+                        DataLayout::check_string(&text)
+                            .map_err(|message| error_at(offset, message))?;
                         self.data_layout = text.into_owned();
                     }
                 }
@@ -199,7 +258,8 @@ impl<'s> Prelude<'s> {
     }
 
     fn read_types_and_groups(&mut self, cx: &Context) -> Result<()> {
-        let (mut reader, mut groups) = (Reader::new(cx, self), FxHashMap::default());
+        let mut reader = Reader::new(cx, self);
+        let mut groups = FxHashMap::default();
         for &item in &self.items {
             match item.kind {
                 ItemKind::Type => _ = reader.type_definition(item)?,
@@ -213,12 +273,19 @@ impl<'s> Prelude<'s> {
     }
 
     fn read_globals(&mut self, cx: &Context, threads: usize) -> Result<Symbols> {
-        let is_global =
-            |item: &&Item| matches!(item.kind, ItemKind::Definition | ItemKind::Declaration | ItemKind::Global);
+        let is_global = |item: &&Item| {
+            matches!(
+                item.kind,
+                ItemKind::Definition | ItemKind::Declaration | ItemKind::Global
+            )
+        };
         let items: Vec<Item> = self.items.iter().filter(is_global).copied().collect();
         let batches: Vec<&[Item]> = items.chunks(256).collect();
         let read = |reader: &mut Reader<'_, 's, '_>, index: usize| {
-            let globals = batches[index].iter().map(|&item| reader.signature(item)).collect::<Result<Vec<_>>>()?;
+            let globals = batches[index]
+                .iter()
+                .map(|&item| reader.signature(item))
+                .collect::<Result<Vec<_>>>()?;
             let mut symbols = SymbolList::default();
             symbols.collect(&reader.body);
             reader.body.clear();
@@ -236,7 +303,11 @@ impl<'s> Prelude<'s> {
                 match entry {
                     Entry::Vacant(vacant) => _ = vacant.insert(global),
                     Entry::Occupied(first) => {
-                        return Err(redefinition(format!("@{}", first.key()), first.get().offset, global.offset));
+                        return Err(redefinition(
+                            format!("@{}", first.key()),
+                            first.get().offset,
+                            global.offset,
+                        ));
                     }
                 }
             }
@@ -246,5 +317,6 @@ impl<'s> Prelude<'s> {
 }
 
 pub(crate) fn redefinition(name: String, first: u32, second: u32) -> inreg_base::Diagnostic {
-    error_at(second as usize, format!("'{name}' is defined twice")).with_note(first, "first defined here")
+    error_at(second as usize, format!("'{name}' is defined twice"))
+        .with_note(first, "first defined here")
 }

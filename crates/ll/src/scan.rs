@@ -1,8 +1,8 @@
 //! Cuts a file into its top-level items without parsing them, so that threads can share them out.
 //!
-//! The scan knows only strings, comments and braces. A function ends at the brace that closes its body;
-//! any other item ends where a line starts a new one. It never fails: what it cuts wrongly is not
-//! valid, and the parser of that item says why.
+//! The scan knows only strings, comments and braces. A function ends at the brace that closes its
+//! body; any other item ends where a line starts a new one. It never fails: what it cuts wrongly is
+//! not valid, and the parser of that item says why.
 
 use inreg_base::parallel;
 use memchr::memmem;
@@ -59,20 +59,38 @@ pub(crate) struct Scan {
     pub may_address_blocks: bool,
 }
 
-/// Each thread scans from a line that looks like the start of an item. If the part before it does not end there,
-/// it was none, and one thread scans it all.
+/// Each thread scans from a line that looks like the start of an item. If the part before it does
+/// not end there, it was none, and one thread scans it all.
 pub(crate) fn scan(source: &[u8], threads: usize) -> Scan {
-    let first = Cursor::new(source, if source.starts_with(b"\xEF\xBB\xBF") { 3 } else { 0 }).offset();
+    let first = Cursor::new(
+        source,
+        if source.starts_with(b"\xEF\xBB\xBF") {
+            3
+        } else {
+            0
+        },
+    )
+    .offset();
     let part_count = threads.min(source.len() / PART_BYTES).max(1);
-    let starts_item = |&at: &usize| source[at..].starts_with(b"define ") || source[at..].starts_with(b"!");
+    let starts_item =
+        |&at: &usize| source[at..].starts_with(b"define ") || source[at..].starts_with(b"!");
     let guess = |part: usize| {
         let from = (source.len() / part_count * part).max(first);
-        memchr::memchr_iter(b'\n', &source[from..]).map(|newline| from + newline + 1).find(starts_item)
+        memchr::memchr_iter(b'\n', &source[from..])
+            .map(|newline| from + newline + 1)
+            .find(starts_item)
     };
-    let bounds: Vec<usize> =
-        [first].into_iter().chain((1..part_count).filter_map(guess)).chain([source.len()]).collect();
-    let parts =
-        parallel::map(threads, bounds.len() - 1, || (), |(), part| scan_part(source, bounds[part], bounds[part + 1]));
+    let bounds: Vec<usize> = [first]
+        .into_iter()
+        .chain((1..part_count).filter_map(guess))
+        .chain([source.len()])
+        .collect();
+    let parts = parallel::map(
+        threads,
+        bounds.len() - 1,
+        || (),
+        |(), part| scan_part(source, bounds[part], bounds[part + 1]),
+    );
     let joined = parts.into_iter().reduce(|all, part| {
         let (mut all, mut part) = all.zip(part)?;
         all.items.append(&mut part.items);
@@ -80,7 +98,10 @@ pub(crate) fn scan(source: &[u8], threads: usize) -> Scan {
         all.may_address_blocks |= part.may_address_blocks;
         Some(all)
     });
-    joined.flatten().or_else(|| scan_part(source, first, source.len())).expect("the last item ends with the file")
+    joined
+        .flatten()
+        .or_else(|| scan_part(source, first, source.len()))
+        .expect("the last item ends with the file")
 }
 
 /// The items from `start` to `end`, if another starts just there.
@@ -88,31 +109,52 @@ fn scan_part(source: &[u8], start: usize, end: usize) -> Option<Scan> {
     let mut scan = Scan::default();
     let mut cursor = Cursor::new(source, start);
     // `latest` is where the last definition of any kind starts.
-    let (mut follows_body, mut latest) = (true, start);
+    let mut follows_body = true;
+    let mut latest = start;
     while cursor.offset() < end {
         let start = cursor.offset();
         let kind = item_at(cursor, &mut scan.nodes).or(follows_body.then_some(ItemKind::Setting));
         match (kind, scan.items.last_mut()) {
-            (Some(ItemKind::Metadata), Some(Item { kind: ItemKind::Metadata, span, runs_on: false }))
-                if start - (span.start as usize) < BATCH_BYTES => {}
+            (
+                Some(ItemKind::Metadata),
+                Some(Item {
+                    kind: ItemKind::Metadata,
+                    span,
+                    runs_on: false,
+                }),
+            ) if start - (span.start as usize) < BATCH_BYTES => {}
             (Some(kind), last) => {
-                last.into_iter().for_each(|last| last.span.end = start as u32);
-                scan.items.push(Item { kind, span: Span::new(start, end), runs_on: false });
+                last.into_iter()
+                    .for_each(|last| last.span.end = start as u32);
+                scan.items.push(Item {
+                    kind,
+                    span: Span::new(start, end),
+                    runs_on: false,
+                });
             }
             // It is set apart, as what it was joined with depends on the number of threads.
             (None, Some(last)) if (last.span.start as usize) < latest => {
                 last.span.end = latest as u32;
-                scan.items.push(Item { kind: ItemKind::Metadata, span: Span::new(latest, end), runs_on: true });
+                scan.items.push(Item {
+                    kind: ItemKind::Metadata,
+                    span: Span::new(latest, end),
+                    runs_on: true,
+                });
             }
             (None, last) => last.into_iter().for_each(|last| last.runs_on = true),
         }
         latest = if kind.is_some() { start } else { latest };
         follows_body = kind == Some(ItemKind::Definition);
-        let next = if follows_body { definition_end(source, start) } else { next_code(source, start, |b| b == b'\n') };
+        let next = if follows_body {
+            definition_end(source, start)
+        } else {
+            next_code(source, start, |b| b == b'\n')
+        };
         cursor = Cursor::new(source, next);
     }
     scan.may_address_blocks = memmem::find(&source[start..end], b"blockaddress").is_some();
-    (cursor.offset() == end && (cursor.is_done() || item_at(cursor, &mut Vec::new()).is_some())).then_some(scan)
+    (cursor.offset() == end && (cursor.is_done() || item_at(cursor, &mut Vec::new()).is_some()))
+        .then_some(scan)
 }
 
 /// The kind of item that starts at the cursor, if one does.
@@ -120,7 +162,10 @@ fn item_at(mut cursor: Cursor<'_>, nodes: &mut Vec<(u32, u32)>) -> Option<ItemKi
     let start = cursor.offset() as u32;
     let kind = match cursor.peek() {
         b'!' if cursor.peek_ahead(1).is_ascii_digit() => {
-            let number = cursor.number_after(1, u32::MAX.into()).ok().filter(|_| cursor.peek() == b'=')?;
+            let number = cursor
+                .number_after(1, u32::MAX.into())
+                .ok()
+                .filter(|_| cursor.peek() == b'=')?;
             nodes.push((number as u32, start));
             return Some(ItemKind::Metadata);
         }
@@ -138,7 +183,9 @@ fn item_at(mut cursor: Cursor<'_>, nodes: &mut Vec<(u32, u32)>) -> Option<ItemKi
                 b"declare" => Some(ItemKind::Declaration),
                 b"attributes" => Some(ItemKind::AttributeGroup),
                 b"uselistorder" | b"uselistorder_bb" => Some(ItemKind::UseListOrder),
-                b"target" | b"source_filename" | b"module" if cursor.peek() != b'(' => Some(ItemKind::Setting),
+                b"target" | b"source_filename" | b"module" if cursor.peek() != b'(' => {
+                    Some(ItemKind::Setting)
+                }
                 _ => None,
             };
         }
@@ -150,7 +197,9 @@ fn item_at(mut cursor: Cursor<'_>, nodes: &mut Vec<(u32, u32)>) -> Option<ItemKi
 #[inline(always)]
 fn next_code(source: &[u8], mut at: usize, wanted: impl Fn(u8) -> bool) -> usize {
     loop {
-        at = find(source, at, |byte| wanted(byte) | (byte == b'"') | (byte == b';') | (byte == b'/'));
+        at = find(source, at, |byte| {
+            wanted(byte) | (byte == b'"') | (byte == b';') | (byte == b'/')
+        });
         if source.get(at).is_none_or(|&byte| wanted(byte)) {
             return at;
         }
@@ -184,17 +233,27 @@ fn starts_block(mut cursor: Cursor<'_>) -> bool {
 }
 
 /// Where `needle` occurs outside strings and comments. A keyword counts only as a whole token.
-pub(crate) fn occurrences<'s>(source: &'s [u8], needle: &'static str) -> impl Iterator<Item = usize> + 's {
+pub(crate) fn occurrences<'s>(
+    source: &'s [u8],
+    needle: &'static str,
+) -> impl Iterator<Item = usize> + 's {
     let is_keyword = is_name_byte(needle.as_bytes()[0]);
     let mut code_from = 0;
     memmem::find_iter(source, needle).filter(move |&at| {
         let before = at.checked_sub(1).map_or(b' ', |before| source[before]);
         let after = source.get(at + needle.len()).copied().unwrap_or(b' ');
-        if is_keyword && (is_name_byte(before) || b"%@!".contains(&before) || is_name_byte(after) || after == b':') {
+        if is_keyword
+            && (is_name_byte(before)
+                || b"%@!".contains(&before)
+                || is_name_byte(after)
+                || after == b':')
+        {
             return false;
         }
         while code_from < at {
-            code_from = find(&source[..at], code_from, |byte| (byte == b'"') | (byte == b';') | (byte == b'/'));
+            code_from = find(&source[..at], code_from, |byte| {
+                (byte == b'"') | (byte == b';') | (byte == b'/')
+            });
             if code_from < at {
                 code_from = skip_prose(source, code_from);
             }
@@ -203,7 +262,8 @@ pub(crate) fn occurrences<'s>(source: &'s [u8], needle: &'static str) -> impl It
     })
 }
 
-/// Whether pointers are written `i32*`, as up to LLVM 14. Where a file has `ptr` too, LLVM reads both as that.
+/// Whether pointers are written `i32*`, as up to LLVM 14. Where a file has `ptr` too, LLVM reads
+/// both as that.
 pub(crate) fn has_typed_pointers(source: &[u8]) -> bool {
     occurrences(source, "ptr").next().is_none() && occurrences(source, "*").next().is_some()
 }
@@ -218,10 +278,18 @@ mod tests {
         let filler = function.repeat(PART_BYTES / function.len());
         for middle in [filler.clone(), format!("module asm \"\n{filler}\"\n")] {
             let source = [&*filler, &middle, &filler].concat();
-            let spans =
-                |threads| scan(source.as_bytes(), threads).items.iter().map(|item| item.span).collect::<Vec<_>>();
+            let spans = |threads| {
+                scan(source.as_bytes(), threads)
+                    .items
+                    .iter()
+                    .map(|item| item.span)
+                    .collect::<Vec<_>>()
+            };
             assert_eq!(spans(1), spans(2));
-            assert_eq!(spans(1).len() - 2 * (filler.len() / function.len()) == 1, middle != filler);
+            assert_eq!(
+                spans(1).len() - 2 * (filler.len() / function.len()) == 1,
+                middle != filler
+            );
         }
     }
 }

@@ -1,7 +1,9 @@
-//! How a function was written: what the printer needs, beside the IR, to give back what no pass touched.
+//! How a function was written: what the printer needs, beside the IR, to give back what no pass
+//! touched.
 //!
-//! Each instruction is a [`Line`] of the source, with the places where it [mentions](Mention) values and
-//! blocks. The reader also notes what each op was like, so passes need not say what they change.
+//! Each instruction is a [`Line`] of the source, with the places where it [mentions](Mention)
+//! values and blocks. The reader also notes what each op was like, so passes need not say what they
+//! change.
 
 use inreg_base::{Id, IdVec};
 use inreg_ir::{Attr, Block, Body, NamedAttr, Op, Predecessor, Value};
@@ -115,7 +117,10 @@ impl Spelling {
 
     #[inline]
     pub(crate) fn name(&self, value: Value) -> Option<Span> {
-        self.names.get(value).copied().filter(|name| !name.is_empty())
+        self.names
+            .get(value)
+            .copied()
+            .filter(|name| !name.is_empty())
     }
 
     /// Whether a pass made the value.
@@ -129,7 +134,10 @@ impl Spelling {
     }
 
     pub(crate) fn numbered_block(&self, number: u32) -> Option<Block> {
-        let index = self.block_numbers.binary_search_by_key(&number, |&(number, _)| number).ok()?;
+        let index = self
+            .block_numbers
+            .binary_search_by_key(&number, |&(number, _)| number)
+            .ok()?;
         Some(self.block_numbers[index].1)
     }
 
@@ -146,17 +154,24 @@ impl Spelling {
 
     /// Whether no pass changed the function whose blocks these are.
     pub(crate) fn is_intact(&self, body: &Body<'_>, blocks: impl Iterator<Item = Block>) -> bool {
-        let (mut end, mut count) = (self.header.text.end, 0);
-        let mut follows = |text: Span| text.is_empty() || std::mem::replace(&mut end, text.end) == text.start;
+        let mut end = self.header.text.end;
+        let mut count = 0;
+        let mut follows =
+            |text: Span| text.is_empty() || std::mem::replace(&mut end, text.end) == text.start;
         for (index, block) in blocks.enumerate() {
             let text = self.block(block);
             let phis = &self.phis[text.phis.range()];
-            if !follows(text.line) || (index > 0 && !phis.iter().map(|phi| &phi.value).eq(body.args(block))) {
+            if !follows(text.line)
+                || (index > 0 && !phis.iter().map(|phi| &phi.value).eq(body.args(block)))
+            {
                 return false;
             }
             for (position, phi) in phis.iter().enumerate() {
-                let is_intact = |entry: &Incoming| entry.current(body, position) == Some(entry.value);
-                if !follows(phi.line.text) || !self.incoming[phi.incoming.range()].iter().all(is_intact) {
+                let is_intact =
+                    |entry: &Incoming| entry.current(body, position) == Some(entry.value);
+                if !follows(phi.line.text)
+                    || !self.incoming[phi.incoming.range()].iter().all(is_intact)
+                {
                     return false;
                 }
             }
@@ -166,7 +181,9 @@ impl Spelling {
                     _ => true,
                 };
                 match self.line(body, op) {
-                    Some(line) if follows(line.text) && self.mentions[line.mentions.range()].iter().all(is_intact) => {}
+                    Some(line)
+                        if follows(line.text)
+                            && self.mentions[line.mentions.range()].iter().all(is_intact) => {}
                     _ => return false,
                 }
                 count += 1;
@@ -180,7 +197,11 @@ impl Incoming {
     /// What its edge now passes to the argument at `position`, unless the edge is gone.
     #[inline]
     pub(crate) fn current(&self, body: &Body<'_>, position: usize) -> Option<Value> {
-        let edge = self.edge.filter(|edge| body.block_of(edge.op) == Some(self.block))?;
-        body.edge_args(body.edges(edge.op)[edge.edge as usize]).get(position).copied()
+        let edge = self
+            .edge
+            .filter(|edge| body.block_of(edge.op) == Some(self.block))?;
+        body.edge_args(body.edges(edge.op)[edge.edge as usize])
+            .get(position)
+            .copied()
     }
 }

@@ -1,8 +1,9 @@
 //! Questions about types that the reader and the printer both ask.
 //!
-//! Where pointers are typed, a pointer's type carries its pointee, with each named struct in it reduced to
-//! its name. That keeps `%list = type { %list* }` finite, and loses nothing: every instruction spells the
-//! type that it accesses. `i8*` is the plain `ptr`, which is therefore what the pointers of a pass become.
+//! Where pointers are typed, a pointer's type carries its pointee, with each named struct in it
+//! reduced to its name. That keeps `%list = type { %list* }` finite, and loses nothing: every
+//! instruction spells the type that it accesses. `i8*` is the plain `ptr`, which is therefore what
+//! the pointers of a pass become.
 
 use inreg_base::{IdMap, recurse};
 use inreg_dialects::llvm::LlvmType;
@@ -28,14 +29,25 @@ pub(crate) fn view(cx: &Context, ty: Type) -> LlvmType<'_> {
 #[inline]
 pub(crate) fn split_lanes(cx: &Context, ty: Type) -> (Lanes, LlvmType<'_>) {
     match view(cx, ty) {
-        LlvmType::Vector { count, scalable, element } => (Some((count, scalable)), LlvmType::of(cx, element)),
+        LlvmType::Vector {
+            count,
+            scalable,
+            element,
+        } => (Some((count, scalable)), LlvmType::of(cx, element)),
         scalar => (None, scalar),
     }
 }
 
 #[inline]
 pub(crate) fn with_lanes(cx: &Context, lanes: Lanes, element: Type) -> Type {
-    lanes.map_or(element, |(count, scalable)| LlvmType::Vector { count, scalable, element }.intern(cx))
+    lanes.map_or(element, |(count, scalable)| {
+        LlvmType::Vector {
+            count,
+            scalable,
+            element,
+        }
+        .intern(cx)
+    })
 }
 
 /// The width of a floating-point type.
@@ -48,17 +60,49 @@ pub(crate) fn float_bits(ty: LlvmType<'_>) -> Option<u32> {
 }
 
 /// `ty` with `change` applied to each type that it is directly made of, other than a pointee.
-pub(crate) fn map_parts<E>(cx: &Context, ty: Type, mut change: impl FnMut(Type) -> Result<Type, E>) -> Result<Type, E> {
-    let mut all = |parts: &[Type]| parts.iter().map(|&part| change(part)).collect::<Result<SmallVec<[Type; 8]>, E>>();
+pub(crate) fn map_parts<E>(
+    cx: &Context,
+    ty: Type,
+    mut change: impl FnMut(Type) -> Result<Type, E>,
+) -> Result<Type, E> {
+    let mut all = |parts: &[Type]| {
+        parts
+            .iter()
+            .map(|&part| change(part))
+            .collect::<Result<SmallVec<[Type; 8]>, E>>()
+    };
     Ok(match LlvmType::of(cx, ty) {
-        LlvmType::Array { count, element } => LlvmType::Array { count, element: all(&[element])?[0] }.intern(cx),
-        LlvmType::Struct { name, packed, fields } => {
-            LlvmType::Struct { name, packed, fields: &all(fields)? }.intern(cx)
+        LlvmType::Array { count, element } => LlvmType::Array {
+            count,
+            element: all(&[element])?[0],
         }
-        LlvmType::Function { result, params, variadic } => {
-            LlvmType::Function { result: all(&[result])?[0], params: &all(params)?, variadic }.intern(cx)
+        .intern(cx),
+        LlvmType::Struct {
+            name,
+            packed,
+            fields,
+        } => LlvmType::Struct {
+            name,
+            packed,
+            fields: &all(fields)?,
         }
-        LlvmType::Target { name, types, ints } => LlvmType::Target { name, types: &all(types)?, ints }.intern(cx),
+        .intern(cx),
+        LlvmType::Function {
+            result,
+            params,
+            variadic,
+        } => LlvmType::Function {
+            result: all(&[result])?[0],
+            params: &all(params)?,
+            variadic,
+        }
+        .intern(cx),
+        LlvmType::Target { name, types, ints } => LlvmType::Target {
+            name,
+            types: &all(types)?,
+            ints,
+        }
+        .intern(cx),
         _ => ty,
     })
 }
@@ -75,13 +119,23 @@ pub(crate) struct Pointers<'cx> {
 impl<'cx> Pointers<'cx> {
     pub(crate) fn new(cx: &'cx Context, are_typed: bool) -> Self {
         let plain = LlvmType::POINTER.intern(cx);
-        Self { cx, are_typed, plain, reduced: IdMap::default(), in_default_space: IdMap::default() }
+        Self {
+            cx,
+            are_typed,
+            plain,
+            reduced: IdMap::default(),
+            in_default_space: IdMap::default(),
+        }
     }
 
     /// The type of a pointer to `pointee`.
     #[inline]
     pub(crate) fn to(&mut self, pointee: Type, space: u32) -> Type {
-        if space == 0 && !self.are_typed { self.plain } else { self.intern(pointee, space) }
+        if space == 0 && !self.are_typed {
+            self.plain
+        } else {
+            self.intern(pointee, space)
+        }
     }
 
     fn intern(&mut self, to: Type, space: u32) -> Type {
@@ -101,7 +155,10 @@ impl<'cx> Pointers<'cx> {
             return known;
         }
         let Ok(reduced) = match LlvmType::of(self.cx, ty) {
-            LlvmType::Struct { name: Some(name), .. } | LlvmType::OpaqueStruct(name) => {
+            LlvmType::Struct {
+                name: Some(name), ..
+            }
+            | LlvmType::OpaqueStruct(name) => {
                 Ok::<_, std::convert::Infallible>(LlvmType::StructReference(name).intern(self.cx))
             }
             _ => map_parts(self.cx, ty, |part| Ok(recurse(|| self.reduce(part)))),

@@ -1,4 +1,5 @@
-//! The words of LLVM IR, and what they stand for in the IR. The reader and the printer share these tables.
+//! The words of LLVM IR, and what they stand for in the IR. The reader and the printer share these
+//! tables.
 
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType};
@@ -41,7 +42,8 @@ pub(crate) struct Opcode {
 macro_rules! opcodes {
     ($($word:literal $kind:path, $form:ident $flags:ident;)*) => {
         impl Opcode {
-            /// The instruction that starts with `word`. A phi is none: it is an argument of its block.
+            /// The instruction that starts with `word`. A phi is none: it is an argument of its
+            /// block.
             #[inline]
             pub(crate) fn of(word: &[u8]) -> Option<Self> {
                 match word {
@@ -135,7 +137,8 @@ opcodes! {
 }
 
 impl Flags {
-    /// Each flag and its bits, which are those of the llvm dialect. A flag precedes those that it implies.
+    /// Each flag and its bits, which are those of the llvm dialect. A flag precedes those that it
+    /// implies.
     pub(crate) fn words(self) -> &'static [(&'static str, i64)] {
         match self {
             Self::None => &[],
@@ -174,12 +177,24 @@ impl Flags {
 }
 
 // The position of a word in each of these is its case in the llvm dialect.
-pub(crate) const INT_PREDICATES: &[&str] = &["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
+pub(crate) const INT_PREDICATES: &[&str] = &[
+    "eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge",
+];
 pub(crate) const FLOAT_PREDICATES: &[&str] = &[
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true",
+    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule",
+    "une", "uno", "true",
 ];
 /// The dialect skips 3, and a word is never `?`.
-pub(crate) const ORDERINGS: &[&str] = &["?", "unordered", "monotonic", "?", "acquire", "release", "acq_rel", "seq_cst"];
+pub(crate) const ORDERINGS: &[&str] = &[
+    "?",
+    "unordered",
+    "monotonic",
+    "?",
+    "acquire",
+    "release",
+    "acq_rel",
+    "seq_cst",
+];
 pub(crate) const TAIL_CALLS: &[&str] = &["?", "tail", "musttail", "notail"];
 #[rustfmt::skip]
 pub(crate) const ATOMIC_OPERATIONS: &[&str] = &[
@@ -192,7 +207,8 @@ pub(crate) const LINKAGES: &[&str] = &[
     "private", "extern_weak", "common",
 ];
 
-/// Whether a word names a calling convention. Each release adds some, always named in one of these ways.
+/// Whether a word names a calling convention. Each release adds some, always named in one of these
+/// ways.
 pub(crate) fn is_calling_convention(word: &[u8]) -> bool {
     let targets: [&[u8]; 4] = [b"ptx_", b"spir_", b"amdgpu_", b"aarch64_"];
     word.ends_with(b"cc")
@@ -229,25 +245,79 @@ pub(crate) const INTRINSICS: &[Intrinsic] = {
     use Param::{Immediate, Length, Plain, Pointer};
     const VOLATILE: Param = Immediate("isVolatile");
     const fn void(name: &'static str, kind: OpKind, params: &'static [Param]) -> Intrinsic {
-        Intrinsic { name, kind, params, has_result: false }
+        Intrinsic {
+            name,
+            kind,
+            params,
+            has_result: false,
+        }
     }
     const fn valued(name: &'static str, kind: OpKind, params: &'static [Param]) -> Intrinsic {
-        Intrinsic { name, kind, params, has_result: true }
+        Intrinsic {
+            name,
+            kind,
+            params,
+            has_result: true,
+        }
     }
     &[
         void("llvm.lifetime.start", llvm::INTR_LIFETIME_START, &[Pointer]),
-        void("llvm.lifetime.start", llvm::INTR_LIFETIME_START, &[LIFETIME_SIZE, Pointer]),
+        void(
+            "llvm.lifetime.start",
+            llvm::INTR_LIFETIME_START,
+            &[LIFETIME_SIZE, Pointer],
+        ),
         void("llvm.lifetime.end", llvm::INTR_LIFETIME_END, &[Pointer]),
-        void("llvm.lifetime.end", llvm::INTR_LIFETIME_END, &[LIFETIME_SIZE, Pointer]),
-        void("llvm.memcpy.inline", llvm::INTR_MEMCPY_INLINE, &[Pointer, Pointer, Immediate("len"), VOLATILE]),
-        void("llvm.memcpy", llvm::INTR_MEMCPY, &[Pointer, Pointer, Length, VOLATILE]),
-        void("llvm.memmove", llvm::INTR_MEMMOVE, &[Pointer, Pointer, Length, VOLATILE]),
-        void("llvm.memset.inline", llvm::INTR_MEMSET_INLINE, &[Pointer, Plain, Immediate("len"), VOLATILE]),
-        void("llvm.memset", llvm::INTR_MEMSET, &[Pointer, Plain, Length, VOLATILE]),
-        valued("llvm.invariant.start", llvm::INTR_INVARIANT_START, &[Immediate("size"), Pointer]),
-        void("llvm.invariant.end", llvm::INTR_INVARIANT_END, &[Plain, Immediate("size"), Pointer]),
-        valued("llvm.launder.invariant.group", llvm::INTR_LAUNDER_INVARIANT_GROUP, &[Pointer]),
-        valued("llvm.strip.invariant.group", llvm::INTR_STRIP_INVARIANT_GROUP, &[Pointer]),
+        void(
+            "llvm.lifetime.end",
+            llvm::INTR_LIFETIME_END,
+            &[LIFETIME_SIZE, Pointer],
+        ),
+        void(
+            "llvm.memcpy.inline",
+            llvm::INTR_MEMCPY_INLINE,
+            &[Pointer, Pointer, Immediate("len"), VOLATILE],
+        ),
+        void(
+            "llvm.memcpy",
+            llvm::INTR_MEMCPY,
+            &[Pointer, Pointer, Length, VOLATILE],
+        ),
+        void(
+            "llvm.memmove",
+            llvm::INTR_MEMMOVE,
+            &[Pointer, Pointer, Length, VOLATILE],
+        ),
+        void(
+            "llvm.memset.inline",
+            llvm::INTR_MEMSET_INLINE,
+            &[Pointer, Plain, Immediate("len"), VOLATILE],
+        ),
+        void(
+            "llvm.memset",
+            llvm::INTR_MEMSET,
+            &[Pointer, Plain, Length, VOLATILE],
+        ),
+        valued(
+            "llvm.invariant.start",
+            llvm::INTR_INVARIANT_START,
+            &[Immediate("size"), Pointer],
+        ),
+        void(
+            "llvm.invariant.end",
+            llvm::INTR_INVARIANT_END,
+            &[Plain, Immediate("size"), Pointer],
+        ),
+        valued(
+            "llvm.launder.invariant.group",
+            llvm::INTR_LAUNDER_INVARIANT_GROUP,
+            &[Pointer],
+        ),
+        valued(
+            "llvm.strip.invariant.group",
+            llvm::INTR_STRIP_INVARIANT_GROUP,
+            &[Pointer],
+        ),
         void("llvm.fake.use", ll::FAKE_USE, &[Plain]),
         void("llvm.assume", llvm::INTR_ASSUME, &[Plain]),
     ]
@@ -256,16 +326,24 @@ pub(crate) const INTRINSICS: &[Intrinsic] = {
 impl Intrinsic {
     /// The intrinsic of this name that takes `count` arguments.
     pub(crate) fn named(name: &[u8], count: usize) -> Option<&'static Self> {
-        // What follows must be types: `llvm.memcpy.inline.p0` and `llvm.memcpy.element.p0` are not `llvm.memcpy`.
+        // What follows must be types: `llvm.memcpy.inline.p0` and `llvm.memcpy.element.p0` are not
+        // `llvm.memcpy`.
         let is_types = |rest: &[u8]| matches!(rest, [] | [b'.', b'p' | b'i', b'0'..=b'9', ..]);
-        let fits = |known: &&Self| name.strip_prefix(known.name.as_bytes()).is_some_and(is_types);
-        INTRINSICS.iter().filter(|known| known.params.len() == count).find(fits)
+        let fits = |known: &&Self| {
+            name.strip_prefix(known.name.as_bytes())
+                .is_some_and(is_types)
+        };
+        INTRINSICS
+            .iter()
+            .filter(|known| known.params.len() == count)
+            .find(fits)
     }
 }
 
 macro_rules! keys {
     ($($field:ident $name:literal)*) => {
-        /// The names of attributes, interned once. Those that start with `ll.` hold what no pass needs.
+        /// The names of attributes, interned once. Those that start with `ll.` hold what no pass
+        /// needs.
         pub(crate) struct Keys {
             $(pub $field: Name,)*
         }
@@ -316,8 +394,18 @@ pub(crate) struct CommonTypes {
 
 impl CommonTypes {
     pub(crate) fn new(cx: &Context) -> Self {
-        let [pointer, void, token, metadata] =
-            [LlvmType::POINTER, LlvmType::Void, LlvmType::Token, LlvmType::Metadata].map(|ty| ty.intern(cx));
-        Self { pointer, void, token, metadata }
+        let [pointer, void, token, metadata] = [
+            LlvmType::POINTER,
+            LlvmType::Void,
+            LlvmType::Token,
+            LlvmType::Metadata,
+        ]
+        .map(|ty| ty.intern(cx));
+        Self {
+            pointer,
+            void,
+            token,
+            metadata,
+        }
     }
 }

@@ -4,8 +4,9 @@ use inreg_base::recurse;
 use inreg_dialects::affine::{self, Access, Applied, Condition, Loop};
 use inreg_dialects::mixed::{Mixed, numbers};
 use inreg_dialects::{arith, memref, vector};
-use inreg_ir::{AffineExpr, AffineKind, AffineOperator, Body, Op, OpKind, Type, Value};
-use inreg_rewrite::{Compare, Emitter, Rewrite, Values, rewrite};
+use inreg_ir::{AffineExpr, AffineKind, AffineOperator, Body, Builder, Op, OpKind, Type, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Compare, Rewrite, Values, rewrite};
 
 use crate::combiner::Combiner;
 use crate::parallel::{Range, loop_nest};
@@ -25,12 +26,16 @@ pub(crate) struct Formulas {
 
 impl From<Applied<'_>> for Formulas {
     fn from(Applied { map, operands }: Applied<'_>) -> Self {
-        Self { results: map.results.to_vec(), dims: map.dims as usize, operands: operands.into() }
+        Self {
+            results: map.results.to_vec(),
+            dims: map.dims as usize,
+            operands: operands.into(),
+        }
     }
 }
 
 impl Formulas {
-    pub(crate) fn emit(&self, e: &mut Emitter<'_, '_>) -> Values {
+    pub(crate) fn emit(&self, e: &mut Builder<'_, '_>) -> Values {
         let emit = |&expr| {
             let result = self.expression(e, expr);
             e.materialize(result, Type::INDEX)
@@ -39,11 +44,14 @@ impl Formulas {
     }
 
     /// The least or the greatest of the results.
-    fn extremum(&self, e: &mut Emitter<'_, '_>, kind: OpKind) -> Value {
-        self.emit(e).into_iter().reduce(|a, b| e.binary(kind, a, b)).expect("the map has a result")
+    fn extremum(&self, e: &mut Builder<'_, '_>, kind: OpKind) -> Value {
+        self.emit(e)
+            .into_iter()
+            .reduce(|a, b| e.binary(kind, a, b))
+            .expect("the map has a result")
     }
 
-    fn expression(&self, e: &mut Emitter<'_, '_>, expr: AffineExpr) -> Mixed {
+    fn expression(&self, e: &mut Builder<'_, '_>, expr: AffineExpr) -> Mixed {
         Mixed::Dynamic(match e.cx().affine(expr) {
             AffineKind::Constant(number) => return Mixed::Static(number),
             AffineKind::Dim(at) => self.operands[at as usize],
@@ -57,39 +65,59 @@ impl Formulas {
 }
 
 /// One operator. A divisor is positive, and a remainder is never negative.
-fn apply(e: &mut Emitter<'_, '_>, operator: AffineOperator, lhs: Mixed, rhs: Mixed) -> Value {
-    let power_of_two = rhs.constant(e.body).filter(|&divisor| divisor > 0 && divisor.count_ones() == 1);
+fn apply(e: &mut Builder<'_, '_>, operator: AffineOperator, lhs: Mixed, rhs: Mixed) -> Value {
+    let power_of_two = rhs
+        .constant(e.body)
+        .filter(|&divisor| divisor > 0 && divisor.count_ones() == 1);
     match (operator, power_of_two) {
         (AffineOperator::Add, _) => e.add(lhs, rhs),
         (AffineOperator::Mul, _) => e.mul(lhs, rhs),
         (AffineOperator::Mod, Some(divisor)) => e.and(lhs, divisor - 1),
-        (AffineOperator::FloorDiv, Some(divisor)) => e.binary(arith::SHRSI, lhs, i64::from(divisor.ilog2())),
+        (AffineOperator::FloorDiv, Some(divisor)) => {
+            e.binary(arith::SHRSI, lhs, i64::from(divisor.ilog2()))
+        }
         (AffineOperator::FloorDiv, None) => e.binary(arith::FLOORDIVSI, lhs, rhs),
         (AffineOperator::CeilDiv, _) => e.binary(arith::CEILDIVSI, lhs, rhs),
         (AffineOperator::Mod, None) => {
             let remainder = e.binary(arith::REMSI, lhs, rhs);
-            let (is_negative, raised) = (e.compare(Compare::Slt, remainder, 0), e.add(remainder, rhs));
+            let is_negative = e.compare(Compare::Slt, remainder, 0);
+            let raised = e.add(remainder, rhs);
             e.select(is_negative, raised, remainder)
         }
     }
 }
 
-fn lower(e: &mut Emitter<'_, '_>, op: Op) -> Lowered<Rewrite> {
+fn lower(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
     let applied = Applied::of(e.body, op).map(Formulas::from);
     Ok(match (e.body.kind(op), applied) {
         (affine::MIN, Some(map)) => map.extremum(e, arith::MINSI).into(),
         (affine::APPLY | affine::MAX, Some(map)) => map.extremum(e, arith::MAXSI).into(),
         (affine::FOR | affine::PARALLEL, _) => loops(e, op).into(),
         (affine::IF, _) => condition(e, op).into(),
-        (affine::LOAD | affine::STORE | affine::VECTOR_LOAD | affine::VECTOR_STORE, _) => access(e, op),
+        (affine::LOAD | affine::STORE | affine::VECTOR_LOAD | affine::VECTOR_STORE, _) => {
+            access(e, op)
+        }
         (affine::LINEARIZE_INDEX, _) => linearize(e, op).into(),
         (affine::DELINEARIZE_INDEX, _) => delinearize(e, op).into(),
         (affine::PREFETCH, _) => {
-            let map = e.body.attr(op, "map").and_then(|map| e.cx().as_affine_map(map)).expect("the map is declared");
-            let indices = Formulas::from(Applied { map, operands: &e.body.operands(op)[1..] }).emit(e);
+            let map = e
+                .body
+                .attr(op, "map")
+                .and_then(|map| e.cx().as_affine_map(map))
+                .expect("the map is declared");
+            let indices = Formulas::from(Applied {
+                map,
+                operands: &e.body.operands(op)[1..],
+            })
+            .emit(e);
             let hints = ["isWrite", "localityHint", "isDataCache"]
                 .map(|name| (name, e.body.attr(op, name).expect("it is declared")));
-            e.op(memref::PREFETCH, &[&e.body.operands(op)[..1], &indices].concat(), &[], &hints);
+            e.emit(
+                memref::PREFETCH,
+                &[&e.body.operands(op)[..1], &indices].concat(),
+                &[],
+                &hints,
+            );
             Rewrite::ERASE
         }
         (affine::DMA_START | affine::DMA_WAIT, _) => {
@@ -99,79 +127,157 @@ fn lower(e: &mut Emitter<'_, '_>, op: Op) -> Lowered<Rewrite> {
     })
 }
 
-fn loops(e: &mut Emitter<'_, '_>, op: Op) -> Values {
-    let bounds = |each: &Loop<'_>| (Formulas::from(each.lower), Formulas::from(each.upper), each.step);
+fn loops(e: &mut Builder<'_, '_>, op: Op) -> Values {
+    let bounds = |each: &Loop<'_>| {
+        (
+            Formulas::from(each.lower),
+            Formulas::from(each.upper),
+            each.step,
+        )
+    };
     let bounds: Vec<_> = Loop::all_of(e.body, op).iter().map(bounds).collect();
     let range = |(lower, upper, step): &(Formulas, Formulas, i64)| -> Range {
-        let (from, below) = (lower.extremum(e, arith::MAXSI), upper.extremum(e, arith::MINSI));
-        (Mixed::Dynamic(from), Mixed::Dynamic(below), Mixed::Static(*step))
+        let from = lower.extremum(e, arith::MAXSI);
+        let below = upper.extremum(e, arith::MINSI);
+        (
+            Mixed::Dynamic(from),
+            Mixed::Dynamic(below),
+            Mixed::Static(*step),
+        )
     };
     let ranges: Vec<Range> = bounds.iter().map(range).collect();
     let block = e.body.entry_of(op, 0).expect("a loop has a body");
     if e.body.kind(op) == affine::FOR {
         let inits = Values::from_slice(e.body.operand_group(op, "inits"));
-        return loop_nest(e, &ranges, &inits, &mut |e, counter, carried| e.inline(block, &[counter, carried].concat()));
+        return loop_nest(e, &ranges, &inits, &mut |e, counter, carried| {
+            e.inline(block, &[counter, carried].concat())
+        });
     }
-    let combiners: Vec<Combiner> = numbers(e.body, op, "reductions").into_iter().map(Combiner::of_atomic).collect();
+    let combiners: Vec<Combiner> = numbers(e.body, op, "reductions")
+        .into_iter()
+        .map(Combiner::of_atomic)
+        .collect();
     let types = e.types(e.body.results(op));
-    let inits: Values = combiners.iter().zip(types).map(|(combiner, ty)| start(e, *combiner, ty)).collect();
+    let inits: Values = combiners
+        .iter()
+        .zip(types)
+        .map(|(combiner, ty)| start(e, *combiner, ty))
+        .collect();
     loop_nest(e, &ranges, &inits, &mut |e, counters, totals| {
         let parts = e.inline(block, counters);
-        (0..parts.len()).map(|at| combiners[at].combine(e, totals[at], parts[at])).collect()
+        (0..parts.len())
+            .map(|at| combiners[at].combine(e, totals[at], parts[at]))
+            .collect()
     })
 }
 
 /// What a reduction of nothing gives. A sum is a positive zero.
-fn start(e: &mut Emitter<'_, '_>, combiner: Combiner, ty: Type) -> Value {
-    if combiner.0 == Some(arith::ADDF) { e.zero(ty) } else { combiner.identity(e, ty) }
+fn start(e: &mut Builder<'_, '_>, combiner: Combiner, ty: Type) -> Value {
+    if combiner.0 == Some(arith::ADDF) {
+        e.zero(ty)
+    } else {
+        combiner.identity(e, ty)
+    }
 }
 
-fn condition(e: &mut Emitter<'_, '_>, op: Op) -> Values {
+fn condition(e: &mut Builder<'_, '_>, op: Op) -> Values {
     let Condition { set, operands } = Condition::of(e.body, op).expect("the op is a condition");
-    let (results, equalities): (_, Vec<_>) = set.constraints.iter().map(|each| (each.expr, each.is_equality)).unzip();
-    let values = Formulas { results, dims: set.dims as usize, operands: operands.into() }.emit(e);
-    let test = |(value, is_equality)| e.compare(if is_equality { Compare::Eq } else { Compare::Sge }, value, 0);
+    let (results, equalities): (_, Vec<_>) = set
+        .constraints
+        .iter()
+        .map(|each| (each.expr, each.is_equality))
+        .unzip();
+    let values = Formulas {
+        results,
+        dims: set.dims as usize,
+        operands: operands.into(),
+    }
+    .emit(e);
+    let test = |(value, is_equality)| {
+        e.compare(
+            if is_equality {
+                Compare::Eq
+            } else {
+                Compare::Sge
+            },
+            value,
+            0,
+        )
+    };
     let tests: Values = values.into_iter().zip(equalities).map(test).collect();
-    let holds = tests.into_iter().reduce(|a, b| e.and(a, b)).unwrap_or_else(|| e.int(Type::I1, 1));
-    let then = e.body.entry_of(op, 0).expect("a condition has a first region");
+    let holds = tests
+        .into_iter()
+        .reduce(|a, b| e.and(a, b))
+        .unwrap_or_else(|| e.int(Type::I1, 1));
+    let then = e
+        .body
+        .entry_of(op, 0)
+        .expect("a condition has a first region");
     let Some(otherwise) = e.body.entry_of(op, 1) else {
         e.if_then(holds, |e| _ = e.inline(then, &[]));
         return Values::new();
     };
-    e.if_else(holds, &e.types(e.body.results(op)), |e| e.inline(then, &[]), |e| e.inline(otherwise, &[]))
+    e.if_else(
+        holds,
+        &e.types(e.body.results(op)),
+        |e| e.inline(then, &[]),
+        |e| e.inline(otherwise, &[]),
+    )
 }
 
-fn access(e: &mut Emitter<'_, '_>, op: Op) -> Rewrite {
-    let Access { memref, subscripts, value, is_store } = Access::of(e.body, op).expect("the op is an access");
+fn access(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
+    let Access {
+        memref,
+        subscripts,
+        value,
+        is_store,
+    } = Access::of(e.body, op).expect("the op is an access");
     let indices = Formulas::from(subscripts).emit(e);
     let is_scalar = matches!(e.body.kind(op), affine::LOAD | affine::STORE);
     if is_store {
-        let kind = if is_scalar { memref::STORE } else { vector::STORE };
-        e.op(kind, &[&[value, memref], &indices[..]].concat(), &[], &[]);
+        let kind = if is_scalar {
+            memref::STORE
+        } else {
+            vector::STORE
+        };
+        e.emit(kind, &[&[value, memref], &indices[..]].concat(), &[], &[]);
         return Rewrite::ERASE;
     }
-    let kind = if is_scalar { memref::LOAD } else { vector::LOAD };
-    e.value(kind, &[&[memref], &indices[..]].concat(), e.ty(value), &[]).into()
+    let kind = if is_scalar {
+        memref::LOAD
+    } else {
+        vector::LOAD
+    };
+    e.value(kind, &[&[memref], &indices[..]].concat(), e.ty(value), &[])
+        .into()
 }
 
 /// The sizes of all dimensions but the outermost, which the basis may leave out.
-fn inner_sizes(e: &Emitter<'_, '_>, op: Op, rank: usize) -> Vec<Mixed> {
+fn inner_sizes(e: &Builder<'_, '_>, op: Op, rank: usize) -> Vec<Mixed> {
     let basis = Mixed::list(e.body, op, "dynamic_basis", "static_basis");
     basis[basis.len() - rank.saturating_sub(1)..].to_vec()
 }
 
-fn linearize(e: &mut Emitter<'_, '_>, op: Op) -> Value {
+fn linearize(e: &mut Builder<'_, '_>, op: Op) -> Value {
     let indices = Values::from_slice(e.body.operand_group(op, "multi_index"));
-    let Some((&first, rest)) = indices.split_first() else { return e.index(0) };
-    rest.iter().zip(inner_sizes(e, op, indices.len())).fold(first, |sum, (&index, size)| {
-        let scaled = e.mul(sum, size);
-        e.add(scaled, index)
-    })
+    let Some((&first, rest)) = indices.split_first() else {
+        return e.index(0);
+    };
+    rest.iter()
+        .zip(inner_sizes(e, op, indices.len()))
+        .fold(first, |sum, (&index, size)| {
+            let scaled = e.mul(sum, size);
+            e.add(scaled, index)
+        })
 }
 
-fn delinearize(e: &mut Emitter<'_, '_>, op: Op) -> Values {
-    let (mut rest, mut indices) = (e.body.operands(op)[0], Values::new());
-    for size in inner_sizes(e, op, e.body.results(op).len()).into_iter().rev() {
+fn delinearize(e: &mut Builder<'_, '_>, op: Op) -> Values {
+    let mut rest = e.body.operands(op)[0];
+    let mut indices = Values::new();
+    for size in inner_sizes(e, op, e.body.results(op).len())
+        .into_iter()
+        .rev()
+    {
         indices.push(apply(e, AffineOperator::Mod, Mixed::Dynamic(rest), size));
         rest = apply(e, AffineOperator::FloorDiv, Mixed::Dynamic(rest), size);
     }

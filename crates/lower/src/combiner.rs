@@ -2,8 +2,8 @@
 
 use inreg_dialects::arith;
 use inreg_dialects::vector::CombiningKind;
-use inreg_ir::{OpKind, Type, Value};
-use inreg_rewrite::Emitter;
+use inreg_ir::{Builder, OpKind, Type, Value};
+use inreg_rewrite::helpers::*;
 
 /// The `arith` op that combines; `None` if the second value wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,8 +14,10 @@ impl Combiner {
     pub(crate) fn of_atomic(kind: i64) -> Self {
         use arith::*;
         const ASSIGN: i64 = 3;
-        let ops =
-            [ADDF, ADDI, ANDI, MAXIMUMF, MAXNUMF, MAXSI, MAXUI, MINIMUMF, MINNUMF, MINSI, MINUI, MULF, MULI, ORI, XORI];
+        let ops = [
+            ADDF, ADDI, ANDI, MAXIMUMF, MAXNUMF, MAXSI, MAXUI, MINIMUMF, MINNUMF, MINSI, MINUI,
+            MULF, MULI, ORI, XORI,
+        ];
         Self((kind != ASSIGN).then(|| ops[(kind - i64::from(kind > ASSIGN)) as usize]))
     }
 
@@ -41,12 +43,12 @@ impl Combiner {
     }
 
     /// Emits the op.
-    pub fn combine(self, e: &mut Emitter<'_, '_>, a: Value, b: Value) -> Value {
+    pub fn combine(self, e: &mut Builder<'_, '_>, a: Value, b: Value) -> Value {
         self.0.map_or(b, |kind| e.binary(kind, a, b))
     }
 
     /// The value of type `ty` that changes nothing when it is combined with another.
-    pub fn identity(self, e: &mut Emitter<'_, '_>, ty: Type) -> Value {
+    pub fn identity(self, e: &mut Builder<'_, '_>, ty: Type) -> Value {
         match self.0 {
             Some(arith::ADDF) => e.float(ty, -0.0),
             Some(arith::MULF) => e.float(ty, 1.0),
@@ -58,7 +60,11 @@ impl Combiner {
             Some(kind @ (arith::MINSI | arith::MAXSI)) => {
                 let ones = e.int(ty, -1);
                 let greatest = e.binary(arith::SHRUI, ones, 1);
-                if kind == arith::MINSI { greatest } else { e.binary(arith::XORI, greatest, ones) }
+                if kind == arith::MINSI {
+                    greatest
+                } else {
+                    e.binary(arith::XORI, greatest, ones)
+                }
             }
             _ => e.zero(ty),
         }

@@ -1,11 +1,14 @@
-//! `--arm-sve-legalize-vector-storage`: stack slots of scalable vectors that any lowering to LLVM can handle.
+//! `--arm-sve-legalize-vector-storage`: stack slots of scalable vectors that any lowering to LLVM
+//! can handle.
 //!
-//! A slot gets the alignment of an SVE register, as llc cannot align one further. SVE stores only whole predicates,
-//! so a slot for a shorter mask that is only loaded and stored holds `vector<[16]xi1>` instead.
+//! A slot gets the alignment of an SVE register, as llc cannot align one further. SVE stores only
+//! whole predicates, so a slot for a shorter mask that is only loaded and stored holds
+//! `vector<[16]xi1>` instead.
 
 use inreg_dialects::vector::{Vector, vector_type};
 use inreg_dialects::{arm_sve, memref};
 use inreg_ir::{Body, Type};
+use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, Values, rewrite};
 use rustc_hash::FxHashSet;
 
@@ -13,40 +16,66 @@ use crate::{Lowered, module};
 
 /// Changes each `memref.alloca` of scalable vectors.
 pub fn legalize_vector_storage(body: &mut Body<'_>) -> Lowered {
-    let (cx, module) = (body.cx(), module(body));
+    let cx = body.cx();
+    let module = module(body);
     let only_accesses = |op| matches!(body.kind(op), memref::LOAD | memref::STORE);
     let other_uses = body.walk(module).flat_map(|op| {
-        let stored = body.operands(op).first().filter(|_| body.kind(op) == memref::STORE).copied();
-        body.used_values(op).filter(move |_| !only_accesses(op)).chain(stored)
+        let stored = body
+            .operands(op)
+            .first()
+            .filter(|_| body.kind(op) == memref::STORE)
+            .copied();
+        body.used_values(op)
+            .filter(move |_| !only_accesses(op))
+            .chain(stored)
     });
     let escaping: FxHashSet<_> = other_uses.collect();
     let mut widened = FxHashSet::default();
-    for slot in body.walk(module).filter(|&op| body.kind(op) == memref::ALLOCA).collect::<Vec<_>>() {
-        let (result, ty) = (body.result(slot), body.ty(body.result(slot)));
-        let Some(vector) = Vector::of(cx, cx.element_or_self(ty)).filter(|vector| vector.scalable != 0) else {
+    for slot in body
+        .walk(module)
+        .filter(|&op| body.kind(op) == memref::ALLOCA)
+        .collect::<Vec<_>>()
+    {
+        let result = body.result(slot);
+        let ty = body.ty(body.result(slot));
+        let Some(vector) =
+            Vector::of(cx, cx.element_or_self(ty)).filter(|vector| vector.scalable != 0)
+        else {
             continue;
         };
         if body.attr(slot, "alignment").is_none() {
             let bytes = if vector.element == Type::I1 { 2 } else { 16 };
-            body.set_attr(slot, cx.name("alignment"), Some(cx.int_attr(Type::I64, bytes)));
+            body.set_attr(
+                slot,
+                cx.name("alignment"),
+                Some(cx.int_attr(Type::I64, bytes)),
+            );
         }
         let last = vector.rank() - 1;
-        let is_short_mask =
-            vector.element == Type::I1 && vector.scalable == 1 << last && matches!(vector.shape[last], 1 | 2 | 4 | 8);
+        let is_short_mask = vector.element == Type::I1
+            && vector.scalable == 1 << last
+            && matches!(vector.shape[last], 1 | 2 | 4 | 8);
         if is_short_mask && !escaping.contains(&result) {
             body.set_type(
                 result,
-                cx.with_element(ty, vector_type(cx, vector.dims().take(last).chain([(16, true)]), Type::I1)),
+                cx.with_element(
+                    ty,
+                    vector_type(cx, vector.dims().take(last).chain([(16, true)]), Type::I1),
+                ),
             );
             widened.insert(result);
         }
     }
     rewrite(body, module, |e, op| {
         let is_access = matches!(e.body.kind(op), memref::LOAD | memref::STORE);
-        let Some(slot) = is_access.then(|| e.body.operand(op, "memref")).filter(|slot| widened.contains(slot)) else {
+        let Some(slot) = is_access
+            .then(|| e.body.operand(op, "memref"))
+            .filter(|slot| widened.contains(slot))
+        else {
             return Ok(Rewrite::Keep);
         };
-        let (whole, operands) = (cx.element_or_self(e.ty(slot)), Values::from_slice(e.body.operands(op)));
+        let whole = cx.element_or_self(e.ty(slot));
+        let operands = Values::from_slice(e.body.operands(op));
         if e.body.kind(op) == memref::STORE {
             e.body.operands_mut(op)[0] = e.cast(arm_sve::CONVERT_TO_SVBOOL, operands[0], whole);
             return Ok(Rewrite::Keep);

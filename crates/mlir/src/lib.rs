@@ -1,10 +1,10 @@
 //! MLIR's text, in the syntax of version 22.
 //!
 //! - [`parse`] and [`print`] turn a whole file into a [`Module`](inreg_ir::Module) and back.
-//! - [`transform`] takes a file's functions through parse, verify, a caller's passes and print, on several
-//!   threads, without ever holding the whole module.
-//! - Dialects give their syntax as formats in their declarations. For what a format cannot say, they
-//!   register hooks in [`Syntax`], which use [`Parser`] and [`Printer`].
+//! - [`transform`] takes a file's functions through parse, verify, a caller's passes and print, on
+//!   several threads, without ever holding the whole module.
+//! - Dialects give their syntax as formats in their declarations. For what a format cannot say,
+//!   they register hooks in [`Syntax`], which use [`Parser`] and [`Printer`].
 //!
 //! Output is what `mlir-opt` would print, down to the names of values and aliases.
 
@@ -20,7 +20,8 @@ pub use parse::{Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse
 pub use print::{PrintOptions, Printed, Printer, RegionStyle, Source, Subject, print};
 pub use stream::{Transformed, transform, transform_whole};
 pub use syntax::{
-    ArgumentNamer, Directive, Former, FormerForm, GenericAttrs, Mend, ResultNamer, Syntax, Upgrade, compile_formats,
+    ArgumentNamer, Directive, Former, FormerForm, GenericAttrs, Mend, ResultNamer, Syntax, Upgrade,
+    compile_formats,
 };
 
 /// How deeply regions may nest.

@@ -1,6 +1,7 @@
 //! Byte classes, sixteen bytes at a time.
 //!
-//! Mangled names and aliases are too long for a loop over bytes, and too short to repay a call to `memchr`.
+//! Mangled names and aliases are too long for a loop over bytes, and too short to repay a call to
+//! `memchr`.
 
 use wide::u8x16;
 
@@ -70,7 +71,11 @@ fn all(text: &[u8], class: impl Fn(u8x16) -> u8x16, has: impl Fn(u8) -> bool) ->
 /// Whether [`word_length`] would take all of `text`.
 #[inline]
 pub(crate) fn is_all_word(text: &[u8]) -> bool {
-    all(text, |bytes| is_plain(bytes) | is(bytes, b'.'), crate::parse::is_word_byte)
+    all(
+        text,
+        |bytes| is_plain(bytes) | is(bytes, b'.'),
+        crate::parse::is_word_byte,
+    )
 }
 
 /// Whether a byte stands for itself in a string literal.
@@ -82,13 +87,19 @@ pub(crate) fn is_literal_byte(byte: u8) -> bool {
 /// Whether they all do.
 #[inline]
 pub(crate) fn is_all_literal(text: &[u8]) -> bool {
-    all(text, |bytes| is_between(bytes, b' ', b'~') & !(is(bytes, b'"') | is(bytes, b'\\')), is_literal_byte)
+    all(
+        text,
+        |bytes| is_between(bytes, b' ', b'~') & !(is(bytes, b'"') | is(bytes, b'\\')),
+        is_literal_byte,
+    )
 }
 
 /// Like [`word_length`] with `-`, as after `%`, `^`, `#` or `!`.
 #[inline]
 pub(crate) fn suffix_length(text: &[u8], at: usize) -> usize {
-    run(text, at, |bytes| is_plain(bytes) | is_between(bytes, b'-', b'.'))
+    run(text, at, |bytes| {
+        is_plain(bytes) | is_between(bytes, b'-', b'.')
+    })
 }
 
 /// Likewise without `.`.
@@ -108,7 +119,9 @@ pub(crate) fn blank_length(text: &[u8], at: usize) -> usize {
 pub(crate) fn unstructured_length(text: &[u8], at: usize) -> usize {
     let is_angle = |bytes| is(bytes | u8x16::splat(b'<' ^ b'>'), b'>');
     let ends = |bytes| is(bytes, b'\n') | is(bytes, 0);
-    run(text, at, |bytes| !(is_angle(bytes) | is(bytes, b'{') | is(bytes, b'}') | is(bytes, b'"') | ends(bytes)))
+    run(text, at, |bytes| {
+        !(is_angle(bytes) | is(bytes, b'{') | is(bytes, b'}') | is(bytes, b'"') | ends(bytes))
+    })
 }
 
 /// Appends the start of `text` to `out`, up to the first `stop`, and returns how much that was.
@@ -116,7 +129,9 @@ pub(crate) fn unstructured_length(text: &[u8], at: usize) -> usize {
 pub(crate) fn copy_until(text: &[u8], stop: u8, out: &mut Vec<u8>) -> usize {
     let mut length = 0;
     while let Some(chunk) = text[length..].first_chunk::<16>() {
-        let before = is(u8x16::from_array(*chunk), stop).to_bitmask().trailing_zeros() as usize;
+        let before = is(u8x16::from_array(*chunk), stop)
+            .to_bitmask()
+            .trailing_zeros() as usize;
         out.extend_from_slice(chunk);
         if before < 16 {
             out.truncate(out.len() - (16 - before));
@@ -141,16 +156,32 @@ mod tests {
         for (byte, at) in (0..=255u8).flat_map(|byte| [0, 15, 16, 39, 150].map(|at| (byte, at))) {
             let mut text = vec![b'a'; at + 3];
             text[at] = byte;
-            let length =
-                |others: &[u8]| if byte.is_ascii_alphanumeric() || others.contains(&byte) { at + 3 } else { at };
+            let length = |others: &[u8]| {
+                if byte.is_ascii_alphanumeric() || others.contains(&byte) {
+                    at + 3
+                } else {
+                    at
+                }
+            };
             assert_eq!(word_length(&text, 0), length(b"_$."));
             assert_eq!(is_all_word(&text), length(b"_$.") == text.len());
             assert_eq!(is_all_literal(&text), is_literal_byte(byte));
             assert_eq!(suffix_length(&text, 0), length(b"_$.-"));
             assert_eq!(undotted_length(&text, 0), length(b"_$-"));
-            assert_eq!(unstructured_length(&text, 0), if b"<>{}\"\n\0".contains(&byte) { at } else { at + 3 });
-            let (mut out, expected) = (Vec::new(), if byte == 0xFF { at } else { at + 3 });
-            assert_eq!((copy_until(&text, 0xFF, &mut out), &out[..]), (expected, &text[..expected]));
+            assert_eq!(
+                unstructured_length(&text, 0),
+                if b"<>{}\"\n\0".contains(&byte) {
+                    at
+                } else {
+                    at + 3
+                }
+            );
+            let mut out = Vec::new();
+            let expected = if byte == 0xFF { at } else { at + 3 };
+            assert_eq!(
+                (copy_until(&text, 0xFF, &mut out), &out[..]),
+                (expected, &text[..expected])
+            );
         }
     }
 }

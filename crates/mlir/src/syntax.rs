@@ -12,9 +12,9 @@ use crate::{Draft, Parsed, Parser, Printer, Subject};
 
 /// The two halves of `custom<Name>(...)`. Each is given the names in the parentheses, without `$`.
 ///
-/// Attributes among those names are left out of `attr-dict`. The printer may assume verified IR. For an op without
-/// regions, both halves must depend only on the op's own text, or its attributes and types, and not on which symbol it
-/// names: results are reused.
+/// Attributes among those names are left out of `attr-dict`. The printer may assume verified IR.
+/// For an op without regions, both halves must depend only on the op's own text, or its attributes
+/// and types, and not on which symbol it names: results are reused.
 #[derive(Clone, Copy)]
 pub struct Directive {
     /// Reads the text into the draft of an op, type or attribute.
@@ -68,7 +68,8 @@ pub struct Syntax {
     pub former_forms: FxHashMap<OpKind, FormerForm>,
     /// What brings the generic forms of a dialect's ops up to date, by its name.
     pub upgrades: FxHashMap<&'static str, Upgrade>,
-    /// Types of earlier versions, by their full names, each with a parser for what follows the name.
+    /// Types of earlier versions, by their full names, each with a parser for what follows the
+    /// name.
     pub former_types: FxHashMap<&'static str, fn(&mut Parser<'_, '_>) -> Parsed<Type>>,
     /// Dialects that are not declared, yet whose ops are accepted in custom form and kept as text.
     pub verbatim_dialects: Vec<&'static str>,
@@ -80,7 +81,8 @@ impl Syntax {
     /// The context's table, with room for every dialect loaded so far. Call it after loading one.
     pub fn of(cx: &mut Context) -> &mut Syntax {
         cx.hooks_mut().show = Some(crate::print::show);
-        let (ops, schemas) = (cx.op_kinds().count(), cx.schemas().count());
+        let ops = cx.op_kinds().count();
+        let schemas = cx.schemas().count();
         let syntax = cx.extension_mut::<Syntax>();
         syntax.ops.resize_with(ops, OnceLock::new);
         syntax.schemas.resize_with(schemas, OnceLock::new);
@@ -88,20 +90,35 @@ impl Syntax {
     }
 
     pub(crate) fn installed(cx: &Context) -> &Syntax {
-        cx.extension().expect("`Syntax::of` was called when the dialects were loaded")
+        cx.extension()
+            .expect("`Syntax::of` was called when the dialects were loaded")
     }
 
     /// The format of a kind of op, if it is declared.
     #[inline]
-    pub(crate) fn op<'cx>(&'cx self, cx: &'cx Context, kind: OpKind) -> Option<(&'cx Decl, &'cx Format)> {
+    pub(crate) fn op<'cx>(
+        &'cx self,
+        cx: &'cx Context,
+        kind: OpKind,
+    ) -> Option<(&'cx Decl, &'cx Format)> {
         let decl = cx.op_decl(kind)?;
-        Some((decl, self.compiled(cx, decl, Some(kind), &self.ops[kind.index()])))
+        Some((
+            decl,
+            self.compiled(cx, decl, Some(kind), &self.ops[kind.index()]),
+        ))
     }
 
     #[inline]
-    pub(crate) fn schema<'cx>(&'cx self, cx: &'cx Context, schema: Schema) -> (&'cx Decl, &'cx Format) {
+    pub(crate) fn schema<'cx>(
+        &'cx self,
+        cx: &'cx Context,
+        schema: Schema,
+    ) -> (&'cx Decl, &'cx Format) {
         let decl = cx.schema(schema);
-        (decl, self.compiled(cx, decl, None, &self.schemas[schema.index()]))
+        (
+            decl,
+            self.compiled(cx, decl, None, &self.schemas[schema.index()]),
+        )
     }
 
     #[inline]
@@ -113,18 +130,24 @@ impl Syntax {
         cell: &'a OnceLock<Box<Format>>,
     ) -> &'a Format {
         cell.get_or_init(|| {
-            Box::new(Format::compile(cx, self, decl, kind).unwrap_or_else(|error| panic!("{}: {error}", decl.name)))
+            Box::new(
+                Format::compile(cx, self, decl, kind)
+                    .unwrap_or_else(|error| panic!("{}: {error}", decl.name)),
+            )
         })
     }
 }
 
-/// Compiles every declaration and format now, so that a mistake is an error rather than a panic on first
-/// use. An error comes with the name of the dialect whose file it is in.
+/// Compiles every declaration and format now, so that a mistake is an error rather than a panic on
+/// first use. An error comes with the name of the dialect whose file it is in.
 pub fn compile_formats(cx: &Context) -> Result<(), (&str, Diagnostic)> {
     cx.compile_declarations()?;
     let syntax = Syntax::installed(cx);
     let schemas = cx.schemas().map(|schema| (cx.schema(schema), None));
-    for (decl, kind) in schemas.chain(cx.op_kinds().filter_map(|kind| Some((cx.op_decl(kind)?, Some(kind))))) {
+    for (decl, kind) in schemas.chain(
+        cx.op_kinds()
+            .filter_map(|kind| Some((cx.op_decl(kind)?, Some(kind)))),
+    ) {
         Format::compile(cx, syntax, decl, kind).map_err(|error| (decl.dialect(), error))?;
     }
     Ok(())

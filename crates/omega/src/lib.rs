@@ -1,8 +1,8 @@
 //! Exact emptiness of sets of integer points, by Pugh's Omega test.
 //!
-//! A [`System`] is a conjunction of linear constraints on unbounded integer variables. A [`Solver`] says whether
-//! any point meets them all. The problem is NP-complete, so the caller gives a budget of steps; a spent
-//! budget or an overflow gives [`Answer::Unknown`], never a wrong answer.
+//! A [`System`] is a conjunction of linear constraints on unbounded integer variables. A [`Solver`]
+//! says whether any point meets them all. The problem is NP-complete, so the caller gives a budget
+//! of steps; a spent budget or an overflow gives [`Answer::Unknown`], never a wrong answer.
 //!
 //! ```
 //! use inreg_omega::{Answer, Solver, System};
@@ -33,7 +33,8 @@ pub enum Answer {
     Unknown,
 }
 
-/// A conjunction of linear constraints. Variables are numbered from zero, and should be numbered densely.
+/// A conjunction of linear constraints. Variables are numbered from zero, and should be numbered
+/// densely.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct System {
     rows: Vec<Row>,
@@ -60,9 +61,18 @@ impl System {
         self.add(terms, constant, false);
     }
 
-    fn add(&mut self, terms: impl IntoIterator<Item = (u32, i64)>, constant: i64, is_equality: bool) {
+    fn add(
+        &mut self,
+        terms: impl IntoIterator<Item = (u32, i64)>,
+        constant: i64,
+        is_equality: bool,
+    ) {
         self.terms.extend(terms);
-        self.rows.push(Row { end: self.terms.len(), constant, is_equality });
+        self.rows.push(Row {
+            end: self.terms.len(),
+            constant,
+            is_equality,
+        });
     }
 
     /// The number of constraints.
@@ -78,11 +88,13 @@ impl System {
     /// Keeps the first `len` constraints.
     pub fn truncate(&mut self, len: usize) {
         self.rows.truncate(len);
-        self.terms.truncate(self.rows.last().map_or(0, |row| row.end));
+        self.terms
+            .truncate(self.rows.last().map_or(0, |row| row.end));
     }
 }
 
-/// Solves systems, and remembers its answers: the loops of one program ask the same few questions many times.
+/// Solves systems, and remembers its answers: the loops of one program ask the same few questions
+/// many times.
 #[derive(Default)]
 pub struct Solver {
     answers: FxHashMap<System, Answer>,
@@ -92,14 +104,16 @@ pub struct Solver {
 const MOST_ANSWERS: usize = 1 << 12;
 
 impl Solver {
-    /// Whether the system has an integer solution. Takes the steps that it spends from `budget`; a step is
-    /// about one operation on one coefficient.
+    /// Whether the system has an integer solution. Takes the steps that it spends from `budget`; a
+    /// step is about one operation on one coefficient.
     pub fn solve(&mut self, system: &System, budget: &mut u64) -> Answer {
         *budget = budget.saturating_sub(system.terms.len() as u64);
         if let Some(&answer) = self.answers.get(system) {
             return answer;
         }
-        let answer = match Problem::new(system, budget).and_then(|problem| problem.has_solution(budget, 0)) {
+        let answer = match Problem::new(system, budget)
+            .and_then(|problem| problem.has_solution(budget, 0))
+        {
             Ok(true) => Answer::NonEmpty,
             Ok(false) => Answer::Empty,
             Err(GaveUp) => return Answer::Unknown,

@@ -13,7 +13,10 @@ pub(crate) struct Matrix {
 
 impl Matrix {
     pub(crate) fn new(width: usize) -> Self {
-        Self { width, entries: Vec::new() }
+        Self {
+            width,
+            entries: Vec::new(),
+        }
     }
 
     pub(crate) fn width(&self) -> usize {
@@ -41,7 +44,10 @@ impl Matrix {
     }
 
     pub(crate) fn pop(&mut self) -> Option<Vec<i64>> {
-        Some(self.entries.split_off(self.entries.len().checked_sub(self.width)?))
+        Some(
+            self.entries
+                .split_off(self.entries.len().checked_sub(self.width)?),
+        )
     }
 }
 
@@ -51,7 +57,12 @@ pub(crate) fn entry(result: Option<i64>) -> Result<i64, GaveUp> {
 }
 
 /// Sets `row` to `scale * row + factor * other`.
-pub(crate) fn combine(row: &mut [i64], scale: i64, factor: i64, other: &[i64]) -> Result<(), GaveUp> {
+pub(crate) fn combine(
+    row: &mut [i64],
+    scale: i64,
+    factor: i64,
+    other: &[i64],
+) -> Result<(), GaveUp> {
     for (mine, &theirs) in row.iter_mut().zip(other) {
         let sum = i128::from(*mine) * i128::from(scale) + i128::from(theirs) * i128::from(factor);
         *mine = entry(i64::try_from(sum).ok())?;
@@ -77,6 +88,7 @@ pub(crate) fn coefficient_gcd(row: &[i64]) -> i64 {
 /// Divides a row by a positive divisor of its coefficients, rounding its constant down.
 pub(crate) fn divide(row: &mut [i64], divisor: i64) {
     if divisor > 1 {
-        row.iter_mut().for_each(|value| *value = value.div_euclid(divisor));
+        row.iter_mut()
+            .for_each(|value| *value = value.div_euclid(divisor));
     }
 }

@@ -1,11 +1,10 @@
 //! Emitting `arith` ops. Integer arithmetic on constants, and by 0 or 1, is folded.
 
+use crate::helpers::*;
 use inreg_base::Id;
 use inreg_dialects::arith;
 use inreg_dialects::mixed::Mixed;
-use inreg_ir::{Attr, OpKind, Type, TypeKind, Value};
-
-use crate::Emitter;
+use inreg_ir::{Attr, Builder, OpKind, Type, TypeKind, Value};
 
 /// A value, or a number that takes the type of the other operand, or else `index`.
 pub trait Operand: Copy {
@@ -48,25 +47,31 @@ pub enum Compare {
     Uge,
 }
 
-impl Emitter<'_, '_> {
+/// Methods of a [`Builder`] for the ops of `arith`, folding constants.
+#[easy_ext::ext(ArithOps)]
+pub impl Builder<'_, '_> {
     /// The `arith.constant` of an attribute that has a type.
-    pub fn constant(&mut self, value: Attr) -> Value {
+    fn constant(&mut self, value: Attr) -> Value {
         let ty = self.cx().attr(value).ty().expect("a constant has a type");
         self.value(arith::CONSTANT, &[], ty, &[("value", value)])
     }
 
     /// A constant of type `index`.
-    pub fn index(&mut self, number: i64) -> Value {
+    fn index(&mut self, number: i64) -> Value {
         self.int(Type::INDEX, number)
     }
 
     /// A constant of an integer type, or a vector of them.
-    pub fn int(&mut self, ty: Type, number: i64) -> Value {
-        let (cx, element) = (self.cx(), self.cx().element_or_self(ty));
+    fn int(&mut self, ty: Type, number: i64) -> Value {
+        let cx = self.cx();
+        let element = self.cx().element_or_self(ty);
         if ty == element {
             return self.constant(cx.int_attr(ty, number));
         }
-        let width = cx.ty(element).bit_width().expect("the elements are integers");
+        let width = cx
+            .ty(element)
+            .bit_width()
+            .expect("the elements are integers");
         let mut bytes = number.to_le_bytes().to_vec();
         bytes.resize(width.div_ceil(8).max(1) as usize, (number >> 63) as u8);
         *bytes.last_mut().expect("there is a byte") &= u8::MAX >> (width.wrapping_neg() % 8);
@@ -74,9 +79,12 @@ impl Emitter<'_, '_> {
     }
 
     /// A constant of a float type, or a vector of them.
-    pub fn float(&mut self, ty: Type, number: f64) -> Value {
-        let (cx, element) = (self.cx(), self.cx().element_or_self(ty));
-        let TypeKind::Float(kind) = cx.ty(element) else { panic!("the elements are floats") };
+    fn float(&mut self, ty: Type, number: f64) -> Value {
+        let cx = self.cx();
+        let element = self.cx().element_or_self(ty);
+        let TypeKind::Float(kind) = cx.ty(element) else {
+            panic!("the elements are floats")
+        };
         let bits = kind.encode(number);
         self.constant(match ty == element {
             true => cx.float_attr(ty, bits),
@@ -85,17 +93,24 @@ impl Emitter<'_, '_> {
     }
 
     /// Zero, as an integer, a float or a vector of either.
-    pub fn zero(&mut self, ty: Type) -> Value {
-        if self.is_float(ty) { self.float(ty, 0.0) } else { self.int(ty, 0) }
+    fn zero(&mut self, ty: Type) -> Value {
+        if self.is_float(ty) {
+            self.float(ty, 0.0)
+        } else {
+            self.int(ty, 0)
+        }
     }
 
     /// Whether `ty` is a float, or has float elements.
-    pub fn is_float(&self, ty: Type) -> bool {
-        matches!(self.cx().ty(self.cx().element_or_self(ty)), TypeKind::Float(_))
+    fn is_float(&self, ty: Type) -> bool {
+        matches!(
+            self.cx().ty(self.cx().element_or_self(ty)),
+            TypeKind::Float(_)
+        )
     }
 
     /// An operand as a value, of type `ty` if it is a number.
-    pub fn materialize(&mut self, operand: impl Operand, ty: Type) -> Value {
+    fn materialize(&mut self, operand: impl Operand, ty: Type) -> Value {
         match operand.mixed() {
             Mixed::Static(number) => self.int(ty, number),
             Mixed::Dynamic(value) => value,
@@ -103,15 +118,22 @@ impl Emitter<'_, '_> {
     }
 
     /// The type of the first of some operands that is a value, or else `index`.
-    pub(crate) fn common_type(&self, operands: &[Mixed]) -> Type {
-        let ty = |operand: &Mixed| if let Mixed::Dynamic(value) = operand { Some(self.ty(*value)) } else { None };
+    fn common_type(&self, operands: &[Mixed]) -> Type {
+        let ty = |operand: &Mixed| {
+            if let Mixed::Dynamic(value) = operand {
+                Some(self.ty(*value))
+            } else {
+                None
+            }
+        };
         operands.iter().find_map(ty).unwrap_or(Type::INDEX)
     }
 
     /// An op of two operands and a result that all have one type, such as `arith.mulf`.
-    pub fn binary(&mut self, kind: OpKind, a: impl Operand, b: impl Operand) -> Value {
+    fn binary(&mut self, kind: OpKind, a: impl Operand, b: impl Operand) -> Value {
         let ty = self.common_type(&[a.mixed(), b.mixed()]);
-        let (x, y) = (a.mixed().constant(self.body), b.mixed().constant(self.body));
+        let x = a.mixed().constant(self.body);
+        let y = b.mixed().constant(self.body);
         let folded = match (kind, x, y) {
             (arith::ADDI, Some(x), Some(y)) => x.checked_add(y).map(Mixed::Static),
             (arith::SUBI, Some(x), Some(y)) => x.checked_sub(y).map(Mixed::Static),
@@ -121,7 +143,9 @@ impl Emitter<'_, '_> {
             (arith::ADDI | arith::SUBI, _, Some(0))
             | (arith::MULI | arith::DIVSI | arith::DIVUI, _, Some(1))
             | (arith::MULI, Some(0), _) => Some(a.mixed()),
-            (arith::ADDI, Some(0), _) | (arith::MULI, Some(1), _) | (arith::MULI, _, Some(0)) => Some(b.mixed()),
+            (arith::ADDI, Some(0), _) | (arith::MULI, Some(1), _) | (arith::MULI, _, Some(0)) => {
+                Some(b.mixed())
+            }
             _ => None,
         };
         if let Some(folded) = folded {
@@ -132,62 +156,78 @@ impl Emitter<'_, '_> {
     }
 
     /// Like [`binary`](Self::binary), with the promise that the signed result does not wrap around.
-    pub fn exact(&mut self, kind: OpKind, a: impl Operand, b: impl Operand) -> Value {
-        let (cx, op_count, result) = (self.cx(), self.body.op_count(), self.binary(kind, a, b));
-        if let Some(op) =
-            self.body.defining_op(result).filter(|&op| op.index() >= op_count && self.body.kind(op) == kind)
+    fn exact(&mut self, kind: OpKind, a: impl Operand, b: impl Operand) -> Value {
+        let cx = self.cx();
+        let op_count = self.body.op_count();
+        let result = self.binary(kind, a, b);
+        if let Some(op) = self
+            .body
+            .defining_op(result)
+            .filter(|&op| op.index() >= op_count && self.body.kind(op) == kind)
         {
-            let no_signed_wrap = cx.dialect_attr(arith::attrs::OVERFLOW, &[("value", cx.int_attr(Type::I32, 1))]);
-            self.body.set_attr(op, cx.name("overflowFlags"), Some(no_signed_wrap));
+            let no_signed_wrap = cx.dialect_attr(
+                arith::attrs::OVERFLOW,
+                &[("value", cx.int_attr(Type::I32, 1))],
+            );
+            self.body
+                .set_attr(op, cx.name("overflowFlags"), Some(no_signed_wrap));
         }
         result
     }
 
     /// `arith.addi`
-    pub fn add(&mut self, a: impl Operand, b: impl Operand) -> Value {
+    fn add(&mut self, a: impl Operand, b: impl Operand) -> Value {
         self.binary(arith::ADDI, a, b)
     }
 
     /// `arith.subi`
-    pub fn sub(&mut self, a: impl Operand, b: impl Operand) -> Value {
+    fn sub(&mut self, a: impl Operand, b: impl Operand) -> Value {
         self.binary(arith::SUBI, a, b)
     }
 
     /// `arith.muli`
-    pub fn mul(&mut self, a: impl Operand, b: impl Operand) -> Value {
+    fn mul(&mut self, a: impl Operand, b: impl Operand) -> Value {
         self.binary(arith::MULI, a, b)
     }
 
     /// `arith.minsi`
-    pub fn min(&mut self, a: impl Operand, b: impl Operand) -> Value {
+    fn min(&mut self, a: impl Operand, b: impl Operand) -> Value {
         self.binary(arith::MINSI, a, b)
     }
 
     /// `arith.maxsi`
-    pub fn max(&mut self, a: impl Operand, b: impl Operand) -> Value {
+    fn max(&mut self, a: impl Operand, b: impl Operand) -> Value {
         self.binary(arith::MAXSI, a, b)
     }
 
     /// `arith.andi`
-    pub fn and(&mut self, a: impl Operand, b: impl Operand) -> Value {
+    fn and(&mut self, a: impl Operand, b: impl Operand) -> Value {
         self.binary(arith::ANDI, a, b)
     }
 
     /// `arith.cmpi`
-    pub fn compare(&mut self, predicate: Compare, a: impl Operand, b: impl Operand) -> Value {
-        let (cx, ty) = (self.cx(), self.common_type(&[a.mixed(), b.mixed()]));
-        if let (Compare::Slt, Some(a), Some(b)) =
-            (predicate, a.mixed().constant(self.body), b.mixed().constant(self.body))
-        {
+    fn compare(&mut self, predicate: Compare, a: impl Operand, b: impl Operand) -> Value {
+        let cx = self.cx();
+        let ty = self.common_type(&[a.mixed(), b.mixed()]);
+        if let (Compare::Slt, Some(a), Some(b)) = (
+            predicate,
+            a.mixed().constant(self.body),
+            b.mixed().constant(self.body),
+        ) {
             return self.int(Type::I1, (a < b).into());
         }
         let operands = [self.materialize(a, ty), self.materialize(b, ty)];
         let predicate = cx.int_attr(Type::I64, predicate as i64);
-        self.value(arith::CMPI, &operands, cx.with_element(ty, Type::I1), &[("predicate", predicate)])
+        self.value(
+            arith::CMPI,
+            &operands,
+            cx.with_element(ty, Type::I1),
+            &[("predicate", predicate)],
+        )
     }
 
     /// `arith.select`
-    pub fn select(&mut self, condition: Value, a: impl Operand, b: impl Operand) -> Value {
+    fn select(&mut self, condition: Value, a: impl Operand, b: impl Operand) -> Value {
         let ty = self.common_type(&[a.mixed(), b.mixed()]);
         match self.body.int_constant_of(condition) {
             Some(0) => self.materialize(b, ty),
@@ -200,12 +240,16 @@ impl Emitter<'_, '_> {
     }
 
     /// A cast such as `arith.extf` or `arith.index_cast`, unless the value has that type already.
-    pub fn cast(&mut self, kind: OpKind, value: Value, ty: Type) -> Value {
-        if self.ty(value) == ty { value } else { self.value(kind, &[value], ty, &[]) }
+    fn cast(&mut self, kind: OpKind, value: Value, ty: Type) -> Value {
+        if self.ty(value) == ty {
+            value
+        } else {
+            self.value(kind, &[value], ty, &[])
+        }
     }
 
     /// An integer or `index`, or a vector of them, sign-extended or truncated to `ty`.
-    pub fn resize(&mut self, value: Value, ty: Type) -> Value {
+    fn resize(&mut self, value: Value, ty: Type) -> Value {
         let width = |ty| self.cx().int_width(self.cx().element_or_self(ty));
         let kind = match (width(self.ty(value)), width(ty)) {
             (Some(from), Some(to)) if from < to => arith::EXTSI,

@@ -1,43 +1,55 @@
 //! Emitting loops, conditions, branches and calls.
 
+use crate::helpers::*;
 use inreg_dialects::{cf, func, scf};
-use inreg_ir::{Block, Name, Op, Point, Type, Value};
+use inreg_ir::{Block, Builder, Name, Op, Point, Type, Value};
 
-use crate::{Emitter, Operand, Values};
+use crate::{Operand, Values};
 
-impl<'cx> Emitter<'_, 'cx> {
-    /// An `scf.for` that carries `inits`. `body` gets the counter and the carried values, and returns the next ones.
-    pub fn for_loop<R: IntoIterator<Item = Value>>(
+/// Methods of a [`Builder`] for loops, conditions, branches and calls.
+#[easy_ext::ext(ControlOps)]
+pub impl<'cx> Builder<'_, 'cx> {
+    /// An `scf.for` that carries `inits`. `body` gets the counter and the carried values, and
+    /// returns the next ones.
+    fn for_loop<R: IntoIterator<Item = Value>>(
         &mut self,
         (from, below, step): (impl Operand, impl Operand, impl Operand),
         inits: &[Value],
-        body: impl FnOnce(&mut Emitter<'_, 'cx>, Value, &[Value]) -> R,
+        body: impl FnOnce(&mut Builder<'_, 'cx>, Value, &[Value]) -> R,
     ) -> Values {
         let ty = self.common_type(&[from.mixed(), below.mixed(), step.mixed()]);
-        let bounds = [self.materialize(from, ty), self.materialize(below, ty), self.materialize(step, ty)];
+        let bounds = [
+            self.materialize(from, ty),
+            self.materialize(below, ty),
+            self.materialize(step, ty),
+        ];
         let carried = self.types(inits);
         let (region, block) = self.new_region(&[&[ty], &carried[..]].concat());
-        let op = self.build(scf::FOR, &carried, |op| op.operands(&bounds).group(inits).region(region));
+        let op = self.build(scf::FOR, &carried, |op| {
+            op.operands(&bounds).group(inits).region(region)
+        });
         let args = Values::from_slice(self.body.args(block));
         self.fill(block, |e| body(e, args[0], &args[1..]));
         Values::from_slice(self.body.results(op))
     }
 
     /// An `scf.for` that carries one value.
-    pub fn fold_loop(
+    fn fold_loop(
         &mut self,
         range: (impl Operand, impl Operand, impl Operand),
         init: Value,
-        body: impl FnOnce(&mut Emitter<'_, 'cx>, Value, Value) -> Value,
+        body: impl FnOnce(&mut Builder<'_, 'cx>, Value, Value) -> Value,
     ) -> Value {
-        self.for_loop(range, &[init], |e, counter, carried| [body(e, counter, carried[0])])[0]
+        self.for_loop(range, &[init], |e, counter, carried| {
+            [body(e, counter, carried[0])]
+        })[0]
     }
 
     /// An `scf.for` that carries nothing.
-    pub fn for_each(
+    fn for_each(
         &mut self,
         range: (impl Operand, impl Operand, impl Operand),
-        body: impl FnOnce(&mut Emitter<'_, 'cx>, Value),
+        body: impl FnOnce(&mut Builder<'_, 'cx>, Value),
     ) {
         self.for_loop(range, &[], |e, counter, _| {
             body(e, counter);
@@ -46,24 +58,30 @@ impl<'cx> Emitter<'_, 'cx> {
     }
 
     /// An `scf.if` with results of these types, which each side returns.
-    pub fn if_else<A: IntoIterator<Item = Value>, B: IntoIterator<Item = Value>>(
+    fn if_else<A: IntoIterator<Item = Value>, B: IntoIterator<Item = Value>>(
         &mut self,
         condition: Value,
         results: &[Type],
-        then: impl FnOnce(&mut Emitter<'_, 'cx>) -> A,
-        otherwise: impl FnOnce(&mut Emitter<'_, 'cx>) -> B,
+        then: impl FnOnce(&mut Builder<'_, 'cx>) -> A,
+        otherwise: impl FnOnce(&mut Builder<'_, 'cx>) -> B,
     ) -> Values {
-        let (first, second) = (self.new_region(&[]), self.new_region(&[]));
-        let op = self.build(scf::IF, results, |op| op.operands(&[condition]).region(first.0).region(second.0));
+        let first = self.new_region(&[]);
+        let second = self.new_region(&[]);
+        let op = self.build(scf::IF, results, |op| {
+            op.operands(&[condition]).region(first.0).region(second.0)
+        });
         self.fill(first.1, then);
         self.fill(second.1, otherwise);
         Values::from_slice(self.body.results(op))
     }
 
     /// An `scf.if` with no results and no `else`.
-    pub fn if_then(&mut self, condition: Value, then: impl FnOnce(&mut Emitter<'_, 'cx>)) {
-        let ((region, block), empty) = (self.new_region(&[]), self.body.new_region());
-        self.build(scf::IF, &[], |op| op.operands(&[condition]).region(region).region(empty));
+    fn if_then(&mut self, condition: Value, then: impl FnOnce(&mut Builder<'_, 'cx>)) {
+        let (region, block) = self.new_region(&[]);
+        let empty = self.body.new_region();
+        self.build(scf::IF, &[], |op| {
+            op.operands(&[condition]).region(region).region(empty)
+        });
         self.fill(block, |e| {
             then(e);
             []
@@ -71,25 +89,43 @@ impl<'cx> Emitter<'_, 'cx> {
     }
 
     /// Emits the ops of a block, and an `scf.yield` of what `contents` returns.
-    fn fill<R: IntoIterator<Item = Value>>(&mut self, block: Block, contents: impl FnOnce(&mut Emitter<'_, 'cx>) -> R) {
+    fn fill<R: IntoIterator<Item = Value>>(
+        &mut self,
+        block: Block,
+        contents: impl FnOnce(&mut Builder<'_, 'cx>) -> R,
+    ) {
         let mut inner = self.at(Point::End(block));
         let yielded: Values = contents(&mut inner).into_iter().collect();
-        inner.op(scf::YIELD, &yielded, &[], &[]);
+        inner.emit(scf::YIELD, &yielded, &[], &[]);
     }
 
     /// `cf.br`
-    pub fn branch(&mut self, target: Block, args: &[Value]) -> Op {
+    fn branch(&mut self, target: Block, args: &[Value]) -> Op {
         self.build(cf::BR, &[], |op| op.edge(target, args))
     }
 
     /// `cf.cond_br`
-    pub fn branch_if(&mut self, condition: Value, then: (Block, &[Value]), otherwise: (Block, &[Value])) -> Op {
-        self.build(cf::COND_BR, &[], |op| op.operands(&[condition]).edge(then.0, then.1).edge(otherwise.0, otherwise.1))
+    fn branch_if(
+        &mut self,
+        condition: Value,
+        then: (Block, &[Value]),
+        otherwise: (Block, &[Value]),
+    ) -> Op {
+        self.build(cf::COND_BR, &[], |op| {
+            op.operands(&[condition])
+                .edge(then.0, then.1)
+                .edge(otherwise.0, otherwise.1)
+        })
     }
 
     /// `func.call`
-    pub fn call(&mut self, callee: Name, args: &[Value], results: &[Type]) -> Values {
-        let op = self.op(func::CALL, args, results, &[("callee", self.cx().symbol_attr(callee))]);
+    fn call(&mut self, callee: Name, args: &[Value], results: &[Type]) -> Values {
+        let op = self.emit(
+            func::CALL,
+            args,
+            results,
+            &[("callee", self.cx().symbol_attr(callee))],
+        );
         Values::from_slice(self.body.results(op))
     }
 }

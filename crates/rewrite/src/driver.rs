@@ -1,12 +1,13 @@
 //! Rewriting ops one at a time, until no pattern applies.
 //!
-//! Ops are offered in the order of the text, outer ones first. What a pattern emits is offered next, so a lowering
-//! may go by small steps, as long as each makes progress. The cost is linear in the ops that were there or emitted.
+//! Ops are offered in the order of the text, outer ones first. What a pattern emits is offered
+//! next, so a lowering may go by small steps, as long as each makes progress. The cost is linear in
+//! the ops that were there or emitted.
 
 use inreg_base::{Diagnostic, Id};
-use inreg_ir::{Body, Op, Traits, Value};
+use inreg_ir::{Body, Builder, Op, Traits, Value};
 
-use crate::{Emitter, Values};
+use crate::Values;
 
 /// What a pattern made of an op.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,26 +41,33 @@ impl<T: Into<Rewrite>> From<Option<T>> for Rewrite {
     }
 }
 
-/// Offers each op inside `root` to `pattern`, with its operands up to date and an emitter just before it.
-/// Returns whether any was replaced. After an error the body is fit only to be dropped.
+/// Offers each op inside `root` to `pattern`, with its operands up to date and an emitter just
+/// before it. Returns whether any was replaced. After an error the body is fit only to be dropped.
 ///
-/// A pattern may also move or [remove](Body::remove) other ops, and [replace](Body::replace) their results.
+/// A pattern may also move or [remove](Body::remove) other ops, and [replace](Body::replace) their
+/// results.
 pub fn rewrite<'cx>(
     body: &mut Body<'cx>,
     root: Op,
-    mut pattern: impl FnMut(&mut Emitter<'_, 'cx>, Op) -> Result<Rewrite, Diagnostic>,
+    mut pattern: impl FnMut(&mut Builder<'_, 'cx>, Op) -> Result<Rewrite, Diagnostic>,
 ) -> Result<bool, Diagnostic> {
     let mut pending: Vec<Op> = body.walk(root).skip(1).collect();
     pending.reverse();
-    let (mut changed, first_op_count) = (false, body.op_count());
+    let mut changed = false;
+    let first_op_count = body.op_count();
     while let Some(op) = pending.pop() {
         if body.block_of(op).is_none() {
             continue;
         }
         body.refresh(op);
         let op_count = body.op_count();
-        if let Rewrite::Replace(values) = pattern(&mut Emitter::before(body, op), op)? {
-            assert_eq!(values.len(), body.results(op).len(), "{} gets a value for each result", body.op_name(op));
+        if let Rewrite::Replace(values) = pattern(&mut Builder::before(body, op), op)? {
+            assert_eq!(
+                values.len(),
+                body.results(op).len(),
+                "{} gets a value for each result",
+                body.op_name(op)
+            );
             for (index, new) in values.into_iter().enumerate() {
                 body.replace(body.results(op)[index], new);
             }
@@ -79,7 +87,10 @@ fn erase(body: &mut Body<'_>, op: Op) {
     if body.regions(op).is_empty() {
         return body.remove(op);
     }
-    body.walk(op).collect::<Vec<_>>().into_iter().for_each(|op| body.remove(op));
+    body.walk(op)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|op| body.remove(op));
 }
 
 /// The functions of a module that have bodies.

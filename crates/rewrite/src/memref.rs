@@ -1,41 +1,57 @@
 //! Emitting `memref` ops.
 
+use crate::helpers::*;
 use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::mixed::Mixed;
-use inreg_ir::{DYNAMIC, Point, Traits, Type, Value};
+use inreg_ir::{Builder, DYNAMIC, Point, Traits, Type, Value};
 
-use crate::Emitter;
-
-impl Emitter<'_, '_> {
+/// Methods of a [`Builder`] for the ops of `memref`.
+#[easy_ext::ext(MemRefOps)]
+pub impl Builder<'_, '_> {
     /// `memref<SHAPE x ELEMENT>`, with the identity layout.
-    pub fn memref_type(&self, shape: &[i64], element: Type) -> Type {
-        MemRef { shape, element, layout: None, space: None }.intern(self.cx())
+    fn memref_type(&self, shape: &[i64], element: Type) -> Type {
+        MemRef {
+            shape,
+            element,
+            layout: None,
+            space: None,
+        }
+        .intern(self.cx())
     }
 
     /// `memref.alloca`, with a value for each dynamic size.
-    pub fn alloca(&mut self, ty: Type, sizes: &[Value]) -> Value {
+    fn alloca(&mut self, ty: Type, sizes: &[Value]) -> Value {
         self.build_value(memref::ALLOCA, ty, |op| op.group(sizes))
     }
 
     /// `memref.alloc`, with a value for each dynamic size.
-    pub fn alloc(&mut self, ty: Type, sizes: &[Value]) -> Value {
+    fn alloc(&mut self, ty: Type, sizes: &[Value]) -> Value {
         self.build_value(memref::ALLOC, ty, |op| op.group(sizes))
     }
 
     /// `memref.load`
-    pub fn load(&mut self, memref: Value, indices: &[Value]) -> Value {
+    fn load(&mut self, memref: Value, indices: &[Value]) -> Value {
         let element = self.cx().element_or_self(self.ty(memref));
-        self.build_value(memref::LOAD, element, |op| op.operands(&[memref]).group(indices))
+        self.build_value(memref::LOAD, element, |op| {
+            op.operands(&[memref]).group(indices)
+        })
     }
 
     /// `memref.store`
-    pub fn store(&mut self, value: Value, memref: Value, indices: &[Value]) {
-        self.build(memref::STORE, &[], |op| op.operands(&[value, memref]).group(indices));
+    fn store(&mut self, value: Value, memref: Value, indices: &[Value]) {
+        self.build(memref::STORE, &[], |op| {
+            op.operands(&[value, memref]).group(indices)
+        });
     }
 
     /// The size of a dimension of a ranked memref: the number in its type, or else a `memref.dim`.
-    pub fn size(&mut self, memref: Value, dim: usize) -> Mixed {
-        match self.cx().ty(self.ty(memref)).shape().expect("the memref has a rank")[dim] {
+    fn size(&mut self, memref: Value, dim: usize) -> Mixed {
+        match self
+            .cx()
+            .ty(self.ty(memref))
+            .shape()
+            .expect("the memref has a rank")[dim]
+        {
             DYNAMIC => {
                 let dim = self.index(dim as i64);
                 Mixed::Dynamic(self.value(memref::DIM, &[memref, dim], Type::INDEX, &[]))
@@ -45,20 +61,24 @@ impl Emitter<'_, '_> {
     }
 
     /// The same, as a value.
-    pub fn dim(&mut self, memref: Value, dim: usize) -> Value {
+    fn dim(&mut self, memref: Value, dim: usize) -> Value {
         let size = self.size(memref, dim);
         self.materialize(size, Type::INDEX)
     }
 
     /// The start of the function that the emitter is in, where an allocation runs only once.
-    pub fn function_start(&self) -> Point {
+    fn function_start(&self) -> Point {
         let block = match self.point {
             Point::Before(op) => self.body.block_of(op),
             Point::End(block) => Some(block),
         };
         let mut around =
-            std::iter::successors(block.and_then(|b| self.body.block_owner(b)), |&op| self.body.parent(op));
-        let entry = around.find(|&op| self.body.has(op, Traits::FUNCTION)).and_then(|op| self.body.entry_of(op, 0));
+            std::iter::successors(block.and_then(|b| self.body.block_owner(b)), |&op| {
+                self.body.parent(op)
+            });
+        let entry = around
+            .find(|&op| self.body.has(op, Traits::FUNCTION))
+            .and_then(|op| self.body.entry_of(op, 0));
         entry.map_or(self.point, |entry| self.body.start_of(entry))
     }
 }

@@ -16,6 +16,9 @@ pub enum Punctuation {
 impl Punctuation {
     /// The attribute for this case.
     pub fn attr(self, cx: &Context) -> Attr {
-        cx.dialect_attr(vector::attrs::PUNCTUATION, &[("value", cx.int_attr(Type::I32, self as i64))])
+        cx.dialect_attr(
+            vector::attrs::PUNCTUATION,
+            &[("value", cx.int_attr(Type::I32, self as i64))],
+        )
     }
 }

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 /// Converts a type, given what converts the types inside it.
 type Step<'a> = &'a dyn Fn(Type, &mut dyn FnMut(Type) -> Type) -> Type;
 
-/// Applies `step` from the inside out. Aliases can spell a type that is exponentially larger than its parts, so each that
-/// has parts is converted once.
+/// Applies `step` from the inside out. Aliases can spell a type that is exponentially larger than
+/// its parts, so each that has parts is converted once.
 pub fn convert_nested(ty: Type, step: Step<'_>) -> Type {
     convert_nested_with(ty, step, &mut FxHashMap::default())
 }

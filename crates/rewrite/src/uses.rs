@@ -32,9 +32,16 @@ pub fn drop_unused_if(body: &mut Body<'_>, root: Op, admits: impl Fn(&Body<'_>, 
     let mut uses = UseCounts::of(body, root);
     let mut pending: Vec<Op> = body.walk(root).skip(1).collect();
     while let Some(op) = pending.pop() {
-        let is_unused = |op| body.results(op).iter().all(|&result| uses.count(result) == 0);
-        let may_go =
-            |op| body.has(op, Traits::PURE) && !body.has(op, Traits::TERMINATOR) && body.regions(op).is_empty();
+        let is_unused = |op| {
+            body.results(op)
+                .iter()
+                .all(|&result| uses.count(result) == 0)
+        };
+        let may_go = |op| {
+            body.has(op, Traits::PURE)
+                && !body.has(op, Traits::TERMINATOR)
+                && body.regions(op).is_empty()
+        };
         if body.block_of(op).is_some() && admits(body, op) && may_go(op) && is_unused(op) {
             for &operand in body.operands(op) {
                 let count = uses.0.entry(operand).or_insert(1);

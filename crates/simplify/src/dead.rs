@@ -1,7 +1,8 @@
 //! Dead code, by marking what is needed and sweeping the rest, so that dead cycles go too.
 //!
-//! An op is needed if it has an effect, if a result is, or if an op inside it is. A column of a [`Join`] is needed if
-//! one of its sinks is. A write to a local memref is needed only if something else needs that memref.
+//! An op is needed if it has an effect, if a result is, or if an op inside it is. A column of a
+//! [`Join`] is needed if one of its sinks is. A write to a local memref is needed only if something
+//! else needs that memref.
 
 use inreg_base::IdMap;
 use inreg_dialects::{affine, memref, vector};
@@ -34,14 +35,24 @@ pub(crate) struct DeadCode {
 }
 
 impl DeadCode {
-    /// Drops the ops inside `function` that nothing needs, and with a `scope`, such columns of joins too.
-    pub(crate) fn sweep(&mut self, body: &mut Body<'_>, function: Op, scope: Option<Scope>, changes: &mut Changes) {
+    /// Drops the ops inside `function` that nothing needs, and with a `scope`, such columns of
+    /// joins too.
+    pub(crate) fn sweep(
+        &mut self,
+        body: &mut Body<'_>,
+        function: Op,
+        scope: Option<Scope>,
+        changes: &mut Changes,
+    ) {
         self.survey(body, function, scope);
         self.mark(body, function);
         let mut keep = Vec::new();
         for join in &self.joins {
             keep.clear();
-            keep.extend((0..join.width(body)).map(|column| self.needed_values.contains(join.sinks(body, column)[0])));
+            keep.extend(
+                (0..join.width(body))
+                    .map(|column| self.needed_values.contains(join.sinks(body, column)[0])),
+            );
             changes.dropped += join.retain(body, &keep);
         }
         let is_needed = |op| self.needed_ops.get(op) == Some(true);
@@ -81,11 +92,21 @@ impl DeadCode {
 
     fn add_joins(&mut self, body: &Body<'_>, op: Op, with_own: bool, scope: Scope) {
         if with_own {
-            Join::of_op(body, op).into_iter().for_each(|join| self.add_join(body, join));
+            Join::of_op(body, op)
+                .into_iter()
+                .for_each(|join| self.add_join(body, join));
         }
-        for &region in body.regions(op).iter().filter(|_| scope >= Scope::Arguments) {
+        for &region in body
+            .regions(op)
+            .iter()
+            .filter(|_| scope >= Scope::Arguments)
+        {
             let mut edges = None;
-            for block in body.blocks(region).skip(1).filter(|&block| !body.args(block).is_empty()) {
+            for block in body
+                .blocks(region)
+                .skip(1)
+                .filter(|&block| !body.args(block).is_empty())
+            {
                 let edges = edges.get_or_insert_with(|| Edges::of(body, region));
                 if let Some(join) = Join::of_block(body, block, edges.leading_to(block)) {
                     self.joined.insert(block, ());
@@ -99,7 +120,8 @@ impl DeadCode {
         let width = join.width(body);
         for column in 0..width {
             for sink in join.sinks(body, column) {
-                self.columns.insert(sink, (self.joins.len() as u32, column as u32));
+                self.columns
+                    .insert(sink, (self.joins.len() as u32, column as u32));
             }
         }
         for source in &join.sources {
@@ -118,12 +140,18 @@ impl DeadCode {
                 self.buffers.insert(body.result(op), body.result(op));
                 None
             }
-            memref::CAST | memref::SUBVIEW | memref::VIEW | memref::COLLAPSE_SHAPE | memref::EXPAND_SHAPE => {
+            memref::CAST
+            | memref::SUBVIEW
+            | memref::VIEW
+            | memref::COLLAPSE_SHAPE
+            | memref::EXPAND_SHAPE => {
                 buffer_at(0).map(|buffer| self.buffers.insert(body.result(op), buffer));
                 None
             }
             memref::DEALLOC => buffer_at(0),
-            memref::STORE | memref::COPY | affine::STORE | affine::VECTOR_STORE | vector::STORE => buffer_at(1),
+            memref::STORE | memref::COPY | affine::STORE | affine::VECTOR_STORE | vector::STORE => {
+                buffer_at(1)
+            }
             _ => None,
         };
         if let Some(earlier) = written.and_then(|buffer| self.last_write.insert(buffer, op)) {
@@ -150,10 +178,18 @@ impl DeadCode {
         while let Some(op) = self.pending_ops.pop() {
             if op != function {
                 self.mark_uses(body, op);
-                body.parent(op).into_iter().for_each(|parent| self.need(parent));
+                body.parent(op)
+                    .into_iter()
+                    .for_each(|parent| self.need(parent));
             }
-            for block in body.regions(op).iter().flat_map(|&region| body.blocks(region)) {
-                body.last_op(block).filter(|&last| body.has(last, Traits::TERMINATOR)).inspect(|&end| self.need(end));
+            for block in body
+                .regions(op)
+                .iter()
+                .flat_map(|&region| body.blocks(region))
+            {
+                body.last_op(block)
+                    .filter(|&last| body.has(last, Traits::TERMINATOR))
+                    .inspect(|&end| self.need(end));
             }
             while let Some(value) = self.pending_values.pop() {
                 self.mark_origins(body, value);
@@ -167,7 +203,9 @@ impl DeadCode {
         own.iter().for_each(|&value| self.need_value(value));
         for &edge in body.edges(op) {
             if !self.joined.contains(edge.target) {
-                body.edge_args(edge).iter().for_each(|&value| self.need_value(value));
+                body.edge_args(edge)
+                    .iter()
+                    .for_each(|&value| self.need_value(value));
             }
         }
     }
@@ -175,8 +213,12 @@ impl DeadCode {
     fn mark_origins(&mut self, body: &Body<'_>, value: Value) {
         body.defining_op(value).inspect(|&op| self.need(op));
         if let Some((join, column)) = self.columns.get(value) {
-            let (join, column) = (&self.joins[join as usize], column as usize);
-            let sources = join.sources.iter().map(|source| source.values(body)[column]);
+            let join = &self.joins[join as usize];
+            let column = column as usize;
+            let sources = join
+                .sources
+                .iter()
+                .map(|source| source.values(body)[column]);
             for linked in sources.chain(join.sinks(body, column)) {
                 if self.needed_values.insert(linked, ()).is_none() {
                     self.pending_values.push(linked);

@@ -1,7 +1,8 @@
-//! The places where values meet: the arguments of a block, and the results and carried values of an op with regions.
+//! The places where values meet: the arguments of a block, and the results and carried values of an
+//! op with regions.
 //!
-//! A join is a table. Each source is a row that gives one value for each column, and each sink is a row that
-//! receives them. A column can be dropped from all rows at once.
+//! A join is a table. Each source is a row that gives one value for each column, and each sink is a
+//! row that receives them. A column can be dropped from all rows at once.
 //!
 //! ```text
 //! %r = scf.for ... iter_args(%a = %initial) { ...; scf.yield %next }     sources: %initial, %next; sinks: %a, %r
@@ -32,7 +33,10 @@ impl Source {
 /// The index of the op's last operand group, and where its operands are.
 fn last_group(body: &Body<'_>, op: Op) -> (usize, Range<usize>) {
     let decl = body.decl(op).expect("a source is declared");
-    (decl.operands.len() - 1, body.operand_range(op, decl, decl.operands.len() - 1))
+    (
+        decl.operands.len() - 1,
+        body.operand_range(op, decl, decl.operands.len() - 1),
+    )
 }
 
 #[derive(Clone)]
@@ -45,25 +49,52 @@ pub(crate) struct Join {
 }
 
 impl Join {
-    /// The join at the start of a block, if it has arguments and it is known what each edge passes to them.
-    pub(crate) fn of_block(body: &Body<'_>, block: Block, edges: impl Iterator<Item = Predecessor>) -> Option<Self> {
+    /// The join at the start of a block, if it has arguments and it is known what each edge passes
+    /// to them.
+    pub(crate) fn of_block(
+        body: &Body<'_>,
+        block: Block,
+        edges: impl Iterator<Item = Predecessor>,
+    ) -> Option<Self> {
         let width = Some(body.args(block).len()).filter(|&width| width != 0)?;
         let sources: SmallVec<[Source; 2]> = edges.map(Source::Edge).collect();
-        let is_known = sources.iter().all(|source| source.values(body).len() == width);
-        is_known.then_some(Self { sources, args: Some((block, 0)), results: None })
+        let is_known = sources
+            .iter()
+            .all(|source| source.values(body).len() == width);
+        is_known.then_some(Self {
+            sources,
+            args: Some((block, 0)),
+            results: None,
+        })
     }
 
     /// The joins of an op with regions that have any columns.
     pub(crate) fn of_op(body: &Body<'_>, op: Op) -> SmallVec<[Self; 2]> {
         let args = |region, skipped| body.entry_of(op, region).map(|block| (block, skipped));
         let join = |initial: Option<Op>, regions: &[Region], args, results| {
-            let ends = regions.iter().flat_map(|&region| body.blocks(region)).filter_map(|block| body.last_op(block));
-            let exits = ends.filter(|&end| body.has(end, Traits::YIELDS) || body.decl(end).is_none());
-            Self { sources: initial.into_iter().chain(exits).map(Source::Operands).collect(), args, results }
+            let ends = regions
+                .iter()
+                .flat_map(|&region| body.blocks(region))
+                .filter_map(|block| body.last_op(block));
+            let exits =
+                ends.filter(|&end| body.has(end, Traits::YIELDS) || body.decl(end).is_none());
+            Self {
+                sources: initial
+                    .into_iter()
+                    .chain(exits)
+                    .map(Source::Operands)
+                    .collect(),
+                args,
+                results,
+            }
         };
         let regions = body.regions(op);
         let mut joins: SmallVec<[Self; 2]> = match body.kind(op) {
-            scf::IF | scf::INDEX_SWITCH | scf::EXECUTE_REGION | affine::IF | memref::ALLOCA_SCOPE => {
+            scf::IF
+            | scf::INDEX_SWITCH
+            | scf::EXECUTE_REGION
+            | affine::IF
+            | memref::ALLOCA_SCOPE => {
                 smallvec![join(None, regions, None, Some(op))]
             }
             scf::FOR | affine::FOR => smallvec![join(Some(op), regions, args(0, 1), Some(op))],
@@ -76,9 +107,14 @@ impl Join {
             _ => SmallVec::new(),
         };
         let is_ours = |source: &Source| {
-            let Source::Operands(exit) = *source else { return false };
+            let Source::Operands(exit) = *source else {
+                return false;
+            };
             exit == op
-                || matches!(body.kind(exit), scf::YIELD | scf::CONDITION | affine::YIELD | memref::ALLOCA_SCOPE_RETURN)
+                || matches!(
+                    body.kind(exit),
+                    scf::YIELD | scf::CONDITION | affine::YIELD | memref::ALLOCA_SCOPE_RETURN
+                )
         };
         joins.retain(|join| join.width(body) != 0 && join.sources.iter().all(is_ours));
         joins
@@ -89,8 +125,11 @@ impl Join {
     }
 
     fn sink_rows<'a>(&self, body: &'a Body<'_>) -> impl Iterator<Item = &'a [Value]> + use<'a> {
-        let args = self.args.map(|(block, skipped)| &body.args(block)[skipped..]);
-        args.into_iter().chain(self.results.map(|op| body.results(op)))
+        let args = self
+            .args
+            .map(|(block, skipped)| &body.args(block)[skipped..]);
+        args.into_iter()
+            .chain(self.results.map(|op| body.results(op)))
     }
 
     /// The values that receive a column.
@@ -106,8 +145,12 @@ impl Join {
         }
         for &source in &self.sources {
             match source {
-                Source::Operands(op) => body.retain_operands(op, last_group(body, op).0, |at| keep[at]),
-                Source::Edge(Predecessor { op, edge }) => body.retain_edge_args(op, edge as usize, |at| keep[at]),
+                Source::Operands(op) => {
+                    body.retain_operands(op, last_group(body, op).0, |at| keep[at])
+                }
+                Source::Edge(Predecessor { op, edge }) => {
+                    body.retain_edge_args(op, edge as usize, |at| keep[at])
+                }
             }
         }
         if let Some((block, skipped)) = self.args {
@@ -128,7 +171,12 @@ impl Edges {
     pub(crate) fn of(body: &Body<'_>, region: Region) -> Self {
         let mut all = Vec::new();
         for op in body.blocks(region).filter_map(|block| body.last_op(block)) {
-            all.extend(body.edges(op).iter().zip(0..).map(|(to, edge)| (to.target, Predecessor { op, edge })));
+            all.extend(
+                body.edges(op)
+                    .iter()
+                    .zip(0..)
+                    .map(|(to, edge)| (to.target, Predecessor { op, edge })),
+            );
         }
         all.sort_unstable_by_key(|&(target, from)| (target, from.op, from.edge));
         Self(all)
@@ -136,6 +184,9 @@ impl Edges {
 
     pub(crate) fn leading_to(&self, block: Block) -> impl Iterator<Item = Predecessor> {
         let first = self.0.partition_point(|&(target, _)| target < block);
-        self.0[first..].iter().take_while(move |&&(target, _)| target == block).map(|&(_, from)| from)
+        self.0[first..]
+            .iter()
+            .take_while(move |&&(target, _)| target == block)
+            .map(|&(_, from)| from)
     }
 }

@@ -3,8 +3,9 @@
 //! - [`Cse`] replaces an op by an earlier one that computes the same.
 //! - [`Canonicalizer`] folds constants, identities and branches, and drops what nothing needs.
 //!
-//! Both take a valid function and leave it valid. Neither unrolls or lowers a loop, removes one that may not end,
-//! or drops a value that debug information names. Each sweep is linear in the size of the function.
+//! Both take a valid function and leave it valid. Neither unrolls or lowers a loop, removes one
+//! that may not end, or drops a value that debug information names. Each sweep is linear in the
+//! size of the function.
 
 mod canonicalize;
 mod cse;

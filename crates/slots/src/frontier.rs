@@ -1,9 +1,10 @@
 //! Iterated dominance frontiers: the blocks where a slot's definitions meet.
 //!
-//! Sreedhar and Gao (POPL 1995) observe that the frontier of a block is the targets of the edges that leave its
-//! dominator subtree for a block no deeper than itself. They walk the subtree to find those, which costs slots ×
-//! blocks. Here the edges are listed in dominance order, so a subtree is a range, and a tree of minima finds the
-//! shallow ones in logarithmic time each. An edge that is found is taken out until the slot is done.
+//! Sreedhar and Gao (POPL 1995) observe that the frontier of a block is the targets of the edges
+//! that leave its dominator subtree for a block no deeper than itself. They walk the subtree to
+//! find those, which costs slots × blocks. Here the edges are listed in dominance order, so a
+//! subtree is a range, and a tree of minima finds the shallow ones in logarithmic time each. An
+//! edge that is found is taken out until the slot is done.
 
 use inreg_base::{IdMap, IdVec};
 use inreg_ir::{Block, Body, Dominance, Position};
@@ -18,9 +19,11 @@ pub(crate) struct Frontiers {
     edges: Vec<Block>,
     /// For each block, where the edges from its subtree start and end.
     subtrees: IdVec<Block, (u32, u32)>,
-    /// A binary heap of minima, whose leaves are the edges' depths: twice the least level of a block that needs the edge.
+    /// A binary heap of minima, whose leaves are the edges' depths: twice the least level of a
+    /// block that needs the edge.
     depths: Vec<u32>,
-    /// While building: each dominator of the current block with where it starts, and where the last edge to each block does.
+    /// While building: each dominator of the current block with where it starts, and where the last
+    /// edge to each block does.
     path: Vec<(Position, Block)>,
     latest_source: IdMap<Block, Position>,
     taken: Vec<(usize, u32)>,
@@ -44,14 +47,23 @@ impl Frontiers {
             self.path.push((dominance.start(source), source));
             self.subtrees[source].0 = self.edges.len() as u32;
             for target in body.successors(source).iter().map(|edge| edge.target) {
-                if !dominance.is_reachable(source) || dominance.level(target) > dominance.level(source) {
+                if !dominance.is_reachable(source)
+                    || dominance.level(target) > dominance.level(source)
+                {
                     continue;
                 }
-                // Half a level deeper for a back edge, so that a loop's header can skip those into itself.
-                let depth = 2 * dominance.level(target) + u32::from(dominance.dominates(target, source));
-                // The blocks that also dominate the previous edge to this target will find the target by that one.
-                let previous = self.latest_source.insert(target, dominance.start(source)).unwrap_or(0);
-                let shared_levels = self.path.partition_point(|&(start, _)| start <= previous) as u32;
+                // Half a level deeper for a back edge, so that a loop's header can skip those into
+                // itself.
+                let depth =
+                    2 * dominance.level(target) + u32::from(dominance.dominates(target, source));
+                // The blocks that also dominate the previous edge to this target will find the
+                // target by that one.
+                let previous = self
+                    .latest_source
+                    .insert(target, dominance.start(source))
+                    .unwrap_or(0);
+                let shared_levels =
+                    self.path.partition_point(|&(start, _)| start <= previous) as u32;
                 self.edges.push(target);
                 self.depths.push(depth.max(2 * shared_levels));
             }
@@ -73,8 +85,8 @@ impl Frontiers {
         }
     }
 
-    /// Fills `merges` with the iterated frontier of `definitions`, as far as it lies strictly under `scope`, which
-    /// dominates them all.
+    /// Fills `merges` with the iterated frontier of `definitions`, as far as it lies strictly under
+    /// `scope`, which dominates them all.
     pub(crate) fn iterated(
         &mut self,
         body: &Body<'_>,
@@ -88,12 +100,25 @@ impl Frontiers {
         }
         self.reached.clear();
         merges.clear();
-        let (mut definitions, mut next_merge) = (definitions.iter(), 0);
-        while let Some(&root) = merges.get(next_merge).inspect(|_| next_merge += 1).or_else(|| definitions.next()) {
+        let mut definitions = definitions.iter();
+        let mut next_merge = 0;
+        while let Some(&root) = merges
+            .get(next_merge)
+            .inspect(|_| next_merge += 1)
+            .or_else(|| definitions.next())
+        {
             let already_taken = self.taken.len();
-            self.take_leaving(root, 2 * dominance.level(root) + u32::from(!self.reached.contains(root)));
-            for target in self.taken[already_taken..].iter().map(|&(edge, _)| self.edges[edge]) {
-                if dominance.level(target) > dominance.level(scope) && self.reached.insert(target, ()).is_none() {
+            self.take_leaving(
+                root,
+                2 * dominance.level(root) + u32::from(!self.reached.contains(root)),
+            );
+            for target in self.taken[already_taken..]
+                .iter()
+                .map(|&(edge, _)| self.edges[edge])
+            {
+                if dominance.level(target) > dominance.level(scope)
+                    && self.reached.insert(target, ()).is_none()
+                {
                     merges.push(target);
                 }
             }
@@ -105,8 +130,10 @@ impl Frontiers {
 
     /// Takes out the edges from the subtree of `root` whose depth is at most `deepest`.
     fn take_leaving(&mut self, root: Block, deepest: u32) {
-        let (leaves, (first, end)) = (self.depths.len() / 2, self.subtrees[root]);
-        let (mut left, mut right) = (leaves + first as usize, leaves + end as usize);
+        let leaves = self.depths.len() / 2;
+        let (first, end) = self.subtrees[root];
+        let mut left = leaves + first as usize;
+        let mut right = leaves + end as usize;
         while left < right {
             self.nodes.extend((left % 2 == 1).then_some(left));
             self.nodes.extend((right % 2 == 1).then_some(right - 1));
@@ -143,34 +170,49 @@ mod tests {
     #[test]
     fn agrees_with_the_definition_on_random_graphs() {
         let cx = Context::empty();
-        let (mut dominance, mut frontiers, mut seed, mut found) =
-            (Dominance::default(), Frontiers::default(), 7u64, Vec::new());
+        let mut dominance = Dominance::default();
+        let mut frontiers = Frontiers::default();
+        let mut seed = 7u64;
+        let mut found = Vec::new();
         let mut random = |below: usize| {
-            seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            seed = seed
+                .wrapping_mul(6364136223846793005)
+                .wrapping_add(1442695040888963407);
             (seed >> 33) as usize % below
         };
         let mut merge_count = 0;
         for _ in 0..1500 {
             let mut body = Body::new(&cx);
-            let (region, size) = (body.new_region(), 2 + random(20));
+            let region = body.new_region();
+            let size = 2 + random(20);
             let blocks: Vec<Block> = (0..size).map(|_| body.new_block()).collect();
             for (index, &block) in blocks.iter().enumerate() {
                 body.append_block(region, block);
                 let branch = body.create(cx.op_kind("test.branch"), NewOp::default());
                 // Mostly forward, so that the tree is deep.
                 for _ in 0..1 + random(2) {
-                    let target =
-                        if random(3) == 0 { 1 + random(size - 1) } else { (index + 1 + random(2)).min(size - 1) };
+                    let target = if random(3) == 0 {
+                        1 + random(size - 1)
+                    } else {
+                        (index + 1 + random(2)).min(size - 1)
+                    };
                     body.add_edge(branch, blocks[target], &[]);
                 }
                 body.insert(Point::End(block), branch);
             }
             dominance.compute(&body, &[region]);
             frontiers.clear();
-            let reachable: Vec<Block> = blocks.iter().copied().filter(|&block| dominance.is_reachable(block)).collect();
+            let reachable: Vec<Block> = blocks
+                .iter()
+                .copied()
+                .filter(|&block| dominance.is_reachable(block))
+                .collect();
             for _ in 0..4 {
-                let definitions: Vec<Block> = (0..1 + random(3)).map(|_| reachable[random(reachable.len())]).collect();
-                let (mut expected, mut unvisited) = (BTreeSet::new(), definitions.clone());
+                let definitions: Vec<Block> = (0..1 + random(3))
+                    .map(|_| reachable[random(reachable.len())])
+                    .collect();
+                let mut expected = BTreeSet::new();
+                let mut unvisited = definitions.clone();
                 while let Some(root) = unvisited.pop() {
                     for edge in reachable
                         .iter()
@@ -190,6 +232,9 @@ mod tests {
                 merge_count += found.len();
             }
         }
-        assert!(merge_count > 10_000, "only {merge_count} merges were compared");
+        assert!(
+            merge_count > 10_000,
+            "only {merge_count} merges were compared"
+        );
     }
 }

@@ -1,8 +1,8 @@
 //! Turns memory slots into SSA values, for any dialect.
 //!
-//! A *slot* is memory that holds one value and is reached through one pointer. The engine names no op.
-//! Dialects say what their ops do to slots by implementing traits and entering them in a context's
-//! [`Interfaces`]:
+//! A *slot* is memory that holds one value and is reached through one pointer. The engine names no
+//! op. Dialects say what their ops do to slots by implementing traits and entering them in a
+//! context's [`Interfaces`]:
 //!
 //! | Trait | For an op that |
 //! |---|---|
@@ -19,8 +19,9 @@
 //!
 //! The `role` clauses of a dialect file implement them without any Rust: see `load_dialect`.
 //!
-//! [`Mem2Reg`] then promotes all the slots of a function, or chosen ones. A slot that any other op uses stays
-//! where it is, with a [`Refusal`] that says why. [`Sroa`] first splits slots by the ranges that are accessed.
+//! [`Mem2Reg`] then promotes all the slots of a function, or chosen ones. A slot that any other op
+//! uses stays where it is, with a [`Refusal`] that says why. [`Sroa`] first splits slots by the
+//! ranges that are accessed.
 
 mod frontier;
 mod interfaces;
@@ -31,9 +32,10 @@ mod sroa;
 mod users;
 
 pub use interfaces::{
-    Access, Axis, Branch, Channel, Cohesion, Content, DestructurableAccessor, DestructurableAllocation,
-    DestructurableSlot, Interfaces, MemorySlot, Piece, Pieces, PromotableAllocation, PromotableMemOp, PromotableOp,
-    RegionExit, RegionFlow, Regions, Removal, Rewritten, SafeSlotAccess, Slice, SlotAccess, SlotUse, SlotView, View,
+    Access, Axis, Branch, Channel, Cohesion, Content, DestructurableAccessor,
+    DestructurableAllocation, DestructurableSlot, Interfaces, MemorySlot, Piece, Pieces,
+    PromotableAllocation, PromotableMemOp, PromotableOp, RegionExit, RegionFlow, Regions, Removal,
+    Rewritten, SafeSlotAccess, Slice, SlotAccess, SlotUse, SlotView, View,
 };
 pub use mem2reg::{Mem2Reg, Promotion};
 pub use refusal::{Cause, Refusal};

@@ -43,7 +43,8 @@ pub enum Cause {
     TooManyPieces,
     /// An op or a type is an exception to the role that its dialect file gives it.
     Excepted,
-    /// A part of the slot is accessed both as one value and by its members, and no op converts between the two.
+    /// A part of the slot is accessed both as one value and by its members, and no op converts
+    /// between the two.
     WholeAndParts,
     /// An op can access the slot as a whole, but not the pieces that it would be cut into.
     Unsplittable,
@@ -91,12 +92,18 @@ impl Cause {
                 "it is not a single value of a fixed size",
                 "give it a constant size and ordinary accesses, so that --sroa or --promote can split it",
             ),
-            Self::PartialAccess => ("only a part of it is addressed", "split it with --sroa or --promote"),
+            Self::PartialAccess => (
+                "only a part of it is addressed",
+                "split it with --sroa or --promote",
+            ),
             Self::TypeMismatch => (
                 "it is accessed as a type that its value does not convert to",
                 "access it as one type, or let --sroa or --promote cut it by bytes",
             ),
-            Self::Volatile => ("an access is volatile", "drop 'volatile' if nothing else looks at this memory"),
+            Self::Volatile => (
+                "an access is volatile",
+                "drop 'volatile' if nothing else looks at this memory",
+            ),
             Self::Padding => (
                 "its padding is both written and read, and a value has none",
                 "copy it field by field, or let --sroa or --promote keep the padding as a piece",
@@ -125,7 +132,10 @@ impl Cause {
                 "its address is one of several that a pointer may hold",
                 "choose between the values instead of between their addresses",
             ),
-            Self::OutOfBounds => ("an access reaches outside it", "mend the access, or make the slot large enough"),
+            Self::OutOfBounds => (
+                "an access reaches outside it",
+                "mend the access, or make the slot large enough",
+            ),
             Self::OnlyCopied => (
                 "it is only copied or filled, and is too large for a register",
                 "copy straight from the source to the destination",
@@ -138,9 +148,10 @@ impl Cause {
                 "its dialect file makes an exception for this op or type",
                 "see the 'unless', 'only' and 'default' of the role",
             ),
-            Self::WholeAndParts => {
-                ("it is accessed both as one value and member by member", "access it in one of those ways only")
-            }
+            Self::WholeAndParts => (
+                "it is accessed both as one value and member by member",
+                "access it in one of those ways only",
+            ),
             Self::Unsplittable => (
                 "an op of another dialect cannot access the pieces that it would be cut into",
                 "use the loads and stores of the dialect that allocates it, or one slot for each element",
@@ -162,23 +173,35 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    /// The ops through which the pointer gets from the allocation to the blocker, in that order and without those two.
+    /// The ops through which the pointer gets from the allocation to the blocker, in that order and
+    /// without those two.
     ///
-    /// It is worked out here, backwards from the blocker, so that a pass whose refusals nobody reads pays nothing.
+    /// It is worked out here, backwards from the blocker, so that a pass whose refusals nobody
+    /// reads pays nothing.
     pub fn chain(&self, body: &Body<'_>) -> Vec<Op> {
-        let Some(interfaces) = body.cx().extension::<Interfaces>() else { return Vec::new() };
+        let Some(interfaces) = body.cx().extension::<Interfaces>() else {
+            return Vec::new();
+        };
         let passes_pointers = |op| {
             body.has(op, Traits::PURE)
                 || interfaces.slot_view(body, op).is_some()
                 || interfaces.promotable_op(body, op).is_some()
         };
         // Each op that was reached, with the index of the one that uses it.
-        let (mut reached, mut seen, mut next) = (vec![(self.blocker, 0)], FxHashSet::default(), 0);
+        let mut reached = vec![(self.blocker, 0)];
+        let mut seen = FxHashSet::default();
+        let mut next = 0;
         while let Some(&(user, _)) = reached.get(next).filter(|_| next < MOST_SEARCHED) {
-            for op in body.used_values(user).filter_map(|value| maker(body, value)) {
+            for op in body
+                .used_values(user)
+                .filter_map(|value| maker(body, value))
+            {
                 if op == self.allocation {
                     let path = std::iter::successors(Some(next), |&index| Some(reached[index].1));
-                    return path.take_while(|&index| index != 0).map(|index| reached[index].0).collect();
+                    return path
+                        .take_while(|&index| index != 0)
+                        .map(|index| reached[index].0)
+                        .collect();
                 } else if passes_pointers(op) && seen.insert(op) {
                     reached.push((op, next));
                 }

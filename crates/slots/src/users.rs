@@ -5,8 +5,8 @@ use inreg_ir::{Body, Op, Value};
 
 define_id!(struct Link);
 
-/// For each value (or block), its users in the order in which they were added. A user is listed once for each use, and stays
-/// listed after it is removed or changed.
+/// For each value (or block), its users in the order in which they were added. A user is listed
+/// once for each use, and stays listed after it is removed or changed.
 pub(crate) struct Users<U, K = Value> {
     /// The first and the last link of each value.
     ends: IdMap<K, (Link, Link)>,
@@ -15,7 +15,10 @@ pub(crate) struct Users<U, K = Value> {
 
 impl<U, K> Default for Users<U, K> {
     fn default() -> Self {
-        Self { ends: IdMap::default(), links: IdVec::default() }
+        Self {
+            ends: IdMap::default(),
+            links: IdVec::default(),
+        }
     }
 }
 
@@ -23,9 +26,13 @@ impl<U: Copy> Users<U> {
     /// Lists `user` for each value that an op uses.
     #[inline(always)]
     pub(crate) fn add_uses(&mut self, body: &Body<'_>, op: Op, user: U) {
-        body.operands(op).iter().for_each(|&value| self.add(value, user));
+        body.operands(op)
+            .iter()
+            .for_each(|&value| self.add(value, user));
         for &edge in body.edges(op) {
-            body.edge_args(edge).iter().for_each(|&value| self.add(value, user));
+            body.edge_args(edge)
+                .iter()
+                .for_each(|&value| self.add(value, user));
         }
     }
 }

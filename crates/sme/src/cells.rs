@@ -1,9 +1,11 @@
-//! A memref whose elements are oversized vectors becomes one of scalars, with the vector's dimensions after its own.
+//! A memref whose elements are oversized vectors becomes one of scalars, with the vector's
+//! dimensions after its own.
 
 use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::vector::Vector;
-use inreg_ir::{Context, DYNAMIC, Op, Type};
-use inreg_rewrite::{Emitter, Rewrite, Values};
+use inreg_ir::{Builder, Context, DYNAMIC, Op, Type};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Rewrite, Values};
 
 use crate::emit::{length, load, store};
 use crate::types::{is_oversized, values_of};
@@ -16,25 +18,47 @@ fn cell(cx: &Context, ty: Type) -> Option<Vector<'_>> {
 
 /// What the type becomes, if it is such a memref.
 pub(crate) fn flat_type(cx: &Context, ty: Type) -> Option<Type> {
-    let (memref, cell) = (MemRef::of(cx, ty).filter(|memref| memref.layout.is_none())?, cell(cx, ty)?);
-    let sizes = cell.dims().map(|(size, is_scalable)| if is_scalable { DYNAMIC } else { size });
+    let memref = MemRef::of(cx, ty).filter(|memref| memref.layout.is_none())?;
+    let cell = cell(cx, ty)?;
+    let sizes = cell
+        .dims()
+        .map(|(size, is_scalable)| if is_scalable { DYNAMIC } else { size });
     let shape: Vec<i64> = memref.shape.iter().copied().chain(sizes).collect();
-    Some(MemRef { shape: &shape, element: cell.element, ..memref }.intern(cx))
+    Some(
+        MemRef {
+            shape: &shape,
+            element: cell.element,
+            ..memref
+        }
+        .intern(cx),
+    )
 }
 
 /// Makes an op fit for the flat types, which its values are yet to get.
-pub(crate) fn flatten_op(e: &mut Emitter<'_, '_>, op: Op) -> Lowered<Rewrite> {
+pub(crate) fn flatten_op(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
     let cx = e.cx();
-    let Some(cell) = values_of(e.body, op).find_map(|value| cell(cx, e.ty(value))) else { return Ok(Rewrite::Keep) };
-    let is_flattened = |value| self::cell(cx, e.ty(value)).is_none() || flat_type(cx, e.ty(value)).is_some();
+    let Some(cell) = values_of(e.body, op).find_map(|value| cell(cx, e.ty(value))) else {
+        return Ok(Rewrite::Keep);
+    };
+    let is_flattened =
+        |value| self::cell(cx, e.ty(value)).is_none() || flat_type(cx, e.ty(value)).is_some();
     if !values_of(e.body, op).all(is_flattened) {
-        return Err(cannot_lower(e.body, op, "a buffer of such vectors must be a ranked memref without a layout"));
+        return Err(cannot_lower(
+            e.body,
+            op,
+            "a buffer of such vectors must be a ranked memref without a layout",
+        ));
     }
-    let (kind, operands) = (e.body.kind(op), Values::from_slice(e.body.operands(op)));
+    let kind = e.body.kind(op);
+    let operands = Values::from_slice(e.body.operands(op));
     let mut start_of_cell = |indices: &[_]| [indices, &vec![e.index(0); cell.rank()]].concat();
     match kind {
         memref::ALLOC | memref::ALLOCA => {
-            let sizes: Values = cell.dims().filter(|dim| dim.1).map(|dim| length(e, dim)).collect();
+            let sizes: Values = cell
+                .dims()
+                .filter(|dim| dim.1)
+                .map(|dim| length(e, dim))
+                .collect();
             e.body.add_operands(op, 0, &sizes);
         }
         memref::LOAD => {
@@ -46,9 +70,22 @@ pub(crate) fn flatten_op(e: &mut Emitter<'_, '_>, op: Op) -> Lowered<Rewrite> {
             store(e, operands[0], operands[1], &at, None);
             return Ok(Rewrite::ERASE);
         }
-        memref::DEALLOC | memref::COPY | memref::DIM | memref::CAST | inreg_dialects::arith::SELECT => {}
-        _ if matches!(e.body.decl(op).map(|decl| decl.dialect()), Some("func" | "scf" | "cf")) => {}
-        _ => return Err(cannot_lower(e.body, op, "a buffer of such vectors can only be loaded, stored and copied")),
+        memref::DEALLOC
+        | memref::COPY
+        | memref::DIM
+        | memref::CAST
+        | inreg_dialects::arith::SELECT => {}
+        _ if matches!(
+            e.body.decl(op).map(|decl| decl.dialect()),
+            Some("func" | "scf" | "cf")
+        ) => {}
+        _ => {
+            return Err(cannot_lower(
+                e.body,
+                op,
+                "a buffer of such vectors can only be loaded, stored and copied",
+            ));
+        }
     }
     Ok(Rewrite::Keep)
 }

@@ -1,4 +1,5 @@
-//! `--arm-sme-outer-product-fusion`: a chain of products of extended factors becomes one widening product.
+//! `--arm-sme-outer-product-fusion`: a chain of products of extended factors becomes one widening
+//! product.
 //!
 //! ```text
 //! %p = arm_sme.outerproduct (extf %a0), (extf %b0) acc(%t)
@@ -7,39 +8,52 @@
 //! %q = arm_sme.fmopa_2way (interleave %a0, %a1), (interleave %b0, %b1) acc(%t)
 //! ```
 //!
-//! Integers come out the same. The instructions for floats add the two products first, so they round differently.
+//! Integers come out the same. The instructions for floats add the two products first, so they
+//! round differently.
 
 use inreg_dialects::arith;
 use inreg_dialects::arm_sme::{self, Product};
 use inreg_dialects::vector::{self, vector_type};
-use inreg_ir::{Body, Op, OpKind, Type, Value};
-use inreg_rewrite::{Emitter, Rewrite, UseCounts, Values, drop_unused, functions, rewrite};
+use inreg_ir::{Body, Builder, Op, OpKind, Type, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Rewrite, UseCounts, Values, drop_unused, functions, rewrite};
 use rustc_hash::FxHashSet;
 
 use crate::Target;
 use crate::emit::product;
 use crate::types::shape_of;
 
-/// Fuses the chains that the target has an instruction for. For a real one, short chains of integers are filled up
-/// with zeros, as their products would otherwise be made a row at a time.
+/// Fuses the chains that the target has an instruction for. For a real one, short chains of
+/// integers are filled up with zeros, as their products would otherwise be made a row at a time.
 pub fn fuse_outer_products(body: &mut Body<'_>, target: Target) {
     for function in functions(body) {
-        let products: Vec<Op> = body.walk(function).filter(|&op| body.kind(op) == arm_sme::OUTERPRODUCT).collect();
+        let products: Vec<Op> = body
+            .walk(function)
+            .filter(|&op| body.kind(op) == arm_sme::OUTERPRODUCT)
+            .collect();
         if products.is_empty() {
             continue;
         }
         extend_last(body, function);
-        let (uses, mut fused) = (UseCounts::of(body, function), FxHashSet::default());
+        let uses = UseCounts::of(body, function);
+        let mut fused = FxHashSet::default();
         for &last in products.iter().rev() {
-            let Some((kind, ways)) = widening(body, last, target).filter(|_| !fused.contains(&last)) else { continue };
+            let Some((kind, ways)) =
+                widening(body, last, target).filter(|_| !fused.contains(&last))
+            else {
+                continue;
+            };
             let earlier = |&op: &Op| {
                 let acc = parts(body, op).acc.filter(|&acc| uses.count(acc) == 1)?;
-                body.defining_op(acc).filter(|&earlier| continues(body, earlier, op, target))
+                body.defining_op(acc)
+                    .filter(|&earlier| continues(body, earlier, op, target))
             };
-            let mut chain: Vec<Op> = std::iter::successors(Some(last), earlier).take(ways).collect();
+            let mut chain: Vec<Op> = std::iter::successors(Some(last), earlier)
+                .take(ways)
+                .collect();
             chain.reverse();
             if chain.len() == ways || (target != Target::Any && !is_float(body, last)) {
-                let new = fuse(&mut Emitter::before(body, last), &chain, kind, ways);
+                let new = fuse(&mut Builder::before(body, last), &chain, kind, ways);
                 body.replace(body.result(last), new);
                 fused.extend(chain);
             }
@@ -55,8 +69,9 @@ fn parts(body: &Body<'_>, op: Op) -> Product {
 
 /// The kind of the extension that makes a value, and its operand.
 fn extension(body: &Body<'_>, value: Value) -> Option<(OpKind, Value)> {
-    let op =
-        body.defining_op(value).filter(|&op| matches!(body.kind(op), arith::EXTF | arith::EXTSI | arith::EXTUI))?;
+    let op = body
+        .defining_op(value)
+        .filter(|&op| matches!(body.kind(op), arith::EXTF | arith::EXTSI | arith::EXTUI))?;
     Some((body.kind(op), body.operands(op)[0]))
 }
 
@@ -66,13 +81,19 @@ fn extend_last(body: &mut Body<'_>, function: Op) {
         if !matches!(e.body.kind(op), vector::EXTRACT | vector::SCALABLE_EXTRACT) {
             return Ok(Rewrite::Keep);
         }
-        let (ty, mut operands) = (e.ty(e.body.result(op)), Values::from_slice(e.body.operands(op)));
-        let Some((kind, narrow)) = extension(e.body, operands[0]).filter(|_| crate::types::is_scalable(e.cx(), ty))
+        let ty = e.ty(e.body.result(op));
+        let mut operands = Values::from_slice(e.body.operands(op));
+        let Some((kind, narrow)) =
+            extension(e.body, operands[0]).filter(|_| crate::types::is_scalable(e.cx(), ty))
         else {
             return Ok(Rewrite::Keep);
         };
         operands[0] = narrow;
-        let part = e.like(op, &operands, &[e.cx().with_element(ty, shape_of(e.body, narrow).element)]);
+        let part = e.like(
+            op,
+            &operands,
+            &[e.cx().with_element(ty, shape_of(e.body, narrow).element)],
+        );
         Ok(e.cast(kind, e.body.result(part), ty).into())
     });
     done.expect("the pattern does not fail");
@@ -82,20 +103,26 @@ fn extend_last(body: &mut Body<'_>, function: Op) {
 fn widening(body: &Body<'_>, op: Op, target: Target) -> Option<(OpKind, usize)> {
     use arm_sme::*;
     let parts = Product::of(body, op).filter(|parts| parts.ways == 1)?;
-    let ((left, a), (right, b)) = (extension(body, parts.factors[0])?, extension(body, parts.factors[1])?);
-    let elements = (shape_of(body, a).element, shape_of(body, body.result(op)).element);
+    let (left, a) = extension(body, parts.factors[0])?;
+    let (right, b) = extension(body, parts.factors[1])?;
+    let elements = (
+        shape_of(body, a).element,
+        shape_of(body, body.result(op)).element,
+    );
     let (kinds, ways) = match (elements, left, right) {
         _ if body.ty(a) != body.ty(b) => return None,
         ((Type::F16 | Type::BF16, Type::F32), ..) => ([FMOPA_2WAY, FMOPS_2WAY], 2),
         ((Type::I16, Type::I32), ..) if target == Target::Sme => return None,
         ((Type::I16, Type::I32), arith::EXTSI, arith::EXTSI) => ([SMOPA_2WAY, SMOPS_2WAY], 2),
         ((Type::I16, Type::I32), arith::EXTUI, arith::EXTUI) => ([UMOPA_2WAY, UMOPS_2WAY], 2),
-        ((Type::I8, Type::I32) | (Type::I16, Type::I64), ..) => match (left == arith::EXTUI, right == arith::EXTUI) {
-            (false, false) => ([SMOPA_4WAY, SMOPS_4WAY], 4),
-            (true, true) => ([UMOPA_4WAY, UMOPS_4WAY], 4),
-            (false, true) => ([SUMOPA_4WAY, SUMOPS_4WAY], 4),
-            (true, false) => ([USMOPA_4WAY, USMOPS_4WAY], 4),
-        },
+        ((Type::I8, Type::I32) | (Type::I16, Type::I64), ..) => {
+            match (left == arith::EXTUI, right == arith::EXTUI) {
+                (false, false) => ([SMOPA_4WAY, SMOPS_4WAY], 4),
+                (true, true) => ([UMOPA_4WAY, UMOPS_4WAY], 4),
+                (false, true) => ([SUMOPA_4WAY, SUMOPS_4WAY], 4),
+                (true, false) => ([USMOPA_4WAY, USMOPS_4WAY], 4),
+            }
+        }
         _ => return None,
     };
     Some((kinds[usize::from(parts.subtracts)], ways))
@@ -103,7 +130,8 @@ fn widening(body: &Body<'_>, op: Op, target: Target) -> Option<(OpKind, usize)> 
 
 /// Whether `earlier` can be in one chain with `op`, which adds to its result.
 fn continues(body: &Body<'_>, earlier: Op, op: Op, target: Target) -> bool {
-    let narrow_type = |op| extension(body, parts(body, op).factors[0]).map(|(_, narrow)| body.ty(narrow));
+    let narrow_type =
+        |op| extension(body, parts(body, op).factors[0]).map(|(_, narrow)| body.ty(narrow));
     body.block_of(earlier) == body.block_of(op)
         && widening(body, earlier, target) == widening(body, op, target)
         && narrow_type(earlier) == narrow_type(op)
@@ -115,7 +143,8 @@ fn is_float(body: &Body<'_>, op: Op) -> bool {
     shape_of(body, body.result(op)).element == Type::F32
 }
 
-/// Where one of two products is masked off, the instruction multiplies by zero, which turns an infinity into NaN.
+/// Where one of two products is masked off, the instruction multiplies by zero, which turns an
+/// infinity into NaN.
 fn have_same_masks(body: &Body<'_>, a: Op, b: Op) -> bool {
     let bound = |mask| {
         body.defining_op(mask)
@@ -126,28 +155,58 @@ fn have_same_masks(body: &Body<'_>, a: Op, b: Op) -> bool {
     a == b
 }
 
-fn fuse(e: &mut Emitter<'_, '_>, chain: &[Op], kind: OpKind, ways: usize) -> Value {
+fn fuse(e: &mut Builder<'_, '_>, chain: &[Op], kind: OpKind, ways: usize) -> Value {
     let links: Vec<Product> = chain.iter().map(|&op| parts(e.body, op)).collect();
     let factors = [0, 1].map(|side| {
-        let narrow =
-            links.iter().filter_map(|link| extension(e.body, link.factors[side])).map(|(_, narrow)| narrow).collect();
+        let narrow = links
+            .iter()
+            .filter_map(|link| extension(e.body, link.factors[side]))
+            .map(|(_, narrow)| narrow)
+            .collect();
         interleave(e, narrow, ways)
     });
     let masks = links[0].masks.map(|_| {
-        [0, 1].map(|side| interleave(e, links.iter().filter_map(|link| Some(link.masks?[side])).collect(), ways))
+        [0, 1].map(|side| {
+            interleave(
+                e,
+                links
+                    .iter()
+                    .filter_map(|link| Some(link.masks?[side]))
+                    .collect(),
+                ways,
+            )
+        })
     });
-    product(e, kind, Product { factors, masks, ..links[0] }, e.ty(e.body.result(chain[0])))
+    product(
+        e,
+        kind,
+        Product {
+            factors,
+            masks,
+            ..links[0]
+        },
+        e.ty(e.body.result(chain[0])),
+    )
 }
 
 /// A vector whose lanes come from `ways` vectors in turn. Those that are missing are zero.
-fn interleave(e: &mut Emitter<'_, '_>, mut vectors: Values, ways: usize) -> Value {
+fn interleave(e: &mut Builder<'_, '_>, mut vectors: Values, ways: usize) -> Value {
     let ty = e.ty(vectors[0]);
     vectors.resize_with(ways, || e.zero(ty));
     while vectors.len() > 1 {
-        let (shape, half) = (shape_of(e.body, vectors[0]), vectors.len() / 2);
+        let shape = shape_of(e.body, vectors[0]);
+        let half = vectors.len() / 2;
         let ty = vector_type(e.cx(), [(shape.shape[0] * 2, true)], shape.element);
-        vectors =
-            (0..half).map(|at| e.value(vector::INTERLEAVE, &[vectors[at], vectors[half + at]], ty, &[])).collect();
+        vectors = (0..half)
+            .map(|at| {
+                e.value(
+                    vector::INTERLEAVE,
+                    &[vectors[at], vectors[half + at]],
+                    ty,
+                    &[],
+                )
+            })
+            .collect();
     }
     vectors[0]
 }

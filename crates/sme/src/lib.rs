@@ -10,7 +10,8 @@
 //! | [`convert_arm_sme_to_llvm`] | Tiles get their places in ZA, and their ops become intrinsics |
 //! | [`legalize_streaming`] | Each function gets its mode, and loses the ops that the mode forbids |
 //!
-//! [`expand_for_sve`] and [`keep_in_buffers_for_sve`] lower the same vectors for a processor without ZA.
+//! [`expand_for_sve`] and [`keep_in_buffers_for_sve`] lower the same vectors for a processor
+//! without ZA.
 //!
 //! Each step takes a verified body that holds a whole module, and leaves it valid.
 
@@ -38,7 +39,9 @@ pub use self::expand::{Stage, expand};
 pub use self::fuse::fuse_outer_products;
 pub use self::signatures::pass_in_memory;
 pub use self::split::split_into_tiles;
-pub use self::streaming::{Selection, enable_streaming, isolate_length_changes, legalize_streaming};
+pub use self::streaming::{
+    Selection, enable_streaming, isolate_length_changes, legalize_streaming,
+};
 pub use self::sve::{expand_for_sve, keep_in_buffers_for_sve, legalize_for_sve};
 pub use self::to_llvm::convert_arm_sme_to_llvm;
 
@@ -55,12 +58,20 @@ pub enum Target {
 
 /// Whether an op on an oversized vector is inside a region, where it cannot be given a place.
 pub fn needs_branches(body: &Body<'_>) -> bool {
-    let is_nested = |op| body.parent(op).is_some_and(|parent| !body.has(parent, inreg_ir::Traits::FUNCTION));
-    body.walk_all().any(|op| is_nested(op) && types::touches(body, op, types::is_oversized))
+    let is_nested = |op| {
+        body.parent(op)
+            .is_some_and(|parent| !body.has(parent, inreg_ir::Traits::FUNCTION))
+    };
+    body.walk_all()
+        .any(|op| is_nested(op) && types::touches(body, op, types::is_oversized))
 }
 
 /// The error for an op that has no lowering in this form.
 #[cold]
 fn cannot_lower(body: &Body<'_>, op: Op, why: impl std::fmt::Display) -> Diagnostic {
-    inreg_rewrite::error_at(body, op, format!("cannot lower '{}': {why}", body.op_name(op)))
+    inreg_rewrite::error_at(
+        body,
+        op,
+        format!("cannot lower '{}': {why}", body.op_name(op)),
+    )
 }

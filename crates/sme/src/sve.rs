@@ -2,8 +2,9 @@
 
 use inreg_dialects::vector::{self, vector_type};
 use inreg_dialects::{arm_sme, llvm};
-use inreg_ir::{Body, DYNAMIC, Op, Traits, Type};
-use inreg_rewrite::{Emitter, Rewrite, functions, rewrite};
+use inreg_ir::{Body, Builder, DYNAMIC, Op, Traits, Type};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Rewrite, functions, rewrite};
 
 use crate::streaming::{insert_in_narrow_predicate, needs_sme};
 use crate::to_llvm::{Buffers, keep_in_buffers};
@@ -12,12 +13,20 @@ use crate::{Lowered, Stage, cannot_lower, expand, needs_branches, pass_in_memory
 
 /// Leaves oversized vectors to ops that take or replace one row or element, and out of signatures.
 pub fn expand_for_sve(body: &mut Body<'_>) -> Lowered {
-    if let Some(op) = body.walk_all().find(|&op| body.op_name(op).starts_with("arm_sme.")) {
+    if let Some(op) = body
+        .walk_all()
+        .find(|&op| body.op_name(op).starts_with("arm_sme."))
+    {
         return Err(cannot_lower(body, op, "it needs `--target sme`"));
     }
-    let is_streaming = |&op: &Op| body.has(op, Traits::FUNCTION) && needs_sme(body.cx(), body.attrs(op));
+    let is_streaming =
+        |&op: &Op| body.has(op, Traits::FUNCTION) && needs_sme(body.cx(), body.attrs(op));
     if let Some(function) = body.walk_all().find(is_streaming) {
-        return Err(cannot_lower(body, function, "streaming mode and ZA need `--target sme`"));
+        return Err(cannot_lower(
+            body,
+            function,
+            "streaming mode and ZA need `--target sme`",
+        ));
     }
     if !is_left_to_llc(body) {
         pass_in_memory(body)?;
@@ -36,7 +45,9 @@ pub fn keep_in_buffers_for_sve(body: &mut Body<'_>) -> Lowered {
     if needs_branches(body) {
         inreg_lower::convert_scf_to_cf(body)?;
     }
-    functions(body).into_iter().try_for_each(|function| keep_in_buffers(body, function, Buffers::All))
+    functions(body)
+        .into_iter()
+        .try_for_each(|function| keep_in_buffers(body, function, Buffers::All))
 }
 
 /// On the llvm dialect: sets the lanes of a `vector<[1]xi1>` in a way that llc can select.
@@ -56,25 +67,34 @@ fn expand_into_pieces(body: &mut Body<'_>) -> Lowered {
     rewrite_all(body, without_za)
 }
 
-fn rewrite_all(body: &mut Body<'_>, pattern: fn(&mut Emitter<'_, '_>, Op) -> Rewrite) -> Lowered {
-    functions(body).into_iter().try_for_each(|function| rewrite(body, function, |e, op| Ok(pattern(e, op))).map(drop))
+fn rewrite_all(body: &mut Body<'_>, pattern: fn(&mut Builder<'_, '_>, Op) -> Rewrite) -> Lowered {
+    functions(body)
+        .into_iter()
+        .try_for_each(|function| rewrite(body, function, |e, op| Ok(pattern(e, op))).map(drop))
 }
 
 /// Code in the llvm dialect keeps types such as `vector<[1]xi64>`, which llc widens.
 fn is_left_to_llc(body: &Body<'_>) -> bool {
-    body.walk_all().any(|op| body.op_name(op).starts_with("llvm.") && touches(body, op, is_oversized))
+    body.walk_all()
+        .any(|op| body.op_name(op).starts_with("llvm.") && touches(body, op, is_oversized))
 }
 
 /// The op of another dialect that does what one of [`Stage::Pieces`] does to a tile.
-fn without_za(e: &mut Emitter<'_, '_>, op: Op) -> Rewrite {
+fn without_za(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
     let kind = match e.body.kind(op) {
         arm_sme::GET_TILE => return e.poison(e.ty(e.body.result(op))).into(),
         arm_sme::EXTRACT_TILE_SLICE => vector::EXTRACT,
         arm_sme::INSERT_TILE_SLICE => vector::INSERT,
         _ => return Rewrite::Keep,
     };
-    let (operands, position) = (e.body.operands(op).to_vec(), e.cx().dense_array_attr(Type::I64, [DYNAMIC]));
+    let operands = e.body.operands(op).to_vec();
+    let position = e.cx().dense_array_attr(Type::I64, [DYNAMIC]);
     let (vectors, row) = operands.split_at(operands.len() - 1);
     let ty = e.ty(e.body.result(op));
-    e.build_value(kind, ty, |op| op.operands(vectors).group(row).attr("static_position", position)).into()
+    e.build_value(kind, ty, |op| {
+        op.operands(vectors)
+            .group(row)
+            .attr("static_position", position)
+    })
+    .into()
 }

@@ -1,7 +1,8 @@
 //! The tiles of the ZA array, and how they overlap.
 //!
-//! With elements of E bytes there are E tiles, and row r of tile t is row r * E + t of ZA. The pattern repeats every
-//! 16 rows, so 16 bits say which rows a tile has. Two tiles are either disjoint, or one holds the other.
+//! With elements of E bytes there are E tiles, and row r of tile t is row r * E + t of ZA. The
+//! pattern repeats every 16 rows, so 16 bits say which rows a tile has. Two tiles are either
+//! disjoint, or one holds the other.
 
 use std::fmt;
 
@@ -22,7 +23,10 @@ impl Width {
     }
 
     pub(crate) fn tiles(self) -> impl Iterator<Item = Tile> {
-        (0..self.0).map(move |number| Tile { width: self, number })
+        (0..self.0).map(move |number| Tile {
+            width: self,
+            number,
+        })
     }
 
     /// The position among the widths, from the narrowest.
@@ -47,19 +51,32 @@ impl Tile {
     /// The tile of twice the size that holds this one.
     fn parent(self) -> Option<Tile> {
         let count = self.width.0 / 2;
-        (count > 0).then(|| Tile { width: Width(count), number: self.number % count })
+        (count > 0).then(|| Tile {
+            width: Width(count),
+            number: self.number % count,
+        })
     }
 
-    /// A tile that has none of the rows `taken`. It comes from the smallest gap, so that larger gaps stay whole.
+    /// A tile that has none of the rows `taken`. It comes from the smallest gap, so that larger
+    /// gaps stay whole.
     pub(crate) fn best_fit(width: Width, taken: u16) -> Option<Tile> {
         let is_free = |tile: &Tile| tile.mask() & taken == 0;
-        let gap = |&tile: &Tile| std::iter::successors(Some(tile), |tile| tile.parent()).take_while(is_free).count();
+        let gap = |&tile: &Tile| {
+            std::iter::successors(Some(tile), |tile| tile.parent())
+                .take_while(is_free)
+                .count()
+        };
         width.tiles().filter(is_free).min_by_key(gap)
     }
 }
 
 impl fmt::Display for Tile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "za{}.{}", self.number, ['b', 'h', 's', 'd', 'q'][self.width.rank()])
+        write!(
+            f,
+            "za{}.{}",
+            self.number,
+            ['b', 'h', 's', 'd', 'q'][self.width.rank()]
+        )
     }
 }

@@ -26,7 +26,8 @@ pub struct Campaign {
     pub generator: Generator,
     /// One program is made from each.
     pub seeds: Range<u64>,
-    /// How many inputs each function is run on. Those of scalable programs take the vector lengths in turn, from the least.
+    /// How many inputs each function is run on. Those of scalable programs take the vector lengths
+    /// in turn, from the least.
     pub runs: u32,
     /// How many programs are tried at a time.
     pub threads: usize,
@@ -68,7 +69,8 @@ enum Kind {
 pub(crate) fn optimize(cx: &Context, text: &str, pipeline: &Pipeline) -> Result<String, String> {
     let mut options = Options::default();
     (options.threads, options.verify_each) = (Some(NonZeroUsize::MIN), true);
-    let optimized = inreg::optimize(cx, text.as_bytes(), pipeline, &options).map_err(|error| error.to_string())?;
+    let optimized = inreg::optimize(cx, text.as_bytes(), pipeline, &options)
+        .map_err(|error| error.to_string())?;
     Ok(String::from_utf8_lossy(&optimized.text).into_owned())
 }
 
@@ -77,8 +79,16 @@ impl Campaign {
     ///
     /// # Errors
     /// The failure with the lowest seed.
-    pub fn test(&self, pipeline: &Pipeline, progress: &(dyn Fn() + Sync)) -> Result<Tally, Failure> {
-        self.judge_all(&|cx, text| optimize(cx, text, pipeline), !pipeline.turns_on("assume-no-alias"), progress)
+    pub fn test(
+        &self,
+        pipeline: &Pipeline,
+        progress: &(dyn Fn() + Sync),
+    ) -> Result<Tally, Failure> {
+        self.judge_all(
+            &|cx, text| optimize(cx, text, pipeline),
+            !pipeline.turns_on("assume-no-alias"),
+            progress,
+        )
     }
 
     /// Like [`test`](Self::test), for any rewriting of text, such as another tool's.
@@ -90,11 +100,20 @@ impl Campaign {
         self.judge_all(&|_, text| rewrite(text), true, progress)
     }
 
-    fn judge_all(&self, rewrite: &Rewrite<'_>, aliasing: bool, progress: &(dyn Fn() + Sync)) -> Result<Tally, Failure> {
+    fn judge_all(
+        &self,
+        rewrite: &Rewrite<'_>,
+        aliasing: bool,
+        progress: &(dyn Fn() + Sync),
+    ) -> Result<Tally, Failure> {
         let judge = |cx: &Context, text: &str, seed| {
             let mut options = CheckOptions::default();
-            (options.seed, options.runs, options.aliasing, options.function_steps) =
-                (seed, self.runs, aliasing, 100_000);
+            (
+                options.seed,
+                options.runs,
+                options.aliasing,
+                options.function_steps,
+            ) = (seed, self.runs, aliasing, 100_000);
             // The other functions of a whole program are right only for what it passes them.
             options.function = text.contains("@main(").then(|| "main".to_owned());
             let verdict = catch_unwind(AssertUnwindSafe(|| judge(cx, text, rewrite, &options)));
@@ -111,48 +130,79 @@ impl Campaign {
                     *cx = inreg::context();
                 }
                 let seed = self.seeds.start + index as u64;
-                let verdict = judge(cx, &(self.generator.generate)(&mut Choices::seeded(seed)), seed);
+                let verdict = judge(
+                    cx,
+                    &(self.generator.generate)(&mut Choices::seeded(seed)),
+                    seed,
+                );
                 progress();
                 verdict.map_err(|(kind, problem)| (seed, kind, problem))
             },
         );
-        tallies.map(|tallies| tallies.into_iter().fold(Tally::default(), Tally::add)).map_err(
-            |(seed, kind, mut problem)| {
+        tallies
+            .map(|tallies| tallies.into_iter().fold(Tally::default(), Tally::add))
+            .map_err(|(seed, kind, mut problem)| {
                 let cx = inreg::context();
                 let program = shrink(self.generator, seed, |text| {
                     let again = judge(&cx, text, seed).err().filter(|again| again.0 == kind);
                     again.map(|again| problem = again.1).is_some()
                 });
-                Failure { seed, program, problem }
-            },
-        )
+                Failure {
+                    seed,
+                    program,
+                    problem,
+                }
+            })
     }
 }
 
-fn judge(cx: &Context, text: &str, rewrite: &Rewrite<'_>, options: &CheckOptions) -> Result<Tally, (Kind, String)> {
+fn judge(
+    cx: &Context,
+    text: &str,
+    rewrite: &Rewrite<'_>,
+    options: &CheckOptions,
+) -> Result<Tally, (Kind, String)> {
     let before = inreg::parse(cx, text).map_err(|error| {
         let line = text[..error.offset() as usize].matches('\n').count() + 1;
-        (Kind::BadProgram, format!("the program is invalid at line {line}: {error}"))
+        (
+            Kind::BadProgram,
+            format!("the program is invalid at line {line}: {error}"),
+        )
     })?;
     let rewritten = rewrite(cx, text).map_err(|problem| (Kind::BadRewrite, problem))?;
     if Ok(&rewritten) == optimize(cx, text, &Pipeline::default()).as_ref() {
-        return Ok(Tally { programs: 1, ..Tally::default() });
+        return Ok(Tally {
+            programs: 1,
+            ..Tally::default()
+        });
     }
-    let wrong = |kind, problem: &dyn fmt::Display| (kind, format!("{problem}\nThe result is:\n{rewritten}"));
+    let wrong = |kind, problem: &dyn fmt::Display| {
+        (kind, format!("{problem}\nThe result is:\n{rewritten}"))
+    };
     let after = inreg::parse(cx, &rewritten).map_err(|error| wrong(Kind::BadRewrite, &error))?;
-    let report = check(&before, &after, options, &|_, _| {}).map_err(|error| wrong(Kind::BadRewrite, &error))?;
+    let report = check(&before, &after, options, &|_, _| {})
+        .map_err(|error| wrong(Kind::BadRewrite, &error))?;
     if let Some(difference) = report.differences().next() {
         return Err(wrong(Kind::Miscompiled, difference));
     }
     let mut discarded = 0;
-    for (skip, &runs) in report.functions.iter().flat_map(|function| &function.skipped) {
+    for (skip, &runs) in report
+        .functions
+        .iter()
+        .flat_map(|function| &function.skipped)
+    {
         // What cannot be run would otherwise pass for ever.
         if matches!(skip, Skip::Unsupported(_) | Skip::Retyped) {
             return Err(wrong(Kind::BadRewrite, skip));
         }
         discarded += u64::from(runs);
     }
-    Ok(Tally { programs: 1, changed: 1, compared: report.compared(), discarded })
+    Ok(Tally {
+        programs: 1,
+        changed: 1,
+        compared: report.compared(),
+        discarded,
+    })
 }
 
 impl Add for Tally {
@@ -170,13 +220,25 @@ impl Add for Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { programs, changed, compared, discarded } = self;
-        write!(f, "{programs} programs, {changed} changed, {compared} runs compared, {discarded} discarded")
+        let Self {
+            programs,
+            changed,
+            compared,
+            discarded,
+        } = self;
+        write!(
+            f,
+            "{programs} programs, {changed} changed, {compared} runs compared, {discarded} discarded"
+        )
     }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "seed {} fails. Shrunk, the program is:\n{}\n{}", self.seed, self.program, self.problem)
+        write!(
+            f,
+            "seed {} fails. Shrunk, the program is:\n{}\n{}",
+            self.seed, self.program, self.problem
+        )
     }
 }

@@ -1,10 +1,12 @@
-//! The decisions that make a program: random at first, and replayed in simpler forms while shrinking.
+//! The decisions that make a program: random at first, and replayed in simpler forms while
+//! shrinking.
 
 use std::ops::{Range, RangeInclusive};
 
 use fastrand::Rng;
 
-/// A source of decisions. Any list of numbers must give a valid program, and smaller numbers a simpler one.
+/// A source of decisions. Any list of numbers must give a valid program, and smaller numbers a
+/// simpler one.
 pub struct Choices {
     /// Without it, what follows the end of `script` is zeros.
     rng: Option<Rng>,
@@ -18,16 +20,27 @@ pub struct Choices {
 impl Choices {
     /// Random decisions.
     pub fn seeded(seed: u64) -> Self {
-        Self { rng: Some(Rng::with_seed(seed)), ..Self::replaying(Vec::new()) }
+        Self {
+            rng: Some(Rng::with_seed(seed)),
+            ..Self::replaying(Vec::new())
+        }
     }
 
     pub(crate) fn replaying(script: Vec<u32>) -> Self {
-        Self { rng: None, script, made: Vec::new(), items: Vec::new() }
+        Self {
+            rng: None,
+            script,
+            made: Vec::new(),
+            items: Vec::new(),
+        }
     }
 
     fn draw(&mut self, count: usize, random: impl FnOnce(&mut Rng) -> usize) -> usize {
         assert!(count > 0, "there is something to choose from");
-        let scripted = self.script.get(self.made.len()).map_or(0, |&choice| (choice as usize).min(count - 1));
+        let scripted = self
+            .script
+            .get(self.made.len())
+            .map_or(0, |&choice| (choice as usize).min(count - 1));
         let choice = self.rng.as_mut().map_or(scripted, random);
         self.made.push(choice as u32);
         choice
@@ -64,13 +77,21 @@ impl Choices {
     pub fn weighted<T: Clone>(&mut self, items: &[(u32, T)]) -> T {
         let index = self.draw(items.len(), |rng| {
             let mut left = rng.u32(..items.iter().map(|item| item.0).sum::<u32>());
-            items.iter().take_while(|item| left.checked_sub(item.0).map(|rest| left = rest).is_some()).count()
+            items
+                .iter()
+                .take_while(|item| left.checked_sub(item.0).map(|rest| left = rest).is_some())
+                .count()
         });
         items[index].1.clone()
     }
 
-    /// Calls `item` about `average` times, and at most three times as often. Shrinking drops whole calls.
-    pub fn repeat<G: AsMut<Choices>>(generator: &mut G, average: u32, mut item: impl FnMut(&mut G)) {
+    /// Calls `item` about `average` times, and at most three times as often. Shrinking drops whole
+    /// calls.
+    pub fn repeat<G: AsMut<Choices>>(
+        generator: &mut G,
+        average: u32,
+        mut item: impl FnMut(&mut G),
+    ) {
         for _ in 0..3 * average {
             let start = generator.as_mut().made.len();
             if !generator.as_mut().chance(100 * average / (average + 1)) {
@@ -80,7 +101,8 @@ impl Choices {
             let choices = generator.as_mut();
             choices.items.push(start..choices.made.len());
         }
-        // The end is a decision here too, or dropping an item would change the meaning of all that follows.
+        // The end is a decision here too, or dropping an item would change the meaning of all that
+        // follows.
         generator.as_mut().below(1);
     }
 }

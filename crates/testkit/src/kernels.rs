@@ -1,12 +1,14 @@
-//! Programs that run linalg ops of random shapes, layouts and types, and print a hash of each one's output.
+//! Programs that run linalg ops of random shapes, layouts and types, and print a hash of each one's
+//! output.
 //!
-//! An operand is a whole buffer or a view into a larger one, and all of that is hashed, so a store past an edge shows.
-//! The elements are small integers: every sum is exact, in any order and with any rounding.
+//! An operand is a whole buffer or a view into a larger one, and all of that is hashed, so a store
+//! past an edge shows. The elements are small integers: every sum is exact, in any order and with
+//! any rounding.
 
 use crate::Choices;
 
-/// An op, with the subscripts of its operands. A letter is a loop: a capital one may be long. Two letters are the
-/// position and the tap of a window.
+/// An op, with the subscripts of its operands. A letter is a loop: a capital one may be long. Two
+/// letters are the position and the tap of a window.
 type Form = (&'static str, [&'static str; 3]);
 
 const PRODUCTS: &[Form] = &[
@@ -20,10 +22,22 @@ const PRODUCTS: &[Form] = &[
     ("conv_2d_nhwc_hwcf", ["n yh Xw C", "h w C F", "n y X F"]),
     ("conv_2d_nhwc_fhwc", ["n yh Xw C", "F h w C", "n y X F"]),
     ("conv_2d_nchw_fchw", ["n c yh Xw", "F c h w", "n F y X"]),
-    ("conv_2d_ngchw_gfchw", ["n g c yh Xw", "g F c h w", "n g F y X"]),
-    ("depthwise_conv_2d_nhwc_hwc", ["n yh xw C", "h w C", "n y x C"]),
-    ("depthwise_conv_2d_nchw_chw", ["n c yh Xw", "c h w", "n c y X"]),
-    ("depthwise_conv_2d_nhwc_hwcm", ["n yh xw c", "h w c M", "n y x c M"]),
+    (
+        "conv_2d_ngchw_gfchw",
+        ["n g c yh Xw", "g F c h w", "n g F y X"],
+    ),
+    (
+        "depthwise_conv_2d_nhwc_hwc",
+        ["n yh xw C", "h w C", "n y x C"],
+    ),
+    (
+        "depthwise_conv_2d_nchw_chw",
+        ["n c yh Xw", "c h w", "n c y X"],
+    ),
+    (
+        "depthwise_conv_2d_nhwc_hwcm",
+        ["n yh xw c", "h w c M", "n y x c M"],
+    ),
 ];
 
 /// The types of the inputs and of the output.
@@ -40,9 +54,11 @@ const PRODUCT_TYPES: &[(u32, (&str, &str))] = &[
 ];
 const ELEMENT_TYPES: &[&str] = &["f32", "f64", "f16", "bf16", "i8", "i16", "i32", "i64"];
 
-/// The text of a module whose `@main` runs `count` ops, each of about `work` turns at most, and prints a line for each.
+/// The text of a module whose `@main` runs `count` ops, each of about `work` turns at most, and
+/// prints a line for each.
 pub fn kernel_program(choices: &mut Choices, count: usize, work: usize) -> String {
-    let (mut text, mut main) = (String::new(), String::new());
+    let mut text = String::new();
+    let mut main = String::new();
     for number in 0..count {
         text += &Case::random(choices).text(choices, number, work);
         main += &format!("  func.call @case{number}() : () -> ()\n");
@@ -71,58 +87,110 @@ impl Case {
             3 => Self::lanewise(choices),
             _ => {
                 let operands = vec![(shuffled(choices, "a M N"), choices.pick(ELEMENT_TYPES))];
-                Self { op: String::new(), operands, windows: Vec::new(), fill: Some(7) }
+                Self {
+                    op: String::new(),
+                    operands,
+                    windows: Vec::new(),
+                    fill: Some(7),
+                }
             }
         }
     }
 
     fn named_product(choices: &mut Choices) -> Self {
-        let ((name, subscripts), (input, output)) = (choices.pick(PRODUCTS), choices.weighted(PRODUCT_TYPES));
+        let (name, subscripts) = choices.pick(PRODUCTS);
+        let (input, output) = choices.weighted(PRODUCT_TYPES);
         let words = subscripts.map(|operand| Vec::from_iter(operand.split(' ').map(str::to_owned)));
-        let positions = words[0].iter().filter(|word| word.len() == 2).filter_map(|word| word.chars().next());
+        let positions = words[0]
+            .iter()
+            .filter(|word| word.len() == 2)
+            .filter_map(|word| word.chars().next());
         let mut step = || choices.weighted(&[(4, 1), (2, 2), (1, 3)]);
         let windows = Vec::from_iter(positions.map(|position| (position, step(), step())));
         let mut op = format!("linalg.{name}");
         if !windows.is_empty() {
-            let (strides, dilations): (Vec<_>, Vec<_>) = windows.iter().map(|it| (it.1, it.2)).unzip();
+            let (strides, dilations): (Vec<_>, Vec<_>) =
+                windows.iter().map(|it| (it.1, it.2)).unzip();
             let ty = format!("tensor<{}xi64>", windows.len());
-            op += &format!(" {{strides = dense<{strides:?}> : {ty}, dilations = dense<{dilations:?}> : {ty}}}");
+            op += &format!(
+                " {{strides = dense<{strides:?}> : {ty}, dilations = dense<{dilations:?}> : {ty}}}"
+            );
         }
         let operands = words.into_iter().zip([input, input, output]).collect();
-        Self { op: op + " OPERANDS", operands, windows, fill: choices.pick(&[None, None, Some(0), Some(3)]) }
+        Self {
+            op: op + " OPERANDS",
+            operands,
+            windows,
+            fill: choices.pick(&[None, None, Some(0), Some(3)]),
+        }
     }
 
     /// Each operand has its dimensions in any order, and integers are of either sign.
     fn generic_product(choices: &mut Choices) -> Self {
-        let forms = [["M K", "K N", "M N"], ["b M K", "b K N", "b M N"], ["i M l K", "l K j N", "i j M N"]];
-        let (subscripts, (input, sum)) = (choices.pick(&forms), choices.weighted(PRODUCT_TYPES));
-        let operands = subscripts.map(|it| shuffled(choices, it)).into_iter().zip([input, input, sum]).collect();
+        let forms = [
+            ["M K", "K N", "M N"],
+            ["b M K", "b K N", "b M N"],
+            ["i M l K", "l K j N", "i j M N"],
+        ];
+        let subscripts = choices.pick(&forms);
+        let (input, sum) = choices.weighted(PRODUCT_TYPES);
+        let operands = subscripts
+            .map(|it| shuffled(choices, it))
+            .into_iter()
+            .zip([input, input, sum])
+            .collect();
         let mut widen = |name| match (input == sum, is_float(sum)) {
             (true, _) => (String::new(), format!("%{name}")),
             (_, floats) => {
-                let cast = if floats { "extf" } else { choices.pick(&["extsi", "extui"]) };
-                (format!("%wide_{name} = arith.{cast} %{name} : {input} to {sum}\n"), format!("%wide_{name}"))
+                let cast = if floats {
+                    "extf"
+                } else {
+                    choices.pick(&["extsi", "extui"])
+                };
+                (
+                    format!("%wide_{name} = arith.{cast} %{name} : {input} to {sum}\n"),
+                    format!("%wide_{name}"),
+                )
             }
         };
-        let ((first, a), (second, b), kind) = (widen("a"), widen("b"), if is_float(sum) { "f" } else { "i" });
-        let region =
-            format!("{first}{second}%p = arith.mul{kind} {a}, {b} : {sum}\n%r = arith.add{kind} %p, %c : {sum}\n");
-        Self { fill: choices.pick(&[None, Some(0), Some(3)]), ..Self::generic(operands, &region) }
+        let (first, a) = widen("a");
+        let (second, b) = widen("b");
+        let kind = if is_float(sum) { "f" } else { "i" };
+        let region = format!(
+            "{first}{second}%p = arith.mul{kind} {a}, {b} : {sum}\n%r = arith.add{kind} %p, %c : {sum}\n"
+        );
+        Self {
+            fill: choices.pick(&[None, Some(0), Some(3)]),
+            ..Self::generic(operands, &region)
+        }
     }
 
     fn transpose(choices: &mut Choices) -> Self {
-        let (loops, ty) = (choices.pick(&["M N", "a M N"]), choices.pick(ELEMENT_TYPES));
-        let (from, to) = (shuffled(choices, loops), shuffled(choices, loops));
-        let permutation = Vec::from_iter(to.iter().filter_map(|word| from.iter().position(|other| other == word)));
+        let loops = choices.pick(&["M N", "a M N"]);
+        let ty = choices.pick(ELEMENT_TYPES);
+        let from = shuffled(choices, loops);
+        let to = shuffled(choices, loops);
+        let permutation = Vec::from_iter(
+            to.iter()
+                .filter_map(|word| from.iter().position(|other| other == word)),
+        );
         let op = format!("linalg.transpose OPERANDS permutation = {permutation:?}");
-        Self { op, operands: vec![(from, ty), (to, ty)], windows: Vec::new(), fill: None }
+        Self {
+            op,
+            operands: vec![(from, ty), (to, ty)],
+            windows: Vec::new(),
+            fill: None,
+        }
     }
 
     /// An elementwise op with a broadcast input, or a reduction along an outer loop.
     fn lanewise(choices: &mut Choices) -> Self {
-        let (ty, second) = (choices.pick(ELEMENT_TYPES), choices.pick(&["M N", "N", "M"]));
+        let ty = choices.pick(ELEMENT_TYPES);
+        let second = choices.pick(&["M N", "N", "M"]);
         let subscripts = ["M N", second, choices.pick(&["M N", "M N", "N"])];
-        let operands = subscripts.map(|it| (it.split(' ').map(str::to_owned).collect(), ty)).to_vec();
+        let operands = subscripts
+            .map(|it| (it.split(' ').map(str::to_owned).collect(), ty))
+            .to_vec();
         let regions: &[&str] = if is_float(ty) {
             &[
                 "%s = arith.subf %a, %b : T\n%r = arith.maximumf %s, %c : T\n",
@@ -143,33 +211,85 @@ impl Case {
 
     /// A `linalg.generic` whose region has the arguments `%a`, `%b` and `%c`, and defines `%r`.
     fn generic(operands: Vec<(Vec<String>, &'static str)>, region: &str) -> Self {
-        let mut loops = Vec::from_iter(operands.iter().flat_map(|operand| operand.0.iter().map(String::as_str)));
+        let mut loops = Vec::from_iter(
+            operands
+                .iter()
+                .flat_map(|operand| operand.0.iter().map(String::as_str)),
+        );
         loops.sort();
         loops.dedup();
-        let maps = operands.iter().map(|it| format!("affine_map<({}) -> ({})>", loops.join(", "), it.0.join(", ")));
-        let kind = |name: &&str| if operands[2].0.iter().any(|kept| kept == name) { "parallel" } else { "reduction" };
-        let (maps, kinds) = (Vec::from_iter(maps).join(", "), Vec::from_iter(loops.iter().map(kind)));
+        let maps = operands.iter().map(|it| {
+            format!(
+                "affine_map<({}) -> ({})>",
+                loops.join(", "),
+                it.0.join(", ")
+            )
+        });
+        let kind = |name: &&str| {
+            if operands[2].0.iter().any(|kept| kept == name) {
+                "parallel"
+            } else {
+                "reduction"
+            }
+        };
+        let maps = Vec::from_iter(maps).join(", ");
+        let kinds = Vec::from_iter(loops.iter().map(kind));
         let [a, b, c] = [0, 1, 2].map(|index| operands[index].1);
         let op = format!(
             "linalg.generic {{indexing_maps = [{maps}], iterator_types = {kinds:?}}} OPERANDS {{\n\
              ^bb0(%a: {a}, %b: {b}, %c: {c}):\n{region}linalg.yield %r : {c}\n}}"
         );
-        Self { op, operands, windows: Vec::new(), fill: None }
+        Self {
+            op,
+            operands,
+            windows: Vec::new(),
+            fill: None,
+        }
     }
 
     /// The turns of each loop.
     fn extents(&self, choices: &mut Choices, work: usize) -> Vec<(char, usize)> {
-        let mut letters = Vec::from_iter(self.operands.iter().flat_map(|it| it.0.iter().flat_map(|word| word.chars())));
+        let mut letters = Vec::from_iter(
+            self.operands
+                .iter()
+                .flat_map(|it| it.0.iter().flat_map(|word| word.chars())),
+        );
         letters.sort();
         letters.dedup();
         let mut extents = Vec::from_iter(letters.into_iter().map(|letter| {
-            // The longest are cut into blocks. No window is empty, as its operand would need a negative size.
-            let long = [(6, 1..=9), (10, 8..=40), (5, 60..=140), (1, 1020..=1100), (1, 4090..=4200)];
-            let range = if letter.is_uppercase() { choices.weighted(&long) } else { 1..=4 };
-            let may_be_empty = self.operands[0].0.iter().all(|word| word.len() == 1 || !word.contains(letter));
-            (letter, if may_be_empty && choices.chance(2) { 0 } else { choices.within(range) })
+            // The longest are cut into blocks. No window is empty, as its operand would need a
+            // negative size.
+            let long = [
+                (6, 1..=9),
+                (10, 8..=40),
+                (5, 60..=140),
+                (1, 1020..=1100),
+                (1, 4090..=4200),
+            ];
+            let range = if letter.is_uppercase() {
+                choices.weighted(&long)
+            } else {
+                1..=4
+            };
+            let may_be_empty = self.operands[0]
+                .0
+                .iter()
+                .all(|word| word.len() == 1 || !word.contains(letter));
+            (
+                letter,
+                if may_be_empty && choices.chance(2) {
+                    0
+                } else {
+                    choices.within(range)
+                },
+            )
         }));
-        while extents.iter().map(|extent| extent.1.max(1)).product::<usize>() > work {
+        while extents
+            .iter()
+            .map(|extent| extent.1.max(1))
+            .product::<usize>()
+            > work
+        {
             let index = choices.below(extents.len());
             extents[index].1 = extents[index].1 * 2 / 3 + usize::from(extents[index].1 == 1);
         }
@@ -179,37 +299,69 @@ impl Case {
     /// The op's function, and the one that calls it.
     fn text(&self, choices: &mut Choices, number: usize, work: usize) -> String {
         let extents = self.extents(choices, work);
-        let extent = |letter| extents.iter().find(|it| it.0 == letter).map_or(0, |it| it.1);
+        let extent = |letter| {
+            extents
+                .iter()
+                .find(|it| it.0 == letter)
+                .map_or(0, |it| it.1)
+        };
         let size = |word: &String| match Vec::from_iter(word.chars())[..] {
             [position, tap] => {
-                let (_, stride, dilation) = *self.windows.iter().find(|it| it.0 == position).expect("it is a window");
+                let (_, stride, dilation) = *self
+                    .windows
+                    .iter()
+                    .find(|it| it.0 == position)
+                    .expect("it is a window");
                 (extent(position) - 1) * stride + (extent(tap) - 1) * dilation + 1
             }
             ref letters => extent(letters[0]),
         };
         // The operands of a transposition must have the same sizes in their types.
-        let dynamic_percent = choices.pick(&[100, 0, 50][..if self.op.contains("transpose") { 2 } else { 3 }]);
-        let (mut setup, mut types, mut length) = (String::new(), Vec::new(), 0);
+        let dynamic_percent =
+            choices.pick(&[100, 0, 50][..if self.op.contains("transpose") { 2 } else { 3 }]);
+        let mut setup = String::new();
+        let mut types = Vec::new();
+        let mut length = 0;
         for (index, (words, element)) in self.operands.iter().enumerate() {
-            let view = View::random(choices, words.iter().map(size).collect(), element, dynamic_percent);
+            let view = View::random(
+                choices,
+                words.iter().map(size).collect(),
+                element,
+                dynamic_percent,
+            );
             setup += &view.definition(index);
             types.push(view.ty);
             length = view.length;
         }
-        let (last, element) = (types.len() - 1, self.operands[types.len() - 1].1);
+        let last = types.len() - 1;
+        let element = self.operands[types.len() - 1].1;
         let names = Vec::from_iter((0..=last).map(|index| format!("%v{index}")));
         let outs = format!("outs(%v{last} : {})", types[last]);
         let fill = self.fill.map_or_else(String::new, |value| {
             let point = if is_float(element) { ".0" } else { "" };
             format!("%x = arith.constant {value}{point} : {element}\nlinalg.fill ins(%x : {element}) {outs}\n")
         });
-        let ins = format!("ins({} : {})", names[..last].join(", "), types[..last].join(", "));
+        let ins = format!(
+            "ins({} : {})",
+            names[..last].join(", "),
+            types[..last].join(", ")
+        );
         let op = self.op.replace("OPERANDS", &format!("{ins} {outs}"));
-        let parameters = Vec::from_iter(names.iter().zip(&types).map(|(name, ty)| format!("{name}: {ty}"))).join(", ");
-        let (names, types) = (names.join(", "), types.join(", "));
+        let parameters = Vec::from_iter(
+            names
+                .iter()
+                .zip(&types)
+                .map(|(name, ty)| format!("{name}: {ty}")),
+        )
+        .join(", ");
+        let names = names.join(", ");
+        let types = types.join(", ");
         let widen = match element {
             "i64" => "arith.addi %old, %zero : i64".to_owned(),
-            _ => format!("arith.{} %old : {element} to i64", if is_float(element) { "fptosi" } else { "extsi" }),
+            _ => format!(
+                "arith.{} %old : {element} to i64",
+                if is_float(element) { "fptosi" } else { "extsi" }
+            ),
         };
         format!(
             "func.func @kernel{number}({parameters}) {{\n{fill}{op}\nreturn\n}}\n\
@@ -239,36 +391,81 @@ struct View {
 }
 
 impl View {
-    fn random(choices: &mut Choices, sizes: Vec<usize>, element: &'static str, dynamic_percent: u32) -> Self {
+    fn random(
+        choices: &mut Choices,
+        sizes: Vec<usize>,
+        element: &'static str,
+        dynamic_percent: u32,
+    ) -> Self {
         let is_dense = choices.chance(60);
         let offset = if is_dense { 0 } else { choices.below(4) };
-        let mut next = if is_dense { 1 } else { choices.weighted(&[(6, 1), (1, 2), (1, 3)]) };
+        let mut next = if is_dense {
+            1
+        } else {
+            choices.weighted(&[(6, 1), (1, 2), (1, 3)])
+        };
         let mut strides = vec![0; sizes.len()];
         for (stride, &size) in strides.iter_mut().zip(&sizes).rev() {
             *stride = next;
             next = next * size.max(1) + if is_dense { 0 } else { choices.below(3) };
         }
-        let span: usize = sizes.iter().zip(&strides).map(|(size, stride)| size.saturating_sub(1) * stride).sum();
+        let span: usize = sizes
+            .iter()
+            .zip(&strides)
+            .map(|(size, stride)| size.saturating_sub(1) * stride)
+            .sum();
         let ty = |show: &mut dyn FnMut(usize) -> String, has_layout| {
             let shape = String::from_iter(sizes.iter().map(|&size| show(size) + "x"));
             let strides = Vec::from_iter(strides.iter().map(|&stride| show(stride))).join(", ");
             let layout = format!(", strided<[{strides}], offset: {}>", show(offset));
-            format!("memref<{shape}{element}{}>", if has_layout { &layout } else { "" })
+            format!(
+                "memref<{shape}{element}{}>",
+                if has_layout { &layout } else { "" }
+            )
         };
         let exact = ty(&mut |number| number.to_string(), true);
-        let mut hide =
-            |number: usize| if choices.chance(dynamic_percent) { "?".to_owned() } else { number.to_string() };
+        let mut hide = |number: usize| {
+            if choices.chance(dynamic_percent) {
+                "?".to_owned()
+            } else {
+                number.to_string()
+            }
+        };
         let ty = ty(&mut hide, !is_dense || sizes.contains(&0));
-        Self { element, offset, sizes, strides, length: offset + span + 1, exact, ty }
+        Self {
+            element,
+            offset,
+            sizes,
+            strides,
+            length: offset + span + 1,
+            exact,
+            ty,
+        }
     }
 
-    /// Defines the buffer `%bINDEX`, its length `%nINDEX` and the operand `%vINDEX`, with elements from -8 to 7.
+    /// Defines the buffer `%bINDEX`, its length `%nINDEX` and the operand `%vINDEX`, with elements
+    /// from -8 to 7.
     fn definition(&self, index: usize) -> String {
-        let Self { element, offset, sizes, strides, length, exact, ty } = self;
+        let Self {
+            element,
+            offset,
+            sizes,
+            strides,
+            length,
+            exact,
+            ty,
+        } = self;
         let convert = match *element {
             "i32" => "arith.ori %small, %small : i32".to_owned(),
             "i64" => "arith.extsi %small : i32 to i64".to_owned(),
-            _ => format!("arith.{} %small : i32 to {element}", if is_float(element) { "sitofp" } else { "trunci" }),
+            _ => format!(
+                "arith.{} %small : i32 to {element}",
+                if is_float(element) {
+                    "sitofp"
+                } else {
+                    "trunci"
+                }
+            ),
         };
         let buffer = format!("memref<{length}x{element}>");
         format!(
@@ -290,5 +487,7 @@ fn is_float(ty: &str) -> bool {
 
 fn shuffled(choices: &mut Choices, words: &str) -> Vec<String> {
     let mut left = Vec::from_iter(words.split(' '));
-    (0..left.len()).map(|_| left.remove(choices.below(left.len())).to_owned()).collect()
+    (0..left.len())
+        .map(|_| left.remove(choices.below(left.len())).to_owned())
+        .collect()
 }

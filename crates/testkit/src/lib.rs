@@ -1,11 +1,12 @@
 //! Property tests for passes: random programs, judged by the interpreter.
 //!
-//! A [`Generator`] turns [`Choices`] into the text of a program. A [`Campaign`] takes each through a list of
-//! passes as `inreg opt` would, verifies the result, and requires it to refine the original. A program that
-//! fails is shrunk by simplifying its choices, so a generator needs no code for that.
+//! A [`Generator`] turns [`Choices`] into the text of a program. A [`Campaign`] takes each through
+//! a list of passes as `inreg opt` would, verifies the result, and requires it to refine the
+//! original. A program that fails is shrunk by simplifying its choices, so a generator needs no
+//! code for that.
 //!
-//! To add a generator, write its function and list it in [`GENERATORS`]. Every pass in inreg's table then
-//! runs under it, in `cargo test` and in this crate's command.
+//! To add a generator, write its function and list it in [`GENERATORS`]. Every pass in inreg's
+//! table then runs under it, in `cargo test` and in this crate's command.
 
 mod campaign;
 mod choices;

@@ -12,7 +12,8 @@ use inreg_testkit::{Campaign, Choices, GENERATORS, Tally, close};
 #[derive(Parser)]
 #[command(name = "cargo generated")]
 struct Cli {
-    /// A pipeline to test, such as `sroa,mem2reg`; it may be repeated. By default, each pass that does not lower
+    /// A pipeline to test, such as `sroa,mem2reg`; it may be repeated. By default, each pass that
+    /// does not lower
     #[arg(long, value_name = "PIPELINE")]
     passes: Vec<String>,
     /// A generator to use; it may be repeated. By default, all
@@ -40,21 +41,41 @@ struct Cli {
 
 fn main() -> ExitCode {
     let mut cli = Cli::parse();
-    let is_chosen = |name: &str| cli.generator.is_empty() || cli.generator.iter().any(|chosen| chosen == name);
-    let generators = Vec::from_iter(GENERATORS.iter().copied().filter(|generator| is_chosen(generator.name)));
-    let (first, each) = (u64::from(cli.seed), u64::from(cli.count).div_ceil(generators.len() as u64));
+    let is_chosen =
+        |name: &str| cli.generator.is_empty() || cli.generator.iter().any(|chosen| chosen == name);
+    let generators = Vec::from_iter(
+        GENERATORS
+            .iter()
+            .copied()
+            .filter(|generator| is_chosen(generator.name)),
+    );
+    let first = u64::from(cli.seed);
+    let each = u64::from(cli.count).div_ceil(generators.len() as u64);
     if cli.print {
         for generator in generators {
             let mut choices = Choices::seeded(first);
             let text = (generator.generate)(&mut choices);
-            print!("{}", if cli.closed { close(&text, &mut choices) } else { text });
+            print!(
+                "{}",
+                if cli.closed {
+                    close(&text, &mut choices)
+                } else {
+                    text
+                }
+            );
         }
         return ExitCode::SUCCESS;
     }
     if cli.passes.is_empty() {
-        cli.passes.extend(inreg::passes().filter(|pass| !pass.lowers()).map(|pass| pass.name.to_owned()));
+        cli.passes.extend(
+            inreg::passes()
+                .filter(|pass| !pass.lowers())
+                .map(|pass| pass.name.to_owned()),
+        );
     }
-    let threads = cli.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+    let threads = cli
+        .threads
+        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     let mut status = ExitCode::SUCCESS;
     for passes in &cli.passes {
         let pipeline: Pipeline = match passes.parse() {
@@ -66,8 +87,13 @@ fn main() -> ExitCode {
         };
         let mut total = Tally::default();
         for &generator in &generators {
-            let (campaign, bar) =
-                (Campaign { generator, seeds: first..first + each, runs: cli.runs, threads }, ProgressBar::new(each));
+            let campaign = Campaign {
+                generator,
+                seeds: first..first + each,
+                runs: cli.runs,
+                threads,
+            };
+            let bar = ProgressBar::new(each);
             let outcome = campaign.test(&pipeline, &|| bar.inc(1));
             bar.finish_and_clear();
             match outcome {

@@ -17,7 +17,13 @@ struct Shrinker<F> {
 pub(crate) fn shrink(generator: Generator, seed: u64, fails: impl FnMut(&str) -> bool) -> String {
     let mut best = Choices::seeded(seed);
     let text = (generator.generate)(&mut best);
-    let mut shrinker = Shrinker { generator, fails, best, text, tries: 0 };
+    let mut shrinker = Shrinker {
+        generator,
+        fails,
+        best,
+        text,
+        tries: 0,
+    };
     while shrinker.drop_items() | shrinker.lower_decisions() {}
     shrinker.text
 }
@@ -42,15 +48,25 @@ impl<F: FnMut(&str) -> bool> Shrinker<F> {
         fails
     }
 
-    /// Drops each item, or replaces it by one inside it. Later ones go first, as less depends on them.
+    /// Drops each item, or replaces it by one inside it. Later ones go first, as less depends on
+    /// them.
     fn drop_items(&mut self) -> bool {
         let mut has_shrunk = false;
         for index in (0..self.best.items.len()).rev() {
-            let Some(item) = self.best.items.get(index).cloned() else { continue };
-            let inner = self.best.items[..index].iter().filter(|inner| inner.start > item.start).cloned();
+            let Some(item) = self.best.items.get(index).cloned() else {
+                continue;
+            };
+            let inner = self.best.items[..index]
+                .iter()
+                .filter(|inner| inner.start > item.start)
+                .cloned();
             let made = &self.best.made;
             let replaced = |kept| [&made[..item.start], &made[kept], &made[item.end..]].concat();
-            let scripts = Vec::from_iter(std::iter::once(0..0).chain(inner.rev().take(4)).map(replaced));
+            let scripts = Vec::from_iter(
+                std::iter::once(0..0)
+                    .chain(inner.rev().take(4))
+                    .map(replaced),
+            );
             has_shrunk |= scripts.into_iter().any(|script| self.accepts(script));
         }
         has_shrunk
@@ -59,12 +75,16 @@ impl<F: FnMut(&str) -> bool> Shrinker<F> {
     fn lower_decisions(&mut self) -> bool {
         let mut has_shrunk = false;
         for index in 0..self.best.made.len() {
-            let Some(&choice @ 1..) = self.best.made.get(index) else { continue };
-            has_shrunk |= (0..choice.min(3)).chain((choice > 3).then_some(choice - 1)).any(|lower| {
-                let mut script = self.best.made.clone();
-                script[index] = lower;
-                self.accepts(script)
-            });
+            let Some(&choice @ 1..) = self.best.made.get(index) else {
+                continue;
+            };
+            has_shrunk |= (0..choice.min(3))
+                .chain((choice > 3).then_some(choice - 1))
+                .any(|lower| {
+                    let mut script = self.best.made.clone();
+                    script[index] = lower;
+                    self.accepts(script)
+                });
         }
         has_shrunk
     }

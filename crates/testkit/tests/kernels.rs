@@ -13,7 +13,9 @@ const TARGETS: [&str; 4] = ["sme", "sve", "sme", "sme2"];
 const LENGTHS: [u32; 5] = [128, 256, 512, 1024, 2048];
 
 fn seeds(default: Range<u64>) -> Range<u64> {
-    let Ok(range) = std::env::var("KERNEL_SEEDS") else { return default };
+    let Ok(range) = std::env::var("KERNEL_SEEDS") else {
+        return default;
+    };
     let (from, below) = range.split_once("..").expect("KERNEL_SEEDS is FROM..BELOW");
     from.parse().unwrap()..below.parse().unwrap()
 }
@@ -21,9 +23,18 @@ fn seeds(default: Range<u64>) -> Range<u64> {
 /// What a program prints, and then what went wrong, if anything did.
 fn interpret(cx: &Context, text: &str, bits: u32) -> String {
     let module = inreg::parse(cx, text).unwrap_or_else(|error| panic!("{error} in\n{text}"));
-    let (mut options, mut out) = (RunOptions::default(), Vec::new());
+    let mut options = RunOptions::default();
+    let mut out = Vec::new();
     options.vector_length = VectorLength::from_bits(bits).unwrap();
-    let run = inreg::interp::run(&module, &options, Console { out: &mut out, err: &mut Vec::new() }).unwrap();
+    let run = inreg::interp::run(
+        &module,
+        &options,
+        Console {
+            out: &mut out,
+            err: &mut Vec::new(),
+        },
+    )
+    .unwrap();
     let printed = String::from_utf8(out).unwrap();
     match (run.ending, run.warning) {
         (Ending::Returned(_), None) => printed,
@@ -33,39 +44,79 @@ fn interpret(cx: &Context, text: &str, bits: u32) -> String {
 
 #[test]
 fn kernels_agree_with_the_interpreter() {
-    let (cx, seeds) = (inreg::context(), seeds(0..40));
+    let cx = inreg::context();
+    let seeds = seeds(0..40);
     let mut tuned = 0;
     for seed in seeds.clone() {
-        // Twenty seeds pair each target with each length. An outer product costs the interpreter the length's square.
+        // Twenty seeds pair each target with each length. An outer product costs the interpreter
+        // the length's square.
         let bits = LENGTHS[seed as usize % LENGTHS.len()];
         let text = kernel_program(&mut Choices::seeded(seed), 1, 400_000 / bits as usize);
         let expected = interpret(&cx, &text, 128);
-        assert!(expected.trim().parse::<i64>().is_ok(), "seed {seed} gives {expected} from\n{text}");
-        let pass = format!("linalg-to-kernels{{target={}}}", TARGETS[seed as usize % TARGETS.len()]);
-        let optimized = inreg::optimize(&cx, text.as_bytes(), &pass.parse().unwrap(), &Default::default()).unwrap();
+        assert!(
+            expected.trim().parse::<i64>().is_ok(),
+            "seed {seed} gives {expected} from\n{text}"
+        );
+        let pass = format!(
+            "linalg-to-kernels{{target={}}}",
+            TARGETS[seed as usize % TARGETS.len()]
+        );
+        let optimized = inreg::optimize(
+            &cx,
+            text.as_bytes(),
+            &pass.parse().unwrap(),
+            &Default::default(),
+        )
+        .unwrap();
         let kernel = String::from_utf8(optimized.text).unwrap();
         tuned += u64::from(kernel.contains("vector.vscale"));
-        assert_eq!(interpret(&cx, &kernel, bits), expected, "seed {seed} after {pass} at {bits} bits, from\n{text}");
+        assert_eq!(
+            interpret(&cx, &kernel, bits),
+            expected,
+            "seed {seed} after {pass} at {bits} bits, from\n{text}"
+        );
     }
-    assert!(tuned * 4 >= (seeds.end - seeds.start) * 3, "only {tuned} programs got a kernel");
+    assert!(
+        tuned * 4 >= (seeds.end - seeds.start) * 3,
+        "only {tuned} programs got a kernel"
+    );
 }
 
 /// Compiles a program, and requires it to print under QEMU what it does in the interpreter.
 fn check_compiled(cx: &Context, text: &str, target: &str, name: &str) {
-    let [inreg, qemu] = ["INREG", "QEMU"].map(|name| std::env::var_os(name).unwrap_or_else(|| panic!("set {name}")));
-    let (expected, scratch) = (interpret(cx, text, 128), tempfile::tempdir().unwrap());
-    let (source, program) = (scratch.path().join("kernels.mlir"), scratch.path().join("kernels"));
+    let [inreg, qemu] = ["INREG", "QEMU"]
+        .map(|name| std::env::var_os(name).unwrap_or_else(|| panic!("set {name}")));
+    let expected = interpret(cx, text, 128);
+    let scratch = tempfile::tempdir().unwrap();
+    let source = scratch.path().join("kernels.mlir");
+    let program = scratch.path().join("kernels");
     std::fs::write(&source, text).unwrap();
     let mut compile = Command::new(&inreg);
-    compile.args(["compile", "--target", target, "--emit", "exe", "-o"]).args([&program, &source]);
-    assert!(compile.status().unwrap().success(), "{name} does not compile for {target}:\n{text}");
+    compile
+        .args(["compile", "--target", target, "--emit", "exe", "-o"])
+        .args([&program, &source]);
+    assert!(
+        compile.status().unwrap().success(),
+        "{name} does not compile for {target}:\n{text}"
+    );
     for (index, bits) in LENGTHS.into_iter().enumerate() {
         // The length outside streaming mode is another one.
-        let (streaming, other) = (bits / 8, LENGTHS[(index + 2) % LENGTHS.len()] / 8);
-        let cpu = format!("max,sme_fa64=off,sme-default-vector-length={streaming},sve-default-vector-length={other}");
-        let output = Command::new(&qemu).args(["-cpu", &cpu]).arg(&program).output().unwrap();
+        let streaming = bits / 8;
+        let other = LENGTHS[(index + 2) % LENGTHS.len()] / 8;
+        let cpu = format!(
+            "max,sme_fa64=off,sme-default-vector-length={streaming},sve-default-vector-length={other}"
+        );
+        let output = Command::new(&qemu)
+            .args(["-cpu", &cpu])
+            .arg(&program)
+            .output()
+            .unwrap();
         let printed = String::from_utf8_lossy(&output.stdout);
-        assert_eq!(printed, expected, "{name} for {target} on {cpu} ends in {}:\n{text}", output.status);
+        assert_eq!(
+            printed, expected,
+            "{name} for {target} on {cpu} ends in {}:\n{text}",
+            output.status
+        );
     }
 }
 
@@ -75,35 +126,61 @@ fn compiled_kernels_agree_with_the_interpreter() {
     let cx = inreg::context();
     for seed in seeds(0..8) {
         let text = kernel_program(&mut Choices::seeded(seed), 5, 60_000);
-        check_compiled(&cx, &text, TARGETS[seed as usize % TARGETS.len()], &format!("seed {seed}"));
+        check_compiled(
+            &cx,
+            &text,
+            TARGETS[seed as usize % TARGETS.len()],
+            &format!("seed {seed}"),
+        );
     }
 }
 
 const FLOATS: [(&str, u32); 4] = [("f16", 16), ("bf16", 16), ("f32", 32), ("f64", 64)];
 const INTEGERS: [(&str, u32); 4] = [("i8", 8), ("i16", 16), ("i32", 32), ("i64", 64)];
 
-/// Ops that the region of an elementwise op may have, each with the types of its operands and of its result.
+/// Ops that the region of an elementwise op may have, each with the types of its operands and of
+/// its result.
 fn scalar_ops() -> Vec<(String, &'static str, (&'static str, u32))> {
     let float_pairs = "arith.addf arith.mulf arith.divf arith.maximumf arith.minnumf math.copysign";
     let floats = "arith.negf math.absf math.ceil math.floor math.round math.roundeven math.trunc math.sqrt math.rsqrt";
     let integer_pairs = "arith.muli arith.divsi arith.ceildivui arith.floordivsi arith.remui arith.minui arith.shrsi";
-    let families = [(FLOATS, float_pairs, floats), (INTEGERS, integer_pairs, "math.absi math.ctlz math.ctpop")];
+    let families = [
+        (FLOATS, float_pairs, floats),
+        (INTEGERS, integer_pairs, "math.absi math.ctlz math.ctpop"),
+    ];
     let mut ops = Vec::new();
     for (types, binary, unary) in families {
         for ty in types {
-            ops.extend(binary.split(' ').map(|op| (format!("{op} %a, %b : {}", ty.0), ty.0, ty)));
-            ops.extend(unary.split(' ').map(|op| (format!("{op} %a : {}", ty.0), ty.0, ty)));
+            ops.extend(
+                binary
+                    .split(' ')
+                    .map(|op| (format!("{op} %a, %b : {}", ty.0), ty.0, ty)),
+            );
+            ops.extend(
+                unary
+                    .split(' ')
+                    .map(|op| (format!("{op} %a : {}", ty.0), ty.0, ty)),
+            );
         }
     }
-    let mut cast =
-        |op, from, to: (&'static str, u32)| ops.push((format!("arith.{op} %a : {from} to {}", to.0), from, to));
+    let mut cast = |op, from, to: (&'static str, u32)| {
+        ops.push((format!("arith.{op} %a : {from} to {}", to.0), from, to))
+    };
     for float in FLOATS {
         for other in FLOATS.into_iter().filter(|other| other.1 != float.1) {
-            cast(if float.1 < other.1 { "extf" } else { "truncf" }, float.0, other);
+            cast(
+                if float.1 < other.1 { "extf" } else { "truncf" },
+                float.0,
+                other,
+            );
         }
         for integer in INTEGERS {
-            ["fptosi", "fptoui"].into_iter().for_each(|op| cast(op, float.0, integer));
-            ["sitofp", "uitofp"].into_iter().for_each(|op| cast(op, integer.0, float));
+            ["fptosi", "fptoui"]
+                .into_iter()
+                .for_each(|op| cast(op, float.0, integer));
+            ["sitofp", "uitofp"]
+                .into_iter()
+                .for_each(|op| cast(op, integer.0, float));
         }
     }
     ops
@@ -113,11 +190,16 @@ fn scalar_ops() -> Vec<(String, &'static str, (&'static str, u32))> {
 #[test]
 #[ignore = "needs LLVM, the command in INREG and an emulator in QEMU"]
 fn every_scalar_op_compiles_at_every_type() {
-    let (mut text, mut main) = (String::new(), String::new());
+    let mut text = String::new();
+    let mut main = String::new();
     for (number, (op, from, (to, bits))) in scalar_ops().into_iter().enumerate() {
-        let [a, b] =
-            if from.starts_with('i') { ["27, 100, 7", "3, 7, 1"] } else { ["2.5, 9.75, 0.25", "-3.0, 0.5, 7.0"] };
-        let (input, output) = (format!("memref<3x{from}>"), format!("memref<3x{to}>"));
+        let [a, b] = if from.starts_with('i') {
+            ["27, 100, 7", "3, 7, 1"]
+        } else {
+            ["2.5, 9.75, 0.25", "-3.0, 0.5, 7.0"]
+        };
+        let input = format!("memref<3x{from}>");
+        let output = format!("memref<3x{to}>");
         text += &format!(
             "memref.global @a{number} : {input} = dense<[{a}]>\nmemref.global @b{number} : {input} = dense<[{b}]>\n\
              func.func @op{number}() {{\n%x = memref.get_global @a{number} : {input}\n\
@@ -130,6 +212,11 @@ fn every_scalar_op_compiles_at_every_type() {
         main += &format!("func.call @op{number}() : () -> ()\n");
     }
     for target in ["sme", "sve"] {
-        check_compiled(&inreg::context(), &format!("{text}func.func @main() {{\n{main}return\n}}"), target, "the ops");
+        check_compiled(
+            &inreg::context(),
+            &format!("{text}func.func @main() {{\n{main}return\n}}"),
+            target,
+            "the ops",
+        );
     }
 }

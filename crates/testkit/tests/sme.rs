@@ -19,18 +19,36 @@ const STEPS: [&str; 9] = [
 
 /// Compares programs with what `passes` make of them, at the first so many vector lengths.
 fn check(generator: &str, passes: &[&str], seeds: Range<u64>, lengths: u32) {
-    let generator = *GENERATORS.iter().find(|known| known.name == generator).unwrap();
-    let (passes, threads) = (passes.join(","), std::thread::available_parallelism().map_or(1, usize::from));
-    let outcome = Campaign { generator, seeds, runs: lengths, threads }.test(&passes.parse().unwrap(), &|| {});
+    let generator = *GENERATORS
+        .iter()
+        .find(|known| known.name == generator)
+        .unwrap();
+    let passes = passes.join(",");
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let outcome = Campaign {
+        generator,
+        seeds,
+        runs: lengths,
+        threads,
+    }
+    .test(&passes.parse().unwrap(), &|| {});
     let tally = outcome.unwrap_or_else(|failure| panic!("{passes}: {failure}"));
-    assert!(tally.changed > 0 && tally.compared == tally.changed * u64::from(lengths), "{passes}: {tally}");
+    assert!(
+        tally.changed > 0 && tally.compared == tally.changed * u64::from(lengths),
+        "{passes}: {tally}"
+    );
 }
 
 #[test]
 fn each_step_keeps_tiles_of_every_width() {
     const PROGRAMS: u64 = 6;
     for (last, round) in (1..STEPS.len()).zip(0..) {
-        check("sme", &STEPS[..=last], round * PROGRAMS..(round + 1) * PROGRAMS, 1);
+        check(
+            "sme",
+            &STEPS[..=last],
+            round * PROGRAMS..(round + 1) * PROGRAMS,
+            1,
+        );
     }
 }
 

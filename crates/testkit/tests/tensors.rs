@@ -18,5 +18,8 @@ fn bufferized_programs_print_the_same_and_free_everything() {
 
 #[test]
 fn other_passes_before_and_after_keep_that_so() {
-    test("promote,one-shot-bufferize,promote,convert-linalg-to-loops", 100..130);
+    test(
+        "promote,one-shot-bufferize,promote,convert-linalg-to-loops",
+        100..130,
+    );
 }

@@ -35,24 +35,47 @@ fn unrolled_block(size: usize) -> String {
 
 impl Affine {
     pub(crate) fn run(&self) -> Result<()> {
-        let (inreg, scratch) = (tools::inreg()?, tempfile::tempdir()?);
-        let [input, our_output, their_output] = ["in", "ours", "theirs"].map(|name| scratch.path().join(name));
-        println!("| Pairs | inreg, s | mlir-opt, s | Faster | In processor time | Accesses left | By mlir-opt |");
+        let inreg = tools::inreg()?;
+        let scratch = tempfile::tempdir()?;
+        let [input, our_output, their_output] =
+            ["in", "ours", "theirs"].map(|name| scratch.path().join(name));
+        println!(
+            "| Pairs | inreg, s | mlir-opt, s | Faster | In processor time | Accesses left | By mlir-opt |"
+        );
         println!("|--:|--:|--:|--:|--:|--:|--:|");
         for &size in &self.sizes {
             fs::write(&input, unrolled_block(size))?;
-            let (mut ours, mut peer) = (Command::new(&inreg), Command::new(tools::llvm("mlir-opt")?));
-            let commands = [(ours.arg("opt"), &our_output), (&mut peer, &their_output)]
-                .map(|(command, output)| command.arg("--affine-scalrep").arg(&input).arg("-o").arg(output));
+            let mut ours = Command::new(&inreg);
+            let mut peer = Command::new(tools::llvm("mlir-opt")?);
+            let commands = [(ours.arg("opt"), &our_output), (&mut peer, &their_output)].map(
+                |(command, output)| {
+                    command
+                        .arg("--affine-scalrep")
+                        .arg(&input)
+                        .arg("-o")
+                        .arg(output)
+                },
+            );
             let [ours, theirs] = medians(commands, self.runs)?;
-            let accesses = |text: String| text.matches("affine.load").count() + text.matches("affine.store").count();
-            let [left, left_by_peer] =
-                [fs::read_to_string(&our_output)?, fs::read_to_string(&their_output)?].map(accesses);
-            ensure!(left <= left_by_peer, "inreg leaves {left} accesses, and mlir-opt only {left_by_peer}");
-            let (wall, processor) =
-                (theirs.wall_seconds / ours.wall_seconds, theirs.processor_seconds / ours.processor_seconds);
-            let (ours, theirs) = (ours.wall_seconds, theirs.wall_seconds);
-            println!("| {size} | {ours:.3} | {theirs:.2} | {wall:.0}x | {processor:.0}x | {left} | {left_by_peer} |");
+            let accesses = |text: String| {
+                text.matches("affine.load").count() + text.matches("affine.store").count()
+            };
+            let [left, left_by_peer] = [
+                fs::read_to_string(&our_output)?,
+                fs::read_to_string(&their_output)?,
+            ]
+            .map(accesses);
+            ensure!(
+                left <= left_by_peer,
+                "inreg leaves {left} accesses, and mlir-opt only {left_by_peer}"
+            );
+            let wall = theirs.wall_seconds / ours.wall_seconds;
+            let processor = theirs.processor_seconds / ours.processor_seconds;
+            let ours = ours.wall_seconds;
+            let theirs = theirs.wall_seconds;
+            println!(
+                "| {size} | {ours:.3} | {theirs:.2} | {wall:.0}x | {processor:.0}x | {left} | {left_by_peer} |"
+            );
         }
         Ok(())
     }

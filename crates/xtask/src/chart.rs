@@ -23,20 +23,44 @@ pub(crate) fn draw(path: &Path, rows: &[Row]) -> Result<()> {
     let height = ROW_HEIGHT * (rows.len() as i32 + 1);
     let area = SVGBackend::new(path, (WIDTH as u32, height as u32)).into_drawing_area();
     let write = |text: &str, side: HPos, at: (i32, i32)| {
-        area.draw_text(text, &TextStyle::from(("sans-serif", 17)).pos(Pos::new(side, VPos::Center)), at)
+        area.draw_text(
+            text,
+            &TextStyle::from(("sans-serif", 17)).pos(Pos::new(side, VPos::Center)),
+            at,
+        )
     };
-    let scale = LONGEST_BAR / rows.iter().map(|row| row.elapsed.max(row.processor)).fold(1.0, f64::max);
+    let scale = LONGEST_BAR
+        / rows
+            .iter()
+            .map(|row| row.elapsed.max(row.processor))
+            .fold(1.0, f64::max);
     area.fill(&WHITE)?;
-    write("Times faster than mlir-opt and opt 22", HPos::Left, (LEFT, ROW_HEIGHT / 2))?;
+    write(
+        "Times faster than mlir-opt and opt 22",
+        HPos::Left,
+        (LEFT, ROW_HEIGHT / 2),
+    )?;
     for (row, top) in rows.iter().zip((ROW_HEIGHT..).step_by(ROW_HEIGHT as usize)) {
         write(&row.title, HPos::Right, (LEFT - 10, top + BAR_HEIGHT))?;
         for (ratio, meaning, colour, top) in [
             (row.elapsed, "elapsed", RGBColor(31, 95, 160), top),
-            (row.processor, "in processor time", RGBColor(158, 196, 228), top + BAR_HEIGHT),
+            (
+                row.processor,
+                "in processor time",
+                RGBColor(158, 196, 228),
+                top + BAR_HEIGHT,
+            ),
         ] {
             let right = LEFT + (ratio * scale) as i32;
-            area.draw(&Rectangle::new([(LEFT, top), (right, top + BAR_HEIGHT)], colour.filled()))?;
-            write(&format!("{ratio:.1}x {meaning}"), HPos::Left, (right + 6, top + BAR_HEIGHT / 2))?;
+            area.draw(&Rectangle::new(
+                [(LEFT, top), (right, top + BAR_HEIGHT)],
+                colour.filled(),
+            ))?;
+            write(
+                &format!("{ratio:.1}x {meaning}"),
+                HPos::Left,
+                (right + 6, top + BAR_HEIGHT / 2),
+            )?;
         }
     }
     Ok(area.present()?)

@@ -17,21 +17,45 @@ pub(crate) struct Interpreter {
 
 impl Interpreter {
     pub(crate) fn run(&self) -> Result<()> {
-        let (inreg, scratch) = (tools::inreg()?, tempfile::tempdir()?);
-        let (source, program) = (tools::root().join("bench/programs/loops.c"), scratch.path().join("loops.ll"));
-        println!("| Compiled with | inreg, s | lli, s | Faster | In processor time |\n|---|--:|--:|--:|--:|");
+        let inreg = tools::inreg()?;
+        let scratch = tempfile::tempdir()?;
+        let source = tools::root().join("bench/programs/loops.c");
+        let program = scratch.path().join("loops.ll");
+        println!(
+            "| Compiled with | inreg, s | lli, s | Faster | In processor time |\n|---|--:|--:|--:|--:|"
+        );
         for level in ["-O0", "-O1"] {
             // lli's interpreter has few of the intrinsics that optimizing brings in.
-            let flags = [level, "-ffp-contract=off", "-fno-builtin", "-S", "-emit-llvm", "-o"];
-            tools::run(Command::new(tools::llvm("clang")?).args(flags).arg(&program).arg(&source))?;
-            let (mut ours, mut peer) = (Command::new(&inreg), Command::new(tools::llvm("lli")?));
+            let flags = [
+                level,
+                "-ffp-contract=off",
+                "-fno-builtin",
+                "-S",
+                "-emit-llvm",
+                "-o",
+            ];
+            tools::run(
+                Command::new(tools::llvm("clang")?)
+                    .args(flags)
+                    .arg(&program)
+                    .arg(&source),
+            )?;
+            let mut ours = Command::new(&inreg);
+            let mut peer = Command::new(tools::llvm("lli")?);
             ours.arg("run").arg(&program);
             peer.arg("-force-interpreter").arg(&program);
-            ensure!(ours.output()?.stdout == peer.output()?.stdout, "the two print different results");
-            let [ours, theirs] = medians([ours.stdout(Stdio::null()), peer.stdout(Stdio::null())], self.runs)?;
-            let (wall, processor) =
-                (theirs.wall_seconds / ours.wall_seconds, theirs.processor_seconds / ours.processor_seconds);
-            let (ours, theirs) = (ours.wall_seconds, theirs.wall_seconds);
+            ensure!(
+                ours.output()?.stdout == peer.output()?.stdout,
+                "the two print different results"
+            );
+            let [ours, theirs] = medians(
+                [ours.stdout(Stdio::null()), peer.stdout(Stdio::null())],
+                self.runs,
+            )?;
+            let wall = theirs.wall_seconds / ours.wall_seconds;
+            let processor = theirs.processor_seconds / ours.processor_seconds;
+            let ours = ours.wall_seconds;
+            let theirs = theirs.wall_seconds;
             println!("| `{level}` | {ours:.3} | {theirs:.2} | {wall:.1}x | {processor:.1}x |");
         }
         Ok(())

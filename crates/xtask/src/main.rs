@@ -1,4 +1,5 @@
-//! `cargo xtask`: the benchmarks, each of which runs inreg and a peer in turn, and the checks that are too slow for tests.
+//! `cargo xtask`: the benchmarks, each of which runs inreg and a peer in turn, and the checks that
+//! are too slow for tests.
 
 mod affine;
 mod api;
@@ -29,7 +30,8 @@ enum Task {
     Affine(affine::Affine),
     /// Race `inreg run` against `lli -force-interpreter` on a program that is all loops
     Interpreter(interpreter::Interpreter),
-    /// Count the instructions of SME and SVE kernels under QEMU, beside a tuned kernel and `mlir-opt`'s
+    /// Count the instructions of SME and SVE kernels under QEMU, beside a tuned kernel and
+    /// `mlir-opt`'s
     Kernels(kernels::Kernels),
 }
 

@@ -15,7 +15,10 @@ pub(crate) struct Cost {
 
 fn cost(command: &mut Command) -> Result<Cost> {
     let start = Instant::now();
-    let used = command.spawn().with_context(|| format!("cannot run {command:?}"))?.wait4()?;
+    let used = command
+        .spawn()
+        .with_context(|| format!("cannot run {command:?}"))?
+        .wait4()?;
     ensure!(used.status.success(), "{command:?} failed: {}", used.status);
     Ok(Cost {
         wall_seconds: start.elapsed().as_secs_f64(),
@@ -25,7 +28,10 @@ fn cost(command: &mut Command) -> Result<Cost> {
 }
 
 /// The median cost of each command. They take turns, so that a busy moment slows them alike.
-pub(crate) fn medians<const N: usize>(mut commands: [&mut Command; N], runs: usize) -> Result<[Cost; N]> {
+pub(crate) fn medians<const N: usize>(
+    mut commands: [&mut Command; N],
+    runs: usize,
+) -> Result<[Cost; N]> {
     let mut costs = [const { Vec::new() }; N];
     for _ in 0..runs.max(1) {
         for (command, costs) in commands.iter_mut().zip(&mut costs) {

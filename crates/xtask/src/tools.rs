@@ -13,7 +13,9 @@ pub(crate) fn root() -> PathBuf {
 
 /// Runs a command to its end, and fails if it does.
 pub(crate) fn run(command: &mut Command) -> Result<()> {
-    let status = command.status().with_context(|| format!("cannot run {command:?}"))?;
+    let status = command
+        .status()
+        .with_context(|| format!("cannot run {command:?}"))?;
     ensure!(status.success(), "{command:?} failed: {status}");
     Ok(())
 }
@@ -36,6 +38,9 @@ pub(crate) fn llvm(name: &str) -> Result<PathBuf> {
     if let Some(folder) = env::var_os("LLVM_BIN") {
         return Ok(Path::new(&folder).join(name));
     }
-    let output = Command::new("llvm-config-22").arg("--bindir").output().context("install LLVM 22, or set LLVM_BIN")?;
+    let output = Command::new("llvm-config-22")
+        .arg("--bindir")
+        .output()
+        .context("install LLVM 22, or set LLVM_BIN")?;
     Ok(Path::new(String::from_utf8(output.stdout)?.trim()).join(name))
 }

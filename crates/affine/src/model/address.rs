@@ -1,8 +1,8 @@
 //! Which elements an access touches.
 //!
-//! Subscripts are carried through the views whose meaning is affine, so that accesses through a subview and
-//! through its source can be compared. Addresses are interned: equal ids mean the same elements, read or written
-//! as the same type, for as long as their variables keep their values.
+//! Subscripts are carried through the views whose meaning is affine, so that accesses through a
+//! subview and through its source can be compared. Addresses are interned: equal ids mean the same
+//! elements, read or written as the same type, for as long as their variables keep their values.
 
 use inreg_base::{IdVec, define_id};
 use inreg_dialects::memref::{self, MemRef};
@@ -40,7 +40,8 @@ pub(crate) struct AddressInfo {
     pub(crate) subscripts: Subscripts,
     /// The type that is loaded or stored.
     pub(crate) ty: Type,
-    /// How many elements it spans in each dimension; `None` if it may run past a row or is not known.
+    /// How many elements it spans in each dimension; `None` if it may run past a row or is not
+    /// known.
     pub(crate) extents: Option<SmallVec<[i64; 2]>>,
     /// Whether different subscripts are known to mean different memory.
     pub(crate) is_injective: bool,
@@ -64,37 +65,63 @@ pub(super) struct AddressTable {
 fn is_injective(cx: &Context, ty: MemRef<'_>) -> bool {
     let Some(layout) = ty.layout else { return true };
     if let Some(map) = cx.as_affine_map(layout)
-        && (0..map.dims).all(|dim| map.results.iter().any(|&result| cx.affine(result) == AffineKind::Dim(dim)))
+        && (0..map.dims).all(|dim| {
+            map.results
+                .iter()
+                .any(|&result| cx.affine(result) == AffineKind::Dim(dim))
+        })
     {
         return true;
     }
-    let Some(layout) = ty.strides(cx) else { return false };
-    let dims = layout.strides.iter().zip(ty.shape).filter(|dim| *dim.1 != 1);
-    let mut dims: SmallVec<[_; 4]> = dims.map(|(&stride, &size)| (stride.checked_abs(), size)).collect();
+    let Some(layout) = ty.strides(cx) else {
+        return false;
+    };
+    let dims = layout
+        .strides
+        .iter()
+        .zip(ty.shape)
+        .filter(|dim| *dim.1 != 1);
+    let mut dims: SmallVec<[_; 4]> = dims
+        .map(|(&stride, &size)| (stride.checked_abs(), size))
+        .collect();
     dims.sort_unstable();
     // Each stride must step over all that the smaller ones reach.
     let mut reach = Some(0i64);
     dims.iter().all(|&(stride, size)| {
         let steps_over = stride.zip(reach).filter(|(stride, reach)| stride > reach);
-        reach = steps_over.and_then(|(stride, reach)| reach.checked_add(stride.checked_mul(size.checked_sub(1)?)?));
+        reach = steps_over.and_then(|(stride, reach)| {
+            reach.checked_add(stride.checked_mul(size.checked_sub(1)?)?)
+        });
         steps_over.is_some()
     })
 }
 
 fn has_dense_rows(cx: &Context, ty: MemRef<'_>) -> bool {
-    ty.strides(cx).is_some_and(|layout| layout.strides.last() == Some(&1))
+    ty.strides(cx)
+        .is_some_and(|layout| layout.strides.last() == Some(&1))
 }
 
 impl Reader<'_, '_> {
     /// The address of `ty` at `subscripts` of `memref`, and the memref in whose coordinates it is.
-    pub(super) fn address(&mut self, mut memref: Value, mut subscripts: Subscripts, ty: Type) -> (Address, Value) {
+    pub(super) fn address(
+        &mut self,
+        mut memref: Value,
+        mut subscripts: Subscripts,
+        ty: Type,
+    ) -> (Address, Value) {
         const MOST_VIEWS: usize = 16;
-        let (body, cx) = (self.body, self.body.cx());
+        let body = self.body;
+        let cx = self.body.cx();
         let shape_of = |value| MemRef::of(cx, body.ty(value));
         let mut shape = shape_of(memref).expect("an access has a ranked memref");
         for _ in 0..MOST_VIEWS {
-            let Some(view) = body.defining_op(memref) else { break };
-            let Some((source, source_shape)) = body.operands(view).first().and_then(|&v| Some((v, shape_of(v)?)))
+            let Some(view) = body.defining_op(memref) else {
+                break;
+            };
+            let Some((source, source_shape)) = body
+                .operands(view)
+                .first()
+                .and_then(|&v| Some((v, shape_of(v)?)))
             else {
                 break;
             };
@@ -103,19 +130,36 @@ impl Reader<'_, '_> {
             let is_clearer = (is_injective(cx, source_shape) || !is_injective(cx, shape))
                 && (is_scalar || has_dense_rows(cx, source_shape));
             let carried = self.carry_through(view, &subscripts, [shape, source_shape], is_scalar);
-            let Some(carried) = carried.filter(|_| is_clearer) else { break };
+            let Some(carried) = carried.filter(|_| is_clearer) else {
+                break;
+            };
             (memref, subscripts, shape) = (source, carried, source_shape);
         }
-        let global = body.defining_op(memref).filter(|&op| body.kind(op) == memref::GET_GLOBAL);
+        let global = body
+            .defining_op(memref)
+            .filter(|&op| body.kind(op) == memref::GET_GLOBAL);
         let (base, base_home) = match global.and_then(|op| body.attr(op, "name")) {
             Some(name) => (Base::Global(name, body.ty(memref)), Scope::ROOT),
             None => (Base::Value(memref), self.model.home_of(body, memref)),
         };
 
-        let constants = subscripts.iter().map(|subscript| subscript.constant).collect();
-        let varying = subscripts.iter().map(|subscript| Linear { constant: 0, ..subscript.clone() }).collect();
+        let constants = subscripts
+            .iter()
+            .map(|subscript| subscript.constant)
+            .collect();
+        let varying = subscripts
+            .iter()
+            .map(|subscript| Linear {
+                constant: 0,
+                ..subscript.clone()
+            })
+            .collect();
         let next_family = inreg_base::Id::new(self.addresses.families.len());
-        let family = *self.addresses.families.entry((base, ty, varying)).or_insert(next_family);
+        let family = *self
+            .addresses
+            .families
+            .entry((base, ty, varying))
+            .or_insert(next_family);
         let key = (family, constants);
         if let Some(&known) = self.addresses.ids.get(&key) {
             return (known, memref);
@@ -137,15 +181,30 @@ impl Reader<'_, '_> {
         (address, memref)
     }
 
-    fn extents(&self, shape: MemRef<'_>, subscripts: &[Linear], ty: Type) -> Option<SmallVec<[i64; 2]>> {
+    fn extents(
+        &self,
+        shape: MemRef<'_>,
+        subscripts: &[Linear],
+        ty: Type,
+    ) -> Option<SmallVec<[i64; 2]>> {
         let cx = self.body.cx();
         let mut extents: SmallVec<[i64; 2]> = smallvec![1; subscripts.len()];
         if ty == shape.element {
             return Some(extents);
         }
         // A vector lies in consecutive memory, and is packed if its elements are not whole words.
-        let TypeKind::Vector { shape: lanes, scalable: 0, element } = cx.ty(ty) else { return None };
-        let is_word = cx.ty(element).bit_width().is_some_and(|width| width >= 8 && width.is_power_of_two());
+        let TypeKind::Vector {
+            shape: lanes,
+            scalable: 0,
+            element,
+        } = cx.ty(ty)
+        else {
+            return None;
+        };
+        let is_word = cx
+            .ty(element)
+            .bit_width()
+            .is_some_and(|width| width >= 8 && width.is_power_of_two());
         let first = extents
             .len()
             .checked_sub(lanes.len())
@@ -153,13 +212,15 @@ impl Reader<'_, '_> {
         extents[first..].copy_from_slice(lanes);
         // A vector that runs past its row is undefined, but in practice it reaches the next row.
         let spills = |dim: usize| {
-            let (most, size) = (self.vars.interval(&subscripts[dim]).most, shape.shape[dim]);
+            let most = self.vars.interval(&subscripts[dim]).most;
+            let size = shape.shape[dim];
             size != DYNAMIC && most < 1 << 40 && most + i128::from(extents[dim]) > size.into()
         };
         (!(first.max(1)..extents.len()).any(spills)).then_some(extents)
     }
 
-    /// The subscripts of the same elements in the source of `view`, if it is one that can be followed.
+    /// The subscripts of the same elements in the source of `view`, if it is one that can be
+    /// followed.
     fn carry_through(
         &mut self,
         view: Op,
@@ -167,11 +228,14 @@ impl Reader<'_, '_> {
         [result, source]: [MemRef<'_>; 2],
         is_scalar: bool,
     ) -> Option<Subscripts> {
-        let (body, cx) = (self.body, self.body.cx());
+        let body = self.body;
+        let cx = self.body.cx();
         let mut carried: Subscripts = smallvec![Linear::default(); source.shape.len()];
         let groups = || {
             let groups = cx.as_array(body.attr(view, "reassociation")?)?.iter();
-            groups.map(|&group| Some(cx.as_array(group)?.len())).collect::<Option<SmallVec<[usize; 4]>>>()
+            groups
+                .map(|&group| Some(cx.as_array(group)?.len()))
+                .collect::<Option<SmallVec<[usize; 4]>>>()
         };
         let known = |size: i64| (size > 0).then_some(size);
         match body.kind(view) {
@@ -180,19 +244,27 @@ impl Reader<'_, '_> {
             memref::TRANSPOSE => {
                 let permutation = cx.as_affine_map(body.attr(view, "permutation")?)?;
                 for (&dim, subscript) in permutation.results.iter().zip(subscripts) {
-                    let AffineKind::Dim(dim) = cx.affine(dim) else { return None };
+                    let AffineKind::Dim(dim) = cx.affine(dim) else {
+                        return None;
+                    };
                     carried[dim as usize] = subscript.clone();
                 }
             }
             memref::SUBVIEW => {
                 let [offsets, sizes, strides] = ["offsets", "sizes", "strides"]
                     .map(|group| Mixed::list(body, view, group, &format!("static_{group}")));
-                // Which dimensions of size 1 were dropped does not matter: their subscripts are all zero.
-                let mut kept = result.shape.iter().zip(subscripts).filter(|dim| *dim.0 != 1);
+                // Which dimensions of size 1 were dropped does not matter: their subscripts are all
+                // zero.
+                let mut kept = result
+                    .shape
+                    .iter()
+                    .zip(subscripts)
+                    .filter(|dim| *dim.0 != 1);
                 for dim in 0..carried.len() {
                     carried[dim] = self.mixed(offsets[dim]);
                     if sizes[dim] != Mixed::Static(1) {
-                        carried[dim] = carried[dim].plus(strides[dim].constant(body)?, kept.next()?.1)?;
+                        carried[dim] =
+                            carried[dim].plus(strides[dim].constant(body)?, kept.next()?.1)?;
                     }
                 }
             }

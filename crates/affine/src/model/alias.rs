@@ -1,9 +1,10 @@
 //! Which memrefs may share memory.
 //!
-//! Every memref points into an object: an allocation, a global, an argument, something unknown, or a merge such
-//! as a `select` or a block argument. Views share the object of their source. A merge is unified with all that
-//! flows into it, as in Steensgaard's analysis, and may be any object of its class. Unknown ops and unknown
-//! memrefs reach arguments and globals, and other objects from the point where those escape.
+//! Every memref points into an object: an allocation, a global, an argument, something unknown, or
+//! a merge such as a `select` or a block argument. Views share the object of their source. A merge
+//! is unified with all that flows into it, as in Steensgaard's analysis, and may be any object of
+//! its class. Unknown ops and unknown memrefs reach arguments and globals, and other objects from
+//! the point where those escape.
 
 use inreg_base::{Id, IdVec, define_id};
 use inreg_ir::Op;
@@ -19,7 +20,8 @@ define_id! {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
-    /// Memory that is allocated in this scope, and that ends with the function if it is on the stack.
+    /// Memory that is allocated in this scope, and that ends with the function if it is on the
+    /// stack.
     Allocation {
         scope: Scope,
         is_on_stack: bool,
@@ -42,7 +44,10 @@ pub(crate) struct Pointer {
 
 impl Pointer {
     /// What an unknown op accesses.
-    pub(crate) const ANYWHERE: Pointer = Pointer { object: Object::at(0), distinct: None };
+    pub(crate) const ANYWHERE: Pointer = Pointer {
+        object: Object::at(0),
+        distinct: None,
+    };
 }
 
 /// What an object may be, and who else may know of it.
@@ -88,7 +93,9 @@ pub(crate) struct Aliases {
 
 impl Default for Aliases {
     fn default() -> Self {
-        let mut aliases = Self { objects: IdVec::default() };
+        let mut aliases = Self {
+            objects: IdVec::default(),
+        };
         aliases.add(Origin::Unknown);
         aliases
     }
@@ -98,8 +105,16 @@ impl Default for Aliases {
 impl Aliases {
     pub(super) fn add(&mut self, origin: Origin) -> Pointer {
         let leader = Object::new(self.objects.len());
-        let object = self.objects.push(ObjectInfo { origin, leader, size: 1, reach: Reach::of(origin) });
-        Pointer { object, distinct: None }
+        let object = self.objects.push(ObjectInfo {
+            origin,
+            leader,
+            size: 1,
+            reach: Reach::of(origin),
+        });
+        Pointer {
+            object,
+            distinct: None,
+        }
     }
 
     pub(super) fn unify(&mut self, a: Pointer, b: Pointer) {
@@ -119,7 +134,8 @@ impl Aliases {
         }
     }
 
-    /// Records that the caller gets the memref, and that unknown ops get it too from `position`, if there is one.
+    /// Records that the caller gets the memref, and that unknown ops get it too from `position`, if
+    /// there is one.
     pub(super) fn expose(&mut self, pointer: Pointer, position: Option<Position>) {
         let class = self.class(pointer);
         let reach = &mut self.objects[class].reach;
@@ -147,36 +163,63 @@ impl Aliases {
         let class = self.objects[self.class(pointer)].reach;
         match self.origin(pointer) {
             Origin::Merge => class,
-            origin => Reach { escapes_from: class.escapes_from, outlives: class.outlives, ..Reach::of(origin) },
+            origin => Reach {
+                escapes_from: class.escapes_from,
+                outlives: class.outlives,
+                ..Reach::of(origin)
+            },
         }
     }
 
     /// Whether nothing outside the pointer's class can ever alias any of it.
     pub(crate) fn is_private(&self, pointer: Pointer) -> bool {
-        !self.objects[self.class(pointer)].reach.is_exposed_at(Position::MAX - 1)
+        !self.objects[self.class(pointer)]
+            .reach
+            .is_exposed_at(Position::MAX - 1)
     }
 
     /// Whether the memory can be read after the function returns.
     pub(crate) fn outlives_function(&self, pointer: Pointer) -> bool {
-        !matches!(self.origin(pointer), Origin::Allocation { is_on_stack: true, .. }) && self.reach(pointer).outlives
+        !matches!(
+            self.origin(pointer),
+            Origin::Allocation {
+                is_on_stack: true,
+                ..
+            }
+        ) && self.reach(pointer).outlives
     }
 
-    /// Why accesses through two pointers, at these positions, may touch the same memory; `None` if they cannot.
-    pub(crate) fn may_alias(&self, (a, at_a): (Pointer, Position), (b, at_b): (Pointer, Position)) -> Option<Cause> {
-        if a.distinct.zip(b.distinct).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1) {
+    /// Why accesses through two pointers, at these positions, may touch the same memory; `None` if
+    /// they cannot.
+    pub(crate) fn may_alias(
+        &self,
+        (a, at_a): (Pointer, Position),
+        (b, at_b): (Pointer, Position),
+    ) -> Option<Cause> {
+        if a.distinct
+            .zip(b.distinct)
+            .is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
+        {
             return None;
         }
         let has_merge = self.origin(a) == Origin::Merge || self.origin(b) == Origin::Merge;
-        let (left, right) = (self.reach(a), self.reach(b));
+        let left = self.reach(a);
+        let right = self.reach(b);
         if a.object == b.object
-            || (has_merge && (self.class(a) == self.class(b) || (left.is_global && right.is_global)))
+            || (has_merge
+                && (self.class(a) == self.class(b) || (left.is_global && right.is_global)))
             || (left.is_unknown && right.is_exposed_at(at_a))
             || (right.is_unknown && left.is_exposed_at(at_b))
         {
             let is_anywhere = a == Pointer::ANYWHERE || b == Pointer::ANYWHERE;
-            return Some(if is_anywhere { Cause::UnknownEffects } else { Cause::MayAlias });
+            return Some(if is_anywhere {
+                Cause::UnknownEffects
+            } else {
+                Cause::MayAlias
+            });
         }
-        let meets = |one: Reach, other: Reach| one.is_argument && (other.is_argument || other.is_global);
+        let meets =
+            |one: Reach, other: Reach| one.is_argument && (other.is_argument || other.is_global);
         (meets(left, right) || meets(right, left)).then_some(Cause::ArgumentsMayAlias)
     }
 }

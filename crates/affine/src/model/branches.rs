@@ -1,8 +1,9 @@
 //! Scopes for a region of several blocks.
 //!
-//! They follow the dominator tree. A run of a block's scope lasts until control leaves the blocks that it
-//! dominates, or comes back to it. Within that run its children start in reverse postorder, each at most once,
-//! except that a loop's header repeats and that children which form an irreducible loop repeat together.
+//! They follow the dominator tree. A run of a block's scope lasts until control leaves the blocks
+//! that it dominates, or comes back to it. Within that run its children start in reverse postorder,
+//! each at most once, except that a loop's header repeats and that children which form an
+//! irreducible loop repeat together.
 
 use inreg_ir::{Block, Body, Dominance, Op, Region};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,7 +19,8 @@ struct Node {
     predecessors: usize,
     is_header: bool,
     has_irreducible_children: bool,
-    /// The least depth in the tree that the block's own terminator goes to; 0 if it leaves the region.
+    /// The least depth in the tree that the block's own terminator goes to; 0 if it leaves the
+    /// region.
     own_exit: usize,
     /// The same for all the blocks that it dominates.
     exit: usize,
@@ -27,7 +29,9 @@ struct Node {
 }
 
 fn reverse_postorder(body: &Body<'_>, entry: Block) -> Vec<Block> {
-    let (mut order, mut seen, mut stack) = (Vec::new(), FxHashSet::from_iter([entry]), vec![(entry, 0)]);
+    let mut order = Vec::new();
+    let mut seen = FxHashSet::from_iter([entry]);
+    let mut stack = vec![(entry, 0)];
     while let Some((block, next)) = stack.pop() {
         match body.successors(block).iter().nth_back(next) {
             Some(edge) => {
@@ -65,10 +69,20 @@ fn tree(body: &Body<'_>, dominance: &Dominance, entry: Block) -> Vec<Node> {
         path.push(number);
     }
     for (number, &block) in order.iter().enumerate() {
-        let targets = body.successors(block).iter().map(|edge| numbers[&edge.target]);
+        let targets = body
+            .successors(block)
+            .iter()
+            .map(|edge| numbers[&edge.target]);
         // An unknown terminator may leave the region as well as take one of its edges.
-        let is_known = body.last_op(block).is_some_and(|op| body.decl(op).is_some());
-        let exit = targets.clone().map(|target| nodes[target].depth).min().filter(|_| is_known).unwrap_or(0);
+        let is_known = body
+            .last_op(block)
+            .is_some_and(|op| body.decl(op).is_some());
+        let exit = targets
+            .clone()
+            .map(|target| nodes[target].depth)
+            .min()
+            .filter(|_| is_known)
+            .unwrap_or(0);
         (nodes[number].own_exit, nodes[number].exit) = (exit, exit);
         for target in targets {
             let parent = nodes[target].parent;
@@ -92,7 +106,9 @@ fn tree(body: &Body<'_>, dominance: &Dominance, entry: Block) -> Vec<Node> {
 impl Reader<'_, '_> {
     /// Reads a region into the current scope. Blocks that cannot be reached are left out.
     pub(super) fn region(&mut self, region: Region) {
-        let Some((entry, owner)) = self.body.entry(region).zip(self.body.owner(region)) else { return };
+        let Some((entry, owner)) = self.body.entry(region).zip(self.body.owner(region)) else {
+            return;
+        };
         match self.body.successors(entry) {
             [] => self.block(entry),
             _ => self.subtree(&tree(self.body, &self.model.dominance, entry), 0, owner),
@@ -103,26 +119,40 @@ impl Reader<'_, '_> {
         self.block(nodes[number].block);
         if nodes[number].has_irreducible_children {
             self.model.stops.push(owner);
-            self.scoped(NewScope::inexact(ScopeKind::Cycle, owner), |reader| reader.children(nodes, number, owner));
+            self.scoped(NewScope::inexact(ScopeKind::Cycle, owner), |reader| {
+                reader.children(nodes, number, owner)
+            });
         } else {
             self.children(nodes, number, owner);
         }
     }
 
     fn children(&mut self, nodes: &[Node], number: usize, owner: Op) {
-        let (parent, start) = (&nodes[number], self.position());
+        let parent = &nodes[number];
+        let start = self.position();
         let is_ordered = !parent.has_irreducible_children;
         let mut stays_inside = is_ordered && parent.own_exit > parent.depth;
         for &child in &parent.children {
             let node = &nodes[child];
             // If no path leads out past the others, they all lead to the last.
-            let is_exact = stays_inside && !node.is_header && Some(&child) == parent.children.last();
+            let is_exact =
+                stays_inside && !node.is_header && Some(&child) == parent.children.last();
             stays_inside &= node.exit > parent.depth;
-            let kind = if node.is_header { ScopeKind::Cycle } else { ScopeKind::Block };
-            let scope = self.scoped(NewScope { is_exact, ..NewScope::inexact(kind, owner) }, |reader| {
-                reader.model.stops.extend(node.is_header.then_some(owner));
-                reader.subtree(nodes, child, owner);
-            });
+            let kind = if node.is_header {
+                ScopeKind::Cycle
+            } else {
+                ScopeKind::Block
+            };
+            let scope = self.scoped(
+                NewScope {
+                    is_exact,
+                    ..NewScope::inexact(kind, owner)
+                },
+                |reader| {
+                    reader.model.stops.extend(node.is_header.then_some(owner));
+                    reader.subtree(nodes, child, owner);
+                },
+            );
             if is_ordered && node.predecessors == 1 {
                 self.model.scopes.0[scope].alternatives.start = start;
             }

@@ -1,4 +1,5 @@
-//! The accesses of one op: exact ones for loads and stores, and whole objects for every other effect.
+//! The accesses of one op: exact ones for loads and stores, and whole objects for every other
+//! effect.
 
 use inreg_dialects::{affine, cf, memref, vector};
 use inreg_ir::decl::EffectKind;
@@ -10,18 +11,25 @@ use super::build::Reader;
 use super::pointers::{affected, is_memref};
 use super::{Access, Mode, Site, Transfer};
 
-/// The mode of a plain load or store. A store's operands are its value, then those of a load: a memref and what
-/// its subscripts are made of.
+/// The mode of a plain load or store. A store's operands are its value, then those of a load: a
+/// memref and what its subscripts are made of.
 fn transfer_mode(body: &Body<'_>, op: Op) -> Option<Mode> {
     match body.kind(op) {
-        // An access that a pass makes in its place would lose the promise, or be refused for its stride.
+        // An access that a pass makes in its place would lose the promise, or be refused for its
+        // stride.
         memref::LOAD | memref::STORE | vector::LOAD | vector::STORE
             if body.attr(op, "alignment").is_some()
-                || body.int_attr(op, "nontemporal").is_some_and(|flag| flag != 0) =>
+                || body
+                    .int_attr(op, "nontemporal")
+                    .is_some_and(|flag| flag != 0) =>
         {
             None
         }
-        affine::VECTOR_LOAD | affine::VECTOR_STORE if !has_adjacent_lanes(body, body.operand(op, "memref")) => None,
+        affine::VECTOR_LOAD | affine::VECTOR_STORE
+            if !has_adjacent_lanes(body, body.operand(op, "memref")) =>
+        {
+            None
+        }
         affine::LOAD | affine::VECTOR_LOAD | memref::LOAD | vector::LOAD => Some(Mode::Read),
         affine::STORE | affine::VECTOR_STORE | memref::STORE | vector::STORE => Some(Mode::Write),
         _ => None,
@@ -30,8 +38,17 @@ fn transfer_mode(body: &Body<'_>, op: Op) -> Option<Mode> {
 
 fn has_adjacent_lanes(body: &Body<'_>, buffer: Value) -> bool {
     match body.cx().ty(body.ty(buffer)) {
-        TypeKind::MemRef { layout: Some(layout), .. } => {
-            matches!(body.cx().attr(layout), AttrKind::Strided { strides: [.., 1], .. })
+        TypeKind::MemRef {
+            layout: Some(layout),
+            ..
+        } => {
+            matches!(
+                body.cx().attr(layout),
+                AttrKind::Strided {
+                    strides: [.., 1],
+                    ..
+                }
+            )
         }
         _ => true,
     }
@@ -48,14 +65,21 @@ impl Reader<'_, '_> {
         if let Some(mode) = transfer_mode(body, op) {
             return self.transfer(op, mode);
         }
-        let Some(decl) = body.decl(op) else { return self.unknown_effects(op) };
+        let Some(decl) = body.decl(op) else {
+            return self.unknown_effects(op);
+        };
         match body.kind(op) {
             // These declare a write only so that nothing drops them.
             vector::PRINT => return,
             cf::ASSERT => return self.model.stops.push(op),
-            // Another thread may wait for an atomic update, and then use any memory that it can reach.
+            // Another thread may wait for an atomic update, and then use any memory that it can
+            // reach.
             memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW => self.unknown_effects(op),
-            _ if decl.effects.is_empty() && !decl.traits.intersects(Traits::PURE | Traits::RECURSIVE_EFFECTS) => {
+            _ if decl.effects.is_empty()
+                && !decl
+                    .traits
+                    .intersects(Traits::PURE | Traits::RECURSIVE_EFFECTS) =>
+            {
                 self.unknown_effects(op);
             }
             _ => {}
@@ -76,8 +100,10 @@ impl Reader<'_, '_> {
                         self.record(op, mode, pointer, None);
                     }
                     // A type of a dialect may be a pointer; numbers and tensors are not.
-                    is_unknown |=
-                        matches!(body.cx().ty(body.ty(value)), TypeKind::Dialect { .. } | TypeKind::Opaque { .. });
+                    is_unknown |= matches!(
+                        body.cx().ty(body.ty(value)),
+                        TypeKind::Dialect { .. } | TypeKind::Opaque { .. }
+                    );
                 }
             }
         }
@@ -100,7 +126,10 @@ impl Reader<'_, '_> {
         };
         let subscripts: Subscripts = match affine::Access::of(body, op) {
             Some(access) => self.map_results(access.subscripts).into(),
-            None => operands[1..].iter().map(|&index| self.subscript(index)).collect(),
+            None => operands[1..]
+                .iter()
+                .map(|&index| self.subscript(index))
+                .collect(),
         };
         let (address, memref) = self.address(operands[0], subscripts, body.ty(value));
         let pointer = self.pointer(memref);
@@ -109,7 +138,18 @@ impl Reader<'_, '_> {
 
     fn record(&mut self, op: Op, mode: Mode, pointer: Pointer, transfer: Option<Transfer>) {
         let address = transfer.map(|transfer| transfer.address);
-        let site = Site { scope: self.scope, position: self.position(), pointer, address };
-        self.model.accesses.push(Access { op, mode, site, transfer, stops_before: self.model.stops.len() as u32 });
+        let site = Site {
+            scope: self.scope,
+            position: self.position(),
+            pointer,
+            address,
+        };
+        self.model.accesses.push(Access {
+            op,
+            mode,
+            site,
+            transfer,
+            stops_before: self.model.stops.len() as u32,
+        });
     }
 }

@@ -1,7 +1,8 @@
 //! Linear forms over integer variables, in which subscripts, bounds and conditions are written.
 //!
-//! What is not linear, such as a quotient, is a variable of its own. Variables are interned and forms are kept
-//! in one order, so equal expressions have equal forms. Arithmetic that overflows gives `None`.
+//! What is not linear, such as a quotient, is a variable of its own. Variables are interned and
+//! forms are kept in one order, so equal expressions have equal forms. Arithmetic that overflows
+//! gives `None`.
 
 use std::ops::Index;
 
@@ -32,13 +33,19 @@ pub(crate) struct Linear {
 
 impl From<i64> for Linear {
     fn from(constant: i64) -> Self {
-        Self { terms: SmallVec::new(), constant }
+        Self {
+            terms: SmallVec::new(),
+            constant,
+        }
     }
 }
 
 impl From<Var> for Linear {
     fn from(var: Var) -> Self {
-        Self { terms: smallvec![(var, 1)], constant: 0 }
+        Self {
+            terms: smallvec![(var, 1)],
+            constant: 0,
+        }
     }
 }
 
@@ -48,7 +55,10 @@ impl Linear {
     }
 
     pub(crate) fn coefficient(&self, var: Var) -> i64 {
-        self.terms.iter().find(|term| term.0 == var).map_or(0, |term| term.1)
+        self.terms
+            .iter()
+            .find(|term| term.0 == var)
+            .map_or(0, |term| term.1)
     }
 
     pub(crate) fn vars(&self) -> impl Iterator<Item = Var> + '_ {
@@ -78,7 +88,10 @@ impl Linear {
     }
 
     pub(crate) fn offset(&self, by: i64) -> Option<Linear> {
-        Some(Self { terms: self.terms.clone(), constant: self.constant.checked_add(by)? })
+        Some(Self {
+            terms: self.terms.clone(),
+            constant: self.constant.checked_add(by)?,
+        })
     }
 }
 
@@ -91,11 +104,17 @@ pub(crate) struct Interval {
 
 impl Interval {
     /// The values of `index` that are not negative.
-    pub(crate) const NATURAL: Self = Self { least: 0, most: i64::MAX as i128 };
+    pub(crate) const NATURAL: Self = Self {
+        least: 0,
+        most: i64::MAX as i128,
+    };
 
     /// The signed integers of 1 to 64 bits.
     pub(crate) const fn signed(width: u32) -> Self {
-        Self { least: -(1 << (width - 1)), most: (1 << (width - 1)) - 1 }
+        Self {
+            least: -(1 << (width - 1)),
+            most: (1 << (width - 1)) - 1,
+        }
     }
 
     pub(crate) fn is_within(self, outer: Self) -> bool {
@@ -103,9 +122,13 @@ impl Interval {
     }
 
     fn times(self, other: Self) -> Self {
-        let corners = [self.least, self.most].map(|a| [other.least, other.most].map(|b| a.saturating_mul(b)));
+        let corners =
+            [self.least, self.most].map(|a| [other.least, other.most].map(|b| a.saturating_mul(b)));
         let [[a, b], [c, d]] = corners;
-        Self { least: a.min(b).min(c).min(d), most: a.max(b).max(c).max(d) }
+        Self {
+            least: a.min(b).min(c).min(d),
+            most: a.max(b).max(c).max(d),
+        }
     }
 }
 
@@ -125,7 +148,11 @@ pub(crate) enum VarKind {
     /// The low 64 bits of a form that may overflow.
     Wrapped([Linear; 1]),
     /// The least or the greatest of some forms. `symbol` is a value that affine ops can name it by.
-    Extremum { is_min: bool, of: Vec<Linear>, symbol: Option<Value> },
+    Extremum {
+        is_min: bool,
+        of: Vec<Linear>,
+        symbol: Option<Value>,
+    },
 }
 
 impl VarKind {
@@ -140,8 +167,13 @@ impl VarKind {
 
     /// The dividend and the divisor of an affine quotient.
     pub(crate) fn as_affine_quotient(&self) -> Option<(&Linear, i64)> {
-        let Self::Quotient([dividend, divisor]) = self else { return None };
-        Some((dividend, divisor.as_constant().filter(|&divisor| divisor > 0)?))
+        let Self::Quotient([dividend, divisor]) = self else {
+            return None;
+        };
+        Some((
+            dividend,
+            divisor.as_constant().filter(|&divisor| divisor > 0)?,
+        ))
     }
 }
 
@@ -187,46 +219,110 @@ const ANY: Interval = Interval::signed(64);
 
 impl Vars {
     /// The variable for an SSA value.
-    pub(crate) fn value(&mut self, value: Value, role: Role, home: Scope, interval: Interval) -> Var {
-        self.intern(VarInfo { kind: VarKind::Value(value), role, home, interval, weight: 1 })
+    pub(crate) fn value(
+        &mut self,
+        value: Value,
+        role: Role,
+        home: Scope,
+        interval: Interval,
+    ) -> Var {
+        self.intern(VarInfo {
+            kind: VarKind::Value(value),
+            role,
+            home,
+            interval,
+            weight: 1,
+        })
     }
 
     /// The variable for the size of a dimension of a memref.
     pub(crate) fn size(&mut self, memref: Value, dim: i64, home: Scope) -> Var {
         let kind = VarKind::Size { memref, dim };
-        self.intern(VarInfo { kind, role: Role::Symbol, home, interval: Interval::NATURAL, weight: 1 })
+        self.intern(VarInfo {
+            kind,
+            role: Role::Symbol,
+            home,
+            interval: Interval::NATURAL,
+            weight: 1,
+        })
     }
 
     /// A new variable about which nothing is known.
     pub(crate) fn unknown(&mut self, home: Scope) -> Var {
         let kind = VarKind::Unknown(self.infos.len() as u32);
-        self.intern(VarInfo { kind, role: Role::Other, home, interval: ANY, weight: 1 })
+        self.intern(VarInfo {
+            kind,
+            role: Role::Other,
+            home,
+            interval: ANY,
+            weight: 1,
+        })
     }
 
     fn intern(&mut self, info: VarInfo) -> Var {
-        *self.ids.entry(info.kind.clone()).or_insert_with(|| self.infos.push(info))
+        *self
+            .ids
+            .entry(info.kind.clone())
+            .or_insert_with(|| self.infos.push(info))
     }
 
     fn derived(&mut self, kind: VarKind, interval: Interval) -> Option<Linear> {
-        let weight = kind.operands().iter().flat_map(Linear::vars).map(|var| self[var].weight).sum::<u32>() + 1;
+        let weight = kind
+            .operands()
+            .iter()
+            .flat_map(Linear::vars)
+            .map(|var| self[var].weight)
+            .sum::<u32>()
+            + 1;
         let home = self.home(kind.operands());
-        let interval = if interval.is_within(ANY) { interval } else { ANY };
-        (weight <= MOST_WEIGHT).then(|| self.intern(VarInfo { kind, role: Role::Other, home, interval, weight }).into())
+        let interval = if interval.is_within(ANY) {
+            interval
+        } else {
+            ANY
+        };
+        (weight <= MOST_WEIGHT).then(|| {
+            self.intern(VarInfo {
+                kind,
+                role: Role::Other,
+                home,
+                interval,
+                weight,
+            })
+            .into()
+        })
     }
 
     /// The outermost scope in one run of which each of the forms has one value.
     pub(crate) fn home(&self, forms: &[Linear]) -> Scope {
-        // The homes of values that are used together enclose one another, and inner scopes have later ids.
-        forms.iter().flat_map(Linear::vars).map(|var| self[var].home).max().unwrap_or(Scope::ROOT)
+        // The homes of values that are used together enclose one another, and inner scopes have
+        // later ids.
+        forms
+            .iter()
+            .flat_map(Linear::vars)
+            .map(|var| self[var].home)
+            .max()
+            .unwrap_or(Scope::ROOT)
     }
 
     pub(crate) fn interval(&self, form: &Linear) -> Interval {
-        let point = |value: i64| Interval { least: value.into(), most: value.into() };
+        let point = |value: i64| Interval {
+            least: value.into(),
+            most: value.into(),
+        };
         let add = |sum: Interval, &(var, coefficient): &(Var, i64)| {
             let term = self[var].interval.times(point(coefficient));
-            Some(Interval { least: sum.least.checked_add(term.least)?, most: sum.most.checked_add(term.most)? })
+            Some(Interval {
+                least: sum.least.checked_add(term.least)?,
+                most: sum.most.checked_add(term.most)?,
+            })
         };
-        form.terms.iter().try_fold(point(form.constant), add).unwrap_or(Interval { least: i128::MIN, most: i128::MAX })
+        form.terms
+            .iter()
+            .try_fold(point(form.constant), add)
+            .unwrap_or(Interval {
+                least: i128::MIN,
+                most: i128::MAX,
+            })
     }
 
     /// Whether the form always has a value of 64 bits.
@@ -236,10 +332,18 @@ impl Vars {
 
     /// Whether `test` holds for any variable of the form, or of the forms that those stand for.
     pub(crate) fn any(&self, form: &Linear, test: &impl Fn(Var) -> bool) -> bool {
-        form.vars().any(|var| test(var) || self[var].kind.operands().iter().any(|inner| self.any(inner, test)))
+        form.vars().any(|var| {
+            test(var)
+                || self[var]
+                    .kind
+                    .operands()
+                    .iter()
+                    .any(|inner| self.any(inner, test))
+        })
     }
 
-    /// Whether `var` appears inside another variable of the form, so that the form is not linear in it.
+    /// Whether `var` appears inside another variable of the form, so that the form is not linear in
+    /// it.
     pub(crate) fn is_nested(&self, var: Var, form: &Linear) -> bool {
         let mut operands = form.vars().flat_map(|outer| self[outer].kind.operands());
         operands.any(|inner| self.any(inner, &|other| other == var))
@@ -255,7 +359,10 @@ impl Vars {
             _ => {
                 let mut factors = [lhs.clone(), rhs.clone()];
                 factors.sort_by(|a, b| (&a.terms, a.constant).cmp(&(&b.terms, b.constant)));
-                self.derived(VarKind::Product(factors), self.interval(lhs).times(self.interval(rhs)))
+                self.derived(
+                    VarKind::Product(factors),
+                    self.interval(lhs).times(self.interval(rhs)),
+                )
             }
         }
     }
@@ -264,7 +371,8 @@ impl Vars {
         let Some(by) = divisor.as_constant().filter(|&by| by > 0) else {
             return self.derived(VarKind::Quotient([dividend.clone(), divisor.clone()]), ANY);
         };
-        // Whole multiples come out, so that `(i + 4) floordiv 4` and `i floordiv 4 + 1` are one form.
+        // Whole multiples come out, so that `(i + 4) floordiv 4` and `i floordiv 4 + 1` are one
+        // form.
         let mut whole = Linear::from(dividend.constant.div_euclid(by));
         let mut rest = Linear::from(dividend.constant.rem_euclid(by));
         for &(var, coefficient) in &dividend.terms {
@@ -276,13 +384,20 @@ impl Vars {
         if rest.terms.is_empty() {
             return Some(whole);
         }
-        // The dividend is a number of the program, but what is left of it may be too large to compute.
+        // The dividend is a number of the program, but what is left of it may be too large to
+        // compute.
         if !self.fits(&rest) {
             (whole, rest) = (0.into(), dividend.clone());
         }
         let Interval { least, most } = self.interval(&rest);
-        let interval = Interval { least: least.div_euclid(by.into()), most: most.div_euclid(by.into()) };
-        whole.plus(1, &self.derived(VarKind::Quotient([rest, divisor.clone()]), interval)?)
+        let interval = Interval {
+            least: least.div_euclid(by.into()),
+            most: most.div_euclid(by.into()),
+        };
+        whole.plus(
+            1,
+            &self.derived(VarKind::Quotient([rest, divisor.clone()]), interval)?,
+        )
     }
 
     pub(crate) fn ceil_div(&mut self, dividend: &Linear, divisor: &Linear) -> Option<Linear> {
@@ -302,14 +417,21 @@ impl Vars {
         self.derived(VarKind::Wrapped([form]), ANY)
     }
 
-    pub(crate) fn extremum(&mut self, is_min: bool, of: Vec<Linear>, symbol: Option<Value>) -> Option<Linear> {
+    pub(crate) fn extremum(
+        &mut self,
+        is_min: bool,
+        of: Vec<Linear>,
+        symbol: Option<Value>,
+    ) -> Option<Linear> {
         if let [only] = &of[..] {
             return Some(only.clone());
         }
         let pick = if is_min { i128::min } else { i128::max };
         let intervals = of.iter().map(|form| self.interval(form));
-        let interval =
-            intervals.reduce(|a, b| Interval { least: pick(a.least, b.least), most: pick(a.most, b.most) })?;
+        let interval = intervals.reduce(|a, b| Interval {
+            least: pick(a.least, b.least),
+            most: pick(a.most, b.most),
+        })?;
         self.derived(VarKind::Extremum { is_min, of, symbol }, interval)
     }
 
@@ -320,7 +442,11 @@ impl Vars {
             let mut new = if term == var { by.clone() } else { term.into() };
             if term != var && self.is_nested(var, &new) {
                 let kind = self[term].kind.clone();
-                let of: Vec<_> = kind.operands().iter().map(|f| self.substitute(f, var, by)).collect::<Option<_>>()?;
+                let of: Vec<_> = kind
+                    .operands()
+                    .iter()
+                    .map(|f| self.substitute(f, var, by))
+                    .collect::<Option<_>>()?;
                 new = match kind {
                     VarKind::Quotient(_) => self.floor_div(&of[0], &of[1]),
                     VarKind::Product(_) => self.product(&of[0], &of[1]),

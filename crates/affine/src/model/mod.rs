@@ -1,7 +1,7 @@
 //! A function as the analyses see it: a tree of [scopes], and a list of accesses to memory.
 //!
-//! A model is read in one walk and holds no borrow of the body, so a pass may change the body while it consults
-//! the model. The model goes on describing the function as it was.
+//! A model is read in one walk and holds no borrow of the body, so a pass may change the body while
+//! it consults the model. The model goes on describing the function as it was.
 
 pub(crate) mod address;
 pub(crate) mod alias;
@@ -100,7 +100,9 @@ impl Index<Address> for Model {
 impl Model {
     /// The scope in which a value is defined.
     pub(crate) fn home_of(&self, body: &Body<'_>, value: Value) -> Scope {
-        body.defining_block(value).and_then(|block| self.block_scopes.get(block)).unwrap_or(Scope::ROOT)
+        body.defining_block(value)
+            .and_then(|block| self.block_scopes.get(block))
+            .unwrap_or(Scope::ROOT)
     }
 
     /// Whether the model might be sharper if it knew more about a value.
@@ -110,11 +112,17 @@ impl Model {
 
     /// The plain loads or stores, in order.
     pub(crate) fn transfers(&self, mode: Mode) -> impl Iterator<Item = &Access> {
-        self.accesses.iter().filter(move |access| access.mode == mode && access.transfer.is_some())
+        self.accesses
+            .iter()
+            .filter(move |access| access.mode == mode && access.transfer.is_some())
     }
 
     /// The same memory as `site`, just before the op that `scope` belongs to.
     pub(crate) fn before(&self, scope: Scope, site: Site) -> Site {
-        Site { scope: self.scopes.outside(scope), position: self.scopes[scope].alternatives.start, ..site }
+        Site {
+            scope: self.scopes.outside(scope),
+            position: self.scopes[scope].alternatives.start,
+            ..site
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Feeds the [alias analysis](super::alias): where each memref comes from, and where it goes.
 //!
-//! A use that is not known to be harmless lets the memref escape, and a memref from an unknown source may be any
-//! that has escaped.
+//! A use that is not known to be harmless lets the memref escape, and a memref from an unknown
+//! source may be any that has escaped.
 
 use inreg_base::recurse;
 use inreg_dialects::{affine, arith, memref, scf};
@@ -12,7 +12,10 @@ use super::alias::{Origin, Pointer};
 use super::build::Reader;
 
 pub(super) fn is_memref(body: &Body<'_>, value: Value) -> bool {
-    matches!(body.cx().ty(body.ty(value)), TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. })
+    matches!(
+        body.cx().ty(body.ty(value)),
+        TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. }
+    )
 }
 
 /// Whether the op's first result shares the memory of its first operand.
@@ -37,7 +40,13 @@ pub(super) fn is_view(body: &Body<'_>, op: Op) -> bool {
 fn passes_on_yields(body: &Body<'_>, op: Op) -> bool {
     matches!(
         body.kind(op),
-        affine::FOR | affine::IF | scf::FOR | scf::IF | scf::EXECUTE_REGION | scf::INDEX_SWITCH | memref::ALLOCA_SCOPE
+        affine::FOR
+            | affine::IF
+            | scf::FOR
+            | scf::IF
+            | scf::EXECUTE_REGION
+            | scf::INDEX_SWITCH
+            | memref::ALLOCA_SCOPE
     )
 }
 
@@ -64,26 +73,42 @@ impl Reader<'_, '_> {
     fn trace_pointer(&mut self, value: Value) -> Pointer {
         let body = self.body;
         let origin = match body.def(value) {
-            Def::Result { op, .. } if is_view(body, op) => return self.pointer(body.operands(op)[0]),
+            Def::Result { op, .. } if is_view(body, op) => {
+                return self.pointer(body.operands(op)[0]);
+            }
             Def::Result { op, index } if body.kind(op) == memref::DISTINCT_OBJECTS => {
-                // The promise is about the results of one execution, so it says nothing inside a loop.
+                // The promise is about the results of one execution, so it says nothing inside a
+                // loop.
                 let distinct = self.repeats_from.is_none().then_some((op, index));
-                return Pointer { distinct, ..self.pointer(body.operands(op)[index as usize]) };
+                return Pointer {
+                    distinct,
+                    ..self.pointer(body.operands(op)[index as usize])
+                };
             }
             Def::Result { op, .. } if body.kind(op) == memref::GET_GLOBAL => {
                 let name = body.attr(op, "name").expect("the op is verified");
-                return *self.globals.entry(name).or_insert_with(|| self.model.aliases.add(Origin::Global));
+                return *self
+                    .globals
+                    .entry(name)
+                    .or_insert_with(|| self.model.aliases.add(Origin::Global));
             }
-            Def::Result { op, .. } if body.kind(op) == arith::SELECT || passes_on_yields(body, op) => Origin::Merge,
+            Def::Result { op, .. }
+                if body.kind(op) == arith::SELECT || passes_on_yields(body, op) =>
+            {
+                Origin::Merge
+            }
             Def::Result { op, .. } if self.allocates(op, value) => Origin::Allocation {
                 scope: self.model.home_of(body, value),
                 is_on_stack: body.kind(op) == memref::ALLOCA,
             },
             Def::Argument { block, index } => {
                 let owner = body.block_owner(block);
-                let is_entry = body.region_of(block).and_then(|region| body.entry(region)) == Some(block);
+                let is_entry =
+                    body.region_of(block).and_then(|region| body.entry(region)) == Some(block);
                 match owner {
-                    Some(owner) if is_entry && owner == self.function => self.argument_origin(index),
+                    Some(owner) if is_entry && owner == self.function => {
+                        self.argument_origin(index)
+                    }
                     Some(owner) if !is_entry || passes_on_yields(body, owner) => Origin::Merge,
                     _ => Origin::Unknown,
                 }
@@ -94,14 +119,22 @@ impl Reader<'_, '_> {
     }
 
     fn allocates(&self, op: Op, result: Value) -> bool {
-        let is_on_result = |&effect| affected(self.body, op, effect).is_some_and(|values| values.contains(&result));
+        let is_on_result = |&effect| {
+            affected(self.body, op, effect).is_some_and(|values| values.contains(&result))
+        };
         let effects = self.body.decl(op).map_or(&[][..], |decl| &decl.effects);
-        effects.iter().filter(|effect| effect.kind == EffectKind::Allocates).any(is_on_result)
+        effects
+            .iter()
+            .filter(|effect| effect.kind == EffectKind::Allocates)
+            .any(is_on_result)
     }
 
     fn argument_origin(&self, index: u32) -> Origin {
         let cx = self.body.cx();
-        let attrs = self.body.attr(self.function, "arg_attrs").and_then(|all| cx.as_array(all)?.get(index as usize));
+        let attrs = self
+            .body
+            .attr(self.function, "arg_attrs")
+            .and_then(|all| cx.as_array(all)?.get(index as usize));
         match attrs.and_then(|&attrs| cx.field(attrs, "llvm.noalias")) {
             Some(_) => Origin::Exclusive,
             None => Origin::Argument,
@@ -111,18 +144,31 @@ impl Reader<'_, '_> {
     /// Records what an op does with the memrefs that it is given, other than access them.
     pub(super) fn follow_memrefs(&mut self, op: Op) {
         let body = self.body;
-        let (operands, results) = (body.operands(op), body.results(op));
+        let operands = body.operands(op);
+        let results = body.results(op);
         for &edge in body.edges(op) {
             match body.decl(op) {
                 Some(_) => self.flow(body.edge_args(edge), body.args(edge.target)),
-                None => body.args(edge.target).iter().for_each(|&arg| self.make_unknown(arg)),
+                None => body
+                    .args(edge.target)
+                    .iter()
+                    .for_each(|&arg| self.make_unknown(arg)),
             }
         }
-        let yields_to = body.has(op, Traits::YIELDS).then(|| body.parent(op)).flatten();
-        if yields_to.is_none() && body.next_op(op).is_none() && (body.edges(op).is_empty() || body.decl(op).is_none()) {
+        let yields_to = body
+            .has(op, Traits::YIELDS)
+            .then(|| body.parent(op))
+            .flatten();
+        if yields_to.is_none()
+            && body.next_op(op).is_none()
+            && (body.edges(op).is_empty() || body.decl(op).is_none())
+        {
             // A terminator that we do not know may give anything to the op around it.
             let owner = body.parent(op);
-            owner.iter().flat_map(|&owner| body.results(owner)).for_each(|&result| self.make_unknown(result));
+            owner
+                .iter()
+                .flat_map(|&owner| body.results(owner))
+                .for_each(|&result| self.make_unknown(result));
         }
         if let Some(opaque) = self.opaque {
             for value in body.used_values(op).filter(|&value| is_memref(body, value)) {
@@ -137,14 +183,23 @@ impl Reader<'_, '_> {
         match (body.kind(op), yields_to) {
             (memref::DIM | memref::RANK, _) => {}
             // Its pointers are made now, while it is known whether it is in a loop.
-            (memref::DISTINCT_OBJECTS, _) => results.iter().for_each(|&result| _ = self.pointer(result)),
+            (memref::DISTINCT_OBJECTS, _) => {
+                results.iter().for_each(|&result| _ = self.pointer(result))
+            }
             _ if is_view(body, op) => {}
-            (arith::SELECT, _) => operands[1..].chunks(1).for_each(|side| self.flow(side, results)),
+            (arith::SELECT, _) => operands[1..]
+                .chunks(1)
+                .for_each(|side| self.flow(side, results)),
             (affine::FOR | scf::FOR, _) => {
                 self.flow(&operands[operands.len() - results.len()..], results);
-                self.flow(results, &body.args(body.entry_of(op, 0).expect("a loop has a body"))[1..]);
+                self.flow(
+                    results,
+                    &body.args(body.entry_of(op, 0).expect("a loop has a body"))[1..],
+                );
             }
-            (_, Some(owner)) if passes_on_yields(body, owner) => self.flow(operands, body.results(owner)),
+            (_, Some(owner)) if passes_on_yields(body, owner) => {
+                self.flow(operands, body.results(owner))
+            }
             (_, Some(owner)) if owner == self.function => {
                 for &operand in operands.iter().filter(|&&operand| is_memref(body, operand)) {
                     let pointer = self.pointer(operand);
@@ -157,11 +212,18 @@ impl Reader<'_, '_> {
 
     fn escape_unless_only_accessed(&mut self, op: Op) {
         let body = self.body;
-        // A memref that the op gives out, to its users or to its regions, may be one that it was given.
-        let entries = body.regions(op).iter().filter_map(|&region| body.entry(region));
-        let mut given_out = entries.flat_map(|entry| body.args(entry)).chain(body.results(op));
+        // A memref that the op gives out, to its users or to its regions, may be one that it was
+        // given.
+        let entries = body
+            .regions(op)
+            .iter()
+            .filter_map(|&region| body.entry(region));
+        let mut given_out = entries
+            .flat_map(|entry| body.args(entry))
+            .chain(body.results(op));
         let is_load = matches!(body.kind(op), affine::LOAD | memref::LOAD);
-        let leaks = !is_load && given_out.any(|&value| is_memref(body, value) && !self.allocates(op, value));
+        let leaks = !is_load
+            && given_out.any(|&value| is_memref(body, value) && !self.allocates(op, value));
         let is_accessed = |index: usize| {
             body.decl(op).is_some_and(|decl| {
                 let is_on = |part| matches!(part, Part::Operand(g) if body.operand_range(op, decl, g).contains(&index));
@@ -176,21 +238,28 @@ impl Reader<'_, '_> {
     }
 
     fn flow(&mut self, sources: &[Value], targets: &[Value]) {
-        for (&source, &target) in sources.iter().zip(targets).filter(|pair| is_memref(self.body, *pair.0)) {
-            let (source, target) = (self.pointer(source), self.pointer(target));
+        for (&source, &target) in sources
+            .iter()
+            .zip(targets)
+            .filter(|pair| is_memref(self.body, *pair.0))
+        {
+            let source = self.pointer(source);
+            let target = self.pointer(target);
             self.model.aliases.unify(source, target);
         }
     }
 
     fn make_unknown(&mut self, merge: Value) {
         if is_memref(self.body, merge) {
-            let (merge, unknown) = (self.pointer(merge), self.model.aliases.add(Origin::Unknown));
+            let merge = self.pointer(merge);
+            let unknown = self.model.aliases.add(Origin::Unknown);
             self.model.aliases.unify(merge, unknown);
         }
     }
 
     fn escape(&mut self, value: Value) {
-        let (pointer, from) = (self.pointer(value), self.repeats_from.unwrap_or(self.position()));
+        let pointer = self.pointer(value);
+        let from = self.repeats_from.unwrap_or(self.position());
         self.model.aliases.expose(pointer, Some(from));
     }
 }

@@ -1,7 +1,7 @@
 //! The tree of scopes: when, and how often, each block of a function runs.
 //!
-//! A scope is a block, with all that it holds or dominates. Accesses are numbered in the order of the tree, which
-//! is the order in which they run until some scope repeats.
+//! A scope is a block, with all that it holds or dominates. Accesses are numbered in the order of
+//! the tree, which is the order in which they run until some scope repeats.
 
 use std::ops::{Index, Range};
 
@@ -34,11 +34,17 @@ pub(crate) struct Constraint {
 impl Constraint {
     /// `lhs - rhs >= gap`
     pub(crate) fn exceeds(lhs: &Linear, rhs: &Linear, gap: i64) -> Option<Self> {
-        Some(Self { form: lhs.minus(rhs)?.offset(gap.checked_neg()?)?, is_equality: false })
+        Some(Self {
+            form: lhs.minus(rhs)?.offset(gap.checked_neg()?)?,
+            is_equality: false,
+        })
     }
 
     pub(crate) fn equal(lhs: &Linear, rhs: &Linear) -> Option<Self> {
-        Some(Self { form: lhs.minus(rhs)?, is_equality: true })
+        Some(Self {
+            form: lhs.minus(rhs)?,
+            is_equality: true,
+        })
     }
 }
 
@@ -54,7 +60,9 @@ impl Clause {
     /// The clause that holds unless all of `constraints` do.
     pub(crate) fn unless(constraints: Vec<Constraint>) -> Self {
         match &constraints[..] {
-            [only] if !only.is_equality => Constraint::exceeds(&0.into(), &only.form, 1).map(Self::Holds),
+            [only] if !only.is_equality => {
+                Constraint::exceeds(&0.into(), &only.form, 1).map(Self::Holds)
+            }
             _ => None,
         }
         .unwrap_or(Self::Fails(constraints))
@@ -78,7 +86,8 @@ impl Clause {
 /// One counted loop, or one dimension of a parallel loop.
 pub(crate) struct Loop {
     pub(crate) induction: Var,
-    /// It starts at the greatest of these, which is `start`, and stops short of the least of `upper`.
+    /// It starts at the greatest of these, which is `start`, and stops short of the least of
+    /// `upper`.
     pub(crate) lower: Vec<Linear>,
     pub(crate) upper: Vec<Linear>,
     pub(crate) start: Linear,
@@ -90,22 +99,29 @@ pub(crate) struct Loop {
 impl Loop {
     /// The constraints that hold just when the loop runs at least once.
     pub(crate) fn entry_condition(&self) -> Option<Vec<Clause>> {
-        let pairs = self.upper.iter().flat_map(|upper| self.lower.iter().map(move |lower| (upper, lower)));
-        pairs.map(|(upper, lower)| Constraint::exceeds(upper, lower, 1).map(Clause::Holds)).collect()
+        let pairs = self
+            .upper
+            .iter()
+            .flat_map(|upper| self.lower.iter().map(move |lower| (upper, lower)));
+        pairs
+            .map(|(upper, lower)| Constraint::exceeds(upper, lower, 1).map(Clause::Holds))
+            .collect()
     }
 }
 
 pub(crate) enum ScopeKind {
     /// It runs at most once in a run of its parent.
     Block,
-    /// As `Block`, for one side of an `affine.if` or `scf.if`. Both have scopes, even if `else` has no block.
+    /// As `Block`, for one side of an `affine.if` or `scf.if`. Both have scopes, even if `else` has
+    /// no block.
     Branch {
         is_then: bool,
     },
     Loop(Box<Loop>),
     /// It runs any number of times, as the body of a `while` does.
     Cycle,
-    /// A region of an unknown op. It may run at any time, and may not be allowed to use values from outside.
+    /// A region of an unknown op. It may run at any time, and may not be allowed to use values from
+    /// outside.
     Opaque,
 }
 
@@ -169,8 +185,13 @@ impl Scopes {
     }
 
     /// The ancestors of `scope` that are strictly inside `outer`.
-    pub(crate) fn below(&self, outer: Scope, scope: Scope) -> impl Iterator<Item = Scope> + Clone + '_ {
-        self.ancestors(scope).take_while(move |&inner| inner != outer)
+    pub(crate) fn below(
+        &self,
+        outer: Scope,
+        scope: Scope,
+    ) -> impl Iterator<Item = Scope> + Clone + '_ {
+        self.ancestors(scope)
+            .take_while(move |&inner| inner != outer)
     }
 
     /// The child of `outer` that encloses `scope`, unless they are the same.
@@ -180,12 +201,16 @@ impl Scopes {
 
     /// The outermost scope that repeats among those [`below`](Self::below) `outer`.
     pub(crate) fn outermost_repeat(&self, outer: Scope, scope: Scope) -> Option<Scope> {
-        self.below(outer, scope).filter(|&inner| self[inner].repeats()).last()
+        self.below(outer, scope)
+            .filter(|&inner| self[inner].repeats())
+            .last()
     }
 
     /// The innermost scope that encloses both.
     pub(crate) fn common(&self, a: Scope, b: Scope) -> Scope {
-        self.ancestors(a).find(|&outer| self.encloses(outer, b)).expect("the root encloses every scope")
+        self.ancestors(a)
+            .find(|&outer| self.encloses(outer, b))
+            .expect("the root encloses every scope")
     }
 
     /// The parent of a scope that is not the root.
@@ -195,10 +220,15 @@ impl Scopes {
 
     /// The `then` and `else` scopes of the op that `scope` is a branch of, if it is one.
     pub(crate) fn branches(&self, scope: Scope) -> Option<[Scope; 2]> {
-        let ScopeKind::Branch { is_then } = self[scope].kind else { return None };
+        let ScopeKind::Branch { is_then } = self[scope].kind else {
+            return None;
+        };
         Some(match is_then {
             true => [scope, Scope::new(self[scope].last.index() + 1)],
-            false => [self.child_towards(self.outside(scope), Scope::new(scope.index() - 1))?, scope],
+            false => [
+                self.child_towards(self.outside(scope), Scope::new(scope.index() - 1))?,
+                scope,
+            ],
         })
     }
 }

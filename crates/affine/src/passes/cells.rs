@@ -10,8 +10,9 @@
 //!                                      }
 //! ```
 //!
-//! The loads go if no other write can touch the cell. The stores go too if no other read can, and otherwise stay
-//! where they are. A load before the loop or a store after it is added only where the loop was sure to make one.
+//! The loads go if no other write can touch the cell. The stores go too if no other read can, and
+//! otherwise stay where they are. A load before the loop or a store after it is added only where
+//! the loop was sure to make one.
 
 use inreg_ir::{Op, Point};
 use rustc_hash::FxHashSet;
@@ -56,9 +57,13 @@ const PATIENT_ROUNDS: u32 = 3;
 
 impl<'a> Round<'a, '_> {
     pub(super) fn promote_cells(&mut self, kind: Kind, round_number: u32) {
-        let (mut plans, mut claimed) = (Vec::new(), FxHashSet::default());
+        let mut plans = Vec::new();
+        let mut claimed = FxHashSet::default();
         for (scope, address) in self.cells() {
-            let accesses = self.prover.index.all_at(address, self.model.scopes[scope].accesses.clone());
+            let accesses = self
+                .prover
+                .index
+                .all_at(address, self.model.scopes[scope].accesses.clone());
             let is_written = accesses.iter().any(|access| access.mode == Mode::Write);
             if is_written != (kind == Kind::Written) || claimed.contains(&accesses[0].op) {
                 continue;
@@ -66,17 +71,28 @@ impl<'a> Round<'a, '_> {
             let waits_for = |op| round_number < PATIENT_ROUNDS && claimed.contains(&op);
             match self.decide(|round| round.plan_cell(scope, &accesses, &waits_for)) {
                 Ok(plan) => {
-                    claimed.extend(plan.accesses.iter().chain(&plan.absorbed).map(|access| access.op));
+                    claimed.extend(
+                        plan.accesses
+                            .iter()
+                            .chain(&plan.absorbed)
+                            .map(|access| access.op),
+                    );
                     plans.push(plan);
                 }
                 // Each access is explained by the innermost loop around it.
                 Err(declined) if self.explains => {
                     let scopes = &self.model.scopes;
-                    let is_innermost = |access: &&Access| scopes.outermost_repeat(scope, access.site.scope).is_none();
+                    let is_innermost = |access: &&Access| {
+                        scopes.outermost_repeat(scope, access.site.scope).is_none()
+                    };
                     for access in accesses.into_iter().filter(is_innermost) {
                         self.refuse(
                             access,
-                            if access.mode == Mode::Read { Rewrite::Hoist } else { Rewrite::Sink },
+                            if access.mode == Mode::Read {
+                                Rewrite::Hoist
+                            } else {
+                                Rewrite::Sink
+                            },
                             declined,
                         );
                     }
@@ -84,24 +100,38 @@ impl<'a> Round<'a, '_> {
                 Err(_) => {}
             }
         }
-        // Outer loops come first, so that a loop has all its results before a guard takes them over.
+        // Outer loops come first, so that a loop has all its results before a guard takes them
+        // over.
         plans.sort_by_key(|plan| (plan.scope, plan.needs_guard, plan.accesses[0].site.position));
         for group in plans.chunk_by(|a, b| (a.scope, a.needs_guard) == (b.scope, b.needs_guard)) {
             let op = self.model.scopes[group[0].scope].op;
-            let op = if group[0].needs_guard { self.guard(group[0].scope, op) } else { op };
+            let op = if group[0].needs_guard {
+                self.guard(group[0].scope, op)
+            } else {
+                op
+            };
             let after = self.body.after(op);
-            group.iter().for_each(|plan| self.apply_cell(plan, op, after));
+            group
+                .iter()
+                .for_each(|plan| self.apply_cell(plan, op, after));
         }
     }
 
     /// Each loop with each address that it accesses and does not change, outer loops first.
     fn cells(&mut self) -> Vec<(Scope, Address)> {
-        let (model, mut cells) = (self.model, FxHashSet::default());
-        for (access, address) in model.accesses.iter().filter_map(|access| Some((access, access.site.address?))) {
+        let model = self.model;
+        let mut cells = FxHashSet::default();
+        for (access, address) in model
+            .accesses
+            .iter()
+            .filter_map(|access| Some((access, access.site.address?)))
+        {
             self.prover.earn();
             for scope in model.scopes.below(model[address].home, access.site.scope) {
                 let is_loop = model.scopes[scope].as_sequential_loop().is_some();
-                if self.prover.visit(1, access.op).is_err() || (is_loop && !cells.insert((scope, address))) {
+                if self.prover.visit(1, access.op).is_err()
+                    || (is_loop && !cells.insert((scope, address)))
+                {
                     break;
                 }
             }
@@ -117,25 +147,50 @@ impl<'a> Round<'a, '_> {
         accesses: &[&'a Access],
         waits_for: &dyn Fn(Op) -> bool,
     ) -> Result<Plan<'a>, Declined> {
-        let (model, first) = (self.model, accesses[0]);
-        let (info, site) = (&model.scopes[scope], model.before(scope, first.site));
-        self.check_paths(scope, &accesses.iter().copied().map(Use::of).collect::<Vec<_>>())?;
+        let model = self.model;
+        let first = accesses[0];
+        let info = &model.scopes[scope];
+        let site = model.before(scope, first.site);
+        self.check_paths(
+            scope,
+            &accesses.iter().copied().map(Use::of).collect::<Vec<_>>(),
+        )?;
         self.check_unshared(scope, site, Mode::Write)?;
 
-        let stores: Vec<_> = accesses.iter().copied().filter(|access| access.mode == Mode::Write).collect();
+        let stores: Vec<_> = accesses
+            .iter()
+            .copied()
+            .filter(|access| access.mode == Mode::Write)
+            .collect();
         let known = self.trace(site, first.op);
-        let absorbed = known.ok().and_then(|source| source.access).filter(|access| {
-            let between = access.site.position..site.position;
-            let is_beside = !stores.is_empty() && access.mode == Mode::Write && access.site.scope == site.scope;
-            is_beside
-                && self.prover.no_conflict(site, Mode::Read, between, Relation::Within(site.scope), |_, _| true).is_ok()
-        });
+        let absorbed = known
+            .ok()
+            .and_then(|source| source.access)
+            .filter(|access| {
+                let between = access.site.position..site.position;
+                let is_beside = !stores.is_empty()
+                    && access.mode == Mode::Write
+                    && access.site.scope == site.scope;
+                is_beside
+                    && self
+                        .prover
+                        .no_conflict(
+                            site,
+                            Mode::Read,
+                            between,
+                            Relation::Within(site.scope),
+                            |_, _| true,
+                        )
+                        .is_ok()
+            });
         let sinking = match stores.is_empty() {
             true => Err(None),
             false => self.check_unshared(scope, site, Mode::Read).map_err(Some),
         };
-        let sinking = sinking.and_then(|()| absorbed.map_or_else(|| self.check_sure(scope, &stores), |_| Ok(())));
-        let is_read_first = stores.len() < accesses.len() && (first.mode == Mode::Read || first.site.scope != scope);
+        let sinking = sinking
+            .and_then(|()| absorbed.map_or_else(|| self.check_sure(scope, &stores), |_| Ok(())));
+        let is_read_first = stores.len() < accesses.len()
+            && (first.mode == Mode::Read || first.site.scope != scope);
         if !is_read_first {
             sinking?;
         }
@@ -144,7 +199,10 @@ impl<'a> Round<'a, '_> {
             Ok(source) => Initial::Known(source),
             Err(_) if !is_read_first => Initial::Unused,
             Err(_) => {
-                let stop = || Obstacle { cause: Cause::Conditional, op: model.stops[info.stops.start as usize] };
+                let stop = || Obstacle {
+                    cause: Cause::Conditional,
+                    op: model.stops[info.stops.start as usize],
+                };
                 let unstoppable = self.unstoppable(scope, accesses);
                 if unstoppable.is_empty() {
                     return Err(Some(stop()));
@@ -153,40 +211,64 @@ impl<'a> Round<'a, '_> {
                 Initial::Load
             }
         };
-        let adds_access = matches!(initial, Initial::Load) || (sinking.is_ok() && absorbed.is_none());
+        let adds_access =
+            matches!(initial, Initial::Load) || (sinking.is_ok() && absorbed.is_none());
         let needs_guard = adds_access && !self.always_runs(scope);
         if needs_guard && matches!(known, Err(Some(obstacle)) if waits_for(obstacle.op)) {
             return Err(None);
         }
-        Ok(Plan { scope, accesses: accesses.to_vec(), initial, sinks_stores: sinking.is_ok(), absorbed, needs_guard })
+        Ok(Plan {
+            scope,
+            accesses: accesses.to_vec(),
+            initial,
+            sinks_stores: sinking.is_ok(),
+            absorbed,
+            needs_guard,
+        })
     }
 
     /// Fails if the loop may read, or write, the cell by way of another address.
     fn check_unshared(&mut self, scope: Scope, cell: Site, mode: Mode) -> Result<(), Obstacle> {
-        let (inside, relation) = (self.model.scopes[scope].accesses.clone(), Relation::Within(cell.scope));
-        self.prover.no_conflict(cell, mode, inside, relation, |_, other| other.site.address != cell.address)
+        let inside = self.model.scopes[scope].accesses.clone();
+        let relation = Relation::Within(cell.scope);
+        self.prover
+            .no_conflict(cell, mode, inside, relation, |_, other| {
+                other.site.address != cell.address
+            })
     }
 
     /// Fails unless a loop that runs at all makes one of the accesses.
     fn check_sure(&mut self, scope: Scope, accesses: &[&Access]) -> Result<(), Declined> {
         let scopes = &self.model.scopes;
-        let entry = scopes[scope].as_loop().and_then(|counted| counted.entry_condition()).unwrap_or_default();
+        let entry = scopes[scope]
+            .as_loop()
+            .and_then(|counted| counted.entry_condition())
+            .unwrap_or_default();
         let is_sure = self.prover.is_sure_to_run(accesses, scope, &[])
-            || self.prover.is_sure_to_run(accesses, scopes.outside(scope), &entry);
-        let obstacle = Obstacle { cause: Cause::Conditional, op: scopes[accesses[0].site.scope].op };
+            || self
+                .prover
+                .is_sure_to_run(accesses, scopes.outside(scope), &entry);
+        let obstacle = Obstacle {
+            cause: Cause::Conditional,
+            op: scopes[accesses[0].site.scope].op,
+        };
         if is_sure { Ok(()) } else { Err(Some(obstacle)) }
     }
 
     /// `op` is the plan's loop, which a guard may have made anew.
     fn apply_cell(&mut self, plan: &Plan<'_>, op: Op, after: Point) {
-        let (first, address) = (plan.accesses[0], &self.model[plan.accesses[0].plain().address]);
+        let first = plan.accesses[0];
+        let address = &self.model[plan.accesses[0].plain().address];
         let initial = match plan.initial {
             Initial::Known(source) => self.materialize(source, op),
             Initial::Load => self.load(Point::Before(op), first, &address.subscripts),
             Initial::Unused => self.placeholder(op, address.ty),
         };
         let uses: Vec<_> = plan.accesses.iter().copied().map(Use::of).collect();
-        let stores = plan.accesses.iter().filter(|access| access.mode == Mode::Write);
+        let stores = plan
+            .accesses
+            .iter()
+            .filter(|access| access.mode == Mode::Write);
         let Some(last_store) = stores.clone().next_back() else {
             self.thread(plan.scope, &uses, initial);
             return;
@@ -196,7 +278,9 @@ impl<'a> Round<'a, '_> {
         self.carry_on(op, next);
         if plan.sinks_stores {
             self.store(after, last_store, result);
-            stores.chain(&plan.absorbed).for_each(|store| self.remove_store(store));
+            stores
+                .chain(&plan.absorbed)
+                .for_each(|store| self.remove_store(store));
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Drops what a round's edits left unused: computations, loads, empty loops and whole buffers.
 //!
-//! Code that was unused before the round stays, so that the output differs from the input only where memory
-//! traffic went away. One backward sweep sees users before definitions, and regions before their ops.
+//! Code that was unused before the round stays, so that the output differs from the input only
+//! where memory traffic went away. One backward sweep sees users before definitions, and regions
+//! before their ops.
 
 use inreg_base::IdMap;
 use inreg_dialects::{affine, memref, scf};
@@ -31,8 +32,12 @@ fn is_allocation(body: &Body<'_>, op: Op) -> bool {
 
 /// The allocation that an op frees.
 fn freed(body: &Body<'_>, op: Op) -> Option<Op> {
-    let buffer = body.operands(op).first().filter(|_| body.kind(op) == memref::DEALLOC)?;
-    body.defining_op(*buffer).filter(|&source| is_allocation(body, source))
+    let buffer = body
+        .operands(op)
+        .first()
+        .filter(|_| body.kind(op) == memref::DEALLOC)?;
+    body.defining_op(*buffer)
+        .filter(|&source| is_allocation(body, source))
 }
 
 fn is_load(body: &Body<'_>, op: Op) -> bool {
@@ -64,7 +69,9 @@ impl Cleanup {
             body.refresh(op);
             match freed(body, op) {
                 Some(allocation) => self.frees.entry(allocation).or_default().push(op),
-                None => body.used_values(op).for_each(|v| _ = self.uses.insert(v, self.uses.get(v).unwrap_or(0) + 1)),
+                None => body
+                    .used_values(op)
+                    .for_each(|v| _ = self.uses.insert(v, self.uses.get(v).unwrap_or(0) + 1)),
             }
         }
         while let Some(op) = self.ops.pop() {
@@ -77,10 +84,14 @@ impl Cleanup {
             {
                 self.drop_unused(body, op, summary);
             } else if self.frees.contains_key(&op)
-                || !(is_optional || freed(body, op).is_some_and(|buffer| body.block_of(buffer) == body.block_of(op)))
+                || !(is_optional
+                    || freed(body, op)
+                        .is_some_and(|buffer| body.block_of(buffer) == body.block_of(op)))
             {
-                // A buffer that is freed beside its allocation counts at the allocation, once that is known to stay.
-                self.has_effects.insert(body.parent(op).expect("the op is in the function"), ());
+                // A buffer that is freed beside its allocation counts at the allocation, once that
+                // is known to stay.
+                self.has_effects
+                    .insert(body.parent(op).expect("the op is in the function"), ());
             }
         }
         self.touched.clear();
@@ -92,9 +103,13 @@ impl Cleanup {
     /// Whether an op need not run if its results are unused.
     fn is_optional(&self, body: &Body<'_>, op: Op) -> bool {
         match body.kind(op) {
-            affine::FOR | affine::IF | affine::PARALLEL | scf::FOR | scf::IF | scf::PARALLEL | scf::REDUCE => {
-                !self.has_effects.contains(op)
-            }
+            affine::FOR
+            | affine::IF
+            | affine::PARALLEL
+            | scf::FOR
+            | scf::IF
+            | scf::PARALLEL
+            | scf::REDUCE => !self.has_effects.contains(op),
             _ => {
                 is_load(body, op)
                     || is_allocation(body, op)
@@ -106,14 +121,21 @@ impl Cleanup {
     fn drop_unused(&mut self, body: &mut Body<'_>, op: Op, summary: &mut Summary) {
         for inner in body.walk(op) {
             for used in body.used_values(inner) {
-                self.uses.insert(used, self.uses.get(used).expect("the use was counted") - 1);
+                self.uses
+                    .insert(used, self.uses.get(used).expect("the use was counted") - 1);
                 self.touch(body.defining_op(used));
             }
             summary.loads.extend(is_load(body, inner).then_some(inner));
-            summary.buffers.extend(is_allocation(body, inner).then_some(inner));
+            summary
+                .buffers
+                .extend(is_allocation(body, inner).then_some(inner));
         }
         self.touch(body.parent(op));
         body.remove(op);
-        self.frees.remove(&op).into_iter().flatten().for_each(|free| body.remove(free));
+        self.frees
+            .remove(&op)
+            .into_iter()
+            .flatten()
+            .for_each(|free| body.remove(free));
     }
 }

@@ -1,7 +1,8 @@
-//! Builds the `if`s that passes add: around a loop that may not run, and to tell which of its bounds it starts at.
+//! Builds the `if`s that passes add: around a loop that may not run, and to tell which of its
+//! bounds it starts at.
 //!
-//! An `affine.if` compares `a` with `b` by the sign of `a - b`, which may overflow though neither does. So it is used
-//! only in the first two of these cases:
+//! An `affine.if` compares `a` with `b` by the sign of `a - b`, which may overflow though neither
+//! does. So it is used only in the first two of these cases:
 //!
 //! ```text
 //! the difference is known to fit     affine.if (a - b >= 0)
@@ -11,8 +12,8 @@
 
 use inreg_dialects::{affine, arith, scf};
 use inreg_ir::{
-    AffineConstraint, AffineExpr, AffineKind, AffineOperator, Attr, AttrKind, Builder, Context, IntegerSet, Op, Point,
-    Type, Value,
+    AffineConstraint, AffineExpr, AffineKind, AffineOperator, Attr, AttrKind, Builder, Context,
+    IntegerSet, Op, Point, Type, Value,
 };
 
 use super::Round;
@@ -31,7 +32,10 @@ pub(super) enum Test {
 type Bound<'a> = (&'a Linear, AffineExpr);
 
 /// The numbers that can be negated.
-const SYMMETRIC: Interval = Interval { least: -(i64::MAX as i128), most: i64::MAX as i128 };
+const SYMMETRIC: Interval = Interval {
+    least: -(i64::MAX as i128),
+    most: i64::MAX as i128,
+};
 
 impl Round<'_, '_> {
     /// The test that a sequential loop, whose op is `op` by now, runs at least once.
@@ -43,18 +47,32 @@ impl Round<'_, '_> {
             },
             _ => ["lowerBound", "upperBound"].map(|name| self.body.operand(op, name)),
         };
-        // An unsigned loop is counted only if its bounds are not negative, so the signed test serves for both.
+        // An unsigned loop is counted only if its bounds are not negative, so the signed test
+        // serves for both.
         const SIGNED_LESS: i64 = 2;
         let mut builder = Builder::before(self.body, op);
         let predicate = builder.cx().int_attr(Type::I64, SIGNED_LESS);
-        Test::Flag(builder.op(arith::CMPI).operands(&bounds).attr("predicate", predicate).value(Type::I1))
+        Test::Flag(
+            builder
+                .op(arith::CMPI)
+                .operands(&bounds)
+                .attr("predicate", predicate)
+                .value(Type::I1),
+        )
     }
 
     fn affine_entry_test(&mut self, scope: Scope, op: Op) -> Option<Test> {
-        let (cx, counted) = (self.body.cx(), self.model.scopes[scope].as_loop()?);
-        let (mut operands, mut exprs) = (Operands::default(), Vec::new());
-        let [lowers, uppers] = affine::Applied::bounds(self.body, op)
-            .map(|side| side.map.results.iter().map(|&expr| operands.adopt(cx, expr, side)).collect::<Vec<_>>());
+        let cx = self.body.cx();
+        let counted = self.model.scopes[scope].as_loop()?;
+        let mut operands = Operands::default();
+        let mut exprs = Vec::new();
+        let [lowers, uppers] = affine::Applied::bounds(self.body, op).map(|side| {
+            side.map
+                .results
+                .iter()
+                .map(|&expr| operands.adopt(cx, expr, side))
+                .collect::<Vec<_>>()
+        });
         for upper in counted.upper.iter().zip(uppers) {
             for lower in counted.lower.iter().zip(lowers.iter().copied()) {
                 self.push_exceeds(scope, upper, lower, 1, &mut exprs)?;
@@ -66,35 +84,54 @@ impl Round<'_, '_> {
     /// Computes the greatest lower bound and the least upper bound of an `affine.for`.
     fn bound_values(&mut self, op: Op) -> [Value; 2] {
         let cx = self.body.cx();
-        let [lower, upper] = affine::Applied::bounds(self.body, op).map(|side| side.operands.to_vec());
-        [("lowerBoundMap", affine::MAX, lower), ("upperBoundMap", affine::MIN, upper)].map(|(name, kind, operands)| {
+        let [lower, upper] =
+            affine::Applied::bounds(self.body, op).map(|side| side.operands.to_vec());
+        [
+            ("lowerBoundMap", affine::MAX, lower),
+            ("upperBoundMap", affine::MIN, upper),
+        ]
+        .map(|(name, kind, operands)| {
             let attr = self.body.attr(op, name).expect("the op is verified");
             let map = cx.as_affine_map(attr).expect("the op is verified");
             let kind = match *map.results {
                 [only] => match cx.affine(only) {
                     AffineKind::Dim(dim) => return operands[dim as usize],
                     AffineKind::Symbol(symbol) => return operands[(map.dims + symbol) as usize],
-                    AffineKind::Constant(value) => return number(&mut Builder::before(self.body, op), value),
+                    AffineKind::Constant(value) => {
+                        return number(&mut Builder::before(self.body, op), value);
+                    }
                     AffineKind::Binary(..) => affine::APPLY,
                 },
                 _ => kind,
             };
-            Builder::before(self.body, op).op(kind).group(&operands).attr("map", attr).value(Type::INDEX)
+            Builder::before(self.body, op)
+                .op(kind)
+                .group(&operands)
+                .attr("map", attr)
+                .value(Type::INDEX)
         })
     }
 
-    /// The test, just before a loop, that `first` is at least each of `others`, if an `affine.if` can make it.
-    pub(super) fn greatest_test(&mut self, scope: Scope, first: &Linear, others: &[Linear]) -> Option<Test> {
-        let (mut operands, mut exprs) = (Operands::default(), Vec::new());
+    /// The test, just before a loop, that `first` is at least each of `others`, if an `affine.if`
+    /// can make it.
+    pub(super) fn greatest_test(
+        &mut self,
+        scope: Scope,
+        first: &Linear,
+        others: &[Linear],
+    ) -> Option<Test> {
+        let mut operands = Operands::default();
+        let mut exprs = Vec::new();
         for other in others {
-            let [greater, lesser] = [first, other].map(|form| operands.form(self.body, &self.prover.vars, form));
+            let [greater, lesser] =
+                [first, other].map(|form| operands.form(self.body, &self.prover.vars, form));
             self.push_exceeds(scope, (first, greater?), (other, lesser?), 0, &mut exprs)?;
         }
         Some(Test::Affine(operands, exprs))
     }
 
-    /// Adds expressions, none of which is negative just when `greater - lesser >= gap` just before a loop. Each is
-    /// free of overflow wherever those before it are not negative. `gap` is 0 or 1.
+    /// Adds expressions, none of which is negative just when `greater - lesser >= gap` just before
+    /// a loop. Each is free of overflow wherever those before it are not negative. `gap` is 0 or 1.
     fn push_exceeds(
         &mut self,
         scope: Scope,
@@ -103,16 +140,20 @@ impl Round<'_, '_> {
         gap: i64,
         exprs: &mut Vec<AffineExpr>,
     ) -> Option<()> {
-        let (cx, vars) = (self.body.cx(), &self.prover.vars);
+        let cx = self.body.cx();
+        let vars = &self.prover.vars;
         let difference = Constraint::exceeds(greater.0, lesser.0, gap)?.form;
         if let Some(known) = difference.as_constant() {
             exprs.push(constant(cx, known));
             return Some(());
         }
-        let fits = [&greater.0.minus(lesser.0)?, lesser.0].iter().all(|form| vars.interval(form).is_within(SYMMETRIC));
+        let fits = [&greater.0.minus(lesser.0)?, lesser.0]
+            .iter()
+            .all(|form| vars.interval(form).is_within(SYMMETRIC));
         if !fits && !self.is_natural_before(scope, lesser.0) {
             return None;
-        } else if !fits && !self.is_natural_before(scope, greater.0) && !exprs.contains(&greater.1) {
+        } else if !fits && !self.is_natural_before(scope, greater.0) && !exprs.contains(&greater.1)
+        {
             exprs.push(greater.1);
         }
         let negated = binary(cx, AffineOperator::Mul, lesser.1, constant(cx, -1));
@@ -126,9 +167,14 @@ impl Round<'_, '_> {
 
     fn is_natural_before(&mut self, scope: Scope, form: &Linear) -> bool {
         self.prover.earn();
-        let natural = vec![Clause::Holds(Constraint { form: form.clone(), is_equality: false })];
+        let natural = vec![Clause::Holds(Constraint {
+            form: form.clone(),
+            is_equality: false,
+        })];
         self.prover.vars.interval(form).least >= 0
-            || self.prover.is_covered(self.model.scopes.outside(scope), &[], &[natural])
+            || self
+                .prover
+                .is_covered(self.model.scopes.outside(scope), &[], &[natural])
     }
 
     /// An `if` with no results, whose `then` block only yields and which has no `else`.
@@ -139,7 +185,10 @@ impl Round<'_, '_> {
             Test::Affine(operands, exprs) => {
                 let set = integer_set(builder.cx(), &operands, exprs);
                 let operands = operands.build(&mut builder, &self.prover.vars);
-                builder.op(affine::IF).group(&operands).attr("condition", set)
+                builder
+                    .op(affine::IF)
+                    .group(&operands)
+                    .attr("condition", set)
             }
             Test::Flag(flag) => builder.op(scf::IF).operands(&[flag]),
         };
@@ -150,13 +199,27 @@ impl Round<'_, '_> {
 
     /// The terminator of one of the two regions of an `if`, which gets a block if it has none.
     pub(super) fn branch_end(&mut self, op: Op, region: usize) -> Op {
-        if let Some(end) = self.body.entry_of(op, region).and_then(|block| self.body.last_op(block)) {
+        if let Some(end) = self
+            .body
+            .entry_of(op, region)
+            .and_then(|block| self.body.last_op(block))
+        {
             return end;
         }
         let block = self.body.new_block();
         self.body.append_block(self.body.regions(op)[region], block);
-        let kind = if self.body.kind(op) == affine::IF { affine::YIELD } else { scf::YIELD };
-        Builder { location: self.body.location(op), body: self.body, point: Point::End(block) }.op(kind).build(&[])
+        let kind = if self.body.kind(op) == affine::IF {
+            affine::YIELD
+        } else {
+            scf::YIELD
+        };
+        Builder {
+            location: self.body.location(op),
+            body: self.body,
+            point: Point::End(block),
+        }
+        .op(kind)
+        .build(&[])
     }
 }
 
@@ -165,7 +228,17 @@ fn integer_set(cx: &Context, operands: &Operands, mut exprs: Vec<AffineExpr>) ->
     if exprs.is_empty() {
         exprs.push(constant(cx, 0));
     }
-    let constraints: Vec<_> = exprs.into_iter().map(|expr| AffineConstraint { expr, is_equality: false }).collect();
+    let constraints: Vec<_> = exprs
+        .into_iter()
+        .map(|expr| AffineConstraint {
+            expr,
+            is_equality: false,
+        })
+        .collect();
     let (dims, symbols) = operands.counts();
-    cx.intern_attr(AttrKind::IntegerSet(IntegerSet { dims, symbols, constraints: &constraints }))
+    cx.intern_attr(AttrKind::IntegerSet(IntegerSet {
+        dims,
+        symbols,
+        constraints: &constraints,
+    }))
 }

@@ -15,7 +15,12 @@ use crate::{Cause, Rewrite};
 
 impl Round<'_, '_> {
     pub(super) fn forward_values(&mut self) {
-        for access in self.model.accesses.iter().filter(|access| access.transfer.is_some()) {
+        for access in self
+            .model
+            .accesses
+            .iter()
+            .filter(|access| access.transfer.is_some())
+        {
             match access.mode {
                 Mode::Read => self.forward_to(access),
                 Mode::Write => self.drop_if_repeated(access),
@@ -24,10 +29,22 @@ impl Round<'_, '_> {
     }
 
     fn forward_to(&mut self, load: &Access) {
-        let (site, transfer, index) = (load.site, load.plain(), &self.prover.index);
+        let site = load.site;
+        let transfer = load.plain();
+        let index = &self.prover.index;
         let earlier = || 0..site.position;
         let is_repeat = index.last_at(transfer.address, earlier()).is_some();
-        if !is_repeat && index.rival(site, Mode::Write, Scope::ROOT, earlier(), Direction::Backward).is_none() {
+        if !is_repeat
+            && index
+                .rival(
+                    site,
+                    Mode::Write,
+                    Scope::ROOT,
+                    earlier(),
+                    Direction::Backward,
+                )
+                .is_none()
+        {
             return;
         }
         match self.decide(|round| round.trace(site, load.op)) {
@@ -48,14 +65,27 @@ impl Round<'_, '_> {
     /// Whether an access of the same address dominates the load, so that a reader expects it to go.
     fn repeats_an_access(&self, load: &Access) -> bool {
         self.model.scopes.ancestors(load.site.scope).any(|scope| {
-            let (both, before) = ([Mode::Read, Mode::Write], 0..load.site.position);
-            self.prover.index.directly_in(scope, load.plain().address, &both, before, Direction::Backward).is_some()
+            let both = [Mode::Read, Mode::Write];
+            let before = 0..load.site.position;
+            self.prover
+                .index
+                .directly_in(
+                    scope,
+                    load.plain().address,
+                    &both,
+                    before,
+                    Direction::Backward,
+                )
+                .is_some()
         })
     }
 
     fn drop_if_repeated(&mut self, store: &Access) {
         let transfer = store.plain();
-        let last = self.prover.index.last_at(transfer.address, 0..store.site.position);
+        let last = self
+            .prover
+            .index
+            .last_at(transfer.address, 0..store.site.position);
         if last.is_some_and(|last| self.are_equal(last.plain().value, transfer.value))
             && let Ok(source) = self.decide(|round| round.trace(store.site, store.op))
             && self.are_equal(source.value, transfer.value)

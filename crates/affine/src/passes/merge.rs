@@ -9,8 +9,8 @@
 //!                                      }
 //! ```
 //!
-//! A branch that does not know the value loads it, but only if the load after the `if` was sure to run. So no path
-//! gains an access, and at least one loses one.
+//! A branch that does not know the value loads it, but only if the load after the `if` was sure to
+//! run. So no path gains an access, and at least one loses one.
 
 use inreg_ir::{Op, Point, Value};
 
@@ -35,7 +35,10 @@ impl<'a> Round<'a, '_> {
         for load in self.model.transfers(Mode::Read) {
             self.prover.earn();
             let mut joins_left = MOST_JOINS;
-            plans.extend(self.plan_join(load, load.site, Some(load.stops_before), &mut joins_left).map(|p| (load, p)));
+            plans.extend(
+                self.plan_join(load, load.site, Some(load.stops_before), &mut joins_left)
+                    .map(|p| (load, p)),
+            );
         }
         for (load, supply) in plans {
             let value = self.supply(&supply, load, load.op);
@@ -43,31 +46,58 @@ impl<'a> Round<'a, '_> {
         }
     }
 
-    /// `stops` is the number of stops before the site, or `None` if the load is not sure to follow the site.
-    fn plan_join(&mut self, load: &Access, site: Site, stops: Option<u32>, joins_left: &mut u32) -> Option<Supply<'a>> {
-        let (scopes, address) = (&self.model.scopes, load.plain().address);
-        // The last access of the address that can precede the site, which is not in the site's own `if`.
+    /// `stops` is the number of stops before the site, or `None` if the load is not sure to follow
+    /// the site.
+    fn plan_join(
+        &mut self,
+        load: &Access,
+        site: Site,
+        stops: Option<u32>,
+        joins_left: &mut u32,
+    ) -> Option<Supply<'a>> {
+        let scopes = &self.model.scopes;
+        let address = load.plain().address;
+        // The last access of the address that can precede the site, which is not in the site's own
+        // `if`.
         let mut end = site.position;
         let (level, branch) = loop {
             let last = self.prover.index.last_at(address, 0..end)?;
             let level = scopes.common(last.site.scope, site.scope);
-            self.prover.visit(scopes.below(level, site.scope).count() + 1, load.op).ok()?;
-            match scopes.child_towards(level, site.scope).map(|own| scopes[own].alternatives.start) {
+            self.prover
+                .visit(scopes.below(level, site.scope).count() + 1, load.op)
+                .ok()?;
+            match scopes
+                .child_towards(level, site.scope)
+                .map(|own| scopes[own].alternatives.start)
+            {
                 Some(start) if start <= last.site.position => end = start,
                 _ => break (level, scopes.child_towards(level, last.site.scope)?),
             }
         };
         let branches = scopes.branches(branch)?;
         *joins_left = joins_left.checked_sub(1)?;
-        if !matches!(self.trace_back_to(site, load.op, (level, scopes[branch].alternatives.end)), Ok(None)) {
+        if !matches!(
+            self.trace_back_to(site, load.op, (level, scopes[branch].alternatives.end)),
+            Ok(None)
+        ) {
             return None;
         }
         let may_load = site.scope == level && stops == Some(scopes[branches[1]].stops.end);
         let [then, otherwise] = branches.map(|scope| {
-            let end = Site { scope, position: scopes[scope].accesses.end, ..site };
+            let end = Site {
+                scope,
+                position: scopes[scope].accesses.end,
+                ..site
+            };
             let known = self.trace(end, load.op).ok().map(Supply::Known);
-            let joined =
-                known.or_else(|| self.plan_join(load, end, may_load.then_some(scopes[scope].stops.end), joins_left));
+            let joined = known.or_else(|| {
+                self.plan_join(
+                    load,
+                    end,
+                    may_load.then_some(scopes[scope].stops.end),
+                    joins_left,
+                )
+            });
             joined.or(may_load.then_some(Supply::Load))
         });
         match [then?, otherwise?] {
@@ -79,7 +109,11 @@ impl<'a> Round<'a, '_> {
     fn supply(&mut self, supply: &Supply<'_>, load: &Access, user: Op) -> Value {
         match supply {
             Supply::Known(source) => self.materialize(*source, user),
-            Supply::Load => self.load(Point::Before(user), load, &self.model[load.plain().address].subscripts),
+            Supply::Load => self.load(
+                Point::Before(user),
+                load,
+                &self.model[load.plain().address].subscripts,
+            ),
             Supply::Join(op, supplies) => {
                 let values = [0, 1].map(|region| {
                     let end = self.branch_end(*op, region);

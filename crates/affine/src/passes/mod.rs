@@ -1,7 +1,7 @@
 //! The passes, and the rounds in which they run.
 //!
-//! A round reads a model, decides from it, edits the body, and then drops the code that its edits left unused.
-//! What one round uncovers is for the next.
+//! A round reads a model, decides from it, edits the body, and then drops the code that its edits
+//! left unused. What one round uncovers is for the next.
 
 mod cells;
 mod cleanup;
@@ -22,7 +22,8 @@ use crate::prove::Prover;
 use crate::refusal::Obstacle;
 use crate::{Cause, Options, Refusal, Rewrite};
 
-/// A pass over one function. None of them changes a computed value, not even the rounding of a float.
+/// A pass over one function. None of them changes a computed value, not even the rounding of a
+/// float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
     /// Forwards stored and loaded values to later loads, and drops dead stores and unused buffers.
@@ -41,7 +42,8 @@ pub enum Pass {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Summary {
-    /// The loads that it replaced by values, or moved. They are in no block now, but can still be read.
+    /// The loads that it replaced by values, or moved. They are in no block now, but can still be
+    /// read.
     pub loads: Vec<Op>,
     /// The stores that it dropped or moved.
     pub stores: Vec<Op>,
@@ -78,16 +80,22 @@ const MOST_ROUNDS: u32 = 8;
 impl Optimizer {
     /// An optimizer with these options.
     pub fn new(options: Options) -> Self {
-        Self { options, ..Self::default() }
+        Self {
+            options,
+            ..Self::default()
+        }
     }
 
     /// Runs a pass on the functions that `root` is or holds. The ops must have been verified.
     pub fn run(&mut self, pass: Pass, body: &mut Body<'_>, root: Op) -> Summary {
         let mut summary = Summary::default();
-        let (mut functions, mut has_transfers) = (Vec::new(), false);
+        let mut functions = Vec::new();
+        let mut has_transfers = false;
         for op in body.walk(root) {
             has_transfers |= is_load_or_store(body, op);
-            functions.extend((!body.regions(op).is_empty() && body.has(op, Traits::FUNCTION)).then_some(op));
+            functions.extend(
+                (!body.regions(op).is_empty() && body.has(op, Traits::FUNCTION)).then_some(op),
+            );
         }
         for function in functions.into_iter().filter(|_| has_transfers) {
             self.run_on_function(pass, body, function, &mut summary);
@@ -95,10 +103,18 @@ impl Optimizer {
         summary
     }
 
-    fn run_on_function(&mut self, pass: Pass, body: &mut Body<'_>, function: Op, summary: &mut Summary) {
+    fn run_on_function(
+        &mut self,
+        pass: Pass,
+        body: &mut Body<'_>,
+        function: Op,
+        summary: &mut Summary,
+    ) {
         let earlier_refusals = summary.refusals.len();
         for number in 0..MOST_ROUNDS {
-            let Some(vars) = self.model.read(body, function) else { return };
+            let Some(vars) = self.model.read(body, function) else {
+                return;
+            };
             // Only what the last round refuses is left in the end.
             summary.refusals.truncate(earlier_refusals);
             let removed = summary.removed();
@@ -150,11 +166,23 @@ struct Round<'a, 'cx> {
 type Declined = Option<Obstacle>;
 
 impl<'a> Round<'a, '_> {
-    /// Makes one decision. When explaining, it blames the aliasing of arguments only if nothing else is in the way.
-    fn decide<T>(&mut self, mut plan: impl FnMut(&mut Self) -> Result<T, Declined>) -> Result<T, Declined> {
+    /// Makes one decision. When explaining, it blames the aliasing of arguments only if nothing
+    /// else is in the way.
+    fn decide<T>(
+        &mut self,
+        mut plan: impl FnMut(&mut Self) -> Result<T, Declined>,
+    ) -> Result<T, Declined> {
         self.prover.earn();
         let decision = plan(self);
-        if !self.explains || !matches!(decision, Err(Some(Obstacle { cause: Cause::ArgumentsMayAlias, .. }))) {
+        if !self.explains
+            || !matches!(
+                decision,
+                Err(Some(Obstacle {
+                    cause: Cause::ArgumentsMayAlias,
+                    ..
+                }))
+            )
+        {
             return decision;
         }
         let saved = (self.prover.assume_no_alias, self.prover.budget);
@@ -166,7 +194,12 @@ impl<'a> Round<'a, '_> {
 
     fn refuse(&mut self, access: &Access, rewrite: Rewrite, declined: Declined) {
         if let Some(Obstacle { cause, op }) = declined.filter(|_| self.explains) {
-            self.summary.refusals.push(Refusal { access: access.op, rewrite, cause, blocker: op });
+            self.summary.refusals.push(Refusal {
+                access: access.op,
+                rewrite,
+                cause,
+                blocker: op,
+            });
         }
     }
 

@@ -1,9 +1,11 @@
-//! Proofs that some access is sure to happen: "for every run of this site, a store writes the same element".
+//! Proofs that some access is sure to happen: "for every run of this site, a store writes the same
+//! element".
 //!
-//! The Omega test decides only emptiness, so the inner quantifier is met with a witness. The induction variables of
-//! the store are solved for, from its subscripts where those determine them and from its bounds where they do not.
-//! What is left of its constraints is a [`Cover`]: a condition on the site's variables under which that run of the
-//! store exists. A poor witness only makes a cover smaller, so nothing depends on the choice being good.
+//! The Omega test decides only emptiness, so the inner quantifier is met with a witness. The
+//! induction variables of the store are solved for, from its subscripts where those determine them
+//! and from its bounds where they do not. What is left of its constraints is a [`Cover`]: a
+//! condition on the site's variables under which that run of the store exists. A poor witness only
+//! makes a cover smaller, so nothing depends on the choice being good.
 
 use inreg_omega::Answer;
 
@@ -28,7 +30,8 @@ pub(crate) enum Fit {
 /// Which trip to take of a loop that the subscripts do not determine.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Trip {
-    /// That which just meets the innermost constraint on it, such as the start of the tile that holds an element.
+    /// That which just meets the innermost constraint on it, such as the start of the tile that
+    /// holds an element.
     Tightest,
     First,
     Last,
@@ -38,8 +41,9 @@ enum Trip {
 const MOST_COVERS: usize = 48;
 
 impl Prover<'_> {
-    /// Adds the conditions under which `store` writes the site's memory in the site's run of `level`. The two are
-    /// in different children of `level`, or directly in it. Returns whether it added any.
+    /// Adds the conditions under which `store` writes the site's memory in the site's run of
+    /// `level`. The two are in different children of `level`, or directly in it. Returns whether it
+    /// added any.
     pub(crate) fn cover_site(
         &mut self,
         site: Site,
@@ -49,7 +53,11 @@ impl Prover<'_> {
         out: &mut Vec<Cover>,
     ) -> bool {
         let model = self.model;
-        let Some((wanted, written)) = site.address.zip(store.site.address).map(|(a, b)| (&model[a], &model[b])) else {
+        let Some((wanted, written)) = site
+            .address
+            .zip(store.site.address)
+            .map(|(a, b)| (&model[a], &model[b]))
+        else {
             return false;
         };
         if wanted.base != written.base || !model.scopes.encloses(written.base_home, level) {
@@ -57,20 +65,40 @@ impl Prover<'_> {
         }
         let pairs = || wanted.subscripts.iter().zip(&written.subscripts);
         let constraints: Option<Vec<_>> = if wanted.ty == written.ty {
-            pairs().map(|(wanted, written)| Constraint::equal(wanted, written)).collect()
+            pairs()
+                .map(|(wanted, written)| Constraint::equal(wanted, written))
+                .collect()
         } else if fit == Fit::Around && wanted.extents.is_some() && written.extents.is_some() {
             let inside = |((wanted, written), (_, [inner, outer])): ((_, _), (_, [i128; 2]))| {
-                [Constraint::exceeds(wanted, written, 0), Constraint::exceeds(written, wanted, (inner - outer) as i64)]
+                [
+                    Constraint::exceeds(wanted, written, 0),
+                    Constraint::exceeds(written, wanted, (inner - outer) as i64),
+                ]
             };
-            pairs().zip(dimensions(wanted, written)).flat_map(inside).collect()
+            pairs()
+                .zip(dimensions(wanted, written))
+                .flat_map(inside)
+                .collect()
         } else {
             None
         };
-        constraints.is_some_and(|all| self.cover(all.into_iter().map(Clause::Holds).collect(), store, level, out))
+        constraints.is_some_and(|all| {
+            self.cover(
+                all.into_iter().map(Clause::Holds).collect(),
+                store,
+                level,
+                out,
+            )
+        })
     }
 
     /// Whether one of the accesses runs in each run of `level` in which the clauses `given` hold.
-    pub(crate) fn is_sure_to_run(&mut self, accesses: &[&Access], level: Scope, given: &[Clause]) -> bool {
+    pub(crate) fn is_sure_to_run(
+        &mut self,
+        accesses: &[&Access],
+        level: Scope,
+        given: &[Clause],
+    ) -> bool {
         if accesses.iter().any(|access| access.site.scope == level) {
             return true;
         }
@@ -88,13 +116,21 @@ impl Prover<'_> {
         }
         // There is only one point, so everything is on the first side.
         let mut problem = Problem::new(&self.model.scopes, &self.vars, scope);
-        given.iter().for_each(|clause| problem.require_clause(clause, Side::First));
+        given
+            .iter()
+            .for_each(|clause| problem.require_clause(clause, Side::First));
         covers.iter().for_each(|cover| problem.forbid(cover));
         problem.require_scopes(scope, scope);
         problem.solve(None, &mut self.solver, &mut self.budget) == Answer::Empty
     }
 
-    fn cover(&mut self, mut clauses: Vec<Clause>, access: &Access, level: Scope, out: &mut Vec<Cover>) -> bool {
+    fn cover(
+        &mut self,
+        mut clauses: Vec<Clause>,
+        access: &Access,
+        level: Scope,
+        out: &mut Vec<Cover>,
+    ) -> bool {
         let scopes = &self.model.scopes;
         let path = scopes.below(level, access.site.scope);
         let length = path.clone().count();
@@ -104,22 +140,40 @@ impl Prover<'_> {
         if !path.clone().all(|scope| scopes[scope].is_exact) {
             return false;
         }
-        clauses.extend(path.clone().flat_map(|scope| &scopes[scope].clauses).cloned());
+        clauses.extend(
+            path.clone()
+                .flat_map(|scope| &scopes[scope].clauses)
+                .cloned(),
+        );
         let nest = scopes.outermost_repeat(level, access.site.scope);
         let known = out.len();
         for trip in [Trip::Tightest, Trip::First, Trip::Last] {
-            let (mut cover, mut had_choice) = (clauses.clone(), false);
-            let is_solved = path.clone().filter_map(|scope| scopes[scope].as_loop()).all(|counted| {
-                let witness = self.solve_for(counted.induction, &cover).or_else(|| {
-                    had_choice = true;
-                    self.choose(counted, &cover, trip)
+            let mut cover = clauses.clone();
+            let mut had_choice = false;
+            let is_solved = path
+                .clone()
+                .filter_map(|scope| scopes[scope].as_loop())
+                .all(|counted| {
+                    let witness = self.solve_for(counted.induction, &cover).or_else(|| {
+                        had_choice = true;
+                        self.choose(counted, &cover, trip)
+                    });
+                    witness
+                        .and_then(|witness| {
+                            self.substitute(&mut cover, counted.induction, &witness)
+                        })
+                        .is_some()
                 });
-                witness.and_then(|witness| self.substitute(&mut cover, counted.induction, &witness)).is_some()
-            });
-            // A value that is computed in the loops has a different value in each trip, so it cannot stay.
-            let varies = |var: Var| nest.is_some_and(|nest| scopes.encloses(nest, self.vars[var].home));
-            let mut forms = cover.iter().flat_map(Clause::constraints).map(|constraint| &constraint.form);
-            if is_solved && !forms.any(|form| self.vars.any(form, &varies)) && simplify(&mut cover) {
+            // A value that is computed in the loops has a different value in each trip, so it
+            // cannot stay.
+            let varies =
+                |var: Var| nest.is_some_and(|nest| scopes.encloses(nest, self.vars[var].home));
+            let mut forms = cover
+                .iter()
+                .flat_map(Clause::constraints)
+                .map(|constraint| &constraint.form);
+            if is_solved && !forms.any(|form| self.vars.any(form, &varies)) && simplify(&mut cover)
+            {
                 out.extend((!out.contains(&cover)).then_some(cover));
             }
             if !had_choice {
@@ -130,14 +184,27 @@ impl Prover<'_> {
     }
 
     /// The constraints that are linear in `var`, each as its coefficient and the rest.
-    fn bounds_on<'c>(&self, var: Var, cover: &'c Cover) -> impl Iterator<Item = (&'c Constraint, i64, Linear)> {
+    fn bounds_on<'c>(
+        &self,
+        var: Var,
+        cover: &'c Cover,
+    ) -> impl Iterator<Item = (&'c Constraint, i64, Linear)> {
         cover.iter().filter_map(move |clause| {
-            let Clause::Holds(constraint) = clause else { return None };
+            let Clause::Holds(constraint) = clause else {
+                return None;
+            };
             let coefficient = constraint.form.coefficient(var);
-            if coefficient == 0 || coefficient == i64::MIN || self.vars.is_nested(var, &constraint.form) {
+            if coefficient == 0
+                || coefficient == i64::MIN
+                || self.vars.is_nested(var, &constraint.form)
+            {
                 return None;
             }
-            Some((constraint, coefficient, constraint.form.plus(-coefficient, &var.into())?))
+            Some((
+                constraint,
+                coefficient,
+                constraint.form.plus(-coefficient, &var.into())?,
+            ))
         })
     }
 
@@ -150,7 +217,9 @@ impl Prover<'_> {
     }
 
     fn solve_for(&mut self, var: Var, cover: &Cover) -> Option<Linear> {
-        let equalities = self.bounds_on(var, cover).filter(|bound| bound.0.is_equality);
+        let equalities = self
+            .bounds_on(var, cover)
+            .filter(|bound| bound.0.is_equality);
         let (_, coefficient, rest) = equalities.min_by_key(|bound| bound.1.abs())?;
         self.root(coefficient, &rest)
     }
@@ -158,13 +227,19 @@ impl Prover<'_> {
     fn choose(&mut self, counted: &Loop, cover: &Cover, trip: Trip) -> Option<Linear> {
         let (bound, is_lower) = match trip {
             Trip::First => return Some(counted.start.clone()),
-            Trip::Last => (self.vars.extremum(true, counted.upper.clone(), None)?.offset(-1)?, false),
+            Trip::Last => (
+                self.vars
+                    .extremum(true, counted.upper.clone(), None)?
+                    .offset(-1)?,
+                false,
+            ),
             Trip::Tightest => {
                 let (_, coefficient, rest) = self.bounds_on(counted.induction, cover).next()?;
                 (self.root(coefficient, &rest)?, coefficient > 0)
             }
         };
-        let (step, distance) = (counted.step?, bound.minus(&counted.start)?);
+        let step = counted.step?;
+        let distance = bound.minus(&counted.start)?;
         let trips = match is_lower {
             true => self.vars.ceil_div(&distance, &step.into())?,
             false => self.vars.floor_div(&distance, &step.into())?,
@@ -184,8 +259,11 @@ impl Prover<'_> {
 /// Drops the clauses that are plainly true. Returns false if one is plainly false.
 fn simplify(cover: &mut Cover) -> bool {
     let truth = |clause: &Clause| {
-        let Clause::Holds(Constraint { form, is_equality }) = clause else { return None };
-        form.as_constant().map(|value| value == 0 || (value > 0 && !is_equality))
+        let Clause::Holds(Constraint { form, is_equality }) = clause else {
+            return None;
+        };
+        form.as_constant()
+            .map(|value| value == 0 || (value > 0 && !is_equality))
     };
     cover.retain(|clause| truth(clause) != Some(true));
     cover.iter().all(|clause| truth(clause).is_none())

@@ -1,7 +1,7 @@
 //! Finds the accesses that may concern a site, without looking at the others.
 //!
-//! Accesses are sorted by what they can alias. A run of neighbours from one [family](Family) is stepped over at
-//! once, which is what keeps a long unrolled block linear.
+//! Accesses are sorted by what they can alias. A run of neighbours from one [family](Family) is
+//! stepped over at once, which is what keeps a long unrolled block linear.
 
 use std::ops::Range;
 
@@ -44,17 +44,28 @@ impl Direction {
     }
 
     /// The index of the first item, in this direction, whose key is in `keys`.
-    fn first<T, K: Ord>(self, sorted: &[T], key: impl Fn(&T) -> K, keys: &Range<K>) -> Option<usize> {
+    fn first<T, K: Ord>(
+        self,
+        sorted: &[T],
+        key: impl Fn(&T) -> K,
+        keys: &Range<K>,
+    ) -> Option<usize> {
         let at = match self {
             Self::Forward => sorted.partition_point(|item| key(item) < keys.start),
-            Self::Backward => sorted.partition_point(|item| key(item) < keys.end).checked_sub(1)?,
+            Self::Backward => sorted
+                .partition_point(|item| key(item) < keys.end)
+                .checked_sub(1)?,
         };
         keys.contains(&key(sorted.get(at)?)).then_some(at)
     }
 
     fn nearest(self, positions: impl IntoIterator<Item = Option<Position>>) -> Option<Position> {
         let positions = positions.into_iter().flatten();
-        if self == Self::Forward { positions.min() } else { positions.max() }
+        if self == Self::Forward {
+            positions.min()
+        } else {
+            positions.max()
+        }
     }
 }
 
@@ -70,9 +81,10 @@ fn lists(model: &Model, site: Site) -> ([Option<List>; 2], [Option<List>; 2]) {
     let class = Some(List::Class(model.aliases.class(site.pointer)));
     match model.aliases.origin(site.pointer) {
         _ if model.aliases.is_private(site.pointer) => ([class, None], [class, None]),
-        Origin::Argument | Origin::Unknown | Origin::Merge => {
-            ([Some(List::Vague), Some(List::Exposed)], [Some(List::Exposed), None])
-        }
+        Origin::Argument | Origin::Unknown | Origin::Merge => (
+            [Some(List::Vague), Some(List::Exposed)],
+            [Some(List::Exposed), None],
+        ),
         _ => ([class, Some(List::Exposed)], [class, Some(List::Vague)]),
     }
 }
@@ -80,19 +92,38 @@ fn lists(model: &Model, site: Site) -> ([Option<List>; 2], [Option<List>; 2]) {
 impl<'m> Index<'m> {
     /// Indexes the accesses that `keep` accepts.
     pub(crate) fn new(model: &'m Model, keep: impl Fn(&Access) -> bool) -> Self {
-        let mut index = Self { model, by_list: Vec::new(), by_address: Vec::new(), by_scope: Vec::new() };
+        let mut index = Self {
+            model,
+            by_list: Vec::new(),
+            by_address: Vec::new(),
+            by_scope: Vec::new(),
+        };
         for &Access { mode, site, .. } in model.accesses.iter().filter(|access| keep(access)) {
             let family = site.address.and_then(|address| model[address].family);
-            let entry = |list| Entry { key: (list, mode, site.position), family, run: 0..0 };
-            index.by_list.extend(lists(model, site).0.into_iter().flatten().map(entry));
-            index.by_address.extend(site.address.map(|address| (address, mode, site.position)));
-            index.by_scope.extend(site.address.map(|address| (address, mode, site.scope, site.position)));
+            let entry = |list| Entry {
+                key: (list, mode, site.position),
+                family,
+                run: 0..0,
+            };
+            index
+                .by_list
+                .extend(lists(model, site).0.into_iter().flatten().map(entry));
+            index
+                .by_address
+                .extend(site.address.map(|address| (address, mode, site.position)));
+            index.by_scope.extend(
+                site.address
+                    .map(|address| (address, mode, site.scope, site.position)),
+            );
         }
         index.by_list.sort_unstable_by_key(|entry| entry.key);
         index.by_address.sort_unstable();
         index.by_scope.sort_unstable();
         let mut start = 0;
-        for run in index.by_list.chunk_by_mut(|a, b| (a.key.0, a.key.1, a.family) == (b.key.0, b.key.1, b.family)) {
+        for run in index
+            .by_list
+            .chunk_by_mut(|a, b| (a.key.0, a.key.1, a.family) == (b.key.0, b.key.1, b.family))
+        {
             let end = start + run.len();
             run.iter_mut().for_each(|entry| entry.run = start..end);
             start = end;
@@ -100,7 +131,8 @@ impl<'m> Index<'m> {
         index
     }
 
-    /// The first access in `range` that may touch the site's memory, when both are in one run of `within`.
+    /// The first access in `range` that may touch the site's memory, when both are in one run of
+    /// `within`.
     pub(crate) fn rival(
         &self,
         site: Site,
@@ -113,45 +145,70 @@ impl<'m> Index<'m> {
             return None;
         }
         let model = self.model;
-        let fixed = site.address.filter(|&address| model.scopes.encloses(model[address].home, within));
+        let fixed = site
+            .address
+            .filter(|&address| model.scopes.encloses(model[address].home, within));
         let family = fixed.and_then(|address| model[address].family);
         let in_list = |list: Option<List>| {
             let keys = (list?, mode, range.start)..(list?, mode, range.end);
-            let mut entry = &self.by_list[direction.first(&self.by_list, |entry| entry.key, &keys)?];
+            let mut entry =
+                &self.by_list[direction.first(&self.by_list, |entry| entry.key, &keys)?];
             if family.is_some() && entry.family == family {
-                let past =
-                    if direction == Direction::Forward { entry.run.end } else { entry.run.start.checked_sub(1)? };
+                let past = if direction == Direction::Forward {
+                    entry.run.end
+                } else {
+                    entry.run.start.checked_sub(1)?
+                };
                 entry = self.by_list.get(past)?;
             }
             keys.contains(&entry.key).then_some(entry.key.2)
         };
         let [one, other] = lists(model, site).1.map(in_list);
         let same = fixed.and_then(|address| self.nearest_at(address, mode, range, direction));
-        direction.nearest([one, other, same]).map(|position| &model[position])
+        direction
+            .nearest([one, other, same])
+            .map(|position| &model[position])
     }
 
-    fn nearest_at(&self, address: Address, mode: Mode, range: Range<Position>, way: Direction) -> Option<Position> {
+    fn nearest_at(
+        &self,
+        address: Address,
+        mode: Mode,
+        range: Range<Position>,
+        way: Direction,
+    ) -> Option<Position> {
         let keys = (address, mode, range.start)..(address, mode, range.end);
-        way.first(&self.by_address, |&key| key, &keys).map(|at| self.by_address[at].2)
+        way.first(&self.by_address, |&key| key, &keys)
+            .map(|at| self.by_address[at].2)
     }
 
     /// The last load or store of an address in `range`.
     pub(crate) fn last_at(&self, address: Address, range: Range<Position>) -> Option<&'m Access> {
-        let last =
-            [Mode::Read, Mode::Write].map(|mode| self.nearest_at(address, mode, range.clone(), Direction::Backward));
-        Direction::Backward.nearest(last).map(|position| &self.model[position])
+        let last = [Mode::Read, Mode::Write]
+            .map(|mode| self.nearest_at(address, mode, range.clone(), Direction::Backward));
+        Direction::Backward
+            .nearest(last)
+            .map(|position| &self.model[position])
     }
 
     /// Every load and store of an address in `range`, in order.
     pub(crate) fn all_at(&self, address: Address, range: Range<Position>) -> Vec<&'m Access> {
-        let find = |mode, position| self.by_address.partition_point(|&key| key < (address, mode, position));
+        let find = |mode, position| {
+            self.by_address
+                .partition_point(|&key| key < (address, mode, position))
+        };
         let of = |mode| &self.by_address[find(mode, range.start)..find(mode, range.end)];
-        let mut all: Vec<_> = of(Mode::Read).iter().chain(of(Mode::Write)).map(|key| &self.model[key.2]).collect();
+        let mut all: Vec<_> = of(Mode::Read)
+            .iter()
+            .chain(of(Mode::Write))
+            .map(|key| &self.model[key.2])
+            .collect();
         all.sort_by_key(|access| access.site.position);
         all
     }
 
-    /// The first access of an address in `range` that has one of `modes` and is directly in `scope`.
+    /// The first access of an address in `range` that has one of `modes` and is directly in
+    /// `scope`.
     pub(crate) fn directly_in(
         &self,
         scope: Scope,
@@ -162,8 +219,12 @@ impl<'m> Index<'m> {
     ) -> Option<&'m Access> {
         let first = |&mode: &Mode| {
             let keys = (address, mode, scope, range.start)..(address, mode, scope, range.end);
-            direction.first(&self.by_scope, |&key| key, &keys).map(|at| self.by_scope[at].3)
+            direction
+                .first(&self.by_scope, |&key| key, &keys)
+                .map(|at| self.by_scope[at].3)
         };
-        direction.nearest(modes.iter().map(first)).map(|position| &self.model[position])
+        direction
+            .nearest(modes.iter().map(first))
+            .map(|position| &self.model[position])
     }
 }

@@ -1,8 +1,9 @@
 //! Proofs about a [`Model`]: that two accesses never meet, or that some accesses cover another.
 //!
-//! The cheap tests come first: aliasing, constant differences, intervals, common divisors. What they leave goes to the Omega test.
-//! All work is paid from a budget that grows with each decision that a pass makes, so a pass is linear in the size
-//! of the function whatever the input. A proof that cannot be paid for fails.
+//! The cheap tests come first: aliasing, constant differences, intervals, common divisors. What
+//! they leave goes to the Omega test. All work is paid from a budget that grows with each decision
+//! that a pass makes, so a pass is linear in the size of the function whatever the input. A proof
+//! that cannot be paid for fails.
 
 mod cover;
 pub(crate) mod index;
@@ -34,9 +35,11 @@ const VISIT: u64 = 20;
 pub(crate) enum Relation {
     /// They are in one run of this scope.
     Within(Scope),
-    /// They are in one run of this scope's parent, and the first is in an earlier run of the scope itself.
+    /// They are in one run of this scope's parent, and the first is in an earlier run of the scope
+    /// itself.
     CarriedBy(Scope),
-    /// The first is in the same trip of this loop as the second, or in one of the `trips` before it.
+    /// The first is in the same trip of this loop as the second, or in one of the `trips` before
+    /// it.
     Recent { scope: Scope, trips: i64 },
 }
 
@@ -62,7 +65,14 @@ pub(crate) struct Prover<'m> {
 impl<'m> Prover<'m> {
     pub(crate) fn new(model: &'m Model, vars: Vars, assume_no_alias: bool) -> Self {
         let index = Index::new(model, |_| true);
-        Self { model, vars, index, assume_no_alias, solver: Solver::default(), budget: MOST_BUDGET }
+        Self {
+            model,
+            vars,
+            index,
+            assume_no_alias,
+            solver: Solver::default(),
+            budget: MOST_BUDGET,
+        }
     }
 
     /// Starts a decision.
@@ -70,8 +80,13 @@ impl<'m> Prover<'m> {
         self.budget = (self.budget + ALLOWANCE).min(MOST_BUDGET);
     }
 
-    /// Asks a question that the user asked, and that is worth a full budget as long as `savings` last.
-    pub(crate) fn draw_on<T>(&mut self, savings: &mut u64, question: impl FnOnce(&mut Self) -> T) -> T {
+    /// Asks a question that the user asked, and that is worth a full budget as long as `savings`
+    /// last.
+    pub(crate) fn draw_on<T>(
+        &mut self,
+        savings: &mut u64,
+        question: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let drawn = MOST_BUDGET.min(*savings + ALLOWANCE);
         self.budget = drawn;
         let answer = question(self);
@@ -82,11 +97,23 @@ impl<'m> Prover<'m> {
     /// Pays for looking at some accesses or scopes, on behalf of `op`.
     pub(crate) fn visit(&mut self, count: usize, op: inreg_ir::Op) -> Result<(), Obstacle> {
         self.budget = self.budget.saturating_sub(count as u64 * VISIT);
-        if self.budget == 0 { Err(Obstacle { cause: Cause::TooHard, op }) } else { Ok(()) }
+        if self.budget == 0 {
+            Err(Obstacle {
+                cause: Cause::TooHard,
+                op,
+            })
+        } else {
+            Ok(())
+        }
     }
 
     /// Why two sites may touch the same memory; `None` if they cannot.
-    pub(crate) fn conflict(&mut self, first: Site, second: Site, relation: Relation) -> Option<Cause> {
+    pub(crate) fn conflict(
+        &mut self,
+        first: Site,
+        second: Site,
+        relation: Relation,
+    ) -> Option<Cause> {
         let model = self.model;
         let (a, b) = match self.comparable(first, second, relation) {
             Ok(addresses) => addresses,
@@ -114,8 +141,13 @@ impl<'m> Prover<'m> {
         relation: Relation,
     ) -> Result<(&'m AddressInfo, &'m AddressInfo), Option<Cause>> {
         let model = self.model;
-        let cause = model.aliases.may_alias((first.pointer, first.position), (second.pointer, second.position));
-        let cause = cause.filter(|&cause| !(cause == Cause::ArgumentsMayAlias && self.assume_no_alias)).ok_or(None)?;
+        let cause = model.aliases.may_alias(
+            (first.pointer, first.position),
+            (second.pointer, second.position),
+        );
+        let cause = cause
+            .filter(|&cause| !(cause == Cause::ArgumentsMayAlias && self.assume_no_alias))
+            .ok_or(None)?;
         let origin = model.aliases.origin(first.pointer);
         let is_one_object = first.pointer.object == second.pointer.object;
         let is_allocation = is_one_object && matches!(origin, Origin::Allocation { .. });
@@ -125,9 +157,16 @@ impl<'m> Prover<'m> {
         {
             return Err(None);
         }
-        let (a, b) = first.address.zip(second.address).map(|(a, b)| (&model[a], &model[b])).ok_or(Some(cause))?;
+        let (a, b) = first
+            .address
+            .zip(second.address)
+            .map(|(a, b)| (&model[a], &model[b]))
+            .ok_or(Some(cause))?;
         // A base that changes between the sites may move, unless it is a new allocation each time.
-        let is_fixed = model.scopes.encloses(a.base_home, relation.shared(self.model)) || (is_allocation && a.is_whole);
+        let is_fixed = model
+            .scopes
+            .encloses(a.base_home, relation.shared(self.model))
+            || (is_allocation && a.is_whole);
         if a.base != b.base || !is_fixed || a.extents.is_none() || b.extents.is_none() {
             return Err(Some(cause));
         }
@@ -135,46 +174,66 @@ impl<'m> Prover<'m> {
         match a.is_injective || (is_argument && self.assume_no_alias) {
             true => Ok((a, b)),
             false if first.address == second.address => Err(Some(Cause::Overlaps)),
-            false => Err(Some(if is_argument { Cause::ArgumentsMayAlias } else { Cause::MayAlias })),
+            false => Err(Some(if is_argument {
+                Cause::ArgumentsMayAlias
+            } else {
+                Cause::MayAlias
+            })),
         }
     }
 
-    /// Whether two [comparable](Self::comparable) sites of one type have the same address whenever they meet.
-    /// Single elements do; a vector may land on a part of another.
+    /// Whether two [comparable](Self::comparable) sites of one type have the same address whenever
+    /// they meet. Single elements do; a vector may land on a part of another.
     pub(crate) fn are_aligned(&mut self, first: Site, second: Site, relation: Relation) -> bool {
         let [a, b] = addresses(self.model, first, second);
         if a.family.is_some() {
             return true;
         }
         let (mut problem, _) = meeting(self.model, &self.vars, first, second, relation);
-        let gaps: Vec<_> = (0..a.subscripts.len()).map(|dim| gap(&mut problem, a, b, dim).is_zero()).collect();
+        let gaps: Vec<_> = (0..a.subscripts.len())
+            .map(|dim| gap(&mut problem, a, b, dim).is_zero())
+            .collect();
         problem.require_one(gaps.iter().flat_map(Row::opposites).collect());
         problem.require_scopes(first.scope, second.scope);
         problem.solve(None, &mut self.solver, &mut self.budget) == Answer::Empty
     }
 
-    /// Whether some subscripts differ by a constant, have intervals that do not meet, or fail the GCD test.
+    /// Whether some subscripts differ by a constant, have intervals that do not meet, or fail the
+    /// GCD test.
     fn are_plainly_apart(&self, a: &AddressInfo, b: &AddressInfo, shared: Scope) -> bool {
         dimensions(a, b).any(|(dim, [a_extent, b_extent])| {
-            let (a, b) = (&a.subscripts[dim], &b.subscripts[dim]);
+            let a = &a.subscripts[dim];
+            let b = &b.subscripts[dim];
             let is_fixed = |var| self.model.scopes.encloses(self.vars[var].home, shared);
             let (least, most) = if a.terms == b.terms && a.vars().all(is_fixed) {
                 let gap = i128::from(b.constant) - i128::from(a.constant);
                 (gap, gap)
             } else {
-                let (a, b) = (self.vars.interval(a), self.vars.interval(b));
-                (b.least.saturating_sub(a.most), b.most.saturating_sub(a.least))
+                let a = self.vars.interval(a);
+                let b = self.vars.interval(b);
+                (
+                    b.least.saturating_sub(a.most),
+                    b.most.saturating_sub(a.least),
+                )
             };
-            let divisor =
-                || a.terms.iter().chain(&b.terms).fold(0, |divisor, term| gcd(divisor, term.1.unsigned_abs()));
-            let is_off_lattice =
-                || a_extent == 1 && b_extent == 1 && !a.constant.abs_diff(b.constant).is_multiple_of(divisor());
+            let divisor = || {
+                a.terms
+                    .iter()
+                    .chain(&b.terms)
+                    .fold(0, |divisor, term| gcd(divisor, term.1.unsigned_abs()))
+            };
+            let is_off_lattice = || {
+                a_extent == 1
+                    && b_extent == 1
+                    && !a.constant.abs_diff(b.constant).is_multiple_of(divisor())
+            };
             least >= a_extent || most <= -b_extent || is_off_lattice()
         })
     }
 
-    /// The first access in `range`, of those that `matters` accepts, that may touch the site's memory. If the
-    /// relation has an order, a write is taken to come first, or the site if the accesses are reads.
+    /// The first access in `range`, of those that `matters` accepts, that may touch the site's
+    /// memory. If the relation has an order, a write is taken to come first, or the site if the
+    /// accesses are reads.
     pub(crate) fn first_conflict(
         &mut self,
         site: Site,
@@ -184,14 +243,30 @@ impl<'m> Prover<'m> {
         mut matters: impl FnMut(&mut Self, &Access) -> bool,
     ) -> Option<(&'m Access, Obstacle)> {
         let shared = relation.shared(self.model);
-        while let Some(rival) = self.index.rival(site, mode, shared, range.clone(), Direction::Forward) {
+        while let Some(rival) =
+            self.index
+                .rival(site, mode, shared, range.clone(), Direction::Forward)
+        {
             Direction::Forward.pass(&mut range, rival.site.position);
             if let Err(obstacle) = self.visit(1, rival.op) {
                 return Some((rival, obstacle));
             }
-            let (first, second) = if mode == Mode::Write { (rival.site, site) } else { (site, rival.site) };
-            if let Some(cause) = matters(self, rival).then(|| self.conflict(first, second, relation)).flatten() {
-                return Some((rival, Obstacle { cause, op: rival.op }));
+            let (first, second) = if mode == Mode::Write {
+                (rival.site, site)
+            } else {
+                (site, rival.site)
+            };
+            if let Some(cause) = matters(self, rival)
+                .then(|| self.conflict(first, second, relation))
+                .flatten()
+            {
+                return Some((
+                    rival,
+                    Obstacle {
+                        cause,
+                        op: rival.op,
+                    },
+                ));
             }
         }
         None
@@ -206,7 +281,8 @@ impl<'m> Prover<'m> {
         relation: Relation,
         matters: impl FnMut(&mut Self, &Access) -> bool,
     ) -> Result<(), Obstacle> {
-        self.first_conflict(site, mode, range, relation, matters).map_or(Ok(()), |conflict| Err(conflict.1))
+        self.first_conflict(site, mode, range, relation, matters)
+            .map_or(Ok(()), |conflict| Err(conflict.1))
     }
 }
 
@@ -215,8 +291,16 @@ fn gcd(a: u64, b: u64) -> u64 {
 }
 
 /// Each dimension of two addresses that are comparable, with their extents in it.
-fn dimensions<'a>(a: &'a AddressInfo, b: &'a AddressInfo) -> impl Iterator<Item = (usize, [i128; 2])> + 'a {
-    a.extents.iter().flatten().zip(b.extents.iter().flatten()).map(|(&a, &b)| [a.into(), b.into()]).enumerate()
+fn dimensions<'a>(
+    a: &'a AddressInfo,
+    b: &'a AddressInfo,
+) -> impl Iterator<Item = (usize, [i128; 2])> + 'a {
+    a.extents
+        .iter()
+        .flatten()
+        .zip(b.extents.iter().flatten())
+        .map(|(&a, &b)| [a.into(), b.into()])
+        .enumerate()
 }
 
 fn addresses(model: &Model, first: Site, second: Site) -> [&AddressInfo; 2] {
@@ -225,11 +309,13 @@ fn addresses(model: &Model, first: Site, second: Site) -> [&AddressInfo; 2] {
 
 /// How far the second side's address is past the first's in one dimension.
 fn gap(problem: &mut Problem<'_>, first: &AddressInfo, second: &AddressInfo, dim: usize) -> Sum {
-    problem.sum(&second.subscripts[dim], Side::Second).minus(&problem.sum(&first.subscripts[dim], Side::First))
+    problem
+        .sum(&second.subscripts[dim], Side::Second)
+        .minus(&problem.sum(&first.subscripts[dim], Side::First))
 }
 
-/// The problem of two [comparable](Prover::comparable) sites touching one element, still without their scopes,
-/// and whether a subscript is not affine.
+/// The problem of two [comparable](Prover::comparable) sites touching one element, still without
+/// their scopes, and whether a subscript is not affine.
 pub(crate) fn meeting<'a>(
     model: &'a Model,
     vars: &'a Vars,
@@ -256,9 +342,14 @@ pub(crate) fn meeting<'a>(
         match relation {
             Relation::Recent { trips, .. } => {
                 problem.require(distance.at_least(0));
-                problem.require(distance.at_most(i128::from(trips) * i128::from(carrier.step.unwrap_or(i64::MAX))));
+                problem.require(
+                    distance
+                        .at_most(i128::from(trips) * i128::from(carrier.step.unwrap_or(i64::MAX))),
+                );
             }
-            _ if carrier.is_parallel => problem.require_one(distance.is_zero().opposites().collect()),
+            _ if carrier.is_parallel => {
+                problem.require_one(distance.is_zero().opposites().collect())
+            }
             _ => problem.require(distance.at_least(1)),
         }
     }

@@ -1,8 +1,8 @@
 //! Turns forms and clauses into a question for the Omega test.
 //!
-//! A problem is about two points in the run of a function, its two sides. They have in common the variables that
-//! are fixed in one run of a chosen scope; each has its own copy of the rest. A disjunction is searched case by
-//! case, and a case that is already empty is not split further.
+//! A problem is about two points in the run of a function, its two sides. They have in common the
+//! variables that are fixed in one run of a chosen scope; each has its own copy of the rest. A
+//! disjunction is searched case by case, and a case that is already empty is not split further.
 
 use inreg_base::recurse;
 use inreg_omega::{Answer, Solver, System};
@@ -26,7 +26,12 @@ pub(crate) struct Sum {
 
 impl Sum {
     pub(crate) fn minus(mut self, other: &Sum) -> Sum {
-        self.terms.extend(other.terms.iter().map(|&(column, coefficient)| (column, -coefficient)));
+        self.terms.extend(
+            other
+                .terms
+                .iter()
+                .map(|&(column, coefficient)| (column, -coefficient)),
+        );
         self.offset(-other.constant)
     }
 
@@ -40,7 +45,10 @@ impl Sum {
     }
 
     pub(crate) fn at_least(&self, least: i128) -> Row {
-        Row { sum: self.clone().offset(-least), is_equality: false }
+        Row {
+            sum: self.clone().offset(-least),
+            is_equality: false,
+        }
     }
 
     pub(crate) fn at_most(&self, most: i128) -> Row {
@@ -48,7 +56,10 @@ impl Sum {
     }
 
     pub(crate) fn is_zero(&self) -> Row {
-        Row { sum: self.clone(), is_equality: true }
+        Row {
+            sum: self.clone(),
+            is_equality: true,
+        }
     }
 }
 
@@ -62,17 +73,23 @@ pub(crate) struct Row {
 impl Row {
     /// The cases in which the row does not hold.
     pub(crate) fn opposites(&self) -> impl Iterator<Item = Case> {
-        [Some(self.sum.at_most(-1)), self.is_equality.then(|| self.sum.at_least(1))]
-            .into_iter()
-            .flatten()
-            .map(|r| vec![r])
+        [
+            Some(self.sum.at_most(-1)),
+            self.is_equality.then(|| self.sum.at_least(1)),
+        ]
+        .into_iter()
+        .flatten()
+        .map(|r| vec![r])
     }
 
     /// Returns false, and adds nothing, if a number is too large. That only admits more points.
     fn add_to(&self, system: &mut System) -> bool {
-        let narrow = |&(column, coefficient): &(u32, i128)| Some((column, i64::try_from(coefficient).ok()?));
+        let narrow =
+            |&(column, coefficient): &(u32, i128)| Some((column, i64::try_from(coefficient).ok()?));
         let terms: Option<SmallVec<[_; 8]>> = self.sum.terms.iter().map(narrow).collect();
-        let (Some(terms), Ok(constant)) = (terms, i64::try_from(self.sum.constant)) else { return false };
+        let (Some(terms), Ok(constant)) = (terms, i64::try_from(self.sum.constant)) else {
+            return false;
+        };
         if self.is_equality {
             system.add_zero(terms, constant)
         } else {
@@ -109,11 +126,28 @@ impl<'a> Problem<'a> {
     /// A problem whose sides are in one run of `shared`.
     pub(crate) fn new(scopes: &'a Scopes, vars: &'a Vars, shared: Scope) -> Self {
         let (columns, system, choices) = Default::default();
-        Self { scopes, vars, shared, columns, system, choices, is_relaxed: false, is_non_affine: false, steps: 50 }
+        Self {
+            scopes,
+            vars,
+            shared,
+            columns,
+            system,
+            choices,
+            is_relaxed: false,
+            is_non_affine: false,
+            steps: 50,
+        }
     }
 
     fn key(&self, var: Var, side: Side) -> (Var, Side) {
-        (var, if self.scopes.encloses(self.vars[var].home, self.shared) { Side::First } else { side })
+        (
+            var,
+            if self.scopes.encloses(self.vars[var].home, self.shared) {
+                Side::First
+            } else {
+                side
+            },
+        )
     }
 
     fn column(&mut self, var: Var, side: Side) -> u32 {
@@ -124,15 +158,27 @@ impl<'a> Problem<'a> {
         }
         let column = self.columns.len() as u32;
         self.columns.push(key);
-        let times = |coefficient: i64| Sum { terms: [(column, coefficient.into())].into_iter().collect(), constant: 0 };
+        let times = |coefficient: i64| Sum {
+            terms: [(column, coefficient.into())].into_iter().collect(),
+            constant: 0,
+        };
         let info = &self.vars[var];
         if let Some((dividend, divisor)) = info.kind.as_affine_quotient() {
             let remainder = self.sum(dividend, side).minus(&times(divisor));
             self.require(remainder.at_least(0));
             self.require(remainder.at_most(i128::from(divisor) - 1));
         } else if let VarKind::Extremum { is_min, of, .. } = &info.kind {
-            let gaps: Vec<Sum> = of.iter().map(|form| self.sum(form, side).minus(&times(1))).collect();
-            gaps.iter().for_each(|gap| self.require(if *is_min { gap.at_least(0) } else { gap.at_most(0) }));
+            let gaps: Vec<Sum> = of
+                .iter()
+                .map(|form| self.sum(form, side).minus(&times(1)))
+                .collect();
+            gaps.iter().for_each(|gap| {
+                self.require(if *is_min {
+                    gap.at_least(0)
+                } else {
+                    gap.at_most(0)
+                })
+            });
             self.require_one(gaps.iter().map(|gap| vec![gap.is_zero()]).collect());
         } else {
             self.is_non_affine |= info.role == Role::Other;
@@ -141,17 +187,28 @@ impl<'a> Problem<'a> {
     }
 
     pub(crate) fn sum(&mut self, form: &Linear, side: Side) -> Sum {
-        let terms = form.terms.iter().map(|&(var, coefficient)| (self.column(var, side), coefficient.into())).collect();
-        Sum { terms, constant: form.constant.into() }
+        let terms = form
+            .terms
+            .iter()
+            .map(|&(var, coefficient)| (self.column(var, side), coefficient.into()))
+            .collect();
+        Sum {
+            terms,
+            constant: form.constant.into(),
+        }
     }
 
     /// How much greater the form is on the second side than on the first.
     pub(crate) fn growth(&mut self, form: &Linear) -> Sum {
-        self.sum(form, Side::Second).minus(&self.sum(form, Side::First))
+        self.sum(form, Side::Second)
+            .minus(&self.sum(form, Side::First))
     }
 
     fn row(&mut self, constraint: &Constraint, side: Side) -> Row {
-        Row { sum: self.sum(&constraint.form, side), is_equality: constraint.is_equality }
+        Row {
+            sum: self.sum(&constraint.form, side),
+            is_equality: constraint.is_equality,
+        }
     }
 
     pub(crate) fn require(&mut self, row: Row) {
@@ -170,7 +227,10 @@ impl<'a> Problem<'a> {
                 self.require(row);
             }
             Clause::Fails(constraints) => {
-                let rows: Vec<_> = constraints.iter().map(|constraint| self.row(constraint, side)).collect();
+                let rows: Vec<_> = constraints
+                    .iter()
+                    .map(|constraint| self.row(constraint, side))
+                    .collect();
                 self.require_one(rows.iter().flat_map(Row::opposites).collect());
             }
         }
@@ -180,7 +240,11 @@ impl<'a> Problem<'a> {
     pub(crate) fn forbid(&mut self, clauses: &[Clause]) {
         let mut cases = Vec::new();
         for clause in clauses {
-            let rows: Case = clause.constraints().iter().map(|constraint| self.row(constraint, Side::First)).collect();
+            let rows: Case = clause
+                .constraints()
+                .iter()
+                .map(|constraint| self.row(constraint, Side::First))
+                .collect();
             match clause {
                 Clause::Holds(_) => cases.extend(rows[0].opposites()),
                 Clause::Fails(_) => cases.push(rows),
@@ -189,33 +253,54 @@ impl<'a> Problem<'a> {
         self.require_one(cases);
     }
 
-    /// Requires that the scopes of the two sides run. This comes last, since it leaves out the loops that are sure
-    /// to run and whose induction variables nothing mentions.
+    /// Requires that the scopes of the two sides run. This comes last, since it leaves out the
+    /// loops that are sure to run and whose induction variables nothing mentions.
     pub(crate) fn require_scopes(&mut self, first: Scope, second: Scope) {
-        let (scopes, shared) = (self.scopes, self.shared);
+        let scopes = self.scopes;
+        let shared = self.shared;
         let own = |scope, side| scopes.below(shared, scope).map(move |scope| (scope, side));
         let common = scopes.ancestors(shared).map(|scope| (scope, Side::First));
-        for (scope, side) in own(first, Side::First).chain(own(second, Side::Second)).chain(common) {
+        for (scope, side) in own(first, Side::First)
+            .chain(own(second, Side::Second))
+            .chain(common)
+        {
             self.steps += 4;
             if self.columns.len() > MOST_COLUMNS || self.steps > MOST_STEPS {
                 self.is_relaxed = true;
                 break;
             }
             let is_idle = scopes[scope].as_loop().is_some_and(|counted| {
-                let exceeds = |start| counted.upper.iter().all(|upper| upper.as_constant() > Some(start));
+                let exceeds = |start| {
+                    counted
+                        .upper
+                        .iter()
+                        .all(|upper| upper.as_constant() > Some(start))
+                };
                 counted.start.as_constant().is_some_and(exceeds)
                     && !self.columns.contains(&self.key(counted.induction, side))
             });
             if !is_idle {
-                scopes[scope].clauses.iter().for_each(|clause| self.require_clause(clause, side));
+                scopes[scope]
+                    .clauses
+                    .iter()
+                    .for_each(|clause| self.require_clause(clause, side));
             }
         }
     }
 
     /// Whether there is a point that also meets `extra`.
-    pub(crate) fn solve(&mut self, extra: Option<Row>, solver: &mut Solver, budget: &mut u64) -> Answer {
+    pub(crate) fn solve(
+        &mut self,
+        extra: Option<Row>,
+        solver: &mut Solver,
+        budget: &mut u64,
+    ) -> Answer {
         *budget = budget.saturating_sub(std::mem::take(&mut self.steps));
-        let mut search = Search { system: &mut self.system, solver, budget };
+        let mut search = Search {
+            system: &mut self.system,
+            solver,
+            budget,
+        };
         match search.case(extra.as_slice(), &self.choices) {
             Answer::NonEmpty if self.is_relaxed => Answer::Unknown,
             answer => answer,
@@ -251,6 +336,10 @@ impl Search<'_> {
             }
         }
         self.system.truncate(length);
-        if answer == Answer::NonEmpty && left_out > 0 { Answer::Unknown } else { answer }
+        if answer == Answer::NonEmpty && left_out > 0 {
+            Answer::Unknown
+        } else {
+            answer
+        }
     }
 }

@@ -11,24 +11,32 @@ use crate::arith::{atomic_kind, atomic_kinds};
 use crate::mixed::numbers;
 use crate::rules::block;
 use crate::syntax::{
-    directive, parse_arrow, parse_carried, parse_inductions, parse_loop_body, print_arrow_tuple, print_assignments,
-    print_loop_body,
+    directive, parse_arrow, parse_carried, parse_inductions, parse_loop_body, print_arrow_tuple,
+    print_assignments, print_loop_body,
 };
 
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.directives.extend([
         ("affine.for", directive!(parse_for, print_for)),
-        ("affine.parallel", directive!(parse_parallel, print_parallel)),
+        (
+            "affine.parallel",
+            directive!(parse_parallel, print_parallel),
+        ),
     ]);
 }
 
-/// The lower or the upper bound of an `affine.for`: the word that combines several, its map and its operands.
-const FOR_BOUNDS: [[&str; 3]; 2] =
-    [["max", "lowerBoundMap", "lowerBoundOperands"], ["min", "upperBoundMap", "upperBoundOperands"]];
+/// The lower or the upper bound of an `affine.for`: the word that combines several, its map and its
+/// operands.
+const FOR_BOUNDS: [[&str; 3]; 2] = [
+    ["max", "lowerBoundMap", "lowerBoundOperands"],
+    ["min", "upperBoundMap", "upperBoundOperands"],
+];
 
 /// Likewise for `affine.parallel`, with the attribute that groups the map's results.
-const PARALLEL_BOUNDS: [[&str; 3]; 2] =
-    [["max", "lowerBoundsMap", "lowerBoundsGroups"], ["min", "upperBoundsMap", "upperBoundsGroups"]];
+const PARALLEL_BOUNDS: [[&str; 3]; 2] = [
+    ["max", "lowerBoundsMap", "lowerBoundsGroups"],
+    ["min", "upperBoundsMap", "upperBoundsGroups"],
+];
 
 /// `%i = 0 to min #map(%j)[%n] step 2 iter_args(%x = %init) -> (f32) { ... }`
 fn parse_for(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
@@ -38,7 +46,11 @@ fn parse_for(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     parse_bound(p, draft, FOR_BOUNDS[0])?;
     p.expect_word("to")?;
     parse_bound(p, draft, FOR_BOUNDS[1])?;
-    let step = if p.eat_word("step") { parse_index(p)? } else { p.cx.int_attr(Type::INDEX, 1) };
+    let step = if p.eat_word("step") {
+        parse_index(p)?
+    } else {
+        p.cx.int_attr(Type::INDEX, 1)
+    };
     draft.set_attr("step", step);
     parse_carried(p, draft, "iter_args", "inits", &mut arguments)?;
     parse_loop_body(p, draft, &arguments)
@@ -46,12 +58,22 @@ fn parse_for(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 
 /// A number without a type, which is an index, or any other attribute.
 fn parse_index(p: &mut Parser<'_, '_>) -> Parsed<Attr> {
-    if p.at_number() { p.number_of_type(Type::INDEX) } else { p.attr() }
+    if p.at_number() {
+        p.number_of_type(Type::INDEX)
+    } else {
+        p.attr()
+    }
 }
 
 /// A number, a symbol, or a map with its operands.
-fn parse_bound(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, [word, attr, group]: [&str; 3]) -> Parsed<()> {
-    let (cx, is_combined, uses) = (p.cx, p.eat_word(word), &mut draft.operands(group).uses);
+fn parse_bound(
+    p: &mut Parser<'_, '_>,
+    draft: &mut Draft<'_>,
+    [word, attr, group]: [&str; 3],
+) -> Parsed<()> {
+    let cx = p.cx;
+    let is_combined = p.eat_word(word);
+    let uses = &mut draft.operands(group).uses;
     let start = p.offset();
     let map = if p.peek() == b'%' {
         uses.push(p.value()?);
@@ -59,12 +81,22 @@ fn parse_bound(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, [word, attr, group
     } else {
         let bound = parse_index(p)?;
         match cx.attr(bound) {
-            AttrKind::Int { value, .. } => cx.affine_map_attr(0, 0, &[cx.affine_expr(AffineKind::Constant(value))]),
+            AttrKind::Int { value, .. } => {
+                cx.affine_map_attr(0, 0, &[cx.affine_expr(AffineKind::Constant(value))])
+            }
             AttrKind::AffineMap(map) if map.results.len() > 1 && !is_combined => {
-                return p.error_at(start, format!("a bound with several results starts with '{word}'"));
+                return p.error_at(
+                    start,
+                    format!("a bound with several results starts with '{word}'"),
+                );
             }
             AttrKind::AffineMap(_) => parse_operands(p, bound, uses).map(|()| bound)?,
-            _ => return p.error_at(start, "expected a number, a value or an affine map as the loop's bound"),
+            _ => {
+                return p.error_at(
+                    start,
+                    "expected a number, a value or an affine map as the loop's bound",
+                );
+            }
         }
     };
     draft.set_attr(attr, map);
@@ -72,12 +104,16 @@ fn parse_bound(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, [word, attr, group
 }
 
 fn print_for(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (cx, body, op) = (p.cx, p.body, subject.op());
+    let cx = p.cx;
+    let body = p.body;
+    let op = subject.op();
     let arguments = body.args(block(body, op, 0));
     p.byte(b' ');
     p.value(arguments[0]);
     p.argument_location(arguments[0]);
-    for (lead, ([word, attr, _], bound)) in zip([" = ", " to "], zip(FOR_BOUNDS, Applied::bounds(body, op))) {
+    for (lead, ([word, attr, _], bound)) in
+        zip([" = ", " to "], zip(FOR_BOUNDS, Applied::bounds(body, op)))
+    {
         p.str(lead);
         let is_single = bound.map.results.len() == 1;
         match (cx.affine(bound.map.results[0]), bound.operands) {
@@ -88,7 +124,11 @@ fn print_for(p: &mut Printer<'_>, subject: Subject<'_>) {
                     p.str(word);
                     p.byte(b' ');
                 }
-                print_applied(p, subject.attr(attr).expect("the map is declared"), bound.operands);
+                print_applied(
+                    p,
+                    subject.attr(attr).expect("the map is declared"),
+                    bound.operands,
+                );
             }
         }
     }
@@ -96,23 +136,33 @@ fn print_for(p: &mut Printer<'_>, subject: Subject<'_>) {
         p.str(" step ");
         p.int(step);
     }
-    print_assignments(p, " iter_args", &arguments[1..], body.operand_group(op, "inits"));
+    print_assignments(
+        p,
+        " iter_args",
+        &arguments[1..],
+        body.operand_group(op, "inits"),
+    );
     print_arrow_tuple(p, op);
     print_loop_body(p, subject, &["lowerBoundMap", "upperBoundMap", "step"]);
 }
 
 /// `(%i, %j) = (0, max(%a, 1)) to (4, symbol(%n)) step (1, 2) reduce ("addf") -> (f32) { ... }`
 fn parse_parallel(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    let (cx, arguments) = (p.cx, parse_inductions(p)?);
+    let cx = p.cx;
+    let arguments = parse_inductions(p)?;
     p.expect(b'=')?;
     parse_grouped_bounds(p, draft, PARALLEL_BOUNDS[0])?;
     p.expect_word("to")?;
     parse_grouped_bounds(p, draft, PARALLEL_BOUNDS[1])?;
-    let (mut steps, mut reductions) = (Vec::new(), Vec::new());
+    let mut steps = Vec::new();
+    let mut reductions = Vec::new();
     if p.eat_word("step") {
         p.list(b'(', b')', |p| {
-            let (start, step) = (p.offset(), p.ssa_affine_expr(&mut SsaAffine::default())?);
-            let Some(step) = cx.affine_constant(step) else { return p.error_at(start, "a step is a constant") };
+            let start = p.offset();
+            let step = p.ssa_affine_expr(&mut SsaAffine::default())?;
+            let Some(step) = cx.affine_constant(step) else {
+                return p.error_at(start, "a step is a constant");
+            };
             steps.push(cx.int_attr(Type::I64, step));
             Ok(())
         })?;
@@ -121,7 +171,8 @@ fn parse_parallel(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     }
     if p.eat_word("reduce") {
         p.list(b'(', b')', |p| {
-            p.enum_case(atomic_kinds(cx)).map(|kind| reductions.push(cx.int_attr(Type::I64, kind)))
+            p.enum_case(atomic_kinds(cx))
+                .map(|kind| reductions.push(cx.int_attr(Type::I64, kind)))
         })?;
     }
     draft.set_attr("steps", cx.array_attr(&steps));
@@ -131,42 +182,97 @@ fn parse_parallel(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 }
 
 /// `(0, max(%a, 1))`
-fn parse_grouped_bounds(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, [word, map, groups]: [&str; 3]) -> Parsed<()> {
-    let (cx, mut operands, mut results, mut sizes) = (p.cx, SsaAffine::default(), Vec::new(), Vec::new());
+fn parse_grouped_bounds(
+    p: &mut Parser<'_, '_>,
+    draft: &mut Draft<'_>,
+    [word, map, groups]: [&str; 3],
+) -> Parsed<()> {
+    let cx = p.cx;
+    let mut operands = SsaAffine::default();
+    let mut results = Vec::new();
+    let mut sizes = Vec::new();
     p.list(b'(', b')', |p| {
-        let (before, is_combined) = (results.len(), p.eat_word(word));
-        // A value keeps its role throughout one group. In another group, it may have the other role.
+        let before = results.len();
+        let is_combined = p.eat_word(word);
+        // A value keeps its role throughout one group. In another group, it may have the other
+        // role.
         operands.forget_roles();
-        let mut bound = |p: &mut Parser<'_, '_>| p.ssa_affine_expr(&mut operands).map(|bound| results.push(bound));
-        if is_combined { p.list(b'(', b')', bound) } else { bound(p) }?;
+        let mut bound = |p: &mut Parser<'_, '_>| {
+            p.ssa_affine_expr(&mut operands)
+                .map(|bound| results.push(bound))
+        };
+        if is_combined {
+            p.list(b'(', b')', bound)
+        } else {
+            bound(p)
+        }?;
         sizes.extend(((results.len() - before) as u32).to_le_bytes());
         Ok(())
     })?;
-    let ty = cx.intern_type(TypeKind::Tensor { shape: &[sizes.len() as i64 / 4], element: Type::I32, encoding: None });
+    let ty = cx.intern_type(TypeKind::Tensor {
+        shape: &[sizes.len() as i64 / 4],
+        element: Type::I32,
+        encoding: None,
+    });
     draft.set_attr(groups, cx.dense_attr(ty, &sizes));
-    draft.set_attr(map, cx.affine_map_attr(operands.dims.len() as u32, operands.symbols.len() as u32, &results));
-    draft.operands("mapOperands").uses.extend(operands.dims.iter().chain(&operands.symbols));
+    draft.set_attr(
+        map,
+        cx.affine_map_attr(
+            operands.dims.len() as u32,
+            operands.symbols.len() as u32,
+            &results,
+        ),
+    );
+    draft
+        .operands("mapOperands")
+        .uses
+        .extend(operands.dims.iter().chain(&operands.symbols));
     Ok(())
 }
 
 fn print_parallel(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (cx, body, op) = (p.cx, p.body, subject.op());
+    let cx = p.cx;
+    let body = p.body;
+    let op = subject.op();
     let loops = Loop::all_of(body, op);
-    let print_bound = |p: &mut Printer<'_>, open, Applied { map, operands }: Applied<'_>| match map.results.len() {
-        1 => p.ssa_affine_map(map, operands),
-        _ => p.enclosed(open, ")", |p| p.ssa_affine_map(map, operands)),
-    };
+    let print_bound =
+        |p: &mut Printer<'_>, open, Applied { map, operands }: Applied<'_>| match map.results.len()
+        {
+            1 => p.ssa_affine_map(map, operands),
+            _ => p.enclosed(open, ")", |p| p.ssa_affine_map(map, operands)),
+        };
     p.enclosed(" (", ")", |p| p.values(body.args(block(body, op, 0))));
-    p.enclosed(" = (", ")", |p| p.commas(&loops, |p, each| print_bound(p, "max(", each.lower)));
-    p.enclosed(" to (", ")", |p| p.commas(&loops, |p, each| print_bound(p, "min(", each.upper)));
+    p.enclosed(" = (", ")", |p| {
+        p.commas(&loops, |p, each| print_bound(p, "max(", each.lower))
+    });
+    p.enclosed(" to (", ")", |p| {
+        p.commas(&loops, |p, each| print_bound(p, "min(", each.upper))
+    });
     if loops.iter().any(|each| each.step != 1) {
-        p.enclosed(" step (", ")", |p| p.commas(&loops, |p, each| p.int(each.step)));
+        p.enclosed(" step (", ")", |p| {
+            p.commas(&loops, |p, each| p.int(each.step))
+        });
     }
     if !body.results(op).is_empty() {
-        let names = numbers(body, op, "reductions").into_iter().filter_map(|kind| atomic_kind(cx, kind));
-        p.enclosed(" reduce (", ")", |p| p.commas(names, |p, name| p.string(name.as_bytes())));
+        let names = numbers(body, op, "reductions")
+            .into_iter()
+            .filter_map(|kind| atomic_kind(cx, kind));
+        p.enclosed(" reduce (", ")", |p| {
+            p.commas(names, |p, name| p.string(name.as_bytes()))
+        });
     }
     print_arrow_tuple(p, op);
     let [[_, lower, lower_groups], [_, upper, upper_groups]] = PARALLEL_BOUNDS;
-    print_loop_body(p, subject, &[lower, lower_groups, upper, upper_groups, "steps", "reductions"]);
+    print_loop_body(
+        p,
+        subject,
+        &[
+            lower,
+            lower_groups,
+            upper,
+            upper_groups,
+            "steps",
+            "reductions",
+        ],
+    );
 }

@@ -3,7 +3,9 @@
 use std::ops::RangeInclusive;
 
 use inreg_base::recurse;
-use inreg_ir::{AffineExpr, AffineKind, AffineMap, AffineOperator, AttrKind, Body, IntegerSet, Op, Value};
+use inreg_ir::{
+    AffineExpr, AffineKind, AffineMap, AffineOperator, AttrKind, Body, IntegerSet, Op, Value,
+};
 use smallvec::{SmallVec, smallvec};
 
 use super::{APPLY, FOR, IF, LOAD, MAX, MIN, PARALLEL, STORE, VECTOR_LOAD, VECTOR_STORE};
@@ -22,24 +24,38 @@ pub struct Applied<'a> {
 impl<'a> Applied<'a> {
     /// What an `affine.apply`, `affine.min` or `affine.max` evaluates.
     pub fn of(body: &'a Body<'_>, op: Op) -> Option<Self> {
-        matches!(body.kind(op), APPLY | MIN | MAX).then(|| Self::new(body, op, "map", body.operands(op)))
+        matches!(body.kind(op), APPLY | MIN | MAX)
+            .then(|| Self::new(body, op, "map", body.operands(op)))
     }
 
     /// The op's declared map `attr`, applied to `operands`.
     pub(super) fn new(body: &'a Body<'_>, op: Op, attr: &str, operands: &'a [Value]) -> Self {
-        let map = body.attr(op, attr).and_then(|map| body.cx().as_affine_map(map));
-        Self { map: map.expect("the op is declared to have this map"), operands }
+        let map = body
+            .attr(op, attr)
+            .and_then(|map| body.cx().as_affine_map(map));
+        Self {
+            map: map.expect("the op is declared to have this map"),
+            operands,
+        }
     }
 
-    /// The lower and the upper bounds of an `affine.for`, or of all the loops of an `affine.parallel`.
+    /// The lower and the upper bounds of an `affine.for`, or of all the loops of an
+    /// `affine.parallel`.
     pub fn bounds(body: &'a Body<'_>, op: Op) -> [Self; 2] {
         if body.kind(op) == FOR {
-            return [("lowerBoundMap", "lowerBoundOperands"), ("upperBoundMap", "upperBoundOperands")]
-                .map(|(map, operands)| Self::new(body, op, map, body.operand_group(op, operands)));
+            return [
+                ("lowerBoundMap", "lowerBoundOperands"),
+                ("upperBoundMap", "upperBoundOperands"),
+            ]
+            .map(|(map, operands)| Self::new(body, op, map, body.operand_group(op, operands)));
         }
-        let (all, lower) = (body.operands(op), Self::new(body, op, "lowerBoundsMap", &[]));
+        let all = body.operands(op);
+        let lower = Self::new(body, op, "lowerBoundsMap", &[]);
         let (operands, rest) = all.split_at(lower.map.inputs().min(all.len()));
-        [Self { operands, ..lower }, Self::new(body, op, "upperBoundsMap", rest)]
+        [
+            Self { operands, ..lower },
+            Self::new(body, op, "upperBoundsMap", rest),
+        ]
     }
 
     /// The values of the map's dimensions.
@@ -52,15 +68,23 @@ impl<'a> Applied<'a> {
         &self.operands[self.map.dims as usize..]
     }
 
-    /// The value of an expression of these operands, if it needs only constants and each step stays within `range`.
-    pub fn evaluate(self, body: &Body<'_>, expr: AffineExpr, range: &RangeInclusive<i64>) -> Option<i64> {
+    /// The value of an expression of these operands, if it needs only constants and each step stays
+    /// within `range`.
+    pub fn evaluate(
+        self,
+        body: &Body<'_>,
+        expr: AffineExpr,
+        range: &RangeInclusive<i64>,
+    ) -> Option<i64> {
         let number = match body.cx().affine(expr) {
             AffineKind::Constant(number) => number,
             AffineKind::Dim(at) => body.int_constant_of(self.dims()[at as usize])?,
             AffineKind::Symbol(at) => body.int_constant_of(self.symbols()[at as usize])?,
             AffineKind::Binary(operator, lhs, rhs) => recurse(|| {
                 let divides = !matches!(operator, AffineOperator::Add | AffineOperator::Mul);
-                let rhs = self.evaluate(body, rhs, range).filter(|&rhs| rhs > 0 || !divides)?;
+                let rhs = self
+                    .evaluate(body, rhs, range)
+                    .filter(|&rhs| rhs > 0 || !divides)?;
                 operator.apply(self.evaluate(body, lhs, range)?, rhs)
             })?,
         };
@@ -71,7 +95,13 @@ impl<'a> Applied<'a> {
     pub(super) fn take_results(&mut self, count: usize) -> Self {
         let (results, rest) = self.map.results.split_at(count);
         self.map.results = rest;
-        Self { map: AffineMap { results, ..self.map }, ..*self }
+        Self {
+            map: AffineMap {
+                results,
+                ..self.map
+            },
+            ..*self
+        }
     }
 }
 
@@ -96,7 +126,12 @@ impl<'a> Access<'a> {
             STORE | VECTOR_STORE => (body.operands(op)[0], true, &body.operands(op)[1..]),
             _ => return None,
         };
-        Some(Self { memref: rest[0], subscripts: Applied::new(body, op, "map", &rest[1..]), value, is_store })
+        Some(Self {
+            memref: rest[0],
+            subscripts: Applied::new(body, op, "map", &rest[1..]),
+            value,
+            is_store,
+        })
     }
 }
 
@@ -119,12 +154,19 @@ impl<'a> Loop<'a> {
         if !matches!(body.kind(op), FOR | PARALLEL) {
             return SmallVec::new();
         }
-        let ([mut lower, mut upper], args) = (Applied::bounds(body, op), body.args(block(body, op, 0)));
+        let [mut lower, mut upper] = Applied::bounds(body, op);
+        let args = body.args(block(body, op, 0));
         if body.kind(op) == FOR {
             let step = body.int_attr(op, "step").expect("the step is declared");
-            return smallvec![Self { induction: args[0], lower, upper, step }];
+            return smallvec![Self {
+                induction: args[0],
+                lower,
+                upper,
+                step
+            }];
         }
-        let [lowers, uppers, steps] = ["lowerBoundsGroups", "upperBoundsGroups", "steps"].map(|n| numbers(body, op, n));
+        let [lowers, uppers, steps] =
+            ["lowerBoundsGroups", "upperBoundsGroups", "steps"].map(|n| numbers(body, op, n));
         let dimension = |dim: usize| Self {
             induction: args[dim],
             lower: lower.take_results(lowers[dim] as usize),
@@ -147,8 +189,14 @@ pub struct Condition<'a> {
 impl<'a> Condition<'a> {
     /// The condition of `op`, if it is an `affine.if`.
     pub fn of(body: &'a Body<'_>, op: Op) -> Option<Self> {
-        match body.cx().attr(body.attr(op, "condition").filter(|_| body.kind(op) == IF)?) {
-            AttrKind::IntegerSet(set) => Some(Self { set, operands: body.operands(op) }),
+        match body
+            .cx()
+            .attr(body.attr(op, "condition").filter(|_| body.kind(op) == IF)?)
+        {
+            AttrKind::IntegerSet(set) => Some(Self {
+                set,
+                operands: body.operands(op),
+            }),
             _ => None,
         }
     }

@@ -1,8 +1,8 @@
 //! Which values may be the dimensions and symbols of affine maps, by MLIR's rules.
 //!
-//! An op of a dialect that is not loaded gets the benefit of the doubt: it may be pure, or an affine scope.
-//! So a role says what is well formed, and is no proof that a value stays the same in a loop.
-//! Each value is classified once, whatever the depth of the loops around it.
+//! An op of a dialect that is not loaded gets the benefit of the doubt: it may be pure, or an
+//! affine scope. So a role says what is well formed, and is no proof that a value stays the same in
+//! a loop. Each value is classified once, whatever the depth of the loops around it.
 
 use inreg_base::recurse;
 use inreg_ir::{Body, DYNAMIC, Def, Op, Traits, Type, Value};
@@ -41,16 +41,23 @@ impl Roles {
         body.ty(value) == Type::INDEX && self.role(body, value, body.parent(user), wanted) >= wanted
     }
 
-    /// The role of `value` directly inside `place`. It may fall short of the best one once it is `enough`.
+    /// The role of `value` directly inside `place`. It may fall short of the best one once it is
+    /// `enough`.
     fn role(&mut self, body: &Body<'_>, value: Value, place: Option<Op>, enough: Role) -> Role {
         let own = self.own_role(body, value);
         if own >= enough || body.ty(value) != Type::INDEX {
             return own;
         }
         // All that is defined outside a scope is a symbol inside it. Declared scopes are isolated.
-        let Some(scope) = place.and_then(|place| self.foreign_around(body, place)) else { return own };
+        let Some(scope) = place.and_then(|place| self.foreign_around(body, place)) else {
+            return own;
+        };
         let home = owner(body, value).map_or(0, |home| self.depth(body, home));
-        if home < self.depth(body, scope) { Role::Symbol } else { own }
+        if home < self.depth(body, scope) {
+            Role::Symbol
+        } else {
+            own
+        }
     }
 
     /// The role of `value` where it is defined.
@@ -79,19 +86,32 @@ impl Roles {
 
     fn result_role(&mut self, body: &Body<'_>, op: Op, home: Option<Op>) -> Role {
         if body.kind(op) == memref::DIM || body.op_name(op) == "tensor.dim" {
-            return if self.size_is_symbol(body, op) == Some(true) { Role::Symbol } else { Role::None };
+            return if self.size_is_symbol(body, op) == Some(true) {
+                Role::Symbol
+            } else {
+                Role::None
+            };
         }
-        let roles = body.operands(op).iter().map(|&operand| self.role(body, operand, home, Role::Symbol));
+        let roles = body
+            .operands(op)
+            .iter()
+            .map(|&operand| self.role(body, operand, home, Role::Symbol));
         match roles.min().unwrap_or(Role::Symbol) {
             Role::Symbol if self.purity.may_be_pure(body, op) => Role::Symbol,
-            Role::Dimension if matches!(body.kind(op), APPLY | LINEARIZE_INDEX | DELINEARIZE_INDEX) => Role::Dimension,
+            Role::Dimension
+                if matches!(body.kind(op), APPLY | LINEARIZE_INDEX | DELINEARIZE_INDEX) =>
+            {
+                Role::Dimension
+            }
             _ => Role::None,
         }
     }
 
     /// Whether the size that a `dim` op reads is a symbol; `None` if it cannot be traced.
     fn size_is_symbol(&mut self, body: &Body<'_>, dim: Op) -> Option<bool> {
-        let &[shaped, index] = body.operands(dim) else { return None };
+        let &[shaped, index] = body.operands(dim) else {
+            return None;
+        };
         if is_top_level(body, shaped) {
             return Some(true);
         }
@@ -106,7 +126,12 @@ impl Roles {
         if *shape.get(index)? != DYNAMIC {
             return Some(true);
         }
-        let size = *sizes.get(shape[..index].iter().filter(|&&size| size == DYNAMIC).count())?;
+        let size = *sizes.get(
+            shape[..index]
+                .iter()
+                .filter(|&&size| size == DYNAMIC)
+                .count(),
+        )?;
         Some(self.role(body, size, body.parent(dim), Role::Symbol) == Role::Symbol)
     }
 
@@ -126,7 +151,13 @@ impl Roles {
     }
 
     fn foreign_around(&mut self, body: &Body<'_>, op: Op) -> Option<Op> {
-        inherit(body, op, &mut self.foreign, None, |op, outer| if is_foreign(body, op) { Some(op) } else { outer })
+        inherit(body, op, &mut self.foreign, None, |op, outer| {
+            if is_foreign(body, op) {
+                Some(op)
+            } else {
+                outer
+            }
+        })
     }
 
     fn depth(&mut self, body: &Body<'_>, op: Op) -> u32 {
@@ -143,8 +174,12 @@ fn inherit<T: Copy>(
     step: impl Fn(Op, T) -> T,
 ) -> T {
     let outwards = || std::iter::once(op).chain(body.ancestors(op));
-    let unknown: Vec<Op> = outwards().take_while(|op| !known.contains_key(op)).collect();
-    let mut fact = outwards().nth(unknown.len()).map_or(outermost, |op| known[&op]);
+    let unknown: Vec<Op> = outwards()
+        .take_while(|op| !known.contains_key(op))
+        .collect();
+    let mut fact = outwards()
+        .nth(unknown.len())
+        .map_or(outermost, |op| known[&op]);
     for &op in unknown.iter().rev() {
         fact = step(op, fact);
         known.insert(op, fact);
@@ -158,5 +193,6 @@ fn owner(body: &Body<'_>, value: Value) -> Option<Op> {
 }
 
 fn is_top_level(body: &Body<'_>, value: Value) -> bool {
-    owner(body, value).is_none_or(|owner| body.has(owner, Traits::AFFINE_SCOPE) || is_foreign(body, owner))
+    owner(body, value)
+        .is_none_or(|owner| body.has(owner, Traits::AFFINE_SCOPE) || is_foreign(body, owner))
 }

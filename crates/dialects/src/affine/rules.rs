@@ -14,8 +14,12 @@ use crate::rules::{block, expect_arguments, expect_count, expect_type, expect_ty
 pub(super) const RULES: &[(&str, OpVerifier)] = &[
     ("affine.apply", apply),
     ("affine.extremum", extremum),
-    ("affine.delinearize_index", |check, op| basis(check, op, check.body.results(op).len())),
-    ("affine.linearize_index", |check, op| basis(check, op, check.body.operand_group(op, "multi_index").len())),
+    ("affine.delinearize_index", |check, op| {
+        basis(check, op, check.body.results(op).len())
+    }),
+    ("affine.linearize_index", |check, op| {
+        basis(check, op, check.body.operand_group(op, "multi_index").len())
+    }),
     ("affine.for", for_loop),
     ("affine.if", condition),
     ("affine.parallel", parallel),
@@ -25,16 +29,26 @@ pub(super) const RULES: &[(&str, OpVerifier)] = &[
 ];
 
 fn check_operand_count(applied: Applied<'_>) -> Verdict {
-    expect_count("operand(s) for its map", applied.map.inputs(), applied.operands.len())
+    expect_count(
+        "operand(s) for its map",
+        applied.map.inputs(),
+        applied.operands.len(),
+    )
 }
 
 /// Checks that the first `dims` operands are dimensions, and the rest symbols.
 fn check_roles(check: &Check<'_>, op: Op, operands: &[Value], dims: usize) -> Verdict {
     for (index, &operand) in operands.iter().enumerate() {
-        let role = if index < dims { Role::Dimension } else { Role::Symbol };
+        let role = if index < dims {
+            Role::Dimension
+        } else {
+            Role::Symbol
+        };
         if !check.memo::<Roles>().allows(check.body, op, operand, role) {
             return Err(match index.checked_sub(dims) {
-                None => format!("needs an affine function of induction variables and symbols as dimension d{index}"),
+                None => format!(
+                    "needs an affine function of induction variables and symbols as dimension d{index}"
+                ),
                 Some(index) => format!("needs an index that no loop changes as symbol s{index}"),
             });
         }
@@ -54,14 +68,20 @@ fn apply(check: &Check<'_>, op: Op) -> Verdict {
     // Any index may be an operand here, but a mere dimension cannot be passed off as a symbol.
     for (index, &symbol) in applied.symbols().iter().enumerate() {
         let allows = |role| check.memo::<Roles>().allows(check.body, op, symbol, role);
-        ensure!(allows(Role::Symbol) || !allows(Role::Dimension), "cannot take a dimension as symbol s{index}");
+        ensure!(
+            allows(Role::Symbol) || !allows(Role::Dimension),
+            "cannot take a dimension as symbol s{index}"
+        );
     }
     Ok(())
 }
 
 fn extremum(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
     let applied = Applied::new(body, op, "map", body.operands(op));
-    ensure!(!applied.map.results.is_empty(), "needs at least one result in its map");
+    ensure!(
+        !applied.map.results.is_empty(),
+        "needs at least one result in its map"
+    );
     check_operand_count(applied)
 }
 
@@ -69,48 +89,86 @@ fn extremum(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
 fn basis(&Check { body, .. }: &Check<'_>, op: Op, digits: usize) -> Verdict {
     let basis = mixed_list(body, op, "dynamic_basis", "static_basis")?;
     let fits = digits == basis.len() || digits == basis.len() + 1;
-    ensure!(fits, "needs a size in its basis for each of its {digits} indices, or for all but the first");
+    ensure!(
+        fits,
+        "needs a size in its basis for each of its {digits} indices, or for all but the first"
+    );
     let is_splitting = body.kind(op) == super::DELINEARIZE_INDEX;
-    ensure!(!is_splitting || basis.iter().all(|&size| size > 0 || size == DYNAMIC), "needs a positive basis");
+    ensure!(
+        !is_splitting || basis.iter().all(|&size| size > 0 || size == DYNAMIC),
+        "needs a positive basis"
+    );
     Ok(())
 }
 
 fn for_loop(check: &Check<'_>, op: Op) -> Verdict {
     let body = check.body;
     for (bound, side) in zip(Applied::bounds(body, op), ["lower", "upper"]) {
-        ensure!(!bound.map.results.is_empty(), "needs at least one {side} bound");
+        ensure!(
+            !bound.map.results.is_empty(),
+            "needs at least one {side} bound"
+        );
         check_operands(check, op, bound)?;
     }
-    expect_arguments(body, op, 0, once(Type::INDEX).chain(body.types(body.results(op))))
+    expect_arguments(
+        body,
+        op,
+        0,
+        once(Type::INDEX).chain(body.types(body.results(op))),
+    )
 }
 
 fn condition(check: &Check<'_>, op: Op) -> Verdict {
     let Condition { set, operands } = Condition::of(check.body, op).expect("the set is declared");
-    expect_count("operand(s) for its set", set.dims as usize + set.symbols as usize, operands.len())?;
+    expect_count(
+        "operand(s) for its set",
+        set.dims as usize + set.symbols as usize,
+        operands.len(),
+    )?;
     check_roles(check, op, operands, set.dims as usize)
 }
 
 fn parallel(check: &Check<'_>, op: Op) -> Verdict {
     let &Check { cx, body, .. } = check;
-    let (rank, steps) = (body.args(block(body, op, 0)).len(), numbers(body, op, "steps"));
+    let rank = body.args(block(body, op, 0)).len();
+    let steps = numbers(body, op, "steps");
     expect_arguments(body, op, 0, repeat_n(Type::INDEX, rank))?;
     expect_count("step(s)", rank, steps.len())?;
     ensure!(steps.iter().all(|&step| step > 0), "needs positive steps");
-    let sides = [("lowerBoundsGroups", "lower"), ("upperBoundsGroups", "upper")];
+    let sides = [
+        ("lowerBoundsGroups", "lower"),
+        ("upperBoundsGroups", "upper"),
+    ];
     for (bounds, (attr, side)) in zip(Applied::bounds(body, op), sides) {
-        let groups = body.attr(op, attr).and_then(|groups| cx.as_ints(groups)).filter(|groups| groups.len() == rank);
+        let groups = body
+            .attr(op, attr)
+            .and_then(|groups| cx.as_ints(groups))
+            .filter(|groups| groups.len() == rank);
         let groups = groups.ok_or_else(|| format!("needs {side} bounds for {rank} loop(s)"))?;
-        ensure!(groups.clone().all(|count| count > 0), "needs at least one {side} bound for each loop");
+        ensure!(
+            groups.clone().all(|count| count > 0),
+            "needs at least one {side} bound for each loop"
+        );
         let total = groups.fold(0, i64::saturating_add) as usize;
-        expect_count("result(s) in a map of bounds", total, bounds.map.results.len())?;
+        expect_count(
+            "result(s) in a map of bounds",
+            total,
+            bounds.map.results.len(),
+        )?;
         check_operands(check, op, bounds)?;
     }
-    let (reductions, results) = (numbers(body, op, "reductions"), body.types(body.results(op)));
-    expect_count("reduction(s), one for each result", results.len(), reductions.len())?;
+    let reductions = numbers(body, op, "reductions");
+    let results = body.types(body.results(op));
+    expect_count(
+        "reduction(s), one for each result",
+        results.len(),
+        reductions.len(),
+    )?;
     zip(reductions, results).try_for_each(|(kind, ty)| check_reduction(cx, kind, ty))
 }
 
-/// A parallel loop takes fewer kinds than an atomic op does, and compares only integers whose type has a sign.
+/// A parallel loop takes fewer kinds than an atomic op does, and compares only integers whose type
+/// has a sign.
 fn check_reduction(cx: &Context, kind: i64, ty: Type) -> Verdict {
     check_atomic_kind(cx, kind, ty)?;
     let name = atomic_kind(cx, kind).unwrap_or_default();
@@ -121,7 +179,11 @@ fn check_reduction(cx: &Context, kind: i64, ty: Type) -> Verdict {
         _ => return Ok(()),
     };
     let fits = matches!(cx.ty(ty), TypeKind::Integer { signedness, .. } if signedness == wanted);
-    ensure!(fits, "needs a type such as {prefix}32 to reduce by '{name}', not {}", cx.show_type(ty));
+    ensure!(
+        fits,
+        "needs a type such as {prefix}32 to reduce by '{name}', not {}",
+        cx.show_type(ty)
+    );
     Ok(())
 }
 
@@ -131,31 +193,57 @@ fn access(check: &Check<'_>, op: Op) -> Verdict {
     let rank = ranked(body, body.operand(op, "memref")).shape.len();
     expect_count("subscript(s)", rank, subscripts.map.results.len())?;
     check_operand_count(subscripts)?;
-    let dims = if body.kind(op) == PREFETCH { usize::MAX } else { subscripts.map.dims as usize };
+    let dims = if body.kind(op) == PREFETCH {
+        usize::MAX
+    } else {
+        subscripts.map.dims as usize
+    };
     check_roles(check, op, subscripts.operands, dims)
 }
 
 fn vector_access(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let Access { memref, value, .. } = Access::of(body, op).expect("only accesses have this rule");
-    expect_type(cx, "a vector of", ranked(body, memref).element, cx.element_or_self(body.ty(value)))
+    expect_type(
+        cx,
+        "a vector of",
+        ranked(body, memref).element,
+        cx.element_or_self(body.ty(value)),
+    )
 }
 
 /// The attributes with the maps of a DMA op, in the order of its operands.
 pub(super) fn dma_maps(is_start: bool) -> &'static [&'static str] {
-    if is_start { &["src_map", "dst_map", "tag_map"] } else { &["tag_map"] }
+    if is_start {
+        &["src_map", "dst_map", "tag_map"]
+    } else {
+        &["tag_map"]
+    }
 }
 
 fn dma(check: &Check<'_>, op: Op) -> Verdict {
     let &Check { cx, body, .. } = check;
-    let (is_start, mut rest) = (body.kind(op) == DMA_START, body.operands(op));
+    let is_start = body.kind(op) == DMA_START;
+    let mut rest = body.operands(op);
     for attr in dma_maps(is_start) {
         let map = body.attr(op, attr).and_then(|map| cx.as_affine_map(map));
         let map = map.ok_or_else(|| format!("needs an affine map as its attribute '{attr}'"))?;
-        let memref = rest.split_off_first().and_then(|&memref| MemRef::of(cx, body.ty(memref)));
-        ensure!(memref.is_some(), "needs a ranked memref before the operands of '{attr}'");
-        let operands = rest.split_off(..map.inputs()).ok_or_else(|| format!("has too few operands for '{attr}'"))?;
+        let memref = rest
+            .split_off_first()
+            .and_then(|&memref| MemRef::of(cx, body.ty(memref)));
+        ensure!(
+            memref.is_some(),
+            "needs a ranked memref before the operands of '{attr}'"
+        );
+        let operands = rest
+            .split_off(..map.inputs())
+            .ok_or_else(|| format!("has too few operands for '{attr}'"))?;
         check_roles(check, op, operands, usize::MAX)?;
     }
     let wanted = if is_start && rest.len() > 1 { 3 } else { 1 };
-    expect_types(cx, "to end with the counts", repeat_n(Type::INDEX, wanted), body.types(rest))
+    expect_types(
+        cx,
+        "to end with the counts",
+        repeat_n(Type::INDEX, wanted),
+        body.types(rest),
+    )
 }

@@ -31,8 +31,14 @@ pub(super) fn register(syntax: &mut Syntax) {
     syntax.directives.extend([
         ("affine.applied", applied),
         ("affine.loosely_applied", loosely_applied),
-        ("affine.subscripts", directive!(parse_subscripts, print_subscripts)),
-        ("affine.disjoint", directive!(parse_disjoint, print_disjoint)),
+        (
+            "affine.subscripts",
+            directive!(parse_subscripts, print_subscripts),
+        ),
+        (
+            "affine.disjoint",
+            directive!(parse_disjoint, print_disjoint),
+        ),
         ("affine.dma", directive!(parse_dma, print_dma)),
     ]);
 }
@@ -48,16 +54,30 @@ fn arity(cx: &Context, attr: Attr) -> Option<(usize, usize)> {
 
 /// Reads `(dims)` or `(dims)[symbols]`, and counts both.
 fn parse_operand_lists(p: &mut Parser<'_, '_>, uses: &mut Vec<Use>) -> Parsed<(usize, usize)> {
-    Ok((parse_values(p, *b"()", uses)?, if p.peek() == b'[' { parse_values(p, *b"[]", uses)? } else { 0 }))
+    Ok((
+        parse_values(p, *b"()", uses)?,
+        if p.peek() == b'[' {
+            parse_values(p, *b"[]", uses)?
+        } else {
+            0
+        },
+    ))
 }
 
 /// Reads the operands of the map or set `attr`.
-pub(super) fn parse_operands(p: &mut Parser<'_, '_>, attr: Attr, uses: &mut Vec<Use>) -> Parsed<()> {
-    let (start, given) = (p.offset(), parse_operand_lists(p, uses)?);
+pub(super) fn parse_operands(
+    p: &mut Parser<'_, '_>,
+    attr: Attr,
+    uses: &mut Vec<Use>,
+) -> Parsed<()> {
+    let start = p.offset();
+    let given = parse_operand_lists(p, uses)?;
     match arity(p.cx, attr) {
         Some((dims, symbols)) if (dims, symbols) != given => p.error_at(
             start,
-            format!("expected {dims} dimension(s) in parentheses and {symbols} symbol(s) in brackets"),
+            format!(
+                "expected {dims} dimension(s) in parentheses and {symbols} symbol(s) in brackets"
+            ),
         ),
         _ => Ok(()),
     }
@@ -80,8 +100,10 @@ fn parse_subscripts(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()>
 }
 
 fn print_subscripts(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (body, op) = (p.body, subject.op());
-    let Applied { map, operands } = Applied::new(body, op, "map", body.operand_group(op, "indices"));
+    let body = p.body;
+    let op = subject.op();
+    let Applied { map, operands } =
+        Applied::new(body, op, "map", body.operand_group(op, "indices"));
     p.enclosed("[", "]", |p| p.ssa_affine_map(map, operands));
 }
 
@@ -93,10 +115,15 @@ fn parse_disjoint(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 }
 
 fn print_disjoint(p: &mut Printer<'_>, subject: Subject<'_>) {
-    p.str(if subject.attr("disjoint").is_some() { " disjoint" } else { "" });
+    p.str(if subject.attr("disjoint").is_some() {
+        " disjoint"
+    } else {
+        ""
+    });
 }
 
-/// `%source[%i], %target[%j], %tag[0], %count, %stride, %chunk : three memref types`, or just the tag and the count.
+/// `%source[%i], %target[%j], %tag[0], %count, %stride, %chunk : three memref types`, or just the
+/// tag and the count.
 fn parse_dma(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     let mut memrefs = Vec::new();
     for attr in dma_maps(draft.decl.name == p.cx.op_name(DMA_START)) {
@@ -112,12 +139,16 @@ fn parse_dma(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 }
 
 fn print_dma(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (body, op) = (p.body, subject.op());
-    let (maps, mut rest) = (dma_maps(body.kind(op) == DMA_START), body.operands(op));
+    let body = p.body;
+    let op = subject.op();
+    let maps = dma_maps(body.kind(op) == DMA_START);
+    let mut rest = body.operands(op);
     p.byte(b' ');
     for attr in maps {
         let map = Applied::new(body, op, attr, &[]).map;
-        let element = rest.split_off(..1 + map.inputs()).expect("the verifier counted the operands");
+        let element = rest
+            .split_off(..1 + map.inputs())
+            .expect("the verifier counted the operands");
         p.value(element[0]);
         p.enclosed("[", "], ", |p| p.ssa_affine_map(map, &element[1..]));
     }

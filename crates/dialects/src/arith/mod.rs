@@ -18,13 +18,16 @@ pub(crate) fn register(cx: &mut Context) {
     syntax::register(Syntax::of(cx));
 }
 
-/// How `memref.atomic_rmw` and the reductions of `affine.parallel` combine two values: the name of the case
-/// `kind`, such as `addf`.
+/// How `memref.atomic_rmw` and the reductions of `affine.parallel` combine two values: the name of
+/// the case `kind`, such as `addf`.
 pub fn atomic_kind(cx: &Context, kind: i64) -> Option<&str> {
     atomic_kinds(cx).name(kind)
 }
 
 pub(crate) fn atomic_kinds(cx: &Context) -> &Enum {
-    let kind = cx.op_decl(memref::ATOMIC_RMW).and_then(|decl| decl.attr("kind"));
-    kind.and_then(|kind| kind.constraint.rule.as_enum()).expect("memref.atomic_rmw has a kind")
+    let kind = cx
+        .op_decl(memref::ATOMIC_RMW)
+        .and_then(|decl| decl.attr("kind"));
+    kind.and_then(|kind| kind.constraint.rule.as_enum())
+        .expect("memref.atomic_rmw has a kind")
 }

@@ -8,17 +8,28 @@ use crate::syntax::directive;
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.result_namers.insert(super::CONSTANT, name_constant);
     syntax.result_namers.insert(super::MULI, name_scalable_size);
-    syntax.directives.insert("arith.select_types", directive!(parse_select_types, print_select_types));
+    syntax.directives.insert(
+        "arith.select_types",
+        directive!(parse_select_types, print_select_types),
+    );
 }
 
 /// `%true`, `%c4` for an index, `%c4_i32`, or else `%cst`.
 pub(crate) fn name_constant(body: &Body<'_>, op: Op, _: usize, name: &mut String) {
-    let (cx, Some(value)) = (body.cx(), body.attr(op, "value")) else { return };
+    let (cx, Some(value)) = (body.cx(), body.attr(op, "value")) else {
+        return;
+    };
     let mut digits = itoa::Buffer::new();
     match cx.attr(value) {
-        AttrKind::Int { ty: Type::I1, .. } => return name.push_str(if value == Attr::TRUE { "true" } else { "false" }),
+        AttrKind::Int { ty: Type::I1, .. } => {
+            return name.push_str(if value == Attr::TRUE { "true" } else { "false" });
+        }
         AttrKind::Int { value, .. } => name.extend(["c", digits.format(value)]),
-        AttrKind::WideInt { .. } => name.extend(["c"].into_iter().chain(cx.show_attr(value).split([' ', '.']).next())),
+        AttrKind::WideInt { .. } => name.extend(
+            ["c"]
+                .into_iter()
+                .chain(cx.show_attr(value).split([' ', '.']).next()),
+        ),
         _ => return name.push_str("cst"),
     }
     if let Some(width) = cx.int_width(body.ty(body.result(op))) {
@@ -28,9 +39,18 @@ pub(crate) fn name_constant(body: &Body<'_>, op: Op, _: usize, name: &mut String
 
 /// `%c4_vscale` for a constant times `vector.vscale`.
 fn name_scalable_size(body: &Body<'_>, op: Op, _: usize, name: &mut String) {
-    let &[lhs, rhs] = body.operands(op) else { return };
-    let is_vscale = |value| body.defining_op(value).is_some_and(|maker| body.kind(maker) == crate::vector::VSCALE);
-    let factor = |constant, other| is_vscale(other).then(|| body.int_constant_of(constant)).flatten();
+    let &[lhs, rhs] = body.operands(op) else {
+        return;
+    };
+    let is_vscale = |value| {
+        body.defining_op(value)
+            .is_some_and(|maker| body.kind(maker) == crate::vector::VSCALE)
+    };
+    let factor = |constant, other| {
+        is_vscale(other)
+            .then(|| body.int_constant_of(constant))
+            .flatten()
+    };
     if let Some(factor) = factor(lhs, rhs).or_else(|| factor(rhs, lhs)) {
         name.extend(["c", itoa::Buffer::new().format(factor), "_vscale"]);
     }
@@ -39,14 +59,19 @@ fn name_scalable_size(body: &Body<'_>, op: Op, _: usize, name: &mut String) {
 /// The result's type, after that of the condition unless it is `i1`.
 fn parse_select_types(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     let first = p.ty()?;
-    let (condition, result) = if p.eat(b',') { (first, p.ty()?) } else { (Type::I1, first) };
+    let (condition, result) = if p.eat(b',') {
+        (first, p.ty()?)
+    } else {
+        (Type::I1, first)
+    };
     draft.operands("condition").types.push(condition);
     draft.results("result").push(result);
     Ok(())
 }
 
 fn print_select_types(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (body, op) = (p.body, subject.op());
+    let body = p.body;
+    let op = subject.op();
     let condition = Some(body.ty(body.operands(op)[0])).filter(|&ty| ty != Type::I1);
     p.types(condition.into_iter().chain([body.ty(body.result(op))]));
 }

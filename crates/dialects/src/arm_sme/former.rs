@@ -1,4 +1,5 @@
-//! Ops that earlier versions of MLIR had: those that were renamed, and those from before tiles were values.
+//! Ops that earlier versions of MLIR had: those that were renamed, and those from before tiles were
+//! values.
 
 use inreg_mlir::{Draft, Former, Parsed, Parser, Syntax};
 
@@ -12,8 +13,14 @@ const TILES_ARE_VALUES: Former = Former::Removed(
 
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.former_ops.extend([
-        ("arm_sme.move_vector_to_tile_slice", Former::Renamed(INSERT_TILE_SLICE, parse_move_to_tile)),
-        ("arm_sme.move_tile_slice_to_vector", Former::Renamed(EXTRACT_TILE_SLICE, parse_move_from_tile)),
+        (
+            "arm_sme.move_vector_to_tile_slice",
+            Former::Renamed(INSERT_TILE_SLICE, parse_move_to_tile),
+        ),
+        (
+            "arm_sme.move_tile_slice_to_vector",
+            Former::Renamed(EXTRACT_TILE_SLICE, parse_move_from_tile),
+        ),
         ("arm_sme.get_tile_id", TILES_ARE_VALUES),
         ("arm_sme.cast_tile_to_vector", TILES_ARE_VALUES),
         ("arm_sme.cast_vector_to_tile", TILES_ARE_VALUES),
@@ -23,7 +30,11 @@ pub(super) fn register(syntax: &mut Syntax) {
 /// `%tile, %i` or `%tile[%i]`, a layout, attributes and a colon.
 fn parse_slice(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     draft.operands("tile").uses.push(p.value()?);
-    let index = if p.eat(b',') { p.value()? } else { p.enclosed(b'[', b']', Parser::value)? };
+    let index = if p.eat(b',') {
+        p.value()?
+    } else {
+        p.enclosed(b'[', b']', Parser::value)?
+    };
     draft.operands("tile_slice_index").uses.push(index);
     if p.eat_word("layout") {
         draft.set_attr("layout", p.attr_body(attrs::LAYOUT)?);

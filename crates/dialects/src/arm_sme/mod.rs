@@ -1,4 +1,5 @@
-//! The arm_sme dialect: the tiles of Arm's Scalable Matrix Extension as values, and LLVM's intrinsics on them.
+//! The arm_sme dialect: the tiles of Arm's Scalable Matrix Extension as values, and LLVM's
+//! intrinsics on them.
 
 mod former;
 mod parts;

@@ -59,7 +59,9 @@ impl Tile {
 #[inline]
 pub fn makes_allocated_tile(body: &Body<'_>, op: Op) -> bool {
     let is_tile = |&result: &Value| Tile::of(body.cx(), body.ty(result)).is_some();
-    !body.attrs(op).is_empty() && body.results(op).first().is_some_and(is_tile) && body.attr(op, "tile_id").is_some()
+    !body.attrs(op).is_empty()
+        && body.results(op).first().is_some_and(is_tile)
+        && body.attr(op, "tile_id").is_some()
 }
 
 /// Whether the slices of a tile are its rows or its columns.
@@ -79,7 +81,12 @@ impl Layout {
 
     /// What an op stores as its `layout`: nothing for the default.
     pub fn attr(self, cx: &Context) -> Option<Attr> {
-        let vertical = || cx.dialect_attr(arm_sme::attrs::LAYOUT, &[("value", cx.int_attr(Type::I32, 1))]);
+        let vertical = || {
+            cx.dialect_attr(
+                arm_sme::attrs::LAYOUT,
+                &[("value", cx.int_attr(Type::I32, 1))],
+            )
+        };
         (self == Self::Vertical).then(vertical)
     }
 }
@@ -110,7 +117,11 @@ impl Product {
     /// The parts of `op`, if it is such a product.
     pub fn of(body: &Body<'_>, op: Op) -> Option<Self> {
         let (ways, subtracts, is_unsigned) = match body.kind(op) {
-            arm_sme::OUTERPRODUCT => (1, enum_case(body.cx(), body.attr(op, "kind")) == 1, [false; 2]),
+            arm_sme::OUTERPRODUCT => (
+                1,
+                enum_case(body.cx(), body.attr(op, "kind")) == 1,
+                [false; 2],
+            ),
             arm_sme::FMOPA_2WAY | arm_sme::SMOPA_2WAY => (2, false, [false; 2]),
             arm_sme::FMOPS_2WAY | arm_sme::SMOPS_2WAY => (2, true, [false; 2]),
             arm_sme::UMOPA_2WAY => (2, false, [true; 2]),
@@ -127,7 +138,16 @@ impl Product {
         };
         let optional = |name| body.operand_group(op, name).first().copied();
         let factors = [body.operands(op)[0], body.operands(op)[1]];
-        let masks = optional("lhsMask").zip(optional("rhsMask")).map(<[Value; 2]>::from);
-        Some(Self { factors, masks, acc: optional("acc"), subtracts, ways, is_unsigned })
+        let masks = optional("lhsMask")
+            .zip(optional("rhsMask"))
+            .map(<[Value; 2]>::from);
+        Some(Self {
+            factors,
+            masks,
+            acc: optional("acc"),
+            subtracts,
+            ways,
+            is_unsigned,
+        })
     }
 }

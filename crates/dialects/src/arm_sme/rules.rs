@@ -10,20 +10,43 @@ use crate::vector::{Vector, vector_type};
 pub(super) fn register(cx: &mut Context) {
     crate::rules::add(
         cx,
-        &[("arm_sme.tile_id", tile_id), ("arm_sme.access", access), ("arm_sme.product_masks", product_masks)],
+        &[
+            ("arm_sme.tile_id", tile_id),
+            ("arm_sme.access", access),
+            ("arm_sme.product_masks", product_masks),
+        ],
     );
     let hooks = cx.hooks_mut();
-    hooks.type_predicates.insert("arm_sme.tile", |cx, ty| Tile::of(cx, ty).is_some());
+    hooks
+        .type_predicates
+        .insert("arm_sme.tile", |cx, ty| Tile::of(cx, ty).is_some());
     hooks.type_predicates.insert("arm_sme.lanes", |cx, ty| {
-        matches!(Vector::of(cx, ty), Some(Vector { shape: [1 | 2 | 4 | 8 | 16], scalable: 1, .. }))
+        matches!(
+            Vector::of(cx, ty),
+            Some(Vector {
+                shape: [1 | 2 | 4 | 8 | 16],
+                scalable: 1,
+                ..
+            })
+        )
     });
-    hooks.type_predicates.insert("arm_sme.one_lane", |cx, ty| cx.ty(ty).element_count() == Some(1));
-    hooks.type_derivations.insert("arm_sme.slice", |cx, ty| Some(Tile::of(cx, ty)?.slice_type(cx)));
-    hooks.type_derivations.insert("arm_sme.slice_mask", |cx, ty| Some(Tile::of(cx, ty)?.predicate_type(cx)));
+    hooks.type_predicates.insert("arm_sme.one_lane", |cx, ty| {
+        cx.ty(ty).element_count() == Some(1)
+    });
+    hooks.type_derivations.insert("arm_sme.slice", |cx, ty| {
+        Some(Tile::of(cx, ty)?.slice_type(cx))
+    });
+    hooks
+        .type_derivations
+        .insert("arm_sme.slice_mask", |cx, ty| {
+            Some(Tile::of(cx, ty)?.predicate_type(cx))
+        });
     hooks.type_derivations.insert("arm_sme.square", square);
     hooks
         .type_derivations
-        .insert("arm_sme.four_times_as_wide", |cx, ty| square(cx, crate::arm_sve::four_times_as_wide(cx, ty)?));
+        .insert("arm_sme.four_times_as_wide", |cx, ty| {
+            square(cx, crate::arm_sve::four_times_as_wide(cx, ty)?)
+        });
 }
 
 /// The matrix whose rows and columns are like the vector `ty`.
@@ -34,24 +57,45 @@ fn square(cx: &Context, ty: Type) -> Option<Type> {
 
 fn tile_id(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let is_i32 = |id| matches!(cx.attr(id), AttrKind::Int { ty: Type::I32, .. });
-    ensure!(body.attr(op, "tile_id").is_none_or(is_i32), "needs an i32 as its 'tile_id'");
+    ensure!(
+        body.attr(op, "tile_id").is_none_or(is_i32),
+        "needs an i32 as its 'tile_id'"
+    );
     Ok(())
 }
 
 fn access(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let (kind, memref) = (body.kind(op), ranked(body, body.operand(op, "base")));
-    let tile = if matches!(kind, TILE_STORE | STORE_TILE_SLICE) { body.operands(op)[0] } else { body.result(op) };
-    expect_type(cx, "a memref of", cx.element_or_self(body.ty(tile)), memref.element)?;
-    if matches!(kind, TILE_LOAD | TILE_STORE) || body.operand_group(op, "indices").len() > memref.shape.len() {
+    let kind = body.kind(op);
+    let memref = ranked(body, body.operand(op, "base"));
+    let tile = if matches!(kind, TILE_STORE | STORE_TILE_SLICE) {
+        body.operands(op)[0]
+    } else {
+        body.result(op)
+    };
+    expect_type(
+        cx,
+        "a memref of",
+        cx.element_or_self(body.ty(tile)),
+        memref.element,
+    )?;
+    if matches!(kind, TILE_LOAD | TILE_STORE)
+        || body.operand_group(op, "indices").len() > memref.shape.len()
+    {
         check_subscripts(body, op, "base", "indices")?;
     }
     let has = |name| body.operand_group(op, name).len();
-    ensure!(kind != TILE_LOAD || has("padding") == has("mask"), "needs both a padding and a mask, or neither");
+    ensure!(
+        kind != TILE_LOAD || has("padding") == has("mask"),
+        "needs both a padding and a mask, or neither"
+    );
     Ok(())
 }
 
 fn product_masks(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
     let has = |name| body.operand_group(op, name).len();
-    ensure!(has("lhsMask") == has("rhsMask"), "needs a mask for both operands, or for neither");
+    ensure!(
+        has("lhsMask") == has("rhsMask"),
+        "needs a mask for both operands, or for neither"
+    );
     Ok(())
 }

@@ -8,10 +8,17 @@ use crate::rules::{expect_count, expect_type};
 pub(super) const RULES: &[(&str, OpVerifier)] = &[("cf.cond_br", cond_br), ("cf.switch", switch)];
 
 fn cond_br(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let weights = body.attr(op, "branch_weights").and_then(|weights| cx.as_ints(weights));
-    let Some(mut weights) = weights.filter(|weights| weights.len() > 0) else { return Ok(()) };
+    let weights = body
+        .attr(op, "branch_weights")
+        .and_then(|weights| cx.as_ints(weights));
+    let Some(mut weights) = weights.filter(|weights| weights.len() > 0) else {
+        return Ok(());
+    };
     expect_count("branch weights", 2, weights.len())?;
-    ensure!(weights.any(|weight| weight != 0), "needs a branch weight that is not zero");
+    ensure!(
+        weights.any(|weight| weight != 0),
+        "needs a branch weight that is not zero"
+    );
     Ok(())
 }
 
@@ -20,8 +27,19 @@ fn switch(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     match body.attr(op, "case_values").map(|values| cx.attr(values)) {
         None => expect_count("case value(s)", cases, 0),
         Some(AttrKind::Dense { ty, .. }) => {
-            expect_type(cx, "case values of its flag's type", body.ty(body.operands(op)[0]), cx.element_or_self(ty))?;
-            expect_count("case value(s)", cases, cx.ty(ty).element_count().map_or(usize::MAX, |count| count as usize))
+            expect_type(
+                cx,
+                "case values of its flag's type",
+                body.ty(body.operands(op)[0]),
+                cx.element_or_self(ty),
+            )?;
+            expect_count(
+                "case value(s)",
+                cases,
+                cx.ty(ty)
+                    .element_count()
+                    .map_or(usize::MAX, |count| count as usize),
+            )
         }
         Some(_) => Err("needs its case values as 'dense<...>' integers".to_owned()),
     }

@@ -7,20 +7,28 @@ use inreg_mlir::{Draft, Parsed, Parser, Printer, Subject, Syntax};
 
 use crate::syntax::directive;
 
-/// Each case is stored at the flag's full width, so without a limit a short text could fill the memory.
+/// Each case is stored at the flag's full width, so without a limit a short text could fill the
+/// memory.
 const MAX_FLAG_WIDTH: u32 = 512;
 
 pub(super) fn register(syntax: &mut Syntax) {
-    syntax.directives.insert("cf.cases", directive!(parse_cases, print_cases));
+    syntax
+        .directives
+        .insert("cf.cases", directive!(parse_cases, print_cases));
 }
 
 fn parse_cases(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    let (cx, element) = (p.cx, draft.operands("flag").types[0]);
+    let cx = p.cx;
+    let element = draft.operands("flag").types[0];
     let Some(width @ 1..=MAX_FLAG_WIDTH) = cx.int_width(element) else {
-        return p.error_at(draft.offset, format!("a switch needs an integer of 1 to {MAX_FLAG_WIDTH} bits"));
+        return p.error_at(
+            draft.offset,
+            format!("a switch needs an integer of 1 to {MAX_FLAG_WIDTH} bits"),
+        );
     };
     p.expect_word("default")?;
-    let (mut data, mut count) = (Vec::new(), 0);
+    let mut data = Vec::new();
+    let mut count = 0;
     loop {
         p.expect(b':')?;
         p.edge(draft)?;
@@ -37,20 +45,32 @@ fn parse_cases(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
         }
     }
     if count > 0 {
-        let ty = cx.intern_type(TypeKind::Vector { shape: &[count], scalable: 0, element });
+        let ty = cx.intern_type(TypeKind::Vector {
+            shape: &[count],
+            scalable: 0,
+            element,
+        });
         draft.set_attr("case_values", cx.dense_attr(ty, &data));
     }
     Ok(())
 }
 
 fn print_cases(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (cx, edges) = (p.cx, p.body.edges(subject.op()));
+    let cx = p.cx;
+    let edges = p.body.edges(subject.op());
     p.str("  default: ");
     p.edge(edges[0]);
-    let Some(AttrKind::Dense { ty, data }) = subject.attr("case_values").map(|values| cx.attr(values)) else { return };
+    let Some(AttrKind::Dense { ty, data }) =
+        subject.attr("case_values").map(|values| cx.attr(values))
+    else {
+        return;
+    };
     let element = cx.element_or_self(ty);
     // A splat holds one value for all the cases.
-    for (bytes, &edge) in zip(data.chunks(cx.dense_stride(element).unwrap_or(1)).cycle(), &edges[1..]) {
+    for (bytes, &edge) in zip(
+        data.chunks(cx.dense_stride(element).unwrap_or(1)).cycle(),
+        &edges[1..],
+    ) {
         p.byte(b',');
         p.newline();
         p.str("  ");
@@ -61,10 +81,16 @@ fn print_cases(p: &mut Printer<'_>, subject: Subject<'_>) {
     p.newline();
 }
 
-/// MLIR prints a case without a sign. From 64 bits on it cannot read that back, so there the sign stays.
+/// MLIR prints a case without a sign. From 64 bits on it cannot read that back, so there the sign
+/// stays.
 fn print_case_value(p: &mut Printer<'_>, ty: Type, bytes: &[u8]) {
     match p.cx.int_width(ty) {
-        Some(width @ ..64) => p.int(bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)) % (1 << width)),
+        Some(width @ ..64) => p.int(
+            bytes
+                .iter()
+                .rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
+                % (1 << width),
+        ),
         _ => p.elements_of(ty, bytes),
     }
 }

@@ -8,22 +8,41 @@ use super::syntax::parse_named;
 use super::{BATCH_MATMUL, MATMUL, PACK, UNPACK, formula};
 use crate::bufferization::{TO_BUFFER, TO_TENSOR};
 
-const ELEMENTWISE: Former = Former::Removed("write `linalg.elementwise`, or a named op such as `linalg.add`");
+const ELEMENTWISE: Former =
+    Former::Removed("write `linalg.elementwise`, or a named op such as `linalg.add`");
 
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.former_ops.extend([
-        ("linalg.matmul_transpose_a", Former::Replaced(MATMUL, parse_transposed::<0, 0>)),
-        ("linalg.matmul_transpose_b", Former::Replaced(MATMUL, parse_transposed::<0, 1>)),
-        ("linalg.batch_matmul_transpose_a", Former::Replaced(BATCH_MATMUL, parse_transposed::<1, 0>)),
-        ("linalg.batch_matmul_transpose_b", Former::Replaced(BATCH_MATMUL, parse_transposed::<1, 1>)),
-        ("linalg.matmul_unsigned", Former::Removed("write `linalg.matmul {cast = #linalg.type_fn<cast_unsigned>}`")),
+        (
+            "linalg.matmul_transpose_a",
+            Former::Replaced(MATMUL, parse_transposed::<0, 0>),
+        ),
+        (
+            "linalg.matmul_transpose_b",
+            Former::Replaced(MATMUL, parse_transposed::<0, 1>),
+        ),
+        (
+            "linalg.batch_matmul_transpose_a",
+            Former::Replaced(BATCH_MATMUL, parse_transposed::<1, 0>),
+        ),
+        (
+            "linalg.batch_matmul_transpose_b",
+            Former::Replaced(BATCH_MATMUL, parse_transposed::<1, 1>),
+        ),
+        (
+            "linalg.matmul_unsigned",
+            Former::Removed("write `linalg.matmul {cast = #linalg.type_fn<cast_unsigned>}`"),
+        ),
         ("linalg.elemwise_unary", ELEMENTWISE),
         ("linalg.elemwise_binary", ELEMENTWISE),
         ("tensor.pack", Former::Moved(PACK)),
         ("tensor.unpack", Former::Moved(UNPACK)),
         ("bufferization.to_memref", Former::Moved(TO_BUFFER)),
     ]);
-    syntax.former_forms.extend([(TO_TENSOR, parse_to_tensor as FormerForm), (TO_BUFFER, parse_to_buffer)]);
+    syntax.former_forms.extend([
+        (TO_TENSOR, parse_to_tensor as FormerForm),
+        (TO_BUFFER, parse_to_buffer),
+    ]);
 }
 
 /// A product with so many batch dimensions, one of whose inputs is transposed.
@@ -41,7 +60,9 @@ fn parse_transposed<const BATCHES: usize, const INPUT: usize>(
 
 /// A `linalg.fill` converted its value to the type of the elements. That is now an op before it.
 pub(super) fn convert_filler(body: &mut Body<'_>, op: Op) {
-    let &[value, output] = body.operands(op) else { return };
+    let &[value, output] = body.operands(op) else {
+        return;
+    };
     let ty = element(body.cx(), body.ty(output));
     if let Ok(converted) = formula::convert(Builder::before(body, op), value, ty) {
         body.operands_mut(op)[0] = converted;
@@ -55,14 +76,22 @@ fn parse_conversion(
     operand: &str,
     flags: &[&str],
 ) -> Parsed<(Type, Type)> {
-    let (cx, value) = (p.cx, p.value()?);
+    let cx = p.cx;
+    let value = p.value()?;
     draft.operands(operand).uses.push(value);
-    flags.iter().filter(|flag| p.eat_word(flag)).for_each(|flag| draft.set_attr(flag, Attr::UNIT));
+    flags
+        .iter()
+        .filter(|flag| p.eat_word(flag))
+        .for_each(|flag| draft.set_attr(flag, Attr::UNIT));
     p.attr_dict(draft)?;
     p.expect(b':')?;
     let buffer = p.ty()?;
     let tensor = match cx.ty(buffer) {
-        TypeKind::MemRef { shape, element, .. } => TypeKind::Tensor { shape, element, encoding: None },
+        TypeKind::MemRef { shape, element, .. } => TypeKind::Tensor {
+            shape,
+            element,
+            encoding: None,
+        },
         TypeKind::UnrankedMemRef { element, .. } => TypeKind::UnrankedTensor { element },
         _ => return p.expected("a memref"),
     };

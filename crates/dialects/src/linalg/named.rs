@@ -1,12 +1,15 @@
 //! The table of named ops: how each indexes its operands, and what it computes from their elements.
 //!
-//! Indexing is written `LOOPS: OPERAND...`, with a letter for each loop, the outermost first. Each operand lists its
-//! subscripts, and the output comes last. `-` is a scalar. `[hi]` is `h * stride + i * dilation`, with the op's first
-//! stride and dilation in the first bracket. A loop that the output does not name is a reduction.
+//! Indexing is written `LOOPS: OPERAND...`, with a letter for each loop, the outermost first. Each
+//! operand lists its subscripts, and the output comes last. `-` is a scalar. `[hi]` is
+//! `h * stride + i * dilation`, with the op's first stride and dilation in the first bracket. A
+//! loop that the output does not name is a reduction.
 
 use inreg_ir::{AffineExpr, AffineKind, AffineOperator, Attr, Context, OpKind};
 
-use super::formula::Formula::{self, Apply, Convert, Forward, Pool, Product, QuantizedProduct, Random};
+use super::formula::Formula::{
+    self, Apply, Convert, Forward, Pool, Product, QuantizedProduct, Random,
+};
 use super::formula::Sign::{Signed, Unsigned};
 use super::*;
 
@@ -78,7 +81,10 @@ pub(super) fn named(kind: OpKind) -> Option<Named> {
         CONV_2D_NHWGC_GFHWC => ("nhwgfjkc: n[hj][wk]gc gfjkc nhwgf", Product),
         CONV_2D_NHWGC_GFHWC_Q => ("nhwgfjkc: n[hj][wk]gc gfjkc - - nhwgf", QuantizedProduct),
         CONV_3D_NDHWC_DHWCF => ("ndhwfijkc: n[di][hj][wk]c ijkcf ndhwf", Product),
-        CONV_3D_NDHWC_DHWCF_Q => ("ndhwfijkc: n[di][hj][wk]c ijkcf - - ndhwf", QuantizedProduct),
+        CONV_3D_NDHWC_DHWCF_Q => (
+            "ndhwfijkc: n[di][hj][wk]c ijkcf - - ndhwf",
+            QuantizedProduct,
+        ),
         CONV_3D_NCDHW_FCDHW => ("nfdhwcijk: nc[di][hj][wk] fcijk nfdhw", Product),
 
         DEPTHWISE_CONV_1D_NWC_WC => ("nwck: n[wk]c kc nwc", Product),
@@ -131,20 +137,33 @@ impl Named {
 
 /// The indexing map of each operand, from the notation of the table.
 pub(super) fn maps(cx: &Context, indexing: &str, strides: &[i64], dilations: &[i64]) -> Vec<Attr> {
-    let (loops, operands) = indexing.split_once(": ").expect("the indexing starts with the loops");
+    let (loops, operands) = indexing
+        .split_once(": ")
+        .expect("the indexing starts with the loops");
     let counter = |letter: Option<char>| {
-        let position = letter.and_then(|letter| loops.find(letter)).expect("each letter is a loop");
+        let position = letter
+            .and_then(|letter| loops.find(letter))
+            .expect("each letter is a loop");
         cx.affine_expr(AffineKind::Dim(position as u32))
     };
     let binary = |operator, lhs, rhs| cx.affine_expr(AffineKind::Binary(operator, lhs, rhs));
-    let scaled = |expr, by| binary(AffineOperator::Mul, expr, cx.affine_expr(AffineKind::Constant(by)));
+    let scaled = |expr, by| {
+        binary(
+            AffineOperator::Mul,
+            expr,
+            cx.affine_expr(AffineKind::Constant(by)),
+        )
+    };
     let map = |operand: &str| {
-        let (mut letters, mut subscripts, mut window) = (operand.chars(), Vec::<AffineExpr>::new(), 0);
+        let mut letters = operand.chars();
+        let mut subscripts = Vec::<AffineExpr>::new();
+        let mut window = 0;
         while let Some(letter) = letters.next() {
             match letter {
                 '-' | ']' => {}
                 '[' => {
-                    let [place, tap] = [strides, dilations].map(|by| scaled(counter(letters.next()), by[window]));
+                    let [place, tap] =
+                        [strides, dilations].map(|by| scaled(counter(letters.next()), by[window]));
                     subscripts.push(binary(AffineOperator::Add, place, tap));
                     window += 1;
                 }

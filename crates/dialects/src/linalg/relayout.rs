@@ -10,11 +10,14 @@ use crate::mixed::{Mixed, numbers};
 use crate::rules::{expect_count, expect_type, mixed_list, shapes_agree};
 use crate::tensor::{expect_alike, shape_of};
 
-pub(super) const RULES: &[(&str, OpVerifier)] =
-    &[("linalg.relayout", relayout), ("linalg.softmax", softmax), ("linalg.winograd", super::winograd::verify)];
+pub(super) const RULES: &[(&str, OpVerifier)] = &[
+    ("linalg.relayout", relayout),
+    ("linalg.softmax", softmax),
+    ("linalg.winograd", super::winograd::verify),
+];
 
-/// How `pack` and `unpack` relate a plain tensor to its packed form, which has a dimension that counts tiles for each
-/// plain one, and then the dimensions of a tile.
+/// How `pack` and `unpack` relate a plain tensor to its packed form, which has a dimension that
+/// counts tiles for each plain one, and then the dimensions of a tile.
 pub struct Tiling {
     /// For each dimension that counts tiles, the plain dimension that it belongs to.
     pub outer: SmallVec<[usize; 4]>,
@@ -29,53 +32,107 @@ impl Tiling {
         let rank = shape_of(body, body.operands(op)[usize::from(body.kind(op) != PACK)]).len();
         let permuted: SmallVec<_> = dims("outer_dims_perm").collect();
         Self {
-            outer: if permuted.is_empty() { (0..rank).collect() } else { permuted },
-            inner: dims("inner_dims_pos").zip(Mixed::list(body, op, "inner_tiles", "static_inner_tiles")).collect(),
+            outer: if permuted.is_empty() {
+                (0..rank).collect()
+            } else {
+                permuted
+            },
+            inner: dims("inner_dims_pos")
+                .zip(Mixed::list(body, op, "inner_tiles", "static_inner_tiles"))
+                .collect(),
         }
     }
 }
 
 /// Checks an operand of an op whose first two have one type of element.
 pub(super) fn expect_shape(body: &Body<'_>, op: Op, group: &str, shape: &[i64]) -> Verdict {
-    let (cx, value) = (body.cx(), body.operand(op, group));
+    let cx = body.cx();
+    let value = body.operand(op, group);
     let [first, second] = [0, 1].map(|index| cx.element_or_self(body.ty(body.operands(op)[index])));
     expect_type(cx, "elements of type", first, second)?;
-    let wanted = || cx.show_type(cx.intern_type(TypeKind::Tensor { shape, element: first, encoding: None }));
-    ensure!(shapes_agree(shape, shape_of(body, value)), "needs '{group}' to be of type {}", wanted());
+    let wanted = || {
+        cx.show_type(cx.intern_type(TypeKind::Tensor {
+            shape,
+            element: first,
+            encoding: None,
+        }))
+    };
+    ensure!(
+        shapes_agree(shape, shape_of(body, value)),
+        "needs '{group}' to be of type {}",
+        wanted()
+    );
     Ok(())
 }
 
 fn relayout(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let (plain, packed) = if body.kind(op) == PACK { ("source", "dest") } else { ("dest", "source") };
-    let (sizes, tiles) =
-        (shape_of(body, body.operand(op, plain)), mixed_list(body, op, "inner_tiles", "static_inner_tiles")?);
+    let (plain, packed) = if body.kind(op) == PACK {
+        ("source", "dest")
+    } else {
+        ("dest", "source")
+    };
+    let sizes = shape_of(body, body.operand(op, plain));
+    let tiles = mixed_list(body, op, "inner_tiles", "static_inner_tiles")?;
     for name in ["outer_dims_perm", "inner_dims_pos"] {
         let dims = numbers(body, op, name);
-        let is_valid =
-            dims.iter().enumerate().all(|(at, dim)| (*dim as usize) < sizes.len() && !dims[..at].contains(dim));
-        ensure!(is_valid, "needs '{name}' to list distinct dimensions below {}", sizes.len());
+        let is_valid = dims
+            .iter()
+            .enumerate()
+            .all(|(at, dim)| (*dim as usize) < sizes.len() && !dims[..at].contains(dim));
+        ensure!(
+            is_valid,
+            "needs '{name}' to list distinct dimensions below {}",
+            sizes.len()
+        );
     }
-    expect_count("tile size(s)", numbers(body, op, "inner_dims_pos").len(), tiles.len())?;
+    expect_count(
+        "tile size(s)",
+        numbers(body, op, "inner_dims_pos").len(),
+        tiles.len(),
+    )?;
     let tiling = Tiling::of(body, op);
-    expect_count("dimension(s) in 'outer_dims_perm'", sizes.len(), tiling.outer.len())?;
-    let (mut counts, is_padded) =
-        (sizes.to_vec(), body.kind(op) != PACK || !body.operand_group(op, "padding_value").is_empty());
+    expect_count(
+        "dimension(s) in 'outer_dims_perm'",
+        sizes.len(),
+        tiling.outer.len(),
+    )?;
+    let mut counts = sizes.to_vec();
+    let is_padded = body.kind(op) != PACK || !body.operand_group(op, "padding_value").is_empty();
     for (&(dim, size), &tile) in tiling.inner.iter().zip(&tiles) {
         let known = size.constant(body);
-        ensure!(known.is_none_or(|size| size > 0), "needs tiles of a positive size");
-        let position = tiling.outer.iter().position(|&outer| outer == dim).expect("it is a permutation");
+        ensure!(
+            known.is_none_or(|size| size > 0),
+            "needs tiles of a positive size"
+        );
+        let position = tiling
+            .outer
+            .iter()
+            .position(|&outer| outer == dim)
+            .expect("it is a permutation");
         // Whole tiles make the size a multiple of their size, and of their number.
-        let factor =
-            known.or(shape_of(body, body.operand(op, packed)).get(position).copied().filter(|&count| count > 0));
-        let is_whole = sizes[dim] == DYNAMIC || factor.is_none_or(|factor| sizes[dim] % factor == 0);
-        ensure!(is_whole || is_padded, "needs a padding value, as its tiles do not divide the size {}", sizes[dim]);
+        let factor = known.or(shape_of(body, body.operand(op, packed))
+            .get(position)
+            .copied()
+            .filter(|&count| count > 0));
+        let is_whole =
+            sizes[dim] == DYNAMIC || factor.is_none_or(|factor| sizes[dim] % factor == 0);
+        ensure!(
+            is_whole || is_padded,
+            "needs a padding value, as its tiles do not divide the size {}",
+            sizes[dim]
+        );
         counts[dim] = if sizes[dim] == DYNAMIC || tile == DYNAMIC {
             DYNAMIC
         } else {
             (sizes[dim] as u64).div_ceil(tile as u64) as i64
         };
     }
-    let shape: Vec<i64> = tiling.outer.iter().map(|&dim| counts[dim]).chain(tiles.iter().copied()).collect();
+    let shape: Vec<i64> = tiling
+        .outer
+        .iter()
+        .map(|&dim| counts[dim])
+        .chain(tiles.iter().copied())
+        .collect();
     expect_shape(body, op, packed, &shape)?;
     ensure!(
         shape_of(body, body.operand(op, packed)).ends_with(&tiles),
@@ -85,9 +142,13 @@ fn relayout(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 fn softmax(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let (input, dim) = (body.operand(op, "input"), body.int_attr(op, "dimension").unwrap_or(0));
+    let input = body.operand(op, "input");
+    let dim = body.int_attr(op, "dimension").unwrap_or(0);
     expect_alike(cx, body.ty(input), body.ty(body.operand(op, "output")))?;
     let rank = shape_of(body, input).len();
-    ensure!((dim as usize) < rank, "cannot work along dimension {dim} of {rank}");
+    ensure!(
+        (dim as usize) < rank,
+        "cannot work along dimension {dim} of {rank}"
+    );
     expect_results(body, op, "output")
 }

@@ -4,7 +4,10 @@ use std::iter::zip;
 
 use inreg_base::recurse;
 use inreg_ir::decl::OpVerifier;
-use inreg_ir::{AffineExpr, AffineKind, AffineMap, Body, Check, Context, DYNAMIC, Op, Type, TypeKind, Verdict, ensure};
+use inreg_ir::{
+    AffineExpr, AffineKind, AffineMap, Body, Check, Context, DYNAMIC, Op, Type, TypeKind, Verdict,
+    ensure,
+};
 
 use super::named::{maps, named};
 use super::structured::{element, looped_shape};
@@ -20,13 +23,20 @@ pub(super) const RULES: &[(&str, OpVerifier)] = &[
     ("linalg.inside", inside),
 ];
 
-/// Checks that an op works on tensors or on memrefs, and has a result for each tensor among its `outputs`.
+/// Checks that an op works on tensors or on memrefs, and has a result for each tensor among its
+/// `outputs`.
 pub(super) fn expect_results(body: &Body<'_>, op: Op, outputs: &str) -> Verdict {
-    let (cx, operands) = (body.cx(), body.types(body.operands(op)));
+    let cx = body.cx();
+    let operands = body.types(body.operands(op));
     let is_memref = |ty| matches!(cx.ty(ty), TypeKind::MemRef { .. });
     let is_mixed = operands.clone().any(|ty| is_tensor(cx, ty)) && operands.clone().any(is_memref);
-    ensure!(!is_mixed, "cannot have both tensors and memrefs as operands");
-    let tensors = body.types(body.operand_group(op, outputs)).filter(|&ty| is_tensor(cx, ty));
+    ensure!(
+        !is_mixed,
+        "cannot have both tensors and memrefs as operands"
+    );
+    let tensors = body
+        .types(body.operand_group(op, outputs))
+        .filter(|&ty| is_tensor(cx, ty));
     expect_types(cx, "the results", tensors, body.types(body.results(op)))
 }
 
@@ -35,23 +45,40 @@ fn structured(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     expect_results(body, op, "outputs")?;
     for (map, operand) in zip(&view.maps, view.operands()) {
         ensure!(map.symbols == 0, "cannot have symbols in its indexing maps");
-        expect_count("dimension(s) in each indexing map", view.iterators.len(), map.dims as usize)?;
-        let (ty, wanted) = (body.ty(operand), map.results.len());
-        ensure!(looped_shape(cx, ty).len() == wanted, "needs an operand of rank {wanted}, not {}", cx.show_type(ty));
+        expect_count(
+            "dimension(s) in each indexing map",
+            view.iterators.len(),
+            map.dims as usize,
+        )?;
+        let ty = body.ty(operand);
+        let wanted = map.results.len();
+        ensure!(
+            looped_shape(cx, ty).len() == wanted,
+            "needs an operand of rank {wanted}, not {}",
+            cx.show_type(ty)
+        );
     }
     expect_sizes(body, &view)?;
     let element = |ty: Type| element(cx, ty);
     expect_arguments(body, op, 0, body.types(body.operands(op)).map(element))?;
     let yielded = body.types(body.operands(terminator(body, op, 0)));
-    expect_types(cx, "its region to yield", body.types(&view.outputs).map(element), yielded)
+    expect_types(
+        cx,
+        "its region to yield",
+        body.types(&view.outputs).map(element),
+        yielded,
+    )
 }
 
-/// Checks that each loop has a size, and that the operands fit the loops. As in MLIR, what a `?` might mend passes.
+/// Checks that each loop has a size, and that the operands fit the loops. As in MLIR, what a `?`
+/// might mend passes.
 fn expect_sizes(body: &Body<'_>, view: &Structured<'_>) -> Verdict {
-    let (cx, mut extents) = (body.cx(), Vec::new());
+    let cx = body.cx();
+    let mut extents = Vec::new();
     for dim in 0..view.iterators.len() {
-        let (operand, at) =
-            view.find_extent(cx, dim).ok_or_else(|| format!("has no operand that gives loop d{dim} its size"))?;
+        let (operand, at) = view
+            .find_extent(cx, dim)
+            .ok_or_else(|| format!("has no operand that gives loop d{dim} its size"))?;
         extents.push(looped_shape(cx, body.ty(operand))[at]);
     }
     let is_exact = matches!(body.kind(view.op), MAP | REDUCE | TRANSPOSE | BROADCAST);
@@ -59,18 +86,38 @@ fn expect_sizes(body: &Body<'_>, view: &Structured<'_>) -> Verdict {
         return Ok(());
     }
     for (index, (map, operand)) in zip(&view.maps, view.operands()).enumerate() {
-        for (dim, (&result, &size)) in zip(map.results, looped_shape(cx, body.ty(operand))).enumerate() {
+        for (dim, (&result, &size)) in
+            zip(map.results, looped_shape(cx, body.ty(operand))).enumerate()
+        {
             match cx.affine(result) {
                 _ if !is_exact && (size == DYNAMIC || size == 0) => {}
                 AffineKind::Dim(counter) => {
-                    let show = |size: i64| if size == DYNAMIC { "?".to_owned() } else { size.to_string() };
+                    let show = |size: i64| {
+                        if size == DYNAMIC {
+                            "?".to_owned()
+                        } else {
+                            size.to_string()
+                        }
+                    };
                     let extent = extents[counter as usize];
-                    ensure!(extent == size, "runs loop d{counter} over the sizes {} and {}", show(extent), show(size));
+                    ensure!(
+                        extent == size,
+                        "runs loop d{counter} over the sizes {} and {}",
+                        show(extent),
+                        show(size)
+                    );
                 }
                 _ if extents.contains(&0) => {}
                 _ => {
-                    let ends = [value_at(cx, result, &|_| 0), value_at(cx, result, &|counter| extents[counter] - 1)];
-                    if let Some(outside) = ends.into_iter().flatten().find(|end| !(0..size).contains(end)) {
+                    let ends = [
+                        value_at(cx, result, &|_| 0),
+                        value_at(cx, result, &|counter| extents[counter] - 1),
+                    ];
+                    if let Some(outside) = ends
+                        .into_iter()
+                        .flatten()
+                        .find(|end| !(0..size).contains(end))
+                    {
                         return Err(format!(
                             "reaches position {outside} in dimension {dim} of operand {index}, whose size is {size}"
                         ));
@@ -95,11 +142,20 @@ fn value_at(cx: &Context, expr: AffineExpr, counter: &dyn Fn(usize) -> i64) -> O
 
 fn fill(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let value = body.ty(body.operands(op)[0]);
-    ensure!(element(cx, value) == value, "needs a scalar to fill with, not {}", cx.show_type(value));
+    ensure!(
+        element(cx, value) == value,
+        "needs a scalar to fill with, not {}",
+        cx.show_type(value)
+    );
     // Passes take a fill for what its name says.
-    let (block, last) = (block(body, op, 0), terminator(body, op, 0));
-    let yields_value = body.first_op(block) == Some(last) && body.operands(last).first() == body.args(block).first();
-    ensure!(yields_value, "needs a region that only yields its first argument");
+    let block = block(body, op, 0);
+    let last = terminator(body, op, 0);
+    let yields_value = body.first_op(block) == Some(last)
+        && body.operands(last).first() == body.args(block).first();
+    ensure!(
+        yields_value,
+        "needs a region that only yields its first argument"
+    );
     Ok(())
 }
 
@@ -109,7 +165,11 @@ fn counters(cx: &Context, map: AffineMap<'_>) -> Result<Vec<u32>, String> {
     for &result in map.results {
         match cx.affine(result) {
             AffineKind::Dim(dim) if !counters.contains(&dim) => counters.push(dim),
-            _ => return Err("needs each subscript of an operand to be another loop's counter".to_owned()),
+            _ => {
+                return Err(
+                    "needs each subscript of an operand to be another loop's counter".to_owned(),
+                );
+            }
         }
     }
     Ok(counters)
@@ -118,10 +178,21 @@ fn counters(cx: &Context, map: AffineMap<'_>) -> Result<Vec<u32>, String> {
 /// Maps of its own may transpose or broadcast the inputs of a matrix product, and nothing more.
 fn matmul(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let view = Structured::derive(body, op)?;
-    let usual = maps(cx, named(body.kind(op)).expect("it is a named op").indexing, &[], &[]);
-    for (index, usual) in usual.into_iter().filter_map(|map| cx.as_affine_map(map)).enumerate() {
+    let usual = maps(
+        cx,
+        named(body.kind(op)).expect("it is a named op").indexing,
+        &[],
+        &[],
+    );
+    for (index, usual) in usual
+        .into_iter()
+        .filter_map(|map| cx.as_affine_map(map))
+        .enumerate()
+    {
         expect_count("loop(s)", usual.dims as usize, view.iterators.len())?;
-        let (reduced, usual, found) = (usual.dims - 1, counters(cx, usual)?, counters(cx, view.maps[index])?);
+        let reduced = usual.dims - 1;
+        let usual = counters(cx, usual)?;
+        let found = counters(cx, view.maps[index])?;
         let is_batched = body.kind(op) != MATMUL;
         let fits = match found[..] {
             _ if index == 2 => found == usual || !is_batched,
@@ -132,29 +203,46 @@ fn matmul(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
             [first, second] => [first, second] == usual[..2] || [first, second] == usual[1..],
             _ => false,
         };
-        ensure!(fits, "has a map for operand {index} that neither transposes nor broadcasts the usual one");
+        ensure!(
+            fits,
+            "has a map for operand {index} that neither transposes nor broadcasts the usual one"
+        );
     }
     Ok(())
 }
 
 fn contract(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let view = Structured::derive(body, op)?;
-    let (lhs, rhs, out) = (counters(cx, view.maps[0])?, counters(cx, view.maps[1])?, counters(cx, view.maps[2])?);
+    let lhs = counters(cx, view.maps[0])?;
+    let rhs = counters(cx, view.maps[1])?;
+    let out = counters(cx, view.maps[2])?;
     for dim in 0..view.iterators.len() as u32 {
         let is_used = out.contains(&dim) || (lhs.contains(&dim) && rhs.contains(&dim));
-        ensure!(is_used, "needs loop d{dim} to index its output or both its inputs");
+        ensure!(
+            is_used,
+            "needs loop d{dim} to index its output or both its inputs"
+        );
     }
-    ensure!(out.len() < view.iterators.len(), "needs a loop that indexes both inputs and not the output");
+    ensure!(
+        out.len() < view.iterators.len(),
+        "needs a loop that indexes both inputs and not the output"
+    );
     Ok(())
 }
 
 /// A `parent` clause would have to list every structured op.
 fn inside(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let parent = body.parent(op).filter(|&parent| is_structured(body.kind(parent)));
+    let parent = body
+        .parent(op)
+        .filter(|&parent| is_structured(body.kind(parent)));
     let parent = parent.ok_or("must be directly inside a structured linalg op")?;
     if body.kind(op) == INDEX {
-        let (dim, loops) = (body.int_attr(op, "dim").unwrap_or(0), Structured::derive(body, parent)?.iterators.len());
-        ensure!((dim as usize) < loops, "names loop d{dim}, but the op around it has {loops} loop(s)");
+        let dim = body.int_attr(op, "dim").unwrap_or(0);
+        let loops = Structured::derive(body, parent)?.iterators.len();
+        ensure!(
+            (dim as usize) < loops,
+            "names loop d{dim}, but the op around it has {loops} loop(s)"
+        );
     }
     Ok(())
 }

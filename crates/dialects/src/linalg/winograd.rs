@@ -1,5 +1,6 @@
-//! The three transforms of Winograd's convolution F(m, r), which computes `m` outputs of a filter with `r` taps from
-//! `m + r - 1` products. Each multiplies tiles by a constant matrix along both axes, but leaves an axis of size 1 alone.
+//! The three transforms of Winograd's convolution F(m, r), which computes `m` outputs of a filter
+//! with `r` taps from `m + r - 1` products. Each multiplies tiles by a constant matrix along both
+//! axes, but leaves an axis of size 1 alone.
 
 use inreg_ir::{AffineMap, Body, Check, DYNAMIC, Op, Verdict, ensure};
 
@@ -11,7 +12,8 @@ use crate::tensor::{expect_alike, shape_of};
 /// Rows of integers, and the number that divides them all.
 type Table = (&'static [&'static [i8]], u8);
 
-/// One F(m, r), with the matrices for the filter, the input and the output, scaled as MLIR scales them.
+/// One F(m, r), with the matrices for the filter, the input and the output, scaled as MLIR scales
+/// them.
 struct Size {
     m: i64,
     r: i64,
@@ -40,8 +42,8 @@ const SIZES: [Size; 3] = [
     ] },
 ];
 
-/// A transform as a nest of loops, which adds `left * input * right` to the output. The innermost four loops run over
-/// the rows of the two matrices, and then over their columns.
+/// A transform as a nest of loops, which adds `left * input * right` to the output. The innermost
+/// four loops run over the rows of the two matrices, and then over their columns.
 pub struct Winograd<'cx> {
     /// The rows of `left` and of `right`.
     pub matrices: [Vec<Vec<f64>>; 2],
@@ -60,15 +62,31 @@ impl<'cx> Winograd<'cx> {
             WINOGRAD_OUTPUT_TRANSFORM => (2, "npqfijab: ia jb abpqnf n[pi][qj]f"),
             _ => return None,
         };
-        let (cx, size, used) = (body.cx(), size_of(body, op), used_axes(body, op));
+        let cx = body.cx();
+        let size = size_of(body, op);
+        let used = used_axes(body, op);
         let (rows, divisor) = size.tables[table];
         let matrix = || {
-            rows.iter().map(|row| row.iter().map(|&entry| f64::from(entry) / f64::from(divisor)).collect()).collect()
+            rows.iter()
+                .map(|row| {
+                    row.iter()
+                        .map(|&entry| f64::from(entry) / f64::from(divisor))
+                        .collect()
+                })
+                .collect()
         };
-        let maps = maps(cx, indexing, &used.map(|used| if used { size.m } else { 1 }), &[1, 1]);
+        let maps = maps(
+            cx,
+            indexing,
+            &used.map(|used| if used { size.m } else { 1 }),
+            &[1, 1],
+        );
         Some(Self {
             matrices: used.map(|used| if used { matrix() } else { vec![vec![1.0]] }),
-            maps: maps.into_iter().filter_map(|map| cx.as_affine_map(map)).collect(),
+            maps: maps
+                .into_iter()
+                .filter_map(|map| cx.as_affine_map(map))
+                .collect(),
             accumulates: table == 2,
         })
     }
@@ -89,27 +107,52 @@ fn used_axes(body: &Body<'_>, op: Op) -> [bool; 2] {
 }
 
 pub(super) fn verify(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let (&Size { m, r, .. }, used) = (size_of(body, op), used_axes(body, op));
-    let (input, spans) = (shape_of(body, body.operand(op, "input")), used.map(|used| if used { m + r - 1 } else { 1 }));
+    let &Size { m, r, .. } = size_of(body, op);
+    let used = used_axes(body, op);
+    let input = shape_of(body, body.operand(op, "input"));
+    let spans = used.map(|used| if used { m + r - 1 } else { 1 });
     let along = |first: usize, change: &dyn Fn(i64) -> i64| {
         [0, 1].map(|axis| {
-            Some(input[first + axis]).filter(|&size| used[axis] && size != DYNAMIC).map_or(input[first + axis], change)
+            Some(input[first + axis])
+                .filter(|&size| used[axis] && size != DYNAMIC)
+                .map_or(input[first + axis], change)
         })
     };
     let (wanted_input, output) = match body.kind(op) {
         WINOGRAD_FILTER_TRANSFORM => {
-            ensure!(used.contains(&true), "needs a filter with {r} taps along some axis");
-            ([&input[..1], &along(1, &|_| r), &input[3..]].concat(), [spans, [input[3], input[0]]].concat())
+            ensure!(
+                used.contains(&true),
+                "needs a filter with {r} taps along some axis"
+            );
+            (
+                [&input[..1], &along(1, &|_| r), &input[3..]].concat(),
+                [spans, [input[3], input[0]]].concat(),
+            )
         }
-        WINOGRAD_INPUT_TRANSFORM => {
-            (input.to_vec(), [spans, along(1, &|size| (size - r + 1).max(0) / m), [input[0], input[3]]].concat())
-        }
+        WINOGRAD_INPUT_TRANSFORM => (
+            input.to_vec(),
+            [
+                spans,
+                along(1, &|size| (size - r + 1).max(0) / m),
+                [input[0], input[3]],
+            ]
+            .concat(),
+        ),
         _ => (
             [&spans, &input[2..]].concat(),
-            [&input[4..5], &along(2, &|tiles| tiles.saturating_mul(m)), &input[5..]].concat(),
+            [
+                &input[4..5],
+                &along(2, &|tiles| tiles.saturating_mul(m)),
+                &input[5..],
+            ]
+            .concat(),
         ),
     };
     expect_shape(body, op, "input", &wanted_input)?;
     expect_shape(body, op, "output", &output)?;
-    expect_alike(cx, body.ty(body.operand(op, "output")), body.ty(body.result(op)))
+    expect_alike(
+        cx,
+        body.ty(body.operand(op, "output")),
+        body.ty(body.result(op)),
+    )
 }

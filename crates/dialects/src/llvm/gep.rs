@@ -32,8 +32,13 @@ impl GepIndex {
 pub enum GepStep {
     /// The offset of a struct's field.
     Field { offset: u64 },
-    /// `index` times `stride` bytes, in a sequence of `count` elements. The first index has no count.
-    Element { index: GepIndex, stride: u64, count: Option<u64> },
+    /// `index` times `stride` bytes, in a sequence of `count` elements. The first index has no
+    /// count.
+    Element {
+        index: GepIndex,
+        stride: u64,
+        count: Option<u64>,
+    },
 }
 
 /// A verified `llvm.getelementptr`.
@@ -56,17 +61,23 @@ impl<'a> Gep<'a> {
 
     /// The type that the first index counts.
     pub fn element_type(self) -> Type {
-        self.body.type_attr(self.op, "elem_type").expect("it is a required attribute")
+        self.body
+            .type_attr(self.op, "elem_type")
+            .expect("it is a required attribute")
     }
 
     /// Its indices, outermost first.
     pub fn indices(self) -> impl Iterator<Item = GepIndex> + Clone + 'a {
-        let raw = self.body.attr(self.op, "rawConstantIndices").and_then(|raw| self.body.cx().as_ints(raw));
+        let raw = self
+            .body
+            .attr(self.op, "rawConstantIndices")
+            .and_then(|raw| self.body.cx().as_ints(raw));
         let mut dynamic = self.body.operands(self.op)[1..].iter();
-        raw.expect("it is a required attribute").map_while(move |index| match index as i32 {
-            GepIndex::DYNAMIC => dynamic.next().map(|&value| GepIndex::Dynamic(value)),
-            index => Some(GepIndex::Constant(index)),
-        })
+        raw.expect("it is a required attribute")
+            .map_while(move |index| match index as i32 {
+                GepIndex::DYNAMIC => dynamic.next().map(|&value| GepIndex::Dynamic(value)),
+                index => Some(GepIndex::Constant(index)),
+            })
     }
 
     /// What each index adds. A step is `None` where the layout gives it no fixed number of bytes.
@@ -75,15 +86,23 @@ impl<'a> Gep<'a> {
     }
 
     /// The same, as if the first index counted `ty`.
-    pub fn steps_over(self, mut ty: Type, layout: DataLayout<'a>) -> impl Iterator<Item = Option<GepStep>> + 'a {
+    pub fn steps_over(
+        self,
+        mut ty: Type,
+        layout: DataLayout<'a>,
+    ) -> impl Iterator<Item = Option<GepStep>> + 'a {
         let mut is_first = true;
         self.indices().map(move |index| {
             let (element, count) = match LlvmType::of(self.body.cx(), ty) {
                 _ if std::mem::take(&mut is_first) => (ty, None),
                 LlvmType::Array { count, element } => (element, Some(count)),
                 // A vector packs its elements bit by bit, so only unpadded ones have addresses.
-                LlvmType::Vector { count, scalable: false, element }
-                    if layout.size_in_bits(element)? == layout.alloc_size(element)?.checked_mul(8)? =>
+                LlvmType::Vector {
+                    count,
+                    scalable: false,
+                    element,
+                } if layout.size_in_bits(element)?
+                    == layout.alloc_size(element)?.checked_mul(8)? =>
                 {
                     (element, Some(count))
                 }
@@ -96,19 +115,26 @@ impl<'a> Gep<'a> {
                 _ => return None,
             };
             ty = element;
-            Some(GepStep::Element { index, stride: layout.alloc_size(element)?, count })
+            Some(GepStep::Element {
+                index,
+                stride: layout.alloc_size(element)?,
+                count,
+            })
         })
     }
 
-    /// The bytes from the base to the result, if that is one pointer, every index is known, and the sum
-    /// fits the pointer's index width.
+    /// The bytes from the base to the result, if that is one pointer, every index is known, and the
+    /// sum fits the pointer's index width.
     pub fn constant_offset(self, layout: DataLayout<'a>) -> Option<i64> {
-        let space = LlvmType::of(self.body.cx(), self.body.ty(self.body.result(self.op))).address_space()?;
+        let space = LlvmType::of(self.body.cx(), self.body.ty(self.body.result(self.op)))
+            .address_space()?;
         let offset = self.steps(layout).try_fold(0i64, |sum, step| match step? {
             GepStep::Field { offset } => sum.checked_add_unsigned(offset),
-            GepStep::Element { index, stride, .. } => {
-                sum.checked_add(index.constant(self.body)?.checked_mul(i64::try_from(stride).ok()?)?)
-            }
+            GepStep::Element { index, stride, .. } => sum.checked_add(
+                index
+                    .constant(self.body)?
+                    .checked_mul(i64::try_from(stride).ok()?)?,
+            ),
         })?;
         let unused_bits = 64u32.saturating_sub(layout.index_bits(space));
         (offset << unused_bits >> unused_bits == offset).then_some(offset)
@@ -119,7 +145,8 @@ impl<'a> Gep<'a> {
 mod tests {
     use super::*;
 
-    /// The constant offset of `getelementptr %p[indices]`, where `%minus` is -1 as an `i8` and `%i` is unknown.
+    /// The constant offset of `getelementptr %p[indices]`, where `%minus` is -1 as an `i8` and `%i`
+    /// is unknown.
     fn offset(layout: &str, indices: &str, index_types: &str, element: &str) -> Option<i64> {
         let text = format!(
             r#"module attributes {{llvm.data_layout = "{layout}"}} {{
@@ -141,7 +168,10 @@ mod tests {
         let record = "!llvm.struct<(i8, array<4 x i64>)>";
         assert_eq!(offset("i64:64", "1, 1, 2", "", record), Some(40 + 8 + 16));
         assert_eq!(offset("i64:32", "1, 1, 2", "", record), Some(36 + 4 + 16));
-        assert_eq!(offset("i64:64", "%minus, 1, %minus", ", i8, i8", record), Some(-40));
+        assert_eq!(
+            offset("i64:64", "%minus, 1, %minus", ", i8, i8", record),
+            Some(-40)
+        );
         assert_eq!(offset("", "0, 3", "", "vector<4xi16>"), Some(6));
     }
 
@@ -151,6 +181,9 @@ mod tests {
         assert_eq!(offset("", "1", "", "vector<[4]xi8>"), None);
         assert_eq!(offset("", "0, 3", "", "vector<8xi1>"), None);
         assert_eq!(offset("p:16:16", "20000", "", "i16"), None);
-        assert_eq!(offset("", "2147483647", "", "!llvm.array<1099511627776 x i8>"), None);
+        assert_eq!(
+            offset("", "2147483647", "", "!llvm.array<1099511627776 x i8>"),
+            None
+        );
     }
 }

@@ -1,7 +1,7 @@
 //! The llvm dialect, and the dlti dialect that states its data layout.
 //!
-//! [`LlvmType`], [`Gep`] and [`DataLayout`] are how passes read it. The rest is what `llvm.ops` names: its
-//! irregular syntax and its rules.
+//! [`LlvmType`], [`Gep`] and [`DataLayout`] are how passes read it. The rest is what `llvm.ops`
+//! names: its irregular syntax and its rules.
 
 mod constraints;
 pub mod dlti;
@@ -37,6 +37,16 @@ fn schema_of(cx: &Context, attr: Attr) -> Option<Schema> {
 
 /// The case in an attribute that wraps an enum, such as `internal` in `#llvm.linkage<internal>`.
 pub fn case_name(cx: &Context, wrapper: Attr) -> Option<&str> {
-    let AttrKind::Dialect { schema, fields: [case] } = cx.attr(wrapper) else { return None };
-    cx.schema(schema).attrs[0].constraint.rule.as_enum()?.name(cx.as_int(case.value)?)
+    let AttrKind::Dialect {
+        schema,
+        fields: [case],
+    } = cx.attr(wrapper)
+    else {
+        return None;
+    };
+    cx.schema(schema).attrs[0]
+        .constraint
+        .rule
+        .as_enum()?
+        .name(cx.as_int(case.value)?)
 }

@@ -1,9 +1,12 @@
 //! Where the elements of a memref are: its shape, strides and offset.
 //!
-//! Any of these numbers may be [`DYNAMIC`], and arithmetic on them gives `DYNAMIC` rather than overflow.
+//! Any of these numbers may be [`DYNAMIC`], and arithmetic on them gives `DYNAMIC` rather than
+//! overflow.
 
 use inreg_base::recurse;
-use inreg_ir::{AffineExpr, AffineKind, AffineOperator, Attr, AttrKind, Context, DYNAMIC, Type, TypeKind};
+use inreg_ir::{
+    AffineExpr, AffineKind, AffineOperator, Attr, AttrKind, Context, DYNAMIC, Type, TypeKind,
+};
 use smallvec::{SmallVec, smallvec};
 
 /// The parts of a ranked memref type.
@@ -19,7 +22,8 @@ pub struct MemRef<'cx> {
     pub space: Option<Attr>,
 }
 
-/// A layout in which element `[i, j]` is at `offset + i * strides[0] + j * strides[1]`, counted in elements.
+/// A layout in which element `[i, j]` is at `offset + i * strides[0] + j * strides[1]`, counted in
+/// elements.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Strides {
@@ -32,15 +36,35 @@ impl<'cx> MemRef<'cx> {
     #[inline]
     pub fn of(cx: &'cx Context, ty: Type) -> Option<Self> {
         match cx.ty(ty) {
-            TypeKind::MemRef { shape, element, layout, space } => Some(Self { shape, element, layout, space }),
+            TypeKind::MemRef {
+                shape,
+                element,
+                layout,
+                space,
+            } => Some(Self {
+                shape,
+                element,
+                layout,
+                space,
+            }),
             _ => None,
         }
     }
 
     /// The type with these parts.
     pub fn intern(self, cx: &Context) -> Type {
-        let Self { shape, element, layout, space } = self;
-        cx.intern_type(TypeKind::MemRef { shape, element, layout, space })
+        let Self {
+            shape,
+            element,
+            layout,
+            space,
+        } = self;
+        cx.intern_type(TypeKind::MemRef {
+            shape,
+            element,
+            layout,
+            space,
+        })
     }
 
     /// How many sizes are known only at run time.
@@ -50,17 +74,33 @@ impl<'cx> MemRef<'cx> {
 
     /// Whether the layout is the identity, even if it is spelled as `strided<[1]>`.
     pub fn has_identity_layout(self, cx: &Context) -> bool {
-        self.layout.is_none_or(|layout| matches!(cx.attr(layout), AttrKind::Strided { offset: 0, strides: [1] }))
+        self.layout.is_none_or(|layout| {
+            matches!(
+                cx.attr(layout),
+                AttrKind::Strided {
+                    offset: 0,
+                    strides: [1]
+                }
+            )
+        })
     }
 
     /// The strides and offset, unless the layout is not a linear function of the subscripts.
     pub fn strides(self, cx: &Context) -> Option<Strides> {
-        let Some(layout) = self.layout else { return Some(Strides::row_major(self.shape)) };
+        let Some(layout) = self.layout else {
+            return Some(Strides::row_major(self.shape));
+        };
         match cx.attr(layout) {
-            AttrKind::Strided { offset, strides } => Some(Strides { offset, strides: strides.into() }),
+            AttrKind::Strided { offset, strides } => Some(Strides {
+                offset,
+                strides: strides.into(),
+            }),
             AttrKind::AffineMap(map) => {
                 let &[address] = map.results else { return None };
-                let mut sum = Strides { offset: 0, strides: smallvec![0; self.shape.len()] };
+                let mut sum = Strides {
+                    offset: 0,
+                    strides: smallvec![0; self.shape.len()],
+                };
                 sum.add_term(cx, address, 1).map(|()| sum)
             }
             _ => None,
@@ -73,7 +113,11 @@ impl Strides {
     pub fn row_major(shape: &[i64]) -> Self {
         let mut strides: SmallVec<[i64; 4]> = smallvec![1; shape.len()];
         for dim in (1..shape.len()).rev() {
-            strides[dim - 1] = if shape[dim] > 0 { product(strides[dim], shape[dim]) } else { DYNAMIC };
+            strides[dim - 1] = if shape[dim] > 0 {
+                product(strides[dim], shape[dim])
+            } else {
+                DYNAMIC
+            };
         }
         Self { offset: 0, strides }
     }
@@ -82,19 +126,31 @@ impl Strides {
     pub fn sliced(&self, offsets: &[i64], steps: &[i64]) -> Self {
         let outer = || self.strides.iter().copied();
         Self {
-            offset: outer().zip(offsets).fold(self.offset, |at, (stride, &by)| sum(at, product(by, stride))),
-            strides: outer().zip(steps).map(|(stride, &step)| product(step, stride)).collect(),
+            offset: outer().zip(offsets).fold(self.offset, |at, (stride, &by)| {
+                sum(at, product(by, stride))
+            }),
+            strides: outer()
+                .zip(steps)
+                .map(|(stride, &step)| product(step, stride))
+                .collect(),
         }
     }
 
     /// `strided<[...], offset: ...>`
     pub fn attr(&self, cx: &Context) -> Attr {
-        cx.intern_attr(AttrKind::Strided { offset: self.offset, strides: &self.strides })
+        cx.intern_attr(AttrKind::Strided {
+            offset: self.offset,
+            strides: &self.strides,
+        })
     }
 
     /// How many of the numbers are known only at run time.
     pub fn dynamic_count(&self) -> usize {
-        self.strides.iter().chain([&self.offset]).filter(|&&number| number == DYNAMIC).count()
+        self.strides
+            .iter()
+            .chain([&self.offset])
+            .filter(|&&number| number == DYNAMIC)
+            .count()
     }
 
     /// Adds `factor * term` to the address, if that is linear.
@@ -109,7 +165,10 @@ impl Strides {
                 self.offset = sum(self.offset, product(value(term), factor));
             }
             AffineKind::Binary(AffineOperator::Add, lhs, rhs) => {
-                recurse(|| self.add_term(cx, lhs, factor).and_then(|()| self.add_term(cx, rhs, factor)))?;
+                recurse(|| {
+                    self.add_term(cx, lhs, factor)
+                        .and_then(|()| self.add_term(cx, rhs, factor))
+                })?;
             }
             // Building a product puts its symbolic factor on the right.
             AffineKind::Binary(AffineOperator::Mul, lhs, rhs) if cx.affine_is_symbolic(rhs) => {
@@ -123,10 +182,18 @@ impl Strides {
 
 /// The sum of two numbers that may be dynamic.
 pub(super) fn sum(a: i64, b: i64) -> i64 {
-    if a == DYNAMIC || b == DYNAMIC { DYNAMIC } else { a.checked_add(b).unwrap_or(DYNAMIC) }
+    if a == DYNAMIC || b == DYNAMIC {
+        DYNAMIC
+    } else {
+        a.checked_add(b).unwrap_or(DYNAMIC)
+    }
 }
 
 /// The product of two numbers that may be dynamic. Zero times anything is zero.
 pub(super) fn product(a: i64, b: i64) -> i64 {
-    if (a == DYNAMIC && b != 0) || (b == DYNAMIC && a != 0) { DYNAMIC } else { a.checked_mul(b).unwrap_or(DYNAMIC) }
+    if (a == DYNAMIC && b != 0) || (b == DYNAMIC && a != 0) {
+        DYNAMIC
+    } else {
+        a.checked_mul(b).unwrap_or(DYNAMIC)
+    }
 }

@@ -20,11 +20,15 @@ pub(crate) fn register(cx: &mut Context) {
     syntax::register(Syntax::of(cx));
     crate::rules::add(cx, view_rules::RULES);
     let hooks = cx.hooks_mut();
-    hooks.type_predicates.insert("memref.strided", |cx, ty| MemRef::of(cx, ty).and_then(|m| m.strides(cx)).is_some());
-    hooks.attr_predicates.insert("memref.locality", |cx, attr| cx.as_int(attr).is_some_and(|hint| hint <= 3));
+    hooks.type_predicates.insert("memref.strided", |cx, ty| {
+        MemRef::of(cx, ty).and_then(|m| m.strides(cx)).is_some()
+    });
+    hooks.attr_predicates.insert("memref.locality", |cx, attr| {
+        cx.as_int(attr).is_some_and(|hint| hint <= 3)
+    });
 }
 
 /// The type of a value that is declared to be a ranked memref.
-pub(crate) fn ranked<'cx>(body: &Body<'cx>, value: Value) -> MemRef<'cx> {
+pub fn ranked<'cx>(body: &Body<'cx>, value: Value) -> MemRef<'cx> {
     MemRef::of(body.cx(), body.ty(value)).expect("the value is declared to be a ranked memref")
 }

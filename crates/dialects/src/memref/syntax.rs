@@ -8,33 +8,61 @@ use crate::syntax::{directive, parse_choice, parse_values, print_values};
 
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.directives.extend([
-        ("memref.subscripts", directive!(parse_subscripts, print_subscripts)),
-        ("memref.initial_value", directive!(parse_initial_value, print_initial_value)),
+        (
+            "memref.subscripts",
+            directive!(parse_subscripts, print_subscripts),
+        ),
+        (
+            "memref.initial_value",
+            directive!(parse_initial_value, print_initial_value),
+        ),
         ("memref.hints", directive!(parse_hints, print_hints)),
-        ("memref.permutation", directive!(parse_permutation, print_permutation)),
-        ("memref.dma_start", directive!(parse_dma_start, print_dma_start)),
+        (
+            "memref.permutation",
+            directive!(parse_permutation, print_permutation),
+        ),
+        (
+            "memref.dma_start",
+            directive!(parse_dma_start, print_dma_start),
+        ),
     ]);
 }
 
 /// `[%i, %j]`. Unlike MLIR, this takes no brackets for empty ones.
 fn parse_subscripts(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    if p.peek() == b'[' { parse_values(p, *b"[]", &mut draft.operands("indices").uses).map(drop) } else { Ok(()) }
+    if p.peek() == b'[' {
+        parse_values(p, *b"[]", &mut draft.operands("indices").uses).map(drop)
+    } else {
+        Ok(())
+    }
 }
 
 fn print_subscripts(p: &mut Printer<'_>, subject: Subject<'_>) {
     print_values(p, *b"[]", p.body.operand_group(subject.op(), "indices"));
 }
 
-/// Nothing, ` = uninitialized`, or ` = dense<...>` without its type, which is a tensor like the global.
+/// Nothing, ` = uninitialized`, or ` = dense<...>` without its type, which is a tensor like the
+/// global.
 fn parse_initial_value(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     let cx = p.cx;
-    let memref = draft.attr("type").and_then(|ty| MemRef::of(cx, cx.as_type(ty)?));
-    let Some(MemRef { shape, element, .. }) = memref.filter(|memref| memref.dynamic_sizes() == 0) else {
+    let memref = draft
+        .attr("type")
+        .and_then(|ty| MemRef::of(cx, cx.as_type(ty)?));
+    let Some(MemRef { shape, element, .. }) = memref.filter(|memref| memref.dynamic_sizes() == 0)
+    else {
         return p.error_at(draft.offset, "a global needs a memref type of static shape");
     };
     if p.eat(b'=') {
-        let tensor = cx.intern_type(TypeKind::Tensor { shape, element, encoding: None });
-        let value = if p.eat_word("uninitialized") { Attr::UNIT } else { p.elements_of_type(tensor)? };
+        let tensor = cx.intern_type(TypeKind::Tensor {
+            shape,
+            element,
+            encoding: None,
+        });
+        let value = if p.eat_word("uninitialized") {
+            Attr::UNIT
+        } else {
+            p.elements_of_type(tensor)?
+        };
         draft.set_attr("initial_value", value);
     }
     Ok(())
@@ -50,20 +78,35 @@ fn print_initial_value(p: &mut Printer<'_>, subject: Subject<'_>) {
 
 /// `read, locality<3>, data`
 fn parse_hints(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    draft.set_attr("isWrite", Attr::from_bool(parse_choice(p, ["write", "read"])?));
+    draft.set_attr(
+        "isWrite",
+        Attr::from_bool(parse_choice(p, ["write", "read"])?),
+    );
     p.expect(b',')?;
     p.expect_word("locality")?;
-    draft.set_attr("localityHint", p.enclosed(b'<', b'>', |p| p.number_of_type(Type::I32))?);
+    draft.set_attr(
+        "localityHint",
+        p.enclosed(b'<', b'>', |p| p.number_of_type(Type::I32))?,
+    );
     p.expect(b',')?;
-    draft.set_attr("isDataCache", Attr::from_bool(parse_choice(p, ["data", "instr"])?));
+    draft.set_attr(
+        "isDataCache",
+        Attr::from_bool(parse_choice(p, ["data", "instr"])?),
+    );
     Ok(())
 }
 
 fn print_hints(p: &mut Printer<'_>, subject: Subject<'_>) {
     let is_set = |attr| subject.attr(attr) == Some(Attr::TRUE);
     p.str(if is_set("isWrite") { "write" } else { "read" });
-    p.enclosed(", locality<", ">, ", |p| p.commas(subject.attr("localityHint"), Printer::attr_without_type));
-    p.str(if is_set("isDataCache") { "data" } else { "instr" });
+    p.enclosed(", locality<", ">, ", |p| {
+        p.commas(subject.attr("localityHint"), Printer::attr_without_type)
+    });
+    p.str(if is_set("isDataCache") {
+        "data"
+    } else {
+        "instr"
+    });
 }
 
 /// `(i, j) -> (j, i)`
@@ -73,12 +116,18 @@ fn parse_permutation(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()
 
 fn print_permutation(p: &mut Printer<'_>, subject: Subject<'_>) {
     let cx = p.cx;
-    p.commas(subject.attr("permutation").and_then(|map| cx.as_affine_map(map)), Printer::affine_map);
+    p.commas(
+        subject
+            .attr("permutation")
+            .and_then(|map| cx.as_affine_map(map)),
+        Printer::affine_map,
+    );
 }
 
 /// `%source[%i], %target[%j], %count, %tag[%k], %stride, %chunk : three memref types`
 fn parse_dma_start(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    let (uses, mut memrefs) = (&mut draft.operands("operands").uses, Vec::new());
+    let uses = &mut draft.operands("operands").uses;
+    let mut memrefs = Vec::new();
     p.commas(|p| {
         uses.push(p.value()?);
         if p.peek() == b'[' {
@@ -90,8 +139,13 @@ fn parse_dma_start(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> 
     parse_dma_types(p, draft, &memrefs)
 }
 
-/// Reads the attributes and types that end a DMA op. All its operands are indices, but for those at `memrefs`.
-pub(crate) fn parse_dma_types(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, memrefs: &[usize]) -> Parsed<()> {
+/// Reads the attributes and types that end a DMA op. All its operands are indices, but for those at
+/// `memrefs`.
+pub(crate) fn parse_dma_types(
+    p: &mut Parser<'_, '_>,
+    draft: &mut Draft<'_>,
+    memrefs: &[usize],
+) -> Parsed<()> {
     p.attr_dict(draft)?;
     let operands = draft.operands("operands");
     operands.types.resize(operands.uses.len(), Type::INDEX);
@@ -103,13 +157,19 @@ pub(crate) fn parse_dma_types(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, mem
 }
 
 fn print_dma_start(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (body, mut lead) = (p.body, " ");
+    let body = p.body;
+    let mut lead = " ";
     let mut rest = body.operands(subject.op());
     while let Some(&operand) = rest.split_off_first() {
         p.str(std::mem::replace(&mut lead, ", "));
         p.value(operand);
         if body.ty(operand) != Type::INDEX {
-            print_values(p, *b"[]", rest.split_off(..ranked(body, operand).shape.len()).unwrap_or_default());
+            print_values(
+                p,
+                *b"[]",
+                rest.split_off(..ranked(body, operand).shape.len())
+                    .unwrap_or_default(),
+            );
         }
     }
     print_dma_types(p, subject, &[]);
@@ -120,5 +180,8 @@ pub(crate) fn print_dma_types(p: &mut Printer<'_>, subject: Subject<'_>, spelled
     let body = p.body;
     p.attr_dict(subject, spelled);
     p.str(" : ");
-    p.types(body.types(body.operands(subject.op())).filter(|&ty| ty != Type::INDEX));
+    p.types(
+        body.types(body.operands(subject.op()))
+            .filter(|&ty| ty != Type::INDEX),
+    );
 }

@@ -8,12 +8,16 @@ use inreg_mlir::{Argument, Draft, Parsed, Parser, Printer, RegionStyle, Subject,
 use crate::mixed::{Mixed, numbers};
 use crate::rules::block;
 use crate::syntax::{
-    directive, parse_arrow, parse_assignments, parse_carried, parse_inductions, parse_loop_body, parse_mixed,
-    parse_values, print_arrow, print_arrow_tuple, print_assignments, print_loop_body, print_mixed, print_values,
+    directive, parse_arrow, parse_assignments, parse_carried, parse_inductions, parse_loop_body,
+    parse_mixed, parse_values, print_arrow, print_arrow_tuple, print_assignments, print_loop_body,
+    print_mixed, print_values,
 };
 
 /// For a region whose arguments the op has spelled, or that has none.
-const WITH_TERMINATOR: RegionStyle = RegionStyle { entry_arguments: false, terminator: true };
+const WITH_TERMINATOR: RegionStyle = RegionStyle {
+    entry_arguments: false,
+    terminator: true,
+};
 
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.directives.extend([
@@ -37,7 +41,8 @@ fn parse_cases(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 }
 
 fn print_cases(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (body, op) = (p.body, subject.op());
+    let body = p.body;
+    let op = subject.op();
     for (case, &region) in zip(numbers(body, op, "cases"), &body.regions(op)[1..]) {
         p.newline();
         p.enclosed("case ", " ", |p| p.int(case));
@@ -66,9 +71,15 @@ fn parse_for(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 }
 
 fn print_for(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (body, op) = (p.body, subject.op());
-    let (operands, arguments) = (body.operands(op), body.args(block(body, op, 0)));
-    p.str(if subject.attr("unsignedCmp").is_some() { " unsigned " } else { " " });
+    let body = p.body;
+    let op = subject.op();
+    let operands = body.operands(op);
+    let arguments = body.args(block(body, op, 0));
+    p.str(if subject.attr("unsignedCmp").is_some() {
+        " unsigned "
+    } else {
+        " "
+    });
     p.value(arguments[0]);
     for (lead, &bound) in zip([" = ", " to ", " step "], operands) {
         p.str(lead);
@@ -85,16 +96,30 @@ fn print_for(p: &mut Printer<'_>, subject: Subject<'_>) {
 
 /// `(%x = %init) : (f32) -> f32 { ... } do { ... } attributes {...}`
 fn parse_while(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    let names = if p.peek() == b'(' { parse_assignments(p, draft, "inits")? } else { Vec::new() };
+    let names = if p.peek() == b'(' {
+        parse_assignments(p, draft, "inits")?
+    } else {
+        Vec::new()
+    };
     p.expect(b':')?;
-    let (start, ty) = (p.offset(), p.function_type()?);
+    let start = p.offset();
+    let ty = p.function_type()?;
     let (inputs, results) = p.cx.signature(ty).expect("it is a function type");
     if names.len() != inputs.len() {
-        return p.error_at(start, format!("there are {} operand(s), but {} type(s)", names.len(), inputs.len()));
+        return p.error_at(
+            start,
+            format!(
+                "there are {} operand(s), but {} type(s)",
+                names.len(),
+                inputs.len()
+            ),
+        );
     }
     draft.operands("inits").types.extend(inputs);
     draft.results("results").extend(results);
-    let arguments: Vec<Argument> = zip(names, inputs).map(|(name, &ty)| Argument::new(name, ty)).collect();
+    let arguments: Vec<Argument> = zip(names, inputs)
+        .map(|(name, &ty)| Argument::new(name, ty))
+        .collect();
     draft.set_region("before", p.region(&arguments)?);
     p.expect_word("do")?;
     draft.set_region("after", p.region(&[])?);
@@ -102,12 +127,21 @@ fn parse_while(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 }
 
 fn print_while(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (body, op) = (p.body, subject.op());
+    let body = p.body;
+    let op = subject.op();
     print_assignments(p, " ", body.args(block(body, op, 0)), body.operands(op));
-    p.enclosed(" : ", " ", |p| p.function_type(body.types(body.operands(op)), body.types(body.results(op))));
+    p.enclosed(" : ", " ", |p| {
+        p.function_type(body.types(body.operands(op)), body.types(body.results(op)))
+    });
     p.region(body.regions(op)[0], WITH_TERMINATOR);
     p.str(" do ");
-    p.region(body.regions(op)[1], RegionStyle { entry_arguments: true, terminator: true });
+    p.region(
+        body.regions(op)[1],
+        RegionStyle {
+            entry_arguments: true,
+            terminator: true,
+        },
+    );
     p.attr_dict_with_keyword(subject, &[]);
 }
 
@@ -136,7 +170,8 @@ fn parse_parallel(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 }
 
 fn print_parallel(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (body, op) = (p.body, subject.op());
+    let body = p.body;
+    let op = subject.op();
     p.enclosed(" (", ")", |p| p.values(body.args(block(body, op, 0))));
     let inits = (!body.results(op).is_empty()).then_some(("init", "initVals"));
     for (word, group) in zip(BOUND_WORDS, PARALLEL_BOUNDS).chain(inits) {
@@ -149,9 +184,11 @@ fn print_parallel(p: &mut Printer<'_>, subject: Subject<'_>) {
     p.attr_dict(subject, &[]);
 }
 
-/// `(%i) in (%n) shared_outs(%x = %init) -> (tensor<4xf32>) { ... }`, or with `= (1) to (%n) step (2)` for `in`.
+/// `(%i) in (%n) shared_outs(%x = %init) -> (tensor<4xf32>) { ... }`, or with `= (1) to (%n) step
+/// (2)` for `in`.
 fn parse_forall(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    let (mut arguments, [lower, upper, step]) = (parse_inductions(p)?, FORALL_BOUNDS);
+    let mut arguments = parse_inductions(p)?;
+    let [lower, upper, step] = FORALL_BOUNDS;
     if p.eat_word("in") {
         let rank = parse_mixed(p, draft, *b"()", upper.0, upper.1)?;
         draft.set_attr(lower.1, p.cx.dense_array_attr(Type::I64, repeat_n(0, rank)));
@@ -167,12 +204,17 @@ fn parse_forall(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 }
 
 fn print_forall(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (body, op, [lower, upper, step]) = (p.body, subject.op(), FORALL_BOUNDS);
-    let (arguments, outputs) = (body.args(block(body, op, 0)), body.operand_group(op, "outputs"));
+    let body = p.body;
+    let op = subject.op();
+    let [lower, upper, step] = FORALL_BOUNDS;
+    let arguments = body.args(block(body, op, 0));
+    let outputs = body.operand_group(op, "outputs");
     let (inductions, shared) = arguments.split_at(arguments.len() - outputs.len());
     p.enclosed(" (", ")", |p| p.values(inductions));
     let all_are = |(group, attr), wanted| {
-        Mixed::list(body, op, group, attr).iter().all(|item| item.constant(body) == Some(wanted))
+        Mixed::list(body, op, group, attr)
+            .iter()
+            .all(|item| item.constant(body) == Some(wanted))
     };
     let (words, bounds) = match all_are(lower, 0) && all_are(step, 1) {
         true => (&["in"][..], &[upper][..]),

@@ -15,17 +15,28 @@ pub(crate) fn register(cx: &mut Context) {
 
 /// Whether a type is a tensor, with or without a rank.
 pub fn is_tensor(cx: &Context, ty: Type) -> bool {
-    matches!(cx.ty(ty), TypeKind::Tensor { .. } | TypeKind::UnrankedTensor { .. })
+    matches!(
+        cx.ty(ty),
+        TypeKind::Tensor { .. } | TypeKind::UnrankedTensor { .. }
+    )
 }
 
 /// The shape of a value that is declared to have one.
 pub fn shape_of<'cx>(body: &Body<'cx>, value: Value) -> &'cx [i64] {
-    body.cx().ty(body.ty(value)).shape().expect("the value is declared to have a rank")
+    body.cx()
+        .ty(body.ty(value))
+        .shape()
+        .expect("the value is declared to have a rank")
 }
 
 /// How many of a type's sizes are `?`.
 pub(crate) fn dynamic_sizes(cx: &Context, ty: Type) -> usize {
-    cx.ty(ty).shape().unwrap_or_default().iter().filter(|&&size| size == DYNAMIC).count()
+    cx.ty(ty)
+        .shape()
+        .unwrap_or_default()
+        .iter()
+        .filter(|&&size| size == DYNAMIC)
+        .count()
 }
 
 /// Which of a slice's `sizes` make up `reduced`, if that leaves out only sizes of 1.

@@ -56,9 +56,13 @@ impl CombiningKind {
         Self::ALL[crate::enum_case(body.cx(), body.attr(op, "kind"))].0
     }
 
-    /// `#vector.kind<...>`. The default of `contract` and `outerproduct`, `add`, is left out of those.
+    /// `#vector.kind<...>`. The default of `contract` and `outerproduct`, `add`, is left out of
+    /// those.
     pub fn attr(self, cx: &Context) -> Attr {
-        cx.dialect_attr(attrs::KIND, &[("value", cx.int_attr(Type::I32, self as i64))])
+        cx.dialect_attr(
+            attrs::KIND,
+            &[("value", cx.int_attr(Type::I32, self as i64))],
+        )
     }
 
     /// Its spelling.
@@ -67,7 +71,10 @@ impl CombiningKind {
     }
 
     pub(super) fn suits_integers(self) -> bool {
-        !matches!(self, Self::MinNumF | Self::MaxNumF | Self::MinimumF | Self::MaximumF)
+        !matches!(
+            self,
+            Self::MinNumF | Self::MaxNumF | Self::MinimumF | Self::MaximumF
+        )
     }
 
     pub(super) fn suits_floats(self) -> bool {
@@ -86,11 +93,11 @@ pub struct Transfer {
     pub vector: Value,
     /// What a read gives for lanes that are off or out of bounds. A write has none.
     pub padding: Option<Value>,
-    /// Its own operand, not that of a `vector.mask` around it. Either has the dimensions that are not broadcast, in the
-    /// order that they have in memory.
+    /// Its own operand, not that of a `vector.mask` around it. Either has the dimensions that are
+    /// not broadcast, in the order that they have in memory.
     pub mask: Option<Value>,
-    /// For each dimension of the vector, the one of `base` that it runs along, unless it is broadcast. Dimensions that
-    /// an element of `base` covers are left out.
+    /// For each dimension of the vector, the one of `base` that it runs along, unless it is
+    /// broadcast. Dimensions that an element of `base` covers are left out.
     pub dims: SmallVec<[Option<usize>; 4]>,
     /// For each of those, whether it is promised to stay inside `base`.
     pub in_bounds: SmallVec<[bool; 4]>,
@@ -99,16 +106,31 @@ pub struct Transfer {
 impl Transfer {
     /// The parts of a transfer.
     pub fn of(body: &Body<'_>, op: Op) -> Self {
-        let (cx, is_read) = (body.cx(), body.kind(op) == TRANSFER_READ);
-        let map = body.attr(op, "permutation_map").and_then(|map| cx.as_affine_map(map)).expect("the map is declared");
+        let cx = body.cx();
+        let is_read = body.kind(op) == TRANSFER_READ;
+        let map = body
+            .attr(op, "permutation_map")
+            .and_then(|map| cx.as_affine_map(map))
+            .expect("the map is declared");
         Self {
             base: body.operand(op, "base"),
             indices: body.operand_group(op, "indices").into(),
-            vector: if is_read { body.result(op) } else { body.operands(op)[0] },
+            vector: if is_read {
+                body.result(op)
+            } else {
+                body.operands(op)[0]
+            },
             padding: is_read.then(|| body.operand(op, "padding")),
             mask: body.operand_group(op, "mask").first().copied(),
-            dims: map.results.iter().map(|&result| as_dim(cx.affine(result))).collect(),
-            in_bounds: numbers(body, op, "in_bounds").iter().map(|&flag| flag != 0).collect(),
+            dims: map
+                .results
+                .iter()
+                .map(|&result| as_dim(cx.affine(result)))
+                .collect(),
+            in_bounds: numbers(body, op, "in_bounds")
+                .iter()
+                .map(|&flag| flag != 0)
+                .collect(),
         }
     }
 }
@@ -136,12 +158,18 @@ impl Masking {
     pub fn of(body: &Body<'_>, op: Op) -> Self {
         let first = body.entry_of(op, 0).and_then(|block| body.first_op(block));
         let operands = body.operands(op);
-        Self { mask: operands[0], passthru: operands.get(1).copied(), op: first.filter(|&op| body.kind(op) != YIELD) }
+        Self {
+            mask: operands[0],
+            passthru: operands.get(1).copied(),
+            op: first.filter(|&op| body.kind(op) != YIELD),
+        }
     }
 
     /// The parts of the `vector.mask` that `op` is directly inside, if it is.
     pub fn around(body: &Body<'_>, op: Op) -> Option<Self> {
-        body.parent(op).filter(|&parent| body.kind(parent) == MASK).map(|parent| Self::of(body, parent))
+        body.parent(op)
+            .filter(|&parent| body.kind(parent) == MASK)
+            .map(|parent| Self::of(body, parent))
     }
 }
 
@@ -170,8 +198,13 @@ impl Contraction {
     /// The loops, or what is wrong with the maps of an op that meets its declaration.
     pub(super) fn checked(body: &Body<'_>, op: Op) -> Result<Self, String> {
         let cx = body.cx();
-        let list = |name| body.attr(op, name).and_then(|list| cx.as_array(list)).unwrap_or_default();
-        let (maps, iterators) = (list("indexing_maps"), list("iterator_types"));
+        let list = |name| {
+            body.attr(op, name)
+                .and_then(|list| cx.as_array(list))
+                .unwrap_or_default()
+        };
+        let maps = list("indexing_maps");
+        let iterators = list("iterator_types");
         expect_count("maps", 3, maps.len())?;
         let mut dims = <[SmallVec<[usize; 4]>; 3]>::default();
         let mut sizes: SmallVec<[Option<Dim>; 4]> = smallvec![None; iterators.len()];
@@ -179,12 +212,25 @@ impl Contraction {
             let map = cx.as_affine_map(map).expect("the maps are declared");
             let operand = Vector::of(cx, ty).unwrap_or(Vector::scalar(ty));
             ensure!(map.symbols == 0, "cannot have symbols in its maps");
-            expect_count(&format!("dimension(s) in map #{at}"), iterators.len(), map.dims as usize)?;
-            expect_count(&format!("result(s) in map #{at}"), operand.rank(), map.results.len())?;
+            expect_count(
+                &format!("dimension(s) in map #{at}"),
+                iterators.len(),
+                map.dims as usize,
+            )?;
+            expect_count(
+                &format!("result(s) in map #{at}"),
+                operand.rank(),
+                map.results.len(),
+            )?;
             for (&result, size) in zip(map.results, operand.dims()) {
                 let dim = as_dim(cx.affine(result)).filter(|dim| !dims[at].contains(dim));
-                let dim = dim.ok_or_else(|| format!("needs distinct dimensions as the results of map #{at}"))?;
-                ensure!(at < 2 || sizes[dim].is_some(), "needs each loop to run along one of its first two operands");
+                let dim = dim.ok_or_else(|| {
+                    format!("needs distinct dimensions as the results of map #{at}")
+                })?;
+                ensure!(
+                    at < 2 || sizes[dim].is_some(),
+                    "needs each loop to run along one of its first two operands"
+                );
                 ensure!(
                     *sizes[dim].get_or_insert(size) == size,
                     "has operands that disagree on the size of loop {dim}"
@@ -194,7 +240,14 @@ impl Contraction {
         }
         let sizes = sizes.into_iter().collect::<Option<_>>();
         let sizes = sizes.ok_or("needs each loop to run along one of its first two operands")?;
-        let is_reduction = iterators.iter().map(|&iterator| crate::enum_case(cx, Some(iterator)) == 1).collect();
-        Ok(Self { dims, is_reduction, sizes })
+        let is_reduction = iterators
+            .iter()
+            .map(|&iterator| crate::enum_case(cx, Some(iterator)) == 1)
+            .collect();
+        Ok(Self {
+            dims,
+            is_reduction,
+            sizes,
+        })
     }
 }

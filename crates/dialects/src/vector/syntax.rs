@@ -16,26 +16,52 @@ const LEADING: [&str; 3] = ["indexing_maps", "iterator_types", "kind"];
 
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.directives.extend([
-        ("vector.elements_type", directive!(parse_elements_type, print_operand_types)),
-        ("vector.shuffle_types", directive!(parse_shuffle_types, print_operand_types)),
-        ("vector.outerproduct", directive!(parse_outerproduct, print_outerproduct)),
-        ("vector.contract", directive!(parse_contract, print_contract)),
+        (
+            "vector.elements_type",
+            directive!(parse_elements_type, print_operand_types),
+        ),
+        (
+            "vector.shuffle_types",
+            directive!(parse_shuffle_types, print_operand_types),
+        ),
+        (
+            "vector.outerproduct",
+            directive!(parse_outerproduct, print_outerproduct),
+        ),
+        (
+            "vector.contract",
+            directive!(parse_contract, print_contract),
+        ),
         ("vector.mask", directive!(parse_mask, print_mask)),
     ]);
 }
 
 pub(super) fn parse_vector<'cx>(p: &mut Parser<'_, 'cx>) -> Parsed<(Type, Vector<'cx>)> {
-    let (start, ty) = (p.offset(), p.ty()?);
-    Vector::of(p.cx, ty).map_or_else(|| p.error_at(start, "expected a vector type"), |vector| Ok((ty, vector)))
+    let start = p.offset();
+    let ty = p.ty()?;
+    Vector::of(p.cx, ty).map_or_else(
+        || p.error_at(start, "expected a vector type"),
+        |vector| Ok((ty, vector)),
+    )
 }
 
 fn parse_elements_type(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    let (start, (ty, vector)) = (p.offset(), parse_vector(p)?);
-    let Some(count) = p.cx.ty(ty).element_count().filter(|&count| count <= MOST_ELEMENTS) else {
-        return p.error_at(start, format!("an op cannot have more than {MOST_ELEMENTS} results"));
+    let start = p.offset();
+    let (ty, vector) = parse_vector(p)?;
+    let Some(count) =
+        p.cx.ty(ty)
+            .element_count()
+            .filter(|&count| count <= MOST_ELEMENTS)
+    else {
+        return p.error_at(
+            start,
+            format!("an op cannot have more than {MOST_ELEMENTS} results"),
+        );
     };
     draft.operands("source").types.push(ty);
-    draft.results("elements").resize(count as usize, vector.element);
+    draft
+        .results("elements")
+        .resize(count as usize, vector.element);
     Ok(())
 }
 
@@ -44,8 +70,13 @@ fn parse_shuffle_types(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<
     p.expect(b',')?;
     draft.operands("v1").types.push(ty);
     draft.operands("v2").types.push(p.ty()?);
-    let count = draft.attr("mask").and_then(|mask| p.cx.as_ints(mask)).map_or(0, |mask| mask.len());
-    draft.results("vector").push(shuffled_type(p.cx, first, count.max(1)));
+    let count = draft
+        .attr("mask")
+        .and_then(|mask| p.cx.as_ints(mask))
+        .map_or(0, |mask| mask.len());
+    draft
+        .results("vector")
+        .push(shuffled_type(p.cx, first, count.max(1)));
     Ok(())
 }
 
@@ -67,7 +98,8 @@ fn parse_factors(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 /// `attr-dict : lhs, rhs`
 fn parse_factor_types(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<(Type, Type)> {
     p.attr_dict(draft)?;
-    let (lhs, rhs) = (p.enclosed(b':', b',', Parser::ty)?, p.ty()?);
+    let lhs = p.enclosed(b':', b',', Parser::ty)?;
+    let rhs = p.ty()?;
     draft.operands("lhs").types.push(lhs);
     draft.operands("rhs").types.push(rhs);
     Ok((lhs, rhs))
@@ -80,9 +112,13 @@ fn print_factor_types(p: &mut Printer<'_>, subject: Subject<'_>) {
 
 fn parse_outerproduct(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     parse_factors(p, draft)?;
-    let (start, (lhs, rhs)) = (p.offset(), parse_factor_types(p, draft)?);
+    let start = p.offset();
+    let (lhs, rhs) = parse_factor_types(p, draft)?;
     let Some(result) = outer_type(p.cx, lhs, rhs) else {
-        return p.error_at(start, "expected a vector of one dimension, then another or a scalar");
+        return p.error_at(
+            start,
+            "expected a vector of one dimension, then another or a scalar",
+        );
     };
     draft.results("result").push(result);
     Ok(())
@@ -92,7 +128,10 @@ fn parse_outerproduct(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<(
 fn with_kind(p: &Printer<'_>, subject: Subject<'_>) -> Vec<NamedAttr> {
     let mut attrs = p.body.attrs(subject.op()).to_vec();
     if subject.attr("kind").is_none() {
-        attrs.push(NamedAttr { name: p.cx.name("kind"), value: CombiningKind::Add.attr(p.cx) });
+        attrs.push(NamedAttr {
+            name: p.cx.name("kind"),
+            value: CombiningKind::Add.attr(p.cx),
+        });
     }
     attrs
 }
@@ -111,33 +150,69 @@ fn print_outerproduct(p: &mut Printer<'_>, subject: Subject<'_>) {
 
 /// `{indexing_maps = ..., iterator_types = ["parallel", ...]} %lhs, %rhs, %acc : lhs, rhs into acc`
 fn parse_contract(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    let (cx, start) = (p.cx, p.offset());
-    let Some(entries) = cx.as_entries(p.attr()?) else { return p.error_at(start, "expected a dictionary") };
-    entries.iter().for_each(|entry| draft.set_attr_by_key(entry.name, entry.value));
+    let cx = p.cx;
+    let start = p.offset();
+    let Some(entries) = cx.as_entries(p.attr()?) else {
+        return p.error_at(start, "expected a dictionary");
+    };
+    entries
+        .iter()
+        .for_each(|entry| draft.set_attr_by_key(entry.name, entry.value));
     parse_factors(p, draft)?;
     parse_factor_types(p, draft)?;
     p.expect_word("into")?;
     draft.results("result").push(p.ty()?);
 
     let iterator = |&name: &Attr| {
-        let case = ITERATOR_TYPES.iter().position(|case| Some(case.as_bytes()) == cx.as_string(name))?;
-        Some(cx.dialect_attr(attrs::ITERATOR_TYPE, &[("value", cx.int_attr(Type::I32, case as i64))]))
+        let case = ITERATOR_TYPES
+            .iter()
+            .position(|case| Some(case.as_bytes()) == cx.as_string(name))?;
+        Some(cx.dialect_attr(
+            attrs::ITERATOR_TYPE,
+            &[("value", cx.int_attr(Type::I32, case as i64))],
+        ))
     };
-    let names = draft.attr("iterator_types").and_then(|names| cx.as_array(names));
-    let Some(iterators) = names.and_then(|names| names.iter().map(iterator).collect::<Option<Vec<_>>>()) else {
-        return p.error_at(start, "expected 'iterator_types', a list of \"parallel\" and \"reduction\"");
+    let names = draft
+        .attr("iterator_types")
+        .and_then(|names| cx.as_array(names));
+    let Some(iterators) =
+        names.and_then(|names| names.iter().map(iterator).collect::<Option<Vec<_>>>())
+    else {
+        return p.error_at(
+            start,
+            "expected 'iterator_types', a list of \"parallel\" and \"reduction\"",
+        );
     };
     draft.set_attr("iterator_types", cx.array_attr(&iterators));
     Ok(())
 }
 
 fn print_contract(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (cx, body, op, mut attrs) = (p.cx, p.body, subject.op(), with_kind(p, subject));
-    for attr in attrs.iter_mut().filter(|attr| cx.bytes(attr.name) == b"iterator_types") {
-        let name = |&iterator: &Attr| cx.name(ITERATOR_TYPES[crate::enum_case(cx, Some(iterator))]).attr();
-        attr.value = cx.array_attr(&cx.as_array(attr.value).unwrap_or_default().iter().map(name).collect::<Vec<_>>());
+    let cx = p.cx;
+    let body = p.body;
+    let op = subject.op();
+    let mut attrs = with_kind(p, subject);
+    for attr in attrs
+        .iter_mut()
+        .filter(|attr| cx.bytes(attr.name) == b"iterator_types")
+    {
+        let name = |&iterator: &Attr| {
+            cx.name(ITERATOR_TYPES[crate::enum_case(cx, Some(iterator))])
+                .attr()
+        };
+        attr.value = cx.array_attr(
+            &cx.as_array(attr.value)
+                .unwrap_or_default()
+                .iter()
+                .map(name)
+                .collect::<Vec<_>>(),
+        );
     }
-    p.entries(" ", &attrs, |name| LEADING.iter().any(|leading| leading.as_bytes() == cx.bytes(name)));
+    p.entries(" ", &attrs, |name| {
+        LEADING
+            .iter()
+            .any(|leading| leading.as_bytes() == cx.bytes(name))
+    });
     p.byte(b' ');
     p.values(body.operands(op));
     p.attr_dict(subject, &LEADING);
@@ -148,9 +223,17 @@ fn print_contract(p: &mut Printer<'_>, subject: Subject<'_>) {
 
 /// `%mask, %passthru { op } : mask -> results`
 fn parse_mask(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    let (mask, passthru) = (p.value()?, p.eat(b',').then(|| p.value()).transpose()?);
+    let mask = p.value()?;
+    let passthru = p.eat(b',').then(|| p.value()).transpose()?;
     let region = p.region(&[])?;
-    yield_results(p, region, Location { offset: draft.offset, attr: None });
+    yield_results(
+        p,
+        region,
+        Location {
+            offset: draft.offset,
+            attr: None,
+        },
+    );
     draft.set_region("maskRegion", region);
     p.attr_dict(draft)?;
     p.expect(b':')?;
@@ -158,7 +241,10 @@ fn parse_mask(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     parse_arrow(p, draft.results("results"))?;
     if let Some(passthru) = passthru {
         let Some(&ty) = draft.results("results").first() else {
-            return p.error_at(draft.offset, "a value is passed through, so the op needs a result");
+            return p.error_at(
+                draft.offset,
+                "a value is passed through, so the op needs a result",
+            );
         };
         draft.add_operand("passthru", passthru, ty);
     }
@@ -167,19 +253,29 @@ fn parse_mask(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 
 /// Ends a region with a yield of the results of its last op, unless that is a terminator.
 fn yield_results(p: &mut Parser<'_, '_>, region: Region, location: Location) {
-    let Some((block, last)) = p.body.entry(region).and_then(|block| Some((block, p.body.last_op(block)?))) else {
+    let Some((block, last)) = p
+        .body
+        .entry(region)
+        .and_then(|block| Some((block, p.body.last_op(block)?)))
+    else {
         return;
     };
     if !p.body.has(last, Traits::TERMINATOR) {
         let operands = &p.body.results(last).to_vec();
-        let parts = NewOp { location, operands, group_sizes: &[operands.len() as u32], ..NewOp::default() };
+        let parts = NewOp {
+            location,
+            operands,
+            group_sizes: &[operands.len() as u32],
+            ..NewOp::default()
+        };
         let op = p.body.create(YIELD, parts);
         p.body.insert(Point::End(block), op);
     }
 }
 
 fn print_mask(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (body, op) = (p.body, subject.op());
+    let body = p.body;
+    let op = subject.op();
     p.byte(b' ');
     p.values(body.operands(op));
     // The short form has no place for locations, or for the attributes of the yield.
@@ -189,7 +285,13 @@ fn print_mask(p: &mut Printer<'_>, subject: Subject<'_>) {
         }
         _ => {
             p.byte(b' ');
-            p.region(body.regions(op)[0], RegionStyle { entry_arguments: false, terminator: true });
+            p.region(
+                body.regions(op)[0],
+                RegionStyle {
+                    entry_arguments: false,
+                    terminator: true,
+                },
+            );
         }
     }
     p.attr_dict(subject, &[]);

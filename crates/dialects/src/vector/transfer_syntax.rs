@@ -9,12 +9,17 @@ use crate::mixed::numbers;
 use crate::syntax::{directive, parse_values, print_values};
 
 pub(super) fn register(syntax: &mut Syntax) {
-    syntax.directives.insert("vector.transfer", directive!(parse_transfer, print_transfer));
+    syntax.directives.insert(
+        "vector.transfer",
+        directive!(parse_transfer, print_transfer),
+    );
 }
 
 /// The map that steps along the last `rank` of `dims` dimensions.
 fn innermost_map(cx: &Context, dims: usize, rank: usize) -> Option<Attr> {
-    let results: Vec<_> = (dims.checked_sub(rank)?..dims).map(|d| cx.affine_expr(AffineKind::Dim(d as u32))).collect();
+    let results: Vec<_> = (dims.checked_sub(rank)?..dims)
+        .map(|d| cx.affine_expr(AffineKind::Dim(d as u32)))
+        .collect();
     Some(cx.affine_map_attr(dims as u32, 0, &results))
 }
 
@@ -28,7 +33,8 @@ fn usual_map(cx: &Context, base: Type, vector: Vector<'_>) -> Option<Attr> {
 
 /// `%base[%i], %padding, %mask : memref, vector`, or `%vector, %base[%i], %mask : vector, memref`.
 fn parse_transfer(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    let (cx, is_read) = (p.cx, draft.decl.name == p.cx.op_name(TRANSFER_READ));
+    let cx = p.cx;
+    let is_read = draft.decl.name == p.cx.op_name(TRANSFER_READ);
     if !is_read {
         draft.operands("valueToStore").uses.push(p.value()?);
         p.expect(b',')?;
@@ -41,24 +47,42 @@ fn parse_transfer(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     }
     let mask = p.eat(b',').then(|| p.value()).transpose()?;
     p.attr_dict(draft)?;
-    let (start, first, second) = (p.offset(), p.enclosed(b':', b',', Parser::ty)?, p.ty()?);
-    let (base_type, vector_type) = if is_read { (first, second) } else { (second, first) };
+    let start = p.offset();
+    let first = p.enclosed(b':', b',', Parser::ty)?;
+    let second = p.ty()?;
+    let (base_type, vector_type) = if is_read {
+        (first, second)
+    } else {
+        (second, first)
+    };
     draft.add_operand("base", base, base_type);
     if is_read {
         draft.results("vector").push(vector_type);
     } else {
         draft.operands("valueToStore").types.push(vector_type);
-        draft.results("result").extend(matches!(cx.ty(base_type), TypeKind::Tensor { .. }).then_some(base_type));
+        draft
+            .results("result")
+            .extend(matches!(cx.ty(base_type), TypeKind::Tensor { .. }).then_some(base_type));
     }
 
-    let Some(vector) = Vector::of(cx, vector_type) else { return p.error_at(start, "expected a vector type") };
-    let attr = draft.attr("permutation_map").or_else(|| usual_map(cx, base_type, vector));
+    let Some(vector) = Vector::of(cx, vector_type) else {
+        return p.error_at(start, "expected a vector type");
+    };
+    let attr = draft
+        .attr("permutation_map")
+        .or_else(|| usual_map(cx, base_type, vector));
     let Some((attr, map)) = attr.and_then(|attr| Some((attr, cx.as_affine_map(attr)?))) else {
-        return p.error_at(start, "these types need an affine map as the attribute 'permutation_map'");
+        return p.error_at(
+            start,
+            "these types need an affine map as the attribute 'permutation_map'",
+        );
     };
     draft.set_attr("permutation_map", attr);
     if draft.attr("in_bounds").is_none() {
-        draft.set_attr("in_bounds", cx.array_attr(&vec![Attr::FALSE; map.results.len()]));
+        draft.set_attr(
+            "in_bounds",
+            cx.array_attr(&vec![Attr::FALSE; map.results.len()]),
+        );
     }
     if let Some(mask) = mask {
         draft.add_operand("mask", mask, transfer_mask_type(cx, vector, map));
@@ -67,9 +91,12 @@ fn parse_transfer(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 }
 
 fn print_transfer(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (cx, body, op) = (p.cx, p.body, subject.op());
-    let (is_read, operands, indices) =
-        (body.kind(op) == TRANSFER_READ, body.operands(op), body.operand_group(op, "indices"));
+    let cx = p.cx;
+    let body = p.body;
+    let op = subject.op();
+    let is_read = body.kind(op) == TRANSFER_READ;
+    let operands = body.operands(op);
+    let indices = body.operand_group(op, "indices");
     let (before, rest) = operands.split_at(if is_read { 1 } else { 2 });
     p.byte(b' ');
     p.values(before);
@@ -79,10 +106,19 @@ fn print_transfer(p: &mut Printer<'_>, subject: Subject<'_>) {
         p.value(value);
     }
     let in_bounds = numbers(body, op, "in_bounds");
-    let is_innermost = subject.attr("permutation_map") == innermost_map(cx, indices.len(), in_bounds.len());
-    let usual =
-        [is_innermost.then_some("permutation_map"), in_bounds.iter().all(|&flag| flag == 0).then_some("in_bounds")];
+    let is_innermost =
+        subject.attr("permutation_map") == innermost_map(cx, indices.len(), in_bounds.len());
+    let usual = [
+        is_innermost.then_some("permutation_map"),
+        in_bounds
+            .iter()
+            .all(|&flag| flag == 0)
+            .then_some("in_bounds"),
+    ];
     p.attr_dict(subject, &usual.into_iter().flatten().collect::<Vec<_>>());
     p.str(" : ");
-    p.types([body.ty(before[0]), body.ty(if is_read { body.result(op) } else { before[1] })]);
+    p.types([
+        body.ty(before[0]),
+        body.ty(if is_read { body.result(op) } else { before[1] }),
+    ]);
 }

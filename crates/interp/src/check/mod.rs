@@ -1,11 +1,12 @@
 //! Judges a transformation by running a module before and after it.
 //!
-//! Each function runs on the same [`inputs`] in both versions. The second must *refine* the first: it may
-//! only replace what was poison or unwritten. That is required of results, output, calls to functions with
-//! no body ([`outside`]), and all memory that a caller or such a function could reach ([`snapshot`]).
+//! Each function runs on the same [`inputs`] in both versions. The second must *refine* the first:
+//! it may only replace what was poison or unwritten. That is required of results, output, calls to
+//! functions with no body ([`outside`]), and all memory that a caller or such a function could
+//! reach ([`snapshot`]).
 //!
-//! A difference is reported only if the first version had no freedom to behave so. Runs in which it is
-//! undefined, or takes a path that depends on unwritten memory or on addresses, prove nothing.
+//! A difference is reported only if the first version had no freedom to behave so. Runs in which it
+//! is undefined, or takes a path that depends on unwritten memory or on addresses, prove nothing.
 
 mod inputs;
 mod outside;
@@ -35,7 +36,8 @@ pub struct CheckOptions {
     pub runs: u32,
     /// The limits of `@main`, and those of other functions but for their steps.
     pub limits: Limits,
-    /// The most steps in a run of any function but `@main`. The first run may take twenty times as many.
+    /// The most steps in a run of any function but `@main`. The first run may take twenty times as
+    /// many.
     pub function_steps: u64,
     /// The only function to check.
     pub function: Option<String>,
@@ -62,12 +64,12 @@ impl Default for CheckOptions {
     }
 }
 
-/// Runs the functions of two verified modules of one context, and reports where `after` does not refine `before`.
-/// `progress` is told how many functions are done, and how many there are.
+/// Runs the functions of two verified modules of one context, and reports where `after` does not
+/// refine `before`. `progress` is told how many functions are done, and how many there are.
 ///
 /// # Errors
-/// If the modules have different contexts, or `before` does not define the function that the options name. The
-/// error is at [`Location::NOWHERE`].
+/// If the modules have different contexts, or `before` does not define the function that the
+/// options name. The error is at [`Location::NOWHERE`].
 pub fn check(
     before: &Module<'_>,
     after: &Module<'_>,
@@ -75,25 +77,49 @@ pub fn check(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Report, Diagnostic> {
     if !std::ptr::eq(before.body.cx(), after.body.cx()) {
-        return Err(Diagnostic::new(Location::NOWHERE.offset, "modules of two contexts cannot be compared"));
+        return Err(Diagnostic::new(
+            Location::NOWHERE.offset,
+            "modules of two contexts cannot be compared",
+        ));
     }
-    let (first, _) = (Program::new(&before.body)?, Program::new(&after.body)?);
-    let is_chosen = |&symbol: &_| options.function.as_ref().is_none_or(|name| name == first.name(symbol));
+    let first = Program::new(&before.body)?;
+    let _ = Program::new(&after.body)?;
+    let is_chosen = |&symbol: &_| {
+        options
+            .function
+            .as_ref()
+            .is_none_or(|name| name == first.name(symbol))
+    };
     let mut functions = Vec::from_iter(first.functions().filter(is_chosen));
     if let (Some(name), []) = (&options.function, &functions[..]) {
         let hint = did_you_mean(name, first.functions().map(|symbol| first.name(symbol)));
-        return Err(Diagnostic::new(Location::NOWHERE.offset, format!("the file defines no function '@{name}'{hint}")));
+        return Err(Diagnostic::new(
+            Location::NOWHERE.offset,
+            format!("the file defines no function '@{name}'{hint}"),
+        ));
     }
     // It often takes longest.
     functions.sort_by_key(|&symbol| first.name(symbol) != "main");
 
-    let lengths = if first.is_scalable() { &options.vector_lengths[..] } else { &[] };
+    let lengths = if first.is_scalable() {
+        &options.vector_lengths[..]
+    } else {
+        &[]
+    };
     let done = AtomicUsize::new(0);
-    let programs = || [before, after].map(|module| Program::new(&module.body).expect("it was indexed once already"));
-    let functions = parallel::map(options.threads, functions.len(), programs, |[before, after], index| {
-        let report = Trial::check_function(before, after, functions[index], options, lengths);
-        progress(done.fetch_add(1, Ordering::Relaxed) + 1, functions.len());
-        report
-    });
+    let programs = || {
+        [before, after]
+            .map(|module| Program::new(&module.body).expect("it was indexed once already"))
+    };
+    let functions = parallel::map(
+        options.threads,
+        functions.len(),
+        programs,
+        |[before, after], index| {
+            let report = Trial::check_function(before, after, functions[index], options, lengths);
+            progress(done.fetch_add(1, Ordering::Relaxed) + 1, functions.len());
+            report
+        },
+    );
     Ok(Report { functions })
 }

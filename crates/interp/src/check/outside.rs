@@ -1,8 +1,9 @@
 //! The functions that a module declares and nothing defines, as the checker plays them.
 //!
-//! Such a function sees its arguments, the pointers that earlier calls were given, the caller's buffers and
-//! the public globals, and in every other run it changes them. Its attributes limit both. The second
-//! version of a program gets the same results and the same changes as the first did.
+//! Such a function sees its arguments, the pointers that earlier calls were given, the caller's
+//! buffers and the public globals, and in every other run it changes them. Its attributes limit
+//! both. The second version of a program gets the same results and the same changes as the first
+//! did.
 
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
@@ -40,7 +41,8 @@ pub(super) struct Event {
     pub(super) printed: u64,
     /// The arguments, and then the anchors.
     pub(super) snapshot: Snapshot,
-    /// The pointers that it loaded: after which pointer, and how far. They are numbered after those of the roots.
+    /// The pointers that it loaded: after which pointer, and how far. They are numbered after those
+    /// of the roots.
     loads: Vec<(usize, u64)>,
     /// The bytes that it wrote: after which pointer, how far, and what.
     changes: Vec<(usize, u64, u8)>,
@@ -48,7 +50,11 @@ pub(super) struct Event {
 
 impl Event {
     pub(super) fn show(&self) -> String {
-        let arguments = Vec::from_iter(self.snapshot.roots[..self.arguments].iter().map(|root| &*root.text));
+        let arguments = Vec::from_iter(
+            self.snapshot.roots[..self.arguments]
+                .iter()
+                .map(|root| &*root.text),
+        );
         format!("calls @{}({})", self.callee, arguments.join("; "))
     }
 }
@@ -71,9 +77,12 @@ fn allowed(program: &Program<'_>, ops: [Op; 2], place: &str) -> i64 {
         .fold(3, |a, b| a & b)
 }
 
-/// The loads that lead from the roots to the slots and heap objects that only other objects point to.
+/// The loads that lead from the roots to the slots and heap objects that only other objects point
+/// to.
 fn indirect_pointers(snapshot: &Snapshot) -> Vec<(usize, u64)> {
-    let (mut seen, mut waiting, mut loads) = (vec![false; snapshot.objects.len()], Vec::new(), Vec::new());
+    let mut seen = vec![false; snapshot.objects.len()];
+    let mut waiting = Vec::new();
+    let mut loads = Vec::new();
     for (number, root) in snapshot.roots.iter().enumerate() {
         if let Some(&Target::Object { index, offset }) = root.targets.get(&0) {
             seen[index] = true;
@@ -82,7 +91,9 @@ fn indirect_pointers(snapshot: &Snapshot) -> Vec<(usize, u64)> {
     }
     while let Some((holder, object, start)) = waiting.pop() {
         for (&at, target) in &snapshot.objects[object].targets {
-            let &Target::Object { index, offset } = target else { continue };
+            let &Target::Object { index, offset } = target else {
+                continue;
+            };
             if matches!(snapshot.objects[index].origin, Origin::Stack | Origin::Heap)
                 && !std::mem::replace(&mut seen[index], true)
             {
@@ -94,55 +105,105 @@ fn indirect_pointers(snapshot: &Snapshot) -> Vec<(usize, u64)> {
     loads
 }
 
-/// Whether `captures(...)`, if a parameter has it, lets the callee keep a pointer that it can write through later.
+/// Whether `captures(...)`, if a parameter has it, lets the callee keep a pointer that it can write
+/// through later.
 fn may_keep_to_write(program: &Program<'_>, op: Op, index: usize) -> bool {
-    let captures =
-        program.parameter_attr(op, index, "llvm.captures").and_then(|text| program.body.cx().as_string(text));
-    captures.is_none_or(|text| text.split(|byte| b" ,:".contains(byte)).any(|word| word == b"provenance"))
+    let captures = program
+        .parameter_attr(op, index, "llvm.captures")
+        .and_then(|text| program.body.cx().as_string(text));
+    captures.is_none_or(|text| {
+        text.split(|byte| b" ,:".contains(byte))
+            .any(|word| word == b"provenance")
+    })
 }
 
 impl<'a> Outside<'a> {
     pub(super) fn new(seed: u64, script: Option<&'a [Event]>, buffers: usize) -> Self {
-        Self { seed, script, anchors: Vec::new(), events: Vec::new(), next_buffer: buffers }
+        Self {
+            seed,
+            script,
+            anchors: Vec::new(),
+            events: Vec::new(),
+            next_buffer: buffers,
+        }
     }
 
     /// Records a call, and makes its changes.
-    fn observe(&mut self, machine: &mut Machine<'_>, callee: Symbol, ops: [Op; 2], arguments: Vec<Datum>) -> Result {
+    fn observe(
+        &mut self,
+        machine: &mut Machine<'_>,
+        callee: Symbol,
+        ops: [Op; 2],
+        arguments: Vec<Datum>,
+    ) -> Result {
         let program = machine.program;
         let has = |index: usize, names: &[&str]| {
-            ops.iter().any(|&op| names.iter().any(|name| program.parameter_attr(op, index, name).is_some()))
+            ops.iter().any(|&op| {
+                names
+                    .iter()
+                    .any(|name| program.parameter_attr(op, index, name).is_some())
+            })
         };
-        let (on_arguments, elsewhere) = (allowed(program, ops, "argMem"), allowed(program, ops, "other"));
-        let (mut camera, mut writable, mut escaped) =
-            (Camera::new(program, &machine.world.memory), Vec::new(), Vec::new());
+        let on_arguments = allowed(program, ops, "argMem");
+        let elsewhere = allowed(program, ops, "other");
+        let mut camera = Camera::new(program, &machine.world.memory);
+        let mut writable = Vec::new();
+        let mut escaped = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
-            let is_unread = on_arguments & 1 == 0 || has(index, &["llvm.readnone", "llvm.writeonly", "llvm.sret"]);
-            let pointer = argument.cells.first().copied().filter(|cell| cell.tag.is_provenance());
-            camera.add(format!("argument {index}"), argument.clone(), is_unread && pointer.is_some());
-            writable.push(
-                pointer.filter(|_| {
-                    on_arguments & 2 != 0 && !has(index, &["llvm.readnone", "llvm.readonly", "llvm.byval"])
-                }),
+            let is_unread = on_arguments & 1 == 0
+                || has(index, &["llvm.readnone", "llvm.writeonly", "llvm.sret"]);
+            let pointer = argument
+                .cells
+                .first()
+                .copied()
+                .filter(|cell| cell.tag.is_provenance());
+            camera.add(
+                format!("argument {index}"),
+                argument.clone(),
+                is_unread && pointer.is_some(),
             );
+            writable.push(pointer.filter(|_| {
+                on_arguments & 2 != 0
+                    && !has(index, &["llvm.readnone", "llvm.readonly", "llvm.byval"])
+            }));
             let is_kept = elsewhere == 3
                 && !has(index, &["llvm.nocapture", "llvm.byval", "llvm.sret"])
                 && ops.iter().all(|&op| may_keep_to_write(program, op, index));
             escaped.extend(pointer.filter(|_| is_kept).map(|pointer| (index, pointer)));
         }
-        for Anchor { name, pointer, element } in self.anchors.iter().filter(|_| elsewhere == 3) {
-            camera.anchor(name.clone(), machine.pointer_datum(*pointer)?, element.clone());
+        for Anchor {
+            name,
+            pointer,
+            element,
+        } in self.anchors.iter().filter(|_| elsewhere == 3)
+        {
+            camera.anchor(
+                name.clone(),
+                machine.pointer_datum(*pointer)?,
+                element.clone(),
+            );
             writable.push(Some(*pointer));
         }
         let snapshot = camera.finish();
-        machine.world.spend(snapshot.size() / 8 + 16 * snapshot.roots.len() as u64)?;
+        machine
+            .world
+            .spend(snapshot.size() / 8 + 16 * snapshot.roots.len() as u64)?;
         machine.world.memory.reserve(snapshot.size())?;
 
         let loads = match self.script {
-            Some(script) => script.get(self.events.len()).map(|event| event.loads.clone()).unwrap_or_default(),
+            Some(script) => script
+                .get(self.events.len())
+                .map(|event| event.loads.clone())
+                .unwrap_or_default(),
             None if elsewhere == 3 => indirect_pointers(&snapshot),
             None => Vec::new(),
         };
-        let mut pointers = Vec::from_iter(snapshot.roots.iter().map(|root| root.value.cells.first().copied()));
+        let mut pointers = Vec::from_iter(
+            snapshot
+                .roots
+                .iter()
+                .map(|root| root.value.cells.first().copied()),
+        );
         for &(holder, offset) in &loads {
             let memory = &machine.world.memory;
             let load = |holder: Cell| {
@@ -154,31 +215,45 @@ impl<'a> Outside<'a> {
                     )
                     .ok()
             };
-            let pointer =
-                pointers.get(holder).copied().flatten().and_then(load).map(|word| memory.with_provenance(word));
+            let pointer = pointers
+                .get(holder)
+                .copied()
+                .flatten()
+                .and_then(load)
+                .map(|word| memory.with_provenance(word));
             pointers.push(pointer);
             writable.push(pointer);
         }
         let changes = match self.script {
-            Some(script) => script.get(self.events.len()).map(|event| event.changes.clone()).unwrap_or_default(),
+            Some(script) => script
+                .get(self.events.len())
+                .map(|event| event.changes.clone())
+                .unwrap_or_default(),
             None => self.choose_changes(machine, &snapshot, &writable),
         };
         for &(root, offset, byte) in &changes {
-            // A failure here means that the versions differ, which the comparison of this call will show.
+            // A failure here means that the versions differ, which the comparison of this call will
+            // show.
             _ = writable
                 .get(root)
                 .copied()
                 .flatten()
                 .map(|pointer| machine.world.memory.write(pointer.offset(offset), &[byte]));
         }
-        let (number, callee) = (self.events.len() + 1, program.name(callee).to_owned());
+        let number = self.events.len() + 1;
+        let callee = program.name(callee).to_owned();
         for (index, pointer) in escaped {
             let is_constant = machine
                 .world
                 .memory
                 .allocation(pointer.tag)
                 .is_none_or(|found| matches!(found.origin, Origin::Symbol(_)));
-            if !is_constant && self.anchors.iter().all(|anchor| anchor.pointer.tag != pointer.tag) {
+            if !is_constant
+                && self
+                    .anchors
+                    .iter()
+                    .all(|anchor| anchor.pointer.tag != pointer.tag)
+            {
                 self.anchors.push(Anchor {
                     name: format!("argument {index} of call {number}"),
                     pointer,
@@ -205,20 +280,40 @@ impl<'a> Outside<'a> {
         snapshot: &Snapshot,
         writable: &[Option<Cell>],
     ) -> Vec<(usize, u64, u8)> {
-        let (mut rng, mut changes) = (Rng::with_seed(self.seed ^ self.events.len() as u64), Vec::new());
-        let (memory, word) = (&mut machine.world.memory, machine.program.pointer_size());
-        let (is_far, is_dense) = (self.seed % 8 == 2, self.seed % 8 == 4);
-        for (root, pointer) in writable.iter().enumerate().filter_map(|(root, pointer)| Some((root, (*pointer)?))) {
-            let pointers = match snapshot.roots.get(root).and_then(|root| root.targets.get(&0)) {
+        let mut rng = Rng::with_seed(self.seed ^ self.events.len() as u64);
+        let mut changes = Vec::new();
+        let memory = &mut machine.world.memory;
+        let word = machine.program.pointer_size();
+        let is_far = self.seed % 8 == 2;
+        let is_dense = self.seed % 8 == 4;
+        for (root, pointer) in writable
+            .iter()
+            .enumerate()
+            .filter_map(|(root, pointer)| Some((root, (*pointer)?)))
+        {
+            let pointers = match snapshot
+                .roots
+                .get(root)
+                .and_then(|root| root.targets.get(&0))
+            {
                 Some(&Target::Object { index, .. }) => Some(&snapshot.objects[index].targets),
                 _ => None,
             };
-            let is_typed = snapshot.roots.get(root).is_none_or(|root| root.value.layout.scalar().is_none());
+            let is_typed = snapshot
+                .roots
+                .get(root)
+                .is_none_or(|root| root.value.layout.scalar().is_none());
             let everywhere = is_dense.then(|| rng.u8(..2));
             for offset in 0..CHANGED_BYTES[usize::from(is_far)] {
-                let Ok((bytes, at)) = memory.writable(pointer.offset(offset), 1) else { break };
-                let is_pointer =
-                    pointers.is_some_and(|pointers| pointers.range(at.saturating_sub(word - 1)..=at).next().is_some());
+                let Ok((bytes, at)) = memory.writable(pointer.offset(offset), 1) else {
+                    break;
+                };
+                let is_pointer = pointers.is_some_and(|pointers| {
+                    pointers
+                        .range(at.saturating_sub(word - 1)..=at)
+                        .next()
+                        .is_some()
+                });
                 let is_in_memref = is_pointer || (is_typed && !bytes.tags(at..at + 1).is_empty());
                 if let Some(byte) = everywhere.filter(|_| !is_in_memref) {
                     changes.push((root, offset, byte));
@@ -241,29 +336,51 @@ impl Environment for Outside<'_> {
         call: &Call,
         arguments: Vec<Datum>,
     ) -> Result<Vec<Datum>> {
-        let (program, ops) = (machine.program, [call.op, machine.program.op(callee)]);
+        let program = machine.program;
+        let ops = [call.op, machine.program.op(callee)];
         let mut hasher = FxHasher::default();
         (self.seed, program.name(callee)).hash(&mut hasher);
-        // A call that writes nothing may be moved, merged or dropped, so nothing may depend on its turn.
-        let writes =
-            ["other", "argMem", "inaccessibleMem"].into_iter().any(|place| allowed(program, ops, place) & 2 != 0);
+        // A call that writes nothing may be moved, merged or dropped, so nothing may depend on its
+        // turn.
+        let writes = ["other", "argMem", "inaccessibleMem"]
+            .into_iter()
+            .any(|place| allowed(program, ops, place) & 2 != 0);
         if writes {
             self.events.len().hash(&mut hasher);
             self.observe(machine, callee, ops, arguments)?;
         } else if call.results.iter().any(|result| {
-            result.layout.scalars().iter().any(|(_, scalar)| matches!(scalar, crate::layout::Scalar::Pointer(_)))
+            result
+                .layout
+                .scalars()
+                .iter()
+                .any(|(_, scalar)| matches!(scalar, crate::layout::Scalar::Pointer(_)))
         }) {
             return Err(crate::stop::Fault::unsupported(
                 "a function with no body that only reads and returns a pointer",
             ));
         } else {
-            for &cell in arguments.iter().flat_map(|argument| &argument.cells).filter(|cell| !cell.tag.is_provenance())
+            for &cell in arguments
+                .iter()
+                .flat_map(|argument| &argument.cells)
+                .filter(|cell| !cell.tag.is_provenance())
             {
-                machine.world.settle(cell, "a function with no body is given")?.hash(&mut hasher);
+                machine
+                    .world
+                    .settle(cell, "a function with no body is given")?
+                    .hash(&mut hasher);
             }
         }
-        let mut generator = Generator::new(program, &mut machine.world.memory, hasher.finish(), self.next_buffer);
-        let results = call.results.iter().map(|result| generator.value(&result.layout)).collect();
+        let mut generator = Generator::new(
+            program,
+            &mut machine.world.memory,
+            hasher.finish(),
+            self.next_buffer,
+        );
+        let results = call
+            .results
+            .iter()
+            .map(|result| generator.value(&result.layout))
+            .collect();
         self.next_buffer += generator.buffer_count();
         machine.world.spend(64).and(results)
     }

@@ -23,7 +23,8 @@ pub struct FunctionReport {
     pub name: String,
     /// The runs in which both versions were compared to the end.
     pub compared: u32,
-    /// The other runs, counted by why they prove nothing. A function that cannot run at all has one reason and no runs.
+    /// The other runs, counted by why they prove nothing. A function that cannot run at all has one
+    /// reason and no runs.
     pub skipped: BTreeMap<Skip, u32>,
     /// The first run in which the versions differ. None is tried after it.
     pub difference: Option<Difference>,
@@ -76,12 +77,17 @@ pub struct Difference {
 impl Report {
     /// The differences, at most one for each function.
     pub fn differences(&self) -> impl Iterator<Item = &Difference> {
-        self.functions.iter().filter_map(|function| function.difference.as_ref())
+        self.functions
+            .iter()
+            .filter_map(|function| function.difference.as_ref())
     }
 
     /// The number of runs that were compared.
     pub fn compared(&self) -> u64 {
-        self.functions.iter().map(|function| u64::from(function.compared)).sum()
+        self.functions
+            .iter()
+            .map(|function| u64::from(function.compared))
+            .sum()
     }
 
     /// Whether something was compared and nothing differs.
@@ -106,30 +112,55 @@ impl fmt::Display for Skip {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let length = self.vector_length.map_or(String::new(), |length| format!(", vectors of {length} bits"));
-        writeln!(f, "@{} differs in {} (seed {}, run {}{length})", self.function, self.subject, self.seed, self.run)?;
-        self.inputs.iter().enumerate().try_for_each(|(index, input)| writeln!(f, "  argument {index}: {input}"))?;
+        let length = self.vector_length.map_or(String::new(), |length| {
+            format!(", vectors of {length} bits")
+        });
+        writeln!(
+            f,
+            "@{} differs in {} (seed {}, run {}{length})",
+            self.function, self.subject, self.seed, self.run
+        )?;
+        self.inputs
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, input)| writeln!(f, "  argument {index}: {input}"))?;
         writeln!(f, "  before: {}\n  after:  {}", self.before, self.after)
     }
 }
 
-/// The summary: what was compared, what was not and why, and the verdict. It leaves out the differences.
+/// The summary: what was compared, what was not and why, and the verdict. It leaves out the
+/// differences.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut discarded, mut untested) = (BTreeMap::<_, u64>::new(), BTreeMap::<_, Vec<_>>::new());
+        let mut discarded = BTreeMap::<_, u64>::new();
+        let mut untested = BTreeMap::<_, Vec<_>>::new();
         for function in &self.functions {
             for (skip, &runs) in function.skipped.iter().filter(|&(_, &runs)| runs > 0) {
                 *discarded.entry(skip).or_default() += u64::from(runs);
             }
-            if let Some((skip, _)) =
-                function.skipped.iter().max_by_key(|&(_, runs)| runs).filter(|_| function.compared == 0)
+            if let Some((skip, _)) = function
+                .skipped
+                .iter()
+                .max_by_key(|&(_, runs)| runs)
+                .filter(|_| function.compared == 0)
             {
-                untested.entry(skip).or_default().push(format!("@{}", function.name));
+                untested
+                    .entry(skip)
+                    .or_default()
+                    .push(format!("@{}", function.name));
             }
         }
-        let tested = self.functions.iter().filter(|function| function.compared > 0).count();
+        let tested = self
+            .functions
+            .iter()
+            .filter(|function| function.compared > 0)
+            .count();
         let all = counted(self.functions.len() as u64, "function");
-        writeln!(f, "compared {tested} of {all} in {}", counted(self.compared(), "run"))?;
+        writeln!(
+            f,
+            "compared {tested} of {all} in {}",
+            counted(self.compared(), "run")
+        )?;
         for (skip, runs) in discarded {
             writeln!(f, "discarded {}: {skip}", counted(runs, "run"))?;
         }
@@ -144,7 +175,11 @@ impl fmt::Display for Report {
         match self.differences().count() {
             0 if tested == 0 => writeln!(f, "FAILED: nothing was compared"),
             0 => writeln!(f, "ok: no difference found"),
-            count => writeln!(f, "FAILED: found a difference in {}", counted(count as u64, "function")),
+            count => writeln!(
+                f,
+                "FAILED: found a difference in {}",
+                counted(count as u64, "function")
+            ),
         }
     }
 }

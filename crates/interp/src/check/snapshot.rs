@@ -1,8 +1,8 @@
 //! Some values and all the memory that they reach, at one moment of a run.
 //!
-//! Two versions of a program put their allocations at different addresses, so a snapshot names the target
-//! of each pointer. An integer that is the address of an exposed allocation counts as a pointer, because one
-//! version may copy as an integer what the other copies as a pointer.
+//! Two versions of a program put their allocations at different addresses, so a snapshot names the
+//! target of each pointer. An integer that is the address of an exposed allocation counts as a
+//! pointer, because one version may copy as an integer what the other copies as a pointer.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -66,21 +66,47 @@ pub(super) struct Camera<'a> {
 
 impl<'a> Camera<'a> {
     pub(super) fn new(program: &'a Program<'a>, memory: &'a Memory) -> Self {
-        Self { program, memory, snapshot: Snapshot::default(), indices: FxHashMap::default() }
+        Self {
+            program,
+            memory,
+            snapshot: Snapshot::default(),
+            indices: FxHashMap::default(),
+        }
     }
 
     /// Adds a value, and what it points to unless that is hidden.
     pub(super) fn add(&mut self, name: String, value: Datum, hides_targets: bool) {
-        let target = |(index, &cell)| Some((index, if hides_targets { Target::Hidden } else { self.target(cell)? }));
+        let target = |(index, &cell)| {
+            Some((
+                index,
+                if hides_targets {
+                    Target::Hidden
+                } else {
+                    self.target(cell)?
+                },
+            ))
+        };
         let targets: BTreeMap<_, _> = value.cells.iter().enumerate().filter_map(target).collect();
         let cx = self.program.body.cx();
         if let (Some(element), Some(&Target::Object { index, offset: 0 })) =
             (cx.ty(value.layout.ty).element(), targets.get(&0))
         {
-            self.describe(index, self.program.layouts.of(element).ok().filter(|_| value.layout.scalar().is_none()));
+            self.describe(
+                index,
+                self.program
+                    .layouts
+                    .of(element)
+                    .ok()
+                    .filter(|_| value.layout.scalar().is_none()),
+            );
         }
         let text = show_value(self.program, self.memory, &value);
-        self.snapshot.roots.push(Root { name, value, text, targets });
+        self.snapshot.roots.push(Root {
+            name,
+            value,
+            text,
+            targets,
+        });
     }
 
     /// Adds an allocation, given a pointer to its start.
@@ -89,27 +115,39 @@ impl<'a> Camera<'a> {
         if let Target::Object { index, .. } = target {
             self.describe(index, element);
         }
-        self.snapshot.roots.push(Root { name, value: pointer, text: String::new(), targets: [(0, target)].into() });
+        self.snapshot.roots.push(Root {
+            name,
+            value: pointer,
+            text: String::new(),
+            targets: [(0, target)].into(),
+        });
     }
 
     fn describe(&mut self, index: usize, element: Option<Rc<Layout>>) {
         let known = &mut self.snapshot.objects[index].element;
-        *known = known.take().or(element.filter(|element| element.scalar().is_some() && element.stride > 0));
+        *known = known
+            .take()
+            .or(element.filter(|element| element.scalar().is_some() && element.stride > 0));
     }
 
     fn target(&mut self, cell: Cell) -> Option<Target> {
         let pointer = Some(self.memory.with_provenance(cell))
             .filter(|pointer| pointer.tag.is_provenance() && pointer.unwritten == 0)?;
-        let Some(found) =
-            self.memory.allocation(pointer.tag).filter(|found| !matches!(found.state, State::Dead | State::Dormant))
+        let Some(found) = self
+            .memory
+            .allocation(pointer.tag)
+            .filter(|found| !matches!(found.state, State::Dead | State::Dormant))
         else {
             return Some(Target::Hidden);
         };
         // Bytes that share a provenance but are nowhere near it are pieces of several pointers.
-        let offset = i32::try_from(pointer.bits.wrapping_sub(found.base) as i64).ok()?.into();
+        let offset = i32::try_from(pointer.bits.wrapping_sub(found.base) as i64)
+            .ok()?
+            .into();
         let objects = &mut self.snapshot.objects;
         let index = *self.indices.entry(pointer.tag).or_insert_with(|| {
-            let (name, is_constant) = (show_origin(self.program, found.origin), found.state == State::Constant);
+            let name = show_origin(self.program, found.origin);
+            let is_constant = found.state == State::Constant;
             objects.push(Object {
                 origin: found.origin,
                 name,
@@ -123,19 +161,27 @@ impl<'a> Camera<'a> {
         Some(Target::Object { index, offset })
     }
 
-    /// Follows the pointers in the objects that were added, and those in the objects that they lead to.
+    /// Follows the pointers in the objects that were added, and those in the objects that they lead
+    /// to.
     pub(super) fn finish(mut self) -> Snapshot {
-        let (size, big_endian) = (self.program.pointer_size(), self.program.is_big_endian());
+        let size = self.program.pointer_size();
+        let big_endian = self.program.is_big_endian();
         let mut next = 0;
         while let Some(object) = self.snapshot.objects.get_mut(next) {
-            let (bytes, mut targets, mut at) = (std::mem::take(&mut object.bytes), BTreeMap::new(), 0);
-            let may_have_pointers = self.memory.has_exposed() || !bytes.tags(0..bytes.len()).is_empty();
+            let bytes = std::mem::take(&mut object.bytes);
+            let mut targets = BTreeMap::new();
+            let mut at = 0;
+            let may_have_pointers =
+                self.memory.has_exposed() || !bytes.tags(0..bytes.len()).is_empty();
             while may_have_pointers && at + size <= bytes.len() {
                 let target = self.target(bytes.word(at, size, big_endian));
                 targets.extend(target.map(|target| (at, target)));
                 at += if target.is_some() { size } else { 1 };
             }
-            (self.snapshot.objects[next].bytes, self.snapshot.objects[next].targets) = (bytes, targets);
+            (
+                self.snapshot.objects[next].bytes,
+                self.snapshot.objects[next].targets,
+            ) = (bytes, targets);
             next += 1;
         }
         self.snapshot
@@ -145,6 +191,9 @@ impl<'a> Camera<'a> {
 impl Snapshot {
     /// The bytes of memory in it.
     pub(super) fn size(&self) -> u64 {
-        self.objects.iter().map(|object| object.bytes.len() as u64).sum()
+        self.objects
+            .iter()
+            .map(|object| object.bytes.len() as u64)
+            .sum()
     }
 }

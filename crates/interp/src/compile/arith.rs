@@ -47,7 +47,10 @@ pub(super) fn comparison(predicate: usize) -> IntOp {
     match predicate {
         0 => IntOp::Compare(Relation::EQ, Unsigned),
         1 => IntOp::Compare(Relation::NE, Unsigned),
-        _ => IntOp::Compare(ORDERS[(predicate - 2) % 4], if predicate < 6 { Signed } else { Unsigned }),
+        _ => IntOp::Compare(
+            ORDERS[(predicate - 2) % 4],
+            if predicate < 6 { Signed } else { Unsigned },
+        ),
     }
 }
 
@@ -74,7 +77,9 @@ fn int_op(kind: OpKind) -> Option<IntOp> {
         arith::MINSI | index::MINS => IntOp::Min(Signed),
         arith::MINUI | index::MINU => IntOp::Min(Unsigned),
         arith::EXTSI | arith::INDEX_CAST | index::CASTS => IntOp::Resize(Signed),
-        arith::EXTUI | arith::TRUNCI | arith::INDEX_CASTUI | index::CASTU => IntOp::Resize(Unsigned),
+        arith::EXTUI | arith::TRUNCI | arith::INDEX_CASTUI | index::CASTU => {
+            IntOp::Resize(Unsigned)
+        }
         math::ABSI => IntOp::Abs,
         math::CTLZ => IntOp::LeadingZeros,
         math::CTTZ => IntOp::TrailingZeros,
@@ -108,9 +113,12 @@ impl Compiler<'_> {
             Round::TowardZero,
             Round::NearestTiesToAway,
         ];
-        let (kind, operands, results) = (self.body.kind(op), &self.operands(op)?, self.results(op)?);
+        let kind = self.body.kind(op);
+        let operands = &self.operands(op)?;
+        let results = self.results(op)?;
         let &result = results.first().ok_or_else(|| self.unsupported(op))?;
-        let (promises, fast_math) = (self.promises(op), self.case(op, "fastmath"));
+        let promises = self.promises(op);
+        let fast_math = self.case(op, "fastmath");
         let excluded = Excluded::new(fast_math & 2 != 0, fast_math & 4 != 0);
         if let Some(operation) = int_op(kind) {
             return self.int(operation, promises, result, operands);
@@ -118,18 +126,37 @@ impl Compiler<'_> {
         match kind {
             builtin::UNREALIZED_CONVERSION_CAST => self.unrealized_cast(op, &results, operands),
             arith::SELECT => self.select(result, operands[0], operands[1], operands[2]),
-            arith::CMPI => self.int(comparison(self.case(op, "predicate")), promises, result, operands),
-            index::CMP => self.int(comparison(self.case(op, "pred")), promises, result, operands),
+            arith::CMPI => self.int(
+                comparison(self.case(op, "predicate")),
+                promises,
+                result,
+                operands,
+            ),
+            index::CMP => self.int(
+                comparison(self.case(op, "pred")),
+                promises,
+                result,
+                operands,
+            ),
             index::SIZEOF => self.index(64).map(|width| self.copy(result, width)),
             arith::ADDUI_EXTENDED | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => {
                 let (low, high) = match kind {
                     arith::ADDUI_EXTENDED => (Ring::Add, IntOp::Overflows(Ring::Add, Unsigned)),
-                    _ => (Ring::Mul, IntOp::MulHigh(if kind == arith::MULSI_EXTENDED { Signed } else { Unsigned })),
+                    _ => (
+                        Ring::Mul,
+                        IntOp::MulHigh(if kind == arith::MULSI_EXTENDED {
+                            Signed
+                        } else {
+                            Unsigned
+                        }),
+                    ),
                 };
                 self.int(IntOp::Wrapping(low), promises, result, operands)?;
                 self.int(high, promises, results[1], operands)
             }
-            arith::CMPF => self.compare_floats(self.case(op, "predicate"), excluded, result, operands),
+            arith::CMPF => {
+                self.compare_floats(self.case(op, "predicate"), excluded, result, operands)
+            }
             arith::NEGF => self.change_sign(SignChange::Flip, result, operands),
             math::ABSF => self.change_sign(SignChange::Clear, result, operands),
             math::COPYSIGN => self.change_sign(SignChange::Copy, result, operands),
@@ -151,18 +178,26 @@ impl Compiler<'_> {
                 self.float(FloatOp::Unary(libm::cos), excluded, results[1], operands)
             }
             math::RSQRT => {
-                let (one, root) = (self.real(self.cx.element_or_self(result.ty), 1.0)?, self.temporary(result.ty)?);
+                let one = self.real(self.cx.element_or_self(result.ty), 1.0)?;
+                let root = self.temporary(result.ty)?;
                 self.float(FloatOp::Unary(f64::sqrt), excluded, root, operands)?;
                 self.float(FloatOp::Div, excluded, result, &[one, root])
             }
             math::CLAMPF => {
                 let capped = self.temporary(result.ty)?;
-                self.float(FloatOp::MINIMUM, excluded, capped, &[operands[0], operands[2]])?;
+                self.float(
+                    FloatOp::MINIMUM,
+                    excluded,
+                    capped,
+                    &[operands[0], operands[2]],
+                )?;
                 self.float(FloatOp::MAXIMUM, excluded, result, &[capped, operands[1]])
             }
             _ => {
                 let function = || FloatOp::named(self.body.op_name(op).strip_prefix("math.")?);
-                let operation = float_op(kind).or_else(function).ok_or_else(|| self.unsupported(op))?;
+                let operation = float_op(kind)
+                    .or_else(function)
+                    .ok_or_else(|| self.unsupported(op))?;
                 self.float(operation, excluded, result, operands)
             }
         }
@@ -181,16 +216,32 @@ impl Compiler<'_> {
     /// The casts that a partial lowering leaves, between types whose cells mean the same.
     fn unrealized_cast(&mut self, op: Op, results: &[Val], operands: &[Val]) -> Result {
         let scalars = |values: &[Val]| -> Result<Vec<Scalar>> {
-            let layouts = values.iter().map(|value| self.layout(value.ty)).collect::<Result<Vec<_>>>()?;
-            Ok(layouts.iter().flat_map(|layout| layout.scalars()).map(|(_, scalar)| scalar).collect())
+            let layouts = values
+                .iter()
+                .map(|value| self.layout(value.ty))
+                .collect::<Result<Vec<_>>>()?;
+            Ok(layouts
+                .iter()
+                .flat_map(|layout| layout.scalars())
+                .map(|(_, scalar)| scalar)
+                .collect())
         };
         if results.len() != operands.len() || scalars(results)? != scalars(operands)? {
-            return Err(Fault::unsupported(format!("'{}' between these types", self.body.op_name(op))));
+            return Err(Fault::unsupported(format!(
+                "'{}' between these types",
+                self.body.op_name(op)
+            )));
         }
         self.assign(results, operands)
     }
 
-    pub(super) fn combine(&mut self, combiner: Combiner, result: Val, earlier: Val, later: Val) -> Result {
+    pub(super) fn combine(
+        &mut self,
+        combiner: Combiner,
+        result: Val,
+        earlier: Val,
+        later: Val,
+    ) -> Result {
         match combiner {
             Combiner::Int(op) => self.int(op, Promises::empty(), result, &[earlier, later]),
             Combiner::Float(op) => self.float(op, Excluded::default(), result, &[earlier, later]),
@@ -202,18 +253,32 @@ impl Compiler<'_> {
     pub(super) fn identity(&mut self, combiner: Combiner, ty: Type) -> Result<Val> {
         match combiner {
             Combiner::Float(FloatOp::Add) => self.real(ty, 0.0),
-            Combiner::Float(FloatOp::Extreme { keeps_nan: false, .. }) => self.real(ty, f64::NAN),
-            Combiner::Float(FloatOp::Extreme { wanted, .. }) => {
-                self.real(ty, if wanted.is_lt() { f64::INFINITY } else { -f64::INFINITY })
-            }
+            Combiner::Float(FloatOp::Extreme {
+                keeps_nan: false, ..
+            }) => self.real(ty, f64::NAN),
+            Combiner::Float(FloatOp::Extreme { wanted, .. }) => self.real(
+                ty,
+                if wanted.is_lt() {
+                    f64::INFINITY
+                } else {
+                    -f64::INFINITY
+                },
+            ),
             Combiner::Float(_) => self.real(ty, 1.0),
-            _ if self.cx.int_width(ty).is_none() && ty != Type::INDEX => Err(Fault::unsupported("such a reduction")),
+            _ if self.cx.int_width(ty).is_none() && ty != Type::INDEX => {
+                Err(Fault::unsupported("such a reduction"))
+            }
             Combiner::Int(IntOp::Wrapping(Ring::Mul)) => self.integer(ty, 1),
             Combiner::Int(IntOp::And | IntOp::Min(Unsigned)) => self.integer(ty, -1),
             Combiner::Int(op @ (IntOp::Min(Signed) | IntOp::Max(Signed))) => {
-                let (ones, one) = (self.integer(ty, -1)?, self.integer(ty, 1)?);
+                let ones = self.integer(ty, -1)?;
+                let one = self.integer(ty, 1)?;
                 let most = self.int_value(IntOp::Shr(Unsigned), ones, one)?;
-                if op == IntOp::Min(Signed) { Ok(most) } else { self.int_value(IntOp::Xor, most, ones) }
+                if op == IntOp::Min(Signed) {
+                    Ok(most)
+                } else {
+                    self.int_value(IntOp::Xor, most, ones)
+                }
             }
             Combiner::Int(_) | Combiner::Assign => self.integer(ty, 0),
         }

@@ -39,15 +39,25 @@ impl Compiler<'_> {
             cf::SWITCH => self.switch_to_edges(op)?,
             cf::ASSERT => {
                 let condition = self.operand(op, "arg")?.reg;
-                let text = self.body.attr(op, "msg").and_then(|text| self.cx.as_string(text)).unwrap_or_default();
-                let failure = Fault::new(Cause::Abort, format!("assertion failed: {}", String::from_utf8_lossy(text)));
-                self.step(move |cells, world| match world.settle(cells[condition], "assertion of")? {
-                    0 => Err(failure.clone()),
-                    _ => Ok(()),
+                let text = self
+                    .body
+                    .attr(op, "msg")
+                    .and_then(|text| self.cx.as_string(text))
+                    .unwrap_or_default();
+                let failure = Fault::new(
+                    Cause::Abort,
+                    format!("assertion failed: {}", String::from_utf8_lossy(text)),
+                );
+                self.step(move |cells, world| {
+                    match world.settle(cells[condition], "assertion of")? {
+                        0 => Err(failure.clone()),
+                        _ => Ok(()),
+                    }
                 });
             }
             func::CALL => {
-                let (callee, arguments) = (self.symbol(op, "callee")?, self.operands(op)?);
+                let callee = self.symbol(op, "callee")?;
+                let arguments = self.operands(op)?;
                 self.call(op, Callee::Direct(callee), &arguments, None)?;
             }
             func::CALL_INDIRECT => {
@@ -71,15 +81,31 @@ impl Compiler<'_> {
 
     /// An op whose result starts with the address of the symbol in `attr`.
     pub(super) fn address(&mut self, op: Op, attr: &str) -> Result {
-        let action = Action::Address { target: self.result(op)?.reg, symbol: self.symbol(op, attr)? };
+        let action = Action::Address {
+            target: self.result(op)?.reg,
+            symbol: self.symbol(op, attr)?,
+        };
         self.emit(action);
         Ok(())
     }
 
-    pub(super) fn call(&mut self, op: Op, callee: Callee, arguments: &[Val], unwind: Option<Label>) -> Result {
-        let (arguments, results) = (self.places(arguments)?, self.results(op)?);
+    pub(super) fn call(
+        &mut self,
+        op: Op,
+        callee: Callee,
+        arguments: &[Val],
+        unwind: Option<Label>,
+    ) -> Result {
+        let arguments = self.places(arguments)?;
+        let results = self.results(op)?;
         self.charge(arguments.iter().map(|argument| argument.layout.cells).sum());
-        let call = Call { op, callee, arguments, results: self.places(&results)?, unwind: unwind.map(|label| label.0) };
+        let call = Call {
+            op,
+            callee,
+            arguments,
+            results: self.places(&results)?,
+            unwind: unwind.map(|label| label.0),
+        };
         self.emit(Action::Call(Box::new(call)));
         Ok(())
     }
@@ -103,7 +129,11 @@ impl Compiler<'_> {
     }
 
     pub(super) fn branch(&mut self, condition: Val, taken: Label, otherwise: Label) {
-        self.emit(Action::Branch { condition: condition.reg, taken: taken.0, otherwise: otherwise.0 });
+        self.emit(Action::Branch {
+            condition: condition.reg,
+            taken: taken.0,
+            otherwise: otherwise.0,
+        });
     }
 
     /// Goes on with the next instruction if a condition holds, and at `otherwise` if not.
@@ -120,9 +150,16 @@ impl Compiler<'_> {
         for instruction in &mut self.function.code {
             match &mut instruction.action {
                 Action::Jump(target) => place(target),
-                Action::Branch { taken, otherwise, .. } => [taken, otherwise].into_iter().for_each(place),
+                Action::Branch {
+                    taken, otherwise, ..
+                } => [taken, otherwise].into_iter().for_each(place),
                 Action::Switch(switch) => {
-                    switch.cases.iter_mut().map(|case| &mut case.1).chain([&mut switch.default]).for_each(place);
+                    switch
+                        .cases
+                        .iter_mut()
+                        .map(|case| &mut case.1)
+                        .chain([&mut switch.default])
+                        .for_each(place);
                 }
                 Action::Call(call) => call.unwind.iter_mut().for_each(place),
                 _ => {}
@@ -136,10 +173,14 @@ impl Compiler<'_> {
         for block in self.body.blocks(region) {
             let label = self.block_label(block);
             self.bind(label);
-            let Some(last) = self.block_up_to_last(block) else { continue };
+            let Some(last) = self.block_up_to_last(block) else {
+                continue;
+            };
             self.guarded(last, |this| match exit {
                 _ if !this.body.has(last, Traits::YIELDS) => this.op(last),
-                Exit::Return => this.operands(last).and_then(|values| this.return_with(&values)),
+                Exit::Return => this
+                    .operands(last)
+                    .and_then(|values| this.return_with(&values)),
                 &Exit::Yield { targets, next } => {
                     this.assign_operands(targets, last)?;
                     this.jump(next);
@@ -167,14 +208,20 @@ impl Compiler<'_> {
 
     /// The one block of a region of `op`, with its arguments.
     pub(super) fn entry(&mut self, op: Op, region: usize) -> Result<(Block, Vec<Val>)> {
-        let block = self.body.entry_of(op, region).ok_or_else(|| self.unsupported(op))?;
+        let block = self
+            .body
+            .entry_of(op, region)
+            .ok_or_else(|| self.unsupported(op))?;
         Ok((block, self.arguments(block)?))
     }
 
-    /// Compiles a block that its parent expects to end with a certain op, and returns that op's operands.
+    /// Compiles a block that its parent expects to end with a certain op, and returns that op's
+    /// operands.
     pub(super) fn straight(&mut self, block: Block) -> Result<Vec<Val>> {
         match self.block_up_to_last(block) {
-            Some(last) if self.body.decl(last).is_some() && self.body.kind(last) != ub::UNREACHABLE => {
+            Some(last)
+                if self.body.decl(last).is_some() && self.body.kind(last) != ub::UNREACHABLE =>
+            {
                 self.operands(last)
             }
             _ => Err(Fault::unsupported("a region that ends in this way")),
@@ -195,44 +242,83 @@ impl Compiler<'_> {
 
     /// Copies all sources to their targets at once.
     pub(super) fn assign(&mut self, targets: &[Val], sources: &[Val]) -> Result {
-        if !targets.iter().map(|target| target.cells).eq(sources.iter().map(|source| source.cells)) {
-            return Err(Fault::unsupported("an op that passes other values than are expected of it"));
+        if !targets
+            .iter()
+            .map(|target| target.cells)
+            .eq(sources.iter().map(|source| source.cells))
+        {
+            return Err(Fault::unsupported(
+                "an op that passes other values than are expected of it",
+            ));
         }
-        let (mut overwritten, mut moves) = (FxHashSet::default(), Vec::new());
-        for (&target, &source) in targets.iter().zip(sources).filter(|(to, from)| to.reg != from.reg && to.cells > 0) {
-            moves.push((target, if overwritten.contains(&source.reg) { self.copied(source)? } else { source }));
+        let mut overwritten = FxHashSet::default();
+        let mut moves = Vec::new();
+        for (&target, &source) in targets
+            .iter()
+            .zip(sources)
+            .filter(|(to, from)| to.reg != from.reg && to.cells > 0)
+        {
+            moves.push((
+                target,
+                if overwritten.contains(&source.reg) {
+                    self.copied(source)?
+                } else {
+                    source
+                },
+            ));
             overwritten.insert(target.reg);
         }
-        moves.into_iter().for_each(|(target, source)| self.copy(target, source));
+        moves
+            .into_iter()
+            .for_each(|(target, source)| self.copy(target, source));
         Ok(())
     }
 
     fn block_label(&mut self, block: Block) -> Label {
-        let label = self.blocks.get(&block).copied().unwrap_or_else(|| self.label());
+        let label = self
+            .blocks
+            .get(&block)
+            .copied()
+            .unwrap_or_else(|| self.label());
         *self.blocks.entry(block).or_insert(label)
     }
 
     /// Passes an edge's values and jumps to its target.
     pub(super) fn follow(&mut self, edge: Edge) -> Result {
-        let (sources, targets) = (self.vals(self.body.edge_args(edge))?, self.arguments(edge.target)?);
+        let sources = self.vals(self.body.edge_args(edge))?;
+        let targets = self.arguments(edge.target)?;
         self.assign(&targets, &sources)?;
         let target = self.block_label(edge.target);
         self.jump(target);
         Ok(())
     }
 
-    /// Lets `choose` emit a jump to one label for each edge of `op`, and makes each label follow its edge.
-    pub(super) fn with_edges(&mut self, op: Op, choose: impl FnOnce(&mut Self, &[Label]) -> Result) -> Result {
-        let (body, edges) = (self.body, self.body.edges(op));
+    /// Lets `choose` emit a jump to one label for each edge of `op`, and makes each label follow
+    /// its edge.
+    pub(super) fn with_edges(
+        &mut self,
+        op: Op,
+        choose: impl FnOnce(&mut Self, &[Label]) -> Result,
+    ) -> Result {
+        let body = self.body;
+        let edges = self.body.edges(op);
         let is_bare = |edge: Edge| body.edge_args(edge).is_empty();
-        let labels = Vec::from_iter(
-            edges.iter().map(|&edge| if is_bare(edge) { self.block_label(edge.target) } else { self.label() }),
-        );
+        let labels = Vec::from_iter(edges.iter().map(|&edge| {
+            if is_bare(edge) {
+                self.block_label(edge.target)
+            } else {
+                self.label()
+            }
+        }));
         choose(self, &labels)?;
-        edges.iter().zip(labels).filter(|(edge, _)| !is_bare(**edge)).try_for_each(|(&edge, label)| {
-            self.bind(label);
-            self.follow(edge)
-        })
+        edges
+            .iter()
+            .zip(labels)
+            .filter(|(edge, _)| !is_bare(**edge))
+            .try_for_each(|(&edge, label)| {
+                self.bind(label);
+                self.follow(edge)
+            })
     }
 
     pub(super) fn conditional_branch(&mut self, op: Op) -> Result {
@@ -251,25 +337,45 @@ impl Compiler<'_> {
         }
         let cases = cases.and_then(|cases| Elements::of(self.cx, cases));
         self.with_edges(op, |this, labels| {
-            let case = |index: usize| cases.iter().flat_map(move |cases| cases.cells(index * value.cells, value.cells));
-            let cases = labels[1..].iter().enumerate().map(|(index, &label)| (case(index).collect(), label));
+            let case = |index: usize| {
+                cases
+                    .iter()
+                    .flat_map(move |cases| cases.cells(index * value.cells, value.cells))
+            };
+            let cases = labels[1..]
+                .iter()
+                .enumerate()
+                .map(|(index, &label)| (case(index).collect(), label));
             this.switch(value, cases.collect(), labels[0])
         })
     }
 
     /// Jumps to the first case that equals an integer.
-    pub(super) fn switch(&mut self, value: Val, cases: Vec<(Vec<Cell>, Label)>, default: Label) -> Result {
+    pub(super) fn switch(
+        &mut self,
+        value: Val,
+        cases: Vec<(Vec<Cell>, Label)>,
+        default: Label,
+    ) -> Result {
         if value.cells == 1 {
-            let bits = |case: &[Cell]| case.first().map_or(0, |cell| cell.bits & low_bits(value.width()));
+            let bits = |case: &[Cell]| {
+                case.first()
+                    .map_or(0, |cell| cell.bits & low_bits(value.width()))
+            };
             let mut cases = Vec::from_iter(cases.iter().map(|(case, label)| (bits(case), label.0)));
             cases.sort_by_key(|case| case.0);
             cases.dedup_by_key(|case| case.0);
-            self.emit(Action::Switch(Box::new(Switch { value: value.reg, cases, default: default.0 })));
+            self.emit(Action::Switch(Box::new(Switch {
+                value: value.reg,
+                cases,
+                default: default.0,
+            })));
             return Ok(());
         }
         for (case, label) in cases {
             let case = self.constant(value.ty, case)?;
-            let differs = self.int_value(IntOp::Compare(Relation::NE, Sign::Unsigned), value, case)?;
+            let differs =
+                self.int_value(IntOp::Compare(Relation::NE, Sign::Unsigned), value, case)?;
             self.require(differs, label);
         }
         self.jump(default);
@@ -283,12 +389,16 @@ impl Compiler<'_> {
         bounds: &[Bounds],
         body: impl FnOnce(&mut Self) -> Result,
     ) -> Result {
-        let (more, mut open) = (self.temporary(Type::I1)?, Vec::new());
+        let more = self.temporary(Type::I1)?;
+        let mut open = Vec::new();
         for (&variable, &bounds) in variables.iter().zip(bounds) {
             if variable.cells != 1 {
-                return Err(Fault::unsupported("a loop whose variable is wider than 64 bits"));
+                return Err(Fault::unsupported(
+                    "a loop whose variable is wider than 64 bits",
+                ));
             }
-            let (start, done) = (self.label(), self.label());
+            let start = self.label();
+            let done = self.label();
             self.advance(variable, bounds, more, true);
             self.branch(more, start, done);
             self.bind(start);
@@ -303,8 +413,20 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// Gives a loop's variable its first or next value, and says whether that is in range. It never wraps.
-    fn advance(&mut self, variable: Val, Bounds { lower, upper, step, sign }: Bounds, more: Val, is_first: bool) {
+    /// Gives a loop's variable its first or next value, and says whether that is in range. It never
+    /// wraps.
+    fn advance(
+        &mut self,
+        variable: Val,
+        Bounds {
+            lower,
+            upper,
+            step,
+            sign,
+        }: Bounds,
+        more: Val,
+        is_first: bool,
+    ) {
         let width = variable.width();
         let number = move |cell: Cell| match sign {
             Sign::Signed => i128::from(sign_extend(cell.bits, width)),
@@ -316,7 +438,9 @@ impl Compiler<'_> {
             Ok(())
         };
         if !is_first {
-            return self.step(move |cells, _| set(cells, number(cells[variable.reg]) + number(cells[step.reg])));
+            return self.step(move |cells, _| {
+                set(cells, number(cells[variable.reg]) + number(cells[step.reg]))
+            });
         }
         self.step(move |cells, world| {
             for bound in [lower, upper, step] {
@@ -324,7 +448,9 @@ impl Compiler<'_> {
             }
             match number(cells[step.reg]) {
                 1.. => set(cells, number(cells[lower.reg])),
-                step => Err(Fault::undefined(format!("a loop's step is {step}, and must be positive"))),
+                step => Err(Fault::undefined(format!(
+                    "a loop's step is {step}, and must be positive"
+                ))),
             }
         });
     }

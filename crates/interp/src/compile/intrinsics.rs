@@ -1,5 +1,6 @@
-//! LLVM's intrinsics. They are matched by name, since one may be an op of its own (`llvm.intr.ctlz`) or a
-//! call (`@llvm.ctlz.i32`). Nothing has checked a call's types, so the emitters do.
+//! LLVM's intrinsics. They are matched by name, since one may be an op of its own
+//! (`llvm.intr.ctlz`) or a call (`@llvm.ctlz.i32`). Nothing has checked a call's types, so the
+//! emitters do.
 
 use inreg_ir::{Op, Value};
 use rustc_apfloat::Round;
@@ -39,7 +40,8 @@ pub(super) struct Masked {
 fn without_types(mut name: &str) -> &str {
     let is_type = |word: &str| {
         let digits = word.trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
-        !digits.is_empty() && ["i", "f", "bf", "p", "v", "nxv", "a"].contains(&&word[..word.len() - digits.len()])
+        !digits.is_empty()
+            && ["i", "f", "bf", "p", "v", "nxv", "a"].contains(&&word[..word.len() - digits.len()])
     };
     while let Some((rest, _)) = name.rsplit_once('.').filter(|&(_, last)| is_type(last)) {
         name = rest;
@@ -49,7 +51,9 @@ fn without_types(mut name: &str) -> &str {
 
 /// `(Signed, "add")` for `sadd`.
 fn split_sign(name: &str) -> Option<(Sign, &str)> {
-    name.strip_prefix('s').map(|rest| (Signed, rest)).or_else(|| Some((Unsigned, name.strip_prefix('u')?)))
+    name.strip_prefix('s')
+        .map(|rest| (Signed, rest))
+        .or_else(|| Some((Unsigned, name.strip_prefix('u')?)))
 }
 
 fn ring(name: &str) -> Option<Ring> {
@@ -86,7 +90,9 @@ fn reduction(name: &str) -> Option<Combiner> {
         "fmul" => Combiner::Float(FloatOp::Mul),
         "fmaximum" => Combiner::Float(FloatOp::MAXIMUM),
         "fminimum" => Combiner::Float(FloatOp::MINIMUM),
-        name => int_op(name).map(Combiner::Int).or_else(|| FloatOp::named(name).map(Combiner::Float))?,
+        name => int_op(name)
+            .map(Combiner::Int)
+            .or_else(|| FloatOp::named(name).map(Combiner::Float))?,
     })
 }
 
@@ -103,24 +109,32 @@ impl Compiler<'_> {
         }
         match (name, arguments) {
             _ if name.starts_with("aarch64.") => {
-                self.arm_call(op, &name["aarch64.".len()..], arguments).ok_or_else(unknown)??;
+                self.arm_call(op, &name["aarch64.".len()..], arguments)
+                    .ok_or_else(unknown)??;
             }
-            ("trap" | "ubsantrap" | "debugtrap", _) => self.fail(Fault::new(Cause::Abort, "the program trapped")),
+            ("trap" | "ubsantrap" | "debugtrap", _) => {
+                self.fail(Fault::new(Cause::Abort, "the program trapped"))
+            }
             ("assume", &[condition, ..]) if condition.cells == 1 => {
-                self.step(move |cells, world| match world.settle(cells[condition.reg], "assumption of")? {
-                    0 => Err(Fault::undefined("an assumption is false")),
-                    _ => Ok(()),
+                self.step(move |cells, world| {
+                    match world.settle(cells[condition.reg], "assumption of")? {
+                        0 => Err(Fault::undefined("an assumption is false")),
+                        _ => Ok(()),
+                    }
                 })
             }
             ("masked.load" | "masked.store" | "masked.gather" | "masked.scatter", _)
             | ("masked.expandload" | "masked.compressstore", _) => {
-                self.masked_access(op, name, arguments).ok_or_else(unknown)??;
+                self.masked_access(op, name, arguments)
+                    .ok_or_else(unknown)??;
             }
             _ if self.body.results(op).is_empty() => return Err(unknown()),
             _ => {
                 let result = self.result(op)?;
                 let compiled = self.vector_intrinsic(op, name, result, arguments);
-                compiled.or_else(|| self.pure_intrinsic(op, name, result, arguments)).ok_or_else(unknown)??;
+                compiled
+                    .or_else(|| self.pure_intrinsic(op, name, result, arguments))
+                    .ok_or_else(unknown)??;
             }
         }
         Ok(())
@@ -132,11 +146,25 @@ impl Compiler<'_> {
         self.body.int_attr(op, attr).or_else(argument).unwrap_or(0)
     }
 
-    fn pure_intrinsic(&mut self, op: Op, name: &str, result: Val, arguments: &[Val]) -> Option<Result> {
+    fn pure_intrinsic(
+        &mut self,
+        op: Op,
+        name: &str,
+        result: Val,
+        arguments: &[Val],
+    ) -> Option<Result> {
         let excluded = self.llvm_fast_math(op);
-        let promise = |attr, promise| if self.immediate(op, attr) == 0 { Promises::empty() } else { promise };
+        let promise = |attr, promise| {
+            if self.immediate(op, attr) == 0 {
+                Promises::empty()
+            } else {
+                promise
+            }
+        };
         Some(match (name, arguments) {
-            ("invariant.start" | "is.constant", _) => self.constant(result.ty, []).map(|zero| self.copy(result, zero)),
+            ("invariant.start" | "is.constant", _) => self
+                .constant(result.ty, [])
+                .map(|zero| self.copy(result, zero)),
             (
                 "expect"
                 | "expect.with.probability"
@@ -148,28 +176,49 @@ impl Compiler<'_> {
                 | "strip.invariant.group",
                 &[value, ..],
             ) => self.assign(&[result], &[value]),
-            ("abs", &[value, ..]) => {
-                self.int(IntOp::Abs, promise("is_int_min_poison", Promises::NO_SIGNED_WRAP), result, &[value])
+            ("abs", &[value, ..]) => self.int(
+                IntOp::Abs,
+                promise("is_int_min_poison", Promises::NO_SIGNED_WRAP),
+                result,
+                &[value],
+            ),
+            ("ctlz", &[value, ..]) => self.int(
+                IntOp::LeadingZeros,
+                promise("is_zero_poison", Promises::NOT_ZERO),
+                result,
+                &[value],
+            ),
+            ("cttz", &[value, ..]) => self.int(
+                IntOp::TrailingZeros,
+                promise("is_zero_poison", Promises::NOT_ZERO),
+                result,
+                &[value],
+            ),
+            ("is.fpclass", &[value, ..]) => {
+                self.test_class(self.immediate(op, "bit") as u64, result, value)
             }
-            ("ctlz", &[value, ..]) => {
-                self.int(IntOp::LeadingZeros, promise("is_zero_poison", Promises::NOT_ZERO), result, &[value])
-            }
-            ("cttz", &[value, ..]) => {
-                self.int(IntOp::TrailingZeros, promise("is_zero_poison", Promises::NOT_ZERO), result, &[value])
-            }
-            ("is.fpclass", &[value, ..]) => self.test_class(self.immediate(op, "bit") as u64, result, value),
             ("fabs", _) => self.change_sign(SignChange::Clear, result, arguments),
             ("copysign", _) => self.change_sign(SignChange::Copy, result, arguments),
             ("fmuladd", _) => self.multiply_add(excluded, result, arguments),
             ("powi", _) => self.float_with_int(libm::pow, result, arguments),
-            ("ldexp", _) => self.float_with_int(|value, power| libm::ldexp(value, power as i32), result, arguments),
+            ("ldexp", _) => self.float_with_int(
+                |value, power| libm::ldexp(value, power as i32),
+                result,
+                arguments,
+            ),
             ("fptosi.sat", &[value]) => self.float_to_int(Signed, true, result, value),
             ("fptoui.sat", &[value]) => self.float_to_int(Unsigned, true, result, value),
-            ("lround" | "llround" | "lrint" | "llrint", &[value]) => self.temporary(value.ty).and_then(|rounded| {
-                let round = if name.ends_with("round") { Round::NearestTiesToAway } else { Round::NearestTiesToEven };
-                self.float(FloatOp::ToIntegral(round), excluded, rounded, arguments)?;
-                self.float_to_int(Signed, false, result, rounded)
-            }),
+            ("lround" | "llround" | "lrint" | "llrint", &[value]) => {
+                self.temporary(value.ty).and_then(|rounded| {
+                    let round = if name.ends_with("round") {
+                        Round::NearestTiesToAway
+                    } else {
+                        Round::NearestTiesToEven
+                    };
+                    self.float(FloatOp::ToIntegral(round), excluded, rounded, arguments)?;
+                    self.float_to_int(Signed, false, result, rounded)
+                })
+            }
             ("sshl.sat" | "ushl.sat", &[value, by]) if value.ty == result.ty => {
                 self.saturating_shift(split_sign(name)?.0, result, value, by)
             }
@@ -178,7 +227,9 @@ impl Compiler<'_> {
             }
             _ if name.ends_with(".with.overflow") => {
                 let (sign, operation) = split_sign(name.trim_end_matches(".with.overflow"))?;
-                let (ring, value, flag) = (ring(operation)?, self.field(result, 0).ok()?, self.field(result, 1).ok()?);
+                let ring = ring(operation)?;
+                let value = self.field(result, 0).ok()?;
+                let flag = self.field(result, 1).ok()?;
                 self.plain_int(IntOp::Wrapping(ring), value, arguments)
                     .and_then(|()| self.plain_int(IntOp::Overflows(ring, sign), flag, arguments))
             }
@@ -190,24 +241,38 @@ impl Compiler<'_> {
     }
 
     /// Folds the lanes of a vector in order.
-    fn reduce(&mut self, combiner: Combiner, result: Val, start: Option<Val>, vector: Val) -> Result {
+    fn reduce(
+        &mut self,
+        combiner: Combiner,
+        result: Val,
+        start: Option<Val>,
+        vector: Val,
+    ) -> Result {
         let lanes = (0..vector.lanes()).map(|lane| self.lane(vector, lane));
-        let values = start.map(Ok).into_iter().chain(lanes).collect::<Result<Vec<_>>>()?;
+        let values = start
+            .map(Ok)
+            .into_iter()
+            .chain(lanes)
+            .collect::<Result<Vec<_>>>()?;
         self.assign(&[result], &values[..1])?;
-        values[1..].iter().try_for_each(|&value| self.combine(combiner, result, result, value))
+        values[1..]
+            .iter()
+            .try_for_each(|&value| self.combine(combiner, result, result, value))
     }
 
     fn saturating_shift(&mut self, sign: Sign, result: Val, value: Val, by: Val) -> Result {
-        let (element, shifted) = (self.cx.element_or_self(value.ty), self.int_value(IntOp::Shl, value, by)?);
+        let element = self.cx.element_or_self(value.ty);
+        let shifted = self.int_value(IntOp::Shl, value, by)?;
         let back = self.int_value(IntOp::Shr(sign), shifted, by)?;
         let fits = self.int_value(IntOp::Compare(Relation::EQ, sign), back, value)?;
         // The limit is the greatest number, with its bits flipped for a negative operand.
-        let (most, top) = (
-            self.identity(Combiner::Int(IntOp::Min(sign)), element)?,
-            self.integer(element, i64::from(value.width()) - 1)?,
-        );
-        let flips =
-            if sign == Signed { self.int_value(IntOp::Shr(Signed), value, top)? } else { self.constant(value.ty, [])? };
+        let most = self.identity(Combiner::Int(IntOp::Min(sign)), element)?;
+        let top = self.integer(element, i64::from(value.width()) - 1)?;
+        let flips = if sign == Signed {
+            self.int_value(IntOp::Shr(Signed), value, top)?
+        } else {
+            self.constant(value.ty, [])?
+        };
         let limit = self.int_value(IntOp::Xor, flips, most)?;
         self.select(result, fits, shifted, limit)
     }
@@ -215,25 +280,58 @@ impl Compiler<'_> {
     fn masked_access(&mut self, op: Op, name: &str, arguments: &[Val]) -> Option<Result> {
         let is_store = name.ends_with("store") || name == "masked.scatter";
         // Older calls have an alignment before the mask.
-        let arguments = Vec::from_iter(arguments.iter().copied().filter(|argument| argument.ty != inreg_ir::Type::I32));
+        let arguments = Vec::from_iter(
+            arguments
+                .iter()
+                .copied()
+                .filter(|argument| argument.ty != inreg_ir::Type::I32),
+        );
         let (value, pointers, mask, others) = match (is_store, &arguments[..]) {
             (true, &[value, pointers, mask]) => (value, pointers, mask, None),
-            (false, &[pointers, mask, ref others @ ..]) => {
-                (self.result(op).ok()?, pointers, mask, others.first().copied())
-            }
+            (false, &[pointers, mask, ref others @ ..]) => (
+                self.result(op).ok()?,
+                pointers,
+                mask,
+                others.first().copied(),
+            ),
             _ => return None,
         };
         if !is_store {
-            let others = others.map_or_else(|| self.constant(value.ty, vec![Cell::POISON; value.cells]), Ok).ok()?;
+            let others = others
+                .map_or_else(
+                    || self.constant(value.ty, vec![Cell::POISON; value.cells]),
+                    Ok,
+                )
+                .ok()?;
             self.assign(&[value], &[others]).ok()?;
         }
         let is_packed = matches!(name, "masked.expandload" | "masked.compressstore");
-        self.move_masked(value, pointers, mask, Masked { is_store, is_packed }).map(Ok)
+        self.move_masked(
+            value,
+            pointers,
+            mask,
+            Masked {
+                is_store,
+                is_packed,
+            },
+        )
+        .map(Ok)
     }
 
-    /// Loads or stores the lanes that a mask selects, at one pointer or at a pointer each. It gives `None` for unfit types.
-    pub(super) fn move_masked(&mut self, value: Val, pointers: Val, mask: Val, how: Masked) -> Option<()> {
-        let (access, Masked { is_store, is_packed }) = (self.access(self.cx.element_or_self(value.ty)).ok()?, how);
+    /// Loads or stores the lanes that a mask selects, at one pointer or at a pointer each. It gives
+    /// `None` for unfit types.
+    pub(super) fn move_masked(
+        &mut self,
+        value: Val,
+        pointers: Val,
+        mask: Val,
+        how: Masked,
+    ) -> Option<()> {
+        let access = self.access(self.cx.element_or_self(value.ty)).ok()?;
+        let Masked {
+            is_store,
+            is_packed,
+        } = how;
         if mask.cells != value.lanes()
             || ![1, mask.cells].contains(&pointers.cells)
             || !value.width().is_multiple_of(8)
@@ -243,17 +341,29 @@ impl Compiler<'_> {
         }
         self.step(move |cells, world| {
             world.spend(value.cells as u64)?;
-            *(if is_store { &mut world.stats.stores } else { &mut world.stats.loads }) += 1;
+            *(if is_store {
+                &mut world.stats.stores
+            } else {
+                &mut world.stats.loads
+            }) += 1;
             let mut next = cells[pointers.reg];
             for (lane, reg) in value.range().step_by(access.layout.cells).enumerate() {
-                let pointer = if pointers.cells == 1 { next } else { cells[pointers.reg + lane] };
+                let pointer = if pointers.cells == 1 {
+                    next
+                } else {
+                    cells[pointers.reg + lane]
+                };
                 let is_on = world.settle(cells[mask.reg + lane], "a mask is")? != 0;
                 match is_store {
                     _ if !is_on => {}
                     true => access.store(&mut world.memory, pointer, &cells[reg..])?,
                     false => access.load(&mut world.memory, pointer, &mut cells[reg..])?,
                 }
-                next = next.offset(if is_on || !is_packed { access.layout.size } else { 0 });
+                next = next.offset(if is_on || !is_packed {
+                    access.layout.size
+                } else {
+                    0
+                });
             }
             Ok(())
         });

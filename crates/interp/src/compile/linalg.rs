@@ -22,10 +22,16 @@ impl<'p> Compiler<'p> {
         }
     }
 
-    /// The operands of an op, with its results in place of the tensors that they start from, which are the last ones.
+    /// The operands of an op, with its results in place of the tensors that they start from, which
+    /// are the last ones.
     fn working_operands(&mut self, op: Op) -> Result<Vec<Val>> {
-        let (mut operands, results, cx) = (self.operands(op)?, self.results(op)?, self.cx);
-        let tensors = operands.iter_mut().rev().filter(|operand| inreg_dialects::tensor::is_tensor(cx, operand.ty));
+        let mut operands = self.operands(op)?;
+        let results = self.results(op)?;
+        let cx = self.cx;
+        let tensors = operands
+            .iter_mut()
+            .rev()
+            .filter(|operand| inreg_dialects::tensor::is_tensor(cx, operand.ty));
         for (operand, &result) in tensors.zip(results.iter().rev()) {
             self.duplicate(result, std::mem::replace(operand, result))?;
         }
@@ -33,16 +39,26 @@ impl<'p> Compiler<'p> {
     }
 
     fn structured(&mut self, view: &Structured<'p>) -> Result {
-        let (op, body, operands) = (view.op, self.body, self.working_operands(view.op)?);
+        let op = view.op;
+        let body = self.body;
+        let operands = self.working_operands(view.op)?;
         let extent = |dim| {
             let (operand, at) = view.extent(body.cx(), dim);
-            self.val(operand).and_then(|operand| self.bounds_of(operand)).map(|bounds| bounds[at])
+            self.val(operand)
+                .and_then(|operand| self.bounds_of(operand))
+                .map(|bounds| bounds[at])
         };
-        let bounds = (0..view.iterators.len()).map(extent).collect::<Result<Vec<_>>>()?;
+        let bounds = (0..view.iterators.len())
+            .map(extent)
+            .collect::<Result<Vec<_>>>()?;
         let arguments = self.arguments(view.block)?;
         self.count(&bounds, |this, counters| {
-            for index in body.ops(view.block).filter(|&inner| body.kind(inner) == linalg::INDEX) {
-                this.values.insert(body.result(index), counters[this.case(index, "dim")]);
+            for index in body
+                .ops(view.block)
+                .filter(|&inner| body.kind(inner) == linalg::INDEX)
+            {
+                this.values
+                    .insert(body.result(index), counters[this.case(index, "dim")]);
             }
             for (index, (&operand, &argument)) in operands.iter().zip(&arguments).enumerate() {
                 if operand.ty == argument.ty {
@@ -53,42 +69,73 @@ impl<'p> Compiler<'p> {
                 }
             }
             let yielded = this.straight(view.block)?;
-            let outputs = operands.iter().zip(&view.maps).skip(view.inputs.len()).zip(yielded);
-            outputs.filter(|((output, _), value)| output.ty != value.ty).try_for_each(|((&output, &map), value)| {
-                let subscripts = this.apply(map, counters)?;
-                this.move_element(op, output, &subscripts, value, true)
-            })
+            let outputs = operands
+                .iter()
+                .zip(&view.maps)
+                .skip(view.inputs.len())
+                .zip(yielded);
+            outputs
+                .filter(|((output, _), value)| output.ty != value.ty)
+                .try_for_each(|((&output, &map), value)| {
+                    let subscripts = this.apply(map, counters)?;
+                    this.move_element(op, output, &subscripts, value, true)
+                })
         })
     }
 
     fn winograd(&mut self, op: Op, view: &Winograd<'p>) -> Result {
-        let (cx, arrays, plain) = (self.cx, self.working_operands(op)?, Excluded::default());
+        let cx = self.cx;
+        let arrays = self.working_operands(op)?;
+        let plain = Excluded::default();
         let element = cx.element_or_self(arrays[0].ty);
-        let (TypeKind::Float(kind), Some(..=64)) = (cx.ty(element), cx.ty(element).bit_width()) else {
+        let (TypeKind::Float(kind), Some(..=64)) = (cx.ty(element), cx.ty(element).bit_width())
+        else {
             return Err(self.unsupported(op));
         };
         if !view.accumulates {
-            self.real(element, 0.0).and_then(|zero| self.tabulate(op, arrays[1], |_, _| Ok(zero)))?;
+            self.real(element, 0.0)
+                .and_then(|zero| self.tabulate(op, arrays[1], |_, _| Ok(zero)))?;
         }
         let mut operands = Vec::new();
         for rows in &view.matrices {
             let shape = &[rows.len() as i64, rows[0].len() as i64];
-            let entries = rows.iter().flatten().map(|&entry| Cell::new(kind.encode(entry) as u64));
-            operands.push(self.constant(cx.intern_type(TypeKind::Vector { shape, scalable: 0, element }), entries)?);
+            let entries = rows
+                .iter()
+                .flatten()
+                .map(|&entry| Cell::new(kind.encode(entry) as u64));
+            operands.push(self.constant(
+                cx.intern_type(TypeKind::Vector {
+                    shape,
+                    scalable: 0,
+                    element,
+                }),
+                entries,
+            )?);
         }
         operands.extend(arrays);
         let extent = |dim| {
             let place = |index: usize| {
-                view.maps[index].results.iter().position(|&expr| cx.affine(expr) == AffineKind::Dim(dim))
+                view.maps[index]
+                    .results
+                    .iter()
+                    .position(|&expr| cx.affine(expr) == AffineKind::Dim(dim))
             };
-            match (0..4).find_map(|index| Some((index, place(index)?))).ok_or_else(|| self.unsupported(op))? {
-                (matrix @ ..2, at) => self.index(self.shape(operands[matrix])[at]).and_then(|size| self.up_to(size)),
+            match (0..4)
+                .find_map(|index| Some((index, place(index)?)))
+                .ok_or_else(|| self.unsupported(op))?
+            {
+                (matrix @ ..2, at) => self
+                    .index(self.shape(operands[matrix])[at])
+                    .and_then(|size| self.up_to(size)),
                 (array, at) => self.bounds_of(operands[array]).map(|bounds| bounds[at]),
             }
         };
-        let bounds = (0..view.maps[0].dims).map(extent).collect::<Result<Vec<_>>>()?;
+        let bounds = (0..view.maps[0].dims)
+            .map(extent)
+            .collect::<Result<Vec<_>>>()?;
         self.count(&bounds, |this, counters| {
-            let (mut values, mut subscripts) = (Vec::new(), Vec::new());
+            let mut values = Vec::new();
+            let mut subscripts = Vec::new();
             for (index, &operand) in operands.iter().enumerate() {
                 values.push(this.temporary(element)?);
                 subscripts = this.apply(view.maps[index], counters)?;
@@ -106,11 +153,18 @@ impl<'p> Compiler<'p> {
 
     /// `exp(x - max) / sum`, with the maximum and the sum along one dimension.
     fn softmax(&mut self, op: Op) -> Result {
-        let &[input, output] = &self.working_operands(op)?[..] else { return Err(self.unsupported(op)) };
-        let (dim, ty, mut bounds) =
-            (self.case(op, "dimension"), self.cx.element_or_self(input.ty), self.bounds_of(input)?);
-        let (line, start) = ([bounds.remove(dim)], [self.real(ty, f64::NEG_INFINITY)?, self.real(ty, 0.0)?]);
-        let (x, max, sum, plain) = (self.temporary(ty)?, self.temporary(ty)?, self.temporary(ty)?, Excluded::default());
+        let &[input, output] = &self.working_operands(op)?[..] else {
+            return Err(self.unsupported(op));
+        };
+        let dim = self.case(op, "dimension");
+        let ty = self.cx.element_or_self(input.ty);
+        let mut bounds = self.bounds_of(input)?;
+        let line = [bounds.remove(dim)];
+        let start = [self.real(ty, f64::NEG_INFINITY)?, self.real(ty, 0.0)?];
+        let x = self.temporary(ty)?;
+        let max = self.temporary(ty)?;
+        let sum = self.temporary(ty)?;
+        let plain = Excluded::default();
         self.count(&bounds, |this, others| {
             let at = |along: &[Val]| [&others[..dim], along, &others[dim..]].concat();
             this.assign(&[max, sum], &start)?;

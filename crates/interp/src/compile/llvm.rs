@@ -54,20 +54,31 @@ impl Compiler<'_> {
             llvm::BR => self.follow(self.body.edges(op)[0]),
             llvm::COND_BR => self.conditional_branch(op),
             llvm::SWITCH => self.switch_to_edges(op),
-            llvm::RETURN => self.operands(op).and_then(|values| self.return_with(&values)),
+            llvm::RETURN => self
+                .operands(op)
+                .and_then(|values| self.return_with(&values)),
             llvm::UNREACHABLE => {
                 self.unreachable();
                 Ok(())
             }
             llvm::CALL | llvm::INVOKE => self.llvm_call(op),
             llvm::CALL_INTRINSIC => {
-                let name = self.body.attr(op, "intrin").and_then(|name| self.cx.as_name(name));
+                let name = self
+                    .body
+                    .attr(op, "intrin")
+                    .and_then(|name| self.cx.as_name(name));
                 let name = name.map(|name| self.cx.show_name(name)).unwrap_or_default();
-                self.intrinsic(op, name.trim_start_matches("llvm."), self.body.operand_group(op, "args"))
+                self.intrinsic(
+                    op,
+                    name.trim_start_matches("llvm."),
+                    self.body.operand_group(op, "args"),
+                )
             }
             llvm::LANDINGPAD => self.landing_pad(op),
             llvm::RESUME => {
-                let exception = self.operand(op, "value").and_then(|value| self.part(value, 0, Type::I64))?;
+                let exception = self
+                    .operand(op, "value")
+                    .and_then(|value| self.part(value, 0, Type::I64))?;
                 self.step(move |cells, world| world.exceptions.resume(cells[exception.reg]));
                 self.emit(Action::Unwind);
                 Ok(())
@@ -97,14 +108,24 @@ impl Compiler<'_> {
 
     /// An op that computes one value from its operands.
     fn llvm_value(&mut self, op: Op) -> Result {
-        let (kind, result, operands) = (self.body.kind(op), self.result(op)?, &self.operands(op)?);
-        let (promises, excluded) = (self.promises(op), self.llvm_fast_math(op));
+        let kind = self.body.kind(op);
+        let result = self.result(op)?;
+        let operands = &self.operands(op)?;
+        let promises = self.promises(op);
+        let excluded = self.llvm_fast_math(op);
         if let Some(operation) = int_op(kind) {
             return self.int(operation, promises, result, operands);
         }
         match kind {
-            llvm::ICMP => self.int(comparison(self.case(op, "predicate")), promises, result, operands),
-            llvm::FCMP => self.compare_floats(self.case(op, "predicate"), excluded, result, operands),
+            llvm::ICMP => self.int(
+                comparison(self.case(op, "predicate")),
+                promises,
+                result,
+                operands,
+            ),
+            llvm::FCMP => {
+                self.compare_floats(self.case(op, "predicate"), excluded, result, operands)
+            }
             llvm::FNEG => self.change_sign(SignChange::Flip, result, operands),
             llvm::SELECT => self.select(result, operands[0], operands[1], operands[2]),
             llvm::FREEZE => self.freeze(result, operands[0]),
@@ -112,7 +133,9 @@ impl Compiler<'_> {
             llvm::UITOFP => self.int_to_float(Unsigned, promises, result, operands[0]),
             llvm::FPTOSI => self.float_to_int(Signed, false, result, operands[0]),
             llvm::FPTOUI => self.float_to_int(Unsigned, false, result, operands[0]),
-            llvm::FPEXT | llvm::FPTRUNC => self.convert_float(Round::NearestTiesToEven, result, operands[0]),
+            llvm::FPEXT | llvm::FPTRUNC => {
+                self.convert_float(Round::NearestTiesToEven, result, operands[0])
+            }
             llvm::BITCAST => self.bitcast(result, operands[0]),
             ll::SPLAT => {
                 self.gather(result, vec![Some(operands[0].reg); result.lanes()]);
@@ -121,7 +144,8 @@ impl Compiler<'_> {
             ll::AGGREGATE => operands
                 .iter()
                 .try_fold(0, |cell, &element| {
-                    self.assign(&[self.part(result, cell, element.ty)?], &[element]).map(|()| cell + element.cells)
+                    self.assign(&[self.part(result, cell, element.ty)?], &[element])
+                        .map(|()| cell + element.cells)
                 })
                 .map(drop),
             llvm::PTRTOINT | ll::PTRTOADDR | llvm::INTTOPTR | llvm::ADDRSPACECAST => {
@@ -137,8 +161,11 @@ impl Compiler<'_> {
                 Ok(())
             }
             llvm::SHUFFLEVECTOR => {
-                let lanes =
-                    operands.iter().flat_map(|vector| vector.range().step_by(result.scalar.map_or(1, Scalar::cells)));
+                let lanes = operands.iter().flat_map(|vector| {
+                    vector
+                        .range()
+                        .step_by(result.scalar.map_or(1, Scalar::cells))
+                });
                 let lanes = Vec::from_iter(lanes);
                 let mask = self.ints(self.body.attr(op, "mask"));
                 // The mask of a scalable vector is the same in every lane.
@@ -153,7 +180,11 @@ impl Compiler<'_> {
                 Ok(())
             }
             llvm::EXTRACTVALUE => {
-                let part = self.part(operands[0], self.member(op, operands[0].ty)?.cell, result.ty)?;
+                let part = self.part(
+                    operands[0],
+                    self.member(op, operands[0].ty)?.cell,
+                    result.ty,
+                )?;
                 self.assign(&[result], &[part])
             }
             llvm::INSERTVALUE => {
@@ -161,14 +192,21 @@ impl Compiler<'_> {
                 self.copy(result, operands[0]);
                 self.assign(&[part], &operands[1..])
             }
-            _ => self.float(float_op(kind).ok_or_else(|| self.unsupported(op))?, excluded, result, operands),
+            _ => self.float(
+                float_op(kind).ok_or_else(|| self.unsupported(op))?,
+                excluded,
+                result,
+                operands,
+            ),
         }
     }
 
     /// A cast to or from a pointer.
     fn cast_pointer(&mut self, result: Val, source: Val) -> Result {
         let is_pointer = |value: Val| matches!(value.scalar, Some(Scalar::Pointer(_)));
-        let (from_pointer, to_pointer, width) = (is_pointer(source), is_pointer(result), result.width());
+        let from_pointer = is_pointer(source);
+        let to_pointer = is_pointer(result);
+        let width = result.width();
         self.lanewise(result, &[source], move |inputs, output, world| {
             let cell = inputs[0][0];
             output.fill(if cell.is_poison() { cell } else { Cell::ZERO });
@@ -176,7 +214,9 @@ impl Compiler<'_> {
                 (true, false) => world.memory.expose(cell).truncate(width),
                 (false, _) => world.memory.with_provenance(cell.truncate(width)),
                 _ if cell.tag != Tag::NONE && cell.bits > low_bits(width) => {
-                    return Err(Fault::unsupported("a cast to an address space with narrower pointers"));
+                    return Err(Fault::unsupported(
+                        "a cast to an address space with narrower pointers",
+                    ));
                 }
                 _ => cell.truncate(width),
             };
@@ -185,12 +225,18 @@ impl Compiler<'_> {
     }
 
     fn llvm_call(&mut self, op: Op) -> Result {
-        let (reference, operands) = (self.body.attr(op, "callee"), self.body.operand_group(op, "callee_operands"));
-        if let Some(AttrKind::Symbol { root, .. }) = reference.map(|reference| self.cx.attr(reference))
+        let reference = self.body.attr(op, "callee");
+        let operands = self.body.operand_group(op, "callee_operands");
+        if let Some(AttrKind::Symbol { root, .. }) =
+            reference.map(|reference| self.cx.attr(reference))
             && let Some(name) = self.cx.show_name(root).strip_prefix("llvm.")
         {
             self.intrinsic(op, name, operands)?;
-            return self.body.edges(op).first().map_or(Ok(()), |&normal| self.follow(normal));
+            return self
+                .body
+                .edges(op)
+                .first()
+                .map_or(Ok(()), |&normal| self.follow(normal));
         }
         let mut arguments = self.vals(operands)?;
         let callee = match reference {
@@ -205,17 +251,30 @@ impl Compiler<'_> {
     }
 
     fn landing_pad(&mut self, op: Op) -> Result {
-        let (clauses, result, is_cleanup) = (self.operands(op)?, self.result(op)?, self.has(op, "cleanup"));
-        let (object, selector, passes) = (self.field(result, 0)?, self.field(result, 1)?, self.temporary(Type::I1)?);
-        if object.cells != 1 || selector.cells != 1 || clauses.iter().any(|clause| clause.scalar.is_none()) {
-            return Err(Fault::unsupported("a landing pad with a filter, or of this type"));
+        let clauses = self.operands(op)?;
+        let result = self.result(op)?;
+        let is_cleanup = self.has(op, "cleanup");
+        let object = self.field(result, 0)?;
+        let selector = self.field(result, 1)?;
+        let passes = self.temporary(Type::I1)?;
+        if object.cells != 1
+            || selector.cells != 1
+            || clauses.iter().any(|clause| clause.scalar.is_none())
+        {
+            return Err(Fault::unsupported(
+                "a landing pad with a filter, or of this type",
+            ));
         }
         let pointer = self.access(object.ty)?;
         self.step(move |cells, world| {
             let types = Vec::from_iter(clauses.iter().map(|clause| cells[clause.reg]));
             let (thrown, caught) = library::land(world, &pointer, &types)?;
-            (cells[object.reg], cells[selector.reg]) =
-                (thrown, caught.map_or(Cell::ZERO, library::type_id).truncate(selector.width()));
+            (cells[object.reg], cells[selector.reg]) = (
+                thrown,
+                caught
+                    .map_or(Cell::ZERO, library::type_id)
+                    .truncate(selector.width()),
+            );
             cells[passes.reg] = Cell::new((caught.is_none() && !is_cleanup).into());
             Ok(())
         });

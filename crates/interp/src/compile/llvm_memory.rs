@@ -35,36 +35,66 @@ impl Displacement {
             let cell = cells[index.reg + if index.cells == 1 { 0 } else { lane }];
             (is_poison, unwritten) = (is_poison | cell.is_poison(), unwritten | cell.unwritten);
             sum = sum.wrapping_add(
-                i128::from(sign_extend(cell.bits, index.width().min(self.index_bits))) * i128::from(stride),
+                i128::from(sign_extend(cell.bits, index.width().min(self.index_bits)))
+                    * i128::from(stride),
             );
         }
         let mask = low_bits(self.index_bits);
         let bits = base.bits & !mask | base.bits.wrapping_add(sum as u64) & mask;
-        let moved = Cell { bits, unwritten: if unwritten == 0 { 0 } else { mask }, tag: base.tag };
+        let moved = Cell {
+            bits,
+            unwritten: if unwritten == 0 { 0 } else { mask },
+            tag: base.tag,
+        };
         // Whatever has unwritten bits is arbitrary, wherever the sample of it points.
         let is_checked = self.is_in_bounds && sum != 0 && unwritten == 0;
-        let leaves =
-            || sum != sign_extend(sum as u64, self.index_bits).into() || !world.memory.stays_in_bounds(base, moved);
-        if is_poison || (is_checked && leaves()) { Cell::POISON } else { moved }
+        let leaves = || {
+            sum != sign_extend(sum as u64, self.index_bits).into()
+                || !world.memory.stays_in_bounds(base, moved)
+        };
+        if is_poison || (is_checked && leaves()) {
+            Cell::POISON
+        } else {
+            moved
+        }
     }
 }
 
 impl Compiler<'_> {
-    pub(super) fn stack_request(&self, ty: Type, align: Option<i64>, pointer: Val) -> Result<Request> {
+    pub(super) fn stack_request(
+        &self,
+        ty: Type,
+        align: Option<i64>,
+        pointer: Val,
+    ) -> Result<Request> {
         let target = self.program.layouts.target;
-        let size = target.alloc_size(self.fixed(ty)).map_or_else(|| self.layout(ty).map(|layout| layout.stride), Ok)?;
+        let size = target
+            .alloc_size(self.fixed(ty))
+            .map_or_else(|| self.layout(ty).map(|layout| layout.stride), Ok)?;
         let align = align.filter(|&align| align > 0).map(|align| align as u64);
         let align = align.unwrap_or_else(|| target.abi_align(ty).unwrap_or(1).max(DEFAULT_ALIGN));
-        Ok(Request { origin: Origin::Stack, size, align, address_bits: pointer.width() })
+        Ok(Request {
+            origin: Origin::Stack,
+            size,
+            align,
+            address_bits: pointer.width(),
+        })
     }
 
     pub(super) fn alloca(&mut self, op: Op) -> Result {
-        let (count, result) = (self.operand(op, "arraySize")?, self.result(op)?);
-        let ty = self.body.type_attr(op, "elem_type").ok_or_else(|| self.unsupported(op))?;
+        let count = self.operand(op, "arraySize")?;
+        let result = self.result(op)?;
+        let ty = self
+            .body
+            .type_attr(op, "elem_type")
+            .ok_or_else(|| self.unsupported(op))?;
         let request = self.stack_request(ty, self.body.int_attr(op, "alignment"), result)?;
         self.step(move |cells, world| {
             let count = world.settle(cells[count.reg], "the size of a slot is")?;
-            cells[result.reg] = world.allocate(Request { size: request.size.saturating_mul(count), ..request })?;
+            cells[result.reg] = world.allocate(Request {
+                size: request.size.saturating_mul(count),
+                ..request
+            })?;
             Ok(())
         });
         Ok(())
@@ -72,16 +102,27 @@ impl Compiler<'_> {
 
     /// Gives each `byval` parameter a copy of what it points to.
     pub(super) fn copy_parameters_passed_by_value(&mut self, parameters: &[Val]) -> Result {
-        for (index, &parameter) in
-            parameters.iter().enumerate().filter(|(_, value)| matches!(value.scalar, Some(Scalar::Pointer(_))))
+        for (index, &parameter) in parameters
+            .iter()
+            .enumerate()
+            .filter(|(_, value)| matches!(value.scalar, Some(Scalar::Pointer(_))))
         {
             let attr = |name| self.program.parameter_attr(self.owner, index, name);
-            let Some(ty) = attr("llvm.byval").and_then(|ty| self.cx.as_type(ty)) else { continue };
-            let request =
-                self.stack_request(ty, attr("llvm.align").and_then(|align| self.cx.as_int(align)), parameter)?;
+            let Some(ty) = attr("llvm.byval").and_then(|ty| self.cx.as_type(ty)) else {
+                continue;
+            };
+            let request = self.stack_request(
+                ty,
+                attr("llvm.align").and_then(|align| self.cx.as_int(align)),
+                parameter,
+            )?;
             self.step(move |cells, world| {
                 let copy = world.allocate(request)?;
-                world.memory.copy(copy, std::mem::replace(&mut cells[parameter.reg], copy), request.size)
+                world.memory.copy(
+                    copy,
+                    std::mem::replace(&mut cells[parameter.reg], copy),
+                    request.size,
+                )
             });
         }
         Ok(())
@@ -89,8 +130,12 @@ impl Compiler<'_> {
 
     pub(super) fn element_pointer(&mut self, op: Op) -> Result {
         let gep = Gep::of(self.body, op).expect("it is a getelementptr");
-        let (base, result, target) = (self.val(gep.base())?, self.result(op)?, self.program.layouts.target);
-        let space = LlvmType::of(self.cx, self.cx.element_or_self(base.ty)).address_space().unwrap_or(0);
+        let base = self.val(gep.base())?;
+        let result = self.result(op)?;
+        let target = self.program.layouts.target;
+        let space = LlvmType::of(self.cx, self.cx.element_or_self(base.ty))
+            .address_space()
+            .unwrap_or(0);
         let mut displacement = Displacement {
             constant: 0,
             terms: SmallVec::new(),
@@ -98,16 +143,28 @@ impl Compiler<'_> {
             is_in_bounds: self.case(op, "noWrapFlags") & 1 != 0,
         };
         for step in gep.steps_over(self.fixed(gep.element_type()), target) {
-            match step.ok_or_else(|| Fault::unsupported("'getelementptr' into a type with no fixed layout"))? {
+            match step.ok_or_else(|| {
+                Fault::unsupported("'getelementptr' into a type with no fixed layout")
+            })? {
                 GepStep::Field { offset } => displacement.constant += i128::from(offset),
-                GepStep::Element { index: GepIndex::Constant(index), stride, .. } => {
-                    displacement.constant += i128::from(index) * i128::from(stride)
-                }
-                GepStep::Element { index: GepIndex::Dynamic(index), stride, .. } => {
+                GepStep::Element {
+                    index: GepIndex::Constant(index),
+                    stride,
+                    ..
+                } => displacement.constant += i128::from(index) * i128::from(stride),
+                GepStep::Element {
+                    index: GepIndex::Dynamic(index),
+                    stride,
+                    ..
+                } => {
                     let mut index = self.val(index)?;
                     if index.width() > 64 {
                         let narrow = self.temporary(self.cx.with_element(index.ty, Type::I64))?;
-                        self.plain_int(IntOp::Resize(Signed), narrow, &[std::mem::replace(&mut index, narrow)])?;
+                        self.plain_int(
+                            IntOp::Resize(Signed),
+                            narrow,
+                            &[std::mem::replace(&mut index, narrow)],
+                        )?;
                     }
                     displacement.terms.push((index, stride));
                 }
@@ -124,8 +181,12 @@ impl Compiler<'_> {
         }
         self.step(move |cells, world| {
             for lane in 0..result.cells {
-                cells[result.reg + lane] =
-                    displacement.apply(cells[base.reg + lane.min(base.cells - 1)], lane, cells, world);
+                cells[result.reg + lane] = displacement.apply(
+                    cells[base.reg + lane.min(base.cells - 1)],
+                    lane,
+                    cells,
+                    world,
+                );
             }
             Ok(())
         });
@@ -134,22 +195,33 @@ impl Compiler<'_> {
 
     /// An access that is aligned as the op says. With no alignment stated, none is checked.
     fn llvm_access(&self, op: Op, ty: Type) -> Result<Access> {
-        Ok(self.access(ty)?.aligned(self.body.int_attr(op, "alignment")))
+        Ok(self
+            .access(ty)?
+            .aligned(self.body.int_attr(op, "alignment")))
     }
 
     pub(super) fn load(&mut self, access: Access, pointer: Val, value: Val) {
         self.charge(value.cells);
-        self.step(move |cells, world| world.load(&access, cells[pointer.reg], &mut cells[value.reg..]));
+        self.step(move |cells, world| {
+            world.load(&access, cells[pointer.reg], &mut cells[value.reg..])
+        });
     }
 
     pub(super) fn store(&mut self, access: Access, pointer: Val, value: Val) {
         self.charge(value.cells);
-        self.step(move |cells, world| world.store(&access, cells[pointer.reg], &cells[value.reg..]));
+        self.step(move |cells, world| {
+            world.store(&access, cells[pointer.reg], &cells[value.reg..])
+        });
     }
 
     pub(super) fn load_or_store(&mut self, op: Op) -> Result {
-        let (pointer, is_store) = (self.operand(op, "addr")?, self.body.results(op).is_empty());
-        let value = if is_store { self.operand(op, "value")? } else { self.result(op)? };
+        let pointer = self.operand(op, "addr")?;
+        let is_store = self.body.results(op).is_empty();
+        let value = if is_store {
+            self.operand(op, "value")?
+        } else {
+            self.result(op)?
+        };
         let access = self.llvm_access(op, value.ty)?;
         match is_store {
             _ if access.layout.size == 0 => {}
@@ -162,8 +234,11 @@ impl Compiler<'_> {
     pub(super) fn atomic_update(&mut self, op: Op) -> Result {
         const ADD: IntOp = IntOp::Wrapping(Ring::Add);
         const SUB: IntOp = IntOp::Wrapping(Ring::Sub);
-        let (pointer, value, old) = (self.operand(op, "ptr")?, self.operand(op, "val")?, self.result(op)?);
-        let (access, new) = (self.llvm_access(op, old.ty)?, self.temporary(old.ty)?);
+        let pointer = self.operand(op, "ptr")?;
+        let value = self.operand(op, "val")?;
+        let old = self.result(op)?;
+        let access = self.llvm_access(op, old.ty)?;
+        let new = self.temporary(old.ty)?;
         self.load(access.clone(), pointer, old);
         let at_least = IntOp::Compare(Relation::GE, Unsigned);
         // The cases of `llvm.AtomicOperation`.
@@ -187,7 +262,9 @@ impl Compiler<'_> {
             20 => Combiner::Float(FloatOp::MINIMUM),
             _ if self.cx.int_width(old.ty).is_none() => return Err(self.unsupported(op)),
             composite => {
-                let (zero, one, ones) = (self.integer(old.ty, 0)?, self.integer(old.ty, 1)?, self.integer(old.ty, -1)?);
+                let zero = self.integer(old.ty, 0)?;
+                let one = self.integer(old.ty, 1)?;
+                let ones = self.integer(old.ty, -1)?;
                 match composite {
                     // nand
                     4 => self
@@ -195,16 +272,18 @@ impl Compiler<'_> {
                         .and_then(|both| self.plain_int(IntOp::Xor, new, &[both, ones]))?,
                     // uinc_wrap
                     15 => {
-                        let (wraps, next) = (self.int_value(at_least, old, value)?, self.int_value(ADD, old, one)?);
+                        let wraps = self.int_value(at_least, old, value)?;
+                        let next = self.int_value(ADD, old, one)?;
                         self.select(new, wraps, zero, next)?;
                     }
                     // udec_wrap
-                    16 => self
-                        .int_value(SUB, old, one)
-                        .and_then(|less| self.plain_int(IntOp::Min(Unsigned), new, &[less, value]))?,
+                    16 => self.int_value(SUB, old, one).and_then(|less| {
+                        self.plain_int(IntOp::Min(Unsigned), new, &[less, value])
+                    })?,
                     // usub_cond
                     _ => {
-                        let (fits, rest) = (self.int_value(at_least, old, value)?, self.int_value(SUB, old, value)?);
+                        let fits = self.int_value(at_least, old, value)?;
+                        let rest = self.int_value(SUB, old, value)?;
                         self.select(new, fits, rest, old)?;
                     }
                 }
@@ -218,11 +297,20 @@ impl Compiler<'_> {
     }
 
     pub(super) fn compare_exchange(&mut self, op: Op) -> Result {
-        let (pointer, expected, new) = (self.operand(op, "ptr")?, self.operand(op, "cmp")?, self.operand(op, "val")?);
-        let (result, access, done) = (self.result(op)?, self.llvm_access(op, new.ty)?, self.label());
-        let (old, is_equal) = (self.field(result, 0)?, self.field(result, 1)?);
+        let pointer = self.operand(op, "ptr")?;
+        let expected = self.operand(op, "cmp")?;
+        let new = self.operand(op, "val")?;
+        let result = self.result(op)?;
+        let access = self.llvm_access(op, new.ty)?;
+        let done = self.label();
+        let old = self.field(result, 0)?;
+        let is_equal = self.field(result, 1)?;
         self.load(access.clone(), pointer, old);
-        self.plain_int(IntOp::Compare(Relation::EQ, Unsigned), is_equal, &[old, expected])?;
+        self.plain_int(
+            IntOp::Compare(Relation::EQ, Unsigned),
+            is_equal,
+            &[old, expected],
+        )?;
         self.require(is_equal, done);
         self.store(access, pointer, new);
         self.bind(done);
@@ -230,7 +318,9 @@ impl Compiler<'_> {
     }
 
     pub(super) fn next_variadic_argument(&mut self, op: Op) -> Result {
-        let (list, result, format) = (self.operand(op, "arg")?, self.result(op)?, ListFormat::of(self.program)?);
+        let list = self.operand(op, "arg")?;
+        let result = self.result(op)?;
+        let format = ListFormat::of(self.program)?;
         let access = self.access(result.ty)?;
         self.step(move |cells, world| {
             let address = format.advance(&mut world.memory, cells[list.reg], access.layout.size)?;
@@ -240,10 +330,19 @@ impl Compiler<'_> {
     }
 
     /// The intrinsics that touch memory or the stack. It gives `None` for any other name.
-    pub(super) fn memory_intrinsic(&mut self, op: Op, name: &str, arguments: &[Val]) -> Option<Result> {
-        let is_pointer = |value: &Val| matches!(value.scalar, Some(Scalar::Pointer(_))) && value.cells == 1;
+    pub(super) fn memory_intrinsic(
+        &mut self,
+        op: Op,
+        name: &str,
+        arguments: &[Val],
+    ) -> Option<Result> {
+        let is_pointer =
+            |value: &Val| matches!(value.scalar, Some(Scalar::Pointer(_))) && value.cells == 1;
         match (name, arguments) {
-            ("memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline", &[target, source, ref rest @ ..]) => {
+            (
+                "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline",
+                &[target, source, ref rest @ ..],
+            ) => {
                 return Some(self.bulk_access(op, name, target, source, rest.first().copied()));
             }
             ("lifetime.start" | "lifetime.end", &[.., pointer]) if is_pointer(&pointer) => {
@@ -253,7 +352,9 @@ impl Compiler<'_> {
                     world.spend_on_bytes(size)
                 });
             }
-            ("stacksave", []) => return Some(self.scalar_result(op).map(|height| self.save_stack(height))),
+            ("stacksave", []) => {
+                return Some(self.scalar_result(op).map(|height| self.save_stack(height)));
+            }
             ("stackrestore", &[height]) if is_pointer(&height) => self.restore_stack(height),
             ("vastart" | "va_start" | "vacopy" | "va_copy", &[list, ref source @ ..])
                 if arguments.iter().all(is_pointer) =>
@@ -264,22 +365,34 @@ impl Compiler<'_> {
                 return Some(self.result(op).and_then(|result| {
                     let ones = !low_bits(mask.width());
                     self.lanewise(result, arguments, move |inputs, output, _| {
-                        let (pointer, mask) = (inputs[0][0], inputs[1][0]);
+                        let pointer = inputs[0][0];
+                        let mask = inputs[1][0];
                         let masked = Cell {
                             bits: pointer.bits & (mask.bits | ones),
                             unwritten: pointer.unwritten | mask.unwritten,
                             ..pointer
                         };
-                        output[0] = if mask.tag == Tag::POISON { mask } else { masked };
+                        output[0] = if mask.tag == Tag::POISON {
+                            mask
+                        } else {
+                            masked
+                        };
                         Ok(())
                     })
-                    .and_then(|()| if pointer.scalar == result.scalar { Ok(()) } else { Err(self.unsupported(op)) })
+                    .and_then(|()| {
+                        if pointer.scalar == result.scalar {
+                            Ok(())
+                        } else {
+                            Err(self.unsupported(op))
+                        }
+                    })
                 }));
             }
             ("eh.typeid.for", &[type_info]) if is_pointer(&type_info) => {
                 return Some(self.scalar_result(op).map(|result| {
                     self.step(move |cells, _| {
-                        cells[result.reg] = library::type_id(cells[type_info.reg]).truncate(result.width());
+                        cells[result.reg] =
+                            library::type_id(cells[type_info.reg]).truncate(result.width());
                         Ok(())
                     });
                 }));
@@ -290,37 +403,79 @@ impl Compiler<'_> {
     }
 
     fn scalar_result(&mut self, op: Op) -> Result<Val> {
-        self.result(op).ok().filter(|result| result.cells == 1).ok_or_else(|| self.unsupported(op))
+        self.result(op)
+            .ok()
+            .filter(|result| result.cells == 1)
+            .ok_or_else(|| self.unsupported(op))
     }
 
-    fn bulk_access(&mut self, op: Op, name: &str, target: Val, source: Val, length: Option<Val>) -> Result {
-        let length = length.map_or_else(|| self.index(self.body.int_attr(op, "len").unwrap_or(0)), Ok)?;
-        if [target, source, length].iter().any(|value| value.cells != 1) {
+    fn bulk_access(
+        &mut self,
+        op: Op,
+        name: &str,
+        target: Val,
+        source: Val,
+        length: Option<Val>,
+    ) -> Result {
+        let length = length.map_or_else(
+            || self.index(self.body.int_attr(op, "len").unwrap_or(0)),
+            Ok,
+        )?;
+        if [target, source, length]
+            .iter()
+            .any(|value| value.cells != 1)
+        {
             return Err(self.unsupported(op));
         }
         let misalignment = |index| {
-            let align = self.program.parameter_attr(op, index, "llvm.align").and_then(|align| self.cx.as_int(align));
-            align.map(|align| align as u64).filter(|align| align.is_power_of_two()).map_or(0, |align| align - 1)
+            let align = self
+                .program
+                .parameter_attr(op, index, "llvm.align")
+                .and_then(|align| self.cx.as_int(align));
+            align
+                .map(|align| align as u64)
+                .filter(|align| align.is_power_of_two())
+                .map_or(0, |align| align - 1)
         };
-        let (misalignments, is_fill, may_overlap) =
-            ([misalignment(0), misalignment(1)], name.starts_with("memset"), name == "memmove");
+        let misalignments = [misalignment(0), misalignment(1)];
+        let is_fill = name.starts_with("memset");
+        let may_overlap = name == "memmove";
         self.step(move |cells, world| {
-            let (target, source, size) =
-                (cells[target.reg], cells[source.reg], world.settle(cells[length.reg], "a length is")?);
-            if is_fill { world.fill(target, source, size) } else { world.copy(target, source, size, may_overlap) }?;
-            let mut promises = [target, source].into_iter().zip(misalignments).filter(|_| size > 0);
-            promises.try_for_each(|(pointer, misalignment)| crate::memory::check_alignment(pointer, misalignment))
+            let target = cells[target.reg];
+            let source = cells[source.reg];
+            let size = world.settle(cells[length.reg], "a length is")?;
+            if is_fill {
+                world.fill(target, source, size)
+            } else {
+                world.copy(target, source, size, may_overlap)
+            }?;
+            let mut promises = [target, source]
+                .into_iter()
+                .zip(misalignments)
+                .filter(|_| size > 0);
+            promises.try_for_each(|(pointer, misalignment)| {
+                crate::memory::check_alignment(pointer, misalignment)
+            })
         });
         Ok(())
     }
 
     /// `va_start`, or `va_copy` from another list.
     fn start_list(&mut self, list: Val, source: Option<Val>) -> Result {
-        let (format, further) = (ListFormat::of(self.program)?, self.function.further_arguments);
+        let format = ListFormat::of(self.program)?;
+        let further = self.function.further_arguments;
         self.step(move |cells, world| match (source, further) {
-            (Some(source), _) => world.memory.copy(cells[list.reg], cells[source.reg], format.size()),
-            (None, Some(further)) => format.start(&mut world.memory, cells[list.reg], cells[further]),
-            (None, None) => Err(Fault::undefined("'va_start' in a function that is not variadic")),
+            (Some(source), _) => {
+                world
+                    .memory
+                    .copy(cells[list.reg], cells[source.reg], format.size())
+            }
+            (None, Some(further)) => {
+                format.start(&mut world.memory, cells[list.reg], cells[further])
+            }
+            (None, None) => Err(Fault::undefined(
+                "'va_start' in a function that is not variadic",
+            )),
         });
         Ok(())
     }

@@ -39,7 +39,9 @@ impl Buffer {
             return Err(poison_accessed());
         }
         let mut offset = head[View::OFFSET].bits;
-        for (dimension, ((&index, size), stride)) in indices.iter().zip(sizes).zip(strides).enumerate() {
+        for (dimension, ((&index, size), stride)) in
+            indices.iter().zip(sizes).zip(strides).enumerate()
+        {
             let index = world.settle(cells[index], "an index is")?;
             if index >= size.bits {
                 return Err(out_of_range(index as i64, dimension, size.bits as i64));
@@ -57,11 +59,18 @@ fn poison_accessed() -> Fault {
 
 #[cold]
 pub(super) fn out_of_range(index: i64, dimension: usize, size: i64) -> Fault {
-    Fault::undefined(format!("out of bounds: index {index} in dimension {dimension}, whose size is {size}"))
+    Fault::undefined(format!(
+        "out of bounds: index {index} in dimension {dimension}, whose size is {size}"
+    ))
 }
 
 /// A shape with the values of some operands in place of its dynamic sizes.
-pub(super) fn sizes(shape: &[i64], dynamic: &[Val], cells: &[Cell], world: &mut World<'_>) -> Result<Extents> {
+pub(super) fn sizes(
+    shape: &[i64],
+    dynamic: &[Val],
+    cells: &[Cell],
+    world: &mut World<'_>,
+) -> Result<Extents> {
     let mut dynamic = dynamic.iter();
     let size = |&size: &i64| match (size == DYNAMIC).then(|| dynamic.next()).flatten() {
         None => Ok(size),
@@ -83,7 +92,8 @@ impl Compiler<'_> {
                 self.step(move |cells, world| world.free(buffer.view(cells)?.pointer));
             }
             memref::ALLOCA_SCOPE => {
-                let (height, results) = (self.temporary(Type::I64)?, self.results(op)?);
+                let height = self.temporary(Type::I64)?;
+                let results = self.results(op)?;
                 self.save_stack(height);
                 self.inline(self.body.regions(op)[0], &results);
                 self.restore_stack(height);
@@ -93,13 +103,21 @@ impl Compiler<'_> {
                 let view = View::of_type(self.cx, result.ty)?;
                 self.address(op, "name")?;
                 self.step(move |cells, _| {
-                    View { pointer: cells[result.reg], ..view.clone() }
-                        .write(&mut cells[result.range()], Some(view.sizes.len()))
+                    View {
+                        pointer: cells[result.reg],
+                        ..view.clone()
+                    }
+                    .write(&mut cells[result.range()], Some(view.sizes.len()))
                 });
             }
             kind @ (memref::LOAD | memref::STORE) => {
-                let (memref, indices) = (self.operand(op, "memref")?, self.group(op, "indices")?);
-                let value = if kind == memref::LOAD { self.result(op)? } else { self.operand(op, "value")? };
+                let memref = self.operand(op, "memref")?;
+                let indices = self.group(op, "indices")?;
+                let value = if kind == memref::LOAD {
+                    self.result(op)?
+                } else {
+                    self.operand(op, "value")?
+                };
                 self.move_element(op, memref, &indices, value, kind == memref::STORE)?;
             }
             memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW => self.update_element(op)?,
@@ -126,15 +144,21 @@ impl Compiler<'_> {
     }
 
     pub(super) fn buffer(&mut self, op: Op, operand: &str) -> Result<Buffer> {
-        self.operand(op, operand).and_then(|value| self.as_buffer(value))
+        self.operand(op, operand)
+            .and_then(|value| self.as_buffer(value))
     }
 
     pub(super) fn as_buffer(&self, value: Val) -> Result<Buffer> {
         match self.layout(value.ty)?.form {
-            Form::MemRef { rank } => {
-                Ok(Buffer { reg: value.reg, rank, stride: self.layout(self.cx.element_or_self(value.ty))?.stride })
-            }
-            _ => Err(Fault::unsupported(format!("this op on {}", self.cx.show_type(value.ty)))),
+            Form::MemRef { rank } => Ok(Buffer {
+                reg: value.reg,
+                rank,
+                stride: self.layout(self.cx.element_or_self(value.ty))?.stride,
+            }),
+            _ => Err(Fault::unsupported(format!(
+                "this op on {}",
+                self.cx.show_type(value.ty)
+            ))),
         }
     }
 
@@ -145,14 +169,29 @@ impl Compiler<'_> {
             TypeKind::Vector { .. } | TypeKind::Integer { .. } | TypeKind::Index => true,
             kind => matches!(kind, TypeKind::Float(kind) if kind != FloatKind::F8E8M0FNU),
         };
-        self.access(element).map(|access| if has_zero { access } else { access.unwritten_is_poison() })
+        self.access(element).map(|access| {
+            if has_zero {
+                access
+            } else {
+                access.unwritten_is_poison()
+            }
+        })
     }
 
     /// Loads or stores one element.
-    pub(super) fn move_element(&mut self, op: Op, memref: Val, indices: &[Val], value: Val, is_store: bool) -> Result {
-        let (buffer, indices) =
-            (self.as_buffer(memref)?, SmallVec::<[Reg; 4]>::from_iter(indices.iter().map(|index| index.reg)));
-        let access = self.element_access(memref.ty)?.aligned(self.body.int_attr(op, "alignment"));
+    pub(super) fn move_element(
+        &mut self,
+        op: Op,
+        memref: Val,
+        indices: &[Val],
+        value: Val,
+        is_store: bool,
+    ) -> Result {
+        let buffer = self.as_buffer(memref)?;
+        let indices = SmallVec::<[Reg; 4]>::from_iter(indices.iter().map(|index| index.reg));
+        let access = self
+            .element_access(memref.ty)?
+            .aligned(self.body.int_attr(op, "alignment"));
         if buffer.rank != Some(indices.len()) || access.layout.ty != value.ty {
             return Err(self.unsupported(op));
         }
@@ -172,20 +211,58 @@ impl Compiler<'_> {
     }
 
     pub(super) fn allocate_memref(&mut self, op: Op, origin: Origin) -> Result {
-        let (result, mut dynamic) = (self.result(op)?, self.operands(op)?);
-        let old = (self.body.kind(op) == memref::REALLOC).then(|| self.as_buffer(dynamic.remove(0))).transpose()?;
-        let (buffer, pattern) = (self.as_buffer(result)?, View::of_type(self.cx, result.ty)?);
-        let has_layout = matches!(self.cx.ty(result.ty), TypeKind::MemRef { layout: Some(_), .. });
-        if has_layout && pattern.strides.iter().chain([&pattern.offset]).any(|&number| number < 0) {
-            return Err(Fault::unsupported("an allocation whose layout has dynamic or negative parts"));
+        let result = self.result(op)?;
+        let mut dynamic = self.operands(op)?;
+        let old = (self.body.kind(op) == memref::REALLOC)
+            .then(|| self.as_buffer(dynamic.remove(0)))
+            .transpose()?;
+        let buffer = self.as_buffer(result)?;
+        let pattern = View::of_type(self.cx, result.ty)?;
+        let has_layout = matches!(
+            self.cx.ty(result.ty),
+            TypeKind::MemRef {
+                layout: Some(_),
+                ..
+            }
+        );
+        if has_layout
+            && pattern
+                .strides
+                .iter()
+                .chain([&pattern.offset])
+                .any(|&number| number < 0)
+        {
+            return Err(Fault::unsupported(
+                "an allocation whose layout has dynamic or negative parts",
+            ));
         }
-        let natural = if buffer.stride.is_power_of_two() { buffer.stride.min(4096) } else { 1 };
-        let align = self.body.int_attr(op, "alignment").map_or(natural, |align| align as u64).max(DEFAULT_ALIGN);
+        let natural = if buffer.stride.is_power_of_two() {
+            buffer.stride.min(4096)
+        } else {
+            1
+        };
+        let align = self
+            .body
+            .int_attr(op, "alignment")
+            .map_or(natural, |align| align as u64)
+            .max(DEFAULT_ALIGN);
         let address_bits = self.program.pointer_bits();
         self.step(move |cells, world| {
             let sizes = sizes(&pattern.sizes, &dynamic, cells, world)?;
-            let mut view = if has_layout { View { sizes, ..pattern.clone() } } else { View::dense(Cell::ZERO, sizes) };
-            let request = Request { origin, size: view.span().saturating_mul(buffer.stride), align, address_bits };
+            let mut view = if has_layout {
+                View {
+                    sizes,
+                    ..pattern.clone()
+                }
+            } else {
+                View::dense(Cell::ZERO, sizes)
+            };
+            let request = Request {
+                origin,
+                size: view.span().saturating_mul(buffer.stride),
+                align,
+                address_bits,
+            };
             view.pointer = match old {
                 Some(old) => world.reallocate(old.view(cells)?.pointer, request)?,
                 None => world.allocate(request)?,
@@ -196,7 +273,9 @@ impl Compiler<'_> {
     }
 
     fn update_element(&mut self, op: Op) -> Result {
-        let (memref, indices, result) = (self.operand(op, "memref")?, self.group(op, "indices")?, self.result(op)?);
+        let memref = self.operand(op, "memref")?;
+        let indices = self.group(op, "indices")?;
+        let result = self.result(op)?;
         let new = self.temporary(result.ty)?;
         self.move_element(op, memref, &indices, result, false)?;
         if self.body.kind(op) == memref::ATOMIC_RMW {
@@ -211,19 +290,31 @@ impl Compiler<'_> {
     }
 
     fn copy_memref(&mut self, op: Op) -> Result {
-        let (source, target) = (self.buffer(op, "source")?, self.buffer(op, "target")?);
+        let source = self.buffer(op, "source")?;
+        let target = self.buffer(op, "target")?;
         self.step(move |cells, world| {
-            let (from, to, size) = (source.view(cells)?, target.view(cells)?, source.stride);
+            let from = source.view(cells)?;
+            let to = target.view(cells)?;
+            let size = source.stride;
             if from.sizes != to.sizes {
-                return Err(Fault::undefined(format!("a copy from shape {:?} to shape {:?}", from.sizes, to.sizes)));
+                return Err(Fault::undefined(format!(
+                    "a copy from shape {:?} to shape {:?}",
+                    from.sizes, to.sizes
+                )));
             }
             world.spend(from.count())?;
-            (world.stats.loads, world.stats.stores) = (world.stats.loads + 1, world.stats.stores + 1);
-            let is_itself = from.address(&[], size) == to.address(&[], size) && from.strides == to.strides;
+            (world.stats.loads, world.stats.stores) =
+                (world.stats.loads + 1, world.stats.stores + 1);
+            let is_itself =
+                from.address(&[], size) == to.address(&[], size) && from.strides == to.strides;
             if !is_itself && overlap(&from, size, &to, size, world)? {
-                return Err(Fault::undefined("the source and the target of a copy overlap"));
+                return Err(Fault::undefined(
+                    "the source and the target of a copy overlap",
+                ));
             }
-            from.addresses(size).zip(to.addresses(size)).try_for_each(|(from, to)| world.memory.copy(to, from, size))
+            from.addresses(size)
+                .zip(to.addresses(size))
+                .try_for_each(|(from, to)| world.memory.copy(to, from, size))
         });
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! From ops to [`code`](crate::code).
 //!
-//! Each dialect has a file that says what its ops do, in terms of the emitters here and in `numbers`,
-//! `values` and `flow`. Regions become jumps. An op that cannot be compiled becomes an instruction that
-//! stops the run, so it is an error only when it is reached.
+//! Each dialect has a file that says what its ops do, in terms of the emitters here and in
+//! `numbers`, `values` and `flow`. Regions become jumps. An op that cannot be compiled becomes an
+//! instruction that stops the run, so it is an error only when it is reached.
 
 mod affine;
 mod arith;
@@ -109,7 +109,8 @@ pub(crate) fn function(program: &Program<'_>, op: Op, is_variadic: bool) -> Resu
     compiler.start_za();
     compiler.start_tensors()?;
     compiler.region(region, &Exit::Return);
-    (compiler.function.owns_za, compiler.function.is_scalable) = (compiler.owns_za(), compiler.is_scalable.get());
+    (compiler.function.owns_za, compiler.function.is_scalable) =
+        (compiler.owns_za(), compiler.is_scalable.get());
     Ok(compiler.finish())
 }
 
@@ -138,7 +139,13 @@ impl<'p> Compiler<'p> {
     fn op(&mut self, op: Op) -> Result {
         if self.is_literal(op) {
             Ok(())
-        } else if self.older_tensors.is_some() && self.body.results(op).iter().any(|&result| self.is_tensor(result)) {
+        } else if self.older_tensors.is_some()
+            && self
+                .body
+                .results(op)
+                .iter()
+                .any(|&result| self.is_tensor(result))
+        {
             self.tensor_producer(op)
         } else {
             self.by_dialect(op)
@@ -164,8 +171,11 @@ impl<'p> Compiler<'p> {
 
     /// Runs `compile` for an op. If that fails, the op's code is replaced by the failure.
     fn guarded(&mut self, op: Op, compile: impl FnOnce(&mut Self) -> Result) {
-        let (start, outer) = (self.function.code.len(), self.at);
-        self.at = Some(self.body.location(op).offset).filter(|&offset| offset != u32::MAX).unwrap_or(outer);
+        let start = self.function.code.len();
+        let outer = self.at;
+        self.at = Some(self.body.location(op).offset)
+            .filter(|&offset| offset != u32::MAX)
+            .unwrap_or(outer);
         self.last_bound = start;
         if let Err(fault) = inreg_base::recurse(|| compile(self)) {
             self.function.code.truncate(start);
@@ -179,7 +189,10 @@ impl<'p> Compiler<'p> {
     }
 
     fn emit(&mut self, action: Action) {
-        self.function.code.push(Instruction { action, at: self.at });
+        self.function.code.push(Instruction {
+            action,
+            at: self.at,
+        });
     }
 
     fn step(&mut self, step: impl Fn(&mut [Cell], &mut World<'_>) -> Result + 'static) {
@@ -198,7 +211,10 @@ impl<'p> Compiler<'p> {
     }
 
     fn layout(&self, ty: Type) -> Result<Rc<Layout>> {
-        self.program.layouts.of(ty).inspect(|layout| self.is_scalable.set(self.is_scalable.get() || layout.fixed != ty))
+        self.program.layouts.of(ty).inspect(|layout| {
+            self.is_scalable
+                .set(self.is_scalable.get() || layout.fixed != ty)
+        })
     }
 
     /// `ty` with each scalable vector in it at its full size.
@@ -212,12 +228,21 @@ impl<'p> Compiler<'p> {
 
     /// Room for a value.
     fn temporary(&mut self, ty: Type) -> Result<Val> {
-        let (layout, reg) = (self.layout(ty)?, self.function.frame_size);
+        let layout = self.layout(ty)?;
+        let reg = self.function.frame_size;
         if layout.cells > MAX_VALUE || reg > MAX_FRAME {
-            return Err(Fault::unsupported(format!("values as large as {}", self.cx.show_type(ty))));
+            return Err(Fault::unsupported(format!(
+                "values as large as {}",
+                self.cx.show_type(ty)
+            )));
         }
         self.function.frame_size += layout.cells;
-        Ok(Val { reg, cells: layout.cells, ty, scalar: layout.scalar() })
+        Ok(Val {
+            reg,
+            cells: layout.cells,
+            ty,
+            scalar: layout.scalar(),
+        })
     }
 
     /// Where an op or an edge puts a value.
@@ -230,7 +255,8 @@ impl<'p> Compiler<'p> {
         Ok(new)
     }
 
-    /// Where a value is found. A constant expression that is in no block is computed here, at its use.
+    /// Where a value is found. A constant expression that is in no block is computed here, at its
+    /// use.
     fn val(&mut self, value: Value) -> Result<Val> {
         match self.body.defining_op(value) {
             Some(op) if self.is_literal(op) => return self.literal(op),
@@ -257,40 +283,79 @@ impl<'p> Compiler<'p> {
     }
 
     fn result(&mut self, op: Op) -> Result<Val> {
-        self.target(*self.body.results(op).first().ok_or_else(|| self.unsupported(op))?)
+        self.target(
+            *self
+                .body
+                .results(op)
+                .first()
+                .ok_or_else(|| self.unsupported(op))?,
+        )
     }
 
     fn results(&mut self, op: Op) -> Result<Vec<Val>> {
-        self.body.results(op).iter().map(|&value| self.target(value)).collect()
+        self.body
+            .results(op)
+            .iter()
+            .map(|&value| self.target(value))
+            .collect()
     }
 
     fn arguments(&mut self, block: Block) -> Result<Vec<Val>> {
-        self.body.args(block).iter().map(|&value| self.target(value)).collect()
+        self.body
+            .args(block)
+            .iter()
+            .map(|&value| self.target(value))
+            .collect()
     }
 
     fn places(&self, values: &[Val]) -> Result<Vec<Place>> {
-        values.iter().map(|value| Ok(Place { reg: value.reg, layout: self.layout(value.ty)? })).collect()
+        values
+            .iter()
+            .map(|value| {
+                Ok(Place {
+                    reg: value.reg,
+                    layout: self.layout(value.ty)?,
+                })
+            })
+            .collect()
     }
 
     fn has(&self, op: Op, attr: &str) -> bool {
-        self.body.attr(op, attr).is_some_and(|attr| attr != Attr::FALSE)
+        self.body
+            .attr(op, attr)
+            .is_some_and(|attr| attr != Attr::FALSE)
     }
 
-    /// The number of an enum's case, whether or not a dialect attribute wraps it. It is zero if absent.
+    /// The number of an enum's case, whether or not a dialect attribute wraps it. It is zero if
+    /// absent.
     fn case(&self, op: Op, name: &str) -> usize {
-        let attr = self.body.attr(op, name).map(|attr| self.cx.field(attr, "value").unwrap_or(attr));
+        let attr = self
+            .body
+            .attr(op, name)
+            .map(|attr| self.cx.field(attr, "value").unwrap_or(attr));
         attr.and_then(|attr| self.cx.as_int(attr)).unwrap_or(0) as usize
     }
 
     /// The integers of an attribute that is a dense or an ordinary array.
     fn ints(&self, attr: Option<Attr>) -> Vec<i64> {
-        let items = |attr| self.cx.as_array(attr).unwrap_or_default().iter().filter_map(|&item| self.cx.as_int(item));
-        attr.map_or(Vec::new(), |attr| self.cx.as_ints(attr).map_or_else(|| items(attr).collect(), Vec::from_iter))
+        let items = |attr| {
+            self.cx
+                .as_array(attr)
+                .unwrap_or_default()
+                .iter()
+                .filter_map(|&item| self.cx.as_int(item))
+        };
+        attr.map_or(Vec::new(), |attr| {
+            self.cx
+                .as_ints(attr)
+                .map_or_else(|| items(attr).collect(), Vec::from_iter)
+        })
     }
 
     /// A list of indices that has `DYNAMIC` wherever the next operand of a group stands.
     fn mixed(&mut self, op: Op, attr: &str, group: &str) -> Result<Vec<Val>> {
-        let (numbers, mut dynamic) = (self.ints(self.body.attr(op, attr)), self.group(op, group)?.into_iter());
+        let numbers = self.ints(self.body.attr(op, attr));
+        let mut dynamic = self.group(op, group)?.into_iter();
         let each = |number| match number {
             inreg_ir::DYNAMIC => dynamic.next().ok_or_else(|| self.unsupported(op)),
             _ => self.index(number),

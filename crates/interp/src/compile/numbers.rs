@@ -29,7 +29,10 @@ impl Excluded {
     }
 
     fn any(self, kind: FloatKind, floats: &[u128]) -> bool {
-        self.0 != 0 && floats.iter().any(|&bits| float::classify(kind, bits) & self.0 != 0)
+        self.0 != 0
+            && floats
+                .iter()
+                .any(|&bits| float::classify(kind, bits) & self.0 != 0)
     }
 }
 
@@ -38,7 +41,11 @@ fn mismatch() -> Fault {
 }
 
 fn float_kind(value: Val) -> Result<FloatKind> {
-    if let Some(Scalar::Float(kind)) = value.scalar { Ok(kind) } else { Err(mismatch()) }
+    if let Some(Scalar::Float(kind)) = value.scalar {
+        Ok(kind)
+    } else {
+        Err(mismatch())
+    }
 }
 
 impl Compiler<'_> {
@@ -49,8 +56,11 @@ impl Compiler<'_> {
         operands: &[Val],
         each: impl Fn(&[&[Cell]], &mut [Cell], &mut World<'_>) -> Result + 'static,
     ) -> Result {
-        let (lanes, operands) = (result.lanes(), SmallVec::<[Val; 3]>::from(operands));
-        let is_fit = |value: &Val| (1..=MAX_WIDTH).contains(&value.width()) && [1, lanes].contains(&value.lanes());
+        let lanes = result.lanes();
+        let operands = SmallVec::<[Val; 3]>::from(operands);
+        let is_fit = |value: &Val| {
+            (1..=MAX_WIDTH).contains(&value.width()) && [1, lanes].contains(&value.lanes())
+        };
         if !operands.iter().chain([&result]).all(is_fit) {
             return Err(mismatch());
         }
@@ -63,8 +73,9 @@ impl Compiler<'_> {
         self.step(move |cells, world| {
             let mut scratch = SmallVec::<[Cell; 2]>::from_elem(Cell::ZERO, lane(result, 0).len());
             for index in 0..lanes {
-                let inputs =
-                    SmallVec::<[&[Cell]; 3]>::from_iter(operands.iter().map(|&value| &cells[lane(value, index)]));
+                let inputs = SmallVec::<[&[Cell]; 3]>::from_iter(
+                    operands.iter().map(|&value| &cells[lane(value, index)]),
+                );
                 each(&inputs, &mut scratch, world)?;
                 drop(inputs);
                 cells[lane(result, index)].copy_from_slice(&scratch);
@@ -74,7 +85,8 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// Like `lanewise`, for a function of which every bit depends on every bit. It gives `None` for poison.
+    /// Like `lanewise`, for a function of which every bit depends on every bit. It gives `None` for
+    /// poison.
     fn mixing(
         &mut self,
         result: Val,
@@ -83,11 +95,22 @@ impl Compiler<'_> {
     ) -> Result {
         self.lanewise(result, operands, move |inputs, output, _| {
             let cells = || inputs.iter().copied().flatten();
-            let unwritten = if cells().any(|cell| cell.unwritten != 0) { u64::MAX } else { 0 };
-            let words = if cells().any(|cell| cell.is_poison()) { None } else { each(inputs)? };
+            let unwritten = if cells().any(|cell| cell.unwritten != 0) {
+                u64::MAX
+            } else {
+                0
+            };
+            let words = if cells().any(|cell| cell.is_poison()) {
+                None
+            } else {
+                each(inputs)?
+            };
             for (index, cell) in output.iter_mut().enumerate() {
-                let word =
-                    |words: &Words| Cell { bits: words.get(index).copied().unwrap_or(0), unwritten, tag: Tag::NONE };
+                let word = |words: &Words| Cell {
+                    bits: words.get(index).copied().unwrap_or(0),
+                    unwritten,
+                    tag: Tag::NONE,
+                };
                 *cell = words.as_ref().map_or(Cell::POISON, word);
             }
             normalize(output, result.width());
@@ -96,7 +119,13 @@ impl Compiler<'_> {
     }
 
     /// An integer operation. Pointers count as their addresses and floats as their bits.
-    pub(super) fn int(&mut self, op: IntOp, promises: Promises, result: Val, operands: &[Val]) -> Result {
+    pub(super) fn int(
+        &mut self,
+        op: IntOp,
+        promises: Promises,
+        result: Val,
+        operands: &[Val],
+    ) -> Result {
         use IntOp::*;
         use Sign::{Signed, Unsigned};
         let widths = SmallVec::<[u32; 3]>::from_iter(operands.iter().map(|value| value.width()));
@@ -108,7 +137,14 @@ impl Compiler<'_> {
             _ => (2, true),
         };
         if widths.len() != arity
-            || widths.iter().any(|&width| width != if keeps_width { result.width() } else { widths[0] })
+            || widths.iter().any(|&width| {
+                width
+                    != if keeps_width {
+                        result.width()
+                    } else {
+                        widths[0]
+                    }
+            })
         {
             return Err(mismatch());
         }
@@ -119,7 +155,11 @@ impl Compiler<'_> {
                 }
             )*};
         }
-        if operands.iter().chain([&result]).all(|value| value.cells == 1 && value.scalar.is_some()) {
+        if operands
+            .iter()
+            .chain([&result])
+            .all(|value| value.cells == 1 && value.scalar.is_some())
+        {
             specialize!(
                 Wrapping(Ring::Add),
                 Wrapping(Ring::Sub),
@@ -139,17 +179,28 @@ impl Compiler<'_> {
             );
             match op {
                 Compare(relation, Signed) => {
-                    return self.narrow_int(move || Compare(relation, Signed), promises, result, operands);
+                    return self.narrow_int(
+                        move || Compare(relation, Signed),
+                        promises,
+                        result,
+                        operands,
+                    );
                 }
                 Compare(relation, Unsigned) => {
-                    return self.narrow_int(move || Compare(relation, Unsigned), promises, result, operands);
+                    return self.narrow_int(
+                        move || Compare(relation, Unsigned),
+                        promises,
+                        result,
+                        operands,
+                    );
                 }
                 _ if arity < 3 => return self.narrow_int(move || op, promises, result, operands),
                 _ => {}
             }
         }
         self.lanewise(result, operands, move |inputs, output, _| {
-            let inputs = SmallVec::<[_; 3]>::from_iter(inputs.iter().copied().zip(widths.iter().copied()));
+            let inputs =
+                SmallVec::<[_; 3]>::from_iter(inputs.iter().copied().zip(widths.iter().copied()));
             op.apply(promises, &inputs, result.width(), output)
         })
     }
@@ -170,12 +221,26 @@ impl Compiler<'_> {
             result: Val,
             operands: &[Val],
         ) {
-            let (target, a, b) = (result.reg, operands[0].reg, operands[operands.len() - 1].reg);
-            let (from, to, arity) = (operands[0].width(), result.width(), operands.len());
+            let target = result.reg;
+            let a = operands[0].reg;
+            let b = operands[operands.len() - 1].reg;
+            let from = operands[0].width();
+            let to = result.width();
+            let arity = operands.len();
             this.step(move |cells, _| {
-                // Clamping tells the compiler what the caller knows, which shortens the shifts of an `i128`.
-                let width = |fixed: u32, given: u32| if fixed == 0 { (given - 1) % 64 + 1 } else { fixed };
-                let (from, to, a, b) = (width(FROM, from), width(TO, to), cells[a], cells[b]);
+                // Clamping tells the compiler what the caller knows, which shortens the shifts of
+                // an `i128`.
+                let width = |fixed: u32, given: u32| {
+                    if fixed == 0 {
+                        (given - 1) % 64 + 1
+                    } else {
+                        fixed
+                    }
+                };
+                let from = width(FROM, from);
+                let to = width(TO, to);
+                let a = cells[a];
+                let b = cells[b];
                 if a.unwritten | b.unwritten != 0 || a.is_poison() || b.is_poison() {
                     return op().apply(
                         promises,
@@ -184,8 +249,13 @@ impl Compiler<'_> {
                         &mut cells[target..=target],
                     );
                 }
-                let exact = op().exact::<i128>(promises, &[Int::new(&[a], from), Int::new(&[b], from)], to)?;
-                cells[target] = exact.map_or(Cell::POISON, |exact| Cell::new(exact as u64 & low_bits(to)));
+                let exact = op().exact::<i128>(
+                    promises,
+                    &[Int::new(&[a], from), Int::new(&[b], from)],
+                    to,
+                )?;
+                cells[target] =
+                    exact.map_or(Cell::POISON, |exact| Cell::new(exact as u64 & low_bits(to)));
                 Ok(())
             });
         }
@@ -200,16 +270,32 @@ impl Compiler<'_> {
     /// An operation on two integers, in a new temporary.
     pub(super) fn int_value(&mut self, op: IntOp, a: Val, b: Val) -> Result<Val> {
         let is_test = matches!(op, IntOp::Compare(..) | IntOp::Overflows(..));
-        let result = self.temporary(if is_test { self.cx.with_element(a.ty, Type::I1) } else { a.ty })?;
-        self.int(op, Promises::empty(), result, &[a, b]).map(|()| result)
+        let result = self.temporary(if is_test {
+            self.cx.with_element(a.ty, Type::I1)
+        } else {
+            a.ty
+        })?;
+        self.int(op, Promises::empty(), result, &[a, b])
+            .map(|()| result)
     }
 
-    pub(super) fn float(&mut self, op: FloatOp, excluded: Excluded, result: Val, operands: &[Val]) -> Result {
+    pub(super) fn float(
+        &mut self,
+        op: FloatOp,
+        excluded: Excluded,
+        result: Val,
+        operands: &[Val],
+    ) -> Result {
         let kind = float_kind(result)?;
-        if operands.len() != op.arity() || operands.iter().any(|value| value.scalar != result.scalar) {
+        if operands.len() != op.arity()
+            || operands.iter().any(|value| value.scalar != result.scalar)
+        {
             return Err(mismatch());
         }
-        if matches!(kind, FloatKind::F32 | FloatKind::F64) && result.cells == 1 && excluded == Excluded::default() {
+        if matches!(kind, FloatKind::F32 | FloatKind::F64)
+            && result.cells == 1
+            && excluded == Excluded::default()
+        {
             match op {
                 FloatOp::Add => return self.native_float(|| FloatOp::Add, result, operands),
                 FloatOp::Sub => return self.native_float(|| FloatOp::Sub, result, operands),
@@ -221,18 +307,33 @@ impl Compiler<'_> {
         self.mixing(result, operands, move |inputs| {
             let floats = std::array::from_fn(|index| bits_of(inputs[index.min(inputs.len() - 1)]));
             let result = op.apply(kind, floats)?;
-            Ok((!excluded.any(kind, &floats) && !excluded.any(kind, &[result])).then(|| words(result)))
+            Ok(
+                (!excluded.any(kind, &floats) && !excluded.any(kind, &[result]))
+                    .then(|| words(result)),
+            )
         })
     }
 
     /// An operation on two `f32`s or two `f64`s.
-    fn native_float(&mut self, op: impl Fn() -> FloatOp + 'static, result: Val, operands: &[Val]) -> Result {
-        let (target, a, b, width) = (result.reg, operands[0].reg, operands[1].reg, result.width());
+    fn native_float(
+        &mut self,
+        op: impl Fn() -> FloatOp + 'static,
+        result: Val,
+        operands: &[Val],
+    ) -> Result {
+        let target = result.reg;
+        let a = operands[0].reg;
+        let b = operands[1].reg;
+        let width = result.width();
         self.step(move |cells, _| {
-            let (a, b) = (cells[a], cells[b]);
+            let a = cells[a];
+            let b = cells[b];
             let compute = |a: f64, b: f64| float::canonical(op().in_f64([a, b, 0.0]));
             let bits = match width {
-                32 => (compute(f32::from_bits(a.bits as u32).into(), f32::from_bits(b.bits as u32).into()) as f32)
+                32 => (compute(
+                    f32::from_bits(a.bits as u32).into(),
+                    f32::from_bits(b.bits as u32).into(),
+                ) as f32)
                     .to_bits()
                     .into(),
                 _ => compute(f64::from_bits(a.bits), f64::from_bits(b.bits)).to_bits(),
@@ -240,7 +341,11 @@ impl Compiler<'_> {
             cells[target] = match () {
                 () if a.is_plain() && b.is_plain() => Cell::new(bits),
                 () if a.is_poison() || b.is_poison() => Cell::POISON,
-                () => Cell { bits, unwritten: low_bits(width), tag: Tag::NONE },
+                () => Cell {
+                    bits,
+                    unwritten: low_bits(width),
+                    tag: Tag::NONE,
+                },
             };
             Ok(())
         });
@@ -248,14 +353,27 @@ impl Compiler<'_> {
     }
 
     /// `a * b + c` with two roundings.
-    pub(super) fn multiply_add(&mut self, excluded: Excluded, result: Val, operands: &[Val]) -> Result {
-        let (&[a, b, c], product) = (operands, self.temporary(result.ty)?) else { return Err(mismatch()) };
+    pub(super) fn multiply_add(
+        &mut self,
+        excluded: Excluded,
+        result: Val,
+        operands: &[Val],
+    ) -> Result {
+        let (&[a, b, c], product) = (operands, self.temporary(result.ty)?) else {
+            return Err(mismatch());
+        };
         self.float(FloatOp::Mul, excluded, product, &[a, b])?;
         self.float(FloatOp::Add, excluded, result, &[product, c])
     }
 
-    /// A float with its sign flipped, cleared, or taken from another. No other bit changes, even of a NaN.
-    pub(super) fn change_sign(&mut self, change: SignChange, result: Val, operands: &[Val]) -> Result {
+    /// A float with its sign flipped, cleared, or taken from another. No other bit changes, even of
+    /// a NaN.
+    pub(super) fn change_sign(
+        &mut self,
+        change: SignChange,
+        result: Val,
+        operands: &[Val],
+    ) -> Result {
         let width = float_kind(result)?.width();
         if width < 16 {
             // Some of these formats have no negative zero, or no sign.
@@ -266,14 +384,24 @@ impl Compiler<'_> {
             };
             return self.float(op, Excluded::default(), result, operands);
         }
-        let mut mask = |bits: u128| self.constant(self.cx.int_type(width), words(bits).into_iter().map(Cell::new));
-        let (sign, rest) = (mask(1 << (width - 1))?, mask((1 << (width - 1)) - 1)?);
+        let mut mask = |bits: u128| {
+            self.constant(
+                self.cx.int_type(width),
+                words(bits).into_iter().map(Cell::new),
+            )
+        };
+        let sign = mask(1 << (width - 1))?;
+        let rest = mask((1 << (width - 1)) - 1)?;
         let (op, operands) = match (change, operands) {
             (SignChange::Flip, &[value]) => (IntOp::Xor, [value, sign]),
             (SignChange::Clear, &[value]) => (IntOp::And, [value, rest]),
-            (SignChange::Copy, &[a, b]) => {
-                (IntOp::Or, [self.int_value(IntOp::And, a, rest)?, self.int_value(IntOp::And, b, sign)?])
-            }
+            (SignChange::Copy, &[a, b]) => (
+                IntOp::Or,
+                [
+                    self.int_value(IntOp::And, a, rest)?,
+                    self.int_value(IntOp::And, b, sign)?,
+                ],
+            ),
             _ => return Err(mismatch()),
         };
         self.int(op, Promises::empty(), result, &operands)
@@ -287,19 +415,37 @@ impl Compiler<'_> {
         result: Val,
         operands: &[Val],
     ) -> Result {
-        const NEVER: Relation = Relation { less: false, equal: false, greater: false };
-        const ALWAYS: Relation = Relation { less: true, equal: true, greater: true };
-        const SIX: [Relation; 6] = [Relation::EQ, Relation::GT, Relation::GE, Relation::LT, Relation::LE, Relation::NE];
+        const NEVER: Relation = Relation {
+            less: false,
+            equal: false,
+            greater: false,
+        };
+        const ALWAYS: Relation = Relation {
+            less: true,
+            equal: true,
+            greater: true,
+        };
+        const SIX: [Relation; 6] = [
+            Relation::EQ,
+            Relation::GT,
+            Relation::GE,
+            Relation::LT,
+            Relation::LE,
+            Relation::NE,
+        ];
         let relation = match predicate {
             0 | 14 => NEVER,
             1..=6 => SIX[predicate - 1],
             8..=13 => SIX[predicate - 8],
             _ => ALWAYS,
         };
-        let (kind, if_unordered) = (float_kind(operands[0])?, predicate >= 8);
+        let kind = float_kind(operands[0])?;
+        let if_unordered = predicate >= 8;
         self.mixing(result, operands, move |inputs| {
-            let (a, b) = (bits_of(inputs[0]), bits_of(inputs[1]));
-            let holds = float::compare(kind, a, b).map_or(if_unordered, |ordering| relation.holds(ordering));
+            let a = bits_of(inputs[0]);
+            let b = bits_of(inputs[1]);
+            let holds = float::compare(kind, a, b)
+                .map_or(if_unordered, |ordering| relation.holds(ordering));
             Ok((!excluded.any(kind, &[a, b])).then(|| words(holds.into())))
         })
     }
@@ -308,36 +454,65 @@ impl Compiler<'_> {
     pub(super) fn test_class(&mut self, classes: u64, result: Val, operand: Val) -> Result {
         let kind = float_kind(operand)?;
         self.mixing(result, &[operand], move |inputs| {
-            Ok(Some(words((float::classify(kind, bits_of(inputs[0])) & classes != 0).into())))
+            Ok(Some(words(
+                (float::classify(kind, bits_of(inputs[0])) & classes != 0).into(),
+            )))
         })
     }
 
     pub(super) fn convert_float(&mut self, round: Round, result: Val, operand: Val) -> Result {
-        let (from, to) = (float_kind(operand)?, float_kind(result)?);
+        let from = float_kind(operand)?;
+        let to = float_kind(result)?;
         self.mixing(result, &[operand], move |inputs| {
-            Ok(Some(words(float::convert(from, bits_of(inputs[0]), to, round)?)))
+            Ok(Some(words(float::convert(
+                from,
+                bits_of(inputs[0]),
+                to,
+                round,
+            )?)))
         })
     }
 
-    pub(super) fn int_to_float(&mut self, sign: Sign, promises: Promises, result: Val, operand: Val) -> Result {
-        let (width, kind) = (operand.width(), float_kind(result)?);
+    pub(super) fn int_to_float(
+        &mut self,
+        sign: Sign,
+        promises: Promises,
+        result: Val,
+        operand: Val,
+    ) -> Result {
+        let width = operand.width();
+        let kind = float_kind(result)?;
         self.mixing(result, &[operand], move |inputs| {
             let is_negative = inputs[0][inputs[0].len() - 1].bits >> ((width - 1) % 64) != 0;
             let small = (width <= 64).then(|| Int::<i128>::new(inputs[0], width).value(sign));
             let bits = match small.filter(|value| value.abs() < 1 << f64::MANTISSA_DIGITS) {
                 Some(exact) => kind.encode(exact as i64 as f64),
-                None => float::from_integer(kind, &Int::<BigInt>::new(inputs[0], width).value(sign))?,
+                None => {
+                    float::from_integer(kind, &Int::<BigInt>::new(inputs[0], width).value(sign))?
+                }
             };
             Ok((!(is_negative && promises.contains(Promises::NOT_NEGATIVE))).then(|| words(bits)))
         })
     }
 
-    /// The integer part of a float. One that is out of range is poison, or else the nearest that is in range.
-    pub(super) fn float_to_int(&mut self, sign: Sign, saturates: bool, result: Val, operand: Val) -> Result {
-        let (kind, width) = (float_kind(operand)?, result.width().clamp(1, MAX_WIDTH));
+    /// The integer part of a float. One that is out of range is poison, or else the nearest that is
+    /// in range.
+    pub(super) fn float_to_int(
+        &mut self,
+        sign: Sign,
+        saturates: bool,
+        result: Val,
+        operand: Val,
+    ) -> Result {
+        let kind = float_kind(operand)?;
+        let width = result.width().clamp(1, MAX_WIDTH);
         let (least, most) = crate::number::int::range::<BigInt>(sign, width);
-        let small = least.clone().max(i32::MIN.into()).try_into().unwrap_or(0i32).into()
-            ..=f64::from(i32::try_from(&most).unwrap_or(i32::MAX));
+        let small = least
+            .clone()
+            .max(i32::MIN.into())
+            .try_into()
+            .unwrap_or(0i32)
+            .into()..=f64::from(i32::try_from(&most).unwrap_or(i32::MAX));
         self.mixing(result, &[operand], move |inputs| {
             let approximate = kind.decode(bits_of(inputs[0]));
             if kind.width() <= 64 && width <= 64 && small.contains(&approximate) {
@@ -350,26 +525,45 @@ impl Compiler<'_> {
                 _ => if approximate < 0.0 { &least } else { &most }.clone(),
             };
             let value = value & (&most - &least);
-            Ok(Some((0..result.scalar.map_or(1, Scalar::cells)).map(|index| value.word(index)).collect()))
+            Ok(Some(
+                (0..result.scalar.map_or(1, Scalar::cells))
+                    .map(|index| value.word(index))
+                    .collect(),
+            ))
         })
     }
 
     /// A float operation whose second operand is a signed integer.
-    pub(super) fn float_with_int(&mut self, op: fn(f64, f64) -> f64, result: Val, operands: &[Val]) -> Result {
-        let (kind, &[base, number]) = (float_kind(result)?, operands) else { return Err(mismatch()) };
+    pub(super) fn float_with_int(
+        &mut self,
+        op: fn(f64, f64) -> f64,
+        result: Val,
+        operands: &[Val],
+    ) -> Result {
+        let (kind, &[base, number]) = (float_kind(result)?, operands) else {
+            return Err(mismatch());
+        };
         if number.width() > 64 || base.scalar != result.scalar || kind.width() > 64 {
             return Err(mismatch());
         }
         self.mixing(result, operands, move |inputs| {
             let number = Int::<i128>::new(inputs[1], number.width()).value(Sign::Signed);
-            Ok(Some(words(float::encode(kind, op(kind.decode(bits_of(inputs[0])), number as f64)))))
+            Ok(Some(words(float::encode(
+                kind,
+                op(kind.decode(bits_of(inputs[0])), number as f64),
+            ))))
         })
     }
 
     /// A float constant.
     pub(super) fn real(&mut self, ty: Type, value: f64) -> Result<Val> {
-        let TypeKind::Float(kind) = self.cx.ty(ty) else { return Err(mismatch()) };
-        self.constant(ty, words(float::encode(kind, value)).into_iter().map(Cell::new))
+        let TypeKind::Float(kind) = self.cx.ty(ty) else {
+            return Err(mismatch());
+        };
+        self.constant(
+            ty,
+            words(float::encode(kind, value)).into_iter().map(Cell::new),
+        )
     }
 }
 

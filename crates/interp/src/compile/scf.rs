@@ -11,29 +11,55 @@ use crate::stop::Result;
 
 fn signed_bounds(lower: &[Val], upper: &[Val], steps: &[Val]) -> Vec<Bounds> {
     let bounds = lower.iter().zip(upper).zip(steps);
-    bounds.map(|((&lower, &upper), &step)| Bounds { lower, upper, step, sign: Sign::Signed }).collect()
+    bounds
+        .map(|((&lower, &upper), &step)| Bounds {
+            lower,
+            upper,
+            step,
+            sign: Sign::Signed,
+        })
+        .collect()
 }
 
 impl Compiler<'_> {
     pub(super) fn scf(&mut self, op: Op) -> Result {
-        let (regions, results) = (self.body.regions(op), &self.results(op)?);
+        let regions = self.body.regions(op);
+        let results = &self.results(op)?;
         match self.body.kind(op) {
             scf::EXECUTE_REGION => self.inline(regions[0], results),
             scf::IF => {
-                let (condition, labels) = (self.operand(op, "condition")?, [self.label(), self.label()]);
+                let condition = self.operand(op, "condition")?;
+                let labels = [self.label(), self.label()];
                 self.branch(condition, labels[0], labels[1]);
                 self.alternatives(op, &labels, results);
             }
             scf::INDEX_SWITCH => {
-                let (value, labels) = (self.operand(op, "arg")?, Vec::from_iter(regions.iter().map(|_| self.label())));
-                let cases = self.ints(self.body.attr(op, "cases")).into_iter().map(|case| vec![Cell::new(case as u64)]);
-                self.switch(value, cases.zip(labels[1..].iter().copied()).collect(), labels[0])?;
+                let value = self.operand(op, "arg")?;
+                let labels = Vec::from_iter(regions.iter().map(|_| self.label()));
+                let cases = self
+                    .ints(self.body.attr(op, "cases"))
+                    .into_iter()
+                    .map(|case| vec![Cell::new(case as u64)]);
+                self.switch(
+                    value,
+                    cases.zip(labels[1..].iter().copied()).collect(),
+                    labels[0],
+                )?;
                 self.alternatives(op, &labels, results);
             }
             scf::FOR => {
-                let sign = if self.has(op, "unsignedCmp") { Sign::Unsigned } else { Sign::Signed };
+                let sign = if self.has(op, "unsignedCmp") {
+                    Sign::Unsigned
+                } else {
+                    Sign::Signed
+                };
                 let operands = self.operands(op)?;
-                let bounds = Bounds { lower: operands[0], upper: operands[1], step: operands[2], sign };
+                let bounds = Bounds {
+                    lower: operands[0],
+                    upper: operands[1],
+                    step: operands[2],
+                    sign,
+                };
                 self.carrying_loop(op, bounds, &operands[3..], results)?;
             }
             scf::WHILE => self.while_loop(op, results)?,
@@ -51,7 +77,11 @@ impl Compiler<'_> {
     pub(super) fn forall_bounds(&mut self, op: Op) -> Result<Vec<Bounds>> {
         let lower = self.mixed(op, "staticLowerBound", "dynamicLowerBound")?;
         let upper = self.mixed(op, "staticUpperBound", "dynamicUpperBound")?;
-        Ok(signed_bounds(&lower, &upper, &self.mixed(op, "staticStep", "dynamicStep")?))
+        Ok(signed_bounds(
+            &lower,
+            &upper,
+            &self.mixed(op, "staticStep", "dynamicStep")?,
+        ))
     }
 
     /// Compiles each region of an op at its label. One of them runs and gives the results.
@@ -60,7 +90,13 @@ impl Compiler<'_> {
         for (&region, &label) in self.body.regions(op).iter().zip(labels) {
             self.bind(label);
             match self.body.entry(region) {
-                Some(_) => self.region(region, &Exit::Yield { targets: results, next }),
+                Some(_) => self.region(
+                    region,
+                    &Exit::Yield {
+                        targets: results,
+                        next,
+                    },
+                ),
                 None => self.jump(next),
             }
         }
@@ -68,7 +104,13 @@ impl Compiler<'_> {
     }
 
     /// A loop whose region takes its variable and then the values that it carries.
-    pub(super) fn carrying_loop(&mut self, op: Op, bounds: Bounds, initial: &[Val], results: &[Val]) -> Result {
+    pub(super) fn carrying_loop(
+        &mut self,
+        op: Op,
+        bounds: Bounds,
+        initial: &[Val],
+        results: &[Val],
+    ) -> Result {
         let (_, arguments) = self.entry(op, 0)?;
         let (variable, carried) = arguments.split_at(1);
         self.assign(carried, initial)?;
@@ -80,27 +122,42 @@ impl Compiler<'_> {
     }
 
     pub(super) fn while_loop(&mut self, op: Op, results: &[Val]) -> Result {
-        let ((before, tested), (_, carried)) = (self.entry(op, 0)?, self.entry(op, 1)?);
-        let (start, done) = (self.label(), self.label());
+        let (before, tested) = self.entry(op, 0)?;
+        let (_, carried) = self.entry(op, 1)?;
+        let start = self.label();
+        let done = self.label();
         self.assign_operands(&tested, op)?;
         self.bind(start);
         let operands = self.straight(before)?;
         let (&condition, passed) = operands.split_first().ok_or_else(|| self.unsupported(op))?;
         self.require(condition, done);
         self.assign(&carried, passed)?;
-        self.region(self.body.regions(op)[1], &Exit::Yield { targets: &tested, next: start });
+        self.region(
+            self.body.regions(op)[1],
+            &Exit::Yield {
+                targets: &tested,
+                next: start,
+            },
+        );
         self.bind(done);
         self.assign(results, passed)
     }
 
     fn parallel(&mut self, op: Op, results: &[Val]) -> Result {
-        let bounds =
-            signed_bounds(&self.group(op, "lowerBound")?, &self.group(op, "upperBound")?, &self.group(op, "step")?);
-        let ((block, variables), initial) = (self.entry(op, 0)?, self.group(op, "initVals")?);
+        let bounds = signed_bounds(
+            &self.group(op, "lowerBound")?,
+            &self.group(op, "upperBound")?,
+            &self.group(op, "step")?,
+        );
+        let (block, variables) = self.entry(op, 0)?;
+        let initial = self.group(op, "initVals")?;
         self.assign(results, &initial)?;
         self.loops(&variables, &bounds, |this| {
             let values = this.straight(block)?;
-            let reduce = this.body.last_op(block).expect("the block was just compiled");
+            let reduce = this
+                .body
+                .last_op(block)
+                .expect("the block was just compiled");
             for (index, (&total, value)) in results.iter().zip(values).enumerate() {
                 let (_, arguments) = this.entry(reduce, index)?;
                 this.assign(&arguments, &[total, value])?;

@@ -14,7 +14,10 @@ impl Compiler<'_> {
         self.charge(target.cells);
         match target.cells {
             0 => {}
-            1 => self.emit(Action::Copy { target: target.reg, source: source.reg }),
+            1 => self.emit(Action::Copy {
+                target: target.reg,
+                source: source.reg,
+            }),
             count => self.step(move |cells, _| {
                 cells.copy_within(source.reg..source.reg + count, target.reg);
                 Ok(())
@@ -32,30 +35,55 @@ impl Compiler<'_> {
     pub(super) fn part(&self, whole: Val, cell: usize, ty: Type) -> Result<Val> {
         let layout = self.layout(ty)?;
         if cell.saturating_add(layout.cells) > whole.cells {
-            return Err(Fault::unsupported("an op whose types do not fit each other"));
+            return Err(Fault::unsupported(
+                "an op whose types do not fit each other",
+            ));
         }
-        Ok(Val { reg: whole.reg + cell, cells: layout.cells, ty, scalar: layout.scalar() })
+        Ok(Val {
+            reg: whole.reg + cell,
+            cells: layout.cells,
+            ty,
+            scalar: layout.scalar(),
+        })
     }
 
     pub(super) fn lane(&self, vector: Val, lane: usize) -> Result<Val> {
-        self.part(vector, lane * vector.scalar.map_or(0, Scalar::cells), self.cx.element_or_self(vector.ty))
+        self.part(
+            vector,
+            lane * vector.scalar.map_or(0, Scalar::cells),
+            self.cx.element_or_self(vector.ty),
+        )
     }
 
     /// A field of a struct.
     pub(super) fn field(&self, record: Val, index: u64) -> Result<Val> {
         let member = self.layout(record.ty)?.member(index);
-        let member =
-            member.ok_or_else(|| Fault::unsupported("an op whose result is not the struct that it should be"))?;
+        let member = member.ok_or_else(|| {
+            Fault::unsupported("an op whose result is not the struct that it should be")
+        })?;
         self.part(record, member.cell, member.layout.ty)
     }
 
     /// The part of a container that the `position` of an op selects.
     pub(super) fn member(&self, op: Op, container: Type) -> Result<Member> {
-        let whole = Member { offset: 0, cell: 0, layout: self.layout(container)? };
-        self.ints(self.body.attr(op, "position")).into_iter().try_fold(whole, |outer, index| {
-            let inner = outer.layout.member(index as u64).ok_or_else(|| self.unsupported(op))?;
-            Ok(Member { offset: outer.offset + inner.offset, cell: outer.cell.saturating_add(inner.cell), ..inner })
-        })
+        let whole = Member {
+            offset: 0,
+            cell: 0,
+            layout: self.layout(container)?,
+        };
+        self.ints(self.body.attr(op, "position"))
+            .into_iter()
+            .try_fold(whole, |outer, index| {
+                let inner = outer
+                    .layout
+                    .member(index as u64)
+                    .ok_or_else(|| self.unsupported(op))?;
+                Ok(Member {
+                    offset: outer.offset + inner.offset,
+                    cell: outer.cell.saturating_add(inner.cell),
+                    ..inner
+                })
+            })
     }
 
     /// Fills each lane of a vector from the lane at a place, or with poison.
@@ -73,47 +101,81 @@ impl Compiler<'_> {
         });
     }
 
-    /// Moves `part` out of or into a vector, at indices into its leading dimensions. An index that is out of
-    /// range makes what was written poison.
+    /// Moves `part` out of or into a vector, at indices into its leading dimensions. An index that
+    /// is out of range makes what was written poison.
     pub(super) fn move_part(&mut self, vector: Val, indices: &[Val], part: Val, is_insert: bool) {
         let shape = self.shape(vector);
-        let dimensions = Vec::from_iter(indices.iter().zip(shape).map(|(&index, &size)| (index, size as u64)));
+        let dimensions = Vec::from_iter(
+            indices
+                .iter()
+                .zip(shape)
+                .map(|(&index, &size)| (index, size as u64)),
+        );
         self.step(move |cells, world| {
             let position = dimensions.iter().try_fold(0, |position, &(index, size)| {
-                let (low, high) = (cells[index.reg], &cells[index.range()][1..]);
+                let low = cells[index.reg];
+                let high = &cells[index.range()][1..];
                 world.note_choice(low);
-                let is_in_range = !low.is_poison() && low.bits < size && high.iter().all(|cell| cell.bits == 0);
+                let is_in_range =
+                    !low.is_poison() && low.bits < size && high.iter().all(|cell| cell.bits == 0);
                 is_in_range.then(|| position * size + low.bits)
             });
-            match (position.map(|position| vector.reg + position as usize * part.cells), is_insert) {
+            match (
+                position.map(|position| vector.reg + position as usize * part.cells),
+                is_insert,
+            ) {
                 (Some(reg), true) => cells.copy_within(part.range(), reg),
                 (Some(reg), false) => cells.copy_within(reg..reg + part.cells, part.reg),
-                (None, _) => cells[if is_insert { vector } else { part }.range()].fill(Cell::POISON),
+                (None, _) => {
+                    cells[if is_insert { vector } else { part }.range()].fill(Cell::POISON)
+                }
             }
             Ok(())
         });
     }
 
     /// Chooses lane by lane if the condition is a vector, and as a whole if not.
-    pub(super) fn select(&mut self, result: Val, condition: Val, taken: Val, otherwise: Val) -> Result {
+    pub(super) fn select(
+        &mut self,
+        result: Val,
+        condition: Val,
+        taken: Val,
+        otherwise: Val,
+    ) -> Result {
         #[inline]
         fn choose(condition: Cell, taken: Cell, otherwise: Cell) -> Cell {
-            let chosen = if condition.bits != 0 { taken } else { otherwise };
+            let chosen = if condition.bits != 0 {
+                taken
+            } else {
+                otherwise
+            };
             if condition.is_plain() {
                 return chosen;
             }
             let unwritten = (taken.bits ^ otherwise.bits) | taken.unwritten | otherwise.unwritten;
-            if condition.is_poison() { Cell::POISON } else { Cell { unwritten, ..chosen } }
+            if condition.is_poison() {
+                Cell::POISON
+            } else {
+                Cell {
+                    unwritten,
+                    ..chosen
+                }
+            }
         }
-        if condition.lanes() > result.lanes() || taken.cells != result.cells || otherwise.cells != result.cells {
+        if condition.lanes() > result.lanes()
+            || taken.cells != result.cells
+            || otherwise.cells != result.cells
+        {
             return Err(Fault::unsupported("a selection between such types"));
         }
         let run = result.cells / condition.cells;
         self.charge(result.cells);
         self.step(move |cells, world| {
             for cell in 0..result.cells {
-                let condition = cells[condition.reg + if condition.cells == 1 { 0 } else { cell / run }];
-                let (taken, otherwise) = (cells[taken.reg + cell], cells[otherwise.reg + cell]);
+                let condition =
+                    cells[condition.reg + if condition.cells == 1 { 0 } else { cell / run }];
+                let taken = cells[taken.reg + cell];
+                let otherwise = cells[otherwise.reg + cell];
                 // Unwritten bits cannot say "this or poison", nor "this allocation or that".
                 if taken.tag != otherwise.tag {
                     world.note_choice(condition);
@@ -128,9 +190,16 @@ impl Compiler<'_> {
     /// The same bits as another scalar or vector type.
     pub(super) fn bitcast(&mut self, result: Val, source: Val) -> Result {
         let big_endian = self.program.is_big_endian();
-        let string = |value: Val| BitString { lanes: value.lanes(), width: value.width(), big_endian };
-        let (from, to) = (string(source), string(result));
-        if from.width == 0 || from.lanes as u64 * u64::from(from.width) != to.lanes as u64 * u64::from(to.width) {
+        let string = |value: Val| BitString {
+            lanes: value.lanes(),
+            width: value.width(),
+            big_endian,
+        };
+        let from = string(source);
+        let to = string(result);
+        if from.width == 0
+            || from.lanes as u64 * u64::from(from.width) != to.lanes as u64 * u64::from(to.width)
+        {
             return Err(Fault::unsupported("a bit cast between such types"));
         }
         if from.width == to.width {
@@ -149,15 +218,24 @@ impl Compiler<'_> {
     /// The width of each cell of a value.
     fn cell_widths(&mut self, value: Val) -> Result<Vec<u32>> {
         self.charge(value.cells);
-        let widths =
-            |(_, scalar): (usize, Scalar)| (0..scalar.cells() as u32).map(move |cell| scalar.width() - 64 * cell);
-        Ok(self.layout(value.ty)?.scalars().into_iter().flat_map(widths).collect())
+        let widths = |(_, scalar): (usize, Scalar)| {
+            (0..scalar.cells() as u32).map(move |cell| scalar.width() - 64 * cell)
+        };
+        Ok(self
+            .layout(value.ty)?
+            .scalars()
+            .into_iter()
+            .flat_map(widths)
+            .collect())
     }
 
     pub(super) fn undef(&mut self, result: Val) -> Result {
         let widths = self.cell_widths(result)?;
         self.step(move |cells, world| {
-            result.range().zip(&widths).for_each(|(reg, &width)| cells[reg] = world.memory.unwritten(width));
+            result
+                .range()
+                .zip(&widths)
+                .for_each(|(reg, &width)| cells[reg] = world.memory.unwritten(width));
             Ok(())
         });
         Ok(())
@@ -168,10 +246,22 @@ impl Compiler<'_> {
         self.step(move |cells, world| {
             for (index, &width) in widths.iter().enumerate() {
                 let cell = cells[source.reg + index];
-                let cell = if cell.is_poison() { world.memory.unwritten(width) } else { cell };
+                let cell = if cell.is_poison() {
+                    world.memory.unwritten(width)
+                } else {
+                    cell
+                };
                 world.note_choice(cell);
-                let tag = if cell.unwritten == 0 { cell.tag } else { Tag::NONE };
-                cells[result.reg + index] = Cell { bits: cell.bits & low_bits(width), unwritten: 0, tag };
+                let tag = if cell.unwritten == 0 {
+                    cell.tag
+                } else {
+                    Tag::NONE
+                };
+                cells[result.reg + index] = Cell {
+                    bits: cell.bits & low_bits(width),
+                    unwritten: 0,
+                    tag,
+                };
             }
             Ok(())
         });

@@ -1,7 +1,8 @@
-//! The memref ops that make a view of the same memory, or ask about one, and their twins for tensors.
+//! The memref ops that make a view of the same memory, or ask about one, and their twins for
+//! tensors.
 //!
-//! They are pure, so a memref that is poison gives poison. One that contradicts its new type, or reaches
-//! outside its source, is undefined.
+//! They are pure, so a memref that is poison gives poison. One that contradicts its new type, or
+//! reaches outside its source, is undefined.
 
 use inreg_dialects::{memref, tensor};
 use inreg_ir::{AffineKind, DYNAMIC, Op, TypeKind};
@@ -18,28 +19,57 @@ use crate::world::World;
 pub(super) fn numbers(values: &[Val], cells: &[Cell], world: &mut World<'_>) -> Result<Extents> {
     values
         .iter()
-        .map(|value| Ok(world.settle(cells[value.reg], "a view's offset, size or stride is")? as i64))
+        .map(|value| {
+            Ok(world.settle(cells[value.reg], "a view's offset, size or stride is")? as i64)
+        })
         .collect()
 }
 
 /// Whether two views, whose elements have these sizes, have a byte in common.
-pub(super) fn overlap(a: &View, a_size: u64, b: &View, b_size: u64, world: &mut World<'_>) -> Result<bool> {
+pub(super) fn overlap(
+    a: &View,
+    a_size: u64,
+    b: &View,
+    b_size: u64,
+    world: &mut World<'_>,
+) -> Result<bool> {
     if a.pointer.tag != b.pointer.tag {
         return Ok(false);
     }
-    world.spend(a.count().saturating_mul(a_size).saturating_add(b.count().saturating_mul(b_size)))?;
-    let bytes = |address: Cell, size: u64| (0..size).map(move |byte| address.bits.wrapping_add(byte));
-    let taken = FxHashSet::from_iter(a.addresses(a_size).flat_map(|address| bytes(address, a_size)));
-    Ok(b.addresses(b_size).flat_map(|address| bytes(address, b_size)).any(|byte| taken.contains(&byte)))
+    world.spend(
+        a.count()
+            .saturating_mul(a_size)
+            .saturating_add(b.count().saturating_mul(b_size)),
+    )?;
+    let bytes =
+        |address: Cell, size: u64| (0..size).map(move |byte| address.bits.wrapping_add(byte));
+    let taken = FxHashSet::from_iter(
+        a.addresses(a_size)
+            .flat_map(|address| bytes(address, a_size)),
+    );
+    Ok(b.addresses(b_size)
+        .flat_map(|address| bytes(address, b_size))
+        .any(|byte| taken.contains(&byte)))
 }
 
-/// Which dimensions of a subview its type keeps. Among those of size 1, the strides decide where they can.
+/// Which dimensions of a subview its type keeps. Among those of size 1, the strides decide where
+/// they can.
 fn kept_dimensions(full: &View, pattern: &View) -> Vec<usize> {
-    let (mut kept, mut droppable) = (Vec::new(), full.sizes.len().saturating_sub(pattern.sizes.len()));
+    let mut kept = Vec::new();
+    let mut droppable = full.sizes.len().saturating_sub(pattern.sizes.len());
     for (dimension, (&size, &stride)) in full.sizes.iter().zip(&full.strides).enumerate() {
-        let is_next = pattern.sizes.get(kept.len()) == Some(&1) && pattern.strides[kept.len()] == stride;
-        let units_left = full.sizes[dimension..].iter().take_while(|&&size| size == 1).count();
-        let units_wanted = pattern.sizes.iter().skip(kept.len()).take_while(|&&size| size == 1).count();
+        let is_next =
+            pattern.sizes.get(kept.len()) == Some(&1) && pattern.strides[kept.len()] == stride;
+        let units_left = full.sizes[dimension..]
+            .iter()
+            .take_while(|&&size| size == 1)
+            .count();
+        let units_wanted = pattern
+            .sizes
+            .iter()
+            .skip(kept.len())
+            .take_while(|&&size| size == 1)
+            .count();
         if size == 1 && droppable > 0 && !is_next && units_left > units_wanted {
             droppable -= 1;
         } else {
@@ -56,9 +86,13 @@ impl Compiler<'_> {
                 self.derive(op, |view, _, _| Ok(view))
             }
             memref::ASSUME_ALIGNMENT => {
-                let misalignment = self.body.int_attr(op, "alignment").map_or(0, |align| align as u64 - 1);
+                let misalignment = self
+                    .body
+                    .int_attr(op, "alignment")
+                    .map_or(0, |align| align as u64 - 1);
                 let stride = self.buffer(op, "memref")?.stride;
-                // Lowerings differ on whether the promise is about the pointer or the first element.
+                // Lowerings differ on whether the promise is about the pointer or the first
+                // element.
                 self.derive(op, move |view, _, _| {
                     check_alignment(view.pointer, misalignment)
                         .or_else(|_| check_alignment(view.address(&[], stride), misalignment))?;
@@ -70,7 +104,10 @@ impl Compiler<'_> {
             memref::REINTERPRET_CAST => {
                 let [offsets, sizes, strides] = self.window(op)?;
                 self.derive(op, move |view, cells, world| {
-                    let offset = numbers(&offsets, cells, world)?.first().copied().unwrap_or(0);
+                    let offset = numbers(&offsets, cells, world)?
+                        .first()
+                        .copied()
+                        .unwrap_or(0);
                     Ok(View {
                         offset,
                         sizes: numbers(&sizes, cells, world)?,
@@ -80,8 +117,9 @@ impl Compiler<'_> {
                 })
             }
             memref::VIEW => {
-                let (shift, dynamic, result) =
-                    (self.operand(op, "byte_shift")?, self.group(op, "sizes")?, self.result(op)?);
+                let shift = self.operand(op, "byte_shift")?;
+                let dynamic = self.group(op, "sizes")?;
+                let result = self.result(op)?;
                 let shape = View::of_type(self.cx, result.ty)?.sizes;
                 self.derive(op, move |view, cells, world| {
                     Ok(View::dense(
@@ -94,26 +132,44 @@ impl Compiler<'_> {
             memref::COLLAPSE_SHAPE | tensor::COLLAPSE_SHAPE => self.collapse_shape(op),
             memref::EXPAND_SHAPE | tensor::EXPAND_SHAPE => self.expand_shape(op),
             memref::TRANSPOSE => {
-                let map = self.body.attr(op, "permutation").and_then(|map| self.cx.as_affine_map(map));
-                let dimension =
-                    |&expr| if let AffineKind::Dim(dim) = self.cx.affine(expr) { Some(dim as usize) } else { None };
-                let order = Vec::from_iter(map.iter().flat_map(|map| map.results).filter_map(dimension));
+                let map = self
+                    .body
+                    .attr(op, "permutation")
+                    .and_then(|map| self.cx.as_affine_map(map));
+                let dimension = |&expr| {
+                    if let AffineKind::Dim(dim) = self.cx.affine(expr) {
+                        Some(dim as usize)
+                    } else {
+                        None
+                    }
+                };
+                let order =
+                    Vec::from_iter(map.iter().flat_map(|map| map.results).filter_map(dimension));
                 self.derive(op, move |view, _, _| Ok(select_dimensions(&view, &order)))
             }
             memref::DIM | tensor::DIM => {
                 let index = self.operand(op, "index")?;
                 self.query(op, move |view, cells, world| {
-                    let size = view.sizes.get(world.settle(cells[index.reg], "a dimension is")? as usize);
-                    Ok(vec![size.map_or(Cell::POISON, |&size| Cell::new(size as u64))])
+                    let size = view
+                        .sizes
+                        .get(world.settle(cells[index.reg], "a dimension is")? as usize);
+                    Ok(vec![
+                        size.map_or(Cell::POISON, |&size| Cell::new(size as u64)),
+                    ])
                 })
             }
-            memref::RANK | tensor::RANK => self.query(op, |view, _, _| Ok(vec![Cell::new(view.sizes.len() as u64)])),
-            memref::EXTRACT_ALIGNED_POINTER_AS_INDEX => {
-                self.query(op, |view, _, world| Ok(vec![world.memory.expose(view.pointer)]))
-            }
+            memref::RANK | tensor::RANK => self.query(op, |view, _, _| {
+                Ok(vec![Cell::new(view.sizes.len() as u64)])
+            }),
+            memref::EXTRACT_ALIGNED_POINTER_AS_INDEX => self.query(op, |view, _, world| {
+                Ok(vec![world.memory.expose(view.pointer)])
+            }),
             memref::EXTRACT_STRIDED_METADATA => self.query(op, |view, _, _| {
                 let base = [view.pointer, view.pointer, Cell::ZERO];
-                Ok(base.into_iter().chain(view.numbers().map(|number| Cell::new(number as u64))).collect())
+                Ok(base
+                    .into_iter()
+                    .chain(view.numbers().map(|number| Cell::new(number as u64)))
+                    .collect())
             }),
             _ => Err(self.unsupported(op)),
         }
@@ -125,44 +181,87 @@ impl Compiler<'_> {
         op: Op,
         answer: impl Fn(View, &[Cell], &mut World<'_>) -> Result<Vec<Cell>> + 'static,
     ) -> Result {
-        let source = self.val(self.body.operands(op)[0]).and_then(|source| self.as_buffer(source))?;
+        let source = self
+            .val(self.body.operands(op)[0])
+            .and_then(|source| self.as_buffer(source))?;
         let targets = Vec::from_iter(self.results(op)?.into_iter().flat_map(Val::range));
         self.step(move |cells, world| {
-            let answer =
-                View::read(&cells[source.reg..], source.rank).map(|view| answer(view, cells, world)).transpose()?;
-            let answer = answer.into_iter().flatten().chain(std::iter::repeat(Cell::POISON));
-            targets.iter().zip(answer).for_each(|(&reg, cell)| cells[reg] = cell);
+            let answer = View::read(&cells[source.reg..], source.rank)
+                .map(|view| answer(view, cells, world))
+                .transpose()?;
+            let answer = answer
+                .into_iter()
+                .flatten()
+                .chain(std::iter::repeat(Cell::POISON));
+            targets
+                .iter()
+                .zip(answer)
+                .for_each(|(&reg, cell)| cells[reg] = cell);
             Ok(())
         });
         Ok(())
     }
 
     /// An op whose result is a view that is computed from its first operand.
-    fn derive(&mut self, op: Op, change: impl Fn(View, &[Cell], &mut World<'_>) -> Result<View> + 'static) -> Result {
+    fn derive(
+        &mut self,
+        op: Op,
+        change: impl Fn(View, &[Cell], &mut World<'_>) -> Result<View> + 'static,
+    ) -> Result {
         let result = self.result(op)?;
         let rank = self.as_buffer(result)?.rank;
-        let pattern = rank.map(|_| View::of_type(self.cx, result.ty)).transpose()?;
-        let (shown, is_tensor) = (self.cx.show_type(result.ty), tensor::is_tensor(self.cx, result.ty));
+        let pattern = rank
+            .map(|_| View::of_type(self.cx, result.ty))
+            .transpose()?;
+        let shown = self.cx.show_type(result.ty);
+        let is_tensor = tensor::is_tensor(self.cx, result.ty);
         self.query(op, move |view, cells, world| {
             let mut view = change(view, cells, world)?;
             if view.sizes.iter().any(|&size| size < 0) {
-                return Err(Fault::undefined(format!("a memref is given the sizes {:?}", view.sizes)));
+                return Err(Fault::undefined(format!(
+                    "a memref is given the sizes {:?}",
+                    view.sizes
+                )));
             }
-            if let Some(pattern) = pattern.as_ref().filter(|pattern| pattern.sizes.len() == view.sizes.len()) {
+            if let Some(pattern) = pattern
+                .as_ref()
+                .filter(|pattern| pattern.sizes.len() == view.sizes.len())
+            {
                 // Where there is no second element, a stride means nothing.
                 let is_empty = view.count() == 0;
-                for ((stride, &size), &stated) in view.strides.iter_mut().zip(&view.sizes).zip(&pattern.strides) {
-                    *stride = if (size == 1 || is_empty) && stated != DYNAMIC { stated } else { *stride };
+                for ((stride, &size), &stated) in view
+                    .strides
+                    .iter_mut()
+                    .zip(&view.sizes)
+                    .zip(&pattern.strides)
+                {
+                    *stride = if (size == 1 || is_empty) && stated != DYNAMIC {
+                        stated
+                    } else {
+                        *stride
+                    };
                 }
-                if view.numbers().zip(pattern.numbers()).any(|(actual, stated)| stated != DYNAMIC && stated != actual) {
-                    let View { offset, sizes, strides, .. } = view;
+                if view
+                    .numbers()
+                    .zip(pattern.numbers())
+                    .any(|(actual, stated)| stated != DYNAMIC && stated != actual)
+                {
+                    let View {
+                        offset,
+                        sizes,
+                        strides,
+                        ..
+                    } = view;
                     if is_tensor {
                         return Err(Fault::undefined(format!(
                             "a tensor with sizes {sizes:?} is given the type {shown}"
                         )));
                     }
-                    let actual = format!("offset {offset}, sizes {sizes:?} and strides {strides:?}");
-                    return Err(Fault::undefined(format!("a memref with {actual} is given the type {shown}")));
+                    let actual =
+                        format!("offset {offset}, sizes {sizes:?} and strides {strides:?}");
+                    return Err(Fault::undefined(format!(
+                        "a memref with {actual} is given the type {shown}"
+                    )));
                 }
             }
             let mut cells = vec![Cell::ZERO; result.cells];
@@ -182,22 +281,38 @@ impl Compiler<'_> {
         let [offsets, sizes, steps] = self.window(op)?;
         let mut full = View::of_type(self.cx, self.body.ty(self.body.operands(op)[0]))?;
         full.sizes = self.ints(self.body.attr(op, "static_sizes")).into();
-        for (stride, step) in full.strides.iter_mut().zip(self.ints(self.body.attr(op, "static_strides"))) {
-            *stride = stride.checked_mul(step).filter(|_| *stride != DYNAMIC && step != DYNAMIC).unwrap_or(DYNAMIC);
+        for (stride, step) in full
+            .strides
+            .iter_mut()
+            .zip(self.ints(self.body.attr(op, "static_strides")))
+        {
+            *stride = stride
+                .checked_mul(step)
+                .filter(|_| *stride != DYNAMIC && step != DYNAMIC)
+                .unwrap_or(DYNAMIC);
         }
-        let kept = kept_dimensions(&full, &View::of_type(self.cx, self.body.ty(self.body.result(op)))?);
+        let kept = kept_dimensions(
+            &full,
+            &View::of_type(self.cx, self.body.ty(self.body.result(op)))?,
+        );
         self.derive(op, move |mut view, cells, world| {
-            let (offsets, sizes, steps) =
-                (numbers(&offsets, cells, world)?, numbers(&sizes, cells, world)?, numbers(&steps, cells, world)?);
-            for (dimension, ((&offset, &size), &step)) in offsets.iter().zip(&sizes).zip(&steps).enumerate() {
-                let (last, available) =
-                    (offset.saturating_add(size.saturating_sub(1).saturating_mul(step)), view.sizes[dimension]);
-                if let Some(outside) =
-                    [offset, last].into_iter().find(|index| size > 0 && !(0..available).contains(index))
+            let offsets = numbers(&offsets, cells, world)?;
+            let sizes = numbers(&sizes, cells, world)?;
+            let steps = numbers(&steps, cells, world)?;
+            for (dimension, ((&offset, &size), &step)) in
+                offsets.iter().zip(&sizes).zip(&steps).enumerate()
+            {
+                let last = offset.saturating_add(size.saturating_sub(1).saturating_mul(step));
+                let available = view.sizes[dimension];
+                if let Some(outside) = [offset, last]
+                    .into_iter()
+                    .find(|index| size > 0 && !(0..available).contains(index))
                 {
                     return Err(out_of_range(outside, dimension, available));
                 }
-                view.offset = view.offset.wrapping_add(offset.wrapping_mul(view.strides[dimension]));
+                view.offset = view
+                    .offset
+                    .wrapping_add(offset.wrapping_mul(view.strides[dimension]));
                 view.strides[dimension] = view.strides[dimension].wrapping_mul(step);
             }
             Ok(select_dimensions(&View { sizes, ..view }, &kept))
@@ -205,25 +320,46 @@ impl Compiler<'_> {
     }
 
     fn reassociation(&self, op: Op) -> Vec<Vec<usize>> {
-        let groups =
-            self.body.attr(op, "reassociation").and_then(|groups| self.cx.as_array(groups)).unwrap_or_default();
+        let groups = self
+            .body
+            .attr(op, "reassociation")
+            .and_then(|groups| self.cx.as_array(groups))
+            .unwrap_or_default();
         groups
             .iter()
-            .map(|&group| self.ints(Some(group)).into_iter().map(|dimension| dimension as usize).collect())
+            .map(|&group| {
+                self.ints(Some(group))
+                    .into_iter()
+                    .map(|dimension| dimension as usize)
+                    .collect()
+            })
             .collect()
     }
 
     fn collapse_shape(&mut self, op: Op) -> Result {
         let groups = self.reassociation(op);
         self.derive(op, move |view, _, _| {
-            let mut collapsed = View { sizes: Extents::new(), strides: Extents::new(), ..view };
+            let mut collapsed = View {
+                sizes: Extents::new(),
+                strides: Extents::new(),
+                ..view
+            };
             for group in &groups {
-                let (mut size, mut stride) = (1i64, group.last().map_or(1, |&last| view.strides[last]));
-                for &dimension in group.iter().rev().filter(|&&dimension| view.sizes[dimension] != 1) {
+                let mut size = 1i64;
+                let mut stride = group.last().map_or(1, |&last| view.strides[last]);
+                for &dimension in group
+                    .iter()
+                    .rev()
+                    .filter(|&&dimension| view.sizes[dimension] != 1)
+                {
                     if size == 1 {
                         stride = view.strides[dimension];
-                    } else if view.count() > 0 && view.strides[dimension] != stride.wrapping_mul(size) {
-                        return Err(Fault::undefined("dimensions that are not contiguous are collapsed"));
+                    } else if view.count() > 0
+                        && view.strides[dimension] != stride.wrapping_mul(size)
+                    {
+                        return Err(Fault::undefined(
+                            "dimensions that are not contiguous are collapsed",
+                        ));
                     }
                     size = size.saturating_mul(view.sizes[dimension]);
                 }
@@ -235,10 +371,13 @@ impl Compiler<'_> {
     }
 
     fn expand_shape(&mut self, op: Op) -> Result {
-        let (groups, shape) = (self.reassociation(op), self.mixed(op, "static_output_shape", "output_shape")?);
+        let groups = self.reassociation(op);
+        let shape = self.mixed(op, "static_output_shape", "output_shape")?;
         self.derive(op, move |view, cells, world| {
-            let mut expanded =
-                View { offset: view.offset, ..View::dense(view.pointer, numbers(&shape, cells, world)?) };
+            let mut expanded = View {
+                offset: view.offset,
+                ..View::dense(view.pointer, numbers(&shape, cells, world)?)
+            };
             for ((group, &size), &stride) in groups.iter().zip(&view.sizes).zip(&view.strides) {
                 let mut inner = 1i64;
                 for &dimension in group.iter().rev() {
@@ -257,8 +396,11 @@ impl Compiler<'_> {
 
     fn reshape(&mut self, op: Op) -> Result {
         let shape = self.operand(op, "shape")?;
-        let (buffer, access) = (self.as_buffer(shape)?, self.element_access(shape.ty)?);
-        if access.layout.cells != 1 || matches!(self.cx.ty(shape.ty), TypeKind::UnrankedMemRef { .. }) {
+        let buffer = self.as_buffer(shape)?;
+        let access = self.element_access(shape.ty)?;
+        if access.layout.cells != 1
+            || matches!(self.cx.ty(shape.ty), TypeKind::UnrankedMemRef { .. })
+        {
             return Err(self.unsupported(op));
         }
         self.derive(op, move |view, cells, world| {
@@ -269,24 +411,38 @@ impl Compiler<'_> {
                 world.load(&access, address, &mut size)?;
                 sizes.push(world.settle(size[0], "the size of a memref is")? as i64);
             }
-            let reshaped = View { offset: view.offset, ..View::dense(view.pointer, sizes) };
+            let reshaped = View {
+                offset: view.offset,
+                ..View::dense(view.pointer, sizes)
+            };
             match (view.count(), reshaped.count()) {
-                (old, new) if old != new => Err(Fault::undefined(format!("{old} elements are reshaped to {new}"))),
+                (old, new) if old != new => Err(Fault::undefined(format!(
+                    "{old} elements are reshaped to {new}"
+                ))),
                 _ => Ok(reshaped),
             }
         })
     }
 
     fn distinct_objects(&mut self, op: Op) -> Result {
-        let (operands, results) = (self.operands(op)?, self.results(op)?);
-        let buffers = operands.iter().map(|&operand| self.as_buffer(operand)).collect::<Result<Vec<Buffer>>>()?;
+        let operands = self.operands(op)?;
+        let results = self.results(op)?;
+        let buffers = operands
+            .iter()
+            .map(|&operand| self.as_buffer(operand))
+            .collect::<Result<Vec<Buffer>>>()?;
         self.step(move |cells, world| {
-            let views =
-                Vec::from_iter(buffers.iter().filter_map(|buffer| Some((buffer.view(cells).ok()?, buffer.stride))));
+            let views = Vec::from_iter(
+                buffers
+                    .iter()
+                    .filter_map(|buffer| Some((buffer.view(cells).ok()?, buffer.stride))),
+            );
             for (index, (a, a_size)) in views.iter().enumerate() {
                 for (b, b_size) in &views[..index] {
                     if overlap(a, *a_size, b, *b_size, world)? {
-                        return Err(Fault::undefined("memrefs that are declared distinct overlap"));
+                        return Err(Fault::undefined(
+                            "memrefs that are declared distinct overlap",
+                        ));
                     }
                 }
             }
@@ -297,6 +453,15 @@ impl Compiler<'_> {
 }
 
 fn select_dimensions(view: &View, dimensions: &[usize]) -> View {
-    let select = |list: &Extents| dimensions.iter().filter_map(|&dimension| list.get(dimension).copied()).collect();
-    View { sizes: select(&view.sizes), strides: select(&view.strides), ..*view }
+    let select = |list: &Extents| {
+        dimensions
+            .iter()
+            .filter_map(|&dimension| list.get(dimension).copied())
+            .collect()
+    };
+    View {
+        sizes: select(&view.sizes),
+        strides: select(&view.strides),
+        ..*view
+    }
 }

@@ -22,11 +22,16 @@ pub(super) fn wrong_type() -> Fault {
 
 impl<'a> Arguments<'a> {
     pub(crate) fn new(arguments: &'a [Datum]) -> Self {
-        Self { rest: arguments, spilled: None }
+        Self {
+            rest: arguments,
+            spilled: None,
+        }
     }
 
     pub(super) fn datum(&mut self) -> Result<&'a Datum> {
-        self.rest.split_off_first().ok_or_else(|| Fault::undefined("a library function is given too few arguments"))
+        self.rest
+            .split_off_first()
+            .ok_or_else(|| Fault::undefined("a library function is given too few arguments"))
     }
 
     /// An integer or a pointer as it is, with its width.
@@ -56,21 +61,28 @@ impl<'a> Arguments<'a> {
     }
 
     /// A float of any format, and that format. `is_long` says what to expect in a `va_list`.
-    pub(super) fn float(&mut self, machine: &mut Machine<'_>, is_long: bool) -> Result<(f64, FloatKind)> {
+    pub(super) fn float(
+        &mut self,
+        machine: &mut Machine<'_>,
+        is_long: bool,
+    ) -> Result<(f64, FloatKind)> {
         if self.spilled.is_some() && is_long {
             return Err(Fault::unsupported("a 'long double' in a 'va_list'"));
         } else if self.spilled.is_some() {
             return Ok((f64::from_bits(self.size(machine)?), FloatKind::F64));
         }
         let datum = self.datum()?;
-        let Some(Scalar::Float(kind)) = datum.layout.scalar() else { return Err(wrong_type()) };
-        let bits = datum
-            .cells
-            .iter()
-            .try_rfold(0u128, |bits, &cell| settle(machine, cell).map(|word| bits << 64 | u128::from(word)))?;
+        let Some(Scalar::Float(kind)) = datum.layout.scalar() else {
+            return Err(wrong_type());
+        };
+        let bits = datum.cells.iter().try_rfold(0u128, |bits, &cell| {
+            settle(machine, cell).map(|word| bits << 64 | u128::from(word))
+        })?;
         match kind.decode(bits) {
             value if value.is_nan() || kind.encode(value) == bits => Ok((value, kind)),
-            _ => Err(Fault::unsupported("a library function on a 'long double' that no 'double' equals")),
+            _ => Err(Fault::unsupported(
+                "a library function on a 'long double' that no 'double' equals",
+            )),
         }
     }
 
@@ -88,22 +100,36 @@ fn settle(machine: &mut Machine<'_>, cell: Cell) -> Result<u64> {
 /// A byte whose value matters.
 pub(super) fn read_byte(machine: &mut Machine<'_>, pointer: Cell, offset: u64) -> Result<u8> {
     machine.world.spend(1)?;
-    let cell = machine.world.memory.word(pointer.offset(offset), 1, false)?;
+    let cell = machine
+        .world
+        .memory
+        .word(pointer.offset(offset), 1, false)?;
     let cell = machine.world.memory.expose(cell);
     Ok(settle(machine, cell)? as u8)
 }
 
 /// The bytes before the first zero, or the first `most` bytes if that is fewer.
 pub(super) fn read_string(machine: &mut Machine<'_>, pointer: Cell, most: u64) -> Result<Vec<u8>> {
-    (0..most).map(|offset| read_byte(machine, pointer, offset)).take_while(|byte| !matches!(byte, Ok(0))).collect()
+    (0..most)
+        .map(|offset| read_byte(machine, pointer, offset))
+        .take_while(|byte| !matches!(byte, Ok(0)))
+        .collect()
 }
 
 pub(super) fn write_string(machine: &mut Machine<'_>, pointer: Cell, text: &[u8]) -> Result {
     machine.world.memory.write(pointer, &[text, &[0]].concat())
 }
 
-pub(super) fn write_int(machine: &mut Machine<'_>, pointer: Cell, size: usize, value: Cell) -> Result {
-    machine.world.memory.set_word(pointer, size, machine.program.is_big_endian(), value)
+pub(super) fn write_int(
+    machine: &mut Machine<'_>,
+    pointer: Cell,
+    size: usize,
+    value: Cell,
+) -> Result {
+    machine
+        .world
+        .memory
+        .set_word(pointer, size, machine.program.is_big_endian(), value)
 }
 
 pub(crate) fn write_pointer(machine: &mut Machine<'_>, pointer: Cell, value: Cell) -> Result {
@@ -111,5 +137,9 @@ pub(crate) fn write_pointer(machine: &mut Machine<'_>, pointer: Cell, value: Cel
 }
 
 pub(crate) fn read_pointer(machine: &Machine<'_>, pointer: Cell) -> Result<Cell> {
-    machine.world.memory.word(pointer, machine.program.pointer_size(), machine.program.is_big_endian())
+    machine.world.memory.word(
+        pointer,
+        machine.program.pointer_size(),
+        machine.program.is_big_endian(),
+    )
 }

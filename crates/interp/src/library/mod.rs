@@ -1,8 +1,8 @@
 //! The functions that a program may call without defining them: parts of the C library, of the C++
 //! runtime, and of MLIR's runner utilities.
 //!
-//! They reach memory by the same rules as the program does, and nothing outside the interpreter: there
-//! are no files, no input, and no clock.
+//! They reach memory by the same rules as the program does, and nothing outside the interpreter:
+//! there are no files, no input, and no clock.
 
 mod arguments;
 mod format;
@@ -37,19 +37,37 @@ pub(crate) enum Native {
 }
 
 impl Native {
-    pub(crate) fn call(self, machine: &mut Machine<'_>, arguments: &mut Arguments<'_>) -> Result<Cell> {
+    pub(crate) fn call(
+        self,
+        machine: &mut Machine<'_>,
+        arguments: &mut Arguments<'_>,
+    ) -> Result<Cell> {
         match self {
             Self::Function(function) => function(machine, arguments),
             Self::Math(op) => math::apply(op, arguments),
-            Self::Class(test) => Ok(int(u8::try_from(arguments.int(machine)?).is_ok_and(|byte| test(&byte)).into())),
+            Self::Class(test) => Ok(int(u8::try_from(arguments.int(machine)?)
+                .is_ok_and(|byte| test(&byte))
+                .into())),
         }
     }
 }
 
 pub(crate) fn find(name: &str) -> Option<Native> {
-    let tables = [stdio::find, stdlib::find, strings::find, unwinding::find, runner::find, math::find];
-    let function = tables.into_iter().find_map(|find| find(name)).map(Native::Function);
-    function.or_else(|| strings::class(name).map(Native::Class)).or_else(|| math::operation(name).map(Native::Math))
+    let tables = [
+        stdio::find,
+        stdlib::find,
+        strings::find,
+        unwinding::find,
+        runner::find,
+        math::find,
+    ];
+    let function = tables
+        .into_iter()
+        .find_map(|find| find(name))
+        .map(Native::Function);
+    function
+        .or_else(|| strings::class(name).map(Native::Class))
+        .or_else(|| math::operation(name).map(Native::Math))
 }
 
 /// What the library remembers between calls.

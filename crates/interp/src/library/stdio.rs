@@ -25,12 +25,12 @@ pub(super) fn find(name: &str) -> Option<Function> {
     Some(match name {
         "printf" => |machine, arguments| print(machine, arguments, Stream::Out, false),
         "vprintf" => |machine, arguments| print(machine, arguments, Stream::Out, true),
-        "fprintf" => {
-            |machine, arguments| stream(machine, arguments).and_then(|to| print(machine, arguments, to, false))
-        }
-        "vfprintf" => {
-            |machine, arguments| stream(machine, arguments).and_then(|to| print(machine, arguments, to, true))
-        }
+        "fprintf" => |machine, arguments| {
+            stream(machine, arguments).and_then(|to| print(machine, arguments, to, false))
+        },
+        "vfprintf" => |machine, arguments| {
+            stream(machine, arguments).and_then(|to| print(machine, arguments, to, true))
+        },
         "sprintf" => |machine, arguments| print_to_string(machine, arguments, false, false),
         "snprintf" => |machine, arguments| print_to_string(machine, arguments, true, false),
         "vsprintf" => |machine, arguments| print_to_string(machine, arguments, false, true),
@@ -40,7 +40,8 @@ pub(super) fn find(name: &str) -> Option<Function> {
             put(machine, Stream::Out, &line, line.len() as u64)
         },
         "fputs" => |machine, arguments| {
-            let (text, to) = (arguments.string(machine)?, stream(machine, arguments)?);
+            let text = arguments.string(machine)?;
+            let to = stream(machine, arguments)?;
             put(machine, to, &text, 1)
         },
         "putchar" => |machine, arguments| {
@@ -48,11 +49,14 @@ pub(super) fn find(name: &str) -> Option<Function> {
             put(machine, Stream::Out, &[byte], byte.into())
         },
         "putc" | "fputc" => |machine, arguments| {
-            let (byte, to) = (arguments.int(machine)? as u8, stream(machine, arguments)?);
+            let byte = arguments.int(machine)? as u8;
+            let to = stream(machine, arguments)?;
             put(machine, to, &[byte], byte.into())
         },
         "fwrite" => |machine, arguments| {
-            let (data, size, count) = (arguments.pointer(machine)?, arguments.size(machine)?, arguments.size(machine)?);
+            let data = arguments.pointer(machine)?;
+            let size = arguments.size(machine)?;
+            let count = arguments.size(machine)?;
             let to = stream(machine, arguments)?;
             let text = (0..size.saturating_mul(count))
                 .map(|offset| read_byte(machine, data, offset))
@@ -68,7 +72,9 @@ fn stream(machine: &mut Machine<'_>, arguments: &mut Arguments<'_>) -> Result<St
     match arguments.pointer(machine)? {
         STDOUT => Ok(Stream::Out),
         STDERR => Ok(Stream::Err),
-        _ => Err(Fault::unsupported("output to other files than 'stdout' and 'stderr'")),
+        _ => Err(Fault::unsupported(
+            "output to other files than 'stdout' and 'stderr'",
+        )),
     }
 }
 
@@ -77,16 +83,26 @@ fn put(machine: &mut Machine<'_>, to: Stream, text: &[u8], result: u64) -> Resul
 }
 
 /// Takes a format, then its arguments or a `va_list` of them.
-fn formatted(machine: &mut Machine<'_>, arguments: &mut Arguments<'_>, has_list: bool) -> Result<Vec<u8>> {
+fn formatted(
+    machine: &mut Machine<'_>,
+    arguments: &mut Arguments<'_>,
+    has_list: bool,
+) -> Result<Vec<u8>> {
     let template = arguments.string(machine)?;
     if has_list {
         let list = arguments.pointer(machine)?;
-        arguments.spilled = Some(ListFormat::of(machine.program)?.passed(&machine.world.memory, list)?);
+        arguments.spilled =
+            Some(ListFormat::of(machine.program)?.passed(&machine.world.memory, list)?);
     }
     format(machine, &template, arguments)
 }
 
-fn print(machine: &mut Machine<'_>, arguments: &mut Arguments<'_>, to: Stream, has_list: bool) -> Result<Cell> {
+fn print(
+    machine: &mut Machine<'_>,
+    arguments: &mut Arguments<'_>,
+    to: Stream,
+    has_list: bool,
+) -> Result<Cell> {
     let text = formatted(machine, arguments, has_list)?;
     put(machine, to, &text, text.len() as u64)
 }
@@ -97,10 +113,19 @@ fn print_to_string(
     has_size: bool,
     has_list: bool,
 ) -> Result<Cell> {
-    let (buffer, size) = (arguments.pointer(machine)?, if has_size { arguments.size(machine)? } else { u64::MAX });
+    let buffer = arguments.pointer(machine)?;
+    let size = if has_size {
+        arguments.size(machine)?
+    } else {
+        u64::MAX
+    };
     let text = formatted(machine, arguments, has_list)?;
     if let Some(room) = size.checked_sub(1) {
-        write_string(machine, buffer, &text[..room.min(text.len() as u64) as usize])?;
+        write_string(
+            machine,
+            buffer,
+            &text[..room.min(text.len() as u64) as usize],
+        )?;
     }
     Ok(int(text.len() as i64))
 }

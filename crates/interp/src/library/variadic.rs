@@ -1,7 +1,7 @@
 //! Variadic functions that the program defines.
 //!
-//! Front ends expand `va_arg` into code that knows the target's `va_list`. So the further arguments are
-//! laid out as they would be on the stack, and the list says that the registers are used up.
+//! Front ends expand `va_arg` into code that knows the target's `va_list`. So the further arguments
+//! are laid out as they would be on the stack, and the list says that the registers are used up.
 
 use crate::cell::Cell;
 use crate::code::{Call, Datum};
@@ -25,7 +25,9 @@ impl ListFormat {
         let triple = String::from_utf8_lossy(program.triple());
         Ok(match () {
             () if program.is_big_endian() || program.pointer_bits() != 64 => {
-                return Err(Fault::unsupported("a 'va_list' on a target that is not 64-bit and little-endian"));
+                return Err(Fault::unsupported(
+                    "a 'va_list' on a target that is not 64-bit and little-endian",
+                ));
             }
             () if triple.contains("windows") => Self::Pointer,
             () if triple.is_empty() || triple.starts_with("x86_64") => Self::X86,
@@ -58,12 +60,18 @@ impl ListFormat {
     pub(crate) fn advance(self, memory: &mut Memory, list: Cell, size: u64) -> Result<Cell> {
         let mut next = memory.word(self.cursor(list), 8, false)?;
         let address = take_slot(&mut next, size);
-        memory.set_word(self.cursor(list), 8, false, next).map(|()| address)
+        memory
+            .set_word(self.cursor(list), 8, false, next)
+            .map(|()| address)
     }
 
     /// The address of the next argument of a list that was itself passed to a function.
     pub(super) fn passed(self, memory: &Memory, list: Cell) -> Result<Cell> {
-        if self == Self::Pointer { Ok(list) } else { memory.word(self.cursor(list), 8, false) }
+        if self == Self::Pointer {
+            Ok(list)
+        } else {
+            memory.word(self.cursor(list), 8, false)
+        }
     }
 }
 
@@ -81,7 +89,11 @@ pub(crate) fn spill_arguments(machine: &mut Machine<'_>, arguments: &[Datum]) ->
         None => std::mem::replace(next, next.offset(argument.layout.size.next_multiple_of(8))),
     };
     let mut end = Cell::ZERO;
-    let offsets = Vec::from_iter(arguments.iter().map(|argument| place(&mut end, argument).bits));
+    let offsets = Vec::from_iter(
+        arguments
+            .iter()
+            .map(|argument| place(&mut end, argument).bits),
+    );
     let request = Request {
         origin: Origin::Stack,
         size: end.bits,
@@ -108,16 +120,26 @@ pub(crate) fn inline_copied_arguments(
     arguments: &mut [Datum],
 ) -> Result {
     use inreg_dialects::llvm::LlvmType;
-    let (program, cx) = (machine.program, machine.program.body.cx());
+    let program = machine.program;
+    let cx = machine.program.body.cx();
     for (index, argument) in arguments.iter_mut().enumerate().skip(fixed) {
-        let Some(ty) = program.parameter_attr(call.op, index, "llvm.byval").and_then(|ty| cx.as_type(ty)) else {
+        let Some(ty) = program
+            .parameter_attr(call.op, index, "llvm.byval")
+            .and_then(|ty| cx.as_type(ty))
+        else {
             continue;
         };
-        let bytes = LlvmType::Array { count: program.layouts.of(ty)?.stride, element: inreg_ir::Type::I8 };
+        let bytes = LlvmType::Array {
+            count: program.layouts.of(ty)?.stride,
+            element: inreg_ir::Type::I8,
+        };
         let access = Access::new(program.layouts.of(bytes.intern(cx))?, false);
         let pointer = argument.cells.first().copied().unwrap_or_default();
         machine.world.memory.readable(pointer, access.layout.size)?;
-        *argument = Datum { layout: access.layout.clone(), cells: vec![Cell::ZERO; access.layout.cells].into() };
+        *argument = Datum {
+            layout: access.layout.clone(),
+            cells: vec![Cell::ZERO; access.layout.cells].into(),
+        };
         access.load(&mut machine.world.memory, pointer, &mut argument.cells)?;
     }
     Ok(())

@@ -12,7 +12,10 @@ use crate::stop::{Cause, Fault, Result, counted};
 #[inline]
 pub(super) fn agree(values: &[Place], places: &[Place]) -> bool {
     values.len() == places.len()
-        && values.iter().zip(places).all(|(value, place)| value.layout.passes_as(&place.layout))
+        && values
+            .iter()
+            .zip(places)
+            .all(|(value, place)| value.layout.passes_as(&place.layout))
 }
 
 impl<'p> Machine<'p> {
@@ -22,7 +25,10 @@ impl<'p> Machine<'p> {
             Definition::Function(function) => self.run(symbol, function, arguments),
             Definition::Native(native) => {
                 let cell = native.call(self, &mut Arguments::new(arguments))?;
-                Ok(vec![Datum { layout: self.program.layouts.of(inreg_ir::Type::I64)?, cells: [cell].into() }])
+                Ok(vec![Datum {
+                    layout: self.program.layouts.of(inreg_ir::Type::I64)?,
+                    cells: [cell].into(),
+                }])
             }
             _ => Err(self.cannot_call(symbol)),
         }
@@ -32,10 +38,14 @@ impl<'p> Machine<'p> {
     pub(crate) fn callee(&mut self, pointer: Cell) -> Result<Symbol> {
         self.world.settle(pointer, "call of")?;
         let memory = &self.world.memory;
-        let target = memory.allocation(memory.with_provenance(pointer).tag).filter(|found| found.base == pointer.bits);
+        let target = memory
+            .allocation(memory.with_provenance(pointer).tag)
+            .filter(|found| found.base == pointer.bits);
         match target.map(|found| found.origin) {
             Some(Origin::Symbol(symbol)) => Ok(symbol),
-            _ => Err(Fault::undefined("call through a pointer that points to no function")),
+            _ => Err(Fault::undefined(
+                "call through a pointer that points to no function",
+            )),
         }
     }
 
@@ -46,11 +56,18 @@ impl<'p> Machine<'p> {
             Callee::Direct(symbol) => symbol,
             Callee::Indirect(reg) => self.callee(self.cells[base + reg])?,
         };
-        let arguments = |cells: &[Cell]| Vec::from_iter(call.arguments.iter().map(|place| place.read(&cells[base..])));
+        let arguments = |cells: &[Cell]| {
+            Vec::from_iter(
+                call.arguments
+                    .iter()
+                    .map(|place| place.read(&cells[base..])),
+            )
+        };
         self.world.stats.calls += 1;
         match self.program.definition(symbol)? {
             Definition::Function(function)
-                if function.further_arguments.is_none() && agree(&call.arguments, &function.parameters) =>
+                if function.further_arguments.is_none()
+                    && agree(&call.arguments, &function.parameters) =>
             {
                 let callee_base = self.enter(symbol, function)?;
                 self.pass(&call.arguments, base, &function.parameters, callee_base);
@@ -58,7 +75,12 @@ impl<'p> Machine<'p> {
             }
             Definition::Function(function) => {
                 let mut arguments = arguments(&self.cells);
-                library::inline_copied_arguments(self, call, function.parameters.len(), &mut arguments)?;
+                library::inline_copied_arguments(
+                    self,
+                    call,
+                    function.parameters.len(),
+                    &mut arguments,
+                )?;
                 self.enter_with(symbol, function, &arguments)
             }
             Definition::Native(native) => {
@@ -67,7 +89,8 @@ impl<'p> Machine<'p> {
                 self.deliver(call, base, result)
             }
             Definition::Unknown if self.environment.is_some() => {
-                let (environment, arguments) = (self.environment.take().expect("it is there"), arguments(&self.cells));
+                let environment = self.environment.take().expect("it is there");
+                let arguments = arguments(&self.cells);
                 let results = environment.call(self, symbol, call, arguments);
                 self.environment = Some(environment);
                 self.set(&call.results, base, &results?);
@@ -80,7 +103,9 @@ impl<'p> Machine<'p> {
     fn cannot_call(&self, symbol: Symbol) -> Fault {
         let name = self.program.name(symbol);
         match self.program.signature(symbol) {
-            Some(_) => Fault::unsupported(format!("@{name}: it has no body, and is not in the interpreter's library")),
+            Some(_) => Fault::unsupported(format!(
+                "@{name}: it has no body, and is not in the interpreter's library"
+            )),
             None => Fault::undefined(format!("call of @{name}, which is not a function")),
         }
     }
@@ -90,11 +115,19 @@ impl<'p> Machine<'p> {
     fn enter(&mut self, symbol: Symbol, function: &'p Function) -> Result<usize> {
         if self.frames.len() >= self.world.limits.depth {
             let limit = counted(self.world.limits.depth as u64, "call");
-            return Err(Fault::new(Cause::DepthLimit, format!("calls are nested deeper than the limit of {limit}")));
+            return Err(Fault::new(
+                Cause::DepthLimit,
+                format!("calls are nested deeper than the limit of {limit}"),
+            ));
         }
-        let base = self.frames.last().map_or(0, |caller| caller.base + caller.function.frame_size);
+        let base = self
+            .frames
+            .last()
+            .map_or(0, |caller| caller.base + caller.function.frame_size);
         if let Some(growth @ 1..) = (base + function.frame_size).checked_sub(self.cells.len()) {
-            self.world.memory.reserve((growth * size_of::<Cell>() + size_of::<Frame<'_>>()) as u64)?;
+            self.world
+                .memory
+                .reserve((growth * size_of::<Cell>() + size_of::<Frame<'_>>()) as u64)?;
             self.cells.resize(base + function.frame_size, Cell::ZERO);
         }
         let cells = &mut self.cells[base..];
@@ -102,21 +135,38 @@ impl<'p> Machine<'p> {
             cells[reg] = constant;
         }
         self.world.spend(function.constants.len() as u64 / 16)?;
-        let (stack_height, serial) = (self.world.stack.len(), self.world.stats.steps);
+        let stack_height = self.world.stack.len();
+        let serial = self.world.stats.steps;
         if function.owns_za {
             self.world.za_stack.push(None);
         }
-        self.frames.push(Frame { symbol, function, pc: 0, base, stack_height, serial });
+        self.frames.push(Frame {
+            symbol,
+            function,
+            pc: 0,
+            base,
+            stack_height,
+            serial,
+        });
         Ok(base)
     }
 
-    pub(super) fn enter_with(&mut self, symbol: Symbol, function: &'p Function, arguments: &[Datum]) -> Result {
+    pub(super) fn enter_with(
+        &mut self,
+        symbol: Symbol,
+        function: &'p Function,
+        arguments: &[Datum],
+    ) -> Result {
         let fits = |(place, argument): (&Place, &Datum)| argument.layout.passes_as(&place.layout);
         let further = arguments.get(function.parameters.len()..);
-        let further = further.filter(|further| further.is_empty() || function.further_arguments.is_some());
-        let Some(further) = further.filter(|_| function.parameters.iter().zip(arguments).all(fits)) else {
+        let further =
+            further.filter(|further| further.is_empty() || function.further_arguments.is_some());
+        let Some(further) = further.filter(|_| function.parameters.iter().zip(arguments).all(fits))
+        else {
             let name = self.program.name(symbol);
-            return Err(Fault::undefined(format!("@{name} is called with other types than it takes")));
+            return Err(Fault::undefined(format!(
+                "@{name} is called with other types than it takes"
+            )));
         };
         let base = self.enter(symbol, function)?;
         self.set(&function.parameters, base, arguments);
@@ -130,7 +180,8 @@ impl<'p> Machine<'p> {
     #[inline]
     pub(super) fn pass(&mut self, values: &[Place], from: usize, places: &[Place], to: usize) {
         for (value, place) in values.iter().zip(places) {
-            let (source, target) = (from + value.reg, to + place.reg);
+            let source = from + value.reg;
+            let target = to + place.reg;
             match place.layout.cells {
                 1 => self.cells[target] = self.cells[source],
                 count => self.cells.copy_within(source..source + count, target),
@@ -149,9 +200,14 @@ impl<'p> Machine<'p> {
         match &call.results[..] {
             [] => {}
             [Place { reg, layout }] if layout.cells == 1 => {
-                self.cells[base + reg] = result.truncate(layout.scalar().map_or(64, |scalar| scalar.width()));
+                self.cells[base + reg] =
+                    result.truncate(layout.scalar().map_or(64, |scalar| scalar.width()));
             }
-            _ => return Err(Fault::unsupported("a library function that is declared with such results")),
+            _ => {
+                return Err(Fault::unsupported(
+                    "a library function that is declared with such results",
+                ));
+            }
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The loop that runs compiled functions.
 //!
-//! Frames are kept in vectors, so the depth of the program's calls costs no native stack. Only library
-//! functions that call back, and the initializers of globals, enter the loop again.
+//! Frames are kept in vectors, so the depth of the program's calls costs no native stack. Only
+//! library functions that call back, and the initializers of globals, enter the loop again.
 
 mod calls;
 mod startup;
@@ -73,7 +73,8 @@ pub(crate) struct Machine<'p> {
     /// The number of frames that belong to outer entries of the loop.
     floor: usize,
     addresses: IdMap<Symbol, Cell>,
-    /// The globals that have an address, in order. Those after the first `initialized` are still empty.
+    /// The globals that have an address, in order. Those after the first `initialized` are still
+    /// empty.
     globals: Vec<Symbol>,
     initialized: usize,
 }
@@ -99,8 +100,14 @@ impl<'p> Machine<'p> {
     }
 
     /// Runs a function to its end. After a fault the frames stay, for [`stop`](Self::stop) to show.
-    fn run(&mut self, symbol: Symbol, function: &'p Function, arguments: &[Datum]) -> Result<Vec<Datum>> {
-        let (outer_floor, at) = (std::mem::replace(&mut self.floor, self.frames.len()), self.world.at);
+    fn run(
+        &mut self,
+        symbol: Symbol,
+        function: &'p Function,
+        arguments: &[Datum],
+    ) -> Result<Vec<Datum>> {
+        let outer_floor = std::mem::replace(&mut self.floor, self.frames.len());
+        let at = self.world.at;
         self.enter_with(symbol, function, arguments)?;
         let results = recurse(|| self.execute())?;
         (self.floor, self.world.at) = (outer_floor, at);
@@ -112,11 +119,16 @@ impl<'p> Machine<'p> {
             let frame = self.frames.last_mut().expect("a function is running");
             let base = frame.base;
             match run_within_frame(frame, &mut self.cells[base..], &mut self.world)? {
-                &Action::Address { target, symbol } => self.cells[base + target] = self.address(symbol)?,
+                &Action::Address { target, symbol } => {
+                    self.cells[base + target] = self.address(symbol)?
+                }
                 Action::Call(call) => self.perform(call, base)?,
                 Action::Return(values) if self.frames.len() == self.floor + 1 => {
                     self.leave();
-                    return Ok(values.iter().map(|value| value.read(&self.cells[base..])).collect());
+                    return Ok(values
+                        .iter()
+                        .map(|value| value.read(&self.cells[base..]))
+                        .collect());
                 }
                 Action::Return(values) => self.return_to_caller(values, base)?,
                 _ => {
@@ -140,8 +152,10 @@ impl<'p> Machine<'p> {
     pub(crate) fn set_length(&mut self, length: VectorLength) -> Result {
         if length == self.world.length {
             return Ok(());
-        } else if let Some(frame) =
-            self.frames.iter().rfind(|frame| frame.function.is_scalable || frame.function.owns_za)
+        } else if let Some(frame) = self
+            .frames
+            .iter()
+            .rfind(|frame| frame.function.is_scalable || frame.function.owns_za)
         {
             return Err(Fault::unsupported(format!(
                 "a change of the vector length while @{}, which has scalable vectors, is running\n\
@@ -157,9 +171,14 @@ impl<'p> Machine<'p> {
     #[inline]
     fn return_to_caller(&mut self, values: &[Place], base: usize) -> Result {
         let caller = self.frames[self.frames.len() - 2];
-        let results = &caller.call().expect("a frame above the floor was made by a call").results;
+        let results = &caller
+            .call()
+            .expect("a frame above the floor was made by a call")
+            .results;
         if !results.is_empty() && !calls::agree(values, results) {
-            return Err(Fault::undefined("the function returns other types than its caller expects"));
+            return Err(Fault::undefined(
+                "the function returns other types than its caller expects",
+            ));
         }
         self.pass(values, base, results, caller.base);
         self.leave();
@@ -169,16 +188,28 @@ impl<'p> Machine<'p> {
     /// Takes the exception in flight to the nearest call that has a place for it to land.
     pub(crate) fn unwind(&mut self) -> Result {
         let landing = |frame: &Frame<'_>| frame.call()?.unwind;
-        let Some(depth) = self.frames.iter().rposition(|frame| landing(frame).is_some()) else {
-            return Err(Fault::new(crate::Cause::Abort, "an exception was thrown and not caught"));
+        let Some(depth) = self
+            .frames
+            .iter()
+            .rposition(|frame| landing(frame).is_some())
+        else {
+            return Err(Fault::new(
+                crate::Cause::Abort,
+                "an exception was thrown and not caught",
+            ));
         };
-        self.cut_back(depth, landing(&self.frames[depth]).expect("it was just found"))
+        self.cut_back(
+            depth,
+            landing(&self.frames[depth]).expect("it was just found"),
+        )
     }
 
     /// Makes the frame at `depth` the last, and lets it go on at `pc`.
     fn cut_back(&mut self, depth: usize, pc: Pc) -> Result {
         if depth < self.floor {
-            return Err(Fault::unsupported("a jump or an exception out of a function that the library called"));
+            return Err(Fault::unsupported(
+                "a jump or an exception out of a function that the library called",
+            ));
         }
         while self.frames.len() > depth + 1 {
             self.leave();
@@ -197,13 +228,25 @@ impl<'p> Machine<'p> {
     }
 
     /// Returns `value` from a call again.
-    pub(crate) fn resume(&mut self, Continuation { depth, serial, pc }: Continuation, value: Cell) -> Result {
-        if self.frames.get(depth).is_none_or(|frame| frame.serial != serial) {
-            return Err(Fault::undefined("'longjmp' to a function that has returned"));
+    pub(crate) fn resume(
+        &mut self,
+        Continuation { depth, serial, pc }: Continuation,
+        value: Cell,
+    ) -> Result {
+        if self
+            .frames
+            .get(depth)
+            .is_none_or(|frame| frame.serial != serial)
+        {
+            return Err(Fault::undefined(
+                "'longjmp' to a function that has returned",
+            ));
         }
         self.cut_back(depth, pc)?;
         let frame = self.frames[depth];
-        frame.call().map_or(Ok(()), |call| self.deliver(call, frame.base, value))
+        frame
+            .call()
+            .map_or(Ok(()), |call| self.deliver(call, frame.base, value))
     }
 
     /// Adds the place and the call stack to a fault.
@@ -211,9 +254,16 @@ impl<'p> Machine<'p> {
         let calls = self.frames.len().saturating_sub(1);
         for (shown, pair) in self.frames.windows(2).rev().enumerate() {
             let at = pair[0].function.code[pair[0].pc - 1].at;
-            let verb = if pair[0].call().is_some() { "called" } else { "first used" };
+            let verb = if pair[0].call().is_some() {
+                "called"
+            } else {
+                "first used"
+            };
             if shown < SHOWN_FRAMES || shown + SHOWN_FRAMES >= calls {
-                fault = fault.with_note(at, format!("in @{}, {verb} here", self.program.name(pair[1].symbol)));
+                fault = fault.with_note(
+                    at,
+                    format!("in @{}, {verb} here", self.program.name(pair[1].symbol)),
+                );
             } else if shown == SHOWN_FRAMES {
                 fault = fault.with_note(at, format!("in {} more calls", calls - 2 * SHOWN_FRAMES));
             }
@@ -224,8 +274,13 @@ impl<'p> Machine<'p> {
 
 /// Runs a frame up to the first instruction that concerns other frames, and returns that.
 #[inline]
-fn run_within_frame<'p>(frame: &mut Frame<'p>, cells: &mut [Cell], world: &mut World<'_>) -> Result<&'p Action> {
-    let (code, mut pc) = (&frame.function.code[..], frame.pc);
+fn run_within_frame<'p>(
+    frame: &mut Frame<'p>,
+    cells: &mut [Cell],
+    world: &mut World<'_>,
+) -> Result<&'p Action> {
+    let code = &frame.function.code[..];
+    let mut pc = frame.pc;
     loop {
         let instruction = &code[pc];
         pc += 1;
@@ -239,12 +294,22 @@ fn run_within_frame<'p>(frame: &mut Frame<'p>, cells: &mut [Cell], world: &mut W
         match &instruction.action {
             &Action::Copy { target, source } => cells[target] = cells[source],
             &Action::Jump(target) => pc = target,
-            &Action::Branch { condition, taken, otherwise } => {
-                pc = if world.settle(cells[condition], "branch on")? != 0 { taken } else { otherwise };
+            &Action::Branch {
+                condition,
+                taken,
+                otherwise,
+            } => {
+                pc = if world.settle(cells[condition], "branch on")? != 0 {
+                    taken
+                } else {
+                    otherwise
+                };
             }
             Action::Switch(switch) => {
                 let value = world.settle(cells[switch.value], "branch on")?;
-                let case = switch.cases.binary_search_by_key(&value, |&(value, _)| value);
+                let case = switch
+                    .cases
+                    .binary_search_by_key(&value, |&(value, _)| value);
                 pc = case.map_or(switch.default, |index| switch.cases[index].1);
             }
             other => {

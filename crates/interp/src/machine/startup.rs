@@ -15,15 +15,21 @@ use crate::stop::Result;
 impl Program<'_> {
     /// Whether a function takes nothing, or what C's `main` does.
     pub(crate) fn is_startable(&self, symbol: Symbol) -> bool {
-        let is_pointer =
-            |&ty: &Type| self.layouts.of(ty).is_ok_and(|layout| matches!(layout.scalar(), Some(Scalar::Pointer(_))));
-        self.signature(symbol).is_some_and(|signature| match signature.parameters {
-            [] => true,
-            [Type::I32, lists @ ..] => {
-                self.name(symbol) == "main" && (1..=2).contains(&lists.len()) && lists.iter().all(is_pointer)
-            }
-            _ => false,
-        })
+        let is_pointer = |&ty: &Type| {
+            self.layouts
+                .of(ty)
+                .is_ok_and(|layout| matches!(layout.scalar(), Some(Scalar::Pointer(_))))
+        };
+        self.signature(symbol)
+            .is_some_and(|signature| match signature.parameters {
+                [] => true,
+                [Type::I32, lists @ ..] => {
+                    self.name(symbol) == "main"
+                        && (1..=2).contains(&lists.len())
+                        && lists.iter().all(is_pointer)
+                }
+                _ => false,
+            })
     }
 }
 
@@ -32,12 +38,17 @@ impl Machine<'_> {
     pub(crate) fn start(&mut self, entry: Symbol) -> Result<Vec<Datum>> {
         self.world.at = self.program.offset(entry);
         let destructors = self.structors("llvm.global_dtors", "dtors")?;
-        self.library.exit_handlers.extend(destructors.into_iter().map(|destructor| (destructor, None)));
+        self.library
+            .exit_handlers
+            .extend(destructors.into_iter().map(|destructor| (destructor, None)));
         for constructor in self.structors("llvm.global_ctors", "ctors")? {
             self.call_back(constructor, None)?;
         }
-        let arguments =
-            self.command_line(self.program.signature(entry).map_or(0, |signature| signature.parameters.len()))?;
+        let arguments = self.command_line(
+            self.program
+                .signature(entry)
+                .map_or(0, |signature| signature.parameters.len()),
+        )?;
         let results = self.call(entry, &arguments)?;
         self.run_exit_handlers().map(|()| results)
     }
@@ -51,12 +62,15 @@ impl Machine<'_> {
 
     /// Calls a function through a pointer, with no argument or with one pointer.
     pub(crate) fn call_back(&mut self, function: Cell, argument: Option<Cell>) -> Result {
-        let (callee, argument) =
-            (self.callee(function)?, argument.map(|pointer| self.pointer_datum(pointer)).transpose()?);
+        let callee = self.callee(function)?;
+        let argument = argument
+            .map(|pointer| self.pointer_datum(pointer))
+            .transpose()?;
         self.call(callee, argument.as_slice()).map(drop)
     }
 
-    /// The first `count` of `argc`, `argv` and `envp`, for a program with no arguments and no environment.
+    /// The first `count` of `argc`, `argv` and `envp`, for a program with no arguments and no
+    /// environment.
     fn command_line(&mut self, count: usize) -> Result<Vec<Datum>> {
         const NAME: &[u8] = b"program\0";
         if count == 0 {
@@ -73,36 +87,69 @@ impl Machine<'_> {
         write_pointer(self, list, list.offset(2 * word))?;
         write_pointer(self, list.offset(word), Cell::ZERO)?;
         self.world.memory.write(list.offset(2 * word), NAME)?;
-        let one = Datum { layout: self.program.layouts.of(Type::I32)?, cells: [Cell::new(1)].into() };
-        Ok([one, self.pointer_datum(list)?, self.pointer_datum(list.offset(word))?][..count].to_vec())
+        let one = Datum {
+            layout: self.program.layouts.of(Type::I32)?,
+            cells: [Cell::new(1)].into(),
+        };
+        Ok([
+            one,
+            self.pointer_datum(list)?,
+            self.pointer_datum(list.offset(word))?,
+        ][..count]
+            .to_vec())
     }
 
-    /// The constructors or destructors by priority. LLVM IR lists them in a global, and MLIR in an op.
+    /// The constructors or destructors by priority. LLVM IR lists them in a global, and MLIR in an
+    /// op.
     fn structors(&mut self, global: &str, attr: &str) -> Result<Vec<Cell>> {
-        let (program, body, cx) = (self.program, self.program.body, self.program.body.cx());
+        let program = self.program;
+        let body = self.program.body;
+        let cx = self.program.body.cx();
         let mut found = Vec::new();
-        for op in body
-            .items()
-            .into_iter()
-            .filter(|&op| matches!(body.kind(op), llvm::MLIR_GLOBAL_CTORS | llvm::MLIR_GLOBAL_DTORS))
-        {
-            let list = |name| body.attr(op, name).and_then(|list| cx.as_array(list)).unwrap_or_default();
+        for op in body.items().into_iter().filter(|&op| {
+            matches!(
+                body.kind(op),
+                llvm::MLIR_GLOBAL_CTORS | llvm::MLIR_GLOBAL_DTORS
+            )
+        }) {
+            let list = |name| {
+                body.attr(op, name)
+                    .and_then(|list| cx.as_array(list))
+                    .unwrap_or_default()
+            };
             for (&function, &priority) in list(attr).iter().zip(list("priorities")) {
-                found.push((cx.as_int(priority).unwrap_or(0), self.address(program.resolve(op, Some(function))?)?));
+                found.push((
+                    cx.as_int(priority).unwrap_or(0),
+                    self.address(program.resolve(op, Some(function))?)?,
+                ));
             }
         }
-        if let Some((symbol, ty)) =
-            program.named(global).and_then(|symbol| Some((symbol, body.type_attr(program.op(symbol), "global_type")?)))
+        if let Some((symbol, ty)) = program
+            .named(global)
+            .and_then(|symbol| Some((symbol, body.type_attr(program.op(symbol), "global_type")?)))
         {
-            let (table, layout) = (self.address(symbol)?, program.layouts.of(ty)?);
-            for (row, function) in
-                (0..).map_while(|index| layout.member(index).and_then(|row| Some((row.offset, row.layout.member(1)?))))
-            {
-                let priority = self.world.memory.word(table.offset(row), 4, program.is_big_endian())?;
-                found.push((priority.bits as i64, read_pointer(self, table.offset(row + function.offset))?));
+            let table = self.address(symbol)?;
+            let layout = program.layouts.of(ty)?;
+            for (row, function) in (0..).map_while(|index| {
+                layout
+                    .member(index)
+                    .and_then(|row| Some((row.offset, row.layout.member(1)?)))
+            }) {
+                let priority =
+                    self.world
+                        .memory
+                        .word(table.offset(row), 4, program.is_big_endian())?;
+                found.push((
+                    priority.bits as i64,
+                    read_pointer(self, table.offset(row + function.offset))?,
+                ));
             }
         }
         found.sort_by_key(|&(priority, _)| priority);
-        Ok(found.into_iter().map(|(_, function)| function).filter(|function| function.bits != 0).collect())
+        Ok(found
+            .into_iter()
+            .map(|(_, function)| function)
+            .filter(|function| function.bits != 0)
+            .collect())
     }
 }

@@ -1,7 +1,8 @@
 //! The addresses of functions and globals.
 //!
-//! A global is made when its address is first needed, so a run costs nothing for those that it does not
-//! reach. An initializer that mentions another global only queues it, which lets them form cycles.
+//! A global is made when its address is first needed, so a run costs nothing for those that it does
+//! not reach. An initializer that mentions another global only queues it, which lets them form
+//! cycles.
 
 use inreg_dialects::llvm::LlvmType;
 
@@ -16,7 +17,9 @@ use crate::stop::Result;
 impl Machine<'_> {
     #[inline]
     pub(crate) fn address(&mut self, symbol: Symbol) -> Result<Cell> {
-        self.addresses.get(symbol).map_or_else(|| self.materialize(symbol), Ok)
+        self.addresses
+            .get(symbol)
+            .map_or_else(|| self.materialize(symbol), Ok)
     }
 
     /// The globals that the run has reached.
@@ -26,20 +29,44 @@ impl Machine<'_> {
 
     /// An opaque pointer as a value.
     pub(crate) fn pointer_datum(&self, pointer: Cell) -> Result<Datum> {
-        let layout = self.program.layouts.of(LlvmType::POINTER.intern(self.program.body.cx()))?;
-        Ok(Datum { layout, cells: [pointer].into() })
+        let layout = self
+            .program
+            .layouts
+            .of(LlvmType::POINTER.intern(self.program.body.cx()))?;
+        Ok(Datum {
+            layout,
+            cells: [pointer].into(),
+        })
     }
 
     #[cold]
     fn materialize(&mut self, symbol: Symbol) -> Result<Cell> {
-        let (origin, at) = (Origin::Symbol(symbol), self.program.offset(symbol));
+        let origin = Origin::Symbol(symbol);
+        let at = self.program.offset(symbol);
         let is_function = self.program.signature(symbol).is_some();
-        let address = match (!is_function).then(|| self.program.definition(symbol)).transpose()? {
+        let address = match (!is_function)
+            .then(|| self.program.definition(symbol))
+            .transpose()?
+        {
             Some(Definition::Alias(code)) => self.run(symbol, code, &[])?[0].cells[0],
-            Some(&Definition::Global(Global { size, align, address_bits, ref initializer, .. })) => {
+            Some(&Definition::Global(Global {
+                size,
+                align,
+                address_bits,
+                ref initializer,
+                ..
+            })) => {
                 let is_opaque = initializer.is_none() && !self.has_contents(symbol);
                 let size = if is_opaque { 0 } else { size };
-                let address = self.world.memory.allocate(Request { origin, size, align, address_bits }, at)?;
+                let address = self.world.memory.allocate(
+                    Request {
+                        origin,
+                        size,
+                        align,
+                        address_bits,
+                    },
+                    at,
+                )?;
                 self.addresses.insert(symbol, address);
                 if is_opaque {
                     self.set_state(address, State::External);
@@ -56,8 +83,12 @@ impl Machine<'_> {
                 address
             }
             _ => {
-                let request =
-                    Request { origin, size: 0, align: DEFAULT_ALIGN, address_bits: self.program.pointer_bits() };
+                let request = Request {
+                    origin,
+                    size: 0,
+                    align: DEFAULT_ALIGN,
+                    address_bits: self.program.pointer_bits(),
+                };
                 self.world.memory.allocate(request, at)?
             }
         };
@@ -72,10 +103,16 @@ impl Machine<'_> {
     }
 
     fn initialize(&mut self, symbol: Symbol) -> Result {
-        let (address, definition) = (self.address(symbol)?, self.program.definition(symbol)?);
-        let Definition::Global(global) = definition else { unreachable!("only globals are queued") };
+        let address = self.address(symbol)?;
+        let definition = self.program.definition(symbol)?;
+        let Definition::Global(global) = definition else {
+            unreachable!("only globals are queued")
+        };
         if let Some(code) = &global.initializer {
-            let argument = Datum { layout: code.parameters[0].layout.clone(), cells: [address].into() };
+            let argument = Datum {
+                layout: code.parameters[0].layout.clone(),
+                cells: [address].into(),
+            };
             let stores = self.world.stats.stores;
             self.run(symbol, code, &[argument])?;
             self.world.stats.stores = stores;
@@ -91,6 +128,10 @@ impl Machine<'_> {
     }
 
     fn set_state(&mut self, address: Cell, state: State) {
-        self.world.memory.allocation_mut(address.tag).expect("globals never end").state = state;
+        self.world
+            .memory
+            .allocation_mut(address.tag)
+            .expect("globals never end")
+            .state = state;
     }
 }

@@ -28,19 +28,35 @@ impl Access {
             _ => 0,
         };
         let is_pointer = matches!(layout.form, Form::Scalar(Scalar::Pointer(_)));
-        Self { layout, misalignment: 0, big_endian, needs_writing: false, word, is_pointer }
+        Self {
+            layout,
+            misalignment: 0,
+            big_endian,
+            needs_writing: false,
+            word,
+            is_pointer,
+        }
     }
 
     #[must_use]
     pub(crate) fn aligned(self, align: Option<i64>) -> Self {
-        let align = align.map(|align| align as u64).filter(|align| align.is_power_of_two());
-        Self { misalignment: align.map_or(0, |align| align - 1), ..self }
+        let align = align
+            .map(|align| align as u64)
+            .filter(|align| align.is_power_of_two());
+        Self {
+            misalignment: align.map_or(0, |align| align - 1),
+            ..self
+        }
     }
 
     /// The same access, for a type that has no zero to stand for an arbitrary value.
     #[must_use]
     pub(crate) fn unwritten_is_poison(self) -> Self {
-        Self { needs_writing: true, word: 0, ..self }
+        Self {
+            needs_writing: true,
+            word: 0,
+            ..self
+        }
     }
 
     #[inline]
@@ -48,11 +64,20 @@ impl Access {
         let (bytes, at) = memory.readable(pointer, self.layout.size)?;
         check_alignment(pointer, self.misalignment)?;
         let word = |size: usize| {
-            let is_untagged = || bytes.tags(at..at + size).iter().all(|&tag| tag == Tag::NONE);
+            let is_untagged = || {
+                bytes
+                    .tags(at..at + size)
+                    .iter()
+                    .all(|&tag| tag == Tag::NONE)
+            };
             match bytes.word(at, size, self.big_endian) {
                 cell if self.is_pointer && cell.tag.is_provenance() => Some(cell),
                 cell if !is_untagged() => cell.is_poison().then_some(Cell::POISON),
-                cell => Some(if self.is_pointer { memory.with_provenance(cell) } else { cell }),
+                cell => Some(if self.is_pointer {
+                    memory.with_provenance(cell)
+                } else {
+                    cell
+                }),
             }
         };
         let word = match self.word {
@@ -75,11 +100,15 @@ impl Access {
         self.read(bytes, at, value);
         // Any pointer in these bytes may now be held as a number.
         tags.dedup();
-        tags.into_iter().for_each(|tag| _ = memory.expose(Cell { tag, ..Cell::ZERO }));
+        tags.into_iter()
+            .for_each(|tag| _ = memory.expose(Cell { tag, ..Cell::ZERO }));
         self.layout.runs(0, 0, &mut |_, cell, scalar, count| {
             for cell in &mut value[cell..][..count * scalar.cells()] {
-                *cell =
-                    if let Scalar::Pointer(_) = scalar { memory.with_provenance(*cell) } else { memory.expose(*cell) };
+                *cell = if let Scalar::Pointer(_) = scalar {
+                    memory.with_provenance(*cell)
+                } else {
+                    memory.expose(*cell)
+                };
             }
         });
         if self.needs_writing && value.iter().any(|cell| cell.unwritten != 0) {
@@ -98,12 +127,18 @@ impl Access {
 
     pub(crate) fn read(&self, bytes: &Bytes, at: usize, value: &mut [Cell]) {
         self.layout.runs(0, 0, &mut |offset, cell, scalar, count| {
-            self.read_run(bytes, at + offset as usize, scalar, &mut value[cell..][..count * scalar.cells()]);
+            self.read_run(
+                bytes,
+                at + offset as usize,
+                scalar,
+                &mut value[cell..][..count * scalar.cells()],
+            );
         });
     }
 
     fn read_run(&self, bytes: &Bytes, at: usize, scalar: Scalar, cells: &mut [Cell]) {
-        let (lanes, width) = (cells.len() / scalar.cells(), scalar.width());
+        let lanes = cells.len() / scalar.cells();
+        let width = scalar.width();
         if lanes > 1 && width % 8 != 0 {
             let (each, whole) = self.packing(lanes, width);
             let mut packed = vec![Cell::ZERO; cells_for(whole.width)];
@@ -142,26 +177,45 @@ impl Access {
 
     fn store_parts(&self, bytes: &mut Bytes, at: usize, value: &[Cell], filler: u8) {
         if self.layout.scalar().is_none() {
-            let padding = Cell { bits: filler.into(), unwritten: 0xFF, tag: Tag::NONE };
+            let padding = Cell {
+                bits: filler.into(),
+                unwritten: 0xFF,
+                tag: Tag::NONE,
+            };
             bytes.fill(at..at + self.layout.size as usize, padding);
         }
         self.layout.runs(0, 0, &mut |offset, cell, scalar, count| {
-            self.write_run(bytes, at + offset as usize, scalar, &value[cell..][..count * scalar.cells()]);
+            self.write_run(
+                bytes,
+                at + offset as usize,
+                scalar,
+                &value[cell..][..count * scalar.cells()],
+            );
         });
     }
 
     fn write_run(&self, bytes: &mut Bytes, at: usize, scalar: Scalar, cells: &[Cell]) {
-        let (lanes, width) = (cells.len() / scalar.cells(), scalar.width());
+        let lanes = cells.len() / scalar.cells();
+        let width = scalar.width();
         if lanes > 1 && width % 8 != 0 {
             let (each, whole) = self.packing(lanes, width);
-            return self.write_run(bytes, at, Scalar::Int(whole.width), &each.recut(cells, whole));
+            return self.write_run(
+                bytes,
+                at,
+                Scalar::Int(whole.width),
+                &each.recut(cells, whole),
+            );
         }
         let size = width.div_ceil(8) as usize;
         for (lane, number) in cells.chunks(scalar.cells()).enumerate() {
-            for (index, (&cell, (start, length))) in number.iter().zip(self.words(size)).enumerate() {
+            for (index, (&cell, (start, length))) in number.iter().zip(self.words(size)).enumerate()
+            {
                 // The bits that round an odd width up to whole bytes are unspecified.
                 let spare = u64::MAX.checked_shl(width - 64 * index as u32).unwrap_or(0);
-                let cell = Cell { unwritten: cell.unwritten | spare, ..cell };
+                let cell = Cell {
+                    unwritten: cell.unwritten | spare,
+                    ..cell
+                };
                 bytes.set_word(at + lane * size + start, length, self.big_endian, cell);
             }
         }
@@ -171,14 +225,32 @@ impl Access {
     fn words(&self, size: usize) -> impl Iterator<Item = (usize, usize)> {
         (0..size).step_by(8).map(move |low| {
             let length = (size - low).min(8);
-            (if self.big_endian { size - low - length } else { low }, length)
+            (
+                if self.big_endian {
+                    size - low - length
+                } else {
+                    low
+                },
+                length,
+            )
         })
     }
 
     /// Lanes that do not fill whole bytes, and the one integer that they are in memory.
     fn packing(&self, lanes: usize, width: u32) -> (BitString, BitString) {
-        let each = BitString { lanes, width, big_endian: self.big_endian };
-        (each, BitString { lanes: 1, width: lanes as u32 * width, ..each })
+        let each = BitString {
+            lanes,
+            width,
+            big_endian: self.big_endian,
+        };
+        (
+            each,
+            BitString {
+                lanes: 1,
+                width: lanes as u32 * width,
+                ..each
+            },
+        )
     }
 }
 
@@ -194,5 +266,7 @@ pub(crate) fn check_alignment(pointer: Cell, misalignment: u64) -> Result {
 #[cold]
 fn misaligned(address: u64, promised: u64) -> Fault {
     let actual = 1u64 << address.trailing_zeros();
-    Fault::undefined(format!("an address that should be aligned to {promised} bytes is aligned to {actual}"))
+    Fault::undefined(format!(
+        "an address that should be aligned to {promised} bytes is aligned to {actual}"
+    ))
 }

@@ -9,7 +9,8 @@ use crate::cell::{Cell, Tag, low_bits};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Bytes {
     data: Vec<u8>,
-    /// A set bit was written. Zero means unwritten so that a large, untouched buffer costs no pages.
+    /// A set bit was written. Zero means unwritten so that a large, untouched buffer costs no
+    /// pages.
     written: Vec<u8>,
     /// Empty until a byte holds poison or a part of a pointer.
     tags: Vec<Tag>,
@@ -23,7 +24,11 @@ impl Bytes {
     #[inline]
     pub(crate) fn reset(&mut self, size: usize, filler: u8) {
         if size > REUSED_SIZE || self.data.capacity() > REUSED_SIZE {
-            *self = Self { data: vec![filler; size], written: vec![0; size], tags: Vec::new() };
+            *self = Self {
+                data: vec![filler; size],
+                written: vec![0; size],
+                tags: Vec::new(),
+            };
             return;
         }
         self.data.clear();
@@ -52,14 +57,19 @@ impl Bytes {
         self.tags.get(range).unwrap_or_default()
     }
 
-    /// Up to 8 bytes as a cell. It is poison if any byte is, and has the provenance that all bytes share.
+    /// Up to 8 bytes as a cell. It is poison if any byte is, and has the provenance that all bytes
+    /// share.
     #[inline]
     pub(crate) fn word(&self, at: usize, size: usize, big_endian: bool) -> Cell {
         let read = |bytes: &[u8]| {
             let mut word = [0; 8];
             word[..size].copy_from_slice(&bytes[at..at + size]);
             let word = u64::from_le_bytes(word);
-            if big_endian { word.swap_bytes().wrapping_shr(64 - 8 * size as u32) } else { word }
+            if big_endian {
+                word.swap_bytes().wrapping_shr(64 - 8 * size as u32)
+            } else {
+                word
+            }
         };
         let tag = match self.tags(at..at + size) {
             [] => Tag::NONE,
@@ -67,14 +77,22 @@ impl Bytes {
             mixed if mixed.contains(&Tag::POISON) => Tag::POISON,
             _ => Tag::NONE,
         };
-        Cell { bits: read(&self.data), unwritten: !read(&self.written) & low_bits(8 * size as u32), tag }
+        Cell {
+            bits: read(&self.data),
+            unwritten: !read(&self.written) & low_bits(8 * size as u32),
+            tag,
+        }
     }
 
     /// Writes the low `size` bytes of a cell.
     #[inline]
     pub(crate) fn set_word(&mut self, at: usize, size: usize, big_endian: bool, cell: Cell) {
         let write = |bytes: &mut [u8], word: u64| {
-            let word = if big_endian { word.wrapping_shl(64 - 8 * size as u32).swap_bytes() } else { word };
+            let word = if big_endian {
+                word.wrapping_shl(64 - 8 * size as u32).swap_bytes()
+            } else {
+                word
+            };
             bytes[at..at + size].copy_from_slice(&word.to_le_bytes()[..size]);
         };
         write(&mut self.data, cell.bits);

@@ -1,12 +1,14 @@
 //! Allocations, and the rules for reaching them.
 //!
-//! A pointer is an address and the [`Tag`] of the allocation that it was derived from, and reaches only
-//! that one. Integers have no tag. Turning a pointer into an integer, by a cast or through memory,
-//! *exposes* its allocation, and an integer that becomes a pointer again gets the tag of the exposed
-//! allocation at that address. No address is used twice and allocations have gaps between them, so that
-//! is never ambiguous, however the integer was cut up and put together on the way.
+//! A pointer is an address and the [`Tag`] of the allocation that it was derived from, and reaches
+//! only that one. Integers have no tag. Turning a pointer into an integer, by a cast or through
+//! memory, *exposes* its allocation, and an integer that becomes a pointer again gets the tag of
+//! the exposed allocation at that address. No address is used twice and allocations have gaps
+//! between them, so that is never ambiguous, however the integer was cut up and put together on the
+//! way.
 //!
-//! An address is aligned as much as was asked and no more, so an access that claims too much is caught.
+//! An address is aligned as much as was asked and no more, so an access that claims too much is
+//! caught.
 
 mod access;
 mod bytes;
@@ -69,7 +71,8 @@ pub(crate) struct Request {
 pub(crate) const DEFAULT_ALIGN: u64 = 16;
 /// What each allocation counts against the limit besides its size.
 const OVERHEAD: u64 = 128;
-/// A slot is reused only after this many others were freed, so most stale pointers can be explained.
+/// A slot is reused only after this many others were freed, so most stale pointers can be
+/// explained.
 const QUARANTINE: usize = 256;
 
 #[derive(Clone)]
@@ -80,7 +83,8 @@ pub(crate) struct Memory {
     exposed: BTreeMap<u64, Tag>,
     /// Bytes of address space handed out, for each width of pointer.
     used_addresses: [u64; 65],
-    /// Anything but zero lays allocations out in another way, to tell whether a result depends on that.
+    /// Anything but zero lays allocations out in another way, to tell whether a result depends on
+    /// that.
     pub(crate) shuffle: u64,
     /// What an unwritten byte reads as.
     pub(crate) filler: u8,
@@ -106,7 +110,10 @@ impl Memory {
     #[inline]
     pub(crate) fn reserve(&mut self, bytes: u64) -> Result {
         if bytes > self.limit - self.used {
-            let message = format!("the program needs more than the limit of {} of memory", counted(self.limit, "byte"));
+            let message = format!(
+                "the program needs more than the limit of {} of memory",
+                counted(self.limit, "byte")
+            );
             return Err(Fault::new(Cause::MemoryLimit, message));
         }
         self.used += bytes;
@@ -116,13 +123,19 @@ impl Memory {
     /// A pointer to new, unwritten memory.
     pub(crate) fn allocate(&mut self, request: Request, at: u32) -> Result<Cell> {
         self.reserve(request.size.saturating_add(OVERHEAD))?;
-        let exhausted = || Fault::new(Cause::MemoryLimit, "the program has used up the addresses for allocations");
+        let exhausted = || {
+            Fault::new(
+                Cause::MemoryLimit,
+                "the program has used up the addresses for allocations",
+            )
+        };
         let base = self.place(request).ok_or_else(exhausted)?;
         let slot = match self.free_slots.len() {
             QUARANTINE.. => self.free_slots.pop_front().expect("the queue is not empty"),
             _ if self.slots.len() == Tag::SLOTS => return Err(exhausted()),
             _ => {
-                self.slots.push(Allocation::vacant(Tag::first_in(self.slots.len())));
+                self.slots
+                    .push(Allocation::vacant(Tag::first_in(self.slots.len())));
                 self.slots.len() - 1
             }
         };
@@ -136,17 +149,39 @@ impl Memory {
         Ok(new.pointer())
     }
 
-    /// A fresh address that is an odd multiple of the alignment. Addresses start far from zero, where
-    /// ordinary numbers are unlikely to be mistaken for them, and leave the top of a wide pointer clear.
-    fn place(&mut self, Request { size, align, address_bits, origin }: Request) -> Option<u64> {
+    /// A fresh address that is an odd multiple of the alignment. Addresses start far from zero,
+    /// where ordinary numbers are unlikely to be mistaken for them, and leave the top of a wide
+    /// pointer clear.
+    fn place(
+        &mut self,
+        Request {
+            size,
+            align,
+            address_bits,
+            origin,
+        }: Request,
+    ) -> Option<u64> {
         let bits = address_bits.min(47);
-        let (low, high) = (0x2b5d_0000_0000 >> (47 - bits), low_bits(bits));
-        let shuffle = if matches!(origin, Origin::Input(_)) { 0 } else { self.shuffle };
+        let low = 0x2b5d_0000_0000 >> (47 - bits);
+        let high = low_bits(bits);
+        let shuffle = if matches!(origin, Origin::Input(_)) {
+            0
+        } else {
+            self.shuffle
+        };
         let align = align.max(1).checked_next_power_of_two()?;
         let used = &mut self.used_addresses[address_bits as usize];
-        let span = size.checked_add(align.checked_mul(3)?)?.checked_add(16 + 40 * shuffle)?;
-        let end = used.checked_add(span).filter(|&end| end <= (high - low) / 2)?;
-        let start = if shuffle % 2 == 1 { high - end } else { low + *used + 40 * shuffle };
+        let span = size
+            .checked_add(align.checked_mul(3)?)?
+            .checked_add(16 + 40 * shuffle)?;
+        let end = used
+            .checked_add(span)
+            .filter(|&end| end <= (high - low) / 2)?;
+        let start = if shuffle % 2 == 1 {
+            high - end
+        } else {
+            low + *used + 40 * shuffle
+        };
         *used = end;
         Some(start.next_multiple_of(align) | align)
     }
@@ -165,7 +200,9 @@ impl Memory {
     pub(crate) fn freeable(&self, pointer: Cell) -> Result<&Allocation> {
         let pointer = self.with_provenance(pointer);
         match self.allocation(pointer.tag) {
-            Some(found) if found.state == State::Dead => Err(found.explain("memory is freed after its end")),
+            Some(found) if found.state == State::Dead => {
+                Err(found.explain("memory is freed after its end"))
+            }
             Some(found) if !matches!(found.origin, Origin::Heap | Origin::Input(_)) => {
                 Err(found.explain("the freed memory is not on the heap"))
             }
@@ -180,51 +217,78 @@ impl Memory {
     /// The allocation with this tag, unless it ended long ago.
     #[inline]
     pub(crate) fn allocation(&self, tag: Tag) -> Option<&Allocation> {
-        self.slots.get(tag.slot()).filter(|found| found.tag == tag && tag != Tag::NONE)
+        self.slots
+            .get(tag.slot())
+            .filter(|found| found.tag == tag && tag != Tag::NONE)
     }
 
     #[inline]
     pub(crate) fn allocation_mut(&mut self, tag: Tag) -> Option<&mut Allocation> {
-        self.slots.get_mut(tag.slot()).filter(|found| found.tag == tag && tag != Tag::NONE)
+        self.slots
+            .get_mut(tag.slot())
+            .filter(|found| found.tag == tag && tag != Tag::NONE)
     }
 
     /// The integer that a pointer converts to.
     pub(crate) fn expose(&mut self, pointer: Cell) -> Cell {
-        if let Some(allocation) = self.allocation_mut(pointer.tag).filter(|found| !found.is_exposed) {
+        if let Some(allocation) = self
+            .allocation_mut(pointer.tag)
+            .filter(|found| !found.is_exposed)
+        {
             allocation.is_exposed = true;
             let base = allocation.base;
             self.exposed.insert(base, pointer.tag);
         }
-        if pointer.is_poison() { pointer } else { Cell { tag: Tag::NONE, ..pointer } }
+        if pointer.is_poison() {
+            pointer
+        } else {
+            Cell {
+                tag: Tag::NONE,
+                ..pointer
+            }
+        }
     }
 
-    /// Gives an untagged address the provenance of the exposed allocation that it is in or just past.
+    /// Gives an untagged address the provenance of the exposed allocation that it is in or just
+    /// past.
     #[inline]
     pub(crate) fn with_provenance(&self, address: Cell) -> Cell {
         if address.tag != Tag::NONE || self.exposed.is_empty() {
             return address;
         }
         match self.exposed.range(..=address.bits).next_back() {
-            Some((base, &tag)) if address.bits - base <= self.slots[tag.slot()].size => Cell { tag, ..address },
+            Some((base, &tag)) if address.bits - base <= self.slots[tag.slot()].size => {
+                Cell { tag, ..address }
+            }
             _ => address,
         }
     }
 
     /// How many heap allocations are live.
     pub(crate) fn heap_count(&self) -> usize {
-        self.slots.iter().filter(|found| found.origin == Origin::Heap && found.state != State::Dead).count()
+        self.slots
+            .iter()
+            .filter(|found| found.origin == Origin::Heap && found.state != State::Dead)
+            .count()
     }
 
     pub(crate) fn has_exposed(&self) -> bool {
         !self.exposed.is_empty()
     }
 
-    /// Whether `moved`, which was computed from `pointer`, could have been so without leaving its allocation.
+    /// Whether `moved`, which was computed from `pointer`, could have been so without leaving its
+    /// allocation.
     #[inline]
     pub(crate) fn stays_in_bounds(&self, pointer: Cell, moved: Cell) -> bool {
-        match self.allocation(pointer.tag).filter(|found| found.state != State::External) {
-            Some(found) => [pointer, moved].iter().all(|end| end.bits.wrapping_sub(found.base) <= found.size),
-            // Nothing is known about the bounds of what has no provenance, is external, or ended long ago.
+        match self
+            .allocation(pointer.tag)
+            .filter(|found| found.state != State::External)
+        {
+            Some(found) => [pointer, moved]
+                .iter()
+                .all(|end| end.bits.wrapping_sub(found.base) <= found.size),
+            // Nothing is known about the bounds of what has no provenance, is external, or ended
+            // long ago.
             None => pointer.bits != 0 || moved.bits == 0,
         }
     }
@@ -233,8 +297,13 @@ impl Memory {
     #[inline]
     fn locate(&self, pointer: Cell, size: u64, is_write: bool) -> Result<(usize, usize)> {
         if let Some(found) = self.slots.get(pointer.tag.slot()) {
-            let (offset, len) = (pointer.bits.wrapping_sub(found.base), found.bytes.len() as u64);
-            let is_allowed = if is_write { found.state == State::Writable } else { found.state != State::Dead };
+            let offset = pointer.bits.wrapping_sub(found.base);
+            let len = found.bytes.len() as u64;
+            let is_allowed = if is_write {
+                found.state == State::Writable
+            } else {
+                found.state != State::Dead
+            };
             if found.tag == pointer.tag && is_allowed && offset <= len && size <= len - offset {
                 return Ok((pointer.tag.slot(), offset as usize));
             }
@@ -243,27 +312,53 @@ impl Memory {
     }
 
     #[cold]
-    fn locate_by_address(&self, pointer: Cell, size: u64, is_write: bool) -> Result<(usize, usize)> {
+    fn locate_by_address(
+        &self,
+        pointer: Cell,
+        size: u64,
+        is_write: bool,
+    ) -> Result<(usize, usize)> {
         let found = self.with_provenance(pointer);
         if found.tag != pointer.tag {
             return self.locate(found, size, is_write);
         }
-        Err(self.refusal(pointer, &format!("{} of {}", if is_write { "write" } else { "read" }, counted(size, "byte"))))
+        Err(self.refusal(
+            pointer,
+            &format!(
+                "{} of {}",
+                if is_write { "write" } else { "read" },
+                counted(size, "byte")
+            ),
+        ))
     }
 
     /// Says why `action` is not possible at a pointer.
     fn refusal(&self, pointer: Cell, action: &str) -> Fault {
         let Some(found) = self.allocation(pointer.tag) else {
             return Fault::undefined(match pointer {
-                Cell { tag: Tag::POISON, .. } => format!("{action} through a pointer that is poison"),
-                Cell { unwritten: 1.., .. } => format!("{action} through a pointer that was never written"),
-                Cell { tag: Tag::NONE, bits: 0..4096, .. } => format!("{action} through a null pointer"),
-                Cell { tag: Tag::NONE, bits, .. } => format!("{action} at {bits:#x}, which is in no allocation"),
+                Cell {
+                    tag: Tag::POISON, ..
+                } => format!("{action} through a pointer that is poison"),
+                Cell { unwritten: 1.., .. } => {
+                    format!("{action} through a pointer that was never written")
+                }
+                Cell {
+                    tag: Tag::NONE,
+                    bits: 0..4096,
+                    ..
+                } => format!("{action} through a null pointer"),
+                Cell {
+                    tag: Tag::NONE,
+                    bits,
+                    ..
+                } => format!("{action} at {bits:#x}, which is in no allocation"),
                 _ => format!("use after free: {action} in memory that has ended"),
             });
         };
         if found.state == State::External {
-            let fault = Fault::unsupported(format!("a {action} in a global that the file does not define"));
+            let fault = Fault::unsupported(format!(
+                "a {action} in a global that the file does not define"
+            ));
             return fault.with_note(found.made_at, "declared here");
         }
         let offset = pointer.bits.wrapping_sub(found.base) as i64;
@@ -272,8 +367,12 @@ impl Memory {
                 format!("use after free: {action} in a slot that has ended")
             }
             State::Dead => format!("use after free: {action} in freed memory"),
-            State::Dormant if action.starts_with("write") => format!("{action} in a slot whose lifetime has ended"),
-            State::Constant if action.starts_with("write") => format!("{action} in constant memory"),
+            State::Dormant if action.starts_with("write") => {
+                format!("{action} in a slot whose lifetime has ended")
+            }
+            State::Constant if action.starts_with("write") => {
+                format!("{action} in constant memory")
+            }
             _ => format!(
                 "out of bounds: {action} at offset {offset} of an allocation of {}",
                 counted(found.size, "byte")
@@ -281,7 +380,8 @@ impl Memory {
         })
     }
 
-    /// The contents of the allocation that `size` bytes at a pointer are read from, and their offset.
+    /// The contents of the allocation that `size` bytes at a pointer are read from, and their
+    /// offset.
     #[inline]
     pub(crate) fn readable(&self, pointer: Cell, size: u64) -> Result<(&Bytes, usize)> {
         let (slot, offset) = self.locate(pointer, size, false)?;
@@ -300,7 +400,8 @@ impl Memory {
         if size == 0 {
             return Ok(());
         }
-        let ((from, start), (to, at)) = (self.locate(source, size, false)?, self.locate(target, size, true)?);
+        let (from, start) = self.locate(source, size, false)?;
+        let (to, at) = self.locate(target, size, true)?;
         let range = start..start + size as usize;
         match self.slots.get_disjoint_mut([from, to]) {
             Ok([from, to]) => to.bytes.copy_from(at, &from.bytes, range),
@@ -328,18 +429,31 @@ impl Memory {
 
     /// A value of `width` bits that nothing wrote.
     pub(crate) fn unwritten(&self, width: u32) -> Cell {
-        Cell { bits: u64::from_le_bytes([self.filler; 8]), unwritten: u64::MAX, tag: Tag::NONE }.truncate(width)
+        Cell {
+            bits: u64::from_le_bytes([self.filler; 8]),
+            unwritten: u64::MAX,
+            tag: Tag::NONE,
+        }
+        .truncate(width)
     }
 
-    /// Starts or ends the lifetime of the stack slot that a pointer is the start of, and returns its size.
-    /// Other memory is left alone.
+    /// Starts or ends the lifetime of the stack slot that a pointer is the start of, and returns
+    /// its size. Other memory is left alone.
     pub(crate) fn mark_lifetime(&mut self, pointer: Cell, starts: bool) -> u64 {
         let filler = self.filler;
         let is_slot = |found: &&mut Allocation| {
-            found.origin == Origin::Stack && found.state != State::Dead && found.base == pointer.bits
+            found.origin == Origin::Stack
+                && found.state != State::Dead
+                && found.base == pointer.bits
         };
-        let Some(slot) = self.allocation_mut(pointer.tag).filter(is_slot) else { return 0 };
-        slot.state = if starts { State::Writable } else { State::Dormant };
+        let Some(slot) = self.allocation_mut(pointer.tag).filter(is_slot) else {
+            return 0;
+        };
+        slot.state = if starts {
+            State::Writable
+        } else {
+            State::Dormant
+        };
         slot.bytes.reset(slot.size as usize, filler);
         if !starts {
             slot.bytes.fill(0..slot.size as usize, Cell::POISON);
@@ -349,30 +463,56 @@ impl Memory {
 
     /// Up to 8 bytes as a cell, with the provenance that they share.
     pub(crate) fn word(&self, pointer: Cell, size: usize, big_endian: bool) -> Result<Cell> {
-        self.readable(pointer, size as u64).map(|(bytes, at)| bytes.word(at, size, big_endian))
+        self.readable(pointer, size as u64)
+            .map(|(bytes, at)| bytes.word(at, size, big_endian))
     }
 
-    pub(crate) fn set_word(&mut self, pointer: Cell, size: usize, big_endian: bool, cell: Cell) -> Result {
-        self.writable(pointer, size as u64).map(|(bytes, at)| bytes.set_word(at, size, big_endian, cell))
+    pub(crate) fn set_word(
+        &mut self,
+        pointer: Cell,
+        size: usize,
+        big_endian: bool,
+        cell: Cell,
+    ) -> Result {
+        self.writable(pointer, size as u64)
+            .map(|(bytes, at)| bytes.set_word(at, size, big_endian, cell))
     }
 }
 
 impl Allocation {
     fn vacant(tag: Tag) -> Self {
-        let (origin, state, bytes) = (Origin::Heap, State::Dead, Bytes::default());
-        Self { tag, base: 0, origin, state, bytes, size: 0, is_exposed: false, made_at: 0, ended_at: 0 }
+        let origin = Origin::Heap;
+        let state = State::Dead;
+        let bytes = Bytes::default();
+        Self {
+            tag,
+            base: 0,
+            origin,
+            state,
+            bytes,
+            size: 0,
+            is_exposed: false,
+            made_at: 0,
+            ended_at: 0,
+        }
     }
 
     /// A pointer to its start.
     pub(crate) fn pointer(&self) -> Cell {
-        Cell { bits: self.base, unwritten: 0, tag: self.tag }
+        Cell {
+            bits: self.base,
+            unwritten: 0,
+            tag: self.tag,
+        }
     }
 
     fn explain(&self, what: &str) -> Fault {
         let fault = Fault::undefined(what);
         match (self.origin, self.state) {
             (Origin::Input(_), _) => fault,
-            (_, State::Dead) => fault.with_note(self.made_at, "allocated here").with_note(self.ended_at, "ended here"),
+            (_, State::Dead) => fault
+                .with_note(self.made_at, "allocated here")
+                .with_note(self.ended_at, "ended here"),
             _ => fault.with_note(self.made_at, "allocated here"),
         }
     }

@@ -1,8 +1,9 @@
 //! What each floating-point operation means.
 //!
-//! Formats up to `f64` are computed in `f64` and rounded once more, which changes nothing for the basic
-//! operations. `f80` and `f128` are computed in software, and have only those. Functions come from the
-//! `libm` crate and every computed NaN has the same bits, so results do not depend on the host.
+//! Formats up to `f64` are computed in `f64` and rounded once more, which changes nothing for the
+//! basic operations. `f80` and `f128` are computed in software, and have only those. Functions come
+//! from the `libm` crate and every computed NaN has the same bits, so results do not depend on the
+//! host.
 
 use std::cmp::Ordering;
 
@@ -34,10 +35,22 @@ pub(crate) enum FloatOp {
 }
 
 impl FloatOp {
-    pub(crate) const MINIMUM: Self = Self::Extreme { wanted: Ordering::Less, keeps_nan: true };
-    pub(crate) const MAXIMUM: Self = Self::Extreme { wanted: Ordering::Greater, keeps_nan: true };
-    pub(crate) const MIN_NUMBER: Self = Self::Extreme { wanted: Ordering::Less, keeps_nan: false };
-    pub(crate) const MAX_NUMBER: Self = Self::Extreme { wanted: Ordering::Greater, keeps_nan: false };
+    pub(crate) const MINIMUM: Self = Self::Extreme {
+        wanted: Ordering::Less,
+        keeps_nan: true,
+    };
+    pub(crate) const MAXIMUM: Self = Self::Extreme {
+        wanted: Ordering::Greater,
+        keeps_nan: true,
+    };
+    pub(crate) const MIN_NUMBER: Self = Self::Extreme {
+        wanted: Ordering::Less,
+        keeps_nan: false,
+    };
+    pub(crate) const MAX_NUMBER: Self = Self::Extreme {
+        wanted: Ordering::Greater,
+        keeps_nan: false,
+    };
 
     /// The function that C, the math dialect or LLVM's intrinsics call `name`.
     pub(crate) fn named(name: &str) -> Option<Self> {
@@ -110,7 +123,10 @@ impl FloatOp {
                 let [a, b, c] = operands.map(|bits| f32::from_bits(bits as u32));
                 Ok(encode(kind, a.mul_add(b, c).into()))
             }
-            _ => Ok(encode(kind, self.in_f64(operands.map(|bits| kind.decode(bits))))),
+            _ => Ok(encode(
+                kind,
+                self.in_f64(operands.map(|bits| kind.decode(bits))),
+            )),
         }
     }
 
@@ -123,7 +139,9 @@ impl FloatOp {
             Self::Div => a / b,
             Self::Rem => libm::fmod(a, b),
             Self::Fma => a.mul_add(b, c),
-            Self::Extreme { keeps_nan, .. } if a.is_nan() || b.is_nan() => [b, a][usize::from(a.is_nan() == keeps_nan)],
+            Self::Extreme { keeps_nan, .. } if a.is_nan() || b.is_nan() => {
+                [b, a][usize::from(a.is_nan() == keeps_nan)]
+            }
             Self::Extreme { wanted, .. } => [b, a][usize::from(a.total_cmp(&b) == wanted)],
             Self::ToIntegral(Round::TowardPositive) => a.ceil(),
             Self::ToIntegral(Round::TowardNegative) => a.floor(),
@@ -144,12 +162,20 @@ impl FloatOp {
             Self::Div => (a / b).value,
             Self::Rem => a.c_fmod(b).value,
             Self::Fma => a.mul_add(b, c).value,
-            Self::Extreme { keeps_nan, .. } if a.is_nan() || b.is_nan() => [b, a][usize::from(a.is_nan() == keeps_nan)],
-            Self::Extreme { wanted: Ordering::Less, .. } => a.minimum(b),
+            Self::Extreme { keeps_nan, .. } if a.is_nan() || b.is_nan() => {
+                [b, a][usize::from(a.is_nan() == keeps_nan)]
+            }
+            Self::Extreme {
+                wanted: Ordering::Less,
+                ..
+            } => a.minimum(b),
             Self::Extreme { .. } => a.maximum(b),
             Self::ToIntegral(round) => a.round_to_integral(round).value,
             Self::Unary(_) | Self::Binary(_) => {
-                return Err(Fault::unsupported(format!("this function on {}", kind.name())));
+                return Err(Fault::unsupported(format!(
+                    "this function on {}",
+                    kind.name()
+                )));
             }
         };
         Ok(if result.is_nan() { F::NAN } else { result }.to_bits())
@@ -159,7 +185,11 @@ impl FloatOp {
 /// A NaN with fixed bits, in place of the host's.
 #[inline]
 pub(crate) fn canonical(value: f64) -> f64 {
-    if value.is_nan() { f64::from_bits(0x7FF8 << 48) } else { value }
+    if value.is_nan() {
+        f64::from_bits(0x7FF8 << 48)
+    } else {
+        value
+    }
 }
 
 pub(crate) fn encode(kind: FloatKind, value: f64) -> u128 {
@@ -175,7 +205,11 @@ fn widen(kind: FloatKind, bits: u128) -> Quad {
     match kind {
         FloatKind::F128 => Quad::from_bits(bits),
         FloatKind::F80 => X87DoubleExtended::from_bits(bits).convert(&mut false).value,
-        _ => Double::from_bits(kind.decode(bits).to_bits().into()).convert(&mut false).value,
+        _ => {
+            Double::from_bits(kind.decode(bits).to_bits().into())
+                .convert(&mut false)
+                .value
+        }
     }
 }
 
@@ -184,7 +218,12 @@ fn narrow(value: Quad, kind: FloatKind, round: Round) -> Result<u128> {
     where
         Quad: FloatConvert<F>,
     {
-        if value.is_nan() { F::NAN } else { value.convert_r(round, &mut false).value }.to_bits()
+        if value.is_nan() {
+            F::NAN
+        } else {
+            value.convert_r(round, &mut false).value
+        }
+        .to_bits()
     }
     Ok(match kind {
         FloatKind::F128 => to::<Quad>(value, round),
@@ -193,8 +232,15 @@ fn narrow(value: Quad, kind: FloatKind, round: Round) -> Result<u128> {
         FloatKind::F32 => to::<Single>(value, round),
         FloatKind::F16 => to::<Half>(value, round),
         FloatKind::BF16 => to::<BFloat>(value, round),
-        _ if round == Round::NearestTiesToEven => encode(kind, f64::from_bits(to::<Double>(value, round) as u64)),
-        _ => return Err(Fault::unsupported(format!("directed rounding to {}", kind.name()))),
+        _ if round == Round::NearestTiesToEven => {
+            encode(kind, f64::from_bits(to::<Double>(value, round) as u64))
+        }
+        _ => {
+            return Err(Fault::unsupported(format!(
+                "directed rounding to {}",
+                kind.name()
+            )));
+        }
     })
 }
 
@@ -226,7 +272,10 @@ pub(crate) mod class {
 /// The one bit of [`class`] that a float belongs to.
 pub(crate) fn classify(kind: FloatKind, bits: u128) -> u64 {
     fn of<F: Float>(bits: u128) -> (bool, bool) {
-        (F::from_bits(bits).is_signaling(), F::from_bits(bits).is_denormal())
+        (
+            F::from_bits(bits).is_signaling(),
+            F::from_bits(bits).is_denormal(),
+        )
     }
     let value = widen(kind, bits);
     let (is_signaling, is_subnormal) = match kind {
@@ -236,9 +285,11 @@ pub(crate) fn classify(kind: FloatKind, bits: u128) -> u64 {
         FloatKind::F32 => of::<Single>(bits),
         FloatKind::F16 => of::<Half>(bits),
         FloatKind::BF16 => of::<BFloat>(bits),
-        // The least normal number has the one set bit at which the spacing of encodings first doubles.
+        // The least normal number has the one set bit at which the spacing of encodings first
+        // doubles.
         _ => {
-            let is_linear = |bits: u128| kind.decode(2 * bits + 1) == (2 * bits + 1) as f64 * kind.decode(1);
+            let is_linear =
+                |bits: u128| kind.decode(2 * bits + 1) == (2 * bits + 1) as f64 * kind.decode(1);
             (false, is_linear(kind.encode(kind.decode(bits).abs())))
         }
     };
@@ -249,23 +300,41 @@ pub(crate) fn classify(kind: FloatKind, bits: u128) -> u64 {
         () if is_subnormal => 1,
         () => 2,
     };
-    1 << if value.is_negative() { 5 - magnitude } else { 6 + magnitude }
+    1 << if value.is_negative() {
+        5 - magnitude
+    } else {
+        6 + magnitude
+    }
 }
 
 /// The float nearest to an integer.
 pub(crate) fn from_integer(kind: FloatKind, value: &BigInt) -> Result<u128> {
-    // Keep as many bits as the next step can take, and let the lowest remember whether any were dropped.
+    // Keep as many bits as the next step can take, and let the lowest remember whether any were
+    // dropped.
     let kept = if kind == FloatKind::F128 { 127 } else { 113 };
     let dropped = value.bits().saturating_sub(kept);
     let is_inexact = value.trailing_zeros().is_some_and(|zeros| zeros < dropped);
-    let top = u128::try_from(value.magnitude() >> dropped).expect("at most 127 bits are left") | u128::from(is_inexact);
+    let top = u128::try_from(value.magnitude() >> dropped).expect("at most 127 bits are left")
+        | u128::from(is_inexact);
     let magnitude = Quad::from_u128(top).value.scalbn(dropped as i32);
-    narrow(if value.sign() == num_bigint::Sign::Minus { -magnitude } else { magnitude }, kind, Round::NearestTiesToEven)
+    narrow(
+        if value.sign() == num_bigint::Sign::Minus {
+            -magnitude
+        } else {
+            magnitude
+        },
+        kind,
+        Round::NearestTiesToEven,
+    )
 }
 
 /// The integer part of a float that is finite.
 pub(crate) fn to_integer(kind: FloatKind, bits: u128) -> Option<BigInt> {
     let value = Some(widen(kind, bits)).filter(|value| value.is_finite())?;
-    let excess = if value.is_zero() { 0 } else { (value.ilogb() - 120).max(0) };
+    let excess = if value.is_zero() {
+        0
+    } else {
+        (value.ilogb() - 120).max(0)
+    };
     Some(BigInt::from(value.scalbn(-excess).to_i128(128).value) << excess)
 }

@@ -75,7 +75,8 @@ impl Body<'_> {
         self.regions[region].owner
     }
 
-    /// Whether the region's ops may be unordered: it is declared so, or is the one block of an unknown op.
+    /// Whether the region's ops may be unordered: it is declared so, or is the one block of an
+    /// unknown op.
     #[doc(hidden)]
     pub fn may_be_graph(&self, region: Region) -> bool {
         let decl = self.owner(region).and_then(|owner| self.decl(owner));

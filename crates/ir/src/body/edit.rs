@@ -6,8 +6,8 @@ use inreg_base::{Id, IdVec};
 
 use super::pool::{List, Pool};
 use super::{
-    Block, BlockData, Body, Def, Edge, Extra, ExtraData, Location, Op, OpData, Outer, Region, RegionData, Value,
-    ValueData,
+    Block, BlockData, Body, Def, Edge, Extra, ExtraData, Location, Op, OpData, Outer, Region,
+    RegionData, Value, ValueData,
 };
 use crate::{Attr, Context, Name, NamedAttr, OpKind, Traits, Type};
 
@@ -76,15 +76,21 @@ impl<'cx> Body<'cx> {
         self.region_lists.0.clear();
         self.group_sizes.clear();
         self.has_retyped = false;
-        let (region, top) = (self.new_region(), self.new_block());
+        let region = self.new_region();
+        let top = self.new_block();
         self.append_block(region, top);
     }
 
-    /// Makes room for the ops in a text of this length if it is huge, so that they are not copied as the body grows.
+    /// Makes room for the ops in a text of this length if it is huge, so that they are not copied
+    /// as the body grows.
     #[doc(hidden)]
     pub fn reserve_for_text(&mut self, length: usize) {
         // Few texts have shorter lines than this, and some are mostly data.
-        let ops = if length < 1 << 20 { 0 } else { (length / 24).min(1 << 22) };
+        let ops = if length < 1 << 20 {
+            0
+        } else {
+            (length / 24).min(1 << 22)
+        };
         self.ops.reserve(ops);
         self.values.reserve(ops);
         self.uses.0.reserve(2 * ops);
@@ -137,7 +143,11 @@ impl<'cx> Body<'cx> {
     /// Puts a new block just after `block`, and moves the op `first` and those after it there.
     pub fn split_block(&mut self, block: Block, first: Option<Op>) -> Block {
         let BlockData { region, next, .. } = self.blocks[block];
-        let new = self.blocks.push(BlockData { region, next, ..BlockData::default() });
+        let new = self.blocks.push(BlockData {
+            region,
+            next,
+            ..BlockData::default()
+        });
         self.blocks[block].next = Some(new);
         if let Some(region) = region.filter(|_| next.is_none()) {
             self.regions[region].last = Some(new);
@@ -154,7 +164,10 @@ impl<'cx> Body<'cx> {
     /// Moves all the blocks of `from` to just after `block`, which is in another region.
     pub fn move_blocks_after(&mut self, from: Region, block: Block) {
         let BlockData { region, next, .. } = self.blocks[block];
-        let (Some(first), Some(last)) = (self.regions[from].first.take(), self.regions[from].last.take()) else {
+        let (Some(first), Some(last)) = (
+            self.regions[from].first.take(),
+            self.regions[from].last.take(),
+        ) else {
             return;
         };
         let mut moved = Some(first);
@@ -168,12 +181,16 @@ impl<'cx> Body<'cx> {
         }
     }
 
-    /// A value that ops can use before anything defines it: a forward reference, or a merge that may
-    /// turn out needless. Later, [`add_results`](Self::add_results), [`add_args`](Self::add_args) or
-    /// [`replace`](Self::replace) must settle it.
+    /// A value that ops can use before anything defines it: a forward reference, or a merge that
+    /// may turn out needless. Later, [`add_results`](Self::add_results),
+    /// [`add_args`](Self::add_args) or [`replace`](Self::replace) must settle it.
     #[inline]
     pub fn new_value(&mut self, ty: Type, location: Location) -> Value {
-        self.values.push(ValueData { ty, def: Def::Pending, location })
+        self.values.push(ValueData {
+            ty,
+            def: Def::Pending,
+            location,
+        })
     }
 
     /// An op in no block.
@@ -182,15 +199,29 @@ impl<'cx> Body<'cx> {
     pub fn create(&mut self, kind: OpKind, parts: NewOp<'_>) -> Op {
         let op = Op::new(self.ops.len());
         let results = parts.results.iter().zip(0..).map(|(&ty, index)| {
-            self.values.push(ValueData { ty, def: Def::Result { op, index }, location: parts.location })
+            self.values.push(ValueData {
+                ty,
+                def: Def::Result { op, index },
+                location: parts.location,
+            })
         });
         let results = self.defs.add(results);
-        let stored = self.cx.op_decl(kind).filter(|decl| decl.stores_group_sizes).map(|decl| {
-            assert_eq!(parts.group_sizes.len(), decl.operands.len(), "{} needs the size of each group", decl.name);
-            parts.group_sizes
-        });
+        let stored = self
+            .cx
+            .op_decl(kind)
+            .filter(|decl| decl.stores_group_sizes)
+            .map(|decl| {
+                assert_eq!(
+                    parts.group_sizes.len(),
+                    decl.operands.len(),
+                    "{} needs the size of each group",
+                    decl.name
+                );
+                parts.group_sizes
+            });
         let has_extra = stored.is_some() || !parts.regions.is_empty();
-        let extra = has_extra.then(|| self.add_extra(op, stored.unwrap_or_default(), parts.regions));
+        let extra =
+            has_extra.then(|| self.add_extra(op, stored.unwrap_or_default(), parts.regions));
         self.ops.push(OpData {
             kind,
             block: None,
@@ -210,9 +241,15 @@ impl<'cx> Body<'cx> {
             self.regions[region].owner = Some(op);
         }
         let first_size = self.group_sizes.len() as u32;
-        group_sizes.iter().for_each(|&size| self.group_sizes.push(size));
+        group_sizes
+            .iter()
+            .for_each(|&size| self.group_sizes.push(size));
         let regions = self.region_lists.add(regions.iter().copied());
-        self.extras.push(ExtraData { edges: List::default(), regions, group_sizes: first_size })
+        self.extras.push(ExtraData {
+            edges: List::default(),
+            regions,
+            group_sizes: first_size,
+        })
     }
 }
 
@@ -220,19 +257,28 @@ impl<'cx> Body<'cx> {
 impl Body<'_> {
     /// The point just after an op that is in a block.
     pub fn after(&self, op: Op) -> Point {
-        self.next_op(op).map_or_else(|| Point::End(self.block_of(op).expect("the op is in a block")), Point::Before)
+        self.next_op(op).map_or_else(
+            || Point::End(self.block_of(op).expect("the op is in a block")),
+            Point::Before,
+        )
     }
 
-    /// The first point in a block that admits new ops: after those that must lead it, such as a landing pad.
+    /// The first point in a block that admits new ops: after those that must lead it, such as a
+    /// landing pad.
     pub fn start_of(&self, block: Block) -> Point {
-        self.ops(block).find(|&op| !self.has(op, Traits::LEADS_BLOCK)).map_or(Point::End(block), Point::Before)
+        self.ops(block)
+            .find(|&op| !self.has(op, Traits::LEADS_BLOCK))
+            .map_or(Point::End(block), Point::Before)
     }
 
     /// Puts an op that is in no block at `point`.
     #[inline]
     pub fn insert(&mut self, point: Point, op: Op) {
         let (block, next) = match point {
-            Point::Before(next) => (self.block_of(next).expect("the point is in a block"), Some(next)),
+            Point::Before(next) => (
+                self.block_of(next).expect("the point is in a block"),
+                Some(next),
+            ),
             Point::End(block) => (block, None),
         };
         let previous = match next {
@@ -247,11 +293,16 @@ impl Body<'_> {
         (data.block, data.previous, data.next) = (Some(block), previous, next);
     }
 
-    /// Takes an op out of its block, if it is in one. It can still be read, and be inserted elsewhere.
+    /// Takes an op out of its block, if it is in one. It can still be read, and be inserted
+    /// elsewhere.
     #[inline]
     pub fn remove(&mut self, op: Op) {
         let data = &mut self.ops[op];
-        let (Some(block), previous, next) = (data.block.take(), data.previous.take(), data.next.take()) else { return };
+        let (Some(block), previous, next) =
+            (data.block.take(), data.previous.take(), data.next.take())
+        else {
+            return;
+        };
         match previous {
             Some(previous) => self.ops[previous].next = next,
             None => self.blocks[block].first = next,
@@ -290,7 +341,9 @@ impl Body<'_> {
     /// Appends values to the variadic operand group at `index` in the op's declaration.
     pub fn add_operands(&mut self, op: Op, index: usize, values: &[Value]) {
         self.set_shape(op, None);
-        let decl = self.decl(op).expect("only declared ops have operand groups");
+        let decl = self
+            .decl(op)
+            .expect("only declared ops have operand groups");
         let end = self.operand_range(op, decl, index).end;
         if decl.stores_group_sizes {
             let sizes = self.extra(op).group_sizes as usize;
@@ -328,8 +381,13 @@ impl Body<'_> {
     /// Appends a control-flow edge to the op.
     #[inline]
     pub fn add_edge(&mut self, op: Op, target: Block, args: &[Value]) {
-        let edge = Edge { target, args: self.uses.add(args.iter().copied()) };
-        let extra = *self.ops[op].extra.get_or_insert_with(|| self.extras.push(ExtraData::default()));
+        let edge = Edge {
+            target,
+            args: self.uses.add(args.iter().copied()),
+        };
+        let extra = *self.ops[op]
+            .extra
+            .get_or_insert_with(|| self.extras.push(ExtraData::default()));
         let list = &mut self.extras[extra].edges;
         self.edges.insert(list, list.len(), &[edge]);
     }
@@ -363,46 +421,61 @@ impl Body<'_> {
         let list = &mut self.ops[op].attrs;
         self.attrs.retain(list, |_, attr| attr.name != name);
         if let Some(value) = value {
-            self.attrs.insert(list, list.len(), &[NamedAttr { name, value }]);
+            self.attrs
+                .insert(list, list.len(), &[NamedAttr { name, value }]);
         }
     }
 }
 
-/// Shortening lists. `keep` is given each item's position; what it drops must be unused, or replaced.
+/// Shortening lists. `keep` is given each item's position; what it drops must be unused, or
+/// replaced.
 impl Body<'_> {
-    /// Drops some operands of the group at `index` in the op's declaration. Positions count from the group's start.
+    /// Drops some operands of the group at `index` in the op's declaration. Positions count from
+    /// the group's start.
     pub fn retain_operands(&mut self, op: Op, index: usize, keep: impl Fn(usize) -> bool) {
         self.set_shape(op, None);
-        let decl = self.decl(op).expect("only declared ops have operand groups");
+        let decl = self
+            .decl(op)
+            .expect("only declared ops have operand groups");
         let group = self.operand_range(op, decl, index);
         if decl.stores_group_sizes {
-            let (sizes, kept) = (self.extra(op).group_sizes as usize, (0..group.len()).filter(|&at| keep(at)).count());
+            let sizes = self.extra(op).group_sizes as usize;
+            let kept = (0..group.len()).filter(|&at| keep(at)).count();
             self.group_sizes[sizes + index] = kept as u32;
         }
-        self.uses.retain(&mut self.ops[op].operands, |at, _| !group.contains(&at) || keep(at - group.start));
+        self.uses.retain(&mut self.ops[op].operands, |at, _| {
+            !group.contains(&at) || keep(at - group.start)
+        });
     }
 
     /// Drops some of the values that the op's edge at `index` passes.
     pub fn retain_edge_args(&mut self, op: Op, index: usize, keep: impl Fn(usize) -> bool) {
-        self.uses.retain(&mut self.edges.get_mut(self.extra(op).edges)[index].args, |at, _| keep(at));
+        self.uses.retain(
+            &mut self.edges.get_mut(self.extra(op).edges)[index].args,
+            |at, _| keep(at),
+        );
     }
 
     /// Drops some of the op's results.
     pub fn retain_results(&mut self, op: Op, keep: impl Fn(usize) -> bool) {
         self.set_shape(op, None);
-        self.defs.retain(&mut self.ops[op].results, |at, _| keep(at));
+        self.defs
+            .retain(&mut self.ops[op].results, |at, _| keep(at));
         self.renumber(self.ops[op].results);
     }
 
     /// Drops some of the block's arguments.
     pub fn retain_args(&mut self, block: Block, keep: impl Fn(usize) -> bool) {
-        self.defs.retain(&mut self.blocks[block].args, |at, _| keep(at));
+        self.defs
+            .retain(&mut self.blocks[block].args, |at, _| keep(at));
         self.renumber(self.blocks[block].args);
     }
 
     fn renumber(&mut self, list: List) {
         for (&value, at) in self.defs.get(list).iter().zip(0..) {
-            if let Def::Result { index, .. } | Def::Argument { index, .. } = &mut self.values[value].def {
+            if let Def::Result { index, .. } | Def::Argument { index, .. } =
+                &mut self.values[value].def
+            {
                 *index = at;
             }
         }
@@ -445,7 +518,14 @@ impl Body<'_> {
     /// Applies the replacements so far to the values that one op uses. Returns whether any changed.
     #[inline]
     pub fn refresh(&mut self, op: Op) -> bool {
-        let Self { ops, extras, values, uses, edges, .. } = self;
+        let Self {
+            ops,
+            extras,
+            values,
+            uses,
+            edges,
+            ..
+        } = self;
         let mut changed = false;
         let mut refresh_list = |list| {
             for used in uses.get_mut(list) {
@@ -456,7 +536,10 @@ impl Body<'_> {
         };
         refresh_list(ops[op].operands);
         if let Some(extra) = ops[op].extra {
-            edges.get(extras[extra].edges).iter().for_each(|edge| refresh_list(edge.args));
+            edges
+                .get(extras[extra].edges)
+                .iter()
+                .for_each(|edge| refresh_list(edge.args));
         }
         changed
     }

@@ -1,8 +1,8 @@
 //! The arena that holds ops, values, blocks and regions.
 //!
-//! Everything is addressed by a four-byte id. Short lists (operands, results, attributes) are ranges of
-//! shared pools, and order is a linked list of ids, so nothing is allocated per op and a body can be
-//! [cleared](Body::clear) and reused. There are no use-lists: see [`Body::replace`].
+//! Everything is addressed by a four-byte id. Short lists (operands, results, attributes) are
+//! ranges of shared pools, and order is a linked list of ids, so nothing is allocated per op and a
+//! body can be [cleared](Body::clear) and reused. There are no use-lists: see [`Body::replace`].
 
 mod blocks;
 mod edit;
@@ -42,7 +42,8 @@ define_id! {
     pub struct Region
 }
 
-/// Where an op or a block argument comes from. A pass gives a new op the location of the one it replaces.
+/// Where an op or a block argument comes from. A pass gives a new op the location of the one it
+/// replaces.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Location {
     /// Bytes from the start of the text that was read. Diagnostics point here.
@@ -52,9 +53,12 @@ pub struct Location {
 }
 
 impl Location {
-    /// The location of a constant that belongs to no block, as those of LLVM IR do. A pure op with this
-    /// location may be used from anywhere.
-    pub const NOWHERE: Location = Location { offset: u32::MAX, attr: None };
+    /// The location of a constant that belongs to no block, as those of LLVM IR do. A pure op with
+    /// this location may be used from anywhere.
+    pub const NOWHERE: Location = Location {
+        offset: u32::MAX,
+        attr: None,
+    };
 }
 
 /// What defines a value.
@@ -141,8 +145,8 @@ pub struct Outer {
     pub symbols: Symbols,
 }
 
-/// An arena of IR. Its [top block](Body::top) holds a module, as one `builtin.module` op. While a file is
-/// streamed, it holds some of the module's functions and globals instead.
+/// An arena of IR. Its [top block](Body::top) holds a module, as one `builtin.module` op. While a
+/// file is streamed, it holds some of the module's functions and globals instead.
 ///
 /// Using an id with another body than the one that made it gives nonsense or a panic.
 #[derive(Clone)]
@@ -154,7 +158,8 @@ pub struct Body<'cx> {
     values: IdVec<Value, ValueData>,
     blocks: IdVec<Block, BlockData>,
     regions: IdVec<Region, RegionData>,
-    /// Operands and edge arguments. They are apart from `defs` so that one sweep can replace values.
+    /// Operands and edge arguments. They are apart from `defs` so that one sweep can replace
+    /// values.
     uses: Pool<Value>,
     /// Results and block arguments.
     defs: Pool<Value>,
@@ -179,7 +184,10 @@ pub struct Module<'cx> {
 impl<'cx> Module<'cx> {
     /// A module that has no resources.
     pub fn new(body: Body<'cx>) -> Self {
-        Self { body, resources: Vec::new() }
+        Self {
+            body,
+            resources: Vec::new(),
+        }
     }
 }
 

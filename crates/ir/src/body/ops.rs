@@ -9,7 +9,9 @@ use crate::{Attr, NamedAttr, OpKind, Traits, Type};
 impl<'cx> Body<'cx> {
     #[inline]
     pub(super) fn extra(&self, op: Op) -> ExtraData {
-        self.ops[op].extra.map_or_else(ExtraData::default, |extra| self.extras[extra])
+        self.ops[op]
+            .extra
+            .map_or_else(ExtraData::default, |extra| self.extras[extra])
     }
 
     /// Which op this is, such as `arith.addi`.
@@ -33,7 +35,8 @@ impl<'cx> Body<'cx> {
     /// Whether the op is declared, with all of `traits`.
     #[inline]
     pub fn has(&self, op: Op, traits: Traits) -> bool {
-        self.decl(op).is_some_and(|decl| decl.traits.contains(traits))
+        self.decl(op)
+            .is_some_and(|decl| decl.traits.contains(traits))
     }
 
     /// Where the op comes from.
@@ -50,7 +53,10 @@ impl<'cx> Body<'cx> {
 
     /// Every value that the op uses: its operands, then the arguments of its edges.
     pub fn used_values(&self, op: Op) -> impl Iterator<Item = Value> {
-        self.operands(op).iter().chain(self.edges(op).iter().flat_map(|&edge| self.edge_args(edge))).copied()
+        self.operands(op)
+            .iter()
+            .chain(self.edges(op).iter().flat_map(|&edge| self.edge_args(edge)))
+            .copied()
     }
 
     /// Which of the op's operands belong to the group at `index` in its declaration.
@@ -65,18 +71,24 @@ impl<'cx> Body<'cx> {
         end - sizes[index] as usize..end
     }
 
-    /// The size of each of the op's operand groups, if its number of operands alone does not tell; else nothing.
+    /// The size of each of the op's operand groups, if its number of operands alone does not tell;
+    /// else nothing.
     #[inline]
     #[doc(hidden)]
     pub fn group_sizes(&self, op: Op) -> &[u32] {
-        let count = self.decl(op).filter(|decl| decl.stores_group_sizes).map_or(0, |decl| decl.operands.len());
+        let count = self
+            .decl(op)
+            .filter(|decl| decl.stores_group_sizes)
+            .map_or(0, |decl| decl.operands.len());
         &self.group_sizes[self.extra(op).group_sizes as usize..][..count]
     }
 
     /// The operands in the group that the op's declaration calls `name`.
     #[inline]
     pub fn operand_group(&self, op: Op, name: &str) -> &[Value] {
-        let decl = self.decl(op).expect("only declared ops have named operands");
+        let decl = self
+            .decl(op)
+            .expect("only declared ops have named operands");
         &self.operands(op)[self.operand_range(op, decl, decl.operand_index(name))]
     }
 
@@ -100,11 +112,13 @@ impl<'cx> Body<'cx> {
 
     /// The results in the group that the op's declaration calls `name`.
     pub fn result_group(&self, op: Op, name: &str) -> &[Value] {
-        let (decl, results) = (self.decl(op).expect("only declared ops have named results"), self.results(op));
+        let decl = self.decl(op).expect("only declared ops have named results");
+        let results = self.results(op);
         &results[Arity::range(&decl.results, results.len(), decl.result_index(name))]
     }
 
-    /// The op's attributes, declared or not, in no particular order. One at its declared default is absent.
+    /// The op's attributes, declared or not, in no particular order. One at its declared default is
+    /// absent.
     #[inline]
     pub fn attrs(&self, op: Op) -> &[NamedAttr] {
         self.attrs.get(self.ops[op].attrs)
@@ -128,14 +142,18 @@ impl<'cx> Body<'cx> {
 
     /// The attribute `name` of the nearest op around `op` that has it, the outer module included.
     pub fn enclosing_attr(&self, op: Op, name: &str) -> Option<Attr> {
-        let inner = self.ancestors(op).find_map(|ancestor| self.attr(ancestor, name));
+        let inner = self
+            .ancestors(op)
+            .find_map(|ancestor| self.attr(ancestor, name));
         inner.or_else(|| self.cx.find(&self.outer()?.attrs, name))
     }
 
     /// The control-flow edges out of the op. Two edges to one block stay distinct.
     #[inline]
     pub fn edges(&self, op: Op) -> &[Edge] {
-        self.ops[op].extra.map_or(&[], |extra| self.edges.get(self.extras[extra].edges))
+        self.ops[op]
+            .extra
+            .map_or(&[], |extra| self.edges.get(self.extras[extra].edges))
     }
 
     /// The values that an edge passes to the arguments of its target.
@@ -147,10 +165,13 @@ impl<'cx> Body<'cx> {
     /// The op's regions.
     #[inline]
     pub fn regions(&self, op: Op) -> &[Region] {
-        self.ops[op].extra.map_or(&[], |extra| self.region_lists.get(self.extras[extra].regions))
+        self.ops[op].extra.map_or(&[], |extra| {
+            self.region_lists.get(self.extras[extra].regions)
+        })
     }
 
-    /// The block that holds the op. An erased op has none, and neither has a constant read from LLVM IR.
+    /// The block that holds the op. An erased op has none, and neither has a constant read from
+    /// LLVM IR.
     #[inline]
     pub fn block_of(&self, op: Op) -> Option<Block> {
         self.ops[op].block
@@ -181,12 +202,16 @@ impl<'cx> Body<'cx> {
 
     /// `root` and every op inside it, in the order of the text.
     pub fn walk(&self, root: Op) -> impl Iterator<Item = Op> {
-        std::iter::successors(Some(root), move |&op| self.next_in_walk(op, true, Some(root)))
+        std::iter::successors(Some(root), move |&op| {
+            self.next_in_walk(op, true, Some(root))
+        })
     }
 
     /// Every op of the body, in the order of the text.
     pub fn walk_all(&self) -> impl Iterator<Item = Op> {
-        std::iter::successors(self.first_op(self.top()), |&op| self.next_in_walk(op, true, None))
+        std::iter::successors(self.first_op(self.top()), |&op| {
+            self.next_in_walk(op, true, None)
+        })
     }
 
     #[inline]
@@ -200,23 +225,36 @@ impl<'cx> Body<'cx> {
     fn next_in_other_block(&self, mut op: Op, descend: bool, root: Option<Op>) -> Option<Op> {
         if Some(op) != root
             && self.regions(op).is_empty()
-            && let Some(first) = self.next_block(self.block_of(op)?).and_then(|block| self.first_op(block))
+            && let Some(first) = self
+                .next_block(self.block_of(op)?)
+                .and_then(|block| self.first_op(block))
         {
             return Some(first);
         }
-        let first_from = |block| std::iter::successors(block, |&b| self.next_block(b)).find_map(|b| self.first_op(b));
-        let first_in = |regions: &[Region]| regions.iter().find_map(|&region| first_from(self.entry(region)));
+        let first_from = |block| {
+            std::iter::successors(block, |&b| self.next_block(b)).find_map(|b| self.first_op(b))
+        };
+        let first_in = |regions: &[Region]| {
+            regions
+                .iter()
+                .find_map(|&region| first_from(self.entry(region)))
+        };
         if descend && let Some(inner) = first_in(self.regions(op)) {
             return Some(inner);
         }
         while Some(op) != root {
             let block = self.block_of(op)?;
-            if let Some(next) = self.next_op(op).or_else(|| first_from(self.next_block(block))) {
+            if let Some(next) = self
+                .next_op(op)
+                .or_else(|| first_from(self.next_block(block)))
+            {
                 return Some(next);
             }
             op = self.block_owner(block)?;
             let regions = self.regions(op);
-            let done = regions.iter().position(|&region| Some(region) == self.region_of(block))?;
+            let done = regions
+                .iter()
+                .position(|&region| Some(region) == self.region_of(block))?;
             if let Some(next) = first_in(&regions[done + 1..]) {
                 return Some(next);
             }

@@ -19,8 +19,8 @@ impl List {
     }
 }
 
-/// A list that grows is copied to the end unless it is there already, so grow a list once, by all that
-/// it needs. The old copy stays until the pool is cleared.
+/// A list that grows is copied to the end unless it is there already, so grow a list once, by all
+/// that it needs. The old copy stays until the pool is cleared.
 #[derive(Clone)]
 pub(super) struct Pool<T>(pub(super) Vec<T>);
 
@@ -36,7 +36,10 @@ impl<T: Copy> Pool<T> {
         let start = self.0.len();
         // Lists are mostly empty or of one item, for which `extend` is slower.
         items.into_iter().for_each(|item| self.0.push(item));
-        List { start: start as u32, len: (self.0.len() - start) as u32 }
+        List {
+            start: start as u32,
+            len: (self.0.len() - start) as u32,
+        }
     }
 
     #[inline]

@@ -11,8 +11,9 @@ const FEWEST_OPS: usize = 1 << 14;
 const BATCH: usize = 64;
 
 impl Body<'_> {
-    /// Call this with each `index` of a loop over `count` ops. Now and then it reads the ops at the next few indices,
-    /// their values and their neighbours, all at once, so that the cache misses overlap.
+    /// Call this with each `index` of a loop over `count` ops. Now and then it reads the ops at the
+    /// next few indices, their values and their neighbours, all at once, so that the cache misses
+    /// overlap.
     #[inline]
     #[doc(hidden)]
     pub fn prefetch(&self, index: usize, count: usize, op_at: impl Fn(usize) -> Op) {
@@ -25,16 +26,39 @@ impl Body<'_> {
     #[inline(never)]
     fn touch(&self, indices: Range<usize>, op_at: impl Fn(usize) -> Op) {
         let ops = || indices.clone().map(|index| &self.ops[op_at(index)]);
-        let mut seen = ops().fold(0, |seen, op| seen ^ op.kind.index() ^ usize::from(op.shape.is_some()));
+        let mut seen = ops().fold(0, |seen, op| {
+            seen ^ op.kind.index() ^ usize::from(op.shape.is_some())
+        });
         for op in ops() {
-            seen ^= self.uses.get(op.operands).first().map_or(0, |value| value.index());
-            seen ^= self.defs.get(op.results).first().map_or(0, |value| value.index());
-            seen ^= self.attrs.get(op.attrs).first().map_or(0, |attr| attr.value.index());
-            seen ^= op.previous.map_or(0, |previous| usize::from(self.ops[previous].next.is_some()));
-            seen ^= op.next.map_or(0, |next| usize::from(self.ops[next].previous.is_some()));
+            seen ^= self
+                .uses
+                .get(op.operands)
+                .first()
+                .map_or(0, |value| value.index());
+            seen ^= self
+                .defs
+                .get(op.results)
+                .first()
+                .map_or(0, |value| value.index());
+            seen ^= self
+                .attrs
+                .get(op.attrs)
+                .first()
+                .map_or(0, |attr| attr.value.index());
+            seen ^= op
+                .previous
+                .map_or(0, |previous| usize::from(self.ops[previous].next.is_some()));
+            seen ^= op
+                .next
+                .map_or(0, |next| usize::from(self.ops[next].previous.is_some()));
         }
         for op in ops() {
-            let values = self.uses.get(op.operands).first().into_iter().chain(self.defs.get(op.results).first());
+            let values = self
+                .uses
+                .get(op.operands)
+                .first()
+                .into_iter()
+                .chain(self.defs.get(op.results).first());
             seen = values.fold(seen, |seen, &value| seen ^ self.values[value].ty.index());
         }
         std::hint::black_box(seen);

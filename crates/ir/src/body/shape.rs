@@ -12,10 +12,12 @@ use crate::Context;
 const MOST_CACHED: usize = 1 << 14;
 
 define_id! {
-    /// A mark on ops that have the same kind, attributes, and types of operands and results, except that one attribute
-    /// may be any plain symbol, such as `@f`. Real code has few shapes, so what follows from one is worth remembering.
+    /// A mark on ops that have the same kind, attributes, and types of operands and results, except
+    /// that one attribute may be any plain symbol, such as `@f`. Real code has few shapes, so what
+    /// follows from one is worth remembering.
     ///
-    /// A reader that makes ops from a template marks them, and an op loses its mark when it is changed.
+    /// A reader that makes ops from a template marks them, and an op loses its mark when it is
+    /// changed.
     pub struct Shape
 }
 
@@ -24,7 +26,10 @@ impl Context {
     #[doc(hidden)]
     pub fn new_shape(&self) -> Option<Shape> {
         let next = |count: u32| count.checked_add(1);
-        self.shapes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, next).ok().map(Shape::at)
+        self.shapes
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, next)
+            .ok()
+            .map(Shape::at)
     }
 }
 

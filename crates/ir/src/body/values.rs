@@ -12,7 +12,10 @@ impl Body<'_> {
 
     /// The types of some values.
     #[inline]
-    pub fn types<'a>(&'a self, values: &'a [Value]) -> impl ExactSizeIterator<Item = Type> + Clone + 'a {
+    pub fn types<'a>(
+        &'a self,
+        values: &'a [Value],
+    ) -> impl ExactSizeIterator<Item = Type> + Clone + 'a {
         values.iter().map(|&value| self.ty(value))
     }
 
@@ -43,29 +46,44 @@ impl Body<'_> {
 
     /// Where the value comes from.
     pub fn value_location(&self, value: Value) -> Location {
-        self.defining_op(value).map_or(self.values[value].location, |op| self.location(op))
+        self.defining_op(value)
+            .map_or(self.values[value].location, |op| self.location(op))
     }
 
-    /// The `value` attribute of the constant op that defines the value, whether or not it is in a block.
+    /// The `value` attribute of the constant op that defines the value, whether or not it is in a
+    /// block.
     pub fn constant_of(&self, value: Value) -> Option<Attr> {
-        self.attr(self.defining_op(value).filter(|&op| self.has(op, Traits::CONSTANT))?, "value")
+        self.attr(
+            self.defining_op(value)
+                .filter(|&op| self.has(op, Traits::CONSTANT))?,
+            "value",
+        )
     }
 
     /// The sign-extended value of an integer constant that fits 64 bits.
     pub fn int_constant_of(&self, value: Value) -> Option<i64> {
-        let (cx, attr, ty) = (self.cx, self.constant_of(value)?, self.ty(value));
-        let (number, written) = (cx.as_int(attr)?, cx.attr(attr).ty()?);
+        let cx = self.cx;
+        let attr = self.constant_of(value)?;
+        let ty = self.ty(value);
+        let number = cx.as_int(attr)?;
+        let written = cx.attr(attr).ty()?;
         if written == ty {
             return Some(number);
         }
-        // The attribute has another width than the result. `true` and unsigned numbers are extended with zeros.
+        // The attribute has another width than the result. `true` and unsigned numbers are extended
+        // with zeros.
         let number = match cx.ty(written) {
-            TypeKind::Integer { width: width @ 1, .. }
-            | TypeKind::Integer { width: width @ ..64, signedness: Signedness::Unsigned } => {
-                number & ((1u64 << width) - 1) as i64
+            TypeKind::Integer {
+                width: width @ 1, ..
             }
+            | TypeKind::Integer {
+                width: width @ ..64,
+                signedness: Signedness::Unsigned,
+            } => number & ((1u64 << width) - 1) as i64,
             _ => number,
         };
-        cx.ty(ty).bit_width().and_then(|_| cx.as_int(cx.int_attr(ty, number)))
+        cx.ty(ty)
+            .bit_width()
+            .and_then(|_| cx.as_int(cx.int_attr(ty, number)))
     }
 }

@@ -46,15 +46,26 @@ impl TypeConstraint {
         match (self, cx.ty(ty)) {
             (Self::Any, _)
             | (Self::Integer, K::Integer { .. })
-            | (Self::Signless, K::Integer { signedness: Signedness::Signless, .. })
+            | (
+                Self::Signless,
+                K::Integer {
+                    signedness: Signedness::Signless,
+                    ..
+                },
+            )
             | (Self::Float, K::Float(_))
             | (Self::Function, K::Function { .. }) => true,
             (Self::Exactly(wanted), _) => *wanted == ty,
             (Self::Complex(inner), K::Complex(element))
             | (Self::Vector(inner) | Self::Like(inner), K::Vector { element, .. })
-            | (Self::Tensor(inner) | Self::Like(inner), K::Tensor { element, .. } | K::UnrankedTensor { element })
+            | (
+                Self::Tensor(inner) | Self::Like(inner),
+                K::Tensor { element, .. } | K::UnrankedTensor { element },
+            )
             | (Self::MemRef(inner), K::MemRef { element, .. })
-            | (Self::UnrankedMemRef(inner), K::UnrankedMemRef { element, .. }) => inner.admits(cx, element),
+            | (Self::UnrankedMemRef(inner), K::UnrankedMemRef { element, .. }) => {
+                inner.admits(cx, element)
+            }
             (Self::Like(inner), _) => inner.admits(cx, ty),
             (Self::Ranked, kind) => kind.shape().is_some(),
             (Self::Rank(rank), kind) => kind.shape().is_some_and(|shape| shape.len() == *rank),
@@ -69,12 +80,14 @@ impl TypeConstraint {
         }
     }
 
-    /// The type that a format means when it spells none: the only one in the set, or a declared type
-    /// with no fields.
+    /// The type that a format means when it spells none: the only one in the set, or a declared
+    /// type with no fields.
     pub fn implied_type(&self, cx: &Context) -> Option<Type> {
         match *self {
             Self::Exactly(ty) => Some(ty),
-            Self::Dialect(schema) if cx.schema(schema).required_attrs == 0 => Some(cx.dialect_type(schema, &[], &[])),
+            Self::Dialect(schema) if cx.schema(schema).required_attrs == 0 => {
+                Some(cx.dialect_type(schema, &[], &[]))
+            }
             _ => None,
         }
     }
@@ -146,7 +159,13 @@ impl AttrConstraint {
             | (Self::AnyInt, K::Int { .. } | K::WideInt { .. })
             | (Self::Float, K::Float { .. })
             | (Self::String | Self::SymbolName, K::String(_))
-            | (Self::Elements, K::Dense { .. } | K::DenseStrings { .. } | K::DenseResource { .. } | K::Sparse { .. })
+            | (
+                Self::Elements,
+                K::Dense { .. }
+                | K::DenseStrings { .. }
+                | K::DenseResource { .. }
+                | K::Sparse { .. },
+            )
             | (Self::Dict, K::Dict(_))
             | (Self::AffineMap, K::AffineMap(_))
             | (Self::IntegerSet, K::IntegerSet(_))
@@ -157,18 +176,27 @@ impl AttrConstraint {
             (Self::Symbol { flat }, K::Symbol { nested, .. }) => !flat || nested.is_empty(),
             (Self::Typed, kind) => kind.ty().is_some(),
             (Self::Type(inner), K::Type(ty)) => inner.admits(cx, ty),
-            (Self::Array { item, .. }, K::Array(items)) => items.iter().all(|&each| item.admits(cx, each)),
-            (Self::Enum(cases), K::Int { ty, .. }) => ty == cases.ty && cases.admits(cases.value_of(cx, attr)),
+            (Self::Array { item, .. }, K::Array(items)) => {
+                items.iter().all(|&each| item.admits(cx, each))
+            }
+            (Self::Enum(cases), K::Int { ty, .. }) => {
+                ty == cases.ty && cases.admits(cases.value_of(cx, attr))
+            }
             (Self::Dialect(wanted), K::Dialect { schema, .. }) => *wanted == schema,
             (Self::AtLeast(least), K::Int { value, .. }) => value >= *least,
             (Self::Predicate(holds), _) => holds(cx, attr),
-            (Self::AnyOf(options), _) => options.iter().any(|option| option.admits_kind(cx, attr, kind)),
-            (Self::AllOf(demands), _) => demands.iter().all(|demand| demand.admits_kind(cx, attr, kind)),
+            (Self::AnyOf(options), _) => options
+                .iter()
+                .any(|option| option.admits_kind(cx, attr, kind)),
+            (Self::AllOf(demands), _) => demands
+                .iter()
+                .all(|demand| demand.admits_kind(cx, attr, kind)),
             _ => false,
         }
     }
 
-    /// The part of the constraint that decides how formats spell the attribute: the first of `a & b`.
+    /// The part of the constraint that decides how formats spell the attribute: the first of
+    /// `a & b`.
     #[inline]
     pub fn spelling(&self) -> &Self {
         match self {
@@ -208,23 +236,37 @@ impl Enum {
 
     /// The value of the case called `name`.
     pub fn value(&self, name: &str) -> Option<i64> {
-        self.cases.iter().find(|case| case.0 == name).map(|case| case.1)
+        self.cases
+            .iter()
+            .find(|case| case.0 == name)
+            .map(|case| case.1)
     }
 
     /// The name of the case with exactly this value.
     pub fn name(&self, value: i64) -> Option<&str> {
-        self.cases.iter().find(|case| case.1 == value).map(|case| &*case.0)
+        self.cases
+            .iter()
+            .find(|case| case.1 == value)
+            .map(|case| &*case.0)
     }
 
     /// The names that spell `value`: one case, or several flags.
     pub fn names(&self, mut value: i64) -> impl Iterator<Item = &str> {
-        let whole = self.name(value).filter(|_| self.separator.is_none() || value == 0);
-        let flags = if whole.is_some() { &[][..] } else { &self.cases };
-        whole.into_iter().chain(flags.iter().filter_map(move |(name, bits)| {
-            let is_set = *bits != 0 && value & bits == *bits;
-            value &= if is_set { !bits } else { !0 };
-            is_set.then_some(&**name)
-        }))
+        let whole = self
+            .name(value)
+            .filter(|_| self.separator.is_none() || value == 0);
+        let flags = if whole.is_some() {
+            &[][..]
+        } else {
+            &self.cases
+        };
+        whole
+            .into_iter()
+            .chain(flags.iter().filter_map(move |(name, bits)| {
+                let is_set = *bits != 0 && value & bits == *bits;
+                value &= if is_set { !bits } else { !0 };
+                is_set.then_some(&**name)
+            }))
     }
 
     fn admits(&self, value: i64) -> bool {

@@ -14,7 +14,8 @@ pub type TypeDerivation = fn(&Context, Type) -> Option<Type>;
 pub type OpVerifier = fn(&Check<'_>, Op) -> Verdict;
 /// `verify name` in a type or attribute. It is given the fields, which meet their constraints.
 pub type SchemaVerifier = fn(&Context, &[NamedAttr]) -> Verdict;
-/// A dialect's rule for the attributes called `dialect.*`, which any op may have without declaring them.
+/// A dialect's rule for the attributes called `dialect.*`, which any op may have without declaring
+/// them.
 pub type DialectAttrVerifier = fn(&Check<'_>, Op, NamedAttr) -> Verdict;
 
 /// The functions that dialect files may name.

@@ -1,8 +1,8 @@
 //! Ops, types and attributes, declared as data.
 //!
 //! A dialect is a text file in the format of `docs/dialect-files.md`. Loading one only indexes its
-//! names; each declaration is compiled into a [`Decl`] when it is first used. The parser, the printer
-//! and the verifier all work from that one description.
+//! names; each declaration is compiled into a [`Decl`] when it is first used. The parser, the
+//! printer and the verifier all work from that one description.
 
 mod compile;
 mod constraint;
@@ -19,7 +19,8 @@ use smallvec::SmallVec;
 
 pub use self::constraint::{AttrConstraint, Constrained, Enum, TypeConstraint};
 pub use self::hooks::{
-    AttrPredicate, DialectAttrVerifier, Hooks, OpVerifier, SchemaVerifier, TypeDerivation, TypePredicate,
+    AttrPredicate, DialectAttrVerifier, Hooks, OpVerifier, SchemaVerifier, TypeDerivation,
+    TypePredicate,
 };
 pub use self::registry::Loaded;
 pub(crate) use self::registry::Registry;
@@ -101,17 +102,30 @@ pub enum Arity {
 }
 
 impl Arity {
-    /// Where the group at `index` is among `total` values, if the groups that vary are equally long.
+    /// Where the group at `index` is among `total` values, if the groups that vary are equally
+    /// long.
     #[inline]
     pub fn range(groups: &[Group], total: usize, index: usize) -> Range<usize> {
-        let varying = |groups: &[Group]| groups.iter().filter(|group| group.arity != Arity::One).count();
-        let (all, before) = (varying(groups), varying(&groups[..index]));
+        let varying = |groups: &[Group]| {
+            groups
+                .iter()
+                .filter(|group| group.arity != Arity::One)
+                .count()
+        };
+        let all = varying(groups);
+        let before = varying(&groups[..index]);
         if all == 0 {
             return index..index + 1;
         }
         let size = (total + all).saturating_sub(groups.len()) / all;
         let start = index - before + before * size;
-        start..start + if groups[index].arity == Arity::One { 1 } else { size }
+        start
+            ..start
+                + if groups[index].arity == Arity::One {
+                    1
+                } else {
+                    size
+                }
     }
 
     /// Whether a group may hold `count` values.
@@ -161,7 +175,8 @@ impl Derivation {
     /// The derived type, if the source's type admits one.
     #[inline]
     pub fn apply(&self, cx: &Context, source: Type) -> Option<Type> {
-        self.transform.map_or(Some(source), |transform| transform(cx, source))
+        self.transform
+            .map_or(Some(source), |transform| transform(cx, source))
     }
 }
 
@@ -178,7 +193,8 @@ pub struct AttrDecl {
     pub constraint: Constrained<AttrConstraint>,
     /// The value that its absence stands for, as MLIR text.
     pub default: Option<Text>,
-    /// Whether it is stored even when it equals the default, which is then left out only by `attr-dict`.
+    /// Whether it is stored even when it equals the default, which is then left out only by
+    /// `attr-dict`.
     pub keeps_default: bool,
 }
 
@@ -238,7 +254,8 @@ pub struct Text {
     pub text: String,
 }
 
-/// The declaration of an op, a type or an attribute. The last two have only fields, a format and hooks.
+/// The declaration of an op, a type or an attribute. The last two have only fields, a format and
+/// hooks.
 #[derive(Debug)]
 pub struct Decl {
     /// The full name, such as `arith.addi`.
@@ -265,8 +282,8 @@ pub struct Decl {
     pub parents: Vec<OpKind>,
     /// The op that ends its blocks, which the custom form may leave out.
     pub implicit_terminator: Option<OpKind>,
-    /// All that it does to memory. If this is empty and the op is neither pure nor has recursive effects,
-    /// it may do anything.
+    /// All that it does to memory. If this is empty and the op is neither pure nor has recursive
+    /// effects, it may do anything.
     pub effects: Vec<Effect>,
     /// Its roles, of which the first that holds counts.
     pub roles: Vec<Role>,
@@ -300,8 +317,16 @@ impl Decl {
     /// The operand group, result group or attribute called `name`.
     pub fn part(&self, name: &str) -> Option<Part> {
         let among = |groups: &[Group]| groups.iter().position(|group| group.name == name);
-        let attr = || self.attrs.iter().position(|attr| attr.name == name).map(Part::Attr);
-        among(&self.operands).map(Part::Operand).or_else(|| among(&self.results).map(Part::Result)).or_else(attr)
+        let attr = || {
+            self.attrs
+                .iter()
+                .position(|attr| attr.name == name)
+                .map(Part::Attr)
+        };
+        among(&self.operands)
+            .map(Part::Operand)
+            .or_else(|| among(&self.results).map(Part::Result))
+            .or_else(attr)
     }
 
     /// The attribute or field called `name`.
@@ -318,21 +343,36 @@ impl Decl {
 
     /// The declaration of the op's edge at `index`.
     pub fn edge(&self, index: usize) -> Option<&EdgeDecl> {
-        self.edges.get(index).or_else(|| self.edges.last().filter(|last| last.variadic))
+        self.edges
+            .get(index)
+            .or_else(|| self.edges.last().filter(|last| last.variadic))
     }
 
     /// The declaration of the op's region at `index`.
     pub fn region(&self, index: usize) -> Option<&RegionDecl> {
-        self.regions.get(index).or_else(|| self.regions.last().filter(|last| last.variadic))
+        self.regions
+            .get(index)
+            .or_else(|| self.regions.last().filter(|last| last.variadic))
     }
 
     /// Puts fields in declared order, so that equal types and attributes get equal ids.
     pub(crate) fn arrange(&self, fields: &[(&str, Attr)]) -> SmallVec<[NamedAttr; 4]> {
         let given = |attr: &AttrDecl| {
-            fields.iter().find(|(name, _)| *name == attr.name).map(|&(_, value)| NamedAttr { name: attr.key, value })
+            fields
+                .iter()
+                .find(|(name, _)| *name == attr.name)
+                .map(|&(_, value)| NamedAttr {
+                    name: attr.key,
+                    value,
+                })
         };
         let arranged: SmallVec<_> = self.attrs.iter().filter_map(given).collect();
-        assert_eq!(arranged.len(), fields.len(), "{} declares every field that it is given", self.name);
+        assert_eq!(
+            arranged.len(),
+            fields.len(),
+            "{} declares every field that it is given",
+            self.name
+        );
         arranged
     }
 }

@@ -1,4 +1,5 @@
-//! Roles: what an op means to memory slots and control flow, and what a type means to such ops, as data.
+//! Roles: what an op means to memory slots and control flow, and what a type means to such ops, as
+//! data.
 //!
 //! Operand groups and attributes are given by their indices in the declaration.
 
@@ -22,28 +23,63 @@ pub struct Role {
 #[derive(Debug)]
 #[allow(missing_docs)]
 pub enum RoleKind {
-    Allocates { typed: Option<usize>, only: Option<TypeConstraint>, default: OpKind },
+    Allocates {
+        typed: Option<usize>,
+        only: Option<TypeConstraint>,
+        default: OpKind,
+    },
     Loads(Address),
-    Stores { value: usize, to: Address },
-    Aliases { pointer: usize },
-    Marks { pointer: usize },
-    Field { path: Part, pointer: usize },
+    Stores {
+        value: usize,
+        to: Address,
+    },
+    Aliases {
+        pointer: usize,
+    },
+    Marks {
+        pointer: usize,
+    },
+    Field {
+        path: Part,
+        pointer: usize,
+    },
     Undefined,
     Zero,
-    Branch { condition: Option<usize> },
-    Choice { condition: Option<usize> },
-    Loop { carried: usize, counter: Option<Counter> },
-    While { carried: usize },
-    Parallel { counter: Option<Counter> },
-    Pointer { pointee: usize },
-    Record { fields: usize },
-    Array { count: usize, element: usize },
+    Branch {
+        condition: Option<usize>,
+    },
+    Choice {
+        condition: Option<usize>,
+    },
+    Loop {
+        carried: usize,
+        counter: Option<Counter>,
+    },
+    While {
+        carried: usize,
+    },
+    Parallel {
+        counter: Option<Counter>,
+    },
+    Pointer {
+        pointee: usize,
+    },
+    Record {
+        fields: usize,
+    },
+    Array {
+        count: usize,
+        element: usize,
+    },
 }
 
 impl RoleKind {
     /// Whether it says how an op runs its regions.
     pub fn is_about_regions(&self) -> bool {
-        matches!(self, Self::Choice { .. } | Self::Loop { .. } | Self::While { .. } | Self::Parallel { .. })
+        matches!(
+            self,
+            Self::Choice { .. } | Self::Loop { .. } | Self::While { .. } | Self::Parallel { .. }
+        )
     }
 }
 
@@ -86,7 +122,9 @@ impl Body<'_> {
             Part::Operand(group) => !self.operand_range(op, decl, group).is_empty(),
             Part::Attr(index) | Part::Result(index) => is_set(self.attrs(op), decl, index),
         };
-        decl.roles.iter().position(|role| !role.unless.iter().any(is_present))
+        decl.roles
+            .iter()
+            .position(|role| !role.unless.iter().any(is_present))
     }
 
     /// The first of the op's roles that holds.
@@ -100,7 +138,9 @@ impl Body<'_> {
     #[inline]
     #[doc(hidden)]
     pub fn operands_at(&self, op: Op, group: usize) -> &[crate::Value] {
-        let decl = self.decl(op).expect("only declared ops have groups of operands");
+        let decl = self
+            .decl(op)
+            .expect("only declared ops have groups of operands");
         &self.operands(op)[self.operand_range(op, decl, group)]
     }
 
@@ -112,7 +152,10 @@ impl Body<'_> {
 }
 
 fn value_at(attrs: &[NamedAttr], decl: &Decl, index: usize) -> Option<Attr> {
-    attrs.iter().find(|attr| attr.name == decl.attrs[index].key).map(|attr| attr.value)
+    attrs
+        .iter()
+        .find(|attr| attr.name == decl.attrs[index].key)
+        .map(|attr| attr.value)
 }
 
 fn is_set(attrs: &[NamedAttr], decl: &Decl, index: usize) -> bool {
@@ -122,10 +165,16 @@ fn is_set(attrs: &[NamedAttr], decl: &Decl, index: usize) -> bool {
 impl Context {
     /// The role of a declared type, if it holds, and a way to read the type's fields.
     fn type_role(&self, ty: Type) -> Option<(&RoleKind, impl Fn(usize) -> Option<Attr>)> {
-        let TypeKind::Dialect { schema, fields, .. } = self.ty(ty) else { return None };
+        let TypeKind::Dialect { schema, fields, .. } = self.ty(ty) else {
+            return None;
+        };
         let decl = self.schema(schema);
-        let is_present = |part: &Part| matches!(*part, Part::Attr(index) if is_set(fields, decl, index));
-        let role = decl.roles.first().filter(|role| !role.unless.iter().any(is_present))?;
+        let is_present =
+            |part: &Part| matches!(*part, Part::Attr(index) if is_set(fields, decl, index));
+        let role = decl
+            .roles
+            .first()
+            .filter(|role| !role.unless.iter().any(is_present))?;
         Some((&role.kind, move |index| value_at(fields, decl, index)))
     }
 
@@ -139,26 +188,48 @@ impl Context {
     /// What a type with the role `pointer` points to.
     #[doc(hidden)]
     pub fn pointee(&self, pointer: Type) -> Option<Type> {
-        self.type_role(pointer).and_then(|_| self.declared_pointee(pointer))
+        self.type_role(pointer)
+            .and_then(|_| self.declared_pointee(pointer))
     }
 
     /// The same, even if an exception keeps the role from holding.
     pub(super) fn declared_pointee(&self, pointer: Type) -> Option<Type> {
-        let TypeKind::Dialect { schema, fields, .. } = self.ty(pointer) else { return None };
+        let TypeKind::Dialect { schema, fields, .. } = self.ty(pointer) else {
+            return None;
+        };
         let decl = self.schema(schema);
-        let RoleKind::Pointer { pointee } = decl.roles.first()?.kind else { return None };
+        let RoleKind::Pointer { pointee } = decl.roles.first()?.kind else {
+            return None;
+        };
         self.as_type(value_at(fields, decl, pointee)?)
     }
 
     /// The same kind of pointer to another type, if its declaration admits that.
     #[doc(hidden)]
     pub fn with_pointee(&self, pointer: Type, new: Type) -> Option<Type> {
-        let (&RoleKind::Pointer { pointee }, _) = self.type_role(pointer)? else { return None };
-        let TypeKind::Dialect { schema, fields, types } = self.ty(pointer) else { return None };
-        let (decl, mut fields) = (self.schema(schema), fields.to_vec());
-        fields.iter_mut().find(|field| field.name == decl.attrs[pointee].key)?.value = self.type_attr(new);
+        let (&RoleKind::Pointer { pointee }, _) = self.type_role(pointer)? else {
+            return None;
+        };
+        let TypeKind::Dialect {
+            schema,
+            fields,
+            types,
+        } = self.ty(pointer)
+        else {
+            return None;
+        };
+        let decl = self.schema(schema);
+        let mut fields = fields.to_vec();
+        fields
+            .iter_mut()
+            .find(|field| field.name == decl.attrs[pointee].key)?
+            .value = self.type_attr(new);
         decl.verify_fields(self, &fields).ok()?;
-        Some(self.intern_type(TypeKind::Dialect { schema, fields: &fields, types }))
+        Some(self.intern_type(TypeKind::Dialect {
+            schema,
+            fields: &fields,
+            types,
+        }))
     }
 
     /// The parts of a tuple, or of a type with the role `record` or `array`.
@@ -169,12 +240,16 @@ impl Context {
         }
         match self.type_role(ty)? {
             (&RoleKind::Record { fields }, field) => {
-                let types = self.as_array(field(fields)?)?.iter().map(|&item| self.as_type(item));
+                let types = self
+                    .as_array(field(fields)?)?
+                    .iter()
+                    .map(|&item| self.as_type(item));
                 types.collect::<Option<_>>().map(Members::Record)
             }
-            (&RoleKind::Array { count, element }, field) => {
-                Some(Members::Array(self.as_int(field(count)?)?.try_into().ok()?, self.as_type(field(element)?)?))
-            }
+            (&RoleKind::Array { count, element }, field) => Some(Members::Array(
+                self.as_int(field(count)?)?.try_into().ok()?,
+                self.as_type(field(element)?)?,
+            )),
             _ => None,
         }
     }

@@ -1,7 +1,8 @@
 //! The verifier. It makes three sweeps, each of which relies on those before it:
 //!
 //! 1. `structure`: each op meets its declaration, and each block ends as it should.
-//! 2. The ops' own rules, written in Rust, in the order of the text. They may assume all of the first sweep.
+//! 2. The ops' own rules, written in Rust, in the order of the text. They may assume all of the
+//!    first sweep.
 //! 3. `scopes`: each value is defined where it is used.
 
 mod scopes;
@@ -48,22 +49,26 @@ impl<'a> Check<'a> {
         self.symbols.lookup(self.body, user, reference)
     }
 
-    /// A rule may call this once, if its verdict follows from the op's [`Shape`](crate::Shape) alone. Other ops of that
-    /// shape are then spared their rules, if all of them say so.
+    /// A rule may call this once, if its verdict follows from the op's [`Shape`](crate::Shape)
+    /// alone. Other ops of that shape are then spared their rules, if all of them say so.
     #[inline]
     #[doc(hidden)]
     pub fn follows_from_shape(&self) {
         self.rules_by_shape.set(self.rules_by_shape.get() + 1);
     }
 
-    /// What rules remember about this body, so that none walks the same path twice. One can be borrowed at a time.
+    /// What rules remember about this body, so that none walks the same path twice. One can be
+    /// borrowed at a time.
     #[doc(hidden)]
     pub fn memo<T: Any + Default>(&self) -> RefMut<'_, T> {
         RefMut::map(self.memos.borrow_mut(), |memos| {
             if !memos.iter().any(|memo| memo.is::<T>()) {
                 memos.push(Box::new(T::default()));
             }
-            memos.iter_mut().find_map(|memo| memo.downcast_mut()).expect("it was just added")
+            memos
+                .iter_mut()
+                .find_map(|memo| memo.downcast_mut())
+                .expect("it was just added")
         })
     }
 }
@@ -91,14 +96,27 @@ impl Verifier {
             if owed.rules {
                 self.with_rules.push(op);
             }
-            defines_symbols |= !body.regions(op).is_empty() && body.has(op, crate::Traits::SYMBOL_TABLE);
+            defines_symbols |=
+                !body.regions(op).is_empty() && body.has(op, crate::Traits::SYMBOL_TABLE);
         }
-        let symbols = if defines_symbols { Symbols::of(body)? } else { Symbols::default() };
-        let check =
-            Check { cx: body.cx(), body, symbols: &symbols, memos: RefCell::default(), rules_by_shape: Cell::new(0) };
+        let symbols = if defines_symbols {
+            Symbols::of(body)?
+        } else {
+            Symbols::default()
+        };
+        let check = Check {
+            cx: body.cx(),
+            body,
+            symbols: &symbols,
+            memos: RefCell::default(),
+            rules_by_shape: Cell::new(0),
+        };
         for &op in &self.with_rules {
             let rules = body.decl(op).map_or(&[][..], |decl| &decl.op_verifiers);
-            rules.iter().try_for_each(|rule| rule(&check, op)).map_err(|message| op_error(body, op, &message))?;
+            rules
+                .iter()
+                .try_for_each(|rule| rule(&check, op))
+                .map_err(|message| op_error(body, op, &message))?;
             if check.rules_by_shape.take() == rules.len() {
                 self.admitted.spare_rules(body, op);
             }
@@ -113,20 +131,30 @@ impl Verifier {
 fn check_dialect_attrs(check: &Check<'_>, op: Op) -> Verdict {
     check.body.attrs(op).iter().try_for_each(|&attr| {
         let name = check.cx.show_name(attr.name);
-        let rule = name.split_once('.').and_then(|(dialect, _)| check.cx.hooks.dialect_attr_verifiers.get(dialect));
+        let rule = name
+            .split_once('.')
+            .and_then(|(dialect, _)| check.cx.hooks.dialect_attr_verifiers.get(dialect));
         rule.map_or(Ok(()), |rule| rule(check, op, attr))
     })
 }
 
 impl Decl {
-    /// Checks the fields of a type or attribute that this declares. Readers call it before they intern one.
+    /// Checks the fields of a type or attribute that this declares. Readers call it before they
+    /// intern one.
     pub fn verify_fields(&self, cx: &Context, fields: &[NamedAttr]) -> Verdict {
-        structure::check_attrs(cx, self, fields, |constraint, value| constraint.admits(cx, value))?;
-        self.schema_verifiers.iter().try_for_each(|rule| rule(cx, fields))
+        structure::check_attrs(cx, self, fields, |constraint, value| {
+            constraint.admits(cx, value)
+        })?;
+        self.schema_verifiers
+            .iter()
+            .try_for_each(|rule| rule(cx, fields))
     }
 }
 
 #[cold]
 fn op_error(body: &Body<'_>, op: Op, message: &str) -> Diagnostic {
-    Diagnostic::new(body.location(op).offset, format!("'{}' op {message}", body.op_name(op)))
+    Diagnostic::new(
+        body.location(op).offset,
+        format!("'{}' op {message}", body.op_name(op)),
+    )
 }

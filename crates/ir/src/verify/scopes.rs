@@ -22,11 +22,14 @@ pub(super) fn check(body: &Body<'_>, dominance: &mut Dominance) -> Result<(), Di
         }
         let wall = walls.last().map_or(0, |&(_, start, _)| start);
         for op in body.ops(block) {
-            let (position, mut is_fine) = (dominance.position(op), body.edges(op).is_empty());
+            let position = dominance.position(op);
+            let mut is_fine = body.edges(op).is_empty();
             // Most values are from earlier in the same block.
             for &value in body.operands(op) {
                 is_fine &= match body.def(value) {
-                    Def::Result { op, .. } if body.block_of(op) == Some(block) => dominance.end_of_op(op) < position,
+                    Def::Result { op, .. } if body.block_of(op) == Some(block) => {
+                        dominance.end_of_op(op) < position
+                    }
                     _ => check_use(body, dominance, op, value, wall).is_ok(),
                 };
             }
@@ -56,7 +59,9 @@ fn check_use(
         Def::Argument { block, .. } => (block, dominance.start(block)),
         Def::Result { op, .. } => match body.block_of(op) {
             Some(block) => (block, dominance.end_of_op(op)),
-            None if body.has(op, Traits::PURE) && body.location(op) == crate::Location::NOWHERE => return Ok(()),
+            None if body.has(op, Traits::PURE) && body.location(op) == crate::Location::NOWHERE => {
+                return Ok(());
+            }
             None => return Err("is defined by an op that was removed"),
         },
         Def::Pending | Def::Replaced(_) => return Err("is not defined"),
@@ -65,19 +70,27 @@ fn check_use(
         return Err("is defined outside a region that is isolated from above");
     }
     let used = dominance.position(user);
-    if (defined < used && used < dominance.end(block)) || order_is_free(body, dominance, user, block) {
+    if (defined < used && used < dominance.end(block))
+        || order_is_free(body, dominance, user, block)
+    {
         return Ok(());
     }
     Err("does not dominate this use")
 }
 
-/// Whether `user` is inside the region of `defining`, at a place where the order of ops means nothing.
+/// Whether `user` is inside the region of `defining`, at a place where the order of ops means
+/// nothing.
 fn order_is_free(body: &Body<'_>, dominance: &Dominance, user: Op, defining: Block) -> bool {
-    let Some(region) = body.region_of(defining) else { return false };
-    let mut blocks = std::iter::once(user).chain(body.ancestors(user)).filter_map(|op| body.block_of(op));
+    let Some(region) = body.region_of(defining) else {
+        return false;
+    };
+    let mut blocks = std::iter::once(user)
+        .chain(body.ancestors(user))
+        .filter_map(|op| body.block_of(op));
     let sibling = blocks.find(|&block| body.region_of(block) == Some(region));
     // The order of an unreachable block binds only the regions of its ops.
-    let is_excused =
-        |block| !dominance.is_reachable(block) && (block != defining || body.block_of(user) == Some(block));
+    let is_excused = |block| {
+        !dominance.is_reachable(block) && (block != defining || body.block_of(user) == Some(block))
+    };
     sibling.is_some_and(|block| is_excused(block) || body.may_be_graph(region))
 }

@@ -1,11 +1,13 @@
 //! Cutting one side of a contraction into bands: as many rows, or columns, as a block has.
 //!
-//! All bands of a side are numbered by one position, so that any stretch of them can be packed and held. Positions count
-//! turns of the loop that is cut, with each of its runs padded to whole bands.
+//! All bands of a side are numbered by one position, so that any stretch of them can be packed and
+//! held. Positions count turns of the loop that is cut, with each of its runs padded to whole
+//! bands.
 
 use inreg_dialects::arith;
-use inreg_ir::Value;
-use inreg_rewrite::{Emitter, Values};
+use inreg_ir::{Builder, Value};
+use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
 
 use super::{Contraction, Engine, Packing, ROWS};
 use crate::Target;
@@ -14,7 +16,8 @@ use crate::loops::{divide, divide_up, product, rest};
 use crate::memory::{Operands, Run};
 use crate::split::{Share, Splitter};
 
-/// Six rows of four vectors, a vector for each column and two for the rows' scalars take 30 of the 32 registers.
+/// Six rows of four vectors, a vector for each column and two for the rows' scalars take 30 of the
+/// 32 registers.
 const REGISTER_ROWS: &[i64] = &[6, 4, 2, 1];
 const REGISTER_COLUMNS: i64 = 4;
 
@@ -23,7 +26,8 @@ pub(super) struct Bands {
     pub(super) cut: Run,
     /// The loop along a vector. It is the same, unless the side is stacked.
     pub(super) lanes: Run,
-    /// If the side is stacked, how many lanes a vector has and how many vectors a run of `lanes` takes.
+    /// If the side is stacked, how many lanes a vector has and how many vectors a run of `lanes`
+    /// takes.
     stacked: Option<(Value, Value)>,
     outer: Vec<Run>,
     pub(super) splitter: Splitter,
@@ -45,8 +49,14 @@ pub(super) struct Band {
 }
 
 impl Bands {
-    pub(super) fn of(e: &mut Emitter<'_, '_>, plan: &Contraction, side: usize, operands: &Operands) -> Self {
-        let (loops, least) = (&plan.sides[side], plan.least);
+    pub(super) fn of(
+        e: &mut Builder<'_, '_>,
+        plan: &Contraction,
+        side: usize,
+        operands: &Operands,
+    ) -> Self {
+        let loops = &plan.sides[side];
+        let least = plan.least;
         let (choices, held) = match (plan.engine, side) {
             (Engine::Registers, ROWS) => (REGISTER_ROWS, None),
             (Engine::Registers, _) => (Splitter::up_to(REGISTER_COLUMNS), Some(least)),
@@ -55,7 +65,11 @@ impl Bands {
             (Engine::Tiles { .. }, _) => (Splitter::up_to(8 / least), Some(least)),
         };
         let held = held.filter(|_| loops.stacked.is_none());
-        let capacity = if let Some(least) = held { scaled(e, least) } else { e.index(1) };
+        let capacity = if let Some(least) = held {
+            scaled(e, least)
+        } else {
+            e.index(1)
+        };
         let cut = loops.stacked.as_ref().unwrap_or(&loops.lanes);
         // A load that fills several vectors leaves no gap and no overlap between them.
         let is_loaded_whole = match loops.packing {
@@ -64,27 +78,51 @@ impl Bands {
             Packing::Copied => true,
         };
         let is_even = held.is_none() || side == ROWS && !is_loaded_whole;
-        let splitter = Splitter { capacity, choices, is_even }.within(cut.extent.as_constant(), held.unwrap_or(1));
-        let (cut, lanes, outer) = (operands.run(e, cut), operands.run(e, &loops.lanes), operands.runs(e, &loops.outer));
+        let splitter = Splitter {
+            capacity,
+            choices,
+            is_even,
+        }
+        .within(cut.extent.as_constant(), held.unwrap_or(1));
+        let cut = operands.run(e, cut);
+        let lanes = operands.run(e, &loops.lanes);
+        let outer = operands.runs(e, &loops.outer);
         let stacked = loops.stacked.is_some().then(|| {
             let vector = scaled(e, least);
             (vector, divide_up(e, lanes.count, vector))
         });
-        let (width, mut padded) = (splitter.width(e), cut.count);
+        let width = splitter.width(e);
+        let mut padded = cut.count;
         if stacked.is_some() || !outer.is_empty() {
             let bands = divide_up(e, cut.count, width);
             padded = e.mul(bands, width);
         }
-        let total = product(e, outer.iter().map(|run| run.count).chain(stacked.map(|it| it.1)).chain([padded]));
-        Self { cut, lanes, stacked, outer, splitter, width, padded, total }
+        let total = product(
+            e,
+            outer
+                .iter()
+                .map(|run| run.count)
+                .chain(stacked.map(|it| it.1))
+                .chain([padded]),
+        );
+        Self {
+            cut,
+            lanes,
+            stacked,
+            outer,
+            splitter,
+            width,
+            padded,
+            total,
+        }
     }
 
     /// A loop over the bands whose positions are in `from..below`.
     pub(super) fn for_each(
         &self,
-        e: &mut Emitter<'_, '_>,
+        e: &mut Builder<'_, '_>,
         (from, below): (Value, Value),
-        body: impl FnOnce(&mut Emitter<'_, '_>, &Band),
+        body: impl FnOnce(&mut Builder<'_, '_>, &Band),
     ) {
         e.for_each((from, below, self.width), |e, position| {
             let band = self.band_at(e, position);
@@ -92,9 +130,10 @@ impl Bands {
         });
     }
 
-    fn band_at(&self, e: &mut Emitter<'_, '_>, position: Value) -> Band {
-        let (mut number, mut digits_left) = (position, self.outer.len() + usize::from(self.stacked.is_some()));
-        let mut next_digit = |e: &mut Emitter<'_, '_>, base: Value| {
+    fn band_at(&self, e: &mut Builder<'_, '_>, position: Value) -> Band {
+        let mut number = position;
+        let mut digits_left = self.outer.len() + usize::from(self.stacked.is_some());
+        let mut next_digit = |e: &mut Builder<'_, '_>, base: Value| {
             if digits_left == 0 {
                 return number;
             }
@@ -102,7 +141,8 @@ impl Bands {
             (number, digits_left) = (divide(e, number, base), digits_left - 1);
             digit
         };
-        let (start, origin) = (next_digit(e, self.padded), [e.index(0); 3]);
+        let start = next_digit(e, self.padded);
+        let origin = [e.index(0); 3];
         let mut offsets = self.cut.advance(e, &origin, start);
         let lanes = self.stacked.map(|(vector, vectors)| {
             let digit = next_digit(e, vectors);
@@ -114,13 +154,26 @@ impl Bands {
             let turn = next_digit(e, run.count);
             offsets = run.advance(e, &offsets, turn);
         }
-        Band { position, offsets, count: rest(e, self.cut.count, start, self.width), lanes }
+        Band {
+            position,
+            offsets,
+            count: rest(e, self.cut.count, start, self.width),
+            lanes,
+        }
     }
 
     /// As [`Splitter::split`]. A share starts at a turn of the cut loop, and counts lanes.
-    pub(super) fn split(&self, e: &mut Emitter<'_, '_>, band: &Band, kernel: &dyn Fn(&mut Emitter<'_, '_>, &[Share])) {
+    pub(super) fn split(
+        &self,
+        e: &mut Builder<'_, '_>,
+        band: &Band,
+        kernel: &dyn Fn(&mut Builder<'_, '_>, &[Share]),
+    ) {
         self.splitter.split(e, band.count, &|e, shares| {
-            let with_lanes = |&share: &Share| Share { count: band.lanes.unwrap_or(share.count), ..share };
+            let with_lanes = |&share: &Share| Share {
+                count: band.lanes.unwrap_or(share.count),
+                ..share
+            };
             kernel(e, &shares.iter().map(with_lanes).collect::<Vec<_>>());
         });
     }

@@ -1,11 +1,10 @@
 //! Which memory holds each tensor, who frees it, and when it may be overwritten.
 //!
-//! Tensors that share memory have one *root*. Roots never overlap, unless all of them are read-only. A write may go to a
-//! root if none of its tensors is read afterwards.
+//! Tensors that share memory have one *root*. Roots never overlap, unless all of them are
+//! read-only. A write may go to a root if none of its tensors is read afterwards.
 
 use inreg_base::{IdVec, define_id};
-use inreg_ir::{Block, Body, Op, Value};
-use inreg_rewrite::Emitter;
+use inreg_ir::{Block, Body, Builder, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::chains::Chains;
@@ -74,13 +73,16 @@ pub(super) struct Bufferizer<'a, 'cx> {
     pub(super) op: Op,
     /// The roots that the current block has to free or to hand on.
     pub(super) debts: Vec<Root>,
-    /// Stretches of the text that do not run if the current op does: the later branches of the choices around it.
+    /// Stretches of the text that do not run if the current op does: the later branches of the
+    /// choices around it.
     pub(super) skipped: Vec<std::ops::Range<Position>>,
-    /// The start of the innermost op whose turns may run at once. They must not write what is older.
+    /// The start of the innermost op whose turns may run at once. They must not write what is
+    /// older.
     pub(super) parallel_since: Position,
     /// Ops that have been replaced. They stay until the end, to mark where buffers are freed.
     pub(super) replaced: Vec<Op>,
-    /// Results of those, with the values that stand for them. Until the end, no op takes a memref for a tensor.
+    /// Results of those, with the values that stand for them. Until the end, no op takes a memref
+    /// for a tensor.
     pub(super) replacements: Vec<(Value, Value)>,
     /// For each result of the function, the parameter's buffer that it is, if any.
     pub(super) returned: Vec<Option<View>>,
@@ -110,8 +112,8 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
         }
     }
 
-    pub(super) fn emitter(&mut self) -> Emitter<'_, 'cx> {
-        Emitter::before(self.body, self.op)
+    pub(super) fn emitter(&mut self) -> Builder<'_, 'cx> {
+        Builder::before(self.body, self.op)
     }
 
     pub(super) fn now(&self) -> Position {
@@ -141,14 +143,29 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
     pub(super) fn bind_written(&mut self, tensor: Value, buffer: Buffer) {
         let ty = self.body.ty(tensor);
         let memref = memrefs::with_shape(&mut self.emitter(), buffer.memref, ty);
-        self.bind(tensor, Buffer { memref, contents: Contents::Any, ..buffer });
+        self.bind(
+            tensor,
+            Buffer {
+                memref,
+                contents: Contents::Any,
+                ..buffer
+            },
+        );
     }
 
     /// A new root, for memory that someone else frees.
     pub(super) fn borrowed(&mut self, memref: Value, is_writable: bool) -> Buffer {
-        let (now, tensors) = (self.now(), Vec::new());
-        let root =
-            RootData { owned: None, is_writable, is_written: false, is_foreign: false, last: now, born: now, tensors };
+        let now = self.now();
+        let tensors = Vec::new();
+        let root = RootData {
+            owned: None,
+            is_writable,
+            is_written: false,
+            is_foreign: false,
+            last: now,
+            born: now,
+            tensors,
+        };
         Buffer {
             memref,
             root: self.roots.push(root),
@@ -168,16 +185,24 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
 
     /// A new root, for an allocation that was made for the current op.
     pub(super) fn allocated(&mut self, memref: Value, contents: Contents) -> Buffer {
-        Buffer { contents, ..self.owned(memref, self.current_block()) }
+        Buffer {
+            contents,
+            ..self.owned(memref, self.current_block())
+        }
     }
 
     pub(super) fn current_block(&self) -> Block {
-        self.body.block_of(self.op).expect("the current op is in a block")
+        self.body
+            .block_of(self.op)
+            .expect("the current op is in a block")
     }
 
     /// The view that a slice of `whole` is.
     pub(super) fn slice_view(&mut self, whole: View, slice: SliceName) -> View {
-        *self.slices.entry((whole, slice)).or_insert_with(|| self.views.push(Some((whole, slice))))
+        *self
+            .slices
+            .entry((whole, slice))
+            .or_insert_with(|| self.views.push(Some((whole, slice))))
     }
 
     /// A view that is equal to no other, and in no slice.
@@ -187,35 +212,57 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
 
     /// Whether `buffer` may be overwritten at a position, as far as later ops are concerned.
     pub(super) fn is_free(&mut self, buffer: Buffer, at: Position) -> bool {
-        let (now, liveness, root) = (self.now(), &self.liveness, &mut self.roots[buffer.root]);
-        root.tensors.retain(|&(tensor, _)| liveness.uses(tensor).reads.last().is_some_and(|read| read.at >= now));
+        let now = self.now();
+        let liveness = &self.liveness;
+        let root = &mut self.roots[buffer.root];
+        root.tensors.retain(|&(tensor, _)| {
+            liveness
+                .uses(tensor)
+                .reads
+                .last()
+                .is_some_and(|read| read.at >= now)
+        });
         let is_within = |slice| {
             std::iter::successors(self.views[buffer.view], |&(whole, _)| self.views[whole])
                 .any(|around| around == slice)
         };
         let is_needed = |&(tensor, view): &(Value, View)| {
             let reads = &liveness.uses(tensor).reads;
-            reads[reads.partition_point(|read| read.at <= at)..].iter().any(|read| {
-                let is_skipped = self.skipped.iter().any(|branch| branch.contains(&read.at));
-                !is_skipped && !read.except.is_some_and(|slice| is_within((view, slice)))
-            })
+            reads[reads.partition_point(|read| read.at <= at)..]
+                .iter()
+                .any(|read| {
+                    let is_skipped = self.skipped.iter().any(|branch| branch.contains(&read.at));
+                    !is_skipped && !read.except.is_some_and(|slice| is_within((view, slice)))
+                })
         };
         root.is_writable && root.born >= self.parallel_since && !root.tensors.iter().any(is_needed)
     }
 
-    /// A buffer like `old` that the current op may overwrite: `old` itself if it is free and `is_shared` with no other
-    /// operand. A new one starts with the old elements if the op `reads` them.
+    /// A buffer like `old` that the current op may overwrite: `old` itself if it is free and
+    /// `is_shared` with no other operand. A new one starts with the old elements if the op `reads`
+    /// them.
     pub(super) fn writable(&mut self, old: Buffer, reads: bool, is_shared: bool) -> Buffer {
         if !is_shared && self.is_free(old, self.now()) {
             self.roots[old.root].is_written = true;
             return old;
         }
-        self.duplicate(if reads { old } else { Buffer { contents: Contents::Blank, ..old } })
+        self.duplicate(if reads {
+            old
+        } else {
+            Buffer {
+                contents: Contents::Blank,
+                ..old
+            }
+        })
     }
 
     /// A buffer with the same elements whose layout is the identity.
     pub(super) fn dense(&mut self, buffer: Buffer) -> Buffer {
-        if memrefs::is_plain(self.body.cx(), self.body.ty(buffer.memref)) { buffer } else { self.duplicate(buffer) }
+        if memrefs::is_plain(self.body.cx(), self.body.ty(buffer.memref)) {
+            buffer
+        } else {
+            self.duplicate(buffer)
+        }
     }
 
     /// A new root with the same elements.
@@ -236,16 +283,24 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
         let has_rank = self.body.cx().ty(self.body.ty(target)).shape().is_some();
         match source.contents {
             Contents::Blank => {}
-            Contents::Uniform(value) if has_rank => _ = emit::fill(&mut self.emitter(), value, target),
+            Contents::Uniform(value) if has_rank => {
+                _ = emit::fill(&mut self.emitter(), value, target)
+            }
             _ => memrefs::copy(&mut self.emitter(), source.memref, target),
         }
     }
 
-    /// An allocation with the elements of `buffer`, for the current op to hand to a new owner: the buffer's own if the
-    /// current block owns it and nothing needs it any more, and else a copy.
+    /// An allocation with the elements of `buffer`, for the current op to hand to a new owner: the
+    /// buffer's own if the current block owns it and nothing needs it any more, and else a copy.
     pub(super) fn surrender(&mut self, buffer: Buffer, is_shared: bool) -> Value {
-        let (block, now, root) = (self.current_block(), self.now(), &mut self.roots[buffer.root]);
-        if is_shared || !buffer.is_whole || root.last > now || root.owned.is_none_or(|(_, owner)| owner != block) {
+        let block = self.current_block();
+        let now = self.now();
+        let root = &mut self.roots[buffer.root];
+        if is_shared
+            || !buffer.is_whole
+            || root.last > now
+            || root.owned.is_none_or(|(_, owner)| owner != block)
+        {
             return self.copy_out(buffer);
         }
         root.owned = None;

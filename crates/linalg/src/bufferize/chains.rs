@@ -1,7 +1,7 @@
 //! Which results are updates of which tensors.
 //!
-//! A loop that yields an update of what it was given can work in one buffer throughout. So can a choice whose branches
-//! all yield updates of one tensor.
+//! A loop that yields an update of what it was given can work in one buffer throughout. So can a
+//! choice whose branches all yield updates of one tensor.
 
 use inreg_base::recurse;
 use inreg_dialects::linalg::{self, is_structured};
@@ -30,7 +30,12 @@ impl Chains {
     }
 
     fn visit(&mut self, body: &Body<'_>, op: Op, summaries: &Summaries) {
-        for inner in body.regions(op).iter().flat_map(|&region| body.blocks(region)).flat_map(|block| body.ops(block)) {
+        for inner in body
+            .regions(op)
+            .iter()
+            .flat_map(|&region| body.blocks(region))
+            .flat_map(|block| body.ops(block))
+        {
             recurse(|| self.visit(body, inner, summaries));
         }
         for (index, &result) in body.results(op).iter().enumerate() {
@@ -45,28 +50,44 @@ impl Chains {
     fn find(&self, body: &Body<'_>, op: Op, index: usize, summaries: &Summaries) -> Option<Value> {
         let operands = body.operands(op);
         let yielded = |region| {
-            let last = body.last_op(body.entry(region)?).filter(|&last| body.has(last, Traits::YIELDS))?;
+            let last = body
+                .last_op(body.entry(region)?)
+                .filter(|&last| body.has(last, Traits::YIELDS))?;
             Some(self.start_within(body, op, *body.operands(last).get(index)?))
         };
         match (body.kind(op), body.role(op)) {
             (tensor::CAST, _) => Some(operands[0]),
             (
-                tensor::INSERT | tensor::INSERT_SLICE | linalg::SOFTMAX | bufferization::MATERIALIZE_IN_DESTINATION,
+                tensor::INSERT
+                | tensor::INSERT_SLICE
+                | linalg::SOFTMAX
+                | bufferization::MATERIALIZE_IN_DESTINATION,
                 _,
             ) => Some(operands[1]),
             (vector::TRANSFER_WRITE | vector::SCATTER, _) => Some(body.operand(op, "base")),
-            (func::CALL, _) => summaries.of_callee(body, op)?.returns[index].map(|argument| operands[argument]),
+            (func::CALL, _) => {
+                summaries.of_callee(body, op)?.returns[index].map(|argument| operands[argument])
+            }
             (kind, _) if kind == scf::FORALL || is_structured(kind) => {
                 let outputs = body.operand_group(op, "outputs").iter();
-                outputs.filter(|&&output| tensor::is_tensor(body.cx(), body.ty(output))).nth(index).copied()
+                outputs
+                    .filter(|&&output| tensor::is_tensor(body.cx(), body.ty(output)))
+                    .nth(index)
+                    .copied()
             }
             (_, Some(&RoleKind::Loop { carried, .. })) => {
-                let (inits, args) = (body.operands_at(op, carried), body.args(body.entry_of(op, 0)?));
-                (yielded(body.regions(op)[0])? == args[args.len() - inits.len() + index]).then(|| inits[index])
+                let inits = body.operands_at(op, carried);
+                let args = body.args(body.entry_of(op, 0)?);
+                (yielded(body.regions(op)[0])? == args[args.len() - inits.len() + index])
+                    .then(|| inits[index])
             }
             _ if runs_once(body, op) => {
-                let start = yielded(*body.regions(op).first()?).filter(|&start| !is_inside(body, op, start))?;
-                body.regions(op).iter().all(|&region| yielded(region) == Some(start)).then_some(start)
+                let start = yielded(*body.regions(op).first()?)
+                    .filter(|&start| !is_inside(body, op, start))?;
+                body.regions(op)
+                    .iter()
+                    .all(|&region| yielded(region) == Some(start))
+                    .then_some(start)
             }
             _ => None,
         }
@@ -74,7 +95,10 @@ impl Chains {
 
     /// Follows a chain back to its start, or to its first tensor outside `op`.
     fn start_within(&self, body: &Body<'_>, op: Op, mut value: Value) -> Value {
-        while let Some(earlier) = self.destination(value).filter(|_| is_inside(body, op, value)) {
+        while let Some(earlier) = self
+            .destination(value)
+            .filter(|_| is_inside(body, op, value))
+        {
             value = earlier;
         }
         value
@@ -83,5 +107,7 @@ impl Chains {
 
 /// For a value that a block directly inside `op` can use.
 fn is_inside(body: &Body<'_>, op: Op, value: Value) -> bool {
-    body.defining_block(value).and_then(|block| body.block_owner(block)) == Some(op)
+    body.defining_block(value)
+        .and_then(|block| body.block_owner(block))
+        == Some(op)
 }

@@ -1,7 +1,8 @@
 //! Where the tensors of a function are used, and where their elements are read.
 //!
-//! Ops are numbered in the order of the text, and an op with regions has a second number, its *exit*, after all that it
-//! holds. A use in a loop, of a tensor from outside, counts at the loop's exit, since a later turn repeats it.
+//! Ops are numbered in the order of the text, and an op with regions has a second number, its
+//! *exit*, after all that it holds. A use in a loop, of a tensor from outside, counts at the loop's
+//! exit, since a later turn repeats it.
 
 use inreg_base::recurse;
 use inreg_dialects::linalg::{self, Structured};
@@ -39,14 +40,16 @@ pub(super) struct Liveness {
     spans: FxHashMap<Op, (Position, Position)>,
     uses: FxHashMap<Value, Uses>,
     slices: FxHashMap<Op, SliceName>,
-    /// Where a memref may change or be freed, in order. Such an op that only copies a tensor there does so after its read.
+    /// Where a memref may change or be freed, in order. Such an op that only copies a tensor there
+    /// does so after its read.
     memory_writes: Vec<Position>,
     last_use: Position,
 }
 
 impl Liveness {
     pub(super) fn of(body: &Body<'_>, function: Op) -> Self {
-        let (mut this, mut names) = (Self::default(), FxHashMap::default());
+        let mut this = Self::default();
+        let mut names = FxHashMap::default();
         this.number(body, function, &mut 0);
         for op in body.walk(function).skip(1) {
             if let Some(slice) = slice_key(body, op) {
@@ -55,7 +58,8 @@ impl Liveness {
             }
             if may_write_memory(body, op) {
                 let is_late = body.kind(op) == bufferization::MATERIALIZE_IN_DESTINATION;
-                this.memory_writes.push(this.start(op) + Position::from(is_late));
+                this.memory_writes
+                    .push(this.start(op) + Position::from(is_late));
             }
             for (index, value) in body.used_values(op).enumerate() {
                 if tensor::is_tensor(body.cx(), body.ty(value)) {
@@ -63,14 +67,21 @@ impl Liveness {
                 }
             }
         }
-        this.uses.values_mut().for_each(|uses| uses.reads.sort_by_key(|read| read.at));
+        this.uses
+            .values_mut()
+            .for_each(|uses| uses.reads.sort_by_key(|read| read.at));
         this
     }
 
     fn number(&mut self, body: &Body<'_>, op: Op, next: &mut Position) {
         *next += 1;
         let start = *next;
-        for inner in body.regions(op).iter().flat_map(|&region| body.blocks(region)).flat_map(|block| body.ops(block)) {
+        for inner in body
+            .regions(op)
+            .iter()
+            .flat_map(|&region| body.blocks(region))
+            .flat_map(|block| body.ops(block))
+        {
             recurse(|| self.number(body, inner, next));
         }
         *next += Position::from(!body.regions(op).is_empty());
@@ -78,7 +89,8 @@ impl Liveness {
     }
 
     fn add_use(&mut self, body: &Body<'_>, user: Op, index: usize, value: Value) {
-        let (home, mut at) = (body.defining_block(value), self.start(user));
+        let home = body.defining_block(value);
+        let mut at = self.start(user);
         let mut inner = user;
         while let Some(outer) = body.parent(inner).filter(|_| body.block_of(inner) != home) {
             // A use in another block of the same region may be in a cycle of branches.
@@ -96,7 +108,8 @@ impl Liveness {
         let except = self.slices.get(&user).copied().filter(|_| is_replaced);
         let uses = self.uses.entry(value).or_default();
         uses.last = uses.last.max(at);
-        uses.reads.extend(reads_elements(body, user, index).then_some(Read { at, except }));
+        uses.reads
+            .extend(reads_elements(body, user, index).then_some(Read { at, except }));
         self.last_use = self.last_use.max(at);
     }
 
@@ -109,7 +122,10 @@ impl Liveness {
     }
 
     pub(super) fn uses(&self, value: Value) -> &Uses {
-        static NONE: Uses = Uses { reads: Vec::new(), last: 0 };
+        static NONE: Uses = Uses {
+            reads: Vec::new(),
+            last: 0,
+        };
         self.uses.get(&value).unwrap_or(&NONE)
     }
 
@@ -120,19 +136,31 @@ impl Liveness {
 
     /// Whether no memref changes from `op` on, for as long as any tensor is used.
     pub(super) fn memory_is_stable_after(&self, op: Op) -> bool {
-        let next = self.memory_writes.partition_point(|&at| at <= self.start(op));
-        self.memory_writes.get(next).is_none_or(|&at| at > self.last_use)
+        let next = self
+            .memory_writes
+            .partition_point(|&at| at <= self.start(op));
+        self.memory_writes
+            .get(next)
+            .is_none_or(|&at| at > self.last_use)
     }
 }
 
 /// Whether at most one block in the regions of `op` runs, once.
 pub(super) fn runs_once(body: &Body<'_>, op: Op) -> bool {
     let is_choice = matches!(body.role(op), Some(RoleKind::Choice { .. }));
-    (is_choice || matches!(body.kind(op), vector::MASK | inreg_dialects::scf::FORALL_IN_PARALLEL))
-        && body.regions(op).iter().all(|&region| body.blocks(region).nth(1).is_none())
+    (is_choice
+        || matches!(
+            body.kind(op),
+            vector::MASK | inreg_dialects::scf::FORALL_IN_PARALLEL
+        ))
+        && body
+            .regions(op)
+            .iter()
+            .all(|&region| body.blocks(region).nth(1).is_none())
 }
 
-/// What tells one slice from another: the window with its constants as numbers, and the dimensions that are kept.
+/// What tells one slice from another: the window with its constants as numbers, and the dimensions
+/// that are kept.
 fn slice_key(body: &Body<'_>, op: Op) -> Option<(Window, Vec<usize>)> {
     let part = match body.kind(op) {
         tensor::EXTRACT_SLICE => body.result(op),
@@ -140,14 +168,25 @@ fn slice_key(body: &Body<'_>, op: Op) -> Option<(Window, Vec<usize>)> {
         _ => return None,
     };
     let mut window = Window::of(body, op);
-    let kept = tensor::kept_dims(&crate::emit::static_part(&window.0[1]), tensor::shape_of(body, part))?;
-    window.0.iter_mut().flatten().for_each(|item| *item = item.constant(body).map_or(*item, Mixed::Static));
+    let kept = tensor::kept_dims(
+        &crate::emit::static_part(&window.0[1]),
+        tensor::shape_of(body, part),
+    )?;
+    window
+        .0
+        .iter_mut()
+        .flatten()
+        .for_each(|item| *item = item.constant(body).map_or(*item, Mixed::Static));
     Some((window, kept.to_vec()))
 }
 
 /// Whether each point of the loops selects another element, and all elements are selected.
 pub(super) fn is_permutation(cx: &Context, map: AffineMap<'_>) -> bool {
-    let is_result = |dim| map.results.iter().any(|&result| cx.affine(result) == AffineKind::Dim(dim));
+    let is_result = |dim| {
+        map.results
+            .iter()
+            .any(|&result| cx.affine(result) == AffineKind::Dim(dim))
+    };
     map.results.len() == map.dims as usize && (0..map.dims).all(is_result)
 }
 
@@ -157,22 +196,35 @@ pub(crate) fn reads_elements(body: &Body<'_>, op: Op, index: usize) -> bool {
         tensor::DIM | tensor::RANK | bufferization::DEALLOC_TENSOR => false,
         linalg::SOFTMAX | bufferization::MATERIALIZE_IN_DESTINATION => index == 0,
         _ => Structured::of(body, op).is_none_or(|view| {
-            let is_kept = index >= view.inputs.len() && !is_permutation(body.cx(), view.maps[index]);
+            let is_kept =
+                index >= view.inputs.len() && !is_permutation(body.cx(), view.maps[index]);
             is_kept || view.reads(body, index)
         }),
     }
 }
 
 fn may_write_memory(body: &Body<'_>, op: Op) -> bool {
-    let Some(decl) = body.decl(op) else { return true };
-    let on_tensors = |group| body.types(body.operands_at(op, group)).all(|ty| tensor::is_tensor(body.cx(), ty));
+    let Some(decl) = body.decl(op) else {
+        return true;
+    };
+    let on_tensors = |group| {
+        body.types(body.operands_at(op, group))
+            .all(|ty| tensor::is_tensor(body.cx(), ty))
+    };
     match body.kind(op) {
         vector::PRINT | tensor::PARALLEL_INSERT_SLICE | bufferization::DEALLOC_TENSOR => false,
-        _ if decl.effects.is_empty() => !decl.traits.intersects(Traits::PURE | Traits::RECURSIVE_EFFECTS),
-        _ => decl.effects.iter().any(|effect| match (effect.kind, effect.on) {
-            (EffectKind::Reads | EffectKind::Allocates, _) | (_, Some(Part::Result(_))) => false,
-            (_, Some(Part::Operand(group))) => !on_tensors(group),
-            _ => true,
-        }),
+        _ if decl.effects.is_empty() => !decl
+            .traits
+            .intersects(Traits::PURE | Traits::RECURSIVE_EFFECTS),
+        _ => decl
+            .effects
+            .iter()
+            .any(|effect| match (effect.kind, effect.on) {
+                (EffectKind::Reads | EffectKind::Allocates, _) | (_, Some(Part::Result(_))) => {
+                    false
+                }
+                (_, Some(Part::Operand(group))) => !on_tensors(group),
+                _ => true,
+            }),
     }
 }

@@ -6,6 +6,7 @@ use inreg_dialects::tensor::{self, is_tensor, shape_of};
 use inreg_dialects::{arith, func, memref, ub, vector};
 use inreg_ir::{Body, DYNAMIC, Op, OpKind, Type, Value};
 use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
 
 use super::buffers::{Buffer, Bufferizer, Contents};
 use super::cannot_bufferize;
@@ -20,30 +21,57 @@ pub(super) const PENDING_CONSTANT: &str = "value";
 
 /// Whether an op gives a tensor as a result, or to one of its regions.
 fn defines_tensors(body: &Body<'_>, op: Op) -> bool {
-    let arguments = body.regions(op).iter().filter_map(|&region| body.entry(region)).flat_map(|block| body.args(block));
-    arguments.chain(body.results(op)).any(|&value| is_tensor(body.cx(), body.ty(value)))
+    let arguments = body
+        .regions(op)
+        .iter()
+        .filter_map(|&region| body.entry(region))
+        .flat_map(|block| body.args(block));
+    arguments
+        .chain(body.results(op))
+        .any(|&value| is_tensor(body.cx(), body.ty(value)))
 }
 
 impl Bufferizer<'_, '_> {
     /// Rewrites an op that is not a terminator, and all that it holds.
     pub(super) fn rewrite(&mut self, op: Op) -> Result {
         self.op = op;
-        let (cx, kind, operands) = (self.body.cx(), self.body.kind(op), Values::from_slice(self.body.operands(op)));
-        let has_tensors =
-            defines_tensors(self.body, op) || operands.iter().any(|&operand| self.find(operand).is_some());
-        if operands.iter().any(|&operand| is_tensor(cx, self.body.ty(operand)) && self.find(operand).is_none()) {
-            return Err(cannot_bufferize(self.body, op, "it uses a tensor before that is defined"));
+        let cx = self.body.cx();
+        let kind = self.body.kind(op);
+        let operands = Values::from_slice(self.body.operands(op));
+        let has_tensors = defines_tensors(self.body, op)
+            || operands.iter().any(|&operand| self.find(operand).is_some());
+        if operands
+            .iter()
+            .any(|&operand| is_tensor(cx, self.body.ty(operand)) && self.find(operand).is_none())
+        {
+            return Err(cannot_bufferize(
+                self.body,
+                op,
+                "it uses a tensor before that is defined",
+            ));
         }
-        let is_masking_tensors =
-            || self.body.walk(op).flat_map(|op| self.body.operands(op)).any(|&used| self.find(used).is_some());
+        let is_masking_tensors = || {
+            self.body
+                .walk(op)
+                .flat_map(|op| self.body.operands(op))
+                .any(|&used| self.find(used).is_some())
+        };
         match kind {
-            _ if self.body.decl(op).is_some_and(|decl| decl.dialect() == "bufferization") => self.border(op)?,
+            _ if self
+                .body
+                .decl(op)
+                .is_some_and(|decl| decl.dialect() == "bufferization") =>
+            {
+                self.border(op)?
+            }
             vector::MASK if is_masking_tensors() => self.mask(op)?,
             _ if !has_tensors => self.regions(op, &[])?,
             func::CALL | func::CALL_INDIRECT => self.call(op),
-            vector::TRANSFER_READ | vector::GATHER | vector::TRANSFER_WRITE | vector::SCATTER | linalg::SOFTMAX => {
-                self.retarget(op)
-            }
+            vector::TRANSFER_READ
+            | vector::GATHER
+            | vector::TRANSFER_WRITE
+            | vector::SCATTER
+            | linalg::SOFTMAX => self.retarget(op),
             _ if linalg::is_structured(kind) => {
                 self.retarget(op);
                 self.regions(op, &[])?;
@@ -58,8 +86,11 @@ impl Bufferizer<'_, '_> {
     }
 
     fn tensor_op(&mut self, op: Op, operands: &[Value]) -> Result {
-        let Some(&result) = self.body.results(op).first() else { return Err(self.unknown(op)) };
-        let (cx, ty) = (self.body.cx(), self.body.ty(result));
+        let Some(&result) = self.body.results(op).first() else {
+            return Err(self.unknown(op));
+        };
+        let cx = self.body.cx();
+        let ty = self.body.ty(result);
         let buffer = match self.body.kind(op) {
             tensor::DIM => return self.query(op, memref::DIM),
             tensor::RANK => return self.query(op, memref::RANK),
@@ -67,22 +98,41 @@ impl Bufferizer<'_, '_> {
             tensor::EMPTY => self.blank(ty, operands),
             ub::POISON if cx.ty(ty).element_count().is_some() => self.blank(ty, &[]),
             arith::CONSTANT => {
-                let (value, mut e) = (self.body.constant_of(result).expect("it is a constant"), self.emitter());
-                let contents = splat_constant(&mut e, result).map_or(Contents::Any, Contents::Uniform);
-                let global = e.value(memref::GET_GLOBAL, &[], plain_type(cx, ty), &[(PENDING_CONSTANT, value)]);
-                Buffer { contents, ..self.borrowed(global, false) }
+                let value = self.body.constant_of(result).expect("it is a constant");
+                let mut e = self.emitter();
+                let contents =
+                    splat_constant(&mut e, result).map_or(Contents::Any, Contents::Uniform);
+                let global = e.value(
+                    memref::GET_GLOBAL,
+                    &[],
+                    plain_type(cx, ty),
+                    &[(PENDING_CONSTANT, value)],
+                );
+                Buffer {
+                    contents,
+                    ..self.borrowed(global, false)
+                }
             }
             tensor::CAST => {
                 let source = self.buffer(operands[0]);
-                Buffer { memref: memrefs::with_shape(&mut self.emitter(), source.memref, ty), ..source }
+                Buffer {
+                    memref: memrefs::with_shape(&mut self.emitter(), source.memref, ty),
+                    ..source
+                }
             }
             tensor::INSERT => {
                 let target = self.writable(self.buffer(operands[1]), true, false);
-                self.emitter().store(operands[0], target.memref, &operands[2..]);
-                Buffer { contents: Contents::Any, ..target }
+                self.emitter()
+                    .store(operands[0], target.memref, &operands[2..]);
+                Buffer {
+                    contents: Contents::Any,
+                    ..target
+                }
             }
             tensor::EXTRACT_SLICE => self.slice(op, self.buffer(operands[0]), result),
-            tensor::INSERT_SLICE => self.insert_slice(op, self.buffer(operands[0]), self.buffer(operands[1])),
+            tensor::INSERT_SLICE => {
+                self.insert_slice(op, self.buffer(operands[0]), self.buffer(operands[1]))
+            }
             tensor::COLLAPSE_SHAPE | tensor::EXPAND_SHAPE | tensor::RESHAPE => {
                 self.reshape(op, operands, plain_type(cx, ty))
             }
@@ -104,10 +154,13 @@ impl Bufferizer<'_, '_> {
 
     /// An op that asks the same of a memref as `op` does of a tensor.
     fn query(&mut self, op: Op, kind: OpKind) -> Result {
-        let (mut operands, old) = (Values::from_slice(self.body.operands(op)), self.body.result(op));
-        let (tensor_type, result_type) = (self.body.ty(operands[0]), self.body.ty(old));
+        let mut operands = Values::from_slice(self.body.operands(op));
+        let old = self.body.result(op);
+        let tensor_type = self.body.ty(operands[0]);
+        let result_type = self.body.ty(old);
         operands[0] = self.buffer(operands[0]).memref;
-        if self.body.cx().ty(self.body.ty(operands[0])).shape() == Some(&[]) && kind == memref::DIM {
+        if self.body.cx().ty(self.body.ty(operands[0])).shape() == Some(&[]) && kind == memref::DIM
+        {
             // Only an unranked memref may be asked for a dimension that it lacks.
             let unranked = plain_type(self.body.cx(), tensor_type);
             operands[0] = memrefs::cast(&mut self.emitter(), operands[0], unranked);
@@ -119,9 +172,15 @@ impl Bufferizer<'_, '_> {
 
     /// The elements of `whole` that `op` extracts as `part`, or replaces with it.
     pub(super) fn slice(&mut self, op: Op, whole: Buffer, part: Value) -> Buffer {
-        let (window, shape) = (Window::of(self.body, op), shape_of(self.body, part));
+        let window = Window::of(self.body, op);
+        let shape = shape_of(self.body, part);
         let memref = memrefs::subview(&mut self.emitter(), whole.memref, &window, shape);
-        Buffer { memref, view: self.slice_view(whole.view, self.liveness.slice(op)), is_whole: false, ..whole }
+        Buffer {
+            memref,
+            view: self.slice_view(whole.view, self.liveness.slice(op)),
+            is_whole: false,
+            ..whole
+        }
     }
 
     /// Whether `source` is already where `op` inserts it into `dest`.
@@ -131,7 +190,10 @@ impl Bufferizer<'_, '_> {
 
     fn insert_slice(&mut self, op: Op, mut source: Buffer, dest: Buffer) -> Buffer {
         if self.is_in_place(op, source, dest) {
-            return Buffer { contents: Contents::Any, ..dest };
+            return Buffer {
+                contents: Contents::Any,
+                ..dest
+            };
         }
         let target = self.writable(dest, true, false);
         if source.root == target.root && source.contents == Contents::Any {
@@ -139,13 +201,18 @@ impl Bufferizer<'_, '_> {
         }
         let place = self.slice(op, target, self.body.operands(op)[0]);
         self.copy(source, place.memref);
-        Buffer { contents: Contents::Any, ..target }
+        Buffer {
+            contents: Contents::Any,
+            ..target
+        }
     }
 
     fn reshape(&mut self, op: Op, operands: &[Value], ty: Type) -> Buffer {
-        let (source, cx) = (self.dense(self.buffer(operands[0])), self.body.cx());
+        let source = self.dense(self.buffer(operands[0]));
+        let cx = self.body.cx();
         let memref = if self.body.kind(op) == tensor::RESHAPE {
-            let (listed, mut e) = (self.dense(self.buffer(operands[1])).memref, self.emitter());
+            let listed = self.dense(self.buffer(operands[1])).memref;
+            let mut e = self.emitter();
             match cx.ty(ty).shape() {
                 Some(shape) => {
                     let size = |(&size, dim): (&i64, i64)| match size {
@@ -162,29 +229,51 @@ impl Bufferizer<'_, '_> {
                 None => e.value(memref::RESHAPE, &[source.memref, listed], ty, &[]),
             }
         } else {
-            let kind =
-                if self.body.kind(op) == tensor::EXPAND_SHAPE { memref::EXPAND_SHAPE } else { memref::COLLAPSE_SHAPE };
-            let attrs = ["reassociation", "static_output_shape"].map(|name| Some((name, self.body.attr(op, name)?)));
+            let kind = if self.body.kind(op) == tensor::EXPAND_SHAPE {
+                memref::EXPAND_SHAPE
+            } else {
+                memref::COLLAPSE_SHAPE
+            };
+            let attrs = ["reassociation", "static_output_shape"]
+                .map(|name| Some((name, self.body.attr(op, name)?)));
             let attrs: Vec<_> = attrs.into_iter().flatten().collect();
-            self.emitter().value(kind, &[&[source.memref], &operands[1..]].concat(), ty, &attrs)
+            self.emitter().value(
+                kind,
+                &[&[source.memref], &operands[1..]].concat(),
+                ty,
+                &attrs,
+            )
         };
-        Buffer { memref, view: self.distinct_view(), ..source }
+        Buffer {
+            memref,
+            view: self.distinct_view(),
+            ..source
+        }
     }
 
-    /// Turns an op that works on tensors and memrefs alike to memrefs. Its last tensors are its results' destinations.
+    /// Turns an op that works on tensors and memrefs alike to memrefs. Its last tensors are its
+    /// results' destinations.
     fn retarget(&mut self, op: Op) {
-        let (operands, results) =
-            (Values::from_slice(self.body.operands(op)), Values::from_slice(self.body.results(op)));
-        let (cx, view) = (self.body.cx(), Structured::of(self.body, op));
+        let operands = Values::from_slice(self.body.operands(op));
+        let results = Values::from_slice(self.body.results(op));
+        let cx = self.body.cx();
+        let view = Structured::of(self.body, op);
         let mut tensors: Vec<(usize, Buffer, bool)> = Vec::new();
         for (index, &operand) in operands.iter().enumerate() {
-            tensors.extend(self.find(operand).map(|buffer| (index, buffer, reads_elements(self.body, op, index))));
+            tensors.extend(
+                self.find(operand)
+                    .map(|buffer| (index, buffer, reads_elements(self.body, op, index))),
+            );
         }
-        let results: Values = results.into_iter().filter(|&result| is_tensor(cx, self.body.ty(result))).collect();
+        let results: Values = results
+            .into_iter()
+            .filter(|&result| is_tensor(cx, self.body.ty(result)))
+            .collect();
         let first_output = tensors.len() - results.len();
         for output in first_output..tensors.len() {
             let (index, old, reads) = tensors[output];
-            // An input may be the output too if each element is read only by the turn that writes it.
+            // An input may be the output too if each element is read only by the turn that writes
+            // it.
             let is_in_step = |other: usize, buffer: Buffer| {
                 let is_alike = |view: &Structured<'_>| {
                     view.maps[other] == view.maps[index] && is_permutation(cx, view.maps[index])
@@ -192,17 +281,29 @@ impl Bufferizer<'_, '_> {
                 buffer.view == old.view && view.as_ref().is_none_or(is_alike)
             };
             let clashes = |(at, &(other, buffer, is_read)): (usize, &(usize, Buffer, bool))| {
-                let is_disturbed = if at < first_output { is_read && !is_in_step(other, buffer) } else { at < output };
+                let is_disturbed = if at < first_output {
+                    is_read && !is_in_step(other, buffer)
+                } else {
+                    at < output
+                };
                 buffer.root == old.root && is_disturbed
             };
             tensors[output].1 = self.writable(old, reads, tensors.iter().enumerate().any(clashes));
         }
         // Their offsets count the tensor's elements, and may pass the end of a row.
-        if let (vector::GATHER | vector::SCATTER, [(_, base, _)]) = (self.body.kind(op), &mut tensors[..]) {
+        if let (vector::GATHER | vector::SCATTER, [(_, base, _)]) =
+            (self.body.kind(op), &mut tensors[..])
+        {
             *base = self.dense(*base);
         }
-        tensors.iter().for_each(|&(index, buffer, _)| self.body.operands_mut(op)[index] = buffer.memref);
-        let contents = if self.body.kind(op) == linalg::FILL { Contents::Uniform(operands[0]) } else { Contents::Any };
+        tensors
+            .iter()
+            .for_each(|&(index, buffer, _)| self.body.operands_mut(op)[index] = buffer.memref);
+        let contents = if self.body.kind(op) == linalg::FILL {
+            Contents::Uniform(operands[0])
+        } else {
+            Contents::Any
+        };
         for (&result, &(_, buffer, _)) in results.iter().zip(&tensors[first_output..]) {
             self.bind(result, Buffer { contents, ..buffer });
         }
@@ -212,15 +313,21 @@ impl Bufferizer<'_, '_> {
     /// Nothing may join the op inside a `vector.mask`, so what that needs goes before the mask.
     fn mask(&mut self, mask: Op) -> Result {
         let block = self.body.entry_of(mask, 0).expect("it has a block");
-        let &[inner, last] = &self.body.ops(block).collect::<Vec<_>>()[..] else { return Err(self.unknown(mask)) };
+        let &[inner, last] = &self.body.ops(block).collect::<Vec<_>>()[..] else {
+            return Err(self.unknown(mask));
+        };
         if !matches!(
             self.body.kind(inner),
             vector::TRANSFER_READ | vector::GATHER | vector::TRANSFER_WRITE | vector::SCATTER
         ) {
             return Err(self.unknown(inner));
         }
-        let written =
-            self.body.results(inner).first().copied().filter(|&result| is_tensor(self.body.cx(), self.body.ty(result)));
+        let written = self
+            .body
+            .results(inner)
+            .first()
+            .copied()
+            .filter(|&result| is_tensor(self.body.cx(), self.body.ty(result)));
         self.body.remove(inner);
         self.body.insert(inreg_ir::Point::Before(mask), inner);
         self.rewrite(inner)?;

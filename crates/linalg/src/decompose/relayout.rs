@@ -1,41 +1,62 @@
-//! The ops that move each element to a place that they compute: `pack`, `unpack`, `gather` and `scatter`.
+//! The ops that move each element to a place that they compute: `pack`, `unpack`, `gather` and
+//! `scatter`.
 
 use inreg_dialects::linalg::Tiling;
 use inreg_dialects::mixed::numbers;
 use inreg_dialects::{arith, tensor};
-use inreg_ir::{Op, Type, Value};
-use inreg_rewrite::{Emitter, Values};
+use inreg_ir::{Builder, Op, Type, Value};
+use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
 
 use super::all_below;
 use crate::emit::{empty, extract, insert, loop_nest, size, sizes, tabulate};
 
-pub(super) fn pack(e: &mut Emitter<'_, '_>, op: Op) -> Value {
-    let (source, tiling) = (e.body.operand(op, "source"), Tiling::of(e.body, op));
+pub(super) fn pack(e: &mut Builder<'_, '_>, op: Op) -> Value {
+    let source = e.body.operand(op, "source");
+    let tiling = Tiling::of(e.body, op);
     let padding = e.body.operand_group(op, "padding_value").first().copied();
     let bounds = sizes(e, source);
     tabulate(e, e.body.operand(op, "dest"), |e, packed| {
         let (tile, within) = packed.split_at(tiling.outer.len());
         let mut plain = Values::from_slice(tile);
-        tiling.outer.iter().zip(tile).for_each(|(&dim, &number)| plain[dim] = number);
+        tiling
+            .outer
+            .iter()
+            .zip(tile)
+            .for_each(|(&dim, &number)| plain[dim] = number);
         for (&(dim, size), &position) in tiling.inner.iter().zip(within) {
             let start = e.mul(plain[dim], size);
             plain[dim] = e.add(start, position);
         }
-        let Some(padding) = padding else { return extract(e, source, &plain) };
+        let Some(padding) = padding else {
+            return extract(e, source, &plain);
+        };
         let is_inside = all_below(e, &plain, &bounds);
-        e.if_else(is_inside, &[e.ty(padding)], |e| [extract(e, source, &plain)], |_| [padding])[0]
+        e.if_else(
+            is_inside,
+            &[e.ty(padding)],
+            |e| [extract(e, source, &plain)],
+            |_| [padding],
+        )[0]
     })
 }
 
-pub(super) fn unpack(e: &mut Emitter<'_, '_>, op: Op) -> Value {
-    let (source, tiling) = (e.body.operand(op, "source"), Tiling::of(e.body, op));
+pub(super) fn unpack(e: &mut Builder<'_, '_>, op: Op) -> Value {
+    let source = e.body.operand(op, "source");
+    let tiling = Tiling::of(e.body, op);
     tabulate(e, e.body.operand(op, "dest"), |e, plain| {
-        let (mut tile, mut within) = (Values::from_slice(plain), Values::new());
+        let mut tile = Values::from_slice(plain);
+        let mut within = Values::new();
         for &(dim, size) in &tiling.inner {
             tile[dim] = e.binary(arith::DIVUI, plain[dim], size);
             within.push(e.binary(arith::REMUI, plain[dim], size));
         }
-        let packed: Values = tiling.outer.iter().map(|&dim| tile[dim]).chain(within).collect();
+        let packed: Values = tiling
+            .outer
+            .iter()
+            .map(|&dim| tile[dim])
+            .chain(within)
+            .collect();
         extract(e, source, &packed)
     })
 }
@@ -53,16 +74,29 @@ struct Pieces {
 }
 
 impl Pieces {
-    fn of(e: &Emitter<'_, '_>, op: Op, attr: &str, whole: Value, pieces: Value) -> Self {
-        let (indices, rank_of) = (e.body.operand(op, "indices"), |value| tensor::shape_of(e.body, value).len());
-        let picked: Vec<usize> = numbers(e.body, op, attr).into_iter().map(|dim| dim as usize).collect();
-        let (batch, rank) = (rank_of(indices) - 1, rank_of(whole));
-        let dims = (0..rank).filter(|dim| rank_of(pieces) == batch + rank || !picked.contains(dim)).collect();
-        Self { indices, picked, batch, dims, rank }
+    fn of(e: &Builder<'_, '_>, op: Op, attr: &str, whole: Value, pieces: Value) -> Self {
+        let indices = e.body.operand(op, "indices");
+        let rank_of = |value| tensor::shape_of(e.body, value).len();
+        let picked: Vec<usize> = numbers(e.body, op, attr)
+            .into_iter()
+            .map(|dim| dim as usize)
+            .collect();
+        let batch = rank_of(indices) - 1;
+        let rank = rank_of(whole);
+        let dims = (0..rank)
+            .filter(|dim| rank_of(pieces) == batch + rank || !picked.contains(dim))
+            .collect();
+        Self {
+            indices,
+            picked,
+            batch,
+            dims,
+            rank,
+        }
     }
 
     /// The subscripts in the whole of an element of the pieces.
-    fn locate(&self, e: &mut Emitter<'_, '_>, subscripts: &[Value]) -> Values {
+    fn locate(&self, e: &mut Builder<'_, '_>, subscripts: &[Value]) -> Values {
         let (piece, within) = subscripts.split_at(self.batch);
         let subscript = |dim| match self.picked.iter().position(|&picked| picked == dim) {
             Some(coordinate) => {
@@ -70,18 +104,27 @@ impl Pieces {
                 let number = extract(e, self.indices, &[piece, &[coordinate]].concat());
                 e.resize(number, Type::INDEX)
             }
-            None => within[self.dims.iter().position(|&kept| kept == dim).expect("only picked dimensions are dropped")],
+            None => {
+                within[self
+                    .dims
+                    .iter()
+                    .position(|&kept| kept == dim)
+                    .expect("only picked dimensions are dropped")]
+            }
         };
         (0..self.rank).map(subscript).collect()
     }
 }
 
-pub(super) fn gather(e: &mut Emitter<'_, '_>, op: Op) -> Value {
-    let (source, result) = (e.body.operand(op, "source"), e.body.result(op));
+pub(super) fn gather(e: &mut Builder<'_, '_>, op: Op) -> Value {
+    let source = e.body.operand(op, "source");
+    let result = e.body.result(op);
     let pieces = Pieces::of(e, op, "gather_dims", source, result);
-    let blank = empty(e, e.ty(result), |e, dim| match dim.checked_sub(pieces.batch) {
-        Some(within) => size(e, source, pieces.dims[within]),
-        None => size(e, pieces.indices, dim),
+    let blank = empty(e, e.ty(result), |e, dim| {
+        match dim.checked_sub(pieces.batch) {
+            Some(within) => size(e, source, pieces.dims[within]),
+            None => size(e, pieces.indices, dim),
+        }
     });
     tabulate(e, blank, |e, subscripts| {
         let place = pieces.locate(e, subscripts);
@@ -89,11 +132,13 @@ pub(super) fn gather(e: &mut Emitter<'_, '_>, op: Op) -> Value {
     })
 }
 
-pub(super) fn scatter(e: &mut Emitter<'_, '_>, op: Op) -> Value {
+pub(super) fn scatter(e: &mut Builder<'_, '_>, op: Op) -> Value {
     let [source, dest] = ["source", "dest"].map(|name| e.body.operand(op, name));
-    let (pieces, extents) = (Pieces::of(e, op, "scatter_dims", dest, source), sizes(e, source));
+    let pieces = Pieces::of(e, op, "scatter_dims", dest, source);
+    let extents = sizes(e, source);
     let updated = loop_nest(e, &extents, &[dest], |e, subscripts, carried| {
-        let (element, place) = (extract(e, source, subscripts), pieces.locate(e, subscripts));
+        let element = extract(e, source, subscripts);
+        let place = pieces.locate(e, subscripts);
         Values::from_slice(&[insert(e, element, carried[0], &place)])
     });
     e.cast(tensor::CAST, updated[0], e.ty(e.body.result(op)))

@@ -2,16 +2,19 @@
 
 use inreg_dialects::linalg::{IteratorKind, Winograd};
 use inreg_dialects::{arith, tensor};
-use inreg_ir::{AttrKind, Op, TypeKind, Value};
-use inreg_rewrite::{Emitter, Values};
+use inreg_ir::{AttrKind, Builder, Op, TypeKind, Value};
+use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
 
 use super::filled;
 use crate::Result;
 use crate::bufferize::cannot_bufferize;
 use crate::emit::{element_region, generic};
 
-pub(super) fn transform(e: &mut Emitter<'_, '_>, op: Op, view: &Winograd<'_>) -> Result<Value> {
-    let (cx, input, mut output) = (e.cx(), e.body.operand(op, "input"), e.body.operand(op, "output"));
+pub(super) fn transform(e: &mut Builder<'_, '_>, op: Op, view: &Winograd<'_>) -> Result<Value> {
+    let cx = e.cx();
+    let input = e.body.operand(op, "input");
+    let mut output = e.body.operand(op, "output");
     let element = cx.element_or_self(e.ty(input));
     let TypeKind::Float(kind) = cx.ty(element) else {
         return Err(cannot_bufferize(e.body, op, "its elements are not floats"));
@@ -22,8 +25,16 @@ pub(super) fn transform(e: &mut Emitter<'_, '_>, op: Op, view: &Winograd<'_>) ->
             element,
             encoding: None,
         });
-        let bytes = |&entry: &f64| kind.encode(entry).to_le_bytes().into_iter().take(kind.width().div_ceil(8) as usize);
-        e.constant(cx.dense_attr(ty, &rows.iter().flatten().flat_map(bytes).collect::<Vec<u8>>()))
+        let bytes = |&entry: &f64| {
+            kind.encode(entry)
+                .to_le_bytes()
+                .into_iter()
+                .take(kind.width().div_ceil(8) as usize)
+        };
+        e.constant(cx.dense_attr(
+            ty,
+            &rows.iter().flatten().flat_map(bytes).collect::<Vec<u8>>(),
+        ))
     });
     if !view.accumulates {
         let zero = e.zero(element);
@@ -34,9 +45,19 @@ pub(super) fn transform(e: &mut Emitter<'_, '_>, op: Op, view: &Winograd<'_>) ->
         let term = e.binary(arith::MULF, weight, args[2]);
         Values::from_slice(&[e.binary(arith::ADDF, args[3], term)])
     });
-    let maps: Vec<_> = view.maps.iter().map(|&map| cx.intern_attr(AttrKind::AffineMap(map))).collect();
+    let maps: Vec<_> = view
+        .maps
+        .iter()
+        .map(|&map| cx.intern_attr(AttrKind::AffineMap(map)))
+        .collect();
     let mut iterators = vec![IteratorKind::Parallel; view.maps[0].dims as usize - 2];
     iterators.extend([IteratorKind::Reduction; 2]);
-    let result = generic(e, [&[left, right, input], &[output]], &maps, &iterators, region)[0];
+    let result = generic(
+        e,
+        [&[left, right, input], &[output]],
+        &maps,
+        &iterators,
+        region,
+    )[0];
     Ok(e.cast(tensor::CAST, result, e.ty(e.body.result(op))))
 }

@@ -1,7 +1,7 @@
 //! Calls, and the ops that are calls in the text: intrinsics, and debug records in old files.
 //!
-//! An op that was read remembers what it called. For a new one, the name follows from the types, and is
-//! spelled and declared as the file's own release of LLVM would.
+//! An op that was read remembers what it called. For a new one, the name follows from the types,
+//! and is spelled and declared as the file's own release of LLVM would.
 
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType};
@@ -24,15 +24,19 @@ enum Argument {
 
 impl Writer<'_> {
     pub(super) fn call(&mut self, op: Op, opcode: Opcode) {
-        let (body, keys) = (self.body, self.keys);
-        let (callee, operands) = (self.attr(op, keys.callee), body.operands(op));
+        let body = self.body;
+        let keys = self.keys;
+        let callee = self.attr(op, keys.callee);
+        let operands = body.operands(op);
         let (arguments, bundled) = self.split_bundles(op);
         self.call_prefix(op, opcode);
         match callee {
             Some(_) => self.symbol(callee),
             None => self.value(operands[0]),
         }
-        let arguments = arguments[usize::from(callee.is_none())..].iter().map(|&value| Argument::Value(value));
+        let arguments = arguments[usize::from(callee.is_none())..]
+            .iter()
+            .map(|&value| Argument::Value(value));
         self.call_suffix(op, arguments, bundled);
         let edges = body.edges(op);
         if let Some(&normal) = edges.first() {
@@ -47,7 +51,8 @@ impl Writer<'_> {
 
     /// Writes all that precedes the callee.
     fn call_prefix(&mut self, op: Op, opcode: Opcode) {
-        let (body, keys) = (self.body, self.keys);
+        let body = self.body;
+        let keys = self.keys;
         if let Some(tail @ 1..) = self.int_attr(op, keys.tail_call) {
             self.put(TAIL_CALLS[tail as usize]);
             self.put(" ");
@@ -73,17 +78,29 @@ impl Writer<'_> {
             self.put(convention);
             self.put(" ");
         }
-        self.array_attr(op, self.keys.res_attrs).iter().for_each(|&dict| self.attributes(dict, false));
+        self.array_attr(op, self.keys.res_attrs)
+            .iter()
+            .for_each(|&dict| self.attributes(dict, false));
     }
 
     /// Writes all that follows the callee, up to any destinations.
-    fn call_suffix(&mut self, op: Op, arguments: impl ExactSizeIterator<Item = Argument>, bundled: &[Value]) {
-        let (cx, keys, count) = (self.cx, self.keys, arguments.len());
+    fn call_suffix(
+        &mut self,
+        op: Op,
+        arguments: impl ExactSizeIterator<Item = Argument>,
+        bundled: &[Value],
+    ) {
+        let cx = self.cx;
+        let keys = self.keys;
+        let count = arguments.len();
         let mut dicts = self.array_attr(op, keys.arg_attrs).iter();
         self.put("(");
         self.commas(arguments, |this, argument| {
             let dict = dicts.next().copied().unwrap_or(Attr::EMPTY_DICT);
-            if cx.as_entries(dict).is_some_and(|entries| super::find(entries, keys.as_metadata).is_some()) {
+            if cx
+                .as_entries(dict)
+                .is_some_and(|entries| super::find(entries, keys.as_metadata).is_some())
+            {
                 this.put("metadata ");
             }
             let ty = this.type_of(argument);
@@ -101,16 +118,20 @@ impl Writer<'_> {
     }
 
     pub(super) fn bundles(&mut self, op: Op, mut bundled: &[Value]) {
-        let (cx, keys) = (self.cx, self.keys);
+        let cx = self.cx;
+        let keys = self.keys;
         let tags = self.array_attr(op, keys.bundle_tags);
         if !tags.is_empty() {
             self.put(" [ ");
-            self.commas(tags.iter().zip(self.ints_attr(op, keys.bundle_sizes)), |this, (&tag, size)| {
-                super::write_string(this.out, cx.as_string(tag).unwrap_or_default());
-                this.put("(");
-                this.typed_list(bundled.split_off(..size as usize).unwrap_or_default());
-                this.put(")");
-            });
+            self.commas(
+                tags.iter().zip(self.ints_attr(op, keys.bundle_sizes)),
+                |this, (&tag, size)| {
+                    super::write_string(this.out, cx.as_string(tag).unwrap_or_default());
+                    this.put("(");
+                    this.typed_list(bundled.split_off(..size as usize).unwrap_or_default());
+                    this.put(")");
+                },
+            );
             self.put(" ]");
         }
     }
@@ -139,35 +160,60 @@ impl Writer<'_> {
     }
 
     pub(super) fn intrinsic_call(&mut self, op: Op) {
-        let (body, kind) = (self.body, self.body.kind(op));
+        let body = self.body;
+        let kind = self.body.kind(op);
         let has_size = self.has_lifetime_size(op);
         let mut forms = INTRINSICS.iter().filter(|intrinsic| intrinsic.kind == kind);
-        let sized = forms.clone().find(|form| has_size && form.params[0] == LIFETIME_SIZE);
-        let Some(intrinsic) = sized.or(forms.next()) else { return self.foreign = Some(op) };
+        let sized = forms
+            .clone()
+            .find(|form| has_size && form.params[0] == LIFETIME_SIZE);
+        let Some(intrinsic) = sized.or(forms.next()) else {
+            return self.foreign = Some(op);
+        };
         let (operands, bundled) = self.split_bundles(op);
         let mut operands = operands.iter();
         let argument = |param: &Param| match *param {
             // Only the size of a new lifetime marker can be absent, and -1 means all of the object.
-            Param::Immediate(key) => Argument::Immediate(body.attr(op, key).unwrap_or(self.cx.int_attr(Type::I64, -1))),
-            _ => Argument::Value(*operands.next().expect("the op has the operands that it declares")),
+            Param::Immediate(key) => Argument::Immediate(
+                body.attr(op, key)
+                    .unwrap_or(self.cx.int_attr(Type::I64, -1)),
+            ),
+            _ => Argument::Value(
+                *operands
+                    .next()
+                    .expect("the op has the operands that it declares"),
+            ),
         };
         let arguments: SmallVec<[Argument; 4]> = intrinsic.params.iter().map(argument).collect();
-        self.call_prefix(op, Opcode::of_kind(llvm::CALL).expect("it is an instruction"));
-        match self.attr(op, self.keys.intrinsic).filter(|&symbol| self.still_fits(symbol, &arguments)) {
+        self.call_prefix(
+            op,
+            Opcode::of_kind(llvm::CALL).expect("it is an instruction"),
+        );
+        match self
+            .attr(op, self.keys.intrinsic)
+            .filter(|&symbol| self.still_fits(symbol, &arguments))
+        {
             Some(symbol) => self.symbol(Some(symbol)),
             None => self.new_callee(op, intrinsic, &arguments),
         }
         self.call_suffix(op, arguments.into_iter(), bundled);
     }
 
-    /// Whether the intrinsic that an op called when it was read takes the types that the op now has.
+    /// Whether the intrinsic that an op called when it was read takes the types that the op now
+    /// has.
     fn still_fits(&self, symbol: Attr, arguments: &[Argument]) -> bool {
-        let inreg_ir::AttrKind::Symbol { root, .. } = self.cx.attr(symbol) else { return false };
-        let declared = self.prelude.globals.get(&Ident::Text(self.cx.bytes(root).into()));
+        let inreg_ir::AttrKind::Symbol { root, .. } = self.cx.attr(symbol) else {
+            return false;
+        };
+        let declared = self
+            .prelude
+            .globals
+            .get(&Ident::Text(self.cx.bytes(root).into()));
         match declared.map(|global| LlvmType::of(self.cx, global.ty)) {
-            Some(LlvmType::Function { params, .. }) => {
-                arguments.iter().map(|&a| self.type_of(a)).eq(params.iter().copied())
-            }
+            Some(LlvmType::Function { params, .. }) => arguments
+                .iter()
+                .map(|&a| self.type_of(a))
+                .eq(params.iter().copied()),
             // LLVM declares it from the call.
             _ => true,
         }
@@ -178,27 +224,51 @@ impl Writer<'_> {
         for (&param, &argument) in intrinsic.params.iter().zip(arguments) {
             match (param, LlvmType::of(self.cx, self.type_of(argument))) {
                 (Param::Pointer, LlvmType::Pointer { space, .. }) => {
-                    name += &format!(".p{space}{}", if self.prelude.has_typed_pointers { "i8" } else { "" });
+                    name += &format!(
+                        ".p{space}{}",
+                        if self.prelude.has_typed_pointers {
+                            "i8"
+                        } else {
+                            ""
+                        }
+                    );
                 }
-                (Param::Length | Param::Immediate("len"), LlvmType::Int(width)) => name += &format!(".i{width}"),
+                (Param::Length | Param::Immediate("len"), LlvmType::Int(width)) => {
+                    name += &format!(".i{width}")
+                }
                 _ => {}
             }
         }
-        let types: SmallVec<[Type; 4]> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
-        let result = self.body.results(op).first().map_or(self.prelude.common.void, |&result| self.body.ty(result));
+        let types: SmallVec<[Type; 4]> = arguments
+            .iter()
+            .map(|&argument| self.type_of(argument))
+            .collect();
+        let result = self
+            .body
+            .results(op)
+            .first()
+            .map_or(self.prelude.common.void, |&result| self.body.ty(result));
         self.declared_callee(&name, result, &types);
     }
 
     /// Writes `@name`, and asks for its declaration if the file has none.
     fn declared_callee(&mut self, name: &str, result: Type, params: &[Type]) {
-        if !self.prelude.globals.contains_key(&Ident::Text(name.as_bytes().into())) {
+        if !self
+            .prelude
+            .globals
+            .contains_key(&Ident::Text(name.as_bytes().into()))
+        {
             let start = self.out.len();
             self.put("declare ");
             self.ty(result);
             self.put(format!(" @{name}("));
             self.commas(params.iter().copied(), Self::ty);
             self.put(")\n");
-            if !self.declarations.iter().any(|known| *known == self.out[start..]) {
+            if !self
+                .declarations
+                .iter()
+                .any(|known| *known == self.out[start..])
+            {
                 self.declarations.push(self.out[start..].to_vec());
             }
             self.out.truncate(start);
@@ -208,21 +278,28 @@ impl Writer<'_> {
     }
 
     pub(super) fn debug_record(&mut self, op: Op) {
-        let (body, keys) = (self.body, self.keys);
+        let body = self.body;
+        let keys = self.keys;
         let (word, arity): (&[u8], _) = match body.kind(op) {
             llvm::INTR_DBG_VALUE => (b"value", 3),
             llvm::INTR_DBG_DECLARE => (b"declare", 3),
             llvm::INTR_DBG_LABEL => (b"label", 1),
-            _ => self
-                .text_attr(op, keys.kind)
-                .map_or((b"value", 3), |word| (word, if word == b"assign" { 6 } else { 3 })),
+            _ => self.text_attr(op, keys.kind).map_or((b"value", 3), |word| {
+                (word, if word == b"assign" { 6 } else { 3 })
+            }),
         };
-        let is_call = self.names.is_some_and(|names| names.spelling.has_debug_calls);
+        let is_call = self
+            .names
+            .is_some_and(|names| names.spelling.has_debug_calls);
         let comma = if is_call { ", metadata " } else { ", " };
         if is_call {
             self.call_prefix_for_record(op);
             let name = format!("llvm.dbg.{}", String::from_utf8_lossy(word));
-            self.declared_callee(&name, self.prelude.common.void, &[self.prelude.common.metadata; 6][..arity]);
+            self.declared_callee(
+                &name,
+                self.prelude.common.void,
+                &[self.prelude.common.metadata; 6][..arity],
+            );
             self.put("(metadata ");
         } else {
             self.put("    #dbg_");
@@ -248,20 +325,34 @@ impl Writer<'_> {
 
     fn call_prefix_for_record(&mut self, op: Op) {
         self.put("  ");
-        self.call_prefix(op, Opcode::of_kind(llvm::CALL).expect("it is an instruction"));
+        self.call_prefix(
+            op,
+            Opcode::of_kind(llvm::CALL).expect("it is an instruction"),
+        );
     }
 
     fn debug_arguments(&mut self, op: Op, comma: &str) {
-        let (keys, mut locations) = (self.keys, self.body.operands(op));
-        let (id, no_address) = (self.attr(op, keys.assign_id), self.attr(op, keys.no_address));
-        let address = if id.is_some() && no_address.is_none() { locations.split_off_last() } else { None };
+        let keys = self.keys;
+        let mut locations = self.body.operands(op);
+        let id = self.attr(op, keys.assign_id);
+        let no_address = self.attr(op, keys.no_address);
+        let address = if id.is_some() && no_address.is_none() {
+            locations.split_off_last()
+        } else {
+            None
+        };
         let is_list = self.attr(op, keys.is_list).is_some();
         self.put(if is_list { "!DIArgList(" } else { "" });
         self.typed_list(locations);
         self.put(if is_list { ")" } else { "" });
-        self.attr(op, keys.no_location).into_iter().for_each(|node| self.node(node));
+        self.attr(op, keys.no_location)
+            .into_iter()
+            .for_each(|node| self.node(node));
         self.put(comma);
-        self.node(self.attr(op, keys.variable).expect("a record has a variable"));
+        self.node(
+            self.attr(op, keys.variable)
+                .expect("a record has a variable"),
+        );
         self.put(comma);
         let expression = self.attr(op, keys.expression);
         dwarf::write_expression(self.cx, self.out, expression);
@@ -281,6 +372,8 @@ impl<'a> Writer<'a> {
     /// The op's operands outside its bundles, and those inside.
     pub(super) fn split_bundles(&self, op: Op) -> (&'a [Value], &'a [Value]) {
         let operands = self.body.operands(op);
-        operands.split_at(operands.len() - self.ints_attr(op, self.keys.bundle_sizes).sum::<i64>() as usize)
+        operands.split_at(
+            operands.len() - self.ints_attr(op, self.keys.bundle_sizes).sum::<i64>() as usize,
+        )
     }
 }

@@ -11,11 +11,18 @@ use crate::vocabulary::Opcode;
 
 impl Writer<'_> {
     pub(super) fn constant(&mut self, value: Value) {
-        let (body, keys) = (self.body, self.keys);
-        let op = body.defining_op(value).expect("a pass leaves no use of a value that is gone");
-        let (ty, operands) = (body.ty(value), body.operands(op));
+        let body = self.body;
+        let keys = self.keys;
+        let op = body
+            .defining_op(value)
+            .expect("a pass leaves no use of a value that is gone");
+        let ty = body.ty(value);
+        let operands = body.operands(op);
         match body.kind(op) {
-            llvm::MLIR_CONSTANT => self.literal(ty, self.attr(op, keys.value).expect("a constant has a value")),
+            llvm::MLIR_CONSTANT => self.literal(
+                ty,
+                self.attr(op, keys.value).expect("a constant has a value"),
+            ),
             llvm::MLIR_UNDEF => self.put("undef"),
             llvm::MLIR_POISON => self.put("poison"),
             llvm::MLIR_NONE => self.put("none"),
@@ -27,12 +34,20 @@ impl Writer<'_> {
             }),
             llvm::MLIR_ADDRESSOF => self.symbol(self.attr(op, keys.global_name)),
             kind @ (llvm::DSO_LOCAL_EQUIVALENT | ll::NO_CFI) => {
-                self.put(if kind == ll::NO_CFI { "no_cfi " } else { "dso_local_equivalent " });
+                self.put(if kind == ll::NO_CFI {
+                    "no_cfi "
+                } else {
+                    "dso_local_equivalent "
+                });
                 self.symbol(self.attr(op, keys.function_name));
             }
             ll::AGGREGATE => recurse(|| self.aggregate(ty, operands, Self::typed)),
             kind @ (ll::SPLAT | ll::PTRAUTH) => {
-                self.put(if kind == ll::SPLAT { "splat (" } else { "ptrauth (" });
+                self.put(if kind == ll::SPLAT {
+                    "splat ("
+                } else {
+                    "ptrauth ("
+                });
                 recurse(|| self.typed_list(operands));
                 self.put(")");
             }
@@ -48,7 +63,9 @@ impl Writer<'_> {
                 self.put(if kind == ll::ASM { "asm " } else { "" });
                 self.put(self.text_attr(op, keys.text).unwrap_or_default());
             }
-            kind => match Opcode::of_kind(kind).filter(|_| body.location(op) == inreg_ir::Location::NOWHERE) {
+            kind => match Opcode::of_kind(kind)
+                .filter(|_| body.location(op) == inreg_ir::Location::NOWHERE)
+            {
                 Some(opcode) => recurse(|| self.operation(op, opcode, true)),
                 None => self.foreign = Some(op),
             },
@@ -75,7 +92,9 @@ impl Writer<'_> {
         match self.cx.attr(value) {
             AttrKind::Int { value, .. } => self.integer(ty, &[value as u64]),
             AttrKind::WideInt { words, .. } => self.integer(ty, words),
-            AttrKind::Float { bits, .. } => self.float(ty, u128::from(bits[1]) << 64 | u128::from(bits[0])),
+            AttrKind::Float { bits, .. } => {
+                self.float(ty, u128::from(bits[1]) << 64 | u128::from(bits[0]))
+            }
             AttrKind::String(text) => {
                 self.put("c");
                 write_string(self.out, text);
@@ -92,27 +111,46 @@ impl Writer<'_> {
     }
 
     pub(super) fn dense_number(&mut self, ty: Type, bytes: &[u8]) {
-        let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let word = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .rev()
+                .fold(0, |word, &byte| word << 8 | u64::from(byte))
+        };
         let words: Vec<u64> = bytes.chunks(8).map(word).collect();
         if float_bits(LlvmType::of(self.cx, ty)).is_some() {
-            return self.float(ty, words.iter().rev().fold(0, |bits, &word| bits << 64 | u128::from(word)));
+            return self.float(
+                ty,
+                words
+                    .iter()
+                    .rev()
+                    .fold(0, |bits, &word| bits << 64 | u128::from(word)),
+            );
         }
         self.integer(ty, &words);
     }
 
     /// `words` are the bits of the integer, the low ones first.
     fn integer(&mut self, ty: Type, words: &[u64]) {
-        let width = if ty == Type::I32 { 32 } else { self.cx.int_width(ty).unwrap_or(64) };
+        let width = if ty == Type::I32 {
+            32
+        } else {
+            self.cx.int_width(ty).unwrap_or(64)
+        };
         match *words {
             [word] if width == 1 => self.put(if word & 1 == 1 { "true" } else { "false" }),
             [word] => self.number((word as i64) << (64 - width.min(64)) >> (64 - width.min(64))),
-            [low, high] => {
-                self.number((i128::from(high as i64) << 64 | i128::from(low)) << (128 - width) >> (128 - width))
-            }
+            [low, high] => self.number(
+                (i128::from(high as i64) << 64 | i128::from(low)) << (128 - width) >> (128 - width),
+            ),
             [low, ref high @ ..] if high.iter().all(|&word| word == 0) => self.number(low),
             _ => {
                 self.put("u0x");
-                words.iter().rev().skip_while(|&&word| word == 0).for_each(|word| self.put(format!("{word:016X}")));
+                words
+                    .iter()
+                    .rev()
+                    .skip_while(|&&word| word == 0)
+                    .for_each(|word| self.put(format!("{word:016X}")));
             }
         }
     }
@@ -122,7 +160,9 @@ impl Writer<'_> {
             LlvmType::Float(FloatKind::F16) => return self.put(format!("0xH{bits:04X}")),
             LlvmType::Float(FloatKind::BF16) => return self.put(format!("0xR{bits:04X}")),
             LlvmType::Float(FloatKind::F80) => return self.put(format!("0xK{bits:020X}")),
-            LlvmType::Float(FloatKind::F128) => return self.put(format!("0xL{:032X}", bits.rotate_left(64))),
+            LlvmType::Float(FloatKind::F128) => {
+                return self.put(format!("0xL{:032X}", bits.rotate_left(64)));
+            }
             LlvmType::PpcFp128 => return self.put(format!("0xM{:032X}", bits.rotate_left(64))),
             // Converting a NaN might change its payload.
             LlvmType::Float(FloatKind::F32) if f32::from_bits(bits as u32).is_nan() => {
@@ -132,8 +172,14 @@ impl Writer<'_> {
             _ => f64::from_bits(bits as u64),
         };
         let short = format!("{double:.6e}");
-        match short.split_once('e').filter(|_| short.parse() == Ok(double)) {
-            Some((digits, exponent)) => self.put(format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap_or(0))),
+        match short
+            .split_once('e')
+            .filter(|_| short.parse() == Ok(double))
+        {
+            Some((digits, exponent)) => self.put(format!(
+                "{digits}e{:+03}",
+                exponent.parse::<i32>().unwrap_or(0)
+            )),
             None => self.put(format!("0x{:016X}", double.to_bits())),
         }
     }

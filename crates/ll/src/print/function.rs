@@ -1,5 +1,5 @@
-//! A function's body. An instruction that is as it was read is copied from the source, comments and all,
-//! with the values and numbers that changed spliced in.
+//! A function's body. An instruction that is as it was read is copied from the source, comments and
+//! all, with the values and numbers that changed spliced in.
 
 use inreg_base::IdVec;
 use inreg_ir::{Block, Body, Op, Predecessor, Region, Value};
@@ -35,15 +35,26 @@ impl FunctionPrinter {
         function: Op,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let (body, spelling, source) = (&reader.body, &reader.spelling, prelude.source);
+        let body = &reader.body;
+        let spelling = &reader.spelling;
+        let source = prelude.source;
         let region = body.regions(function)[0];
         self.numbering.compute(reader, source, region);
         self.find_predecessors(body, region);
-        let names = Names { numbering: &self.numbering, spelling, source };
+        let names = Names {
+            numbering: &self.numbering,
+            spelling,
+            source,
+        };
         let mut writer = Writer::new(body, prelude, out);
         writer.names = Some(names);
         writer.declarations = std::mem::take(&mut self.declarations);
-        let mut splicer = Splicer { writer, names, reuses_text: !reader.is_for_reprint, pending: Span::default() };
+        let mut splicer = Splicer {
+            writer,
+            names,
+            reuses_text: !reader.is_for_reprint,
+            pending: Span::default(),
+        };
 
         if !splicer.splice(&spelling.header, &[], 0) {
             splicer.structure().function_header(function);
@@ -55,7 +66,9 @@ impl FunctionPrinter {
                 splicer.phis(block, &self.edges[self.predecessors[block].range()]);
             }
             for op in body.ops(block) {
-                let is_copied = spelling.line(body, op).is_some_and(|line| splicer.splice(line, body.operands(op), 0));
+                let is_copied = spelling
+                    .line(body, op)
+                    .is_some_and(|line| splicer.splice(line, body.operands(op), 0));
                 if !is_copied && !is_inline(body.kind(op)) {
                     splicer.structure().instruction(op);
                 }
@@ -70,9 +83,16 @@ impl FunctionPrinter {
         }
         self.declarations = splicer.writer.declarations;
         splicer.writer.foreign.map_or(Ok(()), |op| {
-            let offset = Some(body.location(op).offset).filter(|&offset| (offset as usize) < source.len());
-            let message = format!("a pass left '{}' where LLVM IR cannot say it", body.op_name(op));
-            Err(error_at(offset.unwrap_or(spelling.header.text.start) as usize, message))
+            let offset =
+                Some(body.location(op).offset).filter(|&offset| (offset as usize) < source.len());
+            let message = format!(
+                "a pass left '{}' where LLVM IR cannot say it",
+                body.op_name(op)
+            );
+            Err(error_at(
+                offset.unwrap_or(spelling.header.text.start) as usize,
+                message,
+            ))
         })
     }
 
@@ -84,8 +104,13 @@ impl FunctionPrinter {
     fn find_predecessors(&mut self, body: &Body<'_>, region: Region) {
         self.edges.clear();
         for op in body.blocks(region).filter_map(|block| body.last_op(block)) {
-            let edges = body.edges(op).iter().zip(0..).filter(|(edge, _)| !body.args(edge.target).is_empty());
-            self.edges.extend(edges.map(|(edge, index)| (edge.target, Predecessor { op, edge: index })));
+            let edges = body
+                .edges(op)
+                .iter()
+                .zip(0..)
+                .filter(|(edge, _)| !body.args(edge.target).is_empty());
+            self.edges
+                .extend(edges.map(|(edge, index)| (edge.target, Predecessor { op, edge: index })));
         }
         self.edges.sort_by_key(|&(target, _)| target);
         self.predecessors.clear();
@@ -102,14 +127,16 @@ struct Splicer<'a> {
     writer: Writer<'a>,
     names: Names<'a>,
     reuses_text: bool,
-    /// Source that belongs at the end of the output. It is copied late, so that neighbours are one copy.
+    /// Source that belongs at the end of the output. It is copied late, so that neighbours are one
+    /// copy.
     pending: Span,
 }
 
 impl<'a> Splicer<'a> {
     #[inline]
     fn flush(&mut self) {
-        let (out, text) = (&mut *self.writer.out, &self.names.source[self.pending.start as usize..]);
+        let out = &mut *self.writer.out;
+        let text = &self.names.source[self.pending.start as usize..];
         let length = (self.pending.end - self.pending.start) as usize;
         // A copy of a fixed length needs no call.
         match text.first_chunk::<64>().filter(|_| length <= 64) {
@@ -138,7 +165,10 @@ impl<'a> Splicer<'a> {
     fn start_line(&mut self, text: Span) {
         if self.pending.end != text.start {
             self.structure();
-            self.pending = Span { start: text.start, end: text.start };
+            self.pending = Span {
+                start: text.start,
+                end: text.start,
+            };
         }
     }
 
@@ -147,14 +177,18 @@ impl<'a> Splicer<'a> {
     fn skip(&mut self, text: Span) {
         self.pending.end = text.start;
         self.flush();
-        self.pending = Span { start: text.end, end: text.end };
+        self.pending = Span {
+            start: text.end,
+            end: text.end,
+        };
     }
 
-    /// Copies a line whose op now has these operands, or whose phi is the argument at `position`. It fails,
-    /// and writes nothing, if the text cannot hold what changed.
+    /// Copies a line whose op now has these operands, or whose phi is the argument at `position`.
+    /// It fails, and writes nothing, if the text cannot hold what changed.
     #[inline]
     fn splice(&mut self, line: &Line, operands: &[Value], position: usize) -> bool {
-        let (body, spelling) = (self.writer.body, self.names.spelling);
+        let body = self.writer.body;
+        let spelling = self.names.spelling;
         let mentions = &spelling.mentions[line.mentions.range()];
         let fits = |mention: &crate::spelling::Mention| match mention.what {
             Mentioned::Operand { index, was } => {
@@ -173,11 +207,20 @@ impl<'a> Splicer<'a> {
                 Mentioned::Operand { index, was } => (operands[index as usize], was),
                 Mentioned::Incoming(index) => {
                     let entry = &spelling.incoming[index as usize];
-                    (entry.current(body, position).expect("the caller checked the edges"), entry.value)
+                    (
+                        entry
+                            .current(body, position)
+                            .expect("the caller checked the edges"),
+                        entry.value,
+                    )
                 }
                 Mentioned::Block(block) => {
                     self.skip(mention.text);
-                    write_number(self.writer.out, b'%', self.names.numbering.block_number(block).unwrap_or(0));
+                    write_number(
+                        self.writer.out,
+                        b'%',
+                        self.names.numbering.block_number(block).unwrap_or(0),
+                    );
                     continue;
                 }
             };
@@ -191,7 +234,8 @@ impl<'a> Splicer<'a> {
     }
 
     fn label(&mut self, block: Block, is_entry: bool) {
-        let (names, text) = (self.names, self.names.spelling.block(block));
+        let names = self.names;
+        let text = self.names.spelling.block(block);
         let is_written = !text.line.is_empty();
         if !self.reuses_text || !is_written {
             // A block that was read without a label still needs none.
@@ -215,25 +259,35 @@ impl<'a> Splicer<'a> {
         self.pending.end = text.line.end;
     }
 
-    /// Keeps LLVM's `; preds = %1, %7` after a label true, and in its column. The label is now `width` long.
+    /// Keeps LLVM's `; preds = %1, %7` after a label true, and in its column. The label is now
+    /// `width` long.
     fn predecessor_comment(&mut self, label: Span, end: usize, width: usize) {
         const OPENING: &[u8] = b"; preds = ";
-        let (source, colon_end) = (&self.names.source[..end], label.end as usize + 1);
+        let source = &self.names.source[..end];
+        let colon_end = label.end as usize + 1;
         let comment = find(source, colon_end, |byte| byte != b' ');
         if !source[comment..].starts_with(OPENING) {
             return;
         }
         if width != label.range().len() && comment - label.start as usize == COMMENT_COLUMN {
             self.skip(Span::new(colon_end, comment));
-            self.writer.out.resize(self.writer.out.len() + COMMENT_COLUMN.saturating_sub(width + 1).max(1), b' ');
+            self.writer.out.resize(
+                self.writer.out.len() + COMMENT_COLUMN.saturating_sub(width + 1).max(1),
+                b' ',
+            );
         }
         for at in comment + OPENING.len()..end {
             if source[at] == b'%' && source.get(at + 1).is_some_and(u8::is_ascii_digit) {
                 let mut cursor = Cursor::new(source, at);
                 let old = cursor.number_after(1, u32::MAX.into()).ok();
-                let is_whole = source.get(cursor.last_end()).is_none_or(|&byte| !is_name_byte(byte));
-                let block = old.filter(|_| is_whole).and_then(|old| self.names.spelling.numbered_block(old as u32));
-                if let Some(new) = block.and_then(|block| self.names.numbering.block_number(block)) {
+                let is_whole = source
+                    .get(cursor.last_end())
+                    .is_none_or(|&byte| !is_name_byte(byte));
+                let block = old
+                    .filter(|_| is_whole)
+                    .and_then(|old| self.names.spelling.numbered_block(old as u32));
+                if let Some(new) = block.and_then(|block| self.names.numbering.block_number(block))
+                {
                     self.skip(Span::new(at, cursor.last_end()));
                     write_number(self.writer.out, b'%', new);
                 }
@@ -242,21 +296,38 @@ impl<'a> Splicer<'a> {
     }
 
     fn phis(&mut self, block: Block, edges: &[(Block, Predecessor)]) {
-        let (body, spelling) = (self.writer.body, self.names.spelling);
+        let body = self.writer.body;
+        let spelling = self.names.spelling;
         let written = &spelling.phis[spelling.block(block).phis.range()];
         for (position, &arg) in body.args(block).iter().enumerate() {
-            // Passes keep the order of arguments, so the phi is where it was unless one before it is gone.
+            // Passes keep the order of arguments, so the phi is where it was unless one before it
+            // is gone.
             let is_own = |phi: &&Phi| phi.value == arg;
             let phi = written.get(position).filter(is_own);
-            let phi = phi.or_else(|| if spelling.is_new(arg) { None } else { written.iter().find(is_own) });
-            let entries = phi.map(|phi| &spelling.incoming[phi.incoming.range()]).filter(|entries| {
-                entries.len() == edges.len() && entries.iter().all(|entry| entry.current(body, position).is_some())
+            let phi = phi.or_else(|| {
+                if spelling.is_new(arg) {
+                    None
+                } else {
+                    written.iter().find(is_own)
+                }
             });
-            if phi.zip(entries).is_some_and(|(phi, _)| self.splice(&phi.line, &[], position)) {
+            let entries = phi
+                .map(|phi| &spelling.incoming[phi.incoming.range()])
+                .filter(|entries| {
+                    entries.len() == edges.len()
+                        && entries
+                            .iter()
+                            .all(|entry| entry.current(body, position).is_some())
+                });
+            if phi
+                .zip(entries)
+                .is_some_and(|(phi, _)| self.splice(&phi.line, &[], position))
+            {
                 continue;
             }
-            let (attrs, location) =
-                phi.map_or((&[][..], None), |phi| (&spelling.attrs[phi.line.attrs.range()], phi.line.location));
+            let (attrs, location) = phi.map_or((&[][..], None), |phi| {
+                (&spelling.attrs[phi.line.attrs.range()], phi.line.location)
+            });
             let writer = self.structure();
             writer.put("  ");
             writer.value(arg);
@@ -265,7 +336,9 @@ impl<'a> Splicer<'a> {
             writer.put(" ");
             writer.ty(body.ty(arg));
             for (index, &(_, edge)) in edges.iter().enumerate() {
-                let edge = entries.and_then(|entries| entries[index].edge).unwrap_or(edge);
+                let edge = entries
+                    .and_then(|entries| entries[index].edge)
+                    .unwrap_or(edge);
                 writer.put(if index == 0 { " [ " } else { ", [ " });
                 writer.value(body.edge_args(body.edges(edge.op)[edge.edge as usize])[position]);
                 writer.put(", ");

@@ -8,14 +8,25 @@ use super::Writer;
 impl Writer<'_> {
     /// Writes a declaration, or a definition up to its brace.
     pub(crate) fn function_header(&mut self, function: Op) {
-        let (keys, entry) = (self.keys, self.body.entry_of(function, 0));
-        let LlvmType::Function { result, params, variadic } =
-            LlvmType::of(self.cx, self.type_attr(function, keys.function_type))
+        let keys = self.keys;
+        let entry = self.body.entry_of(function, 0);
+        let LlvmType::Function {
+            result,
+            params,
+            variadic,
+        } = LlvmType::of(self.cx, self.type_attr(function, keys.function_type))
         else {
             unreachable!("a function has a function type")
         };
-        self.put(if entry.is_some() { "define " } else { "declare " });
-        self.put(self.text_attr(function, keys.qualifiers).unwrap_or_default());
+        self.put(if entry.is_some() {
+            "define "
+        } else {
+            "declare "
+        });
+        self.put(
+            self.text_attr(function, keys.qualifiers)
+                .unwrap_or_default(),
+        );
         self.result_qualifiers(function);
         self.ty(result);
         self.put(" ");
@@ -42,7 +53,8 @@ impl Writer<'_> {
 
     /// Writes a variable, an alias or an ifunc that is defined as `value`.
     pub(crate) fn global(&mut self, global: Op, value: Option<Value>) {
-        let (keys, kind) = (self.keys, self.body.kind(global));
+        let keys = self.keys;
+        let kind = self.body.kind(global);
         self.symbol(self.attr(global, keys.name));
         self.put(" = ");
         self.put(self.text_attr(global, keys.qualifiers).unwrap_or_default());
@@ -55,9 +67,20 @@ impl Writer<'_> {
         if let Some(value) = value {
             self.put(if kind == llvm::MLIR_GLOBAL { " " } else { ", " });
             // After an alias, an expression has no type before it.
-            let is_expression = self.body.defining_op(value).is_some_and(|op| !self.body.operands(op).is_empty());
-            if kind == llvm::MLIR_GLOBAL || is_expression { self.value(value) } else { self.typed(value) }
+            let is_expression = self
+                .body
+                .defining_op(value)
+                .is_some_and(|op| !self.body.operands(op).is_empty());
+            if kind == llvm::MLIR_GLOBAL || is_expression {
+                self.value(value)
+            } else {
+                self.typed(value)
+            }
         }
-        self.put(self.text_attr(global, keys.clauses).unwrap_or_default().trim_ascii_end());
+        self.put(
+            self.text_attr(global, keys.clauses)
+                .unwrap_or_default()
+                .trim_ascii_end(),
+        );
     }
 }

@@ -6,13 +6,19 @@ use inreg_ir::{AttrKind, Edge, Name, NamedAttr, Op, Type};
 
 use super::{Writer, find, write_string};
 use crate::types::split_lanes;
-use crate::vocabulary::{ATOMIC_OPERATIONS, FLOAT_PREDICATES, Flags, Form, INT_PREDICATES, ORDERINGS, Opcode};
+use crate::vocabulary::{
+    ATOMIC_OPERATIONS, FLOAT_PREDICATES, Flags, Form, INT_PREDICATES, ORDERINGS, Opcode,
+};
 
 impl Writer<'_> {
     /// Writes an op of a block as a line.
     pub(super) fn instruction(&mut self, op: Op) {
-        let (body, kind) = (self.body, self.body.kind(op));
-        if matches!(kind, llvm::INTR_DBG_DECLARE | llvm::INTR_DBG_VALUE | llvm::INTR_DBG_LABEL | ll::DBG_RECORD) {
+        let body = self.body;
+        let kind = self.body.kind(op);
+        if matches!(
+            kind,
+            llvm::INTR_DBG_DECLARE | llvm::INTR_DBG_VALUE | llvm::INTR_DBG_LABEL | ll::DBG_RECORD
+        ) {
             return self.debug_record(op);
         }
         self.put("  ");
@@ -26,7 +32,11 @@ impl Writer<'_> {
                 Form::Call => self.call(op, opcode),
                 Form::Memory | Form::Control => {
                     self.put(opcode.word);
-                    if opcode.form == Form::Memory { self.memory(op) } else { self.control(op) }
+                    if opcode.form == Form::Memory {
+                        self.memory(op)
+                    } else {
+                        self.control(op)
+                    }
                 }
                 _ => self.operation(op, opcode, false),
             },
@@ -37,7 +47,12 @@ impl Writer<'_> {
 
     /// Writes each flag after a space.
     pub(super) fn flags(&mut self, attrs: &[NamedAttr], flags: Flags) {
-        let Some(key) = flags.key(self.keys).filter(|&key| find(attrs, key).is_some()) else { return };
+        let Some(key) = flags
+            .key(self.keys)
+            .filter(|&key| find(attrs, key).is_some())
+        else {
+            return;
+        };
         let mut bits = self.int_in(attrs, key).unwrap_or(1);
         for &(word, mask) in flags.words() {
             if bits & mask == mask {
@@ -55,8 +70,10 @@ impl Writer<'_> {
     }
 
     pub(super) fn operation(&mut self, op: Op, opcode: Opcode, is_constant: bool) {
-        let (body, keys) = (self.body, self.keys);
-        let (operands, result) = (body.operands(op), body.ty(body.result(op)));
+        let body = self.body;
+        let keys = self.keys;
+        let operands = body.operands(op);
+        let result = body.ty(body.result(op));
         self.put(opcode.word);
         self.flags(body.attrs(op), opcode.flags);
         match opcode.kind {
@@ -95,16 +112,25 @@ impl Writer<'_> {
     }
 
     fn element_pointer(&mut self, op: Op, gep: Gep<'_>) {
-        let (wide, in_range) = (self.int_attr(op, self.keys.wide_indices), self.int_attr(op, self.keys.in_range));
+        let wide = self.int_attr(op, self.keys.wide_indices);
+        let in_range = self.int_attr(op, self.keys.in_range);
         self.ty(gep.element_type());
         self.put(", ");
         self.typed(gep.base());
         for (index, position) in gep.indices().zip(0..) {
-            self.put(if in_range == Some(position) { ", inrange " } else { ", " });
+            self.put(if in_range == Some(position) {
+                ", inrange "
+            } else {
+                ", "
+            });
             match index {
                 GepIndex::Dynamic(value) => self.typed(value),
                 GepIndex::Constant(index) => {
-                    self.put(if wide.unwrap_or(0) >> position.min(63) & 1 == 1 { "i64 " } else { "i32 " });
+                    self.put(if wide.unwrap_or(0) >> position.min(63) & 1 == 1 {
+                        "i64 "
+                    } else {
+                        "i32 "
+                    });
                     self.number(index);
                 }
             }
@@ -112,27 +138,50 @@ impl Writer<'_> {
     }
 
     fn mask(&mut self, op: Op, result: Type) {
-        let (count, scalable) = split_lanes(self.cx, result).0.expect("a shuffle gives a vector");
+        let (count, scalable) = split_lanes(self.cx, result)
+            .0
+            .expect("a shuffle gives a vector");
         self.put(", ");
-        self.ty(LlvmType::Vector { count, scalable, element: Type::I32 }.intern(self.cx));
+        self.ty(LlvmType::Vector {
+            count,
+            scalable,
+            element: Type::I32,
+        }
+        .intern(self.cx));
         let mut lanes = self.ints_attr(op, self.keys.mask);
         if scalable {
-            return self.put(if lanes.next() == Some(0) { " zeroinitializer" } else { " poison" });
+            return self.put(if lanes.next() == Some(0) {
+                " zeroinitializer"
+            } else {
+                " poison"
+            });
         }
         self.put(" <");
         self.commas(lanes, |this, lane| {
             this.put("i32 ");
             // Every release reads `undef` here as its own word for a lane that does not matter.
-            if lane < 0 { this.put("undef") } else { this.number(lane) }
+            if lane < 0 {
+                this.put("undef")
+            } else {
+                this.number(lane)
+            }
         });
         self.put(">");
     }
 
     fn memory(&mut self, op: Op) {
-        let (body, keys, kind) = (self.body, self.keys, self.body.kind(op));
+        let body = self.body;
+        let keys = self.keys;
+        let kind = self.body.kind(op);
         let operands = body.operands(op);
-        let is_atomic = self.int_attr(op, keys.ordering).is_some_and(|ordering| ordering != 0);
-        self.put(if is_atomic && matches!(kind, llvm::LOAD | llvm::STORE) { " atomic" } else { "" });
+        let is_atomic = self
+            .int_attr(op, keys.ordering)
+            .is_some_and(|ordering| ordering != 0);
+        self.put(if is_atomic && matches!(kind, llvm::LOAD | llvm::STORE) {
+            " atomic"
+        } else {
+            ""
+        });
         self.word_if(op, keys.inalloca, " inalloca");
         self.word_if(op, keys.swifterror, " swifterror");
         self.word_if(op, keys.weak, " weak");
@@ -144,7 +193,8 @@ impl Writer<'_> {
         match kind {
             llvm::ALLOCA => {
                 self.ty(self.type_attr(op, keys.element_type));
-                if body.int_constant_of(operands[0]) != Some(1) || body.ty(operands[0]) != Type::I32 {
+                if body.int_constant_of(operands[0]) != Some(1) || body.ty(operands[0]) != Type::I32
+                {
                     self.put(", ");
                     self.typed(operands[0]);
                 }
@@ -172,12 +222,16 @@ impl Writer<'_> {
         } else if is_atomic {
             self.case(op, keys.ordering, ORDERINGS);
         }
-        if let Some(alignment) = self.int_attr(op, keys.alignment).filter(|&alignment| alignment > 0) {
+        if let Some(alignment) = self
+            .int_attr(op, keys.alignment)
+            .filter(|&alignment| alignment > 0)
+        {
             self.put(", align ");
             self.number(alignment);
         }
         if kind == llvm::ALLOCA
-            && let Some(space @ 1..) = LlvmType::of(self.cx, body.ty(body.result(op))).address_space()
+            && let Some(space @ 1..) =
+                LlvmType::of(self.cx, body.ty(body.result(op))).address_space()
         {
             self.put(",");
             self.address_space(space);
@@ -204,11 +258,17 @@ impl Writer<'_> {
     }
 
     fn control(&mut self, op: Op) {
-        let (body, kind) = (self.body, self.body.kind(op));
-        let (operands, edges) = (body.operands(op), body.edges(op));
+        let body = self.body;
+        let kind = self.body.kind(op);
+        let operands = body.operands(op);
+        let edges = body.edges(op);
         match kind {
             ll::CATCHSWITCH | ll::CATCHPAD | ll::CLEANUPPAD | ll::CATCHRET | ll::CLEANUPRET => {
-                self.put(if body.results(op).is_empty() { " from " } else { " within " });
+                self.put(if body.results(op).is_empty() {
+                    " from "
+                } else {
+                    " within "
+                });
                 self.value(operands[0]);
             }
             llvm::LANDINGPAD => {
@@ -232,13 +292,21 @@ impl Writer<'_> {
             llvm::LANDINGPAD => {
                 self.word_if(op, self.keys.cleanup, "\n          cleanup");
                 for &clause in operands {
-                    let is_filter = matches!(LlvmType::of(self.cx, body.ty(clause)), LlvmType::Array { .. });
-                    self.put(if is_filter { "\n          filter " } else { "\n          catch " });
+                    let is_filter = matches!(
+                        LlvmType::of(self.cx, body.ty(clause)),
+                        LlvmType::Array { .. }
+                    );
+                    self.put(if is_filter {
+                        "\n          filter "
+                    } else {
+                        "\n          catch "
+                    });
                     self.typed(clause);
                 }
             }
             ll::CATCHSWITCH => {
-                let handlers = edges.len() - usize::from(self.attr(op, self.keys.unwinds).is_some());
+                let handlers =
+                    edges.len() - usize::from(self.attr(op, self.keys.unwinds).is_some());
                 self.successor_list(&edges[..handlers]);
                 self.unwind_destination(edges.get(handlers));
             }
@@ -254,13 +322,18 @@ impl Writer<'_> {
     }
 
     fn cases(&mut self, op: Op) {
-        let (edges, ty) = (self.body.edges(op), self.body.ty(self.body.operands(op)[0]));
+        let edges = self.body.edges(op);
+        let ty = self.body.ty(self.body.operands(op)[0]);
         self.successor(", ", edges[0]);
         self.put(" [\n");
-        if let Some(AttrKind::Dense { data, .. }) =
-            self.attr(op, self.keys.case_values).map(|cases| self.cx.attr(cases))
+        if let Some(AttrKind::Dense { data, .. }) = self
+            .attr(op, self.keys.case_values)
+            .map(|cases| self.cx.attr(cases))
         {
-            for (case, &edge) in data.chunks(self.cx.dense_stride(ty).unwrap_or(1)).zip(&edges[1..]) {
+            for (case, &edge) in data
+                .chunks(self.cx.dense_stride(ty).unwrap_or(1))
+                .zip(&edges[1..])
+            {
                 self.put("    ");
                 self.typed_number((ty, case));
                 self.successor(", ", edge);

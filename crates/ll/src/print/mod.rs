@@ -1,7 +1,7 @@
 //! From IR to text.
 //!
-//! A [`Writer`] prints anything from its parsed form, spelled as LLVM would. `function` uses it only for
-//! what a pass made or changed, and takes the rest from the source.
+//! A [`Writer`] prints anything from its parsed form, spelled as LLVM would. `function` uses it
+//! only for what a pass made or changed, and takes the rest from the source.
 
 mod calls;
 mod constants;
@@ -64,7 +64,11 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes each item, with commas between them.
-    fn commas<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
+    fn commas<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
         for (index, item) in items.into_iter().enumerate() {
             self.put(if index > 0 { ", " } else { "" });
             write(self, item);
@@ -79,7 +83,9 @@ impl<'a> Writer<'a> {
     /// An attribute that is an integer, or a declared attribute whose only field is one.
     fn int_in(&self, attrs: &[NamedAttr], key: Name) -> Option<i64> {
         match self.cx.attr(find(attrs, key)?) {
-            AttrKind::Dialect { fields: [field], .. } => self.cx.as_int(field.value),
+            AttrKind::Dialect {
+                fields: [field], ..
+            } => self.cx.as_int(field.value),
             AttrKind::Int { value, .. } => Some(value),
             _ => None,
         }
@@ -94,16 +100,23 @@ impl<'a> Writer<'a> {
     }
 
     fn array_attr(&self, op: Op, key: Name) -> &'a [Attr] {
-        self.attr(op, key).and_then(|attr| self.cx.as_array(attr)).unwrap_or_default()
+        self.attr(op, key)
+            .and_then(|attr| self.cx.as_array(attr))
+            .unwrap_or_default()
     }
 
     fn ints_attr(&self, op: Op, key: Name) -> impl Iterator<Item = i64> + use<'a> {
         let cx = self.cx;
-        self.attr(op, key).and_then(|attr| cx.as_ints(attr)).into_iter().flatten()
+        self.attr(op, key)
+            .and_then(|attr| cx.as_ints(attr))
+            .into_iter()
+            .flatten()
     }
 
     fn type_attr(&self, op: Op, key: Name) -> Type {
-        self.attr(op, key).and_then(|attr| self.cx.as_type(attr)).expect("the op's declaration requires this type")
+        self.attr(op, key)
+            .and_then(|attr| self.cx.as_type(attr))
+            .expect("the op's declaration requires this type")
     }
 
     /// Writes `word` if the op has the attribute.
@@ -127,7 +140,10 @@ impl<'a> Writer<'a> {
     /// Writes a local's name, or a constant.
     #[inline]
     pub(crate) fn value(&mut self, value: Value) {
-        if !self.names.is_some_and(|names| names.write_value(self.out, value)) {
+        if !self
+            .names
+            .is_some_and(|names| names.write_value(self.out, value))
+        {
             self.constant(value);
         }
     }
@@ -140,7 +156,9 @@ impl<'a> Writer<'a> {
 
     fn block(&mut self, block: Block) {
         self.put("%");
-        self.names.expect("only a function has blocks").write_label(self.out, block);
+        self.names
+            .expect("only a function has blocks")
+            .write_label(self.out, block);
     }
 
     pub(crate) fn ty(&mut self, ty: Type) {
@@ -161,18 +179,37 @@ impl<'a> Writer<'a> {
                 self.put("ptr");
                 self.address_space(space);
             }
-            LlvmType::Vector { count, scalable, element } => {
-                self.sequence(if scalable { "<vscale x " } else { "<" }, count, element, ">");
+            LlvmType::Vector {
+                count,
+                scalable,
+                element,
+            } => {
+                self.sequence(
+                    if scalable { "<vscale x " } else { "<" },
+                    count,
+                    element,
+                    ">",
+                );
             }
             LlvmType::Array { count, element } => self.sequence("[", count, element, "]"),
-            LlvmType::Struct { name: None, packed, fields } => self.fields(fields, packed),
-            LlvmType::Struct { name: Some(name), .. }
+            LlvmType::Struct {
+                name: None,
+                packed,
+                fields,
+            } => self.fields(fields, packed),
+            LlvmType::Struct {
+                name: Some(name), ..
+            }
             | LlvmType::OpaqueStruct(name)
             | LlvmType::StructReference(name) => {
                 self.put("%");
                 write_name(self.out, self.cx.bytes(name));
             }
-            LlvmType::Function { result, params, variadic } => {
+            LlvmType::Function {
+                result,
+                params,
+                variadic,
+            } => {
                 self.inner_type(result);
                 self.put(" (");
                 self.commas(params, |this, &param| this.inner_type(param));
@@ -292,7 +329,9 @@ impl<'a> Writer<'a> {
                 self.number(value);
             }
             AttrKind::String(text) => self.put(text),
-            AttrKind::Dialect { fields: [node, ..], .. } => self.node(node.value),
+            AttrKind::Dialect {
+                fields: [node, ..], ..
+            } => self.node(node.value),
             _ => self.put("!{}"),
         }
     }
@@ -315,7 +354,10 @@ impl<'a> Writer<'a> {
 
 #[inline]
 fn find(attrs: &[NamedAttr], key: Name) -> Option<Attr> {
-    attrs.iter().find(|attr| attr.name == key).map(|attr| attr.value)
+    attrs
+        .iter()
+        .find(|attr| attr.name == key)
+        .map(|attr| attr.value)
 }
 
 pub(crate) fn write_string(out: &mut Vec<u8>, text: &[u8]) {
@@ -333,7 +375,8 @@ pub(crate) fn write_string(out: &mut Vec<u8>, text: &[u8]) {
     out.push(b'"');
 }
 
-/// Writes a name as [`Ident::encode`](crate::cursor::Ident::encode) gives it, in quotes if it needs them.
+/// Writes a name as [`Ident::encode`](crate::cursor::Ident::encode) gives it, in quotes if it needs
+/// them.
 pub(crate) fn write_name(out: &mut Vec<u8>, name: &[u8]) {
     match name {
         [0, digits @ ..] => out.extend_from_slice(digits),

@@ -1,7 +1,7 @@
 //! What a function's values and blocks are called in the output.
 //!
-//! A name from the source stays. The rest are numbered without gaps, as LLVM 14 requires, except that a
-//! value which a pass made from `%x` is called `%x.0`, `%x.1` and so on.
+//! A name from the source stays. The rest are numbered without gaps, as LLVM 14 requires, except
+//! that a value which a pass made from `%x` is called `%x.0`, `%x.1` and so on.
 
 use inreg_base::IdVec;
 use inreg_dialects::{ll, llvm};
@@ -38,20 +38,36 @@ pub(super) struct Numbering {
 #[inline]
 pub(super) fn is_inline(kind: OpKind) -> bool {
     use llvm::*;
-    matches!(kind, MLIR_CONSTANT | MLIR_UNDEF | MLIR_POISON | MLIR_ZERO | MLIR_NONE | MLIR_ADDRESSOF | ll::METADATA)
+    matches!(
+        kind,
+        MLIR_CONSTANT
+            | MLIR_UNDEF
+            | MLIR_POISON
+            | MLIR_ZERO
+            | MLIR_NONE
+            | MLIR_ADDRESSOF
+            | ll::METADATA
+    )
 }
 
 impl Numbering {
-    /// Numbers all the functions of a module that has no text. Blocks get names, which any function can refer to.
+    /// Numbers all the functions of a module that has no text. Blocks get names, which any function
+    /// can refer to.
     pub(super) fn for_export(body: &Body<'_>, items: &[Op]) -> Self {
-        let mut numbering = Self { label_prefix: "b", ..Self::default() };
+        let mut numbering = Self {
+            label_prefix: "b",
+            ..Self::default()
+        };
         numbering.values.grow(body.value_count(), Called::AsWritten);
         numbering.blocks.grow(body.block_count(), None);
         for &function in items.iter().filter(|&&item| body.kind(item) == llvm::FUNC) {
             let mut numbers = 0..;
             for (block, label) in body.blocks(body.regions(function)[0]).zip(0..) {
                 numbering.blocks[block] = Some(label);
-                let results = body.ops(block).filter(|&op| !is_inline(body.kind(op))).flat_map(|op| body.results(op));
+                let results = body
+                    .ops(block)
+                    .filter(|&op| !is_inline(body.kind(op)))
+                    .flat_map(|op| body.results(op));
                 for (&value, number) in body.args(block).iter().chain(results).zip(&mut numbers) {
                     numbering.values[value] = Called::Number(number);
                 }
@@ -80,7 +96,10 @@ impl Numbering {
                 None => this.blocks[block] = (!spelling.block(block).is_named).then(&mut take),
                 Some(value) if spelling.name(value).is_some() => {}
                 Some(value) => {
-                    let derived = spelling.is_new(value).then(|| this.derive(reader, source, value)).flatten();
+                    let derived = spelling
+                        .is_new(value)
+                        .then(|| this.derive(reader, source, value))
+                        .flatten();
                     this.values[value] = derived.unwrap_or_else(|| Called::Number(take()));
                 }
             };
@@ -88,20 +107,32 @@ impl Numbering {
             if index > 0 {
                 call(self, None);
             }
-            body.args(block).iter().for_each(|&arg| call(self, Some(arg)));
+            body.args(block)
+                .iter()
+                .for_each(|&arg| call(self, Some(arg)));
             if index == 0 {
                 call(self, None);
             }
             for op in body.ops(block).filter(|&op| !is_inline(body.kind(op))) {
-                body.results(op).iter().for_each(|&result| call(self, Some(result)));
+                body.results(op)
+                    .iter()
+                    .for_each(|&result| call(self, Some(result)));
             }
         }
     }
 
     /// A free name after that of the instruction that `value` comes from, if that has a plain one.
-    fn derive(&mut self, reader: &Reader<'_, '_, '_>, source: &[u8], value: Value) -> Option<Called> {
+    fn derive(
+        &mut self,
+        reader: &Reader<'_, '_, '_>,
+        source: &[u8],
+        value: Value,
+    ) -> Option<Called> {
         let offset = reader.body.value_location(value).offset;
-        let [b'%', b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.', ..] = source.get(offset as usize..)? else { return None };
+        let [b'%', b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.', ..] = source.get(offset as usize..)?
+        else {
+            return None;
+        };
         let base = Cursor::new(source, offset as usize + 1).peek_word();
         // LLVM cuts names at 1,024 bytes, and with them the suffix.
         if base.len() > 1000 {
@@ -114,7 +145,10 @@ impl Numbering {
             write_number(&mut self.candidate, b'.', *suffix);
             *suffix += 1;
             if !reader.locals.has_name(&self.candidate) {
-                self.derived.push((Span::new(offset as usize, offset as usize + 1 + base.len()), *suffix - 1));
+                self.derived.push((
+                    Span::new(offset as usize, offset as usize + 1 + base.len()),
+                    *suffix - 1,
+                ));
                 return Some(Called::Derived(self.derived.len() as u32 - 1));
             }
         }

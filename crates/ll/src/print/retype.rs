@@ -16,7 +16,12 @@ use crate::types::{Pointers, split_lanes, with_lanes};
 use crate::vocabulary::{INTRINSICS, Param};
 
 pub(crate) fn retype(reader: &mut Reader<'_, '_, '_>, function: Op) {
-    let Reader { body, pointers, spelling, .. } = reader;
+    let Reader {
+        body,
+        pointers,
+        spelling,
+        ..
+    } = reader;
     let ops: Vec<Op> = body.walk(function).skip(1).collect();
     for &op in &ops {
         if let Some(pointee) = pointee_of_result(body, op) {
@@ -28,10 +33,15 @@ pub(crate) fn retype(reader: &mut Reader<'_, '_, '_>, function: Op) {
         // Two edges to one block must go on passing one value.
         let mut casts = SmallVec::<[(Value, Type, Value); 4]>::new();
         let mut cast = |body: &mut Body<'_>, value: Value, wanted: Type| {
-            if body.ty(value) == wanted || split_lanes(body.cx(), wanted).1.address_space().is_none() {
+            if body.ty(value) == wanted
+                || split_lanes(body.cx(), wanted).1.address_space().is_none()
+            {
                 return value;
             }
-            let known = casts.iter().find(|cast| (cast.0, cast.1) == (value, wanted)).map(|cast| cast.2);
+            let known = casts
+                .iter()
+                .find(|cast| (cast.0, cast.1) == (value, wanted))
+                .map(|cast| cast.2);
             known.unwrap_or_else(|| {
                 casts.push((value, wanted, bitcast(body, op, value, wanted)));
                 casts[casts.len() - 1].2
@@ -50,9 +60,18 @@ pub(crate) fn retype(reader: &mut Reader<'_, '_, '_>, function: Op) {
 }
 
 /// The type of `pointer`, but for its pointee.
-fn pointing_to(body: &Body<'_>, pointers: &mut Pointers<'_>, pointer: Value, pointee: Type) -> Type {
+fn pointing_to(
+    body: &Body<'_>,
+    pointers: &mut Pointers<'_>,
+    pointer: Value,
+    pointee: Type,
+) -> Type {
     let (lanes, lane) = split_lanes(body.cx(), body.ty(pointer));
-    with_lanes(body.cx(), lanes, pointers.to(pointee, lane.address_space().unwrap_or(0)))
+    with_lanes(
+        body.cx(),
+        lanes,
+        pointers.to(pointee, lane.address_space().unwrap_or(0)),
+    )
 }
 
 /// What the result of an op must point to, if the op decides that.
@@ -61,10 +80,14 @@ fn pointee_of_result(body: &Body<'_>, op: Op) -> Option<Type> {
         return body.type_attr(op, "elem_type");
     }
     let gep = Gep::of(body, op)?;
-    gep.indices().skip(1).try_fold(gep.element_type(), |ty, index| match LlvmType::of(body.cx(), ty) {
-        LlvmType::Array { element, .. } | LlvmType::Vector { element, .. } => Some(element),
-        view => view.member(u64::try_from(index.constant(body)?).ok()?),
-    })
+    gep.indices()
+        .skip(1)
+        .try_fold(gep.element_type(), |ty, index| {
+            match LlvmType::of(body.cx(), ty) {
+                LlvmType::Array { element, .. } | LlvmType::Vector { element, .. } => Some(element),
+                view => view.member(u64::try_from(index.constant(body)?).ok()?),
+            }
+        })
 }
 
 /// The operands whose types the op decides, by index.
@@ -74,29 +97,48 @@ fn operand_types(
     spelling: &Spelling,
     op: Op,
 ) -> SmallVec<[(usize, Type); 4]> {
-    let (cx, operands, kind) = (body.cx(), body.operands(op), body.kind(op));
-    if matches!(kind, llvm::INTR_DBG_DECLARE | llvm::INTR_DBG_VALUE | inreg_dialects::ll::DBG_RECORD | llvm::BITCAST) {
+    let cx = body.cx();
+    let operands = body.operands(op);
+    let kind = body.kind(op);
+    if matches!(
+        kind,
+        llvm::INTR_DBG_DECLARE
+            | llvm::INTR_DBG_VALUE
+            | inreg_dialects::ll::DBG_RECORD
+            | llvm::BITCAST
+    ) {
         return SmallVec::new();
     }
     if let Some(line) = spelling.line(body, op) {
-        let written = spelling.mentions[line.mentions.range()].iter().filter_map(|mention| match mention.what {
-            Mentioned::Operand { index, was } => Some((index as usize, body.ty(was))),
-            _ => None,
-        });
+        let written = spelling.mentions[line.mentions.range()]
+            .iter()
+            .filter_map(|mention| match mention.what {
+                Mentioned::Operand { index, was } => Some((index as usize, body.ty(was))),
+                _ => None,
+            });
         return written.collect();
     }
     let result = || body.ty(body.result(op));
-    let mut pointer = |index: usize, pointee| (index, pointing_to(body, pointers, operands[index], pointee));
+    let mut pointer =
+        |index: usize, pointee| (index, pointing_to(body, pointers, operands[index], pointee));
     match kind {
         llvm::LOAD => [pointer(0, result())].into_iter().collect(),
         llvm::STORE => [pointer(1, body.ty(operands[0]))].into_iter().collect(),
-        llvm::GETELEMENTPTR => body.type_attr(op, "elem_type").map(|ty| pointer(0, ty)).into_iter().collect(),
+        llvm::GETELEMENTPTR => body
+            .type_attr(op, "elem_type")
+            .map(|ty| pointer(0, ty))
+            .into_iter()
+            .collect(),
         llvm::SELECT => [(1, result()), (2, result())].into_iter().collect(),
         llvm::FREEZE => [(0, result())].into_iter().collect(),
         llvm::ICMP | llvm::SHUFFLEVECTOR => [(1, body.ty(operands[0]))].into_iter().collect(),
-        llvm::INSERTELEMENT => [(0, result()), (1, cx.element_or_self(result()))].into_iter().collect(),
+        llvm::INSERTELEMENT => [(0, result()), (1, cx.element_or_self(result()))]
+            .into_iter()
+            .collect(),
         llvm::INSERTVALUE => {
-            let position = body.attr(op, "position").and_then(|position| cx.as_ints(position));
+            let position = body
+                .attr(op, "position")
+                .and_then(|position| cx.as_ints(position));
             position
                 .and_then(|position| llvm::member_type(cx, result(), position))
                 .map(|ty| (1, ty))
@@ -104,23 +146,45 @@ fn operand_types(
                 .collect()
         }
         _ => {
-            let params =
-                INTRINSICS.iter().find(|intrinsic| intrinsic.kind == kind).map_or(&[][..], |found| found.params);
-            let values = params.iter().filter(|param| !matches!(param, Param::Immediate(_))).enumerate();
-            values.filter(|(_, param)| **param == Param::Pointer).map(|(index, _)| pointer(index, Type::I8)).collect()
+            let params = INTRINSICS
+                .iter()
+                .find(|intrinsic| intrinsic.kind == kind)
+                .map_or(&[][..], |found| found.params);
+            let values = params
+                .iter()
+                .filter(|param| !matches!(param, Param::Immediate(_)))
+                .enumerate();
+            values
+                .filter(|(_, param)| **param == Param::Pointer)
+                .map(|(index, _)| pointer(index, Type::I8))
+                .collect()
         }
     }
 }
 
 /// `value` as a `ty`, for `user`. A constant stays one, as a landing pad or a pad's block may need.
 fn bitcast(body: &mut Body<'_>, user: Op, value: Value, ty: Type) -> Value {
-    let constant =
-        body.defining_op(value).filter(|&op| body.block_of(op).is_none() || super::numbering::is_inline(body.kind(op)));
+    let constant = body
+        .defining_op(value)
+        .filter(|&op| body.block_of(op).is_none() || super::numbering::is_inline(body.kind(op)));
     let (kind, operands) = match constant.map(|op| body.kind(op)) {
         Some(kind @ (llvm::MLIR_UNDEF | llvm::MLIR_POISON | llvm::MLIR_ZERO)) => (kind, &[][..]),
         Some(_) => (llvm::BITCAST, &[value][..]),
-        None => return Builder::before(body, user).op(llvm::BITCAST).operands(&[value]).value(ty),
+        None => {
+            return Builder::before(body, user)
+                .op(llvm::BITCAST)
+                .operands(&[value])
+                .value(ty);
+        }
     };
-    let op = body.create(kind, NewOp { location: Location::NOWHERE, operands, results: &[ty], ..NewOp::default() });
+    let op = body.create(
+        kind,
+        NewOp {
+            location: Location::NOWHERE,
+            operands,
+            results: &[ty],
+            ..NewOp::default()
+        },
+    );
     body.result(op)
 }

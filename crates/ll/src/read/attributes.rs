@@ -1,7 +1,8 @@
 //! The attributes of parameters, results, calls and functions.
 //!
-//! A set of them is a dictionary, keyed as in the llvm dialect: `align 8` is `llvm.align = 8`. A string
-//! attribute's key is its name after a `"`, and a group's is `#N`, with the group's dictionary as its value.
+//! A set of them is a dictionary, keyed as in the llvm dialect: `align 8` is `llvm.align = 8`. A
+//! string attribute's key is its name after a `"`, and a group's is `#N`, with the group's
+//! dictionary as its value.
 
 use inreg_dialects::llvm::{self, LlvmType};
 use inreg_ir::{Attr, Context, NamedAttr, Type};
@@ -18,7 +19,10 @@ pub(super) struct AttributeSet {
 }
 
 impl AttributeSet {
-    pub(super) const EMPTY: Self = Self { dict: Attr::EMPTY_DICT, applies_to: Subject::Any };
+    pub(super) const EMPTY: Self = Self {
+        dict: Attr::EMPTY_DICT,
+        applies_to: Subject::Any,
+    };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,7 +77,8 @@ fn attribute(word: &[u8]) -> Option<(Argument, Subject)> {
     })
 }
 
-/// The length of the name of the attribute at the cursor, if one is there. A label may look like one.
+/// The length of the name of the attribute at the cursor, if one is there. A label may look like
+/// one.
 #[inline]
 fn name_length(cursor: &Cursor<'_>) -> Option<usize> {
     let length = match cursor.peek() {
@@ -83,7 +88,10 @@ fn name_length(cursor: &Cursor<'_>) -> Option<usize> {
         }
         b'"' => crate::cursor::skip_prose(cursor.rest(), 0),
         b'#' => {
-            1 + cursor.rest()[1..].iter().position(|byte| !byte.is_ascii_digit()).unwrap_or(cursor.rest().len() - 1)
+            1 + cursor.rest()[1..]
+                .iter()
+                .position(|byte| !byte.is_ascii_digit())
+                .unwrap_or(cursor.rest().len() - 1)
         }
         _ => return None,
     };
@@ -95,13 +103,17 @@ impl<'s> Reader<'_, 's, '_> {
     #[inline]
     pub(super) fn attribute_set(&mut self) -> Result<AttributeSet> {
         // clang says this, and no more, of most arguments.
-        let is_commonest =
-            matches!(self.cursor.rest().strip_prefix(b"noundef "), Some([b'%' | b'@' | b'0'..=b'9', ..]));
+        let is_commonest = matches!(
+            self.cursor.rest().strip_prefix(b"noundef "),
+            Some([b'%' | b'@' | b'0'..=b'9', ..])
+        );
         if let Some(set) = self.memo.only_noundef.filter(|_| is_commonest) {
             self.cursor.advance("noundef".len());
             return Ok(set);
         }
-        let Some(length) = name_length(&self.cursor) else { return Ok(AttributeSet::EMPTY) };
+        let Some(length) = name_length(&self.cursor) else {
+            return Ok(AttributeSet::EMPTY);
+        };
         let set = self.remembered_set(length)?;
         if is_commonest {
             self.memo.only_noundef = Some(set);
@@ -112,7 +124,8 @@ impl<'s> Reader<'_, 's, '_> {
     /// Reads the attributes of a parameter or an argument of type `ty`.
     #[inline]
     pub(super) fn attributes_of(&mut self, ty: Type) -> Result<Attr> {
-        let (start, set) = (self.cursor.offset(), self.attribute_set()?);
+        let start = self.cursor.offset();
+        let set = self.attribute_set()?;
         self.require_subject(set, ty, start)?;
         Ok(set.dict)
     }
@@ -122,7 +135,8 @@ impl<'s> Reader<'_, 's, '_> {
         match set.applies_to {
             Subject::Any => Ok(()),
             Subject::Pointer => {
-                let fits = ty == self.common.pointer || split_lanes(self.cx, ty).1.address_space().is_some();
+                let fits = ty == self.common.pointer
+                    || split_lanes(self.cx, ty).1.address_space().is_some();
                 self.require(fits, offset, ty, || "a pointer for these attributes")
             }
             Subject::Integer => {
@@ -134,12 +148,17 @@ impl<'s> Reader<'_, 's, '_> {
 
     /// Finds where a set ends, so that it is parsed only the first time that it is spelled so.
     fn remembered_set(&mut self, first_length: usize) -> Result<AttributeSet> {
-        let (before, mut next) = (self.cursor, Some(first_length));
+        let before = self.cursor;
+        let mut next = Some(first_length);
         while let Some(length) = next {
             self.cursor.advance(length);
             match self.cursor.peek() {
-                b'(' => self.cursor.advance(self.bracketed_text().map_or(0, <[u8]>::len)),
-                b'0'..=b'9' if self.cursor.since(before.offset()).ends_with(b"align") => _ = self.cursor.word(),
+                b'(' => self
+                    .cursor
+                    .advance(self.bracketed_text().map_or(0, <[u8]>::len)),
+                b'0'..=b'9' if self.cursor.since(before.offset()).ends_with(b"align") => {
+                    _ = self.cursor.word()
+                }
                 b'=' => {
                     self.cursor.advance(1);
                     self.cursor.string()?;
@@ -162,37 +181,63 @@ impl<'s> Reader<'_, 's, '_> {
 
     fn parse_set(&mut self) -> Result<AttributeSet> {
         let cx = self.cx;
-        let (mut entries, mut applies_to) = (Vec::new(), Subject::Any);
+        let mut entries = Vec::new();
+        let mut applies_to = Subject::Any;
         while name_length(&self.cursor).is_some() {
             let (key, value) = match self.cursor.peek() {
                 b'#' => {
                     let number = self.cursor.number_after(1, u32::MAX.into())? as u32;
                     // LLVM takes a group that is never defined for an empty one.
-                    let group = self.prelude.attribute_groups.get(&number).copied().unwrap_or(Attr::EMPTY_DICT);
+                    let group = self
+                        .prelude
+                        .attribute_groups
+                        .get(&number)
+                        .copied()
+                        .unwrap_or(Attr::EMPTY_DICT);
                     (format!("#{number}").into_bytes(), group)
                 }
                 b'"' => {
                     let key = [b"\"", &*self.cursor.string()?].concat();
-                    (key, if self.cursor.eat(b'=') { cx.name(self.cursor.string()?).attr() } else { Attr::UNIT })
+                    (
+                        key,
+                        if self.cursor.eat(b'=') {
+                            cx.name(self.cursor.string()?).attr()
+                        } else {
+                            Attr::UNIT
+                        },
+                    )
                 }
                 _ => {
                     let word = self.cursor.word();
                     let (argument, subject) = attribute(word).expect("it has a length");
-                    applies_to = if subject == Subject::Any { applies_to } else { subject };
+                    applies_to = if subject == Subject::Any {
+                        applies_to
+                    } else {
+                        subject
+                    };
                     let value = self.attribute_argument(word, argument)?;
                     if word == b"captures" && cx.as_string(value) == Some(b"none") {
-                        entries.push(NamedAttr { name: cx.name("llvm.nocapture"), value: Attr::UNIT });
+                        entries.push(NamedAttr {
+                            name: cx.name("llvm.nocapture"),
+                            value: Attr::UNIT,
+                        });
                     }
                     ([b"llvm.", word].concat(), value)
                 }
             };
-            entries.push(NamedAttr { name: cx.name(key), value });
+            entries.push(NamedAttr {
+                name: cx.name(key),
+                value,
+            });
         }
         // Of two with one name, the later counts.
         entries.reverse();
         entries.sort_by_key(|entry| cx.bytes(entry.name));
         entries.dedup_by_key(|entry| entry.name);
-        Ok(AttributeSet { dict: cx.dict_attr(&mut entries), applies_to })
+        Ok(AttributeSet {
+            dict: cx.dict_attr(&mut entries),
+            applies_to,
+        })
     }
 
     fn attribute_argument(&mut self, word: &[u8], argument: Argument) -> Result<Attr> {
@@ -200,8 +245,11 @@ impl<'s> Reader<'_, 's, '_> {
         let value = match argument {
             Argument::Number => {
                 _ = is_parenthesized || self.cursor.eat(b'=');
-                let number =
-                    if word.starts_with(b"align") { self.alignment()? } else { self.cursor.number(u64::MAX)? };
+                let number = if word.starts_with(b"align") {
+                    self.alignment()?
+                } else {
+                    self.cursor.number(u64::MAX)?
+                };
                 self.cx.int_attr(Type::I64, number as i64)
             }
             Argument::Type if is_parenthesized => self.cx.type_attr(self.any_type()?),
@@ -221,9 +269,11 @@ impl<'s> Reader<'_, 's, '_> {
 
     /// Keeps words, numbers, strings and punctuation, up to a parenthesis that they did not open.
     pub(super) fn keep_words(&mut self) -> Result<()> {
-        let (mut depth, mut follows_word) = (0usize, false);
+        let mut depth = 0usize;
+        let mut follows_word = false;
         loop {
-            let (byte, word) = (self.cursor.peek(), self.cursor.peek_word());
+            let byte = self.cursor.peek();
+            let word = self.cursor.peek_word();
             match byte {
                 b')' if depth == 0 => return Ok(()),
                 b'"' => self.keep_string()?,
@@ -255,8 +305,13 @@ impl<'s> Reader<'_, 's, '_> {
 
     #[inline]
     pub(super) fn alignment(&mut self) -> Result<u64> {
-        let (start, alignment) = (self.cursor.offset(), self.cursor.number(1 << 32)?);
-        check(alignment.is_power_of_two(), start, "an alignment must be a power of two")?;
+        let start = self.cursor.offset();
+        let alignment = self.cursor.number(1 << 32)?;
+        check(
+            alignment.is_power_of_two(),
+            start,
+            "an alignment must be a power of two",
+        )?;
         Ok(alignment)
     }
 
@@ -278,13 +333,18 @@ impl<'s> Reader<'_, 's, '_> {
         Ok((number, set.dict))
     }
 
-    /// Reads the attributes of a function or a call, and sets those of the op that follow from them.
+    /// Reads the attributes of a function or a call, and sets those of the op that follow from
+    /// them.
     #[inline]
     pub(super) fn function_attributes(&mut self) -> Result<Attr> {
         let dict = self.attribute_set()?.dict;
         if dict != Attr::EMPTY_DICT {
             self.set(self.keys.attributes, dict);
-            let implied = self.memo.function_attrs.entry(dict).or_insert_with(|| implied_attrs(self.cx, dict));
+            let implied = self
+                .memo
+                .function_attrs
+                .entry(dict)
+                .or_insert_with(|| implied_attrs(self.cx, dict));
             self.attrs.extend_from_slice(implied);
         }
         Ok(dict)
@@ -294,11 +354,18 @@ impl<'s> Reader<'_, 's, '_> {
 /// What the llvm dialect would say of a function with these attributes.
 fn implied_attrs(cx: &Context, dict: Attr) -> Vec<NamedAttr> {
     let entries = |dict| cx.as_entries(dict).unwrap_or_default();
-    let all = entries(dict).iter().flat_map(|entry| std::iter::once(entry).chain(entries(entry.value)));
-    let (mut attrs, mut passthrough, mut memory) = (Vec::<NamedAttr>::new(), Vec::new(), None);
+    let all = entries(dict)
+        .iter()
+        .flat_map(|entry| std::iter::once(entry).chain(entries(entry.value)));
+    let mut attrs = Vec::<NamedAttr>::new();
+    let mut passthrough = Vec::new();
+    let mut memory = None;
     let mut set = |name: &str, value| {
         attrs.retain(|attr| attr.name != cx.name(name));
-        attrs.push(NamedAttr { name: cx.name(name), value });
+        attrs.push(NamedAttr {
+            name: cx.name(name),
+            value,
+        });
     };
     for entry in all {
         match (cx.bytes(entry.name).strip_prefix(b"llvm."), entry.value) {
@@ -321,19 +388,39 @@ fn implied_attrs(cx: &Context, dict: Attr) -> Vec<NamedAttr> {
     attrs
 }
 
-/// `#llvm.memory_effects` for the text in `memory(read, argmem: readwrite)`, if all of it is understood.
+/// `#llvm.memory_effects` for the text in `memory(read, argmem: readwrite)`, if all of it is
+/// understood.
 fn memory_effects(cx: &Context, text: &str) -> Option<Attr> {
-    const FIELDS: [&str; 6] = ["other", "argMem", "inaccessibleMem", "errnoMem", "targetMem0", "targetMem1"];
-    const PLACES: [&str; 6] = ["", "argmem", "inaccessiblemem", "errnomem", "target_mem0", "target_mem1"];
+    const FIELDS: [&str; 6] = [
+        "other",
+        "argMem",
+        "inaccessibleMem",
+        "errnoMem",
+        "targetMem0",
+        "targetMem1",
+    ];
+    const PLACES: [&str; 6] = [
+        "",
+        "argmem",
+        "inaccessiblemem",
+        "errnomem",
+        "target_mem0",
+        "target_mem1",
+    ];
     let mut accesses = [0; 6];
     for part in text.split(", ") {
         let (place, access) = part.split_once(": ").unwrap_or(("", part));
-        let access = ["none", "read", "write", "readwrite"].iter().position(|&known| known == access)? as i64;
+        let access = ["none", "read", "write", "readwrite"]
+            .iter()
+            .position(|&known| known == access)? as i64;
         match PLACES.iter().position(|&known| known == place)? {
             0 => accesses = [access; 6],
             place => accesses[place] = access,
         }
     }
-    let fields: Vec<_> = FIELDS.into_iter().zip(accesses.map(|access| cx.int_attr(Type::I64, access))).collect();
+    let fields: Vec<_> = FIELDS
+        .into_iter()
+        .zip(accesses.map(|access| cx.int_attr(Type::I64, access)))
+        .collect();
     Some(cx.dialect_attr(llvm::attrs::MEMORY_EFFECTS, &fields))
 }

@@ -1,4 +1,5 @@
-//! Constants. Each is a pure op in no block; an expression is the op of the instruction that it looks like.
+//! Constants. Each is a pure op in no block; an expression is the op of the instruction that it
+//! looks like.
 
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType};
@@ -15,7 +16,11 @@ impl<'s> Reader<'_, 's, '_> {
     /// Reads a local value or a constant.
     #[inline]
     pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
-        if self.cursor.peek() == b'%' && self.nesting == 0 { self.local(ty) } else { self.constant(ty) }
+        if self.cursor.peek() == b'%' && self.nesting == 0 {
+            self.local(ty)
+        } else {
+            self.constant(ty)
+        }
     }
 
     pub(super) fn constant(&mut self, ty: Type) -> Result<Value> {
@@ -35,9 +40,12 @@ impl<'s> Reader<'_, 's, '_> {
             self.constants.insert((ty, text), value);
             return Ok(value);
         }
-        let (operands, attrs) = (self.operands.len(), self.attrs.len());
+        let operands = self.operands.len();
+        let attrs = self.attrs.len();
         let (kind, found) = self.nested(|this| this.compound(ty, text))?;
-        self.require(found == ty, start, found, || format!("a constant of type {}", self.show(ty)))?;
+        self.require(found == ty, start, found, || {
+            format!("a constant of type {}", self.show(ty))
+        })?;
         let parts = NewOp {
             location: Location::NOWHERE,
             operands: &self.operands[operands..],
@@ -63,8 +71,11 @@ impl<'s> Reader<'_, 's, '_> {
     pub(super) fn one(&mut self) -> Value {
         let key = (Type::I32, b"1".as_slice());
         self.constants.get(&key).copied().unwrap_or_else(|| {
-            let one =
-                self.leaf(llvm::MLIR_CONSTANT, Type::I32, Some((self.keys.value, self.cx.int_attr(Type::I32, 1))));
+            let one = self.leaf(
+                llvm::MLIR_CONSTANT,
+                Type::I32,
+                Some((self.keys.value, self.cx.int_attr(Type::I32, 1))),
+            );
             *self.constants.entry(key).or_insert(one)
         })
     }
@@ -72,12 +83,17 @@ impl<'s> Reader<'_, 's, '_> {
     /// The op for a constant that is the one token `text`, if it is such a constant.
     fn literal(&self, ty: Type, text: &[u8]) -> Result<Option<(OpKind, Option<Attr>)>> {
         let view = self.view(ty);
-        let has_values = !matches!(view, LlvmType::Metadata | LlvmType::Label | LlvmType::OpaqueStruct(_));
+        let has_values = !matches!(
+            view,
+            LlvmType::Metadata | LlvmType::Label | LlvmType::OpaqueStruct(_)
+        );
         let number = |attr: Option<Attr>| attr.map(|attr| (llvm::MLIR_CONSTANT, Some(attr)));
         if let LlvmType::Int(width) = view
             && !text.starts_with(b"%")
         {
-            self.cx.admit_integer(width).map_err(|why| self.cursor.error(why))?;
+            self.cx
+                .admit_integer(width)
+                .map_err(|why| self.cursor.error(why))?;
         }
         let constant = match (text, view) {
             (b"undef", _) => (view != LlvmType::Metadata).then_some((llvm::MLIR_UNDEF, None)),
@@ -86,7 +102,9 @@ impl<'s> Reader<'_, 's, '_> {
             (b"none" | b"zeroinitializer", LlvmType::Token) => Some((llvm::MLIR_NONE, None)),
             (b"zeroinitializer", _) => has_values.then_some((llvm::MLIR_ZERO, None)),
             (b"null", LlvmType::Pointer { .. }) => Some((llvm::MLIR_ZERO, None)),
-            (b"true" | b"false", LlvmType::Int(1)) => number(Some(Attr::from_bool(text == b"true"))),
+            (b"true" | b"false", LlvmType::Int(1)) => {
+                number(Some(Attr::from_bool(text == b"true")))
+            }
             (b"none" | b"null" | b"true" | b"false", _) => None,
             ([b'0'..=b'9' | b'-' | b'+', ..] | [b'u' | b's', b'0', ..], _) => match view {
                 LlvmType::Int(width) => number(numbers::integer(self.cx, ty, width, text)),
@@ -95,7 +113,10 @@ impl<'s> Reader<'_, 's, '_> {
             },
             _ => return Ok(None),
         };
-        constant.map(Some).ok_or_else(|| self.cursor.expected(&format!("a constant of type {}", self.show(ty))))
+        constant.map(Some).ok_or_else(|| {
+            self.cursor
+                .expected(&format!("a constant of type {}", self.show(ty)))
+        })
     }
 
     /// Reads `@name`.
@@ -104,33 +125,50 @@ impl<'s> Reader<'_, 's, '_> {
         if self.cursor.peek() != b'@' {
             return Err(self.cursor.expected("the name of a global"));
         }
-        let (start, ident) = (self.cursor.offset(), self.cursor.ident()?);
+        let start = self.cursor.offset();
+        let ident = self.cursor.ident()?;
         self.global_named(&ident, start)
     }
 
     #[inline]
     pub(super) fn global_named(&self, ident: &Ident<'s>, offset: usize) -> Result<Global> {
-        self.prelude.globals.get(ident).copied().ok_or_else(|| error_at(offset, format!("'@{ident}' is not defined")))
+        self.prelude
+            .globals
+            .get(ident)
+            .copied()
+            .ok_or_else(|| error_at(offset, format!("'@{ident}' is not defined")))
     }
 
     fn address_of_global(&mut self, ty: Type) -> Result<Value> {
-        let (start, global) = (self.cursor.offset(), self.global()?);
-        self.require(global.address == ty, start, global.address, || format!("a constant of type {}", self.show(ty)))?;
+        let start = self.cursor.offset();
+        let global = self.global()?;
+        self.require(global.address == ty, start, global.address, || {
+            format!("a constant of type {}", self.show(ty))
+        })?;
         let key = (ty, self.cursor.since(start));
         Ok(self.constants.get(&key).copied().unwrap_or_else(|| {
-            let value = self.leaf(llvm::MLIR_ADDRESSOF, ty, Some((self.keys.global_name, global.symbol)));
+            let value = self.leaf(
+                llvm::MLIR_ADDRESSOF,
+                ty,
+                Some((self.keys.global_name, global.symbol)),
+            );
             *self.constants.entry(key).or_insert(value)
         }))
     }
 
-    /// Reads the parts of a constant of several tokens, which starts with `word` and ought to be a `ty`.
+    /// Reads the parts of a constant of several tokens, which starts with `word` and ought to be a
+    /// `ty`.
     fn compound(&mut self, ty: Type, word: &[u8]) -> Result<(OpKind, Type)> {
         match (word, self.cursor.peek()) {
             (_, b'[' | b'{' | b'<') => self.aggregate(ty).map(|()| (ll::AGGREGATE, ty)),
             (b"c", _) => {
                 let text = self.cursor.string_after(1)?;
                 self.set(self.keys.value, self.cx.name(&text).attr());
-                let ty = LlvmType::Array { count: text.len() as u64, element: Type::I8 }.intern(self.cx);
+                let ty = LlvmType::Array {
+                    count: text.len() as u64,
+                    element: Type::I8,
+                }
+                .intern(self.cx);
                 Ok((llvm::MLIR_CONSTANT, ty))
             }
             (b"splat", _) => {
@@ -147,7 +185,14 @@ impl<'s> Reader<'_, 's, '_> {
                 self.cursor.word();
                 let function = self.global()?;
                 self.set(self.keys.function_name, function.symbol);
-                Ok((if word == b"no_cfi" { ll::NO_CFI } else { llvm::DSO_LOCAL_EQUIVALENT }, function.address))
+                Ok((
+                    if word == b"no_cfi" {
+                        ll::NO_CFI
+                    } else {
+                        llvm::DSO_LOCAL_EQUIVALENT
+                    },
+                    function.address,
+                ))
             }
             (b"ptrauth", _) => {
                 self.cursor.word();
@@ -159,7 +204,9 @@ impl<'s> Reader<'_, 's, '_> {
                 Ok((ll::PTRAUTH, pointer))
             }
             _ => match Opcode::of(word) {
-                Some(opcode) if !matches!(opcode.form, Form::Memory | Form::Call | Form::Control) => {
+                Some(opcode)
+                    if !matches!(opcode.form, Form::Memory | Form::Call | Form::Control) =>
+                {
                     self.cursor.word();
                     Ok((opcode.kind, self.operation(opcode)?))
                 }
@@ -168,10 +215,12 @@ impl<'s> Reader<'_, 's, '_> {
         }
     }
 
-    /// Reads a constant expression that is not preceded by its type, as the target of an alias may be.
+    /// Reads a constant expression that is not preceded by its type, as the target of an alias may
+    /// be.
     pub(super) fn untyped_expression(&mut self, opcode: Opcode) -> Result<Value> {
         let before = self.cursor;
-        let (operands, attrs) = (self.operands.len(), self.attrs.len());
+        let operands = self.operands.len();
+        let attrs = self.attrs.len();
         self.cursor.word();
         let ty = self.nested(|this| this.operation(opcode))?;
         self.operands.truncate(operands);
@@ -181,29 +230,58 @@ impl<'s> Reader<'_, 's, '_> {
     }
 
     fn aggregate(&mut self, ty: Type) -> Result<()> {
-        let (start, view) = (self.cursor.offset(), self.view(ty));
+        let start = self.cursor.offset();
+        let view = self.view(ty);
         let (count, open, close): (u64, &[u8], &[u8]) = match view {
             LlvmType::Array { count, .. } => (count, b"[", b"]"),
-            LlvmType::Vector { count, scalable: false, .. } => (count, b"<", b">"),
-            LlvmType::Struct { fields, packed: false, .. } => (fields.len() as u64, b"{", b"}"),
-            LlvmType::Struct { fields, packed: true, .. } => (fields.len() as u64, b"<{", b"}>"),
-            _ => return Err(self.cursor.expected(&format!("a constant of type {}", self.show(ty)))),
+            LlvmType::Vector {
+                count,
+                scalable: false,
+                ..
+            } => (count, b"<", b">"),
+            LlvmType::Struct {
+                fields,
+                packed: false,
+                ..
+            } => (fields.len() as u64, b"{", b"}"),
+            LlvmType::Struct {
+                fields,
+                packed: true,
+                ..
+            } => (fields.len() as u64, b"<{", b"}>"),
+            _ => {
+                return Err(self
+                    .cursor
+                    .expected(&format!("a constant of type {}", self.show(ty))));
+            }
         };
-        open.iter().try_for_each(|&bracket| self.cursor.expect(bracket))?;
-        let (mut index, mut first) = (0, true);
+        open.iter()
+            .try_for_each(|&bracket| self.cursor.expect(bracket))?;
+        let mut index = 0;
+        let mut first = true;
         while self.cursor.next_in_list(&mut first, close[0])? {
             let element = match view {
                 LlvmType::Vector { element, .. } => Some(element),
                 _ => view.member(index),
             };
-            let Some(element) = element else { return Err(self.cursor.error("the type has no room for this element")) };
+            let Some(element) = element else {
+                return Err(self.cursor.error("the type has no room for this element"));
+            };
             self.operand_of_type(element)?;
             index += 1;
         }
         if index != count {
-            return Err(error_at(start, format!("expected {count} elements for {}, found {index}", self.show(ty))));
+            return Err(error_at(
+                start,
+                format!(
+                    "expected {count} elements for {}, found {index}",
+                    self.show(ty)
+                ),
+            ));
         }
-        close[1..].iter().try_for_each(|&bracket| self.cursor.expect(bracket))
+        close[1..]
+            .iter()
+            .try_for_each(|&bracket| self.cursor.expect(bracket))
     }
 
     fn block_address(&mut self) -> Result<(OpKind, Type)> {
@@ -212,7 +290,11 @@ impl<'s> Reader<'_, 's, '_> {
         let address = BlockAddress::read(&mut self.cursor)?;
         let function = self.global_named(&address.function, start)?;
         let is_defined = self.prelude.source[function.offset as usize..].starts_with(b"define");
-        check(is_defined, start, "a 'blockaddress' needs a function that is defined in this file")?;
+        check(
+            is_defined,
+            start,
+            "a 'blockaddress' needs a function that is defined in this file",
+        )?;
         self.set(self.keys.function, function.symbol);
         self.set(self.keys.label, self.cx.name(address.label.encode()).attr());
         let space = self.view(function.address).address_space().unwrap_or(0);

@@ -12,7 +12,8 @@ use crate::vocabulary::CommonTypes;
 impl Reader<'_, '_, '_> {
     /// Reads what follows the opcode, and returns the kind of op and the type of its result.
     pub(super) fn control_instruction(&mut self, kind: OpKind) -> Result<(OpKind, Type)> {
-        let (start, CommonTypes { void, token, .. }) = (self.cursor.offset(), self.common);
+        let start = self.cursor.offset();
+        let CommonTypes { void, token, .. } = self.common;
         match kind {
             llvm::BR if self.cursor.at_word("label") => self.successor()?,
             llvm::BR => {
@@ -24,8 +25,11 @@ impl Reader<'_, '_, '_> {
                 return Ok((llvm::COND_BR, void));
             }
             llvm::RETURN => {
-                let (ty, wanted) = (self.result_type()?, self.locals.result.unwrap_or(void));
-                self.require(ty == wanted, start, ty, || format!("the function's result type {}", self.show(wanted)))?;
+                let ty = self.result_type()?;
+                let wanted = self.locals.result.unwrap_or(void);
+                self.require(ty == wanted, start, ty, || {
+                    format!("the function's result type {}", self.show(wanted))
+                })?;
                 if ty != void {
                     self.operand(ty)?;
                 }
@@ -33,7 +37,12 @@ impl Reader<'_, '_, '_> {
             llvm::SWITCH => self.switch()?,
             llvm::INDIRECTBR => {
                 let ty = self.typed_operand()?;
-                self.require(self.view(ty).address_space().is_some(), start, ty, || "a pointer")?;
+                self.require(
+                    self.view(ty).address_space().is_some(),
+                    start,
+                    ty,
+                    || "a pointer",
+                )?;
                 self.cursor.expect(b',')?;
                 self.successor_list()?;
             }
@@ -42,7 +51,11 @@ impl Reader<'_, '_, '_> {
             ll::CATCHSWITCH => {
                 self.token_after("within")?;
                 self.successor_list()?;
-                check(!self.successors.is_empty(), start, "a 'catchswitch' needs a handler")?;
+                check(
+                    !self.successors.is_empty(),
+                    start,
+                    "a 'catchswitch' needs a handler",
+                )?;
                 if self.unwind_destination()? {
                     self.set(self.keys.unwinds, Attr::UNIT);
                 }
@@ -109,25 +122,39 @@ impl Reader<'_, '_, '_> {
         self.successor()?;
         self.cursor.expect(b'[')?;
         let width = self.cx.int_width(ty).expect("it was just checked") as usize;
-        let (mut seen, mut data) = (FxHashSet::default(), Vec::new());
+        let mut seen = FxHashSet::default();
+        let mut data = Vec::new();
         while !self.cursor.eat(b']') {
             self.expect_type(ty)?;
-            let (start, case) = (self.cursor.offset(), self.constant(ty)?);
-            let (case, end) = (self.body.constant_of(case), data.len() + width.div_ceil(8));
+            let start = self.cursor.offset();
+            let case = self.constant(ty)?;
+            let case = self.body.constant_of(case);
+            let end = data.len() + width.div_ceil(8);
             match case.map(|case| self.cx.attr(case)) {
                 Some(AttrKind::Int { value, .. }) => {
                     data.extend((value as u64 & u64::MAX >> (64 - width)).to_le_bytes())
                 }
-                Some(AttrKind::WideInt { words, .. }) => data.extend(words.iter().flat_map(|word| word.to_le_bytes())),
+                Some(AttrKind::WideInt { words, .. }) => {
+                    data.extend(words.iter().flat_map(|word| word.to_le_bytes()))
+                }
                 _ => check(false, start, "a case must be a number")?,
             }
             data.truncate(end);
-            check(seen.insert(case), start, "the 'switch' already has this case")?;
+            check(
+                seen.insert(case),
+                start,
+                "the 'switch' already has this case",
+            )?;
             self.cursor.expect(b',')?;
             self.successor()?;
         }
         if !seen.is_empty() {
-            let cases = LlvmType::Vector { count: seen.len() as u64, scalable: false, element: ty }.intern(self.cx);
+            let cases = LlvmType::Vector {
+                count: seen.len() as u64,
+                scalable: false,
+                element: ty,
+            }
+            .intern(self.cx);
             self.set(self.keys.case_values, self.cx.dense_attr(cases, &data));
         }
         Ok(())
@@ -135,15 +162,26 @@ impl Reader<'_, '_, '_> {
 
     /// A clause is a filter if its type is an array, as in LLVM.
     fn landing_pad(&mut self) -> Result<Type> {
-        let (start, ty) = (self.cursor.offset(), self.ty()?);
+        let start = self.cursor.offset();
+        let ty = self.ty()?;
         let is_cleanup = self.flag("cleanup", self.keys.cleanup);
         while self.cursor.at_word("catch") || self.cursor.at_word("filter") {
             let is_filter = self.cursor.word() == b"filter";
-            let (start, clause) = (self.cursor.offset(), self.typed_operand()?);
+            let start = self.cursor.offset();
+            let clause = self.typed_operand()?;
             let fits = is_filter == matches!(self.view(clause), LlvmType::Array { .. });
-            self.require(fits, start, clause, || "an array after 'filter', or a pointer after 'catch'")?;
+            self.require(
+                fits,
+                start,
+                clause,
+                || "an array after 'filter', or a pointer after 'catch'",
+            )?;
         }
-        check(is_cleanup || !self.operands.is_empty(), start, "a 'landingpad' needs 'cleanup' or a clause")?;
+        check(
+            is_cleanup || !self.operands.is_empty(),
+            start,
+            "a 'landingpad' needs 'cleanup' or a clause",
+        )?;
         Ok(ty)
     }
 }

@@ -1,4 +1,5 @@
-//! Debug records, written as `#dbg_value(...)` or as calls of `llvm.dbg.value`. Both give the same ops.
+//! Debug records, written as `#dbg_value(...)` or as calls of `llvm.dbg.value`. Both give the same
+//! ops.
 
 use inreg_dialects::{ll, llvm};
 use inreg_ir::{Attr, Name, OpKind, Type};
@@ -35,13 +36,24 @@ impl<'s> Reader<'_, 's, '_> {
     }
 
     fn debug_arguments(&mut self, word: &[u8], is_call: bool) -> Result<OpKind> {
-        let (keys, start) = (self.keys, self.cursor.last_end() - word.len());
+        let keys = self.keys;
+        let start = self.cursor.last_end() - word.len();
         let next = |this: &mut Self, punctuation| {
             this.cursor.expect(punctuation)?;
-            if is_call { this.cursor.expect_word("metadata") } else { Ok(()) }
+            if is_call {
+                this.cursor.expect_word("metadata")
+            } else {
+                Ok(())
+            }
         };
-        if !matches!(word, b"declare" | b"value" | b"assign" | b"label" | b"addr" | b"declare_value") {
-            return Err(error_at(start, "expected 'declare', 'value', 'assign', 'label' or 'declare_value'"));
+        if !matches!(
+            word,
+            b"declare" | b"value" | b"assign" | b"label" | b"addr" | b"declare_value"
+        ) {
+            return Err(error_at(
+                start,
+                "expected 'declare', 'value', 'assign', 'label' or 'declare_value'",
+            ));
         }
         next(self, b'(')?;
         if word == b"label" {
@@ -51,11 +63,15 @@ impl<'s> Reader<'_, 's, '_> {
         }
         let ty = self.debug_location()?;
         next(self, b',')?;
-        self.variable(word != b"value" || ty.is_none_or(|ty| self.view(ty).address_space().is_some()))?;
+        self.variable(
+            word != b"value" || ty.is_none_or(|ty| self.view(ty).address_space().is_some()),
+        )?;
         next(self, b',')?;
         self.expression(keys.expression)?;
         match (word, ty) {
-            (b"declare", Some(ty)) if self.view(ty).address_space().is_some() => return Ok(llvm::INTR_DBG_DECLARE),
+            (b"declare", Some(ty)) if self.view(ty).address_space().is_some() => {
+                return Ok(llvm::INTR_DBG_DECLARE);
+            }
             (b"value", Some(_)) => return Ok(llvm::INTR_DBG_VALUE),
             (b"assign", _) => {
                 next(self, b',')?;
@@ -95,23 +111,29 @@ impl<'s> Reader<'_, 's, '_> {
         Ok(None)
     }
 
-    /// Reads a type and an operand that metadata wraps, which LLVM does not require to be available.
+    /// Reads a type and an operand that metadata wraps, which LLVM does not require to be
+    /// available.
     pub(super) fn unordered_operand(&mut self) -> Result<Type> {
         let ty = self.ty()?;
-        let (start, value) = (self.cursor.offset(), self.unordered_value(ty)?);
+        let start = self.cursor.offset();
+        let value = self.unordered_value(ty)?;
         self.push_operand(value, Span::new(start, self.cursor.last_end()));
         Ok(ty)
     }
 
-    /// Only a variable that may be in memory needs its size, which tells a pass whether a store fills it.
+    /// Only a variable that may be in memory needs its size, which tells a pass whether a store
+    /// fills it.
     fn variable(&mut self, needs_size: bool) -> Result<()> {
-        let (cx, node) = (self.cx, self.node()?);
+        let cx = self.cx;
+        let node = self.node()?;
         let number = cx.as_int(node).filter(|_| needs_size);
-        let ty = number.and_then(|number| reference(field(self.definition_of_node(number as u32)?, b"type")?));
+        let ty = number
+            .and_then(|number| reference(field(self.definition_of_node(number as u32)?, b"type")?));
         let variable = match ty.and_then(|ty| self.type_bits(ty)) {
-            Some(bits) => {
-                cx.dialect_attr(ll::attrs::VARIABLE, &[("node", node), ("bits", cx.int_attr(Type::I64, bits))])
-            }
+            Some(bits) => cx.dialect_attr(
+                ll::attrs::VARIABLE,
+                &[("node", node), ("bits", cx.int_attr(Type::I64, bits))],
+            ),
             None => cx.dialect_attr(ll::attrs::VARIABLE, &[("node", node)]),
         };
         self.set(self.keys.variable, variable);
@@ -126,13 +148,22 @@ impl<'s> Reader<'_, 's, '_> {
             let is_derived = node.at_word("!DIDerivedType");
             self.definition_of_node(reference(field(node, b"baseType").filter(|_| is_derived)?)?)
         };
-        let size = |node| field(node, b"size")?.number(i64::MAX as u64).ok().filter(|&bits| bits > 0);
+        let size = |node| {
+            field(node, b"size")?
+                .number(i64::MAX as u64)
+                .ok()
+                .filter(|&bits| bits > 0)
+        };
         let chain = std::iter::successors(self.definition_of_node(ty), base);
-        let bits = chain.take(MAX_TYPE_CHAIN).find_map(size).map(|bits| bits as i64);
+        let bits = chain
+            .take(MAX_TYPE_CHAIN)
+            .find_map(size)
+            .map(|bits| bits as i64);
         *self.memo.type_bits.entry(ty).or_insert(bits)
     }
 
-    /// Reads a `!DIExpression`, or a reference to one. The empty one is the default, which is not stored.
+    /// Reads a `!DIExpression`, or a reference to one. The empty one is the default, which is not
+    /// stored.
     fn expression(&mut self, key: Name) -> Result<()> {
         const EMPTY: &[u8] = b"!DIExpression()";
         let expression = if self.cursor.rest().starts_with(EMPTY) {
@@ -140,11 +171,16 @@ impl<'s> Reader<'_, 's, '_> {
             None
         } else if self.at_node_number() {
             let number = self.node_number()?;
-            self.read_at(self.definition_of_node(number).map_or(0, |node| node.offset()), Self::inline_expression)?
+            self.read_at(
+                self.definition_of_node(number)
+                    .map_or(0, |node| node.offset()),
+                Self::inline_expression,
+            )?
         } else {
             self.inline_expression()?
         };
-        self.attrs.extend(expression.map(|value| inreg_ir::NamedAttr { name: key, value }));
+        self.attrs
+            .extend(expression.map(|value| inreg_ir::NamedAttr { name: key, value }));
         Ok(())
     }
 
@@ -156,10 +192,15 @@ impl<'s> Reader<'_, 's, '_> {
             return Ok(known);
         }
         self.cursor.expect(b'(')?;
-        let (mut operations, mut first) = (Vec::<(i64, Vec<u64>)>::new(), true);
+        let mut operations = Vec::<(i64, Vec<u64>)>::new();
+        let mut first = true;
         while self.cursor.next_in_list(&mut first, b')')? {
             let word = self.cursor.peek_word();
-            match (dwarf::operation(self.cx, word), dwarf::encoding(self.cx, word), operations.last_mut()) {
+            match (
+                dwarf::operation(self.cx, word),
+                dwarf::encoding(self.cx, word),
+                operations.last_mut(),
+            ) {
                 (Some(opcode), ..) => operations.push((opcode, Vec::new())),
                 (_, Some(encoding), Some((_, arguments))) => arguments.push(encoding as u64),
                 _ if !self.cursor.peek().is_ascii_digit() => {
@@ -168,7 +209,8 @@ impl<'s> Reader<'_, 's, '_> {
                 (.., last) => {
                     match last {
                         Some((_, arguments)) => arguments.push(self.cursor.number(u64::MAX)?),
-                        None => operations.push((self.cursor.number(u16::MAX.into())? as i64, Vec::new())),
+                        None => operations
+                            .push((self.cursor.number(u16::MAX.into())? as i64, Vec::new())),
                     }
                     continue;
                 }
@@ -193,12 +235,20 @@ pub(crate) fn field<'s>(mut node: Cursor<'s>, name: &[u8]) -> Option<Cursor<'s>>
         }
         // An inline node or the end of this one ends the search.
         let rest = node.rest();
-        let value = if node.peek() == b'"' { skip_prose(rest, 0) } else { 0 };
-        node.advance(find(rest, value, |byte| (byte == b',') | (byte == b'(') | (byte == b')') | (byte == b'{')));
+        let value = if node.peek() == b'"' {
+            skip_prose(rest, 0)
+        } else {
+            0
+        };
+        node.advance(find(rest, value, |byte| {
+            (byte == b',') | (byte == b'(') | (byte == b')') | (byte == b'{')
+        }));
         node.eat(b',').then_some(())?;
     }
 }
 
 pub(crate) fn reference(mut cursor: Cursor<'_>) -> Option<u32> {
-    (cursor.peek() == b'!').then(|| cursor.number_after(1, u32::MAX.into()).ok())?.map(|number| number as u32)
+    (cursor.peek() == b'!')
+        .then(|| cursor.number_after(1, u32::MAX.into()).ok())?
+        .map(|number| number as u32)
 }

@@ -16,9 +16,14 @@ impl<'s> Reader<'_, 's, '_> {
     /// Reads the blocks, and the closing brace. The header's line ended at `line_start`.
     pub(super) fn blocks(&mut self, region: Region, mut line_start: usize) -> Result<()> {
         loop {
-            let (start, mut written, mut line) = (self.cursor.offset(), None, Span::default());
+            let start = self.cursor.offset();
+            let mut written = None;
+            let mut line = Span::default();
             if self.cursor.at_label() {
-                written = Some((self.cursor.ident_after(0)?, Span::new(start, self.cursor.last_end())));
+                written = Some((
+                    self.cursor.ident_after(0)?,
+                    Span::new(start, self.cursor.last_end()),
+                ));
                 self.cursor.expect(b':')?;
                 line = self.take_line(&mut line_start);
             }
@@ -42,7 +47,8 @@ impl<'s> Reader<'_, 's, '_> {
         self.cursor.expect(b'}')
     }
 
-    /// The text from `line_start` to the end of the line that was just read, where the next then starts.
+    /// The text from `line_start` to the end of the line that was just read, where the next then
+    /// starts.
     #[inline]
     fn take_line(&self, line_start: &mut usize) -> Span {
         let end = self.cursor.line_end();
@@ -56,28 +62,42 @@ impl<'s> Reader<'_, 's, '_> {
         self.attrs.clear();
         self.successors.clear();
         self.bundled_operands = 0;
-        let (start, mentions) = (self.cursor.offset(), self.spelling.mentions.len());
+        let start = self.cursor.offset();
+        let mentions = self.spelling.mentions.len();
         let mut written = None;
         if self.cursor.peek() == b'%' {
-            written = Some((self.cursor.ident()?, Span::new(start, self.cursor.last_end())));
+            written = Some((
+                self.cursor.ident()?,
+                Span::new(start, self.cursor.last_end()),
+            ));
             self.cursor.expect(b'=')?;
         }
         let word = self.cursor.peek_word();
-        let (kind, ty, attr) = match Opcode::of(word).filter(|_| self.cursor.peek_ahead(word.len()) != b':') {
-            Some(opcode) => {
-                let (kind, ty) = self.after_name(opcode, word)?;
-                (kind, ty, self.attachments(ty)?)
-            }
-            None if word == b"phi" => return self.phi(block, written, start, line_start).map(|()| false),
-            None if self.cursor.peek() == b'#' => {
-                let (kind, location) = self.debug_record()?;
-                (kind, self.common.void, Some(location))
-            }
-            None => return Err(self.not_an_instruction(word)),
-        };
+        let (kind, ty, attr) =
+            match Opcode::of(word).filter(|_| self.cursor.peek_ahead(word.len()) != b':') {
+                Some(opcode) => {
+                    let (kind, ty) = self.after_name(opcode, word)?;
+                    (kind, ty, self.attachments(ty)?)
+                }
+                None if word == b"phi" => {
+                    return self.phi(block, written, start, line_start).map(|()| false);
+                }
+                None if self.cursor.peek() == b'#' => {
+                    let (kind, location) = self.debug_record()?;
+                    (kind, self.common.void, Some(location))
+                }
+                None => return Err(self.not_an_instruction(word)),
+            };
 
-        let location = Location { offset: start as u32, attr };
-        let group_sizes = [self.operands.len() - self.bundled_operands, self.bundled_operands].map(|size| size as u32);
+        let location = Location {
+            offset: start as u32,
+            attr,
+        };
+        let group_sizes = [
+            self.operands.len() - self.bundled_operands,
+            self.bundled_operands,
+        ]
+        .map(|size| size as u32);
         let parts = NewOp {
             location,
             operands: &self.operands,
@@ -87,14 +107,27 @@ impl<'s> Reader<'_, 's, '_> {
         };
         let op = self.body.create(kind, parts);
         if ty == self.common.void {
-            check(written.is_none(), start, "this instruction has no result to name")?;
+            check(
+                written.is_none(),
+                start,
+                "this instruction has no result to name",
+            )?;
         } else {
             // The result of an invoke exists only along one edge.
-            let result = self.define(written, ty, location, (kind != llvm::INVOKE).then_some(block))?;
+            let result = self.define(
+                written,
+                ty,
+                location,
+                (kind != llvm::INVOKE).then_some(block),
+            )?;
             self.body.add_results(op, &[result]);
         }
         for &target in &self.successors {
-            check(Some(target) != self.locals.entry, start, "nothing may branch to the first block")?;
+            check(
+                Some(target) != self.locals.entry,
+                start,
+                "nothing may branch to the first block",
+            )?;
             self.body.add_edge(op, target, &[]);
         }
         self.body.insert(Point::End(block), op);
@@ -102,7 +135,9 @@ impl<'s> Reader<'_, 's, '_> {
             self.verifier.exceptional.push(op);
         }
         let line = self.finish_line(line_start, mentions, attr);
-        self.spelling.lines.grow(self.body.op_count() - 1, Line::default());
+        self.spelling
+            .lines
+            .grow(self.body.op_count() - 1, Line::default());
         self.spelling.lines.push(line);
         self.spelling.line_count += 1;
         Ok(!self.successors.is_empty() || leaves_function(kind))
@@ -124,7 +159,9 @@ impl<'s> Reader<'_, 's, '_> {
     #[cold]
     fn not_an_instruction(&self, word: &[u8]) -> inreg_base::Diagnostic {
         if self.cursor.at_label() || self.cursor.peek() == b'}' {
-            return self.cursor.error("the block before this needs a terminator, such as 'br' or 'ret'");
+            return self
+                .cursor
+                .error("the block before this needs a terminator, such as 'br' or 'ret'");
         }
         let error = self.cursor.expected("an instruction");
         let hint = did_you_mean(&String::from_utf8_lossy(word), Opcode::words());
@@ -133,14 +170,32 @@ impl<'s> Reader<'_, 's, '_> {
 
     /// Notes how the instruction that was just read was written, and what it is like now.
     #[inline]
-    fn finish_line(&mut self, line_start: &mut usize, first_mention: usize, location: Option<Attr>) -> Line {
+    fn finish_line(
+        &mut self,
+        line_start: &mut usize,
+        first_mention: usize,
+        location: Option<Attr>,
+    ) -> Line {
         let spelling = &mut self.spelling;
         // The result is defined last, but is written first.
-        if let [_, .., Mention { what: Mentioned::Definition(_), .. }] = spelling.mentions[first_mention..] {
+        if let [
+            _,
+            ..,
+            Mention {
+                what: Mentioned::Definition(_),
+                ..
+            },
+        ] = spelling.mentions[first_mention..]
+        {
             let mentions = &mut spelling.mentions[first_mention..];
-            (1..mentions.len()).rev().for_each(|index| mentions.swap(index, index - 1));
+            (1..mentions.len())
+                .rev()
+                .for_each(|index| mentions.swap(index, index - 1));
         }
-        let attrs = Span::new(spelling.attrs.len(), spelling.attrs.len() + self.attrs.len());
+        let attrs = Span::new(
+            spelling.attrs.len(),
+            spelling.attrs.len() + self.attrs.len(),
+        );
         spelling.attrs.extend(self.attrs.iter().copied());
         Line {
             mentions: Span::new(first_mention, spelling.mentions.len()),
@@ -151,26 +206,55 @@ impl<'s> Reader<'_, 's, '_> {
         }
     }
 
-    fn phi(&mut self, block: Block, written: Written<'s>, start: usize, line_start: &mut usize) -> Result<()> {
-        check(self.body.first_op(block).is_none(), start, "a 'phi' must precede the other instructions of its block")?;
-        check(Some(block) != self.locals.entry, start, "the first block cannot have a 'phi'")?;
-        let (mentions, first) = (self.spelling.mentions.len(), self.spelling.incoming.len());
+    fn phi(
+        &mut self,
+        block: Block,
+        written: Written<'s>,
+        start: usize,
+        line_start: &mut usize,
+    ) -> Result<()> {
+        check(
+            self.body.first_op(block).is_none(),
+            start,
+            "a 'phi' must precede the other instructions of its block",
+        )?;
+        check(
+            Some(block) != self.locals.entry,
+            start,
+            "the first block cannot have a 'phi'",
+        )?;
+        let mentions = self.spelling.mentions.len();
+        let first = self.spelling.incoming.len();
         self.cursor.word();
         let flags = self.flags(Flags::FastMath);
         let ty = self.ty()?;
         self.require_float_for(flags, ty, start)?;
-        check(ty != self.common.token, start, "a 'phi' cannot merge tokens")?;
+        check(
+            ty != self.common.token,
+            start,
+            "a 'phi' cannot merge tokens",
+        )?;
         let mut has_more = self.cursor.peek() == b'[';
         while has_more {
             self.cursor.expect(b'[')?;
-            let (offset, is_local) = (self.cursor.offset(), self.cursor.peek() == b'%');
+            let offset = self.cursor.offset();
+            let is_local = self.cursor.peek() == b'%';
             let value = self.unordered_value(ty)?;
             let what = Mentioned::Incoming(self.spelling.incoming.len() as u32);
-            self.spelling.mentions.push(Mention { text: Span::new(offset, self.cursor.last_end()), what });
+            self.spelling.mentions.push(Mention {
+                text: Span::new(offset, self.cursor.last_end()),
+                what,
+            });
             self.cursor.expect(b',')?;
-            let (from, offset) = (self.block_reference()?, offset as u32);
+            let from = self.block_reference()?;
+            let offset = offset as u32;
             self.cursor.expect(b']')?;
-            self.spelling.incoming.push(Incoming { value, block: from, offset, edge: None });
+            self.spelling.incoming.push(Incoming {
+                value,
+                block: from,
+                offset,
+                edge: None,
+            });
             if is_local {
                 self.verifier.uses.push(Use {
                     value,
@@ -183,9 +267,21 @@ impl<'s> Reader<'_, 's, '_> {
             has_more = self.cursor.eat_operand_comma();
         }
         let attr = self.attachments(ty)?;
-        let value = self.define(written, ty, Location { offset: start as u32, attr }, Some(block))?;
+        let value = self.define(
+            written,
+            ty,
+            Location {
+                offset: start as u32,
+                attr,
+            },
+            Some(block),
+        )?;
         let line = self.finish_line(line_start, mentions, attr);
-        self.spelling.phis.push(Phi { value, line, incoming: Span::new(first, self.spelling.incoming.len()) });
+        self.spelling.phis.push(Phi {
+            value,
+            line,
+            incoming: Span::new(first, self.spelling.incoming.len()),
+        });
         self.spelling.blocks[block].phis.end += 1;
         Ok(())
     }
@@ -194,11 +290,17 @@ impl<'s> Reader<'_, 's, '_> {
 /// Whether an instruction ends its block even if it has no edges.
 #[inline]
 fn leaves_function(kind: OpKind) -> bool {
-    matches!(kind, llvm::RETURN | llvm::UNREACHABLE | llvm::RESUME | llvm::INDIRECTBR | ll::CLEANUPRET)
+    matches!(
+        kind,
+        llvm::RETURN | llvm::UNREACHABLE | llvm::RESUME | llvm::INDIRECTBR | ll::CLEANUPRET
+    )
 }
 
 #[inline]
 fn is_about_exceptions(kind: OpKind) -> bool {
     use {ll::*, llvm::*};
-    matches!(kind, INVOKE | LANDINGPAD | RESUME | CATCHSWITCH | CATCHPAD | CLEANUPPAD | CATCHRET | CLEANUPRET)
+    matches!(
+        kind,
+        INVOKE | LANDINGPAD | RESUME | CATCHSWITCH | CATCHPAD | CLEANUPPAD | CATCHRET | CLEANUPRET
+    )
 }

@@ -1,7 +1,7 @@
 //! The headers of functions, and variables, aliases and ifuncs.
 //!
-//! Each has a head, which gives its name and type and names no other global. The prelude reads all the heads
-//! first; the items are then read in full.
+//! Each has a head, which gives its name and type and names no other global. The prelude reads all
+//! the heads first; the items are then read in full.
 
 use inreg_dialects::llvm::{self, LlvmType};
 use inreg_ir::{Attr, Location, Name, NamedAttr, NewOp, Op, OpKind, Point, Region, Type, Value};
@@ -35,7 +35,8 @@ impl<'p, 's> Reader<'p, 's, '_> {
     pub(crate) fn signature(&mut self, item: Item) -> Result<(Head<'s>, Global)> {
         let head = self.read_head(item)?;
         let region = self.body.new_region();
-        if item.kind == ItemKind::Definition || (item.kind == ItemKind::Global && !head.is_external) {
+        if item.kind == ItemKind::Definition || (item.kind == ItemKind::Global && !head.is_external)
+        {
             let block = self.body.new_block();
             self.body.append_block(region, block);
         }
@@ -47,31 +48,61 @@ impl<'p, 's> Reader<'p, 's, '_> {
             is_function: head.kind == llvm::FUNC,
             offset: item.span.start,
         };
-        Ok((Head { attrs: self.attrs.clone(), end: self.cursor.last_end(), ..head }, global))
+        Ok((
+            Head {
+                attrs: self.attrs.clone(),
+                end: self.cursor.last_end(),
+                ..head
+            },
+            global,
+        ))
     }
 
     fn add_item(&mut self, kind: OpKind, item: Item, region: Region) -> Op {
-        let regions = if kind == llvm::MLIR_IFUNC { &[][..] } else { &[region] };
-        let location = Location { offset: item.span.start, attr: None };
-        let op = self.body.create(kind, NewOp { location, attrs: &self.attrs, regions, ..NewOp::default() });
+        let regions = if kind == llvm::MLIR_IFUNC {
+            &[][..]
+        } else {
+            &[region]
+        };
+        let location = Location {
+            offset: item.span.start,
+            attr: None,
+        };
+        let op = self.body.create(
+            kind,
+            NewOp {
+                location,
+                attrs: &self.attrs,
+                regions,
+                ..NewOp::default()
+            },
+        );
         self.body.insert(Point::End(self.body.top()), op);
         op
     }
 
     fn read_head(&mut self, item: Item) -> Result<Head<'s>> {
         self.open(item);
-        let head = if item.kind == ItemKind::Global { self.variable_head()? } else { self.function_head(item)? };
+        let head = if item.kind == ItemKind::Global {
+            self.variable_head()?
+        } else {
+            self.function_head(item)?
+        };
         self.set(self.keys.name, head.name.attr());
         Ok(head)
     }
 
-    /// Goes past the head of an item. It is read again only for its spelling, which the prelude did not keep.
+    /// Goes past the head of an item. It is read again only for its spelling, which the prelude did
+    /// not keep.
     fn head(&mut self, item: Item) -> Result<&'p Head<'s>> {
         let head = self.prelude.head(item);
         if self.is_for_reprint {
             self.read_head(item)?;
         } else {
-            self.open(Item { span: Span::new(head.end, item.span.end as usize), ..item });
+            self.open(Item {
+                span: Span::new(head.end, item.span.end as usize),
+                ..item
+            });
             self.attrs.extend_from_slice(&head.attrs);
         }
         Ok(head)
@@ -86,10 +117,16 @@ impl<'p, 's> Reader<'p, 's, '_> {
         self.text.clear();
     }
 
-    /// Reads the linkage and the visibility, and says whether they leave the definition to another file.
+    /// Reads the linkage and the visibility, and says whether they leave the definition to another
+    /// file.
     fn qualifiers(&mut self) -> bool {
         let linkage = self.keep_one_of(LINKAGES);
-        self.set_case(self.keys.linkage, llvm::attrs::LINKAGE, Type::I64, linkage.unwrap_or(0) as i64);
+        self.set_case(
+            self.keys.linkage,
+            llvm::attrs::LINKAGE,
+            Type::I64,
+            linkage.unwrap_or(0) as i64,
+        );
         self.keep_one_of(&["dso_local", "dso_preemptable"]);
         self.keep_one_of(&["default", "hidden", "protected"]);
         self.keep_one_of(&["dllimport", "dllexport"]);
@@ -124,15 +161,19 @@ impl<'p, 's> Reader<'p, 's, '_> {
         let is_external = self.qualifiers();
         self.calling_convention()?;
         self.set_text(self.keys.qualifiers);
-        let (start, result_attrs) = (self.cursor.offset(), self.attribute_set()?);
+        let start = self.cursor.offset();
+        let result_attrs = self.attribute_set()?;
         let result = self.result_type()?;
         self.require_result_type(result, start)?;
         self.result_attributes(result_attrs, result, start)?;
         let (ident, name) = self.global_name()?;
 
         self.cursor.expect(b'(')?;
-        let (mut params, mut types, mut dicts) = (Vec::new(), SmallVec::<[_; 8]>::new(), SmallVec::<[_; 8]>::new());
-        let (mut variadic, mut first) = (false, true);
+        let mut params = Vec::new();
+        let mut types = SmallVec::<[_; 8]>::new();
+        let mut dicts = SmallVec::<[_; 8]>::new();
+        let mut variadic = false;
+        let mut first = true;
         while self.cursor.next_in_list(&mut first, b')')? {
             let offset = self.cursor.offset();
             check(!variadic, offset, "nothing may follow '...'")?;
@@ -142,19 +183,44 @@ impl<'p, 's> Reader<'p, 's, '_> {
                 types.push(ty);
                 dicts.push(self.attributes_of(ty)?);
                 let start = self.cursor.offset();
-                let ident = if self.cursor.peek() == b'%' { Some(self.cursor.ident()?) } else { None };
-                params.push((ty, ident.map(|ident| (ident, Span::new(start, self.cursor.last_end()))), offset as u32));
+                let ident = if self.cursor.peek() == b'%' {
+                    Some(self.cursor.ident()?)
+                } else {
+                    None
+                };
+                params.push((
+                    ty,
+                    ident.map(|ident| (ident, Span::new(start, self.cursor.last_end()))),
+                    offset as u32,
+                ));
             }
         }
         self.parameter_attributes(&dicts);
-        let ty = LlvmType::Function { result, params: &types, variadic }.intern(self.cx);
+        let ty = LlvmType::Function {
+            result,
+            params: &types,
+            variadic,
+        }
+        .intern(self.cx);
         self.set_type(self.keys.function_type, ty);
-        let space = self.address_qualifiers()?.unwrap_or(self.prelude.program_space);
+        let space = self
+            .address_qualifiers()?
+            .unwrap_or(self.prelude.program_space);
         let attributes = self.function_attributes()?;
         if self.is_for_reprint {
             self.writer().attributes(attributes, false);
         }
-        Ok(Head { kind: llvm::FUNC, ident, name, ty, space, is_external, params, attrs: Vec::new(), end: 0 })
+        Ok(Head {
+            kind: llvm::FUNC,
+            ident,
+            name,
+            ty,
+            space,
+            is_external,
+            params,
+            attrs: Vec::new(),
+            end: 0,
+        })
     }
 
     /// Reads a declaration or a definition.
@@ -180,9 +246,13 @@ impl<'p, 's> Reader<'p, 's, '_> {
             args.push(self.define(written, ty, Location { offset, attr: None }, Some(entry))?);
         }
         self.body.add_args(entry, &args);
-        let (line_end, mentions) = (self.cursor.line_end(), Span::new(0, self.spelling.mentions.len()));
-        self.spelling.header =
-            Line { text: Span::new(item.span.start as usize, line_end), mentions, ..Line::default() };
+        let line_end = self.cursor.line_end();
+        let mentions = Span::new(0, self.spelling.mentions.len());
+        self.spelling.header = Line {
+            text: Span::new(item.span.start as usize, line_end),
+            mentions,
+            ..Line::default()
+        };
         self.spelling.footer.end = item.span.end;
 
         self.verifier.uses.clear();
@@ -191,10 +261,18 @@ impl<'p, 's> Reader<'p, 's, '_> {
         self.locals.finish(self.cursor.text)?;
         self.verify(region, has_personality)?;
         self.spelling.value_count = self.body.value_count();
-        self.block_addresses = self.prelude.block_addresses.get(&head.ident).map_or(&[], Vec::as_slice);
+        self.block_addresses = self
+            .prelude
+            .block_addresses
+            .get(&head.ident)
+            .map_or(&[], Vec::as_slice);
         for address in self.block_addresses {
             let exists = self.locals.block_named(&address.label).is_some();
-            check(exists, address.label_text.start as usize, "the function has no block of this name")?;
+            check(
+                exists,
+                address.label_text.start as usize,
+                "the function has no block of this name",
+            )?;
         }
         self.close().map(|()| op)
     }
@@ -210,9 +288,14 @@ impl<'p, 's> Reader<'p, 's, '_> {
                 if self.is_for_reprint {
                     self.writer().typed(value);
                 }
-                let function = self.body.defining_op(value).and_then(|op| self.body.attr(op, "global_name"));
+                let function = self
+                    .body
+                    .defining_op(value)
+                    .and_then(|op| self.body.attr(op, "global_name"));
                 if index == 0 && !std::mem::replace(&mut has_personality, true) {
-                    function.into_iter().for_each(|function| self.set(self.keys.personality, function));
+                    function
+                        .into_iter()
+                        .for_each(|function| self.set(self.keys.personality, function));
                 }
             } else if !self.placement_clause(head)? {
                 return Ok(has_personality);
@@ -227,12 +310,19 @@ impl<'p, 's> Reader<'p, 's, '_> {
         if self.cursor.eat_word("comdat") {
             let mut comdat = head.ident.clone();
             if self.cursor.eat(b'(') {
-                check(self.cursor.peek() == b'$', self.cursor.offset(), "expected the name of a comdat")?;
+                check(
+                    self.cursor.peek() == b'$',
+                    self.cursor.offset(),
+                    "expected the name of a comdat",
+                )?;
                 comdat = self.cursor.ident()?;
                 self.cursor.expect(b')')?;
             }
             if !self.prelude.comdats.contains(&comdat) {
-                return Err(error_at(start, format!("the comdat '${comdat}' is not defined")));
+                return Err(error_at(
+                    start,
+                    format!("the comdat '${comdat}' is not defined"),
+                ));
             }
             if self.is_for_reprint {
                 self.keep("comdat($");
@@ -244,7 +334,10 @@ impl<'p, 's> Reader<'p, 's, '_> {
             self.keep_number(alignment);
             self.attrs.retain(|attr| attr.name != self.keys.alignment);
             self.set_int(self.keys.alignment, Type::I64, alignment as i64);
-        } else if self.keep_one_of(&["section", "partition", "gc", "code_model"]).is_some() {
+        } else if self
+            .keep_one_of(&["section", "partition", "gc", "code_model"])
+            .is_some()
+        {
             self.keep_string()?;
         }
         Ok(self.cursor.offset() != start)
@@ -274,10 +367,18 @@ impl<'p, 's> Reader<'p, 's, '_> {
             }
             Some(2) => (llvm::MLIR_ALIAS, self.keys.alias_type),
             Some(_) => (llvm::MLIR_IFUNC, self.keys.ifunc_type),
-            None => return Err(self.cursor.expected("'global', 'constant', 'alias' or 'ifunc'")),
+            None => {
+                return Err(self
+                    .cursor
+                    .expected("'global', 'constant', 'alias' or 'ifunc'"));
+            }
         };
         self.set_text(self.keys.qualifiers);
-        let ty = if kind == llvm::MLIR_GLOBAL { self.ty()? } else { self.any_type()? };
+        let ty = if kind == llvm::MLIR_GLOBAL {
+            self.ty()?
+        } else {
+            self.any_type()?
+        };
         self.set_type(type_key, ty);
         if kind != llvm::MLIR_GLOBAL {
             self.cursor.expect(b',')?;
@@ -285,7 +386,17 @@ impl<'p, 's> Reader<'p, 's, '_> {
         } else if space != 0 {
             self.set_int(self.keys.address_space, Type::I32, space.into());
         }
-        Ok(Head { kind, ident, name, ty, space, is_external, params: Vec::new(), attrs: Vec::new(), end: 0 })
+        Ok(Head {
+            kind,
+            ident,
+            name,
+            ty,
+            space,
+            is_external,
+            params: Vec::new(),
+            attrs: Vec::new(),
+            end: 0,
+        })
     }
 
     /// The address space of what an alias points to, found from types alone.
@@ -302,31 +413,44 @@ impl<'p, 's> Reader<'p, 's, '_> {
             Some(_) => {
                 self.cursor.word();
                 let operands = self.bracketed_text().unwrap_or_default();
-                let to = memchr::memmem::rfind(operands, b" to ").ok_or_else(|| self.cursor.expected("a cast"))?;
+                let to = memchr::memmem::rfind(operands, b" to ")
+                    .ok_or_else(|| self.cursor.expected("a cast"))?;
                 self.cursor.advance(to + " to ".len());
             }
         }
-        let (start, ty) = (self.cursor.offset(), self.ty()?);
+        let start = self.cursor.offset();
+        let ty = self.ty()?;
         self.cursor = before;
-        self.view(ty).address_space().ok_or_else(|| self.wrong_type(start, ty, "a pointer"))
+        self.view(ty)
+            .address_space()
+            .ok_or_else(|| self.wrong_type(start, ty, "a pointer"))
     }
 
-    /// Reads a variable, an alias or an ifunc, and returns its op and the constant that it is defined as.
+    /// Reads a variable, an alias or an ifunc, and returns its op and the constant that it is
+    /// defined as.
     pub(crate) fn variable_or_alias(&mut self, item: Item) -> Result<(Op, Option<Value>)> {
         let head = self.head(item)?;
         let value = match Opcode::of(self.cursor.peek_word()) {
-            _ if head.kind == llvm::MLIR_GLOBAL => (!head.is_external).then(|| self.constant(head.ty)).transpose()?,
+            _ if head.kind == llvm::MLIR_GLOBAL => (!head.is_external)
+                .then(|| self.constant(head.ty))
+                .transpose()?,
             Some(opcode) => Some(self.untyped_expression(opcode)?),
             None => Some(self.ty().and_then(|ty| self.constant(ty))?),
         };
         while self.cursor.eat(b',') {
             self.keep(", ");
-            let sanitizers =
-                ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_address_dyninit", "sanitize_memtag"];
+            let sanitizers = [
+                "no_sanitize_address",
+                "no_sanitize_hwaddress",
+                "sanitize_address_dyninit",
+                "sanitize_memtag",
+            ];
             if self.cursor.peek() == b'!' {
                 self.keep_attachment()?;
             } else if self.keep_one_of(&sanitizers).is_none() && !self.placement_clause(head)? {
-                return Err(self.cursor.expected("a property of a global, such as 'align'"));
+                return Err(self
+                    .cursor
+                    .expected("a property of a global, such as 'align'"));
             }
         }
         let attributes = self.attribute_set()?.dict;
@@ -337,21 +461,37 @@ impl<'p, 's> Reader<'p, 's, '_> {
         self.set_text(self.keys.clauses);
         self.close()?;
 
-        // As in MLIR, a number or a string is an attribute, and anything else is what a region returns.
+        // As in MLIR, a number or a string is an attribute, and anything else is what a region
+        // returns.
         let region = self.body.new_region();
         let definition = value.and_then(|value| self.body.defining_op(value));
         match (head.kind, value.zip(definition)) {
             (_, None) => {}
             (llvm::MLIR_IFUNC, Some((value, op))) => {
                 let resolver = self.body.attr(op, "global_name");
-                resolver.into_iter().for_each(|resolver| self.set(self.cx.name("resolver"), resolver));
+                resolver
+                    .into_iter()
+                    .for_each(|resolver| self.set(self.cx.name("resolver"), resolver));
                 self.set_type(self.cx.name("resolver_type"), self.body.ty(value));
             }
-            (_, Some((_, op))) if self.body.kind(op) == llvm::MLIR_CONSTANT => self.attrs.extend(self.body.attrs(op)),
+            (_, Some((_, op))) if self.body.kind(op) == llvm::MLIR_CONSTANT => {
+                self.attrs.extend(self.body.attrs(op))
+            }
             (_, Some((value, _))) => {
-                let (block, location) = (self.body.new_block(), Location { offset: item.span.start, attr: None });
+                let block = self.body.new_block();
+                let location = Location {
+                    offset: item.span.start,
+                    attr: None,
+                };
                 self.body.append_block(region, block);
-                let op = self.body.create(llvm::RETURN, NewOp { location, operands: &[value], ..NewOp::default() });
+                let op = self.body.create(
+                    llvm::RETURN,
+                    NewOp {
+                        location,
+                        operands: &[value],
+                        ..NewOp::default()
+                    },
+                );
                 self.body.insert(Point::End(block), op);
             }
         }

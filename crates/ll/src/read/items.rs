@@ -20,20 +20,28 @@ impl Reader<'_, '_, '_> {
     }
 
     pub(super) fn close(&self) -> Result<()> {
-        if self.cursor.is_done() { Ok(()) } else { Err(self.cursor.expected("a new line that starts a definition")) }
+        if self.cursor.is_done() {
+            Ok(())
+        } else {
+            Err(self.cursor.expected("a new line that starts a definition"))
+        }
     }
 
-    /// Reads any item, except what the prelude has read already and the metadata that it has indexed.
+    /// Reads any item, except what the prelude has read already and the metadata that it has
+    /// indexed.
     pub(crate) fn check_item(&mut self, item: Item) -> Result<()> {
         match item.kind {
             ItemKind::Definition | ItemKind::Declaration => self.function(item).map(drop),
             ItemKind::Global => self.variable_or_alias(item).map(drop),
-            ItemKind::Type | ItemKind::AttributeGroup | ItemKind::Metadata if !item.runs_on => Ok(()),
+            ItemKind::Type | ItemKind::AttributeGroup | ItemKind::Metadata if !item.runs_on => {
+                Ok(())
+            }
             _ => self.other_item(item),
         }
     }
 
-    /// Reads an item that is not a function or a global, and leaves its canonical spelling in `text`.
+    /// Reads an item that is not a function or a global, and leaves its canonical spelling in
+    /// `text`.
     pub(crate) fn other_item(&mut self, item: Item) -> Result<()> {
         self.open(item);
         match item.kind {
@@ -66,7 +74,11 @@ impl Reader<'_, '_, '_> {
         self.keep(" = type ");
         match self.view(ty) {
             LlvmType::OpaqueStruct(own) if own == name => self.keep("opaque"),
-            LlvmType::Struct { name: Some(own), packed, fields } if own == name => self.writer().fields(fields, packed),
+            LlvmType::Struct {
+                name: Some(own),
+                packed,
+                fields,
+            } if own == name => self.writer().fields(fields, packed),
             _ => self.writer().ty(ty),
         }
         Ok(())
@@ -84,7 +96,8 @@ impl Reader<'_, '_, '_> {
         self.cursor.expect(b'=')?;
         self.cursor.expect_word("comdat")?;
         self.keep(" = comdat ");
-        let selection = self.keep_one_of(&["any", "exactmatch", "largest", "nodeduplicate", "samesize"]);
+        let selection =
+            self.keep_one_of(&["any", "exactmatch", "largest", "nodeduplicate", "samesize"]);
         selection.ok_or_else(|| self.cursor.expected("a way to select, such as 'any'"))?;
         self.text.pop();
         Ok(())
@@ -95,10 +108,16 @@ impl Reader<'_, '_, '_> {
             Some(0) => &[],
             Some(1) => &["triple", "datalayout"],
             Some(_) => &["asm"],
-            None => return Err(self.cursor.expected("a function, a global, a type or metadata")),
+            None => {
+                return Err(self
+                    .cursor
+                    .expected("a function, a global, a type or metadata"));
+            }
         };
         if !second.is_empty() && self.keep_one_of(second).is_none() {
-            return Err(self.cursor.expected(&format!("'{}'", second.join("' or '"))));
+            return Err(self
+                .cursor
+                .expected(&format!("'{}'", second.join("' or '"))));
         }
         if second != ["asm"] {
             self.cursor.expect(b'=')?;
@@ -123,7 +142,8 @@ impl Reader<'_, '_, '_> {
     pub(super) fn keep_use_order(&mut self) -> Result<()> {
         self.cursor.expect(b',')?;
         self.cursor.expect(b'{')?;
-        let (mut first, mut separator) = (true, ", { ");
+        let mut first = true;
+        let mut separator = ", { ";
         while self.cursor.next_in_list(&mut first, b'}')? {
             let position = self.cursor.number(u32::MAX.into())?;
             self.keep(std::mem::replace(&mut separator, ", "));

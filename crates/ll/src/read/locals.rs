@@ -1,5 +1,5 @@
-//! The names of a function's values and blocks, which share one namespace and may be used before they
-//! are defined.
+//! The names of a function's values and blocks, which share one namespace and may be used before
+//! they are defined.
 
 use inreg_base::NameKeys;
 use inreg_ir::{Block, Location, Type, Value};
@@ -83,7 +83,10 @@ impl<'s> Locals<'s> {
         let ident = written.unwrap_or(Ident::Number(self.next_number));
         if let Ident::Number(number) = ident {
             if number < self.next_number || number == u32::MAX {
-                return Err(error_at(offset, format!("numbers must go up, and the next is %{}", self.next_number)));
+                return Err(error_at(
+                    offset,
+                    format!("numbers must go up, and the next is %{}", self.next_number),
+                ));
             }
             self.next_number = number + 1;
         }
@@ -107,9 +110,24 @@ impl<'s> Locals<'s> {
         if self.undefined == 0 {
             return Ok(());
         }
-        let all = self.numbered.iter().chain(self.sparse.values()).chain(&self.named).flatten();
-        let offset = all.filter(|local| !local.is_defined).map(|local| local.offset).min().expect("they were counted");
-        Err(error_at(offset as usize, format!("'%{}' is not defined", Cursor::new(text, offset as usize).ident()?)))
+        let all = self
+            .numbered
+            .iter()
+            .chain(self.sparse.values())
+            .chain(&self.named)
+            .flatten();
+        let offset = all
+            .filter(|local| !local.is_defined)
+            .map(|local| local.offset)
+            .min()
+            .expect("they were counted");
+        Err(error_at(
+            offset as usize,
+            format!(
+                "'%{}' is not defined",
+                Cursor::new(text, offset as usize).ident()?
+            ),
+        ))
     }
 }
 
@@ -120,23 +138,41 @@ impl<'s> Reader<'_, 's, '_> {
         let offset = self.cursor.offset() as u32;
         let (value, is_defined, home) = self.lookup(ty)?;
         // Nearly every value is plainly available: it is from this block or the first.
-        if let Some(block) = self.locals.block.filter(|&block| home != Some(block) && home != self.locals.entry) {
-            self.verifier.uses.push(Use { value, block, phi_block: None, follows_definition: is_defined, offset });
+        if let Some(block) = self
+            .locals
+            .block
+            .filter(|&block| home != Some(block) && home != self.locals.entry)
+        {
+            self.verifier.uses.push(Use {
+                value,
+                block,
+                phi_block: None,
+                follows_definition: is_defined,
+                offset,
+            });
         }
         Ok(value)
     }
 
     /// Reads a value whose definition need not dominate this place.
     pub(super) fn unordered_value(&mut self, ty: Type) -> Result<Value> {
-        if self.cursor.peek() == b'%' { Ok(self.lookup(ty)?.0) } else { self.constant(ty) }
+        if self.cursor.peek() == b'%' {
+            Ok(self.lookup(ty)?.0)
+        } else {
+            self.constant(ty)
+        }
     }
 
     #[inline(always)]
     fn lookup(&mut self, ty: Type) -> Result<(Value, bool, Option<Block>)> {
         let before = self.cursor;
         if let Some(number) = self.cursor.numeric_ident(1)
-            && let Some(&Some(Local { entity: Entity::Value(value), is_defined, home, .. })) =
-                self.locals.numbered.get(number as usize)
+            && let Some(&Some(Local {
+                entity: Entity::Value(value),
+                is_defined,
+                home,
+                ..
+            })) = self.locals.numbered.get(number as usize)
             && self.body.ty(value) == ty
         {
             return Ok((value, is_defined, home));
@@ -147,19 +183,43 @@ impl<'s> Reader<'_, 's, '_> {
 
     #[inline(never)]
     fn lookup_any(&mut self, ty: Type) -> Result<(Value, bool, Option<Block>)> {
-        let (start, ident) = (self.cursor.offset(), self.cursor.ident()?);
+        let start = self.cursor.offset();
+        let ident = self.cursor.ident()?;
         match self.locals.slot(&ident) {
-            &mut Some(Local { entity: Entity::Value(value), is_defined, home, offset }) => {
+            &mut Some(Local {
+                entity: Entity::Value(value),
+                is_defined,
+                home,
+                offset,
+            }) => {
                 if self.body.ty(value) != ty {
-                    return Err(self.mismatch(&ident, (start, ty), (offset, self.body.ty(value)), is_defined));
+                    return Err(self.mismatch(
+                        &ident,
+                        (start, ty),
+                        (offset, self.body.ty(value)),
+                        is_defined,
+                    ));
                 }
                 Ok((value, is_defined, home))
             }
-            Some(_) => Err(error_at(start, format!("'%{ident}' is a label, not a value"))),
+            Some(_) => Err(error_at(
+                start,
+                format!("'%{ident}' is a label, not a value"),
+            )),
             vacant => {
-                let value = self.body.new_value(ty, Location { offset: start as u32, attr: None });
-                *vacant =
-                    Some(Local { entity: Entity::Value(value), is_defined: false, home: None, offset: start as u32 });
+                let value = self.body.new_value(
+                    ty,
+                    Location {
+                        offset: start as u32,
+                        attr: None,
+                    },
+                );
+                *vacant = Some(Local {
+                    entity: Entity::Value(value),
+                    is_defined: false,
+                    home: None,
+                    offset: start as u32,
+                });
                 self.locals.undefined += 1;
                 Ok((value, false, None))
             }
@@ -175,11 +235,16 @@ impl<'s> Reader<'_, 's, '_> {
         is_defined: bool,
     ) -> inreg_base::Diagnostic {
         let verb = if is_defined { "defined" } else { "first used" };
-        let message = format!("'%{ident}' is used as {}, but is {verb} as {}", self.show(used.1), self.show(other.1));
+        let message = format!(
+            "'%{ident}' is used as {}, but is {verb} as {}",
+            self.show(used.1),
+            self.show(other.1)
+        );
         error_at(used.0, message).with_note(other.0, format!("{verb} here"))
     }
 
-    /// Defines a value that may be used in `home` from now on. The caller must make it a result or an argument.
+    /// Defines a value that may be used in `home` from now on. The caller must make it a result or
+    /// an argument.
     #[inline(always)]
     pub(super) fn define(
         &mut self,
@@ -188,32 +253,60 @@ impl<'s> Reader<'_, 's, '_> {
         location: Location,
         home: Option<Block>,
     ) -> Result<Value> {
-        let (offset, text) = (location.offset, written.as_ref().map(|&(_, text)| text));
-        let ident = self.locals.claim(written.map(|(ident, _)| ident), offset as usize)?;
+        let offset = location.offset;
+        let text = written.as_ref().map(|&(_, text)| text);
+        let ident = self
+            .locals
+            .claim(written.map(|(ident, _)| ident), offset as usize)?;
         let slot = self.locals.slot(&ident);
         let earlier = *slot;
         let value = match earlier {
             None => self.body.new_value(ty, location),
-            Some(Local { is_defined: true, offset: first, .. }) => {
+            Some(Local {
+                is_defined: true,
+                offset: first,
+                ..
+            }) => {
                 return Err(redefinition(format!("%{ident}"), first, offset));
             }
-            Some(Local { entity: Entity::Value(value), .. }) => value,
-            Some(used) => return Err(error_at(used.offset as usize, format!("'%{ident}' is a value, not a label"))),
+            Some(Local {
+                entity: Entity::Value(value),
+                ..
+            }) => value,
+            Some(used) => {
+                return Err(error_at(
+                    used.offset as usize,
+                    format!("'%{ident}' is a value, not a label"),
+                ));
+            }
         };
-        *slot = Some(Local { entity: Entity::Value(value), is_defined: true, home, offset });
+        *slot = Some(Local {
+            entity: Entity::Value(value),
+            is_defined: true,
+            home,
+            offset,
+        });
         if let Some(used) = earlier {
             if self.body.ty(value) != ty {
-                return Err(self.mismatch(&ident, (used.offset as usize, self.body.ty(value)), (offset, ty), true));
+                return Err(self.mismatch(
+                    &ident,
+                    (used.offset as usize, self.body.ty(value)),
+                    (offset, ty),
+                    true,
+                ));
             }
             self.body.set_value_location(value, location);
             self.locals.undefined -= 1;
         }
         match (ident, text) {
-            (Ident::Number(_), Some(text)) => {
-                self.spelling.mentions.push(Mention { text, what: Mentioned::Definition(value) })
-            }
+            (Ident::Number(_), Some(text)) => self.spelling.mentions.push(Mention {
+                text,
+                what: Mentioned::Definition(value),
+            }),
             (_, Some(text)) => {
-                self.spelling.names.grow(self.body.value_count(), Span::default());
+                self.spelling
+                    .names
+                    .grow(self.body.value_count(), Span::default());
                 self.spelling.names[value] = text;
             }
             (_, None) => {}
@@ -227,49 +320,99 @@ impl<'s> Reader<'_, 's, '_> {
         if self.cursor.peek() != b'%' {
             return Err(self.cursor.expected("the name of a block"));
         }
-        let (start, ident) = (self.cursor.offset(), self.cursor.ident()?);
+        let start = self.cursor.offset();
+        let ident = self.cursor.ident()?;
         let block = match self.locals.slot(&ident) {
-            &mut Some(Local { entity: Entity::Block(block), .. }) => block,
-            Some(_) => return Err(error_at(start, format!("'%{ident}' is a value, not a label"))),
+            &mut Some(Local {
+                entity: Entity::Block(block),
+                ..
+            }) => block,
+            Some(_) => {
+                return Err(error_at(
+                    start,
+                    format!("'%{ident}' is a value, not a label"),
+                ));
+            }
             vacant => {
                 let block = self.body.new_block();
-                *vacant =
-                    Some(Local { entity: Entity::Block(block), is_defined: false, home: None, offset: start as u32 });
+                *vacant = Some(Local {
+                    entity: Entity::Block(block),
+                    is_defined: false,
+                    home: None,
+                    offset: start as u32,
+                });
                 self.locals.undefined += 1;
                 block
             }
         };
         if matches!(ident, Ident::Number(_)) {
             let text = Span::new(start, self.cursor.last_end());
-            self.spelling.mentions.push(Mention { text, what: Mentioned::Block(block) });
+            self.spelling.mentions.push(Mention {
+                text,
+                what: Mentioned::Block(block),
+            });
         }
         Ok(block)
     }
 
-    /// Defines the block that starts at `offset`, with the text of its label's line. The first is made already.
-    pub(super) fn define_block(&mut self, written: Written<'s>, offset: usize, line: Span) -> Result<Block> {
-        let label = written.as_ref().map_or_else(Span::default, |&(_, text)| text);
+    /// Defines the block that starts at `offset`, with the text of its label's line. The first is
+    /// made already.
+    pub(super) fn define_block(
+        &mut self,
+        written: Written<'s>,
+        offset: usize,
+        line: Span,
+    ) -> Result<Block> {
+        let label = written
+            .as_ref()
+            .map_or_else(Span::default, |&(_, text)| text);
         let ident = self.locals.claim(written.map(|(ident, _)| ident), offset)?;
         let entry = self.locals.entry.filter(|_| self.locals.block.is_none());
         let slot = self.locals.slot(&ident);
         let earlier = *slot;
         let block = match earlier {
             None => entry.unwrap_or_else(|| self.body.new_block()),
-            Some(Local { is_defined: true, offset: first, .. }) => {
+            Some(Local {
+                is_defined: true,
+                offset: first,
+                ..
+            }) => {
                 return Err(redefinition(format!("%{ident}"), first, offset as u32));
             }
-            Some(Local { entity: Entity::Block(block), .. }) => block,
-            Some(used) => return Err(error_at(used.offset as usize, format!("'%{ident}' is a label, not a value"))),
+            Some(Local {
+                entity: Entity::Block(block),
+                ..
+            }) => block,
+            Some(used) => {
+                return Err(error_at(
+                    used.offset as usize,
+                    format!("'%{ident}' is a label, not a value"),
+                ));
+            }
         };
-        *slot = Some(Local { entity: Entity::Block(block), is_defined: true, home: None, offset: offset as u32 });
+        *slot = Some(Local {
+            entity: Entity::Block(block),
+            is_defined: true,
+            home: None,
+            offset: offset as u32,
+        });
         self.locals.undefined -= usize::from(earlier.is_some());
         self.locals.block = Some(block);
         if let Ident::Number(number) = ident {
             self.spelling.block_numbers.push((number, block));
         }
-        let (is_named, phis) = (matches!(ident, Ident::Text(_)), self.spelling.phis.len());
-        self.spelling.blocks.grow(self.body.block_count(), BlockText::default());
-        self.spelling.blocks[block] = BlockText { line, label, is_named, was_read: true, phis: Span::new(phis, phis) };
+        let is_named = matches!(ident, Ident::Text(_));
+        let phis = self.spelling.phis.len();
+        self.spelling
+            .blocks
+            .grow(self.body.block_count(), BlockText::default());
+        self.spelling.blocks[block] = BlockText {
+            line,
+            label,
+            is_named,
+            was_read: true,
+            phis: Span::new(phis, phis),
+        };
         Ok(block)
     }
 }

@@ -19,7 +19,8 @@ impl Reader<'_, '_, '_> {
             llvm::ATOMICRMW => self.read_modify_write(),
             llvm::FENCE => {
                 self.sync_scope()?;
-                self.ordering(self.keys.ordering, &["unordered", "monotonic"]).map(|()| self.common.void)
+                self.ordering(self.keys.ordering, &["unordered", "monotonic"])
+                    .map(|()| self.common.void)
             }
             _ => {
                 self.typed_operand()?;
@@ -32,8 +33,14 @@ impl Reader<'_, '_, '_> {
     fn alloca(&mut self) -> Result<Type> {
         self.flag("inalloca", self.keys.inalloca);
         let is_swifterror = self.flag("swifterror", self.keys.swifterror);
-        let (start, ty) = (self.cursor.offset(), self.sized_type()?);
-        self.require(!is_swifterror || self.view(ty).address_space().is_some(), start, ty, || "a pointer")?;
+        let start = self.cursor.offset();
+        let ty = self.sized_type()?;
+        self.require(
+            !is_swifterror || self.view(ty).address_space().is_some(),
+            start,
+            ty,
+            || "a pointer",
+        )?;
         self.set_type(self.keys.element_type, ty);
         let mut has_more = self.cursor.eat_operand_comma();
         if has_more && !self.cursor.at_word("align") && !self.cursor.at_word("addrspace") {
@@ -47,8 +54,12 @@ impl Reader<'_, '_, '_> {
             self.alignment_clause()?;
             has_more = self.cursor.eat_operand_comma();
         }
-        let space =
-            if has_more { self.address_space()?.ok_or_else(|| self.cursor.expected("'addrspace'"))? } else { 0 };
+        let space = if has_more {
+            self.address_space()?
+                .ok_or_else(|| self.cursor.expected("'addrspace'"))?
+        } else {
+            0
+        };
         Ok(self.pointers.to(ty, space))
     }
 
@@ -64,7 +75,18 @@ impl Reader<'_, '_, '_> {
     #[inline]
     fn optional_alignment(&mut self) -> Result<bool> {
         if let Some(
-            [b',', b' ', b'a', b'l', b'i', b'g', b'n', b' ', digit @ (b'1' | b'2' | b'4' | b'8'), b'\n' | b','],
+            [
+                b',',
+                b' ',
+                b'a',
+                b'l',
+                b'i',
+                b'g',
+                b'n',
+                b' ',
+                digit @ (b'1' | b'2' | b'4' | b'8'),
+                b'\n' | b',',
+            ],
         ) = self.cursor.rest().first_chunk()
         {
             self.set_int(self.keys.alignment, Type::I64, (digit - b'0').into());
@@ -83,7 +105,10 @@ impl Reader<'_, '_, '_> {
         if pointer == self.common.pointer && !self.pointers.are_typed {
             return Ok(());
         }
-        let space = self.view(pointer).address_space().ok_or_else(|| self.wrong_type(offset, pointer, "a pointer"))?;
+        let space = self
+            .view(pointer)
+            .address_space()
+            .ok_or_else(|| self.wrong_type(offset, pointer, "a pointer"))?;
         let wanted = self.pointers.to(pointee, space);
         self.require(pointer == wanted, offset, pointer, || self.show(wanted))
     }
@@ -92,19 +117,28 @@ impl Reader<'_, '_, '_> {
     fn load_or_store(&mut self, is_load: bool) -> Result<Type> {
         let is_atomic = self.cursor.eat_word("atomic");
         self.flag("volatile", self.keys.volatile);
-        let (start, ty) = (self.cursor.offset(), self.sized_type()?);
+        let start = self.cursor.offset();
+        let ty = self.sized_type()?;
         if !is_load {
             self.operand(ty)?;
         }
         self.cursor.expect(b',')?;
-        let (pointer_start, pointer) = (self.cursor.offset(), self.typed_operand()?);
+        let pointer_start = self.cursor.offset();
+        let pointer = self.typed_operand()?;
         self.require_pointer_to(ty, pointer, pointer_start)?;
         if is_atomic {
             self.require_atomic_size(ty, start)?;
             self.sync_scope()?;
-            self.ordering(self.keys.ordering, &[if is_load { "release" } else { "acquire" }, "acq_rel"])?;
+            self.ordering(
+                self.keys.ordering,
+                &[if is_load { "release" } else { "acquire" }, "acq_rel"],
+            )?;
         }
-        check(self.optional_alignment()? || !is_atomic, start, "an atomic access must state its alignment")?;
+        check(
+            self.optional_alignment()? || !is_atomic,
+            start,
+            "an atomic access must state its alignment",
+        )?;
         Ok(if is_load { ty } else { self.common.void })
     }
 
@@ -117,7 +151,12 @@ impl Reader<'_, '_, '_> {
         };
         let bits = bits.map(|bits| u64::from(bits) * lanes.map_or(1, |(count, _)| count));
         let fits = bits.is_some_and(|bits| bits >= 8 && bits.is_power_of_two());
-        self.require(fits, offset, ty, || "a number or a pointer of 1, 2, 4, 8 or more such bytes")
+        self.require(
+            fits,
+            offset,
+            ty,
+            || "a number or a pointer of 1, 2, 4, 8 or more such bytes",
+        )
     }
 
     fn sync_scope(&mut self) -> Result<()> {
@@ -132,9 +171,15 @@ impl Reader<'_, '_, '_> {
 
     fn ordering(&mut self, key: Name, excluded: &[&str]) -> Result<()> {
         let start = self.cursor.offset();
-        let index = self.cursor.eat_one_of(ORDERINGS).ok_or_else(|| self.cursor.expected("an atomic ordering"))?;
+        let index = self
+            .cursor
+            .eat_one_of(ORDERINGS)
+            .ok_or_else(|| self.cursor.expected("an atomic ordering"))?;
         if excluded.contains(&ORDERINGS[index]) {
-            return Err(error_at(start, format!("this instruction cannot be '{}'", ORDERINGS[index])));
+            return Err(error_at(
+                start,
+                format!("this instruction cannot be '{}'", ORDERINGS[index]),
+            ));
         }
         self.set_int(key, Type::I64, index as i64);
         Ok(())
@@ -142,9 +187,11 @@ impl Reader<'_, '_, '_> {
 
     /// Reads a pointer and a value for it, and returns where the value is, and its type.
     fn atomic_operands(&mut self) -> Result<(usize, Type)> {
-        let (pointer_start, pointer) = (self.cursor.offset(), self.typed_operand()?);
+        let pointer_start = self.cursor.offset();
+        let pointer = self.typed_operand()?;
         self.cursor.expect(b',')?;
-        let (start, ty) = (self.cursor.offset(), self.typed_operand()?);
+        let start = self.cursor.offset();
+        let ty = self.typed_operand()?;
         self.require_pointer_to(ty, pointer, pointer_start)?;
         self.require_atomic_size(ty, start)?;
         Ok((start, ty))
@@ -160,20 +207,41 @@ impl Reader<'_, '_, '_> {
         self.operand_of_type(ty)?;
         self.sync_scope()?;
         self.ordering(self.keys.success_ordering, &["unordered"])?;
-        self.ordering(self.keys.failure_ordering, &["unordered", "release", "acq_rel"])?;
+        self.ordering(
+            self.keys.failure_ordering,
+            &["unordered", "release", "acq_rel"],
+        )?;
         self.optional_alignment()?;
-        Ok(LlvmType::Struct { name: None, packed: false, fields: &[ty, Type::I1] }.intern(self.cx))
+        Ok(LlvmType::Struct {
+            name: None,
+            packed: false,
+            fields: &[ty, Type::I1],
+        }
+        .intern(self.cx))
     }
 
     fn read_modify_write(&mut self) -> Result<Type> {
         self.flag("volatile", self.keys.volatile);
-        let index = self.cursor.eat_one_of(ATOMIC_OPERATIONS).ok_or_else(|| self.cursor.expected("an operation"))?;
+        let index = self
+            .cursor
+            .eat_one_of(ATOMIC_OPERATIONS)
+            .ok_or_else(|| self.cursor.expected("an operation"))?;
         self.set_int(self.keys.atomic_operation, Type::I64, index as i64);
         let (start, ty) = self.atomic_operands()?;
         match ATOMIC_OPERATIONS[index].as_bytes() {
             b"xchg" => {}
-            [b'f', ..] => self.require(float_bits(split_lanes(self.cx, ty).1).is_some(), start, ty, || "floats")?,
-            _ => self.require(matches!(self.view(ty), LlvmType::Int(_)), start, ty, || "an integer")?,
+            [b'f', ..] => self.require(
+                float_bits(split_lanes(self.cx, ty).1).is_some(),
+                start,
+                ty,
+                || "floats",
+            )?,
+            _ => self.require(
+                matches!(self.view(ty), LlvmType::Int(_)),
+                start,
+                ty,
+                || "an integer",
+            )?,
         }
         self.sync_scope()?;
         self.ordering(self.keys.ordering, &["unordered"])?;

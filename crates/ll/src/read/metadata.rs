@@ -1,5 +1,6 @@
-//! Metadata. In the IR a numbered node is its number, and any other is its canonical text. An instruction's
-//! `!dbg` is the attribute of its location, and its other attachments are attributes named like `!tbaa`.
+//! Metadata. In the IR a numbered node is its number, and any other is its canonical text. An
+//! instruction's `!dbg` is the attribute of its location, and its other attachments are attributes
+//! named like `!tbaa`.
 //!
 //! The grammar here is the one that all nodes share. It knows neither their kinds nor their fields.
 
@@ -12,7 +13,8 @@ impl Reader<'_, '_, '_> {
     /// Reads `!N`, which must be defined.
     #[inline]
     pub(super) fn node_number(&mut self) -> Result<u32> {
-        let (start, number) = (self.cursor.offset(), self.cursor.number_after(1, u32::MAX.into())? as u32);
+        let start = self.cursor.offset();
+        let number = self.cursor.number_after(1, u32::MAX.into())? as u32;
         match self.prelude.node(number) {
             Some(_) => Ok(number),
             None => Err(error_at(start, format!("'!{number}' is not defined"))),
@@ -29,7 +31,10 @@ impl Reader<'_, '_, '_> {
     pub(super) fn node(&mut self) -> Result<Attr> {
         if self.at_node_number() {
             let value = self.node_number()?.into();
-            return Ok(self.cx.intern_attr(AttrKind::Int { ty: Type::I64, value }));
+            return Ok(self.cx.intern_attr(AttrKind::Int {
+                ty: Type::I64,
+                value,
+            }));
         }
         let text = self.text.len();
         self.keep_node()?;
@@ -45,15 +50,22 @@ impl Reader<'_, '_, '_> {
                 location = Some(self.node()?);
                 continue;
             }
-            let (start, kind) = (self.cursor.offset(), self.attachment_kind()?);
+            let start = self.cursor.offset();
+            let kind = self.attachment_kind()?;
             match kind {
                 b"!nonnull" | b"!dereferenceable" | b"!dereferenceable_or_null" | b"!align" => {
-                    self.require(self.view(ty).address_space().is_some(), start, ty, || "a pointer for this metadata")?;
+                    self.require(
+                        self.view(ty).address_space().is_some(),
+                        start,
+                        ty,
+                        || "a pointer for this metadata",
+                    )?;
                 }
                 b"!range" => self.check_range(ty, start)?,
                 _ => {}
             }
-            let (name, node) = (self.name(kind), self.node()?);
+            let name = self.name(kind);
+            let node = self.node()?;
             self.attrs.retain(|attr| attr.name != name);
             self.set(name, node);
         }
@@ -64,11 +76,16 @@ impl Reader<'_, '_, '_> {
     fn check_range(&mut self, ty: Type, offset: usize) -> Result<()> {
         let mut node = self.cursor;
         if self.at_node_number() {
-            node = self.definition_of_node(node.number_after(1, u32::MAX.into())? as u32).unwrap_or(node);
+            node = self
+                .definition_of_node(node.number_after(1, u32::MAX.into())? as u32)
+                .unwrap_or(node);
         }
         if node.eat(b'!') && node.eat(b'{') && node.peek() == b'i' {
-            let (bound, lane) = (self.read_at(node.offset(), Self::ty)?, self.cx.element_or_self(ty));
-            self.require(bound == lane, offset, bound, || format!("a range of {}", self.show(lane)))?;
+            let bound = self.read_at(node.offset(), Self::ty)?;
+            let lane = self.cx.element_or_self(ty);
+            self.require(bound == lane, offset, bound, || {
+                format!("a range of {}", self.show(lane))
+            })?;
         }
         Ok(())
     }
@@ -109,10 +126,15 @@ impl Reader<'_, '_, '_> {
         }
     }
 
-    fn keep_list(&mut self, [open, close]: [u8; 2], item: fn(&mut Self) -> Result<()>) -> Result<()> {
+    fn keep_list(
+        &mut self,
+        [open, close]: [u8; 2],
+        item: fn(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         self.cursor.expect(open)?;
         self.keep([open]);
-        let (mut first, mut separator) = (true, "");
+        let mut first = true;
+        let mut separator = "";
         while self.cursor.next_in_list(&mut first, close)? {
             self.keep(std::mem::replace(&mut separator, ", "));
             item(self)?;
@@ -133,7 +155,11 @@ impl Reader<'_, '_, '_> {
 
     fn keep_fields(&mut self) -> Result<()> {
         self.keep_list(*b"()", |this| {
-            let label = if this.cursor.at_label() { this.cursor.word() } else { b"" };
+            let label = if this.cursor.at_label() {
+                this.cursor.word()
+            } else {
+                b""
+            };
             if !label.is_empty() {
                 this.cursor.expect(b':')?;
                 this.keep(label);

@@ -1,10 +1,10 @@
 //! From text to IR, checking as it goes.
 //!
-//! A [`Reader`] takes one item of the file at a time. The rules of an instruction are checked where it is
-//! parsed, while its types are at hand; those that need the whole function are in `verify`.
+//! A [`Reader`] takes one item of the file at a time. The rules of an instruction are checked where
+//! it is parsed, while its types are at hand; those that need the whole function are in `verify`.
 //!
-//! What has no meaning to a pass (metadata, linkage, sections, assembly) is parsed too, and kept in a
-//! canonical spelling, which the reader builds in [`Reader::text`].
+//! What has no meaning to a pass (metadata, linkage, sections, assembly) is parsed too, and kept in
+//! a canonical spelling, which the reader builds in [`Reader::text`].
 
 mod attributes;
 mod calls;
@@ -24,7 +24,10 @@ mod verify;
 
 use inreg_base::{Diagnostic, IdMap, recurse};
 use inreg_dialects::llvm::LlvmType;
-use inreg_ir::{Attr, AttrKind, Block, Body, Context, Location, Name, NamedAttr, NewOp, OpKind, Schema, Type, Value};
+use inreg_ir::{
+    Attr, AttrKind, Block, Body, Context, Location, Name, NamedAttr, NewOp, OpKind, Schema, Type,
+    Value,
+};
 use rustc_hash::FxHashMap;
 
 use self::attributes::AttributeSet;
@@ -57,7 +60,8 @@ pub(crate) struct Reader<'p, 's, 'cx> {
     /// Each `blockaddress` that names a block of the last function.
     pub block_addresses: &'p [BlockAddress<'s>],
     pub locals: Locals<'s>,
-    /// Whether all is to be printed from the parsed form, so that headers must keep what only printing needs.
+    /// Whether all is to be printed from the parsed form, so that headers must keep what only
+    /// printing needs.
     pub is_for_reprint: bool,
 
     // The op that is being read. A constant inside it stacks its own parts on top.
@@ -117,10 +121,13 @@ impl<'p, 's, 'cx> Reader<'p, 's, 'cx> {
         }
     }
 
-    /// Reads something that is inside a type, a constant or metadata. Local values are out of reach there.
+    /// Reads something that is inside a type, a constant or metadata. Local values are out of reach
+    /// there.
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.nesting == MAX_NESTING {
-            return Err(self.cursor.error(format!("this contains itself, or nests more than {MAX_NESTING} deep")));
+            return Err(self.cursor.error(format!(
+                "this contains itself, or nests more than {MAX_NESTING} deep"
+            )));
         }
         self.nesting += 1;
         let result = recurse(|| read(self));
@@ -129,7 +136,11 @@ impl<'p, 's, 'cx> Reader<'p, 's, 'cx> {
     }
 
     /// Reads something at another place in the file, and comes back.
-    fn read_at<T>(&mut self, offset: usize, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn read_at<T>(
+        &mut self,
+        offset: usize,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let here = std::mem::replace(&mut self.cursor, Cursor::new(self.prelude.source, offset));
         let result = self.nested(read);
         self.cursor = here;
@@ -151,7 +162,10 @@ impl<'s> Reader<'_, 's, '_> {
     #[inline]
     fn push_operand(&mut self, value: Value, text: Span) {
         if self.nesting == 0 {
-            let what = Mentioned::Operand { index: self.operands.len() as u32, was: value };
+            let what = Mentioned::Operand {
+                index: self.operands.len() as u32,
+                was: value,
+            };
             self.spelling.mentions.push(Mention { text, what });
         }
         self.operands.push(value);
@@ -172,8 +186,11 @@ impl<'s> Reader<'_, 's, '_> {
     }
 
     fn expect_type(&mut self, wanted: Type) -> Result<()> {
-        let (start, ty) = (self.cursor.offset(), self.ty()?);
-        self.require(ty == wanted, start, ty, || format!("the type {}", self.show(wanted)))
+        let start = self.cursor.offset();
+        let ty = self.ty()?;
+        self.require(ty == wanted, start, ty, || {
+            format!("the type {}", self.show(wanted))
+        })
     }
 
     #[inline]
@@ -188,7 +205,11 @@ impl<'s> Reader<'_, 's, '_> {
 
     #[inline]
     fn set_type(&mut self, name: Name, ty: Type) {
-        let attr = self.memo.type_attrs.get(ty).unwrap_or_else(|| self.cx.type_attr(ty));
+        let attr = self
+            .memo
+            .type_attrs
+            .get(ty)
+            .unwrap_or_else(|| self.cx.type_attr(ty));
         self.memo.type_attrs.insert(ty, attr);
         self.set(name, attr);
     }
@@ -205,18 +226,26 @@ impl<'s> Reader<'_, 's, '_> {
 
     /// Sets an attribute such as `#llvm.linkage<weak>`, whose one field is an enum of type `ty`.
     fn set_case(&mut self, name: Name, schema: Schema, ty: Type, case: i64) {
-        let intern = || self.cx.dialect_attr(schema, &[("value", self.cx.int_attr(ty, case))]);
-        let attr = *self.memo.enum_cases.entry((schema, case)).or_insert_with(intern);
+        let intern = || {
+            self.cx
+                .dialect_attr(schema, &[("value", self.cx.int_attr(ty, case))])
+        };
+        let attr = *self
+            .memo
+            .enum_cases
+            .entry((schema, case))
+            .or_insert_with(intern);
         self.set(name, attr);
     }
 
     fn set_array(&mut self, name: Name, items: &[Attr]) {
-        let attr = self
-            .memo
-            .arrays
-            .get(items)
-            .copied()
-            .unwrap_or_else(|| *self.memo.arrays.entry(items.into()).or_insert(self.cx.array_attr(items)));
+        let attr = self.memo.arrays.get(items).copied().unwrap_or_else(|| {
+            *self
+                .memo
+                .arrays
+                .entry(items.into())
+                .or_insert(self.cx.array_attr(items))
+        });
         self.set(name, attr);
     }
 
@@ -224,19 +253,31 @@ impl<'s> Reader<'_, 's, '_> {
     fn set_dense_array(&mut self, name: Name, element: Type, items: &[i64]) {
         let known = &mut self.memo.dense_arrays[usize::from(element == Type::I64)];
         let intern = || self.cx.dense_array_attr(element, items.iter().copied());
-        let attr = known.get(items).copied().unwrap_or_else(|| *known.entry(items.into()).or_insert(intern()));
+        let attr = known
+            .get(items)
+            .copied()
+            .unwrap_or_else(|| *known.entry(items.into()).or_insert(intern()));
         self.set(name, attr);
     }
 
     /// Interns a piece of the source.
     fn name(&mut self, text: &'s [u8]) -> Name {
-        *self.memo.names.entry(text).or_insert_with(|| self.cx.name(text))
+        *self
+            .memo
+            .names
+            .entry(text)
+            .or_insert_with(|| self.cx.name(text))
     }
 
     /// A constant in no block, without operands.
     fn leaf(&mut self, kind: OpKind, ty: Type, attr: Option<(Name, Attr)>) -> Value {
         let attr = attr.map(|(name, value)| NamedAttr { name, value });
-        let parts = NewOp { location: Location::NOWHERE, results: &[ty], attrs: attr.as_slice(), ..NewOp::default() };
+        let parts = NewOp {
+            location: Location::NOWHERE,
+            results: &[ty],
+            attrs: attr.as_slice(),
+            ..NewOp::default()
+        };
         let op = self.body.create(kind, parts);
         self.body.result(op)
     }
@@ -281,7 +322,11 @@ impl Reader<'_, '_, '_> {
 impl<'cx> Reader<'_, '_, 'cx> {
     #[inline]
     fn view(&self, ty: Type) -> LlvmType<'cx> {
-        if ty == self.common.pointer { LlvmType::POINTER } else { view(self.cx, ty) }
+        if ty == self.common.pointer {
+            LlvmType::POINTER
+        } else {
+            view(self.cx, ty)
+        }
     }
 
     #[cold]
@@ -300,19 +345,30 @@ impl<'cx> Reader<'_, '_, 'cx> {
         found: Type,
         wanted: impl FnOnce() -> W,
     ) -> Result<()> {
-        if holds { Ok(()) } else { Err(self.wrong_type(offset, found, wanted().as_ref())) }
+        if holds {
+            Ok(())
+        } else {
+            Err(self.wrong_type(offset, found, wanted().as_ref()))
+        }
     }
 
     #[cold]
     fn wrong_type(&self, offset: usize, found: Type, wanted: &str) -> Diagnostic {
-        error_at(offset, format!("expected {wanted}, found {}", self.show(found)))
+        error_at(
+            offset,
+            format!("expected {wanted}, found {}", self.show(found)),
+        )
     }
 }
 
 /// Fails at `offset` unless a rule holds.
 #[inline]
 fn check(holds: bool, offset: usize, rule: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(error_at(offset, rule)) }
+    if holds {
+        Ok(())
+    } else {
+        Err(error_at(offset, rule))
+    }
 }
 
 /// Empties a map, in time that does not depend on how large it once was.

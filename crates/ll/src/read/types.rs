@@ -1,5 +1,5 @@
-//! Types. One is first read with its named structs as bare names, since a `*` may yet follow it, and is
-//! then completed.
+//! Types. One is first read with its named structs as bare names, since a `*` may yet follow it,
+//! and is then completed.
 
 use inreg_dialects::ll;
 use inreg_dialects::llvm::LlvmType;
@@ -13,7 +13,8 @@ use crate::scan::Item;
 use crate::types::{float_bits, map_parts};
 
 const MAX_INT_WIDTH: u64 = 1 << 23;
-/// A name for anything but a struct is spelled out when it is printed, so a chain of them could double at each link.
+/// A name for anything but a struct is spelled out when it is printed, so a chain of them could
+/// double at each link.
 const MAX_ABBREVIATED: usize = 4096;
 const MAX_ADDRESS_SPACE: u64 = (1 << 24) - 1;
 
@@ -24,13 +25,18 @@ impl<'p> Reader<'p, '_, '_> {
         if let Some(ty) = self.commonest_type() {
             return Ok(ty);
         }
-        let (start, ty) = (self.cursor.offset(), self.any_type()?);
-        let has_values = !matches!(self.view(ty), LlvmType::Void | LlvmType::Function { .. } | LlvmType::Label);
+        let start = self.cursor.offset();
+        let ty = self.any_type()?;
+        let has_values = !matches!(
+            self.view(ty),
+            LlvmType::Void | LlvmType::Function { .. } | LlvmType::Label
+        );
         self.require(has_values, start, ty, || "the type of a value")?;
         Ok(ty)
     }
 
-    /// Takes one of the few types that are nine in ten of all, unless something may follow that changes it.
+    /// Takes one of the few types that are nine in ten of all, unless something may follow that
+    /// changes it.
     #[inline(always)]
     pub(super) fn commonest_type(&mut self) -> Option<Type> {
         let bytes = self.cursor.rest().first_chunk::<7>()?;
@@ -57,12 +63,17 @@ impl<'p> Reader<'p, '_, '_> {
     pub(super) fn any_type(&mut self) -> Result<Type> {
         let start = self.cursor.offset();
         let text = self.bracketed_text();
-        let base = if let Some((text, &known)) = text.and_then(|text| self.memo.types.get_key_value(text)) {
+        let base = if let Some((text, &known)) =
+            text.and_then(|text| self.memo.types.get_key_value(text))
+        {
             self.cursor.advance(text.len());
             known
         } else {
             let ty = self.base_type()?;
-            self.memo.types.extend(text.filter(|&text| text == self.cursor.since(start)).map(|text| (text, ty)));
+            self.memo.types.extend(
+                text.filter(|&text| text == self.cursor.since(start))
+                    .map(|text| (text, ty)),
+            );
             ty
         };
         let ty = self.suffixes(base, start)?;
@@ -75,7 +86,8 @@ impl<'p> Reader<'p, '_, '_> {
         if let Some(ty) = self.commonest_type() {
             return Ok(ty);
         }
-        let (start, ty) = (self.cursor.offset(), self.any_type()?);
+        let start = self.cursor.offset();
+        let ty = self.any_type()?;
         self.require_sized(ty, start)?;
         Ok(ty)
     }
@@ -93,7 +105,12 @@ impl<'p> Reader<'p, '_, '_> {
         let is_sized = inreg_base::recurse(|| match self.view(ty) {
             T::Array { element, .. } => self.is_sized(element),
             T::Struct { fields, .. } => fields.iter().all(|&field| self.is_sized(field)),
-            T::OpaqueStruct(_) | T::Function { .. } | T::Void | T::Token | T::Label | T::Metadata => false,
+            T::OpaqueStruct(_)
+            | T::Function { .. }
+            | T::Void
+            | T::Token
+            | T::Label
+            | T::Metadata => false,
             _ => true,
         });
         self.memo.is_sized.insert(ty, is_sized);
@@ -134,24 +151,37 @@ impl<'p> Reader<'p, '_, '_> {
         if self.cursor.eat_word("opaque") {
             return Ok(LlvmType::OpaqueStruct(named.name).intern(self.cx));
         }
-        let (start, ty) = (self.cursor.offset(), self.any_type()?);
-        let is_struct = named.reduced.get().is_some_and(|&ty| self.view(ty) == LlvmType::StructReference(named.name));
+        let start = self.cursor.offset();
+        let ty = self.any_type()?;
+        let is_struct = named
+            .reduced
+            .get()
+            .is_some_and(|&ty| self.view(ty) == LlvmType::StructReference(named.name));
         match self.view(ty) {
-            LlvmType::Struct { packed, fields, .. } if is_struct => {
-                Ok(LlvmType::Struct { name: Some(named.name), packed, fields }.intern(self.cx))
+            LlvmType::Struct { packed, fields, .. } if is_struct => Ok(LlvmType::Struct {
+                name: Some(named.name),
+                packed,
+                fields,
             }
+            .intern(self.cx)),
             _ if is_struct => Err(self.wrong_type(start, ty, "a struct")),
             _ if self.show(ty).len() > MAX_ABBREVIATED => Err(error_at(
                 start,
-                format!("only a struct's name may stand for more than {MAX_ABBREVIATED} bytes of type"),
+                format!(
+                    "only a struct's name may stand for more than {MAX_ABBREVIATED} bytes of type"
+                ),
             )),
             _ => Ok(ty),
         }
     }
 
     fn named_type(&mut self) -> Result<&'p NamedType> {
-        let (start, ident) = (self.cursor.offset(), self.cursor.ident()?);
-        self.prelude.types.get(&ident).ok_or_else(|| error_at(start, format!("the type '%{ident}' is not defined")))
+        let start = self.cursor.offset();
+        let ident = self.cursor.ident()?;
+        self.prelude
+            .types
+            .get(&ident)
+            .ok_or_else(|| error_at(start, format!("the type '%{ident}' is not defined")))
     }
 
     /// Gives the named structs in `ty` their fields, except behind pointers.
@@ -173,13 +203,15 @@ impl<'p> Reader<'p, '_, '_> {
     }
 
     fn reduced_type(&mut self) -> Result<Type> {
-        let (start, base) = (self.cursor.offset(), self.nested(Self::base_type)?);
+        let start = self.cursor.offset();
+        let base = self.nested(Self::base_type)?;
         self.suffixes(base, start)
     }
 
     /// Reads the type of a field, an element or a parameter.
     fn part_type(&mut self, is_parameter: bool) -> Result<Type> {
-        let (start, ty) = (self.cursor.offset(), self.reduced_type()?);
+        let start = self.cursor.offset();
+        let ty = self.reduced_type()?;
         let fits = match self.view(ty) {
             LlvmType::Void | LlvmType::Function { .. } => false,
             LlvmType::Label | LlvmType::Metadata | LlvmType::Token => is_parameter,
@@ -197,8 +229,16 @@ impl<'p> Reader<'p, '_, '_> {
                 b'(' => self.function_type(ty, start)?,
                 b'*' | b'a' if self.at_star() => {
                     let space = self.address_space()?.unwrap_or(0);
-                    let can_point = !matches!(self.view(ty), LlvmType::Void | LlvmType::Label | LlvmType::Metadata);
-                    self.require(can_point, start, ty, || "a type that a pointer can point to")?;
+                    let can_point = !matches!(
+                        self.view(ty),
+                        LlvmType::Void | LlvmType::Label | LlvmType::Metadata
+                    );
+                    self.require(
+                        can_point,
+                        start,
+                        ty,
+                        || "a type that a pointer can point to",
+                    )?;
                     self.cursor.expect(b'*')?;
                     self.pointers.to(ty, space)
                 }
@@ -215,7 +255,9 @@ impl<'p> Reader<'p, '_, '_> {
     fn function_type(&mut self, result: Type, start: usize) -> Result<Type> {
         self.require_result_type(result, start)?;
         self.cursor.expect(b'(')?;
-        let (mut params, mut variadic, mut first) = (SmallVec::<[Type; 8]>::new(), false, true);
+        let mut params = SmallVec::<[Type; 8]>::new();
+        let mut variadic = false;
+        let mut first = true;
         while self.cursor.next_in_list(&mut first, b')')? {
             check(!variadic, self.cursor.offset(), "nothing may follow '...'")?;
             variadic = self.cursor.eat_word("...");
@@ -223,22 +265,35 @@ impl<'p> Reader<'p, '_, '_> {
                 params.push(self.nested(|this| this.part_type(true))?);
             }
         }
-        Ok(LlvmType::Function { result, params: &params, variadic }.intern(self.cx))
+        Ok(LlvmType::Function {
+            result,
+            params: &params,
+            variadic,
+        }
+        .intern(self.cx))
     }
 
     pub(super) fn require_result_type(&self, ty: Type, offset: usize) -> Result<()> {
-        let fits = !matches!(self.view(ty), LlvmType::Function { .. } | LlvmType::Label | LlvmType::Metadata);
+        let fits = !matches!(
+            self.view(ty),
+            LlvmType::Function { .. } | LlvmType::Label | LlvmType::Metadata
+        );
         self.require(fits, offset, ty, || "a type that a function can return")
     }
 
     fn base_type(&mut self) -> Result<Type> {
         match self.cursor.peek() {
             b'%' => {
-                let (start, named) = (self.cursor.offset(), self.named_type()?);
+                let start = self.cursor.offset();
+                let named = self.named_type()?;
                 if let Some(&reduced) = named.reduced.get() {
                     return Ok(reduced);
                 }
-                check(named.definition <= start, start, "only a struct may be named before it is defined")?;
+                check(
+                    named.definition <= start,
+                    start,
+                    "only a struct may be named before it is defined",
+                )?;
                 let reduced = self.read_at(named.definition, Self::reduced_type)?;
                 Ok(*named.reduced.get_or_init(|| reduced))
             }
@@ -253,7 +308,11 @@ impl<'p> Reader<'p, '_, '_> {
             }
             b'<' => {
                 self.cursor.advance(1);
-                let ty = if self.cursor.peek() == b'{' { self.struct_type(true)? } else { self.vector_type()? };
+                let ty = if self.cursor.peek() == b'{' {
+                    self.struct_type(true)?
+                } else {
+                    self.vector_type()?
+                };
                 self.cursor.expect(b'>')?;
                 Ok(ty)
             }
@@ -263,11 +322,17 @@ impl<'p> Reader<'p, '_, '_> {
 
     fn struct_type(&mut self, packed: bool) -> Result<Type> {
         self.cursor.expect(b'{')?;
-        let (mut fields, mut first) = (SmallVec::<[Type; 8]>::new(), true);
+        let mut fields = SmallVec::<[Type; 8]>::new();
+        let mut first = true;
         while self.cursor.next_in_list(&mut first, b'}')? {
             fields.push(self.part_type(false)?);
         }
-        Ok(LlvmType::Struct { name: None, packed, fields: &fields }.intern(self.cx))
+        Ok(LlvmType::Struct {
+            name: None,
+            packed,
+            fields: &fields,
+        }
+        .intern(self.cx))
     }
 
     fn vector_type(&mut self) -> Result<Type> {
@@ -275,25 +340,45 @@ impl<'p> Reader<'p, '_, '_> {
         if scalable {
             self.cursor.expect_word("x")?;
         }
-        let (start, count) = (self.cursor.offset(), self.cursor.number(u32::MAX.into())?);
+        let start = self.cursor.offset();
+        let count = self.cursor.number(u32::MAX.into())?;
         check(count > 0, start, "a vector needs at least one lane")?;
         self.cursor.expect_word("x")?;
-        let (start, element) = (self.cursor.offset(), self.reduced_type()?);
+        let start = self.cursor.offset();
+        let element = self.reduced_type()?;
         let lane = self.view(element);
-        let fits = matches!(lane, LlvmType::Int(_) | LlvmType::Pointer { .. } | LlvmType::Target { .. });
-        self.require(fits || float_bits(lane).is_some(), start, element, || "an integer, a float or a pointer")?;
-        Ok(LlvmType::Vector { count, scalable, element }.intern(self.cx))
+        let fits = matches!(
+            lane,
+            LlvmType::Int(_) | LlvmType::Pointer { .. } | LlvmType::Target { .. }
+        );
+        self.require(
+            fits || float_bits(lane).is_some(),
+            start,
+            element,
+            || "an integer, a float or a pointer",
+        )?;
+        Ok(LlvmType::Vector {
+            count,
+            scalable,
+            element,
+        }
+        .intern(self.cx))
     }
 
-    /// Whether a type starts here. It tells a typed constant from the other things that metadata holds.
+    /// Whether a type starts here. It tells a typed constant from the other things that metadata
+    /// holds.
     pub(super) fn at_type(&self) -> bool {
         let word = self.cursor.peek_word();
-        let is_keyword = matches!(word, [b'i', b'0'..=b'9', ..] | b"ptr" | b"target" | b"x86_mmx");
+        let is_keyword = matches!(
+            word,
+            [b'i', b'0'..=b'9', ..] | b"ptr" | b"target" | b"x86_mmx"
+        );
         is_keyword || simple_type(word).is_some() || b"%{[<".contains(&self.cursor.peek())
     }
 
     fn keyword_type(&mut self) -> Result<Type> {
-        let (start, word) = (self.cursor.offset(), self.cursor.peek_word());
+        let start = self.cursor.offset();
+        let word = self.cursor.peek_word();
         if let [b'i', digits @ ..] = word
             && !digits.is_empty()
             && digits.iter().all(u8::is_ascii_digit)
@@ -313,19 +398,26 @@ impl<'p> Reader<'p, '_, '_> {
             b"metadata" => self.common.metadata,
             b"ptr" => {
                 let space = self.address_space()?.unwrap_or(0);
-                check(self.cursor.peek() != b'*', start, "a pointer to 'ptr' is written 'ptr' too")?;
+                check(
+                    self.cursor.peek() != b'*',
+                    start,
+                    "a pointer to 'ptr' is written 'ptr' too",
+                )?;
                 self.pointers.to(Type::I8, space)
             }
             b"target" => self.target_type()?,
             b"x86_mmx" => self.cx.dialect_type(ll::types::X86_MMX, &[], &[]),
-            _ => simple_type(word).ok_or_else(|| error_at(start, "expected a type"))?.intern(self.cx),
+            _ => simple_type(word)
+                .ok_or_else(|| error_at(start, "expected a type"))?
+                .intern(self.cx),
         })
     }
 
     fn target_type(&mut self) -> Result<Type> {
         self.cursor.expect(b'(')?;
         let name = self.cx.name(self.cursor.string()?);
-        let (mut types, mut ints) = (Vec::new(), Vec::new());
+        let mut types = Vec::new();
+        let mut ints = Vec::new();
         while self.cursor.next_in_list(&mut false, b')')? {
             if self.cursor.peek().is_ascii_digit() || !ints.is_empty() {
                 ints.push(self.cursor.number(u32::MAX.into())? as i64);
@@ -333,14 +425,22 @@ impl<'p> Reader<'p, '_, '_> {
                 types.push(self.reduced_type()?);
             }
         }
-        Ok(LlvmType::Target { name, types: &types, ints: self.cx.dense_array_attr(Type::I32, ints) }.intern(self.cx))
+        Ok(LlvmType::Target {
+            name,
+            types: &types,
+            ints: self.cx.dense_array_attr(Type::I32, ints),
+        }
+        .intern(self.cx))
     }
 }
 
 impl<'s> Reader<'_, 's, '_> {
-    /// The text from the bracket at the cursor to the one that closes it. It is a key for [`super::Memo`].
+    /// The text from the bracket at the cursor to the one that closes it. It is a key for
+    /// [`super::Memo`].
     pub(super) fn bracketed_text(&self) -> Option<&'s [u8]> {
-        let (rest, mut at, mut depth) = (self.cursor.rest(), 0, 0usize);
+        let rest = self.cursor.rest();
+        let mut at = 0;
+        let mut depth = 0usize;
         while let Some(&byte) = rest.get(at) {
             match byte {
                 b'[' | b'{' | b'<' | b'(' => depth += 1,
@@ -349,7 +449,11 @@ impl<'s> Reader<'_, 's, '_> {
                 b']' | b'}' | b'>' | b')' => depth -= 1,
                 _ => {}
             }
-            at = if is_name_byte(byte) { at + 1 } else { skip_prose(rest, at) };
+            at = if is_name_byte(byte) {
+                at + 1
+            } else {
+                skip_prose(rest, at)
+            };
         }
         None
     }

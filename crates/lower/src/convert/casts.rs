@@ -19,12 +19,16 @@ pub fn reconcile_unrealized_casts(body: &mut Body<'_>) -> Lowered {
         for _ in 0..LONGEST_CHAIN {
             let Some(current) = cast else { break };
             e.body.refresh(current);
-            let (inputs, results) = (e.body.operands(current), e.body.results(op));
-            if e.body.types(inputs).eq(e.body.types(results)) && !inputs.iter().any(|input| results.contains(input)) {
+            let inputs = e.body.operands(current);
+            let results = e.body.results(op);
+            if e.body.types(inputs).eq(e.body.types(results))
+                && !inputs.iter().any(|input| results.contains(input))
+            {
                 return Ok(Values::from_slice(inputs).into());
             }
             let source = inputs.first().and_then(|&input| e.body.defining_op(input));
-            cast = source.filter(|&source| e.body.kind(source) == CAST && e.body.results(source) == inputs);
+            cast = source
+                .filter(|&source| e.body.kind(source) == CAST && e.body.results(source) == inputs);
         }
         Ok(Rewrite::Keep)
     })?;
@@ -34,9 +38,12 @@ pub fn reconcile_unrealized_casts(body: &mut Body<'_>) -> Lowered {
 
 /// Builds the struct of each memref that an unconverted op still uses, and drops the scaffolding.
 pub(super) fn pack_what_is_left(body: &mut Body<'_>, conversion: &mut Conversion) -> Lowered {
-    let (module, first_new) = (module(body), conversion.first_new);
+    let module = module(body);
+    let first_new = conversion.first_new;
     let is_new = |op: Op| inreg_base::Id::index(op) >= first_new;
-    drop_unused_if(body, module, |body, op| is_new(op) && matches!(body.kind(op), CAST | llvm::MLIR_CONSTANT));
+    drop_unused_if(body, module, |body, op| {
+        is_new(op) && matches!(body.kind(op), CAST | llvm::MLIR_CONSTANT)
+    });
     if !body.walk(module).any(|op| body.kind(op) == CAST) {
         return Ok(());
     }
@@ -53,13 +60,21 @@ pub(super) fn pack_what_is_left(body: &mut Body<'_>, conversion: &mut Conversion
 }
 
 impl Site<'_, '_> {
-    /// An earlier step's cast of a value to its converted type is that value, once it has been converted.
+    /// An earlier step's cast of a value to its converted type is that value, once it has been
+    /// converted.
     pub(super) fn existing_cast(&mut self) -> Lowered<Rewrite> {
-        let (&[input], &[output]) = (self.body.operands(self.op), self.body.results(self.op)) else {
+        let (&[input], &[output]) = (self.body.operands(self.op), self.body.results(self.op))
+        else {
             return Ok(Rewrite::Keep);
         };
-        let is_converted = self.body.defining_op(input).is_some_and(|op| self.body.kind(op) == CAST && self.is_new(op));
-        if is_converted && !self.is_new(self.op) && convert_type(self.cx(), self.ty(input)) == Ok(self.ty(output)) {
+        let is_converted = self
+            .body
+            .defining_op(input)
+            .is_some_and(|op| self.body.kind(op) == CAST && self.is_new(op));
+        if is_converted
+            && !self.is_new(self.op)
+            && convert_type(self.cx(), self.ty(input)) == Ok(self.ty(output))
+        {
             return Ok(self.whole(input)?.into());
         }
         Ok(Rewrite::Keep)

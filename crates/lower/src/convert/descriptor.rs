@@ -5,6 +5,7 @@ use inreg_dialects::llvm::{self, LlvmType};
 use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::{arith, func};
 use inreg_ir::{Body, Context, DYNAMIC, Type, TypeKind, Value};
+use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, Values};
 use smallvec::{SmallVec, smallvec};
 
@@ -12,7 +13,8 @@ use super::site::{Bounds, Site};
 use super::types::{self, number_size, stored_type};
 use crate::Lowered;
 
-/// A ranked memref. Each number is an `i64` that counts elements, and is a constant if the type states it.
+/// A ranked memref. Each number is an `i64` that counts elements, and is a constant if the type
+/// states it.
 #[derive(Clone)]
 pub(super) struct Descriptor {
     pub allocated: Value,
@@ -25,17 +27,32 @@ pub(super) struct Descriptor {
 impl Descriptor {
     fn from_parts(parts: &[Value]) -> Self {
         let (sizes, strides) = parts[3..].split_at((parts.len() - 3) / 2);
-        Self { allocated: parts[0], aligned: parts[1], offset: parts[2], sizes: sizes.into(), strides: strides.into() }
+        Self {
+            allocated: parts[0],
+            aligned: parts[1],
+            offset: parts[2],
+            sizes: sizes.into(),
+            strides: strides.into(),
+        }
     }
 
     pub(super) fn parts(&self) -> Vec<Value> {
-        [&[self.allocated, self.aligned, self.offset], &self.sizes[..], &self.strides].concat()
+        [
+            &[self.allocated, self.aligned, self.offset],
+            &self.sizes[..],
+            &self.strides,
+        ]
+        .concat()
     }
 
     /// The same memory, with only these dimensions.
     pub(super) fn with_dims(&self, dims: impl Iterator<Item = usize>) -> Self {
         let (sizes, strides) = dims.map(|dim| (self.sizes[dim], self.strides[dim])).unzip();
-        Self { sizes, strides, ..*self }
+        Self {
+            sizes,
+            strides,
+            ..*self
+        }
     }
 }
 
@@ -45,8 +62,9 @@ type Position = SmallVec<[i64; 2]>;
 fn positions(cx: &Context, ty: Type) -> Vec<Position> {
     match cx.ty(ty) {
         TypeKind::MemRef { shape, .. } => {
-            let lists =
-                [3, 4].into_iter().flat_map(|list| (0..shape.len() as i64).map(move |dim| smallvec![list, dim]));
+            let lists = [3, 4]
+                .into_iter()
+                .flat_map(|list| (0..shape.len() as i64).map(move |dim| smallvec![list, dim]));
             (0..3).map(|field| smallvec![field]).chain(lists).collect()
         }
         TypeKind::UnrankedMemRef { .. } => vec![smallvec![0], smallvec![1]],
@@ -61,30 +79,43 @@ pub(super) fn is_unranked(cx: &Context, ty: Type) -> bool {
 /// Whether any unranked memref is passed around a loop, chosen or stored.
 pub(super) fn carries_unranked(body: &Body<'_>) -> bool {
     let only_reads = |op| {
-        matches!(body.kind(op), func::CALL | func::RETURN | memref::CAST | memref::COPY | memref::DIM | memref::RANK)
+        matches!(
+            body.kind(op),
+            func::CALL | func::RETURN | memref::CAST | memref::COPY | memref::DIM | memref::RANK
+        )
     };
-    body.walk_all()
-        .any(|op| !only_reads(op) && body.used_values(op).any(|value| is_unranked(body.cx(), body.ty(value))))
+    body.walk_all().any(|op| {
+        !only_reads(op)
+            && body
+                .used_values(op)
+                .any(|value| is_unranked(body.cx(), body.ty(value)))
+    })
 }
 
 impl Site<'_, '_> {
     /// The types of the parts of a value of the unconverted type `ty`.
     pub(super) fn part_types(&self, ty: Type) -> Lowered<Vec<Type>> {
         let whole = self.converted(ty)?;
-        let part = |position| llvm::member_type(self.cx(), whole, position).expect("the part exists");
+        let part =
+            |position| llvm::member_type(self.cx(), whole, position).expect("the part exists");
         Ok(positions(self.cx(), ty).into_iter().map(part).collect())
     }
 
     /// The parts that `value` was cast from, if it is a memref that was converted.
     fn known_parts(&mut self, value: Value) -> Option<Vec<Value>> {
-        let cast = self.body.defining_op(value).filter(|&op| self.body.kind(op) == UNREALIZED_CONVERSION_CAST)?;
+        let cast = self
+            .body
+            .defining_op(value)
+            .filter(|&op| self.body.kind(op) == UNREALIZED_CONVERSION_CAST)?;
         self.body.refresh(cast);
-        (self.is_new(cast) && self.body.operands(cast).len() > 1).then(|| self.body.operands(cast).to_vec())
+        (self.is_new(cast) && self.body.operands(cast).len() > 1)
+            .then(|| self.body.operands(cast).to_vec())
     }
 
     /// A value, converted.
     pub(super) fn whole(&mut self, value: Value) -> Lowered<Value> {
-        let (old, new) = (self.ty(value), self.converted(self.ty(value))?);
+        let old = self.ty(value);
+        let new = self.converted(self.ty(value))?;
         if old == new {
             return Ok(value);
         }
@@ -96,13 +127,22 @@ impl Site<'_, '_> {
 
     /// The value of type `new` that holds the parts of one of type `old`.
     pub(super) fn pack(&mut self, old: Type, new: Type, parts: &[Value]) -> Value {
-        let (empty, positions) = (self.unset(new), positions(self.cx(), old));
-        positions.iter().zip(parts).fold(empty, |whole, (position, &part)| self.with_member(whole, position, part))
+        let empty = self.unset(new);
+        let positions = positions(self.cx(), old);
+        positions
+            .iter()
+            .zip(parts)
+            .fold(empty, |whole, (position, &part)| {
+                self.with_member(whole, position, part)
+            })
     }
 
     /// The parts of a converted value whose type was `old`.
     pub(super) fn unpack(&mut self, old: Type, whole: Value) -> Vec<Value> {
-        positions(self.cx(), old).iter().map(|position| self.member(whole, position)).collect()
+        positions(self.cx(), old)
+            .iter()
+            .map(|position| self.member(whole, position))
+            .collect()
     }
 
     /// A value, converted and taken apart.
@@ -110,20 +150,27 @@ impl Site<'_, '_> {
         if let Some(parts) = self.known_parts(value) {
             return Ok(parts);
         }
-        let (old, whole) = (self.ty(value), self.whole(value)?);
+        let old = self.ty(value);
+        let whole = self.whole(value)?;
         let parts = self.unpack(old, whole);
         Ok(self.with_stated_numbers(old, parts))
     }
 
     /// The parts of all of `values`, in a row.
     pub(super) fn all_parts(&mut self, values: &[Value]) -> Lowered<Vec<Value>> {
-        values.iter().try_fold(Vec::new(), |all, &value| Ok([all, self.parts(value)?].concat()))
+        values.iter().try_fold(Vec::new(), |all, &value| {
+            Ok([all, self.parts(value)?].concat())
+        })
     }
 
     fn with_stated_numbers(&mut self, ty: Type, mut parts: Vec<Value>) -> Vec<Value> {
-        if let Some((shape, layout)) = MemRef::of(self.cx(), ty).and_then(|ty| Some((ty.shape, ty.strides(self.cx())?)))
+        if let Some((shape, layout)) =
+            MemRef::of(self.cx(), ty).and_then(|ty| Some((ty.shape, ty.strides(self.cx())?)))
         {
-            let stated = [layout.offset].into_iter().chain(shape.iter().copied()).chain(layout.strides);
+            let stated = [layout.offset]
+                .into_iter()
+                .chain(shape.iter().copied())
+                .chain(layout.strides);
             for (part, number) in parts[2..].iter_mut().zip(stated) {
                 if number != DYNAMIC && self.body.int_constant_of(*part) != Some(number) {
                     *part = self.i64(number);
@@ -148,7 +195,8 @@ impl Site<'_, '_> {
         if !is_unranked(self.cx(), ty) {
             return Ok(self.wrap(ty, descriptor.parts()).into());
         }
-        let (rank, here) = (descriptor.sizes.len(), self.point);
+        let rank = descriptor.sizes.len();
+        let here = self.point;
         // In a loop, a slot that is allocated in place would grow the stack.
         if !self.conversion.carries_unranked {
             self.point = self.function_start();
@@ -171,10 +219,15 @@ impl Site<'_, '_> {
     }
 
     /// The descriptor of a memref. One without a rank is taken to have `rank`.
-    pub(super) fn descriptor_with_rank(&mut self, memref: Value, rank: usize) -> Lowered<Descriptor> {
+    pub(super) fn descriptor_with_rank(
+        &mut self,
+        memref: Value,
+        rank: usize,
+    ) -> Lowered<Descriptor> {
         let mut parts = self.parts(memref)?;
         if let TypeKind::UnrankedMemRef { space, .. } = self.cx().ty(self.ty(memref)) {
-            let (slot, pointer) = (parts[1], types::pointer(self.cx(), space).expect("the type was converted"));
+            let slot = parts[1];
+            let pointer = types::pointer(self.cx(), space).expect("the type was converted");
             let read = |word| {
                 let address = self.word(slot, word);
                 self.read(address, if word < 2 { pointer } else { Type::I64 })
@@ -195,17 +248,28 @@ impl Site<'_, '_> {
         for dim in (1..sizes.len()).rev() {
             strides[dim - 1] = self.mul(strides[dim], sizes[dim]);
         }
-        Descriptor { allocated, aligned, offset: self.i64(0), sizes, strides }
+        Descriptor {
+            allocated,
+            aligned,
+            offset: self.i64(0),
+            sizes,
+            strides,
+        }
     }
 
     pub(super) fn product(&mut self, factors: &[Value]) -> Value {
         let one = self.i64(1);
-        factors.iter().fold(one, |product, &factor| self.mul(product, factor))
+        factors
+            .iter()
+            .fold(one, |product, &factor| self.mul(product, factor))
     }
 
     /// How the elements of a memref of type `ty` are held.
     pub(super) fn element_of(&self, ty: Type) -> Lowered<Type> {
-        Ok(stored_type(self.cx(), self.converted(self.cx().element_or_self(ty))?))
+        Ok(stored_type(
+            self.cx(),
+            self.converted(self.cx().element_or_self(ty))?,
+        ))
     }
 
     /// The bytes that `count` values of a converted type take.
@@ -219,9 +283,16 @@ impl Site<'_, '_> {
         self.value(llvm::PTRTOINT, &[end], Type::I64, &[])
     }
 
-    /// The address of an element. It moves along one dimension at a time, so that the steps can leave inner loops.
-    pub(super) fn address(&mut self, memref: Value, indices: &[Value], bounds: Bounds) -> Lowered<Value> {
-        let (descriptor, element) = (self.descriptor(memref)?, self.element_of(self.ty(memref))?);
+    /// The address of an element. It moves along one dimension at a time, so that the steps can
+    /// leave inner loops.
+    pub(super) fn address(
+        &mut self,
+        memref: Value,
+        indices: &[Value],
+        bounds: Bounds,
+    ) -> Lowered<Value> {
+        let descriptor = self.descriptor(memref)?;
+        let element = self.element_of(self.ty(memref))?;
         let mut address = self.advance(descriptor.aligned, element, descriptor.offset, bounds);
         for (&index, &stride) in indices.iter().zip(&descriptor.strides) {
             let step = self.binary(arith::MULI, index, stride);

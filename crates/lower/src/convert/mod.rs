@@ -1,9 +1,10 @@
 //! Ops that need no loop become ops of the llvm dialect.
 //!
 //! Each op is converted by itself. Where a type changes, the old result is replaced by a
-//! `builtin.unrealized_conversion_cast` of the new one, which the next op looks through. A memref is cast from the
-//! separate parts of its descriptor, so a struct is built only where one must be returned or stored, or where an op
-//! that stays needs it. Conversions may emit `arith` ops, which are converted in turn.
+//! `builtin.unrealized_conversion_cast` of the new one, which the next op looks through. A memref
+//! is cast from the separate parts of its descriptor, so a struct is built only where one must be
+//! returned or stored, or where an op that stays needs it. Conversions may emit `arith` ops, which
+//! are converted in turn.
 
 mod allocations;
 mod blocks;
@@ -35,7 +36,8 @@ use crate::{Dialects, Lowered, module};
 /// What all the sites of one conversion share.
 struct Conversion {
     dialects: Dialects,
-    /// Ops from this one on were emitted by the conversion, and are converted whatever their dialect.
+    /// Ops from this one on were emitted by the conversion, and are converted whatever their
+    /// dialect.
     first_new: usize,
     declarations: Declarations,
     /// Whether an unranked memref may outlive the next run of the op that made it.
@@ -54,18 +56,22 @@ pub(crate) fn convert(body: &mut Body<'_>, dialects: Dialects, first_new: usize)
         Site::run(body, item, &mut conversion, Site::item)?;
     }
     let module = module(body);
-    rewrite(body, module, |e, op| Site::run(e.body, op, &mut conversion, Site::convert))?;
+    rewrite(body, module, |e, op| {
+        Site::run(e.body, op, &mut conversion, Site::convert)
+    })?;
     casts::pack_what_is_left(body, &mut conversion)
 }
 
 impl Site<'_, '_> {
     fn convert(&mut self) -> Lowered<Rewrite> {
-        let (op, kind) = (self.op, self.kind());
+        let op = self.op;
+        let kind = self.kind();
         if kind == builtin::UNREALIZED_CONVERSION_CAST {
             return self.existing_cast();
         }
         let dialect = Dialects::of(self.body, op);
-        if !self.conversion.dialects.intersects(dialect) && (dialect.is_empty() || !self.is_new(op)) {
+        if !self.conversion.dialects.intersects(dialect) && (dialect.is_empty() || !self.is_new(op))
+        {
             return Ok(Rewrite::Keep);
         }
         match dialect {

@@ -4,6 +4,7 @@ use inreg_base::recurse;
 use inreg_dialects::llvm::{self, LlvmType};
 use inreg_dialects::{arith, math};
 use inreg_ir::{Attr, AttrKind, OpKind, Type, TypeKind, Value};
+use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, Values};
 
 use super::site::Site;
@@ -40,20 +41,37 @@ fn counterpart(kind: OpKind) -> Option<OpKind> {
 
 impl Site<'_, '_> {
     pub(super) fn number(&mut self) -> Lowered<Rewrite> {
-        let (cx, kind) = (self.cx(), self.kind());
+        let cx = self.cx();
+        let kind = self.kind();
         match kind {
             arith::CONSTANT => return self.convert_constant(),
             arith::BITCAST | arith::INDEX_CAST | arith::INDEX_CASTUI => return self.reinterpret(),
-            math::ABSI => return self.replace_by(llvm::INTR_ABS, &[("is_int_min_poison", Attr::FALSE)]),
-            math::CTLZ => return self.replace_by(llvm::INTR_CTLZ, &[("is_zero_poison", Attr::FALSE)]),
-            math::CTTZ => return self.replace_by(llvm::INTR_CTTZ, &[("is_zero_poison", Attr::FALSE)]),
+            math::ABSI => {
+                return self.replace_by(llvm::INTR_ABS, &[("is_int_min_poison", Attr::FALSE)]);
+            }
+            math::CTLZ => {
+                return self.replace_by(llvm::INTR_CTLZ, &[("is_zero_poison", Attr::FALSE)]);
+            }
+            math::CTTZ => {
+                return self.replace_by(llvm::INTR_CTTZ, &[("is_zero_poison", Attr::FALSE)]);
+            }
             _ => {}
         }
-        let values = self.body.operands(self.op).iter().chain(self.body.results(self.op));
-        let is_foreign = |&ty: &Type| self.is_float(ty) && matches!(LlvmType::of(cx, ty), LlvmType::Foreign(_));
-        let foreign = values.map(|&value| cx.element_or_self(self.ty(value))).find(is_foreign);
+        let values = self
+            .body
+            .operands(self.op)
+            .iter()
+            .chain(self.body.results(self.op));
+        let is_foreign =
+            |&ty: &Type| self.is_float(ty) && matches!(LlvmType::of(cx, ty), LlvmType::Foreign(_));
+        let foreign = values
+            .map(|&value| cx.element_or_self(self.ty(value)))
+            .find(is_foreign);
         if let Some(ty) = foreign.filter(|_| kind != arith::SELECT) {
-            return Err(self.error(format_args!("LLVM has no arithmetic on {}", cx.show_type(ty))));
+            return Err(self.error(format_args!(
+                "LLVM has no arithmetic on {}",
+                cx.show_type(ty)
+            )));
         }
         match counterpart(kind) {
             Some(new) => self.replace_by(new, &self.flags_for(new)),
@@ -65,12 +83,26 @@ impl Site<'_, '_> {
     /// The op's flags and predicate, as far as an op of kind `new` has them.
     pub(super) fn flags_for(&self, new: OpKind) -> Vec<(&'static str, Attr)> {
         let cx = self.cx();
-        let bits = |attr| cx.as_int(cx.field(attr, "value")?).filter(|&bits| bits != 0);
+        let bits = |attr| {
+            cx.as_int(cx.field(attr, "value")?)
+                .filter(|&bits| bits != 0)
+        };
         // `reassoc` is the first flag in arith, and the last in llvm.
-        let fast = self.attr("fastmath").and_then(bits).map(|bits| cx.int_attr(Type::I32, bits >> 1 | (bits & 1) << 6));
+        let fast = self
+            .attr("fastmath")
+            .and_then(bits)
+            .map(|bits| cx.int_attr(Type::I32, bits >> 1 | (bits & 1) << 6));
         let flags = [
-            ("fastmathFlags", fast.map(|bits| cx.dialect_attr(llvm::attrs::FASTMATH, &[("value", bits)]))),
-            ("overflowFlags", self.attr("overflowFlags").and_then(bits).map(|bits| cx.int_attr(Type::I32, bits))),
+            (
+                "fastmathFlags",
+                fast.map(|bits| cx.dialect_attr(llvm::attrs::FASTMATH, &[("value", bits)])),
+            ),
+            (
+                "overflowFlags",
+                self.attr("overflowFlags")
+                    .and_then(bits)
+                    .map(|bits| cx.int_attr(Type::I32, bits)),
+            ),
             ("isExact", self.attr("isExact")),
             ("predicate", self.attr("predicate")),
         ];
@@ -83,19 +115,30 @@ impl Site<'_, '_> {
     }
 
     fn library_function(&mut self) -> Lowered<Rewrite> {
-        let (ty, operands) = (self.new_type()?, self.operands()?);
+        let ty = self.new_type()?;
+        let operands = self.operands()?;
         let suffix = match ty {
             Type::F32 => "f",
             Type::F64 => "",
-            _ => return Err(self.error(format_args!("the C library lacks it for {}", self.cx().show_type(ty)))),
+            _ => {
+                return Err(self.error(format_args!(
+                    "the C library lacks it for {}",
+                    self.cx().show_type(ty)
+                )));
+            }
         };
-        let name = format!("{}{suffix}", self.body.op_name(self.op).trim_start_matches("math."));
+        let name = format!(
+            "{}{suffix}",
+            self.body.op_name(self.op).trim_start_matches("math.")
+        );
         Ok(self.call_library(&name, &operands, Some(ty))?.into())
     }
 
     /// The casts whose two types may become one.
     fn reinterpret(&mut self) -> Lowered<Rewrite> {
-        let (cx, ty, source) = (self.cx(), self.new_type()?, self.whole(self.old_operand(0))?);
+        let cx = self.cx();
+        let ty = self.new_type()?;
+        let source = self.whole(self.old_operand(0))?;
         let width = |ty| cx.ty(cx.element_or_self(ty)).bit_width();
         if width(self.old_type()) != width(self.ty(self.old_operand(0)))
             && matches!(cx.ty(self.old_type()), TypeKind::MemRef { .. })
@@ -113,11 +156,15 @@ impl Site<'_, '_> {
     }
 
     fn convert_constant(&mut self) -> Lowered<Rewrite> {
-        let (cx, ty, value) = (self.cx(), self.new_type()?, self.attr("value").expect("it is declared"));
+        let cx = self.cx();
+        let ty = self.new_type()?;
+        let value = self.attr("value").expect("it is declared");
         let constant = match cx.attr(value) {
             AttrKind::Int { value, .. } => self.literal(ty, cx.int_attr(ty, value)),
             AttrKind::WideInt { words, .. } => self.literal(ty, cx.int_attr_from_words(ty, words)),
-            AttrKind::Float { bits, .. } if !self.is_float(ty) => self.literal(ty, cx.int_attr_from_words(ty, &bits)),
+            AttrKind::Float { bits, .. } if !self.is_float(ty) => {
+                self.literal(ty, cx.int_attr_from_words(ty, &bits))
+            }
             AttrKind::Float { .. } => self.literal(ty, value),
             AttrKind::Dense { ty: old, data } => {
                 let is_splat = cx.dense_stride(cx.element_or_self(old)) == Some(data.len());
@@ -136,7 +183,9 @@ impl Site<'_, '_> {
         let rows: Values = if is_splat {
             Values::from_elem(recurse(|| self.rows(element, data, true)), count as usize)
         } else {
-            data.chunks(data.len() / count as usize).map(|data| recurse(|| self.rows(element, data, false))).collect()
+            data.chunks(data.len() / count as usize)
+                .map(|data| recurse(|| self.rows(element, data, false)))
+                .collect()
         };
         self.aggregate(ty, &rows)
     }

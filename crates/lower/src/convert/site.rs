@@ -4,21 +4,22 @@ use std::ops::{Deref, DerefMut};
 
 use inreg_base::Diagnostic;
 use inreg_dialects::llvm::{self, GepIndex, LlvmType};
-use inreg_ir::{Attr, Body, Op, OpKind, Type, Value};
-use inreg_rewrite::{Emitter, Rewrite, Values};
+use inreg_ir::{Attr, Body, Builder, Op, OpKind, Type, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Rewrite, Values};
 
 use super::{Conversion, convert_type};
 use crate::{Lowered, cannot_lower};
 
 /// An op, and an emitter just before it.
 pub(super) struct Site<'a, 'cx> {
-    pub emitter: Emitter<'a, 'cx>,
+    pub emitter: Builder<'a, 'cx>,
     pub op: Op,
     pub conversion: &'a mut Conversion,
 }
 
 impl<'a, 'cx> Deref for Site<'a, 'cx> {
-    type Target = Emitter<'a, 'cx>;
+    type Target = Builder<'a, 'cx>;
 
     fn deref(&self) -> &Self::Target {
         &self.emitter
@@ -47,7 +48,11 @@ impl<'a, 'cx> Site<'a, 'cx> {
         conversion: &'a mut Conversion,
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        work(&mut Self { emitter: Emitter::before(body, op), op, conversion })
+        work(&mut Self {
+            emitter: Builder::before(body, op),
+            op,
+            conversion,
+        })
     }
 
     pub(super) fn kind(&self) -> OpKind {
@@ -64,7 +69,8 @@ impl<'a, 'cx> Site<'a, 'cx> {
 
     /// What a type becomes.
     pub(super) fn converted(&self, ty: Type) -> Lowered<Type> {
-        convert_type(self.cx(), ty).map_err(|why| self.error(format_args!("{} {why}", self.cx().show_type(ty))))
+        convert_type(self.cx(), ty)
+            .map_err(|why| self.error(format_args!("{} {why}", self.cx().show_type(ty))))
     }
 
     /// The type of the op's first result, as it is.
@@ -89,25 +95,37 @@ impl<'a, 'cx> Site<'a, 'cx> {
 
     /// The operands in a group, converted.
     pub(super) fn group(&mut self, name: &str) -> Lowered<Values> {
-        Values::from_slice(self.body.operand_group(self.op, name)).into_iter().map(|value| self.whole(value)).collect()
+        Values::from_slice(self.body.operand_group(self.op, name))
+            .into_iter()
+            .map(|value| self.whole(value))
+            .collect()
     }
 
     /// All operands, converted.
     pub(super) fn operands(&mut self) -> Lowered<Values> {
-        Values::from_slice(self.body.operands(self.op)).into_iter().map(|value| self.whole(value)).collect()
+        Values::from_slice(self.body.operands(self.op))
+            .into_iter()
+            .map(|value| self.whole(value))
+            .collect()
     }
 
     /// Replaces the op by converted values, one for each result.
     pub(super) fn finish(&mut self, values: &[Value]) -> Lowered<Rewrite> {
         let types = self.types(self.body.results(self.op));
-        Ok(Rewrite::Replace(values.iter().zip(types).map(|(&value, ty)| self.unrealized_cast(value, ty)).collect()))
+        Ok(Rewrite::Replace(
+            values
+                .iter()
+                .zip(types)
+                .map(|(&value, ty)| self.unrealized_cast(value, ty))
+                .collect(),
+        ))
     }
 
     /// Replaces the op by one of another kind that has the same operands and results.
     pub(super) fn replace_by(&mut self, kind: OpKind, attrs: &[(&str, Attr)]) -> Lowered<Rewrite> {
         let operands = self.operands()?;
         if self.body.results(self.op).is_empty() {
-            self.emitter.op(kind, &operands, &[], attrs);
+            self.emitter.emit(kind, &operands, &[], attrs);
             return Ok(Rewrite::ERASE);
         }
         let ty = self.new_type()?;
@@ -133,17 +151,30 @@ impl<'a, 'cx> Site<'a, 'cx> {
     }
 
     /// The address `index` elements after `base`. A vector of indices gives a vector of addresses.
-    pub(super) fn advance(&mut self, base: Value, element: Type, index: Value, bounds: Bounds) -> Value {
+    pub(super) fn advance(
+        &mut self,
+        base: Value,
+        element: Type,
+        index: Value,
+        bounds: Bounds,
+    ) -> Value {
         const INBOUNDS: i64 = 3;
         if self.body.int_constant_of(index) == Some(0) {
             return base;
         }
-        let (cx, ty) = (self.cx(), self.cx().with_element(self.ty(index), self.ty(base)));
+        let cx = self.cx();
+        let ty = self.cx().with_element(self.ty(index), self.ty(base));
         self.build_value(llvm::GETELEMENTPTR, ty, |op| {
             op.group(&[base, index])
-                .attr("rawConstantIndices", cx.dense_array_attr(Type::I32, [GepIndex::DYNAMIC.into()]))
+                .attr(
+                    "rawConstantIndices",
+                    cx.dense_array_attr(Type::I32, [GepIndex::DYNAMIC.into()]),
+                )
                 .attr("elem_type", cx.type_attr(element))
-                .attr("noWrapFlags", (bounds == Bounds::Inside).then(|| cx.int_attr(Type::I32, INBOUNDS)))
+                .attr(
+                    "noWrapFlags",
+                    (bounds == Bounds::Inside).then(|| cx.int_attr(Type::I32, INBOUNDS)),
+                )
         })
     }
 
@@ -152,24 +183,46 @@ impl<'a, 'cx> Site<'a, 'cx> {
         if position.is_empty() {
             return container;
         }
-        let (cx, position) = (self.cx(), position.iter().copied());
-        let ty = llvm::member_type(cx, self.ty(container), position.clone()).expect("the member exists");
-        self.value(llvm::EXTRACTVALUE, &[container], ty, &[("position", cx.dense_array_attr(Type::I64, position))])
+        let cx = self.cx();
+        let position = position.iter().copied();
+        let ty =
+            llvm::member_type(cx, self.ty(container), position.clone()).expect("the member exists");
+        self.value(
+            llvm::EXTRACTVALUE,
+            &[container],
+            ty,
+            &[("position", cx.dense_array_attr(Type::I64, position))],
+        )
     }
 
     /// `container` with another member at `position`.
-    pub(super) fn with_member(&mut self, container: Value, position: &[i64], member: Value) -> Value {
+    pub(super) fn with_member(
+        &mut self,
+        container: Value,
+        position: &[i64],
+        member: Value,
+    ) -> Value {
         if position.is_empty() {
             return member;
         }
-        let (ty, position) = (self.ty(container), self.cx().dense_array_attr(Type::I64, position.iter().copied()));
-        self.value(llvm::INSERTVALUE, &[container, member], ty, &[("position", position)])
+        let ty = self.ty(container);
+        let position = self
+            .cx()
+            .dense_array_attr(Type::I64, position.iter().copied());
+        self.value(
+            llvm::INSERTVALUE,
+            &[container, member],
+            ty,
+            &[("position", position)],
+        )
     }
 
     /// A value of type `ty` whose members are `members`.
     pub(super) fn aggregate(&mut self, ty: Type, members: &[Value]) -> Value {
         let empty = self.unset(ty);
-        members.iter().zip(0..).fold(empty, |whole, (&member, at)| self.with_member(whole, &[at], member))
+        members.iter().zip(0..).fold(empty, |whole, (&member, at)| {
+            self.with_member(whole, &[at], member)
+        })
     }
 
     /// `llvm.load`, of an address that is aligned as `ty` is.
@@ -179,17 +232,23 @@ impl<'a, 'cx> Site<'a, 'cx> {
 
     /// `llvm.store`, likewise.
     pub(super) fn write(&mut self, value: Value, address: Value) {
-        self.emitter.op(llvm::STORE, &[value, address], &[], &[]);
+        self.emitter.emit(llvm::STORE, &[value, address], &[], &[]);
     }
 
     /// `llvm.alloca`
     pub(super) fn stack(&mut self, element: Type, count: Value) -> Value {
-        let (ty, element) = (self.pointer_type(), self.cx().type_attr(element));
+        let ty = self.pointer_type();
+        let element = self.cx().type_attr(element);
         self.value(llvm::ALLOCA, &[count], ty, &[("elem_type", element)])
     }
 
     /// `llvm.intr.memcpy` or `llvm.intr.memmove`.
     pub(super) fn transfer(&mut self, kind: OpKind, to: Value, from: Value, bytes: Value) {
-        self.emitter.op(kind, &[to, from, bytes], &[], &[("isVolatile", Attr::FALSE)]);
+        self.emitter.emit(
+            kind,
+            &[to, from, bytes],
+            &[],
+            &[("isVolatile", Attr::FALSE)],
+        );
     }
 }

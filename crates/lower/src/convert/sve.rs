@@ -3,6 +3,7 @@
 use inreg_dialects::arm_sve::*;
 use inreg_dialects::vector::Vector;
 use inreg_ir::{Type, Value};
+use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, Values};
 
 use super::site::Site;
@@ -27,22 +28,45 @@ impl Site<'_, '_> {
             MASKED_MULF => INTR_FMUL,
             MASKED_DIVF => INTR_FDIV,
             CONVERT_FROM_SVBOOL | CONVERT_TO_SVBOOL => {
-                let (source, ty) = (self.old_operand(0), self.old_type());
+                let source = self.old_operand(0);
+                let ty = self.old_type();
                 return Ok(self.predicate_as(source, ty).into());
             }
             DUPQ_LANE => {
-                return self.replace_by(INTR_DUPQ_LANE, &[("lane", self.attr("lane").expect("it is declared"))]);
+                return self.replace_by(
+                    INTR_DUPQ_LANE,
+                    &[("lane", self.attr("lane").expect("it is declared"))],
+                );
             }
             kind @ (ZIP_X2 | ZIP_X4) => {
                 let operands = self.operands()?;
                 let all = record(self.cx(), &self.types(&operands));
-                let all = self.value(if kind == ZIP_X2 { INTR_ZIP_X2 } else { INTR_ZIP_X4 }, &operands, all, &[]);
-                return Ok((0..operands.len() as i64).map(|at| self.member(all, &[at])).collect::<Values>().into());
+                let all = self.value(
+                    if kind == ZIP_X2 {
+                        INTR_ZIP_X2
+                    } else {
+                        INTR_ZIP_X4
+                    },
+                    &operands,
+                    all,
+                    &[],
+                );
+                return Ok((0..operands.len() as i64)
+                    .map(|at| self.member(all, &[at]))
+                    .collect::<Values>()
+                    .into());
             }
             PSEL => {
-                let (operands, ty) = (self.operands()?, self.old_type());
-                let svbool = Vector { shape: &[16], scalable: 1, element: Type::I1 }.intern(self.cx());
-                let (chosen, lane) = (self.predicate_as(operands[0], svbool), self.resize(operands[2], Type::I32));
+                let operands = self.operands()?;
+                let ty = self.old_type();
+                let svbool = Vector {
+                    shape: &[16],
+                    scalable: 1,
+                    element: Type::I1,
+                }
+                .intern(self.cx());
+                let chosen = self.predicate_as(operands[0], svbool);
+                let lane = self.resize(operands[2], Type::I32);
                 let chosen = self.value(INTR_PSEL, &[chosen, operands[1], lane], svbool, &[]);
                 return Ok(self.predicate_as(chosen, ty).into());
             }
@@ -54,6 +78,14 @@ impl Site<'_, '_> {
     /// The same predicate register, with all its 16 lanes or from them.
     fn predicate_as(&mut self, predicate: Value, ty: Type) -> Value {
         let is_whole = self.cx().ty(ty).shape() == Some(&[16]);
-        self.cast(if is_whole { INTR_CONVERT_TO_SVBOOL } else { INTR_CONVERT_FROM_SVBOOL }, predicate, ty)
+        self.cast(
+            if is_whole {
+                INTR_CONVERT_TO_SVBOOL
+            } else {
+                INTR_CONVERT_FROM_SVBOOL
+            },
+            predicate,
+            ty,
+        )
     }
 }

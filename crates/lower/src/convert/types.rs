@@ -22,22 +22,49 @@ pub(crate) fn convert_type(cx: &Context, ty: Type) -> Converted {
         TypeKind::Index => Type::I64,
         TypeKind::Integer { width: 0, .. } => return Err(FOREIGN),
         TypeKind::Integer { width, .. } => cx.int_type(width),
-        TypeKind::Float(kind) if matches!(LlvmType::of(cx, ty), LlvmType::Foreign(_)) => cx.int_type(kind.width()),
+        TypeKind::Float(kind) if matches!(LlvmType::of(cx, ty), LlvmType::Foreign(_)) => {
+            cx.int_type(kind.width())
+        }
         TypeKind::Float(_) => ty,
         TypeKind::Complex(part) => record(cx, &[convert_type(cx, part)?; 2]),
         TypeKind::Function { .. } => LlvmType::POINTER.intern(cx),
-        TypeKind::Vector { shape, scalable, element } => return vector(cx, ty, Vector { shape, scalable, element }),
-        TypeKind::MemRef { shape, element, space, .. } => {
-            MemRef::of(cx, ty).and_then(|memref| memref.strides(cx)).ok_or("has a layout that is not strided")?;
-            recurse(|| convert_type(cx, element)).map_err(|_| "has elements that LLVM cannot hold")?;
+        TypeKind::Vector {
+            shape,
+            scalable,
+            element,
+        } => {
+            return vector(
+                cx,
+                ty,
+                Vector {
+                    shape,
+                    scalable,
+                    element,
+                },
+            );
+        }
+        TypeKind::MemRef {
+            shape,
+            element,
+            space,
+            ..
+        } => {
+            MemRef::of(cx, ty)
+                .and_then(|memref| memref.strides(cx))
+                .ok_or("has a layout that is not strided")?;
+            recurse(|| convert_type(cx, element))
+                .map_err(|_| "has elements that LLVM cannot hold")?;
             descriptor(cx, pointer(cx, space)?, shape.len())
         }
         TypeKind::UnrankedMemRef { element, space } => {
-            recurse(|| convert_type(cx, element)).map_err(|_| "has elements that LLVM cannot hold")?;
+            recurse(|| convert_type(cx, element))
+                .map_err(|_| "has elements that LLVM cannot hold")?;
             pointer(cx, space)?;
             record(cx, &[Type::I64, LlvmType::POINTER.intern(cx)])
         }
-        TypeKind::Tensor { .. } | TypeKind::UnrankedTensor { .. } => return Err("is a tensor; bufferize it first"),
+        TypeKind::Tensor { .. } | TypeKind::UnrankedTensor { .. } => {
+            return Err("is a tensor; bufferize it first");
+        }
         _ if matches!(LlvmType::of(cx, ty), LlvmType::Foreign(_)) => return Err(FOREIGN),
         _ => ty,
     })
@@ -50,42 +77,80 @@ fn vector(cx: &Context, ty: Type, vector: Vector<'_>) -> Converted {
     if vector.rank() == 1 && element == vector.element {
         return Ok(ty);
     }
-    dims.try_fold(LlvmType::Vector { count: count as u64, scalable, element }.intern(cx), |element, dim| match dim {
-        (count, false) => Ok(LlvmType::Array { count: count as u64, element }.intern(cx)),
-        _ => Err("is scalable before its last dimension, which only the tiles of SME can be"),
-    })
+    dims.try_fold(
+        LlvmType::Vector {
+            count: count as u64,
+            scalable,
+            element,
+        }
+        .intern(cx),
+        |element, dim| match dim {
+            (count, false) => Ok(LlvmType::Array {
+                count: count as u64,
+                element,
+            }
+            .intern(cx)),
+            _ => Err("is scalable before its last dimension, which only the tiles of SME can be"),
+        },
+    )
 }
 
 pub(super) fn record(cx: &Context, fields: &[Type]) -> Type {
-    LlvmType::Struct { name: None, packed: false, fields }.intern(cx)
+    LlvmType::Struct {
+        name: None,
+        packed: false,
+        fields,
+    }
+    .intern(cx)
 }
 
 /// The pointer into a memref's memory space.
 pub(super) fn pointer(cx: &Context, space: Option<Attr>) -> Converted {
-    let space = space.map_or(Some(0), |space| cx.as_int(space).and_then(|space| space.try_into().ok()));
-    Ok(LlvmType::Pointer { space: space.ok_or("has a memory space that is not a number")?, pointee: None }.intern(cx))
+    let space = space.map_or(Some(0), |space| {
+        cx.as_int(space).and_then(|space| space.try_into().ok())
+    });
+    Ok(LlvmType::Pointer {
+        space: space.ok_or("has a memory space that is not a number")?,
+        pointee: None,
+    }
+    .intern(cx))
 }
 
 /// The struct that describes a memref of this rank.
 pub(super) fn descriptor(cx: &Context, pointer: Type, rank: usize) -> Type {
-    let list = LlvmType::Array { count: rank as u64, element: Type::I64 }.intern(cx);
-    record(cx, &[pointer, pointer, Type::I64, list, list][..if rank == 0 { 3 } else { 5 }])
+    let list = LlvmType::Array {
+        count: rank as u64,
+        element: Type::I64,
+    }
+    .intern(cx);
+    record(
+        cx,
+        &[pointer, pointer, Type::I64, list, list][..if rank == 0 { 3 } else { 5 }],
+    )
 }
 
-/// How a converted value is held in a memref. SVE stores only whole predicates, so a shorter one takes a byte a lane.
+/// How a converted value is held in a memref. SVE stores only whole predicates, so a shorter one
+/// takes a byte a lane.
 pub(super) fn stored_type(cx: &Context, ty: Type) -> Type {
     match LlvmType::of(cx, ty) {
-        LlvmType::Vector { count, scalable: true, element: Type::I1 } if count % 16 != 0 => {
-            cx.with_element(ty, Type::I8)
+        LlvmType::Vector {
+            count,
+            scalable: true,
+            element: Type::I1,
+        } if count % 16 != 0 => cx.with_element(ty, Type::I8),
+        LlvmType::Array { count, element } => LlvmType::Array {
+            count,
+            element: recurse(|| stored_type(cx, element)),
         }
-        LlvmType::Array { count, element } => {
-            LlvmType::Array { count, element: recurse(|| stored_type(cx, element)) }.intern(cx)
-        }
+        .intern(cx),
         _ => ty,
     }
 }
 
 /// The bytes that a number takes on every target, if it is one of at most 128 bits.
 pub(super) fn number_size(cx: &Context, ty: Type) -> Option<i64> {
-    cx.ty(ty).bit_width().filter(|&bits| bits <= 128).map(|bits| bits.div_ceil(8).next_power_of_two().into())
+    cx.ty(ty)
+        .bit_width()
+        .filter(|&bits| bits <= 128)
+        .map(|bits| bits.div_ceil(8).next_power_of_two().into())
 }

@@ -4,6 +4,7 @@ use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::mixed::{Mixed, numbers};
 use inreg_dialects::{arith, llvm};
 use inreg_ir::{AffineKind, DYNAMIC, Type, TypeKind, Value};
+use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Rewrite, Values};
 
 use super::descriptor::{Descriptor, is_unranked};
@@ -17,7 +18,9 @@ impl Site<'_, '_> {
             memref::ALLOC | memref::ALLOCA | memref::REALLOC => return self.allocate(),
             memref::DEALLOC => return self.deallocate(),
             memref::GET_GLOBAL => return self.global_memref(),
-            memref::LOAD | memref::STORE | memref::ATOMIC_RMW | memref::PREFETCH => return self.access(),
+            memref::LOAD | memref::STORE | memref::ATOMIC_RMW | memref::PREFETCH => {
+                return self.access();
+            }
             memref::COPY => return self.copy_memref(),
             memref::ASSUME_ALIGNMENT | memref::DISTINCT_OBJECTS => {
                 return Ok(Values::from_slice(self.body.operands(self.op)).into());
@@ -30,25 +33,46 @@ impl Site<'_, '_> {
             memref::CAST | memref::MEMORY_SPACE_CAST => return self.cast_memref(),
             memref::SUBVIEW => self.subview()?,
             memref::REINTERPRET_CAST => {
-                let (source, [offsets, sizes, strides]) = (self.descriptor(self.old_operand(0))?, self.window()?);
-                Descriptor { offset: offsets[0], sizes, strides, ..source }
+                let source = self.descriptor(self.old_operand(0))?;
+                let [offsets, sizes, strides] = self.window()?;
+                Descriptor {
+                    offset: offsets[0],
+                    sizes,
+                    strides,
+                    ..source
+                }
             }
             memref::VIEW => {
-                let (source, shift) = (self.old_operand(0), self.operand("byte_shift")?);
-                let (start, dynamic) = (self.address(source, &[shift], Bounds::Unknown)?, self.group("sizes")?);
-                let (allocated, sizes) = (self.descriptor(source)?.allocated, self.result_sizes(&dynamic));
+                let source = self.old_operand(0);
+                let shift = self.operand("byte_shift")?;
+                let start = self.address(source, &[shift], Bounds::Unknown)?;
+                let dynamic = self.group("sizes")?;
+                let allocated = self.descriptor(source)?.allocated;
+                let sizes = self.result_sizes(&dynamic);
                 self.dense(allocated, start, sizes)
             }
             memref::TRANSPOSE => {
                 let cx = self.cx();
-                let map = self.attr("permutation").and_then(|map| cx.as_affine_map(map)).expect("it is declared");
-                let dim = |&expr| if let AffineKind::Dim(dim) = cx.affine(expr) { Some(dim as usize) } else { None };
-                self.descriptor(self.old_operand(0))?.with_dims(map.results.iter().filter_map(dim))
+                let map = self
+                    .attr("permutation")
+                    .and_then(|map| cx.as_affine_map(map))
+                    .expect("it is declared");
+                let dim = |&expr| {
+                    if let AffineKind::Dim(dim) = cx.affine(expr) {
+                        Some(dim as usize)
+                    } else {
+                        None
+                    }
+                };
+                self.descriptor(self.old_operand(0))?
+                    .with_dims(map.results.iter().filter_map(dim))
             }
             memref::COLLAPSE_SHAPE => self.collapse()?,
             memref::EXPAND_SHAPE => self.expand_shape()?,
             memref::RESHAPE => self.reshape()?,
-            memref::DMA_START | memref::DMA_WAIT => return Err(self.error("no target has a DMA engine")),
+            memref::DMA_START | memref::DMA_WAIT => {
+                return Err(self.error("no target has a DMA engine"));
+            }
             _ => return Ok(Rewrite::Keep),
         };
         self.finish_with(&view)
@@ -64,7 +88,8 @@ impl Site<'_, '_> {
             if self.kind() == memref::RANK {
                 return Ok(parts[0]);
             }
-            let (sizes, dim) = (self.word(parts[1], 3), self.operand("index")?);
+            let sizes = self.word(parts[1], 3);
+            let dim = self.operand("index")?;
             let address = self.advance(sizes, Type::I64, dim, Bounds::Unknown);
             return Ok(self.read(address, Type::I64));
         }
@@ -73,17 +98,26 @@ impl Site<'_, '_> {
             return Ok(self.i64(sizes.len() as i64));
         }
         let dim = self.operand("index")?;
-        if let Some(&size) = self.body.int_constant_of(dim).and_then(|dim| sizes.get(dim as usize)) {
+        if let Some(&size) = self
+            .body
+            .int_constant_of(dim)
+            .and_then(|dim| sizes.get(dim as usize))
+        {
             return Ok(size);
         }
-        Ok(sizes.iter().zip(0..).skip(1).fold(sizes[0], |chosen, (&size, at)| {
-            let is_asked = self.compare(Compare::Eq, dim, at);
-            self.select(is_asked, size, chosen)
-        }))
+        Ok(sizes
+            .iter()
+            .zip(0..)
+            .skip(1)
+            .fold(sizes[0], |chosen, (&size, at)| {
+                let is_asked = self.compare(Compare::Eq, dim, at);
+                self.select(is_asked, size, chosen)
+            }))
     }
 
     fn metadata(&mut self) -> Lowered<Rewrite> {
-        let (parts, ty) = (self.descriptor(self.old_operand(0))?.parts(), self.old_type());
+        let parts = self.descriptor(self.old_operand(0))?.parts();
+        let ty = self.old_type();
         let zero = self.i64(0);
         let base = self.wrap(ty, vec![parts[0], parts[1], zero]);
         self.finish(&[&[base], &parts[2..]].concat())
@@ -91,16 +125,20 @@ impl Site<'_, '_> {
 
     /// `memref.cast` and `memref.memory_space_cast`.
     fn cast_memref(&mut self) -> Lowered<Rewrite> {
-        let (cx, source, ty) = (self.cx(), self.old_operand(0), self.old_type());
+        let cx = self.cx();
+        let source = self.old_operand(0);
+        let ty = self.old_type();
         self.new_type()?;
         if is_unranked(cx, ty) && is_unranked(cx, self.ty(source)) {
             let parts = self.parts(source)?;
             return Ok(self.wrap(ty, parts).into());
         }
-        let mut view = self.descriptor_with_rank(source, cx.ty(ty).shape().map_or(0, <[i64]>::len))?;
+        let mut view =
+            self.descriptor_with_rank(source, cx.ty(ty).shape().map_or(0, <[i64]>::len))?;
         if let TypeKind::MemRef { space, .. } = cx.ty(ty) {
             let pointer = pointer(cx, space).expect("the type was converted");
-            [view.allocated, view.aligned] = [view.allocated, view.aligned].map(|old| self.pointer_cast(old, pointer));
+            [view.allocated, view.aligned] =
+                [view.allocated, view.aligned].map(|old| self.pointer_cast(old, pointer));
         }
         self.finish_with(&view)
     }
@@ -116,21 +154,31 @@ impl Site<'_, '_> {
 
     fn window(&mut self) -> Lowered<[Values; 3]> {
         let offsets = self.mixed("offsets", "static_offsets")?;
-        Ok([offsets, self.mixed("sizes", "static_sizes")?, self.mixed("strides", "static_strides")?])
+        Ok([
+            offsets,
+            self.mixed("sizes", "static_sizes")?,
+            self.mixed("strides", "static_strides")?,
+        ])
     }
 
     fn subview(&mut self) -> Lowered<Descriptor> {
         self.new_type()?;
-        let (mut view, [offsets, sizes, steps]) = (self.descriptor(self.old_operand(0))?, self.window()?);
+        let mut view = self.descriptor(self.old_operand(0))?;
+        let [offsets, sizes, steps] = self.window()?;
         for ((stride, offset), step) in view.strides.iter_mut().zip(offsets).zip(steps) {
             let skipped = self.mul(offset, *stride);
             (view.offset, *stride) = (self.add(view.offset, skipped), self.mul(*stride, step));
         }
         // Which dimension of size 1 is dropped makes no difference, as no step is taken along it.
-        let kept = MemRef::of(self.cx(), self.old_type()).expect("it is declared to be a ranked memref").shape;
-        let (stated, mut next) = (numbers(self.body, self.op, "static_sizes"), kept.iter().peekable());
-        let dims =
-            (0..stated.len()).filter(|&dim| next.next_if(|&&size| size == stated[dim] || stated[dim] != 1).is_some());
+        let kept = MemRef::of(self.cx(), self.old_type())
+            .expect("it is declared to be a ranked memref")
+            .shape;
+        let stated = numbers(self.body, self.op, "static_sizes");
+        let mut next = kept.iter().peekable();
+        let dims = (0..stated.len()).filter(|&dim| {
+            next.next_if(|&&size| size == stated[dim] || stated[dim] != 1)
+                .is_some()
+        });
         Ok(Descriptor { sizes, ..view }.with_dims(dims))
     }
 
@@ -138,50 +186,85 @@ impl Site<'_, '_> {
     fn reassociation(&self) -> Vec<Vec<usize>> {
         let cx = self.cx();
         let list = |attr| cx.as_array(attr).unwrap_or_default().iter().copied();
-        let group = |group| list(group).filter_map(|dim| Some(cx.as_int(dim)? as usize)).collect();
-        self.attr("reassociation").into_iter().flat_map(list).map(group).collect()
+        let group = |group| {
+            list(group)
+                .filter_map(|dim| Some(cx.as_int(dim)? as usize))
+                .collect()
+        };
+        self.attr("reassociation")
+            .into_iter()
+            .flat_map(list)
+            .map(group)
+            .collect()
     }
 
     fn collapse(&mut self) -> Lowered<Descriptor> {
         let source = self.descriptor(self.old_operand(0))?;
-        let is_dense = MemRef::of(self.cx(), self.ty(self.old_operand(0))).is_some_and(|ty| ty.layout.is_none());
+        let is_dense = MemRef::of(self.cx(), self.ty(self.old_operand(0)))
+            .is_some_and(|ty| ty.layout.is_none());
         let mut view = source.with_dims(std::iter::empty());
         for group in self.reassociation() {
-            view.sizes.push(self.product(&group.iter().map(|&dim| source.sizes[dim]).collect::<Values>()));
+            view.sizes.push(
+                self.product(
+                    &group
+                        .iter()
+                        .map(|&dim| source.sizes[dim])
+                        .collect::<Values>(),
+                ),
+            );
             // The stride is that of the innermost dimension whose size is not 1.
-            view.strides.push(group[1..].iter().fold(source.strides[group[0]], |outer, &dim| {
-                match self.body.int_constant_of(source.sizes[dim]) {
-                    Some(1) => outer,
-                    None if !is_dense => {
-                        let is_unit = self.compare(Compare::Eq, source.sizes[dim], 1);
-                        self.select(is_unit, outer, source.strides[dim])
-                    }
-                    _ => source.strides[dim],
-                }
-            }));
+            view.strides.push(
+                group[1..]
+                    .iter()
+                    .fold(source.strides[group[0]], |outer, &dim| {
+                        match self.body.int_constant_of(source.sizes[dim]) {
+                            Some(1) => outer,
+                            None if !is_dense => {
+                                let is_unit = self.compare(Compare::Eq, source.sizes[dim], 1);
+                                self.select(is_unit, outer, source.strides[dim])
+                            }
+                            _ => source.strides[dim],
+                        }
+                    }),
+            );
         }
         Ok(view)
     }
 
     fn expand_shape(&mut self) -> Lowered<Descriptor> {
-        let (source, sizes) =
-            (self.descriptor(self.old_operand(0))?, self.mixed("output_shape", "static_output_shape")?);
+        let source = self.descriptor(self.old_operand(0))?;
+        let sizes = self.mixed("output_shape", "static_output_shape")?;
         let mut strides = Values::from_elem(self.i64(1), sizes.len());
-        for (group, mut stride) in self.reassociation().into_iter().zip(source.strides.iter().copied()) {
+        for (group, mut stride) in self
+            .reassociation()
+            .into_iter()
+            .zip(source.strides.iter().copied())
+        {
             for dim in group.into_iter().rev() {
                 strides[dim] = stride;
                 stride = self.mul(stride, sizes[dim]);
             }
         }
-        Ok(Descriptor { sizes, strides, ..source })
+        Ok(Descriptor {
+            sizes,
+            strides,
+            ..source
+        })
     }
 
     fn reshape(&mut self) -> Lowered<Descriptor> {
-        let (source, shape) = (self.descriptor(self.old_operand(0))?, self.old_operand(1));
-        let Some(&[rank]) = self.cx().ty(self.ty(shape)).shape().filter(|shape| *shape != [DYNAMIC]) else {
+        let source = self.descriptor(self.old_operand(0))?;
+        let shape = self.old_operand(1);
+        let Some(&[rank]) = self
+            .cx()
+            .ty(self.ty(shape))
+            .shape()
+            .filter(|shape| *shape != [DYNAMIC])
+        else {
             return Err(self.error("the rank of its result is known only at run time"));
         };
-        let (element, mut sizes) = (self.element_of(self.ty(shape))?, Values::new());
+        let element = self.element_of(self.ty(shape))?;
+        let mut sizes = Values::new();
         for dim in 0..rank {
             let dim = self.i64(dim);
             let address = self.address(shape, &[dim], Bounds::Inside)?;
@@ -192,6 +275,9 @@ impl Site<'_, '_> {
                 self.resize(size, Type::I64)
             });
         }
-        Ok(Descriptor { offset: source.offset, ..self.dense(source.allocated, source.aligned, sizes) })
+        Ok(Descriptor {
+            offset: source.offset,
+            ..self.dense(source.allocated, source.aligned, sizes)
+        })
     }
 }

@@ -1,8 +1,9 @@
 //! Rewrites ops that LLVM lacks as loops and simpler ops.
 //!
-//! A vector is treated as an array of rows, which run along its last dimension. Afterwards, the only ops on a vector
-//! of several dimensions are constants, selections by one condition, and those that take or replace a row at a
-//! constant position. Loops over rows are unrolled; those over the lanes of a scalable row are `scf.for`s.
+//! A vector is treated as an array of rows, which run along its last dimension. Afterwards, the
+//! only ops on a vector of several dimensions are constants, selections by one condition, and those
+//! that take or replace a row at a constant position. Loops over rows are unrolled; those over the
+//! lanes of a scalable row are `scf.for`s.
 
 mod masks;
 mod memory;
@@ -18,8 +19,8 @@ mod transfers;
 use inreg_base::Id;
 use inreg_dialects::vector::{self, Masking, Transfer, Vector};
 use inreg_dialects::{arith, arm_sve, cf};
-use inreg_ir::{Body, Op, Traits, Value};
-use inreg_rewrite::{Emitter, Rewrite, drop_unused_if, rewrite};
+use inreg_ir::{Body, Builder, Op, Traits, Value};
+use inreg_rewrite::{Rewrite, drop_unused_if, rewrite};
 
 pub(crate) use self::memrefs::memref_op;
 pub(crate) use self::numbers::is_library_function;
@@ -30,7 +31,8 @@ const MOST_ROWS: i64 = 1 << 12;
 const MOST_STEPS: i64 = 1 << 20;
 
 pub(crate) fn expand(body: &mut Body<'_>, dialects: Dialects) -> Lowered {
-    let (module, first_new) = (module(body), body.op_count());
+    let module = module(body);
+    let first_new = body.op_count();
     if dialects.contains(Dialects::MEMREF) {
         allocas::limit_to_scopes(body);
     }
@@ -52,14 +54,19 @@ pub(crate) fn expand(body: &mut Body<'_>, dialects: Dialects) -> Lowered {
     if changed {
         // Rows are taken straight from the ops that made them, which leaves those without a use.
         let was_looked_through = |body: &Body<'_>, op| {
-            matches!(body.kind(op), vector::CREATE_MASK | vector::CONSTANT_MASK | vector::BROADCAST)
+            matches!(
+                body.kind(op),
+                vector::CREATE_MASK | vector::CONSTANT_MASK | vector::BROADCAST
+            )
         };
-        drop_unused_if(body, module, |body, op| op.index() >= first_new || was_looked_through(body, op));
+        drop_unused_if(body, module, |body, op| {
+            op.index() >= first_new || was_looked_through(body, op)
+        });
     }
     Ok(())
 }
 
-fn on_values(e: &mut Emitter<'_, '_>, op: Op, dialect: Dialects) -> Lowered<Rewrite> {
+fn on_values(e: &mut Builder<'_, '_>, op: Op, dialect: Dialects) -> Lowered<Rewrite> {
     let kind = e.body.kind(op);
     if kind == vector::MASK {
         return masks::masked(e, op, Masking::of(e.body, op));
@@ -69,9 +76,20 @@ fn on_values(e: &mut Emitter<'_, '_>, op: Op, dialect: Dialects) -> Lowered<Rewr
         return Ok(Rewrite::Keep);
     }
     let acts_on_each_row = e.body.has(op, Traits::ELEMENTWISE)
-        || matches!(kind, vector::FMA | vector::BITCAST | vector::INTERLEAVE | vector::DEINTERLEAVE)
-        || matches!(kind, arm_sve::CONVERT_FROM_SVBOOL | arm_sve::CONVERT_TO_SVBOOL);
-    if acts_on_each_row && e.body.results(op).iter().any(|&result| rows::rank(e, result) > 1) {
+        || matches!(
+            kind,
+            vector::FMA | vector::BITCAST | vector::INTERLEAVE | vector::DEINTERLEAVE
+        )
+        || matches!(
+            kind,
+            arm_sve::CONVERT_FROM_SVBOOL | arm_sve::CONVERT_TO_SVBOOL
+        );
+    if acts_on_each_row
+        && e.body
+            .results(op)
+            .iter()
+            .any(|&result| rows::rank(e, result) > 1)
+    {
         return Ok(rows::for_each_row(e, op).into());
     } else if let Some(rewritten) = odd::by_lanes(e, op) {
         return Ok(rewritten);
@@ -81,7 +99,9 @@ fn on_values(e: &mut Emitter<'_, '_>, op: Op, dialect: Dialects) -> Lowered<Rewr
         _ if dialect != Dialects::VECTOR => numbers::expand(e, op),
         vector::PRINT => Ok(print::expand(e, op)),
         vector::CREATE_MASK | vector::CONSTANT_MASK => Ok(masks::expand(e, op).into()),
-        vector::LOAD | vector::STORE | vector::MASKEDLOAD | vector::MASKEDSTORE => Ok(memory::expand(e, op, None)),
+        vector::LOAD | vector::STORE | vector::MASKEDLOAD | vector::MASKEDSTORE => {
+            Ok(memory::expand(e, op, None))
+        }
         vector::GATHER | vector::SCATTER | vector::EXPANDLOAD | vector::COMPRESSSTORE => {
             Ok(memory::expand(e, op, None))
         }
@@ -94,23 +114,39 @@ fn on_values(e: &mut Emitter<'_, '_>, op: Op, dialect: Dialects) -> Lowered<Rewr
     }
 }
 
-/// Whether every vector that an op takes or gives is a fixed number of rows, and nothing is a tensor.
-/// A mask that is described by its bounds may have any shape.
+/// Whether every vector that an op takes or gives is a fixed number of rows, and nothing is a
+/// tensor. A mask that is described by its bounds may have any shape.
 fn has_rows(body: &Body<'_>, op: Op) -> Lowered<bool> {
     let cx = body.cx();
-    if matches!(body.kind(op), vector::TRANSFER_READ | vector::TRANSFER_WRITE) {
+    if matches!(
+        body.kind(op),
+        vector::TRANSFER_READ | vector::TRANSFER_WRITE
+    ) {
         let Transfer { base, vector, .. } = Transfer::of(body, op);
-        if cx.element_or_self(cx.element_or_self(body.ty(base))) != cx.element_or_self(body.ty(vector)) {
-            return Err(cannot_lower(body, op, "its vector and its buffer hold different types; use `vector.bitcast`"));
+        if cx.element_or_self(cx.element_or_self(body.ty(base)))
+            != cx.element_or_self(body.ty(vector))
+        {
+            return Err(cannot_lower(
+                body,
+                op,
+                "its vector and its buffer hold different types; use `vector.bitcast`",
+            ));
         }
     }
     let is_described = |value: Value| {
-        masks::is_described(body, value) && matches!(body.kind(op), vector::TRANSFER_READ | vector::TRANSFER_WRITE)
+        masks::is_described(body, value)
+            && matches!(
+                body.kind(op),
+                vector::TRANSFER_READ | vector::TRANSFER_WRITE
+            )
     };
     for &value in body.operands(op).iter().chain(body.results(op)) {
         let ty = body.ty(value);
         let Some(vector) = Vector::of(cx, ty) else {
-            if matches!(cx.ty(ty), inreg_ir::TypeKind::Tensor { .. } | inreg_ir::TypeKind::UnrankedTensor { .. }) {
+            if matches!(
+                cx.ty(ty),
+                inreg_ir::TypeKind::Tensor { .. } | inreg_ir::TypeKind::UnrankedTensor { .. }
+            ) {
                 return Ok(false);
             }
             continue;
@@ -120,11 +156,16 @@ fn has_rows(body: &Body<'_>, op: Op) -> Lowered<bool> {
             return Ok(false);
         }
         let rows = leading.fold(1i64, |rows, (size, _)| rows.saturating_mul(size));
-        if rows > MOST_ROWS || rows.saturating_mul(vector.shape.last().map_or(1, |&lanes| lanes)) > MOST_STEPS {
+        if rows > MOST_ROWS
+            || rows.saturating_mul(vector.shape.last().map_or(1, |&lanes| lanes)) > MOST_STEPS
+        {
             return Err(cannot_lower(
                 body,
                 op,
-                format!("{} is too large to keep in registers; tile it first", cx.show_type(ty)),
+                format!(
+                    "{} is too large to keep in registers; tile it first",
+                    cx.show_type(ty)
+                ),
             ));
         }
     }

@@ -4,62 +4,104 @@
 
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::{arith, vector};
-use inreg_ir::{Op, Type, Value};
-use inreg_rewrite::{Emitter, Rewrite, Values};
+use inreg_ir::{Builder, Op, Type, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Rewrite, Values};
 use smallvec::smallvec;
 
 use super::rows::{for_each_lane, for_lanes, lane, last_dim, shape, with_lane};
 
 /// What replaces an op on such rows, if llc cannot take it.
-pub(super) fn by_lanes(e: &mut Emitter<'_, '_>, op: Op) -> Option<Rewrite> {
+pub(super) fn by_lanes(e: &mut Builder<'_, '_>, op: Op) -> Option<Rewrite> {
     use arith::*;
     let is_odd = |&value: &Value| match shape(e, value) {
-        vector::Vector { shape: &[lanes], scalable: 1, .. } => lanes == 1 || lanes.count_ones() != 1,
+        vector::Vector {
+            shape: &[lanes],
+            scalable: 1,
+            ..
+        } => lanes == 1 || lanes.count_ones() != 1,
         _ => false,
     };
-    e.body.operands(op).iter().chain(e.body.results(op)).find(|value| is_odd(value))?;
+    e.body
+        .operands(op)
+        .iter()
+        .chain(e.body.results(op))
+        .find(|value| is_odd(value))?;
     Some(match e.body.kind(op) {
         DIVSI | DIVUI | REMSI | REMUI | SITOFP | UITOFP | FPTOSI | FPTOUI | EXTF | TRUNCF => {
             for_each_lane(e, op).into()
         }
-        vector::MASKEDLOAD | vector::MASKEDSTORE | vector::GATHER | vector::SCATTER => masked_access(e, op).into(),
+        vector::MASKEDLOAD | vector::MASKEDSTORE | vector::GATHER | vector::SCATTER => {
+            masked_access(e, op).into()
+        }
         vector::INTERLEAVE | vector::DEINTERLEAVE => weave(e, op).into(),
         _ => return None,
     })
 }
 
-fn masked_access(e: &mut Emitter<'_, '_>, op: Op) -> Values {
-    let (base, mask) = (e.body.operand(op, "base"), e.body.operand(op, "mask"));
+fn masked_access(e: &mut Builder<'_, '_>, op: Op) -> Values {
+    let base = e.body.operand(op, "base");
+    let mask = e.body.operand(op, "mask");
     let is_scattered = matches!(e.body.kind(op), vector::GATHER | vector::SCATTER);
-    let start = Values::from_slice(e.body.operand_group(op, if is_scattered { "offsets" } else { "indices" }));
-    let (steps, is_read) = (is_scattered.then(|| e.body.operand(op, "indices")), !e.body.results(op).is_empty());
-    let data = e.body.operand(op, if is_read { "pass_thru" } else { "valueToStore" });
-    for_lanes(e, last_dim(shape(e, mask)), &[data][..usize::from(is_read)], |e, at, row| {
-        let step = steps.map_or(at, |steps| {
-            let step = lane(e, steps, at);
-            Mixed::Dynamic(e.resize(step, Type::INDEX))
-        });
-        let (mut indices, is_on, given) = (start.clone(), lane(e, mask, at), lane(e, data, at));
-        indices.last_mut().into_iter().for_each(|last| *last = e.add(*last, step));
-        if !is_read {
-            e.if_then(is_on, |e| e.store(given, base, &indices));
-            return Values::new();
-        }
-        let read = e.if_else(is_on, &[e.ty(given)], |e| [e.load(base, &indices)], |_| [given])[0];
-        smallvec![with_lane(e, row[0], at, read)]
-    })
+    let start = Values::from_slice(
+        e.body
+            .operand_group(op, if is_scattered { "offsets" } else { "indices" }),
+    );
+    let steps = is_scattered.then(|| e.body.operand(op, "indices"));
+    let is_read = !e.body.results(op).is_empty();
+    let data = e
+        .body
+        .operand(op, if is_read { "pass_thru" } else { "valueToStore" });
+    for_lanes(
+        e,
+        last_dim(shape(e, mask)),
+        &[data][..usize::from(is_read)],
+        |e, at, row| {
+            let step = steps.map_or(at, |steps| {
+                let step = lane(e, steps, at);
+                Mixed::Dynamic(e.resize(step, Type::INDEX))
+            });
+            let mut indices = start.clone();
+            let is_on = lane(e, mask, at);
+            let given = lane(e, data, at);
+            indices
+                .last_mut()
+                .into_iter()
+                .for_each(|last| *last = e.add(*last, step));
+            if !is_read {
+                e.if_then(is_on, |e| e.store(given, base, &indices));
+                return Values::new();
+            }
+            let read = e.if_else(
+                is_on,
+                &[e.ty(given)],
+                |e| [e.load(base, &indices)],
+                |_| [given],
+            )[0];
+            smallvec![with_lane(e, row[0], at, read)]
+        },
+    )
 }
 
-fn weave(e: &mut Emitter<'_, '_>, op: Op) -> Values {
-    let (sources, types) = (Values::from_slice(e.body.operands(op)), e.types(e.body.results(op)));
-    let half = if sources.len() == 2 { sources[0] } else { e.body.result(op) };
+fn weave(e: &mut Builder<'_, '_>, op: Op) -> Values {
+    let sources = Values::from_slice(e.body.operands(op));
+    let types = e.types(e.body.results(op));
+    let half = if sources.len() == 2 {
+        sources[0]
+    } else {
+        e.body.result(op)
+    };
     let empty: Values = types.iter().map(|&ty| e.poison(ty)).collect();
     for_lanes(e, last_dim(shape(e, half)), &empty, |e, at, rows| {
-        let (mut rows, even) = (Values::from_slice(rows), e.mul(at, 2));
+        let mut rows = Values::from_slice(rows);
+        let even = e.mul(at, 2);
         for side in 0..2 {
             let woven = Mixed::Dynamic(e.add(even, side as i64));
-            let ((source, from), (result, to)) =
-                if sources.len() == 2 { ((side, at), (0, woven)) } else { ((0, woven), (side, at)) };
+            let ((source, from), (result, to)) = if sources.len() == 2 {
+                ((side, at), (0, woven))
+            } else {
+                ((0, woven), (side, at))
+            };
             let moved = lane(e, sources[source], from);
             rows[result] = with_lane(e, rows[result], to, moved);
         }

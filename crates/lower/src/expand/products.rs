@@ -1,19 +1,21 @@
 //! Contractions, outer products, reductions and scans.
 //!
-//! The first three are one nest of loops, whose steps combine a term into an accumulator. One loop runs along the lanes
-//! of a row and the others are unrolled, so each element gets its terms in the order of the loops.
+//! The first three are one nest of loops, whose steps combine a term into an accumulator. One loop
+//! runs along the lanes of a row and the others are unrolled, so each element gets its terms in the
+//! order of the loops.
 
 use inreg_dialects::arith;
 use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, CombiningKind, Contraction, Dim};
-use inreg_ir::{Op, Type, Value};
-use inreg_rewrite::{Emitter, Values};
+use inreg_ir::{Builder, Op, Type, Value};
+use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
 use smallvec::{SmallVec, smallvec};
 
 use super::MOST_STEPS;
 use super::rows::{
-    self, for_lanes, from_lanes, join, lane, last_dim, line, line_type, ordinal, part, positions, shape, shape_of,
-    splat,
+    self, for_lanes, from_lanes, join, lane, last_dim, line, line_type, ordinal, part, positions,
+    shape, shape_of, splat,
 };
 use crate::combiner::Combiner;
 use crate::{Lowered, cannot_lower};
@@ -31,44 +33,80 @@ struct Nest {
 }
 
 impl Nest {
-    fn of(e: &Emitter<'_, '_>, op: Op) -> Self {
-        let (operands, kind) = (e.body.operands(op), CombiningKind::of(e.body, op));
+    fn of(e: &Builder<'_, '_>, op: Op) -> Self {
+        let operands = e.body.operands(op);
+        let kind = CombiningKind::of(e.body, op);
         let (sizes, factors, result_loops) = match e.body.kind(op) {
             vector::CONTRACT => {
-                let Contraction { dims: [lhs, rhs, result], sizes, .. } = Contraction::of(e.body, op);
+                let Contraction {
+                    dims: [lhs, rhs, result],
+                    sizes,
+                    ..
+                } = Contraction::of(e.body, op);
                 (sizes, vec![(operands[0], lhs), (operands[1], rhs)], result)
             }
             vector::OUTERPRODUCT => {
                 let result = shape(e, e.body.result(op));
-                let factors = vec![(operands[0], smallvec![0]), (operands[1], (1..result.rank()).collect())];
-                (result.dims().collect(), factors, (0..result.rank()).collect())
+                let factors = vec![
+                    (operands[0], smallvec![0]),
+                    (operands[1], (1..result.rank()).collect()),
+                ];
+                (
+                    result.dims().collect(),
+                    factors,
+                    (0..result.rank()).collect(),
+                )
             }
             _ => {
-                let (source, reduced) = (shape(e, operands[0]), numbers(e.body, op, "reduction_dims"));
-                let kept = (0..source.rank()).filter(|&dim| !reduced.contains(&(dim as i64))).collect();
-                (source.dims().collect(), vec![(operands[0], (0..source.rank()).collect())], kept)
+                let source = shape(e, operands[0]);
+                let reduced = numbers(e.body, op, "reduction_dims");
+                let kept = (0..source.rank())
+                    .filter(|&dim| !reduced.contains(&(dim as i64)))
+                    .collect();
+                (
+                    source.dims().collect(),
+                    vec![(operands[0], (0..source.rank()).collect())],
+                    kept,
+                )
             }
         };
-        Self { sizes, accumulator: operands.get(factors.len()).copied(), factors, result_loops, kind }
+        Self {
+            sizes,
+            accumulator: operands.get(factors.len()).copied(),
+            factors,
+            result_loops,
+            kind,
+        }
     }
 
     /// The loop that runs along lanes.
     fn lane_loop(&self) -> usize {
         let last = self.sizes.len() - 1;
-        let preferred = if self.factors.len() == 1 { last } else { self.result_loops.last().copied().unwrap_or(last) };
+        let preferred = if self.factors.len() == 1 {
+            last
+        } else {
+            self.result_loops.last().copied().unwrap_or(last)
+        };
         self.sizes.iter().position(|dim| dim.1).unwrap_or(preferred)
     }
 
-    fn emit(&self, e: &mut Emitter<'_, '_>, ty: Type, mask: Option<Value>) -> Value {
-        let (along, result) = (self.lane_loop(), shape_of(e, ty));
-        let (row, combiner) =
-            (line_type(e, self.sizes[along], result.element), Combiner::of(self.kind, e.is_float(ty)));
+    fn emit(&self, e: &mut Builder<'_, '_>, ty: Type, mask: Option<Value>) -> Value {
+        let along = self.lane_loop();
+        let result = shape_of(e, ty);
+        let row = line_type(e, self.sizes[along], result.element);
+        let combiner = Combiner::of(self.kind, e.is_float(ty));
         let is_reduced = !self.result_loops.contains(&along);
         // The accumulator is kept as rows, or as scalars if the lanes are reduced.
         let outer = &result.shape[..result.rank() - usize::from(!is_reduced)];
-        let mut totals = Vec::from_iter(positions(outer).map(|at| self.accumulator.map(|whole| part(e, whole, &at))));
-        let unrolled =
-            Vec::from_iter(self.sizes.iter().enumerate().map(|(each, dim)| if each == along { 1 } else { dim.0 }));
+        let mut totals = Vec::from_iter(
+            positions(outer).map(|at| self.accumulator.map(|whole| part(e, whole, &at))),
+        );
+        let unrolled = Vec::from_iter(
+            self.sizes
+                .iter()
+                .enumerate()
+                .map(|(each, dim)| if each == along { 1 } else { dim.0 }),
+        );
         let every_loop = Vec::from_iter(0..self.sizes.len());
         for point in positions(&unrolled) {
             let factor = |(whole, loops): &(Value, Loops)| {
@@ -87,8 +125,11 @@ impl Nest {
                 }
                 (old, _) => {
                     let product = Combiner::of(CombiningKind::Mul, e.is_float(ty));
-                    let term =
-                        factors.iter().copied().reduce(|a, b| product.combine(e, a, b)).expect("there is a factor");
+                    let term = factors
+                        .iter()
+                        .copied()
+                        .reduce(|a, b| product.combine(e, a, b))
+                        .expect("there is a factor");
                     if is_reduced {
                         *total = Some(reduce(e, self.kind, term, old, mask));
                         continue;
@@ -101,12 +142,15 @@ impl Nest {
                 e.select(mask, new, old)
             }));
         }
-        let totals: Values = totals.into_iter().map(|total| total.expect("each element has a term")).collect();
+        let totals: Values = totals
+            .into_iter()
+            .map(|total| total.expect("each element has a term"))
+            .collect();
         join(e, ty, outer, &totals)
     }
 }
 
-fn widen(e: &mut Emitter<'_, '_>, value: Value, ty: Type) -> Value {
+fn widen(e: &mut Builder<'_, '_>, value: Value, ty: Type) -> Value {
     match (e.is_float(e.ty(value)), e.is_float(ty)) {
         (true, _) => e.cast(arith::EXTF, value, ty),
         (false, true) => e.cast(arith::SITOFP, value, ty),
@@ -116,61 +160,97 @@ fn widen(e: &mut Emitter<'_, '_>, value: Value, ty: Type) -> Value {
 
 /// A `vector.reduction` of the lanes of `row` that are on.
 fn reduce(
-    e: &mut Emitter<'_, '_>,
+    e: &mut Builder<'_, '_>,
     kind: CombiningKind,
     row: Value,
     total: Option<Value>,
     mask: Option<Value>,
 ) -> Value {
-    let (cx, ty) = (e.cx(), e.ty(row));
+    let cx = e.cx();
+    let ty = e.ty(row);
     let row = mask.map_or(row, |mask| {
         let identity = Combiner::of(kind, e.is_float(ty)).identity(e, ty);
         e.select(mask, row, identity)
     });
-    e.value(vector::REDUCTION, &[&[row], total.as_slice()].concat(), cx.element_or_self(ty), &[("kind", kind.attr(cx))])
+    e.value(
+        vector::REDUCTION,
+        &[&[row], total.as_slice()].concat(),
+        cx.element_or_self(ty),
+        &[("kind", kind.attr(cx))],
+    )
 }
 
 /// One of the ops that are nests, perhaps under a `vector.mask`; nothing if LLVM has it as it is.
-pub(super) fn expand(e: &mut Emitter<'_, '_>, op: Op, mask: Option<Value>) -> Lowered<Option<Value>> {
+pub(super) fn expand(
+    e: &mut Builder<'_, '_>,
+    op: Op,
+    mask: Option<Value>,
+) -> Lowered<Option<Value>> {
     if e.body.kind(op) == vector::REDUCTION {
         return Ok(reduction(e, op, mask));
     }
-    let (nest, ty) = (Nest::of(e, op), e.ty(e.body.result(op)));
+    let nest = Nest::of(e, op);
+    let ty = e.ty(e.body.result(op));
     if nest.sizes.iter().filter(|dim| dim.1).count() > 1 {
-        return Err(cannot_lower(e.body, op, "more than one of its loops is scalable"));
-    } else if nest.sizes.iter().fold(1i64, |steps, dim| steps.saturating_mul(dim.0)) > MOST_STEPS {
-        return Err(cannot_lower(e.body, op, "it is too large to unroll; tile it first"));
+        return Err(cannot_lower(
+            e.body,
+            op,
+            "more than one of its loops is scalable",
+        ));
+    } else if nest
+        .sizes
+        .iter()
+        .fold(1i64, |steps, dim| steps.saturating_mul(dim.0))
+        > MOST_STEPS
+    {
+        return Err(cannot_lower(
+            e.body,
+            op,
+            "it is too large to unroll; tile it first",
+        ));
     }
     Ok(Some(nest.emit(e, ty, mask)))
 }
 
-fn reduction(e: &mut Emitter<'_, '_>, op: Op, mask: Option<Value>) -> Option<Value> {
-    let (row, total, kind) =
-        (e.body.operands(op)[0], e.body.operands(op).get(1).copied(), CombiningKind::of(e.body, op));
-    let (lanes, ty) = (last_dim(shape(e, row)), e.ty(e.body.result(op)));
+fn reduction(e: &mut Builder<'_, '_>, op: Op, mask: Option<Value>) -> Option<Value> {
+    let row = e.body.operands(op)[0];
+    let total = e.body.operands(op).get(1).copied();
+    let kind = CombiningKind::of(e.body, op);
+    let lanes = last_dim(shape(e, row));
+    let ty = e.ty(e.body.result(op));
     if mask.is_some() {
         let reduced = reduce(e, kind, row, total, mask);
         let new = e.body.defining_op(reduced).expect("it was just emitted");
-        // For a minimum or a maximum, the lanes that are off hold a NaN or an infinity, which the flags may rule out.
-        let flags = e.body.attr(op, "fastmath").filter(|_| matches!(kind, CombiningKind::Add | CombiningKind::Mul));
+        // For a minimum or a maximum, the lanes that are off hold a NaN or an infinity, which the
+        // flags may rule out.
+        let flags = e
+            .body
+            .attr(op, "fastmath")
+            .filter(|_| matches!(kind, CombiningKind::Add | CombiningKind::Mul));
         e.body.set_attr(new, e.cx().name("fastmath"), flags);
         return Some(reduced);
     }
     // SVE has no instruction for a product, or for a sum of bf16.
-    (lanes.1 && (kind == CombiningKind::Mul || (kind, ty) == (CombiningKind::Add, Type::BF16))).then(|| {
-        let combiner = Combiner::of(kind, e.is_float(ty));
-        let start = total.unwrap_or_else(|| combiner.identity(e, ty));
-        for_lanes(e, lanes, &[start], |e, at, total| {
-            let term = lane(e, row, at);
-            smallvec![combiner.combine(e, total[0], term)]
-        })[0]
-    })
+    (lanes.1 && (kind == CombiningKind::Mul || (kind, ty) == (CombiningKind::Add, Type::BF16)))
+        .then(|| {
+            let combiner = Combiner::of(kind, e.is_float(ty));
+            let start = total.unwrap_or_else(|| combiner.identity(e, ty));
+            for_lanes(e, lanes, &[start], |e, at, total| {
+                let term = lane(e, row, at);
+                smallvec![combiner.combine(e, total[0], term)]
+            })[0]
+        })
 }
 
 /// `vector.scan`; nothing if it runs along a scalable dimension.
-pub(super) fn scan(e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
-    let (source, initial) = (e.body.operands(op)[0], e.body.operands(op)[1]);
-    let (vector, dim) = (shape(e, source), e.body.int_attr(op, "reduction_dim").expect("it is declared") as usize);
+pub(super) fn scan(e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
+    let source = e.body.operands(op)[0];
+    let initial = e.body.operands(op)[1];
+    let vector = shape(e, source);
+    let dim = e
+        .body
+        .int_attr(op, "reduction_dim")
+        .expect("it is declared") as usize;
     let is_inclusive = e.body.int_attr(op, "inclusive") != Some(0);
     let combiner = Combiner::of(CombiningKind::of(e.body, op), e.is_float(vector.element));
     if vector.dim(dim).1 {
@@ -178,8 +258,13 @@ pub(super) fn scan(e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
     }
     // The parts are rows, unless the scan runs along them.
     let by_lanes = dim + 1 == vector.rank();
-    let sizes = if by_lanes { vector.shape } else { rows::leading(vector) };
-    let (mut parts, mut last) = (Values::new(), Values::new());
+    let sizes = if by_lanes {
+        vector.shape
+    } else {
+        rows::leading(vector)
+    };
+    let mut parts = Values::new();
+    let mut last = Values::new();
     for mut position in positions(sizes) {
         let at = position[dim];
         let new = if at > 0 {
@@ -203,5 +288,8 @@ pub(super) fn scan(e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
         true => from_lanes(e, ty, |_, at| parts[ordinal(at, sizes) as usize]),
         false => join(e, ty, sizes, parts),
     };
-    Some(smallvec![whole(types[0], sizes, &parts), whole(types[1], &others, &last)])
+    Some(smallvec![
+        whole(types[0], sizes, &parts),
+        whole(types[1], &others, &last)
+    ])
 }

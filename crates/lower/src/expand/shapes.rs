@@ -2,17 +2,21 @@
 
 use inreg_dialects::mixed::{Mixed, numbers};
 use inreg_dialects::vector::{self, Dim};
-use inreg_ir::{Op, Type, Value};
-use inreg_rewrite::{Compare, Emitter, Rewrite, Values};
+use inreg_ir::{Builder, Op, Type, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Compare, Rewrite, Values};
 
 use super::rows::{
-    Position, at_position, from_lanes, from_rows, join, lane, last_dim, leading, line_type, ordinal, part, position_at,
-    positions, rank, row, row_type, shape, shape_of, splat, statically, with_part,
+    Position, at_position, from_lanes, from_rows, join, lane, last_dim, leading, line_type,
+    ordinal, part, position_at, positions, rank, row, row_type, shape, shape_of, splat, statically,
+    with_part,
 };
 
-pub(super) fn expand(e: &mut Emitter<'_, '_>, op: Op) -> Rewrite {
+pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
     let operands = Values::from_slice(e.body.operands(op));
-    let Some(ty) = e.body.results(op).first().map(|&result| e.ty(result)) else { return Rewrite::Keep };
+    let Some(ty) = e.body.results(op).first().map(|&result| e.ty(result)) else {
+        return Rewrite::Keep;
+    };
     let result = shape_of(e, ty);
     match e.body.kind(op) {
         vector::BROADCAST => broadcast(e, operands[0], ty).into(),
@@ -21,24 +25,33 @@ pub(super) fn expand(e: &mut Emitter<'_, '_>, op: Op) -> Rewrite {
         vector::FROM_ELEMENTS if result.rank() > 1 => {
             from_lanes(e, ty, |_, at| operands[ordinal(at, result.shape) as usize]).into()
         }
-        vector::TO_ELEMENTS => {
-            positions(shape(e, operands[0]).shape).map(|at| part(e, operands[0], &at)).collect::<Values>().into()
-        }
-        vector::STEP if result.scalable == 0 => {
-            e.constant(e.cx().dense_attr(ty, &Vec::from_iter((0..result.shape[0]).flat_map(i64::to_le_bytes)))).into()
-        }
+        vector::TO_ELEMENTS => positions(shape(e, operands[0]).shape)
+            .map(|at| part(e, operands[0], &at))
+            .collect::<Values>()
+            .into(),
+        vector::STEP if result.scalable == 0 => e
+            .constant(e.cx().dense_attr(
+                ty,
+                &Vec::from_iter((0..result.shape[0]).flat_map(i64::to_le_bytes)),
+            ))
+            .into(),
         vector::INTERLEAVE if rank(e, operands[0]) == 0 => {
             from_lanes(e, ty, |e, at| lane(e, operands[at[0] as usize], 0)).into()
         }
         vector::SHUFFLE => shuffle(e, op, [operands[0], operands[1]], ty).into(),
         vector::SHAPE_CAST => reshape(e, operands[0], ty).into(),
-        vector::TRANSPOSE => transpose(e, operands[0], &numbers(e.body, op, "permutation"), ty).into(),
+        vector::TRANSPOSE => {
+            transpose(e, operands[0], &numbers(e.body, op, "permutation"), ty).into()
+        }
         vector::EXTRACT_STRIDED_SLICE => {
             let mut offsets = numbers(e.body, op, "offsets");
             offsets.resize(result.rank(), 0);
             let slice = from_rows(e, ty, |e, at| {
-                let from =
-                    row(e, operands[0], &Vec::from_iter(at.iter().zip(&offsets).map(|(at, offset)| at + offset)));
+                let from = row(
+                    e,
+                    operands[0],
+                    &Vec::from_iter(at.iter().zip(&offsets).map(|(at, offset)| at + offset)),
+                );
                 lanes_of(e, from, offsets[at.len()], last_dim(result))
             });
             slice.into()
@@ -50,15 +63,22 @@ pub(super) fn expand(e: &mut Emitter<'_, '_>, op: Op) -> Rewrite {
     }
 }
 
-fn broadcast(e: &mut Emitter<'_, '_>, source: Value, ty: Type) -> Option<Value> {
-    let (from, to, row_type) = (shape(e, source), shape_of(e, ty), row_type(e, ty));
+fn broadcast(e: &mut Builder<'_, '_>, source: Value, ty: Type) -> Option<Value> {
+    let from = shape(e, source);
+    let to = shape_of(e, ty);
+    let row_type = row_type(e, ty);
     if e.ty(source) == to.element {
         let row = (to.rank() > 1).then(|| splat(e, source, row_type))?;
         return Some(from_rows(e, ty, |_, _| row));
     }
     Some(from_rows(e, ty, |e, at| {
         let own = at[at.len() - leading(from).len()..].iter().zip(from.shape);
-        let source = row(e, source, &own.map(|(&at, &size)| at.min(size - 1)).collect::<Position>());
+        let source = row(
+            e,
+            source,
+            &own.map(|(&at, &size)| at.min(size - 1))
+                .collect::<Position>(),
+        );
         if e.ty(source) == row_type {
             return source;
         }
@@ -77,15 +97,20 @@ enum Place {
     Chosen(Position, Value, Vec<Mixed>),
 }
 
-fn place(e: &Emitter<'_, '_>, op: Op, whole: Value) -> Place {
-    let (vector, position) = (shape(e, whole), vector::position(e.body, op));
+fn place(e: &Builder<'_, '_>, op: Op, whole: Value) -> Place {
+    let vector = shape(e, whole);
+    let position = vector::position(e.body, op);
     let is_outside = |(at, (size, is_scalable)): (&Mixed, Dim)| {
-        at.constant(e.body).is_some_and(|at| at < 0 || (at >= size && !is_scalable))
+        at.constant(e.body)
+            .is_some_and(|at| at < 0 || (at >= size && !is_scalable))
     };
     if position.iter().zip(vector.dims()).any(is_outside) {
         return Place::Nowhere;
     }
-    let known: Position = position.iter().map_while(|at| at.constant(e.body)).collect();
+    let known: Position = position
+        .iter()
+        .map_while(|at| at.constant(e.body))
+        .collect();
     match position[known.len()..] {
         [Mixed::Dynamic(index), ref rest @ ..] if known.len() + 1 < vector.rank() => {
             Place::Chosen(known, index, rest.to_vec())
@@ -95,11 +120,13 @@ fn place(e: &Emitter<'_, '_>, op: Op, whole: Value) -> Place {
 }
 
 /// The parts of `whole` that the index after `outer` chooses among.
-fn candidates(e: &mut Emitter<'_, '_>, whole: Value, outer: &[i64]) -> Values {
-    (0..shape(e, whole).shape[outer.len()]).map(|at| part(e, whole, &[outer, &[at]].concat())).collect()
+fn candidates(e: &mut Builder<'_, '_>, whole: Value, outer: &[i64]) -> Values {
+    (0..shape(e, whole).shape[outer.len()])
+        .map(|at| part(e, whole, &[outer, &[at]].concat()))
+        .collect()
 }
 
-fn extract(e: &mut Emitter<'_, '_>, op: Op, whole: Value, ty: Type) -> Option<Value> {
+fn extract(e: &mut Builder<'_, '_>, op: Op, whole: Value, ty: Type) -> Option<Value> {
     match place(e, op, whole) {
         _ if e.ty(whole) == ty => Some(whole),
         Place::Nowhere => Some(e.poison(ty)),
@@ -108,16 +135,19 @@ fn extract(e: &mut Emitter<'_, '_>, op: Op, whole: Value, ty: Type) -> Option<Va
         Place::Simple => respell(e, op, &[whole], ty),
         Place::Chosen(outer, index, rest) => {
             let candidates = candidates(e, whole, &outer);
-            let chosen = candidates.iter().zip(0..).skip(1).fold(candidates[0], |chosen, (&candidate, at)| {
-                let is_asked = e.compare(Compare::Eq, index, at);
-                e.select(is_asked, candidate, chosen)
-            });
+            let chosen = candidates.iter().zip(0..).skip(1).fold(
+                candidates[0],
+                |chosen, (&candidate, at)| {
+                    let is_asked = e.compare(Compare::Eq, index, at);
+                    e.select(is_asked, candidate, chosen)
+                },
+            );
             Some(at_position(e, &[chosen], &rest, ty))
         }
     }
 }
 
-fn insert(e: &mut Emitter<'_, '_>, op: Op, new: Value, whole: Value) -> Option<Value> {
+fn insert(e: &mut Builder<'_, '_>, op: Op, new: Value, whole: Value) -> Option<Value> {
     let ty = e.ty(whole);
     match place(e, op, whole) {
         _ if e.ty(new) == ty => Some(new),
@@ -125,37 +155,60 @@ fn insert(e: &mut Emitter<'_, '_>, op: Op, new: Value, whole: Value) -> Option<V
         Place::Simple if e.body.operands(op).len() == 2 || rank(e, whole) == 1 => None,
         Place::Simple => respell(e, op, &[new, whole], ty),
         Place::Chosen(outer, index, rest) => {
-            Some(candidates(e, whole, &outer).into_iter().zip(0..).fold(whole, |whole, (old, at)| {
-                let (changed, is_asked) =
-                    (at_position(e, &[new, old], &rest, e.ty(old)), e.compare(Compare::Eq, index, at));
-                let chosen = e.select(is_asked, changed, old);
-                with_part(e, whole, &[&outer[..], &[at]].concat(), chosen)
-            }))
+            Some(candidates(e, whole, &outer).into_iter().zip(0..).fold(
+                whole,
+                |whole, (old, at)| {
+                    let changed = at_position(e, &[new, old], &rest, e.ty(old));
+                    let is_asked = e.compare(Compare::Eq, index, at);
+                    let chosen = e.select(is_asked, changed, old);
+                    with_part(e, whole, &[&outer[..], &[at]].concat(), chosen)
+                },
+            ))
         }
     }
 }
 
 /// The same extraction or insertion with the positions of rows as numbers, unless it has them so.
-fn respell(e: &mut Emitter<'_, '_>, op: Op, operands: &[Value], ty: Type) -> Option<Value> {
-    let (old, rows) = (vector::position(e.body, op), rank(e, operands[operands.len() - 1]) - 1);
-    let mut new = statically(&old.iter().take(rows).filter_map(|at| at.constant(e.body)).collect::<Position>());
+fn respell(e: &mut Builder<'_, '_>, op: Op, operands: &[Value], ty: Type) -> Option<Value> {
+    let old = vector::position(e.body, op);
+    let rows = rank(e, operands[operands.len() - 1]) - 1;
+    let mut new = statically(
+        &old.iter()
+            .take(rows)
+            .filter_map(|at| at.constant(e.body))
+            .collect::<Position>(),
+    );
     new.extend(old.get(rows).copied());
     (new != old).then(|| at_position(e, operands, &new, ty))
 }
 
-fn shuffle_rows(e: &mut Emitter<'_, '_>, rows: [Value; 2], mask: impl Iterator<Item = i64>) -> Value {
+fn shuffle_rows(
+    e: &mut Builder<'_, '_>,
+    rows: [Value; 2],
+    mask: impl Iterator<Item = i64>,
+) -> Value {
     let mask = Vec::from_iter(mask);
     let ty = line_type(e, (mask.len() as i64, false), shape(e, rows[0]).element);
-    e.value(vector::SHUFFLE, &rows, ty, &[("mask", e.cx().dense_array_attr(Type::I64, mask))])
+    e.value(
+        vector::SHUFFLE,
+        &rows,
+        ty,
+        &[("mask", e.cx().dense_array_attr(Type::I64, mask))],
+    )
 }
 
-fn shuffle(e: &mut Emitter<'_, '_>, op: Op, sources: [Value; 2], ty: Type) -> Option<Value> {
-    let (first, mask) = (shape(e, sources[0]), numbers(e.body, op, "mask"));
+fn shuffle(e: &mut Builder<'_, '_>, op: Op, sources: [Value; 2], ty: Type) -> Option<Value> {
+    let first = shape(e, sources[0]);
+    let mask = numbers(e.body, op, "mask");
     if first.rank() == 1 && e.ty(sources[0]) == e.ty(sources[1]) {
         return None;
     }
     let count = first.shape.first().copied().unwrap_or(1);
-    let unit = if first.rank() > 1 { first.without_first(1).intern(e.cx()) } else { first.element };
+    let unit = if first.rank() > 1 {
+        first.without_first(1).intern(e.cx())
+    } else {
+        first.element
+    };
     let pick = |&at: &i64| match at {
         ..0 => e.poison(unit),
         _ => part(
@@ -169,64 +222,102 @@ fn shuffle(e: &mut Emitter<'_, '_>, op: Op, sources: [Value; 2], ty: Type) -> Op
 }
 
 /// `count` lanes of a row, from `start`.
-fn lanes_of(e: &mut Emitter<'_, '_>, row: Value, start: i64, count: Dim) -> Value {
+fn lanes_of(e: &mut Builder<'_, '_>, row: Value, start: i64, count: Dim) -> Value {
     let ty = line_type(e, count, shape(e, row).element);
     match last_dim(shape(e, row)) {
         _ if e.ty(row) == ty => row,
-        (_, true) => e.value(vector::SCALABLE_EXTRACT, &[row], ty, &[("pos", e.cx().int_attr(Type::I64, start))]),
+        (_, true) => e.value(
+            vector::SCALABLE_EXTRACT,
+            &[row],
+            ty,
+            &[("pos", e.cx().int_attr(Type::I64, start))],
+        ),
         _ => shuffle_rows(e, [row, row], start..start + count.0),
     }
 }
 
 /// `row` with `new` in its lanes from `start`.
-fn with_lanes(e: &mut Emitter<'_, '_>, row: Value, start: i64, new: Value) -> Value {
-    let ((size, is_scalable), (count, _)) = (last_dim(shape(e, row)), last_dim(shape(e, new)));
+fn with_lanes(e: &mut Builder<'_, '_>, row: Value, start: i64, new: Value) -> Value {
+    let (size, is_scalable) = last_dim(shape(e, row));
+    let (count, _) = last_dim(shape(e, new));
     if e.ty(row) == e.ty(new) {
         return new;
     } else if is_scalable {
-        return e.value(vector::SCALABLE_INSERT, &[new, row], e.ty(row), &[("pos", e.cx().int_attr(Type::I64, start))]);
+        return e.value(
+            vector::SCALABLE_INSERT,
+            &[new, row],
+            e.ty(row),
+            &[("pos", e.cx().int_attr(Type::I64, start))],
+        );
     }
     let padded = shuffle_rows(e, [new, new], (0..size).map(|at| at.min(count - 1)));
     shuffle_rows(
         e,
         [row, padded],
-        (0..size).map(|at| if (start..start + count).contains(&at) { size + at - start } else { at }),
+        (0..size).map(|at| {
+            if (start..start + count).contains(&at) {
+                size + at - start
+            } else {
+                at
+            }
+        }),
     )
 }
 
-fn insert_slice(e: &mut Emitter<'_, '_>, slice: Value, whole: Value, offsets: &[i64]) -> Value {
-    let (&start, outer) = offsets.split_last().expect("there is an offset for each dimension");
+fn insert_slice(e: &mut Builder<'_, '_>, slice: Value, whole: Value, offsets: &[i64]) -> Value {
+    let (&start, outer) = offsets
+        .split_last()
+        .expect("there is an offset for each dimension");
     positions(leading(shape(e, slice))).fold(whole, |changed, at| {
         let mut target = Position::from_slice(outer);
-        target.iter_mut().rev().zip(at.iter().rev()).for_each(|(target, at)| *target += at);
-        let (old, new) = (row(e, whole, &target), row(e, slice, &at));
+        target
+            .iter_mut()
+            .rev()
+            .zip(at.iter().rev())
+            .for_each(|(target, at)| *target += at);
+        let old = row(e, whole, &target);
+        let new = row(e, slice, &at);
         let new = with_lanes(e, old, start, new);
         with_part(e, changed, &target, new)
     })
 }
 
 /// `vector.shape_cast`. Lanes move in the longest runs that divide the rows of both shapes.
-fn reshape(e: &mut Emitter<'_, '_>, source: Value, ty: Type) -> Value {
-    let (from, to, row_type) = (shape(e, source), shape_of(e, ty), row_type(e, ty));
-    let ((old, is_scalable), (new, _)) = (last_dim(from), last_dim(to));
-    let run = (1..=old.min(new)).rfind(|run| old % run == 0 && new % run == 0).unwrap_or(1);
+fn reshape(e: &mut Builder<'_, '_>, source: Value, ty: Type) -> Value {
+    let from = shape(e, source);
+    let to = shape_of(e, ty);
+    let row_type = row_type(e, ty);
+    let (old, is_scalable) = last_dim(from);
+    let (new, _) = last_dim(to);
+    let run = (1..=old.min(new))
+        .rfind(|run| old % run == 0 && new % run == 0)
+        .unwrap_or(1);
     if run == 1 && !is_scalable {
-        return from_lanes(e, ty, |e, at| part(e, source, &position_at(ordinal(at, to.shape), from.shape)));
+        return from_lanes(e, ty, |e, at| {
+            part(e, source, &position_at(ordinal(at, to.shape), from.shape))
+        });
     }
     from_rows(e, ty, |e, at| {
-        let (first, empty) = (ordinal(at, to.shape) * new, e.poison(row_type));
+        let first = ordinal(at, to.shape) * new;
+        let empty = e.poison(row_type);
         (0..new).step_by(run as usize).fold(empty, |joined, start| {
-            let holder = row(e, source, &position_at((first + start) / old, leading(from)));
+            let holder = row(
+                e,
+                source,
+                &position_at((first + start) / old, leading(from)),
+            );
             let lanes = lanes_of(e, holder, (first + start) % old, (run, is_scalable));
             with_lanes(e, joined, start, lanes)
         })
     })
 }
 
-fn transpose(e: &mut Emitter<'_, '_>, source: Value, permutation: &[i64], ty: Type) -> Value {
+fn transpose(e: &mut Builder<'_, '_>, source: Value, permutation: &[i64], ty: Type) -> Value {
     let origin = |at: &[i64]| {
         let mut origin = Position::from_slice(at);
-        at.iter().zip(permutation).for_each(|(&at, &dim)| origin[dim as usize] = at);
+        at.iter()
+            .zip(permutation)
+            .for_each(|(&at, &dim)| origin[dim as usize] = at);
         origin
     };
     match permutation.last() {

@@ -1,4 +1,5 @@
-//! Checks that a user's format spells each part of its declaration once, and that what it prints reads back.
+//! Checks that a user's format spells each part of its declaration once, and that what it prints
+//! reads back.
 
 use std::mem::{Discriminant, discriminant};
 
@@ -9,26 +10,45 @@ use inreg_ir::{Context, OpKind, Traits, Verdict, ensure};
 use super::{Anchor, Element, Format, Typed};
 use crate::Syntax;
 
-const PUNCTUATION: [&str; 17] =
-    ["->", "...", ":", ",", "=", "<", ">", "(", ")", "{", "}", "[", "]", "?", "+", "*", "|"];
+const PUNCTUATION: [&str; 17] = [
+    "->", "...", ":", ",", "=", "<", ">", "(", ")", "{", "}", "[", "]", "?", "+", "*", "|",
+];
 
 /// Compiles and checks the formats and defaults of a file that has just been loaded.
 pub fn check_formats(cx: &mut Context, loaded: &Loaded) -> Result<(), Diagnostic> {
     Syntax::of(cx);
     for (index, &schema) in loaded.schemas.iter().enumerate() {
         // Reading a default compiles the formats of what it names, so those must have been checked.
-        for default in cx.schema(schema).attrs.iter().filter_map(|field| field.default.as_ref()) {
-            loaded.schemas[index..].iter().try_for_each(|&later| refuse_mention(default, cx.schema(later)))?;
+        for default in cx
+            .schema(schema)
+            .attrs
+            .iter()
+            .filter_map(|field| field.default.as_ref())
+        {
+            loaded.schemas[index..]
+                .iter()
+                .try_for_each(|&later| refuse_mention(default, cx.schema(later)))?;
         }
         check(cx, cx.schema(schema), None)?;
     }
-    loaded.ops.iter().try_for_each(|&kind| check(cx, cx.op_decl(kind).expect("it was just declared"), Some(kind)))
+    loaded.ops.iter().try_for_each(|&kind| {
+        check(
+            cx,
+            cx.op_decl(kind).expect("it was just declared"),
+            Some(kind),
+        )
+    })
 }
 
 fn refuse_mention(default: &Text, later: &Decl) -> Result<(), Diagnostic> {
-    let mut words = default.text.split(|c: char| !(c.is_alphanumeric() || "_.".contains(c)));
+    let mut words = default
+        .text
+        .split(|c: char| !(c.is_alphanumeric() || "_.".contains(c)));
     match words.any(|word| word == later.name || word == later.dialect()) {
-        true => Err(Diagnostic::new(default.offset, format!("this default needs '{}' declared before it", later.name))),
+        true => Err(Diagnostic::new(
+            default.offset,
+            format!("this default needs '{}' declared before it", later.name),
+        )),
         false => Ok(()),
     }
 }
@@ -36,29 +56,55 @@ fn refuse_mention(default: &Text, later: &Decl) -> Result<(), Diagnostic> {
 fn check(cx: &Context, decl: &Decl, kind: Option<OpKind>) -> Result<(), Diagnostic> {
     let format = Format::compile(cx, Syntax::installed(cx), decl, kind)?;
     for default in format.defaults.iter().chain(&format.kept_defaults) {
-        let attr = &decl.attrs[decl.attr_index(default.name).expect("the default is of a declared attribute")];
-        if let Some(text) = attr.default.as_ref().filter(|_| !attr.constraint.rule.admits(cx, default.value)) {
-            return Err(Diagnostic::new(text.offset, format!("this default is not {}", attr.constraint.text)));
+        let attr = &decl.attrs[decl
+            .attr_index(default.name)
+            .expect("the default is of a declared attribute")];
+        if let Some(text) = attr
+            .default
+            .as_ref()
+            .filter(|_| !attr.constraint.rule.admits(cx, default.value))
+        {
+            return Err(Diagnostic::new(
+                text.offset,
+                format!("this default is not {}", attr.constraint.text),
+            ));
         }
     }
-    let (Some(text), Some(elements)) = (&decl.format, &format.elements) else { return Ok(()) };
+    let (Some(text), Some(elements)) = (&decl.format, &format.elements) else {
+        return Ok(());
+    };
     for (at, _) in text.text.match_indices("custom") {
-        let hook = text.text[at + "custom".len()..].trim_start().strip_prefix('<').map(str::trim_start);
-        if hook.is_some_and(|hook| hook.split_once('.').is_none_or(|(dialect, _)| dialect != decl.dialect())) {
-            let why =
-                format!("this file can name only its own syntax hooks, whose names start with '{}.'", decl.dialect());
+        let hook = text.text[at + "custom".len()..]
+            .trim_start()
+            .strip_prefix('<')
+            .map(str::trim_start);
+        if hook.is_some_and(|hook| {
+            hook.split_once('.')
+                .is_none_or(|(dialect, _)| dialect != decl.dialect())
+        }) {
+            let why = format!(
+                "this file can name only its own syntax hooks, whose names start with '{}.'",
+                decl.dialect()
+            );
             return Err(Diagnostic::new(text.offset + at as u32, why));
         }
     }
     if matches!(&elements[..], [Element::Custom { .. }]) {
         return Ok(());
     }
-    let mut lint = Lint { decl, spelled: Vec::new(), hooked: Vec::new() };
-    let verdict = lint.sequence(elements, false).and_then(|()| lint.completeness(&format));
+    let mut lint = Lint {
+        decl,
+        spelled: Vec::new(),
+        hooked: Vec::new(),
+    };
+    let verdict = lint
+        .sequence(elements, false)
+        .and_then(|()| lint.completeness(&format));
     let verdict = verdict
         .and_then(|()| lint.delimiters(elements))
         .and_then(|()| lint.lookahead(elements, lint.after()).map(drop));
-    verdict.map_err(|why| Diagnostic::new(text.offset, format!("the format of '{}' {why}", decl.name)))
+    verdict
+        .map_err(|why| Diagnostic::new(text.offset, format!("the format of '{}' {why}", decl.name)))
 }
 
 /// What an element spells.
@@ -100,14 +146,25 @@ impl<'a> Lint<'a> {
         let types = |of| self.groups(of).into_iter().map(Piece::Type);
         match *element {
             Element::Operand(index) => vec![Piece::Value(Part::Operand(index))],
-            Element::Operands => self.groups(Typed::Operands).into_iter().map(Piece::Value).collect(),
-            Element::Attr { index, .. } | Element::Flag(index) => vec![Piece::Value(Part::Attr(index))],
-            Element::Struct(ref fields) => fields.iter().map(|&index| Piece::Value(Part::Attr(index))).collect(),
+            Element::Operands => self
+                .groups(Typed::Operands)
+                .into_iter()
+                .map(Piece::Value)
+                .collect(),
+            Element::Attr { index, .. } | Element::Flag(index) => {
+                vec![Piece::Value(Part::Attr(index))]
+            }
+            Element::Struct(ref fields) => fields
+                .iter()
+                .map(|&index| Piece::Value(Part::Attr(index)))
+                .collect(),
             Element::Region(index) => vec![Piece::Region(index)],
             Element::Regions => (0..self.decl.regions.len()).map(Piece::Region).collect(),
             Element::Edge(index) => vec![Piece::Edge(index)],
             Element::Types { of, .. } => types(of).collect(),
-            Element::FunctionalType(inputs, results) => types(inputs).chain(types(results)).collect(),
+            Element::FunctionalType(inputs, results) => {
+                types(inputs).chain(types(results)).collect()
+            }
             Element::AttrDict { .. } => vec![Piece::AttrDict],
             _ => Vec::new(),
         }
@@ -126,9 +183,11 @@ impl<'a> Lint<'a> {
             Piece::Value(Part::Attr(index)) | Piece::Type(Part::Attr(index)) => {
                 (&*decl.attrs[index].name, false, decl.attrs[index].optional)
             }
-            Piece::Region(index) => {
-                (&*decl.regions[index].name, decl.regions[index].variadic, decl.regions[index].least_blocks == 0)
-            }
+            Piece::Region(index) => (
+                &*decl.regions[index].name,
+                decl.regions[index].variadic,
+                decl.regions[index].least_blocks == 0,
+            ),
             Piece::Edge(index) => (&*decl.edges[index].name, decl.edges[index].variadic, false),
             Piece::AttrDict => ("attr-dict", false, false),
         };
@@ -156,7 +215,11 @@ impl<'a> Lint<'a> {
         for element in elements {
             self.element(element, in_group)?;
             for piece in self.pieces(element) {
-                ensure!(!self.spelled.contains(&piece), "has {} twice", self.show(piece));
+                ensure!(
+                    !self.spelled.contains(&piece),
+                    "has {} twice",
+                    self.show(piece)
+                );
                 if let Piece::Edge(index @ 1..) = piece {
                     ensure!(
                         self.spelled.contains(&Piece::Edge(index - 1)),
@@ -172,9 +235,13 @@ impl<'a> Lint<'a> {
     fn element(&mut self, element: &'a Element, in_group: bool) -> Verdict {
         let decl = self.decl;
         match *element {
-            Element::Literal { ref text, is_word, .. } => {
-                let is_name =
-                    is_word && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte));
+            Element::Literal {
+                ref text, is_word, ..
+            } => {
+                let is_name = is_word
+                    && text
+                        .bytes()
+                        .all(|byte| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte));
                 ensure!(
                     is_name || PUNCTUATION.contains(&&**text),
                     "has `{text}`, which is neither one word nor one mark"
@@ -188,27 +255,48 @@ impl<'a> Lint<'a> {
                     attr.name
                 );
             }
-            Element::Optional { ref anchors, ref then, ref otherwise } => {
+            Element::Optional {
+                ref anchors,
+                ref then,
+                ref otherwise,
+            } => {
                 let start = self.spelled.len();
                 self.sequence(then, true)?;
                 self.group(anchors, then, start)?;
-                let is_text =
-                    |element: &Element| matches!(element, Element::Literal { .. } | Element::Space | Element::Newline);
-                ensure!(otherwise.iter().all(is_text), "can have only text in the group after a ':'");
+                let is_text = |element: &Element| {
+                    matches!(
+                        element,
+                        Element::Literal { .. } | Element::Space | Element::Newline
+                    )
+                };
+                ensure!(
+                    otherwise.iter().all(is_text),
+                    "can have only text in the group after a ':'"
+                );
                 self.sequence(otherwise, true)?;
             }
             Element::AnyOrder(ref clauses) => self.sequence(clauses, in_group)?,
-            Element::Custom { ref arguments, .. } => self.hooked.extend(arguments.iter().map(|name| &**name)),
+            Element::Custom { ref arguments, .. } => {
+                self.hooked.extend(arguments.iter().map(|name| &**name))
+            }
             Element::Space | Element::Newline | Element::Flag(_) | Element::Struct(_) => {}
             _ if decl.category != Category::Op => return Err("can spell only fields".to_owned()),
             Element::Operands => {
-                ensure!(!decl.stores_group_sizes, "cannot tell its operand groups apart in 'operands'");
+                ensure!(
+                    !decl.stores_group_sizes,
+                    "cannot tell its operand groups apart in 'operands'"
+                );
             }
-            Element::Types { of: Typed::Operands, .. }
+            Element::Types {
+                of: Typed::Operands,
+                ..
+            }
             | Element::FunctionalType(Typed::Operands, _)
             | Element::FunctionalType(_, Typed::Operands) => {
                 ensure!(
-                    self.groups(Typed::Operands).into_iter().all(|group| self.has(Piece::Value(group))),
+                    self.groups(Typed::Operands)
+                        .into_iter()
+                        .all(|group| self.has(Piece::Value(group))),
                     "must have every operand before the types of 'operands'"
                 );
             }
@@ -228,19 +316,39 @@ impl<'a> Lint<'a> {
         let anchors: Vec<_> = pieces.map(|piece| self.part(piece)).collect();
         for &piece in &self.spelled[start..] {
             let part = self.part(piece);
-            ensure!(anchors.contains(&part), "loses {} when the anchor of its group is absent", self.show(piece));
-            ensure!(part.1 != Arity::One, "has {} in an optional group, but that is never absent", self.show(piece));
+            ensure!(
+                anchors.contains(&part),
+                "loses {} when the anchor of its group is absent",
+                self.show(piece)
+            );
+            ensure!(
+                part.1 != Arity::One,
+                "has {} in an optional group, but that is never absent",
+                self.show(piece)
+            );
         }
-        let is_bare_attr =
-            |element: &Element| matches!(element, Element::Attr { .. } | Element::Flag(_) | Element::Region(_));
+        let is_bare_attr = |element: &Element| {
+            matches!(
+                element,
+                Element::Attr { .. } | Element::Flag(_) | Element::Region(_)
+            )
+        };
         ensure!(
             anchors.iter().all(|anchor| *anchor == anchors[0]) || !then.iter().any(is_bare_attr),
             "has a group with several anchors, and could not show which are present"
         );
-        ensure!(!anchors.is_empty(), "has a group or a clause that stands for no part");
-        let first = then.iter().find(|element| !matches!(element, Element::Space | Element::Newline));
         ensure!(
-            !matches!(first, Some(Element::Optional { .. } | Element::AnyOrder(_) | Element::FunctionalType(..))),
+            !anchors.is_empty(),
+            "has a group or a clause that stands for no part"
+        );
+        let first = then
+            .iter()
+            .find(|element| !matches!(element, Element::Space | Element::Newline));
+        ensure!(
+            !matches!(
+                first,
+                Some(Element::Optional { .. } | Element::AnyOrder(_) | Element::FunctionalType(..))
+            ),
             "has a group that starts with neither text nor a part"
         );
         Ok(())
@@ -252,8 +360,16 @@ impl<'a> Lint<'a> {
 
     fn completeness(&self, format: &Format) -> Verdict {
         let decl = self.decl;
-        let mut needed: Vec<Piece> = self.groups(Typed::Operands).into_iter().map(Piece::Value).collect();
-        needed.extend((0..decl.regions.len()).map(Piece::Region).chain((0..decl.edges.len()).map(Piece::Edge)));
+        let mut needed: Vec<Piece> = self
+            .groups(Typed::Operands)
+            .into_iter()
+            .map(Piece::Value)
+            .collect();
+        needed.extend(
+            (0..decl.regions.len())
+                .map(Piece::Region)
+                .chain((0..decl.edges.len()).map(Piece::Edge)),
+        );
         match decl.category {
             Category::Op => needed.push(Piece::AttrDict),
             _ => needed.extend((0..decl.attrs.len()).map(|index| Piece::Value(Part::Attr(index)))),
@@ -262,7 +378,11 @@ impl<'a> Lint<'a> {
             ensure!(self.has(piece), "lacks {}", self.show(piece));
             Ok(())
         })?;
-        for part in self.groups(Typed::Operands).into_iter().chain(self.groups(Typed::Results)) {
+        for part in self
+            .groups(Typed::Operands)
+            .into_iter()
+            .chain(self.groups(Typed::Results))
+        {
             let piece = Piece::Type(part);
             ensure!(
                 self.knows_type(format, part),
@@ -272,8 +392,10 @@ impl<'a> Lint<'a> {
             if let Part::Result(index) = part {
                 let counted_by = |source| matches!(source, Part::Operand(at) if decl.operands[at].arity == Arity::Many);
                 let group = &decl.results[index];
-                let is_counted =
-                    group.arity == Arity::Many && group.derived.is_some_and(|derived| counted_by(derived.source));
+                let is_counted = group.arity == Arity::Many
+                    && group
+                        .derived
+                        .is_some_and(|derived| counted_by(derived.source));
                 ensure!(
                     group.arity == Arity::One || is_counted || self.has(piece),
                     "lacks {}, which tells how many there are",
@@ -284,22 +406,29 @@ impl<'a> Lint<'a> {
         Ok(())
     }
 
-    /// Whether a part's type is spelled, implied, or derived in a few steps from one that is always there.
+    /// Whether a part's type is spelled, implied, or derived in a few steps from one that is always
+    /// there.
     fn knows_type(&self, format: &Format, mut part: Part) -> bool {
         const MOST_STEPS: usize = 7;
-        let (decl, own_arity) = (self.decl, self.part(Piece::Type(part)).1);
+        let decl = self.decl;
+        let own_arity = self.part(Piece::Type(part)).1;
         for step in 0..=MOST_STEPS {
             let (group, implied) = match part {
                 Part::Operand(index) => (&decl.operands[index], index),
                 Part::Result(index) => (&decl.results[index], decl.operands.len() + index),
                 Part::Attr(index) => return !decl.attrs[index].optional,
             };
-            if step > 0 && group.arity != Arity::One && (group.arity, own_arity) != (Arity::Many, Arity::Many) {
+            if step > 0
+                && group.arity != Arity::One
+                && (group.arity, own_arity) != (Arity::Many, Arity::Many)
+            {
                 return false;
             } else if self.has(Piece::Type(part)) || format.implied_types[implied].is_some() {
                 return true;
             }
-            let Some(derived) = group.derived else { return false };
+            let Some(derived) = group.derived else {
+                return false;
+            };
             part = derived.source;
         }
         false
@@ -309,11 +438,16 @@ impl<'a> Lint<'a> {
 /// Ambiguity. The parser looks one token ahead, and takes all that it can.
 impl<'a> Lint<'a> {
     fn delimiters(&self, elements: &[Element]) -> Verdict {
-        let inner = if let [Element::Optional { then, .. }] = elements { then } else { elements };
-        let is =
-            |element: Option<&Element>, mark| matches!(element, Some(Element::Literal { text, .. }) if &**text == mark);
+        let inner = if let [Element::Optional { then, .. }] = elements {
+            then
+        } else {
+            elements
+        };
+        let is = |element: Option<&Element>, mark| matches!(element, Some(Element::Literal { text, .. }) if &**text == mark);
         ensure!(
-            self.decl.category == Category::Op || inner.is_empty() || (is(inner.first(), "<") && is(inner.last(), ">")),
+            self.decl.category == Category::Op
+                || inner.is_empty()
+                || (is(inner.first(), "<") && is(inner.last(), ">")),
             "must start with `<` and end with `>`"
         );
         Ok(())
@@ -322,15 +456,28 @@ impl<'a> Lint<'a> {
     /// What may follow the whole: the results of the next op, or the next block.
     fn after(&self) -> Vec<Token<'a>> {
         match self.decl.category {
-            Category::Op => vec![Token::Text(if self.decl.traits.contains(Traits::TERMINATOR) { "^" } else { "%" })],
+            Category::Op => vec![Token::Text(
+                if self.decl.traits.contains(Traits::TERMINATOR) {
+                    "^"
+                } else {
+                    "%"
+                },
+            )],
             _ => Vec::new(),
         }
     }
 
-    /// Checks elements that any of `next` may follow, and returns what they and that may start with.
-    fn lookahead(&self, elements: &'a [Element], mut next: Vec<Token<'a>>) -> Result<Vec<Token<'a>>, String> {
+    /// Checks elements that any of `next` may follow, and returns what they and that may start
+    /// with.
+    fn lookahead(
+        &self,
+        elements: &'a [Element],
+        mut next: Vec<Token<'a>>,
+    ) -> Result<Vec<Token<'a>>, String> {
         let refuse = |taken: &[Token<'_>], next: &[Token<'_>], what: &dyn Fn() -> String| {
-            let Some(&token) = taken.iter().find(|token| next.contains(token)) else { return Ok(()) };
+            let Some(&token) = taken.iter().find(|token| next.contains(token)) else {
+                return Ok(());
+            };
             let token = match token {
                 Token::Text(text) => format!("'{text}'"),
                 Token::Type => "a type".to_owned(),
@@ -344,7 +491,9 @@ impl<'a> Lint<'a> {
         for element in elements.iter().rev() {
             let (mut first, may_be_empty) = match element {
                 Element::Space | Element::Newline | Element::Flag(_) => continue,
-                Element::Optional { then, otherwise, .. } => {
+                Element::Optional {
+                    then, otherwise, ..
+                } => {
                     let first = self.present(then, next.clone())?;
                     next = self.lookahead(otherwise, next)?;
                     refuse(&first, &next, &|| "an optional group".to_owned())?;
@@ -353,14 +502,20 @@ impl<'a> Lint<'a> {
                 Element::AnyOrder(clauses) => {
                     let first = self.lookahead(clauses, next.clone())?;
                     for clause in clauses {
-                        let Element::Optional { then, .. } = clause else { continue };
+                        let Element::Optional { then, .. } = clause else {
+                            continue;
+                        };
                         self.present(then, first.clone())?;
                     }
                     (first, true)
                 }
                 _ => {
                     let (first, continuation, may_be_empty) = self.tokens(element);
-                    let what = || self.pieces(element).first().map_or_else(String::new, |&piece| self.show(piece));
+                    let what = || {
+                        self.pieces(element)
+                            .first()
+                            .map_or_else(String::new, |&piece| self.show(piece))
+                    };
                     refuse(&continuation, &next, &what)?;
                     refuse(if may_be_empty { &first } else { &[] }, &next, &what)?;
                     (first, may_be_empty)
@@ -374,40 +529,62 @@ impl<'a> Lint<'a> {
         Ok(next)
     }
 
-    /// Like `lookahead` for a group that is printed, and whose first element is therefore not empty.
+    /// Like `lookahead` for a group that is printed, and whose first element is therefore not
+    /// empty.
     fn present(&self, then: &'a [Element], next: Vec<Token<'a>>) -> Result<Vec<Token<'a>>, String> {
-        let first = then.iter().find(|element| !matches!(element, Element::Space | Element::Newline));
-        self.lookahead_in_group(then, next).map(|()| first.map_or_else(Vec::new, |first| self.tokens(first).0))
+        let first = then
+            .iter()
+            .find(|element| !matches!(element, Element::Space | Element::Newline));
+        self.lookahead_in_group(then, next)
+            .map(|()| first.map_or_else(Vec::new, |first| self.tokens(first).0))
     }
 
     /// In a group that is printed, only what a list may go on with can clash.
     fn lookahead_in_group(&self, then: &'a [Element], mut next: Vec<Token<'a>>) -> Verdict {
         for element in then.iter().rev() {
             let (first, continuation, _) = self.tokens(element);
-            let is_plain = !first.is_empty() && !continuation.iter().any(|token| next.contains(token));
-            next = if is_plain { first } else { self.lookahead(std::slice::from_ref(element), next)? };
+            let is_plain =
+                !first.is_empty() && !continuation.iter().any(|token| next.contains(token));
+            next = if is_plain {
+                first
+            } else {
+                self.lookahead(std::slice::from_ref(element), next)?
+            };
         }
         Ok(())
     }
 
-    /// What an element may start with, what it may go on with after it could have ended, and whether it may be empty.
+    /// What an element may start with, what it may go on with after it could have ended, and
+    /// whether it may be empty.
     fn tokens(&self, element: &'a Element) -> (Vec<Token<'a>>, Vec<Token<'a>>, bool) {
         let text = |text| vec![Token::Text(text)];
         let first = match *element {
-            Element::Literal { text: ref literal, .. } => return (text(literal), Vec::new(), false),
+            Element::Literal {
+                text: ref literal, ..
+            } => return (text(literal), Vec::new(), false),
             Element::Attr { index, qualified } => {
-                let (first, continuation) = attr_tokens(&self.decl.attrs[index].constraint.rule, qualified);
+                let (first, continuation) =
+                    attr_tokens(&self.decl.attrs[index].constraint.rule, qualified);
                 return (first, continuation, false);
             }
             Element::Struct(ref fields) => {
                 let fields = fields.iter().map(|&index| &self.decl.attrs[index]);
                 return (
-                    fields.clone().map(|field| Token::Text(&field.name)).collect(),
+                    fields
+                        .clone()
+                        .map(|field| Token::Text(&field.name))
+                        .collect(),
                     text(","),
                     fields.clone().all(|field| field.optional),
                 );
             }
-            Element::AttrDict { keyword } => return (text(if keyword { "attributes" } else { "{" }), Vec::new(), true),
+            Element::AttrDict { keyword } => {
+                return (
+                    text(if keyword { "attributes" } else { "{" }),
+                    Vec::new(),
+                    true,
+                );
+            }
             Element::FunctionalType(..) => return (text("("), Vec::new(), false),
             Element::Operand(_) | Element::Operands => text("%"),
             Element::Types { .. } => vec![Token::Type],
@@ -415,11 +592,20 @@ impl<'a> Lint<'a> {
             Element::Edge(_) => text("^"),
             _ => return (Vec::new(), Vec::new(), false),
         };
-        let arities: Vec<Arity> = self.pieces(element).into_iter().map(|piece| self.part(piece).1).collect();
+        let arities: Vec<Arity> = self
+            .pieces(element)
+            .into_iter()
+            .map(|piece| self.part(piece).1)
+            .collect();
         let is_list = arities.contains(&Arity::Many)
             || matches!(
                 element,
-                Element::Operands | Element::Regions | Element::Types { of: Typed::Operands | Typed::Results, .. }
+                Element::Operands
+                    | Element::Regions
+                    | Element::Types {
+                        of: Typed::Operands | Typed::Results,
+                        ..
+                    }
             );
         let mut continuation = if is_list { text(",") } else { Vec::new() };
         continuation.extend(matches!(element, Element::Edge(_)).then_some(Token::Text("(")));
@@ -428,7 +614,9 @@ impl<'a> Lint<'a> {
         (
             first,
             continuation,
-            arities.iter().all(|&arity| arity == Arity::Many || (arity == Arity::Optional && !is_region)),
+            arities
+                .iter()
+                .all(|&arity| arity == Arity::Many || (arity == Arity::Optional && !is_region)),
         )
     }
 }
@@ -436,20 +624,36 @@ impl<'a> Lint<'a> {
 /// What an attribute may start with, and what it may go on with.
 fn attr_tokens(constraint: &AttrConstraint, qualified: bool) -> (Vec<Token<'_>>, Vec<Token<'_>>) {
     use AttrConstraint as C;
-    let (spelling, text) = (constraint.spelling(), |text| vec![Token::Text(text)]);
+    let spelling = constraint.spelling();
+    let text = |text| vec![Token::Text(text)];
     match spelling {
         C::Dialect(_) => (text(if qualified { "#" } else { "<" }), Vec::new()),
         C::Enum(cases) if !qualified => (
-            cases.cases.iter().map(|case| Token::Text(&case.0)).collect(),
-            cases.separator.iter().map(|separator| Token::Text(separator.trim())).collect(),
+            cases
+                .cases
+                .iter()
+                .map(|case| Token::Text(&case.0))
+                .collect(),
+            cases
+                .separator
+                .iter()
+                .map(|separator| Token::Text(separator.trim()))
+                .collect(),
         ),
-        C::Array { item, brackets: false } if !qualified => (attr_tokens(item, false).0, text(",")),
+        C::Array {
+            item,
+            brackets: false,
+        } if !qualified => (attr_tokens(item, false).0, text(",")),
         C::Array { .. } | C::DenseArray(_) => (text("["), Vec::new()),
         C::Type(_) => (vec![Token::Type], Vec::new()),
         C::Dict => (text("{"), Vec::new()),
         C::Symbol { .. } | C::SymbolName => (text("@"), Vec::new()),
-        C::Int { .. } | C::String if !qualified => (vec![Token::Attr(discriminant(spelling))], Vec::new()),
-        C::AffineMap | C::IntegerSet | C::Location | C::Unit => (vec![Token::Attr(discriminant(spelling))], Vec::new()),
+        C::Int { .. } | C::String if !qualified => {
+            (vec![Token::Attr(discriminant(spelling))], Vec::new())
+        }
+        C::AffineMap | C::IntegerSet | C::Location | C::Unit => {
+            (vec![Token::Attr(discriminant(spelling))], Vec::new())
+        }
         // A number or a string in full may have a type after it.
         _ => (vec![Token::Attr(discriminant(&C::Any))], text(":")),
     }

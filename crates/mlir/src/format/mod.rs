@@ -1,4 +1,5 @@
-//! Declared formats: `compile` turns one into a list of elements, which `parse` and `print` interpret.
+//! Declared formats: `compile` turns one into a list of elements, which `parse` and `print`
+//! interpret.
 
 mod compile;
 mod lint;
@@ -33,7 +34,10 @@ pub(crate) struct Format {
 
 impl Format {
     pub(crate) fn default_of(&self, name: Name) -> Option<Attr> {
-        self.defaults.iter().find(|default| default.name == name).map(|default| default.value)
+        self.defaults
+            .iter()
+            .find(|default| default.name == name)
+            .map(|default| default.value)
     }
 }
 

@@ -12,7 +12,11 @@ impl Parser<'_, '_> {
     pub(crate) fn elements(&mut self, elements: &[Element], draft: &mut Draft<'_>) -> Parsed<()> {
         for element in elements {
             match *element {
-                Element::Literal { ref text, is_word: true, .. } => self.expect_word(text)?,
+                Element::Literal {
+                    ref text,
+                    is_word: true,
+                    ..
+                } => self.expect_word(text)?,
                 Element::Literal { ref text, .. } => match *text.as_bytes() {
                     [single] => self.expect(single)?,
                     _ => self.expect_str(text)?,
@@ -29,10 +33,16 @@ impl Parser<'_, '_> {
                 Element::Operands => self.all_operands(draft)?,
                 Element::Attr { index, qualified } => {
                     let attr = &draft.decl.attrs[index];
-                    let value = if qualified { self.attr()? } else { self.attr_as(&attr.constraint.rule)? };
+                    let value = if qualified {
+                        self.attr()?
+                    } else {
+                        self.attr_as(&attr.constraint.rule)?
+                    };
                     draft.set_attr_by_key(attr.key, value);
                 }
-                Element::Flag(index) => draft.set_attr_by_key(draft.decl.attrs[index].key, Attr::UNIT),
+                Element::Flag(index) => {
+                    draft.set_attr_by_key(draft.decl.attrs[index].key, Attr::UNIT)
+                }
                 Element::Region(index) if !draft.decl.regions[index].variadic => {
                     draft.place_region(index, self.region(&[])?);
                 }
@@ -43,19 +53,39 @@ impl Parser<'_, '_> {
                 Element::Edge(_) => {}
                 Element::Types { of, .. } => self.types_of(of, draft)?,
                 Element::FunctionalType(inputs, results) => {
-                    let (start, ty) = (self.offset(), self.function_type()?);
-                    let (input_types, result_types) = self.cx.signature(ty).expect("it is a function type");
-                    draft.distribute(inputs, input_types).or_else(|message| self.error_at(start, message))?;
-                    draft.distribute(results, result_types).or_else(|message| self.error_at(start, message))?;
+                    let start = self.offset();
+                    let ty = self.function_type()?;
+                    let (input_types, result_types) =
+                        self.cx.signature(ty).expect("it is a function type");
+                    draft
+                        .distribute(inputs, input_types)
+                        .or_else(|message| self.error_at(start, message))?;
+                    draft
+                        .distribute(results, result_types)
+                        .or_else(|message| self.error_at(start, message))?;
                 }
                 Element::AttrDict { keyword: false } => self.attr_dict(draft)?,
                 Element::AttrDict { keyword: true } => self.attr_dict_with_keyword(draft)?,
-                Element::Optional { ref then, ref otherwise, .. } => {
-                    self.elements(if self.starts(then, draft) { then } else { otherwise }, draft)?;
+                Element::Optional {
+                    ref then,
+                    ref otherwise,
+                    ..
+                } => {
+                    self.elements(
+                        if self.starts(then, draft) {
+                            then
+                        } else {
+                            otherwise
+                        },
+                        draft,
+                    )?;
                 }
                 Element::AnyOrder(ref clauses) => self.any_order(clauses, draft)?,
                 Element::Struct(ref fields) => self.structure(fields, draft)?,
-                Element::Custom { directive, ref arguments } => (directive.parse)(self, draft, arguments)?,
+                Element::Custom {
+                    directive,
+                    ref arguments,
+                } => (directive.parse)(self, draft, arguments)?,
             }
         }
         Ok(())
@@ -63,10 +93,19 @@ impl Parser<'_, '_> {
 
     /// Whether the text here can be the first of `elements`.
     fn starts(&self, elements: &[Element], draft: &Draft<'_>) -> bool {
-        match elements.iter().find(|element| !matches!(element, Element::Space | Element::Newline)) {
-            Some(Element::Literal { text, is_word: true, .. }) => self.at_word(text),
+        match elements
+            .iter()
+            .find(|element| !matches!(element, Element::Space | Element::Newline))
+        {
+            Some(Element::Literal {
+                text,
+                is_word: true,
+                ..
+            }) => self.at_word(text),
             Some(Element::Literal { text, .. }) => self.at_str(text),
-            Some(Element::Operand(_) | Element::Operands) => self.peek() == b'%' && !self.at_next_ops_results(),
+            Some(Element::Operand(_) | Element::Operands) => {
+                self.peek() == b'%' && !self.at_next_ops_results()
+            }
             Some(Element::Region(_) | Element::Regions) => self.peek() == b'{',
             Some(Element::Edge(_)) => self.peek() == b'^',
             Some(Element::Types { .. }) => self.at_type(),
@@ -85,7 +124,10 @@ impl Parser<'_, '_> {
     fn any_order(&mut self, clauses: &[Element], draft: &mut Draft<'_>) -> Parsed<()> {
         let mut seen = SmallVec::<[usize; 8]>::new();
         let is_next = |p: &Self, draft: &Draft<'_>, clause: &Element| matches!(clause, Element::Optional { then, .. } if p.starts(then, draft));
-        while let Some(index) = clauses.iter().position(|clause| is_next(self, draft, clause)) {
+        while let Some(index) = clauses
+            .iter()
+            .position(|clause| is_next(self, draft, clause))
+        {
             if seen.contains(&index) {
                 return self.error("this clause is given twice");
             }
@@ -98,17 +140,24 @@ impl Parser<'_, '_> {
     fn structure(&mut self, fields: &[usize], draft: &mut Draft<'_>) -> Parsed<()> {
         let attrs = &draft.decl.attrs;
         // Printed text has the fields in order, so the search starts after the last one found.
-        let (mut next, mut is_in_order) = (0, draft.attrs.is_empty());
+        let mut next = 0;
+        let mut is_in_order = draft.attrs.is_empty();
         while let key = self.peek_word()
             && !key.is_empty()
         {
             let start = self.offset();
             self.advance(key.len());
             let is_key = |&field: &usize| attrs[field].name == key;
-            let later = fields[next..].iter().position(is_key).map(|skipped| next + skipped);
+            let later = fields[next..]
+                .iter()
+                .position(is_key)
+                .map(|skipped| next + skipped);
             let Some(found) = later.or_else(|| fields[..next].iter().position(is_key)) else {
                 let suggestion = did_you_mean(key, fields.iter().map(|&field| &*attrs[field].name));
-                return self.error_at(start, format!("{} has no field '{key}'{suggestion}", draft.decl.name));
+                return self.error_at(
+                    start,
+                    format!("{} has no field '{key}'{suggestion}", draft.decl.name),
+                );
             };
             let field = &attrs[fields[found]];
             is_in_order &= later.is_some();
@@ -117,7 +166,10 @@ impl Parser<'_, '_> {
             }
             next = found + 1;
             self.expect(b'=')?;
-            draft.attrs.push(inreg_ir::NamedAttr { name: field.key, value: self.attr_as(&field.constraint.rule)? });
+            draft.attrs.push(inreg_ir::NamedAttr {
+                name: field.key,
+                value: self.attr_as(&field.constraint.rule)?,
+            });
             if !self.eat(b',') {
                 break;
             }
@@ -126,12 +178,25 @@ impl Parser<'_, '_> {
     }
 
     fn all_operands(&mut self, draft: &mut Draft<'_>) -> Parsed<()> {
-        let (start, groups, mut uses) = (self.offset(), &draft.decl.operands, Vec::new());
+        let start = self.offset();
+        let groups = &draft.decl.operands;
+        let mut uses = Vec::new();
         self.values(&mut uses)?;
         let Some(ranges) = spread(groups, uses.len()) else {
-            return self.error_at(start, format!("'{}' cannot have {} operand(s)", draft.decl.name, uses.len()));
+            return self.error_at(
+                start,
+                format!(
+                    "'{}' cannot have {} operand(s)",
+                    draft.decl.name,
+                    uses.len()
+                ),
+            );
         };
-        draft.operands.iter_mut().zip(ranges).for_each(|(group, range)| group.uses.extend_from_slice(&uses[range]));
+        draft
+            .operands
+            .iter_mut()
+            .zip(ranges)
+            .for_each(|(group, range)| group.uses.extend_from_slice(&uses[range]));
         Ok(())
     }
 
@@ -149,12 +214,20 @@ impl Parser<'_, '_> {
 
     fn types_of(&mut self, of: Typed, draft: &mut Draft<'_>) -> Parsed<()> {
         let (group, types) = match of {
-            Typed::Group(Part::Operand(index)) => (&draft.decl.operands[index], &mut draft.operands[index].types),
-            Typed::Group(Part::Result(index)) => (&draft.decl.results[index], &mut draft.results[index]),
+            Typed::Group(Part::Operand(index)) => (
+                &draft.decl.operands[index],
+                &mut draft.operands[index].types,
+            ),
+            Typed::Group(Part::Result(index)) => {
+                (&draft.decl.results[index], &mut draft.results[index])
+            }
             _ => {
-                let (start, mut types) = (self.offset(), Vec::new());
+                let start = self.offset();
+                let mut types = Vec::new();
                 self.types(&mut types)?;
-                return draft.distribute(of, &types).or_else(|message| self.error_at(start, message));
+                return draft
+                    .distribute(of, &types)
+                    .or_else(|message| self.error_at(start, message));
             }
         };
         match (group.arity, &group.constraint.rule) {
@@ -180,7 +253,13 @@ impl Parser<'_, '_> {
             (C::Int { .. } | C::AnyInt | C::Float, _) => {
                 self.at_number() || self.at_word("true") || self.at_word("false")
             }
-            (C::Array { item, brackets: false }, _) => self.at_attr_as(item),
+            (
+                C::Array {
+                    item,
+                    brackets: false,
+                },
+                _,
+            ) => self.at_attr_as(item),
             (C::Array { .. } | C::DenseArray(_), first) => first == b'[',
             (C::Dict, first) => first == b'{',
             (C::Dialect(_), first) => first == b'<',
@@ -193,7 +272,10 @@ impl Parser<'_, '_> {
         use AttrConstraint as C;
         let cx = self.cx;
         match *constraint.spelling() {
-            C::Array { ref item, brackets: false } => {
+            C::Array {
+                ref item,
+                brackets: false,
+            } => {
                 let mut items = SmallVec::<[Attr; 16]>::new();
                 if !matches!(self.peek(), b'>' | b']' | b')' | b'}') {
                     self.attr_items(item, &mut items)?;
@@ -210,14 +292,21 @@ impl Parser<'_, '_> {
             C::DenseArray(element) => {
                 let mut data = Vec::new();
                 self.list(b'[', b']', |p| p.element(element, &mut data))?;
-                Ok(cx.intern_attr(AttrKind::DenseArray { element, data: &data }))
+                Ok(cx.intern_attr(AttrKind::DenseArray {
+                    element,
+                    data: &data,
+                }))
             }
             _ => self.attr(),
         }
     }
 
     /// The items of a list without brackets, which ends before a comma that leads to `field =`.
-    fn attr_items(&mut self, item: &AttrConstraint, items: &mut SmallVec<[Attr; 16]>) -> Parsed<()> {
+    fn attr_items(
+        &mut self,
+        item: &AttrConstraint,
+        items: &mut SmallVec<[Attr; 16]>,
+    ) -> Parsed<()> {
         loop {
             items.push(self.attr_as(item)?);
             let comma = self.offset();
@@ -225,7 +314,8 @@ impl Parser<'_, '_> {
                 return Ok(());
             }
             let next = self.offset();
-            let starts_field = !self.peek_word().is_empty() && self.word().is_ok() && self.peek() == b'=';
+            let starts_field =
+                !self.peek_word().is_empty() && self.word().is_ok() && self.peek() == b'=';
             self.seek(if starts_field { comma } else { next });
             if starts_field {
                 return Ok(());
@@ -239,10 +329,20 @@ impl Parser<'_, '_> {
         let mut value = 0;
         loop {
             let start = self.offset();
-            let text = if self.peek() == b'"' { self.between(b'"')? } else { self.word()? };
-            let case = |name: &str| cases.value(name).map_or_else(|| self.unknown_case(start, cases, name), Ok);
+            let text = if self.peek() == b'"' {
+                self.between(b'"')?
+            } else {
+                self.word()?
+            };
+            let case = |name: &str| {
+                cases
+                    .value(name)
+                    .map_or_else(|| self.unknown_case(start, cases, name), Ok)
+            };
             value |= match separator.filter(|&separator| text.contains(separator)) {
-                Some(separator) => text.split(separator).try_fold(0, |set, name| Ok(set | case(name.trim())?))?,
+                Some(separator) => text
+                    .split(separator)
+                    .try_fold(0, |set, name| Ok(set | case(name.trim())?))?,
                 None => case(text)?,
             };
             if !separator.is_some_and(|separator| self.eat_str(separator)) {
@@ -256,7 +356,10 @@ impl Parser<'_, '_> {
         let names = || cases.cases.iter().map(|case| &*case.0);
         let hint = match did_you_mean(name, names()) {
             hint if hint.is_empty() && cases.cases.len() <= 16 => {
-                format!("; expected one of: {}", names().collect::<Vec<_>>().join(", "))
+                format!(
+                    "; expected one of: {}",
+                    names().collect::<Vec<_>>().join(", ")
+                )
             }
             hint => hint,
         };
@@ -282,7 +385,10 @@ impl Parser<'_, '_> {
 
 /// Which of `total` values each group holds, unless that number does not suit the groups.
 fn spread(groups: &[Group], total: usize) -> Option<impl Iterator<Item = std::ops::Range<usize>>> {
-    let end = groups.len().checked_sub(1).map_or(0, |last| Arity::range(groups, total, last).end);
+    let end = groups
+        .len()
+        .checked_sub(1)
+        .map_or(0, |last| Arity::range(groups, total, last).end);
     (end == total).then(|| (0..groups.len()).map(move |index| Arity::range(groups, total, index)))
 }
 
@@ -291,20 +397,34 @@ impl Draft<'_> {
     fn distribute(&mut self, of: Typed, types: &[Type]) -> Result<(), String> {
         let decl = self.decl;
         match of {
-            Typed::Group(Part::Operand(index)) => self.operands[index].types.extend_from_slice(types),
-            Typed::Group(Part::Result(index) | Part::Attr(index)) => self.results[index].extend_from_slice(types),
+            Typed::Group(Part::Operand(index)) => {
+                self.operands[index].types.extend_from_slice(types)
+            }
+            Typed::Group(Part::Result(index) | Part::Attr(index)) => {
+                self.results[index].extend_from_slice(types)
+            }
             Typed::Operands => {
                 let count: usize = self.operands.iter().map(|group| group.uses.len()).sum();
                 if count != types.len() {
-                    return Err(format!("there are {count} operand(s), but {} type(s)", types.len()));
+                    return Err(format!(
+                        "there are {count} operand(s), but {} type(s)",
+                        types.len()
+                    ));
                 }
                 let mut types = types.iter();
-                self.operands.iter_mut().for_each(|group| group.types.extend(types.by_ref().take(group.uses.len())));
+                self.operands
+                    .iter_mut()
+                    .for_each(|group| group.types.extend(types.by_ref().take(group.uses.len())));
             }
             Typed::Results => {
                 let ranges = spread(&decl.results, types.len());
-                let ranges = ranges.ok_or_else(|| format!("'{}' cannot have {} result(s)", decl.name, types.len()))?;
-                self.results.iter_mut().zip(ranges).for_each(|(group, range)| group.extend_from_slice(&types[range]));
+                let ranges = ranges.ok_or_else(|| {
+                    format!("'{}' cannot have {} result(s)", decl.name, types.len())
+                })?;
+                self.results
+                    .iter_mut()
+                    .zip(ranges)
+                    .for_each(|(group, range)| group.extend_from_slice(&types[range]));
             }
         }
         Ok(())

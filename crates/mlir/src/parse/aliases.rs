@@ -37,13 +37,26 @@ impl<'s> AliasName<'s> {
     pub(crate) fn at(text: &'s [u8], at: usize) -> Self {
         let end = at + 1 + scan::undotted_length(text, at + 1);
         if text.get(end) == Some(&b'.') {
-            return Self { text: &text[at..end + scan::suffix_length(text, end)], has_dot: true, numbered: None };
+            return Self {
+                text: &text[at..end + scan::suffix_length(text, end)],
+                has_dot: true,
+                numbered: None,
+            };
         }
-        let last_bytes = text[..end].last_chunk().copied().unwrap_or_else(|| padded_at_start(&text[..end]));
+        let last_bytes = text[..end]
+            .last_chunk()
+            .copied()
+            .unwrap_or_else(|| padded_at_start(&text[..end]));
         let (number, digits) = trailing_number(last_bytes);
-        let is_numbered = (1..8).contains(&digits) && text[end - digits] != b'0' && end - digits - at <= Stem::LONGEST;
+        let is_numbered = (1..8).contains(&digits)
+            && text[end - digits] != b'0'
+            && end - digits - at <= Stem::LONGEST;
         let numbered = is_numbered.then_some((end - digits - at, number as usize));
-        Self { text: &text[at..end], has_dot: false, numbered }
+        Self {
+            text: &text[at..end],
+            has_dot: false,
+            numbered,
+        }
     }
 
     pub(super) fn show(self) -> std::borrow::Cow<'s, str> {
@@ -69,11 +82,24 @@ impl Stem {
     #[inline(always)]
     fn of(text: &[u8]) -> Self {
         if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
-            Self(text.len(), u128::from_le_bytes(first), u128::from_le_bytes(last))
+            Self(
+                text.len(),
+                u128::from_le_bytes(first),
+                u128::from_le_bytes(last),
+            )
         } else if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
-            Self(text.len(), u64::from_le_bytes(first).into(), u64::from_le_bytes(last).into())
+            Self(
+                text.len(),
+                u64::from_le_bytes(first).into(),
+                u64::from_le_bytes(last).into(),
+            )
         } else {
-            Self(text.len(), text.iter().fold(0, |word, &byte| word << 8 | u128::from(byte)), 0)
+            Self(
+                text.len(),
+                text.iter()
+                    .fold(0, |word, &byte| word << 8 | u128::from(byte)),
+                0,
+            )
         }
     }
 }
@@ -84,10 +110,11 @@ struct Cell {
     value: AtomicU32,
 }
 
-/// The aliases of a file. Names are declared by one thread, and then any thread may supply their values.
+/// The aliases of a file. Names are declared by one thread, and then any thread may supply their
+/// values.
 ///
-/// Debug information has some 200,000 names such as `#loc123`, in a dozen families. A vector for each family is several
-/// times faster to fill and to search than one map.
+/// Debug information has some 200,000 names such as `#loc123`, in a dozen families. A vector for
+/// each family is several times faster to fill and to search than one map.
 pub(crate) struct AliasTable<'s> {
     families: Vec<Vec<Cell>>,
     family_by_stem: FxHashMap<Stem, usize>,
@@ -134,36 +161,58 @@ impl<'s> AliasTable<'s> {
 
     /// Gives the alias at an index its value, or records that its definition has an error.
     pub(crate) fn define(&self, index: usize, value: Option<Attr>) {
-        self.nth(index).value.store(value.map_or(FAILED, |attr| attr.index() as u32), Ordering::Release);
+        self.nth(index).value.store(
+            value.map_or(FAILED, |attr| attr.index() as u32),
+            Ordering::Release,
+        );
     }
 
     #[inline(always)]
     fn family(&self, stem: &[u8]) -> Option<usize> {
-        if stem == b"#loc" { Some(LOCATIONS) } else { self.family_by_stem.get(&Stem::of(stem)).copied() }
+        if stem == b"#loc" {
+            Some(LOCATIONS)
+        } else {
+            self.family_by_stem.get(&Stem::of(stem)).copied()
+        }
     }
 
     /// Declares a name and returns its index, unless it is taken.
     #[inline]
     pub(crate) fn declare(&mut self, name: AliasName<'s>, offset: u32) -> Option<usize> {
-        if (self.has_overflowed || name.numbered.is_none()) && self.unnumbered.contains_key(name.text) {
+        if (self.has_overflowed || name.numbered.is_none())
+            && self.unnumbered.contains_key(name.text)
+        {
             return None;
         }
         let in_family = name.numbered.and_then(|(stem, number)| {
             let family = self.family(&name.text[..stem]).unwrap_or_else(|| {
                 self.families.push(Vec::new());
-                *self.family_by_stem.entry(Stem::of(&name.text[..stem])).or_insert(self.families.len() - 1)
+                *self
+                    .family_by_stem
+                    .entry(Stem::of(&name.text[..stem]))
+                    .or_insert(self.families.len() - 1)
             });
-            self.spare_cells =
-                self.spare_cells.checked_sub((number + 1).saturating_sub(self.families[family].len()))?;
+            self.spare_cells = self
+                .spare_cells
+                .checked_sub((number + 1).saturating_sub(self.families[family].len()))?;
             Some((family, number))
         });
         let (family, cell) = in_family.unwrap_or_else(|| {
             self.has_overflowed |= name.numbered.is_some();
-            (UNNUMBERED, *self.unnumbered.entry(name.text).or_insert(self.families[UNNUMBERED].len()))
+            (
+                UNNUMBERED,
+                *self
+                    .unnumbered
+                    .entry(name.text)
+                    .or_insert(self.families[UNNUMBERED].len()),
+            )
         });
         let cells = &mut self.families[family];
         while cells.len() <= cell {
-            cells.push(Cell { offset: VACANT, value: AtomicU32::new(UNREAD) });
+            cells.push(Cell {
+                offset: VACANT,
+                value: AtomicU32::new(UNREAD),
+            });
         }
         (std::mem::replace(&mut cells[cell].offset, offset) == VACANT).then(|| {
             self.order.push((family as u32, cell as u32));
@@ -171,14 +220,18 @@ impl<'s> AliasTable<'s> {
         })
     }
 
-    /// The value of an alias that is defined before `limit`. Waits if another thread is still reading it.
+    /// The value of an alias that is defined before `limit`. Waits if another thread is still
+    /// reading it.
     #[inline]
     pub(super) fn lookup(&self, name: AliasName<'_>, limit: u32) -> Option<Attr> {
-        let numbered =
-            name.numbered.and_then(|(stem, number)| self.families[self.family(&name.text[..stem])?].get(number));
+        let numbered = name
+            .numbered
+            .and_then(|(stem, number)| self.families[self.family(&name.text[..stem])?].get(number));
         let unnumbered = || Some(&self.families[UNNUMBERED][*self.unnumbered.get(name.text)?]);
-        let cell =
-            numbered.filter(|cell| cell.offset != VACANT).or_else(unnumbered).filter(|cell| cell.offset < limit)?;
+        let cell = numbered
+            .filter(|cell| cell.offset != VACANT)
+            .or_else(unnumbered)
+            .filter(|cell| cell.offset < limit)?;
         let mut spins = 0..1 << 12;
         loop {
             match cell.value.load(Ordering::Acquire) {
@@ -194,20 +247,37 @@ impl<'s> AliasTable<'s> {
     /// The value of `#loc` and a number, wherever it is defined, if it has been read.
     #[inline]
     pub(super) fn numbered_location(&self, number: usize) -> Option<Attr> {
-        let value = self.families[LOCATIONS].get(number)?.value.load(Ordering::Acquire);
+        let value = self.families[LOCATIONS]
+            .get(number)?
+            .value
+            .load(Ordering::Acquire);
         (value < FAILED).then(|| Attr::new(value as usize))
     }
 
     /// Whether `distinct[id]` means `attr` wherever it has been seen.
     pub(super) fn claim_distinct(&self, id: u64, attr: Attr) -> bool {
-        *self.distinct.lock().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert(attr) == attr
+        *self
+            .distinct
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(id)
+            .or_insert(attr)
+            == attr
     }
 }
 
 impl<'s> Parser<'s, '_> {
-    /// Whether `name` has meant no other type than `ty` in this file, for types that their names identify.
+    /// Whether `name` has meant no other type than `ty` in this file, for types that their names
+    /// identify.
     pub fn claim_type_name(&self, name: Name, ty: Type) -> bool {
-        *self.aliases().named_types.lock().unwrap_or_else(PoisonError::into_inner).entry(name).or_insert(ty) == ty
+        *self
+            .aliases()
+            .named_types
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(name)
+            .or_insert(ty)
+            == ty
     }
 
     #[inline]
@@ -239,7 +309,10 @@ impl<'s> Parser<'s, '_> {
         match (name.text[0], self.peek()) {
             (b'!', _) => Ok(self.cx.type_attr(self.ty()?)),
             // Its text is unique, so there is no point in remembering it.
-            (_, b'#') if self.byte_at(self.at + 1 + scan::undotted_length(self.text, self.at + 1)) == b'.' => {
+            (_, b'#')
+                if self.byte_at(self.at + 1 + scan::undotted_length(self.text, self.at + 1))
+                    == b'.' =>
+            {
                 self.nested(Self::new_dialect_attr)
             }
             _ if self.eat_word("loc") => self.enclosed(b'(', b')', Self::location),
@@ -249,10 +322,14 @@ impl<'s> Parser<'s, '_> {
 
     /// Reads a definition into the parser's own table.
     pub(super) fn define_alias(&mut self) -> Parsed<()> {
-        let (start, name) = (self.offset(), self.peek_alias());
+        let start = self.offset();
+        let name = self.peek_alias();
         let value = self.alias_definition()?;
         let Some(alias) = self.own_aliases.declare(name, start) else {
-            return self.error_at(start, format!("the alias '{}' is defined twice", name.show()));
+            return self.error_at(
+                start,
+                format!("the alias '{}' is defined twice", name.show()),
+            );
         };
         self.own_aliases.define(alias, Some(value));
         Ok(())

@@ -35,13 +35,23 @@ impl Parser<'_, '_> {
         match self.peek() {
             b'0'..=b'9' | b'-' => {
                 let literal = self.literal()?;
-                let ty = if self.eat(b':') { self.ty()? } else { literal.default_type() };
+                let ty = if self.eat(b':') {
+                    self.ty()?
+                } else {
+                    literal.default_type()
+                };
                 self.number_attr(literal, ty)
             }
             b'"' => {
                 let text = self.string_name()?;
-                let typed = self.eat(b':').then(|| self.ty()).transpose()?.filter(|&ty| ty != inreg_ir::Type::NONE);
-                Ok(typed.map_or(text.attr(), |ty| cx.intern_attr(AttrKind::TypedString { text, ty })))
+                let typed = self
+                    .eat(b':')
+                    .then(|| self.ty())
+                    .transpose()?
+                    .filter(|&ty| ty != inreg_ir::Type::NONE);
+                Ok(typed.map_or(text.attr(), |ty| {
+                    cx.intern_attr(AttrKind::TypedString { text, ty })
+                }))
             }
             b'@' => self.symbol(),
             b'#' => self.dialect_attr(),
@@ -76,51 +86,72 @@ impl Parser<'_, '_> {
 
     /// Reads `@name` or `@name::@nested`.
     pub fn symbol(&mut self) -> Parsed<Attr> {
-        let (root, mut nested) = (self.symbol_name()?, SmallVec::<[Name; 2]>::new());
+        let root = self.symbol_name()?;
+        let mut nested = SmallVec::<[Name; 2]>::new();
         while self.eat_str("::") {
             nested.push(self.symbol_name()?);
         }
-        Ok(self.cx.intern_attr(AttrKind::Symbol { root, nested: &nested }))
+        Ok(self.cx.intern_attr(AttrKind::Symbol {
+            root,
+            nested: &nested,
+        }))
     }
 
     /// Reads `{name = value, ...}`.
     #[inline]
     pub fn dict(&mut self) -> Parsed<Attr> {
-        let spelling = if self.peek() == b'{' { self.spelling(self.at) } else { None };
+        let spelling = if self.peek() == b'{' {
+            self.spelling(self.at)
+        } else {
+            None
+        };
         self.attr_by_spelling(spelling, Self::new_dict)
     }
 
-    /// The attribute that `spelling`, which starts here, stood for before; else what `read` makes of it.
+    /// The attribute that `spelling`, which starts here, stood for before; else what `read` makes
+    /// of it.
     #[inline]
     pub(super) fn attr_by_spelling(
         &mut self,
         spelling: Option<&[u8]>,
         read: fn(&mut Self) -> Parsed<Attr>,
     ) -> Parsed<Attr> {
-        if let Some((spelling, &attr)) = spelling.and_then(|key| Some((key, self.attrs_by_spelling.get(key)?))) {
+        if let Some((spelling, &attr)) =
+            spelling.and_then(|key| Some((key, self.attrs_by_spelling.get(key)?)))
+        {
             self.advance(spelling.len());
             return Ok(attr);
         }
-        let (start, attr) = (self.at, self.nested(read)?);
+        let start = self.at;
+        let attr = self.nested(read)?;
         if let Some(spelling) = spelling.filter(|spelling| self.has_read(start, spelling)) {
-            self.attrs_by_spelling.insert(&self.text[start..][..spelling.len()], attr);
+            self.attrs_by_spelling
+                .insert(&self.text[start..][..spelling.len()], attr);
         }
         Ok(attr)
     }
 
     fn new_dict(&mut self) -> Parsed<Attr> {
-        let (cx, start, mut entries) = (self.cx, self.offset(), SmallVec::<[NamedAttr; 16]>::new());
+        let cx = self.cx;
+        let start = self.offset();
+        let mut entries = SmallVec::<[NamedAttr; 16]>::new();
         self.list(b'{', b'}', |p| {
             if p.at_str("\"\"") || (p.peek() != b'"' && p.peek_word().is_empty()) {
                 return p.expected("the name of an attribute");
             }
             let name = p.word_or_string()?;
-            entries.push(NamedAttr { name, value: if p.eat(b'=') { p.attr()? } else { Attr::UNIT } });
+            entries.push(NamedAttr {
+                name,
+                value: if p.eat(b'=') { p.attr()? } else { Attr::UNIT },
+            });
             Ok(())
         })?;
         let dict = cx.dict_attr(&mut entries);
         match entries.windows(2).find(|pair| pair[0].name == pair[1].name) {
-            Some(pair) => self.error_at(start, format!("this dictionary has '{}' twice", cx.show_name(pair[0].name))),
+            Some(pair) => self.error_at(
+                start,
+                format!("this dictionary has '{}' twice", cx.show_name(pair[0].name)),
+            ),
             None => Ok(dict),
         }
     }
@@ -131,10 +162,21 @@ impl Parser<'_, '_> {
         if self.peek() != b'{' {
             return Ok(());
         }
-        let (cx, start) = (self.cx, self.offset());
+        let cx = self.cx;
+        let start = self.offset();
         let entries = cx.as_entries(self.dict()?).unwrap_or_default();
-        if let Some(twice) = draft.attrs.iter().find(|given| entries.iter().any(|entry| entry.name == given.name)) {
-            return self.error_at(start, format!("the attribute '{}' is given twice", cx.show_name(twice.name)));
+        if let Some(twice) = draft
+            .attrs
+            .iter()
+            .find(|given| entries.iter().any(|entry| entry.name == given.name))
+        {
+            return self.error_at(
+                start,
+                format!(
+                    "the attribute '{}' is given twice",
+                    cx.show_name(twice.name)
+                ),
+            );
         }
         draft.attrs.extend_from_slice(entries);
         Ok(())
@@ -150,23 +192,43 @@ impl Parser<'_, '_> {
     }
 
     fn strided(&mut self) -> Parsed<Attr> {
-        let size = |p: &mut Self| if p.eat(b'?') { Ok(DYNAMIC) } else { p.integer() };
-        let (mut strides, mut offset) = (SmallVec::<[i64; 4]>::new(), 0);
+        let size = |p: &mut Self| {
+            if p.eat(b'?') {
+                Ok(DYNAMIC)
+            } else {
+                p.integer()
+            }
+        };
+        let mut strides = SmallVec::<[i64; 4]>::new();
+        let mut offset = 0;
         self.list(b'[', b']', |p| size(p).map(|stride| strides.push(stride)))?;
         if self.eat(b',') {
             self.expect_word("offset")?;
             self.expect(b':')?;
             offset = size(self)?;
         }
-        Ok(self.cx.intern_attr(AttrKind::Strided { offset, strides: &strides }))
+        Ok(self.cx.intern_attr(AttrKind::Strided {
+            offset,
+            strides: &strides,
+        }))
     }
 
     fn distinct(&mut self) -> Parsed<Attr> {
-        let (start, id) = (self.offset(), self.enclosed(b'[', b']', Self::integer)?);
-        let referenced = self.enclosed(b'<', b'>', |p| if p.peek() == b'>' { Ok(Attr::UNIT) } else { p.attr() })?;
+        let start = self.offset();
+        let id = self.enclosed(b'[', b']', Self::integer)?;
+        let referenced = self.enclosed(b'<', b'>', |p| {
+            if p.peek() == b'>' {
+                Ok(Attr::UNIT)
+            } else {
+                p.attr()
+            }
+        })?;
         let attr = self.cx.intern_attr(AttrKind::Distinct { id, referenced });
         if !self.aliases().claim_distinct(id, attr) {
-            return self.error_at(start, format!("distinct[{id}] already stands for another attribute"));
+            return self.error_at(
+                start,
+                format!("distinct[{id}] already stands for another attribute"),
+            );
         }
         Ok(attr)
     }

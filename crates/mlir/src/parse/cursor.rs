@@ -1,4 +1,5 @@
-//! Punctuation, words, strings and lists. Each method also skips the blanks and comments after what it reads.
+//! Punctuation, words, strings and lists. Each method also skips the blanks and comments after what
+//! it reads.
 
 use std::borrow::Cow;
 
@@ -100,7 +101,8 @@ impl<'s> Parser<'s, '_> {
                 b' ' | b'\t' | b'\r' => at += 1,
                 0 if at < self.text.len() => at += 1,
                 b'/' if self.byte_at(at + 1) == b'/' => {
-                    at = memchr::memchr2(b'\n', b'\r', &self.text[at..]).map_or(self.text.len(), |length| at + length);
+                    at = memchr::memchr2(b'\n', b'\r', &self.text[at..])
+                        .map_or(self.text.len(), |length| at + length);
                 }
                 _ => return at,
             }
@@ -110,7 +112,10 @@ impl<'s> Parser<'s, '_> {
     /// The run of bytes at `from` that one of the functions of `scan` measures.
     #[inline(always)]
     fn run(&self, measure: fn(&[u8], usize) -> usize, from: usize) -> &'s str {
-        let run = self.text.get(from..from + measure(self.text, from)).unwrap_or_default();
+        let run = self
+            .text
+            .get(from..from + measure(self.text, from))
+            .unwrap_or_default();
         // SAFETY: those functions accept only ASCII.
         unsafe { str::from_utf8_unchecked(run) }
     }
@@ -130,12 +135,15 @@ impl<'s> Parser<'s, '_> {
         }
     }
 
-    /// The text from here to the bracket that closes the one at `open`, if that is on the same line.
+    /// The text from here to the bracket that closes the one at `open`, if that is on the same
+    /// line.
     ///
     /// This is only a guess at where a type or attribute ends, to look it up by.
     #[inline]
     pub(super) fn spelling(&self, open: usize) -> Option<&'s [u8]> {
-        let (text, mut at, mut depth) = (self.text, open, 0);
+        let text = self.text;
+        let mut at = open;
+        let mut depth = 0;
         loop {
             at += scan::unstructured_length(text, at);
             match text.get(at)? {
@@ -154,7 +162,9 @@ impl<'s> Parser<'s, '_> {
 
     /// Whether what was read since `start` would be read the same way anywhere further on.
     pub(super) fn is_settled_since(&self, start: usize) -> bool {
-        !self.last_unresolved.is_some_and(|at| (start..self.at).contains(&at))
+        !self
+            .last_unresolved
+            .is_some_and(|at| (start..self.at).contains(&at))
     }
 
     /// Whether what was read since `start` is just `spelling`, and can be remembered by it.
@@ -182,7 +192,10 @@ impl Parser<'_, '_> {
     /// The error "expected `what`, found ...".
     #[cold]
     pub fn expected<T>(&self, what: &str) -> Parsed<T> {
-        let found = match (self.run(scan::word_length, self.at), self.rest().utf8_chunks().next()) {
+        let found = match (
+            self.run(scan::word_length, self.at),
+            self.rest().utf8_chunks().next(),
+        ) {
             (_, None) => "the end of the input".to_owned(),
             ("", Some(chunk)) => match chunk.valid().chars().next() {
                 Some(character) => format!("{character:?}"),
@@ -209,7 +222,11 @@ impl<'s> Parser<'s, '_> {
     /// Reads one byte of punctuation.
     #[inline]
     pub fn expect(&mut self, punctuation: u8) -> Parsed<()> {
-        if self.eat(punctuation) { Ok(()) } else { self.expected_quoted(&[punctuation]) }
+        if self.eat(punctuation) {
+            Ok(())
+        } else {
+            self.expected_quoted(&[punctuation])
+        }
     }
 
     #[cold]
@@ -221,8 +238,13 @@ impl<'s> Parser<'s, '_> {
     #[inline]
     pub fn at_str(&self, text: &str) -> bool {
         let rest = self.rest();
-        // These are a few bytes long, and mostly differ in the first: a call to `memcmp` costs more.
-        rest.len() >= text.len() && text.bytes().zip(rest).all(|(wanted, &found)| wanted == found)
+        // These are a few bytes long, and mostly differ in the first: a call to `memcmp` costs
+        // more.
+        rest.len() >= text.len()
+            && text
+                .bytes()
+                .zip(rest)
+                .all(|(wanted, &found)| wanted == found)
     }
 
     /// Reads longer punctuation, such as `->`, if it is next.
@@ -238,7 +260,11 @@ impl<'s> Parser<'s, '_> {
     /// Reads longer punctuation.
     #[inline]
     pub fn expect_str(&mut self, text: &str) -> Parsed<()> {
-        if self.eat_str(text) { Ok(()) } else { self.expected_quoted(text.as_bytes()) }
+        if self.eat_str(text) {
+            Ok(())
+        } else {
+            self.expected_quoted(text.as_bytes())
+        }
     }
 
     /// The bare word that is next, or the empty string.
@@ -249,7 +275,11 @@ impl<'s> Parser<'s, '_> {
 
     #[inline]
     pub(super) fn word_at(&self, at: usize) -> &'s str {
-        if is(WORD_START, self.byte_at(at)) { self.run(scan::word_length, at) } else { "" }
+        if is(WORD_START, self.byte_at(at)) {
+            self.run(scan::word_length, at)
+        } else {
+            ""
+        }
     }
 
     /// Whether this word is next.
@@ -271,7 +301,11 @@ impl<'s> Parser<'s, '_> {
     /// Reads this word.
     #[inline]
     pub fn expect_word(&mut self, word: &str) -> Parsed<()> {
-        if self.eat_word(word) { Ok(()) } else { self.expected_quoted(word.as_bytes()) }
+        if self.eat_word(word) {
+            Ok(())
+        } else {
+            self.expected_quoted(word.as_bytes())
+        }
     }
 
     /// Reads any bare word.
@@ -293,10 +327,17 @@ impl<'s> Parser<'s, '_> {
         if self.peek() != b'"' {
             return self.expected("a string");
         }
-        let (text, mut from, mut unescaped) = (self.text, self.at + 1, Vec::new());
+        let text = self.text;
+        let mut from = self.at + 1;
+        let mut unescaped = Vec::new();
         loop {
-            let stop = memchr::memchr3(b'"', b'\\', b'\n', &text[from..]).map_or(text.len(), |length| from + length);
-            let digit = |at: usize| (self.byte_at(at) as char).to_digit(16).map(|digit| digit as u8);
+            let stop = memchr::memchr3(b'"', b'\\', b'\n', &text[from..])
+                .map_or(text.len(), |length| from + length);
+            let digit = |at: usize| {
+                (self.byte_at(at) as char)
+                    .to_digit(16)
+                    .map(|digit| digit as u8)
+            };
             let (byte, length) = match (self.byte_at(stop), self.byte_at(stop + 1)) {
                 (b'"', _) => {
                     self.advance(stop + 1 - self.at);
@@ -311,7 +352,12 @@ impl<'s> Parser<'s, '_> {
                 (b'\\', b't') => (b'\t', 2),
                 (b'\\', _) => match digit(stop + 1).zip(digit(stop + 2)) {
                     Some((high, low)) => (high << 4 | low, 3),
-                    None => return self.error_at(stop as u32, "an escape is \\\\, \\\", \\n, \\t or two hex digits"),
+                    None => {
+                        return self.error_at(
+                            stop as u32,
+                            "an escape is \\\\, \\\", \\n, \\t or two hex digits",
+                        );
+                    }
                 },
                 _ => return self.error("this string does not end on its line"),
             };
@@ -328,7 +374,11 @@ impl<'s> Parser<'s, '_> {
 
     /// Reads a bare word or a string literal, and interns it.
     pub fn word_or_string(&mut self) -> Parsed<Name> {
-        if self.peek() == b'"' { self.string_name() } else { Ok(self.cx.name(self.word()?)) }
+        if self.peek() == b'"' {
+            self.string_name()
+        } else {
+            Ok(self.cx.name(self.word()?))
+        }
     }
 
     /// Reads `@name` or `@"name"`.
@@ -344,7 +394,9 @@ impl<'s> Parser<'s, '_> {
     /// Reads the text between the `quote` that is here and the next one, which has no escapes.
     pub(crate) fn between(&mut self, quote: u8) -> Parsed<&'s str> {
         let rest = &self.rest()[1..];
-        let Some(inner) = memchr::memchr(quote, rest).and_then(|length| str::from_utf8(&rest[..length]).ok()) else {
+        let Some(inner) =
+            memchr::memchr(quote, rest).and_then(|length| str::from_utf8(&rest[..length]).ok())
+        else {
             return self.error("this quotation does not end");
         };
         self.advance(inner.len() + 2);
@@ -367,13 +419,29 @@ impl Parser<'_, '_> {
 
     /// Reads any number of items between two brackets.
     #[inline]
-    pub fn list(&mut self, open: u8, close: u8, item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
-        self.enclosed(open, close, |p| if p.peek() == close { Ok(()) } else { p.commas(item) })
+    pub fn list(
+        &mut self,
+        open: u8,
+        close: u8,
+        item: impl FnMut(&mut Self) -> Parsed<()>,
+    ) -> Parsed<()> {
+        self.enclosed(open, close, |p| {
+            if p.peek() == close {
+                Ok(())
+            } else {
+                p.commas(item)
+            }
+        })
     }
 
     /// Reads something between two brackets.
     #[inline]
-    pub fn enclosed<T>(&mut self, open: u8, close: u8, inside: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    pub fn enclosed<T>(
+        &mut self,
+        open: u8,
+        close: u8,
+        inside: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
         self.expect(open)?;
         let value = inside(self)?;
         self.expect(close).map(|()| value)

@@ -1,13 +1,14 @@
 //! Attributes that hold many elements: `array`, `dense`, `dense_resource` and `sparse`.
 //!
-//! The type comes after the elements, so those are read twice: first for their shape, then for their values.
+//! The type comes after the elements, so those are read twice: first for their shape, then for
+//! their values.
 
 use inreg_ir::{Attr, AttrKind, Type, TypeKind};
 
 use super::{Parsed, Parser};
 
-/// The most bytes of elements that one byte of text may stand for, lest `[0, 0, ...]` of a huge integer type
-/// fill the memory.
+/// The most bytes of elements that one byte of text may stand for, lest `[0, 0, ...]` of a huge
+/// integer type fill the memory.
 const MAX_EXPANSION: usize = 64;
 
 /// Elements that were skipped over.
@@ -21,18 +22,33 @@ struct Elements {
 impl Parser<'_, '_> {
     /// `i32: 1, 2`
     pub(super) fn dense_array(&mut self) -> Parsed<Attr> {
-        let (start, element, mut data) = (self.offset(), self.ty()?, Vec::new());
-        let width = self.cx.ty(element).bit_width().filter(|_| element != Type::INDEX);
-        if !width.is_some_and(|width| width == 1 || (width % 8 == 0 && width as usize <= 8 * MAX_EXPANSION)) {
-            return self.error_at(start, "an array holds i1, or integers or floats of whole bytes");
+        let start = self.offset();
+        let element = self.ty()?;
+        let mut data = Vec::new();
+        let width = self
+            .cx
+            .ty(element)
+            .bit_width()
+            .filter(|_| element != Type::INDEX);
+        if !width.is_some_and(|width| {
+            width == 1 || (width % 8 == 0 && width as usize <= 8 * MAX_EXPANSION)
+        }) {
+            return self.error_at(
+                start,
+                "an array holds i1, or integers or floats of whole bytes",
+            );
         }
         if self.eat(b':') {
             self.commas(|p| p.element(element, &mut data))?;
         }
-        Ok(self.cx.intern_attr(AttrKind::DenseArray { element, data: &data }))
+        Ok(self.cx.intern_attr(AttrKind::DenseArray {
+            element,
+            data: &data,
+        }))
     }
 
-    /// Reads `dense<...>`, `dense_resource<...>` or `sparse<...>` without its type, which is `ty`; or an alias.
+    /// Reads `dense<...>`, `dense_resource<...>` or `sparse<...>` without its type, which is `ty`;
+    /// or an alias.
     pub fn elements_of_type(&mut self, ty: Type) -> Parsed<Attr> {
         match () {
             () if self.eat_word("dense") => self.dense(Some(ty)),
@@ -51,11 +67,15 @@ impl Parser<'_, '_> {
 
     pub(super) fn dense_resource(&mut self, known: Option<Type>) -> Parsed<Attr> {
         let key = self.enclosed(b'<', b'>', Self::word_or_string)?;
-        Ok(self.cx.intern_attr(AttrKind::DenseResource { ty: self.shaped_type(known, false)?, key }))
+        Ok(self.cx.intern_attr(AttrKind::DenseResource {
+            ty: self.shaped_type(known, false)?,
+            key,
+        }))
     }
 
     pub(super) fn sparse(&mut self, known: Option<Type>) -> Parsed<Attr> {
-        let (cx, start) = (self.cx, self.offset());
+        let cx = self.cx;
+        let start = self.offset();
         let (indices, values) = self.enclosed(b'<', b'>', |p| {
             let indices = p.skip_elements()?;
             if p.peek() != b'>' {
@@ -65,25 +85,49 @@ impl Parser<'_, '_> {
         })?;
         let ty = self.shaped_type(known, true)?;
         let shape = cx.ty(ty).shape().unwrap_or_default();
-        let tensor = |shape: &[i64], element| cx.intern_type(TypeKind::Tensor { shape, element, encoding: None });
-        let index_shape = indices.shape.clone().unwrap_or_else(|| vec![indices.count as i64, shape.len() as i64]);
+        let tensor = |shape: &[i64], element| {
+            cx.intern_type(TypeKind::Tensor {
+                shape,
+                element,
+                encoding: None,
+            })
+        };
+        let index_shape = indices
+            .shape
+            .clone()
+            .unwrap_or_else(|| vec![indices.count as i64, shape.len() as i64]);
         let value_shape = values.shape.clone().unwrap_or_else(|| vec![index_shape[0]]);
         let is_list = index_shape.len() == 1 && shape.len() == 1;
-        if value_shape != index_shape[..1] || !(is_list || index_shape[1..] == [shape.len() as i64]) {
-            return self.error_at(start, "expected one value for each index, and indices of the type's rank");
+        if value_shape != index_shape[..1] || !(is_list || index_shape[1..] == [shape.len() as i64])
+        {
+            return self.error_at(
+                start,
+                "expected one value for each index, and indices of the type's rank",
+            );
         }
         let indices = self.read_elements(&indices, tensor(&index_shape, Type::I64))?;
         let values = self.read_elements(&values, tensor(&value_shape, cx.element_or_self(ty)))?;
-        if cx.as_ints(indices).into_iter().flatten().zip(shape.iter().cycle()).any(|(at, &size)| at < 0 || at >= size) {
+        if cx
+            .as_ints(indices)
+            .into_iter()
+            .flatten()
+            .zip(shape.iter().cycle())
+            .any(|(at, &size)| at < 0 || at >= size)
+        {
             return self.error_at(start, "an index lies outside the type's shape");
         }
-        Ok(cx.intern_attr(AttrKind::Sparse { ty, indices, values }))
+        Ok(cx.intern_attr(AttrKind::Sparse {
+            ty,
+            indices,
+            values,
+        }))
     }
 
     /// `: type`, unless that is known.
     fn shaped_type(&mut self, known: Option<Type>, must_be_static: bool) -> Parsed<Type> {
         known.map_or_else(|| self.expect(b':'), |_| Ok(()))?;
-        let (start, ty) = (self.offset(), known.map_or_else(|| self.ty(), Ok)?);
+        let start = self.offset();
+        let ty = known.map_or_else(|| self.ty(), Ok)?;
         match self.cx.ty(ty).element_count() {
             Some(_) => Ok(ty),
             None if !must_be_static && self.cx.ty(ty).element().is_some() => Ok(ty),
@@ -92,9 +136,18 @@ impl Parser<'_, '_> {
     }
 
     fn skip_elements(&mut self) -> Parsed<Elements> {
-        let (start, mut count) = (self.offset(), 0);
-        let shape = if self.peek() == b'>' { Vec::new() } else { self.skip_list(&mut count)? };
-        Ok(Elements { start, count, shape: Some(shape).filter(|shape| !shape.is_empty()) })
+        let start = self.offset();
+        let mut count = 0;
+        let shape = if self.peek() == b'>' {
+            Vec::new()
+        } else {
+            self.skip_list(&mut count)?
+        };
+        Ok(Elements {
+            start,
+            count,
+            shape: Some(shape).filter(|shape| !shape.is_empty()),
+        })
     }
 
     /// Skips a list or an element, and returns its shape.
@@ -106,12 +159,18 @@ impl Parser<'_, '_> {
                 _ if p.eat_word("true") || p.eat_word("false") => Ok(()),
                 _ => p.literal().map(drop),
             };
-            return if self.peek() == b'(' { self.list(b'(', b')', skip) } else { skip(self) }.map(|()| Vec::new());
+            return if self.peek() == b'(' {
+                self.list(b'(', b')', skip)
+            } else {
+                skip(self)
+            }
+            .map(|()| Vec::new());
         }
         let mut shape = vec![0];
         self.nested(|p| {
             p.list(b'[', b']', |p| {
-                let (start, inner) = (p.offset(), p.skip_list(count)?);
+                let start = p.offset();
+                let inner = p.skip_list(count)?;
                 if shape[0] == 0 {
                     shape.extend(inner);
                 } else if shape[1..] != inner {
@@ -125,25 +184,37 @@ impl Parser<'_, '_> {
     }
 
     fn read_elements(&mut self, elements: &Elements, ty: Type) -> Parsed<Attr> {
-        let (cx, end) = (self.cx, self.offset());
-        let (element, count) = (cx.element_or_self(ty), cx.ty(ty).element_count().unwrap_or(0));
+        let cx = self.cx;
+        let end = self.offset();
+        let element = cx.element_or_self(ty);
+        let count = cx.ty(ty).element_count().unwrap_or(0);
         self.seek(elements.start);
         let fits = match &elements.shape {
             Some(shape) => cx.ty(ty).shape() == Some(shape),
             None => elements.count > 0 || count == 0,
         };
         if !fits {
-            return self.error(format!("these elements do not have the shape of {}", cx.show_type(ty)));
+            return self.error(format!(
+                "these elements do not have the shape of {}",
+                cx.show_type(ty)
+            ));
         }
         let attr = match cx.dense_stride(element) {
             None => {
                 let mut strings = Vec::new();
-                self.each_element(elements, |p| p.string_name().map(|string| strings.push(string)))?;
+                self.each_element(elements, |p| {
+                    p.string_name().map(|string| strings.push(string))
+                })?;
                 let is_splat = strings.windows(2).all(|pair| pair[0] == pair[1]);
                 strings.truncate(if is_splat { 1 } else { usize::MAX });
-                cx.intern_attr(AttrKind::DenseStrings { ty, strings: &strings })
+                cx.intern_attr(AttrKind::DenseStrings {
+                    ty,
+                    strings: &strings,
+                })
             }
-            Some(stride) if self.peek() == b'"' => cx.dense_attr(ty, &self.hex_elements(element, stride, count)?),
+            Some(stride) if self.peek() == b'"' => {
+                cx.dense_attr(ty, &self.hex_elements(element, stride, count)?)
+            }
             Some(stride) if stride > MAX_EXPANSION && elements.count > 1 => {
                 return self.error("these elements are too wide");
             }
@@ -157,7 +228,11 @@ impl Parser<'_, '_> {
         Ok(attr)
     }
 
-    fn each_element(&mut self, elements: &Elements, mut read: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
+    fn each_element(
+        &mut self,
+        elements: &Elements,
+        mut read: impl FnMut(&mut Self) -> Parsed<()>,
+    ) -> Parsed<()> {
         (0..elements.count).try_for_each(|_| {
             while self.eat(b'[') || self.eat(b']') || self.eat(b',') {}
             read(self)
@@ -166,18 +241,31 @@ impl Parser<'_, '_> {
 
     /// `"0x..."`: the bytes of all `count` elements or of one, with `i1` packed eight to a byte.
     fn hex_elements(&mut self, element: Type, stride: usize, count: u64) -> Parsed<Vec<u8>> {
-        let (start, text) = (self.offset(), self.string()?);
-        let byte =
-            |pair: &[u8]| Some(((pair[0] as char).to_digit(16)? << 4 | (*pair.get(1)? as char).to_digit(16)?) as u8);
-        let data: Option<Vec<u8>> = text.strip_prefix(b"0x").and_then(|digits| digits.chunks(2).map(byte).collect());
-        let Some(data) = data else { return self.error_at(start, "expected \"0x\" and pairs of hex digits") };
+        let start = self.offset();
+        let text = self.string()?;
+        let byte = |pair: &[u8]| {
+            Some(
+                ((pair[0] as char).to_digit(16)? << 4 | (*pair.get(1)? as char).to_digit(16)?)
+                    as u8,
+            )
+        };
+        let data: Option<Vec<u8>> = text
+            .strip_prefix(b"0x")
+            .and_then(|digits| digits.chunks(2).map(byte).collect());
+        let Some(data) = data else {
+            return self.error_at(start, "expected \"0x\" and pairs of hex digits");
+        };
         let length = data.len() as u64;
         match self.cx.int_width(element) {
             Some(1) if matches!(data[..], [0 | 0xFF]) => Ok(vec![data[0] & 1]),
-            Some(1) if length == count.div_ceil(8) => {
-                Ok((0..count as usize).map(|bit| data[bit / 8] >> (bit % 8) & 1).collect())
-            }
-            width if width != Some(1) && (data.len() == stride || Some(length) == count.checked_mul(stride as u64)) => {
+            Some(1) if length == count.div_ceil(8) => Ok((0..count as usize)
+                .map(|bit| data[bit / 8] >> (bit % 8) & 1)
+                .collect()),
+            width
+                if width != Some(1)
+                    && (data.len() == stride
+                        || Some(length) == count.checked_mul(stride as u64)) =>
+            {
                 Ok(data)
             }
             _ => self.error_at(start, "the number of bytes does not suit the type"),

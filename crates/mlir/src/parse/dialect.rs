@@ -36,7 +36,10 @@ impl<'cx> Parser<'_, 'cx> {
 
     pub(super) fn dialect_type(&mut self) -> Parsed<Type> {
         if let Some(alias) = self.alias_use()? {
-            return Ok(self.cx.as_type(alias).expect("an alias that starts with '!' is a type"));
+            return Ok(self
+                .cx
+                .as_type(alias)
+                .expect("an alias that starts with '!' is a type"));
         }
         let start = self.offset();
         let named = match self.dialect_name(Category::Type) {
@@ -44,9 +47,17 @@ impl<'cx> Parser<'_, 'cx> {
             Err(unknown) => return self.former_type(start).unwrap_or(Err(unknown)),
         };
         match named {
-            Named::Declared { schema, wrapped: false } => self.type_body(schema),
-            Named::Declared { schema, .. } => self.type_body(schema).and_then(|ty| self.expect(b'>').map(|()| ty)),
-            Named::Opaque { dialect, body } => Ok(self.cx.intern_type(TypeKind::Opaque { dialect, body: &body })),
+            Named::Declared {
+                schema,
+                wrapped: false,
+            } => self.type_body(schema),
+            Named::Declared { schema, .. } => self
+                .type_body(schema)
+                .and_then(|ty| self.expect(b'>').map(|()| ty)),
+            Named::Opaque { dialect, body } => Ok(self.cx.intern_type(TypeKind::Opaque {
+                dialect,
+                body: &body,
+            })),
         }
     }
 
@@ -61,43 +72,82 @@ impl<'cx> Parser<'_, 'cx> {
     #[inline(never)]
     fn spelled_dialect_attr(&mut self) -> Parsed<Attr> {
         let after_name = self.at + 1 + self.peek_suffix().len();
-        let spelling = if self.byte_at(after_name) == b'<' { self.spelling(after_name) } else { None };
+        let spelling = if self.byte_at(after_name) == b'<' {
+            self.spelling(after_name)
+        } else {
+            None
+        };
         // A type may follow, and is then part of the attribute.
-        let is_whole =
-            |spelling: &&[u8]| self.text[self.at + spelling.len()..].trim_ascii_start().first() != Some(&b':');
+        let is_whole = |spelling: &&[u8]| {
+            self.text[self.at + spelling.len()..]
+                .trim_ascii_start()
+                .first()
+                != Some(&b':')
+        };
         self.attr_by_spelling(spelling.filter(is_whole), Self::new_dialect_attr)
     }
 
     pub(super) fn new_dialect_attr(&mut self) -> Parsed<Attr> {
         match self.dialect_name(Category::Attr)? {
-            Named::Declared { schema, wrapped: false } => self.attr_body(schema),
-            Named::Declared { schema, .. } => self.attr_body(schema).and_then(|attr| self.expect(b'>').map(|()| attr)),
+            Named::Declared {
+                schema,
+                wrapped: false,
+            } => self.attr_body(schema),
+            Named::Declared { schema, .. } => self
+                .attr_body(schema)
+                .and_then(|attr| self.expect(b'>').map(|()| attr)),
             Named::Opaque { dialect, body } => {
-                let ty = self.eat(b':').then(|| self.ty()).transpose()?.filter(|&ty| ty != Type::NONE);
-                Ok(self.cx.intern_attr(AttrKind::Opaque { dialect, body: &body, ty }))
+                let ty = self
+                    .eat(b':')
+                    .then(|| self.ty())
+                    .transpose()?
+                    .filter(|&ty| ty != Type::NONE);
+                Ok(self.cx.intern_attr(AttrKind::Opaque {
+                    dialect,
+                    body: &body,
+                    ty,
+                }))
             }
         }
     }
 
     fn dialect_name(&mut self, category: Category) -> Parsed<Named> {
-        let (cx, start, written) = (self.cx, self.at, self.peek_suffix());
-        let (dialect, wrapped) =
-            written.bytes().position(|byte| byte == b'.').map_or((written, true), |dot| (&written[..dot], false));
+        let cx = self.cx;
+        let start = self.at;
+        let written = self.peek_suffix();
+        let (dialect, wrapped) = written
+            .bytes()
+            .position(|byte| byte == b'.')
+            .map_or((written, true), |dot| (&written[..dot], false));
         if !dialect.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             || dialect.bytes().any(|byte| byte == b'-')
         {
             return self.error("expected the name of a dialect");
         }
         self.advance(1 + written.len() + usize::from(wrapped));
-        let name = if wrapped { &format!("{dialect}.{}", self.peek_word()) } else { written };
+        let name = if wrapped {
+            &format!("{dialect}.{}", self.peek_word())
+        } else {
+            written
+        };
         if let Some(schema) = cx.find_schema(category, name) {
             self.advance(if wrapped { self.peek_word().len() } else { 0 });
             return Ok(Named::Declared { schema, wrapped });
         } else if cx.knows_dialect(dialect) {
-            let decls = cx.schemas().map(|schema| cx.schema(schema)).filter(|decl| decl.category == category);
-            let what = if category == Category::Type { "type" } else { "attribute" };
+            let decls = cx
+                .schemas()
+                .map(|schema| cx.schema(schema))
+                .filter(|decl| decl.category == category);
+            let what = if category == Category::Type {
+                "type"
+            } else {
+                "attribute"
+            };
             let suggestion = did_you_mean(name, decls.map(|decl| &*decl.name));
-            return self.error_at(start as u32, format!("there is no {what} '{name}'{suggestion}"));
+            return self.error_at(
+                start as u32,
+                format!("there is no {what} '{name}'{suggestion}"),
+            );
         }
         self.at = start + 1 + written.len();
         let mut body = written.as_bytes()[dialect.len() + usize::from(!wrapped)..].to_vec();
@@ -108,10 +158,14 @@ impl<'cx> Parser<'_, 'cx> {
         if wrapped {
             body = body[1..body.len() - 1].to_vec();
         }
-        Ok(Named::Opaque { dialect: cx.name(dialect), body })
+        Ok(Named::Opaque {
+            dialect: cx.name(dialect),
+            body,
+        })
     }
 
-    /// Copies a text in balanced brackets. Aliases in it are spelled out, as their names will not survive.
+    /// Copies a text in balanced brackets. Aliases in it are spelled out, as their names will not
+    /// survive.
     fn opaque_body(&mut self, body: &mut Vec<u8>) -> Parsed<()> {
         let mut closers = Vec::new();
         loop {
@@ -120,7 +174,9 @@ impl<'cx> Parser<'_, 'cx> {
                 b'-' if self.at_str("->") => length = 2,
                 b'(' => closers.push(b')'),
                 open @ (b'<' | b'[' | b'{') => closers.push(open + 2),
-                close @ (b'>' | b')' | b']' | b'}') if closers.last() == Some(&close) => _ = closers.pop(),
+                close @ (b'>' | b')' | b']' | b'}') if closers.last() == Some(&close) => {
+                    _ = closers.pop()
+                }
                 b'>' | b')' | b']' | b'}' | 0 => {
                     return self.expected(&format!("'{}'", closers[closers.len() - 1] as char));
                 }
@@ -128,7 +184,10 @@ impl<'cx> Parser<'_, 'cx> {
                 b'#' | b'!' => {
                     let name = self.peek_alias();
                     length = name.text.len();
-                    if let Some(value) = self.alias(name).filter(|_| self.byte_at(self.at + length) != b'<') {
+                    if let Some(value) = self
+                        .alias(name)
+                        .filter(|_| self.byte_at(self.at + length) != b'<')
+                    {
                         let Some(text) = crate::print::spell_out(self.cx, value) else {
                             return self.error("this alias is too long once it is spelled out");
                         };
@@ -151,8 +210,12 @@ impl<'cx> Parser<'_, 'cx> {
 
     /// The length of the string literal that is next, with its quotes.
     pub(super) fn string_length(&self) -> Parsed<usize> {
-        let (rest, mut length) = (self.rest(), 1);
-        while let Some(stop) = rest.get(length..).and_then(|rest| memchr::memchr3(b'"', b'\\', b'\n', rest)) {
+        let rest = self.rest();
+        let mut length = 1;
+        while let Some(stop) = rest
+            .get(length..)
+            .and_then(|rest| memchr::memchr3(b'"', b'\\', b'\n', rest))
+        {
             match rest[length + stop] {
                 b'"' => return Ok(length + stop + 1),
                 b'\\' => length += stop + 2,
@@ -166,23 +229,41 @@ impl<'cx> Parser<'_, 'cx> {
     pub fn type_body(&mut self, schema: Schema) -> Parsed<Type> {
         let cx = self.cx;
         self.schema_body(schema, |draft| {
-            cx.intern_type(TypeKind::Dialect { schema, fields: &draft.attrs, types: &draft.types })
+            cx.intern_type(TypeKind::Dialect {
+                schema,
+                fields: &draft.attrs,
+                types: &draft.types,
+            })
         })
     }
 
     /// Reads what follows the name of a declared attribute.
     pub fn attr_body(&mut self, schema: Schema) -> Parsed<Attr> {
         let cx = self.cx;
-        self.schema_body(schema, |draft| cx.intern_attr(AttrKind::Dialect { schema, fields: &draft.attrs }))
+        self.schema_body(schema, |draft| {
+            cx.intern_attr(AttrKind::Dialect {
+                schema,
+                fields: &draft.attrs,
+            })
+        })
     }
 
-    fn schema_body<T>(&mut self, schema: Schema, intern: impl FnOnce(&Draft<'cx>) -> T) -> Parsed<T> {
-        let (start, (decl, format)) = (self.offset(), self.syntax.schema(self.cx, schema));
+    fn schema_body<T>(
+        &mut self,
+        schema: Schema,
+        intern: impl FnOnce(&Draft<'cx>) -> T,
+    ) -> Parsed<T> {
+        let start = self.offset();
+        let (decl, format) = self.syntax.schema(self.cx, schema);
         let mut draft = self.new_draft(decl, start);
         self.nested(|p| p.elements(format.elements.as_deref().unwrap_or_default(), &mut draft))?;
         draft.drop_defaults(format);
         let mut declared = decl.attrs.iter();
-        if !draft.attrs.iter().all(|field| declared.any(|next| next.key == field.name)) {
+        if !draft
+            .attrs
+            .iter()
+            .all(|field| declared.any(|next| next.key == field.name))
+        {
             draft.attrs.sort_by_key(|field| decl.attr_index(field.name));
         }
         decl.verify_fields(self.cx, &draft.attrs)

@@ -40,15 +40,32 @@ impl<'cx> Parser<'_, 'cx> {
     pub(super) fn new_draft(&mut self, decl: &'cx Decl, offset: u32) -> Box<Draft<'cx>> {
         let mut draft = self.spare_drafts.pop().unwrap_or_else(|| {
             let (attrs, types, operands, results, regions, edges, edge_args) = Default::default();
-            Box::new(Draft { decl, offset, attrs, types, cx: self.cx, operands, results, regions, edges, edge_args })
+            Box::new(Draft {
+                decl,
+                offset,
+                attrs,
+                types,
+                cx: self.cx,
+                operands,
+                results,
+                regions,
+                edges,
+                edge_args,
+            })
         });
         for group in draft.operands.iter_mut().take(draft.decl.operands.len()) {
             group.uses.clear();
             group.types.clear();
         }
-        draft.results.iter_mut().take(draft.decl.results.len()).for_each(Vec::clear);
+        draft
+            .results
+            .iter_mut()
+            .take(draft.decl.results.len())
+            .for_each(Vec::clear);
         if draft.operands.len() < decl.operands.len() {
-            draft.operands.resize_with(decl.operands.len(), Operands::default);
+            draft
+                .operands
+                .resize_with(decl.operands.len(), Operands::default);
         }
         if draft.results.len() < decl.results.len() {
             draft.results.resize_with(decl.results.len(), Vec::new);
@@ -78,7 +95,8 @@ impl Draft<'_> {
         group.types.push(ty);
     }
 
-    /// The types of the result group `name`. Left empty, they are inferred from the declaration if they can be.
+    /// The types of the result group `name`. Left empty, they are inferred from the declaration if
+    /// they can be.
     #[inline]
     pub fn results(&mut self, name: &str) -> &mut Vec<Type> {
         &mut self.results[self.decl.result_index(name)]
@@ -92,7 +110,12 @@ impl Draft<'_> {
     /// Sets the attribute or field `name`.
     #[inline]
     pub fn set_attr(&mut self, name: &str, value: Attr) {
-        self.set_attr_by_key(self.decl.attr(name).map_or_else(|| self.cx.name(name), |attr| attr.key), value);
+        self.set_attr_by_key(
+            self.decl
+                .attr(name)
+                .map_or_else(|| self.cx.name(name), |attr| attr.key),
+            value,
+        );
     }
 
     /// Sets the attribute or field with this interned name.
@@ -104,13 +127,22 @@ impl Draft<'_> {
         }
     }
 
-    /// Sets the region `name`, or adds one more if that is variadic. A region that is set gets the op's
-    /// implicit terminator; one that is never set is empty.
+    /// Sets the region `name`, or adds one more if that is variadic. A region that is set gets the
+    /// op's implicit terminator; one that is never set is empty.
     pub fn set_region(&mut self, name: &str, region: Region) {
-        let index = self.decl.regions.iter().position(|declared| declared.name == name);
-        let index = index.unwrap_or_else(|| panic!("{} declares no region '{name}'", self.decl.name));
+        let index = self
+            .decl
+            .regions
+            .iter()
+            .position(|declared| declared.name == name);
+        let index =
+            index.unwrap_or_else(|| panic!("{} declares no region '{name}'", self.decl.name));
         self.place_region(
-            if self.decl.regions[index].variadic { index.max(self.regions.len()) } else { index },
+            if self.decl.regions[index].variadic {
+                index.max(self.regions.len())
+            } else {
+                index
+            },
             region,
         );
     }
@@ -128,8 +160,13 @@ impl Draft<'_> {
 
     /// The target of the edge at `index`, and the values that it passes.
     pub fn edge(&self, index: usize) -> (Block, &[Value]) {
-        let start = index.checked_sub(1).map_or(0, |previous| self.edges[previous].1);
-        (self.edges[index].0, &self.edge_args[start..self.edges[index].1])
+        let start = index
+            .checked_sub(1)
+            .map_or(0, |previous| self.edges[previous].1);
+        (
+            self.edges[index].0,
+            &self.edge_args[start..self.edges[index].1],
+        )
     }
 
     #[inline]
@@ -139,24 +176,43 @@ impl Draft<'_> {
         }
     }
 
-    /// The type of the value at `index` of a part: as spelled, derived, or implied by its constraint.
-    /// `hops` bounds chains of derivations, which a declaration could make circular.
+    /// The type of the value at `index` of a part: as spelled, derived, or implied by its
+    /// constraint. `hops` bounds chains of derivations, which a declaration could make circular.
     #[inline]
-    pub(super) fn type_of(&self, format: &Format, part: Part, index: usize, hops: u32) -> Option<Type> {
+    pub(super) fn type_of(
+        &self,
+        format: &Format,
+        part: Part,
+        index: usize,
+        hops: u32,
+    ) -> Option<Type> {
         let (group, spelled, implied) = match part {
             Part::Operand(at) => (&self.decl.operands[at], &self.operands[at].types, at),
-            Part::Result(at) => (&self.decl.results[at], &self.results[at], self.decl.operands.len() + at),
+            Part::Result(at) => (
+                &self.decl.results[at],
+                &self.results[at],
+                self.decl.operands.len() + at,
+            ),
             Part::Attr(at) => {
-                let attr = self.attrs.iter().find(|attr| attr.name == self.decl.attrs[at].key)?.value;
+                let attr = self
+                    .attrs
+                    .iter()
+                    .find(|attr| attr.name == self.decl.attrs[at].key)?
+                    .value;
                 return self.cx.attr(attr).ty().or_else(|| self.cx.as_type(attr));
             }
         };
         if !spelled.is_empty() {
-            return spelled.get(if group.arity == Arity::Many { index } else { 0 }).copied();
+            return spelled
+                .get(if group.arity == Arity::Many { index } else { 0 })
+                .copied();
         }
         let derived = || {
             let derivation = group.derived.as_ref()?;
-            derivation.apply(self.cx, self.type_of(format, derivation.source, index, hops.checked_sub(1)?)?)
+            derivation.apply(
+                self.cx,
+                self.type_of(format, derivation.source, index, hops.checked_sub(1)?)?,
+            )
         };
         derived().or(format.implied_types[implied])
     }
@@ -166,7 +222,9 @@ impl Draft<'_> {
         let group = &self.decl.results[index];
         match (group.arity, group.derived.map(|derived| derived.source)) {
             (Arity::One, _) => 1,
-            (Arity::Many, Some(Part::Operand(at))) if self.decl.operands[at].arity == Arity::Many => {
+            (Arity::Many, Some(Part::Operand(at)))
+                if self.decl.operands[at].arity == Arity::Many =>
+            {
                 self.operands[at].uses.len()
             }
             _ => 0,

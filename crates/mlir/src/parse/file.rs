@@ -12,7 +12,8 @@ pub fn parse<'cx>(cx: &'cx Context, text: &[u8]) -> Parsed<Module<'cx>> {
     if u32::try_from(text.len() + 1).is_err() {
         return Err(Diagnostic::new(0, "the input is 4 GiB or larger"));
     }
-    let (mut parser, mut resources) = (Parser::new(cx, text, None), Vec::new());
+    let mut parser = Parser::new(cx, text, None);
+    let mut resources = Vec::new();
     parser.body.reserve_for_text(text.len());
     while !parser.at_end() {
         match parser.peek() {
@@ -47,23 +48,39 @@ impl Parser<'_, '_> {
         while self.offset() < range.end {
             self.top_level_op()?;
         }
-        if self.offset() == range.end { self.settle() } else { self.error("an op runs over the end of its piece") }
+        if self.offset() == range.end {
+            self.settle()
+        } else {
+            self.error("an op runs over the end of its piece")
+        }
     }
 
     /// Puts the top-level ops into a module, unless they are just one.
     pub(crate) fn wrap_in_module(&mut self) {
-        let (body, module) = (&mut self.body, self.cx.op_kind("builtin.module"));
+        let body = &mut self.body;
+        let module = self.cx.op_kind("builtin.module");
         let top = body.top();
-        if body.first_op(top).is_some_and(|first| body.kind(first) == module && body.next_op(first).is_none()) {
+        if body
+            .first_op(top)
+            .is_some_and(|first| body.kind(first) == module && body.next_op(first).is_none())
+        {
             return;
         }
-        let (region, block) = (body.new_region(), body.new_block());
+        let region = body.new_region();
+        let block = body.new_block();
         body.append_block(region, block);
         while let Some(op) = body.first_op(top) {
             body.remove(op);
             body.insert(Point::End(block), op);
         }
-        let op = body.create(module, NewOp { location: Location::NOWHERE, regions: &[region], ..NewOp::default() });
+        let op = body.create(
+            module,
+            NewOp {
+                location: Location::NOWHERE,
+                regions: &[region],
+                ..NewOp::default()
+            },
+        );
         body.insert(Point::End(top), op);
     }
 }

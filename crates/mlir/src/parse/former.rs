@@ -1,4 +1,5 @@
-//! Reading what earlier versions of MLIR wrote. The dialects say how, in the tables of [`Syntax`](crate::Syntax).
+//! Reading what earlier versions of MLIR wrote. The dialects say how, in the tables of
+//! [`Syntax`](crate::Syntax).
 
 use inreg_ir::{Op, OpKind, Type};
 
@@ -14,7 +15,8 @@ impl Parser<'_, '_> {
     /// Reads the custom form of an op that has since been renamed, if that is next.
     #[cold]
     pub(super) fn former_op(&mut self) -> Option<Parsed<Op>> {
-        let (offset, name) = (self.offset(), self.peek_word());
+        let offset = self.offset();
+        let name = self.peek_word();
         let (kind, form) = match *self.syntax.former_ops.get(name)? {
             Former::Moved(kind) => (kind, None),
             Former::Renamed(kind, form) | Former::Replaced(kind, form) => (kind, Some(form)),
@@ -36,7 +38,10 @@ impl Parser<'_, '_> {
     }
 
     fn by_form(&mut self, kind: OpKind, offset: u32, form: FormerForm) -> Parsed<Op> {
-        let (decl, format) = self.syntax.op(self.cx, kind).expect("an op is replaced by one that is declared");
+        let (decl, format) = self
+            .syntax
+            .op(self.cx, kind)
+            .expect("an op is replaced by one that is declared");
         let mut draft = self.new_draft(decl, offset);
         form(self, &mut draft)?;
         self.finish(kind, format, &mut draft)

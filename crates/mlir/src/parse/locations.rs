@@ -33,7 +33,8 @@ impl Parser<'_, '_> {
             return Ok(Trailing::Absent);
         }
         // This is how MLIR prints them all.
-        if let Some([b'l', b'o', b'c', b'(', b'#', b'l', b'o', b'c', digits @ ..]) = self.rest().first_chunk::<16>()
+        if let Some([b'l', b'o', b'c', b'(', b'#', b'l', b'o', b'c', digits @ ..]) =
+            self.rest().first_chunk::<16>()
             && let (number, length @ 1..8) = leading_number(*digits)
             && digits[0] != b'0'
             && digits[length] == b')'
@@ -54,7 +55,8 @@ impl Parser<'_, '_> {
             if p.peek() != b'#' {
                 return p.location().map(Trailing::Known);
             }
-            let (start, name) = (p.offset(), p.peek_alias());
+            let start = p.offset();
+            let name = p.peek_alias();
             let trailing = match p.aliases().lookup(name, u32::MAX) {
                 Some(attr) => Trailing::Known(p.as_location(start, attr)?),
                 None if name.has_dot => return p.location().map(Trailing::Known),
@@ -71,11 +73,21 @@ impl Parser<'_, '_> {
         match (trailing, target) {
             (Trailing::Absent, _) => {}
             (Trailing::Late(alias), _) => self.late_locations.push((target, alias)),
-            (Trailing::Known(attr), Located::Op(op)) => {
-                self.body.set_location(op, Location { offset, attr: Some(attr) })
-            }
+            (Trailing::Known(attr), Located::Op(op)) => self.body.set_location(
+                op,
+                Location {
+                    offset,
+                    attr: Some(attr),
+                },
+            ),
             (Trailing::Known(attr), Located::Argument(value)) => {
-                self.body.set_value_location(value, Location { offset, attr: Some(attr) });
+                self.body.set_value_location(
+                    value,
+                    Location {
+                        offset,
+                        attr: Some(attr),
+                    },
+                );
             }
         }
     }
@@ -92,7 +104,11 @@ impl Parser<'_, '_> {
                 Located::Op(op) => self.body.location(op),
                 Located::Argument(value) => self.body.value_location(value),
             };
-            self.locate(target, location.offset, Trailing::Known(self.as_location(alias, attr)?));
+            self.locate(
+                target,
+                location.offset,
+                Trailing::Known(self.as_location(alias, attr)?),
+            );
         }
         self.seek(end);
         Ok(())
@@ -100,16 +116,25 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn as_location(&self, offset: u32, attr: Attr) -> Parsed<Attr> {
-        let is_location =
-            self.cx.family(attr) == Family::Location || matches!(self.cx.attr(attr), AttrKind::Opaque { .. });
-        if is_location { Ok(attr) } else { self.error_at(offset, "this is not a location") }
+        let is_location = self.cx.family(attr) == Family::Location
+            || matches!(self.cx.attr(attr), AttrKind::Opaque { .. });
+        if is_location {
+            Ok(attr)
+        } else {
+            self.error_at(offset, "this is not a location")
+        }
     }
 
     /// What is inside `loc(...)`.
     pub(super) fn location(&mut self) -> Parsed<Attr> {
-        let (cx, start) = (self.cx, self.offset());
+        let cx = self.cx;
+        let start = self.offset();
         let kind = match self.peek() {
-            b'#' => return self.dialect_attr().and_then(|attr| self.as_location(start, attr)),
+            b'#' => {
+                return self
+                    .dialect_attr()
+                    .and_then(|attr| self.as_location(start, attr));
+            }
             b'"' => self.file_or_name()?,
             _ if self.eat_word("unknown") => return Ok(Attr::UNKNOWN_LOCATION),
             _ if self.eat_word("fused") => return self.nested(Self::fused),
@@ -118,7 +143,8 @@ impl Parser<'_, '_> {
                 let callee = p.location()?;
                 p.expect_word("at")?;
                 let caller = p.location()?;
-                p.expect(b')').map(|()| LocationKind::CallSite { callee, caller })
+                p.expect(b')')
+                    .map(|()| LocationKind::CallSite { callee, caller })
             })?,
             _ => return self.expected("a location"),
         };
@@ -132,16 +158,31 @@ impl Parser<'_, '_> {
                 .nested(|p| p.enclosed(b'(', b')', Self::location))
                 .map(|child| LocationKind::Named { name, child });
         } else if !self.eat(b':') {
-            return Ok(LocationKind::Named { name, child: Attr::UNKNOWN_LOCATION });
+            return Ok(LocationKind::Named {
+                name,
+                child: Attr::UNKNOWN_LOCATION,
+            });
         }
-        let (line, column) = (self.integer()?, if self.eat(b':') { self.integer()? } else { 0 });
-        let (mut end_line, mut end_column) = (line, column);
+        let line = self.integer()?;
+        let column = if self.eat(b':') { self.integer()? } else { 0 };
+        let mut end_line = line;
+        let mut end_column = column;
         if self.eat_word("to") {
-            end_line = if self.peek() == b':' { line } else { self.integer()? };
+            end_line = if self.peek() == b':' {
+                line
+            } else {
+                self.integer()?
+            };
             self.expect(b':')?;
             end_column = self.integer()?;
         }
-        Ok(LocationKind::File { file: name, line, column, end_line, end_column })
+        Ok(LocationKind::File {
+            file: name,
+            line,
+            column,
+            end_line,
+            end_column,
+        })
     }
 
     /// Neighbouring locations are mostly in one file, and threads would queue to intern its name.
@@ -155,12 +196,20 @@ impl Parser<'_, '_> {
 
     /// As in MLIR, a fusion is flattened, and loses its unknown and repeated parts.
     fn fused(&mut self) -> Parsed<Attr> {
-        let (cx, mut parts) = (self.cx, SmallVec::<[Attr; 4]>::new());
-        let metadata = if self.peek() == b'<' { Some(self.enclosed(b'<', b'>', Self::attr)?) } else { None };
+        let cx = self.cx;
+        let mut parts = SmallVec::<[Attr; 4]>::new();
+        let metadata = if self.peek() == b'<' {
+            Some(self.enclosed(b'<', b'>', Self::attr)?)
+        } else {
+            None
+        };
         self.list(b'[', b']', |p| {
             let part = p.location()?;
             match cx.attr(part) {
-                AttrKind::Location(LocationKind::Fused { metadata: same, parts: inner }) if same == metadata => {
+                AttrKind::Location(LocationKind::Fused {
+                    metadata: same,
+                    parts: inner,
+                }) if same == metadata => {
                     parts.extend_from_slice(inner);
                 }
                 AttrKind::Location(LocationKind::Unknown) => {}
@@ -176,7 +225,10 @@ impl Parser<'_, '_> {
         }
         match (metadata, &parts[..]) {
             (None, &[only]) => Ok(only),
-            _ => Ok(cx.intern_attr(AttrKind::Location(LocationKind::Fused { metadata, parts: &parts }))),
+            _ => Ok(cx.intern_attr(AttrKind::Location(LocationKind::Fused {
+                metadata,
+                parts: &parts,
+            }))),
         }
     }
 }

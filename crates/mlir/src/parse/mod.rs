@@ -1,7 +1,8 @@
 //! The parser: recursive descent straight over the bytes, with no tokens.
 //!
-//! Its cursor always rests at the start of a token. Real files repeat a few long types and dictionaries
-//! thousands of times, so those are looked up by their spelling before they are parsed.
+//! Its cursor always rests at the start of a token. Real files repeat a few long types and
+//! dictionaries thousands of times, so those are looked up by their spelling before they are
+//! parsed.
 
 mod affine;
 mod aliases;
@@ -70,12 +71,14 @@ pub struct Parser<'s, 'cx> {
     /// What is still to be done to the op that was just read, if that is from an earlier MLIR.
     mend: Option<crate::Mend>,
     names: Names<'s>,
-    /// The aliases of the whole file, if they were read beforehand; else `own_aliases` has those so far.
+    /// The aliases of the whole file, if they were read beforehand; else `own_aliases` has those so
+    /// far.
     shared_aliases: Option<&'s AliasTable<'s>>,
     own_aliases: AliasTable<'s>,
     late_locations: Vec<LateLocation>,
     last_file: Name,
-    /// Where an unknown type or attribute last named what is no alias yet. Such text may mean something else later.
+    /// Where an unknown type or attribute last named what is no alias yet. Such text may mean
+    /// something else later.
     last_unresolved: Option<usize>,
     /// `None` for a text that is too short to repeat itself.
     patterns: Option<Box<Patterns>>,
@@ -84,13 +87,20 @@ pub struct Parser<'s, 'cx> {
     closing_line: Finder<'static>,
     types_by_spelling: FxHashMap<&'s [u8], Type>,
     attrs_by_spelling: FxHashMap<&'s [u8], Attr>,
-    #[allow(clippy::vec_box, reason = "a draft is large, and moves in and out for every op")]
+    #[allow(
+        clippy::vec_box,
+        reason = "a draft is large, and moves in and out for every op"
+    )]
     spare_drafts: Vec<Box<Draft<'cx>>>,
 }
 
 impl<'s, 'cx> Parser<'s, 'cx> {
     /// A parser at the start of `text`, which is shorter than 4 GiB.
-    pub(crate) fn new(cx: &'cx Context, text: &'s [u8], aliases: Option<&'s AliasTable<'s>>) -> Self {
+    pub(crate) fn new(
+        cx: &'cx Context,
+        text: &'s [u8],
+        aliases: Option<&'s AliasTable<'s>>,
+    ) -> Self {
         let mut parser = Self {
             cx,
             body: Body::new(cx),
@@ -117,7 +127,11 @@ impl<'s, 'cx> Parser<'s, 'cx> {
             attrs_by_spelling: FxHashMap::default(),
             spare_drafts: Vec::new(),
         };
-        parser.advance(if text.starts_with("\u{FEFF}".as_bytes()) { 3 } else { 0 });
+        parser.advance(if text.starts_with("\u{FEFF}".as_bytes()) {
+            3
+        } else {
+            0
+        });
         parser
     }
 
@@ -125,10 +139,16 @@ impl<'s, 'cx> Parser<'s, 'cx> {
     #[inline]
     pub fn nested<T>(&mut self, level: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.nesting == MAX_NESTING {
-            return self.error(format!("this is nested more than {MAX_NESTING} levels deep"));
+            return self.error(format!(
+                "this is nested more than {MAX_NESTING} levels deep"
+            ));
         }
         self.nesting += 1;
-        let result = if self.nesting.is_multiple_of(4) { recurse(|| level(self)) } else { level(self) };
+        let result = if self.nesting.is_multiple_of(4) {
+            recurse(|| level(self))
+        } else {
+            level(self)
+        };
         self.nesting -= 1;
         result
     }
@@ -142,13 +162,21 @@ pub(crate) fn with_parser<T>(
 ) -> Parsed<T> {
     let mut parser = Parser::new(cx, text, None);
     let value = read(&mut parser)?;
-    if parser.at_end() { Ok(value) } else { parser.expected("nothing more") }
+    if parser.at_end() {
+        Ok(value)
+    } else {
+        parser.expected("nothing more")
+    }
 }
 
 /// Reads one attribute, or one type as an attribute.
 pub fn parse_attr(cx: &Context, text: &str) -> Parsed<Attr> {
     with_parser(cx, text.as_bytes(), |parser| {
         let attr = parser.attr()?;
-        if parser.at_end() { Ok(attr) } else { parser.expected("the end of the attribute") }
+        if parser.at_end() {
+            Ok(attr)
+        } else {
+            parser.expected("the end of the attribute")
+        }
     })
 }

@@ -1,7 +1,7 @@
 //! What `%value` and `^block` mean.
 //!
-//! A value is visible in the region that defines it and in those nested inside. A block is visible only in its
-//! own region. Both may be used before they are defined.
+//! A value is visible in the region that defines it and in those nested inside. A block is visible
+//! only in its own region. Both may be used before they are defined.
 
 use inreg_base::{Diagnostic, Id, IdMap, NameKeys, define_id, leading_number};
 use inreg_ir::{Block, Location, Type, Value};
@@ -11,7 +11,8 @@ use super::cursor::is_suffix_byte;
 use super::{Parsed, Parser};
 
 define_id! {
-    /// A name. The usual ones, `%7` and `^bb7`, get even ids straight from their number, with no hashing.
+    /// A name. The usual ones, `%7` and `^bb7`, get even ids straight from their number, with no
+    /// hashing.
     pub(super) struct Key
 }
 
@@ -72,8 +73,14 @@ impl<'s> Parser<'s, '_> {
     /// Reads a name that starts with `sigil`. `prefix` is what usually comes before its number.
     #[inline(always)]
     fn key(&mut self, sigil: u8, prefix: &str, what: &str) -> Parsed<Key> {
-        let found = if self.peek() == sigil { self.key_at(self.at, prefix) } else { None };
-        let Some((key, end)) = found else { return self.expected(what) };
+        let found = if self.peek() == sigil {
+            self.key_at(self.at, prefix)
+        } else {
+            None
+        };
+        let Some((key, end)) = found else {
+            return self.expected(what);
+        };
         self.advance(end - self.at);
         Ok(key)
     }
@@ -81,11 +88,16 @@ impl<'s> Parser<'s, '_> {
     /// The name after the sigil at `at`, and where it ends.
     #[inline(always)]
     pub(super) fn key_at(&mut self, at: usize, prefix: &str) -> Option<(Key, usize)> {
-        if let Some(&digits) = self.text[at + 1..].strip_prefix(prefix.as_bytes()).and_then(<[u8]>::first_chunk) {
+        if let Some(&digits) = self.text[at + 1..]
+            .strip_prefix(prefix.as_bytes())
+            .and_then(<[u8]>::first_chunk)
+        {
             let (number, length) = leading_number(digits);
             let end = at + 1 + prefix.len() + length;
             let is_whole = prefix.is_empty() || !is_suffix_byte(self.byte_at(end));
-            if is_whole && (length == 1 || ((2..=MAX_DIGITS).contains(&length) && digits[0] != b'0')) {
+            if is_whole
+                && (length == 1 || ((2..=MAX_DIGITS).contains(&length) && digits[0] != b'0'))
+            {
                 return Some((Key::new(2 * number as usize), end));
             }
         }
@@ -95,8 +107,14 @@ impl<'s> Parser<'s, '_> {
     fn other_key_at(&mut self, at: usize, prefix: &str) -> Option<(Key, usize)> {
         let name = Some(self.suffix_at(at)).filter(|name| !name.is_empty())?;
         // A usual name comes here if it is at the very end of the text.
-        let is_usual = |digits: &&str| digits.len() == 1 || (digits.len() <= MAX_DIGITS && !digits.starts_with('0'));
-        let key = match name.strip_prefix(prefix).filter(is_usual).and_then(|digits| digits.parse::<usize>().ok()) {
+        let is_usual = |digits: &&str| {
+            digits.len() == 1 || (digits.len() <= MAX_DIGITS && !digits.starts_with('0'))
+        };
+        let key = match name
+            .strip_prefix(prefix)
+            .filter(is_usual)
+            .and_then(|digits| digits.parse::<usize>().ok())
+        {
             Some(number) => 2 * number,
             None => 2 * self.names.keys.key(&name.as_bytes().into()) + 1,
         };
@@ -106,7 +124,9 @@ impl<'s> Parser<'s, '_> {
     /// Which of the values that a name stands for `value` is.
     pub(super) fn index_in_binding(&self, key: Key, value: Value) -> Option<u32> {
         let binding = self.names.values.get(key)?;
-        u32::try_from(value.index().checked_sub(binding.first.index())?).ok().filter(|&index| index < binding.count)
+        u32::try_from(value.index().checked_sub(binding.first.index())?)
+            .ok()
+            .filter(|&index| index < binding.count)
     }
 
     /// The name that starts at `offset`, for a message.
@@ -118,7 +138,11 @@ impl<'s> Parser<'s, '_> {
     /// Reads the name of a value that is being defined.
     #[inline]
     pub fn value_name(&mut self) -> Parsed<Use> {
-        Ok(Use { offset: self.offset(), key: self.key(b'%', "", "a value, such as %x")?, index: 0 })
+        Ok(Use {
+            offset: self.offset(),
+            key: self.key(b'%', "", "a value, such as %x")?,
+            index: 0,
+        })
     }
 
     /// Reads a use of a value.
@@ -135,7 +159,11 @@ impl<'s> Parser<'s, '_> {
     /// Reads any number of uses, with commas between them.
     #[inline]
     pub fn values(&mut self, uses: &mut Vec<Use>) -> Parsed<()> {
-        if self.peek() == b'%' { self.commas(|p| p.value().map(|value| uses.push(value))) } else { Ok(()) }
+        if self.peek() == b'%' {
+            self.commas(|p| p.value().map(|value| uses.push(value)))
+        } else {
+            Ok(())
+        }
     }
 
     /// The value that a use names, which must have type `ty`.
@@ -144,38 +172,85 @@ impl<'s> Parser<'s, '_> {
         match self.names.values.get(used.key) {
             Some(binding) if used.index < binding.count => {
                 let value = Value::new(binding.first.index() + used.index as usize);
-                if self.body.ty(value) == ty { Ok(value) } else { Err(self.mistyped(used, ty, value, binding.offset)) }
+                if self.body.ty(value) == ty {
+                    Ok(value)
+                } else {
+                    Err(self.mistyped(used, ty, value, binding.offset))
+                }
             }
             Some(Binding { count, .. }) => {
                 let name = self.name_at(used.offset);
-                self.error_at(used.offset, format!("{name} stands for only {count} value(s)"))
+                self.error_at(
+                    used.offset,
+                    format!("{name} stands for only {count} value(s)"),
+                )
             }
             None => self.forward_reference(used, ty),
         }
     }
 
     fn forward_reference(&mut self, used: Use, ty: Type) -> Parsed<Value> {
-        let stand_in = || (self.body.new_value(ty, Location { offset: used.offset, attr: None }), used);
-        let (value, first) = *self.names.forward.entry((used.key, used.index)).or_insert_with(stand_in);
-        if self.body.ty(value) == ty { Ok(value) } else { Err(self.mistyped(used, ty, value, first.offset)) }
+        let stand_in = || {
+            (
+                self.body.new_value(
+                    ty,
+                    Location {
+                        offset: used.offset,
+                        attr: None,
+                    },
+                ),
+                used,
+            )
+        };
+        let (value, first) = *self
+            .names
+            .forward
+            .entry((used.key, used.index))
+            .or_insert_with(stand_in);
+        if self.body.ty(value) == ty {
+            Ok(value)
+        } else {
+            Err(self.mistyped(used, ty, value, first.offset))
+        }
     }
 
     #[cold]
     fn mistyped(&mut self, used: Use, wanted: Type, value: Value, elsewhere: u32) -> Diagnostic {
-        let (wanted, actual) = (self.cx.show_type(wanted), self.cx.show_type(self.body.ty(value)));
-        Diagnostic::new(used.offset, format!("{} is used as {wanted}, but it is {actual}", self.name_at(used.offset)))
-            .with_note(elsewhere, format!("it is {actual} here"))
+        let wanted = self.cx.show_type(wanted);
+        let actual = self.cx.show_type(self.body.ty(value));
+        Diagnostic::new(
+            used.offset,
+            format!(
+                "{} is used as {wanted}, but it is {actual}",
+                self.name_at(used.offset)
+            ),
+        )
+        .with_note(elsewhere, format!("it is {actual} here"))
     }
 
     /// Lets a name stand for `count` consecutive values.
     #[inline]
     pub(super) fn bind(&mut self, name: Use, first: Value, count: u32) -> Parsed<()> {
-        if let Some(earlier) = self.names.values.insert(name.key, Binding { first, count, offset: name.offset }) {
-            let error = Diagnostic::new(name.offset, format!("{} is defined twice", self.name_at(name.offset)));
+        if let Some(earlier) = self.names.values.insert(
+            name.key,
+            Binding {
+                first,
+                count,
+                offset: name.offset,
+            },
+        ) {
+            let error = Diagnostic::new(
+                name.offset,
+                format!("{} is defined twice", self.name_at(name.offset)),
+            );
             return Err(error.with_note(earlier.offset, "first defined here"));
         }
         self.names.bound.push(name.key);
-        for index in 0..if self.names.forward.is_empty() { 0 } else { count } {
+        for index in 0..if self.names.forward.is_empty() {
+            0
+        } else {
+            count
+        } {
             if let Some((stand_in, used)) = self.names.forward.remove(&(name.key, index)) {
                 let value = self.resolve(used, self.body.ty(stand_in))?;
                 self.body.replace(stand_in, value);
@@ -205,18 +280,33 @@ impl<'s> Parser<'s, '_> {
             let name = self.name_at(offset);
             return self.error_at(offset, format!("{name} is defined twice"));
         }
-        self.names.labels.insert(key, Label { pending: None, ..label });
+        self.names.labels.insert(
+            key,
+            Label {
+                pending: None,
+                ..label
+            },
+        );
         Ok(label.block)
     }
 
     fn label(&mut self, key: Key, offset: u32, block: Option<Block>) -> Label {
         let region_depth = self.region_depth;
-        self.names.labels.get(key).filter(|label| label.region_depth == region_depth).unwrap_or_else(|| {
-            let label =
-                Label { block: block.unwrap_or_else(|| self.body.new_block()), region_depth, pending: Some(offset) };
-            self.names.hidden_labels.push((key, self.names.labels.insert(key, label)));
-            label
-        })
+        self.names
+            .labels
+            .get(key)
+            .filter(|label| label.region_depth == region_depth)
+            .unwrap_or_else(|| {
+                let label = Label {
+                    block: block.unwrap_or_else(|| self.body.new_block()),
+                    region_depth,
+                    pending: Some(offset),
+                };
+                self.names
+                    .hidden_labels
+                    .push((key, self.names.labels.insert(key, label)));
+                label
+            })
     }
 
     pub(super) fn open_scope(&self) -> Scope {
@@ -224,13 +314,25 @@ impl<'s> Parser<'s, '_> {
     }
 
     pub(super) fn close_scope(&mut self, scope: Scope) -> Parsed<()> {
-        let Names { values, bound, labels, hidden_labels, .. } = &mut self.names;
-        bound.drain(scope.0..).for_each(|key| _ = values.remove(key));
+        let Names {
+            values,
+            bound,
+            labels,
+            hidden_labels,
+            ..
+        } = &mut self.names;
+        bound
+            .drain(scope.0..)
+            .for_each(|key| _ = values.remove(key));
         let restore = |(key, hidden)| match hidden {
             Some(hidden) => labels.insert(key, hidden),
             None => labels.remove(key),
         };
-        let Some(offset) = hidden_labels.drain(scope.1..).filter_map(restore).filter_map(|label| label.pending).min()
+        let Some(offset) = hidden_labels
+            .drain(scope.1..)
+            .filter_map(restore)
+            .filter_map(|label| label.pending)
+            .min()
         else {
             return Ok(());
         };
@@ -241,7 +343,13 @@ impl<'s> Parser<'s, '_> {
     /// Ends the outermost scope. Every name that was used must have been defined.
     pub(super) fn settle_names(&mut self) -> Parsed<()> {
         self.close_scope(Scope(0, 0))?;
-        if let Some(offset) = self.names.forward.values().map(|(_, used)| used.offset).min() {
+        if let Some(offset) = self
+            .names
+            .forward
+            .values()
+            .map(|(_, used)| used.offset)
+            .min()
+        {
             let name = self.name_at(offset);
             return self.error_at(offset, format!("{name} is not defined"));
         }

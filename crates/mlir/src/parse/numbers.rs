@@ -34,12 +34,22 @@ impl Literal<'_> {
     #[inline]
     fn small(self) -> Option<u64> {
         if self.form == Form::Decimal && self.digits.len() < 20 {
-            return Some(self.digits.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0')));
+            return Some(
+                self.digits
+                    .iter()
+                    .fold(0, |value, digit| value * 10 + u64::from(digit - b'0')),
+            );
         }
         let step = |value: u64, &digit: &u8| {
-            value.checked_mul(self.radix().into())?.checked_add((digit as char).to_digit(16)?.into())
+            value
+                .checked_mul(self.radix().into())?
+                .checked_add((digit as char).to_digit(16)?.into())
         };
-        if self.form == Form::Fraction { None } else { self.digits.iter().try_fold(0, step) }
+        if self.form == Form::Fraction {
+            None
+        } else {
+            self.digits.iter().try_fold(0, step)
+        }
     }
 
     fn big(self) -> Option<BigUint> {
@@ -48,7 +58,11 @@ impl Literal<'_> {
 
     /// The type that the literal has when the text gives none.
     pub(super) fn default_type(self) -> Type {
-        if self.form == Form::Fraction { Type::F64 } else { Type::I64 }
+        if self.form == Form::Fraction {
+            Type::F64
+        } else {
+            Type::I64
+        }
     }
 }
 
@@ -61,11 +75,15 @@ impl<'s> Parser<'s, '_> {
 
     #[inline]
     pub(super) fn literal(&mut self) -> Parsed<Literal<'s>> {
-        let (offset, negative) = (self.offset(), self.eat(b'-'));
+        let offset = self.offset();
+        let negative = self.eat(b'-');
         let rest = self.rest();
-        let run =
-            |from: usize, is_digit: fn(&u8) -> bool| from + rest[from..].iter().take_while(|b| is_digit(b)).count();
-        let (mut form, mut start, mut end) = (Form::Decimal, 0, run(0, u8::is_ascii_digit));
+        let run = |from: usize, is_digit: fn(&u8) -> bool| {
+            from + rest[from..].iter().take_while(|b| is_digit(b)).count()
+        };
+        let mut form = Form::Decimal;
+        let mut start = 0;
+        let mut end = run(0, u8::is_ascii_digit);
         match rest[end..] {
             _ if end == 0 => return self.expected("a number"),
             [b'x', digit, ..] if rest[..end] == *b"0" && digit.is_ascii_hexdigit() => {
@@ -73,7 +91,9 @@ impl<'s> Parser<'s, '_> {
             }
             [b'.', ..] => {
                 (form, end) = (Form::Fraction, run(end + 1, u8::is_ascii_digit));
-                if let [b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] = rest[end..] {
+                if let [b'e' | b'E', b'0'..=b'9', ..]
+                | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] = rest[end..]
+                {
                     end = run(end + 2, u8::is_ascii_digit);
                 }
             }
@@ -83,10 +103,16 @@ impl<'s> Parser<'s, '_> {
             return self.error(format!("this number has more than {MAX_DIGITS} digits"));
         }
         self.advance(end);
-        Ok(Literal { offset, negative, form, digits: &rest[start..end] })
+        Ok(Literal {
+            offset,
+            negative,
+            form,
+            digits: &rest[start..end],
+        })
     }
 
-    /// The value and the length of the literal that is next, if it is just a few decimal digits, as most are.
+    /// The value and the length of the literal that is next, if it is just a few decimal digits, as
+    /// most are.
     #[inline(always)]
     fn peek_short_natural(&self) -> Option<(u32, usize)> {
         let bytes = *self.text.get(self.at..)?.first_chunk()?;
@@ -108,10 +134,18 @@ impl<'s> Parser<'s, '_> {
 
     fn any_integer<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
         let literal = self.literal()?;
-        let value = literal.small().map(|small| if literal.negative { -i128::from(small) } else { small.into() });
+        let value = literal.small().map(|small| {
+            if literal.negative {
+                -i128::from(small)
+            } else {
+                small.into()
+            }
+        });
         match value.map(T::try_from) {
             Some(Ok(value)) => Ok(value),
-            _ if literal.form == Form::Fraction => self.error_at(literal.offset, "expected an integer"),
+            _ if literal.form == Form::Fraction => {
+                self.error_at(literal.offset, "expected an integer")
+            }
             _ => self.error_at(literal.offset, "this integer is out of range"),
         }
     }
@@ -162,7 +196,10 @@ impl<'s> Parser<'s, '_> {
     #[inline]
     fn encode(&self, literal: Literal<'_>, ty: Type) -> Parsed<Encoded> {
         let refuse = |why: &str| {
-            self.error_at(literal.offset, format!("this is no value of type {}: {why}", self.cx.show_type(ty)))
+            self.error_at(
+                literal.offset,
+                format!("this is no value of type {}: {why}", self.cx.show_type(ty)),
+            )
         };
         let (width, signedness) = match self.cx.ty(ty) {
             TypeKind::Integer { width, signedness } => (width, signedness),
@@ -170,15 +207,28 @@ impl<'s> Parser<'s, '_> {
             TypeKind::Float(kind) => {
                 return match literal.form {
                     Form::Decimal => refuse("a float needs a decimal point"),
-                    Form::Hex if literal.negative => refuse("the sign belongs in the bits of a hexadecimal float"),
-                    Form::Hex => match literal.big().filter(|bits| bits.bits() <= kind.width().into()) {
-                        Some(bits) => Ok(Encoded::Float(bits.try_into().expect("no float is wider than 128 bits"))),
+                    Form::Hex if literal.negative => {
+                        refuse("the sign belongs in the bits of a hexadecimal float")
+                    }
+                    Form::Hex => match literal
+                        .big()
+                        .filter(|bits| bits.bits() <= kind.width().into())
+                    {
+                        Some(bits) => Ok(Encoded::Float(
+                            bits.try_into().expect("no float is wider than 128 bits"),
+                        )),
                         None => refuse("it has too many bits"),
                     },
                     Form::Fraction => {
-                        let value = str::from_utf8(literal.digits).ok().and_then(|text| text.parse::<f64>().ok());
+                        let value = str::from_utf8(literal.digits)
+                            .ok()
+                            .and_then(|text| text.parse::<f64>().ok());
                         let value = value.expect("the digits were checked");
-                        Ok(Encoded::Float(kind.encode(if literal.negative { -value } else { value })))
+                        Ok(Encoded::Float(kind.encode(if literal.negative {
+                            -value
+                        } else {
+                            value
+                        })))
                     }
                 };
             }
@@ -190,18 +240,32 @@ impl<'s> Parser<'s, '_> {
         // -n needs as many bits as n - 1, and a sign.
         let fits = |bits: u64, is_negative: bool| {
             !(is_negative && signedness == Signedness::Unsigned)
-                && bits + u64::from(is_negative || (signedness == Signedness::Signed && bits > 0)) <= width.into()
+                && bits + u64::from(is_negative || (signedness == Signedness::Signed && bits > 0))
+                    <= width.into()
         };
         if let Some(small) = literal.small().filter(|_| width <= 64) {
             let is_negative = literal.negative && small != 0;
-            if fits((64 - (small - u64::from(is_negative)).leading_zeros()).into(), is_negative) {
-                return Ok(Encoded::Small(if is_negative { small.wrapping_neg() } else { small } as i64));
+            if fits(
+                (64 - (small - u64::from(is_negative)).leading_zeros()).into(),
+                is_negative,
+            ) {
+                return Ok(Encoded::Small(if is_negative {
+                    small.wrapping_neg()
+                } else {
+                    small
+                } as i64));
             }
         } else if let Some(big) = literal.big() {
-            self.cx.admit_integer(width).or_else(|why| self.error_at(literal.offset, why))?;
+            self.cx
+                .admit_integer(width)
+                .or_else(|why| self.error_at(literal.offset, why))?;
             let is_negative = literal.negative && big.bits() != 0;
             if fits((&big - u32::from(is_negative)).bits(), is_negative) {
-                let unsigned = if is_negative { (BigInt::from(1) << width) - BigInt::from(big) } else { big.into() };
+                let unsigned = if is_negative {
+                    (BigInt::from(1) << width) - BigInt::from(big)
+                } else {
+                    big.into()
+                };
                 return Ok(Encoded::Wide(unsigned.to_u64_digits().1));
             }
         }

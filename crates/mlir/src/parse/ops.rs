@@ -32,7 +32,10 @@ impl Parser<'_, '_> {
     /// Whether `%a, %b:2 =` starts a line here. It is then no optional operand of the op before.
     pub(crate) fn at_next_ops_results(&self) -> bool {
         let is_in_names = |byte: &&u8| byte.is_ascii_alphanumeric() || b"%,:_$.- ".contains(byte);
-        self.text[..self.at].iter().rfind(|byte| !b" \t".contains(byte)) == Some(&b'\n')
+        self.text[..self.at]
+            .iter()
+            .rfind(|byte| !b" \t".contains(byte))
+            == Some(&b'\n')
             && self.rest().iter().find(|byte| !is_in_names(byte)) == Some(&b'=')
     }
 
@@ -40,13 +43,22 @@ impl Parser<'_, '_> {
     fn op_with_named_groups(&mut self, block: Block) -> Parsed<()> {
         let mut names = SmallVec::<[(Use, u32); 4]>::new();
         self.commas(|p| {
-            let (name, count) = (p.value_name()?, if p.eat(b':') { p.integer()? } else { 1 });
+            let name = p.value_name()?;
+            let count = if p.eat(b':') { p.integer()? } else { 1 };
             names.push((name, count));
-            if count > 0 { Ok(()) } else { p.error_at(name.offset, "a name stands for at least one result") }
+            if count > 0 {
+                Ok(())
+            } else {
+                p.error_at(name.offset, "a name stands for at least one result")
+            }
         })?;
         self.expect(b'=')?;
         let op = self.located_op(block)?;
-        let mut next = self.first_of_results(op, names.iter().map(|name| name.1 as usize).sum(), names[0].0)?;
+        let mut next = self.first_of_results(
+            op,
+            names.iter().map(|name| name.1 as usize).sum(),
+            names[0].0,
+        )?;
         for (name, count) in names {
             self.bind(name, next, count)?;
             next = Value::new(next.index() + count as usize);
@@ -59,15 +71,25 @@ impl Parser<'_, '_> {
     fn first_of_results(&self, op: Op, named: usize, first: Use) -> Parsed<Value> {
         match self.body.results(op) {
             results if results.len() == named => Ok(results[0]),
-            results => {
-                self.error_at(first.offset, format!("the op has {} result(s), but {named} are named", results.len()))
-            }
+            results => self.error_at(
+                first.offset,
+                format!(
+                    "the op has {} result(s), but {named} are named",
+                    results.len()
+                ),
+            ),
         }
     }
 
     fn located_op(&mut self, block: Block) -> Parsed<Op> {
         let offset = self.offset();
-        let op = self.op_by_pattern(|p| if p.peek() == b'"' { p.generic_op() } else { p.custom_op() })?;
+        let op = self.op_by_pattern(|p| {
+            if p.peek() == b'"' {
+                p.generic_op()
+            } else {
+                p.custom_op()
+            }
+        })?;
         self.body.insert(Point::End(block), op);
         if let Some(mend) = self.mend {
             self.mend = None;
@@ -83,7 +105,12 @@ impl Parser<'_, '_> {
         let offset = self.offset();
         let kind = match self.op_name() {
             Ok(kind) => kind,
-            Err(unknown) => return self.former_op().or_else(|| self.verbatim_op()).unwrap_or(Err(unknown)),
+            Err(unknown) => {
+                return self
+                    .former_op()
+                    .or_else(|| self.verbatim_op())
+                    .unwrap_or(Err(unknown));
+            }
         };
         self.after_name(kind, offset)
     }
@@ -91,12 +118,19 @@ impl Parser<'_, '_> {
     /// Reads the rest of a custom form that starts at `offset`.
     #[inline]
     pub(super) fn after_name(&mut self, kind: OpKind, offset: u32) -> Parsed<Op> {
-        let (decl, format) = self.syntax.op(self.cx, kind).expect("only declared ops are found by name");
+        let (decl, format) = self
+            .syntax
+            .op(self.cx, kind)
+            .expect("only declared ops are found by name");
         let Some(elements) = &format.elements else {
-            return self.error_at(offset, format!("'{0}' has only the generic form, \"{0}\"(...)", decl.name));
+            return self.error_at(
+                offset,
+                format!("'{0}' has only the generic form, \"{0}\"(...)", decl.name),
+            );
         };
         self.current_op = Some(kind);
-        let (mut draft, after_name) = (self.new_draft(decl, offset), self.offset());
+        let mut draft = self.new_draft(decl, offset);
+        let after_name = self.offset();
         if let Err(error) = self.elements(elements, &mut draft) {
             return self.former_form(kind, offset, after_name).ok_or(error);
         }
@@ -109,13 +143,18 @@ impl Parser<'_, '_> {
     fn op_name(&mut self) -> Parsed<OpKind> {
         let name = self.peek_word();
         let Some(kind) = self.cx.find_op(name).or_else(|| self.unqualified_op(name)) else {
-            return if name.is_empty() { self.expected("an op") } else { self.error(self.unknown_op(name)) };
+            return if name.is_empty() {
+                self.expected("an op")
+            } else {
+                self.error(self.unknown_op(name))
+            };
         };
         self.advance(name.len());
         Ok(kind)
     }
 
-    /// Besides the default dialect, this accepts the old habit of writing `func` and `return` anywhere.
+    /// Besides the default dialect, this accepts the old habit of writing `func` and `return`
+    /// anywhere.
     fn unqualified_op(&self, name: &str) -> Option<OpKind> {
         [self.default_dialect, "builtin", "func"]
             .iter()
@@ -142,21 +181,40 @@ impl Parser<'_, '_> {
     }
 
     /// Turns a draft into an op.
-    pub(super) fn finish(&mut self, kind: OpKind, format: &Format, draft: &mut Draft<'_>) -> Parsed<Op> {
-        let (decl, location) = (draft.decl, Location { offset: draft.offset, attr: None });
-        let untyped =
-            |p: &Self, name: &str| p.error_at(location.offset, format!("the type of '{name}' cannot be inferred"));
-        let (mut operands, mut group_sizes) = (SmallVec::<[Value; 8]>::new(), SmallVec::<[u32; 8]>::new());
+    pub(super) fn finish(
+        &mut self,
+        kind: OpKind,
+        format: &Format,
+        draft: &mut Draft<'_>,
+    ) -> Parsed<Op> {
+        let decl = draft.decl;
+        let location = Location {
+            offset: draft.offset,
+            attr: None,
+        };
+        let untyped = |p: &Self, name: &str| {
+            p.error_at(
+                location.offset,
+                format!("the type of '{name}' cannot be inferred"),
+            )
+        };
+        let mut operands = SmallVec::<[Value; 8]>::new();
+        let mut group_sizes = SmallVec::<[u32; 8]>::new();
         for (at, (group, declared)) in draft.operands.iter().zip(&decl.operands).enumerate() {
-            let (uses, types) = (group.uses.len(), group.types.len());
+            let uses = group.uses.len();
+            let types = group.types.len();
             if types != 0 && types != uses {
                 return self.error_at(
                     location.offset,
-                    format!("'{}' has {uses} value(s), but {types} type(s)", declared.name),
+                    format!(
+                        "'{}' has {uses} value(s), but {types} type(s)",
+                        declared.name
+                    ),
                 );
             }
             for (index, &used) in group.uses.iter().enumerate() {
-                let Some(ty) = draft.type_of(format, Part::Operand(at), index, MAX_DERIVATIONS) else {
+                let Some(ty) = draft.type_of(format, Part::Operand(at), index, MAX_DERIVATIONS)
+                else {
                     return untyped(self, &declared.name);
                 };
                 operands.push(self.resolve(used, ty)?);
@@ -166,17 +224,28 @@ impl Parser<'_, '_> {
         let mut results = SmallVec::<[Type; 4]>::new();
         for (at, (spelled, declared)) in draft.results.iter().zip(&decl.results).enumerate() {
             results.extend(spelled.iter().copied());
-            for index in 0..if spelled.is_empty() { draft.unspelled_result_count(at) } else { 0 } {
-                let Some(ty) = draft.type_of(format, Part::Result(at), index, MAX_DERIVATIONS) else {
+            for index in 0..if spelled.is_empty() {
+                draft.unspelled_result_count(at)
+            } else {
+                0
+            } {
+                let Some(ty) = draft.type_of(format, Part::Result(at), index, MAX_DERIVATIONS)
+                else {
                     return untyped(self, &declared.name);
                 };
                 results.push(ty);
             }
         }
-        let regions = if decl.regions.is_empty() { SmallVec::new() } else { self.finish_regions(draft, location) };
+        let regions = if decl.regions.is_empty() {
+            SmallVec::new()
+        } else {
+            self.finish_regions(draft, location)
+        };
         draft.drop_defaults(format);
         if decl.traits.contains(Traits::SEGMENTS) {
-            draft.attrs.retain(|attr| self.cx.bytes(attr.name) != crate::SEGMENT_SIZES.as_bytes());
+            draft
+                .attrs
+                .retain(|attr| self.cx.bytes(attr.name) != crate::SEGMENT_SIZES.as_bytes());
         }
         let parts = NewOp {
             location,
@@ -194,7 +263,12 @@ impl Parser<'_, '_> {
     }
 
     fn finish_regions(&mut self, draft: &Draft<'_>, location: Location) -> SmallVec<[Region; 2]> {
-        let fixed = draft.decl.regions.iter().filter(|region| !region.variadic).count();
+        let fixed = draft
+            .decl
+            .regions
+            .iter()
+            .filter(|region| !region.variadic)
+            .count();
         (0..fixed.max(draft.regions.len()))
             .map(|index| {
                 let written = draft.regions.get(index).copied().flatten();
@@ -202,7 +276,10 @@ impl Parser<'_, '_> {
                 let terminator = draft.decl.implicit_terminator.filter(|_| written.is_some());
                 // `module {}` has a block, although the text shows none.
                 let is_bare = draft.decl.traits.contains(Traits::NO_TERMINATOR)
-                    && draft.decl.region(index).is_some_and(|declared| declared.least_blocks > 0);
+                    && draft
+                        .decl
+                        .region(index)
+                        .is_some_and(|declared| declared.least_blocks > 0);
                 if is_bare || terminator.is_some() {
                     self.terminate(region, terminator, location);
                 }
@@ -211,21 +288,44 @@ impl Parser<'_, '_> {
             .collect()
     }
 
-    /// Gives a region a block if it has none, and ends that with `terminator` if nothing else ends it.
+    /// Gives a region a block if it has none, and ends that with `terminator` if nothing else ends
+    /// it.
     pub fn terminate(&mut self, region: Region, terminator: Option<OpKind>, location: Location) {
         let block = self.body.blocks(region).last().unwrap_or_else(|| {
             let block = self.body.new_block();
             self.body.append_block(region, block);
             block
         });
-        let is_ended = self.body.last_op(block).is_some_and(|last| self.body.has(last, Traits::TERMINATOR));
-        let Some(kind) = terminator.filter(|_| !is_ended) else { return };
-        let decl = self.cx.op_decl(kind).expect("an implicit terminator is declared");
-        let regions: Vec<Region> =
-            decl.regions.iter().filter(|region| !region.variadic).map(|_| self.body.new_region()).collect();
-        regions.iter().for_each(|&inner| self.terminate(inner, None, location));
+        let is_ended = self
+            .body
+            .last_op(block)
+            .is_some_and(|last| self.body.has(last, Traits::TERMINATOR));
+        let Some(kind) = terminator.filter(|_| !is_ended) else {
+            return;
+        };
+        let decl = self
+            .cx
+            .op_decl(kind)
+            .expect("an implicit terminator is declared");
+        let regions: Vec<Region> = decl
+            .regions
+            .iter()
+            .filter(|region| !region.variadic)
+            .map(|_| self.body.new_region())
+            .collect();
+        regions
+            .iter()
+            .for_each(|&inner| self.terminate(inner, None, location));
         let group_sizes = &vec![0; decl.operands.len()];
-        let op = self.body.create(kind, NewOp { location, regions: &regions, group_sizes, ..NewOp::default() });
+        let op = self.body.create(
+            kind,
+            NewOp {
+                location,
+                regions: &regions,
+                group_sizes,
+                ..NewOp::default()
+            },
+        );
         self.body.insert(Point::End(block), op);
     }
 }

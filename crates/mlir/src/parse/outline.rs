@@ -1,4 +1,5 @@
-//! Reading a piece of a module in two steps: first all but the bodies of its functions, and later those.
+//! Reading a piece of a module in two steps: first all but the bodies of its functions, and later
+//! those.
 
 use std::ops::Range;
 
@@ -27,14 +28,29 @@ impl<'cx> Parser<'_, 'cx> {
     pub(crate) fn outline(&mut self, range: Range<u32>) -> Parsed<Outline<'cx>> {
         self.reading = Reading::Outline;
         self.ops_in(range)?;
-        Ok(Outline { body: self.body.clone(), deferred: std::mem::take(&mut self.deferred) })
+        Ok(Outline {
+            body: self.body.clone(),
+            deferred: std::mem::take(&mut self.deferred),
+        })
     }
 
     /// Replaces the body with the whole of what was outlined.
     pub(crate) fn complete(&mut self, outline: Outline<'cx>) -> Parsed<()> {
         self.body.copy_from(&outline.body);
-        self.body.reserve_for_text(outline.deferred.iter().map(|deferred| deferred.text.len()).sum());
-        for Deferred { region, owner, mut arguments, text } in outline.deferred {
+        self.body.reserve_for_text(
+            outline
+                .deferred
+                .iter()
+                .map(|deferred| deferred.text.len())
+                .sum(),
+        );
+        for Deferred {
+            region,
+            owner,
+            mut arguments,
+            text,
+        } in outline.deferred
+        {
             // The other parser numbered names in its own way.
             for argument in &mut arguments {
                 self.seek(argument.name.offset);
@@ -52,23 +68,39 @@ impl<'cx> Parser<'_, 'cx> {
     }
 
     /// Skips the rest of a region that starts at `start`, and notes it for later.
-    pub(super) fn defer(&mut self, region: Region, arguments: &[Argument], start: u32) -> Parsed<()> {
+    pub(super) fn defer(
+        &mut self,
+        region: Region,
+        arguments: &[Argument],
+        start: u32,
+    ) -> Parsed<()> {
         match self.guess_closing_brace() {
             Some(length) => self.advance(length + 1),
             None => self.match_braces()?,
         }
         let text = start..self.offset();
-        self.deferred.push(Deferred { region, owner: self.current_op, arguments: arguments.into(), text });
+        self.deferred.push(Deferred {
+            region,
+            owner: self.current_op,
+            arguments: arguments.into(),
+            text,
+        });
         Ok(())
     }
 
-    /// How far it is to the next `}` that is indented as the function is, if the body is indented further.
+    /// How far it is to the next `}` that is indented as the function is, if the body is indented
+    /// further.
     fn guess_closing_brace(&mut self) -> Option<usize> {
         let indent = |at: usize| {
-            let blanks = self.text[..at].iter().rev().take_while(|&&byte| byte == b' ').count();
+            let blanks = self.text[..at]
+                .iter()
+                .rev()
+                .take_while(|&&byte| byte == b' ')
+                .count();
             (at == blanks || self.text[at - blanks - 1] == b'\n').then_some(blanks)
         };
-        let (outer, inner) = (indent(self.statement_start as usize)?, indent(self.at)?);
+        let outer = indent(self.statement_start as usize)?;
+        let inner = indent(self.at)?;
         if inner <= outer && self.peek() != b'^' {
             return None;
         }
@@ -81,15 +113,24 @@ impl<'cx> Parser<'_, 'cx> {
     fn match_braces(&mut self) -> Parsed<()> {
         let mut depth = 1;
         while depth > 0 {
-            let Some(length) = memchr::memchr3(b'{', b'}', b'"', self.rest()) else { return self.expected("'}'") };
+            let Some(length) = memchr::memchr3(b'{', b'}', b'"', self.rest()) else {
+                return self.expected("'}'");
+            };
             let before = &self.rest()[..length];
             let line = &before[memchr::memrchr(b'\n', before).unwrap_or(0)..];
             self.at += length;
             match self.peek() {
                 // Outside a string, a slash can only start a comment.
-                _ if line.contains(&b'/') => self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(1),
+                _ if line.contains(&b'/') => {
+                    self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(1)
+                }
                 b'"' => self.at += self.string_length()?,
-                brace => (depth, self.at) = (if brace == b'{' { depth + 1 } else { depth - 1 }, self.at + 1),
+                brace => {
+                    (depth, self.at) = (
+                        if brace == b'{' { depth + 1 } else { depth - 1 },
+                        self.at + 1,
+                    )
+                }
             }
         }
         self.advance(0);

@@ -6,9 +6,10 @@
 //! llvm.load %7 {alignment = 4 : i64} : !llvm.ptr -> i32      is      llvm.load % {alignment = 4 : i64} : ...
 //! ```
 //!
-//! When the ordinary parser has read such a *skeleton* twice, the op that it made is kept as a *pattern*, and later
-//! lines with that skeleton are built from it. This knows no op's syntax. It relies on one fact about all of them: which
-//! values, blocks and symbol a line names does not change how the rest is read, so long as no name is there twice.
+//! When the ordinary parser has read such a *skeleton* twice, the op that it made is kept as a
+//! *pattern*, and later lines with that skeleton are built from it. This knows no op's syntax. It
+//! relies on one fact about all of them: which values, blocks and symbol a line names does not
+//! change how the rest is read, so long as no name is there twice.
 
 use std::hash::BuildHasher;
 
@@ -72,18 +73,34 @@ pub(super) struct Patterns {
 impl Patterns {
     pub(super) fn new() -> Box<Self> {
         let (values, blocks) = Default::default();
-        let line = Line { skeleton: [0; LONGEST_SKELETON + 32], length: 0, values, blocks, symbol: None, next: 0 };
-        Box::new(Self { line, known: FxHashMap::default(), sightings: vec![0; 1 << 12] })
+        let line = Line {
+            skeleton: [0; LONGEST_SKELETON + 32],
+            length: 0,
+            values,
+            blocks,
+            symbol: None,
+            next: 0,
+        };
+        Box::new(Self {
+            line,
+            known: FxHashMap::default(),
+            sightings: vec![0; 1 << 12],
+        })
     }
 }
 
 impl Parser<'_, '_> {
-    /// Reads the op that starts here, without its results and location, by its pattern or else with `read`.
+    /// Reads the op that starts here, without its results and location, by its pattern or else with
+    /// `read`.
     #[inline]
     pub(super) fn op_by_pattern(&mut self, read: fn(&mut Self) -> Parsed<Op>) -> Parsed<Op> {
-        // A line that opens a region is not taken apart, so the ops inside still find the patterns here.
-        let Some(mut patterns) = self.patterns.take() else { return read(self) };
-        let (start, line) = (self.at, &mut patterns.line);
+        // A line that opens a region is not taken apart, so the ops inside still find the patterns
+        // here.
+        let Some(mut patterns) = self.patterns.take() else {
+            return read(self);
+        };
+        let start = self.at;
+        let line = &mut patterns.line;
         if self.take_apart(line).is_none() {
             self.patterns = Some(patterns);
             return read(self);
@@ -108,16 +125,21 @@ impl Parser<'_, '_> {
         op
     }
 
-    /// Splits the rest of the line into its skeleton and its names, unless it is not the kind that has a pattern.
+    /// Splits the rest of the line into its skeleton and its names, unless it is not the kind that
+    /// has a pattern.
     #[inline]
     fn take_apart(&mut self, line: &mut Line) -> Option<()> {
         line.values.clear();
         line.blocks.clear();
         line.symbol = None;
-        let (text, mut at, mut length) = (self.text, self.at, 0);
+        let text = self.text;
+        let mut at = self.at;
+        let mut length = 0;
         loop {
             let chunk: [u8; 16] = *text.get(at..)?.first_chunk()?;
-            line.skeleton[..LONGEST_SKELETON].get_mut(length..length + 16)?.copy_from_slice(&chunk);
+            line.skeleton[..LONGEST_SKELETON]
+                .get_mut(length..length + 16)?
+                .copy_from_slice(&chunk);
             let is = |byte| u8x16::from_array(chunk).simd_eq(u8x16::splat(byte));
             let stops = (is(b'%') | is(b'^') | is(b'@') | is(b'\n')).to_bitmask();
             let plain = (stops | 1 << 16).trailing_zeros() as usize;
@@ -131,9 +153,14 @@ impl Parser<'_, '_> {
                     at = end;
                 }
                 Some(&sigil) => {
-                    let (names, prefix) = if sigil == b'%' { (&mut line.values, "") } else { (&mut line.blocks, "bb") };
+                    let (names, prefix) = if sigil == b'%' {
+                        (&mut line.values, "")
+                    } else {
+                        (&mut line.blocks, "bb")
+                    };
                     let (key, end) = self.key_at(at, prefix)?;
-                    (names.len() < MOST_NAMES && names.iter().all(|name| name.0 != key)).then_some(())?;
+                    (names.len() < MOST_NAMES && names.iter().all(|name| name.0 != key))
+                        .then_some(())?;
                     names.push((key, at as u32));
                     at = end;
                 }
@@ -148,7 +175,11 @@ impl Parser<'_, '_> {
                 Some(op) => (op, at - (length - op.len()) + 1, b'l'),
                 None => {
                     let indented = at + 1 + scan::blank_length(text, at + 1);
-                    let next = if self.byte_at(indented) == b'%' { indented } else { self.next_token(indented) };
+                    let next = if self.byte_at(indented) == b'%' {
+                        indented
+                    } else {
+                        self.next_token(indented)
+                    };
                     (skeleton, next, self.statement_class(next)?)
                 }
             },
@@ -162,9 +193,9 @@ impl Parser<'_, '_> {
     /// The length of the name after an `@`, unless it has escapes.
     fn symbol_length(&self, at: usize) -> Option<usize> {
         match self.text[at..] {
-            [b'"', ref quoted @ ..] => {
-                memchr::memchr3(b'"', b'\\', b'\n', quoted).filter(|&end| quoted[end] == b'"').map(|end| end + 2)
-            }
+            [b'"', ref quoted @ ..] => memchr::memchr3(b'"', b'\\', b'\n', quoted)
+                .filter(|&end| quoted[end] == b'"')
+                .map(|end| end + 2),
             _ => Some(self.word_at(at).len()).filter(|&length| length > 0),
         }
     }
@@ -187,11 +218,21 @@ impl Parser<'_, '_> {
 
     #[inline]
     fn instantiate(&mut self, pattern: &Pattern, line: &Line) -> Parsed<Op> {
-        let location = Location { offset: self.offset(), attr: None };
+        let location = Location {
+            offset: self.offset(),
+            attr: None,
+        };
         let mut values = [Value::at(0); MOST_NAMES];
         for (value, operand) in values.iter_mut().zip(&pattern.uses) {
             let (key, offset) = line.values[usize::from(operand.name)];
-            *value = self.resolve(Use { key, index: operand.index, offset }, operand.ty)?;
+            *value = self.resolve(
+                Use {
+                    key,
+                    index: operand.index,
+                    offset,
+                },
+                operand.ty,
+            )?;
         }
         let (operands, mut passed) = values.split_at(pattern.operand_count);
         let parts = NewOp {
@@ -210,7 +251,11 @@ impl Parser<'_, '_> {
         for &(name, count) in &pattern.edges {
             let (key, offset) = line.blocks[usize::from(name)];
             let target = self.block_named(key, offset);
-            self.body.add_edge(op, target, passed.split_off(..count).expect("the pattern counted them"));
+            self.body.add_edge(
+                op,
+                target,
+                passed.split_off(..count).expect("the pattern counted them"),
+            );
         }
         self.seek(line.next);
         Ok(op)
@@ -227,22 +272,32 @@ impl Parser<'_, '_> {
         Ok(symbol)
     }
 
-    /// Whether `text`, which is at `start`, uses an alias that gives an op the attribute `symbol`. The symbol that the text
-    /// spells may then be somewhere else. This moves the cursor.
+    /// Whether `text`, which is at `start`, uses an alias that gives an op the attribute `symbol`.
+    /// The symbol that the text spells may then be somewhere else. This moves the cursor.
     fn has_alias_of(&mut self, symbol: Attr, text: &[u8], start: usize) -> bool {
         let cx = self.cx;
-        let is_name = |&at: &usize| text.get(at + 1).is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'_');
+        let is_name = |&at: &usize| {
+            text.get(at + 1)
+                .is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'_')
+        };
         memchr::memchr_iter(b'#', text).filter(is_name).any(|at| {
             self.at = start + at;
             self.alias_use().ok().flatten().is_some_and(|value| {
-                value == symbol || cx.as_entries(value).unwrap_or_default().iter().any(|entry| entry.value == symbol)
+                value == symbol
+                    || cx
+                        .as_entries(value)
+                        .unwrap_or_default()
+                        .iter()
+                        .any(|entry| entry.value == symbol)
             })
         })
     }
 
-    /// The pattern of an op that was just read from `line`, if the op is all of that line and uses all its names.
+    /// The pattern of an op that was just read from `line`, if the op is all of that line and uses
+    /// all its names.
     fn generalize(&mut self, op: Op, start: usize, line: &Line) -> Option<Pattern> {
-        let (text, kind) = (self.text.get(start..self.at)?, self.body.kind(op));
+        let text = self.text.get(start..self.at)?;
+        let kind = self.body.kind(op);
         let is_qualified = text[0] == b'"' || self.word_at(start) == self.cx.op_name(kind);
         if self.offset() != line.next
             || !is_qualified
@@ -254,26 +309,41 @@ impl Parser<'_, '_> {
             return None;
         }
         // A sigil inside a string or a comment is not a name.
-        let (skeleton, mut is_quoted) = (&line.skeleton[..line.length - 1], false);
-        for &byte in &skeleton[memchr::memchr3(b'"', b'\\', b'/', skeleton).unwrap_or(skeleton.len())..] {
+        let skeleton = &line.skeleton[..line.length - 1];
+        let mut is_quoted = false;
+        for &byte in
+            &skeleton[memchr::memchr3(b'"', b'\\', b'/', skeleton).unwrap_or(skeleton.len())..]
+        {
             is_quoted ^= byte == b'"';
-            if byte == b'\\' || (is_quoted && matches!(byte, b'%' | b'^' | b'@')) || (!is_quoted && byte == b'/') {
+            if byte == b'\\'
+                || (is_quoted && matches!(byte, b'%' | b'^' | b'@'))
+                || (!is_quoted && byte == b'/')
+            {
                 return None;
             }
         }
         let symbol = match line.symbol {
             Some((first, end)) => {
-                let symbol =
-                    self.symbol_between(first, end).ok().filter(|&symbol| !self.has_alias_of(symbol, text, start));
+                let symbol = self
+                    .symbol_between(first, end)
+                    .ok()
+                    .filter(|&symbol| !self.has_alias_of(symbol, text, start));
                 self.seek(line.next);
-                let mut matching =
-                    self.body.attrs(op).iter().enumerate().filter(|(_, attr)| Some(attr.value) == symbol);
+                let mut matching = self
+                    .body
+                    .attrs(op)
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, attr)| Some(attr.value) == symbol);
                 Some(matching.next().filter(|_| matching.next().is_none())?.0)
             }
             None => None,
         };
-        let targets: SmallVec<[Block; 4]> =
-            line.blocks.iter().map(|&(key, offset)| self.block_named(key, offset)).collect();
+        let targets: SmallVec<[Block; 4]> = line
+            .blocks
+            .iter()
+            .map(|&(key, offset)| self.block_named(key, offset))
+            .collect();
         let body = &self.body;
         let operand = |value: Value| {
             let found = line
@@ -281,14 +351,22 @@ impl Parser<'_, '_> {
                 .iter()
                 .zip(0..)
                 .find_map(|(&(key, _), name)| Some((name, self.index_in_binding(key, value)?)));
-            found.map(|(name, index)| Operand { name, index, ty: body.ty(value) })
+            found.map(|(name, index)| Operand {
+                name,
+                index,
+                ty: body.ty(value),
+            })
         };
         let uses: Box<[Operand]> = body.used_values(op).map(operand).collect::<Option<_>>()?;
         let edge = |&edge: &inreg_ir::Edge| {
-            Some((targets.iter().position(|&target| target == edge.target)? as u8, body.edge_args(edge).len()))
+            Some((
+                targets.iter().position(|&target| target == edge.target)? as u8,
+                body.edge_args(edge).len(),
+            ))
         };
         let edges: Box<[(u8, usize)]> = body.edges(op).iter().map(edge).collect::<Option<_>>()?;
-        let uses_all = (0..line.values.len()).all(|name| uses.iter().any(|operand| usize::from(operand.name) == name));
+        let uses_all = (0..line.values.len())
+            .all(|name| uses.iter().any(|operand| usize::from(operand.name) == name));
         (uses_all && uses.len() <= MOST_NAMES).then(|| Pattern {
             kind,
             shape: self.cx.new_shape(),
@@ -309,5 +387,7 @@ fn without_location(line: &[u8]) -> Option<&[u8]> {
     let line = line.strip_suffix(b")")?;
     let stem = &line[..line.len() - trailing_number(*line.last_chunk()?).1];
     let usual = stem.strip_suffix(b" loc(#loc");
-    usual.or_else(|| stem[..stem.iter().rposition(|&byte| !is_word_byte(byte))? + 1].strip_suffix(b" loc(#"))
+    usual.or_else(|| {
+        stem[..stem.iter().rposition(|&byte| !is_word_byte(byte))? + 1].strip_suffix(b" loc(#")
+    })
 }

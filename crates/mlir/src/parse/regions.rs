@@ -31,7 +31,11 @@ pub struct Argument {
 impl Argument {
     /// An argument whose type the syntax gives elsewhere, or implies.
     pub fn new(name: Use, ty: Type) -> Self {
-        Self { name, ty, location: Trailing::Absent }
+        Self {
+            name,
+            ty,
+            location: Trailing::Absent,
+        }
     }
 }
 
@@ -45,7 +49,8 @@ impl Parser<'_, '_> {
 
     /// Reads `loc(...)`, if it is next, as the location of an argument.
     pub fn argument_location(&mut self, argument: &mut Argument) -> Parsed<()> {
-        self.trailing_location().map(|location| argument.location = location)
+        self.trailing_location()
+            .map(|location| argument.location = location)
     }
 
     /// Reads `^block` or `^block(%a, %b : i32, i32)` as the op's next edge.
@@ -68,9 +73,12 @@ impl Parser<'_, '_> {
     /// Reads `{ ... }`. Its first block takes `arguments`, or declares its own if there are none.
     pub fn region(&mut self, arguments: &[Argument]) -> Parsed<Region> {
         if self.region_depth == MAX_REGION_DEPTH {
-            return self.error(format!("regions are nested more than {MAX_REGION_DEPTH} deep"));
+            return self.error(format!(
+                "regions are nested more than {MAX_REGION_DEPTH} deep"
+            ));
         }
-        let (start, region) = (self.offset(), self.body.new_region());
+        let start = self.offset();
+        let region = self.body.new_region();
         self.expect(b'{')?;
         if arguments.is_empty() && self.eat(b'}') {
             return Ok(region);
@@ -84,14 +92,21 @@ impl Parser<'_, '_> {
         if self.reading == Reading::Outline && self.region_depth == 0 && is_function {
             return self.defer(region, arguments, start).map(|()| region);
         }
-        self.region_contents(region, arguments, start).map(|()| region)
+        self.region_contents(region, arguments, start)
+            .map(|()| region)
     }
 
     /// What follows the `{` at `start`, for a region that has an empty block.
-    pub(super) fn region_contents(&mut self, region: Region, arguments: &[Argument], start: u32) -> Parsed<()> {
+    pub(super) fn region_contents(
+        &mut self,
+        region: Region,
+        arguments: &[Argument],
+        start: u32,
+    ) -> Parsed<()> {
         let entry = self.body.entry(region).expect("the block was made");
         let owner = self.current_op.and_then(|kind| self.cx.op_decl(kind));
-        let (scope, outer) = (self.open_scope(), (self.default_dialect, self.current_op));
+        let scope = self.open_scope();
+        let outer = (self.default_dialect, self.current_op);
         if let Some(decl) = owner.filter(|decl| decl.traits.contains(Traits::DEFAULT_DIALECT)) {
             self.default_dialect = decl.dialect();
         }
@@ -107,10 +122,14 @@ impl Parser<'_, '_> {
     }
 
     fn blocks(&mut self, region: Region, entry: Block, arguments: &[Argument]) -> Parsed<()> {
-        arguments.iter().try_for_each(|&argument| self.add_argument(entry, argument))?;
+        arguments
+            .iter()
+            .try_for_each(|&argument| self.add_argument(entry, argument))?;
         if self.peek() == b'^' {
             if !arguments.is_empty() {
-                return self.error("the op has declared this block's arguments, so it cannot have a label");
+                return self.error(
+                    "the op has declared this block's arguments, so it cannot have a label",
+                );
             }
             self.block_header(Some(entry))?;
         }
@@ -144,8 +163,19 @@ impl Parser<'_, '_> {
         self.expect(b':').map(|()| block)
     }
 
-    fn add_argument(&mut self, block: Block, Argument { name, ty, location }: Argument) -> Parsed<()> {
-        let value = self.body.add_arg(block, ty, Location { offset: name.offset, attr: None });
+    fn add_argument(
+        &mut self,
+        block: Block,
+        Argument { name, ty, location }: Argument,
+    ) -> Parsed<()> {
+        let value = self.body.add_arg(
+            block,
+            ty,
+            Location {
+                offset: name.offset,
+                attr: None,
+            },
+        );
         self.locate(Located::Argument(value), name.offset, location);
         self.bind(name, value, 1)
     }

@@ -12,7 +12,9 @@ impl Printer<'_> {
     /// Prints `(d0)[s0] -> (d0 + s0)`.
     pub fn affine_map(&mut self, map: AffineMap<'_>) {
         self.affine_identifiers(map.dims, map.symbols);
-        self.enclosed(" -> (", ")", |p| p.commas(map.results, |p, &result| p.affine_expr(result, None, false)));
+        self.enclosed(" -> (", ")", |p| {
+            p.commas(map.results, |p, &result| p.affine_expr(result, None, false))
+        });
     }
 
     /// Prints `(d0)[s0] : (d0 - s0 >= 0)`.
@@ -21,7 +23,11 @@ impl Printer<'_> {
         self.enclosed(" : (", ")", |p| {
             p.commas(set.constraints, |p, constraint| {
                 p.affine_expr(constraint.expr, None, false);
-                p.str(if constraint.is_equality { " == 0" } else { " >= 0" });
+                p.str(if constraint.is_equality {
+                    " == 0"
+                } else {
+                    " >= 0"
+                });
             });
         });
     }
@@ -34,13 +40,19 @@ impl Printer<'_> {
     /// Prints the results of a map that is applied to `operands`, without brackets.
     pub fn ssa_affine_map(&mut self, map: AffineMap<'_>, operands: &[Value]) {
         let (dims, symbols) = operands.split_at(map.dims as usize);
-        self.commas(map.results, |p, &result| p.ssa_affine_expr(result, dims, symbols));
+        self.commas(map.results, |p, &result| {
+            p.ssa_affine_expr(result, dims, symbols)
+        });
     }
 
     fn affine_identifiers(&mut self, dims: u32, symbols: u32) {
-        self.enclosed("(", ")", |p| p.commas(0..dims, |p, index| p.enclosed("d", "", |p| p.int(index))));
+        self.enclosed("(", ")", |p| {
+            p.commas(0..dims, |p, index| p.enclosed("d", "", |p| p.int(index)))
+        });
         if symbols > 0 {
-            self.enclosed("[", "]", |p| p.commas(0..symbols, |p, index| p.enclosed("s", "", |p| p.int(index))));
+            self.enclosed("[", "]", |p| {
+                p.commas(0..symbols, |p, index| p.enclosed("s", "", |p| p.int(index)))
+            });
         }
     }
 
@@ -78,7 +90,11 @@ impl Printer<'_> {
     /// A sum with a negative term is printed as a difference.
     fn affine_sum(&mut self, lhs: AffineExpr, rhs: AffineExpr, operands: Operands<'_>) {
         let cx = self.cx;
-        let magnitude = |expr| cx.affine_constant(expr).filter(|&value| value < 0).and_then(i64::checked_neg);
+        let magnitude = |expr| {
+            cx.affine_constant(expr)
+                .filter(|&value| value < 0)
+                .and_then(i64::checked_neg)
+        };
         self.affine_expr(lhs, operands, false);
         if let Some(constant) = magnitude(rhs) {
             self.enclosed(" - ", "", |p| p.int(constant));
@@ -86,7 +102,11 @@ impl Printer<'_> {
             && let Some(factor) = magnitude(factor)
         {
             self.str(" - ");
-            self.affine_expr(term, operands, factor != 1 || matches!(cx.affine(term), AffineKind::Binary(Add, ..)));
+            self.affine_expr(
+                term,
+                operands,
+                factor != 1 || matches!(cx.affine(term), AffineKind::Binary(Add, ..)),
+            );
             if factor != 1 {
                 self.enclosed(" * ", "", |p| p.int(factor));
             }

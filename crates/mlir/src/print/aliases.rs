@@ -1,7 +1,7 @@
 //! Names the aliases as `mlir-opt` does.
 //!
-//! Aliases are sorted by depth, so that each is defined before it is used, then by name, then in the order in which they
-//! were found. Equal names get suffixes.
+//! Aliases are sorted by depth, so that each is defined before it is used, then by name, then in
+//! the order in which they were found. Equal names get suffixes.
 
 use std::collections::BTreeMap;
 
@@ -26,9 +26,19 @@ pub(super) struct AliasNames {
 }
 
 impl AliasNames {
-    pub(super) fn new(Search { attrs: visits, stems, found, .. }: Search<'_>) -> Self {
+    pub(super) fn new(
+        Search {
+            attrs: visits,
+            stems,
+            found,
+            ..
+        }: Search<'_>,
+    ) -> Self {
         // Stems were told apart by address, and two attributes may share one spelling.
-        let ranks: Vec<usize> = stems.iter().map(|stem| stems.iter().filter(|other| *other < stem).count()).collect();
+        let ranks: Vec<usize> = stems
+            .iter()
+            .map(|stem| stems.iter().filter(|other| *other < stem).count())
+            .collect();
         let mut groups: BTreeMap<u32, Vec<Vec<(Attr, u32)>>> = BTreeMap::new();
         for (attr, stem) in found {
             let by_rank = groups.entry(visits[attr].depth).or_default();
@@ -36,18 +46,33 @@ impl AliasNames {
             by_rank[ranks[stem as usize]].push((attr, stem));
         }
 
-        let (mut names, mut counts) = (IdVec::default(), vec![0; stems.len()]);
-        let (mut early, mut late) = (Vec::new(), Vec::new());
+        let mut names = IdVec::default();
+        let mut counts = vec![0; stems.len()];
+        let mut early = Vec::new();
+        let mut late = Vec::new();
         names.grow(visits.len(), (0, 0));
-        for (rank, group) in groups.into_values().flat_map(|by_rank| by_rank.into_iter().enumerate()) {
+        for (rank, group) in groups
+            .into_values()
+            .flat_map(|by_rank| by_rank.into_iter().enumerate())
+        {
             for (attr, stem) in group {
                 names[attr] = (stem, counts[rank]);
                 counts[rank] += 1;
-                if visits[attr].seen == Some(Timing::Late) { &mut late } else { &mut early }.push(attr);
+                if visits[attr].seen == Some(Timing::Late) {
+                    &mut late
+                } else {
+                    &mut early
+                }
+                .push(attr);
             }
         }
         let pad = |stem: &&str| (format!("#{stem:PADDED$}").into_bytes(), 1 + stem.len());
-        Self { stems: stems.iter().map(pad).collect(), names, early, late }
+        Self {
+            stems: stems.iter().map(pad).collect(),
+            names,
+            early,
+            late,
+        }
     }
 
     #[inline]

@@ -52,13 +52,17 @@ impl Printer<'_> {
         }
         let kind = self.cx.attr(attr);
         match kind {
-            AttrKind::Array(_) | AttrKind::Dict(_) | AttrKind::Dialect { .. } => match self.memory.attrs.get(&attr) {
-                Some(&spelling) => self.recall(spelling),
-                None => {
-                    let spelling = self.remember(|p| p.spell_attr(attr, kind, typing));
-                    self.memory.attrs.extend(spelling.map(|spelling| (attr, spelling)));
+            AttrKind::Array(_) | AttrKind::Dict(_) | AttrKind::Dialect { .. } => {
+                match self.memory.attrs.get(&attr) {
+                    Some(&spelling) => self.recall(spelling),
+                    None => {
+                        let spelling = self.remember(|p| p.spell_attr(attr, kind, typing));
+                        self.memory
+                            .attrs
+                            .extend(spelling.map(|spelling| (attr, spelling)));
+                    }
                 }
-            },
+            }
             _ => self.spell_attr(attr, kind, typing),
         }
     }
@@ -67,8 +71,19 @@ impl Printer<'_> {
     pub fn attr_body(&mut self, attr: Attr) {
         if let AttrKind::Dialect { schema, fields } = self.cx.attr(attr) {
             let (decl, format) = self.syntax.schema(self.cx, schema);
-            let subject = Subject { decl, attrs: fields, types: &[], op: None };
-            self.nested(|p| p.elements(format.elements.as_deref().unwrap_or_default(), format, subject));
+            let subject = Subject {
+                decl,
+                attrs: fields,
+                types: &[],
+                op: None,
+            };
+            self.nested(|p| {
+                p.elements(
+                    format.elements.as_deref().unwrap_or_default(),
+                    format,
+                    subject,
+                )
+            });
         }
     }
 
@@ -76,20 +91,41 @@ impl Printer<'_> {
         let cx = self.cx;
         match kind {
             AttrKind::Unit => self.str("unit"),
-            AttrKind::Int { ty: Type::I1, value } => return self.str(if value == 0 { "false" } else { "true" }),
-            AttrKind::Int { ty: Type::I32 | Type::I64, value } => self.int(value),
+            AttrKind::Int {
+                ty: Type::I1,
+                value,
+            } => return self.str(if value == 0 { "false" } else { "true" }),
+            AttrKind::Int {
+                ty: Type::I32 | Type::I64,
+                value,
+            } => self.int(value),
             AttrKind::Int { ty, value } => self.integer(ty, &value.to_le_bytes()),
             AttrKind::WideInt { ty, words } => {
-                self.integer(ty, &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>());
+                self.integer(
+                    ty,
+                    &words
+                        .iter()
+                        .flat_map(|word| word.to_le_bytes())
+                        .collect::<Vec<u8>>(),
+                );
             }
-            AttrKind::Float { ty, bits: [low, high] } => {
+            AttrKind::Float {
+                ty,
+                bits: [low, high],
+            } => {
                 let is_hex = self.float(ty, u128::from(high) << 64 | u128::from(low));
-                typing = if is_hex && typing == Typing::IfNeeded { Typing::Always } else { typing };
+                typing = if is_hex && typing == Typing::IfNeeded {
+                    Typing::Always
+                } else {
+                    typing
+                };
             }
             AttrKind::String(text) => self.string(text),
             AttrKind::TypedString { text, .. } => self.string(cx.bytes(text)),
             AttrKind::Type(ty) => self.ty(ty),
-            AttrKind::Array(items) => self.enclosed("[", "]", |p| p.commas(items, |p, &item| p.attr_item(item))),
+            AttrKind::Array(items) => {
+                self.enclosed("[", "]", |p| p.commas(items, |p, &item| p.attr_item(item)))
+            }
             AttrKind::Dict(entries) => self.enclosed("{", "}", |p| p.commas(entries, Self::entry)),
             AttrKind::Symbol { root, nested } => {
                 self.symbol_name(root);
@@ -118,22 +154,37 @@ impl Printer<'_> {
             AttrKind::DenseResource { key, .. } => {
                 self.enclosed("dense_resource<", ">", |p| p.word_or_string(cx.bytes(key)))
             }
-            AttrKind::Sparse { indices, values, .. } => self.enclosed("sparse<", ">", |p| p.sparse(indices, values)),
+            AttrKind::Sparse {
+                indices, values, ..
+            } => self.enclosed("sparse<", ">", |p| p.sparse(indices, values)),
             AttrKind::Distinct { id, referenced } => {
-                self.enclosed(
-                    "distinct[",
-                    "]",
-                    |p| if p.leaves_holes { p.hole(Hole::Distinct, attr) } else { p.int(id) },
-                );
-                self.enclosed("<", ">", |p| p.commas((referenced != Attr::UNIT).then_some(referenced), Self::attr));
+                self.enclosed("distinct[", "]", |p| {
+                    if p.leaves_holes {
+                        p.hole(Hole::Distinct, attr)
+                    } else {
+                        p.int(id)
+                    }
+                });
+                self.enclosed("<", ">", |p| {
+                    p.commas((referenced != Attr::UNIT).then_some(referenced), Self::attr)
+                });
             }
-            AttrKind::Location(location) => self.enclosed("loc(", ")", |p| p.spell_location(location)),
-            AttrKind::Dialect { schema, .. } => self.declared(b'#', &cx.schema(schema).name, |p| p.attr_body(attr)),
+            AttrKind::Location(location) => {
+                self.enclosed("loc(", ")", |p| p.spell_location(location))
+            }
+            AttrKind::Dialect { schema, .. } => {
+                self.declared(b'#', &cx.schema(schema).name, |p| p.attr_body(attr))
+            }
             AttrKind::Opaque { dialect, body, .. } => self.opaque(b'#', cx.bytes(dialect), body),
             _ => unreachable!("every kind has an arm"),
         }
-        let is_assumed = matches!(kind, AttrKind::Int { ty: Type::I64, .. } | AttrKind::Float { ty: Type::F64, .. });
-        if let Some(ty) = kind.ty().filter(|_| typing == Typing::Always || (typing == Typing::IfNeeded && !is_assumed))
+        let is_assumed = matches!(
+            kind,
+            AttrKind::Int { ty: Type::I64, .. } | AttrKind::Float { ty: Type::F64, .. }
+        );
+        if let Some(ty) = kind
+            .ty()
+            .filter(|_| typing == Typing::Always || (typing == Typing::IfNeeded && !is_assumed))
         {
             self.str(" : ");
             self.ty(ty);
@@ -151,17 +202,38 @@ impl Printer<'_> {
     /// Prints an integer of type `ty` from its little-endian bytes.
     pub(super) fn integer(&mut self, ty: Type, bytes: &[u8]) {
         let kind = self.cx.ty(ty);
-        let is_unsigned = matches!(kind, TypeKind::Integer { signedness: Signedness::Unsigned, .. });
+        let is_unsigned = matches!(
+            kind,
+            TypeKind::Integer {
+                signedness: Signedness::Unsigned,
+                ..
+            }
+        );
         match kind.bit_width().unwrap_or(64) {
             0 => self.int(0),
             width @ ..=64 => {
-                let word = bytes.iter().rev().fold(0u64, |word, &byte| word << 8 | u64::from(byte)) << (64 - width);
-                if is_unsigned { self.int(word >> (64 - width)) } else { self.int(word as i64 >> (64 - width)) }
+                let word = bytes
+                    .iter()
+                    .rev()
+                    .fold(0u64, |word, &byte| word << 8 | u64::from(byte))
+                    << (64 - width);
+                if is_unsigned {
+                    self.int(word >> (64 - width))
+                } else {
+                    self.int(word as i64 >> (64 - width))
+                }
             }
             width => {
                 let unsigned = BigInt::from(BigUint::from_bytes_le(bytes));
                 let is_negative = !is_unsigned && unsigned.bit(u64::from(width) - 1);
-                self.str(&if is_negative { unsigned - (BigInt::from(1) << width) } else { unsigned }.to_string());
+                self.str(
+                    &if is_negative {
+                        unsigned - (BigInt::from(1) << width)
+                    } else {
+                        unsigned
+                    }
+                    .to_string(),
+                );
             }
         }
     }
@@ -177,8 +249,11 @@ impl Printer<'_> {
     /// Prints `lead` and the entries that `wanted` accepts, sorted and in braces, if there are any.
     #[inline]
     pub fn entries(&mut self, lead: &str, entries: &[NamedAttr], wanted: impl Fn(Name) -> bool) {
-        let mut entries: SmallVec<[NamedAttr; 16]> =
-            entries.iter().copied().filter(|entry| wanted(entry.name)).collect();
+        let mut entries: SmallVec<[NamedAttr; 16]> = entries
+            .iter()
+            .copied()
+            .filter(|entry| wanted(entry.name))
+            .collect();
         if !entries.is_empty() {
             entries.sort_by_key(|entry| self.cx.bytes(entry.name));
             self.str(lead);
@@ -188,7 +263,8 @@ impl Printer<'_> {
         }
     }
 
-    /// Prints ` {name = value, ...}` with an op's attributes other than `spelled`, if there are any.
+    /// Prints ` {name = value, ...}` with an op's attributes other than `spelled`, if there are
+    /// any.
     pub fn attr_dict(&mut self, subject: Subject<'_>, spelled: &[&str]) {
         self.unspelled(" ", subject, spelled);
     }
@@ -217,7 +293,13 @@ impl Printer<'_> {
     pub(super) fn spell_location(&mut self, location: LocationKind<'_>) {
         match location {
             LocationKind::Unknown => self.str("unknown"),
-            LocationKind::File { file, line, column, end_line, end_column } => {
+            LocationKind::File {
+                file,
+                line,
+                column,
+                end_line,
+                end_column,
+            } => {
                 self.string(self.cx.bytes(file));
                 for number in [line, column] {
                     self.byte(b':');
@@ -245,7 +327,9 @@ impl Printer<'_> {
                 if let Some(metadata) = metadata {
                     self.enclosed("<", ">", |p| p.attr(metadata));
                 }
-                self.enclosed("[", "]", |p| p.commas(parts, |p, &part| p.inner_location(part)));
+                self.enclosed("[", "]", |p| {
+                    p.commas(parts, |p, &part| p.inner_location(part))
+                });
             }
             _ => unreachable!("every kind has an arm"),
         }

@@ -11,7 +11,10 @@ const MOST_IN_DECIMAL: usize = 100;
 impl Printer<'_> {
     /// Prints packed elements with commas between them.
     pub fn elements_of(&mut self, element: Type, data: &[u8]) {
-        let stride = self.cx.dense_stride(element).expect("the elements are numbers");
+        let stride = self
+            .cx
+            .dense_stride(element)
+            .expect("the elements are numbers");
         self.commas(data.chunks(stride), |p, bytes| p.element(element, bytes));
     }
 
@@ -23,10 +26,15 @@ impl Printer<'_> {
                 self.enclosed("", ")", |p| p.element(part, imaginary));
             }
             TypeKind::Float(kind) => {
-                let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+                let bits = bytes
+                    .iter()
+                    .rev()
+                    .fold(0, |bits, &byte| bits << 8 | u128::from(byte));
                 self.float(ty, bits & u128::MAX >> (128 - kind.width()));
             }
-            TypeKind::Integer { width: 1, .. } => self.str(if bytes[0] & 1 == 0 { "false" } else { "true" }),
+            TypeKind::Integer { width: 1, .. } => {
+                self.str(if bytes[0] & 1 == 0 { "false" } else { "true" })
+            }
             _ => self.integer(ty, bytes),
         }
     }
@@ -34,19 +42,30 @@ impl Printer<'_> {
     pub(super) fn dense(&mut self, kind: AttrKind<'_>, may_use_hex: bool) {
         let cx = self.cx;
         let Some(ty) = kind.ty() else { return };
-        let (shape, element) = (cx.ty(ty).shape().unwrap_or_default(), cx.element_or_self(ty));
+        let shape = cx.ty(ty).shape().unwrap_or_default();
+        let element = cx.element_or_self(ty);
         match (kind, cx.dense_stride(element)) {
-            (AttrKind::Dense { data, .. }, Some(stride)) if may_use_hex && data.len() > MOST_IN_DECIMAL * stride => {
+            (AttrKind::Dense { data, .. }, Some(stride))
+                if may_use_hex && data.len() > MOST_IN_DECIMAL * stride =>
+            {
                 let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit & 1);
                 let packed: Option<Vec<u8>> =
                     (cx.int_width(element) == Some(1)).then(|| data.chunks(8).map(pack).collect());
-                let digits = |byte: &u8| [HEX_DIGITS[usize::from(byte >> 4)], HEX_DIGITS[usize::from(byte & 15)]];
+                let digits = |byte: &u8| {
+                    [
+                        HEX_DIGITS[usize::from(byte >> 4)],
+                        HEX_DIGITS[usize::from(byte & 15)],
+                    ]
+                };
                 self.enclosed("\"0x", "\"", |p| {
-                    p.out.extend(packed.as_deref().unwrap_or(data).iter().flat_map(digits))
+                    p.out
+                        .extend(packed.as_deref().unwrap_or(data).iter().flat_map(digits))
                 });
             }
             (AttrKind::Dense { data, .. }, Some(stride)) => {
-                self.lists(shape, data.chunks(stride), |p, bytes| p.element(element, bytes));
+                self.lists(shape, data.chunks(stride), |p, bytes| {
+                    p.element(element, bytes)
+                });
             }
             (AttrKind::DenseStrings { strings, .. }, _) => {
                 self.lists(shape, strings.iter(), |p, &text| p.string(cx.bytes(text)))
@@ -77,12 +96,15 @@ impl Printer<'_> {
                 *length *= size as usize;
                 Some(*length)
             });
-            lengths.take_while(|&length| index.is_multiple_of(length)).count()
+            lengths
+                .take_while(|&length| index.is_multiple_of(length))
+                .count()
         };
         self.commas(elements.enumerate(), |p, (index, element)| {
             p.out.extend(std::iter::repeat_n(b'[', boundaries(index)));
             print(p, element);
-            p.out.extend(std::iter::repeat_n(b']', boundaries(index + 1)));
+            p.out
+                .extend(std::iter::repeat_n(b']', boundaries(index + 1)));
         });
     }
 }

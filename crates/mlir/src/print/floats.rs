@@ -1,5 +1,5 @@
-//! Floating-point numbers, spelled as MLIR spells them: with six digits if those give the value back, else
-//! with all the digits that its format can need, else as bits.
+//! Floating-point numbers, spelled as MLIR spells them: with six digits if those give the value
+//! back, else with all the digits that its format can need, else as bits.
 
 use inreg_ir::{FloatKind, Type, TypeKind};
 use rustc_apfloat::Float;
@@ -14,7 +14,8 @@ fn decimal(kind: FloatKind, bits: u128) -> Option<String> {
     if !value.is_finite() {
         return None;
     }
-    // The alternate form pads with zeros. The formatter rounds as LLVM's does, which is not as Rust's does.
+    // The alternate form pads with zeros. The formatter rounds as LLVM's does, which is not as
+    // Rust's does.
     let short = format!("{:#1$.6}", Double::from_bits(value.to_bits().into()), 0);
     let long = || match kind {
         FloatKind::F32 => Single::from_bits(bits).to_string(),
@@ -22,10 +23,15 @@ fn decimal(kind: FloatKind, bits: u128) -> Option<String> {
         FloatKind::F128 => Quad::from_bits(bits).to_string(),
         _ => Double::from_bits(value.to_bits().into()).to_string(),
     };
-    // The parser reads any float as an `f64`, but MLIR wants the short form to be exact at full precision.
+    // The parser reads any float as an `f64`, but MLIR wants the short form to be exact at full
+    // precision.
     let is_exact = |text: &String| match kind {
-        FloatKind::F80 => text.parse().is_ok_and(|parsed: X87DoubleExtended| parsed.to_bits() == bits),
-        FloatKind::F128 => text.parse().is_ok_and(|parsed: Quad| parsed.to_bits() == bits),
+        FloatKind::F80 => text
+            .parse()
+            .is_ok_and(|parsed: X87DoubleExtended| parsed.to_bits() == bits),
+        FloatKind::F128 => text
+            .parse()
+            .is_ok_and(|parsed: Quad| parsed.to_bits() == bits),
         _ => true,
     };
     Some(short)
@@ -37,7 +43,9 @@ fn decimal(kind: FloatKind, bits: u128) -> Option<String> {
 impl Printer<'_> {
     /// Prints a float of type `ty`, and returns whether it had to be in hexadecimal.
     pub(super) fn float(&mut self, ty: Type, bits: u128) -> bool {
-        let TypeKind::Float(kind) = self.cx.ty(ty) else { unreachable!("a float attribute has a float type") };
+        let TypeKind::Float(kind) = self.cx.ty(ty) else {
+            unreachable!("a float attribute has a float type")
+        };
         let decimal = decimal(kind, bits);
         let is_hex = decimal.is_none();
         self.str(&decimal.unwrap_or_else(|| format!("0x{bits:X}")));
@@ -57,7 +65,11 @@ mod tests {
             (FloatKind::F32, 0.1234567891, Some("0.123456791")),
             (FloatKind::F32, 16777216.0, None),
             (FloatKind::F64, 1e100, Some("1.000000e+100")),
-            (FloatKind::F64, std::f64::consts::PI, Some("3.1415926535897931")),
+            (
+                FloatKind::F64,
+                std::f64::consts::PI,
+                Some("3.1415926535897931"),
+            ),
             (FloatKind::F16, 0.1, Some("9.997550e-02")),
             (FloatKind::F80, 0.5, Some("5.000000e-01")),
             (FloatKind::F80, 0.1, Some("0.100000000000000005551")),

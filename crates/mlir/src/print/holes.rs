@@ -1,7 +1,7 @@
 //! Printed text with holes in it.
 //!
-//! A hole is six bytes among the text: `0xFF`, which UTF-8 never has, then its kind and an attribute's id.
-//! Text with holes can therefore be copied and remembered like any other.
+//! A hole is six bytes among the text: `0xFF`, which UTF-8 never has, then its kind and an
+//! attribute's id. Text with holes can therefore be copied and remembered like any other.
 
 use std::ops::RangeInclusive;
 
@@ -39,11 +39,21 @@ pub(super) enum Hole {
 
 const HOLES: [Hole; 9] = {
     use Hole::*;
-    [Alias, Location, Distinct, Text, Symbol, Escape, Mention, LateMention, Quiet]
+    [
+        Alias,
+        Location,
+        Distinct,
+        Text,
+        Symbol,
+        Escape,
+        Mention,
+        LateMention,
+        Quiet,
+    ]
 };
 
-/// A type or a name of this length is left as a hole. They are most of a C++ program, and all its chunks are in memory
-/// at once.
+/// A type or a name of this length is left as a hole. They are most of a C++ program, and all its
+/// chunks are in memory at once.
 pub(super) const WORTH_A_HOLE: RangeInclusive<usize> = 24..=4096;
 
 /// A finished part of the output.
@@ -81,7 +91,10 @@ pub(super) fn split_at_hole(text: &[u8]) -> Option<(&[u8], Hole, Attr, &[u8])> {
 
 #[inline(always)]
 fn decode([_, hole, id @ ..]: [u8; HOLE_LENGTH]) -> (Hole, Attr) {
-    (HOLES[usize::from(hole)], Attr::new(u32::from_le_bytes(id) as usize))
+    (
+        HOLES[usize::from(hole)],
+        Attr::new(u32::from_le_bytes(id) as usize),
+    )
 }
 
 impl Hole {
@@ -109,7 +122,10 @@ impl Printer<'_> {
 
     /// Writes bytes that came from the input, and so may be anything.
     pub(super) fn raw(&mut self, bytes: &[u8]) {
-        for (index, run) in bytes.split(|&byte| byte == ESCAPE && self.leaves_holes).enumerate() {
+        for (index, run) in bytes
+            .split(|&byte| byte == ESCAPE && self.leaves_holes)
+            .enumerate()
+        {
             if index > 0 {
                 self.out.extend_from_slice(&Hole::Escape.encode(Attr::UNIT));
             }
@@ -131,7 +147,9 @@ impl Printer<'_> {
 
     /// What was printed from `start` on.
     pub(crate) fn split_off_chunk(&mut self, start: usize) -> Chunk {
-        let (mut text, mut mentions, mut quiet) = (Vec::with_capacity(self.out.len() - start), Vec::new(), false);
+        let mut text = Vec::with_capacity(self.out.len() - start);
+        let mut mentions = Vec::new();
+        let mut quiet = false;
         let mentioned = &mut self.memory.mentioned;
         mentioned.clear();
         let mut rest = &self.out[start..];
@@ -143,14 +161,19 @@ impl Printer<'_> {
             let is_late = hole == Hole::LateMention;
             if (is_late || hole == Hole::Mention || (hole == Hole::Alias && !quiet))
                 && self.uses_aliases
-                && mentioned.get(attr).is_none_or(|was_late| was_late && !is_late)
+                && mentioned
+                    .get(attr)
+                    .is_none_or(|was_late| was_late && !is_late)
             {
                 mentioned.insert(attr, is_late);
                 mentions.push((attr, is_late));
             }
         }
         self.out.truncate(start);
-        Chunk { text: text.into(), mentions: mentions.into() }
+        Chunk {
+            text: text.into(),
+            mentions: mentions.into(),
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! The printer.
 //!
-//! What `#map` or `#loc` an attribute is called depends on the whole file, so the printer leaves a hole
-//! (see `holes`) wherever such a name belongs. Parts of a file can then be printed on any thread, and
-//! `aliases` numbers the holes at the end, for `output` to fill.
+//! What `#map` or `#loc` an attribute is called depends on the whole file, so the printer leaves a
+//! hole (see `holes`) wherever such a name belongs. Parts of a file can then be printed on any
+//! thread, and `aliases` numbers the holes at the end, for `output` to fill.
 
 mod affine;
 mod aliases;
@@ -49,7 +49,12 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     /// `text`, which follows `lines_before` other lines in the file called `name`.
     pub fn new(name: &'a str, text: &'a [u8], lines_before: u32) -> Self {
-        Self { name, text, lines_before, lines: OnceLock::new() }
+        Self {
+            name,
+            text,
+            lines_before,
+            lines: OnceLock::new(),
+        }
     }
 
     /// The text.
@@ -66,7 +71,10 @@ impl<'a> Source<'a> {
         if offset as usize >= self.text.len() {
             return (0, 0);
         }
-        let (line, column) = self.lines.get_or_init(|| LineIndex::new(self.text)).line_and_column(offset);
+        let (line, column) = self
+            .lines
+            .get_or_init(|| LineIndex::new(self.text))
+            .line_and_column(offset);
         (self.lines_before + line, column)
     }
 }
@@ -98,7 +106,8 @@ impl Subject<'_> {
     /// The op, for a hook that belongs to one.
     #[inline]
     pub fn op(&self) -> Op {
-        self.op.expect("only an op has operands, results, regions and edges")
+        self.op
+            .expect("only an op has operands, results, regions and edges")
     }
 
     /// The declared attribute or field `name`, unless it is absent or at its default.
@@ -109,7 +118,10 @@ impl Subject<'_> {
 
     #[inline]
     pub(crate) fn by_key(&self, key: Name) -> Option<Attr> {
-        self.attrs.iter().find(|attr| attr.name == key).map(|attr| attr.value)
+        self.attrs
+            .iter()
+            .find(|attr| attr.name == key)
+            .map(|attr| attr.value)
     }
 }
 
@@ -141,7 +153,8 @@ pub struct Printer<'a> {
     /// What has been printed, other than the end, which is in `out`.
     chunks: Vec<Chunk>,
     out: Vec<u8>,
-    /// Aliases let a short text stand for an exponentially long one. Past this length of `out`, nothing is spelled out.
+    /// Aliases let a short text stand for an exponentially long one. Past this length of `out`,
+    /// nothing is spelled out.
     pub(crate) limit: usize,
     /// Whether the text is for a file, and not for a message.
     leaves_holes: bool,
@@ -187,10 +200,13 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// Prints the ops of the body's top block, each on its own lines. They are inside a module if `nested`.
+    /// Prints the ops of the body's top block, each on its own lines. They are inside a module if
+    /// `nested`.
     pub(crate) fn top_block(&mut self, nested: bool) -> Result<(), Diagnostic> {
         let body = self.body;
-        self.memory.names.assign(body, self.syntax, self.options.generic);
+        self.memory
+            .names
+            .assign(body, self.syntax, self.options.generic);
         self.indent = if nested { 2 } else { 0 };
         for op in body.ops(body.top()) {
             self.op_line(op);
@@ -234,7 +250,11 @@ impl<'a> Printer<'a> {
 
     /// Prints items with `, ` between them.
     #[inline]
-    pub fn commas<T>(&mut self, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
+    pub fn commas<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut print: impl FnMut(&mut Self, T),
+    ) {
         for (index, item) in items.into_iter().enumerate() {
             if index > 0 {
                 self.str(", ");
@@ -274,7 +294,8 @@ impl<'a> Printer<'a> {
     #[inline]
     fn recall(&mut self, (start, end): (u32, u32)) {
         if !self.is_overfull() {
-            self.out.extend_from_slice(&self.memory.spellings[start as usize..end as usize]);
+            self.out
+                .extend_from_slice(&self.memory.spellings[start as usize..end as usize]);
         }
     }
 
@@ -283,7 +304,8 @@ impl<'a> Printer<'a> {
         const MOST_KEPT: usize = 8 << 20;
         let start = self.out.len();
         self.nested(print);
-        let (text, spellings) = (&self.out[start..], &mut self.memory.spellings);
+        let text = &self.out[start..];
+        let spellings = &mut self.memory.spellings;
         let kept: Range<usize> = spellings.len()..spellings.len() + text.len();
         (self.nesting == 0 && kept.end < MOST_KEPT && self.out.len() <= self.limit).then(|| {
             spellings.extend_from_slice(text);
@@ -294,7 +316,10 @@ impl<'a> Printer<'a> {
 
 fn too_long(offset: u32) -> Diagnostic {
     let offset = if offset == u32::MAX { 0 } else { offset };
-    Diagnostic::new(offset, "the output would be unreasonably long, once aliases are spelled out and regions indented")
+    Diagnostic::new(
+        offset,
+        "the output would be unreasonably long, once aliases are spelled out and regions indented",
+    )
 }
 
 /// Prints a whole module on this thread. It must have been verified, unless the form is generic.
@@ -306,18 +331,31 @@ pub fn print<'cx>(
     let mut memory = Memory::default();
     let mut printer = Printer::new(&module.body, source, options, &mut memory);
     printer.top_block(false)?;
-    let (mut search, mut chunks) = (Search::new(module.body.cx()), printer.into_chunks());
+    let mut search = Search::new(module.body.cx());
+    let mut chunks = printer.into_chunks();
     chunks.iter_mut().for_each(|chunk| search.follow(chunk));
-    Ok(Printed::new(search, source, chunks, module.resources.clone(), 1))
+    Ok(Printed::new(
+        search,
+        source,
+        chunks,
+        module.resources.clone(),
+        1,
+    ))
 }
 
 /// An attribute with no aliases in it, unless that would be longer than `limit`; then its start.
 fn spell(cx: &Context, attr: Attr, limit: usize) -> Result<Vec<u8>, Vec<u8>> {
-    let (body, source, mut memory) = (Body::new(cx), Source::new("", b"", 0), Memory::default());
+    let body = Body::new(cx);
+    let source = Source::new("", b"", 0);
+    let mut memory = Memory::default();
     let mut printer = Printer::new(&body, &source, PrintOptions::default(), &mut memory);
     (printer.leaves_holes, printer.uses_aliases, printer.limit) = (false, false, limit);
     printer.attr(attr);
-    if printer.is_overfull() { Err(printer.out[..limit].to_vec()) } else { Ok(std::mem::take(&mut printer.out)) }
+    if printer.is_overfull() {
+        Err(printer.out[..limit].to_vec())
+    } else {
+        Ok(std::mem::take(&mut printer.out))
+    }
 }
 
 /// The text to put in the place of an alias inside an unknown type or attribute.

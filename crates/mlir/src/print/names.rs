@@ -1,7 +1,7 @@
 //! Names values and blocks as MLIR does.
 //!
-//! A region's own values are numbered first. Each region nested in it then counts on from there, so sibling
-//! regions reuse numbers, except in the generic form, where no number is used twice.
+//! A region's own values are numbered first. Each region nested in it then counts on from there, so
+//! sibling regions reuse numbers, except in the generic form, where no number is used twice.
 
 use inreg_base::{IdVec, write_number};
 use inreg_ir::decl::Arity;
@@ -50,7 +50,8 @@ pub(super) struct ValueNames {
     labels: IdVec<Value, Label>,
     block_numbers: IdVec<Block, u32>,
     words: Vec<Word>,
-    /// The words that the current region and those around it use, as a set and as a stack of indices.
+    /// The words that the current region and those around it use, as a set and as a stack of
+    /// indices.
     taken: FxHashSet<Word>,
     in_scope: Vec<usize>,
     /// Regions to number, each with the counters and the height of `in_scope` that it inherits.
@@ -61,13 +62,23 @@ pub(super) struct ValueNames {
 
 impl ValueNames {
     pub(super) fn assign(&mut self, body: &Body<'_>, syntax: &Syntax, generic: bool) {
-        self.labels.grow(body.value_count(), Label { stem: Stem::Number(0), member: 0, members: 1 });
+        self.labels.grow(
+            body.value_count(),
+            Label {
+                stem: Stem::Number(0),
+                member: 0,
+                members: 1,
+            },
+        );
         self.block_numbers.grow(body.block_count(), 0);
         self.words.clear();
         self.taken.clear();
         self.in_scope.clear();
         self.counters = Counters::default();
-        self.pending.extend(body.region_of(body.top()).map(|top| (top, self.counters, 0)));
+        self.pending.extend(
+            body.region_of(body.top())
+                .map(|top| (top, self.counters, 0)),
+        );
         while let Some((region, inherited, height)) = self.pending.pop() {
             if !generic {
                 self.counters = inherited;
@@ -77,7 +88,10 @@ impl ValueNames {
             }
             let first_nested = self.pending.len();
             self.number_region(body, region, |op| {
-                syntax.op(body.cx(), body.kind(op)).filter(|_| !generic).map(|op| op.1)
+                syntax
+                    .op(body.cx(), body.kind(op))
+                    .filter(|_| !generic)
+                    .map(|op| op.1)
             });
             for nested in &mut self.pending[first_nested..] {
                 (nested.1, nested.2) = (self.counters, self.in_scope.len());
@@ -85,12 +99,23 @@ impl ValueNames {
         }
     }
 
-    fn number_region<'a>(&mut self, body: &Body<'_>, region: Region, format_of: impl Fn(Op) -> Option<&'a Format>) {
-        let namer = body.owner(region).and_then(&format_of).and_then(|format| format.argument_namer);
+    fn number_region<'a>(
+        &mut self,
+        body: &Body<'_>,
+        region: Region,
+        format_of: impl Fn(Op) -> Option<&'a Format>,
+    ) {
+        let namer = body
+            .owner(region)
+            .and_then(&format_of)
+            .and_then(|format| format.argument_namer);
         for (block, number) in body.blocks(region).zip(0..) {
             self.block_numbers[block] = number;
             for (index, &argument) in body.args(block).iter().enumerate() {
-                let stem = match namer.filter(|_| number == 0).and_then(|namer| namer(body, block, index)) {
+                let stem = match namer
+                    .filter(|_| number == 0)
+                    .and_then(|namer| namer(body, block, index))
+                {
                     Some(word) => self.unique(word.as_bytes().into()),
                     None if number == 0 => Stem::Argument(next(&mut self.counters.argument)),
                     None => Stem::Number(next(&mut self.counters.value)),
@@ -98,19 +123,29 @@ impl ValueNames {
                 self.label(&[argument], stem);
             }
             for op in body.ops(block) {
-                self.pending.extend(body.regions(op).iter().map(|&nested| (nested, Counters::default(), 0)));
+                self.pending.extend(
+                    body.regions(op)
+                        .iter()
+                        .map(|&nested| (nested, Counters::default(), 0)),
+                );
                 if !body.results(op).is_empty() {
-                    self.number_results(body, op, format_of(op).filter(|format| format.names_results));
+                    self.number_results(
+                        body,
+                        op,
+                        format_of(op).filter(|format| format.names_results),
+                    );
                 }
             }
         }
     }
 
-    /// Each result that has a name starts a group. The results before the first such share a number.
+    /// Each result that has a name starts a group. The results before the first such share a
+    /// number.
     #[inline]
     fn number_results(&mut self, body: &Body<'_>, op: Op, format: Option<&Format>) {
         let results = body.results(op);
-        let (mut start, mut stem) = (0, None);
+        let mut start = 0;
+        let mut stem = None;
         for index in 0..if format.is_some() { results.len() } else { 0 } {
             if let Some(word) = format.and_then(|format| self.suggest(body, op, index, format)) {
                 if index > 0 {
@@ -124,13 +159,15 @@ impl ValueNames {
 
     fn suggest(&mut self, body: &Body<'_>, op: Op, index: usize, format: &Format) -> Option<Word> {
         self.suggestion.clear();
-        format.result_namer.inspect(|namer| namer(body, op, index, &mut self.suggestion));
+        format
+            .result_namer
+            .inspect(|namer| namer(body, op, index, &mut self.suggestion));
         if !self.suggestion.is_empty() {
             return Some(self.suggestion.as_bytes().into());
         }
         let groups = &body.decl(op)?.results;
-        let group =
-            (0..groups.len()).find(|&at| Arity::range(groups, body.results(op).len(), at).next() == Some(index))?;
+        let group = (0..groups.len())
+            .find(|&at| Arity::range(groups, body.results(op).len(), at).next() == Some(index))?;
         Some(groups[group].printed_name.as_ref()?.as_bytes().into())
     }
 
@@ -143,7 +180,11 @@ impl ValueNames {
     #[inline]
     fn label(&mut self, values: &[Value], stem: Stem) {
         for (&value, member) in values.iter().zip(0..) {
-            self.labels[value] = Label { stem, member, members: values.len() as u32 };
+            self.labels[value] = Label {
+                stem,
+                member,
+                members: values.len() as u32,
+            };
         }
     }
 
@@ -152,7 +193,11 @@ impl ValueNames {
         while !self.taken.insert(word.clone()) {
             word.truncate(length);
             word.push(b'_');
-            word.extend_from_slice(itoa::Buffer::new().format(next(&mut self.counters.conflict)).as_bytes());
+            word.extend_from_slice(
+                itoa::Buffer::new()
+                    .format(next(&mut self.counters.conflict))
+                    .as_bytes(),
+            );
         }
         self.in_scope.push(self.words.len());
         self.words.push(word);
@@ -223,7 +268,11 @@ impl Printer<'_> {
                 self.int(label.members);
             }
             index += label.members as usize;
-            if index < results.len() { self.str(", ") } else { self.str(" = ") }
+            if index < results.len() {
+                self.str(", ")
+            } else {
+                self.str(" = ")
+            }
         }
     }
 }

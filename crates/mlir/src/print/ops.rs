@@ -1,7 +1,9 @@
 //! One op, in its custom or its generic form.
 
 use inreg_ir::decl::Decl;
-use inreg_ir::{Attr, AttrKind, Family, Location, LocationKind, Name, NamedAttr, Op, Traits, Type, Value};
+use inreg_ir::{
+    Attr, AttrKind, Family, Location, LocationKind, Name, NamedAttr, Op, Traits, Type, Value,
+};
 
 use super::holes::Hole;
 use super::{Printer, RegionStyle, Subject};
@@ -19,7 +21,10 @@ impl Printer<'_> {
             self.end_chunk();
         }
         let body = self.body;
-        let location = self.options.locations.then(|| self.location_attr(body.location(op)));
+        let location = self
+            .options
+            .locations
+            .then(|| self.location_attr(body.location(op)));
         if let Some(location) = location {
             self.hole(Hole::LateMention, location);
         }
@@ -42,15 +47,28 @@ impl Printer<'_> {
     pub(super) fn spell_op(&mut self, op: Op) {
         let body = self.body;
         match self.syntax.op(self.cx, body.kind(op)) {
-            Some((decl, format @ Format { elements: Some(elements), .. })) if !self.options.generic => {
-                let (dialect, mnemonic) =
-                    (&decl.name[..format.mnemonic_start - 1], &decl.name[format.mnemonic_start..]);
-                self.str(if dialect == self.default_dialect && !mnemonic.contains('.') {
-                    mnemonic
-                } else {
-                    &decl.name
-                });
-                let subject = Subject { decl, attrs: body.attrs(op), types: &[], op: Some(op) };
+            Some((
+                decl,
+                format @ Format {
+                    elements: Some(elements),
+                    ..
+                },
+            )) if !self.options.generic => {
+                let dialect = &decl.name[..format.mnemonic_start - 1];
+                let mnemonic = &decl.name[format.mnemonic_start..];
+                self.str(
+                    if dialect == self.default_dialect && !mnemonic.contains('.') {
+                        mnemonic
+                    } else {
+                        &decl.name
+                    },
+                );
+                let subject = Subject {
+                    decl,
+                    attrs: body.attrs(op),
+                    types: &[],
+                    op: Some(op),
+                };
                 self.elements(elements, format, subject);
             }
             None if body.attr(op, VERBATIM_TEXT).is_some() => self.verbatim_op(op),
@@ -67,7 +85,8 @@ impl Printer<'_> {
     #[inline]
     pub(super) fn location_attr(&self, location: Location) -> Attr {
         location.attr.unwrap_or_else(|| {
-            let (file, (line, column)) = (self.cx.name(self.source.name), self.source.locate(location.offset));
+            let file = self.cx.name(self.source.name);
+            let (line, column) = self.source.locate(location.offset);
             self.cx.intern_attr(AttrKind::Location(LocationKind::File {
                 file,
                 line,
@@ -82,9 +101,18 @@ impl Printer<'_> {
     #[cold]
     fn verbatim_op(&mut self, op: Op) {
         let cx = self.cx;
-        let pieces = self.body.attr(op, VERBATIM_TEXT).and_then(|pieces| cx.as_array(pieces)).unwrap_or_default();
+        let pieces = self
+            .body
+            .attr(op, VERBATIM_TEXT)
+            .and_then(|pieces| cx.as_array(pieces))
+            .unwrap_or_default();
         for pair in pieces.chunks(2) {
-            for (number, line) in cx.as_string(pair[0]).unwrap_or_default().split(|&byte| byte == b'\n').enumerate() {
+            for (number, line) in cx
+                .as_string(pair[0])
+                .unwrap_or_default()
+                .split(|&byte| byte == b'\n')
+                .enumerate()
+            {
                 if number > 0 {
                     self.newline();
                 }
@@ -95,11 +123,16 @@ impl Printer<'_> {
     }
 
     fn generic_op(&mut self, op: Op, declared: Option<(&Decl, &Format)>) {
-        let (cx, body) = (self.cx, self.body);
-        let (mut operands, mut attrs) = (body.operands(op).to_vec(), body.attrs(op).to_vec());
+        let cx = self.cx;
+        let body = self.body;
+        let mut operands = body.operands(op).to_vec();
+        let mut attrs = body.attrs(op).to_vec();
         if let Some((decl, format)) = declared {
             attrs.extend(
-                format.defaults.iter().filter(|default| body.attrs(op).iter().all(|attr| attr.name != default.name)),
+                format
+                    .defaults
+                    .iter()
+                    .filter(|default| body.attrs(op).iter().all(|attr| attr.name != default.name)),
             );
             operands = self.flatten(op, decl, &mut attrs);
         }
@@ -108,7 +141,8 @@ impl Printer<'_> {
             Some((decl, _)) => {
                 decl.attr_index(name).is_some()
                     || decl.edges.iter().any(|edge| edge.sizes == Some(name))
-                    || (decl.traits.contains(Traits::SEGMENTS) && cx.bytes(name) == SEGMENT_SIZES.as_bytes())
+                    || (decl.traits.contains(Traits::SEGMENTS)
+                        && cx.bytes(name) == SEGMENT_SIZES.as_bytes())
             }
             None => name == Name::PROPERTIES,
         };
@@ -116,9 +150,12 @@ impl Printer<'_> {
         self.string(body.op_name(op).as_bytes());
         self.enclosed("(", ")", |p| p.values(&operands));
         if !body.edges(op).is_empty() {
-            self.enclosed("[", "]", |p| p.commas(body.edges(op), |p, edge| p.block_name(edge.target)));
+            self.enclosed("[", "]", |p| {
+                p.commas(body.edges(op), |p, edge| p.block_name(edge.target))
+            });
         }
-        // MLIR looks for aliases in the regions first, then in the types, and last in the attributes.
+        // MLIR looks for aliases in the regions first, then in the types, and last in the
+        // attributes.
         if let Some(first) = attrs.iter().find(|attr| is_property(attr.name)) {
             self.quietly(|p| {
                 p.str(" <");
@@ -132,15 +169,25 @@ impl Printer<'_> {
         }
         if !body.regions(op).is_empty() {
             self.str(" (");
-            let style = RegionStyle { entry_arguments: true, terminator: true };
-            self.commas(body.regions(op), |p, &region| p.region_in_form(region, style, true));
+            let style = RegionStyle {
+                entry_arguments: true,
+                terminator: true,
+            };
+            self.commas(body.regions(op), |p, &region| {
+                p.region_in_form(region, style, true)
+            });
             self.byte(b')');
         }
         self.quietly(|p| p.entries(" ", &attrs, |name| !is_property(name)));
         self.str(" : ");
         self.function_type(body.types(&operands), body.types(body.results(op)));
-        let may_hold_aliases = |attr: &Attr| !attr.is_leaf() && !matches!(cx.attr(*attr), AttrKind::Symbol { .. });
-        attrs.iter().map(|attr| attr.value).filter(may_hold_aliases).for_each(|attr| self.hole(Hole::Mention, attr));
+        let may_hold_aliases =
+            |attr: &Attr| !attr.is_leaf() && !matches!(cx.attr(*attr), AttrKind::Symbol { .. });
+        attrs
+            .iter()
+            .map(|attr| attr.value)
+            .filter(may_hold_aliases)
+            .for_each(|attr| self.hole(Hole::Mention, attr));
     }
 
     fn quietly(&mut self, print: impl FnOnce(&mut Self)) {
@@ -149,31 +196,50 @@ impl Printer<'_> {
         self.hole(Hole::Quiet, Attr::UNIT);
     }
 
-    /// Joins operand groups and the values on edges into one list, and adds the properties that split it again.
+    /// Joins operand groups and the values on edges into one list, and adds the properties that
+    /// split it again.
     fn flatten(&self, op: Op, decl: &Decl, attrs: &mut Vec<NamedAttr>) -> Vec<Value> {
-        let (cx, body) = (self.cx, self.body);
+        let cx = self.cx;
+        let body = self.body;
         if decl.edges.is_empty() && !decl.traits.contains(Traits::SEGMENTS) {
             return body.operands(op).to_vec();
         }
-        let (mut flat, mut sizes) = (Vec::new(), Vec::new());
+        let mut flat = Vec::new();
+        let mut sizes = Vec::new();
         for position in 0..=decl.operands.len() {
-            for (index, declared) in decl.edges.iter().enumerate().filter(|(_, edge)| edge.position == position) {
-                let edges = body.edges(op).iter().skip(index).take(if declared.variadic { usize::MAX } else { 1 });
+            for (index, declared) in decl
+                .edges
+                .iter()
+                .enumerate()
+                .filter(|(_, edge)| edge.position == position)
+            {
+                let edges = body
+                    .edges(op)
+                    .iter()
+                    .skip(index)
+                    .take(if declared.variadic { usize::MAX } else { 1 });
                 let counts = edges.clone().map(|&edge| body.edge_args(edge).len() as i64);
                 sizes.push(counts.clone().sum());
-                attrs.extend(
-                    declared.sizes.map(|name| NamedAttr { name, value: cx.dense_array_attr(Type::I32, counts) }),
-                );
+                attrs.extend(declared.sizes.map(|name| NamedAttr {
+                    name,
+                    value: cx.dense_array_attr(Type::I32, counts),
+                }));
                 flat.extend(edges.flat_map(|&edge| body.edge_args(edge)));
             }
             if position < decl.operands.len() {
-                let group = body.operands(op).get(body.operand_range(op, decl, position)).unwrap_or_default();
+                let group = body
+                    .operands(op)
+                    .get(body.operand_range(op, decl, position))
+                    .unwrap_or_default();
                 sizes.push(group.len() as i64);
                 flat.extend(group);
             }
         }
         if decl.traits.contains(Traits::SEGMENTS) {
-            attrs.push(NamedAttr { name: cx.name(SEGMENT_SIZES), value: cx.dense_array_attr(Type::I32, sizes) });
+            attrs.push(NamedAttr {
+                name: cx.name(SEGMENT_SIZES),
+                value: cx.dense_array_attr(Type::I32, sizes),
+            });
         }
         flat
     }

@@ -1,6 +1,8 @@
-//! Puts the file together: the early aliases, the chunks with their holes filled, and the late aliases.
+//! Puts the file together: the early aliases, the chunks with their holes filled, and the late
+//! aliases.
 //!
-//! Threads make the text a part at a time while the caller's thread writes it, so it never exists as a whole.
+//! Threads make the text a part at a time while the caller's thread writes it, so it never exists
+//! as a whole.
 
 use std::io::Write;
 
@@ -43,13 +45,24 @@ impl<'cx> Printed<'cx> {
         resources: Vec<u8>,
         threads: usize,
     ) -> Self {
-        let (cx, limit) = (search.cx, source.longest_output());
-        Self { cx, chunks, resources, names: AliasNames::new(search), limit, threads }
+        let cx = search.cx;
+        let limit = source.longest_output();
+        Self {
+            cx,
+            chunks,
+            resources,
+            names: AliasNames::new(search),
+            limit,
+            threads,
+        }
     }
 
     /// Writes the file, unless it turns out too long.
     pub fn write_to(self, out: &mut dyn Write) -> Result<(), TransformError> {
-        let (parts, mut distinct, mut filled, mut room) = (self.parts(), FxHashMap::default(), Vec::new(), self.limit);
+        let parts = self.parts();
+        let mut distinct = FxHashMap::default();
+        let mut filled = Vec::new();
+        let mut room = self.limit;
         let make = |memory: &mut Memory, index: usize| match parts[index] {
             Part::Definitions(attrs) => self.define(attrs, memory),
             Part::Chunks(chunks) => self.fill(chunks),
@@ -58,7 +71,8 @@ impl<'cx> Printed<'cx> {
         parallel::in_order(threads, parts.len(), Memory::default, make, |text| {
             let text = text?;
             room = room.checked_sub(text.len()).ok_or_else(|| too_long(0))?;
-            out.write_all(fill_others(&text, &mut distinct, &mut filled)).map_err(TransformError::Output)
+            out.write_all(fill_others(&text, &mut distinct, &mut filled))
+                .map_err(TransformError::Output)
         })?;
         Ok(out.write_all(&[&self.resources[..], b"\n"].concat())?)
     }
@@ -66,22 +80,30 @@ impl<'cx> Printed<'cx> {
     /// The whole text.
     pub fn into_text(self) -> Result<Vec<u8>, Diagnostic> {
         let mut text = Vec::new();
-        self.write_to(&mut text).map(|()| text).map_err(TransformError::into_diagnostic)
+        self.write_to(&mut text)
+            .map(|()| text)
+            .map_err(TransformError::into_diagnostic)
     }
 
     fn parts(&self) -> Vec<Part<'_>> {
         let mut length = 0;
         let has_room = |chunk: &Chunk, _: &Chunk| {
-            length = Some(length + chunk.text.len()).filter(|&sum| sum < PART_LENGTH).unwrap_or(0);
+            length = Some(length + chunk.text.len())
+                .filter(|&sum| sum < PART_LENGTH)
+                .unwrap_or(0);
             length > 0
         };
         let [early, late] = [&self.names.early, &self.names.late]
             .map(|attrs| attrs.chunks(DEFINITIONS_PER_PART).map(Part::Definitions));
-        early.chain(self.chunks.chunk_by(has_room).map(Part::Chunks)).chain(late).collect()
+        early
+            .chain(self.chunks.chunk_by(has_room).map(Part::Chunks))
+            .chain(late)
+            .collect()
     }
 
     fn define(&self, attrs: &[Attr], memory: &mut Memory) -> Result<Vec<u8>, Diagnostic> {
-        let (body, source) = (Body::new(self.cx), Source::new("", b"", 0));
+        let body = Body::new(self.cx);
+        let source = Source::new("", b"", 0);
         let mut printer = Printer::new(&body, &source, PrintOptions::default(), memory);
         (printer.alias_names, printer.limit) = (Some(&self.names), self.limit / PARTS_AT_ONCE);
         printer.out.reserve(2 * PART_LENGTH);
@@ -91,7 +113,11 @@ impl<'cx> Printed<'cx> {
             printer.nested(|p| p.attr_inline(attr));
             printer.byte(b'\n');
         }
-        if printer.is_overfull() { Err(too_long(0)) } else { Ok(std::mem::take(&mut printer.out)) }
+        if printer.is_overfull() {
+            Err(too_long(0))
+        } else {
+            Ok(std::mem::take(&mut printer.out))
+        }
     }
 
     /// Fills all the holes that one thread can fill by itself.
@@ -113,8 +139,13 @@ impl<'cx> Printed<'cx> {
     }
 }
 
-/// Fills the holes that are left. Distinct attributes are numbered in order, so this is for one thread.
-fn fill_others<'a>(mut text: &'a [u8], distinct: &mut FxHashMap<Attr, u32>, filled: &'a mut Vec<u8>) -> &'a [u8] {
+/// Fills the holes that are left. Distinct attributes are numbered in order, so this is for one
+/// thread.
+fn fill_others<'a>(
+    mut text: &'a [u8],
+    distinct: &mut FxHashMap<Attr, u32>,
+    filled: &'a mut Vec<u8>,
+) -> &'a [u8] {
     filled.clear();
     while let Some((before, hole, attr, after)) = split_at_hole(text) {
         filled.extend_from_slice(before);

@@ -26,8 +26,9 @@ impl Printer<'_> {
     pub(super) fn region_in_form(&mut self, region: Region, style: RegionStyle, generic: bool) {
         let body = self.body;
         let owner = body.owner(region).and_then(|owner| body.decl(owner));
-        let dialect =
-            owner.filter(|decl| decl.traits.contains(Traits::DEFAULT_DIALECT)).map_or("", |decl| decl.dialect());
+        let dialect = owner
+            .filter(|decl| decl.traits.contains(Traits::DEFAULT_DIALECT))
+            .map_or("", |decl| decl.dialect());
         let outer_dialect = std::mem::replace(&mut self.default_dialect, dialect);
         self.str("{\n");
         self.module_contents.get_or_insert(self.out.len());
@@ -35,22 +36,34 @@ impl Printer<'_> {
         // Pairs of a target and a source, by block number.
         let mut edges: Vec<(u32, u32)> = Vec::new();
         for (block, source) in body.blocks(region).zip(0..) {
-            edges.extend(body.successors(block).iter().map(|edge| (self.block_number(edge.target), source)));
+            edges.extend(
+                body.successors(block)
+                    .iter()
+                    .map(|edge| (self.block_number(edge.target), source)),
+            );
         }
         edges.sort_unstable();
         let mut edges = &edges[..];
 
         for (block, number) in body.blocks(region).zip(0..) {
             let is_empty = body.first_op(block).is_none();
-            if number > 0 || (generic && is_empty) || (style.entry_arguments && !body.args(block).is_empty()) {
-                let incoming = edges.split_off(..edges.iter().take_while(|edge| edge.0 == number).count());
+            if number > 0
+                || (generic && is_empty)
+                || (style.entry_arguments && !body.args(block).is_empty())
+            {
+                let incoming =
+                    edges.split_off(..edges.iter().take_while(|edge| edge.0 == number).count());
                 self.block_header(block, incoming.filter(|_| number > 0));
             }
-            let omitted = body
-                .last_op(block)
-                .filter(|&last| number == 0 && !style.terminator && body.has(last, Traits::TERMINATOR));
+            let omitted = body.last_op(block).filter(|&last| {
+                number == 0 && !style.terminator && body.has(last, Traits::TERMINATOR)
+            });
             recurse(|| {
-                self.indented(|p| body.ops(block).filter(|&op| Some(op) != omitted).for_each(|op| p.op_line(op)))
+                self.indented(|p| {
+                    body.ops(block)
+                        .filter(|&op| Some(op) != omitted)
+                        .for_each(|op| p.op_line(op))
+                })
             });
         }
         self.indentation();
@@ -106,8 +119,10 @@ impl Printer<'_> {
 
     /// Prints `^block` or `^block(%a, %b : i32, i32)`.
     pub fn edge(&mut self, edge: Edge) {
-        let (body, passed) = (self.body, self.body.edge_args(edge));
-        let (start, recording) = (self.out.len(), self.recording.take());
+        let body = self.body;
+        let passed = self.body.edge_args(edge);
+        let start = self.out.len();
+        let recording = self.recording.take();
         self.block_name(edge.target);
         if !passed.is_empty() {
             self.byte(b'(');

@@ -1,4 +1,5 @@
-//! Finds the attributes that get aliases, in `mlir-opt`'s order: by first mention, each before those inside it.
+//! Finds the attributes that get aliases, in `mlir-opt`'s order: by first mention, each before
+//! those inside it.
 
 use std::hint::black_box;
 
@@ -51,7 +52,14 @@ pub(crate) struct Search<'cx> {
 
 impl<'cx> Search<'cx> {
     pub(crate) fn new(cx: &'cx Context) -> Self {
-        Self { cx, attrs: IdVec::default(), types: IdMap::default(), stems: Vec::new(), found: Vec::new(), nesting: 0 }
+        Self {
+            cx,
+            attrs: IdVec::default(),
+            types: IdMap::default(),
+            stems: Vec::new(),
+            found: Vec::new(),
+            nesting: 0,
+        }
     }
 
     /// Follows what a chunk mentions. Chunks must come in the order of the file.
@@ -73,28 +81,42 @@ impl<'cx> Search<'cx> {
             AttrKind::Dialect { fields, .. } => fields.first().map(|field| field.value),
             _ => None,
         };
-        let touch = |attr: Attr| depth(attr) ^ u32::from(matches!(self.cx.attr(attr), AttrKind::Unit));
+        let touch =
+            |attr: Attr| depth(attr) ^ u32::from(matches!(self.cx.attr(attr), AttrKind::Unit));
         black_box(attrs.clone().fold(0, |seen, attr| seen ^ touch(attr)));
-        black_box(attrs.filter_map(inner).fold(0, |seen, attr| seen ^ depth(attr)));
+        black_box(
+            attrs
+                .filter_map(inner)
+                .fold(0, |seen, attr| seen ^ depth(attr)),
+        );
     }
 
     /// Returns the attribute's depth. An early mention of what was late walks it once more.
     #[inline]
     fn attr(&mut self, attr: Attr, timing: Timing) -> u32 {
         match self.attrs.get(attr) {
-            Some(&Visit { seen: Some(seen), depth }) if seen == timing || seen == Timing::Early => depth,
+            Some(&Visit {
+                seen: Some(seen),
+                depth,
+            }) if seen == timing || seen == Timing::Early => depth,
             None if attr.is_leaf() => 0,
             _ => self.enter(attr, timing),
         }
     }
 
     fn enter(&mut self, attr: Attr, timing: Timing) -> u32 {
-        self.attrs.grow((attr.index() + 1).next_multiple_of(1024), Visit::default());
-        let (kind, is_new) = (self.cx.attr(attr), self.attrs[attr].seen.replace(timing).is_none());
+        self.attrs
+            .grow((attr.index() + 1).next_multiple_of(1024), Visit::default());
+        let kind = self.cx.attr(attr);
+        let is_new = self.attrs[attr].seen.replace(timing).is_none();
         let stem = alias_stem(self.cx, attr);
         if let Some(stem) = stem.filter(|_| is_new) {
-            let known = self.stems.iter().position(|&known| std::ptr::eq(known, stem));
-            self.found.push((attr, known.unwrap_or(self.stems.len()) as u32));
+            let known = self
+                .stems
+                .iter()
+                .position(|&known| std::ptr::eq(known, stem));
+            self.found
+                .push((attr, known.unwrap_or(self.stems.len()) as u32));
             self.stems.extend(known.is_none().then_some(stem));
         }
         self.nesting += 1;
@@ -104,20 +126,32 @@ impl<'cx> Search<'cx> {
             self.inside(kind, timing)
         };
         self.nesting -= 1;
-        self.attrs[attr].depth = if inner > 0 { inner + 1 } else { stem.is_some().into() };
+        self.attrs[attr].depth = if inner > 0 {
+            inner + 1
+        } else {
+            stem.is_some().into()
+        };
         self.attrs[attr].depth
     }
 
     fn all(&mut self, attrs: impl IntoIterator<Item = Attr>, timing: Timing) -> u32 {
-        attrs.into_iter().map(|attr| self.attr(attr, timing)).max().unwrap_or(0)
+        attrs
+            .into_iter()
+            .map(|attr| self.attr(attr, timing))
+            .max()
+            .unwrap_or(0)
     }
 
     fn inside(&mut self, kind: AttrKind<'_>, timing: Timing) -> u32 {
         match kind {
-            AttrKind::Location(LocationKind::Named { child, .. }) if child != Attr::UNKNOWN_LOCATION => {
+            AttrKind::Location(LocationKind::Named { child, .. })
+                if child != Attr::UNKNOWN_LOCATION =>
+            {
                 self.attr(child, timing)
             }
-            AttrKind::Location(LocationKind::CallSite { callee, caller }) => self.all([callee, caller], timing),
+            AttrKind::Location(LocationKind::CallSite { callee, caller }) => {
+                self.all([callee, caller], timing)
+            }
             AttrKind::Location(LocationKind::Fused { metadata, parts }) => {
                 self.all(metadata.into_iter().chain(parts.iter().copied()), timing)
             }
@@ -137,12 +171,26 @@ impl<'cx> Search<'cx> {
             // A bare list is not an attribute to MLIR, so it adds no depth.
             let is_bare = || {
                 let decl = cx.schema(schema);
-                let constraint = decl.attr_index(field.name).map(|index| decl.attrs[index].constraint.rule.spelling());
-                matches!(constraint, Some(AttrConstraint::Array { brackets: false, .. }))
+                let constraint = decl
+                    .attr_index(field.name)
+                    .map(|index| decl.attrs[index].constraint.rule.spelling());
+                matches!(
+                    constraint,
+                    Some(AttrConstraint::Array {
+                        brackets: false,
+                        ..
+                    })
+                )
             };
             let unvisited = || {
-                let is_new = || self.attrs.get(field.value).is_none_or(|visit| visit.seen.is_none());
-                (cx.family(field.value) == Family::Other && is_new()).then(|| cx.as_array(field.value)).flatten()
+                let is_new = || {
+                    self.attrs
+                        .get(field.value)
+                        .is_none_or(|visit| visit.seen.is_none())
+                };
+                (cx.family(field.value) == Family::Other && is_new())
+                    .then(|| cx.as_array(field.value))
+                    .flatten()
             };
             depth = depth.max(match unvisited().filter(|_| is_bare()) {
                 Some(items) => self.all(items.iter().copied(), timing),
@@ -153,34 +201,52 @@ impl<'cx> Search<'cx> {
     }
 
     fn all_types(&mut self, types: &[Type], timing: Timing) -> u32 {
-        types.iter().map(|&ty| self.ty(ty, timing)).max().unwrap_or(0)
+        types
+            .iter()
+            .map(|&ty| self.ty(ty, timing))
+            .max()
+            .unwrap_or(0)
     }
 
     fn ty(&mut self, ty: Type, timing: Timing) -> u32 {
-        if let Some(visit) =
-            self.types.get(ty).filter(|visit| [Some(timing), Some(Timing::Early)].contains(&visit.seen))
+        if let Some(visit) = self
+            .types
+            .get(ty)
+            .filter(|visit| [Some(timing), Some(Timing::Early)].contains(&visit.seen))
         {
             return visit.depth;
         }
         let kind = self.cx.ty(ty);
         let inner = recurse(|| {
-            self.all_types(kind.element().as_slice(), timing).max(match kind {
-                TypeKind::Tuple(types) => self.all_types(types, timing),
-                TypeKind::Function { inputs, results } => {
-                    self.all_types(inputs, timing).max(self.all_types(results, timing))
-                }
-                TypeKind::Tensor { encoding: attr, .. } | TypeKind::UnrankedMemRef { space: attr, .. } => {
-                    self.all(attr, timing)
-                }
-                TypeKind::MemRef { layout, space, .. } => self.all(layout.into_iter().chain(space), timing),
-                TypeKind::Dialect { schema, fields, types } => {
-                    self.fields(schema, fields, timing).max(self.all_types(types, timing))
-                }
-                _ => 0,
-            })
+            self.all_types(kind.element().as_slice(), timing)
+                .max(match kind {
+                    TypeKind::Tuple(types) => self.all_types(types, timing),
+                    TypeKind::Function { inputs, results } => self
+                        .all_types(inputs, timing)
+                        .max(self.all_types(results, timing)),
+                    TypeKind::Tensor { encoding: attr, .. }
+                    | TypeKind::UnrankedMemRef { space: attr, .. } => self.all(attr, timing),
+                    TypeKind::MemRef { layout, space, .. } => {
+                        self.all(layout.into_iter().chain(space), timing)
+                    }
+                    TypeKind::Dialect {
+                        schema,
+                        fields,
+                        types,
+                    } => self
+                        .fields(schema, fields, timing)
+                        .max(self.all_types(types, timing)),
+                    _ => 0,
+                })
         });
         let depth = inner + u32::from(inner > 0);
-        self.types.insert(ty, Visit { depth, seen: Some(timing) });
+        self.types.insert(
+            ty,
+            Visit {
+                depth,
+                seen: Some(timing),
+            },
+        );
         depth
     }
 }

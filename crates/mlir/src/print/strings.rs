@@ -11,7 +11,9 @@ pub(super) const HEX_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
 
 /// Whether a name needs no quotes.
 pub(crate) fn is_bare_word(name: &[u8]) -> bool {
-    name.first().is_some_and(|&first| first.is_ascii_alphabetic() || first == b'_') && scan::is_all_word(name)
+    name.first()
+        .is_some_and(|&first| first.is_ascii_alphabetic() || first == b'_')
+        && scan::is_all_word(name)
 }
 
 fn write_string(text: &[u8], out: &mut Vec<u8>) {
@@ -23,7 +25,11 @@ fn write_string(text: &[u8], out: &mut Vec<u8>) {
             match byte {
                 b'\\' => out.extend_from_slice(b"\\\\"),
                 _ if scan::is_literal_byte(byte) => out.push(byte),
-                _ => out.extend([b'\\', HEX_DIGITS[usize::from(byte >> 4)], HEX_DIGITS[usize::from(byte & 15)]]),
+                _ => out.extend([
+                    b'\\',
+                    HEX_DIGITS[usize::from(byte >> 4)],
+                    HEX_DIGITS[usize::from(byte & 15)],
+                ]),
             }
         }
     }
@@ -31,7 +37,11 @@ fn write_string(text: &[u8], out: &mut Vec<u8>) {
 }
 
 fn write_word_or_string(name: &[u8], out: &mut Vec<u8>) {
-    if is_bare_word(name) { out.extend_from_slice(name) } else { write_string(name, out) }
+    if is_bare_word(name) {
+        out.extend_from_slice(name)
+    } else {
+        write_string(name, out)
+    }
 }
 
 pub(super) fn write_symbol(name: &[u8], out: &mut Vec<u8>) {
@@ -41,7 +51,9 @@ pub(super) fn write_symbol(name: &[u8], out: &mut Vec<u8>) {
 
 pub(super) fn write_symbol_or_hole(cx: &Context, name: Name, out: &mut Vec<u8>) {
     match cx.bytes(name) {
-        text if WORTH_A_HOLE.contains(&text.len()) => out.extend_from_slice(&Hole::Symbol.encode(name.attr())),
+        text if WORTH_A_HOLE.contains(&text.len()) => {
+            out.extend_from_slice(&Hole::Symbol.encode(name.attr()))
+        }
         text => write_symbol(text, out),
     }
 }

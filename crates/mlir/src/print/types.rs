@@ -22,7 +22,9 @@ impl Printer<'_> {
 
     fn new_type(&mut self, ty: Type) {
         let start = self.out.len();
-        let Some(spelling) = self.remember(|p| p.spell_type(ty)) else { return };
+        let Some(spelling) = self.remember(|p| p.spell_type(ty)) else {
+            return;
+        };
         let text = &self.out[start..];
         let is_final = !self.leaves_holes || self.alias_names.is_some();
         if !is_final && WORTH_A_HOLE.contains(&text.len()) && split_at_hole(text).is_none() {
@@ -65,15 +67,35 @@ impl Printer<'_> {
 
     /// Prints a size, stride or offset, which may be `?`.
     pub fn size(&mut self, size: i64) {
-        if size == DYNAMIC { self.byte(b'?') } else { self.int(size) }
+        if size == DYNAMIC {
+            self.byte(b'?')
+        } else {
+            self.int(size)
+        }
     }
 
     /// Prints what follows the name of a declared type.
     pub fn type_body(&mut self, ty: Type) {
-        if let TypeKind::Dialect { schema, fields, types } = self.cx.ty(ty) {
+        if let TypeKind::Dialect {
+            schema,
+            fields,
+            types,
+        } = self.cx.ty(ty)
+        {
             let (decl, format) = self.syntax.schema(self.cx, schema);
-            let subject = Subject { decl, attrs: fields, types, op: None };
-            self.nested(|p| p.elements(format.elements.as_deref().unwrap_or_default(), format, subject));
+            let subject = Subject {
+                decl,
+                attrs: fields,
+                types,
+                op: None,
+            };
+            self.nested(|p| {
+                p.elements(
+                    format.elements.as_deref().unwrap_or_default(),
+                    format,
+                    subject,
+                )
+            });
         }
     }
 
@@ -100,9 +122,21 @@ impl Printer<'_> {
             TypeKind::Function { inputs, results } => {
                 self.function_type(inputs.iter().copied(), results.iter().copied())
             }
-            TypeKind::Vector { shape, scalable, element } => self.shaped("vector<", shape, scalable, element, []),
-            TypeKind::Tensor { shape, element, encoding: None } => self.shaped("tensor<", shape, 0, element, []),
-            TypeKind::Tensor { shape, element, encoding: Some(encoding) } => {
+            TypeKind::Vector {
+                shape,
+                scalable,
+                element,
+            } => self.shaped("vector<", shape, scalable, element, []),
+            TypeKind::Tensor {
+                shape,
+                element,
+                encoding: None,
+            } => self.shaped("tensor<", shape, 0, element, []),
+            TypeKind::Tensor {
+                shape,
+                element,
+                encoding: Some(encoding),
+            } => {
                 self.shaped("tensor<", shape, 0, element, []);
                 self.out.pop();
                 self.str(", ");
@@ -110,11 +144,18 @@ impl Printer<'_> {
                 self.byte(b'>');
             }
             TypeKind::UnrankedTensor { element } => self.shaped("tensor<*x", &[], 0, element, []),
-            TypeKind::MemRef { shape, element, layout, space } => {
-                self.shaped("memref<", shape, 0, element, [layout, space])
+            TypeKind::MemRef {
+                shape,
+                element,
+                layout,
+                space,
+            } => self.shaped("memref<", shape, 0, element, [layout, space]),
+            TypeKind::UnrankedMemRef { element, space } => {
+                self.shaped("memref<*x", &[], 0, element, [space])
             }
-            TypeKind::UnrankedMemRef { element, space } => self.shaped("memref<*x", &[], 0, element, [space]),
-            TypeKind::Dialect { schema, .. } => self.declared(b'!', &cx.schema(schema).name, |p| p.type_body(ty)),
+            TypeKind::Dialect { schema, .. } => {
+                self.declared(b'!', &cx.schema(schema).name, |p| p.type_body(ty))
+            }
             TypeKind::Opaque { dialect, body } => self.opaque(b'!', cx.bytes(dialect), body),
             _ => unreachable!("every kind has an arm"),
         }
@@ -146,7 +187,11 @@ impl Printer<'_> {
     /// Prints `!dialect.name<...>`, or `!dialect<name ...>` if the body is not in angle brackets.
     pub(super) fn declared(&mut self, sigil: u8, name: &str, body: impl FnOnce(&mut Self)) {
         self.byte(sigil);
-        let dot = self.out.len() + name.bytes().position(|byte| byte == b'.').expect("a declared name has a dialect");
+        let dot = self.out.len()
+            + name
+                .bytes()
+                .position(|byte| byte == b'.')
+                .expect("a declared name has a dialect");
         self.str(name);
         let start = self.out.len();
         body(self);
@@ -157,9 +202,12 @@ impl Printer<'_> {
     }
 
     pub(super) fn opaque(&mut self, sigil: u8, dialect: &[u8], body: &[u8]) {
-        let name_length = body.iter().take_while(|&&byte| is_word_byte(byte) && byte != b'$').count();
-        let is_simple =
-            body.first().is_some_and(u8::is_ascii_alphabetic) && matches!(body[name_length..], [] | [b'<', .., b'>']);
+        let name_length = body
+            .iter()
+            .take_while(|&&byte| is_word_byte(byte) && byte != b'$')
+            .count();
+        let is_simple = body.first().is_some_and(u8::is_ascii_alphabetic)
+            && matches!(body[name_length..], [] | [b'<', .., b'>']);
         self.byte(sigil);
         self.raw(dialect);
         self.byte(if is_simple { b'.' } else { b'<' });

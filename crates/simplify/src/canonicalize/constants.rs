@@ -1,4 +1,5 @@
-//! Each constant is made once, at the start of the outermost region that all its users can see into.
+//! Each constant is made once, at the start of the outermost region that all its users can see
+//! into.
 
 use inreg_ir::{Attr, Block, Body, Builder, Op, OpKind, Point, Value};
 use rustc_hash::FxHashMap;
@@ -14,12 +15,17 @@ pub(super) struct Pool {
 
 impl Pool {
     pub(super) fn new(home: Block) -> Self {
-        Self { home, last: None, known: FxHashMap::default() }
+        Self {
+            home,
+            last: None,
+            known: FxHashMap::default(),
+        }
     }
 
     /// If `op` is a constant, returns an earlier one like it, or else moves it among the others.
     pub(super) fn share(&mut self, body: &mut Body<'_>, op: Op) -> Option<Value> {
-        let (leaf, result) = (Leaf::of(body, op)?, body.result(op));
+        let leaf = Leaf::of(body, op)?;
+        let result = body.result(op);
         let first = *self.known.entry(leaf).or_insert(result);
         if first != result {
             return Some(first);
@@ -34,13 +40,31 @@ impl Pool {
     }
 
     /// A constant of this kind and value to stand for the result of `folded`.
-    pub(super) fn make(&mut self, body: &mut Body<'_>, folded: Op, kind: OpKind, value: Option<Attr>) -> Value {
-        let (ty, point, location) = (body.ty(body.result(folded)), self.end(body), body.location(folded));
-        let op = Builder { body, point, location }.op(kind).attr("value", value).build(&[ty]);
-        self.share(body, op).inspect(|_| body.remove(op)).unwrap_or_else(|| body.result(op))
+    pub(super) fn make(
+        &mut self,
+        body: &mut Body<'_>,
+        folded: Op,
+        kind: OpKind,
+        value: Option<Attr>,
+    ) -> Value {
+        let ty = body.ty(body.result(folded));
+        let point = self.end(body);
+        let location = body.location(folded);
+        let op = Builder {
+            body,
+            point,
+            location,
+        }
+        .op(kind)
+        .attr("value", value)
+        .build(&[ty]);
+        self.share(body, op)
+            .inspect(|_| body.remove(op))
+            .unwrap_or_else(|| body.result(op))
     }
 
     fn end(&self, body: &Body<'_>) -> Point {
-        self.last.map_or_else(|| body.start_of(self.home), |last| body.after(last))
+        self.last
+            .map_or_else(|| body.start_of(self.home), |last| body.after(last))
     }
 }

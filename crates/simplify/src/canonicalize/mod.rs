@@ -1,8 +1,9 @@
 //! Folding, in sweeps that visit each definition before its uses.
 //!
-//! A sweep folds each op, takes the branches whose conditions are known, and replaces arguments and results that can
-//! have only one value. So a whole chain of such steps takes one sweep, unless it runs through the back edge of a loop
-//! or a block that has become unreachable. Dead code goes after each sweep.
+//! A sweep folds each op, takes the branches whose conditions are known, and replaces arguments and
+//! results that can have only one value. So a whole chain of such steps takes one sweep, unless it
+//! runs through the back edge of a loop or a block that has become unreachable. Dead code goes
+//! after each sweep.
 
 mod blocks;
 mod constants;
@@ -31,7 +32,13 @@ pub struct Canonicalizer {
 
 impl Canonicalizer {
     /// Works inside `function`, which may be any op with regions, for at most so many `sweeps`.
-    pub fn run(&mut self, body: &mut Body<'_>, function: Op, scope: Scope, sweeps: usize) -> Changes {
+    pub fn run(
+        &mut self,
+        body: &mut Body<'_>,
+        function: Op,
+        scope: Scope,
+        sweeps: usize,
+    ) -> Changes {
         let mut changes = Changes::default();
         for _ in 0..sweeps {
             let before = changes.count();
@@ -89,14 +96,18 @@ impl Sweep<'_, '_> {
         if self.body.next_block(entry).is_none() {
             return self.block(entry, pool);
         }
-        let (order, edges) = (self.reverse_postorder(entry), Edges::of(self.body, region));
+        let order = self.reverse_postorder(entry);
+        let edges = Edges::of(self.body, region);
         self.block(entry, pool);
         for &block in &order[1..] {
             self.trivial_arguments(block, &edges);
             self.block(block, pool);
         }
         // Now that back edges are folded too, inner loops first.
-        order[1..].iter().rev().for_each(|&block| self.trivial_arguments(block, &edges));
+        order[1..]
+            .iter()
+            .rev()
+            .for_each(|&block| self.trivial_arguments(block, &edges));
         if self.scope >= Scope::Blocks {
             self.simplify_graph(region, &order);
         }
@@ -129,7 +140,8 @@ impl Sweep<'_, '_> {
             Folded::Constant(kind, attr) => pool.make(self.body, op, kind, attr),
             Folded::Member(container, position) => {
                 self.body.operands_mut(op)[0] = container;
-                self.body.set_attr(op, self.body.cx().name("position"), Some(position));
+                self.body
+                    .set_attr(op, self.body.cx().name("position"), Some(position));
                 return self.changes.replaced += 1;
             }
             Folded::Nothing => return self.changes.drop_op(self.body, op),
@@ -159,16 +171,23 @@ impl Sweep<'_, '_> {
         }
     }
 
-    /// Replaces each column whose sources all give one value, or the column itself, by that value. For the join of an
-    /// `owner`, the value must come from outside.
+    /// Replaces each column whose sources all give one value, or the column itself, by that value.
+    /// For the join of an `owner`, the value must come from outside.
     fn trivial_columns(&mut self, join: &Join, owner: Option<Op>) {
         let mut keep = smallvec::SmallVec::<[bool; 16]>::from_elem(true, join.width(self.body));
         for (column, keep) in keep.iter_mut().enumerate() {
             let sinks = join.sinks(self.body, column);
             let is_outside = |body: &Body<'_>, value| {
-                owner.is_none() || body.defining_block(value).and_then(|block| body.block_owner(block)) != owner
+                owner.is_none()
+                    || body
+                        .defining_block(value)
+                        .and_then(|block| body.block_owner(block))
+                        != owner
             };
-            if let Some(only) = self.only_input(join, column, &sinks).filter(|&only| is_outside(self.body, only)) {
+            if let Some(only) = self
+                .only_input(join, column, &sinks)
+                .filter(|&only| is_outside(self.body, only))
+            {
                 sinks.iter().for_each(|&sink| self.body.replace(sink, only));
                 *keep = false;
             }
@@ -186,7 +205,9 @@ impl Sweep<'_, '_> {
             let first = *only.get_or_insert(input);
             if first != input {
                 // Of two equal constants, one that is in no block is available everywhere.
-                let nowhere = [first, input].into_iter().find(|&value| self.body.defining_block(value).is_none());
+                let nowhere = [first, input]
+                    .into_iter()
+                    .find(|&value| self.body.defining_block(value).is_none());
                 only = Some(nowhere.filter(|_| same(self.body, first, input))?);
             }
         }

@@ -1,4 +1,5 @@
-//! Ops with regions: choices that are already made, loops that never run, and values that never vary.
+//! Ops with regions: choices that are already made, loops that never run, and values that never
+//! vary.
 //!
 //! ```text
 //! %r = scf.if %true { %a = ...; yield %a } else { ... }     =>     %r = ...
@@ -13,7 +14,8 @@ use crate::fold::{affine_condition, affine_loop_is_empty, scf_loop_is_empty, sma
 use crate::joins::{Join, Source};
 
 impl Sweep<'_, '_> {
-    /// Replaces an op of which it is known what it runs, and then returns the first op that takes its place.
+    /// Replaces an op of which it is known what it runs, and then returns the first op that takes
+    /// its place.
     pub(super) fn decide(&mut self, op: Op) -> Option<Option<Op>> {
         let body = &*self.body;
         // In a graph region, the op may depend on its own results.
@@ -24,13 +26,23 @@ impl Sweep<'_, '_> {
             scf::IF => Some(usize::from(small_int(body, body.operands(op)[0])? == 0)),
             affine::IF => Some(usize::from(!affine_condition(body, op)?)),
             scf::INDEX_SWITCH => {
-                let (chosen, cases) = (small_int(body, body.operands(op)[0])?, numbers(body, op, "cases"));
-                cases.iter().all(|&case| i32::try_from(case).is_ok()).then_some(())?;
-                Some(cases.iter().position(|&case| case == chosen).map_or(0, |case| case + 1))
+                let chosen = small_int(body, body.operands(op)[0])?;
+                let cases = numbers(body, op, "cases");
+                cases
+                    .iter()
+                    .all(|&case| i32::try_from(case).is_ok())
+                    .then_some(())?;
+                Some(
+                    cases
+                        .iter()
+                        .position(|&case| case == chosen)
+                        .map_or(0, |case| case + 1),
+                )
             }
-            scf::EXECUTE_REGION if body.attr(op, "no_inline").is_none() => {
-                body.next_block(body.entry_of(op, 0)?).is_none().then_some(Some(0))?
-            }
+            scf::EXECUTE_REGION if body.attr(op, "no_inline").is_none() => body
+                .next_block(body.entry_of(op, 0)?)
+                .is_none()
+                .then_some(Some(0))?,
             scf::FOR if scf_loop_is_empty(body, op) => None,
             affine::FOR if affine_loop_is_empty(body, op) => None,
             _ => return None,
@@ -39,7 +51,9 @@ impl Sweep<'_, '_> {
             self.conclude(op, Source::Operands(op));
             return Some(None);
         };
-        let exit = body.last_op(block).filter(|&exit| matches!(body.kind(exit), scf::YIELD | affine::YIELD))?;
+        let exit = body
+            .last_op(block)
+            .filter(|&exit| matches!(body.kind(exit), scf::YIELD | affine::YIELD))?;
         let first = body.first_op(block).filter(|&first| first != exit);
         while let Some(inner) = self.body.first_op(block).filter(|&inner| inner != exit) {
             self.body.remove(inner);
@@ -52,7 +66,10 @@ impl Sweep<'_, '_> {
     /// Replaces the op by the values of `source`.
     fn conclude(&mut self, op: Op, source: Source) {
         for index in 0..self.body.results(op).len() {
-            self.body.replace(self.body.results(op)[index], source.values(self.body)[index]);
+            self.body.replace(
+                self.body.results(op)[index],
+                source.values(self.body)[index],
+            );
         }
         self.changes.drop_op(self.body, op);
     }
@@ -67,7 +84,10 @@ impl Sweep<'_, '_> {
         }
         if matches!(self.body.kind(op), scf::IF | affine::IF)
             && self.body.results(op).is_empty()
-            && let Some(first) = self.body.entry_of(op, 1).and_then(|otherwise| self.body.first_op(otherwise))
+            && let Some(first) = self
+                .body
+                .entry_of(op, 1)
+                .and_then(|otherwise| self.body.first_op(otherwise))
             && matches!(self.body.kind(first), scf::YIELD | affine::YIELD)
         {
             self.body.retain_blocks(self.body.regions(op)[1], |_| false);
@@ -75,11 +95,16 @@ impl Sweep<'_, '_> {
         }
     }
 
-    /// A value that goes through both regions unchanged is its initial value, so the second yields that.
+    /// A value that goes through both regions unchanged is its initial value, so the second yields
+    /// that.
     fn invariants_of_while(&mut self, op: Op) {
         let body = &mut *self.body;
-        let (Some(before), Some(after)) = (body.entry_of(op, 0), body.entry_of(op, 1)) else { return };
-        let (Some(condition), Some(exit)) = (body.last_op(before), body.last_op(after)) else { return };
+        let (Some(before), Some(after)) = (body.entry_of(op, 0), body.entry_of(op, 1)) else {
+            return;
+        };
+        let (Some(condition), Some(exit)) = (body.last_op(before), body.last_op(after)) else {
+            return;
+        };
         if (body.kind(condition), body.kind(exit)) != (scf::CONDITION, scf::YIELD) {
             return;
         }

@@ -7,12 +7,14 @@ use inreg_ir::{Body, Op, Type, TypeKind, Value};
 use super::numbers::{constant, lane, small_int};
 use super::{Folded, made_by};
 
-/// How many insertions one extraction looks back through, so that long chains of both do not cost their product.
+/// How many insertions one extraction looks back through, so that long chains of both do not cost
+/// their product.
 const LOOK_BACK: usize = 256;
 
 pub(super) fn extract_value(body: &Body<'_>, op: Op) -> Option<Folded> {
     let whole = numbers(body, op, "position");
-    let (mut container, mut position) = (body.operands(op)[0], whole.as_slice());
+    let mut container = body.operands(op)[0];
+    let mut position = whole.as_slice();
     for _ in 0..LOOK_BACK {
         let first = *position.first()?;
         let maker = body.defining_op(container);
@@ -24,7 +26,9 @@ pub(super) fn extract_value(body: &Body<'_>, op: Op) -> Option<Folded> {
                 );
                 return (!is_special).then_some(Folded::Constant(kind, None));
             }
-            Some((ll::AGGREGATE, members, _)) => (container, position) = (members[first as usize], &position[1..]),
+            Some((ll::AGGREGATE, members, _)) => {
+                (container, position) = (members[first as usize], &position[1..])
+            }
             Some((llvm::INSERTVALUE, &[rest, inserted], insertion)) => {
                 let place = numbers(body, insertion, "position");
                 match position.strip_prefix(place.as_slice()) {
@@ -39,21 +43,25 @@ pub(super) fn extract_value(body: &Body<'_>, op: Op) -> Option<Folded> {
             return Some(Folded::Value(container));
         }
     }
-    let position = body.cx().dense_array_attr(Type::I64, position.iter().copied());
+    let position = body
+        .cx()
+        .dense_array_attr(Type::I64, position.iter().copied());
     (container != body.operands(op)[0]).then_some(Folded::Member(container, position))
 }
 
 /// Putting a member back where it came from changes nothing.
 pub(super) fn insert_value(body: &Body<'_>, op: Op) -> Option<Folded> {
-    let (container, extraction) = (body.operands(op)[0], made_by(body, body.operands(op)[1], llvm::EXTRACTVALUE)?);
-    let is_same =
-        body.operands(extraction) == [container] && body.attr(extraction, "position") == body.attr(op, "position");
+    let container = body.operands(op)[0];
+    let extraction = made_by(body, body.operands(op)[1], llvm::EXTRACTVALUE)?;
+    let is_same = body.operands(extraction) == [container]
+        && body.attr(extraction, "position") == body.attr(op, "position");
     is_same.then_some(Folded::Value(container))
 }
 
 pub(super) fn extract_element(body: &Body<'_>, op: Op) -> Option<Folded> {
     let lane_at = |index| usize::try_from(small_int(body, index)?).ok();
-    let (mut vector, wanted) = (body.operands(op)[0], lane_at(body.operands(op)[1])?);
+    let mut vector = body.operands(op)[0];
+    let wanted = lane_at(body.operands(op)[1])?;
     for _ in 0..LOOK_BACK {
         let maker = body.defining_op(vector)?;
         match (body.kind(maker), body.operands(maker)) {
@@ -68,12 +76,20 @@ pub(super) fn extract_element(body: &Body<'_>, op: Op) -> Option<Folded> {
     None
 }
 
-/// Which lane a `vector.extract` or `vector.insert` names, in row-major order, if it is one lane of a fixed vector.
+/// Which lane a `vector.extract` or `vector.insert` names, in row-major order, if it is one lane of
+/// a fixed vector.
 fn lane_named(body: &Body<'_>, op: Op, vector: Value) -> Option<usize> {
-    let TypeKind::Vector { shape, scalable: 0, .. } = body.cx().ty(body.ty(vector)) else { return None };
-    let position = Some(numbers(body, op, "static_position")).filter(|at| at.len() == shape.len())?;
+    let TypeKind::Vector {
+        shape, scalable: 0, ..
+    } = body.cx().ty(body.ty(vector))
+    else {
+        return None;
+    };
+    let position =
+        Some(numbers(body, op, "static_position")).filter(|at| at.len() == shape.len())?;
     let step = |lane: i64, (&at, &size): (&i64, &i64)| {
-        lane.checked_mul(size)?.checked_add((0..size).contains(&at).then_some(at)?)
+        lane.checked_mul(size)?
+            .checked_add((0..size).contains(&at).then_some(at)?)
     };
     usize::try_from(position.iter().zip(shape).try_fold(0, step)?).ok()
 }
@@ -102,12 +118,24 @@ pub(super) fn extract_lane(body: &Body<'_>, op: Op) -> Option<Folded> {
 pub(super) fn from_elements(body: &Body<'_>, op: Op) -> Option<Folded> {
     let lanes = body.operands(op);
     let Some(first) = made_by(body, *lanes.first()?, vector::EXTRACT) else {
-        return constant(body, op, &lanes.iter().map(|&value| lane(body, value, 0)).collect::<Option<Vec<_>>>()?);
+        return constant(
+            body,
+            op,
+            &lanes
+                .iter()
+                .map(|&value| lane(body, value, 0))
+                .collect::<Option<Vec<_>>>()?,
+        );
     };
     let source = body.operands(first)[0];
     let is_in_place = |(index, &value)| {
-        made_by(body, value, vector::EXTRACT)
-            .is_some_and(|op| body.operands(op) == [source] && lane_named(body, op, source) == Some(index))
+        made_by(body, value, vector::EXTRACT).is_some_and(|op| {
+            body.operands(op) == [source] && lane_named(body, op, source) == Some(index)
+        })
     };
-    lanes.iter().enumerate().all(is_in_place).then_some(Folded::Value(source))
+    lanes
+        .iter()
+        .enumerate()
+        .all(is_in_place)
+        .then_some(Folded::Value(source))
 }

@@ -1,8 +1,9 @@
 //! `f16`, `bf16`, `f32` and `f64`, rounded to nearest.
 //!
-//! Arithmetic is done in `f64`, which has more than twice the digits of the others, so that rounding its result again
-//! gives the correctly rounded one. NaNs and subnormal numbers
-//! are neither taken nor made: what becomes of them depends on the target and on the function's attributes.
+//! Arithmetic is done in `f64`, which has more than twice the digits of the others, so that
+//! rounding its result again gives the correctly rounded one. NaNs and subnormal numbers are
+//! neither taken nor made: what becomes of them depends on the target and on the function's
+//! attributes.
 
 use inreg_dialects::{arith, llvm};
 use inreg_ir::{Body, FloatKind, Op, TypeKind, Value};
@@ -21,7 +22,9 @@ struct Format {
 
 impl Format {
     fn of(body: &Body<'_>, value: Value) -> Option<Self> {
-        let TypeKind::Float(kind) = body.cx().ty(lane_type(body, value)) else { return None };
+        let TypeKind::Float(kind) = body.cx().ty(lane_type(body, value)) else {
+            return None;
+        };
         let least_normal = match kind {
             FloatKind::F16 => 1.0 / 16384.0,
             FloatKind::BF16 | FloatKind::F32 => f32::MIN_POSITIVE.into(),
@@ -47,7 +50,11 @@ impl Format {
 pub(super) fn binary(body: &Body<'_>, op: Op) -> Option<Folded> {
     // Which of two zeros is the greater is not the same for all of these.
     fn unless_zeros(a: f64, b: f64, result: f64) -> f64 {
-        if a == b && a.to_bits() != b.to_bits() { f64::NAN } else { result }
+        if a == b && a.to_bits() != b.to_bits() {
+            f64::NAN
+        } else {
+            result
+        }
     }
     let rule: fn(f64, f64) -> f64 = match body.kind(op) {
         arith::ADDF | llvm::FADD => |a, b| a + b,
@@ -60,7 +67,9 @@ pub(super) fn binary(body: &Body<'_>, op: Op) -> Option<Folded> {
         _ => return None,
     };
     let format = Format::of(body, body.result(op))?;
-    lanewise(body, op, |a, b| format.encode(rule(format.decode(a)?, format.decode(b)?)))
+    lanewise(body, op, |a, b| {
+        format.encode(rule(format.decode(a)?, format.decode(b)?))
+    })
 }
 
 pub(super) fn negation(body: &Body<'_>, op: Op) -> Option<Folded> {
@@ -72,9 +81,11 @@ pub(super) fn negation(body: &Body<'_>, op: Op) -> Option<Folded> {
 }
 
 pub(super) fn comparison(body: &Body<'_>, op: Op) -> Option<Folded> {
-    let (format, predicate) = (Format::of(body, body.operands(op)[0])?, body.int_attr(op, "predicate")?);
+    let format = Format::of(body, body.operands(op)[0])?;
+    let predicate = body.int_attr(op, "predicate")?;
     lanewise(body, op, |a, b| {
-        let (a, b) = (format.decode(a)?, format.decode(b)?);
+        let a = format.decode(a)?;
+        let b = format.decode(b)?;
         // Both dialects have: false, six ordered tests, ord, the same six unordered, uno, true.
         let tests = [a == b, a > b, a >= b, a < b, a <= b, a != b];
         Some(u128::from(match predicate {
@@ -86,30 +97,50 @@ pub(super) fn comparison(body: &Body<'_>, op: Op) -> Option<Folded> {
 }
 
 pub(super) fn conversion(body: &Body<'_>, op: Op) -> Option<Folded> {
-    let (kind, &[from], &[to]) = (body.kind(op), body.operands(op), body.results(op)) else { return None };
+    let (kind, &[from], &[to]) = (body.kind(op), body.operands(op), body.results(op)) else {
+        return None;
+    };
     let int_width = |value| width(body.cx(), lane_type(body, value));
     match kind {
-        arith::EXTF | arith::TRUNCF | llvm::FPEXT | llvm::FPTRUNC if body.attr(op, "roundingmode").is_none() => {
-            let (from, to) = (Format::of(body, from)?, Format::of(body, to)?);
+        arith::EXTF | arith::TRUNCF | llvm::FPEXT | llvm::FPTRUNC
+            if body.attr(op, "roundingmode").is_none() =>
+        {
+            let from = Format::of(body, from)?;
+            let to = Format::of(body, to)?;
             lanewise(body, op, |bits, _| to.encode(from.decode(bits)?))
         }
         arith::SITOFP | llvm::SITOFP => {
-            let (width, to) = (int_width(from)?, Format::of(body, to)?);
-            let exact = |bits| Some(signed(bits, width)).filter(|number| number.unsigned_abs() <= EXACT);
+            let width = int_width(from)?;
+            let to = Format::of(body, to)?;
+            let exact =
+                |bits| Some(signed(bits, width)).filter(|number| number.unsigned_abs() <= EXACT);
             lanewise(body, op, |bits, _| to.encode(exact(bits)? as f64))
         }
         arith::UITOFP | llvm::UITOFP => {
-            let (width, to) = (int_width(from)?, Format::of(body, to)?);
+            let width = int_width(from)?;
+            let to = Format::of(body, to)?;
             let most = EXACT.min(mask(width) >> u32::from(body.attr(op, "nonNeg").is_some()));
-            lanewise(body, op, |bits, _| to.encode((bits <= most).then_some(bits as f64)?))
+            lanewise(body, op, |bits, _| {
+                to.encode((bits <= most).then_some(bits as f64)?)
+            })
         }
         arith::FPTOSI | llvm::FPTOSI | arith::FPTOUI | llvm::FPTOUI => {
-            let (from, width) = (Format::of(body, from)?, int_width(to)?);
+            let from = Format::of(body, from)?;
+            let width = int_width(to)?;
             let most = (mask(width) >> 1) as i128;
-            let range = if matches!(kind, arith::FPTOSI | llvm::FPTOSI) { -most - 1..=most } else { 0..=most << 1 | 1 };
+            let range = if matches!(kind, arith::FPTOSI | llvm::FPTOSI) {
+                -most - 1..=most
+            } else {
+                0..=most << 1 | 1
+            };
             // A cast saturates, so the ends of `i128` are no proof of anything.
-            let fits = |whole: &i128| range.contains(whole) && ![i128::MIN, i128::MAX].contains(whole);
-            lanewise(body, op, |bits, _| Some(from.decode(bits)? as i128).filter(fits).map(|whole| whole as u128))
+            let fits =
+                |whole: &i128| range.contains(whole) && ![i128::MIN, i128::MAX].contains(whole);
+            lanewise(body, op, |bits, _| {
+                Some(from.decode(bits)? as i128)
+                    .filter(fits)
+                    .map(|whole| whole as u128)
+            })
         }
         _ => None,
     }

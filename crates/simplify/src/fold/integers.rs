@@ -1,6 +1,7 @@
 //! Integers of up to 128 bits, in the arith, index and llvm dialects.
 //!
-//! An `index` has 32 or 64 bits, as the target decides. A constant is folded only if it is right for both.
+//! An `index` has 32 or 64 bits, as the target decides. A constant is folded only if it is right
+//! for both.
 
 use std::cmp::Ordering;
 
@@ -79,7 +80,9 @@ struct Promises {
 
 impl Promises {
     fn of(body: &Body<'_>, op: Op) -> Self {
-        let wraps = body.attr(op, "overflowFlags").map_or(0, |flags| case(body, flags).unwrap_or(-1));
+        let wraps = body
+            .attr(op, "overflowFlags")
+            .map_or(0, |flags| case(body, flags).unwrap_or(-1));
         let has = |name| body.attr(op, name).is_some();
         Self {
             no_signed_wrap: wraps & 1 != 0,
@@ -89,8 +92,15 @@ impl Promises {
         }
     }
 
-    /// Whether `result` is the true one, in each reading that is promised. `None` is too large for 128 bits.
-    fn allow(self, result: u128, width: u32, as_signed: Option<i128>, as_unsigned: Option<u128>) -> bool {
+    /// Whether `result` is the true one, in each reading that is promised. `None` is too large for
+    /// 128 bits.
+    fn allow(
+        self,
+        result: u128,
+        width: u32,
+        as_signed: Option<i128>,
+        as_unsigned: Option<u128>,
+    ) -> bool {
         (!self.no_signed_wrap || as_signed == Some(signed(result, width)))
             && (!self.no_unsigned_wrap || as_unsigned == Some(result & mask(width)))
     }
@@ -98,18 +108,27 @@ impl Promises {
 
 /// The case of an enum, which an attribute of its dialect may wrap.
 fn case(body: &Body<'_>, attr: inreg_ir::Attr) -> Option<i64> {
-    body.cx().as_int(body.cx().field(attr, "value").unwrap_or(attr))
+    body.cx()
+        .as_int(body.cx().field(attr, "value").unwrap_or(attr))
 }
 
 fn order(sign: Sign, a: u128, b: u128, width: u32) -> Ordering {
-    if sign == Signed { signed(a, width).cmp(&signed(b, width)) } else { a.cmp(&b) }
+    if sign == Signed {
+        signed(a, width).cmp(&signed(b, width))
+    } else {
+        a.cmp(&b)
+    }
 }
 
 /// The result, unless it is poison or undefined. Bits above the width are arbitrary.
 fn evaluate(operator: Operator, promises: Promises, a: u128, b: u128, width: u32) -> Option<u128> {
-    let (x, y) = (signed(a, width), signed(b, width));
-    let wrapping =
-        |result, as_signed, as_unsigned| promises.allow(result, width, as_signed, as_unsigned).then_some(result);
+    let x = signed(a, width);
+    let y = signed(b, width);
+    let wrapping = |result, as_signed, as_unsigned| {
+        promises
+            .allow(result, width, as_signed, as_unsigned)
+            .then_some(result)
+    };
     let shift = || u32::try_from(b).ok().filter(|&shift| shift < width);
     match operator {
         Add => wrapping(a.wrapping_add(b), x.checked_add(y), a.checked_add(b)),
@@ -117,11 +136,19 @@ fn evaluate(operator: Operator, promises: Promises, a: u128, b: u128, width: u32
         Mul => wrapping(a.wrapping_mul(b), x.checked_mul(y), a.checked_mul(b)),
         Shl => {
             let by = shift()?;
-            wrapping(a << by, Some(x << by).filter(|up| up >> by == x), Some(a << by).filter(|up| up >> by == a))
+            wrapping(
+                a << by,
+                Some(x << by).filter(|up| up >> by == x),
+                Some(a << by).filter(|up| up >> by == a),
+            )
         }
         Shr(sign) => {
             let by = shift().filter(|&by| !promises.exact || a.trailing_zeros() >= by)?;
-            Some(if sign == Signed { (x >> by) as u128 } else { a >> by })
+            Some(if sign == Signed {
+                (x >> by) as u128
+            } else {
+                a >> by
+            })
         }
         Div(..) | Rem(_) if b == 0 => None,
         Div(Signed, _) | Rem(Signed) if y == -1 && a == 1 << (width - 1) => None,
@@ -137,25 +164,54 @@ fn evaluate(operator: Operator, promises: Promises, a: u128, b: u128, width: u32
         And => Some(a & b),
         Or => (!promises.disjoint || a & b == 0).then_some(a | b),
         Xor => Some(a ^ b),
-        Min(sign) => Some(if order(sign, a, b, width).is_le() { a } else { b }),
-        Max(sign) => Some(if order(sign, a, b, width).is_ge() { a } else { b }),
+        Min(sign) => Some(if order(sign, a, b, width).is_le() {
+            a
+        } else {
+            b
+        }),
+        Max(sign) => Some(if order(sign, a, b, width).is_ge() {
+            a
+        } else {
+            b
+        }),
     }
 }
 
-/// Folds constant operands by `rule`, which is given them and the widths of the operands and of the result.
-fn on_every_target(body: &Body<'_>, op: Op, rule: impl Fn(u128, u128, u32, u32) -> Option<u128>) -> Option<Folded> {
+/// Folds constant operands by `rule`, which is given them and the widths of the operands and of the
+/// result.
+fn on_every_target(
+    body: &Body<'_>,
+    op: Op,
+    rule: impl Fn(u128, u128, u32, u32) -> Option<u128>,
+) -> Option<Folded> {
     let types = [body.operands(op)[0], body.result(op)].map(|value| lane_type(body, value));
     let widths = [width(body.cx(), types[0])?, width(body.cx(), types[1])?];
-    let narrow = [0, 1].map(|at| if types[at] == Type::INDEX { 32 } else { widths[at] });
-    let at = |[from, to]: [u32; 2], a, b| rule(a & mask(from), b & mask(from), from, to).map(|bits| bits & mask(to));
-    lanewise(body, op, |a, b| at(widths, a, b).filter(|wide| at(narrow, a, b) == Some(wide & mask(narrow[1]))))
+    let narrow = [0, 1].map(|at| {
+        if types[at] == Type::INDEX {
+            32
+        } else {
+            widths[at]
+        }
+    });
+    let at = |[from, to]: [u32; 2], a, b| {
+        rule(a & mask(from), b & mask(from), from, to).map(|bits| bits & mask(to))
+    };
+    lanewise(body, op, |a, b| {
+        at(widths, a, b).filter(|wide| at(narrow, a, b) == Some(wide & mask(narrow[1])))
+    })
 }
 
 pub(super) fn binary(body: &Body<'_>, op: Op) -> Option<Folded> {
-    let (operator, &[lhs, rhs]) = (operator(body.kind(op))?, body.operands(op)) else { return None };
-    let (left, right) = (uniform(body, lhs), uniform(body, rhs));
-    let constants =
-        || on_every_target(body, op, |a, b, width, _| evaluate(operator, Promises::of(body, op), a, b, width));
+    let (operator, &[lhs, rhs]) = (operator(body.kind(op))?, body.operands(op)) else {
+        return None;
+    };
+    let left = uniform(body, lhs);
+    let right = uniform(body, rhs);
+    let constants = || {
+        on_every_target(body, op, |a, b, width, _| {
+            evaluate(operator, Promises::of(body, op), a, b, width)
+        })
+    };
     let commutes = matches!(operator, Add | Mul | And | Or | Xor | Min(_) | Max(_));
     constants()
         .or_else(|| with_constant(body, op, operator, lhs, right?))
@@ -164,10 +220,18 @@ pub(super) fn binary(body: &Body<'_>, op: Op) -> Option<Folded> {
 }
 
 /// `variable operator bits`
-fn with_constant(body: &Body<'_>, op: Op, operator: Operator, variable: Value, bits: u128) -> Option<Folded> {
+fn with_constant(
+    body: &Body<'_>,
+    op: Op,
+    operator: Operator,
+    variable: Value,
+    bits: u128,
+) -> Option<Folded> {
     let ones = mask(width(body.cx(), lane_type(body, variable))?);
     match (operator, bits) {
-        (Add | Sub | Or | Xor | Shl | Shr(_) | Max(Unsigned), 0) | (Mul | Div(..), 1) => Some(Folded::Value(variable)),
+        (Add | Sub | Or | Xor | Shl | Shr(_) | Max(Unsigned), 0) | (Mul | Div(..), 1) => {
+            Some(Folded::Value(variable))
+        }
         (And | Min(Unsigned), _) if bits == ones => Some(Folded::Value(variable)),
         (Mul | And | Min(Unsigned), 0) | (Rem(_), 1) => constant(body, op, &[0]),
         (Or | Max(Unsigned), _) if bits == ones => constant(body, op, &[ones]),
@@ -175,13 +239,27 @@ fn with_constant(body: &Body<'_>, op: Op, operator: Operator, variable: Value, b
     }
 }
 
-fn with_variables(body: &Body<'_>, op: Op, outer: Operator, lhs: Value, rhs: Value) -> Option<Folded> {
+fn with_variables(
+    body: &Body<'_>,
+    op: Op,
+    outer: Operator,
+    lhs: Value,
+    rhs: Value,
+) -> Option<Folded> {
     let operands_of = |value, wanted| {
-        let op = body.defining_op(value).filter(|&op| operator(body.kind(op)) == Some(wanted))?;
+        let op = body
+            .defining_op(value)
+            .filter(|&op| operator(body.kind(op)) == Some(wanted))?;
         Some((body.operands(op)[0], body.operands(op)[1]))
     };
     // What is left of `a operator b` once `known` is taken out again.
-    let other = |(a, b), known| if same(body, b, known) { Some(a) } else { same(body, a, known).then_some(b) };
+    let other = |(a, b), known| {
+        if same(body, b, known) {
+            Some(a)
+        } else {
+            same(body, a, known).then_some(b)
+        }
+    };
     let minuend = |(a, b), known| same(body, b, known).then_some(a);
     let value = match outer {
         Sub | Xor if lhs == rhs => return constant(body, op, &[0]),
@@ -197,24 +275,41 @@ fn with_variables(body: &Body<'_>, op: Op, outer: Operator, lhs: Value, rhs: Val
 pub(super) fn comparison(body: &Body<'_>, op: Op) -> Option<Folded> {
     const EQ: i64 = 0;
     const NE: i64 = 1;
-    let &[lhs, rhs] = body.operands(op) else { return None };
-    let predicate = case(body, body.attr(op, "predicate").or_else(|| body.attr(op, "pred"))?)?;
-    // All three dialects number them alike: eq, ne, then lt, le, gt and ge, signed and then unsigned.
+    let &[lhs, rhs] = body.operands(op) else {
+        return None;
+    };
+    let predicate = case(
+        body,
+        body.attr(op, "predicate")
+            .or_else(|| body.attr(op, "pred"))?,
+    )?;
+    // All three dialects number them alike: eq, ne, then lt, le, gt and ge, signed and then
+    // unsigned.
     let (sign, holds): (_, fn(Ordering) -> bool) = match predicate {
         EQ => (Signed, Ordering::is_eq),
         NE => (Signed, Ordering::is_ne),
         2..=9 => (
             if predicate < 6 { Signed } else { Unsigned },
-            [Ordering::is_lt, Ordering::is_le, Ordering::is_gt, Ordering::is_ge][(predicate as usize - 2) % 4],
+            [
+                Ordering::is_lt,
+                Ordering::is_le,
+                Ordering::is_gt,
+                Ordering::is_ge,
+            ][(predicate as usize - 2) % 4],
         ),
         _ => return None,
     };
     if lhs == rhs {
         return constant(body, op, &[holds(Ordering::Equal).into()]);
     }
-    on_every_target(body, op, |a, b, width, _| Some(holds(order(sign, a, b, width)).into())).or_else(|| {
+    on_every_target(body, op, |a, b, width, _| {
+        Some(holds(order(sign, a, b, width)).into())
+    })
+    .or_else(|| {
         // C tests a flag by widening it first. Only a flag has the type of the result.
-        let widening = body.defining_op(lhs).filter(|&op| is_extension(body.kind(op)));
+        let widening = body
+            .defining_op(lhs)
+            .filter(|&op| is_extension(body.kind(op)));
         let flag = widening.map_or(lhs, |widening| body.operands(widening)[0]);
         (predicate == NE && uniform(body, rhs) == Some(0)).then_some(Folded::Value(flag))
     })
@@ -225,20 +320,33 @@ fn is_extension(kind: OpKind) -> bool {
 }
 
 fn is_index_cast(kind: OpKind) -> bool {
-    matches!(kind, arith::INDEX_CAST | arith::INDEX_CASTUI | index::CASTS | index::CASTU)
+    matches!(
+        kind,
+        arith::INDEX_CAST | arith::INDEX_CASTUI | index::CASTS | index::CASTU
+    )
 }
 
 pub(super) fn cast(body: &Body<'_>, op: Op) -> Option<Folded> {
     let kind = body.kind(op);
     let sign = match kind {
         arith::EXTSI | arith::INDEX_CAST | index::CASTS | llvm::SEXT => Signed,
-        arith::EXTUI | arith::INDEX_CASTUI | index::CASTU | llvm::ZEXT | arith::TRUNCI | llvm::TRUNC => Unsigned,
+        arith::EXTUI
+        | arith::INDEX_CASTUI
+        | index::CASTU
+        | llvm::ZEXT
+        | arith::TRUNCI
+        | llvm::TRUNC => Unsigned,
         _ => return None,
     };
     let rule = |bits, _, from, to| {
-        let result = if sign == Signed { signed(bits, from) as u128 } else { bits };
-        let is_poison = !Promises::of(body, op).allow(result, to, Some(signed(bits, from)), Some(bits))
-            || (signed(bits, from) < 0 && body.attr(op, "nonNeg").is_some());
+        let result = if sign == Signed {
+            signed(bits, from) as u128
+        } else {
+            bits
+        };
+        let is_poison =
+            !Promises::of(body, op).allow(result, to, Some(signed(bits, from)), Some(bits))
+                || (signed(bits, from) < 0 && body.attr(op, "nonNeg").is_some());
         (!is_poison).then_some(result)
     };
     on_every_target(body, op, rule).or_else(|| {
@@ -258,8 +366,18 @@ pub(super) fn cast(body: &Body<'_>, op: Op) -> Option<Folded> {
 
 /// Whether an `scf.for` is known never to run its body.
 pub(crate) fn scf_loop_is_empty(body: &Body<'_>, op: Op) -> bool {
-    let (lower, upper) = (body.operands(op)[0], body.operands(op)[1]);
+    let lower = body.operands(op)[0];
+    let upper = body.operands(op)[1];
     let is_unsigned = body.attr(op, "unsignedCmp").is_some();
-    let is_past = |(lower, upper): (i64, i64)| if is_unsigned { lower as u64 >= upper as u64 } else { lower >= upper };
-    lower == upper || small_int(body, lower).zip(small_int(body, upper)).is_some_and(is_past)
+    let is_past = |(lower, upper): (i64, i64)| {
+        if is_unsigned {
+            lower as u64 >= upper as u64
+        } else {
+            lower >= upper
+        }
+    };
+    lower == upper
+        || small_int(body, lower)
+            .zip(small_int(body, upper))
+            .is_some_and(is_past)
 }

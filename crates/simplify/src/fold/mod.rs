@@ -1,7 +1,7 @@
 //! What one op without regions comes to, given what defines its operands.
 //!
-//! A fold never makes a program less defined. An op whose result would be poison, or that would have undefined
-//! behaviour, is left as it is; so is one whose result depends on the target.
+//! A fold never makes a program less defined. An op whose result would be poison, or that would
+//! have undefined behaviour, is left as it is; so is one whose result depends on the target.
 
 mod aggregates;
 mod floats;
@@ -35,10 +35,16 @@ pub(crate) struct Leaf(OpKind, Type, Option<NamedAttr>);
 
 impl Leaf {
     pub(crate) fn of(body: &Body<'_>, op: Op) -> Option<Self> {
-        let (kind, attrs) = (body.kind(op), body.attrs(op));
-        let is_constant = matches!(kind, llvm::MLIR_UNDEF | llvm::MLIR_POISON | llvm::MLIR_ZERO | llvm::MLIR_ADDRESSOF)
-            || body.has(op, Traits::CONSTANT | Traits::PURE);
-        let is_plain = is_constant && body.operands(op).is_empty() && body.results(op).len() == 1 && attrs.len() <= 1;
+        let kind = body.kind(op);
+        let attrs = body.attrs(op);
+        let is_constant = matches!(
+            kind,
+            llvm::MLIR_UNDEF | llvm::MLIR_POISON | llvm::MLIR_ZERO | llvm::MLIR_ADDRESSOF
+        ) || body.has(op, Traits::CONSTANT | Traits::PURE);
+        let is_plain = is_constant
+            && body.operands(op).is_empty()
+            && body.results(op).len() == 1
+            && attrs.len() <= 1;
         is_plain.then(|| Self(kind, body.ty(body.result(op)), attrs.first().copied()))
     }
 }
@@ -61,7 +67,9 @@ pub(crate) fn fold(body: &Body<'_>, op: Op) -> Option<Folded> {
         arith::CMPI | index::CMP | llvm::ICMP => integers::comparison(body, op),
         arith::CMPF | llvm::FCMP => floats::comparison(body, op),
         arith::NEGF | llvm::FNEG => floats::negation(body, op),
-        arith::BITCAST | llvm::BITCAST => round_trip(body, op).or_else(|| numbers::bitcast(body, op)),
+        arith::BITCAST | llvm::BITCAST => {
+            round_trip(body, op).or_else(|| numbers::bitcast(body, op))
+        }
         memref::CAST | builtin::UNREALIZED_CONVERSION_CAST => round_trip(body, op),
         llvm::FREEZE => uniform(body, operands[0]).map(|_| Folded::Value(operands[0])),
         llvm::GETELEMENTPTR => indices::element_pointer(body, op),
@@ -83,8 +91,11 @@ pub(crate) fn fold(body: &Body<'_>, op: Op) -> Option<Folded> {
 }
 
 fn select(body: &Body<'_>, op: Op) -> Option<Folded> {
-    let &[condition, yes, no] = body.operands(op) else { return None };
-    let is_flag = body.ty(condition) == body.ty(yes) && (uniform(body, yes), uniform(body, no)) == (Some(1), Some(0));
+    let &[condition, yes, no] = body.operands(op) else {
+        return None;
+    };
+    let is_flag = body.ty(condition) == body.ty(yes)
+        && (uniform(body, yes), uniform(body, no)) == (Some(1), Some(0));
     Some(Folded::Value(match uniform(body, condition) {
         Some(0) => no,
         Some(_) => yes,
@@ -93,12 +104,18 @@ fn select(body: &Body<'_>, op: Op) -> Option<Folded> {
     }))
 }
 
-/// A cast that keeps all of its operand does nothing if it keeps the type too, alone or after another like it.
+/// A cast that keeps all of its operand does nothing if it keeps the type too, alone or after
+/// another like it.
 fn round_trip(body: &Body<'_>, op: Op) -> Option<Folded> {
     let input = |cast| match (body.operands(cast), body.results(cast)) {
         (&[input], &[_]) => Some(input),
         _ => None,
     };
-    let inputs = std::iter::successors(input(op), |&value| input(made_by(body, value, body.kind(op))?));
-    inputs.take(2).find(|&value| body.ty(value) == body.ty(body.result(op))).map(Folded::Value)
+    let inputs = std::iter::successors(input(op), |&value| {
+        input(made_by(body, value, body.kind(op))?)
+    });
+    inputs
+        .take(2)
+        .find(|&value| body.ty(value) == body.ty(body.result(op)))
+        .map(Folded::Value)
 }

@@ -20,7 +20,8 @@ pub trait Branch: Send + Sync {
 
 /// A terminator without edges. One that is declared needs no implementation of its own.
 pub trait RegionExit: Send + Sync {
-    /// Whether control goes back to the op around it. Otherwise it leaves the function, or nothing follows it.
+    /// Whether control goes back to the op around it. Otherwise it leaves the function, or nothing
+    /// follows it.
     fn yields(&self, body: &Body<'_>, op: Op) -> bool {
         body.has(op, Traits::YIELDS)
     }
@@ -28,7 +29,13 @@ pub trait RegionExit: Send + Sync {
     /// Makes it yield these values too, after those that it yields.
     fn add_yielded(&self, body: &mut Body<'_>, op: Op, values: &[Value]) {
         let groups = body.decl(op).map_or(0, |decl| decl.operands.len());
-        body.add_operands(op, groups.checked_sub(1).expect("an op that yields has an operand group"), values);
+        body.add_operands(
+            op,
+            groups
+                .checked_sub(1)
+                .expect("an op that yields has an operand group"),
+            values,
+        );
     }
 }
 
@@ -73,7 +80,8 @@ pub struct Channel {
     pub from_operands: Option<usize>,
     /// The regions whose exits are sources. An empty region passes on what it was entered with.
     pub from_regions: Regions,
-    /// The regions whose arguments are sinks. A region that is no channel's sink is entered from before the op.
+    /// The regions whose arguments are sinks. A region that is no channel's sink is entered from
+    /// before the op.
     pub to_regions: Regions,
     /// Whether the op's results are a sink. They are that of exactly one channel.
     pub to_results: bool,
@@ -81,10 +89,15 @@ pub struct Channel {
 
 impl Channel {
     /// The one channel of an op that runs exactly one of its regions, once.
-    pub const CHOICE: Self =
-        Self { from_operands: None, from_regions: Regions::All, to_regions: Regions::None, to_results: true };
+    pub const CHOICE: Self = Self {
+        from_operands: None,
+        from_regions: Regions::All,
+        to_regions: Regions::None,
+        to_results: true,
+    };
 
-    /// The one channel of an op that runs its region any number of times, starting from an operand group.
+    /// The one channel of an op that runs its region any number of times, starting from an operand
+    /// group.
     pub const fn of_loop(initial: usize) -> Self {
         Self {
             from_operands: Some(initial),
@@ -95,10 +108,11 @@ impl Channel {
     }
 }
 
-/// An op that runs its regions before it ends, so that they see the slots around it as those are then.
+/// An op that runs its regions before it ends, so that they see the slots around it as those are
+/// then.
 pub trait RegionFlow: Send + Sync {
-    /// The ways in which values go through the op. With none, as for a parallel loop, slots around it can be read
-    /// inside it but not written.
+    /// The ways in which values go through the op. With none, as for a parallel loop, slots around
+    /// it can be read inside it but not written.
     fn channels(&self, body: &Body<'_>, op: Op) -> &[Channel];
 
     /// Whether its channels can carry one more value of this type.
@@ -109,10 +123,17 @@ pub trait RegionFlow: Send + Sync {
     /// Gives an empty region a block that only yields, and returns its terminator.
     fn fill_region(&self, body: &mut Body<'_>, op: Op, region: Region) -> Op {
         let terminator = body.decl(op).and_then(|decl| decl.implicit_terminator);
-        let (block, location) = (body.new_block(), body.location(op));
+        let block = body.new_block();
+        let location = body.location(op);
         body.append_block(region, block);
-        let mut builder = Builder { body, point: Point::End(block), location };
-        builder.op(terminator.expect("an op whose region may be empty has an implicit terminator")).build(&[])
+        let mut builder = Builder {
+            body,
+            point: Point::End(block),
+            location,
+        };
+        builder
+            .op(terminator.expect("an op whose region may be empty has an implicit terminator"))
+            .build(&[])
     }
 }
 

@@ -1,7 +1,8 @@
 //! What ops do with the parts of a slot.
 //!
-//! Sizes and offsets are in *units* that the allocation chooses, such as bytes or elements. The ops that can hold its
-//! pointer must count in the same ones. As in the other traits, questions only read and actions cannot fail.
+//! Sizes and offsets are in *units* that the allocation chooses, such as bytes or elements. The ops
+//! that can hold its pointer must count in the same ones. As in the other traits, questions only
+//! read and actions cannot fail.
 
 use std::ops::Range;
 
@@ -13,7 +14,8 @@ use crate::{Cause, MemorySlot, Surroundings};
 /// Memory of a known size, which nothing reaches but through one pointer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DestructurableSlot {
-    /// The pointer, which is the only result of its op, and the type that mem2reg would give the contents.
+    /// The pointer, which is the only result of its op, and the type that mem2reg would give the
+    /// contents.
     pub memory: MemorySlot,
     /// How many units it has.
     pub size: u64,
@@ -26,7 +28,8 @@ pub struct DestructurableSlot {
 pub struct View {
     /// Units from the start of the slot. It may be outside the slot.
     pub offset: i64,
-    /// The dimensions of a pointer that has a shape, outermost first. The engine only passes them on.
+    /// The dimensions of a pointer that has a shape, outermost first. The engine only passes them
+    /// on.
     pub axes: SmallVec<[Axis; 2]>,
 }
 
@@ -68,7 +71,8 @@ pub enum Cohesion {
 /// A range of a slot that an op reads or writes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Slice {
-    /// The units. An empty range is ignored, and one that leaves the slot keeps it from being split.
+    /// The units. An empty range is ignored, and one that leaves the slot keeps it from being
+    /// split.
     pub range: Range<u64>,
     /// Whether the op writes the range. Otherwise it reads it.
     pub writes: bool,
@@ -86,14 +90,15 @@ pub struct Piece {
     pub range: Range<u64>,
     /// Its pointer.
     pub pointer: Value,
-    /// The one type as which it must be loaded and stored, whole, so that it can be promoted. `None` if it stays in
-    /// memory, and may be accessed in any way.
+    /// The one type as which it must be loaded and stored, whole, so that it can be promoted.
+    /// `None` if it stays in memory, and may be accessed in any way.
     pub element_type: Option<Type>,
 }
 
 /// The pieces of a slot, in order.
 ///
-/// There may be gaps between them: where nothing reads, and where nothing writes and only copies read.
+/// There may be gaps between them: where nothing reads, and where nothing writes and only copies
+/// read.
 #[derive(Clone, Copy, Debug)]
 pub struct Pieces<'a>(pub(crate) &'a [Piece]);
 
@@ -105,46 +110,71 @@ impl<'a> Pieces<'a> {
 
     /// Those that share a unit with `range`.
     pub fn overlapping(self, range: &Range<u64>) -> &'a [Piece] {
-        let from = &self.0[self.0.partition_point(|piece| piece.range.end <= range.start)..];
-        &from[..if range.is_empty() { 0 } else { from.partition_point(|piece| piece.range.start < range.end) }]
+        let from = &self.0[self
+            .0
+            .partition_point(|piece| piece.range.end <= range.start)..];
+        &from[..if range.is_empty() {
+            0
+        } else {
+            from.partition_point(|piece| piece.range.start < range.end)
+        }]
     }
 }
 
-/// An op that allocates a slot which can be split. Its pieces are allocated where it stood, and it is removed.
+/// An op that allocates a slot which can be split. Its pieces are allocated where it stood, and it
+/// is removed.
 pub trait DestructurableAllocation: Send + Sync {
-    /// Whether the slot is declared to hold one indivisible value, so that mem2reg should try it first.
+    /// Whether the slot is declared to hold one indivisible value, so that mem2reg should try it
+    /// first.
     fn is_scalar(&self, body: &Body<'_>, op: Op) -> bool;
 
     /// The slot, or why it cannot be split.
     fn slot(&self, body: &Body<'_>, op: Op) -> Result<DestructurableSlot, Cause>;
 
-    /// The type of a value that can stand for a range, or why the range stays in memory. `slices` are all those
-    /// that overlap it, not clipped to it; none is pinned.
-    fn piece_type(&self, body: &Body<'_>, op: Op, range: &Range<u64>, slices: &[&Slice]) -> Result<Type, Cause>;
+    /// The type of a value that can stand for a range, or why the range stays in memory. `slices`
+    /// are all those that overlap it, not clipped to it; none is pinned.
+    fn piece_type(
+        &self,
+        body: &Body<'_>,
+        op: Op,
+        range: &Range<u64>,
+        slices: &[&Slice],
+    ) -> Result<Type, Cause>;
 
-    /// Whether a piece can stay in memory while others are promoted. Otherwise the slot then stays whole.
+    /// Whether a piece can stay in memory while others are promoted. Otherwise the slot then stays
+    /// whole.
     fn allows_memory_pieces(&self) -> bool {
         false
     }
 
     /// Builds the allocation of a piece, and returns its pointer.
-    fn allocate(&self, builder: &mut Builder<'_, '_>, op: Op, range: &Range<u64>, element_type: Option<Type>) -> Value;
+    fn allocate(
+        &self,
+        builder: &mut Builder<'_, '_>,
+        op: Op,
+        range: &Range<u64>,
+        element_type: Option<Type>,
+    ) -> Value;
 
-    /// Rewrites the accesses through [pointers that have no one view](Surroundings::pointers) into accesses that do,
-    /// or at least brings that nearer. Otherwise it changes nothing, and says which op is in the way, and why.
+    /// Rewrites the accesses through [pointers that have no one view](Surroundings::pointers) into
+    /// accesses that do, or at least brings that nearer. Otherwise it changes nothing, and says
+    /// which op is in the way, and why.
     ///
-    /// It is called when nothing else keeps the slot whole, and may change any op but an allocation.
+    /// It is called when nothing else keeps the slot whole, and may change any op but an
+    /// allocation.
     fn unfold(&self, _body: &mut Body<'_>, around: Surroundings<'_>) -> Result<(), (Op, Cause)> {
         Err(around.refusal())
     }
 }
 
-/// An op without effects whose one result points into the same slot as an operand. It is removed with the slot.
+/// An op without effects whose one result points into the same slot as an operand. It is removed
+/// with the slot.
 ///
 /// One that is a [`Removal::Alias`](crate::Removal::Alias) needs no implementation.
 pub trait SlotView: Send + Sync {
-    /// What the result addresses if the operand at an index addresses `base`, or why that is not known. With
-    /// [`Cause::DynamicIndex`], the allocation may still [unfold](DestructurableAllocation::unfold) the result.
+    /// What the result addresses if the operand at an index addresses `base`, or why that is not
+    /// known. With [`Cause::DynamicIndex`], the allocation may still
+    /// [unfold](DestructurableAllocation::unfold) the result.
     fn view(&self, body: &Body<'_>, op: Op, operand: usize, base: &View) -> Result<View, Cause>;
 }
 
@@ -167,18 +197,27 @@ pub struct SlotAccess<'a> {
 impl<'a> SlotAccess<'a> {
     /// What the operand at an index addresses, if it points into the slot.
     pub fn view(&self, operand: usize) -> Option<&'a View> {
-        self.operands.iter().find(|held| held.0 == operand).map(|held| &held.1)
+        self.operands
+            .iter()
+            .find(|held| held.0 == operand)
+            .map(|held| &held.1)
     }
 }
 
-/// An op that touches only known ranges of a slot, and lets nothing else write it through the pointer.
+/// An op that touches only known ranges of a slot, and lets nothing else write it through the
+/// pointer.
 ///
-/// Unless it is a [`DestructurableAccessor`] too, the slot stays whole. But if all such ops only read, what is stored
-/// in the slot is still forwarded to its loads.
+/// Unless it is a [`DestructurableAccessor`] too, the slot stays whole. But if all such ops only
+/// read, what is stored in the slot is still forwarded to its loads.
 pub trait SafeSlotAccess: Send + Sync {
-    /// Appends the ranges that the op touches, or says why they are not known. A marker, such as the op that frees
-    /// the slot, has none.
-    fn slices(&self, body: &Body<'_>, access: SlotAccess<'_>, slices: &mut Vec<Slice>) -> Result<(), Cause>;
+    /// Appends the ranges that the op touches, or says why they are not known. A marker, such as
+    /// the op that frees the slot, has none.
+    fn slices(
+        &self,
+        body: &Body<'_>,
+        access: SlotAccess<'_>,
+        slices: &mut Vec<Slice>,
+    ) -> Result<(), Cause>;
 
     /// Whether its slices are [`Content::Copy`]. Its slots are then split, even if they are scalar.
     fn copies(&self) -> bool {
@@ -186,12 +225,18 @@ pub trait SafeSlotAccess: Send + Sync {
     }
 }
 
-/// A [`SafeSlotAccess`] that can do its work on the pieces of a slot. It has at most one result, and no edges.
+/// A [`SafeSlotAccess`] that can do its work on the pieces of a slot. It has at most one result,
+/// and no edges.
 ///
-/// An op that a [`PromotableOp`](crate::PromotableOp) erases or detaches needs no implementation. One that
-/// observes may have one, to tell the pieces, without being a `SafeSlotAccess`.
+/// An op that a [`PromotableOp`](crate::PromotableOp) erases or detaches needs no implementation.
+/// One that observes may have one, to tell the pieces, without being a `SafeSlotAccess`.
 pub trait DestructurableAccessor: Send + Sync {
-    /// Builds what the op does from accesses to the pieces, and returns what replaces its result. The engine then
-    /// removes it. A write to a gap between pieces is left out.
-    fn rewire(&self, builder: &mut Builder<'_, '_>, access: SlotAccess<'_>, pieces: Pieces<'_>) -> Option<Value>;
+    /// Builds what the op does from accesses to the pieces, and returns what replaces its result.
+    /// The engine then removes it. A write to a gap between pieces is left out.
+    fn rewire(
+        &self,
+        builder: &mut Builder<'_, '_>,
+        access: SlotAccess<'_>,
+        pieces: Pieces<'_>,
+    ) -> Option<Value>;
 }

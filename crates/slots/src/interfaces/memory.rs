@@ -1,8 +1,8 @@
 //! What ops do with a slot's pointer.
 //!
-//! Each trait pairs a question, which only reads, with an action, which cannot fail. An action is taken only
-//! once every op that uses the slot has agreed. It may build ops with the builder that it is given, and must
-//! change nothing else unless it says so.
+//! Each trait pairs a question, which only reads, with an action, which cannot fail. An action is
+//! taken only once every op that uses the slot has agreed. It may build ops with the builder that
+//! it is given, and must change nothing else unless it says so.
 
 use inreg_ir::{Body, Builder, Op, Type, Value};
 
@@ -25,8 +25,8 @@ pub trait PromotableAllocation: Send + Sync {
     /// Builds what a load gives before anything is stored.
     fn default_value(&self, builder: &mut Builder<'_, '_>, slot: MemorySlot) -> Value;
 
-    /// Drops slots whose pointers are no longer used. It may remove or replace the op; by default, it removes the
-    /// op if those are all its results.
+    /// Drops slots whose pointers are no longer used. It may remove or replace the op; by default,
+    /// it removes the op if those are all its results.
     fn remove_slots(&self, body: &mut Body<'_>, op: Op, promoted: &[MemorySlot]) {
         if promoted.len() == body.results(op).len() {
             body.remove(op);
@@ -60,18 +60,36 @@ pub struct Access {
 
 impl Access {
     /// It does nothing, like a copy of the slot to itself.
-    pub const NONE: Self = Self { loads: false, stores: false, moves_padding: false };
+    pub const NONE: Self = Self {
+        loads: false,
+        stores: false,
+        moves_padding: false,
+    };
     /// It reads the slot.
-    pub const LOAD: Self = Self { loads: true, ..Self::NONE };
+    pub const LOAD: Self = Self {
+        loads: true,
+        ..Self::NONE
+    };
     /// It overwrites all of the slot.
-    pub const STORE: Self = Self { stores: true, ..Self::NONE };
+    pub const STORE: Self = Self {
+        stores: true,
+        ..Self::NONE
+    };
     /// It leaves a value that depends on the old one, like a store to a part.
-    pub const UPDATE: Self = Self { loads: true, stores: true, ..Self::NONE };
+    pub const UPDATE: Self = Self {
+        loads: true,
+        stores: true,
+        ..Self::NONE
+    };
 
-    /// The same access, by an op that copies bytes. A slot whose padding is both written and read is kept.
+    /// The same access, by an op that copies bytes. A slot whose padding is both written and read
+    /// is kept.
     #[must_use]
     pub fn with_padding(self, moves_padding: bool) -> Self {
-        Self { moves_padding, ..self }
+        Self {
+            moves_padding,
+            ..self
+        }
     }
 }
 
@@ -89,21 +107,28 @@ pub trait PromotableMemOp: Send + Sync {
     /// Says what the op does to the slot, or why it cannot do without it.
     fn access(&self, body: &Body<'_>, used: SlotUse<'_>) -> Result<Access, Cause>;
 
-    /// Builds what the op does from values alone; the engine then removes it. `current` is the value in the slot, and
-    /// is given if the access loads.
-    fn rewrite(&self, builder: &mut Builder<'_, '_>, used: SlotUse<'_>, current: Option<Value>) -> Rewritten;
+    /// Builds what the op does from values alone; the engine then removes it. `current` is the
+    /// value in the slot, and is given if the access loads.
+    fn rewrite(
+        &self,
+        builder: &mut Builder<'_, '_>,
+        used: SlotUse<'_>,
+        current: Option<Value>,
+    ) -> Rewritten;
 }
 
 /// How an op that does not touch a slot's contents stops using its pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Removal {
-    /// The op is removed, like a lifetime marker. That blocks the uses of its results, which must be removable too.
+    /// The op is removed, like a lifetime marker. That blocks the uses of its results, which must
+    /// be removable too.
     Erase,
-    /// Its result is the same address, like a cast's. It is removed, and accesses through it are the slot's.
+    /// Its result is the same address, like a cast's. It is removed, and accesses through it are
+    /// the slot's.
     Alias,
-    /// The op is removed, but is [shown](PromotableOp::observe) each value that the slot takes, like the
-    /// declaration of a variable for a debugger.
+    /// The op is removed, but is [shown](PromotableOp::observe) each value that the slot takes,
+    /// like the declaration of a variable for a debugger.
     Observe,
     /// The op stays, and [`detach`](PromotableOp::detach) changes it.
     Detach,
@@ -117,7 +142,8 @@ pub trait PromotableOp: Send + Sync {
     /// For [`Removal::Detach`]: replaces the blocking operands.
     fn detach(&self, _builder: &mut Builder<'_, '_>, _used: SlotUse<'_>) {}
 
-    /// For [`Removal::Observe`]: the slot holds `value` from the builder's point on. The op may be removed already.
+    /// For [`Removal::Observe`]: the slot holds `value` from the builder's point on. The op may be
+    /// removed already.
     fn observe(&self, _builder: &mut Builder<'_, '_>, _op: Op, _value: Value) {}
 }
 

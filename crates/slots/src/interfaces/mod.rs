@@ -12,11 +12,12 @@ use inreg_ir::{Body, Context, Op, OpKind};
 use self::control::AsDeclared;
 pub use self::control::{Branch, Channel, RegionExit, RegionFlow, Regions};
 pub use self::destructuring::{
-    Axis, Cohesion, Content, DestructurableAccessor, DestructurableAllocation, DestructurableSlot, Piece, Pieces,
-    SafeSlotAccess, Slice, SlotAccess, SlotView, View,
+    Axis, Cohesion, Content, DestructurableAccessor, DestructurableAllocation, DestructurableSlot,
+    Piece, Pieces, SafeSlotAccess, Slice, SlotAccess, SlotView, View,
 };
 pub use self::memory::{
-    Access, MemorySlot, PromotableAllocation, PromotableMemOp, PromotableOp, Removal, Rewritten, SlotUse,
+    Access, MemorySlot, PromotableAllocation, PromotableMemOp, PromotableOp, Removal, Rewritten,
+    SlotUse,
 };
 
 /// One trait's implementations.
@@ -48,7 +49,8 @@ macro_rules! accessors {
         impl Interfaces {$(
             #[doc = concat!("Makes declared ops of these kinds implement [`", stringify!($interface), "`].")]
             pub fn $add(cx: &mut Context, kinds: &[OpKind], implementation: impl $interface + 'static) {
-                let (declared, shared) = (cx.op_kinds().count(), Arc::new(implementation) as Arc<dyn $interface>);
+    let declared = cx.op_kinds().count();
+    let shared = Arc::new(implementation) as Arc<dyn $interface>;
                 let table = &mut cx.extension_mut::<Self>().$table.0;
                 for &kind in kinds {
                     assert!(kind.index() < declared, "only a declared op can implement an interface");
@@ -79,7 +81,8 @@ accessors! {
 }
 
 impl Interfaces {
-    /// Makes declared ops of these kinds implement both [`SafeSlotAccess`] and [`DestructurableAccessor`].
+    /// Makes declared ops of these kinds implement both [`SafeSlotAccess`] and
+    /// [`DestructurableAccessor`].
     pub fn add_accessor<T>(cx: &mut Context, kinds: &[OpKind], implementation: T)
     where
         T: SafeSlotAccess + DestructurableAccessor + Clone + 'static,
@@ -106,10 +109,12 @@ impl Interfaces {
 
     /// A declared terminator that implements nothing of its own does what its declaration says.
     pub(crate) fn branch(&self, body: &Body<'_>, op: Op) -> Option<&dyn Branch> {
-        self.own_branch(body, op).or_else(|| body.decl(op).map(|_| &AsDeclared as _))
+        self.own_branch(body, op)
+            .or_else(|| body.decl(op).map(|_| &AsDeclared as _))
     }
 
     pub(crate) fn region_exit(&self, body: &Body<'_>, op: Op) -> Option<&dyn RegionExit> {
-        self.own_region_exit(body, op).or_else(|| body.decl(op).map(|_| &AsDeclared as _))
+        self.own_region_exit(body, op)
+            .or_else(|| body.decl(op).map(|_| &AsDeclared as _))
     }
 }

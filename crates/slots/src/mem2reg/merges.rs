@@ -1,7 +1,7 @@
 //! Merges: the places where different values of a slot meet.
 //!
-//! At a block, a merge has an input for each predecessor and one output, the future argument. At a channel of an op
-//! with regions, it has an input for each source and an output for each sink.
+//! At a block, a merge has an input for each predecessor and one output, the future argument. At a
+//! channel of an op with regions, it has an input for each source and an output for each sink.
 
 use std::ops::Range;
 
@@ -39,16 +39,36 @@ pub(super) enum Outlet {
 }
 
 fn channel(body: &Body<'_>, interfaces: &Interfaces, op: Op, index: usize) -> Channel {
-    interfaces.region_flow(body, op).expect("only such an op has channels").channels(body, op)[index]
+    interfaces
+        .region_flow(body, op)
+        .expect("only such an op has channels")
+        .channels(body, op)[index]
 }
 
 /// The sources of a channel, in the order of its merges' inputs.
-pub(super) fn inlets(body: &Body<'_>, interfaces: &Interfaces, op: Op, index: usize) -> impl Iterator<Item = Inlet> {
+pub(super) fn inlets(
+    body: &Body<'_>,
+    interfaces: &Interfaces,
+    op: Op,
+    index: usize,
+) -> impl Iterator<Item = Inlet> {
     let channel = channel(body, interfaces, op, index);
-    let yields = move |&last: &Op| interfaces.region_exit(body, last).is_some_and(|exit| exit.yields(body, last));
+    let yields = move |&last: &Op| {
+        interfaces
+            .region_exit(body, last)
+            .is_some_and(|exit| exit.yields(body, last))
+    };
     let of_region = move |&region: &Region| {
-        let exits = body.blocks(region).filter_map(|block| body.last_op(block)).filter(yields).map(Inlet::Exit);
-        exits.chain(body.entry(region).is_none().then_some(Inlet::EmptyRegion(region)))
+        let exits = body
+            .blocks(region)
+            .filter_map(|block| body.last_op(block))
+            .filter(yields)
+            .map(Inlet::Exit);
+        exits.chain(
+            body.entry(region)
+                .is_none()
+                .then_some(Inlet::EmptyRegion(region)),
+        )
     };
     channel
         .from_operands
@@ -59,15 +79,26 @@ pub(super) fn inlets(body: &Body<'_>, interfaces: &Interfaces, op: Op, index: us
 
 impl Site {
     /// Where the site's merges define their outputs, in order.
-    pub(super) fn outlets(self, body: &Body<'_>, interfaces: &Interfaces) -> impl Iterator<Item = Outlet> {
+    pub(super) fn outlets(
+        self,
+        body: &Body<'_>,
+        interfaces: &Interfaces,
+    ) -> impl Iterator<Item = Outlet> {
         let (regions, last) = match self {
             Site::Block(block) => (&[][..], Some(Outlet::Arguments(block))),
             Site::Channel(op, index) => {
                 let channel = channel(body, interfaces, op, index);
-                (channel.to_regions.of(body, op), channel.to_results.then_some(Outlet::Results(op)))
+                (
+                    channel.to_regions.of(body, op),
+                    channel.to_results.then_some(Outlet::Results(op)),
+                )
             }
         };
-        regions.iter().filter_map(|&region| body.entry(region)).map(Outlet::Arguments).chain(last)
+        regions
+            .iter()
+            .filter_map(|&region| body.entry(region))
+            .map(Outlet::Arguments)
+            .chain(last)
     }
 
     /// A key that sorts sites in dominance order.
@@ -84,7 +115,9 @@ impl Outlet {
     pub(super) fn reach(self, body: &Body<'_>, dominance: &Dominance) -> Range<Position> {
         match self {
             Outlet::Arguments(block) => dominance.start(block)..dominance.end(block),
-            Outlet::Results(op) => dominance.end_of_op(op)..dominance.end(super::plan::block_of(body, op)),
+            Outlet::Results(op) => {
+                dominance.end_of_op(op)..dominance.end(super::plan::block_of(body, op))
+            }
         }
     }
 }

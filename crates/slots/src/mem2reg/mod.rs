@@ -7,17 +7,18 @@
 //! %r = load %s
 //! ```
 //!
-//! One numbering of the function in dominance order, and one index of its uses, serve all its slots. Each slot then
-//! costs only in proportion to its own accesses and merges:
+//! One numbering of the function in dominance order, and one index of its uses, serve all its
+//! slots. Each slot then costs only in proportion to its own accesses and merges:
 //!
 //! 1. `uses` follows the pointer and asks each op that it reaches. Any of them may refuse.
-//! 2. `plan` places merges where definitions meet, sorts definitions and loads by position, and sweeps over them to
-//!    find what each load sees. Only merges that some load needs get inputs. It may refuse too.
+//! 2. `plan` places merges where definitions meet, sorts definitions and loads by position, and
+//!    sweeps over them to find what each load sees. Only merges that some load needs get inputs. It
+//!    may refuse too.
 //! 3. `rewrite` replaces the accesses. Merges are values, but no block has them as arguments yet.
 //!
-//! A refused slot is tried again when the op that blocked it changes, as when it stored the pointer in a slot that has
-//! gone. At the end, `prune` folds trivial merges and drops dead ones, and `commit` extends each block, branch and
-//! region once. The control-flow graph never changes.
+//! A refused slot is tried again when the op that blocked it changes, as when it stored the pointer
+//! in a slot that has gone. At the end, `prune` folds trivial merges and drops dead ones, and
+//! `commit` extends each block, branch and region once. The control-flow graph never changes.
 
 mod commit;
 mod merges;
@@ -70,7 +71,10 @@ struct Obstacle {
 
 impl Obstacle {
     fn at<T>(op: Op, cause: Cause) -> Result<T, Self> {
-        Err(Self { cause, blocker: User::Op(op) })
+        Err(Self {
+            cause,
+            blocker: User::Op(op),
+        })
     }
 }
 
@@ -112,7 +116,9 @@ impl Function {
     fn index(&mut self, body: &Body<'_>, function: Op) {
         self.unnumbered = Some(function);
         self.users.clear();
-        body.walk(function).skip(1).for_each(|op| self.users.add_uses(body, op, User::Op(op)));
+        body.walk(function)
+            .skip(1)
+            .for_each(|op| self.users.add_uses(body, op, User::Op(op)));
         self.merges.clear();
         self.observers.clear();
         self.defaults.clear();
@@ -145,19 +151,28 @@ pub struct Mem2Reg {
 impl Mem2Reg {
     /// Promotes every slot inside `function` that can be promoted.
     pub fn promote_all(&mut self, body: &mut Body<'_>, function: Op) -> Promotion {
-        let Some(interfaces) = body.cx().extension::<Interfaces>() else { return Promotion::default() };
+        let Some(interfaces) = body.cx().extension::<Interfaces>() else {
+            return Promotion::default();
+        };
         let is_allocation = |&op: &Op| interfaces.allocation(body, op).is_some();
         let allocations: Vec<Op> = body.walk(function).skip(1).filter(is_allocation).collect();
         self.promote(body, function, &allocations)
     }
 
-    /// Promotes the slots of some allocations, which are distinct ops inside `function`. Other ops are ignored.
+    /// Promotes the slots of some allocations, which are distinct ops inside `function`. Other ops
+    /// are ignored.
     pub fn promote(&mut self, body: &mut Body<'_>, function: Op, allocations: &[Op]) -> Promotion {
         let mut promotion = Promotion::default();
-        let Some(interfaces) = body.cx().extension::<Interfaces>() else { return promotion };
+        let Some(interfaces) = body.cx().extension::<Interfaces>() else {
+            return promotion;
+        };
         let mut again = self.round(body, interfaces, function, allocations, &mut promotion);
         while again {
-            let mut allocations: Vec<Op> = promotion.refused.drain(..).map(|refusal| refusal.allocation).collect();
+            let mut allocations: Vec<Op> = promotion
+                .refused
+                .drain(..)
+                .map(|refusal| refusal.allocation)
+                .collect();
             allocations.dedup();
             again = self.round(body, interfaces, function, &allocations, &mut promotion);
         }
@@ -192,29 +207,74 @@ impl Mem2Reg {
         self.conclude(body, interfaces, function, promotion)
     }
 
-    fn collect(&mut self, body: &Body<'_>, interfaces: &Interfaces, allocations: &[Op], refused: &mut Vec<Refusal>) {
+    fn collect(
+        &mut self,
+        body: &Body<'_>,
+        interfaces: &Interfaces,
+        allocations: &[Op],
+        refused: &mut Vec<Refusal>,
+    ) {
         self.function.slots.clear();
         for &allocation in allocations {
-            let Some(interface) = interfaces.allocation(body, allocation) else { continue };
-            if let Some(blocker) = body.parent(allocation).filter(|&parent| body.has(parent, Traits::GRAPH)) {
-                refused.push(Refusal { allocation, cause: Cause::OpaqueRegion, blocker });
+            let Some(interface) = interfaces.allocation(body, allocation) else {
+                continue;
+            };
+            if let Some(blocker) = body
+                .parent(allocation)
+                .filter(|&parent| body.has(parent, Traits::GRAPH))
+            {
+                refused.push(Refusal {
+                    allocation,
+                    cause: Cause::OpaqueRegion,
+                    blocker,
+                });
             } else if let Err(cause) = interface.slots(body, allocation, &mut self.offered) {
-                refused.push(Refusal { allocation, cause, blocker: allocation });
+                refused.push(Refusal {
+                    allocation,
+                    cause,
+                    blocker: allocation,
+                });
             }
             for slot in self.offered.drain(..) {
-                let candidate =
-                    Candidate { allocation, slot, state: State::Queued, next_waiting: None, observers: 0..0 };
+                let candidate = Candidate {
+                    allocation,
+                    slot,
+                    state: State::Queued,
+                    next_waiting: None,
+                    observers: 0..0,
+                };
                 self.queue.push_back(self.function.slots.push(candidate));
             }
         }
     }
 
     fn attempt(&mut self, body: &mut Body<'_>, interfaces: &Interfaces, slot: Slot) {
-        let Self { function, frontiers, uses, plan, queue, waiting, .. } = self;
-        let Candidate { allocation, slot: memory, .. } = function.slots[slot];
-        let planned = uses.find(body, interfaces, function, memory).and_then(|()| {
-            plan.make(body, interfaces, &function.dominance, frontiers, (allocation, memory.element_type), uses)
-        });
+        let Self {
+            function,
+            frontiers,
+            uses,
+            plan,
+            queue,
+            waiting,
+            ..
+        } = self;
+        let Candidate {
+            allocation,
+            slot: memory,
+            ..
+        } = function.slots[slot];
+        let planned = uses
+            .find(body, interfaces, function, memory)
+            .and_then(|()| {
+                plan.make(
+                    body,
+                    interfaces,
+                    &function.dominance,
+                    frontiers,
+                    (allocation, memory.element_type),
+                    uses,
+                )
+            });
         if let Err(obstacle) = planned {
             function.slots[slot].state = State::Blocked(obstacle);
             if let User::Op(blocker) = obstacle.blocker {
@@ -234,11 +294,15 @@ impl Mem2Reg {
         }
     }
 
-    /// Queues the slots whose blocker is gone or has new operands, such as a length that is now a constant.
+    /// Queues the slots whose blocker is gone or has new operands, such as a length that is now a
+    /// constant.
     fn requeue_changed(&mut self, body: &mut Body<'_>) {
         for slot in self.function.slots.keys() {
             let candidate = &mut self.function.slots[slot];
-            if let State::Blocked(Obstacle { blocker: User::Op(blocker), .. }) = candidate.state
+            if let State::Blocked(Obstacle {
+                blocker: User::Op(blocker),
+                ..
+            }) = candidate.state
                 && (body.block_of(blocker).is_none() || self.uses.is_outdated(body, blocker))
             {
                 candidate.state = State::Queued;
@@ -248,7 +312,8 @@ impl Mem2Reg {
         self.uses.forget_changes();
     }
 
-    /// Removes the promoted slots and reports on all. Returns whether another round may promote more.
+    /// Removes the promoted slots and reports on all. Returns whether another round may promote
+    /// more.
     fn conclude(
         &mut self,
         body: &mut Body<'_>,
@@ -256,8 +321,15 @@ impl Mem2Reg {
         function: Op,
         promotion: &mut Promotion,
     ) -> bool {
-        let (mut again, already_promoted) = (false, promotion.promoted.len());
-        for candidates in self.function.slots.values().as_slice().chunk_by(|a, b| a.allocation == b.allocation) {
+        let mut again = false;
+        let already_promoted = promotion.promoted.len();
+        for candidates in self
+            .function
+            .slots
+            .values()
+            .as_slice()
+            .chunk_by(|a, b| a.allocation == b.allocation)
+        {
             let allocation = candidates[0].allocation;
             for candidate in candidates {
                 let State::Blocked(Obstacle { cause, blocker }) = candidate.state else {
@@ -269,13 +341,22 @@ impl Mem2Reg {
                     User::Op(op) => op,
                     User::Merge(merge) => {
                         again |= !self.function.merges.is_kept(merge);
-                        self.function.merges.carrier(merge, &self.function.dominance)
+                        self.function
+                            .merges
+                            .carrier(merge, &self.function.dominance)
                     }
                 };
                 again |= body.block_of(blocker).is_none();
-                promotion.refused.push(Refusal { allocation, cause, blocker });
+                promotion.refused.push(Refusal {
+                    allocation,
+                    cause,
+                    blocker,
+                });
             }
-            if let Some(interface) = interfaces.allocation(body, allocation).filter(|_| !self.offered.is_empty()) {
+            if let Some(interface) = interfaces
+                .allocation(body, allocation)
+                .filter(|_| !self.offered.is_empty())
+            {
                 interface.remove_slots(body, allocation, &self.offered);
                 self.offered.clear();
             }

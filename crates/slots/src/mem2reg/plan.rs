@@ -38,7 +38,8 @@ pub(super) struct Plan {
     /// The outputs of the meetings, by where they start to reach.
     outputs: Vec<(Range<Position>, Source)>,
     timeline: Timeline,
-    /// The blocks whose predecessors have agreed to forward a type. It is kept for all the slots of a function.
+    /// The blocks whose predecessors have agreed to forward a type. It is kept for all the slots of
+    /// a function.
     pub(super) forwarding: IdMap<Block, Type>,
 }
 
@@ -47,11 +48,18 @@ pub(super) fn block_of(body: &Body<'_>, op: Op) -> Block {
 }
 
 #[inline]
-pub(super) fn is_defined_after(body: &Body<'_>, dominance: &Dominance, value: Value, position: Position) -> bool {
+pub(super) fn is_defined_after(
+    body: &Body<'_>,
+    dominance: &Dominance,
+    value: Value,
+    position: Position,
+) -> bool {
     let is_later = |op: Op| {
         dominance.has_numbered(op)
             && dominance.end_of_op(op) > position
-            && body.block_of(op).is_some_and(|block| dominance.covers(block))
+            && body
+                .block_of(op)
+                .is_some_and(|block| dominance.covers(block))
     };
     body.defining_op(value).is_some_and(is_later)
 }
@@ -81,18 +89,26 @@ impl Plan {
         }
         self.defining_blocks.dedup();
         if !self.meetings.is_empty() || !self.loads_are_decided(dominance, uses) {
-            frontiers.iterated(body, dominance, scope, &self.defining_blocks, &mut self.frontier);
-            self.meetings.extend(self.frontier.iter().map(|&block| Meeting {
-                site: Site::Block(block),
-                rank: None,
-                inputs: 0..0,
-            }));
+            frontiers.iterated(
+                body,
+                dominance,
+                scope,
+                &self.defining_blocks,
+                &mut self.frontier,
+            );
+            self.meetings
+                .extend(self.frontier.iter().map(|&block| Meeting {
+                    site: Site::Block(block),
+                    rank: None,
+                    inputs: 0..0,
+                }));
         }
         self.sweep(body, interfaces, dominance, uses);
         self.connect(body, interfaces, dominance, element_type, uses)
     }
 
-    /// Checks the ops between an access and the slot. One that holds a store is a definition itself, by its channels.
+    /// Checks the ops between an access and the slot. One that holds a store is a definition
+    /// itself, by its channels.
     fn enter_regions(
         &mut self,
         body: &Body<'_>,
@@ -101,12 +117,21 @@ impl Plan {
         access: Op,
         stores: bool,
     ) -> Result<(), Obstacle> {
-        for op in body.ancestors(access).take_while(|&op| Some(op) != body.block_owner(scope)) {
-            if self.enclosing.get(op).is_some_and(|has_store| has_store || !stores) {
+        for op in body
+            .ancestors(access)
+            .take_while(|&op| Some(op) != body.block_owner(scope))
+        {
+            if self
+                .enclosing
+                .get(op)
+                .is_some_and(|has_store| has_store || !stores)
+            {
                 break;
             }
             self.enclosing.insert(op, stores);
-            let Some(flow) = interfaces.region_flow(body, op) else { return Obstacle::at(op, Cause::OpaqueRegion) };
+            let Some(flow) = interfaces.region_flow(body, op) else {
+                return Obstacle::at(op, Cause::OpaqueRegion);
+            };
             if !stores {
                 continue;
             }
@@ -114,9 +139,13 @@ impl Plan {
             if channels == 0 {
                 return Obstacle::at(op, Cause::ParallelStore);
             }
-            let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
-            if let Some(unknown) =
-                blocks.filter_map(|block| body.last_op(block)).find(|&last| body.decl(last).is_none())
+            let blocks = body
+                .regions(op)
+                .iter()
+                .flat_map(|&region| body.blocks(region));
+            if let Some(unknown) = blocks
+                .filter_map(|block| body.last_op(block))
+                .find(|&last| body.decl(last).is_none())
             {
                 return Obstacle::at(unknown, Cause::OpaqueTerminator);
             }
@@ -130,29 +159,42 @@ impl Plan {
         Ok(())
     }
 
-    /// Whether no load can see a merge: each follows a store in its own block, or is dominated by the only block that
-    /// stores. Most slots of real programs are like that.
+    /// Whether no load can see a merge: each follows a store in its own block, or is dominated by
+    /// the only block that stores. Most slots of real programs are like that.
     fn loads_are_decided(&self, dominance: &Dominance, uses: &Uses) -> bool {
         let mut last_storing = None;
         uses.accesses.iter().all(|access| {
             let block = access.block;
-            let is_decided =
-                |storing| storing == block || (self.defining_blocks.len() == 1 && dominance.dominates(storing, block));
+            let is_decided = |storing| {
+                storing == block
+                    || (self.defining_blocks.len() == 1 && dominance.dominates(storing, block))
+            };
             let decided = !access.how.loads || last_storing.is_some_and(is_decided);
-            last_storing = if access.how.stores { Some(block) } else { last_storing };
+            last_storing = if access.how.stores {
+                Some(block)
+            } else {
+                last_storing
+            };
             decided
         }) || self.defining_blocks.is_empty()
     }
 
-    fn sweep(&mut self, body: &Body<'_>, interfaces: &Interfaces, dominance: &Dominance, uses: &Uses) {
+    fn sweep(
+        &mut self,
+        body: &Body<'_>,
+        interfaces: &Interfaces,
+        dominance: &Dominance,
+        uses: &Uses,
+    ) {
         let mut outputs = std::mem::take(&mut self.outputs);
         for (index, meeting) in self.meetings.iter().enumerate() {
             let outlets = meeting.site.outlets(body, interfaces).enumerate();
-            outputs.extend(
-                outlets.map(|(output, outlet)| {
-                    (outlet.reach(body, dominance), Source::Merge(index as u32, output as u32))
-                }),
-            );
+            outputs.extend(outlets.map(|(output, outlet)| {
+                (
+                    outlet.reach(body, dominance),
+                    Source::Merge(index as u32, output as u32),
+                )
+            }));
         }
         outputs.sort_unstable_by_key(|(reach, _)| std::cmp::Reverse(reach.start));
         self.seen.clear();
@@ -165,7 +207,10 @@ impl Plan {
             let seen = self.timeline.advance(position);
             self.seen.push(seen);
             if access.how.stores {
-                self.timeline.define(position..dominance.end(access.block), Source::Store(index as u32));
+                self.timeline.define(
+                    position..dominance.end(access.block),
+                    Source::Store(index as u32),
+                );
             }
         }
         while let Some((reach, source)) = outputs.pop() {
@@ -196,7 +241,12 @@ impl Plan {
     ) -> Result<(), Obstacle> {
         self.needed.clear();
         self.inputs.clear();
-        for (index, _) in uses.accesses.iter().enumerate().filter(|(_, access)| access.how.loads) {
+        for (index, _) in uses
+            .accesses
+            .iter()
+            .enumerate()
+            .filter(|(_, access)| access.how.loads)
+        {
             self.need(self.seen[index]);
         }
         let mut done = 0;
@@ -207,24 +257,44 @@ impl Plan {
                     if self.forwarding.get(block) != Some(ty) {
                         for from in dominance.predecessors(block) {
                             let branch = interfaces.branch(body, from.op);
-                            if !branch.is_some_and(|branch| branch.can_forward(body, from.op, from.edge as usize, ty)) {
+                            if !branch.is_some_and(|branch| {
+                                branch.can_forward(body, from.op, from.edge as usize, ty)
+                            }) {
                                 return Obstacle::at(from.op, Cause::OpaqueTerminator);
                             }
                         }
                         self.forwarding.insert(block, ty);
                     }
-                    for (from, &source) in dominance.predecessors(block).iter().zip(dominance.sources(block)) {
-                        let taken = dominance.is_reachable(source).then(|| dominance.position(from.op));
-                        self.inputs.push(taken.map_or(Source::Default, |position| self.timeline.value_at(position)));
+                    for (from, &source) in dominance
+                        .predecessors(block)
+                        .iter()
+                        .zip(dominance.sources(block))
+                    {
+                        let taken = dominance
+                            .is_reachable(source)
+                            .then(|| dominance.position(from.op));
+                        self.inputs.push(
+                            taken.map_or(Source::Default, |position| {
+                                self.timeline.value_at(position)
+                            }),
+                        );
                     }
                 }
                 Site::Channel(op, channel) => {
-                    if !interfaces.region_flow(body, op).is_some_and(|flow| flow.can_carry(body, op, ty)) {
+                    if !interfaces
+                        .region_flow(body, op)
+                        .is_some_and(|flow| flow.can_carry(body, op, ty))
+                    {
                         return Obstacle::at(op, Cause::OpaqueTerminator);
                     }
                     for inlet in inlets(body, interfaces, op, channel) {
-                        let from = if let Inlet::Exit(exit) = inlet { exit } else { op };
-                        self.inputs.push(self.timeline.value_at(dominance.position(from)));
+                        let from = if let Inlet::Exit(exit) = inlet {
+                            exit
+                        } else {
+                            op
+                        };
+                        self.inputs
+                            .push(self.timeline.value_at(dominance.position(from)));
                     }
                 }
             }

@@ -41,41 +41,74 @@ impl Function {
         };
         self.start_merges(body, &values);
         let first_observer = self.observers.len();
-        self.observers
-            .extend(uses.removals.iter().filter(|removal| removal.how == Removal::Observe).map(|removal| removal.op));
+        self.observers.extend(
+            uses.removals
+                .iter()
+                .filter(|removal| removal.how == Removal::Observe)
+                .map(|removal| removal.op),
+        );
         self.slots[slot].observers = first_observer..self.observers.len();
 
         // In dominance order, each stored value exists before the loads that see it.
         for (index, (access, &seen)) in uses.accesses.iter().zip(&plan.seen).enumerate() {
             body.prefetch(index, uses.accesses.len(), |at| uses.accesses[at].op);
-            let current = access.how.loads.then(|| self.value_of(body, &mut values, seen));
-            let (op, op_count) = (access.op, body.op_count());
+            let current = access
+                .how
+                .loads
+                .then(|| self.value_of(body, &mut values, seen));
+            let op = access.op;
+            let op_count = body.op_count();
             body.refresh(op);
-            let interface = interfaces.mem_op(body, op).expect("it was listed as an access");
-            let rewritten = interface.rewrite(&mut Builder::before(body, op), access.slot_use(memory), current);
-            assert_eq!(rewritten.stored.is_some(), access.how.stores, "an access stores a value if it says so");
+            let interface = interfaces
+                .mem_op(body, op)
+                .expect("it was listed as an access");
+            let rewritten = interface.rewrite(
+                &mut Builder::before(body, op),
+                access.slot_use(memory),
+                current,
+            );
+            assert_eq!(
+                rewritten.stored.is_some(),
+                access.how.stores,
+                "an access stores a value if it says so"
+            );
             if let Some(stored) = rewritten.stored {
                 self.show_observers(&mut Builder::before(body, op), interfaces, slot, stored);
             }
             self.adopt(body, op_count, access.position);
             if let Some(&result) = body.results(op).first() {
-                let new = body.resolve(rewritten.result.expect("an access with a result replaces it"));
+                let new = body.resolve(
+                    rewritten
+                        .result
+                        .expect("an access with a result replaces it"),
+                );
                 body.replace(result, new);
                 self.users.transfer(result, new);
             }
             body.remove(op);
-            // Unreachable code may store what it defines later, and a load in between could not use that.
-            let is_premature =
-                rewritten.stored.is_some_and(|stored| is_defined_after(body, &self.dominance, stored, access.position));
-            let stored =
-                if is_premature { Some(self.value_of(body, &mut values, Source::Default)) } else { rewritten.stored };
+            // Unreachable code may store what it defines later, and a load in between could not use
+            // that.
+            let is_premature = rewritten.stored.is_some_and(|stored| {
+                is_defined_after(body, &self.dominance, stored, access.position)
+            });
+            let stored = if is_premature {
+                Some(self.value_of(body, &mut values, Source::Default))
+            } else {
+                rewritten.stored
+            };
             values.stored.push(stored);
         }
 
         for removal in &uses.removals {
-            let (op, op_count) = (removal.op, body.op_count());
-            match interfaces.promotable_op(body, op).filter(|_| removal.how == Removal::Detach) {
-                Some(interface) => interface.detach(&mut Builder::before(body, op), removal.slot_use(memory)),
+            let op = removal.op;
+            let op_count = body.op_count();
+            match interfaces
+                .promotable_op(body, op)
+                .filter(|_| removal.how == Removal::Detach)
+            {
+                Some(interface) => {
+                    interface.detach(&mut Builder::before(body, op), removal.slot_use(memory))
+                }
                 None => body.remove(op),
             }
             self.adopt(body, op_count, removal.position);
@@ -93,7 +126,9 @@ impl Function {
     ) {
         for &observer in &self.observers[self.slots[slot].observers.clone()] {
             builder.location = builder.body.location(observer);
-            let interface = interfaces.promotable_op(builder.body, observer).expect("it asked to observe");
+            let interface = interfaces
+                .promotable_op(builder.body, observer)
+                .expect("it asked to observe");
             interface.observe(builder, observer, value);
         }
     }
@@ -109,26 +144,44 @@ impl Function {
     }
 
     fn start_merges(&mut self, body: &mut Body<'_>, values: &Values<'_>) {
-        let Candidate { allocation, slot: memory, .. } = self.slots[values.slot];
-        for site in values.plan.needed.iter().map(|&index| values.plan.meetings[index].site) {
-            let (merge, start) = (Merge::new(self.merges.list.len()), self.merges.values.len());
+        let Candidate {
+            allocation,
+            slot: memory,
+            ..
+        } = self.slots[values.slot];
+        for site in values
+            .plan
+            .needed
+            .iter()
+            .map(|&index| values.plan.meetings[index].site)
+        {
+            let merge = Merge::new(self.merges.list.len());
+            let start = self.merges.values.len();
             let outlets = site.outlets(body, values.interfaces);
-            for position in
-                outlets.map(|outlet| outlet.reach(body, &self.dominance).start).collect::<SmallVec<[_; 2]>>()
+            for position in outlets
+                .map(|outlet| outlet.reach(body, &self.dominance).start)
+                .collect::<SmallVec<[_; 2]>>()
             {
                 let output = body.new_value(memory.element_type, body.location(allocation));
                 self.merges.values.push(output);
                 self.merges.by_output.insert(output, (merge, position));
             }
             let outputs = start..self.merges.values.len();
-            self.merges.list.push(MergeData { site, slot: values.slot, fate: Fate::Undecided, inputs: 0..0, outputs });
+            self.merges.list.push(MergeData {
+                site,
+                slot: values.slot,
+                fate: Fate::Undecided,
+                inputs: 0..0,
+                outputs,
+            });
         }
     }
 
     fn finish_merges(&mut self, body: &mut Body<'_>, values: &mut Values<'_>) {
         let plan = values.plan;
         for (rank, &index) in plan.needed.iter().enumerate() {
-            let (merge, start) = (Merge::new(values.first_merge + rank), self.merges.values.len());
+            let merge = Merge::new(values.first_merge + rank);
+            let start = self.merges.values.len();
             for &source in &plan.inputs[plan.meetings[index].inputs.clone()] {
                 let input = self.value_of(body, values, source);
                 self.merges.values.push(input);
@@ -141,26 +194,61 @@ impl Function {
     #[inline]
     fn value_of(&mut self, body: &mut Body<'_>, values: &mut Values<'_>, source: Source) -> Value {
         match source {
-            Source::Store(access) => body.resolve(values.stored[access as usize].expect("the access stores")),
+            Source::Store(access) => {
+                body.resolve(values.stored[access as usize].expect("the access stores"))
+            }
             Source::Merge(index, output) => {
-                let rank = values.plan.meetings[index as usize].rank.expect("a merge that is seen is needed");
+                let rank = values.plan.meetings[index as usize]
+                    .rank
+                    .expect("a merge that is seen is needed");
                 self.merges.outputs(Merge::new(values.first_merge + rank))[output as usize]
             }
             Source::Default => *values.default.get_or_insert_with(|| {
-                self.default_value(body, values.interfaces, values.slot, self.slots[values.slot].slot.element_type)
+                self.default_value(
+                    body,
+                    values.interfaces,
+                    values.slot,
+                    self.slots[values.slot].slot.element_type,
+                )
             }),
         }
     }
 
-    /// Builds a default value at the start of the slot's block, where it dominates all that the slot does.
-    fn default_value(&mut self, body: &mut Body<'_>, interfaces: &Interfaces, slot: Slot, element_type: Type) -> Value {
-        let Candidate { allocation, slot, .. } = self.slots[slot];
-        let (block, location, op_count) = (block_of(body, allocation), body.location(allocation), body.op_count());
-        let interface = interfaces.allocation(body, allocation).expect("it offered the slot");
-        let builder = &mut Builder { point: body.start_of(block), location, body };
-        let value = interface.default_value(builder, MemorySlot { element_type, ..slot });
+    /// Builds a default value at the start of the slot's block, where it dominates all that the
+    /// slot does.
+    fn default_value(
+        &mut self,
+        body: &mut Body<'_>,
+        interfaces: &Interfaces,
+        slot: Slot,
+        element_type: Type,
+    ) -> Value {
+        let Candidate {
+            allocation, slot, ..
+        } = self.slots[slot];
+        let block = block_of(body, allocation);
+        let location = body.location(allocation);
+        let op_count = body.op_count();
+        let interface = interfaces
+            .allocation(body, allocation)
+            .expect("it offered the slot");
+        let builder = &mut Builder {
+            point: body.start_of(block),
+            location,
+            body,
+        };
+        let value = interface.default_value(
+            builder,
+            MemorySlot {
+                element_type,
+                ..slot
+            },
+        );
         self.adopt(body, op_count, self.dominance.start(block));
-        self.defaults.extend(body.defining_op(value).filter(|made| made.index() >= op_count));
+        self.defaults.extend(
+            body.defining_op(value)
+                .filter(|made| made.index() >= op_count),
+        );
         value
     }
 }

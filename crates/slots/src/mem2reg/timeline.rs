@@ -1,7 +1,7 @@
 //! The value of one slot at every position of the dominance order.
 //!
-//! A definition reaches an interval of that order, and those intervals nest, so one sweep with a stack finds the
-//! innermost one everywhere.
+//! A definition reaches an interval of that order, and those intervals nest, so one sweep with a
+//! stack finds the innermost one everywhere.
 
 use std::ops::Range;
 
@@ -27,8 +27,8 @@ pub(super) struct Timeline {
     open: Vec<(Position, Source)>,
     /// The slot's value from each of these positions on.
     changes: Vec<(Position, Source)>,
-    /// For each run of `1 << shift` positions, how many changes come before it. A search of a long timeline would miss
-    /// the cache at every step.
+    /// For each run of `1 << shift` positions, how many changes come before it. A search of a long
+    /// timeline would miss the cache at every step.
     index: Vec<u32>,
     shift: u32,
 }
@@ -42,7 +42,9 @@ impl Timeline {
     /// Moves the sweep to `position`, and returns the slot's value there.
     #[inline]
     pub(super) fn advance(&mut self, position: Position) -> Source {
-        let innermost = |open: &[(Position, Source)]| open.last().map_or(Source::Default, |&(_, source)| source);
+        let innermost = |open: &[(Position, Source)]| {
+            open.last().map_or(Source::Default, |&(_, source)| source)
+        };
         while let Some((end, _)) = self.open.pop_if(|(end, _)| *end <= position) {
             self.changes.push((end, innermost(&self.open)));
         }
@@ -61,11 +63,19 @@ impl Timeline {
     pub(super) fn finish(&mut self, limit: Position) {
         self.advance(Position::MAX);
         if self.changes.len() >= FEWEST_INDEXED {
-            self.shift = (4 * u64::from(limit) / self.changes.len() as u64).max(1).ilog2();
+            self.shift = (4 * u64::from(limit) / self.changes.len() as u64)
+                .max(1)
+                .ilog2();
             for (&(start, _), before) in self.changes.iter().zip(0..) {
-                self.index.resize(self.index.len().max((start >> self.shift) as usize + 1), before);
+                self.index.resize(
+                    self.index.len().max((start >> self.shift) as usize + 1),
+                    before,
+                );
             }
-            self.index.resize((limit >> self.shift) as usize + 2, self.changes.len() as u32);
+            self.index.resize(
+                (limit >> self.shift) as usize + 2,
+                self.changes.len() as u32,
+            );
         }
     }
 
@@ -76,8 +86,11 @@ impl Timeline {
             Some(&[first, end]) => (first as usize, end as usize),
             _ => (0, self.changes.len()),
         };
-        let count = first + self.changes[first..end].partition_point(|&(start, _)| start <= position);
-        self.changes[..count].last().map_or(Source::Default, |&(_, source)| source)
+        let count =
+            first + self.changes[first..end].partition_point(|&(start, _)| start <= position);
+        self.changes[..count]
+            .last()
+            .map_or(Source::Default, |&(_, source)| source)
     }
 }
 
@@ -89,14 +102,23 @@ mod tests {
     fn a_long_timeline_gives_the_innermost_definition() {
         // Each is nested in the one before it, or follows it after a gap of varying length.
         let starts = (0..400).map(|index| index * index / 8 + 10 * index);
-        let reaches: Vec<_> = starts.flat_map(|start| [start..start + 8, start + 2..start + 5]).collect();
-        let (mut timeline, limit) = (Timeline::default(), reaches[reaches.len() - 2].end + 50);
-        reaches.iter().zip(0..).for_each(|(reach, index)| timeline.define(reach.clone(), Source::Store(index)));
+        let reaches: Vec<_> = starts
+            .flat_map(|start| [start..start + 8, start + 2..start + 5])
+            .collect();
+        let mut timeline = Timeline::default();
+        let limit = reaches[reaches.len() - 2].end + 50;
+        reaches
+            .iter()
+            .zip(0..)
+            .for_each(|(reach, index)| timeline.define(reach.clone(), Source::Store(index)));
         timeline.finish(limit);
         assert!(!timeline.index.is_empty());
         for position in (0..limit).step_by(3) {
             let innermost = reaches.iter().rposition(|reach| reach.contains(&position));
-            assert!(timeline.value_at(position) == innermost.map_or(Source::Default, |at| Source::Store(at as u32)));
+            assert!(
+                timeline.value_at(position)
+                    == innermost.map_or(Source::Default, |at| Source::Store(at as u32))
+            );
         }
     }
 }

@@ -25,11 +25,21 @@ pub(super) struct Agreed<T> {
 impl<T> Agreed<T> {
     #[inline]
     fn new(body: &Body<'_>, op: Op, how: T, operands: Operands) -> Self {
-        Self { op, block: block_of(body, op), position: 0, how, operands }
+        Self {
+            op,
+            block: block_of(body, op),
+            position: 0,
+            how,
+            operands,
+        }
     }
 
     pub(super) fn slot_use(&self, slot: MemorySlot) -> SlotUse<'_> {
-        SlotUse { op: self.op, slot, operands: &self.operands }
+        SlotUse {
+            op: self.op,
+            slot,
+            operands: &self.operands,
+        }
     }
 }
 
@@ -53,7 +63,8 @@ pub(super) struct Uses {
     /// Those of the value that is being followed.
     users: Vec<User>,
     visited: IdMap<Op, ()>,
-    /// The ops that were found with replaced operands, which may now answer other slots differently.
+    /// The ops that were found with replaced operands, which may now answer other slots
+    /// differently.
     changed: IdMap<Op, ()>,
 }
 
@@ -75,25 +86,39 @@ impl Uses {
             self.users.clear();
             self.users.extend(function.users.of(value));
             for index in 0..self.users.len() {
-                body.prefetch(
-                    index,
-                    self.users.len(),
-                    |at| if let User::Op(op) = self.users[at] { op } else { Op::at(0) },
-                );
+                body.prefetch(index, self.users.len(), |at| {
+                    if let User::Op(op) = self.users[at] {
+                        op
+                    } else {
+                        Op::at(0)
+                    }
+                });
                 let user = self.users[index];
                 match user {
-                    User::Op(op) if body.block_of(op).is_some() => self.visit(body, interfaces, slot, (op, value))?,
+                    User::Op(op) if body.block_of(op).is_some() => {
+                        self.visit(body, interfaces, slot, (op, value))?
+                    }
                     User::Op(_) => {}
-                    User::Merge(_) => return Err(Obstacle { cause: Cause::Escapes, blocker: user }),
+                    User::Merge(_) => {
+                        return Err(Obstacle {
+                            cause: Cause::Escapes,
+                            blocker: user,
+                        });
+                    }
                 }
             }
         }
         function.number(body);
         let dominance = &function.dominance;
-        self.removals.iter_mut().for_each(|removal| removal.position = dominance.position(removal.op));
+        self.removals
+            .iter_mut()
+            .for_each(|removal| removal.position = dominance.position(removal.op));
         self.ask_accesses(body, interfaces, dominance, slot)?;
-        self.accesses
-            .sort_by(|a, b| a.position.cmp(&b.position).then_with(|| order_of_neighbours(body, dominance, a.op, b.op)));
+        self.accesses.sort_by(|a, b| {
+            a.position
+                .cmp(&b.position)
+                .then_with(|| order_of_neighbours(body, dominance, a.op, b.op))
+        });
         Ok(())
     }
 
@@ -130,29 +155,60 @@ impl Uses {
     ) -> Result<(), Obstacle> {
         let is_mem_op = interfaces.mem_op(body, op).is_some();
         let interface = interfaces.promotable_op(body, op);
-        if !(is_mem_op || interface.is_some()) || !body.edges(op).is_empty() || !body.regions(op).is_empty() {
-            return Obstacle::at(op, if body.decl(op).is_some() { Cause::Escapes } else { Cause::UnknownOp });
+        if !(is_mem_op || interface.is_some())
+            || !body.edges(op).is_empty()
+            || !body.regions(op).is_empty()
+        {
+            return Obstacle::at(
+                op,
+                if body.decl(op).is_some() {
+                    Cause::Escapes
+                } else {
+                    Cause::UnknownOp
+                },
+            );
         }
         self.refresh(body, op);
         let is_new = self.visited.insert(op, ()).is_none();
         let Some(interface) = interface.filter(|_| !is_mem_op) else {
             // It is asked once all the pointer's other names are known.
-            self.accesses.extend(is_new.then(|| Agreed::new(body, op, Access::NONE, Operands::new())));
+            self.accesses
+                .extend(is_new.then(|| Agreed::new(body, op, Access::NONE, Operands::new())));
             return Ok(());
         };
         let operands: Operands = positions(body, op, |operand| operand == value);
         let is_address = self.blocked.get(value) == Some(Blocked::Address);
-        let how = match interface.removal(body, SlotUse { op, slot, operands: &operands }) {
+        let how = match interface.removal(
+            body,
+            SlotUse {
+                op,
+                slot,
+                operands: &operands,
+            },
+        ) {
             Err(cause) => return Obstacle::at(op, cause),
             Ok(Removal::Alias | Removal::Observe) if !is_address => Removal::Erase,
             // Nothing says which of two pointers it would follow.
             Ok(Removal::Alias) if !is_new => return Obstacle::at(op, Cause::Escapes),
             Ok(how) => how,
         };
-        for &result in if how == Removal::Detach { &[] } else { body.results(op) } {
-            self.block(result, if how == Removal::Alias { Blocked::Address } else { Blocked::Other });
+        for &result in if how == Removal::Detach {
+            &[]
+        } else {
+            body.results(op)
+        } {
+            self.block(
+                result,
+                if how == Removal::Alias {
+                    Blocked::Address
+                } else {
+                    Blocked::Other
+                },
+            );
         }
-        self.removals.extend((is_new || how == Removal::Detach).then(|| Agreed::new(body, op, how, operands)));
+        self.removals.extend(
+            (is_new || how == Removal::Detach).then(|| Agreed::new(body, op, how, operands)),
+        );
         Ok(())
     }
 
@@ -163,34 +219,52 @@ impl Uses {
         dominance: &Dominance,
         slot: MemorySlot,
     ) -> Result<(), Obstacle> {
-        let (mut writes_padding, mut reads_padding) = (false, None);
+        let mut writes_padding = false;
+        let mut reads_padding = None;
         for index in 0..self.accesses.len() {
             body.prefetch(index, self.accesses.len(), |at| self.accesses[at].op);
             let access = &mut self.accesses[index];
             let op = access.op;
             access.position = dominance.position(op);
             access.operands = positions(body, op, |operand| self.blocked.contains(operand));
-            if access.operands.iter().any(|&index| self.blocked.get(body.operands(op)[index]) == Some(Blocked::Other)) {
+            if access
+                .operands
+                .iter()
+                .any(|&index| self.blocked.get(body.operands(op)[index]) == Some(Blocked::Other))
+            {
                 return Obstacle::at(op, Cause::Escapes);
             }
-            let interface = interfaces.mem_op(body, op).expect("it was listed as an access");
-            access.how = interface.access(body, access.slot_use(slot)).or_else(|cause| Obstacle::at(op, cause))?;
+            let interface = interfaces
+                .mem_op(body, op)
+                .expect("it was listed as an access");
+            access.how = interface
+                .access(body, access.slot_use(slot))
+                .or_else(|cause| Obstacle::at(op, cause))?;
             if let Some(graph) = graph_around(body, dominance, op, access.position) {
                 return Obstacle::at(graph, Cause::OpaqueRegion);
             }
             writes_padding |= access.how.moves_padding && access.how.stores;
-            reads_padding = reads_padding.or((access.how.moves_padding && access.how.loads).then_some(op));
+            reads_padding =
+                reads_padding.or((access.how.moves_padding && access.how.loads).then_some(op));
         }
-        reads_padding.filter(|_| writes_padding).map_or(Ok(()), |op| Obstacle::at(op, Cause::Padding))
+        reads_padding
+            .filter(|_| writes_padding)
+            .map_or(Ok(()), |op| Obstacle::at(op, Cause::Padding))
     }
 }
 
-/// The op whose region lets `op` use a value before its definition. The order of the ops there means nothing.
+/// The op whose region lets `op` use a value before its definition. The order of the ops there
+/// means nothing.
 #[inline]
 fn graph_around(body: &Body<'_>, dominance: &Dominance, op: Op, position: Position) -> Option<Op> {
-    let early = body.operands(op).iter().filter(|&&value| is_defined_after(body, dominance, value, position));
+    let early = body
+        .operands(op)
+        .iter()
+        .filter(|&&value| is_defined_after(body, dominance, value, position));
     let regions = early.filter_map(|&early| body.region_of(body.defining_block(early)?));
-    regions.filter(|&region| body.may_be_graph(region)).find_map(|region| body.owner(region))
+    regions
+        .filter(|&region| body.may_be_graph(region))
+        .find_map(|region| body.owner(region))
 }
 
 #[inline]
@@ -207,7 +281,10 @@ fn positions(body: &Body<'_>, op: Op, is_blocking: impl Fn(Value) -> bool) -> Op
 /// Ops that were made from one op share its position, and are neighbours in its block.
 fn order_of_neighbours(body: &Body<'_>, dominance: &Dominance, a: Op, b: Op) -> Ordering {
     let later = std::iter::successors(Some(a), |&op| body.next_op(op));
-    match later.take_while(|&op| dominance.position(op) == dominance.position(a)).position(|op| op == b) {
+    match later
+        .take_while(|&op| dominance.position(op) == dominance.position(a))
+        .position(|op| op == b)
+    {
         Some(0) => Ordering::Equal,
         Some(_) => Ordering::Less,
         None => Ordering::Greater,

@@ -5,7 +5,8 @@ use inreg_ir::{Body, Builder, Context, Op, OpKind, Type, TypeKind, Value};
 
 use super::ByRole;
 use crate::{
-    Access, Cause, MemorySlot, PromotableAllocation, PromotableMemOp, PromotableOp, Removal, Rewritten, SlotUse,
+    Access, Cause, MemorySlot, PromotableAllocation, PromotableMemOp, PromotableOp, Removal,
+    Rewritten, SlotUse,
 };
 
 pub(super) fn role<'a>(body: &'a Body<'_>, op: Op) -> Result<&'a RoleKind, Cause> {
@@ -14,21 +15,28 @@ pub(super) fn role<'a>(body: &'a Body<'_>, op: Op) -> Result<&'a RoleKind, Cause
 
 /// The position among the op's operands of the first of a group.
 pub(super) fn position(body: &Body<'_>, op: Op, group: usize) -> usize {
-    body.operand_range(op, body.decl(op).expect("it has a role"), group).start
+    body.operand_range(op, body.decl(op).expect("it has a role"), group)
+        .start
 }
 
 /// The one value that a pointer of this type is said to reach.
 fn pointee(cx: &Context, pointer: Type) -> Option<Type> {
     match cx.ty(pointer) {
-        memref @ TypeKind::MemRef { element, .. } => (memref.element_count() == Some(1)).then_some(element),
+        memref @ TypeKind::MemRef { element, .. } => {
+            (memref.element_count() == Some(1)).then_some(element)
+        }
         _ => cx.pointee(pointer),
     }
 }
 
-/// What an allocation holds. A pointer whose type says nothing leaves that to the attribute after `typed`.
+/// What an allocation holds. A pointer whose type says nothing leaves that to the attribute after
+/// `typed`.
 pub(super) fn contents(body: &Body<'_>, op: Op) -> Result<Type, Cause> {
-    let &RoleKind::Allocates { typed, .. } = role(body, op)? else { unreachable!("it was entered by its role") };
-    let (cx, pointer) = (body.cx(), body.ty(body.result(op)));
+    let &RoleKind::Allocates { typed, .. } = role(body, op)? else {
+        unreachable!("it was entered by its role")
+    };
+    let cx = body.cx();
+    let pointer = body.ty(body.result(op));
     let stated = typed.and_then(|attr| cx.as_type(body.attr_at(op, attr)?));
     match (pointee(cx, pointer), stated) {
         (Some(pointee), Some(stated)) if pointee != stated => Err(Cause::TypeMismatch),
@@ -41,21 +49,38 @@ pub(super) fn contents(body: &Body<'_>, op: Op) -> Result<Type, Cause> {
 
 /// The op that makes default values for an allocation, if its slots may be values of this type.
 pub(super) fn default_op(body: &Body<'_>, op: Op, ty: Type) -> Result<OpKind, Cause> {
-    let RoleKind::Allocates { only, default, .. } = role(body, op)? else { unreachable!("it was entered by its role") };
-    let made = body.cx().op_decl(*default).iter().map(|decl| &decl.results[0].constraint.rule).next();
-    made.into_iter().chain(only).all(|rule| rule.admits(body.cx(), ty)).then_some(*default).ok_or(Cause::Excepted)
+    let RoleKind::Allocates { only, default, .. } = role(body, op)? else {
+        unreachable!("it was entered by its role")
+    };
+    let made = body
+        .cx()
+        .op_decl(*default)
+        .iter()
+        .map(|decl| &decl.results[0].constraint.rule)
+        .next();
+    made.into_iter()
+        .chain(only)
+        .all(|rule| rule.admits(body.cx(), ty))
+        .then_some(*default)
+        .ok_or(Cause::Excepted)
 }
 
 impl PromotableAllocation for ByRole {
     fn slots(&self, body: &Body<'_>, op: Op, slots: &mut Vec<MemorySlot>) -> Result<(), Cause> {
         let element_type = contents(body, op)?;
         default_op(body, op, element_type)?;
-        slots.push(MemorySlot { pointer: body.result(op), element_type });
+        slots.push(MemorySlot {
+            pointer: body.result(op),
+            element_type,
+        });
         Ok(())
     }
 
     fn default_value(&self, builder: &mut Builder<'_, '_>, slot: MemorySlot) -> Value {
-        let op = builder.body.defining_op(slot.pointer).expect("a slot's pointer is a result");
+        let op = builder
+            .body
+            .defining_op(slot.pointer)
+            .expect("a slot's pointer is a result");
         let Ok(&RoleKind::Allocates { default, .. }) = role(builder.body, op) else {
             unreachable!("it offered the slot")
         };
@@ -80,17 +105,31 @@ impl Transfer {
             RoleKind::Stores { value, to } => (to, body.operands_at(op, value)[0], true),
             _ => unreachable!("it was entered by its role"),
         };
-        let transfer = Self { address, pointer: position(body, op, address.pointer), value, stores };
+        let transfer = Self {
+            address,
+            pointer: position(body, op, address.pointer),
+            value,
+            stores,
+        };
         let pointer = body.ty(body.operands(op)[transfer.pointer]);
-        // In a memref of one element, any subscript but zero is out of bounds. Nothing says so of other pointers.
-        if !transfer.indices(body, op).is_empty() && !matches!(body.cx().ty(pointer), TypeKind::MemRef { .. }) {
+        // In a memref of one element, any subscript but zero is out of bounds. Nothing says so of
+        // other pointers.
+        if !transfer.indices(body, op).is_empty()
+            && !matches!(body.cx().ty(pointer), TypeKind::MemRef { .. })
+        {
             return Err(Cause::DynamicIndex);
         }
-        if body.cx().has_excepted_role(pointer) { Err(Cause::Excepted) } else { Ok(transfer) }
+        if body.cx().has_excepted_role(pointer) {
+            Err(Cause::Excepted)
+        } else {
+            Ok(transfer)
+        }
     }
 
     pub(super) fn indices<'a>(&self, body: &'a Body<'_>, op: Op) -> &'a [Value] {
-        self.address.indices.map_or(&[], |group| body.operands_at(op, group))
+        self.address
+            .indices
+            .map_or(&[], |group| body.operands_at(op, group))
     }
 }
 
@@ -100,22 +139,40 @@ impl PromotableMemOp for ByRole {
         match () {
             () if used.operands != [transfer.pointer] => Err(Cause::Escapes),
             () if body.ty(transfer.value) != used.slot.element_type => Err(Cause::TypeMismatch),
-            () => Ok(if transfer.stores { Access::STORE } else { Access::LOAD }),
+            () => Ok(if transfer.stores {
+                Access::STORE
+            } else {
+                Access::LOAD
+            }),
         }
     }
 
-    fn rewrite(&self, builder: &mut Builder<'_, '_>, used: SlotUse<'_>, current: Option<Value>) -> Rewritten {
+    fn rewrite(
+        &self,
+        builder: &mut Builder<'_, '_>,
+        used: SlotUse<'_>,
+        current: Option<Value>,
+    ) -> Rewritten {
         let transfer = Transfer::of(builder.body, used.op).expect("it agreed");
-        Rewritten { result: current, stored: transfer.stores.then_some(transfer.value) }
+        Rewritten {
+            result: current,
+            stored: transfer.stores.then_some(transfer.value),
+        }
     }
 }
 
 impl PromotableOp for ByRole {
-    fn removal(&self, body: &Body<'_>, SlotUse { op, operands, .. }: SlotUse<'_>) -> Result<Removal, Cause> {
+    fn removal(
+        &self,
+        body: &Body<'_>,
+        SlotUse { op, operands, .. }: SlotUse<'_>,
+    ) -> Result<Removal, Cause> {
         let (&group, removal) = match role(body, op)? {
             RoleKind::Aliases { pointer } => (pointer, Ok(Removal::Alias)),
             // A marker of several slots may still say something about the others.
-            RoleKind::Marks { pointer } if body.operands_at(op, *pointer).len() > 1 => return Err(Cause::Escapes),
+            RoleKind::Marks { pointer } if body.operands_at(op, *pointer).len() > 1 => {
+                return Err(Cause::Escapes);
+            }
             RoleKind::Marks { pointer } => (pointer, Ok(Removal::Erase)),
             RoleKind::Field { pointer, .. } => (pointer, Err(Cause::PartialAccess)),
             _ => unreachable!("it was entered by its role"),
@@ -125,8 +182,11 @@ impl PromotableOp for ByRole {
         }
         // The ops that use the new name trust its type.
         if removal == Ok(Removal::Alias) {
-            let [old, new] = [body.operands(op)[operands[0]], body.result(op)].map(|pointer| body.ty(pointer));
-            if old != new && pointee(body.cx(), old).is_none_or(|old| pointee(body.cx(), new) != Some(old)) {
+            let [old, new] =
+                [body.operands(op)[operands[0]], body.result(op)].map(|pointer| body.ty(pointer));
+            if old != new
+                && pointee(body.cx(), old).is_none_or(|old| pointee(body.cx(), new) != Some(old))
+            {
                 return Err(Cause::TypeMismatch);
             }
         }

@@ -1,4 +1,5 @@
-//! Follows a slot's pointer through its views, and asks each op that it reaches which ranges it touches.
+//! Follows a slot's pointer through its views, and asks each op that it reaches which ranges it
+//! touches.
 
 use std::ops::Range;
 
@@ -8,7 +9,10 @@ use smallvec::SmallVec;
 
 use super::{Obstacle, Slot};
 use crate::users::Users;
-use crate::{Cause, Cohesion, DestructurableSlot, Interfaces, MemorySlot, Removal, Slice, SlotAccess, SlotUse, View};
+use crate::{
+    Cause, Cohesion, DestructurableSlot, Interfaces, MemorySlot, Removal, Slice, SlotAccess,
+    SlotUse, View,
+};
 
 /// The slot that is being looked at.
 #[derive(Clone, Copy)]
@@ -40,12 +44,14 @@ pub(super) struct Reach {
     pub(super) erased: Vec<Op>,
     /// The ops that mem2reg would detach, each with an operand.
     pub(super) detached: Vec<(Op, usize)>,
-    /// The pointers that may be into the slot, but have no one view, and the first op that makes one.
+    /// The pointers that may be into the slot, but have no one view, and the first op that makes
+    /// one.
     pub(super) obscured: Vec<Value>,
     pub(super) obscurer: Option<Obstacle>,
     /// An op that needs the slot as it is, but only reads it.
     pub(super) reader: Option<Obstacle>,
-    /// Whether an op, such as the declaration of a variable, wants to see the values that the slot takes.
+    /// Whether an op, such as the declaration of a variable, wants to see the values that the slot
+    /// takes.
     pub(super) is_observed: bool,
     /// For the whole function, the slot that each pointer was last found to address.
     pub(super) owners: IdMap<Value, Slot>,
@@ -70,7 +76,8 @@ impl Reach {
         (self.obscurer, self.reader, self.is_observed) = (None, None, false);
         self.unvisited.clear();
         self.visited.clear();
-        self.unvisited.push((subject.slot.memory.pointer, Some(subject.slot.view.clone())));
+        self.unvisited
+            .push((subject.slot.memory.pointer, Some(subject.slot.view.clone())));
         while let Some((value, view)) = self.unvisited.pop() {
             self.owners.insert(value, subject.id);
             for op in users.of(value) {
@@ -83,18 +90,34 @@ impl Reach {
         self.ask_accessors(body, subject)
     }
 
-    pub(super) fn access<'a>(&'a self, subject: Subject<'a>, accessor: &Accessor) -> SlotAccess<'a> {
-        access(subject, accessor.op, &self.operands[accessor.operands.clone()])
+    pub(super) fn access<'a>(
+        &'a self,
+        subject: Subject<'a>,
+        accessor: &Accessor,
+    ) -> SlotAccess<'a> {
+        access(
+            subject,
+            accessor.op,
+            &self.operands[accessor.operands.clone()],
+        )
     }
 
     /// The op that has the slice at an index.
     pub(super) fn accessor_of(&self, slice: usize) -> &Accessor {
-        &self.accessors[self.accessors.partition_point(|accessor| accessor.slices.end <= slice)]
+        &self.accessors[self
+            .accessors
+            .partition_point(|accessor| accessor.slices.end <= slice)]
     }
 
     /// Whether the obscured pointers, and those that are made from them, are only read through.
-    pub(super) fn only_reads_obscured(&mut self, body: &mut Body<'_>, users: &Users<Op>, subject: Subject<'_>) -> bool {
-        let (interfaces, mut slices) = (subject.interfaces, Vec::new());
+    pub(super) fn only_reads_obscured(
+        &mut self,
+        body: &mut Body<'_>,
+        users: &Users<Op>,
+        subject: Subject<'_>,
+    ) -> bool {
+        let interfaces = subject.interfaces;
+        let mut slices = Vec::new();
         while let Some(value) = self.obscured.pop() {
             for op in users.of(value) {
                 if body.block_of(op).is_none() {
@@ -107,8 +130,12 @@ impl Reach {
                         // Where it points has no bearing on whether the op writes.
                         let operands = [(operand, subject.slot.view.clone())];
                         slices.clear();
-                        let asked = interface.slices(body, access(subject, op, &operands), &mut slices);
-                        if asked.is_err() || slices.is_empty() || slices.iter().any(|slice| slice.writes) {
+                        let asked =
+                            interface.slices(body, access(subject, op, &operands), &mut slices);
+                        if asked.is_err()
+                            || slices.is_empty()
+                            || slices.iter().any(|slice| slice.writes)
+                        {
                             return false;
                         }
                     } else if interfaces.slot_view(body, op).is_some()
@@ -119,7 +146,10 @@ impl Reach {
                         return false;
                     }
                 }
-                self.obscured.extend(made.into_iter().filter(|&made| self.visited.insert(made, ()).is_none()));
+                self.obscured.extend(
+                    made.into_iter()
+                        .filter(|&made| self.visited.insert(made, ()).is_none()),
+                );
             }
         }
         true
@@ -134,7 +164,10 @@ impl Reach {
         view: Option<&View>,
     ) -> Result<(), Obstacle> {
         for argument in receivers(body, op, value) {
-            let obstacle = Obstacle { cause: Cause::Escapes, blocker: op };
+            let obstacle = Obstacle {
+                cause: Cause::Escapes,
+                blocker: op,
+            };
             view.ok_or(obstacle)?;
             self.obscure(argument, obstacle);
         }
@@ -146,13 +179,16 @@ impl Reach {
                 }
                 (Some(base), Some(interface)) => match interface.view(body, op, operand, base) {
                     Ok(view) => self.erase(body, op, Some(view)),
-                    Err(cause @ Cause::DynamicIndex) => self.obscure(body.result(op), Obstacle { cause, blocker: op }),
+                    Err(cause @ Cause::DynamicIndex) => {
+                        self.obscure(body.result(op), Obstacle { cause, blocker: op })
+                    }
                     Err(cause) => return Obstacle::at(op, cause),
                 },
                 _ => match removal(body, interfaces, subject.slot.memory, op, operand)? {
                     Removal::Alias => self.erase(body, op, view.cloned()),
                     Removal::Observe if interfaces.accessor(body, op).is_some() => {
-                        self.held.extend(view.map(|view| (op, operand, view.clone())));
+                        self.held
+                            .extend(view.map(|view| (op, operand, view.clone())));
                         self.erase(body, op, None);
                     }
                     Removal::Erase | Removal::Observe => self.erase(body, op, None),
@@ -187,11 +223,18 @@ impl Reach {
         self.held.sort_by_key(|held| (held.0, held.1));
         self.held.dedup_by_key(|held| (held.0, held.1));
         for held in self.held.chunk_by(|a, b| a.0 == b.0) {
-            let (op, first_operand, first_slice) = (held[0].0, self.operands.len(), self.slices.len());
-            self.operands.extend(held.iter().map(|(_, operand, view)| (*operand, view.clone())));
+            let op = held[0].0;
+            let first_operand = self.operands.len();
+            let first_slice = self.slices.len();
+            self.operands.extend(
+                held.iter()
+                    .map(|(_, operand, view)| (*operand, view.clone())),
+            );
             if let Some(interface) = subject.interfaces.safe_access(body, op) {
                 let access = access(subject, op, &self.operands[first_operand..]);
-                interface.slices(body, access, &mut self.slices).or_else(|cause| Obstacle::at(op, cause))?;
+                interface
+                    .slices(body, access, &mut self.slices)
+                    .or_else(|cause| Obstacle::at(op, cause))?;
             }
             let rewires = subject.interfaces.accessor(body, op).is_some();
             self.is_observed |= self.slices.len() == first_slice
@@ -200,7 +243,10 @@ impl Reach {
                     Ok(Removal::Observe)
                 );
             if !rewires {
-                self.reader.get_or_insert(Obstacle { cause: Cause::Escapes, blocker: op });
+                self.reader.get_or_insert(Obstacle {
+                    cause: Cause::Escapes,
+                    blocker: op,
+                });
             }
             for slice in &mut self.slices[first_slice..] {
                 if slice.range.end > subject.slot.size {
@@ -211,8 +257,14 @@ impl Reach {
                     slice.cohesion = Cohesion::Pinned(cause);
                 }
             }
-            let (operands, slices) = (first_operand..self.operands.len(), first_slice..self.slices.len());
-            self.accessors.push(Accessor { op, rewires, operands, slices });
+            let operands = first_operand..self.operands.len();
+            let slices = first_slice..self.slices.len();
+            self.accessors.push(Accessor {
+                op,
+                rewires,
+                operands,
+                slices,
+            });
         }
         Ok(())
     }
@@ -220,17 +272,32 @@ impl Reach {
 
 /// The indices of the operands that are `value`.
 fn positions(body: &Body<'_>, op: Op, value: Value) -> impl Iterator<Item = usize> {
-    body.operands(op).iter().zip(0..).filter(move |pair| *pair.0 == value).map(|pair| pair.1)
+    body.operands(op)
+        .iter()
+        .zip(0..)
+        .filter(move |pair| *pair.0 == value)
+        .map(|pair| pair.1)
 }
 
 /// The block arguments that a terminator passes `value` to.
 fn receivers(body: &Body<'_>, op: Op, value: Value) -> impl Iterator<Item = Value> {
-    let passed = body.edges(op).iter().flat_map(|&edge| body.edge_args(edge).iter().zip(body.args(edge.target)));
-    passed.filter(move |pair| *pair.0 == value).map(|pair| *pair.1)
+    let passed = body
+        .edges(op)
+        .iter()
+        .flat_map(|&edge| body.edge_args(edge).iter().zip(body.args(edge.target)));
+    passed
+        .filter(move |pair| *pair.0 == value)
+        .map(|pair| *pair.1)
 }
 
 fn access<'a>(subject: Subject<'a>, op: Op, operands: &'a [(usize, View)]) -> SlotAccess<'a> {
-    SlotAccess { op, allocation: subject.allocation, slot: subject.slot, operands, symbols: subject.symbols }
+    SlotAccess {
+        op,
+        allocation: subject.allocation,
+        slot: subject.slot,
+        operands,
+        symbols: subject.symbols,
+    }
 }
 
 /// How mem2reg would get rid of a use that is neither a view nor an access.
@@ -241,20 +308,39 @@ fn removal(
     op: Op,
     operand: usize,
 ) -> Result<Removal, Obstacle> {
-    let unknown = if body.decl(op).is_some() { Cause::Escapes } else { Cause::UnknownOp };
-    let interface = interfaces.promotable_op(body, op).filter(|_| body.edges(op).is_empty()).ok_or(unknown);
-    let answer = interface.and_then(|interface| interface.removal(body, SlotUse { op, slot, operands: &[operand] }));
+    let unknown = if body.decl(op).is_some() {
+        Cause::Escapes
+    } else {
+        Cause::UnknownOp
+    };
+    let interface = interfaces
+        .promotable_op(body, op)
+        .filter(|_| body.edges(op).is_empty())
+        .ok_or(unknown);
+    let answer = interface.and_then(|interface| {
+        interface.removal(
+            body,
+            SlotUse {
+                op,
+                slot,
+                operands: &[operand],
+            },
+        )
+    });
     answer.or_else(|cause| Obstacle::at(op, cause))
 }
 
-/// Why an access may run at the same time as another. It must then stay as it is: a store to a part of a promoted
-/// piece rewrites all of that piece.
+/// Why an access may run at the same time as another. It must then stay as it is: a store to a part
+/// of a promoted piece rewrites all of that piece.
 fn concurrency(body: &Body<'_>, subject: Subject<'_>, op: Op, writes: bool) -> Option<Cause> {
     let scope = body.parent(subject.allocation);
-    body.ancestors(op).take_while(|&around| Some(around) != scope).find_map(|around| {
-        match subject.interfaces.region_flow(body, around) {
-            None => Some(Cause::OpaqueRegion),
-            Some(flow) => (writes && flow.channels(body, around).is_empty()).then_some(Cause::ParallelStore),
-        }
-    })
+    body.ancestors(op)
+        .take_while(|&around| Some(around) != scope)
+        .find_map(
+            |around| match subject.interfaces.region_flow(body, around) {
+                None => Some(Cause::OpaqueRegion),
+                Some(flow) => (writes && flow.channels(body, around).is_empty())
+                    .then_some(Cause::ParallelStore),
+            },
+        )
 }

@@ -1,4 +1,5 @@
-//! Scalar replacement of aggregates: splits slots into pieces that mem2reg can promote, and promotes them.
+//! Scalar replacement of aggregates: splits slots into pieces that mem2reg can promote, and
+//! promotes them.
 //!
 //! ```text
 //! %s = alloca 16 units                    %x = alloca T           ; 4..8
@@ -6,17 +7,21 @@
 //! %v = load T, %s[4..8]                   %v = load T, %x
 //! ```
 //!
-//! A slot is split by the ranges that are accessed and not by its declared type, so padding and punned bytes are
-//! ranges like any other. With one index of the function's uses, a slot costs in proportion to its own accesses:
+//! A slot is split by the ranges that are accessed and not by its declared type, so padding and
+//! punned bytes are ranges like any other. With one index of the function's uses, a slot costs in
+//! proportion to its own accesses:
 //!
-//! 1. `follow` finds the ops that hold the pointer, and the slices that they touch. Any of them may refuse.
+//! 1. `follow` finds the ops that hold the pointer, and the slices that they touch. Any of them may
+//!    refuse.
 //! 2. `partition` chooses the pieces. It may refuse too.
 //! 3. `rewire` allocates the pieces and has each op rebuild itself on them.
 //!
-//! If the pointer goes into a choice among pointers, the allocation may first `unfold` the accesses through that.
+//! If the pointer goes into a choice among pointers, the allocation may first `unfold` the accesses
+//! through that.
 //!
-//! Cutting a copy tells the slot at its other end where to split, so that slot is looked at again. When no slot is
-//! left to look at, the pieces are promoted, and it all starts over for the slots whose blockers that changed.
+//! Cutting a copy tells the slot at its other end where to split, so that slot is looked at again.
+//! When no slot is left to look at, the pieces are promoted, and it all starts over for the slots
+//! whose blockers that changed.
 
 mod follow;
 mod partition;
@@ -38,19 +43,23 @@ pub use self::unfold::Surroundings;
 use crate::users::Users;
 use crate::{Cause, Content, Interfaces, Mem2Reg, Piece, Promotion, Refusal};
 
-/// Each round indexes the function anew, and frees the slots whose addresses were kept in those of the last.
+/// Each round indexes the function anew, and frees the slots whose addresses were kept in those of
+/// the last.
 const MOST_ROUNDS: usize = 64;
-/// Two slots that are copied to each other at a shift could go on cutting each other, a unit at a time.
+/// Two slots that are copied to each other at a shift could go on cutting each other, a unit at a
+/// time.
 const MOST_GENERATIONS: u32 = 24;
-/// Looking at a slot with more accessors after each change to one of them would take quadratic time.
+/// Looking at a slot with more accessors after each change to one of them would take quadratic
+/// time.
 const HUB_ACCESSORS: usize = 64;
 
 /// What became of the slots of a function.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Destructuring {
-    /// As `promoted`, the slots of the input of which nothing is left in memory. As `refused`, every slot that the
-    /// function now has; a piece has the location of the slot that it was cut from.
+    /// As `promoted`, the slots of the input of which nothing is left in memory. As `refused`,
+    /// every slot that the function now has; a piece has the location of the slot that it was cut
+    /// from.
     pub promotion: Promotion,
     /// How many slots were split.
     pub split: usize,
@@ -127,15 +136,21 @@ pub struct Sroa {
 }
 
 impl Sroa {
-    /// Unless it `may_branch`, which by default it may not, the pass keeps the control-flow graph as it is.
+    /// Unless it `may_branch`, which by default it may not, the pass keeps the control-flow graph
+    /// as it is.
     pub fn new(may_branch: bool) -> Self {
-        Self { may_branch, ..Self::default() }
+        Self {
+            may_branch,
+            ..Self::default()
+        }
     }
 
-    /// Splits and promotes the slots inside `function`, which may be any op with regions. The body must be valid,
-    /// and `symbols` must be [its own](Symbols::of).
+    /// Splits and promotes the slots inside `function`, which may be any op with regions. The body
+    /// must be valid, and `symbols` must be [its own](Symbols::of).
     pub fn run(&mut self, body: &mut Body<'_>, function: Op, symbols: &Symbols) -> Destructuring {
-        let Some(interfaces) = body.cx().extension::<Interfaces>() else { return Destructuring::default() };
+        let Some(interfaces) = body.cx().extension::<Interfaces>() else {
+            return Destructuring::default();
+        };
         self.collect(body, interfaces, function);
         self.promote(body, interfaces, function, true);
         for _ in 0..MOST_ROUNDS {
@@ -156,10 +171,17 @@ impl Sroa {
         self.queue.clear();
         self.reach.owners.clear();
         for op in body.walk(function).skip(1) {
-            if interfaces.allocation(body, op).is_some() || interfaces.destructurable(body, op).is_some() {
+            if interfaces.allocation(body, op).is_some()
+                || interfaces.destructurable(body, op).is_some()
+            {
                 self.add_slot(op, None);
-            } else if interfaces.safe_access(body, op).is_some_and(|access| access.copies()) {
-                body.operands(op).iter().for_each(|&operand| _ = self.copied.insert(operand, ()));
+            } else if interfaces
+                .safe_access(body, op)
+                .is_some_and(|access| access.copies())
+            {
+                body.operands(op)
+                    .iter()
+                    .for_each(|&operand| _ = self.copied.insert(operand, ()));
             }
         }
         for slot in self.slots.keys() {
@@ -171,17 +193,20 @@ impl Sroa {
 
     /// Whether mem2reg can do nothing to a slot that splitting would do better.
     fn suits_mem2reg(&self, body: &Body<'_>, interfaces: &Interfaces, allocation: Op) -> bool {
-        interfaces.destructurable(body, allocation).is_none_or(|interface| {
-            interface.is_scalar(body, allocation)
-                && interfaces.allocation(body, allocation).is_some()
-                && !self.copied.contains(body.result(allocation))
-        })
+        interfaces
+            .destructurable(body, allocation)
+            .is_none_or(|interface| {
+                interface.is_scalar(body, allocation)
+                    && interfaces.allocation(body, allocation).is_some()
+                    && !self.copied.contains(body.result(allocation))
+            })
     }
 
     fn add_slot(&mut self, allocation: Op, parent: Option<Slot>) -> Slot {
         let own = (inreg_base::Id::new(self.slots.len()), 0);
-        let (origin, generation) =
-            parent.map_or(own, |slot| (self.slots[slot].origin, self.slots[slot].generation + 1));
+        let (origin, generation) = parent.map_or(own, |slot| {
+            (self.slots[slot].origin, self.slots[slot].generation + 1)
+        });
         let slot = self.slots.push(Candidate {
             allocation,
             state: State::Promotable,
@@ -200,7 +225,13 @@ impl Sroa {
     }
 
     /// Runs mem2reg, and queues the slots that may now be split.
-    fn promote(&mut self, body: &mut Body<'_>, interfaces: &Interfaces, function: Op, is_first: bool) {
+    fn promote(
+        &mut self,
+        body: &mut Body<'_>,
+        interfaces: &Interfaces,
+        function: Op,
+        is_first: bool,
+    ) {
         let is_due = |candidate: &&Candidate| matches!(candidate.state, State::Promotable);
         if self.slots.values().any(|candidate| is_due(&candidate)) {
             // mem2reg follows a chain of slots that hold each other's addresses in one run.
@@ -208,19 +239,33 @@ impl Sroa {
                 matches!(candidate.state, State::Blocked(_))
                     && self.suits_mem2reg(body, interfaces, candidate.allocation)
             };
-            let offered = self.slots.values().filter(|candidate| is_due(candidate) || is_waiting(candidate));
+            let offered = self
+                .slots
+                .values()
+                .filter(|candidate| is_due(candidate) || is_waiting(candidate));
             let offered: Vec<Op> = offered.map(|candidate| candidate.allocation).collect();
             let promotion = self.mem2reg.promote(body, function, &offered);
             self.outcome.promotion.merges += promotion.merges;
             self.outcome.changed |= !promotion.promoted.is_empty();
-            for slot in promotion.promoted.iter().filter_map(|&allocation| self.by_allocation.get(allocation)) {
+            for slot in promotion
+                .promoted
+                .iter()
+                .filter_map(|&allocation| self.by_allocation.get(allocation))
+            {
                 self.slots[slot].state = State::Gone;
             }
-            for Refusal { allocation, cause, blocker } in promotion.refused {
+            for Refusal {
+                allocation,
+                cause,
+                blocker,
+            } in promotion.refused
+            {
                 let slot = self.by_allocation.get(allocation).expect("it was offered");
                 match self.slots[slot].state {
                     State::Blocked(_) | State::Queued => {}
-                    _ if is_first && interfaces.destructurable(body, allocation).is_some() => self.enqueue(slot),
+                    _ if is_first && interfaces.destructurable(body, allocation).is_some() => {
+                        self.enqueue(slot)
+                    }
                     _ => self.slots[slot].state = State::Kept(Obstacle { cause, blocker }),
                 }
             }
@@ -228,20 +273,30 @@ impl Sroa {
         for slot in self.slots.keys() {
             if let State::Blocked(Obstacle { blocker, .. }) | State::Whole(Obstacle { blocker, .. }) =
                 self.slots[slot].state
-                && (body.block_of(blocker).is_none() || fingerprint(body, blocker) != self.slots[slot].fingerprint)
+                && (body.block_of(blocker).is_none()
+                    || fingerprint(body, blocker) != self.slots[slot].fingerprint)
             {
                 self.enqueue(slot);
             }
         }
     }
 
-    fn split(&mut self, body: &mut Body<'_>, interfaces: &Interfaces, function: Op, symbols: &Symbols) {
+    fn split(
+        &mut self,
+        body: &mut Body<'_>,
+        interfaces: &Interfaces,
+        function: Op,
+        symbols: &Symbols,
+    ) {
         self.users.clear();
         self.predecessors.clear();
         body.walk(function).for_each(|op| self.index(body, op));
         let changed_before = std::mem::take(&mut self.outcome.changed);
-        while let Some(slot) =
-            self.queue.pop_front().or_else(|| self.deferred.pop_front()).or_else(|| self.hubs.pop_front())
+        while let Some(slot) = self
+            .queue
+            .pop_front()
+            .or_else(|| self.deferred.pop_front())
+            .or_else(|| self.hubs.pop_front())
         {
             if matches!(self.slots[slot].state, State::Queued | State::Deferred) {
                 self.attempt(body, interfaces, symbols, slot);
@@ -257,33 +312,67 @@ impl Sroa {
     fn index(&mut self, body: &Body<'_>, op: Op) {
         self.users.add_uses(body, op, op);
         for (edge, index) in body.edges(op).iter().zip(0..) {
-            self.predecessors.add(edge.target, Predecessor { op, edge: index });
+            self.predecessors
+                .add(edge.target, Predecessor { op, edge: index });
         }
     }
 
-    fn attempt(&mut self, body: &mut Body<'_>, interfaces: &Interfaces, symbols: &Symbols, id: Slot) {
-        let Candidate { allocation, state, generation, .. } = self.slots[id];
-        let interface = interfaces.destructurable(body, allocation).expect("only such slots are queued");
+    fn attempt(
+        &mut self,
+        body: &mut Body<'_>,
+        interfaces: &Interfaces,
+        symbols: &Symbols,
+        id: Slot,
+    ) {
+        let Candidate {
+            allocation,
+            state,
+            generation,
+            ..
+        } = self.slots[id];
+        let interface = interfaces
+            .destructurable(body, allocation)
+            .expect("only such slots are queued");
         body.refresh(allocation);
         let slot = match interface.slot(body, allocation) {
             _ if generation > MOST_GENERATIONS => Err(Cause::TooManyPieces),
-            _ if body.parent(allocation).is_some_and(|parent| body.has(parent, Traits::GRAPH)) => {
+            _ if body
+                .parent(allocation)
+                .is_some_and(|parent| body.has(parent, Traits::GRAPH)) =>
+            {
                 Err(Cause::OpaqueRegion)
             }
             found => found,
         };
         let slot = match slot {
             Ok(slot) => slot,
-            Err(cause) => return self.block(body, id, Obstacle { cause, blocker: allocation }),
+            Err(cause) => {
+                return self.block(
+                    body,
+                    id,
+                    Obstacle {
+                        cause,
+                        blocker: allocation,
+                    },
+                );
+            }
         };
-        let subject = Subject { interfaces, symbols, id, allocation, slot: &slot };
+        let subject = Subject {
+            interfaces,
+            symbols,
+            id,
+            allocation,
+            slot: &slot,
+        };
         let found = self.reach.find(body, &self.users, subject);
         self.slots[id].is_hub = self.reach.accessors.len() > HUB_ACCESSORS;
         if let Err(obstacle) = found {
             return self.block(body, id, obstacle);
         }
         if let Some(obstacle) = self.reach.obscurer {
-            let Err(obstacle) = self.unfold(body, interface, subject, obstacle) else { return };
+            let Err(obstacle) = self.unfold(body, interface, subject, obstacle) else {
+                return;
+            };
             if !self.reach.only_reads_obscured(body, &self.users, subject) {
                 return self.block(body, id, obstacle);
             }
@@ -291,7 +380,12 @@ impl Sroa {
         }
         if let Some(reader) = self.reach.reader {
             self.block(body, id, reader);
-            if self.partition.make(body, interface, subject, &self.reach).is_ok() && !self.partition.pieces.is_empty() {
+            if self
+                .partition
+                .make(body, interface, subject, &self.reach)
+                .is_ok()
+                && !self.partition.pieces.is_empty()
+            {
                 self.rewire(body, interface, subject);
             }
         } else if let Err(obstacle) = self.partition.make(body, interface, subject, &self.reach) {
@@ -304,7 +398,11 @@ impl Sroa {
             self.deferred.push_back(id);
         } else {
             self.rewire(body, interface, subject);
-            let covered: u64 = self.pieces.iter().map(|piece| piece.range.end - piece.range.start).sum();
+            let covered: u64 = self
+                .pieces
+                .iter()
+                .map(|piece| piece.range.end - piece.range.start)
+                .sum();
             self.outcome.split += 1;
             self.outcome.shrunk += usize::from(covered < slot.size);
             self.outcome.pieces += self.pieces.len();
@@ -319,29 +417,63 @@ impl Sroa {
     /// Whether the slot is already what its one piece would be.
     fn is_plain(&self, body: &Body<'_>, subject: Subject<'_>) -> bool {
         let content = Content::Value(subject.slot.memory.element_type);
-        let is_direct =
-            |op| subject.interfaces.mem_op(body, op).is_some() || subject.interfaces.promotable_op(body, op).is_some();
+        let is_direct = |op| {
+            subject.interfaces.mem_op(body, op).is_some()
+                || subject.interfaces.promotable_op(body, op).is_some()
+        };
         matches!(&*self.partition.pieces, [only] if only.element_type.is_ok())
             && self.reach.erased.is_empty()
-            && self.reach.slices.iter().all(|slice| slice.range.start == 0 && slice.content == content)
-            && self.reach.accessors.iter().all(|accessor| is_direct(accessor.op) && accessor.slices.len() <= 1)
-            && subject.interfaces.allocation(body, subject.allocation).is_some()
+            && self
+                .reach
+                .slices
+                .iter()
+                .all(|slice| slice.range.start == 0 && slice.content == content)
+            && self
+                .reach
+                .accessors
+                .iter()
+                .all(|accessor| is_direct(accessor.op) && accessor.slices.len() <= 1)
+            && subject
+                .interfaces
+                .allocation(body, subject.allocation)
+                .is_some()
     }
 
     fn conclude(&mut self) -> Destructuring {
         let mut outcome = std::mem::take(&mut self.outcome);
         let mut stays = IdMap::default();
-        for &Candidate { allocation, state, origin, .. } in self.slots.values() {
+        for &Candidate {
+            allocation,
+            state,
+            origin,
+            ..
+        } in self.slots.values()
+        {
             let Obstacle { cause, blocker } = match state {
                 State::Gone => continue,
-                State::Blocked(obstacle) | State::Whole(obstacle) | State::Kept(obstacle) => obstacle,
-                _ => Obstacle { cause: Cause::TooManyPieces, blocker: allocation },
+                State::Blocked(obstacle) | State::Whole(obstacle) | State::Kept(obstacle) => {
+                    obstacle
+                }
+                _ => Obstacle {
+                    cause: Cause::TooManyPieces,
+                    blocker: allocation,
+                },
             };
             stays.insert(origin, ());
-            outcome.promotion.refused.push(Refusal { allocation, cause, blocker });
+            outcome.promotion.refused.push(Refusal {
+                allocation,
+                cause,
+                blocker,
+            });
         }
-        let promoted = self.slots.keys().filter(|&slot| self.slots[slot].origin == slot && !stays.contains(slot));
-        outcome.promotion.promoted.extend(promoted.map(|slot| self.slots[slot].allocation));
+        let promoted = self
+            .slots
+            .keys()
+            .filter(|&slot| self.slots[slot].origin == slot && !stays.contains(slot));
+        outcome
+            .promotion
+            .promoted
+            .extend(promoted.map(|slot| self.slots[slot].allocation));
         outcome
     }
 }
@@ -349,6 +481,7 @@ impl Sroa {
 /// Changes when an op gets other operands. A collision only costs a chance to split.
 fn fingerprint(body: &Body<'_>, op: Op) -> u64 {
     let mut hasher = FxHasher::default();
-    body.used_values(op).for_each(|value| value.hash(&mut hasher));
+    body.used_values(op)
+        .for_each(|value| value.hash(&mut hasher));
     hasher.finish()
 }

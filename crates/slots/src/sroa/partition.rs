@@ -19,8 +19,8 @@ use super::Obstacle;
 use super::follow::{Reach, Subject};
 use crate::{Cause, Cohesion, Content, DestructurableAllocation, Slice};
 
-/// Many wide accesses over many pieces would multiply the code. Slices may be cut into this many parts on average,
-/// and into `SPARE_PARTS` more in all.
+/// Many wide accesses over many pieces would multiply the code. Slices may be cut into this many
+/// parts on average, and into `SPARE_PARTS` more in all.
 const PARTS_PER_SLICE: usize = 32;
 const SPARE_PARTS: usize = 4096;
 
@@ -34,7 +34,8 @@ pub(super) struct Planned {
 #[derive(Default)]
 pub(super) struct Partition {
     pub(super) pieces: Vec<Planned>,
-    /// Whether some piece is both copied into and out of. Splitting the other memory first may tell its type.
+    /// Whether some piece is both copied into and out of. Splitting the other memory first may tell
+    /// its type.
     pub(super) passes_through: bool,
     /// The indices of the slices that count.
     slices: Vec<usize>,
@@ -59,16 +60,31 @@ impl Partition {
         self.passes_through = false;
         for overlaps in self.overlaps.chunk_by(|a, b| a.0 == b.0) {
             let range = self.cuts[overlaps[0].0]..self.cuts[overlaps[0].0 + 1];
-            let slices: SmallVec<[&Slice; 16]> = overlaps.iter().map(|overlap| &reach.slices[overlap.1]).collect();
-            let pinned = overlaps.iter().find_map(|&(_, slice)| match reach.slices[slice].cohesion {
-                Cohesion::Pinned(cause) => Some(Obstacle { cause, blocker: reach.accessor_of(slice).op }),
-                _ => None,
-            });
-            let is_copied =
-                |writes| slices.iter().any(|slice| slice.writes == writes && slice.content == Content::Copy);
+            let slices: SmallVec<[&Slice; 16]> = overlaps
+                .iter()
+                .map(|overlap| &reach.slices[overlap.1])
+                .collect();
+            let pinned =
+                overlaps
+                    .iter()
+                    .find_map(|&(_, slice)| match reach.slices[slice].cohesion {
+                        Cohesion::Pinned(cause) => Some(Obstacle {
+                            cause,
+                            blocker: reach.accessor_of(slice).op,
+                        }),
+                        _ => None,
+                    });
+            let is_copied = |writes| {
+                slices
+                    .iter()
+                    .any(|slice| slice.writes == writes && slice.content == Content::Copy)
+            };
             let is_needed = pinned.is_some() || is_needed(&slices);
             // A debugger may look at what nothing reads, as long as that costs no memory access.
-            let is_shown = reach.is_observed && reach.reader.is_none() && !is_copied(true) && !is_copied(false);
+            let is_shown = reach.is_observed
+                && reach.reader.is_none()
+                && !is_copied(true)
+                && !is_copied(false);
             if !is_needed && !is_shown {
                 continue;
             }
@@ -80,7 +96,9 @@ impl Partition {
             // And what an op moves within the slot may come from a range that has no piece.
             let is_moved_into = |&(_, slice): &(usize, usize)| {
                 reach.slices[slice].writes
-                    && reach.slices[reach.accessor_of(slice).slices.clone()].iter().any(|other| !other.writes)
+                    && reach.slices[reach.accessor_of(slice).slices.clone()]
+                        .iter()
+                        .any(|other| !other.writes)
             };
             if reach.reader.is_some()
                 && (element_type.is_err() || is_copied(true) || overlaps.iter().any(is_moved_into))
@@ -91,17 +109,32 @@ impl Partition {
             match (element_type, self.pieces.last_mut()) {
                 (Err(_), _) if !is_needed => {}
                 (Err(obstacle), _) if !allocation.allows_memory_pieces() => return Err(obstacle),
-                // Nothing is gained by cutting an access between two pieces that both stay in memory.
-                (Err(_), Some(Planned { range: last, element_type: Err(_) }))
-                    if last.end == range.start && slices.iter().any(|slice| slice.range.start < range.start) =>
+                // Nothing is gained by cutting an access between two pieces that both stay in
+                // memory.
+                (
+                    Err(_),
+                    Some(Planned {
+                        range: last,
+                        element_type: Err(_),
+                    }),
+                ) if last.end == range.start
+                    && slices.iter().any(|slice| slice.range.start < range.start) =>
                 {
                     last.end = range.end;
                 }
-                _ => self.pieces.push(Planned { range, element_type }),
+                _ => self.pieces.push(Planned {
+                    range,
+                    element_type,
+                }),
             }
         }
         match &*self.pieces {
-            [Planned { range, element_type: Err(obstacle) }] if *range == (0..subject.slot.size) => Err(*obstacle),
+            [
+                Planned {
+                    range,
+                    element_type: Err(obstacle),
+                },
+            ] if *range == (0..subject.slot.size) => Err(*obstacle),
             _ => Ok(()),
         }
     }
@@ -109,30 +142,52 @@ impl Partition {
     fn select_slices(&mut self, reach: &Reach) {
         self.slices.clear();
         for accessor in &reach.accessors {
-            // Beside a reader, an op that copies out of the slot or reads several parts may as well go on reading it.
+            // Beside a reader, an op that copies out of the slot or reads several parts may as well
+            // go on reading it.
             let counts = |slice: &Slice| {
-                reach.reader.is_none() || slice.writes || (slice.content != Content::Copy && accessor.slices.len() == 1)
+                reach.reader.is_none()
+                    || slice.writes
+                    || (slice.content != Content::Copy && accessor.slices.len() == 1)
             };
-            let counts = |&slice: &usize| !reach.slices[slice].range.is_empty() && counts(&reach.slices[slice]);
-            self.slices.extend(accessor.slices.clone().filter(|_| accessor.rewires).filter(counts));
+            let counts = |&slice: &usize| {
+                !reach.slices[slice].range.is_empty() && counts(&reach.slices[slice])
+            };
+            self.slices.extend(
+                accessor
+                    .slices
+                    .clone()
+                    .filter(|_| accessor.rewires)
+                    .filter(counts),
+            );
         }
     }
 
     fn cut(&mut self, reach: &Reach) {
         let slices = self.slices.iter().map(|&slice| &reach.slices[slice]);
         // A load that is forwarded cannot be left half done.
-        let is_whole =
-            |slice: &&Slice| slice.cohesion != Cohesion::Divisible || (reach.reader.is_some() && !slice.writes);
+        let is_whole = |slice: &&Slice| {
+            slice.cohesion != Cohesion::Divisible || (reach.reader.is_some() && !slice.writes)
+        };
         self.whole.clear();
-        self.whole.extend(slices.clone().filter(is_whole).map(|slice| slice.range.clone()));
+        self.whole.extend(
+            slices
+                .clone()
+                .filter(is_whole)
+                .map(|slice| slice.range.clone()),
+        );
         self.whole.sort_unstable_by_key(|range| range.start);
         self.whole.dedup_by(|next, joined| {
             let overlaps = next.start < joined.end;
-            joined.end = if overlaps { joined.end.max(next.end) } else { joined.end };
+            joined.end = if overlaps {
+                joined.end.max(next.end)
+            } else {
+                joined.end
+            };
             overlaps
         });
         self.cuts.clear();
-        self.cuts.extend(slices.flat_map(|slice| [slice.range.start, slice.range.end]));
+        self.cuts
+            .extend(slices.flat_map(|slice| [slice.range.start, slice.range.end]));
         self.cuts.sort_unstable();
         self.cuts.dedup();
         let mut whole = self.whole.iter().peekable();
@@ -146,8 +201,8 @@ impl Partition {
         self.overlaps.clear();
         for &slice in &self.slices {
             let Range { start, end } = reach.slices[slice].range;
-            let between =
-                self.cuts.partition_point(|&cut| cut <= start) - 1..self.cuts.partition_point(|&cut| cut < end);
+            let between = self.cuts.partition_point(|&cut| cut <= start) - 1
+                ..self.cuts.partition_point(|&cut| cut < end);
             self.overlaps.extend(between.map(|index| (index, slice)));
             if self.overlaps.len() > PARTS_PER_SLICE * self.slices.len() + SPARE_PARTS {
                 return Obstacle::at(reach.accessor_of(slice).op, Cause::TooManyPieces);
@@ -160,6 +215,10 @@ impl Partition {
 
 /// Whether a range is loaded, or passes on something that was written.
 fn is_needed(slices: &[&Slice]) -> bool {
-    let is_written = slices.iter().any(|slice| slice.writes && slice.content != Content::Undefined);
-    slices.iter().any(|slice| !slice.writes && (is_written || slice.content != Content::Copy))
+    let is_written = slices
+        .iter()
+        .any(|slice| slice.writes && slice.content != Content::Undefined);
+    slices
+        .iter()
+        .any(|slice| !slice.writes && (is_written || slice.content != Content::Copy))
 }

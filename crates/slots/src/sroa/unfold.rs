@@ -1,4 +1,5 @@
-//! Lets an allocation rewrite the accesses through pointers whose place in the slot depends on the run.
+//! Lets an allocation rewrite the accesses through pointers whose place in the slot depends on the
+//! run.
 
 use inreg_ir::{Block, Body, Op, Predecessor, Value};
 
@@ -7,7 +8,8 @@ use super::{Obstacle, Slot, Sroa};
 use crate::users::Users;
 use crate::{Cause, Cohesion, DestructurableAllocation};
 
-/// What [`DestructurableAllocation::unfold`] may know about the function. Ops that it builds are not listed.
+/// What [`DestructurableAllocation::unfold`] may know about the function. Ops that it builds are
+/// not listed.
 pub struct Surroundings<'a> {
     allocation: Op,
     slot: Slot,
@@ -24,7 +26,8 @@ impl<'a> Surroundings<'a> {
         self.allocation
     }
 
-    /// The block arguments that a pointer into the slot is passed to, and the views of it that are not constant.
+    /// The block arguments that a pointer into the slot is passed to, and the views of it that are
+    /// not constant.
     pub fn pointers(&self) -> &'a [Value] {
         &self.reach.obscured
     }
@@ -41,7 +44,9 @@ impl<'a> Surroundings<'a> {
 
     /// The ops that use a value, or once did. Their operands may need a [`refresh`](Body::refresh).
     pub fn users(&self, body: &Body<'_>, value: Value) -> impl Iterator<Item = Op> {
-        self.users.of(value).filter(|&op| body.block_of(op).is_some())
+        self.users
+            .of(value)
+            .filter(|&op| body.block_of(op).is_some())
     }
 
     /// The edges that lead to a block.
@@ -69,14 +74,36 @@ impl Sroa {
         subject: Subject<'_>,
         obstacle: Obstacle,
     ) -> Result<(), Obstacle> {
-        let Self { reach, users, predecessors, may_branch, .. } = self;
+        let Self {
+            reach,
+            users,
+            predecessors,
+            may_branch,
+            ..
+        } = self;
         // One access becomes several, which only pays if the slot then goes.
-        if reach.slices.iter().any(|slice| matches!(slice.cohesion, Cohesion::Pinned(_))) {
+        if reach
+            .slices
+            .iter()
+            .any(|slice| matches!(slice.cohesion, Cohesion::Pinned(_)))
+        {
             return Err(obstacle);
         }
-        let (allocation, slot, op_count) = (subject.allocation, subject.id, body.op_count());
-        let around = Surroundings { allocation, slot, obstacle, may_branch: *may_branch, reach, users, predecessors };
-        interface.unfold(body, around).or_else(|(blocker, cause)| Obstacle::at(blocker, cause))?;
+        let allocation = subject.allocation;
+        let slot = subject.id;
+        let op_count = body.op_count();
+        let around = Surroundings {
+            allocation,
+            slot,
+            obstacle,
+            may_branch: *may_branch,
+            reach,
+            users,
+            predecessors,
+        };
+        interface
+            .unfold(body, around)
+            .or_else(|(blocker, cause)| Obstacle::at(blocker, cause))?;
         self.adopt(body, subject, op_count);
         self.slots[slot].generation += 1;
         self.enqueue(slot);

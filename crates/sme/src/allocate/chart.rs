@@ -60,7 +60,8 @@ pub struct ChartLine {
 
 /// Charts each function that has tiles. No region may hold an op on a tile.
 pub fn chart_tiles(body: &mut Body<'_>) -> Lowered<Vec<Chart>> {
-    let (symbols, mut charts) = (Symbols::of(body)?, Vec::new());
+    let symbols = Symbols::of(body)?;
+    let mut charts = Vec::new();
     for function in functions(body) {
         if let Some((_, allocation)) = Tiles::allocate(body, function, &symbols)? {
             charts.push(chart(body, function, &allocation));
@@ -70,35 +71,75 @@ pub fn chart_tiles(body: &mut Body<'_>) -> Lowered<Vec<Chart>> {
 }
 
 fn chart(body: &Body<'_>, function: Op, allocation: &Allocation) -> Chart {
-    let (Allocation { program, plan }, cx) = (allocation, body.cx());
+    let Allocation { program, plan } = allocation;
+    let cx = body.cx();
     let loops = Loops::of(program);
     let liveness = Liveness::of(program, &loops);
-    let name = body.attr(function, "sym_name").and_then(|name| cx.as_name(name)).map(|name| cx.show_name(name));
+    let name = body
+        .attr(function, "sym_name")
+        .and_then(|name| cx.as_name(name))
+        .map(|name| cx.show_name(name));
     let function = name.unwrap_or_default().into_owned();
-    let chart = Chart { function, ranges: Vec::new(), lines: Vec::new(), spill_slots: plan.slots.len() };
-    let mut drawing =
-        Drawing { body, allocation, webs: Webs::of(program, &loops, &liveness), numbers: BTreeMap::new(), chart };
+    let chart = Chart {
+        function,
+        ranges: Vec::new(),
+        lines: Vec::new(),
+        spill_slots: plan.slots.len(),
+    };
+    let mut drawing = Drawing {
+        body,
+        allocation,
+        webs: Webs::of(program, &loops, &liveness),
+        numbers: BTreeMap::new(),
+        chart,
+    };
     for node in program.nodes.keys() {
-        let (data, planned, depth) = (&program.nodes[node], &plan.nodes[node], loops.depth[node]);
+        let data = &program.nodes[node];
+        let planned = &plan.nodes[node];
+        let depth = loops.depth[node];
         let mut layout: BTreeMap<Var, Place> = planned.arrival.iter().copied().collect();
         for (at, (step, planned)) in data.steps.iter().zip(&planned.steps).enumerate() {
             layout.extend(planned.moves.iter().map(|copy| (copy.owner, copy.to)));
-            if let Some((operand, _)) = step.tie().filter(|&(operand, _)| !liveness.after(node, at).contains(operand)) {
+            if let Some((operand, _)) = step
+                .tie()
+                .filter(|&(operand, _)| !liveness.after(node, at).contains(operand))
+            {
                 layout.remove(&operand);
             }
             drawing.moves(step.op, depth, &planned.moves, &layout);
-            layout.extend(step.writes.iter().copied().zip(planned.writes.iter().copied()));
-            let subject = step.writes.iter().zip(&planned.writes).chain(step.reads.iter().zip(&planned.reads)).next();
-            drawing.line(step.op, depth, body.op_name(step.op), subject.map(|(&var, &place)| (var, place)), &layout);
+            layout.extend(
+                step.writes
+                    .iter()
+                    .copied()
+                    .zip(planned.writes.iter().copied()),
+            );
+            let subject = step
+                .writes
+                .iter()
+                .zip(&planned.writes)
+                .chain(step.reads.iter().zip(&planned.reads))
+                .next();
+            drawing.line(
+                step.op,
+                depth,
+                body.op_name(step.op),
+                subject.map(|(&var, &place)| (var, place)),
+                &layout,
+            );
             layout.retain(|&var, _| liveness.after(node, at).contains(var));
         }
         // Moves on an edge that only skips a loop would repeat those around the loop.
         let skips_loop = |target| {
-            data.links
-                .iter()
-                .any(|other| other.target < target && loops.depth[other.target] > depth && other.target != node)
+            data.links.iter().any(|other| {
+                other.target < target && loops.depth[other.target] > depth && other.target != node
+            })
         };
-        for (link, moves) in data.links.iter().zip(&planned.links).filter(|(link, _)| !skips_loop(link.target)) {
+        for (link, moves) in data
+            .links
+            .iter()
+            .zip(&planned.links)
+            .filter(|(link, _)| !skips_loop(link.target))
+        {
             let branch = body.last_op(data.block).expect("the block has an edge");
             let arrival = plan.nodes[link.target].arrival.iter().copied().collect();
             drawing.moves(branch, depth.min(loops.depth[link.target]), moves, &arrival);
@@ -118,11 +159,17 @@ struct Drawing<'a, 'cx> {
 
 impl Drawing<'_, '_> {
     fn range(&mut self, var: Var, place: Place) -> usize {
-        let (leader, ranges) = (self.webs.leader(var), &mut self.chart.ranges);
+        let leader = self.webs.leader(var);
+        let ranges = &mut self.chart.ranges;
         let number = *self.numbers.entry(leader).or_insert_with(|| {
             let data = &self.allocation.program.vars[leader];
-            let (offset, ty) = (self.body.value_location(data.value).offset, self.body.cx().show_type(data.ty));
-            ranges.push(LiveRange { offset, ty, places: Vec::new() });
+            let offset = self.body.value_location(data.value).offset;
+            let ty = self.body.cx().show_type(data.ty);
+            ranges.push(LiveRange {
+                offset,
+                ty,
+                places: Vec::new(),
+            });
             ranges.len() - 1
         });
         if !ranges[number].places.contains(&show(place)) {
@@ -132,7 +179,10 @@ impl Drawing<'_, '_> {
     }
 
     fn moves(&mut self, op: Op, depth: u32, moves: &[Move], layout: &BTreeMap<Var, Place>) {
-        for copy in moves.iter().filter(|copy| !self.allocation.is_undefined(self.body, copy)) {
+        for copy in moves
+            .iter()
+            .filter(|copy| !self.allocation.is_undefined(self.body, copy))
+        {
             let action = match (copy.from, copy.to) {
                 (None, _) => "zero",
                 (Some(Place::Za(_)), Place::Memory(_)) => "spill",
@@ -143,8 +193,16 @@ impl Drawing<'_, '_> {
         }
     }
 
-    fn line(&mut self, op: Op, depth: u32, action: &str, subject: Option<(Var, Place)>, layout: &BTreeMap<Var, Place>) {
-        let (mut za, mut memory) = ([None; ROWS as usize], Vec::new());
+    fn line(
+        &mut self,
+        op: Op,
+        depth: u32,
+        action: &str,
+        subject: Option<(Var, Place)>,
+        layout: &BTreeMap<Var, Place>,
+    ) {
+        let mut za = [None; ROWS as usize];
+        let mut memory = Vec::new();
         for (&var, &place) in layout {
             let range = self.range(var, place);
             match place {
@@ -157,8 +215,16 @@ impl Drawing<'_, '_> {
         }
         memory.sort_unstable();
         let subject = subject.map(|(var, place)| (self.range(var, place), show(place)));
-        let (offset, action) = (self.body.location(op).offset, action.to_string());
-        self.chart.lines.push(ChartLine { offset, depth, action, subject, za, memory });
+        let offset = self.body.location(op).offset;
+        let action = action.to_string();
+        self.chart.lines.push(ChartLine {
+            offset,
+            depth,
+            action,
+            subject,
+            za,
+            memory,
+        });
     }
 }
 

@@ -22,7 +22,9 @@ pub(super) struct Placer<'a> {
 }
 
 fn tiles(layout: &Layout) -> impl Iterator<Item = (Var, Tile)> + Clone {
-    layout.iter().filter_map(|(&var, place)| Some((var, place.tile()?)))
+    layout
+        .iter()
+        .filter_map(|(&var, place)| Some((var, place.tile()?)))
 }
 
 fn taken(layout: &Layout) -> u16 {
@@ -30,10 +32,18 @@ fn taken(layout: &Layout) -> u16 {
 }
 
 impl Placer<'_> {
-    /// Puts `var`, which has no place, in ZA if that takes evicting only variables that are needed later than
-    /// `distance`; in any case if there is no distance. Otherwise it goes to memory.
-    pub(super) fn place(&mut self, layout: &mut Layout, var: Var, distance: Option<Distance>, live: &Live) {
-        let Some(width) = self.program.vars[var].width else { return self.put_in_memory(layout, var, live) };
+    /// Puts `var`, which has no place, in ZA if that takes evicting only variables that are needed
+    /// later than `distance`; in any case if there is no distance. Otherwise it goes to memory.
+    pub(super) fn place(
+        &mut self,
+        layout: &mut Layout,
+        var: Var,
+        distance: Option<Distance>,
+        live: &Live,
+    ) {
+        let Some(width) = self.program.vars[var].width else {
+            return self.put_in_memory(layout, var, live);
+        };
         let Some(victims) = self.victims(layout, width, distance, live) else {
             return self.put_in_memory(layout, var, live);
         };
@@ -44,9 +54,17 @@ impl Placer<'_> {
     }
 
     /// Belady's rule: those that are needed last go first.
-    fn victims(&self, layout: &Layout, width: Width, distance: Option<Distance>, live: &Live) -> Option<Vec<Var>> {
+    fn victims(
+        &self,
+        layout: &Layout,
+        width: Width,
+        distance: Option<Distance>,
+        live: &Live,
+    ) -> Option<Vec<Var>> {
         let mut free = ROWS - taken(layout).count_ones();
-        let mut candidates: Vec<_> = tiles(layout).map(|(var, _)| (live.distance(var).unwrap_or(NEVER), var)).collect();
+        let mut candidates: Vec<_> = tiles(layout)
+            .map(|(var, _)| (live.distance(var).unwrap_or(NEVER), var))
+            .collect();
         candidates.retain(|&(other, _)| distance.is_none_or(|distance| other > distance));
         candidates.sort_unstable();
         let mut victims = Vec::new();
@@ -59,24 +77,38 @@ impl Placer<'_> {
         victims.reverse();
         victims.retain(|&victim| {
             let is_spared = free - width.rows() >= self.program.size(victim);
-            free -= if is_spared { self.program.size(victim) } else { 0 };
+            free -= if is_spared {
+                self.program.size(victim)
+            } else {
+                0
+            };
             !is_spared
         });
         Some(victims)
     }
 
-    /// There must be enough free rows. If they do not make up a tile, smaller tiles move aside. As all sizes are
-    /// powers of two, some tile of this width holds only smaller ones, and each of those finds room in the same way.
+    /// There must be enough free rows. If they do not make up a tile, smaller tiles move aside. As
+    /// all sizes are powers of two, some tile of this width holds only smaller ones, and each of
+    /// those finds room in the same way.
     pub(super) fn put_in_za(&mut self, layout: &mut Layout, var: Var, width: Width) {
         let taken = taken(layout);
-        let preferred = self.webs.preference(var).and_then(Place::tile).filter(|tile| tile.mask() & taken == 0);
+        let preferred = self
+            .webs
+            .preference(var)
+            .and_then(Place::tile)
+            .filter(|tile| tile.mask() & taken == 0);
         if let Some(tile) = preferred.or_else(|| Tile::best_fit(width, taken)) {
             layout.insert(var, Place::Za(tile));
             return;
         }
-        let inside = |tile: Tile| tiles(layout).filter(move |(_, other)| other.mask() & tile.mask() != 0);
-        let movable = width.tiles().filter(|&tile| inside(tile).all(|(_, other)| other.width > width));
-        let tile = movable.min_by_key(|tile| (tile.mask() & taken).count_ones()).expect("there are enough free rows");
+        let inside =
+            |tile: Tile| tiles(layout).filter(move |(_, other)| other.mask() & tile.mask() != 0);
+        let movable = width
+            .tiles()
+            .filter(|&tile| inside(tile).all(|(_, other)| other.width > width));
+        let tile = movable
+            .min_by_key(|tile| (tile.mask() & taken).count_ones())
+            .expect("there are enough free rows");
         let mut displaced: Vec<_> = inside(tile).collect();
         displaced.sort_by_key(|(_, tile)| Reverse(tile.width.rows()));
         layout.retain(|var, _| displaced.iter().all(|(other, _)| other != var));
@@ -86,15 +118,30 @@ impl Placer<'_> {
         }
     }
 
-    /// Leaves the slots that other live variables will want back, to save copies from one slot to another.
+    /// Leaves the slots that other live variables will want back, to save copies from one slot to
+    /// another.
     pub(super) fn put_in_memory(&mut self, layout: &mut Layout, var: Var, live: &Live) {
         let ty = self.program.vars[var].ty;
         let mut held: Vec<Place> = layout.values().copied().collect();
-        held.extend(live.vars().filter(|&other| other != var).filter_map(|other| self.webs.preference(other)));
+        held.extend(
+            live.vars()
+                .filter(|&other| other != var)
+                .filter_map(|other| self.webs.preference(other)),
+        );
         held.sort_unstable();
-        let suitable = self.slots.keys().filter(|&slot| self.slots[slot] == ty).map(Place::Memory);
-        let preferred = self.webs.preference(var).filter(|place| place.tile().is_none());
-        let free = preferred.into_iter().chain(suitable).find(|place| held.binary_search(place).is_err());
+        let suitable = self
+            .slots
+            .keys()
+            .filter(|&slot| self.slots[slot] == ty)
+            .map(Place::Memory);
+        let preferred = self
+            .webs
+            .preference(var)
+            .filter(|place| place.tile().is_none());
+        let free = preferred
+            .into_iter()
+            .chain(suitable)
+            .find(|place| held.binary_search(place).is_err());
         let place = free.unwrap_or_else(|| Place::Memory(self.slots.push(ty)));
         layout.insert(var, place);
     }

@@ -1,8 +1,8 @@
 //! Which variables are live at each point, and how soon each must be in ZA.
 //!
-//! This is the next-use distance of Braun and Hack ("Register Spilling and Live-Range Splitting for SSA-Form
-//! Programs"), with two changes: only ops that cannot work on memory count, and the distance is followed through
-//! parameters and through ops that work in place.
+//! This is the next-use distance of Braun and Hack ("Register Spilling and Live-Range Splitting for
+//! SSA-Form Programs"), with two changes: only ops that cannot work on memory count, and the
+//! distance is followed through parameters and through ops that work in place.
 
 use inreg_base::IdVec;
 
@@ -24,7 +24,10 @@ pub(crate) struct Live(Vec<(Var, Distance)>);
 
 impl Live {
     pub(crate) fn distance(&self, var: Var) -> Option<Distance> {
-        self.0.binary_search_by_key(&var, |entry| entry.0).ok().map(|at| self.0[at].1)
+        self.0
+            .binary_search_by_key(&var, |entry| entry.0)
+            .ok()
+            .map(|at| self.0[at].1)
     }
 
     pub(crate) fn contains(&self, var: Var) -> bool {
@@ -44,8 +47,14 @@ impl Live {
     }
 
     fn before(&self, program: &Program, step: &Step) -> Live {
-        let kept = self.0.iter().filter(|entry| !step.writes.contains(&entry.0));
-        let mut live = Live(kept.map(|&(var, distance)| (var, distance.saturating_add(1))).collect());
+        let kept = self
+            .0
+            .iter()
+            .filter(|entry| !step.writes.contains(&entry.0));
+        let mut live = Live(
+            kept.map(|&(var, distance)| (var, distance.saturating_add(1)))
+                .collect(),
+        );
         for &var in &step.reads {
             live.add(program, var, if step.demand.needs_za { 0 } else { NEVER });
         }
@@ -84,9 +93,15 @@ impl Liveness {
     fn on_departure(&self, program: &Program, loops: &Loops, node: Node) -> Live {
         let mut live = Live::default();
         for link in &program.nodes[node].links {
-            let length = loops.depth[node].saturating_sub(loops.depth[link.target]).saturating_mul(LOOP_EXIT);
+            let length = loops.depth[node]
+                .saturating_sub(loops.depth[link.target])
+                .saturating_mul(LOOP_EXIT);
             for &(var, distance) in &self.on_arrival(link.target).0 {
-                live.add(program, program.source(link, var), distance.saturating_add(length));
+                live.add(
+                    program,
+                    program.source(link, var),
+                    distance.saturating_add(length),
+                );
             }
         }
         live

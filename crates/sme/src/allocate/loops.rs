@@ -13,19 +13,28 @@ pub(crate) struct Loops {
 
 impl Loops {
     pub(crate) fn of(program: &Program) -> Self {
-        let mut loops = Loops { members: IdVec::default(), depth: IdVec::default() };
+        let mut loops = Loops {
+            members: IdVec::default(),
+            depth: IdVec::default(),
+        };
         let mut last_header: IdVec<Node, Option<Node>> = IdVec::default();
         loops.depth.grow(program.nodes.len(), 0);
         last_header.grow(program.nodes.len(), None);
         for header in program.nodes.keys() {
-            let sources = |node: Node| program.nodes[node].predecessors.iter().map(|&(source, _)| source);
+            let sources = |node: Node| {
+                program.nodes[node]
+                    .predecessors
+                    .iter()
+                    .map(|&(source, _)| source)
+            };
             let mut pending: Vec<Node> = sources(header).filter(|&latch| latch >= header).collect();
             let mut members = Vec::new();
             while let Some(node) = pending.pop() {
                 if last_header[node].replace(header) != Some(header) {
                     members.push(node);
                     loops.depth[node] += 1;
-                    pending.extend(sources(node).filter(|&source| node != header && source >= header));
+                    pending
+                        .extend(sources(node).filter(|&source| node != header && source >= header));
                 }
             }
             loops.members.push(members);

@@ -76,7 +76,9 @@ pub(crate) struct Demand {
 impl Step {
     /// The operand that it overwrites, and the result that takes its place.
     pub(crate) fn tie(&self) -> Option<(Var, Var)> {
-        self.demand.in_place.then(|| (self.reads[self.reads.len() - 1], self.writes[0]))
+        self.demand
+            .in_place
+            .then(|| (self.reads[self.reads.len() - 1], self.writes[0]))
     }
 }
 
@@ -88,9 +90,14 @@ impl Program {
         self.vars[var].width.map_or(0, Width::rows)
     }
 
-    /// The variable that gives `var` its value along a link: an argument if `var` is a parameter, or else itself.
+    /// The variable that gives `var` its value along a link: an argument if `var` is a parameter,
+    /// or else itself.
     pub(crate) fn source(&self, link: &Link, var: Var) -> Var {
-        self.nodes[link.target].params.iter().position(|&param| param == var).map_or(var, |at| link.args[at])
+        self.nodes[link.target]
+            .params
+            .iter()
+            .position(|&param| param == var)
+            .map_or(var, |at| link.args[at])
     }
 }
 
@@ -111,7 +118,11 @@ impl Place {
     }
 
     pub(crate) fn tile(self) -> Option<Tile> {
-        if let Place::Za(tile) = self { Some(tile) } else { None }
+        if let Place::Za(tile) = self {
+            Some(tile)
+        } else {
+            None
+        }
     }
 }
 
@@ -121,7 +132,8 @@ pub(crate) struct Move {
     pub(crate) source: Var,
     /// `None` for a constant.
     pub(crate) from: Option<Place>,
-    /// Who has the copy: `source` itself, the parameter that it is passed to, or the result that will overwrite it.
+    /// Who has the copy: `source` itself, the parameter that it is passed to, or the result that
+    /// will overwrite it.
     pub(crate) owner: Var,
     pub(crate) to: Place,
 }

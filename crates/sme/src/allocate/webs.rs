@@ -1,8 +1,9 @@
 //! Coalescing: the groups of variables that should share a place, and a tile for each group.
 //!
-//! Two variables join one web if one is passed to or overwritten by the other, and no two members would be live at
-//! once. Webs are then coloured, the largest tiles first. If all get a colour, following it needs no move but those
-//! between webs. The colours are only preferences, so nothing here can make an allocation wrong.
+//! Two variables join one web if one is passed to or overwritten by the other, and no two members
+//! would be live at once. Webs are then coloured, the largest tiles first. If all get a colour,
+//! following it needs no move but those between webs. The colours are only preferences, so nothing
+//! here can make an allocation wrong.
 
 use std::cmp::Reverse;
 
@@ -25,7 +26,10 @@ type Conflicts = IdVec<Var, FxHashSet<Var>>;
 
 impl Webs {
     pub(crate) fn of(program: &Program, loops: &Loops, liveness: &Liveness) -> Self {
-        let mut webs = Webs { leaders: IdVec::default(), preferences: IdVec::default() };
+        let mut webs = Webs {
+            leaders: IdVec::default(),
+            preferences: IdVec::default(),
+        };
         for var in program.vars.keys() {
             webs.leaders.push(var);
             webs.preferences.push(None);
@@ -58,8 +62,10 @@ impl Webs {
     }
 
     fn join(&mut self, a: Var, b: Var, conflicts: &mut Conflicts) {
-        let (a, b) = (self.leader(a), self.leader(b));
-        let (kept, merged) = (a.min(b), a.max(b));
+        let a = self.leader(a);
+        let b = self.leader(b);
+        let kept = a.min(b);
+        let merged = a.max(b);
         if kept == merged || conflicts[kept].contains(&merged) {
             return;
         }
@@ -73,10 +79,14 @@ impl Webs {
 
     fn colour(&mut self, program: &Program, conflicts: &Conflicts) {
         let leaders = program.vars.keys().filter(|&var| self.leaders[var] == var);
-        let mut order: Vec<_> = leaders.filter_map(|var| Some((program.vars[var].width?, var))).collect();
+        let mut order: Vec<_> = leaders
+            .filter_map(|var| Some((program.vars[var].width?, var)))
+            .collect();
         order.sort_unstable();
         for (width, web) in order {
-            let neighbours = conflicts[web].iter().filter_map(|&other| self.preferences[other]?.tile());
+            let neighbours = conflicts[web]
+                .iter()
+                .filter_map(|&other| self.preferences[other]?.tile());
             let taken = neighbours.fold(0, |taken, tile| taken | tile.mask());
             self.preferences[web] = Tile::best_fit(width, taken).map(Place::Za);
         }
@@ -88,7 +98,8 @@ fn conflicts(program: &Program, liveness: &Liveness) -> Conflicts {
     conflicts.grow(program.vars.len(), FxHashSet::default());
     for node in program.nodes.keys() {
         let data = &program.nodes[node];
-        let defined = std::iter::once(&data.params).chain(data.steps.iter().map(|step| &step.writes));
+        let defined =
+            std::iter::once(&data.params).chain(data.steps.iter().map(|step| &step.writes));
         for (vars, live) in defined.zip(liveness.points(node)) {
             for &var in vars {
                 for other in live.vars().filter(|&other| other != var) {
@@ -102,14 +113,28 @@ fn conflicts(program: &Program, liveness: &Liveness) -> Conflicts {
 }
 
 /// The pairs that would need a move if they had different places, those in the deepest loops first.
-fn affinities(program: &Program, loops: &Loops, liveness: &Liveness) -> impl Iterator<Item = (Var, Var)> {
+fn affinities(
+    program: &Program,
+    loops: &Loops,
+    liveness: &Liveness,
+) -> impl Iterator<Item = (Var, Var)> {
     let mut pairs = Vec::new();
     for node in program.nodes.keys() {
-        let (data, depth) = (&program.nodes[node], loops.depth[node]);
-        pairs.extend(data.steps.iter().filter_map(|step| Some((depth, step.tie()?))));
+        let data = &program.nodes[node];
+        let depth = loops.depth[node];
+        pairs.extend(
+            data.steps
+                .iter()
+                .filter_map(|step| Some((depth, step.tie()?))),
+        );
         for link in &data.links {
-            let passed = link.args.iter().copied().zip(program.nodes[link.target].params.iter().copied());
-            let used = passed.filter(|&(_, param)| liveness.on_arrival(link.target).contains(param));
+            let passed = link
+                .args
+                .iter()
+                .copied()
+                .zip(program.nodes[link.target].params.iter().copied());
+            let used =
+                passed.filter(|&(_, param)| liveness.on_arrival(link.target).contains(param));
             pairs.extend(used.map(|pair| (depth.min(loops.depth[link.target]), pair)));
         }
     }

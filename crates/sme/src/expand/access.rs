@@ -1,13 +1,14 @@
 //! Loads and stores of any kind, a row or an element at a time.
 //!
-//! A row moves in one instruction if it runs along adjacent elements of the memref. Any other stride, and any other
-//! order of dimensions, goes element by element.
+//! A row moves in one instruction if it runs along adjacent elements of the memref. Any other
+//! stride, and any other order of dimensions, goes element by element.
 
 use inreg_dialects::arm_sme::{self, Layout};
 use inreg_dialects::memref::MemRef;
 use inreg_dialects::vector::{self, Dim, Masking, vector_type};
-use inreg_ir::{Op, Type, Value};
-use inreg_rewrite::{Compare, Emitter, Values};
+use inreg_ir::{Builder, Op, Type, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Compare, Values};
 
 use super::{Expander, loops};
 use crate::emit::{both, create_mask, load, splat, store};
@@ -41,43 +42,76 @@ pub(super) struct Access {
 
 impl Access {
     /// The parts of a load or store of a memref of scalars, but for one of a slice of a tile.
-    pub(super) fn of(e: &mut Emitter<'_, '_>, op: Op, masking: Option<Masking>) -> Option<Self> {
+    pub(super) fn of(e: &mut Builder<'_, '_>, op: Op, masking: Option<Masking>) -> Option<Self> {
         use vector::*;
-        let (body, kind) = (&*e.body, e.body.kind(op));
-        let is_plain =
-            matches!(kind, LOAD | STORE | MASKEDLOAD | MASKEDSTORE | arm_sme::TILE_LOAD | arm_sme::TILE_STORE);
-        let decl =
-            body.decl(op).filter(|_| is_plain || matches!(kind, TRANSFER_READ | TRANSFER_WRITE | GATHER | SCATTER))?;
+        let body = &*e.body;
+        let kind = e.body.kind(op);
+        let is_plain = matches!(
+            kind,
+            LOAD | STORE | MASKEDLOAD | MASKEDSTORE | arm_sme::TILE_LOAD | arm_sme::TILE_STORE
+        );
+        let decl = body.decl(op).filter(|_| {
+            is_plain || matches!(kind, TRANSFER_READ | TRANSFER_WRITE | GATHER | SCATTER)
+        })?;
         let group = |name| {
-            if decl.operands.iter().any(|group| group.name == name) { body.operand_group(op, name) } else { &[] }
+            if decl.operands.iter().any(|group| group.name == name) {
+                body.operand_group(op, name)
+            } else {
+                &[]
+            }
         };
-        let (base, stored) = (body.operand(op, "base"), group("valueToStore").first().copied());
-        let (memref, value) = (MemRef::of(body.cx(), body.ty(base))?, stored.unwrap_or_else(|| body.result(op)));
+        let base = body.operand(op, "base");
+        let stored = group("valueToStore").first().copied();
+        let memref = MemRef::of(body.cx(), body.ty(base))?;
+        let value = stored.unwrap_or_else(|| body.result(op));
         let shape = shape_of(body, value);
         if memref.element != shape.element {
             return None;
         }
         let is_indexed = matches!(kind, GATHER | SCATTER);
-        let mut axes: Vec<Axis> = shape.dims().map(|size| Axis { size, along: None, in_bounds: true }).collect();
+        let mut axes: Vec<Axis> = shape
+            .dims()
+            .map(|size| Axis {
+                size,
+                along: None,
+                in_bounds: true,
+            })
+            .collect();
         if is_plain {
             let first = memref.shape.len().checked_sub(axes.len())?;
-            axes.iter_mut().zip(first..).for_each(|(axis, dim)| axis.along = Some(dim));
+            axes.iter_mut()
+                .zip(first..)
+                .for_each(|(axis, dim)| axis.along = Some(dim));
             axes.rotate_left(usize::from(
                 body.op_name(op).starts_with("arm_sme") && Layout::of(body, op) == Layout::Vertical,
             ));
         } else if !is_indexed {
-            let Transfer { dims, in_bounds, .. } = Transfer::of(body, op);
-            axes.iter_mut().enumerate().for_each(|(at, axis)| (axis.along, axis.in_bounds) = (dims[at], in_bounds[at]));
+            let Transfer {
+                dims, in_bounds, ..
+            } = Transfer::of(body, op);
+            axes.iter_mut()
+                .enumerate()
+                .for_each(|(at, axis)| (axis.along, axis.in_bounds) = (dims[at], in_bounds[at]));
         }
-        let mut mask_axes: Vec<usize> = (0..axes.len()).filter(|&at| is_indexed || axes[at].along.is_some()).collect();
+        let mut mask_axes: Vec<usize> = (0..axes.len())
+            .filter(|&at| is_indexed || axes[at].along.is_some())
+            .collect();
         mask_axes.sort_by_key(|&at| axes[at].along);
-        let own_padding = group("padding").iter().chain(group("pass_thru")).next().copied();
+        let own_padding = group("padding")
+            .iter()
+            .chain(group("pass_thru"))
+            .next()
+            .copied();
         let access = Self {
             base,
             indices: group(if is_indexed { "offsets" } else { "indices" }).into(),
             ty: body.ty(value),
             axes,
-            masks: group("mask").iter().copied().chain(masking.map(|masking| masking.mask)).collect(),
+            masks: group("mask")
+                .iter()
+                .copied()
+                .chain(masking.map(|masking| masking.mask))
+                .collect(),
             mask_axes,
             stored,
             padding: masking.and_then(|masking| masking.passthru).or(own_padding),
@@ -87,44 +121,72 @@ impl Access {
     }
 
     /// The access of one slice that an `arm_sme.load_tile_slice` or `store_tile_slice` makes.
-    pub(super) fn of_slice(e: &mut Emitter<'_, '_>, op: Op, ty: Type) -> Self {
-        let (base, mask) = (e.body.operand(op, "base"), e.body.operand(op, "mask"));
-        let along = e.cx().ty(e.ty(base)).shape().and_then(|shape| shape.len().checked_sub(1));
-        let axes = vec![Axis { size: shape_of(e.body, mask).dim(0), along, in_bounds: true }];
-        let (indices, masks) = (e.body.operand_group(op, "indices").into(), Values::from_slice(&[mask]));
+    pub(super) fn of_slice(e: &mut Builder<'_, '_>, op: Op, ty: Type) -> Self {
+        let base = e.body.operand(op, "base");
+        let mask = e.body.operand(op, "mask");
+        let along = e
+            .cx()
+            .ty(e.ty(base))
+            .shape()
+            .and_then(|shape| shape.len().checked_sub(1));
+        let axes = vec![Axis {
+            size: shape_of(e.body, mask).dim(0),
+            along,
+            in_bounds: true,
+        }];
+        let indices = e.body.operand_group(op, "indices").into();
+        let masks = Values::from_slice(&[mask]);
         let padding = Some(e.zero(e.cx().element_or_self(ty)));
-        Self { base, indices, ty, axes, masks, mask_axes: vec![0], stored: None, padding, offsets: None }
-            .with_all_indices(e)
+        Self {
+            base,
+            indices,
+            ty,
+            axes,
+            masks,
+            mask_axes: vec![0],
+            stored: None,
+            padding,
+            offsets: None,
+        }
+        .with_all_indices(e)
     }
 
-    fn with_all_indices(mut self, e: &mut Emitter<'_, '_>) -> Self {
+    fn with_all_indices(mut self, e: &mut Builder<'_, '_>) -> Self {
         let rank = e.cx().ty(e.ty(self.base)).shape().map_or(0, <[i64]>::len);
         self.indices.resize_with(rank, || e.index(0));
         self
     }
 
     /// Whether the last axis runs along adjacent elements of the memref.
-    pub(super) fn has_dense_rows(&self, e: &Emitter<'_, '_>) -> bool {
+    pub(super) fn has_dense_rows(&self, e: &Builder<'_, '_>) -> bool {
         let along = self.axes.last().and_then(|axis| axis.along);
-        along.is_some_and(|dim| dim + 1 == self.indices.len()) && has_dense_rows(e.cx(), e.ty(self.base))
+        along.is_some_and(|dim| dim + 1 == self.indices.len())
+            && has_dense_rows(e.cx(), e.ty(self.base))
     }
 
     /// A vector of `i1` is packed in memory, and the elements of a memref are not.
-    fn moves_rows(&self, e: &Emitter<'_, '_>) -> bool {
-        self.has_dense_rows(e) && has_rows(e.cx(), self.ty) && e.cx().element_or_self(self.ty) != Type::I1
+    fn moves_rows(&self, e: &Builder<'_, '_>) -> bool {
+        self.has_dense_rows(e)
+            && has_rows(e.cx(), self.ty)
+            && e.cx().element_or_self(self.ty) != Type::I1
     }
 
     /// How many elements of the memref lie along an axis, unless it is promised to be in bounds.
-    pub(super) fn room(&self, e: &mut Emitter<'_, '_>, axis: Axis) -> Option<Value> {
+    pub(super) fn room(&self, e: &mut Builder<'_, '_>, axis: Axis) -> Option<Value> {
         let dim = axis.along.filter(|_| !axis.in_bounds)?;
         let size = e.size(self.base, dim);
         Some(e.sub(size, self.indices[dim]))
     }
 
     /// The indices in the memref of the piece at `at`.
-    pub(super) fn indices_at(&self, e: &mut Emitter<'_, '_>, at: &[Value]) -> Values {
+    pub(super) fn indices_at(&self, e: &mut Builder<'_, '_>, at: &[Value]) -> Values {
         let mut indices = self.indices.clone();
-        for (dim, &index) in self.axes.iter().zip(at).filter_map(|(axis, index)| Some((axis.along?, index))) {
+        for (dim, &index) in self
+            .axes
+            .iter()
+            .zip(at)
+            .filter_map(|(axis, index)| Some((axis.along?, index)))
+        {
             indices[dim] = e.add(indices[dim], index);
         }
         indices
@@ -133,7 +195,12 @@ impl Access {
 
 impl Expander {
     /// Where the piece at `at` is, and which of its lanes are on, unless all are.
-    fn locate(&self, e: &mut Emitter<'_, '_>, access: &Access, at: &[Value]) -> (Values, Option<Value>) {
+    fn locate(
+        &self,
+        e: &mut Builder<'_, '_>,
+        access: &Access,
+        at: &[Value],
+    ) -> (Values, Option<Value>) {
         let mut indices = access.indices_at(e, at);
         if let (Some(offsets), Some(last)) = (access.offsets, indices.last_mut()) {
             let offset = self.piece(e, offsets, at);
@@ -142,16 +209,23 @@ impl Expander {
         }
         let mut on = None;
         for (&axis, &index) in access.axes.iter().zip(at) {
-            let inside = access.room(e, axis).map(|room| e.compare(Compare::Slt, index, room));
+            let inside = access
+                .room(e, axis)
+                .map(|room| e.compare(Compare::Slt, index, room));
             on = both(e, on, inside);
         }
         if let Some(&axis) = access.axes.get(at.len()) {
             let row_mask = vector_type(e.cx(), [axis.size], Type::I1);
-            let (row, lanes) = (on.map(|on| splat(e, on, row_mask)), access.room(e, axis));
+            let row = on.map(|on| splat(e, on, row_mask));
+            let lanes = access.room(e, axis);
             let lanes = lanes.map(|room| create_mask(e, &[axis.size], &[room]));
             on = both(e, row, lanes);
         }
-        let mut in_mask: Values = access.mask_axes.iter().filter_map(|&axis| at.get(axis).copied()).collect();
+        let mut in_mask: Values = access
+            .mask_axes
+            .iter()
+            .filter_map(|&axis| at.get(axis).copied())
+            .collect();
         in_mask.extend(access.mask_axes.is_empty().then(|| e.index(0)));
         for &mask in &access.masks {
             let piece = self.piece(e, mask, &in_mask);
@@ -160,10 +234,20 @@ impl Expander {
         (indices, on)
     }
 
-    pub(super) fn load_piece(&self, e: &mut Emitter<'_, '_>, access: &Access, at: &[Value]) -> Value {
+    pub(super) fn load_piece(
+        &self,
+        e: &mut Builder<'_, '_>,
+        access: &Access,
+        at: &[Value],
+    ) -> Value {
         let shape = vector::Vector::of(e.cx(), access.ty).expect("a vector is loaded");
-        let (ty, is_row) = (part_type(e.cx(), shape, at.len()), at.len() < shape.rank());
-        if is_row && access.axes[at.len()].along.is_none() && access.offsets.is_none() && self.pads_alike(e, access) {
+        let ty = part_type(e.cx(), shape, at.len());
+        let is_row = at.len() < shape.rank();
+        if is_row
+            && access.axes[at.len()].along.is_none()
+            && access.offsets.is_none()
+            && self.pads_alike(e, access)
+        {
             let first = [at, &[e.index(0)]].concat();
             let element = self.load_piece(e, access, &first);
             return splat(e, element, ty);
@@ -173,37 +257,58 @@ impl Expander {
         }
         let (indices, on) = self.locate(e, access, at);
         let mask = on.zip(access.padding).map(|(on, padding)| {
-            [on, if self.pads_alike(e, access) { splat(e, padding, ty) } else { self.piece(e, padding, at) }]
+            [
+                on,
+                if self.pads_alike(e, access) {
+                    splat(e, padding, ty)
+                } else {
+                    self.piece(e, padding, at)
+                },
+            ]
         });
         match mask {
             _ if is_row => load(e, ty, access.base, &indices, mask),
-            Some([on, padding]) => e.if_else(on, &[ty], |e| [e.load(access.base, &indices)], |_| [padding])[0],
+            Some([on, padding]) => e.if_else(
+                on,
+                &[ty],
+                |e| [e.load(access.base, &indices)],
+                |_| [padding],
+            )[0],
             None => e.load(access.base, &indices),
         }
     }
 
     /// Whether the padding is one scalar for all lanes.
-    pub(super) fn pads_alike(&self, e: &Emitter<'_, '_>, access: &Access) -> bool {
-        access.padding.is_none_or(|padding| e.ty(padding) != access.ty)
+    pub(super) fn pads_alike(&self, e: &Builder<'_, '_>, access: &Access) -> bool {
+        access
+            .padding
+            .is_none_or(|padding| e.ty(padding) != access.ty)
     }
 
     /// Stores the piece at `at`, which `piece` gives. It may be asked for elements of a row.
     pub(super) fn store_piece(
         &self,
-        e: &mut Emitter<'_, '_>,
+        e: &mut Builder<'_, '_>,
         access: &Access,
         at: &[Value],
-        piece: &dyn Fn(&mut Emitter<'_, '_>, &[Value]) -> Value,
+        piece: &dyn Fn(&mut Builder<'_, '_>, &[Value]) -> Value,
     ) {
         let is_row = at.len() < access.axes.len();
         if is_row && !access.moves_rows(e) {
-            loops::nest(e, &[access.axes[at.len()].size], false, &[], &|e, lane, _| {
-                self.store_piece(e, access, &[at, lane].concat(), piece);
-                Values::new()
-            });
+            loops::nest(
+                e,
+                &[access.axes[at.len()].size],
+                false,
+                &[],
+                &|e, lane, _| {
+                    self.store_piece(e, access, &[at, lane].concat(), piece);
+                    Values::new()
+                },
+            );
             return;
         }
-        let (value, (indices, on)) = (piece(e, at), self.locate(e, access, at));
+        let value = piece(e, at);
+        let (indices, on) = self.locate(e, access, at);
         match on {
             _ if is_row => store(e, value, access.base, &indices, on),
             Some(on) => e.if_then(on, |e| e.store(value, access.base, &indices)),
@@ -212,16 +317,27 @@ impl Expander {
     }
 
     /// Returns the op's results.
-    pub(super) fn expand_access(&self, e: &mut Emitter<'_, '_>, op: Op, access: &Access) -> Option<Values> {
+    pub(super) fn expand_access(
+        &self,
+        e: &mut Builder<'_, '_>,
+        op: Op,
+        access: &Access,
+    ) -> Option<Values> {
         if let Some(results) = self.access_tile(e, op, access) {
             return Some(results);
         }
         let Some(stored) = access.stored else {
-            return Some(Values::from_slice(&[loops::build(e, access.ty, None, &|e, at, _| {
-                self.load_piece(e, access, at)
-            })]));
+            return Some(Values::from_slice(&[loops::build(
+                e,
+                access.ty,
+                None,
+                &|e, at, _| self.load_piece(e, access, at),
+            )]));
         };
-        let dims: Vec<Dim> = access.axes[..loops::depth(e.cx(), access.ty)].iter().map(|axis| axis.size).collect();
+        let dims: Vec<Dim> = access.axes[..loops::depth(e.cx(), access.ty)]
+            .iter()
+            .map(|axis| axis.size)
+            .collect();
         Some(loops::nest(e, &dims, false, &[], &|e, at, _| {
             self.store_piece(e, access, at, &|e, at| self.piece(e, stored, at));
             Values::new()

@@ -3,8 +3,9 @@
 use inreg_dialects::arith;
 use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, Dim};
-use inreg_ir::{Body, Value};
-use inreg_rewrite::{Compare, Emitter, Values};
+use inreg_ir::{Body, Builder, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Compare, Values};
 
 use super::splat_element;
 use crate::emit::{both, create_mask, length, position};
@@ -15,42 +16,61 @@ const REACH: u32 = 6;
 
 /// Whether every lane of a mask is known to be on.
 pub(crate) fn is_all_ones(body: &Body<'_>, mask: Value) -> bool {
-    let Some(op) = body.defining_op(mask) else { return false };
+    let Some(op) = body.defining_op(mask) else {
+        return false;
+    };
     match body.kind(op) {
-        vector::CONSTANT_MASK => numbers(body, op, "mask_dim_sizes")[..] == *shape_of(body, mask).shape,
+        vector::CONSTANT_MASK => {
+            numbers(body, op, "mask_dim_sizes")[..] == *shape_of(body, mask).shape
+        }
         _ => splat_element(body, mask).is_some_and(|element| body.cx().as_int(element) != Some(0)),
     }
 }
 
 /// The bounds of a mask that is known to be a box. They may be negative, or beyond the mask's end.
-pub(crate) fn bounds(e: &mut Emitter<'_, '_>, mask: Value) -> Option<Values> {
+pub(crate) fn bounds(e: &mut Builder<'_, '_>, mask: Value) -> Option<Values> {
     bounds_within(e, mask, REACH)
 }
 
-fn bounds_within(e: &mut Emitter<'_, '_>, mask: Value, reach: u32) -> Option<Values> {
-    let (op, shape) = (e.body.defining_op(mask).filter(|_| reach > 0)?, shape_of(e.body, mask));
+fn bounds_within(e: &mut Builder<'_, '_>, mask: Value, reach: u32) -> Option<Values> {
+    let op = e.body.defining_op(mask).filter(|_| reach > 0)?;
+    let shape = shape_of(e.body, mask);
     if is_all_ones(e.body, mask) {
         return Some(shape.dims().map(|dim| length(e, dim)).collect());
     }
     e.body.refresh(op);
-    let (kind, operands) = (e.body.kind(op), Values::from_slice(e.body.operands(op)));
+    let kind = e.body.kind(op);
+    let operands = Values::from_slice(e.body.operands(op));
     let mut of_operand = |at: usize| bounds_within(e, operands[at], reach - 1);
     match kind {
         vector::CREATE_MASK => Some(operands),
         vector::CONSTANT_MASK => {
-            let sizes = numbers(e.body, op, "mask_dim_sizes").into_iter().zip(shape.dims());
-            Some(sizes.map(|(size, (_, is_scalable))| length(e, (size, is_scalable))).collect())
+            let sizes = numbers(e.body, op, "mask_dim_sizes")
+                .into_iter()
+                .zip(shape.dims());
+            Some(
+                sizes
+                    .map(|(size, (_, is_scalable))| length(e, (size, is_scalable)))
+                    .collect(),
+            )
         }
         vector::TRANSPOSE => {
             let source = of_operand(0)?;
-            Some(numbers(e.body, op, "permutation").iter().map(|&dim| source[dim as usize]).collect())
+            Some(
+                numbers(e.body, op, "permutation")
+                    .iter()
+                    .map(|&dim| source[dim as usize])
+                    .collect(),
+            )
         }
         vector::EXTRACT => {
-            let (source, at) = (of_operand(0)?, position(e, op));
+            let source = of_operand(0)?;
+            let at = position(e, op);
             Some(bounds_of_part(e, &source, &at))
         }
         arith::ANDI => {
-            let (a, b) = (of_operand(0)?, of_operand(1)?);
+            let a = of_operand(0)?;
+            let b = of_operand(1)?;
             Some(a.into_iter().zip(b).map(|(a, b)| e.min(a, b)).collect())
         }
         _ => None,
@@ -58,7 +78,7 @@ fn bounds_within(e: &mut Emitter<'_, '_>, mask: Value, reach: u32) -> Option<Val
 }
 
 /// Whether each index is below its bound; `None` if there are no indices.
-fn is_inside(e: &mut Emitter<'_, '_>, bounds: &[Value], at: &[Value]) -> Option<Value> {
+fn is_inside(e: &mut Builder<'_, '_>, bounds: &[Value], at: &[Value]) -> Option<Value> {
     at.iter().zip(bounds).fold(None, |all, (&index, &bound)| {
         let below = e.compare(Compare::Slt, index, bound);
         both(e, all, Some(below))
@@ -66,7 +86,7 @@ fn is_inside(e: &mut Emitter<'_, '_>, bounds: &[Value], at: &[Value]) -> Option<
 }
 
 /// The bounds of the part of a box at `at`.
-pub(crate) fn bounds_of_part(e: &mut Emitter<'_, '_>, bounds: &[Value], at: &[Value]) -> Values {
+pub(crate) fn bounds_of_part(e: &mut Builder<'_, '_>, bounds: &[Value], at: &[Value]) -> Values {
     let mut rest = Values::from_slice(&bounds[at.len()..]);
     if let (Some(inside), Some(last)) = (is_inside(e, bounds, at), rest.last_mut()) {
         *last = e.select(inside, *last, 0);
@@ -75,7 +95,12 @@ pub(crate) fn bounds_of_part(e: &mut Emitter<'_, '_>, bounds: &[Value], at: &[Va
 }
 
 /// A row or an element of a box whose last dimension is `lanes`.
-pub(super) fn piece_of_box(e: &mut Emitter<'_, '_>, bounds: &[Value], lanes: Dim, at: &[Value]) -> Value {
+pub(super) fn piece_of_box(
+    e: &mut Builder<'_, '_>,
+    bounds: &[Value],
+    lanes: Dim,
+    at: &[Value],
+) -> Value {
     if at.len() == bounds.len() {
         return is_inside(e, bounds, at).expect("an oversized mask has a dimension");
     }

@@ -1,8 +1,10 @@
-//! Ops on [oversized](crate::types::is_oversized) vectors become arm_sme ops, or loops over their pieces.
+//! Ops on [oversized](crate::types::is_oversized) vectors become arm_sme ops, or loops over their
+//! pieces.
 //!
-//! A piece is a row, or an element if no register can hold a row. An op that SME has no instruction for only says how
-//! to compute one piece of its result. That gives the loop that builds the result, and it also lets a user compute
-//! the piece in its own loop, so that masks, constants and chains of arithmetic never take a tile.
+//! A piece is a row, or an element if no register can hold a row. An op that SME has no instruction
+//! for only says how to compute one piece of its result. That gives the loop that builds the
+//! result, and it also lets a user compute the piece in its own loop, so that masks, constants and
+//! chains of arithmetic never take a tile.
 //!
 //! ```text
 //! %s = arith.mulf %a, %b      %t = scf.for %i ... iter_args(%x = %a) {
@@ -10,7 +12,8 @@
 //!                               scf.yield (arm_sme.insert_tile_slice %sum, %x[%i]) }
 //! ```
 //!
-//! Ops are visited from the last to the first, so one that all its users have absorbed is simply dropped.
+//! Ops are visited from the last to the first, so one that all its users have absorbed is simply
+//! dropped.
 
 mod access;
 mod loops;
@@ -27,8 +30,9 @@ use std::cell::Cell;
 use inreg_base::Id;
 use inreg_dialects::vector::{self, Masking};
 use inreg_dialects::{arith, arm_sme, llvm, ub};
-use inreg_ir::{Body, Op, Traits, Type, Value};
-use inreg_rewrite::{Emitter, Values, drop_unused, functions};
+use inreg_ir::{Body, Builder, Op, Traits, Type, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Values, drop_unused, functions};
 use rustc_hash::FxHashMap;
 
 use self::access::Access;
@@ -43,20 +47,30 @@ use crate::types::{is_oversized, is_tile, shape_of, touches};
 pub enum Stage {
     /// `--convert-arith-to-arm-sme`: the arith ops that give tiles.
     Arith,
-    /// `--convert-vector-to-arm-sme`: all ops of other dialects than arm_sme, but for those that make masks.
+    /// `--convert-vector-to-arm-sme`: all ops of other dialects than arm_sme, but for those that
+    /// make masks.
     Vector,
-    /// `--convert-arm-sme-to-scf`: also loads and stores of whole tiles, and the products that the target lacks.
+    /// `--convert-arm-sme-to-scf`: also loads and stores of whole tiles, and the products that the
+    /// target lacks.
     Slices(Target),
-    /// All ops, for a processor without ZA: of arm_sme, only `get_tile` and moves of rows are emitted.
+    /// All ops, for a processor without ZA: of arm_sme, only `get_tile` and moves of rows are
+    /// emitted.
     Pieces,
 }
 
-/// Rewrites the ops of a stage. One that has no expansion stays, and is refused when it is to become LLVM.
+/// Rewrites the ops of a stage. One that has no expansion stays, and is refused when it is to
+/// become LLVM.
 pub fn expand(body: &mut Body<'_>, stage: Stage) {
     for function in functions(body) {
         if body.walk(function).any(|op| is_due(body, op, stage)) {
             sink_constants(body, function);
-            Expander { stage, uses: FxHashMap::default(), first_new: 0, carried: Cell::new(None) }.run(body, function);
+            Expander {
+                stage,
+                uses: FxHashMap::default(),
+                first_new: 0,
+                carried: Cell::new(None),
+            }
+            .run(body, function);
         }
     }
 }
@@ -64,21 +78,30 @@ pub fn expand(body: &mut Body<'_>, stage: Stage) {
 /// The op that does the work: the one inside a `vector.mask`, or else `op`.
 pub(crate) fn unmasked(body: &Body<'_>, op: Op) -> (Op, Option<Masking>) {
     let masking = (body.kind(op) == vector::MASK).then(|| Masking::of(body, op));
-    (masking.and_then(|masking| masking.op).unwrap_or(op), masking)
+    (
+        masking.and_then(|masking| masking.op).unwrap_or(op),
+        masking,
+    )
 }
 
 fn is_due(body: &Body<'_>, op: Op, stage: Stage) -> bool {
-    let (cx, inner) = (body.cx(), unmasked(body, op).0);
-    let is_beyond_llvm =
-        touches(body, op, is_oversized) || touches(body, inner, is_oversized) || is_scalable_scan(body, op);
+    let cx = body.cx();
+    let inner = unmasked(body, op).0;
+    let is_beyond_llvm = touches(body, op, is_oversized)
+        || touches(body, inner, is_oversized)
+        || is_scalable_scan(body, op);
     if !is_beyond_llvm || vector::is_masked(body, op) {
         return false;
     }
-    let (name, result) = (body.op_name(op), body.results(op).first().map(|&result| body.ty(result)));
-    let makes_mask = result.is_some_and(|ty| is_oversized(cx, ty) && cx.element_or_self(ty) == Type::I1);
+    let name = body.op_name(op);
+    let result = body.results(op).first().map(|&result| body.ty(result));
+    let makes_mask =
+        result.is_some_and(|ty| is_oversized(cx, ty) && cx.element_or_self(ty) == Type::I1);
     match stage {
         Stage::Arith => name.starts_with("arith.") && result.is_some_and(|ty| is_tile(cx, ty)),
-        Stage::Vector => !(name.starts_with("arm_sme.") || (makes_mask && body.has(op, Traits::PURE))),
+        Stage::Vector => {
+            !(name.starts_with("arm_sme.") || (makes_mask && body.has(op, Traits::PURE)))
+        }
         Stage::Slices(_) | Stage::Pieces => true,
     }
 }
@@ -92,15 +115,24 @@ fn is_scalable_scan(body: &Body<'_>, op: Op) -> bool {
 /// Gives each use of a constant tile its own copy, so that none holds a tile until it is needed.
 fn sink_constants(body: &mut Body<'_>, function: Op) {
     for op in body.walk(function).collect::<Vec<_>>() {
-        if matches!(body.kind(op), arm_sme::EXTRACT_TILE_SLICE | arm_sme::STORE_TILE_SLICE) {
+        if matches!(
+            body.kind(op),
+            arm_sme::EXTRACT_TILE_SLICE | arm_sme::STORE_TILE_SLICE
+        ) {
             continue;
         }
-        let anchor = body.parent(op).filter(|_| vector::is_masked(body, op)).unwrap_or(op);
+        let anchor = body
+            .parent(op)
+            .filter(|_| vector::is_masked(body, op))
+            .unwrap_or(op);
         for at in 0..body.operands(op).len() {
             let value = body.operands(op)[at];
-            let constant = body.defining_op(value).filter(|&maker| body.kind(maker) == arith::CONSTANT);
+            let constant = body
+                .defining_op(value)
+                .filter(|&maker| body.kind(maker) == arith::CONSTANT);
             if let Some(maker) = constant.filter(|_| is_tile(body.cx(), body.ty(value))) {
-                let (ty, e) = (body.ty(value), &mut Emitter::before(body, anchor));
+                let ty = body.ty(value);
+                let e = &mut Builder::before(body, anchor);
                 e.location = e.body.location(maker);
                 let copy = e.like(maker, &[], &[ty]);
                 body.operands_mut(op)[at] = body.result(copy);
@@ -115,7 +147,8 @@ struct Expander {
     uses: FxHashMap<Value, u32>,
     /// Ops with ids from this one on belong to the expansion at hand.
     first_new: usize,
-    /// An operand that the loop being built overwrites, and the value that the loop carries in its place.
+    /// An operand that the loop being built overwrites, and the value that the loop carries in its
+    /// place.
     carried: Cell<Option<(Value, Value)>>,
 }
 
@@ -138,9 +171,14 @@ impl Expander {
         let ops: Vec<Op> = body.walk(function).skip(1).collect();
         self.count_uses(body, ops.iter().copied(), 1);
         for &op in ops.iter().rev() {
-            let may_go =
-                body.has(op, Traits::PURE) && !body.has(op, Traits::TERMINATOR) && !vector::is_masked(body, op);
-            let is_unused = may_go && body.results(op).iter().all(|&result| self.uses(result) == 0);
+            let may_go = body.has(op, Traits::PURE)
+                && !body.has(op, Traits::TERMINATOR)
+                && !vector::is_masked(body, op);
+            let is_unused = may_go
+                && body
+                    .results(op)
+                    .iter()
+                    .all(|&result| self.uses(result) == 0);
             if !is_unused {
                 if !is_due(body, op, self.stage) {
                     continue;
@@ -148,7 +186,7 @@ impl Expander {
                 self.first_new = body.op_count();
                 body.refresh(op);
                 body.refresh(unmasked(body, op).0);
-                let values = self.expand_op(&mut Emitter::before(body, op), op);
+                let values = self.expand_op(&mut Builder::before(body, op), op);
                 self.count_uses(body, (self.first_new..body.op_count()).map(Op::new), 1);
                 let Some(values) = values else { continue };
                 for (old, new) in Values::from_slice(body.results(op)).into_iter().zip(values) {
@@ -165,12 +203,13 @@ impl Expander {
     }
 
     /// Emits what stands for the op, and returns its results.
-    fn expand_op(&self, e: &mut Emitter<'_, '_>, outer: Op) -> Option<Values> {
+    fn expand_op(&self, e: &mut Builder<'_, '_>, outer: Op) -> Option<Values> {
         let (op, masking) = unmasked(e.body, outer);
         if let Some(access) = Access::of(e, op, masking) {
             return self.expand_access(e, op, &access);
         }
-        let (operands, results) = (Values::from_slice(e.body.operands(op)), e.types(e.body.results(op)));
+        let operands = Values::from_slice(e.body.operands(op));
+        let results = e.types(e.body.results(op));
         let mask = masking.map(|masking| masking.mask);
         let value = match e.body.kind(op) {
             vector::MASK => return self.empty_mask(e, op),
@@ -179,7 +218,9 @@ impl Expander {
                 return Some(Values::new());
             }
             vector::OUTERPRODUCT => self.outer_product(e, op, mask),
-            vector::CONTRACT | vector::MULTI_REDUCTION | vector::REDUCTION => self.reduce(e, op, mask),
+            vector::CONTRACT | vector::MULTI_REDUCTION | vector::REDUCTION => {
+                self.reduce(e, op, mask)
+            }
             _ if masking.is_some() => return None,
             vector::SCAN => return Some(self.scan(e, op)),
             vector::INSERT => {
@@ -205,8 +246,9 @@ impl Expander {
     }
 
     /// A `vector.mask` around no op only picks between what it yields and its passthru.
-    fn empty_mask(&self, e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
-        let (masking, terminator) = (Masking::of(e.body, op), e.body.last_op(e.body.entry_of(op, 0)?)?);
+    fn empty_mask(&self, e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
+        let masking = Masking::of(e.body, op);
+        let terminator = e.body.last_op(e.body.entry_of(op, 0)?)?;
         e.body.refresh(terminator);
         let mut values = Values::from_slice(e.body.operands(terminator));
         if let Some(passthru) = masking.passthru {
@@ -219,11 +261,26 @@ impl Expander {
         Some(values)
     }
 
-    fn insert_part(&self, e: &mut Emitter<'_, '_>, part: Value, whole: Value, prefix: &[Value]) -> Value {
-        let dims: Vec<_> = shape_of(e.body, part).dims().take(loops::depth(e.cx(), e.ty(part))).collect();
-        loops::nest(e, &dims, !is_oversized(e.cx(), e.ty(part)), &[whole], &|e, at, carried| {
-            let piece = self.piece(e, part, at);
-            Values::from_slice(&[insert(e, piece, carried[0], &[prefix, at].concat())])
-        })[0]
+    fn insert_part(
+        &self,
+        e: &mut Builder<'_, '_>,
+        part: Value,
+        whole: Value,
+        prefix: &[Value],
+    ) -> Value {
+        let dims: Vec<_> = shape_of(e.body, part)
+            .dims()
+            .take(loops::depth(e.cx(), e.ty(part)))
+            .collect();
+        loops::nest(
+            e,
+            &dims,
+            !is_oversized(e.cx(), e.ty(part)),
+            &[whole],
+            &|e, at, carried| {
+                let piece = self.piece(e, part, at);
+                Values::from_slice(&[insert(e, piece, carried[0], &[prefix, at].concat())])
+            },
+        )[0]
     }
 }

@@ -1,12 +1,14 @@
-//! One row or element of a value: read from it, or computed from the operands of the op that makes it.
+//! One row or element of a value: read from it, or computed from the operands of the op that makes
+//! it.
 
 use inreg_base::{Id, recurse};
 use inreg_dialects::arm_sme::{self, Layout};
 use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, Vector};
 use inreg_dialects::{arith, llvm, math};
-use inreg_ir::{Attr, AttrKind, Body, Def, Op, Traits, Value};
-use inreg_rewrite::{Compare, Emitter, Values};
+use inreg_ir::{Attr, AttrKind, Body, Builder, Def, Op, Traits, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Compare, Values};
 
 use super::{Expander, Stage, loops, masks, reshapes};
 use crate::emit::{extract, extract_slice, position, splat};
@@ -17,10 +19,16 @@ const REACH: usize = 32;
 
 /// The value in every lane of a constant vector.
 pub(crate) fn splat_element(body: &Body<'_>, value: Value) -> Option<Attr> {
-    let (cx, element) = (body.cx(), shape_of(body, value).element);
-    let AttrKind::Dense { data, .. } = cx.attr(body.constant_of(value)?) else { return None };
+    let cx = body.cx();
+    let element = shape_of(body, value).element;
+    let AttrKind::Dense { data, .. } = cx.attr(body.constant_of(value)?) else {
+        return None;
+    };
     let mut bytes = [0; 16];
-    bytes.get_mut(..data.len()).filter(|_| cx.dense_stride(element) == Some(data.len()))?.copy_from_slice(data);
+    bytes
+        .get_mut(..data.len())
+        .filter(|_| cx.dense_stride(element) == Some(data.len()))?
+        .copy_from_slice(data);
     let bits = u128::from_le_bytes(bytes);
     Some(match cx.ty(element) {
         inreg_ir::TypeKind::Float(_) => cx.float_attr(element, bits),
@@ -32,16 +40,22 @@ pub(crate) fn splat_element(body: &Body<'_>, value: Value) -> Option<Attr> {
 pub(super) fn has_rule(body: &Body<'_>, op: Op) -> bool {
     match body.kind(op) {
         arith::CONSTANT | llvm::MLIR_CONSTANT => splat_element(body, body.result(op)).is_some(),
-        vector::BROADCAST | vector::CREATE_MASK | vector::CONSTANT_MASK | vector::STEP | llvm::INTR_STEPVECTOR => true,
+        vector::BROADCAST
+        | vector::CREATE_MASK
+        | vector::CONSTANT_MASK
+        | vector::STEP
+        | llvm::INTR_STEPVECTOR => true,
         vector::TRANSPOSE | vector::EXTRACT => true,
-        arm_sme::EXTRACT_TILE_SLICE | arm_sme::INSERT_TILE_SLICE => !has_rows(body.cx(), body.ty(body.result(op))),
+        arm_sme::EXTRACT_TILE_SLICE | arm_sme::INSERT_TILE_SLICE => {
+            !has_rows(body.cx(), body.ty(body.result(op)))
+        }
         kind => reshapes::has_rule(kind) || body.has(op, Traits::ELEMENTWISE | Traits::PURE),
     }
 }
 
 impl Expander {
     /// The row or element of `value` at `at`.
-    pub(super) fn piece(&self, e: &mut Emitter<'_, '_>, value: Value, at: &[Value]) -> Value {
+    pub(super) fn piece(&self, e: &mut Builder<'_, '_>, value: Value, at: &[Value]) -> Value {
         match self.carried.get() {
             Some((overwritten, carried)) if overwritten == value => extract(e, carried, at),
             _ if self.is_absorbed(e.body, value) => recurse(|| self.compute(e, value, at)),
@@ -49,11 +63,13 @@ impl Expander {
         }
     }
 
-    /// Whether users compute the pieces of `value` themselves: because that is cheap, or as it has just one user and
-    /// no other tile starts in between, which its operands would have to outlive.
+    /// Whether users compute the pieces of `value` themselves: because that is cheap, or as it has
+    /// just one user and no other tile starts in between, which its operands would have to outlive.
     fn is_absorbed(&self, body: &Body<'_>, value: Value) -> bool {
         let cx = body.cx();
-        let maker = body.defining_op(value).filter(|&op| is_oversized(cx, body.ty(value)) && has_rule(body, op));
+        let maker = body
+            .defining_op(value)
+            .filter(|&op| is_oversized(cx, body.ty(value)) && has_rule(body, op));
         let Some(op) = maker else { return false };
         let reads_oversized = body.types(body.operands(op)).any(|ty| is_oversized(cx, ty));
         if !reads_oversized && !body.has(op, Traits::ELEMENTWISE) {
@@ -62,13 +78,17 @@ impl Expander {
         let makes_tile = |op| body.types(body.results(op)).any(|ty| is_tile(cx, ty));
         let later = std::iter::successors(body.next_op(op), |&op| body.next_op(op));
         let later = later.filter(|op| op.index() < self.first_new).take(REACH);
-        let mut stops =
-            later.filter(|&op| body.operands(op).contains(&value) || (makes_tile(op) && !has_rule(body, op)));
-        self.uses(value) == 1 && stops.next().is_some_and(|op| body.operands(op).contains(&value))
+        let mut stops = later.filter(|&op| {
+            body.operands(op).contains(&value) || (makes_tile(op) && !has_rule(body, op))
+        });
+        self.uses(value) == 1
+            && stops
+                .next()
+                .is_some_and(|op| body.operands(op).contains(&value))
     }
 
     /// Emits the loop that builds an op's result.
-    pub(super) fn materialize(&self, e: &mut Emitter<'_, '_>, result: Value) -> Value {
+    pub(super) fn materialize(&self, e: &mut Builder<'_, '_>, result: Value) -> Value {
         let overwritten = self.dying_operand(e.body, result);
         loops::build(e, e.ty(result), overwritten, &|e, at, carried| {
             self.carried.set(overwritten.map(|value| (value, carried)));
@@ -78,12 +98,15 @@ impl Expander {
         })
     }
 
-    /// A value that only the arithmetic that gives `result` uses, and whose place the result can take.
+    /// A value that only the arithmetic that gives `result` uses, and whose place the result can
+    /// take.
     fn dying_operand(&self, body: &Body<'_>, result: Value) -> Option<Value> {
         let arithmetic = |value| {
-            body.defining_op(value).filter(|&op| body.has(op, Traits::ELEMENTWISE) && body.results(op).len() == 1)
+            body.defining_op(value)
+                .filter(|&op| body.has(op, Traits::ELEMENTWISE) && body.results(op).len() == 1)
         };
-        let (mut pending, mut leaves) = (vec![arithmetic(result)?], Vec::new());
+        let mut pending = vec![arithmetic(result)?];
+        let mut leaves = Vec::new();
         while let Some(op) = pending.pop() {
             for &operand in body.operands(op) {
                 match self.is_absorbed(body, operand) {
@@ -93,40 +116,53 @@ impl Expander {
             }
         }
         leaves.iter().copied().find(|&leaf| {
-            let is_alike = body.ty(leaf) == body.ty(result) && body.defining_block(leaf) == body.defining_block(result);
-            is_alike && self.uses(leaf) as usize == leaves.iter().filter(|&&other| other == leaf).count()
+            let is_alike = body.ty(leaf) == body.ty(result)
+                && body.defining_block(leaf) == body.defining_block(result);
+            is_alike
+                && self.uses(leaf) as usize == leaves.iter().filter(|&&other| other == leaf).count()
         })
     }
 
     /// A piece of `value`, by the rule of the op that makes it.
-    fn compute(&self, e: &mut Emitter<'_, '_>, value: Value, at: &[Value]) -> Value {
-        let Def::Result { op, index } = e.body.def(value) else { panic!("an op with a rule makes the value") };
+    fn compute(&self, e: &mut Builder<'_, '_>, value: Value, at: &[Value]) -> Value {
+        let Def::Result { op, index } = e.body.def(value) else {
+            panic!("an op with a rule makes the value")
+        };
         e.body.refresh(op);
         let shape = shape_of(e.body, value);
-        let allows_rows = at.len() == shape.rank() || !touches(e.body, op, |cx, ty| !has_rows(cx, ty));
-        let piece = allows_rows.then(|| self.apply_rule(e, op, index as usize, shape, at)).flatten();
+        let allows_rows =
+            at.len() == shape.rank() || !touches(e.body, op, |cx, ty| !has_rows(cx, ty));
+        let piece = allows_rows
+            .then(|| self.apply_rule(e, op, index as usize, shape, at))
+            .flatten();
         piece.unwrap_or_else(|| {
             assert!(at.len() < shape.rank(), "each rule gives elements");
-            loops::by_lanes(e, part_type(e.cx(), shape, at.len()), at, &|e, at| self.compute(e, value, at))
+            loops::by_lanes(e, part_type(e.cx(), shape, at.len()), at, &|e, at| {
+                self.compute(e, value, at)
+            })
         })
     }
 
     /// `None` if the op has no better way to give a row than element by element.
     fn apply_rule(
         &self,
-        e: &mut Emitter<'_, '_>,
+        e: &mut Builder<'_, '_>,
         op: Op,
         result: usize,
         shape: Vector<'_>,
         at: &[Value],
     ) -> Option<Value> {
-        let (cx, operands) = (e.cx(), Values::from_slice(e.body.operands(op)));
-        let (ty, is_element) = (part_type(cx, shape, at.len()), at.len() == shape.rank());
+        let cx = e.cx();
+        let operands = Values::from_slice(e.body.operands(op));
+        let ty = part_type(cx, shape, at.len());
+        let is_element = at.len() == shape.rank();
         Some(match e.body.kind(op) {
             arith::CONSTANT | llvm::MLIR_CONSTANT => {
                 let value = e.body.result(op);
                 match cx.attr(e.body.constant_of(value)?) {
-                    AttrKind::Dense { data, .. } if !is_element => e.constant(cx.dense_attr(ty, data)),
+                    AttrKind::Dense { data, .. } if !is_element => {
+                        e.constant(cx.dense_attr(ty, data))
+                    }
                     _ => e.constant(splat_element(e.body, value)?),
                 }
             }
@@ -141,7 +177,11 @@ impl Expander {
                 let mut from = Values::new();
                 for (dim, size) in source.dims().enumerate() {
                     let is_stretched = size != shape.dim(skipped + dim);
-                    from.extend(if is_stretched { Some(e.index(0)) } else { at.get(skipped + dim).copied() });
+                    from.extend(if is_stretched {
+                        Some(e.index(0))
+                    } else {
+                        at.get(skipped + dim).copied()
+                    });
                 }
                 let piece = self.piece(e, operands[0], &from);
                 splat(e, piece, ty)
@@ -152,10 +192,14 @@ impl Expander {
                     let is_column = self.stage != Stage::Pieces
                         && is_tile(cx, e.ty(operands[0]))
                         && !self.is_absorbed(e.body, operands[0]);
-                    return is_column.then(|| extract_slice(e, operands[0], at[0], Layout::Vertical));
+                    return is_column
+                        .then(|| extract_slice(e, operands[0], at[0], Layout::Vertical));
                 }
                 let mut from = Values::from_slice(at);
-                order.iter().zip(at).for_each(|(&dim, &index)| from[dim as usize] = index);
+                order
+                    .iter()
+                    .zip(at)
+                    .for_each(|(&dim, &index)| from[dim as usize] = index);
                 self.piece(e, operands[0], &from)
             }
             vector::EXTRACT => {
@@ -170,13 +214,19 @@ impl Expander {
             arm_sme::INSERT_TILE_SLICE => {
                 let across = usize::from(Layout::of(e.body, op) == Layout::Vertical);
                 let is_replaced = e.compare(Compare::Eq, at[across], operands[2]);
-                let (new, old) = (self.piece(e, operands[0], &[at[1 - across]]), self.piece(e, operands[1], at));
+                let new = self.piece(e, operands[0], &[at[1 - across]]);
+                let old = self.piece(e, operands[1], at);
                 e.select(is_replaced, new, old)
             }
             kind if reshapes::has_rule(kind) => return self.reshape(e, op, result, at),
             kind => {
-                let mut piece =
-                    |value| if Vector::of(cx, e.ty(value)).is_some() { self.piece(e, value, at) } else { value };
+                let mut piece = |value| {
+                    if Vector::of(cx, e.ty(value)).is_some() {
+                        self.piece(e, value, at)
+                    } else {
+                        value
+                    }
+                };
                 let pieces: Values = operands.iter().map(|&value| piece(value)).collect();
                 let types: Vec<_> = e
                     .body
@@ -184,7 +234,7 @@ impl Expander {
                     .map(|whole| cx.with_element(ty, cx.element_or_self(whole)))
                     .collect();
                 let new = if kind == vector::FMA {
-                    e.op(math::FMA, &pieces, &types, &[])
+                    e.emit(math::FMA, &pieces, &types, &[])
                 } else {
                     e.like(op, &pieces, &types)
                 };

@@ -3,8 +3,9 @@
 use inreg_dialects::arith;
 use inreg_dialects::arm_sme::{self, Product};
 use inreg_dialects::vector::{self, CombiningKind, vector_type};
-use inreg_ir::{Op, Type, Value};
-use inreg_rewrite::{Emitter, Values};
+use inreg_ir::{Builder, Op, Type, Value};
+use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
 
 use super::{Expander, Stage, bounds, loops};
 use crate::Target;
@@ -22,10 +23,18 @@ fn has_instruction(target: Target, ways: u32, element: Type) -> bool {
 }
 
 impl Expander {
-    /// A `vector.outerproduct`. Where its mask is off, the result is the accumulator, or zero if there is none.
-    pub(super) fn outer_product(&self, e: &mut Emitter<'_, '_>, op: Op, mask: Option<Value>) -> Value {
-        let (kind, ty) = (CombiningKind::of(e.body, op), e.ty(e.body.result(op)));
-        let (factors, acc) = ([0, 1].map(|at| e.body.operands(op)[at]), e.body.operands(op).get(2).copied());
+    /// A `vector.outerproduct`. Where its mask is off, the result is the accumulator, or zero if
+    /// there is none.
+    pub(super) fn outer_product(
+        &self,
+        e: &mut Builder<'_, '_>,
+        op: Op,
+        mask: Option<Value>,
+    ) -> Value {
+        let kind = CombiningKind::of(e.body, op);
+        let ty = e.ty(e.body.result(op));
+        let factors = [0, 1].map(|at| e.body.operands(op)[at]);
+        let acc = e.body.operands(op).get(2).copied();
         let shape = shape_of(e.body, e.body.result(op));
         let is_available = match self.stage {
             Stage::Slices(target) => has_instruction(target, 1, shape.element),
@@ -33,8 +42,10 @@ impl Expander {
             _ => has_rows(e.cx(), ty),
         };
         if is_available && is_tile(e.cx(), ty) && (kind == CombiningKind::Add || acc.is_none()) {
-            let masks = mask
-                .map(|mask| bounds(e, mask).map(|all| [0, 1].map(|at| create_mask(e, &[shape.dim(at)], &[all[at]]))));
+            let masks = mask.map(|mask| {
+                bounds(e, mask)
+                    .map(|all| [0, 1].map(|at| create_mask(e, &[shape.dim(at)], &[all[at]])))
+            });
             if masks != Some(None) {
                 let parts = Product {
                     factors,
@@ -55,7 +66,11 @@ impl Expander {
                 let piece = self.piece(e, factor, at);
                 splat(e, piece, piece_type)
             });
-            let old = if acc.is_some() { extract(e, carried, at) } else { e.zero(piece_type) };
+            let old = if acc.is_some() {
+                extract(e, carried, at)
+            } else {
+                e.zero(piece_type)
+            };
             let new = match acc {
                 Some(_) => accumulate(e, kind, pieces, old),
                 None => combine(e, CombiningKind::Mul, pieces[0], pieces[1]),
@@ -70,38 +85,60 @@ impl Expander {
     /// A product of arm_sme, if the target has no instruction for it.
     pub(super) fn missing_product(
         &self,
-        e: &mut Emitter<'_, '_>,
+        e: &mut Builder<'_, '_>,
         op: Op,
         parts: Product,
         target: Target,
     ) -> Option<Value> {
-        let (cx, ty) = (e.cx(), e.ty(e.body.result(op)));
+        let cx = e.cx();
+        let ty = e.ty(e.body.result(op));
         let element = cx.element_or_self(ty);
         if has_instruction(target, parts.ways, element) {
             return None;
         }
-        let (rows, row_masks) =
-            (ways_of(e, parts.factors[1], parts.ways), parts.masks.map(|masks| ways_of(e, masks[1], parts.ways)));
+        let rows = ways_of(e, parts.factors[1], parts.ways);
+        let row_masks = parts.masks.map(|masks| ways_of(e, masks[1], parts.ways));
         let init = parts.acc.unwrap_or_else(|| undefined(e, ty));
         Some(loops::build(e, ty, Some(init), &|e, at, carried| {
             let piece_type = crate::types::part_type(cx, shape_of(e.body, carried), at.len());
-            let mut sum = if parts.acc.is_some() { extract(e, carried, at) } else { e.zero(piece_type) };
+            let mut sum = if parts.acc.is_some() {
+                extract(e, carried, at)
+            } else {
+                e.zero(piece_type)
+            };
             for (way, &row) in rows.iter().enumerate() {
                 let first = e.mul(at[0], i64::from(parts.ways));
                 let lane = [e.add(first, way as i64)];
-                let pieces = [self.piece(e, parts.factors[0], &lane), self.piece(e, row, &at[1..])];
+                let pieces = [
+                    self.piece(e, parts.factors[0], &lane),
+                    self.piece(e, row, &at[1..]),
+                ];
                 let [mut left, right] = [0, 1].map(|side| {
-                    let extend = if parts.is_unsigned[side] { arith::EXTUI } else { arith::EXTSI };
-                    e.cast(extend, pieces[side], cx.with_element(e.ty(pieces[side]), element))
+                    let extend = if parts.is_unsigned[side] {
+                        arith::EXTUI
+                    } else {
+                        arith::EXTSI
+                    };
+                    e.cast(
+                        extend,
+                        pieces[side],
+                        cx.with_element(e.ty(pieces[side]), element),
+                    )
                 });
                 if parts.subtracts {
-                    left =
-                        if e.is_float(element) { e.value(arith::NEGF, &[left], element, &[]) } else { e.sub(0, left) };
+                    left = if e.is_float(element) {
+                        e.value(arith::NEGF, &[left], element, &[])
+                    } else {
+                        e.sub(0, left)
+                    };
                 }
                 let left = splat(e, left, piece_type);
                 let mut next = accumulate(e, CombiningKind::Add, [left, right], sum);
                 if let (Some(masks), Some(row_masks)) = (parts.masks, &row_masks) {
-                    for on in [self.piece(e, masks[0], &lane), self.piece(e, row_masks[way], &at[1..])] {
+                    for on in [
+                        self.piece(e, masks[0], &lane),
+                        self.piece(e, row_masks[way], &at[1..]),
+                    ] {
                         next = e.select(on, next, sum);
                     }
                 }
@@ -113,12 +150,12 @@ impl Expander {
 }
 
 /// A factor of a product of one or two ways, or its mask, as a vector for each way.
-fn ways_of(e: &mut Emitter<'_, '_>, factor: Value, ways: u32) -> Values {
+fn ways_of(e: &mut Builder<'_, '_>, factor: Value, ways: u32) -> Values {
     if ways == 1 {
         return Values::from_slice(&[factor]);
     }
     let shape = shape_of(e.body, factor);
     let half = vector_type(e.cx(), [(shape.shape[0] / 2, true)], shape.element);
-    let op = e.op(vector::DEINTERLEAVE, &[factor], &[half; 2], &[]);
+    let op = e.emit(vector::DEINTERLEAVE, &[factor], &[half; 2], &[]);
     Values::from_slice(e.body.results(op))
 }

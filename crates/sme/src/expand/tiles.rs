@@ -1,15 +1,18 @@
-//! What SME can do to a whole tile or a slice: zero it, load and store it either way round, and so transpose it.
+//! What SME can do to a whole tile or a slice: zero it, load and store it either way round, and so
+//! transpose it.
 
 use inreg_dialects::arm_sme::{self, Layout, Product, Tile};
 use inreg_dialects::mixed::numbers;
 use inreg_dialects::{arith, ub, vector};
-use inreg_ir::{AttrKind, Body, Op, Value};
-use inreg_rewrite::{Emitter, Values};
+use inreg_ir::{AttrKind, Body, Builder, Op, Value};
+use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
 
 use super::access::Access;
 use super::{Expander, Stage, bounds, is_all_ones, loops};
 use crate::emit::{
-    all_lanes, create_mask, extract, extract_slice, insert, insert_slice, length, stack_buffer, undefined,
+    all_lanes, create_mask, extract, extract_slice, insert, insert_slice, length, stack_buffer,
+    undefined,
 };
 use crate::types::{has_dense_rows, has_rows, is_tile, shape_of};
 
@@ -24,12 +27,23 @@ fn is_zero(body: &Body<'_>, value: Value) -> bool {
     }
 }
 
-/// An `arm_sme.tile_load`, or a `tile_store` of `stored`. A mask comes with the padding that a load needs.
-fn whole_tile(e: &mut Emitter<'_, '_>, access: &Access, mask: Option<Value>, layout: Layout) -> Values {
-    let (base, layout, padding) = (access.base, layout.attr(e.cx()), access.padding.filter(|_| mask.is_some()));
+/// An `arm_sme.tile_load`, or a `tile_store` of `stored`. A mask comes with the padding that a load
+/// needs.
+fn whole_tile(
+    e: &mut Builder<'_, '_>,
+    access: &Access,
+    mask: Option<Value>,
+    layout: Layout,
+) -> Values {
+    let base = access.base;
+    let layout = layout.attr(e.cx());
+    let padding = access.padding.filter(|_| mask.is_some());
     let op = match access.stored {
         Some(tile) => e.build(arm_sme::TILE_STORE, &[], |op| {
-            op.operands(&[tile, base]).group(&access.indices).group(mask.as_slice()).attr("layout", layout)
+            op.operands(&[tile, base])
+                .group(&access.indices)
+                .group(mask.as_slice())
+                .attr("layout", layout)
         }),
         None => e.build(arm_sme::TILE_LOAD, &[access.ty], |op| {
             op.operands(&[base])
@@ -46,33 +60,56 @@ impl Access {
     /// The same elements of memory, as the transposed tile.
     fn transposed(&self) -> Self {
         let mask_axes = self.mask_axes.iter().map(|axis| 1 - axis).collect();
-        Self { axes: vec![self.axes[1], self.axes[0]], mask_axes, ..self.clone() }
+        Self {
+            axes: vec![self.axes[1], self.axes[0]],
+            mask_axes,
+            ..self.clone()
+        }
     }
 }
 
 impl Expander {
-    /// The results of an op that is not a load or store of a whole vector, if SME has a better way than by pieces.
-    pub(super) fn on_tile(&self, e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
+    /// The results of an op that is not a load or store of a whole vector, if SME has a better way
+    /// than by pieces.
+    pub(super) fn on_tile(&self, e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
         let operands = Values::from_slice(e.body.operands(op));
-        let tile = e.body.results(op).first().copied().filter(|&result| is_tile(e.cx(), e.ty(result)));
+        let tile = e
+            .body
+            .results(op)
+            .first()
+            .copied()
+            .filter(|&result| is_tile(e.cx(), e.ty(result)));
         let value = match (e.body.kind(op), self.stage) {
             (_, Stage::Pieces) => return None,
-            (arith::CONSTANT, _) if is_zero(e.body, tile?) => e.value(arm_sme::ZERO, &[], e.ty(tile?), &[]),
-            (vector::BROADCAST, _) if is_zero(e.body, operands[0]) => e.value(arm_sme::ZERO, &[], e.ty(tile?), &[]),
+            (arith::CONSTANT, _) if is_zero(e.body, tile?) => {
+                e.value(arm_sme::ZERO, &[], e.ty(tile?), &[])
+            }
+            (vector::BROADCAST, _) if is_zero(e.body, operands[0]) => {
+                e.value(arm_sme::ZERO, &[], e.ty(tile?), &[])
+            }
             (vector::TRANSPOSE, _) if numbers(e.body, op, "permutation")[..] == [1, 0] => {
                 self.transpose(e, operands[0], tile?)
             }
-            (arm_sme::LOAD_TILE_SLICE | arm_sme::STORE_TILE_SLICE, _) => return self.scattered_slice(e, op),
-            (_, Stage::Slices(target)) => self.missing_product(e, op, Product::of(e.body, op)?, target)?,
+            (arm_sme::LOAD_TILE_SLICE | arm_sme::STORE_TILE_SLICE, _) => {
+                return self.scattered_slice(e, op);
+            }
+            (_, Stage::Slices(target)) => {
+                self.missing_product(e, op, Product::of(e.body, op)?, target)?
+            }
             _ => return None,
         };
         Some(Values::from_slice(&[value]))
     }
 
     /// Goes through memory, which unlike a second tile is always there.
-    fn transpose(&self, e: &mut Emitter<'_, '_>, source: Value, result: Value) -> Value {
-        let (shape, origin) = (shape_of(e.body, result), e.index(0));
-        let axes = [0, 1].map(|dim| super::access::Axis { size: shape.dim(dim), along: Some(dim), in_bounds: true });
+    fn transpose(&self, e: &mut Builder<'_, '_>, source: Value, result: Value) -> Value {
+        let shape = shape_of(e.body, result);
+        let origin = e.index(0);
+        let axes = [0, 1].map(|dim| super::access::Axis {
+            size: shape.dim(dim),
+            along: Some(dim),
+            in_bounds: true,
+        });
         let mut access = Access {
             base: stack_buffer(e, shape),
             indices: Values::from_slice(&[origin; 2]),
@@ -90,7 +127,12 @@ impl Expander {
     }
 
     /// A load or store of a tile whose rows or columns are dense in memory.
-    pub(super) fn access_tile(&self, e: &mut Emitter<'_, '_>, op: Op, access: &Access) -> Option<Values> {
+    pub(super) fn access_tile(
+        &self,
+        e: &mut Builder<'_, '_>,
+        op: Op,
+        access: &Access,
+    ) -> Option<Values> {
         if self.stage == Stage::Pieces
             || !is_tile(e.cx(), access.ty)
             || !self.pads_alike(e, access)
@@ -99,15 +141,24 @@ impl Expander {
             return None;
         }
         let mut is_vertical = !access.has_dense_rows(e);
-        let mut access = if is_vertical { access.transposed() } else { access.clone() };
+        let mut access = if is_vertical {
+            access.transposed()
+        } else {
+            access.clone()
+        };
         access.masks.retain(|mask| !is_all_ones(e.body, *mask));
         let is_whole = access.masks.is_empty() && access.axes.iter().all(|axis| axis.in_bounds);
         if !access.has_dense_rows(e) || !(is_whole || has_rows(e.cx(), access.ty)) {
             return None;
         }
-        let is_transposition =
-            |&op: &Op| e.body.kind(op) == vector::TRANSPOSE && numbers(e.body, op, "permutation")[0] == 1;
-        if let Some(transpose) = access.stored.and_then(|tile| e.body.defining_op(tile)).filter(is_transposition) {
+        let is_transposition = |&op: &Op| {
+            e.body.kind(op) == vector::TRANSPOSE && numbers(e.body, op, "permutation")[0] == 1
+        };
+        if let Some(transpose) = access
+            .stored
+            .and_then(|tile| e.body.defining_op(tile))
+            .filter(is_transposition)
+        {
             e.body.refresh(transpose);
             (access.stored, is_vertical) = (Some(e.body.operands(transpose)[0]), !is_vertical);
         }
@@ -115,17 +166,28 @@ impl Expander {
         Some(self.by_slices(
             e,
             &access,
-            if is_vertical { Layout::Vertical } else { Layout::Horizontal },
+            if is_vertical {
+                Layout::Vertical
+            } else {
+                Layout::Horizontal
+            },
             may_stay_whole,
         ))
     }
 
     /// The rows of `access`, which are dense, go to or come from slices with this layout.
-    fn by_slices(&self, e: &mut Emitter<'_, '_>, access: &Access, layout: Layout, may_stay_whole: bool) -> Values {
-        let (tile, size) = (Tile::of(e.cx(), access.ty).expect("a tile is accessed"), access.axes[0].size);
+    fn by_slices(
+        &self,
+        e: &mut Builder<'_, '_>,
+        access: &Access,
+        layout: Layout,
+        may_stay_whole: bool,
+    ) -> Values {
+        let tile = Tile::of(e.cx(), access.ty).expect("a tile is accessed");
+        let size = access.axes[0].size;
         let extent = extent(e, access);
-        if let Some(extent) =
-            extent.filter(|_| may_stay_whole && self.stage == Stage::Vector && access.indices.len() == 2)
+        if let Some(extent) = extent
+            .filter(|_| may_stay_whole && self.stage == Stage::Vector && access.indices.len() == 2)
         {
             let mask = extent.iter().any(Option::is_some).then(|| {
                 let bounds = extent.map(|bound| bound.unwrap_or_else(|| length(e, size)));
@@ -133,9 +195,17 @@ impl Expander {
             });
             return whole_tile(e, access, mask, layout);
         }
-        let is_undefined = |value| e.body.defining_op(value).is_some_and(|op| e.body.kind(op) == ub::POISON);
-        let is_padded = extent != Some([None; 2]) && access.padding.is_some_and(|padding| !is_undefined(padding));
-        let pads_with_zero = is_padded && access.padding.is_some_and(|padding| is_zero(e.body, padding));
+        let is_undefined = |value| {
+            e.body
+                .defining_op(value)
+                .is_some_and(|op| e.body.kind(op) == ub::POISON)
+        };
+        let is_padded = extent != Some([None; 2])
+            && access.padding.is_some_and(|padding| !is_undefined(padding));
+        let pads_with_zero = is_padded
+            && access
+                .padding
+                .is_some_and(|padding| is_zero(e.body, padding));
         let init = match access.stored {
             Some(_) => None,
             None if pads_with_zero => Some(e.value(arm_sme::ZERO, &[], access.ty, &[])),
@@ -143,16 +213,22 @@ impl Expander {
         };
         let count = length(e, size);
         let Some([rows, columns]) = extent.filter(|_| !is_padded || pads_with_zero) else {
-            return e.for_loop((0, count, 1), init.as_slice(), |e, index, carried| match access.stored {
-                Some(stored) => {
-                    self.store_piece(e, access, &[index], &|e, _| extract_slice(e, stored, index, layout));
-                    None
-                }
-                None => {
-                    let row = self.load_piece(e, access, &[index]);
-                    Some(insert_slice(e, row, carried[0], index, layout))
-                }
-            });
+            return e.for_loop(
+                (0, count, 1),
+                init.as_slice(),
+                |e, index, carried| match access.stored {
+                    Some(stored) => {
+                        self.store_piece(e, access, &[index], &|e, _| {
+                            extract_slice(e, stored, index, layout)
+                        });
+                        None
+                    }
+                    None => {
+                        let row = self.load_piece(e, access, &[index]);
+                        Some(insert_slice(e, row, carried[0], index, layout))
+                    }
+                },
+            );
         };
         let count = rows.map_or(count, |rows| e.min(rows, count));
         let mask = match columns {
@@ -161,47 +237,67 @@ impl Expander {
         };
         let layout = layout.attr(e.cx());
         e.for_loop((0, count, 1), init.as_slice(), |e, index, carried| {
-            let (base, indices) = (access.base, access.indices_at(e, &[index]));
+            let base = access.base;
+            let indices = access.indices_at(e, &[index]);
             let op = match access.stored {
                 Some(stored) => e.build(arm_sme::STORE_TILE_SLICE, &[], |op| {
-                    op.operands(&[stored, index, mask, base]).group(&indices).attr("layout", layout)
+                    op.operands(&[stored, index, mask, base])
+                        .group(&indices)
+                        .attr("layout", layout)
                 }),
                 None => e.build(arm_sme::LOAD_TILE_SLICE, &[access.ty], |op| {
-                    op.operands(&[base, mask, carried[0]]).group(&indices).operands(&[index]).attr("layout", layout)
+                    op.operands(&[base, mask, carried[0]])
+                        .group(&indices)
+                        .operands(&[index])
+                        .attr("layout", layout)
                 }),
             };
             Values::from_slice(e.body.results(op))
         })
     }
 
-    /// A load or store of a slice that no instruction does: its elements are not adjacent, or it is a masked vertical
-    /// load of 128-bit elements, which QEMU gets wrong.
-    fn scattered_slice(&self, e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
+    /// A load or store of a slice that no instruction does: its elements are not adjacent, or it is
+    /// a masked vertical load of 128-bit elements, which QEMU gets wrong.
+    fn scattered_slice(&self, e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
         let [base, tile, mask, index] =
             ["base", "tile", "mask", "tile_slice_index"].map(|name| e.body.operand(op, name));
-        let (cx, layout, is_load) = (e.cx(), Layout::of(e.body, op), e.body.kind(op) == arm_sme::LOAD_TILE_SLICE);
+        let cx = e.cx();
+        let layout = Layout::of(e.body, op);
+        let is_load = e.body.kind(op) == arm_sme::LOAD_TILE_SLICE;
         let is_masked_column = is_load && layout == Layout::Vertical && !is_all_ones(e.body, mask);
         if has_dense_rows(cx, e.ty(base)) && (has_rows(cx, e.ty(tile)) || !is_masked_column) {
             return None;
         }
         let access = Access::of_slice(e, op, Tile::of(cx, e.ty(tile))?.slice_type(cx));
-        let cell = |lane: &[Value]| if layout == Layout::Vertical { [lane[0], index] } else { [index, lane[0]] };
+        let cell = |lane: &[Value]| {
+            if layout == Layout::Vertical {
+                [lane[0], index]
+            } else {
+                [index, lane[0]]
+            }
+        };
         let carried = is_load.then_some(tile);
-        Some(loops::nest(e, &[access.axes[0].size], false, carried.as_slice(), &|e, lane, carried| match carried {
-            &[tile] => {
-                let element = self.load_piece(e, &access, lane);
-                Values::from_slice(&[insert(e, element, tile, &cell(lane))])
-            }
-            _ => {
-                self.store_piece(e, &access, lane, &|e, lane| extract(e, tile, &cell(lane)));
-                Values::new()
-            }
-        }))
+        Some(loops::nest(
+            e,
+            &[access.axes[0].size],
+            false,
+            carried.as_slice(),
+            &|e, lane, carried| match carried {
+                &[tile] => {
+                    let element = self.load_piece(e, &access, lane);
+                    Values::from_slice(&[insert(e, element, tile, &cell(lane))])
+                }
+                _ => {
+                    self.store_piece(e, &access, lane, &|e, lane| extract(e, tile, &cell(lane)));
+                    Values::new()
+                }
+            },
+        ))
     }
 }
 
 /// How many rows and columns are on, where that may not be all; `None` unless what is on is a box.
-fn extent(e: &mut Emitter<'_, '_>, access: &Access) -> Option<[Option<Value>; 2]> {
+fn extent(e: &mut Builder<'_, '_>, access: &Access) -> Option<[Option<Value>; 2]> {
     let mut extent = [0, 1].map(|axis| access.room(e, access.axes[axis]));
     for &mask in &access.masks {
         for (&axis, bound) in access.mask_axes.iter().zip(bounds(e, mask)?) {

@@ -1,9 +1,11 @@
-//! A product of matrices whose result is scalable both ways, and whose inner size is fixed, as outer products.
+//! A product of matrices whose result is scalable both ways, and whose inner size is fixed, as
+//! outer products.
 
 use inreg_dialects::arith;
 use inreg_dialects::vector::{self, CombiningKind, Contraction, vector_type};
-use inreg_ir::{Body, Op, Type, Value};
-use inreg_rewrite::{Emitter, rewrite};
+use inreg_ir::{Body, Builder, Op, Type, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::rewrite;
 
 use crate::emit::{create_mask, extract, masked};
 use crate::expand::{bounds, bounds_of_part, unmasked};
@@ -12,48 +14,78 @@ use crate::types::shape_of;
 const MOST_PRODUCTS: i64 = 64;
 
 pub(super) fn to_outer_products(body: &mut Body<'_>, function: Op) {
-    rewrite(body, function, |e, op| Ok(outer_products(e, op).into())).expect("the pattern does not fail");
+    rewrite(body, function, |e, op| Ok(outer_products(e, op).into()))
+        .expect("the pattern does not fail");
 }
 
-fn outer_products(e: &mut Emitter<'_, '_>, outer: Op) -> Option<Value> {
-    let (cx, (op, masking)) = (e.cx(), unmasked(e.body, outer));
+fn outer_products(e: &mut Builder<'_, '_>, outer: Op) -> Option<Value> {
+    let cx = e.cx();
+    let (op, masking) = unmasked(e.body, outer);
     if e.body.kind(op) != vector::CONTRACT || vector::is_masked(e.body, outer) {
         return None;
     }
     e.body.refresh(op);
-    let (Contraction { dims, sizes, is_reduction }, kind) =
-        (Contraction::of(e.body, op), CombiningKind::of(e.body, op));
-    let (acc, inner) = (e.body.operands(op)[2], is_reduction.iter().position(|&is| is)?);
-    let (shape, (count, is_scalable)) = (shape_of(e.body, acc), sizes[inner]);
+    let Contraction {
+        dims,
+        sizes,
+        is_reduction,
+    } = Contraction::of(e.body, op);
+    let kind = CombiningKind::of(e.body, op);
+    let acc = e.body.operands(op)[2];
+    let inner = is_reduction.iter().position(|&is| is)?;
+    let shape = shape_of(e.body, acc);
+    let (count, is_scalable) = sizes[inner];
     let is_product = sizes.len() == 3
         && dims.iter().all(|dims| dims.len() == 2)
         && dims[..2].iter().all(|dims| dims.contains(&inner));
-    if !is_product || shape.scalable != 0b11 || is_scalable || count > MOST_PRODUCTS || kind != CombiningKind::Add {
+    if !is_product
+        || shape.scalable != 0b11
+        || is_scalable
+        || count > MOST_PRODUCTS
+        || kind != CombiningKind::Add
+    {
         return None;
     }
     let box_bounds = match masking {
-        Some(masking) => Some(bounds(e, masking.mask).map(|all| [inner, dims[2][0], dims[2][1]].map(|dim| all[dim]))?),
+        Some(masking) => Some(
+            bounds(e, masking.mask)
+                .map(|all| [inner, dims[2][0], dims[2][1]].map(|dim| all[dim]))?,
+        ),
         None => None,
     };
     // Each factor, with the inner dimension first.
     let factors = [0, 1].map(|side| {
         let at = usize::from(!dims[0].contains(&dims[2][side]));
         let factor = e.body.operands(op)[at];
-        let rows = vector_type(cx, [sizes[inner], shape.dim(side)], shape_of(e.body, factor).element);
+        let rows = vector_type(
+            cx,
+            [sizes[inner], shape.dim(side)],
+            shape_of(e.body, factor).element,
+        );
         let swap = [("permutation", cx.dense_array_attr(Type::I64, [1, 0]))];
-        if dims[at][0] == inner { factor } else { e.value(vector::TRANSPOSE, &[factor], rows, &swap) }
+        if dims[at][0] == inner {
+            factor
+        } else {
+            e.value(vector::TRANSPOSE, &[factor], rows, &swap)
+        }
     });
     Some((0..count).fold(acc, |acc, step| {
         let step = [e.index(step)];
         let [column, row] = factors.map(|factor| {
-            let (narrow, extend) =
-                (extract(e, factor, &step), if e.is_float(shape.element) { arith::EXTF } else { arith::EXTSI });
+            let narrow = extract(e, factor, &step);
+            let extend = if e.is_float(shape.element) {
+                arith::EXTF
+            } else {
+                arith::EXTSI
+            };
             e.cast(extend, narrow, cx.with_element(e.ty(narrow), shape.element))
         });
         let mask = box_bounds.map(|bounds| {
             let bounds = bounds_of_part(e, &bounds, &step);
             create_mask(e, &[shape.dim(0), shape.dim(1)], &bounds)
         });
-        masked(e, mask, |e| e.op(vector::OUTERPRODUCT, &[column, row, acc], &[e.ty(acc)], &[]))[0]
+        masked(e, mask, |e| {
+            e.emit(vector::OUTERPRODUCT, &[column, row, acc], &[e.ty(acc)], &[])
+        })[0]
     }))
 }

@@ -1,7 +1,8 @@
-//! `--arm-sme-vector-legalization`: a vector of several tiles becomes one value for each, in row-major order.
+//! `--arm-sme-vector-legalization`: a vector of several tiles becomes one value for each, in
+//! row-major order.
 //!
-//! The parts pass through functions, loops and branches. An op that cannot work on parts keeps its whole vectors,
-//! which are put together before it and taken apart after it, in memory.
+//! The parts pass through functions, loops and branches. An op that cannot work on parts keeps its
+//! whole vectors, which are put together before it and taken apart after it, in memory.
 
 mod contractions;
 mod ops;
@@ -10,8 +11,9 @@ use inreg_dialects::arm_sme::Tile;
 use inreg_dialects::vector::{self, Vector, vector_type};
 use inreg_dialects::{func, scf};
 use inreg_ir::decl::Arity;
-use inreg_ir::{Body, Context, Def, Op, Type, TypeKind, Value};
-use inreg_rewrite::{Emitter, UseCounts, Values, drop_unused};
+use inreg_ir::{Body, Builder, Context, Def, Op, Type, TypeKind, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{UseCounts, Values, drop_unused};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::emit::{extract, insert, length, undefined};
@@ -31,15 +33,18 @@ struct Grid {
 
 impl Grid {
     fn of(cx: &Context, ty: Type) -> Option<Self> {
-        let vector = Vector::of(cx, ty).filter(|vector| vector.rank() == 2 && vector.scalable == 0b11)?;
+        let vector =
+            Vector::of(cx, ty).filter(|vector| vector.rank() == 2 && vector.scalable == 0b11)?;
         let lanes = Tile::holding(cx, vector.element)?.lanes();
         let counts = [vector.shape[0] / lanes, vector.shape[1] / lanes];
         let is_exact = vector.shape.iter().all(|size| size % lanes == 0);
-        (is_exact && (2..=MOST_TILES).contains(&counts[0].saturating_mul(counts[1]))).then_some(Self { lanes, counts })
+        (is_exact && (2..=MOST_TILES).contains(&counts[0].saturating_mul(counts[1])))
+            .then_some(Self { lanes, counts })
     }
 
     fn cells(self) -> impl Iterator<Item = [i64; 2]> {
-        (0..self.counts[0]).flat_map(move |row| (0..self.counts[1]).map(move |column| [row, column]))
+        (0..self.counts[0])
+            .flat_map(move |row| (0..self.counts[1]).map(move |column| [row, column]))
     }
 
     fn part_type(self, cx: &Context, whole: Type) -> Type {
@@ -47,17 +52,22 @@ impl Grid {
     }
 
     /// The index of the first lane of the tile at `position` along a dimension.
-    fn start(self, e: &mut Emitter<'_, '_>, position: i64) -> Value {
+    fn start(self, e: &mut Builder<'_, '_>, position: i64) -> Value {
         length(e, (position * self.lanes, true))
     }
 
     /// The lanes of a vector of one dimension that go with the tile at `position`.
-    fn segment(self, e: &mut Emitter<'_, '_>, row: Value, position: i64) -> Value {
+    fn segment(self, e: &mut Builder<'_, '_>, row: Value, position: i64) -> Value {
         let ty = vector_type(e.cx(), [(self.lanes, true)], shape_of(e.body, row).element);
         if ty == e.ty(row) {
             row
         } else {
-            e.value(vector::SCALABLE_EXTRACT, &[row], ty, &self.segment_attr(e.cx(), position))
+            e.value(
+                vector::SCALABLE_EXTRACT,
+                &[row],
+                ty,
+                &self.segment_attr(e.cx(), position),
+            )
         }
     }
 
@@ -66,19 +76,31 @@ impl Grid {
     }
 }
 
-/// Splits the vectors of every function, and first turns contractions into outer products where that gives tiles.
+/// Splits the vectors of every function, and first turns contractions into outer products where
+/// that gives tiles.
 pub fn split_into_tiles(body: &mut Body<'_>) {
-    for function in body.items().into_iter().filter(|&op| body.kind(op) == func::FUNC).collect::<Vec<_>>() {
+    for function in body
+        .items()
+        .into_iter()
+        .filter(|&op| body.kind(op) == func::FUNC)
+        .collect::<Vec<_>>()
+    {
         contractions::to_outer_products(body, function);
-        let old = body.type_attr(function, "function_type").expect("a function has a type");
+        let old = body
+            .type_attr(function, "function_type")
+            .expect("a function has a type");
         let new = convert(body.cx(), old);
         if new != old {
             retype_function(body, function, new);
         }
         let changes = |value: &Value| {
-            Grid::of(body.cx(), body.ty(*value)).is_some() || convert(body.cx(), body.ty(*value)) != body.ty(*value)
+            Grid::of(body.cx(), body.ty(*value)).is_some()
+                || convert(body.cx(), body.ty(*value)) != body.ty(*value)
         };
-        if body.walk(function).any(|op| defined_values(body, op).iter().any(changes)) {
+        if body
+            .walk(function)
+            .any(|op| defined_values(body, op).iter().any(changes))
+        {
             Splitter::default().run(body, function);
         }
     }
@@ -87,20 +109,32 @@ pub fn split_into_tiles(body: &mut Body<'_>) {
 /// What a function type becomes. Any other type stays.
 fn convert(cx: &Context, ty: Type) -> Type {
     inreg_rewrite::convert_nested(ty, &|ty, inner| {
-        let Some((inputs, results)) = cx.signature(ty) else { return ty };
+        let Some((inputs, results)) = cx.signature(ty) else {
+            return ty;
+        };
         let mut parts = |&ty: &Type| match Grid::of(cx, ty) {
             Some(grid) => vec![grid.part_type(cx, ty); grid.cells().count()],
             None => vec![inner(ty)],
         };
-        let [inputs, results] = [inputs, results].map(|types| types.iter().flat_map(&mut parts).collect::<Vec<_>>());
-        cx.intern_type(TypeKind::Function { inputs: &inputs, results: &results })
+        let [inputs, results] =
+            [inputs, results].map(|types| types.iter().flat_map(&mut parts).collect::<Vec<_>>());
+        cx.intern_type(TypeKind::Function {
+            inputs: &inputs,
+            results: &results,
+        })
     })
 }
 
 /// Whether the op only hands on its last operands, its results and the arguments of its regions.
 fn is_carrier(body: &Body<'_>, op: Op) -> bool {
-    let is_call = matches!(body.kind(op), func::FUNC | func::CALL | func::CALL_INDIRECT | func::RETURN);
-    let is_region = matches!(body.kind(op), scf::FOR | scf::IF | scf::WHILE | scf::INDEX_SWITCH | scf::EXECUTE_REGION);
+    let is_call = matches!(
+        body.kind(op),
+        func::FUNC | func::CALL | func::CALL_INDIRECT | func::RETURN
+    );
+    let is_region = matches!(
+        body.kind(op),
+        scf::FOR | scf::IF | scf::WHILE | scf::INDEX_SWITCH | scf::EXECUTE_REGION
+    );
     is_call || is_region || matches!(body.kind(op), scf::YIELD | scf::CONDITION)
 }
 
@@ -112,24 +146,41 @@ struct Splitter {
 
 impl Splitter {
     fn run(mut self, body: &mut Body<'_>, function: Op) {
-        let all: Vec<Op> = body.walk(function).filter(|&op| !vector::is_masked(body, op)).collect();
-        let by_parts: FxHashSet<Op> = all.iter().copied().filter(|&op| ops::grid_of(body, op).is_some()).collect();
+        let all: Vec<Op> = body
+            .walk(function)
+            .filter(|&op| !vector::is_masked(body, op))
+            .collect();
+        let by_parts: FxHashSet<Op> = all
+            .iter()
+            .copied()
+            .filter(|&op| ops::grid_of(body, op).is_some())
+            .collect();
         for &op in &all {
             for value in defined_values(body, op) {
-                let is_branched_to = |block| body.region_of(block).and_then(|region| body.entry(region)) != Some(block);
-                let is_passed = matches!(body.def(value), Def::Argument { block, .. } if is_branched_to(block));
-                let (ty, is_split) = (body.ty(value), is_passed || is_carrier(body, op) || by_parts.contains(&op));
+                let is_branched_to = |block| {
+                    body.region_of(block).and_then(|region| body.entry(region)) != Some(block)
+                };
+                let is_passed =
+                    matches!(body.def(value), Def::Argument { block, .. } if is_branched_to(block));
+                let ty = body.ty(value);
+                let is_split = is_passed || is_carrier(body, op) || by_parts.contains(&op);
                 body.set_type(value, convert(body.cx(), ty));
                 if let Some(grid) = Grid::of(body.cx(), ty).filter(|_| is_split) {
-                    let (ty, location) = (grid.part_type(body.cx(), ty), body.value_location(value));
-                    self.parts.insert(value, grid.cells().map(|_| body.new_value(ty, location)).collect());
+                    let ty = grid.part_type(body.cx(), ty);
+                    let location = body.value_location(value);
+                    self.parts.insert(
+                        value,
+                        grid.cells().map(|_| body.new_value(ty, location)).collect(),
+                    );
                 }
             }
         }
-        // A comparison is made again on parts by each user that is split. So it comes last, if it is still needed.
-        let (comparisons, others): (Vec<Op>, Vec<Op>) = all.iter().partition(|&&op| ops::compares_parts(body, op));
+        // A comparison is made again on parts by each user that is split. So it comes last, if it
+        // is still needed.
+        let (comparisons, others): (Vec<Op>, Vec<Op>) =
+            all.iter().partition(|&&op| ops::compares_parts(body, op));
         for op in others {
-            let e = &mut Emitter::before(body, op);
+            let e = &mut Builder::before(body, op);
             if by_parts.contains(&op) {
                 self.split_op(e, op);
             } else {
@@ -141,19 +192,26 @@ impl Splitter {
         for op in comparisons {
             match uses.count(body.result(op)) {
                 0 => body.remove(op),
-                _ => self.pass_parts(&mut Emitter::before(body, op), op),
+                _ => self.pass_parts(&mut Builder::before(body, op), op),
             }
         }
         body.refresh_inside(function);
         drop_unused(body, function);
     }
 
-    /// Makes an op that stays hand on parts where it can, and gives it whole vectors where it cannot.
-    fn pass_parts(&self, e: &mut Emitter<'_, '_>, op: Op) {
+    /// Makes an op that stays hand on parts where it can, and gives it whole vectors where it
+    /// cannot.
+    fn pass_parts(&self, e: &mut Builder<'_, '_>, op: Op) {
         let groups = e.body.decl(op).map_or(0, |decl| decl.operands.len());
-        let has_grid = |e: &Emitter<'_, '_>| crate::types::touches(e.body, op, |cx, ty| Grid::of(cx, ty).is_some());
+        let has_grid = |e: &Builder<'_, '_>| {
+            crate::types::touches(e.body, op, |cx, ty| Grid::of(cx, ty).is_some())
+        };
         if !is_carrier(e.body, op) {
-            let users = if e.body.kind(op) == vector::MASK { e.body.walk(op).collect() } else { vec![op] };
+            let users = if e.body.kind(op) == vector::MASK {
+                e.body.walk(op).collect()
+            } else {
+                vec![op]
+            };
             for user in users {
                 for at in 0..e.body.operands(user).len() {
                     e.body.operands_mut(user)[at] = self.whole(e, e.body.operands(user)[at]);
@@ -161,8 +219,11 @@ impl Splitter {
             }
         } else if has_grid(e) {
             let last = groups.checked_sub(1).zip(e.body.decl(op));
-            if let Some((last, decl)) = last.filter(|&(last, decl)| decl.operands[last].arity == Arity::Many) {
-                let passed = Values::from_slice(&e.body.operands(op)[e.body.operand_range(op, decl, last)]);
+            if let Some((last, decl)) =
+                last.filter(|&(last, decl)| decl.operands[last].arity == Arity::Many)
+            {
+                let passed =
+                    Values::from_slice(&e.body.operands(op)[e.body.operand_range(op, decl, last)]);
                 let passed = self.flatten(e, &passed);
                 e.body.retain_operands(op, last, |_| false);
                 e.body.add_operands(op, last, &passed);
@@ -173,11 +234,20 @@ impl Splitter {
             drop_parameter_attrs(e.body, op);
         }
         for index in 0..e.body.edges(op).len() {
-            let passed = self.flatten(e, &Values::from_slice(e.body.edge_args(e.body.edges(op)[index])));
+            let passed = self.flatten(
+                e,
+                &Values::from_slice(e.body.edge_args(e.body.edges(op)[index])),
+            );
             e.body.retain_edge_args(op, index, |_| false);
             e.body.add_edge_args(op, index, &passed);
         }
-        for block in e.body.regions(op).iter().flat_map(|&region| e.body.blocks(region)).collect::<Vec<_>>() {
+        for block in e
+            .body
+            .regions(op)
+            .iter()
+            .flat_map(|&region| e.body.blocks(region))
+            .collect::<Vec<_>>()
+        {
             let args = self.defined_parts(e.body.args(block));
             e.body.retain_args(block, |_| false);
             e.body.add_args(block, &args);
@@ -187,13 +257,17 @@ impl Splitter {
     fn defined_parts(&self, values: &[Value]) -> Values {
         values
             .iter()
-            .flat_map(|value| self.parts.get(value).map_or(std::slice::from_ref(value), |parts| parts))
+            .flat_map(|value| {
+                self.parts
+                    .get(value)
+                    .map_or(std::slice::from_ref(value), |parts| parts)
+            })
             .copied()
             .collect()
     }
 
     /// The values, with parts in the place of each that has a grid.
-    fn flatten(&self, e: &mut Emitter<'_, '_>, values: &[Value]) -> Values {
+    fn flatten(&self, e: &mut Builder<'_, '_>, values: &[Value]) -> Values {
         let mut all = Values::new();
         for &value in values {
             match Grid::of(e.cx(), e.ty(value)) {
@@ -205,17 +279,25 @@ impl Splitter {
     }
 
     /// `value` itself, or if it is split, a vector that is put together from its parts.
-    fn whole(&self, e: &mut Emitter<'_, '_>, value: Value) -> Value {
-        let (Some(parts), Some(grid)) = (self.parts.get(&value), Grid::of(e.cx(), e.ty(value))) else { return value };
-        let (row_type, rows) = (part_type(e.cx(), shape_of(e.body, value), 1), grid.start(e, 1));
+    fn whole(&self, e: &mut Builder<'_, '_>, value: Value) -> Value {
+        let (Some(parts), Some(grid)) = (self.parts.get(&value), Grid::of(e.cx(), e.ty(value)))
+        else {
+            return value;
+        };
+        let row_type = part_type(e.cx(), shape_of(e.body, value), 1);
+        let rows = grid.start(e, 1);
         let init = undefined(e, e.ty(value));
         e.fold_loop((0, rows, 1), init, |e, index, mut whole| {
             for (position, band) in (0..).zip(parts.chunks(grid.counts[1] as usize)) {
                 let mut row = undefined(e, row_type);
                 for (column, &part) in (0..).zip(band) {
                     let segment = extract(e, part, &[index]);
-                    row =
-                        e.value(vector::SCALABLE_INSERT, &[segment, row], row_type, &grid.segment_attr(e.cx(), column));
+                    row = e.value(
+                        vector::SCALABLE_INSERT,
+                        &[segment, row],
+                        row_type,
+                        &grid.segment_attr(e.cx(), column),
+                    );
                 }
                 let start = grid.start(e, position);
                 let index = e.add(start, index);
@@ -226,8 +308,10 @@ impl Splitter {
     }
 
     /// A copy of the part of a whole vector that a cell covers.
-    fn window(&self, e: &mut Emitter<'_, '_>, value: Value, grid: Grid, cell: [i64; 2]) -> Value {
-        let (whole, rows, start) = (self.whole(e, value), grid.start(e, 1), grid.start(e, cell[0]));
+    fn window(&self, e: &mut Builder<'_, '_>, value: Value, grid: Grid, cell: [i64; 2]) -> Value {
+        let whole = self.whole(e, value);
+        let rows = grid.start(e, 1);
+        let start = grid.start(e, cell[0]);
         let init = undefined(e, grid.part_type(e.cx(), e.ty(value)));
         e.fold_loop((0, rows, 1), init, |e, index, part| {
             let from = e.add(start, index);

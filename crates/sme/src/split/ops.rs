@@ -3,8 +3,9 @@
 use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, Transfer, Vector};
 use inreg_dialects::{arith, ub};
-use inreg_ir::{AttrKind, Body, Op, Traits, TypeKind, Value};
-use inreg_rewrite::{Emitter, Values};
+use inreg_ir::{AttrKind, Body, Builder, Op, Traits, TypeKind, Value};
+use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
 
 use super::{Grid, Splitter};
 use crate::emit::{create_mask, masked};
@@ -13,12 +14,21 @@ use crate::types::shape_of;
 
 /// The grid by which an op is split, if it can be.
 pub(super) fn grid_of(body: &Body<'_>, outer: Op) -> Option<Grid> {
-    let (cx, (op, masking)) = (body.cx(), unmasked(body, outer));
-    let (kind, operands) = (body.kind(op), body.operands(op));
+    let cx = body.cx();
+    let (op, masking) = unmasked(body, outer);
+    let kind = body.kind(op);
+    let operands = body.operands(op);
     let is_store = matches!(kind, vector::STORE | vector::TRANSFER_WRITE);
-    let value =
-        if is_store { operands[0] } else { *body.results(op).first().filter(|_| body.results(op).len() == 1)? };
-    let grid = Grid::of(cx, body.ty(value)).filter(|_| masking.is_none_or(|masking| masking.passthru.is_none()))?;
+    let value = if is_store {
+        operands[0]
+    } else {
+        *body
+            .results(op)
+            .first()
+            .filter(|_| body.results(op).len() == 1)?
+    };
+    let grid = Grid::of(cx, body.ty(value))
+        .filter(|_| masking.is_none_or(|masking| masking.passthru.is_none()))?;
     let has_scalar_base = || {
         let base = cx.ty(body.ty(body.operand(op, "base")));
         let own = shape_of(body, value).element;
@@ -29,7 +39,9 @@ pub(super) fn grid_of(body: &Body<'_>, outer: Op) -> Option<Grid> {
         ub::POISON | vector::OUTERPRODUCT => true,
         vector::TRANSPOSE => numbers(body, op, "permutation")[0] == 1,
         vector::BROADCAST => {
-            shape_of(body, operands[0]).dims().eq(shape_of(body, value).dims().skip(1))
+            shape_of(body, operands[0])
+                .dims()
+                .eq(shape_of(body, value).dims().skip(1))
                 || shape_of(body, operands[0]).rank() == 0
         }
         vector::LOAD | vector::STORE => has_scalar_base(),
@@ -42,19 +54,31 @@ pub(super) fn grid_of(body: &Body<'_>, outer: Op) -> Option<Grid> {
 }
 
 impl Splitter {
-    pub(super) fn split_op(&self, e: &mut Emitter<'_, '_>, outer: Op) {
-        let ((op, masking), grid) = (unmasked(e.body, outer), grid_of(e.body, outer).expect("the op can be split"));
+    pub(super) fn split_op(&self, e: &mut Builder<'_, '_>, outer: Op) {
+        let ((op, masking), grid) = (
+            unmasked(e.body, outer),
+            grid_of(e.body, outer).expect("the op can be split"),
+        );
         for (at, cell) in grid.cells().enumerate() {
-            let mask = masking.map(|masking| self.part(e, masking.mask, grid, mask_cell(e.body, op, cell)));
+            let mask = masking
+                .map(|masking| self.part(e, masking.mask, grid, mask_cell(e.body, op, cell)));
             let results = masked(e, mask, |e| self.op_on_cell(e, op, grid, cell));
             if let Some(&result) = results.first() {
-                e.body.replace(self.parts[&e.body.result(outer)][at], result);
+                e.body
+                    .replace(self.parts[&e.body.result(outer)][at], result);
             }
         }
     }
 
-    /// The part of a value of two dimensions that a cell covers. The value need not have that grid itself.
-    pub(super) fn part(&self, e: &mut Emitter<'_, '_>, value: Value, grid: Grid, cell: [i64; 2]) -> Value {
+    /// The part of a value of two dimensions that a cell covers. The value need not have that grid
+    /// itself.
+    pub(super) fn part(
+        &self,
+        e: &mut Builder<'_, '_>,
+        value: Value,
+        grid: Grid,
+        cell: [i64; 2],
+    ) -> Value {
         let own_grid = Grid::of(e.cx(), e.ty(value)).filter(|own| own.lanes == grid.lanes);
         if let Some((parts, own)) = self.parts.get(&value).zip(own_grid) {
             return parts[(cell[0] * own.counts[1] + cell[1]) as usize];
@@ -63,13 +87,21 @@ impl Splitter {
             if let Some(bounds) = bounds(e, value) {
                 let bounds = [0, 1].map(|dim| {
                     // A bound far below zero must not wrap.
-                    let (bound, start) =
-                        (if cell[dim] == 0 { bounds[dim] } else { e.max(bounds[dim], 0) }, grid.start(e, cell[dim]));
+                    let bound = if cell[dim] == 0 {
+                        bounds[dim]
+                    } else {
+                        e.max(bounds[dim], 0)
+                    };
+                    let start = grid.start(e, cell[dim]);
                     e.sub(bound, start)
                 });
                 return create_mask(e, &[(grid.lanes, true); 2], &bounds);
             }
-            if let Some(comparison) = e.body.defining_op(value).filter(|&op| compares_parts(e.body, op)) {
+            if let Some(comparison) = e
+                .body
+                .defining_op(value)
+                .filter(|&op| compares_parts(e.body, op))
+            {
                 let op = self.op_on_cell(e, comparison, grid, cell);
                 return e.body.result(op);
             }
@@ -77,32 +109,47 @@ impl Splitter {
         self.window(e, value, grid, cell)
     }
 
-    fn op_on_cell(&self, e: &mut Emitter<'_, '_>, op: Op, grid: Grid, cell: [i64; 2]) -> Op {
-        let (cx, kind) = (e.cx(), e.body.kind(op));
-        let types: Vec<_> = e.body.types(e.body.results(op)).map(|ty| grid.part_type(cx, ty)).collect();
+    fn op_on_cell(&self, e: &mut Builder<'_, '_>, op: Op, grid: Grid, cell: [i64; 2]) -> Op {
+        let cx = e.cx();
+        let kind = e.body.kind(op);
+        let types: Vec<_> = e
+            .body
+            .types(e.body.results(op))
+            .map(|ty| grid.part_type(cx, ty))
+            .collect();
         let mut operands = Values::from_slice(e.body.operands(op));
         for (at, operand) in operands.iter_mut().enumerate() {
-            let Some(vector) = Vector::of(cx, e.ty(*operand)) else { continue };
+            let Some(vector) = Vector::of(cx, e.ty(*operand)) else {
+                continue;
+            };
             *operand = match (vector.rank(), kind) {
                 (0, _) => continue,
                 (1, vector::OUTERPRODUCT) => grid.segment(e, *operand, cell[at]),
                 (1, _) => grid.segment(e, *operand, cell[1]),
                 (_, vector::TRANSPOSE) => self.part(e, *operand, grid, [cell[1], cell[0]]),
-                _ if vector.element == inreg_ir::Type::I1 => self.part(e, *operand, grid, mask_cell(e.body, op, cell)),
+                _ if vector.element == inreg_ir::Type::I1 => {
+                    self.part(e, *operand, grid, mask_cell(e.body, op, cell))
+                }
                 _ => self.part(e, *operand, grid, cell),
             };
         }
         if let Some(dims) = memory_dims(e.body, op) {
             let decl = e.body.decl(op).expect("the op is declared");
-            let first = e.body.operand_range(op, decl, decl.operand_index("indices")).start;
+            let first = e
+                .body
+                .operand_range(op, decl, decl.operand_index("indices"))
+                .start;
             for (dim, position) in dims.into_iter().zip(cell) {
                 let start = grid.start(e, position);
                 operands[first + dim] = e.add(operands[first + dim], start);
             }
         }
         let new = e.like(op, &operands, &types);
-        if let Some(AttrKind::Dense { data, .. }) = e.body.attr(op, "value").map(|value| cx.attr(value)) {
-            e.body.set_attr(new, cx.name("value"), Some(cx.dense_attr(types[0], data)));
+        if let Some(AttrKind::Dense { data, .. }) =
+            e.body.attr(op, "value").map(|value| cx.attr(value))
+        {
+            e.body
+                .set_attr(new, cx.name("value"), Some(cx.dense_attr(types[0], data)));
         }
         e.body.set_attr(new, cx.name("alignment"), None);
         new
@@ -112,7 +159,9 @@ impl Splitter {
 /// For a load or store, the dimensions of the memref that those of the vector run along.
 fn memory_dims(body: &Body<'_>, op: Op) -> Option<[usize; 2]> {
     match body.kind(op) {
-        vector::LOAD | vector::STORE => Some([2, 1].map(|from_end| body.operand_group(op, "indices").len() - from_end)),
+        vector::LOAD | vector::STORE => {
+            Some([2, 1].map(|from_end| body.operand_group(op, "indices").len() - from_end))
+        }
         vector::TRANSFER_READ | vector::TRANSFER_WRITE => {
             let dims = Transfer::of(body, op).dims;
             Some([dims[0]?, dims[1]?])
@@ -123,9 +172,14 @@ fn memory_dims(body: &Body<'_>, op: Op) -> Option<[usize; 2]> {
 
 /// The mask of a transfer has its dimensions in the order of memory.
 fn mask_cell(body: &Body<'_>, op: Op, cell: [i64; 2]) -> [i64; 2] {
-    if memory_dims(body, op).is_some_and(|dims| dims[0] > dims[1]) { [cell[1], cell[0]] } else { cell }
+    if memory_dims(body, op).is_some_and(|dims| dims[0] > dims[1]) {
+        [cell[1], cell[0]]
+    } else {
+        cell
+    }
 }
 
 pub(super) fn compares_parts(body: &Body<'_>, op: Op) -> bool {
-    matches!(body.kind(op), arith::CMPI | arith::CMPF) && Grid::of(body.cx(), body.ty(body.operands(op)[0])).is_some()
+    matches!(body.kind(op), arith::CMPI | arith::CMPF)
+        && Grid::of(body.cx(), body.ty(body.operands(op)[0])).is_some()
 }

@@ -2,15 +2,17 @@
 
 use inreg_dialects::llvm;
 use inreg_dialects::vector::{Vector, vector_type};
-use inreg_ir::{Body, Context, Op, OpKind, Point, Type, Value};
-use inreg_rewrite::{Emitter, Values};
+use inreg_ir::{Body, Builder, Context, Op, OpKind, Point, Type, Value};
+use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
 
 use super::quirks::{calls_libm, convert_in_lane, is_faulty_conversion};
 use crate::emit::{Level, block_loop, llvm_int};
 use crate::types::{has_rows, is_scalable, shape_of, touches, values_of};
 use crate::{Lowered, cannot_lower};
 
-/// The intrinsics that streaming mode lacks, by how their names start after `llvm.` or `arm_sve.intr.`.
+/// The intrinsics that streaming mode lacks, by how their names start after `llvm.` or
+/// `arm_sve.intr.`.
 const FORBIDDEN: &[&str] = &[
     "smmla",
     "ummla",
@@ -55,15 +57,26 @@ pub(super) fn expand(body: &mut Body<'_>, function: Op) -> Lowered {
         check(body, op)?;
     }
     let is_vector = |cx: &Context, ty| Vector::of(cx, ty).is_some();
-    for &op in ops.iter().rev().filter(|&&op| touches(body, op, is_vector)).collect::<Vec<_>>() {
-        let Some(results) = replacement(&mut Emitter::before(body, op), op) else { continue };
+    for &op in ops
+        .iter()
+        .rev()
+        .filter(|&&op| touches(body, op, is_vector))
+        .collect::<Vec<_>>()
+    {
+        let Some(results) = replacement(&mut Builder::before(body, op), op) else {
+            continue;
+        };
         if let Some(&result) = results.first() {
             body.replace(body.result(op), result);
         }
         body.remove(op);
     }
-    for op in body.walk(function).filter(|&op| is_faulty_conversion(body, op)).collect::<Vec<_>>() {
-        let converted = convert_in_lane(&mut Emitter::before(body, op), op);
+    for op in body
+        .walk(function)
+        .filter(|&op| is_faulty_conversion(body, op))
+        .collect::<Vec<_>>()
+    {
+        let converted = convert_in_lane(&mut Builder::before(body, op), op);
         body.replace(body.result(op), converted);
         body.remove(op);
     }
@@ -73,50 +86,79 @@ pub(super) fn expand(body: &mut Body<'_>, function: Op) -> Lowered {
 
 fn check(body: &Body<'_>, op: Op) -> Lowered {
     let cx = body.cx();
-    if let Some(value) =
-        values_of(body, op).find(|&value| is_scalable(cx, body.ty(value)) && !has_rows(cx, body.ty(value)))
+    if let Some(value) = values_of(body, op)
+        .find(|&value| is_scalable(cx, body.ty(value)) && !has_rows(cx, body.ty(value)))
     {
-        return Err(cannot_lower(body, op, format!("LLVM has no registers for {}", cx.show_type(body.ty(value)))));
+        return Err(cannot_lower(
+            body,
+            op,
+            format!("LLVM has no registers for {}", cx.show_type(body.ty(value))),
+        ));
     }
-    let is_from_wide_integer = || cx.int_width(shape_of(body, body.operands(op)[0]).element) > Some(64);
+    let is_from_wide_integer =
+        || cx.int_width(shape_of(body, body.operands(op)[0]).element) > Some(64);
     if matches!(body.kind(op), llvm::SITOFP | llvm::UITOFP)
         && shape_of(body, body.result(op)).element == Type::BF16
         && is_from_wide_integer()
     {
-        return Err(cannot_lower(body, op, "llc cannot convert so wide an integer to bf16"));
+        return Err(cannot_lower(
+            body,
+            op,
+            "llc cannot convert so wide an integer to bf16",
+        ));
     }
-    let called = body.attr(op, "intrin").and_then(|name| cx.as_string(name)).and_then(|name| str::from_utf8(name).ok());
+    let called = body
+        .attr(op, "intrin")
+        .and_then(|name| cx.as_string(name))
+        .and_then(|name| str::from_utf8(name).ok());
     let name = match called {
-        Some(name) => {
-            ["llvm.aarch64.sve.", "llvm.aarch64.", "llvm."].iter().find_map(|prefix| name.strip_prefix(prefix))
+        Some(name) => ["llvm.aarch64.sve.", "llvm.aarch64.", "llvm."]
+            .iter()
+            .find_map(|prefix| name.strip_prefix(prefix)),
+        None if body.op_name(op).starts_with("llvm.intr.vp.") && touches(body, op, is_scalable) => {
+            Some("vp.")
         }
-        None if body.op_name(op).starts_with("llvm.intr.vp.") && touches(body, op, is_scalable) => Some("vp."),
         None => body.op_name(op).strip_prefix("arm_sve.intr."),
     };
     match name.filter(|name| FORBIDDEN.iter().any(|start| name.starts_with(start))) {
-        Some(_) => Err(cannot_lower(body, op, "streaming mode has no such instruction")),
+        Some(_) => Err(cannot_lower(
+            body,
+            op,
+            "streaming mode has no such instruction",
+        )),
         None => Ok(()),
     }
 }
 
-fn replacement(e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
+fn replacement(e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
     use llvm::*;
     let operands = Values::from_slice(e.body.operands(op));
     let has_scalable = touches(e.body, op, is_scalable);
     Some(match e.body.kind(op) {
-        INTR_VECTOR_REDUCE_FADD | INTR_VECTOR_REDUCE_FMUL | INTR_VECTOR_REDUCE_MUL | INSERTELEMENT if !has_scalable => {
+        INTR_VECTOR_REDUCE_FADD
+        | INTR_VECTOR_REDUCE_FMUL
+        | INTR_VECTOR_REDUCE_MUL
+        | INSERTELEMENT
+            if !has_scalable =>
+        {
             return None;
         }
-        INTR_MASKED_LOAD | INTR_MASKED_STORE if !touches(e.body, op, lacks_masked_access) => return None,
-        INTR_VECTOR_REDUCE_FADD if !may_reassociate(e.body, op) => reduce_in_order(e, FADD, operands[0], operands[1]),
+        INTR_MASKED_LOAD | INTR_MASKED_STORE if !touches(e.body, op, lacks_masked_access) => {
+            return None;
+        }
+        INTR_VECTOR_REDUCE_FADD if !may_reassociate(e.body, op) => {
+            reduce_in_order(e, FADD, operands[0], operands[1])
+        }
         INTR_VECTOR_REDUCE_FMUL => reduce_in_order(e, FMUL, operands[0], operands[1]),
         INTR_VECTOR_REDUCE_MUL => {
             let one = llvm_int(e, e.ty(e.body.result(op)), 1);
             reduce_in_order(e, MUL, one, operands[0])
         }
         kind @ (INTR_MASKED_GATHER | INTR_MASKED_LOAD) => {
-            let init =
-                operands.get(2).copied().unwrap_or_else(|| e.value(MLIR_POISON, &[], e.ty(e.body.result(op)), &[]));
+            let init = operands
+                .get(2)
+                .copied()
+                .unwrap_or_else(|| e.value(MLIR_POISON, &[], e.ty(e.body.result(op)), &[]));
             for_active_lanes(e, operands[1], &[init], |e, lane, carried| {
                 let address = if kind == INTR_MASKED_LOAD {
                     advance(e, operands[0], init, lane)
@@ -126,37 +168,54 @@ fn replacement(e: &mut Emitter<'_, '_>, op: Op) -> Option<Values> {
                 Values::from_slice(&[load_into(e, carried[0], lane, address)])
             })
         }
-        kind @ (INTR_MASKED_SCATTER | INTR_MASKED_STORE) => for_active_lanes(e, operands[2], &[], |e, lane, _| {
-            let address = if kind == INTR_MASKED_STORE {
-                advance(e, operands[1], operands[0], lane)
-            } else {
-                element(e, operands[1], lane)
-            };
-            let pair = [element(e, operands[0], lane), address];
-            e.op(STORE, &pair, &[], &[]);
-            Values::new()
-        }),
-        INTR_MASKED_EXPANDLOAD => for_active_lanes(e, operands[1], &[operands[2], operands[0]], |e, lane, carried| {
-            Values::from_slice(&[load_into(e, carried[0], lane, carried[1]), next_address(e, carried[1], carried[0])])
-        }),
-        INTR_MASKED_COMPRESSSTORE => for_active_lanes(e, operands[2], &[operands[1]], |e, lane, carried| {
-            let value = element(e, operands[0], lane);
-            e.op(STORE, &[value, carried[0]], &[], &[]);
-            Values::from_slice(&[next_address(e, carried[0], operands[0])])
-        })
-        .into_iter()
-        .skip(1)
-        .collect(),
-        INSERTELEMENT if shape_of(e.body, operands[0]).shape == [1] => insert_in_narrow_predicate(e, &operands),
-        kind if calls_libm(kind) || is_faulty_conversion(e.body, op) => lane_by_lane(e, op, &operands),
+        kind @ (INTR_MASKED_SCATTER | INTR_MASKED_STORE) => {
+            for_active_lanes(e, operands[2], &[], |e, lane, _| {
+                let address = if kind == INTR_MASKED_STORE {
+                    advance(e, operands[1], operands[0], lane)
+                } else {
+                    element(e, operands[1], lane)
+                };
+                let pair = [element(e, operands[0], lane), address];
+                e.emit(STORE, &pair, &[], &[]);
+                Values::new()
+            })
+        }
+        INTR_MASKED_EXPANDLOAD => for_active_lanes(
+            e,
+            operands[1],
+            &[operands[2], operands[0]],
+            |e, lane, carried| {
+                Values::from_slice(&[
+                    load_into(e, carried[0], lane, carried[1]),
+                    next_address(e, carried[1], carried[0]),
+                ])
+            },
+        ),
+        INTR_MASKED_COMPRESSSTORE => {
+            for_active_lanes(e, operands[2], &[operands[1]], |e, lane, carried| {
+                let value = element(e, operands[0], lane);
+                e.emit(STORE, &[value, carried[0]], &[], &[]);
+                Values::from_slice(&[next_address(e, carried[0], operands[0])])
+            })
+            .into_iter()
+            .skip(1)
+            .collect()
+        }
+        INSERTELEMENT if shape_of(e.body, operands[0]).shape == [1] => {
+            insert_in_narrow_predicate(e, &operands)
+        }
+        kind if calls_libm(kind) || is_faulty_conversion(e.body, op) => {
+            lane_by_lane(e, op, &operands)
+        }
         _ => return None,
     })
 }
 
 /// llc cannot load or store such a vector of a fixed size under a mask.
 fn lacks_masked_access(cx: &Context, ty: Type) -> bool {
-    Vector::of(cx, ty)
-        .is_some_and(|vector| vector.scalable == 0 && (vector.shape == [1] || vector.element == Type::BF16))
+    Vector::of(cx, ty).is_some_and(|vector| {
+        vector.scalable == 0 && (vector.shape == [1] || vector.element == Type::BF16)
+    })
 }
 
 fn may_reassociate(body: &Body<'_>, op: Op) -> bool {
@@ -165,30 +224,45 @@ fn may_reassociate(body: &Body<'_>, op: Op) -> bool {
         .is_some_and(|flags| flags.contains("reassoc") || flags.contains("<fast>"))
 }
 
-fn element(e: &mut Emitter<'_, '_>, vector: Value, lane: Value) -> Value {
-    e.value(llvm::EXTRACTELEMENT, &[vector, lane], shape_of(e.body, vector).element, &[])
+fn element(e: &mut Builder<'_, '_>, vector: Value, lane: Value) -> Value {
+    e.value(
+        llvm::EXTRACTELEMENT,
+        &[vector, lane],
+        shape_of(e.body, vector).element,
+        &[],
+    )
 }
 
-fn load_into(e: &mut Emitter<'_, '_>, vector: Value, lane: Value, address: Value) -> Value {
-    let value = e.value(llvm::LOAD, &[address], shape_of(e.body, vector).element, &[]);
-    e.value(llvm::INSERTELEMENT, &[vector, value, lane], e.ty(vector), &[])
+fn load_into(e: &mut Builder<'_, '_>, vector: Value, lane: Value, address: Value) -> Value {
+    let value = e.value(
+        llvm::LOAD,
+        &[address],
+        shape_of(e.body, vector).element,
+        &[],
+    );
+    e.value(
+        llvm::INSERTELEMENT,
+        &[vector, value, lane],
+        e.ty(vector),
+        &[],
+    )
 }
 
 /// The address `count` elements of `vector` after `address`.
-fn advance(e: &mut Emitter<'_, '_>, address: Value, vector: Value, count: Value) -> Value {
+fn advance(e: &mut Builder<'_, '_>, address: Value, vector: Value, count: Value) -> Value {
     crate::emit::advance(e, address, shape_of(e.body, vector).element, count)
 }
 
-fn next_address(e: &mut Emitter<'_, '_>, address: Value, vector: Value) -> Value {
+fn next_address(e: &mut Builder<'_, '_>, address: Value, vector: Value) -> Value {
     let one = llvm_int(e, Type::I64, 1);
     advance(e, address, vector, one)
 }
 
 fn for_lanes<'cx>(
-    e: &mut Emitter<'_, 'cx>,
+    e: &mut Builder<'_, 'cx>,
     vector: Value,
     inits: &[Value],
-    body: impl FnOnce(&mut Emitter<'_, 'cx>, Value, &[Value]) -> Values,
+    body: impl FnOnce(&mut Builder<'_, 'cx>, Value, &[Value]) -> Values,
 ) -> Values {
     let (size, is_scalable) = shape_of(e.body, vector).dim(0);
     let mut count = llvm_int(e, Type::I64, size);
@@ -201,48 +275,84 @@ fn for_lanes<'cx>(
 
 /// A loop whose body runs only for the lanes that are on in `mask`.
 fn for_active_lanes<'cx>(
-    e: &mut Emitter<'_, 'cx>,
+    e: &mut Builder<'_, 'cx>,
     mask: Value,
     inits: &[Value],
-    body: impl FnOnce(&mut Emitter<'_, 'cx>, Value, &[Value]) -> Values,
+    body: impl FnOnce(&mut Builder<'_, 'cx>, Value, &[Value]) -> Values,
 ) -> Values {
     for_lanes(e, mask, inits, |e, lane, carried| {
-        let (is_on, Point::Before(next)) = (element(e, mask, lane), e.point) else { panic!("the loop has a latch") };
+        let (is_on, Point::Before(next)) = (element(e, mask, lane), e.point) else {
+            panic!("the loop has a latch")
+        };
         let head = e.body.block_of(next).expect("the latch is in a block");
-        let (join, active) = (e.body.split_block(head, Some(next)), e.body.split_block(head, None));
-        e.at(Point::End(head))
-            .build(llvm::COND_BR, &[], |op| op.operands(&[is_on]).edge(active, &[]).edge(join, carried));
+        let join = e.body.split_block(head, Some(next));
+        let active = e.body.split_block(head, None);
+        e.at(Point::End(head)).build(llvm::COND_BR, &[], |op| {
+            op.operands(&[is_on]).edge(active, &[]).edge(join, carried)
+        });
         let updated = body(&mut e.at(Point::End(active)), lane, carried);
-        e.at(Point::End(active)).build(llvm::BR, &[], |op| op.edge(join, &updated));
-        e.types(carried).into_iter().map(|ty| e.body.add_arg(join, ty, e.location)).collect()
+        e.at(Point::End(active))
+            .build(llvm::BR, &[], |op| op.edge(join, &updated));
+        e.types(carried)
+            .into_iter()
+            .map(|ty| e.body.add_arg(join, ty, e.location))
+            .collect()
     })
 }
 
-fn reduce_in_order(e: &mut Emitter<'_, '_>, kind: OpKind, start: Value, vector: Value) -> Values {
+fn reduce_in_order(e: &mut Builder<'_, '_>, kind: OpKind, start: Value, vector: Value) -> Values {
     for_lanes(e, vector, &[start], |e, lane, carried| {
         let term = element(e, vector, lane);
         Values::from_slice(&[e.value(kind, &[carried[0], term], e.ty(start), &[])])
     })
 }
 
-fn lane_by_lane(e: &mut Emitter<'_, '_>, op: Op, operands: &[Value]) -> Values {
-    let (ty, shape) = (e.ty(e.body.result(op)), shape_of(e.body, e.body.result(op)));
+fn lane_by_lane(e: &mut Builder<'_, '_>, op: Op, operands: &[Value]) -> Values {
+    let ty = e.ty(e.body.result(op));
+    let shape = shape_of(e.body, e.body.result(op));
     let init = e.value(llvm::MLIR_POISON, &[], ty, &[]);
     for_lanes(e, init, &[init], |e, lane, carried| {
         let scalars: Values = operands
             .iter()
-            .map(|&value| if Vector::of(e.cx(), e.ty(value)).is_some() { element(e, value, lane) } else { value })
+            .map(|&value| {
+                if Vector::of(e.cx(), e.ty(value)).is_some() {
+                    element(e, value, lane)
+                } else {
+                    value
+                }
+            })
             .collect();
         let scalar = e.like(op, &scalars, &[shape.element]);
-        Values::from_slice(&[e.value(llvm::INSERTELEMENT, &[carried[0], e.body.result(scalar), lane], ty, &[])])
+        Values::from_slice(&[e.value(
+            llvm::INSERTELEMENT,
+            &[carried[0], e.body.result(scalar), lane],
+            ty,
+            &[],
+        )])
     })
 }
 
 /// llc can set a lane of a `vector<[1]xi1>` only as a part of a wider predicate.
-pub(crate) fn insert_in_narrow_predicate(e: &mut Emitter<'_, '_>, operands: &[Value]) -> Values {
-    let (wide_type, at_start) = (vector_type(e.cx(), [(2, true)], Type::I1), [("pos", e.cx().int_attr(Type::I64, 0))]);
+pub(crate) fn insert_in_narrow_predicate(e: &mut Builder<'_, '_>, operands: &[Value]) -> Values {
+    let wide_type = vector_type(e.cx(), [(2, true)], Type::I1);
+    let at_start = [("pos", e.cx().int_attr(Type::I64, 0))];
     let blank = e.value(llvm::MLIR_ZERO, &[], wide_type, &[]);
-    let wide = e.value(llvm::INTR_VECTOR_INSERT, &[blank, operands[0]], wide_type, &at_start);
-    let wide = e.value(llvm::INSERTELEMENT, &[wide, operands[1], operands[2]], wide_type, &[]);
-    Values::from_slice(&[e.value(llvm::INTR_VECTOR_EXTRACT, &[wide], e.ty(operands[0]), &at_start)])
+    let wide = e.value(
+        llvm::INTR_VECTOR_INSERT,
+        &[blank, operands[0]],
+        wide_type,
+        &at_start,
+    );
+    let wide = e.value(
+        llvm::INSERTELEMENT,
+        &[wide, operands[1], operands[2]],
+        wide_type,
+        &[],
+    );
+    Values::from_slice(&[e.value(
+        llvm::INTR_VECTOR_EXTRACT,
+        &[wide],
+        e.ty(operands[0]),
+        &at_start,
+    )])
 }

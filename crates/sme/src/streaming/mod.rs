@@ -19,17 +19,24 @@ const COMPATIBLE: &str = "arm_streaming_compatible";
 const MODES: [&str; 3] = [STREAMING, LOCALLY_STREAMING, COMPATIBLE];
 
 const NEW_ZA: &str = "arm_new_za";
-const SHARED_ZA: [&str; 4] = ["arm_in_za", "arm_out_za", "arm_inout_za", "arm_preserves_za"];
+const SHARED_ZA: [&str; 4] = [
+    "arm_in_za",
+    "arm_out_za",
+    "arm_inout_za",
+    "arm_preserves_za",
+];
 
 /// The attribute that keeps a function as it is.
 const IGNORE: &str = "enable_arm_streaming_ignore";
 
-/// Whether a function has one of these attributes, which a `func.func` may spell with `llvm.` before it.
+/// Whether a function has one of these attributes, which a `func.func` may spell with `llvm.`
+/// before it.
 fn has_any(cx: &Context, attrs: &[NamedAttr], names: &[&str]) -> bool {
-    attrs
-        .iter()
-        .map(|attr| cx.bytes(attr.name))
-        .any(|name| names.iter().any(|wanted| name.strip_prefix(b"llvm.").unwrap_or(name) == wanted.as_bytes()))
+    attrs.iter().map(|attr| cx.bytes(attr.name)).any(|name| {
+        names
+            .iter()
+            .any(|wanted| name.strip_prefix(b"llvm.").unwrap_or(name) == wanted.as_bytes())
+    })
 }
 
 /// Whether a function with these attributes works in its caller's ZA.
@@ -57,14 +64,22 @@ pub enum Selection {
     Scalable,
 }
 
-/// `--enable-arm-streaming`: gives functions the attribute for a mode, and one for ZA, unless they have such a one.
+/// `--enable-arm-streaming`: gives functions the attribute for a mode, and one for ZA, unless they
+/// have such a one.
 pub fn enable_streaming(body: &mut Body<'_>, selection: Selection, mode: &str, za: Option<&str>) {
     let cx = body.cx();
-    for function in body.items().into_iter().filter(|&op| body.kind(op) == func::FUNC).collect::<Vec<_>>() {
+    for function in body
+        .items()
+        .into_iter()
+        .filter(|&op| body.kind(op) == func::FUNC)
+        .collect::<Vec<_>>()
+    {
         let has = |test: &dyn Fn(Op) -> bool| body.walk(function).any(test);
         let is_selected = match selection {
             Selection::All => true,
-            Selection::WithTiles => has(&|op| body.op_name(op).starts_with("arm_sme.") && touches(body, op, is_tile)),
+            Selection::WithTiles => {
+                has(&|op| body.op_name(op).starts_with("arm_sme.") && touches(body, op, is_tile))
+            }
             Selection::Scalable => {
                 has(&|op| touches(body, op, is_scalable))
                     && !has(&|op| matches!(body.kind(op), vector::GATHER | vector::SCATTER))
@@ -76,9 +91,9 @@ pub fn enable_streaming(body: &mut Body<'_>, selection: Selection, mode: &str, z
         if !has_any(cx, body.attrs(function), &MODES) {
             mark(body, function, mode);
         }
-        if let Some(za) =
-            za.filter(|_| !shares_za(cx, body.attrs(function)) && !has_any(cx, body.attrs(function), &[NEW_ZA]))
-        {
+        if let Some(za) = za.filter(|_| {
+            !shares_za(cx, body.attrs(function)) && !has_any(cx, body.attrs(function), &[NEW_ZA])
+        }) {
             mark(body, function, za);
         }
     }

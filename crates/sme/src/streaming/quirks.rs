@@ -2,47 +2,75 @@
 
 use inreg_dialects::llvm;
 use inreg_dialects::vector::vector_type;
-use inreg_ir::{Attr, Body, Context, Op, OpKind, Type, TypeKind, Value};
-use inreg_rewrite::Emitter;
+use inreg_ir::{Attr, Body, Builder, Context, Op, OpKind, Type, TypeKind, Value};
+use inreg_rewrite::helpers::*;
 
 use crate::emit::llvm_int;
 use crate::types::shape_of;
 
-/// Assembly that does nothing, but that llc cannot see through. It gives back the value that it takes, if any.
-fn empty_assembly(e: &mut Emitter<'_, '_>, constraints: &str, value: Option<Value>) -> Op {
+/// Assembly that does nothing, but that llc cannot see through. It gives back the value that it
+/// takes, if any.
+fn empty_assembly(e: &mut Builder<'_, '_>, constraints: &str, value: Option<Value>) -> Op {
     let [text, constraints] = ["", constraints].map(|text| e.cx().name(text).attr());
-    let attrs = [("asm_string", text), ("constraints", constraints), ("has_side_effects", Attr::UNIT)];
-    e.op(llvm::INLINE_ASM, value.as_slice(), &e.types(value.as_slice()), &attrs)
+    let attrs = [
+        ("asm_string", text),
+        ("constraints", constraints),
+        ("has_side_effects", Attr::UNIT),
+    ];
+    e.emit(
+        llvm::INLINE_ASM,
+        value.as_slice(),
+        &e.types(value.as_slice()),
+        &attrs,
+    )
 }
 
-/// A function that turns ZA on may first call `__arm_tpidr2_save`, which llc forgets when it lays out the frame of a
-/// leaf. Claiming to change the link register reminds it.
+/// A function that turns ZA on may first call `__arm_tpidr2_save`, which llc forgets when it lays
+/// out the frame of a leaf. Claiming to change the link register reminds it.
 pub(super) fn save_return_address(body: &mut Body<'_>, function: Op) {
     let start = body.start_of(body.entry_of(function, 0).expect("the function has a body"));
-    empty_assembly(&mut Emitter::before(body, function).at(start), "~{lr}", None);
+    empty_assembly(
+        &mut Builder::before(body, function).at(start),
+        "~{lr}",
+        None,
+    );
 }
 
-/// After a call, a function that has ZA may call `__arm_tpidr2_restore`, across which llc would keep a value in the
-/// link register.
+/// After a call, a function that has ZA may call `__arm_tpidr2_restore`, across which llc would
+/// keep a value in the link register.
 pub(super) fn reserve_link_register(body: &mut Body<'_>, function: Op) {
     let cx = body.cx();
-    let own = body.attr(function, "target_features").and_then(|own| cx.as_array(cx.field(own, "features")?));
-    let features = cx.array_attr(&[own.unwrap_or_default(), &[cx.name("+reserve-lr-for-ra").attr()]].concat());
+    let own = body
+        .attr(function, "target_features")
+        .and_then(|own| cx.as_array(cx.field(own, "features")?));
+    let features = cx.array_attr(
+        &[
+            own.unwrap_or_default(),
+            &[cx.name("+reserve-lr-for-ra").attr()],
+        ]
+        .concat(),
+    );
     let features = cx.dialect_attr(llvm::attrs::TARGET_FEATURES, &[("features", features)]);
     body.set_attr(function, cx.name("target_features"), Some(features));
 }
 
-/// llc copies a float to or from a call's register outside streaming mode. If that float is a lane of a vector, it may
-/// spill or reload the whole vector there, at the wrong length. A trip through an integer register parts the two.
+/// llc copies a float to or from a call's register outside streaming mode. If that float is a lane
+/// of a vector, it may spill or reload the whole vector there, at the wrong length. A trip through
+/// an integer register parts the two.
 pub(super) fn isolate_floats_of_calls(body: &mut Body<'_>, function: Op) {
     let is_call = |&op: &Op| body.kind(op) == llvm::CALL || calls_libm(body.kind(op));
     for call in body.walk(function).filter(is_call).collect::<Vec<_>>() {
-        let (after, e) = (body.after(call), &mut Emitter::before(body, call));
+        let after = body.after(call);
+        let e = &mut Builder::before(body, call);
         e.body.refresh(call);
         for at in 0..e.body.operands(call).len() {
             e.body.operands_mut(call)[at] = through_integers(e, e.body.operands(call)[at]);
         }
-        if let Some(&old) = e.body.results(call).first().filter(|&&result| integer_twin(e.cx(), e.ty(result)).is_some())
+        if let Some(&old) = e
+            .body
+            .results(call)
+            .first()
+            .filter(|&&result| integer_twin(e.cx(), e.ty(result)).is_some())
         {
             let new = e.body.new_value(e.ty(old), e.location);
             e.body.retain_results(call, |_| false);
@@ -58,27 +86,33 @@ pub(super) fn isolate_floats_of_calls(body: &mut Body<'_>, function: Op) {
 fn integer_twin(cx: &Context, ty: Type) -> Option<Type> {
     let bits = match cx.ty(ty) {
         kind @ TypeKind::Float(_) => u64::from(kind.bit_width()?),
-        kind @ TypeKind::Vector { scalable: 0, element, .. } => {
-            kind.element_count()? * u64::from(cx.ty(element).bit_width()?)
-        }
+        kind @ TypeKind::Vector {
+            scalable: 0,
+            element,
+            ..
+        } => kind.element_count()? * u64::from(cx.ty(element).bit_width()?),
         _ => return None,
     };
     matches!(bits, 16 | 32 | 64 | 128).then(|| cx.int_type(bits as u32))
 }
 
-fn through_integers(e: &mut Emitter<'_, '_>, value: Value) -> Value {
-    let Some(twin) = integer_twin(e.cx(), e.ty(value)) else { return value };
+fn through_integers(e: &mut Builder<'_, '_>, value: Value) -> Value {
+    let Some(twin) = integer_twin(e.cx(), e.ty(value)) else {
+        return value;
+    };
     let bits = e.cast(llvm::BITCAST, value, twin);
     let opaque = empty_assembly(e, "=r,0", Some(bits));
     e.cast(llvm::BITCAST, e.body.result(opaque), e.ty(value))
 }
 
-/// Whether llc aborts on a conversion, or gives it an instruction of Neon. It does neither on scalable vectors.
+/// Whether llc aborts on a conversion, or gives it an instruction of Neon. It does neither on
+/// scalable vectors.
 pub(super) fn is_faulty_conversion(body: &Body<'_>, op: Op) -> bool {
     if !matches!(body.kind(op), llvm::FPTRUNC | llvm::SITOFP | llvm::UITOFP) {
         return false;
     }
-    let (from, to) = (shape_of(body, body.operands(op)[0]), shape_of(body, body.result(op)));
+    let from = shape_of(body, body.operands(op)[0]);
+    let to = shape_of(body, body.result(op));
     match to.shape {
         [] => to.element == Type::BF16 && matches!(from.element, Type::F64 | Type::I32 | Type::I64),
         _ => to.scalable == 0 && (to.element == Type::BF16 || to.shape[0].count_ones() != 1),
@@ -86,21 +120,38 @@ pub(super) fn is_faulty_conversion(body: &Body<'_>, op: Op) -> bool {
 }
 
 /// Does such a conversion of a scalar in the first lane of a scalable vector.
-pub(super) fn convert_in_lane(e: &mut Emitter<'_, '_>, op: Op) -> Value {
-    let (scalar, result) = (e.body.operands(op)[0], e.ty(e.body.result(op)));
-    let [from, to] = [e.ty(scalar), result].map(|element| vector_type(e.cx(), [(2, true)], element));
-    let (blank, lane) = (e.value(llvm::MLIR_ZERO, &[], from, &[]), llvm_int(e, Type::I64, 0));
+pub(super) fn convert_in_lane(e: &mut Builder<'_, '_>, op: Op) -> Value {
+    let scalar = e.body.operands(op)[0];
+    let result = e.ty(e.body.result(op));
+    let [from, to] =
+        [e.ty(scalar), result].map(|element| vector_type(e.cx(), [(2, true)], element));
+    let blank = e.value(llvm::MLIR_ZERO, &[], from, &[]);
+    let lane = llvm_int(e, Type::I64, 0);
     let vector = e.value(llvm::INSERTELEMENT, &[blank, scalar, lane], from, &[]);
     let converted = e.like(op, &[vector], &[to]);
-    e.value(llvm::EXTRACTELEMENT, &[e.body.result(converted), lane], result, &[])
+    e.value(
+        llvm::EXTRACTELEMENT,
+        &[e.body.result(converted), lane],
+        result,
+        &[],
+    )
 }
 
 /// Whether llc makes such an op a call of the C library.
 pub(super) fn calls_libm(kind: OpKind) -> bool {
     use llvm::*;
-    let is_circular = matches!(kind, INTR_SIN | INTR_COS | INTR_TAN | INTR_ASIN | INTR_ACOS | INTR_ATAN | INTR_ATAN2);
-    let is_exponential = matches!(kind, INTR_EXP | INTR_EXP2 | INTR_EXP10 | INTR_POW | INTR_POWI | INTR_LDEXP);
+    let is_circular = matches!(
+        kind,
+        INTR_SIN | INTR_COS | INTR_TAN | INTR_ASIN | INTR_ACOS | INTR_ATAN | INTR_ATAN2
+    );
+    let is_exponential = matches!(
+        kind,
+        INTR_EXP | INTR_EXP2 | INTR_EXP10 | INTR_POW | INTR_POWI | INTR_LDEXP
+    );
     is_circular
         || is_exponential
-        || matches!(kind, FREM | INTR_SINH | INTR_COSH | INTR_TANH | INTR_LOG | INTR_LOG2 | INTR_LOG10)
+        || matches!(
+            kind,
+            FREM | INTR_SINH | INTR_COSH | INTR_TANH | INTR_LOG | INTR_LOG2 | INTR_LOG10
+        )
 }

@@ -1,8 +1,8 @@
 //! Emitting the intrinsics of SME.
 
 use inreg_dialects::arm_sme::{self, Layout};
-use inreg_ir::{Attr, OpKind, Type, Value};
-use inreg_rewrite::Emitter;
+use inreg_ir::{Attr, Builder, OpKind, Type, Value};
+use inreg_rewrite::helpers::*;
 
 use crate::za::Tile;
 
@@ -20,7 +20,7 @@ impl Slice {
         kinds[usize::from(self.layout == Layout::Vertical)]
     }
 
-    pub(super) fn load(self, e: &mut Emitter<'_, '_>, address: Value, predicate: Value) {
+    pub(super) fn load(self, e: &mut Builder<'_, '_>, address: Value, predicate: Value) {
         use arm_sme::*;
         const LOADS: [[OpKind; 2]; 5] = [
             [INTR_LD1B_HORIZ, INTR_LD1B_VERT],
@@ -29,10 +29,15 @@ impl Slice {
             [INTR_LD1D_HORIZ, INTR_LD1D_VERT],
             [INTR_LD1Q_HORIZ, INTR_LD1Q_VERT],
         ];
-        e.op(self.pick(LOADS[self.tile.width.rank()]), &[predicate, address, self.index], &[], &tile_id(e, self.tile));
+        e.emit(
+            self.pick(LOADS[self.tile.width.rank()]),
+            &[predicate, address, self.index],
+            &[],
+            &tile_id(e, self.tile),
+        );
     }
 
-    pub(super) fn store(self, e: &mut Emitter<'_, '_>, address: Value, predicate: Value) {
+    pub(super) fn store(self, e: &mut Builder<'_, '_>, address: Value, predicate: Value) {
         use arm_sme::*;
         const STORES: [[OpKind; 2]; 5] = [
             [INTR_ST1B_HORIZ, INTR_ST1B_VERT],
@@ -41,34 +46,69 @@ impl Slice {
             [INTR_ST1D_HORIZ, INTR_ST1D_VERT],
             [INTR_ST1Q_HORIZ, INTR_ST1Q_VERT],
         ];
-        e.op(self.pick(STORES[self.tile.width.rank()]), &[predicate, address, self.index], &[], &tile_id(e, self.tile));
+        e.emit(
+            self.pick(STORES[self.tile.width.rank()]),
+            &[predicate, address, self.index],
+            &[],
+            &tile_id(e, self.tile),
+        );
     }
 
     /// The whole slice, as a vector of type `ty`.
-    pub(super) fn read(self, e: &mut Emitter<'_, '_>, ty: Type) -> Value {
-        let operands = [e.poison(ty), e.int(e.cx().with_element(ty, Type::I1), 1), self.index];
-        e.value(self.pick([arm_sme::INTR_READ_HORIZ, arm_sme::INTR_READ_VERT]), &operands, ty, &tile_id(e, self.tile))
+    pub(super) fn read(self, e: &mut Builder<'_, '_>, ty: Type) -> Value {
+        let operands = [
+            e.poison(ty),
+            e.int(e.cx().with_element(ty, Type::I1), 1),
+            self.index,
+        ];
+        e.value(
+            self.pick([arm_sme::INTR_READ_HORIZ, arm_sme::INTR_READ_VERT]),
+            &operands,
+            ty,
+            &tile_id(e, self.tile),
+        )
     }
 
-    pub(super) fn write(self, e: &mut Emitter<'_, '_>, vector: Value) {
-        let operands = [self.index, e.int(e.cx().with_element(e.ty(vector), Type::I1), 1), vector];
-        e.op(self.pick([arm_sme::INTR_WRITE_HORIZ, arm_sme::INTR_WRITE_VERT]), &operands, &[], &tile_id(e, self.tile));
+    pub(super) fn write(self, e: &mut Builder<'_, '_>, vector: Value) {
+        let operands = [
+            self.index,
+            e.int(e.cx().with_element(e.ty(vector), Type::I1), 1),
+            vector,
+        ];
+        e.emit(
+            self.pick([arm_sme::INTR_WRITE_HORIZ, arm_sme::INTR_WRITE_VERT]),
+            &operands,
+            &[],
+            &tile_id(e, self.tile),
+        );
     }
 }
 
-pub(super) fn tile_id(e: &Emitter<'_, '_>, tile: Tile) -> [(&'static str, Attr); 1] {
+pub(super) fn tile_id(e: &Builder<'_, '_>, tile: Tile) -> [(&'static str, Attr); 1] {
     [("tile_id", e.cx().int_attr(Type::I32, tile.number.into()))]
 }
 
 /// The number of 64-bit elements in a streaming vector, as an `i64`.
-pub(super) fn count_doubles(e: &mut Emitter<'_, '_>) -> Value {
+pub(super) fn count_doubles(e: &mut Builder<'_, '_>) -> Value {
     e.value(arm_sme::INTR_CNTSD, &[], Type::I64, &[])
 }
 
 /// Zeroes the rows of ZA in `mask`, which must be whole tiles of 64-bit elements.
-pub(super) fn zero(e: &mut Emitter<'_, '_>, mask: u16) {
-    debug_assert_eq!(mask >> 8, mask & 0xff, "the instruction has a bit for each 64-bit tile");
-    e.op(arm_sme::INTR_ZERO, &[], &[], &[("tile_mask", e.cx().int_attr(Type::I32, i64::from(mask & 0xff)))]);
+pub(super) fn zero(e: &mut Builder<'_, '_>, mask: u16) {
+    debug_assert_eq!(
+        mask >> 8,
+        mask & 0xff,
+        "the instruction has a bit for each 64-bit tile"
+    );
+    e.emit(
+        arm_sme::INTR_ZERO,
+        &[],
+        &[],
+        &[(
+            "tile_mask",
+            e.cx().int_attr(Type::I32, i64::from(mask & 0xff)),
+        )],
+    );
 }
 
 /// The intrinsic for a product other than `arm_sme.outerproduct`.

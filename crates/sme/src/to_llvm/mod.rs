@@ -1,7 +1,8 @@
 //! `--convert-arm-sme-to-llvm`: allocates the tiles, and turns the ops on them into intrinsics.
 //!
-//! It needs a function whose oversized vectors are used only a slice, a row or an element at a time, outside any
-//! region. Afterwards no value is a tile, but for stand-ins that ops of unknown dialects use.
+//! It needs a function whose oversized vectors are used only a slice, a row or an element at a
+//! time, outside any region. Afterwards no value is a tile, but for stand-ins that ops of unknown
+//! dialects use.
 
 mod address;
 mod buffers;
@@ -11,8 +12,9 @@ mod ops;
 
 use inreg_base::{Diagnostic, IdVec};
 use inreg_dialects::arm_sme;
-use inreg_ir::{Body, Op, Symbols, Type, Value};
-use inreg_rewrite::{Emitter, Rewrite, drop_unused, error_at, functions, rewrite};
+use inreg_ir::{Body, Builder, Op, Symbols, Type, Value};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Rewrite, drop_unused, error_at, functions, rewrite};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::buffers::{Buffers, keep_in_buffers};
@@ -35,7 +37,10 @@ pub fn convert_arm_sme_to_llvm(body: &mut Body<'_>, warnings: &mut Vec<Diagnosti
         rewrite(body, function, |e, op| match e.body.kind(op) {
             arm_sme::STREAMING_VL => {
                 let doubles = intrinsics::count_doubles(e);
-                let count = e.mul(doubles, i64::from(8 / arm_sme::streaming_vl_bytes(e.body, op)));
+                let count = e.mul(
+                    doubles,
+                    i64::from(8 / arm_sme::streaming_vl_bytes(e.body, op)),
+                );
                 Ok(e.resize(count, Type::INDEX).into())
             }
             _ => Ok(Rewrite::Keep),
@@ -44,11 +49,16 @@ pub fn convert_arm_sme_to_llvm(body: &mut Body<'_>, warnings: &mut Vec<Diagnosti
     Ok(())
 }
 
-/// Intrinsics name their tiles by number, so the allocator cannot know how long what they write is needed.
+/// Intrinsics name their tiles by number, so the allocator cannot know how long what they write is
+/// needed.
 fn clash_warning(body: &Body<'_>, function: Op) -> Option<Diagnostic> {
-    let names_tile = |&op: &Op| body.op_name(op).starts_with("arm_sme.intr.") && body.kind(op) != arm_sme::INTR_CNTSD;
+    let names_tile = |&op: &Op| {
+        body.op_name(op).starts_with("arm_sme.intr.") && body.kind(op) != arm_sme::INTR_CNTSD
+    };
     let message = "this intrinsic picks its own part of ZA, which the function's tile values may also be given";
-    body.walk(function).find(names_tile).map(|op| error_at(body, op, message))
+    body.walk(function)
+        .find(names_tile)
+        .map(|op| error_at(body, op, message))
 }
 
 /// The lowering of one function.
@@ -63,19 +73,24 @@ struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     fn new(body: &mut Body<'_>, function: Op, allocation: &'a Allocation) -> Self {
         let start = body.start_of(body.entry_of(function, 0).expect("the function has a body"));
-        let (mut e, mut slots) = (Emitter::before(body, function), IdVec::default());
+        let mut e = Builder::before(body, function);
+        let mut slots = IdVec::default();
         for &ty in allocation.plan.slots.values() {
             slots.push(address::allocate_slot(&mut e.at(start), ty));
         }
-        Self { allocation, slots, origins: FxHashMap::default() }
+        Self {
+            allocation,
+            slots,
+            origins: FxHashMap::default(),
+        }
     }
 
     fn run(mut self, body: &mut Body<'_>) -> Lowered {
         for (branch, moves) in self.allocation.edge_moves(body) {
-            self.emit_moves(&mut Emitter::before(body, branch), moves);
+            self.emit_moves(&mut Builder::before(body, branch), moves);
         }
         for (step, planned) in self.allocation.steps() {
-            let e = &mut Emitter::before(body, step.op);
+            let e = &mut Builder::before(body, step.op);
             self.emit_moves(e, &planned.moves);
             self.lower_op(e, step.op, planned)?;
         }

@@ -3,8 +3,9 @@
 use inreg_dialects::arm_sme::{self, Layout, Product};
 use inreg_dialects::vector::{self, vector_type};
 use inreg_dialects::{arith, llvm};
-use inreg_ir::{Op, Type, Value};
-use inreg_rewrite::{Emitter, Values};
+use inreg_ir::{Builder, Op, Type, Value};
+use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
 
 use super::Lowering;
 use super::address::row_address;
@@ -18,14 +19,29 @@ use crate::za::{Tile, Width};
 use crate::{Lowered, cannot_lower};
 
 impl Lowering<'_> {
-    pub(super) fn lower_op(&mut self, e: &mut Emitter<'_, '_>, op: Op, planned: &StepPlan) -> Lowered {
-        let Some(&place) = planned.writes.iter().chain(&planned.reads).next() else { return Ok(()) };
-        let shape =
-            values_of(e.body, op).find_map(|value| arm_sme::Tile::of(e.cx(), e.ty(value))).expect("it has a tile");
+    pub(super) fn lower_op(
+        &mut self,
+        e: &mut Builder<'_, '_>,
+        op: Op,
+        planned: &StepPlan,
+    ) -> Lowered {
+        let Some(&place) = planned.writes.iter().chain(&planned.reads).next() else {
+            return Ok(());
+        };
+        let shape = values_of(e.body, op)
+            .find_map(|value| arm_sme::Tile::of(e.cx(), e.ty(value)))
+            .expect("it has a tile");
         let result = match (e.body.kind(op), place) {
             (arm_sme::GET_TILE, _) => None,
             (arm_sme::ZERO, to) => {
-                self.emit_transfers(e, &[Transfer { from: None, to, width: Width(shape.bytes as u8) }]);
+                self.emit_transfers(
+                    e,
+                    &[Transfer {
+                        from: None,
+                        to,
+                        width: Width(shape.bytes as u8),
+                    }],
+                );
                 None
             }
             (
@@ -47,7 +63,11 @@ impl Lowering<'_> {
             }
             _ => {
                 let (Some(parts), Place::Za(tile)) = (Product::of(e.body, op), place) else {
-                    return Err(cannot_lower(e.body, op, "SME has no way to do that with a tile"));
+                    return Err(cannot_lower(
+                        e.body,
+                        op,
+                        "SME has no way to do that with a tile",
+                    ));
                 };
                 product(e, op, parts, tile);
                 None
@@ -62,18 +82,25 @@ impl Lowering<'_> {
 
     fn slice_in_za(
         &mut self,
-        e: &mut Emitter<'_, '_>,
+        e: &mut Builder<'_, '_>,
         op: Op,
         shape: arm_sme::Tile,
         tile: Tile,
     ) -> Lowered<Option<Value>> {
         let index = e.resize(e.body.operand(op, "tile_slice_index"), Type::I32);
-        let slice = Slice { tile, layout: Layout::of(e.body, op), index };
+        let slice = Slice {
+            tile,
+            layout: Layout::of(e.body, op),
+            index,
+        };
         match e.body.kind(op) {
-            arm_sme::EXTRACT_TILE_SLICE => return Ok(Some(slice.read(e, shape.slice_type(e.cx())))),
+            arm_sme::EXTRACT_TILE_SLICE => {
+                return Ok(Some(slice.read(e, shape.slice_type(e.cx()))));
+            }
             arm_sme::INSERT_TILE_SLICE => slice.write(e, e.body.operand(op, "vector")),
             kind => {
-                let (address, mask) = (self.address(e, op)?, e.body.operand(op, "mask"));
+                let address = self.address(e, op)?;
+                let mask = e.body.operand(op, "mask");
                 let is_full = is_all_ones(e.body, mask);
                 let mask = if is_full { all_lanes(e, shape) } else { mask };
                 if kind == arm_sme::STORE_TILE_SLICE {
@@ -92,7 +119,7 @@ impl Lowering<'_> {
 
     fn row_in_slot(
         &mut self,
-        e: &mut Emitter<'_, '_>,
+        e: &mut Builder<'_, '_>,
         op: Op,
         shape: arm_sme::Tile,
         slot: Slot,
@@ -102,7 +129,8 @@ impl Lowering<'_> {
         let last = e.sub(rows, 1);
         let index = e.and(e.body.operand(op, "tile_slice_index"), last);
         let index = e.resize(index, Type::I64);
-        let (row, ty) = (row_address(e, self.slots[slot], index), shape.slice_type(e.cx()));
+        let row = row_address(e, self.slots[slot], index);
+        let ty = shape.slice_type(e.cx());
         let stored = match e.body.kind(op) {
             arm_sme::EXTRACT_TILE_SLICE => return Ok(Some(e.value(llvm::LOAD, &[row], ty, &[]))),
             arm_sme::INSERT_TILE_SLICE => e.body.operand(op, "vector"),
@@ -111,8 +139,12 @@ impl Lowering<'_> {
                 load_or_zero(e, shape, address, e.body.operand(op, "mask"))
             }
             _ => {
-                let operands = [e.value(llvm::LOAD, &[row], ty, &[]), self.address(e, op)?, e.body.operand(op, "mask")];
-                e.op(
+                let operands = [
+                    e.value(llvm::LOAD, &[row], ty, &[]),
+                    self.address(e, op)?,
+                    e.body.operand(op, "mask"),
+                ];
+                e.emit(
                     llvm::INTR_MASKED_STORE,
                     &operands,
                     &[],
@@ -121,35 +153,66 @@ impl Lowering<'_> {
                 return Ok(None);
             }
         };
-        e.op(llvm::STORE, &[stored, row], &[], &[]);
+        e.emit(llvm::STORE, &[stored, row], &[], &[]);
         Ok(None)
     }
 }
 
-fn load_or_zero(e: &mut Emitter<'_, '_>, shape: arm_sme::Tile, address: Value, mask: Value) -> Value {
-    let (ty, alignment) = (shape.slice_type(e.cx()), e.cx().int_attr(Type::I32, shape.bytes.into()));
+fn load_or_zero(
+    e: &mut Builder<'_, '_>,
+    shape: arm_sme::Tile,
+    address: Value,
+    mask: Value,
+) -> Value {
+    let ty = shape.slice_type(e.cx());
+    let alignment = e.cx().int_attr(Type::I32, shape.bytes.into());
     let operands = [address, mask, e.zero(ty)];
-    e.value(llvm::INTR_MASKED_LOAD, &operands, ty, &[("alignment", alignment)])
+    e.value(
+        llvm::INTR_MASKED_LOAD,
+        &operands,
+        ty,
+        &[("alignment", alignment)],
+    )
 }
 
-fn product(e: &mut Emitter<'_, '_>, op: Op, parts: Product, tile: Tile) {
+fn product(e: &mut Builder<'_, '_>, op: Op, parts: Product, tile: Tile) {
     if parts.acc.is_none() {
         intrinsics::zero(e, tile.mask());
     }
     let [lhs, rhs] = parts.factors;
-    let [lhs_mask, rhs_mask] = parts.masks.unwrap_or_else(|| [e.int(e.cx().with_element(e.ty(lhs), Type::I1), 1); 2]);
-    let plain = if parts.subtracts { arm_sme::INTR_MOPS } else { arm_sme::INTR_MOPA };
+    let [lhs_mask, rhs_mask] = parts
+        .masks
+        .unwrap_or_else(|| [e.int(e.cx().with_element(e.ty(lhs), Type::I1), 1); 2]);
+    let plain = if parts.subtracts {
+        arm_sme::INTR_MOPS
+    } else {
+        arm_sme::INTR_MOPA
+    };
     let kind = intrinsics::widening_product(e.body.kind(op)).unwrap_or(plain);
-    e.op(kind, &[lhs_mask, rhs_mask, lhs, rhs], &[], &tile_id(e, tile));
+    e.emit(
+        kind,
+        &[lhs_mask, rhs_mask, lhs, rhs],
+        &[],
+        &tile_id(e, tile),
+    );
 }
 
-/// Reads or writes a 128-bit element. LLVM has no vectors of those, so its row is seen as one of a 64-bit tile.
-fn quad_element(e: &mut Emitter<'_, '_>, op: Op, tile: Tile) -> Option<Value> {
-    let (at, quad) = (position(e, op), e.cx().int_type(128));
+/// Reads or writes a 128-bit element. LLVM has no vectors of those, so its row is seen as one of a
+/// 64-bit tile.
+fn quad_element(e: &mut Builder<'_, '_>, op: Op, tile: Tile) -> Option<Value> {
+    let at = position(e, op);
+    let quad = e.cx().int_type(128);
     let row = e.resize(at[0], Type::I32);
     let row = e.mul(row, 2);
     let index = e.add(row, i64::from(tile.number / 8));
-    let slice = Slice { tile: Tile { width: Width(8), number: tile.number % 8 }, layout: Layout::Horizontal, index };
+    let slice = Slice {
+        tile: Tile {
+            width: Width(8),
+            number: tile.number % 8,
+        },
+        layout: Layout::Horizontal,
+        index,
+    };
     let mut halves = slice.read(e, vector_type(e.cx(), [(2, true)], Type::I64));
     let low_lane = e.mul(at[1], 2);
     let lanes = [low_lane, e.add(low_lane, 1)];
@@ -162,7 +225,10 @@ fn quad_element(e: &mut Emitter<'_, '_>, op: Op, tile: Tile) -> Option<Value> {
         return Some(e.binary(arith::ORI, high, low));
     }
     let value = e.body.operands(op)[0];
-    for (lane, half) in lanes.into_iter().zip([value, e.binary(arith::SHRUI, value, 64)]) {
+    for (lane, half) in lanes
+        .into_iter()
+        .zip([value, e.binary(arith::SHRUI, value, 64)])
+    {
         let half = e.cast(arith::TRUNCI, half, Type::I64);
         halves = insert(e, half, halves, &[lane]);
     }
@@ -170,10 +236,15 @@ fn quad_element(e: &mut Emitter<'_, '_>, op: Op, tile: Tile) -> Option<Value> {
     None
 }
 
-/// Gives an op of an unknown dialect an `arm_sme.get_tile` for each tile that it uses, which says where that is.
-fn stand_in_for_operands(e: &mut Emitter<'_, '_>, op: Op, places: &[Place]) {
+/// Gives an op of an unknown dialect an `arm_sme.get_tile` for each tile that it uses, which says
+/// where that is.
+fn stand_in_for_operands(e: &mut Builder<'_, '_>, op: Op, places: &[Place]) {
     let operands = Values::from_slice(e.body.operands(op));
-    let tiles: Vec<_> = operands.iter().enumerate().filter(|&(_, &value)| is_tile(e.cx(), e.ty(value))).collect();
+    let tiles: Vec<_> = operands
+        .iter()
+        .enumerate()
+        .filter(|&(_, &value)| is_tile(e.cx(), e.ty(value)))
+        .collect();
     for ((at, &value), place) in tiles.into_iter().zip(places) {
         let id = [("tile_id", e.cx().int_attr(Type::I32, place.id()))];
         e.body.operands_mut(op)[at] = e.value(arm_sme::GET_TILE, &[], e.ty(value), &id);

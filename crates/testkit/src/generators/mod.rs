@@ -1,7 +1,8 @@
 //! The generators. Their programs always end, and are almost always defined for every input.
 //!
-//! What a program computes is passed to functions that are only declared, so the checker sees each value
-//! where it arises, unwritten bits and all, and not just a sum in which one mistake could hide another.
+//! What a program computes is passed to functions that are only declared, so the checker sees each
+//! value where it arises, unwritten bits and all, and not just a sum in which one mistake could
+//! hide another.
 
 mod affine;
 mod arithmetic;
@@ -27,24 +28,54 @@ pub struct Generator {
 
 /// Every generator.
 pub static GENERATORS: &[Generator] = &[
-    Generator { name: "affine", generate: affine::generate },
-    Generator { name: "memref", generate: |choices| memref::generate(choices, memref::Focus::Slots) },
-    Generator { name: "memref-views", generate: |choices| memref::generate(choices, memref::Focus::Views) },
-    Generator { name: "llvm", generate: |choices| llvm::generate(choices, llvm::Syntax::Dialect, llvm::Focus::Slots) },
+    Generator {
+        name: "affine",
+        generate: affine::generate,
+    },
+    Generator {
+        name: "memref",
+        generate: |choices| memref::generate(choices, memref::Focus::Slots),
+    },
+    Generator {
+        name: "memref-views",
+        generate: |choices| memref::generate(choices, memref::Focus::Views),
+    },
+    Generator {
+        name: "llvm",
+        generate: |choices| llvm::generate(choices, llvm::Syntax::Dialect, llvm::Focus::Slots),
+    },
     Generator {
         name: "llvm-aggregates",
         generate: |choices| llvm::generate(choices, llvm::Syntax::Dialect, llvm::Focus::Aggregates),
     },
-    Generator { name: "llvm-ir", generate: |choices| llvm::generate(choices, llvm::Syntax::Text, llvm::Focus::Slots) },
+    Generator {
+        name: "llvm-ir",
+        generate: |choices| llvm::generate(choices, llvm::Syntax::Text, llvm::Focus::Slots),
+    },
     Generator {
         name: "llvm-ir-aggregates",
         generate: |choices| llvm::generate(choices, llvm::Syntax::Text, llvm::Focus::Aggregates),
     },
-    Generator { name: "memref-tiles", generate: tiles::generate },
-    Generator { name: "sme", generate: |choices| sme::generate(choices, sme::Tiles::Any) },
-    Generator { name: "sme-small", generate: |choices| sme::generate(choices, sme::Tiles::Small) },
-    Generator { name: "vectors", generate: vectors::generate },
-    Generator { name: "arith", generate: |choices| arithmetic::generate(choices, arithmetic::Dialect::Arith) },
+    Generator {
+        name: "memref-tiles",
+        generate: tiles::generate,
+    },
+    Generator {
+        name: "sme",
+        generate: |choices| sme::generate(choices, sme::Tiles::Any),
+    },
+    Generator {
+        name: "sme-small",
+        generate: |choices| sme::generate(choices, sme::Tiles::Small),
+    },
+    Generator {
+        name: "vectors",
+        generate: vectors::generate,
+    },
+    Generator {
+        name: "arith",
+        generate: |choices| arithmetic::generate(choices, arithmetic::Dialect::Arith),
+    },
     Generator {
         name: "llvm-ir-arithmetic",
         generate: |choices| arithmetic::generate(choices, arithmetic::Dialect::LlvmIr),
@@ -52,7 +83,10 @@ pub static GENERATORS: &[Generator] = &[
 ];
 
 /// Whole programs on tensors, for [`test_whole_programs`](crate::test_whole_programs).
-pub static TENSORS: Generator = Generator { name: "tensors", generate: tensors::generate };
+pub static TENSORS: Generator = Generator {
+    name: "tensors",
+    generate: tensors::generate,
+};
 
 /// Items with commas between them.
 fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {

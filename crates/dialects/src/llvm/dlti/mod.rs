@@ -12,9 +12,17 @@ pub fn entries(cx: &Context, table: Attr) -> impl Iterator<Item = (Attr, Attr)> 
 }
 
 /// The keys and values in the fields of a table.
-pub(super) fn pairs<'cx>(cx: &'cx Context, fields: &[NamedAttr]) -> impl Iterator<Item = (Attr, Attr)> + use<'cx> {
-    let entries = cx.find(fields, "entries").and_then(|entries| cx.as_array(entries)).unwrap_or_default();
-    entries.iter().filter_map(|&entry| Some((cx.field(entry, "key")?, cx.field(entry, "value")?)))
+pub(super) fn pairs<'cx>(
+    cx: &'cx Context,
+    fields: &[NamedAttr],
+) -> impl Iterator<Item = (Attr, Attr)> + use<'cx> {
+    let entries = cx
+        .find(fields, "entries")
+        .and_then(|entries| cx.as_array(entries))
+        .unwrap_or_default();
+    entries
+        .iter()
+        .filter_map(|&entry| Some((cx.field(entry, "key")?, cx.field(entry, "value")?)))
 }
 
 /// `#dlti.dl_entry<key, value>`

@@ -1,8 +1,8 @@
 //! Sizes, alignments and offsets of LLVM's types, by LLVM's rules.
 //!
-//! A module states its layout as an `llvm.data_layout` string or a `dlti.dl_spec`. What it leaves out has
-//! the defaults of LLVM IR, as after translation. Each specification is read once per context and each
-//! aggregate is measured once, so a query takes constant time and no lock.
+//! A module states its layout as an `llvm.data_layout` string or a `dlti.dl_spec`. What it leaves
+//! out has the defaults of LLVM IR, as after translation. Each specification is read once per
+//! context and each aggregate is measured once, so a query takes constant time and no lock.
 
 mod spec;
 #[cfg(test)]
@@ -17,8 +17,8 @@ use smallvec::SmallVec;
 use self::spec::Spec;
 use super::LlvmType;
 
-/// The layout in force somewhere. A query gives `None` for a type that has no size, whose size depends
-/// on `vscale`, or whose size in bits does not fit 64 bits.
+/// The layout in force somewhere. A query gives `None` for a type that has no size, whose size
+/// depends on `vscale`, or whose size in bits does not fit 64 bits.
 #[derive(Clone, Copy)]
 pub struct DataLayout<'cx> {
     cx: &'cx Context,
@@ -68,14 +68,22 @@ impl Layouts {
     fn stated_by(&self, cx: &Context, stated: &[Attr]) -> &Known {
         let is_it = |known: &&Known| known.stated.iter().eq(stated);
         let mut all = self.known.iter().map(|(_, known)| known);
-        self.known.get(0).filter(is_it).or_else(|| all.find(is_it)).unwrap_or_else(|| {
-            let mut spec = Spec::default();
-            for &attr in stated.iter().rev() {
-                _ = spec.refine(cx, attr);
-            }
-            let aggregates = [const { OnceLock::new() }; 33];
-            &self.known[self.known.push(Known { stated: stated.into(), spec, aggregates })]
-        })
+        self.known
+            .get(0)
+            .filter(is_it)
+            .or_else(|| all.find(is_it))
+            .unwrap_or_else(|| {
+                let mut spec = Spec::default();
+                for &attr in stated.iter().rev() {
+                    _ = spec.refine(cx, attr);
+                }
+                let aggregates = [const { OnceLock::new() }; 33];
+                &self.known[self.known.push(Known {
+                    stated: stated.into(),
+                    spec,
+                    aggregates,
+                })]
+            })
     }
 }
 
@@ -84,24 +92,44 @@ impl<'cx> DataLayout<'cx> {
     pub fn of(body: &Body<'cx>, op: Op) -> Self {
         let cx = body.cx();
         let layouts = Layouts::of(cx);
-        let [preferred, other] =
-            *layouts.keys.get_or_init(|| ["llvm.data_layout", "dlti.dl_spec"].map(|key| cx.name(key)));
+        let [preferred, other] = *layouts
+            .keys
+            .get_or_init(|| ["llvm.data_layout", "dlti.dl_spec"].map(|key| cx.name(key)));
         let mut stated = SmallVec::<[Attr; 2]>::new();
-        let (mut scope, mut outer) = (Some(op), body.outer());
-        while let Some(attrs) = scope.map(|op| body.attrs(op)).or_else(|| Some(&outer.take()?.attrs)) {
-            if let Some(first) = attrs.iter().position(|attr| attr.name == preferred || attr.name == other) {
-                stated.push(attrs[first..].iter().find(|attr| attr.name == preferred).unwrap_or(&attrs[first]).value);
+        let mut scope = Some(op);
+        let mut outer = body.outer();
+        while let Some(attrs) = scope
+            .map(|op| body.attrs(op))
+            .or_else(|| Some(&outer.take()?.attrs))
+        {
+            if let Some(first) = attrs
+                .iter()
+                .position(|attr| attr.name == preferred || attr.name == other)
+            {
+                stated.push(
+                    attrs[first..]
+                        .iter()
+                        .find(|attr| attr.name == preferred)
+                        .unwrap_or(&attrs[first])
+                        .value,
+                );
             }
             scope = scope.and_then(|op| body.parent(op));
         }
-        Self { cx, known: layouts.stated_by(cx, &stated) }
+        Self {
+            cx,
+            known: layouts.stated_by(cx, &stated),
+        }
     }
 
-    /// The layout that strings or `#dlti.dl_spec`s state, each refining those after it. None is the default
-    /// layout. Malformed parts are skipped: see [`check_string`](Self::check_string).
+    /// The layout that strings or `#dlti.dl_spec`s state, each refining those after it. None is the
+    /// default layout. Malformed parts are skipped: see [`check_string`](Self::check_string).
     #[doc(hidden)]
     pub fn stated_by(cx: &'cx Context, stated: &[Attr]) -> Self {
-        Self { cx, known: Layouts::of(cx).stated_by(cx, stated) }
+        Self {
+            cx,
+            known: Layouts::of(cx).stated_by(cx, stated),
+        }
     }
 
     /// Says what is wrong with a layout string such as `e-p:64:64`.
@@ -165,19 +193,38 @@ impl<'cx> DataLayout<'cx> {
 
     fn extent(self, ty: Type) -> Option<Extent> {
         let spec = &self.known.spec;
-        let float = |bits| Extent { bits, align: spec.float_align(bits) };
+        let float = |bits| Extent {
+            bits,
+            align: spec.float_align(bits),
+        };
         Some(match LlvmType::of(self.cx, ty) {
-            LlvmType::Int(width) => Extent { bits: width.into(), align: spec.int_align(width.into()) },
+            LlvmType::Int(width) => Extent {
+                bits: width.into(),
+                align: spec.int_align(width.into()),
+            },
             LlvmType::Float(kind) => float(kind.width().into()),
             LlvmType::PpcFp128 => float(128),
-            LlvmType::X86Amx => Extent { bits: 8192, align: 64 },
+            LlvmType::X86Amx => Extent {
+                bits: 8192,
+                align: 64,
+            },
             LlvmType::Pointer { space, .. } => {
                 let pointer = spec.pointer(space);
-                Extent { bits: pointer.bits.into(), align: pointer.align }
+                Extent {
+                    bits: pointer.bits.into(),
+                    align: pointer.align,
+                }
             }
-            LlvmType::Vector { count, scalable: false, element } => {
+            LlvmType::Vector {
+                count,
+                scalable: false,
+                element,
+            } => {
                 let bits = self.size_in_bits(element)?.checked_mul(count)?;
-                Extent { bits, align: spec.vector_align(bits) }
+                Extent {
+                    bits,
+                    align: spec.vector_align(bits),
+                }
             }
             LlvmType::Array { .. } | LlvmType::Struct { .. } => self.aggregate(ty)?.extent,
             _ => return None,
@@ -190,17 +237,25 @@ impl<'cx> DataLayout<'cx> {
         let chunk = &self.known.aggregates[position.ilog2() as usize];
         let chunk = chunk.get_or_init(|| (0..length).map(|_| OnceLock::new()).collect());
         // A type is made of older types only, so no thread waits here for itself or in a cycle.
-        chunk[position - length].get_or_init(|| recurse(|| self.measure(ty).map(Box::new))).as_deref()
+        chunk[position - length]
+            .get_or_init(|| recurse(|| self.measure(ty).map(Box::new)))
+            .as_deref()
     }
 
     fn measure(self, ty: Type) -> Option<Aggregate> {
         let (bytes, align, field_offsets) = match LlvmType::of(self.cx, ty) {
             LlvmType::Array { count, element } => {
                 let element = self.extent(element)?;
-                (element.alloc_size()?.checked_mul(count)?, element.align, Vec::new())
+                (
+                    element.alloc_size()?.checked_mul(count)?,
+                    element.align,
+                    Vec::new(),
+                )
             }
             LlvmType::Struct { packed, fields, .. } => {
-                let (mut end, mut strictest, mut offsets) = (0u64, 1, Vec::with_capacity(fields.len()));
+                let mut end = 0u64;
+                let mut strictest = 1;
+                let mut offsets = Vec::with_capacity(fields.len());
                 for &field in fields {
                     let field = self.extent(field)?;
                     let align = if packed { 1 } else { field.align };
@@ -209,11 +264,21 @@ impl<'cx> DataLayout<'cx> {
                     end = offset.checked_add(field.alloc_size()?)?;
                     strictest = strictest.max(align);
                 }
-                let align = if packed { 1 } else { strictest.max(self.known.spec.struct_align) };
+                let align = if packed {
+                    1
+                } else {
+                    strictest.max(self.known.spec.struct_align)
+                };
                 (end.checked_next_multiple_of(strictest)?, align, offsets)
             }
             _ => return None,
         };
-        Some(Aggregate { extent: Extent { bits: bytes.checked_mul(8)?, align }, field_offsets: field_offsets.into() })
+        Some(Aggregate {
+            extent: Extent {
+                bits: bytes.checked_mul(8)?,
+                align,
+            },
+            field_offsets: field_offsets.into(),
+        })
     }
 }

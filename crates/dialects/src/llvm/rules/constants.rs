@@ -9,9 +9,13 @@ use crate::llvm::constraints::is_spirv;
 use crate::llvm::{FUNC, LlvmType, MLIR_ALIAS, MLIR_GLOBAL, MLIR_IFUNC, attrs, schema_of};
 
 pub(super) fn constant(check: &Check<'_>, op: Op) -> Verdict {
-    let (cx, value, ty) = (check.cx, required(check, op, "value"), result_type(check, op));
+    let cx = check.cx;
+    let value = required(check, op, "value");
+    let ty = result_type(check, op);
     let is_fit = match (cx.attr(value), LlvmType::of(cx, ty)) {
-        (AttrKind::Int { .. } | AttrKind::WideInt { .. }, result) => matches!(result, LlvmType::Int(_)),
+        (AttrKind::Int { .. } | AttrKind::WideInt { .. }, result) => {
+            matches!(result, LlvmType::Int(_))
+        }
         (AttrKind::String(text), _) => is_string_type(cx, ty, text),
         (AttrKind::Array(items), LlvmType::Struct { fields, .. }) => {
             let is_field = |(&item, &field): (&Attr, &Type)| {
@@ -23,18 +27,35 @@ pub(super) fn constant(check: &Check<'_>, op: Op) -> Verdict {
         (_, LlvmType::Struct { .. } | LlvmType::OpaqueStruct(_) | LlvmType::Target { .. }) => false,
         (AttrKind::Float { ty: float, .. }, _) => holds(cx, Flattened::of(cx, ty).element, float),
         (AttrKind::Dense { ty: shaped, data }, _) => {
-            return elements(cx, ty, shaped, cx.dense_stride(cx.element_or_self(shaped)) == Some(data.len()));
+            return elements(
+                cx,
+                ty,
+                shaped,
+                cx.dense_stride(cx.element_or_self(shaped)) == Some(data.len()),
+            );
         }
-        (AttrKind::DenseStrings { ty: shaped, .. } | AttrKind::DenseResource { ty: shaped, .. }, _)
+        (
+            AttrKind::DenseStrings { ty: shaped, .. } | AttrKind::DenseResource { ty: shaped, .. },
+            _,
+        )
         | (AttrKind::Sparse { ty: shaped, .. }, _) => return elements(cx, ty, shaped, false),
         _ => false,
     };
-    ensure!(is_fit, "cannot make {} from {}", cx.show_type(ty), cx.show_attr(value));
+    ensure!(
+        is_fit,
+        "cannot make {} from {}",
+        cx.show_type(ty),
+        cx.show_attr(value)
+    );
     Ok(())
 }
 
 pub(super) fn is_string_type(cx: &Context, ty: Type, text: &[u8]) -> bool {
-    LlvmType::of(cx, ty) == LlvmType::Array { count: text.len() as u64, element: Type::I8 }
+    LlvmType::of(cx, ty)
+        == LlvmType::Array {
+            count: text.len() as u64,
+            element: Type::I8,
+        }
 }
 
 /// Nested arrays and vectors, as one sequence.
@@ -46,21 +67,33 @@ struct Flattened {
 
 impl Flattened {
     fn of(cx: &Context, ty: Type) -> Self {
-        let mut flat = Self { count: Some(1), scalable: false, element: ty };
+        let mut flat = Self {
+            count: Some(1),
+            scalable: false,
+            element: ty,
+        };
         loop {
             let (count, scalable, element) = match LlvmType::of(cx, flat.element) {
                 LlvmType::Array { count, element } => (count, false, element),
-                LlvmType::Vector { count, scalable, element } => (count, scalable, element),
+                LlvmType::Vector {
+                    count,
+                    scalable,
+                    element,
+                } => (count, scalable, element),
                 _ => return flat,
             };
             let count = flat.count.and_then(|outer| outer.checked_mul(count));
-            flat = Self { count, scalable: flat.scalable || scalable, element };
+            flat = Self {
+                count,
+                scalable: flat.scalable || scalable,
+                element,
+            };
         }
     }
 }
 
-/// Whether numbers of type `written` can be those of a constant of `element`s. An integer can hold a
-/// float's bits, which is how floats that LLVM lacks are written.
+/// Whether numbers of type `written` can be those of a constant of `element`s. An integer can hold
+/// a float's bits, which is how floats that LLVM lacks are written.
 fn holds(cx: &Context, element: Type, written: Type) -> bool {
     match (cx.ty(written), cx.ty(element)) {
         (TypeKind::Float(_), TypeKind::Float(_)) => written == element,
@@ -73,19 +106,28 @@ fn holds(cx: &Context, element: Type, written: Type) -> bool {
 fn elements(cx: &Context, ty: Type, shaped: Type, is_splat: bool) -> Verdict {
     let flat = Flattened::of(cx, ty);
     if flat.scalable {
-        ensure!(is_splat, "needs the same value in every lane of a scalable vector");
+        ensure!(
+            is_splat,
+            "needs the same value in every lane of a scalable vector"
+        );
         return Ok(());
     }
     let is_fit = flat.element != ty
         && flat.count == cx.ty(shaped).element_count()
         && holds(cx, flat.element, cx.element_or_self(shaped));
-    ensure!(is_fit, "cannot make {} from the elements of {}", cx.show_type(ty), cx.show_type(shaped));
+    ensure!(
+        is_fit,
+        "cannot make {} from the elements of {}",
+        cx.show_type(ty),
+        cx.show_type(shaped)
+    );
     Ok(())
 }
 
 /// Whether `value` has the shape of `ty`, down to the number of fields in each struct.
 fn is_array_of_structs(cx: &Context, value: Attr, ty: Type) -> bool {
-    let (mut pending, mut seen) = (vec![(value, ty)], FxHashSet::default());
+    let mut pending = vec![(value, ty)];
+    let mut seen = FxHashSet::default();
     while let Some((value, ty)) = pending.pop() {
         match (cx.as_array(value), LlvmType::of(cx, ty)) {
             (Some(items), LlvmType::Struct { fields, .. }) if items.len() == fields.len() => {}
@@ -102,33 +144,68 @@ fn is_array_of_structs(cx: &Context, value: Attr, ty: Type) -> bool {
 }
 
 pub(super) fn zero(check: &Check<'_>, op: Op) -> Verdict {
-    let (cx, ty) = (check.cx, result_type(check, op));
+    let cx = check.cx;
+    let ty = result_type(check, op);
     if let LlvmType::Target { name, .. } = LlvmType::of(cx, ty) {
-        ensure!(is_spirv(cx, name), "cannot make {}, which has no zero", cx.show_type(ty));
+        ensure!(
+            is_spirv(cx, name),
+            "cannot make {}, which has no zero",
+            cx.show_type(ty)
+        );
     }
     Ok(())
 }
 
 pub(super) fn addressof(check: &Check<'_>, op: Op) -> Verdict {
-    let (cx, name) = (check.cx, required(check, op, "global_name"));
-    let symbol = resolve(check, op, name, &[MLIR_GLOBAL, FUNC, MLIR_ALIAS, MLIR_IFUNC])?;
+    let cx = check.cx;
+    let name = required(check, op, "global_name");
+    let symbol = resolve(
+        check,
+        op,
+        name,
+        &[MLIR_GLOBAL, FUNC, MLIR_ALIAS, MLIR_IFUNC],
+    )?;
     if symbol.kind == MLIR_GLOBAL {
-        let space = cx.find(symbol.attrs, "addr_space").and_then(|space| cx.as_int(space)).unwrap_or(0);
-        let is_fit = LlvmType::of(cx, result_type(check, op)).address_space().map(i64::from) == Some(space);
-        ensure!(is_fit, "must give a pointer into address space {space}, where {} is", cx.show_attr(name));
+        let space = cx
+            .find(symbol.attrs, "addr_space")
+            .and_then(|space| cx.as_int(space))
+            .unwrap_or(0);
+        let is_fit = LlvmType::of(cx, result_type(check, op))
+            .address_space()
+            .map(i64::from)
+            == Some(space);
+        ensure!(
+            is_fit,
+            "must give a pointer into address space {space}, where {} is",
+            cx.show_attr(name)
+        );
     }
     Ok(())
 }
 
 pub(super) fn dso_local_equivalent(check: &Check<'_>, op: Op) -> Verdict {
-    let symbol = resolve(check, op, required(check, op, "function_name"), &[FUNC, MLIR_ALIAS])?;
-    ensure!(linkage(check.cx, symbol.attrs) != "extern_weak", "cannot refer to an 'extern_weak' function");
+    let symbol = resolve(
+        check,
+        op,
+        required(check, op, "function_name"),
+        &[FUNC, MLIR_ALIAS],
+    )?;
+    ensure!(
+        linkage(check.cx, symbol.attrs) != "extern_weak",
+        "cannot refer to an 'extern_weak' function"
+    );
     Ok(())
 }
 
 /// The function's own rule finds the tag, when the op is inside it.
 pub(super) fn blockaddress(check: &Check<'_>, op: Op) -> Verdict {
-    let function = check.cx.field(required(check, op, "block_addr"), "function").expect("it is a required field");
-    ensure!(resolve(check, op, function, &[FUNC])?.has_body, "refers to a function that has no blocks");
+    let function = check
+        .cx
+        .field(required(check, op, "block_addr"), "function")
+        .expect("it is a required field");
+    ensure!(
+        resolve(check, op, function, &[FUNC])?.has_body,
+        "refers to a function that has no blocks"
+    );
     Ok(())
 }

@@ -3,32 +3,62 @@
 use inreg_ir::{AttrKind, Check, Op, Type, Value, Verdict, ensure};
 
 use super::{is_pointer, operand_type, required, resolve};
-use crate::llvm::{BITCAST, FUNC, LANDINGPAD, LlvmType, MLIR_ADDRESSOF, MLIR_ALIAS, MLIR_IFUNC, MLIR_ZERO, case_name};
+use crate::llvm::{
+    BITCAST, FUNC, LANDINGPAD, LlvmType, MLIR_ADDRESSOF, MLIR_ALIAS, MLIR_IFUNC, MLIR_ZERO,
+    case_name,
+};
 
 pub(super) fn branch_weights(check: &Check<'_>, op: Op) -> Verdict {
-    let weights = check.body.attr(op, "branch_weights").and_then(|weights| check.cx.as_ints(weights));
-    let (weights, edges) = (weights.map_or(0, |weights| weights.len()), check.body.edges(op).len());
-    ensure!(weights == 0 || weights == edges, "has {weights} branch weight(s) for {edges} successor(s)");
+    let weights = check
+        .body
+        .attr(op, "branch_weights")
+        .and_then(|weights| check.cx.as_ints(weights));
+    let weights = weights.map_or(0, |weights| weights.len());
+    let edges = check.body.edges(op).len();
+    ensure!(
+        weights == 0 || weights == edges,
+        "has {weights} branch weight(s) for {edges} successor(s)"
+    );
     Ok(())
 }
 
 pub(super) fn switch(check: &Check<'_>, op: Op) -> Verdict {
-    let (cx, ty, cases) = (check.cx, operand_type(check, op, 0), check.body.edges(op).len() as u64 - 1);
-    let values = match check.body.attr(op, "case_values").map(|values| cx.attr(values)) {
-        Some(AttrKind::Dense { ty: shaped, .. }) if cx.element_or_self(shaped) == ty => cx.ty(shaped).element_count(),
-        Some(_) => return Err(format!("needs 'case_values' to be dense and of {}", cx.show_type(ty))),
+    let cx = check.cx;
+    let ty = operand_type(check, op, 0);
+    let cases = check.body.edges(op).len() as u64 - 1;
+    let values = match check
+        .body
+        .attr(op, "case_values")
+        .map(|values| cx.attr(values))
+    {
+        Some(AttrKind::Dense { ty: shaped, .. }) if cx.element_or_self(shaped) == ty => {
+            cx.ty(shaped).element_count()
+        }
+        Some(_) => {
+            return Err(format!(
+                "needs 'case_values' to be dense and of {}",
+                cx.show_type(ty)
+            ));
+        }
         None => Some(0),
     };
-    ensure!(values == Some(cases), "needs one value for each of its {cases} case(s)");
+    ensure!(
+        values == Some(cases),
+        "needs one value for each of its {cases} case(s)"
+    );
     Ok(())
 }
 
 fn enclosing_function(check: &Check<'_>, op: Op) -> Option<Op> {
-    check.body.ancestors(op).find(|&ancestor| check.body.kind(ancestor) == FUNC)
+    check
+        .body
+        .ancestors(op)
+        .find(|&ancestor| check.body.kind(ancestor) == FUNC)
 }
 
 pub(super) fn return_(check: &Check<'_>, op: Op) -> Verdict {
-    let signature = enclosing_function(check, op).and_then(|function| check.body.type_attr(function, "function_type"));
+    let signature = enclosing_function(check, op)
+        .and_then(|function| check.body.type_attr(function, "function_type"));
     match signature.map(|signature| LlvmType::of(check.cx, signature)) {
         Some(LlvmType::Function { result, .. }) => returned(check, check.body.operands(op), result),
         _ => Ok(()),
@@ -37,23 +67,49 @@ pub(super) fn return_(check: &Check<'_>, op: Op) -> Verdict {
 
 /// Checks the value, or its absence, against a function's result type.
 fn returned(check: &Check<'_>, values: &[Value], wanted: Type) -> Verdict {
-    let (cx, found) = (check.cx, values.first().map(|&value| check.body.ty(value)));
+    let cx = check.cx;
+    let found = values.first().map(|&value| check.body.ty(value));
     if found == Some(wanted).filter(|&wanted| LlvmType::of(cx, wanted) != LlvmType::Void) {
         return Ok(());
     }
     let found = found.map_or_else(|| "no value".into(), |found| cx.show_type(found));
-    Err(format!("has {found} where the function returns {}", cx.show_type(wanted)))
+    Err(format!(
+        "has {found} where the function returns {}",
+        cx.show_type(wanted)
+    ))
 }
 
 /// Checks a call's arguments and result against a function type, and says whether that is variadic.
-fn matches_signature(check: &Check<'_>, op: Op, arguments: &[Value], signature: Type) -> Result<bool, String> {
-    let (cx, body) = (check.cx, check.body);
-    let LlvmType::Function { result, params, variadic } = LlvmType::of(cx, signature) else {
-        return Err(format!("calls something of {}, which is no function type", cx.show_type(signature)));
+fn matches_signature(
+    check: &Check<'_>,
+    op: Op,
+    arguments: &[Value],
+    signature: Type,
+) -> Result<bool, String> {
+    let cx = check.cx;
+    let body = check.body;
+    let LlvmType::Function {
+        result,
+        params,
+        variadic,
+    } = LlvmType::of(cx, signature)
+    else {
+        return Err(format!(
+            "calls something of {}, which is no function type",
+            cx.show_type(signature)
+        ));
     };
-    let fixed = if variadic { params.len() } else { arguments.len() };
+    let fixed = if variadic {
+        params.len()
+    } else {
+        arguments.len()
+    };
     if !body.types(arguments).take(fixed).eq(params.iter().copied()) {
-        return Err(format!("passes {} to {}", cx.show_types(body.types(arguments)), cx.show_type(signature)));
+        return Err(format!(
+            "passes {} to {}",
+            cx.show_types(body.types(arguments)),
+            cx.show_type(signature)
+        ));
     }
     returned(check, body.results(op), result).map(|()| variadic)
 }
@@ -65,13 +121,19 @@ fn calling<'a>(check: &Check<'a>, op: Op, is_direct: bool) -> Result<(&'a [Value
         [address, arguments @ ..] if is_pointer(check, check.body.ty(*address)) => arguments,
         _ => return Err("needs a 'callee', or a pointer as its first operand".into()),
     };
-    let Some(stated) = check.body.type_attr(op, "var_callee_type") else { return Ok((arguments, false)) };
-    ensure!(matches_signature(check, op, arguments, stated)?, "needs 'var_callee_type' to be variadic");
+    let Some(stated) = check.body.type_attr(op, "var_callee_type") else {
+        return Ok((arguments, false));
+    };
+    ensure!(
+        matches_signature(check, op, arguments, stated)?,
+        "needs 'var_callee_type' to be variadic"
+    );
     Ok((arguments, true))
 }
 
 pub(super) fn call(check: &Check<'_>, op: Op) -> Verdict {
-    let (cx, callee) = (check.cx, check.body.attr(op, "callee"));
+    let cx = check.cx;
+    let callee = check.body.attr(op, "callee");
     let (arguments, states_type) = calling(check, op, callee.is_some())?;
     let Some(callee) = callee else { return Ok(()) };
     let symbol = resolve(check, op, callee, &[FUNC, MLIR_IFUNC, MLIR_ALIAS])?;
@@ -81,7 +143,9 @@ pub(super) fn call(check: &Check<'_>, op: Op) -> Verdict {
         _ => "alias_type",
     };
     // A callee without a type has an error of its own.
-    let Some(signature) = cx.find(symbol.attrs, key).and_then(|ty| cx.as_type(ty)) else { return Ok(()) };
+    let Some(signature) = cx.find(symbol.attrs, key).and_then(|ty| cx.as_type(ty)) else {
+        return Ok(());
+    };
     let is_variadic = matches_signature(check, op, arguments, signature)?;
     ensure!(
         states_type || !is_variadic,
@@ -94,43 +158,82 @@ pub(super) fn call(check: &Check<'_>, op: Op) -> Verdict {
 pub(super) fn invoke(check: &Check<'_>, op: Op) -> Verdict {
     let body = check.body;
     calling(check, op, body.attr(op, "callee").is_some())?;
-    let lands = body.first_op(body.edges(op)[1].target).is_some_and(|first| body.kind(first) == LANDINGPAD);
-    ensure!(lands, "unwinds to a block that does not start with 'llvm.landingpad'");
+    let lands = body
+        .first_op(body.edges(op)[1].target)
+        .is_some_and(|first| body.kind(first) == LANDINGPAD);
+    ensure!(
+        lands,
+        "unwinds to a block that does not start with 'llvm.landingpad'"
+    );
     Ok(())
 }
 
 pub(super) fn bundles(check: &Check<'_>, op: Op) -> Verdict {
-    let (cx, body) = (check.cx, check.body);
+    let cx = check.cx;
+    let body = check.body;
     let operands = body.operand_group(op, "op_bundle_operands").len() as i64;
-    if operands == 0 && !body.attrs(op).iter().any(|attr| cx.bytes(attr.name).starts_with(b"op_bundle")) {
+    if operands == 0
+        && !body
+            .attrs(op)
+            .iter()
+            .any(|attr| cx.bytes(attr.name).starts_with(b"op_bundle"))
+    {
         return Ok(());
     }
-    let sizes = body.attr(op, "op_bundle_sizes").and_then(|sizes| cx.as_ints(sizes)).into_iter().flatten();
+    let sizes = body
+        .attr(op, "op_bundle_sizes")
+        .and_then(|sizes| cx.as_ints(sizes))
+        .into_iter()
+        .flatten();
     let adds_up = sizes.clone().all(|size| size >= 0) && sizes.clone().sum::<i64>() == operands;
-    ensure!(adds_up, "needs 'op_bundle_sizes' to add up to its {operands} bundle operand(s)");
-    let tags = body.attr(op, "op_bundle_tags").and_then(|tags| cx.as_array(tags)).unwrap_or_default();
-    let is_tagged = tags.len() == sizes.count() && tags.iter().all(|&tag| cx.as_string(tag).is_some());
-    ensure!(is_tagged, "needs one string in 'op_bundle_tags' for each bundle");
+    ensure!(
+        adds_up,
+        "needs 'op_bundle_sizes' to add up to its {operands} bundle operand(s)"
+    );
+    let tags = body
+        .attr(op, "op_bundle_tags")
+        .and_then(|tags| cx.as_array(tags))
+        .unwrap_or_default();
+    let is_tagged =
+        tags.len() == sizes.count() && tags.iter().all(|&tag| cx.as_string(tag).is_some());
+    ensure!(
+        is_tagged,
+        "needs one string in 'op_bundle_tags' for each bundle"
+    );
     Ok(())
 }
 
 pub(super) fn call_intrinsic(check: &Check<'_>, op: Op) -> Verdict {
-    let name = check.cx.as_string(required(check, op, "intrin")).unwrap_or_default();
-    ensure!(name.starts_with(b"llvm."), "needs the name of an intrinsic, which starts with 'llvm.'");
+    let name = check
+        .cx
+        .as_string(required(check, op, "intrin"))
+        .unwrap_or_default();
+    ensure!(
+        name.starts_with(b"llvm."),
+        "needs the name of an intrinsic, which starts with 'llvm.'"
+    );
     Ok(())
 }
 
 pub(super) fn inline_asm(check: &Check<'_>, op: Op) -> Verdict {
-    let kind = check.body.attr(op, "tail_call_kind").and_then(|kind| case_name(check.cx, kind));
+    let kind = check
+        .body
+        .attr(op, "tail_call_kind")
+        .and_then(|kind| case_name(check.cx, kind));
     ensure!(kind != Some("musttail"), "cannot be 'musttail'");
     Ok(())
 }
 
 pub(super) fn landingpad(check: &Check<'_>, op: Op) -> Verdict {
-    let (body, clauses) = (check.body, check.body.operands(op));
-    let is_handled = enclosing_function(check, op).is_none_or(|function| body.attr(function, "personality").is_some());
+    let body = check.body;
+    let clauses = check.body.operands(op);
+    let is_handled = enclosing_function(check, op)
+        .is_none_or(|function| body.attr(function, "personality").is_some());
     ensure!(is_handled, "is in a function that has no 'personality'");
-    ensure!(!clauses.is_empty() || body.attr(op, "cleanup").is_some(), "needs a clause or 'cleanup'");
+    ensure!(
+        !clauses.is_empty() || body.attr(op, "cleanup").is_some(),
+        "needs a clause or 'cleanup'"
+    );
     for (index, &clause) in clauses.iter().enumerate() {
         let is_from = |value, kind| body.defining_op(value).filter(|&op| body.kind(op) == kind);
         let uncast = is_from(clause, BITCAST).map_or(clause, |cast| body.operands(cast)[0]);
@@ -138,7 +241,10 @@ pub(super) fn landingpad(check: &Check<'_>, op: Op) -> Verdict {
             || is_from(uncast, MLIR_ADDRESSOF).or(is_from(clause, MLIR_ZERO)).is_some()
             // A value in no block is a constant read from LLVM IR.
             || body.defining_block(clause).is_none();
-        ensure!(is_fit, "needs clause #{index} to be null or the address of a global");
+        ensure!(
+            is_fit,
+            "needs clause #{index} to be null or the address of a global"
+        );
     }
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! Rules of `llvm.func`: its linkage, its parameters' attributes, and what must agree across its body.
+//! Rules of `llvm.func`: its linkage, its parameters' attributes, and what must agree across its
+//! body.
 
 use inreg_ir::{Attr, AttrKind, Check, Context, NamedAttr, Op, Type, Verdict, ensure};
 use rustc_hash::FxHashSet;
@@ -9,8 +10,11 @@ use crate::llvm::constraints::is_llvm_type;
 use crate::llvm::{BLOCKADDRESS, BLOCKTAG, LANDINGPAD, LlvmType, RESUME, attrs, schema_of};
 
 pub(super) fn func(check: &Check<'_>, op: Op) -> Verdict {
-    let (cx, body) = (check.cx, check.body);
-    let LlvmType::Function { result, params, .. } = LlvmType::of(cx, required_type(check, op, "function_type")) else {
+    let cx = check.cx;
+    let body = check.body;
+    let LlvmType::Function { result, params, .. } =
+        LlvmType::of(cx, required_type(check, op, "function_type"))
+    else {
         unreachable!("it is declared a function type")
     };
     let results = Some(result).filter(|&result| LlvmType::of(cx, result) != LlvmType::Void);
@@ -18,34 +22,65 @@ pub(super) fn func(check: &Check<'_>, op: Op) -> Verdict {
     attribute_lists(cx, body.attr(op, "res_attrs"), results.as_slice(), true)?;
     in_comdat(check, op)?;
     let linkage = linkage(cx, body.attrs(op));
-    ensure!(linkage != "common", "cannot be 'common', which only variables can");
+    ensure!(
+        linkage != "common",
+        "cannot be 'common', which only variables can"
+    );
     let Some(entry) = body.entry_of(op, 0) else {
-        ensure!(matches!(linkage, "external" | "extern_weak"), "is '{linkage}', so it needs a body");
+        ensure!(
+            matches!(linkage, "external" | "extern_weak"),
+            "is '{linkage}', so it needs a body"
+        );
         return Ok(());
     };
     let has = |name| body.attr(op, name).is_some();
-    let (may_inline, may_optimize) = (!has("no_inline"), !has("optimize_none"));
-    ensure!(may_inline || !has("always_inline"), "cannot be both 'no_inline' and 'always_inline'");
-    ensure!(may_optimize || !may_inline, "is 'optimize_none', so it must be 'no_inline' too");
+    let may_inline = !has("no_inline");
+    let may_optimize = !has("optimize_none");
+    ensure!(
+        may_inline || !has("always_inline"),
+        "cannot be both 'no_inline' and 'always_inline'"
+    );
+    ensure!(
+        may_optimize || !may_inline,
+        "is 'optimize_none', so it must be 'no_inline' too"
+    );
     let arguments = body.types(body.args(entry));
     if !arguments.clone().eq(params.iter().copied()) {
-        let (params, arguments) = (cx.show_types(params.iter().copied()), cx.show_types(arguments));
-        return Err(format!("takes {params}, but its first block takes {arguments}"));
+        let params = cx.show_types(params.iter().copied());
+        let arguments = cx.show_types(arguments);
+        return Err(format!(
+            "takes {params}, but its first block takes {arguments}"
+        ));
     }
-    ensure!(params.iter().all(|&ty| is_llvm_type(cx, ty)), "has a body, so it can take only LLVM's types");
+    ensure!(
+        params.iter().all(|&ty| is_llvm_type(cx, ty)),
+        "has a body, so it can take only LLVM's types"
+    );
     contents(check, op)
 }
 
 /// A function has one type of exception, and its block tags are distinct.
 fn contents(check: &Check<'_>, function: Op) -> Verdict {
-    let (cx, body) = (check.cx, check.body);
-    let (mut exception, mut tags, mut addresses) = (None, FxHashSet::default(), Vec::new());
+    let cx = check.cx;
+    let body = check.body;
+    let mut exception = None;
+    let mut tags = FxHashSet::default();
+    let mut addresses = Vec::new();
     for op in body.walk(function) {
         match body.kind(op) {
             kind @ (LANDINGPAD | RESUME) => {
-                let ty = if kind == RESUME { operand_type(check, op, 0) } else { result_type(check, op) };
+                let ty = if kind == RESUME {
+                    operand_type(check, op, 0)
+                } else {
+                    result_type(check, op)
+                };
                 let first = *exception.get_or_insert(ty);
-                ensure!(first == ty, "has exceptions of both {} and {}", cx.show_type(first), cx.show_type(ty));
+                ensure!(
+                    first == ty,
+                    "has exceptions of both {} and {}",
+                    cx.show_type(first),
+                    cx.show_type(ty)
+                );
             }
             BLOCKTAG => {
                 let tag = required(check, op, "tag");
@@ -56,37 +91,74 @@ fn contents(check: &Check<'_>, function: Op) -> Verdict {
         }
     }
     for address in addresses {
-        let own = cx.as_name(required(check, function, "sym_name")).map(|name| cx.symbol_attr(name));
-        if let Some(tag) = cx.field(address, "tag").filter(|_| cx.field(address, "function") == own) {
-            ensure!(tags.contains(&tag), "takes the address of {}, which it does not have", cx.show_attr(tag));
+        let own = cx
+            .as_name(required(check, function, "sym_name"))
+            .map(|name| cx.symbol_attr(name));
+        if let Some(tag) = cx
+            .field(address, "tag")
+            .filter(|_| cx.field(address, "function") == own)
+        {
+            ensure!(
+                tags.contains(&tag),
+                "takes the address of {}, which it does not have",
+                cx.show_attr(tag)
+            );
         }
     }
     Ok(())
 }
 
 fn attribute_lists(cx: &Context, lists: Option<Attr>, types: &[Type], on_result: bool) -> Verdict {
-    let Some(lists) = lists.and_then(|lists| cx.as_array(lists)) else { return Ok(()) };
+    let Some(lists) = lists.and_then(|lists| cx.as_array(lists)) else {
+        return Ok(());
+    };
     let what = if on_result { "result" } else { "parameter" };
-    ensure!(lists.len() == types.len(), "has attributes for {} {what}(s), but has {}", lists.len(), types.len());
+    ensure!(
+        lists.len() == types.len(),
+        "has attributes for {} {what}(s), but has {}",
+        lists.len(),
+        types.len()
+    );
     for (index, (&list, &ty)) in lists.iter().zip(types).enumerate() {
         for &attr in cx.as_entries(list).unwrap_or_default() {
-            let located = |why| format!("has '{}' on {what} #{index}, but that {why}", cx.show_name(attr.name));
+            let located = |why| {
+                format!(
+                    "has '{}' on {what} #{index}, but that {why}",
+                    cx.show_name(attr.name)
+                )
+            };
             parameter_attribute(cx, attr, ty, on_result).map_err(located)?;
         }
     }
     Ok(())
 }
 
-fn parameter_attribute(cx: &Context, attr: NamedAttr, ty: Type, on_result: bool) -> Result<(), &'static str> {
+fn parameter_attribute(
+    cx: &Context,
+    attr: NamedAttr,
+    ty: Type,
+    on_result: bool,
+) -> Result<(), &'static str> {
     let demand = |holds: bool, why| if holds { Ok(()) } else { Err(why) };
-    let (name, value, ty) = (cx.bytes(attr.name), cx.attr(attr.value), LlvmType::of(cx, ty));
+    let name = cx.bytes(attr.name);
+    let value = cx.attr(attr.value);
+    let ty = LlvmType::of(cx, ty);
     let Some(name) = name.strip_prefix(b"llvm.") else {
-        return demand(name.contains(&b'.'), "does not start with the name of a dialect");
+        return demand(
+            name.contains(&b'.'),
+            "does not start with the name of a dialect",
+        );
     };
     let unit = demand(value == AttrKind::Unit, "takes no value");
     let number = demand(matches!(value, AttrKind::Int { .. }), "takes an integer");
-    let pointer = demand(matches!(ty, LlvmType::Pointer { .. } | LlvmType::Foreign(_)), "is for pointers");
-    let integer = demand(matches!(ty, LlvmType::Int(_) | LlvmType::Foreign(_)), "is for integers");
+    let pointer = demand(
+        matches!(ty, LlvmType::Pointer { .. } | LlvmType::Foreign(_)),
+        "is for pointers",
+    );
+    let integer = demand(
+        matches!(ty, LlvmType::Int(_) | LlvmType::Foreign(_)),
+        "is for integers",
+    );
     let parameter = demand(!on_result, "is for parameters");
     match name {
         b"noundef" | b"inreg" => unit,
@@ -96,13 +168,17 @@ fn parameter_attribute(cx: &Context, attr: NamedAttr, ty: Type, on_result: bool)
         b"returned" => unit.and(parameter),
         b"allocalign" => unit.and(integer).and(parameter),
         b"alignstack" => number.and(parameter),
-        b"readonly" | b"readnone" | b"writeonly" | b"nest" | b"nocapture" | b"nofree" | b"allocptr" => {
-            unit.and(pointer).and(parameter)
-        }
+        b"readonly" | b"readnone" | b"writeonly" | b"nest" | b"nocapture" | b"nofree"
+        | b"allocptr" => unit.and(pointer).and(parameter),
         b"sret" | b"byval" | b"byref" | b"inalloca" | b"preallocated" => {
-            demand(matches!(value, AttrKind::Type(_)), "takes a type").and(pointer).and(parameter)
+            demand(matches!(value, AttrKind::Type(_)), "takes a type")
+                .and(pointer)
+                .and(parameter)
         }
-        b"range" => demand(schema_of(cx, attr.value) == Some(attrs::CONSTANT_RANGE), "takes a range"),
+        b"range" => demand(
+            schema_of(cx, attr.value) == Some(attrs::CONSTANT_RANGE),
+            "takes a range",
+        ),
         _ => Ok(()),
     }
 }

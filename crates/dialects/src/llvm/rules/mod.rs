@@ -1,7 +1,8 @@
 //! The rules that `llvm.ops` names.
 //!
-//! A rule may rely on what any op declares, but not on another op's rule, nor on the attributes of a symbol
-//! that it looks up. Those of the common ops allocate nothing and take time independent of a struct's size.
+//! A rule may rely on what any op declares, but not on another op's rule, nor on the attributes of
+//! a symbol that it looks up. Those of the common ops allocate nothing and take time independent of
+//! a struct's size.
 
 mod attributes;
 mod constants;
@@ -45,14 +46,20 @@ pub(super) fn register(hooks: &mut Hooks) {
         ("llvm.dereferenceable", memory::dereferenceable),
         ("llvm.dso_local_equivalent", constants::dso_local_equivalent),
         ("llvm.extension", by_shape!(values::extension)),
-        ("llvm.extractvalue", by_shape!(|check, op| values::member(check, op, check.body.result(op)))),
+        (
+            "llvm.extractvalue",
+            by_shape!(|check, op| values::member(check, op, check.body.result(op))),
+        ),
         ("llvm.fence", memory::fence),
         ("llvm.func", functions::func),
         ("llvm.getelementptr", by_shape!(memory::getelementptr)),
         ("llvm.global", globals::global),
         ("llvm.ifunc", globals::ifunc),
         ("llvm.inline_asm", control::inline_asm),
-        ("llvm.insertvalue", by_shape!(|check, op| values::member(check, op, check.body.operands(op)[1]))),
+        (
+            "llvm.insertvalue",
+            by_shape!(|check, op| values::member(check, op, check.body.operands(op)[1])),
+        ),
         ("llvm.interleave", values::interleave),
         ("llvm.invoke", control::invoke),
         ("llvm.landingpad", control::landingpad),
@@ -60,8 +67,12 @@ pub(super) fn register(hooks: &mut Hooks) {
         ("llvm.module_level", globals::module_level),
         ("llvm.pointer_per_lane", by_shape!(values::pointer_per_lane)),
         ("llvm.return", control::return_),
-        ("llvm.same_elements", |check, op| values::same_elements(check, op, check.body.result(op))),
-        ("llvm.same_operand_elements", |check, op| values::same_elements(check, op, check.body.operands(op)[0])),
+        ("llvm.same_elements", |check, op| {
+            values::same_elements(check, op, check.body.result(op))
+        }),
+        ("llvm.same_operand_elements", |check, op| {
+            values::same_elements(check, op, check.body.operands(op)[0])
+        }),
         ("llvm.shufflevector", values::shufflevector),
         ("llvm.sincos", values::sincos),
         ("llvm.store", memory::store),
@@ -71,19 +82,31 @@ pub(super) fn register(hooks: &mut Hooks) {
         ("llvm.zero", by_shape!(constants::zero)),
     ];
     hooks.op_verifiers.extend(rules.iter().copied());
-    hooks.schema_verifiers.insert("llvm.module_flag", attributes::module_flag);
-    hooks.schema_verifiers.insert("llvm.target_features", attributes::target_features);
-    hooks.dialect_attr_verifiers.insert("llvm", attributes::on_op);
+    hooks
+        .schema_verifiers
+        .insert("llvm.module_flag", attributes::module_flag);
+    hooks
+        .schema_verifiers
+        .insert("llvm.target_features", attributes::target_features);
+    hooks
+        .dialect_attr_verifiers
+        .insert("llvm", attributes::on_op);
 }
 
 /// An attribute that the op's declaration requires.
 fn required(check: &Check<'_>, op: Op, name: &str) -> Attr {
-    check.body.attr(op, name).expect("the declaration requires it")
+    check
+        .body
+        .attr(op, name)
+        .expect("the declaration requires it")
 }
 
 /// A type attribute that the op's declaration requires.
 fn required_type(check: &Check<'_>, op: Op, name: &str) -> Type {
-    check.body.type_attr(op, name).expect("the declaration requires it")
+    check
+        .body
+        .type_attr(op, name)
+        .expect("the declaration requires it")
 }
 
 fn result_type(check: &Check<'_>, op: Op) -> Type {
@@ -99,14 +122,30 @@ fn is_pointer(check: &Check<'_>, ty: Type) -> bool {
 }
 
 /// The symbol that `reference` names, which must be one of `kinds`.
-fn resolve<'a>(check: &Check<'a>, op: Op, reference: Attr, kinds: &[OpKind]) -> Result<Symbol<'a>, String> {
+fn resolve<'a>(
+    check: &Check<'a>,
+    op: Op,
+    reference: Attr,
+    kinds: &[OpKind],
+) -> Result<Symbol<'a>, String> {
     let cx = check.cx;
     match check.symbol(op, reference) {
         Some(symbol) if kinds.contains(&symbol.kind) => Ok(symbol),
         Some(symbol) => {
-            let wanted = kinds.iter().map(|&kind| cx.op_name(kind)).collect::<Vec<_>>().join("' or '");
-            Err(format!("needs {} to be '{wanted}', not '{}'", cx.show_attr(reference), cx.op_name(symbol.kind)))
+            let wanted = kinds
+                .iter()
+                .map(|&kind| cx.op_name(kind))
+                .collect::<Vec<_>>()
+                .join("' or '");
+            Err(format!(
+                "needs {} to be '{wanted}', not '{}'",
+                cx.show_attr(reference),
+                cx.op_name(symbol.kind)
+            ))
         }
-        None => Err(format!("refers to {}, which is not defined", cx.show_attr(reference))),
+        None => Err(format!(
+            "refers to {}, which is not defined",
+            cx.show_attr(reference)
+        )),
     }
 }

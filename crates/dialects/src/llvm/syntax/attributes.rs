@@ -11,7 +11,8 @@ use crate::llvm::{attrs, dlti, schema_of};
 pub(super) const CONSTANT_RANGE: Directive = Directive {
     parse: |p, draft, _| {
         p.enclosed(b'<', b'>', |p| {
-            let (start, ty) = (p.offset(), p.ty()?);
+            let start = p.offset();
+            let ty = p.ty()?;
             if p.cx.int_width(ty).is_none() {
                 return p.error_at(start, "a range is of an integer type");
             }
@@ -25,7 +26,10 @@ pub(super) const CONSTANT_RANGE: Directive = Directive {
     print: |p, subject, _| {
         p.enclosed("<", ">", |p| {
             p.types(p.cx.attr(subject.attrs[0].value).ty());
-            subject.attrs.iter().for_each(|bound| p.enclosed(", ", "", |p| print_signed(p, bound.value)));
+            subject
+                .attrs
+                .iter()
+                .for_each(|bound| p.enclosed(", ", "", |p| print_signed(p, bound.value)));
         });
     },
 };
@@ -33,15 +37,20 @@ pub(super) const CONSTANT_RANGE: Directive = Directive {
 /// `DW_OP_deref` or `DW_OP_LLVM_convert(32, DW_ATE_signed)`
 pub(super) const DWARF_OPERATION: Directive = Directive {
     parse: |p, draft, _| {
-        let (cx, mut arguments) = (p.cx, SmallVec::<[Attr; 2]>::new());
-        draft.set_attr("opcode", cx.int_attr(Type::I32, p.enum_case(cases_of(draft.decl, "opcode"))?));
+        let cx = p.cx;
+        let mut arguments = SmallVec::<[Attr; 2]>::new();
+        draft.set_attr(
+            "opcode",
+            cx.int_attr(Type::I32, p.enum_case(cases_of(draft.decl, "opcode"))?),
+        );
         if p.eat(b'(') {
             p.commas(|p| {
                 let argument = match p.at_number() {
                     true => p.number_of_type(Type::I64)?,
-                    false => {
-                        cx.int_attr(Type::I64, p.enum_case(cases_of(cx.schema(attrs::DI_BASIC_TYPE), "encoding"))?)
-                    }
+                    false => cx.int_attr(
+                        Type::I64,
+                        p.enum_case(cases_of(cx.schema(attrs::DI_BASIC_TYPE), "encoding"))?,
+                    ),
                 };
                 arguments.push(argument);
                 Ok(())
@@ -53,15 +62,26 @@ pub(super) const DWARF_OPERATION: Directive = Directive {
     },
     print: |p, subject, _| {
         let cx = p.cx;
-        let opcode =
-            subject.attr("opcode").and_then(|opcode| cases_of(subject.decl, "opcode").name(cx.as_int(opcode)?));
+        let opcode = subject
+            .attr("opcode")
+            .and_then(|opcode| cases_of(subject.decl, "opcode").name(cx.as_int(opcode)?));
         p.str(opcode.unwrap_or_default());
-        let Some(arguments) = subject.attr("arguments").and_then(|arguments| cx.as_array(arguments)) else { return };
-        let arguments = arguments.iter().filter_map(|&argument| cx.as_int(argument)).enumerate();
+        let Some(arguments) = subject
+            .attr("arguments")
+            .and_then(|arguments| cx.as_array(arguments))
+        else {
+            return;
+        };
+        let arguments = arguments
+            .iter()
+            .filter_map(|&argument| cx.as_int(argument))
+            .enumerate();
         p.enclosed("(", ")", |p| {
             p.commas(arguments, |p, (index, argument)| {
                 let is_encoding = index == 1 && opcode == Some("DW_OP_LLVM_convert");
-                match is_encoding.then(|| cases_of(cx.schema(attrs::DI_BASIC_TYPE), "encoding").name(argument)) {
+                match is_encoding
+                    .then(|| cases_of(cx.schema(attrs::DI_BASIC_TYPE), "encoding").name(argument))
+                {
                     Some(Some(encoding)) => p.str(encoding),
                     _ => p.int(argument as u64),
                 }
@@ -73,9 +93,11 @@ pub(super) const DWARF_OPERATION: Directive = Directive {
 /// `<i32 = ..., "key" = ...>`. An entry may also be written in full, as `#dlti.dl_entry<...>`.
 pub(super) const ENTRIES: Directive = Directive {
     parse: |p, draft, _| {
-        let (cx, mut entries) = (p.cx, Vec::new());
+        let cx = p.cx;
+        let mut entries = Vec::new();
         p.list(b'<', b'>', |p| {
-            let (start, first) = (p.offset(), p.attr()?);
+            let start = p.offset();
+            let first = p.attr()?;
             if schema_of(cx, first) == Some(dlti::attrs::DL_ENTRY) {
                 entries.push(first);
                 return Ok(());

@@ -7,9 +7,13 @@ use smallvec::SmallVec;
 use super::{keyword, print_keywords};
 use crate::llvm::LlvmType;
 
-/// `fastcc tail @f(%a) to ^bb1 unwind ^bb2 vararg(type) [bundles] {attributes} : (i32) -> i32`, for `call`
-/// and `invoke`. An indirect one has `%address` for `@f`, and that value's type before the signature.
-pub(super) const CALL: Directive = Directive { parse: parse_call, print: print_call };
+/// `fastcc tail @f(%a) to ^bb1 unwind ^bb2 vararg(type) [bundles] {attributes} : (i32) ->
+/// i32`, for `call` and `invoke`. An indirect one has `%address` for `@f`, and that value's type
+/// before the signature.
+pub(super) const CALL: Directive = Directive {
+    parse: parse_call,
+    print: print_call,
+};
 
 /// What calls spell outside their attribute dictionaries.
 const SPELLED: &[&str] = &[
@@ -35,7 +39,9 @@ fn parse_call(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Pa
     } else {
         draft.set_attr("callee", p.symbol()?);
     }
-    p.enclosed(b'(', b')', |p| p.values(&mut draft.operands("callee_operands").uses))?;
+    p.enclosed(b'(', b')', |p| {
+        p.values(&mut draft.operands("callee_operands").uses)
+    })?;
     if is_invoke {
         for word in ["to", "unwind"] {
             p.expect_word(word)?;
@@ -43,12 +49,18 @@ fn parse_call(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Pa
         }
     }
     if p.eat_word("vararg") {
-        draft.set_attr("var_callee_type", p.cx.type_attr(p.enclosed(b'(', b')', |p| p.ty())?));
+        draft.set_attr(
+            "var_callee_type",
+            p.cx.type_attr(p.enclosed(b'(', b')', |p| p.ty())?),
+        );
     }
     parse_bundles(p, draft)?;
     p.attr_dict(draft)?;
     if is_indirect {
-        draft.operands("callee_operands").types.push(p.enclosed(b':', b',', |p| p.ty())?);
+        draft
+            .operands("callee_operands")
+            .types
+            .push(p.enclosed(b':', b',', |p| p.ty())?);
     } else {
         p.expect(b':')?;
     }
@@ -56,8 +68,12 @@ fn parse_call(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Pa
 }
 
 fn print_call(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
-    let (body, op, callee) = (p.body, subject.op(), subject.attr("callee"));
-    let (address, arguments) = body.operand_group(op, "callee_operands").split_at(usize::from(callee.is_none()));
+    let body = p.body;
+    let op = subject.op();
+    let callee = subject.attr("callee");
+    let (address, arguments) = body
+        .operand_group(op, "callee_operands")
+        .split_at(usize::from(callee.is_none()));
     print_keywords(p, subject, &["CConv", "TailCallKind"]);
     p.byte(b' ');
     match callee {
@@ -97,12 +113,22 @@ pub(super) const CALL_INTRINSIC: Directive = Directive {
         parse_signature(p, draft, "args", "results")
     },
     print: |p, subject, _| {
-        let (body, arguments) = (p.body, p.body.operand_group(subject.op(), "args"));
+        let body = p.body;
+        let arguments = p.body.operand_group(subject.op(), "args");
         p.byte(b' ');
         p.commas(subject.attr("intrin"), Printer::attr);
         p.enclosed("(", ")", |p| p.values(arguments));
         print_bundles(p, subject);
-        p.attr_dict(subject, &["intrin", "arg_attrs", "res_attrs", "op_bundle_sizes", "op_bundle_tags"]);
+        p.attr_dict(
+            subject,
+            &[
+                "intrin",
+                "arg_attrs",
+                "res_attrs",
+                "op_bundle_sizes",
+                "op_bundle_tags",
+            ],
+        );
         p.str(" : ");
         print_signature(p, subject, body.types(arguments));
     },
@@ -131,13 +157,20 @@ fn parse_bundles(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     if p.peek() != b'[' {
         return Ok(());
     }
-    let (group, mut tags, mut sizes) = (draft.operands("op_bundle_operands"), Vec::new(), Vec::new());
+    let group = draft.operands("op_bundle_operands");
+    let mut tags = Vec::new();
+    let mut sizes = Vec::new();
     p.list(b'[', b']', |p| {
-        let (start, before) = (p.offset(), group.uses.len());
+        let start = p.offset();
+        let before = group.uses.len();
         tags.push(p.string_name()?.attr());
         p.enclosed(b'(', b')', |p| {
             p.values(&mut group.uses)?;
-            if p.eat(b':') { p.types(&mut group.types) } else { Ok(()) }
+            if p.eat(b':') {
+                p.types(&mut group.types)
+            } else {
+                Ok(())
+            }
         })?;
         sizes.push((group.uses.len() - before) as i64);
         if group.uses.len() == group.types.len() {
@@ -154,25 +187,36 @@ fn parse_bundles(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 }
 
 fn print_bundles(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let (cx, body) = (p.cx, p.body);
-    let Some(sizes) = subject.attr("op_bundle_sizes").and_then(|sizes| cx.as_ints(sizes)) else { return };
+    let cx = p.cx;
+    let body = p.body;
+    let Some(sizes) = subject
+        .attr("op_bundle_sizes")
+        .and_then(|sizes| cx.as_ints(sizes))
+    else {
+        return;
+    };
     let mut rest = body.operand_group(subject.op(), "op_bundle_operands");
     p.str(" [");
-    p.commas(sizes.zip(items(cx, subject.attr("op_bundle_tags"))), |p, (size, &tag)| {
-        let values = rest.split_off(..size as usize).unwrap_or_default();
-        p.attr(tag);
-        p.byte(b'(');
-        p.values(values);
-        p.str(if values.is_empty() { "" } else { " : " });
-        p.types(body.types(values));
-        p.byte(b')');
-    });
+    p.commas(
+        sizes.zip(items(cx, subject.attr("op_bundle_tags"))),
+        |p, (size, &tag)| {
+            let values = rest.split_off(..size as usize).unwrap_or_default();
+            p.attr(tag);
+            p.byte(b'(');
+            p.values(values);
+            p.str(if values.is_empty() { "" } else { " : " });
+            p.types(body.types(values));
+            p.byte(b')');
+        },
+    );
     p.byte(b']');
 }
 
 /// The items of an array that may be absent.
 fn items(cx: &Context, array: Option<Attr>) -> &[Attr] {
-    array.and_then(|array| cx.as_array(array)).unwrap_or_default()
+    array
+        .and_then(|array| cx.as_array(array))
+        .unwrap_or_default()
 }
 
 /// The dictionaries that follow the types in a signature.
@@ -182,7 +226,11 @@ struct Dictionaries(SmallVec<[Attr; 8]>);
 impl Dictionaries {
     /// Reads the next type's, which may be left out.
     fn read(&mut self, p: &mut Parser<'_, '_>) -> Parsed<()> {
-        self.0.push(if p.peek() == b'{' { p.dict()? } else { Attr::EMPTY_DICT });
+        self.0.push(if p.peek() == b'{' {
+            p.dict()?
+        } else {
+            Attr::EMPTY_DICT
+        });
         Ok(())
     }
 
@@ -196,7 +244,10 @@ impl Dictionaries {
 
 /// Prints the dictionary of the type at `index`, unless it is empty.
 fn print_dictionary(p: &mut Printer<'_>, dictionaries: &[Attr], index: usize) {
-    if let Some(&dict) = dictionaries.get(index).filter(|&&dict| dict != Attr::EMPTY_DICT) {
+    if let Some(&dict) = dictionaries
+        .get(index)
+        .filter(|&&dict| dict != Attr::EMPTY_DICT)
+    {
         p.byte(b' ');
         p.attr(dict);
     }
@@ -209,7 +260,8 @@ fn parse_result(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<Option<
     } else if p.eat(b')') {
         return Ok(None);
     }
-    let (ty, mut dictionaries) = (p.ty()?, Dictionaries::default());
+    let ty = p.ty()?;
+    let mut dictionaries = Dictionaries::default();
     dictionaries.read(p)?;
     dictionaries.store(p.cx, draft, "res_attrs");
     if p.peek() == b',' {
@@ -221,7 +273,9 @@ fn parse_result(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<Option<
 /// Prints ` -> ` and a result.
 fn print_result(p: &mut Printer<'_>, subject: Subject<'_>, ty: Type) {
     let dictionaries = items(p.cx, subject.attr("res_attrs"));
-    let is_bare = dictionaries.first().is_none_or(|&dict| dict == Attr::EMPTY_DICT);
+    let is_bare = dictionaries
+        .first()
+        .is_none_or(|&dict| dict == Attr::EMPTY_DICT);
     p.str(if is_bare { " -> " } else { " -> (" });
     p.ty(ty);
     print_dictionary(p, dictionaries, 0);
@@ -229,15 +283,22 @@ fn print_result(p: &mut Printer<'_>, subject: Subject<'_>, ty: Type) {
 }
 
 /// Reads `(i32 {llvm.noundef}, i8) -> i32` as the types of an operand group and a result group.
-fn parse_signature(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, operands: &str, results: &str) -> Parsed<()> {
-    let (types, mut dictionaries) = (&mut draft.operands(operands).types, Dictionaries::default());
+fn parse_signature(
+    p: &mut Parser<'_, '_>,
+    draft: &mut Draft<'_>,
+    operands: &str,
+    results: &str,
+) -> Parsed<()> {
+    let types = &mut draft.operands(operands).types;
+    let mut dictionaries = Dictionaries::default();
     p.list(b'(', b')', |p| {
         types.push(p.ty()?);
         dictionaries.read(p)
     })?;
     dictionaries.store(p.cx, draft, "arg_attrs");
     p.expect_str("->")?;
-    let (start, result) = (p.offset(), parse_result(p, draft)?);
+    let start = p.offset();
+    let result = parse_result(p, draft)?;
     if result.is_some_and(|ty| LlvmType::of(p.cx, ty) == LlvmType::Void) {
         return p.error_at(start, "a call without a result is written '-> ()'");
     }
@@ -245,7 +306,11 @@ fn parse_signature(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, operands: &str
     Ok(())
 }
 
-fn print_signature(p: &mut Printer<'_>, subject: Subject<'_>, arguments: impl Iterator<Item = Type>) {
+fn print_signature(
+    p: &mut Printer<'_>,
+    subject: Subject<'_>,
+    arguments: impl Iterator<Item = Type>,
+) {
     let dictionaries = items(p.cx, subject.attr("arg_attrs"));
     p.byte(b'(');
     p.commas(arguments.enumerate(), |p, (index, ty)| {

@@ -6,11 +6,19 @@ use inreg_mlir::{Directive, Draft, Former, FormerForm, GenericAttrs, Parsed, Par
 use crate::llvm::{self, attrs};
 
 pub(super) fn register(syntax: &mut Syntax) {
-    syntax.former_ops.insert("llvm.intr.experimental.stepvector", Former::Moved(llvm::INTR_STEPVECTOR));
-    syntax.former_types.insert("llvm.vec", super::types::parse_former_vector);
+    syntax.former_ops.insert(
+        "llvm.intr.experimental.stepvector",
+        Former::Moved(llvm::INTR_STEPVECTOR),
+    );
+    syntax
+        .former_types
+        .insert("llvm.vec", super::types::parse_former_vector);
     syntax.upgrades.insert("llvm", upgrade);
     syntax.former_forms.extend([
-        (llvm::INTR_LIFETIME_START, parse_sized_lifetime as FormerForm),
+        (
+            llvm::INTR_LIFETIME_START,
+            parse_sized_lifetime as FormerForm,
+        ),
         (llvm::INTR_LIFETIME_END, parse_sized_lifetime),
         (llvm::MLIR_GLOBAL_CTORS, parse_structors),
         (llvm::MLIR_GLOBAL_DTORS, parse_structors),
@@ -46,31 +54,53 @@ fn upgrade(cx: &Context, kind: OpKind, operands: usize, attrs: &mut GenericAttrs
     /// The `noWrapFlags` that `inbounds` stands for.
     const INBOUNDS: i64 = 3;
     let mut remove = |name: &str| {
-        attrs.iter().position(|attr| cx.bytes(attr.name) == name.as_bytes()).map(|index| attrs.remove(index).value)
+        attrs
+            .iter()
+            .position(|attr| cx.bytes(attr.name) == name.as_bytes())
+            .map(|index| attrs.remove(index).value)
     };
     let newer = match kind {
         llvm::INTR_LIFETIME_START | llvm::INTR_LIFETIME_END => remove("size").and(None),
-        llvm::GETELEMENTPTR => remove("inbounds").map(|_| ("noWrapFlags", cx.int_attr(Type::I32, INBOUNDS))),
-        llvm::ADD | llvm::SUB | llvm::MUL | llvm::SHL | llvm::TRUNC => {
-            remove("overflowFlags").map(|flags| ("overflowFlags", cx.field(flags, "value").unwrap_or(flags)))
+        llvm::GETELEMENTPTR => {
+            remove("inbounds").map(|_| ("noWrapFlags", cx.int_attr(Type::I32, INBOUNDS)))
         }
-        llvm::CALL => Some(("operandSegmentSizes", cx.dense_array_attr(Type::I32, [operands as i64, 0]))),
-        llvm::MLIR_GLOBAL_CTORS | llvm::MLIR_GLOBAL_DTORS => {
-            cx.find(attrs, "priorities").and_then(|list| Some(("data", null_data(cx, cx.as_array(list)?))))
-        }
+        llvm::ADD | llvm::SUB | llvm::MUL | llvm::SHL | llvm::TRUNC => remove("overflowFlags")
+            .map(|flags| ("overflowFlags", cx.field(flags, "value").unwrap_or(flags))),
+        llvm::CALL => Some((
+            "operandSegmentSizes",
+            cx.dense_array_attr(Type::I32, [operands as i64, 0]),
+        )),
+        llvm::MLIR_GLOBAL_CTORS | llvm::MLIR_GLOBAL_DTORS => cx
+            .find(attrs, "priorities")
+            .and_then(|list| Some(("data", null_data(cx, cx.as_array(list)?)))),
         _ => None,
     };
     let missing = newer.filter(|(name, _)| cx.find(attrs, name).is_none());
-    attrs.extend(missing.map(|(name, value)| NamedAttr { name: cx.name(name), value }));
+    attrs.extend(missing.map(|(name, value)| NamedAttr {
+        name: cx.name(name),
+        value,
+    }));
 }
 
-/// Has no text. It gives the kinds of memory that `#llvm.memory_effects` leaves out the effects on the kinds that they
-/// were once part of.
+/// Has no text. It gives the kinds of memory that `#llvm.memory_effects` leaves out the effects on
+/// the kinds that they were once part of.
 pub(super) const LATER_MEMORIES: Directive = Directive {
     parse: |p, draft, _| {
-        let effects = |name| draft.attr(name).and_then(|case| p.cx.as_int(case)).unwrap_or(0);
-        let (other, either) = (effects("other"), effects("other") | effects("inaccessibleMem"));
-        for (name, effects) in [("errnoMem", other), ("targetMem0", either), ("targetMem1", either)] {
+        let effects = |name| {
+            draft
+                .attr(name)
+                .and_then(|case| p.cx.as_int(case))
+                .unwrap_or(0)
+        };
+        let (other, either) = (
+            effects("other"),
+            effects("other") | effects("inaccessibleMem"),
+        );
+        for (name, effects) in [
+            ("errnoMem", other),
+            ("targetMem0", either),
+            ("targetMem1", either),
+        ] {
             if draft.attr(name).is_none() {
                 draft.set_attr(name, p.cx.int_attr(Type::I64, effects));
             }

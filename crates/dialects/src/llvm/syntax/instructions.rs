@@ -10,17 +10,26 @@ use crate::llvm::{Gep, GepIndex, LlvmType, member_type};
 /// `%i, 2, %j`
 pub(super) const GEP_INDICES: Directive = Directive {
     parse: |p, draft, _| {
-        let (dynamic, mut data) = (&mut draft.operands("dynamicIndices").uses, SmallVec::<[u8; 32]>::new());
+        let dynamic = &mut draft.operands("dynamicIndices").uses;
+        let mut data = SmallVec::<[u8; 32]>::new();
         p.commas(|p| {
             let index = match p.peek() {
-                b'%' => p.value().map(|value| dynamic.push(value)).map(|()| GepIndex::DYNAMIC)?,
+                b'%' => p
+                    .value()
+                    .map(|value| dynamic.push(value))
+                    .map(|()| GepIndex::DYNAMIC)?,
                 _ => p.integer::<i32>()?,
             };
             data.extend_from_slice(&index.to_le_bytes());
             Ok(())
         })?;
-        draft
-            .set_attr("rawConstantIndices", p.cx.intern_attr(AttrKind::DenseArray { element: Type::I32, data: &data }));
+        draft.set_attr(
+            "rawConstantIndices",
+            p.cx.intern_attr(AttrKind::DenseArray {
+                element: Type::I32,
+                data: &data,
+            }),
+        );
         Ok(())
     },
     print: |p, subject, _| {
@@ -35,12 +44,24 @@ pub(super) const GEP_INDICES: Directive = Directive {
 /// No text: the last argument has the type that the position selects in the container.
 pub(super) const MEMBER_TYPE: Directive = Directive {
     parse: |p, draft, names| {
-        let (cx, container) = (p.cx, draft.operands("container").types[0]);
-        let position = draft.attr("position").and_then(|position| cx.as_ints(position)).into_iter().flatten();
+        let cx = p.cx;
+        let container = draft.operands("container").types[0];
+        let position = draft
+            .attr("position")
+            .and_then(|position| cx.as_ints(position))
+            .into_iter()
+            .flatten();
         let Some(member) = member_type(cx, container, position) else {
-            return p.error_at(draft.offset, format!("this position is not in {}", cx.show_type(container)));
+            return p.error_at(
+                draft.offset,
+                format!("this position is not in {}", cx.show_type(container)),
+            );
         };
-        let types = if names[2] == "res" { draft.results("res") } else { &mut draft.operands(&names[2]).types };
+        let types = if names[2] == "res" {
+            draft.results("res")
+        } else {
+            &mut draft.operands(&names[2]).types
+        };
         types.push(member);
         Ok(())
     },
@@ -51,13 +72,28 @@ pub(super) const MEMBER_TYPE: Directive = Directive {
 pub(super) const SHUFFLED_TYPE: Directive = Directive {
     parse: |p, draft, _| {
         let cx = p.cx;
-        let count = draft.attr("mask").and_then(|mask| cx.as_ints(mask)).map_or(0, |mask| mask.len() as u64);
+        let count = draft
+            .attr("mask")
+            .and_then(|mask| cx.as_ints(mask))
+            .map_or(0, |mask| mask.len() as u64);
         match LlvmType::of(cx, draft.operands("v1").types[0]) {
-            LlvmType::Vector { scalable, element, .. } if count > 0 => {
-                draft.results("res").push(LlvmType::Vector { count, scalable, element }.intern(cx));
+            LlvmType::Vector {
+                scalable, element, ..
+            } if count > 0 => {
+                draft.results("res").push(
+                    LlvmType::Vector {
+                        count,
+                        scalable,
+                        element,
+                    }
+                    .intern(cx),
+                );
                 Ok(())
             }
-            _ => p.error_at(draft.offset, "a shuffle needs vectors of one dimension, and a mask that is not empty"),
+            _ => p.error_at(
+                draft.offset,
+                "a shuffle needs vectors of one dimension, and a mask that is not empty",
+            ),
         }
     },
     print: |_, _, _| {},
@@ -66,9 +102,13 @@ pub(super) const SHUFFLED_TYPE: Directive = Directive {
 /// `[1: ^bb1, 2: ^bb2(%a : i32)]`, a case to a line.
 pub(super) const SWITCH_CASES: Directive = Directive {
     parse: |p, draft, _| {
-        let (cx, element) = (p.cx, draft.operands("value").types[0]);
+        let cx = p.cx;
+        let element = draft.operands("value").types[0];
         let Some(stride) = cx.int_width(element).and(cx.dense_stride(element)) else {
-            return p.error_at(draft.offset, format!("cannot switch on {}", cx.show_type(element)));
+            return p.error_at(
+                draft.offset,
+                format!("cannot switch on {}", cx.show_type(element)),
+            );
         };
         let mut data = Vec::new();
         p.list(b'[', b']', |p| {
@@ -77,19 +117,33 @@ pub(super) const SWITCH_CASES: Directive = Directive {
             p.edge(draft)
         })?;
         if !data.is_empty() {
-            let ty = LlvmType::Vector { count: (data.len() / stride) as u64, scalable: false, element }.intern(cx);
+            let ty = LlvmType::Vector {
+                count: (data.len() / stride) as u64,
+                scalable: false,
+                element,
+            }
+            .intern(cx);
             draft.set_attr("case_values", cx.dense_attr(ty, &data));
         }
         Ok(())
     },
     print: |p, subject, _| {
-        let (cx, body) = (p.cx, p.body);
+        let cx = p.cx;
+        let body = p.body;
         p.byte(b'[');
-        if let Some(AttrKind::Dense { ty, data }) = subject.attr("case_values").map(|values| cx.attr(values)) {
+        if let Some(AttrKind::Dense { ty, data }) =
+            subject.attr("case_values").map(|values| cx.attr(values))
+        {
             let element = cx.element_or_self(ty);
-            let values = data.chunks(cx.dense_stride(element).expect("it is an integer")).cycle();
+            let values = data
+                .chunks(cx.dense_stride(element).expect("it is an integer"))
+                .cycle();
             for (index, (bytes, &edge)) in values.zip(&body.edges(subject.op())[1..]).enumerate() {
-                let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+                let word = |bytes: &[u8]| {
+                    bytes
+                        .iter()
+                        .rfold(0, |word, &byte| word << 8 | u64::from(byte))
+                };
                 let words: SmallVec<[u64; 2]> = bytes.chunks(8).map(word).collect();
                 p.str(if index > 0 { "," } else { "" });
                 p.indented(|p| p.newline());
@@ -137,8 +191,13 @@ pub(super) const LANDINGPAD: Directive = Directive {
         p.ty().map(|ty| draft.results("res").push(ty))
     },
     print: |p, subject, _| {
-        let (body, op) = (p.body, subject.op());
-        p.str(if subject.attr("cleanup").is_some() { " cleanup " } else { " " });
+        let body = p.body;
+        let op = subject.op();
+        p.str(if subject.attr("cleanup").is_some() {
+            " cleanup "
+        } else {
+            " "
+        });
         for &clause in body.operands(op) {
             let is_filter = matches!(LlvmType::of(p.cx, body.ty(clause)), LlvmType::Array { .. });
             p.str(if is_filter { "(filter " } else { "(catch " });
@@ -155,15 +214,30 @@ pub(super) const LANDINGPAD: Directive = Directive {
 
 /// `0.5`, an `f64` without its type.
 pub(super) const PROBABILITY: Directive = Directive {
-    parse: |p, draft, _| p.number_of_type(Type::F64).map(|number| draft.set_attr("prob", number)),
-    print: |p, subject, _| p.commas(subject.attr("prob"), |p, number| p.attr_without_type(number)),
+    parse: |p, draft, _| {
+        p.number_of_type(Type::F64)
+            .map(|number| draft.set_attr("prob", number))
+    },
+    print: |p, subject, _| {
+        p.commas(subject.attr("prob"), |p, number| {
+            p.attr_without_type(number)
+        })
+    },
 };
 
 /// `<{failureKind = 1 : i8}>`
 pub(super) const FAILURE_KIND: Directive = Directive {
-    parse: |p, draft, _| if p.peek() == b'<' { p.enclosed(b'<', b'>', |p| p.attr_dict(draft)) } else { Ok(()) },
+    parse: |p, draft, _| {
+        if p.peek() == b'<' {
+            p.enclosed(b'<', b'>', |p| p.attr_dict(draft))
+        } else {
+            Ok(())
+        }
+    },
     print: |p, subject, _| {
-        p.entries("<", subject.attrs, |name| subject.decl.attr_index(name).is_some());
+        p.entries("<", subject.attrs, |name| {
+            subject.decl.attr_index(name).is_some()
+        });
         p.byte(b'>');
     },
 };

@@ -40,11 +40,16 @@ pub(super) fn register(cx: &mut Context) {
 }
 
 fn declared<'a>(decl: &'a Decl, name: &str) -> &'a AttrDecl {
-    decl.attr(name).expect("a hook names only declared attributes")
+    decl.attr(name)
+        .expect("a hook names only declared attributes")
 }
 
 fn cases_of<'a>(decl: &'a Decl, name: &str) -> &'a Enum {
-    declared(decl, name).constraint.rule.as_enum().expect("it is declared an enum")
+    declared(decl, name)
+        .constraint
+        .rule
+        .as_enum()
+        .expect("it is declared an enum")
 }
 
 /// Sets the unit attribute `name` if the word `spelling` is next.
@@ -56,7 +61,8 @@ fn flag(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, spelling: &str, name: &st
 
 /// Reads a case of the attribute `name`, an enum or a wrapper of one, if one is next.
 fn keyword(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, name: &str) -> Parsed<bool> {
-    let (cx, word) = (p.cx, p.peek_word());
+    let cx = p.cx;
+    let word = p.peek_word();
     if word.is_empty() {
         return Ok(false);
     }
@@ -64,15 +70,23 @@ fn keyword(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, name: &str) -> Parsed<
         AttrConstraint::Dialect(schema) => (cases_of(cx.schema(schema), "value"), Some(schema)),
         _ => (cases_of(draft.decl, name), None),
     };
-    let Some(case) = cases.value(word).map(|case| cx.int_attr(cases.ty, case)) else { return Ok(false) };
-    draft.set_attr(name, wrapper.map_or(case, |schema| cx.dialect_attr(schema, &[("value", case)])));
+    let Some(case) = cases.value(word).map(|case| cx.int_attr(cases.ty, case)) else {
+        return Ok(false);
+    };
+    draft.set_attr(
+        name,
+        wrapper.map_or(case, |schema| cx.dialect_attr(schema, &[("value", case)])),
+    );
     p.expect_word(word).map(|()| true)
 }
 
-/// Prints a space and the case of each of these attributes, other than the first case of a plain enum.
+/// Prints a space and the case of each of these attributes, other than the first case of a plain
+/// enum.
 fn print_keywords(p: &mut Printer<'_>, subject: Subject<'_>, names: &[&str]) {
     for &name in names {
-        let Some(attr) = subject.attr(name) else { continue };
+        let Some(attr) = subject.attr(name) else {
+            continue;
+        };
         let word = match p.cx.as_int(attr) {
             Some(0) => None,
             Some(case) => cases_of(subject.decl, name).name(case),

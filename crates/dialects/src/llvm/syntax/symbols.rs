@@ -14,13 +14,21 @@ use crate::signature::{self, Signature};
 pub(super) const LINKAGE: Directive = Directive {
     parse: |p, draft, _| parse_linkage(p, draft),
     print: |p, subject, _| {
-        p.str(subject.attr("linkage").and_then(|linkage| case_name(p.cx, linkage)).unwrap_or_default())
+        p.str(
+            subject
+                .attr("linkage")
+                .and_then(|linkage| case_name(p.cx, linkage))
+                .unwrap_or_default(),
+        )
     },
 };
 
 fn parse_linkage(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     if !keyword(p, draft, "linkage")? && !declared(draft.decl, "linkage").optional {
-        draft.set_attr("linkage", p.cx.dialect_attr(attrs::LINKAGE, &[("value", p.cx.int_attr(Type::I64, 0))]));
+        draft.set_attr(
+            "linkage",
+            p.cx.dialect_attr(attrs::LINKAGE, &[("value", p.cx.int_attr(Type::I64, 0))]),
+        );
     }
     Ok(())
 }
@@ -40,19 +48,28 @@ fn parse_linking(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 
 fn print_linking(p: &mut Printer<'_>, subject: Subject<'_>) {
     print_keywords(p, subject, &["linkage", "visibility_"]);
-    p.str(if subject.attr("thread_local_").is_some() { " thread_local" } else { "" });
+    p.str(if subject.attr("thread_local_").is_some() {
+        " thread_local"
+    } else {
+        ""
+    });
     print_keywords(p, subject, &["unnamed_addr"]);
 }
 
 /// Whether an attribute is spelled by the words up to a symbol's name, or is one of `others`.
 fn is_spelled(name: &[u8], others: &[&str]) -> bool {
-    matches!(name, b"sym_name" | b"linkage" | b"visibility_" | b"unnamed_addr")
-        || others.iter().any(|other| other.as_bytes() == name)
+    matches!(
+        name,
+        b"sym_name" | b"linkage" | b"visibility_" | b"unnamed_addr"
+    ) || others.iter().any(|other| other.as_bytes() == name)
 }
 
 fn print_name(p: &mut Printer<'_>, subject: Subject<'_>) {
     p.byte(b' ');
-    p.commas(subject.attr("sym_name").and_then(|name| p.cx.as_name(name)), Printer::symbol_name);
+    p.commas(
+        subject.attr("sym_name").and_then(|name| p.cx.as_name(name)),
+        Printer::symbol_name,
+    );
 }
 
 fn parse_comdat(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
@@ -68,8 +85,12 @@ fn print_comdat(p: &mut Printer<'_>, subject: Subject<'_>) {
     }
 }
 
-/// `internal fastcc @f(%a: i32 {...}, ...) -> i32 vscale_range(1, 2) comdat(@c::@f) attributes {...} { ... }`
-pub(super) const FUNC: Directive = Directive { parse: parse_func, print: print_func };
+/// `internal fastcc @f(%a: i32 {...}, ...) -> i32 vscale_range(1, 2) comdat(@c::@f) attributes
+/// {...} { ... }`
+pub(super) const FUNC: Directive = Directive {
+    parse: parse_func,
+    print: print_func,
+};
 
 fn parse_func(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Parsed<()> {
     let cx = p.cx;
@@ -77,14 +98,22 @@ fn parse_func(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Pa
     keyword(p, draft, "CConv")?;
     draft.set_attr("sym_name", p.symbol_name()?.attr());
 
-    let (start, signature) = (p.offset(), Signature::parse(p, draft, true)?);
-    let ty = function_type(cx, &signature).or_else(|why| p.error_at(start, format!("an 'llvm.func' {why}")))?;
+    let start = p.offset();
+    let signature = Signature::parse(p, draft, true)?;
+    let ty = function_type(cx, &signature)
+        .or_else(|why| p.error_at(start, format!("an 'llvm.func' {why}")))?;
     draft.set_attr("function_type", cx.type_attr(ty));
     if p.eat_word("vscale_range") {
-        let (least, most) = (p.enclosed(b'(', b',', |p| p.number_of_type(Type::I32))?, p.number_of_type(Type::I32)?);
+        let least = p.enclosed(b'(', b',', |p| p.number_of_type(Type::I32))?;
+        let most = p.number_of_type(Type::I32)?;
         p.expect(b')')?;
-        draft
-            .set_attr("vscale_range", cx.dialect_attr(attrs::VSCALE_RANGE, &[("minRange", least), ("maxRange", most)]));
+        draft.set_attr(
+            "vscale_range",
+            cx.dialect_attr(
+                attrs::VSCALE_RANGE,
+                &[("minRange", least), ("maxRange", most)],
+            ),
+        );
     }
     parse_comdat(p, draft)?;
     p.attr_dict_with_keyword(draft)?;
@@ -97,17 +126,38 @@ fn function_type(cx: &Context, signature: &Signature) -> Result<Type, String> {
         [result] => result,
         _ => return Err("has at most one result".into()),
     };
-    ensure!(is_llvm_type(cx, result), "cannot return {}", cx.show_type(result));
+    ensure!(
+        is_llvm_type(cx, result),
+        "cannot return {}",
+        cx.show_type(result)
+    );
     for &ty in &signature.inputs {
-        ensure!(is_llvm_type(cx, ty) && !is_no_value(LlvmType::of(cx, ty)), "cannot take {}", cx.show_type(ty));
+        ensure!(
+            is_llvm_type(cx, ty) && !is_no_value(LlvmType::of(cx, ty)),
+            "cannot take {}",
+            cx.show_type(ty)
+        );
     }
-    Ok(LlvmType::Function { result, params: &signature.inputs, variadic: signature.is_variadic }.intern(cx))
+    Ok(LlvmType::Function {
+        result,
+        params: &signature.inputs,
+        variadic: signature.is_variadic,
+    }
+    .intern(cx))
 }
 
 fn print_func(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
     let cx = p.cx;
-    let signature = subject.attr("function_type").and_then(|ty| cx.as_type(ty)).map(|ty| LlvmType::of(cx, ty));
-    let Some(LlvmType::Function { result, params, variadic }) = signature else {
+    let signature = subject
+        .attr("function_type")
+        .and_then(|ty| cx.as_type(ty))
+        .map(|ty| LlvmType::of(cx, ty));
+    let Some(LlvmType::Function {
+        result,
+        params,
+        variadic,
+    }) = signature
+    else {
         unreachable!("it is declared a function type")
     };
     print_linking(p, subject);
@@ -115,30 +165,58 @@ fn print_func(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
     print_name(p, subject);
     let results = Some(result).filter(|&result| LlvmType::of(cx, result) != LlvmType::Void);
     signature::print(p, subject, params, variadic, results.as_slice());
-    if let Some(bounds) = subject.attr("vscale_range").and_then(|range| cx.as_entries(range)) {
-        p.enclosed(" vscale_range(", ")", |p| p.commas(bounds, |p, bound| p.attr_without_type(bound.value)));
+    if let Some(bounds) = subject
+        .attr("vscale_range")
+        .and_then(|range| cx.as_entries(range))
+    {
+        p.enclosed(" vscale_range(", ")", |p| {
+            p.commas(bounds, |p, bound| p.attr_without_type(bound.value))
+        });
     }
     print_comdat(p, subject);
-    let others = ["function_type", "arg_attrs", "res_attrs", "CConv", "comdat", "vscale_range"];
-    p.entries(" attributes ", subject.attrs, |name| !is_spelled(cx.bytes(name), &others));
+    let others = [
+        "function_type",
+        "arg_attrs",
+        "res_attrs",
+        "CConv",
+        "comdat",
+        "vscale_range",
+    ];
+    p.entries(" attributes ", subject.attrs, |name| {
+        !is_spelled(cx.bytes(name), &others)
+    });
     signature::print_body(p, subject);
 }
 
-/// `internal constant @g(1 : i32) comdat(@c::@g) {...} : i32`, or `@g() : i32 { ... }`. A string needs no type.
-pub(super) const GLOBAL: Directive = Directive { parse: parse_global, print: print_global };
+/// `internal constant @g(1 : i32) comdat(@c::@g) {...} : i32`, or `@g() : i32 { ... }`. A string
+/// needs no type.
+pub(super) const GLOBAL: Directive = Directive {
+    parse: parse_global,
+    print: print_global,
+};
 
 fn parse_global(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Parsed<()> {
     let cx = p.cx;
     parse_linking(p, draft)?;
     flag(p, draft, "constant", "constant");
     draft.set_attr("sym_name", p.symbol_name()?.attr());
-    if let Some(value) = p.enclosed(b'(', b')', |p| (p.peek() != b')').then(|| p.attr()).transpose())? {
+    if let Some(value) = p.enclosed(b'(', b')', |p| {
+        (p.peek() != b')').then(|| p.attr()).transpose()
+    })? {
         draft.set_attr("value", value);
     }
     parse_comdat(p, draft)?;
     p.attr_dict(draft)?;
-    if let Some(text) = draft.attr("value").and_then(|value| cx.as_string(value)).filter(|_| p.peek() != b':') {
-        let ty = LlvmType::Array { count: text.len() as u64, element: Type::I8 }.intern(cx);
+    if let Some(text) = draft
+        .attr("value")
+        .and_then(|value| cx.as_string(value))
+        .filter(|_| p.peek() != b':')
+    {
+        let ty = LlvmType::Array {
+            count: text.len() as u64,
+            element: Type::I8,
+        }
+        .intern(cx);
         draft.set_attr("global_type", cx.type_attr(ty));
         return Ok(());
     }
@@ -166,18 +244,32 @@ fn print_initialized(p: &mut Printer<'_>, subject: Subject<'_>, type_name: &str)
 }
 
 fn print_global(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
-    let (cx, value) = (p.cx, subject.attr("value"));
+    let cx = p.cx;
+    let value = subject.attr("value");
     print_linking(p, subject);
-    p.str(if subject.attr("constant").is_some() { " constant" } else { "" });
+    p.str(if subject.attr("constant").is_some() {
+        " constant"
+    } else {
+        ""
+    });
     print_name(p, subject);
     p.enclosed("(", ")", |p| p.commas(value, Printer::attr));
     print_comdat(p, subject);
     // MLIR prints the address space even when it is the default.
     let mut attrs = SmallVec::<[NamedAttr; 16]>::from_slice(subject.attrs);
     if subject.attr("addr_space").is_none() {
-        attrs.push(NamedAttr { name: declared(subject.decl, "addr_space").key, value: cx.int_attr(Type::I32, 0) });
+        attrs.push(NamedAttr {
+            name: declared(subject.decl, "addr_space").key,
+            value: cx.int_attr(Type::I32, 0),
+        });
     }
-    let others = ["thread_local_", "constant", "value", "comdat", "global_type"];
+    let others = [
+        "thread_local_",
+        "constant",
+        "value",
+        "comdat",
+        "global_type",
+    ];
     p.entries(" ", &attrs, |name| !is_spelled(cx.bytes(name), &others));
     if value.and_then(|value| cx.as_string(value)).is_none() {
         print_initialized(p, subject, "global_type");
@@ -196,7 +288,9 @@ pub(super) const ALIAS: Directive = Directive {
         let cx = p.cx;
         print_linking(p, subject);
         print_name(p, subject);
-        p.entries(" ", subject.attrs, |name| !is_spelled(cx.bytes(name), &["thread_local_", "alias_type"]));
+        p.entries(" ", subject.attrs, |name| {
+            !is_spelled(cx.bytes(name), &["thread_local_", "alias_type"])
+        });
         print_initialized(p, subject, "alias_type");
     },
 };

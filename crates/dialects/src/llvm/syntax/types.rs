@@ -1,4 +1,5 @@
-//! The types that are made of other types. Inside one, the dialect's types are written without `!llvm.`.
+//! The types that are made of other types. Inside one, the dialect's types are written without
+//! `!llvm.`.
 
 use inreg_ir::{Context, Name, Type, TypeKind};
 use inreg_mlir::{Directive, Parsed, Parser, Printer};
@@ -18,8 +19,14 @@ pub(super) const TYPE: Directive = Directive {
         Ok(())
     },
     print: |p, subject, _| {
-        let schema = p.cx.find_schema(subject.decl.category, &subject.decl.name).expect("it is being printed");
-        let ty = p.cx.intern_type(TypeKind::Dialect { schema, fields: subject.attrs, types: subject.types });
+        let schema =
+            p.cx.find_schema(subject.decl.category, &subject.decl.name)
+                .expect("it is being printed");
+        let ty = p.cx.intern_type(TypeKind::Dialect {
+            schema,
+            fields: subject.attrs,
+            types: subject.types,
+        });
         print_body(p, ty, is_all_llvm(p.cx, ty));
     },
 };
@@ -43,7 +50,10 @@ impl Reader {
     /// A type inside another.
     fn part(&mut self, p: &mut Parser<'_, '_>) -> Parsed<Type> {
         let start = p.offset();
-        let is_short = matches!(p.peek(), b'a' | b'l' | b'p' | b's' | b'x' | b'f' | b'm' | b't' | b'v') && !p.at_type();
+        let is_short = matches!(
+            p.peek(),
+            b'a' | b'l' | b'p' | b's' | b'x' | b'f' | b'm' | b't' | b'v'
+        ) && !p.at_type();
         if !is_short && !p.eat_str("!llvm.") {
             return p.ty();
         }
@@ -52,8 +62,14 @@ impl Reader {
     }
 
     /// A type inside another, which is refused if it `is_unfit` for its `role`.
-    fn part_for(&mut self, p: &mut Parser<'_, '_>, role: &str, is_unfit: fn(LlvmType<'_>) -> bool) -> Parsed<Type> {
-        let (start, ty) = (p.offset(), self.part(p)?);
+    fn part_for(
+        &mut self,
+        p: &mut Parser<'_, '_>,
+        role: &str,
+        is_unfit: fn(LlvmType<'_>) -> bool,
+    ) -> Parsed<Type> {
+        let start = p.offset();
+        let ty = self.part(p)?;
         if is_unfit(LlvmType::of(p.cx, ty)) {
             return p.error_at(start, format!("{} cannot be {role}", p.cx.show_type(ty)));
         }
@@ -69,14 +85,22 @@ impl Reader {
             "target" => return p.enclosed(b'<', b'>', |p| self.target(p)),
             "vec" => return p.enclosed(b'<', b'>', |p| self.vector(p)),
             "ptr" if p.peek() != b'<' => LlvmType::POINTER,
-            "ptr" => LlvmType::Pointer { space: p.enclosed(b'<', b'>', Parser::integer)?, pointee: None },
+            "ptr" => LlvmType::Pointer {
+                space: p.enclosed(b'<', b'>', Parser::integer)?,
+                pointee: None,
+            },
             "void" => LlvmType::Void,
             "token" => LlvmType::Token,
             "label" => LlvmType::Label,
             "metadata" => LlvmType::Metadata,
             "ppc_fp128" => LlvmType::PpcFp128,
             "x86_amx" => LlvmType::X86Amx,
-            _ => return p.error_at(start, format!("there is no type '{name}' in the llvm dialect")),
+            _ => {
+                return p.error_at(
+                    start,
+                    format!("there is no type '{name}' in the llvm dialect"),
+                );
+            }
         };
         Ok(leaf.intern(p.cx))
     }
@@ -91,19 +115,31 @@ impl Reader {
     /// `4 x ptr`, or `? x 4 x i32` for one that is scalable.
     fn vector(&mut self, p: &mut Parser<'_, '_>) -> Parsed<Type> {
         let scalable = p.eat(b'?') && p.expect_word("x").map(|()| true)?;
-        let (start, count) = (p.offset(), p.integer::<u32>()?.into());
+        let start = p.offset();
+        let count = p.integer::<u32>()?.into();
         if count == 0 {
             return p.error_at(start, "a vector has at least one element");
         }
         p.expect_word("x")?;
-        let is_unfit =
-            |ty: LlvmType<'_>| !matches!(ty, LlvmType::Int(_) | LlvmType::Float(_) | LlvmType::Pointer { .. });
+        let is_unfit = |ty: LlvmType<'_>| {
+            !matches!(
+                ty,
+                LlvmType::Int(_) | LlvmType::Float(_) | LlvmType::Pointer { .. }
+            )
+        };
         let element = self.part_for(p, "a vector's element", is_unfit)?;
-        Ok(LlvmType::Vector { count, scalable, element }.intern(p.cx))
+        Ok(LlvmType::Vector {
+            count,
+            scalable,
+            element,
+        }
+        .intern(p.cx))
     }
 
     fn structure(&mut self, p: &mut Parser<'_, '_>) -> Parsed<Type> {
-        let (cx, start, references) = (p.cx, p.offset(), self.references);
+        let cx = p.cx;
+        let start = p.offset();
+        let references = self.references;
         if p.peek() != b'"' {
             return self.fields(p, None);
         }
@@ -113,7 +149,12 @@ impl Reader {
                 self.references += 1;
                 LlvmType::StructReference(name).intern(cx)
             }
-            (false, false) => return p.error_at(start, "a struct's body can be left out only inside that struct"),
+            (false, false) => {
+                return p.error_at(
+                    start,
+                    "a struct's body can be left out only inside that struct",
+                );
+            }
             (true, true) => return p.error_at(start, "a struct around this one has the same name"),
             (true, false) if p.eat_word("opaque") => LlvmType::OpaqueStruct(name).intern(cx),
             (true, false) => self.fields(p, Some(name))?,
@@ -126,16 +167,27 @@ impl Reader {
     }
 
     fn fields(&mut self, p: &mut Parser<'_, '_>, name: Option<Name>) -> Parsed<Type> {
-        let (packed, depth, mut fields) = (p.eat_word("packed"), self.enclosing.len(), Types::new());
+        let packed = p.eat_word("packed");
+        let depth = self.enclosing.len();
+        let mut fields = Types::new();
         self.enclosing.extend(name);
-        p.list(b'(', b')', |p| self.part_for(p, "a struct's field", is_unstorable).map(|field| fields.push(field)))?;
+        p.list(b'(', b')', |p| {
+            self.part_for(p, "a struct's field", is_unstorable)
+                .map(|field| fields.push(field))
+        })?;
         self.enclosing.truncate(depth);
-        Ok(LlvmType::Struct { name, packed, fields: &fields }.intern(p.cx))
+        Ok(LlvmType::Struct {
+            name,
+            packed,
+            fields: &fields,
+        }
+        .intern(p.cx))
     }
 
     fn function(&mut self, p: &mut Parser<'_, '_>) -> Parsed<Type> {
         let result = self.part_for(p, "a function's result", is_unreturnable)?;
-        let (mut params, mut variadic) = (Types::new(), false);
+        let mut params = Types::new();
+        let mut variadic = false;
         p.list(b'(', b')', |p| {
             if variadic {
                 return p.error("nothing can follow '...'");
@@ -146,11 +198,18 @@ impl Reader {
             }
             Ok(())
         })?;
-        Ok(LlvmType::Function { result, params: &params, variadic }.intern(p.cx))
+        Ok(LlvmType::Function {
+            result,
+            params: &params,
+            variadic,
+        }
+        .intern(p.cx))
     }
 
     fn target(&mut self, p: &mut Parser<'_, '_>) -> Parsed<Type> {
-        let (name, mut types, mut ints) = (p.string_name()?, Types::new(), Vec::new());
+        let name = p.string_name()?;
+        let mut types = Types::new();
+        let mut ints = Vec::new();
         while p.eat(b',') {
             if p.at_number() || !ints.is_empty() {
                 ints.push(p.integer::<u32>()?.into());
@@ -158,7 +217,12 @@ impl Reader {
                 types.push(self.part(p)?);
             }
         }
-        Ok(LlvmType::Target { name, types: &types, ints: p.cx.dense_array_attr(Type::I32, ints) }.intern(p.cx))
+        Ok(LlvmType::Target {
+            name,
+            types: &types,
+            ints: p.cx.dense_array_attr(Type::I32, ints),
+        }
+        .intern(p.cx))
     }
 }
 
@@ -167,7 +231,10 @@ pub(super) fn is_no_value(ty: LlvmType<'_>) -> bool {
 }
 
 fn is_unreturnable(ty: LlvmType<'_>) -> bool {
-    matches!(ty, LlvmType::Function { .. } | LlvmType::Label | LlvmType::Metadata)
+    matches!(
+        ty,
+        LlvmType::Function { .. } | LlvmType::Label | LlvmType::Metadata
+    )
 }
 
 fn is_unstorable(ty: LlvmType<'_>) -> bool {
@@ -176,14 +243,19 @@ fn is_unstorable(ty: LlvmType<'_>) -> bool {
 
 /// Whether LLVM has every type that `ty` is made of. MLIR shortens the names of only such types.
 fn is_all_llvm(cx: &Context, ty: Type) -> bool {
-    let (mut pending, mut seen) = (Types::from_slice(&[ty]), FxHashSet::default());
+    let mut pending = Types::from_slice(&[ty]);
+    let mut seen = FxHashSet::default();
     while let Some(ty) = pending.pop() {
         match (LlvmType::of(cx, ty), cx.ty(ty)) {
             (LlvmType::Foreign(_), _) => return false,
             (LlvmType::Vector { element, .. }, _) => pending.push(element),
-            (_, TypeKind::Dialect { types: parts @ [_, ..], .. }) if seen.insert(ty) => {
-                pending.extend_from_slice(parts)
-            }
+            (
+                _,
+                TypeKind::Dialect {
+                    types: parts @ [_, ..],
+                    ..
+                },
+            ) if seen.insert(ty) => pending.extend_from_slice(parts),
             _ => {}
         }
     }
@@ -212,16 +284,26 @@ fn print_body(p: &mut Printer<'_>, ty: Type, all_llvm: bool) {
             p.str(" x ");
             part(p, &element);
         }),
-        LlvmType::Struct { name, packed, fields } => p.enclosed("<", ">", |p| {
+        LlvmType::Struct {
+            name,
+            packed,
+            fields,
+        } => p.enclosed("<", ">", |p| {
             if let Some(name) = name {
                 p.string(cx.bytes(name));
                 p.str(", ");
             }
-            p.enclosed(if packed { "packed (" } else { "(" }, ")", |p| p.commas(fields, part));
+            p.enclosed(if packed { "packed (" } else { "(" }, ")", |p| {
+                p.commas(fields, part)
+            });
         }),
         LlvmType::OpaqueStruct(name) => p.enclosed("<", ", opaque>", |p| p.string(cx.bytes(name))),
         LlvmType::StructReference(name) => p.enclosed("<", ">", |p| p.string(cx.bytes(name))),
-        LlvmType::Function { result, params, variadic } => p.enclosed("<", ")>", |p| {
+        LlvmType::Function {
+            result,
+            params,
+            variadic,
+        } => p.enclosed("<", ")>", |p| {
             part(p, &result);
             p.str(" (");
             p.commas(params, part);
@@ -231,8 +313,13 @@ fn print_body(p: &mut Printer<'_>, ty: Type, all_llvm: bool) {
         }),
         LlvmType::Target { name, types, ints } => p.enclosed("<", ">", |p| {
             p.string(cx.bytes(name));
-            types.iter().for_each(|&ty| p.enclosed(", ", "", |p| p.ty(ty)));
-            cx.as_ints(ints).into_iter().flatten().for_each(|int| p.enclosed(", ", "", |p| p.int(int as u32)));
+            types
+                .iter()
+                .for_each(|&ty| p.enclosed(", ", "", |p| p.ty(ty)));
+            cx.as_ints(ints)
+                .into_iter()
+                .flatten()
+                .for_each(|int| p.enclosed(", ", "", |p| p.int(int as u32)));
         }),
         _ => p.type_body(ty),
     }

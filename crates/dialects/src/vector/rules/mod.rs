@@ -1,4 +1,5 @@
-//! The rules of the vector ops. Those that pass may be taken apart by [`super::parts`] without further checks.
+//! The rules of the vector ops. Those that pass may be taken apart by [`super::parts`] without
+//! further checks.
 
 mod arithmetic;
 mod lanes;
@@ -10,7 +11,13 @@ use inreg_ir::{Body, Check, Context, Op, Type, Value, Verdict, ensure};
 use super::Vector;
 
 pub(super) fn register(cx: &mut Context) {
-    for rules in [arithmetic::RULES, lanes::RULES, masks::RULES, memory::RULES, &[("vector.print", print)]] {
+    for rules in [
+        arithmetic::RULES,
+        lanes::RULES,
+        masks::RULES,
+        memory::RULES,
+        &[("vector.print", print)],
+    ] {
         crate::rules::add(cx, rules);
     }
 }
@@ -27,6 +34,9 @@ fn vector_of<'cx>(body: &Body<'cx>, value: Value) -> Vector<'cx> {
 
 fn print(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
     let prints_more = !body.operands(op).is_empty() || body.attr(op, "punctuation").is_some();
-    ensure!(!prints_more || body.attr(op, "stringLiteral").is_none(), "can print nothing else with a string");
+    ensure!(
+        !prints_more || body.attr(op, "stringLiteral").is_none(),
+        "can print nothing else with a string"
+    );
     Ok(())
 }

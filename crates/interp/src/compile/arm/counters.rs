@@ -15,14 +15,25 @@ const MOST_BYTES: i64 = 4 * 256;
 
 impl Compiler<'_> {
     /// It gives `None` for an unknown name, or unfit arguments.
-    pub(super) fn with_counter(&mut self, name: &str, result: Val, arguments: &[Val]) -> Option<Result> {
+    pub(super) fn with_counter(
+        &mut self,
+        name: &str,
+        result: Val,
+        arguments: &[Val],
+    ) -> Option<Result> {
         let (stem, suffix) = name.rsplit_once('.')?;
         match (stem, arguments) {
-            ("ptrue", []) => Some(self.integer(Type::I64, MOST_BYTES).and_then(|all| self.assign(&[result], &[all]))),
-            ("whilelt", &[base, limit, _]) if result.cells == 1 && [base.ty, limit.ty] == [Type::I64; 2] => {
+            ("ptrue", []) => Some(
+                self.integer(Type::I64, MOST_BYTES)
+                    .and_then(|all| self.assign(&[result], &[all])),
+            ),
+            ("whilelt", &[base, limit, _])
+                if result.cells == 1 && [base.ty, limit.ty] == [Type::I64; 2] =>
+            {
                 let size = i64::from(suffix.strip_prefix('c')?.parse::<u8>().ok()? / 8);
                 self.step(move |cells, world| {
-                    let mut bound = |bound: Val| world.settle(cells[bound.reg], "the bound of a counter is");
+                    let mut bound =
+                        |bound: Val| world.settle(cells[bound.reg], "the bound of a counter is");
                     let count = (bound(limit)? as i64).saturating_sub(bound(base)? as i64);
                     cells[result.reg] = Cell::new((count.clamp(0, MOST_BYTES) * size) as u64);
                     Ok(())
@@ -30,15 +41,29 @@ impl Compiler<'_> {
                 Some(Ok(()))
             }
             ("ld1.pn" | "ldnt1.pn", &[counter, pointer]) => {
-                let first = self.field(result, 0).ok().filter(|first| first.width() >= 8)?;
+                let first = self
+                    .field(result, 0)
+                    .ok()
+                    .filter(|first| first.width() >= 8)?;
                 let lanes = [((first.lanes() * result.cells / first.cells) as i64, false)];
-                let types = [Type::I1, self.cx.element_or_self(first.ty)].map(|each| vector_type(self.cx, lanes, each));
-                let (mask, all) = (self.temporary(types[0]).ok()?, self.temporary(types[1]).ok()?);
-                let (zero, size) = (self.index(0).ok()?, self.index((first.width() / 8).into()).ok()?);
+                let types = [Type::I1, self.cx.element_or_self(first.ty)]
+                    .map(|each| vector_type(self.cx, lanes, each));
+                let mask = self.temporary(types[0]).ok()?;
+                let all = self.temporary(types[1]).ok()?;
+                let zero = self.index(0).ok()?;
+                let size = self.index((first.width() / 8).into()).ok()?;
                 let count = self.int_value(IntOp::Div(Unsigned), counter, size).ok()?;
                 self.while_below(mask, zero, count, Unsigned).ok()?;
                 self.clear(all);
-                self.move_masked(all, pointer, mask, Masked { is_store: false, is_packed: false })?;
+                self.move_masked(
+                    all,
+                    pointer,
+                    mask,
+                    Masked {
+                        is_store: false,
+                        is_packed: false,
+                    },
+                )?;
                 Some(self.assign(&[result], &[all]))
             }
             _ => None,

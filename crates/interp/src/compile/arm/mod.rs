@@ -1,4 +1,5 @@
-//! Arm's scalable extensions: the arm_sme and arm_sve dialects, and the intrinsics that they become.
+//! Arm's scalable extensions: the arm_sme and arm_sve dialects, and the intrinsics that they
+//! become.
 
 mod allocated;
 mod counters;
@@ -14,11 +15,15 @@ use crate::stop::Result;
 
 impl Compiler<'_> {
     pub(super) fn arm(&mut self, op: Op) -> Result {
-        let (name, arguments) = (self.body.op_name(op), self.operands(op)?);
+        let name = self.body.op_name(op);
+        let arguments = self.operands(op)?;
         let compiled = match name.split_once('.') {
             Some(("arm_sve", name)) => self.sve(op, name.trim_start_matches("intr."), &arguments),
             Some((_, name)) if name.starts_with("intr.") => {
-                let tile = self.body.int_attr(op, "tile_id").or(self.body.int_attr(op, "tile_mask"));
+                let tile = self
+                    .body
+                    .int_attr(op, "tile_id")
+                    .or(self.body.int_attr(op, "tile_mask"));
                 self.sme_intrinsic(op, &name["intr.".len()..], tile.unwrap_or(0), &arguments)
             }
             _ => return self.on_tiles(op),
@@ -26,15 +31,31 @@ impl Compiler<'_> {
         compiled.ok_or_else(|| self.unsupported(op))?
     }
 
-    /// Whether the function has an attribute about ZA, as func, the llvm dialect or LLVM IR spells it.
+    /// Whether the function has an attribute about ZA, as func, the llvm dialect or LLVM IR spells
+    /// it.
     fn has_za_attr(&self, name: &str) -> bool {
-        // LLVM IR's reader keeps a quoted attribute with its first quote, perhaps inside the entry of a group.
-        let (cx, quoted) = (self.cx, ["\"aarch64_", name].concat());
-        let in_text = self.body.attr(self.owner, "ll.attributes").is_some_and(|set| {
-            let groups = cx.as_entries(set).unwrap_or_default().iter().map(|entry| entry.value);
-            groups.chain([set]).filter_map(|set| cx.as_entries(set)).any(|set| cx.find(set, &quoted).is_some())
-        });
-        in_text || ["arm_", "llvm.arm_"].iter().any(|prefix| self.has(self.owner, &[prefix, name].concat()))
+        // LLVM IR's reader keeps a quoted attribute with its first quote, perhaps inside the entry
+        // of a group.
+        let cx = self.cx;
+        let quoted = ["\"aarch64_", name].concat();
+        let in_text = self
+            .body
+            .attr(self.owner, "ll.attributes")
+            .is_some_and(|set| {
+                let groups = cx
+                    .as_entries(set)
+                    .unwrap_or_default()
+                    .iter()
+                    .map(|entry| entry.value);
+                groups
+                    .chain([set])
+                    .filter_map(|set| cx.as_entries(set))
+                    .any(|set| cx.find(set, &quoted).is_some())
+            });
+        in_text
+            || ["arm_", "llvm.arm_"]
+                .iter()
+                .any(|prefix| self.has(self.owner, &[prefix, name].concat()))
     }
 
     /// A function that asks for a new ZA gets it cleared.
@@ -46,10 +67,14 @@ impl Compiler<'_> {
 
     /// Once the function is compiled: whether it uses a ZA that is not its caller's.
     pub(super) fn owns_za(&self) -> bool {
-        self.uses_za && !["in_za", "out_za", "inout_za", "preserves_za"].iter().any(|name| self.has_za_attr(name))
+        self.uses_za
+            && !["in_za", "out_za", "inout_za", "preserves_za"]
+                .iter()
+                .any(|name| self.has_za_attr(name))
     }
 
-    /// A call of `llvm.aarch64.NAME`, which has its tile as an argument. It gives `None` for an unknown one.
+    /// A call of `llvm.aarch64.NAME`, which has its tile as an argument. It gives `None` for an
+    /// unknown one.
     pub(super) fn arm_call(&mut self, op: Op, name: &str, arguments: &[Val]) -> Option<Result> {
         let name = match name.split_once('.')? {
             ("sve", name) => return self.sve(op, name, arguments),
@@ -59,8 +84,18 @@ impl Compiler<'_> {
         if name == "str" || name.starts_with("cnts") {
             return self.sme_intrinsic(op, name, 0, arguments);
         }
-        let at = if ["ld1", "st1", "read"].iter().any(|start| name.starts_with(start)) { 2 } else { 0 };
-        let (tile, mut arguments) = (self.body.int_constant_of(*self.body.operands(op).get(at)?)?, arguments.to_vec());
+        let at = if ["ld1", "st1", "read"]
+            .iter()
+            .any(|start| name.starts_with(start))
+        {
+            2
+        } else {
+            0
+        };
+        let tile = self
+            .body
+            .int_constant_of(*self.body.operands(op).get(at)?)?;
+        let mut arguments = arguments.to_vec();
         (at < arguments.len()).then(|| arguments.remove(at))?;
         self.sme_intrinsic(op, name, tile, &arguments)
     }

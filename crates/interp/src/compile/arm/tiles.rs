@@ -20,7 +20,8 @@ impl Compiler<'_> {
     fn tile_op(&mut self, op: Op) -> Result {
         match self.body.kind(op) {
             arm_sme::STREAMING_VL => {
-                let (result, size) = (self.result(op)?, 1 << self.case(op, "type_size"));
+                let result = self.result(op)?;
+                let size = 1 << self.case(op, "type_size");
                 self.measure(result, move |length| length.bytes() as u64 / size);
             }
             arm_sme::GET_TILE => self.result(op).and_then(|result| self.undef(result))?,
@@ -31,19 +32,23 @@ impl Compiler<'_> {
                 let slice = self.slice_for(op)?;
                 self.clear(slice);
                 self.access_slice(op, slice, false)?;
-                self.updated_tile(op).and_then(|tile| self.move_slice(op, tile, slice, true))?;
+                self.updated_tile(op)
+                    .and_then(|tile| self.move_slice(op, tile, slice, true))?;
             }
             arm_sme::STORE_TILE_SLICE => {
-                let (tile, slice) = (self.operand(op, "tile")?, self.slice_for(op)?);
+                let tile = self.operand(op, "tile")?;
+                let slice = self.slice_for(op)?;
                 self.move_slice(op, tile, slice, false)?;
                 self.access_slice(op, slice, true)?;
             }
             arm_sme::INSERT_TILE_SLICE => {
-                let (tile, slice) = (self.updated_tile(op)?, self.operand(op, "vector")?);
+                let tile = self.updated_tile(op)?;
+                let slice = self.operand(op, "vector")?;
                 self.move_slice(op, tile, slice, true)?;
             }
             arm_sme::EXTRACT_TILE_SLICE => {
-                let (tile, slice) = (self.operand(op, "tile")?, self.result(op)?);
+                let tile = self.operand(op, "tile")?;
+                let slice = self.result(op)?;
                 self.move_slice(op, tile, slice, false)?;
             }
             _ => self.outer_product(op)?,
@@ -61,7 +66,8 @@ impl Compiler<'_> {
 
     /// The result of an op, which starts as its operand `tile`.
     fn updated_tile(&mut self, op: Op) -> Result<Val> {
-        let (tile, result) = (self.operand(op, "tile")?, self.result(op)?);
+        let tile = self.operand(op, "tile")?;
+        let result = self.result(op)?;
         self.copy(result, tile);
         Ok(result)
     }
@@ -77,10 +83,15 @@ impl Compiler<'_> {
     }
 
     fn access_tile(&mut self, op: Op) -> Result {
-        let (memref, indices, mask) =
-            (self.operand(op, "base")?, self.group(op, "indices")?, self.group(op, "mask")?.pop());
+        let memref = self.operand(op, "base")?;
+        let indices = self.group(op, "indices")?;
+        let mask = self.group(op, "mask")?.pop();
         let is_store = self.body.kind(op) == arm_sme::TILE_STORE;
-        let value = if is_store { self.operand(op, "valueToStore")? } else { self.result(op)? };
+        let value = if is_store {
+            self.operand(op, "valueToStore")?
+        } else {
+            self.result(op)?
+        };
         if !is_store && let Some(padding) = self.group(op, "padding")?.pop() {
             self.splat(value, padding)?;
         }
@@ -88,22 +99,52 @@ impl Compiler<'_> {
         if self.is_vertical(op) {
             axes.reverse();
         }
-        self.move_lanes(op, memref, &indices, Lanes { value, axes, mask, is_store })
+        self.move_lanes(
+            op,
+            memref,
+            &indices,
+            Lanes {
+                value,
+                axes,
+                mask,
+                is_store,
+            },
+        )
     }
 
     fn access_slice(&mut self, op: Op, value: Val, is_store: bool) -> Result {
-        let (memref, mut indices, mask) =
-            (self.operand(op, "base")?, self.group(op, "indices")?, self.operand(op, "mask")?);
-        indices.resize(self.cx.ty(memref.ty).shape().map_or(0, <[i64]>::len), self.index(0)?);
+        let memref = self.operand(op, "base")?;
+        let mut indices = self.group(op, "indices")?;
+        let mask = self.operand(op, "mask")?;
+        indices.resize(
+            self.cx.ty(memref.ty).shape().map_or(0, <[i64]>::len),
+            self.index(0)?,
+        );
         let axes = Axis::innermost(1, indices.len());
-        self.move_lanes(op, memref, &indices, Lanes { value, axes, mask: Some(mask), is_store })
+        self.move_lanes(
+            op,
+            memref,
+            &indices,
+            Lanes {
+                value,
+                axes,
+                mask: Some(mask),
+                is_store,
+            },
+        )
     }
 
-    /// Moves a row or a column into or out of a tile. An index that is out of range makes what was written poison.
+    /// Moves a row or a column into or out of a tile. An index that is out of range makes what was
+    /// written poison.
     fn move_slice(&mut self, op: Op, tile: Val, slice: Val, is_insert: bool) -> Result {
-        let (index, side) = (self.operand(op, "tile_slice_index")?, slice.lanes());
+        let index = self.operand(op, "tile_slice_index")?;
+        let side = slice.lanes();
         let size = slice.scalar.map_or(1, Scalar::cells);
-        let (across, along) = if self.is_vertical(op) { (1, side) } else { (side, 1) };
+        let (across, along) = if self.is_vertical(op) {
+            (1, side)
+        } else {
+            (side, 1)
+        };
         self.charge(slice.cells);
         self.step(move |cells, world| {
             let index = cells[index.reg];
@@ -114,8 +155,11 @@ impl Compiler<'_> {
             }
             for lane in 0..side {
                 let inside = tile.reg + (index.bits as usize * across + lane * along) * size;
-                let (from, to) =
-                    if is_insert { (slice.reg + lane * size, inside) } else { (inside, slice.reg + lane * size) };
+                let (from, to) = if is_insert {
+                    (slice.reg + lane * size, inside)
+                } else {
+                    (inside, slice.reg + lane * size)
+                };
                 cells.copy_within(from..from + size, to);
             }
             Ok(())
@@ -128,12 +172,16 @@ impl Compiler<'_> {
             arm_sme::OUTERPRODUCT => ["mopa", "mops"][self.case(op, "kind")],
             _ => self.body.op_name(op).trim_start_matches("arm_sme."),
         };
-        let (mnemonic, result) = (Mnemonic::of(name).ok_or_else(|| self.unsupported(op))?, self.result(op)?);
+        let mnemonic = Mnemonic::of(name).ok_or_else(|| self.unsupported(op))?;
+        let result = self.result(op)?;
         match self.group(op, "acc")?.pop() {
             Some(acc) => self.copy(result, acc),
             None => self.clear(result),
         }
-        let masks = self.group(op, "lhsMask")?.pop().zip(self.group(op, "rhsMask")?.pop());
+        let masks = self
+            .group(op, "lhsMask")?
+            .pop()
+            .zip(self.group(op, "rhsMask")?.pop());
         let factors = [self.operand(op, "lhs")?, self.operand(op, "rhs")?];
         self.update_tile(result, mnemonic, factors, masks.map(<[Val; 2]>::from))
     }

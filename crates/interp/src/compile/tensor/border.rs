@@ -1,4 +1,5 @@
-//! The bufferization dialect. Each crossing between tensors and memrefs copies, which is what all aliasing must refine.
+//! The bufferization dialect. Each crossing between tensors and memrefs copies, which is what all
+//! aliasing must refine.
 
 use inreg_dialects::bufferization;
 use inreg_ir::Op;
@@ -10,7 +11,8 @@ use crate::stop::{Fault, Result};
 
 impl Compiler<'_> {
     pub(in crate::compile) fn bufferization(&mut self, op: Op) -> Result {
-        let (operands, results) = (self.operands(op)?, self.results(op)?);
+        let operands = self.operands(op)?;
+        let results = self.results(op)?;
         match self.body.kind(op) {
             bufferization::ALLOC_TENSOR => match self.group(op, "copy")?[..] {
                 [source] => self.duplicate(results[0], source),
@@ -18,10 +20,16 @@ impl Compiler<'_> {
             },
             bufferization::TO_TENSOR => self.duplicate(results[0], operands[0]),
             bufferization::TO_BUFFER | bufferization::CLONE => {
-                let (maker, source) = (self.maker(results[0])?, self.as_buffer(operands[0])?);
+                let maker = self.maker(results[0])?;
+                let source = self.as_buffer(operands[0])?;
                 self.step(move |cells, world| {
                     let old = source.view(cells)?;
-                    copy_elements(&old, &maker.allocate(old.sizes.clone(), cells, world)?, source.stride, world)
+                    copy_elements(
+                        &old,
+                        &maker.allocate(old.sizes.clone(), cells, world)?,
+                        source.stride,
+                        world,
+                    )
                 });
                 Ok(())
             }
@@ -34,33 +42,45 @@ impl Compiler<'_> {
     }
 
     fn materialize(&mut self, source: Val, dest: Val, result: Option<Val>) -> Result {
-        let (from, to) = (self.as_buffer(source)?, self.as_buffer(dest)?);
-        self.step(move |cells, world| match (from.view(cells)?, to.view(cells)?) {
-            (from, to) if from.sizes != to.sizes => {
-                Err(Fault::undefined(format!("a tensor of shape {:?} is put into shape {:?}", from.sizes, to.sizes)))
-            }
-            (view, target) if result.is_none() => copy_elements(&view, &target, from.stride, world),
-            _ => Ok(()),
-        });
+        let from = self.as_buffer(source)?;
+        let to = self.as_buffer(dest)?;
+        self.step(
+            move |cells, world| match (from.view(cells)?, to.view(cells)?) {
+                (from, to) if from.sizes != to.sizes => Err(Fault::undefined(format!(
+                    "a tensor of shape {:?} is put into shape {:?}",
+                    from.sizes, to.sizes
+                ))),
+                (view, target) if result.is_none() => {
+                    copy_elements(&view, &target, from.stride, world)
+                }
+                _ => Ok(()),
+            },
+        );
         result.map_or(Ok(()), |result| self.duplicate(result, source))
     }
 
     fn free_unless_retained(&mut self, op: Op, results: Vec<Val>) -> Result {
-        let (memrefs, conditions, retained) =
-            (self.group(op, "memrefs")?, self.group(op, "conditions")?, self.group(op, "retained")?);
+        let memrefs = self.group(op, "memrefs")?;
+        let conditions = self.group(op, "conditions")?;
+        let retained = self.group(op, "retained")?;
         self.step(move |cells, world| {
             let pointer = |memref: &Val| cells[memref.reg + crate::view::View::POINTER];
-            let (mut claimed, kept) = (Vec::new(), Vec::from_iter(retained.iter().map(pointer)));
+            let mut claimed = Vec::new();
+            let kept = Vec::from_iter(retained.iter().map(pointer));
             for (memref, condition) in memrefs.iter().zip(&conditions) {
-                if world.settle(cells[condition.reg], "a condition is")? != 0 && !claimed.contains(&pointer(memref)) {
+                if world.settle(cells[condition.reg], "a condition is")? != 0
+                    && !claimed.contains(&pointer(memref))
+                {
                     claimed.push(pointer(memref));
                 }
             }
-            results
-                .iter()
-                .zip(&kept)
-                .for_each(|(result, kept)| cells[result.reg] = Cell::new(claimed.contains(kept).into()));
-            claimed.into_iter().filter(|pointer| !kept.contains(pointer)).try_for_each(|pointer| world.free(pointer))
+            results.iter().zip(&kept).for_each(|(result, kept)| {
+                cells[result.reg] = Cell::new(claimed.contains(kept).into())
+            });
+            claimed
+                .into_iter()
+                .filter(|pointer| !kept.contains(pointer))
+                .try_for_each(|pointer| world.free(pointer))
         });
         Ok(())
     }

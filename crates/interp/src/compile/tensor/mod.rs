@@ -1,7 +1,8 @@
 //! Ops that take or give tensors.
 //!
-//! A tensor is a dense [`View`] of memory that never changes once the tensor is made, so whatever reads a memref reads a
-//! tensor too. An op that updates one starts from a copy. `storage` frees those that no value refers to any more.
+//! A tensor is a dense [`View`] of memory that never changes once the tensor is made, so whatever
+//! reads a memref reads a tensor too. An op that updates one starts from a copy. `storage` frees
+//! those that no value refers to any more.
 
 mod border;
 mod relayout;
@@ -24,22 +25,39 @@ use crate::view::{Extents, View, positions};
 use crate::world::World;
 
 /// The elements of `whole` that an op's offsets, sizes and strides select.
-fn window(whole: View, lists: &[Vec<Val>; 3], cells: &[Cell], world: &mut World<'_>) -> Result<View> {
+fn window(
+    whole: View,
+    lists: &[Vec<Val>; 3],
+    cells: &[Cell],
+    world: &mut World<'_>,
+) -> Result<View> {
     let [offsets, sizes, steps] = lists.each_ref().map(|list| numbers(list, cells, world));
-    let (offsets, sizes, steps, mut strides) = (offsets?, sizes?, steps?, whole.strides.clone());
+    let offsets = offsets?;
+    let sizes = sizes?;
+    let steps = steps?;
+    let mut strides = whole.strides.clone();
     let mut offset = whole.offset;
     for dim in 0..sizes.len() {
-        let last = offsets[dim].saturating_add(sizes[dim].saturating_sub(1).saturating_mul(steps[dim]));
+        let last =
+            offsets[dim].saturating_add(sizes[dim].saturating_sub(1).saturating_mul(steps[dim]));
         let is_outside = |index: &i64| sizes[dim] != 0 && !(0..whole.sizes[dim]).contains(index);
         if sizes[dim] < 0 {
-            return Err(Fault::undefined(format!("the size of a slice is {}", sizes[dim])));
+            return Err(Fault::undefined(format!(
+                "the size of a slice is {}",
+                sizes[dim]
+            )));
         } else if let Some(outside) = [offsets[dim], last].into_iter().find(is_outside) {
             return Err(out_of_range(outside, dim, whole.sizes[dim]));
         }
         offset = offset.wrapping_add(offsets[dim].wrapping_mul(strides[dim]));
         strides[dim] = strides[dim].wrapping_mul(steps[dim]);
     }
-    Ok(View { offset, sizes, strides, ..whole })
+    Ok(View {
+        offset,
+        sizes,
+        strides,
+        ..whole
+    })
 }
 
 impl Compiler<'_> {
@@ -50,12 +68,18 @@ impl Compiler<'_> {
     /// Compiles an op that has a tensor among its results.
     pub(super) fn tensor_producer(&mut self, op: Op) -> Result {
         self.collect_tensors();
-        let (result, operands) = (self.result(op)?, self.body.operands(op));
+        let result = self.result(op)?;
+        let operands = self.body.operands(op);
         match self.body.kind(op) {
             arith::CONSTANT => {
-                let count = self.cx.ty(result.ty).element_count().ok_or_else(|| self.unsupported(op))?;
+                let count = self
+                    .cx
+                    .ty(result.ty)
+                    .element_count()
+                    .ok_or_else(|| self.unsupported(op))?;
                 self.blank_of_type(result, Vec::new())?;
-                let (pointer, value) = (self.part(result, View::POINTER, Type::I64)?, self.body.attr(op, "value"));
+                let pointer = self.part(result, View::POINTER, Type::I64)?;
+                let value = self.body.attr(op, "value");
                 let value = value.ok_or_else(|| self.unsupported(op))?;
                 self.store_elements(pointer, 0, self.cx.element_or_self(result.ty), count, value)
             }
@@ -86,16 +110,21 @@ impl Compiler<'_> {
             }
             tensor::GENERATE => {
                 self.blank_of_type(result, operands)?;
-                self.tabulate(op, result, |this, subscripts| this.yielded_at(op, subscripts))
+                self.tabulate(op, result, |this, subscripts| {
+                    this.yielded_at(op, subscripts)
+                })
             }
             tensor::FROM_ELEMENTS => {
                 self.blank_of_type(result, Vec::new())?;
-                positions(self.cx.ty(result.ty).shape().unwrap_or_default()).zip(operands).try_for_each(
-                    |(position, element)| {
-                        let subscripts = position.iter().map(|&index| self.index(index)).collect::<Result<Vec<_>>>()?;
+                positions(self.cx.ty(result.ty).shape().unwrap_or_default())
+                    .zip(operands)
+                    .try_for_each(|(position, element)| {
+                        let subscripts = position
+                            .iter()
+                            .map(|&index| self.index(index))
+                            .collect::<Result<Vec<_>>>()?;
                         self.move_element(op, result, &subscripts, element, true)
-                    },
-                )
+                    })
             }
             tensor::EXTRACT => self.move_element(op, operands[0], &operands[1..], result, false),
             tensor::INSERT => {
@@ -103,9 +132,9 @@ impl Compiler<'_> {
                 self.move_element(op, result, &operands[2..], operands[0], true)
             }
             tensor::EXTRACT_SLICE => self.extract_slice(op, operands[0], result),
-            tensor::INSERT_SLICE => {
-                self.duplicate(result, operands[1]).and_then(|()| self.insert_slice(op, operands[0], result))
-            }
+            tensor::INSERT_SLICE => self
+                .duplicate(result, operands[1])
+                .and_then(|()| self.insert_slice(op, operands[0], result)),
             tensor::PAD => self.pad(op, operands[0], result),
             tensor::CONCAT => self.concat(op, &operands, result),
             tensor::GATHER | tensor::SCATTER => self.move_pieces(op),
@@ -114,8 +143,15 @@ impl Compiler<'_> {
     }
 
     /// Compiles something while other values stand for these.
-    fn with_values(&mut self, standins: &[(Value, Val)], compile: impl FnOnce(&mut Self) -> Result) -> Result {
-        let own = standins.iter().map(|&(value, _)| Ok((value, self.target(value)?))).collect::<Result<Vec<_>>>()?;
+    fn with_values(
+        &mut self,
+        standins: &[(Value, Val)],
+        compile: impl FnOnce(&mut Self) -> Result,
+    ) -> Result {
+        let own = standins
+            .iter()
+            .map(|&(value, _)| Ok((value, self.target(value)?)))
+            .collect::<Result<Vec<_>>>()?;
         self.values.extend(standins.iter().copied());
         let compiled = compile(self);
         self.values.extend(own);
@@ -125,26 +161,45 @@ impl Compiler<'_> {
     /// A tensor with unwritten elements, and these values for the `?` in its type.
     fn blank_of_type(&mut self, result: Val, dynamic: Vec<Val>) -> Result {
         let shape = View::of_type(self.cx, result.ty)?.sizes;
-        self.make_tensor(result, move |cells, world| sizes(&shape, &dynamic, cells, world))
+        self.make_tensor(result, move |cells, world| {
+            sizes(&shape, &dynamic, cells, world)
+        })
     }
 
     /// The bounds of a loop over each dimension of a ranked tensor or memref.
     pub(super) fn bounds_of(&mut self, array: Val) -> Result<Vec<Bounds>> {
-        let rank =
-            self.as_buffer(array)?.rank.ok_or_else(|| Fault::unsupported("this op on tensors without a rank"))?;
+        let rank = self
+            .as_buffer(array)?
+            .rank
+            .ok_or_else(|| Fault::unsupported("this op on tensors without a rank"))?;
         (0..rank)
-            .map(|dim| self.part(array, View::SIZES + dim, Type::INDEX).and_then(|size| self.up_to(size)))
+            .map(|dim| {
+                self.part(array, View::SIZES + dim, Type::INDEX)
+                    .and_then(|size| self.up_to(size))
+            })
             .collect()
     }
 
     /// The bounds of a loop that counts from zero.
     pub(super) fn up_to(&mut self, upper: Val) -> Result<Bounds> {
-        Ok(Bounds { lower: self.index(0)?, upper, step: self.index(1)?, sign: Sign::Signed })
+        Ok(Bounds {
+            lower: self.index(0)?,
+            upper,
+            step: self.index(1)?,
+            sign: Sign::Signed,
+        })
     }
 
     /// Runs `body` for each combination of counters within `bounds`.
-    pub(super) fn count(&mut self, bounds: &[Bounds], body: impl FnOnce(&mut Self, &[Val]) -> Result) -> Result {
-        let counters = bounds.iter().map(|_| self.temporary(Type::INDEX)).collect::<Result<Vec<_>>>()?;
+    pub(super) fn count(
+        &mut self,
+        bounds: &[Bounds],
+        body: impl FnOnce(&mut Self, &[Val]) -> Result,
+    ) -> Result {
+        let counters = bounds
+            .iter()
+            .map(|_| self.temporary(Type::INDEX))
+            .collect::<Result<Vec<_>>>()?;
         self.loops(&counters, bounds, |this| body(this, &counters))
     }
 
@@ -170,15 +225,31 @@ impl Compiler<'_> {
     }
 
     fn elementwise_on_tensors(&mut self, op: Op) -> Result {
-        let (body, inputs) =
-            (self.body, Vec::from_iter(self.body.operands(op).iter().copied().filter(|&value| self.is_tensor(value))));
+        let body = self.body;
+        let inputs = Vec::from_iter(
+            self.body
+                .operands(op)
+                .iter()
+                .copied()
+                .filter(|&value| self.is_tensor(value)),
+        );
         let model = self.val(*inputs.first().ok_or_else(|| self.unsupported(op))?)?;
-        let (mut arrays, mut elements) = (Vec::new(), Vec::new());
+        let mut arrays = Vec::new();
+        let mut elements = Vec::new();
         for &value in inputs.iter().chain(body.results(op)) {
             // An operand that is there twice has one element.
-            let known = elements.iter().find(|&&(other, _)| other == value).map(|&(_, element)| element);
+            let known = elements
+                .iter()
+                .find(|&&(other, _)| other == value)
+                .map(|&(_, element)| element);
             arrays.push(self.val(value)?);
-            elements.push((value, known.map_or_else(|| self.temporary(self.cx.element_or_self(body.ty(value))), Ok)?));
+            elements.push((
+                value,
+                known.map_or_else(
+                    || self.temporary(self.cx.element_or_self(body.ty(value))),
+                    Ok,
+                )?,
+            ));
         }
         let shaper = self.as_buffer(model)?;
         for &result in &arrays[inputs.len()..] {
@@ -190,20 +261,30 @@ impl Compiler<'_> {
             pairs
                 .by_ref()
                 .take(inputs.len())
-                .try_for_each(|(&array, &(_, element))| this.move_element(op, array, subscripts, element, false))?;
+                .try_for_each(|(&array, &(_, element))| {
+                    this.move_element(op, array, subscripts, element, false)
+                })?;
             this.with_values(&elements, |this| this.by_dialect(op))?;
-            pairs.try_for_each(|(&array, &(_, element))| this.move_element(op, array, subscripts, element, true))
+            pairs.try_for_each(|(&array, &(_, element))| {
+                this.move_element(op, array, subscripts, element, true)
+            })
         })
     }
 
     fn extract_slice(&mut self, op: Op, source: Val, result: Val) -> Result {
-        let (lists, source, maker) = (self.window(op)?, self.as_buffer(source)?, self.maker(result)?);
+        let lists = self.window(op)?;
+        let source = self.as_buffer(source)?;
+        let maker = self.maker(result)?;
         let shape = self.cx.ty(result.ty).shape().unwrap_or_default();
         let kept = tensor::kept_dims(&self.ints(self.body.attr(op, "static_sizes")), shape)
             .ok_or_else(|| self.unsupported(op))?;
         self.step(move |cells, world| {
             let part = window(source.view(cells)?, &lists, cells, world)?;
-            let new = maker.make(kept.iter().map(|&dim| part.sizes[dim]).collect(), cells, world)?;
+            let new = maker.make(
+                kept.iter().map(|&dim| part.sizes[dim]).collect(),
+                cells,
+                world,
+            )?;
             copy_elements(&part, &new, source.stride, world)
         });
         Ok(())
@@ -211,10 +292,15 @@ impl Compiler<'_> {
 
     /// Writes into a tensor that is being made.
     fn insert_slice(&mut self, op: Op, source: Val, target: Val) -> Result {
-        let (lists, source, target) = (self.window(op)?, self.as_buffer(source)?, self.as_buffer(target)?);
+        let lists = self.window(op)?;
+        let source = self.as_buffer(source)?;
+        let target = self.as_buffer(target)?;
         self.step(move |cells, world| {
-            let (from, to) = (source.view(cells)?, window(target.view(cells)?, &lists, cells, world)?);
-            let essential = |view: &View| Extents::from_iter(view.sizes.iter().copied().filter(|&size| size != 1));
+            let from = source.view(cells)?;
+            let to = window(target.view(cells)?, &lists, cells, world)?;
+            let essential = |view: &View| {
+                Extents::from_iter(view.sizes.iter().copied().filter(|&size| size != 1))
+            };
             if essential(&from) != essential(&to) {
                 return Err(Fault::undefined(format!(
                     "a tensor of shape {:?} is inserted as {:?}",
@@ -228,15 +314,24 @@ impl Compiler<'_> {
 
     /// The turns run in order, and each sees what the earlier ones have inserted.
     fn forall_on_tensors(&mut self, op: Op) -> Result {
-        let (outputs, results, (block, arguments)) =
-            (self.group(op, "outputs")?, self.results(op)?, self.entry(op, 0)?);
-        results.iter().zip(outputs).try_for_each(|(&result, output)| self.duplicate(result, output))?;
+        let outputs = self.group(op, "outputs")?;
+        let results = self.results(op)?;
+        let (block, arguments) = self.entry(op, 0)?;
+        results
+            .iter()
+            .zip(outputs)
+            .try_for_each(|(&result, output)| self.duplicate(result, output))?;
         let (counters, shared) = arguments.split_at(arguments.len() - results.len());
         self.assign(shared, &results)?;
         let bounds = self.forall_bounds(op)?;
         self.loops(counters, &bounds, |this| {
-            let last = this.block_up_to_last(block).ok_or_else(|| this.unsupported(op))?;
-            this.body.walk(last).skip(1).for_each(|insert| this.guarded(insert, |this| this.op(insert)));
+            let last = this
+                .block_up_to_last(block)
+                .ok_or_else(|| this.unsupported(op))?;
+            this.body
+                .walk(last)
+                .skip(1)
+                .for_each(|insert| this.guarded(insert, |this| this.op(insert)));
             Ok(())
         })
     }

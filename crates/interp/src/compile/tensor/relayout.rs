@@ -22,16 +22,28 @@ fn element(view: &View, position: &[i64], size: u64) -> Result<Cell> {
 
 impl Compiler<'_> {
     pub(super) fn pad(&mut self, op: Op, source: Val, result: Val) -> Result {
-        let (low, high) = (self.mixed(op, "static_low", "low")?, self.mixed(op, "static_high", "high")?);
-        let (inner, before) = (self.as_buffer(source)?, low.clone());
+        let low = self.mixed(op, "static_low", "low")?;
+        let high = self.mixed(op, "static_high", "high")?;
+        let inner = self.as_buffer(source)?;
+        let before = low.clone();
         self.make_tensor(result, move |cells, world| {
-            let (sizes, low, high) =
-                (inner.view(cells)?.sizes, numbers(&before, cells, world)?, numbers(&high, cells, world)?);
-            Ok((0..sizes.len()).map(|dim| low[dim].saturating_add(sizes[dim]).saturating_add(high[dim])).collect())
+            let sizes = inner.view(cells)?.sizes;
+            let low = numbers(&before, cells, world)?;
+            let high = numbers(&high, cells, world)?;
+            Ok((0..sizes.len())
+                .map(|dim| {
+                    low[dim]
+                        .saturating_add(sizes[dim])
+                        .saturating_add(high[dim])
+                })
+                .collect())
         })?;
-        let (bounds, element) = (self.bounds_of(source)?, self.temporary(self.cx.element_or_self(result.ty))?);
+        let bounds = self.bounds_of(source)?;
+        let element = self.temporary(self.cx.element_or_self(result.ty))?;
         self.tabulate(op, result, |this, subscripts| {
-            let (outside, done, mut shifted) = (this.label(), this.label(), Vec::new());
+            let outside = this.label();
+            let done = this.label();
+            let mut shifted = Vec::new();
             for ((&subscript, &low), bounds) in subscripts.iter().zip(&low).zip(&bounds) {
                 shifted.push(this.int_value(IntOp::Wrapping(Ring::Sub), subscript, low)?);
                 let is_inside = this.int_value(
@@ -44,19 +56,29 @@ impl Compiler<'_> {
             this.move_element(op, source, &shifted, element, false)?;
             this.jump(done);
             this.bind(outside);
-            this.yielded_at(op, subscripts).map(|padding| this.copy(element, padding))?;
+            this.yielded_at(op, subscripts)
+                .map(|padding| this.copy(element, padding))?;
             this.bind(done);
             Ok(element)
         })
     }
 
     pub(super) fn concat(&mut self, op: Op, inputs: &[Val], result: Val) -> Result {
-        let inputs = inputs.iter().map(|&input| self.as_buffer(input)).collect::<Result<Vec<_>>>()?;
-        let (maker, dim) = (self.maker(result)?, self.case(op, "dim"));
+        let inputs = inputs
+            .iter()
+            .map(|&input| self.as_buffer(input))
+            .collect::<Result<Vec<_>>>()?;
+        let maker = self.maker(result)?;
+        let dim = self.case(op, "dim");
         self.step(move |cells, world| {
-            let parts = inputs.iter().map(|input| input.view(cells)).collect::<Result<Vec<_>>>()?;
+            let parts = inputs
+                .iter()
+                .map(|input| input.view(cells))
+                .collect::<Result<Vec<_>>>()?;
             let mut sizes = parts[0].sizes.clone();
-            sizes[dim] = parts.iter().fold(0, |sum, part| sum.saturating_add(part.sizes[dim]));
+            sizes[dim] = parts
+                .iter()
+                .fold(0, |sum, part| sum.saturating_add(part.sizes[dim]));
             let mut rest = maker.make(sizes, cells, world)?;
             parts.iter().try_for_each(|part| {
                 rest.sizes[dim] = part.sizes[dim];
@@ -76,25 +98,36 @@ impl Compiler<'_> {
 
     /// `pack` and `unpack`
     pub(super) fn relayout(&mut self, op: Op) -> Result {
-        let (source, dest, result) = (self.operand(op, "source")?, self.operand(op, "dest")?, self.result(op)?);
+        let source = self.operand(op, "source")?;
+        let dest = self.operand(op, "dest")?;
+        let result = self.result(op)?;
         let is_pack = self.body.kind(op) == linalg::PACK;
         self.duplicate(result, dest)?;
         if is_pack && let Some(padding) = self.group(op, "padding_value")?.pop() {
             self.tabulate(op, result, |_, _| Ok(padding))?;
         }
-        let (plain, packed) = if is_pack { (source, result) } else { (result, source) };
-        let (plain, packed, tiles) =
-            (self.as_buffer(plain)?, self.as_buffer(packed)?, self.mixed(op, "static_inner_tiles", "inner_tiles")?);
-        let [order, cut] = ["outer_dims_perm", "inner_dims_pos"].map(|name| self.ints(self.body.attr(op, name)));
+        let (plain, packed) = if is_pack {
+            (source, result)
+        } else {
+            (result, source)
+        };
+        let plain = self.as_buffer(plain)?;
+        let packed = self.as_buffer(packed)?;
+        let tiles = self.mixed(op, "static_inner_tiles", "inner_tiles")?;
+        let [order, cut] =
+            ["outer_dims_perm", "inner_dims_pos"].map(|name| self.ints(self.body.attr(op, name)));
         self.step(move |cells, world| {
-            let (size, plain, packed, tiles) =
-                (plain.stride, plain.view(cells)?, packed.view(cells)?, numbers(&tiles, cells, world)?);
+            let size = plain.stride;
+            let plain = plain.view(cells)?;
+            let packed = packed.view(cells)?;
+            let tiles = numbers(&tiles, cells, world)?;
             if let Some(tile) = tiles.iter().find(|&&tile| tile <= 0) {
                 return Err(Fault::undefined(format!("the size of a tile is {tile}")));
             }
             world.spend(plain.count())?;
             positions(&plain.sizes).try_for_each(|position| {
-                let (mut place, mut within) = (position.clone(), Extents::new());
+                let mut place = position.clone();
+                let mut within = Extents::new();
                 for (&dim, &tile) in cut.iter().zip(&tiles) {
                     within.push(position[dim as usize] % tile);
                     place[dim as usize] /= tile;
@@ -103,8 +136,13 @@ impl Compiler<'_> {
                     place = order.iter().map(|&dim| place[dim as usize]).collect();
                 }
                 place.extend(within);
-                let (loose, tiled) = (plain.address(&position, size), element(&packed, &place, size)?);
-                if is_pack { world.memory.copy(tiled, loose, size) } else { world.memory.copy(loose, tiled, size) }
+                let loose = plain.address(&position, size);
+                let tiled = element(&packed, &place, size)?;
+                if is_pack {
+                    world.memory.copy(tiled, loose, size)
+                } else {
+                    world.memory.copy(loose, tiled, size)
+                }
             })
         });
         Ok(())
@@ -112,18 +150,37 @@ impl Compiler<'_> {
 
     /// `gather` and `scatter`
     pub(super) fn move_pieces(&mut self, op: Op) -> Result {
-        let (source, list, result) = (self.operand(op, "source")?, self.operand(op, "indices")?, self.result(op)?);
+        let source = self.operand(op, "source")?;
+        let list = self.operand(op, "indices")?;
+        let result = self.result(op)?;
         let is_gather = self.body.kind(op) == tensor::GATHER;
-        let picked = self.ints(self.body.attr(op, if is_gather { "gather_dims" } else { "scatter_dims" }));
-        let (whole, pieces) = if is_gather { (source, result) } else { (result, source) };
-        let (whole, pieces, indices) = (self.as_buffer(whole)?, self.as_buffer(pieces)?, self.as_buffer(list)?);
-        let (batch, rank) = (indices.rank.unwrap_or(1) - 1, whole.rank.unwrap_or(0));
+        let picked = self.ints(self.body.attr(
+            op,
+            if is_gather {
+                "gather_dims"
+            } else {
+                "scatter_dims"
+            },
+        ));
+        let (whole, pieces) = if is_gather {
+            (source, result)
+        } else {
+            (result, source)
+        };
+        let whole = self.as_buffer(whole)?;
+        let pieces = self.as_buffer(pieces)?;
+        let indices = self.as_buffer(list)?;
+        let batch = indices.rank.unwrap_or(1) - 1;
+        let rank = whole.rank.unwrap_or(0);
         let is_picked = |dim: usize| picked.contains(&(dim as i64));
-        let dims = Vec::from_iter((0..rank).filter(|&dim| pieces.rank == Some(batch + rank) || !is_picked(dim)));
+        let dims = Vec::from_iter(
+            (0..rank).filter(|&dim| pieces.rank == Some(batch + rank) || !is_picked(dim)),
+        );
         if is_gather {
             let inner = Vec::from_iter(dims.iter().map(|&dim| (!is_picked(dim)).then_some(dim)));
             self.make_tensor(result, move |cells, _| {
-                let (outer, sizes) = (indices.view(cells)?.sizes, whole.view(cells)?.sizes);
+                let outer = indices.view(cells)?.sizes;
+                let sizes = whole.view(cells)?.sizes;
                 Ok(outer[..batch]
                     .iter()
                     .copied()
@@ -131,32 +188,50 @@ impl Compiler<'_> {
                     .collect())
             })?;
         } else {
-            self.operand(op, "dest").and_then(|dest| self.duplicate(result, dest))?;
+            self.operand(op, "dest")
+                .and_then(|dest| self.duplicate(result, dest))?;
         }
         let number = self.cx.element_or_self(list.ty);
-        let (access, width) =
-            (self.access(number)?, if number == Type::INDEX { 64 } else { self.cx.int_width(number).unwrap_or(0) });
+        let access = self.access(number)?;
+        let width = if number == Type::INDEX {
+            64
+        } else {
+            self.cx.int_width(number).unwrap_or(0)
+        };
         if width > 64 {
             return Err(self.unsupported(op));
         }
         self.step(move |cells, world| {
-            let (size, whole, pieces, list) =
-                (whole.stride, whole.view(cells)?, pieces.view(cells)?, indices.view(cells)?);
+            let size = whole.stride;
+            let whole = whole.view(cells)?;
+            let pieces = pieces.view(cells)?;
+            let list = indices.view(cells)?;
             world.spend(pieces.count())?;
             positions(&pieces.sizes).try_for_each(|position| {
                 let mut place = Extents::from_elem(0, rank);
-                dims.iter().zip(&position[batch..]).for_each(|(&dim, &index)| place[dim] = index);
+                dims.iter()
+                    .zip(&position[batch..])
+                    .for_each(|(&dim, &index)| place[dim] = index);
                 for (&dim, coordinate) in picked.iter().zip(0..) {
                     let mut cell = [Cell::ZERO];
                     world.load(
                         &access,
-                        element(&list, &[&position[..batch], &[coordinate]].concat(), indices.stride)?,
+                        element(
+                            &list,
+                            &[&position[..batch], &[coordinate]].concat(),
+                            indices.stride,
+                        )?,
                         &mut cell,
                     )?;
                     place[dim as usize] = sign_extend(world.settle(cell[0], "an index is")?, width);
                 }
-                let (far, near) = (element(&whole, &place, size)?, pieces.address(&position, size));
-                if is_gather { world.memory.copy(near, far, size) } else { world.memory.copy(far, near, size) }
+                let far = element(&whole, &place, size)?;
+                let near = pieces.address(&position, size);
+                if is_gather {
+                    world.memory.copy(near, far, size)
+                } else {
+                    world.memory.copy(far, near, size)
+                }
             })
         });
         Ok(())

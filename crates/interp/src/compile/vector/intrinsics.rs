@@ -23,8 +23,12 @@ impl Compiler<'_> {
                 Ok(())
             }
             ("stepvector", []) if is_number => self.count_lanes(result),
-            ("get.active.lane.mask", &[base, limit]) => self.while_below(result, base, limit, Sign::Unsigned),
-            ("vector.extract", &[whole, ..]) => self.move_run(result, whole, self.immediate(op, "pos"), None),
+            ("get.active.lane.mask", &[base, limit]) => {
+                self.while_below(result, base, limit, Sign::Unsigned)
+            }
+            ("vector.extract", &[whole, ..]) => {
+                self.move_run(result, whole, self.immediate(op, "pos"), None)
+            }
             ("vector.insert", &[whole, part, ..]) => {
                 self.move_run(result, whole, self.immediate(op, "pos"), Some(part))
             }
@@ -43,18 +47,34 @@ impl Compiler<'_> {
     }
 
     /// Turns on each lane whose number, added to `base`, is below `limit`.
-    pub(in crate::compile) fn while_below(&mut self, result: Val, base: Val, limit: Val, sign: Sign) -> Result {
+    pub(in crate::compile) fn while_below(
+        &mut self,
+        result: Val,
+        base: Val,
+        limit: Val,
+        sign: Sign,
+    ) -> Result {
         // This checks that the result is a mask.
         let off = self.integer(inreg_ir::Type::I1, 0)?;
         self.splat(result, off)?;
         let width = base.width().clamp(1, 64);
         self.step(move |cells, _| {
-            let (base, limit) = (cells[base.reg], cells[limit.reg]);
+            let base = cells[base.reg];
+            let limit = cells[limit.reg];
             let number = |cell: Cell| Int::<i128>::new(&[cell], width).value(sign);
-            let (count, unwritten) = (number(limit) - number(base), (base.unwritten | limit.unwritten != 0).into());
+            let count = number(limit) - number(base);
+            let unwritten = (base.unwritten | limit.unwritten != 0).into();
             for (lane, cell) in (0..).zip(&mut cells[result.range()]) {
-                let flag = Cell { bits: (lane < count).into(), unwritten, tag: Tag::NONE };
-                *cell = if base.is_poison() || limit.is_poison() { Cell::POISON } else { flag };
+                let flag = Cell {
+                    bits: (lane < count).into(),
+                    unwritten,
+                    tag: Tag::NONE,
+                };
+                *cell = if base.is_poison() || limit.is_poison() {
+                    Cell::POISON
+                } else {
+                    flag
+                };
             }
             Ok(())
         });

@@ -27,7 +27,12 @@ pub(in crate::compile) struct Axis {
 impl Axis {
     /// The axes of a vector that lies along the last of so many dimensions.
     pub(in crate::compile) fn innermost(rank: usize, dimensions: usize) -> Vec<Self> {
-        (0..rank).map(|axis| Self { along: (dimensions + axis).checked_sub(rank), is_clipped: false }).collect()
+        (0..rank)
+            .map(|axis| Self {
+                along: (dimensions + axis).checked_sub(rank),
+                is_clipped: false,
+            })
+            .collect()
     }
 }
 
@@ -46,17 +51,43 @@ fn mask_strides(axes: &[Axis], shape: &[i64]) -> Extents {
     let mut order = Vec::from_iter((0..axes.len()).filter(|&axis| axes[axis].along.is_some()));
     order.sort_by_key(|&axis| axes[axis].along);
     let steps = strides(&Extents::from_iter(order.iter().map(|&axis| shape[axis])));
-    (0..axes.len()).map(|axis| order.iter().position(|&own| own == axis).map_or(0, |at| steps[at])).collect()
+    (0..axes.len())
+        .map(|axis| {
+            order
+                .iter()
+                .position(|&own| own == axis)
+                .map_or(0, |at| steps[at])
+        })
+        .collect()
 }
 
 /// Pays for an access of `value`, and reads its indices.
-fn begin(value: Val, is_store: bool, indices: &[Val], cells: &[Cell], world: &mut World<'_>) -> Result<Extents> {
+fn begin(
+    value: Val,
+    is_store: bool,
+    indices: &[Val],
+    cells: &[Cell],
+    world: &mut World<'_>,
+) -> Result<Extents> {
     world.spend(value.cells as u64)?;
-    *(if is_store { &mut world.stats.stores } else { &mut world.stats.loads }) += 1;
-    indices.iter().map(|index| Ok(world.settle(cells[index.reg], "an index is")? as i64)).collect()
+    *(if is_store {
+        &mut world.stats.stores
+    } else {
+        &mut world.stats.loads
+    }) += 1;
+    indices
+        .iter()
+        .map(|index| Ok(world.settle(cells[index.reg], "an index is")? as i64))
+        .collect()
 }
 
-fn move_lane(access: &Access, address: Cell, lane: &mut [Cell], is_store: bool, world: &mut World<'_>) -> Result {
+fn move_lane(
+    access: &Access,
+    address: Cell,
+    lane: &mut [Cell],
+    is_store: bool,
+    world: &mut World<'_>,
+) -> Result {
     if is_store {
         access.store(&mut world.memory, address, lane)
     } else {
@@ -66,18 +97,27 @@ fn move_lane(access: &Access, address: Cell, lane: &mut [Cell], is_store: bool, 
 
 impl Compiler<'_> {
     fn misalignment(&self, op: Op) -> u64 {
-        self.body.int_attr(op, "alignment").map_or(0, |align| align as u64 - 1)
+        self.body
+            .int_attr(op, "alignment")
+            .map_or(0, |align| align as u64 - 1)
     }
 
-    /// The vector that an op stores or gives, and whether it stores it. What a masked load passes through is put there.
+    /// The vector that an op stores or gives, and whether it stores it. What a masked load passes
+    /// through is put there.
     fn accessed_vector(&mut self, op: Op) -> Result<(Val, bool)> {
-        let declares = |name| self.body.decl(op).is_some_and(|decl| decl.part(name).is_some());
+        let declares = |name| {
+            self.body
+                .decl(op)
+                .is_some_and(|decl| decl.part(name).is_some())
+        };
         if declares("valueToStore") {
             return Ok((self.operand(op, "valueToStore")?, true));
         }
-        let (passes_through, result) = (declares("pass_thru"), self.result(op)?);
+        let passes_through = declares("pass_thru");
+        let result = self.result(op)?;
         if passes_through {
-            self.operand(op, "pass_thru").map(|others| self.copy(result, others))?;
+            self.operand(op, "pass_thru")
+                .map(|others| self.copy(result, others))?;
         }
         Ok((result, false))
     }
@@ -91,16 +131,32 @@ impl Compiler<'_> {
     }
 
     pub(super) fn contiguous_access(&mut self, op: Op) -> Result {
-        let (memref, indices) = (self.operand(op, "base")?, self.group(op, "indices")?);
+        let memref = self.operand(op, "base")?;
+        let indices = self.group(op, "indices")?;
         let (value, is_store) = self.accessed_vector(op)?;
         if matches!(self.body.kind(op), vector::LOAD | vector::STORE) {
             return self.move_element_or_vector(op, memref, &indices, value, is_store);
         }
-        let (axes, mask) = (Axis::innermost(self.shape(value).len(), indices.len()), self.all_masks(op)?);
-        if axes.iter().zip(self.shape(value)).any(|(axis, &size)| axis.along.is_none() && size != 1) {
+        let axes = Axis::innermost(self.shape(value).len(), indices.len());
+        let mask = self.all_masks(op)?;
+        if axes
+            .iter()
+            .zip(self.shape(value))
+            .any(|(axis, &size)| axis.along.is_none() && size != 1)
+        {
             return Err(self.unsupported(op));
         }
-        self.move_lanes(op, memref, &indices, Lanes { value, axes, mask, is_store })
+        self.move_lanes(
+            op,
+            memref,
+            &indices,
+            Lanes {
+                value,
+                axes,
+                mask,
+                is_store,
+            },
+        )
     }
 
     /// Loads or stores an element, or a vector that lies along the last dimensions of a memref.
@@ -116,68 +172,152 @@ impl Compiler<'_> {
             return self.move_element(op, memref, indices, value, is_store);
         }
         let axes = Axis::innermost(self.shape(value).len(), indices.len());
-        if axes.iter().zip(self.shape(value)).any(|(axis, &size)| axis.along.is_none() && size != 1) {
+        if axes
+            .iter()
+            .zip(self.shape(value))
+            .any(|(axis, &size)| axis.along.is_none() && size != 1)
+        {
             return Err(self.unsupported(op));
         }
-        self.move_lanes(op, memref, indices, Lanes { value, axes, mask: None, is_store })
+        self.move_lanes(
+            op,
+            memref,
+            indices,
+            Lanes {
+                value,
+                axes,
+                mask: None,
+                is_store,
+            },
+        )
     }
 
     pub(super) fn transfer(&mut self, op: Op) -> Result {
-        let Transfer { dims, in_bounds, padding, .. } = Transfer::of(self.body, op);
-        let (memref, indices) = (self.operand(op, "base")?, self.group(op, "indices")?);
-        let axes = Vec::from_iter(
-            dims.iter().zip(in_bounds).map(|(&along, is_inside)| Axis { along, is_clipped: !is_inside }),
-        );
-        let ((value, is_store), mask) = (self.accessed_vector(op)?, self.all_masks(op)?);
+        let Transfer {
+            dims,
+            in_bounds,
+            padding,
+            ..
+        } = Transfer::of(self.body, op);
+        let memref = self.operand(op, "base")?;
+        let indices = self.group(op, "indices")?;
+        let axes = Vec::from_iter(dims.iter().zip(in_bounds).map(|(&along, is_inside)| Axis {
+            along,
+            is_clipped: !is_inside,
+        }));
+        let (value, is_store) = self.accessed_vector(op)?;
+        let mask = self.all_masks(op)?;
         let shape = self.shape(value);
         if let Some(padding) = padding {
             let padding = self.val(padding)?;
-            let copies = [((value.lanes() / padding.lanes()) as i64, 0), (padding.lanes() as i64, 1)];
+            let copies = [
+                ((value.lanes() / padding.lanes()) as i64, 0),
+                (padding.lanes() as i64, 1),
+            ];
             self.read_window(value, padding, Window::new(0, copies))?;
         }
         let steps = mask_strides(&axes, shape);
-        self.move_lanes(op, memref, &indices, Lanes { value, axes, mask, is_store })?;
-        if let Some(Masking { mask, passthru: Some(others), .. }) = Masking::around(self.body, op) {
-            let (mask, others) = (self.val(mask)?, self.val(others)?);
+        self.move_lanes(
+            op,
+            memref,
+            &indices,
+            Lanes {
+                value,
+                axes,
+                mask,
+                is_store,
+            },
+        )?;
+        if let Some(Masking {
+            mask,
+            passthru: Some(others),
+            ..
+        }) = Masking::around(self.body, op)
+        {
+            let mask = self.val(mask)?;
+            let others = self.val(others)?;
             let is_on = self.temporary(self.cx.with_element(value.ty, inreg_ir::Type::I1))?;
-            self.read_window(is_on, mask, Window::new(0, shape.iter().copied().zip(steps)))?;
+            self.read_window(
+                is_on,
+                mask,
+                Window::new(0, shape.iter().copied().zip(steps)),
+            )?;
             self.select(value, is_on, value, others)?;
         }
         Ok(())
     }
 
     /// Loads or stores the lanes that are neither masked off nor clipped.
-    pub(in crate::compile) fn move_lanes(&mut self, op: Op, memref: Val, indices: &[Val], lanes: Lanes) -> Result {
-        let Lanes { value, axes, mask, is_store } = lanes;
-        let (buffer, access) = (self.as_buffer(memref)?, self.element_access(memref.ty)?);
-        let shape = self.shape(value).get(..axes.len()).ok_or_else(|| self.unsupported(op))?.to_vec();
-        let covers_value = shape.iter().product::<i64>() as usize * access.layout.cells == value.cells;
-        if access.layout.scalar() != value.scalar || !covers_value || buffer.rank != Some(indices.len()) {
+    pub(in crate::compile) fn move_lanes(
+        &mut self,
+        op: Op,
+        memref: Val,
+        indices: &[Val],
+        lanes: Lanes,
+    ) -> Result {
+        let Lanes {
+            value,
+            axes,
+            mask,
+            is_store,
+        } = lanes;
+        let buffer = self.as_buffer(memref)?;
+        let access = self.element_access(memref.ty)?;
+        let shape = self
+            .shape(value)
+            .get(..axes.len())
+            .ok_or_else(|| self.unsupported(op))?
+            .to_vec();
+        let covers_value =
+            shape.iter().product::<i64>() as usize * access.layout.cells == value.cells;
+        if access.layout.scalar() != value.scalar
+            || !covers_value
+            || buffer.rank != Some(indices.len())
+        {
             return Err(self.unsupported(op));
         }
-        let (indices, misalignment, steps) = (indices.to_vec(), self.misalignment(op), mask_strides(&axes, &shape));
+        let indices = indices.to_vec();
+        let misalignment = self.misalignment(op);
+        let steps = mask_strides(&axes, &shape);
         self.step(move |cells, world| {
-            let (view, start) = (buffer.view(cells)?, begin(value, is_store, &indices, cells, world)?);
+            let view = buffer.view(cells)?;
+            let start = begin(value, is_store, &indices, cells, world)?;
             check_alignment(view.address(&start, buffer.stride), misalignment)?;
-            let (mut at, mut position, mut flag) = (start.clone(), Extents::from_elem(0, axes.len()), 0);
+            let mut at = start.clone();
+            let mut position = Extents::from_elem(0, axes.len());
+            let mut flag = 0;
             for reg in value.range().step_by(access.layout.cells) {
                 let is_on = match mask {
                     Some(mask) => world.settle(cells[mask.reg + flag as usize], "a mask is")? != 0,
                     None => true,
                 };
-                let is_cut =
-                    |axis: &Axis| axis.is_clipped && axis.along.is_some_and(|along| at[along] >= view.sizes[along]);
+                let is_cut = |axis: &Axis| {
+                    axis.is_clipped
+                        && axis
+                            .along
+                            .is_some_and(|along| at[along] >= view.sizes[along])
+                };
                 if is_on && !axes.iter().any(is_cut) {
-                    if let Some(bad) = (0..at.len()).find(|&each| !(0..view.sizes[each]).contains(&at[each])) {
+                    if let Some(bad) =
+                        (0..at.len()).find(|&each| !(0..view.sizes[each]).contains(&at[each]))
+                    {
                         return Err(out_of_range(at[bad], bad, view.sizes[bad]));
                     }
-                    move_lane(&access, view.address(&at, buffer.stride), &mut cells[reg..], is_store, world)?;
+                    move_lane(
+                        &access,
+                        view.address(&at, buffer.stride),
+                        &mut cells[reg..],
+                        is_store,
+                        world,
+                    )?;
                 }
                 // On to the next lane, as an odometer turns.
                 for axis in (0..axes.len()).rev() {
                     let next = (position[axis] + 1) % shape[axis];
                     flag += (next - std::mem::replace(&mut position[axis], next)) * steps[axis];
-                    axes[axis].along.inspect(|&along| at[along] = start[along].saturating_add(next));
+                    axes[axis]
+                        .along
+                        .inspect(|&along| at[along] = start[along].saturating_add(next));
                     if next != 0 {
                         break;
                     }
@@ -188,37 +328,63 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// Gathers and scatters, whose lanes are at given distances along the last dimension, and their kin that pack the
-    /// lanes which are on, row by row. Only the allocation bounds them.
+    /// Gathers and scatters, whose lanes are at given distances along the last dimension, and their
+    /// kin that pack the lanes which are on, row by row. Only the allocation bounds them.
     pub(super) fn scattered_access(&mut self, op: Op) -> Result {
-        let is_packed = matches!(self.body.kind(op), vector::EXPANDLOAD | vector::COMPRESSSTORE);
-        let (memref, start) =
-            (self.operand(op, "base")?, self.group(op, if is_packed { "indices" } else { "offsets" })?);
-        let distances = (!is_packed).then(|| self.operand(op, "indices")).transpose()?;
-        let ((value, is_store), mask) = (self.accessed_vector(op)?, self.all_masks(op)?);
-        let (buffer, access) = (self.as_buffer(memref)?, self.element_access(memref.ty)?);
-        let mask =
-            mask.filter(|_| distances.is_none_or(|each| each.width() <= 64)).ok_or_else(|| self.unsupported(op))?;
+        let is_packed = matches!(
+            self.body.kind(op),
+            vector::EXPANDLOAD | vector::COMPRESSSTORE
+        );
+        let memref = self.operand(op, "base")?;
+        let start = self.group(op, if is_packed { "indices" } else { "offsets" })?;
+        let distances = (!is_packed)
+            .then(|| self.operand(op, "indices"))
+            .transpose()?;
+        let (value, is_store) = self.accessed_vector(op)?;
+        let mask = self.all_masks(op)?;
+        let buffer = self.as_buffer(memref)?;
+        let access = self.element_access(memref.ty)?;
+        let mask = mask
+            .filter(|_| distances.is_none_or(|each| each.width() <= 64))
+            .ok_or_else(|| self.unsupported(op))?;
         let (rows, row_lanes) = match self.shape(value).split_last() {
-            Some((&lanes, rows)) if is_packed && rows.len() < start.len() => (rows.to_vec(), lanes as usize),
+            Some((&lanes, rows)) if is_packed && rows.len() < start.len() => {
+                (rows.to_vec(), lanes as usize)
+            }
             _ => (Vec::new(), value.lanes()),
         };
         self.step(move |cells, world| {
-            let (view, start) = (buffer.view(cells)?, begin(value, is_store, &start, cells, world)?);
-            let step = buffer.stride.wrapping_mul(*view.strides.last().unwrap_or(&1) as u64);
+            let view = buffer.view(cells)?;
+            let start = begin(value, is_store, &start, cells, world)?;
+            let step = buffer
+                .stride
+                .wrapping_mul(*view.strides.last().unwrap_or(&1) as u64);
             for (row, position) in positions(&rows).enumerate() {
-                let (mut at, mut moved) = (start.clone(), 0);
-                zip(at.iter_mut().rev().skip(1), position.iter().rev()).for_each(|(at, by)| *at = at.wrapping_add(*by));
+                let mut at = start.clone();
+                let mut moved = 0;
+                zip(at.iter_mut().rev().skip(1), position.iter().rev())
+                    .for_each(|(at, by)| *at = at.wrapping_add(*by));
                 for lane in row * row_lanes..(row + 1) * row_lanes {
                     if world.settle(cells[mask.reg + lane], "a mask is")? == 0 {
                         continue;
                     }
                     let distance = match distances {
-                        Some(each) => sign_extend(world.settle(cells[each.reg + lane], "an index is")?, each.width()),
+                        Some(each) => sign_extend(
+                            world.settle(cells[each.reg + lane], "an index is")?,
+                            each.width(),
+                        ),
                         None => moved,
                     };
-                    let address = view.address(&at, buffer.stride).offset(step.wrapping_mul(distance as u64));
-                    move_lane(&access, address, &mut cells[value.reg + lane * access.layout.cells..], is_store, world)?;
+                    let address = view
+                        .address(&at, buffer.stride)
+                        .offset(step.wrapping_mul(distance as u64));
+                    move_lane(
+                        &access,
+                        address,
+                        &mut cells[value.reg + lane * access.layout.cells..],
+                        is_store,
+                        world,
+                    )?;
                     moved += 1;
                 }
             }
@@ -228,10 +394,14 @@ impl Compiler<'_> {
     }
 
     pub(super) fn type_cast(&mut self, op: Op) -> Result {
-        let (source, result) = (self.buffer(op, "memref")?, self.result(op)?);
+        let source = self.buffer(op, "memref")?;
+        let result = self.result(op)?;
         let pattern = View::of_type(self.cx, result.ty)?;
         self.step(move |cells, _| {
-            let view = View { pointer: source.view(cells)?.address(&[], source.stride), ..pattern.clone() };
+            let view = View {
+                pointer: source.view(cells)?.address(&[], source.stride),
+                ..pattern.clone()
+            };
             view.write(&mut cells[result.range()], Some(view.sizes.len()))
         });
         Ok(())

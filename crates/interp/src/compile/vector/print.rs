@@ -11,8 +11,14 @@ use crate::world::Stream;
 impl Compiler<'_> {
     pub(super) fn print(&mut self, op: Op) -> Result {
         const PUNCTUATION: [&str; 5] = ["", "\n", ", ", "( ", " )"];
-        let punctuation = self.body.attr(op, "punctuation").map_or("\n", |_| PUNCTUATION[self.case(op, "punctuation")]);
-        let literal = self.body.attr(op, "stringLiteral").and_then(|text| self.cx.as_string(text));
+        let punctuation = self
+            .body
+            .attr(op, "punctuation")
+            .map_or("\n", |_| PUNCTUATION[self.case(op, "punctuation")]);
+        let literal = self
+            .body
+            .attr(op, "stringLiteral")
+            .and_then(|text| self.cx.as_string(text));
         let ending = literal.unwrap_or(punctuation.as_bytes()).to_vec();
         let Some(source) = self.operands(op)?.pop() else {
             self.step(move |_, world| world.print(Stream::Out, &ending));
@@ -34,7 +40,10 @@ impl Compiler<'_> {
         let is_unsigned = matches!(
             self.cx.ty(self.cx.element_or_self(source.ty)),
             TypeKind::Index
-                | TypeKind::Integer { signedness: Signedness::Unsigned, .. }
+                | TypeKind::Integer {
+                    signedness: Signedness::Unsigned,
+                    ..
+                }
                 | TypeKind::Integer { width: 1, .. }
         );
         let line_cells = shape.iter().product::<i64>() as usize * scalar.cells();
@@ -42,13 +51,29 @@ impl Compiler<'_> {
             let mut text = Vec::new();
             for line in cells[source.range()].chunks(line_cells) {
                 for (position, lane) in positions(&shape).zip(line.chunks(scalar.cells())) {
-                    let opened = position.iter().rev().take_while(|&&index| index == 0).count();
-                    let closed =
-                        position.iter().zip(&shape).rev().take_while(|&(&index, &size)| index + 1 == size).count();
-                    lane.iter().try_for_each(|&cell| world.settle(cell, "printing").map(drop))?;
+                    let opened = position
+                        .iter()
+                        .rev()
+                        .take_while(|&&index| index == 0)
+                        .count();
+                    let closed = position
+                        .iter()
+                        .zip(&shape)
+                        .rev()
+                        .take_while(|&(&index, &size)| index + 1 == size)
+                        .count();
+                    lane.iter()
+                        .try_for_each(|&cell| world.settle(cell, "printing").map(drop))?;
                     let comma = if opened < shape.len() { ", " } else { "" };
                     let number = library::show_number(scalar, lane, is_unsigned);
-                    text.extend(format!("{comma}{}{number}{}", "( ".repeat(opened), " )".repeat(closed)).bytes());
+                    text.extend(
+                        format!(
+                            "{comma}{}{number}{}",
+                            "( ".repeat(opened),
+                            " )".repeat(closed)
+                        )
+                        .bytes(),
+                    );
                 }
                 text.extend(&ending);
             }

@@ -1,8 +1,9 @@
 //! Reductions, scans and products.
 //!
-//! All but scans are a [`Nest`] of loops, of which some index the result. Those are done at once, as operations on whole
-//! vectors, and the others run in order. A product of floats that is added to a vector is rounded once, as on Arm; a dot
-//! product rounds each term, as its lowering to a multiplication and a reduction does.
+//! All but scans are a [`Nest`] of loops, of which some index the result. Those are done at once,
+//! as operations on whole vectors, and the others run in order. A product of floats that is added
+//! to a vector is rounded once, as on Arm; a dot product rounds each term, as its lowering to a
+//! multiplication and a reduction does.
 
 use std::iter::zip;
 
@@ -58,8 +59,8 @@ fn combiner(kind: CombiningKind, result: Val) -> Combiner {
 }
 
 impl Compiler<'_> {
-    /// Runs `update` for each point of the loops that the result does not follow. It is given the lanes of each input
-    /// at that point, in the shape of the result.
+    /// Runs `update` for each point of the loops that the result does not follow. It is given the
+    /// lanes of each input at that point, in the shape of the result.
     pub(in crate::compile) fn sweep(
         &mut self,
         nest: &Nest,
@@ -67,28 +68,54 @@ impl Compiler<'_> {
         inputs: &[Indexed<'_>],
         update: impl FnOnce(&mut Self, &[Val]) -> Result,
     ) -> Result {
-        let reduced = Vec::from_iter((0..nest.sizes.len()).filter(|each| !nest.kept.contains(each)));
-        let (lower, step, mut variables, mut bounds) = (self.index(0)?, self.index(1)?, Vec::new(), Vec::new());
+        let reduced =
+            Vec::from_iter((0..nest.sizes.len()).filter(|each| !nest.kept.contains(each)));
+        let lower = self.index(0)?;
+        let step = self.index(1)?;
+        let mut variables = Vec::new();
+        let mut bounds = Vec::new();
         for &each in &reduced {
             variables.push(self.temporary(Type::INDEX)?);
-            bounds.push(Bounds { lower, upper: self.index(nest.sizes[each])?, step, sign: Signed });
+            bounds.push(Bounds {
+                lower,
+                upper: self.index(nest.sizes[each])?,
+                step,
+                sign: Signed,
+            });
         }
         self.loops(&variables, &bounds, |this| {
             let part = |&(input, loops): &Indexed<'_>| {
-                let steps = strides(&Extents::from_iter(loops.iter().map(|&each| nest.sizes[each])));
-                let stride = |each: &usize| loops.iter().position(|own| own == each).map_or(0, |at| steps[at]);
-                let window = Window::new(0, nest.kept.iter().map(|each| (nest.sizes[*each], stride(each))));
-                let moves = zip(&variables, &reduced).map(|(variable, each)| (variable.reg, stride(each)));
-                let part = this.temporary(this.cx.with_element(result.ty, this.cx.element_or_self(input.ty)))?;
-                this.read_window(part, input, window.moved_by(moves)).map(|()| part)
+                let steps = strides(&Extents::from_iter(
+                    loops.iter().map(|&each| nest.sizes[each]),
+                ));
+                let stride = |each: &usize| {
+                    loops
+                        .iter()
+                        .position(|own| own == each)
+                        .map_or(0, |at| steps[at])
+                };
+                let window = Window::new(
+                    0,
+                    nest.kept
+                        .iter()
+                        .map(|each| (nest.sizes[*each], stride(each))),
+                );
+                let moves =
+                    zip(&variables, &reduced).map(|(variable, each)| (variable.reg, stride(each)));
+                let part = this.temporary(
+                    this.cx
+                        .with_element(result.ty, this.cx.element_or_self(input.ty)),
+                )?;
+                this.read_window(part, input, window.moved_by(moves))
+                    .map(|()| part)
             };
             let parts = inputs.iter().map(part).collect::<Result<Vec<_>>>()?;
             update(this, &parts)
         })
     }
 
-    /// Like `sweep`, where `update` computes the next value of `result` into a place that it is given. A mask has a lane
-    /// for each point of all the loops.
+    /// Like `sweep`, where `update` computes the next value of `result` into a place that it is
+    /// given. A mask has a lane for each point of all the loops.
     fn masked_sweep(
         &mut self,
         nest: &Nest,
@@ -97,14 +124,21 @@ impl Compiler<'_> {
         update: impl FnOnce(&mut Self, Val, &[Val]) -> Result,
     ) -> Result {
         let all = Vec::from_iter(0..nest.sizes.len());
-        let inputs = Vec::from_iter(inputs.iter().copied().chain(mask.map(|mask| (mask, &all[..]))));
-        self.sweep(nest, result, &inputs, |this, parts| match (mask, parts.split_last()) {
-            (Some(_), Some((&mask, parts))) => {
-                let next = this.temporary(result.ty)?;
-                update(this, next, parts)?;
-                this.select(result, mask, next, result)
+        let inputs = Vec::from_iter(
+            inputs
+                .iter()
+                .copied()
+                .chain(mask.map(|mask| (mask, &all[..]))),
+        );
+        self.sweep(nest, result, &inputs, |this, parts| {
+            match (mask, parts.split_last()) {
+                (Some(_), Some((&mask, parts))) => {
+                    let next = this.temporary(result.ty)?;
+                    update(this, next, parts)?;
+                    this.select(result, mask, next, result)
+                }
+                _ => update(this, result, parts),
             }
-            _ => update(this, result, parts),
         })
     }
 
@@ -113,7 +147,10 @@ impl Compiler<'_> {
         if value.scalar == like.scalar {
             return Ok(value);
         }
-        let wide = self.temporary(self.cx.with_element(value.ty, self.cx.element_or_self(like.ty)))?;
+        let wide = self.temporary(
+            self.cx
+                .with_element(value.ty, self.cx.element_or_self(like.ty)),
+        )?;
         match (is_float(value), is_float(wide)) {
             (true, _) => self.convert_float(Round::NearestTiesToEven, wide, value)?,
             (false, true) => self.int_to_float(sign, Promises::empty(), wide, value)?,
@@ -123,42 +160,81 @@ impl Compiler<'_> {
     }
 
     /// Combines `acc` with the product of two factors.
-    pub(in crate::compile) fn accumulate(&mut self, how: Combiner, result: Val, acc: Val, factors: &[Val]) -> Result {
+    pub(in crate::compile) fn accumulate(
+        &mut self,
+        how: Combiner,
+        result: Val,
+        acc: Val,
+        factors: &[Val],
+    ) -> Result {
         if let Combiner::Float(FloatOp::Add) = how {
-            return self.float(FloatOp::Fma, Excluded::default(), result, &[factors[0], factors[1], acc]);
+            return self.float(
+                FloatOp::Fma,
+                Excluded::default(),
+                result,
+                &[factors[0], factors[1], acc],
+            );
         }
         self.multiply_then(how, result, acc, factors)
     }
 
     fn multiply_then(&mut self, how: Combiner, result: Val, acc: Val, factors: &[Val]) -> Result {
         let product = self.temporary(result.ty)?;
-        self.combine(combiner(CombiningKind::Mul, result), product, factors[0], factors[1])?;
+        self.combine(
+            combiner(CombiningKind::Mul, result),
+            product,
+            factors[0],
+            factors[1],
+        )?;
         self.combine(how, result, acc, product)
     }
 
     pub(super) fn reduction(&mut self, op: Op) -> Result {
-        let (operands, result, mask) = (self.operands(op)?, self.result(op)?, self.mask_around(op)?);
-        let (how, sizes) = (combiner(CombiningKind::of(self.body, op), result), self.shape(operands[0]));
-        let start = operands.get(1).copied().map_or_else(|| self.identity(how, result.ty), Ok)?;
+        let operands = self.operands(op)?;
+        let result = self.result(op)?;
+        let mask = self.mask_around(op)?;
+        let how = combiner(CombiningKind::of(self.body, op), result);
+        let sizes = self.shape(operands[0]);
+        let start = operands
+            .get(1)
+            .copied()
+            .map_or_else(|| self.identity(how, result.ty), Ok)?;
         self.copy(result, start);
-        let (all, reduced) = (Vec::from_iter(0..sizes.len()), self.ints(self.body.attr(op, "reduction_dims")));
-        let is_kept = |each: &usize| self.body.kind(op) != vector::REDUCTION && !reduced.contains(&(*each as i64));
-        let nest = Nest { sizes: sizes.into(), kept: all.iter().copied().filter(is_kept).collect() };
-        self.masked_sweep(&nest, (result, mask), &[(operands[0], &all)], |this, next, parts| {
-            this.combine(how, next, result, parts[0])
-        })
+        let all = Vec::from_iter(0..sizes.len());
+        let reduced = self.ints(self.body.attr(op, "reduction_dims"));
+        let is_kept = |each: &usize| {
+            self.body.kind(op) != vector::REDUCTION && !reduced.contains(&(*each as i64))
+        };
+        let nest = Nest {
+            sizes: sizes.into(),
+            kept: all.iter().copied().filter(is_kept).collect(),
+        };
+        self.masked_sweep(
+            &nest,
+            (result, mask),
+            &[(operands[0], &all)],
+            |this, next, parts| this.combine(how, next, result, parts[0]),
+        )
     }
 
     pub(super) fn contraction(&mut self, op: Op) -> Result {
-        let (operands, result, mask) = (self.operands(op)?, self.result(op)?, self.mask_around(op)?);
-        let (how, acc) = (combiner(CombiningKind::of(self.body, op), result), operands.get(2).copied());
+        let operands = self.operands(op)?;
+        let result = self.result(op)?;
+        let mask = self.mask_around(op)?;
+        let how = combiner(CombiningKind::of(self.body, op), result);
+        let acc = operands.get(2).copied();
         let [lhs, rhs, kept] = match self.body.kind(op) {
-            vector::CONTRACT => Contraction::of(self.body, op).dims.map(|loops| loops.to_vec()),
+            vector::CONTRACT => Contraction::of(self.body, op)
+                .dims
+                .map(|loops| loops.to_vec()),
             _ if self.shape(result).len() == 2 => [vec![0], vec![1], vec![0, 1]],
             _ => [vec![0], vec![], vec![0]],
         };
-        let mut sizes = Extents::from_elem(1, lhs.iter().chain(&rhs).max().map_or(0, |last| last + 1));
-        for (&each, &size) in zip(&lhs, self.shape(operands[0])).chain(zip(&rhs, self.shape(operands[1]))) {
+        let mut sizes =
+            Extents::from_elem(1, lhs.iter().chain(&rhs).max().map_or(0, |last| last + 1));
+        for (&each, &size) in
+            zip(&lhs, self.shape(operands[0])).chain(zip(&rhs, self.shape(operands[1])))
+        {
             sizes[each] = size;
         }
         let inputs = [
@@ -167,21 +243,43 @@ impl Compiler<'_> {
         ];
         let start = acc.map_or_else(|| self.constant(result.ty, []), Ok)?;
         self.copy(result, start);
-        self.masked_sweep(&Nest { sizes, kept }, (result, mask), &inputs, |this, next, factors| match acc {
-            Some(_) if this.shape(result).is_empty() => this.multiply_then(how, next, result, factors),
-            Some(_) => this.accumulate(how, next, result, factors),
-            None => this.combine(combiner(CombiningKind::Mul, result), next, factors[0], factors[1]),
-        })
+        self.masked_sweep(
+            &Nest { sizes, kept },
+            (result, mask),
+            &inputs,
+            |this, next, factors| match acc {
+                Some(_) if this.shape(result).is_empty() => {
+                    this.multiply_then(how, next, result, factors)
+                }
+                Some(_) => this.accumulate(how, next, result, factors),
+                None => this.combine(
+                    combiner(CombiningKind::Mul, result),
+                    next,
+                    factors[0],
+                    factors[1],
+                ),
+            },
+        )
     }
 
-    /// As in MLIR's lowering, an inclusive scan ignores its initial value, and either kind ends with its last output.
+    /// As in MLIR's lowering, an inclusive scan ignores its initial value, and either kind ends
+    /// with its last output.
     pub(super) fn scan(&mut self, op: Op) -> Result {
-        let (source, initial, results) =
-            (self.operand(op, "source")?, self.operand(op, "initial_value")?, self.results(op)?);
-        let (shape, along) = (self.shape(source), self.body.int_attr(op, "reduction_dim").unwrap_or(0) as usize);
-        let (how, is_inclusive) = (combiner(CombiningKind::of(self.body, op), source), self.has(op, "inclusive"));
-        let (steps, running, next) = (strides(shape), results[1], self.temporary(initial.ty)?);
-        let others = || (0..shape.len()).filter(|&each| each != along).map(|each| (shape[each], steps[each]));
+        let source = self.operand(op, "source")?;
+        let initial = self.operand(op, "initial_value")?;
+        let results = self.results(op)?;
+        let shape = self.shape(source);
+        let along = self.body.int_attr(op, "reduction_dim").unwrap_or(0) as usize;
+        let how = combiner(CombiningKind::of(self.body, op), source);
+        let is_inclusive = self.has(op, "inclusive");
+        let steps = strides(shape);
+        let running = results[1];
+        let next = self.temporary(initial.ty)?;
+        let others = || {
+            (0..shape.len())
+                .filter(|&each| each != along)
+                .map(|each| (shape[each], steps[each]))
+        };
         let slice = |index: i64| Window::new(index * steps[along], others());
         for index in 0..shape[along] {
             match (index, is_inclusive) {

@@ -21,7 +21,11 @@ fn chain<'a, C>(
     while words.eat(operator) {
         items.push(item(words)?);
     }
-    Ok(if items.len() == 1 { items.remove(0) } else { join(items) })
+    Ok(if items.len() == 1 {
+        items.remove(0)
+    } else {
+        join(items)
+    })
 }
 
 fn number(words: &mut Words<'_>) -> Result<i64> {
@@ -31,9 +35,16 @@ fn number(words: &mut Words<'_>) -> Result<i64> {
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn constrained<C>(self, words: &mut Words<'a>, read: Reader<'a, C>) -> Result<Constrained<C>> {
+    pub(super) fn constrained<C>(
+        self,
+        words: &mut Words<'a>,
+        read: Reader<'a, C>,
+    ) -> Result<Constrained<C>> {
         let start = words.offset();
-        Ok(Constrained { rule: read(self, words)?, text: words.since(start) })
+        Ok(Constrained {
+            rule: read(self, words)?,
+            text: words.since(start),
+        })
     }
 
     /// `(constraint)`, or `any` if no parenthesis follows.
@@ -51,7 +62,11 @@ impl<'a> Scope<'a> {
     }
 
     /// `name = constraint`
-    pub(super) fn constraint_definition<C>(self, mut definition: Words<'a>, read: Reader<'a, C>) -> Result<C> {
+    pub(super) fn constraint_definition<C>(
+        self,
+        mut definition: Words<'a>,
+        read: Reader<'a, C>,
+    ) -> Result<C> {
         definition.word()?;
         definition.expect('=')?;
         let constraint = read(self, &mut definition)?;
@@ -61,7 +76,11 @@ impl<'a> Scope<'a> {
     /// `index`, `i32`, `f16` and their kin.
     fn scalar_type(self, word: &str) -> Option<Type> {
         let integer = |prefix, signedness| {
-            let width = word.strip_prefix(prefix)?.parse().ok().filter(|&width| width < 1 << 24)?;
+            let width = word
+                .strip_prefix(prefix)?
+                .parse()
+                .ok()
+                .filter(|&width| width < 1 << 24)?;
             Some(TypeKind::Integer { width, signedness })
         };
         let kind = match word {
@@ -77,13 +96,18 @@ impl<'a> Scope<'a> {
 
     pub(super) fn type_constraint(self, words: &mut Words<'a>) -> Result<TypeConstraint> {
         chain(words, '|', TypeConstraint::AnyOf, |words| {
-            chain(words, '&', TypeConstraint::AllOf, |words| self.type_term(words))
+            chain(words, '&', TypeConstraint::AllOf, |words| {
+                self.type_term(words)
+            })
         })
     }
 
     fn type_term(self, words: &mut Words<'a>) -> Result<TypeConstraint> {
         use TypeConstraint as C;
-        let inner = |words: &mut Words<'a>| self.argument(words, Self::type_constraint, C::Any).map(Box::new);
+        let inner = |words: &mut Words<'a>| {
+            self.argument(words, Self::type_constraint, C::Any)
+                .map(Box::new)
+        };
         if words.rest().starts_with('(') {
             return Ok(*inner(words)?);
         } else if words.eat('!') {
@@ -118,13 +142,18 @@ impl<'a> Scope<'a> {
 
     pub(super) fn attr_constraint(self, words: &mut Words<'a>) -> Result<AttrConstraint> {
         chain(words, '|', AttrConstraint::AnyOf, |words| {
-            chain(words, '&', AttrConstraint::AllOf, |words| self.attr_term(words))
+            chain(words, '&', AttrConstraint::AllOf, |words| {
+                self.attr_term(words)
+            })
         })
     }
 
     fn attr_term(self, words: &mut Words<'a>) -> Result<AttrConstraint> {
         use AttrConstraint as C;
-        let inner = |words: &mut Words<'a>| self.argument(words, Self::attr_constraint, C::Any).map(Box::new);
+        let inner = |words: &mut Words<'a>| {
+            self.argument(words, Self::attr_constraint, C::Any)
+                .map(Box::new)
+        };
         if words.rest().starts_with('(') {
             return Ok(*inner(words)?);
         } else if words.eat('#') {
@@ -136,9 +165,18 @@ impl<'a> Scope<'a> {
         Ok(match words.word()? {
             "any" => C::Any,
             "unit" => C::Unit,
-            "bool" => C::Int { ty: Type::I1, unsigned: false },
-            "u32" => C::Int { ty: Type::I32, unsigned: true },
-            "u64" => C::Int { ty: Type::I64, unsigned: true },
+            "bool" => C::Int {
+                ty: Type::I1,
+                unsigned: false,
+            },
+            "u32" => C::Int {
+                ty: Type::I32,
+                unsigned: true,
+            },
+            "u64" => C::Int {
+                ty: Type::I64,
+                unsigned: true,
+            },
             "int" => C::AnyInt,
             "float" => C::Float,
             "string" => C::String,
@@ -148,8 +186,14 @@ impl<'a> Scope<'a> {
             "typed" => C::Typed,
             "elements" => C::Elements,
             "type" => C::Type(self.argument(words, Self::type_constraint, TypeConstraint::Any)?),
-            "array" => C::Array { item: inner(words)?, brackets: true },
-            "list" => C::Array { item: inner(words)?, brackets: false },
+            "array" => C::Array {
+                item: inner(words)?,
+                brackets: true,
+            },
+            "list" => C::Array {
+                item: inner(words)?,
+                brackets: false,
+            },
             "dict" => C::Dict,
             "affine_map" => C::AffineMap,
             "integer_set" => C::IntegerSet,
@@ -165,8 +209,14 @@ impl<'a> Scope<'a> {
                 words.expect(')')?;
                 C::Enum(scope.enumeration(definition)?)
             }
-            word => match self.scalar_type(word).filter(|&ty| ty == Type::INDEX || self.cx.int_width(ty).is_some()) {
-                Some(ty) => C::Int { ty, unsigned: false },
+            word => match self
+                .scalar_type(word)
+                .filter(|&ty| ty == Type::INDEX || self.cx.int_width(ty).is_some())
+            {
+                Some(ty) => C::Int {
+                    ty,
+                    unsigned: false,
+                },
                 None => self.named(&mut at, Heading::AttrConstraint, Self::attr_constraint)?,
             },
         })
@@ -177,21 +227,32 @@ impl<'a> Scope<'a> {
         let (mut header, lines) = words.clauses();
         header.word()?;
         header.expect(':')?;
-        let (at, ty) = (header, self.scalar_type(header.word()?));
+        let at = header;
+        let ty = self.scalar_type(header.word()?);
         let Some(ty) = ty.filter(|&ty| matches!(self.cx.int_width(ty), Some(1..=64))) else {
             return at.error("expected an integer type of at most 64 bits");
         };
-        let separator = if header.eat_word("flags") { Some(header.word()?.to_owned()) } else { None };
-        if self.is_checked && separator.as_deref().is_some_and(|separator| !matches!(separator.trim(), "," | "|")) {
+        let separator = if header.eat_word("flags") {
+            Some(header.word()?.to_owned())
+        } else {
+            None
+        };
+        if self.is_checked
+            && separator
+                .as_deref()
+                .is_some_and(|separator| !matches!(separator.trim(), "," | "|"))
+        {
             return at.error("flags are separated by ',' or '|', with any spaces");
         }
         let quoted = header.eat_word("quoted");
         header.finish()?;
         let mut cases: Vec<(String, i64)> = Vec::new();
-        let (width, mut names) = (self.cx.int_width(ty).unwrap_or(64), FxHashSet::default());
+        let width = self.cx.int_width(ty).unwrap_or(64);
+        let mut names = FxHashSet::default();
         for mut line in lines {
             while !line.is_done() {
-                let (at, name) = (line, line.word()?.to_owned());
+                let at = line;
+                let name = line.word()?.to_owned();
                 let next = cases.last().map_or(0, |last| last.1.wrapping_add(1));
                 let value = if line.eat('=') { line.integer()? } else { next };
                 if self.is_checked && !names.insert(name.clone()) {
@@ -209,6 +270,11 @@ impl<'a> Scope<'a> {
                 "flags need a case for 0, such as 'none'"
             });
         }
-        Ok(Enum { ty, separator, quoted, cases })
+        Ok(Enum {
+            ty,
+            separator,
+            quoted,
+            cases,
+        })
     }
 }

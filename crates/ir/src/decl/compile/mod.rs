@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 use super::registry::Heading;
 use super::words::Words;
 use super::{
-    Arity, AttrDecl, Category, Constrained, Decl, Derivation, EdgeDecl, Effect, EffectKind, Group, OpKind, Part,
-    RegionDecl, Traits, TypeConstraint, TypeDerivation, soundness,
+    Arity, AttrDecl, Category, Constrained, Decl, Derivation, EdgeDecl, Effect, EffectKind, Group,
+    OpKind, Part, RegionDecl, Traits, TypeConstraint, TypeDerivation, soundness,
 };
 use crate::{Context, Type};
 
@@ -35,11 +35,26 @@ struct Scope<'a> {
 }
 
 /// Checks an enum or a named constraint of a user's file, whether or not anything uses it.
-pub(super) fn definition(cx: &Context, dialect: &str, heading: Heading, words: Words<'_>) -> Result<()> {
-    let scope = Scope { cx, dialect, is_checked: true, depth: 0, references: &Cell::new(0) };
+pub(super) fn definition(
+    cx: &Context,
+    dialect: &str,
+    heading: Heading,
+    words: Words<'_>,
+) -> Result<()> {
+    let scope = Scope {
+        cx,
+        dialect,
+        is_checked: true,
+        depth: 0,
+        references: &Cell::new(0),
+    };
     match heading {
-        Heading::TypeConstraint => scope.constraint_definition(words, Scope::type_constraint).map(drop),
-        Heading::AttrConstraint => scope.constraint_definition(words, Scope::attr_constraint).map(drop),
+        Heading::TypeConstraint => scope
+            .constraint_definition(words, Scope::type_constraint)
+            .map(drop),
+        Heading::AttrConstraint => scope
+            .constraint_definition(words, Scope::attr_constraint)
+            .map(drop),
         Heading::Enum => scope.enumeration(words).map(drop),
         _ => scope.gather(words, &mut Vec::new()),
     }
@@ -72,9 +87,18 @@ pub(super) fn declaration(
         op_verifiers: Vec::new(),
         schema_verifiers: Vec::new(),
     };
-    let (mut clauses, count) = (Vec::new(), Cell::new(0));
-    Scope { cx, dialect, is_checked, depth: 0, references: &count }.gather(words, &mut clauses)?;
-    let (mut references, mut roles) = (Vec::new(), Vec::new());
+    let mut clauses = Vec::new();
+    let count = Cell::new(0);
+    Scope {
+        cx,
+        dialect,
+        is_checked,
+        depth: 0,
+        references: &count,
+    }
+    .gather(words, &mut clauses)?;
+    let mut references = Vec::new();
+    let mut roles = Vec::new();
     for (scope, mut words) in clauses {
         if words.eat_word("role") {
             roles.push((scope, words));
@@ -86,14 +110,30 @@ pub(super) fn declaration(
     for reference in references {
         reference.resolve(&mut decl)?;
     }
-    let varying = decl.operands.iter().filter(|group| group.arity != Arity::One).count();
+    let varying = decl
+        .operands
+        .iter()
+        .filter(|group| group.arity != Arity::One)
+        .count();
     decl.stores_group_sizes = varying > 1 && decl.traits.contains(Traits::SEGMENTS);
     decl.required_attrs = decl.attrs.iter().filter(|attr| !attr.optional).count();
     let inner_edges = decl.edges.iter().rev().skip(1).map(|edge| edge.variadic);
-    if inner_edges.chain(decl.regions.iter().rev().skip(1).map(|region| region.variadic)).any(|variadic| variadic) {
+    if inner_edges
+        .chain(
+            decl.regions
+                .iter()
+                .rev()
+                .skip(1)
+                .map(|region| region.variadic),
+        )
+        .any(|variadic| variadic)
+    {
         return words.error("only the last edge and the last region can be variadic");
     }
-    if decl.edges.len() + varying > 1 && !decl.edges.is_empty() && !decl.traits.contains(Traits::SEGMENTS) {
+    if decl.edges.len() + varying > 1
+        && !decl.edges.is_empty()
+        && !decl.traits.contains(Traits::SEGMENTS)
+    {
         return words.error("this op needs the trait 'segments' to tell its operands apart");
     }
     for (scope, words) in roles {
@@ -121,7 +161,10 @@ enum Purpose {
 impl Reference<'_> {
     fn resolve(self, decl: &mut Decl) -> Result<()> {
         let Some(source) = decl.part(self.name) else {
-            return self.at.error(format!("nothing in {} is called '{}'", decl.name, self.name));
+            return self.at.error(format!(
+                "nothing in {} is called '{}'",
+                decl.name, self.name
+            ));
         };
         match self.purpose {
             Purpose::Derive(Part::Operand(index), transform) => {
@@ -130,7 +173,10 @@ impl Reference<'_> {
             Purpose::Derive(Part::Result(index) | Part::Attr(index), transform) => {
                 decl.results[index].derived = Some(Derivation { source, transform });
             }
-            Purpose::Effect(kind) => decl.effects.push(Effect { kind, on: Some(source) }),
+            Purpose::Effect(kind) => decl.effects.push(Effect {
+                kind,
+                on: Some(source),
+            }),
         }
         Ok(())
     }
@@ -138,7 +184,10 @@ impl Reference<'_> {
 
 /// Adds `item`, or puts it in the place of the one with the same name that a template declared.
 fn declare<T>(items: &mut Vec<T>, item: T, name: impl Fn(&T) -> &str) -> usize {
-    let index = items.iter().position(|other| name(other) == name(&item)).unwrap_or(items.len());
+    let index = items
+        .iter()
+        .position(|other| name(other) == name(&item))
+        .unwrap_or(items.len());
     items.splice(index..items.len().min(index + 1), [item]);
     index
 }
@@ -149,12 +198,17 @@ fn refuse_repeats(clauses: &[Words<'_>]) -> Result<()> {
     for &at in clauses {
         let mut words = at;
         let (key, what) = match words.word()? {
-            "operand" | "result" | "attr" | "field" | "edge" | "region" => ((words.word()?, true), "a part called"),
+            "operand" | "result" | "attr" | "field" | "edge" | "region" => {
+                ((words.word()?, true), "a part called")
+            }
             word @ ("format" | "alias" | "implicit-terminator") => ((word, false), "a clause"),
             _ => continue,
         };
         if let Some(first) = seen.insert(key, at.offset() as u32) {
-            let error = Diagnostic::new(at.offset() as u32, format!("there already is {what} '{}'", key.0));
+            let error = Diagnostic::new(
+                at.offset() as u32,
+                format!("there already is {what} '{}'", key.0),
+            );
             return Err(error.with_note(first, "it is here"));
         }
     }
@@ -163,7 +217,10 @@ fn refuse_repeats(clauses: &[Words<'_>]) -> Result<()> {
 
 /// `element($NAME)`. Whether a type is a pointer does not depend on the exceptions to its role.
 fn element(cx: &Context, ty: Type) -> Option<Type> {
-    Some(cx.declared_pointee(ty).unwrap_or_else(|| cx.element_or_self(ty)))
+    Some(
+        cx.declared_pointee(ty)
+            .unwrap_or_else(|| cx.element_or_self(ty)),
+    )
 }
 
 fn arity(words: &mut Words<'_>) -> Arity {
@@ -177,12 +234,22 @@ fn arity(words: &mut Words<'_>) -> Arity {
 fn reference<'a>(words: &mut Words<'a>, purpose: Purpose) -> Result<Reference<'a>> {
     let at = *words;
     words.expect('$')?;
-    Ok(Reference { name: words.word()?, at, purpose })
+    Ok(Reference {
+        name: words.word()?,
+        at,
+        purpose,
+    })
 }
 
 fn hook<F: Copy>(words: &mut Words<'_>, hooks: &FxHashMap<&'static str, F>) -> Result<F> {
-    let (at, name) = (*words, words.word()?);
-    let unknown = || at.error(format!("no hook is called '{name}'{}", did_you_mean(name, hooks.keys().copied())));
+    let at = *words;
+    let name = words.word()?;
+    let unknown = || {
+        at.error(format!(
+            "no hook is called '{name}'{}",
+            did_you_mean(name, hooks.keys().copied())
+        ))
+    };
     hooks.get(name).map_or_else(unknown, |&hook| Ok(hook))
 }
 
@@ -191,23 +258,43 @@ impl<'a> Scope<'a> {
         if self.depth == MAX_DEPTH {
             return at.error("this is nested too deeply, or refers to itself");
         }
-        Ok(Self { depth: self.depth + 1, ..self })
+        Ok(Self {
+            depth: self.depth + 1,
+            ..self
+        })
     }
 
     /// Reads a name, and opens the template, enum or constraint that it refers to.
-    fn open(self, words: &mut Words<'_>, heading: Heading, what: &str) -> Result<(Self, Words<'a>)> {
-        let (at, name) = (*words, words.word()?);
+    fn open(
+        self,
+        words: &mut Words<'_>,
+        heading: Heading,
+        what: &str,
+    ) -> Result<(Self, Words<'a>)> {
+        let at = *words;
+        let name = words.word()?;
         if self.references.replace(self.references.get() + 1) == MAX_REFERENCES {
             return at.error("this is too large once all its names are spelled out");
         }
         let registry = &self.cx.registry;
         match registry.definition(heading, self.dialect, name) {
             // Its clauses may name rules that assume ops of its own dialect.
-            Some((dialect, _)) if self.is_checked && heading == Heading::Template && dialect != self.dialect => {
+            Some((dialect, _))
+                if self.is_checked && heading == Heading::Template && dialect != self.dialect =>
+            {
                 at.error("a template can be used only in its own file")
             }
-            Some((dialect, words)) => Ok((Self { dialect, ..self.deeper(at)? }, words)),
-            None => at.error(format!("no {what} is called '{name}'{}", registry.suggest(heading, self.dialect, name))),
+            Some((dialect, words)) => Ok((
+                Self {
+                    dialect,
+                    ..self.deeper(at)?
+                },
+                words,
+            )),
+            None => at.error(format!(
+                "no {what} is called '{name}'{}",
+                registry.suggest(heading, self.dialect, name)
+            )),
         }
     }
 
@@ -215,17 +302,23 @@ impl<'a> Scope<'a> {
     fn rule<F: Copy>(self, words: &mut Words<'_>, hooks: &FxHashMap<&'static str, F>) -> Result<F> {
         let own = format!("{}.", self.dialect);
         if self.is_checked && !words.clone().word()?.starts_with(&own) {
-            return words.error(format!("this file can name only its own rules, whose names start with '{own}'"));
+            return words.error(format!(
+                "this file can name only its own rules, whose names start with '{own}'"
+            ));
         }
         hook(words, hooks)
     }
 
     /// Reads a name, and finds the op, type or attribute that it refers to.
     fn declared<T: Id>(self, words: &mut Words<'_>, heading: Heading) -> Result<T> {
-        let (at, name) = (*words, words.word()?);
+        let at = *words;
+        let name = words.word()?;
         let index = self.cx.registry.find(heading, self.dialect, name);
         let nearest = || self.cx.registry.suggest(heading, self.dialect, name);
-        index.map_or_else(|| at.error(format!("'{name}' is not declared{}", nearest())), |index| Ok(T::new(index)))
+        index.map_or_else(
+            || at.error(format!("'{name}' is not declared{}", nearest())),
+            |index| Ok(T::new(index)),
+        )
     }
 
     /// Lists a declaration's clauses, after those of its templates.
@@ -245,38 +338,68 @@ impl<'a> Scope<'a> {
         header.finish()
     }
 
-    fn clause(self, decl: &mut Decl, words: &mut Words<'a>, references: &mut Vec<Reference<'a>>) -> Result<()> {
-        let (at, hooks) = (*words, &self.cx.hooks);
+    fn clause(
+        self,
+        decl: &mut Decl,
+        words: &mut Words<'a>,
+        references: &mut Vec<Reference<'a>>,
+    ) -> Result<()> {
+        let at = *words;
+        let hooks = &self.cx.hooks;
         match (words.word()?, decl.category == Category::Op) {
-            ("operand", true) => self.group(&mut decl.operands, Part::Operand, words, references)?,
+            ("operand", true) => {
+                self.group(&mut decl.operands, Part::Operand, words, references)?
+            }
             ("result", true) => self.group(&mut decl.results, Part::Result, words, references)?,
-            ("attr", true) | ("field", false) => _ = declare(&mut decl.attrs, self.attr(words)?, |attr| &attr.name),
+            ("attr", true) | ("field", false) => {
+                _ = declare(&mut decl.attrs, self.attr(words)?, |attr| &attr.name)
+            }
             ("edge", true) => decl.edges.push(self.edge(words, decl.operands.len())?),
-            ("region", true) => _ = declare(&mut decl.regions, region(words)?, |region| &region.name),
+            ("region", true) => {
+                _ = declare(&mut decl.regions, region(words)?, |region| &region.name)
+            }
             ("traits", true) => decl.traits |= traits(words)?,
             ("effects", true) => effects(decl, words, references)?,
-            ("implicit-terminator", true) => decl.implicit_terminator = Some(self.declared(words, Heading::Op)?),
+            ("implicit-terminator", true) => {
+                decl.implicit_terminator = Some(self.declared(words, Heading::Op)?)
+            }
             ("parent", true) => {
                 while !words.is_done() {
                     // A parent may belong to a dialect that is not loaded.
                     let name = words.clone().word()?;
-                    let is_foreign =
-                        name.contains('.') && self.cx.registry.find(Heading::Op, self.dialect, name).is_none();
-                    let parent: OpKind =
-                        if is_foreign { self.cx.op_kind(words.word()?) } else { self.declared(words, Heading::Op)? };
+                    let is_foreign = name.contains('.')
+                        && self
+                            .cx
+                            .registry
+                            .find(Heading::Op, self.dialect, name)
+                            .is_none();
+                    let parent: OpKind = if is_foreign {
+                        self.cx.op_kind(words.word()?)
+                    } else {
+                        self.declared(words, Heading::Op)?
+                    };
                     decl.parents.push(parent);
                 }
             }
-            ("verify", true) => decl.op_verifiers.push(self.rule(words, &hooks.op_verifiers)?),
-            ("verify", false) => decl.schema_verifiers.push(self.rule(words, &hooks.schema_verifiers)?),
+            ("verify", true) => decl
+                .op_verifiers
+                .push(self.rule(words, &hooks.op_verifiers)?),
+            ("verify", false) => decl
+                .schema_verifiers
+                .push(self.rule(words, &hooks.schema_verifiers)?),
             ("alias", false) => decl.alias = Some(words.word()?.to_owned()),
             ("format", _) => decl.format = Some(words.take_rest()),
             (word, is_op) => {
-                let of_ops =
-                    "operand result attr edge region traits effects implicit-terminator parent role format verify";
-                let known = if is_op { of_ops } else { "field alias role format verify" };
+                let of_ops = "operand result attr edge region traits effects implicit-terminator parent role format verify";
+                let known = if is_op {
+                    of_ops
+                } else {
+                    "field alias role format verify"
+                };
                 let nearest = did_you_mean(word, known.split(' '));
-                return at.error(format!("'{word}' is not a clause of this kind of declaration{nearest}"));
+                return at.error(format!(
+                    "'{word}' is not a clause of this kind of declaration{nearest}"
+                ));
             }
         }
         Ok(())
@@ -290,12 +413,21 @@ impl<'a> Scope<'a> {
         words: &mut Words<'a>,
         references: &mut Vec<Reference<'a>>,
     ) -> Result<()> {
-        let (name, arity) = (words.word()?.to_owned(), arity(words));
+        let name = words.word()?.to_owned();
+        let arity = arity(words);
         words.expect(':')?;
         let constraint = self.constrained(words, Self::type_constraint)?;
-        let group = Group { name, arity, constraint, derived: None, printed_name: None };
+        let group = Group {
+            name,
+            arity,
+            constraint,
+            derived: None,
+            printed_name: None,
+        };
         let index = declare(groups, group, |group| &group.name);
-        references.retain(|earlier| !matches!(earlier.purpose, Purpose::Derive(of, _) if of == part(index)));
+        references.retain(
+            |earlier| !matches!(earlier.purpose, Purpose::Derive(of, _) if of == part(index)),
+        );
         if words.eat('=') {
             let transform: Option<TypeDerivation> = match () {
                 () if words.eat_word("element") => Some(element),
@@ -315,32 +447,56 @@ impl<'a> Scope<'a> {
 
     /// `name[?]: constraint [= default]`
     fn attr(self, words: &mut Words<'a>) -> Result<AttrDecl> {
-        let (name, optional) = (words.word()?, words.eat('?'));
+        let name = words.word()?;
+        let optional = words.eat('?');
         words.expect(':')?;
         let constraint = self.constrained(words, Self::attr_constraint)?;
         let default = words.eat('=').then(|| words.take_rest());
-        let (keeps_default, optional) = (optional, optional || default.is_some());
-        Ok(AttrDecl { name: name.to_owned(), key: self.cx.name(name), optional, constraint, default, keeps_default })
+        let keeps_default = optional;
+        let optional = optional || default.is_some();
+        Ok(AttrDecl {
+            name: name.to_owned(),
+            key: self.cx.name(name),
+            optional,
+            constraint,
+            default,
+            keeps_default,
+        })
     }
 
     /// `name[: constraint]` or `name*[: constraint] sizes property`
     fn edge(self, words: &mut Words<'a>, position: usize) -> Result<EdgeDecl> {
-        let (name, variadic) = (words.word()?.to_owned(), words.eat('*'));
+        let name = words.word()?.to_owned();
+        let variadic = words.eat('*');
         let constraint = match words.eat(':') {
             true => self.constrained(words, Self::type_constraint)?,
-            false => Constrained { rule: TypeConstraint::Any, text: "any".to_owned() },
+            false => Constrained {
+                rule: TypeConstraint::Any,
+                text: "any".to_owned(),
+            },
         };
         if variadic && !words.eat_word("sizes") {
             return words.error("expected 'sizes' and the property that counts each edge's values");
         }
-        let sizes = if variadic { Some(self.cx.name(words.word()?)) } else { None };
-        Ok(EdgeDecl { name, variadic, constraint, position, sizes })
+        let sizes = if variadic {
+            Some(self.cx.name(words.word()?))
+        } else {
+            None
+        };
+        Ok(EdgeDecl {
+            name,
+            variadic,
+            constraint,
+            position,
+            sizes,
+        })
     }
 }
 
 /// `name[*][: blocks]`
 fn region(words: &mut Words<'_>) -> Result<RegionDecl> {
-    let (name, variadic) = (words.word()?.to_owned(), words.eat('*'));
+    let name = words.word()?.to_owned();
+    let variadic = words.eat('*');
     let (least_blocks, many_blocks) = match words.eat(':') {
         false => (0, true),
         true if words.eat_word("one") => (1, false),
@@ -348,16 +504,28 @@ fn region(words: &mut Words<'_>) -> Result<RegionDecl> {
         true if words.eat_word("at_least_one") => (1, true),
         true => return words.error("expected 'one', 'at_most_one' or 'at_least_one'"),
     };
-    Ok(RegionDecl { name, variadic, least_blocks, many_blocks })
+    Ok(RegionDecl {
+        name,
+        variadic,
+        least_blocks,
+        many_blocks,
+    })
 }
 
 fn traits(words: &mut Words<'_>) -> Result<Traits> {
     let mut traits = Traits::empty();
     while !words.is_done() {
-        let (at, word) = (*words, words.word()?);
+        let at = *words;
+        let word = words.word()?;
         let Some(named) = Traits::from_name(&word.to_uppercase()) else {
-            let known: Vec<String> = Traits::all().iter_names().map(|(name, _)| name.to_lowercase()).collect();
-            return at.error(format!("no trait is called '{word}'{}", did_you_mean(word, known.iter().map(|s| &**s))));
+            let known: Vec<String> = Traits::all()
+                .iter_names()
+                .map(|(name, _)| name.to_lowercase())
+                .collect();
+            return at.error(format!(
+                "no trait is called '{word}'{}",
+                did_you_mean(word, known.iter().map(|s| &**s))
+            ));
         };
         traits |= named;
     }
@@ -365,10 +533,19 @@ fn traits(words: &mut Words<'_>) -> Result<Traits> {
 }
 
 /// `reads $a, writes, ...`
-fn effects<'a>(decl: &mut Decl, words: &mut Words<'a>, references: &mut Vec<Reference<'a>>) -> Result<()> {
+fn effects<'a>(
+    decl: &mut Decl,
+    words: &mut Words<'a>,
+    references: &mut Vec<Reference<'a>>,
+) -> Result<()> {
     use EffectKind::{Allocates, Frees, Reads, Writes};
     loop {
-        let kinds = [("reads", Reads), ("writes", Writes), ("allocates", Allocates), ("frees", Frees)];
+        let kinds = [
+            ("reads", Reads),
+            ("writes", Writes),
+            ("allocates", Allocates),
+            ("frees", Frees),
+        ];
         let Some((_, kind)) = kinds.into_iter().find(|(word, _)| words.eat_word(word)) else {
             return words.error("expected 'reads', 'writes', 'allocates' or 'frees'");
         };

@@ -15,7 +15,10 @@ const FLAGS: [(&str, &str); 15] = [
     ("convergent", "convergent"),
     ("arm_streaming", "\"aarch64_pstate_sm_enabled\""),
     ("arm_locally_streaming", "\"aarch64_pstate_sm_body\""),
-    ("arm_streaming_compatible", "\"aarch64_pstate_sm_compatible\""),
+    (
+        "arm_streaming_compatible",
+        "\"aarch64_pstate_sm_compatible\"",
+    ),
     ("arm_new_za", "\"aarch64_new_za\""),
     ("arm_in_za", "\"aarch64_in_za\""),
     ("arm_out_za", "\"aarch64_out_za\""),
@@ -62,9 +65,14 @@ impl Writer<'_> {
     /// Writes those that LLVM has, each with a space after it.
     pub(super) fn parameter_attributes(&mut self, dict: Option<&Attr>) {
         let cx = self.cx;
-        let mut entries = dict.and_then(|&dict| cx.as_entries(dict)).unwrap_or_default().to_vec();
+        let mut entries = dict
+            .and_then(|&dict| cx.as_entries(dict))
+            .unwrap_or_default()
+            .to_vec();
         entries.retain(|entry| {
-            cx.bytes(entry.name).strip_prefix(b"llvm.").is_some_and(|word| is_among(word, PARAMETER_WORDS))
+            cx.bytes(entry.name)
+                .strip_prefix(b"llvm.")
+                .is_some_and(|word| is_among(word, PARAMETER_WORDS))
         });
         if !entries.is_empty() {
             self.attributes(cx.dict_attr(&mut entries), false);
@@ -86,24 +94,48 @@ impl Writer<'_> {
         let mut attrs = self.body.attrs(op).to_vec();
         attrs.sort_by_key(|attr| cx.bytes(attr.name));
         for attr in attrs {
-            let (name, value) = (cx.bytes(attr.name), attr.value);
-            let list = |attr: Option<Attr>| attr.and_then(|attr| cx.as_array(attr)).unwrap_or_default().iter();
-            let number = |field| cx.field(value, field).and_then(|number| cx.as_int(number)).unwrap_or(0);
+            let name = cx.bytes(attr.name);
+            let value = attr.value;
+            let list = |attr: Option<Attr>| {
+                attr.and_then(|attr| cx.as_array(attr))
+                    .unwrap_or_default()
+                    .iter()
+            };
+            let number = |field| {
+                cx.field(value, field)
+                    .and_then(|number| cx.as_int(number))
+                    .unwrap_or(0)
+            };
             match name {
                 b"passthrough" => list(Some(value)).for_each(|&entry| self.passed_through(entry)),
                 b"target_features" => {
-                    let features =
-                        Vec::from_iter(list(cx.field(value, "features")).filter_map(|&each| cx.as_string(each)));
+                    let features = Vec::from_iter(
+                        list(cx.field(value, "features")).filter_map(|&each| cx.as_string(each)),
+                    );
                     self.setting(b"target-features", Some(&features.join(&b',')));
                 }
-                b"frame_pointer" => {
-                    self.setting(b"frame-pointer", inreg_dialects::llvm::case_name(cx, value).map(str::as_bytes))
+                b"frame_pointer" => self.setting(
+                    b"frame-pointer",
+                    inreg_dialects::llvm::case_name(cx, value).map(str::as_bytes),
+                ),
+                b"uwtable_kind" => {
+                    self.put(["", " uwtable(sync)", " uwtable"][number("value") as usize])
                 }
-                b"uwtable_kind" => self.put(["", " uwtable(sync)", " uwtable"][number("value") as usize]),
-                b"vscale_range" => self.put(format!(" vscale_range({},{})", number("minRange"), number("maxRange"))),
+                b"vscale_range" => self.put(format!(
+                    " vscale_range({},{})",
+                    number("minRange"),
+                    number("maxRange")
+                )),
                 _ if is_among(name, SETTINGS) => {
-                    let text = cx.as_string(value).unwrap_or(if value == Attr::TRUE { b"true" } else { b"false" });
-                    self.setting(cx.show_name(attr.name).replace('_', "-").as_bytes(), Some(text));
+                    let text = cx.as_string(value).unwrap_or(if value == Attr::TRUE {
+                        b"true"
+                    } else {
+                        b"false"
+                    });
+                    self.setting(
+                        cx.show_name(attr.name).replace('_', "-").as_bytes(),
+                        Some(text),
+                    );
                 }
                 _ => {
                     if let Some((_, word)) = FLAGS.iter().find(|flag| flag.0.as_bytes() == name) {

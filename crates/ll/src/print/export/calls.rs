@@ -8,24 +8,51 @@ use crate::vocabulary::{Flags, TAIL_CALLS};
 
 impl Writer<'_> {
     pub(super) fn dialect_call(&mut self, op: Op) {
-        let (cx, body, keys, kind) = (self.cx, self.body, self.keys, self.body.kind(op));
+        let cx = self.cx;
+        let body = self.body;
+        let keys = self.keys;
+        let kind = self.body.kind(op);
         let (mut arguments, bundled) = self.split_bundles(op);
-        if let tail @ 1.. = self.enum_case(op, if kind == llvm::INLINE_ASM { "tail_call_kind" } else { "TailCallKind" })
-        {
+        if let tail @ 1.. = self.enum_case(
+            op,
+            if kind == llvm::INLINE_ASM {
+                "tail_call_kind"
+            } else {
+                "TailCallKind"
+            },
+        ) {
             self.put(TAIL_CALLS[tail]);
             self.put(" ");
         }
-        self.put(if kind == llvm::INVOKE { "invoke" } else { "call" });
+        self.put(if kind == llvm::INVOKE {
+            "invoke"
+        } else {
+            "call"
+        });
         self.fast_math(op);
         self.convention_and_result(op);
-        self.ty(self.attr(op, keys.variadic_type).and_then(|ty| cx.as_type(ty)).unwrap_or(self.result_type(op)));
+        self.ty(self
+            .attr(op, keys.variadic_type)
+            .and_then(|ty| cx.as_type(ty))
+            .unwrap_or(self.result_type(op)));
         self.put(" ");
-        match self.attr(op, keys.callee).or_else(|| body.attr(op, "intrin")) {
+        match self
+            .attr(op, keys.callee)
+            .or_else(|| body.attr(op, "intrin"))
+        {
             callee @ Some(_) => self.symbol(callee),
             None if kind == llvm::INLINE_ASM => self.assembly(op),
-            None => self.value(*arguments.split_off_first().expect("an indirect call has a callee")),
+            None => self.value(
+                *arguments
+                    .split_off_first()
+                    .expect("an indirect call has a callee"),
+            ),
         }
-        let dicts = if kind == llvm::INLINE_ASM { cx.name("operand_attrs") } else { keys.arg_attrs };
+        let dicts = if kind == llvm::INLINE_ASM {
+            cx.name("operand_attrs")
+        } else {
+            keys.arg_attrs
+        };
         self.put("(");
         self.commas(arguments.iter().enumerate(), |this, (index, &argument)| {
             let dict = this.array_attr(op, dicts).get(index);
@@ -33,7 +60,8 @@ impl Writer<'_> {
             this.put(" ");
             this.parameter_attributes(dict);
             // Inline assembly names this one without the dialect.
-            if let Some(element) = dict.and_then(|&dict| cx.as_type(cx.field(dict, "elementtype")?)) {
+            if let Some(element) = dict.and_then(|&dict| cx.as_type(cx.field(dict, "elementtype")?))
+            {
                 this.put("elementtype(");
                 this.ty(element);
                 this.put(") ");
@@ -51,7 +79,10 @@ impl Writer<'_> {
 
     /// Writes the flags of a call that gives floats, and a space.
     pub(super) fn fast_math(&mut self, op: Op) {
-        if matches!(self.cx.ty(self.cx.element_or_self(self.result_type(op))), inreg_ir::TypeKind::Float(_)) {
+        if matches!(
+            self.cx.ty(self.cx.element_or_self(self.result_type(op))),
+            inreg_ir::TypeKind::Float(_)
+        ) {
             self.flags(self.body.attrs(op), Flags::FastMath);
         }
         self.put(" ");

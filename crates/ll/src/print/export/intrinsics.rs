@@ -1,4 +1,5 @@
-//! The ops that are calls of intrinsics. A callee's name is the op's, and then the types that it is overloaded on.
+//! The ops that are calls of intrinsics. A callee's name is the op's, and then the types that it is
+//! overloaded on.
 
 use inreg_base::recurse;
 use inreg_dialects::llvm::{self, LlvmType};
@@ -33,7 +34,11 @@ fn base_name(op_name: &str) -> Option<String> {
     Some(match op_name.split_once(".intr.")? {
         ("llvm", name @ ("vastart" | "vaend" | "vacopy")) => format!("va_{}", &name[2..]),
         ("llvm", name) => name.to_owned(),
-        (dialect, name) => format!("aarch64.{}.{}", dialect.strip_prefix("arm_")?, name.replace('_', ".")),
+        (dialect, name) => format!(
+            "aarch64.{}.{}",
+            dialect.strip_prefix("arm_")?,
+            name.replace('_', ".")
+        ),
     })
 }
 
@@ -43,23 +48,46 @@ fn overloads(name: &str, has_result: bool) -> &'static [usize] {
     match name {
         "memcpy" | "memcpy.inline" | "memmove" | "experimental.vp.strided.store" => &[0, 1, 2],
         "memset" | "memset.inline" | "matrix.column.major.store" => &[0, 2],
-        "ldexp" | "powi" | "masked.store" | "masked.scatter" | "var.annotation" | "vp.store" => &[0, 1],
-        "prefetch" | "stackrestore" | "is.constant" | "is.fpclass" | "sincos" | "vector.deinterleave2" => &[0],
-        "masked.compressstore" | "eh.typeid.for" | "aarch64.sve.convert.to.svbool" => &[0],
-        "invariant.start" | "vector.reduce.fadd" | "vector.reduce.fmul" | "aarch64.sve.psel" => &[1],
-        "invariant.end" => &[2],
-        "lrint" | "llrint" | "lround" | "llround" | "scmp" | "ucmp" | "get.active.lane.mask" | "vector.extract" => {
-            &[RESULT, 0]
+        "ldexp" | "powi" | "masked.store" | "masked.scatter" | "var.annotation" | "vp.store" => {
+            &[0, 1]
         }
+        "prefetch"
+        | "stackrestore"
+        | "is.constant"
+        | "is.fpclass"
+        | "sincos"
+        | "vector.deinterleave2" => &[0],
+        "masked.compressstore" | "eh.typeid.for" | "aarch64.sve.convert.to.svbool" => &[0],
+        "invariant.start" | "vector.reduce.fadd" | "vector.reduce.fmul" | "aarch64.sve.psel" => {
+            &[1]
+        }
+        "invariant.end" => &[2],
+        "lrint"
+        | "llrint"
+        | "lround"
+        | "llround"
+        | "scmp"
+        | "ucmp"
+        | "get.active.lane.mask"
+        | "vector.extract" => &[RESULT, 0],
         "masked.load" | "masked.gather" | "vp.load" | "aarch64.sve.whilelt" => &[RESULT, 0],
-        "vp.trunc" | "vp.sext" | "vp.zext" | "vp.sitofp" | "vp.uitofp" | "vp.inttoptr" | "vp.ptrtoint" => &[RESULT, 0],
+        "vp.trunc" | "vp.sext" | "vp.zext" | "vp.sitofp" | "vp.uitofp" | "vp.inttoptr"
+        | "vp.ptrtoint" => &[RESULT, 0],
         "vp.fpext" | "vp.fptrunc" | "vp.fptosi" | "vp.fptoui" => &[RESULT, 0],
-        "ptrmask" | "vector.insert" | "annotation" | "ptr.annotation" | "matrix.column.major.load" => &[RESULT, 1],
+        "ptrmask"
+        | "vector.insert"
+        | "annotation"
+        | "ptr.annotation"
+        | "matrix.column.major.load" => &[RESULT, 1],
         "matrix.multiply" | "experimental.vp.strided.load" => &[RESULT, 0, 1],
         "coro.size" | "coro.align" => &[RESULT],
         "aarch64.sve.bfmmla" | "aarch64.sme.cntsd" => &[],
         _ if starts(&["coro."]) => &[],
-        _ if starts(&["vector.reduce.", "lifetime.", "va_", "aarch64.sve.zip."]) || name.ends_with(".overflow") => &[0],
+        _ if starts(&["vector.reduce.", "lifetime.", "va_", "aarch64.sve.zip."])
+            || name.ends_with(".overflow") =>
+        {
+            &[0]
+        }
         _ if starts(&["vp.reduce."]) => &[1],
         _ if starts(&["experimental.constrained."]) => &[RESULT, 0],
         _ if starts(&["aarch64.sme.write."]) || name.contains("mop") => &[3],
@@ -70,37 +98,76 @@ fn overloads(name: &str, has_result: bool) -> &'static [usize] {
 
 impl Writer<'_> {
     fn arguments(&self, op: Op, name: &str) -> Vec<Argument> {
-        let (body, decl) = (self.body, self.body.decl(op).expect("it was checked"));
-        let mut arguments: Vec<Argument> = self.split_bundles(op).0.iter().copied().map(Argument::Value).collect();
-        let declared = |attr: &str| decl.attr(attr).and_then(|attr| self.attr(op, attr.key)).map(Argument::Immediate);
+        let body = self.body;
+        let decl = self.body.decl(op).expect("it was checked");
+        let mut arguments: Vec<Argument> = self
+            .split_bundles(op)
+            .0
+            .iter()
+            .copied()
+            .map(Argument::Value)
+            .collect();
+        let declared = |attr: &str| {
+            decl.attr(attr)
+                .and_then(|attr| self.attr(op, attr.key))
+                .map(Argument::Immediate)
+        };
         if matches!(name, "masked.load" | "masked.gather") && arguments.len() == 2 {
             arguments.push(Argument::Poison(self.result_type(op)));
         }
         let inserted = [
             ("size", arguments.len().saturating_sub(1)),
             ("alignment", if body.results(op).is_empty() { 2 } else { 1 }),
-            ("tile_id", if name.contains("mop") || name.contains(".write.") { 0 } else { 2 }),
+            (
+                "tile_id",
+                if name.contains("mop") || name.contains(".write.") {
+                    0
+                } else {
+                    2
+                },
+            ),
         ];
         for (attr, position) in inserted {
-            declared(attr).into_iter().for_each(|immediate| arguments.insert(position, immediate));
+            declared(attr)
+                .into_iter()
+                .for_each(|immediate| arguments.insert(position, immediate));
         }
         arguments.extend(TRAILING.split(' ').filter_map(declared));
         for (attr, prefix, cases) in [
             (
                 "roundingmode",
                 "round",
-                &["towardzero", "tonearest", "upward", "downward", "tonearestaway", "", "", "dynamic"][..],
+                &[
+                    "towardzero",
+                    "tonearest",
+                    "upward",
+                    "downward",
+                    "tonearestaway",
+                    "",
+                    "",
+                    "dynamic",
+                ][..],
             ),
-            ("fpExceptionBehavior", "fpexcept", &["ignore", "maytrap", "strict"]),
+            (
+                "fpExceptionBehavior",
+                "fpexcept",
+                &["ignore", "maytrap", "strict"],
+            ),
         ] {
-            arguments.extend(body.int_attr(op, attr).map(|case| Argument::Metadata(prefix, cases[case as usize])));
+            arguments.extend(
+                body.int_attr(op, attr)
+                    .map(|case| Argument::Metadata(prefix, cases[case as usize])),
+            );
         }
         arguments
     }
 
     pub(super) fn dialect_intrinsic(&mut self, op: Op, declared: &mut Declared) {
-        let Some(base) = base_name(self.body.op_name(op)) else { return self.foreign = Some(op) };
-        let (arguments, result) = (self.arguments(op, &base), self.result_type(op));
+        let Some(base) = base_name(self.body.op_name(op)) else {
+            return self.foreign = Some(op);
+        };
+        let arguments = self.arguments(op, &base);
+        let result = self.result_type(op);
         let type_of = |&argument: &Argument| match argument {
             Argument::Value(value) => self.body.ty(value),
             Argument::Immediate(number) => self.cx.attr(number).ty().unwrap_or(Type::I64),
@@ -111,11 +178,16 @@ impl Writer<'_> {
         let mut name = format!("llvm.{base}");
         match LlvmType::of(self.cx, result) {
             LlvmType::Struct { fields, .. } if self.body.kind(op) == llvm::INTR_FREXP => {
-                fields.iter().for_each(|&ty| name += &format!(".{}", self.mangled(ty)));
+                fields
+                    .iter()
+                    .for_each(|&ty| name += &format!(".{}", self.mangled(ty)));
             }
             _ => {
                 for &at in overloads(&base, !self.body.results(op).is_empty()) {
-                    name += &format!(".{}", self.mangled(types.get(at).copied().unwrap_or(result)));
+                    name += &format!(
+                        ".{}",
+                        self.mangled(types.get(at).copied().unwrap_or(result))
+                    );
                 }
             }
         }
@@ -131,17 +203,20 @@ impl Writer<'_> {
         self.fast_math(op);
         self.ty(result);
         self.put(format!(" @{name}("));
-        self.commas(arguments.into_iter().zip(types).enumerate(), |this, (index, (argument, ty))| {
-            this.ty(ty);
-            this.put(" ");
-            this.parameter_attributes(this.array_attr(op, this.keys.arg_attrs).get(index));
-            match argument {
-                Argument::Value(value) => this.value(value),
-                Argument::Immediate(number) => this.literal(ty, number),
-                Argument::Poison(_) => this.put("poison"),
-                Argument::Metadata(prefix, case) => this.put(format!("!\"{prefix}.{case}\"")),
-            }
-        });
+        self.commas(
+            arguments.into_iter().zip(types).enumerate(),
+            |this, (index, (argument, ty))| {
+                this.ty(ty);
+                this.put(" ");
+                this.parameter_attributes(this.array_attr(op, this.keys.arg_attrs).get(index));
+                match argument {
+                    Argument::Value(value) => this.value(value),
+                    Argument::Immediate(number) => this.literal(ty, number),
+                    Argument::Poison(_) => this.put("poison"),
+                    Argument::Metadata(prefix, case) => this.put(format!("!\"{prefix}.{case}\"")),
+                }
+            },
+        );
         self.put(")");
         self.bundles(op, self.split_bundles(op).1);
     }
@@ -154,12 +229,23 @@ impl Writer<'_> {
             LlvmType::Float(FloatKind::BF16) => "bf16".to_owned(),
             LlvmType::Float(kind) => format!("f{}", kind.width()),
             LlvmType::Pointer { space, .. } => format!("p{space}"),
-            LlvmType::Vector { count, scalable, element } => {
-                format!("{}v{count}{}", if scalable { "nx" } else { "" }, inner(element))
+            LlvmType::Vector {
+                count,
+                scalable,
+                element,
+            } => {
+                format!(
+                    "{}v{count}{}",
+                    if scalable { "nx" } else { "" },
+                    inner(element)
+                )
             }
             LlvmType::Array { count, element } => format!("a{count}{}", inner(element)),
             LlvmType::Struct { fields, .. } => {
-                format!("sl_{}s", String::from_iter(fields.iter().map(|&field| inner(field))))
+                format!(
+                    "sl_{}s",
+                    String::from_iter(fields.iter().map(|&field| inner(field)))
+                )
             }
             _ => "ppcf128".to_owned(),
         }

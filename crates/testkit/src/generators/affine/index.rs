@@ -1,4 +1,5 @@
-//! Random index expressions, which know their range and can be written as affine maps or as `arith` ops.
+//! Random index expressions, which know their range and can be written as affine maps or as `arith`
+//! ops.
 
 use std::fmt;
 use std::ops::Range;
@@ -56,23 +57,37 @@ impl Index {
     /// Mostly the innermost variable as it is, since that is what makes accesses meet.
     pub(super) fn random(choices: &mut Choices, variables: &[Variable]) -> Index {
         let variable = |choices: &mut Choices| {
-            let index = if !choices.chance(33) { variables.len() - 1 } else { choices.below(variables.len()) };
+            let index = if !choices.chance(33) {
+                variables.len() - 1
+            } else {
+                choices.below(variables.len())
+            };
             Index::Variable(variables[index].clone())
         };
         match choices.below(20) {
             0..4 => Index::Constant(between(choices, 0..4)),
             4..14 => variable(choices),
             14..16 => variable(choices).scaled(Operator::Times, choices.pick(&[-1, -1, 2, 3])),
-            16..18 => Index::Sum(Box::new([variable(choices), Index::random(choices, variables)])),
+            16..18 => Index::Sum(Box::new([
+                variable(choices),
+                Index::random(choices, variables),
+            ])),
             _ => {
-                let operator = choices.pick(&[Operator::FloorDiv, Operator::CeilDiv, Operator::Mod]);
-                Index::random(choices, variables).plus(between(choices, -1..2)).scaled(operator, between(choices, 2..4))
+                let operator =
+                    choices.pick(&[Operator::FloorDiv, Operator::CeilDiv, Operator::Mod]);
+                Index::random(choices, variables)
+                    .plus(between(choices, -1..2))
+                    .scaled(operator, between(choices, 2..4))
             }
         }
     }
 
     pub(super) fn plus(self, constant: i64) -> Index {
-        if constant == 0 { self } else { Index::Sum(Box::new([self, Index::Constant(constant)])) }
+        if constant == 0 {
+            self
+        } else {
+            Index::Sum(Box::new([self, Index::Constant(constant)]))
+        }
     }
 
     pub(super) fn minus(self, other: Index) -> Index {
@@ -94,8 +109,13 @@ impl Index {
             }
             &Index::Scaled(ref inner, operator, by) => {
                 let (least, most) = inner.range();
-                let (a, b) = (operator.apply(least, by), operator.apply(most, by));
-                if let Operator::Mod = operator { (0, by - 1) } else { (a.min(b), a.max(b)) }
+                let a = operator.apply(least, by);
+                let b = operator.apply(most, by);
+                if let Operator::Mod = operator {
+                    (0, by - 1)
+                } else {
+                    (a.min(b), a.max(b))
+                }
             }
         }
     }
@@ -120,7 +140,9 @@ impl Index {
     }
 
     pub(super) fn is_affine(&self) -> bool {
-        self.variables().iter().all(|variable| variable.role != Role::Other)
+        self.variables()
+            .iter()
+            .all(|variable| variable.role != Role::Other)
     }
 
     /// As an affine expression, in which `spell` gives each variable.
@@ -130,7 +152,11 @@ impl Index {
             Index::Variable(variable) => spell(variable),
             Index::Sum(terms) => format!("({} + {})", terms[0].text(spell), terms[1].text(spell)),
             Index::Scaled(inner, operator, by) => {
-                format!("({} {} {by})", inner.text(spell), ["*", "floordiv", "ceildiv", "mod"][*operator as usize])
+                format!(
+                    "({} {} {by})",
+                    inner.text(spell),
+                    ["*", "floordiv", "ceildiv", "mod"][*operator as usize]
+                )
             }
         }
     }
@@ -150,12 +176,16 @@ impl fmt::Display for Index {
 pub(super) fn applied(indices: &[Index], comparisons: Option<&[&str]>) -> String {
     let names = |role| {
         let all = indices.iter().flat_map(Index::variables);
-        let mut names: Vec<&str> = all.filter(|variable| variable.role == role).map(|v| v.name.as_str()).collect();
+        let mut names: Vec<&str> = all
+            .filter(|variable| variable.role == role)
+            .map(|v| v.name.as_str())
+            .collect();
         names.sort_unstable();
         names.dedup();
         names
     };
-    let (dims, symbols) = (names(Role::Dimension), names(Role::Symbol));
+    let dims = names(Role::Dimension);
+    let symbols = names(Role::Symbol);
     let spell = |variable: &Variable| variable.name.replace('%', "");
     let mut results: Vec<_> = indices.iter().map(|index| index.text(&spell)).collect();
     results
@@ -163,6 +193,14 @@ pub(super) fn applied(indices: &[Index], comparisons: Option<&[&str]>) -> String
         .zip(comparisons.unwrap_or_default())
         .for_each(|(result, comparison)| result.push_str(comparison));
     let operands = format!("({})[{}]", dims.join(", "), symbols.join(", "));
-    let (kind, arrow) = if comparisons.is_some() { ("set", ":") } else { ("map", "->") };
-    format!("affine_{kind}<{} {arrow} ({})>{operands}", operands.replace('%', ""), results.join(", "))
+    let (kind, arrow) = if comparisons.is_some() {
+        ("set", ":")
+    } else {
+        ("map", "->")
+    };
+    format!(
+        "affine_{kind}<{} {arrow} ({})>{operands}",
+        operands.replace('%', ""),
+        results.join(", ")
+    )
 }

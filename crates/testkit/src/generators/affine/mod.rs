@@ -1,7 +1,8 @@
 //! Random programs of `affine` and `scf` loops over memrefs.
 //!
-//! Every access is in bounds, because subscripts know their range. A kernel uses only a few buffers and repeats or
-//! shifts its earlier subscripts, so that most programs give the passes something to get wrong.
+//! Every access is in bounds, because subscripts know their range. A kernel uses only a few buffers
+//! and repeats or shifts its earlier subscripts, so that most programs give the passes something to
+//! get wrong.
 
 mod control;
 #[cfg(test)]
@@ -32,7 +33,8 @@ struct Writer<'a> {
     text: String,
     names: usize,
     statements_left: usize,
-    /// In how many of a hundred cases an `scf` or `memref` op is written where an affine one could be.
+    /// In how many of a hundred cases an `scf` or `memref` op is written where an affine one could
+    /// be.
     scf_share: u32,
     /// Whether calls, vectors, copies and unstructured control flow appear.
     is_wild: bool,
@@ -40,7 +42,11 @@ struct Writer<'a> {
 }
 
 pub(super) fn generate(choices: &mut Choices) -> String {
-    let symbol = |name: &str| Variable { name: name.to_owned(), role: Role::Symbol, range: SYMBOLS };
+    let symbol = |name: &str| Variable {
+        name: name.to_owned(),
+        role: Role::Symbol,
+        range: SYMBOLS,
+    };
     let visible = Visible {
         variables: vec![symbol("%n"), symbol("%m")],
         numbers: vec!["%x".to_owned(), "%y".to_owned()],
@@ -48,10 +54,18 @@ pub(super) fn generate(choices: &mut Choices) -> String {
         places: Vec::new(),
         depth: 0,
     };
-    let (statements_left, scf_share, is_wild) =
-        (choices.within(6..=30), choices.pick(&[0, 0, 0, 30, 100]), choices.chance(33));
-    let mut writer =
-        Writer { choices, text: PRELUDE.to_owned(), names: 0, statements_left, scf_share, is_wild, visible };
+    let statements_left = choices.within(6..=30);
+    let scf_share = choices.pick(&[0, 0, 0, 30, 100]);
+    let is_wild = choices.chance(33);
+    let mut writer = Writer {
+        choices,
+        text: PRELUDE.to_owned(),
+        names: 0,
+        statements_left,
+        scf_share,
+        is_wild,
+        visible,
+    };
     writer.kernel();
     writer.text
 }
@@ -83,7 +97,11 @@ impl AsMut<Choices> for Writer<'_> {
 
 impl Lines for Writer<'_> {
     fn listing(&mut self) -> (&mut String, &mut usize, usize) {
-        (&mut self.text, &mut self.names, self.visible.depth as usize + 1)
+        (
+            &mut self.text,
+            &mut self.names,
+            self.visible.depth as usize + 1,
+        )
     }
 }
 
@@ -107,7 +125,8 @@ impl Writer<'_> {
             Index::Constant(value) => self.define(format!("arith.constant {value} : index")),
             Index::Variable(variable) => variable.name.clone(),
             Index::Sum(terms) => {
-                let (lhs, rhs) = (self.compute(&terms[0]), self.compute(&terms[1]));
+                let lhs = self.compute(&terms[0]);
+                let rhs = self.compute(&terms[1]);
                 self.define(format!("arith.addi {lhs}, {rhs} : index"))
             }
             &Index::Scaled(ref inner, operator, by) => {
@@ -119,11 +138,15 @@ impl Writer<'_> {
                     Operator::CeilDiv => "ceildivsi",
                     Operator::Mod if is_natural => "remsi",
                     Operator::Mod => {
-                        let multiple = inner.clone().scaled(Operator::FloorDiv, by).scaled(Operator::Times, by);
+                        let multiple = inner
+                            .clone()
+                            .scaled(Operator::FloorDiv, by)
+                            .scaled(Operator::Times, by);
                         return self.compute(&inner.clone().minus(multiple));
                     }
                 };
-                let (lhs, rhs) = (self.compute(inner), self.compute(&Index::Constant(by)));
+                let lhs = self.compute(inner);
+                let rhs = self.compute(&Index::Constant(by));
                 self.define(format!("arith.{op} {lhs}, {rhs} : index"))
             }
         }
@@ -175,11 +198,15 @@ impl Writer<'_> {
             }
         });
         if self.visible.numbers.len() > known && !self.one_in(4) {
-            self.line(format!("vector.print {} : i32", self.visible.numbers[self.visible.numbers.len() - 1]));
+            self.line(format!(
+                "vector.print {} : i32",
+                self.visible.numbers[self.visible.numbers.len() - 1]
+            ));
         }
     }
 
-    /// Writes the inside of a region, whose values are not visible after it. Its places are, where their parts are.
+    /// Writes the inside of a region, whose values are not visible after it. Its places are, where
+    /// their parts are.
     fn nested(&mut self, write: impl FnOnce(&mut Self)) {
         let outside = self.visible.clone();
         self.visible.depth += 1;
@@ -191,16 +218,22 @@ impl Writer<'_> {
 
     fn kernel(&mut self) {
         // A `select` keeps the analysis from seeing how the symbols are computed.
-        let [least, most, count] =
-            [SYMBOLS.0, SYMBOLS.1, SYMBOLS.1 + 2].map(|value| self.compute(&Index::Constant(value)));
+        let [least, most, count] = [SYMBOLS.0, SYMBOLS.1, SYMBOLS.1 + 2]
+            .map(|value| self.compute(&Index::Constant(value)));
         for symbol in ["n", "m"] {
             let natural = self.define(format!("arith.remui %any_{symbol}, {count} : index"));
             let is_spare = self.define(format!("arith.cmpi ugt, {natural}, {most} : index"));
-            self.line(format!("%{symbol} = arith.select {is_spare}, {least}, {natural} : index"));
+            self.line(format!(
+                "%{symbol} = arith.select {is_spare}, {least}, {natural} : index"
+            ));
         }
-        let freed: Vec<_> = (0..self.choices.within(1..=3)).filter_map(|_| self.choose_buffer()).collect();
+        let freed: Vec<_> = (0..self.choices.within(1..=3))
+            .filter_map(|_| self.choose_buffer())
+            .collect();
         (0..3).for_each(|_| self.statements(3));
-        freed.iter().for_each(|name| self.line(format!("memref.dealloc {name} : memref<16xi32>")));
+        freed
+            .iter()
+            .for_each(|name| self.line(format!("memref.dealloc {name} : memref<16xi32>")));
         self.line("return\n}");
     }
 }

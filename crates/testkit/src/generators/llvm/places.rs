@@ -1,4 +1,5 @@
-//! Slots, pointers into them, and accesses. Each is in bounds and claims no more alignment than it has.
+//! Slots, pointers into them, and accesses. Each is in bounds and claims no more alignment than it
+//! has.
 
 use super::emit::{Index, Value};
 use super::types::{I32, Ty};
@@ -15,7 +16,8 @@ pub(super) struct Place {
     align: usize,
     /// The allocation, if only one is possible.
     root: Option<String>,
-    /// Whether it is meant to be written throughout. What is read from other places must not steer the program.
+    /// Whether it is meant to be written throughout. What is read from other places must not steer
+    /// the program.
     is_written: bool,
 }
 
@@ -35,7 +37,14 @@ impl Place {
 
     /// Any of the pointers that [`Writer::mergeable_pointer`] gives.
     pub(super) fn merged(pointer: Value) -> Self {
-        Self { pointer, ty: I32, room: 4, align: 1, root: None, is_written: true }
+        Self {
+            pointer,
+            ty: I32,
+            room: 4,
+            align: 1,
+            root: None,
+            is_written: true,
+        }
     }
 
     fn at(&self, pointer: Value, offset: usize, ty: Ty) -> Self {
@@ -57,8 +66,13 @@ impl Writer<'_> {
     /// A place that passes a test; a later one is likelier.
     fn place(&mut self, test: impl Fn(&Place) -> bool) -> Option<Place> {
         let fit = Vec::from_iter(self.scope.places.iter().rev().filter(|place| test(place)));
-        let likelier = fit.iter().filter(|place| place.pointer.name != "%p").take(4);
-        self.choices.any(likelier.clone().chain(likelier).chain(&fit)).map(|&place| place.clone())
+        let likelier = fit
+            .iter()
+            .filter(|place| place.pointer.name != "%p")
+            .take(4);
+        self.choices
+            .any(likelier.clone().chain(likelier).chain(&fit))
+            .map(|&place| place.clone())
     }
 
     fn any_place(&mut self) -> Place {
@@ -67,11 +81,23 @@ impl Writer<'_> {
 
     /// How likely it is, in percent, that an access is not of a whole slot by its own type.
     fn oddness(&self) -> u32 {
-        if self.focus == Focus::Aggregates { 25 } else { 6 }
+        if self.focus == Focus::Aggregates {
+            25
+        } else {
+            6
+        }
     }
 
     pub(super) fn allocate(&mut self, has_lifetime: bool) -> Value {
-        let ty = Ty::any(self.choices, &self.pointer, if self.focus == Focus::Aggregates { 80 } else { 8 });
+        let ty = Ty::any(
+            self.choices,
+            &self.pointer,
+            if self.focus == Focus::Aggregates {
+                80
+            } else {
+                8
+            },
+        );
         let align = ty.align() << self.choices.weighted(&[(4, 0), (1, 2)]);
         let pointer = self.alloca(&ty, align);
         if has_lifetime {
@@ -102,7 +128,8 @@ impl Writer<'_> {
 
     /// A slot that lives for a few statements.
     pub(super) fn with_lifetime(&mut self) {
-        let (outside, pointer) = (self.scope.clone(), self.allocate(true));
+        let outside = self.scope.clone();
+        let pointer = self.allocate(true);
         // A box from outside must not be left holding it.
         self.scope.boxes.clear();
         self.depth += 1;
@@ -119,15 +146,21 @@ impl Writer<'_> {
             let pointer = self.gep(&place.pointer, &BYTE, &[Index::Fixed(offset)]);
             return place.at(pointer, offset, BYTE);
         }
-        let (mut base, mut indices) = (place.clone(), vec![Index::Fixed(0)]);
+        let mut base = place.clone();
+        let mut indices = vec![Index::Fixed(0)];
         while !place.ty.members().is_empty()
-            && self.choices.chance(if self.focus == Focus::Aggregates { 85 } else { 30 })
+            && self.choices.chance(if self.focus == Focus::Aggregates {
+                85
+            } else {
+                30
+            })
         {
             let members = place.ty.members();
             let index = self.choices.below(members.len());
             let (offset, ty) = members[index].clone();
             if matches!(place.ty, Ty::Array(..)) && self.choices.chance(6) {
-                let (bits, count) = (self.value(&I32), self.integer(&I32, index as i64 + 1));
+                let bits = self.value(&I32);
+                let count = self.integer(&I32, index as i64 + 1);
                 indices.push(Index::Dynamic(self.binary("urem", &bits, &count)));
                 place.align = 1 << (place.align | ty.stride()).trailing_zeros();
             } else {
@@ -153,8 +186,11 @@ impl Writer<'_> {
 
     /// A place with the type of an access to it: its own, or as in a union any other that fits.
     fn accessed(&mut self) -> Place {
-        let (mut place, oddness) = (self.any_part(), self.oddness());
-        if self.choices.chance(2 * oddness) || (place.ty == BYTE && self.choices.chance(3 * oddness)) {
+        let mut place = self.any_part();
+        let oddness = self.oddness();
+        if self.choices.chance(2 * oddness)
+            || (place.ty == BYTE && self.choices.chance(3 * oddness))
+        {
             let other = Ty::any(self.choices, &self.pointer, oddness / 2);
             // LLVM leaves open what an `i1` reads from bytes that were written as another type.
             if other.size() <= place.room && other.is_solid() {
@@ -185,20 +221,21 @@ impl Writer<'_> {
     /// Stores a value where it fits, if anywhere.
     pub(super) fn write_value(&mut self, value: &Value) {
         let is_punned = self.choices.chance(self.oddness()) && value.ty.is_solid();
-        if let Some(place) = self.place(|place| place.ty == value.ty || (is_punned && place.room >= value.ty.size())) {
+        if let Some(place) =
+            self.place(|place| place.ty == value.ty || (is_punned && place.room >= value.ty.size()))
+        {
             self.store(&place.pointer, value, place.align.min(value.ty.align()));
         }
     }
 
-    /// Sets the low bits of an integer and keeps the rest, which may be unwritten, as for a bit-field.
+    /// Sets the low bits of an integer and keeps the rest, which may be unwritten, as for a
+    /// bit-field.
     pub(super) fn update_bits(&mut self) {
         let place = self.accessed();
         if matches!(place.ty, Ty::Int(8..)) {
-            let (old, mask, low) = (
-                self.load(&place.pointer, &place.ty, place.align),
-                self.integer(&place.ty, -8),
-                self.integer(&place.ty, 5),
-            );
+            let old = self.load(&place.pointer, &place.ty, place.align);
+            let mask = self.integer(&place.ty, -8);
+            let low = self.integer(&place.ty, 5);
             let kept = self.binary("and", &old, &mask);
             let new = self.binary("or", &kept, &low);
             self.store(&place.pointer, &new, place.align);
@@ -207,41 +244,63 @@ impl Writer<'_> {
 
     /// A length that fits in `room`: often that of a type.
     fn length(&mut self, ty: &Ty, room: usize) -> usize {
-        let (any, oddness) = (self.choices.within(0..=room), self.oddness());
-        if self.choices.chance(2 * oddness) { any } else { ty.stride().min(room) }
+        let any = self.choices.within(0..=room);
+        let oddness = self.oddness();
+        if self.choices.chance(2 * oddness) {
+            any
+        } else {
+            ty.stride().min(room)
+        }
     }
 
     pub(super) fn set_bytes(&mut self) {
-        let (place, byte) = (self.any_part(), self.value(&BYTE));
+        let place = self.any_part();
+        let byte = self.value(&BYTE);
         let length = self.length(&place.ty, place.room);
         self.bulk("memset", &place.pointer, &byte, length);
     }
 
     pub(super) fn copy_bytes(&mut self) {
         let whole = self.any_place();
-        let source = if self.choices.chance(50) { self.part(whole) } else { whole };
-        let target =
-            match self.place(|target| source.is_written || !target.is_written).filter(|_| self.choices.chance(75)) {
-                Some(target) if target.ty == source.ty => target,
-                Some(target) => self.part(target),
-                None => {
-                    let (pointer, room, align) =
-                        (self.alloca(&source.ty, source.ty.align()), source.ty.stride(), source.ty.align());
-                    let new = Place {
-                        root: Some(pointer.name.clone()),
-                        pointer,
-                        room,
-                        align,
-                        is_written: source.is_written && room <= source.room,
-                        ..source.clone()
-                    };
-                    self.scope.places.push(new.clone());
-                    return self.bulk("memcpy", &new.pointer, &source.pointer, room.min(source.room));
-                }
-            };
+        let source = if self.choices.chance(50) {
+            self.part(whole)
+        } else {
+            whole
+        };
+        let target = match self
+            .place(|target| source.is_written || !target.is_written)
+            .filter(|_| self.choices.chance(75))
+        {
+            Some(target) if target.ty == source.ty => target,
+            Some(target) => self.part(target),
+            None => {
+                let pointer = self.alloca(&source.ty, source.ty.align());
+                let room = source.ty.stride();
+                let align = source.ty.align();
+                let new = Place {
+                    root: Some(pointer.name.clone()),
+                    pointer,
+                    room,
+                    align,
+                    is_written: source.is_written && room <= source.room,
+                    ..source.clone()
+                };
+                self.scope.places.push(new.clone());
+                return self.bulk(
+                    "memcpy",
+                    &new.pointer,
+                    &source.pointer,
+                    room.min(source.room),
+                );
+            }
+        };
         let length = self.length(&source.ty, source.room.min(target.room));
         let is_apart = source.root.is_some() && target.root.is_some() && source.root != target.root;
-        let op = if self.choices.chance(75) && is_apart { "memcpy" } else { "memmove" };
+        let op = if self.choices.chance(75) && is_apart {
+            "memcpy"
+        } else {
+            "memmove"
+        };
         self.bulk(op, &target.pointer, &source.pointer, length);
     }
 
@@ -257,39 +316,61 @@ impl Writer<'_> {
 
     pub(super) fn escape(&mut self) {
         let place = self.any_part();
-        if self.choices.chance(50) { self.lend(&place.pointer) } else { self.observe(&place.pointer) }
+        if self.choices.chance(50) {
+            self.lend(&place.pointer)
+        } else {
+            self.observe(&place.pointer)
+        }
     }
 
     /// A pointer that a phi may take.
     pub(super) fn mergeable_pointer(&mut self) -> Value {
-        let wanted = Place::merged(Value { name: String::new(), ty: I32 });
-        self.place(|place| place.can_stand_for(&wanted)).expect("the argument is such a place").pointer
+        let wanted = Place::merged(Value {
+            name: String::new(),
+            ty: I32,
+        });
+        self.place(|place| place.can_stand_for(&wanted))
+            .expect("the argument is such a place")
+            .pointer
     }
 
     pub(super) fn choose_pointer(&mut self) {
         let mut first = self.any_part();
         (first.room, first.align) = (first.ty.size(), 1);
-        let (Some(second), condition) = (self.place(|place| place.can_stand_for(&first)), self.condition()) else {
+        let (Some(second), condition) = (
+            self.place(|place| place.can_stand_for(&first)),
+            self.condition(),
+        ) else {
             return;
         };
         let pointer = self.select(&condition, &first.pointer, &second.pointer);
-        self.scope.places.push(Place { pointer, root: None, ..first });
+        self.scope.places.push(Place {
+            pointer,
+            root: None,
+            ..first
+        });
     }
 
     /// Puts a pointer in a new slot or in an old one, or takes one out.
     pub(super) fn use_box(&mut self) {
-        let (known, pointer) = (self.choices.any(self.scope.boxes.clone()), self.pointer.clone());
+        let known = self.choices.any(self.scope.boxes.clone());
+        let pointer = self.pointer.clone();
         match known.filter(|_| self.choices.chance(70)) {
             Some((slot, held)) if self.choices.chance(70) => {
                 let pointer = self.load(&slot, &pointer, pointer.align());
-                self.scope.places.push(Place { pointer, root: None, ..held });
+                self.scope.places.push(Place {
+                    pointer,
+                    root: None,
+                    ..held
+                });
             }
             Some((slot, held)) => {
                 let new = self.place(|place| place.can_stand_for(&held));
                 new.inspect(|new| self.store(&slot, &new.pointer, pointer.align()));
             }
             None => {
-                let (held, slot) = (self.any_place(), self.alloca(&pointer, pointer.align()));
+                let held = self.any_place();
+                let slot = self.alloca(&pointer, pointer.align());
                 self.store(&slot, &held.pointer, pointer.align());
                 self.scope.boxes.push((slot, held));
             }

@@ -1,4 +1,5 @@
-//! LLVM's types, with sizes by rules of the generator's own: every number and vector is aligned to its size.
+//! LLVM's types, with sizes by rules of the generator's own: every number and vector is aligned to
+//! its size.
 
 use super::super::list;
 use super::Syntax;
@@ -46,11 +47,14 @@ impl Ty {
         if !choices.chance(percent) {
             return Self::simple(choices, pointer);
         }
-        let (count, inner) = (choices.within(1..=4), percent.saturating_sub(55));
+        let count = choices.within(1..=4);
+        let inner = percent.saturating_sub(55);
         match choices.below(8) {
             0..=2 => Ty::Array(count, Box::new(Self::any(choices, pointer, inner))),
             kind => Ty::Struct {
-                fields: (0..count).map(|_| Self::any(choices, pointer, inner)).collect(),
+                fields: (0..count)
+                    .map(|_| Self::any(choices, pointer, inner))
+                    .collect(),
                 is_packed: kind == 7,
             },
         }
@@ -62,9 +66,11 @@ impl Ty {
             Ty::Int(bits) | Ty::Float(bits) => bits.div_ceil(8),
             Ty::Pointer(bytes) => *bytes,
             Ty::Vector(count, element) | Ty::Array(count, element) => count * element.stride(),
-            Ty::Struct { .. } => {
-                self.members().last().map_or(0, |(offset, ty)| offset + ty.stride()).next_multiple_of(self.align())
-            }
+            Ty::Struct { .. } => self
+                .members()
+                .last()
+                .map_or(0, |(offset, ty)| offset + ty.stride())
+                .next_multiple_of(self.align()),
         }
     }
 
@@ -75,7 +81,12 @@ impl Ty {
     pub(super) fn align(&self) -> usize {
         match self {
             Ty::Array(_, element) => element.align(),
-            Ty::Struct { fields, is_packed } => fields.iter().filter(|_| !is_packed).map(Ty::align).max().unwrap_or(1),
+            Ty::Struct { fields, is_packed } => fields
+                .iter()
+                .filter(|_| !is_packed)
+                .map(Ty::align)
+                .max()
+                .unwrap_or(1),
             _ => self.size().next_power_of_two(),
         }
     }
@@ -88,7 +99,11 @@ impl Ty {
             _ => return Vec::new(),
         };
         let place = |end: &mut usize, ty: Ty| {
-            let offset = if is_packed { *end } else { end.next_multiple_of(ty.align()) };
+            let offset = if is_packed {
+                *end
+            } else {
+                end.next_multiple_of(ty.align())
+            };
             *end = offset + ty.stride();
             Some((offset, ty))
         };
@@ -113,17 +128,43 @@ impl Ty {
         match (self, syntax) {
             (Ty::Int(bits), _) => format!("i{bits}"),
             (Ty::Float(bits), Syntax::Dialect) => format!("f{bits}"),
-            (Ty::Float(bits), Syntax::Text) => if *bits == 32 { "float" } else { "double" }.to_owned(),
+            (Ty::Float(bits), Syntax::Text) => {
+                if *bits == 32 { "float" } else { "double" }.to_owned()
+            }
             (Ty::Pointer(_), Syntax::Dialect) => "!llvm.ptr".to_owned(),
             (Ty::Pointer(_), Syntax::Text) => "ptr".to_owned(),
-            (Ty::Vector(count, element), Syntax::Dialect) => format!("vector<{count}x{}>", element.spell(syntax)),
-            (Ty::Vector(count, element), Syntax::Text) => format!("<{count} x {}>", element.spell(syntax)),
-            (Ty::Array(count, element), Syntax::Dialect) => format!("!llvm.array<{count} x {}>", element.spell(syntax)),
-            (Ty::Array(count, element), Syntax::Text) => format!("[{count} x {}]", element.spell(syntax)),
-            (Ty::Struct { fields: parts, is_packed }, Syntax::Dialect) => {
-                format!("!llvm.struct<{}({})>", if *is_packed { "packed " } else { "" }, fields(parts))
+            (Ty::Vector(count, element), Syntax::Dialect) => {
+                format!("vector<{count}x{}>", element.spell(syntax))
             }
-            (Ty::Struct { fields: parts, is_packed: true }, Syntax::Text) => format!("<{{ {} }}>", fields(parts)),
+            (Ty::Vector(count, element), Syntax::Text) => {
+                format!("<{count} x {}>", element.spell(syntax))
+            }
+            (Ty::Array(count, element), Syntax::Dialect) => {
+                format!("!llvm.array<{count} x {}>", element.spell(syntax))
+            }
+            (Ty::Array(count, element), Syntax::Text) => {
+                format!("[{count} x {}]", element.spell(syntax))
+            }
+            (
+                Ty::Struct {
+                    fields: parts,
+                    is_packed,
+                },
+                Syntax::Dialect,
+            ) => {
+                format!(
+                    "!llvm.struct<{}({})>",
+                    if *is_packed { "packed " } else { "" },
+                    fields(parts)
+                )
+            }
+            (
+                Ty::Struct {
+                    fields: parts,
+                    is_packed: true,
+                },
+                Syntax::Text,
+            ) => format!("<{{ {} }}>", fields(parts)),
             (Ty::Struct { fields: parts, .. }, Syntax::Text) => format!("{{ {} }}", fields(parts)),
         }
     }

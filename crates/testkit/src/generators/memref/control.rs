@@ -11,13 +11,19 @@ impl Writer<'_> {
     /// `%a, %b : i32, f32`, or nothing.
     fn operands(&mut self, types: &Types) -> String {
         let values = Vec::from_iter(types.iter().map(|ty| self.value(ty)));
-        if types.is_empty() { String::new() } else { format!("{} : {}", list(values), list(types)) }
+        if types.is_empty() {
+            String::new()
+        } else {
+            format!("{} : {}", list(values), list(types))
+        }
     }
 
     /// Brings new values into scope, and gives their names.
     fn bind(&mut self, types: &Types) -> Vec<String> {
         let names = Vec::from_iter(types.iter().map(|_| self.name()));
-        self.scope.values.extend(names.iter().cloned().zip(types.iter().copied()));
+        self.scope
+            .values
+            .extend(names.iter().cloned().zip(types.iter().copied()));
         names
     }
 
@@ -28,9 +34,14 @@ impl Writer<'_> {
 
     /// The blocks of a region, which `terminator` leaves with values of some types.
     pub(super) fn blocks(&mut self, most: usize, terminator: &str, results: &Types) {
-        let (blocks, region) = (cfg::generate(self.choices, most), self.name().replace("%v", "^r"));
-        let arguments =
-            Vec::from_iter(blocks.iter().enumerate().map(|(index, _)| &["i32"][..usize::from(index % 3 == 2)]));
+        let blocks = cfg::generate(self.choices, most);
+        let region = self.name().replace("%v", "^r");
+        let arguments = Vec::from_iter(
+            blocks
+                .iter()
+                .enumerate()
+                .map(|(index, _)| &["i32"][..usize::from(index % 3 == 2)]),
+        );
         let mut scopes: Vec<Scope> = Vec::new();
         for (index, block) in blocks.iter().enumerate() {
             if index > 0 {
@@ -42,11 +53,12 @@ impl Writer<'_> {
                 ));
             }
             self.statements();
-            let edges =
-                Vec::from_iter(block.targets.iter().map(|&target| match self.operands(arguments[target]).as_str() {
+            let edges = Vec::from_iter(block.targets.iter().map(|&target| {
+                match self.operands(arguments[target]).as_str() {
                     "" => format!("{region}b{target}"),
                     operands => format!("{region}b{target}({operands})"),
-                }));
+                }
+            }));
             let line = match block.exit {
                 Exit::Leave => {
                     self.load();
@@ -58,8 +70,10 @@ impl Writer<'_> {
                 Exit::Switch => {
                     let bits = self.value("i32");
                     let flag = self.define(format!("arith.trunci {bits} : i32 to i2"));
-                    let cases =
-                        ["default", "0", "1", "-1"].iter().zip(edges).map(|(case, edge)| format!("{case}: {edge}"));
+                    let cases = ["default", "0", "1", "-1"]
+                        .iter()
+                        .zip(edges)
+                        .map(|(case, edge)| format!("{case}: {edge}"));
                     format!("cf.switch {flag} : i2, [{}]", list(cases))
                 }
             };
@@ -86,32 +100,68 @@ impl Writer<'_> {
         });
     }
 
-    /// New names for a loop's variable and the values that it carries, `%a = %initial, ...`, and the scope inside.
+    /// New names for a loop's variable and the values that it carries, `%a = %initial, ...`, and
+    /// the scope inside.
     fn carried(&mut self, types: &Types, is_affine: bool) -> (String, String, Scope) {
-        let (initial, outside) = (Vec::from_iter(types.iter().map(|ty| self.value(ty))), self.scope.clone());
-        let (counter, names) = (self.name(), self.bind(types));
+        let initial = Vec::from_iter(types.iter().map(|ty| self.value(ty)));
+        let outside = self.scope.clone();
+        let counter = self.name();
+        let names = self.bind(types);
         self.scope.counters.push((counter.clone(), is_affine));
-        let bindings = list(names.iter().zip(initial).map(|(name, initial)| format!("{name} = {initial}")));
-        (counter, bindings, std::mem::replace(&mut self.scope, outside))
+        let bindings = list(
+            names
+                .iter()
+                .zip(initial)
+                .map(|(name, initial)| format!("{name} = {initial}")),
+        );
+        (
+            counter,
+            bindings,
+            std::mem::replace(&mut self.scope, outside),
+        )
     }
 
     /// An op with regions.
     pub(super) fn region(&mut self) {
-        let (types, here) = (&self.some_types()[..], self.scope.clone());
+        let types = &self.some_types()[..];
+        let here = self.scope.clone();
         let results = Vec::from_iter(types.iter().map(|_| self.name()));
         let (head, tail) = match types {
             [] => (String::new(), String::new()),
-            _ => (format!("{} = ", list(&results)), format!(" -> ({})", list(types))),
+            _ => (
+                format!("{} = ", list(&results)),
+                format!(" -> ({})", list(types)),
+            ),
         };
-        let iter_args =
-            |bindings: String| if types.is_empty() { bindings } else { format!(" iter_args({bindings}){tail}") };
-        match self.choices.weighted(&[(6, 0), (3, 1), (4, 2), (3, 3), (3, 4), (2, 5), (2, 6), (1, 7), (2, 8)]) {
+        let iter_args = |bindings: String| {
+            if types.is_empty() {
+                bindings
+            } else {
+                format!(" iter_args({bindings}){tail}")
+            }
+        };
+        match self.choices.weighted(&[
+            (6, 0),
+            (3, 1),
+            (4, 2),
+            (3, 3),
+            (3, 4),
+            (2, 5),
+            (2, 6),
+            (1, 7),
+            (2, 8),
+        ]) {
             kind @ (0 | 1) => {
                 let (opening, terminator) = match kind {
                     0 => (format!("scf.if {}", self.condition()), "scf.yield"),
                     _ => (self.affine_condition(), "affine.yield"),
                 };
-                self.yielding(format!("{head}{opening}{tail} {{"), here.clone(), terminator, types);
+                self.yielding(
+                    format!("{head}{opening}{tail} {{"),
+                    here.clone(),
+                    terminator,
+                    types,
+                );
                 if self.choices.chance(50) || !types.is_empty() {
                     self.yielding("} else {".to_owned(), here, terminator, types);
                 }
@@ -121,17 +171,26 @@ impl Writer<'_> {
                     let number = least + usize::from(self.choices.chance(15));
                     self.index(number)
                 });
-                let upper = if self.choices.chance(50) { "%n".to_owned() } else { self.index(3) };
+                let upper = if self.choices.chance(50) {
+                    "%n".to_owned()
+                } else {
+                    self.index(3)
+                };
                 let (counter, bindings, inside) = self.carried(types, false);
-                let opening =
-                    format!("{head}scf.for {counter} = {lower} to {upper} step {step}{} {{", iter_args(bindings));
+                let opening = format!(
+                    "{head}scf.for {counter} = {lower} to {upper} step {step}{} {{",
+                    iter_args(bindings)
+                );
                 self.yielding(opening, inside, "scf.yield", types);
             }
             3 => {
-                let (upper, (counter, bindings, inside)) =
-                    (self.choices.pick(&["2", "3", "%n", "0"]), self.carried(types, true));
+                let upper = self.choices.pick(&["2", "3", "%n", "0"]);
+                let (counter, bindings, inside) = self.carried(types, true);
                 self.yielding(
-                    format!("{head}affine.for {counter} = 0 to {upper}{} {{", iter_args(bindings)),
+                    format!(
+                        "{head}affine.for {counter} = 0 to {upper}{} {{",
+                        iter_args(bindings)
+                    ),
                     inside,
                     "affine.yield",
                     types,
@@ -140,27 +199,44 @@ impl Writer<'_> {
             4 => self.while_loop(&head, types),
             5 => {
                 let value = self.dynamic_index(4);
-                self.line(format!("{head}scf.index_switch {value}{}", tail.replace(['(', ')'], "")));
+                self.line(format!(
+                    "{head}scf.index_switch {value}{}",
+                    tail.replace(['(', ')'], "")
+                ));
                 for opening in ["case 1 {", "} case 2 {", "} default {"] {
                     self.yielding(opening.to_owned(), here.clone(), "scf.yield", types);
                 }
             }
-            6 => {
-                self.nest(format!("{head}scf.execute_region{tail} {{"), here, |this| this.blocks(5, "scf.yield", types))
-            }
-            7 => {
-                self.yielding(format!("{head}memref.alloca_scope{tail} {{"), here, "memref.alloca_scope.return", types)
-            }
+            6 => self.nest(format!("{head}scf.execute_region{tail} {{"), here, |this| {
+                this.blocks(5, "scf.yield", types)
+            }),
+            7 => self.yielding(
+                format!("{head}memref.alloca_scope{tail} {{"),
+                here,
+                "memref.alloca_scope.return",
+                types,
+            ),
             _ => return self.parallel_loop(),
         }
         self.line("}");
-        self.scope.values.extend(results.into_iter().zip(types.iter().copied()));
+        self.scope
+            .values
+            .extend(results.into_iter().zip(types.iter().copied()));
     }
 
     fn affine_condition(&mut self) -> String {
-        let counters = self.scope.counters.iter().filter(|counter| counter.1).map(|counter| counter.0.clone());
-        let (counter, test) = (self.choices.any(counters), self.choices.pick(&["- 1 >= 0", "- 1 == 0", "mod 2 == 0"]));
-        format!("affine.if affine_set<(d0) : (d0 {test})>({})", counter.unwrap_or("%n".to_owned()))
+        let counters = self
+            .scope
+            .counters
+            .iter()
+            .filter(|counter| counter.1)
+            .map(|counter| counter.0.clone());
+        let counter = self.choices.any(counters);
+        let test = self.choices.pick(&["- 1 >= 0", "- 1 == 0", "mod 2 == 0"]);
+        format!(
+            "affine.if affine_set<(d0) : (d0 {test})>({})",
+            counter.unwrap_or("%n".to_owned())
+        )
     }
 
     /// An `scf.while` whose two regions carry different types.
@@ -169,16 +245,25 @@ impl Writer<'_> {
         let (_, bindings, mut inside) = self.carried(carried, false);
         inside.counters.pop();
         self.nest(
-            format!("{head}scf.while ({bindings}) : ({}) -> ({}) {{", list(carried), list(results)),
+            format!(
+                "{head}scf.while ({bindings}) : ({}) -> ({}) {{",
+                list(carried),
+                list(results)
+            ),
             inside,
             |this| {
                 this.statements();
-                let (again, operands) = (this.again(), this.operands(results));
+                let again = this.again();
+                let operands = this.operands(results);
                 this.line(format!("scf.condition({again}) {operands}"));
             },
         );
         self.nest("} do {".to_owned(), self.scope.clone(), |this| {
-            let arguments = this.bind(results).into_iter().zip(results).map(|(name, ty)| format!("{name}: {ty}"));
+            let arguments = this
+                .bind(results)
+                .into_iter()
+                .zip(results)
+                .map(|(name, ty)| format!("{name}: {ty}"));
             this.line(format!("^body({}):", list(arguments)));
             this.statements();
             let operands = this.operands(carried);
@@ -188,7 +273,8 @@ impl Writer<'_> {
 
     /// A parallel loop with no race: it has at most one trip, or only reads and reduces.
     fn parallel_loop(&mut self) {
-        let (kind, (counter, _, inside)) = (self.choices.below(4), self.carried(&[], false));
+        let kind = self.choices.below(4);
+        let (counter, _, inside) = self.carried(&[], false);
         let trips = self.choices.pick(&[1, 1, 0]);
         let opening = match kind {
             0 => format!("scf.forall ({counter}) in ({trips}) {{"),

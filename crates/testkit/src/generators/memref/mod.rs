@@ -1,4 +1,5 @@
-//! Programs on memrefs: slots, arrays and views, under cf branches and nested scf and affine regions.
+//! Programs on memrefs: slots, arrays and views, under cf branches and nested scf and affine
+//! regions.
 
 mod buffers;
 mod control;
@@ -18,9 +19,17 @@ pub(super) enum Focus {
 }
 
 /// The types of values and of elements.
-const TYPES: [(u32, &str); 6] = [(12, "i32"), (2, "i64"), (2, "f32"), (1, "index"), (1, "i1"), (1, "vector<2xi32>")];
+const TYPES: [(u32, &str); 6] = [
+    (12, "i32"),
+    (2, "i64"),
+    (2, "f32"),
+    (1, "index"),
+    (1, "i1"),
+    (1, "vector<2xi32>"),
+];
 
-/// True for most of its first calls, and never after those. It decides branches, and makes loops end.
+/// True for most of its first calls, and never after those. It decides branches, and makes loops
+/// end.
 const AGAIN: &str = r#"memref.global "private" @calls : memref<i32> = dense<0>
 func.func private @again(%salt: i32) -> i1 {
   %one = arith.constant 1 : i32
@@ -67,16 +76,38 @@ impl AsMut<Choices> for Writer<'_> {
 }
 
 pub(super) fn generate(choices: &mut Choices, focus: Focus) -> String {
-    let text = "func.func @f(%x: i32, %y: i32, %a: memref<4xi32>, %b: memref<4xi32>) -> i32 {\n".to_owned();
+    let text = "func.func @f(%x: i32, %y: i32, %a: memref<4xi32>, %b: memref<4xi32>) -> i32 {\n"
+        .to_owned();
     let values = vec![("%x".to_owned(), "i32"), ("%y".to_owned(), "i32")];
-    let scope = Scope { values, buffers: vec![Buffer::argument("%a"), Buffer::argument("%b")], ..Scope::default() };
-    let mut writer = Writer { choices, focus, text, declarations: BTreeSet::new(), scope, depth: 1, names: 0 };
+    let scope = Scope {
+        values,
+        buffers: vec![Buffer::argument("%a"), Buffer::argument("%b")],
+        ..Scope::default()
+    };
+    let mut writer = Writer {
+        choices,
+        focus,
+        text,
+        declarations: BTreeSet::new(),
+        scope,
+        depth: 1,
+        names: 0,
+    };
     // A symbol between 0 and 3, for the bounds of loops.
     writer.line("%wide = arith.index_castui %y : i32 to index");
     writer.line("%n = affine.apply affine_map<()[s0] -> (s0 mod 4)>()[%wide]");
     Choices::repeat(&mut writer, 3, Writer::allocate);
-    writer.blocks(if focus == Focus::Slots { 9 } else { 4 }, "return", &["i32"]);
-    writer.declarations.into_iter().fold(writer.text + "}\n", |text, declaration| text + &declaration + "\n")
+    writer.blocks(
+        if focus == Focus::Slots { 9 } else { 4 },
+        "return",
+        &["i32"],
+    );
+    writer
+        .declarations
+        .into_iter()
+        .fold(writer.text + "}\n", |text, declaration| {
+            text + &declaration + "\n"
+        })
 }
 
 impl Lines for Writer<'_> {
@@ -103,24 +134,44 @@ impl Writer<'_> {
 
     /// A value of a type: a new constant, or one in scope, perhaps combined with another.
     fn value(&mut self, ty: &'static str) -> String {
-        let known = Vec::from_iter(self.scope.values.iter().filter(|value| value.1 == ty).map(|value| value.0.clone()));
-        let (form, old) = (self.choices.below(4), self.choices.any(known.iter().rev().take(6).cloned()));
+        let known = Vec::from_iter(
+            self.scope
+                .values
+                .iter()
+                .filter(|value| value.1 == ty)
+                .map(|value| value.0.clone()),
+        );
+        let form = self.choices.below(4);
+        let old = self.choices.any(known.iter().rev().take(6).cloned());
         match (form, old) {
             (0, _) | (_, None) => self.constant(ty),
             (1, Some(old)) => old,
             (form, Some(old)) => {
-                let other = if form == 2 { self.constant(ty) } else { known[known.len() / 2].clone() };
-                let op = if ty == "f32" { "addf" } else { ["addi", "xori", "subi"][self.names % 3] };
+                let other = if form == 2 {
+                    self.constant(ty)
+                } else {
+                    known[known.len() / 2].clone()
+                };
+                let op = if ty == "f32" {
+                    "addf"
+                } else {
+                    ["addi", "xori", "subi"][self.names % 3]
+                };
                 self.define(format!("arith.{op} {old}, {other} : {ty}"))
             }
         }
     }
 
-    /// Calls a function that is only declared. The checker compares the argument, and may change what it points to.
+    /// Calls a function that is only declared. The checker compares the argument, and may change
+    /// what it points to.
     fn observe(&mut self, value: &str, ty: &str) {
-        let callee =
-            format!("@see_{}", ty.replace('?', "n").replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"));
-        self.declarations.insert(format!("func.func private {callee}({ty})"));
+        let callee = format!(
+            "@see_{}",
+            ty.replace('?', "n")
+                .replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+        );
+        self.declarations
+            .insert(format!("func.func private {callee}({ty})"));
         self.line(format!("func.call {callee}({value}) : ({ty}) -> ()"));
     }
 
@@ -141,7 +192,8 @@ impl Writer<'_> {
 
     /// An index below `size` that is known only at run time.
     fn dynamic_index(&mut self, size: usize) -> String {
-        let (bits, size) = (self.value("i32"), self.index(size));
+        let bits = self.value("i32");
+        let size = self.index(size);
         let wide = self.define(format!("arith.index_castui {bits} : i32 to index"));
         self.define(format!("arith.remui {wide}, {size} : index"))
     }

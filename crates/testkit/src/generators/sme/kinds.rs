@@ -30,7 +30,10 @@ pub(super) const KINDS: [(u32, Kind); 11] = [
 
 /// The number of bits in an element type.
 pub(super) fn width(element: &str) -> usize {
-    element.trim_start_matches(['i', 'b', 'f']).parse().expect("the type ends with its width")
+    element
+        .trim_start_matches(['i', 'b', 'f'])
+        .parse()
+        .expect("the type ends with its width")
 }
 
 pub(super) fn is_float(element: &str) -> bool {
@@ -56,16 +59,22 @@ impl Kind {
     }
 
     pub(super) fn mask(self) -> String {
-        Self { element: "i1", ..self }.tile()
+        Self {
+            element: "i1",
+            ..self
+        }
+        .tile()
     }
 
     pub(super) fn matrix(self) -> String {
         format!("memref<?x?x{}>", self.element)
     }
 
-    /// `@new_KIND(size, salt)`, which makes a matrix of distinct numbers, and `@show_KIND`, which prints a hash of one.
+    /// `@new_KIND(size, salt)`, which makes a matrix of distinct numbers, and `@show_KIND`, which
+    /// prints a hash of one.
     pub(super) fn support(self) -> String {
-        let (element, matrix) = (self.element, self.matrix());
+        let element = self.element;
+        let matrix = self.matrix();
         let (make, to_bits) = match (is_float(element), width(element)) {
             (true, bits) => (
                 format!(
@@ -78,9 +87,10 @@ impl Kind {
                     resize("%raw", bits, 64)
                 ),
             ),
-            (false, bits) => {
-                (format!("%x = {}", resize("%mixed", 64, bits)), format!("%bits = {}", resize("%x", bits, 64)))
-            }
+            (false, bits) => (
+                format!("%x = {}", resize("%mixed", 64, bits)),
+                format!("%bits = {}", resize("%x", bits, 64)),
+            ),
         };
         format!(
             "func.func private @new_{self}(%size: index, %salt: index) -> {matrix} {{

@@ -1,8 +1,9 @@
-//! Whole programs with more live SME tiles than ZA holds, of mixed widths, that are right at every vector length.
+//! Whole programs with more live SME tiles than ZA holds, of mixed widths, that are right at every
+//! vector length.
 //!
-//! `@main` fills two matrices for each kind of tile and calls `@kernel`, which prints a hash of each tile that it ends
-//! with. So a program can also be compiled and compared under an emulator. Floats are small whole numbers, which sum to
-//! the same in any order.
+//! `@main` fills two matrices for each kind of tile and calls `@kernel`, which prints a hash of
+//! each tile that it ends with. So a program can also be compiled and compared under an emulator.
+//! Floats are small whole numbers, which sum to the same in any order.
 
 mod control;
 mod kinds;
@@ -51,14 +52,29 @@ impl AsMut<Choices> for Writer<'_> {
 }
 
 pub(super) fn generate(choices: &mut Choices, tiles: Tiles) -> String {
-    let allowed = Vec::from_iter(KINDS.into_iter().filter(|(_, kind)| tiles == Tiles::Any || kind.lanes <= 2));
+    let allowed = Vec::from_iter(
+        KINDS
+            .into_iter()
+            .filter(|(_, kind)| tiles == Tiles::Any || kind.lanes <= 2),
+    );
     let mut kinds = Vec::new();
     for _ in 0..choices.within(1..=3) {
         let kind = choices.weighted(&allowed);
         kinds.extend((!kinds.contains(&kind)).then_some(kind));
     }
-    let (text, helpers, indices) = (String::new(), String::new(), vec!["%n".to_owned()]);
-    let mut writer = Writer { choices, kinds, text, helpers, names: 0, depth: 0, tiles: Vec::new(), indices };
+    let text = String::new();
+    let helpers = String::new();
+    let indices = vec!["%n".to_owned()];
+    let mut writer = Writer {
+        choices,
+        kinds,
+        text,
+        helpers,
+        names: 0,
+        depth: 0,
+        tiles: Vec::new(),
+        indices,
+    };
     writer.main();
     writer.kernel(if tiles == Tiles::Any { 8 } else { 4 });
     let support = String::from_iter(writer.kinds.iter().map(|kind| kind.support()));
@@ -78,17 +94,29 @@ impl Writer<'_> {
         (0..4).for_each(|index| self.line(format!("%c{index} = arith.constant {index} : index")));
         self.line("%vscale = vector.vscale");
         for kind in self.kinds.clone() {
-            self.line(format!("%lanes_{kind} = arith.constant {} : index", kind.lanes));
-            self.line(format!("%side_{kind} = arith.muli %vscale, %lanes_{kind} : index"));
-            self.line(format!("%size_{kind} = arith.addi %side_{kind}, %c3 : index"));
+            self.line(format!(
+                "%lanes_{kind} = arith.constant {} : index",
+                kind.lanes
+            ));
+            self.line(format!(
+                "%side_{kind} = arith.muli %vscale, %lanes_{kind} : index"
+            ));
+            self.line(format!(
+                "%size_{kind} = arith.addi %side_{kind}, %c3 : index"
+            ));
         }
     }
 
     /// The names and types of what `@kernel` and its helpers take.
     fn parameters(&self) -> Vec<(String, String)> {
-        let matrices =
-            self.kinds.iter().flat_map(|kind| ["a", "b"].map(|name| (format!("%{name}_{kind}"), kind.matrix())));
-        [("%n".to_owned(), "index".to_owned())].into_iter().chain(matrices).collect()
+        let matrices = self
+            .kinds
+            .iter()
+            .flat_map(|kind| ["a", "b"].map(|name| (format!("%{name}_{kind}"), kind.matrix())));
+        [("%n".to_owned(), "index".to_owned())]
+            .into_iter()
+            .chain(matrices)
+            .collect()
     }
 
     fn main(&mut self) {
@@ -104,7 +132,11 @@ impl Writer<'_> {
             }
         }
         let (names, types): (Vec<_>, Vec<_>) = self.parameters().into_iter().unzip();
-        self.line(format!("func.call @kernel({}) : ({}) -> ()", list(names), list(types)));
+        self.line(format!(
+            "func.call @kernel({}) : ({}) -> ()",
+            list(names),
+            list(types)
+        ));
         for kind in self.kinds.clone() {
             self.show_matrix(kind, &format!("%b_{kind}"));
         }
@@ -112,7 +144,11 @@ impl Writer<'_> {
     }
 
     fn kernel(&mut self, length: u32) {
-        let parameters = list(self.parameters().iter().map(|(name, ty)| format!("{name}: {ty}")));
+        let parameters = list(
+            self.parameters()
+                .iter()
+                .map(|(name, ty)| format!("{name}: {ty}")),
+        );
         self.begin(&format!("@kernel({parameters})"));
         Choices::repeat(self, length / 2, Self::source);
         Choices::repeat(self, length, Self::statement);
@@ -155,14 +191,21 @@ impl Writer<'_> {
         if !self.tiles.iter().any(|tile| tile.kind == kind) {
             self.read(kind);
         }
-        let places = (0..self.tiles.len()).rev().filter(|&place| self.tiles[place].kind == kind);
+        let places = (0..self.tiles.len())
+            .rev()
+            .filter(|&place| self.tiles[place].kind == kind);
         let place = self.choices.any(places).expect("one was made");
-        if self.choices.chance(35) { self.tiles[place].name.clone() } else { self.tiles.remove(place).name }
+        if self.choices.chance(35) {
+            self.tiles[place].name.clone()
+        } else {
+            self.tiles.remove(place).name
+        }
     }
 
     /// A run-time index below the side of a tile.
     fn position(&mut self, kind: Kind) -> String {
-        let (index, offset) = (self.choices.pick(&self.indices), self.choices.below(4));
+        let index = self.choices.pick(&self.indices);
+        let offset = self.choices.below(4);
         let sum = self.define(format!("arith.addi {index}, %c{offset} : index"));
         self.define(format!("arith.remui {sum}, %side_{kind} : index"))
     }
@@ -180,7 +223,8 @@ impl Writer<'_> {
     }
 
     fn flag(&mut self) -> String {
-        let (index, bit) = (self.choices.pick(&self.indices), self.choices.within(1..=2));
+        let index = self.choices.pick(&self.indices);
+        let bit = self.choices.within(1..=2);
         let masked = self.define(format!("arith.andi {index}, %c{bit} : index"));
         self.define(format!("arith.cmpi eq, {masked}, %c0 : index"))
     }

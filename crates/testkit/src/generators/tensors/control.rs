@@ -4,7 +4,11 @@ use super::{Function, Shape, Tensor, Writer, list, names, types};
 use crate::generators::lines::Lines;
 
 fn declared(tensors: &[Tensor]) -> String {
-    list(tensors.iter().map(|tensor| format!("{}: {}", tensor.name, tensor.ty())))
+    list(
+        tensors
+            .iter()
+            .map(|tensor| format!("{}: {}", tensor.name, tensor.ty())),
+    )
 }
 
 fn passed(tensors: &[Tensor]) -> String {
@@ -21,7 +25,8 @@ impl Writer<'_> {
 
     /// Writes something whose values are out of scope afterwards.
     fn scope(&mut self, contents: impl FnOnce(&mut Self)) {
-        let (tensors, indices) = (self.tensors.len(), self.indices.len());
+        let tensors = self.tensors.len();
+        let indices = self.indices.len();
         self.nested(contents);
         self.tensors.truncate(tensors);
         self.indices.truncate(indices);
@@ -51,11 +56,20 @@ impl Writer<'_> {
     }
 
     fn like(&mut self, tensors: &[Tensor]) -> Vec<Tensor> {
-        tensors.iter().map(|tensor| self.fresh(&tensor.shape)).collect()
+        tensors
+            .iter()
+            .map(|tensor| self.fresh(&tensor.shape))
+            .collect()
     }
 
     /// A region that ends by yielding what becomes of `old`.
-    fn yielding(&mut self, old: &[Tensor], args: &[Tensor], counter: Option<&String>, terminator: &str) {
+    fn yielding(
+        &mut self,
+        old: &[Tensor],
+        args: &[Tensor],
+        counter: Option<&String>,
+        terminator: &str,
+    ) {
         self.scope(|this| {
             this.tensors.extend_from_slice(args);
             this.indices.extend(counter.cloned());
@@ -64,13 +78,22 @@ impl Writer<'_> {
         });
     }
 
-    /// An op with regions or a call, which takes `first` and perhaps other tensors. Returns one of the same type.
+    /// An op with regions or a call, which takes `first` and perhaps other tensors. Returns one of
+    /// the same type.
     pub(super) fn control(&mut self, first: &Tensor) -> Tensor {
         let mut inits = vec![first.clone()];
         (0..self.choices.pick(&[0, 0, 1, 2])).for_each(|_| inits.push(self.any()));
-        let (mut results, args, counter) = (self.like(&inits), self.like(&inits), self.name());
-        let (head, types, trips) = (names(&results), types(&inits), self.choices.pick(&[2, 3, 1, 0]));
-        let carried = list(args.iter().zip(&inits).map(|(arg, init)| format!("{} = {}", arg.name, init.name)));
+        let mut results = self.like(&inits);
+        let args = self.like(&inits);
+        let counter = self.name();
+        let head = names(&results);
+        let types = types(&inits);
+        let trips = self.choices.pick(&[2, 3, 1, 0]);
+        let carried = list(
+            args.iter()
+                .zip(&inits)
+                .map(|(arg, init)| format!("{} = {}", arg.name, init.name)),
+        );
         match self.choices.below(9) {
             0 | 1 => {
                 self.line(format!(
@@ -109,26 +132,43 @@ impl Writer<'_> {
     }
 
     fn while_loop(&mut self, results: &[Tensor], args: &[Tensor], carried: &str, trips: usize) {
-        let ([total, tested, counter], later, types) = ([(); 3].map(|()| self.name()), self.like(args), types(args));
+        let [total, tested, counter] = [(); 3].map(|()| self.name());
+        let later = self.like(args);
+        let types = types(args);
         let signature = format!("(index, {types}) -> (index, {types})");
-        self.line(format!("{total}, {} = scf.while ({tested} = %c0, {carried}) : {signature} {{", names(results)));
+        self.line(format!(
+            "{total}, {} = scf.while ({tested} = %c0, {carried}) : {signature} {{",
+            names(results)
+        ));
         self.scope(|this| {
             this.tensors.extend_from_slice(args);
-            let (new, more) =
-                (this.evolve_all(args), this.define(format!("arith.cmpi ult, {tested}, %c{trips} : index")));
-            this.line(format!("scf.condition({more}) {tested}, {} : index, {types}", names(&new)));
+            let new = this.evolve_all(args);
+            let more = this.define(format!("arith.cmpi ult, {tested}, %c{trips} : index"));
+            this.line(format!(
+                "scf.condition({more}) {tested}, {} : index, {types}",
+                names(&new)
+            ));
         });
-        self.line(format!("}} do {{ ^bb0({counter}: index, {}):", declared(&later)));
+        self.line(format!(
+            "}} do {{ ^bb0({counter}: index, {}):",
+            declared(&later)
+        ));
         self.scope(|this| {
             this.tensors.extend_from_slice(&later);
-            let (new, next) = (this.evolve_all(&later), this.define(format!("arith.addi {counter}, %c1 : index")));
-            this.line(format!("scf.yield {next}, {} : index, {types}", names(&new)));
+            let new = this.evolve_all(&later);
+            let next = this.define(format!("arith.addi {counter}, %c1 : index"));
+            this.line(format!(
+                "scf.yield {next}, {} : index, {types}",
+                names(&new)
+            ));
         });
     }
 
     /// Each turn replaces its own two rows.
     fn forall(&mut self, result: &Tensor, init: &Tensor) {
-        let (shared, counter, sizes) = (self.fresh(&init.shape), self.name(), &init.shape.sizes);
+        let shared = self.fresh(&init.shape);
+        let counter = self.name();
+        let sizes = &init.shape.sizes;
         let range = format!("({counter}) = (0) to ({}) step (2)", sizes[0]);
         self.line(format!(
             "{} = scf.forall {range} shared_outs({} = {}) -> ({}) {{",
@@ -138,37 +178,54 @@ impl Writer<'_> {
             init.ty()
         ));
         let shape = Shape::fixed(&[&[2], &sizes[1..]].concat());
-        let (offsets, strides) = (list(&[&*counter, "0"][..sizes.len()]), list(vec![1; sizes.len()]));
-        let slice = super::ops::Slice { window: format!("[{offsets}] [{}] [{strides}]", list(&shape.sizes)), shape };
+        let offsets = list(&[&*counter, "0"][..sizes.len()]);
+        let strides = list(vec![1; sizes.len()]);
+        let slice = super::ops::Slice {
+            window: format!("[{offsets}] [{}] [{strides}]", list(&shape.sizes)),
+            shape,
+        };
         self.scope(|this| {
             this.indices.push(counter.clone());
             let part = this.extract_slice(&shared, &slice);
             let part = this.evolve(&part);
             let types = format!("{} into {}", part.ty(), shared.ty());
-            let insert =
-                format!("tensor.parallel_insert_slice {} into {}{} : {types}", part.name, shared.name, slice.window);
+            let insert = format!(
+                "tensor.parallel_insert_slice {} into {}{} : {types}",
+                part.name, shared.name, slice.window
+            );
             this.line(format!("scf.forall.in_parallel {{ {insert} }}"));
         });
     }
 
-    /// A diamond or a cycle of blocks, in a region that may have several. Returns what becomes of `old`.
+    /// A diamond or a cycle of blocks, in a region that may have several. Returns what becomes of
+    /// `old`.
     fn branches(&mut self, old: &[Tensor]) -> Vec<Tensor> {
-        let ([side, join], joined) = ([(); 2].map(|()| self.name().replace('%', "^")), self.like(old));
+        let [side, join] = [(); 2].map(|()| self.name().replace('%', "^"));
+        let joined = self.like(old);
         let old = self.evolve_all(old);
         if self.choices.chance(50) {
             let condition = self.condition();
-            self.line(format!("cf.cond_br {condition}, {side}, {join}({})", passed(&old)));
+            self.line(format!(
+                "cf.cond_br {condition}, {side}, {join}({})",
+                passed(&old)
+            ));
             self.line(format!("{side}:"));
             self.scope(|this| {
                 let new = this.evolve_all(&old);
                 this.line(format!("cf.br {join}({})", passed(&new)));
             });
         } else {
-            let (counter, args) = (self.name(), self.like(&old));
-            self.line(format!("cf.br {side}(%c0, {} : index, {})", names(&old), types(&old)));
+            let counter = self.name();
+            let args = self.like(&old);
+            self.line(format!(
+                "cf.br {side}(%c0, {} : index, {})",
+                names(&old),
+                types(&old)
+            ));
             self.line(format!("{side}({counter}: index, {}):", declared(&args)));
             self.tensors.extend(args.iter().cloned());
-            let (new, next) = (self.evolve_all(&args), self.define(format!("arith.addi {counter}, %c1 : index")));
+            let new = self.evolve_all(&args);
+            let next = self.define(format!("arith.addi {counter}, %c1 : index"));
             let more = self.define(format!("arith.cmpi ult, {next}, %c2 : index"));
             self.line(format!(
                 "cf.cond_br {more}, {side}({next}, {} : index, {}), {join}({})",
@@ -183,15 +240,25 @@ impl Writer<'_> {
     }
 
     fn call(&mut self, first: &Tensor) -> Tensor {
-        let Some(function) = self.choices.any(self.functions.clone()) else { return self.update(first) };
-        let (depth, is_indirect) = (self.choices.pick(&["%c0", "%c1"]), self.choices.chance(10));
+        let Some(function) = self.choices.any(self.functions.clone()) else {
+            return self.update(first);
+        };
+        let depth = self.choices.pick(&["%c0", "%c1"]);
+        let is_indirect = self.choices.chance(10);
         let results = self.call_with(&function, depth, is_indirect);
-        results.into_iter().find(|result| result.shape == first.shape).unwrap_or_else(|| first.clone())
+        results
+            .into_iter()
+            .find(|result| result.shape == first.shape)
+            .unwrap_or_else(|| first.clone())
     }
 
     fn call_with(
         &mut self,
-        Function { name, inputs, results }: &Function,
+        Function {
+            name,
+            inputs,
+            results,
+        }: &Function,
         depth: &str,
         is_indirect: bool,
     ) -> Vec<Tensor> {
@@ -199,10 +266,17 @@ impl Writer<'_> {
         let results = Vec::from_iter(results.iter().map(|shape| self.fresh(shape)));
         let ty = format!("(index, {}) -> ({})", types(&args), types(&results));
         let callee = match is_indirect {
-            true => format!("func.call_indirect {}", self.define(format!("func.constant {name} : {ty}"))),
+            true => format!(
+                "func.call_indirect {}",
+                self.define(format!("func.constant {name} : {ty}"))
+            ),
             false => format!("func.call {name}"),
         };
-        self.line(format!("{} = {callee}({depth}, {}) : {ty}", names(&results), names(&args)));
+        self.line(format!(
+            "{} = {callee}({depth}, {}) : {ty}",
+            names(&results),
+            names(&args)
+        ));
         self.tensors.extend(results.iter().cloned());
         results
     }
@@ -211,10 +285,15 @@ impl Writer<'_> {
     pub(super) fn function(&mut self) {
         let inputs = Vec::from_iter((0..self.choices.within(1..=3)).map(|_| self.shape()));
         let args = Vec::from_iter(inputs.iter().map(|shape| self.fresh(shape)));
-        let mut returned = Vec::from_iter((0..self.choices.within(1..=2)).map(|_| self.choices.pick(&args)));
-        let (name, results) =
-            (self.name().replace('%', "@"), returned.iter().map(|tensor| tensor.shape.clone()).collect());
-        let function = Function { name, inputs, results };
+        let mut returned =
+            Vec::from_iter((0..self.choices.within(1..=2)).map(|_| self.choices.pick(&args)));
+        let name = self.name().replace('%', "@");
+        let results = returned.iter().map(|tensor| tensor.shape.clone()).collect();
+        let function = Function {
+            name,
+            inputs,
+            results,
+        };
         self.text += &format!(
             "func.func @{}(%depth: index, {}) -> ({}) {{\n",
             &function.name[1..],
@@ -224,8 +303,13 @@ impl Writer<'_> {
         self.start_function();
         self.tensors = args;
         if self.choices.chance(20) {
-            let (again, inner) = (self.define("arith.cmpi ugt, %depth, %c0 : index"), self.like(&returned));
-            self.line(format!("{} = scf.if {again} -> ({}) {{", names(&inner), types(&inner)));
+            let again = self.define("arith.cmpi ugt, %depth, %c0 : index");
+            let inner = self.like(&returned);
+            self.line(format!(
+                "{} = scf.if {again} -> ({}) {{",
+                names(&inner),
+                types(&inner)
+            ));
             self.scope(|this| {
                 let results = this.call_with(&function, "%c0", false);
                 this.line(format!("scf.yield {}", passed(&results)));
@@ -233,7 +317,11 @@ impl Writer<'_> {
             self.line(format!("}} else {{ scf.yield {} }}", passed(&returned)));
             returned = inner;
         }
-        let returned = if self.choices.chance(25) { self.branches(&returned) } else { self.evolve_all(&returned) };
+        let returned = if self.choices.chance(25) {
+            self.branches(&returned)
+        } else {
+            self.evolve_all(&returned)
+        };
         self.text += &format!("  return {}\n}}\n", passed(&returned));
         self.tensors.clear();
         self.functions.push(function);

@@ -12,20 +12,29 @@ pub(super) struct Slice {
 impl Writer<'_> {
     /// A tensor that is made from no other.
     pub(super) fn source(&mut self, shape: &Shape) -> Tensor {
-        let (fixed, count) = (Shape::fixed(&shape.sizes), shape.sizes.iter().product::<usize>());
-        let (ty, first) = (fixed.ty(), self.names);
+        let fixed = Shape::fixed(&shape.sizes);
+        let count = shape.sizes.iter().product::<usize>();
+        let ty = fixed.ty();
+        let first = self.names;
         let op = match self.choices.below(4) {
             0 => format!("arith.constant dense<{first}> : {ty}"),
             1 => {
-                let bytes = String::from_iter((0..count).map(|at| format!("{:02X}000000", (first + 7 * at) % 256)));
+                let bytes = String::from_iter(
+                    (0..count).map(|at| format!("{:02X}000000", (first + 7 * at) % 256)),
+                );
                 format!("arith.constant dense<\"0x{bytes}\"> : {ty}")
             }
             2 => {
-                let pair = [0, 1].map(|step| self.define(format!("arith.constant {} : i32", first + step)));
-                format!("tensor.from_elements {} : {ty}", list((0..count).map(|at| &pair[at % 3 % 2])))
+                let pair = [0, 1]
+                    .map(|step| self.define(format!("arith.constant {} : i32", first + step)));
+                format!(
+                    "tensor.from_elements {} : {ty}",
+                    list((0..count).map(|at| &pair[at % 3 % 2]))
+                )
             }
             _ => {
-                let ([i, j, n], rank) = ([(); 3].map(|()| self.name()), shape.sizes.len());
+                let [i, j, n] = [(); 3].map(|()| self.name());
+                let rank = shape.sizes.len();
                 let args = list([&i, &j][..rank].iter().map(|arg| format!("{arg}: index")));
                 format!(
                     "tensor.generate {{ ^bb0({args}): {n} = arith.index_cast {i} : index to i32 tensor.yield {n} : i32 }} : {ty}"
@@ -37,41 +46,78 @@ impl Writer<'_> {
     }
 
     pub(super) fn slice(&mut self, whole: &Shape) -> Slice {
-        let (mut offsets, mut sizes, mut strides, mut kept) = (vec![], vec![], vec![], vec![]);
-        let (is_dynamic, dropped) = (self.choices.chance(20), self.choices.below(5));
+        let mut offsets = vec![];
+        let mut sizes = vec![];
+        let mut strides = vec![];
+        let mut kept = vec![];
+        let is_dynamic = self.choices.chance(20);
+        let dropped = self.choices.below(5);
         for (dim, &size) in whole.sizes.iter().enumerate() {
             let is_dropped = dim == dropped && whole.sizes.len() > 1;
-            let length = if is_dropped { 1 } else { self.choices.pick(&[2, size]) };
-            let stride = if size == 4 && length == 2 { self.choices.within(1..=2) } else { 1 };
+            let length = if is_dropped {
+                1
+            } else {
+                self.choices.pick(&[2, size])
+            };
+            let stride = if size == 4 && length == 2 {
+                self.choices.within(1..=2)
+            } else {
+                1
+            };
             let room = size - (length - 1) * stride;
             offsets.push(if room > 1 && self.choices.chance(50) {
                 self.subscript(room)
             } else {
                 self.choices.below(room).to_string()
             });
-            sizes.push(if is_dynamic && !is_dropped { format!("%c{length}") } else { length.to_string() });
+            sizes.push(if is_dynamic && !is_dropped {
+                format!("%c{length}")
+            } else {
+                length.to_string()
+            });
             strides.push(stride);
             kept.extend((!is_dropped).then_some(length));
         }
         Slice {
             window: format!("[{}] [{}] [{}]", list(offsets), list(sizes), list(strides)),
-            shape: Shape { sizes: kept, is_dynamic },
+            shape: Shape {
+                sizes: kept,
+                is_dynamic,
+            },
         }
     }
 
-    pub(super) fn extract_slice(&mut self, whole: &Tensor, Slice { window, shape }: &Slice) -> Tensor {
+    pub(super) fn extract_slice(
+        &mut self,
+        whole: &Tensor,
+        Slice { window, shape }: &Slice,
+    ) -> Tensor {
         self.define_tensor(
             shape,
-            format!("tensor.extract_slice {}{window} : {} to {}", whole.name, whole.ty(), shape.ty()),
+            format!(
+                "tensor.extract_slice {}{window} : {} to {}",
+                whole.name,
+                whole.ty(),
+                shape.ty()
+            ),
         )
     }
 
     /// A new version of a tensor.
     pub(super) fn update(&mut self, old: &Tensor) -> Tensor {
-        let (name, ty, shape) = (&old.name, old.ty(), &old.shape);
+        let name = &old.name;
+        let ty = old.ty();
+        let shape = &old.shape;
         let op = match self.choices.below(10) {
-            0 => format!("tensor.insert {} into {name}[{}] : {ty}", self.number(), self.subscripts(shape)),
-            1 => format!("linalg.fill ins({} : i32) outs({name} : {ty}) -> {ty}", self.number()),
+            0 => format!(
+                "tensor.insert {} into {name}[{}] : {ty}",
+                self.number(),
+                self.subscripts(shape)
+            ),
+            1 => format!(
+                "linalg.fill ins({} : i32) outs({name} : {ty}) -> {ty}",
+                self.number()
+            ),
             2 | 3 => return self.generic(old),
             kind @ 4..=6 => {
                 let slice = self.slice(shape);
@@ -81,27 +127,39 @@ impl Writer<'_> {
                     let part = self.extract_slice(old, &slice);
                     self.nested(|this| this.evolve(&part))
                 };
-                format!("tensor.insert_slice {} into {name}{} : {} into {ty}", part.name, slice.window, part.ty())
+                format!(
+                    "tensor.insert_slice {} into {name}{} : {} into {ty}",
+                    part.name,
+                    slice.window,
+                    part.ty()
+                )
             }
             7 if shape.sizes.len() == 2 => {
                 let inner = self.choices.pick(&[4, 2]);
-                let factors =
-                    [[shape.sizes[0], inner], [inner, shape.sizes[1]]].map(|sizes| self.of(&Shape::fixed(&sizes)));
-                format!("linalg.matmul ins({} : {}) outs({name} : {ty}) -> {ty}", names(&factors), types(&factors))
+                let factors = [[shape.sizes[0], inner], [inner, shape.sizes[1]]]
+                    .map(|sizes| self.of(&Shape::fixed(&sizes)));
+                format!(
+                    "linalg.matmul ins({} : {}) outs({name} : {ty}) -> {ty}",
+                    names(&factors),
+                    types(&factors)
+                )
             }
             8 => format!(
                 "bufferization.materialize_in_destination {} in {name} : ({ty}, {ty}) -> {ty}",
                 self.of(shape).name
             ),
             _ => {
-                let (source, padding) = (self.any(), self.number());
-                let (from, to) = (self.subscripts(&source.shape), self.subscripts(shape));
+                let source = self.any();
+                let padding = self.number();
+                let from = self.subscripts(&source.shape);
+                let to = self.subscripts(shape);
                 let lanes = self.define(format!(
                     "vector.transfer_read {}[{from}], {padding} : {}, vector<3xi32>",
                     source.name,
                     source.ty()
                 ));
-                let write = format!("vector.transfer_write {lanes}, {name}[{to}] : vector<3xi32>, {ty}");
+                let write =
+                    format!("vector.transfer_write {lanes}, {name}[{to}] : vector<3xi32>, {ty}");
                 if self.choices.chance(40) {
                     let mask = self.define("vector.create_mask %c2 : vector<3xi1>");
                     format!("vector.mask {mask} {{ {write} }} : vector<3xi1> -> {ty}")
@@ -113,12 +171,17 @@ impl Writer<'_> {
         self.define_tensor(shape, op)
     }
 
-    /// A `linalg.generic` whose first result updates `output`. It may transpose an input, have a second output, and
-    /// read a tensor from inside its region.
+    /// A `linalg.generic` whose first result updates `output`. It may transpose an input, have a
+    /// second output, and read a tensor from inside its region.
     fn generic(&mut self, output: &Tensor) -> Tensor {
-        let (shape, rank) = (&output.shape, output.shape.sizes.len());
-        let (plain, is_square) =
-            (if rank == 1 { "(i) -> (i)" } else { "(i, j) -> (i, j)" }, rank == 2 && shape.sizes[0] == shape.sizes[1]);
+        let shape = &output.shape;
+        let rank = output.shape.sizes.len();
+        let plain = if rank == 1 {
+            "(i) -> (i)"
+        } else {
+            "(i, j) -> (i, j)"
+        };
+        let is_square = rank == 2 && shape.sizes[0] == shape.sizes[1];
         let inputs = Vec::from_iter((0..self.choices.within(1..=2)).map(|_| self.of(shape)));
         let mut outputs = vec![output.clone()];
         if self.choices.chance(25) {
@@ -128,9 +191,10 @@ impl Writer<'_> {
         if is_square && self.choices.chance(30) {
             maps[0] = "(i, j) -> (j, i)";
         }
-        let (probe, args) = (self.any(), Vec::from_iter(maps.iter().map(|_| self.name())));
-        let (subscripts, results) =
-            (self.subscripts(&probe.shape), Vec::from_iter(outputs.iter().map(|_| self.fresh(shape))));
+        let probe = self.any();
+        let args = Vec::from_iter(maps.iter().map(|_| self.name()));
+        let subscripts = self.subscripts(&probe.shape);
+        let results = Vec::from_iter(outputs.iter().map(|_| self.fresh(shape)));
         self.line(format!(
             "{} = linalg.generic {{indexing_maps = [{}], iterator_types = [{}]}} ins({} : {}) outs({} : {}) {{",
             names(&results),
@@ -141,10 +205,17 @@ impl Writer<'_> {
             names(&outputs),
             types(&outputs),
         ));
-        self.line(format!("^bb0({}):", list(args.iter().map(|arg| format!("{arg}: i32")))));
+        self.line(format!(
+            "^bb0({}):",
+            list(args.iter().map(|arg| format!("{arg}: i32")))
+        ));
         let other = match self.choices.below(4) {
             0 | 1 if !output.is_blank => args[inputs.len()].clone(),
-            2 => self.define(format!("tensor.extract {}[{subscripts}] : {}", probe.name, probe.ty())),
+            2 => self.define(format!(
+                "tensor.extract {}[{subscripts}] : {}",
+                probe.name,
+                probe.ty()
+            )),
             _ => args[inputs.len() - 1].clone(),
         };
         let sum = self.define(format!("arith.addi {}, {other} : i32", args[0]));
@@ -160,7 +231,9 @@ impl Writer<'_> {
 
     /// A tensor that is made from another, and does not update it.
     pub(super) fn derive(&mut self, from: &Tensor) {
-        let (name, ty, shape) = (&from.name, from.ty(), &from.shape);
+        let name = &from.name;
+        let ty = from.ty();
+        let shape = &from.shape;
         let fixed = Shape::fixed(&shape.sizes);
         match (self.choices.below(10), &shape.sizes[..]) {
             (0, _) => {
@@ -172,39 +245,80 @@ impl Writer<'_> {
                 self.define_tensor(shape, format!("arith.subi {name}, {} : {ty}", other.name));
             }
             (2, _) => {
-                let (other, condition) = (self.of(shape), self.condition());
-                self.define_tensor(shape, format!("arith.select {condition}, {name}, {} : {ty}", other.name));
+                let other = self.of(shape);
+                let condition = self.condition();
+                self.define_tensor(
+                    shape,
+                    format!("arith.select {condition}, {name}, {} : {ty}", other.name),
+                );
             }
-            (3, _) => _ = self.define_tensor(shape, format!("bufferization.alloc_tensor() copy({name}) : {ty}")),
+            (3, _) => {
+                _ = self.define_tensor(
+                    shape,
+                    format!("bufferization.alloc_tensor() copy({name}) : {ty}"),
+                )
+            }
             (4, [2, 2]) => {
-                let flat = Shape { sizes: vec![4], ..*shape };
-                self.define_tensor(&flat, format!("tensor.collapse_shape {name} [[0, 1]] : {ty} into {}", flat.ty()));
+                let flat = Shape {
+                    sizes: vec![4],
+                    ..*shape
+                };
+                self.define_tensor(
+                    &flat,
+                    format!(
+                        "tensor.collapse_shape {name} [[0, 1]] : {ty} into {}",
+                        flat.ty()
+                    ),
+                );
             }
             (4, [4]) => {
-                let (from, square) = (self.cast(from.clone(), &fixed), Shape::fixed(SHAPES[2]));
+                let from = self.cast(from.clone(), &fixed);
+                let square = Shape::fixed(SHAPES[2]);
                 let types = format!("{} into {}", from.ty(), square.ty());
                 self.define_tensor(
                     &square,
-                    format!("tensor.expand_shape {} [[0, 1]] output_shape [2, 2] : {types}", from.name),
+                    format!(
+                        "tensor.expand_shape {} [[0, 1]] output_shape [2, 2] : {types}",
+                        from.name
+                    ),
                 );
             }
             (5, [2, rest @ ..]) => {
-                let (other, joined) = (self.of(shape), Shape { sizes: [&[4], rest].concat(), ..*shape });
+                let other = self.of(shape);
+                let joined = Shape {
+                    sizes: [&[4], rest].concat(),
+                    ..*shape
+                };
                 self.define_tensor(
                     &joined,
-                    format!("tensor.concat dim(0) {name}, {} : ({ty}, {ty}) -> {}", other.name, joined.ty()),
+                    format!(
+                        "tensor.concat dim(0) {name}, {} : ({ty}, {ty}) -> {}",
+                        other.name,
+                        joined.ty()
+                    ),
                 );
             }
             (6, [2]) => {
-                let (padding, arg, padded) = (self.number(), self.name(), Shape { sizes: vec![4], ..*shape });
+                let padding = self.number();
+                let arg = self.name();
+                let padded = Shape {
+                    sizes: vec![4],
+                    ..*shape
+                };
                 let region = format!("{{ ^bb0({arg}: index): tensor.yield {padding} : i32 }}");
                 self.define_tensor(
                     &padded,
-                    format!("tensor.pad {name} low[1] high[1] {region} : {ty} to {}", padded.ty()),
+                    format!(
+                        "tensor.pad {name} low[1] high[1] {region} : {ty} to {}",
+                        padded.ty()
+                    ),
                 );
             }
             (6, &[rows, columns]) => {
-                let output = self.scratch(&Shape { sizes: vec![columns, rows], ..*shape });
+                let output = self.scratch(&Shape {
+                    sizes: vec![columns, rows],
+                    ..*shape
+                });
                 let outs = format!("outs({} : {})", output.name, output.ty());
                 self.define_tensor(
                     &output.shape,
@@ -212,11 +326,16 @@ impl Writer<'_> {
                 );
             }
             (7, &[rows, _]) => {
-                let output = self.of(&Shape { sizes: vec![rows], ..*shape });
+                let output = self.of(&Shape {
+                    sizes: vec![rows],
+                    ..*shape
+                });
                 let outs = format!("outs({} : {})", output.name, output.ty());
                 self.define_tensor(
                     &output.shape,
-                    format!("linalg.reduce {{ arith.addi }} ins({name} : {ty}) {outs} dimensions = [1]"),
+                    format!(
+                        "linalg.reduce {{ arith.addi }} ins({name} : {ty}) {outs} dimensions = [1]"
+                    ),
                 );
             }
             _ => {
@@ -229,8 +348,10 @@ impl Writer<'_> {
     /// Takes a tensor through a memref, which is then changed or freed.
     pub(super) fn cross_border(&mut self, from: &Tensor) {
         let from = self.cast(from.clone(), &Shape::fixed(&from.shape.sizes));
-        let (name, ty, memref, number) =
-            (&from.name, from.ty(), format!("memref{}", from.shape.inside()), self.number());
+        let name = &from.name;
+        let ty = from.ty();
+        let memref = format!("memref{}", from.shape.inside());
+        let number = self.number();
         let is_own = self.choices.chance(50);
         let buffer = if is_own {
             let buffer = self.define(format!("memref.alloca() : {memref}"));
@@ -244,8 +365,15 @@ impl Writer<'_> {
         let subscripts = self.subscripts(&from.shape);
         let store = format!("memref.store {number}, {buffer}[{subscripts}] : {memref}");
         if is_own || self.choices.chance(50) {
-            let flags = if is_own && self.choices.chance(50) { " restrict writable" } else { "" };
-            self.define_tensor(&from.shape, format!("bufferization.to_tensor {buffer}{flags} : {memref} to {ty}"));
+            let flags = if is_own && self.choices.chance(50) {
+                " restrict writable"
+            } else {
+                ""
+            };
+            self.define_tensor(
+                &from.shape,
+                format!("bufferization.to_tensor {buffer}{flags} : {memref} to {ty}"),
+            );
             if self.choices.chance(50) {
                 self.line(store);
             }
@@ -254,8 +382,10 @@ impl Writer<'_> {
             }
         } else {
             self.line(store);
-            let loaded =
-                self.define(format!("memref.load {buffer}[{}] : {memref}", list(vec!["%c1"; from.shape.sizes.len()])));
+            let loaded = self.define(format!(
+                "memref.load {buffer}[{}] : {memref}",
+                list(vec!["%c1"; from.shape.sizes.len()])
+            ));
             self.line(format!("vector.print {loaded} : i32"));
         }
     }

@@ -1,0 +1,157 @@
+//! `inreg check`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use inreg_api::interp::{self, Cause, CheckOptions, VectorLength};
+use inreg_api::ir::Context;
+use inreg_api::{Options, Pipeline};
+
+use crate::failure::{Failure, say};
+use crate::input::Input;
+use crate::run::{self, Shared, quantity};
+use crate::{output, reports};
+
+const ASSUME_NO_ALIAS: &str = "assume-no-alias";
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub(crate) struct Check {
+    /// The original; `-` is standard input
+    #[arg(default_value = "-")]
+    before: PathBuf,
+    /// What a tool made of it; or else give passes, and inreg makes it
+    after: Option<PathBuf>,
+    /// Decides the inputs
+    #[arg(long, value_name = "N", default_value_t = CheckOptions::default().seed)]
+    seed: u64,
+    /// How many inputs each function is run on
+    #[arg(long, value_name = "N", default_value_t = CheckOptions::default().runs, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// Check only this function
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// Discard a run of a function other than `@main` after this many steps
+    #[arg(long, value_name = "N", default_value_t = CheckOptions::default().function_steps, value_parser = quantity)]
+    max_function_steps: u64,
+    /// Try only these lengths of scalable vectors, and not all from 128 to 2048
+    #[arg(long, value_name = "BITS", value_delimiter = ',')]
+    svl: Vec<VectorLength>,
+    /// Try no arguments that overlap each other or a global, and let the passes assume so
+    #[arg(long)]
+    assume_no_alias: bool,
+    /// Optimize LLVM IR functions that are `optnone`, as all are under plain `clang -O0`
+    #[arg(long)]
+    ignore_optnone: bool,
+    /// Use at most this many threads; the output is the same for any number
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+impl Check {
+    pub(crate) fn run(&self, mut pipeline: Pipeline) -> Result<(), Failure> {
+        let misuse = match &self.after {
+            Some(_) if !pipeline.is_empty() => Some("give a second file or passes, not both"),
+            Some(after) if after == Path::new("-") && *after == self.before => {
+                Some("only one file can be standard input")
+            }
+            None if pipeline.is_empty() => Some("there is nothing to compare the file with"),
+            _ => None,
+        };
+        if let Some(misuse) = misuse {
+            return Err(Failure::Usage(format!(
+                "{misuse}\n`inreg check FILE --promote` checks passes, and `inreg check BEFORE AFTER` any tool"
+            )));
+        }
+        if self.assume_no_alias {
+            pipeline
+                .set_option(ASSUME_NO_ALIAS, "true")
+                .expect("'true' is a value");
+        }
+        let cx = self.shared.dialects.context()?;
+        let before = Input::read(&self.before)?;
+        let first = self.shared.parse(cx, &before)?;
+        let after = self.after.as_ref().map_or_else(
+            || self.optimize(cx, &before, &pipeline),
+            |after| Input::read(after),
+        )?;
+        let second = self.shared.parse(cx, &after)?;
+
+        let bar = progress_bar();
+        let progress = |done: usize, all: usize| {
+            bar.set_length(all as u64);
+            bar.set_position(done as u64);
+        };
+        let report = interp::check(&first, &second, &self.options(&pipeline), &progress);
+        bar.finish_and_clear();
+        let report = report.map_err(|error| run::report(&before, &error))?;
+
+        let print = |text: &dyn std::fmt::Display| {
+            output::write(Path::new("-"), |out| write!(out, "{text}"))
+        };
+        // The verdict stands even if nobody reads it.
+        let printed = report.differences().try_for_each(|difference| {
+            print(difference)?;
+            difference
+                .stop
+                .iter()
+                .filter(|stop| stop.cause == Cause::Undefined)
+                .for_each(|stop| _ = run::report_stop(&after, stop));
+            Ok(())
+        });
+        match printed.and_then(|()| print(&report)) {
+            Ok(()) | Err(Failure::ClosedPipe) if !report.passed() => Err(Failure::Reported),
+            printed => printed,
+        }
+    }
+
+    fn options(&self, pipeline: &Pipeline) -> CheckOptions {
+        let mut options = CheckOptions::default();
+        (options.seed, options.runs) = (self.seed, self.runs);
+        (options.limits, options.function_steps) = (self.shared.limits(), self.max_function_steps);
+        options.function = self
+            .function
+            .as_ref()
+            .map(|name| name.trim_start_matches('@').to_owned());
+        options.aliasing = !self.assume_no_alias && !pipeline.turns_on(ASSUME_NO_ALIAS);
+        if !self.svl.is_empty() {
+            options.vector_lengths.clone_from(&self.svl);
+        }
+        options.threads = self
+            .threads
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, NonZeroUsize::get);
+        options
+    }
+
+    /// The text that `inreg opt` would print, so that its printer is checked too.
+    fn optimize(&self, cx: &Context, input: &Input, pipeline: &Pipeline) -> Result<Input, Failure> {
+        let mut options = Options::default();
+        (options.language, options.threads) = (Some(self.shared.language(input)), self.threads);
+        (options.verify_each, options.ignore_optnone) = (true, self.ignore_optnone);
+        let optimized = inreg_api::optimize(cx, input.text(), pipeline, &options)
+            .map_err(|error| input.report(&error, 0))?;
+        if optimized.report.skipped_optnone > 0 {
+            say(&reports::optnone(optimized.report.skipped_optnone));
+        }
+        Ok(Input::new(
+            format!("<{} after the passes>", input.name),
+            optimized.text,
+        ))
+    }
+}
+
+/// It is drawn only on a terminal.
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("checking {bar:30} {pos}/{len} functions, {elapsed}");
+    let bar = ProgressBar::no_length().with_style(style.expect("the template is well formed"));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(250));
+    }
+    bar
+}

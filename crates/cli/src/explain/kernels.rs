@@ -1,0 +1,81 @@
+//! `inreg explain --target`: the path that each linalg op takes.
+
+use std::io::{self, Write};
+
+use inreg_kernels::{Choice, Path};
+
+use super::json::string;
+use super::listing::{Listing, printable};
+
+/// Whether the tiles of a function are a kernel's, whose chart is long and of no use to the
+/// function's author.
+pub(super) fn has_tiles(choices: &[Choice], function: &str) -> bool {
+    choices.iter().any(|it| {
+        it.function == function && matches!(it.path, Path::OuterProducts | Path::Transposition)
+    })
+}
+
+pub(super) fn write_text(
+    out: &mut impl Write,
+    listing: &Listing<'_>,
+    choices: &[Choice],
+) -> io::Result<()> {
+    for (index, choices) in choices
+        .chunk_by(|a, b| a.function == b.function)
+        .enumerate()
+    {
+        writeln!(
+            out,
+            "{}@{}",
+            if index == 0 { "" } else { "\n" },
+            printable(&choices[0].function)
+        )?;
+        for Choice {
+            op,
+            location,
+            path,
+            why,
+            ..
+        } in choices
+        {
+            let line = listing.line_and_column(location.offset).0;
+            writeln!(
+                out,
+                "  line {line}: {op} takes {}\n    because {}",
+                path.name(),
+                printable(why)
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// Starts an array, with an object for each op.
+pub(super) fn write_json(
+    out: &mut impl Write,
+    listing: &Listing<'_>,
+    choices: &[Choice],
+) -> io::Result<()> {
+    out.write_all(b"[")?;
+    for (index, choice) in choices.iter().enumerate() {
+        string(
+            out,
+            if index == 0 {
+                "\n{\"function\": "
+            } else {
+                ",\n{\"function\": "
+            },
+            &choice.function,
+        )?;
+        string(out, r#", "op": "#, &choice.op)?;
+        write!(
+            out,
+            r#", "line": {}"#,
+            listing.line_and_column(choice.location.offset).0
+        )?;
+        string(out, r#", "path": "#, choice.path.name())?;
+        string(out, r#", "why": "#, &choice.why)?;
+        out.write_all(b"}")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,187 @@
+//! Reading the input, and pointing into it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Deref;
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
+use inreg_api::Diagnostic;
+
+use crate::bitcode::{self, Llvm};
+use crate::failure::{Failure, show};
+use crate::text;
+
+/// A line longer than this is not quoted in an error.
+const LONGEST_QUOTED_LINE: usize = 1 << 20;
+
+/// A file this long is mapped: copying it would take a tenth of the run, and only one thread.
+const SHORTEST_MAPPED: u64 = 1 << 20;
+
+/// What cannot be mapped must be copied, and may never end.
+const LONGEST_STREAM: u64 = 500 << 20;
+
+type Bytes = Box<dyn Deref<Target = [u8]>>;
+
+/// The text of a file, or of standard input.
+pub(crate) struct Input {
+    /// What messages call it.
+    pub(crate) name: String,
+    bytes: Bytes,
+    /// The number of the first line, which is 0 if the file does not have that line.
+    first_line: usize,
+    /// What made the text, if the input is bitcode.
+    pub(crate) disassembler: Option<Llvm>,
+}
+
+impl Input {
+    pub(crate) fn new(name: String, bytes: Vec<u8>) -> Self {
+        Self {
+            name,
+            bytes: Box::new(bytes),
+            first_line: 1,
+            disassembler: None,
+        }
+    }
+
+    /// Reads `path`, or standard input if that is `-`.
+    pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
+        let (name, bytes) = match path == Path::new("-") {
+            true => ("<stdin>".to_owned(), read_to_end(io::stdin())),
+            false => (path.display().to_string(), read_file(path)),
+        };
+        let bytes = bytes.map_err(|error| Failure::io("read", &name, &error))?;
+        if let Some((text, llvm)) = bitcode::disassemble(&name, &bytes)? {
+            return Ok(Self {
+                name,
+                bytes: Box::new(text),
+                first_line: 1,
+                disassembler: Some(llvm),
+            });
+        }
+        let bytes = text::cleaned(&bytes).map_or(bytes, |text| Box::new(text));
+        Ok(Self {
+            name,
+            bytes,
+            first_line: 1,
+            disassembler: None,
+        })
+    }
+
+    /// Makes the input, which is LLVM IR, state this data layout in place of any other.
+    pub(crate) fn set_data_layout(&mut self, layout: &str) {
+        let text = self.text();
+        let statement = format!("target datalayout = \"{layout}\"\n");
+        let is_statement = |line: &[u8]| line.trim_ascii_start().starts_with(b"target datalayout");
+        let mut lines: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').collect();
+        let is_new = !lines.iter().any(|line| is_statement(line));
+        lines
+            .iter_mut()
+            .filter(|line| is_statement(line))
+            .for_each(|line| *line = statement.as_bytes());
+        lines.splice(..0, is_new.then_some(statement.as_bytes()));
+        (self.bytes, self.first_line) = (Box::new(lines.concat()), usize::from(!is_new));
+    }
+
+    /// The text, without a byte-order mark.
+    pub(crate) fn text(&self) -> &[u8] {
+        self.bytes
+            .strip_prefix("\u{FEFF}".as_bytes())
+            .unwrap_or(&self.bytes)
+    }
+
+    /// Shows an error, with its source line. Its offsets count from `base`.
+    pub(crate) fn report(&self, error: &Diagnostic, base: usize) -> Failure {
+        self.show(Level::ERROR, error, base);
+        Failure::Reported
+    }
+
+    /// Shows warnings likewise.
+    pub(crate) fn warn(&self, warnings: &[Diagnostic], base: usize) {
+        warnings
+            .iter()
+            .for_each(|warning| self.show(Level::WARNING, warning, base));
+    }
+
+    fn show(&self, level: Level<'_>, error: &Diagnostic, base: usize) {
+        let mut lines = error.message().lines();
+        let title = Group::with_title(level.primary_title(lines.next().unwrap_or_default()));
+        let mut groups = vec![
+            self.quote(title, base + error.offset() as usize)
+                .elements(lines.map(|line| Level::HELP.message(line))),
+        ];
+        for note in error
+            .notes()
+            .iter()
+            .filter(|note| base + (note.offset as usize) < self.text().len())
+        {
+            groups.push(self.quote(
+                Group::with_title(Level::NOTE.secondary_title(&note.message)),
+                base + note.offset as usize,
+            ));
+        }
+        show(&groups);
+    }
+
+    /// Adds the line that holds `offset` to a message, with a mark under the word there.
+    pub(crate) fn quote<'a>(&'a self, group: Group<'a>, offset: usize) -> Group<'a> {
+        let (before, after) = self
+            .text()
+            .split_at(offset.min(self.text().trim_ascii_end().len()));
+        let number = self.first_line + memchr::memchr_iter(b'\n', before).count();
+        let before = &before[memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1)..];
+        let after = after[..memchr::memchr(b'\n', after).unwrap_or(after.len())].trim_ascii_end();
+        if before.len() + after.len() > LONGEST_QUOTED_LINE || before.len() + after.len() == 0 {
+            return group.element(
+                Origin::path(&self.name)
+                    .line(number)
+                    .char_column(before.len() + 1),
+            );
+        }
+        let before = String::from_utf8_lossy(before);
+        let after = String::from_utf8_lossy(after);
+        let is_inside_word =
+            |&(index, c): &(usize, char)| index == 0 || c.is_alphanumeric() || "_.$".contains(c);
+        let length: usize = after
+            .char_indices()
+            .take_while(is_inside_word)
+            .map(|(_, c)| c.len_utf8())
+            .sum();
+        let mark = AnnotationKind::Primary.span(before.len()..before.len() + length);
+        group.element(
+            Snippet::source(format!("{before}{after}"))
+                .path(&self.name)
+                .line_start(number)
+                .annotation(mark),
+        )
+    }
+}
+
+fn read_to_end(from: impl Read) -> io::Result<Bytes> {
+    let mut bytes = Vec::new();
+    from.take(LONGEST_STREAM + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LONGEST_STREAM {
+        return Err(io::Error::other(format!(
+            "a stream has at most {} MiB, and a file 4 GiB",
+            LONGEST_STREAM >> 20
+        )));
+    }
+    Ok(Box::new(bytes))
+}
+
+fn read_file(path: &Path) -> io::Result<Bytes> {
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    if length >= u32::MAX.into() {
+        return Err(io::Error::other("it is above the limit of 4 GiB"));
+    }
+    if length >= SHORTEST_MAPPED
+        // SAFETY: a mapping is sound while nobody changes the file. inreg never does, as `-o`
+        // renames a new file into place; and, as with any compiler, nothing else may write the
+        // input during the run.
+        && let Ok(mapping) = unsafe { memmap2::MmapOptions::new().populate().map(&file) }
+    {
+        return Ok(Box::new(mapping));
+    }
+    read_to_end(file)
+}

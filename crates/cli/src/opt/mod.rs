@@ -1,0 +1,298 @@
+//! `inreg opt`.
+
+mod dumps;
+mod expectations;
+mod files;
+
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::ops::Range;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use inreg_api::ir::Context;
+use inreg_api::{Diagnostic, Language, Options, Pipeline, Report, TransformError};
+
+use self::dumps::Dumps;
+use self::expectations::Expectations;
+use self::files::Files;
+use crate::failure::{Failure, say};
+use crate::input::Input;
+use crate::output::{self, Output};
+use crate::reports;
+use crate::source::Source;
+
+/// The line between the parts of a file under `--split-input-file`.
+const SPLIT_MARKER: &str = "// -----";
+
+/// A context only grows, so one that has seen this many bytes makes way for a new one.
+const BYTES_PER_CONTEXT: usize = 16 << 20;
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub(crate) struct Opt {
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    source: Source,
+    /// Write text, even if the input is bitcode
+    #[arg(short = 'S')]
+    text: bool,
+    /// Write nothing
+    #[arg(long)]
+    disable_output: bool,
+    /// Treat each part between `// -----` lines as a file of its own
+    #[arg(long)]
+    split_input_file: bool,
+    /// Give LLVM IR this data layout, in place of its own
+    #[arg(long, value_name = "LAYOUT", value_parser = parse_layout)]
+    data_layout: Option<String>,
+    /// Print MLIR ops in generic form
+    #[arg(long)]
+    mlir_print_op_generic: bool,
+    /// Print MLIR locations
+    #[arg(long)]
+    mlir_print_debuginfo: bool,
+    /// Spell MLIR attributes out where they are used, and define no aliases
+    #[arg(long)]
+    mlir_print_local_scope: bool,
+    /// Print all LLVM IR from its parsed form, instead of copying what did not change
+    #[arg(long)]
+    reprint: bool,
+    /// Verify after each pass, and not only the input
+    #[arg(long)]
+    verify_each: bool,
+    #[command(flatten)]
+    expectations: Expectations,
+    #[command(flatten)]
+    dumps: Dumps,
+    /// Report where the time went
+    #[arg(long, visible_alias = "time-passes")]
+    mlir_timing: bool,
+    /// Report what each pass did
+    #[arg(long, visible_alias = "stats")]
+    mlir_pass_statistics: bool,
+}
+
+fn parse_layout(layout: &str) -> Result<String, String> {
+    inreg_dialects::llvm::DataLayout::check_string(layout.as_bytes())?;
+    let is_plain = layout
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-:".contains(&byte));
+    if is_plain {
+        Ok(layout.to_owned())
+    } else {
+        Err("a layout has only letters, digits, '-' and ':'".to_owned())
+    }
+}
+
+/// One input on its way.
+struct Job<'a> {
+    opt: &'a Opt,
+    cx: &'a Context,
+    pipeline: &'a Pipeline,
+    input: &'a Input,
+    options: Options,
+    steps: Vec<(&'static str, Duration)>,
+}
+
+impl Opt {
+    /// A file that fails does not stop the others.
+    pub(crate) fn run(&self, pipeline: &Pipeline) -> Result<(), Failure> {
+        self.dumps.check(pipeline)?;
+        let files = self.files.pairs()?;
+        // Freeing the last would only delay the exit.
+        let mut cx = ManuallyDrop::new(self.source.dialects.load()?);
+        let mut bytes = 0;
+        let mut status = Ok(());
+        for (path, destination) in &files {
+            if bytes > BYTES_PER_CONTEXT {
+                (*cx, bytes) = (self.source.dialects.load()?, 0);
+            }
+            match self.run_on(&cx, pipeline, (path, destination), &mut bytes) {
+                Err(failure @ (Failure::Message(_) | Failure::Reported)) => {
+                    status = Err(failure.reported())
+                }
+                Err(Failure::ClosedPipe) => break,
+                other => other?,
+            }
+        }
+        status
+    }
+
+    fn run_on(
+        &self,
+        cx: &Context,
+        pipeline: &Pipeline,
+        (path, destination): (&Path, &Path),
+        bytes: &mut usize,
+    ) -> Result<(), Failure> {
+        let start = Instant::now();
+        let mut input = Input::read(path)?;
+        *bytes += input.text().len();
+        let options = self.options(&input);
+        if let Some(layout) = &self.data_layout {
+            if options
+                .language
+                .unwrap_or_else(|| Language::detect(input.text()))
+                != Language::LlvmIr
+            {
+                return Err(Failure::Message(format!(
+                    "--data-layout is for LLVM IR, and {} is MLIR",
+                    input.name
+                )));
+            }
+            input.set_data_layout(layout);
+        }
+        let mut job = Job {
+            opt: self,
+            cx,
+            pipeline,
+            input: &input,
+            options,
+            steps: vec![("Input", start.elapsed())],
+        };
+        match input.disassembler.as_ref().filter(|_| !self.text) {
+            _ if self.disable_output => job.write_parts(Output::nowhere())?,
+            Some(_) if self.files.are_several() && destination == Path::new("-") => {
+                let advice = "-S writes text; -o FOLDER/ and --in-place write a file for each.";
+                return Err(Failure::Usage(format!(
+                    "the bitcode of several files cannot share one output\n{advice}"
+                )));
+            }
+            Some(llvm) => {
+                let whole = 0..input.text().len();
+                let mut text = Vec::new();
+                let result = job
+                    .optimize(whole.clone(), &mut text)
+                    .map_err(TransformError::into_diagnostic);
+                job.conclude(whole, &result)?;
+                let bitcode = llvm.assemble(destination, &text)?;
+                output::write(destination, |out| out.write_all(&bitcode))?;
+            }
+            None => job.write_parts(Output::open(destination)?)?,
+        }
+        if self.mlir_timing {
+            say(&reports::timing(start.elapsed(), &job.steps));
+        }
+        Ok(())
+    }
+
+    fn options(&self, input: &Input) -> Options {
+        let mut options = self.source.options(input);
+        options.generic = self.mlir_print_op_generic;
+        options.locations = self.mlir_print_debuginfo;
+        options.without_aliases = self.mlir_print_local_scope;
+        options.reprint = self.reprint;
+        options.verify_each = self.verify_each;
+        options.timing = self.mlir_timing;
+        options
+    }
+}
+
+impl Job<'_> {
+    /// As with mlir-opt, the parts that succeed reach standard output even if others fail.
+    fn write_parts(&mut self, mut output: Output) -> Result<(), Failure> {
+        let text = self.input.text();
+        let mut status = Ok(());
+        let parts = if self.opt.split_input_file {
+            parts(text)
+        } else {
+            std::iter::once(0..text.len()).collect()
+        };
+        for (index, part) in parts.into_iter().enumerate() {
+            if index > 0 {
+                writeln!(output.writer(), "{SPLIT_MARKER}")
+                    .map_err(|error| output.failure(&error))?;
+            }
+            // LLVM IR is written before all of it has been read, and nobody may see the start of a
+            // wrong file.
+            let language = self
+                .options
+                .language
+                .unwrap_or_else(|| Language::detect(&text[part.clone()]));
+            let is_held = language == Language::LlvmIr
+                && (!output.is_tentative() || self.opt.expectations.are_checked());
+            let mut held = Vec::new();
+            let result = self.optimize(
+                part.clone(),
+                if is_held { &mut held } else { output.writer() },
+            );
+            let result = match result
+                .and_then(|report| Ok(output.writer().write_all(&held).map(|()| report)?))
+            {
+                Err(TransformError::Output(error)) => return Err(output.failure(&error)),
+                result => result.map_err(TransformError::into_diagnostic),
+            };
+            status = self.conclude(part.clone(), &result).and(status);
+            if self.opt.split_input_file {
+                self.options.lines_before += memchr::memchr_iter(b'\n', &text[part]).count() as u32;
+            }
+        }
+        status.and_then(|()| output.commit())
+    }
+
+    fn optimize(
+        &self,
+        part: Range<usize>,
+        out: &mut (dyn Write + Send),
+    ) -> Result<Report, TransformError> {
+        let text = &self.input.text()[part];
+        self.opt
+            .dumps
+            .show(self.cx, text, self.pipeline, &self.options);
+        inreg_api::optimize_to(self.cx, text, self.pipeline, &self.options, out)
+    }
+
+    /// Says what there is to say about a part, and whether it counts as a success.
+    fn conclude(
+        &mut self,
+        part: Range<usize>,
+        result: &Result<Report, Diagnostic>,
+    ) -> Result<(), Failure> {
+        if let Ok(report) = result {
+            self.steps.extend(reports::steps(report));
+            if self.opt.files.are_several()
+                && (report.skipped_optnone > 0 || self.opt.mlir_pass_statistics)
+            {
+                say(&format!("{}:", self.input.name));
+            }
+            if report.skipped_optnone > 0 {
+                say(&reports::optnone(report.skipped_optnone));
+            }
+            if self.opt.mlir_pass_statistics {
+                say(&reports::statistics(report));
+            }
+        }
+        if self.opt.expectations.are_checked() {
+            return self.opt.expectations.check(self.input, part, result);
+        }
+        let report = result
+            .as_ref()
+            .map_err(|error| self.input.report(error, part.start))?;
+        self.input.warn(&report.warnings, part.start);
+        Ok(())
+    }
+}
+
+/// The parts of a text between its marker lines.
+fn parts(text: &[u8]) -> Vec<Range<usize>> {
+    let is_whole_line = |&at: &usize| {
+        let is_blank = |byte: &&u8| matches!(byte, b' ' | b'\t' | b'\r');
+        let before = text[..at].iter().rev().find(|byte| !is_blank(byte));
+        let after = text[at + SPLIT_MARKER.len()..]
+            .iter()
+            .find(|byte| !is_blank(byte));
+        [before, after]
+            .into_iter()
+            .flatten()
+            .all(|&byte| byte == b'\n')
+    };
+    let mut start = 0;
+    let ends = memchr::memmem::find_iter(text, SPLIT_MARKER)
+        .filter(is_whole_line)
+        .chain([text.len()]);
+    ends.map(|end| std::mem::replace(&mut start, end + SPLIT_MARKER.len())..end)
+        .collect()
+}

@@ -1,0 +1,75 @@
+//! Generates Rust from the files in `ops/`: a constant for each declaration, and the typed views,
+//! enums and builders that `src/views.rs` describes.
+//!
+//! A context numbers declarations in the order in which it loads them, and it loads `FILES` first.
+//! Counting the headings here therefore predicts those numbers, so that Rust can `match` on them.
+
+mod attrs;
+mod declarations;
+mod enums;
+mod names;
+mod ops;
+mod values;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use self::declarations::{Declarations, Heading};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=ops");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let folder = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("ops");
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<io::Result<_>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "ops"));
+    paths.sort();
+
+    let mut all = Declarations::default();
+    let mut dialects = Vec::new();
+    for path in &paths {
+        let dialect = path
+            .file_stem()
+            .and_then(|stem| stem.to_str())
+            .ok_or("a dialect's file has a UTF-8 name")?;
+        all.read(dialect, &fs::read_to_string(path)?);
+        dialects.push(dialect);
+    }
+    for dialect in dialects {
+        fs::write(out.join(format!("{dialect}.rs")), module(&all, dialect))?;
+    }
+    let files: String = paths
+        .iter()
+        .map(|path| format!("    include_str!({path:?}),\n"))
+        .collect();
+    Ok(fs::write(
+        out.join("files.rs"),
+        format!("const FILES: &[&str] = &[\n{files}];\n"),
+    )?)
+}
+
+/// All that is generated for one dialect.
+fn module(all: &Declarations, dialect: &str) -> String {
+    let mut code = ops::membership_test(all, dialect);
+    let mut types = String::new();
+    let mut attrs = String::new();
+    for declaration in all.of_dialect(dialect) {
+        match declaration.heading {
+            Heading::Op => code += &ops::op(all, declaration),
+            Heading::Template => code += &ops::template(all, declaration),
+            Heading::Enum => code += &enums::definition(declaration),
+            Heading::Type => types += &attrs::constant(declaration),
+            Heading::Attr => attrs += &attrs::attribute(all, declaration),
+            Heading::AttrConstraint => {}
+        }
+    }
+    for (module, what, items) in [("types", "types", types), ("attrs", "attributes", attrs)] {
+        if !items.is_empty() {
+            code += &format!(
+                "/// The dialect's {what}.\npub mod {module} {{\nuse crate::views::support::*;\n{items}}}\n"
+            );
+        }
+    }
+    code
+}

@@ -1,0 +1,12 @@
+//! What the ops of each dialect mean to the memory-slot engine.
+
+mod llvm;
+mod memref;
+mod regions;
+
+/// Gives the built-in ops their slot interfaces.
+pub fn register(cx: &mut inreg_ir::Context) {
+    llvm::register(cx);
+    memref::register(cx);
+    regions::register(cx);
+}
