@@ -5,7 +5,8 @@ mod dialect;
 mod language;
 mod llvm_ir;
 mod optimize;
-mod passes;
+pub mod pass;
+pub mod passes;
 mod pipeline;
 mod remarks;
 mod report;
@@ -82,7 +83,12 @@ pub use self::optimize::{
     Optimized, Options, optimize, optimize_to, parse, parse_as, parse_attr, print, print_llvm_ir,
     verify,
 };
-pub use self::passes::{PassInfo, PassOption, passes};
+pub use self::pass::{PassInfo, PassOption};
 pub use self::pipeline::{Pipeline, PipelineError};
 pub use self::remarks::{Kept, Origin, Outcome, Reason, Remark, Site};
 pub use self::report::{PassReport, Report};
+
+/// Every built-in pass, in the order in which `--help` lists them.
+pub fn passes() -> impl Iterator<Item = &'static PassInfo> + Clone {
+    passes::all()
+}

@@ -190,8 +190,7 @@ pub fn verify(module: &Module<'_>) -> Result<(), Diagnostic> {
 /// text.
 fn printable<'m, 'cx>(module: &'m Module<'cx>) -> Result<&'m Module<'cx>, Diagnostic> {
     if inreg_ll::is_llvm_ir(&module.body) {
-        return Err(Diagnostic::new(
-            0,
+        return Err(Diagnostic::unlocated(
             "a module that was read from LLVM IR is printed only by `optimize`",
         ));
     }

@@ -8,7 +8,8 @@ pub struct Diagnostic(Box<Parts>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Parts {
-    error: Note,
+    offset: Option<u32>,
+    message: String,
     notes: Vec<Note>,
 }
 
@@ -26,11 +27,19 @@ impl Diagnostic {
     /// An error at a byte offset in the source.
     #[cold]
     pub fn new(offset: u32, message: impl Into<String>) -> Self {
+        Self::at(Some(offset), message.into())
+    }
+
+    /// An error that no place in the source is to blame for.
+    #[cold]
+    pub fn unlocated(message: impl Into<String>) -> Self {
+        Self::at(None, message.into())
+    }
+
+    fn at(offset: Option<u32>, message: String) -> Self {
         Self(Box::new(Parts {
-            error: Note {
-                offset,
-                message: message.into(),
-            },
+            offset,
+            message,
             notes: Vec::new(),
         }))
     }
@@ -45,14 +54,19 @@ impl Diagnostic {
         self
     }
 
-    /// Bytes from the start of the source to the error.
+    /// Bytes from the start of the source to the error, unless it has no place.
+    pub fn location(&self) -> Option<u32> {
+        self.0.offset
+    }
+
+    /// The [`location`](Self::location), or 0 if there is none.
     pub fn offset(&self) -> u32 {
-        self.0.error.offset
+        self.0.offset.unwrap_or(0)
     }
 
     /// What is wrong.
     pub fn message(&self) -> &str {
-        &self.0.error.message
+        &self.0.message
     }
 
     /// Other places that explain the error.
@@ -85,7 +99,7 @@ impl TransformError {
     pub fn into_diagnostic(self) -> Diagnostic {
         match self {
             Self::Input(error) => error,
-            Self::Output(error) => Diagnostic::new(0, error.to_string()),
+            Self::Output(error) => Diagnostic::unlocated(error.to_string()),
         }
     }
 }

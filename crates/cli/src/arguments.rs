@@ -31,7 +31,7 @@ fn pass_help() -> String {
     );
     for pass in passes() {
         _ = writeln!(help, "  --{:<28} {}", pass.name, pass.summary);
-        for option in pass.options {
+        for option in pass.options() {
             _ = writeln!(help, "      {:<26} {}", option.name, option.summary);
         }
     }
@@ -107,7 +107,7 @@ pub(crate) fn separate_passes(
                     .unwrap_or_default()
             };
             let value = value
-                .or((option.default <= 1).then_some("true"))
+                .or(option.is_switch.then_some("true"))
                 .map_or_else(next, str::to_owned);
             options.push((option.name, value));
             continue;
@@ -140,8 +140,8 @@ pub(crate) fn separate_passes(
     Ok((kept, pipeline))
 }
 
-fn pass_options() -> impl Iterator<Item = &'static PassOption> {
-    passes().flat_map(|pass| pass.options)
+fn pass_options() -> impl Iterator<Item = PassOption> {
+    passes().flat_map(|pass| pass.options())
 }
 
 fn unknown_flag(command: &Command, name: &str) -> Failure {

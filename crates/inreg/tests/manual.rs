@@ -189,11 +189,14 @@ fn the_page_of_passes_is_current() {
             .to_owned();
     for pass in inreg::passes() {
         let options = pass
-            .options
-            .iter()
-            .map(|option| format!("`{}={}`: {}", option.name, option.default, option.summary));
+            .options()
+            .into_iter()
+            .map(|option| match &*option.value {
+                "" => format!("`{}`: {}", option.name, option.summary),
+                default => format!("`{}={default}`: {}", option.name, option.summary),
+            });
         let options = options.collect::<Vec<_>>().join("<br>");
-        let mark = if pass.in_promote { "Yes" } else { "" };
+        let mark = if pass.in_promote() { "Yes" } else { "" };
         writeln!(
             page,
             "| `--{}` | {mark} | {} | {options} |",

@@ -46,9 +46,10 @@ pub use self::sve::{expand_for_sve, keep_in_buffers_for_sve, legalize_for_sve};
 pub use self::to_llvm::convert_arm_sme_to_llvm;
 
 /// Which instructions there are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Target {
     /// Every one that arm_sme has an intrinsic for.
+    #[default]
     Any,
     /// SME, with its products of 64-bit elements.
     Sme,

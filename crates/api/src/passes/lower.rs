@@ -1,156 +1,212 @@
 //! The steps from the structured dialects to the llvm dialect.
 
-use inreg_ir::{Body, Op};
-use inreg_lower::{Dialects, Hoister, convert};
+use inreg_lower::{Dialects, convert};
 
-use super::{Action, Log, Pass, PassInfo, PassOption, sme};
+use super::{Canonicalize, ConvertArmSmeToLlvm, Cse};
+use crate::pass::{ModulePass, OptionList, Pass, PassGroup, WholeModule};
+use crate::{Diagnostic, PassInfo, Pipeline};
 
-const ARM_SVE: PassOption = PassOption::switch(
-    "enable-arm-sve",
-    "Also lower arm_sve, and make masks with `whilelt`",
-);
+const VECTOR_TO_SCF: &PassInfo = PassInfo::of_module_pass::<ConvertVectorToScf>();
+const MATH_TO_LLVM: &PassInfo = PassInfo::of_module_pass::<ConvertMathToLlvm>();
 
-pub(super) static PASSES: &[PassInfo] = &[
-    PassInfo::new(
-        "loop-invariant-code-motion",
-        "Move ops that compute the same on each iteration out of their loop",
-        Action::Function(|_| Box::new(Hoister::default())),
-    ),
-    PassInfo::module(
-        "lower-affine",
-        "Lower affine ops to arith, scf, memref and vector",
-        |body, _| inreg_lower::lower_affine(body),
-    ),
-    PassInfo::module(
-        "fix-vector-length",
-        "Make scalable vectors fixed, with a vscale of 1",
-        |body, _| inreg_lower::fix_vector_length(body),
-    ),
-    PassInfo::module(
-        "convert-vector-to-scf",
-        "Rewrite vector ops as loops and simple ops on rows",
-        |body, _| inreg_lower::expand(body, Dialects::VECTOR),
-    )
-    .with_options(&[
-        PassOption::ignored("full-unroll"),
-        PassOption::ignored("target-rank"),
-        PassOption::ignored("lower-tensors"),
-        PassOption::ignored("lower-scalable"),
-        PassOption::ignored("lowering-strategy"),
-    ]),
-    PassInfo::alias(
+pub(super) static TABLE: &[&PassInfo] = &[
+    PassInfo::of_module_pass::<LowerAffine>(),
+    PassInfo::of_module_pass::<FixVectorLength>(),
+    VECTOR_TO_SCF,
+    &VECTOR_TO_SCF.alias(
         "lower-vector-mask",
         "Another name for --convert-vector-to-scf",
-        "convert-vector-to-scf",
     ),
-    PassInfo::alias(
+    &VECTOR_TO_SCF.alias(
         "lower-vector-multi-reduction",
         "Another name for --convert-vector-to-scf",
-        "convert-vector-to-scf",
     ),
-    PassInfo::module(
-        "arith-expand",
-        "Rewrite the ops of arith that LLVM lacks",
-        |body, _| inreg_lower::expand(body, Dialects::ARITH),
-    ),
-    PassInfo::module(
-        "arm-sve-legalize-vector-storage",
-        "Give stack slots of scalable vectors a form that SVE can store",
-        |body, _| inreg_lower::legalize_vector_storage(body),
-    ),
-    PassInfo::module(
-        "convert-scf-to-cf",
-        "Lower loops and conditions to branches",
-        |body, _| inreg_lower::convert_scf_to_cf(body),
-    ),
-    PassInfo::module(
-        "convert-vector-to-llvm",
-        "Lower vector to the llvm dialect",
-        |body, log| {
-            if log.settings.value(sme::ENABLE) != 0 {
-                sme::convert_to_llvm(body, log)?;
-            }
-            let sve = if log.settings.value(ARM_SVE) != 0 {
-                Dialects::ARM_SVE
-            } else {
-                Dialects::empty()
-            };
-            convert(body, Dialects::VECTOR | sve)
-        },
-    )
-    .with_options(&[
-        ARM_SVE,
-        sme::ENABLE,
-        PassOption::ignored("reassociate-fp-reductions"),
-        PassOption::ignored("force-32bit-vector-indices"),
-        PassOption::ignored("vector-contract-lowering"),
-        PassOption::ignored("vector-transpose-lowering"),
-    ]),
-    PassInfo::module(
-        "convert-arith-to-llvm",
-        "Lower arith to the llvm dialect",
-        |body, _| convert(body, Dialects::ARITH),
-    ),
-    PassInfo::module(
-        "convert-math-to-llvm",
-        "Lower math to the llvm dialect",
-        |body, _| convert(body, Dialects::MATH),
-    ),
-    PassInfo::alias(
+    PassInfo::of_module_pass::<ArithExpand>(),
+    PassInfo::of_module_pass::<LegalizeVectorStorage>(),
+    PassInfo::of_module_pass::<ConvertScfToCf>(),
+    PassInfo::of_module_pass::<ConvertVectorToLlvm>(),
+    PassInfo::of_module_pass::<ConvertArithToLlvm>(),
+    MATH_TO_LLVM,
+    &MATH_TO_LLVM.alias(
         "convert-math-to-libm",
         "Another name for --convert-math-to-llvm",
-        "convert-math-to-llvm",
     ),
-    PassInfo::module(
-        "convert-index-to-llvm",
-        "Lower index to the llvm dialect",
-        |body, _| convert(body, Dialects::INDEX),
-    ),
-    PassInfo::module(
-        "convert-ub-to-llvm",
-        "Lower ub to the llvm dialect",
-        |body, _| convert(body, Dialects::UB),
-    ),
-    PassInfo::module(
-        "convert-cf-to-llvm",
-        "Lower cf to the llvm dialect",
-        |body, _| convert(body, Dialects::CF),
-    ),
-    PassInfo::module(
-        "convert-func-to-llvm",
-        "Lower func to the llvm dialect",
-        |body, _| convert(body, Dialects::FUNC),
-    ),
-    PassInfo::pipeline(
-        "expand-strided-metadata",
-        "Nothing: --finalize-memref-to-llvm lowers every view",
-        |_| String::new(),
-    ),
-    PassInfo::module(
-        "finalize-memref-to-llvm",
-        "Lower memref to the llvm dialect",
-        |body, _| convert(body, Dialects::MEMREF),
-    ),
-    PassInfo::module(
-        "convert-to-llvm",
-        "Lower affine, scf and all of the above to the llvm dialect",
-        |body, log| inreg_lower::convert_to_llvm(body, log.settings.value(ARM_SVE) != 0),
-    )
-    .with_options(&[ARM_SVE]),
-    PassInfo::module(
-        "reconcile-unrealized-casts",
-        "Remove the casts between lowered ops that undo each other",
-        |body, _| inreg_lower::reconcile_unrealized_casts(body),
-    ),
-    PassInfo::pipeline(
-        "test-lower-to-llvm",
-        "Lower everything to the llvm dialect, and clean up",
-        |_| "convert-to-llvm,reconcile-unrealized-casts,canonicalize,cse".to_owned(),
-    ),
+    PassInfo::of_module_pass::<ConvertIndexToLlvm>(),
+    PassInfo::of_module_pass::<ConvertUbToLlvm>(),
+    PassInfo::of_module_pass::<ConvertCfToLlvm>(),
+    PassInfo::of_module_pass::<ConvertFuncToLlvm>(),
+    PassInfo::of_group::<ExpandStridedMetadata>(),
+    PassInfo::of_module_pass::<FinalizeMemRefToLlvm>(),
+    PassInfo::of_module_pass::<ConvertToLlvm>(),
+    PassInfo::of_module_pass::<ReconcileUnrealizedCasts>(),
+    PassInfo::of_group::<TestLowerToLlvm>(),
 ];
 
-impl Pass for Hoister {
-    fn run(&mut self, body: &mut Body<'_>, function: Op, _: &mut Log<'_>) -> bool {
-        Hoister::run(self, body, function) > 0
+lowerings! {
+    LowerAffine("lower-affine", "Lower affine ops to arith, scf, memref and vector")
+        = |module| inreg_lower::lower_affine(module.body);
+    FixVectorLength("fix-vector-length", "Make scalable vectors fixed, with a vscale of 1")
+        = |module| inreg_lower::fix_vector_length(module.body);
+    ArithExpand("arith-expand", "Rewrite the ops of arith that LLVM lacks")
+        = |module| inreg_lower::expand(module.body, Dialects::ARITH);
+    LegalizeVectorStorage(
+        "arm-sve-legalize-vector-storage",
+        "Give stack slots of scalable vectors a form that SVE can store"
+    ) = |module| inreg_lower::legalize_vector_storage(module.body);
+    ConvertScfToCf("convert-scf-to-cf", "Lower loops and conditions to branches")
+        = |module| inreg_lower::convert_scf_to_cf(module.body);
+    ConvertArithToLlvm("convert-arith-to-llvm", "Lower arith to the llvm dialect")
+        = |module| convert(module.body, Dialects::ARITH);
+    ConvertMathToLlvm("convert-math-to-llvm", "Lower math to the llvm dialect")
+        = |module| convert(module.body, Dialects::MATH);
+    ConvertIndexToLlvm("convert-index-to-llvm", "Lower index to the llvm dialect")
+        = |module| convert(module.body, Dialects::INDEX);
+    ConvertUbToLlvm("convert-ub-to-llvm", "Lower ub to the llvm dialect")
+        = |module| convert(module.body, Dialects::UB);
+    ConvertCfToLlvm("convert-cf-to-llvm", "Lower cf to the llvm dialect")
+        = |module| convert(module.body, Dialects::CF);
+    ConvertFuncToLlvm("convert-func-to-llvm", "Lower func to the llvm dialect")
+        = |module| convert(module.body, Dialects::FUNC);
+    FinalizeMemRefToLlvm("finalize-memref-to-llvm", "Lower memref to the llvm dialect")
+        = |module| convert(module.body, Dialects::MEMREF);
+    ReconcileUnrealizedCasts(
+        "reconcile-unrealized-casts",
+        "Remove the casts between lowered ops that undo each other"
+    ) = |module| inreg_lower::reconcile_unrealized_casts(module.body);
+}
+
+/// `--convert-vector-to-scf`: rewrites vector ops as loops and simple ops on rows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ConvertVectorToScf;
+
+impl Pass for ConvertVectorToScf {
+    const NAME: &str = "convert-vector-to-scf";
+    const SUMMARY: &str = "Rewrite vector ops as loops and simple ops on rows";
+
+    fn options(&mut self, list: &mut OptionList<'_>) {
+        for name in [
+            "full-unroll",
+            "target-rank",
+            "lower-tensors",
+            "lower-scalable",
+            "lowering-strategy",
+        ] {
+            list.without_effect(name);
+        }
+    }
+}
+
+impl ModulePass for ConvertVectorToScf {
+    const IS_LOWERING: bool = true;
+
+    fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
+        inreg_lower::expand(module.body, Dialects::VECTOR)
+    }
+}
+
+fn list_arm_sve(field: &mut bool, list: &mut OptionList<'_>) {
+    list.switch(
+        "enable-arm-sve",
+        "Also lower arm_sve, and make masks with `whilelt`",
+        field,
+    );
+}
+
+/// `--convert-vector-to-llvm`: lowers vector to the llvm dialect.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ConvertVectorToLlvm {
+    /// Also lower arm_sve, and make masks with `whilelt`.
+    pub enable_arm_sve: bool,
+    /// First run [`ConvertArmSmeToLlvm`].
+    pub enable_arm_sme: bool,
+}
+
+impl Pass for ConvertVectorToLlvm {
+    const NAME: &str = "convert-vector-to-llvm";
+    const SUMMARY: &str = "Lower vector to the llvm dialect";
+
+    fn options(&mut self, list: &mut OptionList<'_>) {
+        list_arm_sve(&mut self.enable_arm_sve, list);
+        list.switch(
+            "enable-arm-sme",
+            "First run --convert-arm-sme-to-llvm",
+            &mut self.enable_arm_sme,
+        );
+        list.without_effect("reassociate-fp-reductions");
+        list.without_effect("force-32bit-vector-indices");
+        list.without_effect("vector-contract-lowering");
+        list.without_effect("vector-transpose-lowering");
+    }
+}
+
+impl ModulePass for ConvertVectorToLlvm {
+    const IS_LOWERING: bool = true;
+
+    fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
+        if self.enable_arm_sme {
+            ConvertArmSmeToLlvm::default().run(module)?;
+        }
+        let sve = if self.enable_arm_sve {
+            Dialects::ARM_SVE
+        } else {
+            Dialects::empty()
+        };
+        convert(module.body, Dialects::VECTOR | sve)
+    }
+}
+
+/// `--convert-to-llvm`: lowers affine, scf, and all that the other conversions lower.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ConvertToLlvm {
+    /// Also lower arm_sve, and make masks with `whilelt`.
+    pub enable_arm_sve: bool,
+}
+
+impl Pass for ConvertToLlvm {
+    const NAME: &str = "convert-to-llvm";
+    const SUMMARY: &str = "Lower affine, scf and all of the above to the llvm dialect";
+
+    fn options(&mut self, list: &mut OptionList<'_>) {
+        list_arm_sve(&mut self.enable_arm_sve, list);
+    }
+}
+
+impl ModulePass for ConvertToLlvm {
+    const IS_LOWERING: bool = true;
+
+    fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
+        inreg_lower::convert_to_llvm(module.body, self.enable_arm_sve)
+    }
+}
+
+#[derive(Clone, Default)]
+struct ExpandStridedMetadata;
+
+impl Pass for ExpandStridedMetadata {
+    const NAME: &str = "expand-strided-metadata";
+    const SUMMARY: &str = "Nothing: --finalize-memref-to-llvm lowers every view";
+}
+
+impl PassGroup for ExpandStridedMetadata {
+    fn members(&self) -> Pipeline {
+        Pipeline::default()
+    }
+}
+
+#[derive(Clone, Default)]
+struct TestLowerToLlvm;
+
+impl Pass for TestLowerToLlvm {
+    const NAME: &str = "test-lower-to-llvm";
+    const SUMMARY: &str = "Lower everything to the llvm dialect, and clean up";
+}
+
+impl PassGroup for TestLowerToLlvm {
+    fn members(&self) -> Pipeline {
+        Pipeline::default()
+            .then_on_module(ConvertToLlvm::default())
+            .then_on_module(ReconcileUnrealizedCasts)
+            .then(Canonicalize::default())
+            .then(Cse)
     }
 }

@@ -1,139 +1,219 @@
 //! The steps from vector ops to the intrinsics of Arm SME.
 
 use inreg_ir::Body;
-use inreg_sme::{Lowered, Selection, Stage, Target};
+use inreg_sme::{Selection, Stage, Target};
 
-use super::{ModuleLog, PassInfo, PassOption, Settings, Words};
-use crate::Diagnostic;
+use super::{Canonicalize, ConvertScfToCf, Cse, LowerAffine};
+use crate::pass::{ModulePass, OptionList, Pass, PassGroup, WholeModule};
+use crate::{Diagnostic, PassInfo, Pipeline};
 
-pub(super) static PASSES: &[PassInfo] = &[
-    PassInfo::module("arm-sme-isolate-length-changes", "Outline the code between calls of setArmSVLBits", |body, _| {
-        inreg_sme::isolate_length_changes(body);
-        Ok(())
-    }),
-    PassInfo::module("arm-sme-vector-legalization", "Split vectors of several tiles into tiles", |body, _| {
-        inreg_sme::split_into_tiles(body);
-        Ok(())
-    }),
-    PassInfo::module("convert-arith-to-arm-sme", "Lower constant tiles and arithmetic on tiles", |body, _| {
-        inreg_sme::expand(body, Stage::Arith);
-        Ok(())
-    }),
-    PassInfo::module("convert-vector-to-arm-sme", "Lower ops on tiles to arm_sme and loops over slices", |body, _| {
-        inreg_sme::expand(body, Stage::Vector);
-        Ok(())
-    }),
-    PassInfo::module("arm-sme-outer-product-fusion", "Fuse outer products into widening ones", |body, log| {
-        inreg_sme::fuse_outer_products(body, target(log.settings));
-        Ok(())
-    })
-    .with_options(&[TARGET]),
-    PassInfo::module("arm-sme-pass-in-memory", "Pass tiles to and from functions through buffers", |body, _| {
-        inreg_sme::pass_in_memory(body)
-    }),
-    PassInfo::module("convert-arm-sme-to-scf", "Lower ops on whole tiles to loops over slices", |body, log| {
-        inreg_sme::expand(body, Stage::Slices(target(log.settings)));
-        Ok(())
-    })
-    .with_options(&[TARGET]),
-    PassInfo::module("enable-arm-streaming", "Mark functions as streaming, and as users of ZA", enable_streaming)
-        .with_options(&[STREAMING_MODE, ZA_MODE, IF_REQUIRED, IF_SCALABLE]),
-    PassInfo::module("allocate-arm-sme-tiles", "Give each op on a tile its place in ZA", allocate_tiles)
-        .with_options(&[PREPROCESS_ONLY, DUMP_LIVE_RANGES]),
-    PassInfo::alias("test-arm-sme-tile-allocation", "The same as --allocate-arm-sme-tiles", "allocate-arm-sme-tiles"),
-    PassInfo::module("convert-arm-sme-to-llvm", "Allocate tiles, and lower arm_sme to its intrinsics", convert_to_llvm)
-        .with_options(&[TARGET, DUMP_LIVE_RANGES]),
-    PassInfo::module("arm-sme-legalize-streaming", "Fit the llvm dialect to SME without SVE", |body, _| {
-        inreg_sme::legalize_streaming(body)
-    }),
-    PassInfo::pipeline("test-lower-to-arm-sme", "Lower ops on tiles all the way to intrinsics", |settings| {
-        let fusion = if settings.value(FUSE) == 0 { "" } else { "arm-sme-outer-product-fusion," };
-        format!(
-            "lower-affine,arm-sme-vector-legalization,convert-vector-to-arm-sme,{fusion}\
-             arm-sme-pass-in-memory,convert-arm-sme-to-scf,\
-             enable-arm-streaming{{streaming-mode=streaming-locally za-mode=new-za if-required-by-ops}},\
-             canonicalize,cse,convert-scf-to-cf,convert-arm-sme-to-llvm,canonicalize,cse"
-        )
-    })
-    .with_options(&[FUSE, DUMP_LIVE_RANGES]),
+const ALLOCATE_TILES: &PassInfo = PassInfo::of_module_pass::<AllocateTiles>();
+
+pub(super) static TABLE: &[&PassInfo] = &[
+    PassInfo::of_module_pass::<IsolateLengthChanges>(),
+    PassInfo::of_module_pass::<SplitIntoTiles>(),
+    PassInfo::of_module_pass::<ConvertArithToArmSme>(),
+    PassInfo::of_module_pass::<ConvertVectorToArmSme>(),
+    PassInfo::of_module_pass::<FuseOuterProducts>(),
+    PassInfo::of_module_pass::<PassTilesInMemory>(),
+    PassInfo::of_module_pass::<ConvertArmSmeToScf>(),
+    PassInfo::of_module_pass::<EnableArmStreaming>(),
+    ALLOCATE_TILES,
+    &ALLOCATE_TILES.alias(
+        "test-arm-sme-tile-allocation",
+        "Another name for --allocate-arm-sme-tiles",
+    ),
+    PassInfo::of_module_pass::<ConvertArmSmeToLlvm>(),
+    PassInfo::of_module_pass::<LegalizeStreaming>(),
+    PassInfo::of_group::<TestLowerToArmSme>(),
 ];
 
-const TARGET: PassOption = PassOption {
-    name: "target",
-    summary: "Which products have instructions: any, sme or sme2",
-    default: 0,
-    words: Words::Named(&[("any", 0), ("sme", 1), ("sme2", 2)]),
-};
+lowerings! {
+    IsolateLengthChanges(
+        "arm-sme-isolate-length-changes",
+        "Outline the code between calls of setArmSVLBits"
+    ) = |module| {
+        inreg_sme::isolate_length_changes(module.body);
+        Ok(())
+    };
+    SplitIntoTiles("arm-sme-vector-legalization", "Split vectors of several tiles into tiles")
+        = |module| {
+            inreg_sme::split_into_tiles(module.body);
+            Ok(())
+        };
+    ConvertArithToArmSme("convert-arith-to-arm-sme", "Lower constant tiles and arithmetic on tiles")
+        = |module| {
+            inreg_sme::expand(module.body, Stage::Arith);
+            Ok(())
+        };
+    ConvertVectorToArmSme(
+        "convert-vector-to-arm-sme",
+        "Lower ops on tiles to arm_sme and loops over slices"
+    ) = |module| {
+        inreg_sme::expand(module.body, Stage::Vector);
+        Ok(())
+    };
+    PassTilesInMemory("arm-sme-pass-in-memory", "Pass tiles to and from functions through buffers")
+        = |module| inreg_sme::pass_in_memory(module.body);
+    LegalizeStreaming("arm-sme-legalize-streaming", "Fit the llvm dialect to SME without SVE")
+        = |module| inreg_sme::legalize_streaming(module.body);
+}
 
-const STREAMING_MODE: PassOption = PassOption {
-    name: "streaming-mode",
-    summary: "disabled, streaming, streaming-locally or streaming-compatible",
-    default: 1,
-    words: Words::Named(&[
-        ("disabled", 0),
-        ("streaming", 1),
-        ("streaming-locally", 2),
-        ("streaming-compatible", 3),
-    ]),
-};
+/// `inreg explain --target sme` charts what this option of `mlir-opt` prints.
+const DUMP_LIVE_RANGES: &str = "dump-tile-live-ranges";
 
-const ZA_MODE: PassOption = PassOption {
-    name: "za-mode",
-    summary: "disabled, new-za, in-za, out-za, inout-za or preserves-za",
-    default: 0,
-    words: Words::Named(&[
-        ("disabled", 0),
-        ("new-za", 1),
-        ("in-za", 2),
-        ("out-za", 3),
-        ("inout-za", 4),
-        ("preserves-za", 5),
-    ]),
-};
+fn list_target(field: &mut Target, list: &mut OptionList<'_>) {
+    let targets = [
+        ("any", Target::Any),
+        ("sme", Target::Sme),
+        ("sme2", Target::Sme2),
+    ];
+    list.choice(
+        "target",
+        "Which products have instructions: any, sme or sme2",
+        field,
+        &targets,
+    );
+}
 
-pub(super) const ENABLE: PassOption =
-    PassOption::switch("enable-arm-sme", "First run --convert-arm-sme-to-llvm");
-const IF_REQUIRED: PassOption = PassOption::switch(
-    "if-required-by-ops",
-    "Mark only functions that have ops on tiles",
-);
-const IF_SCALABLE: PassOption = PassOption::switch(
-    "if-scalable-and-supported",
-    "Mark only functions with scalable vectors and no gather or scatter",
-);
-const FUSE: PassOption = PassOption {
-    default: 1,
-    ..PassOption::switch("fuse-outer-products", "Form widening products")
-};
-const PREPROCESS_ONLY: PassOption =
-    PassOption::switch("preprocess-only", "Only lower the regions that hold tiles");
-const DUMP_LIVE_RANGES: PassOption = PassOption {
-    summary: "Accepted for mlir-opt's sake; 'inreg explain --target sme' charts them",
-    ..PassOption::ignored("dump-tile-live-ranges")
-};
+/// `--arm-sme-outer-product-fusion`: fuses outer products into widening ones.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FuseOuterProducts {
+    /// Decides which products have instructions.
+    pub target: Target,
+}
 
-fn target(settings: &Settings) -> Target {
-    match settings.value(TARGET) {
-        0 => Target::Any,
-        1 => Target::Sme,
-        _ => Target::Sme2,
+impl Pass for FuseOuterProducts {
+    const NAME: &str = "arm-sme-outer-product-fusion";
+    const SUMMARY: &str = "Fuse outer products into widening ones";
+
+    fn options(&mut self, list: &mut OptionList<'_>) {
+        list_target(&mut self.target, list);
     }
 }
 
-/// First takes whatever steps are still needed for tiles to be used only by slices, and only
-/// outside regions.
-pub(super) fn convert_to_llvm(body: &mut Body<'_>, log: &mut ModuleLog<'_>) -> Lowered {
-    if inreg_sme::needs_branches(body) {
-        // Affine loads and stores of tiles become ones that can be expanded.
-        inreg_lower::lower_affine(body)?;
+impl ModulePass for FuseOuterProducts {
+    const IS_LOWERING: bool = true;
+
+    fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
+        inreg_sme::fuse_outer_products(module.body, self.target);
+        Ok(())
     }
-    inreg_sme::pass_in_memory(body)?;
-    inreg_sme::expand(body, Stage::Slices(target(log.settings)));
-    flatten(body)?;
-    inreg_sme::convert_arm_sme_to_llvm(body, log.warnings)
 }
 
-fn flatten(body: &mut Body<'_>) -> Lowered {
+/// `--convert-arm-sme-to-scf`: lowers ops on whole tiles to loops over slices.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ConvertArmSmeToScf {
+    /// Decides which products have instructions.
+    pub target: Target,
+}
+
+impl Pass for ConvertArmSmeToScf {
+    const NAME: &str = "convert-arm-sme-to-scf";
+    const SUMMARY: &str = "Lower ops on whole tiles to loops over slices";
+
+    fn options(&mut self, list: &mut OptionList<'_>) {
+        list_target(&mut self.target, list);
+    }
+}
+
+impl ModulePass for ConvertArmSmeToScf {
+    const IS_LOWERING: bool = true;
+
+    fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
+        inreg_sme::expand(module.body, Stage::Slices(self.target));
+        Ok(())
+    }
+}
+
+/// `--enable-arm-streaming`: marks functions as streaming, and as users of ZA.
+#[derive(Clone, Copy, Debug)]
+struct EnableArmStreaming {
+    /// The attribute for the streaming mode. Without one, no function is marked.
+    streaming_mode: Option<&'static str>,
+    /// The attribute for the use of ZA.
+    za_mode: Option<&'static str>,
+    if_required_by_ops: bool,
+    if_scalable_and_supported: bool,
+}
+
+impl Default for EnableArmStreaming {
+    fn default() -> Self {
+        Self {
+            streaming_mode: Some("arm_streaming"),
+            za_mode: None,
+            if_required_by_ops: false,
+            if_scalable_and_supported: false,
+        }
+    }
+}
+
+impl Pass for EnableArmStreaming {
+    const NAME: &str = "enable-arm-streaming";
+    const SUMMARY: &str = "Mark functions as streaming, and as users of ZA";
+
+    fn options(&mut self, list: &mut OptionList<'_>) {
+        list.choice(
+            "streaming-mode",
+            "disabled, streaming, streaming-locally or streaming-compatible",
+            &mut self.streaming_mode,
+            &[
+                ("disabled", None),
+                ("streaming", Some("arm_streaming")),
+                ("streaming-locally", Some("arm_locally_streaming")),
+                ("streaming-compatible", Some("arm_streaming_compatible")),
+            ],
+        );
+        list.choice(
+            "za-mode",
+            "disabled, new-za, in-za, out-za, inout-za or preserves-za",
+            &mut self.za_mode,
+            &[
+                ("disabled", None),
+                ("new-za", Some("arm_new_za")),
+                ("in-za", Some("arm_in_za")),
+                ("out-za", Some("arm_out_za")),
+                ("inout-za", Some("arm_inout_za")),
+                ("preserves-za", Some("arm_preserves_za")),
+            ],
+        );
+        list.switch(
+            "if-required-by-ops",
+            "Mark only functions that have ops on tiles",
+            &mut self.if_required_by_ops,
+        );
+        list.switch(
+            "if-scalable-and-supported",
+            "Mark only functions with scalable vectors and no gather or scatter",
+            &mut self.if_scalable_and_supported,
+        );
+    }
+}
+
+impl ModulePass for EnableArmStreaming {
+    const IS_LOWERING: bool = true;
+
+    fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
+        let selection = match (self.if_required_by_ops, self.if_scalable_and_supported) {
+            (false, false) => Selection::All,
+            (true, false) => Selection::WithTiles,
+            (false, true) => Selection::Scalable,
+            (true, true) => {
+                return Err(Diagnostic::unlocated(
+                    "--enable-arm-streaming takes only one of 'if-required-by-ops' and \
+                     'if-scalable-and-supported'",
+                ));
+            }
+        };
+        if let Some(mode) = self.streaming_mode {
+            inreg_sme::enable_streaming(module.body, selection, mode, self.za_mode);
+        }
+        Ok(())
+    }
+}
+
+/// Lowers the regions that hold tiles to branches, which is what the allocator reads.
+fn flatten(body: &mut Body<'_>) -> Result<(), Diagnostic> {
     if inreg_sme::needs_branches(body) {
         inreg_lower::lower_affine(body)?;
         inreg_lower::convert_scf_to_cf(body)?;
@@ -141,52 +221,124 @@ fn flatten(body: &mut Body<'_>) -> Lowered {
     Ok(())
 }
 
-fn allocate_tiles(body: &mut Body<'_>, log: &mut ModuleLog<'_>) -> Lowered {
-    flatten(body)?;
-    if log.settings.value(PREPROCESS_ONLY) == 0 {
-        inreg_sme::allocate_tiles(body, log.warnings)
-    } else {
-        Ok(())
+/// `--allocate-arm-sme-tiles`: gives each op on a tile its place in ZA.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct AllocateTiles {
+    /// Only lower the regions that hold tiles.
+    pub preprocess_only: bool,
+}
+
+impl Pass for AllocateTiles {
+    const NAME: &str = "allocate-arm-sme-tiles";
+    const SUMMARY: &str = "Give each op on a tile its place in ZA";
+
+    fn options(&mut self, list: &mut OptionList<'_>) {
+        list.switch(
+            "preprocess-only",
+            "Only lower the regions that hold tiles",
+            &mut self.preprocess_only,
+        );
+        list.without_effect(DUMP_LIVE_RANGES);
     }
 }
 
-fn enable_streaming(body: &mut Body<'_>, log: &mut ModuleLog<'_>) -> Lowered {
-    let selection = match [IF_REQUIRED, IF_SCALABLE].map(|option| log.settings.value(option) != 0) {
-        [false, false] => Selection::All,
-        [true, false] => Selection::WithTiles,
-        [false, true] => Selection::Scalable,
-        [true, true] => {
-            let message = format!(
-                "--enable-arm-streaming takes only one of '{}' and '{}'",
-                IF_REQUIRED.name, IF_SCALABLE.name
-            );
-            return Err(Diagnostic::new(0, message));
+impl ModulePass for AllocateTiles {
+    const IS_LOWERING: bool = true;
+
+    fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
+        flatten(module.body)?;
+        if self.preprocess_only {
+            Ok(())
+        } else {
+            inreg_sme::allocate_tiles(module.body, module.warnings)
         }
-    };
-    let chosen = |option, names: &[&'static str]| {
-        names
-            .get((log.settings.value(option) as usize).checked_sub(1)?)
-            .copied()
-    };
-    let za = chosen(
-        ZA_MODE,
-        &[
-            "arm_new_za",
-            "arm_in_za",
-            "arm_out_za",
-            "arm_inout_za",
-            "arm_preserves_za",
-        ],
-    );
-    if let Some(mode) = chosen(
-        STREAMING_MODE,
-        &[
-            "arm_streaming",
-            "arm_locally_streaming",
-            "arm_streaming_compatible",
-        ],
-    ) {
-        inreg_sme::enable_streaming(body, selection, mode, za);
     }
-    Ok(())
+}
+
+/// `--convert-arm-sme-to-llvm`: allocates tiles, and lowers arm_sme to its intrinsics.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ConvertArmSmeToLlvm {
+    /// Decides which products have instructions.
+    pub target: Target,
+}
+
+impl Pass for ConvertArmSmeToLlvm {
+    const NAME: &str = "convert-arm-sme-to-llvm";
+    const SUMMARY: &str = "Allocate tiles, and lower arm_sme to its intrinsics";
+
+    fn options(&mut self, list: &mut OptionList<'_>) {
+        list_target(&mut self.target, list);
+        list.without_effect(DUMP_LIVE_RANGES);
+    }
+}
+
+impl ModulePass for ConvertArmSmeToLlvm {
+    const IS_LOWERING: bool = true;
+
+    /// First takes whatever steps are still needed for tiles to be used only by slices, and only
+    /// outside regions.
+    fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
+        if inreg_sme::needs_branches(module.body) {
+            // Affine loads and stores of tiles become ones that can be expanded.
+            inreg_lower::lower_affine(module.body)?;
+        }
+        inreg_sme::pass_in_memory(module.body)?;
+        inreg_sme::expand(module.body, Stage::Slices(self.target));
+        flatten(module.body)?;
+        inreg_sme::convert_arm_sme_to_llvm(module.body, module.warnings)
+    }
+}
+
+#[derive(Clone)]
+struct TestLowerToArmSme {
+    fuse_outer_products: bool,
+}
+
+impl Default for TestLowerToArmSme {
+    fn default() -> Self {
+        Self {
+            fuse_outer_products: true,
+        }
+    }
+}
+
+impl Pass for TestLowerToArmSme {
+    const NAME: &str = "test-lower-to-arm-sme";
+    const SUMMARY: &str = "Lower ops on tiles all the way to intrinsics";
+
+    fn options(&mut self, list: &mut OptionList<'_>) {
+        list.switch(
+            "fuse-outer-products",
+            "Form widening products",
+            &mut self.fuse_outer_products,
+        );
+        list.without_effect(DUMP_LIVE_RANGES);
+    }
+}
+
+impl PassGroup for TestLowerToArmSme {
+    fn members(&self) -> Pipeline {
+        let mut pipeline = Pipeline::default()
+            .then_on_module(LowerAffine)
+            .then_on_module(SplitIntoTiles)
+            .then_on_module(ConvertVectorToArmSme);
+        if self.fuse_outer_products {
+            pipeline = pipeline.then_on_module(FuseOuterProducts::default());
+        }
+        pipeline
+            .then_on_module(PassTilesInMemory)
+            .then_on_module(ConvertArmSmeToScf::default())
+            .then_on_module(EnableArmStreaming {
+                streaming_mode: Some("arm_locally_streaming"),
+                za_mode: Some("arm_new_za"),
+                if_required_by_ops: true,
+                if_scalable_and_supported: false,
+            })
+            .then(Canonicalize::default())
+            .then(Cse)
+            .then_on_module(ConvertScfToCf)
+            .then_on_module(ConvertArmSmeToLlvm::default())
+            .then(Canonicalize::default())
+            .then(Cse)
+    }
 }

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use inreg_base::did_you_mean;
 
 use super::{Pipeline, Step};
-use crate::passes::{Action, Settings, Words};
-use crate::{PassInfo, PassOption, passes};
+use crate::PassInfo;
+use crate::pass::{Configured, Instance, OptionList, Scope, set_option};
 
 /// Why the text of a pipeline was not understood.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +28,13 @@ impl FromStr for Pipeline {
     type Err = PipelineError;
 
     fn from_str(text: &str) -> Result<Self, PipelineError> {
+        Self::parse_with(text, &[])
+    }
+}
+
+impl Pipeline {
+    /// Parses a pipeline that may name passes of your own beside the built-in ones.
+    pub fn parse_with(text: &str, own: &[&'static PassInfo]) -> Result<Self, PipelineError> {
         let malformed = |why: &str| PipelineError(format!("the pipeline '{text}' {why}"));
         let mut steps = Vec::new();
         let mut anchors = Vec::new();
@@ -56,21 +63,18 @@ impl FromStr for Pipeline {
             }
             // The verifier always runs, and no analysis is kept between passes.
             if !matches!(name, "" | "verify" | "require" | "invalidate") {
-                let pass = find_pass(name)?;
+                let pass = find_pass(name, own)?;
                 let anchor = anchors
                     .last()
                     .filter(|anchor| !EVERYTHING.contains(anchor))
                     .map(|&anchor| anchor.to_owned());
-                let settings = settings(pass, options)?;
-                match pass.action {
-                    Action::Pipeline(text) => {
-                        steps.extend(text(&settings).parse::<Pipeline>()?.steps)
-                    }
-                    _ => steps.push(Step {
-                        pass,
-                        settings,
-                        anchor,
-                    }),
+                let pass = configure(pass, options)?;
+                if pass.info().scope == Scope::Group
+                    && let Instance::Group(members) = pass.instance()
+                {
+                    steps.extend(members.steps);
+                } else {
+                    steps.push(Step { pass, anchor });
                 }
             }
             while let Some(outside) = rest.strip_prefix(')') {
@@ -92,93 +96,71 @@ impl FromStr for Pipeline {
             Err(malformed("lacks a ')'"))
         }
     }
-}
 
-fn find_pass(name: &str) -> Result<&'static PassInfo, PipelineError> {
-    let pass = passes().find(|pass| pass.name == name).ok_or_else(|| {
-        let names: Vec<&str> = passes().map(|pass| pass.name).collect();
-        let suggestion = did_you_mean(name, names.iter().copied());
-        PipelineError(format!(
-            "there is no pass '{name}'{suggestion}\nThe passes are: {}",
-            names.join(", ")
-        ))
-    })?;
-    if let Action::Alias(other) = pass.action {
-        find_pass(other)
-    } else {
-        Ok(pass)
-    }
-}
-
-impl Pipeline {
     /// Sets an option, such as `register-budget`, of every pass that has it.
     pub fn set_option(&mut self, name: &str, value: &str) -> Result<(), PipelineError> {
-        let Some(option) = passes()
-            .flat_map(|pass| pass.options)
-            .find(|option| option.name == name)
-        else {
-            return Err(PipelineError(format!("no pass has an option '{name}'")));
-        };
-        let number = number(option, value)?;
-        let settings = self.steps.iter_mut().flat_map(|step| &mut step.settings.0);
-        settings
-            .filter(|setting| setting.0 == name)
-            .for_each(|setting| setting.1 = number);
-        Ok(())
+        let mut is_known = false;
+        for step in &mut self.steps {
+            is_known |= set(step.pass.as_mut(), name, value)?;
+        }
+        // An option of a pass that does not run is no mistake, but a wrong value for it is.
+        for pass in crate::passes() {
+            is_known = is_known || set((pass.make)().as_mut(), name, value)?;
+        }
+        if is_known {
+            Ok(())
+        } else {
+            Err(PipelineError(format!("no pass has an option '{name}'")))
+        }
     }
 
-    /// Whether any pass has an option, such as `assume-no-alias`, that is not zero.
-    #[doc(hidden)]
+    /// Whether any pass has a switch, such as `assume-no-alias`, turned on.
     pub fn turns_on(&self, name: &str) -> bool {
+        let options = |step: &Step| OptionList::describe(|list| step.pass.clone().options(list));
         self.steps
             .iter()
-            .flat_map(|step| &step.settings.0)
-            .any(|setting| setting.0 == name && setting.1 != 0)
+            .flat_map(options)
+            .any(|option| option.name == name && option.value == "true")
     }
 }
 
-fn number(option: &PassOption, value: &str) -> Result<u64, PipelineError> {
-    let words = match option.words {
-        Words::None => &[],
-        Words::Named(words) => words,
-        Words::Ignored => return Ok(option.default),
-    };
-    let named = words.iter().find(|word| word.0 == value).map(|word| word.1);
-    named
-        .or_else(|| {
-            value
-                .parse()
-                .or_else(|_| value.parse::<bool>().map(u64::from))
-                .ok()
-        })
+fn find_pass(name: &str, own: &[&'static PassInfo]) -> Result<&'static PassInfo, PipelineError> {
+    let passes = own.iter().copied().chain(crate::passes());
+    passes
+        .clone()
+        .find(|pass| pass.name == name)
         .ok_or_else(|| {
-            let words: String = words.iter().flat_map(|word| [word.0, ", "]).collect();
+            let names: Vec<&str> = passes.map(|pass| pass.name).collect();
+            let suggestion = did_you_mean(name, names.iter().copied());
+            let names = names.join(", ");
             PipelineError(format!(
-                "the option '{}' takes {words}true, false or a number, not '{value}'",
-                option.name
+                "there is no pass '{name}'{suggestion}\nThe passes are: {names}"
             ))
         })
 }
 
-/// Reads `a=1 b=false c`, with blanks or semicolons between the options.
-fn settings(pass: &PassInfo, text: &str) -> Result<Settings, PipelineError> {
-    let mut values: Vec<_> = pass
-        .options
-        .iter()
-        .map(|option| (option.name, option.default))
-        .collect();
-    for option in text.split([' ', ';']).filter(|option| !option.is_empty()) {
+/// Sets an option of a pass, and returns whether it has one of that name.
+fn set(pass: &mut dyn Configured, name: &str, value: &str) -> Result<bool, PipelineError> {
+    set_option(|list| pass.options(list), name, value).map_err(PipelineError)
+}
+
+/// Makes a pass with the options `a=1 b=false c`, which have blanks or semicolons between them.
+fn configure(info: &PassInfo, options: &str) -> Result<Box<dyn Configured>, PipelineError> {
+    let mut pass = (info.make)();
+    for option in options
+        .split([' ', ';'])
+        .filter(|option| !option.is_empty())
+    {
         let (name, value) = option.split_once('=').unwrap_or((option, "true"));
-        let Some(index) = pass.options.iter().position(|option| option.name == name) else {
-            let suggestion = did_you_mean(name, pass.options.iter().map(|option| option.name));
+        if !set(pass.as_mut(), name, value)? {
+            let suggestion = did_you_mean(name, info.options().iter().map(|option| option.name));
             return Err(PipelineError(format!(
                 "the pass '{}' has no option '{name}'{suggestion}",
-                pass.name
+                info.name
             )));
-        };
-        values[index].1 = number(&pass.options[index], value)?;
+        }
     }
-    Ok(Settings(values))
+    Ok(pass)
 }
 
 #[cfg(test)]
@@ -188,12 +170,9 @@ mod tests {
     fn steps(text: &str) -> Result<String, String> {
         let pipeline: Pipeline = text.parse().map_err(|error: PipelineError| error.0)?;
         let show = |step: &Step| {
-            format!(
-                "{}:{}:{}",
-                step.anchor.as_deref().unwrap_or("*"),
-                step.pass.name,
-                step.settings.0[0].1
-            )
+            let anchor = step.anchor.as_deref().unwrap_or("*");
+            let options = OptionList::describe(|list| step.pass.clone().options(list));
+            format!("{anchor}:{}:{}", step.pass.info().name, options[0].value)
         };
         Ok(pipeline
             .steps
@@ -204,17 +183,16 @@ mod tests {
     }
 
     #[test]
-    fn both_peers_spellings() {
+    fn the_spellings_of_opt_and_mlir_opt() {
         assert_eq!(steps("").unwrap(), "");
         assert_eq!(steps("builtin.module()").unwrap(), "");
         assert_eq!(
-            steps("mem2reg, verify, function(mem2reg<region-simplify=0>)").unwrap(),
-            "*:mem2reg:1 *:mem2reg:0"
+            steps("sroa, verify, function(sroa<modify-cfg=0>)").unwrap(),
+            "*:sroa:false *:sroa:true"
         );
         assert_eq!(
-            steps("builtin.module(func.func(mem2reg{region-simplify=false}), any(mem2reg))")
-                .unwrap(),
-            "func.func:mem2reg:0 *:mem2reg:1"
+            steps("builtin.module(func.func(sroa{preserve-cfg}), any(sroa))").unwrap(),
+            "func.func:sroa:true *:sroa:false"
         );
     }
 
@@ -228,7 +206,7 @@ mod tests {
             ("mem2reg{} mem2reg", "lacks a comma"),
             ("loop(mem2reg)", "not an op"),
             ("mem2reg{simplify}", "no option 'simplify'"),
-            ("mem2reg{region-simplify=maybe}", "not 'maybe'"),
+            ("canonicalize{region-simplify=maybe}", "not 'maybe'"),
         ] {
             assert!(
                 steps(text).unwrap_err().contains(expected),

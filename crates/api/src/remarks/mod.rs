@@ -1,10 +1,10 @@
 //! What became of each slot and access, and why.
 
-mod ledger;
+mod log;
 
 use inreg_ir::{Attr, AttrKind, Body, Context, LocationKind, Op};
 
-pub(crate) use self::ledger::Ledger;
+pub(crate) use self::log::RemarkLog;
 
 /// A place in the program that the input was compiled from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -133,7 +133,7 @@ impl Remark {
             .attr(function, "sym_name")
             .and_then(|name| body.cx().as_string(name));
         let function = String::from_utf8_lossy(name.unwrap_or_default()).into_owned();
-        let is_slot = ledger::allocates(body, subject);
+        let is_slot = log::allocates(body, subject);
         Self {
             pass,
             function,

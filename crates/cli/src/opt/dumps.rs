@@ -38,7 +38,7 @@ impl Dumps {
             .iter()
             .chain(&self.mlir_print_ir_after)
             .flat_map(Pipeline::passes);
-        match named.find(|pass| pass.in_promote && runs("promote") && !runs(pass.name)) {
+        match named.find(|pass| pass.in_promote() && runs("promote") && !runs(pass.name)) {
             Some(pass) => Err(Failure::Usage(format!(
                 "the code cannot be shown inside --promote\nName 'promote', or run --{} as a pass of its own.",
                 pass.name

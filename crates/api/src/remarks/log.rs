@@ -53,25 +53,30 @@ fn slots(body: &Body<'_>, ops: impl Iterator<Item = Op>) -> Vec<Op> {
 }
 
 /// The remarks on one function so far.
-pub(crate) struct Ledger {
+pub(crate) struct RemarkLog {
     function: Op,
     remarks: BTreeMap<Key, Remark>,
     /// The slots that are in memory, sorted.
     in_memory: Vec<Key>,
     /// What the pass that is running has said.
-    pub(crate) said: Vec<Remark>,
+    pub(crate) pending: Vec<Remark>,
 }
 
-impl Ledger {
+impl RemarkLog {
     /// Lists the slots of a function before any pass has run.
-    pub(crate) fn open(body: &Body<'_>, function: Op, is_optnone: bool) -> Self {
+    pub(crate) fn open(body: &Body<'_>, function: Op) -> Self {
+        Self::with_slots_kept(body, function, NOT_TRIED)
+    }
+
+    /// Lists the slots of a function that no pass runs on.
+    pub(crate) fn of_optnone(body: &Body<'_>, function: Op) -> Self {
+        Self::with_slots_kept(body, function, OPTNONE)
+    }
+
+    fn with_slots_kept(body: &Body<'_>, function: Op, reason: Reason) -> Self {
         let mut remarks = BTreeMap::new();
         for slot in slots(body, body.walk(function).skip(1)) {
-            let (reason, blocker) = if is_optnone {
-                (OPTNONE, function)
-            } else {
-                (NOT_TRIED, slot)
-            };
+            let blocker = if reason == OPTNONE { function } else { slot };
             let outcome = Outcome::kept(body, reason, blocker, &[]);
             remarks.insert(
                 key(body, slot),
@@ -100,11 +105,11 @@ impl Ledger {
             function,
             in_memory: remarks.keys().copied().collect(),
             remarks,
-            said: Vec::new(),
+            pending: Vec::new(),
         }
     }
 
-    /// Enters what a pass has `said`. The body had `op_count` ops before it ran.
+    /// Enters what a pass has left `pending`. The body had `op_count` ops before it ran.
     pub(crate) fn record(&mut self, body: &Body<'_>, pass: &'static str, op_count: usize) {
         let keys = |slots: Vec<Op>| {
             let mut keys: Vec<Key> = slots.into_iter().map(|slot| key(body, slot)).collect();
@@ -122,7 +127,7 @@ impl Ledger {
         }
         self.in_memory = in_memory;
         // From the last to the first, so that of several pieces the first has the word.
-        std::mem::take(&mut self.said)
+        std::mem::take(&mut self.pending)
             .into_iter()
             .rev()
             .for_each(|remark| self.enter(key(body, remark.subject.id), remark));
