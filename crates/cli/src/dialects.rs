@@ -1,6 +1,6 @@
 //! `--dialect`, which every command has.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use inreg_api::Diagnostic;
@@ -17,6 +17,10 @@ pub(crate) struct Dialects {
 }
 
 impl Dialects {
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> + Clone {
+        self.files.iter().map(PathBuf::as_path)
+    }
+
     /// A context that is never freed, as that would only delay the exit.
     pub(crate) fn context(&self) -> Result<&'static Context, Failure> {
         Ok(Box::leak(Box::new(self.load()?)))

@@ -147,9 +147,11 @@ impl Compile {
         if emit == Emit::Header && self.run {
             return Err(Failure::Usage("a header cannot be run".to_owned()));
         }
-        self.output
-            .iter()
-            .try_for_each(|output| output::spare_input(&self.file, output))?;
+        if let Some(output) = &self.output {
+            let linked = self.link.iter().map(Path::new);
+            output::Inputs::new(self.dialects.files().chain([&*self.file]).chain(linked))
+                .spare(output)?;
+        }
         let cx = self.dialects.context()?;
         let input = Input::read(&self.file)?;
         if emit == Emit::Header {

@@ -64,7 +64,8 @@ pub(crate) struct Explain {
 
 impl Explain {
     pub(crate) fn run(&self, pipeline: Pipeline) -> Result<(), Failure> {
-        output::spare_input(&self.file, &self.output)?;
+        output::Inputs::new(self.source.dialects.files().chain([&*self.file]))
+            .spare(&self.output)?;
         let input = Input::read(&self.file)?;
         let cx = self.source.dialects.context()?;
         let mut options = self.source.options(&input);

@@ -26,14 +26,23 @@ impl Files {
         self.inputs.len() > 1
     }
 
+    /// Whether the user asks for each input to be replaced by its result.
+    pub(super) fn replace_themselves(&self) -> bool {
+        let real = |path| fs::canonicalize(path).ok();
+        self.in_place
+            || matches!(&self.inputs[..], [input] if input == Path::new("-") || real(input) == real(&self.output))
+    }
+
+    /// The pipe or device that takes the results of several inputs. It must stay open between them,
+    /// or a reader would see its end after the first.
+    pub(super) fn shared_device(&self) -> Option<&Path> {
+        (self.are_several() && is_device(&self.output)).then_some(&self.output)
+    }
+
     /// Each input with its destination.
     pub(super) fn pairs(&self) -> Result<Vec<(&Path, PathBuf)>, Failure> {
         let inputs = self.inputs.iter().map(PathBuf::as_path);
         let standard = Path::new("-");
-        let is_device = |path: &Path| {
-            path.metadata()
-                .is_ok_and(|found| !found.is_file() && !found.is_dir())
-        };
         if self
             .output
             .to_string_lossy()
@@ -82,4 +91,9 @@ impl Files {
         };
         inputs.map(place).collect()
     }
+}
+
+fn is_device(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|found| !found.is_file() && !found.is_dir())
 }

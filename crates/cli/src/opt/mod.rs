@@ -7,7 +7,7 @@ mod files;
 use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
@@ -102,6 +102,8 @@ impl Opt {
     pub(crate) fn run(&self, pipeline: &Pipeline) -> Result<(), Failure> {
         self.dumps.check(pipeline)?;
         let files = self.files.pairs()?;
+        self.spare_inputs(&files)?;
+        let _held_open = self.files.shared_device().map(Output::open).transpose()?;
         // Freeing the last would only delay the exit.
         let mut cx = ManuallyDrop::new(self.source.dialects.load()?);
         let mut bytes = 0;
@@ -119,6 +121,16 @@ impl Opt {
             }
         }
         status
+    }
+
+    /// An input may be replaced only by a new version of itself, and only if the user names it.
+    fn spare_inputs(&self, files: &[(&Path, PathBuf)]) -> Result<(), Failure> {
+        let is_new_version = self.files.replace_themselves() && !self.expectations.are_checked();
+        let sources = files.iter().map(|file| file.0).filter(|_| !is_new_version);
+        let inputs = output::Inputs::new(self.source.dialects.files().chain(sources));
+        files
+            .iter()
+            .try_for_each(|(_, destination)| inputs.spare(destination))
     }
 
     fn run_on(
