@@ -1,4 +1,34 @@
-//! Telling MLIR from LLVM IR.
+//! Telling MLIR from LLVM IR, and text from their binary formats.
+
+/// The first bytes of each binary format. Apple's platforms put a wrapper around bitcode.
+const MAGIC_NUMBERS: [(&[u8], Language); 3] = [
+    (b"ML\xEFR", Language::Mlir),
+    (b"BC\xC0\xDE", Language::LlvmIr),
+    (b"\xDE\xC0\x17\x0B", Language::LlvmIr),
+];
+
+/// How a [`Language`] is stored in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Text.
+    Text,
+    /// MLIR's bytecode, or LLVM's bitcode.
+    Binary,
+}
+
+impl Format {
+    /// The format of a file, judged by its first bytes.
+    pub fn detect(bytes: &[u8]) -> Self {
+        binary_language(bytes).map_or(Self::Text, |_| Self::Binary)
+    }
+}
+
+fn binary_language(bytes: &[u8]) -> Option<Language> {
+    MAGIC_NUMBERS
+        .iter()
+        .find_map(|&(magic, language)| bytes.starts_with(magic).then_some(language))
+}
 
 /// A language that inreg reads and prints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -6,13 +36,16 @@
 pub enum Language {
     /// MLIR, in the syntax of version 22.
     Mlir,
-    /// LLVM IR as text.
+    /// LLVM IR.
     LlvmIr,
 }
 
 impl Language {
-    /// The language of a text, judged by its first tokens.
+    /// The language of a file, judged by its magic number or its first tokens.
     pub fn detect(text: &[u8]) -> Self {
+        if let Some(language) = binary_language(text) {
+            return language;
+        }
         let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text);
         let text = text.trim_ascii_start();
         // What follows `%name =` or `!name =`.
@@ -64,6 +97,14 @@ fn split_name(text: &[u8]) -> (&[u8], &[u8]) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_magic_number_tells_the_language_and_the_format() {
+        let detect = |bytes| (Language::detect(bytes), Format::detect(bytes));
+        assert_eq!(detect(b"ML\xEFR\x0D"), (Language::Mlir, Format::Binary));
+        assert_eq!(detect(b"BC\xC0\xDE5"), (Language::LlvmIr, Format::Binary));
+        assert_eq!(detect(b"MLIR.op"), (Language::Mlir, Format::Text));
+    }
 
     #[test]
     fn the_first_tokens_tell_the_language() {

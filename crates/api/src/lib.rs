@@ -61,10 +61,11 @@ pub mod interp {
 /// ```
 pub mod ir {
     pub use inreg_ir::{
-        AffineConstraint, AffineExpr, AffineKind, AffineMap, AffineOperator, Attr, AttrKind, Block,
-        Body, Builder, Check, Context, DYNAMIC, Def, Edge, FloatKind, IntegerSet, Location,
+        AffineConstraint, AffineExpr, AffineKind, AffineMap, AffineOperator, Attr, AttrKind, Blob,
+        Block, Body, Builder, Check, Context, DYNAMIC, Def, Edge, FloatKind, IntegerSet, Location,
         LocationKind, Module, Name, NamedAttr, Op, OpBuilder, OpKind, Point, Predecessor, Region,
-        Schema, Signedness, Symbol, Symbols, Traits, Type, TypeKind, Value, Verdict,
+        Resource, ResourceGroup, ResourceOwner, Resources, Schema, Signedness, Symbol, Symbols,
+        Traits, Type, TypeKind, Value, Verdict,
     };
 }
 
@@ -78,7 +79,7 @@ pub use inreg_base::{Diagnostic, Note, Times, TransformError};
 pub use inreg_slots as slots;
 
 pub use self::dialect::{context, load_dialect};
-pub use self::language::Language;
+pub use self::language::{Format, Language};
 pub use self::optimize::{
     Optimized, Options, optimize, optimize_to, parse, parse_as, parse_attr, print, print_llvm_ir,
     verify,

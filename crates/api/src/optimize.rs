@@ -7,7 +7,7 @@ use inreg_base::timed;
 use inreg_ir::{Attr, Body, Context, Module, Verifier};
 use inreg_mlir::{PrintOptions, Source};
 
-use crate::{Diagnostic, Language, Pipeline, Report, TransformError, llvm_ir};
+use crate::{Diagnostic, Format, Language, Pipeline, Report, TransformError, llvm_ir};
 
 /// How [`optimize`] reads, works and prints.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +15,9 @@ use crate::{Diagnostic, Language, Pipeline, Report, TransformError, llvm_ir};
 pub struct Options {
     /// The language of the input; by default, what its content suggests.
     pub language: Option<Language>,
+    /// The format of the output. By default, LLVM IR keeps the format of the input, and MLIR comes
+    /// out as text.
+    pub format: Option<Format>,
     /// The input's name, for the locations of ops that have no `loc(...)`.
     pub file_name: String,
     /// How many lines of that file come before the input.
@@ -99,6 +102,9 @@ pub fn optimize_to<'cx>(
     out: &mut (dyn Write + Send),
 ) -> Result<Report, TransformError> {
     cx.start_input();
+    if options.format == Some(Format::Binary) {
+        return Err(Diagnostic::unlocated("only text can be written").into());
+    }
     if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
         return llvm_ir::optimize_to(cx, text, pipeline, options, out);
     }

@@ -133,6 +133,7 @@ impl Check {
     fn optimize(&self, cx: &Context, input: &Input, pipeline: &Pipeline) -> Result<Input, Failure> {
         let mut options = Options::default();
         (options.language, options.threads) = (Some(self.shared.language(input)), self.threads);
+        options.format = Some(inreg_api::Format::Text);
         (options.verify_each, options.ignore_optnone) = (true, self.ignore_optnone);
         let optimized = inreg_api::optimize(cx, input.text(), pipeline, &options)
             .map_err(|error| input.report(&error, 0))?;

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
-use inreg_api::Diagnostic;
+use inreg_api::{Diagnostic, Format};
 
 use crate::bitcode::{self, Llvm};
 use crate::failure::{Failure, show};
@@ -59,7 +59,10 @@ impl Input {
                 disassembler: Some(llvm),
             });
         }
-        let bytes = text::cleaned(&bytes).map_or(bytes, |text| Box::new(text));
+        let bytes = match Format::detect(&bytes) {
+            Format::Text => text::cleaned(&bytes).map_or(bytes, |text| Box::new(text)),
+            _ => bytes,
+        };
         Ok(Self {
             name,
             bytes,
@@ -88,6 +91,11 @@ impl Input {
         self.bytes
             .strip_prefix("\u{FEFF}".as_bytes())
             .unwrap_or(&self.bytes)
+    }
+
+    /// Whether the input is bytecode or bitcode, whose places are byte offsets and not lines.
+    pub(crate) fn is_binary(&self) -> bool {
+        Format::detect(&self.bytes) == Format::Binary
     }
 
     /// Shows an error, with its source line. Its offsets count from `base`.
@@ -125,6 +133,9 @@ impl Input {
 
     /// Adds the line that holds `offset` to a message, with a mark under the word there.
     pub(crate) fn quote<'a>(&'a self, group: Group<'a>, offset: usize) -> Group<'a> {
+        if self.is_binary() {
+            return group.element(Origin::path(format!("{}, at byte {offset}", self.name)));
+        }
         let (before, after) = self
             .text()
             .split_at(offset.min(self.text().trim_ascii_end().len()));

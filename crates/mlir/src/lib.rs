@@ -9,6 +9,7 @@
 //! Output is what `mlir-opt` would print, down to the names of values and aliases.
 
 mod format;
+mod fragments;
 mod parse;
 mod print;
 mod scan;
@@ -16,6 +17,7 @@ mod stream;
 mod syntax;
 
 pub use format::check_formats;
+pub use fragments::{FragmentParser, field_defaults, is_kept_as_text, op_defaults, spell_attr};
 pub use parse::{Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse, parse_attr};
 pub use print::{PrintOptions, Printed, Printer, RegionStyle, Source, Subject, print};
 pub use stream::{Transformed, transform, transform_whole};

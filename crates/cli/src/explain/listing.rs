@@ -1,4 +1,6 @@
 //! The lines and names of the input, for quoting many places in it.
+//!
+//! A binary input has neither, so its byte offsets stand for the numbers of lines.
 
 use std::borrow::Cow;
 
@@ -15,14 +17,18 @@ pub(super) struct Listing<'a> {
     pub(super) name: &'a str,
     text: &'a [u8],
     lines: LineIndex,
+    pub(super) is_binary: bool,
 }
 
 impl<'a> Listing<'a> {
     pub(super) fn new(input: &'a Input) -> Self {
+        let is_binary = input.is_binary();
+        let text = if is_binary { b"" } else { input.text() };
         Self {
             name: &input.name,
-            text: input.text(),
-            lines: LineIndex::new(input.text()),
+            text,
+            lines: LineIndex::new(text),
+            is_binary,
         }
     }
 
@@ -31,11 +37,17 @@ impl<'a> Listing<'a> {
     }
 
     pub(super) fn line_and_column(&self, offset: u32) -> (u32, u32) {
+        if self.is_binary {
+            return (offset, 0);
+        }
         self.lines.line_and_column(self.clamp(offset) as u32)
     }
 
     /// The line at an offset, without its indentation.
     pub(super) fn quote(&self, offset: u32) -> String {
+        if self.is_binary {
+            return String::new();
+        }
         let line = self.lines.line(self.line_and_column(offset).0);
         excerpt(
             &self.text[line

@@ -143,9 +143,14 @@ impl<'a, W: Write> Page<'a, W> {
     fn entry(&mut self, remark: &'a Remark) -> io::Result<()> {
         let name = self.listing.name_of(&remark.subject);
         let line = self.listing.line_and_column(remark.subject.offset).0;
+        let separator = if self.listing.is_binary {
+            ", at byte "
+        } else {
+            ":"
+        };
         write!(
             self.out,
-            "  {} ({}:{line}): ",
+            "  {} ({}{separator}{line}): ",
             printable(&name),
             self.listing.name
         )?;
@@ -192,7 +197,11 @@ impl<'a, W: Write> Page<'a, W> {
         writeln!(
             self.out,
             "    {label:10} {line:7} | {}",
-            self.listing.quote(site.offset)
+            if self.listing.is_binary {
+                printable(&site.op)
+            } else {
+                self.listing.quote(site.offset)
+            }
         )?;
         let Some(Origin {
             file, line, column, ..

@@ -5,7 +5,7 @@
 
 use clap::Args;
 use inreg_api::ir::Context;
-use inreg_api::{Language, Options, PassInfo, Pipeline};
+use inreg_api::{Format, Language, Options, PassInfo, Pipeline};
 
 use crate::failure::{Failure, say};
 
@@ -64,7 +64,9 @@ impl Dumps {
             for (when, count) in before.into_iter().chain(after) {
                 let mut start = pipeline.clone();
                 start.truncate(count);
-                let Ok(done) = inreg_api::optimize(cx, text, &start, options) else {
+                let mut options = options.clone();
+                options.format = Some(Format::Text);
+                let Ok(done) = inreg_api::optimize(cx, text, &start, &options) else {
                     return;
                 };
                 let title = format!("IR Dump {when} {} ({})", pass.title, pass.name);

@@ -59,6 +59,12 @@ impl Expectations {
         part: Range<usize>,
         result: &Result<Report, Diagnostic>,
     ) -> Result<(), Failure> {
+        if input.is_binary() {
+            return Err(Failure::Message(format!(
+                "--verify-diagnostics reads comments, and {} is not text",
+                input.name
+            )));
+        }
         let text = &input.text()[part.clone()];
         let mut status = Ok(());
         let lines = LineIndex::new(text);

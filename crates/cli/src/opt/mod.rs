@@ -208,7 +208,7 @@ impl Job<'_> {
     fn write_parts(&mut self, mut output: Output) -> Result<(), Failure> {
         let text = self.input.text();
         let mut status = Ok(());
-        let parts = if self.opt.split_input_file {
+        let parts = if self.opt.split_input_file && !self.input.is_binary() {
             parts(text)
         } else {
             std::iter::once(0..text.len()).collect()

@@ -19,7 +19,7 @@ use inreg_base::{IdVec, define_id};
 pub use self::edit::{NewOp, Point};
 use self::pool::{List, Pool};
 pub use self::shape::{Shape, ShapeCache};
-use crate::{Attr, Context, NamedAttr, OpKind, Symbols, Traits, Type};
+use crate::{Attr, Context, NamedAttr, OpKind, Resources, Symbols, Traits, Type};
 
 define_id! {
     /// An operation in a [`Body`]. Ids grow in order of creation.
@@ -177,8 +177,8 @@ pub struct Body<'cx> {
 pub struct Module<'cx> {
     /// Its top block holds one `builtin.module` op.
     pub body: Body<'cx>,
-    /// The text of the file's `{-# ... #-}` sections, which hold resources.
-    pub resources: Vec<u8>,
+    /// The blobs and other data that the file keeps apart from its ops.
+    pub resources: Resources<'cx>,
 }
 
 impl<'cx> Module<'cx> {
@@ -186,7 +186,7 @@ impl<'cx> Module<'cx> {
     pub fn new(body: Body<'cx>) -> Self {
         Self {
             body,
-            resources: Vec::new(),
+            resources: Resources::default(),
         }
     }
 }

@@ -215,7 +215,9 @@ impl Parser<'_, '_> {
 
     fn distinct(&mut self) -> Parsed<Attr> {
         let start = self.offset();
-        let id = self.enclosed(b'[', b']', Self::integer)?;
+        let id = self
+            .distinct_base
+            .wrapping_add(self.enclosed(b'[', b']', Self::integer)?);
         let referenced = self.enclosed(b'<', b'>', |p| {
             if p.peek() == b'>' {
                 Ok(Attr::UNIT)

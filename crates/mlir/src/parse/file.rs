@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use inreg_base::Diagnostic;
-use inreg_ir::{Context, Location, Module, NewOp, Point};
+use inreg_ir::{Context, Location, Module, NewOp, Point, Resources};
 
 use super::{Parsed, Parser};
 
@@ -13,7 +13,7 @@ pub fn parse<'cx>(cx: &'cx Context, text: &[u8]) -> Parsed<Module<'cx>> {
         return Err(Diagnostic::new(0, "the input is 4 GiB or larger"));
     }
     let mut parser = Parser::new(cx, text, None);
-    let mut resources = Vec::new();
+    let mut resources = Resources::default();
     parser.body.reserve_for_text(text.len());
     while !parser.at_end() {
         match parser.peek() {

@@ -77,6 +77,8 @@ pub struct Parser<'s, 'cx> {
     own_aliases: AliasTable<'s>,
     late_locations: Vec<LateLocation>,
     last_file: Name,
+    /// Added to the number of each `distinct[...]`.
+    pub(crate) distinct_base: u64,
     /// Where an unknown type or attribute last named what is no alias yet. Such text may mean
     /// something else later.
     last_unresolved: Option<usize>,
@@ -119,6 +121,7 @@ impl<'s, 'cx> Parser<'s, 'cx> {
             own_aliases: AliasTable::new(text.len()),
             late_locations: Vec::new(),
             last_file: Name::PROPERTIES,
+            distinct_base: 0,
             last_unresolved: None,
             patterns: (text.len() >= SHORTEST_WITH_PATTERNS).then(Patterns::new),
             deferred: Vec::new(),
@@ -133,6 +136,20 @@ impl<'s, 'cx> Parser<'s, 'cx> {
             0
         });
         parser
+    }
+
+    /// Reads another text, which is one attribute or type.
+    pub(crate) fn fragment(&mut self, text: &'s [u8]) -> Parsed<Attr> {
+        self.text = text;
+        self.at = 0;
+        self.last_unresolved = None;
+        self.advance(0);
+        let attr = self.attr()?;
+        if self.at_end() {
+            Ok(attr)
+        } else {
+            self.expected("the end of the attribute")
+        }
     }
 
     /// Runs one level of a syntax that can nest. A hook that calls itself must go through this.
@@ -171,12 +188,5 @@ pub(crate) fn with_parser<T>(
 
 /// Reads one attribute, or one type as an attribute.
 pub fn parse_attr(cx: &Context, text: &str) -> Parsed<Attr> {
-    with_parser(cx, text.as_bytes(), |parser| {
-        let attr = parser.attr()?;
-        if parser.at_end() {
-            Ok(attr)
-        } else {
-            parser.expected("the end of the attribute")
-        }
-    })
+    Parser::new(cx, b"", None).fragment(text.as_bytes())
 }

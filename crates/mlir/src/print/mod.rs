@@ -15,6 +15,7 @@ mod ops;
 mod output;
 mod patterns;
 mod regions;
+mod resources;
 mod search;
 mod strings;
 mod types;
@@ -57,6 +58,11 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// The name of the file.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
     /// The text.
     pub fn text(&self) -> &'a [u8] {
         self.text
@@ -67,7 +73,7 @@ impl<'a> Source<'a> {
     }
 
     /// The line and column of an offset; zeros for one outside the text.
-    fn locate(&self, offset: u32) -> (u32, u32) {
+    pub fn locate(&self, offset: u32) -> (u32, u32) {
         if offset as usize >= self.text.len() {
             return (0, 0);
         }
@@ -344,7 +350,7 @@ pub fn print<'cx>(
 }
 
 /// An attribute with no aliases in it, unless that would be longer than `limit`; then its start.
-fn spell(cx: &Context, attr: Attr, limit: usize) -> Result<Vec<u8>, Vec<u8>> {
+pub(crate) fn spell(cx: &Context, attr: Attr, limit: usize) -> Result<Vec<u8>, Vec<u8>> {
     let body = Body::new(cx);
     let source = Source::new("", b"", 0);
     let mut memory = Memory::default();

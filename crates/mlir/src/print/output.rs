@@ -7,7 +7,7 @@
 use std::io::Write;
 
 use inreg_base::{Diagnostic, TransformError, parallel, write_number};
-use inreg_ir::{Attr, Body, Context};
+use inreg_ir::{Attr, Body, Context, Resources};
 use rustc_hash::FxHashMap;
 
 use super::aliases::AliasNames;
@@ -25,7 +25,7 @@ const PART_LENGTH: usize = 64 << 10;
 pub struct Printed<'cx> {
     cx: &'cx Context,
     chunks: Vec<Chunk>,
-    resources: Vec<u8>,
+    resources: Resources<'cx>,
     names: AliasNames,
     limit: usize,
     threads: usize,
@@ -42,7 +42,7 @@ impl<'cx> Printed<'cx> {
         search: Search<'cx>,
         source: &Source<'_>,
         chunks: Vec<Chunk>,
-        resources: Vec<u8>,
+        resources: Resources<'cx>,
         threads: usize,
     ) -> Self {
         let cx = search.cx;
@@ -74,7 +74,8 @@ impl<'cx> Printed<'cx> {
             out.write_all(fill_others(&text, &mut distinct, &mut filled))
                 .map_err(TransformError::Output)
         })?;
-        Ok(out.write_all(&[&self.resources[..], b"\n"].concat())?)
+        super::resources::write(&self.resources, out)?;
+        Ok(out.write_all(b"\n")?)
     }
 
     /// The whole text.

@@ -16,7 +16,7 @@ pub(crate) fn is_bare_word(name: &[u8]) -> bool {
         && scan::is_all_word(name)
 }
 
-fn write_string(text: &[u8], out: &mut Vec<u8>) {
+pub(super) fn write_string(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
     if scan::is_all_literal(text) {
         out.extend_from_slice(text);
@@ -36,7 +36,7 @@ fn write_string(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
 }
 
-fn write_word_or_string(name: &[u8], out: &mut Vec<u8>) {
+pub(super) fn write_word_or_string(name: &[u8], out: &mut Vec<u8>) {
     if is_bare_word(name) {
         out.extend_from_slice(name)
     } else {

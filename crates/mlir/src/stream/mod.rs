@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 use inreg_base::parallel::Sequencer;
 use inreg_base::{Diagnostic, Times, parallel, timed};
-use inreg_ir::{Body, Context, Outer, SymbolList, Symbols, Traits, Verifier};
+use inreg_ir::{Body, Context, Outer, Resources, SymbolList, Symbols, Traits, Verifier};
 
 use self::split::Layout;
 use crate::parse::{Outline, Reading};
@@ -134,12 +134,12 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         Parser::new(self.cx, self.source.text(), Some(&self.layout.aliases))
     }
 
-    /// The printed module, the reports, and the text of the resources.
+    /// The printed module, the reports, and the resources.
     fn run<R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>>(
         &self,
         worker: &(impl Fn() -> W + Sync),
         times: &mut Times,
-    ) -> Result<(Collector<'cx>, Vec<R>, Vec<u8>), GiveUp> {
+    ) -> Result<(Collector<'cx>, Vec<R>, Resources<'cx>), GiveUp> {
         require(self.parser().offset() == self.layout.start)?;
         times.parse += self.read_aliases()?;
         let shell = self.read_shell()?;
@@ -285,9 +285,9 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         Ok(parser.body)
     }
 
-    fn read_resources(&self) -> Result<Vec<u8>, GiveUp> {
+    fn read_resources(&self) -> Result<Resources<'cx>, GiveUp> {
         let mut parser = self.parser();
-        let mut resources = Vec::new();
+        let mut resources = Resources::default();
         for &Range { start, end } in &self.layout.resources {
             parser.seek(start);
             parser.resources(&mut resources)?;
