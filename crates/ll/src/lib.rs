@@ -17,8 +17,12 @@
 //! So the reader, and not [`inreg_ir::Verifier`], is what verifies it.
 
 mod block_addresses;
+#[allow(dead_code)]
+mod conventions;
 mod cursor;
 mod dwarf;
+mod keys;
+mod module;
 mod origins;
 mod prelude;
 mod print;
@@ -33,11 +37,18 @@ use inreg_base::Diagnostic;
 use inreg_dialects::builtin;
 use inreg_ir::{Body, Context, Location, Module, NewOp, Point};
 
+pub use self::conventions::{convention, convention_attr};
+pub use self::keys::{CommonTypes, Keys};
+pub use self::module::{
+    LocalNames, Metadata, MetadataTable, Node, NodeId, NodeSource, Operand, Phis, Predecessors,
+    Tables, constant_from_attr, constant_to_attr, detached_constant, is_inline,
+};
 pub use self::origins::Origins;
 use self::prelude::Prelude;
 pub use self::print::export;
 use self::read::Reader;
 pub use self::transform::{PrintOptions, transform};
+pub use self::types::Pointers;
 
 /// Whether a body was read from LLVM IR, by [`parse`] or by [`transform`].
 pub fn is_llvm_ir(body: &Body<'_>) -> bool {

@@ -108,8 +108,9 @@ pub(crate) fn map_parts<E>(
 }
 
 /// Makes the pointer types of one module.
-pub(crate) struct Pointers<'cx> {
+pub struct Pointers<'cx> {
     cx: &'cx Context,
+    /// Whether they have pointee types.
     pub are_typed: bool,
     plain: Type,
     reduced: IdMap<Type, Type>,
@@ -117,7 +118,8 @@ pub(crate) struct Pointers<'cx> {
 }
 
 impl<'cx> Pointers<'cx> {
-    pub(crate) fn new(cx: &'cx Context, are_typed: bool) -> Self {
+    /// For a module whose pointers are typed, or are opaque.
+    pub fn new(cx: &'cx Context, are_typed: bool) -> Self {
         let plain = LlvmType::POINTER.intern(cx);
         Self {
             cx,
@@ -130,7 +132,7 @@ impl<'cx> Pointers<'cx> {
 
     /// The type of a pointer to `pointee`.
     #[inline]
-    pub(crate) fn to(&mut self, pointee: Type, space: u32) -> Type {
+    pub fn to(&mut self, pointee: Type, space: u32) -> Type {
         if space == 0 && !self.are_typed {
             self.plain
         } else {

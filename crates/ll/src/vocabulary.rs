@@ -2,8 +2,10 @@
 //! tables.
 
 use inreg_dialects::ll;
-use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Context, Name, OpKind, Type};
+use inreg_dialects::llvm;
+use inreg_ir::{Name, OpKind};
+
+pub(crate) use crate::keys::{CommonTypes, Keys};
 
 /// The grammar that follows an opcode.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -337,75 +339,5 @@ impl Intrinsic {
             .iter()
             .filter(|known| known.params.len() == count)
             .find(fits)
-    }
-}
-
-macro_rules! keys {
-    ($($field:ident $name:literal)*) => {
-        /// The names of attributes, interned once. Those that start with `ll.` hold what no pass
-        /// needs.
-        pub(crate) struct Keys {
-            $(pub $field: Name,)*
-        }
-
-        impl Keys {
-            pub(crate) fn new(cx: &Context) -> Self {
-                Self { $($field: cx.name($name),)* }
-            }
-        }
-    };
-}
-
-keys! {
-    overflow "overflowFlags"  exact "isExact"  disjoint "isDisjoint"  non_negative "nonNeg"  same_sign "ll.samesign"
-    fast_math "fastmathFlags"  no_wrap "noWrapFlags"  predicate "predicate"  position "position"  mask "mask"
-    value "value"  text "text"  label "label"  function "function"  function_name "function_name"
-    global_name "global_name"
-
-    element_type "elem_type"  indices "rawConstantIndices"  wide_indices "ll.wide_indices"  in_range "ll.inrange"
-    alignment "alignment"  inalloca "inalloca"  swifterror "ll.swifterror"  volatile "volatile_"  weak "weak"
-    ordering "ordering"  success_ordering "success_ordering"  failure_ordering "failure_ordering"
-    sync_scope "syncscope"  atomic_operation "bin_op"
-
-    case_values "case_values"  cleanup "cleanup"  unwinds "unwinds"
-
-    callee "callee"  intrinsic "ll.intrinsic"  variadic_type "var_callee_type"  tail_call "TailCallKind"
-    convention "ll.convention"  arg_attrs "arg_attrs"  res_attrs "res_attrs"  attributes "ll.attributes"
-    address_space "addr_space"  bundle_sizes "op_bundle_sizes"  bundle_tags "op_bundle_tags"
-    forwards_varargs "ll.forwards_varargs"  as_metadata "ll.as_metadata"
-
-    variable "varInfo"  expression "locationExpr"  kind "kind"  is_list "is_list"  no_location "no_location"
-    assign_id "assign_id"  no_address "no_address"  address_expression "addressExpr"
-
-    name "sym_name"  linkage "linkage"  function_type "function_type"  global_type "global_type"
-    alias_type "alias_type"  ifunc_type "i_func_type"  constant "constant"  personality "personality"
-    thread_local "thread_local_"  qualifiers "ll.qualifiers"  clauses "ll.clauses"
-}
-
-/// Types that the reader compares with all the time.
-#[derive(Clone, Copy)]
-pub(crate) struct CommonTypes {
-    /// `ptr`, which is `i8*` where pointers are typed.
-    pub pointer: Type,
-    pub void: Type,
-    pub token: Type,
-    pub metadata: Type,
-}
-
-impl CommonTypes {
-    pub(crate) fn new(cx: &Context) -> Self {
-        let [pointer, void, token, metadata] = [
-            LlvmType::POINTER,
-            LlvmType::Void,
-            LlvmType::Token,
-            LlvmType::Metadata,
-        ]
-        .map(|ty| ty.intern(cx));
-        Self {
-            pointer,
-            void,
-            token,
-            metadata,
-        }
     }
 }

@@ -8,6 +8,7 @@ pub mod dlti;
 mod gep;
 mod layout;
 mod llvm_type;
+pub mod names;
 mod rules;
 mod syntax;
 

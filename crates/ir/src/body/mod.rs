@@ -179,6 +179,9 @@ pub struct Module<'cx> {
     pub body: Body<'cx>,
     /// The blobs and other data that the file keeps apart from its ops.
     pub resources: Resources<'cx>,
+    /// What a module of LLVM IR owns beside its ops, such as metadata. `inreg_ll::Tables` reads it.
+    #[doc(hidden)]
+    pub tables: Option<Arc<dyn std::any::Any + Send + Sync>>,
 }
 
 impl<'cx> Module<'cx> {
@@ -187,6 +190,7 @@ impl<'cx> Module<'cx> {
         Self {
             body,
             resources: Resources::default(),
+            tables: None,
         }
     }
 }

@@ -22,6 +22,7 @@ pub(crate) use self::function::FunctionPrinter;
 use self::numbering::Names;
 pub(crate) use self::retype::retype;
 use crate::cursor::is_name_byte;
+use crate::keys::find;
 use crate::prelude::Prelude;
 use crate::vocabulary::Keys;
 
@@ -350,14 +351,6 @@ impl<'a> Writer<'a> {
             }
         }
     }
-}
-
-#[inline]
-fn find(attrs: &[NamedAttr], key: Name) -> Option<Attr> {
-    attrs
-        .iter()
-        .find(|attr| attr.name == key)
-        .map(|attr| attr.value)
 }
 
 pub(crate) fn write_string(out: &mut Vec<u8>, text: &[u8]) {

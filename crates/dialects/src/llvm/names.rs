@@ -1,0 +1,22 @@
+//! The attributes of the llvm dialect that no op declares.
+
+/// Of a module: its data layout, as LLVM's string.
+pub const DATA_LAYOUT: &str = "llvm.data_layout";
+/// Of a module: its target triple.
+pub const TARGET_TRIPLE: &str = "llvm.target_triple";
+/// Of a module: an array of lines of assembly.
+pub const MODULE_ASM: &str = "llvm.module_asm";
+/// Of a module: the compiler that made it.
+pub const IDENT: &str = "llvm.ident";
+/// Of a module: the command that made it.
+pub const COMMAND_LINE: &str = "llvm.commandline";
+/// Of a module: the libraries that it must be linked with.
+pub const DEPENDENT_LIBRARIES: &str = "llvm.dependent_libraries";
+/// Of an access or a call: its memory model relaxation annotations.
+pub const MMRA: &str = "llvm.mmra";
+/// Of a parameter: nothing else reaches the memory that it does.
+pub const NO_ALIAS: &str = "llvm.noalias";
+/// Of a parameter: the function keeps no copy of the pointer.
+pub const NO_CAPTURE: &str = "llvm.nocapture";
+/// Of a parameter: what the function may keep of the pointer.
+pub const CAPTURES: &str = "llvm.captures";
