@@ -2,17 +2,25 @@
 //! library.
 
 mod entry;
+mod header;
 mod llvm_ir;
 mod runtime;
 mod stages;
 mod symbols;
 mod target;
+pub mod toolchain;
+mod triple;
 
 use inreg_dialects::llvm;
 use inreg_ir::{Context, Module, Verifier};
+#[doc(hidden)]
+pub use inreg_kernels::{Choice, Path};
+pub use inreg_rewrite::Target;
+#[doc(hidden)]
+pub use inreg_sme::{Chart, ChartLine, LiveRange};
 
 use self::stages::{ALLOCATION, KERNELS, STAGES, Stage, Work};
-pub use self::target::Target;
+pub use self::triple::Triple;
 use inreg_api::{Diagnostic, Language, Options, Pipeline};
 
 /// What [`compile`] makes, and of what.
@@ -21,6 +29,11 @@ use inreg_api::{Diagnostic, Language, Options, Pipeline};
 pub struct CompileOptions {
     /// The machine to compile for.
     pub target: Target,
+    /// The architecture and the operating system. By default they are what the module states, or
+    /// else this machine's for the host, and Linux for the other targets.
+    pub triple: Option<Triple>,
+    /// Promises that the memref arguments of a public function never overlap each other.
+    pub assume_no_alias: bool,
     /// The function that a program starts in. With one, the result has C's `main`; without, it is a
     /// library.
     pub entry: Option<String>,
@@ -41,6 +54,17 @@ pub struct Compiled {
     pub llvm_ir: Vec<u8>,
     /// What is legal but may be slow, such as a tile that is spilled.
     pub warnings: Vec<Diagnostic>,
+    /// The instruction set that the code uses.
+    pub target: Target,
+    /// The architecture and the operating system that it is for.
+    pub triple: Triple,
+    runtime: runtime::Appendix,
+}
+
+impl Compiled {
+    fn mentions(&self, text: &str) -> bool {
+        memchr::memmem::find(&self.llvm_ir, text.as_bytes()).is_some()
+    }
 }
 
 /// Reads and verifies `text`, optimizes it, and lowers it to LLVM IR.
@@ -77,9 +101,12 @@ pub fn compile(
             body.remove(item);
         }
     }
-    let mut llvm_ir = inreg_ll::export(body)?;
-    symbols.append_runtime(&mut llvm_ir, options.target);
-    Ok(Compiled { llvm_ir, warnings })
+    let triple = target::triple_of(body, options)?;
+    let compiled = symbols.finish(inreg_ll::export(body)?, options.target, triple);
+    Ok(Compiled {
+        warnings,
+        ..compiled
+    })
 }
 
 /// Takes a module of MLIR as far as [`compile`] does before it allocates SME's tiles, and charts
@@ -107,13 +134,7 @@ pub fn choices(
     options: &CompileOptions,
 ) -> Result<Vec<inreg_kernels::Choice>, Diagnostic> {
     lower(module, options, stages_before_kernels())?;
-    let target = match options.target {
-        Target::Host => None,
-        Target::Sve => Some(inreg_kernels::Target::Sve),
-        Target::Sme => Some(inreg_kernels::Target::Sme),
-        Target::Sme2 => Some(inreg_kernels::Target::Sme2),
-    };
-    Ok(inreg_kernels::generate(&mut module.body, target))
+    Ok(inreg_kernels::generate(&mut module.body, options.target))
 }
 
 /// A C header that declares the functions which [`compile`] makes of the same MLIR.
@@ -126,7 +147,7 @@ pub fn header(cx: &Context, text: &[u8], options: &CompileOptions) -> Result<Str
     }
     let mut module = inreg_api::parse_as(cx, text, Language::Mlir)?;
     lower(&mut module, options, stages_before_kernels())?;
-    Ok(inreg_kernels::header(&module.body))
+    Ok(header::header(&module.body))
 }
 
 fn stages_before_kernels() -> &'static [Stage] {

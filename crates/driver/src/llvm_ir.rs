@@ -5,7 +5,7 @@ use inreg_ir::{Context, Type};
 
 use crate::entry::Entry;
 use crate::symbols::name_of;
-use crate::{CompileOptions, Compiled, runtime};
+use crate::{CompileOptions, Compiled, Triple, runtime, target};
 use inreg_api::{Diagnostic, Language, Options, Pipeline};
 
 pub(crate) fn compile(
@@ -14,13 +14,10 @@ pub(crate) fn compile(
     options: &CompileOptions,
 ) -> Result<Compiled, Diagnostic> {
     let body = inreg_api::parse_as(cx, text, Language::LlvmIr)?.body;
-    let triple = line_starting(text, b"target triple");
-    if let Some((offset, line)) = triple {
-        options.target.admit(
-            line.split(|&byte| byte == b'"').nth(1).unwrap_or_default(),
-            offset as u32,
-        )?;
-    }
+    let stated = line_starting(text, b"target triple");
+    let (offset, line) = stated.unwrap_or_default();
+    let name = line.split(|&byte| byte == b'"').nth(1).unwrap_or_default();
+    let triple = target::settle_triple(options, name, offset as u32)?;
     let entry = options
         .entry
         .as_ref()
@@ -28,8 +25,8 @@ pub(crate) fn compile(
         .transpose()?;
 
     let mut llvm_ir = Vec::new();
-    if let Some(own) = options.target.triple().filter(|_| triple.is_none()) {
-        llvm_ir.extend(format!("target triple = \"{own}\"\n").bytes());
+    if stated.is_none() && triple != Triple::host() {
+        llvm_ir.extend(format!("target triple = \"{triple}\"\n").bytes());
     }
     let pipeline = "promote".parse::<Pipeline>();
     let mut settings = Options::default();
@@ -69,11 +66,7 @@ pub(crate) fn compile(
         };
         llvm_ir.extend(main_calling(&callee, entry.results.first().copied(), &mut symbols).bytes());
     }
-    symbols.append_runtime(&mut llvm_ir, options.target);
-    Ok(Compiled {
-        llvm_ir,
-        warnings: Vec::new(),
-    })
+    Ok(symbols.finish(llvm_ir, options.target, triple))
 }
 
 /// The first line that starts with `words`, and its offset.

@@ -6,7 +6,7 @@ use inreg_dialects::{func, memref};
 use inreg_ir::{Attr, AttrKind, Body, Name, Op};
 use inreg_lower::Linkage;
 
-use crate::{CompileOptions, Target, runtime};
+use crate::{CompileOptions, Target, header, runtime};
 use inreg_api::Diagnostic;
 
 /// What lowered code, or the code that llc adds to it, may call besides the runtime. Each may also
@@ -73,7 +73,7 @@ pub(crate) fn add_c_interfaces(
     );
     for item in items {
         if options.entry.is_none()
-            && inreg_kernels::needs_c_interface(body, item)
+            && header::needs_c_interface(body, item)
             && !taken.contains(name_of(body, item))
         {
             body.set_attr(item, cx.name("llvm.emit_c_interface"), Some(Attr::UNIT));

@@ -5,71 +5,67 @@ use inreg_dialects::{arm_sve, builtin};
 use inreg_ir::{Attr, Body, Op, Type};
 use inreg_rewrite::error_at;
 
-use crate::CompileOptions;
+use crate::triple::{System, Triple};
+use crate::{CompileOptions, Target};
 use inreg_api::Diagnostic;
 
-/// A machine to compile for. All but the host are AArch64 under Linux.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Target {
-    /// The machine that inreg runs on. Scalable vectors have a `vscale` of 1.
-    #[default]
-    Host,
-    /// The Scalable Vector Extension.
-    Sve,
-    /// The Scalable Matrix Extension, without SVE outside streaming mode.
-    Sme,
-    /// The same, with the instructions of SME2.
-    Sme2,
+/// The triple that a module is compiled for: that of the options, or else the one that the module
+/// states, or else the target's own. An error is at `offset`.
+pub(crate) fn settle_triple(
+    options: &CompileOptions,
+    stated: &[u8],
+    offset: u32,
+) -> Result<Triple, Diagnostic> {
+    let target = options.target;
+    let stated = (!stated.is_empty()).then(|| Triple::new(String::from_utf8_lossy(stated)));
+    let default = target.triple().map_or_else(Triple::host, Triple::new);
+    let refuse = |message| Err(Diagnostic::new(offset, message));
+    let (triple, subject) = match (&options.triple, stated) {
+        (Some(given), Some(stated)) if !given.agrees_with(&stated) => {
+            return refuse(format!(
+                "the module is for '{stated}', and cannot be compiled for '{given}'"
+            ));
+        }
+        (Some(given), _) => (given.clone(), "the triple asks for"),
+        (None, Some(stated)) => (stated, "the module is for"),
+        (None, None) => return Ok(default),
+    };
+    // With a triple of its own choosing, a user may ask the host's lowering for another machine.
+    let is_plain_cross = target == Target::Host
+        && options.triple.is_some()
+        && matches!(triple.architecture(), "x86_64" | "aarch64");
+    let is_unknown_host = !matches!(default.architecture(), "x86_64" | "aarch64");
+    if triple.architecture() != default.architecture() && !is_plain_cross && !is_unknown_host {
+        return refuse(format!(
+            "{subject} '{triple}', and the target '{}' is {}",
+            target.name(),
+            default.architecture()
+        ));
+    }
+    if target.has_sme() && triple.system() == System::Other {
+        return refuse(format!(
+            "{subject} '{triple}', and SME code is for Linux, Android or macOS"
+        ));
+    }
+    if target == Target::Sve && triple.system() == System::MacOs {
+        return refuse(format!(
+            "{subject} '{triple}', and macOS has SVE only in streaming mode\nUse `--target sme2`."
+        ));
+    }
+    Ok(triple)
 }
 
-impl Target {
-    /// Its name on the command line.
-    pub fn name(self) -> &'static str {
-        ["host", "sve", "sme", "sme2"][self as usize]
-    }
-
-    /// Its target triple, unless it is the host.
-    pub fn triple(self) -> Option<&'static str> {
-        (self != Self::Host).then_some("aarch64-unknown-linux-gnu")
-    }
-
-    /// The features of LLVM that every function may use.
-    pub fn features(self) -> &'static [&'static str] {
-        match self {
-            Self::Host => &[],
-            Self::Sve => &["+sve"],
-            Self::Sme => &["+sme", "+sme-f64f64", "+sme-i16i64"],
-            Self::Sme2 => &["+sme", "+sme2", "+sme-f64f64", "+sme-i16i64"],
-        }
-    }
-
-    /// Fails if a module with this triple is for another architecture.
-    pub(crate) fn admit(self, triple: &[u8], offset: u32) -> Result<(), Diagnostic> {
-        let triple = String::from_utf8_lossy(triple);
-        let stated = triple
-            .split('-')
-            .next()
-            .map(|name| if name == "arm64" { "aarch64" } else { name });
-        let own = if self == Self::Host {
-            std::env::consts::ARCH
-        } else {
-            "aarch64"
-        };
-        if triple.is_empty()
-            || stated == Some(own)
-            || (self == Self::Host && !matches!(own, "x86_64" | "aarch64"))
-        {
-            return Ok(());
-        }
-        Err(Diagnostic::new(
-            offset,
-            format!(
-                "the module is for '{triple}', and the target '{}' is {own}",
-                self.name()
-            ),
-        ))
-    }
+/// The same for a module of MLIR.
+pub(crate) fn triple_of(body: &Body<'_>, options: &CompileOptions) -> Result<Triple, Diagnostic> {
+    let module = module(body);
+    let stated = body
+        .attr(module, "llvm.target_triple")
+        .and_then(|triple| body.cx().as_string(triple));
+    settle_triple(
+        options,
+        stated.unwrap_or_default(),
+        body.location(module).offset,
+    )
 }
 
 fn module(body: &Body<'_>) -> Op {
@@ -82,14 +78,8 @@ pub(crate) fn check_module(
     body: &mut Body<'_>,
     options: &CompileOptions,
 ) -> Result<(), Diagnostic> {
-    let cx = body.cx();
     let module = module(body);
-    let triple = body
-        .attr(module, "llvm.target_triple")
-        .and_then(|triple| cx.as_string(triple));
-    options
-        .target
-        .admit(triple.unwrap_or_default(), body.location(module).offset)?;
+    triple_of(body, options)?;
     match body.items().first().map(|&item| DataLayout::of(body, item)) {
         Some(layout) if layout.is_big_endian() || layout.pointer_bits(0) != 64 => Err(error_at(
             body,
@@ -211,10 +201,11 @@ fn extra_feature(body: &Body<'_>, op: Op, target: Target) -> Option<&'static str
 pub(crate) fn state(body: &mut Body<'_>, options: &CompileOptions) -> Result<(), Diagnostic> {
     let cx = body.cx();
     let target = options.target;
+    let triple = triple_of(body, options)?;
     body.set_attr(
         module(body),
         cx.name("llvm.target_triple"),
-        target.triple().map(|triple| cx.name(triple).attr()),
+        Some(cx.name(triple.as_str()).attr()),
     );
     let range = [("minRange", 1), ("maxRange", 16)]
         .map(|(name, vscale)| (name, cx.int_attr(Type::I32, vscale)));

@@ -87,8 +87,8 @@ struct Plan {
 }
 
 /// Replaces each linalg op on memrefs that has a tuned path, and returns what became of all of
-/// them, in order. Without a target, none has.
-pub fn generate(body: &mut Body<'_>, target: Option<Target>) -> Vec<Choice> {
+/// them, in order. For the host, none has.
+pub fn generate(body: &mut Body<'_>, target: Target) -> Vec<Choice> {
     body.refresh_all();
     let is_linalg = |op: Op| body.op_name(op).starts_with("linalg.");
     let is_whole =
@@ -124,13 +124,12 @@ pub fn generate(body: &mut Body<'_>, target: Option<Target>) -> Vec<Choice> {
         };
         let allowed = if owner.is_some_and(|owner| limits_sme(body, owner)) {
             Err(Refusal::Function)
+        } else if target == Target::Host {
+            Err(Refusal::Target)
         } else {
             Ok(())
         };
-        match allowed
-            .and(target.ok_or(Refusal::Target))
-            .and_then(|target| Plan::of(body, op, target, &origins))
-        {
+        match allowed.and_then(|()| Plan::of(body, op, target, &origins)) {
             Err(refusal) => record(body, op, (Path::Loops, refusal.to_string())),
             Ok(plan) => {
                 record(body, op, plan.describe(body));

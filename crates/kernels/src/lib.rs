@@ -15,7 +15,6 @@
 mod choice;
 mod contraction;
 mod fill;
-mod header;
 mod lanes;
 mod lanewise;
 mod loops;
@@ -30,17 +29,7 @@ mod term;
 mod transpose;
 mod za;
 
-pub use self::choice::{Choice, Path, generate};
-pub use self::header::{header, needs_c_interface};
-pub use self::multi_vector::form_multi_vector_loads;
+pub use inreg_rewrite::Target;
 
-/// The instructions that a kernel may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
-    /// SVE, outside streaming mode.
-    Sve,
-    /// SME, and streaming SVE.
-    Sme,
-    /// Those, and the multi-vector loads of SME2.
-    Sme2,
-}
+pub use self::choice::{Choice, Path, generate};
+pub use self::multi_vector::form_multi_vector_loads;

@@ -10,6 +10,7 @@ mod control;
 mod driver;
 mod memref;
 mod print;
+mod target;
 mod types;
 mod uses;
 
@@ -19,6 +20,7 @@ use smallvec::SmallVec;
 pub use self::arith::{Compare, Operand};
 pub use self::driver::{Rewrite, error_at, functions, rewrite};
 pub use self::print::Punctuation;
+pub use self::target::Target;
 pub use self::types::{convert_nested, convert_nested_with};
 pub use self::uses::{UseCounts, drop_unused, drop_unused_if};
 

@@ -25,7 +25,7 @@ use crate::types::shape_of;
 
 /// Fuses the chains that the target has an instruction for. For a real one, short chains of
 /// integers are filled up with zeros, as their products would otherwise be made a row at a time.
-pub fn fuse_outer_products(body: &mut Body<'_>, target: Target) {
+pub fn fuse_outer_products(body: &mut Body<'_>, target: Option<Target>) {
     for function in functions(body) {
         let products: Vec<Op> = body
             .walk(function)
@@ -52,7 +52,7 @@ pub fn fuse_outer_products(body: &mut Body<'_>, target: Target) {
                 .take(ways)
                 .collect();
             chain.reverse();
-            if chain.len() == ways || (target != Target::Any && !is_float(body, last)) {
+            if chain.len() == ways || (target.is_some() && !is_float(body, last)) {
                 let new = fuse(&mut Builder::before(body, last), &chain, kind, ways);
                 body.replace(body.result(last), new);
                 fused.extend(chain);
@@ -100,7 +100,7 @@ fn extend_last(body: &mut Body<'_>, function: Op) {
 }
 
 /// The widening product that a chain of products like `op` makes, and how long that chain is.
-fn widening(body: &Body<'_>, op: Op, target: Target) -> Option<(OpKind, usize)> {
+fn widening(body: &Body<'_>, op: Op, target: Option<Target>) -> Option<(OpKind, usize)> {
     use arm_sme::*;
     let parts = Product::of(body, op).filter(|parts| parts.ways == 1)?;
     let (left, a) = extension(body, parts.factors[0])?;
@@ -112,7 +112,7 @@ fn widening(body: &Body<'_>, op: Op, target: Target) -> Option<(OpKind, usize)> 
     let (kinds, ways) = match (elements, left, right) {
         _ if body.ty(a) != body.ty(b) => return None,
         ((Type::F16 | Type::BF16, Type::F32), ..) => ([FMOPA_2WAY, FMOPS_2WAY], 2),
-        ((Type::I16, Type::I32), ..) if target == Target::Sme => return None,
+        ((Type::I16, Type::I32), ..) if target == Some(Target::Sme) => return None,
         ((Type::I16, Type::I32), arith::EXTSI, arith::EXTSI) => ([SMOPA_2WAY, SMOPS_2WAY], 2),
         ((Type::I16, Type::I32), arith::EXTUI, arith::EXTUI) => ([UMOPA_2WAY, UMOPS_2WAY], 2),
         ((Type::I8, Type::I32) | (Type::I16, Type::I64), ..) => {
@@ -129,14 +129,14 @@ fn widening(body: &Body<'_>, op: Op, target: Target) -> Option<(OpKind, usize)> 
 }
 
 /// Whether `earlier` can be in one chain with `op`, which adds to its result.
-fn continues(body: &Body<'_>, earlier: Op, op: Op, target: Target) -> bool {
+fn continues(body: &Body<'_>, earlier: Op, op: Op, target: Option<Target>) -> bool {
     let narrow_type =
         |op| extension(body, parts(body, op).factors[0]).map(|(_, narrow)| body.ty(narrow));
     body.block_of(earlier) == body.block_of(op)
         && widening(body, earlier, target) == widening(body, op, target)
         && narrow_type(earlier) == narrow_type(op)
         && parts(body, earlier).masks.is_some() == parts(body, op).masks.is_some()
-        && (target == Target::Any || !is_float(body, op) || have_same_masks(body, earlier, op))
+        && (target.is_none() || !is_float(body, op) || have_same_masks(body, earlier, op))
 }
 
 fn is_float(body: &Body<'_>, op: Op) -> bool {

@@ -33,6 +33,7 @@ use inreg_base::Diagnostic;
 use inreg_ir::{Body, Op};
 
 pub use inreg_lower::Lowered;
+pub use inreg_rewrite::Target;
 
 pub use self::allocate::{Chart, ChartLine, LiveRange, allocate_tiles, chart_tiles};
 pub use self::expand::{Stage, expand};
@@ -44,18 +45,6 @@ pub use self::streaming::{
 };
 pub use self::sve::{expand_for_sve, keep_in_buffers_for_sve, legalize_for_sve};
 pub use self::to_llvm::convert_arm_sme_to_llvm;
-
-/// Which instructions there are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Target {
-    /// Every one that arm_sme has an intrinsic for.
-    #[default]
-    Any,
-    /// SME, with its products of 64-bit elements.
-    Sme,
-    /// Also SME2's products of two 16-bit integers.
-    Sme2,
-}
 
 /// Whether an op on an oversized vector is inside a region, where it cannot be given a place.
 pub fn needs_branches(body: &Body<'_>) -> bool {

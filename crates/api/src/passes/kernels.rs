@@ -48,7 +48,7 @@ impl ModulePass for LinalgToKernels {
     const IS_LOWERING: bool = true;
 
     fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
-        inreg_kernels::generate(module.body, Some(self.target));
+        inreg_kernels::generate(module.body, self.target);
         Ok(())
     }
 }

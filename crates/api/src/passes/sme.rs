@@ -62,11 +62,11 @@ lowerings! {
 /// `inreg explain --target sme` charts what this option of `mlir-opt` prints.
 const DUMP_LIVE_RANGES: &str = "dump-tile-live-ranges";
 
-fn list_target(field: &mut Target, list: &mut OptionList<'_>) {
+fn list_target(field: &mut Option<Target>, list: &mut OptionList<'_>) {
     let targets = [
-        ("any", Target::Any),
-        ("sme", Target::Sme),
-        ("sme2", Target::Sme2),
+        ("any", None),
+        ("sme", Some(Target::Sme)),
+        ("sme2", Some(Target::Sme2)),
     ];
     list.choice(
         "target",
@@ -79,8 +79,8 @@ fn list_target(field: &mut Target, list: &mut OptionList<'_>) {
 /// `--arm-sme-outer-product-fusion`: fuses outer products into widening ones.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FuseOuterProducts {
-    /// Decides which products have instructions.
-    pub target: Target,
+    /// Decides which products have instructions. Without a target, all that have an intrinsic do.
+    pub target: Option<Target>,
 }
 
 impl Pass for FuseOuterProducts {
@@ -104,8 +104,8 @@ impl ModulePass for FuseOuterProducts {
 /// `--convert-arm-sme-to-scf`: lowers ops on whole tiles to loops over slices.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ConvertArmSmeToScf {
-    /// Decides which products have instructions.
-    pub target: Target,
+    /// Decides which products have instructions. Without a target, all that have an intrinsic do.
+    pub target: Option<Target>,
 }
 
 impl Pass for ConvertArmSmeToScf {
@@ -258,8 +258,8 @@ impl ModulePass for AllocateTiles {
 /// `--convert-arm-sme-to-llvm`: allocates tiles, and lowers arm_sme to its intrinsics.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ConvertArmSmeToLlvm {
-    /// Decides which products have instructions.
-    pub target: Target,
+    /// Decides which products have instructions. Without a target, all that have an intrinsic do.
+    pub target: Option<Target>,
 }
 
 impl Pass for ConvertArmSmeToLlvm {

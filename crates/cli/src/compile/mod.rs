@@ -1,18 +1,15 @@
 //! `inreg compile`.
 
-mod emulator;
-mod toolchain;
-
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 
 use clap::{Args, ValueEnum};
 use inreg_api::interp::VectorLength;
 use inreg_api::ir::Module;
-use inreg_driver::{CompileOptions, Target};
+use inreg_driver::toolchain::{self, Artifact, Runner, ToolError, VectorLengths};
+use inreg_driver::{CompileOptions, Compiled, Target, Triple};
 
-use self::toolchain::Toolchain;
 use crate::dialects::Dialects;
 use crate::failure::{Failure, say};
 use crate::input::Input;
@@ -43,12 +40,14 @@ enum Emit {
     LlvmIr,
     /// The prototypes of the public functions, for C and C++; it needs nothing installed
     Header,
-    /// Assembly, from llc
+    /// Assembly, from llc or clang
     Asm,
-    /// An object file, from llc
+    /// An object file, from llc or clang
     Obj,
-    /// An executable, from llc and a C compiler
+    /// An executable, which also needs a C compiler
     Exe,
+    /// A shared library, which also needs a C compiler
+    Shared,
 }
 
 #[derive(Args)]
@@ -60,6 +59,12 @@ pub(crate) struct Compile {
     /// The machine to compile for
     #[arg(long, value_enum, default_value_t = Machine::Host)]
     target: Machine,
+    /// The system to compile for, such as arm64-apple-macos or aarch64-linux-android35
+    #[arg(long)]
+    triple: Option<String>,
+    /// Promise that the memref arguments of a public function never overlap
+    #[arg(long)]
+    assume_no_alias: bool,
     /// What to write; by default, what the output's extension suggests
     #[arg(long, value_enum)]
     emit: Option<Emit>,
@@ -117,6 +122,7 @@ impl Compile {
             Some(Some("s" | "S")) => Emit::Asm,
             Some(Some("h")) => Emit::Header,
             Some(Some("o")) => Emit::Obj,
+            Some(Some("so" | "dylib")) => Emit::Shared,
             Some(_) => Emit::Exe,
         })
     }
@@ -124,6 +130,8 @@ impl Compile {
     fn options(&self) -> CompileOptions {
         let mut options = CompileOptions::default();
         options.target = self.target.target();
+        options.triple = self.triple.as_ref().map(Triple::new);
+        options.assume_no_alias = self.assume_no_alias;
         let entry = self
             .entry
             .as_deref()
@@ -135,18 +143,25 @@ impl Compile {
         options
     }
 
+    fn check_usage(&self) -> Result<(), Failure> {
+        let has_length = self.svl.or(self.vl).is_some();
+        let complaint = match self.emit() {
+            Emit::Obj | Emit::Exe | Emit::Shared if self.output.is_none() && !self.run => {
+                "an object file or an executable needs a name\n-o FILE gives it one."
+            }
+            Emit::Header if self.run => "a header cannot be run",
+            _ if has_length && self.target.target() == Target::Host => {
+                "the host's vectors have one length\n--svl and --vl go with the targets sve, sme and sme2."
+            }
+            _ => return Ok(()),
+        };
+        Err(Failure::Usage(complaint.to_owned()))
+    }
+
     pub(crate) fn run(&self) -> Result<(), Failure> {
+        self.check_usage()?;
         let emit = self.emit();
         let options = self.options();
-        let is_binary = matches!(emit, Emit::Obj | Emit::Exe);
-        if is_binary && self.output.is_none() && !self.run {
-            return Err(Failure::Usage(
-                "an object file or an executable needs a name\n-o FILE gives it one.".to_owned(),
-            ));
-        }
-        if emit == Emit::Header && self.run {
-            return Err(Failure::Usage("a header cannot be run".to_owned()));
-        }
         if let Some(output) = &self.output {
             let linked = self.link.iter().map(Path::new);
             output::Inputs::new(self.dialects.files().chain([&*self.file]).chain(linked))
@@ -157,53 +172,62 @@ impl Compile {
         if emit == Emit::Header {
             let header = inreg_driver::header(cx, input.text(), &options)
                 .map_err(|error| input.report(&error, 0))?;
-            return output::write(self.output.as_deref().unwrap_or(Path::new("-")), |out| {
-                out.write_all(header.as_bytes())
-            });
+            return self.write(header.as_bytes());
         }
         let compiled = inreg_driver::compile(cx, input.text(), &options)
             .map_err(|error| run::report(&input, &error))?;
         input.warn(&compiled.warnings, 0);
-        let llvm_ir = &compiled.llvm_ir[..];
-        let target = options.target;
-        let destination = self
-            .output
-            .as_deref()
-            .or((!self.run || !is_binary).then_some(Path::new("-")));
-        let write = |bytes: &[u8]| {
-            destination.map_or(Ok(()), |path| {
-                output::write(path, |out| out.write_all(bytes))
-            })
-        };
-        if emit == Emit::LlvmIr && !self.run {
-            return write(llvm_ir);
-        }
+        self.build_and_run(&compiled)
+    }
 
-        let launcher = self
-            .run
-            .then(|| emulator::Launcher::find(target, llvm_ir, self.svl, self.vl))
-            .transpose()?;
-        let toolchain = Toolchain::new(target, llvm_ir)?;
-        let program = (emit == Emit::Exe || self.run)
-            .then(|| toolchain.executable(&self.link))
-            .transpose()?;
-        let read = |path: &Path| {
-            fs::read(path).map_err(|error| Failure::io("read", path.display(), &error))
+    /// Nothing is written unless every tool is there and has succeeded.
+    fn build_and_run(&self, compiled: &Compiled) -> Result<(), Failure> {
+        let failure = |error: ToolError| Failure::Message(error.to_string());
+        let build = |artifact| toolchain::build(compiled, artifact, &self.link).map_err(failure);
+        let lengths = VectorLengths {
+            streaming: self.svl,
+            ordinary: self.vl,
         };
-        match (emit, &program) {
-            (Emit::LlvmIr, _) => write(llvm_ir)?,
-            (Emit::Exe, Some(program)) => {
-                let bytes = read(program)?;
-                destination.map_or(Ok(()), |path| output::write_executable(path, &bytes))?;
-            }
-            _ => write(&read(&toolchain.machine_code(if emit == Emit::Asm {
-                "asm"
-            } else {
-                "obj"
-            })?)?)?,
+        let runner = self.run.then(|| Runner::find(compiled, lengths));
+        let runner = runner.transpose().map_err(failure)?;
+        let program = (self.run || self.emit() == Emit::Exe).then(|| build(Artifact::Executable));
+        let program = program.transpose()?.unwrap_or_default();
+        match self.emit() {
+            Emit::Header => unreachable!("a header is not built"),
+            Emit::LlvmIr => self.write(&compiled.llvm_ir)?,
+            Emit::Asm => self.write(&build(Artifact::Assembly)?)?,
+            Emit::Obj => self.write(&build(Artifact::Object)?)?,
+            Emit::Shared => self.write(&build(Artifact::SharedLibrary)?)?,
+            Emit::Exe => self.write(&program)?,
         }
-        launcher.zip(program).map_or(Ok(()), |(launcher, program)| {
-            launcher.run(&program, &self.arguments)
-        })
+        match runner {
+            Some(runner) => pass_on(runner.run(&program, &self.arguments).map_err(failure)?),
+            None => Ok(()),
+        }
+    }
+
+    fn write(&self, bytes: &[u8]) -> Result<(), Failure> {
+        match (self.emit(), &self.output) {
+            (Emit::Exe | Emit::Shared, Some(path)) => output::write_executable(path, bytes),
+            (Emit::Obj | Emit::Exe | Emit::Shared, None) => Ok(()),
+            (_, path) => output::write(path.as_deref().unwrap_or(Path::new("-")), |out| {
+                out.write_all(bytes)
+            }),
+        }
+    }
+}
+
+/// Ends the command as the program ended.
+fn pass_on(status: ExitStatus) -> Result<(), Failure> {
+    match status.code() {
+        Some(0) => Ok(()),
+        Some(code) => Err(Failure::Status(code as u8)),
+        #[cfg(target_os = "linux")]
+        None if std::os::unix::process::ExitStatusExt::signal(&status) == Some(libc::SIGPIPE) => {
+            Err(Failure::ClosedPipe)
+        }
+        None => Err(Failure::Message(format!(
+            "the program was stopped by {status}"
+        ))),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use inreg_kernels::{Choice, Path};
+use inreg_driver::{Choice, Path};
 
 use super::json::string;
 use super::listing::{Listing, printable};

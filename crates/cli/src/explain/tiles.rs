@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use inreg_sme::{Chart, ChartLine};
+use inreg_driver::{Chart, ChartLine};
 
 use super::json::string;
 use super::listing::{Listing, printable};

@@ -46,35 +46,35 @@ declare ptr @memcpy(ptr, ptr, i64)
 
 @inreg.indent = private constant [4 x i8] c"%*s\00"
 
-define weak void @printI64(i64 %number) {
+define weak hidden void @printI64(i64 %number) {
   call i32 (ptr, ...) @printf(ptr @inreg.signed, i64 %number)
   ret void
 }
 
-define weak void @printU64(i64 %number) {
+define weak hidden void @printU64(i64 %number) {
   call i32 (ptr, ...) @printf(ptr @inreg.unsigned, i64 %number)
   ret void
 }
 
-define weak void @printF64(double %number) {
+define weak hidden void @printF64(double %number) {
   call i32 (ptr, ...) @printf(ptr @inreg.float, double %number)
   ret void
 }
 
-define weak void @printF32(float %number) {
+define weak hidden void @printF32(float %number) {
   %wide = fpext float %number to double
   call void @printF64(double %wide)
   ret void
 }
 
-define weak void @printF16(i16 %bits) {
+define weak hidden void @printF16(i16 %bits) {
   %number = bitcast i16 %bits to half
   %wide = fpext half %number to float
   call void @printF32(float %wide)
   ret void
 }
 
-define weak void @printBF16(i16 %bits) {
+define weak hidden void @printBF16(i16 %bits) {
   %low = zext i16 %bits to i32
   %high = shl i32 %low, 16
   %number = bitcast i32 %high to float
@@ -82,38 +82,38 @@ define weak void @printBF16(i16 %bits) {
   ret void
 }
 
-define weak void @printString(ptr %text) {
+define weak hidden void @printString(ptr %text) {
   call i32 (ptr, ...) @printf(ptr @inreg.string, ptr %text)
   ret void
 }
 
-define weak void @printOpen() {
+define weak hidden void @printOpen() {
   call i32 (ptr, ...) @printf(ptr @inreg.open)
   ret void
 }
 
-define weak void @printClose() {
+define weak hidden void @printClose() {
   call i32 (ptr, ...) @printf(ptr @inreg.close)
   ret void
 }
 
-define weak void @printComma() {
+define weak hidden void @printComma() {
   call i32 (ptr, ...) @printf(ptr @inreg.comma)
   ret void
 }
 
-define weak void @printNewline() {
+define weak hidden void @printNewline() {
   call i32 (ptr, ...) @printf(ptr @inreg.newline)
   ret void
 }
 
-define weak void @printFlops(double %flops) {
+define weak hidden void @printFlops(double %flops) {
   %giga = fdiv double %flops, 1.0e9
   call i32 (i32, ptr, ...) @dprintf(i32 2, ptr @inreg.flops, double %giga)
   ret void
 }
 
-define weak i64 @_mlir_ciface_nanoTime() {
+define weak hidden i64 @_mlir_ciface_nanoTime() {
   %time = alloca [2 x i64]
   call i32 @clock_gettime(i32 0, ptr %time)
   %both = load [2 x i64], ptr %time
@@ -124,7 +124,7 @@ define weak i64 @_mlir_ciface_nanoTime() {
   ret i64 %all
 }
 
-define weak double @rtclock() {
+define weak hidden double @rtclock() {
   %count = call i64 @_mlir_ciface_nanoTime()
   %nanoseconds = sitofp i64 %count to double
   %seconds = fdiv double %nanoseconds, 1.0e9
@@ -146,13 +146,13 @@ done:
 }
 
 ; 50 is PR_SVE_SET_VL.
-define weak void @setArmVLBits(i32 %bits) {
+define weak hidden void @setArmVLBits(i32 %bits) {
   call void @inreg.setLength(i32 50, i32 %bits)
   ret void
 }
 
 ; 63 is PR_SME_SET_VL.
-define weak void @setArmSVLBits(i32 %bits) {
+define weak hidden void @setArmSVLBits(i32 %bits) {
   call void @inreg.setLength(i32 63, i32 %bits)
   ret void
 }
@@ -382,7 +382,7 @@ done:
   ret void
 }
 
-define weak void @memrefCopy(i64 %bytes, ptr %unranked_source, ptr %unranked_target) {
+define weak hidden void @memrefCopy(i64 %bytes, ptr %unranked_source, ptr %unranked_target) {
   %first = load { i64, ptr }, ptr %unranked_source
   %second = load { i64, ptr }, ptr %unranked_target
   %rank = extractvalue { i64, ptr } %first, 0
@@ -395,7 +395,7 @@ define weak void @memrefCopy(i64 %bytes, ptr %unranked_source, ptr %unranked_tar
 }
 
 ; Rounds to the nearest, and ties to even.
-define weak bfloat @__truncsfbf2(float %number) {
+define weak hidden bfloat @__truncsfbf2(float %number) {
   %bits = bitcast float %number to i32
   %high = lshr i32 %bits, 16
   %is_odd = and i32 %high, 1
@@ -411,7 +411,7 @@ define weak bfloat @__truncsfbf2(float %number) {
 }
 
 ; Rounding to a float that is odd if it is inexact keeps the second rounding right.
-define weak bfloat @__truncdfbf2(double %number) {
+define weak hidden bfloat @__truncdfbf2(double %number) {
   %nearest = fptrunc double %number to float
   %back = fpext float %nearest to double
   %is_above = fcmp ogt double %back, %number
@@ -427,62 +427,4 @@ define weak bfloat @__truncdfbf2(double %number) {
   %single = bitcast i32 %odd to float
   %result = call bfloat @__truncsfbf2(float %single)
   ret bfloat %result
-}
-
-; What llc calls in streaming mode, where the C library's version could trap.
-define weak ptr @__arm_sc_memmove(ptr %to, ptr %from, i64 %count) nounwind "aarch64_pstate_sm_compatible" "target-features"="+sme" {
-entry:
-  %is_forward = icmp ule ptr %to, %from
-  %words = and i64 %count, -8
-  br label %word_test
-word_test:
-  %copied = phi i64 [ 0, %entry ], [ %after_word, %word ]
-  %more_words = icmp ult i64 %copied, %words
-  br i1 %more_words, label %word, label %byte_test
-word:
-  %after_word = add i64 %copied, 8
-  %word_from_end = sub i64 %count, %after_word
-  %word_at = select i1 %is_forward, i64 %copied, i64 %word_from_end
-  %word_from = getelementptr i8, ptr %from, i64 %word_at
-  %word_to = getelementptr i8, ptr %to, i64 %word_at
-  %eight = load i64, ptr %word_from, align 1
-  store i64 %eight, ptr %word_to, align 1
-  br label %word_test
-byte_test:
-  %moved = phi i64 [ %words, %word_test ], [ %after_byte, %byte ]
-  %more_bytes = icmp ult i64 %moved, %count
-  br i1 %more_bytes, label %byte, label %done
-byte:
-  %after_byte = add i64 %moved, 1
-  %byte_from_end = sub i64 %count, %after_byte
-  %byte_at = select i1 %is_forward, i64 %moved, i64 %byte_from_end
-  %byte_from = getelementptr i8, ptr %from, i64 %byte_at
-  %byte_to = getelementptr i8, ptr %to, i64 %byte_at
-  %one = load i8, ptr %byte_from
-  store i8 %one, ptr %byte_to
-  br label %byte_test
-done:
-  ret ptr %to
-}
-
-define weak ptr @__arm_sc_memcpy(ptr %to, ptr %from, i64 %count) nounwind "aarch64_pstate_sm_compatible" "target-features"="+sme" {
-  %result = tail call ptr @__arm_sc_memmove(ptr %to, ptr %from, i64 %count)
-  ret ptr %result
-}
-
-define weak ptr @__arm_sc_memset(ptr %to, i32 %value, i64 %count) nounwind "aarch64_pstate_sm_compatible" "target-features"="+sme" {
-entry:
-  %byte = trunc i32 %value to i8
-  br label %test
-test:
-  %at = phi i64 [ 0, %entry ], [ %next, %store ]
-  %more = icmp ult i64 %at, %count
-  br i1 %more, label %store, label %done
-store:
-  %address = getelementptr i8, ptr %to, i64 %at
-  store i8 %byte, ptr %address
-  %next = add i64 %at, 1
-  br label %test
-done:
-  ret ptr %to
 }

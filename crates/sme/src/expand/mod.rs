@@ -52,7 +52,7 @@ pub enum Stage {
     Vector,
     /// `--convert-arm-sme-to-scf`: also loads and stores of whole tiles, and the products that the
     /// target lacks.
-    Slices(Target),
+    Slices(Option<Target>),
     /// All ops, for a processor without ZA: of arm_sme, only `get_tile` and moves of rows are
     /// emitted.
     Pieces,

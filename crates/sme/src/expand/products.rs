@@ -13,11 +13,11 @@ use crate::emit::{accumulate, combine, create_mask, extract, product, splat, und
 use crate::types::{has_rows, is_tile, shape_of};
 
 /// Whether the target has an instruction that adds such a product to a tile of this element type.
-fn has_instruction(target: Target, ways: u32, element: Type) -> bool {
+fn has_instruction(target: Option<Target>, ways: u32, element: Type) -> bool {
     match (ways, element) {
-        (1, Type::F16 | Type::BF16) => target == Target::Any,
+        (1, Type::F16 | Type::BF16) => target.is_none(),
         (1, _) => matches!(element, Type::F32 | Type::F64),
-        (2, Type::I32) => target != Target::Sme,
+        (2, Type::I32) => target != Some(Target::Sme),
         _ => true,
     }
 }
@@ -88,7 +88,7 @@ impl Expander {
         e: &mut Builder<'_, '_>,
         op: Op,
         parts: Product,
-        target: Target,
+        target: Option<Target>,
     ) -> Option<Value> {
         let cx = e.cx();
         let ty = e.ty(e.body.result(op));

@@ -19,7 +19,7 @@ const KEYWORDS: &str = "alignas alignof and asm auto bool break case catch char 
 
 /// The text of a header for a module whose tensors have become memrefs. It is C and C++, and may be
 /// included twice.
-pub fn header(body: &Body<'_>) -> String {
+pub(crate) fn header(body: &Body<'_>) -> String {
     let mut header = Header {
         cx: body.cx(),
         helpers: BTreeMap::new(),
@@ -40,7 +40,7 @@ pub fn header(body: &Body<'_>) -> String {
 
 /// Whether an op is a public function that C can call, but only through the entry that
 /// `llvm.emit_c_interface` adds.
-pub fn needs_c_interface(body: &Body<'_>, op: Op) -> bool {
+pub(crate) fn needs_c_interface(body: &Body<'_>, op: Op) -> bool {
     if !is_exported(body, op) || unusual_convention(body, op).is_some() {
         return false;
     }
