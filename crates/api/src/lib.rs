@@ -60,12 +60,13 @@ pub mod interp {
 /// # Ok::<(), inreg::Diagnostic>(())
 /// ```
 pub mod ir {
+    pub use inreg_analysis::Effects;
     pub use inreg_ir::{
         AffineConstraint, AffineExpr, AffineKind, AffineMap, AffineOperator, Attr, AttrKind, Blob,
-        Block, Body, Builder, Check, Context, DYNAMIC, Def, Edge, FloatKind, IntegerSet, Location,
-        LocationKind, Module, Name, NamedAttr, Op, OpBuilder, OpKind, Point, Predecessor, Region,
-        Resource, ResourceGroup, ResourceOwner, Resources, Schema, Signedness, Symbol, Symbols,
-        Traits, Type, TypeKind, Value, Verdict,
+        Block, Body, Builder, Check, Context, DYNAMIC, Def, Dominance, Edge, FloatKind, IntegerSet,
+        Location, LocationKind, Loop, Loops, Module, Name, NamedAttr, Op, OpBuilder, OpKind, Point,
+        Predecessor, Region, Resource, ResourceGroup, ResourceOwner, Resources, Schema, Signedness,
+        Symbol, Symbols, Traits, Type, TypeKind, Users, Value, Verdict,
     };
 }
 

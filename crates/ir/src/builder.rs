@@ -161,7 +161,7 @@ impl<'b, 'cx> Builder<'b, 'cx> {
             .into_iter()
             .zip(args)
         {
-            self.body.replace(old, new);
+            self.body.replace_later(old, new);
         }
         let terminator = self
             .body

@@ -356,14 +356,17 @@ impl Dominance {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use super::*;
     use crate::{Context, NewOp};
 
-    /// Whether `to` can be reached from block 0 without entering `avoided`.
-    fn reaches(edges: &[Vec<usize>], to: usize, avoided: usize) -> bool {
+    /// The successors of each block, by number.
+    pub(crate) type Edges = Vec<Vec<usize>>;
+
+    /// Whether a path leads from `from` to `to` without entering `avoided`.
+    pub(crate) fn reaches(edges: &Edges, from: usize, to: usize, avoided: usize) -> bool {
         let mut seen = vec![false; edges.len()];
-        let mut stack = vec![0];
+        let mut stack = vec![from];
         while let Some(block) = stack.pop() {
             if block != avoided && !std::mem::replace(&mut seen[block], true) {
                 stack.extend(&edges[block]);
@@ -372,39 +375,49 @@ mod tests {
         seen[to]
     }
 
-    #[test]
-    fn agrees_with_the_definition_on_random_graphs() {
-        let cx = Context::empty();
-        let mut dominance = Dominance::default();
+    pub(crate) fn random_graphs() -> impl Iterator<Item = Edges> {
         let mut seed = 1u64;
-        let mut random = |below: usize| {
+        let mut random = move |below: usize| {
             seed = seed
                 .wrapping_mul(6364136223846793005)
                 .wrapping_add(1442695040888963407);
             (seed >> 33) as usize % below
         };
-        for _ in 0..2000 {
+        (0..2000).map(move |_| {
             let size = 2 + random(14);
-            let edges: Vec<Vec<_>> = (0..size)
+            (0..size)
                 .map(|_| (0..random(4)).map(|_| 1 + random(size - 1)).collect())
-                .collect();
-            let mut body = Body::new(&cx);
-            let region = body.new_region();
-            let blocks: Vec<_> = (0..size).map(|_| body.new_block()).collect();
-            for (&block, targets) in blocks.iter().zip(&edges) {
-                body.append_block(region, block);
-                let branch = body.create(cx.op_kind("test.branch"), NewOp::default());
-                targets
-                    .iter()
-                    .for_each(|&target| body.add_edge(branch, blocks[target], &[]));
-                body.insert(crate::Point::End(block), branch);
+                .collect()
+        })
+    }
+
+    pub(crate) fn graph<'cx>(cx: &'cx Context, edges: &Edges) -> (Body<'cx>, Region, Vec<Block>) {
+        let mut body = Body::new(cx);
+        let region = body.new_region();
+        let blocks: Vec<_> = edges.iter().map(|_| body.new_block()).collect();
+        for (&block, targets) in blocks.iter().zip(edges) {
+            body.append_block(region, block);
+            let branch = body.create(cx.op_kind("test.branch"), NewOp::default());
+            for &target in targets {
+                body.add_edge(branch, blocks[target], &[]);
             }
+            body.insert(crate::Point::End(block), branch);
+        }
+        (body, region, blocks)
+    }
+
+    #[test]
+    fn agrees_with_the_definition_on_random_graphs() {
+        let cx = Context::empty();
+        let mut dominance = Dominance::default();
+        for edges in random_graphs() {
+            let (body, region, blocks) = graph(&cx, &edges);
             dominance.compute(&body, &[region]);
-            for b in 0..size {
-                let reachable = reaches(&edges, b, usize::MAX);
+            for b in 0..blocks.len() {
+                let reachable = reaches(&edges, 0, b, usize::MAX);
                 assert_eq!(dominance.is_reachable(blocks[b]), reachable, "{edges:?}");
-                for a in 0..size {
-                    let expected = a == b || (reachable && !reaches(&edges, b, a));
+                for a in 0..blocks.len() {
+                    let expected = a == b || (reachable && !reaches(&edges, 0, b, a));
                     assert_eq!(
                         dominance.dominates(blocks[a], blocks[b]),
                         expected,

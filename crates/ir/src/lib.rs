@@ -4,8 +4,8 @@
 //!   [declarations](decl) of the loaded dialects.
 //! - A [`Body`] belongs to one thread. It is an arena of [`Op`]s, [`Value`]s, [`Block`]s and
 //!   [`Region`]s.
-//! - [`Verifier`] checks a body; [`Dominance`] and [`Symbols`] are the analyses that everyone
-//!   needs.
+//! - [`Verifier`] checks a body; [`Dominance`], [`Loops`], [`Users`] and [`Symbols`] are the
+//!   analyses that need no dialect.
 
 mod affine;
 mod attrs;
@@ -16,9 +16,11 @@ pub mod decl;
 mod dominance;
 mod float;
 mod intern;
+mod loops;
 mod resources;
 mod symbols;
 mod types;
+mod users;
 mod verify;
 
 pub use affine::{AffineConstraint, AffineExpr, AffineKind, AffineMap, AffineOperator, IntegerSet};
@@ -32,7 +34,9 @@ pub use context::Context;
 pub use decl::{OpKind, Schema, Traits};
 pub use dominance::{Dominance, Position, Predecessor};
 pub use float::FloatKind;
+pub use loops::{Loop, Loops};
 pub use resources::{Blob, Resource, ResourceGroup, ResourceOwner, Resources};
 pub use symbols::{Symbol, SymbolList, Symbols};
 pub use types::{DYNAMIC, Signedness, Type, TypeKind};
+pub use users::Users;
 pub use verify::{Check, Verdict, Verifier};

@@ -1,4 +1,7 @@
 //! Looking up `@names`.
+//!
+//! An op of an unknown dialect may be a symbol table, as `gpu.module` is. It counts as one for the
+//! names that are defined directly inside it. Any other name is looked up further out.
 
 use std::collections::hash_map::Entry as MapEntry;
 use std::ops::Range;
@@ -34,6 +37,8 @@ struct Entry {
     op: Op,
     offset: u32,
     has_body: bool,
+    /// Whether symbols are defined inside it.
+    is_table: bool,
     attrs: Range<u32>,
 }
 
@@ -52,20 +57,14 @@ impl SymbolList {
     }
 
     fn collect_if(&mut self, body: &Body<'_>, include_top: bool) {
-        let cx = body.cx();
         let mut tables = FxHashMap::default();
         for op in body.walk_all() {
             let table = match body.parent(op) {
                 None => include_top.then_some(None),
                 Some(parent) => tables.get(&parent).map(|&entry| Some(entry)),
             };
-            let name = table.and_then(|_| {
-                cx.as_name(
-                    body.attr(op, "sym_name")
-                        .or_else(|| undeclared_name(body, op))?,
-                )
-            });
-            let is_table = !body.regions(op).is_empty() && body.has(op, Traits::SYMBOL_TABLE);
+            let name = table.and_then(|_| symbol_name(body, op));
+            let is_table = !body.regions(op).is_empty() && is_table(body, op);
             if is_table {
                 tables.insert(op, self.entries.len() as u32);
             } else if name.is_none() {
@@ -83,6 +82,7 @@ impl SymbolList {
                     .regions(op)
                     .iter()
                     .any(|&region| body.entry(region).is_some()),
+                is_table,
                 attrs: start..self.attrs.len() as u32,
             });
         }
@@ -101,13 +101,31 @@ impl SymbolList {
     }
 }
 
-/// The `sym_name` among the properties of an op of an unknown dialect.
-fn undeclared_name(body: &Body<'_>, op: Op) -> Option<Attr> {
-    let properties = body
-        .attrs(op)
+/// An unknown op has its `sym_name` among its attributes or its properties.
+fn symbol_name(body: &Body<'_>, op: Op) -> Option<Name> {
+    let cx = body.cx();
+    let property = || {
+        let properties = body
+            .attrs(op)
+            .iter()
+            .find(|attr| attr.name == Name::PROPERTIES)?;
+        cx.field(properties.value, "sym_name")
+    };
+    cx.as_name(body.attr(op, "sym_name").or_else(property)?)
+}
+
+/// Whether an op with regions is declared to be a symbol table, or is unknown and holds a symbol.
+fn is_table(body: &Body<'_>, op: Op) -> bool {
+    if let Some(decl) = body.decl(op) {
+        return decl.traits.contains(Traits::SYMBOL_TABLE);
+    }
+    let blocks = body
+        .regions(op)
         .iter()
-        .find(|attr| attr.name == Name::PROPERTIES)?;
-    body.cx().field(properties.value, "sym_name")
+        .flat_map(|&region| body.blocks(region));
+    blocks
+        .flat_map(|block| body.ops(block))
+        .any(|inner| symbol_name(body, inner).is_some())
 }
 
 /// An index of symbols. It holds copies, so it stays usable while a pass changes the bodies of
@@ -125,13 +143,13 @@ impl Symbols {
     pub fn of(body: &Body<'_>) -> Result<Self, Diagnostic> {
         let mut list = SymbolList::default();
         list.collect_if(body, body.outer().is_none());
-        let is_table = |entry: &Entry| body.has(entry.op, Traits::SYMBOL_TABLE);
+
         let tables = list
             .entries
             .iter()
             .zip(0..)
-            .filter(|(e, _)| is_table(e))
-            .map(|(e, n)| (e.op, n))
+            .filter(|(entry, _)| entry.is_table)
+            .map(|(entry, index)| (entry.op, index))
             .collect();
         Ok(Self {
             tables,
@@ -148,6 +166,14 @@ impl Symbols {
             let Some(name) = entry.name else { continue };
             match by_name.entry((entry.table, name)) {
                 MapEntry::Vacant(vacant) => vacant.insert(index),
+                // An unknown op need not be a table, so it may hold a name twice.
+                MapEntry::Occupied(_)
+                    if entry.table.is_some_and(|table| {
+                        cx.op_decl(list.entries[table as usize].kind).is_none()
+                    }) =>
+                {
+                    continue;
+                }
                 MapEntry::Occupied(first) => {
                     let message = format!("redefinition of symbol '@{}'", cx.show_name(name));
                     let first = list.entries[*first.get() as usize].offset;
@@ -174,16 +200,25 @@ impl Symbols {
         let AttrKind::Symbol { root, nested } = body.cx().attr(reference) else {
             return None;
         };
+        let answers = |table: u32, owner: Op| {
+            body.decl(owner).is_some() || self.by_name.contains_key(&(Some(table), root))
+        };
         let nearest = || {
-            body.ancestors(user)
-                .find_map(|ancestor| self.tables.get(&ancestor).copied())
+            body.ancestors(user).find_map(|owner| {
+                self.tables
+                    .get(&owner)
+                    .copied()
+                    .filter(|&table| answers(table, owner))
+            })
         };
         let table = match self.tables.len() {
             0 => None,
             // The one table of a whole module is around every op, however deep.
-            1 if body.outer().is_none() && body.parent(user).is_some() => {
-                self.tables.values().next().copied()
-            }
+            1 if body.outer().is_none() && body.parent(user).is_some() => self
+                .tables
+                .iter()
+                .find(|&(&owner, &table)| answers(table, owner))
+                .map(|(_, &table)| table),
             _ => nearest(),
         };
         match body.outer() {

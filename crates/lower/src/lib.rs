@@ -10,7 +10,7 @@ mod combiner;
 mod convert;
 mod expand;
 mod fixed;
-mod hoist;
+
 mod parallel;
 mod scf;
 mod storage;
@@ -22,7 +22,7 @@ pub use self::affine::lower_affine;
 pub use self::combiner::Combiner;
 pub use self::convert::{Linkage, reconcile_unrealized_casts};
 pub use self::fixed::fix_vector_length;
-pub use self::hoist::Hoister;
+
 pub use self::scf::convert_scf_to_cf;
 pub use self::storage::legalize_vector_storage;
 

@@ -79,7 +79,7 @@ fn split_after(e: &mut Builder<'_, '_>, op: Op) -> Block {
     );
     for result in Values::from_slice(e.body.results(op)) {
         let arg = e.body.add_arg(after, e.ty(result), e.location);
-        e.body.replace(result, arg);
+        e.body.replace_later(result, arg);
     }
     after
 }

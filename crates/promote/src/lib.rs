@@ -9,4 +9,9 @@ pub fn register(cx: &mut inreg_ir::Context) {
     llvm::register(cx);
     memref::register(cx);
     regions::register(cx);
+    inreg_slots::Interfaces::add_repair(
+        cx,
+        inreg_ir::Type::INDEX,
+        inreg_simplify::restore_affine_symbols,
+    );
 }

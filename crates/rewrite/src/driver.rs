@@ -69,7 +69,7 @@ pub fn rewrite<'cx>(
                 body.op_name(op)
             );
             for (index, new) in values.into_iter().enumerate() {
-                body.replace(body.results(op)[index], new);
+                body.replace_later(body.results(op)[index], new);
             }
             erase(body, op);
             changed = true;

@@ -22,7 +22,8 @@ pub use self::driver::{Rewrite, error_at, functions, rewrite};
 pub use self::print::Punctuation;
 pub use self::target::Target;
 pub use self::types::{convert_nested, convert_nested_with};
-pub use self::uses::{UseCounts, drop_unused, drop_unused_if};
+pub use self::uses::UseCounts;
+pub use inreg_analysis::{drop_unused, drop_unused_if};
 
 /// Methods that a [`Builder`](inreg_ir::Builder) gains, a trait for each dialect. Import them all.
 pub mod helpers {

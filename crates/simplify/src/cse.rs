@@ -13,14 +13,13 @@
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
+use inreg_analysis::{Columns, DeadCode, Effects, effects, is_transparent};
 use inreg_base::{Id, IdMap, recurse};
 use inreg_ir::{Block, Body, Dominance, Op, Traits, Value};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use crate::dead::DeadCode;
-use crate::effects::{Effect, effect, is_transparent};
-use crate::{Changes, mend_affine_symbols};
+use crate::{Changes, restore_affine_symbols};
 
 /// The pass, with scratch memory that is worth keeping from one function to the next.
 #[derive(Default)]
@@ -69,9 +68,9 @@ impl Cse {
                 block: self.outermost.get(block).unwrap_or(block),
                 writes: 0,
             };
-            let setting = match effect(body, op) {
-                Effect::None => outermost,
-                Effect::Reads
+            let setting = match effects(body, op) {
+                none if none.is_empty() => outermost,
+                Effects::READS
                     if !body
                         .region_of(block)
                         .is_some_and(|region| body.may_be_graph(region)) =>
@@ -79,7 +78,7 @@ impl Cse {
                     Setting { block, writes }
                 }
                 other => {
-                    writes += usize::from(other == Effect::Any);
+                    writes += usize::from(other.intersects(Effects::CLOBBERS));
                     continue;
                 }
             };
@@ -93,7 +92,7 @@ impl Cse {
             self.number_constants(body, op, outermost);
             if let Some(earlier) = self.find_or_add(body, op, setting) {
                 for index in 0..body.results(op).len() {
-                    body.replace(body.results(op)[index], body.results(earlier)[index]);
+                    body.replace_later(body.results(op)[index], body.results(earlier)[index]);
                 }
                 body.remove(op);
                 changes.replaced += 1;
@@ -101,9 +100,9 @@ impl Cse {
         }
         if changes.any() {
             body.refresh_inside(function);
-            mend_affine_symbols(body, function);
+            restore_affine_symbols(body, function);
         }
-        self.dead.sweep(body, function, None, &mut changes);
+        changes.dropped += self.dead.sweep(body, function, Columns::Keep);
         changes
     }
 

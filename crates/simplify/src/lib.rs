@@ -2,24 +2,26 @@
 //!
 //! - [`Cse`] replaces an op by an earlier one that computes the same.
 //! - [`Canonicalizer`] folds constants, identities and branches, and drops what nothing needs.
+//! - [`Licm`] moves loop-invariant ops in front of their loops.
 //!
-//! Both take a valid function and leave it valid. Neither unrolls or lowers a loop, removes one
+//! All take a valid function and leave it valid. None unrolls or lowers a loop, removes one
 //! that may not end, or drops a value that debug information names. Each sweep is linear in the
 //! size of the function.
 
+#![forbid(unsafe_code)]
+
 mod canonicalize;
 mod cse;
-mod dead;
-mod effects;
 mod fold;
-mod joins;
+mod licm;
 mod symbols;
 
 use inreg_ir::{Body, Op};
 
 pub use self::canonicalize::Canonicalizer;
 pub use self::cse::Cse;
-pub use self::symbols::mend_affine_symbols;
+pub use self::licm::Licm;
+pub use self::symbols::restore_affine_symbols;
 
 /// How much of a function's structure may change. Each includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -14,7 +14,7 @@ use inreg_ir::{Body, Builder, Op, Type, Value};
 
 /// Makes the `affine.apply` ops inside `function` valid again after some of its values were
 /// replaced.
-pub fn mend_affine_symbols(body: &mut Body<'_>, function: Op) {
+pub fn restore_affine_symbols(body: &mut Body<'_>, function: Op) {
     let mut roles = Roles::default();
     let mut exposed: Vec<(Op, usize)> = symbols(body, function).collect();
     exposed

@@ -29,7 +29,6 @@ mod mem2reg;
 mod refusal;
 mod roles;
 mod sroa;
-mod users;
 
 pub use interfaces::{
     Access, Axis, Branch, Channel, Cohesion, Content, DestructurableAccessor,

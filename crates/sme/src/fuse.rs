@@ -54,7 +54,7 @@ pub fn fuse_outer_products(body: &mut Body<'_>, target: Option<Target>) {
             chain.reverse();
             if chain.len() == ways || (target.is_some() && !is_float(body, last)) {
                 let new = fuse(&mut Builder::before(body, last), &chain, kind, ways);
-                body.replace(body.result(last), new);
+                body.replace_later(body.result(last), new);
                 fused.extend(chain);
             }
         }

@@ -203,7 +203,7 @@ fn receive(e: &mut Builder<'_, '_>, entry: inreg_ir::Block) {
         if in_memory {
             new = take(e, ty, new);
         }
-        e.body.replace(arg, new);
+        e.body.replace_later(arg, new);
     }
     e.body.retain_args(entry, |at| at >= old.len());
 }
@@ -252,7 +252,7 @@ fn call(e: &mut Builder<'_, '_>, op: Op, buffers: &mut FxHashMap<(Type, usize), 
     let mut returned = Values::from_slice(e.body.results(new)).into_iter();
     for (result, output) in results.into_iter().zip(outputs) {
         let loaded = output.map(|output| take(e, e.ty(result), output));
-        e.body.replace(
+        e.body.replace_later(
             result,
             loaded
                 .or_else(|| returned.next())

@@ -89,7 +89,7 @@ impl Reader<'_, '_> {
             let has_mode = |kind| match kind {
                 EffectKind::Reads => mode == Mode::Read,
                 EffectKind::Writes | EffectKind::Frees => mode == Mode::Write,
-                EffectKind::Allocates => false,
+                _ => false,
             };
             for &effect in decl.effects.iter().filter(|effect| has_mode(effect.kind)) {
                 let values = affected(body, op, effect);

@@ -208,7 +208,7 @@ impl<'a> Round<'a, '_> {
     }
 
     fn replace_load(&mut self, load: &Access, value: Value) {
-        self.body.replace(load.plain().value, value);
+        self.body.replace_later(load.plain().value, value);
         self.cleanup.remove(self.body, load.op);
         self.summary.loads.push(load.op);
     }

@@ -201,7 +201,7 @@ impl Round<'_, '_> {
             .enumerate()
         {
             let joined = self.join(guard, [self.body.results(new)[index], initial]);
-            self.body.replace(result, joined);
+            self.body.replace_later(result, joined);
         }
         new
     }

@@ -1,6 +1,7 @@
 //! What a pass is given to work on, and where it says what it did.
 
-use inreg_ir::{Body, Op, Symbols};
+use inreg_analysis::Effects;
+use inreg_ir::{Body, Dominance, Op, Symbols, Users};
 
 use super::{Change, FunctionInstance, Statistic};
 use crate::remarks::RemarkLog;
@@ -27,6 +28,27 @@ impl Function<'_, '_> {
         self.body.walk(self.op).skip(1)
     }
 
+    /// Who uses each value of the function now. The answer does not follow later changes.
+    ///
+    /// A pass for very large modules should keep a [`Users`] in its scratch memory instead.
+    pub fn users(&self) -> Users {
+        let mut users = Users::default();
+        users.compute(self.body, self.op);
+        users
+    }
+
+    /// The dominance order of the function now. The answer does not follow later changes.
+    pub fn dominance(&self) -> Dominance {
+        let mut dominance = Dominance::default();
+        dominance.compute(self.body, self.body.regions(self.op));
+        dominance
+    }
+
+    /// What an op, with all the ops inside it, may do besides giving results.
+    pub fn effects(&self, op: Op) -> Effects {
+        inreg_analysis::effects_within(self.body, op)
+    }
+
     /// Adds to one of the pass's [`STATISTICS`](super::Pass::STATISTICS).
     pub fn count(&mut self, statistic: Statistic, amount: usize) {
         self.counters.add(statistic, amount);
@@ -46,9 +68,6 @@ impl Function<'_, '_> {
         let op_count = self.body.op_count();
         self.pass = name;
         let change = pass(self)?;
-        if change == Change::Changed && self.body.kind(self.op) != inreg_dialects::llvm::FUNC {
-            inreg_simplify::mend_affine_symbols(self.body, self.op);
-        }
         if let Some(remarks) = &mut self.remarks {
             remarks.record(self.body, name, op_count);
         }

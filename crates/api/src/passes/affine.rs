@@ -111,5 +111,8 @@ fn run(function: &mut Function<'_, '_>, optimizer: &mut Optimizer, engine: Engin
             Outcome::kept(body, reason, refusal.blocker, &[])
         });
     }
+    if summary.has_changes() {
+        inreg_simplify::restore_affine_symbols(function.body, function.op);
+    }
     Change::from(summary.has_changes())
 }

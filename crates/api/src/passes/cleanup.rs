@@ -146,7 +146,7 @@ impl Pass for LoopInvariantCodeMotion {
 }
 
 impl FunctionPass for LoopInvariantCodeMotion {
-    type Scratch = inreg_lower::Hoister;
+    type Scratch = inreg_simplify::Licm;
 
     fn run(
         &self,

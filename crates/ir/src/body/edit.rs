@@ -56,6 +56,7 @@ impl<'cx> Body<'cx> {
             region_lists: Pool::default(),
             group_sizes: Vec::new(),
             has_retyped: false,
+            use_index: Default::default(),
         };
         body.clear();
         body
@@ -76,6 +77,7 @@ impl<'cx> Body<'cx> {
         self.region_lists.0.clear();
         self.group_sizes.clear();
         self.has_retyped = false;
+        self.use_index.forget();
         let region = self.new_region();
         let top = self.new_block();
         self.append_block(region, top);
@@ -113,6 +115,7 @@ impl<'cx> Body<'cx> {
         self.region_lists.0.clone_from(&other.region_lists.0);
         self.group_sizes.clone_from(&other.group_sizes);
         self.has_retyped = other.has_retyped;
+        self.use_index.forget();
     }
 
     /// Makes this a body for part of the module that `outer` describes.
@@ -335,6 +338,7 @@ impl Body<'_> {
     /// The op's operands, to change in place.
     pub fn operands_mut(&mut self, op: Op) -> &mut [Value] {
         self.set_shape(op, None);
+        self.use_index.touch(self.ops[op].operands);
         self.uses.get_mut(self.ops[op].operands)
     }
 
@@ -350,6 +354,7 @@ impl Body<'_> {
             self.group_sizes[sizes + index] += values.len() as u32;
         }
         self.uses.insert(&mut self.ops[op].operands, end, values);
+        self.use_index.touch(self.ops[op].operands);
     }
 
     /// Appends [new values](Self::new_value) to the op's results.
@@ -405,6 +410,7 @@ impl Body<'_> {
 
     /// The values that an edge passes, to change in place.
     pub fn edge_args_mut(&mut self, edge: Edge) -> &mut [Value] {
+        self.use_index.touch(edge.args);
         self.uses.get_mut(edge.args)
     }
 
@@ -443,6 +449,7 @@ impl Body<'_> {
             let kept = (0..group.len()).filter(|&at| keep(at)).count();
             self.group_sizes[sizes + index] = kept as u32;
         }
+        self.use_index.touch(self.ops[op].operands);
         self.uses.retain(&mut self.ops[op].operands, |at, _| {
             !group.contains(&at) || keep(at - group.start)
         });
@@ -450,6 +457,7 @@ impl Body<'_> {
 
     /// Drops some of the values that the op's edge at `index` passes.
     pub fn retain_edge_args(&mut self, op: Op, index: usize, keep: impl Fn(usize) -> bool) {
+        self.use_index.touch(self.edges(op)[index].args);
         self.uses.retain(
             &mut self.edges.get_mut(self.extra(op).edges)[index].args,
             |at, _| keep(at),
@@ -493,82 +501,4 @@ impl Body<'_> {
             }
         }
     }
-}
-
-/// Replacing values.
-impl Body<'_> {
-    /// Records that every use of `old` means `new`, in constant time.
-    ///
-    /// Operands go on naming `old` until [`refresh`](Self::refresh) updates one op or
-    /// [`refresh_all`](Self::refresh_all) the whole body. A pass must leave no such operand behind.
-    #[inline]
-    pub fn replace(&mut self, old: Value, new: Value) {
-        let new = self.resolve(new);
-        assert_ne!(old, new, "a value cannot replace itself");
-        self.has_retyped |= self.ty(old) != self.ty(new);
-        self.values[old].def = Def::Replaced(new);
-    }
-
-    /// The value that stands for `value` after all replacements so far.
-    #[inline]
-    pub fn resolve(&mut self, value: Value) -> Value {
-        resolve(&mut self.values, value)
-    }
-
-    /// Applies the replacements so far to the values that one op uses. Returns whether any changed.
-    #[inline]
-    pub fn refresh(&mut self, op: Op) -> bool {
-        let Self {
-            ops,
-            extras,
-            values,
-            uses,
-            edges,
-            ..
-        } = self;
-        let mut changed = false;
-        let mut refresh_list = |list| {
-            for used in uses.get_mut(list) {
-                if let Def::Replaced(_) = values[*used].def {
-                    (*used, changed) = (resolve(values, *used), true);
-                }
-            }
-        };
-        refresh_list(ops[op].operands);
-        if let Some(extra) = ops[op].extra {
-            edges
-                .get(extras[extra].edges)
-                .iter()
-                .for_each(|edge| refresh_list(edge.args));
-        }
-        changed
-    }
-
-    /// Applies the replacements so far to every op inside `root`.
-    pub fn refresh_inside(&mut self, root: Op) {
-        let mut next = Some(root);
-        while let Some(op) = next {
-            self.refresh(op);
-            next = self.next_in_walk(op, true, Some(root));
-        }
-    }
-
-    /// Applies the replacements so far to every op, in one sweep.
-    pub fn refresh_all(&mut self) {
-        for used in &mut self.uses.0 {
-            *used = resolve(&mut self.values, *used);
-        }
-    }
-}
-
-/// Follows replacements, halving the path so that long chains stay cheap.
-#[inline]
-fn resolve(values: &mut IdVec<Value, ValueData>, mut value: Value) -> Value {
-    while let Def::Replaced(next) = values[value].def {
-        if let skip @ Def::Replaced(_) = values[next].def {
-            values[value].def = skip;
-        }
-        value = next;
-    }
-    value
 }

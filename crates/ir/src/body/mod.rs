@@ -2,13 +2,15 @@
 //!
 //! Everything is addressed by a four-byte id. Short lists (operands, results, attributes) are
 //! ranges of shared pools, and order is a linked list of ids, so nothing is allocated per op and a
-//! body can be [cleared](Body::clear) and reused. There are no use-lists: see [`Body::replace`].
+//! body can be [cleared](Body::clear) and reused. There are no use-lists: a pass that needs
+//! them builds [`Users`](crate::Users).
 
 mod blocks;
 mod edit;
 mod ops;
 mod pool;
 mod prefetch;
+mod replace;
 mod shape;
 mod values;
 
@@ -169,6 +171,7 @@ pub struct Body<'cx> {
     group_sizes: Vec<u32>,
     /// Whether a value that ops may use has changed its type, so that no shape can be trusted.
     has_retyped: bool,
+    use_index: replace::LazyUseIndex,
 }
 
 /// A whole file in memory.

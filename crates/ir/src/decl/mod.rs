@@ -78,6 +78,14 @@ bitflags::bitflags! {
         const NO_REGION_ARGUMENTS = 1 << 17;
         /// It is a function, with a `function_type` attribute.
         const FUNCTION = 1 << 18;
+        /// It is pure, and no operand makes it fail, so it may run where it would not have.
+        const SPECULATABLE = 1 << 19;
+        /// Though speculatable, it may fail unless its second operand is a positive constant.
+        const DIVIDES = 1 << 20;
+        /// It ends if the ops in its regions do.
+        const TERMINATES = 1 << 21;
+        /// Its results depend on the ops around it, so an equal op elsewhere cannot replace it.
+        const CONTEXTUAL = 1 << 22;
     }
 }
 
@@ -226,14 +234,23 @@ pub struct RegionDecl {
     pub many_blocks: bool,
 }
 
-/// What an op does to memory.
+/// What an op does besides giving results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum EffectKind {
+    /// It reads memory.
     Reads,
+    /// It writes memory.
     Writes,
+    /// It gives new memory.
     Allocates,
+    /// It frees memory.
     Frees,
+    /// It tells something to the world outside the program's memory, as by printing.
+    Informs,
+    /// It may end the program, or never finish.
+    Stops,
+    /// It may order the accesses of other threads.
+    Synchronizes,
 }
 
 /// One effect of an op on memory.
@@ -285,6 +302,8 @@ pub struct Decl {
     /// All that it does to memory. If this is empty and the op is neither pure nor has recursive
     /// effects, it may do anything.
     pub effects: Vec<Effect>,
+    /// The operand group whose memory its memref results share.
+    pub view: Option<usize>,
     /// Its roles, of which the first that holds counts.
     pub roles: Vec<Role>,
     /// Its custom syntax. An op without one has only the generic form.

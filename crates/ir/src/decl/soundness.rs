@@ -90,6 +90,11 @@ fn check_traits(cx: &Context, decl: &Decl) -> Verdict {
         "has the trait 'yields', so it must be a 'terminator' without edges"
     );
     ensure!(
+        !has(Traits::SPECULATABLE)
+            || (has(Traits::PURE) && !has(Traits::TERMINATOR) && decl.regions.is_empty()),
+        "is 'speculatable', so it must be 'pure', with no region, and not a 'terminator'"
+    );
+    ensure!(
         !has(Traits::PURE) || decl.effects.is_empty(),
         "cannot both be 'pure' and have effects"
     );

@@ -29,7 +29,7 @@ impl Site<'_, '_> {
                 .map(|part| self.body.add_arg(block, part, location))
                 .collect();
             let new = self.wrap(ty, parts);
-            self.body.replace(arg, new);
+            self.body.replace_later(arg, new);
         }
         self.point = here;
         Ok(())

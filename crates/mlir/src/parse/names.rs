@@ -253,7 +253,7 @@ impl<'s> Parser<'s, '_> {
         } {
             if let Some((stand_in, used)) = self.names.forward.remove(&(name.key, index)) {
                 let value = self.resolve(used, self.body.ty(stand_in))?;
-                self.body.replace(stand_in, value);
+                self.body.replace_later(stand_in, value);
                 self.names.has_replaced = true;
             }
         }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Sweep;
 use crate::fold::small_int;
-use crate::joins::Edges;
+use inreg_analysis::joins::Edges;
 
 impl Sweep<'_, '_> {
     /// The blocks that can be reached from `entry`, each before those that it dominates. They are
@@ -86,7 +86,7 @@ impl Sweep<'_, '_> {
                 && edges.leading_to(edge.target).nth(1).is_none()
             {
                 for index in 0..body.edge_args(edge).len() {
-                    body.replace(body.args(edge.target)[index], body.edge_args(edge)[index]);
+                    body.replace_later(body.args(edge.target)[index], body.edge_args(edge)[index]);
                 }
                 body.remove(jump);
                 while let Some(op) = body.first_op(edge.target) {

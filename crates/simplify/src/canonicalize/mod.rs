@@ -9,18 +9,19 @@ mod blocks;
 mod constants;
 mod regions;
 
+use inreg_analysis::joins::{Edges, Join};
+use inreg_analysis::{Columns, DeadCode, is_transparent};
 use inreg_base::{IdMap, recurse};
 use inreg_dialects::affine::Roles;
 use inreg_dialects::arith;
 use inreg_ir::{Block, Body, Op, Region, Value};
 
 use self::constants::Pool;
-use crate::dead::DeadCode;
-use crate::effects::is_transparent;
+
 use crate::fold::{Folded, fold, same};
-use crate::joins::{Edges, Join};
+
 use crate::symbols::{is_mere_dimension, symbols};
-use crate::{Changes, Scope, mend_affine_symbols};
+use crate::{Changes, Scope, restore_affine_symbols};
 
 /// The pass, with scratch memory that is worth keeping from one function to the next.
 #[derive(Default)]
@@ -57,9 +58,14 @@ impl Canonicalizer {
             sweep.regions_of(function, None);
             if changes.count() != before {
                 body.refresh_inside(function);
-                mend_affine_symbols(body, function);
+                restore_affine_symbols(body, function);
             }
-            self.dead.sweep(body, function, Some(scope), &mut changes);
+            let columns = if scope == Scope::Ops {
+                Columns::OfOps
+            } else {
+                Columns::All
+            };
+            changes.dropped += self.dead.sweep(body, function, columns);
             if changes.count() == before {
                 break;
             }
@@ -157,7 +163,7 @@ impl Sweep<'_, '_> {
     }
 
     fn replace(&mut self, op: Op, value: Value) {
-        self.body.replace(self.body.result(op), value);
+        self.body.replace_later(self.body.result(op), value);
         self.body.remove(op);
         self.changes.replaced += 1;
     }
@@ -188,7 +194,9 @@ impl Sweep<'_, '_> {
                 .only_input(join, column, &sinks)
                 .filter(|&only| is_outside(self.body, only))
             {
-                sinks.iter().for_each(|&sink| self.body.replace(sink, only));
+                sinks
+                    .iter()
+                    .for_each(|&sink| self.body.replace_later(sink, only));
                 *keep = false;
             }
         }

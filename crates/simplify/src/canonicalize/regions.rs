@@ -11,7 +11,7 @@ use inreg_ir::{Def, Op, Point};
 
 use super::Sweep;
 use crate::fold::{affine_condition, affine_loop_is_empty, scf_loop_is_empty, small_int};
-use crate::joins::{Join, Source};
+use inreg_analysis::joins::{Join, Row};
 
 impl Sweep<'_, '_> {
     /// Replaces an op of which it is known what it runs, and then returns the first op that takes
@@ -48,7 +48,7 @@ impl Sweep<'_, '_> {
             _ => return None,
         };
         let Some(block) = region.and_then(|region| body.entry_of(op, region)) else {
-            self.conclude(op, Source::Operands(op));
+            self.conclude(op, Row::Operands(op));
             return Some(None);
         };
         let exit = body
@@ -59,14 +59,14 @@ impl Sweep<'_, '_> {
             self.body.remove(inner);
             self.body.insert(Point::Before(op), inner);
         }
-        self.conclude(op, Source::Operands(exit));
+        self.conclude(op, Row::Operands(exit));
         Some(first)
     }
 
     /// Replaces the op by the values of `source`.
-    fn conclude(&mut self, op: Op, source: Source) {
+    fn conclude(&mut self, op: Op, source: Row) {
         for index in 0..self.body.results(op).len() {
-            self.body.replace(
+            self.body.replace_later(
                 self.body.results(op)[index],
                 source.values(self.body)[index],
             );

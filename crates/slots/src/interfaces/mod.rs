@@ -7,7 +7,7 @@ mod memory;
 use std::sync::Arc;
 
 use inreg_base::{Id, IdVec};
-use inreg_ir::{Body, Context, Op, OpKind};
+use inreg_ir::{Body, Context, Op, OpKind, Type};
 
 use self::control::AsDeclared;
 pub use self::control::{Branch, Channel, RegionExit, RegionFlow, Regions};
@@ -29,6 +29,9 @@ impl<T: ?Sized> Default for Table<T> {
     }
 }
 
+/// Makes a function valid again.
+type Repair = fn(&mut Body<'_>, Op);
+
 /// Which ops implement which traits, in one context.
 #[derive(Default)]
 pub struct Interfaces {
@@ -42,6 +45,7 @@ pub struct Interfaces {
     branches: Table<dyn Branch>,
     region_flows: Table<dyn RegionFlow>,
     region_exits: Table<dyn RegionExit>,
+    repairs: Vec<(Type, Repair)>,
 }
 
 macro_rules! accessors {
@@ -89,6 +93,16 @@ impl Interfaces {
     {
         Self::add_safe_access(cx, kinds, implementation.clone());
         Self::add_rewiring(cx, kinds, implementation);
+    }
+
+    /// Has `repair` called on each function in which a slot of type `ty` was promoted. It is for a
+    /// dialect whose ops restrict where their operands come from, as those of affine do.
+    pub fn add_repair(cx: &mut Context, ty: Type, repair: fn(&mut Body<'_>, Op)) {
+        cx.extension_mut::<Self>().repairs.push((ty, repair));
+    }
+
+    pub(crate) fn repairs(&self) -> &[(Type, Repair)] {
+        &self.repairs
     }
 
     /// Whether the op makes slots that mem2reg or SROA would look at.

@@ -38,8 +38,8 @@ use self::merges::{Merge, Merges};
 use self::plan::Plan;
 use self::uses::Uses;
 use crate::frontier::Frontiers;
-use crate::users::Users;
 use crate::{Cause, Interfaces, MemorySlot, Refusal};
+use inreg_ir::Users;
 
 /// What became of the slots of a function.
 #[derive(Clone, Debug, Default)]
@@ -365,6 +365,14 @@ impl Mem2Reg {
             return false;
         }
         body.refresh_inside(function);
+        for &(ty, repair) in interfaces.repairs() {
+            let is_promoted = |candidate: &Candidate| {
+                candidate.slot.element_type == ty && matches!(candidate.state, State::Promoted)
+            };
+            if self.function.slots.values().any(is_promoted) {
+                repair(body, function);
+            }
+        }
         again
     }
 }

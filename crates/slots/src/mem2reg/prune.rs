@@ -8,7 +8,7 @@ use inreg_ir::{Body, Def, Op, Traits, Value};
 
 use super::merges::{Fate, Merge, Site};
 use super::{Function, User, ops_since};
-use crate::users::Users;
+use inreg_ir::Users;
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -71,7 +71,7 @@ impl Function {
                         .of(output)
                         .filter(|&watcher| scratch.asleep.remove(watcher).is_some()),
                 );
-                body.replace(output, only);
+                body.replace_later(output, only);
                 self.users.transfer(output, only);
             }
         }

@@ -82,7 +82,7 @@ impl Function {
                         .result
                         .expect("an access with a result replaces it"),
                 );
-                body.replace(result, new);
+                body.replace_later(result, new);
                 self.users.transfer(result, new);
             }
             body.remove(op);

@@ -8,11 +8,11 @@ use inreg_ir::{Body, Op, Symbols, Value};
 use smallvec::SmallVec;
 
 use super::{Obstacle, Slot};
-use crate::users::Users;
 use crate::{
     Cause, Cohesion, DestructurableSlot, Interfaces, MemorySlot, Removal, Slice, SlotAccess,
     SlotUse, View,
 };
+use inreg_ir::Users;
 
 /// The slot that is being looked at.
 #[derive(Clone, Copy)]

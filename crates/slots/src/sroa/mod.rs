@@ -26,22 +26,23 @@
 mod follow;
 mod partition;
 mod rewire;
-mod sweep;
+
 mod unfold;
 
 use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 
+use inreg_analysis::{Columns, DeadCode};
 use inreg_base::{IdMap, IdVec, define_id};
 use inreg_ir::{Block, Body, Op, Predecessor, Symbols, Traits, Value};
 use rustc_hash::FxHasher;
 
 use self::follow::{Reach, Subject};
 use self::partition::Partition;
-use self::sweep::Sweep;
+
 pub use self::unfold::Surroundings;
-use crate::users::Users;
 use crate::{Cause, Content, Interfaces, Mem2Reg, Piece, Promotion, Refusal};
+use inreg_ir::Users;
 
 /// Each round indexes the function anew, and frees the slots whose addresses were kept in those of
 /// the last.
@@ -131,7 +132,10 @@ pub struct Sroa {
     reach: Reach,
     partition: Partition,
     pieces: Vec<Piece>,
-    sweep: Sweep,
+    /// The ops that take the place of accesses. They stay only if their results are needed.
+    built: Vec<Op>,
+    is_built: IdMap<Op, ()>,
+    dead: DeadCode,
     outcome: Destructuring,
 }
 
@@ -160,8 +164,25 @@ impl Sroa {
             self.split(body, interfaces, function, symbols);
             self.promote(body, interfaces, function, false);
         }
-        self.sweep.run(body, function);
+        self.drop_unneeded(body, function);
         self.conclude()
+    }
+
+    /// Drops what rewiring built in vain: the parts of a value that were stored in a piece and
+    /// never loaded.
+    fn drop_unneeded(&mut self, body: &mut Body<'_>, function: Op) {
+        self.built
+            .retain(|&op| body.block_of(op).is_some() && body.results(op).len() == 1);
+        if self.built.is_empty() {
+            return;
+        }
+        self.is_built.clear();
+        for op in self.built.drain(..) {
+            self.is_built.insert(op, ());
+        }
+        self.dead.sweep_if(body, function, Columns::Keep, |_, op| {
+            self.is_built.contains(op)
+        });
     }
 
     fn collect(&mut self, body: &Body<'_>, interfaces: &Interfaces, function: Op) {

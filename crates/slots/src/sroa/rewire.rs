@@ -58,14 +58,14 @@ impl Sroa {
                 .iter()
                 .any(|slice| matches!(slice.cohesion, Cohesion::Pinned(_)))
             {
-                self.sweep.built.extend(
+                self.built.extend(
                     ops_since(body, first)
                         .filter(|&op| interfaces.destructurable(body, op).is_none()),
                 );
             }
             if let Some(&result) = body.results(op).first() {
                 let new = body.resolve(new.expect("an accessor with a result replaces it"));
-                body.replace(result, new);
+                body.replace_later(result, new);
                 self.users.transfer(result, new);
             }
             gone.extend((reader.is_none() || is_spared).then_some(op));

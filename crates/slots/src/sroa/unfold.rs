@@ -5,8 +5,8 @@ use inreg_ir::{Block, Body, Op, Predecessor, Value};
 
 use super::follow::{Reach, Subject};
 use super::{Obstacle, Slot, Sroa};
-use crate::users::Users;
 use crate::{Cause, Cohesion, DestructurableAllocation};
+use inreg_ir::Users;
 
 /// What [`DestructurableAllocation::unfold`] may know about the function. Ops that it builds are
 /// not listed.
@@ -57,7 +57,7 @@ impl<'a> Surroundings<'a> {
     /// Takes the place of [`Body::replace`].
     pub fn replace(&mut self, body: &mut Body<'_>, old: Value, new: Value) {
         let new = body.resolve(new);
-        body.replace(old, new);
+        body.replace_later(old, new);
         self.users.transfer(old, new);
     }
 

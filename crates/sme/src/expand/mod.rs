@@ -191,7 +191,7 @@ impl Expander {
                 let Some(values) = values else { continue };
                 for (old, new) in Values::from_slice(body.results(op)).into_iter().zip(values) {
                     *self.uses.entry(new).or_default() += self.uses(old);
-                    body.replace(old, new);
+                    body.replace_later(old, new);
                 }
             }
             let gone: Vec<Op> = body.walk(op).collect();

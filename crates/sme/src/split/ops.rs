@@ -65,7 +65,7 @@ impl Splitter {
             let results = masked(e, mask, |e| self.op_on_cell(e, op, grid, cell));
             if let Some(&result) = results.first() {
                 e.body
-                    .replace(self.parts[&e.body.result(outer)][at], result);
+                    .replace_later(self.parts[&e.body.result(outer)][at], result);
             }
         }
     }

@@ -67,7 +67,7 @@ pub(super) fn expand(body: &mut Body<'_>, function: Op) -> Lowered {
             continue;
         };
         if let Some(&result) = results.first() {
-            body.replace(body.result(op), result);
+            body.replace_later(body.result(op), result);
         }
         body.remove(op);
     }
@@ -77,7 +77,7 @@ pub(super) fn expand(body: &mut Body<'_>, function: Op) -> Lowered {
         .collect::<Vec<_>>()
     {
         let converted = convert_in_lane(&mut Builder::before(body, op), op);
-        body.replace(body.result(op), converted);
+        body.replace_later(body.result(op), converted);
         body.remove(op);
     }
     body.refresh_inside(function);

@@ -76,7 +76,7 @@ pub(super) fn isolate_floats_of_calls(body: &mut Body<'_>, function: Op) {
             e.body.retain_results(call, |_| false);
             e.body.add_results(call, &[new]);
             let isolated = through_integers(&mut e.at(after), new);
-            e.body.replace(old, isolated);
+            e.body.replace_later(old, isolated);
         }
     }
     body.refresh_inside(function);

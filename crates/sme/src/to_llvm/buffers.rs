@@ -182,7 +182,7 @@ fn access(e: &mut Builder<'_, '_>, op: Op, planned: &StepPlan, buffers: &IdVec<S
         if padded_type != ty {
             value = e.value(vector::SCALABLE_EXTRACT, &[value], ty, &at_start);
         }
-        e.body.replace(e.body.result(op), value);
+        e.body.replace_later(e.body.result(op), value);
     } else {
         let mut value = e.body.operands(op)[0];
         if padded_type != ty {

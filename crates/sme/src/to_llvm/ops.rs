@@ -74,7 +74,7 @@ impl Lowering<'_> {
             }
         };
         if let Some(result) = result {
-            e.body.replace(e.body.result(op), result);
+            e.body.replace_later(e.body.result(op), result);
         }
         e.body.remove(op);
         Ok(())

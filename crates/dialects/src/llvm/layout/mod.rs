@@ -88,13 +88,18 @@ impl Layouts {
 }
 
 impl<'cx> DataLayout<'cx> {
+    /// The attribute that states a layout as a string.
+    pub const STRING_ATTR: &'static str = "llvm.data_layout";
+    /// The attribute that states a layout as a table.
+    pub const SPEC_ATTR: &'static str = "dlti.dl_spec";
+
     /// The layout at `op`. This looks at every op around it, so ask once for a function.
     pub fn of(body: &Body<'cx>, op: Op) -> Self {
         let cx = body.cx();
         let layouts = Layouts::of(cx);
         let [preferred, other] = *layouts
             .keys
-            .get_or_init(|| ["llvm.data_layout", "dlti.dl_spec"].map(|key| cx.name(key)));
+            .get_or_init(|| [Self::STRING_ATTR, Self::SPEC_ATTR].map(|key| cx.name(key)));
         let mut stated = SmallVec::<[Attr; 2]>::new();
         let mut scope = Some(op);
         let mut outer = body.outer();

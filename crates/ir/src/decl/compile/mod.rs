@@ -81,6 +81,7 @@ pub(super) fn declaration(
         parents: Vec::new(),
         implicit_terminator: None,
         effects: Vec::new(),
+        view: None,
         roles: Vec::new(),
         format: None,
         alias: None,
@@ -156,6 +157,7 @@ struct Reference<'a> {
 enum Purpose {
     Derive(Part, Option<TypeDerivation>),
     Effect(EffectKind),
+    View,
 }
 
 impl Reference<'_> {
@@ -173,6 +175,10 @@ impl Reference<'_> {
             Purpose::Derive(Part::Result(index) | Part::Attr(index), transform) => {
                 decl.results[index].derived = Some(Derivation { source, transform });
             }
+            Purpose::View => match source {
+                Part::Operand(group) => decl.view = Some(group),
+                _ => return self.at.error("only an operand can be viewed"),
+            },
             Purpose::Effect(kind) => decl.effects.push(Effect {
                 kind,
                 on: Some(source),
@@ -360,6 +366,7 @@ impl<'a> Scope<'a> {
             }
             ("traits", true) => decl.traits |= traits(words)?,
             ("effects", true) => effects(decl, words, references)?,
+            ("view", true) => references.push(reference(words, Purpose::View)?),
             ("implicit-terminator", true) => {
                 decl.implicit_terminator = Some(self.declared(words, Heading::Op)?)
             }
@@ -390,7 +397,7 @@ impl<'a> Scope<'a> {
             ("alias", false) => decl.alias = Some(words.word()?.to_owned()),
             ("format", _) => decl.format = Some(words.take_rest()),
             (word, is_op) => {
-                let of_ops = "operand result attr edge region traits effects implicit-terminator parent role format verify";
+                let of_ops = "operand result attr edge region traits effects view implicit-terminator parent role format verify";
                 let known = if is_op {
                     of_ops
                 } else {
@@ -538,18 +545,21 @@ fn effects<'a>(
     words: &mut Words<'a>,
     references: &mut Vec<Reference<'a>>,
 ) -> Result<()> {
-    use EffectKind::{Allocates, Frees, Reads, Writes};
+    use EffectKind::{Allocates, Frees, Informs, Reads, Stops, Synchronizes, Writes};
     loop {
         let kinds = [
             ("reads", Reads),
             ("writes", Writes),
             ("allocates", Allocates),
             ("frees", Frees),
+            ("informs", Informs),
+            ("stops", Stops),
+            ("synchronizes", Synchronizes),
         ];
         let Some((_, kind)) = kinds.into_iter().find(|(word, _)| words.eat_word(word)) else {
-            return words.error("expected 'reads', 'writes', 'allocates' or 'frees'");
+            return words.error("expected 'reads', 'writes', 'allocates', 'frees', 'informs', 'stops' or 'synchronizes'");
         };
-        match words.rest().starts_with('$') {
+        match matches!(kind, Reads | Writes | Allocates | Frees) && words.rest().starts_with('$') {
             true => references.push(reference(words, Purpose::Effect(kind))?),
             false => decl.effects.push(Effect { kind, on: None }),
         }

@@ -76,7 +76,7 @@ pub(super) fn prepare(body: &mut Body<'_>) -> Result<Vec<Op>, Diagnostic> {
                 body.remove(op)
             }
             llvm::INTR_SSA_COPY => {
-                body.replace(body.result(op), body.operands(op)[0]);
+                body.replace_later(body.result(op), body.operands(op)[0]);
                 body.remove(op);
             }
             llvm::INLINE_ASM | llvm::CALL | llvm::CALL_INTRINSIC
@@ -207,7 +207,7 @@ fn settle_arguments(body: &mut Body<'_>, function: Op) {
                     ..NewOp::default()
                 },
             );
-            body.replace(arg, body.result(poison));
+            body.replace_later(arg, body.result(poison));
         }
         body.retain_args(block, |_| false);
     }
@@ -281,7 +281,7 @@ fn label_block_addresses(body: &mut Body<'_>, ops: &[Op]) -> Result<(), Diagnost
             .attr("function", function)
             .attr("label", label)
             .value(ty);
-        body.replace(body.result(op), address);
+        body.replace_later(body.result(op), address);
         body.remove(body.defining_op(address).expect("it was just built"));
         body.remove(op);
     }

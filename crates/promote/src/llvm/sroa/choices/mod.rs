@@ -216,7 +216,7 @@ impl Unfolding<'_> {
                 .operands(&[tags[0], sum])
                 .value(Type::I64)
         };
-        body.replace(self.tags[&pointer], tag);
+        body.replace_later(self.tags[&pointer], tag);
     }
 
     /// Whether `pointer` has the tag, or with `None`, is to other memory.

@@ -11,18 +11,22 @@
 use std::ops::Range;
 
 use inreg_dialects::{affine, memref, scf};
+use inreg_ir::decl::RoleKind;
 use inreg_ir::{Block, Body, Op, Predecessor, Region, Traits, Value};
 use smallvec::{SmallVec, smallvec};
 
+/// A row that gives values to a join.
 #[derive(Clone, Copy)]
-pub(crate) enum Source {
+pub enum Row {
     /// The last operand group of an op.
     Operands(Op),
+    /// The values that an edge passes.
     Edge(Predecessor),
 }
 
-impl Source {
-    pub(crate) fn values<'a>(self, body: &'a Body<'_>) -> &'a [Value] {
+impl Row {
+    /// Its value for each column.
+    pub fn values<'a>(self, body: &'a Body<'_>) -> &'a [Value] {
         match self {
             Self::Operands(op) => &body.operands(op)[last_group(body, op).1],
             Self::Edge(Predecessor { op, edge }) => body.edge_args(body.edges(op)[edge as usize]),
@@ -39,9 +43,11 @@ fn last_group(body: &Body<'_>, op: Op) -> (usize, Range<usize>) {
     )
 }
 
+/// One place where values meet.
 #[derive(Clone)]
-pub(crate) struct Join {
-    pub(crate) sources: SmallVec<[Source; 2]>,
+pub struct Join {
+    /// The rows that give values.
+    pub sources: SmallVec<[Row; 2]>,
     /// The block whose arguments are a sink, and how many of them come before the first column.
     args: Option<(Block, usize)>,
     /// The op whose results are a sink.
@@ -51,13 +57,13 @@ pub(crate) struct Join {
 impl Join {
     /// The join at the start of a block, if it has arguments and it is known what each edge passes
     /// to them.
-    pub(crate) fn of_block(
+    pub fn of_block(
         body: &Body<'_>,
         block: Block,
         edges: impl Iterator<Item = Predecessor>,
     ) -> Option<Self> {
         let width = Some(body.args(block).len()).filter(|&width| width != 0)?;
-        let sources: SmallVec<[Source; 2]> = edges.map(Source::Edge).collect();
+        let sources: SmallVec<[Row; 2]> = edges.map(Row::Edge).collect();
         let is_known = sources
             .iter()
             .all(|source| source.values(body).len() == width);
@@ -69,7 +75,7 @@ impl Join {
     }
 
     /// The joins of an op with regions that have any columns.
-    pub(crate) fn of_op(body: &Body<'_>, op: Op) -> SmallVec<[Self; 2]> {
+    pub fn of_op(body: &Body<'_>, op: Op) -> SmallVec<[Self; 2]> {
         let args = |region, skipped| body.entry_of(op, region).map(|block| (block, skipped));
         let join = |initial: Option<Op>, regions: &[Region], args, results| {
             let ends = regions
@@ -82,7 +88,7 @@ impl Join {
                 sources: initial
                     .into_iter()
                     .chain(exits)
-                    .map(Source::Operands)
+                    .map(Row::Operands)
                     .collect(),
                 args,
                 results,
@@ -106,8 +112,8 @@ impl Join {
             }
             _ => SmallVec::new(),
         };
-        let is_ours = |source: &Source| {
-            let Source::Operands(exit) = *source else {
+        let is_ours = |source: &Row| {
+            let Row::Operands(exit) = *source else {
                 return false;
             };
             exit == op
@@ -120,7 +126,8 @@ impl Join {
         joins
     }
 
-    pub(crate) fn width(&self, body: &Body<'_>) -> usize {
+    /// How many columns it has.
+    pub fn width(&self, body: &Body<'_>) -> usize {
         self.sink_rows(body).next().map_or(0, <[Value]>::len)
     }
 
@@ -133,22 +140,22 @@ impl Join {
     }
 
     /// The values that receive a column.
-    pub(crate) fn sinks(&self, body: &Body<'_>, column: usize) -> SmallVec<[Value; 2]> {
+    pub fn sinks(&self, body: &Body<'_>, column: usize) -> SmallVec<[Value; 2]> {
         self.sink_rows(body).map(|row| row[column]).collect()
     }
 
     /// Drops the columns for which `keep` is false, and returns how many those are.
-    pub(crate) fn retain(&self, body: &mut Body<'_>, keep: &[bool]) -> usize {
+    pub fn retain(&self, body: &mut Body<'_>, keep: &[bool]) -> usize {
         let dropped = keep.iter().filter(|&&kept| !kept).count();
         if dropped == 0 {
             return 0;
         }
         for &source in &self.sources {
             match source {
-                Source::Operands(op) => {
+                Row::Operands(op) => {
                     body.retain_operands(op, last_group(body, op).0, |at| keep[at])
                 }
-                Source::Edge(Predecessor { op, edge }) => {
+                Row::Edge(Predecessor { op, edge }) => {
                     body.retain_edge_args(op, edge as usize, |at| keep[at])
                 }
             }
@@ -163,12 +170,21 @@ impl Join {
     }
 }
 
+/// The operand group whose values a loop carries into its first turn.
+pub(crate) fn carried(body: &Body<'_>, op: Op) -> Option<usize> {
+    match *body.role(op)? {
+        RoleKind::Loop { carried, .. } | RoleKind::While { carried } => Some(carried),
+        _ => None,
+    }
+}
+
 /// The edges of one region, by target.
 #[derive(Default)]
-pub(crate) struct Edges(Vec<(Block, Predecessor)>);
+pub struct Edges(Vec<(Block, Predecessor)>);
 
 impl Edges {
-    pub(crate) fn of(body: &Body<'_>, region: Region) -> Self {
+    /// Lists the edges between the blocks of `region`.
+    pub fn of(body: &Body<'_>, region: Region) -> Self {
         let mut all = Vec::new();
         for op in body.blocks(region).filter_map(|block| body.last_op(block)) {
             all.extend(
@@ -182,7 +198,8 @@ impl Edges {
         Self(all)
     }
 
-    pub(crate) fn leading_to(&self, block: Block) -> impl Iterator<Item = Predecessor> {
+    /// The edges into `block`.
+    pub fn leading_to(&self, block: Block) -> impl Iterator<Item = Predecessor> {
         let first = self.0.partition_point(|&(target, _)| target < block);
         self.0[first..]
             .iter()

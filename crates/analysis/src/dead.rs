@@ -4,16 +4,50 @@
 //! [`Join`] is needed if one of its sinks is. A write to a local memref is needed only if something
 //! else needs that memref.
 
+use std::cell::RefCell;
+
 use inreg_base::IdMap;
 use inreg_dialects::{affine, memref, vector};
 use inreg_ir::{Block, Body, Op, Traits, Value};
 
-use crate::effects::{Effect, effect};
-use crate::joins::{Edges, Join, Source};
-use crate::{Changes, Scope};
+use crate::joins::{Edges, Join, Row};
+use crate::{Effects, Place, accesses, effects, view_source};
 
+/// Which results and arguments a sweep may drop from ops and blocks that stay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Columns {
+    /// None.
+    Keep,
+    /// The results of ops with regions, and the values that those carry.
+    OfOps,
+    /// Those, and the arguments of blocks that are branched to.
+    All,
+}
+
+/// Drops the ops inside `root` that have no effect at all and no region, and that nothing needs.
+pub fn drop_unused(body: &mut Body<'_>, root: Op) {
+    drop_unused_if(body, root, |_, _| true);
+}
+
+/// Like [`drop_unused`], for only the ops that `admits` accepts. It must not itself drop ops.
+pub fn drop_unused_if(body: &mut Body<'_>, root: Op, admits: impl Fn(&Body<'_>, Op) -> bool) {
+    thread_local! {
+        /// The tables are as large as the body, so making them for each function would be
+        /// quadratic.
+        static SCRATCH: RefCell<DeadCode> = RefCell::default();
+    }
+    let may_go = |body: &Body<'_>, op| {
+        (effects(body, op) - Effects::CONTEXTUAL).is_empty()
+            && body.regions(op).is_empty()
+            && admits(body, op)
+    };
+    SCRATCH.with_borrow_mut(|dead| dead.sweep_if(body, root, Columns::Keep, may_go));
+}
+
+/// The sweep, with scratch memory that is worth keeping from one function to the next.
 #[derive(Default)]
-pub(crate) struct DeadCode {
+pub struct DeadCode {
+    /// The ops that may go, and after a search, those that nothing needs.
     ops: Vec<Op>,
     joins: Vec<Join>,
     /// The join and the column of each sink.
@@ -35,17 +69,22 @@ pub(crate) struct DeadCode {
 }
 
 impl DeadCode {
-    /// Drops the ops inside `function` that nothing needs, and with a `scope`, such columns of
-    /// joins too.
-    pub(crate) fn sweep(
+    /// Drops the ops inside `function` that nothing needs, and such `columns` too. Returns how many
+    /// of both went. No replacement may be pending.
+    pub fn sweep(&mut self, body: &mut Body<'_>, function: Op, columns: Columns) -> usize {
+        self.sweep_if(body, function, columns, |_, _| true)
+    }
+
+    /// Like [`sweep`](Self::sweep), but every op that `may_go` refuses counts as needed.
+    pub fn sweep_if(
         &mut self,
         body: &mut Body<'_>,
         function: Op,
-        scope: Option<Scope>,
-        changes: &mut Changes,
-    ) {
-        self.survey(body, function, scope);
-        self.mark(body, function);
+        columns: Columns,
+        may_go: impl Fn(&Body<'_>, Op) -> bool,
+    ) -> usize {
+        self.search(body, function, columns, may_go);
+        let mut dropped = 0;
         let mut keep = Vec::new();
         for join in &self.joins {
             keep.clear();
@@ -53,17 +92,52 @@ impl DeadCode {
                 (0..join.width(body))
                     .map(|column| self.needed_values.contains(join.sinks(body, column)[0])),
             );
-            changes.dropped += join.retain(body, &keep);
+            dropped += join.retain(body, &keep);
         }
-        let is_needed = |op| self.needed_ops.get(op) == Some(true);
+        // What is inside an op that goes stays inside it.
         for &op in &self.ops {
-            if !is_needed(op) && body.parent(op).is_some_and(is_needed) {
-                changes.drop_op(body, op);
+            if body
+                .parent(op)
+                .is_some_and(|parent| self.needed_ops.get(parent) == Some(true))
+            {
+                body.remove(op);
+                dropped += 1;
             }
         }
+        dropped
     }
 
-    fn survey(&mut self, body: &Body<'_>, function: Op, scope: Option<Scope>) {
+    /// The ops that a sweep would drop now, in the order of the text. This changes nothing.
+    pub fn find(&mut self, body: &Body<'_>, function: Op) -> &[Op] {
+        self.search(body, function, Columns::Keep, |_, _| true);
+        &self.ops
+    }
+
+    /// The ops that the last sweep dropped, with those inside them, in the order of the text.
+    pub fn dropped(&self) -> &[Op] {
+        &self.ops
+    }
+
+    fn search(
+        &mut self,
+        body: &Body<'_>,
+        function: Op,
+        columns: Columns,
+        may_go: impl Fn(&Body<'_>, Op) -> bool,
+    ) {
+        self.survey(body, function, columns, may_go);
+        self.mark(body, function);
+        self.ops
+            .retain(|&op| self.needed_ops.get(op) == Some(false));
+    }
+
+    fn survey(
+        &mut self,
+        body: &Body<'_>,
+        function: Op,
+        columns: Columns,
+        may_go: impl Fn(&Body<'_>, Op) -> bool,
+    ) {
         self.ops.clear();
         self.joins.clear();
         self.columns.clear();
@@ -76,31 +150,29 @@ impl DeadCode {
         self.needed_values.clear();
         for op in body.walk(function) {
             self.needed_ops.insert(op, false);
-            if let Some(scope) = scope.filter(|_| !body.regions(op).is_empty()) {
-                self.add_joins(body, op, op != function, scope);
+            if columns != Columns::Keep && !body.regions(op).is_empty() {
+                if op != function {
+                    for join in Join::of_op(body, op) {
+                        self.add_join(body, join);
+                    }
+                }
+                if columns == Columns::All {
+                    self.add_block_joins(body, op);
+                }
             }
-            if op == function {
-                self.need(op);
-                continue;
-            }
-            self.ops.push(op);
-            if !self.track_buffers(body, op) && effect(body, op) >= Effect::Informs {
+            if op != function
+                && may_go(body, op)
+                && (self.track_buffers(body, op) || effects(body, op).is_removable())
+            {
+                self.ops.push(op);
+            } else {
                 self.need(op);
             }
         }
     }
 
-    fn add_joins(&mut self, body: &Body<'_>, op: Op, with_own: bool, scope: Scope) {
-        if with_own {
-            Join::of_op(body, op)
-                .into_iter()
-                .for_each(|join| self.add_join(body, join));
-        }
-        for &region in body
-            .regions(op)
-            .iter()
-            .filter(|_| scope >= Scope::Arguments)
-        {
+    fn add_block_joins(&mut self, body: &Body<'_>, op: Op) {
+        for &region in body.regions(op) {
             let mut edges = None;
             for block in body
                 .blocks(region)
@@ -125,7 +197,7 @@ impl DeadCode {
             }
         }
         for source in &join.sources {
-            if let Source::Operands(op) = *source {
+            if let Row::Operands(op) = *source {
                 self.passed.insert(op, width as u32);
             }
         }
@@ -134,25 +206,33 @@ impl DeadCode {
 
     /// Returns whether all that the op does is to write or free a local buffer.
     fn track_buffers(&mut self, body: &Body<'_>, op: Op) -> bool {
-        let buffer_at = |index: usize| self.buffers.get(body.operands(op)[index]);
         let written = match body.kind(op) {
             memref::ALLOC | memref::ALLOCA => {
                 self.buffers.insert(body.result(op), body.result(op));
                 None
             }
-            memref::CAST
-            | memref::SUBVIEW
-            | memref::VIEW
-            | memref::COLLAPSE_SHAPE
-            | memref::EXPAND_SHAPE => {
-                buffer_at(0).map(|buffer| self.buffers.insert(body.result(op), buffer));
+            memref::DEALLOC
+            | memref::STORE
+            | memref::COPY
+            | affine::STORE
+            | affine::VECTOR_STORE
+            | vector::STORE => accesses(body, op)
+                .iter()
+                .find_map(|access| match access.place {
+                    Place::Memref(memref) if access.effect != Effects::READS => {
+                        self.buffers.get(memref)
+                    }
+                    _ => None,
+                }),
+            _ => {
+                if let [view] = *body.results(op)
+                    && let Some(buffer) =
+                        view_source(body, view).and_then(|source| self.buffers.get(source))
+                {
+                    self.buffers.insert(view, buffer);
+                }
                 None
             }
-            memref::DEALLOC => buffer_at(0),
-            memref::STORE | memref::COPY | affine::STORE | affine::VECTOR_STORE | vector::STORE => {
-                buffer_at(1)
-            }
-            _ => None,
         };
         if let Some(earlier) = written.and_then(|buffer| self.last_write.insert(buffer, op)) {
             self.earlier_write.insert(op, earlier);
