@@ -14,3 +14,5 @@ func.func @sum(%m: memref<8xi32>, %x: i32, %y: i32) -> i32 {
   }
   return %total : i32
 }
+
+// NO-CHECK: lowering changes the type of its only function.

@@ -126,3 +126,5 @@ func.func @block_order(%i: index) -> i32 {
   %table = arith.constant dense<[1, 2]> : tensor<2xi32>
   cf.br ^use
 }
+
+// NO-CHECK: check tries overlapping arguments, which `restrict` rules out.

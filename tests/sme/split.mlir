@@ -15,3 +15,5 @@ func.func @two_tiles(%a: vector<[4]xf32>, %b: vector<[8]xf32>, %n: index, %out: 
   vector.transfer_write %last, %out[%c0, %c0] {permutation_map = affine_map<(i, j) -> (j, i)>} : vector<[4]x[8]xf32>, memref<?x?xf32>
   return
 }
+
+// NO-CHECK: splitting changes the arguments of the declared function that it calls.

@@ -8,3 +8,5 @@ func.func @fill(%x: f32, %out: memref<?x?xf32>, %i: index) {
   vector.store %tile, %out[%i, %i] : memref<?x?xf32>, vector<[4]x[4]xf32>
   return
 }
+
+// NO-CHECK: lowering changes the type of its only function.

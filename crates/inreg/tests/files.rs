@@ -45,6 +45,10 @@ fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
     )
 }
 
+fn directives<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
+    text.lines().filter_map(move |line| directive(line, name))
+}
+
 fn compare(expected: &str, actual: &str) -> Result<(), Failed> {
     let padded = |text| str::lines(text).map(Some).chain([None]);
     match padded(expected)
@@ -65,7 +69,7 @@ fn check_runs(path: &Path, text: &str) -> Result<(), Failed> {
     let folder = path.parent().unwrap();
     let name = path.file_name().unwrap().to_str().unwrap();
     let mut transcript = String::new();
-    for line in text.lines().filter_map(|line| directive(line, "RUN:")) {
+    for line in directives(text, "RUN:") {
         let mut arguments: Vec<&str> = line
             .split_whitespace()
             .map(|word| if word == "%s" { name } else { word })
@@ -95,7 +99,11 @@ fn check_runs(path: &Path, text: &str) -> Result<(), Failed> {
     )
 }
 
-fn check_round_trip(text: &str, flags: &str) -> Result<(), Failed> {
+fn check_round_trip(_: &Path, text: &str) -> Result<(), Failed> {
+    let flags = directives(text, "ROUNDTRIP")
+        .next()
+        .unwrap()
+        .trim_start_matches(':');
     let code = |text: &str| {
         let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with("//");
         text.lines().filter(is_code).collect::<Vec<_>>().join("\n")
@@ -153,19 +161,123 @@ fn check_errors(path: &Path, text: &str) -> Result<(), Failed> {
     Ok(())
 }
 
-fn check(path: &Path) -> Result<(), Failed> {
-    let text = fs::read_to_string(path)?;
-    let find = |name| text.lines().find_map(|line| directive(line, name));
-    let results = [
-        find("RUN:").map(|_| check_runs(path, &text)),
-        find("ROUNDTRIP").map(|flags| check_round_trip(&text, flags.trim_start_matches(':'))),
-        find("ERROR:").map(|_| check_errors(path, &text)),
+/// A case prints its `OUTPUT` lines in the interpreter, before and after its `PASSES`.
+fn check_case(_: &Path, text: &str) -> Result<(), Failed> {
+    let expected = directives(text, "OUTPUT:").collect::<Vec<_>>().join("\n");
+    let length = directives(text, "SVL:").next().unwrap_or("256");
+    let optimized = directives(text, "PASSES:").map(|passes| {
+        let arguments: Vec<&str> = ["opt"]
+            .into_iter()
+            .chain(passes.split_whitespace())
+            .collect();
+        inreg(Path::new("."), &arguments, text).stdout
+    });
+    for program in optimized.chain([text.to_owned()]) {
+        let outcome = inreg(Path::new("."), &["run", "--svl", length], &program);
+        let printed = if outcome.status == Some(0) {
+            outcome.stdout
+        } else {
+            outcome.stderr
+        };
+        compare(
+            &expected,
+            &printed
+                .lines()
+                .map(str::trim)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )?;
+    }
+    Ok(())
+}
+
+/// The words of a `RUN: opt` line that `inreg check` takes too, if the line has a pass.
+fn arguments_to_judge(line: &str) -> Option<Vec<&str>> {
+    let is_pass = |word: &str| {
+        let name = word.trim_start_matches('-').split('=').next().unwrap();
+        word.starts_with('-')
+            && (name.starts_with("pass") && !name.contains("statistics")
+                || inreg::passes().any(|pass| pass.name == name))
+    };
+    let is_about_printing = |word: &str| {
+        let name = word.trim_start_matches('-');
+        word.starts_with('-')
+            && (name.starts_with("mlir-")
+                || name.starts_with("print-")
+                || [
+                    "S",
+                    "reprint",
+                    "stats",
+                    "verify-each",
+                    "disable-output",
+                    "allow-unregistered-dialect",
+                ]
+                .contains(&name))
+    };
+    let words = line
+        .strip_prefix("opt ")?
+        .split_whitespace()
+        .filter(|word| !is_about_printing(word));
+    words.clone().any(is_pass).then(|| words.collect())
+}
+
+/// A snapshot shows that the output is as it was, and not that it is right. So `inreg check` also
+/// runs the code before and after the passes of each `RUN: opt` line.
+fn judge_runs(path: &Path, text: &str) -> Result<(), Failed> {
+    let folder = path.parent().unwrap();
+    for mut words in directives(text, "RUN:").filter_map(arguments_to_judge) {
+        let is_split = words.contains(&"--split-input-file");
+        let parts = if is_split {
+            text.split("// -----\n").collect()
+        } else {
+            vec![text]
+        };
+        words.retain(|word| !["%s", "--split-input-file"].contains(word));
+        for part in parts {
+            let run = |command: &[&str]| inreg(folder, &[command, &words].concat(), part);
+            // A line that tests an error has no result to judge.
+            if run(&["opt"]).status != Some(0) {
+                continue;
+            }
+            let Outcome {
+                status,
+                stdout,
+                stderr,
+            } = run(&["check", "--runs", "8"]);
+            if status != Some(0) {
+                let advice = "If the file cannot be judged, say why in a line `NO-CHECK: ...`.";
+                return Err(format!("{stdout}{stderr}\n{advice}").into());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A trial for each kind of directive that the file has.
+fn trials(root: &Path, path: &Path) -> Vec<Trial> {
+    type Check = fn(&Path, &str) -> Result<(), Failed>;
+    let text = fs::read_to_string(path).unwrap();
+    let has = |name| directives(&text, name).next().is_some();
+    let is_judged = directives(&text, "RUN:").any(|line| arguments_to_judge(line).is_some());
+    let kinds: [(&str, bool, Check); 5] = [
+        ("", has("RUN:"), check_runs),
+        (" (judged)", is_judged && !has("NO-CHECK:"), judge_runs),
+        (" (round trip)", has("ROUNDTRIP"), check_round_trip),
+        (" (errors)", has("ERROR:"), check_errors),
+        (" (case)", has("OUTPUT:"), check_case),
     ];
-    results
-        .into_iter()
-        .flatten()
-        .reduce(Result::and)
-        .unwrap_or_else(|| Err("it has no RUN, ROUNDTRIP or ERROR line".into()))
+    assert!(
+        kinds.iter().any(|kind| kind.1),
+        "{} has no RUN, ROUNDTRIP, ERROR or OUTPUT line",
+        path.display()
+    );
+    let trial = |(kind, _, check): (&str, bool, Check)| {
+        let name = format!("{}{kind}", path.strip_prefix(root).unwrap().display());
+        let path = path.to_owned();
+        let text = text.clone();
+        Trial::test(name, move || check(&path, &text))
+    };
+    kinds.into_iter().filter(|kind| kind.1).map(trial).collect()
 }
 
 fn find_files(folder: &Path, found: &mut Vec<PathBuf>) {
@@ -173,7 +285,7 @@ fn find_files(folder: &Path, found: &mut Vec<PathBuf>) {
         .unwrap()
         .map(|entry| entry.unwrap().path())
     {
-        if path.is_dir() && !path.ends_with("inputs") {
+        if path.is_dir() && !path.ends_with("inputs") && !path.ends_with("peers") {
             find_files(&path, found);
         } else if path
             .extension()
@@ -189,15 +301,6 @@ fn main() {
     let mut paths = Vec::new();
     find_files(&root, &mut paths);
     paths.sort();
-    let trial = |path: PathBuf| {
-        Trial::test(
-            path.strip_prefix(&root).unwrap().display().to_string(),
-            move || check(&path),
-        )
-    };
-    libtest_mimic::run(
-        &Arguments::from_args(),
-        paths.into_iter().map(trial).collect(),
-    )
-    .exit();
+    let trials = paths.iter().flat_map(|path| trials(&root, path)).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

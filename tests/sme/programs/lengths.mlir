@@ -16,3 +16,5 @@ func.func @main() {
   vector.print %second : index
   return
 }
+
+// NO-CHECK: the interpreter cannot run the original, which changes the vector length.

@@ -9,3 +9,5 @@ define i128 @bits(ppc_fp128 %x) {
   %v = load i128, ptr %s
   ret i128 %v
 }
+
+; NO-CHECK: the interpreter has no ppc_fp128.

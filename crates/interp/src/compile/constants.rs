@@ -229,8 +229,19 @@ impl Compiler<'_> {
             cells.repeat(layout.cells / scalar.cells())
         };
         Ok(match (self.cx.attr(attr), layout.scalar()) {
-            (AttrKind::Int { value, .. }, Some(scalar @ Scalar::Int(_))) => {
-                number(&[value as u64], (value >> 63) as u64, scalar)
+            (AttrKind::Int { ty, value }, Some(scalar @ Scalar::Int(_))) => {
+                // The result may be wider than the attribute. `true` and unsigned numbers are then
+                // extended with zeros.
+                match self.cx.ty(ty) {
+                    TypeKind::Integer {
+                        width: width @ 1, ..
+                    }
+                    | TypeKind::Integer {
+                        width: width @ 1..=64,
+                        signedness: inreg_ir::Signedness::Unsigned,
+                    } => number(&[value as u64 & (u64::MAX >> (64 - width))], 0, scalar),
+                    _ => number(&[value as u64], (value >> 63) as u64, scalar),
+                }
             }
             (AttrKind::WideInt { words, .. }, Some(scalar @ Scalar::Int(_))) => {
                 number(words, 0, scalar)
