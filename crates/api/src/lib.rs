@@ -1,8 +1,10 @@
 //! The public API of inreg, apart from the compile driver. Users depend on the crate `inreg`, which
 //! re-exports all of it.
 
+mod contexts;
 mod dialect;
 mod language;
+mod listing;
 mod llvm_ir;
 mod optimize;
 pub mod pass;
@@ -10,6 +12,7 @@ pub mod passes;
 mod pipeline;
 mod remarks;
 mod report;
+mod text;
 
 /// The dependences between the accesses of a function, exact over the integers.
 pub mod dependence {
@@ -30,8 +33,8 @@ pub mod dependence {
 /// ```
 pub mod interp {
     pub use inreg_interp::{
-        Cause, CheckOptions, Console, Difference, Ending, FunctionReport, Limits, Report, Run,
-        RunOptions, Skip, Stats, Stop, VectorLength, check, run,
+        Cause, CheckOptions, Console, Difference, Ending, FunctionReport, Interrupt, Limits,
+        Report, Run, RunOptions, Skip, Stats, Stop, VectorLength, check, run,
     };
 }
 
@@ -75,12 +78,14 @@ pub mod llvm {
     pub use inreg_dialects::llvm::{DataLayout, LlvmType};
 }
 
-pub use inreg_base::{Diagnostic, Note, Times, TransformError};
+pub use inreg_base::{Diagnostic, Note, Times, TransformError, did_you_mean};
 #[doc(inline)]
 pub use inreg_slots as slots;
 
+pub use self::contexts::ContextPool;
 pub use self::dialect::{context, load_dialect};
 pub use self::language::{Format, Language};
+pub use self::listing::Listing;
 pub use self::optimize::{
     Optimized, Options, optimize, optimize_to, parse, parse_as, parse_attr, print, print_llvm_ir,
     verify,
@@ -89,6 +94,7 @@ pub use self::pass::{PassInfo, PassOption};
 pub use self::pipeline::{Pipeline, PipelineError};
 pub use self::remarks::{Kept, Origin, Outcome, Reason, Remark, Site};
 pub use self::report::{PassReport, Report};
+pub use self::text::clean_text;
 
 /// Every built-in pass, in the order in which `--help` lists them.
 pub fn passes() -> impl Iterator<Item = &'static PassInfo> + Clone {

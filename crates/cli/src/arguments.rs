@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use std::fmt::Write;
 
 use clap::Command;
+use inreg_api::did_you_mean;
 use inreg_api::{PassOption, Pipeline, passes};
-use inreg_base::did_you_mean;
 
 use crate::failure::Failure;
 

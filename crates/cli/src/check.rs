@@ -89,7 +89,7 @@ impl Check {
         };
         let report = interp::check(&first, &second, &self.options(&pipeline), &progress);
         bar.finish_and_clear();
-        let report = report.map_err(|error| run::report(&before, &error))?;
+        let report = report.map_err(|error| before.report(&error, 0))?;
 
         let print = |text: &dyn std::fmt::Display| {
             output::write(Path::new("-"), |out| write!(out, "{text}"))

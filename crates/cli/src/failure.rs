@@ -1,7 +1,6 @@
 //! The ways in which the command fails, and their exit statuses.
 
 use std::io::{self, IsTerminal, Write};
-use std::process::ExitCode;
 
 use annotate_snippets::{Group, Level, Renderer};
 
@@ -44,14 +43,14 @@ impl Failure {
     }
 
     /// Says what went wrong, and gives the status to exit with.
-    pub(crate) fn exit(self) -> ExitCode {
+    pub(crate) fn exit(self) -> u8 {
         self.show();
-        ExitCode::from(match self {
+        match self {
             Self::ClosedPipe => 0,
             Self::Message(_) | Self::Reported => 1,
             Self::Usage(_) => 2,
             Self::Status(status) => status,
-        })
+        }
     }
 }
 

@@ -6,11 +6,10 @@ use std::ops::Deref;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
-use inreg_api::{Diagnostic, Format};
+use inreg_api::{Diagnostic, Format, Listing};
 
 use crate::bitcode::{self, Llvm};
 use crate::failure::{Failure, show};
-use crate::text;
 
 /// A line longer than this is not quoted in an error.
 const LONGEST_QUOTED_LINE: usize = 1 << 20;
@@ -60,7 +59,7 @@ impl Input {
             });
         }
         let bytes = match Format::detect(&bytes) {
-            Format::Text => text::cleaned(&bytes).map_or(bytes, |text| Box::new(text)),
+            Format::Text => inreg_api::clean_text(&bytes).map_or(bytes, |text| Box::new(text)),
             _ => bytes,
         };
         Ok(Self {
@@ -98,6 +97,10 @@ impl Input {
         Format::detect(&self.bytes) == Format::Binary
     }
 
+    pub(crate) fn listing(&self) -> Listing<'_> {
+        Listing::new(&self.name, self.text())
+    }
+
     /// Shows an error, with its source line. Its offsets count from `base`.
     pub(crate) fn report(&self, error: &Diagnostic, base: usize) -> Failure {
         self.show(Level::ERROR, error, base);
@@ -113,11 +116,15 @@ impl Input {
 
     fn show(&self, level: Level<'_>, error: &Diagnostic, base: usize) {
         let mut lines = error.message().lines();
-        let title = Group::with_title(level.primary_title(lines.next().unwrap_or_default()));
-        let mut groups = vec![
-            self.quote(title, base + error.offset() as usize)
-                .elements(lines.map(|line| Level::HELP.message(line))),
-        ];
+        let first = lines.next().unwrap_or_default();
+        let title = match error.location() {
+            Some(offset) => self.quote(
+                Group::with_title(level.primary_title(first)),
+                base + offset as usize,
+            ),
+            None => Group::with_title(level.primary_title(format!("{}: {first}", self.name))),
+        };
+        let mut groups = vec![title.elements(lines.map(|line| Level::HELP.message(line)))];
         for note in error
             .notes()
             .iter()

@@ -14,9 +14,8 @@ mod output;
 mod reports;
 mod run;
 mod source;
-mod text;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -50,9 +49,9 @@ enum Command {
     Man,
 }
 
-fn run() -> Result<(), Failure> {
+fn run(words: impl Iterator<Item = OsString>) -> Result<(), Failure> {
     let mut command = Cli::command();
-    let (words, pipeline) = arguments::separate_passes(&command, std::env::args_os())?;
+    let (words, pipeline) = arguments::separate_passes(&command, words)?;
     if words
         .iter()
         .any(|word| ["-h", "--help", "help"].iter().any(|help| word == help))
@@ -72,8 +71,8 @@ fn run() -> Result<(), Failure> {
     }
 }
 
-/// Runs the command with the arguments of this process.
-pub fn main() -> ExitCode {
+/// Runs the command with these words, the first of which is its name, and returns its exit status.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     // A write past the limit on the size of files then fails, as one to a full disk does, and is
     // reported.
     #[cfg(target_os = "linux")]
@@ -81,5 +80,5 @@ pub fn main() -> ExitCode {
     unsafe {
         libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
     }
-    run().map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
+    run(words.into_iter()).map_or_else(Failure::exit, |()| 0)
 }

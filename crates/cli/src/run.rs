@@ -8,7 +8,7 @@ use clap::Args;
 use inreg_api::interp::{
     self, Cause, Console, Ending, Limits, RunOptions, Stats, Stop, VectorLength,
 };
-use inreg_api::ir::{Context, Location, Module};
+use inreg_api::ir::{Context, Module};
 use inreg_api::{Diagnostic, Language};
 
 use crate::dialects::Dialects;
@@ -78,15 +78,6 @@ impl Shared {
     }
 }
 
-/// Shows an error that may be about the whole file.
-pub(crate) fn report(input: &Input, error: &Diagnostic) -> Failure {
-    if error.offset() == Location::NOWHERE.offset {
-        Failure::Message(format!("{}: {error}", input.name))
-    } else {
-        input.report(error, 0)
-    }
-}
-
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub(crate) struct Run {
@@ -134,7 +125,7 @@ impl Run {
         options.entry = self.entry.trim_start_matches('@').to_owned();
         (options.limits, options.vector_length) = (self.shared.limits(), self.svl);
         let run =
-            interp::run(&module, &options, console).map_err(|error| report(&input, &error))?;
+            interp::run(&module, &options, console).map_err(|error| input.report(&error, 0))?;
 
         let results = if let Ending::Returned(results) = &run.ending {
             &results[..]

@@ -4,7 +4,7 @@
 use inreg_base::did_you_mean;
 use inreg_dialects::llvm::{self, LlvmType};
 use inreg_dialects::{func, vector};
-use inreg_ir::{Body, Builder, Location, Op, Point, Type, TypeKind};
+use inreg_ir::{Body, Builder, Op, Point, Type, TypeKind};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{error_at, functions};
 
@@ -35,7 +35,7 @@ impl Entry {
                     .filter_map(|&each| str::from_utf8(name_of(body, each)).ok()),
             );
             let message = format!("the file defines no function '@{name}' to start in{hint}");
-            return Err(Diagnostic::new(Location::NOWHERE.offset, message));
+            return Err(Diagnostic::unlocated(message));
         };
         let ty = body
             .type_attr(function, "function_type")

@@ -75,7 +75,7 @@ fn name_of(body: &Body<'_>, op: Op) -> String {
 }
 
 /// An attribute that asks more of a caller than a plain prototype makes it do.
-fn unusual_convention(body: &Body<'_>, op: Op) -> Option<&'static str> {
+pub(crate) fn unusual_convention(body: &Body<'_>, op: Op) -> Option<&'static str> {
     let has = |name: &&str| {
         body.attr(op, name)
             .or_else(|| body.attr(op, &format!("llvm.{name}")))

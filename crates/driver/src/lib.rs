@@ -4,6 +4,7 @@
 mod entry;
 mod header;
 mod llvm_ir;
+pub mod native;
 mod runtime;
 mod stages;
 mod symbols;
@@ -34,6 +35,8 @@ pub struct CompileOptions {
     pub triple: Option<Triple>,
     /// Promises that the memref arguments of a public function never overlap each other.
     pub assume_no_alias: bool,
+    /// Check at run time that each access stays inside its memref, and stop with a message if not.
+    pub check_bounds: bool,
     /// The function that a program starts in. With one, the result has C's `main`; without, it is a
     /// library.
     pub entry: Option<String>,
@@ -85,7 +88,17 @@ pub fn compile(
     }
     let mut module = inreg_api::parse_as(cx, text, Language::Mlir)?;
     let warnings = lower(&mut module, options, STAGES)?;
+    finish(&mut module, options, warnings)
+}
+
+/// Writes a module that has been through all stages as LLVM IR, with the runtime that it needs.
+fn finish(
+    module: &mut Module<'_>,
+    options: &CompileOptions,
+    warnings: Vec<Diagnostic>,
+) -> Result<Compiled, Diagnostic> {
     let body = &mut module.body;
+    let cx = body.cx();
     let mut symbols = runtime::Symbols::default();
     for item in body.items() {
         let Some(name) = body

@@ -10,6 +10,8 @@ const ALL: &[Target] = &[Host, Sve, Sme, Sme2];
 const ARM: &[Target] = &[Sve, Sme, Sme2];
 const SME: &[Target] = &[Sme, Sme2];
 
+/// The first stage after bufferization.
+const BOUNDS: &str = "check bounds, if asked to";
 /// The stage that gives linalg ops their tuned paths.
 pub(crate) const KERNELS: &str = "linalg-to-kernels{target=TARGET}";
 /// The stage that allocates tiles.
@@ -19,6 +21,10 @@ pub(crate) const ALLOCATION: &str = "convert-arm-sme-to-llvm{target=TARGET}";
 pub(crate) const STAGES: &[Stage] = &[
     step(ALL, "check the module's target", target::check_module),
     passes(ALL, "erase-transform-schedule,one-shot-bufferize"),
+    step(ALL, BOUNDS, |body, options| match options.check_bounds {
+        true => inreg_lower::generate_runtime_checks(body),
+        false => Ok(()),
+    }),
     step(
         ALL,
         "free the names of the libraries",
@@ -63,6 +69,16 @@ pub(crate) const STAGES: &[Stage] = &[
     }),
     step(ARM, "state the target", target::state),
 ];
+
+/// The stages after which functions take and give memrefs, and the others.
+pub(crate) fn split_after_bufferization() -> (&'static [Stage], &'static [Stage]) {
+    STAGES.split_at(
+        STAGES
+            .iter()
+            .position(|stage| stage.name == BOUNDS)
+            .expect("a stage checks bounds"),
+    )
+}
 
 pub(crate) struct Stage {
     pub targets: &'static [Target],

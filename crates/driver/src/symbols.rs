@@ -93,6 +93,14 @@ pub(crate) fn rename(body: &mut Body<'_>, item: Op) -> Name {
             .find(|new| items.iter().all(|&item| name_of(body, item) != &new[..]))
             .expect("some name is free"),
     );
+    rename_to(body, item, new);
+    new
+}
+
+/// Renames an item, and all references to it.
+pub(crate) fn rename_to(body: &mut Body<'_>, item: Op, new: Name) {
+    let cx = body.cx();
+    let old = name_of(body, item);
     body.set_attr(item, cx.name("sym_name"), Some(new.attr()));
     for op in body
         .walk(body.parent(item).expect("it is in a module"))
@@ -104,7 +112,6 @@ pub(crate) fn rename(body: &mut Body<'_>, item: Op) -> Name {
             .filter(|attr| is_reference(attr.value))
             .for_each(|attr| attr.value = cx.symbol_attr(new));
     }
-    new
 }
 
 /// Makes local definitions internal, and says of each `func.func` what its LLVM function needs to

@@ -8,5 +8,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    inreg_cli::main()
+    inreg_cli::main(std::env::args_os()).into()
 }

@@ -31,5 +31,5 @@ mod za;
 pub use check::{CheckOptions, Difference, FunctionReport, Report, Skip, check};
 pub use length::VectorLength;
 pub use run::{Ending, Run, RunOptions, run};
-pub use stop::{Cause, Limits, Stop};
+pub use stop::{Cause, Interrupt, Limits, Stop};
 pub use world::{Console, Stats};

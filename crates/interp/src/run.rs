@@ -1,7 +1,7 @@
 //! Running a module as a program.
 
 use inreg_base::{Diagnostic, did_you_mean};
-use inreg_ir::{Location, Module, Type};
+use inreg_ir::{Module, Type};
 
 use crate::length::VectorLength;
 use crate::machine::Machine;
@@ -20,6 +20,8 @@ pub struct RunOptions {
     pub limits: Limits,
     /// The length of scalable vectors, until the program sets another.
     pub vector_length: VectorLength,
+    /// Lets another thread end the work early.
+    pub interrupt: crate::Interrupt,
 }
 
 impl Default for RunOptions {
@@ -28,6 +30,7 @@ impl Default for RunOptions {
             entry: "main".to_owned(),
             limits: Limits::default(),
             vector_length: VectorLength::default(),
+            interrupt: Default::default(),
         }
     }
 }
@@ -62,8 +65,8 @@ pub enum Ending {
 /// Runs a verified module.
 ///
 /// # Errors
-/// If the module has no function that can be the entry. If it has none of that name, the error is
-/// at [`Location::NOWHERE`].
+/// If the module has no function that can be the entry. If it has none of that name, the error has
+/// no location.
 pub fn run(
     module: &Module<'_>,
     options: &RunOptions,
@@ -80,10 +83,9 @@ pub fn run(
             entry,
             program.functions().map(|symbol| program.name(symbol)),
         );
-        return Err(Diagnostic::new(
-            Location::NOWHERE.offset,
-            format!("the file defines no function '@{entry}' to start in{hint}"),
-        ));
+        return Err(Diagnostic::unlocated(format!(
+            "the file defines no function '@{entry}' to start in{hint}"
+        )));
     };
     if !program.is_startable(symbol) {
         return Err(Diagnostic::new(
@@ -99,6 +101,7 @@ pub fn run(
             err: console.err,
         },
     );
+    machine.world.interrupt = options.interrupt.clone();
     let ending = match machine.start(symbol) {
         Ok(results) => match &results[..] {
             [status] if entry == "main" && status.layout.ty == Type::I32 => {
@@ -119,6 +122,7 @@ pub fn run(
             _ => Ending::Stopped(machine.stop(fault)),
         },
     };
+    options.interrupt.check()?;
     let warn = |at| {
         Diagnostic::new(
             at,

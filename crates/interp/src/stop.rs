@@ -2,6 +2,9 @@
 
 use std::{fmt, io};
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use inreg_base::Diagnostic;
 
 /// How much a run may use.
@@ -22,6 +25,24 @@ impl Default for Limits {
             steps: 1_000_000_000,
             memory: 1 << 30,
             depth: 100_000,
+        }
+    }
+}
+
+/// Lets another thread end a run or a check early. All its clones share one flag.
+#[derive(Clone, Debug, Default)]
+pub struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
+    /// Ends the work within about a million steps. It then returns an error.
+    pub fn request(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn check(&self) -> std::result::Result<(), Diagnostic> {
+        match self.0.load(Ordering::Relaxed) {
+            true => Err(Diagnostic::unlocated("interrupted")),
+            false => Ok(()),
         }
     }
 }

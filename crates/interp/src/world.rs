@@ -47,6 +47,9 @@ pub(crate) struct World<'w> {
     pub(crate) at: u32,
     pub(crate) stats: Stats,
     pub(crate) limits: Limits,
+    pub(crate) interrupt: crate::Interrupt,
+    /// The limit on steps and the interrupt are next looked at after this many steps.
+    pub(crate) next_poll: u64,
     /// The live stack slots, oldest first.
     pub(crate) stack: Vec<Tag>,
     pub(crate) tensors: Tensors,
@@ -68,6 +71,8 @@ impl<'w> World<'w> {
             at: 0,
             stats: Stats::default(),
             limits,
+            interrupt: Default::default(),
+            next_poll: 0,
             stack: Vec::new(),
             tensors: Tensors::default(),
             first_choice: None,
@@ -82,8 +87,8 @@ impl<'w> World<'w> {
     #[inline]
     pub(crate) fn spend(&mut self, steps: u64) -> Result {
         self.stats.steps = self.stats.steps.saturating_add(steps);
-        if self.stats.steps > self.limits.steps {
-            Err(self.out_of_steps())
+        if self.stats.steps > self.next_poll {
+            self.poll()
         } else {
             Ok(())
         }
@@ -94,6 +99,18 @@ impl<'w> World<'w> {
     }
 
     #[cold]
+    fn poll(&mut self) -> Result {
+        const STEPS_BETWEEN_POLLS: u64 = 1 << 20;
+        if self.stats.steps > self.limits.steps || self.interrupt.check().is_err() {
+            return Err(self.out_of_steps());
+        }
+        self.next_poll = self
+            .limits
+            .steps
+            .min(self.stats.steps.saturating_add(STEPS_BETWEEN_POLLS));
+        Ok(())
+    }
+
     fn out_of_steps(&self) -> Fault {
         let limit = counted(self.limits.steps, "step");
         Fault::new(

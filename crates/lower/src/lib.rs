@@ -6,6 +6,7 @@
 
 mod affine;
 mod allocas;
+mod bounds;
 mod combiner;
 mod convert;
 mod expand;
@@ -19,6 +20,7 @@ use inreg_base::Diagnostic;
 use inreg_ir::{Body, Op};
 
 pub use self::affine::lower_affine;
+pub use self::bounds::generate_runtime_checks;
 pub use self::combiner::Combiner;
 pub use self::convert::{Linkage, reconcile_unrealized_casts};
 pub use self::fixed::fix_vector_length;

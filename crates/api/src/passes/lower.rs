@@ -10,6 +10,7 @@ const VECTOR_TO_SCF: &PassInfo = PassInfo::of_module_pass::<ConvertVectorToScf>(
 const MATH_TO_LLVM: &PassInfo = PassInfo::of_module_pass::<ConvertMathToLlvm>();
 
 pub(super) static TABLE: &[&PassInfo] = &[
+    PassInfo::of_module_pass::<GenerateRuntimeVerification>(),
     PassInfo::of_module_pass::<LowerAffine>(),
     PassInfo::of_module_pass::<FixVectorLength>(),
     VECTOR_TO_SCF,
@@ -43,6 +44,10 @@ pub(super) static TABLE: &[&PassInfo] = &[
 ];
 
 lowerings! {
+    GenerateRuntimeVerification(
+        "generate-runtime-verification",
+        "Assert that accesses, views and linalg ops stay inside their memrefs"
+    ) = |module| inreg_lower::generate_runtime_checks(module.body);
     LowerAffine("lower-affine", "Lower affine ops to arith, scf, memref and vector")
         = |module| inreg_lower::lower_affine(module.body);
     FixVectorLength("fix-vector-length", "Make scalable vectors fixed, with a vscale of 1")

@@ -144,6 +144,11 @@ impl Remark {
         }
     }
 
+    /// Whether `inreg explain` lists it. Accesses that were removed are only counted.
+    pub fn is_notable(&self) -> bool {
+        self.is_slot || matches!(self.outcome, Outcome::Kept(_))
+    }
+
     pub(crate) fn sites_mut(&mut self) -> impl Iterator<Item = &mut Site> {
         let kept = match &mut self.outcome {
             Outcome::Promoted => None,

@@ -13,8 +13,8 @@ use inreg_driver::{CompileOptions, Compiled, Target, Triple};
 use crate::dialects::Dialects;
 use crate::failure::{Failure, say};
 use crate::input::Input;
+use crate::output;
 use crate::source::From;
-use crate::{output, run};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Machine {
@@ -91,6 +91,9 @@ pub(crate) struct Compile {
     /// The input's language, if its content misleads
     #[arg(long, value_name = "LANGUAGE")]
     from: Option<From>,
+    /// Stop with a message at any access outside a memref
+    #[arg(long)]
+    check_bounds: bool,
     /// Verify after each pass, and not only the input
     #[arg(long)]
     verify_each: bool,
@@ -138,6 +141,7 @@ impl Compile {
             .or((self.emit() == Emit::Exe || self.run).then_some("main"));
         options.entry = entry.map(|name| name.trim_start_matches('@').to_owned());
         options.language = self.from.map(From::language);
+        options.check_bounds = self.check_bounds;
         options.verify_each = self.verify_each;
         options.observer = self.mlir_print_ir_after_all.then_some(show_stage);
         options
@@ -175,7 +179,7 @@ impl Compile {
             return self.write(header.as_bytes());
         }
         let compiled = inreg_driver::compile(cx, input.text(), &options)
-            .map_err(|error| run::report(&input, &error))?;
+            .map_err(|error| input.report(&error, 0))?;
         input.warn(&compiled.warnings, 0);
         self.build_and_run(&compiled)
     }

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use inreg_api::dependence::{Dependence, DependenceKind, Distance, Options, dependences};
 use inreg_api::ir::{Body, Op};
 
-use super::json::string;
-use super::listing::{Listing, printable};
+use super::printable;
+use super::string;
+use inreg_api::Listing;
 
 pub(super) struct Dependences<'a> {
     pub(super) body: &'a Body<'a>,

@@ -7,13 +7,14 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
+use inreg_api::did_you_mean;
 use inreg_api::ir::{Block, Body, Op, Region, Traits, TypeKind, Value};
 use inreg_api::slots::{Interfaces, Mem2Reg};
-use inreg_base::{Id, did_you_mean};
+use inreg_base::Id;
 use inreg_ir::decl::{EffectKind, Part, RoleKind};
 
-use super::listing::Listing;
 use crate::failure::Failure;
+use inreg_api::Listing;
 
 /// More slots than this make no picture, and each is promoted on its own.
 const MOST_SLOTS: usize = 100;
@@ -314,7 +315,7 @@ impl<'a, 'cx> Drawing<'a, 'cx> {
 
 /// Text inside a quoted label, where Graphviz also reads `&name;`.
 fn escape(text: &str) -> String {
-    super::listing::printable(text)
+    super::printable(text)
         .replace('\\', "\\\\")
         .replace('"', "\\\"")
         .replace('&', "&amp;")

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use inreg_driver::{Choice, Path};
 
-use super::json::string;
-use super::listing::{Listing, printable};
+use super::printable;
+use super::string;
+use inreg_api::Listing;
 
 /// Whether the tiles of a function are a kernel's, whose chart is long and of no use to the
 /// function's author.

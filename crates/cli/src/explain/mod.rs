@@ -2,9 +2,7 @@
 
 mod dependences;
 mod dot;
-mod json;
 mod kernels;
-mod listing;
 mod text;
 mod tiles;
 
@@ -12,13 +10,12 @@ use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use inreg_api::did_you_mean;
 use inreg_api::ir::{Body, Module, Op, Traits};
-use inreg_api::{Language, Outcome, Pipeline, Remark};
-use inreg_base::did_you_mean;
+use inreg_api::{Language, Pipeline};
 use inreg_driver::CompileOptions;
 
 use self::dependences::Dependences;
-use self::listing::Listing;
 use crate::compile::Machine;
 use crate::failure::Failure;
 use crate::input::Input;
@@ -75,7 +72,7 @@ impl Explain {
         };
         if let Some(name) = self.function_name().filter(|_| self.dot) {
             let module = parse(options.language)?;
-            let listing = Listing::new(&input);
+            let listing = input.listing();
             let function = find_function(&module.body, name)?;
             let drawing =
                 dot::Drawing::new(&module.body, &listing, function, self.slot.as_deref())?;
@@ -106,11 +103,11 @@ impl Explain {
             }
             remarks.retain(|remark| remark.function == name);
         }
-        let listing = Listing::new(&input);
+        let listing = input.listing();
         output::write(&self.output, |out| {
             let mut out = BufWriter::with_capacity(1 << 16, out);
             match self.json {
-                true => json::write(&mut out, &listing, &remarks)?,
+                true => listing.write_remarks_as_json(&mut out, &remarks)?,
                 false => text::write(
                     &mut out,
                     &listing,
@@ -141,7 +138,7 @@ impl Explain {
             body,
             functions,
             options,
-            listing: &Listing::new(input),
+            listing: &input.listing(),
         };
         output::write(&self.output, |out| {
             let mut out = BufWriter::new(out);
@@ -178,7 +175,7 @@ impl Explain {
         let mut charts = charts.map_err(|error| input.report(&error, 0))?;
         charts.retain(|chart| name.is_none_or(|name| chart.function == name));
         charts.retain(|chart| self.all || !kernels::has_tiles(&choices, &chart.function));
-        let listing = Listing::new(input);
+        let listing = input.listing();
         output::write(&self.output, |out| {
             let mut out = BufWriter::new(out);
             if self.json {
@@ -218,7 +215,13 @@ fn find_function(body: &Body<'_>, name: &str) -> Result<Op, Failure> {
         })
 }
 
-/// Whether a remark gets an entry of its own. Accesses that were removed are only counted.
-fn is_listed(remark: &&Remark) -> bool {
-    remark.is_slot || matches!(remark.outcome, Outcome::Kept(_))
+/// Text of the user's as a terminal should get it.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// Writes `before`, and then `text` as a string of JSON.
+fn string(out: &mut impl Write, before: &str, text: &str) -> std::io::Result<()> {
+    out.write_all(before.as_bytes())?;
+    Ok(serde_json::to_writer(out, text)?)
 }

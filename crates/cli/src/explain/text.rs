@@ -7,9 +7,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use inreg_api::{Kept, Origin, Outcome, Remark, Site};
-use inreg_base::LineIndex;
 
-use super::listing::{Listing, excerpt, printable};
+use super::printable;
+use inreg_api::Listing;
 
 /// With more entries than this, totals come first and only examples follow.
 const MOST_ENTRIES: usize = 40;
@@ -24,7 +24,10 @@ pub(super) fn write(
     remarks: &[Remark],
     lists_all: bool,
 ) -> io::Result<()> {
-    let mut entries: Vec<&Remark> = remarks.iter().filter(super::is_listed).collect();
+    let mut entries: Vec<&Remark> = remarks
+        .iter()
+        .filter(|remark| remark.is_notable())
+        .collect();
     let count = entries.len();
     summary(out, remarks)?;
     if count > MOST_ENTRIES {
@@ -136,14 +139,14 @@ struct Page<'a, W> {
     out: &'a mut W,
     listing: &'a Listing<'a>,
     /// The files that origins have named, if they could be read.
-    sources: HashMap<&'a str, Option<(Vec<u8>, LineIndex)>>,
+    sources: HashMap<&'a str, Option<Listing<'a>>>,
 }
 
 impl<'a, W: Write> Page<'a, W> {
     fn entry(&mut self, remark: &'a Remark) -> io::Result<()> {
         let name = self.listing.name_of(&remark.subject);
         let line = self.listing.line_and_column(remark.subject.offset).0;
-        let separator = if self.listing.is_binary {
+        let separator = if self.listing.is_binary() {
             ", at byte "
         } else {
             ":"
@@ -197,7 +200,7 @@ impl<'a, W: Write> Page<'a, W> {
         writeln!(
             self.out,
             "    {label:10} {line:7} | {}",
-            if self.listing.is_binary {
+            if self.listing.is_binary() {
                 printable(&site.op)
             } else {
                 self.listing.quote(site.offset)
@@ -213,13 +216,7 @@ impl<'a, W: Write> Page<'a, W> {
             .sources
             .entry(file)
             .or_insert_with(|| read_source(self.listing.name, file));
-        let exists = |(text, lines): &&(Vec<u8>, LineIndex)| {
-            *line <= lines.line_and_column(text.len() as u32).0
-        };
-        let text = source
-            .as_ref()
-            .filter(exists)
-            .map(|(text, lines)| excerpt(&text[lines.line(*line)]));
+        let text = source.as_ref().and_then(|source| source.quote_line(*line));
         let text = text.map_or_else(String::new, |text| format!(": {text}"));
         writeln!(
             self.out,
@@ -231,7 +228,7 @@ impl<'a, W: Write> Page<'a, W> {
 }
 
 /// Reads the file that an origin names, from the current folder or from that of the input.
-fn read_source(input: &str, file: &str) -> Option<(Vec<u8>, LineIndex)> {
+fn read_source<'a>(input: &str, file: &'a str) -> Option<Listing<'a>> {
     let beside_input = Path::new(input).with_file_name(file);
     let is_source = |path: &&Path| {
         fs::metadata(path)
@@ -243,6 +240,6 @@ fn read_source(input: &str, file: &str) -> Option<(Vec<u8>, LineIndex)> {
             .find(is_source)?,
     )
     .ok()?;
-    let lines = LineIndex::new(&text);
-    Some((text, lines))
+    // It is quoted until the command ends.
+    Some(Listing::new(file, text.leak()))
 }

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use inreg_driver::{Chart, ChartLine};
 
-use super::json::string;
-use super::listing::{Listing, printable};
+use super::printable;
+use super::string;
+use inreg_api::Listing;
 
 /// One letter for each live range, so that a column of ZA is one character wide. They repeat after
 /// 52.

@@ -8,8 +8,8 @@
 use std::ops::Range;
 
 use clap::{Args, ValueEnum};
+use inreg_api::Listing;
 use inreg_api::{Diagnostic, Report};
-use inreg_base::LineIndex;
 use regex_lite::Regex;
 
 use crate::failure::Failure;
@@ -67,7 +67,7 @@ impl Expectations {
         }
         let text = &input.text()[part.clone()];
         let mut status = Ok(());
-        let lines = LineIndex::new(text);
+        let lines = Listing::new(&input.name, text);
         let mut expected = read(text).map_err(|error| input.report(&error, part.start))?;
         let mut meet = |kind: &str, offset: u32, message: &str| {
             let line = i64::from(lines.line_and_column(offset).0);

@@ -18,7 +18,7 @@ mod trial;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use inreg_base::{Diagnostic, did_you_mean, parallel};
-use inreg_ir::{Location, Module};
+use inreg_ir::Module;
 
 pub use self::report::{Difference, FunctionReport, Report, Skip};
 use self::trial::Trial;
@@ -47,6 +47,8 @@ pub struct CheckOptions {
     pub vector_lengths: Vec<VectorLength>,
     /// How many functions are checked at a time.
     pub threads: usize,
+    /// Lets another thread end the work early.
+    pub interrupt: crate::Interrupt,
 }
 
 impl Default for CheckOptions {
@@ -60,6 +62,7 @@ impl Default for CheckOptions {
             aliasing: true,
             vector_lengths: VectorLength::ALL.into(),
             threads: 1,
+            interrupt: Default::default(),
         }
     }
 }
@@ -69,7 +72,7 @@ impl Default for CheckOptions {
 ///
 /// # Errors
 /// If the modules have different contexts, or `before` does not define the function that the
-/// options name. The error is at [`Location::NOWHERE`].
+/// options name. The error has no location.
 pub fn check(
     before: &Module<'_>,
     after: &Module<'_>,
@@ -77,8 +80,7 @@ pub fn check(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Report, Diagnostic> {
     if !std::ptr::eq(before.body.cx(), after.body.cx()) {
-        return Err(Diagnostic::new(
-            Location::NOWHERE.offset,
+        return Err(Diagnostic::unlocated(
             "modules of two contexts cannot be compared",
         ));
     }
@@ -93,10 +95,9 @@ pub fn check(
     let mut functions = Vec::from_iter(first.functions().filter(is_chosen));
     if let (Some(name), []) = (&options.function, &functions[..]) {
         let hint = did_you_mean(name, first.functions().map(|symbol| first.name(symbol)));
-        return Err(Diagnostic::new(
-            Location::NOWHERE.offset,
-            format!("the file defines no function '@{name}'{hint}"),
-        ));
+        return Err(Diagnostic::unlocated(format!(
+            "the file defines no function '@{name}'{hint}"
+        )));
     }
     // It often takes longest.
     functions.sort_by_key(|&symbol| first.name(symbol) != "main");
@@ -116,10 +117,13 @@ pub fn check(
         functions.len(),
         programs,
         |[before, after], index| {
+            options.interrupt.check()?;
             let report = Trial::check_function(before, after, functions[index], options, lengths);
             progress(done.fetch_add(1, Ordering::Relaxed) + 1, functions.len());
-            report
+            options.interrupt.check().map(|()| report)
         },
     );
-    Ok(Report { functions })
+    Ok(Report {
+        functions: functions.into_iter().collect::<Result<_, _>>()?,
+    })
 }

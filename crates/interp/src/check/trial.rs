@@ -414,6 +414,7 @@ impl<'a> Trial<'a> {
             },
         );
         machine.world.memory = inputs.memory.clone();
+        machine.world.interrupt = self.options.interrupt.clone();
         (machine.world.memory.filler, machine.world.memory.shuffle) =
             (conditions.filler, conditions.shuffle);
         machine.world.at = version.program.offset(version.function);
@@ -425,6 +426,7 @@ impl<'a> Trial<'a> {
             steps: machine.world.stats.steps.saturating_add(conditions.steps),
             ..self.options.limits
         };
+        machine.world.next_poll = 0;
         let start = machine.world.stats.steps;
         let ending = prepared.and_then(|(arguments, anchors)| {
             let values = if self.is_main {

@@ -2,21 +2,27 @@
 
 use std::io::{self, Write};
 
-use inreg_api::{Origin, Outcome, Remark, Site};
+use super::Listing;
+use crate::{Origin, Outcome, Remark, Site};
 
-use super::listing::Listing;
-
-pub(super) fn write(
-    out: &mut impl Write,
-    listing: &Listing<'_>,
-    remarks: &[Remark],
-) -> io::Result<()> {
-    out.write_all(b"[")?;
-    for (index, remark) in remarks.iter().filter(super::is_listed).enumerate() {
-        out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
-        entry(out, listing, remark)?;
+impl Listing<'_> {
+    /// Writes one array of JSON, with an object for each [notable](Remark::is_notable) remark.
+    pub fn write_remarks_as_json(
+        &self,
+        out: &mut impl Write,
+        remarks: &[Remark],
+    ) -> io::Result<()> {
+        out.write_all(b"[")?;
+        for (index, remark) in remarks
+            .iter()
+            .filter(|remark| remark.is_notable())
+            .enumerate()
+        {
+            out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
+            entry(out, self, remark)?;
+        }
+        out.write_all(b"\n]\n")
     }
-    out.write_all(b"\n]\n")
 }
 
 fn entry(out: &mut impl Write, listing: &Listing<'_>, remark: &Remark) -> io::Result<()> {
@@ -64,7 +70,7 @@ fn site(out: &mut impl Write, before: &str, listing: &Listing<'_>, site: &Site) 
     Ok(())
 }
 
-pub(super) fn string(out: &mut impl Write, before: &str, text: &str) -> io::Result<()> {
+fn string(out: &mut impl Write, before: &str, text: &str) -> io::Result<()> {
     out.write_all(before.as_bytes())?;
     Ok(serde_json::to_writer(out, text)?)
 }

@@ -3,8 +3,9 @@
 use encoding_rs::{Encoding, UTF_8};
 use memchr::memchr2;
 
-/// The text as UTF-8 whose lines, the last too, end with a line feed; `None` if it is that already.
-pub(crate) fn cleaned(bytes: &[u8]) -> Option<Vec<u8>> {
+/// A file as an editor saved it, with a byte-order mark for UTF-16 or other line endings, as UTF-8
+/// whose lines, the last too, end with a line feed; `None` if it is that already.
+pub fn clean_text(bytes: &[u8]) -> Option<Vec<u8>> {
     // UTF-8 is not decoded: the strings and comments of both languages may hold any bytes.
     let utf_16 = Encoding::for_bom(bytes).filter(|&(encoding, _)| encoding != UTF_8);
     let mut cleaned =
