@@ -75,7 +75,9 @@ def chunks(path: Path) -> list[str]:
     return re.split(r"^// -----\s*$", text, flags=re.M) if path.suffix == ".mlir" else [text]
 
 
-DIALECTS = "builtin func arith math cf scf memref affine vector linalg tensor bufferization ub index llvm arm_sme arm_sve"
+DIALECTS = (
+    "builtin func arith math cf scf memref affine vector linalg tensor bufferization ub index llvm arm_sme arm_sve"
+)
 
 
 def in_scope(text: str, dialects: str = DIALECTS) -> bool:
@@ -110,7 +112,10 @@ ACCESSES = {
 }
 BULK = {
     ".ll": (r"call void @llvm\.mem(?:cpy|move)\b", r"call void @llvm\.memset\b"),
-    ".mlir": (r"^\s*\"?(?:memref\.copy|linalg\.copy|llvm\.intr\.mem(?:cpy|move))\b", r"^\s*\"?(?:linalg\.fill|llvm\.intr\.memset)\b"),
+    ".mlir": (
+        r"^\s*\"?(?:memref\.copy|linalg\.copy|llvm\.intr\.mem(?:cpy|move))\b",
+        r"^\s*\"?(?:linalg\.fill|llvm\.intr\.memset)\b",
+    ),
 }
 
 

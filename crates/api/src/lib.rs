@@ -1,8 +1,11 @@
 //! The public API of inreg, apart from the compile driver. Users depend on the crate `inreg`, which
 //! re-exports all of it.
 
-mod contexts;
-mod dialect;
+#![forbid(unsafe_code)]
+
+mod context;
+mod context_pool;
+pub mod dialects;
 mod language;
 mod listing;
 mod llvm_ir;
@@ -32,6 +35,7 @@ pub mod dependence {
 /// # Ok::<(), inreg::Diagnostic>(())
 /// ```
 pub mod interp {
+    pub use inreg_dialects::transform::note_on_schedule;
     pub use inreg_interp::{
         Cause, CheckOptions, Console, Difference, Ending, FunctionReport, Interrupt, Limits,
         Report, Run, RunOptions, Skip, Stats, Stop, VectorLength, check, run,
@@ -82,10 +86,10 @@ pub use inreg_base::{Diagnostic, Note, Times, TransformError, did_you_mean};
 #[doc(inline)]
 pub use inreg_slots as slots;
 
-pub use self::contexts::ContextPool;
-pub use self::dialect::{context, load_dialect};
+pub use self::context::{context, load_dialect};
+pub use self::context_pool::ContextPool;
 pub use self::language::{Format, Language};
-pub use self::listing::Listing;
+pub use self::listing::{Drawing, Listing};
 pub use self::optimize::{
     Optimized, Options, optimize, optimize_to, parse, parse_as, parse_attr, print, print_llvm_ir,
     verify,

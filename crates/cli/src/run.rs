@@ -102,7 +102,7 @@ impl Run {
         let cx = self.shared.dialects.context()?;
         let input = Input::read(&self.file)?;
         let module = self.shared.parse(cx, &input)?;
-        if let Some(note) = inreg_dialects::transform::note_on_schedule(&module.body) {
+        if let Some(note) = interp::note_on_schedule(&module.body) {
             show(&[input.quote(
                 Group::with_title(Level::NOTE.primary_title(note.message())),
                 note.offset() as usize,

@@ -9,7 +9,8 @@ use inreg_ir::Context;
 macro_rules! declarations {
     ($dialect:literal) => {
         #[allow(missing_docs, unused, unreachable_pub, clippy::all)]
-        pub(crate) mod generated {
+        #[doc(hidden)]
+        pub mod generated {
             use crate::views::support::*;
             include!(concat!(env!("OUT_DIR"), "/", $dialect, ".rs"));
         }

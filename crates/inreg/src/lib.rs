@@ -21,13 +21,17 @@
 //! | To | Use |
 //! |---|---|
 //! | Read | [`parse`], [`parse_attr`], [`load_dialect`] |
-//! | Query and build | [`ir`], [`llvm`], [`dependence`], [`verify`] |
-//! | Run passes | [`Pipeline`], [`optimize`], [`slots`], [`compile`] |
+//! | Query and build | [`ir`], [`dialects`], [`llvm`], [`dependence`], [`verify`] |
+//! | Run passes | [`Pipeline`], [`passes`](mod@passes), [`optimize`], [`slots`] |
+//! | Write a pass | [`pass`] |
+//! | Compile and call | [`compile`], [`toolchain`], [`native`] |
 //! | Interpret | [`interp`] |
-//! | Print | [`print()`], [`print_llvm_ir`], [`header`] |
+//! | Print | [`print()`], [`print_llvm_ir`], [`header`], [`Listing`] |
 //!
-//! What these pages show keeps working in later releases. The `inreg-*` crates that this one
-//! depends on promise nothing.
+//! A release that changes what these pages show gives the upgrade step in its changelog. The
+//! `inreg-*` crates that this one depends on promise nothing.
+
+#![forbid(unsafe_code)]
 
 #[doc(inline)]
 pub use inreg_api::*;

@@ -35,12 +35,6 @@ pub(crate) fn inreg() -> Result<PathBuf> {
 
 /// One of LLVM's or MLIR's programs.
 pub(crate) fn llvm(name: &str) -> Result<PathBuf> {
-    if let Some(folder) = env::var_os("LLVM_BIN") {
-        return Ok(Path::new(&folder).join(name));
-    }
-    let output = Command::new("llvm-config-22")
-        .arg("--bindir")
-        .output()
-        .context("install LLVM 22, or set LLVM_BIN")?;
-    Ok(Path::new(String::from_utf8(output.stdout)?.trim()).join(name))
+    inreg::toolchain::find_llvm_tool(name)
+        .with_context(|| format!("there is no {name}: install LLVM and MLIR 22, or set LLVM_BIN"))
 }

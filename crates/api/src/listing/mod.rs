@@ -1,11 +1,13 @@
 //! The lines and names of an input, for quoting places in it.
 
+mod dot;
 mod json;
 
 use std::borrow::Cow;
 
 use inreg_base::LineIndex;
 
+pub use self::dot::Drawing;
 use crate::{Diagnostic, Format, Site};
 
 /// The most bytes of a line that are quoted, and the most of those that come before the op.

@@ -1,8 +1,8 @@
 //! How to write a pass.
 //!
 //! A pass is a value whose fields are its options. It implements [`Pass`], which describes it, and
-//! then [`FunctionPass`] or [`ModulePass`]. The [built-in passes](crate::passes) are written in the
-//! same way.
+//! then [`FunctionPass`] or [`ModulePass`]. The [built-in passes](mod@crate::passes) are written in
+//! the same way.
 //!
 //! ```
 //! use inreg::pass::{Change, Function, FunctionPass, Pass};

@@ -15,7 +15,7 @@ use crate::{Diagnostic, Options, PassInfo, PassReport, Report};
 
 /// Passes to run in order.
 ///
-/// Build one from [passes](crate::passes) with [`then`](Self::then), or parse one as `opt` or
+/// Build one from [passes](mod@crate::passes) with [`then`](Self::then), or parse one as `opt` or
 /// `mlir-opt` spells it: `mem2reg,sroa`, `function(sroa<modify-cfg>)` or
 /// `builtin.module(func.func(mem2reg{region-simplify=false}))`.
 #[derive(Clone, Default)]

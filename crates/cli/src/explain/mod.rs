@@ -1,7 +1,6 @@
 //! `inreg explain`.
 
 mod dependences;
-mod dot;
 mod kernels;
 mod text;
 mod tiles;
@@ -75,7 +74,8 @@ impl Explain {
             let listing = input.listing();
             let function = find_function(&module.body, name)?;
             let drawing =
-                dot::Drawing::new(&module.body, &listing, function, self.slot.as_deref())?;
+                inreg_api::Drawing::new(&module.body, &listing, function, self.slot.as_deref())
+                    .map_err(|error| Failure::Message(error.to_string()))?;
             return output::write(&self.output, |out| drawing.write(out));
         }
         if self.dependences {

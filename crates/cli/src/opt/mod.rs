@@ -76,7 +76,7 @@ pub(crate) struct Opt {
 }
 
 fn parse_layout(layout: &str) -> Result<String, String> {
-    inreg_dialects::llvm::DataLayout::check_string(layout.as_bytes())?;
+    inreg_api::llvm::DataLayout::check_string(layout.as_bytes())?;
     let is_plain = layout
         .bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"-:".contains(&byte));

@@ -7,19 +7,18 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use inreg_api::did_you_mean;
-use inreg_api::ir::{Block, Body, Op, Region, Traits, TypeKind, Value};
-use inreg_api::slots::{Interfaces, Mem2Reg};
-use inreg_base::Id;
+use inreg_base::{Diagnostic, Id, did_you_mean};
 use inreg_ir::decl::{EffectKind, Part, RoleKind};
+use inreg_ir::{Block, Body, Op, Region, Traits, TypeKind, Value};
+use inreg_slots::{Interfaces, Mem2Reg};
 
-use crate::failure::Failure;
-use inreg_api::Listing;
+use super::Listing;
 
 /// More slots than this make no picture, and each is promoted on its own.
 const MOST_SLOTS: usize = 100;
 
-pub(super) struct Drawing<'a, 'cx> {
+/// A function's control flow, with the stores, loads and merges of its slots, for Graphviz.
+pub struct Drawing<'a, 'cx> {
     body: &'a Body<'cx>,
     listing: &'a Listing<'a>,
     function: Op,
@@ -32,13 +31,14 @@ pub(super) struct Drawing<'a, 'cx> {
 }
 
 impl<'a, 'cx> Drawing<'a, 'cx> {
-    /// Of one slot of the function, or else of all.
-    pub(super) fn new(
+    /// Draws the slot with this name, or else all slots. `body` was read from the input of
+    /// `listing`.
+    pub fn new(
         body: &'a Body<'cx>,
         listing: &'a Listing<'a>,
         function: Op,
         slot: Option<&str>,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, Diagnostic> {
         let interfaces = body
             .cx()
             .extension::<Interfaces>()
@@ -57,12 +57,12 @@ impl<'a, 'cx> Drawing<'a, 'cx> {
             .partition(is_chosen);
         if let (Some(slot), []) = (slot, &chosen[..]) {
             let names: Vec<String> = others.iter().map(|&op| name(op)).collect();
-            return Err(Failure::Message(format!(
+            return Err(Diagnostic::unlocated(format!(
                 "the function has no slot '{slot}'{}",
                 did_you_mean(slot, names.iter().map(|name| &**name))
             )));
         } else if chosen.len() > MOST_SLOTS {
-            return Err(Failure::Message(format!(
+            return Err(Diagnostic::unlocated(format!(
                 "{} slots are too many to draw\n--slot NAME chooses one",
                 chosen.len()
             )));
@@ -168,7 +168,7 @@ impl<'a, 'cx> Drawing<'a, 'cx> {
     }
 
     /// What an op does to a chosen slot, if anything.
-    fn deed(&self, op: Op) -> Option<String> {
+    fn action(&self, op: Op) -> Option<String> {
         let body = self.body;
         if let Some(blocks) = self.blockers.get(&op) {
             return Some(blocks.clone());
@@ -212,7 +212,8 @@ impl<'a, 'cx> Drawing<'a, 'cx> {
         })
     }
 
-    pub(super) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+    /// Writes it in the language DOT.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let body = self.body;
         writeln!(out, "digraph {{\n  node [shape=box, fontname=monospace];")?;
         let blocks = body
@@ -244,11 +245,12 @@ impl<'a, 'cx> Drawing<'a, 'cx> {
         let mut lines: Vec<String> = merges.iter().map(|slot| format!("merge {slot}")).collect();
         for &op in ops {
             let offset = self.body.location(op).offset;
-            let deed = self.deed(op);
+            let action = self.action(op);
             let line = self.listing.line_and_column(offset).0;
             lines.extend(
-                deed.or_else(|| (op == last).then(|| self.body.op_name(op).to_owned()))
-                    .map(|deed| format!("{line}: {deed}")),
+                action
+                    .or_else(|| (op == last).then(|| self.body.op_name(op).to_owned()))
+                    .map(|action| format!("{line}: {action}")),
             );
         }
         let label: String = lines.iter().map(|line| escape(line) + "\\l").collect();
@@ -315,7 +317,7 @@ impl<'a, 'cx> Drawing<'a, 'cx> {
 
 /// Text inside a quoted label, where Graphviz also reads `&name;`.
 fn escape(text: &str) -> String {
-    super::printable(text)
+    text.replace(char::is_control, " ")
         .replace('\\', "\\\\")
         .replace('"', "\\\"")
         .replace('&', "&amp;")
