@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+mod bytecode;
 mod context;
 mod context_pool;
 pub mod dialects;
@@ -86,13 +87,14 @@ pub use inreg_base::{Diagnostic, Note, Times, TransformError, did_you_mean};
 #[doc(inline)]
 pub use inreg_slots as slots;
 
+pub use self::bytecode::Origins;
 pub use self::context::{context, load_dialect};
 pub use self::context_pool::ContextPool;
 pub use self::language::{Format, Language};
 pub use self::listing::{Drawing, Listing};
 pub use self::optimize::{
-    Optimized, Options, optimize, optimize_to, parse, parse_as, parse_attr, print, print_llvm_ir,
-    verify,
+    Optimized, Options, optimize, optimize_to, parse, parse_as, parse_attr, parse_in_place, print,
+    print_llvm_ir, verify,
 };
 pub use self::pass::{PassInfo, PassOption};
 pub use self::pipeline::{Pipeline, PipelineError};

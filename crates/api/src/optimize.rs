@@ -7,7 +7,7 @@ use inreg_base::timed;
 use inreg_ir::{Attr, Body, Context, Module, Verifier};
 use inreg_mlir::{PrintOptions, Source};
 
-use crate::{Diagnostic, Format, Language, Pipeline, Report, TransformError, llvm_ir};
+use crate::{Diagnostic, Format, Language, Pipeline, Report, TransformError, bytecode, llvm_ir};
 
 /// How [`optimize`] reads, works and prints.
 #[derive(Clone, Debug, Default)]
@@ -44,6 +44,14 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn printing(&self) -> PrintOptions {
+        PrintOptions {
+            generic: self.generic,
+            locations: self.locations,
+            without_aliases: self.without_aliases,
+        }
+    }
+
     pub(crate) fn threads_for(&self, text: &[u8]) -> usize {
         /// A shorter text is done before the processors have been counted.
         const SHORTEST_SHARED: usize = 16 << 10;
@@ -60,7 +68,7 @@ impl Options {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Optimized {
-    /// The new text, in the language of the input.
+    /// The result, in the language of the input and in the format that the options ask for.
     pub text: Vec<u8>,
     /// What the passes did.
     pub report: Report,
@@ -102,24 +110,17 @@ pub fn optimize_to<'cx>(
     out: &mut (dyn Write + Send),
 ) -> Result<Report, TransformError> {
     cx.start_input();
-    if options.format == Some(Format::Binary) {
-        return Err(Diagnostic::unlocated("only text can be written").into());
-    }
     if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
+        if options.format == Some(Format::Binary) {
+            return Err(Diagnostic::unlocated("LLVM IR can be written only as text").into());
+        }
         return llvm_ir::optimize_to(cx, text, pipeline, options, out);
     }
+    if Format::detect(text) == Format::Binary || options.format == Some(Format::Binary) {
+        return bytecode::optimize_to(cx, text, pipeline, options, out);
+    }
     let source = Source::new(&options.file_name, text, options.lines_before);
-    let &Options {
-        generic,
-        locations,
-        without_aliases,
-        ..
-    } = options;
-    let printing = PrintOptions {
-        generic,
-        locations,
-        without_aliases,
-    };
+    let printing = options.printing();
     let worker = || {
         let mut runner = pipeline.runner(options);
         move |body: &mut Body<'cx>| runner.run(body)
@@ -162,7 +163,15 @@ pub fn parse_as<'cx>(
     if language == Language::LlvmIr {
         return llvm_ir::parse(cx, text);
     }
-    let module = inreg_mlir::parse(cx, text)?;
+    let module = bytecode::read_owned(cx, text)?;
+    Verifier::default().verify(&module.body).map(|()| module)
+}
+
+/// Reads and verifies MLIR, as text or bytecode. The module borrows the blobs of bytecode, which
+/// [`parse`] must copy.
+pub fn parse_in_place<'a>(cx: &'a Context, input: &'a [u8]) -> Result<Module<'a>, Diagnostic> {
+    cx.start_input();
+    let module = bytecode::read(cx, input)?;
     Verifier::default().verify(&module.body).map(|()| module)
 }
 

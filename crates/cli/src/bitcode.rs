@@ -1,5 +1,4 @@
-//! Binary inputs. LLVM's bitcode goes in through `llvm-dis` and out through `llvm-as`; MLIR's
-//! bytecode is refused.
+//! Binary inputs. LLVM's bitcode goes in through `llvm-dis` and out through `llvm-as`.
 
 use std::env;
 use std::io::{self, IsTerminal, Write};
@@ -11,7 +10,6 @@ use crate::failure::Failure;
 const BITCODE: &[u8] = b"BC\xC0\xDE";
 /// Starts the header that Apple's platforms put before bitcode.
 const WRAPPER: &[u8] = b"\xDE\xC0\x17\x0B";
-const MLIR_BYTECODE: &[u8] = b"ML\xEFR";
 
 /// One installation of LLVM's programs.
 #[derive(Clone, PartialEq, Eq)]
@@ -24,11 +22,6 @@ pub(crate) struct Llvm {
 /// The text of `bytes`, with the LLVM that disassembled them, if they are bitcode. Messages call
 /// them `name`.
 pub(crate) fn disassemble(name: &str, bytes: &[u8]) -> Result<Option<(Vec<u8>, Llvm)>, Failure> {
-    if bytes.starts_with(MLIR_BYTECODE) {
-        return Err(Failure::Message(format!(
-            "{name} is MLIR bytecode, and inreg reads MLIR only as text\nConvert it with `mlir-opt FILE -o FILE.mlir`."
-        )));
-    }
     if !bytes.starts_with(BITCODE) && !bytes.starts_with(WRAPPER) {
         return Ok(None);
     }

@@ -1,12 +1,13 @@
 //! Reading the input, and pointing into it.
 
+use std::cell::OnceCell;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
-use inreg_api::{Diagnostic, Format, Listing};
+use inreg_api::{Diagnostic, Format, Listing, Origins};
 
 use crate::bitcode::{self, Llvm};
 use crate::failure::{Failure, show};
@@ -29,6 +30,8 @@ pub(crate) struct Input {
     bytes: Bytes,
     /// The number of the first line, which is 0 if the file does not have that line.
     first_line: usize,
+    /// The locations in a binary input, once a message has needed one.
+    origins: OnceCell<Origins>,
     /// What made the text, if the input is bitcode.
     pub(crate) disassembler: Option<Llvm>,
 }
@@ -39,6 +42,7 @@ impl Input {
             name,
             bytes: Box::new(bytes),
             first_line: 1,
+            origins: OnceCell::new(),
             disassembler: None,
         }
     }
@@ -55,6 +59,7 @@ impl Input {
                 name,
                 bytes: Box::new(text),
                 first_line: 1,
+                origins: OnceCell::new(),
                 disassembler: Some(llvm),
             });
         }
@@ -66,6 +71,7 @@ impl Input {
             name,
             bytes,
             first_line: 1,
+            origins: OnceCell::new(),
             disassembler: None,
         })
     }
@@ -138,10 +144,23 @@ impl Input {
         show(&groups);
     }
 
+    /// A place in a binary input: the offset, after the location of the op there if it has one.
+    fn binary_place(&self, offset: usize) -> String {
+        let place = format!("{}, at byte {}", self.name, offset.min(self.bytes.len()));
+        let origins = self.origins.get_or_init(|| Origins::of(&self.bytes));
+        match origins.at(offset as u32) {
+            Some(origin) => {
+                let file = origin.file.replace(char::is_control, " ");
+                format!("{file}:{}:{} ({place})", origin.line, origin.column)
+            }
+            None => place,
+        }
+    }
+
     /// Adds the line that holds `offset` to a message, with a mark under the word there.
     pub(crate) fn quote<'a>(&'a self, group: Group<'a>, offset: usize) -> Group<'a> {
         if self.is_binary() {
-            return group.element(Origin::path(format!("{}, at byte {offset}", self.name)));
+            return group.element(Origin::path(self.binary_place(offset)));
         }
         let (before, after) = self
             .text()

@@ -86,7 +86,7 @@ pub fn compile(
     if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
         return llvm_ir::compile(cx, text, options);
     }
-    let mut module = inreg_api::parse_as(cx, text, Language::Mlir)?;
+    let mut module = inreg_api::parse_in_place(cx, text)?;
     let warnings = lower(&mut module, options, STAGES)?;
     finish(&mut module, options, warnings)
 }
@@ -158,7 +158,7 @@ pub fn header(cx: &Context, text: &[u8], options: &CompileOptions) -> Result<Str
             "a header is made from MLIR, and this is LLVM IR",
         ));
     }
-    let mut module = inreg_api::parse_as(cx, text, Language::Mlir)?;
+    let mut module = inreg_api::parse_in_place(cx, text)?;
     lower(&mut module, options, stages_before_kernels())?;
     Ok(header::header(&module.body))
 }

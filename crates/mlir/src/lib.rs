@@ -18,7 +18,9 @@ mod syntax;
 
 pub use format::check_formats;
 pub use fragments::{FragmentParser, field_defaults, is_kept_as_text, op_defaults, spell_attr};
-pub use parse::{Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse, parse_attr};
+pub use parse::{
+    Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse, parse_attr, wrap_in_module,
+};
 pub use print::{PrintOptions, Printed, Printer, RegionStyle, Source, Subject, print};
 pub use stream::{Transformed, transform, transform_whole};
 pub use syntax::{

@@ -20,7 +20,7 @@ pub struct Origin {
 
 impl Origin {
     /// The first place in a file that a location names: for an inlined op, the callee's.
-    fn of(cx: &Context, location: Attr) -> Option<Self> {
+    pub(crate) fn of(cx: &Context, location: Attr) -> Option<Self> {
         /// Aliases can make a location of exponentially many parts.
         const MOST_PARTS: usize = 64;
         let mut unvisited = vec![location];

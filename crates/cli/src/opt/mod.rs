@@ -4,7 +4,7 @@ mod dumps;
 mod expectations;
 mod files;
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use inreg_api::ir::Context;
-use inreg_api::{Diagnostic, Language, Options, Pipeline, Report, TransformError};
+use inreg_api::{Diagnostic, Format, Language, Options, Pipeline, Report, TransformError};
 
 use self::dumps::Dumps;
 use self::expectations::Expectations;
@@ -39,6 +39,9 @@ pub(crate) struct Opt {
     /// Write text, even if the input is bitcode
     #[arg(short = 'S')]
     text: bool,
+    /// Write MLIR as bytecode
+    #[arg(long, conflicts_with_all = ["text", "split_input_file"])]
+    emit_bytecode: bool,
     /// Write nothing
     #[arg(long)]
     disable_output: bool,
@@ -157,6 +160,9 @@ impl Opt {
             }
             input.set_data_layout(layout);
         }
+        if self.emit_bytecode {
+            self.check_bytecode_output(&input, &options, destination)?;
+        }
         let mut job = Job {
             opt: self,
             cx,
@@ -191,8 +197,41 @@ impl Opt {
         Ok(())
     }
 
+    fn check_bytecode_output(
+        &self,
+        input: &Input,
+        options: &Options,
+        destination: &Path,
+    ) -> Result<(), Failure> {
+        let language = options
+            .language
+            .unwrap_or_else(|| Language::detect(input.text()));
+        let is_stdout = destination == Path::new("-") && !self.disable_output;
+        if language != Language::Mlir {
+            Err(Failure::Message(format!(
+                "--emit-bytecode is for MLIR, and {} is LLVM IR",
+                input.name
+            )))
+        } else if is_stdout && self.files.are_several() {
+            Err(Failure::Usage(
+                "the bytecode of several files cannot share one output\n\
+                 -o FOLDER/ and --in-place write a file for each."
+                    .to_owned(),
+            ))
+        } else if is_stdout && std::io::stdout().is_terminal() {
+            Err(Failure::Message(
+                "bytecode is not written to a terminal\nName a file with -o.".to_owned(),
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
     fn options(&self, input: &Input) -> Options {
         let mut options = self.source.options(input);
+        if self.emit_bytecode {
+            options.format = Some(Format::Binary);
+        }
         options.generic = self.mlir_print_op_generic;
         options.locations = self.mlir_print_debuginfo;
         options.without_aliases = self.mlir_print_local_scope;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use inreg_base::Diagnostic;
-use inreg_ir::{Context, Location, Module, NewOp, Point, Resources};
+use inreg_ir::{Body, Context, Location, Module, NewOp, Point, Resources};
 
 use super::{Parsed, Parser};
 
@@ -23,7 +23,7 @@ pub fn parse<'cx>(cx: &'cx Context, text: &[u8]) -> Parsed<Module<'cx>> {
         }
     }
     parser.settle()?;
-    parser.wrap_in_module();
+    wrap_in_module(&mut parser.body);
     let mut module = Module::new(parser.body);
     module.resources = resources;
     Ok(module)
@@ -54,33 +54,32 @@ impl Parser<'_, '_> {
             self.error("an op runs over the end of its piece")
         }
     }
+}
 
-    /// Puts the top-level ops into a module, unless they are just one.
-    pub(crate) fn wrap_in_module(&mut self) {
-        let body = &mut self.body;
-        let module = self.cx.op_kind("builtin.module");
-        let top = body.top();
-        if body
-            .first_op(top)
-            .is_some_and(|first| body.kind(first) == module && body.next_op(first).is_none())
-        {
-            return;
-        }
-        let region = body.new_region();
-        let block = body.new_block();
-        body.append_block(region, block);
-        while let Some(op) = body.first_op(top) {
-            body.remove(op);
-            body.insert(Point::End(block), op);
-        }
-        let op = body.create(
-            module,
-            NewOp {
-                location: Location::NOWHERE,
-                regions: &[region],
-                ..NewOp::default()
-            },
-        );
-        body.insert(Point::End(top), op);
+/// Puts the top-level ops into a module, unless they are just one.
+pub fn wrap_in_module(body: &mut Body<'_>) {
+    let module = body.cx().op_kind("builtin.module");
+    let top = body.top();
+    if body
+        .first_op(top)
+        .is_some_and(|first| body.kind(first) == module && body.next_op(first).is_none())
+    {
+        return;
     }
+    let region = body.new_region();
+    let block = body.new_block();
+    body.append_block(region, block);
+    while let Some(op) = body.first_op(top) {
+        body.remove(op);
+        body.insert(Point::End(block), op);
+    }
+    let op = body.create(
+        module,
+        NewOp {
+            location: Location::NOWHERE,
+            regions: &[region],
+            ..NewOp::default()
+        },
+    );
+    body.insert(Point::End(top), op);
 }

@@ -34,7 +34,7 @@ pub use self::affine::SsaAffine;
 pub(crate) use self::aliases::{AliasName, AliasTable};
 pub(crate) use self::cursor::is_word_byte;
 pub use self::draft::{Draft, Operands};
-pub use self::file::parse;
+pub use self::file::{parse, wrap_in_module};
 use self::locations::LateLocation;
 use self::names::Names;
 pub use self::names::Use;

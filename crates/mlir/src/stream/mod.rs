@@ -279,7 +279,7 @@ impl<'a, 'cx> Stream<'a, 'cx> {
             parser.ops_in(module.clone())?;
             require(parser.reading == Reading::Everything)?;
         }
-        parser.wrap_in_module();
+        crate::wrap_in_module(&mut parser.body);
         require(parser.body.walk_all().count() == 1)?;
         Verifier::default().verify(&parser.body)?;
         Ok(parser.body)
