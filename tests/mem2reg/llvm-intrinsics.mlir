@@ -30,7 +30,8 @@ llvm.func @copies(%from: !llvm.ptr, %to: !llvm.ptr) {
   %t = llvm.alloca %one x vector<4xf32> : (i32) -> !llvm.ptr
   "llvm.intr.memcpy"(%s, %from, %size) <{arg_attrs = [{}, {llvm.align = 4}, {}], isVolatile = false}> : (!llvm.ptr, !llvm.ptr, i64) -> ()
   "llvm.intr.memmove"(%s, %s, %size) <{isVolatile = false}> : (!llvm.ptr, !llvm.ptr, i64) -> ()
-  "llvm.intr.memcpy.inline"(%t, %s) <{isVolatile = false, len = 16}> : (!llvm.ptr, !llvm.ptr) -> ()
+  %v = llvm.load %s : !llvm.ptr -> vector<4xf32>
+  llvm.store %v, %t : vector<4xf32>, !llvm.ptr
   "llvm.intr.memmove"(%to, %t, %size) <{isVolatile = false}> : (!llvm.ptr, !llvm.ptr, i64) -> ()
   llvm.return
 }

@@ -11,7 +11,7 @@ use inreg_dialects::{affine, memref, vector};
 use inreg_ir::{Block, Body, Op, Traits, Value};
 
 use crate::joins::{Edges, Join, Row};
-use crate::{Effects, Place, accesses, effects, view_source};
+use crate::{Effects, Place, Restrictions, accesses, effects, view_source};
 
 /// Which results and arguments a sweep may drop from ops and blocks that stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -148,6 +148,7 @@ impl DeadCode {
         self.earlier_write.clear();
         self.needed_ops.clear();
         self.needed_values.clear();
+        let restrictions = Restrictions::within(body, function);
         for op in body.walk(function) {
             self.needed_ops.insert(op, false);
             if columns != Columns::Keep && !body.regions(op).is_empty() {
@@ -162,6 +163,7 @@ impl DeadCode {
             }
             if op != function
                 && may_go(body, op)
+                && !restrictions.pins(body, op)
                 && (self.track_buffers(body, op) || effects(body, op).is_removable())
             {
                 self.ops.push(op);

@@ -1,8 +1,10 @@
 //! What the function and the module around an op say about it.
 
-use inreg_dialects::func;
 use inreg_dialects::llvm::{self, dlti};
-use inreg_ir::{Attr, AttrKind, Body, Context, NamedAttr, Op, Symbols, Traits, Type, TypeKind};
+use inreg_dialects::{func, ll};
+use inreg_ir::{
+    Attr, AttrKind, Body, Context, NamedAttr, Op, Symbols, Traits, Type, TypeKind, Value,
+};
 
 bitflags::bitflags! {
     /// What limits the moving of code in a function, beyond the effects of its ops.
@@ -21,6 +23,33 @@ bitflags::bitflags! {
 }
 
 impl Restrictions {
+    /// Those of any function that `root` is, is in, or holds.
+    pub fn within(body: &Body<'_>, root: Op) -> Self {
+        if body.has(root, Traits::FUNCTION) {
+            return Self::at(body, root);
+        }
+        let functions = body
+            .walk(root)
+            .filter(|&op| op == root || body.has(op, Traits::FUNCTION));
+        functions.map(|function| Self::at(body, function)).collect()
+    }
+
+    /// Whether they keep an op that has no effects from being moved, folded, merged or dropped.
+    pub fn pins(self, body: &Body<'_>, op: Op) -> bool {
+        let cx = body.cx();
+        let is_float = |&value: &Value| {
+            matches!(
+                cx.ty(cx.element_or_self(body.ty(value))),
+                TypeKind::Float(_)
+            )
+        };
+        let operands = body.operands(op);
+        self.contains(Self::STRICT_FP)
+            && !operands.is_empty()
+            && body.has(op, Traits::SPECULATABLE)
+            && operands.iter().chain(body.results(op)).any(is_float)
+    }
+
     /// Those of the function that `op` is, or is in.
     pub fn at(body: &Body<'_>, op: Op) -> Self {
         let mut around = std::iter::once(op).chain(body.ancestors(op));
@@ -40,7 +69,7 @@ impl Restrictions {
 }
 
 /// The names of a function's or a call's LLVM attributes. MLIR has some as attributes of the op,
-/// and lists the others in `passthrough`.
+/// and lists the others in `passthrough`. LLVM IR has a dictionary of them.
 pub(crate) fn function_attributes<'a>(
     cx: &'a Context,
     attrs: &'a [NamedAttr],
@@ -53,8 +82,12 @@ pub(crate) fn function_attributes<'a>(
         .iter()
         .filter(move |attr| unprefixed(attr) == llvm::FuncOp::PASSTHROUGH.as_bytes());
     let listed = lists.flat_map(|list| cx.as_array(list.value).unwrap_or_default());
+    let dictionary = cx
+        .find(attrs, ll::ATTRIBUTES)
+        .and_then(|all| cx.as_entries(all));
     attrs
         .iter()
+        .chain(dictionary.unwrap_or_default())
         .map(unprefixed)
         .chain(listed.filter_map(|&entry| cx.as_string(entry)))
 }

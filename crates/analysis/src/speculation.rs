@@ -1,7 +1,7 @@
 //! Which ops may run on paths that did not run them.
 
 use inreg_dialects::{llvm, memref};
-use inreg_ir::{Body, Op, Traits, TypeKind, Value};
+use inreg_ir::{Body, Op, Traits};
 
 use crate::{Restrictions, effects};
 
@@ -28,17 +28,5 @@ pub fn is_speculatable(body: &Body<'_>, op: Op, restrictions: Restrictions) -> b
         && effects(body, op).is_empty()
         && (!body.has(op, Traits::DIVIDES) || has_safe_divisor())
         && !promises
-        && !(restrictions.contains(Restrictions::STRICT_FP) && computes_on_floats(body, op))
-}
-
-fn computes_on_floats(body: &Body<'_>, op: Op) -> bool {
-    let cx = body.cx();
-    let is_float = |&value: &Value| {
-        matches!(
-            cx.ty(cx.element_or_self(body.ty(value))),
-            TypeKind::Float(_)
-        )
-    };
-    let operands = body.operands(op);
-    !operands.is_empty() && operands.iter().chain(body.results(op)).any(is_float)
+        && !restrictions.pins(body, op)
 }

@@ -1,5 +1,7 @@
 //! What the ops of each dialect mean to the memory-slot engine.
 
+#![forbid(unsafe_code)]
+
 mod llvm;
 mod memref;
 mod regions;

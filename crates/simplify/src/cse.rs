@@ -13,7 +13,7 @@
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
-use inreg_analysis::{Columns, DeadCode, Effects, effects, is_transparent};
+use inreg_analysis::{Columns, DeadCode, Effects, Restrictions, effects, is_transparent};
 use inreg_base::{Id, IdMap, recurse};
 use inreg_ir::{Block, Body, Dominance, Op, Traits, Value};
 use rustc_hash::FxBuildHasher;
@@ -54,6 +54,7 @@ impl Cse {
     pub fn run(&mut self, body: &mut Body<'_>, function: Op) -> Changes {
         let mut changes = Changes::default();
         let mut writes = 0;
+        let restrictions = Restrictions::within(body, function);
         self.list(body, function);
         // Clearing costs the table's capacity, which one huge function must not set for all that
         // follow.
@@ -85,6 +86,7 @@ impl Cse {
             if body.results(op).is_empty()
                 || !body.regions(op).is_empty()
                 || body.has(op, Traits::TERMINATOR)
+                || restrictions.pins(body, op)
             {
                 continue;
             }

@@ -9,7 +9,7 @@
 //! ```
 
 use inreg_dialects::affine::{self, Applied, Role, Roles};
-use inreg_dialects::arith;
+use inreg_dialects::{Build, arith};
 use inreg_ir::{Body, Builder, Op, Type, Value};
 
 /// Makes the `affine.apply` ops inside `function` valid again after some of its values were
@@ -23,14 +23,9 @@ pub fn restore_affine_symbols(body: &mut Body<'_>, function: Op) {
         let dimension = body.operands(op)[index];
         let zero = body.cx().int_attr(Type::INDEX, 0);
         let mut builder = Builder::before(body, op);
-        let zero = builder
-            .op(arith::CONSTANT)
-            .attr("value", zero)
-            .value(Type::INDEX);
-        body.operands_mut(op)[index] = builder
-            .op(arith::ADDI)
-            .operands(&[dimension, zero])
-            .value(Type::INDEX);
+        let zero = arith::ConstantOp::build(&mut builder, zero).value(Type::INDEX);
+        body.operands_mut(op)[index] =
+            arith::AddiOp::build(&mut builder, dimension, zero).value(Type::INDEX);
     }
 }
 

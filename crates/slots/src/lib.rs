@@ -23,7 +23,10 @@
 //! uses stays where it is, with a [`Refusal`] that says why. [`Sroa`] first splits slots by the
 //! ranges that are accessed.
 
+#![forbid(unsafe_code)]
+
 mod frontier;
+mod hazards;
 mod interfaces;
 mod mem2reg;
 mod refusal;
@@ -32,7 +35,7 @@ mod sroa;
 
 pub use interfaces::{
     Access, Axis, Branch, Channel, Cohesion, Content, DestructurableAccessor,
-    DestructurableAllocation, DestructurableSlot, Interfaces, MemorySlot, Piece, Pieces,
+    DestructurableAllocation, DestructurableSlot, Forwarded, Interfaces, MemorySlot, Piece, Pieces,
     PromotableAllocation, PromotableMemOp, PromotableOp, RegionExit, RegionFlow, Regions, Removal,
     Rewritten, SafeSlotAccess, Slice, SlotAccess, SlotUse, SlotView, View,
 };

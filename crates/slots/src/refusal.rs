@@ -48,6 +48,15 @@ pub enum Cause {
     WholeAndParts,
     /// An op can access the slot as a whole, but not the pieces that it would be cut into.
     Unsplittable,
+    /// Bytes are copied in, and then copied out or read in parts. No value could keep both the
+    /// poison of each byte and the provenance of a pointer among them.
+    CopiedBytes,
+    /// What an access touches depends on the target, and the module does not say what that is.
+    UnknownLayout,
+    /// The slot is in a memory space that other threads may share, and an op may wait for them.
+    Shared,
+    /// A call may return twice, and the second time find the slot as a later op left it.
+    ReturnsTwice,
 }
 
 impl Cause {
@@ -73,6 +82,10 @@ impl Cause {
             Self::Excepted => "excepted",
             Self::WholeAndParts => "whole-and-parts",
             Self::Unsplittable => "unsplittable",
+            Self::CopiedBytes => "copied-bytes",
+            Self::UnknownLayout => "unknown-layout",
+            Self::Shared => "shared",
+            Self::ReturnsTwice => "returns-twice",
         }
     }
 
@@ -134,7 +147,7 @@ impl Cause {
             ),
             Self::OutOfBounds => (
                 "an access reaches outside it",
-                "mend the access, or make the slot large enough",
+                "correct the access, or make the slot large enough",
             ),
             Self::OnlyCopied => (
                 "it is only copied or filled, and is too large for a register",
@@ -151,6 +164,22 @@ impl Cause {
             Self::WholeAndParts => (
                 "it is accessed both as one value and member by member",
                 "access it in one of those ways only",
+            ),
+            Self::CopiedBytes => (
+                "its bytes are copied, and no value keeps both their poison and their provenance",
+                "load and store the members by their types, or split it with --sroa or --promote",
+            ),
+            Self::UnknownLayout => (
+                "what an access touches depends on the target, which the module does not state",
+                "give the module a data layout or a target triple",
+            ),
+            Self::Shared => (
+                "other threads may share its memory space, and this op may wait for them",
+                "allocate it in the default memory space if it belongs to one thread",
+            ),
+            Self::ReturnsTwice => (
+                "this call may return twice, and then finds memory as later ops left it",
+                "move the code that uses it into a function of its own",
             ),
             Self::Unsplittable => (
                 "an op of another dialect cannot access the pieces that it would be cut into",

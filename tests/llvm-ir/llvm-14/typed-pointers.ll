@@ -36,6 +36,10 @@ define void @copied(i8* %from, i8* %to) {
   %slot = alloca double
   %bytes = bitcast double* %slot to i8*
   call void @llvm.memcpy.p0i8.p0i8.i64(i8* %bytes, i8* align 8 %from, i64 8, i1 false)
-  call void @llvm.memcpy.p0i8.p0i8.i64(i8* %to, i8* %bytes, i64 8, i1 false)
+  %value = load double, double* %slot
+  %other = alloca double
+  store double %value, double* %other
+  %out = bitcast double* %other to i8*
+  call void @llvm.memcpy.p0i8.p0i8.i64(i8* %to, i8* %out, i64 8, i1 false)
   ret void
 }

@@ -16,7 +16,7 @@ define i32 @unread(ptr %from) {
   ret i32 %v
 }
 
-; The padding travels too, as bytes that are poison one by one.
+; The padding travels too, straight from the source.
 define void @padding(ptr %from, ptr %to, i8 %x) {
   %s = alloca { i8, i32 }
   call void @llvm.memcpy.p0.p0.i64(ptr %s, ptr %from, i64 8, i1 false)

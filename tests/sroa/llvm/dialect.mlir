@@ -21,7 +21,7 @@ llvm.func @fragments(%x: i32, %y: f32) -> f32 {
 // A store to one lane must not become a store to all where another thread may store too.
 func.func @parallel(%x: vector<2xi32>, %y: i32, %n: index) -> vector<2xi32> {
   %one = llvm.mlir.constant(1 : i32) : i32
-  %s = llvm.alloca %one x !llvm.struct<(vector<2xi32>, i32)> : (i32) -> !llvm.ptr
+  %s = llvm.alloca %one x !llvm.struct<(vector<2xi32>, i32, i32)> : (i32) -> !llvm.ptr
   %last = llvm.getelementptr %s[8] : (!llvm.ptr) -> !llvm.ptr, i8
   llvm.store %x, %s : vector<2xi32>, !llvm.ptr
   llvm.store %y, %last : i32, !llvm.ptr

@@ -1,7 +1,7 @@
 ; RUN: opt -passes=sroa %s
 ; RUN: check %s -passes=sroa
 
-; A copy keeps poison to its own bytes, unless provenance is at stake.
+; A copy keeps poison to its own bytes, and pointers their provenance. It is forwarded, or stays in memory.
 
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 
@@ -12,7 +12,7 @@ define void @integer(ptr %from, ptr %to) {
   ret void
 }
 
-; The pointer has to go through integers anyway, so they may as well be bytes.
+; What is copied out depends on the path, so it cannot be forwarded.
 define void @punned_pointer(ptr %from, ptr %to, ptr %p, i1 %c) {
   %s = alloca ptr
   call void @llvm.memcpy.p0.p0.i64(ptr %s, ptr %from, i64 8, i1 false)

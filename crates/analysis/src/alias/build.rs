@@ -17,9 +17,6 @@ use crate::{
     Effects, PointerUse, effects, is_memref, is_shared, may_return_twice, pointer_use, view_source,
 };
 
-/// The attribute of an argument that no other pointer reaches.
-const NOALIAS: &str = "llvm.noalias";
-
 pub(super) fn collect(aliases: &mut Aliases, body: &Body<'_>, symbols: &Symbols, function: Op) {
     let mut walk = Walk {
         aliases,
@@ -370,7 +367,8 @@ impl Walk<'_, '_> {
                 let all = body
                     .attr(owner, func::FuncOp::ARG_ATTRS)
                     .and_then(|all| cx.as_array(all));
-                match all.and_then(|all| cx.field(*all.get(index as usize)?, NOALIAS)) {
+                match all.and_then(|all| cx.field(*all.get(index as usize)?, llvm::names::NO_ALIAS))
+                {
                     Some(_) => Origin::Exclusive,
                     None => Origin::Argument,
                 }

@@ -43,7 +43,7 @@ impl FunctionPass for Mem2Reg {
         function: &mut Function<'_, '_>,
         engine: &mut Self::Scratch,
     ) -> Result<Change, Diagnostic> {
-        let promotion = engine.promote_all(function.body, function.op);
+        let promotion = engine.run(function.body, function.op, function.symbols);
         report(function, &promotion);
         Ok(Change::from(!promotion.promoted.is_empty()))
     }

@@ -15,7 +15,7 @@ mod syntax;
 use inreg_ir::{Attr, AttrKind, Context, Schema};
 
 pub use self::gep::{Gep, GepIndex, GepStep};
-pub use self::layout::DataLayout;
+pub use self::layout::{DataLayout, layout_of_triple};
 pub use self::llvm_type::{LlvmType, member_type};
 
 declarations!("llvm");

@@ -20,3 +20,11 @@ pub const NO_ALIAS: &str = "llvm.noalias";
 pub const NO_CAPTURE: &str = "llvm.nocapture";
 /// Of a parameter: what the function may keep of the pointer.
 pub const CAPTURES: &str = "llvm.captures";
+/// Of a parameter: the alignment of what it points to.
+pub const ALIGN: &str = "llvm.align";
+/// Of a parameter: the function only reads through the pointer.
+pub const READ_ONLY: &str = "llvm.readonly";
+/// Of a parameter: the function does not access memory through the pointer.
+pub const READ_NONE: &str = "llvm.readnone";
+/// Of a parameter: the function gets a copy of what it points to.
+pub const BY_VALUE: &str = "llvm.byval";

@@ -240,8 +240,9 @@ impl<'cx> Body<'cx> {
     }
 
     fn add_extra(&mut self, op: Op, group_sizes: &[u32], regions: &[Region]) -> Extra {
-        for &region in regions {
+        for (&region, index) in regions.iter().zip(0..) {
             self.regions[region].owner = Some(op);
+            self.regions[region].index = index;
         }
         let first_size = self.group_sizes.len() as u32;
         group_sizes

@@ -134,6 +134,8 @@ struct BlockData {
 #[derive(Clone, Default)]
 struct RegionData {
     owner: Option<Op>,
+    /// Its index among the regions of its owner.
+    index: u32,
     first: Option<Block>,
     last: Option<Block>,
 }

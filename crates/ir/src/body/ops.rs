@@ -252,9 +252,7 @@ impl<'cx> Body<'cx> {
             }
             op = self.block_owner(block)?;
             let regions = self.regions(op);
-            let done = regions
-                .iter()
-                .position(|&region| Some(region) == self.region_of(block))?;
+            let done = self.regions[self.region_of(block)?].index as usize;
             if let Some(next) = first_in(&regions[done + 1..]) {
                 return Some(next);
             }

@@ -6,30 +6,67 @@ use inreg_ir::{Body, Builder, Type, Value};
 use inreg_slots::{Access, Cause, PromotableMemOp, Rewritten, SlotUse};
 
 use super::bits::Bits;
-use inreg_dialects::llvm::DataLayout;
+use inreg_dialects::llvm::{self, DataLayout, LlvmType};
+
+/// Address spaces from this one on have pointers of more than 64 bits on some targets.
+const FIRST_WIDE_SPACE: u32 = 7;
 
 /// Checks an access of type `ty`, and returns whether it covers the slot.
 fn check(body: &Body<'_>, used: SlotUse<'_>, ty: Type) -> Result<bool, Cause> {
-    if body.attr(used.op, "volatile_").is_some() {
+    let cx = body.cx();
+    let slot = used.slot.element_type;
+    if llvm::LoadOrStoreLike::new(body, used.op).volatile() {
         return Err(Cause::Volatile);
-    } else if ty == used.slot.element_type {
+    } else if ty == slot {
         return Ok(true);
     }
-    let bits = Bits::new(body.cx(), DataLayout::of(body, used.op));
-    match (
-        bits.size_of_container(used.slot.element_type),
-        bits.size_of_part(ty),
-    ) {
-        (Some(whole), Some(part)) if part <= whole => Ok(part == whole),
-        _ => Err(Cause::TypeMismatch),
+    let layout = DataLayout::of(body, used.op);
+    let bits = Bits::new(cx, layout);
+    let covers = match (bits.size_of_container(slot), bits.size_of_part(ty)) {
+        (Some(whole), Some(part)) if part <= whole => part == whole,
+        _ => return Err(Cause::TypeMismatch),
+    };
+    // A number of 64 bits is inside a slot for a pointer only where pointers have just that size.
+    let fills_pointer = covers
+        && LlvmType::of(cx, slot)
+            .address_space()
+            .is_some_and(|space| space < FIRST_WIDE_SPACE);
+    let space = |ty| LlvmType::of(cx, ty).address_space();
+    let is_same_pointer = space(ty).is_some() && space(ty) == space(slot);
+    if layout.knows_sizes()
+        || is_same_pointer
+        || (layout.is_portable(ty) && (layout.is_portable(slot) || fills_pointer))
+    {
+        Ok(covers)
+    } else {
+        Err(Cause::UnknownLayout)
     }
+}
+
+fn is_pointer(body: &Body<'_>, ty: Type) -> bool {
+    LlvmType::of(body.cx(), ty).address_space().is_some()
 }
 
 pub(super) struct Load;
 
 impl PromotableMemOp for Load {
     fn access(&self, body: &Body<'_>, used: SlotUse<'_>) -> Result<Access, Cause> {
-        check(body, used, body.ty(body.result(used.op))).map(|_| Access::LOAD)
+        let ty = body.ty(body.result(used.op));
+        let covers = match check(body, used, ty) {
+            Err(Cause::UnknownLayout) => return Ok(Access::LOAD.needing_layout()),
+            checked => checked?,
+        };
+        // One number is poison whenever another of the same bytes is. Lanes are poison on their
+        // own.
+        let slot = used.slot.element_type;
+        let keeps_provenance = !is_pointer(body, ty) || is_pointer(body, slot);
+        let is_exact =
+            ty == slot || (covers && keeps_provenance && body.cx().element_or_self(ty) == ty);
+        Ok(if is_exact {
+            Access::LOAD
+        } else {
+            Access::LOAD.reinterpreting()
+        })
     }
 
     fn rewrite(
@@ -47,7 +84,7 @@ impl PromotableMemOp for Load {
         }
         let bits = Bits::new(builder.cx(), DataLayout::of(builder.body, used.op));
         Rewritten {
-            result: current.map(|whole| bits.extract(builder, whole, 0, ty)),
+            result: current.map(|whole| bits.extract(builder, whole, ty)),
             stored: None,
         }
     }
@@ -61,11 +98,17 @@ impl PromotableMemOp for Store {
         if used.operands != [1] {
             return Err(Cause::Escapes);
         }
-        let covers = check(body, used, body.ty(body.operands(used.op)[0]))?;
-        Ok(if covers {
+        let ty = body.ty(llvm::StoreOp::new(body, used.op).value());
+        let access = if check(body, used, ty)? {
             Access::STORE
         } else {
             Access::UPDATE
+        };
+        let loses_provenance = is_pointer(body, ty) && !is_pointer(body, used.slot.element_type);
+        Ok(if loses_provenance {
+            access.reinterpreting()
+        } else {
+            access
         })
     }
 
@@ -75,7 +118,7 @@ impl PromotableMemOp for Store {
         used: SlotUse<'_>,
         current: Option<Value>,
     ) -> Rewritten {
-        let value = builder.body.operands(used.op)[0];
+        let value = llvm::StoreOp::new(builder.body, used.op).value();
         let ty = used.slot.element_type;
         if builder.body.ty(value) == ty {
             return Rewritten {
@@ -85,7 +128,7 @@ impl PromotableMemOp for Store {
         }
         let bits = Bits::new(builder.cx(), DataLayout::of(builder.body, used.op));
         let stored = match current {
-            Some(whole) => bits.insert(builder, whole, 0, value),
+            Some(whole) => bits.insert(builder, whole, value),
             None => bits.overwrite(builder, ty, value),
         };
         Rewritten {

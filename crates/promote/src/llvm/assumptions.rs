@@ -5,6 +5,7 @@
 //! assume(%c) [ "align"(%slot, 8), "nonnull"(%p) ]   =>   assume(%c) [ "ignore"(undef, 8), "nonnull"(%p) ]
 //! ```
 
+use inreg_dialects::llvm;
 use inreg_ir::{Body, Builder};
 use inreg_slots::{Cause, PromotableOp, Removal, SlotUse};
 
@@ -20,14 +21,10 @@ impl PromotableOp for Assume {
     fn detach(&self, builder: &mut Builder<'_, '_>, used: SlotUse<'_>) {
         let cx = builder.cx();
         let body = &mut *builder.body;
-        let tags = body
-            .attr(used.op, "op_bundle_tags")
-            .and_then(|tags| cx.as_array(tags));
-        let sizes = body
-            .attr(used.op, "op_bundle_sizes")
-            .and_then(|sizes| cx.as_ints(sizes));
+        let assume = llvm::IntrAssumeOp::new(body, used.op);
+        let sizes = assume.op_bundle_sizes();
+        let mut tags = assume.op_bundle_tags().unwrap_or_default().to_vec();
         // The bundles follow the condition.
-        let mut tags = tags.unwrap_or_default().to_vec();
         let mut start = 1;
         for (tag, size) in tags.iter_mut().zip(sizes.into_iter().flatten()) {
             let bundle = start..start + size as usize;
@@ -38,7 +35,7 @@ impl PromotableOp for Assume {
         }
         body.set_attr(
             used.op,
-            cx.name("op_bundle_tags"),
+            cx.name(llvm::IntrAssumeOp::OP_BUNDLE_TAGS),
             Some(cx.array_attr(&tags)),
         );
         forget_operands(builder, used);

@@ -5,6 +5,8 @@
 
 use inreg_ir::{Body, Builder, Context, OpKind, Type, Value};
 
+use super::build::{self, extract_lanes, insert_lanes, lowest_bit, run_of};
+
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 
 /// Wider integers would cost the back end more than the memory did.
@@ -60,38 +62,55 @@ impl<'cx> Bits<'cx> {
         self.width(ty).expect("the type was checked")
     }
 
-    /// How far up in `whole` the part that starts at byte `offset` is.
-    fn shift(self, whole: Type, offset: u64, part: Type) -> u32 {
-        let offset = 8 * offset as u32;
-        let after = self.known_width(whole) - offset - self.known_width(part).next_multiple_of(8);
+    /// How far up in `whole` the part at its first byte is.
+    fn shift(self, whole: Type, part: Type) -> u32 {
+        let after = self.known_width(whole) - self.known_width(part).next_multiple_of(8);
         if self.layout.is_big_endian() {
             after
         } else {
-            offset
+            0
         }
     }
 
-    /// What a load of type `ty` gives, at byte `offset` of memory that holds `whole`.
-    pub(super) fn extract(
-        self,
-        builder: &mut Builder<'_, '_>,
-        whole: Value,
-        offset: u64,
-        ty: Type,
-    ) -> Value {
-        let whole_type = builder.body.ty(whole);
+    /// A vector type for `whole` whose first lanes are just the bytes of `part`, and how many lanes
+    /// those are. Lanes are in the order of memory whatever the byte order, unlike shifts.
+    fn lanes(self, whole: Type, part: Type) -> (Type, u64) {
+        let [whole, part] =
+            [whole, part].map(|ty| u64::from(self.known_width(ty).next_multiple_of(8)));
+        let lane = lowest_bit(whole | part);
+        (
+            run_of(self.cx, self.cx.int_type(lane as u32), whole / lane),
+            part / lane,
+        )
+    }
+
+    /// The integer type with all the bytes that a value of type `ty` is stored in.
+    fn stored_as(self, ty: Type) -> Type {
+        self.cx.int_type(self.known_width(ty).next_multiple_of(8))
+    }
+
+    /// What a load of type `ty` gives from memory that holds `whole`.
+    pub(super) fn extract(self, builder: &mut Builder<'_, '_>, whole: Value, ty: Type) -> Value {
+        let whole_type = builder.ty(whole);
         if self.width(whole_type) == self.width(ty) {
             return self.cast(builder, whole, ty);
         }
         let whole = self.freeze_lanes(builder, whole);
         let mut bits = self.integer(builder, whole);
-        if let shift @ 1.. = self.shift(whole_type, offset, ty) {
+        if !self.layout.knows_byte_order() && builder.ty(bits) != self.stored_as(ty) {
+            let (vector, count) = self.lanes(whole_type, ty);
+            let vector = self.cast(builder, bits, vector);
+            let lanes = extract_lanes(builder, vector, 0..count);
+            bits = self.integer(builder, lanes);
+        } else if let shift @ 1.. = self.shift(whole_type, ty) {
             bits = with_constant(builder, llvm::LSHR, bits, &[shift.into()]);
         }
-        let part = builder
-            .op(llvm::TRUNC)
-            .operands(&[bits])
-            .value(self.cx.int_type(self.known_width(ty)));
+        let part = build::cast(
+            builder,
+            llvm::TRUNC,
+            bits,
+            self.cx.int_type(self.known_width(ty)),
+        );
         self.cast(builder, part, ty)
     }
 
@@ -107,19 +126,13 @@ impl<'cx> Bits<'cx> {
         self.cast(builder, value, ty)
     }
 
-    /// What memory that holds `whole` holds after a store of the smaller `part` at byte `offset`.
-    pub(super) fn insert(
-        self,
-        builder: &mut Builder<'_, '_>,
-        whole: Value,
-        offset: u64,
-        part: Value,
-    ) -> Value {
+    /// What memory that holds `whole` holds after a store of the smaller `part`.
+    pub(super) fn insert(self, builder: &mut Builder<'_, '_>, whole: Value, part: Value) -> Value {
         let ty = builder.body.ty(whole);
         let part_type = builder.body.ty(part);
         // Where nothing was written yet, a part at the start has nothing to spoil: every load would
         // include it.
-        let is_first = offset == 0 && is_made_by(builder.body, whole, &[llvm::MLIR_UNDEF]);
+        let is_first = is_made_by(builder.body, whole, &[llvm::MLIR_UNDEF]);
         let part = if is_first {
             self.freeze_lanes(builder, part)
         } else {
@@ -128,8 +141,20 @@ impl<'cx> Bits<'cx> {
         let whole = freeze(builder, whole);
         let whole = self.integer(builder, whole);
         let part = self.integer(builder, part);
+        if !self.layout.knows_byte_order() {
+            let (vector_type, count) = self.lanes(ty, part_type);
+            let vector = self.cast(builder, whole, vector_type);
+            let part = build::cast(builder, llvm::ZEXT, part, self.stored_as(part_type));
+            let lanes = self.cast(
+                builder,
+                part,
+                run_of(self.cx, self.cx.element_or_self(vector_type), count),
+            );
+            let joined = insert_lanes(builder, vector, 0..count, lanes);
+            return self.cast(builder, joined, ty);
+        }
         let integer = builder.body.ty(whole);
-        let shift = self.shift(ty, offset, part_type);
+        let shift = self.shift(ty, part_type);
         let mut part = builder.op(llvm::ZEXT).operands(&[part]).value(integer);
         if shift > 0 {
             part = with_constant(builder, llvm::SHL, part, &[shift.into()]);
@@ -241,10 +266,7 @@ fn freeze(builder: &mut Builder<'_, '_>, value: Value) -> Value {
 
 fn constant(builder: &mut Builder<'_, '_>, ty: Type, words: &[u64]) -> Value {
     let value = builder.cx().int_attr_from_words(ty, words);
-    builder
-        .op(llvm::MLIR_CONSTANT)
-        .attr("value", value)
-        .value(ty)
+    llvm::MlirConstantOp::build(builder, value).value(ty)
 }
 
 fn with_constant(builder: &mut Builder<'_, '_>, kind: OpKind, lhs: Value, rhs: &[u64]) -> Value {

@@ -1,12 +1,31 @@
 //! Debug information, which never keeps a slot in memory.
 
-use inreg_ir::{AttrKind, Body, Builder, Op, Value};
+use inreg_dialects::Build;
+use inreg_dialects::ll;
+use inreg_dialects::llvm::attrs::{DiExpressionAttr, DiExpressionElemAttr};
+use inreg_dialects::llvm::{self, DwarfOperation};
+use inreg_ir::{Attr, Body, Builder, Context, Op, Value};
 use inreg_slots::{Cause, PromotableOp, Removal, SlotUse};
 
-use inreg_dialects::llvm;
+/// The variable that a debug intrinsic or record describes, and its expression.
+pub(super) fn variable_of(body: &Body<'_>, op: Op) -> (Attr, Option<Attr>) {
+    if let Some(record) = ll::DbgRecordOp::of(body, op) {
+        return (record.var_info(), record.location_expr());
+    }
+    let intrinsic = llvm::DebugVariableLike::new(body, op);
+    (intrinsic.var_info(), intrinsic.location_expr())
+}
 
-const DW_OP_DEREF: i64 = 0x06;
-pub(super) const DW_OP_LLVM_FRAGMENT: i64 = 0x1000;
+/// The operations of an expression. One that is not understood is `None`.
+pub(super) fn operations(
+    cx: &Context,
+    expression: Option<Attr>,
+) -> impl Iterator<Item = Option<DiExpressionElemAttr<'_>>> {
+    let list = expression.and_then(|expression| DiExpressionAttr::of(cx, expression)?.operations());
+    list.unwrap_or_default()
+        .iter()
+        .map(move |&operation| DiExpressionElemAttr::of(cx, operation))
+}
 
 /// `dbg.declare` says where a variable lives. It becomes a `dbg.value` wherever the slot gets a
 /// value.
@@ -14,39 +33,19 @@ pub(super) struct Declare;
 
 impl PromotableOp for Declare {
     fn removal(&self, body: &Body<'_>, used: SlotUse<'_>) -> Result<Removal, Cause> {
-        let cx = body.cx();
-        let operations = body
-            .attr(used.op, "locationExpr")
-            .and_then(|expression| cx.field(expression, "operations"));
-        let mut opcodes = (operations
-            .and_then(|list| cx.as_array(list))
-            .unwrap_or_default()
-            .iter())
-        .map(|&operation| cx.field(operation, "opcode").map(|opcode| cx.attr(opcode)))
-        .filter(|opcode| {
-            !matches!(
-                opcode,
-                Some(AttrKind::Int {
-                    value: DW_OP_LLVM_FRAGMENT,
-                    ..
-                })
-            )
-        });
+        let mut opcodes = operations(body.cx(), variable_of(body, used.op).1)
+            .map(|operation| operation.map(DiExpressionElemAttr::opcode))
+            .filter(|&opcode| opcode != Some(DwarfOperation::DwOpLlvmFragment));
         // Any other expression computes with the slot's address, and would mean something else for
         // its value.
         let suits_a_value = matches!(
             (opcodes.next(), opcodes.next()),
-            (
-                None | Some(Some(AttrKind::Int {
-                    value: DW_OP_DEREF,
-                    ..
-                })),
-                None
-            )
+            (None | Some(Some(DwarfOperation::DwOpDeref)), None)
         );
-        let count = body
+        let alloca = body
             .defining_op(used.slot.pointer)
-            .and_then(|alloca| body.int_constant_of(body.operands(alloca)[0]));
+            .and_then(|op| llvm::AllocaOp::of(body, op));
+        let count = alloca.and_then(|alloca| body.int_constant_of(alloca.array_size()));
         Ok(if suits_a_value && count == Some(1) {
             Removal::Observe
         } else {
@@ -55,13 +54,9 @@ impl PromotableOp for Declare {
     }
 
     fn observe(&self, builder: &mut Builder<'_, '_>, op: Op, value: Value) {
-        let variable = builder.body.attr(op, "varInfo");
-        let expression = builder.body.attr(op, "locationExpr");
-        builder
-            .op(llvm::INTR_DBG_VALUE)
-            .operands(&[value])
-            .attr("varInfo", variable)
-            .attr("locationExpr", expression)
+        let (variable, expression) = variable_of(builder.body, op);
+        llvm::IntrDbgValueOp::build(builder, value, variable)
+            .location_expr(expression)
             .build(&[]);
     }
 }
@@ -87,18 +82,14 @@ pub(super) struct Record;
 
 impl PromotableOp for Record {
     fn removal(&self, body: &Body<'_>, used: SlotUse<'_>) -> Result<Removal, Cause> {
-        let is_address = used.operands == [body.operands(used.op).len() - 1]
-            && body.attr(used.op, "no_address").is_none();
+        let record = ll::DbgRecordOp::new(body, used.op);
+        let is_address =
+            used.operands == [body.operands(used.op).len() - 1] && record.no_address().is_none();
         let declaring = body
             .defining_op(used.slot.pointer)
-            .and_then(|alloca| body.attr(alloca, "!DIAssignID"));
-        match (
-            body.attr(used.op, "assign_id").filter(|_| is_address),
-            declaring,
-        ) {
-            (Some(id), Some(declaring))
-                if id == declaring && body.attr(used.op, "addressExpr").is_none() =>
-            {
+            .and_then(|alloca| body.attr(alloca, ll::ASSIGN_ID));
+        match (record.assign_id().filter(|_| is_address), declaring) {
+            (Some(id), Some(declaring)) if id == declaring && record.address_expr().is_none() => {
                 Declare.removal(body, used)
             }
             (Some(_), Some(_)) => Ok(Removal::Erase),
@@ -119,6 +110,6 @@ impl PromotableOp for Record {
 pub(super) fn forget_operands(builder: &mut Builder<'_, '_>, used: SlotUse<'_>) {
     for &index in used.operands {
         let ty = builder.body.ty(builder.body.operands(used.op)[index]);
-        builder.body.operands_mut(used.op)[index] = builder.op(llvm::MLIR_UNDEF).value(ty);
+        builder.body.operands_mut(used.op)[index] = super::build::undef(builder, ty);
     }
 }

@@ -4,7 +4,7 @@ use inreg_ir::{Body, Builder, Context, Op, Type, Value};
 use inreg_slots::{Access, Cause, PromotableMemOp, Rewritten, SlotUse};
 
 use super::bits::Bits;
-use inreg_dialects::ll;
+use inreg_dialects::Build;
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 
 // The operands of all of them. Those called `.inline` have the length as an attribute instead.
@@ -20,15 +20,16 @@ const MOST_PARTS: usize = 4096;
 const LARGEST_MOVED: u64 = 4096;
 
 /// Checks that the op covers a slot that is small enough, and returns whether it covers padding
-/// too.
+/// too. An unknown layout is no obstacle: on a target where the slot is smaller than in the
+/// stand-in, the op is out of bounds.
 fn check(body: &Body<'_>, used: SlotUse<'_>, layout: DataLayout<'_>) -> Result<bool, Cause> {
     let op = used.op;
     let ty = used.slot.element_type;
-    if body.int_attr(op, "isVolatile") != Some(0) {
+    if llvm::MemoryIntrinsicLike::new(body, op).is_volatile() {
         return Err(Cause::Volatile);
     }
     let length = body.operands(op).get(LENGTH).map_or_else(
-        || body.int_attr(op, "len"),
+        || body.int_attr(op, llvm::IntrMemcpyInlineOp::LEN),
         |&length| body.int_constant_of(length),
     );
     let length = length
@@ -135,17 +136,11 @@ pub(super) struct Transfer;
 
 impl PromotableMemOp for Transfer {
     fn access(&self, body: &Body<'_>, used: SlotUse<'_>) -> Result<Access, Cause> {
-        let covers_padding = check(body, used, DataLayout::of(body, used.op))?;
-        // A load of an aggregate spreads poison through each field. Only `mlir-opt` is known to
-        // take that liberty.
-        if is_aggregate(body.cx(), used.slot.element_type)
-            && body.enclosing_attr(used.op, ll::MARK).is_some()
-        {
-            return Err(Cause::NotScalar);
-        }
+        let layout = DataLayout::of(body, used.op);
+        let covers_padding = check(body, used, layout)?;
         Ok(match used.operands {
-            [DESTINATION] => Access::STORE.with_padding(covers_padding),
-            [SOURCE_OR_BYTE] => Access::LOAD.with_padding(covers_padding),
+            [DESTINATION] => Access::STORE.with_padding(covers_padding).copying(),
+            [SOURCE_OR_BYTE] => Access::LOAD.with_padding(covers_padding).copying(),
             _ => Access::NONE,
         })
     }
@@ -162,23 +157,16 @@ impl PromotableMemOp for Transfer {
             SOURCE_OR_BYTE
         };
         let address = builder.body.operands(used.op)[other];
-        let alignment = builder.cx().int_attr(
-            Type::I64,
-            alignment(builder.body, used.op, other).unwrap_or(1),
-        );
+        let alignment = alignment(builder.body, used.op, other).unwrap_or(1);
         let mut stored = None;
         if let Some(value) = current {
-            builder
-                .op(llvm::STORE)
-                .operands(&[value, address])
-                .attr("alignment", alignment)
+            llvm::StoreOp::build(builder, value, address)
+                .alignment(alignment)
                 .build(&[]);
         } else if used.operands == [DESTINATION] {
             stored = Some(
-                builder
-                    .op(llvm::LOAD)
-                    .operands(&[address])
-                    .attr("alignment", alignment)
+                llvm::LoadOp::build(builder, address)
+                    .alignment(alignment)
                     .value(used.slot.element_type),
             );
         }
@@ -193,7 +181,9 @@ impl PromotableMemOp for Transfer {
 /// type's.
 pub(super) fn alignment(body: &Body<'_>, op: Op, operand: usize) -> Option<i64> {
     let cx = body.cx();
-    let attrs = *cx.as_array(body.attr(op, "arg_attrs")?)?.get(operand)?;
-    cx.as_int(cx.field(attrs, "llvm.align")?)
+    let attrs = *llvm::MemoryIntrinsicLike::new(body, op)
+        .arg_attrs()?
+        .get(operand)?;
+    cx.as_int(cx.field(attrs, llvm::names::ALIGN)?)
         .filter(|&alignment| alignment > 0 && alignment.count_ones() == 1)
 }

@@ -3,6 +3,7 @@
 mod accesses;
 mod assumptions;
 mod bits;
+mod build;
 mod debug;
 mod intrinsics;
 mod sroa;
@@ -65,9 +66,7 @@ struct Alloca;
 
 impl PromotableAllocation for Alloca {
     fn slots(&self, body: &Body<'_>, op: Op, slots: &mut Vec<MemorySlot>) -> Result<(), Cause> {
-        let element_type = body
-            .type_attr(op, "elem_type")
-            .expect("the attribute is required");
+        let element_type = llvm::AllocaOp::new(body, op).elem_type();
         slots.push(MemorySlot {
             pointer: body.result(op),
             element_type,

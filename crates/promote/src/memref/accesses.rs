@@ -1,14 +1,16 @@
 //! Loads and stores of one element or one vector, at constant indices.
 
+use inreg_dialects::Build;
 use inreg_ir::{AffineKind, Body, Builder, Op, Type, Value};
 use inreg_slots::{
     Cause, Cohesion, Content, DestructurableAccessor, Pieces, SafeSlotAccess, Slice, SlotAccess,
 };
 
 use super::buffers::MAX_LANES;
-use super::cells::{Cells, type_of};
+use super::elements::{Elements, type_of};
 use super::window::{Indices, Window, bytes_of};
 use inreg_dialects::affine::{self, Applied};
+use inreg_dialects::memref;
 use inreg_dialects::vector::{self, Vector};
 
 /// A load's first operand is the memref. A store's is the value, and its second the memref.
@@ -82,8 +84,8 @@ fn is_transfer(body: &Body<'_>, op: Op) -> bool {
 /// Whether a transfer has no mask, and runs along the last dimensions in their order.
 fn is_plain_transfer(body: &Body<'_>, op: Op) -> bool {
     let map = body
-        .attr(op, "permutation_map")
-        .and_then(|map| body.cx().as_affine_map(map));
+        .cx()
+        .as_affine_map(vector::TransferLike::new(body, op).permutation_map());
     let is_minor = map.is_some_and(|map| {
         let wanted = (0..map.dims)
             .rev()
@@ -95,7 +97,23 @@ fn is_plain_transfer(body: &Body<'_>, op: Op) -> bool {
             .map(|&result| body.cx().affine(result))
             .eq(wanted)
     });
-    is_minor && body.operand_group(op, "mask").is_empty() && !vector::is_masked(body, op)
+    let mask = match vector::TransferReadOp::of(body, op) {
+        Some(read) => read.mask(),
+        None => vector::TransferWriteOp::new(body, op).mask(),
+    };
+    is_minor && mask.is_none() && !vector::is_masked(body, op)
+}
+
+/// The subscripts of a load or a store of the memref or the vector dialect.
+fn plain_indices<'b>(body: &'b Body<'_>, op: Op) -> &'b [Value] {
+    match body.kind(op) {
+        memref::LOAD => memref::LoadOp::new(body, op).indices(),
+        memref::STORE => memref::StoreOp::new(body, op).indices(),
+        vector::LOAD => vector::LoadOp::new(body, op).indices(),
+        vector::STORE => vector::StoreOp::new(body, op).indices(),
+        vector::TRANSFER_READ => vector::TransferReadOp::new(body, op).indices(),
+        _ => vector::TransferWriteOp::new(body, op).indices(),
+    }
 }
 
 fn indices(body: &Body<'_>, access: SlotAccess<'_>) -> Result<Indices, Cause> {
@@ -126,8 +144,7 @@ fn indices(body: &Body<'_>, access: SlotAccess<'_>) -> Result<Indices, Cause> {
             .iter()
             .map(|&expr| checked(evaluate(subscripts, expr)))
             .collect(),
-        None => body
-            .operand_group(access.op, "indices")
+        None => plain_indices(body, access.op)
             .iter()
             .map(constant)
             .map(checked)
@@ -172,32 +189,31 @@ impl DestructurableAccessor for Access {
         let ty = builder.body.ty(value);
         let hull = block.hull().expect("the access was accepted");
         let vector = Vector::of(builder.cx(), ty).filter(|_| ty != block.element);
-        Cells::with(builder, access, pieces, |cells| {
-            let whole = cells
+        Elements::with(builder, access, pieces, |elements| {
+            let whole = elements
                 .piece_at(hull.start)
                 .filter(|piece| block.is_dense() && piece.range == hull && type_of(piece) == ty);
             match (whole, self.writes) {
-                (Some(piece), false) => return Some(cells.load(piece)),
-                (Some(piece), true) => cells.store(piece, value),
+                (Some(piece), false) => return Some(elements.load(piece)),
+                (Some(piece), true) => elements.store(piece, value),
                 (None, false) => {
-                    let lane = |units: std::ops::Range<u64>| cells.read(units.start, block.element);
+                    let lane =
+                        |units: std::ops::Range<u64>| elements.read(units.start, block.element);
                     let lanes: Vec<_> = block
                         .elements()
                         .map(lane)
                         .collect::<Option<_>>()
                         .expect("what is loaded has pieces");
                     return Some(vector.map_or(lanes[0], |_| {
-                        cells
-                            .builder
-                            .op(vector::FROM_ELEMENTS)
-                            .group(&lanes)
+                        vector::FromElementsOp::build(elements.builder)
+                            .elements(&lanes)
                             .value(ty)
                     }));
                 }
                 (None, true) => {
                     for (units, lane) in block.elements().zip(0..) {
-                        cells.write(units.start, |cells| {
-                            vector.map_or(value, |vector| cells.extract(value, vector, lane))
+                        elements.write(units.start, |elements| {
+                            vector.map_or(value, |vector| elements.extract(value, vector, lane))
                         });
                     }
                 }
@@ -214,7 +230,7 @@ pub(super) struct Size;
 impl Size {
     fn of(body: &Body<'_>, access: SlotAccess<'_>) -> Result<u64, Cause> {
         let dim = body
-            .int_constant_of(body.operands(access.op)[1])
+            .int_constant_of(memref::DimOp::new(body, access.op).index())
             .ok_or(Cause::DynamicIndex)?;
         let axis = usize::try_from(dim)
             .ok()
@@ -242,8 +258,8 @@ impl DestructurableAccessor for Size {
         pieces: Pieces<'_>,
     ) -> Option<Value> {
         let size = Self::of(builder.body, access).ok()?;
-        Some(Cells::with(builder, access, pieces, |cells| {
-            cells.index(size)
+        Some(Elements::with(builder, access, pieces, |elements| {
+            elements.index(size)
         }))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use inreg_dialects::Build;
 use inreg_ir::{Body, Builder, DYNAMIC, Op, Traits, Type, Value};
 use inreg_slots::{
     Cause, Content, DestructurableAllocation, DestructurableSlot, MemorySlot, Slice, View,
@@ -33,7 +34,11 @@ impl DestructurableAllocation for Buffer {
         {
             return Err(Cause::OpaqueRegion);
         }
-        let shape = constant_shape(body, buffer.shape, body.operand_group(op, "dynamicSizes"))?;
+        let shape = constant_shape(
+            body,
+            buffer.shape,
+            memref::AllocationLike::new(body, op).dynamic_sizes(),
+        )?;
         let (offset, axes) = if buffer.layout.is_none() {
             (0, dense_axes(&shape, 1))
         } else {
@@ -143,6 +148,6 @@ impl DestructurableAllocation for Buffer {
             ..ranked(builder.body, builder.body.result(op))
         };
         let ty = ty.intern(builder.cx());
-        builder.op(memref::ALLOCA).value(ty)
+        memref::AllocaOp::build(builder).value(ty)
     }
 }

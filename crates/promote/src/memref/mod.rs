@@ -7,7 +7,7 @@
 
 mod accesses;
 mod buffers;
-mod cells;
+mod elements;
 mod scalars;
 mod transfers;
 mod views;

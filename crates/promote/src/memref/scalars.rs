@@ -42,7 +42,7 @@ impl PromotableAllocation for Alloca {
 
 pub(super) fn blank(builder: &mut Builder<'_, '_>, ty: Type) -> Value {
     match zero(builder.cx(), ty) {
-        Some(zero) => builder.op(arith::CONSTANT).attr("value", zero).value(ty),
+        Some(zero) => arith::ConstantOp::build(builder, zero).value(ty),
         None => builder.op(ub::POISON).value(ty),
     }
 }

@@ -10,13 +10,14 @@
 
 use std::ops::Range;
 
+use inreg_dialects::Build;
 use inreg_ir::{AffineKind, Attr, Body, Builder, Type, Value};
 use inreg_slots::{
     Cause, Cohesion, Content, DestructurableAccessor, Piece, Pieces, SafeSlotAccess, Slice,
     SlotAccess,
 };
 
-use super::cells::{Cells, type_of};
+use super::elements::{Elements, type_of};
 use super::scalars::blank;
 use super::window::{Indices, Window, allocated_type, bytes_of};
 use inreg_dialects::memref::{self, MemRef};
@@ -75,15 +76,15 @@ impl DestructurableAccessor for Fill {
         let hull = window.hull().ok()?;
         let given = builder.body.operands(access.op)[0];
         let byte = Self::byte(builder.body, access, &window);
-        Cells::with(builder, access, pieces, |cells| {
+        Elements::with(builder, access, pieces, |elements| {
             for piece in pieces.overlapping(&hull) {
-                let lane = cells
+                let lane = elements
                     .vector_of(piece)
                     .map_or(type_of(piece), |vector| vector.element);
                 let value = match byte.zip(bytes_of(cx, lane)).filter(|_| lane != Type::I8) {
                     Some((byte, bytes)) => {
                         let ty = cx.int_type(8 * bytes as u32);
-                        cells.constant(
+                        elements.constant(
                             ty,
                             cx.int_attr_from_words(ty, &[u64::from_le_bytes([byte; 8]); 2]),
                         )
@@ -91,21 +92,18 @@ impl DestructurableAccessor for Fill {
                     None => given,
                 };
                 let is_filled = |&offset: &u64| window.locate(offset).is_some();
-                if cells.vector_of(piece).is_some()
-                    && cells.offsets_in(piece).all(|offset| is_filled(&offset))
+                if elements.vector_of(piece).is_some()
+                    && elements.offsets_in(piece).all(|offset| is_filled(&offset))
                 {
-                    let value = cells.cast(value, lane);
-                    let all = cells
-                        .builder
-                        .op(vector::BROADCAST)
-                        .operands(&[value])
-                        .value(type_of(piece));
-                    cells.store(piece, all);
+                    let value = elements.cast(value, lane);
+                    let all =
+                        vector::BroadcastOp::build(elements.builder, value).value(type_of(piece));
+                    elements.store(piece, all);
                 } else {
-                    cells
+                    elements
                         .offsets_in(piece)
                         .filter(is_filled)
-                        .for_each(|offset| cells.write(offset, |_| value));
+                        .for_each(|offset| elements.write(offset, |_| value));
                 }
             }
         });
@@ -179,35 +177,39 @@ impl DestructurableAccessor for Copy {
         let &[from, to] = builder.body.operands(access.op) else {
             return None;
         };
-        Cells::with(builder, access, pieces, |cells| match (source, target) {
-            (Some(source), Some(target)) => copy_within(cells, &source, &target),
-            (Some(source), None) => exchange(cells, &source, to, Direction::Out),
-            (None, Some(target)) => exchange(cells, &target, from, Direction::In),
+        Elements::with(builder, access, pieces, |elements| match (source, target) {
+            (Some(source), Some(target)) => copy_within(elements, &source, &target),
+            (Some(source), None) => exchange(elements, &source, to, Direction::Out),
+            (None, Some(target)) => exchange(elements, &target, from, Direction::In),
             (None, None) => unreachable!("the op holds a pointer into the slot"),
         });
         None
     }
 }
 
-fn pieces_of<'a>(cells: &Cells<'a, '_, '_>, window: &Window) -> Vec<&'a Piece> {
-    cells.pieces_in(&parts(window).expect("the copy was accepted"))
+fn pieces_of<'a>(elements: &Elements<'a, '_, '_>, window: &Window) -> Vec<&'a Piece> {
+    elements.pieces_in(&parts(window).expect("the copy was accepted"))
 }
 
 /// The elements of a window that are in a piece: where each starts, and its indices.
-fn elements_in(cells: &Cells<'_, '_, '_>, piece: &Piece, window: &Window) -> Vec<(u64, Indices)> {
-    cells
+fn elements_in(
+    elements: &Elements<'_, '_, '_>,
+    piece: &Piece,
+    window: &Window,
+) -> Vec<(u64, Indices)> {
+    elements
         .offsets_in(piece)
         .filter_map(|offset| Some((offset, window.locate(offset)?)))
         .collect()
 }
 
 /// All is read before anything is written, as the two may overlap.
-fn copy_within(cells: &mut Cells<'_, '_, '_>, source: &Window, target: &Window) {
+fn copy_within(elements: &mut Elements<'_, '_, '_>, source: &Window, target: &Window) {
     let mut values = Vec::new();
-    for piece in pieces_of(cells, target) {
-        for (offset, indices) in elements_in(cells, piece, target) {
+    for piece in pieces_of(elements, target) {
+        for (offset, indices) in elements_in(elements, piece, target) {
             values.extend(
-                cells
+                elements
                     .read(source.offset(&indices), source.element)
                     .map(|value| (offset, value)),
             );
@@ -215,7 +217,7 @@ fn copy_within(cells: &mut Cells<'_, '_, '_>, source: &Window, target: &Window) 
     }
     values
         .into_iter()
-        .for_each(|(offset, value)| cells.write(offset, |_| value));
+        .for_each(|(offset, value)| elements.write(offset, |_| value));
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -225,27 +227,26 @@ enum Direction {
 }
 
 /// Copies between a window of the slot and `other` memory.
-fn exchange(cells: &mut Cells<'_, '_, '_>, window: &Window, other: Value, direction: Direction) {
-    for piece in pieces_of(cells, window) {
-        if exchange_vector(cells, piece, window, other, direction).is_some() {
+fn exchange(
+    elements: &mut Elements<'_, '_, '_>,
+    window: &Window,
+    other: Value,
+    direction: Direction,
+) {
+    for piece in pieces_of(elements, window) {
+        if exchange_vector(elements, piece, window, other, direction).is_some() {
             continue;
         }
-        for (offset, indices) in elements_in(cells, piece, window) {
-            let indices: Vec<_> = indices.iter().map(|&index| cells.index(index)).collect();
+        for (offset, indices) in elements_in(elements, piece, window) {
+            let indices: Vec<_> = indices.iter().map(|&index| elements.index(index)).collect();
             if direction == Direction::In {
-                let value = cells
-                    .builder
-                    .op(memref::LOAD)
-                    .operands(&[other])
-                    .group(&indices)
+                let value = memref::LoadOp::build(elements.builder, other)
+                    .indices(&indices)
                     .value(window.element);
-                cells.write(offset, |_| value);
-            } else if let Some(value) = cells.read(offset, window.element) {
-                cells
-                    .builder
-                    .op(memref::STORE)
-                    .operands(&[value, other])
-                    .group(&indices)
+                elements.write(offset, |_| value);
+            } else if let Some(value) = elements.read(offset, window.element) {
+                memref::StoreOp::build(elements.builder, value, other)
+                    .indices(&indices)
                     .build(&[]);
             }
         }
@@ -254,21 +255,21 @@ fn exchange(cells: &mut Cells<'_, '_, '_>, window: &Window, other: Value, direct
 
 /// Moves a piece with one transfer, if it is a vector that is a block of both memrefs.
 fn exchange_vector(
-    cells: &mut Cells<'_, '_, '_>,
+    elements: &mut Elements<'_, '_, '_>,
     piece: &Piece,
     window: &Window,
     other: Value,
     direction: Direction,
 ) -> Option<()> {
-    let cx = cells.builder.cx();
-    let vector = cells
+    let cx = elements.builder.cx();
+    let vector = elements
         .vector_of(piece)
         .filter(|vector| vector.element == window.element)?;
     let first = window.locate(piece.range.start)?;
     window
         .block(&first, vector.shape)
         .filter(Window::is_dense)?;
-    MemRef::of(cx, cells.builder.body.ty(other))?
+    MemRef::of(cx, elements.builder.body.ty(other))?
         .strides(cx)
         .filter(|layout| layout.strides.last() == Some(&1))?;
 
@@ -277,35 +278,23 @@ fn exchange_vector(
     let last_dims: Vec<_> = (rank - own as u32..rank)
         .map(|dim| cx.affine_expr(AffineKind::Dim(dim)))
         .collect();
-    let indices: Vec<_> = first.iter().map(|&index| cells.index(index)).collect();
-    let transfer = match direction {
-        Direction::In => {
-            let padding = blank(cells.builder, vector.element);
-            cells
-                .builder
-                .op(vector::TRANSFER_READ)
-                .operands(&[other])
-                .group(&indices)
-                .operands(&[padding])
-        }
-        Direction::Out => {
-            let value = cells.load(piece);
-            cells
-                .builder
-                .op(vector::TRANSFER_WRITE)
-                .operands(&[value, other])
-                .group(&indices)
-        }
-    };
-    let transfer = transfer
-        .attr("permutation_map", cx.affine_map_attr(rank, 0, &last_dims))
-        .attr("in_bounds", cx.array_attr(&vec![Attr::TRUE; own]));
+    let indices: Vec<_> = first.iter().map(|&index| elements.index(index)).collect();
+    let map = cx.affine_map_attr(rank, 0, &last_dims);
+    let in_bounds = vec![Attr::TRUE; own];
     match direction {
         Direction::In => {
-            let value = transfer.value(type_of(piece));
-            cells.store(piece, value);
+            let padding = blank(elements.builder, vector.element);
+            let read =
+                vector::TransferReadOp::build(elements.builder, other, padding, map, &in_bounds);
+            let value = read.indices(&indices).value(type_of(piece));
+            elements.store(piece, value);
         }
-        Direction::Out => _ = transfer.build(&[]),
+        Direction::Out => {
+            let value = elements.load(piece);
+            let write =
+                vector::TransferWriteOp::build(elements.builder, value, other, map, &in_bounds);
+            write.indices(&indices).build(&[]);
+        }
     }
     Some(())
 }

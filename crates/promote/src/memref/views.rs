@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::window::bytes_of;
 use inreg_dialects::memref::{self, ranked};
-use inreg_dialects::mixed::{Mixed, numbers};
+
 use inreg_dialects::vector::{self, Vector};
 
 /// How many views back a `reinterpret_cast` looks for where its source starts.
@@ -27,19 +27,12 @@ impl SlotView for Views {
         {
             return Err(Cause::TypeMismatch);
         }
-        let list = |group, attr| {
-            let constants = Mixed::list(body, op, group, attr)
-                .into_iter()
-                .map(|item| item.constant(body));
-            constants
-                .collect::<Option<Numbers>>()
-                .ok_or(Cause::DynamicIndex)
-        };
-        let window = || {
+        let window = || -> Result<_, Cause> {
+            let window = memref::WindowLike::new(body, op);
             Ok([
-                list("offsets", "static_offsets")?,
-                list("sizes", "static_sizes")?,
-                list("strides", "static_strides")?,
+                constant_shape(body, &window.static_offsets(), window.offsets())?,
+                constant_shape(body, &window.static_sizes(), window.sizes())?,
+                constant_shape(body, &window.static_strides(), window.strides())?,
             ])
         };
         let view = match body.kind(op) {
@@ -51,19 +44,22 @@ impl SlotView for Views {
             memref::VIEW => return retype(body, op, base),
             vector::TYPE_CAST => return as_vectors(body, op, base),
             memref::COLLAPSE_SHAPE => collapse(body, op, base),
-            memref::EXPAND_SHAPE => expand(
-                body,
-                op,
-                base,
-                &list("output_shape", "static_output_shape")?,
-            ),
+            memref::EXPAND_SHAPE => {
+                let view = memref::ExpandShapeOp::new(body, op);
+                expand(
+                    body,
+                    op,
+                    base,
+                    &constant_shape(body, &view.static_output_shape(), view.output_shape())?,
+                )
+            }
             _ => transpose(body, op, base),
         };
         view.ok_or(Cause::OutOfBounds)
     }
 }
 
-/// The shape of a memref whose dynamic sizes are these values.
+/// A shape, or another list in which these values stand for the dynamic items.
 pub(super) fn constant_shape(
     body: &Body<'_>,
     shape: &[i64],
@@ -117,7 +113,7 @@ fn subview(
         axes: Axes::new(),
     };
     // The result may lack some dimensions of size 1. Which of those it lacks makes no difference.
-    let written = numbers(body, op, "static_sizes");
+    let written = memref::SubviewOp::new(body, op).static_sizes();
     let mut kept = ranked(body, body.result(op)).shape.iter().peekable();
     for (dim, axis) in base.axes.iter().enumerate() {
         view.offset = view
@@ -160,10 +156,10 @@ fn retype(body: &Body<'_>, op: Op, base: &View) -> Result<View, Cause> {
         .filter(|_| is_bytes)
         .ok_or(Cause::TypeMismatch)?;
     let shift = body
-        .int_constant_of(body.operand(op, "byte_shift"))
+        .int_constant_of(memref::ViewOp::new(body, op).byte_shift())
         .ok_or(Cause::DynamicIndex)?;
     let axes = dense_axes(
-        &constant_shape(body, result.shape, body.operand_group(op, "sizes"))?,
+        &constant_shape(body, result.shape, memref::ViewOp::new(body, op).sizes())?,
         bytes as i64,
     );
     base.offset
@@ -203,10 +199,7 @@ fn as_vectors(body: &Body<'_>, op: Op, base: &View) -> Result<View, Cause> {
 
 /// How many dimensions of the expanded shape make up each of the collapsed one.
 fn group_lengths(body: &Body<'_>, op: Op) -> impl Iterator<Item = usize> {
-    let groups = body
-        .attr(op, "reassociation")
-        .and_then(|groups| body.cx().as_array(groups))
-        .unwrap_or_default();
+    let groups = memref::RegroupingLike::new(body, op).reassociation();
     groups
         .iter()
         .map(|&group| body.cx().as_array(group).map_or(0, <[_]>::len))
@@ -252,7 +245,9 @@ fn expand(body: &Body<'_>, op: Op, base: &View, mut sizes: &[i64]) -> Option<Vie
 }
 
 fn transpose(body: &Body<'_>, op: Op, base: &View) -> Option<View> {
-    let map = body.cx().as_affine_map(body.attr(op, "permutation")?)?;
+    let map = body
+        .cx()
+        .as_affine_map(memref::TransposeOp::new(body, op).permutation())?;
     let axis = |&result| match body.cx().affine(result) {
         AffineKind::Dim(dim) => base.axes.get(dim as usize).copied(),
         _ => None,

@@ -114,7 +114,7 @@ fn only_edge(body: &Body<'_>, branch: Op) -> Option<usize> {
     if kind == cf::COND_BR {
         return Some(usize::from(flag == 0));
     }
-    let cases = Some(numbers(body, branch, "case_values"))
+    let cases = Some(numbers(body, branch, cf::SwitchOp::CASE_VALUES))
         .filter(|cases| cases.len() + 1 == edges.len())?;
     Some(
         cases

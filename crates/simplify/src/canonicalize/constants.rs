@@ -56,7 +56,7 @@ impl Pool {
             location,
         }
         .op(kind)
-        .attr("value", value)
+        .attr(inreg_dialects::arith::ConstantOp::VALUE, value)
         .build(&[ty]);
         self.share(body, op)
             .inspect(|_| body.remove(op))

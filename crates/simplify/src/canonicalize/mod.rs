@@ -10,11 +10,11 @@ mod constants;
 mod regions;
 
 use inreg_analysis::joins::{Edges, Join};
-use inreg_analysis::{Columns, DeadCode, is_transparent};
+use inreg_analysis::{Columns, DeadCode, Restrictions, index_bits, is_transparent};
 use inreg_base::{IdMap, recurse};
-use inreg_dialects::affine::Roles;
+use inreg_dialects::affine::{self, Roles};
 use inreg_dialects::arith;
-use inreg_ir::{Block, Body, Op, Region, Value};
+use inreg_ir::{Block, Body, Op, Region, Type, Value};
 
 use self::constants::Pool;
 
@@ -41,6 +41,8 @@ impl Canonicalizer {
         sweeps: usize,
     ) -> Changes {
         let mut changes = Changes::default();
+        let restrictions = Restrictions::within(body, function);
+        let folds_index = matches!(index_bits(body, function), 32 | 64);
         for _ in 0..sweeps {
             let before = changes.count();
             self.symbols.clear();
@@ -54,6 +56,8 @@ impl Canonicalizer {
                 reached: &mut self.reached,
                 symbols: &self.symbols,
                 roles: Roles::default(),
+                restrictions,
+                folds_index,
             };
             sweep.regions_of(function, None);
             if changes.count() != before {
@@ -82,6 +86,9 @@ struct Sweep<'a, 'cx> {
     /// The values that an `affine.apply` takes as symbols.
     symbols: &'a IdMap<Value, ()>,
     roles: Roles,
+    restrictions: Restrictions,
+    /// Whether `index` has one of the two widths for which folds are checked.
+    folds_index: bool,
 }
 
 impl Sweep<'_, '_> {
@@ -125,7 +132,9 @@ impl Sweep<'_, '_> {
             next = self.body.next_op(op);
             self.body.refresh(op);
             if !self.body.regions(op).is_empty() {
-                if let Some(inlined) = self.decide(op) {
+                if self.may_fold(op)
+                    && let Some(inlined) = self.decide(op)
+                {
                     next = inlined.or(next);
                     continue;
                 }
@@ -134,10 +143,26 @@ impl Sweep<'_, '_> {
                 self.tidy(op);
             } else if let Some(earlier) = pool.share(self.body, op) {
                 self.replace(op, earlier);
-            } else if let Some(folded) = fold(self.body, op) {
+            } else if self.may_fold(op)
+                && let Some(folded) = fold(self.body, op)
+            {
                 self.apply(op, folded, pool);
             }
         }
+    }
+
+    fn may_fold(&self, op: Op) -> bool {
+        let body = &*self.body;
+        let is_index = |&value: &Value| body.cx().element_or_self(body.ty(value)) == Type::INDEX;
+        let counts_in_index = || {
+            affine::declares(body.kind(op))
+                || body
+                    .operands(op)
+                    .iter()
+                    .chain(body.results(op))
+                    .any(is_index)
+        };
+        !self.restrictions.pins(body, op) && (self.folds_index || !counts_in_index())
     }
 
     fn apply(&mut self, op: Op, folded: Folded, pool: &mut Pool) {
@@ -146,8 +171,13 @@ impl Sweep<'_, '_> {
             Folded::Constant(kind, attr) => pool.make(self.body, op, kind, attr),
             Folded::Member(container, position) => {
                 self.body.operands_mut(op)[0] = container;
-                self.body
-                    .set_attr(op, self.body.cx().name("position"), Some(position));
+                self.body.set_attr(
+                    op,
+                    self.body
+                        .cx()
+                        .name(inreg_dialects::llvm::ExtractvalueOp::POSITION),
+                    Some(position),
+                );
                 return self.changes.replaced += 1;
             }
             Folded::Nothing => return self.changes.drop_op(self.body, op),

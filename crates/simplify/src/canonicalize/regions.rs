@@ -5,7 +5,6 @@
 //! %r = scf.if %true { %a = ...; yield %a } else { ... }     =>     %r = ...
 //! ```
 
-use inreg_dialects::mixed::numbers;
 use inreg_dialects::{affine, scf};
 use inreg_ir::{Def, Op, Point};
 
@@ -23,11 +22,13 @@ impl Sweep<'_, '_> {
             return None;
         }
         let region = match body.kind(op) {
-            scf::IF => Some(usize::from(small_int(body, body.operands(op)[0])? == 0)),
+            scf::IF => Some(usize::from(
+                small_int(body, scf::IfOp::new(body, op).condition())? == 0,
+            )),
             affine::IF => Some(usize::from(!affine_condition(body, op)?)),
             scf::INDEX_SWITCH => {
-                let chosen = small_int(body, body.operands(op)[0])?;
-                let cases = numbers(body, op, "cases");
+                let chosen = small_int(body, scf::IndexSwitchOp::new(body, op).arg())?;
+                let cases = scf::IndexSwitchOp::new(body, op).cases();
                 cases
                     .iter()
                     .all(|&case| i32::try_from(case).is_ok())
@@ -39,7 +40,7 @@ impl Sweep<'_, '_> {
                         .map_or(0, |case| case + 1),
                 )
             }
-            scf::EXECUTE_REGION if body.attr(op, "no_inline").is_none() => body
+            scf::EXECUTE_REGION if !scf::ExecuteRegionOp::new(body, op).no_inline() => body
                 .next_block(body.entry_of(op, 0)?)
                 .is_none()
                 .then_some(Some(0))?,

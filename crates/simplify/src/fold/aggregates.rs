@@ -12,10 +12,15 @@ use super::{Folded, made_by};
 const LOOK_BACK: usize = 256;
 
 pub(super) fn extract_value(body: &Body<'_>, op: Op) -> Option<Folded> {
-    let whole = numbers(body, op, "position");
-    let mut container = body.operands(op)[0];
+    let extraction = llvm::ExtractvalueOp::new(body, op);
+    let whole = extraction.position();
+    let mut container = extraction.container();
     let mut position = whole.as_slice();
-    for _ in 0..LOOK_BACK {
+    for step in 0.. {
+        // Moving part of the way would only make every later sweep look back as far again.
+        if step == LOOK_BACK {
+            return None;
+        }
         let first = *position.first()?;
         let maker = body.defining_op(container);
         match maker.map(|maker| (body.kind(maker), body.operands(maker), maker)) {
@@ -30,7 +35,7 @@ pub(super) fn extract_value(body: &Body<'_>, op: Op) -> Option<Folded> {
                 (container, position) = (members[first as usize], &position[1..])
             }
             Some((llvm::INSERTVALUE, &[rest, inserted], insertion)) => {
-                let place = numbers(body, insertion, "position");
+                let place = llvm::InsertvalueOp::new(body, insertion).position();
                 match position.strip_prefix(place.as_slice()) {
                     Some(within) => (container, position) = (inserted, within),
                     None if place.starts_with(position) => break,
@@ -46,22 +51,23 @@ pub(super) fn extract_value(body: &Body<'_>, op: Op) -> Option<Folded> {
     let position = body
         .cx()
         .dense_array_attr(Type::I64, position.iter().copied());
-    (container != body.operands(op)[0]).then_some(Folded::Member(container, position))
+    (container != extraction.container()).then_some(Folded::Member(container, position))
 }
 
 /// Putting a member back where it came from changes nothing.
 pub(super) fn insert_value(body: &Body<'_>, op: Op) -> Option<Folded> {
-    let container = body.operands(op)[0];
-    let extraction = made_by(body, body.operands(op)[1], llvm::EXTRACTVALUE)?;
-    let is_same = body.operands(extraction) == [container]
-        && body.attr(extraction, "position") == body.attr(op, "position");
-    is_same.then_some(Folded::Value(container))
+    let insertion = llvm::InsertvalueOp::new(body, op);
+    let extraction = llvm::ExtractvalueOp::of(body, body.defining_op(insertion.value())?)?;
+    let is_same = extraction.container() == insertion.container()
+        && extraction.position() == insertion.position();
+    is_same.then_some(Folded::Value(insertion.container()))
 }
 
 pub(super) fn extract_element(body: &Body<'_>, op: Op) -> Option<Folded> {
     let lane_at = |index| usize::try_from(small_int(body, index)?).ok();
-    let mut vector = body.operands(op)[0];
-    let wanted = lane_at(body.operands(op)[1])?;
+    let extraction = llvm::ExtractelementOp::new(body, op);
+    let mut vector = extraction.vector();
+    let wanted = lane_at(extraction.position())?;
     for _ in 0..LOOK_BACK {
         let maker = body.defining_op(vector)?;
         match (body.kind(maker), body.operands(maker)) {
@@ -85,8 +91,8 @@ fn lane_named(body: &Body<'_>, op: Op, vector: Value) -> Option<usize> {
     else {
         return None;
     };
-    let position =
-        Some(numbers(body, op, "static_position")).filter(|at| at.len() == shape.len())?;
+    let position = Some(numbers(body, op, vector::ExtractOp::STATIC_POSITION))
+        .filter(|at| at.len() == shape.len())?;
     let step = |lane: i64, (&at, &size): (&i64, &i64)| {
         lane.checked_mul(size)?
             .checked_add((0..size).contains(&at).then_some(at)?)

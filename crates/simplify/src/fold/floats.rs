@@ -5,7 +5,8 @@
 //! neither taken nor made: what becomes of them depends on the target and on the function's
 //! attributes.
 
-use inreg_dialects::{arith, llvm};
+use inreg_dialects::arith::{self, FloatPredicate as P};
+use inreg_dialects::{Enum, llvm};
 use inreg_ir::{Body, FloatKind, Op, TypeKind, Value};
 
 use super::numbers::{lane_type, lanewise, mask, signed, width};
@@ -82,16 +83,24 @@ pub(super) fn negation(body: &Body<'_>, op: Op) -> Option<Folded> {
 
 pub(super) fn comparison(body: &Body<'_>, op: Op) -> Option<Folded> {
     let format = Format::of(body, body.operands(op)[0])?;
-    let predicate = body.int_attr(op, "predicate")?;
+    // The two dialects number their predicates alike.
+    let predicate = match arith::CmpfOp::of(body, op) {
+        Some(comparison) => comparison.predicate(),
+        None => P::from_number(llvm::FcmpOp::new(body, op).predicate().number())?,
+    };
     lanewise(body, op, |a, b| {
         let a = format.decode(a)?;
         let b = format.decode(b)?;
-        // Both dialects have: false, six ordered tests, ord, the same six unordered, uno, true.
-        let tests = [a == b, a > b, a >= b, a < b, a <= b, a != b];
+        // Neither is a NaN, so ordered and unordered tests agree.
         Some(u128::from(match predicate {
-            1..=6 => tests[predicate as usize - 1],
-            8..=13 => tests[predicate as usize - 8],
-            _ => matches!(predicate, 7 | 15),
+            P::Oeq | P::Ueq => a == b,
+            P::Ogt | P::Ugt => a > b,
+            P::Oge | P::Uge => a >= b,
+            P::Olt | P::Ult => a < b,
+            P::Ole | P::Ule => a <= b,
+            P::One | P::Une => a != b,
+            P::Ord | P::True => true,
+            P::Uno | P::False => false,
         }))
     })
 }
@@ -103,7 +112,7 @@ pub(super) fn conversion(body: &Body<'_>, op: Op) -> Option<Folded> {
     let int_width = |value| width(body.cx(), lane_type(body, value));
     match kind {
         arith::EXTF | arith::TRUNCF | llvm::FPEXT | llvm::FPTRUNC
-            if body.attr(op, "roundingmode").is_none() =>
+            if arith::TruncfOp::of(body, op).is_none_or(|cast| cast.roundingmode().is_none()) =>
         {
             let from = Format::of(body, from)?;
             let to = Format::of(body, to)?;
@@ -119,7 +128,8 @@ pub(super) fn conversion(body: &Body<'_>, op: Op) -> Option<Folded> {
         arith::UITOFP | llvm::UITOFP => {
             let width = int_width(from)?;
             let to = Format::of(body, to)?;
-            let most = EXACT.min(mask(width) >> u32::from(body.attr(op, "nonNeg").is_some()));
+            let most =
+                EXACT.min(mask(width) >> u32::from(super::integers::is_non_negative(body, op)));
             lanewise(body, op, |bits, _| {
                 to.encode((bits <= most).then_some(bits as f64)?)
             })

@@ -77,8 +77,9 @@ pub(crate) fn affine_loop_is_empty(body: &Body<'_>, op: Op) -> bool {
 }
 
 pub(super) fn dimension(body: &Body<'_>, op: Op) -> Option<Folded> {
-    let buffer = body.operands(op)[0];
-    let dim = usize::try_from(small_int(body, body.operands(op)[1])?).ok()?;
+    let question = memref::DimOp::new(body, op);
+    let buffer = question.source();
+    let dim = usize::try_from(small_int(body, question.index())?).ok()?;
     let source = super::made_by(body, buffer, memref::CAST).map(|cast| body.operands(cast)[0]);
     std::iter::once(buffer).chain(source).find_map(|buffer| {
         let shape = MemRef::of(body.cx(), body.ty(buffer))?.shape;
@@ -90,7 +91,7 @@ pub(super) fn dimension(body: &Body<'_>, op: Op) -> Option<Folded> {
             .filter(|&op| matches!(body.kind(op), memref::ALLOC | memref::ALLOCA))?;
         let before = shape[..dim].iter().filter(|&&size| size == DYNAMIC).count();
         Some(Folded::Value(
-            body.operand_group(maker, "dynamicSizes")[before],
+            memref::AllocationLike::new(body, maker).dynamic_sizes()[before],
         ))
     })
 }

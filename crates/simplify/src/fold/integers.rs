@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use inreg_dialects::{arith, index, llvm};
+use inreg_dialects::{Enum, arith, index, llvm};
 use inreg_ir::{Body, Op, OpKind, Type, Value};
 
 use super::numbers::{constant, lane_type, lanewise, mask, signed, small_int, uniform, width};
@@ -80,15 +80,25 @@ struct Promises {
 
 impl Promises {
     fn of(body: &Body<'_>, op: Op) -> Self {
-        let wraps = body
-            .attr(op, "overflowFlags")
-            .map_or(0, |flags| case(body, flags).unwrap_or(-1));
-        let has = |name| body.attr(op, name).is_some();
+        let [no_signed_wrap, no_unsigned_wrap] = if llvm::declares(body.kind(op)) {
+            let flags = llvm::WrappingLike::of(body, op)
+                .map(llvm::WrappingLike::overflow_flags)
+                .or_else(|| llvm::TruncOp::of(body, op).map(llvm::TruncOp::overflow_flags));
+            [llvm::Overflow::NSW, llvm::Overflow::NUW]
+                .map(|flag| flags.unwrap_or_default().contains(flag))
+        } else {
+            let flags = arith::WrappingLike::of(body, op)
+                .map(arith::WrappingLike::overflow_flags)
+                .or_else(|| arith::TrunciOp::of(body, op).map(arith::TrunciOp::overflow_flags));
+            [arith::Overflow::NSW, arith::Overflow::NUW]
+                .map(|flag| flags.unwrap_or_default().contains(flag))
+        };
         Self {
-            no_signed_wrap: wraps & 1 != 0,
-            no_unsigned_wrap: wraps & 2 != 0,
-            exact: has("isExact"),
-            disjoint: has("isDisjoint"),
+            no_signed_wrap,
+            no_unsigned_wrap,
+            exact: llvm::ExactLike::of(body, op).is_some_and(llvm::ExactLike::is_exact)
+                || arith::ExactLike::of(body, op).is_some_and(arith::ExactLike::is_exact),
+            disjoint: llvm::OrOp::of(body, op).is_some_and(llvm::OrOp::is_disjoint),
         }
     }
 
@@ -104,12 +114,6 @@ impl Promises {
         (!self.no_signed_wrap || as_signed == Some(signed(result, width)))
             && (!self.no_unsigned_wrap || as_unsigned == Some(result & mask(width)))
     }
-}
-
-/// The case of an enum, which an attribute of its dialect may wrap.
-fn case(body: &Body<'_>, attr: inreg_ir::Attr) -> Option<i64> {
-    body.cx()
-        .as_int(body.cx().field(attr, "value").unwrap_or(attr))
 }
 
 fn order(sign: Sign, a: u128, b: u128, width: u32) -> Ordering {
@@ -273,31 +277,28 @@ fn with_variables(
 }
 
 pub(super) fn comparison(body: &Body<'_>, op: Op) -> Option<Folded> {
-    const EQ: i64 = 0;
-    const NE: i64 = 1;
+    use arith::IntPredicate as P;
     let &[lhs, rhs] = body.operands(op) else {
         return None;
     };
-    let predicate = case(
-        body,
-        body.attr(op, "predicate")
-            .or_else(|| body.attr(op, "pred"))?,
-    )?;
-    // All three dialects number them alike: eq, ne, then lt, le, gt and ge, signed and then
-    // unsigned.
-    let (sign, holds): (_, fn(Ordering) -> bool) = match predicate {
-        EQ => (Signed, Ordering::is_eq),
-        NE => (Signed, Ordering::is_ne),
-        2..=9 => (
-            if predicate < 6 { Signed } else { Unsigned },
-            [
-                Ordering::is_lt,
-                Ordering::is_le,
-                Ordering::is_gt,
-                Ordering::is_ge,
-            ][(predicate as usize - 2) % 4],
-        ),
-        _ => return None,
+    // The three dialects number their predicates alike.
+    let predicate = match body.kind(op) {
+        arith::CMPI => arith::CmpiOp::new(body, op).predicate(),
+        index::CMP => P::from_number(index::CmpOp::new(body, op).pred().number())?,
+        _ => P::from_number(llvm::IcmpOp::new(body, op).predicate().number())?,
+    };
+    let sign = if matches!(predicate, P::Ult | P::Ule | P::Ugt | P::Uge) {
+        Unsigned
+    } else {
+        Signed
+    };
+    let holds = match predicate {
+        P::Eq => Ordering::is_eq,
+        P::Ne => Ordering::is_ne,
+        P::Slt | P::Ult => Ordering::is_lt,
+        P::Sle | P::Ule => Ordering::is_le,
+        P::Sgt | P::Ugt => Ordering::is_gt,
+        P::Sge | P::Uge => Ordering::is_ge,
     };
     if lhs == rhs {
         return constant(body, op, &[holds(Ordering::Equal).into()]);
@@ -311,8 +312,13 @@ pub(super) fn comparison(body: &Body<'_>, op: Op) -> Option<Folded> {
             .defining_op(lhs)
             .filter(|&op| is_extension(body.kind(op)));
         let flag = widening.map_or(lhs, |widening| body.operands(widening)[0]);
-        (predicate == NE && uniform(body, rhs) == Some(0)).then_some(Folded::Value(flag))
+        (predicate == P::Ne && uniform(body, rhs) == Some(0)).then_some(Folded::Value(flag))
     })
+}
+
+/// Whether a cast promises that its operand is not negative.
+pub(super) fn is_non_negative(body: &Body<'_>, cast: Op) -> bool {
+    llvm::NonNegativeLike::of(body, cast).is_some_and(llvm::NonNegativeLike::non_neg)
 }
 
 fn is_extension(kind: OpKind) -> bool {
@@ -346,7 +352,7 @@ pub(super) fn cast(body: &Body<'_>, op: Op) -> Option<Folded> {
         };
         let is_poison =
             !Promises::of(body, op).allow(result, to, Some(signed(bits, from)), Some(bits))
-                || (signed(bits, from) < 0 && body.attr(op, "nonNeg").is_some());
+                || (signed(bits, from) < 0 && is_non_negative(body, op));
         (!is_poison).then_some(result)
     };
     on_every_target(body, op, rule).or_else(|| {
@@ -366,9 +372,10 @@ pub(super) fn cast(body: &Body<'_>, op: Op) -> Option<Folded> {
 
 /// Whether an `scf.for` is known never to run its body.
 pub(crate) fn scf_loop_is_empty(body: &Body<'_>, op: Op) -> bool {
-    let lower = body.operands(op)[0];
-    let upper = body.operands(op)[1];
-    let is_unsigned = body.attr(op, "unsignedCmp").is_some();
+    let counted = inreg_dialects::scf::ForOp::new(body, op);
+    let lower = counted.lower_bound();
+    let upper = counted.upper_bound();
+    let is_unsigned = counted.unsigned_cmp();
     let is_past = |(lower, upper): (i64, i64)| {
         if is_unsigned {
             lower as u64 >= upper as u64

@@ -48,7 +48,7 @@ fn lanes(body: &Body<'_>, value: Value) -> Option<Lanes> {
     let op = body.defining_op(value)?;
     let attr = match body.kind(op) {
         arith::CONSTANT | index::CONSTANT | index::BOOL_CONSTANT | llvm::MLIR_CONSTANT => {
-            body.attr(op, "value")
+            body.constant_of(value)
         }
         llvm::MLIR_ZERO => None,
         _ => return None,
@@ -144,11 +144,11 @@ pub(super) fn constant(body: &Body<'_>, op: Op, lanes: &[u128]) -> Option<Folded
     let ty = body.ty(result);
     let lane = lane_type(body, result);
     let mask = mask(width(cx, lane)?);
-    let kind = match (body.decl(op)?.dialect(), ty) {
+    let kind = match (body.kind(op), ty) {
         // LLVM IR spells constant vectors in ways of its own.
-        ("llvm", _) => (ty == lane).then_some(llvm::MLIR_CONSTANT)?,
-        ("index", Type::INDEX) => index::CONSTANT,
-        ("index", Type::I1) => index::BOOL_CONSTANT,
+        (kind, _) if llvm::declares(kind) => (ty == lane).then_some(llvm::MLIR_CONSTANT)?,
+        (kind, Type::INDEX) if index::declares(kind) => index::CONSTANT,
+        (kind, Type::I1) if index::declares(kind) => index::BOOL_CONSTANT,
         _ => arith::CONSTANT,
     };
     let attr = if ty == lane {

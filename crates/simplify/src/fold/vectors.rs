@@ -3,7 +3,6 @@
 
 use std::iter::zip;
 
-use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, Dim, Vector};
 use inreg_dialects::{arith, arm_sve};
 use inreg_ir::{Body, Op, Value};
@@ -54,12 +53,12 @@ fn extract(body: &Body<'_>, op: Op) -> Option<Folded> {
 
 fn transpose(body: &Body<'_>, op: Op) -> Option<Folded> {
     let source = body.operands(op)[0];
-    let order = numbers(body, op, "permutation");
+    let order = vector::TransposeOp::new(body, op).permutation();
     if order.is_sorted() {
         return Some(Folded::Value(source));
     }
     let earlier = made_by(body, source, vector::TRANSPOSE)?;
-    let first = numbers(body, earlier, "permutation");
+    let first = vector::TransposeOp::new(body, earlier).permutation();
     order
         .iter()
         .map(|&dim| first[dim as usize])
@@ -98,7 +97,7 @@ fn create_mask(body: &Body<'_>, op: Op) -> Option<Folded> {
 }
 
 fn constant_mask(body: &Body<'_>, op: Op) -> Option<Folded> {
-    let counts = numbers(body, op, "mask_dim_sizes");
+    let counts = vector::ConstantMaskOp::new(body, op).mask_dim_sizes();
     let mask = Vector::of(body.cx(), body.ty(body.result(op)))?;
     match () {
         () if counts.contains(&0) => constant(body, op, &[0]),

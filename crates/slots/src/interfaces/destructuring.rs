@@ -141,10 +141,22 @@ pub trait DestructurableAllocation: Send + Sync {
         slices: &[&Slice],
     ) -> Result<Type, Cause>;
 
-    /// Whether a piece can stay in memory while others are promoted. Otherwise the slot then stays
-    /// whole.
+    /// Whether a piece can stay in memory while others are promoted. Otherwise the slot is split
+    /// only if every piece will become a value.
     fn allows_memory_pieces(&self) -> bool {
         false
+    }
+
+    /// For an allocation that allows such pieces: whether this range, which these slices overlap,
+    /// can be one. Otherwise the slot stays whole.
+    fn can_stay_in_memory(
+        &self,
+        _body: &Body<'_>,
+        _op: Op,
+        _range: &Range<u64>,
+        _slices: &[&Slice],
+    ) -> bool {
+        true
     }
 
     /// Builds the allocation of a piece, and returns its pointer.
@@ -239,4 +251,30 @@ pub trait DestructurableAccessor: Send + Sync {
         access: SlotAccess<'_>,
         pieces: Pieces<'_>,
     ) -> Option<Value>;
+
+    /// For an op that copies out of the slot: builds what it does from `parts`, without reading the
+    /// slot, and returns true. The engine then removes it. Otherwise it builds nothing.
+    ///
+    /// The parts cover all that it copies. Only the first can come from a copy, whose source may
+    /// overlap this op's destination.
+    fn forward(
+        &self,
+        _builder: &mut Builder<'_, '_>,
+        _access: SlotAccess<'_>,
+        _parts: &[Forwarded],
+    ) -> bool {
+        false
+    }
+}
+
+/// A part of a copy out of a slot, and the earlier op that wrote it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Forwarded {
+    /// A store of just this part, or a copy from memory that has not changed since.
+    pub writer: Op,
+    /// Its units, counted from the start of the copy out.
+    pub range: Range<u64>,
+    /// How many units the writer wrote before it.
+    pub skipped: u64,
 }

@@ -56,6 +56,14 @@ pub struct Access {
     pub stores: bool,
     /// It also moves bytes that belong to no part of the value.
     pub moves_padding: bool,
+    /// It moves bytes to or from other memory, each with its own poison and provenance.
+    pub copies: bool,
+    /// It reads a part of the value, or stores a pointer as something else. That is exact for a
+    /// value that was stored, but not for bytes that are [copied](Self::copies).
+    pub reinterprets: bool,
+    /// Which part of a stored value it reads depends on the target, so it can only read a slot that
+    /// is never written.
+    pub needs_layout: bool,
 }
 
 impl Access {
@@ -64,6 +72,9 @@ impl Access {
         loads: false,
         stores: false,
         moves_padding: false,
+        copies: false,
+        reinterprets: false,
+        needs_layout: false,
     };
     /// It reads the slot.
     pub const LOAD: Self = Self {
@@ -82,7 +93,34 @@ impl Access {
         ..Self::NONE
     };
 
-    /// The same access, by an op that copies bytes. A slot whose padding is both written and read
+    /// The same access, by an op that [copies](Self::copies).
+    #[must_use]
+    pub fn copying(self) -> Self {
+        Self {
+            copies: true,
+            ..self
+        }
+    }
+
+    /// The same access, by an op that [reinterprets](Self::reinterprets).
+    #[must_use]
+    pub fn reinterpreting(self) -> Self {
+        Self {
+            reinterprets: true,
+            ..self
+        }
+    }
+
+    /// The same access, by an op that [needs a layout](Self::needs_layout).
+    #[must_use]
+    pub fn needing_layout(self) -> Self {
+        Self {
+            needs_layout: true,
+            ..self
+        }
+    }
+
+    /// The same access, by an op that works on bytes. A slot whose padding is both written and read
     /// is kept.
     #[must_use]
     pub fn with_padding(self, moves_padding: bool) -> Self {

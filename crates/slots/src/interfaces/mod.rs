@@ -13,7 +13,7 @@ use self::control::AsDeclared;
 pub use self::control::{Branch, Channel, RegionExit, RegionFlow, Regions};
 pub use self::destructuring::{
     Axis, Cohesion, Content, DestructurableAccessor, DestructurableAllocation, DestructurableSlot,
-    Piece, Pieces, SafeSlotAccess, Slice, SlotAccess, SlotView, View,
+    Forwarded, Piece, Pieces, SafeSlotAccess, Slice, SlotAccess, SlotView, View,
 };
 pub use self::memory::{
     Access, MemorySlot, PromotableAllocation, PromotableMemOp, PromotableOp, Removal, Rewritten,

@@ -32,12 +32,13 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use inreg_base::{Id, IdMap, IdVec, define_id};
-use inreg_ir::{Body, Dominance, Op, Traits};
+use inreg_ir::{Body, Dominance, Op, Symbols, Traits};
 
 use self::merges::{Merge, Merges};
 use self::plan::Plan;
 use self::uses::Uses;
 use crate::frontier::Frontiers;
+use crate::hazards::Hazards;
 use crate::{Cause, Interfaces, MemorySlot, Refusal};
 use inreg_ir::Users;
 
@@ -150,32 +151,69 @@ pub struct Mem2Reg {
 
 impl Mem2Reg {
     /// Promotes every slot inside `function` that can be promoted.
+    ///
+    /// If the function has a memref slot and a call, this indexes the body's symbols. To promote
+    /// many functions of one module, [`run`](Self::run) is faster.
     pub fn promote_all(&mut self, body: &mut Body<'_>, function: Op) -> Promotion {
-        let Some(interfaces) = body.cx().extension::<Interfaces>() else {
-            return Promotion::default();
-        };
-        let is_allocation = |&op: &Op| interfaces.allocation(body, op).is_some();
-        let allocations: Vec<Op> = body.walk(function).skip(1).filter(is_allocation).collect();
-        self.promote(body, function, &allocations)
+        self.promote_with(body, function, &allocations_in(body, function), None)
+    }
+
+    /// Like [`promote_all`](Self::promote_all), given the body's [own](Symbols::of) `symbols`.
+    pub fn run(&mut self, body: &mut Body<'_>, function: Op, symbols: &Symbols) -> Promotion {
+        self.promote_with(
+            body,
+            function,
+            &allocations_in(body, function),
+            Some(symbols),
+        )
     }
 
     /// Promotes the slots of some allocations, which are distinct ops inside `function`. Other ops
     /// are ignored.
     pub fn promote(&mut self, body: &mut Body<'_>, function: Op, allocations: &[Op]) -> Promotion {
+        self.promote_with(body, function, allocations, None)
+    }
+
+    pub(crate) fn promote_with(
+        &mut self,
+        body: &mut Body<'_>,
+        function: Op,
+        allocations: &[Op],
+        symbols: Option<&Symbols>,
+    ) -> Promotion {
         let mut promotion = Promotion::default();
         let Some(interfaces) = body.cx().extension::<Interfaces>() else {
             return promotion;
         };
-        let mut again = self.round(body, interfaces, function, allocations, &mut promotion);
-        while again {
-            let mut allocations: Vec<Op> = promotion
-                .refused
-                .drain(..)
-                .map(|refusal| refusal.allocation)
-                .collect();
+        let mut hazards = Hazards::default();
+        let mut unsafe_slots = Vec::new();
+        let mut allocations = allocations.to_vec();
+        allocations.retain(|&allocation| {
+            let pointers = body
+                .results(allocation)
+                .iter()
+                .filter(|_| interfaces.allocation(body, allocation).is_some());
+            let hazard = pointers
+                .copied()
+                .find_map(|pointer| hazards.check(body, function, symbols, pointer).err());
+            unsafe_slots.extend(hazard.map(|(blocker, cause)| Refusal {
+                allocation,
+                cause,
+                blocker,
+            }));
+            hazard.is_none()
+        });
+        while self.round(body, interfaces, function, &allocations, &mut promotion) {
+            allocations.clear();
+            allocations.extend(
+                promotion
+                    .refused
+                    .drain(..)
+                    .map(|refusal| refusal.allocation),
+            );
             allocations.dedup();
-            again = self.round(body, interfaces, function, &allocations, &mut promotion);
         }
+        promotion.refused.append(&mut unsafe_slots);
         promotion
     }
 
@@ -375,6 +413,16 @@ impl Mem2Reg {
         }
         again
     }
+}
+
+fn allocations_in(body: &Body<'_>, function: Op) -> Vec<Op> {
+    let Some(interfaces) = body.cx().extension::<Interfaces>() else {
+        return Vec::new();
+    };
+    body.walk(function)
+        .skip(1)
+        .filter(|&op| interfaces.allocation(body, op).is_some())
+        .collect()
 }
 
 /// The ops that were made since the body had `count` of them.

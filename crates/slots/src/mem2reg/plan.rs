@@ -9,7 +9,7 @@ use inreg_ir::{Block, Body, Dominance, Op, Position, Type, Value};
 
 use super::Obstacle;
 use super::merges::{Inlet, Site, inlets};
-use super::timeline::{Source, Timeline};
+use super::timeline::{Definition, Timeline};
 use super::uses::Uses;
 use crate::frontier::Frontiers;
 use crate::{Cause, Interfaces};
@@ -26,17 +26,17 @@ pub(super) struct Meeting {
 #[derive(Default)]
 pub(super) struct Plan {
     /// For each access, the value in the slot before it.
-    pub(super) seen: Vec<Source>,
+    pub(super) seen: Vec<Definition>,
     pub(super) meetings: Vec<Meeting>,
     /// The meetings that become merges.
     pub(super) needed: Vec<usize>,
-    pub(super) inputs: Vec<Source>,
+    pub(super) inputs: Vec<Definition>,
     /// The ops between the slot and its accesses, and whether each holds a store.
     enclosing: IdMap<Op, bool>,
     defining_blocks: Vec<Block>,
     frontier: Vec<Block>,
     /// The outputs of the meetings, by where they start to reach.
-    outputs: Vec<(Range<Position>, Source)>,
+    outputs: Vec<(Range<Position>, Definition)>,
     timeline: Timeline,
     /// The blocks whose predecessors have agreed to forward a type. It is kept for all the slots of
     /// a function.
@@ -192,7 +192,7 @@ impl Plan {
             outputs.extend(outlets.map(|(output, outlet)| {
                 (
                     outlet.reach(body, dominance),
-                    Source::Merge(index as u32, output as u32),
+                    Definition::Merge(index as u32, output as u32),
                 )
             }));
         }
@@ -209,7 +209,7 @@ impl Plan {
             if access.how.stores {
                 self.timeline.define(
                     position..dominance.end(access.block),
-                    Source::Store(index as u32),
+                    Definition::Store(index as u32),
                 );
             }
         }
@@ -220,8 +220,8 @@ impl Plan {
         self.outputs = outputs;
     }
 
-    fn need(&mut self, source: Source) {
-        if let Source::Merge(index, _) = source
+    fn need(&mut self, source: Definition) {
+        if let Definition::Merge(index, _) = source
             && let index = index as usize
             && self.meetings[index].rank.is_none()
         {
@@ -273,11 +273,10 @@ impl Plan {
                         let taken = dominance
                             .is_reachable(source)
                             .then(|| dominance.position(from.op));
-                        self.inputs.push(
-                            taken.map_or(Source::Default, |position| {
+                        self.inputs
+                            .push(taken.map_or(Definition::Default, |position| {
                                 self.timeline.value_at(position)
-                            }),
-                        );
+                            }));
                     }
                 }
                 Site::Channel(op, channel) => {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::merges::{Fate, Merge, MergeData};
 use super::plan::{Plan, block_of, is_defined_after};
-use super::timeline::Source;
+use super::timeline::Definition;
 use super::uses::Uses;
 use super::{Candidate, Function, Slot, User, ops_since};
 use crate::{Interfaces, MemorySlot, Removal};
@@ -92,7 +92,7 @@ impl Function {
                 is_defined_after(body, &self.dominance, stored, access.position)
             });
             let stored = if is_premature {
-                Some(self.value_of(body, &mut values, Source::Default))
+                Some(self.value_of(body, &mut values, Definition::Default))
             } else {
                 rewritten.stored
             };
@@ -192,18 +192,23 @@ impl Function {
     }
 
     #[inline]
-    fn value_of(&mut self, body: &mut Body<'_>, values: &mut Values<'_>, source: Source) -> Value {
+    fn value_of(
+        &mut self,
+        body: &mut Body<'_>,
+        values: &mut Values<'_>,
+        source: Definition,
+    ) -> Value {
         match source {
-            Source::Store(access) => {
+            Definition::Store(access) => {
                 body.resolve(values.stored[access as usize].expect("the access stores"))
             }
-            Source::Merge(index, output) => {
+            Definition::Merge(index, output) => {
                 let rank = values.plan.meetings[index as usize]
                     .rank
                     .expect("a merge that is seen is needed");
                 self.merges.outputs(Merge::new(values.first_merge + rank))[output as usize]
             }
-            Source::Default => *values.default.get_or_insert_with(|| {
+            Definition::Default => *values.default.get_or_insert_with(|| {
                 self.default_value(
                     body,
                     values.interfaces,

@@ -12,7 +12,7 @@ const FEWEST_INDEXED: usize = 256;
 
 /// A value of the slot.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum Definition {
     /// What it holds before any store.
     Default,
     /// What the access at an index stores.
@@ -24,9 +24,9 @@ pub(super) enum Source {
 #[derive(Default)]
 pub(super) struct Timeline {
     /// The definitions that reach the sweep's position, with where each ends.
-    open: Vec<(Position, Source)>,
+    open: Vec<(Position, Definition)>,
     /// The slot's value from each of these positions on.
-    changes: Vec<(Position, Source)>,
+    changes: Vec<(Position, Definition)>,
     /// For each run of `1 << shift` positions, how many changes come before it. A search of a long
     /// timeline would miss the cache at every step.
     index: Vec<u32>,
@@ -41,9 +41,10 @@ impl Timeline {
 
     /// Moves the sweep to `position`, and returns the slot's value there.
     #[inline]
-    pub(super) fn advance(&mut self, position: Position) -> Source {
-        let innermost = |open: &[(Position, Source)]| {
-            open.last().map_or(Source::Default, |&(_, source)| source)
+    pub(super) fn advance(&mut self, position: Position) -> Definition {
+        let innermost = |open: &[(Position, Definition)]| {
+            open.last()
+                .map_or(Definition::Default, |&(_, source)| source)
         };
         while let Some((end, _)) = self.open.pop_if(|(end, _)| *end <= position) {
             self.changes.push((end, innermost(&self.open)));
@@ -53,7 +54,7 @@ impl Timeline {
 
     /// Moves the sweep to a definition.
     #[inline]
-    pub(super) fn define(&mut self, reach: Range<Position>, source: Source) {
+    pub(super) fn define(&mut self, reach: Range<Position>, source: Definition) {
         self.advance(reach.start);
         self.open.push((reach.end, source));
         self.changes.push((reach.start, source));
@@ -80,7 +81,7 @@ impl Timeline {
     }
 
     #[inline]
-    pub(super) fn value_at(&self, position: Position) -> Source {
+    pub(super) fn value_at(&self, position: Position) -> Definition {
         let run = (position >> self.shift) as usize;
         let (first, end) = match self.index.get(run..run + 2) {
             Some(&[first, end]) => (first as usize, end as usize),
@@ -90,7 +91,7 @@ impl Timeline {
             first + self.changes[first..end].partition_point(|&(start, _)| start <= position);
         self.changes[..count]
             .last()
-            .map_or(Source::Default, |&(_, source)| source)
+            .map_or(Definition::Default, |&(_, source)| source)
     }
 }
 
@@ -110,14 +111,14 @@ mod tests {
         reaches
             .iter()
             .zip(0..)
-            .for_each(|(reach, index)| timeline.define(reach.clone(), Source::Store(index)));
+            .for_each(|(reach, index)| timeline.define(reach.clone(), Definition::Store(index)));
         timeline.finish(limit);
         assert!(!timeline.index.is_empty());
         for position in (0..limit).step_by(3) {
             let innermost = reaches.iter().rposition(|reach| reach.contains(&position));
             assert!(
                 timeline.value_at(position)
-                    == innermost.map_or(Source::Default, |at| Source::Store(at as u32))
+                    == innermost.map_or(Definition::Default, |at| Definition::Store(at as u32))
             );
         }
     }

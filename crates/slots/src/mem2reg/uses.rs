@@ -219,8 +219,7 @@ impl Uses {
         dominance: &Dominance,
         slot: MemorySlot,
     ) -> Result<(), Obstacle> {
-        let mut writes_padding = false;
-        let mut reads_padding = None;
+        let mut has_bytes = false;
         for index in 0..self.accesses.len() {
             body.prefetch(index, self.accesses.len(), |at| self.accesses[at].op);
             let access = &mut self.accesses[index];
@@ -243,13 +242,42 @@ impl Uses {
             if let Some(graph) = graph_around(body, dominance, op, access.position) {
                 return Obstacle::at(graph, Cause::OpaqueRegion);
             }
-            writes_padding |= access.how.moves_padding && access.how.stores;
-            reads_padding =
-                reads_padding.or((access.how.moves_padding && access.how.loads).then_some(op));
+            has_bytes |= access.how.moves_padding || access.how.copies || access.how.needs_layout;
         }
-        reads_padding
-            .filter(|_| writes_padding)
-            .map_or(Ok(()), |op| Obstacle::at(op, Cause::Padding))
+        if has_bytes {
+            self.check_bytes()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Refuses a slot if one op writes what a value cannot hold, and another can tell.
+    fn check_bytes(&self) -> Result<(), Obstacle> {
+        let refuse = |cause, writes: fn(Access) -> bool, reads: fn(Access) -> bool| {
+            let is_written = self
+                .accesses
+                .iter()
+                .any(|access| access.how.stores && writes(access.how));
+            let reader = self
+                .accesses
+                .iter()
+                .find(|access| access.how.loads && reads(access.how));
+            reader
+                .filter(|_| is_written)
+                .map_or(Ok(()), |reader| Obstacle::at(reader.op, cause))
+        };
+        refuse(Cause::UnknownLayout, |_| true, |how| how.needs_layout)?;
+        refuse(
+            Cause::Padding,
+            |how| how.moves_padding,
+            |how| how.moves_padding,
+        )?;
+        refuse(
+            Cause::CopiedBytes,
+            |how| how.copies,
+            |how| how.copies || how.reinterprets || how.stores,
+        )?;
+        refuse(Cause::CopiedBytes, |how| how.reinterprets, |how| how.copies)
     }
 }
 

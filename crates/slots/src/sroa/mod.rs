@@ -19,14 +19,18 @@
 //! If the pointer goes into a choice among pointers, the allocation may first `unfold` the accesses
 //! through that.
 //!
+//! Bytes that are only copied through a slot cannot become a value, so `forward` tries to lead the
+//! copies past it.
+//!
 //! Cutting a copy tells the slot at its other end where to split, so that slot is looked at again.
 //! When no slot is left to look at, the pieces are promoted, and it all starts over for the slots
 //! whose blockers that changed.
 
+mod carriers;
 mod follow;
+mod forward;
 mod partition;
 mod rewire;
-
 mod unfold;
 
 use std::collections::VecDeque;
@@ -39,8 +43,8 @@ use rustc_hash::FxHasher;
 
 use self::follow::{Reach, Subject};
 use self::partition::Partition;
-
 pub use self::unfold::Surroundings;
+use crate::hazards::Hazards;
 use crate::{Cause, Content, Interfaces, Mem2Reg, Piece, Promotion, Refusal};
 use inreg_ir::Users;
 
@@ -53,6 +57,11 @@ const MOST_GENERATIONS: u32 = 24;
 /// Looking at a slot with more accessors after each change to one of them would take quadratic
 /// time.
 const HUB_ACCESSORS: usize = 64;
+
+/// Slots that are made of copies of smaller ones could double the code at each level. Splitting
+/// stops once it has built this many ops for each that the function had, and `SPARE_OPS` more.
+const GROWTH: usize = 64;
+const SPARE_OPS: usize = 1 << 16;
 
 /// What became of the slots of a function.
 #[derive(Clone, Debug, Default)]
@@ -73,6 +82,13 @@ pub struct Destructuring {
 }
 
 define_id!(struct Slot);
+
+/// Whether mem2reg runs before anything has been split.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Round {
+    First,
+    Later,
+}
 
 #[derive(Clone, Copy)]
 struct Obstacle {
@@ -136,6 +152,9 @@ pub struct Sroa {
     built: Vec<Op>,
     is_built: IdMap<Op, ()>,
     dead: DeadCode,
+    hazards: Hazards,
+    /// The number of ops in the body at which splitting stops.
+    op_limit: usize,
     outcome: Destructuring,
 }
 
@@ -156,13 +175,13 @@ impl Sroa {
             return Destructuring::default();
         };
         self.collect(body, interfaces, function);
-        self.promote(body, interfaces, function, true);
+        self.promote(body, function, symbols, Round::First);
         for _ in 0..MOST_ROUNDS {
             if self.queue.is_empty() {
                 break;
             }
             self.split(body, interfaces, function, symbols);
-            self.promote(body, interfaces, function, false);
+            self.promote(body, function, symbols, Round::Later);
         }
         self.drop_unneeded(body, function);
         self.conclude()
@@ -191,7 +210,11 @@ impl Sroa {
         self.copied.clear();
         self.queue.clear();
         self.reach.owners.clear();
+        self.partition.carriers.clear();
+        self.hazards = Hazards::default();
+        self.op_limit = body.op_count() + SPARE_OPS;
         for op in body.walk(function).skip(1) {
+            self.op_limit += GROWTH;
             if interfaces.allocation(body, op).is_some()
                 || interfaces.destructurable(body, op).is_some()
             {
@@ -246,13 +269,11 @@ impl Sroa {
     }
 
     /// Runs mem2reg, and queues the slots that may now be split.
-    fn promote(
-        &mut self,
-        body: &mut Body<'_>,
-        interfaces: &Interfaces,
-        function: Op,
-        is_first: bool,
-    ) {
+    fn promote(&mut self, body: &mut Body<'_>, function: Op, symbols: &Symbols, round: Round) {
+        let interfaces = body
+            .cx()
+            .extension::<Interfaces>()
+            .expect("`run` found them");
         let is_due = |candidate: &&Candidate| matches!(candidate.state, State::Promotable);
         if self.slots.values().any(|candidate| is_due(&candidate)) {
             // mem2reg follows a chain of slots that hold each other's addresses in one run.
@@ -265,7 +286,9 @@ impl Sroa {
                 .values()
                 .filter(|candidate| is_due(candidate) || is_waiting(candidate));
             let offered: Vec<Op> = offered.map(|candidate| candidate.allocation).collect();
-            let promotion = self.mem2reg.promote(body, function, &offered);
+            let promotion = self
+                .mem2reg
+                .promote_with(body, function, &offered, Some(symbols));
             self.outcome.promotion.merges += promotion.merges;
             self.outcome.changed |= !promotion.promoted.is_empty();
             for slot in promotion
@@ -284,7 +307,9 @@ impl Sroa {
                 let slot = self.by_allocation.get(allocation).expect("it was offered");
                 match self.slots[slot].state {
                     State::Blocked(_) | State::Queued => {}
-                    _ if is_first && interfaces.destructurable(body, allocation).is_some() => {
+                    _ if round == Round::First
+                        && interfaces.destructurable(body, allocation).is_some() =>
+                    {
                         self.enqueue(slot)
                     }
                     _ => self.slots[slot].state = State::Kept(Obstacle { cause, blocker }),
@@ -320,7 +345,7 @@ impl Sroa {
             .or_else(|| self.hubs.pop_front())
         {
             if matches!(self.slots[slot].state, State::Queued | State::Deferred) {
-                self.attempt(body, interfaces, symbols, slot);
+                self.attempt(body, interfaces, function, symbols, slot);
             }
         }
         if self.outcome.changed {
@@ -342,6 +367,7 @@ impl Sroa {
         &mut self,
         body: &mut Body<'_>,
         interfaces: &Interfaces,
+        function: Op,
         symbols: &Symbols,
         id: Slot,
     ) {
@@ -356,7 +382,9 @@ impl Sroa {
             .expect("only such slots are queued");
         body.refresh(allocation);
         let slot = match interface.slot(body, allocation) {
-            _ if generation > MOST_GENERATIONS => Err(Cause::TooManyPieces),
+            _ if generation > MOST_GENERATIONS || body.op_count() > self.op_limit => {
+                Err(Cause::TooManyPieces)
+            }
             _ if body
                 .parent(allocation)
                 .is_some_and(|parent| body.has(parent, Traits::GRAPH)) =>
@@ -378,6 +406,12 @@ impl Sroa {
                 );
             }
         };
+        if let Err((blocker, cause)) =
+            self.hazards
+                .check(body, function, Some(symbols), slot.memory.pointer)
+        {
+            return self.block(body, id, Obstacle { cause, blocker });
+        }
         let subject = Subject {
             interfaces,
             symbols,
@@ -409,7 +443,13 @@ impl Sroa {
             {
                 self.rewire(body, interface, subject);
             }
-        } else if let Err(obstacle) = self.partition.make(body, interface, subject, &self.reach) {
+            return;
+        }
+        let planned = self.partition.make(body, interface, subject, &self.reach);
+        if self.partition.keeps_copied_bytes && self.forward_copies(body, subject) {
+            return;
+        }
+        if let Err(obstacle) = planned {
             self.slots[id].state = State::Whole(obstacle);
             self.slots[id].fingerprint = fingerprint(body, obstacle.blocker);
         } else if self.is_plain(body, subject) {

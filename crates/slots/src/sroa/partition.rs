@@ -16,6 +16,7 @@ use inreg_ir::{Body, Type};
 use smallvec::SmallVec;
 
 use super::Obstacle;
+use super::carriers::Carriers;
 use super::follow::{Reach, Subject};
 use crate::{Cause, Cohesion, Content, DestructurableAllocation, Slice};
 
@@ -37,12 +38,15 @@ pub(super) struct Partition {
     /// Whether some piece is both copied into and out of. Splitting the other memory first may tell
     /// its type.
     pub(super) passes_through: bool,
+    /// Whether some range cannot be a value because of the copies into it or out of it.
+    pub(super) keeps_copied_bytes: bool,
     /// The indices of the slices that count.
     slices: Vec<usize>,
     whole: Vec<Range<u64>>,
     cuts: Vec<u64>,
     /// For each range between two cuts, by its index, the slices that overlap it.
     overlaps: Vec<(usize, usize)>,
+    pub(super) carriers: Carriers,
 }
 
 impl Partition {
@@ -53,11 +57,13 @@ impl Partition {
         subject: Subject<'_>,
         reach: &Reach,
     ) -> Result<(), Obstacle> {
+        self.passes_through = false;
+        self.keeps_copied_bytes = false;
         self.select_slices(reach);
         self.cut(reach);
         self.find_overlaps(reach)?;
         self.pieces.clear();
-        self.passes_through = false;
+        let is_all_or_nothing = !allocation.allows_memory_pieces();
         for overlaps in self.overlaps.chunk_by(|a, b| a.0 == b.0) {
             let range = self.cuts[overlaps[0].0]..self.cuts[overlaps[0].0 + 1];
             let slices: SmallVec<[&Slice; 16]> = overlaps
@@ -105,10 +111,22 @@ impl Partition {
             {
                 continue;
             }
+            self.keeps_copied_bytes |=
+                element_type.is_err_and(|obstacle| obstacle.cause == Cause::CopiedBytes);
             self.passes_through |= is_copied(true) && is_copied(false);
             match (element_type, self.pieces.last_mut()) {
                 (Err(_), _) if !is_needed => {}
-                (Err(obstacle), _) if !allocation.allows_memory_pieces() => return Err(obstacle),
+                (Err(obstacle), _)
+                    if is_all_or_nothing
+                        || !allocation.can_stay_in_memory(
+                            body,
+                            subject.allocation,
+                            &range,
+                            &slices,
+                        ) =>
+                {
+                    return Err(obstacle);
+                }
                 // Nothing is gained by cutting an access between two pieces that both stay in
                 // memory.
                 (
@@ -127,6 +145,9 @@ impl Partition {
                     element_type,
                 }),
             }
+        }
+        if is_all_or_nothing {
+            self.carriers.check(body, subject, reach, &self.pieces)?;
         }
         match &*self.pieces {
             [

@@ -1,12 +1,20 @@
 //! Sizes, alignments and offsets of LLVM's types, by LLVM's rules.
 //!
-//! A module states its layout as an `llvm.data_layout` string or a `dlti.dl_spec`. What it leaves
-//! out has the defaults of LLVM IR, as after translation. Each specification is read once per
-//! context and each aggregate is measured once, so a query takes constant time and no lock.
+//! A module states its layout as an `llvm.data_layout` string or a `dlti.dl_spec`. What that leaves
+//! out has the defaults of LLVM IR, as after translation. A module that states none has the layout
+//! of its `llvm.target_triple`.
+//!
+//! With neither, the layout is unknown. Queries then answer for a stand-in, in which no type is
+//! smaller or less aligned than on any target, and a pass must ask what it
+//! [may rely on](DataLayout::knows_sizes).
+//!
+//! Each specification is read once per context and each aggregate is measured once, so a query
+//! takes constant time and no lock.
 
 mod spec;
 #[cfg(test)]
 mod tests;
+mod triples;
 
 use std::sync::OnceLock;
 
@@ -15,7 +23,11 @@ use inreg_ir::{Attr, Body, Context, Name, Op, Type};
 use smallvec::SmallVec;
 
 use self::spec::Spec;
-use super::LlvmType;
+pub use self::triples::layout_of_triple;
+use super::{LlvmType, dlti, names};
+
+/// The stand-in for an unknown layout.
+const WIDEST: &str = "e-i64:64-i128:128-i256:256-f80:128";
 
 /// The layout in force somewhere. A query gives `None` for a type that has no size, whose size
 /// depends on `vscale`, or whose size in bits does not fit 64 bits.
@@ -29,14 +41,17 @@ pub struct DataLayout<'cx> {
 #[derive(Default)]
 pub(super) struct Layouts {
     known: boxcar::Vec<Known>,
-    /// The attributes that can state one, the preferred first.
-    keys: OnceLock<[Name; 2]>,
+    /// The attributes that can state one, the preferred first, and that of the triple.
+    keys: OnceLock<[Name; 3]>,
 }
 
 struct Known {
     /// The attributes that state it, the outermost last.
     stated: SmallVec<[Attr; 2]>,
+    triple: Option<Attr>,
     spec: Spec,
+    knows_sizes: bool,
+    knows_byte_order: bool,
     /// By type id, in chunks that double in length.
     aggregates: [OnceLock<Box<[Cached]>>; 33],
 }
@@ -52,11 +67,17 @@ struct Aggregate {
 struct Extent {
     bits: u64,
     align: u64,
+    /// See [`DataLayout::is_portable`].
+    is_portable: bool,
 }
 
 impl Extent {
     fn alloc_size(self) -> Option<u64> {
         self.bits.div_ceil(8).checked_next_multiple_of(self.align)
+    }
+
+    fn is_portable_element(self) -> bool {
+        self.is_portable && self.alloc_size() == Some(self.bits.div_ceil(8))
     }
 }
 
@@ -65,31 +86,53 @@ impl Layouts {
         cx.extension().expect("the llvm dialect is registered")
     }
 
-    fn stated_by(&self, cx: &Context, stated: &[Attr]) -> &Known {
-        let is_it = |known: &&Known| known.stated.iter().eq(stated);
+    fn stated_by(&self, cx: &Context, stated: &[Attr], triple: Option<Attr>) -> &Known {
+        let is_it = |known: &&Known| known.triple == triple && known.stated.iter().eq(stated);
         let mut all = self.known.iter().map(|(_, known)| known);
         self.known
             .get(0)
             .filter(is_it)
             .or_else(|| all.find(is_it))
-            .unwrap_or_else(|| {
-                let mut spec = Spec::default();
-                for &attr in stated.iter().rev() {
-                    _ = spec.refine(cx, attr);
-                }
-                let aggregates = [const { OnceLock::new() }; 33];
-                &self.known[self.known.push(Known {
-                    stated: stated.into(),
-                    spec,
-                    aggregates,
-                })]
-            })
+            .unwrap_or_else(|| &self.known[self.known.push(Known::read(cx, stated, triple))])
+    }
+}
+
+impl Known {
+    fn read(cx: &Context, stated: &[Attr], triple: Option<Attr>) -> Self {
+        let keys = || {
+            stated
+                .iter()
+                .flat_map(|&attr| dlti::entries(cx, attr))
+                .map(|(key, _)| key)
+        };
+        // A table may be about other things, such as the width of `index`.
+        let states_sizes = stated
+            .iter()
+            .any(|&attr| cx.as_string(attr).is_some_and(|text| !text.is_empty()))
+            || keys().any(|key| cx.as_type(key).is_some_and(|ty| ty != Type::INDEX));
+        let of_triple = triple.and_then(|triple| layout_of_triple(cx.as_string(triple)?));
+        let mut spec = Spec::default();
+        if !states_sizes {
+            spec.refine_by_string(of_triple.unwrap_or(WIDEST).as_bytes())
+                .expect("the built-in layouts are well formed");
+        }
+        for &attr in stated.iter().rev() {
+            _ = spec.refine(cx, attr);
+        }
+        let knows_sizes = states_sizes || of_triple.is_some();
+        Self {
+            stated: stated.into(),
+            triple,
+            spec,
+            knows_sizes,
+            knows_byte_order: knows_sizes
+                || keys().any(|key| cx.as_string(key) == Some(spec::ENDIANNESS)),
+            aggregates: [const { OnceLock::new() }; 33],
+        }
     }
 }
 
 impl<'cx> DataLayout<'cx> {
-    /// The attribute that states a layout as a string.
-    pub const STRING_ATTR: &'static str = "llvm.data_layout";
     /// The attribute that states a layout as a table.
     pub const SPEC_ATTR: &'static str = "dlti.dl_spec";
 
@@ -97,44 +140,68 @@ impl<'cx> DataLayout<'cx> {
     pub fn of(body: &Body<'cx>, op: Op) -> Self {
         let cx = body.cx();
         let layouts = Layouts::of(cx);
-        let [preferred, other] = *layouts
-            .keys
-            .get_or_init(|| [Self::STRING_ATTR, Self::SPEC_ATTR].map(|key| cx.name(key)));
+        let [string, table, triple_key] = *layouts.keys.get_or_init(|| {
+            [names::DATA_LAYOUT, Self::SPEC_ATTR, names::TARGET_TRIPLE].map(|key| cx.name(key))
+        });
         let mut stated = SmallVec::<[Attr; 2]>::new();
+        let mut triple = None;
         let mut scope = Some(op);
         let mut outer = body.outer();
         while let Some(attrs) = scope
             .map(|op| body.attrs(op))
             .or_else(|| Some(&outer.take()?.attrs))
         {
-            if let Some(first) = attrs
-                .iter()
-                .position(|attr| attr.name == preferred || attr.name == other)
-            {
-                stated.push(
-                    attrs[first..]
-                        .iter()
-                        .find(|attr| attr.name == preferred)
-                        .unwrap_or(&attrs[first])
-                        .value,
-                );
+            let mut own = None;
+            for attr in attrs {
+                if attr.name == string || (attr.name == table && own.is_none()) {
+                    own = Some(attr.value);
+                } else if attr.name == triple_key {
+                    triple = Some(attr.value);
+                }
             }
-            scope = scope.and_then(|op| body.parent(op));
+            // A nested module for another target does not inherit the layout around it.
+            stated.extend(own);
+            scope = scope
+                .filter(|_| triple.is_none())
+                .and_then(|op| body.parent(op));
+            outer = outer.filter(|_| triple.is_none());
         }
         Self {
             cx,
-            known: layouts.stated_by(cx, &stated),
+            known: layouts.stated_by(cx, &stated, triple),
         }
     }
 
-    /// The layout that strings or `#dlti.dl_spec`s state, each refining those after it. None is the
-    /// default layout. Malformed parts are skipped: see [`check_string`](Self::check_string).
+    /// The layout that strings or `#dlti.dl_spec`s state, each refining those after it. With none,
+    /// it is unknown. Malformed parts are skipped: see [`check_string`](Self::check_string).
     #[doc(hidden)]
     pub fn stated_by(cx: &'cx Context, stated: &[Attr]) -> Self {
         Self {
             cx,
-            known: Layouts::of(cx).stated_by(cx, stated),
+            known: Layouts::of(cx).stated_by(cx, stated, None),
         }
+    }
+
+    /// Whether sizes and alignments are the target's. If not, only those of
+    /// [portable](Self::is_portable) types may be relied on, and no alignment.
+    pub fn knows_sizes(self) -> bool {
+        self.known.knows_sizes
+    }
+
+    /// Whether [`is_big_endian`](Self::is_big_endian) answers for the target.
+    pub fn knows_byte_order(self) -> bool {
+        self.known.knows_byte_order
+    }
+
+    /// For an unknown layout: whether a type has the same size, with its members at the same
+    /// offsets, on every target. It then holds no pointer, and needs no padding at any alignment.
+    pub fn is_portable(self, ty: Type) -> bool {
+        self.extent(ty).is_some_and(|extent| extent.is_portable)
+    }
+
+    /// Whether an array of the type is portable too, which one of `i24` is not.
+    pub fn is_portable_element(self, ty: Type) -> bool {
+        self.extent(ty).is_some_and(Extent::is_portable_element)
     }
 
     /// Says what is wrong with a layout string such as `e-p:64:64`.
@@ -201,23 +268,27 @@ impl<'cx> DataLayout<'cx> {
         let float = |bits| Extent {
             bits,
             align: spec.float_align(bits),
+            is_portable: true,
         };
         Some(match LlvmType::of(self.cx, ty) {
             LlvmType::Int(width) => Extent {
                 bits: width.into(),
                 align: spec.int_align(width.into()),
+                is_portable: true,
             },
             LlvmType::Float(kind) => float(kind.width().into()),
             LlvmType::PpcFp128 => float(128),
             LlvmType::X86Amx => Extent {
                 bits: 8192,
                 align: 64,
+                is_portable: true,
             },
             LlvmType::Pointer { space, .. } => {
                 let pointer = spec.pointer(space);
                 Extent {
                     bits: pointer.bits.into(),
                     align: pointer.align,
+                    is_portable: false,
                 }
             }
             LlvmType::Vector {
@@ -229,6 +300,7 @@ impl<'cx> DataLayout<'cx> {
                 Extent {
                     bits,
                     align: spec.vector_align(bits),
+                    is_portable: self.is_portable(element),
                 }
             }
             LlvmType::Array { .. } | LlvmType::Struct { .. } => self.aggregate(ty)?.extent,
@@ -248,9 +320,11 @@ impl<'cx> DataLayout<'cx> {
     }
 
     fn measure(self, ty: Type) -> Option<Aggregate> {
+        let mut is_portable = true;
         let (bytes, align, field_offsets) = match LlvmType::of(self.cx, ty) {
             LlvmType::Array { count, element } => {
                 let element = self.extent(element)?;
+                is_portable = element.is_portable_element();
                 (
                     element.alloc_size()?.checked_mul(count)?,
                     element.align,
@@ -265,6 +339,7 @@ impl<'cx> DataLayout<'cx> {
                     let field = self.extent(field)?;
                     let align = if packed { 1 } else { field.align };
                     let offset = end.checked_next_multiple_of(align)?;
+                    is_portable &= field.is_portable_element() && offset == end;
                     offsets.push(offset);
                     end = offset.checked_add(field.alloc_size()?)?;
                     strictest = strictest.max(align);
@@ -274,6 +349,7 @@ impl<'cx> DataLayout<'cx> {
                 } else {
                     strictest.max(self.known.spec.struct_align)
                 };
+                is_portable &= end.is_multiple_of(strictest);
                 (end.checked_next_multiple_of(strictest)?, align, offsets)
             }
             _ => return None,
@@ -282,6 +358,7 @@ impl<'cx> DataLayout<'cx> {
             extent: Extent {
                 bits: bytes.checked_mul(8)?,
                 align,
+                is_portable,
             },
             field_offsets: field_offsets.into(),
         })

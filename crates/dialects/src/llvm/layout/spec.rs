@@ -5,6 +5,9 @@ use inreg_ir::{Attr, Context, TypeKind, Verdict, ensure};
 
 use crate::llvm::{LlvmType, dlti};
 
+/// The key of a `#dlti.dl_spec` that gives the byte order.
+pub(super) const ENDIANNESS: &[u8] = b"dlti.endianness";
+
 #[derive(Clone, Copy)]
 pub(super) struct PointerSpec {
     space: u32,
@@ -247,7 +250,7 @@ impl Spec {
             cx.as_string(key),
             cx.as_type(key).map(|ty| (cx.ty(ty), LlvmType::of(cx, ty))),
         ) {
-            (Some(b"dlti.endianness"), _) => self.big_endian = cx.as_string(value) == Some(b"big"),
+            (Some(ENDIANNESS), _) => self.big_endian = cx.as_string(value) == Some(b"big"),
             (Some(b"dlti.legal_int_widths"), _) => {
                 self.legal_int_widths = numbers.into_iter().map(width).collect::<Result<_, _>>()?;
             }

@@ -81,7 +81,7 @@ fn structs_are_padded_unless_packed() {
     for (text, ty, offsets, expected) in [
         (X86_64, padded, [0, 8, 16], [192, 24, 24, 8]),
         (X86_64, packed, [0, 1, 9], [104, 13, 13, 1]),
-        ("", padded, [0, 4, 12], [128, 16, 16, 4]),
+        ("e", padded, [0, 4, 12], [128, 16, 16, 4]),
         ("i64:64-a:128", padded, [0, 8, 16], [192, 24, 32, 16]),
     ] {
         assert_eq!(layout(cx, text).field_offsets(ty), Some(&offsets[..]));
@@ -130,8 +130,8 @@ fn deep_and_widely_shared_types_are_measured_once() {
         LlvmType::Array { count: 1, element }.intern(cx)
     });
     let doubled = (0..50).fold(Type::I8, |half, _| structure(cx, false, &[half, half]));
-    assert_eq!(layout(cx, "").alloc_size(deep), Some(4));
-    assert_eq!(layout(cx, "").alloc_size(doubled), Some(1 << 50));
+    assert_eq!(layout(cx, "e").alloc_size(deep), Some(4));
+    assert_eq!(layout(cx, "e").alloc_size(doubled), Some(1 << 50));
 }
 
 #[test]
@@ -186,4 +186,18 @@ fn malformed_strings() {
     ] {
         assert!(DataLayout::check_string(text.as_bytes()).is_err(), "{text}");
     }
+}
+
+#[test]
+fn only_types_without_pointers_and_padding_are_portable() {
+    let cx = &crate::context();
+    let unknown = DataLayout::stated_by(cx, &[]);
+    assert!(!unknown.knows_sizes() && !unknown.knows_byte_order());
+    let pair = |a, b| structure(cx, false, &[a, b]);
+    assert!(unknown.is_portable(pair(Type::I32, Type::F32)));
+    assert!(unknown.is_portable(structure(cx, true, &[Type::I8, Type::I64])));
+    assert!(!unknown.is_portable(pair(Type::I32, Type::I64)));
+    assert!(!unknown.is_portable(pair(Type::I64, Type::I32)));
+    assert!(unknown.is_portable(cx.int_type(24)));
+    assert!(!unknown.is_portable_element(cx.int_type(24)));
 }

@@ -14,9 +14,12 @@ use inreg_slots::{
 };
 use smallvec::SmallVec;
 
-use super::addresses::{Place, common, inside, integer, is_undefined, stated_alignment, undef};
-use super::grains::{Grains, cast};
+use super::super::build::{cast, integer, undef};
+use super::addresses::{Place, common, inside, is_undefined, stated_alignment};
 use super::intrinsics::fill;
+use super::portable::{self, Extent};
+use super::values::PieceValues;
+use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 
 /// An aggregate with more members than this, at all levels, is accessed whole.
@@ -91,12 +94,15 @@ pub(super) fn address_and_type(body: &Body<'_>, op: Op) -> (usize, Type) {
 }
 
 pub(super) fn is_volatile(body: &Body<'_>, op: Op) -> bool {
-    body.attr(op, "volatile_").is_some()
+    llvm::LoadOrStoreLike::new(body, op).volatile()
 }
 
-fn is_divisible(cx: &Context, ty: Type) -> bool {
-    cx.int_width(ty)
-        .is_some_and(|width| width % 8 == 0 && width <= MOST_DIVISIBLE_BITS)
+/// Cutting an integer takes shifts, which depend on the byte order.
+fn is_divisible(cx: &Context, layout: DataLayout<'_>, ty: Type) -> bool {
+    layout.knows_byte_order()
+        && cx
+            .int_width(ty)
+            .is_some_and(|width| width % 8 == 0 && width <= MOST_DIVISIBLE_BITS)
 }
 
 #[derive(Clone)]
@@ -119,6 +125,7 @@ impl SafeSlotAccess for LoadOrStore {
             _ => return Err(Cause::Escapes),
         };
         let length = layout.store_size(ty).ok_or(Cause::TypeMismatch)?;
+        portable::check(body, layout, access, address, Extent::Value(ty))?;
         let range = inside(offset, length, access.slot.size);
         let fits = range.end - range.start == length;
         if is_volatile(body, op) {
@@ -145,7 +152,7 @@ impl SafeSlotAccess for LoadOrStore {
         }
         for leaf in leaves(cx, layout, ty).iter().filter(|_| !range.is_empty()) {
             let bytes = leaf.bytes(layout, &range);
-            let divisible = is_divisible(cx, leaf.ty);
+            let divisible = is_divisible(cx, layout, leaf.ty);
             let range = common(&bytes, &range);
             if !divisible && !range.is_empty() && range != bytes {
                 return Err(Cause::OutOfBounds);
@@ -187,9 +194,9 @@ impl DestructurableAccessor for LoadOrStore {
     ) -> Option<Value> {
         let cx = builder.cx();
         let op = access.op;
-        let grains = Grains::at(builder.body, access.allocation);
+        let values = PieceValues::at(builder.body, access.allocation);
         let ty = address_and_type(builder.body, op).1;
-        let layout = grains.layout;
+        let layout = values.layout;
         let length = layout.store_size(ty).expect("it had slices");
         let range = inside(access.operands[0].1.offset, length, access.slot.size);
         let stored = (builder.body.kind(op) == llvm::STORE).then(|| builder.body.operands(op)[0]);
@@ -205,7 +212,7 @@ impl DestructurableAccessor for LoadOrStore {
             }
             _ => {}
         }
-        let rewiring = Rewiring { grains, pieces, op };
+        let rewiring = Rewiring { values, pieces, op };
         let Some(value) = stored else {
             let mut whole = None;
             for leaf in leaves(cx, layout, ty) {
@@ -213,21 +220,16 @@ impl DestructurableAccessor for LoadOrStore {
                 if leaf.position.is_empty() {
                     return Some(member);
                 }
-                let operands = [whole.unwrap_or_else(|| undef(builder, ty)), member];
-                let position = cx.dense_array_attr(Type::I64, leaf.position);
+                let so_far = whole.unwrap_or_else(|| undef(builder, ty));
                 whole = Some(
-                    builder
-                        .op(llvm::INSERTVALUE)
-                        .operands(&operands)
-                        .attr("position", position)
-                        .value(ty),
+                    llvm::InsertvalueOp::build(builder, so_far, member, &leaf.position).value(ty),
                 );
             }
             return Some(whole.unwrap_or_else(|| undef(builder, ty)));
         };
         if is_undefined(builder.body, value) {
             let byte = undef(builder, Type::I8);
-            fill(builder, grains, pieces, op, &range, byte);
+            fill(builder, values, pieces, op, &range, byte);
             return None;
         }
         for leaf in leaves(cx, layout, ty) {
@@ -247,31 +249,24 @@ fn member(builder: &mut Builder<'_, '_>, aggregate: Value, leaf: &Leaf) -> Value
     if leaf.position.is_empty() {
         return aggregate;
     }
-    let position = builder
-        .cx()
-        .dense_array_attr(Type::I64, leaf.position.iter().copied());
     let mut earlier = aggregate;
     for _ in 0..MOST_STEPS {
         let body = &mut *builder.body;
-        let Some(insert) = body
-            .defining_op(earlier)
-            .filter(|&op| body.kind(op) == llvm::INSERTVALUE)
-        else {
+        let Some(op) = body.defining_op(earlier) else {
             break;
         };
-        body.refresh(insert);
-        if body.attr(insert, "position") == Some(position) {
-            return body.operands(insert)[1];
-        } else if super::is_aggregate(body.cx(), body.ty(body.operands(insert)[1])) {
+        body.refresh(op);
+        let Some(insert) = llvm::InsertvalueOp::of(body, op) else {
+            break;
+        };
+        if insert.position()[..] == leaf.position[..] {
+            return insert.value();
+        } else if super::is_aggregate(body.cx(), body.ty(insert.value())) {
             break;
         }
-        earlier = body.operands(insert)[0];
+        earlier = insert.container();
     }
-    builder
-        .op(llvm::EXTRACTVALUE)
-        .operands(&[aggregate])
-        .attr("position", position)
-        .value(leaf.ty)
+    llvm::ExtractvalueOp::build(builder, aggregate, &leaf.position).value(leaf.ty)
 }
 
 /// Builds the same access, at another place.
@@ -289,20 +284,29 @@ pub(super) fn relocate(
     }
     operands[address] = place.pointer;
     let body = &mut *builder.body;
-    let alignment = place.alignment.min(stated_alignment(body, layout, op, ty));
+    let promised = stated_alignment(body, layout, op, ty);
     // An invariant group is a promise about the pointer that the access had.
+    let dropped = [
+        llvm::LoadOp::ALIGNMENT,
+        llvm::LoadOp::INVARIANT_GROUP,
+        ll::INVARIANT_GROUP,
+    ];
     let is_kept = |attr: &&NamedAttr| {
-        !matches!(
-            cx.bytes(attr.name),
-            b"alignment" | b"invariantGroup" | b"!invariant.group"
-        )
+        !dropped
+            .iter()
+            .any(|name| name.as_bytes() == cx.bytes(attr.name))
     };
     let mut attrs: SmallVec<[NamedAttr; 4]> =
         body.attrs(op).iter().filter(is_kept).copied().collect();
-    attrs.push(NamedAttr {
-        name: cx.name("alignment"),
-        value: cx.int_attr(Type::I64, alignment as i64),
-    });
+    // Without a layout, the default alignment is no number that could be written down.
+    let is_known =
+        layout.knows_sizes() || llvm::LoadOrStoreLike::new(body, op).alignment().is_some();
+    if is_known || place.alignment < promised {
+        attrs.push(NamedAttr {
+            name: cx.name(llvm::LoadOp::ALIGNMENT),
+            value: cx.int_attr(Type::I64, place.alignment.min(promised) as i64),
+        });
+    }
     let results = &[ty][..body.results(op).len()];
     let parts = NewOp {
         location: builder.location,
@@ -318,7 +322,7 @@ pub(super) fn relocate(
 
 /// The accesses to leaves that take the place of `op`.
 struct Rewiring<'a> {
-    grains: Grains<'a>,
+    values: PieceValues<'a>,
     pieces: Pieces<'a>,
     op: Op,
 }
@@ -331,14 +335,14 @@ impl Rewiring<'_> {
             let part_type = if range == bytes {
                 ty
             } else {
-                self.grains.integer_type(range.end - range.start)
+                self.values.integer_type(range.end - range.start)
             };
             let part = match piece.element_type {
-                Some(_) => self.grains.read(builder, piece, &range),
-                None => Place::in_piece(builder, self.grains.layout, piece, range.start)
+                Some(_) => self.values.read(builder, piece, &range),
+                None => Place::in_piece(builder, self.values.layout, piece, range.start)
                     .load(builder, part_type, self.op),
             };
-            let part = self.grains.convert(builder, part, part_type);
+            let part = self.values.convert(builder, part, part_type);
             let mut part = cast(builder, llvm::ZEXT, part, ty);
             if let shift @ 1.. = self.shift(&bytes, &range) {
                 let shift = integer(builder, ty, shift);
@@ -360,8 +364,8 @@ impl Rewiring<'_> {
                 self.part_of(builder, value, &bytes, &range)
             };
             match piece.element_type {
-                Some(_) => self.grains.write(builder, piece, &range, part),
-                None => Place::in_piece(builder, self.grains.layout, piece, range.start)
+                Some(_) => self.values.write(builder, piece, &range, part),
+                None => Place::in_piece(builder, self.values.layout, piece, range.start)
                     .store(builder, part, self.op),
             }
         }
@@ -374,7 +378,7 @@ impl Rewiring<'_> {
         bytes: &Range<u64>,
         part: &Range<u64>,
     ) -> Value {
-        let ty = self.grains.integer_type(part.end - part.start);
+        let ty = self.values.integer_type(part.end - part.start);
         let shift = self.shift(bytes, part);
         if let Some(known) = builder.body.int_constant_of(whole) {
             return integer(builder, ty, known >> shift.min(63));
@@ -391,7 +395,7 @@ impl Rewiring<'_> {
 
     /// How many bits of an integer are below a part of it.
     fn shift(&self, whole: &Range<u64>, part: &Range<u64>) -> i64 {
-        8 * if self.grains.layout.is_big_endian() {
+        8 * if self.values.layout.is_big_endian() {
             whole.end - part.end
         } else {
             part.start - whole.start

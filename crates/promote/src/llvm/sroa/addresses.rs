@@ -5,21 +5,20 @@ use std::ops::Range;
 use inreg_ir::{Body, Builder, Context, Op, Type, Value};
 use inreg_slots::Piece;
 
+use super::super::build::integer;
 use inreg_dialects::llvm::{self, DataLayout, GepIndex, LlvmType};
-
-/// `inbounds`, which implies `nusw`.
-const INBOUNDS: i64 = 3;
+use inreg_dialects::{Build, ll};
 
 /// The alias and loop metadata that holds for every part of an access, as MLIR and LLVM IR name it.
 /// Type-based metadata does not.
 const SCOPES: [&str; 7] = [
-    "alias_scopes",
-    "noalias_scopes",
-    "access_groups",
-    "!alias.scope",
-    "!noalias",
-    "!llvm.access.group",
-    "!llvm.mem.parallel_loop_access",
+    llvm::LoadOp::ALIAS_SCOPES,
+    llvm::LoadOp::NOALIAS_SCOPES,
+    llvm::LoadOp::ACCESS_GROUPS,
+    ll::ALIAS_SCOPE,
+    ll::NO_ALIAS,
+    ll::ACCESS_GROUP,
+    ll::PARALLEL_LOOP_ACCESS,
 ];
 
 /// A pointer, and the alignment that it is known to have.
@@ -35,10 +34,13 @@ impl Place {
         let alloca = body
             .defining_op(pointer)
             .expect("it is the result of an alloca");
-        Self {
-            pointer,
-            alignment: alloca_alignment(body, layout, alloca),
-        }
+        let is_known = layout.knows_sizes() || llvm::AllocaOp::new(body, alloca).alignment() > 0;
+        let alignment = if is_known {
+            alloca_alignment(body, layout, alloca)
+        } else {
+            1
+        };
+        Self { pointer, alignment }
     }
 
     /// Where a byte of the old slot is, in a piece that stays in memory.
@@ -57,23 +59,16 @@ impl Place {
         if offset == 0 {
             return self;
         }
-        let cx = builder.cx();
         let ty = builder.body.ty(self.pointer);
         let raw = i32::try_from(offset).ok();
         let wide = raw
             .is_none()
             .then(|| integer(builder, Type::I64, offset as i64));
-        let pointer = (builder
-            .op(llvm::GETELEMENTPTR)
-            .operands(&[self.pointer])
-            .group(wide.as_slice()))
-        .attr(
-            "rawConstantIndices",
-            cx.dense_array_attr(Type::I32, [raw.unwrap_or(GepIndex::DYNAMIC).into()]),
-        )
-        .attr("elem_type", cx.type_attr(Type::I8))
-        .attr("noWrapFlags", cx.int_attr(Type::I32, INBOUNDS))
-        .value(ty);
+        let indices = [raw.unwrap_or(GepIndex::DYNAMIC).into()];
+        let pointer = llvm::GetelementptrOp::build(builder, self.pointer, &indices, Type::I8)
+            .dynamic_indices(wide.as_slice())
+            .no_wrap_flags(llvm::NoWrap::INBOUNDS)
+            .value(ty);
         Self {
             pointer,
             alignment: alignment_at(self.alignment, offset),
@@ -98,11 +93,8 @@ impl Place {
 
     /// Builds a load that is a part of the access `whole`.
     pub(super) fn load(self, builder: &mut Builder<'_, '_>, ty: Type, whole: Op) -> Value {
-        let alignment = builder.cx().int_attr(Type::I64, self.alignment as i64);
-        let load = builder
-            .op(llvm::LOAD)
-            .operands(&[self.pointer])
-            .attr("alignment", alignment)
+        let load = llvm::LoadOp::build(builder, self.pointer)
+            .alignment(self.alignment as i64)
             .build(&[ty]);
         inherit_scopes(builder.body, load, whole);
         builder.body.result(load)
@@ -110,11 +102,8 @@ impl Place {
 
     /// Builds a store that is a part of the access `whole`.
     pub(super) fn store(self, builder: &mut Builder<'_, '_>, value: Value, whole: Op) {
-        let alignment = builder.cx().int_attr(Type::I64, self.alignment as i64);
-        let store = builder
-            .op(llvm::STORE)
-            .operands(&[value, self.pointer])
-            .attr("alignment", alignment)
+        let store = llvm::StoreOp::build(builder, value, self.pointer)
+            .alignment(self.alignment as i64)
             .build(&[]);
         inherit_scopes(builder.body, store, whole);
     }
@@ -130,18 +119,6 @@ pub(super) fn inherit_scopes(body: &mut Body<'_>, part: Op, whole: Op) {
             body.set_attr(part, attr.name, Some(attr.value));
         }
     }
-}
-
-pub(super) fn integer(builder: &mut Builder<'_, '_>, ty: Type, value: i64) -> Value {
-    let value = builder.cx().int_attr(ty, value);
-    builder
-        .op(llvm::MLIR_CONSTANT)
-        .attr("value", value)
-        .value(ty)
-}
-
-pub(super) fn undef(builder: &mut Builder<'_, '_>, ty: Type) -> Value {
-    builder.op(llvm::MLIR_UNDEF).value(ty)
 }
 
 /// Whether writing the value leaves memory as good as never written.
@@ -187,7 +164,7 @@ pub(super) fn alignment_at(alignment: u64, offset: u64) -> u64 {
 /// The alignment that an `alloca`, a load or a store of type `ty` states, or else has by default.
 pub(super) fn stated_alignment(body: &Body<'_>, layout: DataLayout<'_>, op: Op, ty: Type) -> u64 {
     let stated = body
-        .int_attr(op, "alignment")
+        .int_attr(op, llvm::LoadOp::ALIGNMENT)
         .filter(|&alignment| alignment > 0);
     alignment_at(
         stated
@@ -203,8 +180,7 @@ pub(super) fn alloca_alignment(body: &Body<'_>, layout: DataLayout<'_>, alloca: 
 }
 
 pub(super) fn allocated_type(body: &Body<'_>, alloca: Op) -> Type {
-    body.type_attr(alloca, "elem_type")
-        .expect("the attribute is required")
+    llvm::AllocaOp::new(body, alloca).elem_type()
 }
 
 /// An integer constant, read as unsigned.
@@ -220,7 +196,10 @@ pub(super) fn unsigned(cx: &Context, constant: inreg_ir::Attr) -> Option<u64> {
 
 /// Small enough for its bits to be counted too.
 pub(super) fn alloca_size(body: &Body<'_>, layout: DataLayout<'_>, alloca: Op) -> Option<u64> {
-    let count = unsigned(body.cx(), body.constant_of(body.operands(alloca)[0])?)?;
+    let count = unsigned(
+        body.cx(),
+        body.constant_of(llvm::AllocaOp::new(body, alloca).array_size())?,
+    )?;
     layout
         .alloc_size(allocated_type(body, alloca))?
         .checked_mul(count)
@@ -234,17 +213,37 @@ pub(super) fn alloca(
     ty: Type,
     alignment: Option<u64>,
 ) -> Value {
-    let cx = builder.cx();
-    let pointer = builder.body.ty(builder.body.result(like));
-    let count = Some(builder.body.operands(like)[0])
-        .filter(|&count| builder.body.int_constant_of(count) == Some(1));
+    let like = llvm::AllocaOp::new(builder.body, like);
+    let pointer = builder.ty(like.res());
+    let count =
+        Some(like.array_size()).filter(|&count| builder.body.int_constant_of(count) == Some(1));
     let count = count.unwrap_or_else(|| integer(builder, Type::I32, 1));
-    let alignment = alignment.map(|alignment| cx.int_attr(Type::I64, alignment as i64));
-    let alloca = builder
-        .op(llvm::ALLOCA)
-        .operands(&[count])
-        .attr("elem_type", cx.type_attr(ty));
-    alloca.attr("alignment", alignment).value(pointer)
+    llvm::AllocaOp::build(builder, count, ty)
+        .alignment(alignment.unwrap_or(0) as i64)
+        .value(pointer)
+}
+
+/// The member of an aggregate that starts last at or before byte `offset`, and the offset in it.
+pub(super) fn member_at(
+    cx: &Context,
+    layout: DataLayout<'_>,
+    aggregate: Type,
+    offset: u64,
+) -> Option<(Type, u64)> {
+    match LlvmType::of(cx, aggregate) {
+        _ if offset >= layout.alloc_size(aggregate)? => None,
+        LlvmType::Array { element, .. } => {
+            Some((element, offset.checked_rem(layout.alloc_size(element)?)?))
+        }
+        LlvmType::Struct { fields, .. } => {
+            let offsets = layout.field_offsets(aggregate)?;
+            let index = offsets
+                .partition_point(|&start| start <= offset)
+                .checked_sub(1)?;
+            Some((fields[index], offset - offsets[index]))
+        }
+        _ => None,
+    }
 }
 
 /// The innermost member that is exactly `range`, in an array of `ty`.
@@ -261,19 +260,10 @@ pub(super) fn declared_type(
         if offset == 0 && length >= layout.store_size(ty)? {
             found = Some(ty);
         }
-        (ty, offset) = match LlvmType::of(cx, ty) {
-            LlvmType::Array { element, .. } => {
-                (element, offset.checked_rem(layout.alloc_size(element)?)?)
-            }
-            LlvmType::Struct { fields, .. } => {
-                let offsets = layout.field_offsets(ty)?;
-                let index = offsets
-                    .partition_point(|&start| start <= offset)
-                    .checked_sub(1)?;
-                (fields[index], offset - offsets[index])
-            }
-            _ => break,
+        let Some(inner) = member_at(cx, layout, ty, offset) else {
+            break;
         };
+        (ty, offset) = inner;
     }
     found
 }

@@ -1,5 +1,6 @@
 //! Calls that promise only to read through a pointer, and to keep no copy of it that can write.
 
+use inreg_dialects::llvm::{CallingLike, names};
 use inreg_ir::{Attr, Body, Context, NamedAttr};
 use inreg_slots::{Cause, Cohesion, Content, SafeSlotAccess, Slice, SlotAccess};
 
@@ -14,8 +15,8 @@ impl SafeSlotAccess for Call {
     ) -> Result<(), Cause> {
         let cx = body.cx();
         let op = access.op;
-        let name = body.attr(op, "callee");
-        let arguments = body.operand_group(op, "callee_operands").len();
+        let name = body.attr(op, CallingLike::CALLEE);
+        let arguments = CallingLike::new(body, op).callee_operands().len();
         let callee = name
             .and_then(|name| access.symbols.lookup(body, op, name))
             .map_or(&[][..], |callee| callee.attrs);
@@ -31,14 +32,14 @@ impl SafeSlotAccess for Call {
                     .flatten()
                     .find_map(|&promised| cx.field(promised, name))
             };
-            let only_reads = has("llvm.readonly")
-                .or_else(|| has("llvm.readnone"))
+            let only_reads = has(names::READ_ONLY)
+                .or_else(|| has(names::READ_NONE))
                 .is_some();
             let lets_go = || {
-                let captures = has("llvm.captures").and_then(|captures| cx.as_string(captures));
-                has("llvm.nocapture").is_some() || captures.is_some_and(captures_no_right_to_write)
+                let captures = has(names::CAPTURES).and_then(|captures| cx.as_string(captures));
+                has(names::NO_CAPTURE).is_some() || captures.is_some_and(captures_no_right_to_write)
             };
-            if !(only_reads && lets_go() || has("llvm.byval").is_some()) {
+            if !(only_reads && lets_go() || has(names::BY_VALUE).is_some()) {
                 return Err(Cause::Escapes);
             }
         }
@@ -55,7 +56,7 @@ impl SafeSlotAccess for Call {
 
 /// The attributes of a parameter, among those of a call or a function.
 fn parameter(cx: &Context, attrs: &[NamedAttr], index: usize) -> Option<Attr> {
-    cx.as_array(cx.find(attrs, "arg_attrs")?)?
+    cx.as_array(cx.find(attrs, CallingLike::ARG_ATTRS)?)?
         .get(index)
         .copied()
 }

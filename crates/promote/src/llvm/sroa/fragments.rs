@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
+use inreg_dialects::Build;
 use inreg_ir::{Attr, Builder, Context, Type, Value};
 use inreg_slots::{DestructurableAccessor, Piece, Pieces, SlotAccess};
 
-use super::super::debug::DW_OP_LLVM_FRAGMENT;
+use super::super::debug::{operations, variable_of};
 use super::addresses::{Place, common};
-use inreg_dialects::llvm::attrs::{DI_DERIVED_TYPE, DI_EXPRESSION, DI_EXPRESSION_ELEM};
-use inreg_dialects::llvm::{self, DataLayout};
-
-const DW_OP_PLUS_UCONST: i64 = 0x23;
+use super::portable;
+use inreg_dialects::ll;
+use inreg_dialects::llvm::attrs::{
+    DiBasicTypeAttr, DiCompositeTypeAttr, DiDerivedTypeAttr, DiExpressionAttr,
+    DiExpressionElemAttr, DiLocalVariableAttr, DiStringTypeAttr,
+};
+use inreg_dialects::llvm::{self, DataLayout, DwarfOperation};
 
 /// How many typedefs and qualifiers are looked through for the size of a variable.
 const MOST_DERIVATIONS: usize = 64;
@@ -27,18 +31,18 @@ impl DestructurableAccessor for Declare {
     ) -> Option<Value> {
         let cx = builder.cx();
         let layout = DataLayout::of(builder.body, access.allocation);
-        let variable = builder.body.attr(access.op, "varInfo")?;
-        let expression = builder.body.attr(access.op, "locationExpr");
+        let (variable, expression) = variable_of(builder.body, access.op);
         let declare = |builder: &mut Builder<'_, '_>, address, expression: Option<Attr>| {
-            let declare = builder
-                .op(llvm::INTR_DBG_DECLARE)
-                .operands(&[address])
-                .attr("varInfo", variable);
-            declare.attr("locationExpr", expression).build(&[]);
+            llvm::IntrDbgDeclareOp::build(builder, address, variable)
+                .location_expr(expression)
+                .build(&[]);
         };
         let offset = u64::try_from(access.operands[0].1.offset).ok()?;
         let size = variable_bits(cx, variable);
-        let Some((start, bits)) = stored_bits(cx, expression, offset, size) else {
+        // Where a member is in the variable depends on the layout.
+        let is_settled = portable::is_settled(builder.body, layout, access.allocation);
+        let Some((start, bits)) = stored_bits(cx, expression, offset, size).filter(|_| is_settled)
+        else {
             // Nothing says which bytes matter, so only a piece with all of them will do.
             let piece = pieces
                 .all()
@@ -59,7 +63,10 @@ impl DestructurableAccessor for Declare {
                 None => Place::in_piece(builder, layout, piece, held.start).pointer,
                 // A debugger takes the low bits of a value that is larger than the fragment.
                 Some(_)
-                    if held == *range || held.start == range.start && !layout.is_big_endian() =>
+                    if held == *range
+                        || held.start == range.start
+                            && layout.knows_byte_order()
+                            && !layout.is_big_endian() =>
                 {
                     piece.pointer
                 }
@@ -79,27 +86,20 @@ impl DestructurableAccessor for Declare {
 
 /// The size of a variable of LLVM IR, or of a `#llvm.di_local_variable`.
 fn variable_bits(cx: &Context, variable: Attr) -> Option<u64> {
-    let number = |attr, name| {
-        cx.as_int(cx.field(attr, name)?)
-            .and_then(|bits| u64::try_from(bits).ok())
+    if let Some(variable) = ll::attrs::VariableAttr::of(cx, variable) {
+        return u64::try_from(variable.bits()?).ok();
+    }
+    let own_bits = |ty| {
+        let bits = DiBasicTypeAttr::of(cx, ty)
+            .map(DiBasicTypeAttr::size_in_bits)
+            .or_else(|| DiDerivedTypeAttr::of(cx, ty).map(DiDerivedTypeAttr::size_in_bits))
+            .or_else(|| DiCompositeTypeAttr::of(cx, ty).map(DiCompositeTypeAttr::size_in_bits))
+            .or_else(|| DiStringTypeAttr::of(cx, ty).map(DiStringTypeAttr::size_in_bits));
+        u64::try_from(bits?).ok().filter(|&bits| bits != 0)
     };
-    let is_derived = |&ty: &Attr| {
-        matches!(
-            cx.attr(ty),
-            inreg_ir::AttrKind::Dialect {
-                schema: DI_DERIVED_TYPE,
-                ..
-            }
-        )
-    };
-    let types = std::iter::successors(cx.field(variable, "type"), |ty| {
-        cx.field(*ty, "baseType").filter(|_| is_derived(ty))
-    });
-    number(variable, "bits").or_else(|| {
-        types
-            .take(MOST_DERIVATIONS)
-            .find_map(|ty| number(ty, "sizeInBits"))
-    })
+    let declared = DiLocalVariableAttr::of(cx, variable)?.ty();
+    let types = std::iter::successors(declared, |&ty| DiDerivedTypeAttr::of(cx, ty)?.base_type());
+    types.take(MOST_DERIVATIONS).find_map(own_bits)
 }
 
 /// The byte of the slot where a variable starts, and which of its bits are there, if the expression
@@ -110,19 +110,14 @@ fn stored_bits(
     mut start: u64,
     size: Option<u64>,
 ) -> Option<(u64, Range<u64>)> {
-    let list = |attr, name| {
-        cx.field(attr, name)
-            .and_then(|list| cx.as_array(list))
-            .unwrap_or_default()
-    };
     let mut bits = size.map(|size| 0..size);
-    for &operation in expression.map_or(&[][..], |expression| list(expression, "operations")) {
-        let argument = |index: usize| {
-            u64::try_from(cx.as_int(*list(operation, "arguments").get(index)?)?).ok()
-        };
-        match cx.as_int(cx.field(operation, "opcode")?)? {
-            DW_OP_PLUS_UCONST => start = start.checked_add(argument(0)?)?,
-            DW_OP_LLVM_FRAGMENT => {
+    for operation in operations(cx, expression) {
+        let operation = operation?;
+        let argument =
+            |index: usize| u64::try_from(cx.as_int(*operation.arguments()?.get(index)?)?).ok();
+        match operation.opcode() {
+            DwarfOperation::DwOpPlusUconst => start = start.checked_add(argument(0)?)?,
+            DwarfOperation::DwOpLlvmFragment => {
                 bits = Some(argument(0)?..argument(0)?.checked_add(argument(1)?)?)
             }
             _ => return None,
@@ -134,15 +129,8 @@ fn stored_bits(
 fn fragment(cx: &Context, bits: Range<u64>) -> Attr {
     let arguments =
         [bits.start, bits.end - bits.start].map(|number| cx.int_attr(Type::I64, number as i64));
-    let fields = [
-        ("opcode", cx.int_attr(Type::I32, DW_OP_LLVM_FRAGMENT)),
-        ("arguments", cx.array_attr(&arguments)),
-    ];
-    cx.dialect_attr(
-        DI_EXPRESSION,
-        &[(
-            "operations",
-            cx.array_attr(&[cx.dialect_attr(DI_EXPRESSION_ELEM, &fields)]),
-        )],
-    )
+    let operation = DiExpressionElemAttr::build(cx, DwarfOperation::DwOpLlvmFragment)
+        .arguments(&arguments)
+        .build();
+    DiExpressionAttr::build(cx).operations(&[operation]).build()
 }

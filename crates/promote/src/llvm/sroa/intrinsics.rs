@@ -5,33 +5,34 @@
 
 use std::ops::Range;
 
-use inreg_ir::{Attr, Body, Builder, NamedAttr, Op, OpKind, Type, Value};
+use inreg_ir::{Attr, Body, Builder, Context, NamedAttr, Op, OpKind, Type, Value};
 use inreg_slots::{
-    Cause, Cohesion, Content, DestructurableAccessor, Piece, Pieces, SafeSlotAccess, Slice,
-    SlotAccess,
+    Cause, Cohesion, Content, DestructurableAccessor, Forwarded, Piece, Pieces, SafeSlotAccess,
+    Slice, SlotAccess,
 };
 use smallvec::SmallVec;
 
+use super::super::build::{integer, undef};
 use super::super::intrinsics::{DESTINATION, LENGTH, SOURCE_OR_BYTE, alignment};
-use super::addresses::{
-    self, Place, common, inherit_scopes, inside, integer, is_undefined, undef, unsigned,
-};
-use super::grains::Grains;
-use inreg_dialects::llvm;
+use super::addresses::{self, Place, common, inherit_scopes, inside, is_undefined, unsigned};
+use super::portable::{self, Extent};
+use super::values::PieceValues;
+use inreg_dialects::Build;
+use inreg_dialects::llvm::{self, DataLayout, IntrMemcpyInlineOp, MemoryIntrinsicLike};
 
 /// The most undefined bytes that are written by a store, rather than a `memset`.
 const MOST_STORED: u64 = 8;
 
 fn length(body: &Body<'_>, op: Op) -> Option<u64> {
-    let constant = body
-        .operands(op)
-        .get(LENGTH)
-        .map_or_else(|| body.attr(op, "len"), |&length| body.constant_of(length));
+    let constant = body.operands(op).get(LENGTH).map_or_else(
+        || body.attr(op, IntrMemcpyInlineOp::LEN),
+        |&length| body.constant_of(length),
+    );
     unsigned(body.cx(), constant?)
 }
 
 fn is_volatile(body: &Body<'_>, op: Op) -> bool {
-    body.int_attr(op, "isVolatile") != Some(0)
+    MemoryIntrinsicLike::new(body, op).is_volatile()
 }
 
 /// Why the op must stay as it is.
@@ -61,6 +62,18 @@ fn push_slices(
         let Some(range) = bytes(body, access, operand) else {
             continue;
         };
+        let extent = if content == Content::Copy {
+            Extent::Copied
+        } else {
+            Extent::Filled
+        };
+        portable::check(
+            body,
+            DataLayout::of(body, access.allocation),
+            access,
+            operand,
+            extent(length(body, access.op)),
+        )?;
         let fits = !range.is_empty()
             && length(body, access.op).is_none_or(|length| length == range.end - range.start);
         let cohesion = match pin {
@@ -81,20 +94,17 @@ fn push_slices(
 /// stays in memory.
 fn place(
     builder: &mut Builder<'_, '_>,
-    grains: Grains<'_>,
+    values: PieceValues<'_>,
     (access, pieces): (SlotAccess<'_>, Pieces<'_>),
     operand: usize,
 ) -> Option<Place> {
     let pointer = builder.body.operands(access.op)[operand];
     let Some(range) = bytes(builder.body, access, operand) else {
-        return Some(Place {
-            pointer,
-            alignment: alignment(builder.body, access.op, operand).unwrap_or(1) as u64,
-        });
+        return Some(stated_place(builder.body, access.op, operand));
     };
     let place = Place::in_piece(
         builder,
-        grains.layout,
+        values.layout,
         memory_around(pieces, &range)?,
         range.start,
     );
@@ -105,6 +115,25 @@ fn place(
     })
 }
 
+/// An operand of an intrinsic, with the alignment that the intrinsic promises for it.
+fn stated_place(body: &Body<'_>, op: Op, operand: usize) -> Place {
+    Place {
+        pointer: body.operands(op)[operand],
+        alignment: alignment(body, op, operand).unwrap_or(1) as u64,
+    }
+}
+
+/// The attributes of an argument that points to memory with this alignment.
+fn aligned(cx: &Context, alignment: u64) -> Attr {
+    if alignment == 1 {
+        return Attr::EMPTY_DICT;
+    }
+    cx.dict_attr(&mut [NamedAttr {
+        name: cx.name(llvm::names::ALIGN),
+        value: cx.int_attr(Type::I64, alignment as i64),
+    }])
+}
+
 fn memory_around<'a>(pieces: Pieces<'a>, range: &Range<u64>) -> Option<&'a Piece> {
     let piece = pieces.overlapping(range).first()?;
     (piece.element_type.is_none() && common(&piece.range, range) == *range).then_some(piece)
@@ -112,7 +141,7 @@ fn memory_around<'a>(pieces: Pieces<'a>, range: &Range<u64>) -> Option<&'a Piece
 
 /// The second operand of an intrinsic.
 #[derive(Clone, Copy)]
-enum Source {
+enum Input {
     Memory(Place),
     Byte(Value),
 }
@@ -123,14 +152,14 @@ fn intrinsic(
     builder: &mut Builder<'_, '_>,
     whole: Op,
     to: Place,
-    from: Source,
+    from: Input,
     length: Option<u64>,
 ) {
     let cx = builder.cx();
     let original = builder.body.kind(whole);
     let (kind, second, second_alignment): (OpKind, _, _) = match from {
-        Source::Memory(from) => (original, from.pointer, from.alignment),
-        Source::Byte(byte)
+        Input::Memory(from) => (original, from.pointer, from.alignment),
+        Input::Byte(byte)
             if matches!(
                 original,
                 llvm::INTR_MEMSET_INLINE | llvm::INTR_MEMCPY_INLINE
@@ -138,13 +167,16 @@ fn intrinsic(
         {
             (llvm::INTR_MEMSET_INLINE, byte, 1)
         }
-        Source::Byte(byte) => (llvm::INTR_MEMSET, byte, 1),
+        Input::Byte(byte) => (llvm::INTR_MEMSET, byte, 1),
     };
-    let inline_length = builder.body.attr(whole, "len").map(|old| {
-        length.map_or(old, |length| {
-            cx.int_attr(cx.attr(old).ty().unwrap_or(Type::I64), length as i64)
-        })
-    });
+    let inline_length = builder
+        .body
+        .attr(whole, IntrMemcpyInlineOp::LEN)
+        .map(|old| {
+            length.map_or(old, |length| {
+                cx.int_attr(cx.attr(old).ty().unwrap_or(Type::I64), length as i64)
+            })
+        });
     let mut operands = SmallVec::<[Value; 3]>::from_slice(&[to.pointer, second]);
     if inline_length.is_none() {
         let old = builder.body.operands(whole).get(LENGTH).copied();
@@ -155,29 +187,18 @@ fn intrinsic(
                 .or(old),
         );
     }
-    let aligned = |alignment: u64| match alignment {
-        1 => Attr::EMPTY_DICT,
-        _ => cx.dict_attr(&mut [NamedAttr {
-            name: cx.name("llvm.align"),
-            value: cx.int_attr(Type::I64, alignment as i64),
-        }]),
-    };
-    let dicts = [
-        aligned(to.alignment),
-        aligned(second_alignment),
-        Attr::EMPTY_DICT,
-    ];
+    let dicts = [to.alignment, second_alignment, 1].map(|alignment| aligned(cx, alignment));
     let is_volatile = builder
         .body
-        .attr(whole, "isVolatile")
+        .attr(whole, MemoryIntrinsicLike::IS_VOLATILE)
         .unwrap_or(Attr::FALSE);
     let part = (builder
         .op(kind)
         .operands(&operands)
-        .attr("len", inline_length)
-        .attr("isVolatile", is_volatile))
+        .attr(IntrMemcpyInlineOp::LEN, inline_length)
+        .attr(MemoryIntrinsicLike::IS_VOLATILE, is_volatile))
     .attr(
-        "arg_attrs",
+        MemoryIntrinsicLike::ARG_ATTRS,
         (to.alignment.max(second_alignment) > 1).then(|| cx.array_attr(&dicts[..operands.len()])),
     )
     .build(&[]);
@@ -187,7 +208,7 @@ fn intrinsic(
 /// Writes `byte` over a range of the slot, as a part of `whole`.
 pub(super) fn fill(
     builder: &mut Builder<'_, '_>,
-    grains: Grains<'_>,
+    values: PieceValues<'_>,
     pieces: Pieces<'_>,
     whole: Op,
     range: &Range<u64>,
@@ -196,14 +217,14 @@ pub(super) fn fill(
     for piece in pieces.overlapping(range) {
         let range = common(&piece.range, range);
         if piece.element_type.is_some() {
-            grains.fill(builder, piece, &range, byte);
+            values.fill(builder, piece, &range, byte);
         } else {
-            let to = Place::in_piece(builder, grains.layout, piece, range.start);
+            let to = Place::in_piece(builder, values.layout, piece, range.start);
             intrinsic(
                 builder,
                 whole,
                 to,
-                Source::Byte(byte),
+                Input::Byte(byte),
                 Some(range.end - range.start),
             );
         }
@@ -243,14 +264,14 @@ impl DestructurableAccessor for Fill {
         pieces: Pieces<'_>,
     ) -> Option<Value> {
         let op = access.op;
-        let grains = Grains::at(builder.body, access.allocation);
+        let values = PieceValues::at(builder.body, access.allocation);
         let range = bytes(builder.body, access, DESTINATION)?;
         let byte = builder.body.operands(op)[SOURCE_OR_BYTE];
         if pin(builder.body, op).is_none() {
-            fill(builder, grains, pieces, op, &range, byte);
+            fill(builder, values, pieces, op, &range, byte);
         } else {
-            let to = place(builder, grains, (access, pieces), DESTINATION).expect("it is pinned");
-            intrinsic(builder, op, to, Source::Byte(byte), None);
+            let to = place(builder, values, (access, pieces), DESTINATION).expect("it is pinned");
+            intrinsic(builder, op, to, Input::Byte(byte), None);
         }
         None
     }
@@ -273,7 +294,13 @@ impl SafeSlotAccess for Transfer {
         slices: &mut Vec<Slice>,
     ) -> Result<(), Cause> {
         if does_nothing(body, access) {
-            Ok(())
+            // Without a layout, equal offsets need not be one place.
+            let layout = DataLayout::of(body, access.allocation);
+            [DESTINATION, SOURCE_OR_BYTE]
+                .into_iter()
+                .try_for_each(|operand| {
+                    portable::check(body, layout, access, operand, Extent::Copied(Some(0)))
+                })
         } else {
             push_slices(body, access, Content::Copy, slices)
         }
@@ -285,6 +312,54 @@ impl SafeSlotAccess for Transfer {
 }
 
 impl DestructurableAccessor for Transfer {
+    fn forward(
+        &self,
+        builder: &mut Builder<'_, '_>,
+        access: SlotAccess<'_>,
+        parts: &[Forwarded],
+    ) -> bool {
+        let layout = DataLayout::of(builder.body, access.allocation);
+        let body = &*builder.body;
+        let can_repeat = |part: &Forwarded| match llvm::StoreOp::of(body, part.writer) {
+            // A store of an aggregate also writes its padding.
+            Some(store) => {
+                layout.store_size(body.ty(store.value())) == Some(part.range.end - part.range.start)
+            }
+            // An inline copy must not become a call, and has no form that allows overlap.
+            None => {
+                llvm::TransferLike::of(body, part.writer).is_some()
+                    && body.kind(access.op) != llvm::INTR_MEMCPY_INLINE
+            }
+        };
+        if !portable::is_settled(body, layout, access.allocation) || !parts.iter().all(can_repeat) {
+            return false;
+        }
+        let destination = stated_place(body, access.op, DESTINATION);
+        for part in parts {
+            builder.body.refresh(part.writer);
+            let to = destination.plus(builder, part.range.start);
+            if let Some(store) = llvm::StoreOp::of(builder.body, part.writer) {
+                let value = store.value();
+                to.store(builder, value, access.op);
+            } else {
+                let from = stated_place(builder.body, part.writer, SOURCE_OR_BYTE)
+                    .plus(builder, part.skipped);
+                let length = integer(
+                    builder,
+                    Type::I64,
+                    (part.range.end - part.range.start) as i64,
+                );
+                let alignments = [to.alignment, from.alignment, 1]
+                    .map(|alignment| aligned(builder.cx(), alignment));
+                // It has no alias scopes: those of the two copies were about other accesses.
+                llvm::IntrMemmoveOp::build(builder, to.pointer, from.pointer, length, false)
+                    .arg_attrs(&alignments)
+                    .build(&[]);
+            }
+        }
+        true
+    }
+
     fn rewire(
         &self,
         builder: &mut Builder<'_, '_>,
@@ -292,13 +367,13 @@ impl DestructurableAccessor for Transfer {
         pieces: Pieces<'_>,
     ) -> Option<Value> {
         let op = access.op;
-        let grains = Grains::at(builder.body, access.allocation);
+        let values = PieceValues::at(builder.body, access.allocation);
         if does_nothing(builder.body, access) {
             return None;
         }
-        let copy = Parts { grains, pieces, op };
+        let copy = Parts { values, pieces, op };
         let place = |builder: &mut Builder<'_, '_>, operand| {
-            place(builder, grains, (access, pieces), operand)
+            place(builder, values, (access, pieces), operand)
                 .expect("it is outside the slot, or stays in memory")
         };
         let stays = |range| memory_around(pieces, range).is_some();
@@ -309,7 +384,7 @@ impl DestructurableAccessor for Transfer {
             _ if pin(builder.body, op).is_some() => {
                 let to = place(builder, DESTINATION);
                 let from = place(builder, SOURCE_OR_BYTE);
-                intrinsic(builder, op, to, Source::Memory(from), None);
+                intrinsic(builder, op, to, Input::Memory(from), None);
             }
             (Some(to), _) if pieces.overlapping(to).is_empty() => {}
             // Only a copy that leaves the slot has two lengths.
@@ -357,7 +432,7 @@ fn spare_slot(builder: &mut Builder<'_, '_>, beside: Op, length: u64) -> Place {
 /// The parts of the copy `op`, between a range of the slot and other memory.
 #[derive(Clone, Copy)]
 struct Parts<'a> {
-    grains: Grains<'a>,
+    values: PieceValues<'a>,
     pieces: Pieces<'a>,
     op: Op,
 }
@@ -368,15 +443,15 @@ impl Parts<'_> {
             let range = common(&piece.range, bytes);
             let from = source.plus(builder, range.start - bytes.start);
             if piece.element_type.is_some() {
-                let value = from.load(builder, self.grains.type_within(piece, &range), self.op);
-                self.grains.write(builder, piece, &range, value);
+                let value = from.load(builder, self.values.type_within(piece, &range), self.op);
+                self.values.write(builder, piece, &range, value);
             } else {
-                let to = Place::in_piece(builder, self.grains.layout, piece, range.start);
+                let to = Place::in_piece(builder, self.values.layout, piece, range.start);
                 intrinsic(
                     builder,
                     self.op,
                     to,
-                    Source::Memory(from),
+                    Input::Memory(from),
                     Some(range.end - range.start),
                 );
             }
@@ -394,15 +469,15 @@ impl Parts<'_> {
             );
             let to = destination.plus(builder, range.start - bytes.start);
             if piece.element_type.is_some() {
-                let value = self.grains.read(builder, piece, &range);
+                let value = self.values.read(builder, piece, &range);
                 to.store(builder, value, self.op);
             } else {
-                let from = Place::in_piece(builder, self.grains.layout, piece, range.start);
+                let from = Place::in_piece(builder, self.values.layout, piece, range.start);
                 intrinsic(
                     builder,
                     self.op,
                     to,
-                    Source::Memory(from),
+                    Input::Memory(from),
                     Some(range.end - range.start),
                 );
             }
@@ -423,11 +498,11 @@ impl Parts<'_> {
         };
         let to = destination.plus(builder, gap.start);
         if length <= MOST_STORED {
-            let value = undef(builder, self.grains.integer_type(length));
+            let value = undef(builder, self.values.integer_type(length));
             to.store(builder, value, self.op);
         } else {
             let byte = undef(builder, Type::I8);
-            intrinsic(builder, self.op, to, Source::Byte(byte), Some(length));
+            intrinsic(builder, self.op, to, Input::Byte(byte), Some(length));
         }
     }
 }

@@ -8,19 +8,21 @@ mod addresses;
 mod calls;
 mod choices;
 mod fragments;
-mod grains;
 mod intrinsics;
+mod portable;
+mod values;
 
 use std::ops::Range;
 
 use inreg_ir::{Body, Builder, Context, Op, Type, Value};
 use inreg_slots::{
-    Cause, DestructurableAccessor, DestructurableAllocation, DestructurableSlot, Interfaces,
-    MemorySlot, Pieces, SafeSlotAccess, Slice, SlotAccess, SlotView, Surroundings, View,
+    Cause, Content, DestructurableAccessor, DestructurableAllocation, DestructurableSlot,
+    Interfaces, MemorySlot, Pieces, SafeSlotAccess, Slice, SlotAccess, SlotView, Surroundings,
+    View,
 };
 
 use self::addresses::{alignment_at, alloca_alignment, alloca_size, allocated_type, declared_type};
-use self::grains::Grains;
+use self::values::PieceValues;
 use super::intrinsics::is_aggregate;
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, DataLayout, Gep, LlvmType};
@@ -68,15 +70,12 @@ impl DestructurableAllocation for Alloca {
     fn is_scalar(&self, body: &Body<'_>, op: Op) -> bool {
         // What has no fixed size cannot be split, but may still be promoted whole.
         !is_aggregate(body.cx(), allocated_type(body, op))
-            && body.int_constant_of(body.operands(op)[0]) == Some(1)
+            && body.int_constant_of(llvm::AllocaOp::new(body, op).array_size()) == Some(1)
             || alloca_size(body, DataLayout::of(body, op), op).is_none()
     }
 
     fn slot(&self, body: &Body<'_>, op: Op) -> Result<DestructurableSlot, Cause> {
-        if ["inalloca", "ll.swifterror"]
-            .iter()
-            .any(|name| body.attr(op, name).is_some())
-        {
+        if llvm::AllocaOp::new(body, op).inalloca() || body.attr(op, ll::SWIFT_ERROR).is_some() {
             return Err(Cause::Pinned);
         }
         let size = alloca_size(body, DataLayout::of(body, op), op).ok_or(Cause::NotScalar)?;
@@ -98,14 +97,35 @@ impl DestructurableAllocation for Alloca {
         range: &Range<u64>,
         slices: &[&Slice],
     ) -> Result<Type, Cause> {
-        let grains = Grains::at(body, op);
-        grains.choose(range, slices, || {
-            declared_type(body.cx(), grains.layout, allocated_type(body, op), range)
+        let values = PieceValues::at(body, op);
+        values.choose(range, slices, || {
+            declared_type(body.cx(), values.layout, allocated_type(body, op), range)
         })
     }
 
     fn allows_memory_pieces(&self) -> bool {
         true
+    }
+
+    /// Without a layout, a range has a known size only if it is always accessed as one type.
+    fn can_stay_in_memory(
+        &self,
+        body: &Body<'_>,
+        op: Op,
+        range: &Range<u64>,
+        slices: &[&Slice],
+    ) -> bool {
+        let layout = DataLayout::of(body, op);
+        let is_whole_member = || {
+            let member = declared_type(body.cx(), layout, allocated_type(body, op), range);
+            let content = member
+                .filter(|&ty| layout.alloc_size(ty) == Some(range.end - range.start))
+                .map(Content::Value);
+            slices
+                .iter()
+                .all(|slice| slice.range == *range && Some(slice.content) == content)
+        };
+        portable::is_settled(body, layout, op) || is_whole_member()
     }
 
     fn allocate(

@@ -5,6 +5,7 @@ use inreg_slots::Surroundings;
 
 use super::super::accesses::is_volatile;
 use super::super::addresses::{Place, address_space, alloca_size, allocated_type};
+use super::super::portable;
 use super::web::displacement;
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 
@@ -60,12 +61,14 @@ fn find(
     let is_lane = |&op: &Op| {
         body.kind(op) == llvm::LOAD && body.ty(body.result(op)) == element && !is_volatile(body, op)
     };
-    let fits = body.operands(gep)[0] == body.result(alloca)
+    let is_settled = portable::is_settled(body, layout, alloca)
+        && portable::is_settled_step(body, layout, alloca, 0, gep);
+    let fits = is_settled && body.operands(gep)[0] == body.result(alloca)
         && alloca_size(body, layout, alloca)? == layout.alloc_size(vector)?
         && layout.size_in_bits(element)? == (stride as u64).checked_mul(8)?
         && layout.store_size(vector) == layout.alloc_size(vector)
         && cx.int_width(body.ty(index))? <= layout.index_bits(address_space(body, pointer)?)
         // Otherwise the product could wrap around into the slot.
-        && body.int_attr(gep, "noWrapFlags").is_some_and(|flags| flags != 0);
+        && llvm::GetelementptrOp::of(body, gep).is_some_and(|gep| !gep.no_wrap_flags().is_empty());
     (fits && loads.iter().all(is_lane)).then_some((gep, index, loads))
 }

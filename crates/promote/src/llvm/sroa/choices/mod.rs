@@ -12,7 +12,7 @@
 //! ```
 //!
 //! Only loads from inside an `alloca` are speculated. Stores, and loads from other memory, go
-//! behind a branch.
+//! behind a branch. Under a sanitizer every load does, as the `alloca` may not be alive.
 
 mod lanes;
 mod web;
@@ -21,15 +21,14 @@ use inreg_ir::{Body, Builder, Def, Op, Point, Type, Value};
 use inreg_slots::{Cause, Surroundings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::web::{Input, Tag, Web, inputs};
+use self::web::{Input, Tag, Web, inputs, is_speculated};
+use super::super::build::{cast, integer, undef};
 use super::accesses::{address_and_type, relocate};
-use super::addresses::{Place, integer, undef};
-use super::grains::cast;
-use inreg_dialects::llvm::{self, DataLayout};
+use super::addresses::Place;
+use super::portable;
+use inreg_analysis::Restrictions;
 
-// Cases of `ICmpPredicate`.
-const EQUAL: i64 = 0;
-const SIGNED_LESS: i64 = 2;
+use inreg_dialects::llvm::{self, DataLayout, ICmpPredicate};
 
 pub(super) fn unfold(body: &mut Body<'_>, mut around: Surroundings<'_>) -> Result<(), (Op, Cause)> {
     let layout = DataLayout::of(body, around.allocation());
@@ -39,10 +38,12 @@ pub(super) fn unfold(body: &mut Body<'_>, mut around: Surroundings<'_>) -> Resul
             fold(body, &mut around, pointer) || lanes::extract(body, &mut around, layout, pointer);
     }
     if !is_simpler {
-        let web = Web::find(body, &around, layout)?;
+        let restrictions = Restrictions::at(body, around.allocation());
+        let web = Web::find(body, &around, layout, restrictions)?;
         Unfolding {
             web: &web,
             layout,
+            restrictions,
             around,
             tags: FxHashMap::default(),
             used: FxHashSet::default(),
@@ -100,6 +101,7 @@ fn erase(body: &mut Body<'_>, around: &Surroundings<'_>, value: Value) {
 struct Unfolding<'a> {
     web: &'a Web,
     layout: DataLayout<'a>,
+    restrictions: Restrictions,
     around: Surroundings<'a>,
     /// The value that holds each pointer's tag.
     tags: FxHashMap<Value, Value>,
@@ -240,17 +242,12 @@ impl Unfolding<'_> {
                 return builder.op(llvm::XOR).operands(&operands).value(Type::I1);
             }
         }
-        let (predicate, bound) = tag.map_or((SIGNED_LESS, Tag::REACH), |tag| (EQUAL, tag.0));
-        let operands = [
-            self.tag_of(builder.body, pointer),
-            self.constant(builder.body, bound),
-        ];
-        let predicate = builder.cx().int_attr(Type::I64, predicate);
-        builder
-            .op(llvm::ICMP)
-            .operands(&operands)
-            .attr("predicate", predicate)
-            .value(Type::I1)
+        let (predicate, bound) = tag.map_or((ICmpPredicate::Slt, Tag::REACH), |tag| {
+            (ICmpPredicate::Eq, tag.0)
+        });
+        let own = self.tag_of(builder.body, pointer);
+        let bound = self.constant(builder.body, bound);
+        llvm::IcmpOp::build(builder, own, bound, predicate).value(Type::I1)
     }
 
     fn unfold_access(&mut self, body: &mut Body<'_>, op: Op) {
@@ -264,12 +261,12 @@ impl Unfolding<'_> {
             return;
         }
         let place = |builder: &mut Builder<'_, '_>, (alloca, offset)| {
-            Place::of_alloca(builder.body, layout, alloca).plus(builder, offset)
+            portable::place(builder, layout, alloca, offset)
         };
         let builder = &mut Builder::before(body, op);
         let mut loaded = None;
         for &(tag, target) in targets.iter().rev() {
-            if builder.body.kind(op) == llvm::LOAD {
+            if is_speculated(builder.body, op, self.restrictions) {
                 let value = place(builder, target).load(builder, ty, op);
                 loaded = Some(loaded.map_or(value, |otherwise| {
                     let condition = self.test(builder, pointer, Some(tag));
@@ -280,15 +277,17 @@ impl Unfolding<'_> {
                 }));
                 continue;
             }
-            let store = |builder: &mut Builder<'_, '_>| {
+            let access = |builder: &mut Builder<'_, '_>| {
                 let place = place(builder, target);
                 relocate(builder, layout, op, place)
             };
             if targets.len() == 1 && !is_foreign {
-                store(builder);
+                loaded = access(builder);
             } else {
                 let condition = self.test(builder, pointer, Some(tag));
-                guard(builder.body, op, condition, None, store);
+                let is_load = builder.body.kind(op) == llvm::LOAD;
+                let otherwise = loaded.or_else(|| is_load.then(|| undef(builder, ty)));
+                loaded = guard(builder.body, op, condition, otherwise, access);
             }
         }
         if is_foreign {

@@ -1,14 +1,16 @@
 //! Finds the pointers that are made from a choice, and the addresses that each of them may be.
 
-use inreg_ir::{AttrKind, Body, Builder, Def, Op, OpKind, Predecessor, Type, Value};
+use inreg_ir::{Body, Builder, Def, Name, Op, OpKind, Predecessor, Type, Value};
 use inreg_slots::{Cause, Surroundings};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::super::accesses::{address_and_type, is_volatile};
 use super::super::addresses::{address_space, advance, alloca_size, is_undefined};
+use super::super::portable;
+use inreg_analysis::Restrictions;
 use inreg_dialects::llvm::{self, DataLayout, Gep, GepStep};
-use inreg_dialects::{func, ll};
+use inreg_dialects::{func, ll, memref};
 
 const MOST_POINTERS: usize = 256;
 /// More addresses than this for one pointer are taken for a walk over an array.
@@ -187,6 +189,7 @@ impl Web {
         body: &mut Body<'_>,
         around: &Surroundings<'_>,
         layout: DataLayout<'_>,
+        restrictions: Restrictions,
     ) -> Result<Self, (Op, Cause)> {
         let mut web = Self::default();
         web.gather(body, around)?;
@@ -195,19 +198,35 @@ impl Web {
         for &op in &web.accesses {
             let (address, ty) = address_and_type(body, op);
             let pointer = body.operands(op)[address];
+            let is_settled = |&tag: &Tag| {
+                web.alloca_of(body, tag).is_none_or(|alloca| {
+                    portable::is_settled_access(body, layout, alloca, tag.offset(), ty)
+                })
+            };
+            if !web.tags_of(pointer).iter().all(is_settled) {
+                return Err((op, Cause::UnknownLayout));
+            }
             let is_foreign = web.may_be_foreign(pointer);
             let choices = web.targets(body, layout, pointer, ty).len() + usize::from(is_foreign);
             let in_function = body
                 .parent(op)
                 .is_some_and(|parent| matches!(body.kind(parent), llvm::FUNC | func::FUNC));
-            let needs_branch = choices > 1 && (is_foreign || body.kind(op) == llvm::STORE);
-            if needs_branch
-                && (!around.may_branch() || !in_function || precedes_entry_call(body, op))
-            {
+            let needs_branch =
+                choices > 1 && (is_foreign || !is_speculated(body, op, restrictions));
+            // A new branch could part threads that must run in step.
+            let may_branch = around.may_branch()
+                && in_function
+                && !restrictions.contains(Restrictions::CONVERGENT);
+            if needs_branch && (!may_branch || precedes_fixture(body, op)) {
                 return Err((op, Cause::PointerChoice));
             }
         }
         Ok(web)
+    }
+
+    /// The `alloca` that an address is in, unless it is in other memory.
+    fn alloca_of(&self, body: &Body<'_>, tag: Tag) -> Option<Op> {
+        body.defining_op(self.bases[tag.base().checked_sub(1)?])
     }
 
     pub(super) fn tags_of(&self, pointer: Value) -> &[Tag] {
@@ -305,8 +324,7 @@ impl Web {
             .any(|&pointer| body.defining_op(pointer).is_none());
         // Another thread may have another slot, and only the access itself keeps its ordering.
         let has_atomic = self.accesses.iter().any(|&op| {
-            body.int_attr(op, "ordering")
-                .is_some_and(|ordering| ordering != 0)
+            llvm::LoadOrStoreLike::new(body, op).ordering() != llvm::Ordering::NotAtomic
         });
         for index in 0..self.pointers.len() {
             for input in inputs(body, around, self.pointers[index]) {
@@ -329,7 +347,8 @@ impl Web {
                     (alloca == around.allocation() || !has_atomic)
                         && (!has_phi || entry == body.block_of(alloca))
                         && alloca_size(body, layout, alloca).is_some()
-                        && body.attr(alloca, "inalloca").is_none()
+                        && portable::is_settled_address(body, layout, alloca, value)
+                        && !llvm::AllocaOp::new(body, alloca).inalloca()
                 };
                 let found =
                     origin(body, layout, value).filter(|&(alloca, _)| is_usable(body, alloca));
@@ -395,6 +414,11 @@ impl Web {
                     .flat_map(|source| &self.tags[source])
                     .flat_map(|&tag| shifts.iter().map(move |shift| (tag, shift)))
                 {
+                    let is_settled =
+                        |alloca| portable::is_settled_step(body, layout, alloca, tag.offset(), *op);
+                    if !self.alloca_of(body, tag).is_none_or(is_settled) {
+                        return Err((*op, Cause::UnknownLayout));
+                    }
                     let moved = advance(body, layout, *pointer, tag.offset(), shift)
                         .and_then(|to| Tag::new(tag.base(), to));
                     let moved = moved
@@ -452,24 +476,39 @@ fn origin(body: &mut Body<'_>, layout: DataLayout<'_>, mut pointer: Value) -> Op
     None
 }
 
-/// Whether a later op in the block calls an intrinsic that must stay in the entry block, so that
-/// the block cannot be split.
-fn precedes_entry_call(body: &Body<'_>, op: Op) -> bool {
+/// Whether an access becomes one for each of its addresses that runs whatever the choice was.
+pub(super) fn is_speculated(body: &Body<'_>, access: Op, restrictions: Restrictions) -> bool {
+    body.kind(access) == llvm::LOAD && !restrictions.contains(Restrictions::SANITIZED)
+}
+
+/// The intrinsics that must stay in the entry block, or in the header of their loop.
+const FIXED_INTRINSICS: [&[u8]; 5] = [
+    b"llvm.localescape",
+    b"llvm.gcroot",
+    b"llvm.stackprotector",
+    b"llvm.experimental.convergence.entry",
+    b"llvm.experimental.convergence.loop",
+];
+
+/// Whether a later op must stay in the block of `op`, so that the block cannot be split there.
+fn precedes_fixture(body: &Body<'_>, op: Op) -> bool {
     let cx = body.cx();
-    let name = |call: Op| match cx.attr(
-        body.attr(call, "callee")
-            .or_else(|| body.attr(call, "intrin"))?,
-    ) {
-        AttrKind::Symbol { root, .. } => Some(cx.bytes(root)),
-        AttrKind::String(name) => Some(name),
-        _ => None,
-    };
-    std::iter::successors(body.next_op(op), |&later| body.next_op(later))
-        .filter(|&later| matches!(body.kind(later), llvm::CALL | llvm::CALL_INTRINSIC))
-        .any(|call| {
-            matches!(
-                name(call),
-                Some(b"llvm.localescape" | b"llvm.experimental.convergence.entry")
-            )
-        })
+    let block = body.block_of(op);
+    let is_entry = block.and_then(|block| body.entry(body.region_of(block)?)) == block;
+    let is_fixed =
+        |name: Option<Name>| name.is_some_and(|name| FIXED_INTRINSICS.contains(&cx.bytes(name)));
+    std::iter::successors(body.next_op(op), |&later| body.next_op(later)).any(|later| {
+        match body.kind(later) {
+            // Anywhere else, it would have no fixed place in the frame.
+            llvm::ALLOCA | memref::ALLOCA => is_entry,
+            // It gives the address of the block that it is in.
+            llvm::BLOCKTAG => true,
+            llvm::CALL => is_fixed(llvm::CallOp::new(body, later).callee()),
+            llvm::CALL_INTRINSIC => {
+                is_fixed(Some(llvm::CallIntrinsicOp::new(body, later).intrin()))
+            }
+            // It may allocate on the stack too.
+            _ => is_entry && body.decl(later).is_none(),
+        }
+    })
 }

@@ -1,7 +1,7 @@
 //! The values that stand for pieces, and how their parts are read and written.
 //!
 //! Memory keeps poison to the bytes that it was stored in, and a vector keeps it to its lanes. So a
-//! piece that is written in parts is a vector of *grains*, the largest parts that every write
+//! piece that is written in parts is a vector whose lanes are the largest parts that every write
 //! covers whole. Nothing needs to be frozen or masked then, and a `bitcast` of a vector follows the
 //! byte order by itself.
 //!
@@ -13,16 +13,19 @@
 
 use std::ops::Range;
 
-use inreg_ir::{Body, Builder, Context, Op, OpKind, Type, Value};
+use inreg_ir::{Body, Builder, Context, Op, Type, Value};
 use inreg_slots::{Cause, Cohesion, Content, Piece, Slice};
+use smallvec::SmallVec;
 
 use super::super::bits::Bits;
-use super::addresses::{common, integer, is_undefined, undef};
+use super::super::build::{cast, extract_lanes, insert_lanes, lowest_bit, run_of, undef};
+use super::addresses::{common, is_undefined};
+use inreg_dialects::Build;
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 
 /// Larger values would cost the back end more than the memory did.
 const MOST_BYTES: u64 = 1024;
-const WIDEST_GRAIN: u64 = 16;
+const WIDEST_LANE: u64 = 16;
 
 /// What a slice does to one piece.
 #[derive(Clone, Copy)]
@@ -45,13 +48,13 @@ impl Part {
 
 /// The conversions of one data layout.
 #[derive(Clone, Copy)]
-pub(super) struct Grains<'cx> {
+pub(super) struct PieceValues<'cx> {
     cx: &'cx Context,
     pub(super) layout: DataLayout<'cx>,
 }
 
 /// Choosing types.
-impl<'cx> Grains<'cx> {
+impl<'cx> PieceValues<'cx> {
     pub(super) fn at(body: &Body<'cx>, op: Op) -> Self {
         Self {
             cx: body.cx(),
@@ -68,92 +71,99 @@ impl<'cx> Grains<'cx> {
         declared: impl FnOnce() -> Option<Type>,
     ) -> Result<Type, Cause> {
         let size = range.end - range.start;
-        let parts = slices.iter().map(|slice| self.part(range, slice));
-        let types = parts.clone().filter_map(Part::ty);
+        let parts: SmallVec<[Part; 16]> =
+            slices.iter().map(|slice| self.part(range, slice)).collect();
         let is_copied = |writes| {
             parts
-                .clone()
+                .iter()
                 .any(|part| part.content == Content::Copy && part.writes == writes)
         };
-        let first = types.clone().next();
-        let Some(example) = first
+        // A pointer keeps provenance but is poison as a whole. A vector of bytes is the reverse.
+        if is_copied(true) && is_copied(false) {
+            return Err(Cause::CopiedBytes);
+        }
+        let fits_register = size <= u64::from(self.layout.pointer_bits(0) / 8);
+        let example = parts
+            .iter()
+            .find_map(|part| part.ty())
             .or_else(|| declared().filter(|&ty| self.is_full(ty, size)))
-            .or_else(|| {
-                (size <= u64::from(self.layout.pointer_bits(0) / 8))
-                    .then(|| self.integer_type(size))
-            })
-        else {
-            return Err(Cause::OnlyCopied);
-        };
+            .or_else(|| fits_register.then(|| self.integer_type(size)))
+            .ok_or(Cause::OnlyCopied)?;
+        let ty = self.common_type(size, &parts, example)?;
+        // A pointer that is copied in and loaded, or stored and copied out, must not become numbers
+        // on the way.
+        let holds_pointers = |ty| self.is_pointer(self.cx.element_or_self(ty));
+        let meets_copy =
+            |part: &Part| part.ty().is_some_and(holds_pointers) && is_copied(!part.writes);
+        if !holds_pointers(ty) && parts.iter().any(meets_copy) {
+            return Err(Cause::CopiedBytes);
+        }
+        Ok(ty)
+    }
 
-        // Copying as a pointer is what keeps provenance, and is all that a non-integral one allows.
-        let has_pointers = types
-            .clone()
-            .chain([example])
-            .any(|ty| self.is_pointer(self.cx.element_or_self(ty)));
-        let suits = |part: Part| match part.content {
+    /// A type of `size` bytes in which all of `parts` can be read and written. It is `example` if
+    /// that will do.
+    fn common_type(self, size: u64, parts: &[Part], example: Type) -> Result<Type, Cause> {
+        let suits = |part: &Part| match part.content {
             Content::Value(ty) => ty == example,
+            // Copying as a pointer is all that a non-integral one allows.
             Content::Copy => self.is_pointer(example),
-            Content::Fill => false,
-            Content::Undefined => true,
-            _ => unreachable!("every kind has an arm"),
+            content => content == Content::Undefined,
         };
-        if parts.clone().all(|part| part.length == size && suits(part)) {
+        let types = parts.iter().filter_map(|part| part.ty()).chain([example]);
+        if parts.iter().all(|part| part.length == size && suits(part)) {
             return Ok(example);
-        } else if size > MOST_BYTES || !types.clone().chain([example]).all(|ty| self.converts(ty)) {
-            return Err(if first.is_some() {
+        } else if size > MOST_BYTES || !types.clone().all(|ty| self.converts(ty)) {
+            let is_typed = parts.iter().any(|part| part.ty().is_some());
+            return Err(if is_typed {
                 Cause::TypeMismatch
             } else {
                 Cause::OnlyCopied
             });
         }
-
-        // What a copy brings may be poison in any byte, so reads count too.
-        let counts = is_copied(true);
-        let bounds = parts
-            .clone()
-            .filter(|part| part.writes || counts)
-            .fold(0, |bounds, part| {
-                let lane = match part.content {
-                    Content::Value(ty) => self.lanes(ty).map_or(part.length, |lanes| lanes.1),
-                    Content::Copy if !part.writes && !has_pointers => 1,
-                    _ => part.length,
-                };
-                bounds
-                    | if lane == size {
-                        0
-                    } else {
-                        part.offset | part.length | lane
-                    }
-            });
-        let fitting = |size| {
-            let found = types
+        // Of the types in use that have `size` bytes, a pointer is best, as it keeps provenance.
+        let best = |size, admits: &dyn Fn(Type) -> bool| {
+            let all = types
                 .clone()
-                .chain([example])
                 .flat_map(|ty| [ty, self.cx.element_or_self(ty)]);
-            found.filter(move |&ty| self.is_full(ty, size))
+            let mut fitting = all.filter(|&ty| self.is_full(ty, size) && admits(ty));
+            let pointer = fitting.clone().find(|&ty| self.is_pointer(ty));
+            pointer
+                .or_else(|| fitting.next())
+                .unwrap_or_else(|| self.integer_type(size))
         };
-        let best = |mut found: Box<dyn Iterator<Item = Type> + '_>, size| {
-            let first = found.next().unwrap_or_else(|| self.integer_type(size));
-            if self.is_pointer(first) {
-                first
-            } else {
-                found.find(|&ty| self.is_pointer(ty)).unwrap_or(first)
-            }
-        };
-        if bounds == 0 {
-            return Ok(best(Box::new(fitting(size)), size));
-        }
-        let grain = lowest_bit(bounds | size | WIDEST_GRAIN);
-        let scalars = fitting(grain).filter(|&ty| self.cx.element_or_self(ty) == ty);
-        let element = best(Box::new(scalars), grain);
-        // Only provenance is worth a grain in which one poison byte of a copy spoils the others.
-        let passes_through = is_copied(true) && is_copied(false) && !self.is_pointer(element);
-        Ok(if passes_through {
-            self.run_of(Type::I8, size)
-        } else {
-            self.run_of(element, size / grain)
+        Ok(match self.lane_size(size, parts) {
+            None => best(size, &|_| true),
+            Some(lane_size) => run_of(
+                self.cx,
+                best(lane_size, &|ty| self.cx.element_or_self(ty) == ty),
+                size / lane_size,
+            ),
         })
+    }
+
+    /// The size of the parts that must be able to be poison on their own; `None` if that is the
+    /// whole. What a copy brings may be poison in any byte, so after one, reads count too.
+    fn lane_size(self, size: u64, parts: &[Part]) -> Option<u64> {
+        let reads_count = parts
+            .iter()
+            .any(|part| part.content == Content::Copy && part.writes);
+        let bounds =
+            parts
+                .iter()
+                .filter(|part| part.writes || reads_count)
+                .fold(0, |bounds, part| {
+                    let lane = part
+                        .ty()
+                        .and_then(|ty| self.lanes(ty))
+                        .map_or(part.length, |lanes| lanes.1);
+                    if lane == size {
+                        bounds
+                    } else {
+                        bounds | part.offset | part.length | lane
+                    }
+                });
+        (bounds != 0).then(|| lowest_bit(bounds | size | WIDEST_LANE))
     }
 
     fn part(self, piece: &Range<u64>, slice: &Slice) -> Part {
@@ -205,7 +215,7 @@ impl<'cx> Grains<'cx> {
         }
     }
 
-    /// The type and the size of the lanes of a vector, if they can be grains.
+    /// The type and the size of the lanes of a vector, if they can be those of a piece.
     fn lanes(self, ty: Type) -> Option<(Type, u64)> {
         let LlvmType::Vector { element, .. } = LlvmType::of(self.cx, ty) else {
             return None;
@@ -216,23 +226,10 @@ impl<'cx> Grains<'cx> {
             .filter(|&bits| bits >= 8 && bits.is_power_of_two())?;
         Some((element, bits / 8))
     }
-
-    fn run_of(self, element: Type, count: u64) -> Type {
-        if count == 1 {
-            element
-        } else {
-            LlvmType::Vector {
-                count,
-                scalable: false,
-                element,
-            }
-            .intern(self.cx)
-        }
-    }
 }
 
 /// Building values. Ranges are bytes of the old slot, inside a piece that has a type.
-impl Grains<'_> {
+impl PieceValues<'_> {
     /// What a load of type `to` gives from memory where `value`, of the same size, was stored.
     pub(super) fn convert(
         self,
@@ -251,7 +248,7 @@ impl Grains<'_> {
             return cast(builder, llvm::BITCAST, value, to);
         }
         if self.cx.element_or_self(from) != from && self.lanes(from).is_none() {
-            // Its lanes are not grains, and one of them could spoil the others.
+            // Its lanes are not whole bytes, and one of them could spoil the others.
             value = builder.op(llvm::FREEZE).operands(&[value]).value(from);
         }
         value = cast(
@@ -293,7 +290,9 @@ impl Grains<'_> {
     pub(super) fn type_within(self, piece: &Piece, range: &Range<u64>) -> Type {
         let ty = piece.element_type.expect("the piece has a type");
         match self.lanes(ty).filter(|_| *range != piece.range) {
-            Some((element, grain)) => self.run_of(element, (range.end - range.start) / grain),
+            Some((element, lane_size)) => {
+                run_of(self.cx, element, (range.end - range.start) / lane_size)
+            }
             None => ty,
         }
     }
@@ -306,29 +305,21 @@ impl Grains<'_> {
         range: &Range<u64>,
     ) -> Value {
         let ty = piece.element_type.expect("the piece has a type");
-        let whole = builder.op(llvm::LOAD).operands(&[piece.pointer]).value(ty);
+        let whole = llvm::LoadOp::build(builder, piece.pointer).value(ty);
         if *range == piece.range {
             return whole;
         }
         let size = piece.range.end - piece.range.start;
         let offset = range.start - piece.range.start;
         let length = range.end - range.start;
-        let finest = lowest_bit(size | offset | length | WIDEST_GRAIN);
+        let finest = lowest_bit(size | offset | length | WIDEST_LANE);
         let own = self.lanes(ty).filter(|lanes| lanes.1 <= finest);
-        let (element, grain) = own.unwrap_or_else(|| (self.integer_type(finest), finest));
-        let whole = self.convert(builder, whole, self.run_of(element, size / grain));
-        if length == grain {
-            let index = integer(builder, Type::I32, (offset / grain) as i64);
-            return builder
-                .op(llvm::EXTRACTELEMENT)
-                .operands(&[whole, index])
-                .value(element);
-        }
-        self.shuffle(
+        let (element, lane_size) = own.unwrap_or_else(|| (self.integer_type(finest), finest));
+        let whole = self.convert(builder, whole, run_of(self.cx, element, size / lane_size));
+        extract_lanes(
             builder,
             whole,
-            whole,
-            (offset / grain..(offset + length) / grain).collect(),
+            offset / lane_size..(offset + length) / lane_size,
         )
     }
 
@@ -343,43 +334,15 @@ impl Grains<'_> {
         let ty = piece.element_type.expect("the piece has a type");
         let mut value = self.convert(builder, value, self.type_within(piece, range));
         if *range != piece.range {
-            let grain = self
+            let lane_size = self
                 .lanes(ty)
-                .expect("a piece that is written in parts has grains")
+                .expect("a piece that is written in parts has lanes")
                 .1;
-            let lane = |offset: u64| (offset - piece.range.start) / grain;
-            let written = lane(range.start)..lane(range.end);
-            let count = lane(piece.range.end);
-            let old = builder.op(llvm::LOAD).operands(&[piece.pointer]).value(ty);
-            value = if written.end - written.start == 1 {
-                let index = integer(builder, Type::I32, written.start as i64);
-                builder
-                    .op(llvm::INSERTELEMENT)
-                    .operands(&[old, value, index])
-                    .value(ty)
-            } else {
-                let spread = (0..count).map(|lane| {
-                    if written.contains(&lane) {
-                        lane - written.start
-                    } else {
-                        0
-                    }
-                });
-                let spread = self.shuffle(builder, value, value, spread.collect());
-                let blend = (0..count).map(|lane| {
-                    if written.contains(&lane) {
-                        count + lane
-                    } else {
-                        lane
-                    }
-                });
-                self.shuffle(builder, old, spread, blend.collect())
-            };
+            let lane = |offset: u64| (offset - piece.range.start) / lane_size;
+            let old = llvm::LoadOp::build(builder, piece.pointer).value(ty);
+            value = insert_lanes(builder, old, lane(range.start)..lane(range.end), value);
         }
-        builder
-            .op(llvm::STORE)
-            .operands(&[value, piece.pointer])
-            .build(&[]);
+        llvm::StoreOp::build(builder, value, piece.pointer).build(&[]);
     }
 
     /// Stores `byte` in every byte of a range.
@@ -412,38 +375,4 @@ impl Grains<'_> {
         };
         self.write(builder, piece, range, value);
     }
-
-    fn shuffle(
-        self,
-        builder: &mut Builder<'_, '_>,
-        first: Value,
-        second: Value,
-        mask: Vec<u64>,
-    ) -> Value {
-        let ty = self.run_of(
-            self.cx.element_or_self(builder.body.ty(first)),
-            mask.len() as u64,
-        );
-        let mask = self
-            .cx
-            .dense_array_attr(Type::I32, mask.into_iter().map(|lane| lane as i64));
-        builder
-            .op(llvm::SHUFFLEVECTOR)
-            .operands(&[first, second])
-            .attr("mask", mask)
-            .value(ty)
-    }
-}
-
-/// Builds a cast, unless the value has the type already.
-pub(super) fn cast(builder: &mut Builder<'_, '_>, kind: OpKind, value: Value, to: Type) -> Value {
-    if builder.body.ty(value) == to {
-        value
-    } else {
-        builder.op(kind).operands(&[value]).value(to)
-    }
-}
-
-fn lowest_bit(bits: u64) -> u64 {
-    1 << bits.trailing_zeros()
 }

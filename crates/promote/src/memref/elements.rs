@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use inreg_dialects::Build;
 use inreg_ir::{Attr, Builder, Type, Value};
 use inreg_slots::{Piece, Pieces, SlotAccess};
 
@@ -10,7 +11,7 @@ use inreg_dialects::vector::Vector;
 use inreg_dialects::{arith, memref, vector};
 
 /// Builds one op's accesses. A run of them in one piece costs a single load and store.
-pub(super) struct Cells<'a, 'b, 'cx> {
+pub(super) struct Elements<'a, 'b, 'cx> {
     pub(super) builder: &'a mut Builder<'b, 'cx>,
     pieces: Pieces<'a>,
     allocated: Type,
@@ -29,7 +30,7 @@ pub(super) fn type_of(piece: &Piece) -> Type {
     piece.element_type.expect("no piece stays in memory")
 }
 
-impl<'a, 'b, 'cx> Cells<'a, 'b, 'cx> {
+impl<'a, 'b, 'cx> Elements<'a, 'b, 'cx> {
     /// Runs `work`, and then stores what it has left unstored.
     pub(super) fn with<R>(
         builder: &'a mut Builder<'b, 'cx>,
@@ -37,14 +38,14 @@ impl<'a, 'b, 'cx> Cells<'a, 'b, 'cx> {
         pieces: Pieces<'a>,
         work: impl FnOnce(&mut Self) -> R,
     ) -> R {
-        let mut cells = Self {
+        let mut elements = Self {
             allocated: allocated_type(builder.body, access),
             builder,
             pieces,
             held: None,
         };
-        let result = work(&mut cells);
-        cells.flush();
+        let result = work(&mut elements);
+        elements.flush();
         result
     }
 
@@ -89,11 +90,7 @@ impl<'a, 'b, 'cx> Cells<'a, 'b, 'cx> {
             return held.value;
         }
         self.flush();
-        let value = self
-            .builder
-            .op(memref::LOAD)
-            .operands(&[piece.pointer])
-            .value(type_of(piece));
+        let value = memref::LoadOp::build(self.builder, piece.pointer).value(type_of(piece));
         self.held = Some(Held {
             pointer: piece.pointer,
             value,
@@ -120,10 +117,7 @@ impl<'a, 'b, 'cx> Cells<'a, 'b, 'cx> {
             is_stored: false,
         }) = self.held.take()
         {
-            self.builder
-                .op(memref::STORE)
-                .operands(&[value, pointer])
-                .build(&[]);
+            memref::StoreOp::build(self.builder, value, pointer).build(&[]);
         }
     }
 
@@ -147,16 +141,13 @@ impl<'a, 'b, 'cx> Cells<'a, 'b, 'cx> {
         let value = match self.vector_of(piece) {
             None => self.cast(element, type_of(piece)),
             Some(vector) => {
-                let position = self.position(
+                let position = position(
                     vector,
                     (offset - piece.range.start) / self.units_per_lane(piece),
                 );
-                let operands = [self.cast(element, vector.element), self.load(piece)];
-                self.builder
-                    .op(vector::INSERT)
-                    .operands(&operands)
-                    .attr("static_position", position)
-                    .value(type_of(piece))
+                let element = self.cast(element, vector.element);
+                let old = self.load(piece);
+                vector::InsertOp::build(self.builder, element, old, &position).value(type_of(piece))
             }
         };
         self.store(piece, value);
@@ -164,19 +155,7 @@ impl<'a, 'b, 'cx> Cells<'a, 'b, 'cx> {
 
     /// A lane of a value of type `vector`, counted in row-major order.
     pub(super) fn extract(&mut self, value: Value, vector: Vector<'_>, lane: u64) -> Value {
-        let position = self.position(vector, lane);
-        self.builder
-            .op(vector::EXTRACT)
-            .operands(&[value])
-            .attr("static_position", position)
-            .value(vector.element)
-    }
-
-    fn position(&self, vector: Vector<'_>, lane: u64) -> Attr {
-        let indices = unflatten(vector.shape.iter().map(|&size| size as u64), lane);
-        self.builder
-            .cx()
-            .dense_array_attr(Type::I64, indices.iter().map(|&index| index as i64))
+        vector::ExtractOp::build(self.builder, value, &position(vector, lane)).value(vector.element)
     }
 
     /// The same bits, as another type of that size.
@@ -184,15 +163,12 @@ impl<'a, 'b, 'cx> Cells<'a, 'b, 'cx> {
         if self.builder.body.ty(value) == ty {
             value
         } else {
-            self.builder.op(arith::BITCAST).operands(&[value]).value(ty)
+            arith::BitcastOp::build(self.builder, value).value(ty)
         }
     }
 
     pub(super) fn constant(&mut self, ty: Type, value: Attr) -> Value {
-        self.builder
-            .op(arith::CONSTANT)
-            .attr("value", value)
-            .value(ty)
+        arith::ConstantOp::build(self.builder, value).value(ty)
     }
 
     pub(super) fn index(&mut self, index: u64) -> Value {
@@ -201,4 +177,10 @@ impl<'a, 'b, 'cx> Cells<'a, 'b, 'cx> {
             self.builder.cx().int_attr(Type::INDEX, index as i64),
         )
     }
+}
+
+/// The indices of a lane, counted in row-major order.
+fn position(vector: Vector<'_>, lane: u64) -> Vec<i64> {
+    let indices = unflatten(vector.shape.iter().map(|&size| size as u64), lane);
+    indices.iter().map(|&index| index as i64).collect()
 }
