@@ -6,7 +6,7 @@
 #same = affine_map<(i) -> (i)>
 
 func.func @no_instruction(%a: !v, %b: !v) {
-  linalg.exp ins(%a : !v) outs(%b : !v)
+  linalg.map { math.sin } ins(%a : !v) outs(%b : !v)
   return
 }
 

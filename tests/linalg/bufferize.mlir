@@ -13,7 +13,7 @@ func.func @chain(%a: tensor<4x4xf32>, %b: tensor<4x4xf32>) -> tensor<4x4xf32> {
 }
 
 // Tiles are updated where they are, and the loops carry nothing.
-func.func @tiled(%a: tensor<8x8xf32>, %c: tensor<8x8xf32>) -> tensor<8x8xf32> {
+func.func private @tiled(%a: tensor<8x8xf32>, %c: tensor<8x8xf32>) -> tensor<8x8xf32> {
   %c0 = arith.constant 0 : index
   %c4 = arith.constant 4 : index
   %c8 = arith.constant 8 : index
@@ -34,7 +34,7 @@ func.func @tiled(%a: tensor<8x8xf32>, %c: tensor<8x8xf32>) -> tensor<8x8xf32> {
 }
 
 // The callee overwrites its second argument, so only the call after which that is still needed gets a copy.
-func.func @calls(%a: tensor<8x8xf32>, %c: tensor<8x8xf32>) -> (tensor<8x8xf32>, tensor<8x8xf32>) {
+func.func @calls(%a: tensor<8x8xf32>, %c: tensor<8x8xf32> {bufferization.writable = true}) -> (tensor<8x8xf32>, tensor<8x8xf32>) {
   %first = call @tiled(%a, %c) : (tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
   %second = call @tiled(%first, %c) : (tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
   return %first, %second : tensor<8x8xf32>, tensor<8x8xf32>
@@ -51,7 +51,7 @@ func.func @copies(%t: tensor<2x2xi32>, %kept: tensor<2xi32> {bufferization.writa
 }
 
 // Only one branch runs, so both may overwrite.
-func.func @choice(%t: tensor<4xi32>, %x: i32, %i: index, %condition: i1) -> tensor<4xi32> {
+func.func @choice(%t: tensor<4xi32> {bufferization.writable = true}, %x: i32, %i: index, %condition: i1) -> tensor<4xi32> {
   %r = scf.if %condition -> tensor<4xi32> {
     %filled = linalg.fill ins(%x : i32) outs(%t : tensor<4xi32>) -> tensor<4xi32>
     scf.yield %filled : tensor<4xi32>

@@ -8,6 +8,15 @@ use crate::tensor::{dynamic_sizes, expect_alike, is_tensor};
 
 declarations!("bufferization");
 
+/// On a tensor argument: whether the function may overwrite it.
+pub const WRITABLE: &str = "bufferization.writable";
+/// On a tensor argument: `"none"`, `"read"`, `"write"` or `"read-write"`.
+pub const ACCESS: &str = "bufferization.access";
+/// On a tensor argument: the layout of the memref that it becomes.
+pub const BUFFER_LAYOUT: &str = "bufferization.buffer_layout";
+/// On an op that allocates or frees: the program manages that memory itself.
+const MANUAL_DEALLOCATION: &str = "bufferization.manual_deallocation";
+
 const RULES: &[(&str, OpVerifier)] = &[
     ("bufferization.alloc_tensor", alloc_tensor),
     ("bufferization.conversion", conversion),
@@ -27,7 +36,7 @@ pub(crate) fn register(cx: &mut Context) {
 }
 
 fn alloc_tensor(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let wanted = if body.operand_group(op, "copy").is_empty() {
+    let wanted = if AllocTensorOp::new(body, op).copy().is_none() {
         dynamic_sizes(cx, body.ty(body.result(op)))
     } else {
         0
@@ -35,7 +44,7 @@ fn alloc_tensor(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     expect_count(
         "size(s), one for each '?' that no copy gives",
         wanted,
-        body.operand_group(op, "dynamic_sizes").len(),
+        AllocTensorOp::new(body, op).dynamic_sizes().len(),
     )
 }
 
@@ -44,7 +53,8 @@ fn conversion(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 fn materialize(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let [source, dest] = ["source", "dest"].map(|name| body.ty(body.operand(op, name)));
+    let view = MaterializeInDestinationOp::new(body, op);
+    let [source, dest] = [view.source(), view.dest()].map(|it| body.ty(it));
     let is_value = is_tensor(cx, dest);
     let has = |attr| body.attr(op, attr).is_some();
     expect_types(
@@ -85,7 +95,7 @@ fn dealloc(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
 fn op_attribute(&Check { cx, body, .. }: &Check<'_>, op: Op, attr: NamedAttr) -> Verdict {
     let name = cx.show_name(attr.name);
     ensure!(
-        name == "bufferization.manual_deallocation",
+        name == MANUAL_DEALLOCATION,
         "cannot have the attribute '{name}'"
     );
     let manages = |kind| matches!(kind, EffectKind::Allocates | EffectKind::Frees);
@@ -100,8 +110,8 @@ fn op_attribute(&Check { cx, body, .. }: &Check<'_>, op: Op, attr: NamedAttr) ->
 pub(crate) fn argument_attribute(body: &Body<'_>, function: Op, attr: NamedAttr) -> Verdict {
     let cx = body.cx();
     let name = body.cx().show_name(attr.name);
-    match name.strip_prefix("bufferization.") {
-        Some("writable") => {
+    match &*name {
+        WRITABLE => {
             ensure!(
                 matches!(attr.value, Attr::TRUE | Attr::FALSE),
                 "needs '{name}' to be true or false"
@@ -111,7 +121,7 @@ pub(crate) fn argument_attribute(body: &Body<'_>, function: Op, attr: NamedAttr)
                 "has '{name}', but no body"
             );
         }
-        Some("access") => {
+        ACCESS => {
             let is_known = matches!(
                 cx.as_string(attr.value),
                 Some(b"none" | b"read" | b"write" | b"read-write")
@@ -121,8 +131,9 @@ pub(crate) fn argument_attribute(body: &Body<'_>, function: Op, attr: NamedAttr)
                 "needs '{name}' to be \"none\", \"read\", \"write\" or \"read-write\""
             );
         }
-        None | Some("buffer_layout") => {}
-        Some(_) => return Err(format!("cannot have '{name}' on an argument")),
+        BUFFER_LAYOUT => {}
+        _ if !name.starts_with("bufferization.") => {}
+        _ => return Err(format!("cannot have '{name}' on an argument")),
     }
     Ok(())
 }

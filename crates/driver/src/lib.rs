@@ -147,7 +147,8 @@ pub fn choices(
     options: &CompileOptions,
 ) -> Result<Vec<inreg_kernels::Choice>, Diagnostic> {
     lower(module, options, stages_before_kernels())?;
-    Ok(inreg_kernels::generate(&mut module.body, options.target))
+    let machine = inreg_kernels::Machine::of(options.target);
+    inreg_kernels::generate(&mut module.body, machine, inreg_kernels::Fpcr::Extended)
 }
 
 /// A C header that declares the functions which [`compile`] makes of the same MLIR.

@@ -13,14 +13,17 @@ const SME: &[Target] = &[Sme, Sme2];
 /// The first stage after bufferization.
 const BOUNDS: &str = "check bounds, if asked to";
 /// The stage that gives linalg ops their tuned paths.
-pub(crate) const KERNELS: &str = "linalg-to-kernels{target=TARGET}";
+pub(crate) const KERNELS: &str = "linalg-to-kernels{target=TARGET extended-bf16=true}";
 /// The stage that allocates tiles.
 pub(crate) const ALLOCATION: &str = "convert-arm-sme-to-llvm{target=TARGET}";
 
 /// In the text of passes, `TARGET` stands for the target's name.
 pub(crate) const STAGES: &[Stage] = &[
     step(ALL, "check the module's target", target::check_module),
-    passes(ALL, "erase-transform-schedule,one-shot-bufferize"),
+    passes(
+        ALL,
+        "erase-transform-schedule,linalg-fuse-elementwise-ops,one-shot-bufferize",
+    ),
     step(ALL, BOUNDS, |body, options| match options.check_bounds {
         true => inreg_lower::generate_runtime_checks(body),
         false => Ok(()),
@@ -35,7 +38,7 @@ pub(crate) const STAGES: &[Stage] = &[
     passes(ALL, "promote"),
     step(ALL, "add main", entry::add_main),
     passes(&[Host], "fix-vector-length"),
-    passes(ARM, KERNELS),
+    passes(ALL, KERNELS),
     passes(&[Sme2], "form-multi-vector-loads"),
     passes(ALL, "convert-linalg-to-loops,lower-affine"),
     passes(

@@ -1,20 +1,23 @@
-//! Choosing a path for each linalg op, and saying why.
+//! Choosing a path for each linalg op and each copy, and saying why.
 
+use std::rc::Rc;
+
+use inreg_analysis::{Aliases, ArgumentOverlap, Arguments, Columns, DeadCode, is_memref};
+use inreg_base::Diagnostic;
 use inreg_dialects::linalg::{self, Structured};
-use inreg_ir::{Body, Builder, Location, Op, Traits, Value};
-use inreg_rewrite::{Compare, Values, drop_unused};
+use inreg_dialects::memref::{self, MemRef};
+use inreg_dialects::{builtin, func};
+use inreg_ir::{Block, Body, Builder, Location, Name, Op, Symbols, Traits, Users};
+use inreg_rewrite::helpers::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Target;
-use crate::contraction::Contraction;
-use crate::fill::preceding_fill;
-use crate::lanewise::Lanewise;
-use crate::loops::{all, all_are, guarded};
-use crate::memory::Operands;
-use crate::nest::{InnerStrides, Nest};
-use crate::origins::Origins;
-use crate::overlap::Overlap;
+use crate::constants::Constants;
+use crate::group::{Group, reduces};
+use crate::outline::{Form, Outlined};
+use crate::plan::{self, Outcome};
 use crate::refusal::Refusal;
-use crate::transpose::Transposition;
+use crate::region::Region;
+use crate::{Fpcr, Machine};
 
 /// Planning is cubic in the loops, and emitting recurses through them.
 const MOST_LOOPS: usize = 16;
@@ -27,12 +30,14 @@ pub enum Path {
     OuterProducts,
     /// Products summed in a block of vector registers.
     RegisterBlocks,
-    /// A copy through the tiles of ZA.
+    /// A copy that turns rows into columns, block by block.
     Transposition,
     /// Its region, on whole vectors.
     Vectors,
-    /// A fill that the next op's kernel does.
+    /// A fill or an elementwise op that the kernel of a neighbouring op does.
     Folded,
+    /// A copy of contiguous memory, which the C library does.
+    Memcpy,
     /// None of these: the op is left for the scalar loops.
     Loops,
 }
@@ -46,12 +51,13 @@ impl Path {
             Self::Transposition => "transposition",
             Self::Vectors => "vectors",
             Self::Folded => "folded",
+            Self::Memcpy => "memcpy",
             Self::Loops => "loops",
         }
     }
 }
 
-/// What became of one linalg op.
+/// What became of one linalg op or `memref.copy`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Choice {
@@ -65,225 +71,348 @@ pub struct Choice {
     pub path: Path,
     /// The reason, as a clause.
     pub why: String,
+    /// The name of the function that holds its kernel, if it has one.
+    pub kernel: Option<String>,
 }
 
-enum Kernel {
-    Contraction(Box<Contraction>),
-    Transposition(Box<Transposition>),
-    Lanewise(Box<Lanewise>),
-}
-
-struct Plan {
-    nest: Nest,
-    target: Target,
-    kernel: Kernel,
-    /// If one of these turns out to matter, the op itself runs.
-    overlaps: Vec<Overlap>,
-    /// The kernel for when a stride that `nest` takes to be 1 is not. Without one, the op itself
-    /// runs then.
-    otherwise: Option<Contraction>,
-    /// A fill that the kernels take over, and its scalar.
-    fill: Option<(Op, Value)>,
-}
-
-/// Replaces each linalg op on memrefs that has a tuned path, and returns what became of all of
-/// them, in order. For the host, none has.
-pub fn generate(body: &mut Body<'_>, target: Target) -> Vec<Choice> {
+/// Replaces each linalg op on memrefs, and each `memref.copy`, that has a tuned path with a call of
+/// its kernel. Returns what became of all of them, in order.
+pub fn generate(
+    body: &mut Body<'_>,
+    machine: Machine,
+    fpcr: Fpcr,
+) -> Result<Vec<Choice>, Diagnostic> {
     body.refresh_all();
-    let is_linalg = |op: Op| body.op_name(op).starts_with("linalg.");
-    let is_whole =
-        |&op: &Op| is_linalg(op) && !matches!(body.kind(op), linalg::YIELD | linalg::INDEX);
-    let ops: Vec<Op> = body.walk_all().filter(is_whole).collect();
-    let mut choices = Vec::new();
-    let mut tuned = Vec::new();
-    let origins = if ops.is_empty() {
-        Origins::default()
-    } else {
-        Origins::of(body)
-    };
-    // From the last, so that a fill is still there when the op after it looks for one.
-    for &op in ops.iter().rev() {
-        let owner = body
-            .ancestors(op)
-            .find(|&outer| body.has(outer, Traits::FUNCTION));
-        let name = owner.and_then(|function| body.cx().as_string(body.attr(function, "sym_name")?));
-        let function = String::from_utf8_lossy(name.unwrap_or_default()).into_owned();
-        if body.block_of(op).is_none() {
-            continue;
-        }
-        let mut record = |body: &Body<'_>, op, (path, why)| {
-            let location = body.location(op);
-            let function = function.clone();
-            choices.push(Choice {
-                op: body.op_name(op).to_owned(),
-                location,
-                function,
-                path,
-                why,
-            });
-        };
-        let allowed = if owner.is_some_and(|owner| limits_sme(body, owner)) {
-            Err(Refusal::Function)
-        } else if target == Target::Host {
-            Err(Refusal::Target)
-        } else {
-            Ok(())
-        };
-        match allowed.and_then(|()| Plan::of(body, op, target, &origins)) {
-            Err(refusal) => record(body, op, (Path::Loops, refusal.to_string())),
-            Ok(plan) => {
-                record(body, op, plan.describe(body));
-                plan.emit(&mut Builder::before(body, op), op);
-                if let Some((fill, _)) = plan.fill {
-                    let why = format!(
-                        "the sums of the '{}' after it start from its value",
-                        body.op_name(op)
-                    );
-                    record(body, fill, (Path::Folded, why));
-                    body.remove(fill);
-                }
-                body.remove(op);
-                tuned.extend(owner.filter(|owner| tuned.last() != Some(owner)));
-            }
-        }
+    let ops = Vec::from_iter(body.walk_all().filter(|&op| has_path(body, op)));
+    if ops.is_empty() {
+        return Ok(Vec::new());
     }
-    // The kernels compute much that only some of their variants need.
-    for function in tuned {
-        drop_unused(body, function);
-    }
-    choices.reverse();
-    choices
-}
-
-/// Whether a function has made a promise that a kernel would break.
-fn limits_sme(body: &Body<'_>, function: Op) -> bool {
-    const PROMISES: [&str; 6] = [
-        "arm_in_za",
-        "arm_out_za",
-        "arm_inout_za",
-        "arm_preserves_za",
-        "arm_streaming_compatible",
-        "arm_streaming_ignore",
-    ];
-    let is_promise = |name: &[u8]| {
-        PROMISES
-            .iter()
-            .any(|promise| name.ends_with(promise.as_bytes()))
+    let owner = |&op: &Op| {
+        body.ancestors(op)
+            .find(|&outer| body.has(outer, Traits::FUNCTION))
     };
-    body.attrs(function)
+    let owners = Vec::from_iter(ops.iter().map(owner));
+    let symbols = Symbols::of(body)?;
+    let overlap = ArgumentOverlap::of(body, &symbols, Arguments::MayOverlap);
+    let mut callers = FxHashMap::<Op, Caller>::default();
+    let mut order = Vec::new();
+    for (&op, function) in ops
         .iter()
-        .any(|attr| is_promise(body.cx().bytes(attr.name)))
+        .zip(&owners)
+        .filter_map(|(op, owner)| Some((op, (*owner)?)))
+    {
+        let caller = callers.entry(function).or_insert_with(|| {
+            order.push(function);
+            let aliases = Aliases::of(body, &symbols, function, overlap.arguments(function));
+            Caller {
+                function,
+                aliases,
+                ops: Vec::new(),
+            }
+        });
+        caller.ops.push(op);
+    }
+
+    let mut generator = Generator {
+        machine,
+        fpcr,
+        modules: FxHashMap::default(),
+        verdicts: FxHashMap::default(),
+        users: Users::default(),
+        dead_code: DeadCode::default(),
+    };
+    for function in order {
+        generator.function(body, &callers[&function]);
+    }
+    for module in generator.modules.into_values() {
+        module.constants.drop_replaced(body);
+    }
+
+    let show = |name| body.cx().show_name(name).into_owned();
+    let choice = |(op, owner): (Op, Option<Op>)| {
+        let verdict = generator
+            .verdicts
+            .remove(&op)
+            .unwrap_or_else(|| Refusal::Place.into());
+        Choice {
+            op: body.op_name(op).to_owned(),
+            location: body.location(op),
+            function: owner
+                .and_then(|it| symbol_name(body, it))
+                .map(show)
+                .unwrap_or_default(),
+            path: verdict.path,
+            why: verdict.why,
+            kernel: verdict.kernel.map(show),
+        }
+    };
+    Ok(ops.into_iter().zip(owners).map(choice).collect())
 }
 
-impl Plan {
-    fn of(body: &Body<'_>, op: Op, target: Target, origins: &Origins) -> Result<Self, Refusal> {
-        let op = Structured::of(body, op).ok_or(Refusal::NotStructured)?;
-        if op.iterators.len() > MOST_LOOPS {
-            return Err(Refusal::TooManyLoops);
+fn has_path(body: &Body<'_>, op: Op) -> bool {
+    let kind = body.kind(op);
+    kind == memref::COPY || linalg::declares(kind) && !matches!(kind, linalg::YIELD | linalg::INDEX)
+}
+
+fn symbol_name(body: &Body<'_>, op: Op) -> Option<Name> {
+    body.cx().as_name(body.attr(op, func::FuncOp::SYM_NAME)?)
+}
+
+/// A function of the program, with its ops that need a path.
+struct Caller {
+    function: Op,
+    aliases: Aliases,
+    ops: Vec<Op>,
+}
+
+struct Verdict {
+    path: Path,
+    why: String,
+    kernel: Option<Name>,
+}
+
+impl From<Refusal> for Verdict {
+    fn from(refusal: Refusal) -> Self {
+        Self {
+            path: Path::Loops,
+            why: refusal.to_string(),
+            kernel: None,
         }
-        let nest = Nest::of(body, &op, InnerStrides::AssumeOne)?;
-        let overlaps = Overlap::all_of(body, &op, origins)?;
-        let kernel = match (
-            Contraction::plan(body, &nest, target),
-            Lanewise::plan(body, &nest, target),
-        ) {
-            (Some(plan), lanewise)
-                if plan.suits_outer_products()
-                    || lanewise.as_ref().map_or(true, Lanewise::gathers) =>
-            {
-                Kernel::Contraction(plan.into())
+    }
+}
+
+/// The function of a kernel.
+struct Kernel {
+    name: Name,
+    outcome: Outcome,
+    /// Which of its group's arguments, followed by its packed constants, it takes.
+    arguments: Vec<usize>,
+}
+
+/// What has been made in one module.
+struct Module {
+    kernels: FxHashMap<Form, Result<Rc<Kernel>, Refusal>>,
+    constants: Constants,
+    names: Names,
+}
+
+/// Gives out names that no symbol of a module has.
+struct Names {
+    taken: FxHashSet<Name>,
+    count: usize,
+}
+
+impl Names {
+    fn next(&mut self, cx: &inreg_ir::Context, prefix: &str) -> Name {
+        loop {
+            let name = cx.name(format!("{prefix}{}", self.count));
+            self.count += 1;
+            if !self.taken.contains(&name) {
+                return name;
             }
-            (_, lanewise) => match Transposition::plan(body, &nest, target) {
-                Some(plan) => Kernel::Transposition(plan.into()),
-                None => Kernel::Lanewise(lanewise?.into()),
+        }
+    }
+}
+
+struct Generator {
+    machine: Machine,
+    fpcr: Fpcr,
+    modules: FxHashMap<Block, Module>,
+    verdicts: FxHashMap<Op, Verdict>,
+    users: Users,
+    dead_code: DeadCode,
+}
+
+impl Generator {
+    fn function(&mut self, body: &mut Body<'_>, caller: &Caller) {
+        if body
+            .parent(caller.function)
+            .is_none_or(|parent| body.kind(parent) != builtin::MODULE)
+        {
+            return;
+        }
+        self.users.compute(body, caller.function);
+        // Reductions go first, so that their neighbours are still there to join them.
+        let is_reduction = |&op: &Op| Structured::of(body, op).is_some_and(|view| reduces(&view));
+        let (reductions, others): (Vec<Op>, Vec<Op>) =
+            caller.ops.iter().copied().partition(is_reduction);
+        for op in reductions.into_iter().chain(others) {
+            if self.verdicts.contains_key(&op) {
+                continue;
+            }
+            let verdict = self.op(body, caller, op).unwrap_or_else(Verdict::from);
+            self.verdicts.insert(op, verdict);
+        }
+        // A kernel may have no need for the buffer of its sums, or for a constant as it was.
+        let is_buffer = |body: &Body<'_>, op| {
+            use memref::{ALLOC, COLLAPSE_SHAPE, DEALLOC, EXPAND_SHAPE, GET_GLOBAL};
+            matches!(
+                body.kind(op),
+                ALLOC | DEALLOC | GET_GLOBAL | COLLAPSE_SHAPE | EXPAND_SHAPE
+            )
+        };
+        self.dead_code
+            .sweep_if(body, caller.function, Columns::Keep, is_buffer);
+    }
+
+    fn op(&mut self, body: &mut Body<'_>, caller: &Caller, op: Op) -> Result<Verdict, Refusal> {
+        if is_contiguous_copy(body, op)? {
+            let why = "both of its operands are contiguous".to_owned();
+            return Ok(Verdict {
+                path: Path::Memcpy,
+                why,
+                kernel: None,
+            });
+        }
+        check(body, op)?;
+        let mut group = Group::around(body, op, &self.users);
+        group.epilogue = group.epilogue.filter(|&next| check(body, next).is_ok());
+        let kernel = match self.replace(body, caller, group) {
+            Err(_) if group.epilogue.take().is_some() => self.replace(body, caller, group),
+            result => result,
+        }?;
+        let name = body.op_name(op);
+        let folded = [
+            (
+                group.fill,
+                format!("the '{name}' after it starts from its value"),
+            ),
+            (
+                group.epilogue,
+                format!("the '{name}' before it applies it to its sums"),
+            ),
+        ];
+        for (op, why) in folded.into_iter().filter_map(|(op, why)| Some((op?, why))) {
+            self.verdicts.insert(
+                op,
+                Verdict {
+                    path: Path::Folded,
+                    why,
+                    kernel: Some(kernel.name),
+                },
+            );
+        }
+        Ok(Verdict {
+            path: kernel.outcome.path,
+            why: kernel.outcome.why.clone(),
+            kernel: Some(kernel.name),
+        })
+    }
+
+    /// Replaces a group with a call, and makes the kernel unless an equal group has.
+    fn replace(
+        &mut self,
+        body: &mut Body<'_>,
+        caller: &Caller,
+        group: Group,
+    ) -> Result<Rc<Kernel>, Refusal> {
+        let cx = body.cx();
+        let block = body
+            .block_of(caller.function)
+            .expect("the function is in a module");
+        let module = self.modules.entry(block).or_insert_with(|| Module {
+            kernels: FxHashMap::default(),
+            constants: Constants::of(body, block),
+            names: Names {
+                taken: body
+                    .ops(block)
+                    .filter_map(|op| symbol_name(body, op))
+                    .collect(),
+                count: 0,
             },
-        };
-        let mut plan = Self {
-            nest,
-            target,
-            kernel,
-            overlaps,
-            otherwise: None,
-            fill: None,
-        };
-        if let Kernel::Contraction(_) = plan.kernel {
-            plan.fill = preceding_fill(body, &op);
-            if !plan.nest.assumed.is_empty() {
-                plan.otherwise =
-                    Contraction::plan(body, &Nest::of(body, &op, InnerStrides::Any)?, target);
-            }
-        }
-        Ok(plan)
-    }
-
-    fn describe(&self, body: &Body<'_>) -> (Path, String) {
-        let (path, mut why) = match &self.kernel {
-            Kernel::Contraction(plan) if plan.uses_tiles() => {
-                (Path::OuterProducts, plan.describe(body))
-            }
-            Kernel::Contraction(plan) => (Path::RegisterBlocks, plan.describe(body)),
-            Kernel::Transposition(_) => (
-                Path::Transposition,
-                "it copies rows to columns, which ZA turns".to_owned(),
-            ),
-            Kernel::Lanewise(plan) if plan.reduces() => (
-                Path::Vectors,
-                "each lane can reduce one element of a contiguous output".to_owned(),
-            ),
-            Kernel::Lanewise(_) => (
-                Path::Vectors,
-                "it is elementwise along a contiguous loop".to_owned(),
-            ),
-        };
-        if !self.nest.assumed.is_empty() {
-            let slower = if self.otherwise.is_some() {
-                "a kernel that moves single elements runs"
-            } else {
-                "loops run"
-            };
-            why += &format!("; {slower} if an innermost stride turns out not to be 1");
-        }
-        if !self.overlaps.is_empty() {
-            why += "; loops run if an output turns out to overlap another operand";
-        }
-        (path, why)
-    }
-
-    fn emit(&self, e: &mut Builder<'_, '_>, op: Op) {
-        let target = self.target;
-        let unchanged = |e: &mut Builder<'_, '_>| {
-            for op in self.fill.iter().map(|fill| fill.0).chain([op]) {
-                e.copy(op, &mut Default::default());
-            }
-        };
-        let kernel = |e: &mut Builder<'_, '_>| match &self.kernel {
-            Kernel::Contraction(plan) => plan.emit(e, self.fill),
-            Kernel::Transposition(plan) => plan.emit(e, &self.nest, target),
-            Kernel::Lanewise(plan) => plan.emit(e, &self.nest, target),
-        };
-        let strided = |e: &mut Builder<'_, '_>| match &self.otherwise {
-            Some(plan) => plan.emit(e, self.fill),
-            None => unchanged(e),
-        };
-        let operands = Operands::of(e, &self.nest);
-        let apart: Values = self
-            .overlaps
-            .iter()
-            .map(|overlap| overlap.is_harmless(e, &operands))
-            .collect();
-        let strides: Values = self
-            .nest
-            .assumed
-            .iter()
-            .map(|stride| operands.value(e, stride))
-            .collect();
-        let all_apart = all(e, &apart);
-        let all_ones = all_are(e, &strides, Compare::Eq, 1);
-        guarded(
-            e,
-            all_apart,
-            |e| guarded(e, all_ones, kernel, strided),
-            unchanged,
+        });
+        let (mut form, captures) = Form::of(body, group);
+        let written = group.written(body);
+        let memrefs = Vec::from_iter(
+            captures
+                .arguments
+                .iter()
+                .copied()
+                .enumerate()
+                .filter(|it| is_memref(body, it.1)),
         );
+        for (position, &(index, memref)) in memrefs.iter().enumerate() {
+            let may_overlap = |&&(_, other): &&(usize, _)| {
+                (written.contains(&memref) || written.contains(&other))
+                    && caller.aliases.may_clobber(body, memref, other).is_some()
+            };
+            form.overlaps.extend(
+                memrefs[..position]
+                    .iter()
+                    .filter(may_overlap)
+                    .map(|other| [index, other.0]),
+            );
+            form.constants
+                .extend(module.constants.behind(body, memref).map(|_| index));
+        }
+
+        let kernel = module.kernels.entry(form).or_insert_with_key(|form| {
+            let name = module.names.next(cx, "inreg_kernel_");
+            let location = body.location(group.main);
+            let e = &mut Builder {
+                location,
+                ..Builder::before(body, caller.function)
+            };
+            let outlined = Outlined::new(e, name, group, form, &captures);
+            let outcome = plan::emit(body, &outlined, self.machine, self.fpcr)
+                .inspect_err(|_| body.remove(outlined.function))?;
+            // A kernel computes much that only some of its variants need.
+            self.dead_code.sweep(body, outlined.function, Columns::Keep);
+            let arguments = outlined.drop_unused_arguments(body);
+            Ok(Rc::new(Kernel {
+                name,
+                outcome,
+                arguments,
+            }))
+        });
+        let kernel = kernel.clone()?;
+
+        let place = group.close_up(body);
+        let e = &mut Builder::before(body, place);
+        let mut available = captures.arguments;
+        for relayout in &kernel.outcome.relayouts {
+            let new_name = || module.names.next(cx, "inreg_packed_");
+            available.push(module.constants.relayout(
+                e,
+                available[relayout.source],
+                relayout,
+                new_name,
+            ));
+        }
+        let arguments = Vec::from_iter(kernel.arguments.iter().map(|&index| available[index]));
+        func::CallOp::build(e, kernel.name)
+            .operands(&arguments)
+            .build(&[]);
+        group.ops().for_each(|op| body.remove(op));
+        Ok(kernel)
     }
+}
+
+/// Whether an op is a `memref.copy` between identity layouts. Fails for one without ranks.
+fn is_contiguous_copy(body: &Body<'_>, op: Op) -> Result<bool, Refusal> {
+    let cx = body.cx();
+    let Some(copy) = memref::CopyOp::of(body, op) else {
+        return Ok(false);
+    };
+    let [source, target] = [copy.source(), copy.target()].map(|it| MemRef::of(cx, body.ty(it)));
+    let (source, target) = source.zip(target).ok_or(Refusal::Layout)?;
+    if source.shape.len() > MOST_LOOPS {
+        return Err(Refusal::TooManyLoops);
+    }
+    Ok(source.has_identity_layout(cx) && target.has_identity_layout(cx))
+}
+
+/// What must hold before an op is outlined.
+fn check(body: &Body<'_>, op: Op) -> Result<(), Refusal> {
+    if body.kind(op) == memref::COPY {
+        return Ok(());
+    }
+    let view = Structured::of(body, op).ok_or(Refusal::NotStructured)?;
+    if view.iterators.len() > MOST_LOOPS {
+        return Err(Refusal::TooManyLoops);
+    }
+    if !view.outputs.iter().all(|&output| is_memref(body, output)) {
+        return Err(Refusal::NotMemref);
+    }
+    Region::check(body, view.block)
 }

@@ -1,93 +1,114 @@
-//! Scalable vectors, and moving them to and from memory at any stride.
+//! Vectors of a fixed or a scalable length, and moving them to and from memory at any stride.
 
 use inreg_dialects::vector::{self, Vector};
-use inreg_dialects::{arith, memref};
-use inreg_ir::{Attr, Builder, Context, DYNAMIC, Type, Value};
+use inreg_ir::{Builder, Context, DYNAMIC, Type, Value};
+use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
-use crate::Target;
+use crate::Machine;
 use crate::memory::add_scaled;
 
-/// How many elements of a type fit in 128 bits, if SVE has vectors of it.
-pub(crate) fn lanes_of(cx: &Context, element: Type) -> Option<i64> {
-    use Type as T;
-    let is_held = [
-        T::I8,
-        T::I16,
-        T::I32,
-        T::I64,
-        T::INDEX,
-        T::F16,
-        T::BF16,
-        T::F32,
-        T::F64,
-    ]
-    .contains(&element);
-    cx.ty(element)
-        .bit_width()
-        .filter(|_| is_held)
-        .map(|bits| i64::from(128 / bits))
+/// A number of lanes: `least`, or `vscale` times as many.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Length {
+    pub(crate) least: i64,
+    pub(crate) is_scalable: bool,
 }
 
-/// The size of such a type.
-pub(crate) fn bytes_of(cx: &Context, element: Type) -> i64 {
-    16 / lanes_of(cx, element).expect("vectors hold the type")
-}
-
-/// Whether vectors with `least` lanes for each 128 bits can be gathered and scattered. SVE does so
-/// with lanes of 32 or 64 bits, and not in streaming mode.
-pub(crate) fn can_gather(target: Target, least: i64) -> bool {
-    target == Target::Sve && least <= 4
-}
-
-/// `vector<[lanes]xelement>`
-pub(crate) fn scalable(cx: &Context, lanes: i64, element: Type) -> Type {
-    Vector {
-        shape: &[lanes],
-        scalable: 1,
-        element,
+impl Length {
+    pub(crate) fn scalable(least: i64) -> Self {
+        Self {
+            least,
+            is_scalable: true,
+        }
     }
-    .intern(cx)
-}
 
-/// `vscale * number`. Instruction selection folds this into an address only within a block, so emit
-/// it where it is used.
-pub(crate) fn scaled(e: &mut Builder<'_, '_>, number: i64) -> Value {
-    if number == 0 {
-        return e.index(0);
+    /// The length of a vector.
+    pub(crate) fn of(e: &Builder<'_, '_>, vector: Value) -> Self {
+        let ty = Vector::of(e.cx(), e.ty(vector)).expect("it is a vector");
+        Self {
+            least: ty.shape[0],
+            is_scalable: ty.scalable != 0,
+        }
     }
-    let vscale = e.value(vector::VSCALE, &[], Type::INDEX, &[]);
-    e.mul(vscale, number)
+
+    pub(crate) fn times(self, factor: i64) -> Self {
+        Self {
+            least: self.least * factor,
+            ..self
+        }
+    }
+
+    /// `vector<[least]xelement>` or `vector<leastxelement>`
+    pub(crate) fn ty(self, cx: &Context, element: Type) -> Type {
+        let ty = Vector {
+            shape: &[self.least],
+            scalable: self.is_scalable.into(),
+            element,
+        };
+        ty.intern(cx)
+    }
+
+    /// The number as an index. Instruction selection folds a multiple of `vscale` into an address
+    /// only within a block, so emit it where it is used.
+    pub(crate) fn value(self, e: &mut Builder<'_, '_>) -> Value {
+        if !self.is_scalable || self.least == 0 {
+            return e.index(self.least);
+        }
+        let vscale = vscale(e);
+        e.mul(vscale, self.least)
+    }
+
+    pub(crate) fn broadcast(self, e: &mut Builder<'_, '_>, scalar: Value) -> Value {
+        let ty = self.ty(e.cx(), e.ty(scalar));
+        vector::BroadcastOp::build(e, scalar).value(ty)
+    }
+
+    /// The indices 0, 1, 2 and so on.
+    pub(crate) fn steps(self, e: &mut Builder<'_, '_>) -> Value {
+        let ty = self.ty(e.cx(), Type::INDEX);
+        vector::StepOp::build(e).value(ty)
+    }
 }
 
-pub(crate) fn broadcast(e: &mut Builder<'_, '_>, scalar: Value, lanes: i64) -> Value {
-    let ty = scalable(e.cx(), lanes, e.ty(scalar));
-    e.value(vector::BROADCAST, &[scalar], ty, &[])
+pub(crate) fn vscale(e: &mut Builder<'_, '_>) -> Value {
+    vector::VscaleOp::build(e).value(Type::INDEX)
 }
+
+/// Turns a vector that was loaded into the one that is computed with.
+pub(crate) type Convert<'a> = &'a dyn Fn(&mut Builder<'_, '_>, Value) -> Value;
 
 /// The lanes of a vector that are in use: all, or the first few.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lanes {
-    /// The vector has `vscale` times as many.
-    pub(crate) least: i64,
+    pub(crate) length: Length,
     /// How many are in use, and the mask of those.
     prefix: Option<(Value, Value)>,
 }
 
 impl Lanes {
-    pub(crate) fn all(least: i64) -> Self {
+    pub(crate) fn all(length: Length) -> Self {
         Self {
-            least,
+            length,
             prefix: None,
         }
     }
 
-    /// The first `count`, which is at most what the vector has.
-    pub(crate) fn first(e: &mut Builder<'_, '_>, least: i64, count: Value) -> Self {
-        let ty = scalable(e.cx(), least, Type::I1);
+    /// The first `count`, which is at least 1 and at most what the vector has.
+    pub(crate) fn first(e: &mut Builder<'_, '_>, length: Length, count: Value) -> Self {
+        let ty = length.ty(e.cx(), Type::I1);
+        let mask = match e
+            .body
+            .int_constant_of(count)
+            .filter(|_| !length.is_scalable)
+        {
+            Some(count) if count >= length.least => return Self::all(length),
+            Some(count) => vector::ConstantMaskOp::build(e, &[count]).value(ty),
+            None => vector::CreateMaskOp::build(e).operands(&[count]).value(ty),
+        };
         Self {
-            least,
-            prefix: Some((count, e.value(vector::CREATE_MASK, &[count], ty, &[]))),
+            length,
+            prefix: Some((count, mask)),
         }
     }
 
@@ -97,14 +118,25 @@ impl Lanes {
 
     pub(crate) fn count(self, e: &mut Builder<'_, '_>) -> Value {
         self.prefix
-            .map_or_else(|| scaled(e, self.least), |(count, _)| count)
+            .map_or_else(|| self.length.value(e), |(count, _)| count)
     }
 
     pub(crate) fn mask(self, e: &mut Builder<'_, '_>) -> Value {
-        self.prefix.map_or_else(
-            || e.int(scalable(e.cx(), self.least, Type::I1), 1),
-            |(_, mask)| mask,
-        )
+        match self.prefix {
+            Some((_, mask)) => mask,
+            None => e.int(self.length.ty(e.cx(), Type::I1), 1),
+        }
+    }
+
+    /// `lane` if it is in use, and else the last lane that is.
+    pub(crate) fn clamp(self, e: &mut Builder<'_, '_>, lane: i64) -> Value {
+        match self.prefix {
+            Some((count, _)) if lane > 0 => {
+                let last = e.sub(count, 1);
+                e.min(last, lane)
+            }
+            _ => e.index(lane),
+        }
     }
 
     /// Loads consecutive elements of a 1-D memref. Unused lanes are zero, and their memory is not
@@ -112,21 +144,27 @@ impl Lanes {
     pub(crate) fn load(self, e: &mut Builder<'_, '_>, view: Value, index: Value) -> Value {
         let ty = self.vector_of(e, view);
         let Some((_, mask)) = self.prefix else {
-            return e.value(vector::LOAD, &[view, index], ty, &[]);
+            return vector::LoadOp::build(e, view).indices(&[index]).value(ty);
         };
         let zero = e.zero(ty);
-        e.value(vector::MASKEDLOAD, &[view, index, mask, zero], ty, &[])
+        vector::MaskedloadOp::build(e, view, mask, zero)
+            .indices(&[index])
+            .value(ty)
     }
 
     pub(crate) fn store(self, e: &mut Builder<'_, '_>, value: Value, view: Value, index: Value) {
         match self.prefix {
-            Some((_, mask)) => e.emit(vector::MASKEDSTORE, &[view, index, mask, value], &[], &[]),
-            None => e.emit(vector::STORE, &[value, view, index], &[], &[]),
+            Some((_, mask)) => vector::MaskedstoreOp::build(e, view, mask, value)
+                .indices(&[index])
+                .build(&[]),
+            None => vector::StoreOp::build(e, value, view)
+                .indices(&[index])
+                .build(&[]),
         };
     }
 
     fn vector_of(self, e: &Builder<'_, '_>, view: Value) -> Type {
-        scalable(e.cx(), self.least, e.cx().element_or_self(e.ty(view)))
+        self.length.ty(e.cx(), e.cx().element_or_self(e.ty(view)))
     }
 }
 
@@ -135,7 +173,7 @@ impl Lanes {
 pub(crate) struct Spacing {
     pub(crate) stride: Value,
     /// Where it cannot gather and scatter, the lanes move one by one.
-    pub(crate) target: Target,
+    pub(crate) machine: Machine,
 }
 
 impl Spacing {
@@ -143,7 +181,7 @@ impl Spacing {
         e.body.int_constant_of(self.stride) == Some(1)
     }
 
-    /// As [`Lanes::load`].
+    /// As [`Lanes::load`], but unused lanes hold any numbers.
     pub(crate) fn load(
         self,
         e: &mut Builder<'_, '_>,
@@ -151,40 +189,44 @@ impl Spacing {
         view: Value,
         index: Value,
     ) -> Value {
+        let length = lanes.length;
         let ty = lanes.vector_of(e, view);
         match e.body.int_constant_of(self.stride) {
             Some(0) => {
                 let scalar = e.load(view, &[index]);
-                broadcast(e, scalar, lanes.least)
+                length.broadcast(e, scalar)
             }
             Some(1) => lanes.load(e, view, index),
-            Some(2) => {
-                // The load ends at the last element that is wanted.
-                let count = lanes.count(e);
-                let doubled = e.mul(count, 2);
-                let span = e.sub(doubled, 1);
-                let pairs = Lanes::first(e, 2 * lanes.least, span).load(e, view, index);
-                let halves = e.emit(vector::DEINTERLEAVE, &[pairs], &[ty, ty], &[]);
-                e.body.results(halves)[0]
+            Some(2) => load_every_other(e, lanes, view, index),
+            _ if self.machine.can_gather(length) => {
+                let offsets = self.offsets(e, length);
+                let mask = lanes.mask(e);
+                let zero = e.zero(ty);
+                vector::GatherOp::build(e, view, offsets, mask, zero)
+                    .offsets(&[index])
+                    .value(ty)
             }
-            _ if can_gather(self.target, lanes.least) => {
-                let operands = [
-                    view,
-                    index,
-                    self.offsets(e, lanes),
-                    lanes.mask(e),
-                    e.zero(ty),
-                ];
-                e.value(vector::GATHER, &operands, ty, &[])
-            }
-            _ => {
+            _ if length.is_scalable => {
                 let count = lanes.count(e);
                 let zero = e.zero(ty);
                 e.fold_loop((0, count, 1), zero, |e, lane, so_far| {
                     let index = add_scaled(e, index, lane, self.stride);
-                    let operands = [e.load(view, &[index]), so_far, lane];
-                    e.value(vector::INSERT, &operands, ty, &[dynamic_position(e.cx())])
+                    let scalar = e.load(view, &[index]);
+                    vector::InsertOp::build(e, scalar, so_far, &[DYNAMIC])
+                        .dynamic_position(&[lane])
+                        .value(ty)
                 })
+            }
+            _ => {
+                let load = |lane| {
+                    let lane = lanes.clamp(e, lane);
+                    let index = add_scaled(e, index, lane, self.stride);
+                    e.load(view, &[index])
+                };
+                let scalars: Values = (0..length.least).map(load).collect();
+                vector::FromElementsOp::build(e)
+                    .elements(&scalars)
+                    .value(ty)
             }
         }
     }
@@ -199,35 +241,47 @@ impl Spacing {
     ) {
         if self.is_contiguous(e) {
             lanes.store(e, value, view, index);
-        } else if can_gather(self.target, lanes.least) {
-            let operands = [view, index, self.offsets(e, lanes), lanes.mask(e), value];
-            e.emit(vector::SCATTER, &operands, &[], &[]);
+        } else if self.machine.can_gather(lanes.length) {
+            let offsets = self.offsets(e, lanes.length);
+            let mask = lanes.mask(e);
+            vector::ScatterOp::build(e, view, offsets, mask, value)
+                .offsets(&[index])
+                .build(&[]);
         } else {
             let count = lanes.count(e);
             let element = e.cx().element_or_self(e.ty(value));
             e.for_each((0, count, 1), |e, lane| {
-                let scalar = e.value(
-                    vector::EXTRACT,
-                    &[value, lane],
-                    element,
-                    &[dynamic_position(e.cx())],
-                );
+                let scalar = vector::ExtractOp::build(e, value, &[DYNAMIC])
+                    .dynamic_position(&[lane])
+                    .value(element);
                 let index = add_scaled(e, index, lane, self.stride);
-                e.emit(memref::STORE, &[scalar, view, index], &[], &[]);
+                e.store(scalar, view, &[index]);
             });
         }
     }
 
-    fn offsets(self, e: &mut Builder<'_, '_>, lanes: Lanes) -> Value {
-        let ty = scalable(e.cx(), lanes.least, Type::INDEX);
-        let operands = [
-            e.value(vector::STEP, &[], ty, &[]),
-            broadcast(e, self.stride, lanes.least),
-        ];
-        e.value(arith::MULI, &operands, ty, &[])
+    fn offsets(self, e: &mut Builder<'_, '_>, length: Length) -> Value {
+        let steps = length.steps(e);
+        let strides = length.broadcast(e, self.stride);
+        e.mul(steps, strides)
     }
 }
 
-fn dynamic_position(cx: &Context) -> (&'static str, Attr) {
-    ("static_position", cx.dense_array_attr(Type::I64, [DYNAMIC]))
+/// Loads at a stride of 2, without touching memory past the last element that is wanted.
+fn load_every_other(e: &mut Builder<'_, '_>, lanes: Lanes, view: Value, index: Value) -> Value {
+    let ty = lanes.vector_of(e, view);
+    let least = lanes.length.least;
+    if lanes.is_all() && !lanes.length.is_scalable {
+        // The second load starts one element early, so it has the wanted ones in its odd lanes.
+        let second = e.add(index, least - 1);
+        let [low, high] = [index, second].map(|index| lanes.load(e, view, index));
+        let picks = Vec::from_iter((0..least).map(|lane| 2 * lane + i64::from(2 * lane >= least)));
+        return vector::ShuffleOp::build(e, low, high, &picks).value(ty);
+    }
+    let count = lanes.count(e);
+    let doubled = e.mul(count, 2);
+    let span = e.sub(doubled, 1);
+    let pairs = Lanes::first(e, lanes.length.times(2), span).load(e, view, index);
+    let halves = vector::DeinterleaveOp::build(e, pairs).build(&[ty, ty]);
+    e.body.results(halves)[0]
 }

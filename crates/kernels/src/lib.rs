@@ -1,35 +1,47 @@
-//! Tuned kernels for linalg ops on memrefs, written in the vector and arm_sme dialects for any
-//! vector length.
+//! Tuned kernels for linalg ops on memrefs, written in the vector and arm_sme dialects. One
+//! generator serves every [`Machine`], with vectors of a fixed or a scalable length.
 //!
-//! An op is read as a `nest` of loops with a stride in each operand, whatever its name. `choice`
-//! then plans one of three kernels, or leaves the op to the scalar loops with a `refusal`:
+//! `choice` takes each op, with the fill and the elementwise op that can join it (a `group`), and
+//! moves it into a function of its own (`outline`). Equal groups share one. There the op is read as
+//! a `nest` of loops with a stride in each operand, whatever its name, and `plan` emits a `guard`
+//! and one of three kernels, or leaves the op to the scalar loops with a `refusal`:
 //!
 //! - `contraction`: sums of products, by outer products in ZA or in a block of registers.
-//! - `transpose`: a copy through ZA.
-//! - `lanewise`: the op's own region, on whole vectors.
+//! - `transpose`: a copy that turns rows into columns.
+//! - `lanewise`: the op's own `region`, on whole vectors.
 //!
-//! They are built from `memory`, `loops`, `lanes`, `split` and `za`. No optimizer runs between them
-//! and instruction selection, so what they emit is what the machine runs, nearly op for
-//! instruction.
+//! The other modules are their building blocks. No optimizer runs between the generator and
+//! instruction selection, so what it emits is what the machine runs, nearly op for instruction.
 
+#![forbid(unsafe_code)]
+
+mod bf16;
 mod choice;
+mod columns;
+mod conditions;
+mod constants;
 mod contraction;
-mod fill;
+mod elementary;
+mod group;
+mod guard;
 mod lanes;
 mod lanewise;
 mod loops;
+mod machine;
 mod memory;
 mod multi_vector;
 mod nest;
-mod origins;
-mod overlap;
+mod outline;
+mod plan;
+mod product;
 mod refusal;
+mod region;
 mod split;
 mod term;
 mod transpose;
 mod za;
 
-pub use inreg_rewrite::Target;
-
+pub use self::bf16::Fpcr;
 pub use self::choice::{Choice, Path, generate};
+pub use self::machine::Machine;
 pub use self::multi_vector::form_multi_vector_loads;

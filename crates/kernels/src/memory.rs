@@ -7,15 +7,16 @@ use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 use smallvec::smallvec;
 
-use crate::lanes::{bytes_of, scaled};
+use crate::Machine;
+use crate::lanes::vscale;
 use crate::nest::{Loop, Nest};
-use crate::term::{Symbol, Term};
+use crate::term::{Field, Term};
 
 /// The memory that an operand or a panel lies in. Offsets count elements from its start.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Buffer {
     pub(crate) base: Value,
-    /// The offset past its last element. Only an interpreter's bounds checks use it.
+    /// The offset past its last element.
     pub(crate) end: Value,
     pub(crate) element: Type,
 }
@@ -25,30 +26,32 @@ impl Buffer {
     /// access adds its index.
     pub(crate) fn view(self, e: &mut Builder<'_, '_>, offset: Value) -> Value {
         let cx = e.cx();
-        let layout = Some(
-            Strides {
-                offset: DYNAMIC,
-                strides: smallvec![1],
-            }
-            .attr(cx),
-        );
+        let layout = Strides {
+            offset: DYNAMIC,
+            strides: smallvec![1],
+        };
         let ty = MemRef {
             shape: &[DYNAMIC],
             element: self.element,
-            layout,
+            layout: Some(layout.attr(cx)),
             space: None,
-        }
-        .intern(cx);
+        };
         let size = e.sub(self.end, offset);
-        let list = |number| cx.dense_array_attr(Type::I64, [number]);
-        e.build_value(memref::REINTERPRET_CAST, ty, |op| {
-            let op = op
-                .operands(&[self.base, offset, size])
-                .attr("static_offsets", list(DYNAMIC));
-            op.attr("static_sizes", list(DYNAMIC))
-                .attr("static_strides", list(1))
-        })
+        memref::ReinterpretCastOp::build(e, self.base, &[DYNAMIC], &[DYNAMIC], &[1])
+            .offsets(&[offset])
+            .sizes(&[size])
+            .value(ty.intern(cx))
     }
+}
+
+/// Contiguous lines of a buffer, such as the rows of a matrix.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lines {
+    pub(crate) buffer: Buffer,
+    /// Where the first line starts.
+    pub(crate) offset: Value,
+    /// From one line to the next.
+    pub(crate) stride: Value,
 }
 
 /// A [`Loop`] whose numbers are values.
@@ -59,11 +62,16 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    /// Each operand's offset after `turns` turns from `at`.
-    pub(crate) fn advance(&self, e: &mut Builder<'_, '_>, at: &[Value], turns: Value) -> Values {
+    /// Each operand's offset, `iterations` after `at`.
+    pub(crate) fn advance(
+        &self,
+        e: &mut Builder<'_, '_>,
+        at: &[Value],
+        iterations: Value,
+    ) -> Values {
         at.iter()
             .zip(&self.strides)
-            .map(|(&offset, &stride)| add_scaled(e, offset, turns, stride))
+            .map(|(&offset, &stride)| add_scaled(e, offset, iterations, stride))
             .collect()
     }
 }
@@ -72,130 +80,135 @@ impl Run {
 pub(crate) fn add_scaled(
     e: &mut Builder<'_, '_>,
     offset: Value,
-    count: Value,
+    count: impl inreg_rewrite::Operand,
     stride: Value,
 ) -> Value {
     let distance = e.mul(count, stride);
     e.add(offset, distance)
 }
 
-/// The same index, hidden from `llc`.
+/// The same index, hidden from `llc`'s analysis of loops.
 fn opaque(e: &mut Builder<'_, '_>, index: Value) -> Value {
     let number = e.resize(index, Type::I64);
-    let frozen = e.value(llvm::FREEZE, &[number], Type::I64, &[]);
+    let frozen = llvm::FreezeOp::build(e, number).value(Type::I64);
     e.resize(frozen, Type::INDEX)
 }
 
 /// The stride of an index that several base registers share, so that one addition serves all their
 /// accesses.
-///
-/// If `llc` could see the index grow, or that the stride is a constant, it would give each access
-/// of an unrolled loop an address of its own and an addition to go with it.
 #[derive(Clone, Copy)]
-pub(crate) struct SharedStride(Value);
+pub(crate) enum SharedStride {
+    /// `llc` may turn the index into constant displacements.
+    Visible(Value),
+    /// SVE's accesses have no displacement in bytes. If `llc` could see the index grow, or that the
+    /// stride is a constant, it would give each access of an unrolled loop an address of its own
+    /// and an addition to go with it.
+    Hidden(Value),
+}
 
 impl SharedStride {
     /// Call this outside the loop.
-    pub(crate) fn new(e: &mut Builder<'_, '_>, stride: Value) -> Self {
-        Self(match e.body.int_constant_of(stride) {
-            Some(0) => stride,
-            // A frozen constant would be folded. This is one again only once instructions are
-            // selected, block by block.
+    pub(crate) fn new(e: &mut Builder<'_, '_>, machine: Machine, stride: Value) -> Self {
+        match e.body.int_constant_of(stride) {
+            _ if !machine.is_scalable() => Self::Visible(stride),
+            Some(0) => Self::Visible(stride),
+            // A frozen constant would be folded. `freeze(stride + vscale) - vscale` is a constant
+            // again only once instructions are selected, block by block.
             Some(_) => {
-                let unknown = scaled(e, 1);
+                let unknown = vscale(e);
                 let sum = e.add(stride, unknown);
                 let sum = opaque(e, sum);
-                e.sub(sum, unknown)
+                Self::Hidden(e.sub(sum, unknown))
             }
-            None => opaque(e, stride),
-        })
+            None => Self::Hidden(opaque(e, stride)),
+        }
     }
 
     pub(crate) fn step(self, e: &mut Builder<'_, '_>, index: Value) -> Value {
-        let next = e.add(index, self.0);
-        if next == index {
-            index
-        } else {
-            opaque(e, next)
+        match self {
+            Self::Visible(stride) => e.add(index, stride),
+            Self::Hidden(stride) => {
+                let next = e.add(index, stride);
+                opaque(e, next)
+            }
         }
     }
 }
 
-/// What `memref.extract_strided_metadata` says of one operand.
-struct Descriptor {
-    buffer: Buffer,
-    offset: Value,
-    sizes: Values,
-    strides: Values,
+/// Where the elements of a memref are. What its type states is a constant here.
+pub(crate) struct Descriptor {
+    pub(crate) memref: Value,
+    pub(crate) buffer: Buffer,
+    pub(crate) offset: Value,
+    pub(crate) sizes: Values,
+    pub(crate) strides: Values,
 }
 
 impl Descriptor {
     fn of(e: &mut Builder<'_, '_>, memref: Value) -> Self {
         let ty = MemRef::of(e.cx(), e.ty(memref)).expect("the operand is a memref");
-        let rank = ty.shape.len();
-        let mut types = vec![Type::INDEX; 2 + 2 * rank];
+        let layout = ty.strides(e.cx()).expect("the operand has strides");
+        let mut types = vec![Type::INDEX; 2 + 2 * ty.shape.len()];
         types[0] = e.memref_type(&[], ty.element);
-        let op = e.emit(memref::EXTRACT_STRIDED_METADATA, &[memref], &types, &[]);
-        let results = Values::from_slice(e.body.results(op));
-        let (sizes, strides) = results[2..].split_at(rank);
-        let known = ty.strides(e.cx()).expect("the operand has strides").offset;
-        let offset = if known == DYNAMIC {
-            results[1]
-        } else {
-            e.index(known)
+        let op = memref::ExtractStridedMetadataOp::build(e, memref).build(&types);
+        let metadata = memref::ExtractStridedMetadataOp::new(e.body, op);
+        let base = metadata.base_buffer();
+        let offset = metadata.offset();
+        let sizes = Values::from_slice(metadata.sizes());
+        let strides = Values::from_slice(metadata.strides());
+
+        let mut known = |(&number, value): (&i64, Value)| match number {
+            DYNAMIC => value,
+            _ => e.index(number),
         };
-        let mut end = e.add(offset, 1);
-        for (&size, &stride) in sizes.iter().zip(strides) {
-            let last = e.sub(size, 1);
-            end = add_scaled(e, end, last, stride);
-        }
+        let offset = known((&layout.offset, offset));
+        let sizes: Values = ty.shape.iter().zip(sizes).map(&mut known).collect();
+        let strides: Values = layout.strides.iter().zip(strides).map(&mut known).collect();
+        let span = span(e, &sizes, &strides);
         let buffer = Buffer {
-            base: results[0],
-            end,
+            base,
+            end: e.add(offset, span),
             element: ty.element,
         };
         Self {
+            memref,
             buffer,
             offset,
-            sizes: sizes.into(),
-            strides: strides.into(),
+            sizes,
+            strides,
         }
     }
 }
 
-/// Where an operand lies, in bytes, unless it is empty.
-pub(crate) struct Footprint {
-    /// The address of its lowest element, and the one just past its highest.
-    pub(crate) lowest: Value,
-    pub(crate) past: Value,
-    /// How much the elements span that have one first subscript.
-    pub(crate) row: Value,
-    pub(crate) strides: Values,
+/// How many elements lie from the first of an array to its last, both included. No stride is
+/// negative.
+pub(crate) fn span(e: &mut Builder<'_, '_>, sizes: &[Value], strides: &[Value]) -> Value {
+    let one = e.index(1);
+    sizes
+        .iter()
+        .zip(strides)
+        .fold(one, |span, (&size, &stride)| {
+            let last = e.sub(size, 1);
+            add_scaled(e, span, last, stride)
+        })
 }
 
 /// The operands of a nest, which give its terms their values.
 pub(crate) struct Operands {
-    /// `None` for a scalar.
-    descriptors: Vec<Option<Descriptor>>,
-    /// The offset in each at which the first turn is.
+    pub(crate) descriptors: Vec<Descriptor>,
+    /// The offset in each at which the first iteration is.
     pub(crate) start: Values,
 }
 
 impl Operands {
     pub(crate) fn of(e: &mut Builder<'_, '_>, nest: &Nest) -> Self {
-        let descriptors = nest
-            .operands
-            .iter()
-            .map(|it| it.is_memref.then(|| Descriptor::of(e, it.value)))
-            .collect();
+        let descriptors = nest.operands.iter().map(|it| Descriptor::of(e, it.memref));
         let mut operands = Self {
-            descriptors,
+            descriptors: descriptors.collect(),
             start: Values::new(),
         };
         for (index, operand) in nest.operands.iter().enumerate() {
-            let mut offset = operands.descriptors[index]
-                .as_ref()
-                .map_or_else(|| e.index(0), |it| it.offset);
+            let mut offset = operands.descriptors[index].offset;
             for shift in &operand.shifts {
                 let shift = operands.value(e, shift);
                 offset = e.add(offset, shift);
@@ -205,76 +218,39 @@ impl Operands {
         operands
     }
 
-    fn descriptor(&self, operand: usize) -> &Descriptor {
-        self.descriptors[operand]
-            .as_ref()
-            .expect("the operand is a memref")
-    }
-
     pub(crate) fn buffer(&self, operand: usize) -> Buffer {
-        self.descriptor(operand).buffer
-    }
-
-    pub(crate) fn footprint(&self, e: &mut Builder<'_, '_>, operand: usize) -> Footprint {
-        let Descriptor {
-            buffer,
-            offset,
-            sizes,
-            strides,
-        } = self.descriptor(operand);
-        let bytes = e.index(bytes_of(e.cx(), buffer.element));
-        let strides: Values = strides.iter().map(|&stride| e.mul(stride, bytes)).collect();
-        let start = e.value(
-            memref::EXTRACT_ALIGNED_POINTER_AS_INDEX,
-            &[buffer.base],
-            Type::INDEX,
-            &[],
-        );
-        let mut lowest = add_scaled(e, start, *offset, bytes);
-        let mut past = e.add(lowest, bytes);
-        let mut row = bytes;
-        for (&size, &stride) in sizes.iter().zip(&strides).rev() {
-            row = e.sub(past, lowest);
-            let last = e.sub(size, 1);
-            let reach = e.mul(last, stride);
-            let below = e.min(reach, 0);
-            let above = e.max(reach, 0);
-            (lowest, past) = (e.add(lowest, below), e.add(past, above));
-        }
-        Footprint {
-            lowest,
-            past,
-            row,
-            strides,
-        }
+        self.descriptors[operand].buffer
     }
 
     pub(crate) fn value(&self, e: &mut Builder<'_, '_>, term: &Term) -> Value {
         term.symbols
             .iter()
-            .fold(e.index(term.factor), |product, &symbol| match symbol {
-                Symbol::Size { operand, dim } => {
-                    e.mul(self.descriptor(operand).sizes[dim], product)
-                }
-                Symbol::Stride { operand, dim } => {
-                    e.mul(self.descriptor(operand).strides[dim], product)
-                }
+            .fold(e.index(term.factor), |product, symbol| {
+                let descriptor = self
+                    .descriptors
+                    .iter()
+                    .find(|it| it.memref == symbol.memref);
+                let descriptor = descriptor.expect("a symbol is of an operand");
+                let numbers = match symbol.field {
+                    Field::Size => &descriptor.sizes,
+                    Field::Stride => &descriptor.strides,
+                };
+                e.mul(numbers[symbol.dim], product)
             })
     }
 
-    pub(crate) fn run(&self, e: &mut Builder<'_, '_>, turns: &Loop) -> Run {
-        let strides = turns
-            .strides
-            .iter()
-            .map(|stride| self.value(e, stride))
-            .collect();
+    pub(crate) fn run(&self, e: &mut Builder<'_, '_>, it: &Loop) -> Run {
         Run {
-            count: self.value(e, &turns.extent),
-            strides,
+            strides: it
+                .strides
+                .iter()
+                .map(|stride| self.value(e, stride))
+                .collect(),
+            count: self.value(e, &it.extent),
         }
     }
 
     pub(crate) fn runs(&self, e: &mut Builder<'_, '_>, loops: &[Loop]) -> Vec<Run> {
-        loops.iter().map(|turns| self.run(e, turns)).collect()
+        loops.iter().map(|it| self.run(e, it)).collect()
     }
 }

@@ -18,7 +18,8 @@ use inreg_ir::{AttrKind, Body, Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, functions, rewrite};
 
-use crate::lanes::{lanes_of, scalable};
+use crate::Machine;
+use crate::lanes::Length;
 
 /// Replaces the loads that SME2 does in one instruction. Their functions must then run in streaming
 /// mode.
@@ -37,101 +38,87 @@ struct Load {
     /// How many elements are loaded, unless all are.
     count: Option<Value>,
     element: Type,
-    /// The lanes of one register for each 128 bits.
-    least: i64,
+    /// The lanes of one register.
+    length: Length,
     registers: i64,
 }
 
 impl Load {
     fn of(body: &Body<'_>, op: Op) -> Option<Self> {
         let cx = body.cx();
-        let (memref, index, count) = match (body.kind(op), body.operands(op)) {
-            (vector::LOAD, &[memref, index]) => (memref, index, None),
-            (vector::MASKEDLOAD, &[memref, index, mask, other]) if is_zero(body, other) => {
-                let mask = body
-                    .defining_op(mask)
-                    .filter(|&mask| body.kind(mask) == vector::CREATE_MASK)?;
-                (memref, index, Some(body.operands(mask)[0]))
-            }
-            _ => return None,
+        let (memref, indices, count) = if let Some(load) = vector::LoadOp::of(body, op) {
+            (load.base(), load.indices(), None)
+        } else {
+            let load = vector::MaskedloadOp::of(body, op)
+                .filter(|load| is_zero(body, load.pass_thru()))?;
+            let mask = vector::CreateMaskOp::of(body, body.defining_op(load.mask())?)?;
+            (load.base(), load.indices(), Some(mask.operands()[0]))
         };
-        let Vector {
-            shape: &[lanes],
-            scalable: 1,
-            element,
-        } = Vector::of(cx, body.ty(body.result(op)))?
+        let (
+            &[index],
+            Vector {
+                shape: &[lanes],
+                scalable: 1,
+                element,
+            },
+        ) = (indices, Vector::of(cx, body.ty(body.result(op)))?)
         else {
             return None;
         };
         let ty = MemRef::of(cx, body.ty(memref))?;
-        let least = lanes_of(cx, element).filter(|_| element != Type::INDEX)?;
+        let length = Machine::SME2
+            .length_of(cx, element)
+            .filter(|_| element != Type::INDEX)?;
         let is_plain =
             ty.element == element && ty.space.is_none() && ty.strides(cx)?.strides[..] == [1];
         let registers = [2, 4]
             .into_iter()
-            .find(|registers| lanes == registers * least && is_plain)?;
+            .find(|registers| lanes == registers * length.least && is_plain)?;
         Some(Self {
             memref,
             index,
             count,
             element,
-            least,
+            length,
             registers,
         })
     }
 
     fn emit(&self, e: &mut Builder<'_, '_>) -> Value {
         let cx = e.cx();
-        let part = scalable(e.cx(), self.least, self.element);
+        let part = self.length.ty(cx, self.element);
         let fields = &[part; 4][..self.registers as usize];
         let operands = [self.counter(e), self.address(e)];
         let name = format!(
             "ld1.pn.x{}.nxv{}{}",
             self.registers,
-            self.least,
+            self.length.least,
             cx.show_type(self.element)
         );
-        let parts = call(
-            e,
-            &name,
-            &operands,
-            LlvmType::Struct {
-                name: None,
-                packed: false,
-                fields,
-            }
-            .intern(cx),
-        );
-        let ty = scalable(cx, self.registers * self.least, self.element);
+        let parts = LlvmType::Struct {
+            name: None,
+            packed: false,
+            fields,
+        };
+        let parts = call(e, &name, &operands, parts.intern(cx));
+        let ty = self.length.times(self.registers).ty(cx, self.element);
         (0..self.registers).fold(e.poison(ty), |whole, register| {
-            let position = cx.dense_array_attr(Type::I64, [register]);
-            let part = e.value(
-                llvm::EXTRACTVALUE,
-                &[parts],
-                part,
-                &[("position", position)],
-            );
-            let lane = cx.int_attr(Type::I64, register * self.least);
-            e.value(
-                vector::SCALABLE_INSERT,
-                &[part, whole],
-                ty,
-                &[("pos", lane)],
-            )
+            let part = llvm::ExtractvalueOp::build(e, parts, &[register]).value(part);
+            let lane = self.length.times(register).least;
+            vector::ScalableInsertOp::build(e, part, whole, lane as u64).value(ty)
         })
     }
 
     /// The predicate, in the form of a counter.
     fn counter(&self, e: &mut Builder<'_, '_>) -> Value {
         let cx = e.cx();
-        let bits = 128 / self.least;
-        let ints = cx.dense_array_attr(Type::I32, []);
+        let bits = 128 / self.length.least;
         let ty = LlvmType::Target {
             name: cx.name("aarch64.svcount"),
             types: &[],
-            ints,
-        }
-        .intern(cx);
+            ints: cx.dense_array_attr(Type::I32, []),
+        };
+        let ty = ty.intern(cx);
         let Some(count) = self.count else {
             return call(e, &format!("ptrue.c{bits}"), &[], ty);
         };
@@ -144,7 +131,6 @@ impl Load {
     }
 
     fn address(&self, e: &mut Builder<'_, '_>) -> Value {
-        let cx = e.cx();
         let pointer = LlvmType::POINTER.intern(e.cx());
         let types = [
             e.memref_type(&[], self.element),
@@ -152,32 +138,20 @@ impl Load {
             Type::INDEX,
             Type::INDEX,
         ];
-        let metadata = e.emit(
-            memref::EXTRACT_STRIDED_METADATA,
-            &[self.memref],
-            &types,
-            &[],
-        );
-        let aligned = e.value(
-            memref::EXTRACT_ALIGNED_POINTER_AS_INDEX,
-            &[self.memref],
-            Type::INDEX,
-            &[],
-        );
+        let metadata = memref::ExtractStridedMetadataOp::build(e, self.memref).build(&types);
+        let offset = memref::ExtractStridedMetadataOp::new(e.body, metadata).offset();
+        let aligned =
+            memref::ExtractAlignedPointerAsIndexOp::build(e, self.memref).value(Type::INDEX);
         let aligned = e.resize(aligned, Type::I64);
-        let indices = cx.dense_array_attr(Type::I32, [GepIndex::DYNAMIC.into()]);
-        let attrs = [
-            ("rawConstantIndices", indices),
-            ("elem_type", cx.type_attr(self.element)),
-        ];
-        let steps = [e.body.results(metadata)[1], self.index];
-        steps.into_iter().fold(
-            e.value(llvm::INTTOPTR, &[aligned], pointer, &[]),
-            |address, step| {
+        let base = llvm::InttoptrOp::build(e, aligned).value(pointer);
+        [offset, self.index]
+            .into_iter()
+            .fold(base, |address, step| {
                 let step = e.resize(step, Type::I64);
-                e.value(llvm::GETELEMENTPTR, &[address, step], pointer, &attrs)
-            },
-        )
+                llvm::GetelementptrOp::build(e, address, &[GepIndex::DYNAMIC.into()], self.element)
+                    .dynamic_indices(&[step])
+                    .value(pointer)
+            })
     }
 }
 
@@ -187,6 +161,8 @@ fn is_zero(body: &Body<'_>, value: Value) -> bool {
 }
 
 fn call(e: &mut Builder<'_, '_>, name: &str, operands: &[Value], ty: Type) -> Value {
-    let name = e.cx().name(format!("llvm.aarch64.sve.{name}")).attr();
-    e.value(llvm::CALL_INTRINSIC, operands, ty, &[("intrin", name)])
+    let name = e.cx().name(format!("llvm.aarch64.sve.{name}"));
+    llvm::CallIntrinsicOp::build(e, name)
+        .args(operands)
+        .value(ty)
 }

@@ -5,10 +5,10 @@ use std::fmt;
 /// What leaves an op to the scalar loops.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Refusal {
-    Target,
-    Function,
+    Place,
     NotStructured,
     TooManyLoops,
+    Empty,
     NotMemref,
     Layout,
     Subscript,
@@ -20,17 +20,17 @@ pub(crate) enum Refusal {
     Unvectorizable(String),
     NoContiguousLoop,
     StridedInput,
+    /// The op is then tried without its epilogue.
+    Epilogue,
 }
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Target => "only the targets sve, sme and sme2 have tuned paths",
-            Self::Function => {
-                "its function shares ZA with its callers, or must not change the streaming mode"
-            }
+            Self::Place => "it is not in a function of a module",
             Self::NotStructured => "it is not one nest of loops",
             Self::TooManyLoops => "it has more loops than a kernel is made for",
+            Self::Empty => "one of its loops never runs",
             Self::NotMemref => "an operand is neither a memref nor a scalar",
             Self::Layout => "an operand has no strides, or is in another memory space",
             Self::Subscript => {
@@ -40,15 +40,16 @@ impl fmt::Display for Refusal {
             Self::Iterators => {
                 "a parallel loop stays on one element of an output, or a reduction does not"
             }
-            Self::Overlap => "it writes a buffer whose other elements it also uses",
-            Self::ElementType => "it computes with a type that SVE vectors do not hold",
+            Self::Overlap => "it writes memory that another of its iterations also uses",
+            Self::ElementType => "it computes with a type that kernels have no vectors of",
             Self::Unvectorizable(name) => {
-                return write!(f, "'{name}' in its region has no SVE instruction");
+                return write!(f, "'{name}' in its region has no vector form");
             }
             Self::NoContiguousLoop => "no parallel loop walks every output contiguously",
             Self::StridedInput => {
                 "an input is not contiguous along the loop in which the output is"
             }
+            Self::Epilogue => "the op after it cannot join its kernel",
         })
     }
 }

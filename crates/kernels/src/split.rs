@@ -4,11 +4,11 @@
 //! no instruction for a tile or a register that lies wholly outside.
 
 use inreg_ir::{Builder, Value};
-use inreg_rewrite::Compare;
 use inreg_rewrite::helpers::*;
 
-use crate::lanes::Lanes;
-use crate::loops::{divide_up, guarded, rest};
+use crate::conditions::{choose, equal, less};
+use crate::lanes::{Lanes, Length};
+use crate::loops::{divide_up, rest};
 
 /// What one vector holds of a band.
 #[derive(Clone, Copy, Debug)]
@@ -20,102 +20,160 @@ pub(crate) struct Share {
 }
 
 impl Share {
-    pub(crate) fn lanes(self, e: &mut Builder<'_, '_>, least: i64) -> Lanes {
+    pub(crate) fn lanes(self, e: &mut Builder<'_, '_>, length: Length) -> Lanes {
         if self.is_full {
-            Lanes::all(least)
+            Lanes::all(length)
         } else {
-            Lanes::first(e, least, self.count)
+            Lanes::first(e, length, self.count)
         }
     }
 }
+
+/// How a band that is too short to fill its vectors is shared out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    /// All vectors but the last are full.
+    InOrder,
+    /// All hold equally many, so that one loop can move the slices of all their tiles. The last one
+    /// then overlaps its neighbour: both compute the same values for what they share.
+    Even,
+}
+
+/// Emits the code for one way to share a band out.
+pub(crate) type Variant<'a> = &'a dyn Fn(&mut Builder<'_, '_>, &[Share]);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Splitter {
     /// How many rows or columns a vector can hold.
-    pub(crate) capacity: Value,
-    /// The numbers of vectors to emit code for, from the greatest down to 1.
-    pub(crate) choices: &'static [i64],
-    /// Whether all vectors hold equally many, so that one loop can move the slices of all their
-    /// tiles. The last one then overlaps its neighbour: both compute the same values for what they
-    /// share. Otherwise all but the last are full.
-    pub(crate) is_even: bool,
+    capacity: Length,
+    /// The vectors of a whole band.
+    pub(crate) vectors: i64,
+    pub(crate) sharing: Sharing,
+    /// The rows or columns of all bands together, if that is static.
+    extent: Option<i64>,
 }
 
 impl Splitter {
-    /// The numbers from `most` down to 1.
-    pub(crate) fn up_to(most: i64) -> &'static [i64] {
-        &[4, 3, 2, 1][4 - most as usize..]
-    }
-
-    /// Leaves out the choices that no band needs if the loop runs `extent` times and a vector holds
-    /// `least` or more.
-    pub(crate) fn within(mut self, extent: Option<i64>, least: i64) -> Self {
-        while self
-            .choices
-            .get(1)
-            .zip(extent)
-            .is_some_and(|(fewer, extent)| extent <= fewer * least)
-        {
-            self.choices = &self.choices[1..];
+    /// For bands of up to `most` vectors, or fewer if no band needs as many.
+    pub(crate) fn new(capacity: Length, most: i64, sharing: Sharing, extent: Option<i64>) -> Self {
+        let needed = extent.map_or(most, |extent| (extent - 1) / capacity.least + 1);
+        Self {
+            capacity,
+            vectors: most.min(needed),
+            sharing,
+            extent,
         }
-        self
     }
 
     /// The most that a band can hold.
-    pub(crate) fn width(self, e: &mut Builder<'_, '_>) -> Value {
-        e.mul(self.capacity, self.choices[0])
+    pub(crate) fn width(self) -> Length {
+        self.capacity.times(self.vectors)
     }
 
-    /// Emits `kernel` for each choice, and runs the one with the fewest vectors that hold `count`,
-    /// which is not 0.
-    pub(crate) fn split(
+    /// Emits `variant` for each way to share a band out, and runs the one with the fewest vectors
+    /// that hold `count`, which is not 0.
+    pub(crate) fn split(self, e: &mut Builder<'_, '_>, count: Value, variant: Variant<'_>) {
+        if self.capacity.is_scalable {
+            return self.split_among(e, self.vectors, count, variant);
+        }
+        // Masks on vectors of a fixed length are slow, so a whole band gets code without any.
+        let width = self.width().least;
+        let exactly = |e: &mut Builder<'_, '_>, count: i64| {
+            let shares = self.exact_shares(e, count);
+            variant(e, &shares);
+        };
+        match self.extent {
+            Some(extent) if extent <= width || extent % width == 0 => exactly(e, extent.min(width)),
+            None if self.capacity.least == 1 => self.split_among(e, self.vectors, count, variant),
+            extent => {
+                let is_whole = equal(e, count, width);
+                let edge = |e: &mut Builder<'_, '_>| match extent {
+                    Some(extent) => exactly(e, extent % width),
+                    None => self.split_among(e, self.vectors, count, variant),
+                };
+                choose(e, is_whole, |e| exactly(e, width), edge);
+            }
+        }
+    }
+
+    fn exact_shares(self, e: &mut Builder<'_, '_>, count: i64) -> Vec<Share> {
+        let each = self.capacity.least;
+        let share = |start| Share {
+            start: e.index(start),
+            count: e.index(each.min(count - start)),
+            is_full: false,
+        };
+        (0..count).step_by(each as usize).map(share).collect()
+    }
+
+    fn split_among(
         self,
         e: &mut Builder<'_, '_>,
+        vectors: i64,
         count: Value,
-        kernel: &dyn Fn(&mut Builder<'_, '_>, &[Share]),
+        variant: Variant<'_>,
     ) {
-        let needs_all = self.choices.get(1).map(|&fewer| {
-            let enough = e.mul(self.capacity, fewer);
-            e.compare(Compare::Sgt, count, enough)
-        });
-        let widest = |e: &mut Builder<'_, '_>| {
-            let shares = self.shares(e, count);
-            kernel(e, &shares);
+        let fewer = match self.sharing {
+            Sharing::Even if vectors > 1 => 1 << (vectors - 1).ilog2(),
+            _ => vectors - 1,
         };
-        guarded(e, needs_all, widest, |e| {
-            Self {
-                choices: &self.choices[1..],
-                ..self
-            }
-            .split(e, count, kernel)
+        let widest = |e: &mut Builder<'_, '_>| {
+            let shares = match self.sharing {
+                Sharing::InOrder => self.shares_in_order(e, vectors, count),
+                Sharing::Even => self.even_shares(e, vectors, fewer, count),
+            };
+            variant(e, &shares);
+        };
+        if fewer == 0 {
+            return widest(e);
+        }
+        let enough = self.capacity.times(fewer).value(e);
+        let needs_all = less(e, enough, count);
+        choose(e, needs_all, widest, |e| {
+            self.split_among(e, fewer, count, variant)
         });
     }
 
-    fn shares(self, e: &mut Builder<'_, '_>, count: Value) -> Vec<Share> {
-        let vectors = self.choices[0];
-        let holds_one = e.body.int_constant_of(self.capacity) == Some(1);
-        let each = if self.is_even && !holds_one {
-            divide_up(e, count, vectors)
+    fn shares_in_order(self, e: &mut Builder<'_, '_>, vectors: i64, count: Value) -> Vec<Share> {
+        let share = |vector| {
+            let start = self.capacity.times(vector).value(e);
+            let is_full = vector + 1 < vectors;
+            let count = if is_full {
+                self.capacity.value(e)
+            } else {
+                e.sub(count, start)
+            };
+            Share {
+                start,
+                count,
+                is_full,
+            }
+        };
+        (0..vectors).map(share).collect()
+    }
+
+    /// `count` is more than what `fewer` vectors hold.
+    fn even_shares(
+        self,
+        e: &mut Builder<'_, '_>,
+        vectors: i64,
+        fewer: i64,
+        count: Value,
+    ) -> Vec<Share> {
+        let holds_one = self.capacity.least == 1 && !self.capacity.is_scalable;
+        let each = if holds_one {
+            e.index(1)
         } else {
-            self.capacity
+            divide_up(e, count, vectors)
         };
         let share = |vector| {
-            let start = e.mul(each, vector);
-            let is_last = vector + 1 == vectors;
-            if !self.is_even {
-                return Share {
-                    start,
-                    count: if is_last { e.sub(count, start) } else { each },
-                    is_full: !is_last,
-                };
+            let mut start = e.mul(each, vector);
+            let is_inside = vector == 0 || holds_one && vector <= fewer;
+            if !is_inside && vector + 1 == vectors {
+                start = e.sub(count, each);
+            } else if !is_inside {
+                start = rest(e, count, each, start);
             }
-            let is_inside = vector == 0
-                || holds_one && self.choices.get(1).is_some_and(|&fewer| vector <= fewer);
-            let start = match (is_inside, is_last) {
-                (true, _) => start,
-                (false, true) => e.sub(count, each),
-                (false, false) => rest(e, count, each, start),
-            };
             Share {
                 start,
                 count: each,

@@ -1,13 +1,21 @@
 //! Sizes and strides as products, so that a plan can compare them before any is known.
 
-use inreg_ir::DYNAMIC;
+use inreg_base::Id;
+use inreg_ir::{DYNAMIC, Value};
 use smallvec::{SmallVec, smallvec};
 
-/// A number in the descriptor of an operand.
+/// The size or the stride of one dimension of a memref.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Symbol {
+    pub(crate) memref: Value,
+    pub(crate) dim: usize,
+    pub(crate) field: Field,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Symbol {
-    Size { operand: usize, dim: usize },
-    Stride { operand: usize, dim: usize },
+pub(crate) enum Field {
+    Size,
+    Stride,
 }
 
 /// A constant times some symbols, which are sorted. Zero has none.
@@ -48,8 +56,9 @@ impl Term {
     /// The product, which wraps as `index` does.
     pub(crate) fn times(&self, other: &Self) -> Self {
         let factor = self.factor.wrapping_mul(other.factor);
-        let mut symbols: SmallVec<_> = self.symbols.iter().chain(&other.symbols).copied().collect();
-        symbols.sort();
+        let mut symbols: SmallVec<[Symbol; 2]> =
+            self.symbols.iter().chain(&other.symbols).copied().collect();
+        symbols.sort_by_key(|symbol| (symbol.memref.index(), symbol.dim, symbol.field));
         if factor == 0 {
             Self::constant(0)
         } else {

@@ -3,18 +3,19 @@
 
 use inreg_dialects::arm_sme::{self, Layout, Tile};
 use inreg_dialects::vector;
-use inreg_ir::{Builder, OpKind, Type, Value};
+use inreg_ir::{Builder, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
-use crate::Target;
-use crate::lanes::{Lanes, Spacing, broadcast};
+use crate::Machine;
+use crate::lanes::{Convert, Lanes, Length, Spacing};
 use crate::loops::{divide_up, rest, unrolled};
-use crate::memory::{Buffer, SharedStride, add_scaled};
+use crate::memory::{Lines, SharedStride, add_scaled};
 use crate::split::{Share, Splitter};
 
-/// An instruction can add up to 3 to the number of a slice of 32-bit elements.
-const SLICES_PER_TURN: i64 = 4;
+/// How far loops over slices are unrolled: an instruction can add up to 3 to the number of a slice
+/// of 32-bit elements.
+pub(crate) const UNROLLED_SLICES: i64 = 4;
 
 /// Where one tile lies in memory.
 #[derive(Clone, Copy, Debug)]
@@ -25,8 +26,7 @@ pub(crate) struct Patch {
     pub(crate) lanes: Lanes,
 }
 
-/// Where some tiles lie in one buffer. If its elements are narrower than the tiles', several make
-/// up each of those.
+/// Where some tiles lie in one buffer.
 pub(crate) struct Block {
     pub(crate) tile: Tile,
     pub(crate) patches: Vec<Patch>,
@@ -35,159 +35,173 @@ pub(crate) struct Block {
     pub(crate) spacing: Spacing,
 }
 
-/// Does something with one slice of a tile, and returns the tile: given the patch, the tile, the
-/// slice's number and its index in the patch's view.
-type SliceOp<'a> = &'a dyn Fn(&mut Builder<'_, '_>, Patch, Value, Value, Value) -> Value;
+/// One slice of one of a block's tiles.
+#[derive(Clone, Copy)]
+pub(crate) struct Slice {
+    /// The position of its tile and its patch in the block.
+    pub(crate) patch: usize,
+    /// Its number in the tile.
+    pub(crate) number: Value,
+    /// Where it is in the patch's view.
+    pub(crate) index: Value,
+}
+
+/// Emits the work on one slice, and may update the tiles that the loop carries.
+type SliceOp<'a> = &'a dyn Fn(&mut Builder<'_, '_>, Slice, Option<&mut Value>);
 
 impl Block {
     /// Tiles with the block's rows. The rest of each is undefined.
-    pub(crate) fn load(&self, e: &mut Builder<'_, '_>) -> Values {
+    pub(crate) fn load(&self, e: &mut Builder<'_, '_>, convert: Option<Convert<'_>>) -> Values {
         let ty = self.tile.ty(e.cx());
-        let is_direct = self.is_direct(e);
-        let tiles = self.new_tiles(e, arm_sme::GET_TILE);
-        self.for_slices(e, &tiles, true, &|e, patch, tile, slice, index| {
+        let is_direct = convert.is_none() && self.spacing.is_contiguous(e);
+        self.define(e, &|e, slice, tile| {
+            let Patch { view, lanes, .. } = self.patches[slice.patch];
             if is_direct {
-                let mask = patch.lanes.mask(e);
-                return e.value(
-                    arm_sme::LOAD_TILE_SLICE,
-                    &[patch.view, mask, tile, index, slice],
-                    ty,
-                    &[],
-                );
+                let mask = lanes.mask(e);
+                return arm_sme::LoadTileSliceOp::build(e, view, mask, tile, slice.number)
+                    .indices(&[slice.index])
+                    .value(ty);
             }
-            let row = self.spacing.load(e, patch.lanes, patch.view, index);
-            let row = e.cast(vector::BITCAST, row, self.tile.slice_type(e.cx()));
-            e.value(arm_sme::INSERT_TILE_SLICE, &[row, tile, slice], ty, &[])
+            let row = self.spacing.load(e, lanes, view, slice.index);
+            let row = convert.map_or(row, |convert| convert(e, row));
+            arm_sme::InsertTileSliceOp::build(e, row, tile, slice.number).value(ty)
         })
     }
 
     /// Tiles with `scalar` wherever the block has an element.
     pub(crate) fn filled(&self, e: &mut Builder<'_, '_>, scalar: Value) -> Values {
-        let cx = e.cx();
         let ty = self.tile.ty(e.cx());
-        let zero = if e.is_float(ty) {
-            cx.float_attr(self.tile.element, 0)
-        } else {
-            cx.int_attr(self.tile.element, 0)
-        };
-        if e.body.constant_of(scalar) == Some(zero) {
-            return self.new_tiles(e, arm_sme::ZERO);
+        let zero = e.zero(self.tile.element);
+        if e.body.constant_of(scalar) == e.body.constant_of(zero) {
+            return self
+                .patches
+                .iter()
+                .map(|_| arm_sme::ZeroOp::build(e).value(ty))
+                .collect();
         }
-        let row = broadcast(e, scalar, self.tile.lanes());
-        let tiles = self.new_tiles(e, arm_sme::GET_TILE);
-        self.for_slices(e, &tiles, true, &|e, _, tile, slice, _| {
-            e.value(arm_sme::INSERT_TILE_SLICE, &[row, tile, slice], ty, &[])
+        let row = Length::scalable(self.tile.lanes()).broadcast(e, scalar);
+        self.define(e, &|e, slice, tile| {
+            arm_sme::InsertTileSliceOp::build(e, row, tile, slice.number).value(ty)
+        })
+    }
+
+    /// New tiles, each of whose slices `write` sets.
+    fn define(
+        &self,
+        e: &mut Builder<'_, '_>,
+        write: &dyn Fn(&mut Builder<'_, '_>, Slice, Value) -> Value,
+    ) -> Values {
+        let ty = self.tile.ty(e.cx());
+        let blank: Values = self
+            .patches
+            .iter()
+            .map(|_| arm_sme::GetTileOp::build(e).value(ty))
+            .collect();
+        self.for_slices(e, &blank, UNROLLED_SLICES, &|e, slice, tile| {
+            let tile = tile.expect("the loop carries the tiles");
+            *tile = write(e, slice, *tile);
         })
     }
 
     /// Stores the rows of the tiles, or their columns, as the block's rows.
     pub(crate) fn store(&self, e: &mut Builder<'_, '_>, tiles: &[Value], layout: Layout) {
-        let layout = layout.attr(e.cx()).map(|layout| ("layout", layout));
-        let is_direct = self.is_direct(e);
-        self.for_slices(e, tiles, false, &|e, patch, tile, slice, index| {
-            if is_direct {
-                let mask = patch.lanes.mask(e);
-                e.emit(
-                    arm_sme::STORE_TILE_SLICE,
-                    &[tile, slice, mask, patch.view, index],
-                    &[],
-                    layout.as_slice(),
-                );
+        self.for_slices(e, &[], UNROLLED_SLICES, &|e, slice, _| {
+            let Patch { view, lanes, .. } = self.patches[slice.patch];
+            let tile = tiles[slice.patch];
+            if self.spacing.is_contiguous(e) {
+                let cx = e.cx();
+                let mask = lanes.mask(e);
+                arm_sme::StoreTileSliceOp::build(e, tile, slice.number, mask, view)
+                    .indices(&[slice.index])
+                    .attr(arm_sme::OrientedLike::LAYOUT, layout.attr(cx))
+                    .build(&[]);
             } else {
-                let ty = self.tile.slice_type(e.cx());
-                let row = e.value(
-                    arm_sme::EXTRACT_TILE_SLICE,
-                    &[tile, slice],
-                    ty,
-                    layout.as_slice(),
-                );
-                self.spacing.store(e, patch.lanes, row, patch.view, index);
+                let row = extract_slice(e, tile, slice.number, layout);
+                self.spacing.store(e, lanes, row, view, slice.index);
             }
-            tile
         });
     }
 
-    /// Whether a slice moves in one instruction, with no vector register between.
-    fn is_direct(&self, e: &Builder<'_, '_>) -> bool {
-        self.spacing.is_contiguous(e)
-            && e.cx().element_or_self(e.ty(self.patches[0].view)) == self.tile.element
-    }
-
-    fn new_tiles(&self, e: &mut Builder<'_, '_>, kind: OpKind) -> Values {
-        self.patches
-            .iter()
-            .map(|_| e.value(kind, &[], self.tile.ty(e.cx()), &[]))
-            .collect()
-    }
-
-    /// Applies `op` to every slice. Tiles that have equally many share a loop, which carries them
-    /// if `op` `changes` them.
-    fn for_slices(
+    /// Applies `op` to every slice, `factor` slices of each tile at a time. Tiles that have equally
+    /// many share a loop. `tiles` is empty, or has a tile for each patch for the loops to carry.
+    pub(crate) fn for_slices(
         &self,
         e: &mut Builder<'_, '_>,
         tiles: &[Value],
-        changes: bool,
+        factor: i64,
         op: SliceOp<'_>,
     ) -> Values {
         let factor = if self.spacing.is_contiguous(e) {
-            SLICES_PER_TURN
+            factor
         } else {
             1
         };
-        let stride = SharedStride::new(e, self.stride);
-        let mut done = Values::new();
+        let stride = SharedStride::new(e, self.spacing.machine, self.stride);
+        let mut updated = Values::new();
+        let mut done = 0;
         for patches in self.patches.chunk_by(|a, b| a.slices == b.slices) {
-            let tiles = &tiles[done.len()..][..patches.len()];
-            let start = [&[e.index(0)][..], if changes { tiles } else { &[] }].concat();
+            let range = done..done + patches.len();
+            let start = [&[e.index(0)], tiles.get(range.clone()).unwrap_or_default()].concat();
             let end = unrolled(
                 e,
                 patches[0].slices,
                 factor,
                 &start,
-                &|e, first, length, carried| {
-                    let mut index = carried[0];
-                    let mut tiles = Values::from_slice(if changes { &carried[1..] } else { tiles });
-                    for turn in 0..length {
-                        let slice = e.add(first, turn);
-                        for (&patch, tile) in patches.iter().zip(&mut tiles) {
-                            *tile = op(e, patch, *tile, slice, index);
+                &|e, first, count, carried| {
+                    let mut carried = Values::from_slice(carried);
+                    let (index, tiles) = carried.split_first_mut().expect("the index is carried");
+                    for offset in 0..count {
+                        let number = e.add(first, offset);
+                        for patch in range.clone() {
+                            let slice = Slice {
+                                patch,
+                                number,
+                                index: *index,
+                            };
+                            op(e, slice, tiles.get_mut(patch - done));
                         }
-                        index = stride.step(e, index);
+                        *index = stride.step(e, *index);
                     }
-                    [index]
-                        .into_iter()
-                        .chain(tiles)
-                        .take(carried.len())
-                        .collect()
+                    carried
                 },
             );
-            done.extend_from_slice(if changes { &end[1..] } else { tiles });
+            updated.extend_from_slice(&end[1..]);
+            done = range.end;
         }
-        done
+        updated
     }
 }
 
-/// Contiguous lines in a buffer.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Lines {
-    pub(crate) buffer: Buffer,
-    pub(crate) offset: Value,
-    /// From one line to the next.
-    pub(crate) stride: Value,
+/// A row or a column of a tile.
+pub(crate) fn extract_slice(
+    e: &mut Builder<'_, '_>,
+    tile: Value,
+    number: Value,
+    layout: Layout,
+) -> Value {
+    let cx = e.cx();
+    let ty = Tile::of(cx, e.ty(tile))
+        .expect("it is a tile")
+        .slice_type(cx);
+    arm_sme::ExtractTileSliceOp::build(e, tile, number)
+        .attr(arm_sme::OrientedLike::LAYOUT, layout.attr(cx))
+        .value(ty)
 }
 
 /// Copies lines into tiles as rows, and out again as columns.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Transposer {
+#[derive(Clone, Copy)]
+pub(crate) struct Transposer<'a> {
     pub(crate) tile: Tile,
     /// How many elements of the source stay together as one word, an element of the tile.
     pub(crate) ways: i64,
-    /// How a stretch of the source's lines is shared among tiles, in words.
+    /// How a piece of the source's lines is shared among tiles, in words.
     pub(crate) words: Splitter,
-    pub(crate) target: Target,
+    /// What is done to the elements on the way, if a word is one element.
+    pub(crate) convert: Option<Convert<'a>>,
+    pub(crate) machine: Machine,
 }
 
-impl Transposer {
+impl Transposer<'_> {
     /// Transposes `length` elements of the lines that `shares` select, and pads the last word with
     /// zeros. `places` says for each share where in a line of `to` it goes, and which lanes are
     /// written there.
@@ -199,26 +213,29 @@ impl Transposer {
     ) {
         let spacing = Spacing {
             stride: e.index(1),
-            target: self.target,
+            machine: self.machine,
+        };
+        let block = |stride| Block {
+            tile: self.tile,
+            patches: Vec::new(),
+            stride,
+            spacing,
+        };
+        let as_words = |e: &mut Builder<'_, '_>, row| {
+            let ty = self.tile.slice_type(e.cx());
+            vector::BitcastOp::build(e, row).value(ty)
+        };
+        let convert: Option<Convert<'_>> = if self.ways > 1 {
+            Some(&as_words)
+        } else {
+            self.convert
         };
         let words = divide_up(e, length, self.ways);
         self.words.split(e, words, &|e, chunks| {
-            let mut source = Block {
-                tile: self.tile,
-                patches: Vec::new(),
-                stride: from.stride,
-                spacing,
-            };
-            let mut result = Block {
-                tile: self.tile,
-                patches: Vec::new(),
-                stride: to.stride,
-                spacing,
-            };
-            let columns: Vec<_> = chunks
-                .iter()
-                .map(|&chunk| self.elements(e, chunk, length))
-                .collect();
+            let mut source = block(from.stride);
+            let mut result = block(to.stride);
+            let columns =
+                Vec::from_iter(chunks.iter().map(|&chunk| self.elements(e, chunk, length)));
             for (share, &(place, written)) in shares.iter().zip(places) {
                 let line = add_scaled(e, from.offset, share.start, from.stride);
                 let place = e.add(to.offset, place);
@@ -237,7 +254,7 @@ impl Transposer {
                     });
                 }
             }
-            let tiles = source.load(e);
+            let tiles = source.load(e, convert);
             result.store(e, &tiles, Layout::Vertical);
         });
     }
@@ -249,7 +266,8 @@ impl Transposer {
         if self.ways > 1 {
             count = rest(e, length, start, count);
         }
-        (start, Lanes::first(e, self.tile.lanes() * self.ways, count))
+        let length = Length::scalable(self.tile.lanes() * self.ways);
+        (start, Lanes::first(e, length, count))
     }
 }
 

@@ -1,11 +1,9 @@
 //! Emitting linalg and tensor ops.
 
-use inreg_dialects::linalg::{self, IteratorKind};
+use inreg_dialects::linalg::{self, IteratorType};
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::{memref, tensor};
-use inreg_ir::{
-    AffineKind, Attr, Builder, Context, DYNAMIC, Op, OpBuilder, Point, Region, Type, Value,
-};
+use inreg_ir::{AffineKind, Attr, Body, Builder, DYNAMIC, Op, Point, Region, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 use smallvec::SmallVec;
@@ -13,41 +11,55 @@ use smallvec::SmallVec;
 /// A number for each dimension.
 pub(crate) type Sizes = SmallVec<[Mixed; 4]>;
 
-/// The offsets, sizes and strides of a slice.
+/// The part of an array that a slice is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Window(pub(crate) [Sizes; 3]);
+pub(crate) struct Window {
+    pub(crate) offsets: Sizes,
+    pub(crate) sizes: Sizes,
+    pub(crate) strides: Sizes,
+}
 
-const WINDOW_LISTS: [(&str, &str); 3] = [
-    ("offsets", "static_offsets"),
-    ("sizes", "static_sizes"),
-    ("strides", "static_strides"),
-];
+/// Starts the op `$op` on these operands and a window. All ops with a window have these setters.
+macro_rules! windowed {
+    ($op:ty, $window:expr, $($operand:expr),*) => {{
+        let lists = [&$window.offsets, &$window.sizes, &$window.strides];
+        let [offsets, sizes, strides] = lists.map(|list| $crate::emit::static_part(list));
+        let values = lists.map(|list| $crate::emit::dynamic_part(list));
+        <$op>::build($($operand,)* &offsets, &sizes, &strides).offsets(&values[0]).sizes(&values[1]).strides(&values[2])
+    }};
+}
+pub(crate) use windowed;
 
 impl Window {
-    pub(crate) fn of(body: &inreg_ir::Body<'_>, op: Op) -> Self {
-        Self(WINDOW_LISTS.map(|(group, attr)| Mixed::list(body, op, group, attr)))
+    /// The window of a tensor op that has one.
+    pub(crate) fn of(body: &Body<'_>, op: Op) -> Self {
+        let op = tensor::WindowLike::new(body, op);
+        Self {
+            offsets: mixed(&op.static_offsets(), op.offsets()),
+            sizes: mixed(&op.static_sizes(), op.sizes()),
+            strides: mixed(&op.static_strides(), op.strides()),
+        }
     }
 
     /// A window with strides of 1.
     pub(crate) fn dense(offsets: Sizes, sizes: Sizes) -> Self {
         let strides = sizes.iter().map(|_| Mixed::Static(1)).collect();
-        Self([offsets, sizes, strides])
+        Self {
+            offsets,
+            sizes,
+            strides,
+        }
     }
+}
 
-    /// Gives an op the three lists.
-    pub(crate) fn describe<'a, 'b, 'cx>(
-        &self,
-        cx: &Context,
-        op: OpBuilder<'a, 'b, 'cx>,
-    ) -> OpBuilder<'a, 'b, 'cx> {
-        self.0
-            .iter()
-            .zip(WINDOW_LISTS)
-            .fold(op, |op, (list, (_, attr))| {
-                op.group(&dynamic_part(list))
-                    .attr(attr, cx.dense_array_attr(Type::I64, static_part(list)))
-            })
-    }
+/// A list from its numbers, with the next of `values` for each that is `DYNAMIC`.
+pub(crate) fn mixed(numbers: &[i64], values: &[Value]) -> Sizes {
+    let mut values = values.iter();
+    let item = |&number: &i64| match number {
+        DYNAMIC => Mixed::Dynamic(*values.next().expect("the verifier counted the operands")),
+        _ => Mixed::Static(number),
+    };
+    numbers.iter().map(item).collect()
 }
 
 /// The numbers of a list, with `DYNAMIC` for each value.
@@ -80,13 +92,12 @@ pub(crate) fn dynamic_part(list: &[Mixed]) -> Values {
 pub(crate) fn size(e: &mut Builder<'_, '_>, array: Value, dim: usize) -> Mixed {
     match tensor::shape_of(e.body, array)[dim] {
         DYNAMIC => {
-            let kind = if tensor::is_tensor(e.cx(), e.ty(array)) {
-                tensor::DIM
-            } else {
-                memref::DIM
-            };
             let dim = e.index(dim as i64);
-            Mixed::Dynamic(e.value(kind, &[array, dim], Type::INDEX, &[]))
+            Mixed::Dynamic(if tensor::is_tensor(e.cx(), e.ty(array)) {
+                tensor::DimOp::build(e, array, dim).value(Type::INDEX)
+            } else {
+                memref::DimOp::build(e, array, dim).value(Type::INDEX)
+            })
         }
         size => Mixed::Static(size),
     }
@@ -123,17 +134,15 @@ pub(crate) fn empty<'cx>(
     size: impl FnMut(&mut Builder<'_, 'cx>, usize) -> Mixed,
 ) -> Value {
     let sizes = dynamic_sizes(e, ty, size);
-    e.value(tensor::EMPTY, &sizes, ty, &[])
+    tensor::EmptyOp::build(e).dynamic_sizes(&sizes).value(ty)
 }
 
 /// `tensor.extract`
 pub(crate) fn extract(e: &mut Builder<'_, '_>, source: Value, indices: &[Value]) -> Value {
-    e.value(
-        tensor::EXTRACT,
-        &[&[source], indices].concat(),
-        e.cx().element_or_self(e.ty(source)),
-        &[],
-    )
+    let element = e.cx().element_or_self(e.ty(source));
+    tensor::ExtractOp::build(e, source)
+        .indices(indices)
+        .value(element)
 }
 
 /// `tensor.insert`
@@ -143,12 +152,10 @@ pub(crate) fn insert(
     dest: Value,
     indices: &[Value],
 ) -> Value {
-    e.value(
-        tensor::INSERT,
-        &[&[scalar, dest], indices].concat(),
-        e.ty(dest),
-        &[],
-    )
+    let ty = e.ty(dest);
+    tensor::InsertOp::build(e, scalar, dest)
+        .indices(indices)
+        .value(ty)
 }
 
 /// `tensor.insert_slice` of all of `source`, at `offsets`.
@@ -158,7 +165,6 @@ pub(crate) fn insert_at(
     dest: Value,
     mut offsets: Sizes,
 ) -> Value {
-    let cx = e.cx();
     let sizes = sizes(e, source);
     for (dim, &bound) in tensor::shape_of(e.body, dest).iter().enumerate() {
         // An empty part may start at the very end, which a static offset is not allowed to.
@@ -170,9 +176,8 @@ pub(crate) fn insert_at(
         }
     }
     let window = Window::dense(offsets, sizes);
-    e.build_value(tensor::INSERT_SLICE, e.ty(dest), |op| {
-        window.describe(cx, op.operands(&[source, dest]))
-    })
+    let ty = e.ty(dest);
+    windowed!(tensor::InsertSliceOp, window, e, source, dest).value(ty)
 }
 
 /// `linalg.fill` of a tensor or a memref.
@@ -181,9 +186,17 @@ pub(crate) fn fill(e: &mut Builder<'_, '_>, value: Value, output: Value) -> Op {
         Values::from_slice(&args[..1])
     });
     let results = results(e, &[output]);
-    e.build(linalg::FILL, &results, |op| {
-        op.group(&[value]).group(&[output]).region(region)
-    })
+    linalg::FillOp::build(e)
+        .inputs(&[value])
+        .outputs(&[output])
+        .region(region)
+        .build(&results)
+}
+
+/// The result of such a fill of a tensor.
+pub(crate) fn filled(e: &mut Builder<'_, '_>, value: Value, output: Value) -> Value {
+    let fill = fill(e, value, output);
+    e.body.result(fill)
 }
 
 /// A `linalg.generic` that computes the elements of `outputs` from those at the same place in
@@ -206,7 +219,7 @@ pub(crate) fn map<'cx>(
         e,
         [inputs, outputs],
         &maps,
-        &vec![IteratorKind::Parallel; dims.len()],
+        &vec![IteratorType::Parallel; dims.len()],
         region,
     )
 }
@@ -217,17 +230,9 @@ pub(crate) fn tabulate<'cx>(
     output: Value,
     compute: impl FnOnce(&mut Builder<'_, 'cx>, &[Value]) -> Value,
 ) -> Value {
-    let cx = e.cx();
     let rank = tensor::shape_of(e.body, output).len() as i64;
     map(e, &[], &[output], |e, _| {
-        let counter = |dim| {
-            e.value(
-                linalg::INDEX,
-                &[],
-                Type::INDEX,
-                &[("dim", cx.int_attr(Type::I64, dim))],
-            )
-        };
+        let counter = |dim| linalg::IndexOp::build(e, dim).value(Type::INDEX);
         let subscripts: Values = (0..rank).map(counter).collect();
         Values::from_slice(&[compute(e, &subscripts)])
     })[0]
@@ -238,23 +243,18 @@ pub(crate) fn generic(
     e: &mut Builder<'_, '_>,
     [inputs, outputs]: [&[Value]; 2],
     maps: &[Attr],
-    iterators: &[IteratorKind],
+    iterators: &[IteratorType],
     region: Region,
 ) -> Values {
     let cx = e.cx();
     let results = results(e, outputs);
-    let case = |&kind: &IteratorKind| {
-        cx.dialect_attr(
-            linalg::attrs::ITERATOR_TYPE,
-            &[("value", cx.int_attr(Type::I32, kind as i64))],
-        )
-    };
-    let iterators = cx.array_attr(&iterators.iter().map(case).collect::<Vec<_>>());
-    let op = e.build(linalg::GENERIC, &results, |op| {
-        let op = op.group(inputs).group(outputs).region(region);
-        op.attr("indexing_maps", cx.array_attr(maps))
-            .attr("iterator_types", iterators)
-    });
+    let case = |&kind| linalg::attrs::IteratorTypeAttr::build(cx, kind).build();
+    let iterators = Vec::from_iter(iterators.iter().map(case));
+    let op = linalg::GenericOp::build(e, maps, &iterators)
+        .inputs(inputs)
+        .outputs(outputs)
+        .region(region)
+        .build(&results);
     Values::from_slice(e.body.results(op))
 }
 
@@ -273,7 +273,9 @@ pub(crate) fn element_region<'cx>(
     let args = Values::from_slice(e.body.args(block));
     let mut inner = e.at(Point::End(block));
     let yielded = compute(&mut inner, &args);
-    inner.emit(linalg::YIELD, &yielded, &[], &[]);
+    linalg::YieldOp::build(&mut inner)
+        .values(&yielded)
+        .build(&[]);
     region
 }
 
@@ -313,17 +315,16 @@ pub(crate) fn loop_nest<'cx>(
         let made = e
             .at(point)
             .for_loop((zero, end, one), &carried, |e, counter, values| {
-                (args, block) = (Values::from_slice(values), e.body.defining_block(counter));
+                args = Values::from_slice(values);
+                block = e.body.defining_block(counter);
                 counters.push(counter);
                 args.clone()
             });
         last.inspect(|&outer| e.body.operands_mut(outer).copy_from_slice(&made));
         results.get_or_insert(made);
         last = block.and_then(|block| e.body.last_op(block));
-        (carried, point) = (
-            args,
-            Point::Before(last.expect("the loop has a terminator")),
-        );
+        carried = args;
+        point = Point::Before(last.expect("the loop has a terminator"));
     }
     let next = inner(&mut e.at(point), &counters, &carried);
     last.inspect(|&innermost| e.body.operands_mut(innermost).copy_from_slice(&next));

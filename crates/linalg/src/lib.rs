@@ -1,11 +1,14 @@
-//! From tensors to memrefs, and from linalg ops to loops.
+//! Fusion on tensors, the step from tensors to memrefs, and the one from linalg ops to loops.
 //!
 //! Each pass takes a verified body that holds a whole module, and leaves it valid. An op that a
 //! pass should change and cannot is an error at that op.
 
+#![forbid(unsafe_code)]
+
 mod bufferize;
 mod decompose;
 mod emit;
+mod fuse;
 mod generalize;
 mod loops;
 
@@ -13,7 +16,8 @@ use inreg_base::Diagnostic;
 use inreg_dialects::transform;
 use inreg_ir::{Body, Op};
 
-pub use self::bufferize::bufferize;
+pub use self::bufferize::{BoundaryLayout, bufferize};
+pub use self::fuse::fuse_elementwise_ops;
 pub use self::generalize::generalize_named_ops;
 pub use self::loops::convert_linalg_to_loops;
 

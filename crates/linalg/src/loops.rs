@@ -5,8 +5,8 @@
 //! linalg.matvec ins(%a, %x) outs(%y)    scf.for %i { scf.for %k { %y[%i] = %y[%i] + %a[%i, %k] * %x[%k] } }
 //! ```
 //!
-//! The loops keep the op's order, and each turn loads and stores, so operands that overlap behave
-//! as they are defined to.
+//! The loops keep the op's order, and each iteration loads and stores, so operands that overlap
+//! behave as they are defined to.
 
 use inreg_dialects::linalg::{self, Structured};
 use inreg_dialects::memref::MemRef;
@@ -61,10 +61,9 @@ fn structured<'cx>(e: &mut Builder<'_, 'cx>, view: &Structured<'cx>) {
             .filter(|&op| e.body.kind(op) == linalg::INDEX)
             .collect::<Vec<_>>()
         {
-            e.body.replace(
-                e.body.result(index),
-                counters[e.body.int_attr(index, "dim").unwrap_or(0) as usize],
-            );
+            let dim = linalg::IndexOp::new(e.body, index).dim();
+            e.body
+                .replace_later(e.body.result(index), counters[dim as usize]);
             e.body.remove(index);
         }
         let yielded = e.inline(view.block, &elements);
@@ -87,12 +86,12 @@ fn subscripts(e: &mut Builder<'_, '_>, map: AffineMap<'_>, counters: &[Value]) -
     let subscript = |&expr| match e.cx().affine(expr) {
         AffineKind::Dim(dim) => counters[dim as usize],
         AffineKind::Constant(number) => e.index(number),
-        _ => e.value(
-            affine::APPLY,
-            counters,
-            Type::INDEX,
-            &[("map", e.cx().affine_map_attr(map.dims, 0, &[expr]))],
-        ),
+        _ => {
+            let map = e.cx().affine_map_attr(map.dims, 0, &[expr]);
+            affine::ApplyOp::build(e, map)
+                .map_operands(counters)
+                .value(Type::INDEX)
+        }
     };
     map.results.iter().map(subscript).collect()
 }
@@ -100,8 +99,9 @@ fn subscripts(e: &mut Builder<'_, '_>, map: AffineMap<'_>, counters: &[Value]) -
 /// Three sweeps along each line: its maximum, the exponentials of the differences from that with
 /// their sum, and the quotients.
 fn softmax(e: &mut Builder<'_, '_>, op: Op) -> Result {
-    let [input, output] = ["input", "output"].map(|name| e.body.operand(op, name));
-    let dim = e.body.int_attr(op, "dimension").unwrap_or(0) as usize;
+    let view = linalg::SoftmaxOp::new(e.body, op);
+    let [input, output] = [view.input(), view.output()];
+    let dim = view.dimension() as usize;
     let ty = e.cx().element_or_self(e.ty(input));
     if !e.is_float(ty) {
         return Err(error_at(
@@ -123,7 +123,7 @@ fn softmax(e: &mut Builder<'_, '_>, op: Op) -> Result {
         let sum = e.fold_loop(line, zero, |e, position, sum| {
             let element = e.load(input, &at(position));
             let difference = e.binary(arith::SUBF, element, largest);
-            let power = e.value(math::EXP, &[difference], ty, &[]);
+            let power = math::ExpOp::build(e, difference).value(ty);
             e.store(power, output, &at(position));
             e.binary(arith::ADDF, sum, power)
         });

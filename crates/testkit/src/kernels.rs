@@ -2,7 +2,8 @@
 //! output.
 //!
 //! An operand is a whole buffer or a view into a larger one, and all of that is hashed, so a store
-//! past an edge shows. The elements are small integers: every sum is exact, in any order and with
+//! past an edge shows. Views may run backwards, and those of integers may overlap themselves or
+//! the output. The elements are small integers: every sum is exact, in any order and with
 //! any rounding.
 
 use crate::Choices;
@@ -51,11 +52,12 @@ const PRODUCT_TYPES: &[(u32, (&str, &str))] = &[
     (1, ("i32", "i32")),
     (1, ("i16", "i32")),
     (1, ("f32", "f64")),
+    (1, ("i8", "f32")),
 ];
 const ELEMENT_TYPES: &[&str] = &["f32", "f64", "f16", "bf16", "i8", "i16", "i32", "i64"];
 
-/// The text of a module whose `@main` runs `count` ops, each of about `work` turns at most, and
-/// prints a line for each.
+/// The text of a module whose `@main` runs `count` ops, each of about `work` iterations at most,
+/// and prints a line for each.
 pub fn kernel_program(choices: &mut Choices, count: usize, work: usize) -> String {
     let mut text = String::new();
     let mut main = String::new();
@@ -139,11 +141,14 @@ impl Case {
             .into_iter()
             .zip([input, input, sum])
             .collect();
+        let zero_point = choices.pick(&[0, 0, 5, -128, 1000]);
         let mut widen = |name| match (input == sum, is_float(sum)) {
             (true, _) => (String::new(), format!("%{name}")),
             (_, floats) => {
-                let cast = if floats {
+                let cast = if floats && is_float(input) {
                     "extf"
+                } else if floats {
+                    "sitofp"
                 } else {
                     choices.pick(&["extsi", "extui"])
                 };
@@ -155,10 +160,17 @@ impl Case {
         };
         let (first, a) = widen("a");
         let (second, b) = widen("b");
-        let kind = if is_float(sum) { "f" } else { "i" };
-        let region = format!(
-            "{first}{second}%p = arith.mul{kind} {a}, {b} : {sum}\n%r = arith.add{kind} %p, %c : {sum}\n"
-        );
+        let rest = if !is_float(sum) {
+            format!(
+                "%z = arith.constant {zero_point} : {sum}\n%d = arith.subi {a}, %z : {sum}\n\
+                 %p = arith.muli %d, {b} : {sum}\n%r = arith.addi %p, %c : {sum}\n"
+            )
+        } else if choices.chance(25) {
+            format!("%r = math.fma {a}, {b}, %c : {sum}\n")
+        } else {
+            format!("%p = arith.mulf {a}, {b} : {sum}\n%r = arith.addf %p, %c : {sum}\n")
+        };
+        let region = format!("{first}{second}{rest}");
         Self {
             fill: choices.pick(&[None, Some(0), Some(3)]),
             ..Self::generic(operands, &region)
@@ -183,11 +195,11 @@ impl Case {
         }
     }
 
-    /// An elementwise op with a broadcast input, or a reduction along an outer loop.
+    /// An elementwise op with a broadcast input, or a reduction of its rows or its columns.
     fn lanewise(choices: &mut Choices) -> Self {
         let ty = choices.pick(ELEMENT_TYPES);
         let second = choices.pick(&["M N", "N", "M"]);
-        let subscripts = ["M N", second, choices.pick(&["M N", "M N", "N"])];
+        let subscripts = ["M N", second, choices.pick(&["M N", "M N", "N", "M"])];
         let operands = subscripts
             .map(|it| (it.split(' ').map(str::to_owned).collect(), ty))
             .to_vec();
@@ -247,7 +259,7 @@ impl Case {
         }
     }
 
-    /// The turns of each loop.
+    /// The iterations of each loop.
     fn extents(&self, choices: &mut Choices, work: usize) -> Vec<(char, usize)> {
         let mut letters = Vec::from_iter(
             self.operands
@@ -319,21 +331,38 @@ impl Case {
         // The operands of a transposition must have the same sizes in their types.
         let dynamic_percent =
             choices.pick(&[100, 0, 50][..if self.op.contains("transpose") { 2 } else { 3 }]);
-        let mut setup = String::new();
-        let mut types = Vec::new();
-        let mut length = 0;
-        for (index, (words, element)) in self.operands.iter().enumerate() {
-            let view = View::random(
+        let view = |(words, element): &(Vec<String>, &'static str)| {
+            View::random(
                 choices,
                 words.iter().map(size).collect(),
                 element,
                 dynamic_percent,
-            );
-            setup += &view.definition(index);
-            types.push(view.ty);
-            length = view.length;
+            )
+        };
+        let views = Vec::from_iter(self.operands.iter().map(view));
+        let last = views.len() - 1;
+        // Sums of floats that feed on themselves would not stay exact.
+        let shared = choices.below(views.len());
+        let shared = (views[shared].element == views[last].element
+            && !is_float(views[last].element)
+            && choices.chance(40))
+        .then_some(shared);
+        let length = views[last]
+            .length
+            .max(shared.map_or(0, |index| views[index].length));
+        let mut setup = String::new();
+        for (index, view) in views.iter().enumerate().rev() {
+            let (buffer, length) = if index == last || Some(index) == shared {
+                (last, length)
+            } else {
+                (index, view.length)
+            };
+            if buffer == index {
+                setup += &buffer_definition(index, length, view.element);
+            }
+            setup += &view.definition(index, buffer, length);
         }
-        let last = types.len() - 1;
+        let types = Vec::from_iter(views.into_iter().map(|view| view.ty));
         let element = self.operands[types.len() - 1].1;
         let names = Vec::from_iter((0..=last).map(|index| format!("%v{index}")));
         let outs = format!("outs(%v{last} : {})", types[last]);
@@ -381,9 +410,9 @@ impl Case {
 /// An operand in a flat buffer of `length` elements, which ends at the operand's last.
 struct View {
     element: &'static str,
-    offset: usize,
-    sizes: Vec<usize>,
-    strides: Vec<usize>,
+    offset: i64,
+    sizes: Vec<i64>,
+    strides: Vec<i64>,
     length: usize,
     /// The type with all numbers, and the one that the op sees.
     exact: String,
@@ -397,88 +426,96 @@ impl View {
         element: &'static str,
         dynamic_percent: u32,
     ) -> Self {
+        let sizes = Vec::from_iter(sizes.into_iter().map(|size| size as i64));
         let is_dense = choices.chance(60);
-        let offset = if is_dense { 0 } else { choices.below(4) };
+        let mut offset = if is_dense { 0 } else { choices.below(4) as i64 };
         let mut next = if is_dense {
             1
         } else {
             choices.weighted(&[(6, 1), (1, 2), (1, 3)])
         };
         let mut strides = vec![0; sizes.len()];
+        let mut length = offset + 1;
         for (stride, &size) in strides.iter_mut().zip(&sizes).rev() {
-            *stride = next;
-            next = next * size.max(1) + if is_dense { 0 } else { choices.below(3) };
+            let overlaps = !is_dense && !is_float(element) && choices.chance(8);
+            *stride = if overlaps { next / 2 + 1 } else { next };
+            next = next * size.max(1) + if is_dense { 0 } else { choices.below(3) as i64 };
+            let reach = (size - 1).max(0) * *stride;
+            length += reach;
+            if !is_dense && choices.chance(4) {
+                offset += reach;
+                *stride = -*stride;
+            }
         }
-        let span: usize = sizes
-            .iter()
-            .zip(&strides)
-            .map(|(size, stride)| size.saturating_sub(1) * stride)
-            .sum();
-        let ty = |show: &mut dyn FnMut(usize) -> String, has_layout| {
+        let ty = |show: &mut dyn FnMut(i64) -> String| {
             let shape = String::from_iter(sizes.iter().map(|&size| show(size) + "x"));
             let strides = Vec::from_iter(strides.iter().map(|&stride| show(stride))).join(", ");
             let layout = format!(", strided<[{strides}], offset: {}>", show(offset));
-            format!(
-                "memref<{shape}{element}{}>",
-                if has_layout { &layout } else { "" }
-            )
+            [
+                format!("memref<{shape}{element}{layout}>"),
+                format!("memref<{shape}{element}>"),
+            ]
         };
-        let exact = ty(&mut |number| number.to_string(), true);
-        let mut hide = |number: usize| {
+        let [exact, _] = ty(&mut |number| number.to_string());
+        let mut hide = |number: i64| {
             if choices.chance(dynamic_percent) {
                 "?".to_owned()
             } else {
                 number.to_string()
             }
         };
-        let ty = ty(&mut hide, !is_dense || sizes.contains(&0));
+        let [strided, plain] = ty(&mut hide);
+        let ty = if is_dense && !sizes.contains(&0) {
+            plain
+        } else {
+            strided
+        };
         Self {
             element,
             offset,
             sizes,
             strides,
-            length: offset + span + 1,
+            length: length as usize,
             exact,
             ty,
         }
     }
 
-    /// Defines the buffer `%bINDEX`, its length `%nINDEX` and the operand `%vINDEX`, with elements
-    /// from -8 to 7.
-    fn definition(&self, index: usize) -> String {
+    /// Defines the operand `%vINDEX`, in the buffer `%bBUFFER` of `length` elements.
+    fn definition(&self, index: usize, buffer: usize, length: usize) -> String {
         let Self {
             element,
             offset,
             sizes,
             strides,
-            length,
             exact,
             ty,
+            ..
         } = self;
-        let convert = match *element {
-            "i32" => "arith.ori %small, %small : i32".to_owned(),
-            "i64" => "arith.extsi %small : i32 to i64".to_owned(),
-            _ => format!(
-                "arith.{} %small : i32 to {element}",
-                if is_float(element) {
-                    "sitofp"
-                } else {
-                    "trunci"
-                }
-            ),
-        };
-        let buffer = format!("memref<{length}x{element}>");
         format!(
-            "%b{index} = memref.alloc() : {buffer}\n%n{index} = arith.constant {length} : index\n\
-             %seed{index} = arith.constant {} : i32\n\
-             scf.for %i = %c0 to %n{index} step %c1 iter_args(%state = %seed{index}) -> i32 {{\n\
-             %next = arith.muli %state, %mix : i32\n%small = arith.shrsi %next, %shift : i32\n%new = {convert}\n\
-             memref.store %new, %b{index}[%i] : {buffer}\nscf.yield %next : i32\n}}\n\
-             %e{index} = memref.reinterpret_cast %b{index} to offset: [{offset}], sizes: {sizes:?}, strides: {strides:?} \
-             : {buffer} to {exact}\n%v{index} = memref.cast %e{index} : {exact} to {ty}\n",
-            2 * (length + index) + 1
+            "%e{index} = memref.reinterpret_cast %b{buffer} to offset: [{offset}], sizes: {sizes:?}, strides: {strides:?} \
+             : memref<{length}x{element}> to {exact}\n%v{index} = memref.cast %e{index} : {exact} to {ty}\n"
         )
     }
+}
+
+/// Defines the buffer `%bINDEX` with elements from -8 to 7, and its length `%nINDEX`.
+fn buffer_definition(index: usize, length: usize, element: &str) -> String {
+    let convert = match element {
+        "i32" => "arith.ori %small, %small : i32".to_owned(),
+        "i64" => "arith.extsi %small : i32 to i64".to_owned(),
+        _ if is_float(element) => format!("arith.sitofp %small : i32 to {element}"),
+        _ => format!("arith.trunci %small : i32 to {element}"),
+    };
+    let buffer = format!("memref<{length}x{element}>");
+    format!(
+        "%b{index} = memref.alloc() : {buffer}\n%n{index} = arith.constant {length} : index\n\
+         %seed{index} = arith.constant {} : i32\n\
+         scf.for %i = %c0 to %n{index} step %c1 iter_args(%state = %seed{index}) -> i32 {{\n\
+         %next = arith.muli %state, %mix : i32\n%small = arith.shrsi %next, %shift : i32\n%new = {convert}\n\
+         memref.store %new, %b{index}[%i] : {buffer}\nscf.yield %next : i32\n}}\n",
+        2 * (length + index) + 1
+    )
 }
 
 fn is_float(ty: &str) -> bool {

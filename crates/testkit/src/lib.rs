@@ -13,6 +13,7 @@ mod choices;
 mod closed;
 mod generators;
 mod kernels;
+mod networks;
 mod shrink;
 mod whole;
 
@@ -22,4 +23,5 @@ pub use closed::close;
 pub use generators::TENSORS;
 pub use generators::{GENERATORS, Generator};
 pub use kernels::kernel_program;
+pub use networks::network_program;
 pub use whole::test_whole_programs;

@@ -7,9 +7,12 @@ use std::process::Command;
 
 use inreg::interp::{Console, Ending, RunOptions, VectorLength};
 use inreg::ir::Context;
-use inreg_testkit::{Choices, kernel_program};
+use inreg_testkit::{Choices, kernel_program, network_program};
 
-const TARGETS: [&str; 4] = ["sme", "sve", "sme", "sme2"];
+const MACHINES: [&str; 8] = [
+    "sme", "sve", "avx2", "sme2", "neon", "sme", "avx512", "sse2",
+];
+const TARGETS: [&str; 4] = ["sme", "sve", "host", "sme2"];
 const LENGTHS: [u32; 5] = [128, 256, 512, 1024, 2048];
 
 fn seeds(default: Range<u64>) -> Range<u64> {
@@ -42,47 +45,74 @@ fn interpret(cx: &Context, text: &str, bits: u32) -> String {
     }
 }
 
+/// Runs some passes and then the kernel generator, on a machine and at a vector length that the
+/// seed picks, and requires the result to print the same. Returns whether it has a kernel.
+fn check_interpreted(cx: &Context, text: &str, passes: &str, seed: u64) -> bool {
+    let expected = interpret(cx, text, 128);
+    let is_hash = |line: &str| line.parse::<i64>().is_ok();
+    assert!(
+        !expected.is_empty() && expected.lines().all(is_hash),
+        "seed {seed} gives {expected} from\n{text}"
+    );
+    let machine = MACHINES[seed as usize % MACHINES.len()];
+    let passes = format!("{passes}linalg-to-kernels{{target={machine}}}");
+    let optimized = inreg::optimize(
+        cx,
+        text.as_bytes(),
+        &passes.parse().unwrap(),
+        &Default::default(),
+    );
+    let kernel = String::from_utf8(optimized.unwrap().text).unwrap();
+    let bits = length_for(seed);
+    assert_eq!(
+        interpret(cx, &kernel, bits),
+        expected,
+        "seed {seed} after {passes} at {bits} bits, from\n{text}"
+    );
+    kernel.contains("@inreg_kernel_")
+}
+
+fn length_for(seed: u64) -> u32 {
+    LENGTHS[seed as usize % LENGTHS.len()]
+}
+
 #[test]
 fn kernels_agree_with_the_interpreter() {
     let cx = inreg::context();
-    let seeds = seeds(0..40);
-    let mut tuned = 0;
-    for seed in seeds.clone() {
-        // Twenty seeds pair each target with each length. An outer product costs the interpreter
-        // the length's square.
-        let bits = LENGTHS[seed as usize % LENGTHS.len()];
-        let text = kernel_program(&mut Choices::seeded(seed), 1, 400_000 / bits as usize);
-        let expected = interpret(&cx, &text, 128);
-        assert!(
-            expected.trim().parse::<i64>().is_ok(),
-            "seed {seed} gives {expected} from\n{text}"
-        );
-        let pass = format!(
-            "linalg-to-kernels{{target={}}}",
-            TARGETS[seed as usize % TARGETS.len()]
-        );
-        let optimized = inreg::optimize(
+    let seeds = seeds(0..80);
+    let is_tuned = |&seed: &u64| {
+        // An outer product costs the interpreter the length's square.
+        let work = 400_000 / length_for(seed) as usize;
+        check_interpreted(
             &cx,
-            text.as_bytes(),
-            &pass.parse().unwrap(),
-            &Default::default(),
+            &kernel_program(&mut Choices::seeded(seed), 1, work),
+            "",
+            seed,
         )
-        .unwrap();
-        let kernel = String::from_utf8(optimized.text).unwrap();
-        tuned += u64::from(kernel.contains("vector.vscale"));
-        assert_eq!(
-            interpret(&cx, &kernel, bits),
-            expected,
-            "seed {seed} after {pass} at {bits} bits, from\n{text}"
-        );
-    }
+    };
+    let tuned = seeds.clone().filter(is_tuned).count();
     assert!(
-        tuned * 4 >= (seeds.end - seeds.start) * 3,
+        tuned * 3 >= seeds.count() * 2,
         "only {tuned} programs got a kernel"
     );
 }
 
-/// Compiles a program, and requires it to print under QEMU what it does in the interpreter.
+#[test]
+fn networks_agree_with_the_interpreter_fused_and_not() {
+    let cx = inreg::context();
+    for seed in seeds(0..24) {
+        let text = network_program(&mut Choices::seeded(seed), 3, 20);
+        let fusion = if seed % 3 == 0 {
+            ""
+        } else {
+            "linalg-fuse-elementwise-ops,"
+        };
+        check_interpreted(&cx, &text, &format!("{fusion}one-shot-bufferize,"), seed);
+    }
+}
+
+/// Compiles a program, and requires it to print, natively or under QEMU, what it does in the
+/// interpreter.
 fn check_compiled(cx: &Context, text: &str, target: &str, name: &str) {
     let [inreg, qemu] = ["INREG", "QEMU"]
         .map(|name| std::env::var_os(name).unwrap_or_else(|| panic!("set {name}")));
@@ -99,6 +129,15 @@ fn check_compiled(cx: &Context, text: &str, target: &str, name: &str) {
         compile.status().unwrap().success(),
         "{name} does not compile for {target}:\n{text}"
     );
+    if target == "host" {
+        let output = Command::new(&program).output().unwrap();
+        return assert_eq!(
+            String::from_utf8_lossy(&output.stdout),
+            expected,
+            "{name} ends in {}:\n{text}",
+            output.status
+        );
+    }
     for (index, bits) in LENGTHS.into_iter().enumerate() {
         // The length outside streaming mode is another one.
         let streaming = bits / 8;
@@ -125,13 +164,14 @@ fn check_compiled(cx: &Context, text: &str, target: &str, name: &str) {
 fn compiled_kernels_agree_with_the_interpreter() {
     let cx = inreg::context();
     for seed in seeds(0..8) {
-        let text = kernel_program(&mut Choices::seeded(seed), 5, 60_000);
-        check_compiled(
-            &cx,
-            &text,
-            TARGETS[seed as usize % TARGETS.len()],
-            &format!("seed {seed}"),
-        );
+        let choices = &mut Choices::seeded(seed);
+        let target = TARGETS[seed as usize % TARGETS.len()];
+        for text in [
+            kernel_program(choices, 5, 60_000),
+            network_program(choices, 4, 40),
+        ] {
+            check_compiled(&cx, &text, target, &format!("seed {seed}"));
+        }
     }
 }
 
@@ -211,7 +251,7 @@ fn every_scalar_op_compiles_at_every_type() {
         );
         main += &format!("func.call @op{number}() : () -> ()\n");
     }
-    for target in ["sme", "sve"] {
+    for target in ["sme", "sve", "host"] {
         check_compiled(
             &inreg::context(),
             &format!("{text}func.func @main() {{\n{main}return\n}}"),

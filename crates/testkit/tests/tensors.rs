@@ -17,6 +17,29 @@ fn bufferized_programs_print_the_same_and_free_everything() {
 }
 
 #[test]
+fn fusion_keeps_that_so() {
+    test("linalg-fuse-elementwise-ops,one-shot-bufferize", 200..260);
+}
+
+#[test]
+fn so_do_dynamic_layouts_at_function_boundaries() {
+    let passes = "one-shot-bufferize{function-boundary-type-conversion=fully-dynamic-layout-map}"
+        .parse()
+        .unwrap();
+    let mut judged = 0;
+    for seed in 300..350 {
+        match test_whole_programs(TENSORS, seed..seed + 1, &passes) {
+            Ok(_) => judged += 1,
+            Err(failure) => assert!(
+                failure.to_string().contains("a call through a value"),
+                "{failure}"
+            ),
+        }
+    }
+    assert!(judged >= 25, "only {judged} programs were bufferized");
+}
+
+#[test]
 fn other_passes_before_and_after_keep_that_so() {
     test(
         "promote,one-shot-bufferize,promote,convert-linalg-to-loops",

@@ -1,6 +1,7 @@
 //! The tuned paths from linalg.
 
-use inreg_kernels::Target;
+pub use inreg_kernels::{Fpcr, Machine};
+use inreg_rewrite::Target;
 
 use crate::pass::{ModulePass, OptionList, Pass, WholeModule};
 use crate::{Diagnostic, PassInfo};
@@ -10,37 +11,44 @@ pub(super) static TABLE: &[&PassInfo] = &[
     PassInfo::of_module_pass::<FormMultiVectorLoads>(),
 ];
 
-/// `--linalg-to-kernels`: replaces linalg ops on memrefs by tuned SME or SVE code.
+/// `--linalg-to-kernels`: replaces linalg ops on memrefs by calls of tuned kernels.
 #[derive(Clone, Copy, Debug)]
 pub struct LinalgToKernels {
-    /// The instructions to use.
-    pub target: Target,
+    /// The processor to tune for.
+    pub machine: Machine,
+    /// Whether a kernel may set FPCR.EBF, to multiply `bf16` in pairs.
+    pub fpcr: Fpcr,
 }
 
 impl Default for LinalgToKernels {
     fn default() -> Self {
         Self {
-            target: Target::Sme,
+            machine: Machine::SME,
+            fpcr: Fpcr::Untouched,
         }
     }
 }
 
 impl Pass for LinalgToKernels {
     const NAME: &str = "linalg-to-kernels";
-    const SUMMARY: &str = "Replace linalg ops on memrefs by tuned SME or SVE code";
+    const SUMMARY: &str = "Replace linalg ops on memrefs by calls of tuned kernels";
 
     fn options(&mut self, list: &mut OptionList<'_>) {
-        let targets = [
-            ("sve", Target::Sve),
-            ("sme", Target::Sme),
-            ("sme2", Target::Sme2),
+        let machines = [
+            ("sve", Machine::SVE),
+            ("sme", Machine::SME),
+            ("sme2", Machine::SME2),
+            ("sse2", Machine::SSE2),
+            ("avx2", Machine::AVX2),
+            ("avx512", Machine::AVX512),
+            ("neon", Machine::NEON),
+            ("host", Machine::of(Target::Host)),
         ];
-        list.choice(
-            "target",
-            "The instructions to use: sve, sme or sme2",
-            &mut self.target,
-            &targets,
-        );
+        let summary = "The processor to tune for: sve, sme, sme2, sse2, avx2, avx512, neon or host";
+        list.choice("target", summary, &mut self.machine, &machines);
+        let summary = "Set FPCR.EBF to multiply bf16 in pairs, which only compiled code can do";
+        let uses = [("false", Fpcr::Untouched), ("true", Fpcr::Extended)];
+        list.choice("extended-bf16", summary, &mut self.fpcr, &uses);
     }
 }
 
@@ -48,8 +56,7 @@ impl ModulePass for LinalgToKernels {
     const IS_LOWERING: bool = true;
 
     fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
-        inreg_kernels::generate(module.body, self.target);
-        Ok(())
+        inreg_kernels::generate(module.body, self.machine, self.fpcr).map(drop)
     }
 }
 

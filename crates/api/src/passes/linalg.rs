@@ -1,28 +1,60 @@
 //! From tensors to memrefs, and from linalg ops to loops.
 
+pub use inreg_linalg::BoundaryLayout;
+
 use crate::pass::{ModulePass, OptionList, Pass, WholeModule};
 use crate::{Diagnostic, PassInfo};
 
 pub(super) static TABLE: &[&PassInfo] = &[
     PassInfo::of_module_pass::<EraseTransformSchedule>(),
+    PassInfo::of_module_pass::<FuseElementwiseOps>(),
     PassInfo::of_module_pass::<OneShotBufferize>(),
     PassInfo::of_module_pass::<GeneralizeNamedOps>(),
     PassInfo::of_module_pass::<ConvertLinalgToLoops>(),
 ];
 
 /// `--one-shot-bufferize`: replaces tensors with memrefs, in place where possible.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct OneShotBufferize;
+#[derive(Clone, Copy, Debug)]
+pub struct OneShotBufferize {
+    /// The layout of the memrefs that functions take and return.
+    pub layout: BoundaryLayout,
+    bufferizes_functions: bool,
+}
+
+impl Default for OneShotBufferize {
+    fn default() -> Self {
+        Self {
+            layout: BoundaryLayout::Identity,
+            bufferizes_functions: true,
+        }
+    }
+}
 
 impl Pass for OneShotBufferize {
     const NAME: &str = "one-shot-bufferize";
     const SUMMARY: &str = "Replace tensors with memrefs, in place where possible";
 
     fn options(&mut self, list: &mut OptionList<'_>) {
-        // Functions are always bufferized with their callers, and pass memrefs of the identity
-        // layout.
-        list.without_effect("bufferize-function-boundaries");
-        list.without_effect("function-boundary-type-conversion");
+        let layouts = [
+            ("identity-layout-map", BoundaryLayout::Identity),
+            ("infer-layout-map", BoundaryLayout::Inferred),
+            ("fully-dynamic-layout-map", BoundaryLayout::Dynamic),
+        ];
+        let summary = "The layout of the memrefs that functions pass: identity-layout-map, infer-layout-map or fully-dynamic-layout-map";
+        list.choice(
+            "function-boundary-type-conversion",
+            summary,
+            &mut self.layout,
+            &layouts,
+        );
+        let summary =
+            "Functions are always bufferized with their callers, so this can only be true";
+        list.switch(
+            "bufferize-function-boundaries",
+            summary,
+            &mut self.bufferizes_functions,
+        );
+        // An op whose types would be unknown is refused, and the other option only permits.
         list.without_effect("unknown-type-conversion");
         list.without_effect("allow-return-allocs-from-loops");
     }
@@ -32,7 +64,12 @@ impl ModulePass for OneShotBufferize {
     const IS_LOWERING: bool = true;
 
     fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
-        inreg_linalg::bufferize(module.body)
+        if !self.bufferizes_functions {
+            return Err(Diagnostic::unlocated(
+                "'bufferize-function-boundaries=false' is not supported: functions are always bufferized",
+            ));
+        }
+        inreg_linalg::bufferize(module.body, self.layout)
     }
 }
 
@@ -42,6 +79,8 @@ lowerings! {
             module.warnings.extend(inreg_linalg::erase_schedules(module.body));
             Ok(())
         };
+    FuseElementwiseOps("linalg-fuse-elementwise-ops", "Fuse elementwise ops, transposes and broadcasts on tensors into their users")
+        = |module| inreg_linalg::fuse_elementwise_ops(module.body);
     GeneralizeNamedOps("linalg-generalize-named-ops", "Turn named linalg ops into linalg.generic")
         = |module| inreg_linalg::generalize_named_ops(module.body);
     ConvertLinalgToLoops("convert-linalg-to-loops", "Lower linalg ops on memrefs to loops")

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use inreg_driver::{Choice, Path};
+use inreg_driver::Choice;
 
 use super::printable;
 use super::string;
@@ -11,9 +11,9 @@ use inreg_api::Listing;
 /// Whether the tiles of a function are a kernel's, whose chart is long and of no use to the
 /// function's author.
 pub(super) fn has_tiles(choices: &[Choice], function: &str) -> bool {
-    choices.iter().any(|it| {
-        it.function == function && matches!(it.path, Path::OuterProducts | Path::Transposition)
-    })
+    choices
+        .iter()
+        .any(|it| it.kernel.as_deref() == Some(function))
 }
 
 pub(super) fn write_text(

@@ -173,8 +173,12 @@ impl Explain {
             .run(&mut module.body)
             .and_then(|_| inreg_driver::chart(&mut module, &options));
         let mut charts = charts.map_err(|error| input.report(&error, 0))?;
-        charts.retain(|chart| name.is_none_or(|name| chart.function == name));
-        charts.retain(|chart| self.all || !kernels::has_tiles(&choices, &chart.function));
+        charts.retain(
+            |chart| match kernels::has_tiles(&choices, &chart.function) {
+                true => self.all,
+                false => name.is_none_or(|name| chart.function == name),
+            },
+        );
         let listing = input.listing();
         output::write(&self.output, |out| {
             let mut out = BufWriter::new(out);

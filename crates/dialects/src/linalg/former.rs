@@ -54,7 +54,7 @@ fn parse_transposed<const BATCHES: usize, const INPUT: usize>(
     let mut dims = [[m, k], [k, n], [m, n]];
     dims[INPUT].reverse();
     let maps = dims.map(|dims| projection(p.cx, BATCHES + 3, (0..BATCHES).chain(dims)));
-    draft.set_attr("indexing_maps", p.cx.array_attr(&maps));
+    draft.set_attr(super::MatmulOp::INDEXING_MAPS, p.cx.array_attr(&maps));
     parse_named(p, draft)
 }
 

@@ -54,7 +54,7 @@ fn case_name(cx: &Context, attr: Attr) -> Option<&str> {
 }
 
 fn function_of<'cx>(cx: &'cx Context, attrs: &[NamedAttr]) -> &'cx str {
-    cx.find(attrs, "kind")
+    cx.find(attrs, super::ElementwiseOp::KIND)
         .and_then(|kind| case_name(cx, kind))
         .unwrap_or_default()
 }
@@ -102,8 +102,10 @@ impl Formula {
             .iter()
             .map(|&ty| body.add_arg(block, ty, location))
             .collect();
-        let is_unsigned =
-            cx.find(attrs, "cast").and_then(|cast| case_name(cx, cast)) == Some("cast_unsigned");
+        let is_unsigned = cx
+            .find(attrs, super::CastingLike::CAST)
+            .and_then(|cast| case_name(cx, cast))
+            == Some("cast_unsigned");
         let sign = if is_unsigned {
             Sign::Unsigned
         } else {
@@ -163,7 +165,10 @@ impl Scalars<'_, '_> {
     }
 
     fn constant(&mut self, value: Attr, ty: Type) -> Value {
-        self.0.op(arith::CONSTANT).attr("value", value).value(ty)
+        self.0
+            .op(arith::CONSTANT)
+            .attr(arith::ConstantOp::VALUE, value)
+            .value(ty)
     }
 
     fn float(&mut self, value: f64, ty: Type) -> Value {
@@ -267,7 +272,7 @@ impl Scalars<'_, '_> {
             let index = this
                 .0
                 .op(INDEX)
-                .attr("dim", cx.int_attr(Type::I64, dim))
+                .attr(super::IndexOp::DIM, cx.int_attr(Type::I64, dim))
                 .value(Type::INDEX);
             this.convert(index, Type::I32, Sign::Signed)
         };

@@ -15,7 +15,7 @@ use inreg_ir::Context;
 use inreg_mlir::Syntax;
 
 pub use self::relayout::Tiling;
-pub use self::structured::{IteratorKind, Structured, element, is_structured};
+pub use self::structured::{Structured, element, is_permutation, is_structured};
 pub use self::winograd::Winograd;
 
 declarations!("linalg");

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::PACK;
 use super::rules::expect_results;
+use super::{PackOp, RelayoutLike, SoftmaxOp};
 use crate::mixed::{Mixed, numbers};
 use crate::rules::{expect_count, expect_type, mixed_list, shapes_agree};
 use crate::tensor::{expect_alike, shape_of};
@@ -30,15 +31,20 @@ impl Tiling {
     pub fn of(body: &Body<'_>, op: Op) -> Self {
         let dims = |name| numbers(body, op, name).into_iter().map(|dim| dim as usize);
         let rank = shape_of(body, body.operands(op)[usize::from(body.kind(op) != PACK)]).len();
-        let permuted: SmallVec<_> = dims("outer_dims_perm").collect();
+        let permuted: SmallVec<_> = dims(RelayoutLike::OUTER_DIMS_PERM).collect();
         Self {
             outer: if permuted.is_empty() {
                 (0..rank).collect()
             } else {
                 permuted
             },
-            inner: dims("inner_dims_pos")
-                .zip(Mixed::list(body, op, "inner_tiles", "static_inner_tiles"))
+            inner: dims(RelayoutLike::INNER_DIMS_POS)
+                .zip(Mixed::list(
+                    body,
+                    op,
+                    "inner_tiles",
+                    RelayoutLike::STATIC_INNER_TILES,
+                ))
                 .collect(),
         }
     }
@@ -72,8 +78,8 @@ fn relayout(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
         ("dest", "source")
     };
     let sizes = shape_of(body, body.operand(op, plain));
-    let tiles = mixed_list(body, op, "inner_tiles", "static_inner_tiles")?;
-    for name in ["outer_dims_perm", "inner_dims_pos"] {
+    let tiles = mixed_list(body, op, "inner_tiles", RelayoutLike::STATIC_INNER_TILES)?;
+    for name in [RelayoutLike::OUTER_DIMS_PERM, RelayoutLike::INNER_DIMS_POS] {
         let dims = numbers(body, op, name);
         let is_valid = dims
             .iter()
@@ -87,7 +93,7 @@ fn relayout(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
     }
     expect_count(
         "tile size(s)",
-        numbers(body, op, "inner_dims_pos").len(),
+        numbers(body, op, RelayoutLike::INNER_DIMS_POS).len(),
         tiles.len(),
     )?;
     let tiling = Tiling::of(body, op);
@@ -97,7 +103,7 @@ fn relayout(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
         tiling.outer.len(),
     )?;
     let mut counts = sizes.to_vec();
-    let is_padded = body.kind(op) != PACK || !body.operand_group(op, "padding_value").is_empty();
+    let is_padded = PackOp::of(body, op).is_none_or(|pack| pack.padding_value().is_some());
     for (&(dim, size), &tile) in tiling.inner.iter().zip(&tiles) {
         let known = size.constant(body);
         ensure!(
@@ -142,9 +148,10 @@ fn relayout(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 fn softmax(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let input = body.operand(op, "input");
-    let dim = body.int_attr(op, "dimension").unwrap_or(0);
-    expect_alike(cx, body.ty(input), body.ty(body.operand(op, "output")))?;
+    let view = SoftmaxOp::new(body, op);
+    let input = view.input();
+    let dim = view.dimension();
+    expect_alike(cx, body.ty(input), body.ty(view.output()))?;
     let rank = shape_of(body, input).len();
     ensure!(
         (dim as usize) < rank,

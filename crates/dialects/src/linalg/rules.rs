@@ -237,7 +237,7 @@ fn inside(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
         .filter(|&parent| is_structured(body.kind(parent)));
     let parent = parent.ok_or("must be directly inside a structured linalg op")?;
     if body.kind(op) == INDEX {
-        let dim = body.int_attr(op, "dim").unwrap_or(0);
+        let dim = super::IndexOp::new(body, op).dim();
         let loops = Structured::derive(body, parent)?.iterators.len();
         ensure!(
             (dim as usize) < loops,

@@ -6,17 +6,12 @@ use inreg_ir::{
 use smallvec::{SmallVec, smallvec};
 
 use super::named::{Named, maps, named};
-use super::{BROADCAST, GENERIC, MAP, REDUCE, TRANSPOSE};
+use super::{
+    BROADCAST, BroadcastOp, GENERIC, GenericOp, IteratorType, MAP, REDUCE, ReduceOp, TRANSPOSE,
+    TransposeOp, WindowedLike, attrs,
+};
 use crate::mixed::numbers;
 use crate::rules::{block, expect_count};
-
-/// Whether the turns of a loop write different elements of the outputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum IteratorKind {
-    Parallel,
-    Reduction,
-}
 
 /// A perfect nest of loops, each counting from 0. At each point, `block` takes the element of each
 /// operand that the operand's map selects, and yields the new elements of the outputs.
@@ -35,7 +30,7 @@ pub struct Structured<'cx> {
     /// has symbols.
     pub maps: SmallVec<[AffineMap<'cx>; 4]>,
     /// The kind of each loop, the outermost first.
-    pub iterators: SmallVec<[IteratorKind; 8]>,
+    pub iterators: SmallVec<[IteratorType; 8]>,
     /// The one block of its region, which has an argument for each operand and ends in
     /// `linalg.yield`.
     pub block: Block,
@@ -61,6 +56,16 @@ pub fn element(cx: &Context, ty: Type) -> Type {
     } else {
         cx.element_or_self(ty)
     }
+}
+
+/// Whether each point of the loops selects another element, and all elements are selected.
+pub fn is_permutation(cx: &Context, map: AffineMap<'_>) -> bool {
+    let is_result = |dim| {
+        map.results
+            .iter()
+            .any(|&result| cx.affine(result) == AffineKind::Dim(dim))
+    };
+    map.results.len() == map.dims as usize && (0..map.dims).all(is_result)
 }
 
 /// The map from `loops` counters to those at `dims`.
@@ -122,14 +127,17 @@ impl<'cx> Structured<'cx> {
         let array = |name| body.attr(op, name).and_then(|items| cx.as_array(items));
         let declares_maps = body
             .decl(op)
-            .is_some_and(|decl| decl.attr("indexing_maps").is_some());
-        let maps = match (array("indexing_maps").filter(|_| declares_maps), row) {
+            .is_some_and(|decl| decl.attr(GenericOp::INDEXING_MAPS).is_some());
+        let maps = match (
+            array(GenericOp::INDEXING_MAPS).filter(|_| declares_maps),
+            row,
+        ) {
             (Some(maps), _) => maps.to_vec(),
             (None, Some(row)) if !row.indexing.is_empty() => maps(
                 cx,
                 row.indexing,
-                &window_steps(body, op, row, "strides")?,
-                &window_steps(body, op, row, "dilations")?,
+                &window_steps(body, op, row, WindowedLike::STRIDES)?,
+                &window_steps(body, op, row, WindowedLike::DILATIONS)?,
             ),
             (None, _) => maps_by_rank(body, op)?,
         };
@@ -144,19 +152,21 @@ impl<'cx> Structured<'cx> {
         )?;
         let kind = |is_parallel| {
             if is_parallel {
-                IteratorKind::Parallel
+                IteratorType::Parallel
             } else {
-                IteratorKind::Reduction
+                IteratorType::Reduction
             }
         };
         let iterators = match (
-            array("iterator_types").filter(|_| body.kind(op) == GENERIC),
+            array(GenericOp::ITERATOR_TYPES).filter(|_| body.kind(op) == GENERIC),
             maps.last(),
         ) {
             (Some(kinds), _) => kinds
                 .iter()
                 .map(|&case| {
-                    kind(cx.field(case, "value").and_then(|case| cx.as_int(case)) == Some(0))
+                    attrs::IteratorTypeAttr::of(cx, case)
+                        .expect("the op meets its declaration")
+                        .value()
                 })
                 .collect(),
             (None, output) => {
@@ -237,15 +247,15 @@ fn maps_by_rank(body: &Body<'_>, op: Op) -> Result<Vec<Attr>, String> {
     let all_but =
         |dims: &[usize]| projection(cx, rank, (0..rank).filter(|dim| !dims.contains(dim)));
     Ok(match kind {
-        BROADCAST => vec![all_but(&listed("dimensions")?), identity],
+        BROADCAST => vec![all_but(&listed(BroadcastOp::DIMENSIONS)?), identity],
         REDUCE => {
-            let dims = listed("dimensions")?;
+            let dims = listed(ReduceOp::DIMENSIONS)?;
             let count = operands.len() / 2;
             ensure!(dims.is_sorted(), "needs its dimensions in increasing order");
             [vec![identity; count], vec![all_but(&dims); count]].concat()
         }
         TRANSPOSE => {
-            let permutation = listed("permutation")?;
+            let permutation = listed(TransposeOp::PERMUTATION)?;
             expect_count("dimension(s) in its permutation", rank, permutation.len())?;
             let inverse =
                 (0..rank).filter_map(|dim| permutation.iter().position(|&source| source == dim));

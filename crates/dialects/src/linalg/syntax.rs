@@ -98,7 +98,7 @@ fn convert_iterators(
 ) {
     for attr in attrs
         .iter_mut()
-        .filter(|attr| cx.bytes(attr.name) == b"iterator_types")
+        .filter(|attr| cx.bytes(attr.name) == super::GenericOp::ITERATOR_TYPES.as_bytes())
     {
         if let Some(items) = cx.as_array(attr.value) {
             attr.value = cx.array_attr(
@@ -192,9 +192,11 @@ pub(super) fn parse_named(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Pars
     parse_operands(p, draft)?;
     p.attr_dict(draft)?;
     parse_arrow(p, draft.results("results"))?;
-    if kind_of(p.cx, draft) == ELEMENTWISE && draft.attr("indexing_maps").is_none() {
+    if kind_of(p.cx, draft) == ELEMENTWISE
+        && draft.attr(super::ElementwiseOp::INDEXING_MAPS).is_none()
+    {
         let maps = identity_maps(p.cx, &operand_types(draft));
-        draft.set_attr("indexing_maps", maps);
+        draft.set_attr(super::ElementwiseOp::INDEXING_MAPS, maps);
     }
     imply_region(p, draft)
 }
@@ -234,7 +236,9 @@ fn imply_region(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
         draft.operands("inputs").types.len(),
     );
     let region = match types[..] {
-        _ if kind == ELEMENTWISE && draft.attr("kind").is_none() => Err("needs 'kind='".to_owned()),
+        _ if kind == ELEMENTWISE && draft.attr(super::ElementwiseOp::KIND).is_none() => {
+            Err("needs 'kind='".to_owned())
+        }
         _ if (found, types.len()) != (inputs, inputs + 1) => {
             Err(format!("needs {inputs} input(s) and one output"))
         }

@@ -93,7 +93,7 @@ impl<'cx> Winograd<'cx> {
 }
 
 fn size_of(body: &Body<'_>, op: Op) -> &'static Size {
-    &SIZES[body.int_attr(op, "fmr").unwrap_or(0) as usize]
+    &SIZES[super::WinogradLike::new(body, op).fmr() as usize]
 }
 
 /// Whether each axis is transformed.
@@ -109,7 +109,7 @@ fn used_axes(body: &Body<'_>, op: Op) -> [bool; 2] {
 pub(super) fn verify(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let &Size { m, r, .. } = size_of(body, op);
     let used = used_axes(body, op);
-    let input = shape_of(body, body.operand(op, "input"));
+    let input = shape_of(body, super::WinogradLike::new(body, op).input());
     let spans = used.map(|used| if used { m + r - 1 } else { 1 });
     let along = |first: usize, change: &dyn Fn(i64) -> i64| {
         [0, 1].map(|axis| {
@@ -152,7 +152,7 @@ pub(super) fn verify(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     expect_shape(body, op, "output", &output)?;
     expect_alike(
         cx,
-        body.ty(body.operand(op, "output")),
+        body.ty(super::WinogradLike::new(body, op).output()),
         body.ty(body.result(op)),
     )
 }

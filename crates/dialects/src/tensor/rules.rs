@@ -6,6 +6,7 @@ use inreg_ir::decl::OpVerifier;
 use inreg_ir::{Body, Check, Context, DYNAMIC, Op, Type, TypeKind, Value, Verdict, ensure};
 
 use super::{BITCAST, EXPAND_SHAPE, EXTRACT_SLICE, dynamic_sizes, kept_dims, shape_of};
+use super::{ConcatOp, ExtractOp, GatherOp, InsertOp, PadOp, ReshapeOp, ScatterOp};
 use crate::memref::{expect_output_shape, expect_within, groups, window};
 use crate::mixed::numbers;
 use crate::rules::{
@@ -81,7 +82,7 @@ fn sizes(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     expect_count(
         "size(s), one for each '?'",
         wanted,
-        body.operand_group(op, "dynamicSizes").len(),
+        body.operands(op).len() - usize::from(body.kind(op) == super::SPLAT),
     )
 }
 
@@ -111,11 +112,11 @@ fn computed(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 fn pad(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let source = body.operand(op, "source");
+    let source = PadOp::new(body, op).source();
     let result = body.result(op);
     expect_same_element(cx, body.ty(source), body.ty(result))?;
-    let low = mixed_list(body, op, "low", "static_low")?;
-    let high = mixed_list(body, op, "high", "static_high")?;
+    let low = mixed_list(body, op, "low", PadOp::STATIC_LOW)?;
+    let high = mixed_list(body, op, "high", PadOp::STATIC_HIGH)?;
     let inner = shape_of(body, source);
     expect_count("low amount(s)", inner.len(), low.len())?;
     expect_count("high amount(s)", inner.len(), high.len())?;
@@ -141,7 +142,7 @@ fn concat(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let inputs = body.operands(op);
     let result = body.result(op);
     let mut shape = shape_of(body, result).to_vec();
-    let dim = body.int_attr(op, "dim").unwrap_or(0) as usize;
+    let dim = ConcatOp::new(body, op).dim() as usize;
     ensure!(!inputs.is_empty(), "needs at least one input");
     ensure!(
         dim < shape.len(),
@@ -178,36 +179,49 @@ fn concat(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 fn indices(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let rank = shape_of(body, body.operand(op, "tensor")).len();
-    expect_count(
-        "subscript(s)",
-        rank,
-        body.operand_group(op, "indices").len(),
-    )
+    let (tensor, indices) = match ExtractOp::of(body, op) {
+        Some(extract) => (extract.tensor(), extract.indices()),
+        None => (
+            InsertOp::new(body, op).tensor(),
+            InsertOp::new(body, op).indices(),
+        ),
+    };
+    expect_count("subscript(s)", shape_of(body, tensor).len(), indices.len())
 }
 
 fn gather(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
+    let view = GatherOp::new(body, op);
     expect_pieces(
         body,
         op,
-        "gather_dims",
-        body.operand(op, "source"),
-        body.result(op),
+        GatherOp::GATHER_DIMS,
+        [view.source(), view.indices(), view.result()],
     )
 }
 
 fn scatter(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let dest = body.operand(op, "dest");
-    expect_pieces(body, op, "scatter_dims", dest, body.operand(op, "source"))?;
+    let view = ScatterOp::new(body, op);
+    let dest = view.dest();
+    expect_pieces(
+        body,
+        op,
+        ScatterOp::SCATTER_DIMS,
+        [dest, view.indices(), view.source()],
+    )?;
     ensure!(
-        body.attr(op, "unique").is_some(),
+        view.unique(),
         "needs 'unique', as no two pieces may land in one place"
     );
     expect_alike(cx, body.ty(dest), body.ty(body.result(op)))
 }
 
 /// Checks that `pieces` holds a piece of `whole` for each set of coordinates.
-fn expect_pieces(body: &Body<'_>, op: Op, attr: &str, whole: Value, pieces: Value) -> Verdict {
+fn expect_pieces(
+    body: &Body<'_>,
+    op: Op,
+    attr: &str,
+    [whole, indices, pieces]: [Value; 3],
+) -> Verdict {
     expect_same_element(body.cx(), body.ty(whole), body.ty(pieces))?;
     let dims = numbers(body, op, attr);
     let shape = shape_of(body, whole);
@@ -218,7 +232,7 @@ fn expect_pieces(body: &Body<'_>, op: Op, attr: &str, whole: Value, pieces: Valu
         "needs '{attr}' to list dimensions below {}, in order",
         shape.len()
     );
-    let Some((_, batch)) = shape_of(body, body.operand(op, "indices"))
+    let Some((_, batch)) = shape_of(body, indices)
         .split_last()
         .filter(|(last, _)| **last == dims.len() as i64)
     else {
@@ -295,7 +309,7 @@ fn reshape(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
             "cannot turn {before} element(s) into {after}"
         );
     }
-    let length = shape_of(body, body.operand(op, "shape"))[0];
+    let length = shape_of(body, ReshapeOp::new(body, op).shape())[0];
     ensure!(
         length == rank as i64,
         "has a result of rank {rank}, so its shape must have the static length {rank}"

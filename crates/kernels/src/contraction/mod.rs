@@ -3,27 +3,38 @@
 //!
 //! Each parallel loop moves the output and one input, or is a batch loop. One loop of each input
 //! gives the rows and the columns of a block of the output, which stays in tiles or registers while
-//! the reductions run. This file plans; the kernel is then emitted from the outside in:
+//! the reductions run. This file plans, with `engine`, `side` and `weights`. The kernel is then
+//! emitted from the outside in:
 //!
 //! - `schedule`: the loops over batches, blocks of the reduction and `band`s, and the panels that
 //!   they fill.
 //! - `pack`: copying a band into a panel, where its input does not lie as the instructions need it.
-//! - `block`: one block of the output, with its `sweep` through the reduction.
+//! - `block`: one block of the output, with its `sweep` through the reduction and its `epilogue`.
 
 mod band;
 mod block;
+mod engine;
+mod epilogue;
 mod pack;
-mod product;
 mod schedule;
+mod side;
 mod sweep;
+mod weights;
 
-use inreg_ir::Body;
-use smallvec::smallvec;
+use inreg_dialects::arith;
+use inreg_dialects::linalg::IteratorType::{self, Parallel, Reduction};
+use inreg_ir::{Body, Builder, Type, Value};
+use inreg_rewrite::helpers::*;
 
-use self::product::{Engine, Product};
-use crate::Target;
-use crate::lanes::lanes_of;
+pub(crate) use self::engine::Bf16;
+use self::engine::Engine;
+pub(crate) use self::epilogue::Epilogue;
+use self::side::{Packing, Side, Slide};
+use crate::Machine;
+use crate::lanes::{Lanes, Length};
 use crate::nest::{Loop, Nest};
+use crate::product::Product;
+use crate::region::{Region, Site};
 use crate::term::Term;
 
 /// The numbers of the operands in a plan's nest, whose inputs may be the op's in the other order.
@@ -31,48 +42,18 @@ const ROWS: usize = 0;
 const COLUMNS: usize = 1;
 const OUT: usize = 2;
 
-/// How an input gets into vectors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Packing {
-    /// It is read where it is.
-    None,
-    /// It is contiguous along the reduction, and goes through ZA into a panel.
-    Transposed,
-    /// It is copied into a panel a step at a time, with the turns of a widening step interleaved.
-    Copied,
-}
-
-/// The loops that move one input and the output.
-#[derive(Clone, Debug)]
-struct Side {
-    /// The one that gives a block its rows or its columns.
-    lanes: Loop,
-    /// One whose turns give the block its further vectors, where `lanes` is too short to.
-    stacked: Option<Loop>,
-    outer: Vec<Loop>,
-    packing: Packing,
-}
-
-/// A loop of a packed input that overlaps the outermost reduction, as the output's rows and the
-/// filter's do in a convolution. Each line of the input is then packed once, and serves every turn
-/// that reads it.
-#[derive(Clone, Debug)]
-struct Slide {
-    turns: Loop,
-    /// The distance between two lines.
-    line: Term,
-    /// How many lines a turn of this loop moves, and a turn of the reduction.
-    stride: i64,
-    dilation: i64,
-}
-
 pub(crate) struct Contraction {
     nest: Nest,
+    /// Whether the op's second input gives the rows.
+    is_swapped: bool,
+    region: Region,
     product: Product,
+    epilogue: Option<Epilogue>,
+    /// The type that the products are summed in, and the lanes of a vector of it.
+    accumulator: Type,
+    length: Length,
+    machine: Machine,
     engine: Engine,
-    /// A vector of sums has `vscale` times as many lanes.
-    least: i64,
-    target: Target,
     batch: Vec<Loop>,
     sides: [Side; 2],
     /// In the op's order. There is at least one.
@@ -84,58 +65,79 @@ pub(crate) struct Contraction {
 }
 
 impl Contraction {
-    pub(crate) fn plan(body: &Body<'_>, nest: &Nest, target: Target) -> Option<Self> {
-        let mut product = Product::of(body, nest).filter(|_| sums_products(body, nest))?;
+    /// `constants` are the memrefs whose elements are known, so that they can be packed now.
+    pub(crate) fn plan(
+        body: &Body<'_>,
+        (nest, region, epilogue): (&Nest, &Region, Option<&Epilogue>),
+        machine: Machine,
+        bf16: Bf16,
+        constants: &[Value],
+    ) -> Option<Self> {
+        let cx = body.cx();
+        let mut product = Product::of(body, nest, region)?;
         let mut nest = nest.clone();
         // The columns must be where the output is contiguous.
-        if nest
-            .merged_loops(false)
-            .iter()
-            .any(|turns| turns.strides[OUT].is(1) && side_of(turns) == Some(ROWS))
-        {
-            nest.swap_inputs();
+        let is_misplaced = |it: &Loop| it.strides[OUT].is(1) && side_of(it) == Some(ROWS);
+        let is_swapped = nest.merged_loops(Parallel).iter().any(is_misplaced);
+        if is_swapped {
+            nest.swap_operands(ROWS, COLUMNS);
             product.factors.reverse();
         }
-        let engine = product.engine(target);
-        let parallel = nest.merged_loops(false);
-        let loops_of = |side| {
-            parallel
-                .iter()
-                .filter(|turns| side_of(turns) == side)
-                .cloned()
-                .collect::<Vec<_>>()
+        let accumulator = match product.sum {
+            Type::F16 | Type::BF16 if !product.is_fused => Type::F32,
+            sum => sum,
         };
+        let parallel = nest.merged_loops(Parallel);
+        let loops_of =
+            |side| Vec::from_iter(parallel.iter().filter(|it| side_of(it) == side).cloned());
         let batch = loops_of(None);
         if batch.len() == parallel.len() {
             return None;
         }
-        let mut reductions = nest.merged_loops(true);
+        let mut reductions = nest.merged_loops(Reduction);
         if reductions.is_empty() {
-            reductions.push(single_turn(true));
+            reductions.push(single_iteration(&nest, Reduction));
         }
-        let least = lanes_of(body.cx(), product.sum)?;
-        let innermost = &reductions[reductions.len() - 1];
-        let mut sides = [ROWS, COLUMNS]
-            .map(|side| Side::plan(side, loops_of(Some(side)), innermost, engine, least));
+        let engine = Engine::choose(cx, &product, accumulator, machine, bf16);
+        let length = machine.length_of(cx, accumulator)?;
+        let planner = side::Planner {
+            cx,
+            nest: &nest,
+            reductions: &reductions,
+            machine,
+            engine,
+            accumulator,
+            length,
+        };
+        let is_constant =
+            [ROWS, COLUMNS].map(|side| constants.contains(&nest.operands[side].memref));
+        let mut sides = planner.sides(
+            [ROWS, COLUMNS].map(|side| loops_of(Some(side))),
+            is_constant,
+        );
+
         // What is held is packed for many bands of the other side, so it should be the smaller one:
         // a filter.
-        let rank = |side: &Side| {
-            (
-                side.packing != Packing::None && !side.outer.is_empty(),
-                side.packing != Packing::None,
-            )
-        };
-        let streamed = match engine {
-            Engine::Tiles { .. } if rank(&sides[ROWS]) >= rank(&sides[COLUMNS]) => ROWS,
-            _ => COLUMNS,
-        };
+        let rank = |side: &Side| (side.has_panel() && !side.outer.is_empty(), side.has_panel());
+        let streams_columns = engine.uses_tiles() && rank(&sides[ROWS]) < rank(&sides[COLUMNS]);
+        let streamed = if streams_columns { COLUMNS } else { ROWS };
         let slide = sides[streamed].take_slide(streamed, &reductions);
-        Some(Self {
+
+        let across = &sides[COLUMNS].lanes.strides;
+        let suits_epilogue = epilogue.is_none_or(|epilogue| {
+            let is_plain = |&input: &usize| across[input].is(0) || across[input].is(1);
+            across[epilogue.target].is(1) && epilogue.inputs.iter().all(is_plain)
+        });
+        suits_epilogue.then(|| Self {
             nest,
+            is_swapped,
+            region: region.clone(),
             product,
+            epilogue: epilogue.cloned(),
+            accumulator,
+            length,
+            machine,
             engine,
-            least,
-            target,
             batch,
             sides,
             reductions,
@@ -146,57 +148,100 @@ impl Contraction {
 
     /// Whether a loop of one input runs along contiguous elements of the output, and the other
     /// input has loops too. Otherwise a block has few rows or scattered columns.
-    pub(crate) fn suits_outer_products(&self) -> bool {
-        !self.batch.iter().any(|turns| turns.strides[OUT].is(1))
-            && [ROWS, COLUMNS].iter().all(|&side| {
-                let has_loop = self
-                    .nest
-                    .loops
-                    .iter()
-                    .any(|turns| !turns.reduces && side_of(turns) == Some(side));
-                has_loop && (self.batch.is_empty() || !self.sides[side].lanes.extent.is(1))
-            })
+    pub(crate) fn has_good_blocks(&self) -> bool {
+        let is_good = |side: usize| {
+            let is_own = |it: &Loop| !it.reduces() && side_of(it) == Some(side);
+            self.nest.loops.iter().any(is_own)
+                && (self.batch.is_empty() || !self.sides[side].lanes.extent.is(1))
+        };
+        !self.batch.iter().any(|it| it.strides[OUT].is(1)) && is_good(ROWS) && is_good(COLUMNS)
     }
 
     pub(crate) fn uses_tiles(&self) -> bool {
-        self.engine != Engine::Registers
+        self.engine.uses_tiles()
+    }
+
+    /// Whether it would take subnormal inputs for zero where the op does not allow that.
+    pub(crate) fn needs_extended_bf16(&self) -> bool {
+        self.engine.ways() == 2
+            && self.product.factors[ROWS].element == Type::BF16
+            && !self.product.is_fast
     }
 
     /// What the kernel does, for a user.
     pub(crate) fn describe(&self, body: &Body<'_>) -> String {
         let how = match self.engine {
-            Engine::Tiles { kind, .. } => {
-                let name = body.cx().op_name(kind);
-                format!("it sums products, with '{name}' on blocks that stay in ZA")
+            Engine::Tiles { add, .. } => {
+                format!(
+                    "with '{}' on blocks that stay in ZA",
+                    body.cx().op_name(add.kind)
+                )
             }
-            Engine::Registers if self.target == Target::Sve => {
-                "it sums products, in blocks of registers".to_owned()
+            Engine::Registers if self.machine.has_tiles() => {
+                "in blocks of registers, as SME has none for its types".to_owned()
             }
-            Engine::Registers => {
-                "it sums products, in blocks of registers, as SME has none for its types".to_owned()
-            }
+            Engine::Registers => "in blocks of registers".to_owned(),
         };
-        let [mut first, mut second] = self.sides.each_ref().map(|side| match side.packing {
-            Packing::None => "read in place",
+        let mut inputs = self.sides.each_ref().map(|side| match side.packing {
+            Packing::InPlace => "read in place",
             Packing::Transposed => "transposed into a panel",
             Packing::Copied => "copied into a panel",
+            Packing::Constant => "packed at compile time",
         });
-        if self.nest.is_swapped {
-            std::mem::swap(&mut first, &mut second);
+        if self.is_swapped {
+            inputs.reverse();
         }
-        format!("{how}; the first input is {first}, and the second is {second}")
+        let [first, second] = inputs;
+        format!("it sums products, {how}; the first input is {first}, and the second is {second}")
+    }
+
+    /// The type of what the engine multiplies, which a panel holds too.
+    fn factor_type(&self, side: usize) -> Type {
+        match self.engine.ways() {
+            1 => self.accumulator,
+            _ => self.product.factors[side].element,
+        }
+    }
+
+    /// Whether an element of an input is not yet what the engine multiplies.
+    fn converts(&self, side: usize) -> bool {
+        let factor = self.product.factors[side];
+        self.engine.ways() == 1
+            && (factor.value != factor.argument || factor.element != self.accumulator)
+    }
+
+    /// What the engine multiplies, for a vector of an input's elements.
+    fn convert(&self, e: &mut Builder<'_, '_>, side: usize, elements: Value) -> Value {
+        if !self.converts(side) {
+            return elements;
+        }
+        let factor = self.product.factors[side];
+        let site = Site {
+            arguments: &[(factor.argument, elements)],
+            counters: &[],
+            lanes: Lanes::all(self.length),
+        };
+        let converted = self.region.emit(e, &[factor.value], site)[0];
+        e.cast(
+            arith::EXTF,
+            converted,
+            self.length.ty(e.cx(), self.accumulator),
+        )
     }
 
     /// Whether the reduction at `level` goes on, in what the sweep reads of a side, where the next
     /// one ends.
     fn is_seamless(&self, side: usize, level: usize) -> bool {
         match self.sides[side].packing {
-            Packing::None => self.engine.ways() == 1 && self.continues(side, level),
-            _ => side != self.streamed || !self.skips_lines(level),
+            Packing::InPlace => self.engine.ways() == 1 && self.continues(side, level),
+            Packing::Constant => true,
+            Packing::Transposed | Packing::Copied => {
+                side != self.streamed || !self.skips_lines(level)
+            }
         }
     }
 
-    /// Whether a turn of the reduction at `level` passes over lines of the sliding panel.
+    /// Whether an iteration of the reduction at `level` passes over lines of the sliding panel.
     fn skips_lines(&self, level: usize) -> bool {
         level == 0 && self.slide.as_ref().is_some_and(|slide| slide.dilation > 1)
     }
@@ -211,123 +256,18 @@ impl Contraction {
     }
 }
 
-/// Whether the region adds a product to its output, again and again.
-pub(crate) fn sums_products(body: &Body<'_>, nest: &Nest) -> bool {
-    Product::of(body, nest).is_some() && nest.loops.iter().any(|turns| turns.reduces)
-}
-
 /// The input that a parallel loop moves, unless it moves both or neither.
-fn side_of(turns: &Loop) -> Option<usize> {
-    (turns.moves(ROWS) != turns.moves(COLUMNS)).then_some(usize::from(turns.moves(COLUMNS)))
+fn side_of(it: &Loop) -> Option<usize> {
+    (it.moves(ROWS) != it.moves(COLUMNS)).then_some(usize::from(it.moves(COLUMNS)))
 }
 
-/// Stands in for a loop that the op lacks.
-fn single_turn(reduces: bool) -> Loop {
-    let strides = smallvec![
-        Term::constant(1),
-        Term::constant(1),
-        Term::constant((!reduces).into())
-    ];
+/// Stands in for a loop that the op lacks. It is contiguous in whatever such a loop moves.
+fn single_iteration(nest: &Nest, kind: IteratorType) -> Loop {
+    let stride = |operand| Term::constant((operand < OUT || kind == Parallel).into());
     Loop {
         extent: Term::constant(1),
-        strides,
-        reduces,
+        strides: (0..nest.operands.len()).map(stride).collect(),
+        kind,
         dim: None,
     }
-}
-
-impl Side {
-    /// `least` is the number of lanes for each 128 bits.
-    fn plan(
-        side: usize,
-        mut outer: Vec<Loop>,
-        reduction: &Loop,
-        engine: Engine,
-        least: i64,
-    ) -> Self {
-        let is_broadcast = engine == Engine::Registers && side == ROWS;
-        let contiguous_in =
-            |operand: usize| outer.iter().rposition(|turns| turns.strides[operand].is(1));
-        let best = contiguous_in(OUT)
-            .or(contiguous_in(side))
-            .or(outer.len().checked_sub(1));
-        let lanes = best.map_or_else(|| single_turn(false), |index| outer.remove(index));
-        let stride = &lanes.strides[side];
-        let ways = engine.ways();
-        let is_transposed = reduction.strides[side].is(1);
-        let packing = if is_broadcast
-            || stride.is(ways) && (ways == 1 || is_transposed && reduction.extent.is(ways))
-        {
-            Packing::None
-        } else if engine != Engine::Registers
-            && is_transposed
-            && (lanes.extent.is(1) || !stride.is(1) && !stride.is(2))
-        {
-            Packing::Transposed
-        } else {
-            Packing::Copied
-        };
-        // Any length is right; this takes vectors of 512 bits to be the likeliest.
-        let is_short = lanes
-            .extent
-            .as_constant()
-            .is_some_and(|extent| extent <= 4 * least);
-        let stacked = if is_short && packing == Packing::None && !is_broadcast {
-            outer.pop()
-        } else {
-            None
-        };
-        Self {
-            lanes,
-            stacked,
-            outer,
-            packing,
-        }
-    }
-
-    fn take_slide(&mut self, side: usize, reductions: &[Loop]) -> Option<Slide> {
-        /// Beyond this many lines to a turn, a window of unknown size is unlikely to overlap the
-        /// next.
-        const WIDEST_STRIDE: i64 = 2;
-        let [window, _, ..] = reductions else {
-            return None;
-        };
-        let step = &window.strides[side];
-        if self.packing == Packing::None || step.factor == 0 {
-            return None;
-        }
-        let (index, slide) = self
-            .outer
-            .iter()
-            .enumerate()
-            .rev()
-            .find_map(|(index, turns)| {
-                let moved = &turns.strides[side];
-                let common = gcd(moved.factor, step.factor);
-                let stride = moved.factor / common;
-                let dilation = step.factor / common;
-                let overlaps = stride < window.extent.as_constant().unwrap_or(WIDEST_STRIDE + 1);
-                let line = Term {
-                    factor: common,
-                    symbols: step.symbols.clone(),
-                };
-                (moved.symbols == step.symbols && overlaps && dilation <= 8).then(|| {
-                    (
-                        index,
-                        Slide {
-                            turns: turns.clone(),
-                            line,
-                            stride,
-                            dilation,
-                        },
-                    )
-                })
-            })?;
-        self.outer.remove(index);
-        Some(slide)
-    }
-}
-
-fn gcd(a: i64, b: i64) -> i64 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }

@@ -1,53 +1,68 @@
 //! Copying a band of an input into a panel, from which every step of the reduction loads whole
 //! vectors.
 //!
-//! A widening step takes two or four turns of the innermost reduction, which lie side by side in
-//! each lane. Turns past its end are zeros. Lanes past the band's end are undefined, as their sums
-//! are never stored.
+//! A widening step takes two or four iterations of the innermost reduction, which lie side by side
+//! in each lane. Iterations past its end are zeros. Lanes past the band's end are undefined, as
+//! their sums are never stored. Other panels hold the factors, already converted.
+//!
+//! ```text
+//! rows a and b, two ways:   a0 a1 a2      panel:   a0 a1 b0 b1 | a2 0 b2 0
+//!                           b0 b1 b2
+//! ```
 
 use inreg_dialects::vector;
 use inreg_ir::{Builder, Value};
-use inreg_rewrite::Compare;
+use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 use smallvec::smallvec;
 
-use super::Packing;
-use super::schedule::{Kernel, Panel, Source};
-use crate::lanes::{Lanes, Spacing, scalable, scaled};
-use crate::loops::{divide, divide_up, for_all, for_pieces, unrolled};
-use crate::memory::{Run, SharedStride, add_scaled};
-use crate::split::Splitter;
-use crate::za::{Lines, Transposer, tile_of};
+use super::band::Band;
+use super::schedule::{Kernel, Panel, PlacedBand};
+use super::side::Packing;
+use crate::columns::Rows;
+use crate::conditions::{less, when};
+use crate::lanes::{Convert, Lanes, Length, Spacing};
+use crate::loops::{divide, divide_up, for_all, for_pieces, for_vectors, unrolled};
+use crate::memory::{Lines, Run, SharedStride, add_scaled};
+use crate::split::{Sharing, Splitter};
+use crate::za::{Transposer, tile_of};
 
 /// The loops that fill a band's panel. Their strides are for the input, in elements, and for the
-/// panel, in words; the innermost one's are for a turn and for a step.
-struct Filling {
+/// panel, in words; the innermost one's are for an iteration and for a step.
+struct Filling<'a> {
+    kernel: &'a Kernel<'a>,
     side: usize,
+    band: &'a Band,
     panel: Panel,
     outer: Vec<Run>,
     inner: Run,
     at: [Value; 2],
 }
 
+/// The positions of the input and of the panel in a [`Filling`]'s strides and offsets.
+const INPUT: usize = 0;
+const PANEL: usize = 1;
+
 impl Kernel<'_> {
-    /// Packs a band, if its side has a panel: these `turns` of each reduction, from `offset` in the
-    /// first band. `line` takes the place of the outermost one's stride.
+    /// Packs a band, if its side has a panel: these `iterations` of each reduction, from `offset`
+    /// in the first band. `line` takes the place of the outermost one's stride.
     pub(super) fn pack(
         &self,
         e: &mut Builder<'_, '_>,
         side: usize,
         offset: Value,
-        source: Source<'_>,
-        turns: &[Value],
+        placed: PlacedBand<'_>,
+        iterations: &[Value],
         line: Option<Value>,
     ) {
-        let (Some(panel), Some(packed_at)) = (self.panels[side], source.packed_at) else {
+        let (Some(panel), Some(packed_at)) = (self.panels[side], placed.packed_at) else {
             return;
         };
-        let ways = self.plan.engine.ways();
-        let mut words = self.step_words(e, side);
+        let plan = self.plan;
+        let ways = plan.engine.ways();
+        let mut words = self.bands[side].splitter.width().value(e);
         let mut runs: Vec<Run> = Vec::new();
-        for (level, &count) in turns.iter().enumerate().rev() {
+        for (level, &count) in iterations.iter().enumerate().rev() {
             let line = line.filter(|_| level == 0);
             let steps = if runs.is_empty() {
                 divide_up(e, count, ways)
@@ -55,164 +70,226 @@ impl Kernel<'_> {
                 count
             };
             match runs.first_mut() {
-                Some(inner) if ways == 1 && line.is_none() && self.plan.continues(side, level) => {
+                Some(inner) if ways == 1 && line.is_none() && plan.continues(side, level) => {
                     inner.count = e.mul(inner.count, count);
                 }
                 _ => {
-                    let stride = line.unwrap_or(self.reductions[level].strides[side]);
-                    runs.insert(
-                        0,
-                        Run {
-                            count,
-                            strides: smallvec![stride, words],
-                        },
-                    );
+                    let strides =
+                        smallvec![line.unwrap_or(self.reductions[level].strides[side]), words];
+                    runs.insert(0, Run { count, strides });
                 }
             }
             words = e.mul(words, steps);
         }
-        let inner = runs.pop().expect("there is a reduction");
-        let at = [e.add(offset, source.band.offsets[side]), packed_at];
         let filling = Filling {
+            kernel: self,
             side,
+            band: placed.band,
             panel,
+            inner: runs.pop().expect("there is a reduction"),
             outer: runs,
-            inner,
-            at,
+            at: [e.add(offset, placed.band.offsets[side]), packed_at],
         };
-        match self.plan.sides[side].packing {
-            Packing::Transposed => self.transpose(e, &filling, source),
-            _ => self.interleave(e, &filling, source.band.count),
+        match plan.sides[side].packing {
+            Packing::Transposed if plan.engine.uses_tiles() => filling.transpose_in_tiles(e),
+            Packing::Transposed => filling.transpose_in_registers(e),
+            _ if plan.length.is_scalable => filling.interleave(e),
+            _ => filling.copy(e),
+        }
+    }
+}
+
+impl Filling<'_> {
+    /// From one lane of the band to the next, in the input.
+    fn spacing(&self) -> Spacing {
+        Spacing {
+            stride: self.kernel.bands[self.side].lanes.strides[self.side],
+            machine: self.kernel.plan.machine,
         }
     }
 
-    fn transpose(&self, e: &mut Builder<'_, '_>, filling: &Filling, source: Source<'_>) {
-        let bands = &self.bands[filling.side];
-        let least = self.plan.least;
-        let ways = self.plan.engine.ways();
+    /// The lines of the input that the lanes read, from `offset` on.
+    fn lines(&self, offset: Value) -> Lines {
+        Lines {
+            buffer: self.kernel.operands.buffer(self.side),
+            offset,
+            stride: self.spacing().stride,
+        }
+    }
+
+    fn transpose_in_tiles(&self, e: &mut Builder<'_, '_>) {
+        let plan = self.kernel.plan;
+        let ways = plan.engine.ways();
         let known_words = e
             .body
-            .int_constant_of(filling.inner.count)
-            .map(|turns| (turns + ways - 1) / ways);
-        let words = Splitter {
-            capacity: scaled(e, least),
-            choices: Splitter::up_to(2),
-            is_even: true,
-        };
-        let tile = tile_of(e, filling.panel.words.element);
+            .int_constant_of(self.inner.count)
+            .map(|count| (count + ways - 1) / ways);
+        let convert = |e: &mut Builder<'_, '_>, row| plan.convert(e, self.side, row);
         let transposer = Transposer {
-            tile,
+            tile: tile_of(e, plan.accumulator),
             ways,
-            words: words.within(known_words, least),
-            target: self.plan.target,
+            words: Splitter::new(plan.length, 2, Sharing::Even, known_words),
+            convert: plan.converts(self.side).then_some::<Convert<'_>>(&convert),
+            machine: plan.machine,
         };
-        let stretch = scaled(e, transposer.words.choices[0] * least * ways);
-        bands.split(e, source.band, &|e, shares| {
-            let places: Vec<_> = (0..shares.len() as i64)
-                .map(|it| (scaled(e, it * least), Lanes::all(least)))
-                .collect();
-            for_all(e, &filling.outer, &filling.at, &|e, at, _| {
-                for_pieces(e, filling.inner.count, stretch, |e, start, length| {
-                    let buffer = self.buffers[filling.side];
-                    let stride = bands.lanes.strides[filling.side];
-                    let from = Lines {
-                        buffer,
-                        offset: e.add(at[0], start),
-                        stride,
-                    };
+        let piece = transposer.words.width().times(ways).value(e);
+        self.kernel.bands[self.side].split(e, self.band, &|e, shares| {
+            let place = |vector| (plan.length.times(vector).value(e), Lanes::all(plan.length));
+            let places = Vec::from_iter((0..shares.len() as i64).map(place));
+            for_all(e, &self.outer, &self.at, &|e, at, _| {
+                for_pieces(e, self.inner.count, piece, |e, start, count| {
+                    let from = self.lines(e.add(at[INPUT], start));
                     let step = divide(e, start, ways);
-                    let stride = filling.inner.strides[1];
+                    let stride = self.inner.strides[PANEL];
                     let to = Lines {
-                        buffer: filling.panel.words,
-                        offset: add_scaled(e, at[1], step, stride),
+                        buffer: self.panel.words,
+                        offset: add_scaled(e, at[PANEL], step, stride),
                         stride,
                     };
-                    transposer.transpose(e, (from, shares, length), (to, &places));
+                    transposer.transpose(e, (from, shares, count), (to, &places));
                 });
             });
         });
     }
 
-    /// Loads as many lanes at once as a register has room for, from each turn of a step, and stores
-    /// them interleaved.
-    fn interleave(&self, e: &mut Builder<'_, '_>, filling: &Filling, count: Value) {
-        let bands = &self.bands[filling.side];
-        let ways = self.plan.engine.ways();
-        let least = self.plan.least * bands.splitter.choices[0].min(ways);
+    fn transpose_in_registers(&self, e: &mut Builder<'_, '_>) {
+        let plan = self.kernel.plan;
+        let zero = e.index(0);
+        for_vectors(
+            e,
+            (zero, self.band.count),
+            plan.length,
+            &|e, first, lanes| {
+                let at = [
+                    add_scaled(e, self.at[INPUT], first, self.spacing().stride),
+                    e.add(self.at[PANEL], first),
+                ];
+                for_all(e, &self.outer, &at, &|e, at, _| {
+                    let view = self.panel.elements.view(e, at[PANEL]);
+                    let rows = Rows {
+                        matrices: &[self.lines(at[INPUT])],
+                        lanes,
+                        machine: plan.machine,
+                    };
+                    rows.for_columns(e, self.inner.count, &[], &|e, step, columns, _| {
+                        let factors = plan.convert(e, self.side, columns[0]);
+                        let index = e.mul(step, self.inner.strides[PANEL]);
+                        Lanes::all(plan.length).store(e, factors, view, index);
+                        Values::new()
+                    });
+                });
+            },
+        );
+    }
+
+    /// Copies all the vectors of a step at once, as they are likely to share a cache line.
+    fn copy(&self, e: &mut Builder<'_, '_>) {
+        let plan = self.kernel.plan;
+        let runs = [&self.outer[..], std::slice::from_ref(&self.inner)].concat();
+        let spacing = self.spacing();
+        self.kernel.bands[self.side].split(e, self.band, &|e, shares| {
+            let lanes = Vec::from_iter(shares.iter().map(|share| share.lanes(e, plan.length)));
+            for_all(e, &runs, &self.at, &|e, at, _| {
+                let from = self.kernel.operands.buffer(self.side).view(e, at[INPUT]);
+                let to = self.panel.elements.view(e, at[PANEL]);
+                for (share, &lanes) in shares.iter().zip(&lanes) {
+                    let index = e.mul(share.start, spacing.stride);
+                    let elements = spacing.load(e, lanes, from, index);
+                    let factors = plan.convert(e, self.side, elements);
+                    Lanes::all(plan.length).store(e, factors, to, share.start);
+                }
+            });
+        });
+    }
+
+    /// Goes through the band by as many lanes as one register has room for.
+    fn interleave(&self, e: &mut Builder<'_, '_>) {
+        let plan = self.kernel.plan;
+        let ways = plan.engine.ways();
+        let vectors = self.kernel.bands[self.side].splitter.vectors.min(ways);
         // A band of three vectors is taken one at a time.
-        let least = if least.count_ones() == 1 {
-            least
-        } else {
-            self.plan.least
-        };
-        let spacing = Spacing {
-            stride: bands.lanes.strides[filling.side],
-            target: self.plan.target,
-        };
-        let factor = if matches!(e.body.int_constant_of(spacing.stride), Some(1 | 2)) {
-            4 / ways
+        let length = plan.length.times(if vectors.count_ones() == 1 {
+            vectors
         } else {
             1
-        };
-        let stride = filling.inner.strides[0];
-        let width = scaled(e, least);
-        let shared = SharedStride::new(e, stride);
-        let step_elements = bands.splitter.choices[0] * self.plan.least * ways;
-        for_pieces(e, count, width, |e, first, count| {
-            let lanes = Lanes::first(e, least, count);
+        });
+        let width = length.value(e);
+        let stride = SharedStride::new(e, plan.machine, self.inner.strides[INPUT]);
+        for_pieces(e, self.band.count, width, |e, first, count| {
+            let lanes = Lanes::first(e, length, count);
             let at = [
-                add_scaled(e, filling.at[0], first, spacing.stride),
-                e.add(filling.at[1], first),
+                add_scaled(e, self.at[INPUT], first, self.spacing().stride),
+                e.add(self.at[PANEL], first),
             ];
-            for_all(e, &filling.outer, &at, &|e, at, _| {
-                let from = self.buffers[filling.side].view(e, at[0]);
-                let start = [e.index(0), e.mul(at[1], ways)];
-                let store = |e: &mut Builder<'_, '_>, turns: &[Value], offset: Value| {
-                    let step = interleaved(e, turns);
-                    let view = filling.panel.elements.view(e, offset);
-                    let zero = e.index(0);
-                    Lanes::all(least * ways).store(e, step, view, zero);
-                    let size = scaled(e, step_elements);
-                    e.add(offset, size)
-                };
-                let whole = divide(e, filling.inner.count, ways);
-                let end = unrolled(e, whole, factor, &start, &|e, _, steps, carried| {
-                    let mut index = carried[0];
-                    let mut offset = carried[1];
-                    for _ in 0..steps {
-                        let mut turns = Vec::new();
-                        for _ in 0..ways {
-                            turns.push(spacing.load(e, lanes, from, index));
-                            index = shared.step(e, index);
-                        }
-                        offset = store(e, &turns, offset);
-                    }
-                    smallvec![index, offset]
-                });
-                let done = e.mul(whole, ways);
-                let left = e.sub(filling.inner.count, done);
-                if ways == 1 || e.body.int_constant_of(left) == Some(0) {
-                    return;
-                }
-                let is_ragged = e.compare(Compare::Ne, left, 0);
-                e.if_then(is_ragged, |e| {
-                    let ty = scalable(e.cx(), least, filling.panel.elements.element);
-                    let mut turns = vec![e.zero(ty); ways as usize];
-                    for (turn, vector) in (0..ways - 1).zip(&mut turns) {
-                        let turn = e.index(turn);
-                        let zero = *vector;
-                        let exists = e.compare(Compare::Slt, turn, left);
-                        let index = add_scaled(e, end[0], turn, stride);
-                        *vector = e.if_else(
-                            exists,
-                            &[ty],
-                            |e| [spacing.load(e, lanes, from, index)],
-                            |_| [zero],
-                        )[0];
-                    }
-                    store(e, &turns, end[1]);
-                });
+            for_all(e, &self.outer, &at, &|e, at, _| {
+                self.interleave_steps(e, at, lanes, stride)
             });
+        });
+    }
+
+    /// Loads some lanes of each iteration of a step, and stores them interleaved, step after step.
+    fn interleave_steps(
+        &self,
+        e: &mut Builder<'_, '_>,
+        at: &[Value],
+        lanes: Lanes,
+        stride: SharedStride,
+    ) {
+        let plan = self.kernel.plan;
+        let ways = plan.engine.ways();
+        let spacing = self.spacing();
+        let from = self.kernel.operands.buffer(self.side).view(e, at[INPUT]);
+        let load = |e: &mut Builder<'_, '_>, index| {
+            let elements = spacing.load(e, lanes, from, index);
+            plan.convert(e, self.side, elements)
+        };
+        let store = |e: &mut Builder<'_, '_>, iterations: &[Value], offset: Value| {
+            let step = interleaved(e, iterations);
+            let view = self.panel.elements.view(e, offset);
+            let zero = e.index(0);
+            Lanes::all(lanes.length.times(ways)).store(e, step, view, zero);
+            let size = self.kernel.bands[self.side]
+                .splitter
+                .width()
+                .times(ways)
+                .value(e);
+            e.add(offset, size)
+        };
+
+        let is_plain_load = matches!(e.body.int_constant_of(spacing.stride), Some(1 | 2));
+        let factor = if is_plain_load { 4 / ways } else { 1 };
+        let whole_steps = divide(e, self.inner.count, ways);
+        let start = [e.index(0), e.mul(at[PANEL], ways)];
+        let end = unrolled(e, whole_steps, factor, &start, &|e, _, steps, carried| {
+            let mut index = carried[INPUT];
+            let mut offset = carried[PANEL];
+            for _ in 0..steps {
+                let mut iterations = Vec::new();
+                for _ in 0..ways {
+                    iterations.push(load(e, index));
+                    index = stride.step(e, index);
+                }
+                offset = store(e, &iterations, offset);
+            }
+            smallvec![index, offset]
+        });
+        if ways == 1 {
+            return;
+        }
+
+        let done = e.mul(whole_steps, ways);
+        let left = e.sub(self.inner.count, done);
+        let is_ragged = less(e, 0, left);
+        when(e, is_ragged, |e| {
+            let ty = lanes.length.ty(e.cx(), self.panel.elements.element);
+            let zero = e.zero(ty);
+            let load_or_zero = |iteration: i64| {
+                let exists = less(e, iteration, left);
+                let index = add_scaled(e, end[INPUT], iteration, self.inner.strides[INPUT]);
+                e.if_else(exists, &[ty], |e| [load(e, index)], |_| [zero])[0]
+            };
+            let iterations: Values = (0..ways - 1).map(load_or_zero).chain([zero]).collect();
+            store(e, &iterations, end[PANEL]);
         });
     }
 }
@@ -220,18 +297,14 @@ impl Kernel<'_> {
 /// One vector with the first lane of each of `vectors`, then the second of each, and so on. They
 /// are 1, 2 or 4.
 fn interleaved(e: &mut Builder<'_, '_>, vectors: &[Value]) -> Value {
-    let pair = match *vectors {
+    let [even, odd] = match *vectors {
         [a, b] => [a, b],
         [a, b, c, d] => [interleaved(e, &[a, c]), interleaved(e, &[b, d])],
         _ => return vectors[0],
     };
     let cx = e.cx();
-    let ty = e.ty(pair[0]);
-    let least = cx.ty(ty).shape().expect("it is a vector")[0];
-    e.value(
-        vector::INTERLEAVE,
-        &pair,
-        scalable(cx, 2 * least, cx.element_or_self(ty)),
-        &[],
-    )
+    let ty = Length::of(e, even)
+        .times(2)
+        .ty(cx, cx.element_or_self(e.ty(even)));
+    vector::InterleaveOp::build(e, even, odd).value(ty)
 }

@@ -8,37 +8,32 @@
 //!     for each held band of the stretch: compute the block where the two cross
 //! ```
 //!
-//! The sizes of a block and of a stretch bound the panels, whatever the operands' sizes are.
+//! A streamed band is meant to stay in the first level of cache, and a stretch in the second. That
+//! also bounds the panels, whatever the operands' sizes are.
 
 use inreg_dialects::memref;
-use inreg_ir::{Builder, DYNAMIC, Op, Type, Value};
+use inreg_ir::{Builder, Context, DYNAMIC, Type, Value};
+use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Compare, Values};
 
 use super::band::{Band, Bands};
-use super::{COLUMNS, Contraction, Engine, OUT, Packing, ROWS};
-use crate::lanes::{bytes_of, scaled};
-use crate::loops::{all_are, divide, divide_up, for_all, for_pieces, guarded, product, rest};
+use super::{COLUMNS, Contraction, ROWS};
+use crate::conditions::{all, at_most, equal};
+use crate::loops::{divide, divide_up, for_all, for_pieces, for_range, product};
+use crate::machine::bytes_of;
 use crate::memory::{Buffer, Operands, Run, add_scaled};
 
-/// The most steps in a block of the reduction. Each block loads and stores the output once more.
-const BLOCK_STEPS: i64 = 1024;
-/// The most steps in all bands of a held panel, and about the most that a sliding panel gains by
-/// its further lines.
-const HELD_STEPS: i64 = 8 * BLOCK_STEPS;
-const SLIDING_STEPS: i64 = 2 * BLOCK_STEPS;
 const CACHE_LINE: i64 = 64;
 
 /// What the parts of a kernel share.
 pub(super) struct Kernel<'a> {
     pub(super) plan: &'a Contraction,
-    /// By `ROWS`, `COLUMNS` and `OUT`.
-    pub(super) buffers: [Buffer; 3],
+    pub(super) operands: Operands,
     pub(super) bands: [Bands; 2],
     pub(super) reductions: Vec<Run>,
     /// What the output is filled with first.
     pub(super) fill: Option<Value>,
-    /// The most turns of each reduction in a block.
+    /// The most iterations of each reduction in a block.
     block: Values,
     sliding: Option<Sliding>,
     /// How many positions of the held side make a stretch.
@@ -49,8 +44,8 @@ pub(super) struct Kernel<'a> {
 struct Sliding {
     run: Run,
     line: Value,
-    /// How many turns share a panel.
-    turns: Value,
+    /// How many iterations share a panel.
+    iterations: Value,
 }
 
 /// Memory for packed bands. Each holds, for every step, a word for each of its lanes: the elements
@@ -65,87 +60,77 @@ pub(super) struct Panel {
 
 /// One block of the reduction.
 pub(super) struct Depth {
-    /// The turns of each reduction, and the same with the innermost counted in steps.
-    pub(super) turns: Values,
+    /// The iterations of each reduction, and the same with the innermost counted in steps.
+    pub(super) iterations: Values,
     pub(super) steps: Values,
-    /// Whether it is the first; `None` if it is the only one.
-    pub(super) is_first: Option<Value>,
+    pub(super) is_first: Value,
+    pub(super) is_last: Value,
 }
 
 /// A band, and the offset of its first word in its side's panel if it has one.
 #[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
+pub(super) struct PlacedBand<'a> {
     pub(super) band: &'a Band,
     pub(super) packed_at: Option<Value>,
 }
 
-impl Contraction {
-    /// Emits the kernel. `fill` is a `linalg.fill` of the output that it takes over, and its
-    /// scalar. A copy of that op is left for when a loop has no turns.
-    pub(crate) fn emit(&self, e: &mut Builder<'_, '_>, fill: Option<(Op, Value)>) {
-        let operands = Operands::of(e, &self.nest);
-        let extents = self.nest.loops.iter().map(|turns| &turns.extent);
-        let unsure = extents.filter(|extent| extent.as_constant().is_none_or(|extent| extent == 0));
-        let unsure: Values = unsure.map(|extent| operands.value(e, extent)).collect();
-        let kernel = |e: &mut Builder<'_, '_>| {
-            if self.nest.loops.iter().all(|turns| !turns.extent.is(0)) {
-                Kernel::emit(e, self, &operands, fill.map(|(_, scalar)| scalar));
-            }
-        };
-        let has_turns = all_are(e, &unsure, Compare::Sgt, 0);
-        guarded(e, has_turns, kernel, |e| {
-            if let Some((op, _)) = fill {
-                e.copy(op, &mut Default::default());
-            }
-        });
-    }
+/// Sizes in steps, from the machine's caches.
+struct Blocking {
+    /// The most in a block of the reduction. Each block loads and stores the output once more.
+    block: i64,
+    /// The most in all the held bands of a stretch.
+    stretch: i64,
 }
 
-impl<'a> Kernel<'a> {
-    fn emit(
-        e: &mut Builder<'_, '_>,
-        plan: &'a Contraction,
-        operands: &Operands,
-        fill: Option<Value>,
-    ) {
-        let reductions = operands.runs(e, &plan.reductions);
-        let held = 1 - plan.streamed;
-        let bands = [ROWS, COLUMNS].map(|side| Bands::of(e, plan, side, operands));
-        let (block, steps) = block_sizes(e, &reductions, plan.engine.ways());
+impl Contraction {
+    /// Emits the kernel, for loops that all run at least once. `fill` is what the output is filled
+    /// with first.
+    pub(crate) fn emit(&self, e: &mut Builder<'_, '_>, fill: Option<Value>) {
+        let operands = Operands::of(e, &self.nest);
+        let reductions = operands.runs(e, &self.reductions);
+        let bands = [ROWS, COLUMNS].map(|side| Bands::of(e, self, side, &operands));
+        let blocking = self.blocking(e.cx());
+        let (block, steps) = block_sizes(e, &reductions, self.engine.ways(), blocking.block);
         let band_steps = product(e, steps.iter().copied());
+
+        let held = 1 - self.streamed;
         let mut stretch = bands[held].total;
         let mut words = [e.index(0); 2];
-        if plan.sides[held].packing != Packing::None {
-            let most = divide(e, HELD_STEPS, band_steps);
+        if self.sides[held].has_panel() || !self.engine.uses_tiles() {
+            let most = divide(e, blocking.stretch, band_steps);
             let needed = divide_up(e, stretch, bands[held].width);
             let count = e.min(most, needed);
             stretch = e.mul(count, bands[held].width);
+        }
+        if self.sides[held].has_panel() {
             words[held] = e.mul(stretch, band_steps);
         }
         let mut streamed_steps = band_steps;
-        let sliding = plan.slide.as_ref().map(|slide| {
-            let run = operands.run(e, &slide.turns);
+        let sliding = self.slide.as_ref().map(|slide| {
+            // The further lines of a sliding panel add up to about two blocks.
+            let run = operands.run(e, &slide.along);
             let line_steps = product(e, steps[1..].iter().copied());
-            let most = divide(e, SLIDING_STEPS / slide.stride, line_steps);
+            let most = divide(e, 2 * blocking.block / slide.stride, line_steps);
             let most = e.max(most, 1);
-            let turns = e.min(most, run.count);
-            let lines = plan.lines(e, turns, steps[0]);
+            let iterations = e.min(most, run.count);
+            let lines = self.lines(e, iterations, steps[0]);
             streamed_steps = e.mul(lines, line_steps);
+            let line = operands.value(e, &slide.line);
             Sliding {
                 run,
-                line: operands.value(e, &slide.line),
-                turns,
+                line,
+                iterations,
             }
         });
-        if plan.sides[plan.streamed].packing != Packing::None {
-            words[plan.streamed] = e.mul(streamed_steps, bands[plan.streamed].width);
+        if self.sides[self.streamed].has_panel() {
+            words[self.streamed] = e.mul(streamed_steps, bands[self.streamed].width);
         }
-        let (memory, panels) = allocate(e, plan, words);
-        let buffers = [ROWS, COLUMNS, OUT].map(|index| operands.buffer(plan.nest.operand(index)));
-        let start = [ROWS, COLUMNS, OUT].map(|index| operands.start[plan.nest.operand(index)]);
-        let kernel = Self {
-            plan,
-            buffers,
+
+        let (memory, panels) = self.allocate(e, words);
+        let batch = operands.runs(e, &self.batch);
+        let kernel = Kernel {
+            plan: self,
+            operands,
             bands,
             reductions,
             fill,
@@ -154,70 +139,154 @@ impl<'a> Kernel<'a> {
             stretch,
             panels,
         };
-        let batch = operands.runs(e, &plan.batch);
-        for_all(e, &batch, &start, &|e, at, _| {
-            kernel.for_depths(e, at, &[], &[])
+        for_all(e, &batch, &kernel.operands.start, &|e, at, _| {
+            kernel.for_depths(e, at, &[])
         });
         if let Some(memory) = memory {
-            e.emit(memref::DEALLOC, &[memory], &[], &[]);
+            memref::DeallocOp::build(e, memory).build(&[]);
         }
     }
 
-    /// Cuts the next reduction into blocks. Those outside it are at `starts` and make `turns`.
-    fn for_depths(&self, e: &mut Builder<'_, '_>, at: &[Value], starts: &[Value], turns: &[Value]) {
-        if let Some(run) = self.reductions.get(turns.len()) {
-            return for_pieces(e, run.count, self.block[turns.len()], |e, start, count| {
-                let at = run.advance(e, at, start);
-                self.for_depths(
-                    e,
-                    &at,
-                    &[starts, &[start]].concat(),
-                    &[turns, &[count]].concat(),
-                );
-            });
-        }
-        let mut steps = Values::from_slice(turns);
-        steps[turns.len() - 1] = divide_up(e, turns[turns.len() - 1], self.plan.engine.ways());
-        let starts: Values = starts
-            .iter()
-            .copied()
-            .filter(|&start| e.body.int_constant_of(start).is_none())
-            .collect();
-        let depth = Depth {
-            turns: turns.into(),
-            steps,
-            is_first: all_are(e, &starts, Compare::Eq, 0),
+    fn blocking(&self, cx: &Context) -> Blocking {
+        let [first_level, second_level] = self.machine.caches;
+        let word = bytes_of(cx, self.accumulator).expect("the plan accepted the type");
+        let vector = self.machine.likely_vector_bytes();
+        let power_of_two = |number: i64| 1 << number.ilog2();
+        let held_step = self.sides[1 - self.streamed].splitter.vectors * vector;
+        // Moving tiles to and from memory costs more than the misses of a longer block would.
+        let block = match self.engine.uses_tiles() {
+            true => 1024,
+            false => power_of_two(first_level / 2 / (self.sides[ROWS].splitter.vectors * word)),
         };
+        Blocking {
+            block,
+            stretch: (second_level / 2 / held_step).max(block),
+        }
+    }
+
+    /// How many lines some iterations of the sliding loop span, with a window of `taps` iterations.
+    fn lines(&self, e: &mut Builder<'_, '_>, iterations: Value, taps: Value) -> Value {
+        let slide = self.slide.as_ref().expect("a loop slides");
+        let slid = e.mul(iterations, slide.stride);
+        let window = e.mul(taps, slide.dilation);
+        let sum = e.add(slid, window);
+        e.sub(sum, slide.stride + slide.dilation - 1)
+    }
+
+    /// One allocation with a panel of so many words for each side that has one.
+    fn allocate(
+        &self,
+        e: &mut Builder<'_, '_>,
+        words: [Value; 2],
+    ) -> (Option<Value>, [Option<Panel>; 2]) {
+        if !self.sides.iter().any(|side| side.has_panel()) {
+            return (None, [None; 2]);
+        }
+        let zero = e.index(0);
+        let count = e.add(words[ROWS], words[COLUMNS]);
+        let bytes = e.mul(
+            count,
+            bytes_of(e.cx(), self.accumulator).expect("the plan accepted the type"),
+        );
+        let ty = e.memref_type(&[DYNAMIC], Type::I8);
+        let memory = memref::AllocOp::build(e)
+            .dynamic_sizes(&[bytes])
+            .alignment(CACHE_LINE)
+            .value(ty);
+        let mut view = |element, per_word: i64| {
+            let end = e.mul(count, per_word);
+            let ty = e.memref_type(&[DYNAMIC], element);
+            let base = memref::ViewOp::build(e, memory, zero)
+                .sizes(&[end])
+                .value(ty);
+            Buffer { base, end, element }
+        };
+        let elements = view(self.factor_type(ROWS), self.engine.ways());
+        let as_words = view(self.accumulator, 1);
+        let panel = |(side, start): (usize, Value)| {
+            self.sides[side].has_panel().then_some(Panel {
+                elements,
+                words: as_words,
+                start,
+            })
+        };
+        (
+            Some(memory),
+            [(ROWS, zero), (COLUMNS, words[ROWS])].map(panel),
+        )
+    }
+}
+
+impl Kernel<'_> {
+    /// Cuts the next reduction into blocks. `outside` has the start and the length of the current
+    /// piece of each one around it.
+    fn for_depths(&self, e: &mut Builder<'_, '_>, at: &[Value], outside: &[(Value, Value)]) {
+        if let Some(run) = self.reductions.get(outside.len()) {
+            return for_pieces(
+                e,
+                run.count,
+                self.block[outside.len()],
+                |e, start, count| {
+                    let at = run.advance(e, at, start);
+                    self.for_depths(e, &at, &[outside, &[(start, count)]].concat());
+                },
+            );
+        }
+        let depth = self.depth(e, outside);
         let held = 1 - self.plan.streamed;
         let bands = &self.bands[held];
-        let zero = e.index(0);
-        if self.panels[held].is_none() {
-            return self.stream(e, at, &depth, (zero, bands.total));
-        }
-        e.for_each((0, bands.total, self.stretch), |e, from| {
-            let length = rest(e, bands.total, from, self.stretch);
+        let stretch = |e: &mut Builder<'_, '_>, from, length| {
             let stretch = (from, e.add(from, length));
-            bands.for_each(e, stretch, |e, band| {
-                let source = self.held_source(e, band, &depth, from);
-                self.pack(e, held, at[held], source, &depth.turns, None);
-            });
+            if self.panels[held].is_some() {
+                bands.for_each(e, stretch, |e, band| {
+                    let placed = self.place_held(e, band, &depth, from);
+                    self.pack(e, held, at[held], placed, &depth.iterations, None);
+                });
+            }
             self.stream(e, at, &depth, stretch);
-        });
+        };
+        if self.stretch == bands.total {
+            let zero = e.index(0);
+            stretch(e, zero, bands.total);
+        } else {
+            for_pieces(e, bands.total, self.stretch, stretch);
+        }
     }
 
-    fn held_source<'b>(
+    fn depth(&self, e: &mut Builder<'_, '_>, pieces: &[(Value, Value)]) -> Depth {
+        let iterations: Values = pieces.iter().map(|&(_, count)| count).collect();
+        let mut steps = iterations.clone();
+        let innermost = steps.last_mut().expect("there is a reduction");
+        *innermost = divide_up(e, *innermost, self.plan.engine.ways());
+        let mut are_first = Values::new();
+        let mut are_last = Values::new();
+        for (&(start, count), run) in pieces.iter().zip(&self.reductions) {
+            let end = e.add(start, count);
+            are_first.push(equal(e, start, 0));
+            are_last.push(at_most(e, run.count, end));
+        }
+        Depth {
+            iterations,
+            steps,
+            is_first: all(e, &are_first),
+            is_last: all(e, &are_last),
+        }
+    }
+
+    /// A held band, in the stretch that starts at `from`.
+    fn place_held<'b>(
         &self,
         e: &mut Builder<'_, '_>,
         band: &'b Band,
         depth: &Depth,
         from: Value,
-    ) -> Source<'b> {
+    ) -> PlacedBand<'b> {
         let packed_at = self.panels[1 - self.plan.streamed].map(|panel| {
             let distance = e.sub(band.position, from);
             let steps = product(e, depth.steps.iter().copied());
             add_scaled(e, panel.start, distance, steps)
         });
-        Source { band, packed_at }
+        PlacedBand { band, packed_at }
     }
 
     /// Goes through the streamed side, against a stretch of the held one.
@@ -231,132 +300,70 @@ impl<'a> Kernel<'a> {
         let side = self.plan.streamed;
         let zero = e.index(0);
         let bands = &self.bands[side];
-        let cross = |e: &mut Builder<'_, '_>, at: &[Value], streamed: Source<'_>| {
+        let cross = |e: &mut Builder<'_, '_>, at: &[Value], streamed: PlacedBand<'_>| {
             self.bands[1 - side].for_each(e, stretch, |e, band| {
-                let mut sources = [self.held_source(e, band, depth, stretch.0); 2];
-                sources[side] = streamed;
-                self.block(e, at, sources, depth);
+                let mut both = [self.place_held(e, band, depth, stretch.0); 2];
+                both[side] = streamed;
+                self.block(e, at, both, depth);
             });
         };
         bands.for_each(e, (zero, bands.total), |e, band| {
-            let source = Source {
-                band,
-                packed_at: self.panels[side].map(|panel| panel.start),
-            };
+            let packed_at = self.panels[side].map(|panel| panel.start);
+            let placed = PlacedBand { band, packed_at };
             let (Some(sliding), Some(slide), Some(start)) =
-                (&self.sliding, &self.plan.slide, source.packed_at)
+                (&self.sliding, &self.plan.slide, packed_at)
             else {
-                self.pack(e, side, at[side], source, &depth.turns, None);
-                return cross(e, at, source);
+                self.pack(e, side, at[side], placed, &depth.iterations, None);
+                return cross(e, at, placed);
             };
-            for_pieces(e, sliding.run.count, sliding.turns, |e, first, count| {
-                let at = sliding.run.advance(e, at, first);
-                let mut turns = depth.turns.clone();
-                turns[0] = self.plan.lines(e, count, turns[0]);
-                self.pack(e, side, at[side], source, &turns, Some(sliding.line));
-                let stride = e.index(slide.stride);
-                let words = product(
-                    e,
-                    depth.steps[1..]
-                        .iter()
-                        .copied()
-                        .chain([bands.width, stride]),
-                );
-                e.for_each((0, count, 1), |e, turn| {
-                    let at = sliding.run.advance(e, &at, turn);
-                    let packed_at = add_scaled(e, start, turn, words);
-                    cross(
+            // Packs the lines that several iterations read, and then runs those iterations.
+            for_pieces(
+                e,
+                sliding.run.count,
+                sliding.iterations,
+                |e, first, count| {
+                    let at = sliding.run.advance(e, at, first);
+                    let mut iterations = depth.iterations.clone();
+                    iterations[0] = self.plan.lines(e, count, iterations[0]);
+                    self.pack(e, side, at[side], placed, &iterations, Some(sliding.line));
+                    let stride = e.index(slide.stride);
+                    let words = product(
                         e,
-                        &at,
-                        Source {
-                            band,
-                            packed_at: Some(packed_at),
-                        },
+                        depth.steps[1..]
+                            .iter()
+                            .copied()
+                            .chain([bands.width, stride]),
                     );
-                });
-            });
+                    for_range(e, (0, count, 1), |e, iteration| {
+                        let at = sliding.run.advance(e, &at, iteration);
+                        let packed_at = Some(add_scaled(e, start, iteration, words));
+                        cross(e, &at, PlacedBand { band, packed_at });
+                    });
+                },
+            );
         });
     }
-
-    /// The words in one step of a packed band.
-    pub(super) fn step_words(&self, e: &mut Builder<'_, '_>, side: usize) -> Value {
-        scaled(e, self.bands[side].splitter.choices[0] * self.plan.least)
-    }
 }
 
-impl Contraction {
-    /// How many lines some turns of the sliding loop span, with a window of `taps` turns.
-    fn lines(&self, e: &mut Builder<'_, '_>, turns: Value, taps: Value) -> Value {
-        let slide = self.slide.as_ref().expect("a loop slides");
-        let spans = [e.mul(turns, slide.stride), e.mul(taps, slide.dilation)];
-        let sum = e.add(spans[0], spans[1]);
-        e.sub(sum, slide.stride + slide.dilation - 1)
-    }
-}
-
-/// The most turns of each reduction in a block, and the same in steps. A loop that is cut leaves
-/// one turn to each loop around it, so the products are summed in the op's order.
-fn block_sizes(e: &mut Builder<'_, '_>, reductions: &[Run], ways: i64) -> (Values, Values) {
-    let mut turns = Values::new();
+/// The most iterations of each reduction in a block of `most_steps`, and the same in steps. A loop
+/// that is cut leaves one iteration to each loop around it, so the products are summed in the op's
+/// order.
+fn block_sizes(
+    e: &mut Builder<'_, '_>,
+    reductions: &[Run],
+    mut ways: i64,
+    most_steps: i64,
+) -> (Values, Values) {
+    let mut iterations = Values::new();
     let mut steps = Values::new();
-    let mut ways = ways;
-    let mut room = e.index(BLOCK_STEPS);
+    let mut room = e.index(most_steps);
     for run in reductions.iter().rev() {
         let most = e.mul(room, ways);
         let count = e.min(run.count, most);
-        turns.insert(0, if steps.is_empty() { most } else { count });
+        iterations.insert(0, if steps.is_empty() { most } else { count });
         steps.insert(0, divide_up(e, count, ways));
-        (room, ways) = (divide(e, room, steps[0]), 1);
+        room = divide(e, room, steps[0]);
+        ways = 1;
     }
-    (turns, steps)
-}
-
-/// One allocation with a panel of so many words for each side that is packed.
-fn allocate(
-    e: &mut Builder<'_, '_>,
-    plan: &Contraction,
-    words: [Value; 2],
-) -> (Option<Value>, [Option<Panel>; 2]) {
-    let cx = e.cx();
-    let ways = plan.engine.ways();
-    let element = |side: usize| {
-        (plan.sides[side].packing != Packing::None).then_some(plan.product.factors[side].0)
-    };
-    // Where both sides are packed, their elements are of one type.
-    let Some(element_type) = element(ROWS).or(element(COLUMNS)) else {
-        return (None, [None; 2]);
-    };
-    let word_type = if matches!(plan.engine, Engine::Tiles { .. }) {
-        plan.product.sum
-    } else {
-        element_type
-    };
-    let count = e.add(words[ROWS], words[COLUMNS]);
-    let zero = e.index(0);
-    let bytes = e.mul(count, bytes_of(cx, word_type));
-    let memory = e.build_value(memref::ALLOC, e.memref_type(&[DYNAMIC], Type::I8), |op| {
-        op.group(&[bytes])
-            .attr("alignment", cx.int_attr(Type::I64, CACHE_LINE))
-    });
-    let [elements, as_words] = [(element_type, ways), (word_type, 1)].map(|(element, per_word)| {
-        let end = e.mul(count, per_word);
-        let base = e.value(
-            memref::VIEW,
-            &[memory, zero, end],
-            e.memref_type(&[DYNAMIC], element),
-            &[],
-        );
-        Buffer { base, end, element }
-    });
-    let panel = |side, start| {
-        element(side).map(|_| Panel {
-            elements,
-            words: as_words,
-            start,
-        })
-    };
-    (
-        Some(memory),
-        [panel(ROWS, zero), panel(COLUMNS, words[ROWS])],
-    )
+    (iterations, steps)
 }

@@ -1,27 +1,34 @@
 //! The innermost loops of a contraction. Each step loads a few vectors of both sides, and adds the
 //! product of every pair to an accumulator of its own.
+//!
+//! ```text
+//! in tiles:      %r0, %r1 = load rows    %c0, %c1 = load columns    %t00 += %r0 ⊗ %c0  ...
+//! in registers:  %c0, %c1 = load columns    for each row: %r = broadcast    %v00 += %r * %c0  ...
+//! ```
 
-use inreg_dialects::{arith, vector};
-use inreg_ir::{Builder, Type, Value};
+use inreg_dialects::vector;
+use inreg_ir::{Builder, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
-use super::schedule::{Depth, Kernel, Source};
-use super::{COLUMNS, Engine, ROWS};
-use crate::Target;
-use crate::lanes::{Lanes, broadcast, scalable, scaled};
+use super::engine::Engine;
+use super::schedule::{Depth, Kernel, PlacedBand};
+use super::side::Packing;
+use super::{COLUMNS, ROWS};
+use crate::lanes::{Lanes, Length};
 use crate::loops::unrolled;
 use crate::memory::{Buffer, SharedStride, add_scaled};
-use crate::split::Share;
+use crate::split::{Share, Sharing};
 
-/// How many steps a turn of the innermost loop takes.
+/// How many steps an iteration of the innermost loop takes.
 const TILE_STEPS: i64 = 8;
-const REGISTER_STEPS: i64 = 4;
+const SCALABLE_REGISTER_STEPS: i64 = 4;
+const FIXED_REGISTER_STEPS: i64 = 2;
 /// Outer reductions of a static size are unrolled as long as they make no more steps than this, as
 /// a 3x3 window does.
 const UNROLLED_STEPS: i64 = 9;
 
-/// Where the steps find one side's vectors, given an index that they carry.
+/// Where the steps find one side's factors, given an index that they carry.
 pub(super) enum Stream {
     /// Each step has room for `room` vectors, of which it uses the first `vectors`.
     Panel {
@@ -44,56 +51,73 @@ struct Level {
     shared: [SharedStride; 2],
 }
 
+/// How far some unrolled steps have come in a stream.
+struct Cursor {
+    /// The index at the first of them, and at the current one.
+    first: Value,
+    index: Value,
+    /// Vectors for later steps, which a load of several registers has brought.
+    ahead: Values,
+}
+
+/// One of some unrolled steps.
+#[derive(Clone, Copy)]
+struct Step {
+    number: i64,
+    count: i64,
+}
+
 impl Kernel<'_> {
     pub(super) fn stream_of(
         &self,
         e: &mut Builder<'_, '_>,
         side: usize,
         offset: Value,
-        source: Source<'_>,
+        placed: PlacedBand<'_>,
         shares: &[Share],
     ) -> Stream {
+        let plan = self.plan;
         let bands = &self.bands[side];
-        let ways = self.plan.engine.ways();
-        if let (Some(panel), Some(packed_at)) = (self.panels[side], source.packed_at) {
-            let vectors = shares.len() as i64;
-            let room = bands.splitter.choices[0];
+        let ways = plan.engine.ways();
+        let vectors = shares.len() as i64;
+        if let (Some(panel), Some(packed_at)) = (self.panels[side], placed.packed_at) {
             return Stream::Panel {
                 buffer: panel.elements,
                 start: e.mul(packed_at, ways),
                 vectors,
-                room,
+                room: bands.splitter.vectors,
             };
         }
-        let start = e.add(offset, source.band.offsets[side]);
-        let offset = |e: &mut Builder<'_, '_>, share: &Share| {
-            add_scaled(e, start, share.start, bands.cut.strides[side])
-        };
-        let buffer = self.buffers[side];
-        if self.plan.engine == Engine::Registers && side == ROWS {
-            return Stream::Scalars {
+        let buffer = self.operands.buffer(side);
+        let start = e.add(offset, placed.band.offsets[side]);
+        if plan.sides[side].packing == Packing::Constant && !plan.length.is_scalable {
+            return Stream::Panel {
                 buffer,
-                offsets: shares.iter().map(|share| offset(e, share)).collect(),
+                start,
+                vectors,
+                room: bands.splitter.vectors,
             };
         }
-        let view = |e: &mut Builder<'_, '_>, share: &Share| {
-            let offset = offset(e, share);
-            buffer.view(e, offset)
-        };
-        let count = shares.len() as i64;
-        if count > 1 && !bands.splitter.is_even && self.registers_per_load(count, count) == count {
-            let elements = e.mul(source.band.count, ways);
-            let lanes = Lanes::first(e, count * self.plan.least * ways, elements);
-            return Stream::Vectors(vec![(view(e, &shares[0]), lanes)]);
+        let offset = |share: &Share| add_scaled(e, start, share.start, bands.cut.strides[side]);
+        let offsets: Values = shares.iter().map(offset).collect();
+        if !plan.engine.uses_tiles() && side == ROWS {
+            return Stream::Scalars { buffer, offsets };
         }
-        let vectors = shares.iter().map(|share| {
+        let length = plan.length.times(ways);
+        let is_in_order = bands.splitter.sharing == Sharing::InOrder;
+        if vectors > 1 && is_in_order && self.registers_per_load(vectors, vectors) == vectors {
+            let elements = e.mul(placed.band.count, ways);
+            let lanes = Lanes::first(e, length.times(vectors), elements);
+            return Stream::Vectors(vec![(buffer.view(e, offsets[0]), lanes)]);
+        }
+        let load = |(share, offset): (&Share, Value)| {
             let elements = Share {
                 count: e.mul(share.count, ways),
                 ..*share
             };
-            (view(e, share), elements.lanes(e, self.plan.least * ways))
-        });
-        Stream::Vectors(vectors.collect())
+            (buffer.view(e, offset), elements.lanes(e, length))
+        };
+        Stream::Vectors(shares.iter().zip(offsets).map(load).collect())
     }
 
     /// Runs one block of the reduction on `sums`.
@@ -104,12 +128,9 @@ impl Kernel<'_> {
         depth: &Depth,
         sums: &[Value],
     ) -> Values {
-        let start = streams.each_ref().map(|it| {
-            if let Stream::Panel { start, .. } = *it {
-                start
-            } else {
-                e.index(0)
-            }
+        let start = streams.each_ref().map(|stream| match *stream {
+            Stream::Panel { start, .. } => start,
+            _ => e.index(0),
         });
         let levels = self.levels(e, depth);
         self.descend(e, streams, &levels, start, sums)
@@ -118,25 +139,31 @@ impl Kernel<'_> {
     /// The reductions, with those merged that both streams go through seamlessly.
     fn levels(&self, e: &mut Builder<'_, '_>, depth: &Depth) -> Vec<Level> {
         let plan = self.plan;
+        let ways = plan.engine.ways();
         let mut levels = Vec::<Level>::new();
         let mut steps_inside = e.index(1);
         for (level, &count) in depth.steps.iter().enumerate().rev() {
             let strides = [ROWS, COLUMNS].map(|side| {
                 if self.panels[side].is_none() {
-                    return self.reductions[level].strides[side];
+                    let iterations = if levels.is_empty() { ways } else { 1 };
+                    return e.mul(self.reductions[level].strides[side], iterations);
                 }
                 let lines = plan
                     .slide_of(side)
                     .filter(|_| level == 0)
                     .map_or(1, |slide| slide.dilation);
-                let words = self.step_words(e, side);
-                let elements = e.mul(words, lines * plan.engine.ways());
+                let elements = self.bands[side]
+                    .splitter
+                    .width()
+                    .times(lines * ways)
+                    .value(e);
                 e.mul(elements, steps_inside)
             });
+            let shared = strides.map(|stride| SharedStride::new(e, plan.machine, stride));
             let this = Level {
                 count,
                 strides,
-                shared: strides.map(|stride| SharedStride::new(e, stride)),
+                shared,
             };
             steps_inside = e.mul(steps_inside, count);
             match levels.first_mut() {
@@ -159,6 +186,7 @@ impl Kernel<'_> {
         levels
     }
 
+    /// Emits the loop of the first of `levels`, which carries the streams' indices and the sums.
     fn descend(
         &self,
         e: &mut Builder<'_, '_>,
@@ -168,187 +196,199 @@ impl Kernel<'_> {
         sums: &[Value],
     ) -> Values {
         let (level, inner) = levels.split_first().expect("there is a reduction");
-        let steps = levels.iter().try_fold(1, |steps: i64, it| {
+        let all_steps = levels.iter().try_fold(1, |steps: i64, it| {
             steps.checked_mul(e.body.int_constant_of(it.count)?)
         });
         let factor = match self.plan.engine {
-            _ if !inner.is_empty() && steps.is_none_or(|steps| steps > UNROLLED_STEPS) => 1,
-            Engine::Registers => REGISTER_STEPS,
+            _ if !inner.is_empty() && all_steps.is_none_or(|steps| steps > UNROLLED_STEPS) => 1,
             Engine::Tiles { .. } => TILE_STEPS,
+            Engine::Registers if self.plan.length.is_scalable => SCALABLE_REGISTER_STEPS,
+            Engine::Registers => FIXED_REGISTER_STEPS,
         };
         let end = unrolled(
             e,
             level.count,
             factor,
             &[&at, sums].concat(),
-            &|e, _, turns, carried| {
-                let first = [carried[ROWS], carried[COLUMNS]];
-                let mut sums = Values::from_slice(&carried[2..]);
-                let mut at = first;
-                let mut loaded = [Values::new(), Values::new()];
-                for turn in 0..turns {
+            &|e, _, count, carried| {
+                let (indices, sums) = carried.split_at(at.len());
+                let mut sums = Values::from_slice(sums);
+                let mut cursors = [ROWS, COLUMNS].map(|side| Cursor {
+                    first: indices[side],
+                    index: indices[side],
+                    ahead: Values::new(),
+                });
+                for number in 0..count {
                     sums = if inner.is_empty() {
-                        let factors = [ROWS, COLUMNS].map(|side| {
-                            if loaded[side].is_empty() {
-                                // A scalar's load has room for a constant, but not for an index
-                                // register.
-                                let index = match streams[side] {
-                                    Stream::Scalars { .. } => e.mul(level.strides[side], turn),
-                                    _ => at[side],
-                                };
-                                loaded[side] =
-                                    self.load(e, &streams[side], [first[side], index], turn, turns);
-                            }
-                            let count = match streams[side] {
-                                Stream::Panel { vectors, .. } => vectors as usize,
-                                _ => loaded[side].len(),
-                            };
-                            loaded[side].drain(..count).collect()
-                        });
-                        self.multiply(e, &factors, &sums)
+                        self.step(
+                            e,
+                            streams,
+                            &mut cursors,
+                            level,
+                            Step { number, count },
+                            &sums,
+                        )
                     } else {
-                        self.descend(e, streams, inner, at, &sums)
+                        self.descend(
+                            e,
+                            streams,
+                            inner,
+                            cursors.each_ref().map(|it| it.index),
+                            &sums,
+                        )
                     };
-                    at = [ROWS, COLUMNS].map(|side| match streams[side] {
-                        Stream::Vectors(_) => level.shared[side].step(e, at[side]),
-                        Stream::Panel { room, .. } if inner.is_empty() => {
-                            let distance = scaled(
-                                e,
-                                (turn + 1) * room * self.plan.least * self.plan.engine.ways(),
-                            );
-                            e.add(first[side], distance)
-                        }
-                        _ => {
-                            let turns = e.index(turn + 1);
-                            add_scaled(e, first[side], turns, level.strides[side])
-                        }
-                    });
+                    for (side, cursor) in cursors.iter_mut().enumerate() {
+                        cursor.index = match streams[side] {
+                            Stream::Vectors(_) => level.shared[side].step(e, cursor.index),
+                            // A multiple of the vector length that is computed here folds into the add.
+                            Stream::Panel { room, .. } if inner.is_empty() => {
+                                let distance =
+                                    self.step_length().times((number + 1) * room).value(e);
+                                e.add(cursor.first, distance)
+                            }
+                            _ => add_scaled(e, cursor.first, number + 1, level.strides[side]),
+                        };
+                    }
                 }
-                at.into_iter().chain(sums).collect()
+                cursors.iter().map(|it| it.index).chain(sums).collect()
             },
         );
-        end[2..].into()
+        end[at.len()..].into()
     }
 
-    /// One side's vectors for the step at `index`, which is `turn` steps after the one at `first`.
-    /// Where one load can, it adds those of the steps that follow, up to `turns`.
-    fn load(
+    /// The elements of one vector in one step.
+    fn step_length(&self) -> Length {
+        self.plan.length.times(self.plan.engine.ways())
+    }
+
+    fn step(
         &self,
         e: &mut Builder<'_, '_>,
-        stream: &Stream,
-        [first, index]: [Value; 2],
-        turn: i64,
-        turns: i64,
+        streams: &[Stream; 2],
+        cursors: &mut [Cursor; 2],
+        level: &Level,
+        step: Step,
+        sums: &[Value],
     ) -> Values {
-        let least = self.plan.least * self.plan.engine.ways();
-        match *stream {
+        let plan = self.plan;
+        let mut new = Values::new();
+        if let Stream::Scalars { buffer, offsets } = &streams[ROWS] {
+            // A scalar's load has room for a constant, but not for an index register.
+            let index = e.mul(level.strides[ROWS], step.number);
+            let first = cursors[ROWS].first;
+            let load_row = |e: &mut Builder<'_, '_>, offset| {
+                let offset = e.add(offset, first);
+                let view = buffer.view(e, offset);
+                let scalar = e.load(view, &[index]);
+                let row = plan.length.broadcast(e, scalar);
+                plan.convert(e, ROWS, row)
+            };
+            // Where registers are few, each row is loaded just before it is used. For SVE, `llc`
+            // copies fewer registers if all are loaded first.
+            let early = |&offset| plan.length.is_scalable.then(|| load_row(e, offset));
+            let rows = Vec::from_iter(offsets.iter().map(early));
+            let columns =
+                self.next_vectors(e, COLUMNS, &streams[COLUMNS], &mut cursors[COLUMNS], step);
+            for (&offset, row) in offsets.iter().zip(rows) {
+                let row = row.unwrap_or_else(|| load_row(e, offset));
+                for &column in &columns {
+                    new.push(plan.product.multiply_add(e, row, column, sums[new.len()]));
+                }
+            }
+        } else if let Engine::Tiles {
+            add, zero_point, ..
+        } = plan.engine
+        {
+            let [rows, columns] = [ROWS, COLUMNS]
+                .map(|side| self.next_vectors(e, side, &streams[side], &mut cursors[side], step));
+            for mut pair in rows
+                .iter()
+                .flat_map(|&row| columns.iter().map(move |&column| [row, column]))
+            {
+                let mut tile = (add.emit)(e, pair[ROWS], pair[COLUMNS], sums[new.len()]);
+                if let Some(zero_point) = zero_point {
+                    pair[zero_point.side] = e.int(e.ty(pair[zero_point.side]), zero_point.value);
+                    tile = (zero_point.subtract.emit)(e, pair[ROWS], pair[COLUMNS], tile);
+                }
+                new.push(tile);
+            }
+        }
+        new
+    }
+
+    /// One side's factors for a step.
+    fn next_vectors(
+        &self,
+        e: &mut Builder<'_, '_>,
+        side: usize,
+        stream: &Stream,
+        cursor: &mut Cursor,
+        step: Step,
+    ) -> Values {
+        let length = self.step_length();
+        let loaded: Values = match *stream {
             Stream::Panel {
                 buffer,
                 vectors,
                 room,
                 ..
             } => {
-                let in_a_row = if vectors == room {
-                    (turns - turn) * room
-                } else {
-                    vectors
-                };
-                let view = buffer.view(e, first);
-                let registers = self.registers_per_load(vectors, in_a_row);
-                let load = |vector| {
-                    let index = scaled(e, (turn * room + vector) * least);
-                    let loaded = Lanes::all(registers * least).load(e, view, index);
-                    cut(e, loaded, least)
-                };
-                (0..vectors)
-                    .step_by(registers as usize)
-                    .flat_map(load)
-                    .collect()
+                if cursor.ahead.is_empty() {
+                    let in_a_row = if vectors == room {
+                        (step.count - step.number) * room
+                    } else {
+                        vectors
+                    };
+                    let registers = self.registers_per_load(vectors, in_a_row);
+                    let view = buffer.view(e, cursor.first);
+                    for vector in (0..vectors).step_by(registers as usize) {
+                        let index = length.times(step.number * room + vector).value(e);
+                        let whole = Lanes::all(length.times(registers)).load(e, view, index);
+                        cursor.ahead.extend(cut(e, whole, length));
+                    }
+                }
+                cursor.ahead.drain(..vectors as usize).collect()
             }
             Stream::Vectors(ref views) => {
                 let load = |&(view, lanes): &(Value, Lanes)| {
-                    let loaded = lanes.load(e, view, index);
-                    cut(e, loaded, least)
+                    let whole = lanes.load(e, view, cursor.index);
+                    cut(e, whole, length)
                 };
                 views.iter().flat_map(load).collect()
             }
-            Stream::Scalars {
-                buffer,
-                ref offsets,
-            } => {
-                let load = |&offset| {
-                    let offset = e.add(offset, first);
-                    let view = buffer.view(e, offset);
-                    let scalar = e.load(view, &[index]);
-                    broadcast(e, scalar, least)
-                };
-                offsets.iter().map(load).collect()
+            Stream::Scalars { .. } => {
+                unreachable!("only the rows of a block of registers are scalars")
             }
+        };
+        if self.panels[side].is_some() {
+            return loaded;
         }
+        loaded
+            .into_iter()
+            .map(|elements| self.plan.convert(e, side, elements))
+            .collect()
     }
 
     /// How many registers to load at once, if a step has `vectors` and so many lie `in_a_row`.
     fn registers_per_load(&self, vectors: i64, in_a_row: i64) -> i64 {
         let fits = |&registers: &i64| registers <= in_a_row && registers % vectors == 0;
-        [4, 2]
-            .into_iter()
-            .find(fits)
-            .filter(|_| self.plan.target == Target::Sme2)
+        let registers = [4, 2].into_iter().find(fits);
+        registers
+            .filter(|_| self.plan.machine.has_multi_vectors())
             .unwrap_or(1)
-    }
-
-    fn multiply(&self, e: &mut Builder<'_, '_>, factors: &[Values; 2], sums: &[Value]) -> Values {
-        let plan = self.plan;
-        let ty = e.ty(sums[0]);
-        let [rows, columns] =
-            [ROWS, COLUMNS].map(|side| match (plan.engine, plan.product.factors[side].1) {
-                (Engine::Registers, Some(widen)) => {
-                    let wide = scalable(e.cx(), plan.least, plan.product.sum);
-                    factors[side]
-                        .iter()
-                        .map(|&factor| e.cast(widen, factor, wide))
-                        .collect()
-                }
-                _ => factors[side].clone(),
-            });
-        let pairs = rows
-            .iter()
-            .flat_map(|&row| columns.iter().map(move |&column| (row, column)));
-        let add = |((row, column), &sum): ((Value, Value), &Value)| match plan.engine {
-            Engine::Tiles { kind, .. } => e.build_value(kind, ty, |op| {
-                op.operands(&[row, column])
-                    .group(&[])
-                    .group(&[])
-                    .group(&[sum])
-            }),
-            Engine::Registers if e.is_float(ty) => {
-                e.value(vector::FMA, &[row, column, sum], ty, &[])
-            }
-            Engine::Registers => {
-                let product = e.value(arith::MULI, &[row, column], ty, &[]);
-                e.add(sum, product)
-            }
-        };
-        pairs.zip(sums).map(add).collect()
     }
 }
 
-/// The parts of a vector that have `least` lanes each for every 128 bits.
-fn cut(e: &mut Builder<'_, '_>, whole: Value, least: i64) -> Values {
-    let cx = e.cx();
-    let ty = e.ty(whole);
-    let lanes = cx.ty(ty).shape().expect("it is a vector")[0];
-    let part = scalable(cx, least, cx.element_or_self(ty));
-    if lanes == least {
+/// The parts of a scalable vector that have `length` lanes each.
+fn cut(e: &mut Builder<'_, '_>, whole: Value, length: Length) -> Values {
+    let lanes = Length::of(e, whole).least;
+    if lanes == length.least {
         return Values::from_slice(&[whole]);
     }
-    let extract = |lane| {
-        e.value(
-            vector::SCALABLE_EXTRACT,
-            &[whole],
-            part,
-            &[("pos", cx.int_attr(Type::I64, lane))],
-        )
-    };
-    (0..lanes).step_by(least as usize).map(extract).collect()
+    let part = length.ty(e.cx(), e.cx().element_or_self(e.ty(whole)));
+    let extract = |lane: i64| vector::ScalableExtractOp::build(e, whole, lane as u64).value(part);
+    (0..lanes)
+        .step_by(length.least as usize)
+        .map(extract)
+        .collect()
 }

@@ -1,45 +1,36 @@
 //! The ops of the bufferization dialect, where tensors meet the program's own memrefs.
 
+use inreg_analysis::{PointerUse, is_memref, pointer_use};
+use inreg_dialects::bufferization::{
+    self, AllocTensorOp, CloneOp, DeallocOp, MaterializeInDestinationOp, ToBufferOp, ToTensorOp,
+};
 use inreg_dialects::memref::{self, MemRef};
-use inreg_dialects::{arith, bufferization, func, linalg};
-use inreg_ir::decl::{EffectKind, Part};
-use inreg_ir::{Body, Builder, DYNAMIC, Op, Traits, Type, TypeKind, Value};
+use inreg_dialects::{arith, func};
+use inreg_ir::{Body, Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Values};
 use rustc_hash::FxHashSet;
 
-use super::buffers::{Buffer, Bufferizer, Contents};
+use super::buffers::{Access, Bufferizer, Contents, Old, Sharing};
 use super::{cannot_bufferize, memrefs};
 use crate::Result;
 
 impl Bufferizer<'_, '_> {
     pub(super) fn border(&mut self, op: Op) -> Result {
-        let operands = Values::from_slice(self.body.operands(op));
-        let results = Values::from_slice(self.body.results(op));
         match self.body.kind(op) {
-            bufferization::ALLOC_TENSOR => {
-                let buffer = match *self.body.operand_group(op, "copy") {
-                    [source] => self.duplicate(self.buffer(source)),
-                    _ => self.blank(
-                        self.body.ty(results[0]),
-                        &Values::from_slice(self.body.operand_group(op, "dynamic_sizes")),
-                    ),
-                };
-                self.bind(results[0], buffer);
-            }
-            bufferization::TO_TENSOR => self.make_tensor(op, operands[0]),
-            bufferization::TO_BUFFER => self.make_memref(op, self.buffer(operands[0]))?,
-            bufferization::MATERIALIZE_IN_DESTINATION => {
-                self.materialize(op, self.buffer(operands[0]), operands[1])
-            }
+            bufferization::ALLOC_TENSOR => self.allocate_tensor(op)?,
+            bufferization::TO_TENSOR => self.make_tensor(op),
+            bufferization::TO_BUFFER => self.make_memref(op)?,
+            bufferization::MATERIALIZE_IN_DESTINATION => self.materialize(op)?,
             bufferization::CLONE => {
-                let source = self.borrowed(operands[0], false);
+                let source = self.borrowed(CloneOp::new(self.body, op).input(), Access::ReadOnly);
                 let clone = self.copy_out(source);
                 self.replace_memref(op, clone)?;
             }
             bufferization::DEALLOC => {
                 let spared = free_unless_retained(&mut self.emitter(), op);
-                self.replacements.extend(results.into_iter().zip(spared));
+                self.replacements
+                    .extend(self.body.results(op).iter().copied().zip(spared));
             }
             // `dealloc_tensor`: a tensor is freed after its last use anyway.
             _ => {}
@@ -48,14 +39,39 @@ impl Bufferizer<'_, '_> {
         Ok(())
     }
 
+    fn allocate_tensor(&mut self, op: Op) -> Result {
+        let view = AllocTensorOp::new(self.body, op);
+        if view
+            .memory_space()
+            .is_some_and(|space| self.body.cx().as_int(space) != Some(0))
+        {
+            return Err(cannot_bufferize(
+                self.body,
+                op,
+                "tensors are allocated only in the default memory space",
+            ));
+        }
+        let result = view.result();
+        let sizes = Values::from_slice(view.dynamic_sizes());
+        let buffer = match view.copy() {
+            Some(source) => self.duplicate(self.buffer(source)),
+            None => self.blank(self.body.ty(result), &sizes),
+        };
+        self.bind(result, buffer);
+        Ok(())
+    }
+
     /// `to_tensor` needs no copy if the memref keeps its elements for as long as tensors are used.
-    fn make_tensor(&mut self, op: Op, memref: Value) {
+    fn make_tensor(&mut self, op: Op) {
         let cx = self.body.cx();
-        let result = self.body.result(op);
-        let is_writable = ["restrict", "writable"]
-            .iter()
-            .all(|attr| self.body.attr(op, attr).is_some());
-        let mut buffer = self.borrowed(memref, is_writable);
+        let view = ToTensorOp::new(self.body, op);
+        let [memref, result] = [view.buffer(), view.result()];
+        let access = if view.restrict() && view.writable() {
+            Access::Writable
+        } else {
+            Access::ReadOnly
+        };
+        let mut buffer = self.borrowed(memref, access);
         self.roots[buffer.root].is_foreign = true;
         let is_strided =
             MemRef::of(cx, self.body.ty(memref)).is_some_and(|ty| ty.strides(cx).is_some());
@@ -67,14 +83,15 @@ impl Bufferizer<'_, '_> {
 
     /// `to_buffer` lends the tensor's memory until the end of the block. A memref that may outlive
     /// that is given away.
-    fn make_memref(&mut self, op: Op, source: Buffer) -> Result {
-        if escapes(self.body, op) {
-            let given = self.surrender(source, false);
+    fn make_memref(&mut self, op: Op) -> Result {
+        let source = self.buffer(ToBufferOp::new(self.body, op).tensor());
+        if outlives_block(self.body, op) {
+            let given = self.surrender(source, Sharing::Exclusive);
             return self.replace_memref(op, given);
         }
         let mut lent = self.dense(source);
-        if self.body.attr(op, "read_only").is_none() {
-            lent = self.writable(lent, true, false);
+        if !ToBufferOp::new(self.body, op).read_only() {
+            lent = self.writable(lent, Old::Read, Sharing::Exclusive);
         }
         let end = self.liveness.start(
             self.body
@@ -82,7 +99,9 @@ impl Bufferizer<'_, '_> {
                 .expect("the block has a terminator"),
         );
         let root = &mut self.roots[lent.root];
-        (root.last, root.is_writable, root.is_foreign) = (root.last.max(end), false, true);
+        root.last = root.last.max(end);
+        root.is_writable = false;
+        root.is_foreign = true;
         self.replace_memref(op, lent.memref)
     }
 
@@ -93,14 +112,7 @@ impl Bufferizer<'_, '_> {
         let ty = self.body.ty(result);
         let mut dense = memrefs::with_shape(&mut self.emitter(), dense, ty);
         if let Some((own, wanted)) = MemRef::of(cx, self.body.ty(dense)).zip(MemRef::of(cx, ty)) {
-            let numbers = |ty: MemRef<'_>| {
-                ty.strides(cx)
-                    .map(|layout| layout.strides.into_iter().chain([layout.offset]))
-            };
-            let fits = numbers(own)
-                .zip(numbers(wanted))
-                .is_some_and(|(a, b)| a.zip(b).all(|(a, b)| a == b || b == DYNAMIC));
-            if !fits {
+            if !memrefs::admits(cx, ty, self.body.ty(dense)) {
                 return Err(cannot_bufferize(
                     self.body,
                     op,
@@ -128,7 +140,10 @@ impl Bufferizer<'_, '_> {
         Ok(())
     }
 
-    fn materialize(&mut self, op: Op, source: Buffer, dest: Value) {
+    fn materialize(&mut self, op: Op) -> Result {
+        let view = MaterializeInDestinationOp::new(self.body, op);
+        let source = self.buffer(view.source());
+        let dest = view.dest();
         let Some(old) = self.find(dest) else {
             if source.memref != dest {
                 let may_overlap =
@@ -140,48 +155,51 @@ impl Bufferizer<'_, '_> {
                 };
                 self.copy(source, dest);
             }
-            return;
+            return Ok(());
         };
         let mut target = old;
         if source.view != old.view {
-            target = self.writable(old, false, source.root == old.root);
+            if self.protected.contains(&old.root) {
+                let why = "its destination is an argument of a public function, and lacks '{bufferization.writable = true}'";
+                return Err(cannot_bufferize(self.body, op, why));
+            }
+            let sharing = if source.root == old.root {
+                Sharing::Shared
+            } else {
+                Sharing::Exclusive
+            };
+            target = self.writable(old, Old::Overwritten, sharing);
             self.copy(source, target.memref);
         }
         self.bind_written(self.body.result(op), target);
+        Ok(())
     }
 }
 
 /// Whether the memref that `op` gives, or a view of it, may be freed, stored or used after the end
 /// of its block. A callee only borrows it.
-fn escapes(body: &Body<'_>, op: Op) -> bool {
-    let cx = body.cx();
+fn outlives_block(body: &Body<'_>, op: Op) -> bool {
     let block = body.block_of(op).expect("the op is in a block");
-    let is_memref = |&value: &Value| {
-        matches!(
-            cx.ty(body.ty(value)),
-            TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. }
-        )
-    };
     let mut views = FxHashSet::from_iter([body.result(op)]);
-    for user in
-        std::iter::successors(body.next_op(op), |&op| body.next_op(op)).flat_map(|op| body.walk(op))
-    {
-        if !body.used_values(user).any(|used| views.contains(&used)) {
-            continue;
-        }
-        let results = body.results(user).iter().copied().filter(is_memref);
-        match body.kind(user) {
-            _ if only_accesses(body, user, &views) => {}
-            func::CALL if !body.results(user).iter().any(is_memref) => {}
-            kind if linalg::is_structured(kind) => {}
-            memref::EXTRACT_ALIGNED_POINTER_AS_INDEX => return true,
-            _ if body.has(user, Traits::PURE)
-                && body.op_name(user).starts_with("memref.")
-                && !body.has(user, Traits::TERMINATOR) =>
-            {
-                views.extend(results);
+    let later = std::iter::successors(body.next_op(op), |&op| body.next_op(op));
+    for user in later.flat_map(|op| body.walk(op)) {
+        let results = body
+            .results(user)
+            .iter()
+            .copied()
+            .filter(|&it| is_memref(body, it));
+        for (index, used) in body.used_values(user).enumerate() {
+            if !views.contains(&used) {
+                continue;
             }
-            _ => return true,
+            match pointer_use(body, user, index) {
+                PointerUse::Inspects | PointerUse::Accesses => {}
+                PointerUse::Views => views.extend(results.clone()),
+                // A tensor that leaves its block is copied.
+                _ if body.kind(user) == bufferization::TO_TENSOR => {}
+                _ if body.kind(user) == func::CALL && results.clone().next().is_none() => {}
+                _ => return true,
+            }
         }
     }
     let others = body
@@ -195,36 +213,13 @@ fn escapes(body: &Body<'_>, op: Op) -> bool {
     users.any(|user| body.used_values(user).any(|used| views.contains(&used)))
 }
 
-/// Whether an op does nothing with any of `memrefs` but to read or write its elements.
-fn only_accesses(body: &Body<'_>, op: Op, memrefs: &FxHashSet<Value>) -> bool {
-    let Some(decl) = body.decl(op) else {
-        return false;
-    };
-    let is_accessed = |index: usize| {
-        let effects = decl.effects.iter().filter(|effect| {
-            matches!(effect.on, Some(Part::Operand(group)) if body.operand_range(op, decl, group).contains(&index))
-        });
-        effects
-            .map(|effect| effect.kind != EffectKind::Frees)
-            .reduce(|all, is_access| all && is_access)
-            == Some(true)
-    };
-    body.used_values(op)
-        .enumerate()
-        .all(|(index, used)| !memrefs.contains(&used) || is_accessed(index))
-}
-
 /// `bufferization.dealloc`, which tells buffers apart by their addresses. Returns its results.
 fn free_unless_retained(e: &mut Builder<'_, '_>, op: Op) -> Values {
-    let [memrefs, conditions, retained] = ["memrefs", "conditions", "retained"]
-        .map(|name| Values::from_slice(e.body.operand_group(op, name)));
+    let view = DeallocOp::new(e.body, op);
+    let [memrefs, conditions, retained] =
+        [view.memrefs(), view.conditions(), view.retained()].map(Values::from_slice);
     let address = |&memref: &Value| {
-        e.value(
-            memref::EXTRACT_ALIGNED_POINTER_AS_INDEX,
-            &[memref],
-            Type::INDEX,
-            &[],
-        )
+        memref::ExtractAlignedPointerAsIndexOp::build(e, memref).value(Type::INDEX)
     };
     let addresses: Values = memrefs.iter().chain(&retained).map(address).collect();
     let (candidates, kept) = addresses.split_at(memrefs.len());

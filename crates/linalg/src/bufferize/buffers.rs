@@ -4,11 +4,13 @@
 //! read-only. A write may go to a root if none of its tensors is read afterwards.
 
 use inreg_base::{IdVec, define_id};
-use inreg_ir::{Block, Body, Builder, Op, Value};
+use inreg_dialects::memref::MemRef;
+use inreg_ir::{Block, Body, Builder, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::chains::Chains;
-use super::functions::Summaries;
+use super::constants::PendingConstants;
+use super::functions::Callees;
 use super::liveness::{Liveness, Position, SliceName};
 use super::memrefs;
 use crate::emit;
@@ -46,6 +48,39 @@ pub(super) enum Contents {
     Any,
 }
 
+/// Whether memory that comes from elsewhere may be overwritten.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    ReadOnly,
+    Writable,
+}
+
+/// What an update does with the elements that it replaces.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Old {
+    /// It needs them, or keeps some of them.
+    Read,
+    Overwritten,
+}
+
+/// Whether another operand of the current op needs a buffer too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sharing {
+    Exclusive,
+    Shared,
+}
+
+impl Sharing {
+    /// For a buffer that `count` operands are in.
+    pub(super) fn among(count: usize) -> Self {
+        if count > 1 {
+            Self::Shared
+        } else {
+            Self::Exclusive
+        }
+    }
+}
+
 /// Where a tensor is.
 #[derive(Clone, Copy)]
 pub(super) struct Buffer {
@@ -61,7 +96,8 @@ pub(super) struct Buffer {
 /// The walk through one function.
 pub(super) struct Bufferizer<'a, 'cx> {
     pub(super) body: &'a mut Body<'cx>,
-    pub(super) summaries: &'a Summaries,
+    pub(super) callees: &'a Callees,
+    pub(super) constants: &'a mut PendingConstants,
     pub(super) liveness: Liveness,
     pub(super) chains: Chains,
     pub(super) roots: IdVec<Root, RootData>,
@@ -72,11 +108,11 @@ pub(super) struct Bufferizer<'a, 'cx> {
     /// The op that is being rewritten. New ops go before it.
     pub(super) op: Op,
     /// The roots that the current block has to free or to hand on.
-    pub(super) debts: Vec<Root>,
+    pub(super) to_free: Vec<Root>,
     /// Stretches of the text that do not run if the current op does: the later branches of the
     /// choices around it.
     pub(super) skipped: Vec<std::ops::Range<Position>>,
-    /// The start of the innermost op whose turns may run at once. They must not write what is
+    /// The start of the innermost op whose iterations may run at once. They must not write what is
     /// older.
     pub(super) parallel_since: Position,
     /// Ops that have been replaced. They stay until the end, to mark where buffers are freed.
@@ -88,27 +124,36 @@ pub(super) struct Bufferizer<'a, 'cx> {
     pub(super) returned: Vec<Option<View>>,
     /// The buffers that the function may return without owning them.
     pub(super) parameters: Vec<View>,
+    /// The arguments that are read-only because nothing marks them writable.
+    pub(super) protected: Vec<Root>,
 }
 
 impl<'a, 'cx> Bufferizer<'a, 'cx> {
-    pub(super) fn new(body: &'a mut Body<'cx>, function: Op, summaries: &'a Summaries) -> Self {
+    pub(super) fn new(
+        body: &'a mut Body<'cx>,
+        function: Op,
+        callees: &'a Callees,
+        constants: &'a mut PendingConstants,
+    ) -> Self {
         Self {
             liveness: Liveness::of(body, function),
-            chains: Chains::of(body, function, summaries),
+            chains: Chains::of(body, function, callees),
             body,
-            summaries,
+            callees,
+            constants,
             roots: IdVec::default(),
             views: IdVec::default(),
             slices: FxHashMap::default(),
             buffers: FxHashMap::default(),
             op: function,
-            debts: Vec::new(),
+            to_free: Vec::new(),
             skipped: Vec::new(),
             parallel_since: 0,
             replaced: Vec::new(),
             replacements: Vec::new(),
             returned: Vec::new(),
             parameters: Vec::new(),
+            protected: Vec::new(),
         }
     }
 
@@ -127,6 +172,20 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
 
     pub(super) fn buffer(&self, tensor: Value) -> Buffer {
         self.buffers[&tensor]
+    }
+
+    /// The type of a value that is handed on. An argument may have another layout than that.
+    pub(super) fn dense_type(&self, value: Value) -> Type {
+        let cx = self.body.cx();
+        let ty = memrefs::plain_type(cx, self.body.ty(value));
+        match MemRef::of(cx, ty).filter(|_| self.find(value).is_some()) {
+            Some(own) => MemRef {
+                layout: None,
+                ..own
+            }
+            .intern(cx),
+            None => ty,
+        }
     }
 
     /// Records where a tensor is.
@@ -154,12 +213,12 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
     }
 
     /// A new root, for memory that someone else frees.
-    pub(super) fn borrowed(&mut self, memref: Value, is_writable: bool) -> Buffer {
+    pub(super) fn borrowed(&mut self, memref: Value, access: Access) -> Buffer {
         let now = self.now();
         let tensors = Vec::new();
         let root = RootData {
             owned: None,
-            is_writable,
+            is_writable: access == Access::Writable,
             is_written: false,
             is_foreign: false,
             last: now,
@@ -177,9 +236,9 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
 
     /// A new root, for an allocation that `block` owns. That must be the current block.
     pub(super) fn owned(&mut self, memref: Value, block: Block) -> Buffer {
-        let buffer = self.borrowed(memref, true);
+        let buffer = self.borrowed(memref, Access::Writable);
         self.roots[buffer.root].owned = Some((memref, block));
-        self.debts.push(buffer.root);
+        self.to_free.push(buffer.root);
         buffer
     }
 
@@ -238,15 +297,14 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
         root.is_writable && root.born >= self.parallel_since && !root.tensors.iter().any(is_needed)
     }
 
-    /// A buffer like `old` that the current op may overwrite: `old` itself if it is free and
-    /// `is_shared` with no other operand. A new one starts with the old elements if the op `reads`
-    /// them.
-    pub(super) fn writable(&mut self, old: Buffer, reads: bool, is_shared: bool) -> Buffer {
-        if !is_shared && self.is_free(old, self.now()) {
+    /// A buffer like `old` that the current op may overwrite: `old` itself if it is free and not
+    /// shared. A new one starts with the old elements if the op reads them.
+    pub(super) fn writable(&mut self, old: Buffer, elements: Old, sharing: Sharing) -> Buffer {
+        if sharing == Sharing::Exclusive && self.is_free(old, self.now()) {
             self.roots[old.root].is_written = true;
             return old;
         }
-        self.duplicate(if reads {
+        self.duplicate(if elements == Old::Read {
             old
         } else {
             Buffer {
@@ -292,11 +350,11 @@ impl<'a, 'cx> Bufferizer<'a, 'cx> {
 
     /// An allocation with the elements of `buffer`, for the current op to hand to a new owner: the
     /// buffer's own if the current block owns it and nothing needs it any more, and else a copy.
-    pub(super) fn surrender(&mut self, buffer: Buffer, is_shared: bool) -> Value {
+    pub(super) fn surrender(&mut self, buffer: Buffer, sharing: Sharing) -> Value {
         let block = self.current_block();
         let now = self.now();
         let root = &mut self.roots[buffer.root];
-        if is_shared
+        if sharing == Sharing::Shared
             || !buffer.is_whole
             || root.last > now
             || root.owned.is_none_or(|(_, owner)| owner != block)

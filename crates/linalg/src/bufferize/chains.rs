@@ -10,7 +10,7 @@ use inreg_ir::decl::RoleKind;
 use inreg_ir::{Body, Op, Traits, Value};
 use rustc_hash::FxHashMap;
 
-use super::functions::Summaries;
+use super::functions::Callees;
 use super::liveness::runs_once;
 
 /// For each tensor that updates another, that other. The two have one shape.
@@ -18,9 +18,9 @@ use super::liveness::runs_once;
 pub(super) struct Chains(FxHashMap<Value, Value>);
 
 impl Chains {
-    pub(super) fn of(body: &Body<'_>, function: Op, summaries: &Summaries) -> Self {
+    pub(super) fn of(body: &Body<'_>, function: Op, callees: &Callees) -> Self {
         let mut this = Self::default();
-        this.visit(body, function, summaries);
+        this.visit(body, function, callees);
         this
     }
 
@@ -29,25 +29,25 @@ impl Chains {
         self.0.get(&result).copied()
     }
 
-    fn visit(&mut self, body: &Body<'_>, op: Op, summaries: &Summaries) {
+    fn visit(&mut self, body: &Body<'_>, op: Op, callees: &Callees) {
         for inner in body
             .regions(op)
             .iter()
             .flat_map(|&region| body.blocks(region))
             .flat_map(|block| body.ops(block))
         {
-            recurse(|| self.visit(body, inner, summaries));
+            recurse(|| self.visit(body, inner, callees));
         }
         for (index, &result) in body.results(op).iter().enumerate() {
             if tensor::is_tensor(body.cx(), body.ty(result))
-                && let Some(destination) = self.find(body, op, index, summaries)
+                && let Some(destination) = self.find(body, op, index, callees)
             {
                 self.0.insert(result, destination);
             }
         }
     }
 
-    fn find(&self, body: &Body<'_>, op: Op, index: usize, summaries: &Summaries) -> Option<Value> {
+    fn find(&self, body: &Body<'_>, op: Op, index: usize, callees: &Callees) -> Option<Value> {
         let operands = body.operands(op);
         let yielded = |region| {
             let last = body
@@ -56,24 +56,24 @@ impl Chains {
             Some(self.start_within(body, op, *body.operands(last).get(index)?))
         };
         match (body.kind(op), body.role(op)) {
-            (tensor::CAST, _) => Some(operands[0]),
-            (
-                tensor::INSERT
-                | tensor::INSERT_SLICE
-                | linalg::SOFTMAX
-                | bufferization::MATERIALIZE_IN_DESTINATION,
-                _,
-            ) => Some(operands[1]),
-            (vector::TRANSFER_WRITE | vector::SCATTER, _) => Some(body.operand(op, "base")),
-            (func::CALL, _) => {
-                summaries.of_callee(body, op)?.returns[index].map(|argument| operands[argument])
+            (tensor::CAST, _) => Some(tensor::CastOp::new(body, op).source()),
+            (tensor::INSERT, _) => Some(tensor::InsertOp::new(body, op).tensor()),
+            (tensor::INSERT_SLICE, _) => Some(tensor::InsertSliceOp::new(body, op).dest()),
+            (linalg::SOFTMAX, _) => Some(linalg::SoftmaxOp::new(body, op).output()),
+            (bufferization::MATERIALIZE_IN_DESTINATION, _) => {
+                Some(bufferization::MaterializeInDestinationOp::new(body, op).dest())
             }
-            (kind, _) if kind == scf::FORALL || is_structured(kind) => {
-                let outputs = body.operand_group(op, "outputs").iter();
+            (vector::TRANSFER_WRITE, _) => Some(vector::TransferWriteOp::new(body, op).base()),
+            (vector::SCATTER, _) => Some(vector::ScatterOp::new(body, op).base()),
+            (func::CALL, _) => {
+                callees.summary(body, op)?.returns[index].map(|argument| operands[argument])
+            }
+            (scf::FORALL, _) => scf::ForallOp::new(body, op).outputs().get(index).copied(),
+            (kind, _) if is_structured(kind) => {
+                let outputs = linalg::Structured::of(body, op)?.outputs.into_iter();
                 outputs
-                    .filter(|&&output| tensor::is_tensor(body.cx(), body.ty(output)))
+                    .filter(|&output| tensor::is_tensor(body.cx(), body.ty(output)))
                     .nth(index)
-                    .copied()
             }
             (_, Some(&RoleKind::Loop { carried, .. })) => {
                 let inits = body.operands_at(op, carried);

@@ -1,23 +1,27 @@
 //! Functions, calls, and the module around them.
 //!
-//! A tensor is passed as a dense memref, which the caller keeps and the callee may overwrite. A
-//! result is either one of the arguments, always the same one, or a new allocation that the caller
-//! frees.
+//! A tensor is passed as a memref, which the caller keeps. A function that only the module can call
+//! may overwrite it, as its callers then copy where they must. Any other needs the argument to be
+//! marked writable. A result is either one of the arguments, always the same one, or a new
+//! allocation that the caller frees.
 
 use std::collections::hash_map::Entry;
 
+use inreg_analysis::{Columns, DeadCode, drop_unused};
 use inreg_dialects::tensor::is_tensor;
-use inreg_dialects::{func, memref};
-use inreg_ir::{Attr, AttrKind, Block, Body, Builder, Name, Op, TypeKind, Value};
-use inreg_rewrite::helpers::*;
-use inreg_rewrite::{UseCounts, Values, drop_unused};
+use inreg_dialects::{bufferization, builtin, func, memref};
+use inreg_ir::{Block, Body, Name, Op, Traits, TypeKind, Users, Value};
+use inreg_rewrite::Values;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::branches::localize_tensors;
-use super::buffers::{Buffer, Bufferizer};
+use super::buffers::{Access, Buffer, Bufferizer, Old, Sharing};
 use super::cannot_bufferize;
-use super::memrefs::{self, plain_type};
-use super::ops::PENDING_CONSTANT;
+use super::constants::PendingConstants;
+use super::memrefs::{self, admits, is_plain, plain_type};
+use super::signature::{
+    BoundaryLayout, Signature, is_marked_writable, is_visible, name_of, only_reads, types_of,
+};
 use crate::decompose::decompose;
 use crate::{Result, module};
 
@@ -30,70 +34,93 @@ pub(super) struct Summary {
     pub(super) returns: Vec<Option<usize>>,
 }
 
-/// By the name of the function, within one module.
+/// What is known of the functions of one module, by their names.
 #[derive(Default)]
-pub(super) struct Summaries(FxHashMap<Name, Summary>);
+pub(super) struct Callees {
+    signatures: FxHashMap<Name, Signature>,
+    summaries: FxHashMap<Name, Summary>,
+}
 
-impl Summaries {
-    pub(super) fn of_callee(&self, body: &Body<'_>, call: Op) -> Option<&Summary> {
-        self.0
-            .get(&referenced(body, call).filter(|_| body.kind(call) == func::CALL)?)
+impl Callees {
+    pub(super) fn summary(&self, body: &Body<'_>, call: Op) -> Option<&Summary> {
+        self.summaries.get(&func::CallOp::of(body, call)?.callee())
+    }
+
+    fn signature(&self, body: &Body<'_>, call: Op) -> Option<&Signature> {
+        self.signatures.get(&func::CallOp::of(body, call)?.callee())
     }
 }
 
 /// Replaces the tensors of a module, and of the modules in it, with memrefs.
-pub fn bufferize(body: &mut Body<'_>) -> Result {
-    let is_module = |&op: &Op| body.kind(op) == inreg_dialects::builtin::MODULE;
-    let blocks: Vec<Block> = body
+pub fn bufferize(body: &mut Body<'_>, layout: BoundaryLayout) -> Result {
+    let modules = body
         .walk(module(body))
-        .filter(is_module)
-        .filter_map(|op| body.entry_of(op, 0))
-        .collect();
+        .filter(|&op| body.kind(op) == builtin::MODULE);
+    let blocks = Vec::from_iter(modules.filter_map(|op| body.entry_of(op, 0)));
     blocks
         .into_iter()
-        .try_for_each(|block| bufferize_module(body, block))
+        .try_for_each(|block| bufferize_module(body, block, layout))
 }
 
-fn bufferize_module(body: &mut Body<'_>, module: Block) -> Result {
-    let mut functions: Vec<Op> = body
-        .ops(module)
-        .filter(|&op| body.has(op, inreg_ir::Traits::FUNCTION))
-        .collect();
-    functions.retain(|&function| mentions_tensors(body, function));
-    let (order, opaque) = callees_first(body, &functions);
-    let mut summaries = Summaries::default();
-    for function in order {
-        let name = name_of(body, function);
+/// What the functions of a module share while they are bufferized.
+#[derive(Default)]
+struct Shared {
+    callees: Callees,
+    constants: PendingConstants,
+    /// The functions that are called from within themselves.
+    recursive: FxHashSet<Name>,
+    /// Those whose address is taken, so that anyone may call them.
+    escaping: FxHashSet<Name>,
+    users: Users,
+    dead_code: DeadCode,
+}
+
+fn bufferize_module(body: &mut Body<'_>, module: Block, layout: BoundaryLayout) -> Result {
+    let is_wanted = |&op: &Op| body.has(op, Traits::FUNCTION) && mentions_tensors(body, op);
+    let functions = Vec::from_iter(body.ops(module).filter(is_wanted));
+    let mut shared = Shared::default();
+    for &function in &functions {
         refuse_encodings(body, function)?;
+        let signature = Signature::of(body, function, layout)?;
+        shared
+            .callees
+            .signatures
+            .insert(name_of(body, function), signature);
+    }
+    for op in functions.iter().flat_map(|&function| body.walk(function)) {
+        let taken = func::ConstantOp::of(body, op).map(|constant| constant.value());
+        shared.escaping.extend(taken);
+        let has_layouts =
+            match func::CallIndirectOp::of(body, op).map(|call| body.ty(call.callee())) {
+                Some(ty) => layout != BoundaryLayout::Identity && plain_type(body.cx(), ty) != ty,
+                None => taken
+                    .and_then(|name| shared.callees.signatures.get(&name))
+                    .is_some_and(|it| !it.is_plain),
+            };
+        if has_layouts {
+            return Err(cannot_bufferize(
+                body,
+                op,
+                "a call through a value passes tensors only with the identity layout",
+            ));
+        }
+    }
+    for function in callees_first(body, &functions, &mut shared.recursive) {
+        let name = name_of(body, function);
         let summary = match body.entry_of(function, 0) {
-            Some(entry) => definition(body, function, entry, &summaries, opaque.contains(&name))?,
+            Some(entry) => definition(body, function, entry, &mut shared)?,
             None => declaration(body, function)?,
         };
-        summaries.0.insert(name, summary);
-        convert_signature(body, function);
+        shared.callees.summaries.insert(name, summary);
+        shared.callees.signatures[&name].apply(body, function);
+        for call in Vec::from_iter(body.walk(function)) {
+            if let Some(signature) = shared.callees.signature(body, call) {
+                signature.apply_to_call(body, call);
+            }
+        }
     }
-    define_constants(body, module, &functions);
+    shared.constants.define(body, module);
     Ok(())
-}
-
-fn name_of(body: &Body<'_>, symbol: Op) -> Name {
-    body.attr(symbol, "sym_name")
-        .and_then(|name| body.cx().as_name(name))
-        .expect("a function has a name")
-}
-
-/// The function that an op calls or takes the address of.
-fn referenced(body: &Body<'_>, op: Op) -> Option<Name> {
-    let attr = match body.kind(op) {
-        func::CALL => "callee",
-        func::CONSTANT => "value",
-        _ => return None,
-    };
-    if let AttrKind::Symbol { root, .. } = body.cx().attr(body.attr(op, attr)?) {
-        Some(root)
-    } else {
-        None
-    }
 }
 
 /// The results and block arguments in a function.
@@ -113,18 +140,17 @@ fn values<'a>(body: &'a Body<'_>, function: Op) -> impl Iterator<Item = Value> +
 fn mentions_tensors(body: &Body<'_>, function: Op) -> bool {
     let mut types = values(body, function)
         .map(|value| body.ty(value))
-        .chain(body.type_attr(function, "function_type"));
+        .chain(body.type_attr(function, func::FuncOp::FUNCTION_TYPE));
     types.any(|ty| plain_type(body.cx(), ty) != ty)
-        || body.walk(function).any(|op| {
-            body.decl(op)
-                .is_some_and(|decl| decl.dialect() == "bufferization")
-        })
+        || body
+            .walk(function)
+            .any(|op| bufferization::declares(body.kind(op)))
 }
 
 /// An encoding, such as a sparse one, may change how the elements are stored.
 fn refuse_encodings(body: &Body<'_>, function: Op) -> Result {
     let cx = body.cx();
-    let signature = body.type_attr(function, "function_type");
+
     let is_encoded = |ty| {
         matches!(
             cx.ty(ty),
@@ -134,9 +160,7 @@ fn refuse_encodings(body: &Body<'_>, function: Op) -> Result {
             }
         )
     };
-    let takes_one = signature
-        .and_then(|ty| cx.signature(ty))
-        .is_some_and(|(inputs, _)| inputs.iter().copied().any(is_encoded));
+    let takes_one = types_of(body, function).0.iter().copied().any(is_encoded);
     let first = takes_one.then_some(function).or_else(|| {
         body.walk(function)
             .find(|&op| body.types(body.results(op)).any(is_encoded))
@@ -150,15 +174,15 @@ fn refuse_encodings(body: &Body<'_>, function: Op) -> Result {
     })
 }
 
-/// The functions with each after those that it calls, and the names of those that some call cannot
-/// have a summary of: they are called from within themselves, or through a value.
-fn callees_first(body: &Body<'_>, functions: &[Op]) -> (Vec<Op>, FxHashSet<Name>) {
+/// The functions with each after those that it calls. Adds to `recursive` those that some call
+/// reaches before they are done, and so can have no summary of.
+fn callees_first(body: &Body<'_>, functions: &[Op], recursive: &mut FxHashSet<Name>) -> Vec<Op> {
     let by_name: FxHashMap<Name, Op> = functions
         .iter()
         .map(|&function| (name_of(body, function), function))
         .collect();
     let mut order = Vec::new();
-    let mut opaque = FxHashSet::default();
+
     let mut is_done = FxHashMap::<Op, bool>::default();
     let mut pending: Vec<(Op, bool)> = functions
         .iter()
@@ -172,37 +196,26 @@ fn callees_first(body: &Body<'_>, functions: &[Op]) -> (Vec<Op>, FxHashSet<Name>
         } else if let Entry::Vacant(unseen) = is_done.entry(function) {
             unseen.insert(false);
             pending.push((function, true));
-            for (op, name) in body
+            for call in body
                 .walk(function)
-                .filter_map(|op| Some((op, referenced(body, op)?)))
+                .filter_map(|op| func::CallOp::of(body, op))
             {
-                let Some(&callee) = by_name.get(&name) else {
+                let Some(&callee) = by_name.get(&call.callee()) else {
                     continue;
                 };
-                if body.kind(op) == func::CONSTANT || is_done.get(&callee) == Some(&false) {
-                    opaque.insert(name);
+                if is_done.get(&callee) == Some(&false) {
+                    recursive.insert(call.callee());
                 }
                 pending.push((callee, false));
             }
         }
     }
-    (order, opaque)
-}
-
-fn argument_attr(body: &Body<'_>, function: Op, index: usize, name: &str) -> Option<Attr> {
-    body.cx().field(
-        *body
-            .cx()
-            .as_array(body.attr(function, "arg_attrs")?)?
-            .get(index)?,
-        name,
-    )
+    order
 }
 
 fn declaration(body: &Body<'_>, function: Op) -> Result<Summary> {
     let cx = body.cx();
-    let ty = body.type_attr(function, "function_type");
-    let (inputs, results) = ty.and_then(|ty| cx.signature(ty)).unwrap_or_default();
+    let (inputs, results) = types_of(body, function);
     if results.iter().any(|&ty| is_tensor(cx, ty)) {
         return Err(cannot_bufferize(
             body,
@@ -213,12 +226,8 @@ fn declaration(body: &Body<'_>, function: Op) -> Result<Summary> {
     let only_prints = cx
         .bytes(name_of(body, function))
         .starts_with(b"printMemref");
-    let access = |index| {
-        argument_attr(body, function, index, "bufferization.access")
-            .and_then(|text| cx.as_string(text))
-    };
-    let writes = (0..inputs.len())
-        .map(|index| !only_prints && !matches!(access(index), Some(b"read" | b"none")));
+
+    let writes = (0..inputs.len()).map(|index| !only_prints && !only_reads(body, function, index));
     Ok(Summary {
         writes: writes.collect(),
         returns: vec![None; results.len()],
@@ -229,46 +238,56 @@ fn definition(
     body: &mut Body<'_>,
     function: Op,
     entry: Block,
-    summaries: &Summaries,
-    is_opaque: bool,
+    shared: &mut Shared,
 ) -> Result<Summary> {
-    decompose(body, function)?;
+    decompose(body, function, &mut shared.users)?;
     localize_tensors(body, function);
     let cx = body.cx();
-    let args = Values::from_slice(body.args(entry));
+    let name = name_of(body, function);
+    let signature = &shared.callees.signatures[&name];
+    let escapes = shared.escaping.contains(&name);
+    let is_public = is_visible(body, function);
     let has_one_exit = body.next_block(entry).is_none();
-    let result_count = body
-        .type_attr(function, "function_type")
-        .and_then(|ty| cx.signature(ty))
-        .map_or(0, |(_, results)| results.len());
-    let mut walk = Bufferizer::new(body, function, summaries);
-    let mut parameters = Vec::<Option<Buffer>>::new();
-    for (index, &arg) in args.iter().enumerate() {
-        let is_writable = argument_attr(walk.body, function, index, "bufferization.writable")
-            != Some(Attr::FALSE);
-        let buffer = is_tensor(cx, walk.body.ty(arg)).then(|| walk.borrowed(arg, is_writable));
-        if let Some(buffer) = buffer {
-            walk.body.set_type(arg, plain_type(cx, walk.body.ty(arg)));
-            walk.bind(arg, buffer);
-            walk.parameters
-                .extend((has_one_exit && !is_opaque).then_some(buffer.view));
+    let may_return_arguments = has_one_exit && !escapes && !shared.recursive.contains(&name);
+
+    let args = Values::from_slice(body.args(entry));
+    let mut walk = Bufferizer::new(body, function, &shared.callees, &mut shared.constants);
+    let mut parameters = vec![None::<Buffer>; args.len()];
+    for (index, (&arg, &ty)) in args.iter().zip(&signature.inputs).enumerate() {
+        if !is_tensor(cx, walk.body.ty(arg)) {
+            continue;
         }
-        parameters.push(buffer);
+        let marking = is_marked_writable(walk.body, function, index);
+        let is_writable = marking.unwrap_or(!is_public && !escapes);
+        let buffer = walk.borrowed(
+            arg,
+            if is_writable {
+                Access::Writable
+            } else {
+                Access::ReadOnly
+            },
+        );
+        walk.body.set_type(arg, ty);
+        walk.bind(arg, buffer);
+        walk.parameters
+            .extend((may_return_arguments && is_plain(cx, ty)).then_some(buffer.view));
+        walk.protected
+            .extend((marking.is_none() && is_public).then_some(buffer.root));
+        parameters[index] = Some(buffer);
     }
     walk.regions(function, &[])?;
-    let writes = parameters
-        .iter()
-        .map(|buffer| buffer.is_some_and(|buffer| walk.roots[buffer.root].is_written))
-        .collect();
+
+    let is_written =
+        |buffer: &Option<Buffer>| buffer.is_some_and(|it| walk.roots[it.root].is_written);
     let parameter = |index: usize| {
         let view = (*walk.returned.get(index)?)?;
         parameters
             .iter()
-            .position(|buffer| buffer.is_some_and(|buffer| buffer.view == view))
+            .position(|buffer| buffer.is_some_and(|it| it.view == view))
     };
     let summary = Summary {
-        writes,
-        returns: (0..result_count).map(parameter).collect(),
+        writes: parameters.iter().map(is_written).collect(),
+        returns: (0..signature.results.len()).map(parameter).collect(),
     };
     let Bufferizer {
         replaced,
@@ -278,116 +297,59 @@ fn definition(
     replaced.into_iter().for_each(|op| body.remove(op));
     replacements
         .into_iter()
-        .for_each(|(old, new)| body.replace(old, new));
+        .for_each(|(old, new)| body.replace_later(old, new));
     body.refresh_inside(function);
-    for value in values(body, function).collect::<Vec<_>>() {
+    for value in Vec::from_iter(values(body, function)) {
         body.set_type(value, plain_type(cx, body.ty(value)));
     }
     drop_unused(body, function);
-    drop_unused_buffers(body, function);
+    // A `tensor.empty` may have given nothing but its shape.
+    let manages_memory =
+        |body: &Body<'_>, op| matches!(body.kind(op), memref::ALLOC | memref::DEALLOC);
+    shared
+        .dead_code
+        .sweep_if(body, function, Columns::Keep, manages_memory);
     Ok(summary)
 }
 
-/// Drops the allocations that are only freed, such as that of a `tensor.empty` which gave nothing
-/// but its shape.
-fn drop_unused_buffers(body: &mut Body<'_>, function: Op) {
-    let uses = UseCounts::of(body, function);
-    for free in body
-        .walk(function)
-        .filter(|&op| body.kind(op) == memref::DEALLOC)
-        .collect::<Vec<_>>()
-    {
-        let buffer = body.operands(free)[0];
-        if let Some(alloc) = body
-            .defining_op(buffer)
-            .filter(|&op| body.kind(op) == memref::ALLOC && uses.count(buffer) == 1)
-        {
-            body.remove(free);
-            body.remove(alloc);
-        }
-    }
-}
-
-fn convert_signature(body: &mut Body<'_>, function: Op) {
-    let cx = body.cx();
-    let ty = body
-        .type_attr(function, "function_type")
-        .expect("a function has a type");
-    body.set_attr(
-        function,
-        cx.name("function_type"),
-        Some(cx.type_attr(plain_type(cx, ty))),
-    );
-}
-
-/// Makes a global for each constant that is still used.
-fn define_constants(body: &mut Body<'_>, module: Block, functions: &[Op]) {
-    let cx = body.cx();
-    let mut taken: FxHashSet<Attr> = body
-        .ops(module)
-        .filter_map(|op| body.attr(op, "sym_name"))
-        .collect();
-    let mut globals = FxHashMap::<Attr, Name>::default();
-    let mut count = 0;
-    let start = body.start_of(module);
-    for op in functions
-        .iter()
-        .flat_map(|&function| body.walk(function))
-        .collect::<Vec<_>>()
-    {
-        let is_pending = body.kind(op) == memref::GET_GLOBAL && body.attr(op, "name").is_none();
-        let Some(value) = body.attr(op, PENDING_CONSTANT).filter(|_| is_pending) else {
-            continue;
-        };
-        let name = *globals.entry(value).or_insert_with(|| {
-            let mut names = (count..).map(|number| cx.name(format!("__constant_{number}")));
-            let name = names
-                .find(|name| taken.insert(name.attr()))
-                .expect("there are enough numbers");
-            count += 1;
-            let attrs = [
-                ("sym_name", name.attr()),
-                ("sym_visibility", cx.name("private").attr()),
-                ("type", cx.type_attr(body.ty(body.result(op)))),
-                ("initial_value", value),
-                ("constant", Attr::UNIT),
-            ];
-            Builder::before(body, op)
-                .at(start)
-                .emit(memref::GLOBAL, &[], &[], &attrs);
-            name
-        });
-        body.set_attr(op, cx.name(PENDING_CONSTANT), None);
-        body.set_attr(op, cx.name("name"), Some(cx.symbol_attr(name)));
-    }
-}
-
 impl Bufferizer<'_, '_> {
-    pub(super) fn call(&mut self, op: Op) {
+    pub(super) fn call(&mut self, op: Op) -> Result {
         let cx = self.body.cx();
-        let summary = self.summaries.of_callee(self.body, op);
+        let summary = self.callees.summary(self.body, op);
         let operands = Values::from_slice(self.body.operands(op));
         let results = Values::from_slice(self.body.results(op));
-        let mut passed = Vec::from_iter(
-            operands
+        let types = match self.callees.signature(self.body, op) {
+            Some(signature) => signature.inputs.clone(),
+            None => operands
                 .iter()
-                .map(|&operand| self.find(operand).map(|buffer| self.dense(buffer))),
-        );
-        for index in 0..passed.len() {
+                .map(|&operand| self.dense_type(operand))
+                .collect(),
+        };
+        let pass = |(&operand, &ty): (&Value, &_)| {
+            let buffer = self.find(operand)?;
+            let fits = !is_plain(cx, ty) && admits(cx, ty, self.body.ty(buffer.memref));
+            Some(if fits { buffer } else { self.dense(buffer) })
+        };
+        let mut passed = Vec::from_iter(operands.iter().zip(&types).map(pass));
+        for (index, &ty) in types.iter().enumerate() {
             let Some(mut buffer) = passed[index] else {
                 continue;
             };
             if summary.is_none_or(|summary| summary.writes[index]) {
-                let is_shared = passed
+                let sharers = passed
                     .iter()
                     .flatten()
                     .filter(|other| other.root == buffer.root)
-                    .count()
-                    > 1;
-                buffer = self.writable(buffer, true, is_shared);
+                    .count();
+                buffer = self.writable(buffer, Old::Read, Sharing::among(sharers));
                 passed[index] = Some(buffer);
             }
-            let ty = plain_type(cx, self.body.ty(operands[index]));
+            if !is_plain(cx, ty) && !admits(cx, ty, self.body.ty(buffer.memref)) {
+                let why = format!(
+                    "the layout of its callee's argument {index} does not admit a dense buffer"
+                );
+                return Err(cannot_bufferize(self.body, op, why));
+            }
             self.body.operands_mut(op)[index] =
                 memrefs::cast(&mut self.emitter(), buffer.memref, ty);
         }
@@ -401,5 +363,6 @@ impl Bufferizer<'_, '_> {
                 None => self.receive(result, self.current_block()),
             }
         }
+        Ok(())
     }
 }

@@ -2,14 +2,15 @@
 //!
 //! Ops are numbered in the order of the text, and an op with regions has a second number, its
 //! *exit*, after all that it holds. A use in a loop, of a tensor from outside, counts at the loop's
-//! exit, since a later turn repeats it.
+//! exit, since a later iteration repeats it.
 
+use inreg_analysis::{Effects, effects};
 use inreg_base::recurse;
-use inreg_dialects::linalg::{self, Structured};
+use inreg_dialects::linalg::{self, Structured, is_permutation};
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::{bufferization, tensor, vector};
-use inreg_ir::decl::{EffectKind, Part, RoleKind};
-use inreg_ir::{AffineKind, AffineMap, Body, Context, Op, Traits, Value};
+use inreg_ir::decl::RoleKind;
+use inreg_ir::{Body, Op, Value};
 use rustc_hash::FxHashMap;
 
 use crate::emit::Window;
@@ -164,30 +165,21 @@ pub(super) fn runs_once(body: &Body<'_>, op: Op) -> bool {
 fn slice_key(body: &Body<'_>, op: Op) -> Option<(Window, Vec<usize>)> {
     let part = match body.kind(op) {
         tensor::EXTRACT_SLICE => body.result(op),
-        tensor::INSERT_SLICE | tensor::PARALLEL_INSERT_SLICE => body.operands(op)[0],
+        tensor::INSERT_SLICE | tensor::PARALLEL_INSERT_SLICE => {
+            tensor::SourceAndDestLike::new(body, op).source()
+        }
         _ => return None,
     };
     let mut window = Window::of(body, op);
     let kept = tensor::kept_dims(
-        &crate::emit::static_part(&window.0[1]),
+        &crate::emit::static_part(&window.sizes),
         tensor::shape_of(body, part),
     )?;
-    window
-        .0
-        .iter_mut()
+    [&mut window.offsets, &mut window.sizes, &mut window.strides]
+        .into_iter()
         .flatten()
         .for_each(|item| *item = item.constant(body).map_or(*item, Mixed::Static));
     Some((window, kept.to_vec()))
-}
-
-/// Whether each point of the loops selects another element, and all elements are selected.
-pub(super) fn is_permutation(cx: &Context, map: AffineMap<'_>) -> bool {
-    let is_result = |dim| {
-        map.results
-            .iter()
-            .any(|&result| cx.affine(result) == AffineKind::Dim(dim))
-    };
-    map.results.len() == map.dims as usize && (0..map.dims).all(is_result)
 }
 
 /// Whether an op needs the elements of the operand at `index`, and not just its shape.
@@ -204,27 +196,10 @@ pub(crate) fn reads_elements(body: &Body<'_>, op: Op, index: usize) -> bool {
 }
 
 fn may_write_memory(body: &Body<'_>, op: Op) -> bool {
-    let Some(decl) = body.decl(op) else {
-        return true;
-    };
-    let on_tensors = |group| {
-        body.types(body.operands_at(op, group))
-            .all(|ty| tensor::is_tensor(body.cx(), ty))
-    };
-    match body.kind(op) {
-        vector::PRINT | tensor::PARALLEL_INSERT_SLICE | bufferization::DEALLOC_TENSOR => false,
-        _ if decl.effects.is_empty() => !decl
-            .traits
-            .intersects(Traits::PURE | Traits::RECURSIVE_EFFECTS),
-        _ => decl
-            .effects
-            .iter()
-            .any(|effect| match (effect.kind, effect.on) {
-                (EffectKind::Reads | EffectKind::Allocates, _) | (_, Some(Part::Result(_))) => {
-                    false
-                }
-                (_, Some(Part::Operand(group))) => !on_tensors(group),
-                _ => true,
-            }),
-    }
+    // These declare no effects, so that they stay, but they touch only tensors.
+    let is_on_tensors = matches!(
+        body.kind(op),
+        tensor::PARALLEL_INSERT_SLICE | bufferization::DEALLOC_TENSOR
+    );
+    !is_on_tensors && effects(body, op).intersects(Effects::CLOBBERS)
 }

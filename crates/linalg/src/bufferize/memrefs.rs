@@ -7,7 +7,7 @@ use inreg_ir::{Builder, Context, DYNAMIC, Type, TypeKind, Value};
 use inreg_rewrite::convert_nested;
 use inreg_rewrite::helpers::*;
 
-use crate::emit::{Window, dynamic_sizes, static_part};
+use crate::emit::{Window, dynamic_sizes, static_part, windowed};
 
 /// A cache line, and the widest vector that is loaded whole.
 const ALIGNMENT: i64 = 64;
@@ -51,11 +51,25 @@ pub(super) fn is_plain(cx: &Context, ty: Type) -> bool {
     )
 }
 
-pub(super) fn allocate(e: &mut Builder<'_, '_>, ty: Type, sizes: &[Value]) -> Value {
-    let alignment = e.cx().int_attr(Type::I64, ALIGNMENT);
-    e.build_value(memref::ALLOC, ty, |op| {
-        op.group(sizes).attr("alignment", alignment)
+/// Whether a memref of type `own` has an offset and strides that the type `wanted` allows.
+pub(super) fn admits(cx: &Context, wanted: Type, own: Type) -> bool {
+    let numbers = |ty| {
+        let layout = MemRef::of(cx, ty)?.strides(cx)?;
+        Some(layout.strides.into_iter().chain([layout.offset]))
+    };
+    let both = numbers(wanted).zip(numbers(own));
+    both.is_some_and(|(wanted, own)| {
+        wanted
+            .zip(own)
+            .all(|(wanted, own)| wanted == own || wanted == DYNAMIC)
     })
+}
+
+pub(super) fn allocate(e: &mut Builder<'_, '_>, ty: Type, sizes: &[Value]) -> Value {
+    memref::AllocOp::build(e)
+        .dynamic_sizes(sizes)
+        .alignment(ALIGNMENT)
+        .value(ty)
 }
 
 /// A new, dense memref with the shape of another.
@@ -67,24 +81,20 @@ pub(super) fn allocate_like(e: &mut Builder<'_, '_>, model: Value) -> Value {
         let sizes = dynamic_sizes(e, ty, |e, dim| e.size(model, dim));
         return allocate(e, ty, &sizes);
     }
-    let rank = e.value(memref::RANK, &[model], Type::INDEX, &[]);
+    let rank = memref::RankOp::build(e, model).value(Type::INDEX);
     let one = e.index(1);
     let shape = e.alloc(e.memref_type(&[DYNAMIC], Type::INDEX), &[rank]);
     let count = e.fold_loop((0, rank, 1), one, |e, dim, count| {
-        let size = e.value(memref::DIM, &[model, dim], Type::INDEX, &[]);
+        let size = memref::DimOp::build(e, model, dim).value(Type::INDEX);
         e.store(size, shape, &[dim]);
         e.mul(count, size)
     });
     let flat = allocate(e, e.memref_type(&[DYNAMIC], element), &[count]);
-    let new = e.value(
-        memref::RESHAPE,
-        &[flat, shape],
-        cx.intern_type(TypeKind::UnrankedMemRef {
-            element,
-            space: None,
-        }),
-        &[],
-    );
+    let unranked = cx.intern_type(TypeKind::UnrankedMemRef {
+        element,
+        space: None,
+    });
+    let new = memref::ReshapeOp::build(e, flat, shape).value(unranked);
     free(e, shape);
     new
 }
@@ -92,11 +102,11 @@ pub(super) fn allocate_like(e: &mut Builder<'_, '_>, model: Value) -> Value {
 pub(super) fn copy(e: &mut Builder<'_, '_>, source: Value, target: Value) {
     // A program that never gets here may disagree with itself about static sizes.
     let source = with_shape(e, source, e.ty(target));
-    e.emit(memref::COPY, &[source, target], &[], &[]);
+    memref::CopyOp::build(e, source, target).build(&[]);
 }
 
 pub(super) fn free(e: &mut Builder<'_, '_>, memref: Value) {
-    e.emit(memref::DEALLOC, &[memref], &[], &[]);
+    memref::DeallocOp::build(e, memref).build(&[]);
 }
 
 /// `memref.cast`, by way of an unranked type if the two contradict each other.
@@ -130,7 +140,8 @@ pub(super) fn cast(e: &mut Builder<'_, '_>, value: Value, ty: Type) -> Value {
 /// A memref under the shape of the type `like`, with its own layout. It keeps its rank if `like`
 /// has none.
 pub(super) fn with_shape(e: &mut Builder<'_, '_>, value: Value, like: Type) -> Value {
-    let (cx, Some(shape)) = (e.cx(), e.cx().ty(like).shape()) else {
+    let cx = e.cx();
+    let Some(shape) = cx.ty(like).shape() else {
         return value;
     };
     let own = MemRef::of(cx, e.ty(value)).filter(|own| own.shape.len() == shape.len());
@@ -155,7 +166,8 @@ pub(super) fn subview(
     shape: &[i64],
 ) -> Value {
     let cx = e.cx();
-    let [offsets, sizes, steps] = window.0.each_ref().map(|list| static_part(list));
+    let [offsets, sizes, steps] =
+        [&window.offsets, &window.sizes, &window.strides].map(|list| static_part(list));
     let whole = MemRef::of(cx, e.ty(source)).expect("a slice is of a ranked tensor");
     let Strides { offset, strides } = whole
         .strides(cx)
@@ -172,14 +184,11 @@ pub(super) fn subview(
         ..whole
     }
     .intern(cx);
-    e.build_value(memref::SUBVIEW, ty, |op| {
-        window.describe(cx, op.operands(&[source]))
-    })
+    windowed!(memref::SubviewOp, window, e, source).value(ty)
 }
 
 /// The elements of a plain memref, in order, under the plain type `ty` with these sizes.
 pub(super) fn reshape(e: &mut Builder<'_, '_>, source: Value, ty: Type, sizes: &[Mixed]) -> Value {
-    let cx = e.cx();
     let mut strides = crate::emit::Sizes::from_elem(Mixed::Static(1), sizes.len());
     for dim in (1..sizes.len()).rev() {
         strides[dim - 1] = match (strides[dim], sizes[dim]) {
@@ -189,8 +198,10 @@ pub(super) fn reshape(e: &mut Builder<'_, '_>, source: Value, ty: Type, sizes: &
             (stride, size) => Mixed::Dynamic(e.mul(stride, size)),
         };
     }
-    let window = Window([[Mixed::Static(0)][..].into(), sizes.into(), strides]);
-    e.build_value(memref::REINTERPRET_CAST, ty, |op| {
-        window.describe(cx, op.operands(&[source]))
-    })
+    let window = Window {
+        offsets: [Mixed::Static(0)][..].into(),
+        sizes: sizes.into(),
+        strides,
+    };
+    windowed!(memref::ReinterpretCastOp, window, e, source).value(ty)
 }

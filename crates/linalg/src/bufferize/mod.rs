@@ -12,17 +12,19 @@
 //!    the decisions; `ops`, `regions` and `border` apply them.
 //!
 //! Functions are taken callees first, so a call knows which arguments are overwritten and which
-//! come back as results.
+//! come back as results. `signature` gives them their types, and `constants` makes the globals.
 
 mod border;
 mod branches;
 mod buffers;
 mod chains;
+mod constants;
 mod functions;
 mod liveness;
 mod memrefs;
 mod ops;
 mod regions;
+mod signature;
 
 use inreg_base::Diagnostic;
 use inreg_ir::{Body, Op};
@@ -30,6 +32,7 @@ use inreg_rewrite::error_at;
 
 pub use self::functions::bufferize;
 pub(crate) use self::liveness::reads_elements;
+pub use self::signature::BoundaryLayout;
 
 #[cold]
 pub(crate) fn cannot_bufferize(body: &Body<'_>, op: Op, why: impl std::fmt::Display) -> Diagnostic {

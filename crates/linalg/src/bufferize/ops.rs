@@ -1,23 +1,20 @@
 //! Rewriting the ops that read, update or view tensors.
 
-use inreg_dialects::linalg::{self, Structured};
+use inreg_dialects::linalg::{self, Structured, is_permutation};
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::tensor::{self, is_tensor, shape_of};
-use inreg_dialects::{arith, func, memref, ub, vector};
-use inreg_ir::{Body, DYNAMIC, Op, OpKind, Type, Value};
+use inreg_dialects::{arith, bufferization, func, memref, ub, vector};
+use inreg_ir::{Body, Builder, DYNAMIC, Op, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
-use super::buffers::{Buffer, Bufferizer, Contents};
+use super::buffers::{Access, Buffer, Bufferizer, Contents, Old, Sharing};
 use super::cannot_bufferize;
-use super::liveness::{is_permutation, reads_elements};
+use super::liveness::reads_elements;
 use super::memrefs::{self, plain_type};
 use crate::Result;
 use crate::decompose::splat_constant;
 use crate::emit::{Sizes, Window};
-
-/// The attribute in which a `memref.get_global` keeps its constant, until the globals are made.
-pub(super) const PENDING_CONSTANT: &str = "value";
 
 /// Whether an op gives a tensor as a result, or to one of its regions.
 fn defines_tensors(body: &Body<'_>, op: Op) -> bool {
@@ -57,16 +54,10 @@ impl Bufferizer<'_, '_> {
                 .any(|&used| self.find(used).is_some())
         };
         match kind {
-            _ if self
-                .body
-                .decl(op)
-                .is_some_and(|decl| decl.dialect() == "bufferization") =>
-            {
-                self.border(op)?
-            }
+            _ if bufferization::declares(kind) => self.border(op)?,
             vector::MASK if is_masking_tensors() => self.mask(op)?,
             _ if !has_tensors => self.regions(op, &[])?,
-            func::CALL | func::CALL_INDIRECT => self.call(op),
+            func::CALL | func::CALL_INDIRECT => self.call(op)?,
             vector::TRANSFER_READ
             | vector::GATHER
             | vector::TRANSFER_WRITE
@@ -78,64 +69,70 @@ impl Bufferizer<'_, '_> {
             }
             _ if !self.body.regions(op).is_empty() => self.control(op)?,
             _ => {
-                self.tensor_op(op, &operands)?;
+                self.tensor_op(op)?;
                 self.replaced.push(op);
             }
         }
         Ok(())
     }
 
-    fn tensor_op(&mut self, op: Op, operands: &[Value]) -> Result {
+    fn tensor_op(&mut self, op: Op) -> Result {
         let Some(&result) = self.body.results(op).first() else {
             return Err(self.unknown(op));
         };
         let cx = self.body.cx();
         let ty = self.body.ty(result);
         let buffer = match self.body.kind(op) {
-            tensor::DIM => return self.query(op, memref::DIM),
-            tensor::RANK => return self.query(op, memref::RANK),
-            tensor::EXTRACT => return self.query(op, memref::LOAD),
-            tensor::EMPTY => self.blank(ty, operands),
+            tensor::DIM | tensor::RANK | tensor::EXTRACT => {
+                let answer = self.query(op);
+                self.replacements.push((result, answer));
+                return Ok(());
+            }
+            tensor::EMPTY => {
+                let sizes = Values::from_slice(tensor::EmptyOp::new(self.body, op).dynamic_sizes());
+                self.blank(ty, &sizes)
+            }
             ub::POISON if cx.ty(ty).element_count().is_some() => self.blank(ty, &[]),
             arith::CONSTANT => {
-                let value = self.body.constant_of(result).expect("it is a constant");
-                let mut e = self.emitter();
-                let contents =
-                    splat_constant(&mut e, result).map_or(Contents::Any, Contents::Uniform);
-                let global = e.value(
-                    memref::GET_GLOBAL,
-                    &[],
-                    plain_type(cx, ty),
-                    &[(PENDING_CONSTANT, value)],
-                );
+                let value = arith::ConstantOp::new(self.body, op).value();
+                let e = &mut Builder::before(self.body, op);
+                let contents = splat_constant(e, result).map_or(Contents::Any, Contents::Uniform);
+                let global = self.constants.add(e, value, plain_type(cx, ty));
                 Buffer {
                     contents,
-                    ..self.borrowed(global, false)
+                    ..self.borrowed(global, Access::ReadOnly)
                 }
             }
             tensor::CAST => {
-                let source = self.buffer(operands[0]);
+                let source = self.buffer(tensor::CastOp::new(self.body, op).source());
                 Buffer {
                     memref: memrefs::with_shape(&mut self.emitter(), source.memref, ty),
                     ..source
                 }
             }
             tensor::INSERT => {
-                let target = self.writable(self.buffer(operands[1]), true, false);
-                self.emitter()
-                    .store(operands[0], target.memref, &operands[2..]);
+                let insert = tensor::InsertOp::new(self.body, op);
+                let scalar = insert.scalar();
+                let indices = Values::from_slice(insert.indices());
+                let target =
+                    self.writable(self.buffer(insert.tensor()), Old::Read, Sharing::Exclusive);
+                self.emitter().store(scalar, target.memref, &indices);
                 Buffer {
                     contents: Contents::Any,
                     ..target
                 }
             }
-            tensor::EXTRACT_SLICE => self.slice(op, self.buffer(operands[0]), result),
+            tensor::EXTRACT_SLICE => self.slice(
+                op,
+                self.buffer(tensor::ExtractSliceOp::new(self.body, op).source()),
+                result,
+            ),
             tensor::INSERT_SLICE => {
-                self.insert_slice(op, self.buffer(operands[0]), self.buffer(operands[1]))
+                let insert = tensor::InsertSliceOp::new(self.body, op);
+                self.insert_slice(op, self.buffer(insert.source()), self.buffer(insert.dest()))
             }
-            tensor::COLLAPSE_SHAPE | tensor::EXPAND_SHAPE | tensor::RESHAPE => {
-                self.reshape(op, operands, plain_type(cx, ty))
-            }
+            tensor::COLLAPSE_SHAPE | tensor::EXPAND_SHAPE => self.regroup(op, plain_type(cx, ty)),
+            tensor::RESHAPE => self.reshape(op, plain_type(cx, ty)),
             _ => return Err(self.unknown(op)),
         };
         self.bind(result, buffer);
@@ -152,22 +149,26 @@ impl Bufferizer<'_, '_> {
         self.allocated(memref, Contents::Blank)
     }
 
-    /// An op that asks the same of a memref as `op` does of a tensor.
-    fn query(&mut self, op: Op, kind: OpKind) -> Result {
-        let mut operands = Values::from_slice(self.body.operands(op));
-        let old = self.body.result(op);
-        let tensor_type = self.body.ty(operands[0]);
-        let result_type = self.body.ty(old);
-        operands[0] = self.buffer(operands[0]).memref;
-        if self.body.cx().ty(self.body.ty(operands[0])).shape() == Some(&[]) && kind == memref::DIM
-        {
-            // Only an unranked memref may be asked for a dimension that it lacks.
-            let unranked = plain_type(self.body.cx(), tensor_type);
-            operands[0] = memrefs::cast(&mut self.emitter(), operands[0], unranked);
+    /// Asks the same of a memref as `op` does of a tensor.
+    fn query(&mut self, op: Op) -> Value {
+        if let Some(extract) = tensor::ExtractOp::of(self.body, op) {
+            let indices = Values::from_slice(extract.indices());
+            let source = self.buffer(extract.tensor());
+            return self.emitter().load(source.memref, &indices);
         }
-        let new = self.emitter().value(kind, &operands, result_type, &[]);
-        self.replacements.push((old, new));
-        Ok(())
+        let Some(dim) = tensor::DimOp::of(self.body, op) else {
+            let source = self.buffer(tensor::RankOp::new(self.body, op).tensor());
+            return memref::RankOp::build(&mut self.emitter(), source.memref).value(Type::INDEX);
+        };
+        let index = dim.index();
+        let tensor_type = self.body.ty(dim.source());
+        let mut source = self.buffer(dim.source()).memref;
+        let e = &mut self.emitter();
+        // Only an unranked memref may be asked for a dimension that it lacks.
+        if e.cx().ty(e.ty(source)).shape() == Some(&[]) {
+            source = memrefs::cast(e, source, plain_type(e.cx(), tensor_type));
+        }
+        memref::DimOp::build(e, source, index).value(Type::INDEX)
     }
 
     /// The elements of `whole` that `op` extracts as `part`, or replaces with it.
@@ -195,11 +196,15 @@ impl Bufferizer<'_, '_> {
                 ..dest
             };
         }
-        let target = self.writable(dest, true, false);
+        let target = self.writable(dest, Old::Read, Sharing::Exclusive);
         if source.root == target.root && source.contents == Contents::Any {
             source = self.duplicate(source);
         }
-        let place = self.slice(op, target, self.body.operands(op)[0]);
+        let place = self.slice(
+            op,
+            target,
+            tensor::InsertSliceOp::new(self.body, op).source(),
+        );
         self.copy(source, place.memref);
         Buffer {
             contents: Contents::Any,
@@ -207,42 +212,52 @@ impl Bufferizer<'_, '_> {
         }
     }
 
-    fn reshape(&mut self, op: Op, operands: &[Value], ty: Type) -> Buffer {
-        let source = self.dense(self.buffer(operands[0]));
-        let cx = self.body.cx();
-        let memref = if self.body.kind(op) == tensor::RESHAPE {
-            let listed = self.dense(self.buffer(operands[1])).memref;
-            let mut e = self.emitter();
-            match cx.ty(ty).shape() {
-                Some(shape) => {
-                    let size = |(&size, dim): (&i64, i64)| match size {
-                        DYNAMIC => {
-                            let dim = e.index(dim);
-                            let size = e.load(listed, &[dim]);
-                            Mixed::Dynamic(e.resize(size, Type::INDEX))
-                        }
-                        _ => Mixed::Static(size),
-                    };
-                    let sizes: Sizes = shape.iter().zip(0..).map(size).collect();
-                    memrefs::reshape(&mut e, source.memref, ty, &sizes)
-                }
-                None => e.value(memref::RESHAPE, &[source.memref, listed], ty, &[]),
-            }
-        } else {
-            let kind = if self.body.kind(op) == tensor::EXPAND_SHAPE {
-                memref::EXPAND_SHAPE
-            } else {
-                memref::COLLAPSE_SHAPE
-            };
-            let attrs = ["reassociation", "static_output_shape"]
-                .map(|name| Some((name, self.body.attr(op, name)?)));
-            let attrs: Vec<_> = attrs.into_iter().flatten().collect();
-            self.emitter().value(
-                kind,
-                &[&[source.memref], &operands[1..]].concat(),
-                ty,
-                &attrs,
+    /// `tensor.collapse_shape` or `tensor.expand_shape`
+    fn regroup(&mut self, op: Op, ty: Type) -> Buffer {
+        let view = tensor::RegroupingLike::new(self.body, op);
+        let groups = view.reassociation();
+        let source = self.dense(self.buffer(view.src()));
+        let expand = tensor::ExpandShapeOp::of(self.body, op);
+        let shape = expand.map(|it| {
+            (
+                it.static_output_shape(),
+                Values::from_slice(it.output_shape()),
             )
+        });
+        let e = &mut self.emitter();
+        let memref = match shape {
+            Some((numbers, values)) => {
+                memref::ExpandShapeOp::build(e, source.memref, groups, &numbers)
+                    .output_shape(&values)
+                    .value(ty)
+            }
+            None => memref::CollapseShapeOp::build(e, source.memref, groups).value(ty),
+        };
+        Buffer {
+            memref,
+            view: self.distinct_view(),
+            ..source
+        }
+    }
+
+    fn reshape(&mut self, op: Op, ty: Type) -> Buffer {
+        let view = tensor::ReshapeOp::new(self.body, op);
+        let [source, listed] = [view.source(), view.shape()].map(|it| self.dense(self.buffer(it)));
+        let e = &mut self.emitter();
+        let memref = match e.cx().ty(ty).shape() {
+            Some(shape) => {
+                let size = |(&size, dim): (&i64, i64)| match size {
+                    DYNAMIC => {
+                        let dim = e.index(dim);
+                        let size = e.load(listed.memref, &[dim]);
+                        Mixed::Dynamic(e.resize(size, Type::INDEX))
+                    }
+                    _ => Mixed::Static(size),
+                };
+                let sizes: Sizes = shape.iter().zip(0..).map(size).collect();
+                memrefs::reshape(e, source.memref, ty, &sizes)
+            }
+            None => memref::ReshapeOp::build(e, source.memref, listed.memref).value(ty),
         };
         Buffer {
             memref,
@@ -272,8 +287,8 @@ impl Bufferizer<'_, '_> {
         let first_output = tensors.len() - results.len();
         for output in first_output..tensors.len() {
             let (index, old, reads) = tensors[output];
-            // An input may be the output too if each element is read only by the turn that writes
-            // it.
+            // An input may be the output too if each element is read only by the iteration that
+            // writes it.
             let is_in_step = |other: usize, buffer: Buffer| {
                 let is_alike = |view: &Structured<'_>| {
                     view.maps[other] == view.maps[index] && is_permutation(cx, view.maps[index])
@@ -288,7 +303,9 @@ impl Bufferizer<'_, '_> {
                 };
                 buffer.root == old.root && is_disturbed
             };
-            tensors[output].1 = self.writable(old, reads, tensors.iter().enumerate().any(clashes));
+            let others = tensors.iter().enumerate().filter(|&it| clashes(it)).count();
+            let elements = if reads { Old::Read } else { Old::Overwritten };
+            tensors[output].1 = self.writable(old, elements, Sharing::among(1 + others));
         }
         // Their offsets count the tensor's elements, and may pass the end of a row.
         if let (vector::GATHER | vector::SCATTER, [(_, base, _)]) =

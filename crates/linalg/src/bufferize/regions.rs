@@ -6,13 +6,13 @@
 
 use inreg_base::recurse;
 use inreg_dialects::tensor::is_tensor;
-use inreg_dialects::{func, scf};
+use inreg_dialects::{func, scf, tensor};
 use inreg_ir::decl::RoleKind;
 use inreg_ir::{Block, Builder, Op, Point, Traits, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
-use super::buffers::{Buffer, Bufferizer, Contents, Root};
+use super::buffers::{Access, Buffer, Bufferizer, Contents, Old, Root, Sharing};
 use super::liveness::runs_once;
 use super::memrefs::{self, plain_type};
 use crate::Result;
@@ -32,7 +32,8 @@ impl Bufferizer<'_, '_> {
             Some(&(RoleKind::Loop { carried, .. } | RoleKind::While { carried })) => Some(carried),
             Some(RoleKind::Choice { .. }) => None,
             _ if self.body.kind(op) == scf::FORALL => {
-                self.body.decl(op).map(|decl| decl.operand_index("outputs"))
+                // Its outputs are its last operands.
+                self.body.decl(op).map(|decl| decl.operands.len() - 1)
             }
             _ => return Err(self.unknown(op)),
         };
@@ -63,12 +64,12 @@ impl Bufferizer<'_, '_> {
     }
 
     /// What to pass for a value whose receiver will own it.
-    fn hand_on(&mut self, value: Value, is_shared: bool) -> Value {
+    fn hand_on(&mut self, value: Value, sharing: Sharing) -> Value {
         let Some(buffer) = self.find(value) else {
             return value;
         };
-        let memref = self.surrender(buffer, is_shared);
-        let ty = plain_type(self.body.cx(), self.body.ty(value));
+        let memref = self.surrender(buffer, sharing);
+        let ty = self.dense_type(value);
         memrefs::cast(&mut self.emitter(), memref, ty)
     }
 
@@ -90,14 +91,16 @@ impl Bufferizer<'_, '_> {
                     .is_some_and(|&result| self.chains.destination(result).is_some())
                 {
                     let old = self.buffer(init);
-                    Some(self.writable(
-                        old,
-                        true,
-                        homes.iter().flatten().any(|home| home.root == old.root),
-                    ))
+                    let others = homes
+                        .iter()
+                        .flatten()
+                        .filter(|home| home.root == old.root)
+                        .count();
+                    Some(self.writable(old, Old::Read, Sharing::among(1 + others)))
                 } else {
-                    let is_shared = inits.iter().filter(|&&other| shares(self, other)).count() > 1;
-                    self.body.operands_mut(op)[first + index] = self.hand_on(init, is_shared);
+                    let sharers = inits.iter().filter(|&&other| shares(self, other)).count();
+                    self.body.operands_mut(op)[first + index] =
+                        self.hand_on(init, Sharing::among(sharers));
                     None
                 },
             );
@@ -107,7 +110,7 @@ impl Bufferizer<'_, '_> {
         let counters = args.len() - inits.len();
         for (&arg, home) in args[counters..].iter().zip(&homes) {
             match *home {
-                // Each turn may write only what it is going to insert.
+                // Each iteration may write only what it is going to insert.
                 Some(home) if self.body.kind(op) == scf::FORALL => {
                     let is_inserted = self
                         .liveness
@@ -115,7 +118,12 @@ impl Bufferizer<'_, '_> {
                         .reads
                         .iter()
                         .any(|read| read.at > self.terminator_start(block));
-                    let shared = self.borrowed(home.memref, is_inserted);
+                    let access = if is_inserted {
+                        Access::Writable
+                    } else {
+                        Access::ReadOnly
+                    };
+                    let shared = self.borrowed(home.memref, access);
                     self.bind(
                         arg,
                         Buffer {
@@ -200,7 +208,7 @@ impl Bufferizer<'_, '_> {
         let Some((&last, others)) = ops.split_last() else {
             return Ok(());
         };
-        let outer = std::mem::take(&mut self.debts);
+        let outer = std::mem::take(&mut self.to_free);
         self.op = ops[0];
         for arg in Values::from_slice(self.body.args(block)) {
             self.receive(arg, block);
@@ -221,14 +229,14 @@ impl Bufferizer<'_, '_> {
         } else {
             Point::End(block)
         });
-        self.debts = outer;
+        self.to_free = outer;
         Ok(())
     }
 
     /// Frees the current block's roots whose last use is in one of `ops`.
     fn free_after_last_use(&mut self, ops: &[Op]) {
         let ends: Vec<_> = ops.iter().map(|&op| self.liveness.exit(op)).collect();
-        for &root in self.debts.iter().rev() {
+        for &root in self.to_free.iter().rev() {
             if let Some(&user) = ops.get(ends.partition_point(|&end| end < self.roots[root].last))
                 && let Some((memref, _)) = self.roots[root].owned.take()
             {
@@ -244,11 +252,12 @@ impl Bufferizer<'_, '_> {
                 );
             }
         }
-        self.debts.retain(|&root| self.roots[root].owned.is_some());
+        self.to_free
+            .retain(|&root| self.roots[root].owned.is_some());
     }
 
     fn free_all(&mut self, point: Point) {
-        for root in std::mem::take(&mut self.debts) {
+        for root in std::mem::take(&mut self.to_free) {
             if let Some((memref, _)) = self.roots[root].owned.take() {
                 memrefs::free(&mut self.emitter().at(point), memref);
             }
@@ -274,10 +283,10 @@ impl Bufferizer<'_, '_> {
         {
             self.body.operands_mut(last)[index] = if is_return && self.returned[index].is_some() {
                 let memref = self.buffer(value).memref;
-                let ty = plain_type(self.body.cx(), self.body.ty(value));
+                let ty = self.dense_type(value);
                 memrefs::cast(&mut self.emitter(), memref, ty)
             } else {
-                self.hand_on(value, false)
+                self.hand_on(value, Sharing::Exclusive)
             };
         }
         // What could not be updated in place goes home only now, when the old elements have been
@@ -307,19 +316,23 @@ impl Bufferizer<'_, '_> {
         }
         let block = self.current_block();
         let edges = self.body.edges(last).to_vec();
-        let debts: Vec<(Root, _)> = self
-            .debts
+        let to_free: Vec<(Root, _)> = self
+            .to_free
             .iter()
             .map(|&root| (root, self.roots[root].owned))
             .collect();
         for (index, &edge) in edges.iter().enumerate() {
             let values = Values::from_slice(self.body.edge_args(edge));
             let mark = self.body.previous_op(last);
-            debts
+            to_free
                 .iter()
                 .for_each(|&(root, owned)| self.roots[root].owned = owned);
-            self.debts = debts.iter().map(|&(root, _)| root).collect();
-            let passed = Values::from_iter(values.iter().map(|&value| self.hand_on(value, false)));
+            self.to_free = to_free.iter().map(|&(root, _)| root).collect();
+            let passed = Values::from_iter(
+                values
+                    .iter()
+                    .map(|&value| self.hand_on(value, Sharing::Exclusive)),
+            );
             self.free_all(Point::Before(last));
             self.body.edge_args_mut(edge).copy_from_slice(&passed);
             if edges.len() > 1 && self.body.previous_op(last) != mark {
@@ -350,16 +363,19 @@ impl Bufferizer<'_, '_> {
     /// The terminator of `scf.forall`. All its sources are read before any of them is inserted.
     fn insert_in_parallel(&mut self, last: Op) -> Result {
         let inserts: Vec<Op> = self.body.walk(last).skip(1).collect();
-        if let Some(&other) = inserts.iter().find(|&&op| self.body.decl(op).is_none()) {
+        if let Some(&other) = inserts
+            .iter()
+            .find(|&&op| self.body.kind(op) != tensor::PARALLEL_INSERT_SLICE)
+        {
             return Err(self.unknown(other));
         }
         let targets: Vec<Buffer> = inserts
             .iter()
-            .map(|&op| self.buffer(self.body.operands(op)[1]))
+            .map(|&op| self.buffer(tensor::ParallelInsertSliceOp::new(self.body, op).dest()))
             .collect();
         let mut copies = Vec::new();
         for (&op, &target) in inserts.iter().zip(&targets) {
-            let source = self.buffer(self.body.operands(op)[0]);
+            let source = self.buffer(tensor::ParallelInsertSliceOp::new(self.body, op).source());
             let is_exposed = source.contents == Contents::Any
                 && targets.iter().any(|target| target.root == source.root);
             let is_alone = targets
@@ -380,7 +396,11 @@ impl Bufferizer<'_, '_> {
             }
         }
         for (op, source, target) in copies {
-            let place = self.slice(op, target, self.body.operands(op)[0]);
+            let place = self.slice(
+                op,
+                target,
+                tensor::ParallelInsertSliceOp::new(self.body, op).source(),
+            );
             self.copy(source, place.memref);
         }
         self.replaced.extend(inserts);

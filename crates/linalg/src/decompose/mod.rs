@@ -6,71 +6,131 @@
 //! ```
 
 mod relayout;
+mod softmax;
 mod winograd;
 
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::{arith, builtin, linalg, tensor};
-use inreg_ir::{AttrKind, Body, Builder, Context, Op, Signedness, Traits, Type, TypeKind, Value};
+use inreg_ir::{
+    Attr, AttrKind, Body, Builder, Context, Op, Signedness, Traits, Type, TypeKind, Users, Value,
+};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Compare, Rewrite, UseCounts, Values, rewrite};
+use inreg_rewrite::{Compare, Rewrite, Values, rewrite};
 
 use crate::Result;
 use crate::bufferize::{cannot_bufferize, reads_elements};
-use crate::emit::{self, Sizes, empty, extract, insert, insert_at, size, tabulate};
+use crate::emit::{self, Sizes, empty, extract, filled, insert, insert_at, mixed, size, tabulate};
 
-pub(crate) fn decompose(body: &mut Body<'_>, function: Op) -> Result {
-    let changed = rewrite(body, function, |e, op| {
-        let Some(ty) = e
-            .body
-            .types(e.body.results(op))
-            .next()
-            .filter(|&ty| tensor::is_tensor(e.cx(), ty))
-        else {
+/// A constant with more equal elements than this is filled in when the program runs, so that the
+/// object file does not list them.
+const LARGEST_SPLAT: u64 = 4096;
+
+pub(crate) fn decompose(body: &mut Body<'_>, function: Op, users: &mut Users) -> Result {
+    rewrite(body, function, |e, op| {
+        let Some(ty) = tensor_result(e.body, op) else {
             return Ok(Rewrite::Keep);
         };
-        let kind = e.body.kind(op);
-        let operands = Values::from_slice(e.body.operands(op));
-        Ok(Rewrite::from(match kind {
-            arith::SELECT if e.ty(operands[0]) == Type::I1 => {
-                e.if_else(operands[0], &[ty], |_| [operands[1]], |_| [operands[2]])[0]
-            }
-            tensor::SPLAT => {
-                let blank = e.value(tensor::EMPTY, &operands[1..], ty, &[]);
-                filled(e, operands[0], blank)
-            }
-            tensor::GENERATE => {
-                let blank = e.value(tensor::EMPTY, &operands, ty, &[]);
-                let block = e.body.entry_of(op, 0).expect("it has a block");
-                tabulate(e, blank, |e, subscripts| e.inline(block, subscripts)[0])
-            }
-            tensor::FROM_ELEMENTS => from_elements(e, &operands, ty),
+        Ok(Rewrite::from(match e.body.kind(op) {
+            arith::SELECT if is_choice(e.body, op) => choice(e, op, ty),
+            tensor::SPLAT => splat(e, op, ty),
+            tensor::GENERATE => generate(e, op, ty),
+            tensor::FROM_ELEMENTS => from_elements(e, op, ty),
             tensor::PAD => pad(e, op, ty),
             tensor::CONCAT => concat(e, op, ty),
             tensor::GATHER => relayout::gather(e, op),
             tensor::SCATTER => relayout::scatter(e, op),
             linalg::PACK => relayout::pack(e, op),
             linalg::UNPACK => relayout::unpack(e, op),
-            _ if kind == tensor::BITCAST || e.body.has(op, Traits::ELEMENTWISE) => {
-                return elementwise(e, op).map(Rewrite::from);
-            }
+            _ if is_elementwise(e.body, op) => return elementwise(e, op).map(Rewrite::from),
             _ => match linalg::Winograd::of(e.body, op) {
                 Some(view) => winograd::transform(e, op, &view)?,
                 None => return Ok(Rewrite::Keep),
             },
         }))
-    });
-    changed.map(|_| sink_fills(body, function))
+    })?;
+    // Elementwise ops have taken the scalars that they can by now.
+    rewrite(body, function, |e, op| {
+        Ok(Rewrite::from(fill_large_splat(e, op)))
+    })?;
+    sink_fills(body, function, users);
+    Ok(())
+}
+
+/// The results of structured ops that do what `op` does, if fusion can gain from those.
+pub(crate) fn to_structured(e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
+    let ty = tensor_result(e.body, op)?;
+    let result = match e.body.kind(op) {
+        arith::SELECT if is_choice(e.body, op) => return None,
+        tensor::SPLAT => splat(e, op, ty),
+        linalg::SOFTMAX => softmax::softmax(e, op)?,
+        _ if is_elementwise(e.body, op) => return elementwise(e, op).ok(),
+        _ => return None,
+    };
+    Some(Values::from_slice(&[result]))
+}
+
+/// The type of an op's first result, if that is a tensor.
+fn tensor_result(body: &Body<'_>, op: Op) -> Option<Type> {
+    body.types(body.results(op))
+        .next()
+        .filter(|&ty| tensor::is_tensor(body.cx(), ty))
+}
+
+fn is_elementwise(body: &Body<'_>, op: Op) -> bool {
+    body.kind(op) == tensor::BITCAST || body.has(op, Traits::ELEMENTWISE)
+}
+
+/// Whether an `arith.select` picks a whole tensor.
+fn is_choice(body: &Body<'_>, select: Op) -> bool {
+    body.ty(arith::SelectOp::new(body, select).condition()) == Type::I1
+}
+
+fn choice(e: &mut Builder<'_, '_>, op: Op, ty: Type) -> Value {
+    let select = arith::SelectOp::new(e.body, op);
+    let [condition, then, otherwise] = [
+        select.condition(),
+        select.true_value(),
+        select.false_value(),
+    ];
+    e.if_else(condition, &[ty], |_| [then], |_| [otherwise])[0]
+}
+
+fn splat(e: &mut Builder<'_, '_>, op: Op, ty: Type) -> Value {
+    let splat = tensor::SplatOp::new(e.body, op);
+    let scalar = splat.input();
+    let sizes = Values::from_slice(splat.dynamic_sizes());
+    let blank = tensor::EmptyOp::build(e).dynamic_sizes(&sizes).value(ty);
+    filled(e, scalar, blank)
+}
+
+fn generate(e: &mut Builder<'_, '_>, op: Op, ty: Type) -> Value {
+    let sizes = Values::from_slice(tensor::GenerateOp::new(e.body, op).dynamic_sizes());
+    let blank = tensor::EmptyOp::build(e).dynamic_sizes(&sizes).value(ty);
+    let block = e.body.entry_of(op, 0).expect("it has a block");
+    tabulate(e, blank, |e, subscripts| e.inline(block, subscripts)[0])
+}
+
+fn fill_large_splat(e: &mut Builder<'_, '_>, op: Op) -> Option<Value> {
+    let ty = tensor_result(e.body, op).filter(|_| e.body.kind(op) == arith::CONSTANT)?;
+    e.cx()
+        .ty(ty)
+        .element_count()
+        .filter(|&count| count as u64 > LARGEST_SPLAT)?;
+    let scalar = splat_constant(e, e.body.result(op))?;
+    let blank = tensor::EmptyOp::build(e).value(ty);
+    Some(filled(e, scalar, blank))
 }
 
 /// Gives each op that accumulates into a filled tensor a fill of its own, just before it. That
 /// costs no more than the copy which it would need, and a kernel can fold it in.
-fn sink_fills(body: &mut Body<'_>, function: Op) {
+fn sink_fills(body: &mut Body<'_>, function: Op, users: &mut Users) {
     let ops: Vec<Op> = body
         .walk(function)
         .filter(|&op| linalg::is_structured(body.kind(op)) && !body.results(op).is_empty())
         .collect();
     for &op in &ops {
-        for index in body.operand_group(op, "inputs").len()..body.operands(op).len() {
+        let inputs = linalg::Structured::of(body, op).map_or(0, |view| view.inputs.len());
+        for index in inputs..body.operands(op).len() {
             let fill = body
                 .defining_op(body.operands(op)[index])
                 .filter(|&fill| body.kind(fill) == linalg::FILL);
@@ -89,9 +149,9 @@ fn sink_fills(body: &mut Body<'_>, function: Op) {
             }
         }
     }
-    let uses = UseCounts::of(body, function);
+    users.compute(body, function);
     for op in ops {
-        if body.kind(op) == linalg::FILL && uses.count(body.result(op)) == 0 {
+        if body.kind(op) == linalg::FILL && users.count(body.result(op)) == 0 {
             body.remove(op);
         }
     }
@@ -99,8 +159,16 @@ fn sink_fills(body: &mut Body<'_>, function: Op) {
 
 /// The one number that a constant tensor holds everywhere, as a new constant.
 pub(crate) fn splat_constant(e: &mut Builder<'_, '_>, value: Value) -> Option<Value> {
-    let cx = e.cx();
-    let AttrKind::Dense { ty, data } = cx.attr(e.body.constant_of(value)?) else {
+    splat_element(e.body, value).map(|number| e.constant(number))
+}
+
+/// The same, as an attribute.
+pub(crate) fn splat_element(body: &Body<'_>, value: Value) -> Option<Attr> {
+    let cx = body.cx();
+    let constant = body
+        .constant_of(value)
+        .filter(|_| tensor::is_tensor(cx, body.ty(value)))?;
+    let AttrKind::Dense { ty, data } = cx.attr(constant) else {
         return None;
     };
     let element = cx.element_or_self(ty);
@@ -119,12 +187,7 @@ pub(crate) fn splat_constant(e: &mut Builder<'_, '_>, value: Value) -> Option<Va
         } => cx.int_attr_from_words(element, &[bits as u64, (bits >> 64) as u64]),
         _ => return None,
     };
-    Some(e.constant(number))
-}
-
-fn filled(e: &mut Builder<'_, '_>, value: Value, output: Value) -> Value {
-    let fill = emit::fill(e, value, output);
-    e.body.result(fill)
+    Some(number)
 }
 
 fn elementwise(e: &mut Builder<'_, '_>, op: Op) -> Result<Values> {
@@ -200,9 +263,10 @@ fn bitcast(e: &mut Builder<'_, '_>, value: Value, ty: Type) -> Value {
     e.cast(builtin::UNREALIZED_CONVERSION_CAST, bits, ty)
 }
 
-fn from_elements(e: &mut Builder<'_, '_>, elements: &[Value], ty: Type) -> Value {
+fn from_elements(e: &mut Builder<'_, '_>, op: Op, ty: Type) -> Value {
+    let elements = Values::from_slice(tensor::FromElementsOp::new(e.body, op).elements());
     let shape = e.cx().ty(ty).shape().unwrap_or_default();
-    let mut result = e.value(tensor::EMPTY, &[], ty, &[]);
+    let mut result = tensor::EmptyOp::build(e).value(ty);
     for (&element, position) in elements.iter().zip(0..) {
         let subscript =
             |dim| e.index(position / shape[dim + 1..].iter().product::<i64>() % shape[dim]);
@@ -213,10 +277,11 @@ fn from_elements(e: &mut Builder<'_, '_>, elements: &[Value], ty: Type) -> Value
 }
 
 fn pad(e: &mut Builder<'_, '_>, op: Op, ty: Type) -> Value {
-    let source = e.body.operand(op, "source");
+    let view = tensor::PadOp::new(e.body, op);
+    let source = view.source();
     let block = e.body.entry_of(op, 0).expect("it has a block");
-    let low = Mixed::list(e.body, op, "low", "static_low");
-    let high = Mixed::list(e.body, op, "high", "static_high");
+    let low = mixed(&view.static_low(), view.low());
+    let high = mixed(&view.static_high(), view.high());
     let inner = emit::sizes(e, source);
     let blank = empty(e, ty, |e, dim| {
         let before = e.add(low[dim], inner[dim]);
@@ -269,7 +334,7 @@ fn all_below(e: &mut Builder<'_, '_>, subscripts: &[Value], sizes: &[Mixed]) -> 
 
 fn concat(e: &mut Builder<'_, '_>, op: Op, ty: Type) -> Value {
     let inputs = Values::from_slice(e.body.operands(op));
-    let joined = e.body.int_attr(op, "dim").unwrap_or(0) as usize;
+    let joined = tensor::ConcatOp::new(e.body, op).dim() as usize;
     let mut starts = vec![Mixed::Static(0)];
     for (index, &input) in inputs.iter().enumerate() {
         let length = size(e, input, joined);

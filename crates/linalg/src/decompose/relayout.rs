@@ -1,8 +1,7 @@
 //! The ops that move each element to a place that they compute: `pack`, `unpack`, `gather` and
 //! `scatter`.
 
-use inreg_dialects::linalg::Tiling;
-use inreg_dialects::mixed::numbers;
+use inreg_dialects::linalg::{PackOp, Tiling, UnpackOp};
 use inreg_dialects::{arith, tensor};
 use inreg_ir::{Builder, Op, Type, Value};
 use inreg_rewrite::Values;
@@ -12,11 +11,12 @@ use super::all_below;
 use crate::emit::{empty, extract, insert, loop_nest, size, sizes, tabulate};
 
 pub(super) fn pack(e: &mut Builder<'_, '_>, op: Op) -> Value {
-    let source = e.body.operand(op, "source");
+    let view = PackOp::new(e.body, op);
+    let [source, dest] = [view.source(), view.dest()];
+    let padding = view.padding_value();
     let tiling = Tiling::of(e.body, op);
-    let padding = e.body.operand_group(op, "padding_value").first().copied();
     let bounds = sizes(e, source);
-    tabulate(e, e.body.operand(op, "dest"), |e, packed| {
+    tabulate(e, dest, |e, packed| {
         let (tile, within) = packed.split_at(tiling.outer.len());
         let mut plain = Values::from_slice(tile);
         tiling
@@ -42,9 +42,10 @@ pub(super) fn pack(e: &mut Builder<'_, '_>, op: Op) -> Value {
 }
 
 pub(super) fn unpack(e: &mut Builder<'_, '_>, op: Op) -> Value {
-    let source = e.body.operand(op, "source");
+    let view = UnpackOp::new(e.body, op);
+    let [source, dest] = [view.source(), view.dest()];
     let tiling = Tiling::of(e.body, op);
-    tabulate(e, e.body.operand(op, "dest"), |e, plain| {
+    tabulate(e, dest, |e, plain| {
         let mut tile = Values::from_slice(plain);
         let mut within = Values::new();
         for &(dim, size) in &tiling.inner {
@@ -74,13 +75,15 @@ struct Pieces {
 }
 
 impl Pieces {
-    fn of(e: &Builder<'_, '_>, op: Op, attr: &str, whole: Value, pieces: Value) -> Self {
-        let indices = e.body.operand(op, "indices");
+    fn of(
+        e: &Builder<'_, '_>,
+        indices: Value,
+        picked: &[i64],
+        whole: Value,
+        pieces: Value,
+    ) -> Self {
         let rank_of = |value| tensor::shape_of(e.body, value).len();
-        let picked: Vec<usize> = numbers(e.body, op, attr)
-            .into_iter()
-            .map(|dim| dim as usize)
-            .collect();
+        let picked: Vec<usize> = picked.iter().map(|&dim| dim as usize).collect();
         let batch = rank_of(indices) - 1;
         let rank = rank_of(whole);
         let dims = (0..rank)
@@ -117,9 +120,10 @@ impl Pieces {
 }
 
 pub(super) fn gather(e: &mut Builder<'_, '_>, op: Op) -> Value {
-    let source = e.body.operand(op, "source");
-    let result = e.body.result(op);
-    let pieces = Pieces::of(e, op, "gather_dims", source, result);
+    let view = tensor::GatherOp::new(e.body, op);
+    let source = view.source();
+    let result = view.result();
+    let pieces = Pieces::of(e, view.indices(), &view.gather_dims(), source, result);
     let blank = empty(e, e.ty(result), |e, dim| {
         match dim.checked_sub(pieces.batch) {
             Some(within) => size(e, source, pieces.dims[within]),
@@ -133,8 +137,9 @@ pub(super) fn gather(e: &mut Builder<'_, '_>, op: Op) -> Value {
 }
 
 pub(super) fn scatter(e: &mut Builder<'_, '_>, op: Op) -> Value {
-    let [source, dest] = ["source", "dest"].map(|name| e.body.operand(op, name));
-    let pieces = Pieces::of(e, op, "scatter_dims", dest, source);
+    let view = tensor::ScatterOp::new(e.body, op);
+    let [source, dest] = [view.source(), view.dest()];
+    let pieces = Pieces::of(e, view.indices(), &view.scatter_dims(), dest, source);
     let extents = sizes(e, source);
     let updated = loop_nest(e, &extents, &[dest], |e, subscripts, carried| {
         let element = extract(e, source, subscripts);

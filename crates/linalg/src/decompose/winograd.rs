@@ -1,20 +1,20 @@
 //! A Winograd transform, as one `linalg.generic` with its two matrices for inputs.
 
-use inreg_dialects::linalg::{IteratorKind, Winograd};
+use inreg_dialects::linalg::{IteratorType, Winograd, WinogradLike};
 use inreg_dialects::{arith, tensor};
 use inreg_ir::{AttrKind, Builder, Op, TypeKind, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
-use super::filled;
 use crate::Result;
 use crate::bufferize::cannot_bufferize;
-use crate::emit::{element_region, generic};
+use crate::emit::{element_region, filled, generic};
 
 pub(super) fn transform(e: &mut Builder<'_, '_>, op: Op, view: &Winograd<'_>) -> Result<Value> {
     let cx = e.cx();
-    let input = e.body.operand(op, "input");
-    let mut output = e.body.operand(op, "output");
+    let operands = WinogradLike::new(e.body, op);
+    let input = operands.input();
+    let mut output = operands.output();
     let element = cx.element_or_self(e.ty(input));
     let TypeKind::Float(kind) = cx.ty(element) else {
         return Err(cannot_bufferize(e.body, op, "its elements are not floats"));
@@ -50,8 +50,8 @@ pub(super) fn transform(e: &mut Builder<'_, '_>, op: Op, view: &Winograd<'_>) ->
         .iter()
         .map(|&map| cx.intern_attr(AttrKind::AffineMap(map)))
         .collect();
-    let mut iterators = vec![IteratorKind::Parallel; view.maps[0].dims as usize - 2];
-    iterators.extend([IteratorKind::Reduction; 2]);
+    let mut iterators = vec![IteratorType::Parallel; view.maps[0].dims as usize - 2];
+    iterators.extend([IteratorType::Reduction; 2]);
     let result = generic(
         e,
         [&[left, right, input], &[output]],

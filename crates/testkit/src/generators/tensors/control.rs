@@ -294,6 +294,7 @@ impl Writer<'_> {
             inputs,
             results,
         };
+        let start = self.text.len();
         self.text += &format!(
             "func.func @{}(%depth: index, {}) -> ({}) {{\n",
             &function.name[1..],
@@ -323,6 +324,10 @@ impl Writer<'_> {
             self.evolve_all(&returned)
         };
         self.text += &format!("  return {}\n}}\n", passed(&returned));
+        // Only a private function may overwrite its arguments, or name them as destinations.
+        if self.choices.chance(70) || self.text[start..].contains("materialize_in_destination") {
+            self.text.insert_str(start + "func.func".len(), " private");
+        }
         self.tensors.clear();
         self.functions.push(function);
     }

@@ -1,0 +1,274 @@
+//! Replacing the ops of an outlined group with a kernel.
+//!
+//! ```text
+//! if no parallel loop is empty {
+//!   if the guard finds the kernel safe {
+//!     if the innermost strides are 1 { the kernel } else { one for any strides, or the ops }
+//!   } else { the ops }
+//! }
+//! ```
+
+use inreg_dialects::linalg::{self, Structured};
+use inreg_dialects::memref;
+use inreg_ir::{Body, Builder, Op, Value};
+use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
+
+use crate::bf16::{Fpcr, with_extended_bf16};
+use crate::conditions::{all, choose, known, when};
+use crate::constants::Relayout;
+use crate::contraction::{Bf16, Contraction, Epilogue};
+use crate::guard::Guard;
+use crate::lanewise::Lanewise;
+use crate::nest::{InnerStrides, Nest};
+use crate::outline::Outlined;
+use crate::refusal::Refusal;
+use crate::region::Region;
+use crate::transpose::Transposition;
+use crate::{Machine, Path};
+
+/// What a kernel turned out to be.
+pub(crate) struct Outcome {
+    pub(crate) path: Path,
+    /// The reason, as a clause.
+    pub(crate) why: String,
+    /// The constants that its function now takes after its other arguments.
+    pub(crate) relayouts: Vec<Relayout>,
+}
+
+enum Kernel {
+    Contraction(Box<Contraction>),
+    /// One that multiplies `bf16` in pairs, and one for processors that cannot do that exactly.
+    Bf16(Box<[Contraction; 2]>),
+    Transposition(Box<Transposition>),
+    Lanewise(Box<Lanewise>),
+}
+
+/// An op as the kernels see it.
+struct Problem {
+    nest: Nest,
+    region: Region,
+    epilogue: Option<Epilogue>,
+    machine: Machine,
+}
+
+/// Emits the kernel. After a refusal the function is fit only to be removed.
+pub(crate) fn emit(
+    body: &mut Body<'_>,
+    outlined: &Outlined,
+    machine: Machine,
+    fpcr: Fpcr,
+) -> Result<Outcome, Refusal> {
+    let group = outlined.group;
+    let last = body.last_op(outlined.entry).expect("the function returns");
+    let e = &mut Builder::before(body, last);
+    let main = structured_form(e, group.main);
+    let op = Structured::of(e.body, main).ok_or(Refusal::NotStructured)?;
+    let problem = Problem::of(e.body, &op, outlined, machine, InnerStrides::AssumeOne)?;
+    let nest = &problem.nest;
+    let written = Vec::from_iter(
+        nest.outputs
+            .clone()
+            .chain(problem.epilogue.as_ref().map(|it| it.target)),
+    );
+    let guard = Guard::emit(e, &op, nest, &written, &outlined.facts)?;
+
+    // A constant is packed only if nothing else needs it as it was.
+    let always_runs = all(e, &[guard.is_safe, guard.has_unit_strides]);
+    let constants = if known(e, always_runs) == Some(true) {
+        &outlined.facts.constants[..]
+    } else {
+        &[]
+    };
+    let mut kernel = problem.kernel(e.body, fpcr, constants)?;
+    let (path, mut why) = kernel.describe(e.body);
+    let mut relayouts = Vec::new();
+    if let Kernel::Contraction(plan) = &mut kernel {
+        relayouts = plan.take_packed_constants(e, outlined.entry);
+    }
+    let mut any_strides = None;
+    if !nest.assumed.is_empty() {
+        if matches!(kernel, Kernel::Contraction(_) | Kernel::Bf16(_)) {
+            let problem = Problem::of(e.body, &op, outlined, machine, InnerStrides::Any)?;
+            any_strides = problem.contraction(e.body, Bf16::Widened, &[]);
+        }
+        let slower = if any_strides.is_some() {
+            "a kernel that moves single elements runs"
+        } else {
+            "loops run"
+        };
+        why += &format!("; {slower} if an innermost stride turns out not to be 1");
+    }
+    if guard.tests_overlap {
+        why += "; loops run if an output turns out to overlap another operand";
+    }
+
+    let fill = group
+        .fill
+        .map(|fill| linalg::FillOp::new(e.body, fill).inputs()[0]);
+    let unchanged = |e: &mut Builder<'_, '_>| {
+        for op in group.ops() {
+            e.copy(op, &mut Default::default());
+        }
+    };
+    let strided = |e: &mut Builder<'_, '_>| match &any_strides {
+        Some(plan) => plan.emit(e, fill),
+        None => unchanged(e),
+    };
+    let tuned = |e: &mut Builder<'_, '_>| {
+        choose(
+            e,
+            guard.has_unit_strides,
+            |e| kernel.emit(e, &problem, fill),
+            strided,
+        )
+    };
+    when(e, guard.has_work, |e| {
+        choose(e, guard.is_safe, tuned, unchanged)
+    });
+    for op in group.ops().chain((main != group.main).then_some(main)) {
+        e.body.remove(op);
+    }
+    Ok(Outcome {
+        path,
+        why,
+        relayouts,
+    })
+}
+
+/// The op itself, or for a `memref.copy` a new `linalg.copy` to plan with.
+fn structured_form(e: &mut Builder<'_, '_>, op: Op) -> Op {
+    let Some(copy) = memref::CopyOp::of(e.body, op) else {
+        return op;
+    };
+    let [source, target] = [copy.source(), copy.target()];
+    let element = e.cx().element_or_self(e.ty(source));
+    let (region, block) = e.new_region(&[element; 2]);
+    let copied = Values::from_slice(&e.body.args(block)[..1]);
+    linalg::YieldOp::build(&mut e.at(inreg_ir::Point::End(block)))
+        .values(&copied)
+        .build(&[]);
+    linalg::CopyOp::build(e)
+        .inputs(&[source])
+        .outputs(&[target])
+        .region(region)
+        .build(&[])
+}
+
+impl Problem {
+    fn of(
+        body: &Body<'_>,
+        op: &Structured<'_>,
+        outlined: &Outlined,
+        machine: Machine,
+        strides: InnerStrides,
+    ) -> Result<Self, Refusal> {
+        let mut nest = Nest::of(body, op, strides)?;
+        let region = Region::plan(body, op.block, machine)?;
+        let mut epilogue = None;
+        if let Some(next) = outlined
+            .group
+            .epilogue
+            .and_then(|next| Structured::of(body, next))
+        {
+            let own = nest.operands.len();
+            let attached =
+                Epilogue::attach(body, &mut nest, op, &next, machine).ok_or(Refusal::Epilogue)?;
+            // The guard compares only the main op's operands.
+            let meets = |written: usize, other: usize| {
+                let [a, b] = [written, other].map(|it| nest.operands[it].memref);
+                written != other && written.max(other) >= own && outlined.facts.may_overlap(a, b)
+            };
+            let mut written = nest.outputs.clone().chain([attached.target]);
+            if written.any(|written| (0..nest.operands.len()).any(|other| meets(written, other))) {
+                return Err(Refusal::Epilogue);
+            }
+            epilogue = Some(attached);
+        }
+        Ok(Self {
+            nest,
+            region,
+            epilogue,
+            machine,
+        })
+    }
+
+    fn contraction(&self, body: &Body<'_>, bf16: Bf16, constants: &[Value]) -> Option<Contraction> {
+        let op = (&self.nest, &self.region, self.epilogue.as_ref());
+        Contraction::plan(body, op, self.machine, bf16, constants)
+    }
+
+    fn kernel(&self, body: &Body<'_>, fpcr: Fpcr, constants: &[Value]) -> Result<Kernel, Refusal> {
+        let Self {
+            nest,
+            region,
+            machine,
+            ..
+        } = self;
+        let lanewise = Lanewise::plan(body, nest, region, *machine);
+        // ZA multiplies faster than streaming SVE does, even with one column.
+        let is_poor = |plan: &Lanewise| plan.gathers() || plan.transposes() && machine.has_tiles();
+        let contraction = self.contraction(body, Bf16::InPairs, constants);
+        let contraction = contraction
+            .filter(|plan| plan.has_good_blocks() || lanewise.as_ref().ok().is_none_or(is_poor));
+        let planned = |bf16, constants| {
+            self.contraction(body, bf16, constants)
+                .expect("it was planned once")
+        };
+        Ok(match contraction {
+            Some(plan) if !plan.needs_extended_bf16() => Kernel::Contraction(plan.into()),
+            Some(_) if fpcr == Fpcr::Untouched => {
+                Kernel::Contraction(planned(Bf16::Widened, constants).into())
+            }
+            Some(_) => Kernel::Bf16(
+                [Bf16::InPairs, Bf16::Widened]
+                    .map(|bf16| planned(bf16, &[]))
+                    .into(),
+            ),
+            None if self.epilogue.is_some() => return Err(Refusal::Epilogue),
+            None => match Transposition::plan(body, nest, region, *machine) {
+                Some(plan) => Kernel::Transposition(plan.into()),
+                None => Kernel::Lanewise(lanewise?.into()),
+            },
+        })
+    }
+}
+
+impl Kernel {
+    fn describe(&self, body: &Body<'_>) -> (Path, String) {
+        let (path, why) = match self {
+            Self::Contraction(plan) if plan.uses_tiles() => {
+                return (Path::OuterProducts, plan.describe(body));
+            }
+            Self::Contraction(plan) => return (Path::RegisterBlocks, plan.describe(body)),
+            Self::Bf16(plans) => {
+                let why = plans[0].describe(body)
+                    + "; they are widened to f32 on a processor without FEAT_EBF16";
+                return (Path::OuterProducts, why);
+            }
+            Self::Transposition(_) => (Path::Transposition, "it copies rows to columns"),
+            Self::Lanewise(plan) if plan.transposes() => (
+                Path::Vectors,
+                "it reduces rows, which are transposed into lanes",
+            ),
+            Self::Lanewise(plan) if plan.reduces() => (
+                Path::Vectors,
+                "each lane can reduce one element of a contiguous output",
+            ),
+            Self::Lanewise(_) => (Path::Vectors, "it is elementwise along a contiguous loop"),
+        };
+        (path, why.to_owned())
+    }
+
+    fn emit(&self, e: &mut Builder<'_, '_>, problem: &Problem, fill: Option<Value>) {
+        match self {
+            Self::Contraction(plan) => plan.emit(e, fill),
+            Self::Bf16(plans) => {
+                let [in_pairs, widened] = &**plans;
+                with_extended_bf16(e, |e| in_pairs.emit(e, fill), |e| widened.emit(e, fill));
+            }
+            Self::Transposition(plan) => plan.emit(e, &problem.nest, problem.machine),
+            Self::Lanewise(plan) => plan.emit(e, &problem.nest, problem.machine, fill),
+        }
+    }
+}

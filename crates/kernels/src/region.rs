@@ -1,0 +1,236 @@
+//! An op's region, with a vector for each of its scalars.
+//!
+//! ```text
+//! ^bb0(%a: f32, %out: f32):                  %t = arith.truncf %scale : f64 to f32
+//!   %t = arith.truncf %scale : f64 to f32    %ts = vector.broadcast %t : f32 to vector<8xf32>
+//!   %r = arith.mulf %a, %t : f32             %r = arith.mulf %as, %ts : vector<8xf32>
+//! ```
+//!
+//! What is *uniform*, the same in every iteration, stays a scalar.
+
+use inreg_dialects::{arith, linalg, math};
+use inreg_ir::{Block, Body, Builder, Op, Type, Value};
+use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Machine;
+use crate::elementary::Elementary;
+use crate::lanes::{Lanes, Length};
+use crate::refusal::Refusal;
+
+#[derive(Clone)]
+pub(crate) struct Region {
+    block: Block,
+    /// The values that differ between iterations.
+    varying: FxHashSet<Value>,
+    /// The lanes of a register of its widest type.
+    pub(crate) length: Length,
+}
+
+/// The counter of a loop, in the first lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Counter {
+    /// The loop's number in the op.
+    pub(crate) dim: Option<usize>,
+    pub(crate) value: Value,
+    /// Whether it goes up from lane to lane.
+    pub(crate) is_along: bool,
+}
+
+/// The iterations that a region is emitted for, one in each lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Site<'a> {
+    /// Arguments of the region, each with its vector.
+    pub(crate) arguments: &'a [(Value, Value)],
+    /// A loop that has no counter here runs once.
+    pub(crate) counters: &'a [Counter],
+    pub(crate) lanes: Lanes,
+}
+
+impl Region {
+    /// Fails if some op has no form on vectors.
+    pub(crate) fn check(body: &Body<'_>, block: Block) -> Result<(), Refusal> {
+        match body.ops(block).find(|&op| !has_vector_form(body, op)) {
+            Some(op) => Err(Refusal::Unvectorizable(body.op_name(op).to_owned())),
+            None => Ok(()),
+        }
+    }
+
+    /// For a block that has passed [`check`](Self::check), and that uses no argument which stands
+    /// for a scalar operand.
+    pub(crate) fn plan(body: &Body<'_>, block: Block, machine: Machine) -> Result<Self, Refusal> {
+        let mut varying = FxHashSet::from_iter(body.args(block).iter().copied());
+        let mut types = Vec::new();
+        for op in body.ops(block) {
+            // A scalar elementary function would be a call, which leaves streaming mode.
+            let varies = matches!(body.kind(op), linalg::INDEX | linalg::YIELD)
+                || Elementary::of(body, op).is_some()
+                || body.operands(op).iter().any(|it| varying.contains(it));
+            if varies {
+                varying.extend(body.results(op));
+                let operands = body.operands(op);
+                match Elementary::of(body, op) {
+                    Some(_) => types.push(Type::F32),
+                    None => types.extend(body.types(operands).chain(body.types(body.results(op)))),
+                }
+            }
+        }
+        let mut length = machine
+            .length_of(body.cx(), Type::I8)
+            .expect("bytes are held");
+        for ty in types.into_iter().filter(|&ty| ty != Type::I1) {
+            let own = machine
+                .length_of(body.cx(), ty)
+                .ok_or(Refusal::ElementType)?;
+            length.least = length.least.min(own.least);
+        }
+        Ok(Self {
+            block,
+            varying,
+            length,
+        })
+    }
+
+    /// What it yields.
+    pub(crate) fn results<'b>(&self, body: &'b Body<'_>) -> &'b [Value] {
+        let last = body
+            .last_op(self.block)
+            .expect("the region ends in a yield");
+        linalg::YieldOp::new(body, last).values()
+    }
+
+    pub(crate) fn is_uniform(&self, value: Value) -> bool {
+        !self.varying.contains(&value)
+    }
+
+    /// The ops that `values` depend on, in order.
+    pub(crate) fn slice(&self, body: &Body<'_>, values: &[Value]) -> Vec<Op> {
+        let mut needed = FxHashSet::from_iter(values.iter().copied());
+        let mut slice = Vec::new();
+        for op in Vec::from_iter(body.ops(self.block)).into_iter().rev() {
+            if body.results(op).iter().any(|it| needed.contains(it)) {
+                needed.extend(body.operands(op));
+                slice.push(op);
+            }
+        }
+        slice.reverse();
+        slice
+    }
+
+    /// Whether any of `values` is `argument` or depends on it.
+    pub(crate) fn depends(&self, body: &Body<'_>, values: &[Value], argument: Value) -> bool {
+        let slice = self.slice(body, values);
+        values.contains(&argument)
+            || slice
+                .iter()
+                .any(|&op| body.operands(op).contains(&argument))
+    }
+
+    /// Whether what it yields depends on an argument.
+    pub(crate) fn uses(&self, body: &Body<'_>, argument: Value) -> bool {
+        self.depends(body, self.results(body), argument)
+    }
+
+    /// Whether it asks for the counter of a loop.
+    pub(crate) fn counts(&self, body: &Body<'_>) -> bool {
+        let slice = self.slice(body, self.results(body));
+        slice.iter().any(|&op| body.kind(op) == linalg::INDEX)
+    }
+
+    /// About how many instructions it takes for one vector.
+    pub(crate) fn cost(&self, body: &Body<'_>) -> usize {
+        let cost = |op| match Elementary::of(body, op) {
+            Some(function) => function.cost(),
+            None => usize::from(!self.is_uniform(body.result(op))),
+        };
+        self.slice(body, self.results(body))
+            .into_iter()
+            .map(cost)
+            .sum()
+    }
+
+    /// Emits vectors of some of the region's values.
+    pub(crate) fn emit(&self, e: &mut Builder<'_, '_>, values: &[Value], site: Site<'_>) -> Values {
+        let length = site.lanes.length;
+        let mut copies = FxHashMap::from_iter(site.arguments.iter().copied());
+        let vector = |e: &mut Builder<'_, '_>, copies: &FxHashMap<Value, Value>, value: Value| {
+            if self.is_uniform(value) {
+                length.broadcast(e, *copies.get(&value).unwrap_or(&value))
+            } else {
+                copies[&value]
+            }
+        };
+        for op in self.slice(e.body, values) {
+            let result = e.body.result(op);
+            if self.is_uniform(result) {
+                e.copy(op, &mut copies);
+                continue;
+            }
+            let mut operands = Values::from_slice(e.body.operands(op));
+            let copy = if let Some(index) = linalg::IndexOp::of(e.body, op) {
+                let dim = Some(index.dim() as usize);
+                counter(e, site.counters.iter().find(|it| it.dim == dim), length)
+            } else if let Some(function) = Elementary::of(e.body, op) {
+                let argument = vector(e, &copies, operands[0]);
+                function.emit(e, argument)
+            } else {
+                operands
+                    .iter_mut()
+                    .for_each(|it| *it = vector(e, &copies, *it));
+                // An unused lane must not divide by zero.
+                if divides(e.body, op) && !site.lanes.is_all() {
+                    let mask = site.lanes.mask(e);
+                    operands[1] = e.select(mask, operands[1], 1);
+                }
+                let ty = length.ty(e.cx(), e.ty(result));
+                let copy = e.like(op, &operands, &[ty]);
+                e.body.result(copy)
+            };
+            copies.insert(result, copy);
+        }
+        values
+            .iter()
+            .map(|&value| vector(e, &copies, value))
+            .collect()
+    }
+}
+
+fn counter(e: &mut Builder<'_, '_>, counter: Option<&Counter>, length: Length) -> Value {
+    let first = counter.map_or_else(|| e.index(0), |counter| counter.value);
+    let first = length.broadcast(e, first);
+    if counter.is_none_or(|counter| !counter.is_along) {
+        return first;
+    }
+    let steps = length.steps(e);
+    e.add(first, steps)
+}
+
+/// Whether an op works on vectors, in streaming mode too, without a call for each lane.
+fn has_vector_form(body: &Body<'_>, op: Op) -> bool {
+    use math::{
+        ABSF, ABSI, CEIL, COPYSIGN, CTLZ, CTPOP, FLOOR, FMA, ROUND, ROUNDEVEN, RSQRT, SQRT, TRUNC,
+    };
+    if let Some(truncf) = arith::TruncfOp::of(body, op) {
+        // To round from f64 to bf16 only once takes an instruction of SVE2.
+        let types = [truncf.in_(), truncf.out()].map(|value| body.ty(value));
+        return truncf.roundingmode().is_none() && types != [Type::F64, Type::BF16];
+    }
+    match body.kind(op) {
+        linalg::INDEX | linalg::YIELD => true,
+        ABSF | ABSI | CEIL | COPYSIGN | CTLZ | CTPOP | FLOOR | FMA => true,
+        ROUND | ROUNDEVEN | RSQRT | SQRT | TRUNC => true,
+        arith::REMF | arith::SCALING_EXTF | arith::SCALING_TRUNCF => false,
+        arith::ADDUI_EXTENDED | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => false,
+        kind => arith::declares(kind) || Elementary::of(body, op).is_some(),
+    }
+}
+
+/// Whether an op divides integers, which is undefined for a divisor of zero.
+pub(crate) fn divides(body: &Body<'_>, op: Op) -> bool {
+    use arith::{CEILDIVSI, CEILDIVUI, DIVSI, DIVUI, FLOORDIVSI, REMSI, REMUI};
+    matches!(
+        body.kind(op),
+        DIVSI | DIVUI | CEILDIVSI | CEILDIVUI | FLOORDIVSI | REMSI | REMUI
+    )
+}
