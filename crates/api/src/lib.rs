@@ -78,9 +78,14 @@ pub mod ir {
     };
 }
 
-/// The types of the llvm dialect and of LLVM IR, and their sizes.
+/// The types of the llvm dialect and of LLVM IR, their sizes, and what a module of LLVM IR owns
+/// beside its ops.
 pub mod llvm {
     pub use inreg_dialects::llvm::{DataLayout, LlvmType};
+    pub use inreg_ll::{
+        LocalNames, Metadata, MetadataTable, Node, NodeId, Operand, Tables, add_line_tables,
+        constant_from_attr, constant_to_attr, detached_constant, rename,
+    };
 }
 
 pub use inreg_base::{Diagnostic, Note, Times, TransformError, did_you_mean};
@@ -94,7 +99,7 @@ pub use self::language::{Format, Language};
 pub use self::listing::{Drawing, Listing};
 pub use self::optimize::{
     Optimized, Options, optimize, optimize_to, parse, parse_as, parse_attr, parse_in_place, print,
-    print_llvm_ir, verify,
+    print_llvm_ir, verify, write_llvm_ir,
 };
 pub use self::pass::{PassInfo, PassOption};
 pub use self::pipeline::{Pipeline, PipelineError};

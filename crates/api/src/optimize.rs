@@ -33,6 +33,8 @@ pub struct Options {
     pub without_aliases: bool,
     /// Print all LLVM IR from its parsed form, and not only what changed.
     pub reprint: bool,
+    /// A data layout for LLVM IR, which takes the place of the input's own.
+    pub data_layout: Option<String>,
     /// Run passes on functions of LLVM IR that are `optnone`, too.
     pub ignore_optnone: bool,
     /// Verify after each pass too. LLVM IR is verified once more, after the last.
@@ -161,7 +163,7 @@ pub fn parse_as<'cx>(
 ) -> Result<Module<'cx>, Diagnostic> {
     cx.start_input();
     if language == Language::LlvmIr {
-        return llvm_ir::parse(cx, text);
+        return inreg_ll::parse(cx, text, Default::default());
     }
     let module = bytecode::read_owned(cx, text)?;
     Verifier::default().verify(&module.body).map(|()| module)
@@ -191,42 +193,52 @@ pub fn parse_attr(cx: &Context, text: &str) -> Result<Attr, Diagnostic> {
     inreg_mlir::parse_attr(cx, text)
 }
 
-/// Finds the first thing that is wrong with a module that was built or changed. One that was read
-/// from LLVM IR was verified then, and is not looked at again.
+/// Finds the first thing that is wrong with a module that was built or changed.
 pub fn verify(module: &Module<'_>) -> Result<(), Diagnostic> {
     if inreg_ll::is_llvm_ir(&module.body) {
-        Ok(())
+        inreg_ll::verify(module)
     } else {
         Verifier::default().verify(&module.body)
     }
 }
 
-/// The module, if it is valid and was not read from LLVM IR, which keeps much of itself in its
-/// text.
-fn printable<'m, 'cx>(module: &'m Module<'cx>) -> Result<&'m Module<'cx>, Diagnostic> {
-    if inreg_ll::is_llvm_ir(&module.body) {
-        return Err(Diagnostic::unlocated(
-            "a module that was read from LLVM IR is printed only by `optimize`",
-        ));
-    }
-    verify(module).map(|()| module)
-}
-
-/// Verifies a module and prints it as MLIR, without locations.
+/// Verifies a module and prints it in its own language. MLIR is printed without locations. Of LLVM
+/// IR that was read as text, whatever has not changed comes back as it was written.
+///
+/// ```
+/// let cx = inreg::context();
+/// let mut module = inreg::parse(&cx, "define i8 @f(i8 %x, i8 %y) {\n  ret i8 %x ; first\n}\n")?;
+/// let body = &mut module.body;
+/// let exit = body.walk_all().find(|&op| body.op_name(op) == "llvm.return").unwrap();
+/// body.operands_mut(exit)[0] = body.args(body.block_of(exit).unwrap())[1];
+/// assert_eq!(inreg::print(&module)?, "define i8 @f(i8 %x, i8 %y) {\n  ret i8 %y ; first\n}\n");
+/// # Ok::<(), inreg::Diagnostic>(())
+/// ```
 pub fn print(module: &Module<'_>) -> Result<String, Diagnostic> {
-    let module = printable(module)?;
+    if inreg_ll::is_llvm_ir(&module.body) {
+        return print_llvm_ir(module);
+    }
+    verify(module)?;
     let text = inreg_mlir::print(module, &Source::new("", b"", 0), PrintOptions::default())?
         .into_text()?;
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
-/// Verifies a module that was built in the llvm dialect, and prints it as LLVM IR.
-///
-/// Metadata, such as debug information, is left out. To change LLVM IR that was read as text, use
-/// [`optimize`], which loses nothing.
+/// Verifies a module of the llvm dialect or of LLVM IR, and prints it as LLVM IR, with its debug
+/// information and other metadata.
 pub fn print_llvm_ir(module: &Module<'_>) -> Result<String, Diagnostic> {
-    Ok(
-        String::from_utf8_lossy(&inreg_ll::export(&mut printable(module)?.body.clone())?)
-            .into_owned(),
-    )
+    let mut text = Vec::new();
+    write_llvm_ir(module.clone(), &mut text).map_err(TransformError::into_diagnostic)?;
+    Ok(String::from_utf8(text)
+        .unwrap_or_else(|text| String::from_utf8_lossy(text.as_bytes()).into_owned()))
+}
+
+/// Like [`print_llvm_ir`], but copies no module, and writes the text in pieces. After an error,
+/// `out` may have the start of it.
+pub fn write_llvm_ir(mut module: Module<'_>, out: &mut dyn Write) -> Result<(), TransformError> {
+    if !inreg_ll::is_llvm_ir(&module.body) {
+        verify(&module)?;
+    }
+    let environment = inreg_ll::finish(&mut module)?;
+    inreg_ll::write(&module, &environment, inreg_ll::Layout::AsRead, out)
 }

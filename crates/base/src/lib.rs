@@ -6,6 +6,7 @@ mod lines;
 mod name_keys;
 mod numerals;
 pub mod parallel;
+pub mod scan;
 mod times;
 
 use std::cell::Cell;

@@ -28,8 +28,6 @@ pub(crate) struct Input {
     /// What messages call it.
     pub(crate) name: String,
     bytes: Bytes,
-    /// The number of the first line, which is 0 if the file does not have that line.
-    first_line: usize,
     /// The locations in a binary input, once a message has needed one.
     origins: OnceCell<Origins>,
     /// What made the text, if the input is bitcode.
@@ -41,7 +39,6 @@ impl Input {
         Self {
             name,
             bytes: Box::new(bytes),
-            first_line: 1,
             origins: OnceCell::new(),
             disassembler: None,
         }
@@ -58,7 +55,6 @@ impl Input {
             return Ok(Self {
                 name,
                 bytes: Box::new(text),
-                first_line: 1,
                 origins: OnceCell::new(),
                 disassembler: Some(llvm),
             });
@@ -70,25 +66,9 @@ impl Input {
         Ok(Self {
             name,
             bytes,
-            first_line: 1,
             origins: OnceCell::new(),
             disassembler: None,
         })
-    }
-
-    /// Makes the input, which is LLVM IR, state this data layout in place of any other.
-    pub(crate) fn set_data_layout(&mut self, layout: &str) {
-        let text = self.text();
-        let statement = format!("target datalayout = \"{layout}\"\n");
-        let is_statement = |line: &[u8]| line.trim_ascii_start().starts_with(b"target datalayout");
-        let mut lines: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').collect();
-        let is_new = !lines.iter().any(|line| is_statement(line));
-        lines
-            .iter_mut()
-            .filter(|line| is_statement(line))
-            .for_each(|line| *line = statement.as_bytes());
-        lines.splice(..0, is_new.then_some(statement.as_bytes()));
-        (self.bytes, self.first_line) = (Box::new(lines.concat()), usize::from(!is_new));
     }
 
     /// The text, without a byte-order mark.
@@ -165,7 +145,7 @@ impl Input {
         let (before, after) = self
             .text()
             .split_at(offset.min(self.text().trim_ascii_end().len()));
-        let number = self.first_line + memchr::memchr_iter(b'\n', before).count();
+        let number = 1 + memchr::memchr_iter(b'\n', before).count();
         let before = &before[memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1)..];
         let after = after[..memchr::memchr(b'\n', after).unwrap_or(after.len())].trim_ascii_end();
         if before.len() + after.len() > LONGEST_QUOTED_LINE || before.len() + after.len() == 0 {

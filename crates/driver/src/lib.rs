@@ -84,7 +84,11 @@ pub fn compile(
     options: &CompileOptions,
 ) -> Result<Compiled, Diagnostic> {
     if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
-        return llvm_ir::compile(cx, text, options);
+        return finish(
+            &mut llvm_ir::prepare(cx, text, options)?,
+            options,
+            Vec::new(),
+        );
     }
     let mut module = inreg_api::parse_in_place(cx, text)?;
     let warnings = lower(&mut module, options, STAGES)?;
@@ -97,6 +101,10 @@ fn finish(
     options: &CompileOptions,
     warnings: Vec<Diagnostic>,
 ) -> Result<Compiled, Diagnostic> {
+    if !inreg_ll::is_llvm_ir(&module.body) {
+        inreg_ll::add_line_tables(&mut module.body);
+    }
+    let environment = inreg_ll::finish(module)?;
     let body = &mut module.body;
     let cx = body.cx();
     let mut symbols = runtime::Symbols::default();
@@ -115,7 +123,11 @@ fn finish(
         }
     }
     let triple = target::triple_of(body, options)?;
-    let compiled = symbols.finish(inreg_ll::export(body)?, options.target, triple);
+    // The input's own text may be of a later release than the llc that will read this.
+    let mut text = Vec::new();
+    inreg_ll::write(module, &environment, inreg_ll::Layout::Reprint, &mut text)
+        .map_err(inreg_api::TransformError::into_diagnostic)?;
+    let compiled = symbols.finish(text, options.target, triple);
     Ok(Compiled {
         warnings,
         ..compiled

@@ -1,133 +1,135 @@
-//! Compiling LLVM IR, which is promoted and otherwise stays the text that it was.
+//! Compiling LLVM IR: it is promoted, and given a target, a `main` and the runtime.
 
-use inreg_dialects::llvm;
-use inreg_ir::{Context, Type};
+use inreg_api::{Diagnostic, Language, Options, Pipeline};
+use inreg_dialects::Build;
+use inreg_dialects::llvm::{self, LlvmType, names};
+use inreg_ir::{Body, Builder, Context, Location, Module, Name, Op, Point, Type, Value};
 
 use crate::entry::Entry;
 use crate::symbols::name_of;
-use crate::{CompileOptions, Compiled, Triple, runtime, target};
-use inreg_api::{Diagnostic, Language, Options, Pipeline};
+use crate::{CompileOptions, Triple, target};
 
-pub(crate) fn compile(
-    cx: &Context,
+/// Reads LLVM IR, and gives the module to write for it.
+pub(crate) fn prepare<'cx>(
+    cx: &'cx Context,
     text: &[u8],
     options: &CompileOptions,
-) -> Result<Compiled, Diagnostic> {
-    let body = inreg_api::parse_as(cx, text, Language::LlvmIr)?.body;
-    let stated = line_starting(text, b"target triple");
-    let (offset, line) = stated.unwrap_or_default();
-    let name = line.split(|&byte| byte == b'"').nth(1).unwrap_or_default();
-    let triple = target::settle_triple(options, name, offset as u32)?;
-    let entry = options
-        .entry
-        .as_ref()
-        .map(|name| Entry::find(&body, name))
-        .transpose()?;
-
-    let mut llvm_ir = Vec::new();
-    if stated.is_none() && triple != Triple::host() {
-        llvm_ir.extend(format!("target triple = \"{triple}\"\n").bytes());
+) -> Result<Module<'cx>, Diagnostic> {
+    let mut module = inreg_api::parse_as(cx, text, Language::LlvmIr)?;
+    let body = &mut module.body;
+    let top = body.first_op(body.top()).expect("it is a whole module");
+    let triple = target::triple_of(body, options)?;
+    if body.attr(top, names::TARGET_TRIPLE).is_none() && triple != Triple::host() {
+        let triple = cx.name(triple.to_string()).attr();
+        body.set_attr(top, cx.name(names::TARGET_TRIPLE), Some(triple));
     }
-    let pipeline = "promote".parse::<Pipeline>();
+    let entry = options.entry.as_ref().map(|name| Entry::find(body, name));
+    let entry = entry.transpose()?;
+
+    let pipeline: Pipeline = "promote".parse().expect("the table has this pass");
     let mut settings = Options::default();
-    settings.language = Some(Language::LlvmIr);
+    settings.verify_each = options.verify_each;
+    pipeline.run_on_valid(body, &settings)?;
 
-    let promoted = inreg_api::optimize(
-        cx,
-        text,
-        &pipeline.expect("the table has this pass"),
-        &settings,
-    )?;
-    llvm_ir.extend(promoted.text);
-
-    let mut symbols = runtime::Symbols::default();
-    for item in body.items() {
-        let name = name_of(&body, item);
-        if symbols.meet(
-            name,
-            body.kind(item) == llvm::FUNC && body.entry_of(item, 0).is_none(),
-        ) {
-            // Its declaration stays, under a name that nothing uses.
-            rename(
-                &mut llvm_ir,
-                name,
-                &[b"inreg.declared.", name].concat(),
-                |line| line.trim_ascii_start().starts_with(b"declare"),
-            );
-        }
-    }
     if let Some(entry) = entry.filter(|entry| !entry.is_c_main) {
-        rename(&mut llvm_ir, b"main", b"inreg.main", |_| true);
-        let callee = name_of(&body, entry.function);
-        let callee = if callee == b"main" {
-            "inreg.main".to_owned()
-        } else {
-            callee.iter().map(|byte| format!("\\{byte:02X}")).collect()
-        };
-        llvm_ir.extend(main_calling(&callee, entry.results.first().copied(), &mut symbols).bytes());
-    }
-    Ok(symbols.finish(llvm_ir, options.target, triple))
-}
-
-/// The first line that starts with `words`, and its offset.
-fn line_starting<'a>(text: &'a [u8], words: &[u8]) -> Option<(usize, &'a [u8])> {
-    let mut end = 0;
-    text.split(|&byte| byte == b'\n').find_map(|line| {
-        end += line.len() + 1;
-        line.trim_ascii_start()
-            .starts_with(words)
-            .then(|| (end - line.len() - 1, line))
-    })
-}
-
-/// Replaces `@old` by `@new` on the lines that `admits` accepts, outside strings and comments.
-fn rename(text: &mut Vec<u8>, old: &[u8], new: &[u8], admits: impl Fn(&[u8]) -> bool) {
-    let is_name_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"-$._".contains(byte);
-    let quoted = [b"\"", old, b"\""].concat();
-    let mut renamed = Vec::with_capacity(text.len());
-    for line in text.split_inclusive(|&byte| byte == b'\n') {
-        let mut rest = line;
-        let mut is_in_string = false;
-        while let Some((&byte, after)) = rest
-            .split_first()
-            .filter(|(byte, _)| admits(line) && (is_in_string || **byte != b';'))
-        {
-            is_in_string ^= byte == b'"';
-            renamed.push(byte);
-            let plain = after
-                .strip_prefix(old)
-                .filter(|after| !after.first().is_some_and(is_name_byte));
-            let mention = plain
-                .or(after.strip_prefix(&quoted[..]))
-                .filter(|_| byte == b'@' && !is_in_string);
-            renamed.extend(mention.map_or(&[][..], |_| new));
-            rest = mention.unwrap_or(after);
+        if let Some(old) = find(&module.body, b"main") {
+            let mut names = (0..).map(|count| format!("inreg.main{}", ".".repeat(count)));
+            let free = names.find(|name| find(&module.body, name.as_bytes()).is_none());
+            inreg_ll::rename(&mut module, old, cx.name(free.expect("some name is free")))?;
         }
-        renamed.extend(rest);
+        add_main(&mut module.body, top, &entry);
     }
-    *text = renamed;
+    Ok(module)
 }
 
-/// The text of a `main` that calls a function and prints the number that it returns.
-fn main_calling(callee: &str, result: Option<Type>, symbols: &mut runtime::Symbols) -> String {
-    let (ty, widening, printer) = match result {
-        Some(Type::I8) => ("i8", "sext", "I64(i64"),
-        Some(Type::I16) => ("i16", "sext", "I64(i64"),
-        Some(Type::I32) => ("i32", "sext", "I64(i64"),
-        Some(Type::I64) => ("i64", "bitcast", "I64(i64"),
-        Some(Type::F32) => ("float", "fpext", "F64(double"),
-        Some(Type::F64) => ("double", "bitcast", "F64(double"),
-        _ => {
-            return format!(
-                "\ndefine i32 @main() {{\n  call void @\"{callee}\"()\n  ret i32 0\n}}\n"
-            );
-        }
+fn find(body: &Body<'_>, name: &[u8]) -> Option<Op> {
+    let mut items = body.items().into_iter();
+    items.find(|&item| name_of(body, item) == name)
+}
+
+/// Adds a `main` that calls the entry, and prints the number that it returns.
+///
+/// ```text
+/// define i32 @main() {
+///   %1 = call i8 @entry()
+///   %2 = sext i8 %1 to i64
+///   call void @printI64(i64 %2)
+///   call void @printNewline()
+///   ret i32 0
+/// }
+/// ```
+fn add_main(body: &mut Body<'_>, module: Op, entry: &Entry) {
+    let cx = body.cx();
+    let end = Point::End(body.entry_of(module, 0).expect("a module has a block"));
+    let callee = cx.name(name_of(body, entry.function));
+    let convention = inreg_ll::convention_attr(cx, inreg_ll::convention(body, entry.function));
+    let location = Location {
+        attr: None,
+        ..body.location(entry.function)
     };
-    let (suffix, wide) = printer.split_once('(').expect("it has both parts");
-    symbols.require(&format!("print{suffix}"));
-    symbols.require("printNewline");
-    format!(
-        "\ndefine i32 @main() {{\n  %result = call {ty} @\"{callee}\"()\n  %wide = {widening} {ty} %result to {wide}\n  \
-         call void @print{printer} %wide)\n  call void @printNewline()\n  ret i32 0\n}}\n"
+    let mut items = Builder::before(body, entry.function);
+    (items.point, items.location) = (end, location);
+    let (region, block) = items.new_region(&[]);
+    llvm::FuncOp::build(
+        &mut items,
+        cx.name("main"),
+        function_type(cx, Type::I32, &[]),
     )
+    .region(region)
+    .build(&[]);
+
+    let mut code = items.at(Point::End(block));
+    let call = llvm::CallOp::build(&mut code)
+        .callee(callee)
+        .build(&entry.results);
+    if let Some(convention) = convention {
+        code.body
+            .set_attr(call, convention.name, Some(convention.value));
+    }
+    let result = code.body.results(call).first().copied();
+    let printed = result.and_then(|result| match code.ty(result) {
+        Type::I8 | Type::I16 | Type::I32 => Some((
+            "printI64",
+            llvm::SextOp::build(&mut code, result).value(Type::I64),
+        )),
+        Type::I64 => Some(("printI64", result)),
+        Type::F32 => Some((
+            "printF64",
+            llvm::FpextOp::build(&mut code, result).value(Type::F64),
+        )),
+        Type::F64 => Some(("printF64", result)),
+        _ => None,
+    });
+    if let Some((printer, number)) = printed {
+        call_runtime(&mut code, end, cx.name(printer), &[number]);
+        call_runtime(&mut code, end, cx.name("printNewline"), &[]);
+    }
+    let zero = llvm::MlirConstantOp::build(&mut code, cx.int_attr(Type::I32, 0)).value(Type::I32);
+    llvm::ReturnOp::build(&mut code).arg(zero).build(&[]);
+}
+
+/// Calls a function of the runtime, and declares it at `end` if the module lacks it.
+fn call_runtime(code: &mut Builder<'_, '_>, end: Point, name: Name, arguments: &[Value]) {
+    let cx = code.cx();
+    if find(code.body, cx.bytes(name)).is_none() {
+        let ty = function_type(cx, LlvmType::Void.intern(cx), &code.types(arguments));
+        let region = code.body.new_region();
+        llvm::FuncOp::build(&mut code.at(end), name, ty)
+            .region(region)
+            .build(&[]);
+    }
+    llvm::CallOp::build(code)
+        .callee(name)
+        .callee_operands(arguments)
+        .build(&[]);
+}
+
+fn function_type(cx: &Context, result: Type, params: &[Type]) -> Type {
+    let variadic = false;
+    LlvmType::Function {
+        result,
+        params,
+        variadic,
+    }
+    .intern(cx)
 }

@@ -11,7 +11,7 @@ use inreg_api::Diagnostic;
 
 /// The triple that a module is compiled for: that of the options, or else the one that the module
 /// states, or else the target's own. An error is at `offset`.
-pub(crate) fn settle_triple(
+fn settle_triple(
     options: &CompileOptions,
     stated: &[u8],
     offset: u32,
@@ -55,7 +55,7 @@ pub(crate) fn settle_triple(
     Ok(triple)
 }
 
-/// The same for a module of MLIR.
+/// The same for a whole module.
 pub(crate) fn triple_of(body: &Body<'_>, options: &CompileOptions) -> Result<Triple, Diagnostic> {
     let module = module(body);
     let stated = body

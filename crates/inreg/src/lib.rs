@@ -26,7 +26,7 @@
 //! | Write a pass | [`pass`] |
 //! | Compile and call | [`compile`], [`toolchain`], [`native`] |
 //! | Interpret | [`interp`] |
-//! | Print | [`print()`], [`print_llvm_ir`], [`header`], [`Listing`] |
+//! | Print | [`print()`], [`print_llvm_ir`], [`write_llvm_ir`], [`header`], [`Listing`] |
 //!
 //! A release that changes what these pages show gives the upgrade step in its changelog. The
 //! `inreg-*` crates that this one depends on promise nothing.

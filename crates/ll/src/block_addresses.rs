@@ -1,5 +1,5 @@
 //! `blockaddress(@f, %7)` is the one place where text outside a function names something inside it.
-//! These are found by a search of the text, to be checked, and mended when blocks get new numbers.
+//! These are found by a search of the text, so that a function knows which of its blocks they name.
 
 use rustc_hash::FxHashMap;
 
@@ -52,23 +52,4 @@ pub(crate) fn by_function(source: &[u8]) -> FxHashMap<Ident<'_>, Vec<BlockAddres
             .push(address);
     }
     all
-}
-
-/// The new number of each block that had another, by its function and its old number.
-pub(crate) type Renumbering<'s> = FxHashMap<(Ident<'s>, u32), u32>;
-
-/// `text` with the new numbers, unless it names no block that has one.
-pub(crate) fn mend<'s>(text: &'s [u8], renumbering: &Renumbering<'s>) -> Option<Vec<u8>> {
-    let mut mended = Vec::new();
-    let mut copied = 0;
-    for address in find_all(text) {
-        if let Ident::Number(old) = address.label
-            && let Some(new) = renumbering.get(&(address.function, old))
-        {
-            mended.extend_from_slice(&text[copied..address.label_text.start as usize]);
-            mended.extend_from_slice(format!("%{new}").as_bytes());
-            copied = address.label_text.end as usize;
-        }
-    }
-    (copied > 0).then(|| [&mended, &text[copied..]].concat())
 }

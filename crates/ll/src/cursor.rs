@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use inreg_base::Diagnostic;
+pub(crate) use inreg_base::scan::find;
 
 pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -45,6 +46,12 @@ pub(crate) enum Ident<'s> {
 }
 
 impl Ident<'_> {
+    /// Whether it is `""`, which stands for the next number where something is defined.
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        matches!(self, Self::Text(text) if text.is_empty())
+    }
+
     /// The name in the IR. A number follows a NUL, which no name in the text may hold.
     pub(crate) fn encode(&self) -> Cow<'_, [u8]> {
         match self {
@@ -72,39 +79,6 @@ pub(crate) const fn is_name_byte(byte: u8) -> bool {
         | (byte.wrapping_sub(b'-') < 2)
         | (byte == b'_')
         | (byte == b'$')
-}
-
-/// The first position from `at` on whose byte is `wanted`, or the end of the text.
-#[inline(always)]
-pub(crate) fn find(text: &[u8], mut at: usize, wanted: impl Fn(u8) -> bool) -> usize {
-    while let Some(bytes) = text.get(at..).and_then(<[u8]>::first_chunk::<16>) {
-        let mut hits = [0; 16];
-        for index in 0..16 {
-            hits[index] = u8::from(wanted(bytes[index])).wrapping_neg();
-        }
-        match first_hit(hits) {
-            16.. => at += 16,
-            index => return at + index,
-        }
-    }
-    (at..text.len())
-        .find(|&at| wanted(text[at]))
-        .unwrap_or(text.len())
-}
-
-/// The index of the first byte that is all ones, among others that are zero; 16 or more if there is
-/// none.
-#[inline(always)]
-fn first_hit(hits: [u8; 16]) -> usize {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has SSE2, and any 16 bytes are an `__m128i`.
-    let index = unsafe {
-        use std::arch::x86_64::{__m128i, _mm_movemask_epi8};
-        _mm_movemask_epi8(std::mem::transmute::<[u8; 16], __m128i>(hits)).trailing_zeros()
-    };
-    #[cfg(not(target_arch = "x86_64"))]
-    let index = u128::from_le_bytes(hits).trailing_zeros() / 8;
-    index as usize
 }
 
 /// The position after the string or comment that starts at `at`; after one byte if none does.
@@ -367,15 +341,35 @@ impl<'s> Cursor<'s> {
     #[inline]
     pub(crate) fn number_after(&mut self, skip: usize, most: u64) -> Result<u64> {
         match self.digits(self.at + skip) {
-            (_, end) if end == self.at + skip => Err(self.expected("a number")),
-            (value, _) if value > most => {
-                Err(self.error(format!("this number is above the limit of {most}")))
-            }
+            (_, end) if end == self.at + skip => self.hexadecimal(skip, most),
+            (value, _) if value > most => Err(self.above_limit(most)),
             (value, end) => {
                 self.advance_to(end);
                 Ok(value)
             }
         }
+    }
+
+    /// A number such as `u0x100`, which LLVM takes wherever it takes a decimal one without a sigil.
+    #[cold]
+    fn hexadecimal(&mut self, skip: usize, most: u64) -> Result<u64> {
+        let word = self.peek_word();
+        let digits = word.strip_prefix(b"u0x").filter(|_| skip == 0);
+        let value =
+            digits.and_then(|digits| u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok());
+        match value {
+            None => Err(self.expected("a number")),
+            Some(value) if value > most => Err(self.above_limit(most)),
+            Some(value) => {
+                self.advance(word.len());
+                Ok(value)
+            }
+        }
+    }
+
+    #[cold]
+    fn above_limit(&self, most: u64) -> Diagnostic {
+        self.error(format!("this number is above the limit of {most}"))
     }
 
     #[inline]
@@ -442,10 +436,8 @@ impl<'s> Cursor<'s> {
         let start = self.at + skip;
         if self.byte(start) == b'"' {
             let text = self.string_after(skip)?;
-            if matches!(&text, Cow::Owned(text) if text.contains(&0))
-                || text.first().is_none_or(|&byte| byte == 0)
-            {
-                return Err(before.error("a name cannot be empty or hold a NUL"));
+            if text.contains(&0) {
+                return Err(before.error("a name cannot hold a NUL"));
             }
             return Ok(Ident::Text(text));
         }
@@ -497,6 +489,16 @@ impl<'s> Cursor<'s> {
         if self.is_done() {
             return error_at(self.last_end, format!("expected {what} after this"));
         }
+        // Such a character may look like a space, or like nothing.
+        let first = self
+            .rest()
+            .utf8_chunks()
+            .next()
+            .and_then(|chunk| chunk.valid().chars().next());
+        if let Some(character) = first.filter(|character| !character.is_ascii()) {
+            let code = u32::from(character);
+            return self.error(format!("expected {what}, found the character U+{code:04X}"));
+        }
         let has_sigil = matches!(self.peek(), b'%' | b'@' | b'!' | b'#');
         let end = self
             .name_end(self.at + usize::from(has_sigil))
@@ -519,7 +521,7 @@ fn long_number(digits: &[u8]) -> u64 {
 }
 
 /// Decodes `\\` and `\XX`. Any other backslash stands for itself.
-fn unescape(mut written: &[u8]) -> Vec<u8> {
+pub(crate) fn unescape(mut written: &[u8]) -> Vec<u8> {
     let hex = |digit: u8| char::from(digit).to_digit(16);
     let mut text = Vec::with_capacity(written.len());
     while let [first, ..] = *written {

@@ -1,44 +1,40 @@
 //! `!DIExpression(...)` as an `#llvm.di_expression`. The names and numbers are those of the llvm
 //! dialect.
 
-use inreg_dialects::llvm::attrs::{DI_BASIC_TYPE, DI_EXPRESSION, DI_EXPRESSION_ELEM};
-use inreg_ir::decl::Enum;
-use inreg_ir::{Attr, Context, Schema, Type};
+use inreg_dialects::Enum;
+use inreg_dialects::llvm::attrs::{DI_EXPRESSION_ELEM, DiExpressionAttr, DiExpressionElemAttr};
+use inreg_dialects::llvm::{DwarfEncoding, DwarfOperation};
+use inreg_ir::{Attr, Context, Type};
 
-fn cases<'cx>(cx: &'cx Context, schema: Schema, field: &str) -> &'cx Enum {
-    cx.schema(schema)
-        .attr(field)
-        .and_then(|field| field.constraint.rule.as_enum())
-        .expect("the field is an enum")
-}
+use crate::module::{Metadata, Node};
 
 /// The number of `DW_OP_...`.
-pub(crate) fn operation(cx: &Context, word: &[u8]) -> Option<i64> {
-    cases(cx, DI_EXPRESSION_ELEM, "opcode").value(
-        str::from_utf8(word)
-            .ok()
-            .filter(|word| word.starts_with("DW_OP"))?,
-    )
+pub(crate) fn operation(word: &[u8]) -> Option<i64> {
+    let mut all = DwarfOperation::ALL.iter();
+    all.find(|case| case.keyword().as_bytes() == word)
+        .map(|case| case.number())
 }
 
 /// The number of `DW_ATE_...`.
-pub(crate) fn encoding(cx: &Context, word: &[u8]) -> Option<i64> {
-    let name = str::from_utf8(word)
-        .ok()
-        .filter(|word| word.starts_with("DW_ATE"))?;
-    cases(cx, DI_BASIC_TYPE, "encoding").value(name)
+pub(crate) fn encoding(word: &[u8]) -> Option<i64> {
+    let mut all = DwarfEncoding::ALL.iter();
+    all.find(|case| case.keyword().as_bytes() == word)
+        .map(|case| case.number())
 }
 
 /// The expression of some operations, each with its arguments; `None` for the empty one.
 pub(crate) fn expression(cx: &Context, operations: &[(i64, Vec<u64>)]) -> Option<Attr> {
+    // The text may give an operation that has no name by its number, so this takes no typed
+    // builder.
     let element = |(opcode, arguments): &(i64, Vec<u64>)| {
-        let numbers: Vec<Attr> = arguments
-            .iter()
-            .map(|&number| cx.int_attr(Type::I64, number as i64))
-            .collect();
+        let number = |&number: &u64| cx.int_attr(Type::I64, number as i64);
+        let numbers = Vec::from_iter(arguments.iter().map(number));
         let fields = [
-            ("opcode", cx.int_attr(Type::I32, *opcode)),
-            ("arguments", cx.array_attr(&numbers)),
+            (
+                DiExpressionElemAttr::OPCODE,
+                cx.int_attr(Type::I32, *opcode),
+            ),
+            (DiExpressionElemAttr::ARGUMENTS, cx.array_attr(&numbers)),
         ];
         cx.dialect_attr(
             DI_EXPRESSION_ELEM,
@@ -46,37 +42,32 @@ pub(crate) fn expression(cx: &Context, operations: &[(i64, Vec<u64>)]) -> Option
         )
     };
     let elements: Vec<Attr> = operations.iter().map(element).collect();
-    (!elements.is_empty())
-        .then(|| cx.dialect_attr(DI_EXPRESSION, &[("operations", cx.array_attr(&elements))]))
+    (!elements.is_empty()).then(|| DiExpressionAttr::build(cx).operations(&elements).build())
 }
 
-pub(crate) fn write_expression(cx: &Context, out: &mut Vec<u8>, expression: Option<Attr>) {
-    let list = |attr, field| {
-        cx.field(attr, field)
-            .and_then(|list| cx.as_array(list))
-            .unwrap_or_default()
-    };
-    out.extend_from_slice(b"!DIExpression(");
-    for (index, &element) in expression
-        .map_or(&[][..], |all| list(all, "operations"))
-        .iter()
-        .enumerate()
-    {
+/// An expression as a node. The empty one is `None`.
+pub(crate) fn expression_node(cx: &Context, expression: Option<Attr>) -> Node {
+    let operations = expression.and_then(|attr| DiExpressionAttr::of(cx, attr)?.operations());
+    let number = |attr| Metadata::Number((cx.as_int(attr).unwrap_or(0) as u64).into());
+    let mut operands = Vec::new();
+    for &element in operations.unwrap_or_default() {
         let opcode = cx
-            .field(element, "opcode")
-            .and_then(|opcode| cx.as_int(opcode))
-            .unwrap_or(0);
-        let name = cases(cx, DI_EXPRESSION_ELEM, "opcode").name(opcode);
-        let mut digits = itoa::Buffer::new();
-        out.extend_from_slice(if index > 0 { b", " } else { b"" });
-        out.extend_from_slice(name.unwrap_or_else(|| digits.format(opcode)).as_bytes());
-        for argument in list(element, "arguments")
-            .iter()
-            .filter_map(|&argument| cx.as_int(argument))
-        {
-            out.extend_from_slice(b", ");
-            out.extend_from_slice(digits.format(argument as u64).as_bytes());
-        }
+            .field(element, DiExpressionElemAttr::OPCODE)
+            .unwrap_or(Attr::UNIT);
+        let known = cx.as_int(opcode).and_then(DwarfOperation::from_number);
+        operands.push(known.map_or(number(opcode), |known| {
+            Metadata::Words(cx.name(known.keyword()))
+        }));
+        let arguments = DiExpressionElemAttr::of(cx, element).and_then(|own| own.arguments());
+        operands.extend(
+            arguments
+                .unwrap_or_default()
+                .iter()
+                .map(|&argument| number(argument)),
+        );
     }
-    out.push(b')');
+    Node {
+        kind: Some(cx.name("DIExpression")),
+        ..Node::tuple(operands)
+    }
 }

@@ -1,9 +1,9 @@
 //! The names of attributes, interned once. Readers and writers go through every op, and comparing
 //! two interned names is much cheaper than the comparison of strings that a typed view makes.
 
-use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Attr, Context, Name, NamedAttr, Type};
+use inreg_dialects::{Enum, ll};
+use inreg_ir::{Attr, AttrKind, Context, Name, NamedAttr, Type};
 
 macro_rules! keys {
     ($($field:ident = $name:expr,)*) => {
@@ -38,10 +38,6 @@ keys! {
     indices = llvm::GetelementptrOp::RAW_CONSTANT_INDICES,
     wide_indices = ll::WIDE_INDICES,
     in_range = ll::IN_RANGE,
-    text = "text",
-    convention = ll::CONVENTION,
-    qualifiers = "ll.qualifiers",
-    clauses = "ll.clauses",
     // Constants.
     value = llvm::MlirConstantOp::VALUE,
     label = ll::BlockaddressOp::LABEL,
@@ -153,4 +149,16 @@ impl CommonTypes {
             metadata: LlvmType::Metadata.intern(cx),
         }
     }
+}
+
+/// An attribute that is a case of an enum, bare or wrapped as in `#llvm.linkage<weak>`. One that is
+/// absent is the case numbered 0. `None` if it is no such case.
+#[inline]
+pub(crate) fn case<E: Enum>(cx: &Context, attrs: &[NamedAttr], key: Name) -> Option<E> {
+    E::from_number(match find(attrs, key).map(|attr| cx.attr(attr)) {
+        None => 0,
+        Some(AttrKind::Int { value, .. }) => value,
+        Some(AttrKind::Dialect { fields: [case], .. }) => cx.as_int(case.value)?,
+        Some(_) => return None,
+    })
 }

@@ -1,93 +1,122 @@
-//! LLVM IR as text, from release 14 to 22, read into the ops of MLIR's llvm dialect.
+//! LLVM IR: its module, its verifier, and its text from release 14 on.
 //!
-//! - [`transform`] takes a file's functions through parse, verify, a caller's passes and print, on
-//!   several threads. What no pass touches comes back byte for byte.
-//! - [`parse`] reads a whole file into a [`Module`].
+//! A module of LLVM IR is a [`Module`](inreg_ir::Module) of the ops of MLIR's llvm dialect, with
+//! [`Tables`] for its metadata, named types and comdats.
 //!
-//! The IR differs from what `mlir-translate --import-llvm` gives in these ways, which keep it
+//! ```text
+//! text --parse--> Module --edits and passes--> finish --> write --> text
+//!                              llvm dialect -----^
+//! ```
+//!
+//! [`finish`] translates what the dialect says in its own way, and runs the [`Verifier`].
+//! [`transform`] does all of this a function at a time, on several threads. In both, what has not
+//! changed comes back byte for byte.
+//!
+//! The module differs from what `mlir-translate --import-llvm` gives in these ways, which keep it
 //! lossless:
 //!
-//! - A constant is a pure op in no block, at [`Location::NOWHERE`], and so are its operands.
-//! - What the llvm dialect lacks is an op of the `ll` dialect, such as `ll.aggregate` and
-//!   `ll.catchswitch`.
+//! - A constant is a pure op in no block, at [`Location::NOWHERE`](inreg_ir::Location::NOWHERE),
+//!   and so are its operands.
+//! - What the llvm dialect lacks is an op or an attribute of the [`ll`](inreg_dialects::ll)
+//!   dialect, such as `ll.aggregate`, `ll.catchswitch` and `ll.attributes`.
 //! - The result of an `llvm.invoke` may be passed along its own normal edge.
-//! - Only the intrinsics that passes care about are ops; any other is an `llvm.call` by name.
-//! - Metadata stays in the source, and ops refer to it by number.
-//!
-//! So the reader, and not [`inreg_ir::Verifier`], is what verifies it.
+//! - Only the intrinsics that passes care about are read as ops; any other is an `llvm.call` by
+//!   name.
+//! - Ops refer to [`Metadata`] nodes by number.
 
+#![forbid(unsafe_code)]
+
+mod attributes;
 mod block_addresses;
-#[allow(dead_code)]
+mod calls;
 mod conventions;
 mod cursor;
 mod dwarf;
+mod edits;
+mod environment;
 mod keys;
 mod module;
 mod origins;
+mod parse;
 mod prelude;
 mod print;
 mod read;
+mod retype;
 mod scan;
 mod spelling;
 mod transform;
+mod translate;
 mod types;
+mod verify;
 mod vocabulary;
 
 use inreg_base::Diagnostic;
-use inreg_dialects::builtin;
-use inreg_ir::{Body, Context, Location, Module, NewOp, Point};
+use inreg_dialects::llvm;
+use inreg_ir::{Body, Module};
 
+pub use self::attributes::FunctionAttributes;
+pub use self::calls::{Argument, Call, Callee, as_intrinsic};
 pub use self::conventions::{convention, convention_attr};
+pub use self::edits::is_unchanged;
+pub use self::environment::{Environment, Global, default_space};
 pub use self::keys::{CommonTypes, Keys};
 pub use self::module::{
     LocalNames, Metadata, MetadataTable, Node, NodeId, NodeSource, Operand, Phis, Predecessors,
-    Tables, constant_from_attr, constant_to_attr, detached_constant, is_inline,
+    Tables, constant_from_attr, constant_to_attr, detached_constant, is_inline, rename,
 };
 pub use self::origins::Origins;
-use self::prelude::Prelude;
-pub use self::print::export;
-use self::read::Reader;
-pub use self::transform::{PrintOptions, transform};
-pub use self::types::Pointers;
+pub use self::parse::parse;
+pub use self::prelude::ReadOptions;
+pub use self::print::{Layout, write};
+pub use self::retype::retype;
+pub use self::transform::{TransformOptions, transform};
+pub use self::translate::add_line_tables;
+pub use self::types::{Pointers, constant_lane, field_index, indexed_type, takes_fast_math};
+pub use self::verify::Verifier;
+pub use self::vocabulary::is_debug_record;
 
-/// Whether a body was read from LLVM IR, by [`parse`] or by [`transform`].
+/// Whether a body holds LLVM IR, and not MLIR.
 pub fn is_llvm_ir(body: &Body<'_>) -> bool {
-    let module = body
-        .first_op(body.top())
-        .map_or(&[][..], |module| body.attrs(module));
-    body.cx()
-        .find(
-            body.outer().map_or(module, |outer| &outer.attrs),
-            inreg_dialects::ll::MARK,
-        )
-        .is_some()
+    let module = body.first_op(body.top());
+    let own = module.map_or(&[][..], |module| body.attrs(module));
+    let attrs = body.outer().map_or(own, |outer| &outer.attrs);
+    body.cx().find(attrs, inreg_dialects::ll::MARK).is_some()
 }
 
-/// Reads and verifies a whole file, as a `builtin.module` of functions, globals and aliases.
-pub fn parse<'cx>(cx: &'cx Context, source: &[u8]) -> Result<Module<'cx>, Diagnostic> {
-    let prelude = Prelude::read(cx, source, 1)?;
-    let mut reader = Reader::new(cx, &prelude);
-    prelude
-        .items
-        .iter()
-        .try_for_each(|&item| reader.check_item(item))?;
+/// Makes a module ready to be written as LLVM IR: translates what the llvm dialect says in its own
+/// way, gives typed pointers the types that they need, and verifies the result.
+///
+/// A module of MLIR must have passed MLIR's verifier, and is LLVM IR afterwards.
+pub fn finish(module: &mut Module<'_>) -> Result<Environment, Diagnostic> {
+    translate::translate(module)?;
+    let env = verify_items(&mut module.body)?;
+    let tables = Tables::of(module).expect("translation gives a module tables");
+    verify::check_references(&module.body, tables, &env)?;
+    Ok(env)
+}
 
-    let mut body = reader.body;
-    let region = body.new_region();
-    let block = body.new_block();
-    let top = body.top();
-    body.append_block(region, block);
-    while let Some(op) = body.first_op(top) {
-        body.remove(op);
-        body.insert(Point::End(block), op);
+/// Finds the first thing that [`finish`] would find wrong with a module, and leaves that as it is.
+pub fn verify(module: &Module<'_>) -> Result<(), Diagnostic> {
+    finish(&mut module.clone()).map(drop)
+}
+
+/// Verifies the ops of a whole module of LLVM IR after a pass, which has no access to its tables.
+pub fn verify_body(body: &Body<'_>) -> Result<(), Diagnostic> {
+    let mut module = Module::new(body.clone());
+    translate::translate(&mut module)?;
+    verify_items(&mut module.body).map(drop)
+}
+
+fn verify_items(body: &mut Body<'_>) -> Result<Environment, Diagnostic> {
+    let items = body.items();
+    let env = Environment::of(body);
+    let mut pointers = Pointers::new(body.cx(), env.has_typed_pointers);
+    let mut verifier = Verifier::default();
+    for &item in &items {
+        if env.has_typed_pointers && body.kind(item) == llvm::FUNC {
+            retype(body, item, &env, &mut pointers);
+        }
+        verifier.item(body, item, &env)?;
     }
-    let parts = NewOp {
-        location: Location::default(),
-        attrs: &prelude.outer.attrs,
-        regions: &[region],
-        ..NewOp::default()
-    };
-    let module = body.create(builtin::MODULE, parts);
-    body.insert(Point::End(top), module);
-    Ok(Module::new(body))
+    Ok(env)
 }

@@ -6,7 +6,7 @@ use inreg_base::Diagnostic;
 use inreg_ir::Context;
 
 use crate::cursor::Cursor;
-use crate::prelude::Prelude;
+use crate::prelude::{Prelude, ReadOptions};
 use crate::read::debug::{field, reference};
 
 /// The `!DILocation`s of a file.
@@ -14,8 +14,12 @@ pub struct Origins<'s>(Prelude<'s>);
 
 impl<'s> Origins<'s> {
     /// Indexes the metadata of `source`.
-    pub fn read(cx: &Context, source: &'s [u8], threads: usize) -> Result<Self, Diagnostic> {
-        Prelude::read(cx, source, threads).map(Self)
+    pub fn read(
+        cx: &Context,
+        source: &'s [u8],
+        options: ReadOptions<'_>,
+    ) -> Result<Self, Diagnostic> {
+        Prelude::read(cx, source, options).map(Self)
     }
 
     /// The file, line and column of the node with this number, which an op has as the attribute of

@@ -1,19 +1,31 @@
 //! What the functions of a file share, which is read before any of them: named types, attribute
 //! groups, the types of globals, and where each metadata node is.
 
+use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, OnceLock};
 
-use inreg_base::parallel;
-use inreg_dialects::llvm::{DataLayout, LlvmType};
+use inreg_base::{Diagnostic, parallel};
+use inreg_dialects::ll;
+use inreg_dialects::llvm::{Comdat, DataLayout, LlvmType, names};
 use inreg_ir::{Attr, Context, Name, NamedAttr, Outer, SymbolList, Symbols, Type};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use crate::attributes::set_of;
 use crate::block_addresses::{self, BlockAddress};
 use crate::cursor::{Cursor, Ident, Result, error_at};
-use crate::read::{Head, Reader};
+use crate::environment::{Environment, Global};
+use crate::read::{Head, Reader, Setting};
 use crate::scan::{self, BATCH_BYTES, Item, ItemKind};
-use crate::vocabulary::{CommonTypes, Keys};
+
+/// How a text is read.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadOptions<'a> {
+    /// A data layout that takes the place of the file's own.
+    pub data_layout: Option<&'a str>,
+    /// The most threads to use. Zero counts as one.
+    pub threads: usize,
+}
 
 /// `%name = type ...`
 pub(crate) struct NamedType {
@@ -26,85 +38,98 @@ pub(crate) struct NamedType {
     pub complete: OnceLock<Type>,
 }
 
-/// What a use of `@name` needs to know.
-#[derive(Clone, Copy)]
-pub(crate) struct Global {
-    pub symbol: Attr,
-    /// The type of what it points to.
-    pub ty: Type,
-    pub address: Type,
-    pub is_function: bool,
-    pub offset: u32,
-}
-
 pub(crate) struct Prelude<'s> {
     pub source: &'s [u8],
     pub items: Vec<Item>,
-    pub keys: Keys,
-    pub common: CommonTypes,
-    pub has_typed_pointers: bool,
-    /// Whether lifetime markers take a size, as they do before LLVM 22.
-    pub has_sized_lifetimes: bool,
+    pub env: Environment,
     pub data_layout: Vec<u8>,
-    /// The address space of functions.
-    pub program_space: u32,
+    /// Whether the options gave another data layout than the text does.
+    pub is_restated: bool,
     pub types: FxHashMap<Ident<'s>, NamedType>,
     pub type_names: FxHashMap<Name, Ident<'s>>,
-    pub attribute_groups: FxHashMap<u32, Attr>,
-    pub comdats: FxHashSet<Ident<'s>>,
-    pub globals: FxHashMap<Ident<'s>, Global>,
+    /// The named types, in the order of the text.
+    pub type_order: Vec<(Name, Type)>,
+    pub attribute_groups: BTreeMap<u32, Attr>,
+    /// The symbol attribute of each comdat.
+    pub comdats: FxHashMap<Ident<'s>, Attr>,
+    pub comdat_order: Vec<(Name, Comdat)>,
+    /// Each global, and the offset of its item.
+    pub globals: FxHashMap<Ident<'s>, (Global, u32)>,
+    /// The number of each global that is spelled `@""`, by the offset of its item.
+    pub unnamed: FxHashMap<u32, u32>,
     pub block_addresses: FxHashMap<Ident<'s>, Vec<BlockAddress<'s>>>,
     /// The head of each function and global, by the offset of its item.
     heads: Vec<(u32, Head<'s>)>,
     /// The number and the offset of each metadata node, by increasing number.
-    nodes: Vec<(u32, u32)>,
+    pub nodes: Vec<(u32, u32)>,
     pub outer: Arc<Outer>,
 }
 
 impl<'s> Prelude<'s> {
-    pub(crate) fn read(cx: &Context, source: &'s [u8], threads: usize) -> Result<Self> {
+    pub(crate) fn read(cx: &Context, source: &'s [u8], options: ReadOptions<'_>) -> Result<Self> {
         if u32::try_from(source.len()).is_err() {
-            return Err(error_at(0, "the file is above the limit of 4 GiB"));
+            return Err(Diagnostic::unlocated(
+                "the file is above the limit of 4 GiB",
+            ));
         }
+        let threads = options.threads.max(1);
         let scan = scan::scan(source, threads);
+        let searched = if scan.may_address_blocks { source } else { &[] };
         let mut prelude = Self {
             source,
             items: scan.items,
-            keys: Keys::new(cx),
-            common: CommonTypes::new(cx),
-            has_typed_pointers: scan::has_typed_pointers(source),
-            has_sized_lifetimes: false,
+            env: Environment::new(cx, &[]),
             data_layout: Vec::new(),
-            program_space: 0,
+            is_restated: false,
             types: FxHashMap::default(),
             type_names: FxHashMap::default(),
-            attribute_groups: FxHashMap::default(),
-            comdats: FxHashSet::default(),
+            type_order: Vec::new(),
+            attribute_groups: BTreeMap::new(),
+            comdats: FxHashMap::default(),
+            comdat_order: Vec::new(),
             globals: FxHashMap::default(),
-            block_addresses: block_addresses::by_function(if scan.may_address_blocks {
-                source
-            } else {
-                &[]
-            }),
+            unnamed: FxHashMap::default(),
+            block_addresses: block_addresses::by_function(searched),
             heads: Vec::new(),
             nodes: scan.nodes,
             outer: Arc::default(),
         };
         prelude.sort_nodes()?;
-        let attrs = prelude.index_names(cx)?;
-        prelude.read_types_and_groups(cx)?;
-        let symbols = prelude.read_globals(cx, threads)?;
-        let takes_size = |(ident, global): (&Ident<'_>, &Global)| {
-            matches!(ident, Ident::Text(name) if name.starts_with(b"llvm.lifetime."))
-                && matches!(
-                    LlvmType::of(cx, global.ty),
-                    LlvmType::Function { params: [_, _], .. }
-                )
+        let mut attrs = prelude.read_settings(cx, options.data_layout)?;
+        let mut mark = |name| {
+            let name = cx.name(name);
+            let value = Attr::UNIT;
+            attrs.push(NamedAttr { name, value });
         };
-        prelude.has_sized_lifetimes =
-            prelude.has_typed_pointers || prelude.globals.iter().any(takes_size);
+        mark(ll::MARK);
+        prelude.env.program_space = crate::environment::default_space(&prelude.data_layout, b'P');
+        prelude.env.has_typed_pointers = scan::has_typed_pointers(source);
+        if prelude.env.has_typed_pointers {
+            mark(ll::TYPED_POINTERS);
+        }
+        prelude.index_types(cx)?;
+        prelude.read_definitions(cx)?;
+        let symbols = prelude.read_globals(cx, threads)?;
+        prelude.env.has_sized_lifetimes = prelude.has_sized_lifetimes(cx);
+        if prelude.env.has_sized_lifetimes {
+            mark(ll::SIZED_LIFETIMES);
+        }
         prelude.outer = Arc::new(Outer { attrs, symbols });
         Ok(prelude)
+    }
+
+    fn has_sized_lifetimes(&self, cx: &Context) -> bool {
+        let takes_size = |(ident, (global, _)): (&Ident<'_>, &(Global, u32))| {
+            matches!(ident, Ident::Text(name) if name.starts_with(b"llvm.lifetime."))
+                && matches!(global.signature(cx), Some((_, [_, _], _)))
+        };
+        self.env.has_typed_pointers || self.globals.iter().any(takes_size)
+    }
+
+    /// Whether an item may have a `blockaddress`.
+    pub(crate) fn addresses_blocks(&self, item: Item) -> bool {
+        !self.block_addresses.is_empty()
+            && memchr::memmem::find(&self.source[item.span.range()], b"blockaddress").is_some()
     }
 
     pub(crate) fn cursor(&self, item: Item) -> Cursor<'s> {
@@ -129,11 +154,6 @@ impl<'s> Prelude<'s> {
             let count = rest.partition_point(|item| {
                 ((item.span.start - first.span.start) as usize) < BATCH_BYTES
             });
-            // Whether one of these is printed is decided last, so it has a batch to itself.
-            let order = rest[..count]
-                .iter()
-                .position(|item| item.kind == ItemKind::UseListOrder);
-            let count = order.map_or(count, |position| position.max(1));
             batches.push(
                 rest.split_off(..count)
                     .expect("the count is within the slice"),
@@ -164,18 +184,6 @@ impl<'s> Prelude<'s> {
         Some(cursor)
     }
 
-    /// The address space that the data layout gives after `letter`: `A`, `G` or `P`.
-    pub(crate) fn default_space(&self, letter: u8) -> u32 {
-        let stated = self
-            .data_layout
-            .split(|&byte| byte == b'-')
-            .rev()
-            .find_map(|part| part.strip_prefix(&[letter]));
-        stated
-            .and_then(|digits| str::from_utf8(digits).ok()?.parse().ok())
-            .unwrap_or(0)
-    }
-
     fn sort_nodes(&mut self) -> Result<()> {
         self.nodes.sort_unstable();
         match self.nodes.windows(2).find(|pair| pair[0].0 == pair[1].0) {
@@ -186,137 +194,186 @@ impl<'s> Prelude<'s> {
         }
     }
 
-    /// Notes the names of types and comdats, and returns the attributes of the module.
-    fn index_names(&mut self, cx: &Context) -> Result<Vec<NamedAttr>> {
-        let mut attrs = vec![NamedAttr {
-            name: cx.name(inreg_dialects::ll::MARK),
-            value: Attr::UNIT,
-        }];
-        for &item in &self.items {
-            let mut cursor = self.cursor(item);
-            match item.kind {
-                ItemKind::Type => {
-                    let ident = cursor.ident()?;
-                    cursor.expect(b'=')?;
-                    cursor.expect_word("type")?;
-                    let name = cx.name(ident.encode());
-                    let definition = cursor.offset();
-                    let reduced = OnceLock::new();
-                    if cursor.at_word("opaque")
-                        || cursor.eat(b'{')
-                        || (cursor.eat(b'<') && cursor.eat(b'{'))
-                    {
-                        reduced.get_or_init(|| LlvmType::StructReference(name).intern(cx));
-                    }
-                    self.type_names.insert(name, ident.clone());
-                    let named = NamedType {
-                        name,
-                        definition,
-                        reduced,
-                        complete: OnceLock::new(),
-                    };
-                    if let Some(first) = self.types.insert(ident.clone(), named) {
-                        return Err(redefinition(
-                            format!("%{ident}"),
-                            first.definition as u32,
-                            item.span.start,
-                        ));
-                    }
-                }
-                ItemKind::Comdat => {
-                    let is_first = self.comdats.insert(cursor.ident()?);
-                    is_first.then_some(()).ok_or_else(|| {
-                        error_at(item.span.start as usize, "this comdat is defined twice")
-                    })?;
-                }
-                ItemKind::Setting if cursor.eat_word("target") => {
-                    let is_layout = cursor.word() == b"datalayout";
-                    cursor.expect(b'=')?;
-                    let offset = cursor.offset();
-                    let text = cursor.string()?;
-                    let name = cx.name(if is_layout {
-                        "llvm.data_layout"
-                    } else {
-                        "llvm.target_triple"
-                    });
-                    attrs.retain(|attr| attr.name != name);
-                    attrs.push(NamedAttr {
-                        name,
-                        value: cx.name(&text).attr(),
-                    });
-                    if is_layout {
-                        DataLayout::check_string(&text)
-                            .map_err(|message| error_at(offset, message))?;
-                        self.data_layout = text.into_owned();
-                    }
-                }
-                _ => {}
+    fn items_of(&self, kind: ItemKind) -> impl Iterator<Item = Item> {
+        self.items
+            .iter()
+            .copied()
+            .filter(move |item| item.kind == kind)
+    }
+
+    /// Reads the module's header, and returns it as attributes.
+    fn read_settings(&mut self, cx: &Context, layout: Option<&str>) -> Result<Vec<NamedAttr>> {
+        let mut attrs = Vec::<NamedAttr>::new();
+        let mut set = |name: &str, value| {
+            let name = cx.name(name);
+            attrs.retain(|attr| attr.name != name);
+            attrs.push(NamedAttr { name, value });
+        };
+        let mut stated_layout = None;
+        let mut assembly = Vec::new();
+        let mut reader = Reader::new(cx, self);
+        for item in self.items_of(ItemKind::Setting) {
+            match reader.setting(item)? {
+                (Setting::SourceFilename, text, _) => set(ll::SOURCE_FILENAME, text.attr()),
+                (Setting::Triple, text, _) => set(names::TARGET_TRIPLE, text.attr()),
+                (Setting::DataLayout, text, offset) => stated_layout = Some((text, offset as u32)),
+                (Setting::Assembly, line, _) => assembly.push(line.attr()),
             }
         }
-        self.program_space = self.default_space(b'P');
+        drop(reader);
+        if !assembly.is_empty() {
+            set(names::MODULE_ASM, cx.array_attr(&assembly));
+        }
+        let given = layout.map(|text| (cx.name(text), u32::MAX));
+        if let Some((text, offset)) = given.or(stated_layout) {
+            DataLayout::check_string(cx.bytes(text)).map_err(|why| Diagnostic::new(offset, why))?;
+            set(names::DATA_LAYOUT, text.attr());
+            self.data_layout = cx.bytes(text).to_vec();
+            self.is_restated = stated_layout.is_none_or(|(stated, _)| stated != text);
+        }
         Ok(attrs)
     }
 
-    fn read_types_and_groups(&mut self, cx: &Context) -> Result<()> {
+    /// Notes the names of types, which may be used before they are defined.
+    fn index_types(&mut self, cx: &Context) -> Result<()> {
+        for item in Vec::from_iter(self.items_of(ItemKind::Type)) {
+            let mut cursor = self.cursor(item);
+            let ident = cursor.ident()?;
+            cursor.expect(b'=')?;
+            cursor.expect_word("type")?;
+            let name = cx.name(ident.encode());
+            let definition = cursor.offset();
+            let reduced = OnceLock::new();
+            if cursor.at_word("opaque")
+                || cursor.eat(b'{')
+                || (cursor.eat(b'<') && cursor.eat(b'{'))
+            {
+                reduced.get_or_init(|| LlvmType::StructReference(name).intern(cx));
+            }
+            self.type_names.insert(name, ident.clone());
+            let named = NamedType {
+                name,
+                definition,
+                reduced,
+                complete: OnceLock::new(),
+            };
+            if let Some(first) = self.types.insert(ident.clone(), named) {
+                let first = first.definition as u32;
+                return Err(redefinition(format!("%{ident}"), first, item.span.start));
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the named types, the attribute groups and the comdats.
+    fn read_definitions(&mut self, cx: &Context) -> Result<()> {
         let mut reader = Reader::new(cx, self);
-        let mut groups = FxHashMap::default();
+        let mut types = Vec::new();
+        let mut groups = BTreeMap::new();
+        let mut comdats = FxHashMap::default();
+        let mut comdat_order = Vec::new();
         for &item in &self.items {
             match item.kind {
-                ItemKind::Type => _ = reader.type_definition(item)?,
-                ItemKind::AttributeGroup => groups.extend([reader.attribute_group(item)?]),
+                ItemKind::Type => types.push(reader.type_definition(item)?),
+                ItemKind::AttributeGroup => {
+                    // A second definition of a group adds to the first.
+                    let (number, set) = reader.attribute_group(item)?;
+                    let merge = |first: &mut Attr| {
+                        let both = [*first, set].map(|set| cx.as_entries(set).unwrap_or_default());
+                        *first = set_of(cx, both.concat());
+                    };
+                    groups.entry(number).and_modify(merge).or_insert(set);
+                }
+                ItemKind::Comdat => {
+                    let (ident, selection) = reader.comdat(item)?;
+                    let name = cx.name(ident.encode());
+                    if comdats.insert(ident, cx.symbol_attr(name)).is_some() {
+                        return Err(error_at(
+                            item.span.start as usize,
+                            "this comdat is defined twice",
+                        ));
+                    }
+                    comdat_order.push((name, selection));
+                }
                 _ => {}
             }
         }
         drop(reader);
+        self.type_order = types;
         self.attribute_groups = groups;
+        self.comdats = comdats;
+        self.comdat_order = comdat_order;
         Ok(())
     }
 
     fn read_globals(&mut self, cx: &Context, threads: usize) -> Result<Symbols> {
-        let is_global = |item: &&Item| {
-            matches!(
-                item.kind,
-                ItemKind::Definition | ItemKind::Declaration | ItemKind::Global
-            )
-        };
-        let items: Vec<Item> = self.items.iter().filter(is_global).copied().collect();
-        let batches: Vec<&[Item]> = items.chunks(256).collect();
-        let read = |reader: &mut Reader<'_, 's, '_>, index: usize| {
-            let globals = batches[index]
+        let items = Vec::from_iter(
+            self.items
                 .iter()
-                .map(|&item| reader.signature(item))
-                .collect::<Result<Vec<_>>>()?;
-            let mut symbols = SymbolList::default();
-            symbols.collect(&reader.body);
-            reader.body.clear();
-            Ok((globals, symbols))
-        };
-        let batches = parallel::try_map(threads, batches.len(), || Reader::new(cx, self), read)?;
-        let mut all = SymbolList::default();
-        self.globals.reserve(items.len());
-        self.heads.reserve(items.len());
-        for (globals, symbols) in batches {
-            all.append(&symbols);
-            for (head, global) in globals {
-                let entry = self.globals.entry(head.ident.clone());
-                self.heads.push((global.offset, head));
-                match entry {
-                    Entry::Vacant(vacant) => _ = vacant.insert(global),
-                    Entry::Occupied(first) => {
-                        return Err(redefinition(
-                            format!("@{}", first.key()),
-                            first.get().offset,
-                            global.offset,
-                        ));
-                    }
+                .copied()
+                .filter(|item| item.kind.is_global()),
+        );
+        let (mut heads, mut symbols) = self.read_heads(cx, &items, threads)?;
+        if heads.iter().any(|(head, _)| head.ident.is_empty()) {
+            // Such a global takes the number after the last that any has, and its op needs that.
+            let mut next = 0;
+            for (item, (head, _)) in items.iter().zip(&heads) {
+                if let Ident::Number(number) = head.ident {
+                    next = number + 1;
+                } else if head.ident.is_empty() {
+                    self.unnamed.insert(item.span.start, next);
+                    next = next.saturating_add(1);
                 }
             }
+            (heads, symbols) = self.read_heads(cx, &items, threads)?;
         }
-        Symbols::index(cx, all)
+        self.env.extend(heads.iter().map(|&(_, global)| global));
+        self.globals.reserve(items.len());
+        self.heads.reserve(items.len());
+        for (item, (head, global)) in items.iter().zip(heads) {
+            let offset = item.span.start;
+            match self.globals.entry(head.ident.clone()) {
+                Entry::Vacant(vacant) => _ = vacant.insert((global, offset)),
+                Entry::Occupied(first) => {
+                    return Err(redefinition(
+                        format!("@{}", first.key()),
+                        first.get().1,
+                        offset,
+                    ));
+                }
+            }
+            self.heads.push((offset, head));
+        }
+        Symbols::index(cx, symbols)
+    }
+
+    fn read_heads(
+        &self,
+        cx: &Context,
+        items: &[Item],
+        threads: usize,
+    ) -> Result<(Vec<(Head<'s>, Global)>, SymbolList)> {
+        let batches: Vec<&[Item]> = items.chunks(256).collect();
+        let read = |reader: &mut Reader<'_, 's, '_>, index: usize| {
+            let heads = batches[index].iter().map(|&item| reader.signature(item));
+            let heads = heads.collect::<Result<Vec<_>>>()?;
+            let mut symbols = SymbolList::default();
+            symbols.collect(&reader.body);
+            reader.clear();
+            Ok::<_, Diagnostic>((heads, symbols))
+        };
+        let batches = parallel::try_map(threads, batches.len(), || Reader::new(cx, self), read)?;
+        let mut all_heads = Vec::with_capacity(items.len());
+        let mut all_symbols = SymbolList::default();
+        for (heads, symbols) in batches {
+            all_heads.extend(heads);
+            all_symbols.append(&symbols);
+        }
+        Ok((all_heads, all_symbols))
     }
 }
 
-pub(crate) fn redefinition(name: String, first: u32, second: u32) -> inreg_base::Diagnostic {
+pub(crate) fn redefinition(name: String, first: u32, second: u32) -> Diagnostic {
     error_at(second as usize, format!("'{name}' is defined twice"))
         .with_note(first, "first defined here")
 }

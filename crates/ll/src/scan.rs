@@ -24,14 +24,23 @@ pub(crate) enum ItemKind {
     Comdat,
     /// `attributes #0 =`
     AttributeGroup,
-    /// `!0 =` or `!name =`. One item holds several in a row.
+    /// `!0 =`. One item holds several in a row.
     Metadata,
+    /// `!name =`
+    NamedMetadata,
     /// `uselistorder`
     UseListOrder,
     /// `^0 =`, an entry of a summary for link-time optimization.
     Summary,
     /// `target`, `source_filename` or `module asm`; also text that starts no item at all.
     Setting,
+}
+
+impl ItemKind {
+    /// Whether an item of this kind becomes an op.
+    pub(crate) fn is_global(self) -> bool {
+        matches!(self, Self::Definition | Self::Declaration | Self::Global)
+    }
 }
 
 /// An item, and the comments after it.
@@ -171,12 +180,14 @@ fn item_at(mut cursor: Cursor<'_>, nodes: &mut Vec<(u32, u32)>) -> Option<ItemKi
         }
         b'!' => {
             cursor.metadata_name();
-            return (cursor.peek() == b'=').then_some(ItemKind::Metadata);
+            return (cursor.peek() == b'=').then_some(ItemKind::NamedMetadata);
         }
         b'@' => ItemKind::Global,
         b'%' => ItemKind::Type,
         b'$' => ItemKind::Comdat,
         b'^' => ItemKind::Summary,
+        // The label of a field, such as `attributes:`, may start a line too.
+        _ if cursor.at_label() => return None,
         _ => {
             return match cursor.word() {
                 b"define" => Some(ItemKind::Definition),

@@ -6,8 +6,9 @@
 //! the pointers of a pass become.
 
 use inreg_base::{IdMap, recurse};
-use inreg_dialects::llvm::LlvmType;
-use inreg_ir::{Context, Type};
+use inreg_dialects::ll;
+use inreg_dialects::llvm::{self, LlvmType};
+use inreg_ir::{Body, Context, Type, Value};
 use smallvec::SmallVec;
 
 /// The number of lanes of a vector, and whether it scales; `None` for any other type.
@@ -167,5 +168,66 @@ impl<'cx> Pointers<'cx> {
         };
         self.reduced.insert(ty, reduced);
         reduced
+    }
+}
+
+/// One step of a `getelementptr` after the first: the type that an index selects in `ty`. Only a
+/// struct needs the index to be known.
+#[inline]
+pub fn indexed_type(cx: &Context, ty: Type, field: Option<i64>) -> Option<Type> {
+    match view(cx, ty) {
+        LlvmType::Array { element, .. } | LlvmType::Vector { element, .. } => Some(element),
+        view => view.member(field?.try_into().ok()?),
+    }
+}
+
+/// The natural number in a lane of a constant vector, or in a scalar. It is -1 for undef and
+/// poison.
+pub fn constant_lane(body: &Body<'_>, value: Value, lane: usize) -> Option<i64> {
+    let op = body.defining_op(value)?;
+    match body.kind(op) {
+        llvm::MLIR_UNDEF | llvm::MLIR_POISON => Some(-1),
+        llvm::MLIR_ZERO => Some(0),
+        ll::AGGREGATE => constant_lane(body, *body.operands(op).get(lane)?, 0),
+        ll::SPLAT => constant_lane(body, *body.operands(op).first()?, 0),
+        _ => {
+            let listed = || body.cx().as_ints(body.constant_of(value)?)?.nth(lane);
+            let number = body.int_constant_of(value).or_else(listed);
+            number.filter(|&number| number >= 0)
+        }
+    }
+}
+
+/// The field that an operand of a `getelementptr` names, if it is an `i32` that all lanes agree on.
+pub fn field_index(body: &Body<'_>, index: Value) -> Option<i64> {
+    let (lanes, LlvmType::Int(32)) = split_lanes(body.cx(), body.ty(index)) else {
+        return None;
+    };
+    let field = constant_lane(body, index, 0)?;
+    let op = body.defining_op(index)?;
+    let written_lanes = match (body.kind(op), lanes) {
+        (ll::AGGREGATE | llvm::MLIR_CONSTANT, Some((count, _))) => count as usize,
+        _ => 1,
+    };
+    (1..written_lanes)
+        .all(|lane| constant_lane(body, index, lane) == Some(field))
+        .then_some(field)
+}
+
+/// Whether a call, a phi or a select that gives this type may have fast-math flags. The llvm
+/// dialect allows them on any, where they mean nothing and are not written.
+pub fn takes_fast_math(cx: &Context, ty: Type) -> bool {
+    let is_float = |ty| float_bits(split_lanes(cx, ty).1).is_some();
+    let element = |&ty: &Type| match view(cx, ty) {
+        LlvmType::Array { element, .. } => Some(element),
+        _ => None,
+    };
+    match view(cx, ty) {
+        LlvmType::Struct {
+            name: None,
+            fields: [first, rest @ ..],
+            ..
+        } => is_float(*first) && rest.iter().all(|field| field == first),
+        _ => std::iter::successors(Some(ty), element).any(is_float),
     }
 }

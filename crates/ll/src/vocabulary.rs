@@ -1,11 +1,11 @@
 //! The words of LLVM IR, and what they stand for in the IR. The reader and the printer share these
 //! tables.
 
-use inreg_dialects::ll;
-use inreg_dialects::llvm;
+use inreg_dialects::llvm::{self, Fastmath, NoWrap, Overflow};
+use inreg_dialects::{Enum, ll};
 use inreg_ir::{Name, OpKind};
 
-pub(crate) use crate::keys::{CommonTypes, Keys};
+use crate::keys::Keys;
 
 /// The grammar that follows an opcode.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,6 +55,7 @@ macro_rules! opcodes {
                 }
             }
 
+            #[inline]
             pub(crate) fn of_kind(kind: OpKind) -> Option<Self> {
                 match kind {
                     $($kind => Some(Self { word: $word, kind, form: Form::$form, flags: Flags::$flags }),)*
@@ -139,27 +140,34 @@ opcodes! {
 }
 
 impl Flags {
-    /// Each flag and its bits, which are those of the llvm dialect. A flag precedes those that it
-    /// implies.
-    pub(crate) fn words(self) -> &'static [(&'static str, i64)] {
+    /// Each flag and its bits. A flag precedes those that it implies.
+    pub(crate) fn words(self) -> &'static [(&'static str, u32)] {
+        const OVERFLOW: &[(&str, u32)] =
+            &[("nuw", Overflow::NUW.bits()), ("nsw", Overflow::NSW.bits())];
+        const NO_WRAP: &[(&str, u32)] = &[
+            ("inbounds", NoWrap::INBOUNDS.bits()),
+            ("nusw", NoWrap::NUSW.bits()),
+            ("nuw", NoWrap::NUW.bits()),
+        ];
+        const FAST_MATH: &[(&str, u32)] = &[
+            ("fast", Fastmath::FAST.bits()),
+            ("reassoc", Fastmath::REASSOC.bits()),
+            ("nnan", Fastmath::NNAN.bits()),
+            ("ninf", Fastmath::NINF.bits()),
+            ("nsz", Fastmath::NSZ.bits()),
+            ("arcp", Fastmath::ARCP.bits()),
+            ("contract", Fastmath::CONTRACT.bits()),
+            ("afn", Fastmath::AFN.bits()),
+        ];
         match self {
             Self::None => &[],
-            Self::Overflow => &[("nuw", 2), ("nsw", 1)],
+            Self::Overflow => OVERFLOW,
             Self::Exact => &[("exact", 1)],
             Self::Disjoint => &[("disjoint", 1)],
             Self::NonNegative => &[("nneg", 1)],
             Self::SameSign => &[("samesign", 1)],
-            Self::NoWrap => &[("inbounds", 3), ("nusw", 2), ("nuw", 4)],
-            Self::FastMath => &[
-                ("fast", 127),
-                ("reassoc", 64),
-                ("nnan", 1),
-                ("ninf", 2),
-                ("nsz", 4),
-                ("arcp", 8),
-                ("contract", 16),
-                ("afn", 32),
-            ],
+            Self::NoWrap => NO_WRAP,
+            Self::FastMath => FAST_MATH,
         }
     }
 
@@ -178,166 +186,42 @@ impl Flags {
     }
 }
 
-// The position of a word in each of these is its case in the llvm dialect.
-pub(crate) const INT_PREDICATES: &[&str] = &[
-    "eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge",
-];
-pub(crate) const FLOAT_PREDICATES: &[&str] = &[
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule",
-    "une", "uno", "true",
-];
-/// The dialect skips 3, and a word is never `?`.
-pub(crate) const ORDERINGS: &[&str] = &[
-    "?",
-    "unordered",
-    "monotonic",
-    "?",
-    "acquire",
-    "release",
-    "acq_rel",
-    "seq_cst",
-];
-pub(crate) const TAIL_CALLS: &[&str] = &["?", "tail", "musttail", "notail"];
-#[rustfmt::skip]
-pub(crate) const ATOMIC_OPERATIONS: &[&str] = &[
-    "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd", "fsub", "fmax", "fmin",
-    "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat", "fmaximum", "fminimum",
-];
-#[rustfmt::skip]
-pub(crate) const LINKAGES: &[&str] = &[
-    "external", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr", "appending", "internal",
-    "private", "extern_weak", "common",
-];
+/// An enum of the llvm dialect whose cases are keywords of LLVM IR.
+pub(crate) trait Keyword: Enum + 'static {
+    /// The cases that the text can name.
+    fn cases() -> &'static [Self];
 
-/// Whether a word names a calling convention. Each release adds some, always named in one of these
-/// ways.
-pub(crate) fn is_calling_convention(word: &[u8]) -> bool {
-    let targets: [&[u8]; 4] = [b"ptx_", b"spir_", b"amdgpu_", b"aarch64_"];
-    word.ends_with(b"cc")
-        || matches!(word, [b'c', b'c', b'0'..=b'9', ..])
-        || targets.iter().any(|t| word.starts_with(t))
+    /// How LLVM IR spells the case.
+    fn word(self) -> &'static str;
 }
 
-/// An intrinsic whose calls are an op of their own, because passes care about them.
-pub(crate) struct Intrinsic {
-    /// Its name, without the types that overload it.
-    pub name: &'static str,
-    pub kind: OpKind,
-    pub params: &'static [Param],
-    pub has_result: bool,
-}
+/// `$skipped` is how many of the first cases are said by leaving the keyword out.
+macro_rules! keywords {
+    ($($name:ident $skipped:literal,)*) => {$(
+        impl Keyword for llvm::$name {
+            fn cases() -> &'static [Self] {
+                &Self::ALL[$skipped..]
+            }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Param {
-    /// An operand whose type is part of the name.
-    Pointer,
-    /// An integer operand whose type is part of the name.
-    Length,
-    /// Any other operand.
-    Plain,
-    /// A constant integer, which is the attribute of this name.
-    Immediate(&'static str),
-}
-
-/// The size that lifetime markers have before LLVM 22.
-pub(crate) const LIFETIME_SIZE: Param = Param::Immediate("ll.size");
-
-/// A name precedes those that are a prefix of it.
-pub(crate) const INTRINSICS: &[Intrinsic] = {
-    use Param::{Immediate, Length, Plain, Pointer};
-    const VOLATILE: Param = Immediate("isVolatile");
-    const fn void(name: &'static str, kind: OpKind, params: &'static [Param]) -> Intrinsic {
-        Intrinsic {
-            name,
-            kind,
-            params,
-            has_result: false,
+            #[inline]
+            fn word(self) -> &'static str {
+                // The dialect puts an underscore before words that C++ reserves.
+                self.keyword().strip_prefix('_').unwrap_or(self.keyword())
+            }
         }
-    }
-    const fn valued(name: &'static str, kind: OpKind, params: &'static [Param]) -> Intrinsic {
-        Intrinsic {
-            name,
-            kind,
-            params,
-            has_result: true,
-        }
-    }
-    &[
-        void("llvm.lifetime.start", llvm::INTR_LIFETIME_START, &[Pointer]),
-        void(
-            "llvm.lifetime.start",
-            llvm::INTR_LIFETIME_START,
-            &[LIFETIME_SIZE, Pointer],
-        ),
-        void("llvm.lifetime.end", llvm::INTR_LIFETIME_END, &[Pointer]),
-        void(
-            "llvm.lifetime.end",
-            llvm::INTR_LIFETIME_END,
-            &[LIFETIME_SIZE, Pointer],
-        ),
-        void(
-            "llvm.memcpy.inline",
-            llvm::INTR_MEMCPY_INLINE,
-            &[Pointer, Pointer, Immediate("len"), VOLATILE],
-        ),
-        void(
-            "llvm.memcpy",
-            llvm::INTR_MEMCPY,
-            &[Pointer, Pointer, Length, VOLATILE],
-        ),
-        void(
-            "llvm.memmove",
-            llvm::INTR_MEMMOVE,
-            &[Pointer, Pointer, Length, VOLATILE],
-        ),
-        void(
-            "llvm.memset.inline",
-            llvm::INTR_MEMSET_INLINE,
-            &[Pointer, Plain, Immediate("len"), VOLATILE],
-        ),
-        void(
-            "llvm.memset",
-            llvm::INTR_MEMSET,
-            &[Pointer, Plain, Length, VOLATILE],
-        ),
-        valued(
-            "llvm.invariant.start",
-            llvm::INTR_INVARIANT_START,
-            &[Immediate("size"), Pointer],
-        ),
-        void(
-            "llvm.invariant.end",
-            llvm::INTR_INVARIANT_END,
-            &[Plain, Immediate("size"), Pointer],
-        ),
-        valued(
-            "llvm.launder.invariant.group",
-            llvm::INTR_LAUNDER_INVARIANT_GROUP,
-            &[Pointer],
-        ),
-        valued(
-            "llvm.strip.invariant.group",
-            llvm::INTR_STRIP_INVARIANT_GROUP,
-            &[Pointer],
-        ),
-        void("llvm.fake.use", ll::FAKE_USE, &[Plain]),
-        void("llvm.assume", llvm::INTR_ASSUME, &[Plain]),
-    ]
-};
+    )*};
+}
 
-impl Intrinsic {
-    /// The intrinsic of this name that takes `count` arguments.
-    pub(crate) fn named(name: &[u8], count: usize) -> Option<&'static Self> {
-        // What follows must be types: `llvm.memcpy.inline.p0` and `llvm.memcpy.element.p0` are not
-        // `llvm.memcpy`.
-        let is_types = |rest: &[u8]| matches!(rest, [] | [b'.', b'p' | b'i', b'0'..=b'9', ..]);
-        let fits = |known: &&Self| {
-            name.strip_prefix(known.name.as_bytes())
-                .is_some_and(is_types)
-        };
-        INTRINSICS
-            .iter()
-            .filter(|known| known.params.len() == count)
-            .find(fits)
-    }
+keywords! {
+    ICmpPredicate 0, FCmpPredicate 0, AtomicOperation 0, Linkage 0, Visibility 0, Comdat 0,
+    Ordering 1, TailCall 1, UnnamedAddr 1,
+}
+
+/// Whether ops of this kind are debug records.
+#[inline]
+pub fn is_debug_record(kind: OpKind) -> bool {
+    matches!(
+        kind,
+        llvm::INTR_DBG_DECLARE | llvm::INTR_DBG_VALUE | llvm::INTR_DBG_LABEL | ll::DBG_RECORD
+    )
 }

@@ -1,24 +1,7 @@
 //! Byte classes, sixteen bytes at a time.
-//!
-//! Mangled names and aliases are too long for a loop over bytes, and too short to repay a call to
-//! `memchr`.
 
+use inreg_base::scan::run;
 use wide::u8x16;
-
-/// The next sixteen bytes, padded with zeros at the end of the text.
-#[inline(always)]
-fn load(text: &[u8], at: usize) -> u8x16 {
-    #[cold]
-    fn padded(rest: &[u8]) -> [u8; 16] {
-        let mut padded = [0; 16];
-        padded[..rest.len()].copy_from_slice(rest);
-        padded
-    }
-    match text.get(at..at + 16).and_then(<[u8]>::first_chunk) {
-        Some(&bytes) => u8x16::from_array(bytes),
-        None => u8x16::from_array(padded(text.get(at..).unwrap_or_default())),
-    }
-}
 
 #[inline(always)]
 fn is(bytes: u8x16, byte: u8) -> u8x16 {
@@ -37,19 +20,6 @@ fn is_plain(bytes: u8x16) -> u8x16 {
         | is_between(bytes, b'0', b'9')
         | is(bytes, b'_')
         | is(bytes, b'$')
-}
-
-/// How many bytes from `at` on are in a class that excludes zero.
-#[inline(always)]
-fn run(text: &[u8], at: usize, class: impl Fn(u8x16) -> u8x16) -> usize {
-    let mut length = 0;
-    loop {
-        let count = class(load(text, at + length)).to_bitmask().trailing_ones() as usize;
-        length += count;
-        if count < 16 {
-            return length;
-        }
-    }
 }
 
 /// The length of the run of letters, digits, `_`, `$` and `.` at `at`.

@@ -85,7 +85,7 @@ define void @f(i32 %a, i1 %c, ptr %p) {
 }
 ; -----
 define void @f(i32 %a, i1 %c, ptr %p) {
-; ERROR: already has this case
+; ERROR: has one case twice
   switch i8 0, label %b [ i8 -1, label %b i8 255, label %b ]
 b:
   ret void
@@ -118,7 +118,7 @@ define void @f(i32 %a, i1 %c, ptr %p) {
 ; -----
 define void @f(i32 %a, i1 %c, ptr %p) {
 ; ERROR: expected a constant of type 'float'
-  %x = fneg float 0.1
+  %x = fneg float 0x3FB999999999999A
   ret void
 }
 ; -----

@@ -73,8 +73,8 @@ impl Pipeline {
     }
 
     /// Verifies a body and runs the passes on every function of it, on this thread. The body is
-    /// verified again after each pass, and the report has remarks. LLVM IR is not verified again,
-    /// and its `optnone` functions are skipped.
+    /// verified again after each pass, and the report has remarks. The `optnone` functions of LLVM
+    /// IR are skipped.
     pub fn run(&self, body: &mut Body<'_>) -> Result<Report, Diagnostic> {
         self.run_with(
             body,
@@ -88,9 +88,7 @@ impl Pipeline {
 
     /// Likewise, but as the options `verify_each`, `remarks`, `timing` and `ignore_optnone` say.
     pub fn run_with(&self, body: &mut Body<'_>, options: &Options) -> Result<Report, Diagnostic> {
-        if !inreg_ll::is_llvm_ir(body) {
-            Verifier::default().verify(body)?;
-        }
+        runner::verify(&mut Verifier::default(), body)?;
         self.run_on_valid(body, options)
     }
 

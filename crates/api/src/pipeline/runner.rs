@@ -37,10 +37,8 @@ impl<'a> Runner<'a> {
     }
 
     pub(crate) fn run(&mut self, body: &mut Body<'_>) -> Result<Report, Diagnostic> {
-        if let Some(pass) = self
-            .pipeline
-            .module_pass()
-            .filter(|_| inreg_ll::is_llvm_ir(body))
+        if let Some(pass) = self.pipeline.passes().find(|pass| pass.lowers())
+            && inreg_ll::is_llvm_ir(body)
         {
             return Err(Diagnostic::unlocated(format!(
                 "the pass '{}' works on MLIR, and this is LLVM IR",
@@ -162,19 +160,24 @@ impl<'a> Runner<'a> {
     }
 
     fn verify_after(&mut self, pass: &str, body: &Body<'_>) -> Result<(), Diagnostic> {
-        // LLVM IR has rules of its own, which only its reader checks.
-        let Some(verifier) = self
-            .verifier
-            .as_mut()
-            .filter(|_| !inreg_ll::is_llvm_ir(body))
-        else {
+        let Some(verifier) = &mut self.verifier else {
             return Ok(());
         };
-        verifier.verify(body).map_err(|error| {
+        verify(verifier, body).map_err(|error| {
             Diagnostic::new(
                 error.offset(),
                 format!("the pass '{pass}' has a bug: after it, {error}"),
             )
         })
+    }
+}
+
+/// Verifies a body by the rules of its language.
+pub(super) fn verify(verifier: &mut Verifier, body: &Body<'_>) -> Result<(), Diagnostic> {
+    match (inreg_ll::is_llvm_ir(body), body.outer()) {
+        (false, _) => verifier.verify(body),
+        (true, None) => inreg_ll::verify_body(body),
+        // The stream verifies each function after the last pass, as it alone knows the globals.
+        (true, Some(_)) => Ok(()),
     }
 }

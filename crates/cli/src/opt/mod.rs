@@ -144,21 +144,17 @@ impl Opt {
         bytes: &mut usize,
     ) -> Result<(), Failure> {
         let start = Instant::now();
-        let mut input = Input::read(path)?;
+        let input = Input::read(path)?;
         *bytes += input.text().len();
         let options = self.options(&input);
-        if let Some(layout) = &self.data_layout {
-            if options
-                .language
-                .unwrap_or_else(|| Language::detect(input.text()))
-                != Language::LlvmIr
-            {
-                return Err(Failure::Message(format!(
-                    "--data-layout is for LLVM IR, and {} is MLIR",
-                    input.name
-                )));
-            }
-            input.set_data_layout(layout);
+        let language = options
+            .language
+            .unwrap_or_else(|| Language::detect(input.text()));
+        if self.data_layout.is_some() && language != Language::LlvmIr {
+            return Err(Failure::Message(format!(
+                "--data-layout is for LLVM IR, and {} is MLIR",
+                input.name
+            )));
         }
         if self.emit_bytecode {
             self.check_bytecode_output(&input, &options, destination)?;
@@ -229,6 +225,7 @@ impl Opt {
 
     fn options(&self, input: &Input) -> Options {
         let mut options = self.source.options(input);
+        options.data_layout.clone_from(&self.data_layout);
         if self.emit_bytecode {
             options.format = Some(Format::Binary);
         }

@@ -247,6 +247,11 @@ impl MetadataTable {
         self.edits.iter().map(|(&id, node)| (id, node))
     }
 
+    /// A node, if it was added or replaced.
+    pub fn edited(&self, id: NodeId) -> Option<&Node> {
+        self.edits.get(&id)
+    }
+
     fn is_in_source(&self, id: NodeId) -> bool {
         self.source.as_ref().is_some_and(|all| all.contains(id))
     }

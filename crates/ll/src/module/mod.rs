@@ -7,6 +7,7 @@ mod constants;
 mod metadata;
 mod names;
 mod phis;
+mod rename;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,7 +19,10 @@ use rustc_hash::FxHashMap;
 pub use self::constants::{constant_from_attr, constant_to_attr, detached_constant, is_inline};
 pub use self::metadata::{Metadata, MetadataTable, Node, NodeId, NodeSource, Operand};
 pub use self::names::LocalNames;
+pub(crate) use self::phis::are_equal;
 pub use self::phis::{Phis, Predecessors};
+pub use self::rename::rename;
+use crate::parse::SourceText;
 
 /// The metadata, named types, comdats, attribute groups and local names of a module of LLVM IR.
 #[derive(Clone, Default)]
@@ -39,6 +43,8 @@ pub struct Tables {
     pub phis: Phis,
     pub(crate) attribute_groups: BTreeMap<u32, Attr>,
     pub(crate) names: LocalNames,
+    /// The text that the module was read from. What has not changed is printed by copying it.
+    pub(crate) text: Option<Arc<SourceText>>,
 }
 
 impl Tables {
@@ -62,7 +68,7 @@ impl Tables {
 
     /// The attribute groups, by number. They are only a way to spell attributes: each op holds its
     /// own, and is printed with `#N` if a group has just the same.
-    pub fn attribute_groups(&self) -> impl Iterator<Item = (u32, Attr)> {
+    pub fn attribute_groups(&self) -> impl DoubleEndedIterator<Item = (u32, Attr)> {
         self.attribute_groups.iter().map(|(&n, &set)| (n, set))
     }
 
@@ -91,6 +97,7 @@ impl Tables {
 
     /// Those names, to change. The module is then printed without its original comments and layout.
     pub fn names_mut(&mut self) -> &mut LocalNames {
+        self.text = None;
         &mut self.names
     }
 }

@@ -12,6 +12,8 @@ pub struct LocalNames {
     bytes: Vec<u8>,
     values: IdVec<Value, Span>,
     blocks: IdVec<Block, Span>,
+    /// How many values the body had when it had been read.
+    read_values: Option<usize>,
 }
 
 impl LocalNames {
@@ -48,11 +50,24 @@ impl LocalNames {
             .filter(|&value| !self.values[value].is_empty())
     }
 
+    /// Says that the body has been read, with `value_count` values. One that a pass makes later
+    /// from `%x` is then printed as `%x.0`.
+    pub fn finish_reading(&mut self, value_count: usize) {
+        self.read_values = Some(value_count);
+    }
+
+    /// Whether a value was made after the body was read.
+    #[inline]
+    pub(crate) fn is_new(&self, value: Value) -> bool {
+        self.read_values.is_some_and(|count| value.index() >= count)
+    }
+
     /// Forgets every name, and keeps the memory.
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.values.clear();
         self.blocks.clear();
+        self.read_values = None;
     }
 
     #[inline]

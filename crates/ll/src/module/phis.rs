@@ -19,6 +19,15 @@ pub(crate) struct Entry {
     edge: Option<Predecessor>,
 }
 
+impl Entry {
+    /// What its edge now passes to the argument at `position`.
+    #[inline]
+    pub(crate) fn current(self, body: &Body<'_>, position: usize) -> Value {
+        let edge = self.edge.expect("the phi is connected");
+        body.edge_args(body.edges(edge.op)[edge.edge as usize])[position]
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Phi {
     value: Value,

@@ -1,24 +1,30 @@
 //! Instructions other than calls, and constant expressions.
 
 use inreg_dialects::ll;
-use inreg_dialects::llvm::{self, Gep, GepIndex, LlvmType};
-use inreg_ir::{AttrKind, Edge, Name, NamedAttr, Op, Type};
-
-use super::{Writer, find, write_string};
-use crate::types::split_lanes;
-use crate::vocabulary::{
-    ATOMIC_OPERATIONS, FLOAT_PREDICATES, Flags, Form, INT_PREDICATES, ORDERINGS, Opcode,
+use inreg_dialects::llvm::{
+    self, AtomicOperation, FCmpPredicate, Gep, GepIndex, ICmpPredicate, LlvmType, Ordering,
 };
+use inreg_ir::{Attr, AttrKind, Edge, NamedAttr, Op, Type};
 
-impl Writer<'_> {
+use super::{Writer, write_string};
+use crate::keys::{case, find};
+use crate::types::split_lanes;
+use crate::types::takes_fast_math;
+use crate::vocabulary::{Flags, Form, Opcode, is_debug_record};
+
+/// Whether an operation is an instruction, or has its operands in parentheses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Instruction,
+    Constant,
+}
+
+impl Writer<'_, '_> {
     /// Writes an op of a block as a line.
     pub(super) fn instruction(&mut self, op: Op) {
         let body = self.body;
-        let kind = self.body.kind(op);
-        if matches!(
-            kind,
-            llvm::INTR_DBG_DECLARE | llvm::INTR_DBG_VALUE | llvm::INTR_DBG_LABEL | ll::DBG_RECORD
-        ) {
+        let kind = body.kind(op);
+        if is_debug_record(kind) {
             return self.debug_record(op);
         }
         self.put("  ");
@@ -26,34 +32,38 @@ impl Writer<'_> {
             self.value(result);
             self.put(" = ");
         }
-        match Opcode::of_kind(kind) {
-            None => self.intrinsic_call(op),
-            Some(opcode) => match opcode.form {
-                Form::Call => self.call(op, opcode),
-                Form::Memory | Form::Control => {
-                    self.put(opcode.word);
-                    if opcode.form == Form::Memory {
-                        self.memory(op)
-                    } else {
-                        self.control(op)
-                    }
-                }
-                _ => self.operation(op, opcode, false),
-            },
+        match Opcode::of_kind(kind).map(|opcode| (opcode, opcode.form)) {
+            None | Some((_, Form::Call)) => self.call(op),
+            Some((opcode, Form::Memory)) => {
+                self.put(opcode.word);
+                self.memory(op);
+            }
+            Some((opcode, Form::Control)) => {
+                self.put(opcode.word);
+                self.control(op);
+            }
+            Some((opcode, _)) => self.operation(op, opcode, Style::Instruction),
         }
         self.attachments(body.attrs(op), body.location(op).attr);
         self.put("\n");
     }
 
+    /// Writes a constant expression.
+    pub(super) fn expression(&mut self, op: Op, opcode: Opcode) {
+        self.operation(op, opcode, Style::Constant);
+    }
+
     /// Writes each flag after a space.
     pub(super) fn flags(&mut self, attrs: &[NamedAttr], flags: Flags) {
-        let Some(key) = flags
-            .key(self.keys)
-            .filter(|&key| find(attrs, key).is_some())
-        else {
+        let Some(key) = flags.key(self.keys) else {
             return;
         };
-        let mut bits = self.int_in(attrs, key).unwrap_or(1);
+        let mut bits = match find(attrs, key) {
+            None => return,
+            Some(Attr::UNIT) => 1,
+            // Any set of flags keeps all the bits that it is given.
+            Some(_) => case(self.cx, attrs, key).map_or(0, |all: llvm::Fastmath| all.bits()),
+        };
         for &(word, mask) in flags.words() {
             if bits & mask == mask {
                 self.put(" ");
@@ -63,35 +73,32 @@ impl Writer<'_> {
         }
     }
 
-    /// Writes the word for an attribute that is a case of an enum, after a space.
-    fn case(&mut self, op: Op, key: Name, words: &[&str]) {
-        self.put(" ");
-        self.put(words[self.int_attr(op, key).unwrap_or(0) as usize]);
-    }
-
-    pub(super) fn operation(&mut self, op: Op, opcode: Opcode, is_constant: bool) {
-        let body = self.body;
-        let keys = self.keys;
+    fn operation(&mut self, op: Op, opcode: Opcode, style: Style) {
+        let (body, keys) = (self.body, self.keys);
         let operands = body.operands(op);
         let result = body.ty(body.result(op));
         self.put(opcode.word);
-        self.flags(body.attrs(op), opcode.flags);
-        match opcode.kind {
-            llvm::ICMP => self.case(op, keys.predicate, INT_PREDICATES),
-            llvm::FCMP => self.case(op, keys.predicate, FLOAT_PREDICATES),
-            _ => self
-                .text_attr(op, keys.in_range)
-                .into_iter()
-                .for_each(|range| self.put([b" inrange(", range, b")"].concat())),
+        // The dialect lets any select have fast-math flags.
+        if opcode.kind != llvm::SELECT || takes_fast_math(self.cx, result) {
+            self.flags(body.attrs(op), opcode.flags);
         }
-        self.put(if is_constant { " (" } else { " " });
+        match opcode.kind {
+            llvm::ICMP => self.spaced(self.case::<ICmpPredicate>(op, keys.predicate)),
+            llvm::FCMP => self.spaced(self.case::<FCmpPredicate>(op, keys.predicate)),
+            _ => {
+                if let Some(range) = self.text_attr(op, keys.in_range) {
+                    self.put([b" inrange(", range, b")"].concat());
+                }
+            }
+        }
+        self.put(if style == Style::Constant { " (" } else { " " });
         let is_binary = matches!(
             (opcode.form, opcode.kind),
             (Form::IntBinary | Form::FloatBinary, _) | (_, llvm::ICMP | llvm::FCMP)
         );
         if let Some(gep) = Gep::of(body, op) {
             self.element_pointer(op, gep);
-        } else if is_binary && !is_constant {
+        } else if is_binary && style == Style::Instruction {
             self.typed(operands[0]);
             self.put(", ");
             self.value(operands[1]);
@@ -108,7 +115,7 @@ impl Writer<'_> {
             self.put(", ");
             self.number(index);
         }
-        self.put(if is_constant { ")" } else { "" });
+        self.put(if style == Style::Constant { ")" } else { "" });
     }
 
     fn element_pointer(&mut self, op: Op, gep: Gep<'_>) {
@@ -174,9 +181,8 @@ impl Writer<'_> {
         let keys = self.keys;
         let kind = self.body.kind(op);
         let operands = body.operands(op);
-        let is_atomic = self
-            .int_attr(op, keys.ordering)
-            .is_some_and(|ordering| ordering != 0);
+        let ordering: Ordering = self.case(op, keys.ordering);
+        let is_atomic = ordering != Ordering::NotAtomic;
         self.put(if is_atomic && matches!(kind, llvm::LOAD | llvm::STORE) {
             " atomic"
         } else {
@@ -187,7 +193,7 @@ impl Writer<'_> {
         self.word_if(op, keys.weak, " weak");
         self.word_if(op, keys.volatile, " volatile");
         if kind == llvm::ATOMICRMW {
-            self.case(op, keys.atomic_operation, ATOMIC_OPERATIONS);
+            self.spaced(self.case::<AtomicOperation>(op, keys.atomic_operation));
         }
         self.put(if kind == llvm::FENCE { "" } else { " " });
         match kind {
@@ -217,10 +223,10 @@ impl Writer<'_> {
             self.put(")");
         }
         if kind == llvm::CMPXCHG {
-            self.case(op, keys.success_ordering, ORDERINGS);
-            self.case(op, keys.failure_ordering, ORDERINGS);
+            self.spaced(self.case::<Ordering>(op, keys.success_ordering));
+            self.spaced(self.case::<Ordering>(op, keys.failure_ordering));
         } else if is_atomic {
-            self.case(op, keys.ordering, ORDERINGS);
+            self.spaced(ordering);
         }
         if let Some(alignment) = self
             .int_attr(op, keys.alignment)
@@ -233,8 +239,7 @@ impl Writer<'_> {
             && let Some(space @ 1..) =
                 LlvmType::of(self.cx, body.ty(body.result(op))).address_space()
         {
-            self.put(",");
-            self.address_space(space);
+            self.put(format!(", addrspace({space})"));
         }
     }
 
@@ -335,7 +340,7 @@ impl Writer<'_> {
                 .zip(&edges[1..])
             {
                 self.put("    ");
-                self.typed_number((ty, case));
+                self.typed_number(ty, case);
                 self.successor(", ", edge);
                 self.put("\n");
             }

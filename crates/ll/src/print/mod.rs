@@ -1,57 +1,129 @@
-//! From IR to text.
+//! From IR to text: the one writer of LLVM IR.
 //!
-//! A [`Writer`] prints anything from its parsed form, spelled as LLVM would. `function` uses it
-//! only for what a pass made or changed, and takes the rest from the source.
+//! A [`Writer`] prints anything from its parsed form, spelled as LLVM would. Where there is a
+//! source text, `function` and `module` use it only for what has changed, and copy the rest.
 
+mod attributes;
 mod calls;
 mod constants;
-mod export;
 mod function;
 mod globals;
 mod instructions;
+mod metadata;
+mod module;
 mod numbering;
-mod retype;
+mod splice;
+mod tokens;
+mod types;
 
-use inreg_base::recurse;
+use inreg_base::Diagnostic;
+use inreg_dialects::Enum;
 use inreg_dialects::llvm::LlvmType;
-use inreg_ir::{Attr, AttrKind, Block, Body, Context, FloatKind, Name, NamedAttr, Op, Type, Value};
+use inreg_ir::{Attr, AttrKind, Block, Body, Context, Name, Op, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::calls::Declaration;
-pub use self::export::export;
-pub(crate) use self::function::FunctionPrinter;
+pub(crate) use self::constants::words_of;
+pub(crate) use self::function::{Cache, FunctionPrinter, Unit};
+pub(crate) use self::module::is_relabelled;
+pub use self::module::{Layout, write};
 use self::numbering::Names;
-pub(crate) use self::retype::retype;
-use crate::cursor::is_name_byte;
-use crate::keys::find;
-use crate::prelude::Prelude;
-use crate::vocabulary::Keys;
+pub(crate) use self::tokens::{show_name, write_name, write_string};
+pub(crate) use self::types::show_type;
+use crate::attributes::FunctionAttributes;
+use crate::environment::Environment;
+use crate::keys::{Keys, case, find};
 
-pub(crate) struct Writer<'a> {
+/// What each block whose address is taken is called in the output, by the `function` and the
+/// `label` of its `ll.blockaddress`.
+pub(crate) type Labels = FxHashMap<(Name, Name), Name>;
+
+/// What one thread keeps while it writes a module.
+pub(crate) struct Session<'e> {
+    env: &'e Environment,
+    /// The number of the group that has each set of attributes.
+    groups: FxHashMap<Attr, u32>,
+    pub labels: Labels,
+    attributes: FunctionAttributes,
+    /// The intrinsics that were called and that the module does not declare, with their types.
+    pub declarations: Vec<(Name, Type)>,
+    declared: FxHashSet<Name>,
+}
+
+impl<'e> Session<'e> {
+    pub(crate) fn new(
+        env: &'e Environment,
+        groups: impl DoubleEndedIterator<Item = (u32, Attr)>,
+    ) -> Self {
+        Self {
+            env,
+            groups: groups.rev().map(|(number, set)| (set, number)).collect(),
+            labels: Labels::default(),
+            attributes: FunctionAttributes::default(),
+            declarations: Vec::new(),
+            declared: FxHashSet::default(),
+        }
+    }
+
+    /// Asks for the declaration of an intrinsic, unless that has been done.
+    pub(crate) fn declare(&mut self, name: Name, ty: Type) {
+        if self.declared.insert(name) {
+            self.declarations.push((name, ty));
+        }
+    }
+
+    /// Takes the declarations that were asked for, and forgets them.
+    pub(crate) fn take_declarations(&mut self) -> Vec<(Name, Type)> {
+        self.declared.clear();
+        std::mem::take(&mut self.declarations)
+    }
+}
+
+pub(crate) struct Writer<'a, 'e> {
     cx: &'a Context,
     body: &'a Body<'a>,
-    prelude: &'a Prelude<'a>,
+    env: &'a Environment,
     keys: &'a Keys,
+    session: &'a mut Session<'e>,
     out: &'a mut Vec<u8>,
     /// Present inside the body of a function.
     names: Option<Names<'a>>,
-    /// The intrinsics that new ops call and the file does not declare.
-    declarations: Vec<Declaration>,
+    /// Whether debug records are written as calls.
+    has_debug_calls: bool,
     /// An op that LLVM IR has no spelling for.
     foreign: Option<Op>,
 }
 
-impl<'a> Writer<'a> {
-    pub(crate) fn new(body: &'a Body<'a>, prelude: &'a Prelude<'a>, out: &'a mut Vec<u8>) -> Self {
+impl<'a, 'e> Writer<'a, 'e> {
+    pub(crate) fn new(
+        body: &'a Body<'a>,
+        session: &'a mut Session<'e>,
+        out: &'a mut Vec<u8>,
+    ) -> Self {
+        let env = session.env;
         Self {
             cx: body.cx(),
             body,
-            prelude,
-            keys: &prelude.keys,
+            env,
+            keys: &env.keys,
+            session,
             out,
             names: None,
-            declarations: Vec::new(),
+            has_debug_calls: env.has_debug_calls,
             foreign: None,
         }
+    }
+
+    /// Fails if something in `item` could not be written. A module that was verified has no such
+    /// thing.
+    pub(crate) fn finish(self, item: Op) -> Result<(), Diagnostic> {
+        let Some(op) = self.foreign else {
+            return Ok(());
+        };
+        let offsets = [op, item].map(|op| self.body.location(op).offset);
+        let offset = offsets.into_iter().find(|&offset| offset != u32::MAX);
+        let name = self.body.op_name(op);
+        let message = format!("a pass left '{name}' where LLVM IR cannot say it");
+        Err(Diagnostic::new(offset.unwrap_or(u32::MAX), message))
     }
 
     #[inline]
@@ -81,19 +153,12 @@ impl<'a> Writer<'a> {
         find(self.body.attrs(op), key)
     }
 
-    /// An attribute that is an integer, or a declared attribute whose only field is one.
-    fn int_in(&self, attrs: &[NamedAttr], key: Name) -> Option<i64> {
-        match self.cx.attr(find(attrs, key)?) {
-            AttrKind::Dialect {
-                fields: [field], ..
-            } => self.cx.as_int(field.value),
-            AttrKind::Int { value, .. } => Some(value),
-            _ => None,
-        }
+    fn int_attr(&self, op: Op, key: Name) -> Option<i64> {
+        self.cx.as_int(self.attr(op, key)?)
     }
 
-    fn int_attr(&self, op: Op, key: Name) -> Option<i64> {
-        self.int_in(self.body.attrs(op), key)
+    fn case<E: Enum>(&self, op: Op, key: Name) -> E {
+        case(self.cx, self.body.attrs(op), key).expect("the attribute is a case of its enum")
     }
 
     fn text_attr(&self, op: Op, key: Name) -> Option<&'a [u8]> {
@@ -101,23 +166,19 @@ impl<'a> Writer<'a> {
     }
 
     fn array_attr(&self, op: Op, key: Name) -> &'a [Attr] {
-        self.attr(op, key)
-            .and_then(|attr| self.cx.as_array(attr))
-            .unwrap_or_default()
+        let array = self.attr(op, key).and_then(|attr| self.cx.as_array(attr));
+        array.unwrap_or_default()
     }
 
     fn ints_attr(&self, op: Op, key: Name) -> impl Iterator<Item = i64> + use<'a> {
         let cx = self.cx;
-        self.attr(op, key)
-            .and_then(|attr| cx.as_ints(attr))
-            .into_iter()
-            .flatten()
+        let ints = self.attr(op, key).and_then(|attr| cx.as_ints(attr));
+        ints.into_iter().flatten()
     }
 
     fn type_attr(&self, op: Op, key: Name) -> Type {
-        self.attr(op, key)
-            .and_then(|attr| self.cx.as_type(attr))
-            .expect("the op's declaration requires this type")
+        let ty = self.attr(op, key).and_then(|attr| self.cx.as_type(attr));
+        ty.expect("the op's declaration requires this type")
     }
 
     /// Writes `word` if the op has the attribute.
@@ -127,20 +188,26 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Writes `@name`, for a symbol attribute or a string.
-    fn symbol(&mut self, symbol: Option<Attr>) {
-        let name = match symbol.map(|symbol| self.cx.attr(symbol)) {
-            Some(AttrKind::Symbol { root, .. }) => self.cx.bytes(root),
-            Some(AttrKind::String(name)) => name,
-            _ => unreachable!("the op's declaration requires a symbol"),
-        };
-        self.put("@");
-        write_name(self.out, name);
+    /// Writes a sigil and a name.
+    fn name(&mut self, sigil: u8, name: Name) {
+        self.out.push(sigil);
+        write_name(self.out, self.cx.bytes(name));
+    }
+
+    /// Writes `@name`, for an attribute of the op that is a symbol or a string.
+    fn symbol(&mut self, op: Op, key: Name) {
+        let name = self
+            .attr(op, key)
+            .and_then(|attr| match self.cx.attr(attr) {
+                AttrKind::Symbol { root, .. } => Some(root),
+                _ => self.cx.as_name(attr),
+            });
+        self.name(b'@', name.expect("the op's declaration requires a symbol"));
     }
 
     /// Writes a local's name, or a constant.
     #[inline]
-    pub(crate) fn value(&mut self, value: Value) {
+    fn value(&mut self, value: Value) {
         if !self
             .names
             .is_some_and(|names| names.write_value(self.out, value))
@@ -149,233 +216,55 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub(crate) fn typed(&mut self, value: Value) {
+    fn typed(&mut self, value: Value) {
         self.ty(self.body.ty(value));
         self.put(" ");
         self.value(value);
     }
 
+    fn typed_list(&mut self, values: &[Value]) {
+        self.commas(values.iter().copied(), Self::typed);
+    }
+
     fn block(&mut self, block: Block) {
         self.put("%");
-        self.names
-            .expect("only a function has blocks")
-            .write_label(self.out, block);
+        let names = self.names.expect("only a function has blocks");
+        names.write_label(self.out, block);
     }
 
-    pub(crate) fn ty(&mut self, ty: Type) {
-        if ty == Type::I32 || ty == Type::I64 {
-            return self.put(if ty == Type::I32 { b"i32" } else { b"i64" });
-        }
-        match LlvmType::of(self.cx, ty) {
-            LlvmType::Int(width) => {
-                self.put("i");
-                self.number(width);
-            }
-            LlvmType::Pointer { space, pointee } if self.prelude.has_typed_pointers => {
-                self.inner_type(pointee.unwrap_or(Type::I8));
-                self.address_space(space);
-                self.put("*");
-            }
-            LlvmType::Pointer { space, .. } => {
-                self.put("ptr");
-                self.address_space(space);
-            }
-            LlvmType::Vector {
-                count,
-                scalable,
-                element,
-            } => {
-                self.sequence(
-                    if scalable { "<vscale x " } else { "<" },
-                    count,
-                    element,
-                    ">",
-                );
-            }
-            LlvmType::Array { count, element } => self.sequence("[", count, element, "]"),
-            LlvmType::Struct {
-                name: None,
-                packed,
-                fields,
-            } => self.fields(fields, packed),
-            LlvmType::Struct {
-                name: Some(name), ..
-            }
-            | LlvmType::OpaqueStruct(name)
-            | LlvmType::StructReference(name) => {
-                self.put("%");
-                write_name(self.out, self.cx.bytes(name));
-            }
-            LlvmType::Function {
-                result,
-                params,
-                variadic,
-            } => {
-                self.inner_type(result);
-                self.put(" (");
-                self.commas(params, |this, &param| this.inner_type(param));
-                self.close_parameters(params.len(), variadic);
-            }
-            LlvmType::Target { name, types, ints } => {
-                self.put("target(");
-                write_string(self.out, self.cx.bytes(name));
-                for &ty in types {
-                    self.put(", ");
-                    self.inner_type(ty);
-                }
-                for int in self.cx.as_ints(ints).into_iter().flatten() {
-                    self.put(", ");
-                    self.number(int as u32);
-                }
-                self.put(")");
-            }
-            LlvmType::Float(FloatKind::F16) => self.put("half"),
-            LlvmType::Float(FloatKind::BF16) => self.put("bfloat"),
-            LlvmType::Float(FloatKind::F32) => self.put("float"),
-            LlvmType::Float(FloatKind::F64) => self.put("double"),
-            LlvmType::Float(FloatKind::F80) => self.put("x86_fp80"),
-            LlvmType::Float(_) => self.put("fp128"),
-            LlvmType::PpcFp128 => self.put("ppc_fp128"),
-            LlvmType::Void => self.put("void"),
-            LlvmType::Token => self.put("token"),
-            LlvmType::Label => self.put("label"),
-            LlvmType::Metadata => self.put("metadata"),
-            LlvmType::X86Amx => self.put("x86_amx"),
-            LlvmType::Foreign(ty) => self.put(self.cx.show_type(ty).trim_start_matches("!ll.")),
-            _ => unreachable!("every kind has an arm"),
-        }
+    #[inline]
+    fn ty(&mut self, ty: Type) {
+        types::TypeWriter::new(self.cx, self.env, self.out).ty(ty);
     }
 
-    fn inner_type(&mut self, ty: Type) {
-        recurse(|| self.ty(ty));
-    }
-
-    fn sequence(&mut self, open: &str, count: u64, element: Type, close: &str) {
-        self.put(open);
-        self.number(count);
-        self.put(" x ");
-        self.inner_type(element);
-        self.put(close);
-    }
-
-    pub(crate) fn fields(&mut self, fields: &[Type], packed: bool) {
-        self.braces(fields, packed, Self::inner_type);
-    }
-
-    fn braces<T: Copy>(&mut self, items: &[T], packed: bool, write: fn(&mut Self, T)) {
-        let space = if items.is_empty() { "" } else { " " };
-        self.put(if packed { "<{" } else { "{" });
-        self.put(space);
-        self.commas(items.iter().copied(), write);
-        self.put(space);
-        self.put(if packed { "}>" } else { "}" });
-    }
-
-    fn close_parameters(&mut self, count: usize, variadic: bool) {
-        self.put(match (variadic, count) {
-            (false, _) => ")",
-            (true, 0) => "...)",
-            (true, _) => ", ...)",
-        });
-    }
-
-    fn address_space(&mut self, space: u32) {
-        if space != 0 {
+    /// Writes ` addrspace(N)` for a function or a call, unless the default goes without saying.
+    fn program_space(&mut self, space: u32) {
+        if space != 0 || self.env.program_space != 0 {
             self.put(format!(" addrspace({space})"));
         }
     }
 
-    /// Writes a set of attributes, each with a space after it. A group spells two of them with `=`.
-    pub(crate) fn attributes(&mut self, dict: Attr, is_group: bool) {
-        let cx = self.cx;
-        for entry in cx.as_entries(dict).unwrap_or_default() {
-            let key = cx.bytes(entry.name);
-            match (key.strip_prefix(b"llvm."), cx.attr(entry.value)) {
-                (None, _) if entry.name == self.keys.as_metadata => continue,
-                (None, _) if key[0] == b'#' => self.put(key),
-                (None, value) => {
-                    write_string(self.out, &key[1..]);
-                    if let AttrKind::String(value) = value {
-                        self.put("=");
-                        write_string(self.out, value);
-                    }
-                }
-                (Some(b"nocapture"), _) if cx.field(dict, "llvm.captures").is_some() => continue,
-                (Some(word), AttrKind::Unit) => self.put(word),
-                (Some(word), value) => {
-                    let (open, close) = match word {
-                        b"align" | b"alignstack" if is_group => ("=", ""),
-                        b"align" => (" ", ""),
-                        _ => ("(", ")"),
-                    };
-                    self.put(word);
-                    self.put(open);
-                    match value {
-                        AttrKind::Int { value, .. } => self.number(value as u64),
-                        AttrKind::Type(ty) => self.ty(ty),
-                        _ => self.put(cx.as_string(entry.value).unwrap_or_default()),
-                    }
-                    self.put(close);
-                }
-            }
+    /// Writes the declarations that calls have asked for, after an empty line.
+    pub(crate) fn declarations(&mut self) {
+        let declarations = self.session.take_declarations();
+        self.put(if declarations.is_empty() { "" } else { "\n" });
+        for (name, ty) in declarations {
+            let LlvmType::Function {
+                result,
+                params,
+                variadic,
+            } = LlvmType::of(self.cx, ty)
+            else {
+                unreachable!("an intrinsic has a function type")
+            };
+            self.put("declare ");
+            self.ty(result);
             self.put(" ");
+            self.name(b'@', name);
+            self.put("(");
+            self.commas(params.iter().copied(), Self::ty);
+            self.put(types::closing(params.len(), variadic));
+            self.put("\n");
         }
-    }
-
-    /// Writes a reference to a metadata node, or an inline one.
-    fn node(&mut self, node: Attr) {
-        match self.cx.attr(node) {
-            AttrKind::Int { value, .. } => {
-                self.put("!");
-                self.number(value);
-            }
-            AttrKind::String(text) => self.put(text),
-            AttrKind::Dialect {
-                fields: [node, ..], ..
-            } => self.node(node.value),
-            _ => self.put("!{}"),
-        }
-    }
-
-    fn attachments(&mut self, attrs: &[NamedAttr], location: Option<Attr>) {
-        if let Some(location) = location {
-            self.put(", !dbg ");
-            self.node(location);
-        }
-        for attr in attrs {
-            if let kind @ [b'!', ..] = self.cx.bytes(attr.name) {
-                self.put(", ");
-                self.put(kind);
-                self.put(" ");
-                self.node(attr.value);
-            }
-        }
-    }
-}
-
-pub(crate) fn write_string(out: &mut Vec<u8>, text: &[u8]) {
-    out.push(b'"');
-    for &byte in text {
-        match byte {
-            b' '..=b'~' if byte != b'"' && byte != b'\\' => out.push(byte),
-            _ => out.extend([
-                b'\\',
-                b"0123456789ABCDEF"[usize::from(byte >> 4)],
-                b"0123456789ABCDEF"[usize::from(byte & 15)],
-            ]),
-        }
-    }
-    out.push(b'"');
-}
-
-/// Writes a name as [`Ident::encode`](crate::cursor::Ident::encode) gives it, in quotes if it needs
-/// them.
-pub(crate) fn write_name(out: &mut Vec<u8>, name: &[u8]) {
-    match name {
-        [0, digits @ ..] => out.extend_from_slice(digits),
-        [first, ..] if !first.is_ascii_digit() && name.iter().all(|&byte| is_name_byte(byte)) => {
-            out.extend_from_slice(name)
-        }
-        _ => write_string(out, name),
     }
 }

@@ -1,16 +1,19 @@
 //! What a function's values and blocks are called in the output.
 //!
-//! A name from the source stays. The rest are numbered without gaps, as LLVM 14 requires, except
-//! that a value which a pass made from `%x` is called `%x.0`, `%x.1` and so on.
+//! A name stays. The rest are numbered without gaps, as LLVM 14 requires, except that a value which
+//! a pass made from `%x` is called `%x.0`, `%x.1` and so on.
+
+use std::hash::BuildHasher;
 
 use inreg_base::IdVec;
-use inreg_dialects::{ll, llvm};
-use inreg_ir::{Block, Body, Op, OpKind, Region, Value};
-use rustc_hash::FxHashMap;
+use inreg_ir::{Block, Body, Region, Value};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::cursor::{Cursor, Span};
-use crate::read::Reader;
-use crate::spelling::Spelling;
+use super::tokens::{is_plain_name, write_name};
+use crate::module::{LocalNames, is_inline};
+
+/// LLVM cuts names at 1,024 bytes, and would cut the suffix off a longer one.
+const LONGEST_BASE: usize = 1000;
 
 #[derive(Clone, Copy)]
 enum Called {
@@ -23,147 +26,169 @@ enum Called {
 
 #[derive(Default)]
 pub(super) struct Numbering {
+    /// Whether the body holds a whole module. Its tables then outlast one function, and two values
+    /// in a function may have one name.
+    is_for_module: bool,
     values: IdVec<Value, Called>,
     blocks: IdVec<Block, Option<u32>>,
-    /// A name of the source, and a suffix.
-    derived: Vec<(Span, u32)>,
-    /// The next suffix to try, by where the name is.
-    suffixes: FxHashMap<u32, u32>,
+    next_number: u32,
+    /// A named value, and a suffix for its name.
+    derived: Vec<(Value, u32)>,
+    /// The named values of the body by the offsets of their locations, once they are needed.
+    origins: Option<Vec<(u32, Value)>>,
+    /// The next suffix to try after the name of a value.
+    suffixes: FxHashMap<Value, u32>,
+    /// The hashes of the function's names, once they are needed. A collision only costs a name.
+    taken: Option<FxHashSet<u64>>,
     candidate: Vec<u8>,
-    /// What comes before the number of a block.
-    label_prefix: &'static str,
-}
-
-/// Whether ops of this kind are printed where they are used, even if a pass put them in a block.
-#[inline]
-pub(super) fn is_inline(kind: OpKind) -> bool {
-    use llvm::*;
-    matches!(
-        kind,
-        MLIR_CONSTANT
-            | MLIR_UNDEF
-            | MLIR_POISON
-            | MLIR_ZERO
-            | MLIR_NONE
-            | MLIR_ADDRESSOF
-            | ll::METADATA
-    )
 }
 
 impl Numbering {
-    /// Numbers all the functions of a module that has no text. Blocks get names, which any function
-    /// can refer to.
-    pub(super) fn for_export(body: &Body<'_>, items: &[Op]) -> Self {
-        let mut numbering = Self {
-            label_prefix: "b",
+    pub(super) fn for_module() -> Self {
+        Self {
+            is_for_module: true,
             ..Self::default()
-        };
-        numbering.values.grow(body.value_count(), Called::AsWritten);
-        numbering.blocks.grow(body.block_count(), None);
-        for &function in items.iter().filter(|&&item| body.kind(item) == llvm::FUNC) {
-            let mut numbers = 0..;
-            for (block, label) in body.blocks(body.regions(function)[0]).zip(0..) {
-                numbering.blocks[block] = Some(label);
-                let results = body
-                    .ops(block)
-                    .filter(|&op| !is_inline(body.kind(op)))
-                    .flat_map(|op| body.results(op));
-                for (&value, number) in body.args(block).iter().chain(results).zip(&mut numbers) {
-                    numbering.values[value] = Called::Number(number);
-                }
-            }
         }
-        numbering
     }
 
-    pub(super) fn compute(&mut self, reader: &Reader<'_, '_, '_>, source: &[u8], region: Region) {
-        let (body, spelling): (&Body<'_>, _) = (&reader.body, &reader.spelling);
-        self.values.clear();
+    /// Numbers a function, and says whether all that have names keep them.
+    pub(super) fn compute(&mut self, body: &Body<'_>, names: &LocalNames, region: Region) -> bool {
+        if !self.is_for_module {
+            self.values.clear();
+            self.blocks.clear();
+            self.origins = None;
+        }
         self.values.grow(body.value_count(), Called::AsWritten);
-        self.blocks.clear();
         self.blocks.grow(body.block_count(), None);
         self.derived.clear();
+        self.taken = None;
+        self.next_number = 0;
         if !self.suffixes.is_empty() {
             self.suffixes = FxHashMap::default();
         }
-        let mut next = 0;
-        let mut take = || {
-            next += 1;
-            next - 1
+        let mut seen = self.is_for_module.then(FxHashSet::default);
+        let mut keeps_names = true;
+        let mut keeps = |name: Option<&[u8]>| {
+            name.is_some_and(|name| {
+                let is_first = seen.as_mut().is_none_or(|seen| seen.insert(hash(name)));
+                keeps_names &= is_first;
+                is_first
+            })
         };
-        for (index, block) in body.blocks(region).enumerate() {
-            let mut call = |this: &mut Self, value: Option<Value>| match value {
-                None => this.blocks[block] = (!spelling.block(block).is_named).then(&mut take),
-                Some(value) if spelling.name(value).is_some() => {}
-                Some(value) => {
-                    let derived = spelling
-                        .is_new(value)
-                        .then(|| this.derive(reader, source, value))
-                        .flatten();
-                    this.values[value] = derived.unwrap_or_else(|| Called::Number(take()));
-                }
-            };
-            // Parameters come before the label of their block, and phis after theirs.
-            if index > 0 {
-                call(self, None);
+        for_each_local(body, region, |local| match local {
+            Local::Block(block) => {
+                self.blocks[block] = (!keeps(names.block(block))).then(|| self.take_number())
             }
-            body.args(block)
-                .iter()
-                .for_each(|&arg| call(self, Some(arg)));
-            if index == 0 {
-                call(self, None);
+            Local::Value(value) if keeps(names.value(value)) => {
+                self.values[value] = Called::AsWritten
             }
-            for op in body.ops(block).filter(|&op| !is_inline(body.kind(op))) {
-                body.results(op)
-                    .iter()
-                    .for_each(|&result| call(self, Some(result)));
+            Local::Value(value) => {
+                let is_new = names.is_new(value);
+                let derived = is_new.then(|| self.derive(body, names, region, value));
+                self.values[value] = derived
+                    .flatten()
+                    .unwrap_or_else(|| Called::Number(self.take_number()));
             }
-        }
+        });
+        keeps_names
+    }
+
+    #[inline]
+    fn take_number(&mut self) -> u32 {
+        self.next_number += 1;
+        self.next_number - 1
     }
 
     /// A free name after that of the instruction that `value` comes from, if that has a plain one.
     fn derive(
         &mut self,
-        reader: &Reader<'_, '_, '_>,
-        source: &[u8],
+        body: &Body<'_>,
+        names: &LocalNames,
+        region: Region,
         value: Value,
     ) -> Option<Called> {
-        let offset = reader.body.value_location(value).offset;
-        let [b'%', b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.', ..] = source.get(offset as usize..)?
-        else {
-            return None;
-        };
-        let base = Cursor::new(source, offset as usize + 1).peek_word();
-        // LLVM cuts names at 1,024 bytes, and with them the suffix.
-        if base.len() > 1000 {
+        let offset = |value| body.value_location(value).offset;
+        let origins = self.origins.get_or_insert_with(|| {
+            let mut all = Vec::from_iter(names.named_values().map(|named| (offset(named), named)));
+            all.sort();
+            all
+        });
+        let first = origins.partition_point(|origin| origin.0 < offset(value));
+        let &(_, origin) = origins
+            .get(first)
+            .filter(|origin| origin.0 == offset(value))?;
+        let base = names.value(origin)?;
+        if base.len() > LONGEST_BASE || !is_plain_name(base) {
             return None;
         }
-        let suffix = self.suffixes.entry(offset).or_default();
+        let taken = self.taken.get_or_insert_with(|| {
+            let mut taken = FxHashSet::default();
+            for_each_local(body, region, |local| {
+                let name = match local {
+                    Local::Block(block) => names.block(block),
+                    Local::Value(value) => names.value(value),
+                };
+                let could_clash = |name: &&[u8]| name.last().is_some_and(u8::is_ascii_digit);
+                taken.extend(name.filter(could_clash).map(hash));
+            });
+            taken
+        });
+        let suffix = self.suffixes.entry(origin).or_default();
         loop {
             self.candidate.clear();
             self.candidate.extend_from_slice(base);
             write_number(&mut self.candidate, b'.', *suffix);
             *suffix += 1;
-            if !reader.locals.has_name(&self.candidate) {
-                self.derived.push((
-                    Span::new(offset as usize, offset as usize + 1 + base.len()),
-                    *suffix - 1,
-                ));
+            if taken.insert(hash(&self.candidate)) {
+                self.derived.push((origin, *suffix - 1));
                 return Some(Called::Derived(self.derived.len() as u32 - 1));
             }
         }
     }
 
+    /// The number of a block that has no name.
+    #[inline]
     pub(super) fn block_number(&self, block: Block) -> Option<u32> {
         self.blocks[block]
+    }
+}
+
+fn hash(name: &[u8]) -> u64 {
+    FxBuildHasher.hash_one(name)
+}
+
+enum Local {
+    Block(Block),
+    Value(Value),
+}
+
+/// Visits a function's blocks and values in the order in which LLVM numbers them.
+#[inline]
+fn for_each_local(body: &Body<'_>, region: Region, mut visit: impl FnMut(Local)) {
+    for block in body.blocks(region) {
+        // Parameters come before the label of their block, and phis after theirs.
+        let is_entry = body.entry(region) == Some(block);
+        if !is_entry {
+            visit(Local::Block(block));
+        }
+        body.args(block)
+            .iter()
+            .for_each(|&arg| visit(Local::Value(arg)));
+        if is_entry {
+            visit(Local::Block(block));
+        }
+        for op in body.ops(block).filter(|&op| !is_inline(body.kind(op))) {
+            body.results(op)
+                .iter()
+                .for_each(|&result| visit(Local::Value(result)));
+        }
     }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Names<'a> {
     pub numbering: &'a Numbering,
-    pub spelling: &'a Spelling,
-    pub source: &'a [u8],
+    pub local: &'a LocalNames,
 }
 
 impl Names<'_> {
@@ -178,24 +203,27 @@ impl Names<'_> {
         match self.numbering.values[value] {
             Called::Number(number) => write_number(out, b'%', number),
             Called::Derived(index) => {
-                let (base, suffix) = self.numbering.derived[index as usize];
-                out.extend_from_slice(&self.source[base.range()]);
+                let (origin, suffix) = self.numbering.derived[index as usize];
+                out.push(b'%');
+                out.extend_from_slice(self.local.value(origin).unwrap_or_default());
                 write_number(out, b'.', suffix);
             }
-            Called::AsWritten => match self.spelling.name(value) {
-                Some(name) => out.extend_from_slice(&self.source[name.range()]),
-                None => return false,
-            },
+            Called::AsWritten => {
+                let Some(name) = self.local.value(value) else {
+                    return false;
+                };
+                out.push(b'%');
+                write_name(out, name);
+            }
         }
         true
     }
 
     /// Writes the label of a block, without a `%` or a colon.
     pub(super) fn write_label(self, out: &mut Vec<u8>, block: Block) {
-        out.extend_from_slice(self.numbering.label_prefix.as_bytes());
         match self.numbering.blocks[block] {
             Some(number) => inreg_base::write_number(number, out),
-            None => out.extend_from_slice(&self.source[self.spelling.block(block).label.range()]),
+            None => write_name(out, self.local.block(block).unwrap_or_default()),
         }
     }
 }

@@ -1,23 +1,25 @@
 //! `call`, `invoke` and `callbr`. A call of an intrinsic that passes care about becomes that
 //! intrinsic's op.
 
-use inreg_dialects::ll;
-use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Attr, OpKind, Type};
+use inreg_dialects::llvm::{self, LlvmType, TailCall};
+use inreg_dialects::{Enum, ll};
+use inreg_ir::{Attr, NamedAttr, OpKind, Type};
 use smallvec::SmallVec;
 
-use super::attributes::AttributeSet;
 use super::{Reader, check};
+use crate::calls::{Intrinsic, Param, as_intrinsic};
+use crate::conventions;
 use crate::cursor::{Cursor, Ident, Result, Span, error_at};
-use crate::prelude::Global;
+use crate::module::detached_constant;
 use crate::spelling::Mentioned;
-use crate::vocabulary::{Intrinsic, Opcode, Param, TAIL_CALLS, is_calling_convention};
+use crate::vocabulary::Opcode;
 
 enum Callee<'s> {
     /// A function of this file, or an intrinsic that it does not declare.
     Direct {
         symbol: Attr,
-        declared: Option<Global>,
+        /// The address space of one that is declared.
+        space: Option<u32>,
         intrinsic: Option<Ident<'s>>,
     },
     /// A value. Where pointers are typed, its type is known only after the arguments, so it is read
@@ -30,15 +32,9 @@ impl<'s> Reader<'_, 's, '_> {
     pub(super) fn call(&mut self, opcode: Opcode) -> Result<(OpKind, Type)> {
         let keys = self.keys;
         let first_mention = self.spelling.mentions.len();
-        if let Some(tail) = matches!(self.cursor.peek(), b't' | b'm' | b'n')
-            .then(|| self.cursor.eat_one_of(TAIL_CALLS))
-        {
-            self.set_case(
-                keys.tail_call,
-                llvm::attrs::TAILCALLKIND,
-                Type::I64,
-                tail.unwrap_or(0) as i64,
-            );
+        let tail = matches!(self.cursor.peek(), b't' | b'm' | b'n').then(|| self.eat_keyword());
+        if let Some(tail) = tail.flatten().map(TailCall::number) {
+            self.set_case(keys.tail_call, llvm::attrs::TAILCALLKIND, Type::I64, tail);
             self.cursor.expect_word("call")?;
         } else {
             self.cursor.advance(opcode.word.len());
@@ -46,11 +42,10 @@ impl<'s> Reader<'_, 's, '_> {
         let start = self.cursor.offset();
         let mut flags = 0;
         let mut space = None;
-        let mut result_attrs = AttributeSet::EMPTY;
         if !self.at_plain_result() {
             flags = self.flags(opcode.flags);
             self.calling_convention()?;
-            result_attrs = self.attribute_set()?;
+            self.result_attributes()?;
             space = self.address_space()?;
         }
         let written = self.result_type()?;
@@ -63,7 +58,6 @@ impl<'s> Reader<'_, 's, '_> {
             _ => (written, None),
         };
         self.require_float_for(flags, result, start)?;
-        self.result_attributes(result_attrs, result, start)?;
 
         let callee_start = self.cursor.offset();
         let callee = self.callee()?;
@@ -80,58 +74,30 @@ impl<'s> Reader<'_, 's, '_> {
             return Ok((self.debug_call(kind)?, self.common.void));
         }
         let types = self.arguments()?;
-        if let Some((params, variadic)) = signature {
-            let fits = if variadic {
-                types.starts_with(params)
-            } else {
-                *types == *params
-            };
-            check(
-                fits,
-                callee_start,
-                "the arguments do not match the type of the call",
-            )?;
-            if variadic {
-                self.set_type(keys.variadic_type, written);
-            }
-        }
         let (params, variadic) = signature.unwrap_or((&types, false));
-        let function = LlvmType::Function {
-            result,
-            params,
-            variadic,
-        };
-        let address_space = space.unwrap_or(self.prelude.program_space);
-        let pointee = if self.pointers.are_typed {
-            function.intern(self.cx)
+        if variadic {
+            self.set_type(keys.variadic_type, written);
         } else {
-            Type::I8
-        };
-        let address = self.pointers.to(pointee, address_space);
-        if let Some(space) = space {
-            self.set_int(keys.address_space, Type::I32, space.into());
+            let rule = "the arguments do not match the type of the call";
+            check(*types == *params, callee_start, rule)?;
         }
+        let space = space.unwrap_or(self.prelude.env.program_space);
         match callee {
-            Callee::Direct {
-                declared: Some(global),
-                ref intrinsic,
-                ..
-            } => {
-                self.require(
-                    global.address == address,
-                    callee_start,
-                    global.address,
-                    || self.show(address),
-                )?;
-                let fits = intrinsic.is_none() || self.view(global.ty) == function;
-                check(
-                    fits,
-                    callee_start,
-                    "an intrinsic must be called with the types that it is declared with",
-                )?;
+            Callee::Direct { space: own, .. } => check(
+                own.is_none_or(|own| own == space),
+                callee_start,
+                "the callee is in another address space than the call says",
+            )?,
+            Callee::Indirect(at) => {
+                let function = LlvmType::Function {
+                    result,
+                    params,
+                    variadic,
+                };
+                let pointee = self.pointers.are_typed.then(|| function.intern(self.cx));
+                let address = self.pointers.to(pointee.unwrap_or(Type::I8), space);
+                self.indirect_callee(at, address, first_mention)?
             }
-            Callee::Direct { .. } => {}
-            Callee::Indirect(at) => self.indirect_callee(at, address, first_mention)?,
         }
         self.function_attributes()?;
         self.bundles()?;
@@ -181,41 +147,41 @@ impl<'s> Reader<'_, 's, '_> {
         self.commonest_type().map_or_else(|| self.any_type(), Ok)
     }
 
-    pub(super) fn result_attributes(
-        &mut self,
-        set: AttributeSet,
-        result: Type,
-        offset: usize,
-    ) -> Result<()> {
-        if set.dict != Attr::EMPTY_DICT {
-            self.require_subject(set, result, offset)?;
-            self.set_array(self.keys.res_attrs, &[set.dict]);
+    pub(super) fn result_attributes(&mut self) -> Result<()> {
+        let set = self.attribute_set()?;
+        if set != Attr::EMPTY_DICT {
+            self.set_array(self.keys.res_attrs, &[set]);
         }
         Ok(())
     }
 
     pub(super) fn calling_convention(&mut self) -> Result<()> {
-        let word = self.cursor.peek_word();
-        let text = self.text.len();
-        if !is_calling_convention(word) {
-            return Ok(());
-        }
-        self.cursor.advance(word.len());
-        self.keep(word);
-        let is_parenthesized = self.cursor.eat(b'(');
-        if is_parenthesized || word == b"cc" {
-            let number = self.cursor.number(u32::MAX.into())?;
-            self.keep(if is_parenthesized {
-                format!("({number})")
-            } else {
-                format!(" {number}")
-            });
-        }
-        if is_parenthesized {
-            self.cursor.expect(b')')?;
-        }
-        let convention = self.take_text(text);
-        self.set(self.keys.convention, convention);
+        let start = self.cursor.offset();
+        let number = match self.cursor.peek_word() {
+            [b'c', b'c'] | [b'c', b'c', b'0'..=b'9', ..] => {
+                self.cursor.advance("cc".len());
+                self.cursor.number(u32::MAX.into())? as u32
+            }
+            b"riscv_vls_cc" => {
+                self.cursor.word();
+                let mut bits = 128;
+                if self.cursor.eat(b'(') {
+                    bits = self.cursor.number(u64::MAX)?;
+                    self.cursor.expect(b')')?;
+                }
+                let message = "the vector length must be a power of two from 32 to 65536";
+                conventions::riscv_vls(bits).ok_or_else(|| error_at(start, message))?
+            }
+            word => {
+                let Some(number) = conventions::number_of(word) else {
+                    return Ok(());
+                };
+                self.cursor.advance(word.len());
+                number
+            }
+        };
+        self.attrs
+            .extend(conventions::convention_attr(self.cx, number));
         Ok(())
     }
 
@@ -239,7 +205,7 @@ impl<'s> Reader<'_, 's, '_> {
                 );
                 return Ok(Callee::Direct {
                     symbol,
-                    declared,
+                    space: declared.map(|function| function.space),
                     intrinsic: is_intrinsic.then_some(ident),
                 });
             }
@@ -264,8 +230,8 @@ impl<'s> Reader<'_, 's, '_> {
     fn indirect_callee(&mut self, at: Cursor<'s>, ty: Type, first_mention: usize) -> Result<()> {
         let after = std::mem::replace(&mut self.cursor, at);
         let callee = if at.at_word("asm") {
-            let text = self.assembly()?;
-            self.leaf(ll::ASM, ty, Some((self.keys.text, text)))
+            let attrs = self.assembly()?;
+            detached_constant(&mut self.body, ll::ASM, ty, &[], &attrs)
         } else {
             self.value(ty)?
         };
@@ -281,23 +247,25 @@ impl<'s> Reader<'_, 's, '_> {
     /// are.
     fn renumber_operands(&mut self, first_mention: usize) {
         for (mention, position) in self.spelling.mentions[first_mention..].iter_mut().zip(0..) {
-            if let Mentioned::Operand { index, .. } = &mut mention.what {
+            if let Mentioned::Operand(index) = &mut mention.what {
                 *index = position;
             }
         }
     }
 
-    fn assembly(&mut self) -> Result<Attr> {
-        let text = self.text.len();
+    /// Reads inline assembly, and returns the attributes of its op.
+    fn assembly(&mut self) -> Result<Vec<NamedAttr>> {
+        let keys = self.keys;
+        let first = self.attrs.len();
         self.cursor.expect_word("asm")?;
-        for word in ["sideeffect", "alignstack", "inteldialect", "unwind"] {
-            self.keep_one_of(&[word]);
-        }
-        self.keep_string()?;
+        self.flag("sideeffect", keys.has_side_effects);
+        self.flag("alignstack", keys.is_align_stack);
+        self.flag("inteldialect", keys.is_intel);
+        self.flag("unwind", keys.can_unwind);
+        self.string_attr(keys.asm_string)?;
         self.cursor.expect(b',')?;
-        self.keep(", ");
-        self.keep_string()?;
-        Ok(self.take_text(text))
+        self.string_attr(keys.constraints)?;
+        Ok(self.attrs.split_off(first))
     }
 
     /// Reads the arguments as operands, and returns their types.
@@ -316,7 +284,7 @@ impl<'s> Reader<'_, 's, '_> {
             if ty == self.common.metadata {
                 dicts.push(self.metadata_argument()?);
             } else {
-                dicts.push(self.attributes_of(ty)?);
+                dicts.push(self.attribute_set()?);
                 self.operand(ty)?;
             }
         }
@@ -334,20 +302,14 @@ impl<'s> Reader<'_, 's, '_> {
     /// returned.
     fn metadata_argument(&mut self) -> Result<Attr> {
         let start = self.cursor.offset();
-        let text = self.text.len();
         if self.cursor.peek() == b'!' {
-            self.keep_metadata()?;
-            let text = self.take_text(text);
-            let value = self.leaf(
-                ll::METADATA,
-                self.common.metadata,
-                Some((self.keys.text, text)),
-            );
+            let metadata = (self.keys.value, self.metadata()?.intern(self.cx));
+            let value = self.leaf(ll::METADATA, self.common.metadata, Some(metadata));
             self.push_operand(value, Span::new(start, self.cursor.last_end()));
             return Ok(Attr::EMPTY_DICT);
         }
-        self.unordered_operand()?;
-        Ok(self.cx.dict_attr(&mut [inreg_ir::NamedAttr {
+        self.typed_operand()?;
+        Ok(self.cx.dict_attr(&mut [NamedAttr {
             name: self.keys.as_metadata,
             value: Attr::UNIT,
         }]))
@@ -402,34 +364,17 @@ impl<'s> Reader<'_, 's, '_> {
     /// Turns the call into the op of its intrinsic, if it has one and the arguments are as that op
     /// needs.
     fn as_intrinsic(&mut self, name: &[u8], result: Type, first_mention: usize) -> Option<OpKind> {
-        let intrinsic = Intrinsic::named(name, self.operands.len() - self.bundled_operands)?;
-        let fits = |(&param, &value)| match (param, self.view(self.body.ty(value))) {
-            (Param::Pointer, ty) => ty.address_space().is_some(),
-            (Param::Length, ty) => matches!(ty, LlvmType::Int(_)),
-            (Param::Plain, ty) => matches!(ty, LlvmType::Int(1 | 8) | LlvmType::Pointer { .. }),
-            (Param::Immediate(_), ty) => {
-                matches!(ty, LlvmType::Int(..=64)) && self.body.constant_of(value).is_some()
-            }
-        };
-        let has_bundles = self
-            .attrs
-            .iter()
-            .any(|attr| attr.name == self.keys.bundle_tags);
-        if !intrinsic.params.iter().zip(&self.operands).all(fits)
-            || intrinsic.has_result == (result == self.common.void)
-            || (has_bundles && intrinsic.kind != llvm::INTR_ASSUME)
-        {
-            return None;
-        }
+        let bundled = self.bundled_operands;
+        let intrinsic = Intrinsic::named(name, self.operands.len() - bundled)?;
+        let has_result = result != self.common.void;
+        let (operands, attrs) = (&mut self.operands, &mut self.attrs);
+        let kind = as_intrinsic(&self.body, name, operands, bundled, has_result, attrs)?;
         for (index, param) in intrinsic.params.iter().enumerate().rev() {
-            if let Param::Immediate(key) = param {
-                let key = self.name(key.as_bytes());
-                let value = self.operands.remove(index);
-                self.set(key, self.body.constant_of(value)?);
+            if let Param::Immediate(_) = param {
                 self.spelling.mentions.remove(first_mention + index);
             }
         }
         self.renumber_operands(first_mention);
-        Some(intrinsic.kind)
+        Some(kind)
     }
 }

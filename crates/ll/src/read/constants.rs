@@ -3,12 +3,13 @@
 
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Attr, Location, NewOp, OpKind, Type, Value};
+use inreg_ir::{Attr, OpKind, Type, Value};
 
-use super::{Reader, check, numbers};
+use super::{Reader, numbers};
 use crate::block_addresses::BlockAddress;
 use crate::cursor::{Ident, Result, error_at};
-use crate::prelude::Global;
+use crate::environment::Global;
+use crate::module::{constant_to_attr, detached_constant};
 use crate::types::float_bits;
 use crate::vocabulary::{Form, Opcode};
 
@@ -46,25 +47,23 @@ impl<'s> Reader<'_, 's, '_> {
         self.require(found == ty, start, found, || {
             format!("a constant of type {}", self.show(ty))
         })?;
-        let parts = NewOp {
-            location: Location::NOWHERE,
-            operands: &self.operands[operands..],
-            results: &[ty],
-            attrs: &self.attrs[attrs..],
-            ..NewOp::default()
-        };
-        let op = self.body.create(kind, parts);
+        let (own_operands, own_attrs) = (&self.operands[operands..], &self.attrs[attrs..]);
+        let value = detached_constant(&mut self.body, kind, ty, own_operands, own_attrs);
         self.operands.truncate(operands);
         self.attrs.truncate(attrs);
-        Ok(self.body.result(op))
+        Ok(value)
     }
 
-    /// Reads a type and a constant, and keeps their spelling.
-    pub(super) fn keep_typed_constant(&mut self) -> Result<Value> {
+    /// Reads a type and a constant.
+    pub(super) fn typed_constant(&mut self) -> Result<Value> {
         let ty = self.ty()?;
-        let value = self.constant(ty)?;
-        self.writer().typed(value);
-        Ok(value)
+        self.constant(ty)
+    }
+
+    /// Reads a type and a constant, for a place that has no operands.
+    pub(super) fn constant_attr(&mut self) -> Result<Attr> {
+        let value = self.typed_constant()?;
+        Ok(constant_to_attr(&self.body, value))
     }
 
     /// The constant `1` of an `alloca` that does not say how many.
@@ -106,7 +105,7 @@ impl<'s> Reader<'_, 's, '_> {
                 number(Some(Attr::from_bool(text == b"true")))
             }
             (b"none" | b"null" | b"true" | b"false", _) => None,
-            ([b'0'..=b'9' | b'-' | b'+', ..] | [b'u' | b's', b'0', ..], _) => match view {
+            ([b'0'..=b'9' | b'-' | b'+', ..] | [b'u' | b's' | b'f', b'0', ..], _) => match view {
                 LlvmType::Int(width) => number(numbers::integer(self.cx, ty, width, text)),
                 _ if float_bits(view).is_none() => None,
                 _ => number(numbers::float(view, text).map(|bits| self.cx.float_attr(ty, bits))),
@@ -135,16 +134,13 @@ impl<'s> Reader<'_, 's, '_> {
         self.prelude
             .globals
             .get(ident)
-            .copied()
+            .map(|&(global, _)| global)
             .ok_or_else(|| error_at(offset, format!("'@{ident}' is not defined")))
     }
 
     fn address_of_global(&mut self, ty: Type) -> Result<Value> {
         let start = self.cursor.offset();
         let global = self.global()?;
-        self.require(global.address == ty, start, global.address, || {
-            format!("a constant of type {}", self.show(ty))
-        })?;
         let key = (ty, self.cursor.since(start));
         Ok(self.constants.get(&key).copied().unwrap_or_else(|| {
             let value = self.leaf(
@@ -172,15 +168,12 @@ impl<'s> Reader<'_, 's, '_> {
                 Ok((llvm::MLIR_CONSTANT, ty))
             }
             (b"splat", _) => {
-                let LlvmType::Vector { element, .. } = self.view(ty) else {
-                    return Err(self.wrong_type(self.cursor.offset(), ty, "a vector"));
-                };
                 self.cursor.word();
                 self.cursor.expect(b'(')?;
-                self.operand_of_type(element)?;
+                self.typed_operand()?;
                 self.cursor.expect(b')').map(|()| (ll::SPLAT, ty))
             }
-            (b"blockaddress", _) => self.block_address(),
+            (b"blockaddress", _) => self.block_address().map(|()| (ll::BLOCKADDRESS, ty)),
             (b"dso_local_equivalent" | b"no_cfi", _) => {
                 self.cursor.word();
                 let function = self.global()?;
@@ -191,7 +184,7 @@ impl<'s> Reader<'_, 's, '_> {
                     } else {
                         llvm::DSO_LOCAL_EQUIVALENT
                     },
-                    function.address,
+                    ty,
                 ))
             }
             (b"ptrauth", _) => {
@@ -230,74 +223,34 @@ impl<'s> Reader<'_, 's, '_> {
     }
 
     fn aggregate(&mut self, ty: Type) -> Result<()> {
-        let start = self.cursor.offset();
-        let view = self.view(ty);
-        let (count, open, close): (u64, &[u8], &[u8]) = match view {
-            LlvmType::Array { count, .. } => (count, b"[", b"]"),
-            LlvmType::Vector {
-                count,
-                scalable: false,
-                ..
-            } => (count, b"<", b">"),
-            LlvmType::Struct {
-                fields,
-                packed: false,
-                ..
-            } => (fields.len() as u64, b"{", b"}"),
-            LlvmType::Struct {
-                fields,
-                packed: true,
-                ..
-            } => (fields.len() as u64, b"<{", b"}>"),
+        let (open, close): (&[u8], &[u8]) = match self.view(ty) {
+            LlvmType::Array { .. } => (b"[", b"]"),
+            LlvmType::Vector { .. } => (b"<", b">"),
+            LlvmType::Struct { packed: false, .. } => (b"{", b"}"),
+            LlvmType::Struct { packed: true, .. } => (b"<{", b"}>"),
             _ => {
-                return Err(self
-                    .cursor
-                    .expected(&format!("a constant of type {}", self.show(ty))));
+                let wanted = format!("a constant of type {}", self.show(ty));
+                return Err(self.cursor.expected(&wanted));
             }
         };
         open.iter()
             .try_for_each(|&bracket| self.cursor.expect(bracket))?;
-        let mut index = 0;
         let mut first = true;
         while self.cursor.next_in_list(&mut first, close[0])? {
-            let element = match view {
-                LlvmType::Vector { element, .. } => Some(element),
-                _ => view.member(index),
-            };
-            let Some(element) = element else {
-                return Err(self.cursor.error("the type has no room for this element"));
-            };
-            self.operand_of_type(element)?;
-            index += 1;
-        }
-        if index != count {
-            return Err(error_at(
-                start,
-                format!(
-                    "expected {count} elements for {}, found {index}",
-                    self.show(ty)
-                ),
-            ));
+            self.typed_operand()?;
         }
         close[1..]
             .iter()
             .try_for_each(|&bracket| self.cursor.expect(bracket))
     }
 
-    fn block_address(&mut self) -> Result<(OpKind, Type)> {
+    fn block_address(&mut self) -> Result<()> {
         let start = self.cursor.offset();
         self.cursor.word();
         let address = BlockAddress::read(&mut self.cursor)?;
         let function = self.global_named(&address.function, start)?;
-        let is_defined = self.prelude.source[function.offset as usize..].starts_with(b"define");
-        check(
-            is_defined,
-            start,
-            "a 'blockaddress' needs a function that is defined in this file",
-        )?;
         self.set(self.keys.function, function.symbol);
         self.set(self.keys.label, self.cx.name(address.label.encode()).attr());
-        let space = self.view(function.address).address_space().unwrap_or(0);
-        Ok((ll::BLOCKADDRESS, self.pointers.to(Type::I8, space)))
+        Ok(())
     }
 }

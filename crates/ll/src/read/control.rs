@@ -3,21 +3,19 @@
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType};
 use inreg_ir::{Attr, AttrKind, OpKind, Type};
-use rustc_hash::FxHashSet;
 
 use super::{Reader, check};
 use crate::cursor::Result;
-use crate::vocabulary::CommonTypes;
+use crate::keys::CommonTypes;
 
 impl Reader<'_, '_, '_> {
     /// Reads what follows the opcode, and returns the kind of op and the type of its result.
     pub(super) fn control_instruction(&mut self, kind: OpKind) -> Result<(OpKind, Type)> {
-        let start = self.cursor.offset();
         let CommonTypes { void, token, .. } = self.common;
         match kind {
             llvm::BR if self.cursor.at_word("label") => self.successor()?,
             llvm::BR => {
-                self.operand_of_type(Type::I1)?;
+                self.typed_operand()?;
                 for _ in 0..2 {
                     self.cursor.expect(b',')?;
                     self.successor()?;
@@ -26,23 +24,13 @@ impl Reader<'_, '_, '_> {
             }
             llvm::RETURN => {
                 let ty = self.result_type()?;
-                let wanted = self.locals.result.unwrap_or(void);
-                self.require(ty == wanted, start, ty, || {
-                    format!("the function's result type {}", self.show(wanted))
-                })?;
                 if ty != void {
                     self.operand(ty)?;
                 }
             }
             llvm::SWITCH => self.switch()?,
             llvm::INDIRECTBR => {
-                let ty = self.typed_operand()?;
-                self.require(
-                    self.view(ty).address_space().is_some(),
-                    start,
-                    ty,
-                    || "a pointer",
-                )?;
+                self.typed_operand()?;
                 self.cursor.expect(b',')?;
                 self.successor_list()?;
             }
@@ -51,11 +39,6 @@ impl Reader<'_, '_, '_> {
             ll::CATCHSWITCH => {
                 self.token_after("within")?;
                 self.successor_list()?;
-                check(
-                    !self.successors.is_empty(),
-                    start,
-                    "a 'catchswitch' needs a handler",
-                )?;
                 if self.unwind_destination()? {
                     self.set(self.keys.unwinds, Attr::UNIT);
                 }
@@ -117,12 +100,13 @@ impl Reader<'_, '_, '_> {
     }
 
     fn switch(&mut self) -> Result<()> {
-        let ty = self.int_operand()?;
+        let start = self.cursor.offset();
+        let ty = self.typed_operand()?;
         self.cursor.expect(b',')?;
         self.successor()?;
         self.cursor.expect(b'[')?;
-        let width = self.cx.int_width(ty).expect("it was just checked") as usize;
-        let mut seen = FxHashSet::default();
+        let width = self.cx.int_width(ty);
+        let width = width.ok_or_else(|| self.wrong_type(start, ty, "an integer"))? as usize;
         let mut data = Vec::new();
         while !self.cursor.eat(b']') {
             self.expect_type(ty)?;
@@ -140,17 +124,12 @@ impl Reader<'_, '_, '_> {
                 _ => check(false, start, "a case must be a number")?,
             }
             data.truncate(end);
-            check(
-                seen.insert(case),
-                start,
-                "the 'switch' already has this case",
-            )?;
             self.cursor.expect(b',')?;
             self.successor()?;
         }
-        if !seen.is_empty() {
+        if !data.is_empty() {
             let cases = LlvmType::Vector {
-                count: seen.len() as u64,
+                count: self.successors.len() as u64 - 1,
                 scalable: false,
                 element: ty,
             }
@@ -162,9 +141,8 @@ impl Reader<'_, '_, '_> {
 
     /// A clause is a filter if its type is an array, as in LLVM.
     fn landing_pad(&mut self) -> Result<Type> {
-        let start = self.cursor.offset();
         let ty = self.ty()?;
-        let is_cleanup = self.flag("cleanup", self.keys.cleanup);
+        self.flag("cleanup", self.keys.cleanup);
         while self.cursor.at_word("catch") || self.cursor.at_word("filter") {
             let is_filter = self.cursor.word() == b"filter";
             let start = self.cursor.offset();
@@ -177,11 +155,6 @@ impl Reader<'_, '_, '_> {
                 || "an array after 'filter', or a pointer after 'catch'",
             )?;
         }
-        check(
-            is_cleanup || !self.operands.is_empty(),
-            start,
-            "a 'landingpad' needs 'cleanup' or a clause",
-        )?;
         Ok(ty)
     }
 }

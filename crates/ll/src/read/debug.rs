@@ -5,7 +5,7 @@ use inreg_dialects::{ll, llvm};
 use inreg_ir::{Attr, Name, OpKind, Type};
 
 use super::Reader;
-use crate::cursor::{Cursor, Result, Span, error_at, find, skip_prose};
+use crate::cursor::{Cursor, Result, error_at, find, skip_prose};
 use crate::dwarf;
 
 /// How many typedefs and qualifiers are looked through for the size of a variable.
@@ -28,7 +28,7 @@ impl<'s> Reader<'_, 's, '_> {
 
     /// Reads what follows the callee `llvm.dbg.kind`.
     pub(super) fn debug_call(&mut self, word: &[u8]) -> Result<OpKind> {
-        self.spelling.has_debug_calls = true;
+        self.has_debug_calls = true;
         let kind = self.debug_arguments(word, true)?;
         self.cursor.expect(b')')?;
         self.function_attributes()?;
@@ -96,7 +96,7 @@ impl<'s> Reader<'_, 's, '_> {
         self.cursor.expect(b'(')?;
         let mut first = true;
         while self.cursor.next_in_list(&mut first, b')')? {
-            self.unordered_operand()?;
+            self.typed_operand()?;
         }
         Ok(None)
     }
@@ -104,21 +104,11 @@ impl<'s> Reader<'_, 's, '_> {
     /// Reads an operand, or else the node that is left where a value was deleted.
     fn value_or_node(&mut self, key: Name) -> Result<Option<Type>> {
         if self.cursor.peek() != b'!' {
-            return self.unordered_operand().map(Some);
+            return self.typed_operand().map(Some);
         }
         let node = self.node()?;
         self.set(key, node);
         Ok(None)
-    }
-
-    /// Reads a type and an operand that metadata wraps, which LLVM does not require to be
-    /// available.
-    pub(super) fn unordered_operand(&mut self) -> Result<Type> {
-        let ty = self.ty()?;
-        let start = self.cursor.offset();
-        let value = self.unordered_value(ty)?;
-        self.push_operand(value, Span::new(start, self.cursor.last_end()));
-        Ok(ty)
     }
 
     /// Only a variable that may be in memory needs its size, which tells a pass whether a store
@@ -127,15 +117,14 @@ impl<'s> Reader<'_, 's, '_> {
         let cx = self.cx;
         let node = self.node()?;
         let number = cx.as_int(node).filter(|_| needs_size);
-        let ty = number
-            .and_then(|number| reference(field(self.definition_of_node(number as u32)?, b"type")?));
-        let variable = match ty.and_then(|ty| self.type_bits(ty)) {
-            Some(bits) => cx.dialect_attr(
-                ll::attrs::VARIABLE,
-                &[("node", node), ("bits", cx.int_attr(Type::I64, bits))],
-            ),
-            None => cx.dialect_attr(ll::attrs::VARIABLE, &[("node", node)]),
-        };
+        let ty = number.and_then(|number| {
+            reference(field(
+                self.prelude.definition_of_node(number as u32)?,
+                b"type",
+            )?)
+        });
+        let bits = ty.and_then(|ty| self.type_bits(ty));
+        let variable = ll::attrs::VariableAttr::build(cx, node).bits(bits).build();
         self.set(self.keys.variable, variable);
         Ok(())
     }
@@ -146,7 +135,8 @@ impl<'s> Reader<'_, 's, '_> {
         }
         let base = |&node: &Cursor<'s>| {
             let is_derived = node.at_word("!DIDerivedType");
-            self.definition_of_node(reference(field(node, b"baseType").filter(|_| is_derived)?)?)
+            self.prelude
+                .definition_of_node(reference(field(node, b"baseType").filter(|_| is_derived)?)?)
         };
         let size = |node| {
             field(node, b"size")?
@@ -154,7 +144,7 @@ impl<'s> Reader<'_, 's, '_> {
                 .ok()
                 .filter(|&bits| bits > 0)
         };
-        let chain = std::iter::successors(self.definition_of_node(ty), base);
+        let chain = std::iter::successors(self.prelude.definition_of_node(ty), base);
         let bits = chain
             .take(MAX_TYPE_CHAIN)
             .find_map(size)
@@ -172,7 +162,8 @@ impl<'s> Reader<'_, 's, '_> {
         } else if self.at_node_number() {
             let number = self.node_number()?;
             self.read_at(
-                self.definition_of_node(number)
+                self.prelude
+                    .definition_of_node(number)
                     .map_or(0, |node| node.offset()),
                 Self::inline_expression,
             )?
@@ -197,8 +188,8 @@ impl<'s> Reader<'_, 's, '_> {
         while self.cursor.next_in_list(&mut first, b')')? {
             let word = self.cursor.peek_word();
             match (
-                dwarf::operation(self.cx, word),
-                dwarf::encoding(self.cx, word),
+                dwarf::operation(word),
+                dwarf::encoding(word),
                 operations.last_mut(),
             ) {
                 (Some(opcode), ..) => operations.push((opcode, Vec::new())),

@@ -3,18 +3,18 @@
 use inreg_base::did_you_mean;
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Attr, Block, Location, NewOp, OpKind, Point, Region, Type};
+use inreg_ir::{Block, Location, NewOp, OpKind, Point, Region, Type};
 
 use super::locals::Written;
-use super::verify::Use;
 use super::{Reader, check};
 use crate::cursor::{Result, Span, error_at};
-use crate::spelling::{Incoming, Line, Mention, Mentioned, Phi};
+use crate::spelling::{Line, Mention, Mentioned};
 use crate::vocabulary::{Flags, Form, Opcode};
 
 impl<'s> Reader<'_, 's, '_> {
-    /// Reads the blocks, and the closing brace. The header's line ended at `line_start`.
-    pub(super) fn blocks(&mut self, region: Region, mut line_start: usize) -> Result<()> {
+    /// Reads the blocks, up to any `uselistorder`. The header's line ended at `line_start`, and the
+    /// end of the last instruction's is returned.
+    pub(super) fn blocks(&mut self, region: Region, mut line_start: usize) -> Result<usize> {
         loop {
             let start = self.cursor.offset();
             let mut written = None;
@@ -31,20 +31,25 @@ impl<'s> Reader<'_, 's, '_> {
             self.body.append_block(region, block);
             while !self.instruction(block, &mut line_start)? {}
             if self.cursor.peek() == b'}' || self.cursor.at_word("uselistorder") {
-                break;
+                return Ok(line_start);
             }
         }
+    }
+
+    /// Reads the `uselistorder` directives that end a function, and returns where the line of the
+    /// last one ends.
+    pub(super) fn use_orders(&mut self) -> Result<Option<usize>> {
+        let mut end = None;
         while self.cursor.eat_word("uselistorder") {
             let ty = self.any_type()?;
             match self.view(ty) {
                 LlvmType::Label => _ = self.block_reference()?,
-                _ => _ = self.unordered_value(ty)?,
+                _ => _ = self.value(ty)?,
             }
-            self.keep_use_order()?;
-            line_start = self.cursor.line_end();
+            self.use_order()?;
+            end = Some(self.cursor.line_end());
         }
-        self.spelling.footer.start = line_start as u32;
-        self.cursor.expect(b'}')
+        Ok(end)
     }
 
     /// The text from `line_start` to the end of the line that was just read, where the next then
@@ -113,33 +118,18 @@ impl<'s> Reader<'_, 's, '_> {
                 "this instruction has no result to name",
             )?;
         } else {
-            // The result of an invoke exists only along one edge.
-            let result = self.define(
-                written,
-                ty,
-                location,
-                (kind != llvm::INVOKE).then_some(block),
-            )?;
+            let result = self.define(written, ty, location)?;
             self.body.add_results(op, &[result]);
         }
         for &target in &self.successors {
-            check(
-                Some(target) != self.locals.entry,
-                start,
-                "nothing may branch to the first block",
-            )?;
             self.body.add_edge(op, target, &[]);
         }
         self.body.insert(Point::End(block), op);
-        if is_about_exceptions(kind) {
-            self.verifier.exceptional.push(op);
-        }
-        let line = self.finish_line(line_start, mentions, attr);
+        let line = self.finish_line(line_start, mentions);
         self.spelling
             .lines
             .grow(self.body.op_count() - 1, Line::default());
         self.spelling.lines.push(line);
-        self.spelling.line_count += 1;
         Ok(!self.successors.is_empty() || leaves_function(kind))
     }
 
@@ -168,14 +158,9 @@ impl<'s> Reader<'_, 's, '_> {
         error_at(error.offset() as usize, format!("{error}{hint}"))
     }
 
-    /// Notes how the instruction that was just read was written, and what it is like now.
+    /// Notes how the instruction that was just read was written.
     #[inline]
-    fn finish_line(
-        &mut self,
-        line_start: &mut usize,
-        first_mention: usize,
-        location: Option<Attr>,
-    ) -> Line {
+    fn finish_line(&mut self, line_start: &mut usize, first_mention: usize) -> Line {
         let spelling = &mut self.spelling;
         // The result is defined last, but is written first.
         if let [
@@ -192,17 +177,9 @@ impl<'s> Reader<'_, 's, '_> {
                 .rev()
                 .for_each(|index| mentions.swap(index, index - 1));
         }
-        let attrs = Span::new(
-            spelling.attrs.len(),
-            spelling.attrs.len() + self.attrs.len(),
-        );
-        spelling.attrs.extend(self.attrs.iter().copied());
         Line {
             mentions: Span::new(first_mention, spelling.mentions.len()),
             text: self.take_line(line_start),
-            attrs,
-            location,
-            arity: (self.operands.len() + self.successors.len()) as u32,
         }
     }
 
@@ -224,65 +201,35 @@ impl<'s> Reader<'_, 's, '_> {
             "the first block cannot have a 'phi'",
         )?;
         let mentions = self.spelling.mentions.len();
-        let first = self.spelling.incoming.len();
         self.cursor.word();
         let flags = self.flags(Flags::FastMath);
         let ty = self.ty()?;
         self.require_float_for(flags, ty, start)?;
-        check(
-            ty != self.common.token,
-            start,
-            "a 'phi' cannot merge tokens",
-        )?;
         let mut has_more = self.cursor.peek() == b'[';
+        let mut index = 0;
         while has_more {
             self.cursor.expect(b'[')?;
             let offset = self.cursor.offset();
-            let is_local = self.cursor.peek() == b'%';
-            let value = self.unordered_value(ty)?;
-            let what = Mentioned::Incoming(self.spelling.incoming.len() as u32);
+            let value = self.value(ty)?;
             self.spelling.mentions.push(Mention {
                 text: Span::new(offset, self.cursor.last_end()),
-                what,
+                what: Mentioned::Operand(index),
             });
             self.cursor.expect(b',')?;
             let from = self.block_reference()?;
-            let offset = offset as u32;
             self.cursor.expect(b']')?;
-            self.spelling.incoming.push(Incoming {
-                value,
-                block: from,
-                offset,
-                edge: None,
-            });
-            if is_local {
-                self.verifier.uses.push(Use {
-                    value,
-                    block: from,
-                    phi_block: Some(block),
-                    follows_definition: true,
-                    offset,
-                });
-            }
+            self.phis.add_entry(value, from, offset as u32);
             has_more = self.cursor.eat_operand_comma();
+            index += 1;
         }
-        let attr = self.attachments(ty)?;
-        let value = self.define(
-            written,
-            ty,
-            Location {
-                offset: start as u32,
-                attr,
-            },
-            Some(block),
-        )?;
-        let line = self.finish_line(line_start, mentions, attr);
-        self.spelling.phis.push(Phi {
-            value,
-            line,
-            incoming: Span::new(first, self.spelling.incoming.len()),
-        });
-        self.spelling.blocks[block].phis.end += 1;
+        let location = Location {
+            offset: start as u32,
+            attr: self.attachments(ty)?,
+        };
+        let value = self.define(written, ty, location)?;
+        self.phis.add(value, block, &self.attrs);
+        let line = self.finish_line(line_start, mentions);
+        self.spelling.phis.push(line);
         Ok(())
     }
 }
@@ -293,14 +240,5 @@ fn leaves_function(kind: OpKind) -> bool {
     matches!(
         kind,
         llvm::RETURN | llvm::UNREACHABLE | llvm::RESUME | llvm::INDIRECTBR | ll::CLEANUPRET
-    )
-}
-
-#[inline]
-fn is_about_exceptions(kind: OpKind) -> bool {
-    use {ll::*, llvm::*};
-    matches!(
-        kind,
-        INVOKE | LANDINGPAD | RESUME | CATCHSWITCH | CATCHPAD | CLEANUPPAD | CATCHRET | CLEANUPRET
     )
 }

@@ -3,27 +3,36 @@
 //! Each has a head, which gives its name and type and names no other global. The prelude reads all
 //! the heads first; the items are then read in full.
 
-use inreg_dialects::llvm::{self, LlvmType};
+use inreg_dialects::Enum;
+use inreg_dialects::llvm::{self, Linkage, LlvmType, UnnamedAddr, Visibility};
 use inreg_ir::{Attr, Location, Name, NamedAttr, NewOp, Op, OpKind, Point, Region, Type, Value};
 use smallvec::SmallVec;
 
 use super::locals::Written;
 use super::{Reader, check};
+use crate::attributes::{keyword_entry, set_of};
 use crate::cursor::{Ident, Result, Span, error_at};
-use crate::prelude::Global;
-use crate::print::write_name;
+use crate::environment::Global;
+use crate::keys::find;
+use crate::module::constant_to_attr;
 use crate::scan::{Item, ItemKind};
-use crate::spelling::Line;
-use crate::vocabulary::{LINKAGES, Opcode};
+use crate::spelling::{FunctionText, Line};
+use crate::vocabulary::Opcode;
+
+const SANITIZERS: &[&str] = &[
+    "no_sanitize_address",
+    "no_sanitize_hwaddress",
+    "sanitize_address_dyninit",
+    "sanitize_memtag",
+];
 
 pub(crate) struct Head<'s> {
     kind: OpKind,
     pub ident: Ident<'s>,
-    name: Name,
     ty: Type,
-    space: u32,
     /// Whether its linkage says that it is defined elsewhere.
     is_external: bool,
+    /// The type, the name and the offset of each parameter.
     params: Vec<(Type, Written<'s>, u32)>,
     attrs: Vec<NamedAttr>,
     /// Where the rest of the item starts.
@@ -33,145 +42,119 @@ pub(crate) struct Head<'s> {
 impl<'p, 's> Reader<'p, 's, '_> {
     /// Reads the head of a function or a global, and adds an op with the attributes that it gives.
     pub(crate) fn signature(&mut self, item: Item) -> Result<(Head<'s>, Global)> {
-        let head = self.read_head(item)?;
+        self.open(item);
+        let mut head = match item.kind {
+            ItemKind::Global => self.variable_head(item)?,
+            _ => self.function_head(item)?,
+        };
+        self.set(self.keys.name, self.cx.name(head.ident.encode()).attr());
+        head.attrs = self.attrs.clone();
+        head.end = self.cursor.last_end();
+
         let region = self.body.new_region();
         if item.kind == ItemKind::Definition || (item.kind == ItemKind::Global && !head.is_external)
         {
             let block = self.body.new_block();
             self.body.append_block(region, block);
         }
-        self.add_item(head.kind, item, region);
-        let global = Global {
-            symbol: self.cx.symbol_attr(head.name),
-            ty: head.ty,
-            address: self.pointers.to(head.ty, head.space),
-            is_function: head.kind == llvm::FUNC,
-            offset: item.span.start,
-        };
-        Ok((
-            Head {
-                attrs: self.attrs.clone(),
-                end: self.cursor.last_end(),
-                ..head
-            },
-            global,
-        ))
+        let op = self.add_item(head.kind, item, region);
+        let global = Global::of(&self.body, op, self.keys).expect("a head has a name and a type");
+        Ok((head, global))
     }
 
     fn add_item(&mut self, kind: OpKind, item: Item, region: Region) -> Op {
-        let regions = if kind == llvm::MLIR_IFUNC {
-            &[][..]
-        } else {
-            &[region]
-        };
-        let location = Location {
-            offset: item.span.start,
-            attr: None,
-        };
-        let op = self.body.create(
-            kind,
-            NewOp {
-                location,
-                attrs: &self.attrs,
-                regions,
-                ..NewOp::default()
+        let parts = NewOp {
+            location: location_of(item),
+            attrs: &self.attrs,
+            regions: if kind == llvm::MLIR_IFUNC {
+                &[]
+            } else {
+                &[region]
             },
-        );
-        self.body.insert(Point::End(self.body.top()), op);
+            ..NewOp::default()
+        };
+        let op = self.body.create(kind, parts);
+        self.body.insert(Point::End(self.parent), op);
         op
     }
 
-    fn read_head(&mut self, item: Item) -> Result<Head<'s>> {
-        self.open(item);
-        let head = if item.kind == ItemKind::Global {
-            self.variable_head()?
-        } else {
-            self.function_head(item)?
-        };
-        self.set(self.keys.name, head.name.attr());
-        Ok(head)
-    }
-
-    /// Goes past the head of an item. It is read again only for its spelling, which the prelude did
-    /// not keep.
-    fn head(&mut self, item: Item) -> Result<&'p Head<'s>> {
+    /// Goes past the head of an item, which the prelude has read.
+    fn head(&mut self, item: Item) -> &'p Head<'s> {
         let head = self.prelude.head(item);
-        if self.is_for_reprint {
-            self.read_head(item)?;
-        } else {
-            self.open(Item {
-                span: Span::new(head.end, item.span.end as usize),
-                ..item
-            });
-            self.attrs.extend_from_slice(&head.attrs);
-        }
-        Ok(head)
-    }
-
-    /// Moves the text that was kept into an attribute, if anyone will print it.
-    fn set_text(&mut self, key: Name) {
-        if self.is_for_reprint {
-            let text = self.take_text(0);
-            self.set(key, text);
-        }
-        self.text.clear();
+        self.open(Item {
+            span: Span::new(head.end, item.span.end as usize),
+            ..item
+        });
+        self.attrs.extend_from_slice(&head.attrs);
+        head
     }
 
     /// Reads the linkage and the visibility, and says whether they leave the definition to another
     /// file.
     fn qualifiers(&mut self) -> bool {
-        let linkage = self.keep_one_of(LINKAGES);
-        self.set_case(
-            self.keys.linkage,
-            llvm::attrs::LINKAGE,
-            Type::I64,
-            linkage.unwrap_or(0) as i64,
-        );
-        self.keep_one_of(&["dso_local", "dso_preemptable"]);
-        self.keep_one_of(&["default", "hidden", "protected"]);
-        self.keep_one_of(&["dllimport", "dllexport"]);
-        linkage.is_some_and(|index| matches!(LINKAGES[index], "external" | "extern_weak"))
+        let keys = self.keys;
+        let linkage = self.eat_keyword();
+        let number = linkage.unwrap_or(Linkage::External).number();
+        self.set_case(keys.linkage, llvm::attrs::LINKAGE, Type::I64, number);
+        if !self.flag("dso_local", keys.dso_local) {
+            self.cursor.eat_word("dso_preemptable");
+        }
+        let visibility = self.eat_keyword().unwrap_or(Visibility::Default);
+        if visibility != Visibility::Default {
+            self.set_int(keys.visibility, Type::I64, visibility.number());
+        }
+        self.word_attr(keys.dll_storage, &["dllimport", "dllexport"]);
+        matches!(linkage, Some(Linkage::External | Linkage::ExternWeak))
+    }
+
+    /// Takes one of some keywords into an attribute, and says whether one was next.
+    fn word_attr(&mut self, key: Name, words: &[&str]) -> bool {
+        let found = self.cursor.eat_one_of(words);
+        if let Some(index) = found {
+            self.set(key, self.cx.name(words[index]).attr());
+        }
+        found.is_some()
     }
 
     /// Reads whether the address matters, and its space.
     fn address_qualifiers(&mut self) -> Result<Option<u32>> {
-        self.keep_one_of(&["unnamed_addr", "local_unnamed_addr"]);
-        let space = self.address_space()?;
-        if let Some(space) = space {
-            self.keep(format!("addrspace({space}) "));
+        if let Some(case) = self.eat_keyword::<UnnamedAddr>() {
+            self.set_int(self.keys.unnamed_addr, Type::I64, case.number());
         }
-        Ok(space)
+        self.address_space()
     }
 
-    fn global_name(&mut self) -> Result<(Ident<'s>, Name)> {
+    fn set_address_space(&mut self, space: u32) {
+        if space != 0 {
+            self.set_int(self.keys.address_space, Type::I32, space.into());
+        }
+    }
+
+    fn global_name(&mut self, item: Item) -> Result<Ident<'s>> {
         if self.cursor.peek() != b'@' {
             return Err(self.cursor.expected("the name of a global"));
         }
         let ident = self.cursor.ident()?;
-        let name = self.cx.name(ident.encode());
-        Ok((ident, name))
+        let number = self.prelude.unnamed.get(&item.span.start);
+        Ok(number.map_or(ident, |&number| Ident::Number(number)))
     }
 
     fn function_head(&mut self, item: Item) -> Result<Head<'s>> {
         self.cursor.word();
         while item.kind == ItemKind::Declaration && self.cursor.peek() == b'!' {
-            self.keep_attachment()?;
-            self.keep(" ");
+            self.global_attachment()?;
         }
         let is_external = self.qualifiers();
         self.calling_convention()?;
-        self.set_text(self.keys.qualifiers);
+        self.result_attributes()?;
         let start = self.cursor.offset();
-        let result_attrs = self.attribute_set()?;
         let result = self.result_type()?;
         self.require_result_type(result, start)?;
-        self.result_attributes(result_attrs, result, start)?;
-        let (ident, name) = self.global_name()?;
+        let ident = self.global_name(item)?;
 
         self.cursor.expect(b'(')?;
         let mut params = Vec::new();
-        let mut types = SmallVec::<[_; 8]>::new();
-        let mut dicts = SmallVec::<[_; 8]>::new();
+        let mut sets = SmallVec::<[_; 8]>::new();
         let mut variadic = false;
         let mut first = true;
         while self.cursor.next_in_list(&mut first, b')')? {
@@ -180,42 +163,36 @@ impl<'p, 's> Reader<'p, 's, '_> {
             variadic = self.cursor.eat_word("...");
             if !variadic {
                 let ty = self.ty()?;
-                types.push(ty);
-                dicts.push(self.attributes_of(ty)?);
+                sets.push(self.attribute_set()?);
                 let start = self.cursor.offset();
-                let ident = if self.cursor.peek() == b'%' {
-                    Some(self.cursor.ident()?)
-                } else {
-                    None
-                };
-                params.push((
-                    ty,
-                    ident.map(|ident| (ident, Span::new(start, self.cursor.last_end()))),
-                    offset as u32,
-                ));
+                let mut written = None;
+                if self.cursor.peek() == b'%' {
+                    written = Some((
+                        self.cursor.ident()?,
+                        Span::new(start, self.cursor.last_end()),
+                    ));
+                }
+                params.push((ty, written, offset as u32));
             }
         }
-        self.parameter_attributes(&dicts);
+        self.parameter_attributes(&sets);
+        let types: SmallVec<[Type; 8]> = params.iter().map(|param| param.0).collect();
         let ty = LlvmType::Function {
             result,
             params: &types,
             variadic,
-        }
-        .intern(self.cx);
+        };
+        let ty = ty.intern(self.cx);
         self.set_type(self.keys.function_type, ty);
-        let space = self
-            .address_qualifiers()?
-            .unwrap_or(self.prelude.program_space);
-        let attributes = self.function_attributes()?;
-        if self.is_for_reprint {
-            self.writer().attributes(attributes, false);
-        }
+        let space = self.address_qualifiers()?;
+        self.set_address_space(space.unwrap_or(self.prelude.env.program_space));
+        let set = self.attribute_set()?;
+        let set = self.take_alignment(set);
+        self.set_function_attributes(set);
         Ok(Head {
             kind: llvm::FUNC,
             ident,
-            name,
             ty,
-            space,
             is_external,
             params,
             attrs: Vec::new(),
@@ -223,175 +200,189 @@ impl<'p, 's> Reader<'p, 's, '_> {
         })
     }
 
+    /// Moves an `align` from a function's attributes, which the text allows it among, to its op.
+    fn take_alignment(&mut self, set: Attr) -> Attr {
+        let cx = self.cx;
+        let entries = cx.as_entries(set).unwrap_or_default();
+        let Some(alignment) = cx.find(entries, "llvm.align") else {
+            return set;
+        };
+        self.set(self.keys.alignment, alignment);
+        let taken = keyword_entry(cx, "align", alignment);
+        set_of(
+            cx,
+            entries
+                .iter()
+                .copied()
+                .filter(|&entry| entry != taken)
+                .collect(),
+        )
+    }
+
     /// Reads a declaration or a definition.
-    pub(crate) fn function(&mut self, item: Item) -> Result<Op> {
-        let head = self.head(item)?;
-        let has_personality = self.function_clauses(head)?;
-        self.set_text(self.keys.clauses);
+    pub(super) fn function(&mut self, item: Item) -> Result<Op> {
+        let head = self.head(item);
+        while self.function_clause(head)? {}
         let region = self.body.new_region();
         let op = self.add_item(llvm::FUNC, item, region);
-        if item.kind == ItemKind::Declaration {
-            return self.close().map(|()| op);
-        }
-        self.cursor.expect(b'{')?;
-        self.locals.start(item.span.range().len());
-        self.body.reserve_for_text(item.span.range().len());
-        let entry = self.body.new_block();
-        self.locals.entry = Some(entry);
-        if let LlvmType::Function { result, .. } = self.view(head.ty) {
-            self.locals.result = Some(result);
-        }
-        let mut args = SmallVec::<[Value; 8]>::new();
-        for (ty, written, offset) in head.params.iter().cloned() {
-            args.push(self.define(written, ty, Location { offset, attr: None }, Some(entry))?);
-        }
-        self.body.add_args(entry, &args);
-        let line_end = self.cursor.line_end();
-        let mentions = Span::new(0, self.spelling.mentions.len());
-        self.spelling.header = Line {
-            text: Span::new(item.span.start as usize, line_end),
-            mentions,
-            ..Line::default()
-        };
-        self.spelling.footer.end = item.span.end;
-
-        self.verifier.uses.clear();
-        self.verifier.exceptional.clear();
-        self.blocks(region, line_end)?;
-        self.locals.finish(self.cursor.text)?;
-        self.verify(region, has_personality)?;
-        self.spelling.value_count = self.body.value_count();
-        self.block_addresses = self
-            .prelude
-            .block_addresses
-            .get(&head.ident)
-            .map_or(&[], Vec::as_slice);
-        for address in self.block_addresses {
-            let exists = self.locals.block_named(&address.label).is_some();
-            check(
-                exists,
-                address.label_text.start as usize,
-                "the function has no block of this name",
-            )?;
+        if item.kind == ItemKind::Definition {
+            self.function_body(item, head, op, region)?;
         }
         self.close().map(|()| op)
     }
 
-    /// Reads what follows the attributes of a function, and says whether it has a personality.
-    fn function_clauses(&mut self, head: &Head<'s>) -> Result<bool> {
-        let mut has_personality = false;
-        loop {
-            if self.cursor.peek() == b'!' {
-                self.keep_attachment()?;
-            } else if let Some(index) = self.keep_one_of(&["personality", "prefix", "prologue"]) {
-                let value = self.ty().and_then(|ty| self.constant(ty))?;
-                if self.is_for_reprint {
-                    self.writer().typed(value);
-                }
-                let function = self
-                    .body
-                    .defining_op(value)
-                    .and_then(|op| self.body.attr(op, "global_name"));
-                if index == 0 && !std::mem::replace(&mut has_personality, true) {
-                    function
-                        .into_iter()
-                        .for_each(|function| self.set(self.keys.personality, function));
-                }
-            } else if !self.placement_clause(head)? {
-                return Ok(has_personality);
-            }
-            self.keep(" ");
+    fn function_body(&mut self, item: Item, head: &Head<'s>, op: Op, region: Region) -> Result<()> {
+        let first_mention = self.spelling.mentions.len();
+        let first_block = self.spelling.block_numbers.len();
+        self.cursor.expect(b'{')?;
+        self.locals.start(item.span.range().len());
+        self.has_debug_calls = false;
+        self.body.reserve_for_text(item.span.range().len());
+        let entry = self.body.new_block();
+        self.locals.entry = Some(entry);
+        let mut args = SmallVec::<[Value; 8]>::new();
+        for (ty, written, offset) in head.params.iter().cloned() {
+            args.push(self.define(written, ty, Location { offset, attr: None })?);
+        }
+        self.body.add_args(entry, &args);
+        let header = Line {
+            text: Span::new(item.span.start as usize, self.cursor.line_end()),
+            mentions: Span::new(first_mention, self.spelling.mentions.len()),
+        };
+
+        let blocks_end = self.blocks(region, header.text.end as usize)?;
+        let use_orders_end = self.use_orders()?;
+        self.cursor.expect(b'}')?;
+        self.locals.finish(self.cursor.text)?;
+        self.phis
+            .connect(&mut self.body, region, &mut self.predecessors)?;
+        self.spelling.functions.push(FunctionText {
+            op,
+            header,
+            footer: Span::new(use_orders_end.unwrap_or(blocks_end), item.span.end as usize),
+            block_numbers: Span::new(first_block, self.spelling.block_numbers.len()),
+            has_use_orders: use_orders_end.is_some(),
+            has_debug_calls: self.has_debug_calls,
+        });
+
+        for address in self
+            .prelude
+            .block_addresses
+            .get(&head.ident)
+            .into_iter()
+            .flatten()
+        {
+            let Some(block) = self.locals.block_named(&address.label) else {
+                let offset = address.label_text.start as usize;
+                return Err(error_at(offset, "the function has no block of this name"));
+            };
+            let [function, label] =
+                [&head.ident, &address.label].map(|id| self.cx.name(id.encode()));
+            self.labels.push(((function, label), block));
+        }
+        Ok(())
+    }
+
+    /// Reads one of the clauses that follow the attributes of a function, if one is next.
+    fn function_clause(&mut self, head: &Head<'s>) -> Result<bool> {
+        let keys = self.keys;
+        if self.cursor.peek() == b'!' {
+            self.global_attachment()?;
+        } else if self.cursor.eat_word("personality") {
+            let value = self.typed_constant()?;
+            self.set_symbol_or_constant(value, keys.personality, keys.personality_constant);
+        } else if let Some(index) = self.cursor.eat_one_of(&["prefix", "prologue"]) {
+            let constant = self.constant_attr()?;
+            self.replace([keys.prefix, keys.prologue][index], constant);
+        } else if self.cursor.eat_word("gc") {
+            self.string_attr(keys.garbage_collector)?;
+        } else {
+            return self.placement_clause(head);
+        }
+        Ok(true)
+    }
+
+    /// Sets the dialect's attribute if a constant is the address of a global, and else LLVM IR's.
+    fn set_symbol_or_constant(&mut self, value: Value, symbol_key: Name, constant_key: Name) {
+        let op = self
+            .body
+            .defining_op(value)
+            .expect("an op defines a constant");
+        match find(self.body.attrs(op), self.keys.global_name) {
+            Some(symbol) => self.replace(symbol_key, symbol),
+            None => self.replace(constant_key, constant_to_attr(&self.body, value)),
         }
     }
 
     /// Reads one of the clauses that say where a function or a variable goes, if one is next.
     fn placement_clause(&mut self, head: &Head<'s>) -> Result<bool> {
+        let keys = self.keys;
         let start = self.cursor.offset();
         if self.cursor.eat_word("comdat") {
             let mut comdat = head.ident.clone();
             if self.cursor.eat(b'(') {
-                check(
-                    self.cursor.peek() == b'$',
-                    self.cursor.offset(),
-                    "expected the name of a comdat",
-                )?;
+                if self.cursor.peek() != b'$' {
+                    return Err(self.cursor.expected("the name of a comdat"));
+                }
                 comdat = self.cursor.ident()?;
                 self.cursor.expect(b')')?;
             }
-            if !self.prelude.comdats.contains(&comdat) {
-                return Err(error_at(
-                    start,
-                    format!("the comdat '${comdat}' is not defined"),
-                ));
-            }
-            if self.is_for_reprint {
-                self.keep("comdat($");
-                write_name(&mut self.text, &comdat.encode());
-                self.keep(")");
-            }
-        } else if self.keep_one_of(&["align"]).is_some() {
-            let alignment = self.alignment()?;
-            self.keep_number(alignment);
-            self.attrs.retain(|attr| attr.name != self.keys.alignment);
-            self.set_int(self.keys.alignment, Type::I64, alignment as i64);
-        } else if self
-            .keep_one_of(&["section", "partition", "gc", "code_model"])
-            .is_some()
+            let Some(&symbol) = self.prelude.comdats.get(&comdat) else {
+                let message = format!("the comdat '${comdat}' is not defined");
+                return Err(error_at(start, message));
+            };
+            self.replace(keys.comdat, symbol);
+        } else if self.cursor.eat_word("align") {
+            let alignment = self.cx.int_attr(Type::I64, self.alignment()? as i64);
+            self.replace(keys.alignment, alignment);
+        } else if let Some(index) = self
+            .cursor
+            .eat_one_of(&["section", "partition", "code_model"])
         {
-            self.keep_string()?;
+            self.string_attr([keys.section, keys.partition, keys.code_model][index])?;
         }
         Ok(self.cursor.offset() != start)
     }
 
-    fn variable_head(&mut self) -> Result<Head<'s>> {
-        let (ident, name) = self.global_name()?;
+    fn variable_head(&mut self, item: Item) -> Result<Head<'s>> {
+        let keys = self.keys;
+        let ident = self.global_name(item)?;
         self.cursor.expect(b'=')?;
         let is_external = self.qualifiers();
-        if self.flag("thread_local", self.keys.thread_local) {
-            self.keep("thread_local ");
-            if self.cursor.eat(b'(') {
-                self.keep("(");
-                let model = self.keep_one_of(&["localdynamic", "initialexec", "localexec"]);
-                model.ok_or_else(|| self.cursor.expected("a model of thread-local storage"))?;
-                self.cursor.expect(b')')?;
-                self.keep(") ");
+        if self.flag("thread_local", keys.thread_local) && self.cursor.eat(b'(') {
+            if !self.word_attr(
+                keys.tls_model,
+                &["localdynamic", "initialexec", "localexec"],
+            ) {
+                return Err(self.cursor.expected("a model of thread-local storage"));
             }
+            self.cursor.expect(b')')?;
         }
         let mut space = self.address_qualifiers()?.unwrap_or(0);
-        self.keep_one_of(&["externally_initialized"]);
-        let (kind, type_key) = match self.keep_one_of(&["global", "constant", "alias", "ifunc"]) {
-            Some(0) => (llvm::MLIR_GLOBAL, self.keys.global_type),
-            Some(1) => {
-                self.set(self.keys.constant, Attr::UNIT);
-                (llvm::MLIR_GLOBAL, self.keys.global_type)
-            }
-            Some(2) => (llvm::MLIR_ALIAS, self.keys.alias_type),
-            Some(_) => (llvm::MLIR_IFUNC, self.keys.ifunc_type),
-            None => {
+        self.flag("externally_initialized", keys.externally_initialized);
+        let (kind, type_key) =
+            if self.flag("constant", keys.constant) || self.cursor.eat_word("global") {
+                (llvm::MLIR_GLOBAL, keys.global_type)
+            } else if self.cursor.eat_word("alias") {
+                (llvm::MLIR_ALIAS, keys.alias_type)
+            } else if self.cursor.eat_word("ifunc") {
+                (llvm::MLIR_IFUNC, keys.ifunc_type)
+            } else {
                 return Err(self
                     .cursor
                     .expected("'global', 'constant', 'alias' or 'ifunc'"));
-            }
-        };
-        self.set_text(self.keys.qualifiers);
-        let ty = if kind == llvm::MLIR_GLOBAL {
-            self.ty()?
-        } else {
-            self.any_type()?
-        };
+            };
+        let ty = self.any_type()?;
         self.set_type(type_key, ty);
         if kind != llvm::MLIR_GLOBAL {
             self.cursor.expect(b',')?;
             space = self.space_of_target()?;
-        } else if space != 0 {
-            self.set_int(self.keys.address_space, Type::I32, space.into());
         }
+        self.set_address_space(space);
         Ok(Head {
             kind,
             ident,
-            name,
             ty,
-            space,
             is_external,
             params: Vec::new(),
             attrs: Vec::new(),
@@ -405,7 +396,12 @@ impl<'p, 's> Reader<'p, 's, '_> {
         match Opcode::of(self.cursor.peek_word()).map(|opcode| opcode.kind) {
             None => {}
             Some(llvm::GETELEMENTPTR) => {
-                while !self.cursor.word().is_empty() {}
+                while self.cursor.peek().is_ascii_alphabetic() {
+                    if self.cursor.word() == b"inrange" {
+                        self.cursor
+                            .advance(self.bracketed_text().map_or(0, <[u8]>::len));
+                    }
+                }
                 self.cursor.expect(b'(')?;
                 self.any_type()?;
                 self.cursor.expect(b',')?;
@@ -421,80 +417,72 @@ impl<'p, 's> Reader<'p, 's, '_> {
         let start = self.cursor.offset();
         let ty = self.ty()?;
         self.cursor = before;
-        self.view(ty)
-            .address_space()
-            .ok_or_else(|| self.wrong_type(start, ty, "a pointer"))
+        let space = self.view(ty).address_space();
+        space.ok_or_else(|| self.wrong_type(start, ty, "a pointer"))
     }
 
-    /// Reads a variable, an alias or an ifunc, and returns its op and the constant that it is
-    /// defined as.
-    pub(crate) fn variable_or_alias(&mut self, item: Item) -> Result<(Op, Option<Value>)> {
-        let head = self.head(item)?;
+    /// Reads a variable, an alias or an ifunc.
+    pub(super) fn variable_or_alias(&mut self, item: Item) -> Result<Op> {
+        let keys = self.keys;
+        let head = self.head(item);
         let value = match Opcode::of(self.cursor.peek_word()) {
-            _ if head.kind == llvm::MLIR_GLOBAL => (!head.is_external)
-                .then(|| self.constant(head.ty))
-                .transpose()?,
+            _ if head.kind == llvm::MLIR_GLOBAL && head.is_external => None,
+            _ if head.kind == llvm::MLIR_GLOBAL => Some(self.constant(head.ty)?),
             Some(opcode) => Some(self.untyped_expression(opcode)?),
-            None => Some(self.ty().and_then(|ty| self.constant(ty))?),
+            None => Some(self.typed_constant()?),
         };
-        while self.cursor.eat(b',') {
-            self.keep(", ");
-            let sanitizers = [
-                "no_sanitize_address",
-                "no_sanitize_hwaddress",
-                "sanitize_address_dyninit",
-                "sanitize_memtag",
-            ];
-            if self.cursor.peek() == b'!' {
-                self.keep_attachment()?;
-            } else if self.keep_one_of(&sanitizers).is_none() && !self.placement_clause(head)? {
-                return Err(self
-                    .cursor
-                    .expected("a property of a global, such as 'align'"));
-            }
-        }
-        let attributes = self.attribute_set()?.dict;
-        if attributes != Attr::EMPTY_DICT {
-            self.keep(" ");
-            self.writer().attributes(attributes, false);
-        }
-        self.set_text(self.keys.clauses);
+        self.variable_clauses(head)?;
         self.close()?;
 
         // As in MLIR, a number or a string is an attribute, and anything else is what a region
         // returns.
         let region = self.body.new_region();
-        let definition = value.and_then(|value| self.body.defining_op(value));
-        match (head.kind, value.zip(definition)) {
-            (_, None) => {}
-            (llvm::MLIR_IFUNC, Some((value, op))) => {
-                let resolver = self.body.attr(op, "global_name");
-                resolver
-                    .into_iter()
-                    .for_each(|resolver| self.set(self.cx.name("resolver"), resolver));
-                self.set_type(self.cx.name("resolver_type"), self.body.ty(value));
+        match value.map(|value| (value, self.body.constant_of(value))) {
+            None => {}
+            Some((value, _)) if head.kind == llvm::MLIR_IFUNC => {
+                self.set_symbol_or_constant(value, keys.resolver, keys.resolver_constant);
+                self.set_type(keys.resolver_type, self.body.ty(value));
             }
-            (_, Some((_, op))) if self.body.kind(op) == llvm::MLIR_CONSTANT => {
-                self.attrs.extend(self.body.attrs(op))
-            }
-            (_, Some((value, _))) => {
+            Some((_, Some(literal))) => self.set(keys.value, literal),
+            Some((value, None)) => {
                 let block = self.body.new_block();
-                let location = Location {
-                    offset: item.span.start,
-                    attr: None,
-                };
                 self.body.append_block(region, block);
-                let op = self.body.create(
-                    llvm::RETURN,
-                    NewOp {
-                        location,
-                        operands: &[value],
-                        ..NewOp::default()
-                    },
-                );
+                let parts = NewOp {
+                    location: location_of(item),
+                    operands: &[value],
+                    ..NewOp::default()
+                };
+                let op = self.body.create(llvm::RETURN, parts);
                 self.body.insert(Point::End(block), op);
             }
         }
-        Ok((self.add_item(head.kind, item, region), value))
+        Ok(self.add_item(head.kind, item, region))
+    }
+
+    /// Reads what follows the value of a variable, an alias or an ifunc.
+    fn variable_clauses(&mut self, head: &Head<'s>) -> Result<()> {
+        let mut sanitizers = Vec::new();
+        while self.cursor.eat(b',') {
+            if self.cursor.peek() == b'!' {
+                self.global_attachment()?;
+            } else if let Some(index) = self.cursor.eat_one_of(SANITIZERS) {
+                sanitizers.push(self.cx.name(SANITIZERS[index]).attr());
+            } else if !self.placement_clause(head)? {
+                return Err(self
+                    .cursor
+                    .expected("a property of a global, such as 'align'"));
+            }
+        }
+        if !sanitizers.is_empty() {
+            self.set_array(self.keys.sanitizers, &sanitizers);
+        }
+        self.function_attributes()
+    }
+}
+
+fn location_of(item: Item) -> Location {
+    Location {
+        offset: item.span.start,
+        attr: None,
     }
 }

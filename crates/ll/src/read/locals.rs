@@ -5,7 +5,6 @@ use inreg_base::NameKeys;
 use inreg_ir::{Block, Location, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::verify::Use;
 use super::{Reader, reset};
 use crate::cursor::{Cursor, Ident, Result, Span, error_at};
 use crate::prelude::redefinition;
@@ -21,8 +20,6 @@ enum Entity {
 struct Local {
     entity: Entity,
     is_defined: bool,
-    /// A block in which the value may be used from now on.
-    home: Option<Block>,
     /// Where it is defined, or else first used.
     offset: u32,
 }
@@ -31,7 +28,7 @@ struct Local {
 pub(super) type Written<'s> = Option<(Ident<'s>, Span)>;
 
 #[derive(Default)]
-pub(crate) struct Locals<'s> {
+pub(super) struct Locals<'s> {
     /// Those whose number is below `dense_limit`, which all are unless the numbers have gaps.
     numbered: Vec<Option<Local>>,
     dense_limit: u32,
@@ -42,10 +39,8 @@ pub(crate) struct Locals<'s> {
     next_number: u32,
     undefined: usize,
     pub(super) entry: Option<Block>,
-    /// The block that is being read.
-    pub(super) block: Option<Block>,
-    /// What the function returns.
-    pub(super) result: Option<Type>,
+    /// Whether the first block has been defined.
+    has_block: bool,
 }
 
 impl<'s> Locals<'s> {
@@ -55,8 +50,11 @@ impl<'s> Locals<'s> {
         reset(&mut self.sparse);
         self.keys.clear();
         self.named.clear();
-        (self.dense_limit, self.next_number, self.undefined) = (length as u32 / 4, 0, 0);
-        (self.entry, self.block) = (None, None);
+        self.dense_limit = length as u32 / 4;
+        self.next_number = 0;
+        self.undefined = 0;
+        self.entry = None;
+        self.has_block = false;
     }
 
     #[inline(always)]
@@ -77,9 +75,10 @@ impl<'s> Locals<'s> {
         }
     }
 
-    /// The name of a definition. One that has none takes the next number.
+    /// The name of a definition. One that has none, or the empty one, takes the next number.
     #[inline(always)]
     fn claim(&mut self, written: Option<Ident<'s>>, offset: usize) -> Result<Ident<'s>> {
+        let written = written.filter(|ident| !ident.is_empty());
         let ident = written.unwrap_or(Ident::Number(self.next_number));
         if let Ident::Number(number) = ident {
             if number < self.next_number || number == u32::MAX {
@@ -91,11 +90,6 @@ impl<'s> Locals<'s> {
             self.next_number = number + 1;
         }
         Ok(ident)
-    }
-
-    /// Whether the last function has a value or a block of this name.
-    pub(crate) fn has_name(&self, name: &[u8]) -> bool {
-        self.keys.contains(name)
     }
 
     pub(super) fn block_named(&mut self, label: &Ident<'s>) -> Option<Block> {
@@ -132,64 +126,31 @@ impl<'s> Locals<'s> {
 }
 
 impl<'s> Reader<'_, 's, '_> {
-    /// Reads `%name` as a value that the current instruction uses.
+    /// Reads `%name` as a value.
     #[inline]
     pub(super) fn local(&mut self, ty: Type) -> Result<Value> {
-        let offset = self.cursor.offset() as u32;
-        let (value, is_defined, home) = self.lookup(ty)?;
-        // Nearly every value is plainly available: it is from this block or the first.
-        if let Some(block) = self
-            .locals
-            .block
-            .filter(|&block| home != Some(block) && home != self.locals.entry)
-        {
-            self.verifier.uses.push(Use {
-                value,
-                block,
-                phi_block: None,
-                follows_definition: is_defined,
-                offset,
-            });
-        }
-        Ok(value)
-    }
-
-    /// Reads a value whose definition need not dominate this place.
-    pub(super) fn unordered_value(&mut self, ty: Type) -> Result<Value> {
-        if self.cursor.peek() == b'%' {
-            Ok(self.lookup(ty)?.0)
-        } else {
-            self.constant(ty)
-        }
-    }
-
-    #[inline(always)]
-    fn lookup(&mut self, ty: Type) -> Result<(Value, bool, Option<Block>)> {
         let before = self.cursor;
         if let Some(number) = self.cursor.numeric_ident(1)
             && let Some(&Some(Local {
                 entity: Entity::Value(value),
-                is_defined,
-                home,
                 ..
             })) = self.locals.numbered.get(number as usize)
             && self.body.ty(value) == ty
         {
-            return Ok((value, is_defined, home));
+            return Ok(value);
         }
         self.cursor = before;
-        self.lookup_any(ty)
+        self.any_local(ty)
     }
 
     #[inline(never)]
-    fn lookup_any(&mut self, ty: Type) -> Result<(Value, bool, Option<Block>)> {
+    fn any_local(&mut self, ty: Type) -> Result<Value> {
         let start = self.cursor.offset();
         let ident = self.cursor.ident()?;
         match self.locals.slot(&ident) {
             &mut Some(Local {
                 entity: Entity::Value(value),
                 is_defined,
-                home,
                 offset,
             }) => {
                 if self.body.ty(value) != ty {
@@ -200,7 +161,7 @@ impl<'s> Reader<'_, 's, '_> {
                         is_defined,
                     ));
                 }
-                Ok((value, is_defined, home))
+                Ok(value)
             }
             Some(_) => Err(error_at(
                 start,
@@ -217,11 +178,10 @@ impl<'s> Reader<'_, 's, '_> {
                 *vacant = Some(Local {
                     entity: Entity::Value(value),
                     is_defined: false,
-                    home: None,
                     offset: start as u32,
                 });
                 self.locals.undefined += 1;
-                Ok((value, false, None))
+                Ok(value)
             }
         }
     }
@@ -243,15 +203,13 @@ impl<'s> Reader<'_, 's, '_> {
         error_at(used.0, message).with_note(other.0, format!("{verb} here"))
     }
 
-    /// Defines a value that may be used in `home` from now on. The caller must make it a result or
-    /// an argument.
+    /// Defines a value. The caller must make it a result or an argument.
     #[inline(always)]
     pub(super) fn define(
         &mut self,
         written: Written<'s>,
         ty: Type,
         location: Location,
-        home: Option<Block>,
     ) -> Result<Value> {
         let offset = location.offset;
         let text = written.as_ref().map(|&(_, text)| text);
@@ -283,7 +241,6 @@ impl<'s> Reader<'_, 's, '_> {
         *slot = Some(Local {
             entity: Entity::Value(value),
             is_defined: true,
-            home,
             offset,
         });
         if let Some(used) = earlier {
@@ -303,13 +260,8 @@ impl<'s> Reader<'_, 's, '_> {
                 text,
                 what: Mentioned::Definition(value),
             }),
-            (_, Some(text)) => {
-                self.spelling
-                    .names
-                    .grow(self.body.value_count(), Span::default());
-                self.spelling.names[value] = text;
-            }
-            (_, None) => {}
+            (Ident::Number(_), None) => {}
+            (Ident::Text(name), _) => self.names.set_value(value, &name),
         }
         Ok(value)
     }
@@ -338,7 +290,6 @@ impl<'s> Reader<'_, 's, '_> {
                 *vacant = Some(Local {
                     entity: Entity::Block(block),
                     is_defined: false,
-                    home: None,
                     offset: start as u32,
                 });
                 self.locals.undefined += 1;
@@ -367,7 +318,7 @@ impl<'s> Reader<'_, 's, '_> {
             .as_ref()
             .map_or_else(Span::default, |&(_, text)| text);
         let ident = self.locals.claim(written.map(|(ident, _)| ident), offset)?;
-        let entry = self.locals.entry.filter(|_| self.locals.block.is_none());
+        let entry = self.locals.entry.filter(|_| !self.locals.has_block);
         let slot = self.locals.slot(&ident);
         let earlier = *slot;
         let block = match earlier {
@@ -393,25 +344,21 @@ impl<'s> Reader<'_, 's, '_> {
         *slot = Some(Local {
             entity: Entity::Block(block),
             is_defined: true,
-            home: None,
             offset: offset as u32,
         });
         self.locals.undefined -= usize::from(earlier.is_some());
-        self.locals.block = Some(block);
-        if let Ident::Number(number) = ident {
-            self.spelling.block_numbers.push((number, block));
+        self.locals.has_block = true;
+        match ident {
+            Ident::Number(number) => self.spelling.block_numbers.push((number, block)),
+            Ident::Text(name) => self.names.set_block(block, &name),
         }
-        let is_named = matches!(ident, Ident::Text(_));
-        let phis = self.spelling.phis.len();
         self.spelling
             .blocks
             .grow(self.body.block_count(), BlockText::default());
         self.spelling.blocks[block] = BlockText {
             line,
             label,
-            is_named,
             was_read: true,
-            phis: Span::new(phis, phis),
         };
         Ok(block)
     }

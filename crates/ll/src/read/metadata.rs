@@ -1,13 +1,14 @@
-//! Metadata. In the IR a numbered node is its number, and any other is its canonical text. An
-//! instruction's `!dbg` is the attribute of its location, and its other attachments are attributes
-//! named like `!tbaa`.
+//! Metadata. An instruction's `!dbg` is the attribute of its location, and its other attachments
+//! are attributes named like `!tbaa`.
 //!
 //! The grammar here is the one that all nodes share. It knows neither their kinds nor their fields.
 
-use inreg_ir::{Attr, AttrKind, Type};
+use inreg_ir::{Attr, AttrKind, Name, Type};
 
-use super::{Reader, numbers};
-use crate::cursor::{Result, error_at};
+use super::{Reader, check, numbers};
+use crate::cursor::{Result, error_at, unescape};
+use crate::module::{Metadata, Node, NodeId, Operand};
+use crate::scan::Item;
 
 impl Reader<'_, '_, '_> {
     /// Reads `!N`, which must be defined.
@@ -26,19 +27,15 @@ impl Reader<'_, '_, '_> {
         self.cursor.peek() == b'!' && self.cursor.peek_ahead(1).is_ascii_digit()
     }
 
-    /// Reads a node, or a reference to one.
+    /// Reads a node, or a reference to one, as an op holds it.
     #[inline]
     pub(super) fn node(&mut self) -> Result<Attr> {
         if self.at_node_number() {
             let value = self.node_number()?.into();
-            return Ok(self.cx.intern_attr(AttrKind::Int {
-                ty: Type::I64,
-                value,
-            }));
+            let ty = Type::I64;
+            return Ok(self.cx.intern_attr(AttrKind::Int { ty, value }));
         }
-        let text = self.text.len();
-        self.keep_node()?;
-        Ok(self.take_text(text))
+        Ok(self.inline_node()?.intern(self.cx))
     }
 
     /// Reads the attachments of an instruction whose result is a `ty`, and returns its `!dbg`.
@@ -52,22 +49,11 @@ impl Reader<'_, '_, '_> {
             }
             let start = self.cursor.offset();
             let kind = self.attachment_kind()?;
-            match kind {
-                b"!nonnull" | b"!dereferenceable" | b"!dereferenceable_or_null" | b"!align" => {
-                    self.require(
-                        self.view(ty).address_space().is_some(),
-                        start,
-                        ty,
-                        || "a pointer for this metadata",
-                    )?;
-                }
-                b"!range" => self.check_range(ty, start)?,
-                _ => {}
+            if self.cursor.since(start) == b"!range" {
+                self.check_range(ty, start)?;
             }
-            let name = self.name(kind);
             let node = self.node()?;
-            self.attrs.retain(|attr| attr.name != name);
-            self.set(name, node);
+            self.replace(kind, node);
         }
         Ok(location)
     }
@@ -77,6 +63,7 @@ impl Reader<'_, '_, '_> {
         let mut node = self.cursor;
         if self.at_node_number() {
             node = self
+                .prelude
                 .definition_of_node(node.number_after(1, u32::MAX.into())? as u32)
                 .unwrap_or(node);
         }
@@ -90,131 +77,178 @@ impl Reader<'_, '_, '_> {
         Ok(())
     }
 
-    /// Reads an attachment of a function or a global, and keeps it.
-    pub(super) fn keep_attachment(&mut self) -> Result<()> {
-        let kind = self.attachment_kind()?;
-        self.keep(kind);
-        self.keep(" ");
-        self.keep_node()
+    /// Reads an attachment of a function or a global, which may have several of one kind.
+    pub(super) fn global_attachment(&mut self) -> Result<()> {
+        let pair = [self.attachment_kind()?.attr(), self.node()?];
+        let earlier = crate::keys::find(&self.attrs, self.keys.attachments);
+        let earlier = earlier.and_then(|list| self.cx.as_array(list));
+        let all = self
+            .cx
+            .array_attr(&[earlier.unwrap_or_default(), &pair].concat());
+        self.replace(self.keys.attachments, all);
+        Ok(())
     }
 
-    pub(super) fn keep_node(&mut self) -> Result<()> {
+    /// Reads `!name`, and keeps the `!`.
+    fn attachment_kind(&mut self) -> Result<Name> {
+        let second = self.cursor.peek_ahead(1);
+        if self.cursor.peek() != b'!' || second.is_ascii_digit() || b"{\" ".contains(&second) {
+            return Err(self.cursor.expected("the name of a kind of metadata"));
+        }
+        let written = self.cursor.metadata_name();
+        Ok(self.metadata_name(written))
+    }
+
+    /// Reads a reference, a node, a string or a typed constant.
+    pub(super) fn metadata(&mut self) -> Result<Metadata> {
+        Ok(match (self.cursor.peek(), self.cursor.peek_ahead(1)) {
+            (b'!', b'0'..=b'9') => Metadata::Node(NodeId(self.node_number()?)),
+            (b'!', b'"') => Metadata::String(self.cx.name(self.cursor.string_after(1)?)),
+            (b'!', _) => Metadata::Inline(self.inline_node()?.intern(self.cx)),
+            _ => Metadata::Constant(self.constant_attr()?),
+        })
+    }
+
+    fn inline_node(&mut self) -> Result<Node> {
         if self.cursor.peek() != b'!' || self.cursor.peek_ahead(1) == b'"' {
             return Err(self.cursor.expected("a metadata node"));
         }
-        self.keep_metadata()
-    }
-
-    /// Reads a node, a reference, a string or a typed constant.
-    pub(super) fn keep_metadata(&mut self) -> Result<()> {
-        if self.at_node_number() {
-            let number = self.node_number()?;
-            self.keep("!");
-            self.keep_number(number.into());
-            return Ok(());
-        }
-        if self.cursor.peek() != b'!' {
-            return self.keep_typed_constant().map(drop);
-        }
-        let name = self.cursor.metadata_name();
-        self.keep(name);
-        match self.cursor.peek() {
-            b'"' if name == b"!" => self.keep_string(),
-            b'{' if name == b"!" => self.nested(Self::keep_tuple),
-            b'(' if name != b"!" => self.nested(Self::keep_fields),
+        let kind = &self.cursor.metadata_name()[1..];
+        match (kind, self.cursor.peek()) {
+            ([], b'{') => self.nested(Self::tuple),
+            ([_, ..], b'(') => Ok(Node {
+                is_distinct: false,
+                kind: Some(self.metadata_name(kind)),
+                operands: self.nested(|this| this.operand_list(*b"()", Self::field))?,
+            }),
             _ => Err(self.cursor.expected("the contents of a metadata node")),
         }
     }
 
-    fn keep_list(
+    fn operand_list(
         &mut self,
         [open, close]: [u8; 2],
-        item: fn(&mut Self) -> Result<()>,
-    ) -> Result<()> {
+        operand: fn(&mut Self) -> Result<Operand>,
+    ) -> Result<Vec<Operand>> {
         self.cursor.expect(open)?;
-        self.keep([open]);
+        let mut operands = Vec::new();
         let mut first = true;
-        let mut separator = "";
         while self.cursor.next_in_list(&mut first, close)? {
-            self.keep(std::mem::replace(&mut separator, ", "));
-            item(self)?;
+            operands.push(operand(self)?);
         }
-        self.keep([close]);
-        Ok(())
+        Ok(operands)
     }
 
-    fn keep_tuple(&mut self) -> Result<()> {
-        self.keep_list(*b"{}", |this| {
+    fn tuple(&mut self) -> Result<Node> {
+        let element = |this: &mut Self| {
             if this.cursor.eat_word("null") {
-                this.keep("null");
-                return Ok(());
+                return Ok(Metadata::Null.into());
             }
-            this.keep_metadata()
+            this.metadata().map(Operand::from)
+        };
+        Ok(Node {
+            operands: self.operand_list(*b"{}", element)?,
+            ..Node::default()
         })
     }
 
-    fn keep_fields(&mut self) -> Result<()> {
-        self.keep_list(*b"()", |this| {
-            let label = if this.cursor.at_label() {
-                this.cursor.word()
-            } else {
-                b""
-            };
-            if !label.is_empty() {
-                this.cursor.expect(b':')?;
-                this.keep(label);
-                this.keep(": ");
+    fn field(&mut self) -> Result<Operand> {
+        let mut label = None;
+        if self.cursor.peek() != b'"' && self.cursor.at_label() {
+            label = Some(self.cursor.word());
+            self.cursor.expect(b':')?;
+        }
+        let value = match self.cursor.peek() {
+            b'"' => Metadata::Text(self.cx.name(self.cursor.string()?)),
+            b'{' if label == Some(b"operands") => {
+                Metadata::Inline(self.nested(Self::tuple)?.intern(self.cx))
             }
-            match this.cursor.peek() {
-                b'"' => this.keep_string(),
-                b'{' if label == b"operands" => this.keep_tuple(),
-                byte if byte == b'!' || this.at_type() => this.keep_metadata(),
-                _ => this.keep_flags(),
-            }
-        })
+            byte if byte == b'!' || self.at_type() => self.metadata()?,
+            _ => self.number_or_words()?,
+        };
+        let label = label.map(|label| self.name(label));
+        Ok(Operand { label, value })
     }
 
     /// Reads a number or a word, or several with `|` between them.
-    fn keep_flags(&mut self) -> Result<()> {
-        loop {
+    fn number_or_words(&mut self) -> Result<Metadata> {
+        let mut words = smallvec::SmallVec::<[&[u8]; 4]>::new();
+        while words.is_empty() || self.cursor.eat(b'|') {
             let word = numbers::literal(self.cursor.rest());
             if word.is_empty() {
                 return Err(self.cursor.expected("the value of a field"));
             }
             self.cursor.advance(word.len());
-            self.keep(word);
-            if !self.cursor.eat(b'|') {
-                return Ok(());
-            }
-            self.keep(" | ");
+            words.push(word);
         }
+        let [word] = words[..] else {
+            return Ok(Metadata::Words(self.cx.name(words.join(&b" | "[..]))));
+        };
+        let number = str::from_utf8(word).ok().and_then(|word| word.parse().ok());
+        Ok(match number {
+            Some(number) => Metadata::Number(number),
+            None if word == b"null" => Metadata::Null,
+            None => Metadata::Words(self.name(word)),
+        })
     }
 
-    /// Reads `!N = ...` or `!name = ...`.
-    pub(super) fn keep_metadata_definition(&mut self) -> Result<()> {
-        if self.cursor.peek() != b'!' {
+    /// Reads `!N = ...` at an offset.
+    pub(crate) fn node_at(&mut self, offset: usize) -> Result<Node> {
+        self.read_at(offset, Self::node_definition)
+            .map(|(_, node)| node)
+    }
+
+    fn node_definition(&mut self) -> Result<(NodeId, Node)> {
+        if !self.at_node_number() {
             return Err(self.cursor.expected("a definition"));
         }
-        let name = self.cursor.metadata_name();
+        let id = NodeId(self.node_number()?);
         self.cursor.expect(b'=')?;
-        self.keep(name);
-        self.keep(" = ");
-        self.keep_one_of(&["distinct"]);
-        self.keep_node()
+        let is_distinct = self.cursor.eat_word("distinct");
+        let node = self.inline_node()?;
+        Ok((
+            id,
+            Node {
+                is_distinct,
+                ..node
+            },
+        ))
+    }
+
+    /// Reads the nodes that an item defines.
+    pub(crate) fn nodes(&mut self, item: Item) -> Result<Vec<(NodeId, Node)>> {
+        self.open(item);
+        let mut nodes = Vec::new();
+        while !self.cursor.is_done() {
+            nodes.push(self.node_definition()?);
+        }
+        Ok(nodes)
+    }
+
+    /// Reads `!name = !{...}`.
+    pub(crate) fn named_metadata(&mut self, item: Item) -> Result<(Name, Vec<Metadata>)> {
+        self.open(item);
+        let written = &self.cursor.metadata_name()[1..];
+        let name = self.metadata_name(written);
+        self.cursor.expect(b'=')?;
+        let start = self.cursor.offset();
+        let list = self.inline_node()?;
+        check(list.kind.is_none(), start, "expected a list of nodes")?;
+        self.close()?;
+        Ok((
+            name,
+            list.operands.iter().map(|operand| operand.value).collect(),
+        ))
     }
 }
 
 impl<'s> Reader<'_, 's, '_> {
-    fn attachment_kind(&mut self) -> Result<&'s [u8]> {
-        let second = self.cursor.peek_ahead(1);
-        if self.cursor.peek() != b'!' || second.is_ascii_digit() || b"{\" ".contains(&second) {
-            return Err(self.cursor.expected("the name of a kind of metadata"));
+    /// Interns the name of a kind or a list of metadata, which may have escapes.
+    fn metadata_name(&mut self, written: &'s [u8]) -> Name {
+        if written.contains(&b'\\') {
+            self.cx.name(unescape(written))
+        } else {
+            self.name(written)
         }
-        Ok(self.cursor.metadata_name())
-    }
-
-    /// A cursor at what `!number` is defined as.
-    pub(super) fn definition_of_node(&self, number: u32) -> Option<crate::cursor::Cursor<'s>> {
-        self.prelude.definition_of_node(number)
     }
 }

@@ -1,10 +1,8 @@
-//! From text to IR, checking as it goes.
+//! From text to IR.
 //!
-//! A [`Reader`] takes one item of the file at a time. The rules of an instruction are checked where
-//! it is parsed, while its types are at hand; those that need the whole function are in `verify`.
-//!
-//! What has no meaning to a pass (metadata, linkage, sections, assembly) is parsed too, and kept in
-//! a canonical spelling, which the reader builds in [`Reader::text`].
+//! A [`Reader`] takes one item of the file at a time. It checks the grammar, resolves names and
+//! works out the type of each result. Whether the types fit is for the
+//! [`Verifier`](crate::Verifier).
 
 mod attributes;
 mod calls;
@@ -20,26 +18,26 @@ mod metadata;
 mod numbers;
 mod operations;
 mod types;
-mod verify;
 
 use inreg_base::{Diagnostic, IdMap, recurse};
 use inreg_dialects::llvm::LlvmType;
 use inreg_ir::{
-    Attr, AttrKind, Block, Body, Context, Location, Name, NamedAttr, NewOp, OpKind, Schema, Type,
-    Value,
+    Attr, AttrKind, Block, Body, Context, Name, NamedAttr, OpKind, Schema, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
-use self::attributes::AttributeSet;
 pub(crate) use self::globals::Head;
+pub(crate) use self::items::Setting;
 use self::locals::Locals;
-use crate::block_addresses::BlockAddress;
+use crate::attributes::FunctionAttributes;
 use crate::cursor::{Cursor, Result, Span, error_at};
+use crate::keys::{CommonTypes, Keys};
+use crate::module::{LocalNames, Phis, Predecessors, detached_constant};
 use crate::prelude::Prelude;
-use crate::print::{Writer, write_string};
+use crate::print::show_type;
 use crate::spelling::{Mention, Mentioned, Spelling};
 use crate::types::{Pointers, view};
-use crate::vocabulary::{CommonTypes, Keys};
+use crate::vocabulary::Keyword;
 
 /// How deep types, constants and metadata may nest.
 const MAX_NESTING: usize = 10_000;
@@ -50,19 +48,17 @@ pub(crate) struct Reader<'p, 's, 'cx> {
     keys: &'p Keys,
     common: CommonTypes,
     cursor: Cursor<'s>,
-    /// It gets an op for each function and global that is read.
+    /// It gets an op for each function and global that is read, at the end of `parent`.
     pub body: Body<'cx>,
+    pub parent: Block,
     pub pointers: Pointers<'cx>,
-    /// How the last function was written.
     pub spelling: Spelling,
-    /// The canonical spelling of what was just read.
-    pub text: Vec<u8>,
-    /// Each `blockaddress` that names a block of the last function.
-    pub block_addresses: &'p [BlockAddress<'s>],
-    pub locals: Locals<'s>,
-    /// Whether all is to be printed from the parsed form, so that headers must keep what only
-    /// printing needs.
-    pub is_for_reprint: bool,
+    pub names: LocalNames,
+    pub phis: Phis,
+    /// The blocks whose addresses are taken, by the names of their function and their label.
+    pub labels: Vec<((Name, Name), Block)>,
+    locals: Locals<'s>,
+    has_debug_calls: bool,
 
     // The op that is being read. A constant inside it stacks its own parts on top.
     operands: Vec<Value>,
@@ -74,7 +70,7 @@ pub(crate) struct Reader<'p, 's, 'cx> {
     /// The simple constants of this item, by type and spelling.
     constants: FxHashMap<(Type, &'s [u8]), Value>,
     memo: Memo<'s>,
-    verifier: verify::Verifier,
+    predecessors: Predecessors,
 }
 
 /// Answers that would otherwise take one of the context's locks. They hold for the whole file.
@@ -82,12 +78,11 @@ pub(crate) struct Reader<'p, 's, 'cx> {
 struct Memo<'s> {
     types: FxHashMap<&'s [u8], Type>,
     complete_types: IdMap<Type, Type>,
-    is_sized: IdMap<Type, bool>,
     type_attrs: IdMap<Type, Attr>,
     names: FxHashMap<&'s [u8], Name>,
-    attribute_sets: FxHashMap<&'s [u8], AttributeSet>,
-    only_noundef: Option<AttributeSet>,
-    function_attrs: FxHashMap<Attr, Vec<NamedAttr>>,
+    attribute_sets: FxHashMap<&'s [u8], Attr>,
+    only_noundef: Option<Attr>,
+    function_attributes: FunctionAttributes,
     arrays: FxHashMap<Box<[Attr]>, Attr>,
     dense_arrays: [FxHashMap<Box<[i64]>, Attr>; 2],
     enum_cases: FxHashMap<(Schema, i64), Attr>,
@@ -97,19 +92,22 @@ struct Memo<'s> {
 
 impl<'p, 's, 'cx> Reader<'p, 's, 'cx> {
     pub(crate) fn new(cx: &'cx Context, prelude: &'p Prelude<'s>) -> Self {
+        let body = Body::new(cx);
         Self {
             cx,
             prelude,
-            keys: &prelude.keys,
-            common: prelude.common,
+            keys: &prelude.env.keys,
+            common: prelude.env.common,
             cursor: Cursor::default(),
-            body: Body::new(cx),
-            pointers: Pointers::new(cx, prelude.has_typed_pointers),
+            parent: body.top(),
+            body,
+            pointers: Pointers::new(cx, prelude.env.has_typed_pointers),
             spelling: Spelling::default(),
-            text: Vec::new(),
-            block_addresses: &[],
+            names: LocalNames::default(),
+            phis: Phis::default(),
+            labels: Vec::new(),
             locals: Locals::default(),
-            is_for_reprint: false,
+            has_debug_calls: false,
             operands: Vec::new(),
             attrs: Vec::new(),
             successors: Vec::new(),
@@ -117,8 +115,17 @@ impl<'p, 's, 'cx> Reader<'p, 's, 'cx> {
             nesting: 0,
             constants: FxHashMap::default(),
             memo: Memo::default(),
-            verifier: verify::Verifier::default(),
+            predecessors: Predecessors::default(),
         }
+    }
+
+    /// Forgets the items that were read, and keeps the memory.
+    pub(crate) fn clear(&mut self) {
+        self.body.clear();
+        self.spelling.clear();
+        self.names.clear();
+        self.phis.clear();
+        self.labels.clear();
     }
 
     /// Reads something that is inside a type, a constant or metadata. Local values are out of reach
@@ -162,10 +169,7 @@ impl<'s> Reader<'_, 's, '_> {
     #[inline]
     fn push_operand(&mut self, value: Value, text: Span) {
         if self.nesting == 0 {
-            let what = Mentioned::Operand {
-                index: self.operands.len() as u32,
-                was: value,
-            };
+            let what = Mentioned::Operand(self.operands.len() as u32);
             self.spelling.mentions.push(Mention { text, what });
         }
         self.operands.push(value);
@@ -179,12 +183,17 @@ impl<'s> Reader<'_, 's, '_> {
         Ok(ty)
     }
 
-    /// Reads a type, which must be `wanted`, and an operand of that type.
-    fn operand_of_type(&mut self, wanted: Type) -> Result<Value> {
-        self.expect_type(wanted)?;
-        self.operand(wanted)
+    /// Reads `N` of those, with commas between them, and returns their types.
+    fn typed_operands<const N: usize>(&mut self) -> Result<[Type; N]> {
+        let mut types = [self.typed_operand()?; N];
+        for ty in &mut types[1..] {
+            self.cursor.expect(b',')?;
+            *ty = self.typed_operand()?;
+        }
+        Ok(types)
     }
 
+    /// Reads a type that the text repeats.
     fn expect_type(&mut self, wanted: Type) -> Result<()> {
         let start = self.cursor.offset();
         let ty = self.ty()?;
@@ -272,49 +281,42 @@ impl<'s> Reader<'_, 's, '_> {
     /// A constant in no block, without operands.
     fn leaf(&mut self, kind: OpKind, ty: Type, attr: Option<(Name, Attr)>) -> Value {
         let attr = attr.map(|(name, value)| NamedAttr { name, value });
-        let parts = NewOp {
-            location: Location::NOWHERE,
-            results: &[ty],
-            attrs: attr.as_slice(),
-            ..NewOp::default()
+        detached_constant(&mut self.body, kind, ty, &[], attr.as_slice())
+    }
+
+    /// Takes a case of an enum, if one is next.
+    #[inline]
+    fn eat_keyword<K: Keyword>(&mut self) -> Option<K> {
+        let word = self.cursor.peek_word();
+        let case = *K::cases()
+            .iter()
+            .find(|case| case.word().as_bytes() == word)?;
+        self.cursor.advance(word.len());
+        Some(case)
+    }
+
+    /// Reads a case of an enum into an attribute.
+    fn keyword<K: Keyword>(&mut self, name: Name) -> Result<()> {
+        let Some(case) = self.eat_keyword::<K>() else {
+            let words = Vec::from_iter(K::cases().iter().map(|case| case.word()));
+            return Err(self
+                .cursor
+                .expected(&format!("one of: {}", words.join(", "))));
         };
-        let op = self.body.create(kind, parts);
-        self.body.result(op)
-    }
-}
-
-/// Canonical spellings.
-impl Reader<'_, '_, '_> {
-    fn keep(&mut self, text: impl AsRef<[u8]>) {
-        self.text.extend_from_slice(text.as_ref());
-    }
-
-    /// Takes one of some keywords, if it is next, and keeps it with a space after it.
-    fn keep_one_of(&mut self, words: &[&str]) -> Option<usize> {
-        let index = self.cursor.eat_one_of(words)?;
-        self.keep(words[index]);
-        self.keep(" ");
-        Some(index)
-    }
-
-    fn keep_number(&mut self, number: u64) {
-        self.keep(itoa::Buffer::new().format(number));
-    }
-
-    fn keep_string(&mut self) -> Result<()> {
-        write_string(&mut self.text, &self.cursor.string()?);
+        self.set_int(name, Type::I64, case.number());
         Ok(())
     }
 
-    /// Takes the spelling that was kept since the text was `start` long, as an attribute.
-    fn take_text(&mut self, start: usize) -> Attr {
-        let attr = self.cx.name(&self.text[start..]).attr();
-        self.text.truncate(start);
-        attr
+    /// Reads a string into an attribute, in the place of any earlier one.
+    fn string_attr(&mut self, name: Name) -> Result<()> {
+        let text = self.cx.name(self.cursor.string()?);
+        self.replace(name, text.attr());
+        Ok(())
     }
 
-    fn writer(&mut self) -> Writer<'_> {
-        Writer::new(&self.body, self.prelude, &mut self.text)
+    fn replace(&mut self, name: Name, value: Attr) {
+        self.attrs.retain(|attr| attr.name != name);
+        self.set(name, value);
     }
 }
 
@@ -331,9 +333,7 @@ impl<'cx> Reader<'_, '_, 'cx> {
 
     #[cold]
     fn show(&self, ty: Type) -> String {
-        let mut text = Vec::new();
-        Writer::new(&self.body, self.prelude, &mut text).ty(ty);
-        format!("'{}'", String::from_utf8_lossy(&text))
+        show_type(self.cx, &self.prelude.env, ty)
     }
 
     /// Fails, unless a condition on the type `found` at `offset` holds, and says what was `wanted`.

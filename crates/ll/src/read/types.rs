@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Reader, check};
 use crate::cursor::{Result, error_at, is_name_byte, skip_prose};
+use crate::environment::default_space;
 use crate::prelude::NamedType;
 use crate::scan::Item;
 use crate::types::{float_bits, map_parts};
@@ -80,43 +81,6 @@ impl<'p> Reader<'p, '_, '_> {
         self.complete(ty)
     }
 
-    /// Reads a type whose values have a size.
-    #[inline]
-    pub(super) fn sized_type(&mut self) -> Result<Type> {
-        if let Some(ty) = self.commonest_type() {
-            return Ok(ty);
-        }
-        let start = self.cursor.offset();
-        let ty = self.any_type()?;
-        self.require_sized(ty, start)?;
-        Ok(ty)
-    }
-
-    pub(super) fn require_sized(&mut self, ty: Type, offset: usize) -> Result<()> {
-        let is_sized = self.is_sized(ty);
-        self.require(is_sized, offset, ty, || "a type that has a size")
-    }
-
-    fn is_sized(&mut self, ty: Type) -> bool {
-        use LlvmType as T;
-        if let Some(known) = self.memo.is_sized.get(ty) {
-            return known;
-        }
-        let is_sized = inreg_base::recurse(|| match self.view(ty) {
-            T::Array { element, .. } => self.is_sized(element),
-            T::Struct { fields, .. } => fields.iter().all(|&field| self.is_sized(field)),
-            T::OpaqueStruct(_)
-            | T::Function { .. }
-            | T::Void
-            | T::Token
-            | T::Label
-            | T::Metadata => false,
-            _ => true,
-        });
-        self.memo.is_sized.insert(ty, is_sized);
-        is_sized
-    }
-
     /// Reads `addrspace(N)`, if it is next.
     #[inline]
     pub(super) fn address_space(&mut self) -> Result<Option<u32>> {
@@ -127,7 +91,7 @@ impl<'p> Reader<'p, '_, '_> {
         let start = self.cursor.offset();
         let space = match self.cursor.peek() {
             b'"' => match *self.cursor.string()? {
-                [letter @ (b'A' | b'G' | b'P')] => self.prelude.default_space(letter),
+                [letter @ (b'A' | b'G' | b'P')] => default_space(&self.prelude.data_layout, letter),
                 _ => return Err(error_at(start, r#"expected a number, "A", "G" or "P""#)),
             },
             _ => self.cursor.number(MAX_ADDRESS_SPACE)? as u32,
