@@ -1,7 +1,7 @@
 // RUN: opt --arm-sme-outer-product-fusion %s
 // RUN: opt --arm-sme-outer-product-fusion=target=sme %s
 
-// For a real target, floats with different masks stay apart.
+// Without fast-math flags, floats stay apart.
 func.func @halves(%a: vector<[4]xf16>, %b: vector<[4]xf16>, %m: vector<[4]xi1>, %n: vector<[4]xi1>) -> vector<[4]x[4]xf32> {
   %x = arith.extf %a : vector<[4]xf16> to vector<[4]xf32>
   %y = arith.extf %b : vector<[4]xf16> to vector<[4]xf32>

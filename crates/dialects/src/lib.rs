@@ -75,10 +75,3 @@ pub fn context() -> Context {
     llvm::register(&mut cx);
     cx
 }
-
-/// The number of the case in an attribute that wraps an enum, such as `#vector.kind<mul>`. An
-/// absent one has the first.
-fn enum_case(cx: &Context, attr: Option<inreg_ir::Attr>) -> usize {
-    attr.and_then(|attr| cx.as_int(cx.field(attr, "value")?))
-        .unwrap_or(0) as usize
-}

@@ -18,12 +18,17 @@ pub enum Mixed {
 impl Mixed {
     /// The items that a verified op keeps in its operand `group` and its attribute `attr`.
     pub fn list(body: &Body<'_>, op: Op, group: &str, attr: &str) -> SmallVec<[Mixed; 4]> {
-        let mut values = body.operand_group(op, group).iter();
+        Self::merge(&numbers(body, op, attr), body.operand_group(op, group))
+    }
+
+    /// The same items, from what a view of the op gives: each dynamic number is the next value.
+    pub fn merge(numbers: &[i64], values: &[Value]) -> SmallVec<[Mixed; 4]> {
+        let mut values = values.iter();
         let item = |number| match number {
             DYNAMIC => Mixed::Dynamic(*values.next().expect("the verifier counted the operands")),
             _ => Mixed::Static(number),
         };
-        numbers(body, op, attr).into_iter().map(item).collect()
+        numbers.iter().copied().map(item).collect()
     }
 
     /// The number, if it is static or the result of a constant op.

@@ -38,7 +38,7 @@ impl Entry {
             return Err(Diagnostic::unlocated(message));
         };
         let ty = body
-            .type_attr(function, "function_type")
+            .type_attr(function, func::FuncOp::FUNCTION_TYPE)
             .expect("a function has a type");
         let (params, results) = match LlvmType::of(cx, ty) {
             LlvmType::Function { result, params, .. } => (
@@ -91,37 +91,23 @@ pub(crate) fn add_main(body: &mut Body<'_>, options: &CompileOptions) -> Result<
     {
         rename(body, old);
     }
-    let callee = cx.symbol_attr(cx.name(name_of(body, function)));
-    let mut e = Builder::before(body, function);
+    let callee = cx.name(name_of(body, function));
+    let e = &mut Builder::before(body, function);
     e.point = e.body.after(function);
     let (region, block) = e.new_region(&[]);
-    let ty = cx.type_attr(cx.intern_type(TypeKind::Function {
-        inputs: &[],
-        results: &[Type::I32],
-    }));
-    e.build(func::FUNC, &[], |op| {
-        op.attr("sym_name", cx.name("main").attr())
-            .attr("function_type", ty)
-            .region(region)
-    });
+    let ty = cx.intern_type(TypeKind::Function { inputs: &[], results: &[Type::I32] });
+    func::FuncOp::build(e, cx.name("main"), ty).region(region).build(&[]);
     e.point = Point::End(block);
-    let kind = if e.body.kind(function) == llvm::FUNC {
-        llvm::CALL
-    } else {
-        func::CALL
+    let call = match llvm::FuncOp::of(e.body, function).map(|function| function.c_conv()) {
+        Some(convention) => llvm::CallOp::build(e).callee(callee).c_conv(convention).build(&results),
+        None => func::CallOp::build(e, callee).build(&results),
     };
-    let call = e.build(kind, &results, |op| op.attr("callee", callee));
     for (index, &ty) in results.iter().enumerate() {
         let result = e.body.results(call)[index];
         if ty == Type::I1 {
             let say = |word: &'static str| {
                 move |e: &mut Builder<'_, '_>| {
-                    e.emit(
-                        vector::PRINT,
-                        &[],
-                        &[],
-                        &[("stringLiteral", cx.name(word).attr())],
-                    );
+                    e.print_text(word);
                     []
                 }
             };
@@ -132,10 +118,10 @@ pub(crate) fn add_main(body: &mut Body<'_>, options: &CompileOptions) -> Result<
             } else {
                 result
             };
-            e.emit(vector::PRINT, &[number], &[], &[]);
+            e.print(Some(number), vector::Punctuation::Newline);
         }
     }
     let success = e.int(Type::I32, 0);
-    e.emit(func::RETURN, &[success], &[], &[]);
+    func::ReturnOp::build(e).operands(&[success]).build(&[]);
     Ok(())
 }

@@ -1,8 +1,10 @@
 //! From MLIR or LLVM IR to LLVM IR that `llc` compiles for a target, and that links with only the C
 //! library.
 
+mod abi;
 mod entry;
 mod header;
+mod legality;
 mod llvm_ir;
 pub mod native;
 mod runtime;
@@ -13,16 +15,16 @@ pub mod toolchain;
 mod triple;
 
 use inreg_dialects::llvm;
-use inreg_ir::{Context, Module, Verifier};
+use inreg_ir::{Context, Module};
 #[doc(hidden)]
 pub use inreg_kernels::{Choice, Path};
 pub use inreg_rewrite::Target;
 #[doc(hidden)]
 pub use inreg_sme::{Chart, ChartLine, LiveRange};
 
-use self::stages::{ALLOCATION, KERNELS, STAGES, Stage, Work};
+use self::stages::Phase;
 pub use self::triple::Triple;
-use inreg_api::{Diagnostic, Language, Options, Pipeline};
+use inreg_api::{Diagnostic, Language};
 
 /// What [`compile`] makes, and of what.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +35,8 @@ pub struct CompileOptions {
     /// The architecture and the operating system. By default they are what the module states, or
     /// else this machine's for the host, and Linux for the other targets.
     pub triple: Option<Triple>,
-    /// Promises that the memref arguments of a public function never overlap each other.
+    /// Promises that the memref arguments of a public function never overlap each other or a global, unless
+    /// they are only read.
     pub assume_no_alias: bool,
     /// Check at run time that each access stays inside its memref, and stop with a message if not.
     pub check_bounds: bool,
@@ -91,7 +94,7 @@ pub fn compile(
         );
     }
     let mut module = inreg_api::parse_in_place(cx, text)?;
-    let warnings = lower(&mut module, options, STAGES)?;
+    let warnings = stages::run(&mut module, options, ..)?;
     finish(&mut module, options, warnings)
 }
 
@@ -109,9 +112,7 @@ fn finish(
     let cx = body.cx();
     let mut symbols = runtime::Symbols::default();
     for item in body.items() {
-        let Some(name) = body
-            .attr(item, "sym_name")
-            .and_then(|name| cx.as_string(name))
+        let Some(name) = inreg_rewrite::symbol_name(body, item).map(|name| cx.bytes(name))
         else {
             continue;
         };
@@ -140,12 +141,8 @@ pub fn chart(
     module: &mut Module<'_>,
     options: &CompileOptions,
 ) -> Result<Vec<inreg_sme::Chart>, Diagnostic> {
-    let end = STAGES
-        .iter()
-        .position(|stage| stage.name == ALLOCATION)
-        .expect("a stage allocates tiles");
-    lower(module, options, &STAGES[..end])?;
-    if STAGES[end].targets.contains(&options.target) {
+    stages::run(module, options, ..Phase::Convert)?;
+    if options.target.has_sme() {
         inreg_sme::chart_tiles(&mut module.body)
     } else {
         Ok(Vec::new())
@@ -158,59 +155,18 @@ pub fn choices(
     module: &mut Module<'_>,
     options: &CompileOptions,
 ) -> Result<Vec<inreg_kernels::Choice>, Diagnostic> {
-    lower(module, options, stages_before_kernels())?;
-    let machine = inreg_kernels::Machine::of(options.target);
-    inreg_kernels::generate(&mut module.body, machine, inreg_kernels::Fpcr::Extended)
+    stages::run(module, options, ..Phase::Kernels)?;
+    let kernels = stages::kernel_options(&module.body, options)?;
+    inreg_kernels::generate(&mut module.body, kernels.machine, kernels.fpcr)
 }
 
 /// A C header that declares the functions which [`compile`] makes of the same MLIR.
 pub fn header(cx: &Context, text: &[u8], options: &CompileOptions) -> Result<String, Diagnostic> {
     if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
-        return Err(Diagnostic::new(
-            0,
-            "a header is made from MLIR, and this is LLVM IR",
+        return Err(Diagnostic::unlocated("a header is made from MLIR, and this is LLVM IR",
         ));
     }
     let mut module = inreg_api::parse_in_place(cx, text)?;
-    lower(&mut module, options, stages_before_kernels())?;
-    Ok(header::header(&module.body))
-}
-
-fn stages_before_kernels() -> &'static [Stage] {
-    &STAGES[..STAGES
-        .iter()
-        .position(|stage| stage.name == KERNELS)
-        .expect("a stage makes kernels")]
-}
-
-/// Runs those of the stages that are for the target, and returns their warnings.
-fn lower(
-    module: &mut Module<'_>,
-    options: &CompileOptions,
-    stages: &[Stage],
-) -> Result<Vec<Diagnostic>, Diagnostic> {
-    let mut warnings = Vec::new();
-    let mut settings = Options::default();
-    settings.verify_each = options.verify_each;
-
-    for stage in stages
-        .iter()
-        .filter(|stage| stage.targets.contains(&options.target))
-    {
-        let name = stage.name.replace("TARGET", options.target.name());
-        match stage.work {
-            Work::Passes => {
-                let pipeline: Pipeline = name.parse().expect("the stages name passes of the table");
-                warnings.extend(pipeline.run_on_valid(&mut module.body, &settings)?.warnings);
-            }
-            Work::Step(step) => {
-                step(&mut module.body, options)?;
-                if options.verify_each {
-                    Verifier::default().verify(&module.body)?;
-                }
-            }
-        }
-        options.observer.inspect(|observe| observe(&name, module));
-    }
-    Ok(warnings)
+    stages::run(&mut module, options, ..Phase::Kernels)?;
+    Ok(header::header(&module.body, options.target))
 }

@@ -1,115 +1,170 @@
-//! The pipeline of `inreg compile`.
+//! The stages that take a module of MLIR to the llvm dialect.
 
-use inreg_ir::Body;
+use std::ops::RangeBounds;
 
-use crate::Target::{self, Host, Sme, Sme2, Sve};
-use crate::{CompileOptions, entry, symbols, target};
-use inreg_api::Diagnostic;
+use inreg_api::pass::ModulePass;
+use inreg_api::{Diagnostic, Options, Pipeline, passes};
+use inreg_ir::{Body, Module, Verifier};
+use inreg_kernels::{Fpcr, Machine};
 
-const ALL: &[Target] = &[Host, Sve, Sme, Sme2];
-const ARM: &[Target] = &[Sve, Sme, Sme2];
-const SME: &[Target] = &[Sme, Sme2];
+use crate::{CompileOptions, Target, abi, entry, legality, symbols, target};
 
-/// The first stage after bufferization.
-const BOUNDS: &str = "check bounds, if asked to";
-/// The stage that gives linalg ops their tuned paths.
-pub(crate) const KERNELS: &str = "linalg-to-kernels{target=TARGET extended-bf16=true}";
-/// The stage that allocates tiles.
-pub(crate) const ALLOCATION: &str = "convert-arm-sme-to-llvm{target=TARGET}";
-
-/// In the text of passes, `TARGET` stands for the target's name.
-pub(crate) const STAGES: &[Stage] = &[
-    step(ALL, "check the module's target", target::check_module),
-    passes(
-        ALL,
-        "erase-transform-schedule,linalg-fuse-elementwise-ops,one-shot-bufferize",
-    ),
-    step(ALL, BOUNDS, |body, options| match options.check_bounds {
-        true => inreg_lower::generate_runtime_checks(body),
-        false => Ok(()),
-    }),
-    step(
-        ALL,
-        "free the names of the libraries",
-        symbols::free_library_names,
-    ),
-    step(ALL, "add entries for C", symbols::add_c_interfaces),
-    passes(SME, "arm-sme-isolate-length-changes"),
-    passes(ALL, "promote"),
-    step(ALL, "add main", entry::add_main),
-    passes(&[Host], "fix-vector-length"),
-    passes(ALL, KERNELS),
-    passes(&[Sme2], "form-multi-vector-loads"),
-    passes(ALL, "convert-linalg-to-loops,lower-affine"),
-    passes(
-        SME,
-        "arm-sme-vector-legalization,convert-vector-to-arm-sme,arm-sme-outer-product-fusion{target=TARGET}",
-    ),
-    passes(
-        SME,
-        "arm-sme-pass-in-memory,convert-arm-sme-to-scf{target=TARGET}",
-    ),
-    step(&[Sve], "expand the vectors that SVE lacks", |body, _| {
-        inreg_sme::expand_for_sve(body)
-    }),
-    passes(ALL, "convert-vector-to-scf"),
-    passes(ALL, "convert-scf-to-cf"),
-    passes(SME, ALLOCATION),
-    step(&[Sve], "keep them on the stack", |body, _| {
-        inreg_sme::keep_in_buffers_for_sve(body)
-    }),
-    step(ALL, "settle linkage", symbols::settle_linkage),
-    passes(&[Host], "convert-to-llvm"),
-    passes(ARM, "convert-to-llvm{enable-arm-sve}"),
-    passes(
-        ALL,
-        "reconcile-unrealized-casts,canonicalize,loop-invariant-code-motion,cse",
-    ),
-    step(ALL, "check what is left", target::check_lowered),
-    passes(SME, "arm-sme-legalize-streaming"),
-    step(&[Sve], "widen the narrowest predicates", |body, _| {
-        inreg_sme::legalize_for_sve(body)
-    }),
-    step(ARM, "state the target", target::state),
-];
-
-/// The stages after which functions take and give memrefs, and the others.
-pub(crate) fn split_after_bufferization() -> (&'static [Stage], &'static [Stage]) {
-    STAGES.split_at(
-        STAGES
-            .iter()
-            .position(|stage| stage.name == BOUNDS)
-            .expect("a stage checks bounds"),
-    )
+/// The parts of a compilation, in order. Callers stop between two to look at the module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    /// Afterwards there are memrefs in place of tensors.
+    Bufferize,
+    /// Afterwards the public functions are final, and memory is promoted.
+    Optimize,
+    /// Linalg ops that have a tuned path take it.
+    Kernels,
+    /// Afterwards there are only branches, and simple ops on rows and slices.
+    Flatten,
+    /// Afterwards tiles have their places, and only the llvm dialect and intrinsics are left.
+    Convert,
 }
 
-pub(crate) struct Stage {
-    pub targets: &'static [Target],
-    pub name: &'static str,
-    pub work: Work,
-}
-
-type Step = fn(&mut Body<'_>, &CompileOptions) -> Result<(), Diagnostic>;
-
-pub(crate) enum Work {
-    /// The stage's name is the text of a pipeline.
-    Passes,
-    /// Work that only makes sense in a whole compilation.
-    Step(Step),
-}
-
-const fn passes(targets: &'static [Target], name: &'static str) -> Stage {
-    Stage {
-        targets,
-        name,
-        work: Work::Passes,
+/// Runs some phases, and returns their warnings.
+pub(crate) fn run(
+    module: &mut Module<'_>,
+    options: &CompileOptions,
+    phases: impl RangeBounds<Phase>,
+) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let mut stages = Stages { module, options, target: options.target, warnings: Vec::new() };
+    for phase in [Phase::Bufferize, Phase::Optimize, Phase::Kernels, Phase::Flatten, Phase::Convert] {
+        match phase {
+            _ if !phases.contains(&phase) => {}
+            Phase::Bufferize => stages.bufferize()?,
+            Phase::Optimize => stages.optimize()?,
+            Phase::Kernels => stages.kernels()?,
+            Phase::Flatten => stages.flatten()?,
+            Phase::Convert => stages.convert()?,
+        }
     }
+    Ok(stages.warnings)
 }
 
-const fn step(targets: &'static [Target], name: &'static str, step: Step) -> Stage {
-    Stage {
-        targets,
-        name,
-        work: Work::Step(step),
+/// How kernels are generated. For another machine's triple, the host's own features do not count.
+pub(crate) fn kernel_options(body: &Body<'_>, options: &CompileOptions) -> Result<passes::LinalgToKernels, Diagnostic> {
+    let triple = target::triple_of(body, options)?;
+    let machine = match triple.architecture() {
+        _ if options.target != Target::Host || triple.is_host() => Machine::of(options.target),
+        "aarch64" => Machine::NEON,
+        _ => Machine::SSE2,
+    };
+    Ok(passes::LinalgToKernels { machine, fpcr: Fpcr::Extended })
+}
+
+type Outcome = Result<(), Diagnostic>;
+
+struct Stages<'a, 'cx> {
+    module: &'a mut Module<'cx>,
+    options: &'a CompileOptions,
+    target: Target,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Stages<'_, '_> {
+    fn bufferize(&mut self) -> Outcome {
+        self.step("state the triple", target::state_triple)?;
+        self.pass(passes::EraseTransformSchedule)?;
+        self.pass(passes::FuseElementwiseOps)?;
+        self.pass(passes::OneShotBufferize::default())
+    }
+
+    fn optimize(&mut self) -> Outcome {
+        if self.options.check_bounds {
+            self.pass(passes::GenerateRuntimeVerification)?;
+        }
+        self.step("free the names of the libraries", symbols::free_library_names)?;
+        self.step("settle the interface of public functions", abi::settle_interfaces)?;
+        if self.target.has_sme() {
+            self.pass(passes::IsolateLengthChanges)?;
+        }
+        self.pipeline(&Pipeline::default().then(passes::Promote::default()))?;
+        self.step("add main", entry::add_main)?;
+        if self.target == Target::Host {
+            self.pass(passes::FixVectorLength)?;
+        }
+        Ok(())
+    }
+
+    fn kernels(&mut self) -> Outcome {
+        self.pass(kernel_options(&self.module.body, self.options)?)?;
+        if self.target == Target::Sme2 {
+            self.pass(passes::FormMultiVectorLoads)?;
+        }
+        Ok(())
+    }
+
+    fn flatten(&mut self) -> Outcome {
+        self.pass(passes::ConvertLinalgToLoops)?;
+        self.pass(passes::LowerAffine)?;
+        if self.target.has_sme() {
+            let target = Some(self.target);
+            self.pass(passes::SplitIntoTiles)?;
+            self.pass(passes::ConvertVectorToArmSme)?;
+            self.pass(passes::FuseOuterProducts { target })?;
+            self.pass(passes::PassTilesInMemory)?;
+            self.pass(passes::ConvertArmSmeToScf { target })?;
+        } else if self.target == Target::Sve {
+            self.step("expand the vectors that SVE lacks", |body, _| inreg_sme::expand_for_sve(body))?;
+        }
+        self.pass(passes::ConvertVectorToScf)?;
+        self.pass(passes::ConvertScfToCf)
+    }
+
+    fn convert(&mut self) -> Outcome {
+        if self.target.has_sme() {
+            self.pass(passes::ConvertArmSmeToLlvm { target: Some(self.target) })?;
+        } else if self.target == Target::Sve {
+            self.step("keep them on the stack", |body, _| inreg_sme::keep_in_buffers_for_sve(body))?;
+        }
+        self.step("settle linkage", symbols::settle_linkage)?;
+        self.pass(passes::ConvertToLlvm { enable_arm_sve: self.target != Target::Host })?;
+        self.pass(passes::ReconcileUnrealizedCasts)?;
+        self.step("expand matrix intrinsics", |body, _| inreg_lower::expand_matrices(body))?;
+        let cleanups = Pipeline::default()
+            .then(passes::Canonicalize::default())
+            .then(passes::LoopInvariantCodeMotion)
+            .then(passes::Cse);
+        self.pipeline(&cleanups)?;
+        self.step("check what is left", legality::check_lowered)?;
+        if self.target.has_sme() {
+            self.pass(passes::LegalizeStreaming)?;
+        } else if self.target == Target::Sve {
+            self.step("widen the narrowest predicates", |body, _| inreg_sme::legalize_for_sve(body))?;
+        }
+        self.step("widen parameters of three floats", abi::widen_three_floats)?;
+        self.step("state the features", target::state_features)
+    }
+
+    fn pass(&mut self, pass: impl ModulePass) -> Outcome {
+        self.pipeline(&Pipeline::default().then_on_module(pass))
+    }
+
+    fn pipeline(&mut self, pipeline: &Pipeline) -> Outcome {
+        let mut settings = Options::default();
+        settings.verify_each = self.options.verify_each;
+        let report = pipeline.run_on_valid(&mut self.module.body, &settings)?;
+        self.warnings.extend(report.warnings);
+        self.show(&Vec::from_iter(pipeline.passes().map(|pass| pass.name)).join(","));
+        Ok(())
+    }
+
+    /// Work that only makes sense in a whole compilation, and so is no pass.
+    fn step(&mut self, name: &str, step: fn(&mut Body<'_>, &CompileOptions) -> Outcome) -> Outcome {
+        step(&mut self.module.body, self.options)?;
+        if self.options.verify_each {
+            Verifier::default().verify(&self.module.body)?;
+        }
+        self.show(name);
+        Ok(())
+    }
+
+    fn show(&self, stage: &str) {
+        if let Some(observe) = self.options.observer {
+            observe(stage, self.module);
+        }
     }
 }

@@ -1,37 +1,32 @@
 //! The names and the linkage of a module's own functions and globals.
 
-use std::collections::HashSet;
-
+use inreg_dialects::llvm::{self, Linkage};
 use inreg_dialects::{func, memref};
 use inreg_ir::{Attr, AttrKind, Body, Name, Op};
-use inreg_lower::Linkage;
+use inreg_lower::convention::{EMIT_C_INTERFACE, LINKAGE, function_attr};
+use inreg_rewrite::symbol_name;
 
-use crate::{CompileOptions, Target, header, runtime};
+use crate::{CompileOptions, runtime};
 use inreg_api::Diagnostic;
 
 /// What lowered code, or the code that llc adds to it, may call besides the runtime. Each may also
 /// end in `f` or `l`.
-const C_LIBRARY: &str = "abort acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 \
-    fflush floor fma fmax fmin fmod free ldexp log log10 log1p log2 malloc memcpy memmove memset pow puts round \
-    roundeven sin sincos sinh sqrt tan tanh trunc";
+const C_LIBRARY: &str = "abort acos acosh aligned_alloc asin asinh atan atan2 atanh cbrt ceil cos \
+    cosh erf erfc exp exp10 exp2 expm1 fflush floor fma fmax fmin fmod free ldexp log log10 log1p \
+    log2 malloc memcpy memmove memset pow puts round roundeven sin sincos sinh sqrt tan tanh trunc";
 
 pub(crate) fn name_of<'cx>(body: &Body<'cx>, item: Op) -> &'cx [u8] {
-    body.attr(item, "sym_name")
-        .and_then(|name| body.cx().as_string(name))
-        .unwrap_or_default()
+    symbol_name(body, item).map_or(b"", |name| body.cx().bytes(name))
 }
 
 /// Whether an item is a definition that no other object file refers to.
 fn is_local(body: &Body<'_>, item: Op, options: &CompileOptions) -> bool {
-    let is_defined = match body.kind(item) {
-        func::FUNC => body.entry_of(item, 0).is_some(),
-        kind => kind == memref::GLOBAL && body.attr(item, "initial_value").is_some(),
+    let function = func::FuncOp::of(body, item).map(|it| (body.entry(it.body()).is_some(), it.sym_visibility()));
+    let global = memref::GlobalOp::of(body, item).map(|it| (it.initial_value().is_some(), it.sym_visibility()));
+    let Some((true, visibility)) = function.or(global) else {
+        return false;
     };
-    let is_private = body
-        .attr(item, "sym_visibility")
-        .and_then(|word| body.cx().as_string(word))
-        == Some(b"private");
-    is_defined && (is_private || options.entry.is_some())
+    options.entry.is_some() || visibility.is_some_and(|word| body.cx().bytes(word) == b"private")
 }
 
 /// Renames the local definitions, such as an `@exp` of the user's, that calls of the C library
@@ -58,30 +53,6 @@ pub(crate) fn free_library_names(
     Ok(())
 }
 
-/// Gives each public function whose results C cannot receive an entry that stores them, unless its
-/// name is taken.
-pub(crate) fn add_c_interfaces(
-    body: &mut Body<'_>,
-    options: &CompileOptions,
-) -> Result<(), Diagnostic> {
-    let cx = body.cx();
-    let items = body.items();
-    let taken = HashSet::<&[u8]>::from_iter(
-        items
-            .iter()
-            .filter_map(|&it| name_of(body, it).strip_prefix(b"_mlir_ciface_")),
-    );
-    for item in items {
-        if options.entry.is_none()
-            && header::needs_c_interface(body, item)
-            && !taken.contains(name_of(body, item))
-        {
-            body.set_attr(item, cx.name("llvm.emit_c_interface"), Some(Attr::UNIT));
-        }
-    }
-    Ok(())
-}
-
 /// Gives an item a name that nothing has, and returns that.
 pub(crate) fn rename(body: &mut Body<'_>, item: Op) -> Name {
     let cx = body.cx();
@@ -101,7 +72,7 @@ pub(crate) fn rename(body: &mut Body<'_>, item: Op) -> Name {
 pub(crate) fn rename_to(body: &mut Body<'_>, item: Op, new: Name) {
     let cx = body.cx();
     let old = name_of(body, item);
-    body.set_attr(item, cx.name("sym_name"), Some(new.attr()));
+    body.set_attr(item, cx.name(func::FuncOp::SYM_NAME), Some(new.attr()));
     for op in body
         .walk(body.parent(item).expect("it is in a module"))
         .collect::<Vec<_>>()
@@ -114,33 +85,24 @@ pub(crate) fn rename_to(body: &mut Body<'_>, item: Op, new: Name) {
     }
 }
 
-/// Makes local definitions internal, and says of each `func.func` what its LLVM function needs to
-/// know.
-pub(crate) fn settle_linkage(
-    body: &mut Body<'_>,
-    options: &CompileOptions,
-) -> Result<(), Diagnostic> {
+/// Makes local definitions internal, and has declarations call the runtime under the names that it
+/// has.
+pub(crate) fn settle_linkage(body: &mut Body<'_>, options: &CompileOptions) -> Result<(), Diagnostic> {
     let cx = body.cx();
     for item in body.items() {
         let name = name_of(body, item);
         let is_function = body.kind(item) == func::FUNC;
-        if is_local(body, item, options)
-            && name != b"main"
-            && body.attr(item, "llvm.linkage").is_none()
-        {
+        let has_linkage = function_attr(body, item, llvm::FuncOp::LINKAGE).is_some();
+        if is_local(body, item, options) && name != b"main" && !has_linkage {
             let (key, value) = if is_function {
-                ("llvm.linkage", Linkage::Internal.attr(cx))
+                (LINKAGE, llvm::attrs::LinkageAttr::build(cx, Linkage::Internal).build())
             } else {
-                ("sym_visibility", cx.name("private").attr())
+                (memref::GlobalOp::SYM_VISIBILITY, cx.name("private").attr())
             };
             body.set_attr(item, cx.name(key), Some(value));
         }
         if is_function && body.entry_of(item, 0).is_none() && runtime::has_only_c_interface(name) {
-            body.set_attr(item, cx.name("llvm.emit_c_interface"), Some(Attr::UNIT));
-        }
-        // Without unwind tables, a change of streaming mode need not ask for the vector length.
-        if is_function && options.target != Target::Host {
-            body.set_attr(item, cx.name("llvm.no_unwind"), Some(Attr::UNIT));
+            body.set_attr(item, cx.name(EMIT_C_INTERFACE), Some(Attr::UNIT));
         }
     }
     Ok(())

@@ -1,9 +1,10 @@
-//! The machines that inreg compiles for, and what a module must be like for `llc` to take it.
+//! The triple and the features that a module is compiled for.
 
-use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 use inreg_dialects::{arm_sve, builtin};
+use inreg_dialects::llvm::names::TARGET_TRIPLE;
+use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 use inreg_ir::{Attr, Body, Op, Type};
-use inreg_rewrite::error_at;
+use inreg_rewrite::{error_at, functions, module};
 
 use crate::triple::{System, Triple};
 use crate::{CompileOptions, Target};
@@ -59,7 +60,7 @@ fn settle_triple(
 pub(crate) fn triple_of(body: &Body<'_>, options: &CompileOptions) -> Result<Triple, Diagnostic> {
     let module = module(body);
     let stated = body
-        .attr(module, "llvm.target_triple")
+        .attr(module, TARGET_TRIPLE)
         .and_then(|triple| body.cx().as_string(triple));
     settle_triple(
         options,
@@ -68,118 +69,42 @@ pub(crate) fn triple_of(body: &Body<'_>, options: &CompileOptions) -> Result<Tri
     )
 }
 
-fn module(body: &Body<'_>) -> Op {
-    body.first_op(body.top())
-        .expect("the body holds a whole module")
-}
-
-/// Fails if the module states a triple or a data layout that the target does not have.
-pub(crate) fn check_module(
-    body: &mut Body<'_>,
-    options: &CompileOptions,
-) -> Result<(), Diagnostic> {
-    let module = module(body);
-    triple_of(body, options)?;
-    match body.items().first().map(|&item| DataLayout::of(body, item)) {
-        Some(layout) if layout.is_big_endian() || layout.pointer_bits(0) != 64 => Err(error_at(
-            body,
-            module,
-            "the module's data layout is not little-endian with 64-bit pointers",
-        )),
-        _ => Ok(()),
-    }
-}
-
-/// Fails at the first op that no stage has lowered, or that llc has no instructions for.
-pub(crate) fn check_lowered(
-    body: &mut Body<'_>,
-    options: &CompileOptions,
-) -> Result<(), Diagnostic> {
+/// Gives the module its triple before any pass runs, as the data layout follows from that. Fails if
+/// the module states a triple or a layout that the target does not have.
+pub(crate) fn state_triple(body: &mut Body<'_>, options: &CompileOptions) -> Result<(), Diagnostic> {
     let cx = body.cx();
-    let target = options.target;
-    let is_lowered = |&op: &Op| {
-        let name = body.op_name(op);
-        body.decl(op).is_some()
-            && (name.starts_with("llvm.")
-                || name.starts_with("arm_") && name.contains(".intr.")
-                || body.kind(op) == builtin::MODULE)
+    let module = module(body);
+    let triple = cx.name(triple_of(body, options)?.as_str());
+    body.set_attr(module, cx.name(TARGET_TRIPLE), Some(triple.attr()));
+    let modules = Vec::from_iter(body.walk_all().filter(|&op| body.kind(op) == builtin::MODULE));
+    modules.into_iter().try_for_each(|module| settle_layout(body, module, cx.bytes(triple)))
+}
+
+/// llc lays data out as the triple says, whatever the module states. So a module may not contradict
+/// that, and what it leaves open is filled in before a pass can assume otherwise.
+fn settle_layout(body: &mut Body<'_>, module: Op, triple: &[u8]) -> Result<(), Diagnostic> {
+    let cx = body.cx();
+    let stated = [DataLayout::STRING_ATTR, DataLayout::SPEC_ATTR].map(|name| body.attr(module, name));
+    let (Some(stated), Some(own)) = (stated[0].or(stated[1]), llvm::layout_of_triple(triple)) else {
+        return Ok(());
     };
-    // A cast is left only beside another op that is, unless the input had it.
-    let left = body
-        .walk_all()
-        .filter(|op| !is_lowered(op))
-        .min_by_key(|&op| body.kind(op) == builtin::UNREALIZED_CONVERSION_CAST);
-    if let Some(op) = left {
-        let why = match body.decl(op).map(|decl| decl.dialect()) {
-            Some("arm_sme") if target == Target::Sve => "it needs `--target sme`",
-            Some(_) => "inreg has no lowering for it",
-            None => "its dialect is unknown",
-        };
-        return Err(error_at(
-            body,
-            op,
-            format!("cannot lower '{}': {why}", body.op_name(op)),
-        ));
+    let own = cx.name(own).attr();
+    let scalars = [Type::I8, Type::I16, Type::I32, Type::I64, cx.int_type(128), Type::F16, Type::F32, Type::F64, LlvmType::POINTER.intern(cx)];
+    let traits = |stated: &[Attr]| {
+        let layout = DataLayout::stated_by(cx, stated);
+        (layout.is_big_endian(), scalars.map(|ty| (layout.alloc_size(ty), layout.abi_align(ty))))
+    };
+    if traits(&[stated, own]) != traits(&[own]) {
+        let message = format!(
+            "the module's data layout gives another byte order, size or alignment than '{}' has",
+            String::from_utf8_lossy(triple)
+        );
+        return Err(error_at(body, module, message));
     }
-    for op in body.walk_all() {
-        if target == Target::Sve && body.op_name(op).starts_with("arm_sme.") {
-            return Err(error_at(
-                body,
-                op,
-                format!("'{}' needs `--target sme`", body.op_name(op)),
-            ));
-        }
-        if target != Target::Sme2
-            && matches!(body.kind(op), arm_sve::INTR_ZIP_X2 | arm_sve::INTR_ZIP_X4)
-        {
-            return Err(error_at(
-                body,
-                op,
-                "a zip of several registers needs `--target sme2`\n`vector.interleave` works on any target.",
-            ));
-        }
-        let is_missing = |&ty: &Type| match LlvmType::of(cx, ty) {
-            LlvmType::Vector {
-                count,
-                scalable: true,
-                element,
-            } => !has_scalable(body, op, count, element),
-            _ => false,
-        };
-        if let Some(ty) = body
-            .types(body.results(op))
-            .chain(body.types(body.operands(op)))
-            .find(is_missing)
-        {
-            let help = "Any op takes scalable vectors of 2, 4, 8... lanes of i1, i8 to i64, f16, bf16, f32 or f64.";
-            return Err(error_at(
-                body,
-                op,
-                format!("SVE cannot do this on {}\n{help}", cx.show_type(ty)),
-            ));
-        }
+    if traits(&[stated]) != traits(&[own]) {
+        body.set_attr(module, cx.name(DataLayout::STRING_ATTR), Some(own));
     }
     Ok(())
-}
-
-/// Whether llc can select `op` on a scalable vector. It fills up a register for only the simplest
-/// ops.
-fn has_scalable(body: &Body<'_>, op: Op, count: u64, element: Type) -> bool {
-    use llvm::*;
-    let is_lane = matches!(
-        body.cx().ty(element).bit_width(),
-        None | Some(1 | 8 | 16 | 32 | 64)
-    );
-    let is_whole = count.is_power_of_two() && count > 1;
-    let needs_whole = matches!(
-        body.kind(op),
-        SDIV | UDIV | SREM | UREM | SITOFP | UITOFP | FPTOSI | FPTOUI
-    ) || [".masked.", "interleave"]
-        .iter()
-        .any(|word| body.op_name(op).contains(word));
-    let makes_narrow_predicate =
-        (count, element) == (1, Type::I1) && matches!(body.kind(op), TRUNC | ICMP | FCMP);
-    is_lane && (is_whole || !needs_whole) && !makes_narrow_predicate
 }
 
 /// The feature that an op needs beyond those of its target.
@@ -197,42 +122,25 @@ fn extra_feature(body: &Body<'_>, op: Op, target: Target) -> Option<&'static str
     }
 }
 
-/// Gives the module its triple and each function its features, so that the LLVM IR needs no flags.
-pub(crate) fn state(body: &mut Body<'_>, options: &CompileOptions) -> Result<(), Diagnostic> {
+/// Gives each function its features, so that the LLVM IR needs no flags.
+pub(crate) fn state_features(body: &mut Body<'_>, options: &CompileOptions) -> Result<(), Diagnostic> {
     let cx = body.cx();
     let target = options.target;
-    let triple = triple_of(body, options)?;
-    body.set_attr(
-        module(body),
-        cx.name("llvm.target_triple"),
-        Some(cx.name(triple.as_str()).attr()),
-    );
-    let range = [("minRange", 1), ("maxRange", 16)]
-        .map(|(name, vscale)| (name, cx.int_attr(Type::I32, vscale)));
-    let range = cx.dialect_attr(llvm::attrs::VSCALE_RANGE, &range);
-    for function in inreg_rewrite::functions(body) {
-        let own = body
-            .attr(function, "target_features")
-            .and_then(|own| cx.as_array(cx.field(own, "features")?));
-        let mut features: Vec<Attr> = own.unwrap_or_default().to_vec();
-        for feature in target.features().iter().copied().chain(
-            body.walk(function)
-                .filter_map(|op| extra_feature(body, op, target)),
-        ) {
-            features.extend(
-                Some(cx.name(feature).attr()).filter(|feature| !features.contains(feature)),
-            );
+    if target == Target::Host {
+        // LLVM's tools assume the host's triple, and the text is the same on any machine without.
+        if options.triple.is_none() && triple_of(body, options)? == Triple::host() {
+            body.set_attr(module(body), cx.name(TARGET_TRIPLE), None);
         }
-        let features = cx.dialect_attr(
-            llvm::attrs::TARGET_FEATURES,
-            &[("features", cx.array_attr(&features))],
-        );
-        body.set_attr(function, cx.name("target_features"), Some(features));
-        body.set_attr(
-            function,
-            cx.name("vscale_range"),
-            body.attr(function, "vscale_range").or(Some(range)),
-        );
+        return Ok(());
+    }
+    let [least, most] = [1, 16].map(|vscale| cx.int_attr(Type::I32, vscale));
+    let any_length = llvm::attrs::VscaleRangeAttr::build(cx, least, most).build();
+    for function in functions(body) {
+        let mut features = target.features().to_vec();
+        features.extend(body.walk(function).filter_map(|op| extra_feature(body, op, target)));
+        inreg_sme::add_target_features(body, function, &features);
+        let range = llvm::FuncOp::new(body, function).vscale_range();
+        body.set_attr(function, cx.name(llvm::FuncOp::VSCALE_RANGE), range.or(Some(any_length)));
     }
     Ok(())
 }

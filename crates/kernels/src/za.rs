@@ -109,11 +109,10 @@ impl Block {
             let Patch { view, lanes, .. } = self.patches[slice.patch];
             let tile = tiles[slice.patch];
             if self.spacing.is_contiguous(e) {
-                let cx = e.cx();
                 let mask = lanes.mask(e);
                 arm_sme::StoreTileSliceOp::build(e, tile, slice.number, mask, view)
                     .indices(&[slice.index])
-                    .attr(arm_sme::OrientedLike::LAYOUT, layout.attr(cx))
+                    .layout(layout)
                     .build(&[]);
             } else {
                 let row = extract_slice(e, tile, slice.number, layout);
@@ -184,7 +183,7 @@ pub(crate) fn extract_slice(
         .expect("it is a tile")
         .slice_type(cx);
     arm_sme::ExtractTileSliceOp::build(e, tile, number)
-        .attr(arm_sme::OrientedLike::LAYOUT, layout.attr(cx))
+        .layout(layout)
         .value(ty)
 }
 

@@ -2,15 +2,16 @@
 
 use inreg_base::recurse;
 use inreg_dialects::affine::{self, Access, Applied, Condition, Loop};
-use inreg_dialects::mixed::{Mixed, numbers};
-use inreg_dialects::{arith, memref, vector};
-use inreg_ir::{AffineExpr, AffineKind, AffineOperator, Body, Builder, Op, OpKind, Type, Value};
+use inreg_dialects::mixed::Mixed;
+use inreg_dialects::{Enum, arith, memref, vector};
+use inreg_ir::{AffineExpr, AffineKind, AffineOperator, Attr, Body, Builder, Op, OpKind, Type, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Compare, Rewrite, Values, rewrite};
+use inreg_rewrite::{Compare, Rewrite, Values, cannot_lower, module, rewrite};
 
 use crate::combiner::Combiner;
 use crate::parallel::{Range, loop_nest};
-use crate::{Lowered, cannot_lower, module};
+use crate::Lowered;
+use crate::expand::has_unit_stride;
 
 /// Lowers every op of the affine dialect but its DMA transfers.
 pub fn lower_affine(body: &mut Body<'_>) -> Lowered {
@@ -100,24 +101,13 @@ fn lower(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
         (affine::LINEARIZE_INDEX, _) => linearize(e, op).into(),
         (affine::DELINEARIZE_INDEX, _) => delinearize(e, op).into(),
         (affine::PREFETCH, _) => {
-            let map = e
-                .body
-                .attr(op, "map")
-                .and_then(|map| e.cx().as_affine_map(map))
-                .expect("the map is declared");
-            let indices = Formulas::from(Applied {
-                map,
-                operands: &e.body.operands(op)[1..],
-            })
-            .emit(e);
-            let hints = ["isWrite", "localityHint", "isDataCache"]
-                .map(|name| (name, e.body.attr(op, name).expect("it is declared")));
-            e.emit(
-                memref::PREFETCH,
-                &[&e.body.operands(op)[..1], &indices].concat(),
-                &[],
-                &hints,
-            );
+            let view = affine::PrefetchOp::new(e.body, op);
+            let map = e.cx().as_affine_map(view.map()).expect("it is declared a map");
+            let subscripts = Formulas::from(Applied { map, operands: view.indices() });
+            let base = view.memref();
+            let (is_write, locality, is_data) = (view.is_write(), view.locality_hint(), view.is_data_cache());
+            let indices = subscripts.emit(e);
+            memref::PrefetchOp::build(e, base, is_write, locality, is_data).indices(&indices).build(&[]);
             Rewrite::ERASE
         }
         (affine::DMA_START | affine::DMA_WAIT, _) => {
@@ -148,13 +138,13 @@ fn loops(e: &mut Builder<'_, '_>, op: Op) -> Values {
     let ranges: Vec<Range> = bounds.iter().map(range).collect();
     let block = e.body.entry_of(op, 0).expect("a loop has a body");
     if e.body.kind(op) == affine::FOR {
-        let inits = Values::from_slice(e.body.operand_group(op, "inits"));
+        let inits = Values::from_slice(affine::ForOp::new(e.body, op).inits());
         return loop_nest(e, &ranges, &inits, &mut |e, counter, carried| {
             e.inline(block, &[counter, carried].concat())
         });
     }
-    let combiners: Vec<Combiner> = numbers(e.body, op, "reductions")
-        .into_iter()
+    let combiners: Vec<Combiner> = affine::ParallelOp::new(e.body, op).reductions().iter()
+        .filter_map(|&kind| arith::AtomicKind::from_number(e.cx().as_int(kind)?))
         .map(Combiner::of_atomic)
         .collect();
     let types = e.types(e.body.results(op));
@@ -233,49 +223,62 @@ fn access(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
         is_store,
     } = Access::of(e.body, op).expect("the op is an access");
     let indices = Formulas::from(subscripts).emit(e);
-    let is_scalar = matches!(e.body.kind(op), affine::LOAD | affine::STORE);
-    if is_store {
-        let kind = if is_scalar {
-            memref::STORE
-        } else {
-            vector::STORE
-        };
-        e.emit(kind, &[&[value, memref], &indices[..]].concat(), &[], &[]);
+    let ty = e.ty(value);
+    match (e.body.kind(op), is_store) {
+        (affine::LOAD, _) => return e.load(memref, &indices).into(),
+        (affine::STORE, _) => e.store(value, memref, &indices),
+        _ if !has_unit_stride(e, memref) && e.cx().element_or_self(e.ty(memref)) != ty => {
+            return transfer(e, op, memref, &indices, value);
+        }
+        (_, false) => return e.load_vector(ty, memref, &indices, None).into(),
+        (_, true) => e.store_vector(value, memref, &indices, None),
+    }
+    Rewrite::ERASE
+}
+
+/// An access of a vector whose lanes may not be adjacent, which `vector.load` cannot express.
+fn transfer(e: &mut Builder<'_, '_>, op: Op, base: Value, indices: &[Value], vector: Value) -> Rewrite {
+    let cx = e.cx();
+    let ty = e.ty(vector);
+    let rank = cx.ty(ty).shape().map_or(0, <[i64]>::len);
+    let dims = indices.len().saturating_sub(rank)..indices.len();
+    let dims = Vec::from_iter(dims.map(|dim| cx.affine_expr(AffineKind::Dim(dim as u32))));
+    let map = cx.affine_map_attr(indices.len() as u32, 0, &dims);
+    let in_bounds = vec![Attr::TRUE; dims.len()];
+    if e.body.kind(op) == affine::VECTOR_STORE {
+        vector::TransferWriteOp::build(e, vector, base, map, &in_bounds).indices(indices).build(&[]);
         return Rewrite::ERASE;
     }
-    let kind = if is_scalar {
-        memref::LOAD
-    } else {
-        vector::LOAD
-    };
-    e.value(kind, &[&[memref], &indices[..]].concat(), e.ty(value), &[])
-        .into()
+    let padding = e.poison(cx.element_or_self(ty));
+    vector::TransferReadOp::build(e, base, padding, map, &in_bounds).indices(indices).value(ty).into()
 }
 
 /// The sizes of all dimensions but the outermost, which the basis may leave out.
-fn inner_sizes(e: &Builder<'_, '_>, op: Op, rank: usize) -> Vec<Mixed> {
-    let basis = Mixed::list(e.body, op, "dynamic_basis", "static_basis");
-    basis[basis.len() - rank.saturating_sub(1)..].to_vec()
+fn inner_sizes(basis: &[Mixed], rank: usize) -> &[Mixed] {
+    &basis[basis.len() - rank.saturating_sub(1)..]
 }
 
 fn linearize(e: &mut Builder<'_, '_>, op: Op) -> Value {
-    let indices = Values::from_slice(e.body.operand_group(op, "multi_index"));
+    let view = affine::LinearizeIndexOp::new(e.body, op);
+    let indices = Values::from_slice(view.multi_index());
+    let basis = Mixed::merge(&view.static_basis(), view.dynamic_basis());
     let Some((&first, rest)) = indices.split_first() else {
         return e.index(0);
     };
     rest.iter()
-        .zip(inner_sizes(e, op, indices.len()))
-        .fold(first, |sum, (&index, size)| {
+        .zip(inner_sizes(&basis, indices.len()))
+        .fold(first, |sum, (&index, &size)| {
             let scaled = e.mul(sum, size);
             e.add(scaled, index)
         })
 }
 
 fn delinearize(e: &mut Builder<'_, '_>, op: Op) -> Values {
-    let mut rest = e.body.operands(op)[0];
+    let view = affine::DelinearizeIndexOp::new(e.body, op);
+    let basis = Mixed::merge(&view.static_basis(), view.dynamic_basis());
+    let mut rest = view.linear_index();
     let mut indices = Values::new();
-    for size in inner_sizes(e, op, e.body.results(op).len())
-        .into_iter()
+    for &size in inner_sizes(&basis, e.body.results(op).len()).iter()
         .rev()
     {
         indices.push(apply(e, AffineOperator::Mod, Mixed::Dynamic(rest), size));

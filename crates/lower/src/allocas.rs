@@ -4,7 +4,7 @@
 //! a fixed size that runs once in its scope can have a single slot for the whole function. Around
 //! any other, the scope saves and restores the stack pointer.
 
-use inreg_dialects::llvm::{self, LlvmType};
+use inreg_dialects::llvm;
 use inreg_dialects::{memref, scf};
 use inreg_ir::{Body, Builder, Op, Traits};
 use inreg_rewrite::helpers::*;
@@ -32,10 +32,7 @@ pub(crate) fn limit_to_scopes(body: &mut Body<'_>) {
             .take_while(|&op| op != scope)
             .all(is_choice);
         let is_sequential = |op| {
-            matches!(
-                body.decl(op).map(|decl| decl.dialect()),
-                Some("scf" | "memref")
-            )
+            scf::declares(body.kind(op)) || memref::declares(body.kind(op))
         };
         let is_alone = body
             .ancestors(scope)
@@ -72,7 +69,8 @@ fn bracket(body: &mut Body<'_>, scope: Op) {
     {
         return;
     }
-    let pointer = LlvmType::POINTER.intern(body.cx());
-    let saved = Builder::before(body, first).value(llvm::INTR_STACKSAVE, &[], pointer, &[]);
-    Builder::before(body, last).emit(llvm::INTR_STACKRESTORE, &[saved], &[], &[]);
+    let e = &mut Builder::before(body, first);
+    let pointer = e.pointer_type();
+    let saved = llvm::IntrStacksaveOp::build(e).value(pointer);
+    llvm::IntrStackrestoreOp::build(&mut Builder::before(body, last), saved).build(&[]);
 }

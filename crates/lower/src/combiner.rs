@@ -1,6 +1,6 @@
 //! The ways in which reductions and atomic updates combine two values.
 
-use inreg_dialects::arith;
+use inreg_dialects::arith::{self, AtomicKind};
 use inreg_dialects::vector::CombiningKind;
 use inreg_ir::{Builder, OpKind, Type, Value};
 use inreg_rewrite::helpers::*;
@@ -10,35 +10,47 @@ use inreg_rewrite::helpers::*;
 pub struct Combiner(pub(crate) Option<OpKind>);
 
 impl Combiner {
-    /// From a case of arith's enum `AtomicKind`.
-    pub(crate) fn of_atomic(kind: i64) -> Self {
-        use arith::*;
-        const ASSIGN: i64 = 3;
-        let ops = [
-            ADDF, ADDI, ANDI, MAXIMUMF, MAXNUMF, MAXSI, MAXUI, MINIMUMF, MINNUMF, MINSI, MINUI,
-            MULF, MULI, ORI, XORI,
-        ];
-        Self((kind != ASSIGN).then(|| ops[(kind - i64::from(kind > ASSIGN)) as usize]))
+    /// For an atomic update, or a reduction of `affine.parallel`.
+    pub(crate) fn of_atomic(kind: AtomicKind) -> Self {
+        Self(Some(match kind {
+            AtomicKind::Assign => return Self(None),
+            AtomicKind::Addf => arith::ADDF,
+            AtomicKind::Addi => arith::ADDI,
+            AtomicKind::Andi => arith::ANDI,
+            AtomicKind::Maximumf => arith::MAXIMUMF,
+            AtomicKind::Maxnumf => arith::MAXNUMF,
+            AtomicKind::Maxs => arith::MAXSI,
+            AtomicKind::Maxu => arith::MAXUI,
+            AtomicKind::Minimumf => arith::MINIMUMF,
+            AtomicKind::Minnumf => arith::MINNUMF,
+            AtomicKind::Mins => arith::MINSI,
+            AtomicKind::Minu => arith::MINUI,
+            AtomicKind::Mulf => arith::MULF,
+            AtomicKind::Muli => arith::MULI,
+            AtomicKind::Ori => arith::ORI,
+            AtomicKind::Xori => arith::XORI,
+        }))
     }
 
-    /// For a reduction of floats, or of integers.
-    pub fn of(kind: CombiningKind, on_floats: bool) -> Self {
+    /// For a reduction of values of type `ty`.
+    pub fn of(e: &Builder<'_, '_>, kind: CombiningKind, ty: Type) -> Self {
+        let on_floats = e.is_float(ty);
         Self(Some(match kind {
             CombiningKind::Add if on_floats => arith::ADDF,
             CombiningKind::Mul if on_floats => arith::MULF,
             CombiningKind::Add => arith::ADDI,
             CombiningKind::Mul => arith::MULI,
-            CombiningKind::MinUI => arith::MINUI,
-            CombiningKind::MinSI => arith::MINSI,
-            CombiningKind::MinNumF => arith::MINNUMF,
-            CombiningKind::MaxUI => arith::MAXUI,
-            CombiningKind::MaxSI => arith::MAXSI,
-            CombiningKind::MaxNumF => arith::MAXNUMF,
+            CombiningKind::Minui => arith::MINUI,
+            CombiningKind::Minsi => arith::MINSI,
+            CombiningKind::Minnumf => arith::MINNUMF,
+            CombiningKind::Maxui => arith::MAXUI,
+            CombiningKind::Maxsi => arith::MAXSI,
+            CombiningKind::Maxnumf => arith::MAXNUMF,
             CombiningKind::And => arith::ANDI,
             CombiningKind::Or => arith::ORI,
             CombiningKind::Xor => arith::XORI,
-            CombiningKind::MinimumF => arith::MINIMUMF,
-            CombiningKind::MaximumF => arith::MAXIMUMF,
+            CombiningKind::Minimumf => arith::MINIMUMF,
+            CombiningKind::Maximumf => arith::MAXIMUMF,
         }))
     }
 

@@ -1,12 +1,14 @@
 //! Makes scalable vectors fixed, with a `vscale` of 1, for targets that have none.
 
+use inreg_dialects::mixed::Mixed;
 use inreg_dialects::vector::{self, Vector};
+use inreg_dialects::{arm_sme, arm_sve};
 use inreg_ir::{AttrKind, Body, Builder, Context, Op, Type, TypeKind};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Rewrite, Values, convert_nested_with, rewrite};
+use inreg_rewrite::{Rewrite, Values, cannot_lower, convert_nested_with, module, rewrite};
 use rustc_hash::FxHashMap;
 
-use crate::{Lowered, module};
+use crate::Lowered;
 
 /// Replaces `vector<[4]xf32>` by `vector<4xf32>` everywhere. The ops of Arm's dialects are an
 /// error.
@@ -21,9 +23,9 @@ pub fn fix_vector_length(body: &mut Body<'_>) -> Lowered {
             .types(e.body.results(op))
             .chain(e.body.types(e.body.operands(op)))
             .any(|ty| fixed(ty) != ty);
-        match e.body.decl(op).map(|decl| decl.dialect()) {
-            Some("arm_sme") => Err(crate::cannot_lower(e.body, op, "it needs `--target sme`")),
-            Some("arm_sve") => Err(crate::cannot_lower(e.body, op, "it needs `--target sve`")),
+        match e.body.kind(op) {
+            kind if arm_sme::declares(kind) => Err(cannot_lower(e.body, op, "it needs `--target sme`")),
+            kind if arm_sve::declares(kind) => Err(cannot_lower(e.body, op, "it needs `--target sve`")),
             _ if is_scalable || e.body.kind(op) == vector::VSCALE => Ok(replace(e, op)),
             _ => Ok(Rewrite::Keep),
         }
@@ -91,58 +93,37 @@ fn fix(cx: &Context, ty: Type, inner: &mut dyn FnMut(Type) -> Type) -> Type {
 /// The ops that mean something else, or nothing, on fixed vectors.
 fn replace(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
     let cx = e.cx();
-    let operands = Values::from_slice(e.body.operands(op));
-    let list = |number| cx.array_attr(&[cx.int_attr(Type::I64, number)]);
-    let start = || {
-        [
-            ("offsets", list(e.body.int_attr(op, "pos").unwrap_or(0))),
-            ("strides", list(1)),
-        ]
-    };
+    let list = |number| [cx.int_attr(Type::I64, number)];
     match e.body.kind(op) {
         vector::VSCALE => e.index(1).into(),
-        vector::SCALABLE_INSERT => e
-            .value(
-                vector::INSERT_STRIDED_SLICE,
-                &operands,
-                e.ty(operands[1]),
-                &start(),
-            )
-            .into(),
+        vector::SCALABLE_INSERT => {
+            let view = vector::ScalableInsertOp::new(e.body, op);
+            let [lanes, row] = [view.value_to_store(), view.dest()];
+            let start = list(view.pos() as i64);
+            let ty = e.ty(row);
+            vector::InsertStridedSliceOp::build(e, lanes, row, &start, &list(1)).value(ty).into()
+        }
         vector::SCALABLE_EXTRACT => {
+            let view = vector::ScalableExtractOp::new(e.body, op);
+            let row = view.source();
+            let start = list(view.pos() as i64);
             let ty = e.ty(e.body.result(op));
-            let size = ("sizes", list(cx.ty(ty).shape().expect("it is a vector")[0]));
-            e.value(
-                vector::EXTRACT_STRIDED_SLICE,
-                &operands,
-                ty,
-                &[&start()[..], &[size]].concat(),
-            )
-            .into()
+            let size = list(cx.ty(ty).shape().expect("it is a vector")[0]);
+            vector::ExtractStridedSliceOp::build(e, row, &start, &size, &list(1)).value(ty).into()
         }
         // Each row of a tile is printed by itself.
-        vector::PRINT => match Vector::of(cx, e.ty(operands[0])) {
-            Some(
-                tile @ Vector {
-                    shape: &[rows, _],
-                    scalable: 0b11,
-                    ..
-                },
-            ) => {
-                for row in 0..rows {
-                    let position = [("static_position", cx.dense_array_attr(Type::I64, [row]))];
-                    let row = e.value(
-                        vector::EXTRACT,
-                        &operands,
-                        tile.without_first(1).intern(cx),
-                        &position,
-                    );
-                    e.like(op, &[row], &[]);
-                }
-                Rewrite::ERASE
+        vector::PRINT => {
+            let source = vector::PrintOp::new(e.body, op).source().expect("it has a vector");
+            let is_tile = |vector: &Vector<'_>| vector.rank() == 2 && vector.scalable == 0b11;
+            let Some(tile) = Vector::of(cx, e.ty(source)).filter(is_tile) else {
+                return Rewrite::Keep;
+            };
+            for row in 0..tile.shape[0] {
+                let row = e.extract_at(source, &[Mixed::Static(row)], tile.without_first(1).intern(cx));
+                e.like(op, &[row], &[]);
             }
-            _ => Rewrite::Keep,
-        },
+            Rewrite::ERASE
+        }
         _ => Rewrite::Keep,
     }
 }

@@ -4,27 +4,32 @@
 //! step should lower and cannot is an error at that op. Most ops take two steps: `expand` rewrites
 //! them as simpler ops and loops, and `convert` gives each of those its counterpart in LLVM.
 
+#![forbid(unsafe_code)]
+
 mod affine;
 mod allocas;
 mod bounds;
 mod combiner;
+pub mod convention;
 mod convert;
 mod expand;
 mod fixed;
-
+mod matrices;
 mod parallel;
+mod ranges;
 mod scf;
 mod storage;
 
 use inreg_base::Diagnostic;
-use inreg_ir::{Body, Op};
+use inreg_dialects::{arith, arm_sve, cf, func, index, math, memref, ub, vector};
+use inreg_ir::{Body, Op, TypeKind};
 
 pub use self::affine::lower_affine;
 pub use self::bounds::generate_runtime_checks;
 pub use self::combiner::Combiner;
-pub use self::convert::{Linkage, reconcile_unrealized_casts};
+pub use self::convert::{FAIL, reconcile_unrealized_casts};
 pub use self::fixed::fix_vector_length;
-
+pub use self::matrices::expand_matrices;
 pub use self::scf::convert_scf_to_cf;
 pub use self::storage::legalize_vector_storage;
 
@@ -59,16 +64,16 @@ bitflags::bitflags! {
 impl Dialects {
     /// The dialect of an op, if it is one of these.
     fn of(body: &Body<'_>, op: Op) -> Self {
-        match body.decl(op).map_or("", |decl| decl.dialect()) {
-            "arith" => Self::ARITH,
-            "math" => Self::MATH,
-            "index" => Self::INDEX,
-            "ub" => Self::UB,
-            "cf" => Self::CF,
-            "func" => Self::FUNC,
-            "memref" => Self::MEMREF,
-            "vector" => Self::VECTOR,
-            "arm_sve" => Self::ARM_SVE,
+        match body.kind(op) {
+            kind if arith::declares(kind) => Self::ARITH,
+            kind if math::declares(kind) => Self::MATH,
+            kind if index::declares(kind) => Self::INDEX,
+            kind if ub::declares(kind) => Self::UB,
+            kind if cf::declares(kind) => Self::CF,
+            kind if func::declares(kind) => Self::FUNC,
+            kind if memref::declares(kind) => Self::MEMREF,
+            kind if vector::declares(kind) => Self::VECTOR,
+            kind if arm_sve::declares(kind) => Self::ARM_SVE,
             _ => Self::empty(),
         }
     }
@@ -88,36 +93,25 @@ pub fn convert(body: &mut Body<'_>, dialects: Dialects) -> Lowered {
     convert::convert(body, dialects, first_new)
 }
 
-/// Lowers affine, scf and all of [`Dialects`]. Masks become `whilelt` only if the target is known
-/// to have SVE.
-pub fn convert_to_llvm(body: &mut Body<'_>, has_sve: bool) -> Lowered {
+/// Lowers affine, scf and `dialects` at once. A module that has ops of arm_sve is known to be for
+/// SVE, and so gets [`Dialects::ARM_SVE`] unasked.
+pub fn convert_to_llvm(body: &mut Body<'_>, mut dialects: Dialects) -> Lowered {
     lower_affine(body)?;
     expand::expand(body, Dialects::all())?;
     convert_scf_to_cf(body)?;
-    let uses_sve = has_sve
-        || body
-            .walk_all()
-            .any(|op| Dialects::of(body, op) == Dialects::ARM_SVE);
-    let dialects = if uses_sve {
-        Dialects::all()
-    } else {
-        Dialects::all() - Dialects::ARM_SVE
-    };
+    if body.walk_all().any(|op| arm_sve::declares(body.kind(op))) {
+        dialects |= Dialects::ARM_SVE;
+    }
     convert::convert(body, dialects, body.op_count())
 }
 
-/// The `builtin.module` op of a body that holds a whole module.
-fn module(body: &Body<'_>) -> Op {
-    body.first_op(body.top())
-        .expect("the body holds a whole module")
-}
-
-/// The error for an op that has no lowering in this form.
-#[cold]
-fn cannot_lower(body: &Body<'_>, op: Op, why: impl std::fmt::Display) -> Diagnostic {
-    inreg_rewrite::error_at(
-        body,
-        op,
-        format!("cannot lower '{}': {why}", body.op_name(op)),
-    )
+/// Lets every sum and product of a `vector.reduction` take its floats in any order.
+pub fn reassociate_reductions(body: &mut Body<'_>) {
+    let cx = body.cx();
+    let reductions = body.walk_all().filter_map(|op| vector::ReductionOp::of(body, op));
+    let of_floats = reductions.filter(|it| matches!(cx.ty(body.ty(it.dest())), TypeKind::Float(_)));
+    for (op, flags) in Vec::from_iter(of_floats.map(|it| (it.op, it.fastmath()))) {
+        let flags = arith::attrs::FastmathAttr::build(cx, flags | arith::FastMath::REASSOC).build();
+        body.set_attr(op, cx.name(vector::ReductionOp::FASTMATH), Some(flags));
+    }
 }

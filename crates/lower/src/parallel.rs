@@ -5,9 +5,9 @@ use inreg_dialects::mixed::Mixed;
 use inreg_dialects::scf;
 use inreg_ir::{Builder, Op, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Rewrite, Values};
+use inreg_rewrite::{Rewrite, Values, cannot_lower};
 
-use crate::{Lowered, cannot_lower};
+use crate::Lowered;
 
 /// Where a counter starts, what it stays below, and its step.
 pub(crate) type Range = (Mixed, Mixed, Mixed);
@@ -43,31 +43,19 @@ pub(crate) fn loop_nest(
 
 /// The pattern for `scf.parallel` and `scf.forall`.
 pub(crate) fn to_loops(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
-    let group = |name| {
-        e.body
-            .operand_group(op, name)
-            .iter()
-            .copied()
-            .map(Mixed::Dynamic)
-            .collect()
-    };
-    let mixed = |name| {
-        Mixed::list(
-            e.body,
-            op,
-            &format!("dynamic{name}"),
-            &format!("static{name}"),
-        )
-    };
+    let dynamic = |values: &[Value]| values.iter().copied().map(Mixed::Dynamic).collect();
     let ([from, below, step], inits) = match e.body.kind(op) {
-        scf::PARALLEL => (
-            ["lowerBound", "upperBound", "step"].map(group),
-            e.body.operand_group(op, "initVals").into(),
-        ),
-        scf::FORALL if e.body.results(op).is_empty() => (
-            ["LowerBound", "UpperBound", "Step"].map(mixed),
-            Values::new(),
-        ),
+        scf::PARALLEL => {
+            let it = scf::ParallelOp::new(e.body, op);
+            ([it.lower_bound(), it.upper_bound(), it.step()].map(dynamic), it.init_vals().into())
+        }
+        scf::FORALL if e.body.results(op).is_empty() => {
+            let it = scf::ForallOp::new(e.body, op);
+            let from = Mixed::merge(&it.static_lower_bound(), it.dynamic_lower_bound());
+            let below = Mixed::merge(&it.static_upper_bound(), it.dynamic_upper_bound());
+            let step = Mixed::merge(&it.static_step(), it.dynamic_step());
+            ([from, below, step], Values::new())
+        }
         scf::FORALL => {
             return Err(cannot_lower(
                 e.body,

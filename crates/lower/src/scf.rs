@@ -1,6 +1,6 @@
 //! `--convert-scf-to-cf`: loops and conditions become blocks and branches.
 //!
-//! A loop tests at its end, behind a guard that is left out if the bounds are constants. That saves
+//! A loop tests at its end, behind a guard that is left out if it cannot fail. That saves
 //! a jump on each iteration, and gives the loop a block of its own to hoist into.
 //!
 //! ```text
@@ -12,13 +12,17 @@
 //!   cf.cond_br (%i + %s < %b), ^body(%i + %s, %y), ^after(%y)
 //! ^after(%r):
 //! ```
+//!
+//! Where `%i + %s` could wrap around, the test takes [another form](Latch).
 
-use inreg_dialects::{arith, cf, memref, mixed, scf};
+use inreg_analysis::index_bits;
+use inreg_dialects::{arith, cf, memref, scf};
 use inreg_ir::{Block, Body, Builder, Op, Point, Region, Traits, Type, TypeKind, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Compare, Rewrite, Values, rewrite};
+use inreg_rewrite::{Compare, Rewrite, Values, cannot_lower, module, rewrite};
 
-use crate::{Lowered, allocas, cannot_lower, expand, module, parallel};
+use crate::ranges::Range;
+use crate::{Lowered, allocas, expand, parallel};
 
 /// Lowers every op of the scf dialect. Parallel loops run in order.
 pub fn convert_scf_to_cf(body: &mut Body<'_>) -> Lowered {
@@ -31,11 +35,7 @@ pub fn convert_scf_to_cf(body: &mut Body<'_>) -> Lowered {
             e.body.kind(op),
             memref::ALLOCA_SCOPE | memref::GENERIC_ATOMIC_RMW
         );
-        Ok(if is_wrapper {
-            expand::memref_op(e, op)
-        } else {
-            Rewrite::Keep
-        })
+        if is_wrapper { expand::memref_op(e, op) } else { Ok(Rewrite::Keep) }
     })?;
     let is_structured = |op| {
         matches!(
@@ -140,75 +140,79 @@ fn replace_exits(
     }
 }
 
-/// The least that a bound can be, if it is a constant or a small multiple of `vscale`.
-fn least(body: &Body<'_>, bound: Value) -> Option<i64> {
-    let is_made_by = |value, kind| body.defining_op(value).filter(|&op| body.kind(op) == kind);
-    let scaled = |vscale, factor| {
-        is_made_by(vscale, inreg_dialects::vector::VSCALE).and(body.int_constant_of(factor))
-    };
-    match is_made_by(bound, arith::MULI).map(|op| body.operands(op)) {
-        Some(&[a, b]) => scaled(a, b)
-            .or(scaled(b, a))
-            .filter(|factor| (1..1 << 16).contains(factor)),
-        _ => body.int_constant_of(bound),
-    }
+/// How a loop decides to go on, so that its counter never wraps around past the bound.
+#[derive(Clone, Copy)]
+enum Latch {
+    /// `i + step < below`, where the sum is known not to wrap.
+    Sum(Compare),
+    /// The same for a signed loop whose counter is never negative. The sum is then right as an
+    /// unsigned number.
+    UnsignedSum,
+    /// `i < limit`, where `below - step` was computed before the loop, with saturation.
+    Limit(Value),
+    /// `step < below - i`, unsigned, which is right for any loop.
+    Distance,
 }
 
 fn counted_loop(e: &mut Builder<'_, '_>, op: Op, region: Region, after: Block) {
-    let operands = Values::from_slice(e.body.operands(op));
-    let (&[from, below, step], inits) = operands
-        .split_first_chunk()
-        .expect("a loop has bounds and a step");
-    let is_unsigned = e.body.attr(op, "unsignedCmp").is_some();
-    let less = if is_unsigned {
-        Compare::Ult
-    } else {
-        Compare::Slt
-    };
+    let view = scf::ForOp::new(e.body, op);
+    let [from, below, step] = [view.lower_bound(), view.upper_bound(), view.step()];
+    let inits = Values::from_slice(view.init_args());
+    let less = if view.unsigned_cmp() { Compare::Ult } else { Compare::Slt };
     let head = e.body.entry(region).expect("a loop has a body");
     let counter = e.body.args(head)[0];
-    let first = [&[from], inits].concat();
-    match (e.body.int_constant_of(from), least(e.body, below)) {
-        (Some(from), Some(below)) if from < below && (from >= 0 || !is_unsigned) => {
-            e.branch(head, &first)
-        }
-        _ => {
-            let enters = e.compare(less, from, below);
-            e.branch_if(enters, (head, &first), (after, inits))
-        }
+
+    let [first, bound, stride] = [from, below, step].map(|value| Range::of(e.body, value));
+    let has_ranges = match e.ty(counter) {
+        Type::INDEX => index_bits(e.body, op) == 64,
+        ty => ty == Type::I64,
     };
-    // A narrow counter may wrap around on the step that takes it past the bound.
-    let bound = e.body.int_constant_of(below);
-    let stride = e.body.int_constant_of(step);
-    let is_near_limit = bound
-        .zip(stride)
-        .is_some_and(|(bound, stride)| bound.checked_add(stride).is_none());
-    let may_wrap =
-        stride != Some(1) && (e.ty(counter) != Type::INDEX || is_unsigned || is_near_limit);
+    let latch = if e.body.int_constant_of(step) == Some(1) {
+        Latch::Sum(less)
+    } else if !has_ranges || less == Compare::Ult {
+        Latch::Distance
+    } else if bound.most.checked_add(stride.most).is_some() {
+        Latch::Sum(less)
+    } else if first.least >= 0 {
+        Latch::UnsignedSum
+    } else {
+        let lowest = e.add(step, i64::MIN);
+        let raised = e.max(below, lowest);
+        Latch::Limit(e.sub(raised, step))
+    };
+
+    let arguments = [&[from], &inits[..]].concat();
+    let are_constants = first.least == first.most && bound.least == bound.most;
+    let is_entered = first.most < bound.least && (first.least >= 0 || less == Compare::Slt);
+    if is_entered && (has_ranges || are_constants) {
+        e.branch(head, &arguments);
+    } else {
+        let enters = e.compare(less, from, below);
+        e.branch_if(enters, (head, &arguments), (after, &inits));
+    }
     replace_exits(e, region, |e, carried| {
-        let next = if may_wrap || is_unsigned {
-            e.add(counter, step)
-        } else {
-            e.exact(arith::ADDI, counter, step)
+        let next = match latch {
+            Latch::Sum(Compare::Slt) => e.exact(arith::ADDI, counter, step),
+            _ => e.add(counter, step),
         };
-        let goes_on = if may_wrap {
-            let left = e.sub(below, counter);
-            e.compare(Compare::Ult, step, left)
-        } else {
-            e.compare(less, next, below)
+        let goes_on = match latch {
+            Latch::Sum(less) => e.compare(less, next, below),
+            Latch::UnsignedSum => e.compare(Compare::Ult, next, below),
+            Latch::Limit(limit) => e.compare(Compare::Slt, counter, limit),
+            Latch::Distance => {
+                let left = e.sub(below, counter);
+                e.compare(Compare::Ult, step, left)
+            }
         };
-        e.branch_if(
-            goes_on,
-            (head, &[&[next], carried].concat()),
-            (after, carried),
-        );
+        e.branch_if(goes_on, (head, &[&[next], carried].concat()), (after, carried));
     });
 }
 
 fn switch(e: &mut Builder<'_, '_>, op: Op, entries: &[Block]) {
     let cx = e.cx();
-    let cases = mixed::numbers(e.body, op, "cases");
-    let flag = e.resize(e.body.operands(op)[0], Type::I64);
+    let view = scf::IndexSwitchOp::new(e.body, op);
+    let cases = view.cases();
+    let flag = e.resize(view.arg(), Type::I64);
     let values = (!cases.is_empty()).then(|| {
         let ty = cx.intern_type(TypeKind::Vector {
             shape: &[cases.len() as i64],
@@ -223,10 +227,6 @@ fn switch(e: &mut Builder<'_, '_>, op: Op, entries: &[Block]) {
                 .collect::<Vec<_>>(),
         )
     });
-    e.build(cf::SWITCH, &[], |op| {
-        entries.iter().fold(
-            op.operands(&[flag]).attr("case_values", values),
-            |op, &entry| op.edge(entry, &[]),
-        )
-    });
+    let switch = cf::SwitchOp::build(e, flag).case_values(values).untyped();
+    entries.iter().fold(switch, |op, &entry| op.edge(entry, &[])).build(&[]);
 }

@@ -9,10 +9,10 @@ use inreg_dialects::vector::{Vector, vector_type};
 use inreg_dialects::{arm_sve, memref};
 use inreg_ir::{Body, Type};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Rewrite, Values, rewrite};
+use inreg_rewrite::{Rewrite, Values, module, rewrite};
 use rustc_hash::FxHashSet;
 
-use crate::{Lowered, module};
+use crate::Lowered;
 
 /// Changes each `memref.alloca` of scalable vectors.
 pub fn legalize_vector_storage(body: &mut Body<'_>) -> Lowered {
@@ -20,11 +20,7 @@ pub fn legalize_vector_storage(body: &mut Body<'_>) -> Lowered {
     let module = module(body);
     let only_accesses = |op| matches!(body.kind(op), memref::LOAD | memref::STORE);
     let other_uses = body.walk(module).flat_map(|op| {
-        let stored = body
-            .operands(op)
-            .first()
-            .filter(|_| body.kind(op) == memref::STORE)
-            .copied();
+        let stored = memref::StoreOp::of(body, op).map(|store| store.value());
         body.used_values(op)
             .filter(move |_| !only_accesses(op))
             .chain(stored)
@@ -43,11 +39,11 @@ pub fn legalize_vector_storage(body: &mut Body<'_>) -> Lowered {
         else {
             continue;
         };
-        if body.attr(slot, "alignment").is_none() {
+        if memref::AllocaOp::new(body, slot).alignment().is_none() {
             let bytes = if vector.element == Type::I1 { 2 } else { 16 };
             body.set_attr(
                 slot,
-                cx.name("alignment"),
+                cx.name(memref::AllocaOp::ALIGNMENT),
                 Some(cx.int_attr(Type::I64, bytes)),
             );
         }
@@ -67,10 +63,9 @@ pub fn legalize_vector_storage(body: &mut Body<'_>) -> Lowered {
         }
     }
     rewrite(body, module, |e, op| {
-        let is_access = matches!(e.body.kind(op), memref::LOAD | memref::STORE);
-        let Some(slot) = is_access
-            .then(|| e.body.operand(op, "memref"))
-            .filter(|slot| widened.contains(slot))
+        let loaded = memref::LoadOp::of(e.body, op).map(|load| load.memref());
+        let stored = memref::StoreOp::of(e.body, op).map(|store| store.memref());
+        let Some(slot) = loaded.or(stored).filter(|slot| widened.contains(slot))
         else {
             return Ok(Rewrite::Keep);
         };

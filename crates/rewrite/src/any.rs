@@ -1,11 +1,16 @@
 //! Ops whose kind is known only at run time, and the ops of `builtin` and `ub`.
 
-use inreg_dialects::{builtin, ub};
+use inreg_dialects::{Build, builtin, ub};
 use inreg_ir::{Attr, Builder, Op, OpBuilder, OpKind, Type, Value};
 
 /// Methods of a [`Builder`] for any op.
 #[easy_ext::ext(AnyOps)]
 pub impl<'cx> Builder<'_, 'cx> {
+    /// Emits an op of a kind that is chosen at run time, with one result and no attributes.
+    fn apply(&mut self, kind: OpKind, operands: &[Value], ty: Type) -> Value {
+        self.op(kind).group(operands).value(ty)
+    }
+
     /// Emits an op that has at most one optional or variadic operand group.
     fn emit(
         &mut self,
@@ -64,7 +69,7 @@ pub impl<'cx> Builder<'_, 'cx> {
 
     /// `ub.poison`
     fn poison(&mut self, ty: Type) -> Value {
-        self.value(ub::POISON, &[], ty, &[])
+        ub::PoisonOp::build(self).value(ty)
     }
 
     /// `value` as a `ty`, through a `builtin.unrealized_conversion_cast` unless that would undo
@@ -77,7 +82,7 @@ pub impl<'cx> Builder<'_, 'cx> {
         match cast.map(|cast| (self.body.operands(cast), self.body.results(cast))) {
             _ if self.ty(value) == ty => value,
             Some((&[source], [_])) if self.ty(source) == ty => self.body.resolve(source),
-            _ => self.value(builtin::UNREALIZED_CONVERSION_CAST, &[value], ty, &[]),
+            _ => builtin::UnrealizedConversionCastOp::build(self).inputs(&[value]).value(ty),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Emitting `arith` ops. Integer arithmetic on constants, and by 0 or 1, is folded.
 
-use crate::helpers::*;
 use inreg_base::Id;
 use inreg_dialects::arith;
 use inreg_dialects::mixed::Mixed;
 use inreg_ir::{Attr, Builder, OpKind, Type, TypeKind, Value};
+
+use crate::Compare;
+use crate::helpers::*;
 
 /// A value, or a number that takes the type of the other operand, or else `index`.
 pub trait Operand: Copy {
@@ -31,29 +33,13 @@ impl Operand for Mixed {
     }
 }
 
-/// The predicates of `arith.cmpi`, which `llvm.icmp` numbers alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Compare {
-    Eq,
-    Ne,
-    Slt,
-    Sle,
-    Sgt,
-    Sge,
-    Ult,
-    Ule,
-    Ugt,
-    Uge,
-}
-
 /// Methods of a [`Builder`] for the ops of `arith`, folding constants.
 #[easy_ext::ext(ArithOps)]
 pub impl Builder<'_, '_> {
     /// The `arith.constant` of an attribute that has a type.
     fn constant(&mut self, value: Attr) -> Value {
         let ty = self.cx().attr(value).ty().expect("a constant has a type");
-        self.value(arith::CONSTANT, &[], ty, &[("value", value)])
+        arith::ConstantOp::build(self, value).value(ty)
     }
 
     /// A constant of type `index`.
@@ -152,7 +138,7 @@ pub impl Builder<'_, '_> {
             return self.materialize(folded, ty);
         }
         let operands = [self.materialize(a, ty), self.materialize(b, ty)];
-        self.value(kind, &operands, ty, &[])
+        self.apply(kind, &operands, ty)
     }
 
     /// Like [`binary`](Self::binary), with the promise that the signed result does not wrap around.
@@ -165,12 +151,8 @@ pub impl Builder<'_, '_> {
             .defining_op(result)
             .filter(|&op| op.index() >= op_count && self.body.kind(op) == kind)
         {
-            let no_signed_wrap = cx.dialect_attr(
-                arith::attrs::OVERFLOW,
-                &[("value", cx.int_attr(Type::I32, 1))],
-            );
-            self.body
-                .set_attr(op, cx.name("overflowFlags"), Some(no_signed_wrap));
+            let flags = arith::attrs::OverflowAttr::build(cx, arith::Overflow::NSW).build();
+            self.body.set_attr(op, cx.name(arith::AddiOp::OVERFLOW_FLAGS), Some(flags));
         }
         result
     }
@@ -216,14 +198,20 @@ pub impl Builder<'_, '_> {
         ) {
             return self.int(Type::I1, (a < b).into());
         }
-        let operands = [self.materialize(a, ty), self.materialize(b, ty)];
-        let predicate = cx.int_attr(Type::I64, predicate as i64);
-        self.value(
-            arith::CMPI,
-            &operands,
-            cx.with_element(ty, Type::I1),
-            &[("predicate", predicate)],
-        )
+        let a = self.materialize(a, ty);
+        let b = self.materialize(b, ty);
+        arith::CmpiOp::build(self, a, b, predicate).value(cx.with_element(ty, Type::I1))
+    }
+
+    /// `arith.cmpf`
+    fn compare_floats(&mut self, predicate: arith::FloatPredicate, a: Value, b: Value) -> Value {
+        let ty = self.cx().with_element(self.ty(a), Type::I1);
+        arith::CmpfOp::build(self, a, b, predicate).value(ty)
+    }
+
+    /// An op whose one operand has the type of its result, such as `math.absf`.
+    fn unary(&mut self, kind: OpKind, value: Value) -> Value {
+        self.apply(kind, &[value], self.ty(value))
     }
 
     /// `arith.select`
@@ -233,8 +221,9 @@ pub impl Builder<'_, '_> {
             Some(0) => self.materialize(b, ty),
             Some(_) => self.materialize(a, ty),
             None => {
-                let operands = [condition, self.materialize(a, ty), self.materialize(b, ty)];
-                self.value(arith::SELECT, &operands, ty, &[])
+                let a = self.materialize(a, ty);
+                let b = self.materialize(b, ty);
+                arith::SelectOp::build(self, condition, a, b).value(ty)
             }
         }
     }
@@ -244,7 +233,26 @@ pub impl Builder<'_, '_> {
         if self.ty(value) == ty {
             value
         } else {
-            self.value(kind, &[value], ty, &[])
+            self.apply(kind, &[value], ty)
+        }
+    }
+
+    /// A number, or a vector of them, as a `ty`. Integers are taken to be signed, and a float
+    /// stays a float.
+    fn convert(&mut self, value: Value, ty: Type) -> Value {
+        let cx = self.cx();
+        let own = self.ty(value);
+        let width = |ty| cx.ty(cx.element_or_self(ty)).bit_width();
+        match (self.is_float(own), self.is_float(ty)) {
+            _ if own == ty => value,
+            (true, _) if width(own) < width(ty) => self.cast(arith::EXTF, value, ty),
+            (true, _) if width(own) > width(ty) => self.cast(arith::TRUNCF, value, ty),
+            (true, _) => {
+                let wide = self.cast(arith::EXTF, value, cx.with_element(ty, Type::F32));
+                self.cast(arith::TRUNCF, wide, ty)
+            }
+            (false, true) => self.cast(arith::SITOFP, value, ty),
+            (false, false) => self.resize(value, ty),
         }
     }
 

@@ -1,9 +1,9 @@
 //! Emitting loops, conditions, branches and calls.
 
-use crate::helpers::*;
 use inreg_dialects::{cf, func, scf};
 use inreg_ir::{Block, Builder, Name, Op, Point, Type, Value};
 
+use crate::helpers::*;
 use crate::{Operand, Values};
 
 /// Methods of a [`Builder`] for loops, conditions, branches and calls.
@@ -18,16 +18,12 @@ pub impl<'cx> Builder<'_, 'cx> {
         body: impl FnOnce(&mut Builder<'_, 'cx>, Value, &[Value]) -> R,
     ) -> Values {
         let ty = self.common_type(&[from.mixed(), below.mixed(), step.mixed()]);
-        let bounds = [
-            self.materialize(from, ty),
-            self.materialize(below, ty),
-            self.materialize(step, ty),
-        ];
+        let from = self.materialize(from, ty);
+        let below = self.materialize(below, ty);
+        let step = self.materialize(step, ty);
         let carried = self.types(inits);
         let (region, block) = self.new_region(&[&[ty], &carried[..]].concat());
-        let op = self.build(scf::FOR, &carried, |op| {
-            op.operands(&bounds).group(inits).region(region)
-        });
+        let op = scf::ForOp::build(self, from, below, step).init_args(inits).region(region).build(&carried);
         let args = Values::from_slice(self.body.args(block));
         self.fill(block, |e| body(e, args[0], &args[1..]));
         Values::from_slice(self.body.results(op))
@@ -67,9 +63,7 @@ pub impl<'cx> Builder<'_, 'cx> {
     ) -> Values {
         let first = self.new_region(&[]);
         let second = self.new_region(&[]);
-        let op = self.build(scf::IF, results, |op| {
-            op.operands(&[condition]).region(first.0).region(second.0)
-        });
+        let op = scf::IfOp::build(self, condition).region(first.0).region(second.0).build(results);
         self.fill(first.1, then);
         self.fill(second.1, otherwise);
         Values::from_slice(self.body.results(op))
@@ -79,9 +73,7 @@ pub impl<'cx> Builder<'_, 'cx> {
     fn if_then(&mut self, condition: Value, then: impl FnOnce(&mut Builder<'_, 'cx>)) {
         let (region, block) = self.new_region(&[]);
         let empty = self.body.new_region();
-        self.build(scf::IF, &[], |op| {
-            op.operands(&[condition]).region(region).region(empty)
-        });
+        scf::IfOp::build(self, condition).region(region).region(empty).build(&[]);
         self.fill(block, |e| {
             then(e);
             []
@@ -96,12 +88,12 @@ pub impl<'cx> Builder<'_, 'cx> {
     ) {
         let mut inner = self.at(Point::End(block));
         let yielded: Values = contents(&mut inner).into_iter().collect();
-        inner.emit(scf::YIELD, &yielded, &[], &[]);
+        scf::YieldOp::build(&mut inner).results(&yielded).build(&[]);
     }
 
     /// `cf.br`
     fn branch(&mut self, target: Block, args: &[Value]) -> Op {
-        self.build(cf::BR, &[], |op| op.edge(target, args))
+        cf::BrOp::build(self).edge(target, args).build(&[])
     }
 
     /// `cf.cond_br`
@@ -111,21 +103,12 @@ pub impl<'cx> Builder<'_, 'cx> {
         then: (Block, &[Value]),
         otherwise: (Block, &[Value]),
     ) -> Op {
-        self.build(cf::COND_BR, &[], |op| {
-            op.operands(&[condition])
-                .edge(then.0, then.1)
-                .edge(otherwise.0, otherwise.1)
-        })
+        cf::CondBrOp::build(self, condition).edge(then.0, then.1).edge(otherwise.0, otherwise.1).build(&[])
     }
 
     /// `func.call`
     fn call(&mut self, callee: Name, args: &[Value], results: &[Type]) -> Values {
-        let op = self.emit(
-            func::CALL,
-            args,
-            results,
-            &[("callee", self.cx().symbol_attr(callee))],
-        );
+        let op = func::CallOp::build(self, callee).operands(args).build(results);
         Values::from_slice(self.body.results(op))
     }
 }

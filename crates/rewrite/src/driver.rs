@@ -5,7 +5,8 @@
 //! the ops that were there or emitted.
 
 use inreg_base::{Diagnostic, Id};
-use inreg_ir::{Body, Builder, Op, Traits, Value};
+use inreg_dialects::func;
+use inreg_ir::{Body, Builder, Name, Op, Traits, Value};
 
 use crate::Values;
 
@@ -91,6 +92,22 @@ fn erase(body: &mut Body<'_>, op: Op) {
         .collect::<Vec<_>>()
         .into_iter()
         .for_each(|op| body.remove(op));
+}
+
+/// The `builtin.module` op of a body that holds a whole module.
+pub fn module(body: &Body<'_>) -> Op {
+    body.first_op(body.top()).expect("the body holds a whole module")
+}
+
+/// The error for an op that has no lowering in this form.
+#[cold]
+pub fn cannot_lower(body: &Body<'_>, op: Op, why: impl std::fmt::Display) -> Diagnostic {
+    error_at(body, op, format!("cannot lower '{}': {why}", body.op_name(op)))
+}
+
+/// The name of a function, a global or another symbol.
+pub fn symbol_name(body: &Body<'_>, op: Op) -> Option<Name> {
+    body.cx().as_name(body.attr(op, func::FuncOp::SYM_NAME)?)
 }
 
 /// The functions of a module that have bodies.

@@ -1,9 +1,10 @@
 //! Emitting `memref` ops.
 
-use crate::helpers::*;
 use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::mixed::Mixed;
 use inreg_ir::{Builder, DYNAMIC, Point, Traits, Type, Value};
+
+use crate::helpers::*;
 
 /// Methods of a [`Builder`] for the ops of `memref`.
 #[easy_ext::ext(MemRefOps)]
@@ -21,27 +22,23 @@ pub impl Builder<'_, '_> {
 
     /// `memref.alloca`, with a value for each dynamic size.
     fn alloca(&mut self, ty: Type, sizes: &[Value]) -> Value {
-        self.build_value(memref::ALLOCA, ty, |op| op.group(sizes))
+        memref::AllocaOp::build(self).dynamic_sizes(sizes).value(ty)
     }
 
     /// `memref.alloc`, with a value for each dynamic size.
     fn alloc(&mut self, ty: Type, sizes: &[Value]) -> Value {
-        self.build_value(memref::ALLOC, ty, |op| op.group(sizes))
+        memref::AllocOp::build(self).dynamic_sizes(sizes).value(ty)
     }
 
     /// `memref.load`
     fn load(&mut self, memref: Value, indices: &[Value]) -> Value {
         let element = self.cx().element_or_self(self.ty(memref));
-        self.build_value(memref::LOAD, element, |op| {
-            op.operands(&[memref]).group(indices)
-        })
+        memref::LoadOp::build(self, memref).indices(indices).value(element)
     }
 
     /// `memref.store`
     fn store(&mut self, value: Value, memref: Value, indices: &[Value]) {
-        self.build(memref::STORE, &[], |op| {
-            op.operands(&[value, memref]).group(indices)
-        });
+        memref::StoreOp::build(self, value, memref).indices(indices).build(&[]);
     }
 
     /// The size of a dimension of a ranked memref: the number in its type, or else a `memref.dim`.
@@ -54,7 +51,7 @@ pub impl Builder<'_, '_> {
         {
             DYNAMIC => {
                 let dim = self.index(dim as i64);
-                Mixed::Dynamic(self.value(memref::DIM, &[memref, dim], Type::INDEX, &[]))
+                Mixed::Dynamic(memref::DimOp::build(self, memref, dim).value(Type::INDEX))
             }
             size => Mixed::Static(size),
         }

@@ -9,23 +9,25 @@
 //! ```
 //!
 //! Integers come out the same. The instructions for floats add the two products first, so they
-//! round differently.
+//! round differently, and the one for `bf16` also takes subnormal numbers for zero. The
+//! fast-math flags of each `arith.extf` must allow that.
 
-use inreg_dialects::arith;
+use inreg_dialects::arith::{self, FastMath};
 use inreg_dialects::arm_sme::{self, Product};
 use inreg_dialects::vector::{self, vector_type};
-use inreg_ir::{Body, Builder, Op, OpKind, Type, Value};
+use inreg_ir::{Body, Builder, Op, OpKind, Type, Users, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Rewrite, UseCounts, Values, drop_unused, functions, rewrite};
+use inreg_rewrite::{Rewrite, Values, drop_unused, functions, rewrite};
 use rustc_hash::FxHashSet;
 
 use crate::Target;
-use crate::emit::product;
+use crate::emit::{product};
 use crate::types::shape_of;
 
 /// Fuses the chains that the target has an instruction for. For a real one, short chains of
 /// integers are filled up with zeros, as their products would otherwise be made a row at a time.
 pub fn fuse_outer_products(body: &mut Body<'_>, target: Option<Target>) {
+    let mut users = Users::default();
     for function in functions(body) {
         let products: Vec<Op> = body
             .walk(function)
@@ -35,7 +37,7 @@ pub fn fuse_outer_products(body: &mut Body<'_>, target: Option<Target>) {
             continue;
         }
         extend_last(body, function);
-        let uses = UseCounts::of(body, function);
+        users.compute(body, function);
         let mut fused = FxHashSet::default();
         for &last in products.iter().rev() {
             let Some((kind, ways)) =
@@ -44,7 +46,7 @@ pub fn fuse_outer_products(body: &mut Body<'_>, target: Option<Target>) {
                 continue;
             };
             let earlier = |&op: &Op| {
-                let acc = parts(body, op).acc.filter(|&acc| uses.count(acc) == 1)?;
+                let acc = parts(body, op).acc.filter(|&acc| users.count(acc) == 1)?;
                 body.defining_op(acc)
                     .filter(|&earlier| continues(body, earlier, op, target))
             };
@@ -83,18 +85,20 @@ fn extend_last(body: &mut Body<'_>, function: Op) {
         }
         let ty = e.ty(e.body.result(op));
         let mut operands = Values::from_slice(e.body.operands(op));
-        let Some((kind, narrow)) =
+        let Some((_, narrow)) =
             extension(e.body, operands[0]).filter(|_| crate::types::is_scalable(e.cx(), ty))
         else {
             return Ok(Rewrite::Keep);
         };
+        let whole = e.body.defining_op(operands[0]).expect("an extension makes it");
         operands[0] = narrow;
         let part = e.like(
             op,
             &operands,
             &[e.cx().with_element(ty, shape_of(e.body, narrow).element)],
         );
-        Ok(e.cast(kind, e.body.result(part), ty).into())
+        let extended = e.like(whole, &[e.body.result(part)], &[ty]);
+Ok(e.body.result(extended).into())
     });
     done.expect("the pattern does not fail");
 }
@@ -111,6 +115,7 @@ fn widening(body: &Body<'_>, op: Op, target: Option<Target>) -> Option<(OpKind, 
     );
     let (kinds, ways) = match (elements, left, right) {
         _ if body.ty(a) != body.ty(b) => return None,
+        _ if !parts.factors.iter().all(|&it| may_be_inexact(body, it)) => return None,
         ((Type::F16 | Type::BF16, Type::F32), ..) => ([FMOPA_2WAY, FMOPS_2WAY], 2),
         ((Type::I16, Type::I32), ..) if target == Some(Target::Sme) => return None,
         ((Type::I16, Type::I32), arith::EXTSI, arith::EXTSI) => ([SMOPA_2WAY, SMOPS_2WAY], 2),
@@ -128,6 +133,18 @@ fn widening(body: &Body<'_>, op: Op, target: Option<Target>) -> Option<(OpKind, 
     Some((kinds[usize::from(parts.subtracts)], ways))
 }
 
+/// Whether the flags of an extension let its product round as the widening instruction does.
+fn may_be_inexact(body: &Body<'_>, factor: Value) -> bool {
+    let Some(extension) = body.defining_op(factor).and_then(|op| arith::ExtfOp::of(body, op)) else {
+        return true;
+    };
+    let needed = match shape_of(body, extension.in_()).element {
+        Type::BF16 => FastMath::CONTRACT | FastMath::AFN,
+        _ => FastMath::CONTRACT,
+    };
+    extension.fastmath().is_some_and(|flags| flags.contains(needed))
+}
+
 /// Whether `earlier` can be in one chain with `op`, which adds to its result.
 fn continues(body: &Body<'_>, earlier: Op, op: Op, target: Option<Target>) -> bool {
     let narrow_type =
@@ -136,7 +153,7 @@ fn continues(body: &Body<'_>, earlier: Op, op: Op, target: Option<Target>) -> bo
         && widening(body, earlier, target) == widening(body, op, target)
         && narrow_type(earlier) == narrow_type(op)
         && parts(body, earlier).masks.is_some() == parts(body, op).masks.is_some()
-        && (target.is_none() || !is_float(body, op) || have_same_masks(body, earlier, op))
+        && (!is_float(body, op) || have_same_masks(body, earlier, op))
 }
 
 fn is_float(body: &Body<'_>, op: Op) -> bool {
@@ -199,12 +216,7 @@ fn interleave(e: &mut Builder<'_, '_>, mut vectors: Values, ways: usize) -> Valu
         let ty = vector_type(e.cx(), [(shape.shape[0] * 2, true)], shape.element);
         vectors = (0..half)
             .map(|at| {
-                e.value(
-                    vector::INTERLEAVE,
-                    &[vectors[at], vectors[half + at]],
-                    ty,
-                    &[],
-                )
+                vector::InterleaveOp::build(e, vectors[at], vectors[half + at]).value(ty)
             })
             .collect();
     }

@@ -15,12 +15,14 @@
 //!
 //! Each step takes a verified body that holds a whole module, and leaves it valid.
 
+#![forbid(unsafe_code)]
+
 mod allocate;
-mod cells;
 mod convention;
 mod emit;
 mod expand;
 mod fuse;
+mod memrefs;
 mod signatures;
 mod split;
 mod streaming;
@@ -29,8 +31,8 @@ mod to_llvm;
 mod types;
 mod za;
 
-use inreg_base::Diagnostic;
 use inreg_ir::{Body, Op};
+use inreg_rewrite::cannot_lower;
 
 pub use inreg_lower::Lowered;
 pub use inreg_rewrite::Target;
@@ -41,7 +43,7 @@ pub use self::fuse::fuse_outer_products;
 pub use self::signatures::pass_in_memory;
 pub use self::split::split_into_tiles;
 pub use self::streaming::{
-    Selection, enable_streaming, isolate_length_changes, legalize_streaming,
+    Mode, Selection, ZaUse, add_target_features, demand_on_caller, enable_streaming, isolate_length_changes, legalize_streaming,
 };
 pub use self::sve::{expand_for_sve, keep_in_buffers_for_sve, legalize_for_sve};
 pub use self::to_llvm::convert_arm_sme_to_llvm;
@@ -56,12 +58,7 @@ pub fn needs_branches(body: &Body<'_>) -> bool {
         .any(|op| is_nested(op) && types::touches(body, op, types::is_oversized))
 }
 
-/// The error for an op that has no lowering in this form.
-#[cold]
-fn cannot_lower(body: &Body<'_>, op: Op, why: impl std::fmt::Display) -> Diagnostic {
-    inreg_rewrite::error_at(
-        body,
-        op,
-        format!("cannot lower '{}': {why}", body.op_name(op)),
-    )
+/// Whether an op is one of the intrinsics of arm_sme, which is what LLVM IR has of that dialect.
+pub fn is_intrinsic(body: &Body<'_>, op: Op) -> bool {
+    body.kind(op) == inreg_dialects::arm_sme::INTR_CNTSD || types::is_za_intrinsic(body, op)
 }

@@ -10,15 +10,15 @@
 use inreg_base::Id;
 use inreg_dialects::func;
 use inreg_dialects::vector::Vector;
-use inreg_ir::{Body, Builder, Op, Type, TypeKind, Value};
+use inreg_ir::{Attr, Body, Builder, Op, Type, TypeKind, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, Values, rewrite};
 use rustc_hash::FxHashMap;
 
 use crate::Lowered;
-use crate::cells::{flat_type, flatten_op};
+use crate::memrefs::{flat_type, flatten_op};
 use crate::convention::{parameters_in_memory, results_in_memory};
-use crate::emit::{buffer_type, load, stack_buffer, store};
+use crate::emit::{buffer_type, stack_buffer};
 use crate::types::is_oversized;
 
 /// Rewrites the functions, calls and returns that have oversized vectors, and the memrefs that hold
@@ -41,21 +41,19 @@ pub fn pass_in_memory(body: &mut Body<'_>) -> Lowered {
         })?;
         let cx = body.cx();
         let e = &mut Builder::before(body, function);
-        let old = e
-            .body
-            .type_attr(function, "function_type")
-            .expect("a function has a type");
+        let old = func::FuncOp::new(e.body, function).function_type();
         let new = convert(e, old);
-        if new != old {
-            retype_function(e.body, function, new);
-        }
-        let results = cx.signature(old).map_or(&[][..], |signature| signature.1);
+        let (inputs, results) = func::signature(e.body, function);
         let results: &[Type] = &results.iter().map(|&ty| convert(e, ty)).collect::<Vec<_>>();
         let is_stored = results_in_memory(cx, results);
+        if new != old {
+            set_function_type(e.body, function, new);
+            move_attrs_past_buffers(e.body, function, &parameters_in_memory(cx, inputs), &is_stored);
+        }
         let mut outputs = Values::new();
         if let Some(entry) = e.body.entry_of(function, 0) {
             receive(&mut e.at(e.body.start_of(entry)), entry);
-            for ty in chosen(results, &is_stored, true) {
+            for ty in chosen(results, &is_stored, Place::Memory) {
                 outputs.push(e.body.add_arg(entry, carrier(e, ty), e.location));
             }
         }
@@ -77,21 +75,37 @@ pub fn pass_in_memory(body: &mut Body<'_>) -> Lowered {
     Ok(())
 }
 
-/// Gives a function another type. Attributes of its parameters and results would be out of step, so
-/// they go.
-pub(crate) fn retype_function(body: &mut Body<'_>, function: Op, ty: Type) {
-    body.set_attr(
-        function,
-        body.cx().name("function_type"),
-        Some(body.cx().type_attr(ty)),
-    );
-    drop_parameter_attrs(body, function);
+pub(crate) fn set_function_type(body: &mut Body<'_>, function: Op, ty: Type) {
+    let cx = body.cx();
+    body.set_attr(function, cx.name(func::FuncOp::FUNCTION_TYPE), Some(cx.type_attr(ty)));
 }
 
-pub(crate) fn drop_parameter_attrs(body: &mut Body<'_>, op: Op) {
-    ["arg_attrs", "res_attrs"]
-        .into_iter()
-        .for_each(|name| body.set_attr(op, body.cx().name(name), None));
+/// Makes the attributes of the parameters and the results of a function or a call follow a change
+/// of its type. For each new one, a list has the position of the old one that it still is.
+pub(crate) fn move_parameter_attrs(
+    body: &mut Body<'_>,
+    op: Op,
+    params: &[Option<usize>],
+    results: &[Option<usize>],
+) {
+    let cx = body.cx();
+    for (name, origins) in [(func::FuncOp::ARG_ATTRS, params), (func::FuncOp::RES_ATTRS, results)] {
+        let Some(old) = body.attr(op, name).and_then(|list| cx.as_array(list)) else {
+            continue;
+        };
+        let dict = |origin: &Option<usize>| origin.and_then(|at| old.get(at).copied());
+        let new = Vec::from_iter(origins.iter().map(|origin| dict(origin).unwrap_or(Attr::EMPTY_DICT)));
+        let says_something = new.iter().any(|&dict| dict != Attr::EMPTY_DICT);
+        body.set_attr(op, cx.name(name), says_something.then(|| cx.array_attr(&new)));
+    }
+}
+
+/// The same, for the change that this pass makes. The flags say which values go through memory.
+fn move_attrs_past_buffers(body: &mut Body<'_>, op: Op, is_passed: &[bool], is_stored: &[bool]) {
+    let outputs = is_stored.iter().filter(|&&is| is).map(|_| None);
+    let params = (0..is_passed.len()).map(|at| (!is_passed[at]).then_some(at));
+    let results = (0..is_stored.len()).filter(|&at| !is_stored[at]).map(Some);
+    move_parameter_attrs(body, op, &Vec::from_iter(params.chain(outputs)), &Vec::from_iter(results));
 }
 
 /// The results of an op, and the arguments of the blocks directly inside it.
@@ -111,14 +125,17 @@ fn oversized<'cx>(e: &Builder<'_, 'cx>, ty: Type) -> Option<Vector<'cx>> {
     Vector::of(e.cx(), ty).filter(|_| is_oversized(e.cx(), ty))
 }
 
-/// The items whose flag is `wanted`.
-fn chosen<T: Copy>(items: &[T], flags: &[bool], wanted: bool) -> Vec<T> {
-    items
-        .iter()
-        .zip(flags)
-        .filter(|&(_, &flag)| flag == wanted)
-        .map(|(&item, _)| item)
-        .collect()
+/// Where a value is when it crosses a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Memory,
+    Registers,
+}
+
+/// The items that are in `place`, given for each whether it is in memory.
+fn chosen<T: Copy>(items: &[T], in_memory: &[bool], place: Place) -> Vec<T> {
+    let flagged = items.iter().zip(in_memory);
+    flagged.filter(|&(_, &flag)| flag == (place == Place::Memory)).map(|(&item, _)| item).collect()
 }
 
 /// The type of the memref in which a vector crosses a call.
@@ -140,7 +157,7 @@ fn put(e: &mut Builder<'_, '_>, value: Value, carrier: Value) {
     match oversized(e, e.ty(value)) {
         Some(vector) => {
             let origin = vec![e.index(0); vector.rank()];
-            store(e, value, carrier, &origin, None);
+            e.store_vector(value, carrier, &origin, None);
         }
         None => e.store(value, carrier, &[]),
     }
@@ -151,7 +168,7 @@ fn take(e: &mut Builder<'_, '_>, ty: Type, carrier: Value) -> Value {
         return e.load(carrier, &[]);
     };
     let origin = vec![e.index(0); vector.rank()];
-    load(e, ty, carrier, &origin, None)
+    e.load_vector(ty, carrier, &origin, None)
 }
 
 /// What the type of a function or of a memref becomes. Any other type stays.
@@ -169,13 +186,13 @@ fn convert(e: &Builder<'_, '_>, ty: Type) -> Type {
             .iter()
             .zip(is_passed)
             .map(|(&ty, in_memory)| if in_memory { carrier(e, ty) } else { ty });
-        let outputs = chosen(&results, &is_stored, true)
+        let outputs = chosen(&results, &is_stored, Place::Memory)
             .into_iter()
             .map(|ty| carrier(e, ty));
         let inputs: Vec<Type> = inputs.chain(outputs).collect();
         cx.intern_type(TypeKind::Function {
             inputs: &inputs,
-            results: &chosen(&results, &is_stored, false),
+            results: &chosen(&results, &is_stored, Place::Registers),
         })
     })
 }
@@ -209,7 +226,7 @@ fn receive(e: &mut Builder<'_, '_>, entry: inreg_ir::Block) {
 }
 
 fn give_back(e: &mut Builder<'_, '_>, op: Op, is_stored: &[bool], outputs: &[Value]) {
-    for (value, &output) in chosen(e.body.operands(op), is_stored, true)
+    for (value, &output) in chosen(e.body.operands(op), is_stored, Place::Memory)
         .into_iter()
         .zip(outputs)
     {
@@ -247,8 +264,9 @@ fn call(e: &mut Builder<'_, '_>, op: Op, buffers: &mut FxHashMap<(Type, usize), 
         .map(|at| is_stored[at].then(|| buffer(e, types[at], operands.len() + at)))
         .collect();
     operands.extend(outputs.iter().flatten().copied());
-    let new = e.like(op, &operands, &chosen(&types, &is_stored, false));
-    drop_parameter_attrs(e.body, new);
+    let new = e.like(op, &operands, &chosen(&types, &is_stored, Place::Registers));
+    let callee = usize::from(e.body.kind(op) == func::CALL_INDIRECT);
+move_attrs_past_buffers(e.body, new, &is_passed[callee..], &is_stored);
     let mut returned = Values::from_slice(e.body.results(new)).into_iter();
     for (result, output) in results.into_iter().zip(outputs) {
         let loaded = output.map(|output| take(e, e.ty(result), output));

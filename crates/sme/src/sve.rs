@@ -1,12 +1,13 @@
 //! Oversized vectors on a processor with SVE and no ZA. All of them live on the stack, tiles too.
 
-use inreg_dialects::vector::{self, vector_type};
+use inreg_dialects::mixed::Mixed;
+use inreg_dialects::vector::vector_type;
 use inreg_dialects::{arm_sme, llvm};
-use inreg_ir::{Body, Builder, DYNAMIC, Op, Traits, Type};
+use inreg_ir::{Body, Builder, Op, Traits, Type};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, functions, rewrite};
 
-use crate::streaming::{insert_in_narrow_predicate, needs_sme};
+use crate::streaming::{has_za, insert_in_narrow_predicate, is_streaming};
 use crate::to_llvm::{Buffers, keep_in_buffers};
 use crate::types::{is_oversized, touches};
 use crate::{Lowered, Stage, cannot_lower, expand, needs_branches, pass_in_memory};
@@ -15,13 +16,15 @@ use crate::{Lowered, Stage, cannot_lower, expand, needs_branches, pass_in_memory
 pub fn expand_for_sve(body: &mut Body<'_>) -> Lowered {
     if let Some(op) = body
         .walk_all()
-        .find(|&op| body.op_name(op).starts_with("arm_sme."))
+        .find(|&op| arm_sme::declares(body.kind(op)))
     {
         return Err(cannot_lower(body, op, "it needs `--target sme`"));
     }
-    let is_streaming =
-        |&op: &Op| body.has(op, Traits::FUNCTION) && needs_sme(body.cx(), body.attrs(op));
-    if let Some(function) = body.walk_all().find(is_streaming) {
+    let needs_sme = |&op: &Op| {
+        let attrs = body.attrs(op);
+        body.has(op, Traits::FUNCTION) && (is_streaming(body.cx(), attrs) || has_za(body.cx(), attrs))
+    };
+    if let Some(function) = body.walk_all().find(needs_sme) {
         return Err(cannot_lower(
             body,
             function,
@@ -76,25 +79,20 @@ fn rewrite_all(body: &mut Body<'_>, pattern: fn(&mut Builder<'_, '_>, Op) -> Rew
 /// Code in the llvm dialect keeps types such as `vector<[1]xi64>`, which llc widens.
 fn is_left_to_llc(body: &Body<'_>) -> bool {
     body.walk_all()
-        .any(|op| body.op_name(op).starts_with("llvm.") && touches(body, op, is_oversized))
+        .any(|op| llvm::declares(body.kind(op)) && touches(body, op, is_oversized))
 }
 
 /// The op of another dialect that does what one of [`Stage::Pieces`] does to a tile.
 fn without_za(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
-    let kind = match e.body.kind(op) {
-        arm_sme::GET_TILE => return e.poison(e.ty(e.body.result(op))).into(),
-        arm_sme::EXTRACT_TILE_SLICE => vector::EXTRACT,
-        arm_sme::INSERT_TILE_SLICE => vector::INSERT,
-        _ => return Rewrite::Keep,
-    };
-    let operands = e.body.operands(op).to_vec();
-    let position = e.cx().dense_array_attr(Type::I64, [DYNAMIC]);
-    let (vectors, row) = operands.split_at(operands.len() - 1);
-    let ty = e.ty(e.body.result(op));
-    e.build_value(kind, ty, |op| {
-        op.operands(vectors)
-            .group(row)
-            .attr("static_position", position)
-    })
-    .into()
+    if let Some(slice) = arm_sme::ExtractTileSliceOp::of(e.body, op) {
+        let row = [Mixed::Dynamic(slice.tile_slice_index())];
+        e.extract_at(slice.tile(), &row, e.ty(slice.result())).into()
+    } else if let Some(slice) = arm_sme::InsertTileSliceOp::of(e.body, op) {
+        let row = [Mixed::Dynamic(slice.tile_slice_index())];
+        e.insert_at(slice.vector(), slice.tile(), &row).into()
+    } else if e.body.kind(op) == arm_sme::GET_TILE {
+        e.poison(e.ty(e.body.result(op))).into()
+    } else {
+        Rewrite::Keep
+    }
 }

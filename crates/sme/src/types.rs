@@ -1,9 +1,10 @@
 //! Which vectors LLVM can hold in registers, and the parts of those that it cannot.
 
-use inreg_dialects::arm_sme::Tile;
+use inreg_dialects::arm_sme::{self, Tile};
+use inreg_dialects::func;
 use inreg_dialects::memref::MemRef;
 use inreg_dialects::vector::{Vector, vector_type};
-use inreg_ir::{Body, Context, Op, Type, TypeKind, Value};
+use inreg_ir::{Attr, Body, Context, Op, Type, TypeKind, Value};
 
 pub(crate) fn is_tile(cx: &Context, ty: Type) -> bool {
     Tile::of(cx, ty).is_some()
@@ -73,4 +74,19 @@ pub(crate) fn has_dense_rows(cx: &Context, ty: Type) -> bool {
         .filter(|memref| memref.space.is_none())
         .and_then(|memref| memref.strides(cx));
     strides.is_some_and(|strides| strides.strides.last().is_none_or(|&stride| stride == 1))
+}
+
+/// Whether an op is an intrinsic of arm_sme that reads or writes ZA.
+pub(crate) fn is_za_intrinsic(body: &Body<'_>, op: Op) -> bool {
+    matches!(body.kind(op), arm_sme::INTR_ZERO | arm_sme::INTR_STR)
+        || arm_sme::IntrProductLike::of(body, op).is_some()
+        || arm_sme::IntrLoadLike::of(body, op).is_some()
+        || arm_sme::IntrStoreLike::of(body, op).is_some()
+        || arm_sme::IntrReadLike::of(body, op).is_some()
+        || arm_sme::IntrWriteLike::of(body, op).is_some()
+}
+
+/// The function that an op calls by name.
+pub(crate) fn callee(body: &Body<'_>, op: Op) -> Option<Attr> {
+    body.attr(op, func::CallOp::CALLEE)
 }

@@ -89,6 +89,7 @@ impl Pass for ConvertVectorToScf {
     const SUMMARY: &str = "Rewrite vector ops as loops and simple ops on rows";
 
     fn options(&mut self, list: &mut OptionList<'_>) {
+        // These choose among loops that compute the same.
         for name in [
             "full-unroll",
             "target-rank",
@@ -124,6 +125,8 @@ pub struct ConvertVectorToLlvm {
     pub enable_arm_sve: bool,
     /// First run [`ConvertArmSmeToLlvm`].
     pub enable_arm_sme: bool,
+    /// Let reductions of floats take their lanes in any order.
+    pub reassociate_fp_reductions: bool,
 }
 
 impl Pass for ConvertVectorToLlvm {
@@ -137,9 +140,20 @@ impl Pass for ConvertVectorToLlvm {
             "First run --convert-arm-sme-to-llvm",
             &mut self.enable_arm_sme,
         );
-        list.without_effect("reassociate-fp-reductions");
+        list.switch(
+            "reassociate-fp-reductions",
+            "Let reductions of floats take their lanes in any order",
+            &mut self.reassociate_fp_reductions,
+        );
+        // The other strategies round differently.
+        list.choice(
+            "vector-contract-lowering",
+            "Only outerproduct: each element is a chain of fused multiply-adds",
+            &mut (),
+            &[("outerproduct", ())],
+        );
+        // A promise that masks are short, and a choice among shuffles.
         list.without_effect("force-32bit-vector-indices");
-        list.without_effect("vector-contract-lowering");
         list.without_effect("vector-transpose-lowering");
     }
 }
@@ -150,6 +164,11 @@ impl ModulePass for ConvertVectorToLlvm {
     fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
         if self.enable_arm_sme {
             ConvertArmSmeToLlvm::default().run(module)?;
+        }
+        if self.reassociate_fp_reductions {
+            // Expansion makes more reductions.
+            inreg_lower::expand(module.body, Dialects::VECTOR)?;
+            inreg_lower::reassociate_reductions(module.body);
         }
         let sve = if self.enable_arm_sve {
             Dialects::ARM_SVE
@@ -180,7 +199,9 @@ impl ModulePass for ConvertToLlvm {
     const IS_LOWERING: bool = true;
 
     fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
-        inreg_lower::convert_to_llvm(module.body, self.enable_arm_sve)
+        let mut dialects = Dialects::all();
+        dialects.set(Dialects::ARM_SVE, self.enable_arm_sve);
+        inreg_lower::convert_to_llvm(module.body, dialects)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The steps from vector ops to the intrinsics of Arm SME.
 
 use inreg_ir::Body;
-use inreg_sme::{Selection, Stage, Target};
+use inreg_sme::{Mode, Selection, Stage, Target, ZaUse};
 
 use super::{Canonicalize, ConvertScfToCf, Cse, LowerAffine};
 use crate::pass::{ModulePass, OptionList, Pass, PassGroup, WholeModule};
@@ -130,9 +130,9 @@ impl ModulePass for ConvertArmSmeToScf {
 #[derive(Clone, Copy, Debug)]
 struct EnableArmStreaming {
     /// The attribute for the streaming mode. Without one, no function is marked.
-    streaming_mode: Option<&'static str>,
+    streaming_mode: Option<Mode>,
     /// The attribute for the use of ZA.
-    za_mode: Option<&'static str>,
+    za_mode: Option<ZaUse>,
     if_required_by_ops: bool,
     if_scalable_and_supported: bool,
 }
@@ -140,7 +140,7 @@ struct EnableArmStreaming {
 impl Default for EnableArmStreaming {
     fn default() -> Self {
         Self {
-            streaming_mode: Some("arm_streaming"),
+            streaming_mode: Some(Mode::Streaming),
             za_mode: None,
             if_required_by_ops: false,
             if_scalable_and_supported: false,
@@ -159,9 +159,9 @@ impl Pass for EnableArmStreaming {
             &mut self.streaming_mode,
             &[
                 ("disabled", None),
-                ("streaming", Some("arm_streaming")),
-                ("streaming-locally", Some("arm_locally_streaming")),
-                ("streaming-compatible", Some("arm_streaming_compatible")),
+                ("streaming", Some(Mode::Streaming)),
+                ("streaming-locally", Some(Mode::LocallyStreaming)),
+                ("streaming-compatible", Some(Mode::Compatible)),
             ],
         );
         list.choice(
@@ -170,11 +170,11 @@ impl Pass for EnableArmStreaming {
             &mut self.za_mode,
             &[
                 ("disabled", None),
-                ("new-za", Some("arm_new_za")),
-                ("in-za", Some("arm_in_za")),
-                ("out-za", Some("arm_out_za")),
-                ("inout-za", Some("arm_inout_za")),
-                ("preserves-za", Some("arm_preserves_za")),
+                ("new-za", Some(ZaUse::New)),
+                ("in-za", Some(ZaUse::In)),
+                ("out-za", Some(ZaUse::Out)),
+                ("inout-za", Some(ZaUse::InOut)),
+                ("preserves-za", Some(ZaUse::Preserves)),
             ],
         );
         list.switch(
@@ -329,8 +329,8 @@ impl PassGroup for TestLowerToArmSme {
             .then_on_module(PassTilesInMemory)
             .then_on_module(ConvertArmSmeToScf::default())
             .then_on_module(EnableArmStreaming {
-                streaming_mode: Some("arm_locally_streaming"),
-                za_mode: Some("arm_new_za"),
+                streaming_mode: Some(Mode::LocallyStreaming),
+                za_mode: Some(ZaUse::New),
                 if_required_by_ops: true,
                 if_scalable_and_supported: false,
             })

@@ -1,9 +1,9 @@
 //! Tile types, and the ops on tiles taken apart. All of this assumes verified IR.
 
-use inreg_ir::{Attr, Body, Context, Op, Type, Value};
+use inreg_ir::{Body, Context, Op, Type, Value};
 
 use crate::vector::{Vector, vector_type};
-use crate::{arm_sme, enum_case};
+use crate::arm_sme::{self, CombiningKind, Layout, OrientedLike, ProductLike, TypeSize};
 
 /// The type of a tile, such as `vector<[4]x[4]xf32>`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,45 +55,33 @@ impl Tile {
     }
 }
 
+/// The attribute that says which tile of ZA an op works on, once tiles are allocated.
+pub const TILE_ID: &str = "tile_id";
+
 /// Whether `op` has a `tile_id` and gives a tile.
 #[inline]
 pub fn makes_allocated_tile(body: &Body<'_>, op: Op) -> bool {
     let is_tile = |&result: &Value| Tile::of(body.cx(), body.ty(result)).is_some();
     !body.attrs(op).is_empty()
         && body.results(op).first().is_some_and(is_tile)
-        && body.attr(op, "tile_id").is_some()
-}
-
-/// Whether the slices of a tile are its rows or its columns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
-    /// Rows.
-    Horizontal,
-    /// Columns.
-    Vertical,
+        && body.attr(op, TILE_ID).is_some()
 }
 
 impl Layout {
-    /// The `layout` of an op.
+    /// The layout of an op on slices. Any other op works on rows.
     pub fn of(body: &Body<'_>, op: Op) -> Self {
-        [Self::Horizontal, Self::Vertical][enum_case(body.cx(), body.attr(op, "layout"))]
-    }
-
-    /// What an op stores as its `layout`: nothing for the default.
-    pub fn attr(self, cx: &Context) -> Option<Attr> {
-        let vertical = || {
-            cx.dialect_attr(
-                arm_sme::attrs::LAYOUT,
-                &[("value", cx.int_attr(Type::I32, 1))],
-            )
-        };
-        (self == Self::Vertical).then(vertical)
+        OrientedLike::of(body, op).map_or(Self::Horizontal, OrientedLike::layout)
     }
 }
 
 /// The size in bytes of the elements that an `arm_sme.streaming_vl` counts.
 pub fn streaming_vl_bytes(body: &Body<'_>, op: Op) -> u32 {
-    1 << enum_case(body.cx(), body.attr(op, "type_size"))
+    match arm_sme::StreamingVlOp::new(body, op).type_size() {
+        TypeSize::Byte => 1,
+        TypeSize::Half => 2,
+        TypeSize::Word => 4,
+        TypeSize::Double => 8,
+    }
 }
 
 /// An `arm_sme.outerproduct`, or one of its widening kin.
@@ -119,7 +107,7 @@ impl Product {
         let (ways, subtracts, is_unsigned) = match body.kind(op) {
             arm_sme::OUTERPRODUCT => (
                 1,
-                enum_case(body.cx(), body.attr(op, "kind")) == 1,
+                arm_sme::OuterproductOp::new(body, op).kind() == CombiningKind::Sub,
                 [false; 2],
             ),
             arm_sme::FMOPA_2WAY | arm_sme::SMOPA_2WAY => (2, false, [false; 2]),
@@ -136,18 +124,51 @@ impl Product {
             arm_sme::USMOPS_4WAY => (4, true, [true, false]),
             _ => return None,
         };
-        let optional = |name| body.operand_group(op, name).first().copied();
-        let factors = [body.operands(op)[0], body.operands(op)[1]];
-        let masks = optional("lhsMask")
-            .zip(optional("rhsMask"))
-            .map(<[Value; 2]>::from);
+        let view = ProductLike::new(body, op);
         Some(Self {
-            factors,
-            masks,
-            acc: optional("acc"),
+            factors: [view.lhs(), view.rhs()],
+            masks: view.lhs_mask().zip(view.rhs_mask()).map(<[Value; 2]>::from),
+            acc: view.acc(),
             subtracts,
             ways,
             is_unsigned,
         })
+    }
+}
+
+/// An `arm_sme.load_tile_slice` or `store_tile_slice`.
+#[derive(Clone, Debug)]
+pub struct SliceAccess {
+    /// The memref.
+    pub base: Value,
+    /// Where the slice starts in it.
+    pub indices: Vec<Value>,
+    /// The lanes that are moved.
+    pub mask: Value,
+    /// The tile that has the slice.
+    pub tile: Value,
+}
+
+impl SliceAccess {
+    /// The parts of `op`, if it is one of the two.
+    pub fn of(body: &Body<'_>, op: Op) -> Option<Self> {
+        let (base, indices, mask, tile) = match arm_sme::LoadTileSliceOp::of(body, op) {
+            Some(it) => (it.base(), it.indices(), it.mask(), it.tile()),
+            None => {
+                let it = arm_sme::StoreTileSliceOp::of(body, op)?;
+                (it.base(), it.indices(), it.mask(), it.tile())
+            }
+        };
+        Some(Self { base, indices: indices.to_vec(), mask, tile })
+    }
+}
+
+/// Which row or column an op loads, stores, inserts or extracts.
+pub fn slice_index(body: &Body<'_>, op: Op) -> Value {
+    match body.kind(op) {
+        arm_sme::LOAD_TILE_SLICE => arm_sme::LoadTileSliceOp::new(body, op).tile_slice_index(),
+        arm_sme::STORE_TILE_SLICE => arm_sme::StoreTileSliceOp::new(body, op).tile_slice_index(),
+        arm_sme::INSERT_TILE_SLICE => arm_sme::InsertTileSliceOp::new(body, op).tile_slice_index(),
+        _ => arm_sme::ExtractTileSliceOp::new(body, op).tile_slice_index(),
     }
 }

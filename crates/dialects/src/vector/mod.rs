@@ -1,5 +1,6 @@
 //! The vector dialect: vectors of any rank, whose dimensions may be multiples of `vscale`.
 
+mod access;
 mod former;
 mod parts;
 mod rules;
@@ -10,7 +11,8 @@ mod transfer_syntax;
 use inreg_ir::Context;
 use inreg_mlir::Syntax;
 
-pub use self::parts::{CombiningKind, Contraction, Masking, Transfer, is_masked, position};
+pub use self::access::MemoryAccess;
+pub use self::parts::{Contraction, Masking, Transfer, is_masked, part_and_whole, position};
 pub(crate) use self::shape::resized;
 pub use self::shape::{Dim, Vector, vector_type};
 

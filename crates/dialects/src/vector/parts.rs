@@ -2,78 +2,43 @@
 
 use std::iter::zip;
 
-use inreg_ir::{AffineKind, Attr, Body, Context, Op, Type, Value, ensure};
+use inreg_ir::{AffineKind, Body, Op, Value, ensure};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Dim, MASK, TRANSFER_READ, Vector, YIELD, attrs};
-use crate::mixed::{Mixed, numbers};
+use super::{CombiningKind, ContractOp, Dim, ExtractOp, InsertOp, IteratorType, MASK, MaskOp, ReductionOp, TransferLike, TransferReadOp, TransferWriteOp, Vector, YIELD};
+use crate::mixed::Mixed;
 use crate::rules::expect_count;
+use crate::views::support::wrapped_case;
 
 /// The indices of a `vector.extract` or `vector.insert`.
 pub fn position(body: &Body<'_>, op: Op) -> SmallVec<[Mixed; 4]> {
-    Mixed::list(body, op, "dynamic_position", "static_position")
+    let (numbers, values) = match ExtractOp::of(body, op) {
+        Some(extract) => (extract.static_position(), extract.dynamic_position()),
+        None => {
+            let insert = InsertOp::new(body, op);
+            (insert.static_position(), insert.dynamic_position())
+        }
+    };
+    Mixed::merge(&numbers, values)
 }
 
-/// How a reduction or a product combines two values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the cases are named after arith's ops")]
-pub enum CombiningKind {
-    Add,
-    Mul,
-    MinUI,
-    MinSI,
-    MinNumF,
-    MaxUI,
-    MaxSI,
-    MaxNumF,
-    And,
-    Or,
-    Xor,
-    MinimumF,
-    MaximumF,
+/// What a `vector.extract` gives or a `vector.insert` takes, and the vector that it is a part of.
+pub fn part_and_whole(body: &Body<'_>, op: Op) -> Option<(Value, Value)> {
+    let extracted = ExtractOp::of(body, op).map(|it| (it.result(), it.source()));
+    extracted.or_else(|| InsertOp::of(body, op).map(|it| (it.value_to_store(), it.dest())))
 }
 
 impl CombiningKind {
-    /// Every kind and its spelling, in the order of their numbers.
-    const ALL: [(Self, &str); 13] = [
-        (Self::Add, "add"),
-        (Self::Mul, "mul"),
-        (Self::MinUI, "minui"),
-        (Self::MinSI, "minsi"),
-        (Self::MinNumF, "minnumf"),
-        (Self::MaxUI, "maxui"),
-        (Self::MaxSI, "maxsi"),
-        (Self::MaxNumF, "maxnumf"),
-        (Self::And, "and"),
-        (Self::Or, "or"),
-        (Self::Xor, "xor"),
-        (Self::MinimumF, "minimumf"),
-        (Self::MaximumF, "maximumf"),
-    ];
-
-    /// The `kind` of an op.
+    /// The kind of a reduction, a scan or a product.
     pub fn of(body: &Body<'_>, op: Op) -> Self {
-        Self::ALL[crate::enum_case(body.cx(), body.attr(op, "kind"))].0
-    }
-
-    /// `#vector.kind<...>`. The default of `contract` and `outerproduct`, `add`, is left out of
-    /// those.
-    pub fn attr(self, cx: &Context) -> Attr {
-        cx.dialect_attr(
-            attrs::KIND,
-            &[("value", cx.int_attr(Type::I32, self as i64))],
-        )
-    }
-
-    /// Its spelling.
-    pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
+        let kind = body.attr(op, ReductionOp::KIND);
+        kind.map_or(Self::Add, |kind| wrapped_case(body.cx(), kind))
     }
 
     pub(super) fn suits_integers(self) -> bool {
         !matches!(
             self,
-            Self::MinNumF | Self::MaxNumF | Self::MinimumF | Self::MaximumF
+            Self::Minnumf | Self::Maxnumf | Self::Minimumf | Self::Maximumf
         )
     }
 
@@ -107,30 +72,24 @@ impl Transfer {
     /// The parts of a transfer.
     pub fn of(body: &Body<'_>, op: Op) -> Self {
         let cx = body.cx();
-        let is_read = body.kind(op) == TRANSFER_READ;
-        let map = body
-            .attr(op, "permutation_map")
-            .and_then(|map| cx.as_affine_map(map))
-            .expect("the map is declared");
+        let (base, indices, vector, padding, mask) = match TransferReadOp::of(body, op) {
+            Some(it) => (it.base(), it.indices(), it.vector(), Some(it.padding()), it.mask()),
+            None => {
+                let it = TransferWriteOp::new(body, op);
+                (it.base(), it.indices(), it.value_to_store(), None, it.mask())
+            }
+        };
+        let transfer = TransferLike::new(body, op);
+        let map = cx.as_affine_map(transfer.permutation_map()).expect("it is declared a map");
+        let in_bounds = transfer.in_bounds().iter();
         Self {
-            base: body.operand(op, "base"),
-            indices: body.operand_group(op, "indices").into(),
-            vector: if is_read {
-                body.result(op)
-            } else {
-                body.operands(op)[0]
-            },
-            padding: is_read.then(|| body.operand(op, "padding")),
-            mask: body.operand_group(op, "mask").first().copied(),
-            dims: map
-                .results
-                .iter()
-                .map(|&result| as_dim(cx.affine(result)))
-                .collect(),
-            in_bounds: numbers(body, op, "in_bounds")
-                .iter()
-                .map(|&flag| flag != 0)
-                .collect(),
+            base,
+            indices: indices.into(),
+            vector,
+            padding,
+            mask,
+            dims: map.results.iter().map(|&result| as_dim(cx.affine(result))).collect(),
+            in_bounds: in_bounds.map(|&flag| cx.as_int(flag) != Some(0)).collect(),
         }
     }
 }
@@ -157,10 +116,10 @@ impl Masking {
     /// The parts of a `vector.mask`.
     pub fn of(body: &Body<'_>, op: Op) -> Self {
         let first = body.entry_of(op, 0).and_then(|block| body.first_op(block));
-        let operands = body.operands(op);
+        let view = MaskOp::new(body, op);
         Self {
-            mask: operands[0],
-            passthru: operands.get(1).copied(),
+            mask: view.mask(),
+            passthru: view.passthru(),
             op: first.filter(|&op| body.kind(op) != YIELD),
         }
     }
@@ -198,13 +157,9 @@ impl Contraction {
     /// The loops, or what is wrong with the maps of an op that meets its declaration.
     pub(super) fn checked(body: &Body<'_>, op: Op) -> Result<Self, String> {
         let cx = body.cx();
-        let list = |name| {
-            body.attr(op, name)
-                .and_then(|list| cx.as_array(list))
-                .unwrap_or_default()
-        };
-        let maps = list("indexing_maps");
-        let iterators = list("iterator_types");
+        let contract = ContractOp::new(body, op);
+        let maps = contract.indexing_maps();
+        let iterators = contract.iterator_types();
         expect_count("maps", 3, maps.len())?;
         let mut dims = <[SmallVec<[usize; 4]>; 3]>::default();
         let mut sizes: SmallVec<[Option<Dim>; 4]> = smallvec![None; iterators.len()];
@@ -242,7 +197,7 @@ impl Contraction {
         let sizes = sizes.ok_or("needs each loop to run along one of its first two operands")?;
         let is_reduction = iterators
             .iter()
-            .map(|&iterator| crate::enum_case(cx, Some(iterator)) == 1)
+            .map(|&iterator| wrapped_case::<IteratorType>(cx, iterator) == IteratorType::Reduction)
             .collect();
         Ok(Self {
             dims,

@@ -127,10 +127,10 @@ fn parse_outerproduct(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<(
 /// An op's attributes, with its `kind` even if that is the default.
 fn with_kind(p: &Printer<'_>, subject: Subject<'_>) -> Vec<NamedAttr> {
     let mut attrs = p.body.attrs(subject.op()).to_vec();
-    if subject.attr("kind").is_none() {
+    if subject.attr(super::ContractOp::KIND).is_none() {
         attrs.push(NamedAttr {
-            name: p.cx.name("kind"),
-            value: CombiningKind::Add.attr(p.cx),
+            name: p.cx.name(super::ContractOp::KIND),
+            value: super::attrs::KindAttr::build(p.cx, CombiningKind::Add).build(),
         });
     }
     attrs
@@ -197,7 +197,7 @@ fn print_contract(p: &mut Printer<'_>, subject: Subject<'_>) {
         .filter(|attr| cx.bytes(attr.name) == b"iterator_types")
     {
         let name = |&iterator: &Attr| {
-            cx.name(ITERATOR_TYPES[crate::enum_case(cx, Some(iterator))])
+            cx.name(crate::views::support::wrapped_case::<super::IteratorType>(cx, iterator).keyword())
                 .attr()
         };
         attr.value = cx.array_attr(

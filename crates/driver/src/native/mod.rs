@@ -35,6 +35,7 @@ pub use self::call::Function;
 pub use self::signature::{ArrayType, Element, Parameter, ValueType};
 use self::signature::{ConstantTensors, Exports};
 pub use self::values::{Argument, Array, Output, OwnedArray, Scalar};
+use crate::stages::{self, Phase};
 use crate::toolchain::{Artifact, ToolError, build};
 use crate::{CompileOptions, Compiled};
 
@@ -137,11 +138,10 @@ fn compile(
     module: &mut Module<'_>,
     options: &CompileOptions,
 ) -> Result<(Compiled, Exports), Diagnostic> {
-    let (to_memrefs, rest) = crate::stages::split_after_bufferization();
     let constants = ConstantTensors::of(&module.body);
-    let mut warnings = crate::lower(module, options, to_memrefs)?;
+    let mut warnings = stages::run(module, options, ..=Phase::Bufferize)?;
     let exports = Exports::collect(&mut module.body, &constants)?;
-    warnings.extend(crate::lower(module, options, rest)?);
+    warnings.extend(stages::run(module, options, Phase::Optimize..)?);
     glue::redirect_allocations(&mut module.body);
     Ok((crate::finish(module, options, warnings)?, exports))
 }

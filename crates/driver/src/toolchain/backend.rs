@@ -78,6 +78,14 @@ impl<'a> Backend<'a> {
         self.compiled.target == Target::Host && self.compiled.triple.is_host()
     }
 
+    fn features(&self) -> &'static [&'static str] {
+        match self.compiled.triple.architecture() {
+            // Their conversion to bf16 takes subnormal numbers for zero.
+            "x86_64" => &["-avx512bf16", "-avxneconvert"],
+            _ => self.compiled.target.features(),
+        }
+    }
+
     fn llc_arguments(&self, llc: &mut Command, code: Code) {
         llc.arg("-relocation-model=pic").arg(match code {
             Code::Assembly => "-filetype=asm",
@@ -86,12 +94,8 @@ impl<'a> Backend<'a> {
         llc.arg(format!("-mtriple={}", self.compiled.triple));
         if self.is_native() {
             llc.arg("-mcpu=native");
-        } else {
-            llc.arg(format!(
-                "-mattr={}",
-                self.compiled.target.features().join(",")
-            ));
         }
+        llc.arg(format!("-mattr={}", self.features().join(",")));
     }
 
     fn clang_arguments(&self, clang: &mut Command, code: Code) {
@@ -110,7 +114,7 @@ impl<'a> Backend<'a> {
                 "-mcpu=native"
             });
         }
-        for feature in self.compiled.target.features() {
+        for feature in self.features() {
             clang.args(["-Xclang", "-target-feature", "-Xclang", feature]);
         }
     }

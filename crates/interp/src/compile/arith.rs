@@ -168,7 +168,7 @@ impl Compiler<'_> {
                 self.convert_float(ROUNDING[self.case(op, "roundingmode")], result, operands[0])
             }
             arith::BITCAST => self.bitcast(result, operands[0]),
-            math::FPOWI => self.float_with_int(libm::pow, result, operands),
+            math::FPOWI => self.float_with_int(super::numbers::integer_power, result, operands),
             math::ISFINITE => self.test_class(class::FINITE, result, operands[0]),
             math::ISINF => self.test_class(class::INFINITE, result, operands[0]),
             math::ISNAN => self.test_class(class::NAN, result, operands[0]),

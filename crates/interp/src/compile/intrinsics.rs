@@ -200,9 +200,18 @@ impl Compiler<'_> {
             ("fabs", _) => self.change_sign(SignChange::Clear, result, arguments),
             ("copysign", _) => self.change_sign(SignChange::Copy, result, arguments),
             ("fmuladd", _) => self.multiply_add(excluded, result, arguments),
-            ("powi", _) => self.float_with_int(libm::pow, result, arguments),
+            ("matrix.transpose", &[matrix]) => {
+                let view = inreg_dialects::llvm::IntrMatrixTransposeOp::of(self.body, op)?;
+                let [rows, columns] = [view.rows(), view.columns()].map(|count| count.max(1) as usize);
+                let lanes = Vec::from_iter(matrix.range().step_by((matrix.cells / matrix.lanes().max(1)).max(1)));
+                // A matrix holds one column after another.
+                let source = |at| lanes.get(at % columns * rows + at / columns).copied();
+                self.gather(result, (0..result.lanes()).map(source).collect());
+                Ok(())
+            }
+            ("powi", _) => self.float_with_int(super::numbers::integer_power, result, arguments),
             ("ldexp", _) => self.float_with_int(
-                |value, power| libm::ldexp(value, power as i32),
+                |value, power| libm::ldexp(value, power.clamp(i32::MIN.into(), i32::MAX.into()) as i32),
                 result,
                 arguments,
             ),

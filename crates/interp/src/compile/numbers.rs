@@ -536,7 +536,7 @@ impl Compiler<'_> {
     /// A float operation whose second operand is a signed integer.
     pub(super) fn float_with_int(
         &mut self,
-        op: fn(f64, f64) -> f64,
+        op: fn(f64, i64) -> f64,
         result: Val,
         operands: &[Val],
     ) -> Result {
@@ -550,7 +550,7 @@ impl Compiler<'_> {
             let number = Int::<i128>::new(inputs[1], number.width()).value(Sign::Signed);
             Ok(Some(words(float::encode(
                 kind,
-                op(kind.decode(bits_of(inputs[0])), number as f64),
+                op(kind.decode(bits_of(inputs[0])), number as i64),
             ))))
         })
     }
@@ -579,4 +579,10 @@ type Words = SmallVec<[u64; 2]>;
 
 fn words(bits: u128) -> Words {
     Words::from_buf([bits as u64, (bits >> 64) as u64])
+}
+
+/// A float to an integer power. A large power may be even as a float, so its parity sets the sign.
+pub(super) fn integer_power(base: f64, power: i64) -> f64 {
+    let result = libm::pow(base, power as f64);
+    if power % 2 == 0 { result } else { result.copysign(base) }
 }

@@ -28,6 +28,11 @@ pub(super) fn find(name: &str) -> Option<Function> {
         "fprintf" => |machine, arguments| {
             stream(machine, arguments).and_then(|to| print(machine, arguments, to, false))
         },
+        "dprintf" => |machine, arguments| match arguments.int(machine)? {
+            1 => print(machine, arguments, Stream::Out, false),
+            2 => print(machine, arguments, Stream::Err, false),
+            _ => Err(Fault::unsupported("output to other files than 'stdout' and 'stderr'")),
+        },
         "vfprintf" => |machine, arguments| {
             stream(machine, arguments).and_then(|to| print(machine, arguments, to, true))
         },

@@ -1,292 +1,242 @@
-//! Where memrefs come from: the heap, the stack and globals.
+//! Memrefs on the heap and on the stack.
+//!
+//! ```text
+//! %m = memref.alloc(%n) : memref<?xf64>
+//!
+//! %bytes = %n * 8, or 2^64 - 1 if that is less
+//! %allocated = llvm.call @inreg.malloc(%bytes)
+//! ```
+//!
+//! A size saturates, so one that is too large or negative asks for more than `malloc` can give.
+//! `@inreg.malloc` stops the program if it gets nothing. That test is in a function of its own
+//! because the op may be in a region that cannot hold branches.
 
-use inreg_dialects::arith;
-use inreg_dialects::llvm::{self, LlvmType};
+use inreg_dialects::llvm::{self, Linkage, LlvmType};
 use inreg_dialects::memref::{self, MemRef};
-use inreg_ir::{Attr, AttrKind, DYNAMIC, Point, Type, TypeKind, Value};
+use inreg_ir::{DYNAMIC, Type, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Rewrite, Values};
+use inreg_rewrite::{Bounds, Compare, Rewrite, Values};
 
 use super::descriptor::Descriptor;
-use super::site::{Bounds, Site};
-use super::symbols::Linkage;
-use super::types::pointer;
+use super::site::Site;
+use super::types::{number_size, pointer, record};
 use crate::Lowered;
+use crate::ranges::Range;
 
 /// How `malloc` aligns, and so what a program may take for granted of any memref.
-const LEAST_ALIGNMENT: i64 = 16;
+pub(super) const LEAST_ALIGNMENT: i64 = 16;
+/// No stack has room for this many bytes, and a smaller size cannot wrap the stack pointer around.
+const MOST_STACK: i64 = 1 << 40;
 
 impl<'cx> Site<'_, 'cx> {
-    fn result_memref(&self) -> Lowered<(MemRef<'cx>, Type)> {
+    /// The type of the op's result, and that of its pointers.
+    pub(super) fn result_memref(&self) -> Lowered<(MemRef<'cx>, Type)> {
         self.new_type()?;
-        let ty = MemRef::of(self.cx(), self.old_type())
-            .expect("the result is declared to be a ranked memref");
-        Ok((
-            ty,
-            pointer(self.cx(), ty.space).expect("the type was converted"),
-        ))
+        let ty = MemRef::of(self.cx(), self.old_type()).expect("the result is declared to be a ranked memref");
+        Ok((ty, pointer(self.cx(), ty.space).expect("the type was converted")))
     }
 
     /// The sizes of the result, of which `dynamic` are those that its type does not state.
     pub(super) fn result_sizes(&mut self, dynamic: &[Value]) -> Values {
         let shape = self.cx().ty(self.old_type()).shape().unwrap_or_default();
         let mut dynamic = dynamic.iter();
-        let size = |&size| {
-            if size == DYNAMIC {
-                *dynamic.next().expect("they were counted")
-            } else {
-                self.i64(size)
-            }
+        let size = |&size| match size {
+            DYNAMIC => *dynamic.next().expect("they were counted"),
+            _ => self.i64(size),
         };
         shape.iter().map(size).collect()
-    }
-
-    pub(super) fn malloc(&mut self, bytes: Value) -> Lowered<Value> {
-        Ok(self
-            .call_library("malloc", &[bytes], Some(self.pointer_type()))?
-            .expect("it has a result"))
     }
 
     pub(super) fn pointer_cast(&mut self, address: Value, ty: Type) -> Value {
         self.cast(llvm::ADDRSPACECAST, address, ty)
     }
 
-    /// The layout of the result of an allocation, with `placeholder` for its pointers, and how many
-    /// elements it spans.
-    fn layout(
-        &mut self,
-        ty: MemRef<'_>,
-        sizes: Values,
-        placeholder: Value,
-    ) -> Lowered<(Descriptor, Value)> {
-        let mut descriptor = self.dense(placeholder, placeholder, sizes);
+    /// The most that an `i64` can be as an unsigned number.
+    fn most(&self, value: Value) -> u64 {
+        match Range::of(self.body, value) {
+            Range { least, most } if least >= 0 || least == most => most as u64,
+            _ => u64::MAX,
+        }
+    }
+
+    fn saturating_mul(&mut self, a: Value, b: Value) -> Value {
+        if self.most(a).checked_mul(self.most(b)).is_some() {
+            return self.mul(a, b);
+        } else if self.body.int_constant_of(a).and(self.body.int_constant_of(b)).is_some() {
+            return self.i64(-1);
+        }
+        let pair = record(self.cx(), &[Type::I64, Type::I1]);
+        let pair = self.apply(llvm::INTR_UMUL_WITH_OVERFLOW, &[a, b], pair);
+        let product = self.member(pair, &[0]);
+        let overflows = self.member(pair, &[1]);
+        self.select(overflows, -1, product)
+    }
+
+    fn saturating_add(&mut self, a: Value, b: Value) -> Value {
+        match self.most(a).checked_add(self.most(b)) {
+            Some(_) => self.add(a, b),
+            None => self.apply(llvm::INTR_UADD_SAT, &[a, b], Type::I64),
+        }
+    }
+
+    /// The layout of the result of an allocation, with no pointers yet, and how many elements it
+    /// spans.
+    fn layout(&mut self, ty: MemRef<'_>, sizes: Values) -> Lowered<(Descriptor, Value)> {
+        let zero = self.i64(0);
+        let mut descriptor = self.dense(zero, zero, sizes);
         if ty.layout.is_none() {
-            let count = self.product(&descriptor.sizes);
+            let one = self.i64(1);
+            let count = descriptor.sizes.iter().fold(one, |count, &size| self.saturating_mul(count, size));
             return Ok((descriptor, count));
         }
         let stated = ty.strides(self.cx()).expect("the type was converted");
-        if stated.dynamic_count() > 0
-            || stated.offset < 0
-            || stated.strides.iter().any(|&stride| stride < 0)
-        {
-            return Err(self
-                .error("its layout has a stride or an offset that is negative or not a constant"));
+        if stated.offset < 0 || stated.strides.iter().any(|&stride| stride < 0) {
+            return Err(self.error("its layout has a stride or an offset that is negative or not a constant"));
         }
         descriptor.offset = self.i64(stated.offset);
-        descriptor.strides = stated
-            .strides
-            .iter()
-            .map(|&stride| self.i64(stride))
-            .collect();
-        let mut count = self.add(descriptor.offset, 1);
+        descriptor.strides = stated.strides.iter().map(|&stride| self.i64(stride)).collect();
+        let one = self.i64(1);
+        let mut count = self.saturating_add(descriptor.offset, one);
         for (&size, &stride) in descriptor.sizes.iter().zip(&descriptor.strides) {
-            let last = self.sub(size, 1);
-            let last = self.max(last, 0);
-            let reach = self.mul(last, stride);
-            count = self.add(count, reach);
+            let last = match self.body.int_constant_of(size) {
+                Some(size) => self.i64(size.max(1) - 1),
+                None => self.apply(llvm::INTR_USUB_SAT, &[size, one], Type::I64),
+            };
+            let reach = self.saturating_mul(last, stride);
+            count = self.saturating_add(count, reach);
         }
         Ok((descriptor, count))
     }
 
-    fn allocation(&mut self) -> Lowered<Descriptor> {
-        let (ty, pointer) = self.result_memref()?;
-        let dynamic = self.group(if self.kind() == memref::REALLOC {
-            "dynamicResultSize"
-        } else {
-            "dynamicSizes"
-        })?;
-        let sizes = self.result_sizes(&dynamic);
-        let element = self.element_of(self.old_type())?;
-        let placeholder = self.i64(0);
-        let (descriptor, count) = self.layout(ty, sizes, placeholder)?;
-        let alignment = self.body.int_attr(self.op, "alignment");
+    /// How memory for values of a converted type is aligned unless the op says. As in MLIR, a
+    /// fixed vector is aligned to its size, which code from elsewhere may rely on.
+    pub(super) fn natural_alignment(&self, ty: Type) -> i64 {
+        const PAGE: u64 = 4096;
         let cx = self.cx();
-        let plain = self.pointer_type();
-        if self.kind() == memref::ALLOCA {
-            let is_one_number =
-                self.body.int_constant_of(count) == Some(1) && cx.ty(element).bit_width().is_some();
-            let alignment = alignment.or((!is_one_number).then_some(LEAST_ALIGNMENT));
-            let slot = self.build_value(llvm::ALLOCA, plain, |op| {
-                let op = op
-                    .operands(&[count])
-                    .attr("elem_type", cx.type_attr(element));
-                op.attr(
-                    "alignment",
-                    alignment.map(|bytes| cx.int_attr(Type::I64, bytes)),
-                )
-            });
-            let slot = self.pointer_cast(slot, pointer);
-            return Ok(Descriptor {
-                allocated: slot,
-                aligned: slot,
-                ..descriptor
-            });
+        let mut rows: u64 = 1;
+        let mut row = ty;
+        while let LlvmType::Array { count, element } = LlvmType::of(cx, row) {
+            rows = rows.saturating_mul(count);
+            row = element;
         }
-        let slack = alignment
-            .filter(|&bytes| bytes > LEAST_ALIGNMENT)
-            .map_or(0, |bytes| bytes - 1);
-        let bytes = self.bytes(element, count);
-        let bytes = self.add(bytes, slack);
-        let allocated = self.malloc(bytes)?;
-        let mut aligned = allocated;
-        if slack > 0 {
-            let number = self.value(llvm::PTRTOINT, &[allocated], Type::I64, &[]);
-            let negated = self.sub(0, number);
-            let padding = self.binary(arith::ANDI, negated, slack);
-            aligned = self.advance(allocated, Type::I8, padding, Bounds::Unknown);
-        }
-        let [allocated, aligned] =
-            [allocated, aligned].map(|address| self.pointer_cast(address, pointer));
-        Ok(Descriptor {
-            allocated,
-            aligned,
-            ..descriptor
-        })
+        let LlvmType::Vector { count, scalable: false, element } = LlvmType::of(cx, row) else {
+            return LEAST_ALIGNMENT;
+        };
+        let bits = cx.ty(element).bit_width().unwrap_or(64);
+        let row_bytes = count.saturating_mul(bits.into()).div_ceil(8).min(1 << 30).next_power_of_two();
+        let whole = rows.saturating_mul(row_bytes).min(PAGE).next_power_of_two();
+        LEAST_ALIGNMENT.max(row_bytes.max(whole) as i64)
     }
 
-    /// `memref.alloc`, `memref.alloca` and `memref.realloc`.
+    /// Calls `malloc` or `aligned_alloc`, whose last argument is the size, and stops if that fails.
+    fn allocate_or_fail(&mut self, function: &str, args: &[Value]) -> Lowered<Value> {
+        let pointer = self.pointer_type();
+        let checked = format!("inreg.{function}");
+        self.define_once(&checked, Linkage::Private, &self.types(args), Some(pointer), |site, args| {
+            let memory = site.call_library(function, args, Some(pointer))?.expect("it has a result");
+            let has_memory = site.is_not_null(memory);
+            // For no bytes, null is a success.
+            let is_empty = site.compare(Compare::Eq, args[args.len() - 1], 0);
+            let is_served = site.apply(llvm::OR, &[has_memory, is_empty], Type::I1);
+            site.require(is_served, "out of memory: a buffer cannot be allocated")?;
+            llvm::ReturnOp::build(site).arg(memory).build(&[]);
+            Ok(())
+        })?;
+        Ok(self.call_library(&checked, args, Some(pointer))?.expect("it has a result"))
+    }
+
+    pub(super) fn malloc(&mut self, bytes: Value) -> Lowered<Value> {
+        self.allocate_or_fail("malloc", &[bytes])
+    }
+
+    /// The allocated and the aligned pointer.
+    fn on_heap(&mut self, bytes: Value, alignment: i64) -> Lowered<[Value; 2]> {
+        if alignment <= LEAST_ALIGNMENT {
+            return Ok([self.malloc(bytes)?; 2]);
+        }
+        let slack = self.i64(alignment - 1);
+        let padded = self.saturating_add(bytes, slack);
+        // Whoever gets a bare pointer can free only that.
+        if self.conversion.has_bare_pointers {
+            let args = [self.i64(alignment), self.and(padded, -alignment)];
+            return Ok([self.allocate_or_fail("aligned_alloc", &args)?; 2]);
+        }
+        let allocated = self.malloc(padded)?;
+        let address = self.cast(llvm::PTRTOINT, allocated, Type::I64);
+        let negated = self.sub(0, address);
+        let padding = self.and(negated, slack);
+        Ok([allocated, self.advance(allocated, Type::I8, padding, Bounds::Unknown)])
+    }
+
+    fn on_stack(&mut self, element: Type, count: Value, alignment: Option<i64>) -> Lowered<Value> {
+        let size = number_size(self.cx(), element);
+        let is_one_number = size.is_some() && self.body.int_constant_of(count) == Some(1);
+        // A vector or a descriptor is taken to have a page, which errs on the side of testing.
+        if self.most(count).saturating_mul(size.unwrap_or(4096) as u64) >= MOST_STACK as u64 {
+            const CHECK: &str = "inreg.check_stack";
+            self.define_once(CHECK, Linkage::Private, &[Type::I64], None, |site, args| {
+                let fits = site.compare(Compare::Ult, args[0], MOST_STACK);
+                site.require(fits, "out of memory: a buffer is too large for the stack")?;
+                llvm::ReturnOp::build(site).build(&[]);
+                Ok(())
+            })?;
+            let bytes = self.saturating_bytes(element, count);
+            self.call_library(CHECK, &[bytes], None)?;
+        }
+        let alignment = alignment.or((!is_one_number).then(|| self.natural_alignment(element)));
+        let pointer = self.pointer_type();
+        Ok(llvm::AllocaOp::build(self, count, element).alignment(alignment.unwrap_or(0)).value(pointer))
+    }
+
+    fn saturating_bytes(&mut self, element: Type, count: Value) -> Value {
+        let one = self.i64(1);
+        let size = self.bytes(element, one);
+        self.saturating_mul(count, size)
+    }
+
+    fn allocation(&mut self, dynamic_sizes: &[Value], alignment: Option<i64>) -> Lowered<Descriptor> {
+        let (ty, pointer) = self.result_memref()?;
+        if alignment.is_some_and(|bytes| bytes < 0 || bytes.count_ones() > 1) {
+            return Err(self.error("its alignment is not a power of two"));
+        }
+        let dynamic_sizes = self.all_whole(dynamic_sizes)?;
+        let sizes = self.result_sizes(&dynamic_sizes);
+        let element = self.element_of(self.old_type())?;
+        let (descriptor, count) = self.layout(ty, sizes)?;
+        let pointers = if self.kind() == memref::ALLOCA {
+            [self.on_stack(element, count, alignment)?; 2]
+        } else {
+            let bytes = self.saturating_bytes(element, count);
+            self.on_heap(bytes, alignment.unwrap_or_else(|| self.natural_alignment(element)))?
+        };
+        let [allocated, aligned] = pointers.map(|address| self.pointer_cast(address, pointer));
+        Ok(Descriptor { allocated, aligned, ..descriptor })
+    }
+
+    /// `memref.alloc` and `memref.alloca`.
     pub(super) fn allocate(&mut self) -> Lowered<Rewrite> {
-        let new = self.allocation()?;
-        if self.kind() == memref::REALLOC {
-            let old = self.descriptor(self.old_operand(0))?;
-            let element = self.element_of(self.old_type())?;
-            let kept = self.min(old.sizes[0], new.sizes[0]);
-            let bytes = self.bytes(element, kept);
-            self.transfer(llvm::INTR_MEMCPY, new.aligned, old.aligned, bytes);
-            self.deallocate()?;
-        }
-        self.finish_with(&new)
-    }
-
-    /// Frees the op's first operand.
-    pub(super) fn deallocate(&mut self) -> Lowered<Rewrite> {
-        let allocated = self.descriptor(self.old_operand(0))?.allocated;
-        let allocated = self.pointer_cast(allocated, self.pointer_type());
-        self.call_library("free", &[allocated], None)
-            .map(|_| Rewrite::ERASE)
-    }
-
-    /// `memref.get_global`
-    pub(super) fn global_memref(&mut self) -> Lowered<Rewrite> {
-        let (_, pointer) = self.result_memref()?;
-        let symbol = self.attr("name").expect("it is declared");
-        let sizes = self.result_sizes(&[]);
-        let address = self.address_of(symbol, pointer);
-        let descriptor = self.dense(address, address, sizes);
+        let op = memref::AllocationLike::new(self.body, self.op);
+        let descriptor = self.allocation(&Values::from_slice(op.dynamic_sizes()), op.alignment())?;
         self.finish_with(&descriptor)
     }
 
-    /// `memref.global`
-    pub(super) fn global(&mut self) -> Lowered {
-        let cx = self.cx();
-        let old = self
-            .body
-            .type_attr(self.op, "type")
-            .expect("it is declared");
-        self.converted(old)?;
-        let memref = MemRef::of(cx, old).expect("it is declared to be a memref");
-        let element = self.element_of(old)?;
-        if !memref.has_identity_layout(cx) {
-            return Err(self.error("its layout is not the identity"));
-        }
-        let array = |element, &count| {
-            LlvmType::Array {
-                count: count as u64,
-                element,
-            }
-            .intern(cx)
-        };
-        let ty = memref.shape.iter().rev().fold(element, array);
-        let initial = self.attr("initial_value");
-        let value = match initial.map(|initial| (initial, cx.attr(initial))) {
-            None | Some((_, AttrKind::Unit)) => None,
-            Some((_, AttrKind::Dense { data, .. }))
-                if memref.shape.is_empty() && cx.ty(element).bit_width().is_some() =>
-            {
-                Some(self.number_attr(element, data))
-            }
-            Some((initial, _)) => Some(self.signless_elements(initial, element)),
-        };
-        let (region, block) = if initial == Some(Attr::UNIT) {
-            let (region, block) = self.new_region(&[]);
-            (region, Some(block))
-        } else {
-            (self.body.new_region(), None)
-        };
-        let is_private = self
-            .attr("sym_visibility")
-            .and_then(|word| cx.as_string(word))
-            == Some(b"private");
-        let linkage = if is_private && initial.is_some() {
-            Linkage::Private
-        } else {
-            Linkage::External
-        };
-        let alignment = self
-            .attr("alignment")
-            .unwrap_or_else(|| cx.int_attr(Type::I64, LEAST_ALIGNMENT));
-        let space = memref
-            .space
-            .and_then(|space| cx.as_int(space))
-            .map(|space| cx.int_attr(Type::I32, space));
-        let name = self.attr("sym_name");
-        let constant = self.attr("constant");
-        let old = self.op;
-        let global = self.build(llvm::MLIR_GLOBAL, &[], |op| {
-            let op = op
-                .attr("sym_name", name)
-                .attr("linkage", linkage.attr(cx))
-                .attr("constant", constant);
-            let op = op
-                .attr("global_type", cx.type_attr(ty))
-                .attr("value", value)
-                .attr("alignment", alignment);
-            op.attr("addr_space", space).region(region)
-        });
-        if let Some(block) = block {
-            let mut e = self.at(Point::End(block));
-            let unwritten = e.value(llvm::MLIR_UNDEF, &[], ty, &[]);
-            e.emit(llvm::RETURN, &[unwritten], &[], &[]);
-        }
-        self.conversion.declarations.add(self.emitter.body, global);
-        self.body.remove(old);
-        Ok(())
+    /// `memref.realloc`
+    pub(super) fn reallocate(&mut self) -> Lowered<Rewrite> {
+        let op = memref::ReallocOp::new(self.body, self.op);
+        let source = op.source();
+        let new = self.allocation(op.dynamic_result_size().as_slice(), op.alignment())?;
+        let old = self.descriptor(source)?;
+        let element = self.element_of(self.old_type())?;
+        let kept = self.min(old.sizes[0], new.sizes[0]);
+        let bytes = self.bytes(element, kept);
+        llvm::IntrMemcpyOp::build(self, new.aligned, old.aligned, bytes, false).build(&[]);
+        self.deallocate(source)?;
+        self.finish_with(&new)
     }
 
-    /// A `dense<...>` of numbers with the same bits and shape, whose elements have the converted
-    /// type `element`.
-    pub(super) fn signless_elements(&self, elements: Attr, element: Type) -> Attr {
-        let cx = self.cx();
-        match cx.attr(elements) {
-            AttrKind::Dense { ty, data }
-                if !matches!(cx.ty(cx.element_or_self(ty)), TypeKind::Complex(_)) =>
-            {
-                cx.intern_attr(AttrKind::Dense {
-                    ty: cx.with_element(ty, element),
-                    data,
-                })
-            }
-            _ => elements,
-        }
-    }
-
-    /// The number of the converted type `ty` that has these bytes in a `dense<...>`.
-    pub(super) fn number_attr(&self, ty: Type, bytes: &[u8]) -> Attr {
-        let word = |bytes: &[u8]| {
-            bytes
-                .iter()
-                .rev()
-                .fold(0, |word, &byte| word << 8 | u128::from(byte))
-        };
-        if self.is_float(ty) {
-            return self.cx().float_attr(ty, word(bytes));
-        }
-        self.cx().int_attr_from_words(
-            ty,
-            &bytes
-                .chunks(8)
-                .map(|bytes| word(bytes) as u64)
-                .collect::<Vec<_>>(),
-        )
+    pub(super) fn deallocate(&mut self, memref: Value) -> Lowered {
+        let allocated = self.descriptor(memref)?.allocated;
+        let allocated = self.pointer_cast(allocated, self.pointer_type());
+        self.call_library("free", &[allocated], None).map(drop)
     }
 }

@@ -3,11 +3,11 @@
 use inreg_dialects::builtin::UNREALIZED_CONVERSION_CAST as CAST;
 use inreg_dialects::llvm;
 use inreg_ir::{Body, Op};
-use inreg_rewrite::{Rewrite, Values, drop_unused_if, rewrite};
+use inreg_rewrite::{Rewrite, Values, drop_unused_if, module, rewrite};
 
 use super::site::Site;
 use super::{Conversion, convert_type};
-use crate::{Lowered, module};
+use crate::Lowered;
 
 /// Removes the `builtin.unrealized_conversion_cast`s that undo others, and those that nothing uses.
 pub fn reconcile_unrealized_casts(body: &mut Body<'_>) -> Lowered {

@@ -1,17 +1,20 @@
 //! Memrefs as the separate parts of their descriptors.
 
 use inreg_dialects::builtin::UNREALIZED_CONVERSION_CAST;
-use inreg_dialects::llvm::{self, LlvmType};
-use inreg_dialects::memref::{self, MemRef};
-use inreg_dialects::{arith, func};
-use inreg_ir::{Body, Context, DYNAMIC, Type, TypeKind, Value};
+use inreg_dialects::llvm;
+use inreg_dialects::memref::MemRef;
+use inreg_dialects::arith;
+use inreg_ir::{Context, DYNAMIC, Type, TypeKind, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Rewrite, Values};
+use inreg_rewrite::{Bounds, Rewrite, Values};
 use smallvec::{SmallVec, smallvec};
 
-use super::site::{Bounds, Site};
+use super::site::Site;
 use super::types::{self, number_size, stored_type};
 use crate::Lowered;
+
+/// The parts of a descriptor before its sizes and strides: two pointers and the offset.
+pub(super) const HEADER_WORDS: i64 = 3;
 
 /// A ranked memref. Each number is an `i64` that counts elements, and is a constant if the type
 /// states it.
@@ -76,20 +79,8 @@ pub(super) fn is_unranked(cx: &Context, ty: Type) -> bool {
     matches!(cx.ty(ty), TypeKind::UnrankedMemRef { .. })
 }
 
-/// Whether any unranked memref is passed around a loop, chosen or stored.
-pub(super) fn carries_unranked(body: &Body<'_>) -> bool {
-    let only_reads = |op| {
-        matches!(
-            body.kind(op),
-            func::CALL | func::RETURN | memref::CAST | memref::COPY | memref::DIM | memref::RANK
-        )
-    };
-    body.walk_all().any(|op| {
-        !only_reads(op)
-            && body
-                .used_values(op)
-                .any(|value| is_unranked(body.cx(), body.ty(value)))
-    })
+pub(super) fn is_memref(cx: &Context, ty: Type) -> bool {
+    matches!(cx.ty(ty), TypeKind::MemRef { .. }) || is_unranked(cx, ty)
 }
 
 impl Site<'_, '_> {
@@ -127,7 +118,7 @@ impl Site<'_, '_> {
 
     /// The value of type `new` that holds the parts of one of type `old`.
     pub(super) fn pack(&mut self, old: Type, new: Type, parts: &[Value]) -> Value {
-        let empty = self.unset(new);
+        let empty = self.llvm_poison(new);
         let positions = positions(self.cx(), old);
         positions
             .iter()
@@ -184,7 +175,7 @@ impl Site<'_, '_> {
     pub(super) fn wrap(&mut self, ty: Type, parts: Vec<Value>) -> Value {
         match self.with_stated_numbers(ty, parts)[..] {
             [whole] => self.unrealized_cast(whole, ty),
-            ref parts => self.value(UNREALIZED_CONVERSION_CAST, parts, ty, &[]),
+            ref parts => self.apply(UNREALIZED_CONVERSION_CAST, parts, ty),
         }
     }
 
@@ -195,20 +186,12 @@ impl Site<'_, '_> {
         if !is_unranked(self.cx(), ty) {
             return Ok(self.wrap(ty, descriptor.parts()).into());
         }
-        let rank = descriptor.sizes.len();
-        let here = self.point;
-        // In a loop, a slot that is allocated in place would grow the stack.
-        if !self.conversion.carries_unranked {
-            self.point = self.function_start();
-        }
-        let words = self.i64(3 + 2 * rank as i64);
-        let slot = self.stack(Type::I64, words);
-        self.point = here;
+        let rank = self.i64(descriptor.sizes.len() as i64);
+        let slot = self.descriptor_slot(rank);
         for (part, word) in descriptor.parts().into_iter().zip(0..) {
             let address = self.word(slot, word);
             self.write(part, address);
         }
-        let rank = self.i64(rank as i64);
         Ok(self.wrap(ty, vec![rank, slot]).into())
     }
 
@@ -232,7 +215,7 @@ impl Site<'_, '_> {
                 let address = self.word(slot, word);
                 self.read(address, if word < 2 { pointer } else { Type::I64 })
             };
-            parts = (0..3 + 2 * rank as i64).map(read).collect();
+            parts = (0..HEADER_WORDS + 2 * rank as i64).map(read).collect();
         }
         Ok(Descriptor::from_parts(&parts))
     }
@@ -277,10 +260,10 @@ impl Site<'_, '_> {
         if let Some(size) = number_size(self.cx(), ty) {
             return self.mul(count, size);
         }
-        let pointer = LlvmType::POINTER.intern(self.cx());
-        let null = self.value(llvm::MLIR_ZERO, &[], pointer, &[]);
+        let pointer = self.pointer_type();
+        let null = self.llvm_zero(pointer);
         let end = self.advance(null, ty, count, Bounds::Unknown);
-        self.value(llvm::PTRTOINT, &[end], Type::I64, &[])
+        self.cast(llvm::PTRTOINT, end, Type::I64)
     }
 
     /// The address of an element. It moves along one dimension at a time, so that the steps can

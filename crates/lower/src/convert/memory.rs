@@ -1,14 +1,16 @@
 //! Loads, stores and copies, of elements and of vectors with one dimension.
 
 use inreg_base::recurse;
-use inreg_dialects::llvm::{self, LlvmType};
-use inreg_dialects::{arith, memref, vector};
-use inreg_ir::{Attr, Type, Value};
+use inreg_dialects::llvm::{self, AtomicOperation, LlvmType, Ordering};
+use inreg_dialects::arith::AtomicKind;
+use inreg_dialects::memref;
+use inreg_dialects::vector::{self, MemoryAccess};
+use inreg_ir::{Type, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Rewrite, Values};
+use inreg_rewrite::{Bounds, Rewrite, Values};
 
 use super::descriptor::is_unranked;
-use super::site::{Bounds, Site};
+use super::site::Site;
 use super::types::{number_size, stored_type};
 use crate::Lowered;
 
@@ -22,7 +24,7 @@ impl Site<'_, '_> {
             ty = element;
         }
         let natural = || number_size(self.cx(), ty).or(self.cx().int_width(ty).map(|_| 8));
-        self.body.int_attr(self.op, "alignment").or_else(natural)
+        self.body.int_attr(self.op, memref::LoadOp::ALIGNMENT).or_else(natural)
     }
 
     /// A value with wider or narrower integer lanes, to go to memory or coming from it.
@@ -54,91 +56,71 @@ impl Site<'_, '_> {
         }
     }
 
-    fn hints(&self, stored: Type) -> Vec<(&'static str, Attr)> {
-        let alignment = self
-            .alignment(stored)
-            .map(|bytes| ("alignment", self.cx().int_attr(Type::I64, bytes)));
-        alignment
-            .into_iter()
-            .chain(
-                self.attr("nontemporal")
-                    .map(|_| ("nontemporal", Attr::UNIT)),
-            )
-            .collect()
-    }
-
     fn load_result(&mut self, address: Value, stored: Type) -> Lowered<Rewrite> {
-        let hints = self.hints(stored);
+        let alignment = self.alignment(stored);
+        let is_nontemporal = self.is_nontemporal();
         let ty = self.new_type()?;
-        let loaded = self.value(llvm::LOAD, &[address], stored, &hints);
+        let loaded = llvm::LoadOp::build(self, address).alignment(alignment).nontemporal(is_nontemporal).value(stored);
         let loaded = self.relane(loaded, ty);
         let old = self.old_type();
-        let parts = self.unpack(self.old_type(), loaded);
+        let parts = self.unpack(old, loaded);
         Ok(self.wrap(old, parts).into())
     }
 
-    fn store_operand(&mut self, address: Value, stored: Type) -> Lowered<Rewrite> {
-        let hints = self.hints(stored);
-        let value = self.whole(self.old_operand(0))?;
+    fn store_value(&mut self, value: Value, address: Value, stored: Type) -> Lowered<Rewrite> {
+        let alignment = self.alignment(stored);
+        let is_nontemporal = self.is_nontemporal();
+        let value = self.whole(value)?;
         let value = self.relane(value, stored);
-        self.emitter
-            .emit(llvm::STORE, &[value, address], &[], &hints);
+        llvm::StoreOp::build(self, value, address).alignment(alignment).nontemporal(is_nontemporal).build(&[]);
         Ok(Rewrite::ERASE)
+    }
+
+    fn is_nontemporal(&self) -> bool {
+        memref::AccessHintsLike::of(self.body, self.op).is_some_and(|it| it.nontemporal())
+            || vector::LoadOp::of(self.body, self.op).is_some_and(|it| it.nontemporal())
+            || vector::StoreOp::of(self.body, self.op).is_some_and(|it| it.nontemporal())
+    }
+
+    /// The address of an element, and how it is held there.
+    fn element_at(&mut self, base: Value, indices: Values, bounds: Bounds) -> Lowered<(Value, Type)> {
+        let indices = self.all_whole(&indices)?;
+        Ok((self.address(base, &indices, bounds)?, self.element_of(self.ty(base))?))
     }
 
     /// The ops of the memref dialect that reach one element.
     pub(super) fn access(&mut self) -> Lowered<Rewrite> {
-        let cx = self.cx();
-        let base = self.body.operand(self.op, "memref");
-        let indices = self.group("indices")?;
-        let bounds = if self.kind() == memref::PREFETCH {
-            Bounds::Unknown
+        if let Some(op) = memref::LoadOp::of(self.body, self.op) {
+            let (address, element) = self.element_at(op.memref(), op.indices().into(), Bounds::Inside)?;
+            self.load_result(address, element)
+        } else if let Some(op) = memref::StoreOp::of(self.body, self.op) {
+            let value = op.value();
+            let (address, element) = self.element_at(op.memref(), op.indices().into(), Bounds::Inside)?;
+            self.store_value(value, address, element)
+        } else if let Some(op) = memref::PrefetchOp::of(self.body, self.op) {
+            let is_write = op.is_write().into();
+            let locality = op.locality_hint();
+            let is_data = op.is_data_cache().into();
+            let (address, _) = self.element_at(op.memref(), op.indices().into(), Bounds::Unknown)?;
+            llvm::IntrPrefetchOp::build(self, address, is_write, locality, is_data).build(&[]);
+            Ok(Rewrite::ERASE)
         } else {
-            Bounds::Inside
-        };
-        let address = self.address(base, &indices, bounds)?;
-        let element = self.element_of(self.ty(base))?;
-        match self.kind() {
-            memref::LOAD => self.load_result(address, element),
-            memref::STORE => self.store_operand(address, element),
-            memref::PREFETCH => {
-                let number = |name| {
-                    cx.int_attr(
-                        Type::I32,
-                        self.body.int_attr(self.op, name).map_or(0, i64::abs),
-                    )
-                };
-                let hints = [
-                    ("rw", number("isWrite")),
-                    ("hint", number("localityHint")),
-                    ("cache", number("isDataCache")),
-                ];
-                self.emitter
-                    .emit(llvm::INTR_PREFETCH, &[address], &[], &hints);
-                Ok(Rewrite::ERASE)
-            }
-            _ => {
-                // For each case of arith's `AtomicKind`, that of llvm's `AtomicOperation`. Products
-                // were expanded.
-                const OPERATIONS: [i64; 16] =
-                    [11, 1, 3, 0, 19, 13, 7, 9, 20, 14, 8, 10, 0, 0, 5, 6];
-                const ACQUIRE_RELEASE: i64 = 6;
-                let operation = OPERATIONS
-                    [self.body.int_attr(self.op, "kind").expect("it is declared") as usize];
-                let attrs = [("bin_op", operation), ("ordering", ACQUIRE_RELEASE)]
-                    .map(|(name, case)| (name, cx.int_attr(Type::I64, case)));
-                let value = self.operand("value")?;
-                let old = self.value(llvm::ATOMICRMW, &[address, value], element, &attrs);
-                self.finish(&[old])
-            }
+            let op = memref::AtomicRmwOp::new(self.body, self.op);
+            let operation = atomic_operation(op.kind()).expect("products were expanded");
+            let value = op.value();
+            let (address, element) = self.element_at(op.memref(), op.indices().into(), Bounds::Inside)?;
+            let value = self.whole(value)?;
+            let old = llvm::AtomicrmwOp::build(self, address, value, operation, Ordering::AcqRel).value(element);
+            self.finish(&[old])
         }
     }
 
     /// A `memref.copy` whose operands are both contiguous, or of which one has no rank. Others were
     /// expanded.
     pub(super) fn copy_memref(&mut self) -> Lowered<Rewrite> {
-        let source = self.old_operand(0);
-        let target = self.old_operand(1);
+        let op = memref::CopyOp::new(self.body, self.op);
+        let source = op.source();
+        let target = op.target();
         let element = self.element_of(self.ty(source))?;
         let one = self.i64(1);
         if is_unranked(self.cx(), self.ty(source)) {
@@ -162,7 +144,7 @@ impl Site<'_, '_> {
         let sizes = self.descriptor(source)?.sizes;
         let count = self.product(&sizes);
         let bytes = self.bytes(element, count);
-        self.transfer(llvm::INTR_MEMMOVE, to, from, bytes);
+        llvm::IntrMemmoveOp::build(self, to, from, bytes, false).build(&[]);
         Ok(Rewrite::ERASE)
     }
 
@@ -188,80 +170,76 @@ impl Site<'_, '_> {
         }
     }
 
-    /// The ops of the vector dialect that reach one row.
+    /// The address of each lane of a gather or a scatter.
+    fn lane_addresses(&mut self, base: Value, start: Value, offsets: Value) -> Lowered<Value> {
+        let mut steps = self.whole(offsets)?;
+        let element = self.element_of(self.ty(base))?;
+        let stride = self.descriptor(base)?.strides.last().copied();
+        if let Some(stride) = stride.filter(|&stride| self.body.int_constant_of(stride) != Some(1)) {
+            let wide = self.cx().with_element(self.ty(steps), Type::I64);
+            let wide_steps = self.resize(steps, wide);
+            let strides = self.splat_of(stride, wide);
+            steps = self.mul(wide_steps, strides);
+        }
+        Ok(self.advance(start, element, steps, Bounds::Unknown))
+    }
+
+    /// The ops of the vector dialect that reach one row. Expansion has left only gathers and
+    /// scatters to reach elements that may not be adjacent.
     pub(super) fn row_access(&mut self) -> Lowered<Rewrite> {
-        let cx = self.cx();
-        let kind = self.kind();
-        let base = self.body.operand(self.op, "base");
-        let is_scattered = matches!(kind, vector::GATHER | vector::SCATTER);
-        let is_write = matches!(
-            kind,
-            vector::STORE | vector::MASKEDSTORE | vector::COMPRESSSTORE | vector::SCATTER
-        );
-        let row = if is_write {
-            self.ty(self.body.operand(self.op, "valueToStore"))
-        } else {
-            self.old_type()
+        let access = MemoryAccess::of(self.body, self.op).expect("the op is an access");
+        let indices = self.all_whole(&access.indices)?;
+        let mut address = self.address(access.base, &indices, Bounds::Unknown)?;
+        let stored = self.row_in_memory(access.base, self.ty(access.vector))?;
+        if let Some(offsets) = access.offsets {
+            address = self.lane_addresses(access.base, address, offsets)?;
+        }
+        let Some(mask) = access.mask else {
+            return match access.is_write {
+                true => self.store_value(access.vector, address, stored),
+                false => self.load_result(address, stored),
+            };
         };
-        let layout = memref::MemRef::of(cx, self.ty(base)).and_then(|ty| ty.strides(cx));
-        let step = layout
-            .and_then(|layout| layout.strides.last().copied())
-            .filter(|&step| step != inreg_ir::DYNAMIC);
-        let is_one_lane = cx.ty(row).element_count() == Some(1);
-        if !is_scattered && !is_one_lane && step.is_some_and(|step| step != 1) {
-            return Err(self.error(format_args!("the last stride of its memref is not 1")));
-        }
-        let indices = self.group(if is_scattered { "offsets" } else { "indices" })?;
-        let mut address = self.address(base, &indices, Bounds::Unknown)?;
-        let stored = self.row_in_memory(base, row)?;
-        match kind {
-            vector::LOAD => return self.load_result(address, stored),
-            vector::STORE => return self.store_operand(address, stored),
-            _ if is_scattered => {
-                let steps = self.operand("indices")?;
-                let element = self.element_of(self.ty(base))?;
-                let stride = self.descriptor(base)?.strides.last().copied();
-                let steps =
-                    match stride.filter(|&stride| self.body.int_constant_of(stride) != Some(1)) {
-                        None => steps,
-                        Some(stride) => {
-                            let wide = cx.with_element(self.ty(steps), Type::I64);
-                            let steps = self.resize(steps, wide);
-                            let strides = self.splat_of(stride, wide);
-                            self.binary(arith::MULI, steps, strides)
-                        }
-                    };
-                address = self.advance(address, element, steps, Bounds::Unknown);
-            }
-            _ => {}
-        }
-        let mask = self.operand("mask")?;
-        let lanes = self.operand(if is_write {
-            "valueToStore"
-        } else {
-            "pass_thru"
-        })?;
+        let mask = self.whole(mask)?;
+        let lanes = self.whole(access.pass_through.unwrap_or(access.vector))?;
         let ty = self.ty(lanes);
         let lanes = self.relane(lanes, stored);
-        let alignment = [(
-            "alignment",
-            cx.int_attr(Type::I32, self.alignment(stored).unwrap_or(1)),
-        )];
-        let (intrinsic, attrs): (_, &[_]) = match kind {
-            vector::MASKEDLOAD => (llvm::INTR_MASKED_LOAD, &alignment),
-            vector::MASKEDSTORE => (llvm::INTR_MASKED_STORE, &alignment),
-            vector::GATHER => (llvm::INTR_MASKED_GATHER, &alignment),
-            vector::SCATTER => (llvm::INTR_MASKED_SCATTER, &alignment),
-            vector::EXPANDLOAD => (llvm::INTR_MASKED_EXPANDLOAD, &[]),
-            _ => (llvm::INTR_MASKED_COMPRESSSTORE, &[]),
+        let alignment = self.alignment(stored).unwrap_or(1);
+        let intrinsic = match self.kind() {
+            vector::MASKEDLOAD => llvm::IntrMaskedLoadOp::build(self, address, mask, alignment).pass_thru(lanes).untyped(),
+            vector::GATHER => llvm::IntrMaskedGatherOp::build(self, address, mask, alignment).pass_thru(&[lanes]).untyped(),
+            vector::EXPANDLOAD => llvm::IntrMaskedExpandloadOp::build(self, address, mask, lanes).untyped(),
+            vector::MASKEDSTORE => llvm::IntrMaskedStoreOp::build(self, lanes, address, mask, alignment),
+            vector::SCATTER => llvm::IntrMaskedScatterOp::build(self, lanes, address, mask, alignment),
+            _ => llvm::IntrMaskedCompressstoreOp::build(self, lanes, address, mask).untyped(),
         };
-        if is_write {
-            self.emitter
-                .emit(intrinsic, &[lanes, address, mask], &[], attrs);
+        if access.is_write {
+            intrinsic.build(&[]);
             return Ok(Rewrite::ERASE);
         }
-        let loaded = self.value(intrinsic, &[address, mask, lanes], stored, attrs);
+        let loaded = intrinsic.value(stored);
         let loaded = self.relane(loaded, ty);
         self.finish(&[loaded])
     }
+}
+
+/// LLVM's operation for an atomic update. It has none for a product.
+fn atomic_operation(kind: AtomicKind) -> Option<AtomicOperation> {
+    Some(match kind {
+        AtomicKind::Addf => AtomicOperation::Fadd,
+        AtomicKind::Addi => AtomicOperation::Add,
+        AtomicKind::Andi => AtomicOperation::And,
+        AtomicKind::Assign => AtomicOperation::Xchg,
+        AtomicKind::Maximumf => AtomicOperation::Fmaximum,
+        AtomicKind::Maxnumf => AtomicOperation::Fmax,
+        AtomicKind::Maxs => AtomicOperation::Max,
+        AtomicKind::Maxu => AtomicOperation::Umax,
+        AtomicKind::Minimumf => AtomicOperation::Fminimum,
+        AtomicKind::Minnumf => AtomicOperation::Fmin,
+        AtomicKind::Mins => AtomicOperation::Min,
+        AtomicKind::Minu => AtomicOperation::Umin,
+        AtomicKind::Ori => AtomicOperation::Or,
+        AtomicKind::Xori => AtomicOperation::Xor,
+        AtomicKind::Mulf | AtomicKind::Muli => return None,
+    })
 }

@@ -8,9 +8,13 @@
 
 mod allocations;
 mod blocks;
+mod c_interface;
+mod calls;
 mod casts;
 mod descriptor;
+mod failure;
 mod functions;
+mod globals;
 mod lanes;
 mod memory;
 mod numbers;
@@ -19,19 +23,21 @@ mod site;
 mod sve;
 mod symbols;
 mod types;
+mod unranked;
 mod views;
 
 use inreg_base::Id;
 use inreg_dialects::{builtin, cf, llvm, ub, vector};
 use inreg_ir::{Body, Op};
-use inreg_rewrite::{Rewrite, rewrite};
+use inreg_rewrite::{Rewrite, module, rewrite};
 
 pub use self::casts::reconcile_unrealized_casts;
 use self::site::Site;
 use self::symbols::Declarations;
-pub use self::symbols::Linkage;
+pub use self::failure::FAIL;
 pub(crate) use self::types::convert_type;
-use crate::{Dialects, Lowered, module};
+use crate::convention::{Convention, MemRefPassing};
+use crate::{Dialects, Lowered};
 
 /// What all the sites of one conversion share.
 struct Conversion {
@@ -41,17 +47,25 @@ struct Conversion {
     first_new: usize,
     declarations: Declarations,
     /// Whether an unranked memref may outlive the next run of the op that made it.
-    carries_unranked: bool,
+    keeps_unranked: bool,
+    /// Whether some function passes memrefs as bare pointers.
+    has_bare_pointers: bool,
 }
 
 /// Converts the ops of some dialects, which [`expand`](crate::expand) has simplified.
 pub(crate) fn convert(body: &mut Body<'_>, dialects: Dialects, first_new: usize) -> Lowered {
+    types::check_widths(body)?;
+    let is_bare = |item| Convention::of(body, item).memrefs == MemRefPassing::BarePointer;
     let mut conversion = Conversion {
         dialects,
         first_new,
         declarations: Declarations::of(body),
-        carries_unranked: descriptor::carries_unranked(body),
+        keeps_unranked: unranked::may_be_kept(body, dialects),
+        has_bare_pointers: body.items().into_iter().any(is_bare),
     };
+    if dialects.contains(Dialects::FUNC) {
+        calls::check_indirect_calls(body, &conversion.declarations)?;
+    }
     for item in body.items() {
         Site::run(body, item, &mut conversion, Site::item)?;
     }
@@ -80,13 +94,26 @@ impl Site<'_, '_> {
             Dialects::MEMREF => self.memref(),
             Dialects::ARM_SVE => self.sve(),
             Dialects::CF if kind == cf::ASSERT => self.failed_assertion(),
-            Dialects::CF => self.branch(),
-            Dialects::VECTOR if kind == vector::PRINT => self.print(),
+            Dialects::CF => self.convert_branch(),
+            Dialects::VECTOR if kind == vector::PRINT => self.convert_print(),
             Dialects::VECTOR => self.vector(),
-            Dialects::UB if kind == ub::POISON => self.replace_by(llvm::MLIR_POISON, &[]),
-            Dialects::UB => self.replace_by(llvm::UNREACHABLE, &[]),
+            Dialects::UB if kind == ub::POISON => self.convert_poison(),
+            Dialects::UB => {
+                llvm::UnreachableOp::build(self).build(&[]);
+                Ok(Rewrite::ERASE)
+            }
             _ => Ok(Rewrite::Keep),
         }
+    }
+
+    fn convert_poison(&mut self) -> Lowered<Rewrite> {
+        let ty = self.old_type();
+        if !descriptor::is_unranked(self.cx(), ty) {
+            return self.replace_by(llvm::MLIR_POISON);
+        }
+        self.new_type()?;
+        let parts = self.undefined_unranked();
+        Ok(self.wrap(ty, parts).into())
     }
 
     fn is_new(&self, op: Op) -> bool {

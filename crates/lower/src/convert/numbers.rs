@@ -2,13 +2,14 @@
 
 use inreg_base::recurse;
 use inreg_dialects::llvm::{self, LlvmType};
-use inreg_dialects::{arith, math};
-use inreg_ir::{Attr, AttrKind, OpKind, Type, TypeKind, Value};
+use inreg_dialects::{Enum, arith, math};
+use inreg_ir::{AttrKind, OpKind, Type, TypeKind, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, Values};
 
 use super::site::Site;
 use crate::Lowered;
+use crate::expand::library_name;
 
 /// The op of the llvm dialect that has the same operands and result.
 fn counterpart(kind: OpKind) -> Option<OpKind> {
@@ -39,6 +40,14 @@ fn counterpart(kind: OpKind) -> Option<OpKind> {
     }
 }
 
+/// Which lanes the bytes of a constant spell out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lanes {
+    /// One, for all of them.
+    Alike,
+    Each,
+}
+
 impl Site<'_, '_> {
     pub(super) fn number(&mut self) -> Lowered<Rewrite> {
         let cx = self.cx();
@@ -46,15 +55,7 @@ impl Site<'_, '_> {
         match kind {
             arith::CONSTANT => return self.convert_constant(),
             arith::BITCAST | arith::INDEX_CAST | arith::INDEX_CASTUI => return self.reinterpret(),
-            math::ABSI => {
-                return self.replace_by(llvm::INTR_ABS, &[("is_int_min_poison", Attr::FALSE)]);
-            }
-            math::CTLZ => {
-                return self.replace_by(llvm::INTR_CTLZ, &[("is_zero_poison", Attr::FALSE)]);
-            }
-            math::CTTZ => {
-                return self.replace_by(llvm::INTR_CTTZ, &[("is_zero_poison", Attr::FALSE)]);
-            }
+            math::ABSI | math::CTLZ | math::CTTZ => return self.defined_everywhere(),
             _ => {}
         }
         let values = self
@@ -73,48 +74,59 @@ impl Site<'_, '_> {
                 cx.show_type(ty)
             )));
         }
-        match counterpart(kind) {
-            Some(new) => self.replace_by(new, &self.flags_for(new)),
-            None if crate::expand::is_library_function(kind) => self.library_function(),
-            None => Err(self.error("LLVM has nothing like it")),
-        }
+        let Some(new) = counterpart(kind) else {
+            return match library_name(kind) {
+                Some(name) => self.library_function(name),
+                None => Err(self.error("LLVM has nothing like it")),
+            };
+        };
+        let operands = self.operands()?;
+        let ty = self.new_type()?;
+        let result = self.with_flags(new, &operands, ty);
+        self.finish(&[result])
     }
 
-    /// The op's flags and predicate, as far as an op of kind `new` has them.
-    pub(super) fn flags_for(&self, new: OpKind) -> Vec<(&'static str, Attr)> {
-        let cx = self.cx();
-        let bits = |attr| {
-            cx.as_int(cx.field(attr, "value")?)
-                .filter(|&bits| bits != 0)
+    /// The ops whose intrinsics have an option to give poison for one operand.
+    fn defined_everywhere(&mut self) -> Lowered<Rewrite> {
+        let operand = self.whole(math::IntUnaryLike::new(self.body, self.op).operand())?;
+        let ty = self.new_type()?;
+        let result = match self.kind() {
+            math::ABSI => llvm::IntrAbsOp::build(self, operand, false).value(ty),
+            math::CTLZ => llvm::IntrCtlzOp::build(self, operand, false).value(ty),
+            _ => llvm::IntrCttzOp::build(self, operand, false).value(ty),
         };
-        // `reassoc` is the first flag in arith, and the last in llvm.
-        let fast = self
-            .attr("fastmath")
-            .and_then(bits)
-            .map(|bits| cx.int_attr(Type::I32, bits >> 1 | (bits & 1) << 6));
+        self.finish(&[result])
+    }
+
+    /// Emits an op of kind `new` with this op's flags and predicate, as far as it has them.
+    pub(super) fn with_flags(&mut self, new: OpKind, operands: &[Value], ty: Type) -> Value {
+        let cx = self.cx();
+        // The dialects give their flags the same names, but not always the same bits.
+        let fastmath = self
+            .attr(arith::AddfOp::FASTMATH)
+            .and_then(|flags| arith::attrs::FastmathAttr::of(cx, flags))
+            .map(|flags| flags.value().iter_names().filter_map(|(name, _)| llvm::Fastmath::from_name(name)).collect())
+            .filter(|flags: &llvm::Fastmath| !flags.is_empty())
+            .map(|flags| llvm::attrs::FastmathAttr::build(cx, flags).build());
+        let overflow = self
+            .attr(arith::AddiOp::OVERFLOW_FLAGS)
+            .and_then(|flags| arith::attrs::OverflowAttr::of(cx, flags))
+            .map(|flags| flags.value().iter_names().filter_map(|(name, _)| llvm::Overflow::from_name(name)).collect())
+            .filter(|flags: &llvm::Overflow| !flags.is_empty())
+            .map(|flags| cx.int_attr(Type::I32, flags.number()));
         let flags = [
-            (
-                "fastmathFlags",
-                fast.map(|bits| cx.dialect_attr(llvm::attrs::FASTMATH, &[("value", bits)])),
-            ),
-            (
-                "overflowFlags",
-                self.attr("overflowFlags")
-                    .and_then(bits)
-                    .map(|bits| cx.int_attr(Type::I32, bits)),
-            ),
-            ("isExact", self.attr("isExact")),
-            ("predicate", self.attr("predicate")),
+            (llvm::FaddOp::FASTMATH_FLAGS, fastmath),
+            (llvm::AddOp::OVERFLOW_FLAGS, overflow),
+            (llvm::SdivOp::IS_EXACT, self.attr(arith::DivsiOp::IS_EXACT)),
+            (llvm::IcmpOp::PREDICATE, self.attr(arith::CmpiOp::PREDICATE)),
         ];
         let decl = cx.op_decl(new).expect("it is built in");
-        flags
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .filter(|flag| decl.attr(flag.0).is_some())
-            .collect()
+        let declared = flags.into_iter().filter(|(name, _)| decl.attr(name).is_some());
+        let op = self.emitter.op(new).group(operands);
+        declared.fold(op, |op, (name, value)| op.attr(name, value)).value(ty)
     }
 
-    fn library_function(&mut self) -> Lowered<Rewrite> {
+    fn library_function(&mut self, name: &str) -> Lowered<Rewrite> {
         let ty = self.new_type()?;
         let operands = self.operands()?;
         let suffix = match ty {
@@ -127,10 +139,7 @@ impl Site<'_, '_> {
                 )));
             }
         };
-        let name = format!(
-            "{}{suffix}",
-            self.body.op_name(self.op).trim_start_matches("math.")
-        );
+        let name = format!("{name}{suffix}");
         Ok(self.call_library(&name, &operands, Some(ty))?.into())
     }
 
@@ -138,9 +147,10 @@ impl Site<'_, '_> {
     fn reinterpret(&mut self) -> Lowered<Rewrite> {
         let cx = self.cx();
         let ty = self.new_type()?;
-        let source = self.whole(self.old_operand(0))?;
+        let old = self.body.operands(self.op)[0];
+        let source = self.whole(old)?;
         let width = |ty| cx.ty(cx.element_or_self(ty)).bit_width();
-        if width(self.old_type()) != width(self.ty(self.old_operand(0)))
+        if width(self.old_type()) != width(self.ty(old))
             && matches!(cx.ty(self.old_type()), TypeKind::MemRef { .. })
         {
             return Err(self.error("the elements of the two memrefs differ in size"));
@@ -158,17 +168,20 @@ impl Site<'_, '_> {
     fn convert_constant(&mut self) -> Lowered<Rewrite> {
         let cx = self.cx();
         let ty = self.new_type()?;
-        let value = self.attr("value").expect("it is declared");
+        let value = arith::ConstantOp::new(self.body, self.op).value();
         let constant = match cx.attr(value) {
-            AttrKind::Int { value, .. } => self.literal(ty, cx.int_attr(ty, value)),
-            AttrKind::WideInt { words, .. } => self.literal(ty, cx.int_attr_from_words(ty, words)),
+            AttrKind::Int { value, .. } => self.llvm_constant(ty, cx.int_attr(ty, value)),
+            AttrKind::WideInt { words, .. } => self.llvm_constant(ty, cx.int_attr_from_words(ty, words)),
             AttrKind::Float { bits, .. } if !self.is_float(ty) => {
-                self.literal(ty, cx.int_attr_from_words(ty, &bits))
+                self.llvm_constant(ty, cx.int_attr_from_words(ty, &bits))
             }
-            AttrKind::Float { .. } => self.literal(ty, value),
+            AttrKind::Float { .. } => self.llvm_constant(ty, value),
             AttrKind::Dense { ty: old, data } => {
-                let is_splat = cx.dense_stride(cx.element_or_self(old)) == Some(data.len());
-                self.rows(ty, data, is_splat)
+                let lanes = match cx.dense_stride(cx.element_or_self(old)) == Some(data.len()) {
+                    true => Lanes::Alike,
+                    false => Lanes::Each,
+                };
+                self.rows(ty, data, lanes)
             }
             _ => return Err(self.error("its elements are not written out as `dense<...>`")),
         };
@@ -176,15 +189,16 @@ impl Site<'_, '_> {
     }
 
     /// A vector or an array of them, from the bytes of its lanes.
-    fn rows(&mut self, ty: Type, data: &[u8], is_splat: bool) -> Value {
+    fn rows(&mut self, ty: Type, data: &[u8], lanes: Lanes) -> Value {
         let LlvmType::Array { count, element } = LlvmType::of(self.cx(), ty) else {
-            return self.literal(ty, self.cx().dense_attr(ty, data));
+            let lanes = self.cx().dense_attr(ty, data);
+return self.llvm_constant(ty, lanes);
         };
-        let rows: Values = if is_splat {
-            Values::from_elem(recurse(|| self.rows(element, data, true)), count as usize)
+        let rows: Values = if lanes == Lanes::Alike {
+            Values::from_elem(recurse(|| self.rows(element, data, lanes)), count as usize)
         } else {
             data.chunks(data.len() / count as usize)
-                .map(|data| recurse(|| self.rows(element, data, false)))
+                .map(|data| recurse(|| self.rows(element, data, lanes)))
                 .collect()
         };
         self.aggregate(ty, &rows)

@@ -1,6 +1,7 @@
-//! `vector.print` of a scalar, and a failed `cf.assert`, as calls.
+//! `vector.print` of a scalar, as calls of the runtime.
 
-use inreg_dialects::{arith, llvm};
+use inreg_dialects::arith;
+use inreg_dialects::vector::{self, Punctuation};
 use inreg_ir::{Signedness, Type, TypeKind, Value};
 use inreg_rewrite::Rewrite;
 use inreg_rewrite::helpers::*;
@@ -9,27 +10,22 @@ use super::site::Site;
 use crate::Lowered;
 
 impl Site<'_, '_> {
-    pub(super) fn print(&mut self) -> Lowered<Rewrite> {
-        const PUNCTUATION: [&str; 4] = ["printNewline", "printComma", "printOpen", "printClose"];
-        let cx = self.cx();
-        if let Some(&source) = self.body.operands(self.op).first() {
+    pub(super) fn convert_print(&mut self) -> Lowered<Rewrite> {
+        let op = vector::PrintOp::new(self.body, self.op);
+        let literal = op.string_literal().map(|text| self.cx().bytes(text));
+        let punctuation = op.punctuation();
+        if let Some(source) = op.source() {
             self.print_number(source)?;
         }
-        let punctuation = self
-            .attr("punctuation")
-            .and_then(|attr| cx.as_int(cx.field(attr, "value")?))
-            .unwrap_or(1);
-        let literal = self
-            .attr("stringLiteral")
-            .and_then(|text| cx.as_string(text));
-        if literal == Some(b"\n") {
-            self.call_library("printNewline", &[], None)?;
-        } else if let Some(text) = literal {
-            let text = self.c_string(text);
-            self.call_library("printString", &[text], None)?;
-        } else if punctuation > 0 {
-            self.call_library(PUNCTUATION[punctuation as usize - 1], &[], None)?;
-        }
+        let (function, text) = match (literal, punctuation) {
+            (None, Punctuation::NoPunctuation) => return Ok(Rewrite::ERASE),
+            (Some(b"\n"), _) | (None, Punctuation::Newline) => ("printNewline", None),
+            (Some(text), _) => ("printString", Some(self.c_string(text))),
+            (None, Punctuation::Comma) => ("printComma", None),
+            (None, Punctuation::Open) => ("printOpen", None),
+            (None, Punctuation::Close) => ("printClose", None),
+        };
+        self.call_library(function, text.as_slice(), None)?;
         Ok(Rewrite::ERASE)
     }
 
@@ -58,20 +54,5 @@ impl Site<'_, '_> {
         };
         let value = self.cast(cast, value, ty);
         self.call_library(function, &[value], None).map(drop)
-    }
-
-    /// An assertion of `false`. Any other was expanded to one in a condition.
-    pub(super) fn failed_assertion(&mut self) -> Lowered<Rewrite> {
-        let message = self
-            .attr("msg")
-            .and_then(|text| self.cx().as_string(text))
-            .unwrap_or_default();
-        let message = self.c_string(message);
-        let pointer = self.pointer_type();
-        self.call_library("puts", &[message], Some(Type::I32))?;
-        let every_stream = self.value(llvm::MLIR_ZERO, &[], pointer, &[]);
-        self.call_library("fflush", &[every_stream], Some(Type::I32))?;
-        self.call_library("abort", &[], None)
-            .map(|_| Rewrite::ERASE)
     }
 }

@@ -28,29 +28,22 @@ impl Site<'_, '_> {
             MASKED_MULF => INTR_FMUL,
             MASKED_DIVF => INTR_FDIV,
             CONVERT_FROM_SVBOOL | CONVERT_TO_SVBOOL => {
-                let source = self.old_operand(0);
+                let source = self.body.operands(self.op)[0];
                 let ty = self.old_type();
                 return Ok(self.predicate_as(source, ty).into());
             }
             DUPQ_LANE => {
-                return self.replace_by(
-                    INTR_DUPQ_LANE,
-                    &[("lane", self.attr("lane").expect("it is declared"))],
-                );
+                let op = DupqLaneOp::new(self.body, self.op);
+                let source = op.src();
+                let lane = op.lane() as i64;
+                let ty = self.new_type()?;
+                return Ok(IntrDupqLaneOp::build(self, source, lane).value(ty).into());
             }
             kind @ (ZIP_X2 | ZIP_X4) => {
                 let operands = self.operands()?;
                 let all = record(self.cx(), &self.types(&operands));
-                let all = self.value(
-                    if kind == ZIP_X2 {
-                        INTR_ZIP_X2
-                    } else {
-                        INTR_ZIP_X4
-                    },
-                    &operands,
-                    all,
-                    &[],
-                );
+                let zip = if kind == ZIP_X2 { INTR_ZIP_X2 } else { INTR_ZIP_X4 };
+let all = self.apply(zip, &operands, all);
                 return Ok((0..operands.len() as i64)
                     .map(|at| self.member(all, &[at]))
                     .collect::<Values>()
@@ -67,12 +60,12 @@ impl Site<'_, '_> {
                 .intern(self.cx());
                 let chosen = self.predicate_as(operands[0], svbool);
                 let lane = self.resize(operands[2], Type::I32);
-                let chosen = self.value(INTR_PSEL, &[chosen, operands[1], lane], svbool, &[]);
+                let chosen = self.apply(INTR_PSEL, &[chosen, operands[1], lane], svbool);
                 return Ok(self.predicate_as(chosen, ty).into());
             }
             _ => return Ok(Rewrite::Keep),
         };
-        self.replace_by(intrinsic, &[])
+        self.replace_by(intrinsic)
     }
 
     /// The same predicate register, with all its 16 lanes or from them.

@@ -7,14 +7,50 @@
 //! | `memref<?x4xf32>` | A struct of the allocated and the aligned pointer, the offset, the sizes and the strides |
 //! | `memref<*xf32>` | A struct of the rank and a pointer to such a struct |
 
+use inreg_analysis::index_bits;
 use inreg_base::recurse;
-use inreg_dialects::llvm::LlvmType;
+use inreg_dialects::llvm::{DataLayout, LlvmType};
 use inreg_dialects::memref::MemRef;
 use inreg_dialects::vector::Vector;
-use inreg_ir::{Attr, Context, Type, TypeKind};
+use inreg_dialects::{func, memref};
+use inreg_ir::{Attr, Body, Context, Type, TypeKind};
+use inreg_rewrite::cannot_lower;
+
+use super::descriptor::is_memref;
+use crate::Lowered;
 
 /// A type, or why there is none, as the end of a sentence about the old one.
 type Converted = Result<Type, &'static str>;
+
+/// Fails at the first use of `index` or of a memref that the data layout makes other than 64 bits
+/// wide, as it would get the wrong size.
+pub(super) fn check_widths(body: &Body<'_>) -> Lowered {
+    let cx = body.cx();
+    for item in body.items() {
+        let index_bits = index_bits(body, item);
+        let pointer_bits = DataLayout::of(body, item).pointer_bits(0);
+        if (index_bits, pointer_bits) == (64, 64) {
+            continue;
+        }
+        for op in body.walk(item) {
+            let signature = func::FuncOp::of(body, op).map(|_| func::signature(body, op));
+            let (inputs, results) = signature.unwrap_or_default();
+            let mut types = Vec::from_iter(body.types(body.results(op)).chain(body.types(body.operands(op))));
+            types.extend(inputs.iter().chain(results));
+            types.extend(memref::GlobalOp::of(body, op).map(|global| global.ty()));
+            let has_memref = types.iter().any(|&ty| is_memref(cx, ty));
+            let has_index = types.iter().any(|&ty| cx.element_or_self(ty) == Type::INDEX);
+            let (what, bits) = match (has_memref, has_index) {
+                (true, _) | (_, true) if index_bits != 64 => ("index", index_bits),
+                (true, _) => ("a pointer", pointer_bits),
+                _ => continue,
+            };
+            let why = format!("the data layout gives {what} {bits} bits, and inreg lowers only to 64");
+            return Err(cannot_lower(body, op, why));
+        }
+    }
+    Ok(())
+}
 
 pub(crate) fn convert_type(cx: &Context, ty: Type) -> Converted {
     const FOREIGN: &str = "has no counterpart in LLVM";

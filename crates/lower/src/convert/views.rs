@@ -1,22 +1,23 @@
 //! Views of memrefs and questions about them, which are arithmetic on descriptors.
 
 use inreg_dialects::memref::{self, MemRef};
-use inreg_dialects::mixed::{Mixed, numbers};
+use inreg_dialects::mixed::Mixed;
 use inreg_dialects::{arith, llvm};
 use inreg_ir::{AffineKind, DYNAMIC, Type, TypeKind, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Compare, Rewrite, Values};
+use inreg_rewrite::{Bounds, Compare, Rewrite, Values};
 
-use super::descriptor::{Descriptor, is_unranked};
-use super::site::{Bounds, Site};
+use super::descriptor::{Descriptor, HEADER_WORDS, is_unranked};
+use super::site::Site;
 use super::types::pointer;
 use crate::Lowered;
 
 impl Site<'_, '_> {
     pub(super) fn memref(&mut self) -> Lowered<Rewrite> {
         let view = match self.kind() {
-            memref::ALLOC | memref::ALLOCA | memref::REALLOC => return self.allocate(),
-            memref::DEALLOC => return self.deallocate(),
+            memref::ALLOC | memref::ALLOCA => return self.allocate(),
+memref::REALLOC => return self.reallocate(),
+            memref::DEALLOC => return self.deallocate(self.source()).map(|()| Rewrite::ERASE),
             memref::GET_GLOBAL => return self.global_memref(),
             memref::LOAD | memref::STORE | memref::ATOMIC_RMW | memref::PREFETCH => {
                 return self.access();
@@ -33,7 +34,7 @@ impl Site<'_, '_> {
             memref::CAST | memref::MEMORY_SPACE_CAST => return self.cast_memref(),
             memref::SUBVIEW => self.subview()?,
             memref::REINTERPRET_CAST => {
-                let source = self.descriptor(self.old_operand(0))?;
+                let source = self.descriptor(self.source())?;
                 let [offsets, sizes, strides] = self.window()?;
                 Descriptor {
                     offset: offsets[0],
@@ -43,20 +44,19 @@ impl Site<'_, '_> {
                 }
             }
             memref::VIEW => {
-                let source = self.old_operand(0);
-                let shift = self.operand("byte_shift")?;
+                let source = self.source();
+                let op = memref::ViewOp::new(self.body, self.op);
+                let dynamic = Values::from_slice(op.sizes());
+                let shift = self.whole(op.byte_shift())?;
                 let start = self.address(source, &[shift], Bounds::Unknown)?;
-                let dynamic = self.group("sizes")?;
+                let dynamic = self.all_whole(&dynamic)?;
                 let allocated = self.descriptor(source)?.allocated;
                 let sizes = self.result_sizes(&dynamic);
                 self.dense(allocated, start, sizes)
             }
             memref::TRANSPOSE => {
                 let cx = self.cx();
-                let map = self
-                    .attr("permutation")
-                    .and_then(|map| cx.as_affine_map(map))
-                    .expect("it is declared");
+                let map = cx.as_affine_map(memref::TransposeOp::new(self.body, self.op).permutation()).expect("it is declared a map");
                 let dim = |&expr| {
                     if let AffineKind::Dim(dim) = cx.affine(expr) {
                         Some(dim as usize)
@@ -64,7 +64,7 @@ impl Site<'_, '_> {
                         None
                     }
                 };
-                self.descriptor(self.old_operand(0))?
+                self.descriptor(self.source())?
                     .with_dims(map.results.iter().filter_map(dim))
             }
             memref::COLLAPSE_SHAPE => self.collapse()?,
@@ -78,18 +78,23 @@ impl Site<'_, '_> {
         self.finish_with(&view)
     }
 
+    /// The memref that a view or a query is of, which each has as its first operand.
+    fn source(&self) -> Value {
+        self.body.operands(self.op)[0]
+    }
+
     fn query(&mut self) -> Lowered<Value> {
-        let source = self.old_operand(0);
+        let source = self.source();
         if self.kind() == memref::EXTRACT_ALIGNED_POINTER_AS_INDEX {
             let aligned = self.descriptor(source)?.aligned;
-            return Ok(self.value(llvm::PTRTOINT, &[aligned], Type::I64, &[]));
+            return Ok(self.cast(llvm::PTRTOINT, aligned, Type::I64));
         } else if is_unranked(self.cx(), self.ty(source)) {
             let parts = self.parts(source)?;
             if self.kind() == memref::RANK {
                 return Ok(parts[0]);
             }
-            let sizes = self.word(parts[1], 3);
-            let dim = self.operand("index")?;
+            let sizes = self.word(parts[1], HEADER_WORDS);
+            let dim = self.whole(memref::DimOp::new(self.body, self.op).index())?;
             let address = self.advance(sizes, Type::I64, dim, Bounds::Unknown);
             return Ok(self.read(address, Type::I64));
         }
@@ -97,7 +102,7 @@ impl Site<'_, '_> {
         if self.kind() == memref::RANK {
             return Ok(self.i64(sizes.len() as i64));
         }
-        let dim = self.operand("index")?;
+        let dim = self.whole(memref::DimOp::new(self.body, self.op).index())?;
         if let Some(&size) = self
             .body
             .int_constant_of(dim)
@@ -116,7 +121,7 @@ impl Site<'_, '_> {
     }
 
     fn metadata(&mut self) -> Lowered<Rewrite> {
-        let parts = self.descriptor(self.old_operand(0))?.parts();
+        let parts = self.descriptor(self.source())?.parts();
         let ty = self.old_type();
         let zero = self.i64(0);
         let base = self.wrap(ty, vec![parts[0], parts[1], zero]);
@@ -126,10 +131,13 @@ impl Site<'_, '_> {
     /// `memref.cast` and `memref.memory_space_cast`.
     fn cast_memref(&mut self) -> Lowered<Rewrite> {
         let cx = self.cx();
-        let source = self.old_operand(0);
+        let source = self.source();
         let ty = self.old_type();
         self.new_type()?;
         if is_unranked(cx, ty) && is_unranked(cx, self.ty(source)) {
+            if ty != self.ty(source) && self.kind() == memref::MEMORY_SPACE_CAST {
+                return self.cast_unranked_space(source);
+            }
             let parts = self.parts(source)?;
             return Ok(self.wrap(ty, parts).into());
         }
@@ -143,27 +151,44 @@ impl Site<'_, '_> {
         self.finish_with(&view)
     }
 
-    fn mixed(&mut self, group: &str, attr: &str) -> Lowered<Values> {
-        let items = Mixed::list(self.body, self.op, group, attr);
-        let convert = |item| match item {
+    /// A copy of the descriptor, with its two pointers cast.
+    fn cast_unranked_space(&mut self, source: Value) -> Lowered<Rewrite> {
+        let ty = self.old_type();
+        let TypeKind::UnrankedMemRef { space, .. } = self.cx().ty(ty) else {
+            unreachable!("the result is unranked")
+        };
+        let pointer = pointer(self.cx(), space).expect("the type was converted");
+        let old = self.descriptor(source)?;
+        let parts = self.parts(source)?;
+        let copy = self.copy_descriptor_to_stack(parts[0], parts[1]);
+        for (old, word) in [old.allocated, old.aligned].into_iter().zip(0..) {
+            let new = self.pointer_cast(old, pointer);
+            let address = self.word(copy, word);
+            self.write(new, address);
+        }
+        Ok(self.wrap(ty, vec![parts[0], copy]).into())
+    }
+
+    fn numbers(&mut self, items: &[Mixed]) -> Lowered<Values> {
+        let convert = |&item| match item {
             Mixed::Static(number) => Ok(self.i64(number)),
             Mixed::Dynamic(value) => self.whole(value),
         };
-        items.into_iter().map(convert).collect()
+        items.iter().map(convert).collect()
     }
 
+    /// The op's offsets, sizes and strides.
     fn window(&mut self) -> Lowered<[Values; 3]> {
-        let offsets = self.mixed("offsets", "static_offsets")?;
-        Ok([
-            offsets,
-            self.mixed("sizes", "static_sizes")?,
-            self.mixed("strides", "static_strides")?,
-        ])
+        let op = memref::WindowLike::new(self.body, self.op);
+        let offsets = Mixed::merge(&op.static_offsets(), op.offsets());
+        let sizes = Mixed::merge(&op.static_sizes(), op.sizes());
+        let strides = Mixed::merge(&op.static_strides(), op.strides());
+        Ok([self.numbers(&offsets)?, self.numbers(&sizes)?, self.numbers(&strides)?])
     }
 
     fn subview(&mut self) -> Lowered<Descriptor> {
         self.new_type()?;
-        let mut view = self.descriptor(self.old_operand(0))?;
+        let mut view = self.descriptor(self.source())?;
         let [offsets, sizes, steps] = self.window()?;
         for ((stride, offset), step) in view.strides.iter_mut().zip(offsets).zip(steps) {
             let skipped = self.mul(offset, *stride);
@@ -173,7 +198,7 @@ impl Site<'_, '_> {
         let kept = MemRef::of(self.cx(), self.old_type())
             .expect("it is declared to be a ranked memref")
             .shape;
-        let stated = numbers(self.body, self.op, "static_sizes");
+        let stated = memref::SubviewOp::new(self.body, self.op).static_sizes();
         let mut next = kept.iter().peekable();
         let dims = (0..stated.len()).filter(|&dim| {
             next.next_if(|&&size| size == stated[dim] || stated[dim] != 1)
@@ -191,16 +216,13 @@ impl Site<'_, '_> {
                 .filter_map(|dim| Some(cx.as_int(dim)? as usize))
                 .collect()
         };
-        self.attr("reassociation")
-            .into_iter()
-            .flat_map(list)
-            .map(group)
-            .collect()
+        let groups = memref::RegroupingLike::new(self.body, self.op).reassociation();
+groups.iter().copied().map(group).collect()
     }
 
     fn collapse(&mut self) -> Lowered<Descriptor> {
-        let source = self.descriptor(self.old_operand(0))?;
-        let is_dense = MemRef::of(self.cx(), self.ty(self.old_operand(0)))
+        let source = self.descriptor(self.source())?;
+        let is_dense = MemRef::of(self.cx(), self.ty(self.source()))
             .is_some_and(|ty| ty.layout.is_none());
         let mut view = source.with_dims(std::iter::empty());
         for group in self.reassociation() {
@@ -232,8 +254,9 @@ impl Site<'_, '_> {
     }
 
     fn expand_shape(&mut self) -> Lowered<Descriptor> {
-        let source = self.descriptor(self.old_operand(0))?;
-        let sizes = self.mixed("output_shape", "static_output_shape")?;
+        let source = self.descriptor(self.source())?;
+        let op = memref::ExpandShapeOp::new(self.body, self.op);
+let sizes = self.numbers(&Mixed::merge(&op.static_output_shape(), op.output_shape()))?;
         let mut strides = Values::from_elem(self.i64(1), sizes.len());
         for (group, mut stride) in self
             .reassociation()
@@ -253,8 +276,8 @@ impl Site<'_, '_> {
     }
 
     fn reshape(&mut self) -> Lowered<Descriptor> {
-        let source = self.descriptor(self.old_operand(0))?;
-        let shape = self.old_operand(1);
+        let source = self.descriptor(self.source())?;
+        let shape = memref::ReshapeOp::new(self.body, self.op).shape();
         let Some(&[rank]) = self
             .cx()
             .ty(self.ty(shape))

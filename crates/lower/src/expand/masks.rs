@@ -1,14 +1,14 @@
 //! Masks that are described by their bounds, and `vector.mask`.
 
-use inreg_dialects::mixed::{Mixed, numbers};
+use inreg_dialects::mixed::Mixed;
 use inreg_dialects::vector::{self, Dim, Masking};
 use inreg_ir::{Body, Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Compare, Rewrite, Values};
+use inreg_rewrite::{Compare, Rewrite, Values, cannot_lower};
 
-use super::rows::{from_rows, length, line_type, shape, statically};
+use super::rows::{from_rows, line_type, shape, statically};
 use super::{has_rows, memory, products, transfers};
-use crate::{Lowered, cannot_lower};
+use crate::Lowered;
 
 /// Whether a value is the result of `vector.create_mask` or `vector.constant_mask`.
 pub(super) fn is_described(body: &Body<'_>, value: Value) -> bool {
@@ -27,8 +27,8 @@ fn bounds(e: &mut Builder<'_, '_>, mask: Value) -> Option<Values> {
         return Some(e.body.operands(op).into());
     }
     let scalable = shape(e, mask).scalable;
-    let counts = numbers(e.body, op, "mask_dim_sizes");
-    let bound = |(count, dim): (i64, u32)| length(e, (count, scalable.unbounded_shr(dim) & 1 == 1));
+    let counts = vector::ConstantMaskOp::new(e.body, op).mask_dim_sizes();
+    let bound = |(count, dim): (i64, u32)| e.length((count, scalable.unbounded_shr(dim) & 1 == 1));
     Some(counts.into_iter().zip(0..).map(bound).collect())
 }
 
@@ -41,7 +41,7 @@ pub(super) fn first_lanes(e: &mut Builder<'_, '_>, dim: Dim, count: Value) -> Va
             ty,
             &Vec::from_iter((0..dim.0).map(|at| u8::from(at < count))),
         )),
-        _ => e.value(vector::CREATE_MASK, &[count], ty, &[]),
+        _ => e.create_mask(&[dim], &[count]),
     }
 }
 
@@ -77,11 +77,7 @@ pub(super) fn described_line(
 
 /// The result of `op`, if that extracts a row from a described mask.
 pub(super) fn row_of_mask(e: &mut Builder<'_, '_>, op: Op) -> Option<Value> {
-    let mask = *e
-        .body
-        .operands(op)
-        .first()
-        .filter(|_| e.body.kind(op) == vector::EXTRACT)?;
+    let mask = vector::ExtractOp::of(e.body, op)?.source();
     let position = vector::position(e.body, op);
     (!position.is_empty() && position.len() + 1 == shape(e, mask).rank())
         .then(|| described_line(e, mask, position.len(), &position))?
@@ -93,7 +89,7 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Option<Value> {
     let ty = e.ty(mask);
     let vector = shape(e, mask);
     if e.body.kind(op) == vector::CONSTANT_MASK
-        && numbers(e.body, op, "mask_dim_sizes")[..] == *vector.shape
+        && vector::ConstantMaskOp::new(e.body, op).mask_dim_sizes()[..] == *vector.shape
     {
         return Some(e.int(ty, 1));
     }
@@ -102,7 +98,7 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Option<Value> {
         0 => {
             let count = bounds(e, mask)?[0];
             let is_on = e.compare(Compare::Sgt, count, 0);
-            Some(super::rows::splat(e, is_on, ty))
+            Some(e.splat(is_on, ty))
         }
         rank => Some(from_rows(e, ty, |e, at| {
             described_line(e, mask, rank - 1, &statically(at)).expect("it is described")

@@ -5,6 +5,7 @@
 //! that take or replace a row at a constant position. Loops over rows are unrolled; those over the
 //! lanes of a scalable row are `scf.for`s.
 
+mod atomics;
 mod masks;
 mod memory;
 mod memrefs;
@@ -12,6 +13,7 @@ mod numbers;
 mod odd;
 mod print;
 mod products;
+mod rounding;
 mod rows;
 mod shapes;
 mod transfers;
@@ -20,15 +22,17 @@ use inreg_base::Id;
 use inreg_dialects::vector::{self, Masking, Transfer, Vector};
 use inreg_dialects::{arith, arm_sve, cf};
 use inreg_ir::{Body, Builder, Op, Traits, Value};
-use inreg_rewrite::{Rewrite, drop_unused_if, rewrite};
+use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Rewrite, cannot_lower, drop_unused_if, module, rewrite};
 
 pub(crate) use self::memrefs::memref_op;
-pub(crate) use self::numbers::is_library_function;
-use crate::{Dialects, Lowered, allocas, cannot_lower, module};
+pub(crate) use self::numbers::library_name;
+pub(crate) use self::memory::{changes_layout, has_unit_stride};
+use crate::{Dialects, Lowered, allocas};
 
 /// The most rows of a vector, and the most steps that one op is unrolled into.
 const MOST_ROWS: i64 = 1 << 12;
-const MOST_STEPS: i64 = 1 << 20;
+pub(crate) const MOST_STEPS: i64 = 1 << 20;
 
 pub(crate) fn expand(body: &mut Body<'_>, dialects: Dialects) -> Lowered {
     let module = module(body);
@@ -37,12 +41,17 @@ pub(crate) fn expand(body: &mut Body<'_>, dialects: Dialects) -> Lowered {
         allocas::limit_to_scopes(body);
     }
     let changed = rewrite(body, module, |e, op| {
+        if dialects.contains(Dialects::VECTOR)
+            && let Some(rewritten) = memory::through_type_cast(e, op)
+        {
+            return Ok(rewritten);
+        }
         let dialect = Dialects::of(e.body, op);
         if !dialects.intersects(dialect) && (dialect.is_empty() || op.index() < first_new) {
             return Ok(Rewrite::Keep);
         }
         match dialect {
-            Dialects::MEMREF => Ok(memref_op(e, op)),
+            Dialects::MEMREF => memref_op(e, op),
             Dialects::CF if e.body.kind(op) == cf::ASSERT => Ok(numbers::assertion(e, op)),
             Dialects::INDEX => Ok(numbers::index(e, op).into()),
             Dialects::CF | Dialects::FUNC | Dialects::UB => Ok(Rewrite::Keep),
@@ -56,7 +65,7 @@ pub(crate) fn expand(body: &mut Body<'_>, dialects: Dialects) -> Lowered {
         let was_looked_through = |body: &Body<'_>, op| {
             matches!(
                 body.kind(op),
-                vector::CREATE_MASK | vector::CONSTANT_MASK | vector::BROADCAST
+                vector::CREATE_MASK | vector::CONSTANT_MASK | vector::BROADCAST | vector::TYPE_CAST
             )
         };
         drop_unused_if(body, module, |body, op| {
@@ -70,6 +79,8 @@ fn on_values(e: &mut Builder<'_, '_>, op: Op, dialect: Dialects) -> Lowered<Rewr
     let kind = e.body.kind(op);
     if kind == vector::MASK {
         return masks::masked(e, op, Masking::of(e.body, op));
+    } else if let Some(result) = e.move_lane_as_scalar(op) {
+        return Ok(result.into());
     } else if let Some(row) = masks::row_of_mask(e, op) {
         return Ok(row.into());
     } else if !has_rows(e.body, op)? {
@@ -97,6 +108,7 @@ fn on_values(e: &mut Builder<'_, '_>, op: Op, dialect: Dialects) -> Lowered<Rewr
     match kind {
         _ if dialect == Dialects::ARM_SVE => Ok(Rewrite::Keep),
         _ if dialect != Dialects::VECTOR => numbers::expand(e, op),
+        vector::FMA => numbers::expand(e, op),
         vector::PRINT => Ok(print::expand(e, op)),
         vector::CREATE_MASK | vector::CONSTANT_MASK => Ok(masks::expand(e, op).into()),
         vector::LOAD | vector::STORE | vector::MASKEDLOAD | vector::MASKEDSTORE => {

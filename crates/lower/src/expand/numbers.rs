@@ -1,46 +1,30 @@
 //! The ops of index, arith and math that LLVM has no single instruction for.
 
-use inreg_dialects::{arith, cf, index, math};
+use inreg_analysis::index_bits;
+use inreg_dialects::arith::{self, FloatPredicate};
+use inreg_dialects::{cf, index, math, vector};
 use inreg_ir::{Builder, Op, OpKind, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Rewrite, Values};
 use smallvec::smallvec;
 
 use super::rows::{for_each_lane, shape};
-use crate::{Lowered, cannot_lower};
+use super::rounding;
+use crate::Lowered;
 
-/// The predicates of `arith.cmpf` that expansions use.
-#[derive(Clone, Copy)]
-enum Order {
-    Equal = 1,
-    Greater = 2,
-    AtLeast = 3,
-    Less = 4,
-    Unordered = 14,
-}
-
-fn compare(e: &mut Builder<'_, '_>, order: Order, a: Value, b: Value) -> Value {
-    let cx = e.cx();
-    let ty = e.ty(a);
-    e.value(
-        arith::CMPF,
-        &[a, b],
-        cx.with_element(ty, Type::I1),
-        &[("predicate", cx.int_attr(Type::I64, order as i64))],
-    )
-}
-
-fn unary(e: &mut Builder<'_, '_>, kind: OpKind, value: Value) -> Value {
-    e.value(kind, &[value], e.ty(value), &[])
-}
-
-/// Whether an op of math is only a function of the C library, of the same name.
-pub(crate) fn is_library_function(kind: OpKind) -> bool {
-    use math::*;
-    matches!(
-        kind,
-        ACOSH | ASINH | ATANH | CBRT | ERF | ERFC | EXPM1 | LOG1P
-    )
+/// The function of the C library that an op of math is, if LLVM has no intrinsic for it.
+pub(crate) fn library_name(kind: OpKind) -> Option<&'static str> {
+    Some(match kind {
+        math::ACOSH => "acosh",
+        math::ASINH => "asinh",
+        math::ATANH => "atanh",
+        math::CBRT => "cbrt",
+        math::ERF => "erf",
+        math::ERFC => "erfc",
+        math::EXPM1 => "expm1",
+        math::LOG1P => "log1p",
+        _ => return None,
+    })
 }
 
 /// Whether llc calls the C library for an op, which it can do for each lane of a fixed vector only.
@@ -67,22 +51,13 @@ pub(super) fn index(e: &mut Builder<'_, '_>, op: Op) -> Value {
     let operands = Values::from_slice(e.body.operands(op));
     let ty = e.ty(e.body.result(op));
     match e.body.kind(op) {
-        index::CONSTANT | index::BOOL_CONSTANT => {
-            e.constant(e.body.attr(op, "value").expect("it is declared"))
-        }
-        index::SIZEOF => e.index(64),
+        index::CONSTANT => e.index(index::ConstantOp::new(e.body, op).value()),
+        index::BOOL_CONSTANT => e.int(ty, index::BoolConstantOp::new(e.body, op).value().into()),
+        index::SIZEOF => e.index(index_bits(e.body, op).into()),
         index::CMP => {
-            let predicate = e
-                .body
-                .attr(op, "pred")
-                .and_then(|pred| cx.as_int(cx.field(pred, "value")?))
-                .unwrap_or(0);
-            e.value(
-                CMPI,
-                &operands,
-                ty,
-                &[("predicate", cx.int_attr(Type::I64, predicate))],
-            )
+            let name = index::CmpOp::new(e.body, op).pred().keyword();
+            let predicate = Compare::ALL.iter().find(|predicate| predicate.keyword() == name);
+            e.compare(*predicate.expect("arith has the same predicates"), operands[0], operands[1])
         }
         kind @ (index::CASTS | index::CASTU) => {
             let signless = |ty| cx.int_width(ty).map_or(ty, |width| cx.int_type(width));
@@ -103,22 +78,23 @@ pub(super) fn index(e: &mut Builder<'_, '_>, op: Op) -> Value {
                 .iter()
                 .find(|pair| pair.0 == kind)
                 .expect("every other op is binary");
-            e.value(kind, &operands, ty, &[])
+            e.apply(kind, &operands, ty)
         }
     }
 }
 
 /// `cf.assert`, as a condition around one that always fails.
 pub(super) fn assertion(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
-    let holds = e.body.operands(op)[0];
-    let message = e.body.attr(op, "msg").expect("it is declared");
+    let view = cf::AssertOp::new(e.body, op);
+    let holds = view.arg();
+    let message = view.msg();
     if e.body.int_constant_of(holds) == Some(0) {
         return Rewrite::Keep;
     }
     let fails = e.binary(arith::XORI, holds, 1);
     let never = e.int(Type::I1, 0);
     e.if_then(fails, |e| {
-        _ = e.emit(cf::ASSERT, &[never], &[], &[("msg", message)])
+        _ = cf::AssertOp::build(e, never, message).build(&[])
     });
     Rewrite::ERASE
 }
@@ -135,18 +111,17 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
     let element = cx.element_or_self(ty);
     let is_wide_product = matches!(kind, arith::MULSI_EXTENDED | arith::MULUI_EXTENDED);
     let is_too_wide = is_wide_product && cx.ty(element).bit_width() > Some(32);
-    let needs_sve2 =
-        kind == arith::TRUNCF && (shape(e, a).element, element) == (Type::F64, Type::BF16);
+    let is_library_function = library_name(kind).is_some();
     if ty != element
-        && (is_library_function(kind)
-            || is_scalable && (ends_in_a_call(kind) || is_too_wide || needs_sve2))
+        && (is_library_function
+            || is_scalable && (ends_in_a_call(kind) || is_too_wide))
     {
         return Ok(for_each_lane(e, op).into());
     }
     let result = match kind {
-        _ if is_library_function(kind) && matches!(ty, Type::F16 | Type::BF16) => {
+        _ if is_library_function && matches!(ty, Type::F16 | Type::BF16) => {
             let wide = e.cast(arith::EXTF, a, Type::F32);
-            let wide = unary(e, kind, wide);
+            let wide = e.unary(kind, wide);
             e.cast(arith::TRUNCF, wide, ty)
         }
         _ if is_wide_product => {
@@ -160,20 +135,14 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
             ]));
         }
         arith::CEILDIVUI | arith::CEILDIVSI | arith::FLOORDIVSI => rounded_quotient(e, kind, a, b),
-        arith::TRUNCF => match e.body.int_attr(op, "roundingmode") {
-            None | Some(0) => return Ok(Rewrite::Keep),
-            Some(mode @ 1..=3) => directed_truncation(e, a, ty, mode),
-            Some(_) => {
-                return Err(cannot_lower(
-                    e.body,
-                    op,
-                    "no target rounds ties away from zero",
-                ));
-            }
-        },
+        arith::TRUNCF => return rounding::truncation(e, op).map(Rewrite::from),
+        arith::SITOFP | arith::UITOFP if element == Type::BF16 => {
+            return Ok(rounding::integer_to_bf16(e, kind, a, ty).into());
+        }
+        math::FMA | vector::FMA if element == Type::BF16 => rounding::bf16_fma(e, [a, operands[1], b]),
         math::RSQRT => {
             let one = e.float(ty, 1.0);
-            let root = unary(e, math::SQRT, a);
+            let root = e.unary(math::SQRT, a);
             e.binary(arith::DIVF, one, root)
         }
         math::CLAMPF => {
@@ -182,24 +151,13 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
         }
         math::SINCOS => {
             return Ok(Rewrite::Replace(smallvec![
-                unary(e, math::SIN, a),
-                unary(e, math::COS, a)
+                e.unary(math::SIN, a),
+                e.unary(math::COS, a)
             ]));
         }
-        math::FPOWI => {
-            // Only a double holds every 32-bit power, whose parity decides the sign.
-            let wide = if cx.ty(element).bit_width() < Some(64) {
-                cx.with_element(ty, Type::F64)
-            } else {
-                ty
-            };
-            let base = e.cast(arith::EXTF, a, wide);
-            let power = e.cast(arith::SITOFP, b, wide);
-            let result = e.binary(math::POWF, base, power);
-            e.cast(arith::TRUNCF, result, ty)
-        }
+        math::FPOWI => float_power(e, a, b),
         math::IPOWI => integer_power(e, a, b),
-        math::ISNAN => compare(e, Order::Unordered, a, a),
+        math::ISNAN => e.compare_floats(FloatPredicate::Uno, a, a),
         math::ISINF | math::ISFINITE | math::ISNORMAL => classify(e, kind, a),
         _ => return Ok(Rewrite::Keep),
     };
@@ -263,33 +221,24 @@ fn rounded_quotient(e: &mut Builder<'_, '_>, kind: OpKind, a: Value, b: Value) -
     e.select(is_off, corrected, quotient)
 }
 
-/// Rounds to the nearest, and steps to a neighbour if that was the wrong way. `mode` is downward,
-/// upward or to zero.
-fn directed_truncation(e: &mut Builder<'_, '_>, exact: Value, ty: Type, mode: i64) -> Value {
+/// `math.fpowi`, by `pow` in at least a double.
+fn float_power(e: &mut Builder<'_, '_>, base: Value, power: Value) -> Value {
     let cx = e.cx();
-    let nearest = e.cast(arith::TRUNCF, exact, ty);
-    let back = e.cast(arith::EXTF, nearest, e.ty(exact));
-    let magnitudes = [back, exact].map(|value| unary(e, math::ABSF, value));
-    let is_too_large = compare(e, Order::Greater, magnitudes[0], magnitudes[1]);
-    let is_wrong = match mode {
-        1 => compare(e, Order::Greater, back, exact),
-        2 => compare(e, Order::Less, back, exact),
-        _ => is_too_large,
-    };
-    let width = cx
-        .ty(cx.element_or_self(ty))
-        .bit_width()
-        .expect("the result is a float");
-    let bits = e.cast(
-        arith::BITCAST,
-        nearest,
-        cx.with_element(ty, cx.int_type(width)),
-    );
-    let smaller = e.sub(bits, 1);
-    let larger = e.add(bits, 1);
-    let neighbour = e.select(is_too_large, smaller, larger);
-    let chosen = e.select(is_wrong, neighbour, bits);
-    e.cast(arith::BITCAST, chosen, ty)
+    let ty = e.ty(base);
+    let width = |ty| cx.ty(cx.element_or_self(ty)).bit_width();
+    let wide = if width(ty) < Some(64) { cx.with_element(ty, Type::F64) } else { ty };
+    let base = e.cast(arith::EXTF, base, wide);
+    let exponent = e.cast(arith::SITOFP, power, wide);
+    let mut result = e.binary(math::POWF, base, exponent);
+    // A double holds every power of 32 bits. A larger one may be rounded to an even number, which
+    // hardly changes the magnitude but loses the sign.
+    if width(e.ty(power)) > Some(32) {
+        let parity = e.and(power, 1);
+        let is_odd = e.compare(Compare::Ne, parity, 0);
+        let signed = e.binary(math::COPYSIGN, result, base);
+        result = e.select(is_odd, signed, result);
+    }
+    e.cast(arith::TRUNCF, result, ty)
 }
 
 /// Squares and multiplies, once for each bit. A negative power is zero unless the base is 1 or -1.
@@ -316,7 +265,7 @@ fn integer_power(e: &mut Builder<'_, '_>, base: Value, power: Value) -> Value {
         },
     )[0];
     let is_negative = e.compare(Compare::Slt, power, 0);
-    let magnitude = unary(e, math::ABSI, base);
+    let magnitude = e.unary(math::ABSI, base);
     let shrinks = e.compare(Compare::Ne, magnitude, 1);
     let vanishes = e.and(is_negative, shrinks);
     e.select(vanishes, 0, product)
@@ -325,14 +274,12 @@ fn integer_power(e: &mut Builder<'_, '_>, base: Value, power: Value) -> Value {
 fn classify(e: &mut Builder<'_, '_>, kind: OpKind, value: Value) -> Value {
     let cx = e.cx();
     let ty = e.ty(value);
-    let magnitude = unary(e, math::ABSF, value);
+    let magnitude = e.unary(math::ABSF, value);
     let infinity = e.float(ty, f64::INFINITY);
-    let answer = compare(
-        e,
-        if kind == math::ISINF {
-            Order::Equal
+    let answer = e.compare_floats(if kind == math::ISINF {
+            FloatPredicate::Oeq
         } else {
-            Order::Less
+            FloatPredicate::Olt
         },
         magnitude,
         infinity,
@@ -348,7 +295,7 @@ fn classify(e: &mut Builder<'_, '_>, kind: OpKind, value: Value) -> Value {
     let exponent = format.encode(f64::INFINITY);
     let least = (1 << exponent.trailing_zeros()) * if format.width() == 80 { 3 } else { 1 };
     let least = e.constant(cx.float_attr(cx.element_or_self(ty), least));
-    let least = super::rows::splat(e, least, ty);
-    let is_large_enough = compare(e, Order::AtLeast, magnitude, least);
+    let least = e.splat(least, ty);
+    let is_large_enough = e.compare_floats(FloatPredicate::Oge, magnitude, least);
     e.and(answer, is_large_enough)
 }

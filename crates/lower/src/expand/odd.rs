@@ -4,11 +4,11 @@
 
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::{arith, vector};
-use inreg_ir::{Builder, Op, Type, Value};
+use inreg_ir::{Builder, Op, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, Values};
-use smallvec::smallvec;
 
+use super::memory;
 use super::rows::{for_each_lane, for_lanes, lane, last_dim, shape, with_lane};
 
 /// What replaces an op on such rows, if llc cannot take it.
@@ -32,55 +32,11 @@ pub(super) fn by_lanes(e: &mut Builder<'_, '_>, op: Op) -> Option<Rewrite> {
             for_each_lane(e, op).into()
         }
         vector::MASKEDLOAD | vector::MASKEDSTORE | vector::GATHER | vector::SCATTER => {
-            masked_access(e, op).into()
+            memory::by_lanes(e, op, &vector::MemoryAccess::of(e.body, op)?).into()
         }
         vector::INTERLEAVE | vector::DEINTERLEAVE => weave(e, op).into(),
         _ => return None,
     })
-}
-
-fn masked_access(e: &mut Builder<'_, '_>, op: Op) -> Values {
-    let base = e.body.operand(op, "base");
-    let mask = e.body.operand(op, "mask");
-    let is_scattered = matches!(e.body.kind(op), vector::GATHER | vector::SCATTER);
-    let start = Values::from_slice(
-        e.body
-            .operand_group(op, if is_scattered { "offsets" } else { "indices" }),
-    );
-    let steps = is_scattered.then(|| e.body.operand(op, "indices"));
-    let is_read = !e.body.results(op).is_empty();
-    let data = e
-        .body
-        .operand(op, if is_read { "pass_thru" } else { "valueToStore" });
-    for_lanes(
-        e,
-        last_dim(shape(e, mask)),
-        &[data][..usize::from(is_read)],
-        |e, at, row| {
-            let step = steps.map_or(at, |steps| {
-                let step = lane(e, steps, at);
-                Mixed::Dynamic(e.resize(step, Type::INDEX))
-            });
-            let mut indices = start.clone();
-            let is_on = lane(e, mask, at);
-            let given = lane(e, data, at);
-            indices
-                .last_mut()
-                .into_iter()
-                .for_each(|last| *last = e.add(*last, step));
-            if !is_read {
-                e.if_then(is_on, |e| e.store(given, base, &indices));
-                return Values::new();
-            }
-            let read = e.if_else(
-                is_on,
-                &[e.ty(given)],
-                |e| [e.load(base, &indices)],
-                |_| [given],
-            )[0];
-            smallvec![with_lane(e, row[0], at, read)]
-        },
-    )
 }
 
 fn weave(e: &mut Builder<'_, '_>, op: Op) -> Values {

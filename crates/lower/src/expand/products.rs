@@ -5,20 +5,19 @@
 //! order of the loops.
 
 use inreg_dialects::arith;
-use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, CombiningKind, Contraction, Dim};
 use inreg_ir::{Builder, Op, Type, Value};
-use inreg_rewrite::Values;
+use inreg_rewrite::{Values, cannot_lower};
 use inreg_rewrite::helpers::*;
 use smallvec::{SmallVec, smallvec};
 
 use super::MOST_STEPS;
 use super::rows::{
     self, for_lanes, from_lanes, join, lane, last_dim, line, line_type, ordinal, part, positions,
-    shape, shape_of, splat,
+    shape, shape_of,
 };
 use crate::combiner::Combiner;
-use crate::{Lowered, cannot_lower};
+use crate::Lowered;
 
 /// The loop that each dimension of a vector follows.
 type Loops = SmallVec<[usize; 4]>;
@@ -59,7 +58,7 @@ impl Nest {
             }
             _ => {
                 let source = shape(e, operands[0]);
-                let reduced = numbers(e.body, op, "reduction_dims");
+                let reduced = vector::MultiReductionOp::new(e.body, op).reduction_dims();
                 let kept = (0..source.rank())
                     .filter(|&dim| !reduced.contains(&(dim as i64)))
                     .collect();
@@ -94,7 +93,7 @@ impl Nest {
         let along = self.lane_loop();
         let result = shape_of(e, ty);
         let row = line_type(e, self.sizes[along], result.element);
-        let combiner = Combiner::of(self.kind, e.is_float(ty));
+        let combiner = Combiner::of(e, self.kind, ty);
         let is_reduced = !self.result_loops.contains(&along);
         // The accumulator is kept as rows, or as scalars if the lanes are reduced.
         let outer = &result.shape[..result.rank() - usize::from(!is_reduced)];
@@ -112,8 +111,8 @@ impl Nest {
             let factor = |(whole, loops): &(Value, Loops)| {
                 let lanes = line(e, *whole, loops, along, &point);
                 let wide = e.cx().with_element(e.ty(lanes), result.element);
-                let lanes = widen(e, lanes, wide);
-                splat(e, lanes, row)
+                let lanes = e.convert(lanes, wide);
+                e.splat(lanes, row)
             };
             let factors: Values = self.factors.iter().map(factor).collect();
             let mask = mask.map(|mask| line(e, mask, &every_loop, along, &point));
@@ -121,10 +120,10 @@ impl Nest {
             let total = &mut totals[ordinal(&position, outer) as usize];
             let new = match (*total, &factors[..]) {
                 (Some(old), &[a, b]) if !is_reduced && combiner.0 == Some(arith::ADDF) => {
-                    e.value(vector::FMA, &[a, b, old], row, &[])
+                    vector::FmaOp::build(e, a, b, old).value(row)
                 }
                 (old, _) => {
-                    let product = Combiner::of(CombiningKind::Mul, e.is_float(ty));
+                    let product = Combiner::of(e, CombiningKind::Mul, ty);
                     let term = factors
                         .iter()
                         .copied()
@@ -150,14 +149,6 @@ impl Nest {
     }
 }
 
-fn widen(e: &mut Builder<'_, '_>, value: Value, ty: Type) -> Value {
-    match (e.is_float(e.ty(value)), e.is_float(ty)) {
-        (true, _) => e.cast(arith::EXTF, value, ty),
-        (false, true) => e.cast(arith::SITOFP, value, ty),
-        (false, false) => e.resize(value, ty),
-    }
-}
-
 /// A `vector.reduction` of the lanes of `row` that are on.
 fn reduce(
     e: &mut Builder<'_, '_>,
@@ -169,15 +160,10 @@ fn reduce(
     let cx = e.cx();
     let ty = e.ty(row);
     let row = mask.map_or(row, |mask| {
-        let identity = Combiner::of(kind, e.is_float(ty)).identity(e, ty);
+        let identity = Combiner::of(e, kind, ty).identity(e, ty);
         e.select(mask, row, identity)
     });
-    e.value(
-        vector::REDUCTION,
-        &[&[row], total.as_slice()].concat(),
-        cx.element_or_self(ty),
-        &[("kind", kind.attr(cx))],
-    )
+    vector::ReductionOp::build(e, row, kind).acc(total).value(cx.element_or_self(ty))
 }
 
 /// One of the ops that are nests, perhaps under a `vector.mask`; nothing if LLVM has it as it is.
@@ -213,9 +199,10 @@ pub(super) fn expand(
 }
 
 fn reduction(e: &mut Builder<'_, '_>, op: Op, mask: Option<Value>) -> Option<Value> {
-    let row = e.body.operands(op)[0];
-    let total = e.body.operands(op).get(1).copied();
-    let kind = CombiningKind::of(e.body, op);
+    let view = vector::ReductionOp::new(e.body, op);
+    let row = view.vector();
+    let total = view.acc();
+    let kind = view.kind();
     let lanes = last_dim(shape(e, row));
     let ty = e.ty(e.body.result(op));
     if mask.is_some() {
@@ -225,15 +212,15 @@ fn reduction(e: &mut Builder<'_, '_>, op: Op, mask: Option<Value>) -> Option<Val
         // flags may rule out.
         let flags = e
             .body
-            .attr(op, "fastmath")
+            .attr(op, vector::ReductionOp::FASTMATH)
             .filter(|_| matches!(kind, CombiningKind::Add | CombiningKind::Mul));
-        e.body.set_attr(new, e.cx().name("fastmath"), flags);
+        e.body.set_attr(new, e.cx().name(vector::ReductionOp::FASTMATH), flags);
         return Some(reduced);
     }
     // SVE has no instruction for a product, or for a sum of bf16.
     (lanes.1 && (kind == CombiningKind::Mul || (kind, ty) == (CombiningKind::Add, Type::BF16)))
         .then(|| {
-            let combiner = Combiner::of(kind, e.is_float(ty));
+            let combiner = Combiner::of(e, kind, ty);
             let start = total.unwrap_or_else(|| combiner.identity(e, ty));
             for_lanes(e, lanes, &[start], |e, at, total| {
                 let term = lane(e, row, at);
@@ -244,15 +231,13 @@ fn reduction(e: &mut Builder<'_, '_>, op: Op, mask: Option<Value>) -> Option<Val
 
 /// `vector.scan`; nothing if it runs along a scalable dimension.
 pub(super) fn scan(e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
-    let source = e.body.operands(op)[0];
-    let initial = e.body.operands(op)[1];
+    let view = vector::ScanOp::new(e.body, op);
+    let source = view.source();
+    let initial = view.initial_value();
     let vector = shape(e, source);
-    let dim = e
-        .body
-        .int_attr(op, "reduction_dim")
-        .expect("it is declared") as usize;
-    let is_inclusive = e.body.int_attr(op, "inclusive") != Some(0);
-    let combiner = Combiner::of(CombiningKind::of(e.body, op), e.is_float(vector.element));
+    let dim = view.reduction_dim() as usize;
+    let is_inclusive = view.inclusive();
+    let combiner = Combiner::of(e, CombiningKind::of(e.body, op), vector.element);
     if vector.dim(dim).1 {
         return None;
     }

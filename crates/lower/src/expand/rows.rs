@@ -1,9 +1,9 @@
 //! Taking vectors apart into rows and lanes, and putting them together.
 
-use inreg_dialects::mixed::{Mixed, numbers};
+use inreg_dialects::mixed::Mixed;
 use inreg_dialects::vector::{self, Dim, Vector, vector_type};
 use inreg_dialects::{arith, ub};
-use inreg_ir::{AttrKind, Builder, DYNAMIC, Op, Type, Value};
+use inreg_ir::{AttrKind, Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Operand, Values};
 use smallvec::{SmallVec, smallvec};
@@ -80,57 +80,6 @@ pub(super) fn position_at(mut ordinal: i64, sizes: &[i64]) -> Position {
     position
 }
 
-/// The number of lanes in a dimension, at run time.
-pub(super) fn length(e: &mut Builder<'_, '_>, (size, is_scalable): Dim) -> Value {
-    if !is_scalable {
-        return e.index(size);
-    }
-    let vscale = e.value(vector::VSCALE, &[], Type::INDEX, &[]);
-    e.mul(vscale, size)
-}
-
-/// `ty` with `scalar` in every lane; `scalar` itself if `ty` is no vector.
-pub(super) fn splat(e: &mut Builder<'_, '_>, scalar: Value, ty: Type) -> Value {
-    e.cast(vector::BROADCAST, scalar, ty)
-}
-
-/// A `vector.extract` of a `part`, or the `vector.insert` of the first of two operands.
-pub(super) fn at_position(
-    e: &mut Builder<'_, '_>,
-    operands: &[Value],
-    position: &[Mixed],
-    result: Type,
-) -> Value {
-    let number = |at: &Mixed| {
-        if let Mixed::Static(number) = *at {
-            number
-        } else {
-            DYNAMIC
-        }
-    };
-    let numbers = e
-        .cx()
-        .dense_array_attr(Type::I64, position.iter().map(number));
-    let dynamic = position.iter().filter_map(|&at| {
-        if let Mixed::Dynamic(value) = at {
-            Some(value)
-        } else {
-            None
-        }
-    });
-    let kind = if operands.len() == 1 {
-        vector::EXTRACT
-    } else {
-        vector::INSERT
-    };
-    e.value(
-        kind,
-        &operands.iter().copied().chain(dynamic).collect::<Values>(),
-        result,
-        &[("static_position", numbers)],
-    )
-}
-
 pub(super) fn statically(position: &[i64]) -> SmallVec<[Mixed; 4]> {
     position.iter().copied().map(Mixed::Static).collect()
 }
@@ -151,7 +100,7 @@ pub(super) fn part(e: &mut Builder<'_, '_>, mut whole: Value, mut position: &[i6
         };
         match (e.body.kind(maker), e.body.operands(maker)) {
             (vector::INSERT, &[inserted, others]) => {
-                let place = numbers(e.body, maker, "static_position");
+                let place = vector::InsertOp::new(e.body, maker).static_position();
                 match position.strip_prefix(&place[..]) {
                     Some(within) => (whole, position) = (inserted, within),
                     None if place.starts_with(position) => break,
@@ -159,7 +108,7 @@ pub(super) fn part(e: &mut Builder<'_, '_>, mut whole: Value, mut position: &[i6
                 }
             }
             (vector::BROADCAST, &[source]) if e.ty(source) == rest.element => {
-                return splat(e, source, ty);
+                return e.splat(source, ty);
             }
             (ub::POISON, _) => return e.poison(ty),
             (arith::CONSTANT, _) if rest.rank() > 0 => {
@@ -184,7 +133,7 @@ pub(super) fn part(e: &mut Builder<'_, '_>, mut whole: Value, mut position: &[i6
     if e.ty(whole) == ty {
         whole
     } else {
-        at_position(e, &[whole], &statically(position), ty)
+        e.extract_at(whole, &statically(position), ty)
     }
 }
 
@@ -207,7 +156,7 @@ pub(super) fn with_part(
     if e.ty(new) == e.ty(whole) {
         new
     } else {
-        at_position(e, &[new, whole], &statically(position), e.ty(whole))
+        e.insert_at(new, whole, &statically(position))
     }
 }
 
@@ -216,7 +165,7 @@ pub(super) fn lane(e: &mut Builder<'_, '_>, row: Value, at: impl Operand) -> Val
     match (at.mixed(), shape(e, row)) {
         (_, vector) if vector.rank() == 0 => part(e, row, &[]),
         (Mixed::Static(at), _) => part(e, row, &[at]),
-        (at, vector) => at_position(e, &[row], &[at], vector.element),
+        (at, vector) => e.extract_at(row, &[at], vector.element),
     }
 }
 
@@ -258,7 +207,7 @@ pub(super) fn from_lanes<'cx>(
         let lanes: Values = (0..last_dim(vector).0)
             .map(|at| make(e, &[position, &[at]].concat()[..vector.rank()]))
             .collect();
-        e.value(vector::FROM_ELEMENTS, &lanes, row, &[])
+        vector::FromElementsOp::build(e).elements(&lanes).value(row)
     })
 }
 
@@ -275,7 +224,7 @@ pub(super) fn for_lanes<'cx>(
             step(e, Mixed::Static(at), &carried)
         });
     }
-    let count = length(e, dim);
+    let count = e.length(dim);
     e.for_loop((0, count, 1), inits, |e, at, carried| {
         step(e, Mixed::Dynamic(at), carried)
     })
@@ -283,7 +232,7 @@ pub(super) fn for_lanes<'cx>(
 
 /// `row` with another value in one lane.
 pub(super) fn with_lane(e: &mut Builder<'_, '_>, row: Value, at: Mixed, new: Value) -> Value {
-    at_position(e, &[new, row], &[at][..rank(e, row)], e.ty(row))
+    e.insert_at(new, row, &[at][..rank(e, row)])
 }
 
 /// Applies an op to each row of its operands by itself.

@@ -1,14 +1,14 @@
 //! The ops that only move lanes around.
 
-use inreg_dialects::mixed::{Mixed, numbers};
+use inreg_dialects::mixed::Mixed;
 use inreg_dialects::vector::{self, Dim};
-use inreg_ir::{Builder, Op, Type, Value};
+use inreg_ir::{Attr, Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Rewrite, Values};
 
 use super::rows::{
-    Position, at_position, from_lanes, from_rows, join, lane, last_dim, leading, line_type,
-    ordinal, part, position_at, positions, rank, row, row_type, shape, shape_of, splat, statically,
+    Position, from_lanes, from_rows, join, lane, last_dim, leading, line_type,
+    ordinal, part, position_at, positions, rank, row, row_type, shape, shape_of, statically,
     with_part,
 };
 
@@ -41,10 +41,10 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
         vector::SHUFFLE => shuffle(e, op, [operands[0], operands[1]], ty).into(),
         vector::SHAPE_CAST => reshape(e, operands[0], ty).into(),
         vector::TRANSPOSE => {
-            transpose(e, operands[0], &numbers(e.body, op, "permutation"), ty).into()
+            transpose(e, operands[0], &vector::TransposeOp::new(e.body, op).permutation(), ty).into()
         }
         vector::EXTRACT_STRIDED_SLICE => {
-            let mut offsets = numbers(e.body, op, "offsets");
+            let mut offsets = integers(e, vector::ExtractStridedSliceOp::new(e.body, op).offsets());
             offsets.resize(result.rank(), 0);
             let slice = from_rows(e, ty, |e, at| {
                 let from = row(
@@ -57,7 +57,8 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
             slice.into()
         }
         vector::INSERT_STRIDED_SLICE => {
-            insert_slice(e, operands[0], operands[1], &numbers(e.body, op, "offsets")).into()
+            let offsets = integers(e, vector::InsertStridedSliceOp::new(e.body, op).offsets());
+insert_slice(e, operands[0], operands[1], &offsets).into()
         }
         _ => Rewrite::Keep,
     }
@@ -68,7 +69,7 @@ fn broadcast(e: &mut Builder<'_, '_>, source: Value, ty: Type) -> Option<Value> 
     let to = shape_of(e, ty);
     let row_type = row_type(e, ty);
     if e.ty(source) == to.element {
-        let row = (to.rank() > 1).then(|| splat(e, source, row_type))?;
+        let row = (to.rank() > 1).then(|| e.splat(source, row_type))?;
         return Some(from_rows(e, ty, |_, _| row));
     }
     Some(from_rows(e, ty, |e, at| {
@@ -83,7 +84,7 @@ fn broadcast(e: &mut Builder<'_, '_>, source: Value, ty: Type) -> Option<Value> 
             return source;
         }
         let scalar = lane(e, source, 0);
-        splat(e, scalar, row_type)
+        e.splat(scalar, row_type)
     }))
 }
 
@@ -132,7 +133,7 @@ fn extract(e: &mut Builder<'_, '_>, op: Op, whole: Value, ty: Type) -> Option<Va
         Place::Nowhere => Some(e.poison(ty)),
         Place::Simple if e.body.operands(op).len() == 1 || rank(e, whole) == 1 => None,
         // The conversion looks for constants in the attribute.
-        Place::Simple => respell(e, op, &[whole], ty),
+        Place::Simple => with_constant_rows(e, op, whole).map(|at| e.extract_at(whole, &at, ty)),
         Place::Chosen(outer, index, rest) => {
             let candidates = candidates(e, whole, &outer);
             let chosen = candidates.iter().zip(0..).skip(1).fold(
@@ -142,7 +143,7 @@ fn extract(e: &mut Builder<'_, '_>, op: Op, whole: Value, ty: Type) -> Option<Va
                     e.select(is_asked, candidate, chosen)
                 },
             );
-            Some(at_position(e, &[chosen], &rest, ty))
+            Some(e.extract_at(chosen, &rest, ty))
         }
     }
 }
@@ -153,12 +154,12 @@ fn insert(e: &mut Builder<'_, '_>, op: Op, new: Value, whole: Value) -> Option<V
         _ if e.ty(new) == ty => Some(new),
         Place::Nowhere => Some(e.poison(ty)),
         Place::Simple if e.body.operands(op).len() == 2 || rank(e, whole) == 1 => None,
-        Place::Simple => respell(e, op, &[new, whole], ty),
+        Place::Simple => with_constant_rows(e, op, whole).map(|at| e.insert_at(new, whole, &at)),
         Place::Chosen(outer, index, rest) => {
             Some(candidates(e, whole, &outer).into_iter().zip(0..).fold(
                 whole,
                 |whole, (old, at)| {
-                    let changed = at_position(e, &[new, old], &rest, e.ty(old));
+                    let changed = e.insert_at(new, old, &rest);
                     let is_asked = e.compare(Compare::Eq, index, at);
                     let chosen = e.select(is_asked, changed, old);
                     with_part(e, whole, &[&outer[..], &[at]].concat(), chosen)
@@ -168,10 +169,10 @@ fn insert(e: &mut Builder<'_, '_>, op: Op, new: Value, whole: Value) -> Option<V
     }
 }
 
-/// The same extraction or insertion with the positions of rows as numbers, unless it has them so.
-fn respell(e: &mut Builder<'_, '_>, op: Op, operands: &[Value], ty: Type) -> Option<Value> {
+/// The op's position with the indices of rows as numbers, unless it has them so.
+fn with_constant_rows(e: &Builder<'_, '_>, op: Op, whole: Value) -> Option<Vec<Mixed>> {
     let old = vector::position(e.body, op);
-    let rows = rank(e, operands[operands.len() - 1]) - 1;
+    let rows = rank(e, whole) - 1;
     let mut new = statically(
         &old.iter()
             .take(rows)
@@ -179,7 +180,11 @@ fn respell(e: &mut Builder<'_, '_>, op: Op, operands: &[Value], ty: Type) -> Opt
             .collect::<Position>(),
     );
     new.extend(old.get(rows).copied());
-    (new != old).then(|| at_position(e, operands, &new, ty))
+    (new != old).then(|| new.to_vec())
+}
+
+fn integers(e: &Builder<'_, '_>, attrs: &[Attr]) -> Position {
+attrs.iter().filter_map(|&attr| e.cx().as_int(attr)).collect()
 }
 
 fn shuffle_rows(
@@ -189,17 +194,12 @@ fn shuffle_rows(
 ) -> Value {
     let mask = Vec::from_iter(mask);
     let ty = line_type(e, (mask.len() as i64, false), shape(e, rows[0]).element);
-    e.value(
-        vector::SHUFFLE,
-        &rows,
-        ty,
-        &[("mask", e.cx().dense_array_attr(Type::I64, mask))],
-    )
+    vector::ShuffleOp::build(e, rows[0], rows[1], &mask).value(ty)
 }
 
 fn shuffle(e: &mut Builder<'_, '_>, op: Op, sources: [Value; 2], ty: Type) -> Option<Value> {
     let first = shape(e, sources[0]);
-    let mask = numbers(e.body, op, "mask");
+    let mask = vector::ShuffleOp::new(e.body, op).mask();
     if first.rank() == 1 && e.ty(sources[0]) == e.ty(sources[1]) {
         return None;
     }
@@ -226,12 +226,7 @@ fn lanes_of(e: &mut Builder<'_, '_>, row: Value, start: i64, count: Dim) -> Valu
     let ty = line_type(e, count, shape(e, row).element);
     match last_dim(shape(e, row)) {
         _ if e.ty(row) == ty => row,
-        (_, true) => e.value(
-            vector::SCALABLE_EXTRACT,
-            &[row],
-            ty,
-            &[("pos", e.cx().int_attr(Type::I64, start))],
-        ),
+        (_, true) => e.subvector(row, start, ty),
         _ => shuffle_rows(e, [row, row], start..start + count.0),
     }
 }
@@ -243,12 +238,7 @@ fn with_lanes(e: &mut Builder<'_, '_>, row: Value, start: i64, new: Value) -> Va
     if e.ty(row) == e.ty(new) {
         return new;
     } else if is_scalable {
-        return e.value(
-            vector::SCALABLE_INSERT,
-            &[new, row],
-            e.ty(row),
-            &[("pos", e.cx().int_attr(Type::I64, start))],
-        );
+        return e.with_subvector(row, start, new);
     }
     let padded = shuffle_rows(e, [new, new], (0..size).map(|at| at.min(count - 1)));
     shuffle_rows(

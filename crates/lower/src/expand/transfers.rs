@@ -5,15 +5,15 @@
 
 use inreg_dialects::memref::MemRef;
 use inreg_dialects::mixed::Mixed;
-use inreg_dialects::vector::{self, Dim, Transfer};
-use inreg_dialects::{arith, vector::Vector};
+use inreg_dialects::vector::{Dim, Transfer, Vector};
+use inreg_dialects::arith;
 use inreg_ir::{Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Rewrite, Values};
 
 use super::masks::{described_count, first_lanes};
 use super::rows::{
-    self, for_lanes, join, lane, last_dim, line, line_type, part, positions, shape, splat,
+    self, for_lanes, join, lane, last_dim, line, line_type, part, positions, shape,
     statically, with_lane,
 };
 
@@ -166,7 +166,7 @@ impl Expansion {
         let dim = position.len();
         let ty = line_type(e, self.lanes, self.unit);
         let Some(along) = self.transfer.dims[dim] else {
-            return self.element(e, position).map(|scalar| splat(e, scalar, ty));
+            return self.element(e, position).map(|scalar| e.splat(scalar, ty));
         };
         let (indices, is_inside) = self.locate(e, position);
         let written = self.written(e, position);
@@ -224,7 +224,7 @@ impl Expansion {
             count = Some(count.map_or(left, |count| e.min(count, left)));
         }
         if let Some(is_inside) = is_inside {
-            let all = count.unwrap_or_else(|| rows::length(e, self.lanes));
+            let all = count.unwrap_or_else(|| e.length(self.lanes));
             count = Some(e.select(is_inside, all, 0));
         }
         let is_all = |&count: &Value| {
@@ -250,26 +250,13 @@ impl Expansion {
         written: Option<Value>,
         ty: Type,
     ) -> Option<Value> {
-        let place = [&[self.transfer.base], indices].concat();
-        match (written, mask) {
-            (Some(row), None) => e.emit(vector::STORE, &[&[row], &place[..]].concat(), &[], &[]),
-            (Some(row), Some(mask)) => e.emit(
-                vector::MASKEDSTORE,
-                &[&place[..], &[mask, row]].concat(),
-                &[],
-                &[],
-            ),
-            (None, None) => return Some(e.value(vector::LOAD, &place, ty, &[])),
-            (None, Some(mask)) => {
-                let padding = splat(e, self.transfer.padding?, ty);
-                return Some(e.value(
-                    vector::MASKEDLOAD,
-                    &[&place[..], &[mask, padding]].concat(),
-                    ty,
-                    &[],
-                ));
-            }
-        };
-        None
+        let base = self.transfer.base;
+        if let Some(row) = written {
+            e.store_vector(row, base, indices, mask);
+            return None;
+        }
+        let padding = self.transfer.padding.expect("a read has padding");
+        let mask = mask.map(|mask| [mask, e.splat(padding, ty)]);
+        Some(e.load_vector(ty, base, indices, mask))
     }
 }

@@ -7,7 +7,6 @@ use inreg_base::{Diagnostic, Id, IdVec};
 use inreg_dialects::arm_sme;
 use inreg_ir::{Body, Builder, Op, Symbols, Type, Value};
 use inreg_rewrite::functions;
-use inreg_rewrite::helpers::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::program::Var;
@@ -70,7 +69,7 @@ fn annotate(body: &mut Body<'_>, function: Op, allocation: &Allocation) {
                 }
             }
             if let Some(&place) = planned.writes.iter().chain(&planned.reads).next()
-                && body.op_name(step.op).starts_with("arm_sme.")
+                && arm_sme::declares(body.kind(step.op))
             {
                 set_id(body, step.op, place);
             }
@@ -176,18 +175,8 @@ fn emit_moves(
     for copy in in_sequence(moves, spare) {
         let source = &allocation.program.vars[copy.source];
         let op = match copy.from {
-            Some(Place::Memory(slot)) if slot >= spare => e.emit(
-                arm_sme::COPY_TILE,
-                &[copies[&copy.owner]],
-                &[source.ty],
-                &[],
-            ),
-            Some(_) => e.emit(
-                arm_sme::COPY_TILE,
-                &[name(allocation, names, copy.source)],
-                &[source.ty],
-                &[],
-            ),
+            Some(Place::Memory(slot)) if slot >= spare => arm_sme::CopyTileOp::build(e, copies[&copy.owner]).build(&[source.ty]),
+            Some(_) => arm_sme::CopyTileOp::build(e, name(allocation, names, copy.source)).build(&[source.ty]),
             None => e.like(
                 e.body
                     .defining_op(source.value)
@@ -205,7 +194,7 @@ fn emit_moves(
 fn set_id(body: &mut Body<'_>, op: Op, place: Place) {
     body.set_attr(
         op,
-        body.cx().name("tile_id"),
+        body.cx().name(arm_sme::TILE_ID),
         Some(body.cx().int_attr(Type::I32, place.id())),
     );
 }

@@ -75,9 +75,7 @@ fn chart(body: &Body<'_>, function: Op, allocation: &Allocation) -> Chart {
     let cx = body.cx();
     let loops = Loops::of(program);
     let liveness = Liveness::of(program, &loops);
-    let name = body
-        .attr(function, "sym_name")
-        .and_then(|name| cx.as_name(name))
+    let name = inreg_rewrite::symbol_name(body, function)
         .map(|name| cx.show_name(name));
     let function = name.unwrap_or_default().into_owned();
     let chart = Chart {

@@ -23,7 +23,7 @@ mod tiles;
 mod webs;
 
 use inreg_base::Id;
-use inreg_dialects::{arm_sme, cf, ub};
+use inreg_dialects::{arm_sme, ub};
 use inreg_ir::{Block, Body, Builder, Op, Point};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
@@ -118,9 +118,7 @@ fn own_branch(body: &mut Body<'_>, block: Block, index: usize) -> Op {
     let middle = body.split_block(block, None);
     body.retain_edge_args(branch, index, |_| false);
     body.set_edge_target(branch, index, middle);
-    Builder::before(body, branch)
-        .at(Point::End(middle))
-        .build(cf::BR, &[], |op| op.edge(edge.target, &args))
+    Builder::before(body, branch).at(Point::End(middle)).branch(edge.target, &args)
 }
 
 /// Drops the block arguments that `client` manages, once nothing uses them, and what the edges pass

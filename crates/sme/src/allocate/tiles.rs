@@ -4,13 +4,13 @@ use inreg_base::Diagnostic;
 use inreg_dialects::arm_sme::{self, Layout, Product, Tile};
 use inreg_dialects::vector;
 use inreg_ir::{Body, Op, Symbols, Type, Value};
-use inreg_rewrite::{Rewrite, error_at, rewrite};
+use inreg_rewrite::{error_at, rewrite};
 use rustc_hash::FxHashSet;
 
 use super::{Allocation, Client, Demand, Place};
 use crate::Lowered;
-use crate::streaming::shares_za;
-use crate::types::{has_rows, is_tile, touches};
+use crate::streaming::{Property, ZaUse, shares_za};
+use crate::types::{callee, has_rows, is_tile, touches};
 use crate::za::Width;
 
 pub(crate) struct Tiles<'a> {
@@ -40,6 +40,10 @@ impl<'a> Tiles<'a> {
         if users.is_empty() {
             return Ok(None);
         }
+        if ZaUse::Preserves.is_on(body, function) {
+            let message = "a function that promises to preserve ZA cannot have tiles of its own";
+            return Err(error_at(body, users[0], message));
+        }
         let is_nested = |op| {
             op != function && (body.parent(op) != Some(function) || !body.regions(op).is_empty())
         };
@@ -64,11 +68,7 @@ impl<'a> Tiles<'a> {
             ));
         }
         rewrite(body, function, |e, op| {
-            Ok(if e.body.kind(op) == arm_sme::COPY_TILE {
-                e.body.operands(op)[0].into()
-            } else {
-                Rewrite::Keep
-            })
+            Ok(arm_sme::CopyTileOp::of(e.body, op).map(|copy| copy.tile()).into())
         })?;
         let foreign = body.walk(function).filter(|&op| body.decl(op).is_none());
         let tiles = Tiles {
@@ -114,8 +114,7 @@ impl Client for Tiles<'_> {
             _ => Product::of(body, op)
                 .map_or((false, false), |product| (product.acc.is_some(), true)),
         };
-        let callee = body
-            .attr(op, "callee")
+        let callee = callee(body, op)
             .and_then(|callee| self.symbols.lookup(body, op, callee));
         Demand {
             in_place,

@@ -3,15 +3,15 @@
 //! A row moves in one instruction if it runs along adjacent elements of the memref. Any other
 //! stride, and any other order of dimensions, goes element by element.
 
-use inreg_dialects::arm_sme::{self, Layout};
+use inreg_dialects::arm_sme::{self, Layout, SliceAccess};
 use inreg_dialects::memref::MemRef;
-use inreg_dialects::vector::{self, Dim, Masking, vector_type};
-use inreg_ir::{Builder, Op, Type, Value};
+use inreg_dialects::vector::{self, Dim, Masking, MemoryAccess, Transfer, vector_type};
+use inreg_ir::{Body, Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Values};
 
 use super::{Expander, loops};
-use crate::emit::{both, create_mask, load, splat, store};
+use crate::emit::{both};
 use crate::types::{has_dense_rows, has_rows, part_type, shape_of};
 
 /// One dimension of the vector that is loaded or stored.
@@ -40,90 +40,101 @@ pub(super) struct Access {
     pub(super) offsets: Option<Value>,
 }
 
+/// The operands of any such op, under the names of [`Access`].
+struct Parts {
+    base: Value,
+    indices: Values,
+    stored: Option<Value>,
+    mask: Option<Value>,
+    padding: Option<Value>,
+    offsets: Option<Value>,
+}
+
+impl Parts {
+    fn of(body: &Body<'_>, op: Op) -> Option<Self> {
+        let plain = |base, indices: &[Value], mask| Self {
+            base,
+            indices: indices.into(),
+            stored: None,
+            mask,
+            padding: None,
+            offsets: None,
+        };
+        Some(match body.kind(op) {
+            vector::EXPANDLOAD | vector::COMPRESSSTORE => return None,
+            vector::TRANSFER_READ | vector::TRANSFER_WRITE => {
+                let it = Transfer::of(body, op);
+                let stored = it.padding.is_none().then_some(it.vector);
+                Self { stored, padding: it.padding, ..plain(it.base, &it.indices, it.mask) }
+            }
+            arm_sme::TILE_LOAD => {
+                let it = arm_sme::TileLoadOp::new(body, op);
+                Self { padding: it.padding(), ..plain(it.base(), it.indices(), it.mask()) }
+            }
+            arm_sme::TILE_STORE => {
+                let it = arm_sme::TileStoreOp::new(body, op);
+                Self { stored: Some(it.value_to_store()), ..plain(it.base(), it.indices(), it.mask()) }
+            }
+            _ => {
+                let it = MemoryAccess::of(body, op)?;
+                Self {
+                    stored: it.is_write.then_some(it.vector),
+                    padding: it.pass_through,
+                    offsets: it.offsets,
+                    ..plain(it.base, &it.indices, it.mask)
+                }
+            }
+        })
+    }
+}
+
 impl Access {
     /// The parts of a load or store of a memref of scalars, but for one of a slice of a tile.
     pub(super) fn of(e: &mut Builder<'_, '_>, op: Op, masking: Option<Masking>) -> Option<Self> {
-        use vector::*;
         let body = &*e.body;
-        let kind = e.body.kind(op);
-        let is_plain = matches!(
-            kind,
-            LOAD | STORE | MASKEDLOAD | MASKEDSTORE | arm_sme::TILE_LOAD | arm_sme::TILE_STORE
-        );
-        let decl = body.decl(op).filter(|_| {
-            is_plain || matches!(kind, TRANSFER_READ | TRANSFER_WRITE | GATHER | SCATTER)
-        })?;
-        let group = |name| {
-            if decl.operands.iter().any(|group| group.name == name) {
-                body.operand_group(op, name)
-            } else {
-                &[]
-            }
-        };
-        let base = body.operand(op, "base");
-        let stored = group("valueToStore").first().copied();
-        let memref = MemRef::of(body.cx(), body.ty(base))?;
-        let value = stored.unwrap_or_else(|| body.result(op));
+        let parts = Parts::of(body, op)?;
+        let memref = MemRef::of(body.cx(), body.ty(parts.base))?;
+        let value = parts.stored.unwrap_or_else(|| body.result(op));
         let shape = shape_of(body, value);
         if memref.element != shape.element {
             return None;
         }
-        let is_indexed = matches!(kind, GATHER | SCATTER);
-        let mut axes: Vec<Axis> = shape
-            .dims()
-            .map(|size| Axis {
-                size,
-                along: None,
-                in_bounds: true,
-            })
-            .collect();
-        if is_plain {
-            let first = memref.shape.len().checked_sub(axes.len())?;
-            axes.iter_mut()
-                .zip(first..)
-                .for_each(|(axis, dim)| axis.along = Some(dim));
-            axes.rotate_left(usize::from(
-                body.op_name(op).starts_with("arm_sme") && Layout::of(body, op) == Layout::Vertical,
-            ));
+        let is_indexed = parts.offsets.is_some();
+        let mut axes = Vec::from_iter(shape.dims().map(|size| Axis { size, along: None, in_bounds: true }));
+        if vector::TransferLike::of(body, op).is_some() {
+            let transfer = Transfer::of(body, op);
+            for (at, axis) in axes.iter_mut().enumerate() {
+                axis.along = transfer.dims[at];
+                axis.in_bounds = transfer.in_bounds[at];
+            }
         } else if !is_indexed {
-            let Transfer {
-                dims, in_bounds, ..
-            } = Transfer::of(body, op);
-            axes.iter_mut()
-                .enumerate()
-                .for_each(|(at, axis)| (axis.along, axis.in_bounds) = (dims[at], in_bounds[at]));
+            let first = memref.shape.len().checked_sub(axes.len())?;
+            for (axis, dim) in axes.iter_mut().zip(first..) {
+                axis.along = Some(dim);
+            }
+            axes.rotate_left(usize::from(Layout::of(body, op) == Layout::Vertical));
         }
         let mut mask_axes: Vec<usize> = (0..axes.len())
             .filter(|&at| is_indexed || axes[at].along.is_some())
             .collect();
         mask_axes.sort_by_key(|&at| axes[at].along);
-        let own_padding = group("padding")
-            .iter()
-            .chain(group("pass_thru"))
-            .next()
-            .copied();
         let access = Self {
-            base,
-            indices: group(if is_indexed { "offsets" } else { "indices" }).into(),
+            base: parts.base,
+            indices: parts.indices,
             ty: body.ty(value),
             axes,
-            masks: group("mask")
-                .iter()
-                .copied()
-                .chain(masking.map(|masking| masking.mask))
-                .collect(),
+            masks: parts.mask.into_iter().chain(masking.map(|masking| masking.mask)).collect(),
             mask_axes,
-            stored,
-            padding: masking.and_then(|masking| masking.passthru).or(own_padding),
-            offsets: is_indexed.then(|| body.operand(op, "indices")),
+            stored: parts.stored,
+            padding: masking.and_then(|masking| masking.passthru).or(parts.padding),
+            offsets: parts.offsets,
         };
         Some(access.with_all_indices(e))
     }
 
     /// The access of one slice that an `arm_sme.load_tile_slice` or `store_tile_slice` makes.
     pub(super) fn of_slice(e: &mut Builder<'_, '_>, op: Op, ty: Type) -> Self {
-        let base = e.body.operand(op, "base");
-        let mask = e.body.operand(op, "mask");
+        let SliceAccess { base, mask, indices, .. } = SliceAccess::of(e.body, op).expect("it is one of those");
         let along = e
             .cx()
             .ty(e.ty(base))
@@ -134,7 +145,7 @@ impl Access {
             along,
             in_bounds: true,
         }];
-        let indices = e.body.operand_group(op, "indices").into();
+        let indices = indices.into();
         let masks = Values::from_slice(&[mask]);
         let padding = Some(e.zero(e.cx().element_or_self(ty)));
         Self {
@@ -193,7 +204,7 @@ impl Access {
     }
 }
 
-impl Expander {
+impl Expander<'_> {
     /// Where the piece at `at` is, and which of its lanes are on, unless all are.
     fn locate(
         &self,
@@ -216,9 +227,9 @@ impl Expander {
         }
         if let Some(&axis) = access.axes.get(at.len()) {
             let row_mask = vector_type(e.cx(), [axis.size], Type::I1);
-            let row = on.map(|on| splat(e, on, row_mask));
+            let row = on.map(|on| e.splat(on, row_mask));
             let lanes = access.room(e, axis);
-            let lanes = lanes.map(|room| create_mask(e, &[axis.size], &[room]));
+            let lanes = lanes.map(|room| e.create_mask(&[axis.size], &[room]));
             on = both(e, row, lanes);
         }
         let mut in_mask: Values = access
@@ -250,7 +261,7 @@ impl Expander {
         {
             let first = [at, &[e.index(0)]].concat();
             let element = self.load_piece(e, access, &first);
-            return splat(e, element, ty);
+            return e.splat(element, ty);
         }
         if is_row && !access.moves_rows(e) {
             return loops::by_lanes(e, ty, at, &|e, at| self.load_piece(e, access, at));
@@ -260,14 +271,14 @@ impl Expander {
             [
                 on,
                 if self.pads_alike(e, access) {
-                    splat(e, padding, ty)
+                    e.splat(padding, ty)
                 } else {
                     self.piece(e, padding, at)
                 },
             ]
         });
         match mask {
-            _ if is_row => load(e, ty, access.base, &indices, mask),
+            _ if is_row => e.load_vector(ty, access.base, &indices, mask),
             Some([on, padding]) => e.if_else(
                 on,
                 &[ty],
@@ -298,7 +309,7 @@ impl Expander {
             loops::nest(
                 e,
                 &[access.axes[at.len()].size],
-                false,
+                loops::Fixed::Loop,
                 &[],
                 &|e, lane, _| {
                     self.store_piece(e, access, &[at, lane].concat(), piece);
@@ -310,7 +321,7 @@ impl Expander {
         let value = piece(e, at);
         let (indices, on) = self.locate(e, access, at);
         match on {
-            _ if is_row => store(e, value, access.base, &indices, on),
+            _ if is_row => e.store_vector(value, access.base, &indices, on),
             Some(on) => e.if_then(on, |e| e.store(value, access.base, &indices)),
             None => e.store(value, access.base, &indices),
         }
@@ -338,7 +349,7 @@ impl Expander {
             .iter()
             .map(|axis| axis.size)
             .collect();
-        Some(loops::nest(e, &dims, false, &[], &|e, at, _| {
+        Some(loops::nest(e, &dims, loops::Fixed::Loop, &[], &|e, at, _| {
             self.store_piece(e, access, at, &|e, at| self.piece(e, stored, at));
             Values::new()
         }))

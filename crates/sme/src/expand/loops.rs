@@ -6,7 +6,7 @@ use inreg_ir::{Builder, Context, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
-use crate::emit::{insert, length, undefined};
+use crate::emit::{insert, undefined};
 use crate::types::{has_rows, is_oversized};
 
 /// Given a position and the values carried so far, emits one iteration and returns the next values.
@@ -25,12 +25,26 @@ pub(super) fn depth(cx: &Context, ty: Type) -> usize {
     })
 }
 
-/// Visits each position in `dims`, in order. `unroll` writes fixed dimensions out, as registers
-/// cannot be indexed.
+/// What becomes of a dimension of fixed size.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fixed {
+    Loop,
+    /// Its iterations are written out, as registers cannot be indexed.
+    Unroll,
+}
+
+impl Fixed {
+    /// What suits the pieces of a `ty`.
+    pub(super) fn of(cx: &Context, ty: Type) -> Self {
+        if is_oversized(cx, ty) { Self::Loop } else { Self::Unroll }
+    }
+}
+
+/// Visits each position in `dims`, in order.
 pub(super) fn nest(
     e: &mut Builder<'_, '_>,
     dims: &[Dim],
-    unroll: bool,
+    fixed: Fixed,
     inits: &[Value],
     body: Iteration<'_>,
 ) -> Values {
@@ -38,7 +52,7 @@ pub(super) fn nest(
         e,
         &[],
         dims,
-        if unroll { MOST_UNROLLED } else { 1 },
+        if fixed == Fixed::Unroll { MOST_UNROLLED } else { 1 },
         inits,
         body,
     )
@@ -66,7 +80,7 @@ fn nest_from(
             })
         }
         _ => {
-            let count = length(e, dim);
+            let count = e.length(dim);
             e.for_loop((0, count, 1), inits, |e, index, carried| {
                 inner(e, index, budget, carried)
             })
@@ -100,7 +114,7 @@ fn build_to_depth(
     nest(
         e,
         &dims,
-        !is_oversized(e.cx(), ty),
+        Fixed::of(e.cx(), ty),
         &[init],
         &|e, at, carried| {
             let piece = piece(e, at, carried[0]);

@@ -1,14 +1,13 @@
 //! Masks that are boxes: on below a bound in each dimension, and off elsewhere.
 
 use inreg_dialects::arith;
-use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, Dim};
 use inreg_ir::{Body, Builder, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Values};
 
 use super::splat_element;
-use crate::emit::{both, create_mask, length, position};
+use crate::emit::{both, position};
 use crate::types::shape_of;
 
 /// How many ops are looked through to find a box.
@@ -21,7 +20,7 @@ pub(crate) fn is_all_ones(body: &Body<'_>, mask: Value) -> bool {
     };
     match body.kind(op) {
         vector::CONSTANT_MASK => {
-            numbers(body, op, "mask_dim_sizes")[..] == *shape_of(body, mask).shape
+            vector::ConstantMaskOp::new(body, op).mask_dim_sizes()[..] == *shape_of(body, mask).shape
         }
         _ => splat_element(body, mask).is_some_and(|element| body.cx().as_int(element) != Some(0)),
     }
@@ -36,7 +35,7 @@ fn bounds_within(e: &mut Builder<'_, '_>, mask: Value, reach: u32) -> Option<Val
     let op = e.body.defining_op(mask).filter(|_| reach > 0)?;
     let shape = shape_of(e.body, mask);
     if is_all_ones(e.body, mask) {
-        return Some(shape.dims().map(|dim| length(e, dim)).collect());
+        return Some(shape.dims().map(|dim| e.length(dim)).collect());
     }
     e.body.refresh(op);
     let kind = e.body.kind(op);
@@ -45,19 +44,19 @@ fn bounds_within(e: &mut Builder<'_, '_>, mask: Value, reach: u32) -> Option<Val
     match kind {
         vector::CREATE_MASK => Some(operands),
         vector::CONSTANT_MASK => {
-            let sizes = numbers(e.body, op, "mask_dim_sizes")
+            let sizes = vector::ConstantMaskOp::new(e.body, op).mask_dim_sizes()
                 .into_iter()
                 .zip(shape.dims());
             Some(
                 sizes
-                    .map(|(size, (_, is_scalable))| length(e, (size, is_scalable)))
+                    .map(|(size, (_, is_scalable))| e.length((size, is_scalable)))
                     .collect(),
             )
         }
         vector::TRANSPOSE => {
             let source = of_operand(0)?;
             Some(
-                numbers(e.body, op, "permutation")
+                vector::TransposeOp::new(e.body, op).permutation()
                     .iter()
                     .map(|&dim| source[dim as usize])
                     .collect(),
@@ -105,5 +104,5 @@ pub(super) fn piece_of_box(
         return is_inside(e, bounds, at).expect("an oversized mask has a dimension");
     }
     let bound = bounds_of_part(e, bounds, at);
-    create_mask(e, &[lanes], &bound)
+    e.create_mask(&[lanes], &bound)
 }

@@ -27,13 +27,13 @@ mod tiles;
 
 use std::cell::Cell;
 
+use inreg_analysis::effects_within;
 use inreg_base::Id;
 use inreg_dialects::vector::{self, Masking};
 use inreg_dialects::{arith, arm_sme, llvm, ub};
-use inreg_ir::{Body, Builder, Op, Traits, Type, Value};
+use inreg_ir::{Body, Builder, Op, Traits, Type, Users, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Values, drop_unused, functions};
-use rustc_hash::FxHashMap;
+use inreg_rewrite::{Values, drop_unused, functions, rewrite};
 
 use self::access::Access;
 pub(crate) use self::masks::{bounds, bounds_of_part, is_all_ones};
@@ -61,16 +61,13 @@ pub enum Stage {
 /// Rewrites the ops of a stage. One that has no expansion stays, and is refused when it is to
 /// become LLVM.
 pub fn expand(body: &mut Body<'_>, stage: Stage) {
+    let mut users = Users::default();
     for function in functions(body) {
         if body.walk(function).any(|op| is_due(body, op, stage)) {
+            rewrite(body, function, |e, op| Ok(e.move_lane_as_scalar(op).into())).expect("the pattern does not fail");
             sink_constants(body, function);
-            Expander {
-                stage,
-                uses: FxHashMap::default(),
-                first_new: 0,
-                carried: Cell::new(None),
-            }
-            .run(body, function);
+            users.compute(body, function);
+            Expander { stage, users: &mut users, first_new: 0, carried: Cell::new(None) }.run(body, function);
         }
     }
 }
@@ -93,23 +90,26 @@ fn is_due(body: &Body<'_>, op: Op, stage: Stage) -> bool {
     if !is_beyond_llvm || vector::is_masked(body, op) {
         return false;
     }
-    let name = body.op_name(op);
+    let kind = body.kind(op);
     let result = body.results(op).first().map(|&result| body.ty(result));
     let makes_mask =
         result.is_some_and(|ty| is_oversized(cx, ty) && cx.element_or_self(ty) == Type::I1);
     match stage {
-        Stage::Arith => name.starts_with("arith.") && result.is_some_and(|ty| is_tile(cx, ty)),
+        Stage::Arith => arith::declares(kind) && result.is_some_and(|ty| is_tile(cx, ty)),
         Stage::Vector => {
-            !(name.starts_with("arm_sme.") || (makes_mask && body.has(op, Traits::PURE)))
+            !(arm_sme::declares(kind) || (makes_mask && has_no_effect(body, op)))
         }
         Stage::Slices(_) | Stage::Pieces => true,
     }
 }
 
+fn has_no_effect(body: &Body<'_>, op: Op) -> bool {
+    effects_within(body, op).is_empty()
+}
+
 /// Whether it is a scan that cannot be unrolled.
 fn is_scalable_scan(body: &Body<'_>, op: Op) -> bool {
-    let along = || body.int_attr(op, "reduction_dim").unwrap_or(0) as usize;
-    body.kind(op) == vector::SCAN && shape_of(body, body.operands(op)[0]).dim(along()).1
+    vector::ScanOp::of(body, op).is_some_and(|scan| shape_of(body, scan.source()).dim(scan.reduction_dim() as usize).1)
 }
 
 /// Gives each use of a constant tile its own copy, so that none holds a tile until it is needed.
@@ -141,10 +141,10 @@ fn sink_constants(body: &mut Body<'_>, function: Op) {
     }
 }
 
-struct Expander {
+struct Expander<'a> {
     stage: Stage,
-    /// How often each value is used now.
-    uses: FxHashMap<Value, u32>,
+    /// Kept up to date, to tell how often each value is used now.
+    users: &'a mut Users,
     /// Ops with ids from this one on belong to the expansion at hand.
     first_new: usize,
     /// An operand that the loop being built overwrites, and the value that the loop carries in its
@@ -152,26 +152,15 @@ struct Expander {
     carried: Cell<Option<(Value, Value)>>,
 }
 
-impl Expander {
+impl Expander<'_> {
     fn uses(&self, value: Value) -> u32 {
-        self.uses.get(&value).copied().unwrap_or(0)
-    }
-
-    fn count_uses(&mut self, body: &mut Body<'_>, ops: impl IntoIterator<Item = Op>, change: i32) {
-        for op in ops {
-            body.refresh(op);
-            for value in body.used_values(op) {
-                let count = self.uses.entry(value).or_default();
-                *count = count.saturating_add_signed(change);
-            }
-        }
+        self.users.count(value)
     }
 
     fn run(mut self, body: &mut Body<'_>, function: Op) {
         let ops: Vec<Op> = body.walk(function).skip(1).collect();
-        self.count_uses(body, ops.iter().copied(), 1);
         for &op in ops.iter().rev() {
-            let may_go = body.has(op, Traits::PURE)
+            let may_go = has_no_effect(body, op)
                 && !body.has(op, Traits::TERMINATOR)
                 && !vector::is_masked(body, op);
             let is_unused = may_go
@@ -187,15 +176,20 @@ impl Expander {
                 body.refresh(op);
                 body.refresh(unmasked(body, op).0);
                 let values = self.expand_op(&mut Builder::before(body, op), op);
-                self.count_uses(body, (self.first_new..body.op_count()).map(Op::new), 1);
+                for new in (self.first_new..body.op_count()).map(Op::new) {
+                    body.refresh(new);
+                    self.users.add_uses(body, new, new);
+                }
                 let Some(values) = values else { continue };
                 for (old, new) in Values::from_slice(body.results(op)).into_iter().zip(values) {
-                    *self.uses.entry(new).or_default() += self.uses(old);
+                    self.users.transfer(old, new);
                     body.replace_later(old, new);
                 }
             }
-            let gone: Vec<Op> = body.walk(op).collect();
-            self.count_uses(body, gone, -1);
+            for gone in body.walk(op).collect::<Vec<_>>() {
+                body.refresh(gone);
+                self.users.discount_uses(body, gone);
+            }
             body.remove(op);
         }
         body.refresh_inside(function);
@@ -214,7 +208,7 @@ impl Expander {
         let value = match e.body.kind(op) {
             vector::MASK => return self.empty_mask(e, op),
             vector::PRINT => {
-                self.print(e, op);
+                self.print_vector(e, op);
                 return Some(Values::new());
             }
             vector::OUTERPRODUCT => self.outer_product(e, op, mask),
@@ -275,7 +269,7 @@ impl Expander {
         loops::nest(
             e,
             &dims,
-            !is_oversized(e.cx(), e.ty(part)),
+            loops::Fixed::of(e.cx(), e.ty(part)),
             &[whole],
             &|e, at, carried| {
                 let piece = self.piece(e, part, at);

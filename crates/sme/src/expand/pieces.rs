@@ -3,7 +3,6 @@
 
 use inreg_base::{Id, recurse};
 use inreg_dialects::arm_sme::{self, Layout};
-use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, Vector};
 use inreg_dialects::{arith, llvm, math};
 use inreg_ir::{Attr, AttrKind, Body, Builder, Def, Op, Traits, Value};
@@ -11,7 +10,7 @@ use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Values};
 
 use super::{Expander, Stage, loops, masks, reshapes};
-use crate::emit::{extract, extract_slice, position, splat};
+use crate::emit::{extract, extract_slice, position};
 use crate::types::{has_rows, is_oversized, is_tile, part_type, shape_of, touches};
 
 /// How many ops may lie between one and the user that absorbs it.
@@ -53,7 +52,7 @@ pub(super) fn has_rule(body: &Body<'_>, op: Op) -> bool {
     }
 }
 
-impl Expander {
+impl Expander<'_> {
     /// The row or element of `value` at `at`.
     pub(super) fn piece(&self, e: &mut Builder<'_, '_>, value: Value, at: &[Value]) -> Value {
         match self.carried.get() {
@@ -184,10 +183,10 @@ impl Expander {
                     });
                 }
                 let piece = self.piece(e, operands[0], &from);
-                splat(e, piece, ty)
+                e.splat(piece, ty)
             }
             vector::TRANSPOSE => {
-                let order = numbers(e.body, op, "permutation");
+                let order = vector::TransposeOp::new(e.body, op).permutation();
                 if !is_element && order[at.len()] as usize != at.len() {
                     let is_column = self.stage != Stage::Pieces
                         && is_tile(cx, e.ty(operands[0]))
@@ -234,7 +233,7 @@ impl Expander {
                     .map(|whole| cx.with_element(ty, cx.element_or_self(whole)))
                     .collect();
                 let new = if kind == vector::FMA {
-                    e.emit(math::FMA, &pieces, &types, &[])
+                    math::FmaOp::build(e, pieces[0], pieces[1], pieces[2]).build(&types)
                 } else {
                     e.like(op, &pieces, &types)
                 };

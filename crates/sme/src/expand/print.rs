@@ -2,27 +2,21 @@
 //! one line, in nested parentheses.
 
 use inreg_base::recurse;
-use inreg_dialects::vector;
-use inreg_ir::{Attr, Builder, Op, Value};
+use inreg_dialects::vector::{self, Punctuation};
+use inreg_ir::{Builder, Op, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Compare, Punctuation};
+use inreg_rewrite::Compare;
 
 use super::{Expander, loops};
-use crate::emit::length;
 use crate::types::shape_of;
 
-fn print(e: &mut Builder<'_, '_>, value: Option<Value>, after: Option<Attr>) {
-    e.build(vector::PRINT, &[], |op| {
-        op.group(value.as_slice()).attr("punctuation", after)
-    });
-}
-
-impl Expander {
-    pub(super) fn print(&self, e: &mut Builder<'_, '_>, op: Op) {
-        let source = e.body.operands(op)[0];
-        let after = e.body.attr(op, "punctuation");
+impl Expander<'_> {
+    pub(super) fn print_vector(&self, e: &mut Builder<'_, '_>, op: Op) {
+        let view = vector::PrintOp::new(e.body, op);
+        let source = view.source().expect("it prints a vector");
+        let after = view.punctuation();
         if shape_of(e.body, source).rank() == 2 && shape_of(e.body, source).scalable == 0b11 {
-            let rows = length(e, shape_of(e.body, source).dim(0));
+            let rows = e.length(shape_of(e.body, source).dim(0));
             e.for_each((0, rows, 1), |e, row| {
                 self.print_part(e, source, &[row], after)
             });
@@ -36,41 +30,31 @@ impl Expander {
         e: &mut Builder<'_, '_>,
         source: Value,
         at: &[Value],
-        after: Option<Attr>,
+        after: Punctuation,
     ) {
         if at.len() == loops::depth(e.cx(), e.ty(source)) {
             let piece = self.piece(e, source, at);
-            return print(e, Some(piece), after);
+            return e.print(Some(piece), after);
         }
-        let count = length(e, shape_of(e.body, source).dim(at.len()));
-        print(e, None, Some(Punctuation::Open.attr(e.cx())));
+        let count = e.length(shape_of(e.body, source).dim(at.len()));
+        e.print(None, Punctuation::Open);
         e.for_each((0, count, 1), |e, index| {
             let is_later = e.compare(Compare::Ne, index, 0);
             e.if_then(is_later, |e| {
-                print(e, None, Some(Punctuation::Comma.attr(e.cx())))
+                e.print(None, Punctuation::Comma)
             });
             recurse(|| {
                 self.print_part(
                     e,
                     source,
                     &[at, &[index]].concat(),
-                    Some(Punctuation::None.attr(e.cx())),
+                    Punctuation::NoPunctuation,
                 )
             });
         });
-        print(e, None, Some(Punctuation::Close.attr(e.cx())));
-        match after {
-            // The text of a bare `vector.print` would take the next op's result for its operand.
-            None => {
-                _ = e.emit(
-                    vector::PRINT,
-                    &[],
-                    &[],
-                    &[("stringLiteral", e.cx().name("\n").attr())],
-                )
-            }
-            Some(_) if after == Some(Punctuation::None.attr(e.cx())) => {}
-            Some(_) => print(e, None, after),
+        e.print(None, Punctuation::Close);
+        if after != Punctuation::NoPunctuation {
+            e.print(None, after);
         }
     }
 }

@@ -9,7 +9,7 @@ use inreg_rewrite::helpers::*;
 
 use super::{Expander, Stage, bounds, loops};
 use crate::Target;
-use crate::emit::{accumulate, combine, create_mask, extract, product, splat, undefined};
+use crate::emit::{accumulate, combine, extract, product, undefined};
 use crate::types::{has_rows, is_tile, shape_of};
 
 /// Whether the target has an instruction that adds such a product to a tile of this element type.
@@ -22,7 +22,7 @@ fn has_instruction(target: Option<Target>, ways: u32, element: Type) -> bool {
     }
 }
 
-impl Expander {
+impl Expander<'_> {
     /// A `vector.outerproduct`. Where its mask is off, the result is the accumulator, or zero if
     /// there is none.
     pub(super) fn outer_product(
@@ -33,20 +33,31 @@ impl Expander {
     ) -> Value {
         let kind = CombiningKind::of(e.body, op);
         let ty = e.ty(e.body.result(op));
-        let factors = [0, 1].map(|at| e.body.operands(op)[at]);
-        let acc = e.body.operands(op).get(2).copied();
+        let view = vector::OuterproductOp::new(e.body, op);
+        let factors = [view.lhs(), view.rhs()];
+        let acc = view.acc();
         let shape = shape_of(e.body, e.body.result(op));
         let is_available = match self.stage {
             Stage::Slices(target) => has_instruction(target, 1, shape.element),
             Stage::Pieces => false,
             _ => has_rows(e.cx(), ty),
         };
-        if is_available && is_tile(e.cx(), ty) && (kind == CombiningKind::Add || acc.is_none()) {
+        // The instruction always adds, and a product of -0 survives only a sum with -0. Under a
+        // mask, the elements that are off would keep that sign.
+        let needs_negative_zero = acc.is_none() && e.is_float(ty);
+        if is_available
+            && is_tile(e.cx(), ty)
+            && (kind == CombiningKind::Add || acc.is_none())
+            && !(needs_negative_zero && mask.is_some())
+        {
             let masks = mask.map(|mask| {
                 bounds(e, mask)
-                    .map(|all| [0, 1].map(|at| create_mask(e, &[shape.dim(at)], &[all[at]])))
+                    .map(|all| [0, 1].map(|at| e.create_mask(&[shape.dim(at)], &[all[at]])))
             });
             if masks != Some(None) {
+                let row = crate::types::part_type(e.cx(), shape, 1);
+                let negative_zero = || loops::build(e, ty, None, &|e, _, _| e.float(row, -0.0));
+                let acc = acc.or(needs_negative_zero.then(negative_zero));
                 let parts = Product {
                     factors,
                     masks: masks.flatten(),
@@ -64,7 +75,7 @@ impl Expander {
             let piece_type = crate::types::part_type(e.cx(), shape, at.len());
             let pieces = [(factors[0], left), (factors[1], right)].map(|(factor, at)| {
                 let piece = self.piece(e, factor, at);
-                splat(e, piece, piece_type)
+                e.splat(piece, piece_type)
             });
             let old = if acc.is_some() {
                 extract(e, carried, at)
@@ -127,12 +138,12 @@ impl Expander {
                 });
                 if parts.subtracts {
                     left = if e.is_float(element) {
-                        e.value(arith::NEGF, &[left], element, &[])
+                        e.unary(arith::NEGF, left)
                     } else {
                         e.sub(0, left)
                     };
                 }
-                let left = splat(e, left, piece_type);
+                let left = e.splat(left, piece_type);
                 let mut next = accumulate(e, CombiningKind::Add, [left, right], sum);
                 if let (Some(masks), Some(row_masks)) = (parts.masks, &row_masks) {
                     for on in [
@@ -156,6 +167,6 @@ fn ways_of(e: &mut Builder<'_, '_>, factor: Value, ways: u32) -> Values {
     }
     let shape = shape_of(e.body, factor);
     let half = vector_type(e.cx(), [(shape.shape[0] / 2, true)], shape.element);
-    let op = e.emit(vector::DEINTERLEAVE, &[factor], &[half; 2], &[]);
+    let op = vector::DeinterleaveOp::build(e, factor).build(&[half; 2]);
     Values::from_slice(e.body.results(op))
 }

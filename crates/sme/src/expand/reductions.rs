@@ -1,7 +1,5 @@
 //! Reductions, contractions and scans. Each element is combined in the order of the source.
 
-use inreg_dialects::arith;
-use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, CombiningKind, Contraction, Dim};
 use inreg_ir::{Builder, Op, Value};
 use inreg_lower::Combiner;
@@ -9,7 +7,7 @@ use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Values};
 
 use super::{Expander, loops};
-use crate::emit::{accumulate, combine, extract, insert, splat, undefined};
+use crate::emit::{accumulate, combine, extract, insert, undefined};
 use crate::types::{has_rows, is_oversized, part_type, shape_of, touches};
 
 /// A nest of loops that combines the product of its inputs into an accumulator.
@@ -45,14 +43,12 @@ impl Reduction {
             };
         }
         let source = shape_of(e.body, operands[0]);
-        let reduced = numbers(e.body, op, "reduction_dims");
-        let is_parallel = |&dim: &usize| {
-            e.body.kind(op) == vector::MULTI_REDUCTION && !reduced.contains(&(dim as i64))
-        };
+        let reduced = vector::MultiReductionOp::of(e.body, op).map(|it| it.reduction_dims());
+        let is_parallel = |&dim: &usize| reduced.as_ref().is_some_and(|it| !it.contains(&(dim as i64)));
         let all = (0..source.rank()).collect();
         let parallel = (0..source.rank()).filter(is_parallel).collect();
         let acc = operands.get(1).copied().unwrap_or_else(|| {
-            Combiner::of(kind, e.is_float(source.element)).identity(e, source.element)
+            Combiner::of(e, kind, source.element).identity(e, source.element)
         });
         Self {
             kind,
@@ -65,7 +61,7 @@ impl Reduction {
     }
 }
 
-impl Expander {
+impl Expander<'_> {
     pub(super) fn reduce(&self, e: &mut Builder<'_, '_>, op: Op, mask: Option<Value>) -> Value {
         let reduction = Reduction::of(e, op, mask);
         let ty = e.ty(reduction.acc);
@@ -109,7 +105,7 @@ impl Expander {
         let init = extract(e, acc, at);
         let cx = e.cx();
         let ty = e.ty(init);
-        loops::nest(e, &sizes, true, &[init], &|e, inner, carried| {
+        loops::nest(e, &sizes, loops::Fixed::Unroll, &[init], &|e, inner, carried| {
             let mut point = vec![None; reduction.sizes.len()];
             reduction
                 .parallel
@@ -126,17 +122,8 @@ impl Expander {
                         .filter_map(|&dim| point[dim])
                         .collect::<Values>(),
                 );
-                let widen = if e.is_float(ty) {
-                    arith::EXTF
-                } else {
-                    arith::EXTSI
-                };
-                let wide = e.cast(
-                    widen,
-                    piece,
-                    cx.with_element(e.ty(piece), cx.element_or_self(ty)),
-                );
-                splat(e, wide, ty)
+                let wide = e.convert(piece, cx.with_element(e.ty(piece), cx.element_or_self(ty)));
+                e.splat(wide, ty)
             };
             let mut next = match reduction.inputs.iter().map(factor).collect::<Values>()[..] {
                 [a, b] => accumulate(e, reduction.kind, [a, b], carried[0]),
@@ -156,19 +143,17 @@ impl Expander {
 
     /// Both results of a `vector.scan`. The second is the last slice of the first.
     pub(super) fn scan(&self, e: &mut Builder<'_, '_>, op: Op) -> Values {
-        let kind = CombiningKind::of(e.body, op);
-        let source = e.body.operands(op)[0];
-        let initial = e.body.operands(op)[1];
-        let along = e.body.int_attr(op, "reduction_dim").unwrap_or(0) as usize;
-        let is_inclusive = e
-            .body
-            .int_attr(op, "inclusive")
-            .is_some_and(|flag| flag != 0);
+        let view = vector::ScanOp::new(e.body, op);
+        let kind = view.kind();
+        let source = view.source();
+        let initial = view.initial_value();
+        let along = view.reduction_dim() as usize;
+        let is_inclusive = view.inclusive();
         let inits = [source, initial].map(|value| undefined(e, e.ty(value)));
         loops::nest(
             e,
             &shape_of(e.body, source).dims().collect::<Vec<_>>(),
-            false,
+            loops::Fixed::Loop,
             &inits,
             &|e, at, carried| {
                 let across = [&at[..along], &at[along + 1..]].concat();

@@ -1,14 +1,13 @@
 //! The pieces of ops that only rearrange elements or bits.
 
 use inreg_dialects::arith;
-use inreg_dialects::mixed::numbers;
 use inreg_dialects::vector::{self, Dim, vector_type};
 use inreg_ir::{Builder, Op, OpKind, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Values};
 
 use super::{Expander, loops};
-use crate::emit::{both, extract, length};
+use crate::emit::{both, extract};
 use crate::types::{part_type, shape_of};
 
 pub(super) fn has_rule(kind: OpKind) -> bool {
@@ -20,7 +19,7 @@ pub(super) fn has_rule(kind: OpKind) -> bool {
     is_slice || matches!(kind, SHAPE_CAST | BITCAST | INTERLEAVE | DEINTERLEAVE)
 }
 
-impl Expander {
+impl Expander<'_> {
     /// The piece at `at` of the op's result with the index `result`; `None` for a row that takes a
     /// loop.
     pub(super) fn reshape(
@@ -57,7 +56,7 @@ impl Expander {
             vector::SHAPE_CAST => {
                 let mut rest = e.index(0);
                 for (&index, dim) in at.iter().zip(shape.dims()) {
-                    let size = length(e, dim);
+                    let size = e.length(dim);
                     rest = e.mul(rest, size);
                     rest = e.add(rest, index);
                 }
@@ -67,7 +66,7 @@ impl Expander {
                     .take(source.rank() - usize::from(!is_element))
                     .rev()
                 {
-                    let size = length(e, dim);
+                    let size = e.length(dim);
                     from.insert(
                         0,
                         if dim == (1, false) {
@@ -135,7 +134,7 @@ impl Expander {
                     at.iter().zip(offsets(e, op, source.dim(0))).zip(sizes)
                 {
                     let index = e.sub(index, offset);
-                    let size = length(e, size);
+                    let size = e.length(size);
                     let below = e.compare(Compare::Ult, index, size);
                     is_inside = both(e, is_inside, Some(below));
                     from.push(e.select(below, index, 0));
@@ -151,11 +150,12 @@ impl Expander {
 /// Where a slice starts. The position of a scalable slice, whose first dimension is `part`, is
 /// scaled too.
 fn offsets(e: &mut Builder<'_, '_>, op: Op, part: Dim) -> Values {
-    match e.body.int_attr(op, "pos") {
-        Some(position) => Values::from_slice(&[length(e, (position, part.1))]),
-        None => numbers(e.body, op, "offsets")
-            .into_iter()
-            .map(|offset| e.index(offset))
-            .collect(),
-    }
+    let scaled = |e: &mut Builder<'_, '_>, start: u64| Values::from_slice(&[e.length((start as i64, part.1))]);
+    let offsets = match e.body.kind(op) {
+        vector::SCALABLE_EXTRACT => return scaled(e, vector::ScalableExtractOp::new(e.body, op).pos()),
+        vector::SCALABLE_INSERT => return scaled(e, vector::ScalableInsertOp::new(e.body, op).pos()),
+        vector::EXTRACT_STRIDED_SLICE => vector::ExtractStridedSliceOp::new(e.body, op).offsets(),
+        _ => vector::InsertStridedSliceOp::new(e.body, op).offsets(),
+    };
+    offsets.iter().map(|&offset| e.index(e.cx().as_int(offset).expect("it is declared an integer"))).collect()
 }

@@ -1,19 +1,15 @@
 //! What SME can do to a whole tile or a slice: zero it, load and store it either way round, and so
 //! transpose it.
 
-use inreg_dialects::arm_sme::{self, Layout, Product, Tile};
-use inreg_dialects::mixed::numbers;
+use inreg_dialects::arm_sme::{self, Layout, Product, SliceAccess, Tile};
 use inreg_dialects::{arith, ub, vector};
-use inreg_ir::{AttrKind, Body, Builder, Op, Value};
+use inreg_ir::{AttrKind, Body, Builder, Op, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
 use super::access::Access;
 use super::{Expander, Stage, bounds, is_all_ones, loops};
-use crate::emit::{
-    all_lanes, create_mask, extract, extract_slice, insert, insert_slice, length, stack_buffer,
-    undefined,
-};
+use crate::emit::{all_lanes, extract, extract_slice, insert, insert_slice, stack_buffer, undefined};
 use crate::types::{has_dense_rows, has_rows, is_tile, shape_of};
 
 /// Whether every bit of a value is known to be clear.
@@ -27,6 +23,17 @@ fn is_zero(body: &Body<'_>, value: Value) -> bool {
     }
 }
 
+fn zero_tile(e: &mut Builder<'_, '_>, ty: Type) -> Value {
+    arm_sme::ZeroOp::build(e).value(ty)
+}
+
+/// Whether a load or a store of a whole tile may be left for a later stage.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum WholeTile {
+    Allowed,
+    Forbidden,
+}
+
 /// An `arm_sme.tile_load`, or a `tile_store` of `stored`. A mask comes with the padding that a load
 /// needs.
 fn whole_tile(
@@ -36,22 +43,10 @@ fn whole_tile(
     layout: Layout,
 ) -> Values {
     let base = access.base;
-    let layout = layout.attr(e.cx());
     let padding = access.padding.filter(|_| mask.is_some());
     let op = match access.stored {
-        Some(tile) => e.build(arm_sme::TILE_STORE, &[], |op| {
-            op.operands(&[tile, base])
-                .group(&access.indices)
-                .group(mask.as_slice())
-                .attr("layout", layout)
-        }),
-        None => e.build(arm_sme::TILE_LOAD, &[access.ty], |op| {
-            op.operands(&[base])
-                .group(&access.indices)
-                .group(padding.as_slice())
-                .group(mask.as_slice())
-                .attr("layout", layout)
-        }),
+        Some(tile) => arm_sme::TileStoreOp::build(e, tile, base).indices(&access.indices).mask(mask).layout(layout).build(&[]),
+        None => arm_sme::TileLoadOp::build(e, base).indices(&access.indices).padding(padding).mask(mask).layout(layout).build(&[access.ty]),
     };
     Values::from_slice(e.body.results(op))
 }
@@ -68,7 +63,7 @@ impl Access {
     }
 }
 
-impl Expander {
+impl Expander<'_> {
     /// The results of an op that is not a load or store of a whole vector, if SME has a better way
     /// than by pieces.
     pub(super) fn on_tile(&self, e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
@@ -82,12 +77,12 @@ impl Expander {
         let value = match (e.body.kind(op), self.stage) {
             (_, Stage::Pieces) => return None,
             (arith::CONSTANT, _) if is_zero(e.body, tile?) => {
-                e.value(arm_sme::ZERO, &[], e.ty(tile?), &[])
+                zero_tile(e, e.ty(tile?))
             }
             (vector::BROADCAST, _) if is_zero(e.body, operands[0]) => {
-                e.value(arm_sme::ZERO, &[], e.ty(tile?), &[])
+                zero_tile(e, e.ty(tile?))
             }
-            (vector::TRANSPOSE, _) if numbers(e.body, op, "permutation")[..] == [1, 0] => {
+            (vector::TRANSPOSE, _) if vector::TransposeOp::new(e.body, op).permutation()[..] == [1, 0] => {
                 self.transpose(e, operands[0], tile?)
             }
             (arm_sme::LOAD_TILE_SLICE | arm_sme::STORE_TILE_SLICE, _) => {
@@ -121,9 +116,9 @@ impl Expander {
             padding: None,
             offsets: None,
         };
-        self.by_slices(e, &access, Layout::Horizontal, true);
+        self.by_slices(e, &access, Layout::Horizontal, WholeTile::Allowed);
         access.stored = None;
-        self.by_slices(e, &access, Layout::Vertical, true)[0]
+        self.by_slices(e, &access, Layout::Vertical, WholeTile::Allowed)[0]
     }
 
     /// A load or store of a tile whose rows or columns are dense in memory.
@@ -152,7 +147,7 @@ impl Expander {
             return None;
         }
         let is_transposition = |&op: &Op| {
-            e.body.kind(op) == vector::TRANSPOSE && numbers(e.body, op, "permutation")[0] == 1
+            e.body.kind(op) == vector::TRANSPOSE && vector::TransposeOp::new(e.body, op).permutation()[0] == 1
         };
         if let Some(transpose) = access
             .stored
@@ -162,7 +157,7 @@ impl Expander {
             e.body.refresh(transpose);
             (access.stored, is_vertical) = (Some(e.body.operands(transpose)[0]), !is_vertical);
         }
-        let may_stay_whole = !e.body.op_name(op).starts_with("arm_sme.");
+        let whole = if arm_sme::declares(e.body.kind(op)) { WholeTile::Forbidden } else { WholeTile::Allowed };
         Some(self.by_slices(
             e,
             &access,
@@ -171,7 +166,7 @@ impl Expander {
             } else {
                 Layout::Horizontal
             },
-            may_stay_whole,
+            whole,
         ))
     }
 
@@ -181,17 +176,17 @@ impl Expander {
         e: &mut Builder<'_, '_>,
         access: &Access,
         layout: Layout,
-        may_stay_whole: bool,
+        whole: WholeTile,
     ) -> Values {
         let tile = Tile::of(e.cx(), access.ty).expect("a tile is accessed");
         let size = access.axes[0].size;
         let extent = extent(e, access);
         if let Some(extent) = extent
-            .filter(|_| may_stay_whole && self.stage == Stage::Vector && access.indices.len() == 2)
+            .filter(|_| whole == WholeTile::Allowed && self.stage == Stage::Vector && access.indices.len() == 2)
         {
             let mask = extent.iter().any(Option::is_some).then(|| {
-                let bounds = extent.map(|bound| bound.unwrap_or_else(|| length(e, size)));
-                create_mask(e, &[size; 2], &bounds)
+                let bounds = extent.map(|bound| bound.unwrap_or_else(|| e.length(size)));
+                e.create_mask(&[size; 2], &bounds)
             });
             return whole_tile(e, access, mask, layout);
         }
@@ -208,10 +203,10 @@ impl Expander {
                 .is_some_and(|padding| is_zero(e.body, padding));
         let init = match access.stored {
             Some(_) => None,
-            None if pads_with_zero => Some(e.value(arm_sme::ZERO, &[], access.ty, &[])),
+            None if pads_with_zero => Some(zero_tile(e, access.ty)),
             None => Some(undefined(e, access.ty)),
         };
-        let count = length(e, size);
+        let count = e.length(size);
         let Some([rows, columns]) = extent.filter(|_| !is_padded || pads_with_zero) else {
             return e.for_loop(
                 (0, count, 1),
@@ -232,25 +227,15 @@ impl Expander {
         };
         let count = rows.map_or(count, |rows| e.min(rows, count));
         let mask = match columns {
-            Some(columns) => create_mask(e, &[size], &[columns]),
+            Some(columns) => e.create_mask(&[size], &[columns]),
             None => all_lanes(e, tile),
         };
-        let layout = layout.attr(e.cx());
         e.for_loop((0, count, 1), init.as_slice(), |e, index, carried| {
             let base = access.base;
             let indices = access.indices_at(e, &[index]);
             let op = match access.stored {
-                Some(stored) => e.build(arm_sme::STORE_TILE_SLICE, &[], |op| {
-                    op.operands(&[stored, index, mask, base])
-                        .group(&indices)
-                        .attr("layout", layout)
-                }),
-                None => e.build(arm_sme::LOAD_TILE_SLICE, &[access.ty], |op| {
-                    op.operands(&[base, mask, carried[0]])
-                        .group(&indices)
-                        .operands(&[index])
-                        .attr("layout", layout)
-                }),
+                Some(stored) => arm_sme::StoreTileSliceOp::build(e, stored, index, mask, base).indices(&indices).layout(layout).build(&[]),
+                None => arm_sme::LoadTileSliceOp::build(e, base, mask, carried[0], index).indices(&indices).layout(layout).build(&[access.ty]),
             };
             Values::from_slice(e.body.results(op))
         })
@@ -259,8 +244,8 @@ impl Expander {
     /// A load or store of a slice that no instruction does: its elements are not adjacent, or it is
     /// a masked vertical load of 128-bit elements, which QEMU gets wrong.
     fn scattered_slice(&self, e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
-        let [base, tile, mask, index] =
-            ["base", "tile", "mask", "tile_slice_index"].map(|name| e.body.operand(op, name));
+        let SliceAccess { base, tile, mask, .. } = SliceAccess::of(e.body, op)?;
+let index = arm_sme::slice_index(e.body, op);
         let cx = e.cx();
         let layout = Layout::of(e.body, op);
         let is_load = e.body.kind(op) == arm_sme::LOAD_TILE_SLICE;
@@ -269,7 +254,7 @@ impl Expander {
             return None;
         }
         let access = Access::of_slice(e, op, Tile::of(cx, e.ty(tile))?.slice_type(cx));
-        let cell = |lane: &[Value]| {
+        let position = |lane: &[Value]| {
             if layout == Layout::Vertical {
                 [lane[0], index]
             } else {
@@ -280,15 +265,15 @@ impl Expander {
         Some(loops::nest(
             e,
             &[access.axes[0].size],
-            false,
+            loops::Fixed::Loop,
             carried.as_slice(),
             &|e, lane, carried| match carried {
                 &[tile] => {
                     let element = self.load_piece(e, &access, lane);
-                    Values::from_slice(&[insert(e, element, tile, &cell(lane))])
+                    Values::from_slice(&[insert(e, element, tile, &position(lane))])
                 }
                 _ => {
-                    self.store_piece(e, &access, lane, &|e, lane| extract(e, tile, &cell(lane)));
+                    self.store_piece(e, &access, lane, &|e, lane| extract(e, tile, &position(lane)));
                     Values::new()
                 }
             },

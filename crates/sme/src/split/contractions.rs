@@ -7,7 +7,7 @@ use inreg_ir::{Body, Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::rewrite;
 
-use crate::emit::{create_mask, extract, masked};
+use crate::emit::{extract, masked};
 use crate::expand::{bounds, bounds_of_part, unmasked};
 use crate::types::shape_of;
 
@@ -31,7 +31,7 @@ fn outer_products(e: &mut Builder<'_, '_>, outer: Op) -> Option<Value> {
         is_reduction,
     } = Contraction::of(e.body, op);
     let kind = CombiningKind::of(e.body, op);
-    let acc = e.body.operands(op)[2];
+    let acc = vector::ContractOp::new(e.body, op).acc();
     let inner = is_reduction.iter().position(|&is| is)?;
     let shape = shape_of(e.body, acc);
     let (count, is_scalable) = sizes[inner];
@@ -62,30 +62,30 @@ fn outer_products(e: &mut Builder<'_, '_>, outer: Op) -> Option<Value> {
             [sizes[inner], shape.dim(side)],
             shape_of(e.body, factor).element,
         );
-        let swap = [("permutation", cx.dense_array_attr(Type::I64, [1, 0]))];
         if dims[at][0] == inner {
             factor
         } else {
-            e.value(vector::TRANSPOSE, &[factor], rows, &swap)
+            vector::TransposeOp::build(e, factor, &[1, 0]).value(rows)
         }
     });
     Some((0..count).fold(acc, |acc, step| {
         let step = [e.index(step)];
         let [column, row] = factors.map(|factor| {
             let narrow = extract(e, factor, &step);
-            let extend = if e.is_float(shape.element) {
-                arith::EXTF
-            } else {
-                arith::EXTSI
-            };
-            e.cast(extend, narrow, cx.with_element(e.ty(narrow), shape.element))
+            let wide = cx.with_element(e.ty(narrow), shape.element);
+            match (cx.element_or_self(e.ty(narrow)), shape.element) {
+                // A contraction may add its terms in any order, so the products may be fused.
+                (Type::F16, Type::F32) => arith::ExtfOp::build(e, narrow).fastmath(arith::FastMath::CONTRACT).value(wide),
+                _ => e.convert(narrow, wide),
+            }
         });
         let mask = box_bounds.map(|bounds| {
             let bounds = bounds_of_part(e, &bounds, &step);
-            create_mask(e, &[shape.dim(0), shape.dim(1)], &bounds)
+            e.create_mask(&[shape.dim(0), shape.dim(1)], &bounds)
         });
+        let ty = e.ty(acc);
         masked(e, mask, |e| {
-            e.emit(vector::OUTERPRODUCT, &[column, row, acc], &[e.ty(acc)], &[])
+            vector::OuterproductOp::build(e, column, row).acc(acc).build(&[ty])
         })[0]
     }))
 }

@@ -11,13 +11,13 @@ use inreg_dialects::arm_sme::Tile;
 use inreg_dialects::vector::{self, Vector, vector_type};
 use inreg_dialects::{func, scf};
 use inreg_ir::decl::Arity;
-use inreg_ir::{Body, Builder, Context, Def, Op, Type, TypeKind, Value};
+use inreg_ir::{Body, Builder, Context, Def, Op, Type, TypeKind, Users, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{UseCounts, Values, drop_unused};
+use inreg_rewrite::{Values, drop_unused};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::emit::{extract, insert, length, undefined};
-use crate::signatures::{defined_values, drop_parameter_attrs, retype_function};
+use crate::emit::{extract, insert, undefined};
+use crate::signatures::{defined_values, move_parameter_attrs, set_function_type};
 use crate::types::{part_type, shape_of};
 
 /// A vector of more tiles than this stays whole, since nearly all of it would be in memory anyway.
@@ -42,7 +42,8 @@ impl Grid {
             .then_some(Self { lanes, counts })
     }
 
-    fn cells(self) -> impl Iterator<Item = [i64; 2]> {
+    /// The row and the column of each tile.
+fn tiles(self) -> impl Iterator<Item = [i64; 2]> {
         (0..self.counts[0])
             .flat_map(move |row| (0..self.counts[1]).map(move |column| [row, column]))
     }
@@ -53,7 +54,7 @@ impl Grid {
 
     /// The index of the first lane of the tile at `position` along a dimension.
     fn start(self, e: &mut Builder<'_, '_>, position: i64) -> Value {
-        length(e, (position * self.lanes, true))
+        e.length((position * self.lanes, true))
     }
 
     /// The lanes of a vector of one dimension that go with the tile at `position`.
@@ -62,23 +63,24 @@ impl Grid {
         if ty == e.ty(row) {
             row
         } else {
-            e.value(
-                vector::SCALABLE_EXTRACT,
-                &[row],
-                ty,
-                &self.segment_attr(e.cx(), position),
-            )
+            e.subvector(row, position * self.lanes, ty)
         }
     }
+}
 
-    fn segment_attr(self, cx: &Context, position: i64) -> [(&'static str, inreg_ir::Attr); 1] {
-        [("pos", cx.int_attr(Type::I64, position * self.lanes))]
-    }
+/// For each value that `types` are split into, its position among them, unless it is a part.
+fn origins(cx: &Context, types: &[Type]) -> Vec<Option<usize>> {
+    let each = |(at, &ty)| match Grid::of(cx, ty) {
+        Some(grid) => vec![None; grid.tiles().count()],
+        None => vec![Some(at)],
+    };
+    types.iter().enumerate().flat_map(each).collect()
 }
 
 /// Splits the vectors of every function, and first turns contractions into outer products where
 /// that gives tiles.
 pub fn split_into_tiles(body: &mut Body<'_>) {
+    let mut users = Users::default();
     for function in body
         .items()
         .into_iter()
@@ -86,12 +88,13 @@ pub fn split_into_tiles(body: &mut Body<'_>) {
         .collect::<Vec<_>>()
     {
         contractions::to_outer_products(body, function);
-        let old = body
-            .type_attr(function, "function_type")
-            .expect("a function has a type");
+        let old = func::FuncOp::new(body, function).function_type();
         let new = convert(body.cx(), old);
         if new != old {
-            retype_function(body, function, new);
+            let (inputs, results) = func::signature(body, function);
+            let [inputs, results] = [inputs, results].map(|types| origins(body.cx(), types));
+            move_parameter_attrs(body, function, &inputs, &results);
+            set_function_type(body, function, new);
         }
         let changes = |value: &Value| {
             Grid::of(body.cx(), body.ty(*value)).is_some()
@@ -101,7 +104,7 @@ pub fn split_into_tiles(body: &mut Body<'_>) {
             .walk(function)
             .any(|op| defined_values(body, op).iter().any(changes))
         {
-            Splitter::default().run(body, function);
+            Splitter::default().run(body, function, &mut users);
         }
     }
 }
@@ -113,7 +116,7 @@ fn convert(cx: &Context, ty: Type) -> Type {
             return ty;
         };
         let mut parts = |&ty: &Type| match Grid::of(cx, ty) {
-            Some(grid) => vec![grid.part_type(cx, ty); grid.cells().count()],
+            Some(grid) => vec![grid.part_type(cx, ty); grid.tiles().count()],
             None => vec![inner(ty)],
         };
         let [inputs, results] =
@@ -145,7 +148,7 @@ struct Splitter {
 }
 
 impl Splitter {
-    fn run(mut self, body: &mut Body<'_>, function: Op) {
+    fn run(mut self, body: &mut Body<'_>, function: Op, users: &mut Users) {
         let all: Vec<Op> = body
             .walk(function)
             .filter(|&op| !vector::is_masked(body, op))
@@ -170,7 +173,7 @@ impl Splitter {
                     let location = body.value_location(value);
                     self.parts.insert(
                         value,
-                        grid.cells().map(|_| body.new_value(ty, location)).collect(),
+                        grid.tiles().map(|_| body.new_value(ty, location)).collect(),
                     );
                 }
             }
@@ -188,9 +191,9 @@ impl Splitter {
             }
         }
         by_parts.into_iter().for_each(|op| body.remove(op));
-        let uses = UseCounts::of(body, function);
+        users.compute(body, function);
         for op in comparisons {
-            match uses.count(body.result(op)) {
+            match users.count(body.result(op)) {
                 0 => body.remove(op),
                 _ => self.pass_parts(&mut Builder::before(body, op), op),
             }
@@ -218,6 +221,10 @@ impl Splitter {
                 }
             }
         } else if has_grid(e) {
+            let callee = usize::from(e.body.kind(op) == func::CALL_INDIRECT);
+            let [inputs, results] = [&e.body.operands(op)[callee..], e.body.results(op)]
+                .map(|values| origins(e.cx(), &e.types(values)));
+            move_parameter_attrs(e.body, op, &inputs, &results);
             let last = groups.checked_sub(1).zip(e.body.decl(op));
             if let Some((last, decl)) =
                 last.filter(|&(last, decl)| decl.operands[last].arity == Arity::Many)
@@ -231,7 +238,6 @@ impl Splitter {
             let results = self.defined_parts(e.body.results(op));
             e.body.retain_results(op, |_| false);
             e.body.add_results(op, &results);
-            drop_parameter_attrs(e.body, op);
         }
         for index in 0..e.body.edges(op).len() {
             let passed = self.flatten(
@@ -271,7 +277,7 @@ impl Splitter {
         let mut all = Values::new();
         for &value in values {
             match Grid::of(e.cx(), e.ty(value)) {
-                Some(grid) => all.extend(grid.cells().map(|cell| self.part(e, value, grid, cell))),
+                Some(grid) => all.extend(grid.tiles().map(|coordinates| self.part(e, value, grid, coordinates))),
                 None => all.push(value),
             }
         }
@@ -292,12 +298,7 @@ impl Splitter {
                 let mut row = undefined(e, row_type);
                 for (column, &part) in (0..).zip(band) {
                     let segment = extract(e, part, &[index]);
-                    row = e.value(
-                        vector::SCALABLE_INSERT,
-                        &[segment, row],
-                        row_type,
-                        &grid.segment_attr(e.cx(), column),
-                    );
+                    row = e.with_subvector(row, column * grid.lanes, segment);
                 }
                 let start = grid.start(e, position);
                 let index = e.add(start, index);
@@ -307,16 +308,16 @@ impl Splitter {
         })
     }
 
-    /// A copy of the part of a whole vector that a cell covers.
-    fn window(&self, e: &mut Builder<'_, '_>, value: Value, grid: Grid, cell: [i64; 2]) -> Value {
+    /// A copy of the part of a whole vector at these coordinates.
+    fn window(&self, e: &mut Builder<'_, '_>, value: Value, grid: Grid, coordinates: [i64; 2]) -> Value {
         let whole = self.whole(e, value);
         let rows = grid.start(e, 1);
-        let start = grid.start(e, cell[0]);
+        let start = grid.start(e, coordinates[0]);
         let init = undefined(e, grid.part_type(e.cx(), e.ty(value)));
         e.fold_loop((0, rows, 1), init, |e, index, part| {
             let from = e.add(start, index);
             let row = extract(e, whole, &[from]);
-            let segment = grid.segment(e, row, cell[1]);
+            let segment = grid.segment(e, row, coordinates[1]);
             insert(e, segment, part, &[index])
         })
     }

@@ -1,18 +1,18 @@
 //! Ops on vectors that have no instruction in streaming mode become loops over their lanes.
 
-use inreg_dialects::llvm;
+use inreg_dialects::{arm_sve, llvm};
 use inreg_dialects::vector::{Vector, vector_type};
 use inreg_ir::{Body, Builder, Context, Op, OpKind, Point, Type, Value};
-use inreg_rewrite::Values;
+use inreg_rewrite::{Bounds, Values};
 use inreg_rewrite::helpers::*;
 
 use super::quirks::{calls_libm, convert_in_lane, is_faulty_conversion};
-use crate::emit::{Level, block_loop, llvm_int};
+use crate::emit::{Level, block_loop};
 use crate::types::{has_rows, is_scalable, shape_of, touches, values_of};
 use crate::{Lowered, cannot_lower};
 
-/// The intrinsics that streaming mode lacks, by how their names start after `llvm.` or
-/// `arm_sve.intr.`.
+/// The intrinsics that streaming mode lacks, by how their names start after `llvm.`,
+/// `llvm.aarch64.` or `llvm.aarch64.sve.`.
 const FORBIDDEN: &[&str] = &[
     "smmla",
     "ummla",
@@ -107,27 +107,23 @@ fn check(body: &Body<'_>, op: Op) -> Lowered {
             "llc cannot convert so wide an integer to bf16",
         ));
     }
-    let called = body
-        .attr(op, "intrin")
-        .and_then(|name| cx.as_string(name))
-        .and_then(|name| str::from_utf8(name).ok());
-    let name = match called {
+    let called = llvm::CallIntrinsicOp::of(body, op).map(|call| cx.show_name(call.intrin()));
+    let is_forbidden = match called {
         Some(name) => ["llvm.aarch64.sve.", "llvm.aarch64.", "llvm."]
             .iter()
-            .find_map(|prefix| name.strip_prefix(prefix)),
-        None if body.op_name(op).starts_with("llvm.intr.vp.") && touches(body, op, is_scalable) => {
-            Some("vp.")
-        }
-        None => body.op_name(op).strip_prefix("arm_sve.intr."),
+            .find_map(|prefix| name.strip_prefix(prefix))
+            .is_some_and(|name| FORBIDDEN.iter().any(|start| name.starts_with(start))),
+        None if is_vector_predicated(body, op) => touches(body, op, is_scalable),
+        None => matches!(body.kind(op), arm_sve::INTR_SMMLA | arm_sve::INTR_UMMLA | arm_sve::INTR_USMMLA | arm_sve::INTR_BFMMLA),
     };
-    match name.filter(|name| FORBIDDEN.iter().any(|start| name.starts_with(start))) {
-        Some(_) => Err(cannot_lower(
-            body,
-            op,
-            "streaming mode has no such instruction",
-        )),
-        None => Ok(()),
+    match is_forbidden {
+        true => Err(cannot_lower(body, op, "streaming mode has no such instruction")),
+        false => Ok(()),
     }
+}
+
+fn is_vector_predicated(body: &Body<'_>, op: Op) -> bool {
+    llvm::PredicatedLike::of(body, op).is_some() || llvm::LaneChoiceLike::of(body, op).is_some()
 }
 
 fn replacement(e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
@@ -151,19 +147,19 @@ fn replacement(e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
         }
         INTR_VECTOR_REDUCE_FMUL => reduce_in_order(e, FMUL, operands[0], operands[1]),
         INTR_VECTOR_REDUCE_MUL => {
-            let one = llvm_int(e, e.ty(e.body.result(op)), 1);
+            let one = e.llvm_int(e.ty(e.body.result(op)), 1);
             reduce_in_order(e, MUL, one, operands[0])
         }
         kind @ (INTR_MASKED_GATHER | INTR_MASKED_LOAD) => {
             let init = operands
                 .get(2)
                 .copied()
-                .unwrap_or_else(|| e.value(MLIR_POISON, &[], e.ty(e.body.result(op)), &[]));
+                .unwrap_or_else(|| e.llvm_poison(e.ty(e.body.result(op))));
             for_active_lanes(e, operands[1], &[init], |e, lane, carried| {
                 let address = if kind == INTR_MASKED_LOAD {
                     advance(e, operands[0], init, lane)
                 } else {
-                    element(e, operands[0], lane)
+                    e.extract_element(operands[0], lane)
                 };
                 Values::from_slice(&[load_into(e, carried[0], lane, address)])
             })
@@ -173,10 +169,10 @@ fn replacement(e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
                 let address = if kind == INTR_MASKED_STORE {
                     advance(e, operands[1], operands[0], lane)
                 } else {
-                    element(e, operands[1], lane)
+                    e.extract_element(operands[1], lane)
                 };
-                let pair = [element(e, operands[0], lane), address];
-                e.emit(STORE, &pair, &[], &[]);
+                let value = e.extract_element(operands[0], lane);
+e.write(value, address);
                 Values::new()
             })
         }
@@ -193,8 +189,8 @@ fn replacement(e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
         ),
         INTR_MASKED_COMPRESSSTORE => {
             for_active_lanes(e, operands[2], &[operands[1]], |e, lane, carried| {
-                let value = element(e, operands[0], lane);
-                e.emit(STORE, &[value, carried[0]], &[], &[]);
+                let value = e.extract_element(operands[0], lane);
+                e.write(value, carried[0]);
                 Values::from_slice(&[next_address(e, carried[0], operands[0])])
             })
             .into_iter()
@@ -219,42 +215,22 @@ fn lacks_masked_access(cx: &Context, ty: Type) -> bool {
 }
 
 fn may_reassociate(body: &Body<'_>, op: Op) -> bool {
-    body.attr(op, "fastmathFlags")
-        .map(|flags| body.cx().show_attr(flags))
-        .is_some_and(|flags| flags.contains("reassoc") || flags.contains("<fast>"))
-}
-
-fn element(e: &mut Builder<'_, '_>, vector: Value, lane: Value) -> Value {
-    e.value(
-        llvm::EXTRACTELEMENT,
-        &[vector, lane],
-        shape_of(e.body, vector).element,
-        &[],
-    )
+    let flags = llvm::IntrVectorReduceFaddOp::new(body, op).fastmath_flags();
+    flags.contains(llvm::Fastmath::REASSOC)
 }
 
 fn load_into(e: &mut Builder<'_, '_>, vector: Value, lane: Value, address: Value) -> Value {
-    let value = e.value(
-        llvm::LOAD,
-        &[address],
-        shape_of(e.body, vector).element,
-        &[],
-    );
-    e.value(
-        llvm::INSERTELEMENT,
-        &[vector, value, lane],
-        e.ty(vector),
-        &[],
-    )
+    let value = e.read(address, shape_of(e.body, vector).element);
+    e.insert_element(vector, lane, value)
 }
 
 /// The address `count` elements of `vector` after `address`.
 fn advance(e: &mut Builder<'_, '_>, address: Value, vector: Value, count: Value) -> Value {
-    crate::emit::advance(e, address, shape_of(e.body, vector).element, count)
+    e.advance(address, shape_of(e.body, vector).element, count, Bounds::Unknown)
 }
 
 fn next_address(e: &mut Builder<'_, '_>, address: Value, vector: Value) -> Value {
-    let one = llvm_int(e, Type::I64, 1);
+    let one = e.i64(1);
     advance(e, address, vector, one)
 }
 
@@ -265,10 +241,10 @@ fn for_lanes<'cx>(
     body: impl FnOnce(&mut Builder<'_, 'cx>, Value, &[Value]) -> Values,
 ) -> Values {
     let (size, is_scalable) = shape_of(e.body, vector).dim(0);
-    let mut count = llvm_int(e, Type::I64, size);
+    let mut count = e.llvm_int(Type::I64, size);
     if is_scalable {
-        let vscale = e.value(llvm::INTR_VSCALE, &[], Type::I64, &[]);
-        count = e.value(llvm::MUL, &[vscale, count], Type::I64, &[]);
+        let vscale = llvm::IntrVscaleOp::build(e).value(Type::I64);
+        count = llvm::MulOp::build(e, vscale, count).value(Type::I64);
     }
     block_loop(e, Level::Llvm, count, inits, body)
 }
@@ -281,18 +257,15 @@ fn for_active_lanes<'cx>(
     body: impl FnOnce(&mut Builder<'_, 'cx>, Value, &[Value]) -> Values,
 ) -> Values {
     for_lanes(e, mask, inits, |e, lane, carried| {
-        let (is_on, Point::Before(next)) = (element(e, mask, lane), e.point) else {
+        let (is_on, Point::Before(next)) = (e.extract_element(mask, lane), e.point) else {
             panic!("the loop has a latch")
         };
         let head = e.body.block_of(next).expect("the latch is in a block");
         let join = e.body.split_block(head, Some(next));
         let active = e.body.split_block(head, None);
-        e.at(Point::End(head)).build(llvm::COND_BR, &[], |op| {
-            op.operands(&[is_on]).edge(active, &[]).edge(join, carried)
-        });
+        llvm::CondBrOp::build(&mut e.at(Point::End(head)), is_on).edge(active, &[]).edge(join, carried).build(&[]);
         let updated = body(&mut e.at(Point::End(active)), lane, carried);
-        e.at(Point::End(active))
-            .build(llvm::BR, &[], |op| op.edge(join, &updated));
+        llvm::BrOp::build(&mut e.at(Point::End(active))).edge(join, &updated).build(&[]);
         e.types(carried)
             .into_iter()
             .map(|ty| e.body.add_arg(join, ty, e.location))
@@ -302,57 +275,37 @@ fn for_active_lanes<'cx>(
 
 fn reduce_in_order(e: &mut Builder<'_, '_>, kind: OpKind, start: Value, vector: Value) -> Values {
     for_lanes(e, vector, &[start], |e, lane, carried| {
-        let term = element(e, vector, lane);
-        Values::from_slice(&[e.value(kind, &[carried[0], term], e.ty(start), &[])])
+        let term = e.extract_element(vector, lane);
+        Values::from_slice(&[e.apply(kind, &[carried[0], term], e.ty(start))])
     })
 }
 
 fn lane_by_lane(e: &mut Builder<'_, '_>, op: Op, operands: &[Value]) -> Values {
     let ty = e.ty(e.body.result(op));
     let shape = shape_of(e.body, e.body.result(op));
-    let init = e.value(llvm::MLIR_POISON, &[], ty, &[]);
+    let init = e.llvm_poison(ty);
     for_lanes(e, init, &[init], |e, lane, carried| {
         let scalars: Values = operands
             .iter()
             .map(|&value| {
                 if Vector::of(e.cx(), e.ty(value)).is_some() {
-                    element(e, value, lane)
+                    e.extract_element(value, lane)
                 } else {
                     value
                 }
             })
             .collect();
         let scalar = e.like(op, &scalars, &[shape.element]);
-        Values::from_slice(&[e.value(
-            llvm::INSERTELEMENT,
-            &[carried[0], e.body.result(scalar), lane],
-            ty,
-            &[],
-        )])
+        Values::from_slice(&[e.insert_element(carried[0], lane, e.body.result(scalar))])
     })
 }
 
 /// llc can set a lane of a `vector<[1]xi1>` only as a part of a wider predicate.
 pub(crate) fn insert_in_narrow_predicate(e: &mut Builder<'_, '_>, operands: &[Value]) -> Values {
     let wide_type = vector_type(e.cx(), [(2, true)], Type::I1);
-    let at_start = [("pos", e.cx().int_attr(Type::I64, 0))];
-    let blank = e.value(llvm::MLIR_ZERO, &[], wide_type, &[]);
-    let wide = e.value(
-        llvm::INTR_VECTOR_INSERT,
-        &[blank, operands[0]],
-        wide_type,
-        &at_start,
-    );
-    let wide = e.value(
-        llvm::INSERTELEMENT,
-        &[wide, operands[1], operands[2]],
-        wide_type,
-        &[],
-    );
-    Values::from_slice(&[e.value(
-        llvm::INTR_VECTOR_EXTRACT,
-        &[wide],
-        e.ty(operands[0]),
-        &at_start,
-    )])
+    let narrow_type = e.ty(operands[0]);
+    let blank = e.llvm_zero(wide_type);
+    let wide = llvm::IntrVectorInsertOp::build(e, blank, operands[0], 0).value(wide_type);
+    let wide = e.insert_element(wide, operands[2], operands[1]);
+    Values::from_slice(&[llvm::IntrVectorExtractOp::build(e, wide, 0).value(narrow_type)])
 }

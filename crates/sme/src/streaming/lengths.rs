@@ -4,14 +4,14 @@
 //! Where such calls are at the top level of a function, each stretch of vector code between them
 //! becomes a function of its own.
 
-use inreg_dialects::{func, memref};
+use inreg_dialects::{arm_sme, func, linalg, memref, vector};
 use inreg_ir::{Attr, Body, Builder, Op, Point, Traits, TypeKind, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Values, drop_unused, functions};
+use inreg_rewrite::{Values, drop_unused, functions, symbol_name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::signatures::defined_values;
-use crate::types::{is_scalable, touches};
+use crate::types::{callee, is_scalable, touches};
 
 /// References to the functions that may change the length, directly or through their callees.
 pub(super) struct LengthChangers(FxHashSet<Attr>);
@@ -21,11 +21,9 @@ impl LengthChangers {
         let cx = body.cx();
         let mut callers = FxHashMap::<Attr, Vec<Attr>>::default();
         for function in functions(body) {
-            let reference = body
-                .attr(function, "sym_name")
-                .and_then(|name| cx.as_name(name))
+            let reference = symbol_name(body, function)
                 .map(|name| cx.symbol_attr(name));
-            for callee in body.walk(function).filter_map(|op| body.attr(op, "callee")) {
+            for callee in body.walk(function).filter_map(|op| callee(body, op)) {
                 callers.entry(callee).or_default().extend(reference);
             }
         }
@@ -39,7 +37,7 @@ impl LengthChangers {
     }
 
     pub(super) fn is_called_by(&self, body: &Body<'_>, op: Op) -> bool {
-        body.attr(op, "callee")
+        callee(body, op)
             .is_some_and(|callee| self.0.contains(&callee))
     }
 }
@@ -68,8 +66,8 @@ pub fn isolate_length_changes(body: &mut Body<'_>) {
         for stretch in stretches {
             let is_vector_code = |op| {
                 touches(body, op, is_scalable)
-                    || matches!(body.op_name(op), "vector.vscale" | "arm_sme.streaming_vl")
-                    || body.op_name(op).starts_with("linalg.")
+                    || matches!(body.kind(op), vector::VSCALE | arm_sme::STREAMING_VL)
+                    || linalg::declares(body.kind(op))
             };
             if stretch
                 .iter()
@@ -121,11 +119,7 @@ fn outline(body: &mut Body<'_>, function: Op, stretch: &[Op]) {
     }
 
     let e = &mut Builder::before(body, stretch[stretch.len() - 1]);
-    let stem = e
-        .body
-        .attr(function, "sym_name")
-        .and_then(|name| cx.as_string(name))
-        .unwrap_or_default();
+    let stem = cx.bytes(func::FuncOp::new(e.body, function).sym_name());
     let mut names =
         (0..).map(|number| cx.name([stem, format!(".stretch{number}").as_bytes()].concat()));
     let siblings: Vec<_> = e
@@ -133,10 +127,10 @@ fn outline(body: &mut Body<'_>, function: Op, stretch: &[Op]) {
         .block_of(function)
         .into_iter()
         .flat_map(|block| e.body.ops(block))
-        .filter_map(|op| e.body.attr(op, "sym_name"))
+        .filter_map(|op| symbol_name(e.body, op))
         .collect();
     let name = names
-        .find(|name| !siblings.contains(&name.attr()))
+        .find(|name| !siblings.contains(name))
         .expect("there are always more names");
     let input_types = e.types(&inputs);
     let output_types = e.types(&outputs);
@@ -158,21 +152,15 @@ fn outline(body: &mut Body<'_>, function: Op, stretch: &[Op]) {
         e.body.remove(op);
         e.body.insert(Point::End(block), op);
     }
-    e.at(Point::End(block))
-        .emit(func::RETURN, &outputs, &[], &[]);
+    func::ReturnOp::build(&mut e.at(Point::End(block))).operands(&outputs).build(&[]);
     rename(e.body, &inside, &renamed);
     let later: Vec<Op> = e.body.walk(function).collect();
     rename(e.body, &later, &outputs.into_iter().zip(results).collect());
-    let ty = cx.type_attr(cx.intern_type(TypeKind::Function {
-        inputs: &input_types,
-        results: &output_types,
-    }));
-    e.at(Point::Before(function)).build(func::FUNC, &[], |op| {
-        op.attr("sym_name", name.attr())
-            .attr("function_type", ty)
-            .attr("sym_visibility", cx.name("private").attr())
-            .region(region)
-    });
+    let ty = cx.intern_type(TypeKind::Function { inputs: &input_types, results: &output_types });
+    func::FuncOp::build(&mut e.at(Point::Before(function)), name, ty)
+        .sym_visibility(cx.name("private"))
+        .region(region)
+        .build(&[]);
 }
 
 fn rename(body: &mut Body<'_>, ops: &[Op], names: &FxHashMap<Value, Value>) {

@@ -7,19 +7,15 @@
 
 use inreg_base::recurse;
 use inreg_dialects::arm_sme;
-use inreg_dialects::llvm::{self, LlvmType};
+use inreg_dialects::llvm::{self, Linkage, LlvmType};
 use inreg_ir::{Body, Builder, Context, Op, Symbols, Type};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, error_at, functions, rewrite};
 
 use super::lengths::LengthChangers;
-use super::{
-    COMPATIBLE, IGNORE, LOCALLY_STREAMING, NEW_ZA, STREAMING, has_any, illegal, mark, quirks,
-    shares_za,
-};
+use super::{Ignore, Mode, Property, ZaUse, demand_on_caller, has_za, illegal, is_streaming, quirks, shares_za, unwinding};
 use crate::Lowered;
-use crate::emit::llvm_int;
-use crate::types::touches;
+use crate::types::{callee, is_za_intrinsic, touches};
 
 /// Sets each function's mode, checks that no scalable value crosses a change of mode, and expands
 /// illegal ops.
@@ -38,14 +34,13 @@ pub fn legalize_streaming(body: &mut Body<'_>) -> Lowered {
     for &function in &all {
         body.walk(function)
             .try_for_each(|op| check_call(body, op, &symbols))?;
-        let owns_za = has_any(body.cx(), body.attrs(function), &[NEW_ZA]);
-        if owns_za {
+        if ZaUse::New.is_on(body, function) {
             quirks::save_return_address(body, function);
         }
-        if owns_za || shares_za(body.cx(), body.attrs(function)) {
+        if has_za(body.cx(), body.attrs(function)) {
             quirks::reserve_link_register(body, function);
         }
-        if is_streaming(body, function) {
+        if is_streaming(body.cx(), body.attrs(function)) {
             if let Some(call) = body
                 .walk(function)
                 .find(|&op| changers.is_called_by(body, op))
@@ -58,17 +53,14 @@ pub fn legalize_streaming(body: &mut Body<'_>) -> Lowered {
             quirks::isolate_floats_of_calls(body, function);
         } else {
             rewrite(body, function, |e, op| Ok(streaming_vscale(e, op)))?;
+            if Mode::Compatible.is_on(body, function) {
+                illegal::expand(body, function)?;
+                quirks::isolate_floats_of_calls(body, function);
+            }
         }
     }
+    unwinding::add_cleanups(body);
     Ok(())
-}
-
-fn is_streaming(body: &Body<'_>, function: Op) -> bool {
-    has_any(
-        body.cx(),
-        body.attrs(function),
-        &[STREAMING, LOCALLY_STREAMING],
-    )
 }
 
 /// Whether a type is a scalable vector, or has one among its members or parameters.
@@ -85,71 +77,75 @@ fn holds_scalable(cx: &Context, ty: Type) -> bool {
 }
 
 fn uses_za(body: &Body<'_>, op: Op) -> bool {
-    let intrinsic = body
-        .attr(op, "intrin")
-        .and_then(|name| body.cx().as_string(name));
+    let intrinsic = llvm::CallIntrinsicOp::of(body, op).map(|call| body.cx().bytes(call.intrin()));
     let is_sme = |name: &[u8]| {
         name.starts_with(b"llvm.aarch64.sme.") && !name.starts_with(b"llvm.aarch64.sme.cnts")
     };
-    intrinsic.is_some_and(is_sme)
-        || (body.op_name(op).starts_with("arm_sme.intr.") && body.kind(op) != arm_sme::INTR_CNTSD)
+    intrinsic.is_some_and(is_sme) || is_za_intrinsic(body, op)
 }
 
 fn choose_mode(body: &mut Body<'_>, function: Op, symbols: &Symbols) -> Lowered {
     let cx = body.cx();
-    let attrs = body.attrs(function).to_vec();
-    let has = |name| has_any(cx, &attrs, &[name]);
     let is_sized_by_vectors = |op| {
-        body.type_attr(op, "elem_type")
-            .is_some_and(|ty| holds_scalable(cx, ty))
+        let allocated = llvm::AllocaOp::of(body, op).map(|it| it.elem_type());
+        let stepped = llvm::GetelementptrOp::of(body, op).map(|it| it.elem_type());
+        allocated.or(stepped).is_some_and(|ty| holds_scalable(cx, ty))
     };
     let needs_streaming = |&op: &Op| {
         touches(body, op, holds_scalable) || is_sized_by_vectors(op) || uses_za(body, op)
     };
-    let passes_vectors = body
-        .type_attr(function, "function_type")
-        .is_some_and(|ty| holds_scalable(cx, ty));
-    let reason = body
-        .walk(function)
-        .find(needs_streaming)
-        .or(passes_vectors.then_some(function));
-    if passes_vectors && has(LOCALLY_STREAMING) {
-        let message = "a locally streaming function cannot take or return scalable vectors, as their length changes \
-                       with the mode; make it 'arm_streaming'";
+    let view = llvm::FuncOp::new(body, function);
+    let is_local = matches!(view.linkage(), Linkage::Private | Linkage::Internal);
+    let passes_vectors = holds_scalable(cx, view.function_type());
+    let reason = body.walk(function).find(needs_streaming).or(passes_vectors.then_some(function));
+    if passes_vectors && Mode::LocallyStreaming.is_on(body, function) {
+        let message = "a locally streaming function cannot take or return scalable vectors, as \
+                       their length changes with the mode; make it 'arm_streaming'";
         return Err(error_at(body, function, message));
     }
     let shares_with = |op| {
-        body.attr(op, "callee")
-            .and_then(|callee| symbols.lookup(body, op, callee))
-            .is_some_and(|callee| shares_za(cx, callee.attrs))
+        let callee = callee(body, op).and_then(|callee| symbols.lookup(body, op, callee));
+        callee.is_some_and(|callee| shares_za(cx, callee.attrs))
     };
-    if !shares_za(cx, &attrs)
-        && body
-            .walk(function)
-            .any(|op| uses_za(body, op) || shares_with(op))
-    {
-        mark(body, function, NEW_ZA);
+    if !has_za(cx, body.attrs(function)) && body.walk(function).any(|op| uses_za(body, op) || shares_with(op)) {
+        ZaUse::New.give_to(body, function);
     }
-    match reason.filter(|_| !is_streaming(body, function)) {
-        Some(op) if has(IGNORE) => Err(error_at(
-            body,
-            op,
-            format!("this needs streaming mode, which '{IGNORE}' forbids"),
-        )),
-        Some(_) => {
-            body.set_attr(function, cx.name(COMPATIBLE), None);
-            mark(
-                body,
-                function,
-                if passes_vectors {
-                    STREAMING
-                } else {
-                    LOCALLY_STREAMING
-                },
-            );
-            Ok(())
+    let is_compatible = Mode::Compatible.is_on(body, function);
+    match reason.filter(|_| !is_streaming(cx, body.attrs(function))) {
+        None => {}
+        Some(op) if Ignore.is_on(body, function) => {
+            let message = format!("this needs streaming mode, which '{}' forbids", Ignore::NAME);
+            return Err(error_at(body, op, message));
         }
-        None => Ok(()),
+        Some(_) if !passes_vectors => Mode::LocallyStreaming.give_to(body, function),
+        Some(_) if !is_compatible => Mode::Streaming.give_to(body, function),
+        // Only this module calls it, and each call with scalable vectors is in streaming mode.
+        Some(_) if is_local && body.attr(function, llvm::FuncOp::ARM_STREAMING_COMPATIBLE).is_some() => {
+            body.set_attr(function, cx.name(llvm::FuncOp::ARM_STREAMING_COMPATIBLE), None);
+            Mode::Streaming.give_to(body, function);
+        }
+        Some(_) => {
+            let message = "a streaming-compatible function cannot take or return scalable vectors, \
+                           as this target has none outside streaming mode; make it 'arm_streaming'";
+            return Err(error_at(body, function, message));
+        }
+    }
+    if is_compatible && Mode::LocallyStreaming.is_on(body, function) {
+        spell_compatible_for_llvm(body, function);
+    }
+    Ok(())
+}
+
+/// In LLVM a function may be called in either mode and have a streaming body. The dialect has only
+/// one attribute for the mode, so the other goes in `passthrough`.
+fn spell_compatible_for_llvm(body: &mut Body<'_>, function: Op) {
+    let cx = body.cx();
+    let (own, llvm) = Mode::Compatible.names();
+    body.set_attr(function, cx.name(own), None);
+    if !Mode::Compatible.is_on(body, function) {
+        let passed = llvm::FuncOp::new(body, function).passthrough().unwrap_or_default();
+        let passed = cx.array_attr(&[passed, &[cx.name(llvm).attr()]].concat());
+        body.set_attr(function, cx.name(llvm::FuncOp::PASSTHROUGH), Some(passed));
     }
 }
 
@@ -158,10 +154,11 @@ fn check_call(body: &Body<'_>, op: Op, symbols: &Symbols) -> Lowered {
         return Ok(());
     }
     let cx = body.cx();
-    let name = body.attr(op, "callee");
+    let name = callee(body, op);
     let callee = name.and_then(|name| symbols.lookup(body, op, name));
-    let keeps_mode =
-        callee.is_some_and(|callee| has_any(cx, callee.attrs, &[STREAMING, COMPATIBLE]));
+    let keeps_mode = callee.is_some_and(|callee| {
+        Mode::Streaming.is_in(cx, callee.attrs) || Mode::Compatible.is_in(cx, callee.attrs)
+    });
     let shown = || {
         name.map_or(
             "a function that is called through a pointer".into(),
@@ -183,28 +180,25 @@ fn check_call(body: &Body<'_>, op: Op, symbols: &Symbols) -> Lowered {
 fn check_pointers(body: &Body<'_>, symbols: &Symbols) -> Lowered {
     let cx = body.cx();
     let is_indirect = |&op: &Op| {
-        matches!(body.kind(op), llvm::CALL | llvm::INVOKE) && body.attr(op, "callee").is_none()
+        matches!(body.kind(op), llvm::CALL | llvm::INVOKE) && callee(body, op).is_none()
     };
     let calls: Vec<Op> = body.walk_all().filter(is_indirect).collect();
     for address in body
         .walk_all()
         .filter(|&op| body.kind(op) == llvm::MLIR_ADDRESSOF && !calls.is_empty())
     {
-        let Some(name) = body.attr(address, "global_name") else {
+        let Some(name) = body.attr(address, llvm::MlirAddressofOp::GLOBAL_NAME) else {
             continue;
         };
         let Some(function) = symbols.lookup(body, address, name) else {
             continue;
         };
-        if !has_any(cx, function.attrs, &[STREAMING]) && !shares_za(cx, function.attrs) {
+        if demand_on_caller(cx, function.attrs).is_none() {
             continue;
         }
-        let ty = function
-            .attrs
-            .iter()
-            .find(|attr| cx.bytes(attr.name) == b"function_type");
+        let ty = cx.find(function.attrs, llvm::FuncOp::FUNCTION_TYPE);
         let ty = ty
-            .and_then(|ty| cx.as_type(ty.value))
+            .and_then(|ty| cx.as_type(ty))
             .map(|ty| LlvmType::of(cx, ty));
         let Some(LlvmType::Function { params, .. }) = ty else {
             continue;
@@ -230,11 +224,9 @@ fn streaming_vscale(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
     if e.body.kind(op) != llvm::INTR_VSCALE {
         return Rewrite::Keep;
     }
-    let operands = [
-        e.value(arm_sme::INTR_CNTSD, &[], Type::I64, &[]),
-        llvm_int(e, Type::I64, 1),
-    ];
-    let vscale = e.value(llvm::LSHR, &operands, Type::I64, &[]);
+    let doubles = arm_sme::IntrCntsdOp::build(e).value(Type::I64);
+    let one = e.i64(1);
+    let vscale = llvm::LshrOp::build(e, doubles, one).value(Type::I64);
     let ty = e.ty(e.body.result(op));
     e.cast(
         if e.cx().int_width(ty) < Some(64) {

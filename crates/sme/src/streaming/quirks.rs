@@ -2,27 +2,18 @@
 
 use inreg_dialects::llvm;
 use inreg_dialects::vector::vector_type;
-use inreg_ir::{Attr, Body, Builder, Context, Op, OpKind, Type, TypeKind, Value};
+use inreg_ir::{Body, Builder, Context, Op, OpKind, Type, TypeKind, Value};
 use inreg_rewrite::helpers::*;
 
-use crate::emit::llvm_int;
+use super::add_target_features;
 use crate::types::shape_of;
 
 /// Assembly that does nothing, but that llc cannot see through. It gives back the value that it
 /// takes, if any.
 fn empty_assembly(e: &mut Builder<'_, '_>, constraints: &str, value: Option<Value>) -> Op {
-    let [text, constraints] = ["", constraints].map(|text| e.cx().name(text).attr());
-    let attrs = [
-        ("asm_string", text),
-        ("constraints", constraints),
-        ("has_side_effects", Attr::UNIT),
-    ];
-    e.emit(
-        llvm::INLINE_ASM,
-        value.as_slice(),
-        &e.types(value.as_slice()),
-        &attrs,
-    )
+    let [text, constraints] = ["", constraints].map(|text| e.cx().name(text));
+    let types = e.types(value.as_slice());
+    llvm::InlineAsmOp::build(e, text, constraints).operands(value.as_slice()).has_side_effects(true).build(&types)
 }
 
 /// A function that turns ZA on may first call `__arm_tpidr2_save`, which llc forgets when it lays
@@ -39,19 +30,7 @@ pub(super) fn save_return_address(body: &mut Body<'_>, function: Op) {
 /// After a call, a function that has ZA may call `__arm_tpidr2_restore`, across which llc would
 /// keep a value in the link register.
 pub(super) fn reserve_link_register(body: &mut Body<'_>, function: Op) {
-    let cx = body.cx();
-    let own = body
-        .attr(function, "target_features")
-        .and_then(|own| cx.as_array(cx.field(own, "features")?));
-    let features = cx.array_attr(
-        &[
-            own.unwrap_or_default(),
-            &[cx.name("+reserve-lr-for-ra").attr()],
-        ]
-        .concat(),
-    );
-    let features = cx.dialect_attr(llvm::attrs::TARGET_FEATURES, &[("features", features)]);
-    body.set_attr(function, cx.name("target_features"), Some(features));
+    add_target_features(body, function, &["+reserve-lr-for-ra"]);
 }
 
 /// llc copies a float to or from a call's register outside streaming mode. If that float is a lane
@@ -125,16 +104,11 @@ pub(super) fn convert_in_lane(e: &mut Builder<'_, '_>, op: Op) -> Value {
     let result = e.ty(e.body.result(op));
     let [from, to] =
         [e.ty(scalar), result].map(|element| vector_type(e.cx(), [(2, true)], element));
-    let blank = e.value(llvm::MLIR_ZERO, &[], from, &[]);
-    let lane = llvm_int(e, Type::I64, 0);
-    let vector = e.value(llvm::INSERTELEMENT, &[blank, scalar, lane], from, &[]);
+    let blank = e.llvm_zero(from);
+    let lane = e.i64(0);
+    let vector = e.insert_element(blank, lane, scalar);
     let converted = e.like(op, &[vector], &[to]);
-    e.value(
-        llvm::EXTRACTELEMENT,
-        &[e.body.result(converted), lane],
-        result,
-        &[],
-    )
+    e.extract_element(e.body.result(converted), lane)
 }
 
 /// Whether llc makes such an op a call of the C library.

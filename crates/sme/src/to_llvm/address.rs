@@ -1,13 +1,13 @@
 //! The addresses of elements of memrefs, and of rows of tiles in memory.
 
-use inreg_dialects::arm_sme::Tile;
+use inreg_dialects::arm_sme::{SliceAccess, Tile};
 use inreg_dialects::llvm::{self, LlvmType};
 use inreg_dialects::memref::MemRef;
 use inreg_ir::{Builder, DYNAMIC, Def, Op, Type, Value};
+use inreg_rewrite::Bounds;
 use inreg_rewrite::helpers::*;
 
 use super::{Lowering, intrinsics};
-use crate::emit::advance;
 use crate::{Lowered, cannot_lower};
 
 /// The positions in a memref's descriptor.
@@ -17,23 +17,19 @@ const STRIDES: i64 = 4;
 
 /// Stack memory for a tile of this type.
 pub(super) fn allocate_slot(e: &mut Builder<'_, '_>, ty: Type) -> Value {
-    let cx = e.cx();
     let tile = Tile::of(e.cx(), ty).expect("slots hold tiles");
     let doubles = intrinsics::count_doubles(e);
     let square = e.mul(doubles, doubles);
     let bytes = e.mul(square, i64::from(64 / tile.bytes));
-    let attrs = [
-        ("elem_type", cx.type_attr(Type::I8)),
-        ("alignment", cx.int_attr(Type::I64, 16)),
-    ];
-    e.value(llvm::ALLOCA, &[bytes], LlvmType::POINTER.intern(cx), &attrs)
+    let pointer = e.pointer_type();
+    llvm::AllocaOp::build(e, bytes, Type::I8).alignment(16).value(pointer)
 }
 
 /// The address of a row, an `i64`, in a slot.
 pub(super) fn row_address(e: &mut Builder<'_, '_>, slot: Value, row: Value) -> Value {
     let doubles = intrinsics::count_doubles(e);
     let offset = e.mul(row, doubles);
-    advance(e, slot, Type::I64, offset)
+    e.advance(slot, Type::I64, offset, Bounds::Unknown)
 }
 
 fn descriptor_field(e: &mut Builder<'_, '_>, base: Value, position: &[i64]) -> Value {
@@ -56,27 +52,14 @@ fn descriptor_field(e: &mut Builder<'_, '_>, base: Value, position: &[i64]) -> V
         }
         .intern(cx),
     );
-    let ty = if position == [ALIGNED] {
-        pointer
-    } else {
-        Type::I64
-    };
-    e.value(
-        llvm::EXTRACTVALUE,
-        &[descriptor],
-        ty,
-        &[(
-            "position",
-            cx.dense_array_attr(Type::I64, position.iter().copied()),
-        )],
-    )
+    e.member(descriptor, position)
 }
 
 impl Lowering<'_> {
     /// The address that a load or store of a slice starts at. Indices that are left out are 0.
     pub(super) fn address(&mut self, e: &mut Builder<'_, '_>, op: Op) -> Lowered<Value> {
         let cx = e.cx();
-        let base = e.body.operand(op, "base");
+        let SliceAccess { base, indices, .. } = SliceAccess::of(e.body, op).expect("the op reaches memory");
         let memref = MemRef::of(cx, e.ty(base)).filter(|memref| memref.space.is_none());
         let Some((element, layout)) =
             memref.and_then(|memref| Some((memref.element, memref.strides(cx)?)))
@@ -101,14 +84,11 @@ impl Lowering<'_> {
             } else {
                 e.int(Type::I64, layout.offset)
             };
-            advance(e, aligned, element, offset)
+            e.advance(aligned, element, offset, Bounds::Unknown)
         });
         let mut offset = e.int(Type::I64, 0);
         for (dim, (index, stride)) in (0..).zip(
-            e.body
-                .operand_group(op, "indices")
-                .to_vec()
-                .into_iter()
+            indices.into_iter()
                 .zip(layout.strides),
         ) {
             let index = e.resize(index, Type::I64);
@@ -120,6 +100,6 @@ impl Lowering<'_> {
             let term = e.mul(index, stride);
             offset = e.add(offset, term);
         }
-        Ok(advance(e, origin, element, offset))
+        Ok(e.advance(origin, element, offset, Bounds::Unknown))
     }
 }

@@ -13,7 +13,7 @@ use inreg_rewrite::{Values, drop_unused};
 use crate::allocate::{
     Allocation, Client, Demand, Move, Place, Slot, StepPlan, drop_arguments, in_sequence,
 };
-use crate::emit::{length, load, position, stack_buffer, store};
+use crate::emit::{position, stack_buffer};
 use crate::types::{is_oversized, is_tile, part_type, shape_of, values_of};
 use crate::za::Width;
 use crate::{Lowered, cannot_lower};
@@ -148,7 +148,7 @@ fn emit_moves(
                 .unwrap_or_else(|| spares[slot(place).index() - buffers.len()])
         };
         if let Some(from) = copy.from {
-            e.emit(memref::COPY, &[buffer(from), buffer(copy.to)], &[], &[]);
+            memref::CopyOp::build(e, buffer(from), buffer(copy.to)).build(&[]);
         }
     }
 }
@@ -158,45 +158,40 @@ fn access(e: &mut Builder<'_, '_>, op: Op, planned: &StepPlan, buffers: &IdVec<S
     let cx = e.cx();
     let is_read = e.body.kind(op) == vector::EXTRACT;
     let buffer = buffers[slot(planned.reads[0])];
-    let shape = shape_of(e.body, e.body.operands(op)[usize::from(!is_read)]);
+    let (part, whole) = vector::part_and_whole(e.body, op).expect("only such ops are left");
+let shape = shape_of(e.body, whole);
     let mut at = position(e, op);
     let ty = part_type(cx, shape, at.len());
     // A position out of bounds gives poison, and must not reach other memory.
     for (index, dim) in at.iter_mut().zip(shape.dims()) {
-        let size = length(e, dim);
+        let size = e.length(dim);
         let last = e.sub(size, 1);
         *index = e.binary(arith::MINUI, *index, last);
     }
     let is_row = at.len() < shape.rank();
     let stored_type = stored_type(cx, ty);
     let padded_type = cx.with_element(stored_type, shape.element);
-    let at_start = [("pos", cx.int_attr(Type::I64, 0))];
     at.extend(is_row.then(|| e.index(0)));
     if is_read {
         let stored = if is_row {
-            load(e, stored_type, buffer, &at, None)
+            e.load_vector(stored_type, buffer, &at, None)
         } else {
             e.load(buffer, &at)
         };
         let mut value = e.cast(arith::TRUNCI, stored, padded_type);
         if padded_type != ty {
-            value = e.value(vector::SCALABLE_EXTRACT, &[value], ty, &at_start);
+            value = e.subvector(value, 0, ty);
         }
         e.body.replace_later(e.body.result(op), value);
     } else {
-        let mut value = e.body.operands(op)[0];
+        let mut value = part;
         if padded_type != ty {
             let blank = e.zero(padded_type);
-            value = e.value(
-                vector::SCALABLE_INSERT,
-                &[value, blank],
-                padded_type,
-                &at_start,
-            );
+            value = e.with_subvector(blank, 0, value);
         }
         let stored = e.cast(arith::EXTUI, value, stored_type);
         if is_row {
-            store(e, stored, buffer, &at, None)
+            e.store_vector(stored, buffer, &at, None)
         } else {
             e.store(stored, buffer, &at)
         }

@@ -1,7 +1,7 @@
 //! Emitting the intrinsics of SME.
 
 use inreg_dialects::arm_sme::{self, Layout};
-use inreg_ir::{Attr, Builder, OpKind, Type, Value};
+use inreg_ir::{Builder, Op, OpKind, Type, Value};
 use inreg_rewrite::helpers::*;
 
 use crate::za::Tile;
@@ -29,12 +29,7 @@ impl Slice {
             [INTR_LD1D_HORIZ, INTR_LD1D_VERT],
             [INTR_LD1Q_HORIZ, INTR_LD1Q_VERT],
         ];
-        e.emit(
-            self.pick(LOADS[self.tile.width.rank()]),
-            &[predicate, address, self.index],
-            &[],
-            &tile_id(e, self.tile),
-        );
+        on_tile(e, self.pick(LOADS[self.tile.width.rank()]), self.tile, &[predicate, address, self.index], &[]);
     }
 
     pub(super) fn store(self, e: &mut Builder<'_, '_>, address: Value, predicate: Value) {
@@ -46,12 +41,7 @@ impl Slice {
             [INTR_ST1D_HORIZ, INTR_ST1D_VERT],
             [INTR_ST1Q_HORIZ, INTR_ST1Q_VERT],
         ];
-        e.emit(
-            self.pick(STORES[self.tile.width.rank()]),
-            &[predicate, address, self.index],
-            &[],
-            &tile_id(e, self.tile),
-        );
+        on_tile(e, self.pick(STORES[self.tile.width.rank()]), self.tile, &[predicate, address, self.index], &[]);
     }
 
     /// The whole slice, as a vector of type `ty`.
@@ -61,12 +51,9 @@ impl Slice {
             e.int(e.cx().with_element(ty, Type::I1), 1),
             self.index,
         ];
-        e.value(
-            self.pick([arm_sme::INTR_READ_HORIZ, arm_sme::INTR_READ_VERT]),
-            &operands,
-            ty,
-            &tile_id(e, self.tile),
-        )
+        let kind = self.pick([arm_sme::INTR_READ_HORIZ, arm_sme::INTR_READ_VERT]);
+let read = on_tile(e, kind, self.tile, &operands, &[ty]);
+e.body.result(read)
     }
 
     pub(super) fn write(self, e: &mut Builder<'_, '_>, vector: Value) {
@@ -75,22 +62,19 @@ impl Slice {
             e.int(e.cx().with_element(e.ty(vector), Type::I1), 1),
             vector,
         ];
-        e.emit(
-            self.pick([arm_sme::INTR_WRITE_HORIZ, arm_sme::INTR_WRITE_VERT]),
-            &operands,
-            &[],
-            &tile_id(e, self.tile),
-        );
+        on_tile(e, self.pick([arm_sme::INTR_WRITE_HORIZ, arm_sme::INTR_WRITE_VERT]), self.tile, &operands, &[]);
     }
 }
 
-pub(super) fn tile_id(e: &Builder<'_, '_>, tile: Tile) -> [(&'static str, Attr); 1] {
-    [("tile_id", e.cx().int_attr(Type::I32, tile.number.into()))]
+/// An intrinsic on a tile. Its kind depends on the tile's width or the slice's layout.
+pub(super) fn on_tile(e: &mut Builder<'_, '_>, kind: OpKind, tile: Tile, operands: &[Value], results: &[Type]) -> Op {
+    let id = e.cx().int_attr(Type::I32, tile.number.into());
+    e.op(kind).operands(operands).attr(arm_sme::TILE_ID, id).build(results)
 }
 
 /// The number of 64-bit elements in a streaming vector, as an `i64`.
 pub(super) fn count_doubles(e: &mut Builder<'_, '_>) -> Value {
-    e.value(arm_sme::INTR_CNTSD, &[], Type::I64, &[])
+    arm_sme::IntrCntsdOp::build(e).value(Type::I64)
 }
 
 /// Zeroes the rows of ZA in `mask`, which must be whole tiles of 64-bit elements.
@@ -100,15 +84,7 @@ pub(super) fn zero(e: &mut Builder<'_, '_>, mask: u16) {
         mask & 0xff,
         "the instruction has a bit for each 64-bit tile"
     );
-    e.emit(
-        arm_sme::INTR_ZERO,
-        &[],
-        &[],
-        &[(
-            "tile_mask",
-            e.cx().int_attr(Type::I32, i64::from(mask & 0xff)),
-        )],
-    );
+    arm_sme::IntrZeroOp::build(e, i64::from(mask & 0xff)).build(&[]);
 }
 
 /// The intrinsic for a product other than `arm_sme.outerproduct`.

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::buffers::{Buffers, keep_in_buffers};
 use crate::Lowered;
 use crate::allocate::{Allocation, Slot, Tiles, drop_arguments, spill_warning};
+use crate::types::is_za_intrinsic;
 
 /// Lowers the arm_sme dialect to its intrinsics. A function that spills gets a warning.
 pub fn convert_arm_sme_to_llvm(body: &mut Body<'_>, warnings: &mut Vec<Diagnostic>) -> Lowered {
@@ -28,7 +29,7 @@ pub fn convert_arm_sme_to_llvm(body: &mut Body<'_>, warnings: &mut Vec<Diagnosti
         keep_in_buffers(body, function, Buffers::AllButTiles)?;
         if let Some((tiles, allocation)) = Tiles::allocate(body, function, &symbols)? {
             warnings.extend(spill_warning(body, &allocation));
-            warnings.extend(clash_warning(body, function));
+            refuse_intrinsics(body, function)?;
             Lowering::new(body, function, &allocation).run(body)?;
             drop_arguments(body, function, &tiles);
             body.refresh_inside(function);
@@ -49,16 +50,12 @@ pub fn convert_arm_sme_to_llvm(body: &mut Body<'_>, warnings: &mut Vec<Diagnosti
     Ok(())
 }
 
-/// Intrinsics name their tiles by number, so the allocator cannot know how long what they write is
-/// needed.
-fn clash_warning(body: &Body<'_>, function: Op) -> Option<Diagnostic> {
-    let names_tile = |&op: &Op| {
-        body.op_name(op).starts_with("arm_sme.intr.") && body.kind(op) != arm_sme::INTR_CNTSD
-    };
-    let message = "this intrinsic picks its own part of ZA, which the function's tile values may also be given";
-    body.walk(function)
-        .find(names_tile)
-        .map(|op| error_at(body, op, message))
+/// An intrinsic names its tile by number, so the allocator cannot keep values out of its way.
+fn refuse_intrinsics(body: &Body<'_>, function: Op) -> Lowered {
+    let message = "this intrinsic picks its own part of ZA, which the function's tile values may \
+                   also be given; use only one of the two in a function";
+    let intrinsic = body.walk(function).find(|&op| is_za_intrinsic(body, op));
+    intrinsic.map_or(Ok(()), |op| Err(error_at(body, op, message)))
 }
 
 /// The lowering of one function.

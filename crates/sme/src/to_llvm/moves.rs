@@ -6,7 +6,7 @@
 
 use inreg_dialects::arm_sme::Layout;
 use inreg_dialects::vector::vector_type;
-use inreg_dialects::{arith, llvm};
+use inreg_dialects::arith;
 use inreg_ir::{Builder, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
@@ -103,7 +103,7 @@ impl Lowering<'_> {
                 }
                 (Some(Row::Za(slice)), to) => held.push((slice.read(e, bytes), to)),
                 (Some(Row::Memory(address)), to) => {
-                    held.push((e.value(llvm::LOAD, &[address], bytes, &[]), to))
+                    held.push((e.read(address, bytes), to))
                 }
                 (None, to) => held.push((e.zero(bytes), to)),
             }
@@ -114,7 +114,7 @@ impl Lowering<'_> {
         for (vector, to) in held {
             match to {
                 Row::Za(slice) => slice.write(e, vector),
-                Row::Memory(address) => _ = e.emit(llvm::STORE, &[vector, address], &[], &[]),
+                Row::Memory(address) => e.write(vector, address),
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Lowering one op on a tile, which is in ZA or in a slot.
 
-use inreg_dialects::arm_sme::{self, Layout, Product};
+use inreg_dialects::arm_sme::{self, Layout, Product, SliceAccess};
 use inreg_dialects::vector::{self, vector_type};
 use inreg_dialects::{arith, llvm};
 use inreg_ir::{Builder, Op, Type, Value};
@@ -9,10 +9,10 @@ use inreg_rewrite::helpers::*;
 
 use super::Lowering;
 use super::address::row_address;
-use super::intrinsics::{self, Slice, tile_id};
+use super::intrinsics::{self, Slice, on_tile};
 use super::moves::Transfer;
 use crate::allocate::{Place, Slot, StepPlan};
-use crate::emit::{all_lanes, extract, insert, length, position};
+use crate::emit::{all_lanes, extract, insert, position};
 use crate::expand::is_all_ones;
 use crate::types::{is_tile, values_of};
 use crate::za::{Tile, Width};
@@ -87,7 +87,7 @@ impl Lowering<'_> {
         shape: arm_sme::Tile,
         tile: Tile,
     ) -> Lowered<Option<Value>> {
-        let index = e.resize(e.body.operand(op, "tile_slice_index"), Type::I32);
+        let index = e.resize(arm_sme::slice_index(e.body, op), Type::I32);
         let slice = Slice {
             tile,
             layout: Layout::of(e.body, op),
@@ -97,10 +97,10 @@ impl Lowering<'_> {
             arm_sme::EXTRACT_TILE_SLICE => {
                 return Ok(Some(slice.read(e, shape.slice_type(e.cx()))));
             }
-            arm_sme::INSERT_TILE_SLICE => slice.write(e, e.body.operand(op, "vector")),
+            arm_sme::INSERT_TILE_SLICE => slice.write(e, arm_sme::InsertTileSliceOp::new(e.body, op).vector()),
             kind => {
                 let address = self.address(e, op)?;
-                let mask = e.body.operand(op, "mask");
+                let mask = mask_of(e, op);
                 let is_full = is_all_ones(e.body, mask);
                 let mask = if is_full { all_lanes(e, shape) } else { mask };
                 if kind == arm_sme::STORE_TILE_SLICE {
@@ -125,35 +125,28 @@ impl Lowering<'_> {
         slot: Slot,
     ) -> Lowered<Option<Value>> {
         // The index wraps, as it does in ZA.
-        let rows = length(e, (shape.lanes(), true));
+        let rows = e.length((shape.lanes(), true));
         let last = e.sub(rows, 1);
-        let index = e.and(e.body.operand(op, "tile_slice_index"), last);
+        let index = e.and(arm_sme::slice_index(e.body, op), last);
         let index = e.resize(index, Type::I64);
         let row = row_address(e, self.slots[slot], index);
         let ty = shape.slice_type(e.cx());
         let stored = match e.body.kind(op) {
-            arm_sme::EXTRACT_TILE_SLICE => return Ok(Some(e.value(llvm::LOAD, &[row], ty, &[]))),
-            arm_sme::INSERT_TILE_SLICE => e.body.operand(op, "vector"),
+            arm_sme::EXTRACT_TILE_SLICE => return Ok(Some(e.read(row, ty))),
+            arm_sme::INSERT_TILE_SLICE => arm_sme::InsertTileSliceOp::new(e.body, op).vector(),
             arm_sme::LOAD_TILE_SLICE => {
                 let address = self.address(e, op)?;
-                load_or_zero(e, shape, address, e.body.operand(op, "mask"))
+                load_or_zero(e, shape, address, mask_of(e, op))
             }
             _ => {
-                let operands = [
-                    e.value(llvm::LOAD, &[row], ty, &[]),
-                    self.address(e, op)?,
-                    e.body.operand(op, "mask"),
-                ];
-                e.emit(
-                    llvm::INTR_MASKED_STORE,
-                    &operands,
-                    &[],
-                    &[("alignment", e.cx().int_attr(Type::I32, shape.bytes.into()))],
-                );
+                let lanes = e.read(row, ty);
+                let address = self.address(e, op)?;
+                let mask = mask_of(e, op);
+                llvm::IntrMaskedStoreOp::build(e, lanes, address, mask, shape.bytes.into()).build(&[]);
                 return Ok(None);
             }
         };
-        e.emit(llvm::STORE, &[stored, row], &[], &[]);
+        e.write(stored, row);
         Ok(None)
     }
 }
@@ -165,14 +158,13 @@ fn load_or_zero(
     mask: Value,
 ) -> Value {
     let ty = shape.slice_type(e.cx());
-    let alignment = e.cx().int_attr(Type::I32, shape.bytes.into());
-    let operands = [address, mask, e.zero(ty)];
-    e.value(
-        llvm::INTR_MASKED_LOAD,
-        &operands,
-        ty,
-        &[("alignment", alignment)],
-    )
+    let zeros = e.zero(ty);
+    llvm::IntrMaskedLoadOp::build(e, address, mask, shape.bytes.into()).pass_thru(zeros).value(ty)
+}
+
+/// The mask of a load or a store of a slice.
+fn mask_of(e: &Builder<'_, '_>, op: Op) -> Value {
+    SliceAccess::of(e.body, op).expect("the op reaches memory").mask
 }
 
 fn product(e: &mut Builder<'_, '_>, op: Op, parts: Product, tile: Tile) {
@@ -189,12 +181,7 @@ fn product(e: &mut Builder<'_, '_>, op: Op, parts: Product, tile: Tile) {
         arm_sme::INTR_MOPA
     };
     let kind = intrinsics::widening_product(e.body.kind(op)).unwrap_or(plain);
-    e.emit(
-        kind,
-        &[lhs_mask, rhs_mask, lhs, rhs],
-        &[],
-        &tile_id(e, tile),
-    );
+    on_tile(e, kind, tile, &[lhs_mask, rhs_mask, lhs, rhs], &[]);
 }
 
 /// Reads or writes a 128-bit element. LLVM has no vectors of those, so its row is seen as one of a
@@ -224,7 +211,7 @@ fn quad_element(e: &mut Builder<'_, '_>, op: Op, tile: Tile) -> Option<Value> {
         let high = e.binary(arith::SHLI, high, 64);
         return Some(e.binary(arith::ORI, high, low));
     }
-    let value = e.body.operands(op)[0];
+    let value = vector::InsertOp::new(e.body, op).value_to_store();
     for (lane, half) in lanes
         .into_iter()
         .zip([value, e.binary(arith::SHRUI, value, 64)])
@@ -246,7 +233,8 @@ fn stand_in_for_operands(e: &mut Builder<'_, '_>, op: Op, places: &[Place]) {
         .filter(|&(_, &value)| is_tile(e.cx(), e.ty(value)))
         .collect();
     for ((at, &value), place) in tiles.into_iter().zip(places) {
-        let id = [("tile_id", e.cx().int_attr(Type::I32, place.id()))];
-        e.body.operands_mut(op)[at] = e.value(arm_sme::GET_TILE, &[], e.ty(value), &id);
+        let id = e.cx().int_attr(Type::I32, place.id());
+        let ty = e.ty(value);
+        e.body.operands_mut(op)[at] = arm_sme::GetTileOp::build(e).attr(arm_sme::TILE_ID, id).value(ty);
     }
 }

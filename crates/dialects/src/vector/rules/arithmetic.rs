@@ -31,7 +31,7 @@ fn kind(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
         suits,
         "cannot combine values of type {} by '{}'",
         cx.show_type(element),
-        kind.name()
+        kind.keyword()
     );
     Ok(())
 }

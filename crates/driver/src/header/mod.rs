@@ -4,22 +4,24 @@
 //! function with `llvm.emit_c_interface` has a second entry, which takes pointers to structs of
 //! those. What C cannot call gets a comment that says why.
 
+mod names;
+
 use std::collections::BTreeMap;
 
 use inreg_dialects::func;
-use inreg_dialects::llvm::LlvmType;
+use inreg_dialects::llvm::{self, CallingConvention, Linkage, LlvmType};
 use inreg_dialects::memref::MemRef;
-use inreg_ir::{Body, Context, Op, Signedness, Type, TypeKind};
+use inreg_ir::{Attr, Body, Context, Op, Signedness, Type, TypeKind};
+use inreg_lower::convention::{C_INTERFACE_PREFIX, Convention, EMIT_C_INTERFACE, MemRefPassing, SIGN_EXTEND, VARIADIC, ZERO_EXTEND, function_attr, passing_attrs};
 
-const KEYWORDS: &str = "alignas alignof and asm auto bool break case catch char class compl concept const constexpr \
-    continue decltype default delete do double else enum explicit export extern false float for friend goto if inline \
-    int long mutable namespace new noexcept not nullptr operator or private protected public register requires restrict \
-    return short signed sizeof static struct switch template this throw true try typedef typeid typename typeof union \
-    unsigned using virtual void volatile while xor";
+use crate::Target;
+
+/// A function that tells whether the processor can run the others.
+const HAS_SME: &str = include_str!("has_sme.h");
 
 /// The text of a header for a module whose tensors have become memrefs. It is C and C++, and may be
 /// included twice.
-pub(crate) fn header(body: &Body<'_>) -> String {
+pub(crate) fn header(body: &Body<'_>, target: Target) -> String {
     let mut header = Header {
         cx: body.cx(),
         helpers: BTreeMap::new(),
@@ -29,6 +31,9 @@ pub(crate) fn header(body: &Body<'_>) -> String {
         .filter(|&op| is_exported(body, op))
         .map(|op| header.function(body, op))
         .collect();
+    if target.has_sme() {
+ header.helpers.insert("INREG_HAS_SME_DEFINED".to_owned(), HAS_SME.to_owned());
+}
     let guarded = |(name, text): (&String, &String)| format!("\n#ifndef {name}\n{text}#endif\n");
     let helpers: String = header.helpers.iter().map(guarded).collect();
     format!(
@@ -41,7 +46,7 @@ pub(crate) fn header(body: &Body<'_>) -> String {
 /// Whether an op is a public function that C can call, but only through the entry that
 /// `llvm.emit_c_interface` adds.
 pub(crate) fn needs_c_interface(body: &Body<'_>, op: Op) -> bool {
-    if !is_exported(body, op) || unusual_convention(body, op).is_some() {
+    if !is_exported(body, op) || unusual_convention(body, op).is_some() || Convention::of(body, op).memrefs == MemRefPassing::BarePointer {
         return false;
     }
     let mut header = Header {
@@ -52,44 +57,62 @@ pub(crate) fn needs_c_interface(body: &Body<'_>, op: Op) -> bool {
     (results.len() > 1 || results.iter().any(|&ty| header.is_memref(ty)))
         && header
             .by_descriptors(
-                &format!("_mlir_ciface_{}", name_of(body, op)),
+                &format!("{C_INTERFACE_PREFIX}{}", name_of(body, op)),
                 inputs,
                 results,
             )
             .is_ok()
 }
 
-fn is_exported(body: &Body<'_>, op: Op) -> bool {
-    let is_public = || {
-        body.attr(op, "sym_visibility")
-            .is_none_or(|it| body.cx().as_string(it) == Some(b"public"))
+/// Whether an op is a function that other object files can call.
+pub(crate) fn is_exported(body: &Body<'_>, op: Op) -> bool {
+    let cx = body.cx();
+    let Some(function) = func::FuncOp::of(body, op) else {
+        return false;
     };
-    body.kind(op) == func::FUNC && body.entry_of(op, 0).is_some() && is_public()
+    let linkage = function_attr(body, op, llvm::FuncOp::LINKAGE).and_then(|it| llvm::attrs::LinkageAttr::of(cx, it));
+    body.entry(function.body()).is_some()
+        && function.sym_visibility().is_none_or(|it| cx.bytes(it) == b"public")
+        && !linkage.is_some_and(|it| matches!(it.value(), Linkage::Private | Linkage::Internal))
 }
 
 fn name_of(body: &Body<'_>, op: Op) -> String {
-    let name = body
-        .attr(op, "sym_name")
-        .and_then(|name| body.cx().as_string(name));
-    String::from_utf8_lossy(name.unwrap_or_default()).into_owned()
+    String::from_utf8_lossy(crate::symbols::name_of(body, op)).into_owned()
 }
 
 /// An attribute that asks more of a caller than a plain prototype makes it do.
 pub(crate) fn unusual_convention(body: &Body<'_>, op: Op) -> Option<&'static str> {
-    let has = |name: &&str| {
-        body.attr(op, name)
-            .or_else(|| body.attr(op, &format!("llvm.{name}")))
-            .is_some()
-    };
-    [
-        "arm_streaming",
-        "arm_in_za",
-        "arm_out_za",
-        "arm_inout_za",
-        "arm_preserves_za",
-    ]
-    .into_iter()
-    .find(has)
+    let cx = body.cx();
+    let function = func::FuncOp::new(body, op);
+    let dicts = [function.arg_attrs(), function.res_attrs()].into_iter().flatten().flatten();
+    let mut passing = dicts.flat_map(|&dict| passing_attrs(cx, dict)).map(|(name, _)| name);
+    let calling = Convention::of(body, op).calling;
+    inreg_sme::demand_on_caller(cx, body.attrs(op))
+        .or((calling != CallingConvention::Ccc).then(|| calling.keyword()))
+        .or((body.attr(op, VARIADIC) == Some(Attr::TRUE)).then_some(VARIADIC))
+        .or_else(|| passing.find(|&name| name != SIGN_EXTEND && name != ZERO_EXTEND))
+}
+
+/// The types of a function's parameters and results. C extends a narrow integer as its type says,
+/// so one that must be extended with zeros is unsigned here.
+fn signature(body: &Body<'_>, op: Op) -> [Vec<Type>; 2] {
+    let cx = body.cx();
+    let function = func::FuncOp::new(body, op);
+    let (inputs, results) = func::signature(body, op);
+    [(inputs, function.arg_attrs()), (results, function.res_attrs())].map(|(types, dicts)| {
+        let mut types = types.to_vec();
+        for (ty, &dict) in types.iter_mut().zip(dicts.unwrap_or_default()) {
+            let signedness = match passing_attrs(cx, dict).next() {
+                Some((ZERO_EXTEND, _)) => Signedness::Unsigned,
+                Some((SIGN_EXTEND, _)) => Signedness::Signless,
+                _ => continue,
+            };
+            if let Some(width @ 2..) = cx.int_width(*ty) {
+                *ty = cx.intern_type(TypeKind::Integer { width, signedness });
+            }
+        }
+        types
+    })
 }
 
 struct Header<'cx> {
@@ -104,24 +127,20 @@ type Spelled<T = String> = Result<T, String>;
 impl Header<'_> {
     fn function(&mut self, body: &Body<'_>, op: Op) -> String {
         let name = name_of(body, op);
-        let (inputs, results) = func::signature(body, op);
-        let ty = body
-            .type_attr(op, "function_type")
-            .map_or_else(String::new, |ty| self.cx.show_type(ty));
+        let [inputs, results] = &signature(body, op);
+        let ty = self.cx.show_type(func::FuncOp::new(body, op).function_type());
+        let has_interface = body.attr(op, EMIT_C_INTERFACE).is_some();
         let mut entries = Vec::new();
-        let has_interface = body.attr(op, "llvm.emit_c_interface").is_some();
         if let Some(attr) = unusual_convention(body, op) {
-            entries.push(Err(format!("'{attr}' needs a caller that knows of SME")));
+            entries.push(Err(format!("'{attr}' asks more of a caller than a prototype can say")));
         } else {
-            let interface = has_interface
-                .then(|| self.by_descriptors(&format!("_mlir_ciface_{name}"), inputs, results));
-            let plain = Some(self.plain(&name, inputs, results));
-            entries.extend(
-                plain
-                    .filter(|plain| plain.is_ok() || !has_interface)
-                    .into_iter()
-                    .chain(interface),
-            );
+            let plain = self.plain(&name, inputs, results, Convention::of(body, op).memrefs);
+            if plain.is_ok() || !has_interface {
+                entries.push(plain);
+            }
+            if has_interface {
+                entries.push(self.by_descriptors(&format!("{C_INTERFACE_PREFIX}{name}"), inputs, results));
+            }
         }
         let show = |entry: Spelled| {
             entry.unwrap_or_else(|why| comment(&format!("Not declared, as {why}")))
@@ -133,28 +152,41 @@ impl Header<'_> {
         )
     }
 
-    fn plain(&mut self, name: &str, inputs: &[Type], results: &[Type]) -> Spelled {
+    fn plain(&mut self, name: &str, inputs: &[Type], results: &[Type], passing: MemRefPassing) -> Spelled {
+        let bare = |ty| MemRef::of(self.cx, ty).filter(|_| passing == MemRefPassing::BarePointer);
         let result = match *results {
             _ if name == "main" => return Err("that name is the program's".to_owned()),
             [] => "void".to_owned(),
             [ty] if !self.is_memref(ty) => self.result(ty)?,
-            _ => return Err("C cannot receive its results".to_owned()),
+            _ => match results.first().and_then(|&ty| bare(ty)).filter(|_| results.len() == 1) {
+                Some(memref) => format!("{} *", self.element(memref)),
+                None => return Err("C cannot receive its results".to_owned()),
+            },
         };
-        let parameters = inputs.iter().enumerate().map(|(index, &ty)| {
-            let Some(memref) = MemRef::of(self.cx, ty) else {
-                return match self.cx.ty(ty) {
-                    TypeKind::UnrankedMemRef { .. } => Ok(format!("int64_t arg{index}_rank, void *arg{index}")),
-                    _ => Ok(format!("{} arg{index}", self.scalar(ty)?)),
-                };
-            };
-    let element = self.element(memref);
-    let rank = memref.shape.len();
-            self.define_dense(rank);
-            let numbers = ["size", "stride"].into_iter().flat_map(|what| (0..rank).map(move |dim| (what, dim)));
-            let numbers = String::from_iter(numbers.map(|(what, dim)| format!(", int64_t arg{index}_{what}{dim}")));
-            Ok(format!("{element} *arg{index}_allocated, {element} *arg{index}, int64_t arg{index}_offset{numbers}"))
-        });
+        let parameters = inputs.iter().enumerate();
+        let parameters = parameters.map(|(at, &ty)| self.parameters(&format!("arg{at}"), ty, passing));
         prototype(&result, name, parameters.collect::<Spelled<_>>()?)
+    }
+
+    /// The parameters of C that stand for one of MLIR.
+    fn parameters(&mut self, name: &str, ty: Type, passing: MemRefPassing) -> Spelled {
+        let Some(memref) = MemRef::of(self.cx, ty) else {
+            return match self.cx.ty(ty) {
+                TypeKind::UnrankedMemRef { .. } => Ok(format!("int64_t {name}_rank, void *{name}")),
+                _ => Ok(format!("{} {name}", self.scalar(ty)?)),
+            };
+        };
+        let element = self.element(memref);
+        if passing == MemRefPassing::BarePointer {
+            return Ok(format!("{element} *{name}"));
+        }
+        let rank = memref.shape.len();
+        self.define_dense(rank);
+        let mut text = format!("{element} *{name}_allocated, {element} *{name}, int64_t {name}_offset");
+        for list in ["size", "stride"] {
+            text.extend((0..rank).map(|dim| format!(", int64_t {name}_{list}{dim}")));
+        }
+        Ok(text)
     }
 
     fn by_descriptors(&mut self, name: &str, inputs: &[Type], results: &[Type]) -> Spelled {
@@ -299,14 +331,8 @@ impl Header<'_> {
 }
 
 fn prototype(result: &str, name: &str, parameters: Vec<String>) -> Spelled {
-    let is_word = name
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if !is_word
-        || name.bytes().next().is_none_or(|it| it.is_ascii_digit())
-        || KEYWORDS.split(' ').any(|it| it == name)
-    {
-        return Err("its name is no identifier in C or C++".to_owned());
+    if let Some(objection) = names::objection(name) {
+        return Err(objection.to_owned());
     }
     let parameters = if parameters.is_empty() {
         "void".to_owned()

@@ -3,15 +3,16 @@
 
 use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::vector::Vector;
+use inreg_dialects::{arith, cf, func, scf};
 use inreg_ir::{Builder, Context, DYNAMIC, Op, Type};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, Values};
 
-use crate::emit::{length, load, store};
 use crate::types::{is_oversized, values_of};
 use crate::{Lowered, cannot_lower};
 
-fn cell(cx: &Context, ty: Type) -> Option<Vector<'_>> {
+/// The type of the elements of such a memref.
+fn oversized_element(cx: &Context, ty: Type) -> Option<Vector<'_>> {
     let element = cx.ty(ty).element()?;
     Vector::of(cx, element).filter(|_| is_oversized(cx, element))
 }
@@ -19,15 +20,15 @@ fn cell(cx: &Context, ty: Type) -> Option<Vector<'_>> {
 /// What the type becomes, if it is such a memref.
 pub(crate) fn flat_type(cx: &Context, ty: Type) -> Option<Type> {
     let memref = MemRef::of(cx, ty).filter(|memref| memref.layout.is_none())?;
-    let cell = cell(cx, ty)?;
-    let sizes = cell
+    let vector = oversized_element(cx, ty)?;
+    let sizes = vector
         .dims()
         .map(|(size, is_scalable)| if is_scalable { DYNAMIC } else { size });
     let shape: Vec<i64> = memref.shape.iter().copied().chain(sizes).collect();
     Some(
         MemRef {
             shape: &shape,
-            element: cell.element,
+            element: vector.element,
             ..memref
         }
         .intern(cx),
@@ -37,11 +38,11 @@ pub(crate) fn flat_type(cx: &Context, ty: Type) -> Option<Type> {
 /// Makes an op fit for the flat types, which its values are yet to get.
 pub(crate) fn flatten_op(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
     let cx = e.cx();
-    let Some(cell) = values_of(e.body, op).find_map(|value| cell(cx, e.ty(value))) else {
+    let Some(vector) = values_of(e.body, op).find_map(|value| oversized_element(cx, e.ty(value))) else {
         return Ok(Rewrite::Keep);
     };
     let is_flattened =
-        |value| self::cell(cx, e.ty(value)).is_none() || flat_type(cx, e.ty(value)).is_some();
+        |value| oversized_element(cx, e.ty(value)).is_none() || flat_type(cx, e.ty(value)).is_some();
     if !values_of(e.body, op).all(is_flattened) {
         return Err(cannot_lower(
             e.body,
@@ -51,34 +52,31 @@ pub(crate) fn flatten_op(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
     }
     let kind = e.body.kind(op);
     let operands = Values::from_slice(e.body.operands(op));
-    let mut start_of_cell = |indices: &[_]| [indices, &vec![e.index(0); cell.rank()]].concat();
+    let mut start_of_vector = |indices: &[_]| [indices, &vec![e.index(0); vector.rank()]].concat();
     match kind {
         memref::ALLOC | memref::ALLOCA => {
-            let sizes: Values = cell
+            let sizes: Values = vector
                 .dims()
                 .filter(|dim| dim.1)
-                .map(|dim| length(e, dim))
+                .map(|dim| e.length(dim))
                 .collect();
             e.body.add_operands(op, 0, &sizes);
         }
         memref::LOAD => {
-            let at = start_of_cell(&operands[1..]);
-            return Ok(load(e, cell.intern(cx), operands[0], &at, None).into());
+            let at = start_of_vector(&operands[1..]);
+            return Ok(e.load_vector(vector.intern(cx), operands[0], &at, None).into());
         }
         memref::STORE => {
-            let at = start_of_cell(&operands[2..]);
-            store(e, operands[0], operands[1], &at, None);
+            let at = start_of_vector(&operands[2..]);
+            e.store_vector(operands[0], operands[1], &at, None);
             return Ok(Rewrite::ERASE);
         }
         memref::DEALLOC
         | memref::COPY
         | memref::DIM
         | memref::CAST
-        | inreg_dialects::arith::SELECT => {}
-        _ if matches!(
-            e.body.decl(op).map(|decl| decl.dialect()),
-            Some("func" | "scf" | "cf")
-        ) => {}
+        | arith::SELECT => {}
+        _ if func::declares(kind) || scf::declares(kind) || cf::declares(kind) => {}
         _ => {
             return Err(cannot_lower(
                 e.body,
