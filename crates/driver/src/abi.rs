@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 
+use inreg_dialects::func;
 use inreg_dialects::llvm::{self, LlvmType, names};
 use inreg_dialects::memref::MemRef;
-use inreg_dialects::func;
 use inreg_dialects::vector::vector_type;
 use inreg_ir::{Attr, Body, Builder, Context, NamedAttr, Op, Signedness, Type, TypeKind, Value};
-use inreg_lower::convention::{C_INTERFACE_PREFIX, EMIT_C_INTERFACE, SIGN_EXTEND, ZERO_EXTEND, passing_attrs};
-use inreg_rewrite::helpers::*;
+use inreg_lower::convention::{
+    C_INTERFACE_PREFIX, EMIT_C_INTERFACE, SIGN_EXTEND, ZERO_EXTEND, passing_attrs,
+};
 use inreg_rewrite::Values;
+use inreg_rewrite::helpers::*;
 
 use crate::symbols::name_of;
 use crate::triple::System;
@@ -17,18 +19,26 @@ use crate::{CompileOptions, header, target};
 use inreg_api::Diagnostic;
 
 /// Gives each public function the attributes that the options and the system call for.
-pub(crate) fn settle_interfaces(body: &mut Body<'_>, options: &CompileOptions) -> Result<(), Diagnostic> {
+pub(crate) fn settle_interfaces(
+    body: &mut Body<'_>,
+    options: &CompileOptions,
+) -> Result<(), Diagnostic> {
     let cx = body.cx();
     let system = target::triple_of(body, options)?.system();
     let items = body.items();
-    let wrapped = items.iter().filter_map(|&it| name_of(body, it).strip_prefix(C_INTERFACE_PREFIX.as_bytes()));
+    let wrapped = items
+        .iter()
+        .filter_map(|&it| name_of(body, it).strip_prefix(C_INTERFACE_PREFIX.as_bytes()));
     let wrapped = HashSet::<&[u8]>::from_iter(wrapped);
     for function in items {
         if !header::is_exported(body, function) {
             continue;
         }
         // C cannot receive a memref or several results, but can give a place to store them.
-        if options.entry.is_none() && header::needs_c_interface(body, function) && !wrapped.contains(name_of(body, function)) {
+        if options.entry.is_none()
+            && header::needs_c_interface(body, function)
+            && !wrapped.contains(name_of(body, function))
+        {
             body.set_attr(function, cx.name(EMIT_C_INTERFACE), Some(Attr::UNIT));
         }
         let (inputs, results) = func::signature(body, function);
@@ -38,9 +48,13 @@ pub(crate) fn settle_interfaces(body: &mut Body<'_>, options: &CompileOptions) -
             });
         }
         if system == System::MacOs && results.len() == 1 {
-            add_to_each(body, function, func::FuncOp::RES_ATTRS, results, |ty, own| {
-                extension(cx, ty).filter(|_| passing_attrs(cx, own).next().is_none())
-            });
+            add_to_each(
+                body,
+                function,
+                func::FuncOp::RES_ATTRS,
+                results,
+                |ty, own| extension(cx, ty).filter(|_| passing_attrs(cx, own).next().is_none()),
+            );
         }
     }
     Ok(())
@@ -49,7 +63,11 @@ pub(crate) fn settle_interfaces(body: &mut Body<'_>, options: &CompileOptions) -
 /// On Apple's systems, a caller takes a narrow result to be extended to 32 bits.
 fn extension(cx: &Context, ty: Type) -> Option<&'static str> {
     match cx.ty(ty) {
-        TypeKind::Integer { width: 1, .. } | TypeKind::Integer { width: 8 | 16, signedness: Signedness::Unsigned } => Some(ZERO_EXTEND),
+        TypeKind::Integer { width: 1, .. }
+        | TypeKind::Integer {
+            width: 8 | 16,
+            signedness: Signedness::Unsigned,
+        } => Some(ZERO_EXTEND),
         TypeKind::Integer { width: 8 | 16, .. } => Some(SIGN_EXTEND),
         _ => None,
     }
@@ -65,12 +83,19 @@ fn add_to_each(
     choose: impl Fn(Type, Attr) -> Option<&'static str>,
 ) {
     let cx = body.cx();
-    let mut dicts = body.attr(function, list).and_then(|it| cx.as_array(it)).unwrap_or_default().to_vec();
+    let mut dicts = body
+        .attr(function, list)
+        .and_then(|it| cx.as_array(it))
+        .unwrap_or_default()
+        .to_vec();
     dicts.resize(types.len(), Attr::EMPTY_DICT);
     for (dict, &ty) in dicts.iter_mut().zip(types) {
         let mut entries = cx.as_entries(*dict).unwrap_or_default().to_vec();
         if let Some(name) = choose(ty, *dict).filter(|name| cx.find(&entries, name).is_none()) {
-            entries.push(NamedAttr { name: cx.name(name), value: Attr::UNIT });
+            entries.push(NamedAttr {
+                name: cx.name(name),
+                value: Attr::UNIT,
+            });
             *dict = cx.dict_attr(&mut entries);
         }
     }
@@ -88,7 +113,10 @@ fn add_to_each(
 ///
 /// llvm.func @f(%wide: vector<4xf32>) { %v = llvm.shufflevector %wide, %wide [0, 1, 2] ... }
 /// ```
-pub(crate) fn widen_three_floats(body: &mut Body<'_>, options: &CompileOptions) -> Result<(), Diagnostic> {
+pub(crate) fn widen_three_floats(
+    body: &mut Body<'_>,
+    options: &CompileOptions,
+) -> Result<(), Diagnostic> {
     let cx = body.cx();
     if target::triple_of(body, options)?.architecture() != "aarch64" {
         return Ok(());
@@ -96,19 +124,23 @@ pub(crate) fn widen_three_floats(body: &mut Body<'_>, options: &CompileOptions) 
     let is_affected = |&op: &Op| match llvm::FuncOp::of(body, op) {
         Some(function) => widened(cx, function.function_type()) != function.function_type(),
         None => llvm::CallingLike::of(body, op).is_some_and(|call| {
-            body.types(call.callee_operands()).any(|ty| widened(cx, ty) != ty)
+            body.types(call.callee_operands())
+                .any(|ty| widened(cx, ty) != ty)
         }),
     };
     for op in Vec::from_iter(body.walk_all().filter(is_affected)) {
         for name in [llvm::FuncOp::FUNCTION_TYPE, llvm::CallOp::VAR_CALLEE_TYPE] {
-            let ty = body.type_attr(op, name).map(|ty| cx.type_attr(widened(cx, ty)));
+            let ty = body
+                .type_attr(op, name)
+                .map(|ty| cx.type_attr(widened(cx, ty)));
             body.set_attr(op, cx.name(name), ty);
         }
         let e = &mut Builder::before(body, op);
         if let Some(call) = llvm::CallingLike::of(e.body, op) {
             for at in 0..call.callee_operands().len() {
                 let argument = e.body.operands(op)[at];
-                e.body.operands_mut(op)[at] = with_lanes_of(e, argument, widened(cx, e.ty(argument)));
+                e.body.operands_mut(op)[at] =
+                    with_lanes_of(e, argument, widened(cx, e.ty(argument)));
             }
         } else if let Some(entry) = e.body.entry_of(op, 0) {
             e.point = e.body.start_of(entry);
@@ -116,7 +148,9 @@ pub(crate) fn widen_three_floats(body: &mut Body<'_>, options: &CompileOptions) 
             e.body.retain_args(entry, |_| false);
             for parameter in old {
                 let ty = e.ty(parameter);
-                let wide = e.body.add_arg(entry, widened(cx, ty), e.body.value_location(parameter));
+                let wide = e
+                    .body
+                    .add_arg(entry, widened(cx, ty), e.body.value_location(parameter));
                 let narrow = with_lanes_of(e, wide, ty);
                 e.body.replace_later(parameter, narrow);
             }
@@ -129,11 +163,28 @@ pub(crate) fn widen_three_floats(body: &mut Body<'_>, options: &CompileOptions) 
 /// A parameter's type with four floats in place of three, or a function's with such parameters.
 fn widened(cx: &Context, ty: Type) -> Type {
     inreg_rewrite::convert_nested(ty, &|ty, inner| match LlvmType::of(cx, ty) {
-        LlvmType::Vector { count: 3, scalable: false, element: Type::F32 } => vector_type(cx, [(4, false)], Type::F32),
-        LlvmType::Array { count, element } => LlvmType::Array { count, element: inner(element) }.intern(cx),
-        LlvmType::Function { result, params, variadic } => {
+        LlvmType::Vector {
+            count: 3,
+            scalable: false,
+            element: Type::F32,
+        } => vector_type(cx, [(4, false)], Type::F32),
+        LlvmType::Array { count, element } => LlvmType::Array {
+            count,
+            element: inner(element),
+        }
+        .intern(cx),
+        LlvmType::Function {
+            result,
+            params,
+            variadic,
+        } => {
             let params = Vec::from_iter(params.iter().map(|&param| inner(param)));
-            LlvmType::Function { result, params: &params, variadic }.intern(cx)
+            LlvmType::Function {
+                result,
+                params: &params,
+                variadic,
+            }
+            .intern(cx)
         }
         _ => ty,
     })

@@ -18,7 +18,10 @@ pub(crate) fn check_lowered(
     // Conversion has left only the intrinsics of arm_sve.
     let is_lowered = |&op: &Op| {
         let kind = body.kind(op);
-        llvm::declares(kind) || arm_sve::declares(kind) || inreg_sme::is_intrinsic(body, op) || kind == builtin::MODULE
+        llvm::declares(kind)
+            || arm_sve::declares(kind)
+            || inreg_sme::is_intrinsic(body, op)
+            || kind == builtin::MODULE
     };
     // A cast is left only beside another op that is, unless the input had it.
     let left = body
@@ -81,9 +84,17 @@ fn has_scalable(body: &Body<'_>, op: Op, count: u64, element: Type) -> bool {
     let needs_whole = matches!(
         body.kind(op),
         SDIV | UDIV | SREM | UREM | SITOFP | UITOFP | FPTOSI | FPTOUI
-    ) || matches!(body.kind(op), INTR_MASKED_LOAD | INTR_MASKED_STORE | INTR_MASKED_GATHER | INTR_MASKED_SCATTER) || matches!(body.kind(op), INTR_MASKED_EXPANDLOAD | INTR_MASKED_COMPRESSSTORE | INTR_VECTOR_INTERLEAVE2 | INTR_VECTOR_DEINTERLEAVE2);
+    ) || matches!(
+        body.kind(op),
+        INTR_MASKED_LOAD | INTR_MASKED_STORE | INTR_MASKED_GATHER | INTR_MASKED_SCATTER
+    ) || matches!(
+        body.kind(op),
+        INTR_MASKED_EXPANDLOAD
+            | INTR_MASKED_COMPRESSSTORE
+            | INTR_VECTOR_INTERLEAVE2
+            | INTR_VECTOR_DEINTERLEAVE2
+    );
     let makes_narrow_predicate =
         (count, element) == (1, Type::I1) && matches!(body.kind(op), TRUNC | ICMP | FCMP);
     is_lane && (is_whole || !needs_whole) && !makes_narrow_predicate
 }
-

@@ -35,8 +35,8 @@ pub struct CompileOptions {
     /// The architecture and the operating system. By default they are what the module states, or
     /// else this machine's for the host, and Linux for the other targets.
     pub triple: Option<Triple>,
-    /// Promises that the memref arguments of a public function never overlap each other or a global, unless
-    /// they are only read.
+    /// Promises that the memref arguments of a public function never overlap each other or a
+    /// global, unless they are only read.
     pub assume_no_alias: bool,
     /// Check at run time that each access stays inside its memref, and stop with a message if not.
     pub check_bounds: bool,
@@ -112,8 +112,7 @@ fn finish(
     let cx = body.cx();
     let mut symbols = runtime::Symbols::default();
     for item in body.items() {
-        let Some(name) = inreg_rewrite::symbol_name(body, item).map(|name| cx.bytes(name))
-        else {
+        let Some(name) = inreg_rewrite::symbol_name(body, item).map(|name| cx.bytes(name)) else {
             continue;
         };
         if symbols.meet(
@@ -163,7 +162,8 @@ pub fn choices(
 /// A C header that declares the functions which [`compile`] makes of the same MLIR.
 pub fn header(cx: &Context, text: &[u8], options: &CompileOptions) -> Result<String, Diagnostic> {
     if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
-        return Err(Diagnostic::unlocated("a header is made from MLIR, and this is LLVM IR",
+        return Err(Diagnostic::unlocated(
+            "a header is made from MLIR, and this is LLVM IR",
         ));
     }
     let mut module = inreg_api::parse_in_place(cx, text)?;

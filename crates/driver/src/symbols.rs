@@ -21,8 +21,10 @@ pub(crate) fn name_of<'cx>(body: &Body<'cx>, item: Op) -> &'cx [u8] {
 
 /// Whether an item is a definition that no other object file refers to.
 fn is_local(body: &Body<'_>, item: Op, options: &CompileOptions) -> bool {
-    let function = func::FuncOp::of(body, item).map(|it| (body.entry(it.body()).is_some(), it.sym_visibility()));
-    let global = memref::GlobalOp::of(body, item).map(|it| (it.initial_value().is_some(), it.sym_visibility()));
+    let function = func::FuncOp::of(body, item)
+        .map(|it| (body.entry(it.body()).is_some(), it.sym_visibility()));
+    let global = memref::GlobalOp::of(body, item)
+        .map(|it| (it.initial_value().is_some(), it.sym_visibility()));
     let Some((true, visibility)) = function.or(global) else {
         return false;
     };
@@ -87,7 +89,10 @@ pub(crate) fn rename_to(body: &mut Body<'_>, item: Op, new: Name) {
 
 /// Makes local definitions internal, and has declarations call the runtime under the names that it
 /// has.
-pub(crate) fn settle_linkage(body: &mut Body<'_>, options: &CompileOptions) -> Result<(), Diagnostic> {
+pub(crate) fn settle_linkage(
+    body: &mut Body<'_>,
+    options: &CompileOptions,
+) -> Result<(), Diagnostic> {
     let cx = body.cx();
     for item in body.items() {
         let name = name_of(body, item);
@@ -95,7 +100,10 @@ pub(crate) fn settle_linkage(body: &mut Body<'_>, options: &CompileOptions) -> R
         let has_linkage = function_attr(body, item, llvm::FuncOp::LINKAGE).is_some();
         if is_local(body, item, options) && name != b"main" && !has_linkage {
             let (key, value) = if is_function {
-                (LINKAGE, llvm::attrs::LinkageAttr::build(cx, Linkage::Internal).build())
+                (
+                    LINKAGE,
+                    llvm::attrs::LinkageAttr::build(cx, Linkage::Internal).build(),
+                )
             } else {
                 (memref::GlobalOp::SYM_VISIBILITY, cx.name("private").attr())
             };

@@ -1,8 +1,8 @@
 //! The triple and the features that a module is compiled for.
 
-use inreg_dialects::{arm_sve, builtin};
-use inreg_dialects::llvm::names::TARGET_TRIPLE;
+use inreg_dialects::llvm::names::{DATA_LAYOUT, TARGET_TRIPLE};
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
+use inreg_dialects::{arm_sve, builtin};
 use inreg_ir::{Attr, Body, Op, Type};
 use inreg_rewrite::{error_at, functions, module};
 
@@ -71,28 +71,50 @@ pub(crate) fn triple_of(body: &Body<'_>, options: &CompileOptions) -> Result<Tri
 
 /// Gives the module its triple before any pass runs, as the data layout follows from that. Fails if
 /// the module states a triple or a layout that the target does not have.
-pub(crate) fn state_triple(body: &mut Body<'_>, options: &CompileOptions) -> Result<(), Diagnostic> {
+pub(crate) fn state_triple(
+    body: &mut Body<'_>,
+    options: &CompileOptions,
+) -> Result<(), Diagnostic> {
     let cx = body.cx();
     let module = module(body);
     let triple = cx.name(triple_of(body, options)?.as_str());
     body.set_attr(module, cx.name(TARGET_TRIPLE), Some(triple.attr()));
-    let modules = Vec::from_iter(body.walk_all().filter(|&op| body.kind(op) == builtin::MODULE));
-    modules.into_iter().try_for_each(|module| settle_layout(body, module, cx.bytes(triple)))
+    let modules = Vec::from_iter(
+        body.walk_all()
+            .filter(|&op| body.kind(op) == builtin::MODULE),
+    );
+    modules
+        .into_iter()
+        .try_for_each(|module| settle_layout(body, module, cx.bytes(triple)))
 }
 
 /// llc lays data out as the triple says, whatever the module states. So a module may not contradict
 /// that, and what it leaves open is filled in before a pass can assume otherwise.
 fn settle_layout(body: &mut Body<'_>, module: Op, triple: &[u8]) -> Result<(), Diagnostic> {
     let cx = body.cx();
-    let stated = [DataLayout::STRING_ATTR, DataLayout::SPEC_ATTR].map(|name| body.attr(module, name));
-    let (Some(stated), Some(own)) = (stated[0].or(stated[1]), llvm::layout_of_triple(triple)) else {
+    let stated = [DATA_LAYOUT, DataLayout::SPEC_ATTR].map(|name| body.attr(module, name));
+    let (Some(stated), Some(own)) = (stated[0].or(stated[1]), llvm::layout_of_triple(triple))
+    else {
         return Ok(());
     };
     let own = cx.name(own).attr();
-    let scalars = [Type::I8, Type::I16, Type::I32, Type::I64, cx.int_type(128), Type::F16, Type::F32, Type::F64, LlvmType::POINTER.intern(cx)];
+    let scalars = [
+        Type::I8,
+        Type::I16,
+        Type::I32,
+        Type::I64,
+        cx.int_type(128),
+        Type::F16,
+        Type::F32,
+        Type::F64,
+        LlvmType::POINTER.intern(cx),
+    ];
     let traits = |stated: &[Attr]| {
         let layout = DataLayout::stated_by(cx, stated);
-        (layout.is_big_endian(), scalars.map(|ty| (layout.alloc_size(ty), layout.abi_align(ty))))
+        (
+            layout.is_big_endian(),
+            scalars.map(|ty| (layout.alloc_size(ty), layout.abi_align(ty))),
+        )
     };
     if traits(&[stated, own]) != traits(&[own]) {
         let message = format!(
@@ -102,7 +124,7 @@ fn settle_layout(body: &mut Body<'_>, module: Op, triple: &[u8]) -> Result<(), D
         return Err(error_at(body, module, message));
     }
     if traits(&[stated]) != traits(&[own]) {
-        body.set_attr(module, cx.name(DataLayout::STRING_ATTR), Some(own));
+        body.set_attr(module, cx.name(DATA_LAYOUT), Some(own));
     }
     Ok(())
 }
@@ -123,7 +145,10 @@ fn extra_feature(body: &Body<'_>, op: Op, target: Target) -> Option<&'static str
 }
 
 /// Gives each function its features, so that the LLVM IR needs no flags.
-pub(crate) fn state_features(body: &mut Body<'_>, options: &CompileOptions) -> Result<(), Diagnostic> {
+pub(crate) fn state_features(
+    body: &mut Body<'_>,
+    options: &CompileOptions,
+) -> Result<(), Diagnostic> {
     let cx = body.cx();
     let target = options.target;
     if target == Target::Host {
@@ -137,10 +162,17 @@ pub(crate) fn state_features(body: &mut Body<'_>, options: &CompileOptions) -> R
     let any_length = llvm::attrs::VscaleRangeAttr::build(cx, least, most).build();
     for function in functions(body) {
         let mut features = target.features().to_vec();
-        features.extend(body.walk(function).filter_map(|op| extra_feature(body, op, target)));
+        features.extend(
+            body.walk(function)
+                .filter_map(|op| extra_feature(body, op, target)),
+        );
         inreg_sme::add_target_features(body, function, &features);
         let range = llvm::FuncOp::new(body, function).vscale_range();
-        body.set_attr(function, cx.name(llvm::FuncOp::VSCALE_RANGE), range.or(Some(any_length)));
+        body.set_attr(
+            function,
+            cx.name(llvm::FuncOp::VSCALE_RANGE),
+            range.or(Some(any_length)),
+        );
     }
     Ok(())
 }

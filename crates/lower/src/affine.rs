@@ -4,14 +4,16 @@ use inreg_base::recurse;
 use inreg_dialects::affine::{self, Access, Applied, Condition, Loop};
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::{Enum, arith, memref, vector};
-use inreg_ir::{AffineExpr, AffineKind, AffineOperator, Attr, Body, Builder, Op, OpKind, Type, Value};
+use inreg_ir::{
+    AffineExpr, AffineKind, AffineOperator, Attr, Body, Builder, Op, OpKind, Type, Value,
+};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Rewrite, Values, cannot_lower, module, rewrite};
 
-use crate::combiner::Combiner;
-use crate::parallel::{Range, loop_nest};
 use crate::Lowered;
+use crate::combiner::Combiner;
 use crate::expand::has_unit_stride;
+use crate::parallel::{Range, loop_nest};
 
 /// Lowers every op of the affine dialect but its DMA transfers.
 pub fn lower_affine(body: &mut Body<'_>) -> Lowered {
@@ -102,12 +104,21 @@ fn lower(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
         (affine::DELINEARIZE_INDEX, _) => delinearize(e, op).into(),
         (affine::PREFETCH, _) => {
             let view = affine::PrefetchOp::new(e.body, op);
-            let map = e.cx().as_affine_map(view.map()).expect("it is declared a map");
-            let subscripts = Formulas::from(Applied { map, operands: view.indices() });
+            let map = e
+                .cx()
+                .as_affine_map(view.map())
+                .expect("it is declared a map");
+            let subscripts = Formulas::from(Applied {
+                map,
+                operands: view.indices(),
+            });
             let base = view.memref();
-            let (is_write, locality, is_data) = (view.is_write(), view.locality_hint(), view.is_data_cache());
+            let (is_write, locality, is_data) =
+                (view.is_write(), view.locality_hint(), view.is_data_cache());
             let indices = subscripts.emit(e);
-            memref::PrefetchOp::build(e, base, is_write, locality, is_data).indices(&indices).build(&[]);
+            memref::PrefetchOp::build(e, base, is_write, locality, is_data)
+                .indices(&indices)
+                .build(&[]);
             Rewrite::ERASE
         }
         (affine::DMA_START | affine::DMA_WAIT, _) => {
@@ -143,7 +154,9 @@ fn loops(e: &mut Builder<'_, '_>, op: Op) -> Values {
             e.inline(block, &[counter, carried].concat())
         });
     }
-    let combiners: Vec<Combiner> = affine::ParallelOp::new(e.body, op).reductions().iter()
+    let combiners: Vec<Combiner> = affine::ParallelOp::new(e.body, op)
+        .reductions()
+        .iter()
         .filter_map(|&kind| arith::AtomicKind::from_number(e.cx().as_int(kind)?))
         .map(Combiner::of_atomic)
         .collect();
@@ -237,7 +250,13 @@ fn access(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
 }
 
 /// An access of a vector whose lanes may not be adjacent, which `vector.load` cannot express.
-fn transfer(e: &mut Builder<'_, '_>, op: Op, base: Value, indices: &[Value], vector: Value) -> Rewrite {
+fn transfer(
+    e: &mut Builder<'_, '_>,
+    op: Op,
+    base: Value,
+    indices: &[Value],
+    vector: Value,
+) -> Rewrite {
     let cx = e.cx();
     let ty = e.ty(vector);
     let rank = cx.ty(ty).shape().map_or(0, <[i64]>::len);
@@ -246,11 +265,16 @@ fn transfer(e: &mut Builder<'_, '_>, op: Op, base: Value, indices: &[Value], vec
     let map = cx.affine_map_attr(indices.len() as u32, 0, &dims);
     let in_bounds = vec![Attr::TRUE; dims.len()];
     if e.body.kind(op) == affine::VECTOR_STORE {
-        vector::TransferWriteOp::build(e, vector, base, map, &in_bounds).indices(indices).build(&[]);
+        vector::TransferWriteOp::build(e, vector, base, map, &in_bounds)
+            .indices(indices)
+            .build(&[]);
         return Rewrite::ERASE;
     }
     let padding = e.poison(cx.element_or_self(ty));
-    vector::TransferReadOp::build(e, base, padding, map, &in_bounds).indices(indices).value(ty).into()
+    vector::TransferReadOp::build(e, base, padding, map, &in_bounds)
+        .indices(indices)
+        .value(ty)
+        .into()
 }
 
 /// The sizes of all dimensions but the outermost, which the basis may leave out.
@@ -278,9 +302,7 @@ fn delinearize(e: &mut Builder<'_, '_>, op: Op) -> Values {
     let basis = Mixed::merge(&view.static_basis(), view.dynamic_basis());
     let mut rest = view.linear_index();
     let mut indices = Values::new();
-    for &size in inner_sizes(&basis, e.body.results(op).len()).iter()
-        .rev()
-    {
+    for &size in inner_sizes(&basis, e.body.results(op).len()).iter().rev() {
         indices.push(apply(e, AffineOperator::Mod, Mixed::Dynamic(rest), size));
         rest = apply(e, AffineOperator::FloorDiv, Mixed::Dynamic(rest), size);
     }

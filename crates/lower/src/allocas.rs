@@ -31,9 +31,7 @@ pub(crate) fn limit_to_scopes(body: &mut Body<'_>) {
             .ancestors(alloca)
             .take_while(|&op| op != scope)
             .all(is_choice);
-        let is_sequential = |op| {
-            scf::declares(body.kind(op)) || memref::declares(body.kind(op))
-        };
+        let is_sequential = |op| scf::declares(body.kind(op)) || memref::declares(body.kind(op));
         let is_alone = body
             .ancestors(scope)
             .take_while(|&op| !body.has(op, Traits::FUNCTION))

@@ -73,11 +73,15 @@ impl Convention {
 pub fn function_attr(body: &Body<'_>, function: Op, name: &str) -> Option<Attr> {
     let has_name = |own: &[u8]| own.strip_prefix(b"llvm.").unwrap_or(own) == name.as_bytes();
     let mut attrs = body.attrs(function).iter();
-    attrs.rfind(|attr| has_name(body.cx().bytes(attr.name))).map(|attr| attr.value)
+    attrs
+        .rfind(|attr| has_name(body.cx().bytes(attr.name)))
+        .map(|attr| attr.value)
 }
 
 /// Those attributes in the dictionary of a parameter or a result that change how it is passed.
 pub fn passing_attrs(cx: &Context, dict: Attr) -> impl Iterator<Item = (&'static str, Attr)> {
     let entries = cx.as_entries(dict).unwrap_or_default();
-    PASSING_ATTRS.into_iter().filter_map(move |name| Some((name, cx.find(entries, name)?)))
+    PASSING_ATTRS
+        .into_iter()
+        .filter_map(move |name| Some((name, cx.find(entries, name)?)))
 }

@@ -24,8 +24,12 @@ pub fn fix_vector_length(body: &mut Body<'_>) -> Lowered {
             .chain(e.body.types(e.body.operands(op)))
             .any(|ty| fixed(ty) != ty);
         match e.body.kind(op) {
-            kind if arm_sme::declares(kind) => Err(cannot_lower(e.body, op, "it needs `--target sme`")),
-            kind if arm_sve::declares(kind) => Err(cannot_lower(e.body, op, "it needs `--target sve`")),
+            kind if arm_sme::declares(kind) => {
+                Err(cannot_lower(e.body, op, "it needs `--target sme`"))
+            }
+            kind if arm_sve::declares(kind) => {
+                Err(cannot_lower(e.body, op, "it needs `--target sve`"))
+            }
             _ if is_scalable || e.body.kind(op) == vector::VSCALE => Ok(replace(e, op)),
             _ => Ok(Rewrite::Keep),
         }
@@ -101,7 +105,9 @@ fn replace(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
             let [lanes, row] = [view.value_to_store(), view.dest()];
             let start = list(view.pos() as i64);
             let ty = e.ty(row);
-            vector::InsertStridedSliceOp::build(e, lanes, row, &start, &list(1)).value(ty).into()
+            vector::InsertStridedSliceOp::build(e, lanes, row, &start, &list(1))
+                .value(ty)
+                .into()
         }
         vector::SCALABLE_EXTRACT => {
             let view = vector::ScalableExtractOp::new(e.body, op);
@@ -109,17 +115,25 @@ fn replace(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
             let start = list(view.pos() as i64);
             let ty = e.ty(e.body.result(op));
             let size = list(cx.ty(ty).shape().expect("it is a vector")[0]);
-            vector::ExtractStridedSliceOp::build(e, row, &start, &size, &list(1)).value(ty).into()
+            vector::ExtractStridedSliceOp::build(e, row, &start, &size, &list(1))
+                .value(ty)
+                .into()
         }
         // Each row of a tile is printed by itself.
         vector::PRINT => {
-            let source = vector::PrintOp::new(e.body, op).source().expect("it has a vector");
+            let source = vector::PrintOp::new(e.body, op)
+                .source()
+                .expect("it has a vector");
             let is_tile = |vector: &Vector<'_>| vector.rank() == 2 && vector.scalable == 0b11;
             let Some(tile) = Vector::of(cx, e.ty(source)).filter(is_tile) else {
                 return Rewrite::Keep;
             };
             for row in 0..tile.shape[0] {
-                let row = e.extract_at(source, &[Mixed::Static(row)], tile.without_first(1).intern(cx));
+                let row = e.extract_at(
+                    source,
+                    &[Mixed::Static(row)],
+                    tile.without_first(1).intern(cx),
+                );
                 e.like(op, &[row], &[]);
             }
             Rewrite::ERASE

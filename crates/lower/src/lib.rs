@@ -108,7 +108,9 @@ pub fn convert_to_llvm(body: &mut Body<'_>, mut dialects: Dialects) -> Lowered {
 /// Lets every sum and product of a `vector.reduction` take its floats in any order.
 pub fn reassociate_reductions(body: &mut Body<'_>) {
     let cx = body.cx();
-    let reductions = body.walk_all().filter_map(|op| vector::ReductionOp::of(body, op));
+    let reductions = body
+        .walk_all()
+        .filter_map(|op| vector::ReductionOp::of(body, op));
     let of_floats = reductions.filter(|it| matches!(cx.ty(body.ty(it.dest())), TypeKind::Float(_)));
     for (op, flags) in Vec::from_iter(of_floats.map(|it| (it.op, it.fastmath()))) {
         let flags = arith::attrs::FastmathAttr::build(cx, flags | arith::FastMath::REASSOC).build();

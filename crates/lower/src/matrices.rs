@@ -29,12 +29,18 @@ fn check_shape(body: &Body<'_>, op: Op, matrix: Value, rows: i64, columns: i64) 
     let cx = body.cx();
     let count = rows.saturating_mul(columns);
     match llvm::LlvmType::of(cx, body.ty(matrix)) {
-        llvm::LlvmType::Vector { count: own, scalable: false, .. }
-            if rows > 0 && own as i64 == count && count <= MOST_STEPS => Ok(()),
+        llvm::LlvmType::Vector {
+            count: own,
+            scalable: false,
+            ..
+        } if rows > 0 && own as i64 == count && count <= MOST_STEPS => Ok(()),
         _ => Err(cannot_lower(
             body,
             op,
-            format!("{} is no matrix of {rows} by {columns}", cx.show_type(body.ty(matrix))),
+            format!(
+                "{} is no matrix of {rows} by {columns}",
+                cx.show_type(body.ty(matrix))
+            ),
         )),
     }
 }
@@ -67,7 +73,11 @@ fn transpose(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Value> {
     check_shape(e.body, op, matrix, rows, columns)?;
     let ty = e.ty(view.res());
     if ty != e.ty(matrix) {
-        return Err(cannot_lower(e.body, op, "its result and its operand differ in type"));
+        return Err(cannot_lower(
+            e.body,
+            op,
+            "its result and its operand differ in type",
+        ));
     }
     let mask = Vec::from_iter((0..rows * columns).map(|at| at % columns * rows + at / columns));
     Ok(llvm::ShufflevectorOp::build(e, matrix, matrix, &mask).value(ty))
@@ -83,10 +93,21 @@ fn multiply(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Value> {
     check_shape(e.body, op, result, rows, columns)?;
     let ty = e.ty(result);
     let scalar = e.cx().element_or_self(ty);
-    if [lhs, rhs].iter().any(|&factor| e.cx().element_or_self(e.ty(factor)) != scalar) {
-        return Err(cannot_lower(e.body, op, "its matrices hold different types"));
+    if [lhs, rhs]
+        .iter()
+        .any(|&factor| e.cx().element_or_self(e.ty(factor)) != scalar)
+    {
+        return Err(cannot_lower(
+            e.body,
+            op,
+            "its matrices hold different types",
+        ));
     } else if rows * depth * columns > MOST_STEPS {
-        return Err(cannot_lower(e.body, op, "it is too large to unroll; tile it first"));
+        return Err(cannot_lower(
+            e.body,
+            op,
+            "it is too large to unroll; tile it first",
+        ));
     }
     let (times, plus) = match e.is_float(scalar) {
         true => (llvm::FMUL, llvm::FADD),
@@ -131,10 +152,16 @@ fn load(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Value> {
     check_shape(e.body, op, view.res(), shape[0], shape[1])?;
     let ty = e.ty(view.res());
     let element = e.cx().element_or_self(ty);
-    let stored = Stored { start: view.data(), stride: view.stride(), element };
+    let stored = Stored {
+        start: view.data(),
+        stride: view.stride(),
+        element,
+    };
     Ok(from_elements(e, ty, shape, |e, row, column| {
         let address = stored.address(e, row, column);
-        llvm::LoadOp::build(e, address).volatile(is_volatile).value(element)
+        llvm::LoadOp::build(e, address)
+            .volatile(is_volatile)
+            .value(element)
     }))
 }
 
@@ -152,7 +179,9 @@ fn store(e: &mut Builder<'_, '_>, op: Op) -> Lowered {
     for at in 0..rows * columns {
         let value = element(e, matrix, at);
         let address = stored.address(e, at % rows, at / rows);
-        llvm::StoreOp::build(e, value, address).volatile(is_volatile).build(&[]);
+        llvm::StoreOp::build(e, value, address)
+            .volatile(is_volatile)
+            .build(&[]);
     }
     Ok(())
 }

@@ -47,7 +47,10 @@ pub(crate) fn to_loops(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
     let ([from, below, step], inits) = match e.body.kind(op) {
         scf::PARALLEL => {
             let it = scf::ParallelOp::new(e.body, op);
-            ([it.lower_bound(), it.upper_bound(), it.step()].map(dynamic), it.init_vals().into())
+            (
+                [it.lower_bound(), it.upper_bound(), it.step()].map(dynamic),
+                it.init_vals().into(),
+            )
         }
         scf::FORALL if e.body.results(op).is_empty() => {
             let it = scf::ForallOp::new(e.body, op);

@@ -65,8 +65,7 @@ pub fn legalize_vector_storage(body: &mut Body<'_>) -> Lowered {
     rewrite(body, module, |e, op| {
         let loaded = memref::LoadOp::of(e.body, op).map(|load| load.memref());
         let stored = memref::StoreOp::of(e.body, op).map(|store| store.memref());
-        let Some(slot) = loaded.or(stored).filter(|slot| widened.contains(slot))
-        else {
+        let Some(slot) = loaded.or(stored).filter(|slot| widened.contains(slot)) else {
             return Ok(Rewrite::Keep);
         };
         let whole = cx.element_or_self(e.ty(slot));

@@ -82,7 +82,9 @@ pub impl<'cx> Builder<'_, 'cx> {
         match cast.map(|cast| (self.body.operands(cast), self.body.results(cast))) {
             _ if self.ty(value) == ty => value,
             Some((&[source], [_])) if self.ty(source) == ty => self.body.resolve(source),
-            _ => builtin::UnrealizedConversionCastOp::build(self).inputs(&[value]).value(ty),
+            _ => builtin::UnrealizedConversionCastOp::build(self)
+                .inputs(&[value])
+                .value(ty),
         }
     }
 }

@@ -152,7 +152,8 @@ pub impl Builder<'_, '_> {
             .filter(|&op| op.index() >= op_count && self.body.kind(op) == kind)
         {
             let flags = arith::attrs::OverflowAttr::build(cx, arith::Overflow::NSW).build();
-            self.body.set_attr(op, cx.name(arith::AddiOp::OVERFLOW_FLAGS), Some(flags));
+            self.body
+                .set_attr(op, cx.name(arith::AddiOp::OVERFLOW_FLAGS), Some(flags));
         }
         result
     }

@@ -23,7 +23,10 @@ pub impl<'cx> Builder<'_, 'cx> {
         let step = self.materialize(step, ty);
         let carried = self.types(inits);
         let (region, block) = self.new_region(&[&[ty], &carried[..]].concat());
-        let op = scf::ForOp::build(self, from, below, step).init_args(inits).region(region).build(&carried);
+        let op = scf::ForOp::build(self, from, below, step)
+            .init_args(inits)
+            .region(region)
+            .build(&carried);
         let args = Values::from_slice(self.body.args(block));
         self.fill(block, |e| body(e, args[0], &args[1..]));
         Values::from_slice(self.body.results(op))
@@ -63,7 +66,10 @@ pub impl<'cx> Builder<'_, 'cx> {
     ) -> Values {
         let first = self.new_region(&[]);
         let second = self.new_region(&[]);
-        let op = scf::IfOp::build(self, condition).region(first.0).region(second.0).build(results);
+        let op = scf::IfOp::build(self, condition)
+            .region(first.0)
+            .region(second.0)
+            .build(results);
         self.fill(first.1, then);
         self.fill(second.1, otherwise);
         Values::from_slice(self.body.results(op))
@@ -73,7 +79,10 @@ pub impl<'cx> Builder<'_, 'cx> {
     fn if_then(&mut self, condition: Value, then: impl FnOnce(&mut Builder<'_, 'cx>)) {
         let (region, block) = self.new_region(&[]);
         let empty = self.body.new_region();
-        scf::IfOp::build(self, condition).region(region).region(empty).build(&[]);
+        scf::IfOp::build(self, condition)
+            .region(region)
+            .region(empty)
+            .build(&[]);
         self.fill(block, |e| {
             then(e);
             []
@@ -103,12 +112,17 @@ pub impl<'cx> Builder<'_, 'cx> {
         then: (Block, &[Value]),
         otherwise: (Block, &[Value]),
     ) -> Op {
-        cf::CondBrOp::build(self, condition).edge(then.0, then.1).edge(otherwise.0, otherwise.1).build(&[])
+        cf::CondBrOp::build(self, condition)
+            .edge(then.0, then.1)
+            .edge(otherwise.0, otherwise.1)
+            .build(&[])
     }
 
     /// `func.call`
     fn call(&mut self, callee: Name, args: &[Value], results: &[Type]) -> Values {
-        let op = func::CallOp::build(self, callee).operands(args).build(results);
+        let op = func::CallOp::build(self, callee)
+            .operands(args)
+            .build(results);
         Values::from_slice(self.body.results(op))
     }
 }

@@ -96,13 +96,18 @@ fn erase(body: &mut Body<'_>, op: Op) {
 
 /// The `builtin.module` op of a body that holds a whole module.
 pub fn module(body: &Body<'_>) -> Op {
-    body.first_op(body.top()).expect("the body holds a whole module")
+    body.first_op(body.top())
+        .expect("the body holds a whole module")
 }
 
 /// The error for an op that has no lowering in this form.
 #[cold]
 pub fn cannot_lower(body: &Body<'_>, op: Op, why: impl std::fmt::Display) -> Diagnostic {
-    error_at(body, op, format!("cannot lower '{}': {why}", body.op_name(op)))
+    error_at(
+        body,
+        op,
+        format!("cannot lower '{}': {why}", body.op_name(op)),
+    )
 }
 
 /// The name of a function, a global or another symbol.

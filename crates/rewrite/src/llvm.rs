@@ -86,7 +86,9 @@ pub impl Builder<'_, '_> {
     fn aggregate(&mut self, ty: Type, members: &[Value]) -> Value {
         let empty = self.llvm_poison(ty);
         let numbered = members.iter().zip(0..);
-        numbered.fold(empty, |whole, (&member, at)| self.with_member(whole, &[at], member))
+        numbered.fold(empty, |whole, (&member, at)| {
+            self.with_member(whole, &[at], member)
+        })
     }
 
     /// `llvm.extractelement`

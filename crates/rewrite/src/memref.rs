@@ -33,12 +33,16 @@ pub impl Builder<'_, '_> {
     /// `memref.load`
     fn load(&mut self, memref: Value, indices: &[Value]) -> Value {
         let element = self.cx().element_or_self(self.ty(memref));
-        memref::LoadOp::build(self, memref).indices(indices).value(element)
+        memref::LoadOp::build(self, memref)
+            .indices(indices)
+            .value(element)
     }
 
     /// `memref.store`
     fn store(&mut self, value: Value, memref: Value, indices: &[Value]) {
-        memref::StoreOp::build(self, value, memref).indices(indices).build(&[]);
+        memref::StoreOp::build(self, value, memref)
+            .indices(indices)
+            .build(&[]);
     }
 
     /// The size of a dimension of a ranked memref: the number in its type, or else a `memref.dim`.

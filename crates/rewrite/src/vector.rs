@@ -48,14 +48,18 @@ pub impl Builder<'_, '_> {
     /// `vector.extract`, of a part of type `ty`.
     fn extract_at(&mut self, whole: Value, position: &[Mixed], ty: Type) -> Value {
         let (numbers, values) = split(position);
-        vector::ExtractOp::build(self, whole, &numbers).dynamic_position(&values).value(ty)
+        vector::ExtractOp::build(self, whole, &numbers)
+            .dynamic_position(&values)
+            .value(ty)
     }
 
     /// `vector.insert`
     fn insert_at(&mut self, part: Value, whole: Value, position: &[Mixed]) -> Value {
         let (numbers, values) = split(position);
         let ty = self.ty(whole);
-        vector::InsertOp::build(self, part, whole, &numbers).dynamic_position(&values).value(ty)
+        vector::InsertOp::build(self, part, whole, &numbers)
+            .dynamic_position(&values)
+            .value(ty)
     }
 
     /// If `op` extracts or inserts one element in the guise of a vector of one lane, the same
@@ -105,9 +109,9 @@ pub impl Builder<'_, '_> {
         mask: Option<[Value; 2]>,
     ) -> Value {
         match mask {
-            Some([mask, others]) => {
-                vector::MaskedloadOp::build(self, base, mask, others).indices(indices).value(ty)
-            }
+            Some([mask, others]) => vector::MaskedloadOp::build(self, base, mask, others)
+                .indices(indices)
+                .value(ty),
             None => vector::LoadOp::build(self, base).indices(indices).value(ty),
         }
     }
@@ -115,10 +119,12 @@ pub impl Builder<'_, '_> {
     /// Stores a vector, or with a mask, its lanes that are on.
     fn store_vector(&mut self, value: Value, base: Value, indices: &[Value], mask: Option<Value>) {
         match mask {
-            Some(mask) => {
-                vector::MaskedstoreOp::build(self, base, mask, value).indices(indices).build(&[])
-            }
-            None => vector::StoreOp::build(self, value, base).indices(indices).build(&[]),
+            Some(mask) => vector::MaskedstoreOp::build(self, base, mask, value)
+                .indices(indices)
+                .build(&[]),
+            None => vector::StoreOp::build(self, value, base)
+                .indices(indices)
+                .build(&[]),
         };
     }
 
@@ -128,7 +134,10 @@ pub impl Builder<'_, '_> {
         if value.is_none() && after == Punctuation::Newline {
             return self.print_text("\n");
         }
-        vector::PrintOp::build(self).source(value).punctuation(after).build(&[]);
+        vector::PrintOp::build(self)
+            .source(value)
+            .punctuation(after)
+            .build(&[]);
     }
 
     /// `vector.print str`

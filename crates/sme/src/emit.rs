@@ -37,7 +37,9 @@ pub(crate) fn masked(
         let results = Values::from_slice(e.body.results(op));
         e.body.remove(op);
         e.body.insert(Point::End(block), op);
-        vector::YieldOp::build(&mut e.at(Point::End(block))).operands(&results).build(&[]);
+        vector::YieldOp::build(&mut e.at(Point::End(block)))
+            .operands(&results)
+            .build(&[]);
         let types = e.types(&results);
         op = vector::MaskOp::build(e, mask).region(region).build(&types);
     }
@@ -110,7 +112,9 @@ pub(crate) fn extract_slice(
     layout: Layout,
 ) -> Value {
     let ty = part_type(e.cx(), shape_of(e.body, tile), 1);
-    arm_sme::ExtractTileSliceOp::build(e, tile, index).layout(layout).value(ty)
+    arm_sme::ExtractTileSliceOp::build(e, tile, index)
+        .layout(layout)
+        .value(ty)
 }
 
 pub(crate) fn insert_slice(
@@ -121,7 +125,9 @@ pub(crate) fn insert_slice(
     layout: Layout,
 ) -> Value {
     let ty = e.ty(tile);
-    arm_sme::InsertTileSliceOp::build(e, slice, tile, index).layout(layout).value(ty)
+    arm_sme::InsertTileSliceOp::build(e, slice, tile, index)
+        .layout(layout)
+        .value(ty)
 }
 
 /// An `arm_sme.outerproduct` that adds, or a widening product of this kind.
@@ -130,7 +136,10 @@ pub(crate) fn product(e: &mut Builder<'_, '_>, kind: OpKind, parts: Product, ty:
     // All products declare these operands, in this order.
     let optional = [mask(0), mask(1), parts.acc];
     let op = e.op(kind).operands(&parts.factors);
-    optional.iter().fold(op, |op, operand| op.group(operand.as_slice())).value(ty)
+    optional
+        .iter()
+        .fold(op, |op, operand| op.group(operand.as_slice()))
+        .value(ty)
 }
 
 /// The type of a memref with the shape of a vector.
@@ -208,15 +217,25 @@ pub(crate) fn block_loop<'cx>(
         Level::Cf => (cf::BR, arith::ADDI, cf::COND_BR),
         Level::Llvm => (llvm::BR, llvm::ADD, llvm::COND_BR),
     };
-    e.at(Point::End(before)).op(jump).edge(head, &first).build(&[]);
+    e.at(Point::End(before))
+        .op(jump)
+        .edge(head, &first)
+        .build(&[]);
 
     let latch = &mut e.at(Point::End(head));
     let counter = latch.apply(add, &[args[0], one], Type::I64);
     let again = match level {
         Level::Cf => latch.compare(Compare::Ne, counter, count),
-        Level::Llvm => llvm::IcmpOp::build(latch, counter, count, llvm::ICmpPredicate::Ne).value(Type::I1),
+        Level::Llvm => {
+            llvm::IcmpOp::build(latch, counter, count, llvm::ICmpPredicate::Ne).value(Type::I1)
+        }
     };
-    let back = latch.op(branch).operands(&[again]).edge(head, &[counter]).edge(after, &[]).build(&[]);
+    let back = latch
+        .op(branch)
+        .operands(&[again])
+        .edge(head, &[counter])
+        .edge(after, &[])
+        .build(&[]);
     let step = e.body.defining_op(counter).expect("an op made it");
     let results = body(&mut e.at(Point::Before(step)), args[0], &args[1..]);
     e.body.add_edge_args(back, 0, &results);

@@ -21,7 +21,7 @@ use inreg_rewrite::{Rewrite, Values, drop_unused, functions, rewrite};
 use rustc_hash::FxHashSet;
 
 use crate::Target;
-use crate::emit::{product};
+use crate::emit::product;
 use crate::types::shape_of;
 
 /// Fuses the chains that the target has an instruction for. For a real one, short chains of
@@ -90,7 +90,10 @@ fn extend_last(body: &mut Body<'_>, function: Op) {
         else {
             return Ok(Rewrite::Keep);
         };
-        let whole = e.body.defining_op(operands[0]).expect("an extension makes it");
+        let whole = e
+            .body
+            .defining_op(operands[0])
+            .expect("an extension makes it");
         operands[0] = narrow;
         let part = e.like(
             op,
@@ -98,7 +101,7 @@ fn extend_last(body: &mut Body<'_>, function: Op) {
             &[e.cx().with_element(ty, shape_of(e.body, narrow).element)],
         );
         let extended = e.like(whole, &[e.body.result(part)], &[ty]);
-Ok(e.body.result(extended).into())
+        Ok(e.body.result(extended).into())
     });
     done.expect("the pattern does not fail");
 }
@@ -135,14 +138,19 @@ fn widening(body: &Body<'_>, op: Op, target: Option<Target>) -> Option<(OpKind, 
 
 /// Whether the flags of an extension let its product round as the widening instruction does.
 fn may_be_inexact(body: &Body<'_>, factor: Value) -> bool {
-    let Some(extension) = body.defining_op(factor).and_then(|op| arith::ExtfOp::of(body, op)) else {
+    let Some(extension) = body
+        .defining_op(factor)
+        .and_then(|op| arith::ExtfOp::of(body, op))
+    else {
         return true;
     };
     let needed = match shape_of(body, extension.in_()).element {
         Type::BF16 => FastMath::CONTRACT | FastMath::AFN,
         _ => FastMath::CONTRACT,
     };
-    extension.fastmath().is_some_and(|flags| flags.contains(needed))
+    extension
+        .fastmath()
+        .is_some_and(|flags| flags.contains(needed))
 }
 
 /// Whether `earlier` can be in one chain with `op`, which adds to its result.
@@ -215,9 +223,7 @@ fn interleave(e: &mut Builder<'_, '_>, mut vectors: Values, ways: usize) -> Valu
         let half = vectors.len() / 2;
         let ty = vector_type(e.cx(), [(shape.shape[0] * 2, true)], shape.element);
         vectors = (0..half)
-            .map(|at| {
-                vector::InterleaveOp::build(e, vectors[at], vectors[half + at]).value(ty)
-            })
+            .map(|at| vector::InterleaveOp::build(e, vectors[at], vectors[half + at]).value(ty))
             .collect();
     }
     vectors[0]

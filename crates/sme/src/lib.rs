@@ -43,7 +43,8 @@ pub use self::fuse::fuse_outer_products;
 pub use self::signatures::pass_in_memory;
 pub use self::split::split_into_tiles;
 pub use self::streaming::{
-    Mode, Selection, ZaUse, add_target_features, demand_on_caller, enable_streaming, isolate_length_changes, legalize_streaming,
+    Mode, Selection, ZaUse, add_target_features, demand_on_caller, enable_streaming,
+    isolate_length_changes, legalize_streaming,
 };
 pub use self::sve::{expand_for_sve, keep_in_buffers_for_sve, legalize_for_sve};
 pub use self::to_llvm::convert_arm_sme_to_llvm;

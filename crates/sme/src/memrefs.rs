@@ -38,11 +38,13 @@ pub(crate) fn flat_type(cx: &Context, ty: Type) -> Option<Type> {
 /// Makes an op fit for the flat types, which its values are yet to get.
 pub(crate) fn flatten_op(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
     let cx = e.cx();
-    let Some(vector) = values_of(e.body, op).find_map(|value| oversized_element(cx, e.ty(value))) else {
+    let Some(vector) = values_of(e.body, op).find_map(|value| oversized_element(cx, e.ty(value)))
+    else {
         return Ok(Rewrite::Keep);
     };
-    let is_flattened =
-        |value| oversized_element(cx, e.ty(value)).is_none() || flat_type(cx, e.ty(value)).is_some();
+    let is_flattened = |value| {
+        oversized_element(cx, e.ty(value)).is_none() || flat_type(cx, e.ty(value)).is_some()
+    };
     if !values_of(e.body, op).all(is_flattened) {
         return Err(cannot_lower(
             e.body,
@@ -64,18 +66,16 @@ pub(crate) fn flatten_op(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
         }
         memref::LOAD => {
             let at = start_of_vector(&operands[1..]);
-            return Ok(e.load_vector(vector.intern(cx), operands[0], &at, None).into());
+            return Ok(e
+                .load_vector(vector.intern(cx), operands[0], &at, None)
+                .into());
         }
         memref::STORE => {
             let at = start_of_vector(&operands[2..]);
             e.store_vector(operands[0], operands[1], &at, None);
             return Ok(Rewrite::ERASE);
         }
-        memref::DEALLOC
-        | memref::COPY
-        | memref::DIM
-        | memref::CAST
-        | arith::SELECT => {}
+        memref::DEALLOC | memref::COPY | memref::DIM | memref::CAST | arith::SELECT => {}
         _ if func::declares(kind) || scf::declares(kind) || cf::declares(kind) => {}
         _ => {
             return Err(cannot_lower(

@@ -16,9 +16,9 @@ use inreg_rewrite::{Rewrite, Values, rewrite};
 use rustc_hash::FxHashMap;
 
 use crate::Lowered;
-use crate::memrefs::{flat_type, flatten_op};
 use crate::convention::{parameters_in_memory, results_in_memory};
 use crate::emit::{buffer_type, stack_buffer};
+use crate::memrefs::{flat_type, flatten_op};
 use crate::types::is_oversized;
 
 /// Rewrites the functions, calls and returns that have oversized vectors, and the memrefs that hold
@@ -48,7 +48,12 @@ pub fn pass_in_memory(body: &mut Body<'_>) -> Lowered {
         let is_stored = results_in_memory(cx, results);
         if new != old {
             set_function_type(e.body, function, new);
-            move_attrs_past_buffers(e.body, function, &parameters_in_memory(cx, inputs), &is_stored);
+            move_attrs_past_buffers(
+                e.body,
+                function,
+                &parameters_in_memory(cx, inputs),
+                &is_stored,
+            );
         }
         let mut outputs = Values::new();
         if let Some(entry) = e.body.entry_of(function, 0) {
@@ -77,7 +82,11 @@ pub fn pass_in_memory(body: &mut Body<'_>) -> Lowered {
 
 pub(crate) fn set_function_type(body: &mut Body<'_>, function: Op, ty: Type) {
     let cx = body.cx();
-    body.set_attr(function, cx.name(func::FuncOp::FUNCTION_TYPE), Some(cx.type_attr(ty)));
+    body.set_attr(
+        function,
+        cx.name(func::FuncOp::FUNCTION_TYPE),
+        Some(cx.type_attr(ty)),
+    );
 }
 
 /// Makes the attributes of the parameters and the results of a function or a call follow a change
@@ -89,14 +98,25 @@ pub(crate) fn move_parameter_attrs(
     results: &[Option<usize>],
 ) {
     let cx = body.cx();
-    for (name, origins) in [(func::FuncOp::ARG_ATTRS, params), (func::FuncOp::RES_ATTRS, results)] {
+    for (name, origins) in [
+        (func::FuncOp::ARG_ATTRS, params),
+        (func::FuncOp::RES_ATTRS, results),
+    ] {
         let Some(old) = body.attr(op, name).and_then(|list| cx.as_array(list)) else {
             continue;
         };
         let dict = |origin: &Option<usize>| origin.and_then(|at| old.get(at).copied());
-        let new = Vec::from_iter(origins.iter().map(|origin| dict(origin).unwrap_or(Attr::EMPTY_DICT)));
+        let new = Vec::from_iter(
+            origins
+                .iter()
+                .map(|origin| dict(origin).unwrap_or(Attr::EMPTY_DICT)),
+        );
         let says_something = new.iter().any(|&dict| dict != Attr::EMPTY_DICT);
-        body.set_attr(op, cx.name(name), says_something.then(|| cx.array_attr(&new)));
+        body.set_attr(
+            op,
+            cx.name(name),
+            says_something.then(|| cx.array_attr(&new)),
+        );
     }
 }
 
@@ -105,7 +125,12 @@ fn move_attrs_past_buffers(body: &mut Body<'_>, op: Op, is_passed: &[bool], is_s
     let outputs = is_stored.iter().filter(|&&is| is).map(|_| None);
     let params = (0..is_passed.len()).map(|at| (!is_passed[at]).then_some(at));
     let results = (0..is_stored.len()).filter(|&at| !is_stored[at]).map(Some);
-    move_parameter_attrs(body, op, &Vec::from_iter(params.chain(outputs)), &Vec::from_iter(results));
+    move_parameter_attrs(
+        body,
+        op,
+        &Vec::from_iter(params.chain(outputs)),
+        &Vec::from_iter(results),
+    );
 }
 
 /// The results of an op, and the arguments of the blocks directly inside it.
@@ -135,7 +160,10 @@ enum Place {
 /// The items that are in `place`, given for each whether it is in memory.
 fn chosen<T: Copy>(items: &[T], in_memory: &[bool], place: Place) -> Vec<T> {
     let flagged = items.iter().zip(in_memory);
-    flagged.filter(|&(_, &flag)| flag == (place == Place::Memory)).map(|(&item, _)| item).collect()
+    flagged
+        .filter(|&(_, &flag)| flag == (place == Place::Memory))
+        .map(|(&item, _)| item)
+        .collect()
 }
 
 /// The type of the memref in which a vector crosses a call.
@@ -266,7 +294,7 @@ fn call(e: &mut Builder<'_, '_>, op: Op, buffers: &mut FxHashMap<(Type, usize), 
     operands.extend(outputs.iter().flatten().copied());
     let new = e.like(op, &operands, &chosen(&types, &is_stored, Place::Registers));
     let callee = usize::from(e.body.kind(op) == func::CALL_INDIRECT);
-move_attrs_past_buffers(e.body, new, &is_passed[callee..], &is_stored);
+    move_attrs_past_buffers(e.body, new, &is_passed[callee..], &is_stored);
     let mut returned = Values::from_slice(e.body.results(new)).into_iter();
     for (result, output) in results.into_iter().zip(outputs) {
         let loaded = output.map(|output| take(e, e.ty(result), output));

@@ -14,15 +14,13 @@ use crate::{Lowered, Stage, cannot_lower, expand, needs_branches, pass_in_memory
 
 /// Leaves oversized vectors to ops that take or replace one row or element, and out of signatures.
 pub fn expand_for_sve(body: &mut Body<'_>) -> Lowered {
-    if let Some(op) = body
-        .walk_all()
-        .find(|&op| arm_sme::declares(body.kind(op)))
-    {
+    if let Some(op) = body.walk_all().find(|&op| arm_sme::declares(body.kind(op))) {
         return Err(cannot_lower(body, op, "it needs `--target sme`"));
     }
     let needs_sme = |&op: &Op| {
         let attrs = body.attrs(op);
-        body.has(op, Traits::FUNCTION) && (is_streaming(body.cx(), attrs) || has_za(body.cx(), attrs))
+        body.has(op, Traits::FUNCTION)
+            && (is_streaming(body.cx(), attrs) || has_za(body.cx(), attrs))
     };
     if let Some(function) = body.walk_all().find(needs_sme) {
         return Err(cannot_lower(
@@ -86,7 +84,8 @@ fn is_left_to_llc(body: &Body<'_>) -> bool {
 fn without_za(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
     if let Some(slice) = arm_sme::ExtractTileSliceOp::of(e.body, op) {
         let row = [Mixed::Dynamic(slice.tile_slice_index())];
-        e.extract_at(slice.tile(), &row, e.ty(slice.result())).into()
+        e.extract_at(slice.tile(), &row, e.ty(slice.result()))
+            .into()
     } else if let Some(slice) = arm_sme::InsertTileSliceOp::of(e.body, op) {
         let row = [Mixed::Dynamic(slice.tile_slice_index())];
         e.insert_at(slice.vector(), slice.tile(), &row).into()

@@ -8,7 +8,9 @@ mod rules;
 use inreg_ir::Context;
 use inreg_mlir::Syntax;
 
-pub use self::parts::{Product, SliceAccess, TILE_ID, Tile, makes_allocated_tile, slice_index, streaming_vl_bytes};
+pub use self::parts::{
+    Product, SliceAccess, TILE_ID, Tile, makes_allocated_tile, slice_index, streaming_vl_bytes,
+};
 
 declarations!("arm_sme");
 

@@ -2,8 +2,8 @@
 
 use inreg_ir::{Body, Context, Op, Type, Value};
 
-use crate::vector::{Vector, vector_type};
 use crate::arm_sme::{self, CombiningKind, Layout, OrientedLike, ProductLike, TypeSize};
+use crate::vector::{Vector, vector_type};
 
 /// The type of a tile, such as `vector<[4]x[4]xf32>`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,7 +159,12 @@ impl SliceAccess {
                 (it.base(), it.indices(), it.mask(), it.tile())
             }
         };
-        Some(Self { base, indices: indices.to_vec(), mask, tile })
+        Some(Self {
+            base,
+            indices: indices.to_vec(),
+            mask,
+            tile,
+        })
     }
 }
 

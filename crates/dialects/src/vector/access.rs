@@ -36,7 +36,10 @@ impl MemoryAccess {
             pass_through: None,
             offsets: None,
         };
-        let write = |base, indices, vector| Self { is_write: true, ..read(base, indices, vector) };
+        let write = |base, indices, vector| Self {
+            is_write: true,
+            ..read(base, indices, vector)
+        };
         Some(if let Some(it) = LoadOp::of(body, op) {
             read(it.base(), it.indices(), it.result())
         } else if let Some(it) = StoreOp::of(body, op) {
@@ -48,7 +51,10 @@ impl MemoryAccess {
                 ..read(it.base(), it.indices(), it.result())
             }
         } else if let Some(it) = MaskedWriteLike::of(body, op) {
-            Self { mask: Some(it.mask()), ..write(it.base(), it.indices(), it.value_to_store()) }
+            Self {
+                mask: Some(it.mask()),
+                ..write(it.base(), it.indices(), it.value_to_store())
+            }
         } else if let Some(it) = GatherOp::of(body, op) {
             Self {
                 mask: Some(it.mask()),

@@ -5,7 +5,10 @@ use std::iter::zip;
 use inreg_ir::{AffineKind, Body, Op, Value, ensure};
 use smallvec::{SmallVec, smallvec};
 
-use super::{CombiningKind, ContractOp, Dim, ExtractOp, InsertOp, IteratorType, MASK, MaskOp, ReductionOp, TransferLike, TransferReadOp, TransferWriteOp, Vector, YIELD};
+use super::{
+    CombiningKind, ContractOp, Dim, ExtractOp, InsertOp, IteratorType, MASK, MaskOp, ReductionOp,
+    TransferLike, TransferReadOp, TransferWriteOp, Vector, YIELD,
+};
 use crate::mixed::Mixed;
 use crate::rules::expect_count;
 use crate::views::support::wrapped_case;
@@ -73,14 +76,28 @@ impl Transfer {
     pub fn of(body: &Body<'_>, op: Op) -> Self {
         let cx = body.cx();
         let (base, indices, vector, padding, mask) = match TransferReadOp::of(body, op) {
-            Some(it) => (it.base(), it.indices(), it.vector(), Some(it.padding()), it.mask()),
+            Some(it) => (
+                it.base(),
+                it.indices(),
+                it.vector(),
+                Some(it.padding()),
+                it.mask(),
+            ),
             None => {
                 let it = TransferWriteOp::new(body, op);
-                (it.base(), it.indices(), it.value_to_store(), None, it.mask())
+                (
+                    it.base(),
+                    it.indices(),
+                    it.value_to_store(),
+                    None,
+                    it.mask(),
+                )
             }
         };
         let transfer = TransferLike::new(body, op);
-        let map = cx.as_affine_map(transfer.permutation_map()).expect("it is declared a map");
+        let map = cx
+            .as_affine_map(transfer.permutation_map())
+            .expect("it is declared a map");
         let in_bounds = transfer.in_bounds().iter();
         Self {
             base,
@@ -88,7 +105,11 @@ impl Transfer {
             vector,
             padding,
             mask,
-            dims: map.results.iter().map(|&result| as_dim(cx.affine(result))).collect(),
+            dims: map
+                .results
+                .iter()
+                .map(|&result| as_dim(cx.affine(result)))
+                .collect(),
             in_bounds: in_bounds.map(|&flag| cx.as_int(flag) != Some(0)).collect(),
         }
     }

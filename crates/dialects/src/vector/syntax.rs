@@ -197,8 +197,10 @@ fn print_contract(p: &mut Printer<'_>, subject: Subject<'_>) {
         .filter(|attr| cx.bytes(attr.name) == b"iterator_types")
     {
         let name = |&iterator: &Attr| {
-            cx.name(crate::views::support::wrapped_case::<super::IteratorType>(cx, iterator).keyword())
-                .attr()
+            cx.name(
+                crate::views::support::wrapped_case::<super::IteratorType>(cx, iterator).keyword(),
+            )
+            .attr()
         };
         attr.value = cx.array_attr(
             &cx.as_array(attr.value)

@@ -12,7 +12,10 @@ use inreg_dialects::func;
 use inreg_dialects::llvm::{self, CallingConvention, Linkage, LlvmType};
 use inreg_dialects::memref::MemRef;
 use inreg_ir::{Attr, Body, Context, Op, Signedness, Type, TypeKind};
-use inreg_lower::convention::{C_INTERFACE_PREFIX, Convention, EMIT_C_INTERFACE, MemRefPassing, SIGN_EXTEND, VARIADIC, ZERO_EXTEND, function_attr, passing_attrs};
+use inreg_lower::convention::{
+    C_INTERFACE_PREFIX, Convention, EMIT_C_INTERFACE, MemRefPassing, SIGN_EXTEND, VARIADIC,
+    ZERO_EXTEND, function_attr, passing_attrs,
+};
 
 use crate::Target;
 
@@ -32,8 +35,10 @@ pub(crate) fn header(body: &Body<'_>, target: Target) -> String {
         .map(|op| header.function(body, op))
         .collect();
     if target.has_sme() {
- header.helpers.insert("INREG_HAS_SME_DEFINED".to_owned(), HAS_SME.to_owned());
-}
+        header
+            .helpers
+            .insert("INREG_HAS_SME_DEFINED".to_owned(), HAS_SME.to_owned());
+    }
     let guarded = |(name, text): (&String, &String)| format!("\n#ifndef {name}\n{text}#endif\n");
     let helpers: String = header.helpers.iter().map(guarded).collect();
     format!(
@@ -46,7 +51,10 @@ pub(crate) fn header(body: &Body<'_>, target: Target) -> String {
 /// Whether an op is a public function that C can call, but only through the entry that
 /// `llvm.emit_c_interface` adds.
 pub(crate) fn needs_c_interface(body: &Body<'_>, op: Op) -> bool {
-    if !is_exported(body, op) || unusual_convention(body, op).is_some() || Convention::of(body, op).memrefs == MemRefPassing::BarePointer {
+    if !is_exported(body, op)
+        || unusual_convention(body, op).is_some()
+        || Convention::of(body, op).memrefs == MemRefPassing::BarePointer
+    {
         return false;
     }
     let mut header = Header {
@@ -70,9 +78,12 @@ pub(crate) fn is_exported(body: &Body<'_>, op: Op) -> bool {
     let Some(function) = func::FuncOp::of(body, op) else {
         return false;
     };
-    let linkage = function_attr(body, op, llvm::FuncOp::LINKAGE).and_then(|it| llvm::attrs::LinkageAttr::of(cx, it));
+    let linkage = function_attr(body, op, llvm::FuncOp::LINKAGE)
+        .and_then(|it| llvm::attrs::LinkageAttr::of(cx, it));
     body.entry(function.body()).is_some()
-        && function.sym_visibility().is_none_or(|it| cx.bytes(it) == b"public")
+        && function
+            .sym_visibility()
+            .is_none_or(|it| cx.bytes(it) == b"public")
         && !linkage.is_some_and(|it| matches!(it.value(), Linkage::Private | Linkage::Internal))
 }
 
@@ -84,8 +95,13 @@ fn name_of(body: &Body<'_>, op: Op) -> String {
 pub(crate) fn unusual_convention(body: &Body<'_>, op: Op) -> Option<&'static str> {
     let cx = body.cx();
     let function = func::FuncOp::new(body, op);
-    let dicts = [function.arg_attrs(), function.res_attrs()].into_iter().flatten().flatten();
-    let mut passing = dicts.flat_map(|&dict| passing_attrs(cx, dict)).map(|(name, _)| name);
+    let dicts = [function.arg_attrs(), function.res_attrs()]
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut passing = dicts
+        .flat_map(|&dict| passing_attrs(cx, dict))
+        .map(|(name, _)| name);
     let calling = Convention::of(body, op).calling;
     inreg_sme::demand_on_caller(cx, body.attrs(op))
         .or((calling != CallingConvention::Ccc).then(|| calling.keyword()))
@@ -99,7 +115,11 @@ fn signature(body: &Body<'_>, op: Op) -> [Vec<Type>; 2] {
     let cx = body.cx();
     let function = func::FuncOp::new(body, op);
     let (inputs, results) = func::signature(body, op);
-    [(inputs, function.arg_attrs()), (results, function.res_attrs())].map(|(types, dicts)| {
+    [
+        (inputs, function.arg_attrs()),
+        (results, function.res_attrs()),
+    ]
+    .map(|(types, dicts)| {
         let mut types = types.to_vec();
         for (ty, &dict) in types.iter_mut().zip(dicts.unwrap_or_default()) {
             let signedness = match passing_attrs(cx, dict).next() {
@@ -128,18 +148,26 @@ impl Header<'_> {
     fn function(&mut self, body: &Body<'_>, op: Op) -> String {
         let name = name_of(body, op);
         let [inputs, results] = &signature(body, op);
-        let ty = self.cx.show_type(func::FuncOp::new(body, op).function_type());
+        let ty = self
+            .cx
+            .show_type(func::FuncOp::new(body, op).function_type());
         let has_interface = body.attr(op, EMIT_C_INTERFACE).is_some();
         let mut entries = Vec::new();
         if let Some(attr) = unusual_convention(body, op) {
-            entries.push(Err(format!("'{attr}' asks more of a caller than a prototype can say")));
+            entries.push(Err(format!(
+                "'{attr}' asks more of a caller than a prototype can say"
+            )));
         } else {
             let plain = self.plain(&name, inputs, results, Convention::of(body, op).memrefs);
             if plain.is_ok() || !has_interface {
                 entries.push(plain);
             }
             if has_interface {
-                entries.push(self.by_descriptors(&format!("{C_INTERFACE_PREFIX}{name}"), inputs, results));
+                entries.push(self.by_descriptors(
+                    &format!("{C_INTERFACE_PREFIX}{name}"),
+                    inputs,
+                    results,
+                ));
             }
         }
         let show = |entry: Spelled| {
@@ -152,19 +180,30 @@ impl Header<'_> {
         )
     }
 
-    fn plain(&mut self, name: &str, inputs: &[Type], results: &[Type], passing: MemRefPassing) -> Spelled {
+    fn plain(
+        &mut self,
+        name: &str,
+        inputs: &[Type],
+        results: &[Type],
+        passing: MemRefPassing,
+    ) -> Spelled {
         let bare = |ty| MemRef::of(self.cx, ty).filter(|_| passing == MemRefPassing::BarePointer);
         let result = match *results {
             _ if name == "main" => return Err("that name is the program's".to_owned()),
             [] => "void".to_owned(),
             [ty] if !self.is_memref(ty) => self.result(ty)?,
-            _ => match results.first().and_then(|&ty| bare(ty)).filter(|_| results.len() == 1) {
+            _ => match results
+                .first()
+                .and_then(|&ty| bare(ty))
+                .filter(|_| results.len() == 1)
+            {
                 Some(memref) => format!("{} *", self.element(memref)),
                 None => return Err("C cannot receive its results".to_owned()),
             },
         };
         let parameters = inputs.iter().enumerate();
-        let parameters = parameters.map(|(at, &ty)| self.parameters(&format!("arg{at}"), ty, passing));
+        let parameters =
+            parameters.map(|(at, &ty)| self.parameters(&format!("arg{at}"), ty, passing));
         prototype(&result, name, parameters.collect::<Spelled<_>>()?)
     }
 
@@ -182,7 +221,8 @@ impl Header<'_> {
         }
         let rank = memref.shape.len();
         self.define_dense(rank);
-        let mut text = format!("{element} *{name}_allocated, {element} *{name}, int64_t {name}_offset");
+        let mut text =
+            format!("{element} *{name}_allocated, {element} *{name}, int64_t {name}_offset");
         for list in ["size", "stride"] {
             text.extend((0..rank).map(|dim| format!(", int64_t {name}_{list}{dim}")));
         }

@@ -202,8 +202,13 @@ impl Compiler<'_> {
             ("fmuladd", _) => self.multiply_add(excluded, result, arguments),
             ("matrix.transpose", &[matrix]) => {
                 let view = inreg_dialects::llvm::IntrMatrixTransposeOp::of(self.body, op)?;
-                let [rows, columns] = [view.rows(), view.columns()].map(|count| count.max(1) as usize);
-                let lanes = Vec::from_iter(matrix.range().step_by((matrix.cells / matrix.lanes().max(1)).max(1)));
+                let [rows, columns] =
+                    [view.rows(), view.columns()].map(|count| count.max(1) as usize);
+                let lanes = Vec::from_iter(
+                    matrix
+                        .range()
+                        .step_by((matrix.cells / matrix.lanes().max(1)).max(1)),
+                );
                 // A matrix holds one column after another.
                 let source = |at| lanes.get(at % columns * rows + at / columns).copied();
                 self.gather(result, (0..result.lanes()).map(source).collect());
@@ -211,7 +216,9 @@ impl Compiler<'_> {
             }
             ("powi", _) => self.float_with_int(super::numbers::integer_power, result, arguments),
             ("ldexp", _) => self.float_with_int(
-                |value, power| libm::ldexp(value, power.clamp(i32::MIN.into(), i32::MAX.into()) as i32),
+                |value, power| {
+                    libm::ldexp(value, power.clamp(i32::MIN.into(), i32::MAX.into()) as i32)
+                },
                 result,
                 arguments,
             ),

@@ -584,5 +584,9 @@ fn words(bits: u128) -> Words {
 /// A float to an integer power. A large power may be even as a float, so its parity sets the sign.
 pub(super) fn integer_power(base: f64, power: i64) -> f64 {
     let result = libm::pow(base, power as f64);
-    if power % 2 == 0 { result } else { result.copysign(base) }
+    if power % 2 == 0 {
+        result
+    } else {
+        result.copysign(base)
+    }
 }

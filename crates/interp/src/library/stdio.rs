@@ -31,7 +31,9 @@ pub(super) fn find(name: &str) -> Option<Function> {
         "dprintf" => |machine, arguments| match arguments.int(machine)? {
             1 => print(machine, arguments, Stream::Out, false),
             2 => print(machine, arguments, Stream::Err, false),
-            _ => Err(Fault::unsupported("output to other files than 'stdout' and 'stderr'")),
+            _ => Err(Fault::unsupported(
+                "output to other files than 'stdout' and 'stderr'",
+            )),
         },
         "vfprintf" => |machine, arguments| {
             stream(machine, arguments).and_then(|to| print(machine, arguments, to, true))

@@ -14,7 +14,10 @@ impl Site<'_, '_> {
     /// Gives a block converted arguments. Casts of them stand for the old ones.
     pub(super) fn convert_arguments(&mut self, block: Block, passing: MemRefPassing) -> Lowered {
         let old = Values::from_slice(self.body.args(block));
-        if old.iter().all(|&arg| self.converted(self.ty(arg)) == Ok(self.ty(arg))) {
+        if old
+            .iter()
+            .all(|&arg| self.converted(self.ty(arg)) == Ok(self.ty(arg)))
+        {
             return Ok(());
         }
         self.body.retain_args(block, |_| false);
@@ -23,11 +26,20 @@ impl Site<'_, '_> {
         for arg in old {
             let location = self.body.value_location(arg);
             let types = self.passed_types(self.ty(arg), passing)?.into_iter();
-            arguments.push((arg, Vec::from_iter(types.map(|ty| self.body.add_arg(block, ty, location)))));
+            arguments.push((
+                arg,
+                Vec::from_iter(types.map(|ty| self.body.add_arg(block, ty, location))),
+            ));
         }
-        let is_entry = self.body.region_of(block).and_then(|it| self.body.entry(it)) == Some(block);
+        let is_entry = self
+            .body
+            .region_of(block)
+            .and_then(|it| self.body.entry(it))
+            == Some(block);
         if !is_entry && !self.conversion.keeps_unranked {
-            let unranked = arguments.iter_mut().filter(|(arg, _)| is_unranked(self.cx(), self.ty(*arg)));
+            let unranked = arguments
+                .iter_mut()
+                .filter(|(arg, _)| is_unranked(self.cx(), self.ty(*arg)));
             let mut unranked = Vec::from_iter(unranked.map(|(_, parts)| parts));
             self.copy_arguments(&mut unranked);
         }
@@ -85,11 +97,16 @@ impl Site<'_, '_> {
         } else if let Some(old) = cf::SwitchOp::of(self.body, self.op) {
             let cases = old.case_values().filter(|_| edges.len() > 1);
             let cases = cases.map(|cases| self.signless_elements(cases, self.ty(operands[0])));
-            llvm::SwitchOp::build(self, operands[0]).case_values(cases).untyped()
+            llvm::SwitchOp::build(self, operands[0])
+                .case_values(cases)
+                .untyped()
         } else {
             llvm::BrOp::build(self).untyped()
         };
-        edges.iter().fold(branch, |op, (target, args)| op.edge(*target, args)).build(&[]);
+        edges
+            .iter()
+            .fold(branch, |op, (target, args)| op.edge(*target, args))
+            .build(&[]);
         Ok(Rewrite::ERASE)
     }
 }

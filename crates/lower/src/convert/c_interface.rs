@@ -48,11 +48,20 @@ struct Entry {
 
 impl Site<'_, '_> {
     /// Adds the entry for `function`, which the op has just become.
-    pub(super) fn c_interface(&mut self, function: Op, inputs: &[Type], results: &[Type]) -> Lowered {
+    pub(super) fn c_interface(
+        &mut self,
+        function: Op,
+        inputs: &[Type],
+        results: &[Type],
+    ) -> Lowered {
         let cx = self.cx();
         let convention = Convention::of(self.body, function);
-        if convention.memrefs == MemRefPassing::BarePointer || self.attr(VARIADIC) == Some(Attr::TRUE) {
-            return Err(self.error("a function that is variadic or takes bare pointers has no C interface"));
+        if convention.memrefs == MemRefPassing::BarePointer
+            || self.attr(VARIADIC) == Some(Attr::TRUE)
+        {
+            return Err(
+                self.error("a function that is variadic or takes bare pointers has no C interface")
+            );
         }
         let own = Entry {
             name: FuncOp::new(self.body, function).sym_name(),
@@ -77,8 +86,10 @@ impl Site<'_, '_> {
             self.call_from_wrapper(region, &params, inputs, &own, &wrapper)?
         } else {
             let private = llvm::attrs::LinkageAttr::build(cx, Linkage::Private).build();
-            self.body.set_attr(function, cx.name(FuncOp::LINKAGE), Some(private));
-            self.body.set_attr(function, cx.name(FuncOp::VISIBILITY), None);
+            self.body
+                .set_attr(function, cx.name(FuncOp::LINKAGE), Some(private));
+            self.body
+                .set_attr(function, cx.name(FuncOp::VISIBILITY), None);
             self.call_wrapper(own_region, inputs, &own, &wrapper)?
         };
         llvm::ReturnOp::build(self).arg(result).build(&[]);
@@ -102,14 +113,25 @@ impl Site<'_, '_> {
         for &ty in inputs {
             let (param, dict) = match is_memref(cx, ty) {
                 true => (self.pointer_type(), None),
-                false => (self.converted(ty)?, own.attrs.params.get(first_part).copied()),
+                false => (
+                    self.converted(ty)?,
+                    own.attrs.params.get(first_part).copied(),
+                ),
             };
             params.push(param);
             attrs.params.push(dict.unwrap_or(Attr::EMPTY_DICT));
             first_part += self.part_types(ty)?.len();
         }
         let name = cx.name([C_INTERFACE_PREFIX.as_bytes(), cx.bytes(own.name)].concat());
-        Ok((Entry { name, calling: CallingConvention::Ccc, result, attrs }, params))
+        Ok((
+            Entry {
+                name,
+                calling: CallingConvention::Ccc,
+                result,
+                attrs,
+            },
+            params,
+        ))
     }
 
     fn wrapper_attrs(&self, function: Op, name: Name) -> Vec<NamedAttr> {
@@ -120,8 +142,11 @@ impl Site<'_, '_> {
             own.linkage(),
             Linkage::Weak | Linkage::WeakOdr | Linkage::Linkonce | Linkage::LinkonceOdr
         );
-        let shared = SHARED_ATTRS.into_iter().chain(is_repeatable.then_some(FuncOp::LINKAGE));
-        let mut attrs = Vec::from_iter(shared.filter_map(|name| Some((name, self.body.attr(function, name)?))));
+        let shared = SHARED_ATTRS
+            .into_iter()
+            .chain(is_repeatable.then_some(FuncOp::LINKAGE));
+        let mut attrs =
+            Vec::from_iter(shared.filter_map(|name| Some((name, self.body.attr(function, name)?))));
         attrs.push((FuncOp::SYM_NAME, name.attr()));
         // LLVM's own spellings of SME's attributes, but for those that concern only a body.
         let is_of_interface = |&attr: &Attr| {
@@ -134,7 +159,10 @@ impl Site<'_, '_> {
         let spelled = own.passthrough().unwrap_or_default().iter().copied();
         let spelled = Vec::from_iter(spelled.filter(is_of_interface));
         attrs.extend((!spelled.is_empty()).then(|| (FuncOp::PASSTHROUGH, cx.array_attr(&spelled))));
-        Vec::from_iter(attrs.into_iter().map(|(name, value)| NamedAttr { name: cx.name(name), value }))
+        Vec::from_iter(attrs.into_iter().map(|(name, value)| NamedAttr {
+            name: cx.name(name),
+            value,
+        }))
     }
 
     fn call_entry(&mut self, entry: &Entry, args: &[Value]) -> Option<Value> {
@@ -166,7 +194,11 @@ impl Site<'_, '_> {
         let mut args = Vec::new();
         for (&ty, &arg) in inputs.iter().zip(given) {
             let converted = self.converted(ty)?;
-            let whole = if is_memref(self.cx(), ty) { self.read(arg, converted) } else { arg };
+            let whole = if is_memref(self.cx(), ty) {
+                self.read(arg, converted)
+            } else {
+                arg
+            };
             args.extend(self.unpack(ty, whole));
         }
         let result = self.call_entry(own, &args);

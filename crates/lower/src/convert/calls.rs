@@ -38,14 +38,20 @@ pub(super) fn check_indirect_calls(body: &Body<'_>, declarations: &Declarations)
     };
     // For each type, a call for each way in which pointers of that type are called.
     let mut calls = FxHashMap::<Type, Vec<(Passing, Op)>>::default();
-    for call in body.walk_all().filter_map(|op| func::CallIndirectOp::of(body, op)) {
+    for call in body
+        .walk_all()
+        .filter_map(|op| func::CallIndirectOp::of(body, op))
+    {
         let known = calls.entry(body.ty(call.callee())).or_default();
         let own = passing(call.op);
         if known.iter().all(|(other, _)| *other != own) {
             known.push((own, call.op));
         }
     }
-    for address in body.walk_all().filter_map(|op| func::ConstantOp::of(body, op)) {
+    for address in body
+        .walk_all()
+        .filter_map(|op| func::ConstantOp::of(body, op))
+    {
         let function = declarations.find(body, address.op, address.value());
         let Some((function, calls)) = function.zip(calls.get(&body.ty(address.result()))) else {
             continue;
@@ -58,7 +64,9 @@ pub(super) fn check_indirect_calls(body: &Body<'_>, declarations: &Declarations)
                 body.cx().show_name(address.value())
             );
             let note = body.location(address.op).offset;
-            return Err(cannot_lower(body, calls[0].1, why).with_note(note, "the address is taken here"));
+            return Err(
+                cannot_lower(body, calls[0].1, why).with_note(note, "the address is taken here")
+            );
         }
     }
     Ok(())
@@ -89,7 +97,12 @@ impl Site<'_, '_> {
         let variadic_type = callee
             .and_then(|callee| llvm::FuncOp::of(self.body, callee))
             .map(|callee| callee.function_type())
-            .filter(|&ty| matches!(LlvmType::of(cx, ty), LlvmType::Function { variadic: true, .. }));
+            .filter(|&ty| {
+                matches!(
+                    LlvmType::of(cx, ty),
+                    LlvmType::Function { variadic: true, .. }
+                )
+            });
 
         // A call through a pointer has that as its first operand, before and after.
         let operands = Values::from_slice(self.body.operands(self.op));
@@ -116,7 +129,11 @@ impl Site<'_, '_> {
         let mut values = Values::new();
         for (&ty, at) in results.iter().zip(0..) {
             let all = self.body.result(call);
-            let whole = if results.len() > 1 { self.member(all, &[at]) } else { all };
+            let whole = if results.len() > 1 {
+                self.member(all, &[at])
+            } else {
+                all
+            };
             let mut parts = match convention.memrefs {
                 MemRefPassing::Descriptor => self.unpack(ty, whole),
                 MemRefPassing::BarePointer => vec![whole],
@@ -132,7 +149,10 @@ impl Site<'_, '_> {
     }
 
     fn convert_return(&mut self) -> Lowered<Rewrite> {
-        let function = self.body.ancestors(self.op).find(|&op| self.body.has(op, Traits::FUNCTION));
+        let function = self
+            .body
+            .ancestors(self.op)
+            .find(|&op| self.body.has(op, Traits::FUNCTION));
         let passing = Convention::of(self.body, function.expect("it is in a function")).memrefs;
         let operands = Values::from_slice(self.body.operands(self.op));
         let returned = self.returned_type(&self.types(&operands), passing)?;

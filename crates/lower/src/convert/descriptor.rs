@@ -1,9 +1,9 @@
 //! Memrefs as the separate parts of their descriptors.
 
+use inreg_dialects::arith;
 use inreg_dialects::builtin::UNREALIZED_CONVERSION_CAST;
 use inreg_dialects::llvm;
 use inreg_dialects::memref::MemRef;
-use inreg_dialects::arith;
 use inreg_ir::{Context, DYNAMIC, Type, TypeKind, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Bounds, Rewrite, Values};

@@ -11,9 +11,9 @@
 //!
 //! With `llvm.bareptr`, a memref is only its aligned pointer.
 
+use inreg_dialects::func;
 use inreg_dialects::llvm::{self, Linkage, LlvmType};
 use inreg_dialects::memref::{self, MemRef};
-use inreg_dialects::func;
 use inreg_ir::{Attr, AttrKind, DYNAMIC, NamedAttr, NewOp, Op, Region, Type, Value};
 
 use super::descriptor::{is_memref, is_unranked};
@@ -51,7 +51,9 @@ impl Site<'_, '_> {
         }
         let is_static = MemRef::of(cx, ty).is_some_and(|memref| {
             !memref.shape.contains(&DYNAMIC)
-                && memref.strides(cx).is_some_and(|layout| layout.dynamic_count() == 0)
+                && memref
+                    .strides(cx)
+                    .is_some_and(|layout| layout.dynamic_count() == 0)
         });
         is_static.then_some(true).ok_or_else(|| {
             self.error(format_args!(
@@ -86,7 +88,11 @@ impl Site<'_, '_> {
     }
 
     /// What a function with these results returns.
-    pub(super) fn returned_type(&self, results: &[Type], passing: MemRefPassing) -> Lowered<Option<Type>> {
+    pub(super) fn returned_type(
+        &self,
+        results: &[Type],
+        passing: MemRefPassing,
+    ) -> Lowered<Option<Type>> {
         let converted = |&ty| match self.is_bare(ty, passing)? {
             true => Ok(self.part_types(ty)?[0]),
             false => self.converted(ty),
@@ -143,7 +149,10 @@ impl Site<'_, '_> {
             (llvm::FuncOp::RES_ATTRS, self.attr_list(&signature.results)),
         ];
         attrs.extend(more.into_iter().filter_map(|(name, value)| {
-            Some(NamedAttr { name: cx.name(name), value: value? })
+            Some(NamedAttr {
+                name: cx.name(name),
+                value: value?,
+            })
         }));
         let parts = NewOp {
             location: self.location,
@@ -153,7 +162,9 @@ impl Site<'_, '_> {
         };
         let function = self.body.create(llvm::FUNC, parts);
         self.emitter.body.insert(self.emitter.point, function);
-        self.conversion.declarations.add(self.emitter.body, function);
+        self.conversion
+            .declarations
+            .add(self.emitter.body, function);
         function
     }
 
@@ -176,7 +187,10 @@ impl Site<'_, '_> {
                 bare,
                 llvm::FuncOp::FUNCTION_TYPE | llvm::FuncOp::ARG_ATTRS | llvm::FuncOp::RES_ATTRS
             );
-            if is_of_signature || text == VARIADIC || (bare, value) == (llvm::FuncOp::LINKAGE, external) {
+            if is_of_signature
+                || text == VARIADIC
+                || (bare, value) == (llvm::FuncOp::LINKAGE, external)
+            {
                 continue;
             }
             let name = match decl.attr(bare) {

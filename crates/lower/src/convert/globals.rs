@@ -30,7 +30,13 @@ impl Site<'_, '_> {
         if !memref.has_identity_layout(cx) {
             return Err(self.error("its layout is not the identity"));
         }
-        let array = |element, &count| LlvmType::Array { count: count as u64, element }.intern(cx);
+        let array = |element, &count| {
+            LlvmType::Array {
+                count: count as u64,
+                element,
+            }
+            .intern(cx)
+        };
         let ty = memref.shape.iter().rev().fold(element, array);
         let initial = old.initial_value();
         let value = match initial.map(|initial| (initial, cx.attr(initial))) {
@@ -46,7 +52,9 @@ impl Site<'_, '_> {
             Some(b"private") if initial.is_some() => Linkage::Private,
             _ => Linkage::External,
         };
-        let alignment = old.alignment().unwrap_or_else(|| self.natural_alignment(element));
+        let alignment = old
+            .alignment()
+            .unwrap_or_else(|| self.natural_alignment(element));
         let space = memref.space.and_then(|space| cx.as_int(space));
         let name = old.sym_name();
         let is_constant = old.constant();

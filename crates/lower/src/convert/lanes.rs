@@ -226,7 +226,10 @@ impl Site<'_, '_> {
     /// Two numbers whose distance is `count`. SVE subtracts them for free, if the difference is
     /// known not to wrap.
     fn as_range(&mut self, count: Value) -> [Value; 2] {
-        let difference = self.body.defining_op(count).and_then(|op| llvm::SubOp::of(self.body, op));
+        let difference = self
+            .body
+            .defining_op(count)
+            .and_then(|op| llvm::SubOp::of(self.body, op));
         match difference.filter(|it| it.overflow_flags().contains(llvm::Overflow::NSW)) {
             Some(difference) => [difference.rhs(), difference.lhs()],
             None => [self.i64(0), count],

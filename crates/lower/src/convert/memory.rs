@@ -1,8 +1,8 @@
 //! Loads, stores and copies, of elements and of vectors with one dimension.
 
 use inreg_base::recurse;
-use inreg_dialects::llvm::{self, AtomicOperation, LlvmType, Ordering};
 use inreg_dialects::arith::AtomicKind;
+use inreg_dialects::llvm::{self, AtomicOperation, LlvmType, Ordering};
 use inreg_dialects::memref;
 use inreg_dialects::vector::{self, MemoryAccess};
 use inreg_ir::{Type, Value};
@@ -24,7 +24,9 @@ impl Site<'_, '_> {
             ty = element;
         }
         let natural = || number_size(self.cx(), ty).or(self.cx().int_width(ty).map(|_| 8));
-        self.body.int_attr(self.op, memref::LoadOp::ALIGNMENT).or_else(natural)
+        self.body
+            .int_attr(self.op, memref::LoadOp::ALIGNMENT)
+            .or_else(natural)
     }
 
     /// A value with wider or narrower integer lanes, to go to memory or coming from it.
@@ -60,7 +62,10 @@ impl Site<'_, '_> {
         let alignment = self.alignment(stored);
         let is_nontemporal = self.is_nontemporal();
         let ty = self.new_type()?;
-        let loaded = llvm::LoadOp::build(self, address).alignment(alignment).nontemporal(is_nontemporal).value(stored);
+        let loaded = llvm::LoadOp::build(self, address)
+            .alignment(alignment)
+            .nontemporal(is_nontemporal)
+            .value(stored);
         let loaded = self.relane(loaded, ty);
         let old = self.old_type();
         let parts = self.unpack(old, loaded);
@@ -72,7 +77,10 @@ impl Site<'_, '_> {
         let is_nontemporal = self.is_nontemporal();
         let value = self.whole(value)?;
         let value = self.relane(value, stored);
-        llvm::StoreOp::build(self, value, address).alignment(alignment).nontemporal(is_nontemporal).build(&[]);
+        llvm::StoreOp::build(self, value, address)
+            .alignment(alignment)
+            .nontemporal(is_nontemporal)
+            .build(&[]);
         Ok(Rewrite::ERASE)
     }
 
@@ -83,34 +91,47 @@ impl Site<'_, '_> {
     }
 
     /// The address of an element, and how it is held there.
-    fn element_at(&mut self, base: Value, indices: Values, bounds: Bounds) -> Lowered<(Value, Type)> {
+    fn element_at(
+        &mut self,
+        base: Value,
+        indices: Values,
+        bounds: Bounds,
+    ) -> Lowered<(Value, Type)> {
         let indices = self.all_whole(&indices)?;
-        Ok((self.address(base, &indices, bounds)?, self.element_of(self.ty(base))?))
+        Ok((
+            self.address(base, &indices, bounds)?,
+            self.element_of(self.ty(base))?,
+        ))
     }
 
     /// The ops of the memref dialect that reach one element.
     pub(super) fn access(&mut self) -> Lowered<Rewrite> {
         if let Some(op) = memref::LoadOp::of(self.body, self.op) {
-            let (address, element) = self.element_at(op.memref(), op.indices().into(), Bounds::Inside)?;
+            let (address, element) =
+                self.element_at(op.memref(), op.indices().into(), Bounds::Inside)?;
             self.load_result(address, element)
         } else if let Some(op) = memref::StoreOp::of(self.body, self.op) {
             let value = op.value();
-            let (address, element) = self.element_at(op.memref(), op.indices().into(), Bounds::Inside)?;
+            let (address, element) =
+                self.element_at(op.memref(), op.indices().into(), Bounds::Inside)?;
             self.store_value(value, address, element)
         } else if let Some(op) = memref::PrefetchOp::of(self.body, self.op) {
             let is_write = op.is_write().into();
             let locality = op.locality_hint();
             let is_data = op.is_data_cache().into();
-            let (address, _) = self.element_at(op.memref(), op.indices().into(), Bounds::Unknown)?;
+            let (address, _) =
+                self.element_at(op.memref(), op.indices().into(), Bounds::Unknown)?;
             llvm::IntrPrefetchOp::build(self, address, is_write, locality, is_data).build(&[]);
             Ok(Rewrite::ERASE)
         } else {
             let op = memref::AtomicRmwOp::new(self.body, self.op);
             let operation = atomic_operation(op.kind()).expect("products were expanded");
             let value = op.value();
-            let (address, element) = self.element_at(op.memref(), op.indices().into(), Bounds::Inside)?;
+            let (address, element) =
+                self.element_at(op.memref(), op.indices().into(), Bounds::Inside)?;
             let value = self.whole(value)?;
-            let old = llvm::AtomicrmwOp::build(self, address, value, operation, Ordering::AcqRel).value(element);
+            let old = llvm::AtomicrmwOp::build(self, address, value, operation, Ordering::AcqRel)
+                .value(element);
             self.finish(&[old])
         }
     }
@@ -175,7 +196,8 @@ impl Site<'_, '_> {
         let mut steps = self.whole(offsets)?;
         let element = self.element_of(self.ty(base))?;
         let stride = self.descriptor(base)?.strides.last().copied();
-        if let Some(stride) = stride.filter(|&stride| self.body.int_constant_of(stride) != Some(1)) {
+        if let Some(stride) = stride.filter(|&stride| self.body.int_constant_of(stride) != Some(1))
+        {
             let wide = self.cx().with_element(self.ty(steps), Type::I64);
             let wide_steps = self.resize(steps, wide);
             let strides = self.splat_of(stride, wide);
@@ -206,11 +228,21 @@ impl Site<'_, '_> {
         let lanes = self.relane(lanes, stored);
         let alignment = self.alignment(stored).unwrap_or(1);
         let intrinsic = match self.kind() {
-            vector::MASKEDLOAD => llvm::IntrMaskedLoadOp::build(self, address, mask, alignment).pass_thru(lanes).untyped(),
-            vector::GATHER => llvm::IntrMaskedGatherOp::build(self, address, mask, alignment).pass_thru(&[lanes]).untyped(),
-            vector::EXPANDLOAD => llvm::IntrMaskedExpandloadOp::build(self, address, mask, lanes).untyped(),
-            vector::MASKEDSTORE => llvm::IntrMaskedStoreOp::build(self, lanes, address, mask, alignment),
-            vector::SCATTER => llvm::IntrMaskedScatterOp::build(self, lanes, address, mask, alignment),
+            vector::MASKEDLOAD => llvm::IntrMaskedLoadOp::build(self, address, mask, alignment)
+                .pass_thru(lanes)
+                .untyped(),
+            vector::GATHER => llvm::IntrMaskedGatherOp::build(self, address, mask, alignment)
+                .pass_thru(&[lanes])
+                .untyped(),
+            vector::EXPANDLOAD => {
+                llvm::IntrMaskedExpandloadOp::build(self, address, mask, lanes).untyped()
+            }
+            vector::MASKEDSTORE => {
+                llvm::IntrMaskedStoreOp::build(self, lanes, address, mask, alignment)
+            }
+            vector::SCATTER => {
+                llvm::IntrMaskedScatterOp::build(self, lanes, address, mask, alignment)
+            }
             _ => llvm::IntrMaskedCompressstoreOp::build(self, lanes, address, mask).untyped(),
         };
         if access.is_write {

@@ -105,13 +105,25 @@ impl Site<'_, '_> {
         let fastmath = self
             .attr(arith::AddfOp::FASTMATH)
             .and_then(|flags| arith::attrs::FastmathAttr::of(cx, flags))
-            .map(|flags| flags.value().iter_names().filter_map(|(name, _)| llvm::Fastmath::from_name(name)).collect())
+            .map(|flags| {
+                flags
+                    .value()
+                    .iter_names()
+                    .filter_map(|(name, _)| llvm::Fastmath::from_name(name))
+                    .collect()
+            })
             .filter(|flags: &llvm::Fastmath| !flags.is_empty())
             .map(|flags| llvm::attrs::FastmathAttr::build(cx, flags).build());
         let overflow = self
             .attr(arith::AddiOp::OVERFLOW_FLAGS)
             .and_then(|flags| arith::attrs::OverflowAttr::of(cx, flags))
-            .map(|flags| flags.value().iter_names().filter_map(|(name, _)| llvm::Overflow::from_name(name)).collect())
+            .map(|flags| {
+                flags
+                    .value()
+                    .iter_names()
+                    .filter_map(|(name, _)| llvm::Overflow::from_name(name))
+                    .collect()
+            })
             .filter(|flags: &llvm::Overflow| !flags.is_empty())
             .map(|flags| cx.int_attr(Type::I32, flags.number()));
         let flags = [
@@ -121,9 +133,13 @@ impl Site<'_, '_> {
             (llvm::IcmpOp::PREDICATE, self.attr(arith::CmpiOp::PREDICATE)),
         ];
         let decl = cx.op_decl(new).expect("it is built in");
-        let declared = flags.into_iter().filter(|(name, _)| decl.attr(name).is_some());
+        let declared = flags
+            .into_iter()
+            .filter(|(name, _)| decl.attr(name).is_some());
         let op = self.emitter.op(new).group(operands);
-        declared.fold(op, |op, (name, value)| op.attr(name, value)).value(ty)
+        declared
+            .fold(op, |op, (name, value)| op.attr(name, value))
+            .value(ty)
     }
 
     fn library_function(&mut self, name: &str) -> Lowered<Rewrite> {
@@ -171,7 +187,9 @@ impl Site<'_, '_> {
         let value = arith::ConstantOp::new(self.body, self.op).value();
         let constant = match cx.attr(value) {
             AttrKind::Int { value, .. } => self.llvm_constant(ty, cx.int_attr(ty, value)),
-            AttrKind::WideInt { words, .. } => self.llvm_constant(ty, cx.int_attr_from_words(ty, words)),
+            AttrKind::WideInt { words, .. } => {
+                self.llvm_constant(ty, cx.int_attr_from_words(ty, words))
+            }
             AttrKind::Float { bits, .. } if !self.is_float(ty) => {
                 self.llvm_constant(ty, cx.int_attr_from_words(ty, &bits))
             }
@@ -192,7 +210,7 @@ impl Site<'_, '_> {
     fn rows(&mut self, ty: Type, data: &[u8], lanes: Lanes) -> Value {
         let LlvmType::Array { count, element } = LlvmType::of(self.cx(), ty) else {
             let lanes = self.cx().dense_attr(ty, data);
-return self.llvm_constant(ty, lanes);
+            return self.llvm_constant(ty, lanes);
         };
         let rows: Values = if lanes == Lanes::Alike {
             Values::from_elem(recurse(|| self.rows(element, data, lanes)), count as usize)

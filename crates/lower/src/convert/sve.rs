@@ -42,8 +42,12 @@ impl Site<'_, '_> {
             kind @ (ZIP_X2 | ZIP_X4) => {
                 let operands = self.operands()?;
                 let all = record(self.cx(), &self.types(&operands));
-                let zip = if kind == ZIP_X2 { INTR_ZIP_X2 } else { INTR_ZIP_X4 };
-let all = self.apply(zip, &operands, all);
+                let zip = if kind == ZIP_X2 {
+                    INTR_ZIP_X2
+                } else {
+                    INTR_ZIP_X4
+                };
+                let all = self.apply(zip, &operands, all);
                 return Ok((0..operands.len() as i64)
                     .map(|at| self.member(all, &[at]))
                     .collect::<Values>()

@@ -19,8 +19,12 @@ pub(super) struct Declarations {
 
 /// The block of the nearest module around `op`.
 fn symbol_table(body: &Body<'_>, op: Op) -> Block {
-    let table = body.ancestors(op).find(|&op| body.has(op, Traits::SYMBOL_TABLE));
-    table.and_then(|table| body.entry_of(table, 0)).expect("every op is in a module")
+    let table = body
+        .ancestors(op)
+        .find(|&op| body.has(op, Traits::SYMBOL_TABLE));
+    table
+        .and_then(|table| body.entry_of(table, 0))
+        .expect("every op is in a module")
 }
 
 impl Declarations {
@@ -53,7 +57,12 @@ impl Site<'_, '_> {
 
     pub(super) fn function_type(&self, params: &[Type], result: Option<Type>) -> Type {
         let result = result.unwrap_or_else(|| LlvmType::Void.intern(self.cx()));
-        LlvmType::Function { result, params, variadic: false }.intern(self.cx())
+        LlvmType::Function {
+            result,
+            params,
+            variadic: false,
+        }
+        .intern(self.cx())
     }
 
     fn module_start(&self) -> Point {
@@ -68,7 +77,9 @@ impl Site<'_, '_> {
             .linkage(linkage)
             .region(region)
             .build(&[]);
-        self.conversion.declarations.add(self.emitter.body, function);
+        self.conversion
+            .declarations
+            .add(self.emitter.body, function);
         function
     }
 
@@ -109,15 +120,29 @@ impl Site<'_, '_> {
     }
 
     /// The same, for a function of type `ty`, which may be variadic.
-    pub(super) fn call_library_as(&mut self, name: &str, ty: Type, args: &[Value]) -> Lowered<Option<Value>> {
+    pub(super) fn call_library_as(
+        &mut self,
+        name: &str,
+        ty: Type,
+        args: &[Value],
+    ) -> Lowered<Option<Value>> {
         let cx = self.cx();
-        let LlvmType::Function { result, params, variadic } = LlvmType::of(cx, ty) else {
+        let LlvmType::Function {
+            result,
+            params,
+            variadic,
+        } = LlvmType::of(cx, ty)
+        else {
             panic!("the type is a function's")
         };
         let result = Some(result).filter(|&ty| LlvmType::of(cx, ty) != LlvmType::Void);
         let key = cx.name(name);
-        let callee = self.symbol(key).unwrap_or_else(|| self.declare(key, ty, Linkage::External));
-        let call = match llvm::FuncOp::of(self.body, callee).map(|it| (it.function_type(), it.c_conv())) {
+        let callee = self
+            .symbol(key)
+            .unwrap_or_else(|| self.declare(key, ty, Linkage::External));
+        let call = match llvm::FuncOp::of(self.body, callee)
+            .map(|it| (it.function_type(), it.c_conv()))
+        {
             Some((own, calling)) if own == ty => {
                 llvm::CallOp::build(self).callee(key).c_conv(calling)
             }
@@ -125,7 +150,9 @@ impl Site<'_, '_> {
             Some(_) if self.body.entry_of(callee, 0).is_none() => {
                 let pointer = self.pointer_type();
                 let address = llvm::MlirAddressofOp::build(self, key).value(pointer);
-                llvm::CallOp::build(self).callee_operands(&[address]).c_conv(CallingConvention::Ccc)
+                llvm::CallOp::build(self)
+                    .callee_operands(&[address])
+                    .c_conv(CallingConvention::Ccc)
             }
             None if self.body.kind(callee) == func::FUNC
                 && !variadic
@@ -134,17 +161,26 @@ impl Site<'_, '_> {
                 return Ok(self.call(key, args, result.as_slice()).first().copied());
             }
             _ => {
-                let why = format_args!("it calls the library's '@{name}', which is something else here");
-                return Err(self.error(why).with_note(self.body.location(callee).offset, "rename this"));
+                let why =
+                    format_args!("it calls the library's '@{name}', which is something else here");
+                return Err(self
+                    .error(why)
+                    .with_note(self.body.location(callee).offset, "rename this"));
             }
         };
-        let call = call.callee_operands(args).var_callee_type(variadic.then_some(ty)).build(result.as_slice());
+        let call = call
+            .callee_operands(args)
+            .var_callee_type(variadic.then_some(ty))
+            .build(result.as_slice());
         Ok(self.body.results(call).first().copied())
     }
 
     /// The address of a constant that holds `text` and a zero.
     pub(super) fn c_string(&mut self, text: &[u8]) -> Value {
-        let key = (symbol_table(self.body, self.op), self.cx().name([text, b"\0"].concat()));
+        let key = (
+            symbol_table(self.body, self.op),
+            self.cx().name([text, b"\0"].concat()),
+        );
         let known = self.conversion.declarations.strings.get(&key).copied();
         let name = known.unwrap_or_else(|| self.add_string(key.1));
         self.conversion.declarations.strings.insert(key, name);
@@ -159,7 +195,11 @@ impl Site<'_, '_> {
             .find(|&name| self.symbol(name).is_none())
             .expect("some name is free");
         let count = cx.bytes(bytes).len() as u64;
-        let ty = LlvmType::Array { count, element: Type::I8 }.intern(cx);
+        let ty = LlvmType::Array {
+            count,
+            element: Type::I8,
+        }
+        .intern(cx);
         let start = self.module_start();
         let region = self.body.new_region();
         let global = llvm::MlirGlobalOp::build(&mut self.at(start), name, Linkage::Private, ty)

@@ -35,17 +35,23 @@ pub(super) fn check_widths(body: &Body<'_>) -> Lowered {
         for op in body.walk(item) {
             let signature = func::FuncOp::of(body, op).map(|_| func::signature(body, op));
             let (inputs, results) = signature.unwrap_or_default();
-            let mut types = Vec::from_iter(body.types(body.results(op)).chain(body.types(body.operands(op))));
+            let mut types = Vec::from_iter(
+                body.types(body.results(op))
+                    .chain(body.types(body.operands(op))),
+            );
             types.extend(inputs.iter().chain(results));
             types.extend(memref::GlobalOp::of(body, op).map(|global| global.ty()));
             let has_memref = types.iter().any(|&ty| is_memref(cx, ty));
-            let has_index = types.iter().any(|&ty| cx.element_or_self(ty) == Type::INDEX);
+            let has_index = types
+                .iter()
+                .any(|&ty| cx.element_or_self(ty) == Type::INDEX);
             let (what, bits) = match (has_memref, has_index) {
                 (true, _) | (_, true) if index_bits != 64 => ("index", index_bits),
                 (true, _) => ("a pointer", pointer_bits),
                 _ => continue,
             };
-            let why = format!("the data layout gives {what} {bits} bits, and inreg lowers only to 64");
+            let why =
+                format!("the data layout gives {what} {bits} bits, and inreg lowers only to 64");
             return Err(cannot_lower(body, op, why));
         }
     }

@@ -29,7 +29,8 @@ pub(super) fn may_be_kept(body: &Body<'_>, dialects: Dialects) -> bool {
         kind => memref::declares(kind) || func::declares(kind),
     };
     let is_unranked = |value| is_unranked(body.cx(), body.ty(value));
-    body.walk_all().any(|op| body.used_values(op).any(is_unranked) && !is_followed(op))
+    body.walk_all()
+        .any(|op| body.used_values(op).any(is_unranked) && !is_followed(op))
 }
 
 impl Site<'_, '_> {

@@ -16,7 +16,7 @@ impl Site<'_, '_> {
     pub(super) fn memref(&mut self) -> Lowered<Rewrite> {
         let view = match self.kind() {
             memref::ALLOC | memref::ALLOCA => return self.allocate(),
-memref::REALLOC => return self.reallocate(),
+            memref::REALLOC => return self.reallocate(),
             memref::DEALLOC => return self.deallocate(self.source()).map(|()| Rewrite::ERASE),
             memref::GET_GLOBAL => return self.global_memref(),
             memref::LOAD | memref::STORE | memref::ATOMIC_RMW | memref::PREFETCH => {
@@ -56,7 +56,9 @@ memref::REALLOC => return self.reallocate(),
             }
             memref::TRANSPOSE => {
                 let cx = self.cx();
-                let map = cx.as_affine_map(memref::TransposeOp::new(self.body, self.op).permutation()).expect("it is declared a map");
+                let map = cx
+                    .as_affine_map(memref::TransposeOp::new(self.body, self.op).permutation())
+                    .expect("it is declared a map");
                 let dim = |&expr| {
                     if let AffineKind::Dim(dim) = cx.affine(expr) {
                         Some(dim as usize)
@@ -183,7 +185,11 @@ memref::REALLOC => return self.reallocate(),
         let offsets = Mixed::merge(&op.static_offsets(), op.offsets());
         let sizes = Mixed::merge(&op.static_sizes(), op.sizes());
         let strides = Mixed::merge(&op.static_strides(), op.strides());
-        Ok([self.numbers(&offsets)?, self.numbers(&sizes)?, self.numbers(&strides)?])
+        Ok([
+            self.numbers(&offsets)?,
+            self.numbers(&sizes)?,
+            self.numbers(&strides)?,
+        ])
     }
 
     fn subview(&mut self) -> Lowered<Descriptor> {
@@ -217,13 +223,13 @@ memref::REALLOC => return self.reallocate(),
                 .collect()
         };
         let groups = memref::RegroupingLike::new(self.body, self.op).reassociation();
-groups.iter().copied().map(group).collect()
+        groups.iter().copied().map(group).collect()
     }
 
     fn collapse(&mut self) -> Lowered<Descriptor> {
         let source = self.descriptor(self.source())?;
-        let is_dense = MemRef::of(self.cx(), self.ty(self.source()))
-            .is_some_and(|ty| ty.layout.is_none());
+        let is_dense =
+            MemRef::of(self.cx(), self.ty(self.source())).is_some_and(|ty| ty.layout.is_none());
         let mut view = source.with_dims(std::iter::empty());
         for group in self.reassociation() {
             view.sizes.push(
@@ -256,7 +262,7 @@ groups.iter().copied().map(group).collect()
     fn expand_shape(&mut self) -> Lowered<Descriptor> {
         let source = self.descriptor(self.source())?;
         let op = memref::ExpandShapeOp::new(self.body, self.op);
-let sizes = self.numbers(&Mixed::merge(&op.static_output_shape(), op.output_shape()))?;
+        let sizes = self.numbers(&Mixed::merge(&op.static_output_shape(), op.output_shape()))?;
         let mut strides = Values::from_elem(self.i64(1), sizes.len());
         for (group, mut stride) in self
             .reassociation()

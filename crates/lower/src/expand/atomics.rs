@@ -20,7 +20,12 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Option<Value>> 
     if let Some(view) = memref::GenericAtomicRmwOp::of(e.body, op) {
         let block = e.body.entry(view.atomic_body()).expect("it has a block");
         let update = |e: &mut Builder<'_, '_>, old| e.inline(block, &[old])[0];
-        return Ok(Some(update_atomically(e, view.memref(), view.indices().into(), update)));
+        return Ok(Some(update_atomically(
+            e,
+            view.memref(),
+            view.indices().into(),
+            update,
+        )));
     }
     let view = memref::AtomicRmwOp::new(e.body, op);
     let combiner = Combiner::of_atomic(view.kind());
@@ -29,7 +34,12 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Option<Value>> 
     }
     let factor = view.value();
     let update = |e: &mut Builder<'_, '_>, old| combiner.combine(e, old, factor);
-    Ok(Some(update_atomically(e, view.memref(), view.indices().into(), update)))
+    Ok(Some(update_atomically(
+        e,
+        view.memref(),
+        view.indices().into(),
+        update,
+    )))
 }
 
 /// Computes a new element from the old one, again and again until nobody else has changed that.
@@ -55,20 +65,41 @@ fn update_atomically<'cx>(
     let address = address_of(e, base, &indices, (width / 8).into());
     let (before, attempt) = e.new_region(&[ty]);
     let (after, retry) = e.new_region(&[ty]);
-    let result = scf::WhileOp::build(e).inits(&[first]).region(before).region(after).value(ty);
+    let result = scf::WhileOp::build(e)
+        .inits(&[first])
+        .region(before)
+        .region(after)
+        .value(ty);
 
     let inner = &mut e.at(Point::End(attempt));
     let old = inner.body.args(attempt)[0];
     let [old, new] = [old, update(inner, old)].map(|value| inner.cast(arith::BITCAST, value, bits));
-    let pair = LlvmType::Struct { name: None, packed: false, fields: &[bits, Type::I1] }.intern(cx);
-    let pair = llvm::CmpxchgOp::build(inner, address, old, new, Ordering::AcqRel, Ordering::Monotonic).value(pair);
+    let pair = LlvmType::Struct {
+        name: None,
+        packed: false,
+        fields: &[bits, Type::I1],
+    }
+    .intern(cx);
+    let pair = llvm::CmpxchgOp::build(
+        inner,
+        address,
+        old,
+        new,
+        Ordering::AcqRel,
+        Ordering::Monotonic,
+    )
+    .value(pair);
     let [seen, is_done] = [0, 1].map(|at| inner.member(pair, &[at]));
     let goes_on = inner.binary(arith::XORI, is_done, 1);
     let seen = inner.cast(arith::BITCAST, seen, ty);
-    scf::ConditionOp::build(inner, goes_on).args(&[seen]).build(&[]);
+    scf::ConditionOp::build(inner, goes_on)
+        .args(&[seen])
+        .build(&[]);
 
     let seen = e.body.args(retry)[0];
-    scf::YieldOp::build(&mut e.at(Point::End(retry))).results(&[seen]).build(&[]);
+    scf::YieldOp::build(&mut e.at(Point::End(retry)))
+        .results(&[seen])
+        .build(&[]);
     result
 }
 
@@ -76,19 +107,37 @@ fn update_atomically<'cx>(
 fn address_of(e: &mut Builder<'_, '_>, base: Value, indices: &[Value], size: i64) -> Value {
     let cx = e.cx();
     let ty = MemRef::of(cx, e.ty(base)).expect("it is declared to be a ranked memref");
-    let mut types = vec![MemRef { shape: &[], layout: None, ..ty }.intern(cx)];
+    let mut types = vec![
+        MemRef {
+            shape: &[],
+            layout: None,
+            ..ty
+        }
+        .intern(cx),
+    ];
     types.resize(2 + 2 * indices.len(), Type::INDEX);
     let metadata = memref::ExtractStridedMetadataOp::build(e, base).build(&types);
     let metadata = memref::ExtractStridedMetadataOp::new(e.body, metadata);
     let strides = Values::from_slice(metadata.strides());
-    let offset = indices.iter().zip(strides).fold(metadata.offset(), |sum, (&index, stride)| {
-        let step = e.mul(index, stride);
-        e.add(sum, step)
-    });
+    let offset = indices
+        .iter()
+        .zip(strides)
+        .fold(metadata.offset(), |sum, (&index, stride)| {
+            let step = e.mul(index, stride);
+            e.add(sum, step)
+        });
     let start = memref::ExtractAlignedPointerAsIndexOp::build(e, base).value(Type::INDEX);
     let bytes = e.mul(offset, size);
     let address = e.add(start, bytes);
     let address = e.resize(address, Type::I64);
     let space = ty.space.and_then(|space| cx.as_int(space)).unwrap_or(0) as u32;
-    e.cast(llvm::INTTOPTR, address, LlvmType::Pointer { space, pointee: None }.intern(cx))
+    e.cast(
+        llvm::INTTOPTR,
+        address,
+        LlvmType::Pointer {
+            space,
+            pointee: None,
+        }
+        .intern(cx),
+    )
 }

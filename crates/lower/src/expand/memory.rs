@@ -1,15 +1,17 @@
 //! Loads and stores of vectors, as accesses of one row whose lanes are adjacent, or as gathers and
 //! scatters.
 
+use inreg_dialects::arith;
 use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::vector::{self, MemoryAccess, Vector};
-use inreg_dialects::arith;
 use inreg_ir::{Body, Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, Values};
 
-use super::rows::{for_lanes, join, lane, last_dim, leading, positions, row, row_type, shape, with_lane};
+use super::rows::{
+    for_lanes, join, lane, last_dim, leading, positions, row, row_type, shape, with_lane,
+};
 
 /// An access other than a transfer. A gather may be under a `vector.mask`.
 pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op, outer_mask: Option<Value>) -> Rewrite {
@@ -36,14 +38,26 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op, outer_mask: Option<Value>)
         let written = access.is_write.then_some(access.vector);
         // In the order in which every such op has its vectors.
         let vectors = [access.offsets, access.mask, access.pass_through, written];
-        let rows = vectors.into_iter().flatten().map(|whole| row(e, whole, &position));
-        let mut operands: Values = [access.base].into_iter().chain(indices).chain(rows).collect();
+        let rows = vectors
+            .into_iter()
+            .flatten()
+            .map(|whole| row(e, whole, &position));
+        let mut operands: Values = [access.base]
+            .into_iter()
+            .chain(indices)
+            .chain(rows)
+            .collect();
         if e.body.kind(op) == vector::STORE {
             operands.rotate_right(1);
         }
-        let new = e.like(op, &operands, (!access.is_write).then_some(row_type).as_slice());
+        let new = e.like(
+            op,
+            &operands,
+            (!access.is_write).then_some(row_type).as_slice(),
+        );
         // The promise is about the first row.
-        e.body.set_attr(new, e.cx().name(vector::LoadOp::ALIGNMENT), None);
+        e.body
+            .set_attr(new, e.cx().name(vector::LoadOp::ALIGNMENT), None);
         loaded.extend_from_slice(e.body.results(new));
     }
     match access.is_write {
@@ -72,11 +86,16 @@ fn strided(e: &mut Builder<'_, '_>, op: Op, access: &MemoryAccess) -> Rewrite {
     let steps = vector::StepOp::build(e).value(steps);
     let mask = access.mask.unwrap_or_else(|| e.int(flags, 1));
     if access.is_write {
-        vector::ScatterOp::build(e, access.base, steps, mask, access.vector).offsets(&access.indices).build(&[]);
+        vector::ScatterOp::build(e, access.base, steps, mask, access.vector)
+            .offsets(&access.indices)
+            .build(&[]);
         return Rewrite::ERASE;
     }
     let others = access.pass_through.unwrap_or_else(|| e.poison(ty));
-    vector::GatherOp::build(e, access.base, steps, mask, others).offsets(&access.indices).value(ty).into()
+    vector::GatherOp::build(e, access.base, steps, mask, others)
+        .offsets(&access.indices)
+        .value(ty)
+        .into()
 }
 
 /// An access of one row under a mask, as a loop over its lanes. Returns the op's results.
@@ -130,8 +149,14 @@ pub(crate) fn changes_layout(body: &Body<'_>, op: Op) -> bool {
     let (None, Some(vector)) = (Vector::of(cx, source), result) else {
         return false;
     };
-    let is_packed = cx.ty(source).bit_width().is_some_and(|bits| bits < 8 || !bits.is_power_of_two());
-    let rows: i64 = cx.ty(body.ty(cast.memref())).element_count().map_or(2, |count| count as i64 / last_dim(vector).0);
+    let is_packed = cx
+        .ty(source)
+        .bit_width()
+        .is_some_and(|bits| bits < 8 || !bits.is_power_of_two());
+    let rows: i64 = cx
+        .ty(body.ty(cast.memref()))
+        .element_count()
+        .map_or(2, |count| count as i64 / last_dim(vector).0);
     is_packed || rows > 1 && last_dim(vector).0.count_ones() != 1
 }
 
@@ -149,7 +174,10 @@ pub(super) fn through_type_cast(e: &mut Builder<'_, '_>, op: Op) -> Option<Rewri
         None => memref::LoadOp::of(e.body, op).map(|load| (load.memref(), load.indices(), None))?,
     };
     let mut indices = Values::from_slice(indices);
-    let cast = e.body.defining_op(view).filter(|&cast| changes_layout(e.body, cast))?;
+    let cast = e
+        .body
+        .defining_op(view)
+        .filter(|&cast| changes_layout(e.body, cast))?;
     let base = vector::TypeCastOp::new(e.body, cast).memref();
     let rank = MemRef::of(e.cx(), e.ty(base))?.shape.len();
     indices.resize_with(rank, || e.index(0));
@@ -158,6 +186,8 @@ pub(super) fn through_type_cast(e: &mut Builder<'_, '_>, op: Op) -> Option<Rewri
             e.store_vector(value, base, &indices, None);
             Rewrite::ERASE
         }
-        None => e.load_vector(e.ty(e.body.result(op)), base, &indices, None).into(),
+        None => e
+            .load_vector(e.ty(e.body.result(op)), base, &indices, None)
+            .into(),
     })
 }

@@ -17,7 +17,9 @@ pub(crate) fn memref_op(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
             copy(e, view.source(), view.target())
         }
         // Its allocations have been moved or bracketed.
-        memref::ALLOCA_SCOPE => e.inline(e.body.entry_of(op, 0).expect("it has a block"), &[]).into(),
+        memref::ALLOCA_SCOPE => e
+            .inline(e.body.entry_of(op, 0).expect("it has a block"), &[])
+            .into(),
         memref::GENERIC_ATOMIC_RMW | memref::ATOMIC_RMW => atomics::expand(e, op)?.into(),
         _ => Rewrite::Keep,
     })
@@ -37,7 +39,9 @@ fn copy(e: &mut Builder<'_, '_>, source: Value, target: Value) -> Rewrite {
     match [source, target].map(|memref| MemRef::of(cx, e.ty(memref))) {
         [None, None] => return Rewrite::Keep,
         // A single vector may be a view of elements with no room for its padding.
-[Some(from), Some(to)] if !from.shape.is_empty() && is_contiguous(e, from) && is_contiguous(e, to) => {
+        [Some(from), Some(to)]
+            if !from.shape.is_empty() && is_contiguous(e, from) && is_contiguous(e, to) =>
+        {
             return Rewrite::Keep;
         }
         [Some(from), Some(_)] => {

@@ -8,8 +8,8 @@ use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Rewrite, Values};
 use smallvec::smallvec;
 
-use super::rows::{for_each_lane, shape};
 use super::rounding;
+use super::rows::{for_each_lane, shape};
 use crate::Lowered;
 
 /// The function of the C library that an op of math is, if LLVM has no intrinsic for it.
@@ -56,8 +56,14 @@ pub(super) fn index(e: &mut Builder<'_, '_>, op: Op) -> Value {
         index::SIZEOF => e.index(index_bits(e.body, op).into()),
         index::CMP => {
             let name = index::CmpOp::new(e.body, op).pred().keyword();
-            let predicate = Compare::ALL.iter().find(|predicate| predicate.keyword() == name);
-            e.compare(*predicate.expect("arith has the same predicates"), operands[0], operands[1])
+            let predicate = Compare::ALL
+                .iter()
+                .find(|predicate| predicate.keyword() == name);
+            e.compare(
+                *predicate.expect("arith has the same predicates"),
+                operands[0],
+                operands[1],
+            )
         }
         kind @ (index::CASTS | index::CASTU) => {
             let signless = |ty| cx.int_width(ty).map_or(ty, |width| cx.int_type(width));
@@ -113,8 +119,7 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
     let is_too_wide = is_wide_product && cx.ty(element).bit_width() > Some(32);
     let is_library_function = library_name(kind).is_some();
     if ty != element
-        && (is_library_function
-            || is_scalable && (ends_in_a_call(kind) || is_too_wide))
+        && (is_library_function || is_scalable && (ends_in_a_call(kind) || is_too_wide))
     {
         return Ok(for_each_lane(e, op).into());
     }
@@ -139,7 +144,9 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
         arith::SITOFP | arith::UITOFP if element == Type::BF16 => {
             return Ok(rounding::integer_to_bf16(e, kind, a, ty).into());
         }
-        math::FMA | vector::FMA if element == Type::BF16 => rounding::bf16_fma(e, [a, operands[1], b]),
+        math::FMA | vector::FMA if element == Type::BF16 => {
+            rounding::bf16_fma(e, [a, operands[1], b])
+        }
         math::RSQRT => {
             let one = e.float(ty, 1.0);
             let root = e.unary(math::SQRT, a);
@@ -226,7 +233,11 @@ fn float_power(e: &mut Builder<'_, '_>, base: Value, power: Value) -> Value {
     let cx = e.cx();
     let ty = e.ty(base);
     let width = |ty| cx.ty(cx.element_or_self(ty)).bit_width();
-    let wide = if width(ty) < Some(64) { cx.with_element(ty, Type::F64) } else { ty };
+    let wide = if width(ty) < Some(64) {
+        cx.with_element(ty, Type::F64)
+    } else {
+        ty
+    };
     let base = e.cast(arith::EXTF, base, wide);
     let exponent = e.cast(arith::SITOFP, power, wide);
     let mut result = e.binary(math::POWF, base, exponent);
@@ -276,7 +287,8 @@ fn classify(e: &mut Builder<'_, '_>, kind: OpKind, value: Value) -> Value {
     let ty = e.ty(value);
     let magnitude = e.unary(math::ABSF, value);
     let infinity = e.float(ty, f64::INFINITY);
-    let answer = e.compare_floats(if kind == math::ISINF {
+    let answer = e.compare_floats(
+        if kind == math::ISINF {
             FloatPredicate::Oeq
         } else {
             FloatPredicate::Olt

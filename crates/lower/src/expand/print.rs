@@ -17,7 +17,10 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
     };
     match e.cx().ty(e.ty(source)) {
         TypeKind::Vector { .. } => print_vector(e, source),
-        TypeKind::Integer { width: width @ 65.., signedness } => print_digits(e, source, width, signedness),
+        TypeKind::Integer {
+            width: width @ 65..,
+            signedness,
+        } => print_digits(e, source, width, signedness),
         _ => return Rewrite::Keep,
     }
     e.print(None, after);
@@ -29,7 +32,9 @@ fn print_vector(e: &mut Builder<'_, '_>, source: Value) {
     e.print(None, Punctuation::Open);
     if vector.rank() > 1 {
         for at in 0..vector.shape[0] {
-            if at > 0 { e.print(None, Punctuation::Comma); }
+            if at > 0 {
+                e.print(None, Punctuation::Comma);
+            }
             let inner = part(e, source, &[at]);
             recurse(|| print_vector(e, inner));
         }
@@ -53,9 +58,7 @@ fn print_digits(e: &mut Builder<'_, '_>, source: Value, width: u32, signedness: 
     if signedness != Signedness::Unsigned {
         let is_negative = e.compare(Compare::Slt, magnitude, 0);
         let negated = e.sub(0, magnitude);
-        e.if_then(is_negative, |e| {
-            e.print_text("-")
-        });
+        e.if_then(is_negative, |e| e.print_text("-"));
         magnitude = e.select(is_negative, negated, magnitude);
     }
     let start = e.function_start();

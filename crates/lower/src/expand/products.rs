@@ -7,8 +7,8 @@
 use inreg_dialects::arith;
 use inreg_dialects::vector::{self, CombiningKind, Contraction, Dim};
 use inreg_ir::{Builder, Op, Type, Value};
-use inreg_rewrite::{Values, cannot_lower};
 use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Values, cannot_lower};
 use smallvec::{SmallVec, smallvec};
 
 use super::MOST_STEPS;
@@ -16,8 +16,8 @@ use super::rows::{
     self, for_lanes, from_lanes, join, lane, last_dim, line, line_type, ordinal, part, positions,
     shape, shape_of,
 };
-use crate::combiner::Combiner;
 use crate::Lowered;
+use crate::combiner::Combiner;
 
 /// The loop that each dimension of a vector follows.
 type Loops = SmallVec<[usize; 4]>;
@@ -163,7 +163,9 @@ fn reduce(
         let identity = Combiner::of(e, kind, ty).identity(e, ty);
         e.select(mask, row, identity)
     });
-    vector::ReductionOp::build(e, row, kind).acc(total).value(cx.element_or_self(ty))
+    vector::ReductionOp::build(e, row, kind)
+        .acc(total)
+        .value(cx.element_or_self(ty))
 }
 
 /// One of the ops that are nests, perhaps under a `vector.mask`; nothing if LLVM has it as it is.
@@ -214,7 +216,8 @@ fn reduction(e: &mut Builder<'_, '_>, op: Op, mask: Option<Value>) -> Option<Val
             .body
             .attr(op, vector::ReductionOp::FASTMATH)
             .filter(|_| matches!(kind, CombiningKind::Add | CombiningKind::Mul));
-        e.body.set_attr(new, e.cx().name(vector::ReductionOp::FASTMATH), flags);
+        e.body
+            .set_attr(new, e.cx().name(vector::ReductionOp::FASTMATH), flags);
         return Some(reduced);
     }
     // SVE has no instruction for a product, or for a sum of bf16.

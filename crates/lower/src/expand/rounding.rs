@@ -2,8 +2,8 @@
 //! as asked.
 //!
 //! Rounding first to a wider format and then to the nearest narrow number can go wrong when the
-//! first step lands on a tie. It cannot if the first step *rounds to odd*: it truncates, and sets the
-//! lowest bit if anything was lost. The wider format needs two more bits than the narrow one.
+//! first step lands on a tie. It cannot if the first step *rounds to odd*: it truncates, and sets
+//! the lowest bit if anything was lost. The wider format needs two more bits than the narrow one.
 
 use inreg_dialects::arith::{self, FloatPredicate, RoundingMode};
 use inreg_dialects::math;
@@ -18,7 +18,9 @@ const F32_DIGITS: u32 = 23;
 
 fn width(e: &Builder<'_, '_>, ty: Type) -> u32 {
     let cx = e.cx();
-    cx.ty(cx.element_or_self(ty)).bit_width().expect("the elements are numbers")
+    cx.ty(cx.element_or_self(ty))
+        .bit_width()
+        .expect("the elements are numbers")
 }
 
 fn bits_of(e: &mut Builder<'_, '_>, value: Value) -> Value {
@@ -38,9 +40,11 @@ pub(super) fn truncation(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Option<Valu
         && (element == Type::BF16 || element == Type::F16 && ty != element);
     match view.roundingmode().unwrap_or(RoundingMode::ToNearestEven) {
         RoundingMode::ToNearestEven => Ok(takes_two_steps.then(|| through_f32(e, source, ty))),
-        RoundingMode::ToNearestAway => {
-            Err(cannot_lower(e.body, op, "no target rounds ties away from zero"))
-        }
+        RoundingMode::ToNearestAway => Err(cannot_lower(
+            e.body,
+            op,
+            "no target rounds ties away from zero",
+        )),
         mode => Ok(Some(directed(e, source, ty, mode))),
     }
 }
@@ -50,7 +54,11 @@ fn nearest(e: &mut Builder<'_, '_>, exact: Value, ty: Type) -> [Value; 3] {
     let nearest = e.cast(arith::TRUNCF, exact, ty);
     let widened = e.cast(arith::EXTF, nearest, e.ty(exact));
     let [rounded, original] = [widened, exact].map(|value| e.unary(math::ABSF, value));
-    [nearest, widened, e.compare_floats(FloatPredicate::Ogt, rounded, original)]
+    [
+        nearest,
+        widened,
+        e.compare_floats(FloatPredicate::Ogt, rounded, original),
+    ]
 }
 
 /// Rounds to the nearest, and steps to a neighbour if that was the wrong way.
@@ -70,7 +78,12 @@ fn directed(e: &mut Builder<'_, '_>, exact: Value, ty: Type, mode: RoundingMode)
 }
 
 /// Turns a float that was rounded to the nearest into the one that is rounded to odd.
-fn to_odd(e: &mut Builder<'_, '_>, nearest: Value, is_inexact: Value, is_too_large: Value) -> Value {
+fn to_odd(
+    e: &mut Builder<'_, '_>,
+    nearest: Value,
+    is_inexact: Value,
+    is_too_large: Value,
+) -> Value {
     let bits = bits_of(e, nearest);
     let smaller = e.sub(bits, 1);
     let truncated = e.select(is_too_large, smaller, bits);
@@ -95,7 +108,12 @@ fn through_f32(e: &mut Builder<'_, '_>, exact: Value, ty: Type) -> Value {
 /// ```
 ///
 /// The sum carries into the lowest bit that stays exactly if a lost bit is set.
-pub(super) fn integer_to_bf16(e: &mut Builder<'_, '_>, kind: OpKind, x: Value, ty: Type) -> Option<Value> {
+pub(super) fn integer_to_bf16(
+    e: &mut Builder<'_, '_>,
+    kind: OpKind,
+    x: Value,
+    ty: Type,
+) -> Option<Value> {
     let bits = width(e, e.ty(x));
     let excess = bits.checked_sub(F32_DIGITS).filter(|&excess| excess > 1)?;
     let magnitude = if kind == arith::SITOFP {

@@ -7,9 +7,8 @@ use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Rewrite, Values};
 
 use super::rows::{
-    Position, from_lanes, from_rows, join, lane, last_dim, leading, line_type,
-    ordinal, part, position_at, positions, rank, row, row_type, shape, shape_of, statically,
-    with_part,
+    Position, from_lanes, from_rows, join, lane, last_dim, leading, line_type, ordinal, part,
+    position_at, positions, rank, row, row_type, shape, shape_of, statically, with_part,
 };
 
 pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
@@ -40,9 +39,13 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
         }
         vector::SHUFFLE => shuffle(e, op, [operands[0], operands[1]], ty).into(),
         vector::SHAPE_CAST => reshape(e, operands[0], ty).into(),
-        vector::TRANSPOSE => {
-            transpose(e, operands[0], &vector::TransposeOp::new(e.body, op).permutation(), ty).into()
-        }
+        vector::TRANSPOSE => transpose(
+            e,
+            operands[0],
+            &vector::TransposeOp::new(e.body, op).permutation(),
+            ty,
+        )
+        .into(),
         vector::EXTRACT_STRIDED_SLICE => {
             let mut offsets = integers(e, vector::ExtractStridedSliceOp::new(e.body, op).offsets());
             offsets.resize(result.rank(), 0);
@@ -58,7 +61,7 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
         }
         vector::INSERT_STRIDED_SLICE => {
             let offsets = integers(e, vector::InsertStridedSliceOp::new(e.body, op).offsets());
-insert_slice(e, operands[0], operands[1], &offsets).into()
+            insert_slice(e, operands[0], operands[1], &offsets).into()
         }
         _ => Rewrite::Keep,
     }
@@ -184,7 +187,10 @@ fn with_constant_rows(e: &Builder<'_, '_>, op: Op, whole: Value) -> Option<Vec<M
 }
 
 fn integers(e: &Builder<'_, '_>, attrs: &[Attr]) -> Position {
-attrs.iter().filter_map(|&attr| e.cx().as_int(attr)).collect()
+    attrs
+        .iter()
+        .filter_map(|&attr| e.cx().as_int(attr))
+        .collect()
 }
 
 fn shuffle_rows(

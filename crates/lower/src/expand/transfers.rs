@@ -3,18 +3,18 @@
 //! A row that is contiguous in memory is one access, with a mask if some of it may be off or out of
 //! bounds. Any other row is a loop over its lanes.
 
+use inreg_dialects::arith;
 use inreg_dialects::memref::MemRef;
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::vector::{Dim, Transfer, Vector};
-use inreg_dialects::arith;
 use inreg_ir::{Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Rewrite, Values};
 
 use super::masks::{described_count, first_lanes};
 use super::rows::{
-    self, for_lanes, join, lane, last_dim, line, line_type, part, positions, shape,
-    statically, with_lane,
+    self, for_lanes, join, lane, last_dim, line, line_type, part, positions, shape, statically,
+    with_lane,
 };
 
 /// A transfer, perhaps under a `vector.mask`.

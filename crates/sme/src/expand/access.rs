@@ -11,7 +11,7 @@ use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Compare, Values};
 
 use super::{Expander, loops};
-use crate::emit::{both};
+use crate::emit::both;
 use crate::types::{has_dense_rows, has_rows, part_type, shape_of};
 
 /// One dimension of the vector that is loaded or stored.
@@ -65,15 +65,25 @@ impl Parts {
             vector::TRANSFER_READ | vector::TRANSFER_WRITE => {
                 let it = Transfer::of(body, op);
                 let stored = it.padding.is_none().then_some(it.vector);
-                Self { stored, padding: it.padding, ..plain(it.base, &it.indices, it.mask) }
+                Self {
+                    stored,
+                    padding: it.padding,
+                    ..plain(it.base, &it.indices, it.mask)
+                }
             }
             arm_sme::TILE_LOAD => {
                 let it = arm_sme::TileLoadOp::new(body, op);
-                Self { padding: it.padding(), ..plain(it.base(), it.indices(), it.mask()) }
+                Self {
+                    padding: it.padding(),
+                    ..plain(it.base(), it.indices(), it.mask())
+                }
             }
             arm_sme::TILE_STORE => {
                 let it = arm_sme::TileStoreOp::new(body, op);
-                Self { stored: Some(it.value_to_store()), ..plain(it.base(), it.indices(), it.mask()) }
+                Self {
+                    stored: Some(it.value_to_store()),
+                    ..plain(it.base(), it.indices(), it.mask())
+                }
             }
             _ => {
                 let it = MemoryAccess::of(body, op)?;
@@ -100,7 +110,11 @@ impl Access {
             return None;
         }
         let is_indexed = parts.offsets.is_some();
-        let mut axes = Vec::from_iter(shape.dims().map(|size| Axis { size, along: None, in_bounds: true }));
+        let mut axes = Vec::from_iter(shape.dims().map(|size| Axis {
+            size,
+            along: None,
+            in_bounds: true,
+        }));
         if vector::TransferLike::of(body, op).is_some() {
             let transfer = Transfer::of(body, op);
             for (at, axis) in axes.iter_mut().enumerate() {
@@ -123,10 +137,16 @@ impl Access {
             indices: parts.indices,
             ty: body.ty(value),
             axes,
-            masks: parts.mask.into_iter().chain(masking.map(|masking| masking.mask)).collect(),
+            masks: parts
+                .mask
+                .into_iter()
+                .chain(masking.map(|masking| masking.mask))
+                .collect(),
             mask_axes,
             stored: parts.stored,
-            padding: masking.and_then(|masking| masking.passthru).or(parts.padding),
+            padding: masking
+                .and_then(|masking| masking.passthru)
+                .or(parts.padding),
             offsets: parts.offsets,
         };
         Some(access.with_all_indices(e))
@@ -134,7 +154,12 @@ impl Access {
 
     /// The access of one slice that an `arm_sme.load_tile_slice` or `store_tile_slice` makes.
     pub(super) fn of_slice(e: &mut Builder<'_, '_>, op: Op, ty: Type) -> Self {
-        let SliceAccess { base, mask, indices, .. } = SliceAccess::of(e.body, op).expect("it is one of those");
+        let SliceAccess {
+            base,
+            mask,
+            indices,
+            ..
+        } = SliceAccess::of(e.body, op).expect("it is one of those");
         let along = e
             .cx()
             .ty(e.ty(base))
@@ -349,9 +374,15 @@ impl Expander<'_> {
             .iter()
             .map(|axis| axis.size)
             .collect();
-        Some(loops::nest(e, &dims, loops::Fixed::Loop, &[], &|e, at, _| {
-            self.store_piece(e, access, at, &|e, at| self.piece(e, stored, at));
-            Values::new()
-        }))
+        Some(loops::nest(
+            e,
+            &dims,
+            loops::Fixed::Loop,
+            &[],
+            &|e, at, _| {
+                self.store_piece(e, access, at, &|e, at| self.piece(e, stored, at));
+                Values::new()
+            },
+        ))
     }
 }

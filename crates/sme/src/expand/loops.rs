@@ -36,7 +36,11 @@ pub(super) enum Fixed {
 impl Fixed {
     /// What suits the pieces of a `ty`.
     pub(super) fn of(cx: &Context, ty: Type) -> Self {
-        if is_oversized(cx, ty) { Self::Loop } else { Self::Unroll }
+        if is_oversized(cx, ty) {
+            Self::Loop
+        } else {
+            Self::Unroll
+        }
     }
 }
 
@@ -52,7 +56,11 @@ pub(super) fn nest(
         e,
         &[],
         dims,
-        if fixed == Fixed::Unroll { MOST_UNROLLED } else { 1 },
+        if fixed == Fixed::Unroll {
+            MOST_UNROLLED
+        } else {
+            1
+        },
         inits,
         body,
     )

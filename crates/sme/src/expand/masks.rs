@@ -20,7 +20,8 @@ pub(crate) fn is_all_ones(body: &Body<'_>, mask: Value) -> bool {
     };
     match body.kind(op) {
         vector::CONSTANT_MASK => {
-            vector::ConstantMaskOp::new(body, op).mask_dim_sizes()[..] == *shape_of(body, mask).shape
+            vector::ConstantMaskOp::new(body, op).mask_dim_sizes()[..]
+                == *shape_of(body, mask).shape
         }
         _ => splat_element(body, mask).is_some_and(|element| body.cx().as_int(element) != Some(0)),
     }
@@ -44,7 +45,8 @@ fn bounds_within(e: &mut Builder<'_, '_>, mask: Value, reach: u32) -> Option<Val
     match kind {
         vector::CREATE_MASK => Some(operands),
         vector::CONSTANT_MASK => {
-            let sizes = vector::ConstantMaskOp::new(e.body, op).mask_dim_sizes()
+            let sizes = vector::ConstantMaskOp::new(e.body, op)
+                .mask_dim_sizes()
                 .into_iter()
                 .zip(shape.dims());
             Some(
@@ -56,7 +58,8 @@ fn bounds_within(e: &mut Builder<'_, '_>, mask: Value, reach: u32) -> Option<Val
         vector::TRANSPOSE => {
             let source = of_operand(0)?;
             Some(
-                vector::TransposeOp::new(e.body, op).permutation()
+                vector::TransposeOp::new(e.body, op)
+                    .permutation()
                     .iter()
                     .map(|&dim| source[dim as usize])
                     .collect(),

@@ -64,10 +64,17 @@ pub fn expand(body: &mut Body<'_>, stage: Stage) {
     let mut users = Users::default();
     for function in functions(body) {
         if body.walk(function).any(|op| is_due(body, op, stage)) {
-            rewrite(body, function, |e, op| Ok(e.move_lane_as_scalar(op).into())).expect("the pattern does not fail");
+            rewrite(body, function, |e, op| Ok(e.move_lane_as_scalar(op).into()))
+                .expect("the pattern does not fail");
             sink_constants(body, function);
             users.compute(body, function);
-            Expander { stage, users: &mut users, first_new: 0, carried: Cell::new(None) }.run(body, function);
+            Expander {
+                stage,
+                users: &mut users,
+                first_new: 0,
+                carried: Cell::new(None),
+            }
+            .run(body, function);
         }
     }
 }
@@ -96,9 +103,7 @@ fn is_due(body: &Body<'_>, op: Op, stage: Stage) -> bool {
         result.is_some_and(|ty| is_oversized(cx, ty) && cx.element_or_self(ty) == Type::I1);
     match stage {
         Stage::Arith => arith::declares(kind) && result.is_some_and(|ty| is_tile(cx, ty)),
-        Stage::Vector => {
-            !(arm_sme::declares(kind) || (makes_mask && has_no_effect(body, op)))
-        }
+        Stage::Vector => !(arm_sme::declares(kind) || (makes_mask && has_no_effect(body, op))),
         Stage::Slices(_) | Stage::Pieces => true,
     }
 }
@@ -109,7 +114,11 @@ fn has_no_effect(body: &Body<'_>, op: Op) -> bool {
 
 /// Whether it is a scan that cannot be unrolled.
 fn is_scalable_scan(body: &Body<'_>, op: Op) -> bool {
-    vector::ScanOp::of(body, op).is_some_and(|scan| shape_of(body, scan.source()).dim(scan.reduction_dim() as usize).1)
+    vector::ScanOp::of(body, op).is_some_and(|scan| {
+        shape_of(body, scan.source())
+            .dim(scan.reduction_dim() as usize)
+            .1
+    })
 }
 
 /// Gives each use of a constant tile its own copy, so that none holds a tile until it is needed.

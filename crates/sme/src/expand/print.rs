@@ -4,8 +4,8 @@
 use inreg_base::recurse;
 use inreg_dialects::vector::{self, Punctuation};
 use inreg_ir::{Builder, Op, Value};
-use inreg_rewrite::helpers::*;
 use inreg_rewrite::Compare;
+use inreg_rewrite::helpers::*;
 
 use super::{Expander, loops};
 use crate::types::shape_of;
@@ -25,13 +25,7 @@ impl Expander<'_> {
         }
     }
 
-    fn print_part(
-        &self,
-        e: &mut Builder<'_, '_>,
-        source: Value,
-        at: &[Value],
-        after: Punctuation,
-    ) {
+    fn print_part(&self, e: &mut Builder<'_, '_>, source: Value, at: &[Value], after: Punctuation) {
         if at.len() == loops::depth(e.cx(), e.ty(source)) {
             let piece = self.piece(e, source, at);
             return e.print(Some(piece), after);
@@ -40,9 +34,7 @@ impl Expander<'_> {
         e.print(None, Punctuation::Open);
         e.for_each((0, count, 1), |e, index| {
             let is_later = e.compare(Compare::Ne, index, 0);
-            e.if_then(is_later, |e| {
-                e.print(None, Punctuation::Comma)
-            });
+            e.if_then(is_later, |e| e.print(None, Punctuation::Comma));
             recurse(|| {
                 self.print_part(
                     e,

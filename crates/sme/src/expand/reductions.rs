@@ -44,12 +44,17 @@ impl Reduction {
         }
         let source = shape_of(e.body, operands[0]);
         let reduced = vector::MultiReductionOp::of(e.body, op).map(|it| it.reduction_dims());
-        let is_parallel = |&dim: &usize| reduced.as_ref().is_some_and(|it| !it.contains(&(dim as i64)));
+        let is_parallel = |&dim: &usize| {
+            reduced
+                .as_ref()
+                .is_some_and(|it| !it.contains(&(dim as i64)))
+        };
         let all = (0..source.rank()).collect();
         let parallel = (0..source.rank()).filter(is_parallel).collect();
-        let acc = operands.get(1).copied().unwrap_or_else(|| {
-            Combiner::of(e, kind, source.element).identity(e, source.element)
-        });
+        let acc = operands
+            .get(1)
+            .copied()
+            .unwrap_or_else(|| Combiner::of(e, kind, source.element).identity(e, source.element));
         Self {
             kind,
             sizes: source.dims().collect(),
@@ -105,40 +110,47 @@ impl Expander<'_> {
         let init = extract(e, acc, at);
         let cx = e.cx();
         let ty = e.ty(init);
-        loops::nest(e, &sizes, loops::Fixed::Unroll, &[init], &|e, inner, carried| {
-            let mut point = vec![None; reduction.sizes.len()];
-            reduction
-                .parallel
-                .iter()
-                .zip(at)
-                .chain(reduced.iter().zip(inner))
-                .for_each(|(&dim, &index)| point[dim] = Some(index));
-            let factor = |(input, dims): &(Value, Vec<usize>)| {
-                let piece = self.piece(
-                    e,
-                    *input,
-                    &dims
-                        .iter()
-                        .filter_map(|&dim| point[dim])
-                        .collect::<Values>(),
-                );
-                let wide = e.convert(piece, cx.with_element(e.ty(piece), cx.element_or_self(ty)));
-                e.splat(wide, ty)
-            };
-            let mut next = match reduction.inputs.iter().map(factor).collect::<Values>()[..] {
-                [a, b] => accumulate(e, reduction.kind, [a, b], carried[0]),
-                ref factors => combine(e, reduction.kind, carried[0], factors[0]),
-            };
-            if let Some(mask) = reduction.mask {
-                let on = self.piece(
-                    e,
-                    mask,
-                    &point.iter().flatten().copied().collect::<Values>(),
-                );
-                next = e.select(on, next, carried[0]);
-            }
-            Values::from_slice(&[next])
-        })[0]
+        loops::nest(
+            e,
+            &sizes,
+            loops::Fixed::Unroll,
+            &[init],
+            &|e, inner, carried| {
+                let mut point = vec![None; reduction.sizes.len()];
+                reduction
+                    .parallel
+                    .iter()
+                    .zip(at)
+                    .chain(reduced.iter().zip(inner))
+                    .for_each(|(&dim, &index)| point[dim] = Some(index));
+                let factor = |(input, dims): &(Value, Vec<usize>)| {
+                    let piece = self.piece(
+                        e,
+                        *input,
+                        &dims
+                            .iter()
+                            .filter_map(|&dim| point[dim])
+                            .collect::<Values>(),
+                    );
+                    let wide =
+                        e.convert(piece, cx.with_element(e.ty(piece), cx.element_or_self(ty)));
+                    e.splat(wide, ty)
+                };
+                let mut next = match reduction.inputs.iter().map(factor).collect::<Values>()[..] {
+                    [a, b] => accumulate(e, reduction.kind, [a, b], carried[0]),
+                    ref factors => combine(e, reduction.kind, carried[0], factors[0]),
+                };
+                if let Some(mask) = reduction.mask {
+                    let on = self.piece(
+                        e,
+                        mask,
+                        &point.iter().flatten().copied().collect::<Values>(),
+                    );
+                    next = e.select(on, next, carried[0]);
+                }
+                Values::from_slice(&[next])
+            },
+        )[0]
     }
 
     /// Both results of a `vector.scan`. The second is the last slice of the first.

@@ -150,12 +150,21 @@ impl Expander<'_> {
 /// Where a slice starts. The position of a scalable slice, whose first dimension is `part`, is
 /// scaled too.
 fn offsets(e: &mut Builder<'_, '_>, op: Op, part: Dim) -> Values {
-    let scaled = |e: &mut Builder<'_, '_>, start: u64| Values::from_slice(&[e.length((start as i64, part.1))]);
+    let scaled = |e: &mut Builder<'_, '_>, start: u64| {
+        Values::from_slice(&[e.length((start as i64, part.1))])
+    };
     let offsets = match e.body.kind(op) {
-        vector::SCALABLE_EXTRACT => return scaled(e, vector::ScalableExtractOp::new(e.body, op).pos()),
-        vector::SCALABLE_INSERT => return scaled(e, vector::ScalableInsertOp::new(e.body, op).pos()),
+        vector::SCALABLE_EXTRACT => {
+            return scaled(e, vector::ScalableExtractOp::new(e.body, op).pos());
+        }
+        vector::SCALABLE_INSERT => {
+            return scaled(e, vector::ScalableInsertOp::new(e.body, op).pos());
+        }
         vector::EXTRACT_STRIDED_SLICE => vector::ExtractStridedSliceOp::new(e.body, op).offsets(),
         _ => vector::InsertStridedSliceOp::new(e.body, op).offsets(),
     };
-    offsets.iter().map(|&offset| e.index(e.cx().as_int(offset).expect("it is declared an integer"))).collect()
+    offsets
+        .iter()
+        .map(|&offset| e.index(e.cx().as_int(offset).expect("it is declared an integer")))
+        .collect()
 }

@@ -9,7 +9,9 @@ use inreg_rewrite::helpers::*;
 
 use super::access::Access;
 use super::{Expander, Stage, bounds, is_all_ones, loops};
-use crate::emit::{all_lanes, extract, extract_slice, insert, insert_slice, stack_buffer, undefined};
+use crate::emit::{
+    all_lanes, extract, extract_slice, insert, insert_slice, stack_buffer, undefined,
+};
 use crate::types::{has_dense_rows, has_rows, is_tile, shape_of};
 
 /// Whether every bit of a value is known to be clear.
@@ -45,8 +47,17 @@ fn whole_tile(
     let base = access.base;
     let padding = access.padding.filter(|_| mask.is_some());
     let op = match access.stored {
-        Some(tile) => arm_sme::TileStoreOp::build(e, tile, base).indices(&access.indices).mask(mask).layout(layout).build(&[]),
-        None => arm_sme::TileLoadOp::build(e, base).indices(&access.indices).padding(padding).mask(mask).layout(layout).build(&[access.ty]),
+        Some(tile) => arm_sme::TileStoreOp::build(e, tile, base)
+            .indices(&access.indices)
+            .mask(mask)
+            .layout(layout)
+            .build(&[]),
+        None => arm_sme::TileLoadOp::build(e, base)
+            .indices(&access.indices)
+            .padding(padding)
+            .mask(mask)
+            .layout(layout)
+            .build(&[access.ty]),
     };
     Values::from_slice(e.body.results(op))
 }
@@ -76,13 +87,11 @@ impl Expander<'_> {
             .filter(|&result| is_tile(e.cx(), e.ty(result)));
         let value = match (e.body.kind(op), self.stage) {
             (_, Stage::Pieces) => return None,
-            (arith::CONSTANT, _) if is_zero(e.body, tile?) => {
-                zero_tile(e, e.ty(tile?))
-            }
-            (vector::BROADCAST, _) if is_zero(e.body, operands[0]) => {
-                zero_tile(e, e.ty(tile?))
-            }
-            (vector::TRANSPOSE, _) if vector::TransposeOp::new(e.body, op).permutation()[..] == [1, 0] => {
+            (arith::CONSTANT, _) if is_zero(e.body, tile?) => zero_tile(e, e.ty(tile?)),
+            (vector::BROADCAST, _) if is_zero(e.body, operands[0]) => zero_tile(e, e.ty(tile?)),
+            (vector::TRANSPOSE, _)
+                if vector::TransposeOp::new(e.body, op).permutation()[..] == [1, 0] =>
+            {
                 self.transpose(e, operands[0], tile?)
             }
             (arm_sme::LOAD_TILE_SLICE | arm_sme::STORE_TILE_SLICE, _) => {
@@ -147,7 +156,8 @@ impl Expander<'_> {
             return None;
         }
         let is_transposition = |&op: &Op| {
-            e.body.kind(op) == vector::TRANSPOSE && vector::TransposeOp::new(e.body, op).permutation()[0] == 1
+            e.body.kind(op) == vector::TRANSPOSE
+                && vector::TransposeOp::new(e.body, op).permutation()[0] == 1
         };
         if let Some(transpose) = access
             .stored
@@ -157,7 +167,11 @@ impl Expander<'_> {
             e.body.refresh(transpose);
             (access.stored, is_vertical) = (Some(e.body.operands(transpose)[0]), !is_vertical);
         }
-        let whole = if arm_sme::declares(e.body.kind(op)) { WholeTile::Forbidden } else { WholeTile::Allowed };
+        let whole = if arm_sme::declares(e.body.kind(op)) {
+            WholeTile::Forbidden
+        } else {
+            WholeTile::Allowed
+        };
         Some(self.by_slices(
             e,
             &access,
@@ -181,9 +195,9 @@ impl Expander<'_> {
         let tile = Tile::of(e.cx(), access.ty).expect("a tile is accessed");
         let size = access.axes[0].size;
         let extent = extent(e, access);
-        if let Some(extent) = extent
-            .filter(|_| whole == WholeTile::Allowed && self.stage == Stage::Vector && access.indices.len() == 2)
-        {
+        if let Some(extent) = extent.filter(|_| {
+            whole == WholeTile::Allowed && self.stage == Stage::Vector && access.indices.len() == 2
+        }) {
             let mask = extent.iter().any(Option::is_some).then(|| {
                 let bounds = extent.map(|bound| bound.unwrap_or_else(|| e.length(size)));
                 e.create_mask(&[size; 2], &bounds)
@@ -234,8 +248,14 @@ impl Expander<'_> {
             let base = access.base;
             let indices = access.indices_at(e, &[index]);
             let op = match access.stored {
-                Some(stored) => arm_sme::StoreTileSliceOp::build(e, stored, index, mask, base).indices(&indices).layout(layout).build(&[]),
-                None => arm_sme::LoadTileSliceOp::build(e, base, mask, carried[0], index).indices(&indices).layout(layout).build(&[access.ty]),
+                Some(stored) => arm_sme::StoreTileSliceOp::build(e, stored, index, mask, base)
+                    .indices(&indices)
+                    .layout(layout)
+                    .build(&[]),
+                None => arm_sme::LoadTileSliceOp::build(e, base, mask, carried[0], index)
+                    .indices(&indices)
+                    .layout(layout)
+                    .build(&[access.ty]),
             };
             Values::from_slice(e.body.results(op))
         })
@@ -244,8 +264,10 @@ impl Expander<'_> {
     /// A load or store of a slice that no instruction does: its elements are not adjacent, or it is
     /// a masked vertical load of 128-bit elements, which QEMU gets wrong.
     fn scattered_slice(&self, e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
-        let SliceAccess { base, tile, mask, .. } = SliceAccess::of(e.body, op)?;
-let index = arm_sme::slice_index(e.body, op);
+        let SliceAccess {
+            base, tile, mask, ..
+        } = SliceAccess::of(e.body, op)?;
+        let index = arm_sme::slice_index(e.body, op);
         let cx = e.cx();
         let layout = Layout::of(e.body, op);
         let is_load = e.body.kind(op) == arm_sme::LOAD_TILE_SLICE;
@@ -273,7 +295,9 @@ let index = arm_sme::slice_index(e.body, op);
                     Values::from_slice(&[insert(e, element, tile, &position(lane))])
                 }
                 _ => {
-                    self.store_piece(e, &access, lane, &|e, lane| extract(e, tile, &position(lane)));
+                    self.store_piece(e, &access, lane, &|e, lane| {
+                        extract(e, tile, &position(lane))
+                    });
                     Values::new()
                 }
             },

@@ -75,7 +75,9 @@ fn outer_products(e: &mut Builder<'_, '_>, outer: Op) -> Option<Value> {
             let wide = cx.with_element(e.ty(narrow), shape.element);
             match (cx.element_or_self(e.ty(narrow)), shape.element) {
                 // A contraction may add its terms in any order, so the products may be fused.
-                (Type::F16, Type::F32) => arith::ExtfOp::build(e, narrow).fastmath(arith::FastMath::CONTRACT).value(wide),
+                (Type::F16, Type::F32) => arith::ExtfOp::build(e, narrow)
+                    .fastmath(arith::FastMath::CONTRACT)
+                    .value(wide),
                 _ => e.convert(narrow, wide),
             }
         });
@@ -85,7 +87,9 @@ fn outer_products(e: &mut Builder<'_, '_>, outer: Op) -> Option<Value> {
         });
         let ty = e.ty(acc);
         masked(e, mask, |e| {
-            vector::OuterproductOp::build(e, column, row).acc(acc).build(&[ty])
+            vector::OuterproductOp::build(e, column, row)
+                .acc(acc)
+                .build(&[ty])
         })[0]
     }))
 }

@@ -43,7 +43,7 @@ impl Grid {
     }
 
     /// The row and the column of each tile.
-fn tiles(self) -> impl Iterator<Item = [i64; 2]> {
+    fn tiles(self) -> impl Iterator<Item = [i64; 2]> {
         (0..self.counts[0])
             .flat_map(move |row| (0..self.counts[1]).map(move |column| [row, column]))
     }
@@ -277,7 +277,10 @@ impl Splitter {
         let mut all = Values::new();
         for &value in values {
             match Grid::of(e.cx(), e.ty(value)) {
-                Some(grid) => all.extend(grid.tiles().map(|coordinates| self.part(e, value, grid, coordinates))),
+                Some(grid) => all.extend(
+                    grid.tiles()
+                        .map(|coordinates| self.part(e, value, grid, coordinates)),
+                ),
                 None => all.push(value),
             }
         }
@@ -309,7 +312,13 @@ impl Splitter {
     }
 
     /// A copy of the part of a whole vector at these coordinates.
-    fn window(&self, e: &mut Builder<'_, '_>, value: Value, grid: Grid, coordinates: [i64; 2]) -> Value {
+    fn window(
+        &self,
+        e: &mut Builder<'_, '_>,
+        value: Value,
+        grid: Grid,
+        coordinates: [i64; 2],
+    ) -> Value {
         let whole = self.whole(e, value);
         let rows = grid.start(e, 1);
         let start = grid.start(e, coordinates[0]);

@@ -7,7 +7,7 @@ use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
 use super::{Grid, Splitter};
-use crate::emit::{masked};
+use crate::emit::masked;
 use crate::expand::{bounds, splat_element, unmasked};
 use crate::types::shape_of;
 
@@ -59,8 +59,14 @@ impl Splitter {
             grid_of(e.body, outer).expect("the op can be split"),
         );
         for (at, coordinates) in grid.tiles().enumerate() {
-            let mask = masking
-                .map(|masking| self.part(e, masking.mask, grid, mask_coordinates(e.body, op, coordinates)));
+            let mask = masking.map(|masking| {
+                self.part(
+                    e,
+                    masking.mask,
+                    grid,
+                    mask_coordinates(e.body, op, coordinates),
+                )
+            });
             let results = masked(e, mask, |e| self.op_on_part(e, op, grid, coordinates));
             if let Some(&result) = results.first() {
                 e.body
@@ -69,8 +75,8 @@ impl Splitter {
         }
     }
 
-    /// The part of a value of two dimensions at these coordinates. The value need not have that grid
-    /// itself.
+    /// The part of a value of two dimensions at these coordinates. The value need not have that
+    /// grid itself.
     pub(super) fn part(
         &self,
         e: &mut Builder<'_, '_>,
@@ -125,7 +131,9 @@ impl Splitter {
                 (0, _) => continue,
                 (1, vector::OUTERPRODUCT) => grid.segment(e, *operand, coordinates[at]),
                 (1, _) => grid.segment(e, *operand, coordinates[1]),
-                (_, vector::TRANSPOSE) => self.part(e, *operand, grid, [coordinates[1], coordinates[0]]),
+                (_, vector::TRANSPOSE) => {
+                    self.part(e, *operand, grid, [coordinates[1], coordinates[0]])
+                }
                 _ if vector.element == inreg_ir::Type::I1 => {
                     self.part(e, *operand, grid, mask_coordinates(e.body, op, coordinates))
                 }
@@ -134,20 +142,26 @@ impl Splitter {
         }
         if let Some(dims) = memory_dims(e.body, op) {
             // The indices follow the memref, and that follows what is stored.
-let first = 1 + usize::from(matches!(kind, vector::STORE | vector::TRANSFER_WRITE));
+            let first = 1 + usize::from(matches!(kind, vector::STORE | vector::TRANSFER_WRITE));
             for (dim, position) in dims.into_iter().zip(coordinates) {
                 let start = grid.start(e, position);
                 operands[first + dim] = e.add(operands[first + dim], start);
             }
         }
         let new = e.like(op, &operands, &types);
-        if let Some(AttrKind::Dense { data, .. }) =
-            e.body.attr(op, arith::ConstantOp::VALUE).map(|value| cx.attr(value))
+        if let Some(AttrKind::Dense { data, .. }) = e
+            .body
+            .attr(op, arith::ConstantOp::VALUE)
+            .map(|value| cx.attr(value))
         {
-            e.body
-                .set_attr(new, cx.name(arith::ConstantOp::VALUE), Some(cx.dense_attr(types[0], data)));
+            e.body.set_attr(
+                new,
+                cx.name(arith::ConstantOp::VALUE),
+                Some(cx.dense_attr(types[0], data)),
+            );
         }
-        e.body.set_attr(new, cx.name(vector::LoadOp::ALIGNMENT), None);
+        e.body
+            .set_attr(new, cx.name(vector::LoadOp::ALIGNMENT), None);
         new
     }
 }

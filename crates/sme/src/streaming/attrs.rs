@@ -41,7 +41,9 @@ pub(crate) trait Property: Copy {
         attrs.iter().any(|attr| {
             let name = cx.bytes(attr.name);
             let name = name.strip_prefix(b"llvm.").unwrap_or(name);
-            let passed = cx.as_array(attr.value).filter(|_| name == FuncOp::PASSTHROUGH.as_bytes());
+            let passed = cx
+                .as_array(attr.value)
+                .filter(|_| name == FuncOp::PASSTHROUGH.as_bytes());
             let is_passed = |&word: &Attr| cx.as_string(word) == Some(llvm.as_bytes());
             name == own.as_bytes() || passed.unwrap_or_default().iter().any(is_passed)
         })
@@ -63,7 +65,10 @@ impl Property for Mode {
         match self {
             Self::Streaming => (FuncOp::ARM_STREAMING, "aarch64_pstate_sm_enabled"),
             Self::LocallyStreaming => (FuncOp::ARM_LOCALLY_STREAMING, "aarch64_pstate_sm_body"),
-            Self::Compatible => (FuncOp::ARM_STREAMING_COMPATIBLE, "aarch64_pstate_sm_compatible"),
+            Self::Compatible => (
+                FuncOp::ARM_STREAMING_COMPATIBLE,
+                "aarch64_pstate_sm_compatible",
+            ),
         }
     }
 }
@@ -113,7 +118,9 @@ pub(crate) fn is_streaming(cx: &Context, attrs: &[NamedAttr]) -> bool {
 
 /// The name of an attribute by which a function expects its caller to set up streaming mode or ZA.
 pub fn demand_on_caller(cx: &Context, attrs: &[NamedAttr]) -> Option<&'static str> {
-    let streaming = Mode::Streaming.is_in(cx, attrs).then(|| Mode::Streaming.names());
+    let streaming = Mode::Streaming
+        .is_in(cx, attrs)
+        .then(|| Mode::Streaming.names());
     let za = SHARED.into_iter().find(|za| za.is_in(cx, attrs));
     streaming.or(za.map(Property::names)).map(|(name, _)| name)
 }
@@ -122,7 +129,9 @@ pub fn demand_on_caller(cx: &Context, attrs: &[NamedAttr]) -> Option<&'static st
 pub fn add_target_features(body: &mut Body<'_>, function: Op, added: &[&str]) {
     use inreg_dialects::llvm::attrs::TargetFeaturesAttr;
     let cx = body.cx();
-    let own = FuncOp::new(body, function).target_features().and_then(|own| TargetFeaturesAttr::of(cx, own));
+    let own = FuncOp::new(body, function)
+        .target_features()
+        .and_then(|own| TargetFeaturesAttr::of(cx, own));
     let mut features = own.map_or(Vec::new(), |own| own.features().to_vec());
     for feature in added.iter().map(|feature| cx.name(feature).attr()) {
         if !features.contains(&feature) {

@@ -1,10 +1,10 @@
 //! Ops on vectors that have no instruction in streaming mode become loops over their lanes.
 
-use inreg_dialects::{arm_sve, llvm};
 use inreg_dialects::vector::{Vector, vector_type};
+use inreg_dialects::{arm_sve, llvm};
 use inreg_ir::{Body, Builder, Context, Op, OpKind, Point, Type, Value};
-use inreg_rewrite::{Bounds, Values};
 use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Bounds, Values};
 
 use super::quirks::{calls_libm, convert_in_lane, is_faulty_conversion};
 use crate::emit::{Level, block_loop};
@@ -114,10 +114,17 @@ fn check(body: &Body<'_>, op: Op) -> Lowered {
             .find_map(|prefix| name.strip_prefix(prefix))
             .is_some_and(|name| FORBIDDEN.iter().any(|start| name.starts_with(start))),
         None if is_vector_predicated(body, op) => touches(body, op, is_scalable),
-        None => matches!(body.kind(op), arm_sve::INTR_SMMLA | arm_sve::INTR_UMMLA | arm_sve::INTR_USMMLA | arm_sve::INTR_BFMMLA),
+        None => matches!(
+            body.kind(op),
+            arm_sve::INTR_SMMLA | arm_sve::INTR_UMMLA | arm_sve::INTR_USMMLA | arm_sve::INTR_BFMMLA
+        ),
     };
     match is_forbidden {
-        true => Err(cannot_lower(body, op, "streaming mode has no such instruction")),
+        true => Err(cannot_lower(
+            body,
+            op,
+            "streaming mode has no such instruction",
+        )),
         false => Ok(()),
     }
 }
@@ -172,7 +179,7 @@ fn replacement(e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
                     e.extract_element(operands[1], lane)
                 };
                 let value = e.extract_element(operands[0], lane);
-e.write(value, address);
+                e.write(value, address);
                 Values::new()
             })
         }
@@ -226,7 +233,12 @@ fn load_into(e: &mut Builder<'_, '_>, vector: Value, lane: Value, address: Value
 
 /// The address `count` elements of `vector` after `address`.
 fn advance(e: &mut Builder<'_, '_>, address: Value, vector: Value, count: Value) -> Value {
-    e.advance(address, shape_of(e.body, vector).element, count, Bounds::Unknown)
+    e.advance(
+        address,
+        shape_of(e.body, vector).element,
+        count,
+        Bounds::Unknown,
+    )
 }
 
 fn next_address(e: &mut Builder<'_, '_>, address: Value, vector: Value) -> Value {
@@ -263,9 +275,14 @@ fn for_active_lanes<'cx>(
         let head = e.body.block_of(next).expect("the latch is in a block");
         let join = e.body.split_block(head, Some(next));
         let active = e.body.split_block(head, None);
-        llvm::CondBrOp::build(&mut e.at(Point::End(head)), is_on).edge(active, &[]).edge(join, carried).build(&[]);
+        llvm::CondBrOp::build(&mut e.at(Point::End(head)), is_on)
+            .edge(active, &[])
+            .edge(join, carried)
+            .build(&[]);
         let updated = body(&mut e.at(Point::End(active)), lane, carried);
-        llvm::BrOp::build(&mut e.at(Point::End(active))).edge(join, &updated).build(&[]);
+        llvm::BrOp::build(&mut e.at(Point::End(active)))
+            .edge(join, &updated)
+            .build(&[]);
         e.types(carried)
             .into_iter()
             .map(|ty| e.body.add_arg(join, ty, e.location))

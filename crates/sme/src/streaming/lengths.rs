@@ -21,8 +21,7 @@ impl LengthChangers {
         let cx = body.cx();
         let mut callers = FxHashMap::<Attr, Vec<Attr>>::default();
         for function in functions(body) {
-            let reference = symbol_name(body, function)
-                .map(|name| cx.symbol_attr(name));
+            let reference = symbol_name(body, function).map(|name| cx.symbol_attr(name));
             for callee in body.walk(function).filter_map(|op| callee(body, op)) {
                 callers.entry(callee).or_default().extend(reference);
             }
@@ -37,8 +36,7 @@ impl LengthChangers {
     }
 
     pub(super) fn is_called_by(&self, body: &Body<'_>, op: Op) -> bool {
-        callee(body, op)
-            .is_some_and(|callee| self.0.contains(&callee))
+        callee(body, op).is_some_and(|callee| self.0.contains(&callee))
     }
 }
 
@@ -152,11 +150,16 @@ fn outline(body: &mut Body<'_>, function: Op, stretch: &[Op]) {
         e.body.remove(op);
         e.body.insert(Point::End(block), op);
     }
-    func::ReturnOp::build(&mut e.at(Point::End(block))).operands(&outputs).build(&[]);
+    func::ReturnOp::build(&mut e.at(Point::End(block)))
+        .operands(&outputs)
+        .build(&[]);
     rename(e.body, &inside, &renamed);
     let later: Vec<Op> = e.body.walk(function).collect();
     rename(e.body, &later, &outputs.into_iter().zip(results).collect());
-    let ty = cx.intern_type(TypeKind::Function { inputs: &input_types, results: &output_types });
+    let ty = cx.intern_type(TypeKind::Function {
+        inputs: &input_types,
+        results: &output_types,
+    });
     func::FuncOp::build(&mut e.at(Point::Before(function)), name, ty)
         .sym_visibility(cx.name("private"))
         .region(region)

@@ -13,7 +13,10 @@ use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, error_at, functions, rewrite};
 
 use super::lengths::LengthChangers;
-use super::{Ignore, Mode, Property, ZaUse, demand_on_caller, has_za, illegal, is_streaming, quirks, shares_za, unwinding};
+use super::{
+    Ignore, Mode, Property, ZaUse, demand_on_caller, has_za, illegal, is_streaming, quirks,
+    shares_za, unwinding,
+};
 use crate::Lowered;
 use crate::types::{callee, is_za_intrinsic, touches};
 
@@ -89,7 +92,9 @@ fn choose_mode(body: &mut Body<'_>, function: Op, symbols: &Symbols) -> Lowered 
     let is_sized_by_vectors = |op| {
         let allocated = llvm::AllocaOp::of(body, op).map(|it| it.elem_type());
         let stepped = llvm::GetelementptrOp::of(body, op).map(|it| it.elem_type());
-        allocated.or(stepped).is_some_and(|ty| holds_scalable(cx, ty))
+        allocated
+            .or(stepped)
+            .is_some_and(|ty| holds_scalable(cx, ty))
     };
     let needs_streaming = |&op: &Op| {
         touches(body, op, holds_scalable) || is_sized_by_vectors(op) || uses_za(body, op)
@@ -97,7 +102,10 @@ fn choose_mode(body: &mut Body<'_>, function: Op, symbols: &Symbols) -> Lowered 
     let view = llvm::FuncOp::new(body, function);
     let is_local = matches!(view.linkage(), Linkage::Private | Linkage::Internal);
     let passes_vectors = holds_scalable(cx, view.function_type());
-    let reason = body.walk(function).find(needs_streaming).or(passes_vectors.then_some(function));
+    let reason = body
+        .walk(function)
+        .find(needs_streaming)
+        .or(passes_vectors.then_some(function));
     if passes_vectors && Mode::LocallyStreaming.is_on(body, function) {
         let message = "a locally streaming function cannot take or return scalable vectors, as \
                        their length changes with the mode; make it 'arm_streaming'";
@@ -107,21 +115,37 @@ fn choose_mode(body: &mut Body<'_>, function: Op, symbols: &Symbols) -> Lowered 
         let callee = callee(body, op).and_then(|callee| symbols.lookup(body, op, callee));
         callee.is_some_and(|callee| shares_za(cx, callee.attrs))
     };
-    if !has_za(cx, body.attrs(function)) && body.walk(function).any(|op| uses_za(body, op) || shares_with(op)) {
+    if !has_za(cx, body.attrs(function))
+        && body
+            .walk(function)
+            .any(|op| uses_za(body, op) || shares_with(op))
+    {
         ZaUse::New.give_to(body, function);
     }
     let is_compatible = Mode::Compatible.is_on(body, function);
     match reason.filter(|_| !is_streaming(cx, body.attrs(function))) {
         None => {}
         Some(op) if Ignore.is_on(body, function) => {
-            let message = format!("this needs streaming mode, which '{}' forbids", Ignore::NAME);
+            let message = format!(
+                "this needs streaming mode, which '{}' forbids",
+                Ignore::NAME
+            );
             return Err(error_at(body, op, message));
         }
         Some(_) if !passes_vectors => Mode::LocallyStreaming.give_to(body, function),
         Some(_) if !is_compatible => Mode::Streaming.give_to(body, function),
         // Only this module calls it, and each call with scalable vectors is in streaming mode.
-        Some(_) if is_local && body.attr(function, llvm::FuncOp::ARM_STREAMING_COMPATIBLE).is_some() => {
-            body.set_attr(function, cx.name(llvm::FuncOp::ARM_STREAMING_COMPATIBLE), None);
+        Some(_)
+            if is_local
+                && body
+                    .attr(function, llvm::FuncOp::ARM_STREAMING_COMPATIBLE)
+                    .is_some() =>
+        {
+            body.set_attr(
+                function,
+                cx.name(llvm::FuncOp::ARM_STREAMING_COMPATIBLE),
+                None,
+            );
             Mode::Streaming.give_to(body, function);
         }
         Some(_) => {
@@ -143,7 +167,9 @@ fn spell_compatible_for_llvm(body: &mut Body<'_>, function: Op) {
     let (own, llvm) = Mode::Compatible.names();
     body.set_attr(function, cx.name(own), None);
     if !Mode::Compatible.is_on(body, function) {
-        let passed = llvm::FuncOp::new(body, function).passthrough().unwrap_or_default();
+        let passed = llvm::FuncOp::new(body, function)
+            .passthrough()
+            .unwrap_or_default();
         let passed = cx.array_attr(&[passed, &[cx.name(llvm).attr()]].concat());
         body.set_attr(function, cx.name(llvm::FuncOp::PASSTHROUGH), Some(passed));
     }
@@ -179,9 +205,8 @@ fn check_call(body: &Body<'_>, op: Op, symbols: &Symbols) -> Lowered {
 /// one is ordinary.
 fn check_pointers(body: &Body<'_>, symbols: &Symbols) -> Lowered {
     let cx = body.cx();
-    let is_indirect = |&op: &Op| {
-        matches!(body.kind(op), llvm::CALL | llvm::INVOKE) && callee(body, op).is_none()
-    };
+    let is_indirect =
+        |&op: &Op| matches!(body.kind(op), llvm::CALL | llvm::INVOKE) && callee(body, op).is_none();
     let calls: Vec<Op> = body.walk_all().filter(is_indirect).collect();
     for address in body
         .walk_all()

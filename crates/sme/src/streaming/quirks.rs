@@ -13,7 +13,10 @@ use crate::types::shape_of;
 fn empty_assembly(e: &mut Builder<'_, '_>, constraints: &str, value: Option<Value>) -> Op {
     let [text, constraints] = ["", constraints].map(|text| e.cx().name(text));
     let types = e.types(value.as_slice());
-    llvm::InlineAsmOp::build(e, text, constraints).operands(value.as_slice()).has_side_effects(true).build(&types)
+    llvm::InlineAsmOp::build(e, text, constraints)
+        .operands(value.as_slice())
+        .has_side_effects(true)
+        .build(&types)
 }
 
 /// A function that turns ZA on may first call `__arm_tpidr2_save`, which llc forgets when it lays

@@ -1,8 +1,8 @@
 //! Turning ZA off when an exception passes through the function that turned it on.
 //!
-//! Before a call, such a function points TPIDR2 at a buffer in its frame, for a lazy save. Unwinders
-//! older than SME leave that pointer dangling, and the next user of ZA would write through it. So
-//! each call that may unwind gets a cleanup that ends the use of ZA.
+//! Before a call, such a function points TPIDR2 at a buffer in its frame, for a lazy save.
+//! Unwinders older than SME leave that pointer dangling, and the next user of ZA would write
+//! through it. So each call that may unwind gets a cleanup that ends the use of ZA.
 //!
 //! ```text
 //! llvm.call @f()
@@ -14,7 +14,7 @@
 //! ```
 
 use inreg_dialects::llvm::{self, Linkage, LlvmType};
-use inreg_ir::{Body, Block, Builder, Location, Name, Op, Point, Region, Type};
+use inreg_ir::{Block, Body, Builder, Location, Name, Op, Point, Region, Type};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Values, functions, symbol_name};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,7 +40,11 @@ fn is_library_function(name: &[u8]) -> bool {
 fn unwinding_functions(body: &Body<'_>) -> FxHashSet<Name> {
     let mut callers = FxHashMap::<Name, Vec<Name>>::default();
     let mut pending = Vec::new();
-    for function in body.items().into_iter().filter_map(|op| llvm::FuncOp::of(body, op)) {
+    for function in body
+        .items()
+        .into_iter()
+        .filter_map(|op| llvm::FuncOp::of(body, op))
+    {
         let name = function.sym_name();
         if function.no_unwind() || is_library_function(body.cx().bytes(name)) {
             continue;
@@ -68,34 +72,54 @@ pub(super) fn add_cleanups(body: &mut Body<'_>) {
     let cx = body.cx();
     let unwinding = unwinding_functions(body);
     for function in functions(body) {
-        let Some(view) = llvm::FuncOp::of(body, function).filter(|_| ZaUse::New.is_on(body, function)) else {
+        let Some(view) =
+            llvm::FuncOp::of(body, function).filter(|_| ZaUse::New.is_on(body, function))
+        else {
             continue;
         };
         let may_unwind = |call: &llvm::CallOp<'_, '_>| {
             !call.no_unwind() && call.callee().is_none_or(|name| unwinding.contains(&name))
         };
-        let calls = body.walk(function).filter_map(|op| llvm::CallOp::of(body, op));
+        let calls = body
+            .walk(function)
+            .filter_map(|op| llvm::CallOp::of(body, op));
         let calls = Vec::from_iter(calls.filter(may_unwind).map(|call| call.op));
         if calls.is_empty() || view.no_unwind() {
             continue;
         }
         let region = view.body();
         if view.personality().is_none() {
-            let ty = LlvmType::Function { result: Type::I32, params: &[], variadic: true };
-declare(body, function, PERSONALITY, ty, Linkage::External);
+            let ty = LlvmType::Function {
+                result: Type::I32,
+                params: &[],
+                variadic: true,
+            };
+            declare(body, function, PERSONALITY, ty, Linkage::External);
             let personality = cx.symbol_attr(cx.name(PERSONALITY));
-            body.set_attr(function, cx.name(llvm::FuncOp::PERSONALITY), Some(personality));
+            body.set_attr(
+                function,
+                cx.name(llvm::FuncOp::PERSONALITY),
+                Some(personality),
+            );
         }
         define_resume(body, function);
         let e = &mut Builder::before(body, calls[0]);
         let cleanup = e.append_block(region, &[]);
         e.point = Point::End(cleanup);
         let fields = [e.pointer_type(), Type::I32];
-        let ty = LlvmType::Struct { name: None, packed: false, fields: &fields }.intern(cx);
+        let ty = LlvmType::Struct {
+            name: None,
+            packed: false,
+            fields: &fields,
+        }
+        .intern(cx);
         let exception = llvm::LandingpadOp::build(e).cleanup(true).value(ty);
         let exception = e.member(exception, &[0]);
-llvm::CallOp::build(e).callee(cx.name(RESUME)).callee_operands(&[exception]).build(&[]);
-llvm::UnreachableOp::build(e).build(&[]);
+        llvm::CallOp::build(e)
+            .callee(cx.name(RESUME))
+            .callee_operands(&[exception])
+            .build(&[]);
+        llvm::UnreachableOp::build(e).build(&[]);
         // Going backwards, each op is moved to a new block only once.
         for &call in calls.iter().rev() {
             invoke(body, call, cleanup);
@@ -105,18 +129,30 @@ llvm::UnreachableOp::build(e).build(&[]);
 }
 
 /// Adds a function at the start of the module of `user`, unless that has one of this name.
-fn declare(body: &mut Body<'_>, user: Op, name: &str, ty: LlvmType<'_>, linkage: Linkage) -> Option<Region> {
+fn declare(
+    body: &mut Body<'_>,
+    user: Op,
+    name: &str,
+    ty: LlvmType<'_>,
+    linkage: Linkage,
+) -> Option<Region> {
     let cx = body.cx();
     let name = cx.name(name);
     let module = body.block_of(user).expect("the function is in a module");
-    if body.ops(module).any(|item| symbol_name(body, item) == Some(name)) {
+    if body
+        .ops(module)
+        .any(|item| symbol_name(body, item) == Some(name))
+    {
         return None;
     }
     let region = body.new_region();
     let mut e = Builder::before(body, user);
     e.point = e.body.start_of(module);
     e.location = Location::NOWHERE;
-    llvm::FuncOp::build(&mut e, name, ty.intern(cx)).linkage(linkage).region(region).build(&[]);
+    llvm::FuncOp::build(&mut e, name, ty.intern(cx))
+        .linkage(linkage)
+        .region(region)
+        .build(&[]);
     Some(region)
 }
 
@@ -125,7 +161,11 @@ fn define_resume(body: &mut Body<'_>, user: Op) {
     let cx = body.cx();
     let result = LlvmType::Void.intern(cx);
     let pointer = [LlvmType::POINTER.intern(cx)];
-    let taking = |params| LlvmType::Function { result, params, variadic: false };
+    let taking = |params| LlvmType::Function {
+        result,
+        params,
+        variadic: false,
+    };
     let Some(region) = declare(body, user, RESUME, taking(&pointer), Linkage::Private) else {
         return;
     };
@@ -137,7 +177,10 @@ fn define_resume(body: &mut Body<'_>, user: Op) {
     let exception = Values::from_slice(e.body.args(entry));
     for (name, params) in steps {
         declare(e.body, user, name, taking(params), Linkage::External);
-        llvm::CallOp::build(e).callee(cx.name(name)).callee_operands(&exception[..params.len()]).build(&[]);
+        llvm::CallOp::build(e)
+            .callee(cx.name(name))
+            .callee_operands(&exception[..params.len()])
+            .build(&[]);
     }
     llvm::UnreachableOp::build(e).build(&[]);
 }

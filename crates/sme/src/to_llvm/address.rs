@@ -22,7 +22,9 @@ pub(super) fn allocate_slot(e: &mut Builder<'_, '_>, ty: Type) -> Value {
     let square = e.mul(doubles, doubles);
     let bytes = e.mul(square, i64::from(64 / tile.bytes));
     let pointer = e.pointer_type();
-    llvm::AllocaOp::build(e, bytes, Type::I8).alignment(16).value(pointer)
+    llvm::AllocaOp::build(e, bytes, Type::I8)
+        .alignment(16)
+        .value(pointer)
 }
 
 /// The address of a row, an `i64`, in a slot.
@@ -59,7 +61,8 @@ impl Lowering<'_> {
     /// The address that a load or store of a slice starts at. Indices that are left out are 0.
     pub(super) fn address(&mut self, e: &mut Builder<'_, '_>, op: Op) -> Lowered<Value> {
         let cx = e.cx();
-        let SliceAccess { base, indices, .. } = SliceAccess::of(e.body, op).expect("the op reaches memory");
+        let SliceAccess { base, indices, .. } =
+            SliceAccess::of(e.body, op).expect("the op reaches memory");
         let memref = MemRef::of(cx, e.ty(base)).filter(|memref| memref.space.is_none());
         let Some((element, layout)) =
             memref.and_then(|memref| Some((memref.element, memref.strides(cx)?)))
@@ -87,10 +90,7 @@ impl Lowering<'_> {
             e.advance(aligned, element, offset, Bounds::Unknown)
         });
         let mut offset = e.int(Type::I64, 0);
-        for (dim, (index, stride)) in (0..).zip(
-            indices.into_iter()
-                .zip(layout.strides),
-        ) {
+        for (dim, (index, stride)) in (0..).zip(indices.into_iter().zip(layout.strides)) {
             let index = e.resize(index, Type::I64);
             let stride = if stride == DYNAMIC {
                 descriptor_field(e, base, &[STRIDES, dim])

@@ -159,7 +159,7 @@ fn access(e: &mut Builder<'_, '_>, op: Op, planned: &StepPlan, buffers: &IdVec<S
     let is_read = e.body.kind(op) == vector::EXTRACT;
     let buffer = buffers[slot(planned.reads[0])];
     let (part, whole) = vector::part_and_whole(e.body, op).expect("only such ops are left");
-let shape = shape_of(e.body, whole);
+    let shape = shape_of(e.body, whole);
     let mut at = position(e, op);
     let ty = part_type(cx, shape, at.len());
     // A position out of bounds gives poison, and must not reach other memory.

@@ -29,7 +29,13 @@ impl Slice {
             [INTR_LD1D_HORIZ, INTR_LD1D_VERT],
             [INTR_LD1Q_HORIZ, INTR_LD1Q_VERT],
         ];
-        on_tile(e, self.pick(LOADS[self.tile.width.rank()]), self.tile, &[predicate, address, self.index], &[]);
+        on_tile(
+            e,
+            self.pick(LOADS[self.tile.width.rank()]),
+            self.tile,
+            &[predicate, address, self.index],
+            &[],
+        );
     }
 
     pub(super) fn store(self, e: &mut Builder<'_, '_>, address: Value, predicate: Value) {
@@ -41,7 +47,13 @@ impl Slice {
             [INTR_ST1D_HORIZ, INTR_ST1D_VERT],
             [INTR_ST1Q_HORIZ, INTR_ST1Q_VERT],
         ];
-        on_tile(e, self.pick(STORES[self.tile.width.rank()]), self.tile, &[predicate, address, self.index], &[]);
+        on_tile(
+            e,
+            self.pick(STORES[self.tile.width.rank()]),
+            self.tile,
+            &[predicate, address, self.index],
+            &[],
+        );
     }
 
     /// The whole slice, as a vector of type `ty`.
@@ -52,8 +64,8 @@ impl Slice {
             self.index,
         ];
         let kind = self.pick([arm_sme::INTR_READ_HORIZ, arm_sme::INTR_READ_VERT]);
-let read = on_tile(e, kind, self.tile, &operands, &[ty]);
-e.body.result(read)
+        let read = on_tile(e, kind, self.tile, &operands, &[ty]);
+        e.body.result(read)
     }
 
     pub(super) fn write(self, e: &mut Builder<'_, '_>, vector: Value) {
@@ -62,14 +74,29 @@ e.body.result(read)
             e.int(e.cx().with_element(e.ty(vector), Type::I1), 1),
             vector,
         ];
-        on_tile(e, self.pick([arm_sme::INTR_WRITE_HORIZ, arm_sme::INTR_WRITE_VERT]), self.tile, &operands, &[]);
+        on_tile(
+            e,
+            self.pick([arm_sme::INTR_WRITE_HORIZ, arm_sme::INTR_WRITE_VERT]),
+            self.tile,
+            &operands,
+            &[],
+        );
     }
 }
 
 /// An intrinsic on a tile. Its kind depends on the tile's width or the slice's layout.
-pub(super) fn on_tile(e: &mut Builder<'_, '_>, kind: OpKind, tile: Tile, operands: &[Value], results: &[Type]) -> Op {
+pub(super) fn on_tile(
+    e: &mut Builder<'_, '_>,
+    kind: OpKind,
+    tile: Tile,
+    operands: &[Value],
+    results: &[Type],
+) -> Op {
     let id = e.cx().int_attr(Type::I32, tile.number.into());
-    e.op(kind).operands(operands).attr(arm_sme::TILE_ID, id).build(results)
+    e.op(kind)
+        .operands(operands)
+        .attr(arm_sme::TILE_ID, id)
+        .build(results)
 }
 
 /// The number of 64-bit elements in a streaming vector, as an `i64`.

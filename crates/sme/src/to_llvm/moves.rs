@@ -4,9 +4,9 @@
 //! over such groups of rows that reads all of a group before it writes any. A swap needs neither a
 //! free tile nor memory.
 
+use inreg_dialects::arith;
 use inreg_dialects::arm_sme::Layout;
 use inreg_dialects::vector::vector_type;
-use inreg_dialects::arith;
 use inreg_ir::{Builder, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
@@ -102,9 +102,7 @@ impl Lowering<'_> {
                     fills.push((slice, address))
                 }
                 (Some(Row::Za(slice)), to) => held.push((slice.read(e, bytes), to)),
-                (Some(Row::Memory(address)), to) => {
-                    held.push((e.read(address, bytes), to))
-                }
+                (Some(Row::Memory(address)), to) => held.push((e.read(address, bytes), to)),
                 (None, to) => held.push((e.zero(bytes), to)),
             }
         }

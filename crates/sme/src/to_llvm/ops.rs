@@ -97,7 +97,9 @@ impl Lowering<'_> {
             arm_sme::EXTRACT_TILE_SLICE => {
                 return Ok(Some(slice.read(e, shape.slice_type(e.cx()))));
             }
-            arm_sme::INSERT_TILE_SLICE => slice.write(e, arm_sme::InsertTileSliceOp::new(e.body, op).vector()),
+            arm_sme::INSERT_TILE_SLICE => {
+                slice.write(e, arm_sme::InsertTileSliceOp::new(e.body, op).vector())
+            }
             kind => {
                 let address = self.address(e, op)?;
                 let mask = mask_of(e, op);
@@ -142,7 +144,8 @@ impl Lowering<'_> {
                 let lanes = e.read(row, ty);
                 let address = self.address(e, op)?;
                 let mask = mask_of(e, op);
-                llvm::IntrMaskedStoreOp::build(e, lanes, address, mask, shape.bytes.into()).build(&[]);
+                llvm::IntrMaskedStoreOp::build(e, lanes, address, mask, shape.bytes.into())
+                    .build(&[]);
                 return Ok(None);
             }
         };
@@ -159,12 +162,16 @@ fn load_or_zero(
 ) -> Value {
     let ty = shape.slice_type(e.cx());
     let zeros = e.zero(ty);
-    llvm::IntrMaskedLoadOp::build(e, address, mask, shape.bytes.into()).pass_thru(zeros).value(ty)
+    llvm::IntrMaskedLoadOp::build(e, address, mask, shape.bytes.into())
+        .pass_thru(zeros)
+        .value(ty)
 }
 
 /// The mask of a load or a store of a slice.
 fn mask_of(e: &Builder<'_, '_>, op: Op) -> Value {
-    SliceAccess::of(e.body, op).expect("the op reaches memory").mask
+    SliceAccess::of(e.body, op)
+        .expect("the op reaches memory")
+        .mask
 }
 
 fn product(e: &mut Builder<'_, '_>, op: Op, parts: Product, tile: Tile) {
@@ -235,6 +242,8 @@ fn stand_in_for_operands(e: &mut Builder<'_, '_>, op: Op, places: &[Place]) {
     for ((at, &value), place) in tiles.into_iter().zip(places) {
         let id = e.cx().int_attr(Type::I32, place.id());
         let ty = e.ty(value);
-        e.body.operands_mut(op)[at] = arm_sme::GetTileOp::build(e).attr(arm_sme::TILE_ID, id).value(ty);
+        e.body.operands_mut(op)[at] = arm_sme::GetTileOp::build(e)
+            .attr(arm_sme::TILE_ID, id)
+            .value(ty);
     }
 }
