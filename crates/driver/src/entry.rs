@@ -2,9 +2,10 @@
 //! status.
 
 use inreg_base::did_you_mean;
-use inreg_dialects::llvm::{self, LlvmType};
+use inreg_dialects::llvm::{self, CallingConvention, LlvmType};
 use inreg_dialects::{func, vector};
 use inreg_ir::{Body, Builder, Op, Point, Type, TypeKind};
+use inreg_lower::convention::Convention;
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{error_at, functions};
 
@@ -82,7 +83,16 @@ pub(crate) fn add_main(body: &mut Body<'_>, options: &CompileOptions) -> Result<
         is_c_main,
     } = Entry::find(body, name)?;
     if is_c_main {
-        return Ok(());
+        let demand = inreg_sme::demand_on_caller(cx, body.attrs(function));
+        let calling = Convention::of(body, function).calling;
+        return match demand.or((calling != CallingConvention::Ccc).then(|| calling.keyword())) {
+            Some(what) => Err(error_at(
+                body,
+                function,
+                format!("the C library calls '@main', and knows nothing of '{what}'"),
+            )),
+            None => Ok(()),
+        };
     }
     if let Some(old) = body
         .items()
@@ -95,11 +105,19 @@ pub(crate) fn add_main(body: &mut Body<'_>, options: &CompileOptions) -> Result<
     let e = &mut Builder::before(body, function);
     e.point = e.body.after(function);
     let (region, block) = e.new_region(&[]);
-    let ty = cx.intern_type(TypeKind::Function { inputs: &[], results: &[Type::I32] });
-    func::FuncOp::build(e, cx.name("main"), ty).region(region).build(&[]);
+    let ty = cx.intern_type(TypeKind::Function {
+        inputs: &[],
+        results: &[Type::I32],
+    });
+    func::FuncOp::build(e, cx.name("main"), ty)
+        .region(region)
+        .build(&[]);
     e.point = Point::End(block);
     let call = match llvm::FuncOp::of(e.body, function).map(|function| function.c_conv()) {
-        Some(convention) => llvm::CallOp::build(e).callee(callee).c_conv(convention).build(&results),
+        Some(convention) => llvm::CallOp::build(e)
+            .callee(callee)
+            .c_conv(convention)
+            .build(&results),
         None => func::CallOp::build(e, callee).build(&results),
     };
     for (index, &ty) in results.iter().enumerate() {

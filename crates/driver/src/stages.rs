@@ -30,8 +30,19 @@ pub(crate) fn run(
     options: &CompileOptions,
     phases: impl RangeBounds<Phase>,
 ) -> Result<Vec<Diagnostic>, Diagnostic> {
-    let mut stages = Stages { module, options, target: options.target, warnings: Vec::new() };
-    for phase in [Phase::Bufferize, Phase::Optimize, Phase::Kernels, Phase::Flatten, Phase::Convert] {
+    let mut stages = Stages {
+        module,
+        options,
+        target: options.target,
+        warnings: Vec::new(),
+    };
+    for phase in [
+        Phase::Bufferize,
+        Phase::Optimize,
+        Phase::Kernels,
+        Phase::Flatten,
+        Phase::Convert,
+    ] {
         match phase {
             _ if !phases.contains(&phase) => {}
             Phase::Bufferize => stages.bufferize()?,
@@ -45,14 +56,20 @@ pub(crate) fn run(
 }
 
 /// How kernels are generated. For another machine's triple, the host's own features do not count.
-pub(crate) fn kernel_options(body: &Body<'_>, options: &CompileOptions) -> Result<passes::LinalgToKernels, Diagnostic> {
+pub(crate) fn kernel_options(
+    body: &Body<'_>,
+    options: &CompileOptions,
+) -> Result<passes::LinalgToKernels, Diagnostic> {
     let triple = target::triple_of(body, options)?;
     let machine = match triple.architecture() {
         _ if options.target != Target::Host || triple.is_host() => Machine::of(options.target),
         "aarch64" => Machine::NEON,
         _ => Machine::SSE2,
     };
-    Ok(passes::LinalgToKernels { machine, fpcr: Fpcr::Extended })
+    Ok(passes::LinalgToKernels {
+        machine,
+        fpcr: Fpcr::Extended,
+    })
 }
 
 type Outcome = Result<(), Diagnostic>;
@@ -76,8 +93,14 @@ impl Stages<'_, '_> {
         if self.options.check_bounds {
             self.pass(passes::GenerateRuntimeVerification)?;
         }
-        self.step("free the names of the libraries", symbols::free_library_names)?;
-        self.step("settle the interface of public functions", abi::settle_interfaces)?;
+        self.step(
+            "free the names of the libraries",
+            symbols::free_library_names,
+        )?;
+        self.step(
+            "settle the interface of public functions",
+            abi::settle_interfaces,
+        )?;
         if self.target.has_sme() {
             self.pass(passes::IsolateLengthChanges)?;
         }
@@ -108,7 +131,9 @@ impl Stages<'_, '_> {
             self.pass(passes::PassTilesInMemory)?;
             self.pass(passes::ConvertArmSmeToScf { target })?;
         } else if self.target == Target::Sve {
-            self.step("expand the vectors that SVE lacks", |body, _| inreg_sme::expand_for_sve(body))?;
+            self.step("expand the vectors that SVE lacks", |body, _| {
+                inreg_sme::expand_for_sve(body)
+            })?;
         }
         self.pass(passes::ConvertVectorToScf)?;
         self.pass(passes::ConvertScfToCf)
@@ -116,14 +141,22 @@ impl Stages<'_, '_> {
 
     fn convert(&mut self) -> Outcome {
         if self.target.has_sme() {
-            self.pass(passes::ConvertArmSmeToLlvm { target: Some(self.target) })?;
+            self.pass(passes::ConvertArmSmeToLlvm {
+                target: Some(self.target),
+            })?;
         } else if self.target == Target::Sve {
-            self.step("keep them on the stack", |body, _| inreg_sme::keep_in_buffers_for_sve(body))?;
+            self.step("keep them on the stack", |body, _| {
+                inreg_sme::keep_in_buffers_for_sve(body)
+            })?;
         }
         self.step("settle linkage", symbols::settle_linkage)?;
-        self.pass(passes::ConvertToLlvm { enable_arm_sve: self.target != Target::Host })?;
+        self.pass(passes::ConvertToLlvm {
+            enable_arm_sve: self.target != Target::Host,
+        })?;
         self.pass(passes::ReconcileUnrealizedCasts)?;
-        self.step("expand matrix intrinsics", |body, _| inreg_lower::expand_matrices(body))?;
+        self.step("expand matrix intrinsics", |body, _| {
+            inreg_lower::expand_matrices(body)
+        })?;
         let cleanups = Pipeline::default()
             .then(passes::Canonicalize::default())
             .then(passes::LoopInvariantCodeMotion)
@@ -133,7 +166,9 @@ impl Stages<'_, '_> {
         if self.target.has_sme() {
             self.pass(passes::LegalizeStreaming)?;
         } else if self.target == Target::Sve {
-            self.step("widen the narrowest predicates", |body, _| inreg_sme::legalize_for_sve(body))?;
+            self.step("widen the narrowest predicates", |body, _| {
+                inreg_sme::legalize_for_sve(body)
+            })?;
         }
         self.step("widen parameters of three floats", abi::widen_three_floats)?;
         self.step("state the features", target::state_features)

@@ -35,7 +35,11 @@ pub fn convert_scf_to_cf(body: &mut Body<'_>) -> Lowered {
             e.body.kind(op),
             memref::ALLOCA_SCOPE | memref::GENERIC_ATOMIC_RMW
         );
-        if is_wrapper { expand::memref_op(e, op) } else { Ok(Rewrite::Keep) }
+        if is_wrapper {
+            expand::memref_op(e, op)
+        } else {
+            Ok(Rewrite::Keep)
+        }
     })?;
     let is_structured = |op| {
         matches!(
@@ -158,7 +162,11 @@ fn counted_loop(e: &mut Builder<'_, '_>, op: Op, region: Region, after: Block) {
     let view = scf::ForOp::new(e.body, op);
     let [from, below, step] = [view.lower_bound(), view.upper_bound(), view.step()];
     let inits = Values::from_slice(view.init_args());
-    let less = if view.unsigned_cmp() { Compare::Ult } else { Compare::Slt };
+    let less = if view.unsigned_cmp() {
+        Compare::Ult
+    } else {
+        Compare::Slt
+    };
     let head = e.body.entry(region).expect("a loop has a body");
     let counter = e.body.args(head)[0];
 
@@ -171,7 +179,7 @@ fn counted_loop(e: &mut Builder<'_, '_>, op: Op, region: Region, after: Block) {
         Latch::Sum(less)
     } else if !has_ranges || less == Compare::Ult {
         Latch::Distance
-    } else if bound.most.checked_add(stride.most).is_some() {
+    } else if bound.greatest.checked_add(stride.greatest).is_some() {
         Latch::Sum(less)
     } else if first.least >= 0 {
         Latch::UnsignedSum
@@ -182,8 +190,8 @@ fn counted_loop(e: &mut Builder<'_, '_>, op: Op, region: Region, after: Block) {
     };
 
     let arguments = [&[from], &inits[..]].concat();
-    let are_constants = first.least == first.most && bound.least == bound.most;
-    let is_entered = first.most < bound.least && (first.least >= 0 || less == Compare::Slt);
+    let are_constants = first.least == first.greatest && bound.least == bound.greatest;
+    let is_entered = first.greatest < bound.least && (first.least >= 0 || less == Compare::Slt);
     if is_entered && (has_ranges || are_constants) {
         e.branch(head, &arguments);
     } else {
@@ -204,7 +212,11 @@ fn counted_loop(e: &mut Builder<'_, '_>, op: Op, region: Region, after: Block) {
                 e.compare(Compare::Ult, step, left)
             }
         };
-        e.branch_if(goes_on, (head, &[&[next], carried].concat()), (after, carried));
+        e.branch_if(
+            goes_on,
+            (head, &[&[next], carried].concat()),
+            (after, carried),
+        );
     });
 }
 
@@ -228,5 +240,8 @@ fn switch(e: &mut Builder<'_, '_>, op: Op, entries: &[Block]) {
         )
     });
     let switch = cf::SwitchOp::build(e, flag).case_values(values).untyped();
-    entries.iter().fold(switch, |op, &entry| op.edge(entry, &[])).build(&[]);
+    entries
+        .iter()
+        .fold(switch, |op, &entry| op.edge(entry, &[]))
+        .build(&[]);
 }

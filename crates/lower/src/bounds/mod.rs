@@ -8,10 +8,10 @@
 //! ```
 //!
 //! Each access is checked against its memref, and each view against its source. A linalg op is
-//! checked once, before its loops. A check that [`ranges`] can prove is left out. Integer divisions
-//! are checked too, since processors trap on them. An op that cannot be checked is an error.
+//! checked once, before its loops. A check that a [`Range`] can prove is left out. Integer
+//! divisions are checked too, since processors trap on them. An op that cannot be checked is an
+//! error.
 
-mod ranges;
 mod structured;
 mod views;
 
@@ -27,6 +27,7 @@ use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Operand, error_at, functions};
 
 use crate::Lowered;
+use crate::ranges::Range;
 
 /// Puts a `cf.assert` before each op on memrefs that could leave its bounds.
 pub fn generate_runtime_checks(body: &mut Body<'_>) -> Lowered {
@@ -100,7 +101,7 @@ impl Checker<'_, '_> {
 
     /// `lanes` elements from `subscript` on are inside the dimension `dim`.
     fn subscript(&mut self, memref: Value, dim: usize, subscript: Value, lanes: Mixed) {
-        let range = ranges::of_value(self.builder.body, subscript);
+        let range = Range::of(self.builder.body, subscript);
         if self.is_proved(memref, dim, range, lanes) {
             return;
         }
@@ -113,15 +114,9 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn is_proved(
-        &self,
-        memref: Value,
-        dim: usize,
-        range: Option<ranges::Range>,
-        lanes: Mixed,
-    ) -> bool {
+    fn is_proved(&self, memref: Value, dim: usize, range: Range, lanes: Mixed) -> bool {
         let size = memref::ranked(self.builder.body, memref).shape[dim];
-        let (Some(range), Mixed::Static(lanes)) = (range, lanes) else {
+        let Mixed::Static(lanes) = lanes else {
             return false;
         };
         size != DYNAMIC && range.least >= 0 && range.greatest <= size - lanes
@@ -137,7 +132,7 @@ impl Checker<'_, '_> {
             if !self.is_proved(
                 memref,
                 dim,
-                ranges::of_expr(self.builder.body, subscripts, expr),
+                Range::of_expr(self.builder.body, subscripts, expr),
                 lanes,
             ) {
                 let map = cx.affine_map_attr(subscripts.map.dims, subscripts.map.symbols, &[expr]);

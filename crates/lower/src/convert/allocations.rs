@@ -32,8 +32,12 @@ impl<'cx> Site<'_, 'cx> {
     /// The type of the op's result, and that of its pointers.
     pub(super) fn result_memref(&self) -> Lowered<(MemRef<'cx>, Type)> {
         self.new_type()?;
-        let ty = MemRef::of(self.cx(), self.old_type()).expect("the result is declared to be a ranked memref");
-        Ok((ty, pointer(self.cx(), ty.space).expect("the type was converted")))
+        let ty = MemRef::of(self.cx(), self.old_type())
+            .expect("the result is declared to be a ranked memref");
+        Ok((
+            ty,
+            pointer(self.cx(), ty.space).expect("the type was converted"),
+        ))
     }
 
     /// The sizes of the result, of which `dynamic` are those that its type does not state.
@@ -54,7 +58,7 @@ impl<'cx> Site<'_, 'cx> {
     /// The most that an `i64` can be as an unsigned number.
     fn most(&self, value: Value) -> u64 {
         match Range::of(self.body, value) {
-            Range { least, most } if least >= 0 || least == most => most as u64,
+            Range { least, greatest } if least >= 0 || least == greatest => greatest as u64,
             _ => u64::MAX,
         }
     }
@@ -62,7 +66,12 @@ impl<'cx> Site<'_, 'cx> {
     fn saturating_mul(&mut self, a: Value, b: Value) -> Value {
         if self.most(a).checked_mul(self.most(b)).is_some() {
             return self.mul(a, b);
-        } else if self.body.int_constant_of(a).and(self.body.int_constant_of(b)).is_some() {
+        } else if self
+            .body
+            .int_constant_of(a)
+            .and(self.body.int_constant_of(b))
+            .is_some()
+        {
             return self.i64(-1);
         }
         let pair = record(self.cx(), &[Type::I64, Type::I1]);
@@ -86,15 +95,23 @@ impl<'cx> Site<'_, 'cx> {
         let mut descriptor = self.dense(zero, zero, sizes);
         if ty.layout.is_none() {
             let one = self.i64(1);
-            let count = descriptor.sizes.iter().fold(one, |count, &size| self.saturating_mul(count, size));
+            let count = descriptor
+                .sizes
+                .iter()
+                .fold(one, |count, &size| self.saturating_mul(count, size));
             return Ok((descriptor, count));
         }
         let stated = ty.strides(self.cx()).expect("the type was converted");
         if stated.offset < 0 || stated.strides.iter().any(|&stride| stride < 0) {
-            return Err(self.error("its layout has a stride or an offset that is negative or not a constant"));
+            return Err(self
+                .error("its layout has a stride or an offset that is negative or not a constant"));
         }
         descriptor.offset = self.i64(stated.offset);
-        descriptor.strides = stated.strides.iter().map(|&stride| self.i64(stride)).collect();
+        descriptor.strides = stated
+            .strides
+            .iter()
+            .map(|&stride| self.i64(stride))
+            .collect();
         let one = self.i64(1);
         let mut count = self.saturating_add(descriptor.offset, one);
         for (&size, &stride) in descriptor.sizes.iter().zip(&descriptor.strides) {
@@ -119,11 +136,20 @@ impl<'cx> Site<'_, 'cx> {
             rows = rows.saturating_mul(count);
             row = element;
         }
-        let LlvmType::Vector { count, scalable: false, element } = LlvmType::of(cx, row) else {
+        let LlvmType::Vector {
+            count,
+            scalable: false,
+            element,
+        } = LlvmType::of(cx, row)
+        else {
             return LEAST_ALIGNMENT;
         };
         let bits = cx.ty(element).bit_width().unwrap_or(64);
-        let row_bytes = count.saturating_mul(bits.into()).div_ceil(8).min(1 << 30).next_power_of_two();
+        let row_bytes = count
+            .saturating_mul(bits.into())
+            .div_ceil(8)
+            .min(1 << 30)
+            .next_power_of_two();
         let whole = rows.saturating_mul(row_bytes).min(PAGE).next_power_of_two();
         LEAST_ALIGNMENT.max(row_bytes.max(whole) as i64)
     }
@@ -132,17 +158,28 @@ impl<'cx> Site<'_, 'cx> {
     fn allocate_or_fail(&mut self, function: &str, args: &[Value]) -> Lowered<Value> {
         let pointer = self.pointer_type();
         let checked = format!("inreg.{function}");
-        self.define_once(&checked, Linkage::Private, &self.types(args), Some(pointer), |site, args| {
-            let memory = site.call_library(function, args, Some(pointer))?.expect("it has a result");
-            let has_memory = site.is_not_null(memory);
-            // For no bytes, null is a success.
-            let is_empty = site.compare(Compare::Eq, args[args.len() - 1], 0);
-            let is_served = site.apply(llvm::OR, &[has_memory, is_empty], Type::I1);
-            site.require(is_served, "out of memory: a buffer cannot be allocated")?;
-            llvm::ReturnOp::build(site).arg(memory).build(&[]);
-            Ok(())
-        })?;
-        Ok(self.call_library(&checked, args, Some(pointer))?.expect("it has a result"))
+        self.define_once(
+            &checked,
+            Linkage::Private,
+            &self.types(args),
+            Some(pointer),
+            |site, args| {
+                let memory = site
+                    .call_library(function, args, Some(pointer))?
+                    .expect("it has a result");
+                let has_memory = site.is_not_null(memory);
+                // For no bytes, null is a success.
+                let is_empty = site.compare(Compare::Eq, args[args.len() - 1], 0);
+                let is_served = site.apply(llvm::OR, &[has_memory, is_empty], Type::I1);
+                let message = site.c_string(b"out of memory: a buffer cannot be allocated");
+                site.require(is_served, message)?;
+                llvm::ReturnOp::build(site).arg(memory).build(&[]);
+                Ok(())
+            },
+        )?;
+        Ok(self
+            .call_library(&checked, args, Some(pointer))?
+            .expect("it has a result"))
     }
 
     pub(super) fn malloc(&mut self, bytes: Value) -> Lowered<Value> {
@@ -165,7 +202,10 @@ impl<'cx> Site<'_, 'cx> {
         let address = self.cast(llvm::PTRTOINT, allocated, Type::I64);
         let negated = self.sub(0, address);
         let padding = self.and(negated, slack);
-        Ok([allocated, self.advance(allocated, Type::I8, padding, Bounds::Unknown)])
+        Ok([
+            allocated,
+            self.advance(allocated, Type::I8, padding, Bounds::Unknown),
+        ])
     }
 
     fn on_stack(&mut self, element: Type, count: Value, alignment: Option<i64>) -> Lowered<Value> {
@@ -176,7 +216,8 @@ impl<'cx> Site<'_, 'cx> {
             const CHECK: &str = "inreg.check_stack";
             self.define_once(CHECK, Linkage::Private, &[Type::I64], None, |site, args| {
                 let fits = site.compare(Compare::Ult, args[0], MOST_STACK);
-                site.require(fits, "out of memory: a buffer is too large for the stack")?;
+                let message = site.c_string(b"out of memory: a buffer is too large for the stack");
+                site.require(fits, message)?;
                 llvm::ReturnOp::build(site).build(&[]);
                 Ok(())
             })?;
@@ -185,7 +226,9 @@ impl<'cx> Site<'_, 'cx> {
         }
         let alignment = alignment.or((!is_one_number).then(|| self.natural_alignment(element)));
         let pointer = self.pointer_type();
-        Ok(llvm::AllocaOp::build(self, count, element).alignment(alignment.unwrap_or(0)).value(pointer))
+        Ok(llvm::AllocaOp::build(self, count, element)
+            .alignment(alignment.unwrap_or(0))
+            .value(pointer))
     }
 
     fn saturating_bytes(&mut self, element: Type, count: Value) -> Value {
@@ -194,7 +237,11 @@ impl<'cx> Site<'_, 'cx> {
         self.saturating_mul(count, size)
     }
 
-    fn allocation(&mut self, dynamic_sizes: &[Value], alignment: Option<i64>) -> Lowered<Descriptor> {
+    fn allocation(
+        &mut self,
+        dynamic_sizes: &[Value],
+        alignment: Option<i64>,
+    ) -> Lowered<Descriptor> {
         let (ty, pointer) = self.result_memref()?;
         if alignment.is_some_and(|bytes| bytes < 0 || bytes.count_ones() > 1) {
             return Err(self.error("its alignment is not a power of two"));
@@ -207,16 +254,24 @@ impl<'cx> Site<'_, 'cx> {
             [self.on_stack(element, count, alignment)?; 2]
         } else {
             let bytes = self.saturating_bytes(element, count);
-            self.on_heap(bytes, alignment.unwrap_or_else(|| self.natural_alignment(element)))?
+            self.on_heap(
+                bytes,
+                alignment.unwrap_or_else(|| self.natural_alignment(element)),
+            )?
         };
         let [allocated, aligned] = pointers.map(|address| self.pointer_cast(address, pointer));
-        Ok(Descriptor { allocated, aligned, ..descriptor })
+        Ok(Descriptor {
+            allocated,
+            aligned,
+            ..descriptor
+        })
     }
 
     /// `memref.alloc` and `memref.alloca`.
     pub(super) fn allocate(&mut self) -> Lowered<Rewrite> {
         let op = memref::AllocationLike::new(self.body, self.op);
-        let descriptor = self.allocation(&Values::from_slice(op.dynamic_sizes()), op.alignment())?;
+        let descriptor =
+            self.allocation(&Values::from_slice(op.dynamic_sizes()), op.alignment())?;
         self.finish_with(&descriptor)
     }
 

@@ -3,8 +3,8 @@
 //! Every failure calls `void inreg_fail(const char *message)`, which does not return. The module
 //! defines it weakly, to print the message and abort, so a program may define its own.
 
-use inreg_dialects::llvm::{self, ICmpPredicate, Linkage, LlvmType};
 use inreg_dialects::cf;
+use inreg_dialects::llvm::{self, ICmpPredicate, Linkage, LlvmType};
 use inreg_ir::{Point, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, module};
@@ -23,14 +23,34 @@ const WRITE_TEXT: &str = "mov x1, $0\nmov x2, #0\n1: ldrb w8, [x1, x2]\ncbz w8, 
 const WRITE_TEXT_CONSTRAINTS: &str = "r,~{x0},~{x1},~{x2},~{x8},~{memory}";
 
 impl Site<'_, '_> {
-    /// An assertion of `false`. Any other was expanded to one in a condition.
-    pub(super) fn failed_assertion(&mut self) -> Lowered<Rewrite> {
-        let message = cf::AssertOp::new(self.body, self.op).msg();
-        self.fail(self.cx().bytes(message))?;
+    /// `cf.assert`. Where a branch could not be added for it, a function does the test.
+    pub(super) fn assertion(&mut self) -> Lowered<Rewrite> {
+        const ASSERT: &str = "inreg.assert";
+        let op = cf::AssertOp::new(self.body, self.op);
+        let holds = op.arg();
+        let message = self.cx().bytes(op.msg());
+        let message = self.c_string(message);
+        if self.body.int_constant_of(holds) == Some(0) {
+            self.fail(message)?;
+            return Ok(Rewrite::ERASE);
+        }
+        let args = [holds, message];
+        self.define_once(
+            ASSERT,
+            Linkage::Private,
+            &self.types(&args),
+            None,
+            |site, args| {
+                site.require(args[0], args[1])?;
+                llvm::ReturnOp::build(site).build(&[]);
+                Ok(())
+            },
+        )?;
+        self.call_library(ASSERT, &args, None)?;
         Ok(Rewrite::ERASE)
     }
 
-    fn fail(&mut self, message: &[u8]) -> Lowered {
+    fn fail(&mut self, message: Value) -> Lowered {
         let pointer = self.pointer_type();
         self.define_once(FAIL, Linkage::Weak, &[pointer], None, |site, args| {
             site.report(args[0])?;
@@ -38,15 +58,14 @@ impl Site<'_, '_> {
             llvm::UnreachableOp::build(site).build(&[]);
             Ok(())
         })?;
-        let message = self.c_string(message);
         self.call_library(FAIL, &[message], None).map(drop)
     }
 
     /// Fails unless `holds`. This adds blocks, so it is only for the end of a new function.
-    pub(super) fn require(&mut self, holds: Value, message: &str) -> Lowered {
+    pub(super) fn require(&mut self, holds: Value, message: Value) -> Lowered {
         let [passed, failed] = self.fork(holds);
         self.point = failed;
-        self.fail(message.as_bytes())?;
+        self.fail(message)?;
         llvm::UnreachableOp::build(self).build(&[]);
         self.point = passed;
         Ok(())
@@ -57,9 +76,15 @@ impl Site<'_, '_> {
         let Point::End(block) = self.point else {
             panic!("a new function is being filled")
         };
-        let region = self.body.region_of(block).expect("the block is in a function");
+        let region = self
+            .body
+            .region_of(block)
+            .expect("the block is in a function");
         let targets = [(); 2].map(|()| self.append_block(region, &[]));
-        llvm::CondBrOp::build(self, condition).edge(targets[0], &[]).edge(targets[1], &[]).build(&[]);
+        llvm::CondBrOp::build(self, condition)
+            .edge(targets[0], &[])
+            .edge(targets[1], &[])
+            .build(&[]);
         targets.map(Point::End)
     }
 
@@ -72,8 +97,11 @@ impl Site<'_, '_> {
     /// Flushes what the program has printed, and writes a line to standard error.
     fn report(&mut self, message: Value) -> Lowered {
         let cx = self.cx();
-        let triple = self.body.attr(module(self.body), llvm::names::TARGET_TRIPLE);
-        let triple = String::from_utf8_lossy(triple.and_then(|it| cx.as_string(it)).unwrap_or_default());
+        let triple = self
+            .body
+            .attr(module(self.body), llvm::names::TARGET_TRIPLE);
+        let triple =
+            String::from_utf8_lossy(triple.and_then(|it| cx.as_string(it)).unwrap_or_default());
         if triple.starts_with("aarch64-") && triple.contains("linux") {
             return self.report_without_stdio(message);
         } else if triple.contains("windows") {
@@ -83,15 +111,25 @@ impl Site<'_, '_> {
         }
         self.flush()?;
         let pointer = self.pointer_type();
-        let ty = LlvmType::Function { result: Type::I32, params: &[Type::I32, pointer], variadic: true };
-        let args = [self.llvm_int(Type::I32, STANDARD_ERROR), self.c_string(b"%s\n"), message];
-        self.call_library_as("dprintf", ty.intern(cx), &args).map(drop)
+        let ty = LlvmType::Function {
+            result: Type::I32,
+            params: &[Type::I32, pointer],
+            variadic: true,
+        };
+        let args = [
+            self.llvm_int(Type::I32, STANDARD_ERROR),
+            self.c_string(b"%s\n"),
+            message,
+        ];
+        self.call_library_as("dprintf", ty.intern(cx), &args)
+            .map(drop)
     }
 
     fn flush(&mut self) -> Lowered {
         let pointer = self.pointer_type();
         let every_stream = self.llvm_zero(pointer);
-        self.call_library("fflush", &[every_stream], Some(Type::I32)).map(drop)
+        self.call_library("fflush", &[every_stream], Some(Type::I32))
+            .map(drop)
     }
 
     /// A kernel for Arm is promised to need only `malloc`, `free` and `abort` of the C library. So
@@ -104,7 +142,10 @@ impl Site<'_, '_> {
             let ty = self.function_type(&[pointer], Some(Type::I32));
             self.declare(fflush, ty, Linkage::ExternWeak);
         }
-        if self.symbol(fflush).is_some_and(|it| self.body.kind(it) == llvm::FUNC) {
+        if self
+            .symbol(fflush)
+            .is_some_and(|it| self.body.kind(it) == llvm::FUNC)
+        {
             let address = llvm::MlirAddressofOp::build(self, fflush).value(pointer);
             let is_linked = self.is_not_null(address);
             let [flush, Point::End(after)] = self.fork(is_linked) else {

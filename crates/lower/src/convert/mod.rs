@@ -32,9 +32,9 @@ use inreg_ir::{Body, Op};
 use inreg_rewrite::{Rewrite, module, rewrite};
 
 pub use self::casts::reconcile_unrealized_casts;
+pub use self::failure::FAIL;
 use self::site::Site;
 use self::symbols::Declarations;
-pub use self::failure::FAIL;
 pub(crate) use self::types::convert_type;
 use crate::convention::{Convention, MemRefPassing};
 use crate::{Dialects, Lowered};
@@ -93,7 +93,7 @@ impl Site<'_, '_> {
             Dialects::FUNC => self.call_or_return(),
             Dialects::MEMREF => self.memref(),
             Dialects::ARM_SVE => self.sve(),
-            Dialects::CF if kind == cf::ASSERT => self.failed_assertion(),
+            Dialects::CF if kind == cf::ASSERT => self.assertion(),
             Dialects::CF => self.convert_branch(),
             Dialects::VECTOR if kind == vector::PRINT => self.convert_print(),
             Dialects::VECTOR => self.vector(),

@@ -25,9 +25,9 @@ use inreg_ir::{Body, Builder, Op, Traits, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, cannot_lower, drop_unused_if, module, rewrite};
 
+pub(crate) use self::memory::{changes_layout, has_unit_stride};
 pub(crate) use self::memrefs::memref_op;
 pub(crate) use self::numbers::library_name;
-pub(crate) use self::memory::{changes_layout, has_unit_stride};
 use crate::{Dialects, Lowered, allocas};
 
 /// The most rows of a vector, and the most steps that one op is unrolled into.
@@ -52,7 +52,10 @@ pub(crate) fn expand(body: &mut Body<'_>, dialects: Dialects) -> Lowered {
         }
         match dialect {
             Dialects::MEMREF => memref_op(e, op),
-            Dialects::CF if e.body.kind(op) == cf::ASSERT => Ok(numbers::assertion(e, op)),
+            // Only a conversion of everything goes on to lower the condition.
+            Dialects::CF if e.body.kind(op) == cf::ASSERT && dialects.is_all() => {
+                Ok(numbers::assertion(e, op))
+            }
             Dialects::INDEX => Ok(numbers::index(e, op).into()),
             Dialects::CF | Dialects::FUNC | Dialects::UB => Ok(Rewrite::Keep),
             _ if e.body.kind(op) == arith::CONSTANT => has_rows(e.body, op).map(|_| Rewrite::Keep),

@@ -175,8 +175,11 @@ fn emit_moves(
     for copy in in_sequence(moves, spare) {
         let source = &allocation.program.vars[copy.source];
         let op = match copy.from {
-            Some(Place::Memory(slot)) if slot >= spare => arm_sme::CopyTileOp::build(e, copies[&copy.owner]).build(&[source.ty]),
-            Some(_) => arm_sme::CopyTileOp::build(e, name(allocation, names, copy.source)).build(&[source.ty]),
+            Some(Place::Memory(slot)) if slot >= spare => {
+                arm_sme::CopyTileOp::build(e, copies[&copy.owner]).build(&[source.ty])
+            }
+            Some(_) => arm_sme::CopyTileOp::build(e, name(allocation, names, copy.source))
+                .build(&[source.ty]),
             None => e.like(
                 e.body
                     .defining_op(source.value)

@@ -7,7 +7,6 @@ use inreg_ir::{Body, Op, Symbols};
 use inreg_rewrite::functions;
 
 use super::liveness::Liveness;
-use super::loops::Loops;
 use super::program::Var;
 use super::webs::Webs;
 use super::{Allocation, Move, Place, Tiles};
@@ -73,10 +72,9 @@ pub fn chart_tiles(body: &mut Body<'_>) -> Lowered<Vec<Chart>> {
 fn chart(body: &Body<'_>, function: Op, allocation: &Allocation) -> Chart {
     let Allocation { program, plan } = allocation;
     let cx = body.cx();
-    let loops = Loops::of(program);
-    let liveness = Liveness::of(program, &loops);
-    let name = inreg_rewrite::symbol_name(body, function)
-        .map(|name| cx.show_name(name));
+    let loops = &program.loops;
+    let liveness = Liveness::of(program, loops);
+    let name = inreg_rewrite::symbol_name(body, function).map(|name| cx.show_name(name));
     let function = name.unwrap_or_default().into_owned();
     let chart = Chart {
         function,
@@ -87,7 +85,7 @@ fn chart(body: &Body<'_>, function: Op, allocation: &Allocation) -> Chart {
     let mut drawing = Drawing {
         body,
         allocation,
-        webs: Webs::of(program, &loops, &liveness),
+        webs: Webs::of(program, loops, &liveness),
         numbers: BTreeMap::new(),
         chart,
     };

@@ -31,7 +31,6 @@ use inreg_rewrite::helpers::*;
 pub use self::annotate::allocate_tiles;
 pub use self::chart::{Chart, ChartLine, LiveRange, chart_tiles};
 use self::liveness::Liveness;
-use self::loops::Loops;
 pub(crate) use self::program::{Demand, Move, Node, Place, Plan, Program, Slot, Step, StepPlan};
 pub(crate) use self::read::Client;
 pub(crate) use self::tiles::{Tiles, spill_warning};
@@ -90,13 +89,13 @@ impl Allocation {
 }
 
 fn plan(program: &Program) -> Plan {
-    let loops = Loops::of(program);
-    let liveness = Liveness::of(program, &loops);
+    let loops = &program.loops;
+    let liveness = Liveness::of(program, loops);
     let plan = assign::assign(
         program,
-        &loops,
+        loops,
         &liveness,
-        Webs::of(program, &loops, &liveness),
+        Webs::of(program, loops, &liveness),
     );
     debug_assert_eq!(
         check::check(program, &plan),
@@ -118,7 +117,9 @@ fn own_branch(body: &mut Body<'_>, block: Block, index: usize) -> Op {
     let middle = body.split_block(block, None);
     body.retain_edge_args(branch, index, |_| false);
     body.set_edge_target(branch, index, middle);
-    Builder::before(body, branch).at(Point::End(middle)).branch(edge.target, &args)
+    Builder::before(body, branch)
+        .at(Point::End(middle))
+        .branch(edge.target, &args)
 }
 
 /// Drops the block arguments that `client` manages, once nothing uses them, and what the edges pass

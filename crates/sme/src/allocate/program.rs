@@ -4,6 +4,7 @@ use inreg_base::{Id, IdVec, define_id};
 use inreg_ir::{Block, Op, Type, Value};
 use smallvec::SmallVec;
 
+use super::loops::Loops;
 use crate::za::{Tile, Width};
 
 define_id! {
@@ -29,6 +30,7 @@ pub(crate) type Vars = SmallVec<[Var; 2]>;
 pub(crate) struct Program {
     pub(crate) vars: IdVec<Var, VarData>,
     pub(crate) nodes: IdVec<Node, NodeData>,
+    pub(crate) loops: Loops,
 }
 
 pub(crate) struct VarData {

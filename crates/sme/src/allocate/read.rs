@@ -4,6 +4,7 @@ use inreg_base::Id;
 use inreg_ir::{Block, Body, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::loops::Loops;
 use super::program::{Demand, Link, Node, NodeData, Program, Step, Var, VarData, Vars};
 use crate::za::Width;
 
@@ -62,6 +63,7 @@ pub(crate) fn read(body: &mut Body<'_>, function: Op, client: &dyn Client) -> Pr
     }
     let mut program = reader.program;
     program.link_predecessors();
+    program.loops = Loops::of(body, &program.nodes);
     program
 }
 

@@ -1,7 +1,7 @@
 //! The allocator on random programs, any graph included, and the checker on plans that are wrong.
 
 use inreg_base::Id;
-use inreg_ir::{Block, Op, Type, Value};
+use inreg_ir::{Block, Location, Op, Type, Value};
 
 use super::check::check;
 use super::liveness::Liveness;
@@ -80,6 +80,31 @@ impl Writer {
 
     fn finish(mut self) -> Program {
         self.0.link_predecessors();
+        // Loops are found in a body, so the graph gets one.
+        let cx = inreg_dialects::context();
+        let mut body = Body::new(&cx);
+        let region = body.new_region();
+        let point = Point::End(body.top());
+        let e = &mut Builder {
+            body: &mut body,
+            point,
+            location: Location::NOWHERE,
+        };
+        for node in self.0.nodes.values_mut() {
+            node.block = e.append_block(region, &[]);
+        }
+        for node in self.0.nodes.values() {
+            e.point = Point::End(node.block);
+            let branch = e.op(cx.op_kind("test.branch"));
+            let targets = node
+                .links
+                .iter()
+                .map(|link| self.0.nodes[link.target].block);
+            targets
+                .fold(branch, |op, target| op.edge(target, &[]))
+                .build(&[]);
+        }
+        self.0.loops = Loops::of(&body, &self.0.nodes);
         self.0
     }
 }
@@ -163,7 +188,7 @@ fn random_program(seed: u64, with_calls: bool) -> Program {
 
 /// The most of ZA that is wanted at once.
 fn pressure(program: &Program) -> u32 {
-    let liveness = Liveness::of(program, &Loops::of(program));
+    let liveness = Liveness::of(program, &program.loops);
     let mut most = 0;
     for node in program.nodes.keys() {
         most = most.max(

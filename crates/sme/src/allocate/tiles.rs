@@ -68,7 +68,9 @@ impl<'a> Tiles<'a> {
             ));
         }
         rewrite(body, function, |e, op| {
-            Ok(arm_sme::CopyTileOp::of(e.body, op).map(|copy| copy.tile()).into())
+            Ok(arm_sme::CopyTileOp::of(e.body, op)
+                .map(|copy| copy.tile())
+                .into())
         })?;
         let foreign = body.walk(function).filter(|&op| body.decl(op).is_none());
         let tiles = Tiles {
@@ -114,8 +116,7 @@ impl Client for Tiles<'_> {
             _ => Product::of(body, op)
                 .map_or((false, false), |product| (product.acc.is_some(), true)),
         };
-        let callee = callee(body, op)
-            .and_then(|callee| self.symbols.lookup(body, op, callee));
+        let callee = callee(body, op).and_then(|callee| self.symbols.lookup(body, op, callee));
         Demand {
             in_place,
             needs_za,
