@@ -7,7 +7,7 @@ use inreg_ir::{Body, Builder, Context, Location, Module, Name, Op, Point, Type, 
 
 use crate::entry::Entry;
 use crate::symbols::name_of;
-use crate::{CompileOptions, Triple, target};
+use crate::{CompileOptions, target};
 
 /// Reads LLVM IR, and gives the module to write for it.
 pub(crate) fn prepare<'cx>(
@@ -18,18 +18,18 @@ pub(crate) fn prepare<'cx>(
     let mut module = inreg_api::parse_as(cx, text, Language::LlvmIr)?;
     let body = &mut module.body;
     let top = body.first_op(body.top()).expect("it is a whole module");
-    let triple = target::triple_of(body, options)?;
-    if body.attr(top, names::TARGET_TRIPLE).is_none() && triple != Triple::host() {
-        let triple = cx.name(triple.to_string()).attr();
-        body.set_attr(top, cx.name(names::TARGET_TRIPLE), Some(triple));
-    }
+    let is_stated = body.attr(top, names::TARGET_TRIPLE).is_some();
+    target::state_triple(body, options)?;
     let entry = options.entry.as_ref().map(|name| Entry::find(body, name));
     let entry = entry.transpose()?;
 
-    let pipeline: Pipeline = "promote".parse().expect("the table has this pass");
+    let pipeline = Pipeline::default().then(inreg_api::passes::Promote::default());
     let mut settings = Options::default();
     settings.verify_each = options.verify_each;
     pipeline.run_on_valid(body, &settings)?;
+    if !is_stated {
+        target::forget_host_triple(body, options);
+    }
 
     if let Some(entry) = entry.filter(|entry| !entry.is_c_main) {
         if let Some(old) = find(&module.body, b"main") {

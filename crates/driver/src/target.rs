@@ -144,6 +144,14 @@ fn extra_feature(body: &Body<'_>, op: Op, target: Target) -> Option<&'static str
     }
 }
 
+/// LLVM's tools assume the host's triple, and without it the text is the same on any machine.
+pub(crate) fn forget_host_triple(body: &mut Body<'_>, options: &CompileOptions) {
+    let is_default = options.target == Target::Host && options.triple.is_none();
+    if is_default && triple_of(body, options).is_ok_and(|triple| triple == Triple::host()) {
+        body.set_attr(module(body), body.cx().name(TARGET_TRIPLE), None);
+    }
+}
+
 /// Gives each function its features, so that the LLVM IR needs no flags.
 pub(crate) fn state_features(
     body: &mut Body<'_>,
@@ -152,10 +160,7 @@ pub(crate) fn state_features(
     let cx = body.cx();
     let target = options.target;
     if target == Target::Host {
-        // LLVM's tools assume the host's triple, and the text is the same on any machine without.
-        if options.triple.is_none() && triple_of(body, options)? == Triple::host() {
-            body.set_attr(module(body), cx.name(TARGET_TRIPLE), None);
-        }
+        forget_host_triple(body, options);
         return Ok(());
     }
     let [least, most] = [1, 16].map(|vscale| cx.int_attr(Type::I32, vscale));

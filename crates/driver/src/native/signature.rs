@@ -252,7 +252,13 @@ impl Exports {
                 Ok(Parameter {
                     ty,
                     is_written,
-                    is_noalias: argument_attr(body, function, index, "llvm.noalias").is_some(),
+                    is_noalias: argument_attr(
+                        body,
+                        function,
+                        index,
+                        inreg_dialects::llvm::names::NO_ALIAS,
+                    )
+                    .is_some(),
                 })
             };
             let parameters: Result<Vec<_>, String> = arguments(body, function)
@@ -274,7 +280,11 @@ impl Exports {
                 (Err(why), ..) | (_, Err(why), _) => exports.uncallable.push((shown, why)),
                 (.., Some(why)) => exports.uncallable.push((shown, format!("it has '{why}'"))),
                 (Ok(parameters), Ok(results), None) => {
-                    body.set_attr(function, cx.name("llvm.emit_c_interface"), Some(Attr::UNIT));
+                    body.set_attr(
+                        function,
+                        cx.name(inreg_lower::convention::EMIT_C_INTERFACE),
+                        Some(Attr::UNIT),
+                    );
                     let symbol = [b"_mlir_ciface_", cx.bytes(name)].concat();
                     exports.signatures.push(Signature {
                         name: shown,

@@ -1,6 +1,7 @@
 //! From LLVM IR to machine code, by `llc` or `clang`. Both work through pipes, and neither
 //! optimizes the IR.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -27,20 +28,36 @@ pub(super) struct Backend<'a> {
     compiled: &'a Compiled,
     kind: Kind,
     program: PathBuf,
+    release: Option<u32>,
 }
 
 impl<'a> Backend<'a> {
-    /// Takes the first `llc` that is new enough, or else the first such `clang`. If all are too
-    /// old, the first one may still serve for a simple module.
+    /// Takes the first `llc`, or else `clang`, that is of inreg's own release or later; failing
+    /// that, the first that is new enough. If all are too old, one may still serve for a simple
+    /// module.
     pub(super) fn find(compiled: &'a Compiled) -> Result<Self, ToolError> {
         let named = |name, kind| llvm_tools(name).into_iter().map(move |path| (kind, path));
-        let candidates: Vec<_> = named("llc", Kind::Llc)
-            .chain(named("clang", Kind::Clang))
-            .collect();
-        let new_enough = candidates
-            .iter()
-            .find(|(_, program)| release(program) >= Some(OLDEST_RELEASE));
-        let Some((kind, program)) = new_enough.or(candidates.first()).cloned() else {
+        let mut best: Option<Self> = None;
+        for (kind, program) in named("llc", Kind::Llc).chain(named("clang", Kind::Clang)) {
+            let release = release(&program);
+            let backend = Self {
+                compiled,
+                kind,
+                program,
+                release,
+            };
+            if release >= Some(RELEASE) {
+                return Ok(backend);
+            }
+            let is_new_enough = |it: &Self| it.release >= Some(OLDEST_RELEASE);
+            if best
+                .as_ref()
+                .is_none_or(|best| is_new_enough(&backend) && !is_new_enough(best))
+            {
+                best = Some(backend);
+            }
+        }
+        let Some(backend) = best else {
             return Err(ToolError(format!(
                 "machine code needs LLVM's llc or clang, and there is neither\n\
                  Install LLVM {RELEASE} (on Debian and Ubuntu, the package llvm-{RELEASE}), or set \
@@ -48,11 +65,7 @@ impl<'a> Backend<'a> {
                  `--emit llvm-ir` needs nothing installed."
             )));
         };
-        Ok(Self {
-            compiled,
-            kind,
-            program,
-        })
+        Ok(backend)
     }
 
     pub(super) fn translate(&self, llvm_ir: &[u8], code: Code) -> Result<Vec<u8>, ToolError> {
@@ -62,9 +75,9 @@ impl<'a> Backend<'a> {
             Kind::Clang => self.clang_arguments(&mut command, code),
         }
         command.args(["-O2", "-o", "-", "-"]);
-        process::pipe(&mut command, llvm_ir).map_err(|complaint| {
+        process::pipe(&mut command, &self.in_own_words(llvm_ir)).map_err(|complaint| {
             let summary = complaint.summary();
-            ToolError(match release(&self.program) {
+            ToolError(match self.release {
                 Some(release @ ..RELEASE) => format!(
                     "{summary}\nIt is of LLVM {release}. Install LLVM {RELEASE}, or set LLVM_BIN \
                      to its folder of programs."
@@ -72,6 +85,31 @@ impl<'a> Backend<'a> {
                 _ => summary,
             })
         })
+    }
+
+    /// LLVM 19 has one intrinsic under an older name. Apple numbers its clang otherwise, and every
+    /// later release reads that name too.
+    fn in_own_words<'t>(&self, llvm_ir: &'t [u8]) -> Cow<'t, [u8]> {
+        const NAME: &[u8] = b"@llvm.stepvector.";
+        if self.release > Some(OLDEST_RELEASE) {
+            return llvm_ir.into();
+        }
+        let mut text = Vec::with_capacity(llvm_ir.len());
+        for line in llvm_ir.split_inclusive(|&byte| byte == b'\n') {
+            // What follows a quote may be the user's own text.
+            match memchr::memmem::find(line, NAME).filter(|&at| !line[..at].contains(&b'"')) {
+                Some(at) => text.extend(
+                    [
+                        &line[..at],
+                        b"@llvm.experimental.stepvector.",
+                        &line[at + NAME.len()..],
+                    ]
+                    .concat(),
+                ),
+                None => text.extend(line),
+            }
+        }
+        text.into()
     }
 
     fn is_native(&self) -> bool {

@@ -84,9 +84,8 @@ impl Signature {
         let is_called_from_outside =
             is_visible(body, function) && body.entry_of(function, 0).is_some();
         let refuse = |why| cannot_bufferize(body, function, why);
-        let input =
-            |(index, &ty): (usize, &Type)| {
-                match argument_attr(
+        let input = |(index, &ty): (usize, &Type)| {
+            match argument_attr(
             body,
             function,
             index,
@@ -107,7 +106,7 @@ impl Signature {
             ))),
             _ => Ok(with_any_layout(cx, ty)),
         }
-            };
+        };
         let result = |&ty: &Type| match layout {
             BoundaryLayout::Dynamic => with_any_layout(cx, ty),
             _ => plain_type(cx, ty),

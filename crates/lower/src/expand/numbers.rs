@@ -130,7 +130,7 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
             e.cast(arith::TRUNCF, wide, ty)
         }
         _ if is_wide_product => {
-            return Ok(wide_product(e, a, b, kind == arith::MULSI_EXTENDED).into());
+            return Ok(wide_product(e, kind, a, b).into());
         }
         arith::ADDUI_EXTENDED => {
             let sum = e.add(a, b);
@@ -171,7 +171,9 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
     Ok(result.into())
 }
 
-fn wide_product(e: &mut Builder<'_, '_>, a: Value, b: Value, is_signed: bool) -> Values {
+/// The low and the high half of a product.
+fn wide_product(e: &mut Builder<'_, '_>, kind: OpKind, a: Value, b: Value) -> Values {
+    let is_signed = kind == arith::MULSI_EXTENDED;
     let cx = e.cx();
     let ty = e.ty(a);
     let width = cx
