@@ -58,12 +58,15 @@ pub struct DeadCode {
     joined: IdMap<Block, ()>,
     /// The local buffer that a memref is, or is a view of.
     buffers: IdMap<Value, Value>,
+    has_buffers: bool,
     /// For each buffer the last op that only writes it, and for each such op the one before.
     last_write: IdMap<Value, Op>,
     earlier_write: IdMap<Op, Op>,
     /// For each op of the function, whether it is needed.
     needed_ops: IdMap<Op, bool>,
     needed_values: IdMap<Value, ()>,
+    /// For a sweep among candidates, the one that makes each value.
+    makers: IdMap<Value, Op>,
     pending_ops: Vec<Op>,
     pending_values: Vec<Value>,
 }
@@ -107,6 +110,40 @@ impl DeadCode {
         dropped
     }
 
+    /// Drops those of some `candidates` inside `function` that nothing needs. They must have no
+    /// regions. It is quicker than [`sweep_if`](Self::sweep_if) when they are few.
+    pub fn sweep_among(&mut self, body: &mut Body<'_>, function: Op, candidates: &[Op]) {
+        self.clear();
+        for &op in candidates
+            .iter()
+            .filter(|&&op| effects(body, op).is_removable())
+        {
+            self.ops.push(op);
+            self.needed_ops.insert(op, false);
+            for &result in body.results(op) {
+                self.makers.insert(result, op);
+            }
+        }
+        if self.ops.is_empty() {
+            return;
+        }
+        for user in body.walk(function) {
+            if !self.needed_ops.contains(user) {
+                for value in body.used_values(user) {
+                    if let Some(maker) = self.makers.get(value) {
+                        self.need(maker);
+                    }
+                }
+            }
+        }
+        self.mark(body, function);
+        self.ops
+            .retain(|&op| self.needed_ops.get(op) == Some(false));
+        for &op in &self.ops {
+            body.remove(op);
+        }
+    }
+
     /// The ops that a sweep would drop now, in the order of the text. This changes nothing.
     pub fn find(&mut self, body: &Body<'_>, function: Op) -> &[Op] {
         self.search(body, function, Columns::Keep, |_, _| true);
@@ -138,16 +175,7 @@ impl DeadCode {
         columns: Columns,
         may_go: impl Fn(&Body<'_>, Op) -> bool,
     ) {
-        self.ops.clear();
-        self.joins.clear();
-        self.columns.clear();
-        self.passed.clear();
-        self.joined.clear();
-        self.buffers.clear();
-        self.last_write.clear();
-        self.earlier_write.clear();
-        self.needed_ops.clear();
-        self.needed_values.clear();
+        self.clear();
         let restrictions = Restrictions::within(body, function);
         for op in body.walk(function) {
             self.needed_ops.insert(op, false);
@@ -171,6 +199,21 @@ impl DeadCode {
                 self.need(op);
             }
         }
+    }
+
+    fn clear(&mut self) {
+        self.ops.clear();
+        self.joins.clear();
+        self.columns.clear();
+        self.passed.clear();
+        self.joined.clear();
+        self.buffers.clear();
+        self.last_write.clear();
+        self.earlier_write.clear();
+        self.needed_ops.clear();
+        self.needed_values.clear();
+        self.makers.clear();
+        self.has_buffers = false;
     }
 
     fn add_block_joins(&mut self, body: &Body<'_>, op: Op) {
@@ -211,8 +254,10 @@ impl DeadCode {
         let written = match body.kind(op) {
             memref::ALLOC | memref::ALLOCA => {
                 self.buffers.insert(body.result(op), body.result(op));
+                self.has_buffers = true;
                 None
             }
+            _ if !self.has_buffers => None,
             memref::DEALLOC
             | memref::STORE
             | memref::COPY

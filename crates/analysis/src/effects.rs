@@ -87,6 +87,11 @@ fn impure_effects(body: &Body<'_>, op: Op, decl: &Decl) -> Effects {
     }
     let mut all = Effects::empty();
     for effect in &decl.effects {
+        // To write any memory at all is how a dialect says that an op must stay where it is, for
+        // reasons that it may not list.
+        if effect.on.is_none() && matches!(effect.kind, EffectKind::Writes | EffectKind::Frees) {
+            return Effects::all();
+        }
         // A tensor is a value, not memory.
         let is_tensor = |ty| tensor::is_tensor(body.cx(), ty);
         if !matches!(effect.on, Some(Part::Operand(group)) if body.types(body.operands_at(op, group)).all(is_tensor))

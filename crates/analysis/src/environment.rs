@@ -35,19 +35,9 @@ impl Restrictions {
     }
 
     /// Whether they keep an op that has no effects from being moved, folded, merged or dropped.
+    #[inline]
     pub fn pins(self, body: &Body<'_>, op: Op) -> bool {
-        let cx = body.cx();
-        let is_float = |&value: &Value| {
-            matches!(
-                cx.ty(cx.element_or_self(body.ty(value))),
-                TypeKind::Float(_)
-            )
-        };
-        let operands = body.operands(op);
-        self.contains(Self::STRICT_FP)
-            && !operands.is_empty()
-            && body.has(op, Traits::SPECULATABLE)
-            && operands.iter().chain(body.results(op)).any(is_float)
+        self.contains(Self::STRICT_FP) && computes_on_floats(body, op)
     }
 
     /// Those of the function that `op` is, or is in.
@@ -66,6 +56,20 @@ impl Restrictions {
             .map(restriction)
             .collect()
     }
+}
+
+fn computes_on_floats(body: &Body<'_>, op: Op) -> bool {
+    let cx = body.cx();
+    let is_float = |&value: &Value| {
+        matches!(
+            cx.ty(cx.element_or_self(body.ty(value))),
+            TypeKind::Float(_)
+        )
+    };
+    let operands = body.operands(op);
+    !operands.is_empty()
+        && body.has(op, Traits::SPECULATABLE)
+        && operands.iter().chain(body.results(op)).any(is_float)
 }
 
 /// The names of a function's or a call's LLVM attributes. MLIR has some as attributes of the op,

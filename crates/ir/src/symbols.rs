@@ -28,6 +28,15 @@ pub struct Symbol<'a> {
 /// A symbol table, named by the index of its own entry; `None` is the outermost one.
 type Table = Option<u32>;
 
+/// What becomes of the symbols in a body's top block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Top {
+    /// They belong to the outermost table.
+    InTable,
+    /// The body's [`Outer`](crate::Outer) has them already.
+    Skipped,
+}
+
 #[derive(Clone)]
 struct Entry {
     table: Table,
@@ -53,14 +62,14 @@ pub struct SymbolList {
 impl SymbolList {
     /// Adds the symbols of a body, taking its top block for part of the outermost table.
     pub fn collect(&mut self, body: &Body<'_>) {
-        self.collect_if(body, true);
+        self.collect_with_top(body, Top::InTable);
     }
 
-    fn collect_if(&mut self, body: &Body<'_>, include_top: bool) {
+    fn collect_with_top(&mut self, body: &Body<'_>, top: Top) {
         let mut tables = FxHashMap::default();
         for op in body.walk_all() {
             let table = match body.parent(op) {
-                None => include_top.then_some(None),
+                None => (top == Top::InTable).then_some(None),
                 Some(parent) => tables.get(&parent).map(|&entry| Some(entry)),
             };
             let name = table.and_then(|_| symbol_name(body, op));
@@ -142,7 +151,12 @@ impl Symbols {
     /// Fails if a table defines a name twice.
     pub fn of(body: &Body<'_>) -> Result<Self, Diagnostic> {
         let mut list = SymbolList::default();
-        list.collect_if(body, body.outer().is_none());
+        let top = if body.outer().is_none() {
+            Top::InTable
+        } else {
+            Top::Skipped
+        };
+        list.collect_with_top(body, top);
 
         let tables = list
             .entries

@@ -1,9 +1,8 @@
 //! How values go through structured control flow, which the `role` clauses of these ops say.
 
+use inreg_dialects::{affine, linalg, memref, scf, tensor};
 use inreg_ir::Context;
 use inreg_slots::Interfaces;
-
-use inreg_dialects::{affine, linalg, memref, scf, tensor};
 
 /// They are listed so that no other declaration is compiled at start-up.
 pub(super) fn register(cx: &mut Context) {

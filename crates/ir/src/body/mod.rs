@@ -246,7 +246,12 @@ impl<'cx> Body<'cx> {
             if !is_table {
                 items.push(op);
             }
-            next = self.next_in_walk(op, is_table, None);
+            let regions = if is_table {
+                ops::Regions::Enter
+            } else {
+                ops::Regions::Skip
+            };
+            next = self.next_in_walk(op, regions, None);
         }
         items
     }

@@ -6,6 +6,13 @@ use super::{Block, Body, Edge, ExtraData, Location, Op, Region, Value};
 use crate::decl::{Arity, Decl};
 use crate::{Attr, NamedAttr, OpKind, Traits, Type};
 
+/// Whether a walk goes into the regions of the op that it is at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Regions {
+    Enter,
+    Skip,
+}
+
 impl<'cx> Body<'cx> {
     #[inline]
     pub(super) fn extra(&self, op: Op) -> ExtraData {
@@ -203,26 +210,26 @@ impl<'cx> Body<'cx> {
     /// `root` and every op inside it, in the order of the text.
     pub fn walk(&self, root: Op) -> impl Iterator<Item = Op> {
         std::iter::successors(Some(root), move |&op| {
-            self.next_in_walk(op, true, Some(root))
+            self.next_in_walk(op, Regions::Enter, Some(root))
         })
     }
 
     /// Every op of the body, in the order of the text.
     pub fn walk_all(&self) -> impl Iterator<Item = Op> {
         std::iter::successors(self.first_op(self.top()), |&op| {
-            self.next_in_walk(op, true, None)
+            self.next_in_walk(op, Regions::Enter, None)
         })
     }
 
     #[inline]
-    pub(super) fn next_in_walk(&self, op: Op, descend: bool, root: Option<Op>) -> Option<Op> {
+    pub(super) fn next_in_walk(&self, op: Op, regions: Regions, root: Option<Op>) -> Option<Op> {
         match self.next_op(op) {
             Some(next) if self.regions(op).is_empty() && Some(op) != root => Some(next),
-            _ => self.next_in_other_block(op, descend, root),
+            _ => self.next_in_other_block(op, regions, root),
         }
     }
 
-    fn next_in_other_block(&self, mut op: Op, descend: bool, root: Option<Op>) -> Option<Op> {
+    fn next_in_other_block(&self, mut op: Op, regions: Regions, root: Option<Op>) -> Option<Op> {
         if Some(op) != root
             && self.regions(op).is_empty()
             && let Some(first) = self
@@ -239,7 +246,9 @@ impl<'cx> Body<'cx> {
                 .iter()
                 .find_map(|&region| first_from(self.entry(region)))
         };
-        if descend && let Some(inner) = first_in(self.regions(op)) {
+        if regions == Regions::Enter
+            && let Some(inner) = first_in(self.regions(op))
+        {
             return Some(inner);
         }
         while Some(op) != root {

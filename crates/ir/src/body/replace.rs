@@ -2,6 +2,7 @@
 
 use inreg_base::IdVec;
 
+use super::ops::Regions;
 use super::pool::List;
 use super::{Body, Def, Op, Value, ValueData};
 use crate::Users;
@@ -112,7 +113,7 @@ impl Body<'_> {
         let mut next = Some(root);
         while let Some(op) = next {
             self.refresh(op);
-            next = self.next_in_walk(op, true, Some(root));
+            next = self.next_in_walk(op, Regions::Enter, Some(root));
         }
     }
 

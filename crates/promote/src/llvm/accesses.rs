@@ -2,14 +2,11 @@
 //!
 //! An atomic access is like any other, as no other thread can have the slot's address.
 
+use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 use inreg_ir::{Body, Builder, Type, Value};
 use inreg_slots::{Access, Cause, PromotableMemOp, Rewritten, SlotUse};
 
 use super::bits::Bits;
-use inreg_dialects::llvm::{self, DataLayout, LlvmType};
-
-/// Address spaces from this one on have pointers of more than 64 bits on some targets.
-const FIRST_WIDE_SPACE: u32 = 7;
 
 /// Checks an access of type `ty`, and returns whether it covers the slot.
 fn check(body: &Body<'_>, used: SlotUse<'_>, ty: Type) -> Result<bool, Cause> {
@@ -26,11 +23,10 @@ fn check(body: &Body<'_>, used: SlotUse<'_>, ty: Type) -> Result<bool, Cause> {
         (Some(whole), Some(part)) if part <= whole => part == whole,
         _ => return Err(Cause::TypeMismatch),
     };
-    // A number of 64 bits is inside a slot for a pointer only where pointers have just that size.
-    let fills_pointer = covers
-        && LlvmType::of(cx, slot)
-            .address_space()
-            .is_some_and(|space| space < FIRST_WIDE_SPACE);
+    // No pointer is wider than the stand-in's. So a number of that width is inside a slot for a
+    // pointer
+    // only on the targets where it fills it.
+    let fills_pointer = covers && LlvmType::of(cx, slot).address_space().is_some();
     let space = |ty| LlvmType::of(cx, ty).address_space();
     let is_same_pointer = space(ty).is_some() && space(ty) == space(slot);
     if layout.knows_sizes()

@@ -3,11 +3,10 @@
 //! Memory keeps poison to the bytes that it was stored in, but an integer is poison as a whole. So
 //! wherever bytes that were apart end up in one integer, those that may be poison are frozen first.
 
+use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 use inreg_ir::{Body, Builder, Context, OpKind, Type, Value};
 
 use super::build::{self, extract_lanes, insert_lanes, lowest_bit, run_of};
-
-use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 
 /// Wider integers would cost the back end more than the memory did.
 const WIDEST: u64 = 1 << 16;

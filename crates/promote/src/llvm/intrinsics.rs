@@ -1,11 +1,11 @@
 //! `memset`, `memcpy` and `memmove` of a whole slot.
 
+use inreg_dialects::Build;
+use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 use inreg_ir::{Body, Builder, Context, Op, Type, Value};
 use inreg_slots::{Access, Cause, PromotableMemOp, Rewritten, SlotUse};
 
 use super::bits::Bits;
-use inreg_dialects::Build;
-use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 
 // The operands of all of them. Those called `.inline` have the length as an attribute instead.
 pub(super) const DESTINATION: usize = 0;

@@ -8,13 +8,12 @@ mod debug;
 mod intrinsics;
 mod sroa;
 
+use inreg_dialects::ll;
+use inreg_dialects::llvm::{self, Gep};
 use inreg_ir::{Body, Builder, Context, Op, Value};
 use inreg_slots::{
     Cause, Interfaces, MemorySlot, PromotableAllocation, PromotableOp, Removal, SlotUse,
 };
-
-use inreg_dialects::ll;
-use inreg_dialects::llvm::{self, Gep};
 
 pub(super) fn register(cx: &mut Context) {
     Interfaces::add_allocation(cx, &[llvm::ALLOCA], Alloca);

@@ -1,6 +1,9 @@
 //! Loads and stores of one element or one vector, at constant indices.
 
 use inreg_dialects::Build;
+use inreg_dialects::affine::{self, Applied};
+use inreg_dialects::memref;
+use inreg_dialects::vector::{self, Vector};
 use inreg_ir::{AffineKind, Body, Builder, Op, Type, Value};
 use inreg_slots::{
     Cause, Cohesion, Content, DestructurableAccessor, Pieces, SafeSlotAccess, Slice, SlotAccess,
@@ -9,9 +12,6 @@ use inreg_slots::{
 use super::buffers::MAX_LANES;
 use super::elements::{Elements, type_of};
 use super::window::{Indices, Window, bytes_of};
-use inreg_dialects::affine::{self, Applied};
-use inreg_dialects::memref;
-use inreg_dialects::vector::{self, Vector};
 
 /// A load's first operand is the memref. A store's is the value, and its second the memref.
 #[derive(Clone, Copy)]

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use inreg_dialects::Build;
+use inreg_dialects::memref::{self, MemRef, ranked};
+use inreg_dialects::vector::Vector;
 use inreg_ir::{Body, Builder, DYNAMIC, Op, Traits, Type, Value};
 use inreg_slots::{
     Cause, Content, DestructurableAllocation, DestructurableSlot, MemorySlot, Slice, View,
@@ -10,8 +12,6 @@ use inreg_slots::{
 
 use super::views::{axes, constant_shape, dense_axes};
 use super::window::{extent, units_of};
-use inreg_dialects::memref::{self, MemRef, ranked};
-use inreg_dialects::vector::Vector;
 
 /// The most lanes in a piece, or in a vector that is accessed.
 pub(super) const MAX_LANES: u64 = 1024;

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use inreg_dialects::Build;
+use inreg_dialects::vector::Vector;
+use inreg_dialects::{arith, memref, vector};
 use inreg_ir::{Attr, Builder, Type, Value};
 use inreg_slots::{Piece, Pieces, SlotAccess};
 
 use super::window::{allocated_type, unflatten};
-use inreg_dialects::vector::Vector;
-use inreg_dialects::{arith, memref, vector};
 
 /// Builds one op's accesses. A run of them in one piece costs a single load and store.
 pub(super) struct Elements<'a, 'b, 'cx> {

@@ -13,10 +13,9 @@ mod transfers;
 mod views;
 mod window;
 
+use inreg_dialects::{affine, linalg, memref, vector};
 use inreg_ir::Context;
 use inreg_slots::{Interfaces, Removal};
-
-use inreg_dialects::{affine, linalg, memref, vector};
 
 pub(super) fn register(cx: &mut Context) {
     scalars::register(cx);

@@ -2,13 +2,12 @@
 //!
 //! Indices are not looked at: any that is not zero is out of bounds, and then nothing is promised.
 
+use inreg_dialects::{affine, arith, memref, ub};
 use inreg_ir::{AttrKind, Body, Builder, Context, Op, Signedness, Type, TypeKind, Value};
 use inreg_slots::{
     Access, Cause, Interfaces, MemorySlot, PromotableAllocation, PromotableMemOp, Rewritten,
     SlotUse,
 };
-
-use inreg_dialects::{affine, arith, memref, ub};
 
 pub(super) fn register(cx: &mut Context) {
     Interfaces::add_allocation(cx, &[memref::ALLOCA], Alloca);

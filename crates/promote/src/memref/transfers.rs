@@ -11,6 +11,8 @@
 use std::ops::Range;
 
 use inreg_dialects::Build;
+use inreg_dialects::memref::{self, MemRef};
+use inreg_dialects::vector;
 use inreg_ir::{AffineKind, Attr, Body, Builder, Type, Value};
 use inreg_slots::{
     Cause, Cohesion, Content, DestructurableAccessor, Piece, Pieces, SafeSlotAccess, Slice,
@@ -20,8 +22,6 @@ use inreg_slots::{
 use super::elements::{Elements, type_of};
 use super::scalars::blank;
 use super::window::{Indices, Window, allocated_type, bytes_of};
-use inreg_dialects::memref::{self, MemRef};
-use inreg_dialects::vector;
 
 /// A copy of at most so many elements may become a load and a store for each.
 const FEW: u64 = 16;

@@ -1,14 +1,13 @@
 //! Ops that give another memref of the same memory. All their numbers must be constants, and none
 //! may overflow.
 
+use inreg_dialects::memref::{self, ranked};
+use inreg_dialects::vector::{self, Vector};
 use inreg_ir::{AffineKind, Body, DYNAMIC, Op, Type, Value};
 use inreg_slots::{Axis, Cause, SlotView, View};
 use smallvec::SmallVec;
 
 use super::window::bytes_of;
-use inreg_dialects::memref::{self, ranked};
-
-use inreg_dialects::vector::{self, Vector};
 
 /// How many views back a `reinterpret_cast` looks for where its source starts.
 const LONGEST_CHAIN: usize = 64;

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use inreg_dialects::vector::Vector;
 use inreg_ir::{Body, Context, Type, TypeKind};
 use inreg_slots::{Axis, Cause, SlotAccess, View};
 use smallvec::{SmallVec, smallvec};
 
 use super::views::dense_axes;
-use inreg_dialects::vector::Vector;
 
 pub(super) type Indices = SmallVec<[u64; 4]>;
 

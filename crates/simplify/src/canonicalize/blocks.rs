@@ -1,6 +1,7 @@
 //! The control-flow graph of a region: branches of the `cf` dialect that go one way, blocks that
 //! nothing reaches, and blocks that only one `cf.br` reaches.
 
+use inreg_analysis::joins::Edges;
 use inreg_dialects::mixed::numbers;
 use inreg_dialects::{cf, llvm};
 use inreg_ir::{Block, Body, Builder, Op, Point, Region};
@@ -8,7 +9,6 @@ use rustc_hash::FxHashSet;
 
 use super::Sweep;
 use crate::fold::small_int;
-use inreg_analysis::joins::Edges;
 
 impl Sweep<'_, '_> {
     /// The blocks that can be reached from `entry`, each before those that it dominates. They are

@@ -17,9 +17,7 @@ use inreg_dialects::arith;
 use inreg_ir::{Block, Body, Op, Region, Type, Value};
 
 use self::constants::Pool;
-
 use crate::fold::{Folded, fold, same};
-
 use crate::symbols::{is_mere_dimension, symbols};
 use crate::{Changes, Scope, restore_affine_symbols};
 

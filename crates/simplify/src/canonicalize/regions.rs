@@ -5,12 +5,12 @@
 //! %r = scf.if %true { %a = ...; yield %a } else { ... }     =>     %r = ...
 //! ```
 
+use inreg_analysis::joins::{Join, Row};
 use inreg_dialects::{affine, scf};
 use inreg_ir::{Def, Op, Point};
 
 use super::Sweep;
 use crate::fold::{affine_condition, affine_loop_is_empty, scf_loop_is_empty, small_int};
-use inreg_analysis::joins::{Join, Row};
 
 impl Sweep<'_, '_> {
     /// Replaces an op of which it is known what it runs, and then returns the first op that takes

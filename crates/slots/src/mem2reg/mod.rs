@@ -32,6 +32,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use inreg_base::{Id, IdMap, IdVec, define_id};
+use inreg_ir::Users;
 use inreg_ir::{Body, Dominance, Op, Symbols, Traits};
 
 use self::merges::{Merge, Merges};
@@ -40,7 +41,6 @@ use self::uses::Uses;
 use crate::frontier::Frontiers;
 use crate::hazards::Hazards;
 use crate::{Cause, Interfaces, MemorySlot, Refusal};
-use inreg_ir::Users;
 
 /// What became of the slots of a function.
 #[derive(Clone, Debug, Default)]

@@ -10,9 +10,9 @@ use inreg_ir::{Block, Body, Dominance, Op, Position, Type, Value};
 use super::Obstacle;
 use super::merges::{Inlet, Site, inlets};
 use super::timeline::{Definition, Timeline};
-use super::uses::Uses;
+use super::uses::{Agreed, Uses};
 use crate::frontier::Frontiers;
-use crate::{Cause, Interfaces};
+use crate::{Access, Cause, Interfaces};
 
 /// A place where definitions meet. It becomes a merge only if a load sees it.
 pub(super) struct Meeting {
@@ -84,7 +84,7 @@ impl Plan {
                 self.defining_blocks.push(block);
             }
             if block != scope && body.region_of(block) != body.region_of(scope) {
-                self.enter_regions(body, interfaces, scope, access.op, access.how.stores)?;
+                self.enter_regions(body, interfaces, scope, access)?;
             }
         }
         self.defining_blocks.dedup();
@@ -114,11 +114,11 @@ impl Plan {
         body: &Body<'_>,
         interfaces: &Interfaces,
         scope: Block,
-        access: Op,
-        stores: bool,
+        access: &Agreed<Access>,
     ) -> Result<(), Obstacle> {
+        let stores = access.how.stores;
         for op in body
-            .ancestors(access)
+            .ancestors(access.op)
             .take_while(|&op| Some(op) != body.block_owner(scope))
         {
             if self

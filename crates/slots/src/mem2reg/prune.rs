@@ -4,11 +4,11 @@
 //! on every path, or *dead*, when the load was unused or only fed a slot that has gone as well.
 
 use inreg_base::{Id, IdMap};
-use inreg_ir::{Body, Def, Op, Traits, Value};
+use inreg_ir::Users;
+use inreg_ir::{Body, Def, Op, Value};
 
 use super::merges::{Fate, Merge, Site};
 use super::{Function, User, ops_since};
-use inreg_ir::Users;
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -132,7 +132,7 @@ impl Function {
     /// Whether rewriting made the op only to convert a value, so that it is no reason to keep one.
     fn is_conversion(&self, body: &Body<'_>, op: Op) -> bool {
         op.index() >= self.first_new_op
-            && body.has(op, Traits::PURE)
+            && inreg_analysis::effects(body, op).is_empty()
             && !body.results(op).is_empty()
     }
 

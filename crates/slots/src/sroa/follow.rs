@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use inreg_base::IdMap;
+use inreg_ir::Users;
 use inreg_ir::{Body, Op, Symbols, Value};
 use smallvec::SmallVec;
 
@@ -12,7 +13,6 @@ use crate::{
     Cause, Cohesion, DestructurableSlot, Interfaces, MemorySlot, Removal, Slice, SlotAccess,
     SlotUse, View,
 };
-use inreg_ir::Users;
 
 /// The slot that is being looked at.
 #[derive(Clone, Copy)]
@@ -253,7 +253,7 @@ impl Reach {
                     return Obstacle::at(op, Cause::OutOfBounds);
                 } else if slice.writes && !rewires {
                     return Obstacle::at(op, Cause::Escapes);
-                } else if let Some(cause) = concurrency(body, subject, op, slice.writes) {
+                } else if let Some(cause) = concurrency(body, subject, op, slice) {
                     slice.cohesion = Cohesion::Pinned(cause);
                 }
             }
@@ -332,14 +332,14 @@ fn removal(
 
 /// Why an access may run at the same time as another. It must then stay as it is: a store to a part
 /// of a promoted piece rewrites all of that piece.
-fn concurrency(body: &Body<'_>, subject: Subject<'_>, op: Op, writes: bool) -> Option<Cause> {
+fn concurrency(body: &Body<'_>, subject: Subject<'_>, op: Op, slice: &Slice) -> Option<Cause> {
     let scope = body.parent(subject.allocation);
     body.ancestors(op)
         .take_while(|&around| Some(around) != scope)
         .find_map(
             |around| match subject.interfaces.region_flow(body, around) {
                 None => Some(Cause::OpaqueRegion),
-                Some(flow) => (writes && flow.channels(body, around).is_empty())
+                Some(flow) => (slice.writes && flow.channels(body, around).is_empty())
                     .then_some(Cause::ParallelStore),
             },
         )

@@ -36,7 +36,7 @@ mod unfold;
 use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 
-use inreg_analysis::{Columns, DeadCode};
+use inreg_analysis::DeadCode;
 use inreg_base::{IdMap, IdVec, define_id};
 use inreg_ir::{Block, Body, Op, Predecessor, Symbols, Traits, Value};
 use rustc_hash::FxHasher;
@@ -150,7 +150,7 @@ pub struct Sroa {
     pieces: Vec<Piece>,
     /// The ops that take the place of accesses. They stay only if their results are needed.
     built: Vec<Op>,
-    is_built: IdMap<Op, ()>,
+
     dead: DeadCode,
     hazards: Hazards,
     /// The number of ops in the body at which splitting stops.
@@ -192,16 +192,8 @@ impl Sroa {
     fn drop_unneeded(&mut self, body: &mut Body<'_>, function: Op) {
         self.built
             .retain(|&op| body.block_of(op).is_some() && body.results(op).len() == 1);
-        if self.built.is_empty() {
-            return;
-        }
-        self.is_built.clear();
-        for op in self.built.drain(..) {
-            self.is_built.insert(op, ());
-        }
-        self.dead.sweep_if(body, function, Columns::Keep, |_, op| {
-            self.is_built.contains(op)
-        });
+        self.dead.sweep_among(body, function, &self.built);
+        self.built.clear();
     }
 
     fn collect(&mut self, body: &Body<'_>, interfaces: &Interfaces, function: Op) {

@@ -80,17 +80,13 @@ impl Partition {
                         }),
                         _ => None,
                     });
-            let is_copied = |writes| {
-                slices
-                    .iter()
-                    .any(|slice| slice.writes == writes && slice.content == Content::Copy)
-            };
+            let copies = || slices.iter().filter(|slice| slice.content == Content::Copy);
+            let is_copied_in = copies().any(|slice| slice.writes);
+            let is_copied_out = copies().any(|slice| !slice.writes);
             let is_needed = pinned.is_some() || is_needed(&slices);
             // A debugger may look at what nothing reads, as long as that costs no memory access.
-            let is_shown = reach.is_observed
-                && reach.reader.is_none()
-                && !is_copied(true)
-                && !is_copied(false);
+            let is_shown =
+                reach.is_observed && reach.reader.is_none() && !is_copied_in && !is_copied_out;
             if !is_needed && !is_shown {
                 continue;
             }
@@ -107,13 +103,13 @@ impl Partition {
                         .any(|other| !other.writes)
             };
             if reach.reader.is_some()
-                && (element_type.is_err() || is_copied(true) || overlaps.iter().any(is_moved_into))
+                && (element_type.is_err() || is_copied_in || overlaps.iter().any(is_moved_into))
             {
                 continue;
             }
             self.keeps_copied_bytes |=
                 element_type.is_err_and(|obstacle| obstacle.cause == Cause::CopiedBytes);
-            self.passes_through |= is_copied(true) && is_copied(false);
+            self.passes_through |= is_copied_in && is_copied_out;
             match (element_type, self.pieces.last_mut()) {
                 (Err(_), _) if !is_needed => {}
                 (Err(obstacle), _)

@@ -1,12 +1,12 @@
 //! Lets an allocation rewrite the accesses through pointers whose place in the slot depends on the
 //! run.
 
+use inreg_ir::Users;
 use inreg_ir::{Block, Body, Op, Predecessor, Value};
 
 use super::follow::{Reach, Subject};
 use super::{Obstacle, Slot, Sroa};
 use crate::{Cause, Cohesion, DestructurableAllocation};
-use inreg_ir::Users;
 
 /// What [`DestructurableAllocation::unfold`] may know about the function. Ops that it builds are
 /// not listed.

@@ -27,7 +27,8 @@ pub use self::triples::layout_of_triple;
 use super::{LlvmType, dlti, names};
 
 /// The stand-in for an unknown layout.
-const WIDEST: &str = "e-i64:64-i128:128-i256:256-f80:128";
+const WIDEST: &str =
+    "e-p7:160:256:256:32-p8:128:128-p9:192:256:256:32-i64:64-i128:128-i256:256-f80:128";
 
 /// The layout in force somewhere. A query gives `None` for a type that has no size, whose size
 /// depends on `vscale`, or whose size in bits does not fit 64 bits.

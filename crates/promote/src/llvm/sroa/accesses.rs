@@ -7,6 +7,8 @@
 use std::ops::Range;
 
 use inreg_base::recurse;
+use inreg_dialects::ll;
+use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 use inreg_ir::{Body, Builder, Context, NamedAttr, NewOp, Op, Type, Value};
 use inreg_slots::{
     Cause, Cohesion, Content, DestructurableAccessor, Piece, Pieces, SafeSlotAccess, Slice,
@@ -19,8 +21,6 @@ use super::addresses::{Place, common, inside, is_undefined, stated_alignment};
 use super::intrinsics::fill;
 use super::portable::{self, Extent};
 use super::values::PieceValues;
-use inreg_dialects::ll;
-use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 
 /// An aggregate with more members than this, at all levels, is accessed whole.
 const MOST_MEMBERS: usize = 1024;

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use inreg_dialects::llvm::{self, DataLayout, GepIndex, LlvmType};
+use inreg_dialects::{Build, ll};
 use inreg_ir::{Body, Builder, Context, Op, Type, Value};
 use inreg_slots::Piece;
 
 use super::super::build::integer;
-use inreg_dialects::llvm::{self, DataLayout, GepIndex, LlvmType};
-use inreg_dialects::{Build, ll};
 
 /// The alias and loop metadata that holds for every part of an access, as MLIR and LLVM IR name it.
 /// Type-based metadata does not.

@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use inreg_dialects::Build;
-use inreg_ir::{Attr, Builder, Context, Type, Value};
-use inreg_slots::{DestructurableAccessor, Piece, Pieces, SlotAccess};
-
-use super::super::debug::{operations, variable_of};
-use super::addresses::{Place, common};
-use super::portable;
 use inreg_dialects::ll;
 use inreg_dialects::llvm::attrs::{
     DiBasicTypeAttr, DiCompositeTypeAttr, DiDerivedTypeAttr, DiExpressionAttr,
     DiExpressionElemAttr, DiLocalVariableAttr, DiStringTypeAttr,
 };
 use inreg_dialects::llvm::{self, DataLayout, DwarfOperation};
+use inreg_ir::{Attr, Builder, Context, Type, Value};
+use inreg_slots::{DestructurableAccessor, Piece, Pieces, SlotAccess};
+
+use super::super::debug::{operations, variable_of};
+use super::addresses::{Place, common};
+use super::portable;
 
 /// How many typedefs and qualifiers are looked through for the size of a variable.
 const MOST_DERIVATIONS: usize = 64;
@@ -95,7 +95,7 @@ fn variable_bits(cx: &Context, variable: Attr) -> Option<u64> {
             .or_else(|| DiDerivedTypeAttr::of(cx, ty).map(DiDerivedTypeAttr::size_in_bits))
             .or_else(|| DiCompositeTypeAttr::of(cx, ty).map(DiCompositeTypeAttr::size_in_bits))
             .or_else(|| DiStringTypeAttr::of(cx, ty).map(DiStringTypeAttr::size_in_bits));
-        u64::try_from(bits?).ok().filter(|&bits| bits != 0)
+        bits.filter(|&bits| bits != 0)
     };
     let declared = DiLocalVariableAttr::of(cx, variable)?.ty();
     let types = std::iter::successors(declared, |&ty| DiDerivedTypeAttr::of(cx, ty)?.base_type());

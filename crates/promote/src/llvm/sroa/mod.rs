@@ -10,10 +10,13 @@ mod choices;
 mod fragments;
 mod intrinsics;
 mod portable;
+mod transfers;
 mod values;
 
 use std::ops::Range;
 
+use inreg_dialects::ll;
+use inreg_dialects::llvm::{self, DataLayout, Gep, LlvmType};
 use inreg_ir::{Body, Builder, Context, Op, Type, Value};
 use inreg_slots::{
     Cause, Content, DestructurableAccessor, DestructurableAllocation, DestructurableSlot,
@@ -24,8 +27,6 @@ use inreg_slots::{
 use self::addresses::{alignment_at, alloca_alignment, alloca_size, allocated_type, declared_type};
 use self::values::PieceValues;
 use super::intrinsics::is_aggregate;
-use inreg_dialects::ll;
-use inreg_dialects::llvm::{self, DataLayout, Gep, LlvmType};
 
 pub(super) fn register(cx: &mut Context) {
     Interfaces::add_destructurable(cx, &[llvm::ALLOCA], Alloca);
@@ -41,7 +42,7 @@ pub(super) fn register(cx: &mut Context) {
         llvm::INTR_MEMCPY_INLINE,
         llvm::INTR_MEMMOVE,
     ];
-    Interfaces::add_accessor(cx, &transfers, intrinsics::Transfer);
+    Interfaces::add_accessor(cx, &transfers, transfers::Transfer);
     Interfaces::add_safe_access(
         cx,
         &[

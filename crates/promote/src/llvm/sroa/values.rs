@@ -13,6 +13,8 @@
 
 use std::ops::Range;
 
+use inreg_dialects::Build;
+use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 use inreg_ir::{Body, Builder, Context, Op, Type, Value};
 use inreg_slots::{Cause, Cohesion, Content, Piece, Slice};
 use smallvec::SmallVec;
@@ -20,8 +22,6 @@ use smallvec::SmallVec;
 use super::super::bits::Bits;
 use super::super::build::{cast, extract_lanes, insert_lanes, lowest_bit, run_of, undef};
 use super::addresses::{common, is_undefined};
-use inreg_dialects::Build;
-use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 
 /// Larger values would cost the back end more than the memory did.
 const MOST_BYTES: u64 = 1024;
@@ -73,13 +73,11 @@ impl<'cx> PieceValues<'cx> {
         let size = range.end - range.start;
         let parts: SmallVec<[Part; 16]> =
             slices.iter().map(|slice| self.part(range, slice)).collect();
-        let is_copied = |writes| {
-            parts
-                .iter()
-                .any(|part| part.content == Content::Copy && part.writes == writes)
-        };
+        let copies = || parts.iter().filter(|part| part.content == Content::Copy);
+        let is_copied_in = copies().any(|part| part.writes);
+        let is_copied_out = copies().any(|part| !part.writes);
         // A pointer keeps provenance but is poison as a whole. A vector of bytes is the reverse.
-        if is_copied(true) && is_copied(false) {
+        if is_copied_in && is_copied_out {
             return Err(Cause::CopiedBytes);
         }
         let fits_register = size <= u64::from(self.layout.pointer_bits(0) / 8);
@@ -93,8 +91,14 @@ impl<'cx> PieceValues<'cx> {
         // A pointer that is copied in and loaded, or stored and copied out, must not become numbers
         // on the way.
         let holds_pointers = |ty| self.is_pointer(self.cx.element_or_self(ty));
-        let meets_copy =
-            |part: &Part| part.ty().is_some_and(holds_pointers) && is_copied(!part.writes);
+        let meets_copy = |part: &Part| {
+            part.ty().is_some_and(holds_pointers)
+                && if part.writes {
+                    is_copied_out
+                } else {
+                    is_copied_in
+                }
+        };
         if !holds_pointers(ty) && parts.iter().any(meets_copy) {
             return Err(Cause::CopiedBytes);
         }

@@ -1,13 +1,13 @@
 //! A load of a vector's lane at any index is an `extractelement`.
 
+use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 use inreg_ir::{Body, Builder, Op, Value};
 use inreg_slots::Surroundings;
 
 use super::super::accesses::is_volatile;
 use super::super::addresses::{Place, address_space, alloca_size, allocated_type};
 use super::super::portable;
-use super::web::displacement;
-use inreg_dialects::llvm::{self, DataLayout, LlvmType};
+use super::inputs::displacement;
 
 /// Rewrites the loads through `pointer`, if it addresses a lane of the slot and nothing else uses
 /// it.

@@ -14,21 +14,24 @@
 //! Only loads from inside an `alloca` are speculated. Stores, and loads from other memory, go
 //! behind a branch. Under a sanitizer every load does, as the `alloca` may not be alive.
 
+mod branches;
+mod inputs;
 mod lanes;
 mod web;
 
+use inreg_analysis::Restrictions;
+use inreg_dialects::llvm::{self, DataLayout, ICmpPredicate};
 use inreg_ir::{Body, Builder, Def, Op, Point, Type, Value};
 use inreg_slots::{Cause, Surroundings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::web::{Input, Tag, Web, inputs, is_speculated};
+use self::branches::is_speculated;
+use self::inputs::{Input, displacement, inputs};
+use self::web::{Tag, Web};
 use super::super::build::{cast, integer, undef};
 use super::accesses::{address_and_type, relocate};
 use super::addresses::Place;
 use super::portable;
-use inreg_analysis::Restrictions;
-
-use inreg_dialects::llvm::{self, DataLayout, ICmpPredicate};
 
 pub(super) fn unfold(body: &mut Body<'_>, mut around: Surroundings<'_>) -> Result<(), (Op, Cause)> {
     let layout = DataLayout::of(body, around.allocation());
@@ -200,7 +203,7 @@ impl Unfolding<'_> {
                 .value(Type::I64)
         } else {
             let (constant, terms) =
-                web::displacement(builder.body, self.layout, op).expect("its tags are known");
+                displacement(builder.body, self.layout, op).expect("its tags are known");
             let mut sum = integer(builder, Type::I64, constant);
             for (index, stride) in terms {
                 let operands = [

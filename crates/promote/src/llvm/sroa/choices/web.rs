@@ -1,20 +1,22 @@
 //! Finds the pointers that are made from a choice, and the addresses that each of them may be.
 
-use inreg_ir::{Body, Builder, Def, Name, Op, OpKind, Predecessor, Type, Value};
+use inreg_analysis::Restrictions;
+use inreg_dialects::llvm::{self, DataLayout};
+use inreg_dialects::{func, ll};
+use inreg_ir::{Body, Op, Predecessor, Type, Value};
 use inreg_slots::{Cause, Surroundings};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::super::accesses::{address_and_type, is_volatile};
-use super::super::addresses::{address_space, advance, alloca_size, is_undefined};
+use super::super::addresses::{advance, alloca_size, is_undefined};
 use super::super::portable;
-use inreg_analysis::Restrictions;
-use inreg_dialects::llvm::{self, DataLayout, Gep, GepStep};
-use inreg_dialects::{func, ll, memref};
+use super::branches::{is_speculated, precedes_fixed_op};
+use super::inputs::{Input, inputs, origin, shifts};
 
-const MOST_POINTERS: usize = 256;
+pub(super) const MOST_POINTERS: usize = 256;
 /// More addresses than this for one pointer are taken for a walk over an array.
-const MOST_TAGS: usize = 16;
+pub(super) const MOST_TAGS: usize = 16;
 
 /// An address, as a number: a multiple of `2 * REACH` for its base, plus its offset. Base 0 is all
 /// other memory.
@@ -44,131 +46,6 @@ impl Tag {
 }
 
 type Tags = SmallVec<[Tag; 2]>;
-
-/// A place from which a value gets its value.
-#[derive(Clone, Copy)]
-pub(super) enum Input {
-    Operand(Op, usize),
-    Edge(Predecessor, usize),
-}
-
-impl Input {
-    pub(super) fn value(self, body: &Body<'_>) -> Value {
-        let mut value = match self {
-            Self::Operand(op, index) => body.operands(op)[index],
-            Self::Edge(from, index) => {
-                body.edge_args(body.edges(from.op)[from.edge as usize])[index]
-            }
-        };
-        while let Def::Replaced(new) = body.def(value) {
-            value = new;
-        }
-        value
-    }
-
-    /// Puts `undef` or poison there, built before the op `at`.
-    pub(super) fn forget(self, body: &mut Body<'_>, kind: OpKind, at: Op) {
-        let ty = body.ty(self.value(body));
-        let nothing = Builder::before(body, at).op(kind).value(ty);
-        match self {
-            Self::Operand(op, index) => body.operands_mut(op)[index] = nothing,
-            Self::Edge(from, index) => {
-                body.edge_args_mut(body.edges(from.op)[from.edge as usize])[index] = nothing
-            }
-        }
-    }
-}
-
-/// What a block argument or a `select` chooses from, or the first operand of another op.
-pub(super) fn inputs(body: &Body<'_>, around: &Surroundings<'_>, value: Value) -> Vec<Input> {
-    match body.def(value) {
-        Def::Argument { block, index } => around
-            .predecessors(block)
-            .map(|from| Input::Edge(from, index as usize))
-            .collect(),
-        Def::Result { op, .. } if body.kind(op) == llvm::SELECT => {
-            vec![Input::Operand(op, 1), Input::Operand(op, 2)]
-        }
-        Def::Result { op, .. } => vec![Input::Operand(op, 0)],
-        Def::Pending | Def::Replaced(_) => Vec::new(),
-    }
-}
-
-/// The indices that are not constants, each with its stride.
-type Terms = SmallVec<[(Value, i64); 1]>;
-
-/// What a `getelementptr` or a cast adds to an address.
-pub(super) fn displacement(
-    body: &Body<'_>,
-    layout: DataLayout<'_>,
-    op: Op,
-) -> Option<(i64, Terms)> {
-    address_space(body, *body.results(op).first()?)?;
-    let mut constant = 0i64;
-    let mut terms = Terms::new();
-    if matches!(body.kind(op), llvm::BITCAST | llvm::ADDRSPACECAST) {
-        return Some((constant, terms));
-    }
-    for step in Gep::of(body, op)?.steps(layout) {
-        match step? {
-            GepStep::Field { offset } => constant = constant.checked_add_unsigned(offset)?,
-            GepStep::Element { index, stride, .. } => {
-                match (index.constant(body), index, i64::try_from(stride).ok()?) {
-                    (Some(index), _, stride) => {
-                        constant = constant.checked_add(index.checked_mul(stride)?)?
-                    }
-                    (None, llvm::GepIndex::Dynamic(index), stride)
-                        if body.cx().int_width(body.ty(index))? <= 64 =>
-                    {
-                        terms.push((index, stride));
-                    }
-                    _ => return None,
-                }
-            }
-        }
-    }
-    Some((constant, terms))
-}
-
-/// The values that an index may have, if it is a choice among constants.
-fn constants(body: &Body<'_>, around: &Surroundings<'_>, index: Value) -> Option<Vec<i64>> {
-    let is_entry =
-        |block| body.region_of(block).and_then(|region| body.entry(region)) == Some(block);
-    let chosen = |index| match body.def(index) {
-        Def::Argument { block, .. } if is_entry(block) => None,
-        Def::Argument { block, .. }
-            if !around
-                .predecessors(block)
-                .all(|from| body.decl(from.op).is_some()) =>
-        {
-            None
-        }
-        Def::Result { op, .. } if body.kind(op) != llvm::SELECT => None,
-        _ => inputs(body, around, index)
-            .iter()
-            .map(|input| body.int_constant_of(input.value(body)))
-            .collect(),
-    };
-    let Some(op) = body
-        .defining_op(index)
-        .filter(|&op| matches!(body.kind(op), llvm::ZEXT | llvm::SEXT))
-    else {
-        return chosen(index);
-    };
-    let narrow = Input::Operand(op, 0).value(body);
-    let values = if body.ty(narrow) == Type::I1 {
-        vec![0, -1]
-    } else {
-        chosen(narrow)?
-    };
-    let width = body.cx().int_width(body.ty(narrow))?;
-    let mask = if body.kind(op) == llvm::ZEXT {
-        (u64::MAX >> (64 - width)) as i64
-    } else {
-        -1
-    };
-    Some(values.into_iter().map(|value| value & mask).collect())
-}
 
 /// The pointers that are made from a slot's choices.
 #[derive(Default)]
@@ -217,7 +94,7 @@ impl Web {
             let may_branch = around.may_branch()
                 && in_function
                 && !restrictions.contains(Restrictions::CONVERGENT);
-            if needs_branch && (!may_branch || precedes_fixture(body, op)) {
+            if needs_branch && (!may_branch || precedes_fixed_op(body, op)) {
                 return Err((op, Cause::PointerChoice));
             }
         }
@@ -434,81 +311,4 @@ impl Web {
         }
         Ok(())
     }
-}
-
-/// Each number of bytes that a `getelementptr` or a cast may add.
-fn shifts(
-    body: &Body<'_>,
-    around: &Surroundings<'_>,
-    layout: DataLayout<'_>,
-    op: Op,
-) -> Option<Vec<i64>> {
-    let (constant, terms) = displacement(body, layout, op)?;
-    terms
-        .into_iter()
-        .try_fold(vec![constant], |sums, (index, stride)| {
-            let indices = constants(body, around, index)
-                .filter(|indices| indices.len() * sums.len() <= MOST_TAGS)?;
-            let add = |&sum: &i64| {
-                indices
-                    .iter()
-                    .map(move |index| sum.checked_add(index.checked_mul(stride)?))
-            };
-            sums.iter().flat_map(add).collect()
-        })
-}
-
-/// The `alloca` that a pointer is at a constant offset from.
-fn origin(body: &mut Body<'_>, layout: DataLayout<'_>, mut pointer: Value) -> Option<(Op, i64)> {
-    let mut offset = 0;
-    for _ in 0..MOST_POINTERS {
-        let op = body.defining_op(pointer)?;
-        body.refresh(op);
-        if body.kind(op) == llvm::ALLOCA {
-            return Some((op, offset));
-        }
-        let (shift, _) = displacement(body, layout, op).filter(|(_, terms)| terms.is_empty())?;
-        (offset, pointer) = (
-            advance(body, layout, pointer, offset, shift)?,
-            body.operands(op)[0],
-        );
-    }
-    None
-}
-
-/// Whether an access becomes one for each of its addresses that runs whatever the choice was.
-pub(super) fn is_speculated(body: &Body<'_>, access: Op, restrictions: Restrictions) -> bool {
-    body.kind(access) == llvm::LOAD && !restrictions.contains(Restrictions::SANITIZED)
-}
-
-/// The intrinsics that must stay in the entry block, or in the header of their loop.
-const FIXED_INTRINSICS: [&[u8]; 5] = [
-    b"llvm.localescape",
-    b"llvm.gcroot",
-    b"llvm.stackprotector",
-    b"llvm.experimental.convergence.entry",
-    b"llvm.experimental.convergence.loop",
-];
-
-/// Whether a later op must stay in the block of `op`, so that the block cannot be split there.
-fn precedes_fixture(body: &Body<'_>, op: Op) -> bool {
-    let cx = body.cx();
-    let block = body.block_of(op);
-    let is_entry = block.and_then(|block| body.entry(body.region_of(block)?)) == block;
-    let is_fixed =
-        |name: Option<Name>| name.is_some_and(|name| FIXED_INTRINSICS.contains(&cx.bytes(name)));
-    std::iter::successors(body.next_op(op), |&later| body.next_op(later)).any(|later| {
-        match body.kind(later) {
-            // Anywhere else, it would have no fixed place in the frame.
-            llvm::ALLOCA | memref::ALLOCA => is_entry,
-            // It gives the address of the block that it is in.
-            llvm::BLOCKTAG => true,
-            llvm::CALL => is_fixed(llvm::CallOp::new(body, later).callee()),
-            llvm::CALL_INTRINSIC => {
-                is_fixed(Some(llvm::CallIntrinsicOp::new(body, later).intrin()))
-            }
-            // It may allocate on the stack too.
-            _ => is_entry && body.decl(later).is_none(),
-        }
-    })
 }
