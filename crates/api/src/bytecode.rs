@@ -3,12 +3,13 @@
 use std::io::Write;
 
 use inreg_base::timed;
-use inreg_bytecode::Locations;
+use inreg_bytecode::Decoding;
 use inreg_ir::{Body, Context, Location, Module, Verifier};
 use inreg_mlir::Source;
 
 use crate::{
-    Diagnostic, Format, Language, Options, Origin, Pipeline, Report, Times, TransformError,
+    Diagnostic, Format, Language, Options, Origin, PassInfo, Pipeline, Report, Times,
+    TransformError,
 };
 
 pub(crate) fn optimize_to<'cx>(
@@ -21,17 +22,20 @@ pub(crate) fn optimize_to<'cx>(
     let reads_bytecode = Format::detect(input) == Format::Binary;
     let writes_bytecode = options.format == Some(Format::Binary);
     if reads_bytecode && writes_bytecode && pipeline.module_pass().is_none() {
-        let locations = if options.remarks || options.verify_each || options.locations {
-            Locations::Decoded
-        } else {
-            Locations::Copied
-        };
+        // A user's pass may look at anything.
+        let is_built_in = |pass: &PassInfo| crate::passes().any(|known| known.name == pass.name);
+        let decoding =
+            if options.remarks || options.verify_each || !pipeline.passes().all(is_built_in) {
+                Decoding::Full
+            } else {
+                Decoding::Lazy
+            };
         let worker = || {
             let mut runner = pipeline.runner(options);
             move |body: &mut Body<'cx>| runner.run(body)
         };
         let threads = options.threads_for(input);
-        if let Some(done) = inreg_bytecode::transform(cx, input, locations, threads, worker, out)? {
+        if let Some(done) = inreg_bytecode::transform(cx, input, decoding, threads, worker, out)? {
             return Ok(Report {
                 times: done.times,
                 ..pipeline.join(done.reports)

@@ -20,9 +20,18 @@ mod read;
 mod stream;
 mod write;
 
-pub use read::{locations, read};
-pub use stream::{Locations, Transformed, transform};
+use inreg_ir::{Attr, Name, NamedAttr};
+
+pub use read::{Decoding, locations, read};
+pub use stream::{Transformed, transform};
 pub use write::write;
 
 /// The result of reading something. The offset of an error counts bytes from the start of the file.
 type Parsed<T> = Result<T, inreg_base::Diagnostic>;
+
+/// The value of the entry called `name`.
+fn value_of(entries: &[NamedAttr], name: Name) -> Option<Attr> {
+    entries
+        .iter()
+        .find_map(|entry| (entry.name == name).then_some(entry.value))
+}

@@ -4,9 +4,10 @@
 use std::sync::OnceLock;
 
 use inreg_ir::decl::{AttrConstraint, Category, Decl};
-use inreg_ir::{Context, Name, NamedAttr, Schema, Type};
+use inreg_ir::{Context, Name, Schema, Type};
 
 use self::Storage::{Attr, Attrs, Bool, Number, Numbers, OptionalAttr, OptionalNumber, String};
+use crate::value_of;
 
 /// How a field is stored.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,6 +103,17 @@ const ATTRIBUTES: [(&str, &[(&str, Storage)]); 19] = [
     ]),
 ];
 
+/// The attributes that [lazy](crate::Decoding::Lazy) decoding cuts short, with the fields that they
+/// keep. SROA needs the size of a variable, and nothing needs the rest of the graph behind it.
+const SUMMARIES: [(&str, &[&str]); 6] = [
+    ("llvm.di_basic_type", &["sizeInBits"]),
+    ("llvm.di_composite_type", &["sizeInBits"]),
+    ("llvm.di_derived_type", &["baseType", "sizeInBits"]),
+    ("llvm.di_global_variable", &[]),
+    ("llvm.di_label", &[]),
+    ("llvm.di_local_variable", &["type"]),
+];
+
 /// One field of a [`Layout`].
 pub(crate) struct Field {
     pub(crate) name: Name,
@@ -109,6 +121,7 @@ pub(crate) struct Field {
     /// The type of the integer attribute that holds a number.
     pub(crate) ty: Type,
     pub(crate) default: Option<inreg_ir::Attr>,
+    pub(crate) is_in_summary: bool,
 }
 
 /// A row of the table, matched with the attribute's declaration.
@@ -117,6 +130,7 @@ pub(crate) struct Layout<'cx> {
     pub(crate) schema: Schema,
     pub(crate) decl: &'cx Decl,
     pub(crate) fields: Vec<Field>,
+    pub(crate) has_summary: bool,
 }
 
 /// The layouts of one context, each made when it is first needed.
@@ -156,6 +170,7 @@ impl<'cx> Layout<'cx> {
             .expect("the llvm dialect declares each attribute that has a code");
         let decl = cx.schema(schema);
         let defaults = inreg_mlir::field_defaults(cx, schema);
+        let summary = SUMMARIES.iter().find(|row| row.0 == name);
         let field = |&(name, storage)| {
             let declared = decl.attr(name).expect("each stored field is declared");
             Field {
@@ -167,20 +182,15 @@ impl<'cx> Layout<'cx> {
                     _ => Type::I64,
                 },
                 default: value_of(defaults, declared.key),
+                is_in_summary: summary.is_some_and(|row| row.1.contains(&name)),
             }
         };
         Self {
             code: code as u64,
             schema,
             decl,
+            has_summary: summary.is_some(),
             fields: fields.iter().map(field).collect(),
         }
     }
-}
-
-/// The value of the entry called `name`.
-pub(crate) fn value_of(entries: &[NamedAttr], name: Name) -> Option<inreg_ir::Attr> {
-    entries
-        .iter()
-        .find_map(|entry| (entry.name == name).then_some(entry.value))
 }

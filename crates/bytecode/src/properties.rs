@@ -7,10 +7,11 @@
 use std::rc::Rc;
 
 use inreg_ir::decl::Decl;
-use inreg_ir::{Context, Name, OpKind, Traits, Type};
+use inreg_ir::{Attr, Context, Name, OpKind, Traits, Type};
 use rustc_hash::FxHashMap;
 
 use crate::encoding::version;
+use crate::value_of;
 
 const UPSTREAM: &str = include_str!("../data/properties.txt");
 
@@ -42,7 +43,19 @@ pub(crate) struct Layout {
     /// Whether the op is MLIR's own, so that any tool that accepts it has its generated reader.
     pub(crate) is_upstream: bool,
     /// In stored order. Empty if the op is neither upstream nor declared.
-    pub(crate) fields: Vec<(Name, Storage)>,
+    pub(crate) fields: Vec<Field>,
+    /// Whether no field is [`Storage::Other`].
+    pub(crate) is_decodable: bool,
+    /// The field that the op's declaration turns into operand groups and edges, if one is.
+    pub(crate) segments: Option<Name>,
+}
+
+/// One property.
+pub(crate) struct Field {
+    pub(crate) name: Name,
+    pub(crate) storage: Storage,
+    /// The value that inreg leaves out.
+    pub(crate) default: Option<Attr>,
 }
 
 /// The layouts in one version of the format, each made when it is first needed.
@@ -83,9 +96,20 @@ impl Layout {
                 _ => Err(()),
             });
         }
+        let defaults = inreg_mlir::op_defaults(cx, kind);
+        let field = |&(name, storage)| Field {
+            name,
+            storage,
+            default: value_of(defaults, name),
+        };
+        let has_segments = cx
+            .op_decl(kind)
+            .is_some_and(|decl| decl.traits.contains(Traits::SEGMENTS));
         Self {
             is_upstream,
-            fields,
+            is_decodable: fields.iter().all(|&(_, storage)| storage != Storage::Other),
+            fields: fields.iter().map(field).collect(),
+            segments: has_segments.then(|| cx.name(SEGMENT_SIZES)),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The encodings of the builtin attributes, and of the llvm dialect's.
+//! The encodings of the builtin attributes.
 //!
 //! Each is held to the rules that the parser of text applies, as later stages rely on those.
 
@@ -6,12 +6,11 @@ use inreg_ir::{Attr, AttrKind, LocationKind, Name, NamedAttr, Type, TypeKind};
 use smallvec::SmallVec;
 
 use super::cursor::{Cursor, error};
-use super::entries::{Decoder, Tables, distinct_id};
+use super::entries::{Decoder, Decoding, distinct_id};
 use crate::Parsed;
 use crate::encoding::{LEFT_IN_INPUT, attr as code};
-use crate::llvm::{Field, Storage};
 
-/// A tensor with more bytes than this stays in the input, if the output gets the input's tables.
+/// A tensor with more bytes than this stays in the input, if decoding is lazy.
 const LONGEST_COPIED: usize = 1 << 20;
 
 type List<T> = SmallVec<[T; 8]>;
@@ -21,7 +20,7 @@ impl<'s> Decoder<'_, 's, '_> {
         let cx = self.cx;
         let start = at.offset();
         let kind = match at.varint()? {
-            code::ARRAY => return Ok(cx.array_attr(&at.list::<_, List<_>>(|at| self.attr(at))?)),
+            code::ARRAY => return Ok(cx.array_attr(&at.list::<_, 8>(|at| self.attr(at))?)),
             code::DICTIONARY => return self.dictionary(at),
             code::STRING => return Ok(self.string(at)?.attr()),
             code::TYPED_STRING => match (self.string(at)?, self.ty(at)?) {
@@ -201,7 +200,7 @@ impl<'s> Decoder<'_, 's, '_> {
             return error(start, "the number of bytes does not suit the type");
         }
         let is_tensor = matches!(cx.ty(ty), TypeKind::Tensor { .. });
-        if self.input.tables == Tables::Copied && is_tensor && data.len() > LONGEST_COPIED {
+        if self.input.decoding == Decoding::Lazy && is_tensor && data.len() > LONGEST_COPIED {
             let key = cx.name(format!("{LEFT_IN_INPUT}{index}"));
             return Ok(cx.intern_attr(AttrKind::DenseResource { ty, key }));
         }
@@ -280,64 +279,6 @@ impl<'s> Decoder<'_, 's, '_> {
             indices,
             values,
         }))
-    }
-
-    pub(super) fn llvm_attr(&mut self, at: &mut Cursor<'s>) -> Parsed<Attr> {
-        let start = at.offset();
-        let code = at.varint()?;
-        let Some(layout) = self.input.llvm.by_code(code) else {
-            return self.unknown_code(start, "attribute of the llvm dialect", code);
-        };
-        let mut fields = SmallVec::<[NamedAttr; 16]>::new();
-        for field in &layout.fields {
-            let value = self.llvm_field(field, at)?;
-            let value = value.filter(|&value| Some(value) != field.default);
-            fields.extend(value.map(|value| NamedAttr {
-                name: field.name,
-                value,
-            }));
-        }
-        let decl = layout.decl;
-        fields.sort_by_key(|field| decl.attr_index(field.name));
-        decl.verify_fields(self.cx, &fields).or_else(|why| {
-            let hint = self.input.release_hint();
-            error(start, format!("'{}' {why}{hint}", decl.name))
-        })?;
-        Ok(self.cx.intern_attr(AttrKind::Dialect {
-            schema: layout.schema,
-            fields: &fields,
-        }))
-    }
-
-    fn llvm_field(&mut self, field: &Field, at: &mut Cursor<'s>) -> Parsed<Option<Attr>> {
-        let cx = self.cx;
-        let start = at.offset();
-        let number = |value: u64| match cx.int_width(field.ty) {
-            Some(width @ ..64) if value >> width != 0 => error(start, "this number is too large"),
-            _ => Ok(cx.int_attr(field.ty, value as i64)),
-        };
-        Ok(match field.storage {
-            Storage::Number => Some(number(at.varint()?)?),
-            Storage::OptionalNumber => match at.flagged()? {
-                (value, true) => Some(number(value)?),
-                (_, false) => None,
-            },
-            Storage::Bool => Some(Attr::from_bool(at.bool()?)),
-            Storage::String => Some(self.string(at)?.attr()),
-            Storage::Attr => Some(self.attr(at)?),
-            Storage::OptionalAttr => self.optional_attr(at)?,
-            Storage::Numbers | Storage::Attrs if !at.bool()? => None,
-            list => {
-                let items: List<_> = at.list(|at| match list {
-                    Storage::Numbers => number(at.varint()?),
-                    _ => match self.optional_attr(at)? {
-                        Some(item) => Ok(item),
-                        None => error(start, "an item of this list is missing"),
-                    },
-                })?;
-                (!items.is_empty()).then(|| cx.array_attr(&items))
-            }
-        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Numbers and bytes, read with a check of every bound.
 
 use inreg_base::Diagnostic;
+use smallvec::SmallVec;
 
 use crate::Parsed;
 use crate::encoding::{PADDING, section};
@@ -14,7 +15,7 @@ pub(crate) struct Cursor<'s> {
 }
 
 /// An error at an offset in a file, which is shorter than 4 GiB.
-#[cold]
+#[inline(always)]
 pub(crate) fn error<T>(offset: u32, message: impl Into<String>) -> Parsed<T> {
     Err(Diagnostic::new(offset, message))
 }
@@ -47,14 +48,15 @@ impl<'s> Cursor<'s> {
         &self.file[start as usize..self.at]
     }
 
+    // The cold functions take the cursor by value, so that the hot ones can keep it in registers.
     #[cold]
-    fn overrun<T>(&self) -> Parsed<T> {
+    fn overrun(self) -> Diagnostic {
         let message = if self.end == self.file.len() {
             "the bytecode is cut short"
         } else {
             "this runs over the end of its part of the bytecode"
         };
-        error(self.offset(), message)
+        Diagnostic::new(self.offset(), message)
     }
 
     /// Fails unless all of the part, which a message calls `what`, has been read.
@@ -69,10 +71,10 @@ impl<'s> Cursor<'s> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn byte(&mut self) -> Parsed<u8> {
         if self.at == self.end {
-            return self.overrun();
+            return Err(self.overrun());
         }
         self.at += 1;
         Ok(self.file[self.at - 1])
@@ -86,7 +88,7 @@ impl<'s> Cursor<'s> {
     #[inline]
     pub(crate) fn part(&mut self, length: u64) -> Parsed<Self> {
         if length > self.remaining() as u64 {
-            return self.overrun();
+            return Err(self.overrun());
         }
         let start = self.at;
         self.at += length as usize;
@@ -108,7 +110,11 @@ impl<'s> Cursor<'s> {
     #[inline(always)]
     pub(crate) fn varint(&mut self) -> Parsed<u64> {
         // Lengths are too mixed for a branch on them to be predicted.
-        if let Some(&word) = self.file.get(self.at..).and_then(<[u8]>::first_chunk) {
+        if let Some(&word) = self
+            .file
+            .get(self.at..self.at + 8)
+            .and_then(<[u8]>::first_chunk)
+        {
             let word = u64::from_le_bytes(word);
             let length = word.trailing_zeros() as usize + 1;
             if length <= 8 && self.at + length <= self.end {
@@ -116,16 +122,29 @@ impl<'s> Cursor<'s> {
                 return Ok(word << (64 - 8 * length) >> (64 - 7 * length));
             }
         }
-        self.varint_by_bytes()
+        let (value, next) = self.varint_by_bytes()?;
+        self.at = next;
+        Ok(value)
     }
 
     #[cold]
-    fn varint_by_bytes(&mut self) -> Parsed<u64> {
+    fn varint_by_bytes(mut self) -> Parsed<(u64, usize)> {
         let first = self.rest().first().copied().unwrap_or(0);
         let length = first.trailing_zeros() as usize + 1;
         let mut bytes = [0; 16];
         bytes[..length].copy_from_slice(self.part(length as u64)?.rest());
-        Ok((u128::from_le_bytes(bytes) >> length.min(8)) as u64)
+        Ok((
+            (u128::from_le_bytes(bytes) >> length.min(8)) as u64,
+            self.at,
+        ))
+    }
+
+    /// Skips a varint if it is 0, and says whether it was.
+    #[inline(always)]
+    pub(crate) fn eat_zero(&mut self) -> bool {
+        let is_zero = self.at < self.end && self.file[self.at] == 1;
+        self.at += usize::from(is_zero);
+        is_zero
     }
 
     /// A varint whose lowest bit is its sign.
@@ -135,7 +154,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// A varint whose lowest bit is a flag.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn flagged(&mut self) -> Parsed<(u64, bool)> {
         let value = self.varint()?;
         Ok((value >> 1, value & 1 == 1))
@@ -148,21 +167,35 @@ impl<'s> Cursor<'s> {
     }
 
     /// The length of a list whose items each take at least a byte of this part.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn count(&mut self) -> Parsed<usize> {
-        let count = self.varint()?;
+        // Nearly all take one byte.
+        let count = match self.file.get(self.at) {
+            Some(&byte) if byte & 1 == 1 && self.at < self.end => {
+                self.at += 1;
+                u64::from(byte >> 1)
+            }
+            _ => self.varint()?,
+        };
         if count > self.remaining() as u64 {
-            return self.overrun();
+            return Err(self.overrun());
         }
         Ok(count as usize)
     }
 
     /// A length, and that many items.
-    pub(crate) fn list<T, C: FromIterator<T>>(
+    pub(crate) fn list<T, const N: usize>(
         &mut self,
         mut item: impl FnMut(&mut Self) -> Parsed<T>,
-    ) -> Parsed<C> {
-        (0..self.count()?).map(|_| item(self)).collect()
+    ) -> Parsed<SmallVec<[T; N]>>
+    where
+        [T; N]: smallvec::Array<Item = T>,
+    {
+        let mut items = SmallVec::new();
+        for _ in 0..self.count()? {
+            items.push(item(self)?);
+        }
+        Ok(items)
     }
 
     /// The number of one of `count` things, which a message calls `what`.
@@ -229,8 +262,8 @@ impl<'s> Cursor<'s> {
 #[inline(always)]
 pub(crate) fn in_range(offset: u32, index: u64, count: usize, what: &str) -> Parsed<usize> {
     #[cold]
-    fn out_of_range(offset: u32, index: u64, count: usize, what: &str) -> Parsed<usize> {
-        error(
+    fn out_of_range(offset: u32, index: u64, count: usize, what: &str) -> Diagnostic {
+        Diagnostic::new(
             offset,
             format!("this refers to {what} {index}, but there are only {count}"),
         )
@@ -238,7 +271,7 @@ pub(crate) fn in_range(offset: u32, index: u64, count: usize, what: &str) -> Par
     if index < count as u64 {
         Ok(index as usize)
     } else {
-        out_of_range(offset, index, count, what)
+        Err(out_of_range(offset, index, count, what))
     }
 }
 

@@ -26,11 +26,23 @@ pub(crate) enum Tables {
     Copied,
 }
 
+/// How much of the input the passes see, if its tables are copied to the output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decoding {
+    /// All that inreg can decode.
+    Full,
+    /// What the built-in passes need. A location is only an offset, by which the writer finds it in
+    /// the input. A variable or a type of debug information has only what tells its size, and a
+    /// large `dense` tensor is a `dense_resource` without a blob.
+    Lazy,
+}
+
 /// A file, and what has been decoded of it.
 pub(crate) struct Input<'s, 'cx> {
     pub(crate) cx: &'cx Context,
     pub(crate) file: File<'s>,
     pub(super) tables: Tables,
+    pub(super) decoding: Decoding,
     pub(super) llvm: llvm::Layouts<'cx>,
     /// The attributes, and then the types.
     entries: Memo,
@@ -57,10 +69,16 @@ impl Memo {
 }
 
 impl<'s, 'cx> Input<'s, 'cx> {
-    pub(crate) fn new(cx: &'cx Context, file: File<'s>, tables: Tables) -> Self {
+    pub(crate) fn new(
+        cx: &'cx Context,
+        file: File<'s>,
+        tables: Tables,
+        decoding: Decoding,
+    ) -> Self {
         Self {
             cx,
             tables,
+            decoding,
             llvm: llvm::Layouts::new(cx),
             entries: Memo::new(file.raw.attrs.count + file.raw.types.count),
             strings: Memo::new(file.raw.strings.count),
@@ -206,7 +224,7 @@ impl<'i, 's, 'cx> Decoder<'i, 's, 'cx> {
         match entry.dialect {
             _ if entry.is_text => self.text(index, &mut entry.data),
             b"builtin" => self.builtin_attr(index, &mut entry.data),
-            b"llvm" => self.llvm_attr(&mut entry.data),
+            b"llvm" => self.llvm_attr(index, &mut entry.data),
             _ => {
                 let (dialect, body) = self.placeholder("attribute", index, entry)?;
                 Ok(self.cx.intern_attr(AttrKind::Opaque {
@@ -305,7 +323,7 @@ impl<'s> Decoder<'_, 's, '_> {
         self.attr_at(at.index(self.input.file.raw.attrs.count, "attribute")?)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn optional_attr(&mut self, at: &mut Cursor<'s>) -> Parsed<Option<Attr>> {
         let start = at.offset();
         let (index, true) = at.flagged()? else {

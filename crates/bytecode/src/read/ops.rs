@@ -10,11 +10,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::cursor::{Cursor, error};
-use super::entries::{Decoder, Input};
+use super::entries::{Decoder, Decoding, Input};
 use super::head::{Head, skip_use_list_orders};
 use super::templates::{Key, Run, Template, Templates};
+use crate::Parsed;
 use crate::encoding::{has, section, version};
-use crate::{Locations, Parsed};
 
 /// How much of each op to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +49,6 @@ pub(crate) struct Reader<'i, 's, 'cx> {
     pub(crate) origins: Origins,
     pub(crate) decoder: Decoder<'i, 's, 'cx>,
     input: &'i Input<'s, 'cx>,
-    locations: Locations,
     extent: Extent,
     depth: u32,
     /// How many more blocks and values the regions may announce. Each takes at least a byte.
@@ -61,7 +60,7 @@ pub(crate) struct Reader<'i, 's, 'cx> {
     /// The values that placeholders turned out to stand for, and the ops that use any.
     definitions: FxHashMap<Value, Value>,
     forward_users: Vec<Op>,
-    key: Vec<u32>,
+    key: Key,
     values: Vec<Value>,
 }
 
@@ -98,13 +97,12 @@ impl Origins {
 }
 
 impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
-    pub(crate) fn new(input: &'i Input<'s, 'cx>, locations: Locations) -> Self {
+    pub(crate) fn new(input: &'i Input<'s, 'cx>) -> Self {
         Self {
             body: Body::new(input.cx),
             origins: Origins::new(input.file.version),
             decoder: Decoder::new(input),
             input,
-            locations,
             extent: Extent::Everything,
             depth: 0,
             unannounced: 0,
@@ -113,7 +111,7 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
             blocks: Vec::new(),
             definitions: FxHashMap::default(),
             forward_users: Vec::new(),
-            key: Vec::new(),
+            key: Key::default(),
             values: Vec::new(),
         }
     }
@@ -153,60 +151,66 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
             next_slot: 0,
             first_block: 0,
         };
-        for _ in 0..count {
-            self.op(&mut at, self.body.top(), &mut frame)?;
-        }
+        self.ops(&mut at, count, self.body.top(), &mut frame)?;
         self.replace_placeholders();
         at.finish("the last op")
     }
 
     #[inline]
     fn location(&mut self, offset: u32) -> Parsed<Location> {
-        let attr = match self.locations {
-            Locations::Copied => None,
-            Locations::Decoded => Some(self.decoder.location(&mut self.input.file.at(offset))?),
+        let attr = match self.input.decoding {
+            Decoding::Lazy => None,
+            Decoding::Full => Some(self.decoder.location(&mut self.input.file.at(offset))?),
         };
         Ok(Location { offset, attr })
     }
 
-    fn op(&mut self, at: &mut Cursor<'s>, block: Block, frame: &mut Frame) -> Parsed<()> {
+    /// Reads an op up to its successors. The types go into `self.key`, and the operands into
+    /// `self.values`.
+    #[inline(always)]
+    fn signature(&mut self, cursor: &mut Cursor<'s>) -> Parsed<Head> {
         let file = &self.input.file;
-        let head = Head::read(file, at)?;
-        let location = self.location(head.offset)?;
-
-        self.key.clear();
-        self.key.extend([0; Key::PREFIX]);
-        let result_count = head.count(has::RESULTS, at)?;
-        for _ in 0..result_count {
-            self.key
+        // A copy can live in registers.
+        let mut at = *cursor;
+        let head = Head::read(file, &mut at)?;
+        let key = &mut self.key;
+        key.types.clear();
+        key.result_count = head.count(has::RESULTS, &mut at)?;
+        for _ in 0..key.result_count {
+            key.types
                 .push(at.index(file.raw.types.count, "type")? as u32);
         }
         self.values.clear();
-        let mut uses_placeholder = false;
-        for _ in 0..head.count(has::OPERANDS, at)? {
-            let slots = &mut self.slots[self.first_slot..];
+        let slots = &mut self.slots[self.first_slot..];
+        for _ in 0..head.count(has::OPERANDS, &mut at)? {
             let slot = &mut slots[at.index(slots.len(), "value")?];
-            let placeholder = || self.body.new_value(Type::NONE, location);
+            let placeholder = || self.body.new_value(Type::NONE, Location::default());
             self.values
                 .push(*slot.value.get_or_insert_with(placeholder));
-            self.key.push(slot.ty);
-            uses_placeholder |= slot.ty == Key::UNKNOWN_TYPE;
+            key.types.push(slot.ty);
         }
-        let edge_count = head.count(has::SUCCESSORS, at)?;
-        self.key[..Key::PREFIX].copy_from_slice(&[
-            head.header.name,
-            head.header.dictionary.unwrap_or(u32::MAX),
-            head.header.properties.unwrap_or(u32::MAX),
-            result_count as u32,
-            edge_count as u32,
-        ]);
-        let key = Key {
-            words: &self.key,
-            result_count,
-            edge_count,
-        };
+        key.edge_count = head.count(has::SUCCESSORS, &mut at)?;
+        *cursor = at;
+        Ok(head)
+    }
+
+    /// Reads `count` ops into a block.
+    fn ops(
+        &mut self,
+        at: &mut Cursor<'s>,
+        count: u64,
+        block: Block,
+        frame: &mut Frame,
+    ) -> Parsed<()> {
+        (0..count).try_for_each(|_| self.op(at, block, frame))
+    }
+
+    #[inline(always)]
+    fn op(&mut self, at: &mut Cursor<'s>, block: Block, frame: &mut Frame) -> Parsed<()> {
+        let head = self.signature(at)?;
+        let location = self.location(head.offset)?;
         let templates = &mut self.origins.templates;
-        let template_id = templates.find(&mut self.decoder, &head, &key)?;
+        let template_id = templates.find(&mut self.decoder, &head, &self.key)?;
 
         // The op is made before what is in its regions, so the lists above are free for those.
         let is_plain = head.parts & (has::SUCCESSORS | has::REGIONS | has::USE_LIST_ORDERS) == 0;
@@ -217,15 +221,16 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
             let parts = new_op(template, location, &self.values);
             (self.body.create(template.kind, parts), false)
         } else {
-            self.control_op(at, &head, location, edge_count, frame)?
+            self.control_op(at, &head, location, frame)?
         };
-        self.body
-            .set_shape(op, self.origins.templates[template_id].shape);
+        let template = &self.origins.templates[template_id];
+        self.body.set_shape(op, template.shape);
         self.body.insert(Point::End(block), op);
-        if uses_placeholder {
+        // Only an op that uses a placeholder lacks a shape, until the shapes run out.
+        if template.shape.is_none() {
             self.forward_users.push(op);
         }
-        for index in 0..result_count {
+        for index in 0..self.key.result_count {
             self.define(self.body.results(op)[index], frame)?;
         }
         if head.parts & has::REGIONS != 0 {
@@ -236,19 +241,19 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
 
     /// Makes an op that may have edges and regions, and says whether the regions are isolated. They
     /// are still empty.
+    #[inline(never)]
     fn control_op(
         &mut self,
         at: &mut Cursor<'s>,
         head: &Head,
         location: Location,
-        edge_count: usize,
         frame: &Frame,
     ) -> Parsed<(Op, bool)> {
         let Origins { templates, by_op } = &self.origins;
         let template = &templates[by_op[by_op.len() - 1]];
         let blocks = &self.blocks[frame.first_block..];
         let mut targets = SmallVec::<[Block; 4]>::new();
-        for _ in 0..edge_count {
+        for _ in 0..self.key.edge_count {
             targets.push(blocks[at.index(blocks.len(), "block")?]);
         }
         if head.parts & has::USE_LIST_ORDERS != 0 {
@@ -289,7 +294,7 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
     }
 
     /// Gives a value the next number of its region.
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, value: Value, frame: &mut Frame) -> Parsed<()> {
         let Some(slot) = self.slots.get_mut(frame.next_slot) else {
             let offset = self.body.value_location(value).offset;
@@ -393,9 +398,7 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
             if has_arguments {
                 self.arguments(at, block, &mut frame)?;
             }
-            for _ in 0..op_count {
-                self.op(at, block, &mut frame)?;
-            }
+            self.ops(at, op_count, block, &mut frame)?;
         }
         if frame.next_slot < self.slots.len() {
             return error(start, "this region has fewer values than it announces");

@@ -4,25 +4,24 @@
 //! Real code has few combinations of a name, attributes and types. The ops of one template share a
 //! [`Shape`], so the verifier checks only the first, and a writer reuses the template's numbers.
 
-use std::hash::BuildHasher;
+use std::hash::Hasher;
 
 use hashbrown::HashTable;
 use inreg_ir::decl::Decl;
-use inreg_ir::{Attr, AttrKind, Context, Name, NamedAttr, OpKind, Shape, Traits, Type};
-use rustc_hash::FxBuildHasher;
+use inreg_ir::{Context, OpKind, Shape, Traits, Type};
+use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
-use super::cursor::{Cursor, error};
-use super::entries::{Decoder, Input, Tables, excerpt, foreign};
+use super::cursor::error;
+use super::entries::{Decoder, Input};
 use super::head::Head;
+use super::op_attrs::{Attrs, Sizes};
 use crate::Parsed;
-use crate::properties::{ENUM_TYPE, Layout, Layouts, SEGMENT_SIZES, Storage};
+use crate::properties::{Layouts, SEGMENT_SIZES};
 
 /// Past this many templates, they are forgotten before the next body.
 const MOST_KEPT: usize = 1 << 13;
 const LONGEST_OP_NAME: usize = 1024;
-
-type Attrs = SmallVec<[NamedAttr; 4]>;
 
 /// The numbers by which a file gives an op's name and attributes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,31 +41,43 @@ pub(crate) enum Run {
 }
 
 pub(crate) struct Template {
-    key: SmallVec<[u32; 10]>,
+    hash: u64,
+    /// The parts of its [`Key`].
+    types: SmallVec<[u32; 6]>,
+    edge_count: usize,
     pub(crate) header: Header,
     pub(crate) kind: OpKind,
     pub(crate) shape: Option<Shape>,
     pub(super) attrs: Attrs,
     pub(super) results: SmallVec<[Type; 2]>,
-    pub(super) group_sizes: SmallVec<[u32; 4]>,
+    pub(super) group_sizes: Sizes,
     /// Empty unless the op declares edges.
     pub(crate) runs: Vec<Run>,
 }
 
-/// What tells one template from another.
-pub(super) struct Key<'a> {
-    /// The header and the two counts below, the number of each result's type, and then the id of
-    /// each operand's type.
-    pub(super) words: &'a [u32],
+/// What tells one template from another, apart from its header.
+#[derive(Default)]
+pub(super) struct Key {
+    /// The number of each result's type, and then the id of each operand's type.
+    pub(super) types: Vec<u32>,
     pub(super) result_count: usize,
     pub(super) edge_count: usize,
 }
 
-impl Key<'_> {
-    /// How many words come before the types.
-    pub(super) const PREFIX: usize = 5;
+impl Key {
     /// The type of an operand that is defined further on.
     pub(super) const UNKNOWN_TYPE: u32 = u32::MAX;
+
+    #[inline]
+    fn hash(&self, header: Header) -> u64 {
+        let mut hasher = FxHasher::default();
+        hasher.write_u32(header.name);
+        hasher.write_u32(header.dictionary.unwrap_or(0));
+        hasher.write_u32(header.properties.unwrap_or(0));
+        hasher.write_usize(self.result_count << 16 ^ self.edge_count);
+        self.types.iter().for_each(|&ty| hasher.write_u32(ty));
+        hasher.finish()
+    }
 }
 
 pub(crate) struct Templates {
@@ -110,10 +121,17 @@ impl Templates {
         &mut self,
         decoder: &mut Decoder<'_, '_, '_>,
         head: &Head,
-        key: &Key<'_>,
+        key: &Key,
     ) -> Parsed<u32> {
-        let hash = FxBuildHasher.hash_one(key.words);
-        let is_it = |&id: &u32| self.all[id as usize].key[..] == *key.words;
+        let hash = key.hash(head.header);
+        let is_it = |&id: &u32| {
+            let known = &self.all[id as usize];
+            // The lists are too short for a call of `memcmp`.
+            known.header == head.header
+                && (known.results.len(), known.edge_count) == (key.result_count, key.edge_count)
+                && known.types.len() == key.types.len()
+                && known.types.iter().zip(&key.types).all(|(a, b)| a == b)
+        };
         match self.index.find(hash, is_it) {
             Some(&id) => Ok(id),
             None => self.add(decoder, head, key, hash),
@@ -125,39 +143,44 @@ impl Templates {
         &mut self,
         decoder: &mut Decoder<'_, '_, '_>,
         head: &Head,
-        key: &Key<'_>,
+        key: &Key,
         hash: u64,
     ) -> Parsed<u32> {
         let input = decoder.input;
         let cx = input.cx;
         let name = head.header.name as usize;
-        self.kinds.resize(input.file.op_names.len(), None);
+        if self.kinds.is_empty() {
+            self.kinds.resize(input.file.op_names.len(), None);
+        }
         let kind = self.kinds[name].map_or_else(|| input.op_kind(name), Ok)?;
         self.kinds[name] = Some(kind);
         let layout = self.layouts.of(cx, kind);
-        let (results, operands) = key.words[Key::PREFIX..].split_at(key.result_count);
-        let results = results.iter().map(|&index| decoder.type_at(index as usize));
-        let mut template = Template {
-            key: key.words.into(),
+        let (results, operands) = key.types.split_at(key.result_count);
+        let id = self.all.len() as u32;
+        self.all.push(Template {
+            hash,
+            types: SmallVec::from_slice(&key.types),
+            edge_count: key.edge_count,
             header: head.header,
             kind,
             shape: cx
                 .new_shape()
                 .filter(|_| !operands.contains(&Key::UNKNOWN_TYPE)),
-            results: results.collect::<Parsed<_>>()?,
-            attrs: decoder.op_attrs(kind, &layout, head)?,
-            group_sizes: SmallVec::new(),
+            results: SmallVec::new(),
+            attrs: Attrs::new(),
+            group_sizes: Sizes::new(),
             runs: Vec::new(),
-        };
-        if let Some(decl) = cx.op_decl(kind) {
-            let split = template.split(cx, decl, operands.len(), key.edge_count);
-            split.or_else(|why| error(head.offset, format!("'{}' op {why}", decl.name)))?;
-            let defaults = inreg_mlir::op_defaults(cx, kind);
-            template.attrs.retain(|attr| !defaults.contains(attr));
+        });
+        let template = &mut self.all[id as usize];
+        for &index in results {
+            template.results.push(decoder.type_at(index as usize)?);
         }
-        let id = self.all.len() as u32;
-        self.all.push(template);
-        let rehash = |&id: &u32| FxBuildHasher.hash_one(&self.all[id as usize].key[..]);
+        let segments = decoder.op_attrs(kind, &layout, head, &mut template.attrs)?;
+        if let Some(decl) = cx.op_decl(kind) {
+            let split = template.split(cx, decl, segments, operands.len());
+            split.or_else(|why| error(head.offset, format!("'{}' op {why}", decl.name)))?;
+        }
+        let rehash = |&id: &u32| self.all[id as usize].hash;
         self.index.insert_unique(hash, id, rehash);
         Ok(id)
     }
@@ -181,124 +204,6 @@ impl Input<'_, '_> {
     }
 }
 
-impl<'s> Decoder<'_, 's, '_> {
-    /// An op's dictionary and properties, as one list.
-    fn op_attrs(&mut self, kind: OpKind, layout: &Layout, head: &Head) -> Parsed<Attrs> {
-        let cx = self.cx;
-        let file = &self.input.file;
-        let entries = |attr| match cx.attr(attr) {
-            AttrKind::Dict(entries) => Ok(Attrs::from_slice(entries)),
-            _ => error(head.offset, "the attributes of this op are no dictionary"),
-        };
-        let mut attrs = match head.header.dictionary {
-            Some(index) => entries(self.attr_at(index as usize)?)?,
-            None => Attrs::new(),
-        };
-        let Some(index) = head.header.properties else {
-            return Ok(attrs);
-        };
-        let mut at = file.properties(index as usize)?;
-        let name = cx.op_name(kind);
-        let whole = |value| {
-            let name = Name::PROPERTIES;
-            Attrs::from_elem(NamedAttr { name, value }, 1)
-        };
-        let is_declared = cx.op_decl(kind).is_some();
-        // No verifier would notice if another release had other properties for an undeclared op.
-        let is_decoded = is_declared
-            || layout.is_upstream
-                && self.input.tables == Tables::Dropped
-                && self.input.is_of_known_release();
-        let is_decoded = is_decoded && layout.fields.iter().all(|field| field.1 != Storage::Other);
-        let properties = if !file.op_names[head.header.name as usize].is_registered {
-            let value = self.attr(&mut at)?;
-            at.finish("the properties of an op")?;
-            if is_declared {
-                entries(value)?
-            } else {
-                whole(value)
-            }
-        } else if is_decoded {
-            let mut entries = self.properties(&layout.fields, at).or_else(|failure| {
-                // An error in an attribute that they refer to speaks for itself.
-                let place = failure.offset().checked_sub(at.offset());
-                if place.is_none_or(|place| place as usize > at.remaining()) {
-                    return Err(failure);
-                }
-                let hint = self.input.release_hint();
-                let message = failure.message();
-                error(
-                    failure.offset(),
-                    format!("in the properties of '{name}', {message}{hint}"),
-                )
-            })?;
-            if is_declared {
-                entries
-            } else {
-                whole(cx.dict_attr(&mut entries))
-            }
-        } else if !is_declared && self.input.tables == Tables::Copied {
-            whole(cx.int_attr(Type::I64, index.into()))
-        } else {
-            let name = excerpt(name.as_bytes());
-            return foreign(head.offset, &format!("the properties of '{name}' are"));
-        };
-        self.spend(attrs.len() * properties.len() / 64, head.offset)?;
-        attrs.retain(|attr| properties.iter().all(|own| own.name != attr.name));
-        attrs.extend_from_slice(&properties);
-        Ok(attrs)
-    }
-
-    fn properties(&mut self, layout: &[(Name, Storage)], mut at: Cursor<'s>) -> Parsed<Attrs> {
-        let cx = self.cx;
-        let mut attrs = Attrs::new();
-        for &(name, storage) in layout {
-            let value = match storage {
-                Storage::Required => Some(self.attr(&mut at)?),
-                Storage::Optional => self.optional_attr(&mut at)?,
-                Storage::Enum => Some(cx.int_attr(ENUM_TYPE, at.u32()?.into())),
-                Storage::Unit => at.bool()?.then_some(Attr::UNIT),
-                Storage::Other => unreachable!("such properties are not decoded"),
-                Storage::Sizes(count) => {
-                    Some(cx.dense_array_attr(Type::I32, sparse_array(count, &mut at)?))
-                }
-            };
-            attrs.extend(value.map(|value| NamedAttr { name, value }));
-        }
-        at.finish("the last")?;
-        Ok(attrs)
-    }
-}
-
-/// An array of `length` numbers. It is stored either as its first items, or as the items that are
-/// not zero, each with its position in its low bits.
-fn sparse_array(length: usize, at: &mut Cursor<'_>) -> Parsed<SmallVec<[i64; 8]>> {
-    let start = at.offset();
-    let mut array = SmallVec::from_elem(0, length);
-    let (count, has_positions) = at.flagged()?;
-    let position_bits = if has_positions && count > 0 {
-        at.varint()?.min(63)
-    } else {
-        0
-    };
-    for index in 0..count {
-        let item = at.varint()?;
-        let position = if has_positions {
-            item & ((1 << position_bits) - 1)
-        } else {
-            index
-        };
-        let place = usize::try_from(position)
-            .ok()
-            .and_then(|at| array.get_mut(at));
-        match (place, i32::try_from(item >> position_bits)) {
-            (Some(place), Ok(size)) => *place = size.into(),
-            _ => return error(start, "these sizes do not suit the op"),
-        }
-    }
-    Ok(array)
-}
-
 impl Template {
     /// Works out which of the op's values are in each operand group and on each edge, and drops the
     /// properties that say so.
@@ -306,18 +211,19 @@ impl Template {
         &mut self,
         cx: &Context,
         decl: &Decl,
+        segments: Option<Sizes>,
         value_count: usize,
-        edge_count: usize,
     ) -> Result<(), String> {
-        let mut take_sizes = |name: &[u8], count: usize, total: u32| {
-            let position = self.attrs.iter().position(|a| cx.bytes(a.name) == name);
-            let attr = position.map(|position| self.attrs.remove(position).value);
-            let sizes = attr.and_then(|attr| cx.as_ints(attr));
-            let sizes: Option<SmallVec<[u32; 8]>> = sizes
-                .filter(|sizes| sizes.len() == count)
-                .and_then(|sizes| sizes.map(|size| size.try_into().ok()).collect());
-            sizes
-                .filter(|sizes| sizes.iter().map(|&n| u64::from(n)).sum::<u64>() == total.into())
+        let mut take_sizes = |given: Option<Sizes>, name: &[u8], count: usize, total: u32| {
+            let from_attr = || {
+                let position = self.attrs.iter().position(|a| cx.bytes(a.name) == name)?;
+                let sizes = cx.as_ints(self.attrs.remove(position).value)?;
+                (sizes.len() == count).then(|| sizes.map(|n| n.try_into().ok()).collect())?
+            };
+            let sum = |sizes: &Sizes| sizes.iter().map(|&n| u64::from(n)).sum::<u64>();
+            given
+                .or_else(from_attr)
+                .filter(|sizes| sizes.len() == count && sum(sizes) == total.into())
                 .ok_or_else(|| {
                     let name = name.escape_ascii();
                     format!("needs '{name}', an array of {count} size(s) that add up to {total}")
@@ -325,13 +231,18 @@ impl Template {
         };
         let segments = if decl.traits.contains(Traits::SEGMENTS) {
             let count = decl.operands.len() + decl.edges.len();
-            take_sizes(SEGMENT_SIZES.as_bytes(), count, value_count as u32)?
+            take_sizes(
+                segments,
+                SEGMENT_SIZES.as_bytes(),
+                count,
+                value_count as u32,
+            )?
         } else if let [edge] = &decl.edges[..] {
             // Without segments, an op with an edge has only single operands besides.
             let passed = value_count
                 .checked_sub(decl.operands.len())
                 .ok_or("has too few operands")?;
-            let mut segments = SmallVec::from_elem(1, decl.operands.len());
+            let mut segments = Sizes::from_elem(1, decl.operands.len());
             segments.insert(edge.position, passed as u32);
             segments
         } else {
@@ -344,8 +255,8 @@ impl Template {
             let edge = edges.next_if(|edge| edge.position == groups);
             match edge.map(|edge| edge.sizes) {
                 Some(Some(name)) => {
-                    let count = edge_count.saturating_sub(self.runs.len() - groups);
-                    let sizes = take_sizes(cx.bytes(name), count, size)?;
+                    let count = self.edge_count.saturating_sub(self.runs.len() - groups);
+                    let sizes = take_sizes(None, cx.bytes(name), count, size)?;
                     self.runs.extend(sizes.into_iter().map(Run::Edge));
                 }
                 Some(None) => self.runs.push(Run::Edge(size)),

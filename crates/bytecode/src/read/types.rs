@@ -81,7 +81,7 @@ impl<'s> Decoder<'_, 's, '_> {
     fn vector(&mut self, code: u64, at: &mut Cursor<'s>) -> Parsed<Type> {
         let start = at.offset();
         let flags = (code == code::SCALABLE_VECTOR).then(|| at.list(Cursor::bool));
-        let flags: Option<Vec<bool>> = flags.transpose()?;
+        let flags: Option<SmallVec<[bool; 8]>> = flags.transpose()?;
         let shape = shape(at)?;
         if shape.len() > 64 || shape.iter().any(|&size| size < 1) {
             return error(

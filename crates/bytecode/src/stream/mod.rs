@@ -20,7 +20,7 @@ use inreg_ir::{Body, Context, Location, Outer, SymbolList, Symbols, Traits, Veri
 use self::numbering::InputNumbers;
 use self::split::Layout;
 use crate::encoding::{section, version};
-use crate::read::{Decoder, Extent, File, Input, Reader};
+use crate::read::{Decoder, Decoding, Extent, File, Input, Reader};
 use crate::write::{Encoding, NUMBER_GAP, OpWriter, Put, Rope, Tables, fill};
 use crate::{Parsed, llvm, read};
 
@@ -28,15 +28,6 @@ use crate::{Parsed, llvm, read};
 const TYPE_BATCH: usize = 128;
 /// About how many bytes of text say as much as one of bytecode.
 const TEXT_PER_BYTE: usize = 8;
-
-/// What becomes of the locations of ops.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Locations {
-    /// Passes see them.
-    Decoded,
-    /// Passes see only an offset, by which the writer finds the location in the input.
-    Copied,
-}
 
 /// What [`transform`] did.
 pub struct Transformed<R> {
@@ -56,7 +47,7 @@ pub struct Transformed<R> {
 pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>>(
     cx: &'cx Context,
     bytes: &[u8],
-    locations: Locations,
+    decoding: Decoding,
     threads: usize,
     worker: impl Fn() -> W + Sync,
     out: &mut dyn Write,
@@ -66,12 +57,11 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
     if file.version < version::LATEST {
         return Ok(None);
     }
-    let input = Input::new(cx, file, read::Tables::Copied);
+    let input = Input::new(cx, file, read::Tables::Copied, decoding);
     timed(&mut times.parse, || decode_types(&input, threads))?;
     let stream = Stream {
         input: &input,
         numbers: &InputNumbers::new(&input)?,
-        locations,
         threads,
     };
     let layout = timed(&mut times.parse, || split::split(&input.file))
@@ -118,7 +108,6 @@ struct Done<R> {
 struct Stream<'i, 's, 'cx> {
     input: &'i Input<'s, 'cx>,
     numbers: &'i InputNumbers<'i, 's, 'cx>,
-    locations: Locations,
     threads: usize,
 }
 
@@ -132,7 +121,7 @@ struct Worker<'i, 's, 'cx, W> {
 
 impl<'i, 's, 'cx> Stream<'i, 's, 'cx> {
     fn reader(&self) -> Reader<'i, 's, 'cx> {
-        Reader::new(self.input, self.locations)
+        Reader::new(self.input)
     }
 
     fn worker<W>(&self, work: W) -> Worker<'i, 's, 'cx, W> {

@@ -5,7 +5,8 @@ use inreg_ir::{Attr, AttrKind, LocationKind, Name, NamedAttr, Schema, Type};
 use super::bytes::Put;
 use super::tables::{Encoded, Tables};
 use crate::encoding::{LEFT_IN_INPUT, attr as code};
-use crate::llvm::{Storage, value_of};
+use crate::llvm::Storage;
+use crate::value_of;
 
 impl<'a> Tables<'a> {
     /// Encodes an attribute and returns its dialect, unless it is stored as text.

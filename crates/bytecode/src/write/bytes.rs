@@ -33,7 +33,10 @@ pub(crate) trait Put {
 impl Put for Vec<u8> {
     #[inline(always)]
     fn varint(&mut self, value: u64) {
-        let length = (value | 1).ilog2() as usize / 7 + 1;
+        if value < 1 << 7 {
+            return self.push((value << 1 | 1) as u8);
+        }
+        let length = value.ilog2() as usize / 7 + 1;
         if length > 8 {
             self.push(0);
             return self.extend_from_slice(&value.to_le_bytes());

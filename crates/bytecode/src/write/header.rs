@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::tables::Item;
-use crate::llvm::value_of;
 use crate::properties::{Layout, SEGMENT_SIZES, Storage};
+use crate::value_of;
 
 type Attrs = SmallVec<[NamedAttr; 8]>;
 
@@ -73,7 +73,7 @@ pub(super) fn divide(
 
     if is_registered && properties.is_none() && !layout.fields.is_empty() {
         let fields = layout.fields.iter();
-        let values = fields.map(|&(name, storage)| (name, storage, value_of(&attrs, name)));
+        let values = fields.map(|field| (field.name, field.storage, value_of(&attrs, field.name)));
         if values
             .clone()
             .all(|(_, storage, value)| fits(cx, storage, value))
@@ -100,7 +100,7 @@ pub(super) fn divide(
 
 /// Adds entries, in place of any of the same names.
 fn merge(attrs: &mut Attrs, entries: &[NamedAttr]) {
-    if !attrs.is_empty() {
+    if !attrs.is_empty() && !entries.is_empty() {
         let names = FxHashSet::from_iter(entries.iter().map(|entry| entry.name));
         attrs.retain(|attr| !names.contains(&attr.name));
     }

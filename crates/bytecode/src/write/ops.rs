@@ -101,7 +101,10 @@ impl<N: Numbering> OpWriter<N> {
         self.blocks.grow(body.block_count(), (0, 0));
         self.value_count = 0;
         self.out = Encoding::default();
-        self.out.bytes.reserve(expected_length);
+        // A buffer that is outgrown at the very end would be copied, and stay half empty.
+        self.out
+            .bytes
+            .reserve(expected_length + expected_length / 8);
         for op in body.ops(body.top()) {
             self.op(body, origins, op)?;
             self.out.op_count += 1;
@@ -208,7 +211,8 @@ impl<N: Numbering> OpWriter<N> {
         let attrs = body.attrs(op);
         let mut key = SmallVec::from_slice(&[kind.index() as u32, attrs.len() as u32]);
         for attr in attrs {
-            key.extend([attr.name.attr(), attr.value].map(|attr| attr.index() as u32));
+            key.push(attr.name.attr().index() as u32);
+            key.push(attr.value.index() as u32);
         }
         if body.has(op, Traits::SEGMENTS) || !body.edges(op).is_empty() {
             key.push(body.operands(op).len() as u32);

@@ -3,7 +3,7 @@
 //! The tables start empty, or as those of an input. New entries are numbered in the order of their
 //! first use, after the entries that they refer to.
 
-use inreg_base::{Diagnostic, recurse};
+use inreg_base::{Diagnostic, IdMap, recurse};
 use inreg_ir::{
     Attr, AttrKind, Context, Location, Name, OpKind, ResourceOwner, Resources, Type, TypeKind,
 };
@@ -12,9 +12,9 @@ use rustc_hash::FxHashMap;
 use super::alias_domains::AliasDomains;
 use super::bytes::{Put, Rope};
 use crate::encoding::version;
-use crate::llvm::{self, value_of};
 use crate::properties::{Layouts, Storage};
 use crate::read::{Input, RawTables};
+use crate::{llvm, value_of};
 
 /// Aliases let a short text stand for an exponentially long one, and bytecode has none.
 const MOST_TEXT: usize = 400 << 20;
@@ -69,7 +69,9 @@ pub(crate) struct Tables<'a> {
     string_numbers: FxHashMap<Name, u32>,
     dialect_numbers: FxHashMap<&'a [u8], u32>,
     op_name_numbers: FxHashMap<OpKind, u32>,
-    attr_numbers: FxHashMap<Attr, u32>,
+    attr_numbers: IdMap<Attr, u32>,
+    /// Those of strings and small integers, whose ids are not dense.
+    leaf_numbers: FxHashMap<Attr, u32>,
     type_numbers: FxHashMap<Type, u32>,
     property_numbers: FxHashMap<(Option<OpKind>, Attr), u32>,
     layouts: Layouts,
@@ -115,7 +117,8 @@ impl<'a> Tables<'a> {
             string_numbers: FxHashMap::default(),
             dialect_numbers: FxHashMap::default(),
             op_name_numbers: FxHashMap::default(),
-            attr_numbers: FxHashMap::default(),
+            attr_numbers: IdMap::default(),
+            leaf_numbers: FxHashMap::default(),
             type_numbers: FxHashMap::default(),
             property_numbers: FxHashMap::default(),
             layouts: Layouts::new(version::LATEST),
@@ -141,7 +144,9 @@ impl<'a> Tables<'a> {
         // To encode a string or a small number again costs less than to index them all. Others may
         // be placeholders, or distinct, and must keep their entries.
         let attrs = input.decoded_attrs().filter(|(attr, _)| !attr.is_leaf());
-        tables.attr_numbers.extend(attrs);
+        for (attr, number) in attrs {
+            tables.attr_numbers.insert(attr, number);
+        }
         tables
     }
 
@@ -201,7 +206,12 @@ impl<'a> Tables<'a> {
     }
 
     pub(super) fn attr(&mut self, attr: Attr) -> u32 {
-        if let Some(&number) = self.attr_numbers.get(&attr) {
+        let known = if attr.is_leaf() {
+            self.leaf_numbers.get(&attr).copied()
+        } else {
+            self.attr_numbers.get(attr)
+        };
+        if let Some(number) = known {
             return number;
         }
         let mut encoded = Encoded::default();
@@ -214,7 +224,11 @@ impl<'a> Tables<'a> {
                 (self.old.attrs.count + self.attrs.sizes.len() - 1) as u32
             }
         };
-        self.attr_numbers.insert(attr, number);
+        if attr.is_leaf() {
+            self.leaf_numbers.insert(attr, number);
+        } else {
+            self.attr_numbers.insert(attr, number);
+        }
         number
     }
 
@@ -285,17 +299,17 @@ impl<'a> Tables<'a> {
         if let Some(&number) = self.property_numbers.get(&(kind, attr)) {
             return number;
         }
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(128);
         if let Some(kind) = kind {
             let entries = self.cx.as_entries(attr).unwrap_or_default();
-            for &(name, storage) in &self.layouts.of(self.cx, kind).fields {
-                self.property(storage, value_of(entries, name), &mut bytes);
+            for field in &self.layouts.of(self.cx, kind).fields {
+                self.property(field.storage, value_of(entries, field.name), &mut bytes);
             }
         } else {
             self.put_attr(attr, &mut bytes);
         }
         self.properties.count(bytes.len());
-        self.properties.extend(bytes);
+        self.properties.extend_from_slice(&bytes);
         let number = (self.old.properties.count + self.property_count) as u32;
         self.property_count += 1;
         self.property_numbers.insert((kind, attr), number);
