@@ -5,7 +5,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use inreg::ir::Context;
-use inreg::{Diagnostic, Format, Options, Origins};
+use inreg::pass::{Change, Function, FunctionPass, Pass};
+use inreg::{Diagnostic, Format, Options, Origins, Pipeline};
 
 fn tests() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests")
@@ -126,7 +127,62 @@ fn passes_give_the_same_result_in_any_format_and_on_any_number_of_threads() {
         assert!(outputs.iter().all(|output| *output == outputs[0]));
         let wanted = text(&cx, source.as_bytes(), passes);
         assert!(text(&cx, &outputs[0], "") == wanted, "{passes}");
+        // SROA needs the sizes of variables, which lazy decoding must keep.
+        assert_eq!(
+            wanted.contains("DW_OP_LLVM_fragment"),
+            passes.contains("sroa")
+        );
     }
+}
+
+#[test]
+fn a_users_pass_sees_locations_and_all_debug_information() {
+    #[derive(Clone, Default)]
+    struct Look;
+
+    impl Pass for Look {
+        const NAME: &str = "look";
+    }
+
+    impl FunctionPass for Look {
+        type Scratch = ();
+
+        fn run(&self, function: &mut Function<'_, '_>, _: &mut ()) -> Result<Change, Diagnostic> {
+            let body = &*function.body;
+            for op in function.ops() {
+                assert!(body.location(op).attr.is_some());
+                if let Some(variable) = body.attr(op, "varInfo") {
+                    let name = body.cx().field(variable, "name").unwrap();
+                    return Err(Diagnostic::unlocated(body.cx().show_attr(name)));
+                }
+            }
+            Ok(false.into())
+        }
+    }
+
+    let pipeline = Pipeline::default().then(Look);
+    let options = options(Format::Binary, "");
+    let done = inreg::optimize(
+        &inreg::context(),
+        &input("sample-6.mlirbc"),
+        &pipeline,
+        &options,
+    );
+    assert_eq!(done.unwrap_err().message(), r#""p""#);
+}
+
+#[test]
+fn a_long_string_that_is_used_over_and_over_is_not_printed_without_end() {
+    let cx = inreg::context();
+    let uses = vec!["#s"; 100_000].join(", ");
+    let source = format!(
+        "#s = \"{}\"\n\"x.op\"() {{a = [{uses}]}} : () -> ()",
+        "a".repeat(1 << 20)
+    );
+    let file = bytecode(&cx, source.as_bytes(), "");
+    let module = inreg::parse(&cx, &file).unwrap();
+    let op = module.body.items()[0];
+    assert_eq!(cx.show_attr(module.body.attr(op, "a").unwrap()).len(), 203);
 }
 
 #[test]

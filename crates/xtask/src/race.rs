@@ -1,4 +1,4 @@
-//! `inreg opt` against its peers, as whole processes from a text file to a text file.
+//! `inreg opt` against its peers, as whole processes from file to file.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -44,6 +44,9 @@ pub(crate) struct Race {
     /// The passes that both run, with commas between them
     #[arg(long, default_value = "mem2reg", requires = "language")]
     passes: String,
+    /// Read and write bytecode or bitcode, which the peer first makes of each program
+    #[arg(long, requires = "language")]
+    binary: bool,
     /// A folder that `bench/make-corpus` has filled; by default it is run on `target/corpus`
     #[arg(long)]
     corpus: Option<PathBuf>,
@@ -60,6 +63,7 @@ struct Track {
     inreg: PathBuf,
     corpus: PathBuf,
     scratch: tempfile::TempDir,
+    is_binary: bool,
 }
 
 impl Race {
@@ -75,6 +79,7 @@ impl Race {
             inreg: tools::inreg()?,
             corpus,
             scratch: tempfile::tempdir()?,
+            is_binary: self.binary,
         };
         let races = self.language.map_or(HEADLINES.to_vec(), |language| {
             vec![(language, &*self.passes)]
@@ -196,7 +201,8 @@ impl Track {
             Language::Ll => ("opt", vec![format!("-passes={passes}")], Some("-S")),
         };
         let mut ours = Command::new(&self.inreg);
-        let mut peer = Command::new(tools::llvm(peer)?);
+        let peer_path = tools::llvm(peer)?;
+        let mut peer = Command::new(&peer_path);
         ours.arg("opt").args(&passes);
         // mlir-opt's passes fail on most programs with debug information, so there it only reads
         // and prints.
@@ -204,6 +210,19 @@ impl Track {
             flags = Some("--mlir-print-debuginfo");
         } else {
             peer.args(&passes);
+        }
+        let binary = self.scratch.path().join("binary");
+        let mut file = file;
+        if self.is_binary {
+            flags = (language == Language::Mlir).then_some("--emit-bytecode");
+            tools::run(
+                Command::new(peer_path)
+                    .args(flags)
+                    .arg(file)
+                    .arg("-o")
+                    .arg(&binary),
+            )?;
+            file = &binary;
         }
         let output = self.scratch.path().join("out");
         let racers = [&mut ours, &mut peer]

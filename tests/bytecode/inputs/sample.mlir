@@ -11,6 +11,10 @@
 #block = #llvm.di_lexical_block<scope = #function, file = #file, line = 4, column = 5>
 #part = #llvm.di_lexical_block_file<scope = #block, discriminator = 6>
 #local = #llvm.di_local_variable<scope = #part, name = "i", file = #file, line = 7, arg = 1, type = #int>
+#pair = #llvm.di_derived_type<tag = DW_TAG_typedef, name = "pair", baseType = #llvm.di_composite_type<tag = DW_TAG_structure_type, sizeInBits = 64>>
+#whole = #llvm.di_local_variable<scope = #function, name = "p", type = #pair>
+#other = #llvm.di_local_variable<scope = #function, name = "q", type = #pair>
+#half = #llvm.di_local_variable<scope = #function, name = "h", type = #int>
 #label = #llvm.di_label<scope = #function, name = "again", line = 8>
 #global = #llvm.di_global_variable<scope = #unit, name = "g", file = #file, line = 9, type = #int, isDefined = true>
 #loop = #llvm.loop_annotation<unroll = <disable = true>, mustProgress = true>
@@ -26,6 +30,9 @@ module attributes {
   llvm.func @count(%n: i32 loc(unknown)) -> i32 {
     %one = llvm.mlir.constant(1 : i32) : i32
     %slot = llvm.alloca %one x !llvm.struct<(i32, i32)> : (i32) -> !llvm.ptr loc("a.c":3:7)
+    llvm.intr.dbg.declare #whole = %slot : !llvm.ptr
+    llvm.intr.dbg.declare #other = %slot : !llvm.ptr
+    llvm.intr.dbg.declare #half = %slot : !llvm.ptr
     %field = llvm.getelementptr %slot[0, 1] : (!llvm.ptr) -> !llvm.ptr, !llvm.struct<(i32, i32)>
     llvm.store %n, %field : i32, !llvm.ptr
     llvm.br ^head

@@ -90,6 +90,10 @@ impl Explain {
             );
         }
         options.remarks = true;
+        if input.is_binary() && Language::detect(input.text()) == Language::Mlir {
+            // Only bytecode can hold what other dialects have encoded in their own way.
+            options.format = Some(inreg_api::Format::Binary);
+        }
         let report =
             inreg_api::optimize_to(cx, input.text(), &pipeline, &options, &mut std::io::sink());
         let mut remarks = report

@@ -88,6 +88,9 @@ impl Printer<'_> {
     }
 
     fn spell_attr(&mut self, attr: Attr, kind: AttrKind<'_>, mut typing: Typing) {
+        if self.is_overfull() {
+            return;
+        }
         let cx = self.cx;
         match kind {
             AttrKind::Unit => self.str("unit"),

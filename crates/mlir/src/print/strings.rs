@@ -61,7 +61,9 @@ pub(super) fn write_symbol_or_hole(cx: &Context, name: Name, out: &mut Vec<u8>) 
 impl Printer<'_> {
     /// Prints a string literal.
     pub fn string(&mut self, text: &[u8]) {
-        write_string(text, &mut self.out);
+        if !self.is_overfull() {
+            write_string(text, &mut self.out);
+        }
     }
 
     /// Prints a name, in quotes if it needs them.
@@ -71,6 +73,9 @@ impl Printer<'_> {
 
     /// Prints `@name`.
     pub fn symbol_name(&mut self, name: Name) {
+        if self.is_overfull() {
+            return;
+        }
         let start = self.out.len();
         if self.leaves_holes && self.alias_names.is_none() {
             write_symbol_or_hole(self.cx, name, &mut self.out);
