@@ -1,11 +1,14 @@
 //! The dependences between a function's accesses, by loop depth and with distances.
 
-use inreg_ir::{Body, Op};
+use std::fmt;
+
+use inreg_analysis::Pointer;
+use inreg_ir::{Body, Op, Symbols};
 use inreg_omega::Answer;
 
 use crate::model::scopes::Scope;
 use crate::model::{Access, Mode, Model};
-use crate::prove::index::Direction;
+use crate::prove::index::{Direction, Index};
 use crate::prove::{Prover, Relation, meeting};
 use crate::{Cause, Options};
 
@@ -68,41 +71,69 @@ const SAVINGS: Savings = Savings {
     for_distances: 50_000_000,
 };
 
+/// The most pairs of accesses that are examined in one function. Every two calls are such a pair.
+const MOST_PAIRS: usize = 1_000_000;
+
+/// Why the dependences of a function are not listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unanalyzed {
+    /// It has no single region, a value is used before it is defined, or its `index` has fewer than
+    /// 8 or more than 64 bits.
+    Unsupported,
+    /// More than a million pairs of its accesses may touch the same memory.
+    TooManyPairs,
+}
+
+impl fmt::Display for Unanalyzed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unsupported => f.write_str("its ops have no order, or its 'index' is not 8 to 64 bits wide"),
+            Self::TooManyPairs => write!(f, "more than {MOST_PAIRS} pairs of its accesses and calls may touch the same memory"),
+        }
+    }
+}
+
+impl std::error::Error for Unanalyzed {}
+
 /// Every dependence of a function, ordered by source, then by target, then from the outermost
 /// carrier in.
 ///
 /// A pair of accesses that is not listed is proved independent. Returns `None` for a function that
-/// has no single region, or whose ops have no order because a value is used before it is defined.
+/// is [not analyzed](Unanalyzed).
 pub fn dependences(body: &Body<'_>, function: Op, options: Options) -> Option<Vec<Dependence>> {
+    try_dependences(body, &Symbols::of(body).ok()?, function, options).ok()
+}
+
+/// As [`dependences`], with the module's symbols given so that many functions can share them.
+pub fn try_dependences(body: &Body<'_>, symbols: &Symbols, function: Op, options: Options) -> Result<Vec<Dependence>, Unanalyzed> {
     let mut model = Model::default();
-    let vars = model.read(body, function)?;
-    let mut prover = Prover::new(&model, vars, options.assume_no_alias);
-    let mut found = Vec::new();
-    let mut savings = SAVINGS;
-    for source in &model.accesses {
-        let mut targets = Vec::new();
-        for mode in [Mode::Read, Mode::Write]
-            .into_iter()
-            .filter(|&mode| mode.max(source.mode) == Mode::Write)
-        {
+    let vars = model.read(body, symbols, function).ok_or(Unanalyzed::Unsupported)?;
+    let mut prover = Prover::new(&model, vars, options.arguments(), []);
+    // What a caller reads after unwinding is no access of this function.
+    let is_own = |access: &Access| access.site.pointer != Pointer::CALLER;
+    prover.index = Index::new(&model, is_own);
+    let mut pairs = Vec::new();
+    for source in model.accesses.iter().filter(|access| is_own(access)) {
+        let first = pairs.len();
+        for mode in [Mode::Read, Mode::Write].into_iter().filter(|&mode| mode.max(source.mode) == Mode::Write) {
             let mut range = model.scopes[Scope::ROOT].accesses.clone();
-            while let Some(target) = prover.index.rival(
-                source.site,
-                mode,
-                Scope::ROOT,
-                range.clone(),
-                Direction::Forward,
-            ) {
+            while let Some(target) = prover.index.rival(source.site, mode, Scope::ROOT, range.clone(), Direction::Forward) {
                 Direction::Forward.pass(&mut range, target.site.position);
-                targets.push(target);
+                pairs.push((source, target));
             }
         }
-        targets.sort_by_key(|target| target.site.position);
-        targets
-            .into_iter()
-            .for_each(|target| between(&mut prover, &mut savings, source, target, &mut found));
+        if pairs.len() > MOST_PAIRS {
+            return Err(Unanalyzed::TooManyPairs);
+        }
+        pairs[first..].sort_by_key(|(_, target)| target.site.position);
     }
-    Some(found)
+    let mut found = Vec::new();
+    let mut savings = SAVINGS;
+    for (source, target) in pairs {
+        between(&mut prover, &mut savings, source, target, &mut found);
+    }
+    Ok(found)
 }
 
 fn between(

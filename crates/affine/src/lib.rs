@@ -5,13 +5,18 @@
 //! test. [`dependences`] and the [passes](Pass) ask those questions; a pass changes only what it
 //! has a proof for, and says what stood in its way.
 
+#![forbid(unsafe_code)]
+
 mod dependence;
+mod emit;
 mod model;
 mod passes;
 mod prove;
 mod refusal;
 
-pub use dependence::{Dependence, DependenceKind, Distance, dependences};
+use inreg_analysis::Arguments;
+
+pub use dependence::{Dependence, DependenceKind, Distance, Unanalyzed, dependences, try_dependences};
 pub use passes::{Optimizer, Pass, Summary};
 pub use refusal::{Cause, Refusal, Rewrite};
 
@@ -31,8 +36,9 @@ impl Options {
     /// The options that assume nothing.
     pub const DEFAULT: Options = Options {
         assume_no_alias: false,
-        register_budget: 16,
-    };
+        register_budget: 16, };
+
+fn arguments(self) -> Arguments { if self.assume_no_alias { Arguments::Distinct } else { Arguments::MayOverlap } }
 }
 
 impl Default for Options {

@@ -20,7 +20,7 @@ mod text;
 
 /// The dependences between the accesses of a function, exact over the integers.
 pub mod dependence {
-    pub use inreg_affine::{Cause, Dependence, DependenceKind, Distance, Options, dependences};
+    pub use inreg_affine::{Cause, Dependence, DependenceKind, Distance, Options, Unanalyzed, dependences, try_dependences};
 }
 
 /// Running a module, and checking that one version of it refines another.

@@ -15,6 +15,8 @@
 //! assert_eq!(Solver::default().solve(&system, &mut 10_000), Answer::Empty);
 //! ```
 
+#![forbid(unsafe_code)]
+
 mod eliminate;
 mod matrix;
 

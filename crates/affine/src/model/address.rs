@@ -4,16 +4,17 @@
 //! subview and through its source can be compared. Addresses are interned: equal ids mean the same
 //! elements, read or written as the same type, for as long as their variables keep their values.
 
+use inreg_analysis::view_source;
 use inreg_base::{IdVec, define_id};
 use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::mixed::Mixed;
-use inreg_ir::{AffineKind, Attr, Context, DYNAMIC, Op, Type, TypeKind, Value};
+use inreg_ir::{AffineKind, Body, Context, DYNAMIC, Name, Op, Type, TypeKind, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::build::Reader;
 use super::linear::Linear;
-use super::pointers::is_view;
+
 use super::scopes::Scope;
 
 define_id! {
@@ -32,7 +33,16 @@ pub(crate) type Subscripts = SmallVec<[Linear; 2]>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Base {
     Value(Value),
-    Global(Attr, Type),
+    Global(Name, Type), }
+
+impl Base {
+    pub(crate) fn ty<'cx>(self, body: &Body<'cx>) -> MemRef<'cx> {
+        let ty = match self {
+            Self::Value(value) => body.ty(value),
+            Self::Global(_, ty) => ty,
+        };
+        MemRef::of(body.cx(), ty).expect("a base is a ranked memref")
+    }
 }
 
 pub(crate) struct AddressInfo {
@@ -118,10 +128,7 @@ impl Reader<'_, '_> {
             let Some(view) = body.defining_op(memref) else {
                 break;
             };
-            let Some((source, source_shape)) = body
-                .operands(view)
-                .first()
-                .and_then(|&v| Some((v, shape_of(v)?)))
+            let Some((source, source_shape)) = view_source(body, memref).and_then(|source| Some((source, shape_of(source)?)))
             else {
                 break;
             };
@@ -137,9 +144,8 @@ impl Reader<'_, '_> {
         }
         let global = body
             .defining_op(memref)
-            .filter(|&op| body.kind(op) == memref::GET_GLOBAL);
-        let (base, base_home) = match global.and_then(|op| body.attr(op, "name")) {
-            Some(name) => (Base::Global(name, body.ty(memref)), Scope::ROOT),
+            .and_then(|op| memref::GetGlobalOp::of(body, op));
+        let (base, base_home) = match global { Some(global) => (Base::Global(global.name(), body.ty(memref)), Scope::ROOT),
             None => (Base::Value(memref), self.model.home_of(body, memref)),
         };
 
@@ -165,13 +171,13 @@ impl Reader<'_, '_> {
             return (known, memref);
         }
         let is_injective = is_injective(cx, shape);
-        let is_derived = |op| is_view(body, op) || body.kind(op) == memref::DISTINCT_OBJECTS;
+        
         let address = self.addresses.infos.push(AddressInfo {
             base,
             ty,
             extents: self.extents(shape, &subscripts, ty),
             is_injective,
-            is_whole: !body.defining_op(memref).is_some_and(is_derived),
+            is_whole: view_source(body, memref).is_none(),
             family: (is_injective && ty == shape.element).then_some(family),
             base_home,
             home: self.vars.home(&subscripts).max(base_home),
@@ -232,7 +238,7 @@ impl Reader<'_, '_> {
         let cx = self.body.cx();
         let mut carried: Subscripts = smallvec![Linear::default(); source.shape.len()];
         let groups = || {
-            let groups = cx.as_array(body.attr(view, "reassociation")?)?.iter();
+            let groups = memref::RegroupingLike::new(body, view).reassociation().iter();
             groups
                 .map(|&group| Some(cx.as_array(group)?.len()))
                 .collect::<Option<SmallVec<[usize; 4]>>>()
@@ -242,7 +248,7 @@ impl Reader<'_, '_> {
             memref::CAST | memref::ASSUME_ALIGNMENT => carried.clone_from_slice(subscripts),
             _ if !is_scalar => return None,
             memref::TRANSPOSE => {
-                let permutation = cx.as_affine_map(body.attr(view, "permutation")?)?;
+                let permutation = cx.as_affine_map(memref::TransposeOp::new(body, view).permutation())?;
                 for (&dim, subscript) in permutation.results.iter().zip(subscripts) {
                     let AffineKind::Dim(dim) = cx.affine(dim) else {
                         return None;
@@ -264,7 +270,7 @@ impl Reader<'_, '_> {
                     carried[dim] = self.mixed(offsets[dim]);
                     if sizes[dim] != Mixed::Static(1) {
                         carried[dim] =
-                            carried[dim].plus(strides[dim].constant(body)?, kept.next()?.1)?;
+                            carried[dim].plus(self.mixed(strides[dim]).as_constant()?, kept.next()?.1)?;
                     }
                 }
             }

@@ -3,24 +3,26 @@
 //! A model is read in one walk and holds no borrow of the body, so a pass may change the body while
 //! it consults the model. The model goes on describing the function as it was.
 
+mod accesses;
 pub(crate) mod address;
-pub(crate) mod alias;
-mod branches;
+mod blocks;
 mod build;
-mod effects;
 mod integers;
 pub(crate) mod linear;
-mod pointers;
+mod loops;
+mod maps;
 pub(crate) mod scopes;
+pub(crate) mod vars;
 
 use std::ops::Index;
 
+use inreg_analysis::{Aliases, Origin, Pointer};
 use inreg_base::{IdMap, IdVec};
 use inreg_ir::{Block, Body, Dominance, Op, Value};
 
+pub(crate) use self::accesses::PlainAccess;
 use self::address::{Address, AddressInfo};
-use self::alias::{Aliases, Pointer};
-pub(crate) use self::effects::is_load_or_store;
+
 use self::scopes::{Position, Scope, Scopes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +36,9 @@ pub(crate) enum Mode {
 pub(crate) struct Site {
     pub(crate) scope: Scope,
     pub(crate) position: Position,
-    pub(crate) pointer: Pointer,
+    /// The same point for the alias analysis, or a later one.
+pub(crate) time: inreg_analysis::Position,
+pub(crate) pointer: Pointer,
     /// `None` for any part of what the pointer points into.
     pub(crate) address: Option<Address>,
 }
@@ -73,11 +77,13 @@ pub(crate) struct Model {
     pub(crate) accesses: Vec<Access>,
     /// The ops that may end the program or never finish.
     pub(crate) stops: Vec<Op>,
-    pub(crate) aliases: Aliases,
+    aliases: Option<Aliases>,
     pub(crate) dominance: Dominance,
     addresses: IdVec<Address, AddressInfo>,
     block_scopes: IdMap<Block, Scope>,
-    /// The integers and memrefs that addresses and conditions are made of.
+/// The scope of each op that allocates.
+allocations: IdMap<Op, Scope>,
+    /// The integers that addresses and conditions are made of.
     followed: IdMap<Value, ()>,
 }
 
@@ -98,7 +104,26 @@ impl Index<Address> for Model {
 }
 
 impl Model {
-    /// The scope in which a value is defined.
+pub(crate) fn aliases(&self) -> &Aliases { self.aliases.as_ref().expect("the model has been read") }
+
+/// The scope of a block, unless the block cannot be reached.
+pub(crate) fn scope_of(&self, block: Block) -> Option<Scope> { self.block_scopes.get(block) }
+
+/// The accesses in a scope, in order.
+pub(crate) fn accesses_in(&self, scope: Scope) -> &[Access] {
+    let range = &self.scopes[scope].accesses;
+    &self.accesses[range.start as usize..range.end as usize]
+}
+
+    /// The scope in which a pointer's object is allocated, if the function allocates it.
+pub(crate) fn allocation_scope(&self, pointer: Pointer) -> Option<Scope> {
+    match self.aliases().origin(pointer) {
+        Origin::Heap(op) | Origin::Stack(op) => self.allocations.get(op),
+        _ => None,
+    }
+}
+
+/// The scope in which a value is defined.
     pub(crate) fn home_of(&self, body: &Body<'_>, value: Value) -> Scope {
         body.defining_block(value)
             .and_then(|block| self.block_scopes.get(block))
@@ -106,8 +131,7 @@ impl Model {
     }
 
     /// Whether the model might be sharper if it knew more about a value.
-    pub(crate) fn depends_on(&self, value: Value) -> bool {
-        self.followed.contains(value)
+    pub(crate) fn depends_on(&self, body: &Body<'_>, value: Value) -> bool { self.followed.contains(value) || inreg_analysis::is_memref(body, value)
     }
 
     /// The plain loads or stores, in order.

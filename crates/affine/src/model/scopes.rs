@@ -109,14 +109,23 @@ impl Loop {
     }
 }
 
+/// One side of an `if`. Its number is that of its region.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Branch {
+    Then = 0,
+    Else = 1,
+}
+
+impl Branch {
+    pub(crate) const BOTH: [Self; 2] = [Self::Then, Self::Else];
+}
+
 pub(crate) enum ScopeKind {
     /// It runs at most once in a run of its parent.
     Block,
     /// As `Block`, for one side of an `affine.if` or `scf.if`. Both have scopes, even if `else` has
     /// no block.
-    Branch {
-        is_then: bool,
-    },
+    Branch(Branch),
     Loop(Box<Loop>),
     /// It runs any number of times, as the body of a `while` does.
     Cycle,
@@ -158,7 +167,7 @@ impl ScopeInfo {
     }
 
     pub(crate) fn repeats(&self) -> bool {
-        !matches!(self.kind, ScopeKind::Block | ScopeKind::Branch { .. })
+        !matches!(self.kind, ScopeKind::Block | ScopeKind::Branch(_))
     }
 }
 
@@ -182,6 +191,17 @@ impl Scopes {
     /// `scope` and the scopes around it, from the inside out.
     pub(crate) fn ancestors(&self, scope: Scope) -> impl Iterator<Item = Scope> + Clone + '_ {
         std::iter::successors(Some(scope), |&scope| self[scope].parent)
+    }
+
+        /// `scope` and the scopes inside it, in preorder.
+    pub(crate) fn descendants(&self, scope: Scope) -> impl Iterator<Item = Scope> + use<> {
+        (scope.index()..=self[scope].last.index()).map(Scope::new)
+    }
+
+    /// The scopes that are directly inside `scope`, in order.
+    pub(crate) fn children(&self, scope: Scope) -> impl Iterator<Item = Scope> + '_ {
+        let after = move |previous: Scope| (previous < self[scope].last).then(|| Scope::new(previous.index() + 1));
+        std::iter::successors(after(scope), move |&child| after(self[child].last))
     }
 
     /// The ancestors of `scope` that are strictly inside `outer`.
@@ -220,12 +240,11 @@ impl Scopes {
 
     /// The `then` and `else` scopes of the op that `scope` is a branch of, if it is one.
     pub(crate) fn branches(&self, scope: Scope) -> Option<[Scope; 2]> {
-        let ScopeKind::Branch { is_then } = self[scope].kind else {
+        let ScopeKind::Branch(side) = self[scope].kind else {
             return None;
         };
-        Some(match is_then {
-            true => [scope, Scope::new(self[scope].last.index() + 1)],
-            false => [
+        Some(match side { Branch::Then => [scope, Scope::new(self[scope].last.index() + 1)],
+            Branch::Else => [
                 self.child_towards(self.outside(scope), Scope::new(scope.index() - 1))?,
                 scope,
             ],

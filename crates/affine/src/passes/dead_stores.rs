@@ -5,10 +5,11 @@
 //! store in a loop is decided for all trips at once, so a loop that only clears what a later loop
 //! fills goes as a whole.
 
+use inreg_analysis::Origin;
 use inreg_dialects::memref;
 
 use super::{Declined, Round};
-use crate::model::alias::Origin;
+
 use crate::model::scopes::{Position, Scope, ScopeKind};
 use crate::model::{Access, Mode};
 use crate::prove::index::{Direction, Index};
@@ -71,11 +72,11 @@ impl Round<'_, '_> {
                 .index
                 .rival(site, mode, Scope::ROOT, range, Direction::Forward)
         };
-        let outlives = model.aliases.outlives_function(site.pointer);
+        let outlives = model.aliases().outlives_function(site.pointer);
         if outlives && rival(Mode::Write, site.position + 1..all.end).is_none() {
             return Err(None);
         }
-        if !outlives && model.aliases.is_private(site.pointer) && rival(Mode::Read, all).is_none() {
+        if !outlives && model.aliases().is_private(site.pointer) && rival(Mode::Read, all).is_none() {
             return Ok(());
         }
         let mut level = site.scope;
@@ -152,9 +153,10 @@ impl Round<'_, '_> {
 
     /// Whether the object that a store writes is the same memory throughout a run of `level`.
     fn is_one_buffer_in(&self, store: &Access, level: Scope) -> bool {
-        match self.model.aliases.origin(store.site.pointer) {
-            Origin::Allocation { scope, .. } => self.model.scopes.encloses(scope, level),
-            origin => matches!(origin, Origin::Argument | Origin::Exclusive),
+        let pointer = store.site.pointer;
+        match self.model.allocation_scope(pointer) {
+            Some(scope) => self.model.scopes.encloses(scope, level),
+            None => matches!(self.model.aliases().origin(pointer), Origin::Argument | Origin::Exclusive),
         }
     }
 }

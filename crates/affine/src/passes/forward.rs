@@ -49,7 +49,7 @@ impl Round<'_, '_> {
         }
         match self.decide(|round| round.trace(site, load.op)) {
             Ok(source) => {
-                self.may_uncover |= self.model.depends_on(transfer.value);
+                self.may_uncover |= self.model.depends_on(self.body, transfer.value);
                 let value = self.materialize(source, load.op);
                 self.replace_load(load, value);
             }

@@ -15,14 +15,16 @@
 use inreg_ir::{Op, Point, Value};
 
 use super::Round;
-use super::trace::Source;
+use super::trace::KnownValue;
+use crate::emit::control::{branch_end, join};
+use crate::model::scopes::{Branch, Scope};
 use crate::model::{Access, Mode, Site};
 
 /// How to get the value at some point.
 enum Supply<'a> {
-    Known(Source<'a>),
-    Load,
-    /// From the ends of the two branches of an `if`.
+    Known(KnownValue<'a>),
+    /// From a new load, in the `if` of this scope.
+Load(Scope), /// From the ends of the two branches of an `if`.
     Join(Op, Box<[Supply<'a>; 2]>),
 }
 
@@ -98,10 +100,10 @@ impl<'a> Round<'a, '_> {
                     joins_left,
                 )
             });
-            joined.or(may_load.then_some(Supply::Load))
+            joined.or(may_load.then_some(Supply::Load(branch)))
         });
         match [then?, otherwise?] {
-            [Supply::Load, Supply::Load] => None,
+            [Supply::Load(_), Supply::Load(_)] => None,
             supplies => Some(Supply::Join(scopes[branch].op, Box::new(supplies))),
         }
     }
@@ -109,17 +111,13 @@ impl<'a> Round<'a, '_> {
     fn supply(&mut self, supply: &Supply<'_>, load: &Access, user: Op) -> Value {
         match supply {
             Supply::Known(source) => self.materialize(*source, user),
-            Supply::Load => self.load(
-                Point::Before(user),
-                load,
-                &self.model[load.plain().address].subscripts,
-            ),
+&Supply::Load(scope) => self.load_again(Point::Before(user), load, scope),
             Supply::Join(op, supplies) => {
-                let values = [0, 1].map(|region| {
-                    let end = self.branch_end(*op, region);
-                    self.supply(&supplies[region], load, end)
+                let values = Branch::BOTH.map(|side| {
+                    let end = branch_end(self.body, *op, side);
+                    self.supply(&supplies[side as usize], load, end)
                 });
-                self.join(*op, values)
+                join(self.body, *op, values)
             }
         }
     }

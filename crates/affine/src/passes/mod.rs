@@ -3,22 +3,23 @@
 //! A round reads a model, decides from it, edits the body, and then drops the code that its edits
 //! left unused. What one round uncovers is for the next.
 
-mod cells;
+mod accesses;
 mod cleanup;
-mod conditions;
 mod dead_stores;
-mod emit;
 mod forward;
+mod guards;
+mod invariants;
 mod merge;
 mod registers;
 mod rotate;
 mod trace;
 
-use inreg_ir::{Body, Op, Traits, Value};
+use inreg_analysis::{Arguments, Restrictions};
+use inreg_ir::{Body, Op, Symbols, Traits, Value};
 
 use self::cleanup::Cleanup;
-use crate::model::{Access, Model, is_load_or_store};
-use crate::prove::Prover;
+use crate::model::{Access, Model, PlainAccess};
+use crate::prove::{Prover, Tested};
 use crate::refusal::Obstacle;
 use crate::{Cause, Options, Refusal, Rewrite};
 
@@ -69,10 +70,7 @@ impl Summary {
 pub struct Optimizer {
     /// Whether to record [refusals](Summary::refusals), which takes longer.
     pub explains: bool,
-    options: Options,
-    model: Model,
-    cleanup: Cleanup,
-}
+    pub(crate) options: Options, pub(crate) model: Model, pub(crate) cleanup: Cleanup, }
 
 /// Real code settles in two or three rounds; this keeps any other linear.
 const MOST_ROUNDS: u32 = 8;
@@ -87,32 +85,24 @@ impl Optimizer {
     }
 
     /// Runs a pass on the functions that `root` is or holds. The ops must have been verified.
-    pub fn run(&mut self, pass: Pass, body: &mut Body<'_>, root: Op) -> Summary {
+    pub fn run(&mut self, pass: Pass, body: &mut Body<'_>, symbols: &Symbols, root: Op) -> Summary {
         let mut summary = Summary::default();
-        let mut functions = Vec::new();
-        let mut has_transfers = false;
-        for op in body.walk(root) {
-            has_transfers |= is_load_or_store(body, op);
-            functions.extend(
-                (!body.regions(op).is_empty() && body.has(op, Traits::FUNCTION)).then_some(op),
-            );
-        }
-        for function in functions.into_iter().filter(|_| has_transfers) {
-            self.run_on_function(pass, body, function, &mut summary);
+        for function in functions_with_accesses(body, root) {
+            self.run_on_function(pass, body, symbols, function, &[], &mut summary);
         }
         summary
     }
 
-    fn run_on_function(
-        &mut self,
-        pass: Pass,
-        body: &mut Body<'_>,
-        function: Op,
-        summary: &mut Summary,
-    ) {
+    pub(crate) fn run_on_function(&mut self, pass: Pass, body: &mut Body<'_>, symbols: &Symbols, function: Op, tested: &[Tested], summary: &mut Summary) {
+        // Before a short loop, rotation may load an element that the loop would have skipped. A
+        // sanitizer would report that load.
+        if pass == Pass::Rotate && Restrictions::at(body, function).contains(Restrictions::SANITIZED) {
+            return;
+        }
+        self.cleanup.start(body, function);
         let earlier_refusals = summary.refusals.len();
         for number in 0..MOST_ROUNDS {
-            let Some(vars) = self.model.read(body, function) else {
+            let Some(vars) = self.model.read(body, symbols, function) else {
                 return;
             };
             // Only what the last round refuses is left in the end.
@@ -121,9 +111,9 @@ impl Optimizer {
             let mut round = Round {
                 body,
                 model: &self.model,
-                prover: Prover::new(&self.model, vars, self.options.assume_no_alias),
+                prover: Prover::new(&self.model, vars, self.options.arguments(), tested),
                 summary,
-                cleanup: &mut self.cleanup,
+                
                 explains: self.explains,
                 may_uncover: pass != Pass::ScalarReplacement,
             };
@@ -132,8 +122,8 @@ impl Optimizer {
                     round.forward_values();
                     round.drop_dead_stores();
                 }
-                Pass::HoistLoads => round.promote_cells(cells::Kind::ReadOnly, number),
-                Pass::CarryCells => round.promote_cells(cells::Kind::Written, number),
+                Pass::HoistLoads => round.promote_invariants(invariants::Kind::ReadOnly, number),
+                Pass::CarryCells => round.promote_invariants(invariants::Kind::Written, number),
                 Pass::MergeBranches => round.merge_branches(),
                 Pass::Rotate => round.rotate_values(self.options.register_budget),
             }
@@ -150,13 +140,21 @@ impl Optimizer {
     }
 }
 
+/// The functions that `root` is or holds; none if there is no load or store in any.
+pub(crate) fn functions_with_accesses(body: &Body<'_>, root: Op) -> Vec<Op> {
+    if !body.walk(root).any(|op| PlainAccess::of(body, op).is_some()) {
+        return Vec::new();
+    }
+    body.walk(root).filter(|&op| !body.regions(op).is_empty() && body.has(op, Traits::FUNCTION)).collect()
+}
+
 /// One round of a pass.
 struct Round<'a, 'cx> {
     body: &'a mut Body<'cx>,
     model: &'a Model,
     prover: Prover<'a>,
     summary: &'a mut Summary,
-    cleanup: &'a mut Cleanup,
+    
     explains: bool,
     /// Whether the edits so far may let another round do more.
     may_uncover: bool,
@@ -185,10 +183,11 @@ impl<'a> Round<'a, '_> {
         {
             return decision;
         }
-        let saved = (self.prover.assume_no_alias, self.prover.budget);
-        self.prover.assume_no_alias = true;
+        let arguments = std::mem::replace(&mut self.prover.arguments, Arguments::Distinct);
+let budget = self.prover.budget;
         let second = plan(self);
-        (self.prover.assume_no_alias, self.prover.budget) = saved;
+        self.prover.arguments = arguments;
+self.prover.budget = budget;
         second.and(decision)
     }
 
@@ -209,12 +208,12 @@ impl<'a> Round<'a, '_> {
 
     fn replace_load(&mut self, load: &Access, value: Value) {
         self.body.replace_later(load.plain().value, value);
-        self.cleanup.remove(self.body, load.op);
+        self.body.remove(load.op);
         self.summary.loads.push(load.op);
     }
 
     fn remove_store(&mut self, store: &Access) {
-        self.cleanup.remove(self.body, store.op);
+        self.body.remove(store.op);
         self.summary.stores.push(store.op);
     }
 }

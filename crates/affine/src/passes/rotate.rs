@@ -15,15 +15,17 @@
 //! independent of each other, so the shortest are taken until the budget is spent. Stores all stay,
 //! so memory is always up to date.
 
-use inreg_ir::{Op, Point, Value};
+use inreg_ir::{Builder, Op, Point, Value};
 use rustc_hash::FxHashMap;
 
-use super::emit::can_compute;
+
 use super::registers::Use;
 use super::{Declined, Round};
+use crate::emit::arithmetic::can_compute;
+use crate::emit::control::{branch_end, carry, carry_on, conditional, join};
 use crate::model::address::{AddressInfo, Subscripts};
 use crate::model::linear::Linear;
-use crate::model::scopes::{Clause, Constraint, Loop, Scope};
+use crate::model::scopes::{Branch, Clause, Constraint, Loop, Scope};
 use crate::model::{Access, Mode};
 use crate::prove::{Prover, Relation};
 use crate::refusal::Obstacle;
@@ -47,8 +49,8 @@ struct Link<'a> {
     needs_preload: bool,
 }
 
-/// No budget buys a longer queue.
-const MOST_TRIPS: i64 = 256;
+/// The most trips that a link spans, whatever the register budget.
+const LONGEST_QUEUE: i64 = 256;
 
 impl<'a> Round<'a, '_> {
     pub(super) fn rotate_values(&mut self, register_budget: usize) {
@@ -177,7 +179,7 @@ impl<'a> Round<'a, '_> {
             let trips = open
                 .as_ref()
                 .and_then(|link| link.head.0.checked_sub(offset))
-                .filter(|&n| n <= MOST_TRIPS);
+                .filter(|&n| n <= LONGEST_QUEUE);
             if let Some((mut link, trips)) = open.take().zip(trips) {
                 let uses: Vec<_> = accesses.iter().copied().map(Use::of).collect();
                 let loads: Vec<_> = accesses
@@ -224,7 +226,8 @@ impl<'a> Round<'a, '_> {
                     registers: Vec::new(),
                     needs_preload: false,
                 };
-                (open, is_late) = (can_fill.then_some(link), true);
+                open = can_fill.then_some(link);
+is_late = true;
             }
         }
     }
@@ -324,14 +327,14 @@ impl<'a> Round<'a, '_> {
             .expect("a link ends in a load");
         let mut lower = self.counted(stream.scope).0.lower.clone();
         // The later bounds are subtracted from the earlier, which is safe if they are not negative.
-        lower.sort_by_key(|bound| self.prover.vars.interval(bound).least >= 0);
+        lower.sort_by_key(|bound| self.prover.vars.is_natural(bound));
         let mut currents = Vec::new();
         for trips in (1..=link.registers.len() as i64).rev() {
             let initial = match link.needs_preload {
                 true => self.preload(stream, like, link.head.0 - trips, &lower, op),
                 false => self.placeholder(op, self.model[like.plain().address].ty),
             };
-            currents.push(self.carry(op, initial).0);
+            currents.push(carry(self.body, op, initial).0);
         }
         let mut ends: Vec<_> = link
             .registers
@@ -343,7 +346,7 @@ impl<'a> Round<'a, '_> {
         // The head is sure to overwrite the value that it starts from, so any value of its type
         // will do.
         ends.push(self.thread(stream.scope, &link.head.1, currents[0]));
-        ends[1..].iter().for_each(|&next| self.carry_on(op, next));
+        ends[1..].iter().for_each(|&next| carry_on(self.body, op, next));
     }
 
     /// Loads what an offset accesses in the first trip of a loop that starts at the greatest of
@@ -361,12 +364,12 @@ impl<'a> Round<'a, '_> {
             .contains(&lower.len())
             .then(|| self.greatest_test(stream.scope, &lower[0], &lower[1..]));
         if let Some(test) = test.flatten() {
-            let op = self.conditional(user, test);
-            let values = [(0, &lower[..1]), (1, &lower[1..])].map(|(region, lower)| {
-                let end = self.branch_end(op, region);
+            let op = conditional(&mut Builder::before(self.body, user), &self.prover.vars, test);
+            let values = [(Branch::Then, &lower[..1]), (Branch::Else, &lower[1..])].map(|(side, lower)| {
+                let end = branch_end(self.body, op, side);
                 self.preload(stream, like, offset, lower, end)
             });
-            return self.join(op, values);
+            return join(self.body, op, values);
         }
         let start = if lower.len() == 1 {
             &lower[0]

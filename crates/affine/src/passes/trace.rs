@@ -13,9 +13,9 @@ use crate::prove::index::Direction;
 use crate::prove::{Fit, Relation};
 use crate::refusal::Obstacle;
 
-/// Where a value comes from.
+/// The value that a site holds.
 #[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
+pub(super) struct KnownValue<'a> {
     /// It dominates the site, unless it `needs_copy`.
     pub(super) value: Value,
     /// Whether it is a constant that is defined out of the site's reach.
@@ -29,7 +29,7 @@ type Agreement = Option<(Value, Obstacle)>;
 
 impl<'a> Round<'a, '_> {
     /// The value at a site that has an address.
-    pub(super) fn trace(&mut self, site: Site, user: Op) -> Result<Source<'a>, Declined> {
+    pub(super) fn trace(&mut self, site: Site, user: Op) -> Result<KnownValue<'a>, Declined> {
         self.trace_back_to(site, user, (Scope::ROOT, 0))?
             .ok_or(None)
     }
@@ -41,7 +41,7 @@ impl<'a> Round<'a, '_> {
         site: Site,
         user: Op,
         floor: (Scope, Position),
-    ) -> Result<Option<Source<'a>>, Declined> {
+    ) -> Result<Option<KnownValue<'a>>, Declined> {
         let model = self.model;
         let scopes = &self.model.scopes;
         let address = site.address.expect("only addresses are traced");
@@ -93,7 +93,7 @@ impl<'a> Round<'a, '_> {
             match (agreement, dominating) {
                 (Some((value, _)), _) if is_covered => {
                     let needs_copy = !scopes.encloses(model.home_of(self.body, value), level);
-                    return Ok(Some(Source {
+                    return Ok(Some(KnownValue {
                         value,
                         needs_copy,
                         access: None,
@@ -104,7 +104,7 @@ impl<'a> Round<'a, '_> {
                         .is_none_or(|stored| self.are_equal(stored.0, access.plain().value)) =>
                 {
                     let alone = stored.is_none().then_some(access);
-                    return Ok(Some(Source {
+                    return Ok(Some(KnownValue {
                         value: access.plain().value,
                         needs_copy: false,
                         access: alone,
@@ -197,7 +197,7 @@ impl<'a> Round<'a, '_> {
     }
 
     /// The source's value, in a form that an op just before `user` may use.
-    pub(super) fn materialize(&mut self, source: Source<'_>, user: Op) -> Value {
+    pub(super) fn materialize(&mut self, source: KnownValue<'_>, user: Op) -> Value {
         let Some(original) = self
             .body
             .defining_op(source.value)
@@ -205,20 +205,9 @@ impl<'a> Round<'a, '_> {
         else {
             return source.value;
         };
-        let kind = self.body.kind(original);
         let ty = self.body.ty(source.value);
-        let attrs = self.body.attrs(original).to_vec();
         let location = self.body.location(original);
-        let copy = Builder {
-            body: self.body,
-            point: Point::Before(user),
-            location,
-        }
-        .op(kind)
-        .build(&[ty]);
-        attrs
-            .iter()
-            .for_each(|attr| self.body.set_attr(copy, attr.name, Some(attr.value)));
+        let copy = Builder { body: self.body, point: Point::Before(user), location }.like(original, &[], &[ty]);
         self.body.result(copy)
     }
 }

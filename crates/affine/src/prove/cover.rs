@@ -13,6 +13,7 @@ use super::problem::{Problem, Side};
 use super::{Prover, dimensions};
 use crate::model::linear::{Linear, Var};
 use crate::model::scopes::{Clause, Constraint, Loop, Scope};
+use crate::model::vars::Extreme;
 use crate::model::{Access, Site};
 
 /// Clauses that, if they all hold, make an access sure to happen.
@@ -229,7 +230,7 @@ impl Prover<'_> {
             Trip::First => return Some(counted.start.clone()),
             Trip::Last => (
                 self.vars
-                    .extremum(true, counted.upper.clone(), None)?
+                    .extremum(Extreme::Min, counted.upper.clone(), None)?
                     .offset(-1)?,
                 false,
             ),

@@ -5,8 +5,10 @@
 
 use std::ops::Range;
 
+use inreg_analysis::{Object, Origin, Pointer};
+
 use crate::model::address::{Address, Family};
-use crate::model::alias::{Object, Origin};
+
 use crate::model::scopes::{Position, Scope};
 use crate::model::{Access, Mode, Model, Site};
 
@@ -19,7 +21,8 @@ enum List {
     Vague,
     /// Those of all objects that are not private.
     Exposed,
-}
+/// The reads that a caller can make if an op unwinds to it.
+Caller, }
 
 struct Entry {
     key: (List, Mode, Position),
@@ -76,16 +79,30 @@ pub(crate) struct Index<'m> {
     by_scope: Vec<(Address, Mode, Scope, Position)>,
 }
 
-/// The lists that an access at a site is in, and those that hold all that it can alias.
-fn lists(model: &Model, site: Site) -> ([Option<List>; 2], [Option<List>; 2]) {
-    let class = Some(List::Class(model.aliases.class(site.pointer)));
-    match model.aliases.origin(site.pointer) {
-        _ if model.aliases.is_private(site.pointer) => ([class, None], [class, None]),
-        Origin::Argument | Origin::Unknown | Origin::Merge => (
-            [Some(List::Vague), Some(List::Exposed)],
-            [Some(List::Exposed), None],
-        ),
-        _ => ([class, Some(List::Exposed)], [class, Some(List::Vague)]),
+/// The lists that an access at a site is in.
+fn own_lists(model: &Model, site: Site) -> [Option<List>; 2] {
+    let aliases = model.aliases();
+    let class = Some(List::Class(aliases.class(site.pointer)));
+    match aliases.origin(site.pointer) {
+        _ if site.pointer == Pointer::CALLER => [Some(List::Caller), None],
+        _ if aliases.is_private(site.pointer) => [class, None],
+        Origin::Argument | Origin::Unknown | Origin::Merge => [Some(List::Vague), Some(List::Exposed)],
+        _ => [class, Some(List::Exposed)],
+    }
+}
+
+/// The lists that hold all that a site can alias.
+fn rival_lists(model: &Model, site: Site) -> [Option<List>; 3] {
+    let aliases = model.aliases();
+    let class = Some(List::Class(aliases.class(site.pointer)));
+    let origin = aliases.origin(site.pointer);
+    // An op that may unwind is unknown code, so it already counts as reading all that has escaped.
+    // Beyond that, a caller sees only the `llvm.noalias` arguments that it passed.
+    let caller = matches!(origin, Origin::Exclusive | Origin::Merge).then_some(List::Caller);
+    match origin {
+        _ if aliases.is_private(site.pointer) => [class, None, caller],
+        Origin::Argument | Origin::Unknown | Origin::Merge => [Some(List::Exposed), None, caller],
+        _ => [class, Some(List::Vague), caller],
     }
 }
 
@@ -107,7 +124,7 @@ impl<'m> Index<'m> {
             };
             index
                 .by_list
-                .extend(lists(model, site).0.into_iter().flatten().map(entry));
+                .extend(own_lists(model, site).into_iter().flatten().map(entry));
             index
                 .by_address
                 .extend(site.address.map(|address| (address, mode, site.position)));
@@ -163,10 +180,10 @@ impl<'m> Index<'m> {
             }
             keys.contains(&entry.key).then_some(entry.key.2)
         };
-        let [one, other] = lists(model, site).1.map(in_list);
+        let others = rival_lists(model, site).map(in_list);
         let same = fixed.and_then(|address| self.nearest_at(address, mode, range, direction));
         direction
-            .nearest([one, other, same])
+            .nearest(others.into_iter().chain([same]))
             .map(|position| &model[position])
     }
 

@@ -11,15 +11,17 @@ pub(crate) mod problem;
 
 use std::ops::Range;
 
+use inreg_analysis::{Arguments, Origin, Overlap};
+use inreg_ir::Block;
 use inreg_omega::{Answer, Solver};
+use rustc_hash::FxHashSet;
 
 pub(crate) use self::cover::Fit;
 use self::index::{Direction, Index};
-use self::problem::{Problem, Row, Side, Sum};
+use self::problem::{Order, Problem, Row, Side, Sum};
 use crate::Cause;
-use crate::model::address::AddressInfo;
-use crate::model::alias::Origin;
-use crate::model::linear::Vars;
+use crate::model::address::{AddressInfo, Base};
+use crate::model::vars::Vars;
 use crate::model::scopes::{Position, Scope};
 use crate::model::{Access, Mode, Model, Site};
 use crate::refusal::Obstacle;
@@ -53,24 +55,34 @@ impl Relation {
     }
 }
 
+/// A block that runs only after a test has shown that some memrefs are apart: none that the block
+/// writes overlaps another of them, or itself.
+pub(crate) struct Tested {
+    pub(crate) block: Block,
+    pub(crate) bases: FxHashSet<Base>,
+}
+
 pub(crate) struct Prover<'m> {
     pub(crate) model: &'m Model,
     pub(crate) vars: Vars,
     pub(crate) index: Index<'m>,
-    pub(crate) assume_no_alias: bool,
+    pub(crate) arguments: Arguments,
+/// By scope. None of them is inside another.
+tested: Vec<(Scope, &'m Tested)>,
     pub(crate) solver: Solver,
     pub(crate) budget: u64,
 }
 
 impl<'m> Prover<'m> {
-    pub(crate) fn new(model: &'m Model, vars: Vars, assume_no_alias: bool) -> Self {
+    pub(crate) fn new(model: &'m Model, vars: Vars, arguments: Arguments, tested: impl IntoIterator<Item = &'m Tested>) -> Self {
+let mut tested: Vec<_> = tested.into_iter().filter_map(|tested| Some((model.scope_of(tested.block)?, tested))).collect();
+tested.sort_by_key(|entry| entry.0);
         let index = Index::new(model, |_| true);
         Self {
             model,
             vars,
             index,
-            assume_no_alias,
-            solver: Solver::default(),
+            arguments, tested, solver: Solver::default(),
             budget: MOST_BUDGET,
         }
     }
@@ -78,6 +90,11 @@ impl<'m> Prover<'m> {
     /// Starts a decision.
     pub(crate) fn earn(&mut self) {
         self.budget = (self.budget + ALLOWANCE).min(MOST_BUDGET);
+    }
+
+        /// Starts a decision about a whole loop, of which a pass makes only a few for each loop.
+    pub(crate) fn refill(&mut self) {
+        self.budget = MOST_BUDGET;
     }
 
     /// Asks a question that the user asked, and that is worth a full budget as long as `savings`
@@ -112,19 +129,27 @@ impl<'m> Prover<'m> {
         &mut self,
         first: Site,
         second: Site,
-        relation: Relation,
-    ) -> Option<Cause> {
-        let model = self.model;
-        let (a, b) = match self.comparable(first, second, relation) {
+        relation: Relation, ) -> Option<Cause> {
+self.conflict_in_order(first, second, relation, || None)
+}
+
+/// As [`conflict`](Self::conflict), for only the runs that are in one of some orders. Those are
+/// asked for once the cheap tests have failed; `None` stands for any order.
+pub(crate) fn conflict_in_order(&mut self, first: Site, second: Site, relation: Relation, orders: impl FnOnce() -> Option<Vec<Order>>) -> Option<Cause> {
+let model = self.model; let (a, b) = match self.comparable(first, second, relation) {
             Ok(addresses) => addresses,
-            Err(cause) => return cause,
+            Err(cause) => return cause.filter(|_| orders().is_none_or(|orders| !orders.is_empty())),
         };
         if self.are_plainly_apart(a, b, relation.shared(self.model)) {
             return None;
         }
         let (mut problem, is_non_affine) = meeting(model, &self.vars, first, second, relation);
-        problem.require_scopes(first.scope, second.scope);
-        match problem.solve(None, &mut self.solver, &mut self.budget) {
+        match orders() {
+Some(orders) if orders.is_empty() => return None,
+Some(orders) => problem.require_order(&orders),
+None => {}
+}
+problem.require_scopes(first.scope, second.scope); match problem.solve(None, &mut self.solver, &mut self.budget) {
             Answer::Empty => None,
             Answer::NonEmpty if is_non_affine => Some(Cause::NotAffine),
             Answer::NonEmpty => Some(Cause::Overlaps),
@@ -141,18 +166,18 @@ impl<'m> Prover<'m> {
         relation: Relation,
     ) -> Result<(&'m AddressInfo, &'m AddressInfo), Option<Cause>> {
         let model = self.model;
-        let cause = model.aliases.may_alias(
-            (first.pointer, first.position),
-            (second.pointer, second.position),
-        );
-        let cause = cause
-            .filter(|&cause| !(cause == Cause::ArgumentsMayAlias && self.assume_no_alias))
-            .ok_or(None)?;
-        let origin = model.aliases.origin(first.pointer);
-        let is_one_object = first.pointer.object == second.pointer.object;
-        let is_allocation = is_one_object && matches!(origin, Origin::Allocation { .. });
-        if let (Origin::Allocation { scope, .. }, Relation::CarriedBy(carrier)) = (origin, relation)
-            && is_one_object
+        let aliases = model.aliases();
+        let assumes_distinct = self.arguments == Arguments::Distinct;
+        let cause = match aliases.may_alias((first.pointer, first.time), (second.pointer, second.time)).ok_or(None)? {
+            Overlap::Arguments if assumes_distinct => return Err(None),
+            Overlap::Arguments => Cause::ArgumentsMayAlias,
+            Overlap::UnknownCode => Cause::UnknownEffects,
+            Overlap::Object => Cause::MayAlias,
+        };
+        let origin = aliases.origin(first.pointer);
+        let allocated_in = self.model.allocation_scope(first.pointer).filter(|_| first.pointer.object == second.pointer.object);
+        // Each trip of a loop around an allocation has a new one.
+        if let (Some(scope), Relation::CarriedBy(carrier)) = (allocated_in, relation)
             && model.scopes.encloses(carrier, scope)
         {
             return Err(None);
@@ -162,16 +187,18 @@ impl<'m> Prover<'m> {
             .zip(second.address)
             .map(|(a, b)| (&model[a], &model[b]))
             .ok_or(Some(cause))?;
-        // A base that changes between the sites may move, unless it is a new allocation each time.
+        let are_tested = self.are_tested([a.base, b.base], relation.shared(model));
+if are_tested && a.base != b.base { return Err(None); }
+// A base that changes between the sites may move, unless it is a new allocation each time.
         let is_fixed = model
             .scopes
             .encloses(a.base_home, relation.shared(self.model))
-            || (is_allocation && a.is_whole);
+            || (allocated_in.is_some() && a.is_whole);
         if a.base != b.base || !is_fixed || a.extents.is_none() || b.extents.is_none() {
             return Err(Some(cause));
         }
         let is_argument = a.is_whole && matches!(origin, Origin::Argument | Origin::Exclusive);
-        match a.is_injective || (is_argument && self.assume_no_alias) {
+        match a.is_injective || are_tested || (is_argument && assumes_distinct) {
             true => Ok((a, b)),
             false if first.address == second.address => Err(Some(Cause::Overlaps)),
             false => Err(Some(if is_argument {
@@ -180,6 +207,14 @@ impl<'m> Prover<'m> {
                 Cause::MayAlias
             })),
         }
+    }
+
+        /// Whether a test before `scope` covers both memrefs.
+    fn are_tested(&self, bases: [Base; 2], scope: Scope) -> bool {
+        let earlier = &self.tested[..self.tested.partition_point(|entry| entry.0 <= scope)];
+        earlier.last().is_some_and(|&(outer, tested)| {
+            self.model.scopes.encloses(outer, scope) && bases.iter().all(|base| tested.bases.contains(base))
+        })
     }
 
     /// Whether two [comparable](Self::comparable) sites of one type have the same address whenever

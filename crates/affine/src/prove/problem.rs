@@ -8,13 +8,43 @@ use inreg_base::recurse;
 use inreg_omega::{Answer, Solver, System};
 use smallvec::SmallVec;
 
-use crate::model::linear::{Linear, Role, Var, VarKind, Vars};
+use crate::model::linear::{Linear, Var};
+use crate::model::vars::{Extreme, Role, VarKind, Vars};
 use crate::model::scopes::{Clause, Constraint, Scope, Scopes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
     First,
     Second,
+}
+
+/// A comparison of two forms, each on either side of a problem.
+#[derive(Clone)]
+pub(crate) struct PairConstraint {
+    greater: (Linear, Side),
+    lesser: (Linear, Side),
+    /// The least difference; `None` if they are equal.
+    gap: Option<i64>,
+}
+
+/// Constraints that all hold, and that say how two runs lie in their loops.
+pub(crate) type Order = Vec<PairConstraint>;
+
+impl PairConstraint {
+    /// `greater - lesser >= gap` on one side.
+    pub(crate) fn on(side: Side, greater: Linear, lesser: Linear, gap: i64) -> Self {
+        Self { greater: (greater, side), lesser: (lesser, side), gap: Some(gap) }
+    }
+
+    /// The variable has one value on both sides.
+    pub(crate) fn same(var: Var) -> Self {
+        Self { gap: None, ..Self::backwards(var, var) }
+    }
+
+    /// `first` on the first side is greater than `second` on the second.
+    pub(crate) fn backwards(first: Var, second: Var) -> Self {
+        Self { greater: (first.into(), Side::First), lesser: (second.into(), Side::Second), gap: Some(1) }
+    }
 }
 
 /// A sum of columns. Its numbers are wide, so that building a problem cannot overflow.
@@ -125,14 +155,12 @@ pub(crate) struct Problem<'a> {
 impl<'a> Problem<'a> {
     /// A problem whose sides are in one run of `shared`.
     pub(crate) fn new(scopes: &'a Scopes, vars: &'a Vars, shared: Scope) -> Self {
-        let (columns, system, choices) = Default::default();
+        
         Self {
             scopes,
             vars,
             shared,
-            columns,
-            system,
-            choices,
+            columns: Vec::new(), system: System::default(), choices: Vec::new(),
             is_relaxed: false,
             is_non_affine: false,
             steps: 50,
@@ -163,22 +191,16 @@ impl<'a> Problem<'a> {
             constant: 0,
         };
         let info = &self.vars[var];
-        if let Some((dividend, divisor)) = info.kind.as_affine_quotient() {
+        if let Some((dividend, divisor, remainders)) = info.kind.as_affine_quotient() {
             let remainder = self.sum(dividend, side).minus(&times(divisor));
-            self.require(remainder.at_least(0));
-            self.require(remainder.at_most(i128::from(divisor) - 1));
-        } else if let VarKind::Extremum { is_min, of, .. } = &info.kind {
+            self.require(remainder.at_least(remainders.least));
+            self.require(remainder.at_most(remainders.most));
+        } else if let VarKind::Extremum { which, of, .. } = &info.kind {
             let gaps: Vec<Sum> = of
                 .iter()
                 .map(|form| self.sum(form, side).minus(&times(1)))
                 .collect();
-            gaps.iter().for_each(|gap| {
-                self.require(if *is_min {
-                    gap.at_least(0)
-                } else {
-                    gap.at_most(0)
-                })
-            });
+            for gap in &gaps { self.require(match which { Extreme::Min => gap.at_least(0), Extreme::Max => gap.at_most(0), }); }
             self.require_one(gaps.iter().map(|gap| vec![gap.is_zero()]).collect());
         } else {
             self.is_non_affine |= info.role == Role::Other;
@@ -209,6 +231,16 @@ impl<'a> Problem<'a> {
             sum: self.sum(&constraint.form, side),
             is_equality: constraint.is_equality,
         }
+    }
+
+        /// Requires that one of the cases holds.
+    pub(crate) fn require_order(&mut self, cases: &[Order]) {
+        let mut row = |term: &PairConstraint| Row {
+            sum: self.sum(&term.greater.0, term.greater.1).minus(&self.sum(&term.lesser.0, term.lesser.1)).offset(-i128::from(term.gap.unwrap_or(0))),
+            is_equality: term.gap.is_none(),
+        };
+        let cases = cases.iter().map(|case| case.iter().map(&mut row).collect()).collect();
+        self.require_one(cases);
     }
 
     pub(crate) fn require(&mut self, row: Row) {

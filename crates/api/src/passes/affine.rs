@@ -94,7 +94,7 @@ affine_passes! {
 
 fn run(function: &mut Function<'_, '_>, optimizer: &mut Optimizer, engine: Engine) -> Change {
     optimizer.explains = function.wants_remarks();
-    let summary = optimizer.run(engine, function.body, function.op);
+    let summary = optimizer.run(engine, function.body, function.symbols, function.op);
     for (statistic, removed) in [
         (LOADS, &summary.loads),
         (STORES, &summary.stores),

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use inreg_api::dependence::{Dependence, DependenceKind, Distance, Options, dependences};
-use inreg_api::ir::{Body, Op};
+use inreg_api::dependence::{Dependence, DependenceKind, Distance, Options, Unanalyzed, try_dependences};
+use inreg_api::ir::{Body, Op, Symbols};
 
 use super::printable;
 use super::string;
@@ -11,7 +11,8 @@ use inreg_api::Listing;
 
 pub(super) struct Dependences<'a> {
     pub(super) body: &'a Body<'a>,
-    pub(super) functions: Vec<Op>,
+    pub(super) symbols: Symbols,
+pub(super) functions: Vec<Op>,
     pub(super) options: Options,
     pub(super) listing: &'a Listing<'a>,
 }
@@ -42,9 +43,8 @@ fn distances(dependence: &Dependence, show: impl Fn([Option<String>; 2]) -> Stri
 }
 
 impl Dependences<'_> {
-    /// Each function that has a body, with its name and its dependences, unless its ops have no
-    /// order.
-    fn each(&self) -> impl Iterator<Item = (&str, Option<Vec<Dependence>>)> {
+    /// Each function that has a body, with its name and its dependences.
+    fn each(&self) -> impl Iterator<Item = (&str, Result<Vec<Dependence>, Unanalyzed>)> {
         let defined = self
             .functions
             .iter()
@@ -52,7 +52,7 @@ impl Dependences<'_> {
         defined.map(|&op| {
             (
                 super::name_of(self.body, op).unwrap_or_default(),
-                dependences(self.body, op, self.options),
+                try_dependences(self.body, &self.symbols, op, self.options),
             )
         })
     }
@@ -64,9 +64,9 @@ impl Dependences<'_> {
     pub(super) fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
         for (name, all) in self.each() {
             let heading = match all.as_ref().map(Vec::len) {
-                None => "not analyzed, since its ops have no order".to_owned(),
-                Some(1) => "1 dependence".to_owned(),
-                Some(count) => format!("{count} dependences"),
+                Err(why) => format!("not analyzed, since {why}"),
+Ok(1) => "1 dependence".to_owned(),
+                Ok(count) => format!("{count} dependences"),
             };
             writeln!(out, "@{}: {heading}", printable(name))?;
             for dependence in all.iter().flatten() {
@@ -103,8 +103,13 @@ impl Dependences<'_> {
         let mut separator = "\n";
         out.write_all(b"[")?;
         for (name, all) in self.each() {
-            for dependence in all.iter().flatten() {
-                out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+            if let Err(why) = &all {
+out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+string(out, r#"{"function": "#, name)?;
+string(out, r#", "unanalyzed": "#, &why.to_string())?;
+out.write_all(b"}")?;
+}
+for dependence in all.iter().flatten() { out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
                 string(out, r#"{"function": "#, name)?;
                 for (key, op) in [("source", dependence.source), ("target", dependence.target)] {
                     let (line, column) = self.line_and_column(op);

@@ -139,10 +139,8 @@ impl Explain {
         let mut options = inreg_api::dependence::Options::default();
         options.assume_no_alias = pipeline.turns_on("assume-no-alias");
         let dependences = Dependences {
-            body,
-            functions,
-            options,
-            listing: &input.listing(),
+body, symbols: inreg_api::ir::Symbols::of(body).map_err(|error| input.report(&error, 0))?, functions, options,
+listing: &input.listing(),
         };
         output::write(&self.output, |out| {
             let mut out = BufWriter::new(out);

@@ -55,13 +55,13 @@ impl Writer<'_> {
 
     /// Makes one more of the kernel's buffers visible, and returns it if it must be freed.
     pub(super) fn choose_buffer(&mut self) -> Option<String> {
-        match self.choices.below(10) {
-            0..3 => self.add_buffer("%a", PLAIN, &[16]),
+        match self.choices.below(11) { 0..3 => self.add_buffer("%a", PLAIN, &[16]),
             3 => self.add_buffer("%b", PLAIN, &[16]),
             4 => self.add_buffer("%c", PLAIN, &[16]),
             5 | 6 => self.add_buffer("%d", SQUARE, &[8, 8]),
             7 => self.global(),
-            8 => _ = self.allocate("alloca"),
+            9 => self.add_buffer("%e", "memref<6xi32, strided<[?], offset: ?>>", &[6]),
+8 => _ = self.allocate("alloca"),
             _ => return Some(self.allocate("alloc")),
         }
         None
@@ -134,7 +134,7 @@ impl Writer<'_> {
             ),
             4 | 5 => {
                 let offset = self.index();
-                let stride = between(self.choices, 1..3);
+                let stride = between(self.choices, 1..4);
                 let offset = self.compute(&fit(offset, 16 - 5 * stride));
                 let ty = format!("memref<6xi32, strided<[{stride}], offset: ?>>");
                 (

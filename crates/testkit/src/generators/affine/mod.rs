@@ -9,6 +9,7 @@ mod control;
 mod dependences;
 mod index;
 mod memory;
+mod wrapping;
 
 use self::index::{Index, Operator, Role, Variable};
 use self::memory::{Buffer, Place};
@@ -38,7 +39,11 @@ struct Writer<'a> {
     scf_share: u32,
     /// Whether calls, vectors, copies and unstructured control flow appear.
     is_wild: bool,
-    visible: Visible,
+/// The width of `index`.
+index_bits: u32,
+/// Whether subscripts and conditions go by way of numbers that overflow.
+wraps: bool,
+visible: Visible,
 }
 
 pub(super) fn generate(choices: &mut Choices) -> String {
@@ -57,9 +62,9 @@ pub(super) fn generate(choices: &mut Choices) -> String {
     let statements_left = choices.within(6..=30);
     let scf_share = choices.pick(&[0, 0, 0, 30, 100]);
     let is_wild = choices.chance(33);
-    let mut writer = Writer {
-        choices,
-        text: PRELUDE.to_owned(),
+    let index_bits = choices.pick(&[64, 64, 64, 32]);
+let wraps = choices.chance(25);
+let mut writer = Writer { choices, index_bits, wraps, text: PRELUDE.to_owned(),
         names: 0,
         statements_left,
         scf_share,
@@ -67,7 +72,15 @@ pub(super) fn generate(choices: &mut Choices) -> String {
         visible,
     };
     writer.kernel();
-    writer.text
+in_module(&writer.text, index_bits)
+}
+
+/// Puts functions in a module that states the width of `index`, unless that is the default.
+fn in_module(functions: &str, index_bits: u32) -> String {
+    match index_bits {
+        64 => functions.to_owned(),
+        _ => format!("module attributes {{dlti.dl_spec = #dlti.dl_spec<index = {index_bits} : i64>}} {{\n{functions}}}\n"),
+    }
 }
 
 const PRELUDE: &str = "\
@@ -84,8 +97,10 @@ func.func @poke(%a: memref<16xi32>, %any: index) {
   memref.store %u, %g[%at] : memref<16xi32>
   return
 }
+func.func private @may_leave(i32)
 func.func @kernel(%a: memref<16xi32>, %b: memref<16xi32>, %c: memref<16xi32> {llvm.noalias},
-                  %d: memref<8x8xi32> {llvm.noalias}, %any_n: index, %any_m: index, %x: i32, %y: i32, %flag: i1) {
+                  %d: memref<8x8xi32> {llvm.noalias}, %e: memref<6xi32, strided<[?], offset: ?>>,
+                  %any_n: index, %any_m: index, %x: i32, %y: i32, %flag: i1) {
   %three = arith.constant 3 : i32
 ";
 
@@ -127,7 +142,8 @@ impl Writer<'_> {
             Index::Sum(terms) => {
                 let lhs = self.compute(&terms[0]);
                 let rhs = self.compute(&terms[1]);
-                self.define(format!("arith.addi {lhs}, {rhs} : index"))
+let sum = self.define(format!("arith.addi {lhs}, {rhs} : index"));
+self.perhaps_wrapped(sum)
             }
             &Index::Scaled(ref inner, operator, by) => {
                 let is_natural = inner.range().0 >= 0;
@@ -174,7 +190,7 @@ impl Writer<'_> {
     fn statement(&mut self) {
         self.statements_left = self.statements_left.saturating_sub(1);
         let may_nest = self.visible.depth < 4 && self.statements_left > 0;
-        match self.choices.below(if self.is_wild { 26 } else { 21 }) {
+        match self.choices.below(if self.is_wild { 28 } else { 21 }) {
             7..13 => self.store(),
             13 => self.derive_buffer(),
             14..18 if may_nest => self.counted_loop(),
@@ -184,8 +200,15 @@ impl Writer<'_> {
             23 => self.whole_buffer_op(),
             24 if may_nest => self.other_region(),
             25 if may_nest => self.branches(),
-            _ => self.load(),
+            26 | 27 => self.call_that_may_leave(),
+_ => self.load(),
         }
+    }
+
+        /// A call that cannot reach the `llvm.noalias` buffers, but after which the caller may see them.
+    fn call_that_may_leave(&mut self) {
+        let number = self.number();
+        self.line(format!("func.call @may_leave({number}) : (i32) -> ()"));
     }
 
     /// Writes a few statements, and prints what they computed.
@@ -227,7 +250,8 @@ impl Writer<'_> {
                 "%{symbol} = arith.select {is_spare}, {least}, {natural} : index"
             ));
         }
-        let freed: Vec<_> = (0..self.choices.within(1..=3))
+        if self.wraps { self.add_distant_symbol(); }
+let freed: Vec<_> = (0..self.choices.within(1..=3))
             .filter_map(|_| self.choose_buffer())
             .collect();
         (0..3).for_each(|_| self.statements(3));

@@ -1,4 +1,4 @@
-//! Takes cells out of loops. A cell is an address that stays the same throughout a loop.
+//! Keeps an element in a register throughout a loop that does not change its address.
 //!
 //! ```text
 //! affine.for %k = 0 to %n {            affine.if (%n > 0) {
@@ -10,16 +10,18 @@
 //!                                      }
 //! ```
 //!
-//! The loads go if no other write can touch the cell. The stores go too if no other read can, and
+//! The loads go if no other write can touch the element. The stores go too if no other read can, and
 //! otherwise stay where they are. A load before the loop or a store after it is added only where
-//! the loop was sure to make one.
+//! the loop was sure to make one. A call that may unwind counts as a read of all that the caller
+//! can see, so no store moves past it.
 
 use inreg_ir::{Op, Point};
 use rustc_hash::FxHashSet;
 
 use super::registers::Use;
-use super::trace::Source;
+use super::trace::KnownValue;
 use super::{Declined, Round};
+use crate::emit::control::{carry, carry_on};
 use crate::model::address::Address;
 use crate::model::scopes::Scope;
 use crate::model::{Access, Mode, Site};
@@ -27,7 +29,7 @@ use crate::prove::Relation;
 use crate::refusal::Obstacle;
 use crate::{Cause, Rewrite};
 
-/// Which cells a pass takes.
+/// Which elements a pass takes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     ReadOnly,
@@ -44,22 +46,23 @@ struct Plan<'a> {
     needs_guard: bool,
 }
 
-/// The cell's value when the loop starts.
+/// The element's value when the loop starts.
 #[derive(Clone, Copy)]
 enum Initial<'a> {
-    Known(Source<'a>),
+    Known(KnownValue<'a>),
     Load,
     Unused,
 }
 
-/// For this many rounds a loop waits for its neighbour, whose store may spare it a guard.
+/// For this many rounds, a loop that would need a guard is put off while the loop before it is being
+/// rewritten. That loop's result may be the initial value, which needs no load and so no guard.
 const PATIENT_ROUNDS: u32 = 3;
 
 impl<'a> Round<'a, '_> {
-    pub(super) fn promote_cells(&mut self, kind: Kind, round_number: u32) {
+    pub(super) fn promote_invariants(&mut self, kind: Kind, round_number: u32) {
         let mut plans = Vec::new();
         let mut claimed = FxHashSet::default();
-        for (scope, address) in self.cells() {
+        for (scope, address) in self.invariant_addresses() {
             let accesses = self
                 .prover
                 .index
@@ -69,7 +72,7 @@ impl<'a> Round<'a, '_> {
                 continue;
             }
             let waits_for = |op| round_number < PATIENT_ROUNDS && claimed.contains(&op);
-            match self.decide(|round| round.plan_cell(scope, &accesses, &waits_for)) {
+            match self.decide(|round| round.plan_element(scope, &accesses, &waits_for)) {
                 Ok(plan) => {
                     claimed.extend(
                         plan.accesses
@@ -113,14 +116,14 @@ impl<'a> Round<'a, '_> {
             let after = self.body.after(op);
             group
                 .iter()
-                .for_each(|plan| self.apply_cell(plan, op, after));
+                .for_each(|plan| self.apply_element(plan, op, after));
         }
     }
 
     /// Each loop with each address that it accesses and does not change, outer loops first.
-    fn cells(&mut self) -> Vec<(Scope, Address)> {
+    fn invariant_addresses(&mut self) -> Vec<(Scope, Address)> {
         let model = self.model;
-        let mut cells = FxHashSet::default();
+        let mut elements = FxHashSet::default();
         for (access, address) in model
             .accesses
             .iter()
@@ -130,18 +133,18 @@ impl<'a> Round<'a, '_> {
             for scope in model.scopes.below(model[address].home, access.site.scope) {
                 let is_loop = model.scopes[scope].as_sequential_loop().is_some();
                 if self.prover.visit(1, access.op).is_err()
-                    || (is_loop && !cells.insert((scope, address)))
+                    || (is_loop && !elements.insert((scope, address)))
                 {
                     break;
                 }
             }
         }
-        let mut cells: Vec<_> = cells.into_iter().collect();
-        cells.sort_unstable();
-        cells
+        let mut elements: Vec<_> = elements.into_iter().collect();
+        elements.sort_unstable();
+        elements
     }
 
-    fn plan_cell(
+    fn plan_element(
         &mut self,
         scope: Scope,
         accesses: &[&'a Access],
@@ -227,13 +230,13 @@ impl<'a> Round<'a, '_> {
         })
     }
 
-    /// Fails if the loop may read, or write, the cell by way of another address.
-    fn check_unshared(&mut self, scope: Scope, cell: Site, mode: Mode) -> Result<(), Obstacle> {
+    /// Fails if the loop may read, or write, the element by way of another address.
+    fn check_unshared(&mut self, scope: Scope, element: Site, mode: Mode) -> Result<(), Obstacle> {
         let inside = self.model.scopes[scope].accesses.clone();
-        let relation = Relation::Within(cell.scope);
+        let relation = Relation::Within(element.scope);
         self.prover
-            .no_conflict(cell, mode, inside, relation, |_, other| {
-                other.site.address != cell.address
+            .no_conflict(element, mode, inside, relation, |_, other| {
+                other.site.address != element.address
             })
     }
 
@@ -256,12 +259,12 @@ impl<'a> Round<'a, '_> {
     }
 
     /// `op` is the plan's loop, which a guard may have made anew.
-    fn apply_cell(&mut self, plan: &Plan<'_>, op: Op, after: Point) {
+    fn apply_element(&mut self, plan: &Plan<'_>, op: Op, after: Point) {
         let first = plan.accesses[0];
         let address = &self.model[plan.accesses[0].plain().address];
         let initial = match plan.initial {
             Initial::Known(source) => self.materialize(source, op),
-            Initial::Load => self.load(Point::Before(op), first, &address.subscripts),
+            Initial::Load => self.load_again(Point::Before(op), first, plan.scope),
             Initial::Unused => self.placeholder(op, address.ty),
         };
         let uses: Vec<_> = plan.accesses.iter().copied().map(Use::of).collect();
@@ -273,11 +276,11 @@ impl<'a> Round<'a, '_> {
             self.thread(plan.scope, &uses, initial);
             return;
         };
-        let (current, result) = self.carry(op, initial);
+        let (current, result) = carry(self.body, op, initial);
         let next = self.thread(plan.scope, &uses, current);
-        self.carry_on(op, next);
+        carry_on(self.body, op, next);
         if plan.sinks_stores {
-            self.store(after, last_store, result);
+            self.store_again(after, last_store, plan.scope, result);
             stores
                 .chain(&plan.absorbed)
                 .for_each(|store| self.remove_store(store));
