@@ -20,7 +20,7 @@ mod whole;
 pub use campaign::{Campaign, Failure, Tally};
 pub use choices::Choices;
 pub use closed::close;
-pub use generators::TENSORS;
+pub use generators::{NARROW_INDEX, TENSORS};
 pub use generators::{GENERATORS, Generator};
 pub use kernels::kernel_program;
 pub use networks::network_program;

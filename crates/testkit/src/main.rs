@@ -6,7 +6,7 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use indicatif::ProgressBar;
 use inreg::Pipeline;
-use inreg_testkit::{Campaign, Choices, GENERATORS, Tally, close};
+use inreg_testkit::{Campaign, Choices, GENERATORS, NARROW_INDEX, Tally, close};
 
 /// Tests inreg's passes on random programs.
 #[derive(Parser)]
@@ -17,7 +17,7 @@ struct Cli {
     #[arg(long, value_name = "PIPELINE")]
     passes: Vec<String>,
     /// A generator to use; it may be repeated. By default, all
-    #[arg(long, value_parser = PossibleValuesParser::new(GENERATORS.iter().map(|generator| generator.name)))]
+    #[arg(long, value_parser = PossibleValuesParser::new(GENERATORS.iter().chain([&NARROW_INDEX]).map(|generator| generator.name)))]
     generator: Vec<String>,
     /// How many programs to try for each pipeline, shared among the generators
     #[arg(long, default_value_t = 10_000)]
@@ -44,9 +44,7 @@ fn main() -> ExitCode {
     let is_chosen =
         |name: &str| cli.generator.is_empty() || cli.generator.iter().any(|chosen| chosen == name);
     let generators = Vec::from_iter(
-        GENERATORS
-            .iter()
-            .copied()
+        GENERATORS.iter().chain((!cli.generator.is_empty()).then_some(&NARROW_INDEX)).copied()
             .filter(|generator| is_chosen(generator.name)),
     );
     let first = u64::from(cli.seed);

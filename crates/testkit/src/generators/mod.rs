@@ -30,7 +30,7 @@ pub struct Generator {
 pub static GENERATORS: &[Generator] = &[
     Generator {
         name: "affine",
-        generate: affine::generate,
+        generate: |choices| affine::generate(choices, 64),
     },
     Generator {
         name: "memref",
@@ -81,6 +81,12 @@ pub static GENERATORS: &[Generator] = &[
         generate: |choices| arithmetic::generate(choices, arithmetic::Dialect::LlvmIr),
     },
 ];
+
+/// Loops in a module whose `index` has 32 bits. Native runs judge these, in `tests/peers/affine`.
+pub static NARROW_INDEX: Generator = Generator {
+    name: "affine-narrow-index",
+    generate: |choices| affine::generate(choices, 32),
+};
 
 /// Whole programs on tensors, for [`test_whole_programs`](crate::test_whole_programs).
 pub static TENSORS: Generator = Generator {

@@ -46,7 +46,7 @@ wraps: bool,
 visible: Visible,
 }
 
-pub(super) fn generate(choices: &mut Choices) -> String {
+pub(super) fn generate(choices: &mut Choices, index_bits: u32) -> String {
     let symbol = |name: &str| Variable {
         name: name.to_owned(),
         role: Role::Symbol,
@@ -62,8 +62,7 @@ pub(super) fn generate(choices: &mut Choices) -> String {
     let statements_left = choices.within(6..=30);
     let scf_share = choices.pick(&[0, 0, 0, 30, 100]);
     let is_wild = choices.chance(33);
-    let index_bits = choices.pick(&[64, 64, 64, 32]);
-let wraps = choices.chance(25);
+    let wraps = choices.chance(if index_bits == 64 { 25 } else { 75 });
 let mut writer = Writer { choices, index_bits, wraps, text: PRELUDE.to_owned(),
         names: 0,
         statements_left,
@@ -99,8 +98,7 @@ func.func @poke(%a: memref<16xi32>, %any: index) {
 }
 func.func private @may_leave(i32)
 func.func @kernel(%a: memref<16xi32>, %b: memref<16xi32>, %c: memref<16xi32> {llvm.noalias},
-                  %d: memref<8x8xi32> {llvm.noalias}, %e: memref<6xi32, strided<[?], offset: ?>>,
-                  %any_n: index, %any_m: index, %x: i32, %y: i32, %flag: i1) {
+                  %d: memref<8x8xi32> {llvm.noalias}, %any_n: index, %any_m: index, %x: i32, %y: i32, %flag: i1) {
   %three = arith.constant 3 : i32
 ";
 
