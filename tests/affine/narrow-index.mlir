@@ -39,3 +39,4 @@ module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>} {
     return %x : i32
   }
 }
+// NO-CHECK: the interpreter counts in 64 bits, where these subscripts are out of bounds

@@ -1,9 +1,16 @@
-//! Dependence analysis and scalar replacement for memrefs, in `affine` and `scf` loops.
+//! Dependence analysis, scalar replacement and loop transformations for memrefs, in `affine` and
+//! `scf` loops.
 //!
-//! There are three layers. `model` reads a function into a tree of scopes and a list of accesses,
-//! with linear subscripts and alias facts. `prove` answers questions about a model with the Omega
-//! test. [`dependences`] and the [passes](Pass) ask those questions; a pass changes only what it
-//! has a proof for, and says what stood in its way.
+//! | Module | Job |
+//! |---|---|
+//! | `model` | Reads a function into a tree of scopes and a list of accesses with linear subscripts |
+//! | `prove` | Answers questions about a model with the Omega test |
+//! | `emit` | Writes linear forms back as IR, with no new overflow |
+//! | `dependence` | Lists the [`dependences`] |
+//! | `passes` | Scalar replacement, which keeps the loops: each [`Pass`] |
+//! | `reorder` | Register tiling and its parts, which change them: each [`Reordering`] |
+//!
+//! A pass changes only what it has a proof for, and says what stood in its way.
 
 #![forbid(unsafe_code)]
 
@@ -13,12 +20,14 @@ mod model;
 mod passes;
 mod prove;
 mod refusal;
+mod reorder;
 
 use inreg_analysis::Arguments;
 
 pub use dependence::{Dependence, DependenceKind, Distance, Unanalyzed, dependences, try_dependences};
 pub use passes::{Optimizer, Pass, Summary};
 pub use refusal::{Cause, Refusal, Rewrite};
+pub use reorder::{Blocked, NestReport, Reordering, Step, Transformation};
 
 /// What the analyses may assume, and the passes may spend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,8 +36,8 @@ pub struct Options {
     /// Assumes that the memref arguments of a function share no memory with each other or with
     /// globals, and that no two elements of one argument do.
     pub assume_no_alias: bool,
-    /// [`Pass::Rotate`] leaves no loop carrying more values than this.
-    #[doc(hidden)]
+    /// The registers that a loop may fill. [`Pass::Rotate`] leaves no loop carrying more values than
+/// this, and [`Reordering::RegisterTile`] makes no tile that needs more vectors of 32 bytes.
     pub register_budget: usize,
 }
 

@@ -103,7 +103,7 @@ pub use self::optimize::{
 };
 pub use self::pass::{PassInfo, PassOption};
 pub use self::pipeline::{Pipeline, PipelineError};
-pub use self::remarks::{Kept, Origin, Outcome, Reason, Remark, Site};
+pub use self::remarks::{Kept, Nest, NestObstacle, Origin, Outcome, Reason, Remark, Site, Transformation};
 pub use self::report::{PassReport, Report};
 pub use self::text::clean_text;
 

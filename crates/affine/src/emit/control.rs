@@ -1,7 +1,7 @@
 //! Builds `if`s, and adds results to `if`s and loops, in `affine` and `scf` alike.
 
 use inreg_dialects::{Build, affine, scf};
-use inreg_ir::{AffineExpr, Block, Body, Builder, Op, Point, Value};
+use inreg_ir::{AffineExpr, Block, Body, Builder, NewOp, Op, Point, Value};
 
 use super::expressions::Operands;
 use crate::model::scopes::Branch;
@@ -27,6 +27,18 @@ pub(crate) fn conditional(builder: &mut Builder<'_, '_>, vars: &Vars, test: Test
     };
     let op = op.region(then).region(otherwise).build(&[]);
     branch_end(builder.body, op, Branch::Then);
+    op
+}
+
+/// As [`conditional`], with the test of another `if` on other operands.
+pub(crate) fn conditional_like(body: &mut Body<'_>, point: Point, like: Op, operands: &[Value]) -> Op {
+    let regions = Branch::BOTH.map(|_| body.new_region());
+    let attrs = body.attrs(like).to_vec();
+    let group_sizes = body.group_sizes(like).to_vec();
+    let parts = NewOp { location: body.location(like), operands, group_sizes: &group_sizes, results: &[], attrs: &attrs, regions: &regions };
+    let op = body.create(body.kind(like), parts);
+    body.insert(point, op);
+    branch_end(body, op, Branch::Then);
     op
 }
 

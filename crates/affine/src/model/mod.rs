@@ -23,6 +23,7 @@ use inreg_ir::{Block, Body, Dominance, Op, Value};
 pub(crate) use self::accesses::PlainAccess;
 use self::address::{Address, AddressInfo};
 
+pub(crate) use self::loops::MOST_TRIPS;
 use self::scopes::{Position, Scope, Scopes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -200,8 +200,13 @@ impl Scopes {
 
     /// The scopes that are directly inside `scope`, in order.
     pub(crate) fn children(&self, scope: Scope) -> impl Iterator<Item = Scope> + '_ {
-        let after = move |previous: Scope| (previous < self[scope].last).then(|| Scope::new(previous.index() + 1));
-        std::iter::successors(after(scope), move |&child| after(self[child].last))
+        std::iter::successors(self.descendants(scope).nth(1), |&child| self.next_sibling(child))
+    }
+
+        /// The scope that follows `scope` directly inside the same one.
+    pub(crate) fn next_sibling(&self, scope: Scope) -> Option<Scope> {
+        let last = self[scope].last;
+        (last < self[self[scope].parent?].last).then(|| Scope::new(last.index() + 1))
     }
 
     /// The ancestors of `scope` that are strictly inside `outer`.

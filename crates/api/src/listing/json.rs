@@ -19,7 +19,7 @@ impl Listing<'_> {
             .enumerate()
         {
             out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
-            entry(out, self, remark)?;
+            match &remark.outcome { Outcome::Nest(nest) => super::nests::entry(out, self, remark, nest)?, _ => entry(out, self, remark)?, }
         }
         out.write_all(b"\n]\n")
     }
@@ -55,7 +55,7 @@ fn entry(out: &mut impl Write, listing: &Listing<'_>, remark: &Remark) -> io::Re
 }
 
 /// Writes `before`, and then the members that say what and where an op is.
-fn site(out: &mut impl Write, before: &str, listing: &Listing<'_>, site: &Site) -> io::Result<()> {
+pub(super) fn site(out: &mut impl Write, before: &str, listing: &Listing<'_>, site: &Site) -> io::Result<()> {
     let (line, column) = listing.line_and_column(site.offset);
     out.write_all(before.as_bytes())?;
     string(out, r#""op": "#, &site.op)?;
@@ -70,7 +70,7 @@ fn site(out: &mut impl Write, before: &str, listing: &Listing<'_>, site: &Site) 
     Ok(())
 }
 
-fn string(out: &mut impl Write, before: &str, text: &str) -> io::Result<()> {
+pub(super) fn string(out: &mut impl Write, before: &str, text: &str) -> io::Result<()> {
     out.write_all(before.as_bytes())?;
     Ok(serde_json::to_writer(out, text)?)
 }

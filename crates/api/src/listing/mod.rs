@@ -2,6 +2,7 @@
 
 mod dot;
 mod json;
+mod nests;
 
 use std::borrow::Cow;
 

@@ -17,7 +17,7 @@ pub(super) const LOADS: Statistic = ("loads", "Loads that were replaced or moved
 pub(super) const STORES: Statistic = ("stores", "Stores that were dropped or moved");
 pub(super) const BUFFERS: Statistic = ("buffers", "Allocations that were dropped");
 
-fn list_assume_no_alias(options: &mut Options, list: &mut OptionList<'_>) {
+pub(super) fn list_assume_no_alias(options: &mut Options, list: &mut OptionList<'_>) {
     list.switch(
         "assume-no-alias",
         "Assume that memref arguments overlap neither each other nor globals",
@@ -29,7 +29,7 @@ pub(super) fn list_all_options(options: &mut Options, list: &mut OptionList<'_>)
     list_assume_no_alias(options, list);
     list.value(
         "register-budget",
-        "The most values that rotation leaves one loop carrying",
+        "The registers that rotation or a tile may fill in one loop",
         &mut options.register_budget,
     );
 }

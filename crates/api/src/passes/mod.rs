@@ -32,6 +32,7 @@ macro_rules! lowerings {
 }
 
 mod affine;
+mod loops;
 mod cleanup;
 mod kernels;
 mod linalg;
@@ -41,6 +42,7 @@ mod slots;
 mod sme;
 
 pub use self::affine::*;
+pub use self::loops::*;
 pub use self::cleanup::*;
 pub use self::kernels::*;
 pub use self::linalg::*;
@@ -56,6 +58,7 @@ static TABLES: &[&[&PassInfo]] = &[
     slots::TABLE,
     cleanup::TABLE,
     affine::TABLE,
+loops::TABLE,
     linalg::TABLE,
     kernels::TABLE,
     lower::TABLE,

@@ -1,10 +1,12 @@
 //! What became of each slot and access, and why.
 
 mod log;
+mod nests;
 
 use inreg_ir::{Attr, AttrKind, Body, Context, LocationKind, Op};
 
 pub(crate) use self::log::RemarkLog;
+pub use self::nests::{Nest, NestObstacle, Transformation};
 
 /// A place in the program that the input was compiled from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -146,12 +148,12 @@ impl Remark {
 
     /// Whether `inreg explain` lists it. Accesses that were removed are only counted.
     pub fn is_notable(&self) -> bool {
-        self.is_slot || matches!(self.outcome, Outcome::Kept(_))
+        self.is_slot || !matches!(self.outcome, Outcome::Promoted)
     }
 
     pub(crate) fn sites_mut(&mut self) -> impl Iterator<Item = &mut Site> {
         let kept = match &mut self.outcome {
-            Outcome::Promoted => None,
+            Outcome::Promoted | Outcome::Nest(_) => None,
             Outcome::Kept(kept) => Some(&mut **kept),
         };
         kept.into_iter()
@@ -168,7 +170,8 @@ pub enum Outcome {
     Promoted,
     /// It stays in memory.
     Kept(Box<Kept>),
-}
+/// It is the outermost loop of a nest, which a pass tried to reorder.
+Nest(Box<Nest>), }
 
 impl Outcome {
     pub(crate) fn kept(body: &Body<'_>, reason: Reason, blocker: Op, chain: &[Op]) -> Self {

@@ -2,6 +2,7 @@
 
 mod dependences;
 mod kernels;
+mod nests;
 mod text;
 mod tiles;
 
@@ -110,15 +111,10 @@ impl Explain {
         let listing = input.listing();
         output::write(&self.output, |out| {
             let mut out = BufWriter::with_capacity(1 << 16, out);
-            match self.json {
-                true => listing.write_remarks_as_json(&mut out, &remarks)?,
-                false => text::write(
-                    &mut out,
-                    &listing,
-                    &remarks,
-                    self.all || self.function.is_some(),
-                )?,
-            }
+            if self.json { listing.write_remarks_as_json(&mut out, &remarks)?; } else {
+let (loops, memory): (Vec<_>, Vec<_>) = remarks.into_iter().partition(|remark| nests::as_nest(remark).is_some());
+text::write(&mut out, &listing, &memory, self.all || self.function.is_some())?;
+nests::write_text(&mut out, &listing, &loops)?; }
             out.flush()
         })
     }

@@ -10,6 +10,7 @@ mod cfg;
 mod lines;
 mod llvm;
 mod memref;
+mod nests;
 mod sme;
 mod tensors;
 mod tiles;
@@ -32,8 +33,8 @@ pub static GENERATORS: &[Generator] = &[
         name: "affine",
         generate: |choices| affine::generate(choices, 64),
     },
-    Generator {
-        name: "memref",
+    Generator { name: "nests", generate: nests::generate },
+Generator { name: "memref",
         generate: |choices| memref::generate(choices, memref::Focus::Slots),
     },
     Generator {
@@ -85,7 +86,10 @@ pub static GENERATORS: &[Generator] = &[
 /// Loops in a module whose `index` has 32 bits. Native runs judge these, in `tests/peers/affine`.
 pub static NARROW_INDEX: Generator = Generator {
     name: "affine-narrow-index",
-    generate: |choices| affine::generate(choices, 32),
+    generate: |choices| {
+let functions = if choices.chance(70) { affine::generate(choices, 32) } else { nests::generate(choices) };
+format!("module attributes {{dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>}} {{\n{functions}}}\n")
+},
 };
 
 /// Whole programs on tensors, for [`test_whole_programs`](crate::test_whole_programs).

@@ -46,6 +46,7 @@ wraps: bool,
 visible: Visible,
 }
 
+/// Functions for a module whose `index` has this width.
 pub(super) fn generate(choices: &mut Choices, index_bits: u32) -> String {
     let symbol = |name: &str| Variable {
         name: name.to_owned(),
@@ -71,15 +72,7 @@ let mut writer = Writer { choices, index_bits, wraps, text: PRELUDE.to_owned(),
         visible,
     };
     writer.kernel();
-in_module(&writer.text, index_bits)
-}
-
-/// Puts functions in a module that states the width of `index`, unless that is the default.
-fn in_module(functions: &str, index_bits: u32) -> String {
-    match index_bits {
-        64 => functions.to_owned(),
-        _ => format!("module attributes {{dlti.dl_spec = #dlti.dl_spec<index = {index_bits} : i64>}} {{\n{functions}}}\n"),
-    }
+writer.text
 }
 
 const PRELUDE: &str = "\
