@@ -88,8 +88,13 @@ pub enum Unanalyzed {
 impl fmt::Display for Unanalyzed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Unsupported => f.write_str("its ops have no order, or its 'index' is not 8 to 64 bits wide"),
-            Self::TooManyPairs => write!(f, "more than {MOST_PAIRS} pairs of its accesses and calls may touch the same memory"),
+            Self::Unsupported => {
+                f.write_str("its ops have no order, or its 'index' is not 8 to 64 bits wide")
+            }
+            Self::TooManyPairs => write!(
+                f,
+                "more than {MOST_PAIRS} pairs of its accesses and calls may touch the same memory"
+            ),
         }
     }
 }
@@ -106,9 +111,16 @@ pub fn dependences(body: &Body<'_>, function: Op, options: Options) -> Option<Ve
 }
 
 /// As [`dependences`], with the module's symbols given so that many functions can share them.
-pub fn try_dependences(body: &Body<'_>, symbols: &Symbols, function: Op, options: Options) -> Result<Vec<Dependence>, Unanalyzed> {
+pub fn try_dependences(
+    body: &Body<'_>,
+    symbols: &Symbols,
+    function: Op,
+    options: Options,
+) -> Result<Vec<Dependence>, Unanalyzed> {
     let mut model = Model::default();
-    let vars = model.read(body, symbols, function).ok_or(Unanalyzed::Unsupported)?;
+    let vars = model
+        .read(body, symbols, function)
+        .ok_or(Unanalyzed::Unsupported)?;
     let mut prover = Prover::new(&model, vars, options.arguments(), []);
     // What a caller reads after unwinding is no access of this function.
     let is_own = |access: &Access| access.site.pointer != Pointer::CALLER;
@@ -116,9 +128,18 @@ pub fn try_dependences(body: &Body<'_>, symbols: &Symbols, function: Op, options
     let mut pairs = Vec::new();
     for source in model.accesses.iter().filter(|access| is_own(access)) {
         let first = pairs.len();
-        for mode in [Mode::Read, Mode::Write].into_iter().filter(|&mode| mode.max(source.mode) == Mode::Write) {
+        for mode in [Mode::Read, Mode::Write]
+            .into_iter()
+            .filter(|&mode| mode.max(source.mode) == Mode::Write)
+        {
             let mut range = model.scopes[Scope::ROOT].accesses.clone();
-            while let Some(target) = prover.index.rival(source.site, mode, Scope::ROOT, range.clone(), Direction::Forward) {
+            while let Some(target) = prover.index.rival(
+                source.site,
+                mode,
+                Scope::ROOT,
+                range.clone(),
+                Direction::Forward,
+            ) {
                 Direction::Forward.pass(&mut range, target.site.position);
                 pairs.push((source, target));
             }

@@ -24,7 +24,9 @@ mod reorder;
 
 use inreg_analysis::Arguments;
 
-pub use dependence::{Dependence, DependenceKind, Distance, Unanalyzed, dependences, try_dependences};
+pub use dependence::{
+    Dependence, DependenceKind, Distance, Unanalyzed, dependences, try_dependences,
+};
 pub use passes::{Optimizer, Pass, Summary};
 pub use refusal::{Cause, Refusal, Rewrite};
 pub use reorder::{Blocked, NestReport, Reordering, Step, Transformation};
@@ -36,8 +38,9 @@ pub struct Options {
     /// Assumes that the memref arguments of a function share no memory with each other or with
     /// globals, and that no two elements of one argument do.
     pub assume_no_alias: bool,
-    /// The registers that a loop may fill. [`Pass::Rotate`] leaves no loop carrying more values than
-/// this, and [`Reordering::RegisterTile`] makes no tile that needs more vectors of 32 bytes.
+    /// The registers that a loop may fill. [`Pass::Rotate`] leaves no loop carrying more values
+    /// than
+    /// this, and [`Reordering::RegisterTile`] makes no tile that needs more vectors of 32 bytes.
     pub register_budget: usize,
 }
 
@@ -45,9 +48,16 @@ impl Options {
     /// The options that assume nothing.
     pub const DEFAULT: Options = Options {
         assume_no_alias: false,
-        register_budget: 16, };
+        register_budget: 16,
+    };
 
-fn arguments(self) -> Arguments { if self.assume_no_alias { Arguments::Distinct } else { Arguments::MayOverlap } }
+    fn arguments(self) -> Arguments {
+        if self.assume_no_alias {
+            Arguments::Distinct
+        } else {
+            Arguments::MayOverlap
+        }
+    }
 }
 
 impl Default for Options {

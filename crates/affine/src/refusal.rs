@@ -28,14 +28,15 @@ pub enum Cause {
     /// The value would have to cross a region that cannot carry it, such as that of a parallel
     /// loop.
     Region,
-/// An op in a nest does more than load, store and compute.
-SideEffects,
-/// A value that a loop carries or gives is needed before the new order would have it.
-CarriedValue,
-/// A loop holds other statements beside its inner loop.
-Imperfect,
-/// A nest, or what it would become, is past the limits on size.
-TooLarge, }
+    /// An op in a nest does more than load, store and compute.
+    SideEffects,
+    /// A value that a loop carries or gives is needed before the new order would have it.
+    CarriedValue,
+    /// A loop holds other statements beside its inner loop.
+    Imperfect,
+    /// A nest, or what it would become, is past the limits on size.
+    TooLarge,
+}
 
 impl Cause {
     /// Its name in reports.
@@ -49,7 +50,11 @@ impl Cause {
             Self::TooHard => "too-hard",
             Self::Conditional => "conditional",
             Self::RegisterBudget => "register-budget",
-            Self::Region => "region", Self::SideEffects => "side-effects", Self::CarriedValue => "carried-value", Self::Imperfect => "imperfect", Self::TooLarge => "too-large",
+            Self::Region => "region",
+            Self::SideEffects => "side-effects",
+            Self::CarriedValue => "carried-value",
+            Self::Imperfect => "imperfect",
+            Self::TooLarge => "too-large",
         }
     }
 
@@ -90,11 +95,24 @@ impl Cause {
             ),
             Self::Region => (
                 "the value would have to cross a region that cannot carry it",
-                "make the loop sequential", ),
-Self::SideEffects => ("an op does more than load, store and compute", "move the op out of the nest, or inline the call"),
-Self::CarriedValue => ("a value is needed before the new order would compute it", "keep the value in a memref, with an element for each trip"),
-Self::Imperfect => ("the loop holds other statements beside its inner loop", "give those statements a loop of their own"),
-Self::TooLarge => ("the nest is, or would become, too large", "split the nest, or ask for a smaller factor"),
+                "make the loop sequential",
+            ),
+            Self::SideEffects => (
+                "an op does more than load, store and compute",
+                "move the op out of the nest, or inline the call",
+            ),
+            Self::CarriedValue => (
+                "a value is needed before the new order would compute it",
+                "keep the value in a memref, with an element for each trip",
+            ),
+            Self::Imperfect => (
+                "the loop holds other statements beside its inner loop",
+                "give those statements a loop of their own",
+            ),
+            Self::TooLarge => (
+                "the nest is, or would become, too large",
+                "split the nest, or ask for a smaller factor",
+            ),
         }
     }
 }

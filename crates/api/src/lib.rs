@@ -20,7 +20,10 @@ mod text;
 
 /// The dependences between the accesses of a function, exact over the integers.
 pub mod dependence {
-    pub use inreg_affine::{Cause, Dependence, DependenceKind, Distance, Options, Unanalyzed, dependences, try_dependences};
+    pub use inreg_affine::{
+        Cause, Dependence, DependenceKind, Distance, Options, Unanalyzed, dependences,
+        try_dependences,
+    };
 }
 
 /// Running a module, and checking that one version of it refines another.
@@ -103,7 +106,9 @@ pub use self::optimize::{
 };
 pub use self::pass::{PassInfo, PassOption};
 pub use self::pipeline::{Pipeline, PipelineError};
-pub use self::remarks::{Kept, Nest, NestObstacle, Origin, Outcome, Reason, Remark, Site, Transformation};
+pub use self::remarks::{
+    Kept, Nest, NestObstacle, Origin, Outcome, Reason, Remark, Site, Transformation,
+};
 pub use self::report::{PassReport, Report};
 pub use self::text::clean_text;
 

@@ -21,9 +21,14 @@ pub fn close(text: &str, choices: &mut Choices) -> String {
     let is_declaration =
         |line: &&str| line.starts_with("func.func private") && !line.ends_with('{');
     // The new functions go inside the module, if the text spells one out.
-let is_wrapped = text.starts_with("module");
-let (text, end) = text.split_at(if is_wrapped { text.len() - "}\n".len() } else { text.len() });
-let mut closed = String::from_iter( text.lines()
+    let is_wrapped = text.starts_with("module");
+    let (text, end) = text.split_at(if is_wrapped {
+        text.len() - "}\n".len()
+    } else {
+        text.len()
+    });
+    let mut closed = String::from_iter(
+        text.lines()
             .filter(|line| !is_declaration(line))
             .flat_map(|line| [line, "\n"]),
     );
@@ -74,8 +79,12 @@ let mut closed = String::from_iter( text.lines()
                 .for_each(|(value, &ty)| main += &print(&cx, value, ty));
         }
     }
-    if has_main { closed + end } else {
-        format!("{closed}func.func @main() {{\n{main}  return\n}}\n{end}") } }
+    if has_main {
+        closed + end
+    } else {
+        format!("{closed}func.func @main() {{\n{main}  return\n}}\n{end}")
+    }
+}
 
 /// The lanes of a vector that holds all of a memref of integers, if it has a fixed size and the
 /// identity layout.

@@ -44,7 +44,10 @@ fn main() -> ExitCode {
     let is_chosen =
         |name: &str| cli.generator.is_empty() || cli.generator.iter().any(|chosen| chosen == name);
     let generators = Vec::from_iter(
-        GENERATORS.iter().chain((!cli.generator.is_empty()).then_some(&NARROW_INDEX)).copied()
+        GENERATORS
+            .iter()
+            .chain((!cli.generator.is_empty()).then_some(&NARROW_INDEX))
+            .copied()
             .filter(|generator| is_chosen(generator.name)),
     );
     let first = u64::from(cli.seed);

@@ -10,6 +10,7 @@ mod interpreter;
 mod kernels;
 mod measure;
 mod race;
+mod tile;
 mod tools;
 
 use clap::Parser;
@@ -28,6 +29,8 @@ enum Task {
     Csmith(csmith::Csmith),
     /// Race `--affine-scalrep` against `mlir-opt`'s on a long loop body
     Affine(affine::Affine),
+    /// Time loop nests after `--affine-register-tile`, beside LLVM's `-O3` alone and with Polly
+    Tile(tile::Tile),
     /// Race `inreg run` against `lli -force-interpreter` on a program that is all loops
     Interpreter(interpreter::Interpreter),
     /// Count the instructions of SME and SVE kernels under QEMU, beside a tuned kernel and
@@ -42,6 +45,7 @@ fn main() -> anyhow::Result<()> {
         Task::Compile(compile) => compile.run(),
         Task::Csmith(csmith) => csmith.run(),
         Task::Affine(affine) => affine.run(),
+        Task::Tile(tile) => tile.run(),
         Task::Interpreter(interpreter) => interpreter.run(),
         Task::Kernels(kernels) => kernels.run(),
     }

@@ -20,7 +20,12 @@ pub(crate) fn number(builder: &mut Builder<'_, '_>, value: i64) -> Value {
 }
 
 /// A binary op of `arith` whose result has the type of its operands.
-pub(crate) fn combine(builder: &mut Builder<'_, '_>, kind: OpKind, lhs: Value, rhs: Value) -> Value {
+pub(crate) fn combine(
+    builder: &mut Builder<'_, '_>,
+    kind: OpKind,
+    lhs: Value,
+    rhs: Value,
+) -> Value {
     let ty = builder.ty(lhs);
     builder.op(kind).operands(&[lhs, rhs]).value(ty)
 }
@@ -57,7 +62,11 @@ pub(crate) fn compute(builder: &mut Builder<'_, '_>, vars: &Vars, form: &Linear)
 
 fn compute_var(builder: &mut Builder<'_, '_>, vars: &Vars, var: Var) -> Value {
     let kind = match &vars[var].kind {
-        &(VarKind::Value(value) | VarKind::Extremum { symbol: Some(value), .. }) => {
+        &(VarKind::Value(value)
+        | VarKind::Extremum {
+            symbol: Some(value),
+            ..
+        }) => {
             return match builder.ty(value) {
                 Type::INDEX => value,
                 _ => arith::IndexCastOp::build(builder, value).value(Type::INDEX),
@@ -67,7 +76,9 @@ fn compute_var(builder: &mut Builder<'_, '_>, vars: &Vars, var: Var) -> Value {
             let dim = number(builder, dim);
             return memref::DimOp::build(builder, memref, dim).value(Type::INDEX);
         }
-        VarKind::Unknown(_) => unreachable!("an unknown variable is never fixed outside its access"),
+        VarKind::Unknown(_) => {
+            unreachable!("an unknown variable is never fixed outside its access")
+        }
         VarKind::Wrapped([form]) => return compute(builder, vars, form),
         VarKind::Remainder(operands) => {
             let [dividend, divisor] = operands.each_ref().map(|form| compute(builder, vars, form));
@@ -75,18 +86,34 @@ fn compute_var(builder: &mut Builder<'_, '_>, vars: &Vars, var: Var) -> Value {
             let multiple = combine(builder, arith::MULI, quotient, divisor);
             return combine(builder, arith::SUBI, dividend, multiple);
         }
-        VarKind::Quotient(operands) if operands.iter().all(|form| vars.is_natural(form)) => arith::DIVSI,
+        VarKind::Quotient(operands) if operands.iter().all(|form| vars.is_natural(form)) => {
+            arith::DIVSI
+        }
         VarKind::Quotient(_) => arith::FLOORDIVSI,
         VarKind::CeilQuotient(_) => arith::CEILDIVSI,
         VarKind::Product(_) => arith::MULI,
-        VarKind::Extremum { which: Extreme::Min, .. } => arith::MINSI,
-        VarKind::Extremum { which: Extreme::Max, .. } => arith::MAXSI,
+        VarKind::Extremum {
+            which: Extreme::Min,
+            ..
+        } => arith::MINSI,
+        VarKind::Extremum {
+            which: Extreme::Max,
+            ..
+        } => arith::MAXSI,
     };
-    let operands = vars[var].kind.operands().iter().map(|form| compute(builder, vars, form)).collect();
+    let operands = vars[var]
+        .kind
+        .operands()
+        .iter()
+        .map(|form| compute(builder, vars, form))
+        .collect();
     fold(builder, kind, operands)
 }
 
 /// Combines at least one value with a binary op.
 pub(crate) fn fold(builder: &mut Builder<'_, '_>, kind: OpKind, values: Vec<Value>) -> Value {
-    values.into_iter().reduce(|lhs, rhs| combine(builder, kind, lhs, rhs)).expect("there is an operand")
+    values
+        .into_iter()
+        .reduce(|lhs, rhs| combine(builder, kind, lhs, rhs))
+        .expect("there is an operand")
 }

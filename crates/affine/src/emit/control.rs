@@ -21,7 +21,9 @@ pub(crate) fn conditional(builder: &mut Builder<'_, '_>, vars: &Vars, test: Test
         Test::Affine(operands, exprs) => {
             let set = operands.set(builder.cx(), exprs);
             let operands = operands.build(builder, vars);
-            affine::IfOp::build(builder, set).operands(&operands).untyped()
+            affine::IfOp::build(builder, set)
+                .operands(&operands)
+                .untyped()
         }
         Test::Flag(flag) => scf::IfOp::build(builder, flag),
     };
@@ -31,11 +33,23 @@ pub(crate) fn conditional(builder: &mut Builder<'_, '_>, vars: &Vars, test: Test
 }
 
 /// As [`conditional`], with the test of another `if` on other operands.
-pub(crate) fn conditional_like(body: &mut Body<'_>, point: Point, like: Op, operands: &[Value]) -> Op {
+pub(crate) fn conditional_like(
+    body: &mut Body<'_>,
+    point: Point,
+    like: Op,
+    operands: &[Value],
+) -> Op {
     let regions = Branch::BOTH.map(|_| body.new_region());
     let attrs = body.attrs(like).to_vec();
     let group_sizes = body.group_sizes(like).to_vec();
-    let parts = NewOp { location: body.location(like), operands, group_sizes: &group_sizes, results: &[], attrs: &attrs, regions: &regions };
+    let parts = NewOp {
+        location: body.location(like),
+        operands,
+        group_sizes: &group_sizes,
+        results: &[],
+        attrs: &attrs,
+        regions: &regions,
+    };
     let op = body.create(body.kind(like), parts);
     body.insert(point, op);
     branch_end(body, op, Branch::Then);
@@ -50,7 +64,11 @@ pub(crate) fn branch_end(body: &mut Body<'_>, op: Op, side: Branch) -> Op {
     let block = body.new_block();
     body.append_block(body.regions(op)[side as usize], block);
     let is_affine = body.kind(op) == affine::IF;
-    let builder = &mut Builder { location: body.location(op), body, point: Point::End(block) };
+    let builder = &mut Builder {
+        location: body.location(op),
+        body,
+        point: Point::End(block),
+    };
     if is_affine {
         affine::YieldOp::build(builder).build(&[])
     } else {
@@ -69,13 +87,17 @@ pub(crate) fn loop_body(body: &Body<'_>, op: Op) -> Block {
 
 /// The induction variable of a `for`, and the values that it carries as its body sees them.
 pub(crate) fn loop_args<'b>(body: &'b Body<'_>, op: Op) -> (Value, &'b [Value]) {
-    let (&induction, carried) = body.args(loop_body(body, op)).split_first().expect("a loop has an induction variable");
+    let (&induction, carried) = body
+        .args(loop_body(body, op))
+        .split_first()
+        .expect("a loop has an induction variable");
     (induction, carried)
 }
 
 /// The values that a `for` carries into its first trip.
 pub(crate) fn initial_values<'b>(body: &'b Body<'_>, op: Op) -> &'b [Value] {
-    affine::ForOp::of(body, op).map_or_else(|| scf::ForOp::new(body, op).init_args(), |op| op.inits())
+    affine::ForOp::of(body, op)
+        .map_or_else(|| scf::ForOp::new(body, op).init_args(), |op| op.inits())
 }
 
 /// Adds values to the last group of an op's operands: what a `yield` gives, or a `for` starts with.

@@ -11,13 +11,21 @@
 
 use inreg_base::recurse;
 use inreg_dialects::affine;
-use inreg_ir::{AffineConstraint, AffineExpr, AffineKind, AffineOperator, Attr, AttrKind, Body, Builder, Context, IntegerSet, Type, Value};
+use inreg_ir::{
+    AffineConstraint, AffineExpr, AffineKind, AffineOperator, Attr, AttrKind, Body, Builder,
+    Context, IntegerSet, Type, Value,
+};
 
 use super::arithmetic::compute;
 use crate::model::linear::{Interval, Linear, Var};
 use crate::model::vars::{Role, VarKind, Vars};
 
-pub(crate) fn binary(cx: &Context, operator: AffineOperator, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr {
+pub(crate) fn binary(
+    cx: &Context,
+    operator: AffineOperator,
+    lhs: AffineExpr,
+    rhs: AffineExpr,
+) -> AffineExpr {
     cx.affine_expr(AffineKind::Binary(operator, lhs, rhs))
 }
 
@@ -29,10 +37,20 @@ pub(crate) fn constant(cx: &Context, value: i64) -> AffineExpr {
 pub(crate) fn computes_to_symbol(body: &Body<'_>, vars: &Vars, var: Var) -> bool {
     match &vars[var].kind {
         &VarKind::Value(value) => vars[var].role == Role::Symbol && body.ty(value) == Type::INDEX,
-        VarKind::Size { .. } | VarKind::Extremum { symbol: Some(_), .. } => true,
+        VarKind::Size { .. }
+        | VarKind::Extremum {
+            symbol: Some(_), ..
+        } => true,
         // A division may trap, so it is not pure enough.
-        VarKind::Unknown(_) | VarKind::Quotient(_) | VarKind::CeilQuotient(_) | VarKind::Remainder(_) => false,
-        kind => kind.operands().iter().flat_map(Linear::vars).all(|inner| computes_to_symbol(body, vars, inner)),
+        VarKind::Unknown(_)
+        | VarKind::Quotient(_)
+        | VarKind::CeilQuotient(_)
+        | VarKind::Remainder(_) => false,
+        kind => kind
+            .operands()
+            .iter()
+            .flat_map(Linear::vars)
+            .all(|inner| computes_to_symbol(body, vars, inner)),
     }
 }
 
@@ -65,7 +83,11 @@ enum Factor {
 
 /// The terms of a form, with the constant last.
 fn addends(vars: &Vars, form: &Linear) -> Vec<Addend> {
-    let addend = |factor, coefficient, values: Interval| Addend { factor, coefficient, interval: values.times(Interval::point(coefficient)) };
+    let addend = |factor, coefficient, values: Interval| Addend {
+        factor,
+        coefficient,
+        interval: values.times(Interval::point(coefficient)),
+    };
     let mut rest = form.clone();
     let mut remainders = Vec::new();
     // `k * (x mod m)` has become `k * x - k * m * (x floordiv m)`, whose terms are far larger.
@@ -73,49 +95,81 @@ fn addends(vars: &Vars, form: &Linear) -> Vec<Addend> {
         if let VarKind::Quotient(_) = vars[var].kind
             && let Some((dividend, divisor, values)) = vars[var].kind.as_affine_quotient()
             && let multiple = rest.coefficient(var)
-            && let Some(times) = multiple.checked_div(-divisor).filter(|&times| times != 0 && multiple % divisor == 0)
-            && let Some(remainder) = dividend.plus(-divisor, &var.into()).and_then(|form| form.times(times))
+            && let Some(times) = multiple
+                .checked_div(-divisor)
+                .filter(|&times| times != 0 && multiple % divisor == 0)
+            && let Some(remainder) = dividend
+                .plus(-divisor, &var.into())
+                .and_then(|form| form.times(times))
             && let Some(others) = rest.minus(&remainder)
             && dividend.vars().all(|inner| others.coefficient(inner) == 0)
         {
-            remainders.push(addend(Factor::Remainder(dividend.clone(), divisor), times, values));
+            remainders.push(addend(
+                Factor::Remainder(dividend.clone(), divisor),
+                times,
+                values,
+            ));
             rest = others;
         }
     }
-    let mut all: Vec<_> = rest.terms.iter().map(|&(var, coefficient)| addend(Factor::Var(var), coefficient, vars[var].interval)).collect();
+    let mut all: Vec<_> = rest
+        .terms
+        .iter()
+        .map(|&(var, coefficient)| addend(Factor::Var(var), coefficient, vars[var].interval))
+        .collect();
     all.extend(remainders);
-    all.extend((rest.constant != 0).then(|| addend(Factor::One, rest.constant, Interval::point(1))));
+    all.extend(
+        (rest.constant != 0).then(|| addend(Factor::One, rest.constant, Interval::point(1))),
+    );
     all
 }
 
-/// Whether every sum of some of the addends fits in `index`, so that they may be added in any order.
+/// Whether every sum of some of the addends fits in `index`, so that they may be added in any
+/// order.
 fn sums_fit(vars: &Vars, addends: &[Addend], total: Interval) -> bool {
     let fits = |values: Interval| values.is_within(vars.index_range());
-    if !addends.iter().all(|addend| fits(Interval::point(addend.coefficient))) {
+    if !addends
+        .iter()
+        .all(|addend| fits(Interval::point(addend.coefficient)))
+    {
         return false;
     }
-    let Some(widest) = (0..addends.len()).max_by_key(|&index| addends[index].interval.magnitude()) else {
+    let Some(widest) = (0..addends.len()).max_by_key(|&index| addends[index].interval.magnitude())
+    else {
         return true;
     };
     // The sums that leave out the widest addend.
     let others = addends.iter().enumerate().filter(|entry| entry.0 != widest);
     let without = others.fold(Interval::point(0), |sum, (_, addend)| {
-        sum.plus(Interval::new(addend.interval.least.min(0), addend.interval.most.max(0)))
+        sum.plus(Interval::new(
+            addend.interval.least.min(0),
+            addend.interval.most.max(0),
+        ))
     });
     // A sum that has it is also the total less a sum that does not.
-    let with = addends[widest].interval.plus(without).intersect(total.minus(without));
+    let with = addends[widest]
+        .interval
+        .plus(without)
+        .intersect(total.minus(without));
     let is_single_step = addends.len() == 2 && fits(addends[widest].interval) && fits(total);
     fits(without) && (fits(with) || is_single_step)
 }
 
 /// Replaces the addends that are symbols by their sum, if that fits in `index`.
-fn gather_symbols(body: &Body<'_>, vars: &Vars, addends: Vec<Addend>, total: Interval) -> Option<Vec<Addend>> {
+fn gather_symbols(
+    body: &Body<'_>,
+    vars: &Vars,
+    addends: Vec<Addend>,
+    total: Interval,
+) -> Option<Vec<Addend>> {
     let mut symbols = Linear::default();
     let mut interval = total;
     let mut kept = Vec::new();
     for addend in addends {
         match addend.factor {
-            Factor::Var(var) if computes_to_symbol(body, vars, var) => symbols.terms.push((var, addend.coefficient)),
+            Factor::Var(var) if computes_to_symbol(body, vars, var) => {
+                symbols.terms.push((var, addend.coefficient))
+            }
             Factor::One if kept.is_empty() => symbols.constant = addend.coefficient,
             _ => {
                 interval = interval.minus(addend.interval);
@@ -123,7 +177,11 @@ fn gather_symbols(body: &Body<'_>, vars: &Vars, addends: Vec<Addend>, total: Int
             }
         }
     }
-    kept.push(Addend { factor: Factor::Symbols(symbols), coefficient: 1, interval });
+    kept.push(Addend {
+        factor: Factor::Symbols(symbols),
+        coefficient: 1,
+        interval,
+    });
     (interval.is_within(vars.index_range()) && sums_fit(vars, &kept, total)).then_some(kept)
 }
 
@@ -132,7 +190,10 @@ pub(crate) fn is_safe(body: &Body<'_>, vars: &Vars, form: &Linear, total: Interv
     let is_safe_inside = |var: Var| match &vars[var].kind {
         _ if computes_to_symbol(body, vars, var) => true,
         VarKind::Product(_) if vars[var].interval == vars.index_range() => false,
-        kind => kind.operands().iter().all(|inner| is_safe(body, vars, inner, Interval::UNBOUNDED)),
+        kind => kind
+            .operands()
+            .iter()
+            .all(|inner| is_safe(body, vars, inner, Interval::UNBOUNDED)),
     };
     sums_fit(vars, &addends(vars, form), total) && form.vars().all(is_safe_inside)
 }
@@ -162,7 +223,10 @@ fn index_in(list: &mut Vec<Operand>, operand: Operand) -> u32 {
 
 impl Operands {
     fn dim(&mut self, cx: &Context, value: Value) -> AffineExpr {
-        cx.affine_expr(AffineKind::Dim(index_in(&mut self.dims, Operand::Value(value))))
+        cx.affine_expr(AffineKind::Dim(index_in(
+            &mut self.dims,
+            Operand::Value(value),
+        )))
     }
 
     fn symbol(&mut self, cx: &Context, operand: Operand) -> AffineExpr {
@@ -170,7 +234,13 @@ impl Operands {
     }
 
     /// A form as an expression, unless affine ops cannot name its variables or it might overflow.
-    pub(crate) fn form(&mut self, body: &Body<'_>, vars: &Vars, form: &Linear, known: Known) -> Option<AffineExpr> {
+    pub(crate) fn form(
+        &mut self,
+        body: &Body<'_>,
+        vars: &Vars,
+        form: &Linear,
+        known: Known,
+    ) -> Option<AffineExpr> {
         let cx = body.cx();
         let mut addends = addends(vars, form);
         // The program computes the operand of each division, so that total fits.
@@ -181,19 +251,26 @@ impl Operands {
                 addends = gather_symbols(body, vars, addends, total)?;
             }
         }
-        addends.into_iter().try_fold(constant(cx, 0), |sum, addend| {
-            let factor = match addend.factor {
-                Factor::One => constant(cx, 1),
-                Factor::Var(var) => self.var(body, vars, var, inner)?,
-                Factor::Remainder(dividend, divisor) => {
-                    let dividend = self.form(body, vars, &dividend, inner)?;
-                    binary(cx, AffineOperator::Mod, dividend, constant(cx, divisor))
-                }
-                Factor::Symbols(symbols) => self.symbol(cx, Operand::Computed(symbols)),
-            };
-            let term = binary(cx, AffineOperator::Mul, factor, constant(cx, addend.coefficient));
-            Some(binary(cx, AffineOperator::Add, sum, term))
-        })
+        addends
+            .into_iter()
+            .try_fold(constant(cx, 0), |sum, addend| {
+                let factor = match addend.factor {
+                    Factor::One => constant(cx, 1),
+                    Factor::Var(var) => self.var(body, vars, var, inner)?,
+                    Factor::Remainder(dividend, divisor) => {
+                        let dividend = self.form(body, vars, &dividend, inner)?;
+                        binary(cx, AffineOperator::Mod, dividend, constant(cx, divisor))
+                    }
+                    Factor::Symbols(symbols) => self.symbol(cx, Operand::Computed(symbols)),
+                };
+                let term = binary(
+                    cx,
+                    AffineOperator::Mul,
+                    factor,
+                    constant(cx, addend.coefficient),
+                );
+                Some(binary(cx, AffineOperator::Add, sum, term))
+            })
     }
 
     fn var(&mut self, body: &Body<'_>, vars: &Vars, var: Var, known: Known) -> Option<AffineExpr> {
@@ -203,34 +280,56 @@ impl Operands {
                 return match (vars[var].role, known) {
                     _ if body.ty(value) != Type::INDEX => None,
                     (Role::Symbol, _) => Some(self.symbol(cx, Operand::Value(value))),
-                    (Role::Dimension, _) | (Role::Induction, Known::Safe) => Some(self.dim(cx, value)),
+                    (Role::Dimension, _) | (Role::Induction, Known::Safe) => {
+                        Some(self.dim(cx, value))
+                    }
                     (Role::Induction | Role::Other, _) => None,
                 };
             }
-            &VarKind::Extremum { symbol: Some(value), .. } => return Some(self.symbol(cx, Operand::Value(value))),
-            _ if computes_to_symbol(body, vars, var) => return Some(self.symbol(cx, Operand::Computed(var.into()))),
+            &VarKind::Extremum {
+                symbol: Some(value),
+                ..
+            } => return Some(self.symbol(cx, Operand::Value(value))),
+            _ if computes_to_symbol(body, vars, var) => {
+                return Some(self.symbol(cx, Operand::Computed(var.into())));
+            }
             VarKind::Quotient(operands) => (AffineOperator::FloorDiv, operands),
             VarKind::CeilQuotient(operands) => (AffineOperator::CeilDiv, operands),
             VarKind::Remainder(operands) => (AffineOperator::Mod, operands),
             // A product that may take any value may have wrapped.
-            VarKind::Product(operands) if vars[var].interval != vars.index_range() => (AffineOperator::Mul, operands),
+            VarKind::Product(operands) if vars[var].interval != vars.index_range() => {
+                (AffineOperator::Mul, operands)
+            }
             _ => return None,
         };
         let lhs = self.form(body, vars, lhs, known)?;
         let rhs = self.form(body, vars, rhs, known)?;
-        let is_valid = cx.affine_is_symbolic(rhs) || (operator == AffineOperator::Mul && cx.affine_is_symbolic(lhs));
+        let is_valid = cx.affine_is_symbolic(rhs)
+            || (operator == AffineOperator::Mul && cx.affine_is_symbolic(lhs));
         is_valid.then(|| binary(cx, operator, lhs, rhs))
     }
 
     /// An expression of another map, in these operands.
-    pub(crate) fn adopt(&mut self, cx: &Context, expr: AffineExpr, from: affine::Applied<'_>) -> AffineExpr {
+    pub(crate) fn adopt(
+        &mut self,
+        cx: &Context,
+        expr: AffineExpr,
+        from: affine::Applied<'_>,
+    ) -> AffineExpr {
         match cx.affine(expr) {
             AffineKind::Constant(_) => expr,
             AffineKind::Dim(dim) => self.dim(cx, from.dims()[dim as usize]),
-            AffineKind::Symbol(symbol) => self.symbol(cx, Operand::Value(from.symbols()[symbol as usize])),
-            AffineKind::Binary(operator, lhs, rhs) => {
-                recurse(|| binary(cx, operator, self.adopt(cx, lhs, from), self.adopt(cx, rhs, from)))
+            AffineKind::Symbol(symbol) => {
+                self.symbol(cx, Operand::Value(from.symbols()[symbol as usize]))
             }
+            AffineKind::Binary(operator, lhs, rhs) => recurse(|| {
+                binary(
+                    cx,
+                    operator,
+                    self.adopt(cx, lhs, from),
+                    self.adopt(cx, rhs, from),
+                )
+            }),
         }
     }
 
@@ -254,7 +353,13 @@ impl Operands {
         if exprs.is_empty() {
             exprs.push(constant(cx, 0));
         }
-        let constraints: Vec<_> = exprs.into_iter().map(|expr| AffineConstraint { expr, is_equality: false }).collect();
+        let constraints: Vec<_> = exprs
+            .into_iter()
+            .map(|expr| AffineConstraint {
+                expr,
+                is_equality: false,
+            })
+            .collect();
         cx.intern_attr(AttrKind::IntegerSet(IntegerSet {
             dims: self.dims.len() as u32,
             symbols: self.symbols.len() as u32,
@@ -268,6 +373,10 @@ impl Operands {
             Operand::Value(value) => value,
             Operand::Computed(form) => compute(builder, vars, &form),
         };
-        self.dims.into_iter().chain(self.symbols).map(build).collect()
+        self.dims
+            .into_iter()
+            .chain(self.symbols)
+            .map(build)
+            .collect()
     }
 }

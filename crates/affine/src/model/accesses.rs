@@ -37,19 +37,40 @@ impl<'b> PlainAccess<'b> {
             }
             vector::STORE => {
                 let store = vector::StoreOp::new(body, op);
-                (Mode::Write, store.base(), store.indices(), store.value_to_store())
+                (
+                    Mode::Write,
+                    store.base(),
+                    store.indices(),
+                    store.value_to_store(),
+                )
             }
             _ => {
                 let access = affine::Access::of(body, op)?;
-                let mode = if access.is_store { Mode::Write } else { Mode::Read };
-                (mode, access.memref, access.subscripts.operands, access.value)
+                let mode = if access.is_store {
+                    Mode::Write
+                } else {
+                    Mode::Read
+                };
+                (
+                    mode,
+                    access.memref,
+                    access.subscripts.operands,
+                    access.value,
+                )
             }
         };
         // An access that a pass makes in its place would lose the hint.
-        let has_hint = memref::AccessHintsLike::of(body, op).is_some_and(|hints| hints.nontemporal() || hints.alignment().is_some());
+        let has_hint = memref::AccessHintsLike::of(body, op)
+            .is_some_and(|hints| hints.nontemporal() || hints.alignment().is_some());
         // `vector.load` and `vector.store` could not stand in for one whose lanes are apart.
-        let is_strided = matches!(body.kind(op), affine::VECTOR_LOAD | affine::VECTOR_STORE) && !has_adjacent_lanes(body, memref);
-        (!has_hint && !is_strided).then_some(Self { mode, memref, indices, value })
+        let is_strided = matches!(body.kind(op), affine::VECTOR_LOAD | affine::VECTOR_STORE)
+            && !has_adjacent_lanes(body, memref);
+        (!has_hint && !is_strided).then_some(Self {
+            mode,
+            memref,
+            indices,
+            value,
+        })
     }
 }
 
@@ -68,11 +89,19 @@ impl Reader<'_, '_> {
         } else if let Some(access) = PlainAccess::of(body, op) {
             return self.transfer(op, &access);
         }
-        if all.contains(Effects::ALLOCATES) { self.model.allocations.insert(op, self.scope); }
-let touched = accesses(body, op);
-        for (mode, wanted) in [(Mode::Read, Effects::READS), (Mode::Write, Effects::CLOBBERS)] {
+        if all.contains(Effects::ALLOCATES) {
+            self.model.allocations.insert(op, self.scope);
+        }
+        let touched = accesses(body, op);
+        for (mode, wanted) in [
+            (Mode::Read, Effects::READS),
+            (Mode::Write, Effects::CLOBBERS),
+        ] {
             let mut previous = None;
-            for access in touched.iter().filter(|access| access.effect.intersects(wanted)) {
+            for access in touched
+                .iter()
+                .filter(|access| access.effect.intersects(wanted))
+            {
                 let pointer = self.model.aliases().pointer_to(body, access.place);
                 if previous.replace(pointer) != Some(pointer) {
                     self.record(op, mode, pointer, None);
@@ -97,10 +126,16 @@ let touched = accesses(body, op);
 
     fn transfer(&mut self, op: Op, access: &PlainAccess<'_>) {
         let body = self.body;
-        let ty = MemRef::of(body.cx(), body.ty(access.memref)).expect("an access has a ranked memref");
+        let ty =
+            MemRef::of(body.cx(), body.ty(access.memref)).expect("an access has a ranked memref");
         let subscripts: Subscripts = match affine::Access::of(body, op) {
             Some(access) => self.map_results(access.subscripts).into(),
-            None => access.indices.iter().zip(ty.shape).map(|(&index, &size)| self.subscript(index, size)).collect(),
+            None => access
+                .indices
+                .iter()
+                .zip(ty.shape)
+                .map(|(&index, &size)| self.subscript(index, size))
+                .collect(),
         };
         let value = access.value;
         let (address, memref) = self.address(access.memref, subscripts, body.ty(value));
@@ -117,6 +152,12 @@ let touched = accesses(body, op);
             pointer,
             address: transfer.map(|transfer| transfer.address),
         };
-        self.model.accesses.push(Access { op, mode, site, transfer, stops_before: self.model.stops.len() as u32 });
+        self.model.accesses.push(Access {
+            op,
+            mode,
+            site,
+            transfer,
+            stops_before: self.model.stops.len() as u32,
+        });
     }
 }

@@ -33,7 +33,8 @@ pub(crate) type Subscripts = SmallVec<[Linear; 2]>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Base {
     Value(Value),
-    Global(Name, Type), }
+    Global(Name, Type),
+}
 
 impl Base {
     pub(crate) fn ty<'cx>(self, body: &Body<'cx>) -> MemRef<'cx> {
@@ -128,7 +129,8 @@ impl Reader<'_, '_> {
             let Some(view) = body.defining_op(memref) else {
                 break;
             };
-            let Some((source, source_shape)) = view_source(body, memref).and_then(|source| Some((source, shape_of(source)?)))
+            let Some((source, source_shape)) =
+                view_source(body, memref).and_then(|source| Some((source, shape_of(source)?)))
             else {
                 break;
             };
@@ -145,7 +147,8 @@ impl Reader<'_, '_> {
         let global = body
             .defining_op(memref)
             .and_then(|op| memref::GetGlobalOp::of(body, op));
-        let (base, base_home) = match global { Some(global) => (Base::Global(global.name(), body.ty(memref)), Scope::ROOT),
+        let (base, base_home) = match global {
+            Some(global) => (Base::Global(global.name(), body.ty(memref)), Scope::ROOT),
             None => (Base::Value(memref), self.model.home_of(body, memref)),
         };
 
@@ -171,7 +174,7 @@ impl Reader<'_, '_> {
             return (known, memref);
         }
         let is_injective = is_injective(cx, shape);
-        
+
         let address = self.addresses.infos.push(AddressInfo {
             base,
             ty,
@@ -238,7 +241,9 @@ impl Reader<'_, '_> {
         let cx = self.body.cx();
         let mut carried: Subscripts = smallvec![Linear::default(); source.shape.len()];
         let groups = || {
-            let groups = memref::RegroupingLike::new(body, view).reassociation().iter();
+            let groups = memref::RegroupingLike::new(body, view)
+                .reassociation()
+                .iter();
             groups
                 .map(|&group| Some(cx.as_array(group)?.len()))
                 .collect::<Option<SmallVec<[usize; 4]>>>()
@@ -248,7 +253,8 @@ impl Reader<'_, '_> {
             memref::CAST | memref::ASSUME_ALIGNMENT => carried.clone_from_slice(subscripts),
             _ if !is_scalar => return None,
             memref::TRANSPOSE => {
-                let permutation = cx.as_affine_map(memref::TransposeOp::new(body, view).permutation())?;
+                let permutation =
+                    cx.as_affine_map(memref::TransposeOp::new(body, view).permutation())?;
                 for (&dim, subscript) in permutation.results.iter().zip(subscripts) {
                     let AffineKind::Dim(dim) = cx.affine(dim) else {
                         return None;
@@ -269,8 +275,8 @@ impl Reader<'_, '_> {
                 for dim in 0..carried.len() {
                     carried[dim] = self.mixed(offsets[dim]);
                     if sizes[dim] != Mixed::Static(1) {
-                        carried[dim] =
-                            carried[dim].plus(self.mixed(strides[dim]).as_constant()?, kept.next()?.1)?;
+                        carried[dim] = carried[dim]
+                            .plus(self.mixed(strides[dim]).as_constant()?, kept.next()?.1)?;
                     }
                 }
             }

@@ -50,7 +50,12 @@ impl Model {
     /// Makes this the model of `function`, and returns the variables of its forms. Returns `None`
     /// if the function has no body, if its ops have no order, or if forms cannot describe its
     /// `index`.
-    pub(crate) fn read(&mut self, body: &Body<'_>, symbols: &Symbols, function: Op) -> Option<Vars> {
+    pub(crate) fn read(
+        &mut self,
+        body: &Body<'_>,
+        symbols: &Symbols,
+        function: Op,
+    ) -> Option<Vars> {
         let &[region] = body.regions(function) else {
             return None;
         };
@@ -59,7 +64,7 @@ impl Model {
         self.accesses.clear();
         self.stops.clear();
         self.block_scopes.clear();
-self.allocations.clear();
+        self.allocations.clear();
         self.followed.clear();
         // The prover decides whether to believe that arguments are distinct, since `explain` asks
         // both ways.
@@ -73,9 +78,9 @@ self.allocations.clear();
             addresses: AddressTable::default(),
             integers: FxHashMap::default(),
             roles: affine::Roles::default(),
-            
+
             scope: Scope::ROOT,
-            
+
             is_unordered: false,
         };
         reader.scoped(NewScope::inexact(ScopeKind::Block, function), |reader| {
@@ -88,7 +93,9 @@ self.allocations.clear();
             is_unordered,
             ..
         } = reader;
-        for &value in integers.keys() { self.followed.insert(value, ()); }
+        for &value in integers.keys() {
+            self.followed.insert(value, ());
+        }
         self.addresses = addresses.infos;
         (!is_unordered).then_some(vars)
     }
@@ -132,8 +139,8 @@ impl Reader<'_, '_> {
         let last = Scope::new(self.model.scopes.0.len() - 1);
         let info = &mut self.model.scopes.0[scope];
         info.accesses.end = end;
-info.alternatives.end = end;
-info.last = last;
+        info.alternatives.end = end;
+        info.last = last;
         info.stops.end = self.model.stops.len() as u32;
         scope
     }
@@ -151,7 +158,7 @@ info.last = last;
             if self.is_unordered {
                 return;
             }
-            
+
             if body.regions(op).is_empty() {
                 self.effects(op)
             } else {
@@ -209,7 +216,8 @@ info.last = last;
     }
 
     fn conditional(&mut self, op: Op, condition: Vec<Constraint>) {
-        let branch = |side, clauses| NewScope { kind: ScopeKind::Branch(side),
+        let branch = |side, clauses| NewScope {
+            kind: ScopeKind::Branch(side),
             op,
             clauses,
             is_exact: true,
@@ -256,7 +264,6 @@ info.last = last;
             return;
         }
         self.scoped(NewScope::inexact(ScopeKind::Cycle, op), |reader| {
-            
             reader.effects(op);
             for &region in regions {
                 reader.scoped(NewScope::inexact(ScopeKind::Block, op), |reader| {
@@ -266,4 +273,3 @@ info.last = last;
         });
     }
 }
-

@@ -1,9 +1,9 @@
 //! Reads integer values as [linear forms](Linear).
 //!
 //! Affine expressions are arithmetic on unbounded integers. Ops of `arith` and `index` wrap, so
-//! their forms are right only modulo 2^w, for an `index` of w bits, unless a flag or the intervals of their variables rule
-//! out overflow. Whatever cannot be followed is a variable of its own, which loses precision and
-//! never soundness.
+//! their forms are right only modulo 2^w, for an `index` of w bits, unless a flag or the intervals
+//! of their variables rule out overflow. Whatever cannot be followed is a variable of its own,
+//! which loses precision and never soundness.
 
 use inreg_base::recurse;
 use inreg_dialects::affine::{self, Applied};
@@ -43,7 +43,7 @@ fn binary_operands(body: &Body<'_>, op: Op) -> Option<[Value; 2]> {
 fn signed_cast_operand(body: &Body<'_>, op: Op) -> Option<Value> {
     match body.kind(op) {
         arith::INDEX_CAST => Some(arith::IndexCastOp::new(body, op).in_()),
-arith::EXTSI | arith::TRUNCI => Some(arith::IntToIntLike::new(body, op).in_()),
+        arith::EXTSI | arith::TRUNCI => Some(arith::IntToIntLike::new(body, op).in_()),
         index::CASTS => Some(index::CastLike::new(body, op).input()),
         _ => None,
     }
@@ -71,11 +71,29 @@ impl Reader<'_, '_> {
             return form;
         }
         // Only the large terms need to hide in a variable: `base + row + j` is still linear in `j`.
-        let is_small = |part: &Linear| self.vars.interval(part).is_within(Interval::signed(bits - 7));
-        let mut small = Linear::from(if is_small(&form.constant.into()) { form.constant } else { 0 });
-        let alone = |&term: &_| Linear { terms: [term].into_iter().collect(), constant: 0 };
-        small.terms.extend(form.terms.iter().filter(|term| is_small(&alone(term))).copied());
-        let split = form.minus(&small).and_then(|large| self.vars.wrapped(large)?.plus(1, &small));
+        let is_small = |part: &Linear| {
+            self.vars
+                .interval(part)
+                .is_within(Interval::signed(bits - 7))
+        };
+        let mut small = Linear::from(if is_small(&form.constant.into()) {
+            form.constant
+        } else {
+            0
+        });
+        let alone = |&term: &_| Linear {
+            terms: [term].into_iter().collect(),
+            constant: 0,
+        };
+        small.terms.extend(
+            form.terms
+                .iter()
+                .filter(|term| is_small(&alone(term)))
+                .copied(),
+        );
+        let split = form
+            .minus(&small)
+            .and_then(|large| self.vars.wrapped(large)?.plus(1, &small));
         split
             .filter(|split| self.vars.interval(split).is_within(unambiguous))
             .unwrap_or_else(|| self.exact(value))
@@ -94,7 +112,10 @@ impl Reader<'_, '_> {
         if ty == Type::INDEX {
             return Some(bits);
         }
-        self.body.cx().int_width(ty).filter(|width| (1..=bits).contains(width))
+        self.body
+            .cx()
+            .int_width(ty)
+            .filter(|width| (1..=bits).contains(width))
     }
 
     fn integer(&mut self, value: Value) -> Integer {
@@ -125,7 +146,10 @@ impl Reader<'_, '_> {
             self.vars.sizes()
         } else {
             let source = op.and_then(|op| signed_cast_operand(body, op));
-            let widths = source.into_iter().chain([value]).filter_map(|end| self.width(end));
+            let widths = source
+                .into_iter()
+                .chain([value])
+                .filter_map(|end| self.width(end));
             Interval::signed(widths.min().unwrap_or(self.vars.index_bits))
         };
         self.vars
@@ -168,7 +192,13 @@ impl Reader<'_, '_> {
                 let of = binary_operands(body, op)?.map(|operand| self.exact(operand));
                 self.vars.extremum(extreme, of.into(), symbol)?
             }
-            arith::ADDI | arith::SUBI | arith::MULI | arith::SHLI | index::ADD | index::SUB | index::MUL => {
+            arith::ADDI
+            | arith::SUBI
+            | arith::MULI
+            | arith::SHLI
+            | index::ADD
+            | index::SUB
+            | index::MUL => {
                 return self.ring_op(op, width);
             }
             _ => self.division(op)?,
@@ -179,9 +209,9 @@ impl Reader<'_, '_> {
     /// The size of a dimension of a memref from the top level, which is the same wherever it is
     /// read.
     fn size(&mut self, op: memref::DimOp<'_, '_>) -> Option<Linear> {
-let body = self.body;
-let memref = op.source();
-let dim = body.int_constant_of(op.index())?;
+        let body = self.body;
+        let memref = op.source();
+        let dim = body.int_constant_of(op.index())?;
         match *MemRef::of(body.cx(), body.ty(memref))?
             .shape
             .get(usize::try_from(dim).ok()?)?
@@ -203,7 +233,10 @@ let dim = body.int_constant_of(op.index())?;
         let inner = basis.get((basis.len() + 1).checked_sub(rank)?..)?;
         inner
             .iter()
-            .map(|size| size.constant(self.body).filter(|&size| size > 0 && self.constant(size).is_some()))
+            .map(|size| {
+                size.constant(self.body)
+                    .filter(|&size| size > 0 && self.constant(size).is_some())
+            })
             .collect()
     }
 
@@ -291,8 +324,10 @@ let dim = body.int_constant_of(op.index())?;
             arith::REMSI | arith::REMUI | index::REMS | index::REMU => (AffineOperator::Mod, true),
             _ => return None,
         };
-        let [dividend, divisor] = binary_operands(self.body, op)?.map(|operand| self.exact(operand));
-        let is_affine = divisor.as_constant()? > 0 && (!is_for_naturals || self.vars.is_natural(&dividend));
+        let [dividend, divisor] =
+            binary_operands(self.body, op)?.map(|operand| self.exact(operand));
+        let is_affine =
+            divisor.as_constant()? > 0 && (!is_for_naturals || self.vars.is_natural(&dividend));
         is_affine.then(|| self.binary(operator, &dividend, &divisor))?
     }
 }

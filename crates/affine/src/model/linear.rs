@@ -139,9 +139,12 @@ impl Interval {
     }
 
     pub(crate) fn times(self, other: Self) -> Self {
-        let corners = [self.least, self.most].map(|a| [other.least, other.most].map(|b| a.checked_mul(b)));
+        let corners =
+            [self.least, self.most].map(|a| [other.least, other.most].map(|b| a.checked_mul(b)));
         match corners {
-            [[Some(a), Some(b)], [Some(c), Some(d)]] => Self::new(a.min(b).min(c).min(d), a.max(b).max(c).max(d)),
+            [[Some(a), Some(b)], [Some(c), Some(d)]] => {
+                Self::new(a.min(b).min(c).min(d), a.max(b).max(c).max(d))
+            }
             _ => Self::UNBOUNDED,
         }
     }

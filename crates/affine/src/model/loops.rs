@@ -42,16 +42,26 @@ impl Reader<'_, '_> {
             }
             scf::FOR => {
                 let counted = scf::ForOp::new(body, op);
-                let bounds = self.scf_bounds(counted.lower_bound(), counted.upper_bound(), counted.step())?;
+                let bounds =
+                    self.scf_bounds(counted.lower_bound(), counted.upper_bound(), counted.step())?;
                 // On numbers that are not negative, the unsigned comparison is the signed one.
                 let step = self.exact(counted.step());
-                let is_signed = !counted.unsigned_cmp() || bounds.lower.iter().chain(&bounds.upper).chain([&step]).all(|form| self.vars.is_natural(form));
-is_signed.then(|| vec![bounds])
+                let is_signed = !counted.unsigned_cmp()
+                    || bounds
+                        .lower
+                        .iter()
+                        .chain(&bounds.upper)
+                        .chain([&step])
+                        .all(|form| self.vars.is_natural(form));
+                is_signed.then(|| vec![bounds])
             }
             scf::PARALLEL => {
                 let counted = scf::ParallelOp::new(body, op);
                 let ranges = counted.lower_bound().iter().zip(counted.upper_bound());
-                ranges.zip(counted.step()).map(|((&lower, &upper), &step)| self.scf_bounds(lower, upper, step)).collect()
+                ranges
+                    .zip(counted.step())
+                    .map(|((&lower, &upper), &step)| self.scf_bounds(lower, upper, step))
+                    .collect()
             }
             _ => None,
         }
@@ -63,7 +73,7 @@ is_signed.then(|| vec![bounds])
         })
     }
 
-        fn scf_bounds(&mut self, lower: Value, upper: Value, step: Value) -> Option<Bounds> {
+    fn scf_bounds(&mut self, lower: Value, upper: Value, step: Value) -> Option<Bounds> {
         self.width(lower)?;
         Some(Bounds {
             lower: vec![self.exact(lower)],

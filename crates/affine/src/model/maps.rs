@@ -20,7 +20,10 @@ impl Reader<'_, '_> {
 
     /// Likewise for a value, which many accesses may share. If it cannot be followed, it must be a
     /// variable of its own.
-    pub(super) fn try_map_results(&mut self, Applied { map, operands }: Applied<'_>) -> Option<Vec<Linear>> {
+    pub(super) fn try_map_results(
+        &mut self,
+        Applied { map, operands }: Applied<'_>,
+    ) -> Option<Vec<Linear>> {
         map.results
             .iter()
             .map(|&result| self.try_expression(result, map.dims, operands))
@@ -62,7 +65,12 @@ impl Reader<'_, '_> {
         }
     }
 
-    pub(super) fn binary(&mut self, operator: AffineOperator, lhs: &Linear, rhs: &Linear) -> Option<Linear> {
+    pub(super) fn binary(
+        &mut self,
+        operator: AffineOperator,
+        lhs: &Linear,
+        rhs: &Linear,
+    ) -> Option<Linear> {
         match operator {
             AffineOperator::Add => lhs.plus(1, rhs),
             AffineOperator::Mul => self.vars.product(lhs, rhs),
@@ -81,8 +89,8 @@ impl Reader<'_, '_> {
         while let Some(value) = pending.pop() {
             let op = self.body.defining_op(value);
             let both = op.and_then(|op| arith::AndiOp::of(self.body, op));
-if let Some(both) = both.filter(|_| conjuncts < MOST_CONJUNCTS) {
-pending.extend([both.lhs(), both.rhs()]);
+            if let Some(both) = both.filter(|_| conjuncts < MOST_CONJUNCTS) {
+                pending.extend([both.lhs(), both.rhs()]);
                 conjuncts += 1;
             } else {
                 // As a signed number, true is -1.
@@ -107,7 +115,11 @@ pending.extend([both.lhs(), both.rhs()]);
         let are_natural = self.vars.is_natural(&lhs) && self.vars.is_natural(&rhs);
         match comparison.predicate() {
             IntPredicate::Ne => None,
-            IntPredicate::Ult | IntPredicate::Ule | IntPredicate::Ugt | IntPredicate::Uge if !are_natural => None,
+            IntPredicate::Ult | IntPredicate::Ule | IntPredicate::Ugt | IntPredicate::Uge
+                if !are_natural =>
+            {
+                None
+            }
             IntPredicate::Eq => Constraint::equal(&lhs, &rhs),
             IntPredicate::Slt | IntPredicate::Ult => Constraint::exceeds(&rhs, &lhs, 1),
             IntPredicate::Sle | IntPredicate::Ule => Constraint::exceeds(&rhs, &lhs, 0),

@@ -38,8 +38,8 @@ pub(crate) struct Site {
     pub(crate) scope: Scope,
     pub(crate) position: Position,
     /// The same point for the alias analysis, or a later one.
-pub(crate) time: inreg_analysis::Position,
-pub(crate) pointer: Pointer,
+    pub(crate) time: inreg_analysis::Position,
+    pub(crate) pointer: Pointer,
     /// `None` for any part of what the pointer points into.
     pub(crate) address: Option<Address>,
 }
@@ -82,8 +82,8 @@ pub(crate) struct Model {
     pub(crate) dominance: Dominance,
     addresses: IdVec<Address, AddressInfo>,
     block_scopes: IdMap<Block, Scope>,
-/// The scope of each op that allocates.
-allocations: IdMap<Op, Scope>,
+    /// The scope of each op that allocates.
+    allocations: IdMap<Op, Scope>,
     /// The integers that addresses and conditions are made of.
     followed: IdMap<Value, ()>,
 }
@@ -105,26 +105,30 @@ impl Index<Address> for Model {
 }
 
 impl Model {
-pub(crate) fn aliases(&self) -> &Aliases { self.aliases.as_ref().expect("the model has been read") }
+    pub(crate) fn aliases(&self) -> &Aliases {
+        self.aliases.as_ref().expect("the model has been read")
+    }
 
-/// The scope of a block, unless the block cannot be reached.
-pub(crate) fn scope_of(&self, block: Block) -> Option<Scope> { self.block_scopes.get(block) }
+    /// The scope of a block, unless the block cannot be reached.
+    pub(crate) fn scope_of(&self, block: Block) -> Option<Scope> {
+        self.block_scopes.get(block)
+    }
 
-/// The accesses in a scope, in order.
-pub(crate) fn accesses_in(&self, scope: Scope) -> &[Access] {
-    let range = &self.scopes[scope].accesses;
-    &self.accesses[range.start as usize..range.end as usize]
-}
+    /// The accesses in a scope, in order.
+    pub(crate) fn accesses_in(&self, scope: Scope) -> &[Access] {
+        let range = &self.scopes[scope].accesses;
+        &self.accesses[range.start as usize..range.end as usize]
+    }
 
     /// The scope in which a pointer's object is allocated, if the function allocates it.
-pub(crate) fn allocation_scope(&self, pointer: Pointer) -> Option<Scope> {
-    match self.aliases().origin(pointer) {
-        Origin::Heap(op) | Origin::Stack(op) => self.allocations.get(op),
-        _ => None,
+    pub(crate) fn allocation_scope(&self, pointer: Pointer) -> Option<Scope> {
+        match self.aliases().origin(pointer) {
+            Origin::Heap(op) | Origin::Stack(op) => self.allocations.get(op),
+            _ => None,
+        }
     }
-}
 
-/// The scope in which a value is defined.
+    /// The scope in which a value is defined.
     pub(crate) fn home_of(&self, body: &Body<'_>, value: Value) -> Scope {
         body.defining_block(value)
             .and_then(|block| self.block_scopes.get(block))
@@ -132,7 +136,8 @@ pub(crate) fn allocation_scope(&self, pointer: Pointer) -> Option<Scope> {
     }
 
     /// Whether the model might be sharper if it knew more about a value.
-    pub(crate) fn depends_on(&self, body: &Body<'_>, value: Value) -> bool { self.followed.contains(value) || inreg_analysis::is_memref(body, value)
+    pub(crate) fn depends_on(&self, body: &Body<'_>, value: Value) -> bool {
+        self.followed.contains(value) || inreg_analysis::is_memref(body, value)
     }
 
     /// The plain loads or stores, in order.

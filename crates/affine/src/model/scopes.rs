@@ -193,17 +193,19 @@ impl Scopes {
         std::iter::successors(Some(scope), |&scope| self[scope].parent)
     }
 
-        /// `scope` and the scopes inside it, in preorder.
+    /// `scope` and the scopes inside it, in preorder.
     pub(crate) fn descendants(&self, scope: Scope) -> impl Iterator<Item = Scope> + use<> {
         (scope.index()..=self[scope].last.index()).map(Scope::new)
     }
 
     /// The scopes that are directly inside `scope`, in order.
     pub(crate) fn children(&self, scope: Scope) -> impl Iterator<Item = Scope> + '_ {
-        std::iter::successors(self.descendants(scope).nth(1), |&child| self.next_sibling(child))
+        std::iter::successors(self.descendants(scope).nth(1), |&child| {
+            self.next_sibling(child)
+        })
     }
 
-        /// The scope that follows `scope` directly inside the same one.
+    /// The scope that follows `scope` directly inside the same one.
     pub(crate) fn next_sibling(&self, scope: Scope) -> Option<Scope> {
         let last = self[scope].last;
         (last < self[self[scope].parent?].last).then(|| Scope::new(last.index() + 1))
@@ -248,7 +250,8 @@ impl Scopes {
         let ScopeKind::Branch(side) = self[scope].kind else {
             return None;
         };
-        Some(match side { Branch::Then => [scope, Scope::new(self[scope].last.index() + 1)],
+        Some(match side {
+            Branch::Then => [scope, Scope::new(self[scope].last.index() + 1)],
             Branch::Else => [
                 self.child_towards(self.outside(scope), Scope::new(scope.index() - 1))?,
                 scope,

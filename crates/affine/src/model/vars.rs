@@ -36,7 +36,7 @@ pub(crate) enum VarKind {
     Wrapped([Linear; 1]),
     /// The least or the greatest of some forms. `symbol` is a value that affine ops can name it by.
     Extremum {
- which: Extreme,
+        which: Extreme,
         of: Vec<Linear>,
         symbol: Option<Value>,
     },
@@ -53,7 +53,10 @@ impl VarKind {
     pub(crate) fn operands(&self) -> &[Linear] {
         match self {
             Self::Value(_) | Self::Size { .. } | Self::Unknown(_) => &[],
-            Self::Quotient(operands) | Self::CeilQuotient(operands) | Self::Remainder(operands) | Self::Product(operands) => operands,
+            Self::Quotient(operands)
+            | Self::CeilQuotient(operands)
+            | Self::Remainder(operands)
+            | Self::Product(operands) => operands,
             Self::Wrapped(operands) => operands,
             Self::Extremum { of, .. } => of,
         }
@@ -62,7 +65,8 @@ impl VarKind {
     /// For a quotient by a positive constant: the dividend, the divisor, and the values that
     /// `dividend - divisor * quotient` can take.
     pub(crate) fn as_affine_quotient(&self) -> Option<(&Linear, i64, Interval)> {
-        let (Self::Quotient([dividend, divisor]) | Self::CeilQuotient([dividend, divisor])) = self else {
+        let (Self::Quotient([dividend, divisor]) | Self::CeilQuotient([dividend, divisor])) = self
+        else {
             return None;
         };
         let divisor = divisor.as_constant().filter(|&divisor| divisor > 0)?;
@@ -115,7 +119,11 @@ impl Index<Var> for Vars {
 
 impl Vars {
     pub(crate) fn new(index_bits: u32) -> Self {
-        Self { index_bits, infos: IdVec::default(), ids: FxHashMap::default() }
+        Self {
+            index_bits,
+            infos: IdVec::default(),
+            ids: FxHashMap::default(),
+        }
     }
 
     /// The values of `index`.
@@ -131,7 +139,11 @@ impl Vars {
     /// The subscripts that are in bounds for a dimension of this size, which may be dynamic.
     pub(crate) fn subscripts(&self, size: i64) -> Interval {
         let largest = self.sizes().most;
-        let size = if size > 0 { largest.min(size.into()) } else { largest };
+        let size = if size > 0 {
+            largest.min(size.into())
+        } else {
+            largest
+        };
         Interval::new(0, size - 1)
     }
 
@@ -245,7 +257,7 @@ impl Vars {
         })
     }
 
-        /// Whether the form is never negative.
+    /// Whether the form is never negative.
     pub(crate) fn is_natural(&self, form: &Linear) -> bool {
         self.interval(form).least >= 0
     }
@@ -277,7 +289,10 @@ impl Vars {
 
     pub(crate) fn floor_div(&mut self, dividend: &Linear, divisor: &Linear) -> Option<Linear> {
         let Some(by) = positive_constant(divisor) else {
-            return self.derived(VarKind::Quotient([dividend.clone(), divisor.clone()]), Interval::UNBOUNDED);
+            return self.derived(
+                VarKind::Quotient([dividend.clone(), divisor.clone()]),
+                Interval::UNBOUNDED,
+            );
         };
         let (mut whole, mut rest) = split_multiples(dividend, by);
         if rest.terms.is_empty() {
@@ -289,7 +304,10 @@ impl Vars {
         }
         let Interval { least, most } = self.interval(&rest);
         let interval = Interval::new(least.div_euclid(by.into()), most.div_euclid(by.into()));
-        whole.plus(1, &self.derived(VarKind::Quotient([rest, divisor.clone()]), interval)?)
+        whole.plus(
+            1,
+            &self.derived(VarKind::Quotient([rest, divisor.clone()]), interval)?,
+        )
     }
 
     pub(crate) fn ceil_div(&mut self, dividend: &Linear, divisor: &Linear) -> Option<Linear> {
@@ -303,14 +321,20 @@ impl Vars {
             let Interval { least, most } = self.interval(dividend);
             interval = Interval::new(least.div_euclid(by.into()), most.div_euclid(by.into()) + 1);
         }
-        self.derived(VarKind::CeilQuotient([dividend.clone(), divisor.clone()]), interval)
+        self.derived(
+            VarKind::CeilQuotient([dividend.clone(), divisor.clone()]),
+            interval,
+        )
     }
 
     /// The remainder that has the sign of the divisor.
     pub(crate) fn modulo(&mut self, dividend: &Linear, divisor: &Linear) -> Option<Linear> {
         match positive_constant(divisor) {
             Some(by) => dividend.plus(-by, &self.floor_div(dividend, divisor)?),
-            None => self.derived(VarKind::Remainder([dividend.clone(), divisor.clone()]), Interval::UNBOUNDED),
+            None => self.derived(
+                VarKind::Remainder([dividend.clone(), divisor.clone()]),
+                Interval::UNBOUNDED,
+            ),
         }
     }
 
@@ -322,7 +346,12 @@ impl Vars {
         self.derived(VarKind::Wrapped([form]), Interval::UNBOUNDED)
     }
 
-    pub(crate) fn extremum(&mut self, which: Extreme, of: Vec<Linear>, symbol: Option<Value>) -> Option<Linear> {
+    pub(crate) fn extremum(
+        &mut self,
+        which: Extreme,
+        of: Vec<Linear>,
+        symbol: Option<Value>,
+    ) -> Option<Linear> {
         if let [only] = &of[..] {
             return Some(only.clone());
         }
@@ -331,7 +360,8 @@ impl Vars {
             Extreme::Max => i128::max,
         };
         let intervals = of.iter().map(|form| self.interval(form));
-        let interval = intervals.reduce(|a, b| Interval::new(pick(a.least, b.least), pick(a.most, b.most)))?;
+        let interval =
+            intervals.reduce(|a, b| Interval::new(pick(a.least, b.least), pick(a.most, b.most)))?;
         self.derived(VarKind::Extremum { which, of, symbol }, interval)
     }
 
@@ -350,9 +380,12 @@ impl Vars {
                 new = match kind {
                     VarKind::Quotient(_) => self.floor_div(&of[0], &of[1]),
                     VarKind::CeilQuotient(_) => self.ceil_div(&of[0], &of[1]),
-VarKind::Remainder(_) => self.modulo(&of[0], &of[1]),
-// A factor that has become a constant makes the product linear, but it still wraps.
-VarKind::Product(_) => self.product(&of[0], &of[1]).and_then(|product| self.wrapped(product)),
+                    VarKind::Remainder(_) => self.modulo(&of[0], &of[1]),
+                    // A factor that has become a constant makes the product linear, but it still
+                    // wraps.
+                    VarKind::Product(_) => self
+                        .product(&of[0], &of[1])
+                        .and_then(|product| self.wrapped(product)),
                     VarKind::Wrapped(_) => self.wrapped(of[0].clone()),
                     VarKind::Extremum { which, .. } => self.extremum(which, of, None),
                     VarKind::Value(_) | VarKind::Size { .. } | VarKind::Unknown(_) => {

@@ -19,7 +19,9 @@ impl Round<'_, '_> {
     /// Loads the address of `like` at a point just before, inside or just after the op of `scope`.
     pub(super) fn load_again(&mut self, point: Point, like: &Access, scope: Scope) -> Value {
         if like.mode == Mode::Read && self.has_operands_before(like, scope) {
-            let copy = self.builder(point, like).copy(like.op, &mut FxHashMap::default());
+            let copy = self
+                .builder(point, like)
+                .copy(like.op, &mut FxHashMap::default());
             return self.body.result(copy);
         }
         self.load(point, like, &self.model[like.plain().address].subscripts)
@@ -39,7 +41,12 @@ impl Round<'_, '_> {
             let operands = [&[value, old.memref], old.indices].concat();
             self.builder(point, like).like(like.op, &operands, &[]);
         } else {
-            self.transfer(point, like, &self.model[like.plain().address].subscripts, Some(value));
+            self.transfer(
+                point,
+                like,
+                &self.model[like.plain().address].subscripts,
+                Some(value),
+            );
         }
     }
 
@@ -48,44 +55,87 @@ impl Round<'_, '_> {
         let model = self.model;
         let start = model.dominance.position(model.scopes[scope].op);
         let is_before = |&value: &Value| {
-            let is_in_reach = model.scopes.encloses(model.home_of(self.body, value), model.scopes.outside(scope));
+            let is_in_reach = model
+                .scopes
+                .encloses(model.home_of(self.body, value), model.scopes.outside(scope));
             is_in_reach
                 && match self.body.def(value) {
-                    Def::Result { op, .. } => model.dominance.has_numbered(op) && model.dominance.end_of_op(op) < start,
+                    Def::Result { op, .. } => {
+                        model.dominance.has_numbered(op) && model.dominance.end_of_op(op) < start
+                    }
                     Def::Argument { .. } => true,
                     Def::Pending | Def::Replaced(_) => false,
                 }
         };
-        PlainAccess::of(self.body, access.op).is_some_and(|plain| plain.indices.iter().chain([&plain.memref]).all(is_before))
+        PlainAccess::of(self.body, access.op)
+            .is_some_and(|plain| plain.indices.iter().chain([&plain.memref]).all(is_before))
     }
 
-    fn transfer(&mut self, point: Point, like: &Access, subscripts: &[Linear], stored: Option<Value>) -> Op {
+    fn transfer(
+        &mut self,
+        point: Point,
+        like: &Access,
+        subscripts: &[Linear],
+        stored: Option<Value>,
+    ) -> Op {
         let vars = &self.prover.vars;
         let address = &self.model[like.plain().address];
         let base_type = address.base.ty(self.body);
         let mut operands = Operands::default();
-        let write = |(form, &size)| operands.form(self.body, vars, form, Known::Total(vars.subscripts(size)));
-        let results = affine::Access::of(self.body, like.op)
-            .and_then(|_| subscripts.iter().zip(base_type.shape).map(write).collect::<Option<Vec<_>>>());
+        let write = |(form, &size)| {
+            operands.form(self.body, vars, form, Known::Total(vars.subscripts(size)))
+        };
+        let results = affine::Access::of(self.body, like.op).and_then(|_| {
+            subscripts
+                .iter()
+                .zip(base_type.shape)
+                .map(write)
+                .collect::<Option<Vec<_>>>()
+        });
         let map = results.map(|results| operands.map(self.body.cx(), &results));
 
-        let builder = &mut Builder { location: self.body.location(like.op), body: self.body, point };
+        let builder = &mut Builder {
+            location: self.body.location(like.op),
+            body: self.body,
+            point,
+        };
         let base = base_value(builder, address.base);
         let indices = &match map {
             Some(_) => operands.build(builder, vars),
-            None => subscripts.iter().map(|form| compute(builder, vars, form)).collect(),
+            None => subscripts
+                .iter()
+                .map(|form| compute(builder, vars, form))
+                .collect(),
         };
         let is_vector = base_type.element != address.ty;
         let loaded = &[address.ty];
         match (stored, map) {
-            (None, Some(map)) if is_vector => affine::VectorLoadOp::build(builder, base, map).indices(indices).build(loaded),
-            (None, Some(map)) => affine::LoadOp::build(builder, base, map).indices(indices).build(loaded),
-            (None, None) if is_vector => vector::LoadOp::build(builder, base).indices(indices).build(loaded),
-            (None, None) => memref::LoadOp::build(builder, base).indices(indices).build(loaded),
-            (Some(value), Some(map)) if is_vector => affine::VectorStoreOp::build(builder, value, base, map).indices(indices).build(&[]),
-            (Some(value), Some(map)) => affine::StoreOp::build(builder, value, base, map).indices(indices).build(&[]),
-            (Some(value), None) if is_vector => vector::StoreOp::build(builder, value, base).indices(indices).build(&[]),
-            (Some(value), None) => memref::StoreOp::build(builder, value, base).indices(indices).build(&[]),
+            (None, Some(map)) if is_vector => affine::VectorLoadOp::build(builder, base, map)
+                .indices(indices)
+                .build(loaded),
+            (None, Some(map)) => affine::LoadOp::build(builder, base, map)
+                .indices(indices)
+                .build(loaded),
+            (None, None) if is_vector => vector::LoadOp::build(builder, base)
+                .indices(indices)
+                .build(loaded),
+            (None, None) => memref::LoadOp::build(builder, base)
+                .indices(indices)
+                .build(loaded),
+            (Some(value), Some(map)) if is_vector => {
+                affine::VectorStoreOp::build(builder, value, base, map)
+                    .indices(indices)
+                    .build(&[])
+            }
+            (Some(value), Some(map)) => affine::StoreOp::build(builder, value, base, map)
+                .indices(indices)
+                .build(&[]),
+            (Some(value), None) if is_vector => vector::StoreOp::build(builder, value, base)
+                .indices(indices)
+                .build(&[]),
+            (Some(value), None) => memref::StoreOp::build(builder, value, base)
+                .indices(indices)
+                .build(&[]),
         }
     }
 
@@ -97,6 +147,10 @@ impl Round<'_, '_> {
 
 impl<'cx> Round<'_, 'cx> {
     fn builder(&mut self, point: Point, like: &Access) -> Builder<'_, 'cx> {
-        Builder { location: self.body.location(like.op), body: self.body, point }
+        Builder {
+            location: self.body.location(like.op),
+            body: self.body,
+            point,
+        }
     }
 }

@@ -35,9 +35,13 @@ impl Cleanup {
             op.index() >= self.op_count
                 || body.results(op).is_empty()
                 || !body.regions(op).is_empty()
-                || body.results(op).iter().any(|&result| self.used.contains(result))
+                || body
+                    .results(op)
+                    .iter()
+                    .any(|&result| self.used.contains(result))
         };
-        self.dead_code.sweep_if(body, function, Columns::Keep, may_go);
+        self.dead_code
+            .sweep_if(body, function, Columns::Keep, may_go);
         for &op in self.dead_code.dropped() {
             match effects(body, op) {
                 all if all.contains(Effects::ALLOCATES) => summary.buffers.push(op),

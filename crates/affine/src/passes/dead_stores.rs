@@ -76,7 +76,8 @@ impl Round<'_, '_> {
         if outlives && rival(Mode::Write, site.position + 1..all.end).is_none() {
             return Err(None);
         }
-        if !outlives && model.aliases().is_private(site.pointer) && rival(Mode::Read, all).is_none() {
+        if !outlives && model.aliases().is_private(site.pointer) && rival(Mode::Read, all).is_none()
+        {
             return Ok(());
         }
         let mut level = site.scope;
@@ -156,7 +157,10 @@ impl Round<'_, '_> {
         let pointer = store.site.pointer;
         match self.model.allocation_scope(pointer) {
             Some(scope) => self.model.scopes.encloses(scope, level),
-            None => matches!(self.model.aliases().origin(pointer), Origin::Argument | Origin::Exclusive),
+            None => matches!(
+                self.model.aliases().origin(pointer),
+                Origin::Argument | Origin::Exclusive
+            ),
         }
     }
 }

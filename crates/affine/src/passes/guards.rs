@@ -29,12 +29,16 @@ impl Round<'_, '_> {
     /// accesses before and after it. Returns the op that stands for the loop from now on.
     pub(super) fn guard(&mut self, scope: Scope, old: Op) -> Op {
         let test = self.entry_test(scope, old);
-        let guard = conditional(&mut Builder::before(self.body, old), &self.prover.vars, test);
+        let guard = conditional(
+            &mut Builder::before(self.body, old),
+            &self.prover.vars,
+            test,
+        );
         let end = branch_end(self.body, guard, Branch::Then);
         // The old results become those of the `if`, so the loop needs new ones.
         let body = &mut *self.body;
-let sizes = body.group_sizes(old).to_vec();
-let initials = initial_values(body, old).to_vec();
+        let sizes = body.group_sizes(old).to_vec();
+        let initials = initial_values(body, old).to_vec();
         let operands = body.operands(old).to_vec();
         let results = body.results(old).to_vec();
         let attrs = body.attrs(old).to_vec();
@@ -50,13 +54,9 @@ let initials = initial_values(body, old).to_vec();
         let new = body.create(body.kind(old), parts);
         body.insert(Point::Before(end), new);
         body.remove(old);
-        for (index, (&result, &initial)) in results
-            .iter()
-            .zip(&initials)
-            .enumerate()
-        {
+        for (index, (&result, &initial)) in results.iter().zip(&initials).enumerate() {
             let joined = join(body, guard, [body.results(new)[index], initial]);
-body.replace_later(result, joined);
+            body.replace_later(result, joined);
         }
         new
     }
@@ -73,7 +73,9 @@ body.replace_later(result, joined);
         // An unsigned loop is counted only if its bounds are not negative, so the signed test
         // serves for both.
         let builder = &mut Builder::before(self.body, op);
-        Test::Flag(arith::CmpiOp::build(builder, lower, upper, arith::IntPredicate::Slt).value(Type::I1))
+        Test::Flag(
+            arith::CmpiOp::build(builder, lower, upper, arith::IntPredicate::Slt).value(Type::I1),
+        )
     }
 
     fn affine_entry_test(&mut self, scope: Scope, op: Op) -> Option<Test> {
@@ -101,8 +103,14 @@ body.replace_later(result, joined);
         let cx = self.body.cx();
         let counted = affine::ForOp::new(self.body, op);
         let (attr, operands) = match which {
-            Extreme::Max => (counted.lower_bound_map(), counted.lower_bound_operands().to_vec()),
-            Extreme::Min => (counted.upper_bound_map(), counted.upper_bound_operands().to_vec()),
+            Extreme::Max => (
+                counted.lower_bound_map(),
+                counted.lower_bound_operands().to_vec(),
+            ),
+            Extreme::Min => (
+                counted.upper_bound_map(),
+                counted.upper_bound_operands().to_vec(),
+            ),
         };
         let map = cx.as_affine_map(attr).expect("the op is verified");
         let builder = &mut Builder::before(self.body, op);
@@ -111,10 +119,16 @@ body.replace_later(result, joined);
                 AffineKind::Dim(dim) => operands[dim as usize],
                 AffineKind::Symbol(symbol) => operands[(map.dims + symbol) as usize],
                 AffineKind::Constant(value) => number(builder, value),
-                AffineKind::Binary(..) => affine::ApplyOp::build(builder, attr).map_operands(&operands).value(Type::INDEX),
+                AffineKind::Binary(..) => affine::ApplyOp::build(builder, attr)
+                    .map_operands(&operands)
+                    .value(Type::INDEX),
             },
-            (_, Extreme::Max) => affine::MaxOp::build(builder, attr).operands(&operands).value(Type::INDEX),
-            (_, Extreme::Min) => affine::MinOp::build(builder, attr).operands(&operands).value(Type::INDEX),
+            (_, Extreme::Max) => affine::MaxOp::build(builder, attr)
+                .operands(&operands)
+                .value(Type::INDEX),
+            (_, Extreme::Min) => affine::MinOp::build(builder, attr)
+                .operands(&operands)
+                .value(Type::INDEX),
         }
     }
 
@@ -130,8 +144,9 @@ body.replace_later(result, joined);
         let mut exprs = Vec::new();
         for other in others {
             // The loop computes its bounds, so each of them fits.
-let vars = &self.prover.vars;
-let [greater, lesser] = [first, other].map(|form| operands.form(self.body, vars, form, Known::Total(vars.index_range())));
+            let vars = &self.prover.vars;
+            let [greater, lesser] = [first, other]
+                .map(|form| operands.form(self.body, vars, form, Known::Total(vars.index_range())));
             self.push_exceeds(scope, (first, greater?), (other, lesser?), 0, &mut exprs)?;
         }
         Some(Test::Affine(operands, exprs))
@@ -156,10 +171,20 @@ let [greater, lesser] = [first, other].map(|form| operands.form(self.body, vars,
         }
         // The simplifier of expressions moves a constant to the end of its sum, so
         // `(n + 5) - m` is computed as `(n - m) + 5`.
-        let unshifted = greater.0.offset(greater.0.constant.checked_neg()?)?.minus(lesser.0)?;
+        let unshifted = greater
+            .0
+            .offset(greater.0.constant.checked_neg()?)?
+            .minus(lesser.0)?;
         let negatable = Interval::new(-vars.index_range().most, vars.index_range().most);
-        let fits = [&greater.0.minus(lesser.0)?, &unshifted, lesser.0].iter().all(|form| vars.interval(form).is_within(negatable));
-        let is_shift_safe = vars.interval(lesser.0).most.saturating_add(greater.0.constant.into()) <= negatable.most + 1 || greater.0.constant <= 1;
+        let fits = [&greater.0.minus(lesser.0)?, &unshifted, lesser.0]
+            .iter()
+            .all(|form| vars.interval(form).is_within(negatable));
+        let is_shift_safe = vars
+            .interval(lesser.0)
+            .most
+            .saturating_add(greater.0.constant.into())
+            <= negatable.most + 1
+            || greater.0.constant <= 1;
         if !(fits || (is_shift_safe && self.is_natural_before(scope, lesser.0))) {
             return None;
         } else if !fits && !self.is_natural_before(scope, greater.0) && !exprs.contains(&greater.1)
@@ -186,5 +211,4 @@ let [greater, lesser] = [first, other].map(|form| operands.form(self.body, vars,
                 .prover
                 .is_covered(self.model.scopes.outside(scope), &[], &[natural])
     }
-
 }

@@ -10,10 +10,10 @@
 //!                                      }
 //! ```
 //!
-//! The loads go if no other write can touch the element. The stores go too if no other read can, and
-//! otherwise stay where they are. A load before the loop or a store after it is added only where
-//! the loop was sure to make one. A call that may unwind counts as a read of all that the caller
-//! can see, so no store moves past it.
+//! The loads go if no other write can touch the element. The stores go too if no other read can,
+//! and otherwise stay where they are. A load before the loop or a store after it is added only
+//! where the loop was sure to make one. A call that may unwind counts as a read of all that the
+//! caller can see, so no store moves past it.
 
 use inreg_ir::{Op, Point, Value};
 use rustc_hash::FxHashSet;
@@ -54,8 +54,9 @@ enum Initial<'a> {
     Unused,
 }
 
-/// For this many rounds, a loop that would need a guard is put off while the loop before it is being
-/// rewritten. That loop's result may be the initial value, which needs no load and so no guard.
+/// For this many rounds, a loop that would need a guard is put off while the loop before it is
+/// being rewritten. That loop's result may be the initial value, which needs no load and so no
+/// guard.
 const PATIENT_ROUNDS: u32 = 3;
 
 impl<'a> Round<'a, '_> {
@@ -261,19 +262,22 @@ impl<'a> Round<'a, '_> {
     /// `op` is the plan's loop, which a guard may have made anew.
     fn apply_element(&mut self, plan: &Plan<'_>, op: Op, after: Point) {
         if let Some(result) = self.carried_already(plan, op) {
-self.sink_stores(plan, after, result);
-return;
-}
-let first = plan.accesses[0]; let address = &self.model[plan.accesses[0].plain().address];
+            self.sink_stores(plan, after, result);
+            return;
+        }
+        let first = plan.accesses[0];
+        let address = &self.model[plan.accesses[0].plain().address];
         let initial = match plan.initial {
             Initial::Known(source) => self.materialize(source, op),
             Initial::Load => self.load_again(Point::Before(op), first, plan.scope),
             Initial::Unused => self.placeholder(op, address.ty),
         };
         let uses: Vec<_> = plan.accesses.iter().copied().map(Use::of).collect();
-if plan.accesses.iter().all(|access| access.mode == Mode::Read) {
+        if plan.accesses.iter().all(|access| access.mode == Mode::Read) {
             self.thread(plan.scope, &uses, initial);
-            return; } let (current, result) = carry(self.body, op, initial);
+            return;
+        }
+        let (current, result) = carry(self.body, op, initial);
         let next = self.thread(plan.scope, &uses, current);
         carry_on(self.body, op, next);
         if plan.sinks_stores {
@@ -281,8 +285,8 @@ if plan.accesses.iter().all(|access| access.mode == Mode::Read) {
         }
     }
 
-    /// For an element that a loop only stores, the loop's result that is its last value, if there is
-    /// one. That is so where an earlier run carried the element and had to leave the stores.
+    /// For an element that a loop only stores, the loop's result that is its last value, if there
+    /// is one. That is so where an earlier run carried the element and had to leave the stores.
     fn carried_already(&mut self, plan: &Plan<'_>, op: Op) -> Option<Value> {
         let last = plan.accesses.last()?;
         // Unless a store before the loop is absorbed, the loop is sure to make a trip.
@@ -293,15 +297,24 @@ if plan.accesses.iter().all(|access| access.mode == Mode::Read) {
         let end = terminator(self.body, loop_body(self.body, op));
         self.body.refresh(end);
         let stored = self.body.resolve(last.plain().value);
-        let index = self.body.operands(end).iter().position(|&next| next == stored)?;
+        let index = self
+            .body
+            .operands(end)
+            .iter()
+            .position(|&next| next == stored)?;
         Some(self.body.results(op)[index])
     }
 
     /// Replaces an element's stores by one after the loop.
     fn sink_stores(&mut self, plan: &Plan<'_>, after: Point, value: Value) {
-        let stores = plan.accesses.iter().filter(|access| access.mode == Mode::Write);
+        let stores = plan
+            .accesses
+            .iter()
+            .filter(|access| access.mode == Mode::Write);
         let last = stores.clone().next_back().expect("the element is stored");
         self.store_again(after, last, plan.scope, value);
-        stores.chain(&plan.absorbed).for_each(|store| self.remove_store(store));
+        stores
+            .chain(&plan.absorbed)
+            .for_each(|store| self.remove_store(store));
     }
 }

@@ -24,7 +24,8 @@ use crate::model::{Access, Mode, Site};
 enum Supply<'a> {
     Known(KnownValue<'a>),
     /// From a new load, in the `if` of this scope.
-Load(Scope), /// From the ends of the two branches of an `if`.
+    Load(Scope),
+    /// From the ends of the two branches of an `if`.
     Join(Op, Box<[Supply<'a>; 2]>),
 }
 
@@ -111,7 +112,7 @@ impl<'a> Round<'a, '_> {
     fn supply(&mut self, supply: &Supply<'_>, load: &Access, user: Op) -> Value {
         match supply {
             Supply::Known(source) => self.materialize(*source, user),
-&Supply::Load(scope) => self.load_again(Point::Before(user), load, scope),
+            &Supply::Load(scope) => self.load_again(Point::Before(user), load, scope),
             Supply::Join(op, supplies) => {
                 let values = Branch::BOTH.map(|side| {
                     let end = branch_end(self.body, *op, side);

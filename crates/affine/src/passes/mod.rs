@@ -70,7 +70,10 @@ impl Summary {
 pub struct Optimizer {
     /// Whether to record [refusals](Summary::refusals), which takes longer.
     pub explains: bool,
-    pub(crate) options: Options, pub(crate) model: Model, pub(crate) cleanup: Cleanup, }
+    pub(crate) options: Options,
+    pub(crate) model: Model,
+    pub(crate) cleanup: Cleanup,
+}
 
 /// Real code settles in two or three rounds; this keeps any other linear.
 const MOST_ROUNDS: u32 = 8;
@@ -93,10 +96,20 @@ impl Optimizer {
         summary
     }
 
-    pub(crate) fn run_on_function(&mut self, pass: Pass, body: &mut Body<'_>, symbols: &Symbols, function: Op, tested: &[Tested], summary: &mut Summary) {
+    pub(crate) fn run_on_function(
+        &mut self,
+        pass: Pass,
+        body: &mut Body<'_>,
+        symbols: &Symbols,
+        function: Op,
+        tested: &[Tested],
+        summary: &mut Summary,
+    ) {
         // Before a short loop, rotation may load an element that the loop would have skipped. A
         // sanitizer would report that load.
-        if pass == Pass::Rotate && Restrictions::at(body, function).contains(Restrictions::SANITIZED) {
+        if pass == Pass::Rotate
+            && Restrictions::at(body, function).contains(Restrictions::SANITIZED)
+        {
             return;
         }
         self.cleanup.start(body, function);
@@ -113,7 +126,7 @@ impl Optimizer {
                 model: &self.model,
                 prover: Prover::new(&self.model, vars, self.options.arguments(), tested),
                 summary,
-                
+
                 explains: self.explains,
                 may_uncover: pass != Pass::ScalarReplacement,
             };
@@ -142,10 +155,15 @@ impl Optimizer {
 
 /// The functions that `root` is or holds; none if there is no load or store in any.
 pub(crate) fn functions_with_accesses(body: &Body<'_>, root: Op) -> Vec<Op> {
-    if !body.walk(root).any(|op| PlainAccess::of(body, op).is_some()) {
+    if !body
+        .walk(root)
+        .any(|op| PlainAccess::of(body, op).is_some())
+    {
         return Vec::new();
     }
-    body.walk(root).filter(|&op| !body.regions(op).is_empty() && body.has(op, Traits::FUNCTION)).collect()
+    body.walk(root)
+        .filter(|&op| !body.regions(op).is_empty() && body.has(op, Traits::FUNCTION))
+        .collect()
 }
 
 /// One round of a pass.
@@ -154,7 +172,7 @@ struct Round<'a, 'cx> {
     model: &'a Model,
     prover: Prover<'a>,
     summary: &'a mut Summary,
-    
+
     explains: bool,
     /// Whether the edits so far may let another round do more.
     may_uncover: bool,
@@ -184,10 +202,10 @@ impl<'a> Round<'a, '_> {
             return decision;
         }
         let arguments = std::mem::replace(&mut self.prover.arguments, Arguments::Distinct);
-let budget = self.prover.budget;
+        let budget = self.prover.budget;
         let second = plan(self);
         self.prover.arguments = arguments;
-self.prover.budget = budget;
+        self.prover.budget = budget;
         second.and(decision)
     }
 

@@ -18,7 +18,6 @@
 use inreg_ir::{Builder, Op, Point, Value};
 use rustc_hash::FxHashMap;
 
-
 use super::registers::Use;
 use super::{Declined, Round};
 use crate::emit::arithmetic::can_compute;
@@ -227,7 +226,7 @@ impl<'a> Round<'a, '_> {
                     needs_preload: false,
                 };
                 open = can_fill.then_some(link);
-is_late = true;
+                is_late = true;
             }
         }
     }
@@ -346,7 +345,9 @@ is_late = true;
         // The head is sure to overwrite the value that it starts from, so any value of its type
         // will do.
         ends.push(self.thread(stream.scope, &link.head.1, currents[0]));
-        ends[1..].iter().for_each(|&next| carry_on(self.body, op, next));
+        ends[1..]
+            .iter()
+            .for_each(|&next| carry_on(self.body, op, next));
     }
 
     /// Loads what an offset accesses in the first trip of a loop that starts at the greatest of
@@ -364,11 +365,16 @@ is_late = true;
             .contains(&lower.len())
             .then(|| self.greatest_test(stream.scope, &lower[0], &lower[1..]));
         if let Some(test) = test.flatten() {
-            let op = conditional(&mut Builder::before(self.body, user), &self.prover.vars, test);
-            let values = [(Branch::Then, &lower[..1]), (Branch::Else, &lower[1..])].map(|(side, lower)| {
-                let end = branch_end(self.body, op, side);
-                self.preload(stream, like, offset, lower, end)
-            });
+            let op = conditional(
+                &mut Builder::before(self.body, user),
+                &self.prover.vars,
+                test,
+            );
+            let values =
+                [(Branch::Then, &lower[..1]), (Branch::Else, &lower[1..])].map(|(side, lower)| {
+                    let end = branch_end(self.body, op, side);
+                    self.preload(stream, like, offset, lower, end)
+                });
             return join(self.body, op, values);
         }
         let start = if lower.len() == 1 {

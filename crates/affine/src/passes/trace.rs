@@ -207,7 +207,12 @@ impl<'a> Round<'a, '_> {
         };
         let ty = self.body.ty(source.value);
         let location = self.body.location(original);
-        let copy = Builder { body: self.body, point: Point::Before(user), location }.like(original, &[], &[ty]);
+        let copy = Builder {
+            body: self.body,
+            point: Point::Before(user),
+            location,
+        }
+        .like(original, &[], &[ty]);
         self.body.result(copy)
     }
 }

@@ -21,8 +21,9 @@ enum List {
     Vague,
     /// Those of all objects that are not private.
     Exposed,
-/// The reads that a caller can make if an op unwinds to it.
-Caller, }
+    /// The reads that a caller can make if an op unwinds to it.
+    Caller,
+}
 
 struct Entry {
     key: (List, Mode, Position),
@@ -86,7 +87,9 @@ fn own_lists(model: &Model, site: Site) -> [Option<List>; 2] {
     match aliases.origin(site.pointer) {
         _ if site.pointer == Pointer::CALLER => [Some(List::Caller), None],
         _ if aliases.is_private(site.pointer) => [class, None],
-        Origin::Argument | Origin::Unknown | Origin::Merge => [Some(List::Vague), Some(List::Exposed)],
+        Origin::Argument | Origin::Unknown | Origin::Merge => {
+            [Some(List::Vague), Some(List::Exposed)]
+        }
         _ => [class, Some(List::Exposed)],
     }
 }

@@ -21,8 +21,8 @@ use self::index::{Direction, Index};
 use self::problem::{Order, Problem, Row, Side, Sum};
 use crate::Cause;
 use crate::model::address::{AddressInfo, Base};
-use crate::model::vars::Vars;
 use crate::model::scopes::{Position, Scope};
+use crate::model::vars::Vars;
 use crate::model::{Access, Mode, Model, Site};
 use crate::refusal::Obstacle;
 
@@ -67,22 +67,32 @@ pub(crate) struct Prover<'m> {
     pub(crate) vars: Vars,
     pub(crate) index: Index<'m>,
     pub(crate) arguments: Arguments,
-/// By scope. None of them is inside another.
-tested: Vec<(Scope, &'m Tested)>,
+    /// By scope. None of them is inside another.
+    tested: Vec<(Scope, &'m Tested)>,
     pub(crate) solver: Solver,
     pub(crate) budget: u64,
 }
 
 impl<'m> Prover<'m> {
-    pub(crate) fn new(model: &'m Model, vars: Vars, arguments: Arguments, tested: impl IntoIterator<Item = &'m Tested>) -> Self {
-let mut tested: Vec<_> = tested.into_iter().filter_map(|tested| Some((model.scope_of(tested.block)?, tested))).collect();
-tested.sort_by_key(|entry| entry.0);
+    pub(crate) fn new(
+        model: &'m Model,
+        vars: Vars,
+        arguments: Arguments,
+        tested: impl IntoIterator<Item = &'m Tested>,
+    ) -> Self {
+        let mut tested: Vec<_> = tested
+            .into_iter()
+            .filter_map(|tested| Some((model.scope_of(tested.block)?, tested)))
+            .collect();
+        tested.sort_by_key(|entry| entry.0);
         let index = Index::new(model, |_| true);
         Self {
             model,
             vars,
             index,
-            arguments, tested, solver: Solver::default(),
+            arguments,
+            tested,
+            solver: Solver::default(),
             budget: MOST_BUDGET,
         }
     }
@@ -92,7 +102,7 @@ tested.sort_by_key(|entry| entry.0);
         self.budget = (self.budget + ALLOWANCE).min(MOST_BUDGET);
     }
 
-        /// Starts a decision about a whole loop, of which a pass makes only a few for each loop.
+    /// Starts a decision about a whole loop, of which a pass makes only a few for each loop.
     pub(crate) fn refill(&mut self) {
         self.budget = MOST_BUDGET;
     }
@@ -129,27 +139,38 @@ tested.sort_by_key(|entry| entry.0);
         &mut self,
         first: Site,
         second: Site,
-        relation: Relation, ) -> Option<Cause> {
-self.conflict_in_order(first, second, relation, || None)
-}
+        relation: Relation,
+    ) -> Option<Cause> {
+        self.conflict_in_order(first, second, relation, || None)
+    }
 
-/// As [`conflict`](Self::conflict), for only the runs that are in one of some orders. Those are
-/// asked for once the cheap tests have failed; `None` stands for any order.
-pub(crate) fn conflict_in_order(&mut self, first: Site, second: Site, relation: Relation, orders: impl FnOnce() -> Option<Vec<Order>>) -> Option<Cause> {
-let model = self.model; let (a, b) = match self.comparable(first, second, relation) {
+    /// As [`conflict`](Self::conflict), for only the runs that are in one of some orders. Those are
+    /// asked for once the cheap tests have failed; `None` stands for any order.
+    pub(crate) fn conflict_in_order(
+        &mut self,
+        first: Site,
+        second: Site,
+        relation: Relation,
+        orders: impl FnOnce() -> Option<Vec<Order>>,
+    ) -> Option<Cause> {
+        let model = self.model;
+        let (a, b) = match self.comparable(first, second, relation) {
             Ok(addresses) => addresses,
-            Err(cause) => return cause.filter(|_| orders().is_none_or(|orders| !orders.is_empty())),
+            Err(cause) => {
+                return cause.filter(|_| orders().is_none_or(|orders| !orders.is_empty()));
+            }
         };
         if self.are_plainly_apart(a, b, relation.shared(self.model)) {
             return None;
         }
         let (mut problem, is_non_affine) = meeting(model, &self.vars, first, second, relation);
         match orders() {
-Some(orders) if orders.is_empty() => return None,
-Some(orders) => problem.require_order(&orders),
-None => {}
-}
-problem.require_scopes(first.scope, second.scope); match problem.solve(None, &mut self.solver, &mut self.budget) {
+            Some(orders) if orders.is_empty() => return None,
+            Some(orders) => problem.require_order(&orders),
+            None => {}
+        }
+        problem.require_scopes(first.scope, second.scope);
+        match problem.solve(None, &mut self.solver, &mut self.budget) {
             Answer::Empty => None,
             Answer::NonEmpty if is_non_affine => Some(Cause::NotAffine),
             Answer::NonEmpty => Some(Cause::Overlaps),
@@ -168,14 +189,20 @@ problem.require_scopes(first.scope, second.scope); match problem.solve(None, &mu
         let model = self.model;
         let aliases = model.aliases();
         let assumes_distinct = self.arguments == Arguments::Distinct;
-        let cause = match aliases.may_alias((first.pointer, first.time), (second.pointer, second.time)).ok_or(None)? {
+        let cause = match aliases
+            .may_alias((first.pointer, first.time), (second.pointer, second.time))
+            .ok_or(None)?
+        {
             Overlap::Arguments if assumes_distinct => return Err(None),
             Overlap::Arguments => Cause::ArgumentsMayAlias,
             Overlap::UnknownCode => Cause::UnknownEffects,
             Overlap::Object => Cause::MayAlias,
         };
         let origin = aliases.origin(first.pointer);
-        let allocated_in = self.model.allocation_scope(first.pointer).filter(|_| first.pointer.object == second.pointer.object);
+        let allocated_in = self
+            .model
+            .allocation_scope(first.pointer)
+            .filter(|_| first.pointer.object == second.pointer.object);
         // Each trip of a loop around an allocation has a new one.
         if let (Some(scope), Relation::CarriedBy(carrier)) = (allocated_in, relation)
             && model.scopes.encloses(carrier, scope)
@@ -188,8 +215,10 @@ problem.require_scopes(first.scope, second.scope); match problem.solve(None, &mu
             .map(|(a, b)| (&model[a], &model[b]))
             .ok_or(Some(cause))?;
         let are_tested = self.are_tested([a.base, b.base], relation.shared(model));
-if are_tested && a.base != b.base { return Err(None); }
-// A base that changes between the sites may move, unless it is a new allocation each time.
+        if are_tested && a.base != b.base {
+            return Err(None);
+        }
+        // A base that changes between the sites may move, unless it is a new allocation each time.
         let is_fixed = model
             .scopes
             .encloses(a.base_home, relation.shared(self.model))
@@ -209,11 +238,12 @@ if are_tested && a.base != b.base { return Err(None); }
         }
     }
 
-        /// Whether a test before `scope` covers both memrefs.
+    /// Whether a test before `scope` covers both memrefs.
     fn are_tested(&self, bases: [Base; 2], scope: Scope) -> bool {
         let earlier = &self.tested[..self.tested.partition_point(|entry| entry.0 <= scope)];
         earlier.last().is_some_and(|&(outer, tested)| {
-            self.model.scopes.encloses(outer, scope) && bases.iter().all(|base| tested.bases.contains(base))
+            self.model.scopes.encloses(outer, scope)
+                && bases.iter().all(|base| tested.bases.contains(base))
         })
     }
 

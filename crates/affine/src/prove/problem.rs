@@ -9,8 +9,8 @@ use inreg_omega::{Answer, Solver, System};
 use smallvec::SmallVec;
 
 use crate::model::linear::{Linear, Var};
-use crate::model::vars::{Extreme, Role, VarKind, Vars};
 use crate::model::scopes::{Clause, Constraint, Scope, Scopes};
+use crate::model::vars::{Extreme, Role, VarKind, Vars};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
@@ -33,17 +33,28 @@ pub(crate) type Order = Vec<PairConstraint>;
 impl PairConstraint {
     /// `greater - lesser >= gap` on one side.
     pub(crate) fn on(side: Side, greater: Linear, lesser: Linear, gap: i64) -> Self {
-        Self { greater: (greater, side), lesser: (lesser, side), gap: Some(gap) }
+        Self {
+            greater: (greater, side),
+            lesser: (lesser, side),
+            gap: Some(gap),
+        }
     }
 
     /// The variable has one value on both sides.
     pub(crate) fn same(var: Var) -> Self {
-        Self { gap: None, ..Self::backwards(var, var) }
+        Self {
+            gap: None,
+            ..Self::backwards(var, var)
+        }
     }
 
     /// `first` on the first side is greater than `second` on the second.
     pub(crate) fn backwards(first: Var, second: Var) -> Self {
-        Self { greater: (first.into(), Side::First), lesser: (second.into(), Side::Second), gap: Some(1) }
+        Self {
+            greater: (first.into(), Side::First),
+            lesser: (second.into(), Side::Second),
+            gap: Some(1),
+        }
     }
 }
 
@@ -155,12 +166,13 @@ pub(crate) struct Problem<'a> {
 impl<'a> Problem<'a> {
     /// A problem whose sides are in one run of `shared`.
     pub(crate) fn new(scopes: &'a Scopes, vars: &'a Vars, shared: Scope) -> Self {
-        
         Self {
             scopes,
             vars,
             shared,
-            columns: Vec::new(), system: System::default(), choices: Vec::new(),
+            columns: Vec::new(),
+            system: System::default(),
+            choices: Vec::new(),
             is_relaxed: false,
             is_non_affine: false,
             steps: 50,
@@ -200,7 +212,12 @@ impl<'a> Problem<'a> {
                 .iter()
                 .map(|form| self.sum(form, side).minus(&times(1)))
                 .collect();
-            for gap in &gaps { self.require(match which { Extreme::Min => gap.at_least(0), Extreme::Max => gap.at_most(0), }); }
+            for gap in &gaps {
+                self.require(match which {
+                    Extreme::Min => gap.at_least(0),
+                    Extreme::Max => gap.at_most(0),
+                });
+            }
             self.require_one(gaps.iter().map(|gap| vec![gap.is_zero()]).collect());
         } else {
             self.is_non_affine |= info.role == Role::Other;
@@ -233,13 +250,19 @@ impl<'a> Problem<'a> {
         }
     }
 
-        /// Requires that one of the cases holds.
+    /// Requires that one of the cases holds.
     pub(crate) fn require_order(&mut self, cases: &[Order]) {
         let mut row = |term: &PairConstraint| Row {
-            sum: self.sum(&term.greater.0, term.greater.1).minus(&self.sum(&term.lesser.0, term.lesser.1)).offset(-i128::from(term.gap.unwrap_or(0))),
+            sum: self
+                .sum(&term.greater.0, term.greater.1)
+                .minus(&self.sum(&term.lesser.0, term.lesser.1))
+                .offset(-i128::from(term.gap.unwrap_or(0))),
             is_equality: term.gap.is_none(),
         };
-        let cases = cases.iter().map(|case| case.iter().map(&mut row).collect()).collect();
+        let cases = cases
+            .iter()
+            .map(|case| case.iter().map(&mut row).collect())
+            .collect();
         self.require_one(cases);
     }
 

@@ -17,7 +17,9 @@ use super::nests::{Survey, outermost_loops};
 use super::order::check_kept;
 use super::report::{Blocked, Transformation};
 use crate::Cause;
-use crate::emit::control::{carry, carry_on, initial_values, loop_args, loop_body, replace_op, terminator};
+use crate::emit::control::{
+    carry, carry_on, initial_values, loop_args, loop_body, replace_op, terminator,
+};
 use crate::model::linear::Linear;
 use crate::model::scopes::Scope;
 use crate::model::{Access, Mode, Model};
@@ -42,20 +44,33 @@ pub(super) struct Fusion {
 
 /// The pairs of loops inside `within` that are worth fusing. No loop is in, or inside, two legal
 /// ones.
-pub(super) fn plan(body: &Body<'_>, prover: &mut Prover<'_>, survey: &Survey<'_>, within: Scope, worth: Worth) -> Vec<Fusion> {
+pub(super) fn plan(
+    body: &Body<'_>,
+    prover: &mut Prover<'_>,
+    survey: &Survey<'_>,
+    within: Scope,
+    worth: Worth,
+) -> Vec<Fusion> {
     let model = prover.model;
     let scopes = &model.scopes;
     let mut fusions = Vec::new();
     let mut taken_until = within;
     for first in scopes.descendants(within) {
         let second = scopes.next_sibling(first);
-        let Some(second) = second.filter(|&second| first > taken_until && have_one_range(body, model, [first, second])) else {
+        let Some(second) = second
+            .filter(|&second| first > taken_until && have_one_range(body, model, [first, second]))
+        else {
             continue;
         };
         let loops = [first, second];
-        if loops.iter().all(|&scope| survey.check_contents(scope).is_ok()) && is_worthwhile(body, prover, loops, worth) {
+        if loops
+            .iter()
+            .all(|&scope| survey.check_contents(scope).is_ok())
+            && is_worthwhile(body, prover, loops, worth)
+        {
             prover.refill();
-            let verdict = check(body, prover, loops).map_err(|blocked| blocked.of(Transformation::Fuse, scopes[second].op));
+            let verdict = check(body, prover, loops)
+                .map_err(|blocked| blocked.of(Transformation::Fuse, scopes[second].op));
             if verdict.is_ok() {
                 taken_until = scopes[second].last;
             }
@@ -70,8 +85,16 @@ fn have_one_range(body: &Body<'_>, model: &Model, loops: [Scope; 2]) -> bool {
     let (Some(a), Some(b)) = (first.as_sequential_loop(), second.as_sequential_loop()) else {
         return false;
     };
-    let shape = |op| (body.kind(op), body.block_of(op), body.ty(loop_args(body, op).0));
-    shape(first.op) == shape(second.op) && a.step.is_some() && (a.step, &a.lower, &a.upper) == (b.step, &b.lower, &b.upper)
+    let shape = |op| {
+        (
+            body.kind(op),
+            body.block_of(op),
+            body.ty(loop_args(body, op).0),
+        )
+    };
+    shape(first.op) == shape(second.op)
+        && a.step.is_some()
+        && (a.step, &a.lower, &a.upper) == (b.step, &b.lower, &b.upper)
 }
 
 /// The loops from `scope` down, if each holds at most one.
@@ -86,43 +109,74 @@ fn single_path(model: &Model, scope: Scope) -> Option<Vec<Scope>> {
     }
 }
 
-fn is_worthwhile(body: &Body<'_>, prover: &mut Prover<'_>, loops: [Scope; 2], worth: Worth) -> bool {
+fn is_worthwhile(
+    body: &Body<'_>,
+    prover: &mut Prover<'_>,
+    loops: [Scope; 2],
+    worth: Worth,
+) -> bool {
     let model = prover.model;
     let address = |access: &Access| &model[access.plain().address];
     if worth == Worth::SameMemref {
         let [earlier, later] = loops.map(|scope| model.accesses_in(scope));
-        return earlier.iter().any(|a| later.iter().any(|b| address(a).base == address(b).base));
+        return earlier
+            .iter()
+            .any(|a| later.iter().any(|b| address(a).base == address(b).base));
     }
     let [Some(first), Some(second)] = loops.map(|scope| single_path(model, scope)) else {
         return false;
     };
     let counted = |scope: Scope| model.scopes[scope].as_loop().expect("a path is of loops");
-    let levels = || first.iter().zip(&second).map(|(&a, &b)| (counted(a), counted(b)));
+    let levels = || {
+        first
+            .iter()
+            .zip(&second)
+            .map(|(&a, &b)| (counted(a), counted(b)))
+    };
     let vars = &mut prover.vars;
     let mut rename = |forms: &[Linear]| -> Option<Vec<Linear>> {
-        let in_first = |form: &Linear| levels().try_fold(form.clone(), |form, (a, b)| vars.substitute(&form, b.induction, &a.induction.into()));
+        let in_first = |form: &Linear| {
+            levels().try_fold(form.clone(), |form, (a, b)| {
+                vars.substitute(&form, b.induction, &a.induction.into())
+            })
+        };
         forms.iter().map(in_first).collect()
     };
     let have_same_ranges = first.len() == second.len()
-        && levels().all(|(a, b)| a.step == b.step && rename(&b.lower).as_ref() == Some(&a.lower) && rename(&b.upper).as_ref() == Some(&a.upper));
+        && levels().all(|(a, b)| {
+            a.step == b.step
+                && rename(&b.lower).as_ref() == Some(&a.lower)
+                && rename(&b.upper).as_ref() == Some(&a.upper)
+        });
     let innermost = [first[first.len() - 1], second[second.len() - 1]];
     // A reduction would keep the other loop's statements from being vectorized.
     let [first_reduces, second_reduces] = innermost.map(|scope| {
-        let is_fixed_store = |access: &Access| access.mode == Mode::Write && address(access).home < scope;
-        !body.results(model.scopes[scope].op).is_empty() || model.accesses_in(scope).iter().any(is_fixed_store)
+        let is_fixed_store =
+            |access: &Access| access.mode == Mode::Write && address(access).home < scope;
+        !body.results(model.scopes[scope].op).is_empty()
+            || model.accesses_in(scope).iter().any(is_fixed_store)
     });
     let [earlier, later] = innermost.map(|scope| model.accesses_in(scope));
     have_same_ranges
         && first_reduces == second_reduces
-        && later.iter().map(address).filter(|b| b.home >= innermost[1]).any(|b| {
-            let subscripts = rename(&b.subscripts);
-            earlier.iter().map(address).any(|a| a.base == b.base && subscripts.as_deref() == Some(&a.subscripts[..]))
-        })
+        && later
+            .iter()
+            .map(address)
+            .filter(|b| b.home >= innermost[1])
+            .any(|b| {
+                let subscripts = rename(&b.subscripts);
+                earlier
+                    .iter()
+                    .map(address)
+                    .any(|a| a.base == b.base && subscripts.as_deref() == Some(&a.subscripts[..]))
+            })
 }
 
 /// The ops between two in one block.
 fn between(body: &Body<'_>, first: Op, second: Op) -> Vec<Op> {
-    std::iter::successors(body.next_op(first), |&op| body.next_op(op)).take_while(|&op| op != second).collect()
+    std::iter::successors(body.next_op(first), |&op| body.next_op(op))
+        .take_while(|&op| op != second)
+        .collect()
 }
 
 fn check(body: &Body<'_>, prover: &mut Prover<'_>, loops: [Scope; 2]) -> Result<(), Blocked> {
@@ -131,20 +185,27 @@ fn check(body: &Body<'_>, prover: &mut Prover<'_>, loops: [Scope; 2]) -> Result<
     let moved = between(body, first.op, second.op);
     let passed = &model.accesses[first.accesses.end as usize..second.accesses.start as usize];
     for &op in &moved {
-        let is_load = passed.iter().any(|access| access.op == op && access.mode == Mode::Read && access.transfer.is_some());
+        let is_load = passed.iter().any(|access| {
+            access.op == op && access.mode == Mode::Read && access.transfer.is_some()
+        });
         if !body.regions(op).is_empty() || !(is_load || effects(body, op).is_empty()) {
             return Err(Blocked::by(Cause::SideEffects, op));
         }
     }
     let mut users = moved.iter().copied().chain(body.walk(second.op));
-    if let Some(user) = users.find(|&op| body.used_values(op).any(|value| body.defining_op(value) == Some(first.op))) {
+    if let Some(user) = users.find(|&op| {
+        body.used_values(op)
+            .any(|value| body.defining_op(value) == Some(first.op))
+    }) {
         return Err(Blocked::by(Cause::CarriedValue, user));
     }
     let relation = Relation::Within(model.scopes.outside(loops[0]));
     let [earlier, later] = loops.map(|scope| model.accesses_in(scope));
     check_kept(prover, earlier, passed, relation, |_, _| vec![Vec::new()])?;
     let [a, b] = [first, second].map(|info| info.as_loop().expect("it is a loop").induction);
-    check_kept(prover, earlier, later, relation, |_, _| vec![vec![PairConstraint::backwards(a, b)]])
+    check_kept(prover, earlier, later, relation, |_, _| {
+        vec![vec![PairConstraint::backwards(a, b)]]
+    })
 }
 
 pub(super) fn apply(body: &mut Body<'_>, model: &Model, loops: [Scope; 2]) {

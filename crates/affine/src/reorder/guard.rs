@@ -56,11 +56,18 @@ impl Overlaps {
             let address = &model[access.plain().address];
             match uses.iter_mut().find(|entry| entry.0 == address.base) {
                 Some(entry) => entry.1 = entry.1.max(access.mode),
-                None if model.scopes.encloses(address.base_home, outside) => uses.push((address.base, access.mode, access.site)),
+                None if model.scopes.encloses(address.base_home, outside) => {
+                    uses.push((address.base, access.mode, access.site))
+                }
                 None => {}
             }
         }
-        let is_doubtful = |a: Site, b: Site| matches!(prover.comparable(a, b, Relation::Within(outside)), Err(Some(_)));
+        let is_doubtful = |a: Site, b: Site| {
+            matches!(
+                prover.comparable(a, b, Relation::Within(outside)),
+                Err(Some(_))
+            )
+        };
         let mut this = Self::default();
         let mut earlier: Vec<(Mode, Site)> = Vec::new();
         for (base, mode, site) in uses {
@@ -74,10 +81,18 @@ impl Overlaps {
                 }
             }
             earlier.push((mode, site));
-            this.buffers.push(Buffer { base, element_bytes, may_fold });
+            this.buffers.push(Buffer {
+                base,
+                element_bytes,
+                may_fold,
+            });
         }
         let is_needed = !this.pairs.is_empty() || this.buffers.iter().any(|buffer| buffer.may_fold);
-        if is_needed && this.pairs.len() <= MOST_PAIRS { this } else { Self::default() }
+        if is_needed && this.pairs.len() <= MOST_PAIRS {
+            this
+        } else {
+            Self::default()
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -94,13 +109,20 @@ impl Overlaps {
 fn testable_element_bytes(body: &Body<'_>, ty: MemRef<'_>, may_fold: bool) -> Option<i64> {
     let layout = ty.strides(body.cx())?;
     let is_static = !ty.shape.contains(&DYNAMIC) && !layout.strides.contains(&DYNAMIC);
-    let has_negative_stride = layout.strides.iter().any(|&stride| stride < 0 && stride != DYNAMIC);
+    let has_negative_stride = layout
+        .strides
+        .iter()
+        .any(|&stride| stride < 0 && stride != DYNAMIC);
     // Addresses in different memory spaces cannot be compared.
     if ty.space.is_some() || has_negative_stride || (may_fold && is_static) {
         return None;
     }
     // Other types have padding, which depends on the target.
-    let bits = if ty.element == Type::INDEX { 64 } else { body.cx().ty(ty.element).bit_width()? };
+    let bits = if ty.element == Type::INDEX {
+        64
+    } else {
+        body.cx().ty(ty.element).bit_width()?
+    };
     matches!(bits, 8 | 16 | 32 | 64).then_some(i64::from(bits) / 8)
 }
 
@@ -115,7 +137,12 @@ pub(super) struct Guard {
 
 impl Guard {
     pub(super) fn new(body: &mut Body<'_>, nest: Op) -> Self {
-        Self { block: body.new_block(), location: body.location(nest), conditions: Vec::new(), small: Vec::new() }
+        Self {
+            block: body.new_block(),
+            location: body.location(nest),
+            conditions: Vec::new(),
+            small: Vec::new(),
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -123,7 +150,11 @@ impl Guard {
     }
 
     fn builder<'b, 'cx>(&self, body: &'b mut Body<'cx>) -> Builder<'b, 'cx> {
-        Builder { body, point: Point::End(self.block), location: self.location }
+        Builder {
+            body,
+            point: Point::End(self.block),
+            location: self.location,
+        }
     }
 
     /// Adds `-limit <= var <= limit`, for a variable that is known before the nest.
@@ -138,7 +169,8 @@ impl Guard {
         let value = compute(builder, vars, &var.into());
         let [shift, width] = [limit, 2 * limit].map(|constant| number(builder, constant));
         let shifted = combine(builder, arith::ADDI, value, shift);
-        self.conditions.push(compare(builder, shifted, IntPredicate::Ule, width));
+        self.conditions
+            .push(compare(builder, shifted, IntPredicate::Ule, width));
     }
 
     /// Adds that the memrefs are apart.
@@ -150,10 +182,12 @@ impl Guard {
             spans.push(is_tested.then(|| self.span(builder, buffer)));
         }
         for pair in &overlaps.pairs {
-            let [[a_first, a_end], [b_first, b_end]] = pair.map(|index| spans[index].expect("it is in a pair"));
+            let [[a_first, a_end], [b_first, b_end]] =
+                pair.map(|index| spans[index].expect("it is in a pair"));
             let before = compare(builder, a_end, IntPredicate::Ule, b_first);
             let after = compare(builder, b_end, IntPredicate::Ule, a_first);
-            self.conditions.push(combine(builder, arith::ORI, before, after));
+            self.conditions
+                .push(combine(builder, arith::ORI, before, after));
         }
     }
 
@@ -162,7 +196,8 @@ impl Guard {
     fn span(&mut self, builder: &mut Builder<'_, '_>, buffer: &Buffer) -> [Value; 2] {
         let ty = buffer.base.ty(builder.body);
         let value = base_value(builder, buffer.base);
-        let mut first = memref::ExtractAlignedPointerAsIndexOp::build(builder, value).value(Type::INDEX);
+        let mut first =
+            memref::ExtractAlignedPointerAsIndexOp::build(builder, value).value(Type::INDEX);
         let bytes = number(builder, buffer.element_bytes);
         let one = number(builder, 1);
         let mut sizes = Vec::new();
@@ -171,7 +206,8 @@ impl Guard {
                 let dim = number(builder, dim);
                 let size = memref::DimOp::build(builder, value, dim).value(Type::INDEX);
                 // A front end that does not know a size gives -1, and then nothing can be told.
-                self.conditions.push(compare(builder, size, IntPredicate::Sge, one));
+                self.conditions
+                    .push(compare(builder, size, IntPredicate::Sge, one));
                 sizes.push(size);
             } else {
                 sizes.push(number(builder, size));
@@ -190,17 +226,35 @@ impl Guard {
     }
 
     /// The offset of a strided memref, and the number of elements from its first to its last.
-    fn strided_span(&mut self, builder: &mut Builder<'_, '_>, value: Value, sizes: &[Value], buffer: &Buffer) -> (Value, Value) {
+    fn strided_span(
+        &mut self,
+        builder: &mut Builder<'_, '_>,
+        value: Value,
+        sizes: &[Value],
+        buffer: &Buffer,
+    ) -> (Value, Value) {
         let cx = builder.cx();
         let ty = buffer.base.ty(builder.body);
         let mut types = vec![Type::INDEX; 2 + 2 * sizes.len()];
-        types[0] = MemRef { shape: &[], layout: None, ..ty }.intern(cx);
+        types[0] = MemRef {
+            shape: &[],
+            layout: None,
+            ..ty
+        }
+        .intern(cx);
         let op = memref::ExtractStridedMetadataOp::build(builder, value).build(&types);
         let metadata = memref::ExtractStridedMetadataOp::new(builder.body, op);
         let offset = metadata.offset();
-        let mut dims: Vec<_> = sizes.iter().copied().zip(metadata.strides().to_vec()).collect();
+        let mut dims: Vec<_> = sizes
+            .iter()
+            .copied()
+            .zip(metadata.strides().to_vec())
+            .collect();
         // From the smallest stride up, which is the last unless the type says column-major.
-        if ty.strides(cx).is_none_or(|layout| layout.strides.first() != Some(&1)) {
+        if ty
+            .strides(cx)
+            .is_none_or(|layout| layout.strides.first() != Some(&1))
+        {
             dims.reverse();
         }
         let [zero, one] = [0, 1].map(|constant| number(builder, constant));
@@ -208,7 +262,8 @@ impl Guard {
         for (size, stride) in dims {
             // Elements are apart if each stride steps over all that the smaller ones reach.
             let least = if buffer.may_fold { elements } else { zero };
-            self.conditions.push(compare(builder, stride, IntPredicate::Sge, least));
+            self.conditions
+                .push(compare(builder, stride, IntPredicate::Sge, least));
             let last = combine(builder, arith::SUBI, size, one);
             let reach = combine(builder, arith::MULI, last, stride);
             elements = combine(builder, arith::ADDI, elements, reach);
@@ -226,6 +281,11 @@ impl Guard {
     }
 }
 
-fn compare(builder: &mut Builder<'_, '_>, lhs: Value, predicate: IntPredicate, rhs: Value) -> Value {
+fn compare(
+    builder: &mut Builder<'_, '_>,
+    lhs: Value,
+    predicate: IntPredicate,
+    rhs: Value,
+) -> Value {
     arith::CmpiOp::build(builder, lhs, rhs, predicate).value(Type::I1)
 }

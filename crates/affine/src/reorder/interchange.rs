@@ -10,9 +10,9 @@
 //! }                                      }
 //! ```
 //!
-//! Loads and computations between the loops sink into the body, from where scalar replacement hoists
-//! what it can. It is legal unless a dependence that the moved loop carries goes backwards in the
-//! loops that it moves past.
+//! Loads and computations between the loops sink into the body, from where scalar replacement
+//! hoists what it can. It is legal unless a dependence that the moved loop carries goes backwards
+//! in the loops that it moves past.
 
 use inreg_analysis::effects;
 use inreg_ir::{Body, Op, Point};
@@ -50,7 +50,11 @@ impl From<Blocked> for Declined {
 }
 
 /// Plans to move the first loop of `band` inside the others.
-pub(super) fn plan(body: &Body<'_>, prover: &mut Prover<'_>, band: &[Scope]) -> Result<Interchange, Declined> {
+pub(super) fn plan(
+    body: &Body<'_>,
+    prover: &mut Prover<'_>,
+    band: &[Scope],
+) -> Result<Interchange, Declined> {
     let model = prover.model;
     let scopes = &model.scopes;
     let innermost = band[band.len() - 1];
@@ -75,12 +79,21 @@ pub(super) fn plan(body: &Body<'_>, prover: &mut Prover<'_>, band: &[Scope]) -> 
     for load in sunk {
         // It will be made in each trip, so no trip may change what it reads.
         let relation = Relation::Within(load.site.scope);
-        check_kept(prover, std::slice::from_ref(load), inside, relation, |_, _| vec![Vec::new()])?;
+        check_kept(
+            prover,
+            std::slice::from_ref(load),
+            inside,
+            relation,
+            |_, _| vec![Vec::new()],
+        )?;
     }
     let mut statements: Vec<Op> = links.into_iter().rev().flatten().collect();
     statements.extend(body.ops(loop_body(body, scopes[innermost].op)));
     let order = ops[1..].iter().chain(&ops[..1]).copied();
-    Ok(Interchange { loops: order.zip(ranges).collect(), statements })
+    Ok(Interchange {
+        loops: order.zip(ranges).collect(),
+        statements,
+    })
 }
 
 /// The ops that run before the loop `inner` in a trip of `outer`, if they can all sink into it and
@@ -97,13 +110,17 @@ fn link(body: &Body<'_>, prover: &mut Prover<'_>, outer: Scope, inner: Scope) ->
         let level = scopes.outside(next);
         // An `if` that only asks whether the loop runs, as scalar replacement adds, can go.
         if next != inner {
-            let is_lone_then = matches!(info.kind, ScopeKind::Branch(Branch::Then)) && body.entry_of(info.op, Branch::Else as usize).is_none();
-            if !is_lone_then || !prover.is_covered(level, &entry, std::slice::from_ref(&info.clauses)) {
+            let is_lone_then = matches!(info.kind, ScopeKind::Branch(Branch::Then))
+                && body.entry_of(info.op, Branch::Else as usize).is_none();
+            if !is_lone_then
+                || !prover.is_covered(level, &entry, std::slice::from_ref(&info.clauses))
+            {
                 return None;
             }
         }
         let is_free = |op: Op| body.regions(op).is_empty() && effects(body, op).is_empty();
-        let is_load = |op: Op| PlainAccess::of(body, op).is_some_and(|access| access.mode == Mode::Read);
+        let is_load =
+            |op: Op| PlainAccess::of(body, op).is_some_and(|access| access.mode == Mode::Read);
         let mut ops = body.ops(scopes[level].block?);
         for op in ops.by_ref().take_while(|&op| op != info.op) {
             sunk.push((is_free(op) || is_load(op)).then_some(op)?);
@@ -116,24 +133,44 @@ fn link(body: &Body<'_>, prover: &mut Prover<'_>, outer: Scope, inner: Scope) ->
 }
 
 /// Fails if a dependence that the band's first loop carries would be reversed.
-fn check_order(prover: &mut Prover<'_>, band: &[Scope], earlier: &[Access], later: &[Access]) -> Result<(), Blocked> {
+fn check_order(
+    prover: &mut Prover<'_>,
+    band: &[Scope],
+    earlier: &[Access],
+    later: &[Access],
+) -> Result<(), Blocked> {
     let model = prover.model;
     let swapped = |first: &Access, second: &Access| {
         let mut cases: Vec<Order> = Vec::new();
         let mut same_so_far = Order::new();
         for &scope in &band[1..] {
             // A load that sinks will run in every trip of this loop.
-            if [first, second].iter().any(|access| !model.scopes.encloses(scope, access.site.scope)) {
+            if [first, second]
+                .iter()
+                .any(|access| !model.scopes.encloses(scope, access.site.scope))
+            {
                 cases.push(same_so_far);
                 break;
             }
             let induction = counted(model, scope).0.induction;
-            cases.push([&same_so_far[..], &[PairConstraint::backwards(induction, induction)]].concat());
+            cases.push(
+                [
+                    &same_so_far[..],
+                    &[PairConstraint::backwards(induction, induction)],
+                ]
+                .concat(),
+            );
             same_so_far.push(PairConstraint::same(induction));
         }
         cases
     };
-    check_kept(prover, earlier, later, Relation::CarriedBy(band[0]), swapped)
+    check_kept(
+        prover,
+        earlier,
+        later,
+        Relation::CarriedBy(band[0]),
+        swapped,
+    )
 }
 
 /// The ranges of the loops in their new order. A bound that mentions the moved variable becomes a
@@ -143,13 +180,21 @@ fn new_ranges(prover: &Prover<'_>, band: &[Scope]) -> Option<Vec<Range>> {
     let vars = &prover.vars;
     let moved = counted(model, band[0]).0.induction;
     let old = Range::of(model, vars, band[0]);
-    let lasts: Vec<Linear> = old.upper.iter().map(|bound| bound.offset(-1)).collect::<Option<_>>()?;
+    let lasts: Vec<Linear> = old
+        .upper
+        .iter()
+        .map(|bound| bound.offset(-1))
+        .collect::<Option<_>>()?;
     let mut own = old.clone();
     let mut ranges = Vec::new();
     for &scope in &band[1..] {
         let induction = Linear::from(counted(model, scope).0.induction);
         let range = Range::of(model, vars, scope);
-        let mut widened = Range { lower: Vec::new(), upper: Vec::new(), step: range.step };
+        let mut widened = Range {
+            lower: Vec::new(),
+            upper: Vec::new(),
+            step: range.step,
+        };
         for bound in &range.lower {
             // induction >= sign * moved + rest
             match split(vars, bound, moved)? {
@@ -199,7 +244,10 @@ fn shifted(rest: &Linear, sign: i64, ends: &[Linear]) -> Option<Vec<Linear>> {
     ends.iter().map(|end| rest.plus(sign, end)).collect()
 }
 
-pub(super) fn apply(writer: &mut Writer<'_, '_>, Interchange { loops, statements }: &Interchange) -> Option<()> {
+pub(super) fn apply(
+    writer: &mut Writer<'_, '_>,
+    Interchange { loops, statements }: &Interchange,
+) -> Option<()> {
     let outermost = loops[loops.len() - 1].0;
     let mut copies = Copies::default();
     let mut point = Point::Before(outermost);
@@ -207,7 +255,10 @@ pub(super) fn apply(writer: &mut Writer<'_, '_>, Interchange { loops, statements
     for (old, range) in loops {
         let location = writer.body.location(*old);
         let (new, block) = writer.begin_loop(point, location, range, &[], &copies)?;
-        copies.insert(loop_args(writer.body, *old).0, loop_args(writer.body, new).0);
+        copies.insert(
+            loop_args(writer.body, *old).0,
+            loop_args(writer.body, new).0,
+        );
         outer_blocks.push((block, location));
         point = Point::End(block);
     }

@@ -9,8 +9,8 @@
 //!    [`distribute`], [`interchange`] and [`jam`] each prove their step legal, and then make it.
 //! 4. A copy that has gained replaces its nest, under a [`guard`] if it took anything for granted.
 //!
-//! The rounds are bounded, and so are the size of a nest and the solver's work on each question. So a
-//! pass is linear in the size of the function.
+//! The rounds are bounded, and so are the size of a nest and the solver's work on each question. So
+//! a pass is linear in the size of the function.
 
 mod cost;
 mod distribute;
@@ -57,20 +57,37 @@ pub enum Reordering {
 
 /// Each round halves a run of loops that can be fused, or goes one loop deeper.
 const FUSION_ROUNDS: u32 = 12;
-/// The rounds that may restructure a nest, and those that may jam it: two loops and their remainders.
+/// The rounds that may restructure a nest, and those that may jam it: two loops and their
+/// remainders.
 const RESTRUCTURING_ROUNDS: u32 = 10;
 const JAMMING_ROUNDS: u32 = 4;
 
 impl Optimizer {
-    /// Reorders the loops of the functions that `root` is or holds. The ops must have been verified.
-    pub fn reorder(&mut self, reordering: Reordering, body: &mut Body<'_>, symbols: &Symbols, root: Op) -> Vec<NestReport> {
+    /// Reorders the loops of the functions that `root` is or holds. The ops must have been
+    /// verified.
+    pub fn reorder(
+        &mut self,
+        reordering: Reordering,
+        body: &mut Body<'_>,
+        symbols: &Symbols,
+        root: Op,
+    ) -> Vec<NestReport> {
         let mut reports = Vec::new();
         for function in functions_with_accesses(body, root) {
-            let has_loop = body.walk(function).any(|op| matches!(body.kind(op), affine::FOR | scf::FOR));
+            let has_loop = body
+                .walk(function)
+                .any(|op| matches!(body.kind(op), affine::FOR | scf::FOR));
             // Under strict floating point, even the order in which exceptions arise can be seen.
             let is_strict = Restrictions::at(body, function).contains(Restrictions::STRICT_FP);
             if has_loop && !is_strict && body.has(function, Traits::AFFINE_SCOPE) {
-                let mut run = Run { optimizer: self, reordering, body, symbols, function, reports: Vec::new() };
+                let mut run = Run {
+                    optimizer: self,
+                    reordering,
+                    body,
+                    symbols,
+                    function,
+                    reports: Vec::new(),
+                };
                 run.all();
                 reports.extend(NestReport::merged(run.reports));
             }
@@ -97,25 +114,56 @@ impl<'cx> Run<'_, 'cx> {
             Reordering::RegisterTile => self.fuse(Worth::SameElement),
             _ => {}
         }
-        let mut tested = if self.reordering == Reordering::Fuse { Vec::new() } else { self.transform_nests() };
+        let mut tested = if self.reordering == Reordering::Fuse {
+            Vec::new()
+        } else {
+            self.transform_nests()
+        };
         if self.reports.iter().all(|report| report.steps.is_empty()) {
             return;
         }
         let mut summary = Summary::default();
-        self.optimizer.cleanup.run(self.body, self.function, &mut summary);
-        // The IR cannot say what a guard has shown, so the scalar replacement that relies on it must
-        // be done now.
-        tested.retain(|tested| self.body.block_owner(tested.block).is_some_and(|owner| self.body.kind(owner) == scf::IF));
+        self.optimizer
+            .cleanup
+            .run(self.body, self.function, &mut summary);
+        // The IR cannot say what a guard has shown, so the scalar replacement that relies on it
+        // must be done now.
+        tested.retain(|tested| {
+            self.body
+                .block_owner(tested.block)
+                .is_some_and(|owner| self.body.kind(owner) == scf::IF)
+        });
         if !tested.is_empty() {
-            for pass in [Pass::ScalarReplacement, Pass::CarryCells, Pass::HoistLoads, Pass::MergeBranches, Pass::ScalarReplacement, Pass::Rotate] {
-                self.optimizer.run_on_function(pass, self.body, self.symbols, self.function, &tested, &mut summary);
+            for pass in [
+                Pass::ScalarReplacement,
+                Pass::CarryCells,
+                Pass::HoistLoads,
+                Pass::MergeBranches,
+                Pass::ScalarReplacement,
+                Pass::Rotate,
+            ] {
+                self.optimizer.run_on_function(
+                    pass,
+                    self.body,
+                    self.symbols,
+                    self.function,
+                    &tested,
+                    &mut summary,
+                );
             }
         }
     }
 
     /// Reads the function, and gives `work` what is known about it.
-    fn round<T>(&mut self, tested: &[Tested], work: impl for<'m> FnOnce(&mut Body<'cx>, &mut Prover<'m>, &Survey<'m>) -> T) -> Option<T> {
-        let vars = self.optimizer.model.read(self.body, self.symbols, self.function)?;
+    fn round<T>(
+        &mut self,
+        tested: &[Tested],
+        work: impl for<'m> FnOnce(&mut Body<'cx>, &mut Prover<'m>, &Survey<'m>) -> T,
+    ) -> Option<T> {
+        let vars = self
+            .optimizer
+            .model
+            .read(self.body, self.symbols, self.function)?;
         let model = &self.optimizer.model;
         let survey = Survey::new(self.body, model, &vars);
         let mut prover = Prover::new(model, vars, self.optimizer.options.arguments(), tested);
@@ -130,8 +178,11 @@ impl<'cx> Run<'_, 'cx> {
                 let scopes = &prover.model.scopes;
                 let mut reports = Vec::new();
                 for fusion in fuse::plan(body, prover, survey, Scope::ROOT, worth) {
-                    let loops = scopes.ancestors(fusion.loops[0]).filter(|&scope| scopes[scope].as_loop().is_some());
-                    let mut report = NestReport::new(scopes[loops.last().expect("it is a loop")].op);
+                    let loops = scopes
+                        .ancestors(fusion.loops[0])
+                        .filter(|&scope| scopes[scope].as_loop().is_some());
+                    let mut report =
+                        NestReport::new(scopes[loops.last().expect("it is a loop")].op);
                     match fusion.verdict {
                         Ok(()) => {
                             fuse::apply(body, prover.model, fusion.loops);
@@ -148,7 +199,11 @@ impl<'cx> Run<'_, 'cx> {
                 return self.reports.append(&mut reports);
             }
             // The next round finds the obstacles that are left.
-            self.reports.extend(reports.into_iter().filter(|report| !report.steps.is_empty()));
+            self.reports.extend(
+                reports
+                    .into_iter()
+                    .filter(|report| !report.steps.is_empty()),
+            );
         }
     }
 
@@ -156,43 +211,82 @@ impl<'cx> Run<'_, 'cx> {
     fn transform_nests(&mut self) -> Vec<Tested> {
         let reordering = self.reordering;
         let registers = self.optimizer.options.register_budget;
-        let least_depth = if matches!(reordering, Reordering::RegisterTile | Reordering::Interchange) { 2 } else { 1 };
+        let least_depth = if matches!(
+            reordering,
+            Reordering::RegisterTile | Reordering::Interchange
+        ) {
+            2
+        } else {
+            1
+        };
         let mut tested = Vec::new();
         let mut trials = Vec::new();
         let mut refused = Vec::new();
         self.round(&[], |body, prover, survey| {
             for (root, verdict) in survey.nests(least_depth) {
                 if let Err(blocked) = verdict {
-                    refused.push(NestReport { blocked: vec![blocked], ..NestReport::new(prover.model.scopes[root].op) });
+                    refused.push(NestReport {
+                        blocked: vec![blocked],
+                        ..NestReport::new(prover.model.scopes[root].op)
+                    });
                     continue;
                 }
-                let overlaps = if reordering == Reordering::RegisterTile { Overlaps::of(body, prover, root) } else { Overlaps::default() };
+                let overlaps = if reordering == Reordering::RegisterTile {
+                    Overlaps::of(body, prover, root)
+                } else {
+                    Overlaps::default()
+                };
                 let bases = (!overlaps.is_empty()).then(|| overlaps.bases().collect());
                 let trial = Trial::open(body, prover, root, overlaps);
                 // Without new assumptions, all that can be fused has been.
-                let stage = if bases.is_some() { Stage::Fusing } else { Stage::Restructuring };
-                tested.extend(bases.map(|bases| Tested { block: trial.block, bases }));
+                let stage = if bases.is_some() {
+                    Stage::Fusing
+                } else {
+                    Stage::Restructuring
+                };
+                tested.extend(bases.map(|bases| Tested {
+                    block: trial.block,
+                    bases,
+                }));
                 trials.push((trial, stage));
             }
         });
         for number in 0..RESTRUCTURING_ROUNDS + JAMMING_ROUNDS {
-            let is_open = |(trial, stage): &(Trial, Stage)| !trial.is_broken && !matches!(stage, Stage::Done);
+            let is_open =
+                |(trial, stage): &(Trial, Stage)| !trial.is_broken && !matches!(stage, Stage::Done);
             if !trials.iter().any(is_open) {
                 break;
             }
             self.round(&tested, |body, prover, survey| {
                 for (trial, stage) in trials.iter_mut().filter(|entry| is_open(entry)) {
-                    let nest = prover.model.scope_of(trial.block).expect("the copy is in the function");
+                    let nest = prover
+                        .model
+                        .scope_of(trial.block)
+                        .expect("the copy is in the function");
                     let is_late = number >= RESTRUCTURING_ROUNDS;
-                    let mut strategy = Strategy { body, prover, survey, trial, nest, reordering, registers, is_late };
+                    let mut strategy = Strategy {
+                        body,
+                        prover,
+                        survey,
+                        trial,
+                        nest,
+                        reordering,
+                        registers,
+                        is_late,
+                    };
                     *stage = strategy.advance(std::mem::replace(stage, Stage::Done));
                 }
             });
         }
         // By itself a distribution gains nothing.
-        let gains = |step| step != Transformation::Distribute || reordering == Reordering::Distribute;
+        let gains =
+            |step| step != Transformation::Distribute || reordering == Reordering::Distribute;
         self.reports.append(&mut refused);
-        self.reports.extend(trials.into_iter().map(|(trial, _)| trial.close(self.body, gains)));
+        self.reports.extend(
+            trials
+                .into_iter()
+                .map(|(trial, _)| trial.close(self.body, gains)),
+        );
         tested
     }
 }

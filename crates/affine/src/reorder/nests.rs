@@ -1,7 +1,7 @@
 //! Finds the nests whose statements may be reordered.
 //!
-//! Such a nest holds only `for`s, `if`s, plain loads and stores, and ops with no effect. So it cannot
-//! stop halfway, and only its dependences can tell one order from another.
+//! Such a nest holds only `for`s, `if`s, plain loads and stores, and ops with no effect. So it
+//! cannot stop halfway, and only its dependences can tell one order from another.
 
 use inreg_analysis::effects;
 use inreg_base::Id;
@@ -25,19 +25,30 @@ const MOST_OPS: usize = 4096;
 /// The loop of a scope that is known to be one of a nest, and its step.
 pub(super) fn counted(model: &Model, scope: Scope) -> (&Loop, i64) {
     let counted = model.scopes[scope].as_loop().expect("the scope is a loop");
-    (counted, counted.step.expect("a nest's loops have constant steps"))
+    (
+        counted,
+        counted.step.expect("a nest's loops have constant steps"),
+    )
 }
 
 /// Whether there is a loop strictly inside a scope.
 pub(super) fn has_inner_loop(model: &Model, scope: Scope) -> bool {
-    model.scopes.descendants(scope).skip(1).any(|inner| model.scopes[inner].as_loop().is_some())
+    model
+        .scopes
+        .descendants(scope)
+        .skip(1)
+        .any(|inner| model.scopes[inner].as_loop().is_some())
 }
 
 /// The loops in a scope that no other loop in it encloses.
 pub(super) fn outermost_loops(model: &Model, scope: Scope) -> Vec<Scope> {
     let mut loops: Vec<Scope> = Vec::new();
     for inner in model.scopes.descendants(scope).skip(1) {
-        if model.scopes[inner].as_loop().is_some() && !loops.last().is_some_and(|&last| model.scopes.encloses(last, inner)) {
+        if model.scopes[inner].as_loop().is_some()
+            && !loops
+                .last()
+                .is_some_and(|&last| model.scopes.encloses(last, inner))
+        {
             loops.push(inner);
         }
     }
@@ -49,22 +60,35 @@ pub(super) fn outermost_loops(model: &Model, scope: Scope) -> Vec<Scope> {
 pub(super) fn flat_bounds(vars: &Vars, bounds: &[Linear], side: Extreme) -> Vec<Linear> {
     let parts = |bound: &Linear| match (&bound.terms[..], bound.constant) {
         (&[(var, 1)], 0) => match &vars[var].kind {
-            VarKind::Extremum { which, of, symbol: None } if *which == side => Some(flat_bounds(vars, of, side)),
+            VarKind::Extremum {
+                which,
+                of,
+                symbol: None,
+            } if *which == side => Some(flat_bounds(vars, of, side)),
             _ => None,
         },
         _ => None,
     };
-    bounds.iter().flat_map(|bound| parts(bound).unwrap_or_else(|| vec![bound.clone()])).collect()
+    bounds
+        .iter()
+        .flat_map(|bound| parts(bound).unwrap_or_else(|| vec![bound.clone()]))
+        .collect()
 }
 
 /// Whether an affine map can state a form, and compute it even where the program did not. A symbol
 /// as a divisor may be zero there.
 pub(super) fn is_affine(body: &Body<'_>, vars: &Vars, form: &Linear) -> bool {
     let may_trap = |var| {
-let kind = &vars[var].kind;
-matches!(kind, VarKind::Quotient(_) | VarKind::CeilQuotient(_) | VarKind::Remainder(_)) && kind.as_affine_quotient().is_none()
-};
-!vars.any(form, &may_trap) && Operands::default().form(body, vars, form, Known::Safe).is_some()
+        let kind = &vars[var].kind;
+        matches!(
+            kind,
+            VarKind::Quotient(_) | VarKind::CeilQuotient(_) | VarKind::Remainder(_)
+        ) && kind.as_affine_quotient().is_none()
+    };
+    !vars.any(form, &may_trap)
+        && Operands::default()
+            .form(body, vars, form, Known::Safe)
+            .is_some()
 }
 
 /// What is known about a scope and all that is inside it.
@@ -93,24 +117,43 @@ pub(super) struct Survey<'m> {
 impl<'m> Survey<'m> {
     pub(super) fn new(body: &Body<'_>, model: &'m Model, vars: &Vars) -> Self {
         let scopes = &model.scopes;
-        let mut contents: Vec<_> = scopes.descendants(Scope::ROOT).map(|scope| own_contents(body, model, vars, scope)).collect();
+        let mut contents: Vec<_> = scopes
+            .descendants(Scope::ROOT)
+            .map(|scope| own_contents(body, model, vars, scope))
+            .collect();
         for index in (1..contents.len()).rev() {
             let inner = contents[index];
             let parent = scopes.outside(Scope::new(index));
             let outer = &mut contents[parent.index()];
             outer.pinned_by = inner.pinned_by.or(outer.pinned_by);
             outer.irregular = outer.irregular.or(inner.irregular);
-            outer.latest_symbol = outer.latest_symbol.into_iter().chain(inner.latest_symbol).max_by_key(|entry| entry.0);
-            outer.earliest_induction = outer.earliest_induction.into_iter().chain(inner.earliest_induction).min_by_key(|entry| entry.0);
-            outer.depth = outer.depth.max(inner.depth + usize::from(scopes[parent].as_loop().is_some()));
+            outer.latest_symbol = outer
+                .latest_symbol
+                .into_iter()
+                .chain(inner.latest_symbol)
+                .max_by_key(|entry| entry.0);
+            outer.earliest_induction = outer
+                .earliest_induction
+                .into_iter()
+                .chain(inner.earliest_induction)
+                .min_by_key(|entry| entry.0);
+            outer.depth = outer
+                .depth
+                .max(inner.depth + usize::from(scopes[parent].as_loop().is_some()));
             outer.ops += inner.ops;
         }
         let mut is_foreign: Vec<bool> = Vec::new();
         for scope in scopes.descendants(Scope::ROOT) {
-            let inherited = scopes[scope].parent.is_some_and(|parent| is_foreign[parent.index()]);
+            let inherited = scopes[scope]
+                .parent
+                .is_some_and(|parent| is_foreign[parent.index()]);
             is_foreign.push(inherited || matches!(scopes[scope].kind, ScopeKind::Opaque));
         }
-        Self { model, contents, is_foreign }
+        Self {
+            model,
+            contents,
+            is_foreign,
+        }
     }
 
     /// Fails unless the statements in a loop may be reordered, as far as their dependences allow.
@@ -121,7 +164,10 @@ impl<'m> Survey<'m> {
             return Err(Blocked::by(Cause::Region, info.op));
         }
         contents.pinned_by.map_or(Ok(()), Err)?;
-        if contents.depth > MOST_DEPTH || contents.ops > MOST_OPS || info.accesses.len() > MOST_ACCESSES {
+        if contents.depth > MOST_DEPTH
+            || contents.ops > MOST_OPS
+            || info.accesses.len() > MOST_ACCESSES
+        {
             return Err(Blocked::by(Cause::TooLarge, info.op));
         }
         Ok(())
@@ -143,9 +189,18 @@ impl<'m> Survey<'m> {
         let scopes = &self.model.scopes;
         let mut nests: Vec<(Scope, Result<(), Blocked>)> = Vec::new();
         for scope in scopes.descendants(Scope::ROOT) {
-            let is_taken = nests.last().is_some_and(|(root, verdict)| verdict.is_ok() && scopes.encloses(*root, scope));
-            if !is_taken && scopes[scope].as_loop().is_some() && self.contents[scope.index()].depth >= least_depth {
-                nests.push((scope, self.check_contents(scope).and_then(|()| self.check_bounds(scope))));
+            let is_taken = nests
+                .last()
+                .is_some_and(|(root, verdict)| verdict.is_ok() && scopes.encloses(*root, scope));
+            if !is_taken
+                && scopes[scope].as_loop().is_some()
+                && self.contents[scope.index()].depth >= least_depth
+            {
+                nests.push((
+                    scope,
+                    self.check_contents(scope)
+                        .and_then(|()| self.check_bounds(scope)),
+                ));
             }
         }
         nests
@@ -159,14 +214,21 @@ fn own_contents(body: &Body<'_>, model: &Model, vars: &Vars, scope: Scope) -> Co
     let is_structure = |op| matches!(body.kind(op), affine::FOR | affine::IF | scf::FOR | scf::IF);
     // An attribute that is not declared may say something of the loop that its copies would belie.
     let is_annotated = body.decl(info.op).is_none_or(|decl| {
-        body.attrs(info.op).iter().any(|attr| decl.attrs.iter().all(|declared| declared.key != attr.name))
+        body.attrs(info.op)
+            .iter()
+            .any(|attr| decl.attrs.iter().all(|declared| declared.key != attr.name))
     });
-    if !is_structure(info.op) || is_annotated || !matches!(info.kind, ScopeKind::Loop(_) | ScopeKind::Branch(_)) {
+    if !is_structure(info.op)
+        || is_annotated
+        || !matches!(info.kind, ScopeKind::Loop(_) | ScopeKind::Branch(_))
+    {
         contents.pinned_by = Some(Blocked::by(Cause::Region, info.op));
     }
     for op in info.block.into_iter().flat_map(|block| body.ops(block)) {
         contents.ops += 1;
-        let is_movable = is_structure(op) || (body.regions(op).is_empty() && (effects(body, op).is_empty() || PlainAccess::of(body, op).is_some()));
+        let is_movable = is_structure(op)
+            || (body.regions(op).is_empty()
+                && (effects(body, op).is_empty() || PlainAccess::of(body, op).is_some()));
         if !is_movable && contents.pinned_by.is_none() {
             contents.pinned_by = Some(Blocked::by(Cause::SideEffects, op));
         }
@@ -175,8 +237,16 @@ fn own_contents(body: &Body<'_>, model: &Model, vars: &Vars, scope: Scope) -> Co
         return contents;
     };
     contents.depth = 1;
-    let bounds = [flat_bounds(vars, &counted.lower, Extreme::Max), flat_bounds(vars, &counted.upper, Extreme::Min)].concat();
-    if counted.is_parallel || counted.step.is_none() || body.ty(loop_args(body, info.op).0) != Type::INDEX || !bounds.iter().all(|bound| is_affine(body, vars, bound)) {
+    let bounds = [
+        flat_bounds(vars, &counted.lower, Extreme::Max),
+        flat_bounds(vars, &counted.upper, Extreme::Min),
+    ]
+    .concat();
+    if counted.is_parallel
+        || counted.step.is_none()
+        || body.ty(loop_args(body, info.op).0) != Type::INDEX
+        || !bounds.iter().all(|bound| is_affine(body, vars, bound))
+    {
         contents.irregular = Some(info.op);
     }
     let mut pending: Vec<_> = bounds.iter().flat_map(Linear::vars).collect();
@@ -184,8 +254,20 @@ fn own_contents(body: &Body<'_>, model: &Model, vars: &Vars, scope: Scope) -> Co
         pending.extend(vars[var].kind.operands().iter().flat_map(Linear::vars));
         let entry = Some((vars[var].home, info.op));
         match vars[var].role {
-            Role::Symbol => contents.latest_symbol = contents.latest_symbol.into_iter().chain(entry).max_by_key(|entry| entry.0),
-            Role::Induction => contents.earliest_induction = contents.earliest_induction.into_iter().chain(entry).min_by_key(|entry| entry.0),
+            Role::Symbol => {
+                contents.latest_symbol = contents
+                    .latest_symbol
+                    .into_iter()
+                    .chain(entry)
+                    .max_by_key(|entry| entry.0)
+            }
+            Role::Induction => {
+                contents.earliest_induction = contents
+                    .earliest_induction
+                    .into_iter()
+                    .chain(entry)
+                    .min_by_key(|entry| entry.0)
+            }
             Role::Dimension | Role::Other => {}
         }
     }

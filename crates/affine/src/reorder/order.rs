@@ -16,11 +16,18 @@ pub(super) fn check_kept(
     swapped: impl Fn(&Access, &Access) -> Vec<Order>,
 ) -> Result<(), Blocked> {
     for first in earlier {
-        for second in later.iter().filter(|second| first.mode.max(second.mode) == Mode::Write) {
+        for second in later
+            .iter()
+            .filter(|second| first.mode.max(second.mode) == Mode::Write)
+        {
             prover.visit(1, first.op)?;
             let orders = || Some(swapped(first, second));
-            if let Some(cause) = prover.conflict_in_order(first.site, second.site, relation, orders) {
-                return Err(Blocked { dependent: Some(second.op), ..Blocked::by(cause, first.op) });
+            if let Some(cause) = prover.conflict_in_order(first.site, second.site, relation, orders)
+            {
+                return Err(Blocked {
+                    dependent: Some(second.op),
+                    ..Blocked::by(cause, first.op)
+                });
             }
         }
     }

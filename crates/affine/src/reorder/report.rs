@@ -42,22 +42,39 @@ pub struct Blocked {
 }
 
 impl Blocked {
-/// What is in the way and what would unblock the nest, for a person to read.
-pub fn advice(&self) -> (&'static str, &'static str) {
-    match (self.cause, self.dependent) {
-        (Cause::Overlaps, _) => ("it would reverse a dependence", "write the results to another memref, or skew the loops"),
-        (Cause::NotAffine, None) => ("a loop's bounds or step are not affine", "use 'index' bounds made of outer counters and values from before the nest"),
-        (Cause::Region, _) => ("an op with regions is not a plain 'for' or 'if'", "use sequential loops with no attributes of their own"),
-        (cause, _) => cause.advice(),
+    /// What is in the way and what would unblock the nest, for a person to read.
+    pub fn advice(&self) -> (&'static str, &'static str) {
+        match (self.cause, self.dependent) {
+            (Cause::Overlaps, _) => (
+                "it would reverse a dependence",
+                "write the results to another memref, or skew the loops",
+            ),
+            (Cause::NotAffine, None) => (
+                "a loop's bounds or step are not affine",
+                "use 'index' bounds made of outer counters and values from before the nest",
+            ),
+            (Cause::Region, _) => (
+                "an op with regions is not a plain 'for' or 'if'",
+                "use sequential loops with no attributes of their own",
+            ),
+            (cause, _) => cause.advice(),
+        }
     }
-}
 
     pub(super) fn by(cause: Cause, blocker: Op) -> Self {
-        Self { step: None, cause, blocker, dependent: None }
+        Self {
+            step: None,
+            cause,
+            blocker,
+            dependent: None,
+        }
     }
 
     pub(super) fn of(self, transformation: Transformation, op: Op) -> Self {
-        Self { step: Some(Step { transformation, op }), ..self }
+        Self {
+            step: Some(Step { transformation, op }),
+            ..self
+        }
     }
 }
 
@@ -85,26 +102,32 @@ pub struct NestReport {
 
 impl NestReport {
     pub(super) fn new(root: Op) -> Self {
-        Self { root, steps: Vec::new(), tests_overlap: false, tests_bounds: false, blocked: Vec::new() }
+        Self {
+            root,
+            steps: Vec::new(),
+            tests_overlap: false,
+            tests_bounds: false,
+            blocked: Vec::new(),
+        }
     }
 
     /// One report for each nest, from those of several stages.
-pub(super) fn merged(mut reports: Vec<Self>) -> Vec<Self> {
-    reports.sort_by_key(|report| report.root.index());
-    reports.dedup_by(|later, earlier| {
-        let is_same = later.root == earlier.root;
-        if is_same {
-            earlier.steps.append(&mut later.steps);
-            earlier.blocked.append(&mut later.blocked);
-            earlier.tests_overlap |= later.tests_overlap;
-            earlier.tests_bounds |= later.tests_bounds;
-        }
-        is_same
-    });
-    reports
-}
+    pub(super) fn merged(mut reports: Vec<Self>) -> Vec<Self> {
+        reports.sort_by_key(|report| report.root.index());
+        reports.dedup_by(|later, earlier| {
+            let is_same = later.root == earlier.root;
+            if is_same {
+                earlier.steps.append(&mut later.steps);
+                earlier.blocked.append(&mut later.blocked);
+                earlier.tests_overlap |= later.tests_overlap;
+                earlier.tests_bounds |= later.tests_bounds;
+            }
+            is_same
+        });
+        reports
+    }
 
-pub(super) fn did(&mut self, transformation: Transformation, op: Op) {
+    pub(super) fn did(&mut self, transformation: Transformation, op: Op) {
         self.steps.push(Step { transformation, op });
     }
 }

@@ -53,7 +53,9 @@ impl Strategy<'_, '_, '_> {
     /// Goes through the stages until one changes the nest. Returns the stage for the next round.
     pub(super) fn advance(&mut self, stage: Stage) -> Stage {
         match (stage, self.reordering) {
-            (Stage::Fusing, Reordering::RegisterTile) if !self.is_late && self.fuse() => Stage::Fusing,
+            (Stage::Fusing, Reordering::RegisterTile) if !self.is_late && self.fuse() => {
+                Stage::Fusing
+            }
             (Stage::Jamming(tilings), _) => self.jam(&tilings),
             (Stage::Done, _) | (_, Reordering::Fuse) => Stage::Done,
             (_, Reordering::RegisterTile | Reordering::Interchange) => self.restructure(),
@@ -64,9 +66,19 @@ impl Strategy<'_, '_, '_> {
                     let trips = Range::of(model, &self.prover.vars, scope).trips();
                     let factor = trips.map_or(factor, |trips| trips.min(factor.into()) as u32);
                     let induction = loop_args(self.body, model.scopes[scope].op).0;
-                    (factor > 1).then(|| Rc::new(Tiling { induction, factor, inner: Vec::new(), remainder: Vec::new() }))
+                    (factor > 1).then(|| {
+                        Rc::new(Tiling {
+                            induction,
+                            factor,
+                            inner: Vec::new(),
+                            remainder: Vec::new(),
+                        })
+                    })
                 };
-                let tilings: Vec<_> = outermost_loops(model, self.nest).into_iter().filter_map(tiling).collect();
+                let tilings: Vec<_> = outermost_loops(model, self.nest)
+                    .into_iter()
+                    .filter_map(tiling)
+                    .collect();
                 self.jam(&tilings)
             }
         }
@@ -75,11 +87,19 @@ impl Strategy<'_, '_, '_> {
     /// Returns whether it fused any loops.
     fn fuse(&mut self) -> bool {
         let model = self.prover.model;
-        let fusions = fuse::plan(self.body, self.prover, self.survey, self.nest, Worth::SameElement);
+        let fusions = fuse::plan(
+            self.body,
+            self.prover,
+            self.survey,
+            self.nest,
+            Worth::SameElement,
+        );
         let known = self.trial.report.steps.len();
         for fusion in fusions.iter().filter(|fusion| fusion.verdict.is_ok()) {
             fuse::apply(self.body, model, fusion.loops);
-            self.trial.report.did(Transformation::Fuse, model.scopes[fusion.loops[1]].op);
+            self.trial
+                .report
+                .did(Transformation::Fuse, model.scopes[fusion.loops[1]].op);
         }
         self.trial.report.steps.len() > known
     }
@@ -89,28 +109,43 @@ impl Strategy<'_, '_, '_> {
         match distribute::plan(self.body, self.prover, scope, cuts) {
             Ok(distribution) => {
                 distribute::apply(self.body, &distribution);
-                self.trial.report.did(Transformation::Distribute, distribution.op);
+                self.trial
+                    .report
+                    .did(Transformation::Distribute, distribution.op);
                 true
             }
             Err(blocked) => {
-                self.trial.report.blocked.extend(blocked.filter(|_| cuts == Cuts::Everywhere));
+                self.trial
+                    .report
+                    .blocked
+                    .extend(blocked.filter(|_| cuts == Cuts::Everywhere));
                 false
             }
         }
     }
 
-    /// Distributes from the inside out, since an inner loop's pieces are statements of the outer one.
+    /// Distributes from the inside out, since an inner loop's pieces are statements of the outer
+    /// one.
     fn distribute_everywhere(&mut self) -> Stage {
         let scopes = &self.prover.model.scopes;
         self.trial.report.blocked.clear();
-        let loops: Vec<Scope> = scopes.descendants(self.nest).filter(|&scope| scopes[scope].as_loop().is_some()).collect();
+        let loops: Vec<Scope> = scopes
+            .descendants(self.nest)
+            .filter(|&scope| scopes[scope].as_loop().is_some())
+            .collect();
         let mut changed = None;
         for scope in loops.into_iter().rev() {
-            if changed.is_none_or(|inner| !scopes.encloses(scope, inner)) && self.distribute(scope, Cuts::Everywhere) {
+            if changed.is_none_or(|inner| !scopes.encloses(scope, inner))
+                && self.distribute(scope, Cuts::Everywhere)
+            {
                 changed = Some(scope);
             }
         }
-        if changed.is_some() { Stage::Restructuring } else { Stage::Done }
+        if changed.is_some() {
+            Stage::Restructuring
+        } else {
+            Stage::Done
+        }
     }
 
     /// Makes one interchange or distribution in each outermost loop that gains from one. Once none
@@ -122,36 +157,66 @@ impl Strategy<'_, '_, '_> {
         let mut has_changed = false;
         for root in outermost_loops(model, self.nest) {
             let earlier = self.trial.report.blocked.len();
-let tree = Node::of(self.body, self.prover, root);
+            let tree = Node::of(self.body, self.prover, root);
             let mut limits = FxHashMap::default();
             let found = self.legal_tilings(&tree, &mut limits);
-let known = self.trial.report.blocked.len();
+            let known = self.trial.report.blocked.len();
             if !self.is_late {
                 // A dependence among some of a loop's statements need not hold the others back.
-                let mut unjammable = model.scopes.descendants(root).filter(|scope| limits.get(scope) == Some(&1));
+                let mut unjammable = model
+                    .scopes
+                    .descendants(root)
+                    .filter(|scope| limits.get(scope) == Some(&1));
                 let has_several_nests = |scope| outermost_loops(model, scope).len() > 1;
-                has_changed |= self.interchange(&tree, &limits) || unjammable.any(|scope| has_several_nests(scope) && self.distribute(scope, Cuts::AroundLoops)); }
-// An interchange that was not possible is worth telling only where nothing else helps.
-self.trial.report.blocked.truncate(if found.is_empty() && known == earlier { known + 1 } else { known });
-tilings.extend(found);
-}
-        if has_changed { Stage::Restructuring } else { self.jam(&tilings) }
+                has_changed |= self.interchange(&tree, &limits)
+                    || unjammable.any(|scope| {
+                        has_several_nests(scope) && self.distribute(scope, Cuts::AroundLoops)
+                    });
+            }
+            // An interchange that was not possible is worth telling only where nothing else helps.
+            self.trial
+                .report
+                .blocked
+                .truncate(if found.is_empty() && known == earlier {
+                    known + 1
+                } else {
+                    known
+                });
+            tilings.extend(found);
+        }
+        if has_changed {
+            Stage::Restructuring
+        } else {
+            self.jam(&tilings)
+        }
     }
 
     fn cheapest(&self, tree: &Node, limits: &FxHashMap<Scope, u32>) -> (f64, Vec<Rc<Tiling>>) {
-        let most = if self.reordering == Reordering::RegisterTile { u32::MAX } else { 1 };
-        let choice = Search::run(tree, self.registers, &|scope| limits.get(&scope).copied().unwrap_or(most));
+        let most = if self.reordering == Reordering::RegisterTile {
+            u32::MAX
+        } else {
+            1
+        };
+        let choice = Search::run(tree, self.registers, &|scope| {
+            limits.get(&scope).copied().unwrap_or(most)
+        });
         (choice.cycles, choice.tilings)
     }
 
     fn scope_of(&self, tiling: &Tiling) -> Scope {
         let block = self.body.defining_block(tiling.induction);
-        block.and_then(|block| self.prover.model.scope_of(block)).expect("the loop is in the model")
+        block
+            .and_then(|block| self.prover.model.scope_of(block))
+            .expect("the loop is in the model")
     }
 
     /// The cheapest tilings that the dependences allow. The solver is asked only about those that
     /// the search wants, and `limits` gains the greatest factor of each loop that it refuses.
-    fn legal_tilings(&mut self, tree: &Node, limits: &mut FxHashMap<Scope, u32>) -> Vec<Rc<Tiling>> {
+    fn legal_tilings(
+        &mut self,
+        tree: &Node,
+        limits: &mut FxHashMap<Scope, u32>,
+    ) -> Vec<Rc<Tiling>> {
         let mut proved = FxHashMap::<Scope, u32>::default();
         loop {
             let (_, tilings) = self.cheapest(tree, limits);
@@ -161,15 +226,28 @@ tilings.extend(found);
                 pending.extend(tiling.inner.iter().chain(&tiling.remainder).cloned());
                 let scope = self.scope_of(&tiling);
                 let is_decided = |factors: &FxHashMap<Scope, u32>| factors.get(&scope).copied();
-                if is_decided(&proved) >= Some(tiling.factor) || is_decided(limits).is_some_and(|limit| limit < tiling.factor) {
+                if is_decided(&proved) >= Some(tiling.factor)
+                    || is_decided(limits).is_some_and(|limit| limit < tiling.factor)
+                {
                     continue;
                 }
                 match jam::plan(self.body, self.prover, scope, tiling.factor) {
                     Ok(_) => _ = proved.insert(scope, tiling.factor),
                     Err(blocked) => {
                         // A dependence over a long distance still allows a short tile.
-                        let allows_two = tiling.factor > 2 && jam::plan(self.body, self.prover, scope, 2).is_ok();
-                        if limits.insert(scope, if allows_two { (tiling.factor / 2).max(2) } else { 1 }).is_none() {
+                        let allows_two = tiling.factor > 2
+                            && jam::plan(self.body, self.prover, scope, 2).is_ok();
+                        if limits
+                            .insert(
+                                scope,
+                                if allows_two {
+                                    (tiling.factor / 2).max(2)
+                                } else {
+                                    1
+                                },
+                            )
+                            .is_none()
+                        {
                             self.trial.report.blocked.push(blocked);
                         }
                         are_legal = false;
@@ -191,8 +269,9 @@ tilings.extend(found);
             // An order that needs no tile to be about as fast is less code.
             let gain = |depth| {
                 let (cycles, tiles) = choose(depth);
-                let is_simpler = tiles.is_empty() && !tiles_now.is_empty() && cycles * WORTH_INTERCHANGING < now;
-(is_simpler || cycles < now * WORTH_INTERCHANGING).then_some((cycles, depth))
+                let is_simpler =
+                    tiles.is_empty() && !tiles_now.is_empty() && cycles * WORTH_INTERCHANGING < now;
+                (is_simpler || cycles < now * WORTH_INTERCHANGING).then_some((cycles, depth))
             };
             let mut candidates: Vec<_> = (0..path.len() - 1).filter_map(gain).collect();
             candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -201,19 +280,27 @@ tilings.extend(found);
                 let op = model.scopes[band[0]].op;
                 let blocked = match interchange::plan(self.body, self.prover, &band) {
                     Ok(plan) => {
-                        self.trial.edit(self.body, self.prover, self.nest, |writer| interchange::apply(writer, &plan));
+                        self.trial
+                            .edit(self.body, self.prover, self.nest, |writer| {
+                                interchange::apply(writer, &plan)
+                            });
                         self.trial.report.did(Transformation::Interchange, op);
                         return true;
                     }
                     Err(Declined::Imperfect(scope)) => {
-                        if self.reordering == Reordering::RegisterTile && self.distribute(scope, Cuts::AroundLoops) {
+                        if self.reordering == Reordering::RegisterTile
+                            && self.distribute(scope, Cuts::AroundLoops)
+                        {
                             return true;
                         }
                         Blocked::by(Cause::Imperfect, model.scopes[scope].op)
                     }
                     Err(Declined::Blocked(blocked)) => blocked,
                 };
-                self.trial.report.blocked.push(blocked.of(Transformation::Interchange, op));
+                self.trial
+                    .report
+                    .blocked
+                    .push(blocked.of(Transformation::Interchange, op));
             }
         }
         false
@@ -226,17 +313,28 @@ tilings.extend(found);
             let scope = self.scope_of(tiling);
             match jam::plan(self.body, self.prover, scope, tiling.factor) {
                 Ok(plan) => {
-                    let Some(new) = self.trial.edit(self.body, self.prover, self.nest, |writer| jam::apply(writer, &plan)) else {
+                    let Some(new) = self
+                        .trial
+                        .edit(self.body, self.prover, self.nest, |writer| {
+                            jam::apply(writer, &plan)
+                        })
+                    else {
                         return Stage::Done;
                     };
-                    self.trial.report.did(Transformation::UnrollJam(tiling.factor), op);
+                    self.trial
+                        .report
+                        .did(Transformation::UnrollJam(tiling.factor), op);
                     next.extend(renamed(&tiling.inner, &new.fused));
                     next.extend(renamed(&tiling.remainder, &new.remainder));
                 }
                 Err(blocked) => self.trial.report.blocked.push(blocked),
             }
         }
-        if next.is_empty() { Stage::Done } else { Stage::Jamming(next) }
+        if next.is_empty() {
+            Stage::Done
+        } else {
+            Stage::Jamming(next)
+        }
     }
 }
 

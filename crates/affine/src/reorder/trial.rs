@@ -32,47 +32,91 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    pub(super) fn open(body: &mut Body<'_>, prover: &Prover<'_>, root: Scope, overlaps: Overlaps) -> Self {
+    pub(super) fn open(
+        body: &mut Body<'_>,
+        prover: &Prover<'_>,
+        root: Scope,
+        overlaps: Overlaps,
+    ) -> Self {
         let model = prover.model;
         let original = model.scopes[root].op;
         let mut builder = Builder::before(body, original);
         let (region, block) = builder.new_region(&[]);
         let types = builder.types(builder.body.results(original));
-        let holder = scf::ExecuteRegionOp::build(&mut builder).region(region).build(&types);
+        let holder = scf::ExecuteRegionOp::build(&mut builder)
+            .region(region)
+            .build(&types);
         let copies = copy_and_yield(&mut builder, block, original);
         let guard = Guard::new(body, original);
-        let mut trial = Self { holder, block, guard, overlaps, report: NestReport::new(original), is_broken: false };
-        for scope in model.scopes.descendants(root).filter(|&scope| model.scopes[scope].as_loop().is_some()) {
+        let mut trial = Self {
+            holder,
+            block,
+            guard,
+            overlaps,
+            report: NestReport::new(original),
+            is_broken: false,
+        };
+        for scope in model
+            .scopes
+            .descendants(root)
+            .filter(|&scope| model.scopes[scope].as_loop().is_some())
+        {
             let op = model.scopes[scope].op;
             if body.kind(op) == scf::FOR {
                 let copy = loop_of(body, copies[&loop_args(body, op).0]);
                 let range = Range::of(model, &prover.vars, scope);
-                trial.edit(body, prover, root, |writer| writer.set_range(copy, &range, None, &copies));
+                trial.edit(body, prover, root, |writer| {
+                    writer.set_range(copy, &range, None, &copies)
+                });
             }
         }
         trial
     }
 
     /// Changes the copy, whose loops are all in the scope `nest`.
-    pub(super) fn edit<T>(&mut self, body: &mut Body<'_>, prover: &Prover<'_>, nest: Scope, edit: impl FnOnce(&mut Writer<'_, '_>) -> Option<T>) -> Option<T> {
+    pub(super) fn edit<T>(
+        &mut self,
+        body: &mut Body<'_>,
+        prover: &Prover<'_>,
+        nest: Scope,
+        edit: impl FnOnce(&mut Writer<'_, '_>) -> Option<T>,
+    ) -> Option<T> {
         if self.is_broken {
             return None;
         }
-        let done = edit(&mut Writer { body, model: prover.model, vars: &prover.vars, guard: &mut self.guard, nest });
+        let done = edit(&mut Writer {
+            body,
+            model: prover.model,
+            vars: &prover.vars,
+            guard: &mut self.guard,
+            nest,
+        });
         if done.is_none() {
             // Half-built ops must not be read into the next model.
             self.is_broken = true;
             body.remove(self.holder);
-            self.report.blocked.push(Blocked::by(Cause::TooHard, self.report.root));
+            self.report
+                .blocked
+                .push(Blocked::by(Cause::TooHard, self.report.root));
         }
         done
     }
 
     /// Keeps the copy if it has a step that `gains` accepts, and drops it otherwise.
-    pub(super) fn close(mut self, body: &mut Body<'_>, gains: impl Fn(Transformation) -> bool) -> NestReport {
+    pub(super) fn close(
+        mut self,
+        body: &mut Body<'_>,
+        gains: impl Fn(Transformation) -> bool,
+    ) -> NestReport {
         let original = self.report.root;
         body.remove(self.holder);
-        if self.is_broken || !self.report.steps.iter().any(|step| gains(step.transformation)) {
+        if self.is_broken
+            || !self
+                .report
+                .steps
+                .iter()
+                .any(|step| gains(step.transformation))
+        {
             self.report.steps.clear();
             return self.report;
         }
@@ -88,7 +132,10 @@ impl Trial {
             let (fallback, block) = builder.new_region(&[]);
             copy_and_yield(&mut builder, block, original);
             let types = builder.types(builder.body.results(original));
-            let choice = scf::IfOp::build(&mut builder, passes).region(reordered).region(fallback).build(&types);
+            let choice = scf::IfOp::build(&mut builder, passes)
+                .region(reordered)
+                .region(fallback)
+                .build(&types);
             body.results(choice).to_vec()
         };
         replace_op(body, original, &results);
@@ -98,7 +145,9 @@ impl Trial {
 
 /// The loop that has this induction variable.
 pub(super) fn loop_of(body: &Body<'_>, induction: Value) -> Op {
-    body.defining_block(induction).and_then(|block| body.block_owner(block)).expect("it is a loop's argument")
+    body.defining_block(induction)
+        .and_then(|block| body.block_owner(block))
+        .expect("it is a loop's argument")
 }
 
 /// Fills a block with a copy of `op` and an `scf.yield` of its results.
@@ -107,6 +156,8 @@ fn copy_and_yield(builder: &mut Builder<'_, '_>, block: Block, op: Op) -> Copies
     let mut builder = builder.at(Point::End(block));
     let copy = builder.copy(op, &mut copies);
     let results = builder.body.results(copy).to_vec();
-    scf::YieldOp::build(&mut builder).results(&results).build(&[]);
+    scf::YieldOp::build(&mut builder)
+        .results(&results)
+        .build(&[]);
     copies
 }

@@ -39,7 +39,11 @@ pub(super) struct Range {
 impl Range {
     pub(super) fn of(model: &Model, vars: &Vars, scope: Scope) -> Self {
         let (counted, step) = counted(model, scope);
-        Self { lower: flat_bounds(vars, &counted.lower, Extreme::Max), upper: flat_bounds(vars, &counted.upper, Extreme::Min), step }
+        Self {
+            lower: flat_bounds(vars, &counted.lower, Extreme::Max),
+            upper: flat_bounds(vars, &counted.upper, Extreme::Min),
+            step,
+        }
     }
 
     /// The number of trips, if that is the same wherever the loop runs.
@@ -55,7 +59,11 @@ impl Range {
 /// The bounds on one side of a loop, without those that another plainly makes needless.
 fn tightest(vars: &Vars, bounds: &[Linear], side: Extreme) -> Vec<Linear> {
     let implies = |a: &Linear, b: &Linear| {
-        let margin = if side == Extreme::Max { a.minus(b) } else { b.minus(a) };
+        let margin = if side == Extreme::Max {
+            a.minus(b)
+        } else {
+            b.minus(a)
+        };
         margin.is_some_and(|margin| vars.is_natural(&margin))
     };
     let mut kept: Vec<Linear> = Vec::new();
@@ -81,7 +89,11 @@ pub(super) struct Writer<'a, 'cx> {
 
 impl<'cx> Writer<'_, 'cx> {
     pub(super) fn builder(&mut self, point: Point, location: Location) -> Builder<'_, 'cx> {
-        Builder { body: self.body, point, location }
+        Builder {
+            body: self.body,
+            point,
+            location,
+        }
     }
 
     pub(super) fn copy(&mut self, point: Point, op: Op, copies: &mut Copies) -> Op {
@@ -97,8 +109,8 @@ impl<'cx> Writer<'_, 'cx> {
         (magnitude <= self.vars.index_range().most as u128).then_some(())
     }
 
-    /// Has the guard limit the form's symbols. Returns a bound on every step of the form under those
-    /// limits.
+    /// Has the guard limit the form's symbols. Returns a bound on every step of the form under
+    /// those limits.
     fn limit(&mut self, form: &Linear, known: &mut FxHashMap<Var, u128>) -> Option<u128> {
         let mut sum = u128::from(form.constant.unsigned_abs());
         for &(var, coefficient) in &form.terms {
@@ -107,7 +119,11 @@ impl<'cx> Writer<'_, 'cx> {
                 None => self.limit_var(var, known)?,
             };
             known.insert(var, magnitude);
-            sum = sum.checked_add(magnitude.max(1).checked_mul(coefficient.unsigned_abs().into())?)?;
+            sum = sum.checked_add(
+                magnitude
+                    .max(1)
+                    .checked_mul(coefficient.unsigned_abs().into())?,
+            )?;
         }
         Some(sum)
     }
@@ -121,7 +137,12 @@ impl<'cx> Writer<'_, 'cx> {
         let forms = if computes_to_symbol(self.body, vars, var) || is_induction {
             if info.interval.magnitude() <= limit as u128 {
                 return Some(info.interval.magnitude());
-            } else if !self.model.scopes.encloses(self.nest, info.home) { self.guard.require_small(self.body, vars, var, limit); return Some(limit as u128); } else if !is_induction { return None; }
+            } else if !self.model.scopes.encloses(self.nest, info.home) {
+                self.guard.require_small(self.body, vars, var, limit);
+                return Some(limit as u128);
+            } else if !is_induction {
+                return None;
+            }
             let range = Range::of(self.model, vars, info.home);
             [range.lower, range.upper].concat()
         } else if let VarKind::Product(_) = info.kind {
@@ -129,11 +150,19 @@ impl<'cx> Writer<'_, 'cx> {
         } else {
             info.kind.operands().to_vec()
         };
-        // An induction variable is within its bounds, and a quotient or remainder within its operands.
-        forms.iter().try_fold(0, |most: u128, form| Some(most.max(self.limit(form, known)?)))
+        // An induction variable is within its bounds, and a quotient or remainder within its
+        // operands.
+        forms.iter().try_fold(0, |most: u128, form| {
+            Some(most.max(self.limit(form, known)?))
+        })
     }
 
-    fn expressions(&mut self, forms: &[Linear], total: Interval, copies: &Copies) -> Option<(Operands, Vec<AffineExpr>)> {
+    fn expressions(
+        &mut self,
+        forms: &[Linear],
+        total: Interval,
+        copies: &Copies,
+    ) -> Option<(Operands, Vec<AffineExpr>)> {
         let mut operands = Operands::default();
         let mut exprs = Vec::new();
         for form in forms {
@@ -148,44 +177,122 @@ impl<'cx> Writer<'_, 'cx> {
     }
 
     /// The value of a form in which each induction variable stands for its copy.
-    pub(super) fn apply(&mut self, point: Point, location: Location, form: Linear, copies: &Copies) -> Option<Value> {
+    pub(super) fn apply(
+        &mut self,
+        point: Point,
+        location: Location,
+        form: Linear,
+        copies: &Copies,
+    ) -> Option<Value> {
         let (operands, exprs) = self.expressions(&[form], Interval::UNBOUNDED, copies)?;
-        let builder = &mut Builder { body: self.body, point, location };
+        let builder = &mut Builder {
+            body: self.body,
+            point,
+            location,
+        };
         let map = operands.map(builder.cx(), &exprs);
         let operands = operands.build(builder, self.vars);
-        Some(affine::ApplyOp::build(builder, map).map_operands(&operands).value(Type::INDEX))
+        Some(
+            affine::ApplyOp::build(builder, map)
+                .map_operands(&operands)
+                .value(Type::INDEX),
+        )
     }
 
     /// An `affine.if` on whether none of the forms is negative. Each is known to be within `total`.
-    pub(super) fn conditional(&mut self, point: Point, location: Location, forms: &[Linear], total: Interval, copies: &Copies) -> Option<Op> {
+    pub(super) fn conditional(
+        &mut self,
+        point: Point,
+        location: Location,
+        forms: &[Linear],
+        total: Interval,
+        copies: &Copies,
+    ) -> Option<Op> {
         let (operands, exprs) = self.expressions(forms, total, copies)?;
-        Some(conditional(&mut Builder { body: self.body, point, location }, self.vars, Test::Affine(operands, exprs)))
+        Some(conditional(
+            &mut Builder {
+                body: self.body,
+                point,
+                location,
+            },
+            self.vars,
+            Test::Affine(operands, exprs),
+        ))
     }
 
     /// A loop whose body is empty. [`end_loop`](Self::end_loop) must follow.
-    pub(super) fn begin_loop(&mut self, point: Point, location: Location, range: &Range, initial: &[Value], copies: &Copies) -> Option<(Op, Block)> {
-        let types: Vec<_> = [Type::INDEX].into_iter().chain(self.body.types(initial)).collect();
+    pub(super) fn begin_loop(
+        &mut self,
+        point: Point,
+        location: Location,
+        range: &Range,
+        initial: &[Value],
+        copies: &Copies,
+    ) -> Option<(Op, Block)> {
+        let types: Vec<_> = [Type::INDEX]
+            .into_iter()
+            .chain(self.body.types(initial))
+            .collect();
         let (region, block) = self.builder(point, location).new_region(&types);
-        Some((self.loop_around(region, point, location, range, initial, copies)?, block))
+        Some((
+            self.loop_around(region, point, location, range, initial, copies)?,
+            block,
+        ))
     }
 
     pub(super) fn end_loop(&mut self, block: Block, location: Location, next: &[Value]) {
-        affine::YieldOp::build(&mut self.builder(Point::End(block), location)).operands(next).build(&[]);
+        affine::YieldOp::build(&mut self.builder(Point::End(block), location))
+            .operands(next)
+            .build(&[]);
     }
 
-    fn loop_around(&mut self, region: Region, point: Point, location: Location, range: &Range, initial: &[Value], copies: &Copies) -> Option<Op> {
-        let lower = self.expressions(&tightest(self.vars, &range.lower, Extreme::Max), Interval::UNBOUNDED, copies)?;
-        let upper = self.expressions(&tightest(self.vars, &range.upper, Extreme::Min), Interval::UNBOUNDED, copies)?;
-        let builder = &mut Builder { body: self.body, point, location };
-        let [(lower_map, lower), (upper_map, upper)] = [lower, upper].map(|(operands, exprs)| (operands.map(builder.cx(), &exprs), operands.build(builder, self.vars)));
+    fn loop_around(
+        &mut self,
+        region: Region,
+        point: Point,
+        location: Location,
+        range: &Range,
+        initial: &[Value],
+        copies: &Copies,
+    ) -> Option<Op> {
+        let lower = self.expressions(
+            &tightest(self.vars, &range.lower, Extreme::Max),
+            Interval::UNBOUNDED,
+            copies,
+        )?;
+        let upper = self.expressions(
+            &tightest(self.vars, &range.upper, Extreme::Min),
+            Interval::UNBOUNDED,
+            copies,
+        )?;
+        let builder = &mut Builder {
+            body: self.body,
+            point,
+            location,
+        };
+        let [(lower_map, lower), (upper_map, upper)] = [lower, upper].map(|(operands, exprs)| {
+            (
+                operands.map(builder.cx(), &exprs),
+                operands.build(builder, self.vars),
+            )
+        });
         let types = builder.types(initial);
-        let op = affine::ForOp::build(builder, lower_map, upper_map, range.step).lower_bound_operands(&lower).upper_bound_operands(&upper).inits(initial);
+        let op = affine::ForOp::build(builder, lower_map, upper_map, range.step)
+            .lower_bound_operands(&lower)
+            .upper_bound_operands(&upper)
+            .inits(initial);
         Some(op.region(region).build(&types))
     }
 
     /// Replaces a loop of either dialect by an `affine.for` with the same body and another range.
     /// `initial` is what it starts from, if that changes.
-    pub(super) fn set_range(&mut self, old: Op, range: &Range, initial: Option<&[Value]>, copies: &Copies) -> Option<Op> {
+    pub(super) fn set_range(
+        &mut self,
+        old: Op,
+        range: &Range,
+        initial: Option<&[Value]>,
+        copies: &Copies,
+    ) -> Option<Op> {
         let location = self.body.location(old);
         let initial = initial.unwrap_or(initial_values(self.body, old)).to_vec();
         let block = loop_body(self.body, old);
@@ -194,13 +301,27 @@ impl<'cx> Writer<'_, 'cx> {
             self.end_loop(block, location, &self.body.operands(end).to_vec());
             self.body.remove(end);
         }
-        let new = self.loop_around(self.body.regions(old)[0], Point::Before(old), location, range, &initial, copies)?;
+        let new = self.loop_around(
+            self.body.regions(old)[0],
+            Point::Before(old),
+            location,
+            range,
+            &initial,
+            copies,
+        )?;
         replace_op(self.body, old, &self.body.results(new).to_vec());
         Some(new)
     }
 
     /// Copies a loop with another range and other initial values. Returns its results.
-    pub(super) fn copy_with_range(&mut self, point: Point, op: Op, range: &Range, initial: &[Value], outside: &Copies) -> Option<(Vec<Value>, Copies)> {
+    pub(super) fn copy_with_range(
+        &mut self,
+        point: Point,
+        op: Op,
+        range: &Range,
+        initial: &[Value],
+        outside: &Copies,
+    ) -> Option<(Vec<Value>, Copies)> {
         let mut copies = outside.clone();
         let copy = self.copy(point, op, &mut copies);
         let new = self.set_range(copy, range, Some(initial), outside)?;

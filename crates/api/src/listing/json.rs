@@ -19,7 +19,10 @@ impl Listing<'_> {
             .enumerate()
         {
             out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
-            match &remark.outcome { Outcome::Nest(nest) => super::nests::entry(out, self, remark, nest)?, _ => entry(out, self, remark)?, }
+            match &remark.outcome {
+                Outcome::Nest(nest) => super::nests::entry(out, self, remark, nest)?,
+                _ => entry(out, self, remark)?,
+            }
         }
         out.write_all(b"\n]\n")
     }
@@ -55,7 +58,12 @@ fn entry(out: &mut impl Write, listing: &Listing<'_>, remark: &Remark) -> io::Re
 }
 
 /// Writes `before`, and then the members that say what and where an op is.
-pub(super) fn site(out: &mut impl Write, before: &str, listing: &Listing<'_>, site: &Site) -> io::Result<()> {
+pub(super) fn site(
+    out: &mut impl Write,
+    before: &str,
+    listing: &Listing<'_>,
+    site: &Site,
+) -> io::Result<()> {
     let (line, column) = listing.line_and_column(site.offset);
     out.write_all(before.as_bytes())?;
     string(out, r#""op": "#, &site.op)?;

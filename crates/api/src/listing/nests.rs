@@ -6,11 +6,20 @@ use super::Listing;
 use super::json::{site, string};
 use crate::{Nest, Remark, Site, Transformation};
 
-pub(super) fn entry(out: &mut impl Write, listing: &Listing<'_>, remark: &Remark, nest: &Nest) -> io::Result<()> {
+pub(super) fn entry(
+    out: &mut impl Write,
+    listing: &Listing<'_>,
+    remark: &Remark,
+    nest: &Nest,
+) -> io::Result<()> {
     string(out, r#"{"function": "#, &remark.function)?;
     site(out, r#", "kind": "nest", "#, listing, &remark.subject)?;
     string(out, r#", "pass": "#, remark.pass)?;
-    write!(out, r#", "tests_overlap": {}, "tests_bounds": {}, "steps": ["#, nest.tests_overlap, nest.tests_bounds)?;
+    write!(
+        out,
+        r#", "tests_overlap": {}, "tests_bounds": {}, "steps": ["#,
+        nest.tests_overlap, nest.tests_bounds
+    )?;
     for (index, step) in nest.steps.iter().enumerate() {
         out.write_all(if index == 0 { b"{" } else { b", {" })?;
         write_step(out, listing, step)?;
@@ -34,7 +43,11 @@ pub(super) fn entry(out: &mut impl Write, listing: &Listing<'_>, remark: &Remark
     out.write_all(b"]}")
 }
 
-fn write_step(out: &mut impl Write, listing: &Listing<'_>, (transformation, site): &(Transformation, Site)) -> io::Result<()> {
+fn write_step(
+    out: &mut impl Write,
+    listing: &Listing<'_>,
+    (transformation, site): &(Transformation, Site),
+) -> io::Result<()> {
     out.write_all(br#""transformation": "#)?;
     match transformation {
         Transformation::Fuse => write!(out, r#""fuse""#),
@@ -42,5 +55,9 @@ fn write_step(out: &mut impl Write, listing: &Listing<'_>, (transformation, site
         Transformation::Interchange => write!(out, r#""interchange""#),
         Transformation::UnrollJam(factor) => write!(out, r#""unroll-jam", "factor": {factor}"#),
     }?;
-    write!(out, r#", "line": {}"#, listing.line_and_column(site.offset).0)
+    write!(
+        out,
+        r#", "line": {}"#,
+        listing.line_and_column(site.offset).0
+    )
 }

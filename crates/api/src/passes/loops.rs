@@ -83,31 +83,53 @@ pub struct AffineLoopUnrollAndJam {
 
 impl Default for AffineLoopUnrollAndJam {
     fn default() -> Self {
-        Self { factor: 4, options: Options::default() }
+        Self {
+            factor: 4,
+            options: Options::default(),
+        }
     }
 }
 
 impl Pass for AffineLoopUnrollAndJam {
     const NAME: &str = "affine-loop-unroll-jam";
     const TITLE: &str = "AffineLoopUnrollAndJam";
-    const SUMMARY: &str = "Unroll the outermost loop of each nest, and fuse the copies of its inner loops";
+    const SUMMARY: &str =
+        "Unroll the outermost loop of each nest, and fuse the copies of its inner loops";
     const STATISTICS: &[Statistic] = STATISTICS;
 
     fn options(&mut self, list: &mut OptionList<'_>) {
         list_assume_no_alias(&mut self.options, list);
-        list.value("unroll-jam-factor", "How many trips run at once", &mut self.factor);
+        list.value(
+            "unroll-jam-factor",
+            "How many trips run at once",
+            &mut self.factor,
+        );
     }
 }
 
 impl FunctionPass for AffineLoopUnrollAndJam {
     type Scratch = Option<Optimizer>;
 
-    fn run(&self, function: &mut Function<'_, '_>, optimizer: &mut Self::Scratch) -> Result<Change, Diagnostic> {
-        Ok(run(function, optimizer, self.options, Reordering::UnrollJam(self.factor)))
+    fn run(
+        &self,
+        function: &mut Function<'_, '_>,
+        optimizer: &mut Self::Scratch,
+    ) -> Result<Change, Diagnostic> {
+        Ok(run(
+            function,
+            optimizer,
+            self.options,
+            Reordering::UnrollJam(self.factor),
+        ))
     }
 }
 
-fn run(function: &mut Function<'_, '_>, optimizer: &mut Option<Optimizer>, options: Options, reordering: Reordering) -> Change {
+fn run(
+    function: &mut Function<'_, '_>,
+    optimizer: &mut Option<Optimizer>,
+    options: Options,
+    reordering: Reordering,
+) -> Change {
     let optimizer = optimizer.get_or_insert_with(|| Optimizer::new(options));
     let reports = optimizer.reorder(reordering, function.body, function.symbols, function.op);
     for report in &reports {
@@ -120,8 +142,13 @@ fn run(function: &mut Function<'_, '_>, optimizer: &mut Option<Optimizer>, optio
             };
             function.count(statistic, 1);
         }
-        function.count(GUARDED, usize::from(report.tests_overlap || report.tests_bounds));
-        function.remark(report.root, |body| Outcome::Nest(Box::new(Nest::of(body, report))));
+        function.count(
+            GUARDED,
+            usize::from(report.tests_overlap || report.tests_bounds),
+        );
+        function.remark(report.root, |body| {
+            Outcome::Nest(Box::new(Nest::of(body, report)))
+        });
     }
     let has_changes = reports.iter().any(|report| !report.steps.is_empty());
     if has_changes {

@@ -32,20 +32,20 @@ macro_rules! lowerings {
 }
 
 mod affine;
-mod loops;
 mod cleanup;
 mod kernels;
 mod linalg;
+mod loops;
 mod lower;
 mod promote;
 mod slots;
 mod sme;
 
 pub use self::affine::*;
-pub use self::loops::*;
 pub use self::cleanup::*;
 pub use self::kernels::*;
 pub use self::linalg::*;
+pub use self::loops::*;
 pub use self::lower::*;
 pub use self::promote::Promote;
 pub use self::slots::*;
@@ -58,7 +58,7 @@ static TABLES: &[&[&PassInfo]] = &[
     slots::TABLE,
     cleanup::TABLE,
     affine::TABLE,
-loops::TABLE,
+    loops::TABLE,
     linalg::TABLE,
     kernels::TABLE,
     lower::TABLE,

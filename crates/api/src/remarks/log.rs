@@ -156,10 +156,10 @@ impl RemarkLog {
                     && !(old.pass == "sroa" && needs_splitting.contains(&kept.reason.name))
             }
             Outcome::Kept(_) => true,
-Outcome::Nest(later) => match &mut old.outcome {
-Outcome::Nest(nest) => return nest.extend((**later).clone()),
-_ => true,
-},
+            Outcome::Nest(later) => match &mut old.outcome {
+                Outcome::Nest(nest) => return nest.extend((**later).clone()),
+                _ => true,
+            },
         };
         if stands {
             (old.pass, old.outcome) = (new.pass, new.outcome);

@@ -170,8 +170,9 @@ pub enum Outcome {
     Promoted,
     /// It stays in memory.
     Kept(Box<Kept>),
-/// It is the outermost loop of a nest, which a pass tried to reorder.
-Nest(Box<Nest>), }
+    /// It is the outermost loop of a nest, which a pass tried to reorder.
+    Nest(Box<Nest>),
+}
 
 impl Outcome {
     pub(crate) fn kept(body: &Body<'_>, reason: Reason, blocker: Op, chain: &[Op]) -> Self {

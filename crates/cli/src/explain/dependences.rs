@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use inreg_api::dependence::{Dependence, DependenceKind, Distance, Options, Unanalyzed, try_dependences};
+use inreg_api::dependence::{
+    Dependence, DependenceKind, Distance, Options, Unanalyzed, try_dependences,
+};
 use inreg_api::ir::{Body, Op, Symbols};
 
 use super::printable;
@@ -12,7 +14,7 @@ use inreg_api::Listing;
 pub(super) struct Dependences<'a> {
     pub(super) body: &'a Body<'a>,
     pub(super) symbols: Symbols,
-pub(super) functions: Vec<Op>,
+    pub(super) functions: Vec<Op>,
     pub(super) options: Options,
     pub(super) listing: &'a Listing<'a>,
 }
@@ -65,7 +67,7 @@ impl Dependences<'_> {
         for (name, all) in self.each() {
             let heading = match all.as_ref().map(Vec::len) {
                 Err(why) => format!("not analyzed, since {why}"),
-Ok(1) => "1 dependence".to_owned(),
+                Ok(1) => "1 dependence".to_owned(),
                 Ok(count) => format!("{count} dependences"),
             };
             writeln!(out, "@{}: {heading}", printable(name))?;
@@ -104,12 +106,13 @@ Ok(1) => "1 dependence".to_owned(),
         out.write_all(b"[")?;
         for (name, all) in self.each() {
             if let Err(why) = &all {
-out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
-string(out, r#"{"function": "#, name)?;
-string(out, r#", "unanalyzed": "#, &why.to_string())?;
-out.write_all(b"}")?;
-}
-for dependence in all.iter().flatten() { out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+                out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+                string(out, r#"{"function": "#, name)?;
+                string(out, r#", "unanalyzed": "#, &why.to_string())?;
+                out.write_all(b"}")?;
+            }
+            for dependence in all.iter().flatten() {
+                out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
                 string(out, r#"{"function": "#, name)?;
                 for (key, op) in [("source", dependence.source), ("target", dependence.target)] {
                     let (line, column) = self.line_and_column(op);

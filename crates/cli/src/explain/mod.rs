@@ -111,10 +111,20 @@ impl Explain {
         let listing = input.listing();
         output::write(&self.output, |out| {
             let mut out = BufWriter::with_capacity(1 << 16, out);
-            if self.json { listing.write_remarks_as_json(&mut out, &remarks)?; } else {
-let (loops, memory): (Vec<_>, Vec<_>) = remarks.into_iter().partition(|remark| nests::as_nest(remark).is_some());
-text::write(&mut out, &listing, &memory, self.all || self.function.is_some())?;
-nests::write_text(&mut out, &listing, &loops)?; }
+            if self.json {
+                listing.write_remarks_as_json(&mut out, &remarks)?;
+            } else {
+                let (loops, memory): (Vec<_>, Vec<_>) = remarks
+                    .into_iter()
+                    .partition(|remark| nests::as_nest(remark).is_some());
+                text::write(
+                    &mut out,
+                    &listing,
+                    &memory,
+                    self.all || self.function.is_some(),
+                )?;
+                nests::write_text(&mut out, &listing, &loops)?;
+            }
             out.flush()
         })
     }
@@ -135,8 +145,11 @@ nests::write_text(&mut out, &listing, &loops)?; }
         let mut options = inreg_api::dependence::Options::default();
         options.assume_no_alias = pipeline.turns_on("assume-no-alias");
         let dependences = Dependences {
-body, symbols: inreg_api::ir::Symbols::of(body).map_err(|error| input.report(&error, 0))?, functions, options,
-listing: &input.listing(),
+            body,
+            symbols: inreg_api::ir::Symbols::of(body).map_err(|error| input.report(&error, 0))?,
+            functions,
+            options,
+            listing: &input.listing(),
         };
         output::write(&self.output, |out| {
             let mut out = BufWriter::new(out);

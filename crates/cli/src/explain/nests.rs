@@ -27,13 +27,27 @@ fn describe(listing: &Listing<'_>, (transformation, site): &(Transformation, Sit
     format!("loop at line {}: {done}", line(listing, site))
 }
 
-pub(super) fn write_text(out: &mut impl Write, listing: &Listing<'_>, remarks: &[Remark]) -> io::Result<()> {
-    let nests: Vec<_> = remarks.iter().filter_map(|remark| Some((remark, as_nest(remark)?))).collect();
+pub(super) fn write_text(
+    out: &mut impl Write,
+    listing: &Listing<'_>,
+    remarks: &[Remark],
+) -> io::Result<()> {
+    let nests: Vec<_> = remarks
+        .iter()
+        .filter_map(|remark| Some((remark, as_nest(remark)?)))
+        .collect();
     if nests.is_empty() {
         return Ok(());
     }
-    let changed = nests.iter().filter(|(_, nest)| !nest.steps.is_empty()).count();
-    writeln!(out, "\nLoop nests: {changed} reordered, {} left alone", nests.len() - changed)?;
+    let changed = nests
+        .iter()
+        .filter(|(_, nest)| !nest.steps.is_empty())
+        .count();
+    writeln!(
+        out,
+        "\nLoop nests: {changed} reordered, {} left alone",
+        nests.len() - changed
+    )?;
     for function in nests.chunk_by(|a, b| a.0.function == b.0.function) {
         writeln!(out, "\n@{}", printable(&function[0].0.function))?;
         for (remark, nest) in function {
@@ -42,7 +56,12 @@ pub(super) fn write_text(out: &mut impl Write, listing: &Listing<'_>, remarks: &
                 (true, false) => "left alone",
                 (true, true) => "left alone, since it would not gain",
             };
-            writeln!(out, "  nest ({}:{}): {fate}", listing.name, line(listing, &remark.subject))?;
+            writeln!(
+                out,
+                "  nest ({}:{}): {fate}",
+                listing.name,
+                line(listing, &remark.subject)
+            )?;
             // A remainder repeats what was done to the loops inside it.
             let mut steps = Vec::new();
             for step in nest.steps.iter().map(|step| describe(listing, step)) {
@@ -52,24 +71,47 @@ pub(super) fn write_text(out: &mut impl Write, listing: &Listing<'_>, remarks: &
                 }
             }
             if nest.tests_overlap {
-                writeln!(out, "    the original runs if a test finds that memrefs overlap")?;
+                writeln!(
+                    out,
+                    "    the original runs if a test finds that memrefs overlap"
+                )?;
             }
             if nest.tests_bounds {
-                writeln!(out, "    the original runs if a test finds that a bound is huge")?;
+                writeln!(
+                    out,
+                    "    the original runs if a test finds that a bound is huge"
+                )?;
             }
-            nest.obstacles.iter().try_for_each(|obstacle| write_obstacle(out, listing, obstacle))?;
+            nest.obstacles
+                .iter()
+                .try_for_each(|obstacle| write_obstacle(out, listing, obstacle))?;
         }
     }
     Ok(())
 }
 
-fn write_obstacle(out: &mut impl Write, listing: &Listing<'_>, obstacle: &NestObstacle) -> io::Result<()> {
+fn write_obstacle(
+    out: &mut impl Write,
+    listing: &Listing<'_>,
+    obstacle: &NestObstacle,
+) -> io::Result<()> {
     let what = match &obstacle.step {
         Some(step) => describe(listing, step).replacen(": ", ": not ", 1),
         None => "not tried".to_owned(),
     };
-    writeln!(out, "    {what} [{}]: {}", obstacle.reason.name, obstacle.reason.meaning)?;
-    let mut quote = |label: &str, site: &Site| writeln!(out, "      {label:10} {:5} | {}", line(listing, site), listing.quote(site.offset));
+    writeln!(
+        out,
+        "    {what} [{}]: {}",
+        obstacle.reason.name, obstacle.reason.meaning
+    )?;
+    let mut quote = |label: &str, site: &Site| {
+        writeln!(
+            out,
+            "      {label:10} {:5} | {}",
+            line(listing, site),
+            listing.quote(site.offset)
+        )
+    };
     match &obstacle.dependent {
         Some(dependent) => {
             quote("first", &obstacle.blocker)?;
@@ -79,4 +121,3 @@ fn write_obstacle(out: &mut impl Write, listing: &Listing<'_>, obstacle: &NestOb
     }
     writeln!(out, "      help: {}", obstacle.reason.remedy)
 }
-

@@ -6,7 +6,7 @@ use inreg_ir::{AffineKind, Attr, AttrKind, Type, TypeKind};
 use inreg_mlir::{Argument, Draft, Parsed, Parser, Printer, SsaAffine, Subject, Syntax};
 
 use super::syntax::{parse_operands, print_applied};
-use super::{Applied, Loop};
+use super::{Applied, ForOp, Loop, ParallelOp};
 use crate::arith::{atomic_kind, atomic_kinds};
 use crate::mixed::numbers;
 use crate::rules::block;
@@ -28,14 +28,22 @@ pub(super) fn register(syntax: &mut Syntax) {
 /// The lower or the upper bound of an `affine.for`: the word that combines several, its map and its
 /// operands.
 const FOR_BOUNDS: [[&str; 3]; 2] = [
-    ["max", "lowerBoundMap", "lowerBoundOperands"],
-    ["min", "upperBoundMap", "upperBoundOperands"],
+    ["max", ForOp::LOWER_BOUND_MAP, "lowerBoundOperands"],
+    ["min", ForOp::UPPER_BOUND_MAP, "upperBoundOperands"],
 ];
 
 /// Likewise for `affine.parallel`, with the attribute that groups the map's results.
 const PARALLEL_BOUNDS: [[&str; 3]; 2] = [
-    ["max", "lowerBoundsMap", "lowerBoundsGroups"],
-    ["min", "upperBoundsMap", "upperBoundsGroups"],
+    [
+        "max",
+        ParallelOp::LOWER_BOUNDS_MAP,
+        ParallelOp::LOWER_BOUNDS_GROUPS,
+    ],
+    [
+        "min",
+        ParallelOp::UPPER_BOUNDS_MAP,
+        ParallelOp::UPPER_BOUNDS_GROUPS,
+    ],
 ];
 
 /// `%i = 0 to min #map(%j)[%n] step 2 iter_args(%x = %init) -> (f32) { ... }`
@@ -51,7 +59,7 @@ fn parse_for(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     } else {
         p.cx.int_attr(Type::INDEX, 1)
     };
-    draft.set_attr("step", step);
+    draft.set_attr(ForOp::STEP, step);
     parse_carried(p, draft, "iter_args", "inits", &mut arguments)?;
     parse_loop_body(p, draft, &arguments)
 }
@@ -132,7 +140,7 @@ fn print_for(p: &mut Printer<'_>, subject: Subject<'_>) {
             }
         }
     }
-    if let Some(step @ 2..) = body.int_attr(op, "step") {
+    if let step @ 2.. = ForOp::new(body, op).step() {
         p.str(" step ");
         p.int(step);
     }
@@ -140,10 +148,14 @@ fn print_for(p: &mut Printer<'_>, subject: Subject<'_>) {
         p,
         " iter_args",
         &arguments[1..],
-        body.operand_group(op, "inits"),
+        ForOp::new(body, op).inits(),
     );
     print_arrow_tuple(p, op);
-    print_loop_body(p, subject, &["lowerBoundMap", "upperBoundMap", "step"]);
+    print_loop_body(
+        p,
+        subject,
+        &[ForOp::LOWER_BOUND_MAP, ForOp::UPPER_BOUND_MAP, ForOp::STEP],
+    );
 }
 
 /// `(%i, %j) = (0, max(%a, 1)) to (4, symbol(%n)) step (1, 2) reduce ("addf") -> (f32) { ... }`
@@ -175,8 +187,8 @@ fn parse_parallel(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
                 .map(|kind| reductions.push(cx.int_attr(Type::I64, kind)))
         })?;
     }
-    draft.set_attr("steps", cx.array_attr(&steps));
-    draft.set_attr("reductions", cx.array_attr(&reductions));
+    draft.set_attr(ParallelOp::STEPS, cx.array_attr(&steps));
+    draft.set_attr(ParallelOp::REDUCTIONS, cx.array_attr(&reductions));
     parse_arrow(p, draft.results("results"))?;
     parse_loop_body(p, draft, &arguments)
 }
@@ -254,7 +266,7 @@ fn print_parallel(p: &mut Printer<'_>, subject: Subject<'_>) {
         });
     }
     if !body.results(op).is_empty() {
-        let names = numbers(body, op, "reductions")
+        let names = numbers(body, op, ParallelOp::REDUCTIONS)
             .into_iter()
             .filter_map(|kind| atomic_kind(cx, kind));
         p.enclosed(" reduce (", ")", |p| {
@@ -271,8 +283,8 @@ fn print_parallel(p: &mut Printer<'_>, subject: Subject<'_>) {
             lower_groups,
             upper,
             upper_groups,
-            "steps",
-            "reductions",
+            ParallelOp::STEPS,
+            ParallelOp::REDUCTIONS,
         ],
     );
 }

@@ -4,11 +4,14 @@ use std::ops::RangeInclusive;
 
 use inreg_base::recurse;
 use inreg_ir::{
-    AffineExpr, AffineKind, AffineMap, AffineOperator, AttrKind, Body, IntegerSet, Op, Value,
+    AffineExpr, AffineKind, AffineMap, AffineOperator, Attr, AttrKind, Body, IntegerSet, Op, Value,
 };
 use smallvec::{SmallVec, smallvec};
 
-use super::{APPLY, FOR, IF, LOAD, MAX, MIN, PARALLEL, STORE, VECTOR_LOAD, VECTOR_STORE};
+use super::{
+    APPLY, ApplyOp, ExtremumLike, FOR, ForOp, IfOp, LOAD, LoadLike, MAX, MIN, PARALLEL, ParallelOp,
+    STORE, StoreLike, VECTOR_LOAD, VECTOR_STORE,
+};
 use crate::mixed::numbers;
 use crate::rules::block;
 
@@ -24,38 +27,68 @@ pub struct Applied<'a> {
 impl<'a> Applied<'a> {
     /// What an `affine.apply`, `affine.min` or `affine.max` evaluates.
     pub fn of(body: &'a Body<'_>, op: Op) -> Option<Self> {
-        matches!(body.kind(op), APPLY | MIN | MAX)
-            .then(|| Self::new(body, op, "map", body.operands(op)))
+        let (map, operands) = match body.kind(op) {
+            APPLY => {
+                let apply = ApplyOp::new(body, op);
+                (apply.map(), apply.map_operands())
+            }
+            MIN | MAX => {
+                let extremum = ExtremumLike::new(body, op);
+                (extremum.map(), extremum.operands())
+            }
+            _ => return None,
+        };
+        Some(Self::new(body, map, operands))
     }
 
-    /// The op's declared map `attr`, applied to `operands`.
-    pub(super) fn new(body: &'a Body<'_>, op: Op, attr: &str, operands: &'a [Value]) -> Self {
+    /// An attribute that is declared to be a map, applied to `operands`.
+    pub(super) fn new(body: &'a Body<'_>, map: Attr, operands: &'a [Value]) -> Self {
         let map = body
-            .attr(op, attr)
-            .and_then(|map| body.cx().as_affine_map(map));
-        Self {
-            map: map.expect("the op is declared to have this map"),
-            operands,
-        }
+            .cx()
+            .as_affine_map(map)
+            .expect("the attribute is declared to be a map");
+        Self { map, operands }
     }
 
     /// The lower and the upper bounds of an `affine.for`, or of all the loops of an
     /// `affine.parallel`.
     pub fn bounds(body: &'a Body<'_>, op: Op) -> [Self; 2] {
-        if body.kind(op) == FOR {
+        if let Some(counted) = ForOp::of(body, op) {
             return [
-                ("lowerBoundMap", "lowerBoundOperands"),
-                ("upperBoundMap", "upperBoundOperands"),
-            ]
-            .map(|(map, operands)| Self::new(body, op, map, body.operand_group(op, operands)));
+                Self::new(
+                    body,
+                    counted.lower_bound_map(),
+                    counted.lower_bound_operands(),
+                ),
+                Self::new(
+                    body,
+                    counted.upper_bound_map(),
+                    counted.upper_bound_operands(),
+                ),
+            ];
         }
-        let all = body.operands(op);
-        let lower = Self::new(body, op, "lowerBoundsMap", &[]);
+        let parallel = ParallelOp::new(body, op);
+        let all = parallel.map_operands();
+        let lower = Self::new(body, parallel.lower_bounds_map(), &[]);
         let (operands, rest) = all.split_at(lower.map.inputs().min(all.len()));
         [
             Self { operands, ..lower },
-            Self::new(body, op, "upperBoundsMap", rest),
+            Self::new(body, parallel.upper_bounds_map(), rest),
         ]
+    }
+
+    /// The memref and the subscripts of a load, a store or a prefetch.
+    pub(super) fn subscripts(body: &'a Body<'_>, op: Op) -> (Value, Self) {
+        match Access::of(body, op) {
+            Some(access) => (access.memref, access.subscripts),
+            None => {
+                let prefetch = super::PrefetchOp::new(body, op);
+                (
+                    prefetch.memref(),
+                    Self::new(body, prefetch.map(), prefetch.indices()),
+                )
+            }
+        }
     }
 
     /// The values of the map's dimensions.
@@ -121,17 +154,29 @@ pub struct Access<'a> {
 impl<'a> Access<'a> {
     /// The access that `op` is, if it is one.
     pub fn of(body: &'a Body<'_>, op: Op) -> Option<Self> {
-        let (value, is_store, rest) = match body.kind(op) {
-            LOAD | VECTOR_LOAD => (body.result(op), false, body.operands(op)),
-            STORE | VECTOR_STORE => (body.operands(op)[0], true, &body.operands(op)[1..]),
-            _ => return None,
-        };
-        Some(Self {
-            memref: rest[0],
-            subscripts: Applied::new(body, op, "map", &rest[1..]),
-            value,
-            is_store,
-        })
+        match body.kind(op) {
+            LOAD | VECTOR_LOAD => {
+                let load = LoadLike::new(body, op);
+                let subscripts = Applied::new(body, load.map(), load.indices());
+                Some(Self {
+                    memref: load.memref(),
+                    subscripts,
+                    value: body.result(op),
+                    is_store: false,
+                })
+            }
+            STORE | VECTOR_STORE => {
+                let store = StoreLike::new(body, op);
+                let subscripts = Applied::new(body, store.map(), store.indices());
+                Some(Self {
+                    memref: store.memref(),
+                    subscripts,
+                    value: store.value(),
+                    is_store: true,
+                })
+            }
+            _ => None,
+        }
     }
 }
 
@@ -156,8 +201,8 @@ impl<'a> Loop<'a> {
         }
         let [mut lower, mut upper] = Applied::bounds(body, op);
         let args = body.args(block(body, op, 0));
-        if body.kind(op) == FOR {
-            let step = body.int_attr(op, "step").expect("the step is declared");
+        if let Some(counted) = ForOp::of(body, op) {
+            let step = counted.step();
             return smallvec![Self {
                 induction: args[0],
                 lower,
@@ -165,8 +210,12 @@ impl<'a> Loop<'a> {
                 step
             }];
         }
-        let [lowers, uppers, steps] =
-            ["lowerBoundsGroups", "upperBoundsGroups", "steps"].map(|n| numbers(body, op, n));
+        let [lowers, uppers, steps] = [
+            ParallelOp::LOWER_BOUNDS_GROUPS,
+            ParallelOp::UPPER_BOUNDS_GROUPS,
+            ParallelOp::STEPS,
+        ]
+        .map(|n| numbers(body, op, n));
         let dimension = |dim: usize| Self {
             induction: args[dim],
             lower: lower.take_results(lowers[dim] as usize),
@@ -189,13 +238,11 @@ pub struct Condition<'a> {
 impl<'a> Condition<'a> {
     /// The condition of `op`, if it is an `affine.if`.
     pub fn of(body: &'a Body<'_>, op: Op) -> Option<Self> {
-        match body
-            .cx()
-            .attr(body.attr(op, "condition").filter(|_| body.kind(op) == IF)?)
-        {
+        let choice = IfOp::of(body, op)?;
+        match body.cx().attr(choice.condition()) {
             AttrKind::IntegerSet(set) => Some(Self {
                 set,
-                operands: body.operands(op),
+                operands: choice.operands(),
             }),
             _ => None,
         }

@@ -85,7 +85,7 @@ impl Roles {
     }
 
     fn result_role(&mut self, body: &Body<'_>, op: Op, home: Option<Op>) -> Role {
-        if body.kind(op) == memref::DIM || body.op_name(op) == "tensor.dim" {
+        if matches!(body.kind(op), memref::DIM | crate::tensor::DIM) {
             return if self.size_is_symbol(body, op) == Some(true) {
                 Role::Symbol
             } else {
@@ -117,8 +117,9 @@ impl Roles {
         }
         let maker = self.maker(body, shaped)?;
         let sizes = match body.kind(maker) {
-            memref::ALLOC => body.operand_group(maker, "dynamicSizes"),
-            memref::VIEW | memref::SUBVIEW => body.operand_group(maker, "sizes"),
+            memref::ALLOC => memref::AllocOp::new(body, maker).dynamic_sizes(),
+            memref::VIEW => memref::ViewOp::new(body, maker).sizes(),
+            memref::SUBVIEW => memref::SubviewOp::new(body, maker).sizes(),
             _ => return None,
         };
         let shape = MemRef::of(body.cx(), body.ty(body.result(maker)))?.shape;
@@ -145,7 +146,7 @@ impl Roles {
         }
         // A cast, too, may yet depend on itself.
         self.makers.insert(op, None);
-        let maker = recurse(|| self.maker(body, body.operands(op)[0]));
+        let maker = recurse(|| self.maker(body, memref::CastOp::new(body, op).source()));
         self.makers.insert(op, maker);
         maker
     }

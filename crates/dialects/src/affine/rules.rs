@@ -3,9 +3,13 @@
 use std::iter::{once, repeat_n, zip};
 
 use inreg_ir::decl::OpVerifier;
-use inreg_ir::{Check, Context, DYNAMIC, Op, Signedness, Type, TypeKind, Value, Verdict, ensure};
+use inreg_ir::{
+    Check, Context, DYNAMIC, Op, OpKind, Signedness, Type, TypeKind, Value, Verdict, ensure,
+};
 
-use super::{Access, Applied, Condition, DMA_START, PREFETCH, Role, Roles};
+use super::{
+    Access, Applied, Condition, DMA_START, LinearizeIndexOp, PREFETCH, ParallelOp, Role, Roles,
+};
 use crate::arith::{atomic_kind, check_atomic_kind};
 use crate::memref::{MemRef, ranked};
 use crate::mixed::numbers;
@@ -18,7 +22,11 @@ pub(super) const RULES: &[(&str, OpVerifier)] = &[
         basis(check, op, check.body.results(op).len())
     }),
     ("affine.linearize_index", |check, op| {
-        basis(check, op, check.body.operand_group(op, "multi_index").len())
+        basis(
+            check,
+            op,
+            LinearizeIndexOp::new(check.body, op).multi_index().len(),
+        )
     }),
     ("affine.for", for_loop),
     ("affine.if", condition),
@@ -62,7 +70,7 @@ fn check_operands(check: &Check<'_>, op: Op, applied: Applied<'_>) -> Verdict {
 }
 
 fn apply(check: &Check<'_>, op: Op) -> Verdict {
-    let applied = Applied::new(check.body, op, "map", check.body.operands(op));
+    let applied = Applied::of(check.body, op).expect("it has a map");
     check_operand_count(applied)?;
     expect_count("result in its map", 1, applied.map.results.len())?;
     // Any index may be an operand here, but a mere dimension cannot be passed off as a symbol.
@@ -77,7 +85,7 @@ fn apply(check: &Check<'_>, op: Op) -> Verdict {
 }
 
 fn extremum(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let applied = Applied::new(body, op, "map", body.operands(op));
+    let applied = Applied::of(body, op).expect("it has a map");
     ensure!(
         !applied.map.results.is_empty(),
         "needs at least one result in its map"
@@ -87,7 +95,7 @@ fn extremum(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 /// Checks the basis of `digits` indices.
 fn basis(&Check { body, .. }: &Check<'_>, op: Op, digits: usize) -> Verdict {
-    let basis = mixed_list(body, op, "dynamic_basis", "static_basis")?;
+    let basis = mixed_list(body, op, "dynamic_basis", LinearizeIndexOp::STATIC_BASIS)?;
     let fits = digits == basis.len() || digits == basis.len() + 1;
     ensure!(
         fits,
@@ -131,13 +139,13 @@ fn condition(check: &Check<'_>, op: Op) -> Verdict {
 fn parallel(check: &Check<'_>, op: Op) -> Verdict {
     let &Check { cx, body, .. } = check;
     let rank = body.args(block(body, op, 0)).len();
-    let steps = numbers(body, op, "steps");
+    let steps = numbers(body, op, ParallelOp::STEPS);
     expect_arguments(body, op, 0, repeat_n(Type::INDEX, rank))?;
     expect_count("step(s)", rank, steps.len())?;
     ensure!(steps.iter().all(|&step| step > 0), "needs positive steps");
     let sides = [
-        ("lowerBoundsGroups", "lower"),
-        ("upperBoundsGroups", "upper"),
+        (ParallelOp::LOWER_BOUNDS_GROUPS, "lower"),
+        (ParallelOp::UPPER_BOUNDS_GROUPS, "upper"),
     ];
     for (bounds, (attr, side)) in zip(Applied::bounds(body, op), sides) {
         let groups = body
@@ -157,7 +165,7 @@ fn parallel(check: &Check<'_>, op: Op) -> Verdict {
         )?;
         check_operands(check, op, bounds)?;
     }
-    let reductions = numbers(body, op, "reductions");
+    let reductions = numbers(body, op, ParallelOp::REDUCTIONS);
     let results = body.types(body.results(op));
     expect_count(
         "reduction(s), one for each result",
@@ -189,8 +197,8 @@ fn check_reduction(cx: &Context, kind: i64, ty: Type) -> Verdict {
 
 fn access(check: &Check<'_>, op: Op) -> Verdict {
     let body = check.body;
-    let subscripts = Applied::new(body, op, "map", body.operand_group(op, "indices"));
-    let rank = ranked(body, body.operand(op, "memref")).shape.len();
+    let (memref, subscripts) = Applied::subscripts(body, op);
+    let rank = ranked(body, memref).shape.len();
     expect_count("subscript(s)", rank, subscripts.map.results.len())?;
     check_operand_count(subscripts)?;
     let dims = if body.kind(op) == PREFETCH {
@@ -212,8 +220,8 @@ fn vector_access(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 /// The attributes with the maps of a DMA op, in the order of its operands.
-pub(super) fn dma_maps(is_start: bool) -> &'static [&'static str] {
-    if is_start {
+pub(super) fn dma_maps(kind: OpKind) -> &'static [&'static str] {
+    if kind == DMA_START {
         &["src_map", "dst_map", "tag_map"]
     } else {
         &["tag_map"]
@@ -224,7 +232,7 @@ fn dma(check: &Check<'_>, op: Op) -> Verdict {
     let &Check { cx, body, .. } = check;
     let is_start = body.kind(op) == DMA_START;
     let mut rest = body.operands(op);
-    for attr in dma_maps(is_start) {
+    for attr in dma_maps(body.kind(op)) {
         let map = body.attr(op, attr).and_then(|map| cx.as_affine_map(map));
         let map = map.ok_or_else(|| format!("needs an affine map as its attribute '{attr}'"))?;
         let memref = rest

@@ -4,7 +4,7 @@ use inreg_ir::{Attr, AttrKind, Context, Value};
 use inreg_mlir::{Directive, Draft, Parsed, Parser, Printer, Subject, Syntax, Use};
 
 use super::rules::dma_maps;
-use super::{Applied, DMA_START};
+use super::{Applied, DMA_START, DMA_WAIT, LinearizeIndexOp, LoadLike};
 use crate::memref::{parse_dma_types, print_dma_types};
 use crate::syntax::{directive, parse_values, print_values};
 
@@ -95,27 +95,26 @@ pub(super) fn print_applied(p: &mut Printer<'_>, attr: Attr, operands: &[Value])
 
 fn parse_subscripts(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     let map = p.ssa_affine_map(b'[', b']', &mut draft.operands("indices").uses)?;
-    draft.set_attr("map", map);
+    draft.set_attr(LoadLike::MAP, map);
     Ok(())
 }
 
 fn print_subscripts(p: &mut Printer<'_>, subject: Subject<'_>) {
     let body = p.body;
     let op = subject.op();
-    let Applied { map, operands } =
-        Applied::new(body, op, "map", body.operand_group(op, "indices"));
+    let (_, Applied { map, operands }) = Applied::subscripts(body, op);
     p.enclosed("[", "]", |p| p.ssa_affine_map(map, operands));
 }
 
 fn parse_disjoint(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     if p.eat_word("disjoint") {
-        draft.set_attr("disjoint", Attr::UNIT);
+        draft.set_attr(LinearizeIndexOp::DISJOINT, Attr::UNIT);
     }
     Ok(())
 }
 
 fn print_disjoint(p: &mut Printer<'_>, subject: Subject<'_>) {
-    p.str(if subject.attr("disjoint").is_some() {
+    p.str(if subject.attr(LinearizeIndexOp::DISJOINT).is_some() {
         " disjoint"
     } else {
         ""
@@ -126,7 +125,8 @@ fn print_disjoint(p: &mut Printer<'_>, subject: Subject<'_>) {
 /// tag and the count.
 fn parse_dma(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     let mut memrefs = Vec::new();
-    for attr in dma_maps(draft.decl.name == p.cx.op_name(DMA_START)) {
+    let is_start = draft.decl.name == p.cx.op_name(DMA_START);
+    for attr in dma_maps(if is_start { DMA_START } else { DMA_WAIT }) {
         let uses = &mut draft.operands("operands").uses;
         memrefs.push(uses.len());
         uses.push(p.value()?);
@@ -141,11 +141,16 @@ fn parse_dma(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 fn print_dma(p: &mut Printer<'_>, subject: Subject<'_>) {
     let body = p.body;
     let op = subject.op();
-    let maps = dma_maps(body.kind(op) == DMA_START);
+    let maps = dma_maps(body.kind(op));
     let mut rest = body.operands(op);
     p.byte(b' ');
     for attr in maps {
-        let map = Applied::new(body, op, attr, &[]).map;
+        let map = Applied::new(
+            body,
+            body.attr(op, attr).expect("the verifier found the map"),
+            &[],
+        )
+        .map;
         let element = rest
             .split_off(..1 + map.inputs())
             .expect("the verifier counted the operands");

@@ -33,8 +33,12 @@ pub static GENERATORS: &[Generator] = &[
         name: "affine",
         generate: |choices| affine::generate(choices, 64),
     },
-    Generator { name: "nests", generate: nests::generate },
-Generator { name: "memref",
+    Generator {
+        name: "nests",
+        generate: nests::generate,
+    },
+    Generator {
+        name: "memref",
         generate: |choices| memref::generate(choices, memref::Focus::Slots),
     },
     Generator {
@@ -87,9 +91,15 @@ Generator { name: "memref",
 pub static NARROW_INDEX: Generator = Generator {
     name: "affine-narrow-index",
     generate: |choices| {
-let functions = if choices.chance(70) { affine::generate(choices, 32) } else { nests::generate(choices) };
-format!("module attributes {{dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>}} {{\n{functions}}}\n")
-},
+        let functions = if choices.chance(70) {
+            affine::generate(choices, 32)
+        } else {
+            nests::generate(choices)
+        };
+        format!(
+            "module attributes {{dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>}} {{\n{functions}}}\n"
+        )
+    },
 };
 
 /// Whole programs on tensors, for [`test_whole_programs`](crate::test_whole_programs).

@@ -1,9 +1,9 @@
 //! Random loop nests for the passes that reorder loops.
 //!
 //! They look like numerical kernels: a few statements on arrays, in nests that are imperfect,
-//! triangular or symbolic. Subscripts are mostly plain counters, so that many nests may be reordered,
-//! and now and then shifted, so that many others just may not. Each update multiplies before it adds,
-//! so any change in the order of one element's updates shows.
+//! triangular or symbolic. Subscripts are mostly plain counters, so that many nests may be
+//! reordered, and now and then shifted, so that many others just may not. Each update multiplies
+//! before it adds, so any change in the order of one element's updates shows.
 
 use crate::Choices;
 use crate::generators::lines::Lines;
@@ -29,11 +29,17 @@ struct Term {
 
 impl Term {
     fn constant(constant: i64) -> Self {
-        Self { variable: None, constant }
+        Self {
+            variable: None,
+            constant,
+        }
     }
 
     fn of(variable: &str, sign: i64, constant: i64) -> Self {
-        Self { variable: Some((variable.to_owned(), sign)), constant }
+        Self {
+            variable: Some((variable.to_owned(), sign)),
+            constant,
+        }
     }
 
     /// As an affine expression, with the variable's name for its own.
@@ -50,8 +56,8 @@ struct Writer<'a> {
     text: String,
     names: usize,
     is_affine: bool,
-/// Whether the nests are mostly perfect and have equal ranges, as fusion and interchange need.
-is_plain: bool,
+    /// Whether the nests are mostly perfect and have equal ranges, as fusion and interchange need.
+    is_plain: bool,
     arrays: Vec<Array>,
     /// The induction variables and the numbers that are in reach.
     counters: Vec<String>,
@@ -70,12 +76,14 @@ impl Lines for Writer<'_> {
 pub(super) fn generate(choices: &mut Choices) -> String {
     let is_affine = !choices.chance(25);
     let is_plain = choices.chance(40);
-let loops_left = choices.within(2..=6);
+    let loops_left = choices.within(2..=6);
     let mut writer = Writer {
         choices,
         text: String::new(),
         names: 0,
-        is_affine, is_plain, arrays: Vec::new(),
+        is_affine,
+        is_plain,
+        arrays: Vec::new(),
         counters: Vec::new(),
         numbers: vec!["%x".to_owned()],
         loops_left,
@@ -89,7 +97,11 @@ impl Writer<'_> {
     fn function(&mut self) {
         let square = format!("memref<{SIDE}x{SIDE}xi32>");
         let row = format!("memref<{SIDE}xi32>");
-        let noalias = if self.is_plain || self.choices.chance(30) { " {llvm.noalias}" } else { "" };
+        let noalias = if self.is_plain || self.choices.chance(30) {
+            " {llvm.noalias}"
+        } else {
+            ""
+        };
         self.text = format!(
             "func.func @kernel(%a: {square}{noalias}, %b: {square}{noalias}, %c: {square}{noalias}, %v: {row}{noalias},\n\
              {:18}%pool: memref<36x{SIDE}xi32>, %any_n: index, %any_m: index, %x: i32) -> i32 {{\n",
@@ -102,23 +114,46 @@ impl Writer<'_> {
             let small = self.define(format!("arith.remui %any_{symbol}, {count} : index"));
             self.line(format!("%{symbol} = arith.ori {small}, {small} : index"));
         }
-        for (name, ty, rank) in [("%a", &square, 2), ("%b", &square, 2), ("%c", &square, 2), ("%v", &row, 1)] {
-            self.arrays.push(Array { name: name.to_owned(), ty: ty.clone(), rank });
+        for (name, ty, rank) in [
+            ("%a", &square, 2),
+            ("%b", &square, 2),
+            ("%c", &square, 2),
+            ("%v", &row, 1),
+        ] {
+            self.arrays.push(Array {
+                name: name.to_owned(),
+                ty: ty.clone(),
+                rank,
+            });
         }
-        if self.complicates(35) { self.arrays[0] = self.window();
+        if self.complicates(35) {
+            self.arrays[0] = self.window();
             self.arrays[2] = self.window();
         }
         while self.loops_left > 0 {
             self.counted_loop();
         }
-        self.line(format!("return {} : i32\n}}", self.numbers[self.numbers.len() - 1]));
+        self.line(format!(
+            "return {} : i32\n}}",
+            self.numbers[self.numbers.len() - 1]
+        ));
     }
 
-    /// A view of the pool whose offset and strides the analysis does not know. Two may overlap, touch
-    /// or be apart, and the rows of one may overlap each other.
+    /// A view of the pool whose offset and strides the analysis does not know. Two may overlap,
+    /// touch or be apart, and the rows of one may overlap each other.
     fn window(&mut self) -> Array {
-        let offset = self.choices.pick(&[0, 1, SIDE, SIDE * SIDE - 1, SIDE * SIDE, SIDE * SIDE]);
-        let strides = self.choices.pick(&[[SIDE, 1], [SIDE, 1], [SIDE, 1], [SIDE - 1, 1], [2 * SIDE, 2], [1, SIDE], [0, 1]]);
+        let offset = self
+            .choices
+            .pick(&[0, 1, SIDE, SIDE * SIDE - 1, SIDE * SIDE, SIDE * SIDE]);
+        let strides = self.choices.pick(&[
+            [SIDE, 1],
+            [SIDE, 1],
+            [SIDE, 1],
+            [SIDE - 1, 1],
+            [2 * SIDE, 2],
+            [1, SIDE],
+            [0, 1],
+        ]);
         let [offset, rows, columns] = [offset, strides[0], strides[1]].map(|number| {
             let constant = self.index(number);
             self.define(format!("arith.ori {constant}, {constant} : index"))
@@ -131,9 +166,10 @@ impl Writer<'_> {
         Array { name, ty, rank: 2 }
     }
 
-        /// True in `percent` of a hundred cases, or in far fewer for plain nests.
+    /// True in `percent` of a hundred cases, or in far fewer for plain nests.
     fn complicates(&mut self, percent: u32) -> bool {
-        self.choices.chance(if self.is_plain { percent / 5 } else { percent })
+        self.choices
+            .chance(if self.is_plain { percent / 5 } else { percent })
     }
 
     fn index(&mut self, value: i64) -> String {
@@ -152,7 +188,10 @@ impl Writer<'_> {
     /// Some terms as a map or a set, applied to the counters and the symbols.
     fn applied(&self, kind: &str, results: &str) -> String {
         let operands = format!("({})[%n, %m]", self.counters.join(", "));
-        format!("{}{operands}", format!("affine_{kind}<{operands} {results}>").replace('%', ""))
+        format!(
+            "{}{operands}",
+            format!("affine_{kind}<{operands} {results}>").replace('%', "")
+        )
     }
 
     fn counter(&mut self) -> String {
@@ -174,11 +213,22 @@ impl Writer<'_> {
         let depth = self.counters.len();
         if depth < self.ranges.len() && self.choices.chance(if self.is_plain { 90 } else { 40 }) {
             let range = self.ranges[depth].clone();
-let is_in_reach = |term: &Term| term.variable.as_ref().is_none_or(|(name, _)| self.counters.contains(name) || name == "%n" || name == "%m");
-if range.0.iter().chain(&range.1).all(is_in_reach) { return range; } }
+            let is_in_reach = |term: &Term| {
+                term.variable.as_ref().is_none_or(|(name, _)| {
+                    self.counters.contains(name) || name == "%n" || name == "%m"
+                })
+            };
+            if range.0.iter().chain(&range.1).all(is_in_reach) {
+                return range;
+            }
+        }
         let start = self.choices.pick(&[0, 0, 0, 1]);
         let end = self.choices.pick(&[TRIPS, TRIPS, 9, 8, 7, 3]);
-        let mut lower = vec![if self.choices.chance(50) { self.bound(start, "%m") } else { Term::constant(start) }];
+        let mut lower = vec![if self.choices.chance(50) {
+            self.bound(start, "%m")
+        } else {
+            Term::constant(start)
+        }];
         let mut upper = vec![self.bound(end, "%n")];
         if self.choices.chance(8) {
             lower.push(self.bound(2, "%m"));
@@ -187,8 +237,9 @@ if range.0.iter().chain(&range.1).all(is_in_reach) { return range; } }
             upper.push(self.bound(6, "%n"));
         }
         let range = (lower, upper, self.choices.pick(&[1, 1, 1, 1, 1, 1, 1, 2]));
-        self.ranges.resize(self.ranges.len().max(depth + 1), range.clone());
-self.ranges[depth] = range.clone();
+        self.ranges
+            .resize(self.ranges.len().max(depth + 1), range.clone());
+        self.ranges[depth] = range.clone();
         range
     }
 
@@ -198,13 +249,23 @@ self.ranges[depth] = range.clone();
         let [lower, upper] = [(lower, "max"), (upper, "min")].map(|(bounds, extreme)| {
             if self.is_affine {
                 let results = super::list(bounds.iter().map(Term::text));
-                return format!("{extreme} {}", self.applied("map", &format!("-> ({results})")));
+                return format!(
+                    "{extreme} {}",
+                    self.applied("map", &format!("-> ({results})"))
+                );
             }
             let values: Vec<_> = bounds.iter().map(|bound| self.compute(bound)).collect();
             let combine = |a, b| self.define(format!("arith.{extreme}si {a}, {b} : index"));
-            values.into_iter().reduce(combine).expect("there is a bound")
+            values
+                .into_iter()
+                .reduce(combine)
+                .expect("there is a bound")
         });
-        let step = if self.is_affine { step.to_string() } else { self.index(step) };
+        let step = if self.is_affine {
+            step.to_string()
+        } else {
+            self.index(step)
+        };
         let dialect = self.dialect("scf");
         let [counter, current, result] = [(); 3].map(|()| self.name());
         let header = format!("{dialect}.for {counter} = {lower} to {upper} step {step}");
@@ -212,9 +273,12 @@ self.ranges[depth] = range.clone();
         let known = self.numbers.len();
         if carries {
             let initial = self.choices.pick(&self.numbers);
-            self.line(format!("{result} = {header} iter_args({current} = {initial}) -> (i32) {{"));
+            self.line(format!(
+                "{result} = {header} iter_args({current} = {initial}) -> (i32) {{"
+            ));
             // Mostly it is used only at the end, which allows more.
-            self.numbers.extend(self.choices.chance(30).then(|| current.clone()));
+            self.numbers
+                .extend(self.choices.chance(30).then(|| current.clone()));
         } else {
             self.line(format!("{header} {{"));
         }
@@ -248,24 +312,35 @@ self.ranges[depth] = range.clone();
             self.statement();
         }
         loop {
-            if self.complicates(20) { self.conditional(Self::counted_loop);
+            if self.complicates(20) {
+                self.conditional(Self::counted_loop);
             } else {
                 self.counted_loop();
             }
             if self.complicates(30) {
                 self.statement();
             }
-            if self.loops_left == 0 || !self.complicates(40) { return;
+            if self.loops_left == 0 || !self.complicates(40) {
+                return;
             }
         }
     }
 
     fn conditional(&mut self, inside: fn(&mut Self)) {
-        let variable = if self.choices.chance(20) { "%n".to_owned() } else { self.counter() };
-        let (sign, constant) = self.choices.pick(&[(1, -1), (1, -2), (1, -6), (-1, 7), (-1, 8)]);
+        let variable = if self.choices.chance(20) {
+            "%n".to_owned()
+        } else {
+            self.counter()
+        };
+        let (sign, constant) = self
+            .choices
+            .pick(&[(1, -1), (1, -2), (1, -6), (-1, 7), (-1, 8)]);
         let test = Term::of(&variable, sign, constant);
         if self.is_affine {
-            self.line(format!("affine.if {} {{", self.applied("set", &format!(": ({} >= 0)", test.text()))));
+            self.line(format!(
+                "affine.if {} {{",
+                self.applied("set", &format!(": ({} >= 0)", test.text()))
+            ));
         } else {
             let [value, zero] = [test, Term::constant(0)].map(|term| self.compute(&term));
             let flag = self.define(format!("arith.cmpi sge, {value}, {zero} : index"));
@@ -297,7 +372,11 @@ self.ranges[depth] = range.clone();
                 18 => Term::of(counter, -1, TRIPS),
                 _ => Term::constant(4),
             };
-            subscripts.push(if self.is_affine { term.text() } else { self.compute(&term) });
+            subscripts.push(if self.is_affine {
+                term.text()
+            } else {
+                self.compute(&term)
+            });
         }
         format!("{}[{}] : {}", array.name, subscripts.join(", "), array.ty)
     }
@@ -338,6 +417,9 @@ self.ranges[depth] = range.clone();
             let old = self.load(&element);
             value = self.update(&old, &value);
         }
-        self.line(format!("{}.store {value}, {element}", self.dialect("memref")));
+        self.line(format!(
+            "{}.store {value}, {element}",
+            self.dialect("memref")
+        ));
     }
 }

@@ -36,16 +36,28 @@ enum Vectors {
 impl Stream {
     /// How many different elements it accesses in one trip of a tile.
     fn elements(&self, tile: Tile) -> f64 {
-        let moving = tile.jammed().filter(|entry| self.varies.has(entry.0)).count();
-        if (self.offsets.len() == 1 && moving <= 1) || tile.jammed().any(|entry| self.irregular.has(entry.0)) {
+        let moving = tile
+            .jammed()
+            .filter(|entry| self.varies.has(entry.0))
+            .count();
+        if (self.offsets.len() == 1 && moving <= 1)
+            || tile.jammed().any(|entry| self.irregular.has(entry.0))
+        {
             return self.offsets.len() as f64 * tile.copies(self.varies);
         }
         let mut offsets = self.offsets.clone();
         for (depth, factor) in tile.jammed() {
             let moved = |offset: &Offset, copy: i64| -> Offset {
-                offset.iter().zip(&self.moves[depth]).map(|(at, by)| at.wrapping_add(by.wrapping_mul(copy))).collect()
+                offset
+                    .iter()
+                    .zip(&self.moves[depth])
+                    .map(|(at, by)| at.wrapping_add(by.wrapping_mul(copy)))
+                    .collect()
             };
-            offsets = offsets.iter().flat_map(|offset| (0..factor.into()).map(move |copy| moved(offset, copy))).collect();
+            offsets = offsets
+                .iter()
+                .flat_map(|offset| (0..factor.into()).map(move |copy| moved(offset, copy)))
+                .collect();
             offsets.sort_unstable();
             offsets.dedup();
         }
@@ -54,20 +66,30 @@ impl Stream {
 }
 
 impl Kernel {
-    /// The cycles of one run of the loop at depth `innermost`, if that is the innermost and makes this
-    /// many trips. It is infinite if the tile does not fit in the registers.
+    /// The cycles of one run of the loop at depth `innermost`, if that is the innermost and makes
+    /// this many trips. It is infinite if the tile does not fit in the registers.
     pub(super) fn cycles(&self, innermost: usize, trips: f64, tile: Tile, registers: usize) -> f64 {
         let is_serial = self.serial.has(innermost);
         // Values cannot stay in registers past a store that may overwrite them.
         if tile != Tile::NONE && (self.has_vectors || is_serial) {
             return f64::INFINITY;
         }
-        let estimate = Estimate { kernel: self, innermost, trips, tile, lanes: (VECTOR_BYTES / self.element_bytes).clamp(1.0, 8.0) };
-        let ways = [Vectors::None, Vectors::Trips].into_iter().chain(tile.jammed().map(|entry| Vectors::Copies(entry.0)));
-        ways.filter(|&vectors| vectors == Vectors::None || (!is_serial && estimate.can_fill(vectors)))
-            .filter(|&vectors| tile == Tile::NONE || estimate.registers(vectors) <= registers as f64)
-            .map(|vectors| estimate.cycles(vectors))
-            .fold(f64::INFINITY, f64::min)
+        let estimate = Estimate {
+            kernel: self,
+            innermost,
+            trips,
+            tile,
+            lanes: (VECTOR_BYTES / self.element_bytes).clamp(1.0, 8.0),
+        };
+        let ways = [Vectors::None, Vectors::Trips]
+            .into_iter()
+            .chain(tile.jammed().map(|entry| Vectors::Copies(entry.0)));
+        ways.filter(|&vectors| {
+            vectors == Vectors::None || (!is_serial && estimate.can_fill(vectors))
+        })
+        .filter(|&vectors| tile == Tile::NONE || estimate.registers(vectors) <= registers as f64)
+        .map(|vectors| estimate.cycles(vectors))
+        .fold(f64::INFINITY, f64::min)
     }
 }
 
@@ -82,15 +104,21 @@ struct Estimate<'a> {
 impl Estimate<'_> {
     /// The stores to one element throughout the innermost loop.
     fn reductions(&self) -> impl Iterator<Item = &Stream> {
-        self.kernel.streams.iter().filter(|stream| stream.mode == Mode::Write && !stream.varies.has(self.innermost))
+        self.kernel
+            .streams
+            .iter()
+            .filter(|stream| stream.mode == Mode::Write && !stream.varies.has(self.innermost))
     }
 
-        /// Whether the loop reads neighbouring elements, in memory or through rotating registers. A tile
-    /// of such a loop saves only loads that hit the first-level cache, and the values that its copies
-    /// rotate keep LLVM from vectorizing it.
+    /// Whether the loop reads neighbouring elements, in memory or through rotating registers. A
+    /// tile
+    /// of such a loop saves only loads that hit the first-level cache, and the values that its
+    /// copies rotate keep LLVM from vectorizing it.
     fn is_stencil(&self) -> bool {
-        let has_neighbours = |stream: &Stream| stream.varies.has(self.innermost) && stream.offsets.len() > 1;
-        self.kernel.carried.iter().any(|value| value.latency == 0.0) || self.kernel.streams.iter().any(has_neighbours)
+        let has_neighbours =
+            |stream: &Stream| stream.varies.has(self.innermost) && stream.offsets.len() > 1;
+        self.kernel.carried.iter().any(|value| value.latency == 0.0)
+            || self.kernel.streams.iter().any(has_neighbours)
     }
 
     fn can_fill(&self, vectors: Vectors) -> bool {
@@ -99,10 +127,18 @@ impl Estimate<'_> {
             Vectors::None => true,
             // Floats must keep their order, so only integers can be reduced in lanes.
             Vectors::Trips => {
-                self.trips >= 2.0 * self.lanes && (self.tile == Tile::NONE || !self.is_stencil()) && kernel.carried.iter().all(|value| !value.is_float || value.latency == 0.0)
+                self.trips >= 2.0 * self.lanes
+                    && (self.tile == Tile::NONE || !self.is_stencil())
+                    && kernel
+                        .carried
+                        .iter()
+                        .all(|value| !value.is_float || value.latency == 0.0)
                     && self.reductions().all(|stream| stream.latency <= 1.0)
             }
-            Vectors::Copies(depth) => kernel.streams.iter().all(|stream| stream.mode == Mode::Read || stream.varies.has(depth)),
+            Vectors::Copies(depth) => kernel
+                .streams
+                .iter()
+                .all(|stream| stream.mode == Mode::Read || stream.varies.has(depth)),
         }
     }
 
@@ -113,7 +149,8 @@ impl Estimate<'_> {
                 // What fills no whole vector goes in pieces of half the width, and half of that.
                 let factor = self.tile.0[depth];
                 let lanes = self.lanes as u32;
-                self.tile.with(depth, factor / lanes + (factor % lanes).count_ones())
+                self.tile
+                    .with(depth, factor / lanes + (factor % lanes).count_ones())
             }
             _ => self.tile,
         }
@@ -122,12 +159,20 @@ impl Estimate<'_> {
     fn registers(&self, vectors: Vectors) -> f64 {
         let kernel = self.kernel;
         let packed = self.packed(vectors);
-        let held = kernel.computations.iter().filter(|value| !value.varies.has(self.innermost) && value.users_vary.has(self.innermost));
+        let held = kernel.computations.iter().filter(|value| {
+            !value.varies.has(self.innermost) && value.users_vary.has(self.innermost)
+        });
         let held: f64 = held.map(|value| packed.copies(value.varies)).sum();
         let carried = kernel.carried.len() as f64 * f64::from(packed.size());
         // In an outer product one operand stays in registers while the other streams past.
-        let moving = kernel.streams.iter().filter(|stream| stream.mode == Mode::Read && stream.varies.has(self.innermost));
-        let operands = moving.map(|stream| packed.copies(stream.varies)).reduce(f64::min).unwrap_or(0.0);
+        let moving = kernel
+            .streams
+            .iter()
+            .filter(|stream| stream.mode == Mode::Read && stream.varies.has(self.innermost));
+        let operands = moving
+            .map(|stream| packed.copies(stream.varies))
+            .reduce(f64::min)
+            .unwrap_or(0.0);
         const TEMPORARIES: f64 = 2.0;
         held + carried + operands + TEMPORARIES
     }
@@ -138,19 +183,32 @@ impl Estimate<'_> {
         let loads = match vectors {
             Vectors::Trips if stream.contiguous.has(self.innermost) => elements / self.lanes,
             Vectors::Trips if stream.varies.has(self.innermost) => elements * GATHER,
-            Vectors::Copies(depth) if stream.contiguous.has(depth) => stream.elements(self.tile.with(depth, 1)) * f64::from(self.packed(vectors).0[depth]),
+            Vectors::Copies(depth) if stream.contiguous.has(depth) => {
+                stream.elements(self.tile.with(depth, 1)) * f64::from(self.packed(vectors).0[depth])
+            }
             Vectors::Copies(depth) if stream.varies.has(depth) => elements * GATHER,
             _ => elements,
         };
-        if stream.mode == Mode::Write { loads * LOADS_PER_CYCLE } else { loads }
+        if stream.mode == Mode::Write {
+            loads * LOADS_PER_CYCLE
+        } else {
+            loads
+        }
     }
 
     /// The cache lines that a stream enters in one trip. Of its neighbouring rows, all but one are
     /// still in the first-level cache.
     fn lines(&self, stream: &Stream) -> f64 {
         let per_element = self.kernel.element_bytes / LINE_BYTES;
-        let elements = self.tile.copies(stream.varies).min(stream.elements(self.tile));
-        match self.tile.jammed().find(|entry| stream.contiguous.has(entry.0)) {
+        let elements = self
+            .tile
+            .copies(stream.varies)
+            .min(stream.elements(self.tile));
+        match self
+            .tile
+            .jammed()
+            .find(|entry| stream.contiguous.has(entry.0))
+        {
             _ if stream.contiguous.has(self.innermost) => elements * per_element,
             Some((_, factor)) => elements * per_element.max(1.0 / f64::from(factor)),
             None => elements,
@@ -159,25 +217,69 @@ impl Estimate<'_> {
 
     fn cycles(&self, vectors: Vectors) -> f64 {
         let kernel = self.kernel;
-        let trips_at_once = if vectors == Vectors::Trips { self.lanes } else { 1.0 };
+        let trips_at_once = if vectors == Vectors::Trips {
+            self.lanes
+        } else {
+            1.0
+        };
         let packed = self.packed(vectors);
         let varies = |loops: Loops| loops.has(self.innermost);
-        let (moving, fixed): (Vec<&Stream>, Vec<&Stream>) = kernel.streams.iter().partition(|stream| varies(stream.varies));
-        let memory = |streams: &[&Stream]| streams.iter().map(|stream| self.instructions(stream, vectors)).sum::<f64>();
-        let scalar = |streams: &[&Stream]| SCALAR_ACCESS * streams.iter().map(|stream| stream.elements(self.tile)).sum::<f64>();
+        let (moving, fixed): (Vec<&Stream>, Vec<&Stream>) = kernel
+            .streams
+            .iter()
+            .partition(|stream| varies(stream.varies));
+        let memory = |streams: &[&Stream]| {
+            streams
+                .iter()
+                .map(|stream| self.instructions(stream, vectors))
+                .sum::<f64>()
+        };
+        let scalar = |streams: &[&Stream]| {
+            SCALAR_ACCESS
+                * streams
+                    .iter()
+                    .map(|stream| stream.elements(self.tile))
+                    .sum::<f64>()
+        };
 
-        let computed = kernel.computations.iter().filter(|value| varies(value.varies));
-        let operations = computed.map(|value| value.cost * packed.copies(value.varies)).sum::<f64>() / trips_at_once;
+        let computed = kernel
+            .computations
+            .iter()
+            .filter(|value| varies(value.varies));
+        let operations = computed
+            .map(|value| value.cost * packed.copies(value.varies))
+            .sum::<f64>()
+            / trips_at_once;
         // A line that is loaded and then stored comes in once.
-        let lines = |mode| moving.iter().filter(|stream| stream.mode == mode).map(|stream| self.lines(stream)).sum::<f64>();
+        let lines = |mode| {
+            moving
+                .iter()
+                .filter(|stream| stream.mode == mode)
+                .map(|stream| self.lines(stream))
+                .sum::<f64>()
+        };
         let cache = CYCLES_PER_LINE * lines(Mode::Read).max(lines(Mode::Write));
         // Copies that update the same element wait for each other.
-        let chains = self.reductions().map(|stream| stream.latency * f64::from(self.tile.size()) / self.tile.copies(stream.varies));
-        let latency = chains.chain(kernel.carried.iter().map(|value| value.latency)).fold(0.0, f64::max) / trips_at_once;
+        let chains = self.reductions().map(|stream| {
+            stream.latency * f64::from(self.tile.size()) / self.tile.copies(stream.varies)
+        });
+        let latency = chains
+            .chain(kernel.carried.iter().map(|value| value.latency))
+            .fold(0.0, f64::max)
+            / trips_at_once;
 
-        let busiest = [memory(&moving) / LOADS_PER_CYCLE, operations / OPERATIONS_PER_CYCLE, cache, latency].into_iter().fold(0.0, f64::max);
-        let trip = busiest + FRICTION * (memory(&moving) + operations)  + scalar(&moving);
-        let start = START_OVERHEAD * f64::from(self.tile.size()) + memory(&fixed) / LOADS_PER_CYCLE + scalar(&fixed);
+        let busiest = [
+            memory(&moving) / LOADS_PER_CYCLE,
+            operations / OPERATIONS_PER_CYCLE,
+            cache,
+            latency,
+        ]
+        .into_iter()
+        .fold(0.0, f64::max);
+        let trip = busiest + FRICTION * (memory(&moving) + operations) + scalar(&moving);
+        let start = START_OVERHEAD * f64::from(self.tile.size())
+            + memory(&fixed) / LOADS_PER_CYCLE
+            + scalar(&fixed);
         start + self.trips * trip
     }
 }

@@ -65,7 +65,9 @@ fn timing(body: &Body<'_>, op: Op, ty: Type) -> (f64, f64) {
     let kind = body.kind(op);
     match kind {
         _ if ty == Type::INDEX || body.operands(op).is_empty() => (0.0, 0.0),
-        arith::DIVF | arith::REMF | arith::DIVSI | arith::DIVUI | arith::REMSI | arith::REMUI => (12.0, 13.0),
+        arith::DIVF | arith::REMF | arith::DIVSI | arith::DIVUI | arith::REMSI | arith::REMUI => {
+            (12.0, 13.0)
+        }
         _ if math::declares(kind) && kind != math::FMA && kind != math::ABSF => (12.0, 20.0),
         _ if is_float(body, ty) => (1.0, 4.0),
         _ => (1.0, 1.0),
@@ -87,7 +89,11 @@ impl Kernel {
             body,
             prover,
             path,
-            accesses: model.accesses_in(path[0]).iter().map(|access| (access.op, access)).collect(),
+            accesses: model
+                .accesses_in(path[0])
+                .iter()
+                .map(|access| (access.op, access))
+                .collect(),
             streams: Vec::new(),
             computations: Vec::new(),
             numbers: FxHashMap::default(),
@@ -96,21 +102,38 @@ impl Kernel {
         for &inner in &ops {
             match (body.results(inner), reader.accesses.get(&inner)) {
                 ([], Some(&store)) => reader.store(store, &ops),
-                (results, _) => results.iter().for_each(|&result| _ = reader.computation(result)),
+                (results, _) => results
+                    .iter()
+                    .for_each(|&result| _ = reader.computation(result)),
             }
         }
         let next = body.operands(terminator(body, loop_body(body, op)));
-        let carried = loop_args(body, op).1.iter().zip(next).map(|(&current, &next)| Carried {
-            latency: latency(body, &ops, current, next),
-            is_float: is_float(body, body.ty(current)),
-        });
-        let types = || model.accesses_in(innermost).iter().map(|access| body.cx().ty(body.ty(access.plain().value)));
+        let carried = loop_args(body, op)
+            .1
+            .iter()
+            .zip(next)
+            .map(|(&current, &next)| Carried {
+                latency: latency(body, &ops, current, next),
+                is_float: is_float(body, body.ty(current)),
+            });
+        let types = || {
+            model
+                .accesses_in(innermost)
+                .iter()
+                .map(|access| body.cx().ty(body.ty(access.plain().value)))
+        };
         Self {
             streams: reader.streams.into_iter().map(|entry| entry.1).collect(),
             computations: reader.computations,
             carried: carried.collect(),
             serial,
-            element_bytes: f64::from(types().map(|ty| ty.bit_width().unwrap_or(64)).max().unwrap_or(64).div_ceil(8)),
+            element_bytes: f64::from(
+                types()
+                    .map(|ty| ty.bit_width().unwrap_or(64))
+                    .max()
+                    .unwrap_or(64)
+                    .div_ceil(8),
+            ),
             has_vectors: types().any(|ty| matches!(ty, TypeKind::Vector { .. })),
             ops: ops.len(),
         }
@@ -122,8 +145,15 @@ fn latency(body: &Body<'_>, ops: &[Op], from: Value, to: Value) -> f64 {
     let mut ready = FxHashMap::from_iter([(from, 0.0)]);
     for &op in ops {
         let inputs = body.walk(op).flat_map(|inner| body.operands(inner));
-        if let Some(start) = inputs.filter_map(|value| ready.get(value).copied()).reduce(f64::max) {
-            ready.extend(body.results(op).iter().map(|&result| (result, start + timing(body, op, body.ty(result)).1)));
+        if let Some(start) = inputs
+            .filter_map(|value| ready.get(value).copied())
+            .reduce(f64::max)
+        {
+            ready.extend(
+                body.results(op)
+                    .iter()
+                    .map(|&result| (result, start + timing(body, op, body.ty(result)).1)),
+            );
         }
     }
     ready.get(&to).copied().unwrap_or(0.0)
@@ -135,14 +165,26 @@ fn serial_loops(prover: &mut Prover<'_>, path: &[Scope]) -> Loops {
     let mut serial = Loops::default();
     prover.refill();
     for (depth, &scope) in path.iter().enumerate() {
-        let same_inner_trips = || Some(vec![path[depth + 1..].iter().map(|&inner| PairConstraint::same(counted(model, inner).0.induction)).collect()]);
+        let same_inner_trips = || {
+            Some(vec![
+                path[depth + 1..]
+                    .iter()
+                    .map(|&inner| PairConstraint::same(counted(model, inner).0.induction))
+                    .collect(),
+            ])
+        };
         // Accesses of one address that meet are a reduction, which a register can hold.
         let mut carries = |a: &Access, b: &Access| {
             a.mode.max(b.mode) == Mode::Write
                 && a.site.address != b.site.address
-                && prover.conflict_in_order(a.site, b.site, Relation::CarriedBy(scope), same_inner_trips).is_some()
+                && prover
+                    .conflict_in_order(a.site, b.site, Relation::CarriedBy(scope), same_inner_trips)
+                    .is_some()
         };
-        if accesses.iter().any(|a| accesses.iter().any(|b| carries(a, b))) {
+        if accesses
+            .iter()
+            .any(|a| accesses.iter().any(|b| carries(a, b)))
+        {
             serial.add(Loops::only(depth));
         }
     }
@@ -169,14 +211,21 @@ impl<'m> Reader<'_, 'm, '_> {
 
     /// The loops of the path that are around a scope.
     fn around(&self, scope: Scope) -> Loops {
-        Loops::outermost(self.path.partition_point(|&outer| self.model().scopes.encloses(outer, scope)))
+        Loops::outermost(
+            self.path
+                .partition_point(|&outer| self.model().scopes.encloses(outer, scope)),
+        )
     }
 
     fn store(&mut self, store: &'m Access, ops: &[Op]) {
         let innermost = self.model().accesses_in(self.path[self.path.len() - 1]);
         let stored = store.plain().value;
-        let load = innermost.iter().find(|load| load.mode == Mode::Read && load.site.address == store.site.address);
-        let cycles = load.map_or(0.0, |load| latency(self.body, ops, load.plain().value, stored));
+        let load = innermost
+            .iter()
+            .find(|load| load.mode == Mode::Read && load.site.address == store.site.address);
+        let cycles = load.map_or(0.0, |load| {
+            latency(self.body, ops, load.plain().value, stored)
+        });
         let stream = self.stream(store);
         stream.latency = stream.latency.max(cycles);
         let varies = stream.varies;
@@ -194,11 +243,19 @@ impl<'m> Reader<'_, 'm, '_> {
         let mut cost = 0.0;
         match body.def(value) {
             _ if varies == Loops::default() => {}
-            Def::Result { op, .. } if self.accesses.contains_key(&op) => varies = self.stream(self.accesses[&op]).varies,
+            Def::Result { op, .. } if self.accesses.contains_key(&op) => {
+                varies = self.stream(self.accesses[&op]).varies
+            }
             Def::Result { op, .. } if body.regions(op).is_empty() => {
-                let operands: Vec<_> = body.operands(op).iter().map(|&operand| inreg_base::recurse(|| self.computation(operand))).collect();
+                let operands: Vec<_> = body
+                    .operands(op)
+                    .iter()
+                    .map(|&operand| inreg_base::recurse(|| self.computation(operand)))
+                    .collect();
                 varies = Loops::default();
-                operands.iter().for_each(|&operand| varies.add(self.computations[operand].varies));
+                operands
+                    .iter()
+                    .for_each(|&operand| varies.add(self.computations[operand].varies));
                 // An index is part of an address, and takes no register of the budget.
                 for (&operand, &used) in operands.iter().zip(body.operands(op)) {
                     if body.ty(used) != Type::INDEX {
@@ -208,12 +265,21 @@ impl<'m> Reader<'_, 'm, '_> {
                 cost = timing(body, op, ty).0;
             }
             _ => {
-                let is_induction = |&scope: &Scope| loop_args(body, self.model().scopes[scope].op).0 == value;
-                varies = self.path.iter().position(is_induction).map_or(varies, Loops::only);
+                let is_induction =
+                    |&scope: &Scope| loop_args(body, self.model().scopes[scope].op).0 == value;
+                varies = self
+                    .path
+                    .iter()
+                    .position(is_induction)
+                    .map_or(varies, Loops::only);
             }
         }
         self.numbers.insert(value, self.computations.len());
-        self.computations.push(Computation { varies, users_vary: Loops::default(), cost });
+        self.computations.push(Computation {
+            varies,
+            users_vary: Loops::default(),
+            cost,
+        });
         self.computations.len() - 1
     }
 
@@ -222,14 +288,25 @@ impl<'m> Reader<'_, 'm, '_> {
         let address = &self.model()[access.plain().address];
         let is_its_stream = |(known, stream): &(&AddressInfo, Stream)| {
             let mut subscripts = known.subscripts.iter().zip(&address.subscripts);
-            stream.mode == access.mode && known.base == address.base && subscripts.all(|(a, b)| a.terms == b.terms)
+            stream.mode == access.mode
+                && known.base == address.base
+                && subscripts.all(|(a, b)| a.terms == b.terms)
         };
-        let index = self.streams.iter().position(is_its_stream).unwrap_or_else(|| {
-            self.streams.push((address, self.new_stream(address, access.mode)));
-            self.streams.len() - 1
-        });
+        let index = self
+            .streams
+            .iter()
+            .position(is_its_stream)
+            .unwrap_or_else(|| {
+                self.streams
+                    .push((address, self.new_stream(address, access.mode)));
+                self.streams.len() - 1
+            });
         let stream = &mut self.streams[index].1;
-        let offset = address.subscripts.iter().map(|form| form.constant).collect();
+        let offset = address
+            .subscripts
+            .iter()
+            .map(|form| form.constant)
+            .collect();
         if !stream.offsets.contains(&offset) {
             stream.offsets.push(offset);
         }
@@ -242,23 +319,46 @@ impl<'m> Reader<'_, 'm, '_> {
         let mut irregular = self.around(address.base_home);
         for var in address.subscripts.iter().flat_map(|form| form.vars()) {
             let is_induction = |var| loops().any(|(counted, _)| counted.induction == var);
-            let is_opaque = |var| vars[var].kind.operands().is_empty() && !is_induction(var) && vars[var].home >= self.path[0];
+            let is_opaque = |var| {
+                vars[var].kind.operands().is_empty()
+                    && !is_induction(var)
+                    && vars[var].home >= self.path[0]
+            };
             for (depth, (counted, _)) in loops().enumerate() {
-                let may_vary = self.around(vars[var].home).has(depth) && vars.any(&var.into(), &is_opaque);
+                let may_vary =
+                    self.around(vars[var].home).has(depth) && vars.any(&var.into(), &is_opaque);
                 if may_vary || vars.is_nested(counted.induction, &var.into()) {
                     irregular.add(Loops::only(depth));
                 }
             }
         }
         let strides = address.base.ty(self.body).strides(self.body.cx());
-        let dense = strides.and_then(|layout| layout.strides.iter().rposition(|&stride| stride == 1));
+        let dense =
+            strides.and_then(|layout| layout.strides.iter().rposition(|&stride| stride == 1));
         let dense = dense.unwrap_or(address.subscripts.len().saturating_sub(1));
-        let mut stream = Stream { mode, offsets: Vec::new(), moves: Vec::new(), varies: irregular, contiguous: Loops::default(), irregular, latency: 0.0 };
+        let mut stream = Stream {
+            mode,
+            offsets: Vec::new(),
+            moves: Vec::new(),
+            varies: irregular,
+            contiguous: Loops::default(),
+            irregular,
+            latency: 0.0,
+        };
         for (depth, (counted, step)) in loops().enumerate() {
-            let moves: Offset = address.subscripts.iter().map(|form| form.coefficient(counted.induction).saturating_mul(step)).collect();
+            let moves: Offset = address
+                .subscripts
+                .iter()
+                .map(|form| form.coefficient(counted.induction).saturating_mul(step))
+                .collect();
             if moves.iter().any(|&distance| distance != 0) {
                 stream.varies.add(Loops::only(depth));
-                if !irregular.has(depth) && moves.iter().enumerate().all(|(dim, distance)| distance.unsigned_abs() == u64::from(dim == dense)) {
+                if !irregular.has(depth)
+                    && moves
+                        .iter()
+                        .enumerate()
+                        .all(|(dim, distance)| distance.unsigned_abs() == u64::from(dim == dense))
+                {
                     stream.contiguous.add(Loops::only(depth));
                 }
             }

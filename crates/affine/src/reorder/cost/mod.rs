@@ -1,9 +1,9 @@
 //! The cost model, which chooses the tiles and the innermost loop of a nest.
 //!
-//! Nearly all of a nest's time goes to its innermost loops. `kernel` sums up what each of those does,
-//! `cycles` estimates one trip of it under a tile, and `search` adds the trips up over the nest and
-//! finds the cheapest tiles. The estimates only choose among legal transformations, so a poor one
-//! costs speed and never correctness.
+//! Nearly all of a nest's time goes to its innermost loops. `kernel` sums up what each of those
+//! does, `cycles` estimates one trip of it under a tile, and `search` adds the trips up over the
+//! nest and finds the cheapest tiles. The estimates only choose among legal transformations, so a
+//! poor one costs speed and never correctness.
 
 mod cycles;
 mod kernel;
@@ -56,7 +56,10 @@ impl Tile {
 
     /// How many different values something has in a tile, if it varies with just these loops.
     fn copies(self, varies: Loops) -> f64 {
-        self.jammed().filter(|entry| varies.has(entry.0)).map(|entry| f64::from(entry.1)).product()
+        self.jammed()
+            .filter(|entry| varies.has(entry.0))
+            .map(|entry| f64::from(entry.1))
+            .product()
     }
 
     fn size(self) -> u32 {

@@ -17,8 +17,8 @@ const MOST_JAMMED_LOOPS: usize = 2;
 /// These bound the growth of the code: the copies of an innermost body, and the ops in them.
 const MOST_COPIES: u32 = 64;
 const MOST_OPS: usize = 1024;
-/// Jamming a loop must bring its cost down to this share. A larger factor must beat a smaller one by
-/// the second margin.
+/// Jamming a loop must bring its cost down to this share. A larger factor must beat a smaller one
+/// by the second margin.
 const WORTH_JAMMING: f64 = 0.87;
 const WORTH_GROWING: f64 = 0.97;
 
@@ -49,25 +49,52 @@ pub(crate) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub(crate) fn run(nest: &Node, registers: usize, most_factor: &'a dyn Fn(Scope) -> u32) -> Choice {
-        Self { registers, most_factor, trips: FxHashMap::default() }.whole_loop(nest, nest.trips, Tile::NONE, None)
+    pub(crate) fn run(
+        nest: &Node,
+        registers: usize,
+        most_factor: &'a dyn Fn(Scope) -> u32,
+    ) -> Choice {
+        Self {
+            registers,
+            most_factor,
+            trips: FxHashMap::default(),
+        }
+        .whole_loop(nest, nest.trips, Tile::NONE, None)
     }
 
     /// One run of a loop inside `tile`. `left_by` is the factor whose remainder these trips are.
-    fn whole_loop(&mut self, node: &Node, trips: Trips, tile: Tile, left_by: Option<u32>) -> Choice {
+    fn whole_loop(
+        &mut self,
+        node: &Node,
+        trips: Trips,
+        tile: Tile,
+        left_by: Option<u32>,
+    ) -> Choice {
         if let Some(kernel) = &node.kernel {
             let is_small = tile == Tile::NONE || kernel.ops * tile.size() as usize <= MOST_OPS;
-            let cycles = if is_small { kernel.cycles(node.depth, trips.average(), tile, self.registers) } else { f64::INFINITY };
-            return Choice { cycles, tilings: Vec::new() };
+            let cycles = if is_small {
+                kernel.cycles(node.depth, trips.average(), tile, self.registers)
+            } else {
+                f64::INFINITY
+            };
+            return Choice {
+                cycles,
+                tilings: Vec::new(),
+            };
         }
         let mut best = self.one_trip(node, tile);
         best.cycles *= trips.average().max(f64::MIN_POSITIVE);
         if tile.jammed().count() == MOST_JAMMED_LOOPS {
             return best;
         }
-        let most = (self.most_factor)(node.scope).min(MOST_COPIES / tile.size()).min(left_by.map_or(u32::MAX, |factor| factor - 1));
+        let most = (self.most_factor)(node.scope)
+            .min(MOST_COPIES / tile.size())
+            .min(left_by.map_or(u32::MAX, |factor| factor - 1));
         let mut to_beat = best.cycles * WORTH_JAMMING;
-        for factor in FACTORS.into_iter().filter(|&factor| factor <= most && f64::from(factor) <= trips.average()) {
+        for factor in FACTORS
+            .into_iter()
+            .filter(|&factor| factor <= most && f64::from(factor) <= trips.average())
+        {
             let rest = match trips {
                 Trips::Exactly(trips) => Trips::Exactly(trips % i64::from(factor)),
                 Trips::OnAverage(_) => Trips::OnAverage(f64::from(factor - 1) / 2.0),
@@ -78,11 +105,20 @@ impl<'a> Search<'a> {
                 None => self.whole_loop(node, rest, tile, Some(factor)),
                 Some(_) => self.whole_loop(node, rest, tile, Some(1)),
             };
-            let cycles = inner.cycles * (trips.average() - rest.average()) / f64::from(factor) + remainder.cycles;
+            let cycles = inner.cycles * (trips.average() - rest.average()) / f64::from(factor)
+                + remainder.cycles;
             if cycles < to_beat {
                 to_beat = cycles * WORTH_GROWING;
-                let tiling = Tiling { induction: node.induction, factor, inner: inner.tilings, remainder: remainder.tilings };
-                best = Choice { cycles, tilings: vec![Rc::new(tiling)] };
+                let tiling = Tiling {
+                    induction: node.induction,
+                    factor,
+                    inner: inner.tilings,
+                    remainder: remainder.tilings,
+                };
+                best = Choice {
+                    cycles,
+                    tilings: vec![Rc::new(tiling)],
+                };
             }
         }
         best
@@ -97,11 +133,15 @@ impl<'a> Search<'a> {
         for inner in &node.inner {
             // A loop that the copies cannot share runs once for each, and as it is.
             let mut shared = tile;
-            for (depth, _) in tile.jammed().filter(|entry| !inner.shared_under.has(entry.0)) {
+            for (depth, _) in tile
+                .jammed()
+                .filter(|entry| !inner.shared_under.has(entry.0))
+            {
                 shared = shared.with(depth, 1);
             }
             if shared != tile {
-                total.cycles += f64::from(tile.size() / shared.size()) * self.untiled(inner, inner.trips.average(), shared);
+                total.cycles += f64::from(tile.size() / shared.size())
+                    * self.untiled(inner, inner.trips.average(), shared);
                 continue;
             }
             // So do the heads and tails of a loop whose bounds differ between the copies.
@@ -124,7 +164,13 @@ impl<'a> Search<'a> {
         match &node.kernel {
             // Where the smaller tile does not fit, neither does the one that it is part of.
             Some(kernel) => kernel.cycles(node.depth, trips, tile, self.registers),
-            None => node.inner.iter().map(|inner| self.untiled(inner, inner.trips.average(), tile)).sum::<f64>() * trips.max(f64::MIN_POSITIVE),
+            None => {
+                node.inner
+                    .iter()
+                    .map(|inner| self.untiled(inner, inner.trips.average(), tile))
+                    .sum::<f64>()
+                    * trips.max(f64::MIN_POSITIVE)
+            }
         }
     }
 }

@@ -52,7 +52,14 @@ pub(crate) struct Node {
 
 impl Node {
     pub(crate) fn of(body: &Body<'_>, prover: &mut Prover<'_>, root: Scope) -> Self {
-        TreeBuilder { body, prover, path: Vec::new(), shapes: Vec::new(), averages: FxHashMap::default() }.node(root)
+        TreeBuilder {
+            body,
+            prover,
+            path: Vec::new(),
+            shapes: Vec::new(),
+            averages: FxHashMap::default(),
+        }
+        .node(root)
     }
 
     /// For each innermost loop, the loops from this one down to it.
@@ -60,7 +67,11 @@ impl Node {
         if self.inner.is_empty() {
             return vec![vec![self]];
         }
-        self.inner.iter().flat_map(Node::paths).map(|path| [vec![self], path].concat()).collect()
+        self.inner
+            .iter()
+            .flat_map(Node::paths)
+            .map(|path| [vec![self], path].concat())
+            .collect()
     }
 
     /// A nest of just the loops of a path, with the one at `innermost` moved inside the others.
@@ -72,7 +83,12 @@ impl Node {
         for node in order.into_iter().rev() {
             let mut shared_under = node.shared_under;
             shared_under.add(Loops(!Loops::outermost(node.depth).0));
-            inner = vec![Node { inner, kernel: kernel.take(), shared_under, ..*node }];
+            inner = vec![Node {
+                inner,
+                kernel: kernel.take(),
+                shared_under,
+                ..*node
+            }];
         }
         inner.remove(0)
     }
@@ -95,15 +111,30 @@ impl TreeBuilder<'_, '_, '_> {
         let op = model.scopes[scope].op;
         let range = Range::of(model, vars, scope);
         let bounds = || range.lower.iter().chain(&range.upper);
-        let start = range.lower.iter().map(|bound| self.average(vars, bound)).fold(f64::MIN, f64::max);
-        let end = range.upper.iter().map(|bound| self.average(vars, bound)).fold(f64::MAX, f64::min);
-        let has_symbol = bounds().any(|bound| bound.vars().any(|var| !self.averages.contains_key(&var)));
-        let span = if end <= start && has_symbol { TYPICAL_SIZE } else { (end - start).max(1.0) };
+        let start = range
+            .lower
+            .iter()
+            .map(|bound| self.average(vars, bound))
+            .fold(f64::MIN, f64::max);
+        let end = range
+            .upper
+            .iter()
+            .map(|bound| self.average(vars, bound))
+            .fold(f64::MAX, f64::min);
+        let has_symbol =
+            bounds().any(|bound| bound.vars().any(|var| !self.averages.contains_key(&var)));
+        let span = if end <= start && has_symbol {
+            TYPICAL_SIZE
+        } else {
+            (end - start).max(1.0)
+        };
         let mut node = Node {
             scope,
             induction: loop_args(self.body, op).0,
             depth: self.path.len(),
-            trips: range.trips().map_or(Trips::OnAverage(span / range.step as f64), Trips::Exactly),
+            trips: range
+                .trips()
+                .map_or(Trips::OnAverage(span / range.step as f64), Trips::Exactly),
             bounded_by: Loops::default(),
             shared_under: Loops::default(),
             inner: Vec::new(),
@@ -117,7 +148,10 @@ impl TreeBuilder<'_, '_, '_> {
                 node.shared_under.add(Loops::only(depth));
             }
         }
-        self.averages.insert(counted(model, scope).0.induction, start + (span - 1.0) / 2.0);
+        self.averages.insert(
+            counted(model, scope).0.induction,
+            start + (span - 1.0) / 2.0,
+        );
 
         self.path.push(scope);
         let inner = outermost_loops(model, scope);
@@ -135,15 +169,32 @@ impl TreeBuilder<'_, '_, '_> {
 
     fn average(&self, vars: &Vars, form: &Linear) -> f64 {
         let of_var = |var: Var| {
-            let operands = vars[var].kind.operands().iter().map(|operand| self.average(vars, operand));
+            let operands = vars[var]
+                .kind
+                .operands()
+                .iter()
+                .map(|operand| self.average(vars, operand));
             let estimate = match &vars[var].kind {
-                VarKind::Extremum { which: Extreme::Min, .. } => operands.reduce(f64::min),
-                VarKind::Extremum { which: Extreme::Max, .. } => operands.reduce(f64::max),
-                VarKind::Quotient(_) | VarKind::CeilQuotient(_) => operands.reduce(|dividend, divisor| dividend / divisor.max(1.0)),
+                VarKind::Extremum {
+                    which: Extreme::Min,
+                    ..
+                } => operands.reduce(f64::min),
+                VarKind::Extremum {
+                    which: Extreme::Max,
+                    ..
+                } => operands.reduce(f64::max),
+                VarKind::Quotient(_) | VarKind::CeilQuotient(_) => {
+                    operands.reduce(|dividend, divisor| dividend / divisor.max(1.0))
+                }
                 _ => self.averages.get(&var).copied(),
             };
             estimate.unwrap_or(TYPICAL_SIZE)
         };
-        form.constant as f64 + form.terms.iter().map(|&(var, coefficient)| coefficient as f64 * of_var(var)).sum::<f64>()
+        form.constant as f64
+            + form
+                .terms
+                .iter()
+                .map(|&(var, coefficient)| coefficient as f64 * of_var(var))
+                .sum::<f64>()
     }
 }

@@ -17,7 +17,10 @@ use inreg_ir::{Block, Body, Op, Point, Value};
 
 use super::Jam;
 use super::shape::{InnerRange, Shape, Sharing};
-use crate::emit::control::{branch_end, conditional_like,  initial_values, join, loop_args, loop_body, replace_op, terminator};
+use crate::emit::control::{
+    branch_end, conditional_like, initial_values, join, loop_args, loop_body, replace_op,
+    terminator,
+};
 use crate::model::MOST_TRIPS;
 use crate::model::linear::{Interval, Linear};
 use crate::model::scopes::Branch;
@@ -37,24 +40,50 @@ pub(crate) struct NewLoops {
 
 pub(crate) fn apply(writer: &mut Writer<'_, '_>, Jam { shape, factor }: &Jam) -> Option<NewLoops> {
     let op = writer.model.scopes[shape.scope].op;
-    let mut emitter = Emitter { writer, shape, factor: *factor, op, new_loops: NewLoops::default() };
+    let mut emitter = Emitter {
+        writer,
+        shape,
+        factor: *factor,
+        op,
+        new_loops: NewLoops::default(),
+    };
     let mut carried = initial_values(emitter.writer.body, op).to_vec();
     let mut range = shape.range.clone();
     let mut assumed_lower = shape.assumed_lower.clone();
 
     if let ([start], 1) = (&shape.range.lower[..], range.step) {
-        let gap = |bound: &Linear| bound.minus(start)?.as_constant().filter(|&gap| gap <= MOST_PEELED);
+        let gap = |bound: &Linear| {
+            bound
+                .minus(start)?
+                .as_constant()
+                .filter(|&gap| gap <= MOST_PEELED)
+        };
         let peeled = assumed_lower.iter().filter_map(gap).max().unwrap_or(0);
         assumed_lower.retain(|bound| gap(bound).is_none());
         if peeled > 0 {
             let mut first = range.clone();
             first.upper.push(start.offset(peeled)?);
-            carried = emitter.writer.copy_with_range(Point::Before(op), op, &first, &carried, &Copies::default())?.0;
+            carried = emitter
+                .writer
+                .copy_with_range(Point::Before(op), op, &first, &carried, &Copies::default())?
+                .0;
             range.lower = vec![start.offset(peeled)?];
         }
     }
-    let trips_below = |bound: &Linear| Range { upper: vec![bound.clone()], ..range.clone() }.trips();
-    let jammable = range.upper.iter().chain(&shape.assumed_upper).map(trips_below).min().flatten();
+    let trips_below = |bound: &Linear| {
+        Range {
+            upper: vec![bound.clone()],
+            ..range.clone()
+        }
+        .trips()
+    };
+    let jammable = range
+        .upper
+        .iter()
+        .chain(&shape.assumed_upper)
+        .map(trips_below)
+        .min()
+        .flatten();
     carried = match jammable.filter(|_| assumed_lower.is_empty()) {
         Some(trips) => emitter.counted_tiles(&range, trips, carried)?,
         None => emitter.tested_tiles(&range, &assumed_lower, &carried)?,
@@ -69,8 +98,8 @@ enum Item {
     Copy(Op),
     /// The results of an assumed `if` are what its `then` block yields.
     Results(Op),
-    /// The start of the jammed loop's last segment, where a copy gets the values that the one before
-    /// it yields.
+    /// The start of the jammed loop's last segment, where a copy gets the values that the one
+    /// before it yields.
     Receive,
     Head(Op),
     Tail(Op),
@@ -91,58 +120,114 @@ impl Emitter<'_, '_, '_> {
     fn begin_tiles(&mut self, range: &Range, initial: &[Value]) -> Option<(Op, Block, Copies)> {
         let step = range.step.checked_mul(self.factor.into())?;
         // The induction variable goes up to one tile past its last value.
-        self.writer.require_safe(&Linear::from(self.shape.induction).offset(step)?, Interval::UNBOUNDED)?;
+        self.writer.require_safe(
+            &Linear::from(self.shape.induction).offset(step)?,
+            Interval::UNBOUNDED,
+        )?;
         let location = self.writer.body.location(self.op);
-        let range = Range { step, ..range.clone() };
-        let (new, block) = self.writer.begin_loop(Point::Before(self.op), location, &range, initial, &Copies::default())?;
+        let range = Range {
+            step,
+            ..range.clone()
+        };
+        let (new, block) = self.writer.begin_loop(
+            Point::Before(self.op),
+            location,
+            &range,
+            initial,
+            &Copies::default(),
+        )?;
         let [old_induction, induction] = [self.op, new].map(|op| loop_args(self.writer.body, op).0);
         Some((new, block, Copies::from_iter([(old_induction, induction)])))
     }
 
     /// Jams as many whole tiles as the first `trips` of the range make. Returns the loop's results.
-    fn counted_tiles(&mut self, range: &Range, trips: i64, mut carried: Vec<Value>) -> Option<Vec<Value>> {
+    fn counted_tiles(
+        &mut self,
+        range: &Range,
+        trips: i64,
+        mut carried: Vec<Value>,
+    ) -> Option<Vec<Value>> {
         let jammed = trips - trips % i64::from(self.factor);
         let end = vec![range.lower[0].offset(jammed.checked_mul(range.step)?)?];
         if jammed > 0 {
-            let (new, block, first) = self.begin_tiles(&Range { upper: end.clone(), ..range.clone() }, &carried)?;
+            let (new, block, first) = self.begin_tiles(
+                &Range {
+                    upper: end.clone(),
+                    ..range.clone()
+                },
+                &carried,
+            )?;
             let current = loop_args(self.writer.body, new).1.to_vec();
             let next = self.tile(Point::End(block), &first, &current)?;
-            self.writer.end_loop(block, self.writer.body.location(new), &next);
+            self.writer
+                .end_loop(block, self.writer.body.location(new), &next);
             carried = self.writer.body.results(new).to_vec();
         }
-        let rest = Range { lower: end, ..range.clone() };
+        let rest = Range {
+            lower: end,
+            ..range.clone()
+        };
         if rest.trips() != Some(0) {
-            (carried, self.new_loops.remainder) = self.writer.copy_with_range(Point::Before(self.op), self.op, &rest, &carried, &Copies::default())?;
+            (carried, self.new_loops.remainder) = self.writer.copy_with_range(
+                Point::Before(self.op),
+                self.op,
+                &rest,
+                &carried,
+                &Copies::default(),
+            )?;
         }
         Some(carried)
     }
 
     /// Jams each tile that turns out to be whole. Returns the loop's results.
-    fn tested_tiles(&mut self, range: &Range, assumed_lower: &[Linear], initial: &[Value]) -> Option<Vec<Value>> {
+    fn tested_tiles(
+        &mut self,
+        range: &Range,
+        assumed_lower: &[Linear],
+        initial: &[Value],
+    ) -> Option<Vec<Value>> {
         let (new, block, first) = self.begin_tiles(range, initial)?;
         let location = self.writer.body.location(new);
         let current = loop_args(self.writer.body, new).1.to_vec();
         let start = Linear::from(self.shape.induction);
         let reach = self.shape.reach(self.factor)?;
         let past_last = start.offset(reach)?.offset(1)?;
-        let room_below = range.upper.iter().chain(&self.shape.assumed_upper).map(|bound| bound.minus(&past_last));
-        let room: Vec<_> = room_below.chain(assumed_lower.iter().map(|bound| start.minus(bound))).collect::<Option<_>>()?;
+        let room_below = range
+            .upper
+            .iter()
+            .chain(&self.shape.assumed_upper)
+            .map(|bound| bound.minus(&past_last));
+        let room: Vec<_> = room_below
+            .chain(assumed_lower.iter().map(|bound| start.minus(bound)))
+            .collect::<Option<_>>()?;
         // If the loop's one bound is all that is tested, the room is no more than its trips take.
         let total = match room.len() {
             1 => Interval::new((-reach).into(), MOST_TRIPS * i128::from(range.step)),
             _ => Interval::UNBOUNDED,
         };
-        let test = self.writer.conditional(Point::End(block), location, &room, total, &first)?;
-        let [then, otherwise] = Branch::BOTH.map(|side| Point::Before(branch_end(self.writer.body, test, side)));
+        let test = self
+            .writer
+            .conditional(Point::End(block), location, &room, total, &first)?;
+        let [then, otherwise] =
+            Branch::BOTH.map(|side| Point::Before(branch_end(self.writer.body, test, side)));
         let jammed = self.tile(then, &first, &current)?;
 
-        let mut rest = Range { lower: vec![start], ..range.clone() };
+        let mut rest = Range {
+            lower: vec![start],
+            ..range.clone()
+        };
         if room.len() > 1 {
             rest.upper.push(past_last);
         }
         let alone;
-        (alone, self.new_loops.remainder) = self.writer.copy_with_range(otherwise, self.op, &rest, &current, &first)?;
-        let next: Vec<_> = jammed.into_iter().zip(alone).map(|values| join(self.writer.body, test, values.into())).collect();
+        (alone, self.new_loops.remainder) = self
+            .writer
+            .copy_with_range(otherwise, self.op, &rest, &current, &first)?;
+        let next: Vec<_> = jammed
+            .into_iter()
+            .zip(alone)
+            .map(|values| join(self.writer.body, test, values.into()))
+            .collect();
         self.writer.end_loop(block, location, &next);
         Some(self.writer.body.results(new).to_vec())
     }
@@ -154,8 +239,8 @@ impl Emitter<'_, '_, '_> {
         self.shape.range.step * copy as i64
     }
 
-    /// Writes one tile, whose first copy has the induction variable in `first`. Returns what the last
-    /// copy yields.
+    /// Writes one tile, whose first copy has the induction variable in `first`. Returns what the
+    /// last copy yields.
     fn tile(&mut self, point: Point, first: &Copies, carried: &[Value]) -> Option<Vec<Value>> {
         let location = self.writer.body.location(self.op);
         let (induction, args) = loop_args(self.writer.body, self.op);
@@ -165,7 +250,8 @@ impl Emitter<'_, '_, '_> {
             let form = Linear::from(self.shape.induction).offset(self.distance(copy))?;
             copies[copy].insert(induction, self.writer.apply(point, location, form, first)?);
         }
-        self.block(loop_body(self.writer.body, self.op), point, &mut copies)?.pop()
+        self.block(loop_body(self.writer.body, self.op), point, &mut copies)?
+            .pop()
     }
 
     /// Adds the ops of a block to the last of some segments, and starts a new one after each shared
@@ -178,7 +264,11 @@ impl Emitter<'_, '_, '_> {
                 None => items.push(Item::Copy(op)),
                 Some((_, Sharing::Assumed)) => {
                     self.cut(then_block(body, op), segments);
-                    segments.last_mut().expect("a segment is open").0.push(Item::Results(op));
+                    segments
+                        .last_mut()
+                        .expect("a segment is open")
+                        .0
+                        .push(Item::Results(op));
                 }
                 Some((_, Sharing::Branch)) => {
                     *end = Some(op);
@@ -194,7 +284,12 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Writes the copies of a shared body. Returns what each yields.
-    fn block(&mut self, block: Block, point: Point, copies: &mut [Copies]) -> Option<Vec<Vec<Value>>> {
+    fn block(
+        &mut self,
+        block: Block,
+        point: Point,
+        copies: &mut [Copies],
+    ) -> Option<Vec<Vec<Value>>> {
         let mut segments = vec![(Vec::new(), None)];
         self.cut(block, &mut segments);
         if block == loop_body(self.writer.body, self.op) {
@@ -212,7 +307,12 @@ impl Emitter<'_, '_, '_> {
                 None => {}
             }
         }
-        Some(copies.iter().map(|copies| self.yielded(block, copies)).collect())
+        Some(
+            copies
+                .iter()
+                .map(|copies| self.yielded(block, copies))
+                .collect(),
+        )
     }
 
     fn yielded(&self, block: Block, copies: &Copies) -> Vec<Value> {
@@ -220,10 +320,17 @@ impl Emitter<'_, '_, '_> {
         copies_of(copies, body.operands(terminator(body, block)))
     }
 
-    /// Lets `values` stand for the results of `op` in one copy. For a fused loop, they are first what
-    /// its head gives, then its fused part, and then its tail.
+    /// Lets `values` stand for the results of `op` in one copy. For a fused loop, they are first
+    /// what its head gives, then its fused part, and then its tail.
     fn set_results(&self, op: Op, copies: &mut Copies, values: &[Value]) {
-        copies.extend(self.writer.body.results(op).iter().copied().zip(values.iter().copied()));
+        copies.extend(
+            self.writer
+                .body
+                .results(op)
+                .iter()
+                .copied()
+                .zip(values.iter().copied()),
+        );
     }
 
     fn item(&mut self, item: Item, point: Point, copy: usize, copies: &mut [Copies]) -> Option<()> {
@@ -235,7 +342,13 @@ impl Emitter<'_, '_, '_> {
             }
             Item::Receive if copy > 0 => {
                 let values = self.yielded(loop_body(self.writer.body, self.op), &copies[copy - 1]);
-                copies[copy].extend(loop_args(self.writer.body, self.op).1.iter().copied().zip(values));
+                copies[copy].extend(
+                    loop_args(self.writer.body, self.op)
+                        .1
+                        .iter()
+                        .copied()
+                        .zip(values),
+                );
             }
             Item::Receive => {}
             Item::Head(op) => {
@@ -265,26 +378,51 @@ impl Emitter<'_, '_, '_> {
         };
         let own_start = own(&range.lower)?;
         let own_end = own(&range.upper)?;
-        let head = (own_start != start).then(|| with_bounds(range, [&own_start], [&start, &own_end]));
+        let head =
+            (own_start != start).then(|| with_bounds(range, [&own_start], [&start, &own_end]));
         let tail = (own_end != end).then(|| with_bounds(range, [&start, &end], [&own_end]));
         Some([head, tail])
     }
 
     /// Writes a head or a tail.
-    fn part(&mut self, op: Op, range: &Range, point: Point, copy: usize, copies: &mut [Copies]) -> Option<()> {
+    fn part(
+        &mut self,
+        op: Op,
+        range: &Range,
+        point: Point,
+        copy: usize,
+        copies: &mut [Copies],
+    ) -> Option<()> {
         let initial = copies_of(&copies[copy], self.writer.body.results(op));
         let new = self.writer.copy(point, op, &mut copies[copy]);
         // Its bounds are in the first copy's induction variable.
-        let new = self.writer.set_range(new, range, Some(&initial), &copies[0])?;
+        let new = self
+            .writer
+            .set_range(new, range, Some(&initial), &copies[0])?;
         self.set_results(op, &mut copies[copy], self.writer.body.results(new));
         Some(())
     }
 
-    fn fused_loop(&mut self, op: Op, range: &InnerRange, point: Point, copies: &mut [Copies]) -> Option<()> {
+    fn fused_loop(
+        &mut self,
+        op: Op,
+        range: &InnerRange,
+        point: Point,
+        copies: &mut [Copies],
+    ) -> Option<()> {
         let location = self.writer.body.location(op);
         let [start, end] = self.shape.common(range, self.factor)?;
-        let initial: Vec<_> = copies.iter().flat_map(|copies| copies_of(copies, self.writer.body.results(op))).collect();
-        let (new, block) = self.writer.begin_loop(point, location, &with_bounds(range, [&start], [&end]), &initial, &copies[0])?;
+        let initial: Vec<_> = copies
+            .iter()
+            .flat_map(|copies| copies_of(copies, self.writer.body.results(op)))
+            .collect();
+        let (new, block) = self.writer.begin_loop(
+            point,
+            location,
+            &with_bounds(range, [&start], [&end]),
+            &initial,
+            &copies[0],
+        )?;
         let (old_induction, old_args) = loop_args(self.writer.body, op);
         let (induction, args) = loop_args(self.writer.body, new);
         let mut args = args.iter().copied();
@@ -293,7 +431,9 @@ impl Emitter<'_, '_, '_> {
             copies.extend(old_args.iter().copied().zip(args.by_ref()));
         }
         self.new_loops.fused.insert(old_induction, induction);
-        let next = self.block(loop_body(self.writer.body, op), Point::End(block), copies)?.concat();
+        let next = self
+            .block(loop_body(self.writer.body, op), Point::End(block), copies)?
+            .concat();
         self.writer.end_loop(block, location, &next);
         self.share_results(op, self.writer.body.results(new), copies);
         Some(())
@@ -311,7 +451,11 @@ impl Emitter<'_, '_, '_> {
             }
         }
         let [then, otherwise] = yields;
-        let results: Vec<_> = then.into_iter().zip(otherwise).map(|values| join(self.writer.body, new, values.into())).collect();
+        let results: Vec<_> = then
+            .into_iter()
+            .zip(otherwise)
+            .map(|values| join(self.writer.body, new, values.into()))
+            .collect();
         self.share_results(op, &results, copies);
         Some(())
     }
@@ -326,11 +470,16 @@ impl Emitter<'_, '_, '_> {
 }
 
 fn then_block(body: &Body<'_>, op: Op) -> Block {
-    body.entry_of(op, Branch::Then as usize).expect("an `if` has a `then` block")
+    body.entry_of(op, Branch::Then as usize)
+        .expect("an `if` has a `then` block")
 }
 
 /// The fixed bounds of an inner loop, with these others.
-fn with_bounds<'a>(range: &InnerRange, lower: impl IntoIterator<Item = &'a Option<Linear>>, upper: impl IntoIterator<Item = &'a Option<Linear>>) -> Range {
+fn with_bounds<'a>(
+    range: &InnerRange,
+    lower: impl IntoIterator<Item = &'a Option<Linear>>,
+    upper: impl IntoIterator<Item = &'a Option<Linear>>,
+) -> Range {
     let mut all = range.fixed.clone();
     all.lower.extend(lower.into_iter().flatten().cloned());
     all.upper.extend(upper.into_iter().flatten().cloned());

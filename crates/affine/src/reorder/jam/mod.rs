@@ -11,11 +11,11 @@
 //!                                   }
 //! ```
 //!
-//! The trips that run together are a tile, and each is a copy of the body. The fused loops cut a body
-//! into segments, and within a segment the copies keep their order. An inner loop whose bounds differ
-//! between the copies is fused over the range that they all have. What a copy has before that range
-//! (its head) and after it (its tail) joins the neighbouring segment. Since a tail comes after the
-//! last statements of the earlier copies, even a triangular solve can be jammed.
+//! The trips that run together are a tile, and each is a copy of the body. The fused loops cut a
+//! body into segments, and within a segment the copies keep their order. An inner loop whose bounds
+//! differ between the copies is fused over the range that they all have. What a copy has before
+//! that range (its head) and after it (its tail) joins the neighbouring segment. Since a tail comes
+//! after the last statements of the earlier copies, even a triangular solve can be jammed.
 //!
 //! `shape` finds what can be fused, `legality` checks the dependences, and `apply` writes the code.
 
@@ -41,14 +41,24 @@ pub(super) struct Jam {
     factor: u32,
 }
 
-pub(super) fn plan(body: &Body<'_>, prover: &mut Prover<'_>, scope: Scope, factor: u32) -> Result<Jam, Blocked> {
+pub(super) fn plan(
+    body: &Body<'_>,
+    prover: &mut Prover<'_>,
+    scope: Scope,
+    factor: u32,
+) -> Result<Jam, Blocked> {
     let op = prover.model.scopes[scope].op;
     prover.refill();
-    let jam = Jam { shape: Shape::of(body, prover, scope), factor };
+    let jam = Jam {
+        shape: Shape::of(body, prover, scope),
+        factor,
+    };
     let verdict = if body.walk(op).count().saturating_mul(factor as usize) > MOST_OPS {
         Err(Blocked::by(Cause::TooLarge, op))
     } else {
         legality::check(body, prover, &jam)
     };
-    verdict.map(|()| jam).map_err(|blocked| blocked.of(Transformation::UnrollJam(factor), op))
+    verdict
+        .map(|()| jam)
+        .map_err(|blocked| blocked.of(Transformation::UnrollJam(factor), op))
 }

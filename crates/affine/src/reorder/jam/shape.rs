@@ -57,16 +57,22 @@ impl Shape {
         while let Some(outer) = pending.pop() {
             for inner in model.scopes.children(outer) {
                 let sharing = match model.scopes[inner].kind {
-                    ScopeKind::Loop(_) => shape.inner_range(model, &prover.vars, inner).map(Sharing::Loop),
+                    ScopeKind::Loop(_) => shape
+                        .inner_range(model, &prover.vars, inner)
+                        .map(Sharing::Loop),
                     ScopeKind::Branch(Branch::Then) => shape.condition(body, prover, inner),
                     _ => None,
                 };
                 match sharing {
-                    Some(Sharing::Branch) => pending.extend(model.scopes.branches(inner).expect("it is a branch")),
+                    Some(Sharing::Branch) => {
+                        pending.extend(model.scopes.branches(inner).expect("it is a branch"))
+                    }
                     Some(_) => pending.push(inner),
                     None => {}
                 }
-                shape.shared.extend(sharing.map(|sharing| (model.scopes[inner].op, (inner, sharing))));
+                shape
+                    .shared
+                    .extend(sharing.map(|sharing| (model.scopes[inner].op, (inner, sharing))));
             }
         }
         shape
@@ -87,12 +93,14 @@ impl Shape {
         form.offset(form.coefficient(self.induction).checked_mul(distance)?)
     }
 
-    /// Where the range that all copies have starts and ends, in the first copy's induction variable,
-    /// on the sides where the copies differ.
+    /// Where the range that all copies have starts and ends, in the first copy's induction
+    /// variable, on the sides where the copies differ.
     pub(super) fn common(&self, range: &InnerRange, factor: u32) -> Option<[Option<Linear>; 2]> {
         let reach = self.reach(factor)?;
         let tightest = |bound: &Option<Linear>, sign: i64| match bound {
-            Some(bound) if bound.coefficient(self.induction).signum() == sign => self.shifted(bound, reach).map(Some),
+            Some(bound) if bound.coefficient(self.induction).signum() == sign => {
+                self.shifted(bound, reach).map(Some)
+            }
             other => Some(other.clone()),
         };
         Some([tightest(&range.lower, 1)?, tightest(&range.upper, -1)?])
@@ -101,17 +109,30 @@ impl Shape {
     fn inner_range(&self, model: &Model, vars: &Vars, scope: Scope) -> Option<InnerRange> {
         let mut fixed = Range::of(model, vars, scope);
         let take_varying = |bounds: &mut Vec<Linear>| {
-            let is_linear = !bounds.iter().any(|bound| vars.is_nested(self.induction, bound));
-            let mut varying: Vec<_> = bounds.extract_if(.., |bound| bound.coefficient(self.induction) != 0).collect();
+            let is_linear = !bounds
+                .iter()
+                .any(|bound| vars.is_nested(self.induction, bound));
+            let mut varying: Vec<_> = bounds
+                .extract_if(.., |bound| bound.coefficient(self.induction) != 0)
+                .collect();
             (is_linear && varying.len() <= 1).then(|| varying.pop())
         };
         let lower = take_varying(&mut fixed.lower)?;
         let upper = take_varying(&mut fixed.upper)?;
         // With a longer step, a head or a tail would have to find its place in the sequence.
-        (fixed.step == 1 || (lower.is_none() && upper.is_none())).then_some(InnerRange { fixed, lower, upper })
+        (fixed.step == 1 || (lower.is_none() && upper.is_none())).then_some(InnerRange {
+            fixed,
+            lower,
+            upper,
+        })
     }
 
-    fn condition(&mut self, body: &Body<'_>, prover: &mut Prover<'_>, then: Scope) -> Option<Sharing> {
+    fn condition(
+        &mut self,
+        body: &Body<'_>,
+        prover: &mut Prover<'_>,
+        then: Scope,
+    ) -> Option<Sharing> {
         let model = prover.model;
         let scopes = &model.scopes;
         let vars = &prover.vars;
@@ -120,12 +141,20 @@ impl Shape {
         // The loops around the `if` are fused, so all copies share their induction variables.
         let differs = |var: Var| {
             let is_derived = !vars[var].kind.operands().is_empty();
-            var == self.induction || (is_inside(var) && vars[var].role != Role::Dimension && !is_derived)
+            var == self.induction
+                || (is_inside(var) && vars[var].role != Role::Dimension && !is_derived)
         };
-        let varies = |clause: &Clause| clause.constraints().iter().any(|constraint| vars.any(&constraint.form, &differs));
-        let (varying, steady): (Vec<Clause>, Vec<Clause>) = scopes[then].clauses.iter().cloned().partition(varies);
+        let varies = |clause: &Clause| {
+            clause
+                .constraints()
+                .iter()
+                .any(|constraint| vars.any(&constraint.form, &differs))
+        };
+        let (varying, steady): (Vec<Clause>, Vec<Clause>) =
+            scopes[then].clauses.iter().cloned().partition(varies);
         if varying.is_empty() {
-            return (has_inner_loop(model, then) || has_inner_loop(model, otherwise)).then_some(Sharing::Branch);
+            return (has_inner_loop(model, then) || has_inner_loop(model, otherwise))
+                .then_some(Sharing::Branch);
         } else if !has_inner_loop(model, then) {
             return None;
         }
@@ -133,9 +162,16 @@ impl Shape {
         let mut upper = Vec::new();
         for constraint in varying.iter().flat_map(Clause::constraints) {
             let sign = constraint.form.coefficient(self.induction);
-            let rest = constraint.form.plus(sign.checked_neg()?, &self.induction.into())?;
+            let rest = constraint
+                .form
+                .plus(sign.checked_neg()?, &self.induction.into())?;
             match sign {
-                _ if constraint.is_equality || vars.any(&rest, &is_inside) || !is_affine(body, vars, &rest) => return None,
+                _ if constraint.is_equality
+                    || vars.any(&rest, &is_inside)
+                    || !is_affine(body, vars, &rest) =>
+                {
+                    return None;
+                }
                 1 => lower.push(rest.times(-1)?),
                 -1 => upper.push(rest.offset(1)?),
                 _ => return None,

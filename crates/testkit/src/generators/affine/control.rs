@@ -209,7 +209,7 @@ impl Writer<'_> {
         } else {
             let compare = |test| {
                 let lhs = self.compute(test);
-let lhs = self.perhaps_scaled_past_the_limit(lhs);
+                let lhs = self.perhaps_scaled_past_the_limit(lhs);
                 let zero = self.compute(&Index::Constant(0));
                 let predicate = self
                     .choices

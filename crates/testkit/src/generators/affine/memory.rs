@@ -55,13 +55,14 @@ impl Writer<'_> {
 
     /// Makes one more of the kernel's buffers visible, and returns it if it must be freed.
     pub(super) fn choose_buffer(&mut self) -> Option<String> {
-        match self.choices.below(10) { 0..3 => self.add_buffer("%a", PLAIN, &[16]),
+        match self.choices.below(10) {
+            0..3 => self.add_buffer("%a", PLAIN, &[16]),
             3 => self.add_buffer("%b", PLAIN, &[16]),
             4 => self.add_buffer("%c", PLAIN, &[16]),
             5 | 6 => self.add_buffer("%d", SQUARE, &[8, 8]),
             7 => self.global(),
-            
-8 => _ = self.allocate("alloca"),
+
+            8 => _ = self.allocate("alloca"),
             _ => return Some(self.allocate("alloc")),
         }
         None
@@ -133,13 +134,15 @@ impl Writer<'_> {
                 &[16],
             ),
             // The stride is known only at run time, and may be zero.
-4 if self.choices.chance(50) => {
-let symbol = Index::Variable(self.visible.variables[0].clone());
-let stride = self.compute(&symbol.plus(1));
-let op = format!("memref.reinterpret_cast {source} to offset: [1], sizes: [3], strides: [{stride}] : {PLAIN} to");
-(op, "memref<3xi32, strided<[?], offset: 1>>".into(), &[3])
-}
-4 | 5 => {
+            4 if self.choices.chance(50) => {
+                let symbol = Index::Variable(self.visible.variables[0].clone());
+                let stride = self.compute(&symbol.plus(1));
+                let op = format!(
+                    "memref.reinterpret_cast {source} to offset: [1], sizes: [3], strides: [{stride}] : {PLAIN} to"
+                );
+                (op, "memref<3xi32, strided<[?], offset: 1>>".into(), &[3])
+            }
+            4 | 5 => {
                 let offset = self.index();
                 let stride = between(self.choices, 1..4);
                 let offset = self.compute(&fit(offset, 16 - 5 * stride));

@@ -39,11 +39,11 @@ struct Writer<'a> {
     scf_share: u32,
     /// Whether calls, vectors, copies and unstructured control flow appear.
     is_wild: bool,
-/// The width of `index`.
-index_bits: u32,
-/// Whether subscripts and conditions go by way of numbers that overflow.
-wraps: bool,
-visible: Visible,
+    /// The width of `index`.
+    index_bits: u32,
+    /// Whether subscripts and conditions go by way of numbers that overflow.
+    wraps: bool,
+    visible: Visible,
 }
 
 /// Functions for a module whose `index` has this width.
@@ -64,7 +64,11 @@ pub(super) fn generate(choices: &mut Choices, index_bits: u32) -> String {
     let scf_share = choices.pick(&[0, 0, 0, 30, 100]);
     let is_wild = choices.chance(33);
     let wraps = choices.chance(if index_bits == 64 { 25 } else { 75 });
-let mut writer = Writer { choices, index_bits, wraps, text: PRELUDE.to_owned(),
+    let mut writer = Writer {
+        choices,
+        index_bits,
+        wraps,
+        text: PRELUDE.to_owned(),
         names: 0,
         statements_left,
         scf_share,
@@ -72,7 +76,7 @@ let mut writer = Writer { choices, index_bits, wraps, text: PRELUDE.to_owned(),
         visible,
     };
     writer.kernel();
-writer.text
+    writer.text
 }
 
 const PRELUDE: &str = "\
@@ -133,8 +137,8 @@ impl Writer<'_> {
             Index::Sum(terms) => {
                 let lhs = self.compute(&terms[0]);
                 let rhs = self.compute(&terms[1]);
-let sum = self.define(format!("arith.addi {lhs}, {rhs} : index"));
-self.perhaps_wrapped(sum)
+                let sum = self.define(format!("arith.addi {lhs}, {rhs} : index"));
+                self.perhaps_wrapped(sum)
             }
             &Index::Scaled(ref inner, operator, by) => {
                 let is_natural = inner.range().0 >= 0;
@@ -192,11 +196,12 @@ self.perhaps_wrapped(sum)
             24 if may_nest => self.other_region(),
             25 if may_nest => self.branches(),
             26 | 27 => self.call_that_may_leave(),
-_ => self.load(),
+            _ => self.load(),
         }
     }
 
-        /// A call that cannot reach the `llvm.noalias` buffers, but after which the caller may see them.
+    /// A call that cannot reach the `llvm.noalias` buffers, but after which the caller may see
+    /// them.
     fn call_that_may_leave(&mut self) {
         let number = self.number();
         self.line(format!("func.call @may_leave({number}) : (i32) -> ()"));
@@ -241,8 +246,10 @@ _ => self.load(),
                 "%{symbol} = arith.select {is_spare}, {least}, {natural} : index"
             ));
         }
-        if self.wraps { self.add_distant_symbol(); }
-let freed: Vec<_> = (0..self.choices.within(1..=3))
+        if self.wraps {
+            self.add_distant_symbol();
+        }
+        let freed: Vec<_> = (0..self.choices.within(1..=3))
             .filter_map(|_| self.choose_buffer())
             .collect();
         (0..3).for_each(|_| self.statements(3));

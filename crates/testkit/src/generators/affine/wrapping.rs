@@ -15,9 +15,16 @@ impl Writer<'_> {
     pub(super) fn add_distant_symbol(&mut self) {
         let huge = self.define(format!("arith.constant {} : index", self.huge()));
         let larger = self.define(format!("arith.addi {huge}, %n : index"));
-        let [lesser, greater] = [huge, larger].map(|value| self.define(format!("arith.ori {value}, {value} : index")));
-        let name = self.define(format!("affine.apply affine_map<()[p, q] -> (p - q)>()[{greater}, {lesser}]"));
-        self.visible.variables.push(Variable { name, role: Role::Symbol, range: super::SYMBOLS });
+        let [lesser, greater] =
+            [huge, larger].map(|value| self.define(format!("arith.ori {value}, {value} : index")));
+        let name = self.define(format!(
+            "affine.apply affine_map<()[p, q] -> (p - q)>()[{greater}, {lesser}]"
+        ));
+        self.visible.variables.push(Variable {
+            name,
+            role: Role::Symbol,
+            range: super::SYMBOLS,
+        });
     }
 
     /// The same index, perhaps after adding 2^w to it in two halves.
@@ -25,7 +32,10 @@ impl Writer<'_> {
         if !self.wraps || !self.one_in(3) {
             return index;
         }
-        let half = self.define(format!("arith.constant {} : index", 1i64 << (self.index_bits - 1)));
+        let half = self.define(format!(
+            "arith.constant {} : index",
+            1i64 << (self.index_bits - 1)
+        ));
         let once = self.define(format!("arith.addi {index}, {half} : index"));
         self.define(format!("arith.addi {once}, {half} : index"))
     }

@@ -1,0 +1,15 @@
+// C += A * B element by element, with the loops the wrong way round.
+!matrix = memref<250x250xf64>
+func.func @kernel(%a: !matrix {llvm.noalias}, %b: !matrix {llvm.noalias}, %c: !matrix {llvm.noalias}) {
+  affine.for %j = 0 to 250 {
+    affine.for %i = 0 to 250 {
+      %x = affine.load %a[%i, %j] : !matrix
+      %y = affine.load %b[%i, %j] : !matrix
+      %old = affine.load %c[%i, %j] : !matrix
+      %product = arith.mulf %x, %y : f64
+      %new = arith.addf %old, %product : f64
+      affine.store %new, %c[%i, %j] : !matrix
+    }
+  }
+  return
+}

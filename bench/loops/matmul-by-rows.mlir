@@ -1,0 +1,17 @@
+// C += A B, in the order that LLVM vectorizes by itself.
+!matrix = memref<250x250xf64>
+func.func @kernel(%a: !matrix {llvm.noalias}, %b: !matrix {llvm.noalias}, %c: !matrix {llvm.noalias}) {
+  affine.for %i = 0 to 250 {
+    affine.for %k = 0 to 250 {
+      affine.for %j = 0 to 250 {
+        %x = affine.load %a[%i, %k] : !matrix
+        %y = affine.load %b[%k, %j] : !matrix
+        %old = affine.load %c[%i, %j] : !matrix
+        %product = arith.mulf %x, %y : f64
+        %new = arith.addf %old, %product : f64
+        affine.store %new, %c[%i, %j] : !matrix
+      }
+    }
+  }
+  return
+}
