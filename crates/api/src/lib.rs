@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+mod bitcode;
 mod bytecode;
 mod context;
 mod context_pool;

@@ -7,7 +7,9 @@ use inreg_base::timed;
 use inreg_ir::{Attr, Body, Context, Module, Verifier};
 use inreg_mlir::{PrintOptions, Source};
 
-use crate::{Diagnostic, Format, Language, Pipeline, Report, TransformError, bytecode, llvm_ir};
+use crate::{
+    Diagnostic, Format, Language, Pipeline, Report, TransformError, bitcode, bytecode, llvm_ir,
+};
 
 /// How [`optimize`] reads, works and prints.
 #[derive(Clone, Debug, Default)]
@@ -112,13 +114,15 @@ pub fn optimize_to<'cx>(
     out: &mut (dyn Write + Send),
 ) -> Result<Report, TransformError> {
     cx.start_input();
+    let is_binary =
+        Format::detect(text) == Format::Binary || options.format == Some(Format::Binary);
     if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
-        if options.format == Some(Format::Binary) {
-            return Err(Diagnostic::unlocated("LLVM IR can be written only as text").into());
+        if is_binary {
+            return bitcode::optimize_to(cx, text, pipeline, options, out);
         }
         return llvm_ir::optimize_to(cx, text, pipeline, options, out);
     }
-    if Format::detect(text) == Format::Binary || options.format == Some(Format::Binary) {
+    if is_binary {
         return bytecode::optimize_to(cx, text, pipeline, options, out);
     }
     let source = Source::new(&options.file_name, text, options.lines_before);
@@ -163,7 +167,7 @@ pub fn parse_as<'cx>(
 ) -> Result<Module<'cx>, Diagnostic> {
     cx.start_input();
     if language == Language::LlvmIr {
-        return inreg_ll::parse(cx, text, Default::default());
+        return bitcode::parse(cx, text, Default::default());
     }
     let module = bytecode::read_owned(cx, text)?;
     Verifier::default().verify(&module.body).map(|()| module)

@@ -74,11 +74,11 @@ impl Check {
                 .expect("'true' is a value");
         }
         let cx = self.shared.dialects.context()?;
-        let before = Input::read(&self.before)?;
+        let before = Input::read_quotable(cx, &self.before)?;
         let first = self.shared.parse(cx, &before)?;
         let after = self.after.as_ref().map_or_else(
             || self.optimize(cx, &before, &pipeline),
-            |after| Input::read(after),
+            |after| Input::read_quotable(cx, after),
         )?;
         let second = self.shared.parse(cx, &after)?;
 

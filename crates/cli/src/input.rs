@@ -7,9 +7,9 @@ use std::ops::Deref;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
-use inreg_api::{Diagnostic, Format, Listing, Origins};
+use inreg_api::ir::Context;
+use inreg_api::{Diagnostic, Format, Language, Listing, Options, Origins, Pipeline};
 
-use crate::bitcode::{self, Llvm};
 use crate::failure::{Failure, show};
 
 /// A line longer than this is not quoted in an error.
@@ -30,8 +30,6 @@ pub(crate) struct Input {
     bytes: Bytes,
     /// The locations in a binary input, once a message has needed one.
     origins: OnceCell<Origins>,
-    /// What made the text, if the input is bitcode.
-    pub(crate) disassembler: Option<Llvm>,
 }
 
 impl Input {
@@ -40,7 +38,6 @@ impl Input {
             name,
             bytes: Box::new(bytes),
             origins: OnceCell::new(),
-            disassembler: None,
         }
     }
 
@@ -51,14 +48,6 @@ impl Input {
             false => (path.display().to_string(), read_file(path)),
         };
         let bytes = bytes.map_err(|error| Failure::io("read", &name, &error))?;
-        if let Some((text, llvm)) = bitcode::disassemble(&name, &bytes)? {
-            return Ok(Self {
-                name,
-                bytes: Box::new(text),
-                origins: OnceCell::new(),
-                disassembler: Some(llvm),
-            });
-        }
         let bytes = match Format::detect(&bytes) {
             Format::Text => inreg_api::clean_text(&bytes).map_or(bytes, |text| Box::new(text)),
             _ => bytes,
@@ -67,8 +56,25 @@ impl Input {
             name,
             bytes,
             origins: OnceCell::new(),
-            disassembler: None,
         })
+    }
+
+    /// Like [`read`](Self::read), but turns bitcode into text, so that a report can quote its
+    /// lines.
+    pub(crate) fn read_quotable(cx: &Context, path: &Path) -> Result<Self, Failure> {
+        let input = Self::read(path)?;
+        if !input.is_bitcode() {
+            return Ok(input);
+        }
+        let mut options = Options::default();
+        options.format = Some(Format::Text);
+        let done = inreg_api::optimize(cx, input.text(), &Pipeline::default(), &options);
+        let text = done.map_err(|error| input.report(&error, 0))?.text;
+        Ok(Self::new(input.name, text))
+    }
+
+    pub(crate) fn is_bitcode(&self) -> bool {
+        self.is_binary() && Language::detect(&self.bytes) == Language::LlvmIr
     }
 
     /// The text, without a byte-order mark.

@@ -1,7 +1,7 @@
 //! The `inreg` command. It is the only part of inreg that reads files or writes to a terminal.
 
 mod arguments;
-mod bitcode;
+
 mod check;
 mod compile;
 mod dialects;

@@ -100,7 +100,7 @@ pub(crate) struct Run {
 impl Run {
     pub(crate) fn run(&self) -> Result<(), Failure> {
         let cx = self.shared.dialects.context()?;
-        let input = Input::read(&self.file)?;
+        let input = Input::read_quotable(cx, &self.file)?;
         let module = self.shared.parse(cx, &input)?;
         if let Some(note) = interp::note_on_schedule(&module.body) {
             show(&[input.quote(

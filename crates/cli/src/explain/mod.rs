@@ -63,8 +63,8 @@ impl Explain {
     pub(crate) fn run(&self, pipeline: Pipeline) -> Result<(), Failure> {
         output::Inputs::new(self.source.dialects.files().chain([&*self.file]))
             .spare(&self.output)?;
-        let input = Input::read(&self.file)?;
         let cx = self.source.dialects.context()?;
+        let input = Input::read_quotable(cx, &self.file)?;
         let mut options = self.source.options(&input);
         let parse = |language: Option<Language>| {
             let language = language.unwrap_or_else(|| Language::detect(input.text()));

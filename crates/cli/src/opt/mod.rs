@@ -42,6 +42,9 @@ pub(crate) struct Opt {
     /// Write MLIR as bytecode
     #[arg(long, conflicts_with_all = ["text", "split_input_file"])]
     emit_bytecode: bool,
+    /// Write LLVM IR as bitcode, even if the input is text
+    #[arg(long, conflicts_with_all = ["text", "split_input_file", "emit_bytecode"])]
+    emit_bitcode: bool,
     /// Write nothing
     #[arg(long)]
     disable_output: bool,
@@ -156,9 +159,7 @@ impl Opt {
                 input.name
             )));
         }
-        if self.emit_bytecode {
-            self.check_bytecode_output(&input, &options, destination)?;
-        }
+        self.check_format(&input, language, destination)?;
         let mut job = Job {
             opt: self,
             cx,
@@ -167,57 +168,47 @@ impl Opt {
             options,
             steps: vec![("Input", start.elapsed())],
         };
-        match input.disassembler.as_ref().filter(|_| !self.text) {
-            _ if self.disable_output => job.write_parts(Output::nowhere())?,
-            Some(_) if self.files.are_several() && destination == Path::new("-") => {
-                let advice = "-S writes text; -o FOLDER/ and --in-place write a file for each.";
-                return Err(Failure::Usage(format!(
-                    "the bitcode of several files cannot share one output\n{advice}"
-                )));
-            }
-            Some(llvm) => {
-                let whole = 0..input.text().len();
-                let mut text = Vec::new();
-                let result = job
-                    .optimize(whole.clone(), &mut text)
-                    .map_err(TransformError::into_diagnostic);
-                job.conclude(whole, &result)?;
-                let bitcode = llvm.assemble(destination, &text)?;
-                output::write(destination, |out| out.write_all(&bitcode))?;
-            }
-            None => job.write_parts(Output::open(destination)?)?,
-        }
+        job.write_parts(match self.disable_output {
+            true => Output::nowhere(),
+            false => Output::open(destination)?,
+        })?;
         if self.mlir_timing {
             say(&reports::timing(start.elapsed(), &job.steps));
         }
         Ok(())
     }
 
-    fn check_bytecode_output(
+    /// Fails if the output is to be binary, and cannot be.
+    fn check_format(
         &self,
         input: &Input,
-        options: &Options,
+        language: Language,
         destination: &Path,
     ) -> Result<(), Failure> {
-        let language = options
-            .language
-            .unwrap_or_else(|| Language::detect(input.text()));
+        let name = &input.name;
+        let format = match language {
+            Language::LlvmIr if self.emit_bytecode => {
+                let message = format!("--emit-bytecode is for MLIR, and {name} is LLVM IR");
+                return Err(Failure::Message(message));
+            }
+            Language::Mlir if self.emit_bitcode => {
+                let message = format!("--emit-bitcode is for LLVM IR, and {name} is MLIR");
+                return Err(Failure::Message(message));
+            }
+            _ if self.emit_bytecode => "bytecode",
+            _ if self.emit_bitcode || (input.is_bitcode() && !self.text) => "bitcode",
+            _ => return Ok(()),
+        };
         let is_stdout = destination == Path::new("-") && !self.disable_output;
-        if language != Language::Mlir {
-            Err(Failure::Message(format!(
-                "--emit-bytecode is for MLIR, and {} is LLVM IR",
-                input.name
+        if is_stdout && self.files.are_several() {
+            Err(Failure::Usage(format!(
+                "the {format} of several files cannot share one output\n\
+                 -S writes text; -o FOLDER/ and --in-place write a file for each."
             )))
-        } else if is_stdout && self.files.are_several() {
-            Err(Failure::Usage(
-                "the bytecode of several files cannot share one output\n\
-                 -o FOLDER/ and --in-place write a file for each."
-                    .to_owned(),
-            ))
         } else if is_stdout && std::io::stdout().is_terminal() {
-            Err(Failure::Message(
-                "bytecode is not written to a terminal\nName a file with -o.".to_owned(),
-            ))
+            Err(Failure::Message(format!(
+                "{format} is not written to a terminal\n-S writes text, and -o names a file."
+            )))
         } else {
             Ok(())
         }
@@ -226,8 +217,10 @@ impl Opt {
     fn options(&self, input: &Input) -> Options {
         let mut options = self.source.options(input);
         options.data_layout.clone_from(&self.data_layout);
-        if self.emit_bytecode {
+        if self.emit_bytecode || self.emit_bitcode {
             options.format = Some(Format::Binary);
+        } else if self.text {
+            options.format = Some(Format::Text);
         }
         options.generic = self.mlir_print_op_generic;
         options.locations = self.mlir_print_debuginfo;

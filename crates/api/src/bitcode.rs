@@ -1,0 +1,147 @@
+//! The side of [`optimize`](crate::optimize) that reads or writes LLVM bitcode.
+
+use std::io::Write;
+use std::path::Path;
+
+use inreg_base::{Times, timed};
+use inreg_bitcode::TransformOptions;
+use inreg_dialects::llvm::{DataLayout, names};
+use inreg_ir::{Body, Context, Module};
+use inreg_ll::{Layout, Metadata, NodeId, ReadOptions, Tables};
+
+use crate::{Diagnostic, Format, Options, Origin, Pipeline, Remark, Report, TransformError};
+
+/// Reads and verifies LLVM IR in either format.
+pub(crate) fn parse<'cx>(
+    cx: &'cx Context,
+    input: &[u8],
+    options: ReadOptions<'_>,
+) -> Result<Module<'cx>, Diagnostic> {
+    if Format::detect(input) == Format::Text {
+        return inreg_ll::parse(cx, input, options);
+    }
+    let mut module = inreg_bitcode::parse(cx, input)?;
+    let body = &mut module.body;
+    if let Some((layout, op)) = options.data_layout.zip(body.first_op(body.top())) {
+        DataLayout::check_string(layout.as_bytes()).map_err(Diagnostic::unlocated)?;
+        body.set_attr(
+            op,
+            cx.name(names::DATA_LAYOUT),
+            Some(cx.name(layout).attr()),
+        );
+    }
+    Ok(module)
+}
+
+pub(crate) fn optimize_to(
+    cx: &Context,
+    input: &[u8],
+    pipeline: &Pipeline,
+    options: &Options,
+    out: &mut (dyn Write + Send),
+) -> Result<Report, TransformError> {
+    // Streaming copies all that is outside functions, and decodes no locations for remarks.
+    let is_streamed = Format::detect(input) == Format::Binary
+        && options.format != Some(Format::Text)
+        && pipeline.module_pass().is_none()
+        && options.data_layout.is_none()
+        && !(options.reprint || options.remarks);
+    let optimize = if is_streamed {
+        optimize_streamed
+    } else {
+        optimize_whole
+    };
+    if !options.verify_each {
+        return optimize(cx, input, pipeline, options, out);
+    }
+    // A mistake in what is only copied is the input's, and must not be blamed on inreg.
+    if is_streamed {
+        inreg_bitcode::parse(cx, input)?;
+    }
+    let mut output = Vec::new();
+    let report = optimize(cx, input, pipeline, options, &mut output)?;
+    cx.start_input();
+    if let Err(error) = parse(cx, &output, ReadOptions::default()) {
+        let offset = error.offset();
+        let message = format!("a bug in inreg: at byte {offset} of the output, {error}");
+        return Err(Diagnostic::unlocated(message).into());
+    }
+    out.write_all(&output)?;
+    Ok(report)
+}
+
+fn optimize_streamed<'cx>(
+    cx: &'cx Context,
+    input: &[u8],
+    pipeline: &Pipeline,
+    options: &Options,
+    out: &mut (dyn Write + Send),
+) -> Result<Report, TransformError> {
+    let worker = || {
+        let mut runner = pipeline.runner(options);
+        move |body: &mut Body<'cx>| runner.run(body)
+    };
+    let settings = TransformOptions {
+        threads: options.threads_for(input),
+        is_timed: options.timing,
+    };
+    let (reports, times) = inreg_bitcode::transform(cx, input, settings, worker, out)?;
+    Ok(Report {
+        times,
+        ..pipeline.join(reports)
+    })
+}
+
+fn optimize_whole(
+    cx: &Context,
+    input: &[u8],
+    pipeline: &Pipeline,
+    options: &Options,
+    out: &mut (dyn Write + Send),
+) -> Result<Report, TransformError> {
+    let read = ReadOptions {
+        data_layout: options.data_layout.as_deref(),
+        threads: options.threads_for(input),
+    };
+    let mut times = Times::default();
+    let mut module = timed(&mut times.parse, || parse(cx, input, read))?;
+    let mut report = pipeline.runner(options).run(&mut module.body)?;
+    for site in report.remarks.iter_mut().flat_map(Remark::sites_mut) {
+        site.origin = site
+            .debug_node
+            .and_then(|node| origin(&module, NodeId(node)));
+    }
+    let environment = timed(&mut times.verify, || inreg_ll::finish(&mut module))?;
+    timed(&mut times.print, || match options.format {
+        Some(Format::Text) => inreg_ll::write(&module, &environment, Layout::Reprint, out),
+        _ => inreg_bitcode::write(&module, &environment, read.threads, out),
+    })?;
+    Ok(Report { times, ..report })
+}
+
+/// The place in the source program that a `!DILocation` names.
+fn origin(module: &Module<'_>, location: NodeId) -> Option<Origin> {
+    let cx = module.body.cx();
+    let table = &Tables::of(module)?.metadata;
+    let field = |node, label| table.get(cx, node).ok()?.field(cx, label);
+    let follow = |node, label| match field(node, label)? {
+        Metadata::Node(target) => Some(target),
+        _ => None,
+    };
+    let number = |label| match field(location, label)? {
+        Metadata::Number(number) => u32::try_from(number).ok(),
+        _ => None,
+    };
+    let file = follow(follow(location, "scope")?, "file")?;
+    let text = |label| match field(file, label)? {
+        Metadata::Text(text) => Some(cx.show_name(text).into_owned()),
+        _ => None,
+    };
+    let folder = text("directory").filter(|folder| folder != ".");
+    let path = Path::new(&folder.unwrap_or_default()).join(text("filename")?);
+    Some(Origin {
+        file: path.display().to_string(),
+        line: number("line").filter(|&line| line != 0)?,
+        column: number("column").unwrap_or(0),
+    })
+}

@@ -1,0 +1,70 @@
+//! The ids of blocks, and the codes of the records in each. The names follow LLVM's
+//! `LLVMBitCodes.h`. The operands of a record are listed where it is read.
+
+macro_rules! codes {
+    ($($(#[$doc:meta])* $module:ident { $($name:ident = $code:literal,)* })*) => {
+        $($(#[$doc])* pub(crate) mod $module { $(pub(crate) const $name: u32 = $code;)* })*
+    };
+}
+
+codes! {
+    /// The ids of blocks.
+    block {
+        MODULE = 8, ATTRIBUTE_LISTS = 9, ATTRIBUTE_GROUPS = 10, CONSTANTS = 11, FUNCTION = 12,
+        IDENTIFICATION = 13, VALUE_NAMES = 14, METADATA = 15, ATTACHMENTS = 16, TYPES = 17,
+        USE_LISTS = 18, THIN_LTO_SUMMARY = 20, BUNDLE_TAGS = 21, METADATA_KINDS = 22,
+        STRING_TABLE = 23, FULL_LTO_SUMMARY = 24, SYMBOL_TABLE = 25, SYNC_SCOPES = 26,
+    }
+    /// The blocks that have records of one kind.
+    only {
+        ATTRIBUTE_LIST = 2, ATTRIBUTE_GROUP = 3, BUNDLE_TAG = 1, SYNC_SCOPE = 1, STRING_TABLE = 1,
+    }
+    identification {
+        PRODUCER = 1, EPOCH = 2,
+    }
+    module {
+        VERSION = 1, TRIPLE = 2, DATA_LAYOUT = 3, ASM = 4, SECTION_NAME = 5, VARIABLE = 7,
+        FUNCTION = 8, GC_NAME = 11, COMDAT = 12, VALUE_NAMES_OFFSET = 13, ALIAS = 14,
+        SOURCE_FILENAME = 16, HASH = 17, IFUNC = 18,
+    }
+    types {
+        COUNT = 1, VOID = 2, FLOAT = 3, DOUBLE = 4, LABEL = 5, OPAQUE = 6, INTEGER = 7, POINTER = 8,
+        HALF = 10, ARRAY = 11, VECTOR = 12, X86_FP80 = 13, FP128 = 14, PPC_FP128 = 15,
+        METADATA = 16, X86_MMX = 17, STRUCT_ANON = 18, STRUCT_NAME = 19, STRUCT_NAMED = 20,
+        FUNCTION = 21, TOKEN = 22, BFLOAT = 23, X86_AMX = 24, OPAQUE_POINTER = 25, TARGET = 26,
+    }
+    value_names {
+        VALUE = 1, BLOCK = 2,
+    }
+    constant {
+        SET_TYPE = 1, NULL = 2, UNDEF = 3, INTEGER = 4, WIDE_INTEGER = 5, FLOAT = 6, AGGREGATE = 7,
+        STRING = 8, C_STRING = 9, BINARY = 10, CAST = 11, GEP_OLD = 12, SELECT = 13,
+        EXTRACT_ELEMENT = 14, INSERT_ELEMENT = 15, SHUFFLE = 16, COMPARE = 17, SHUFFLE_RESIZED = 19,
+        INBOUNDS_GEP = 20, BLOCK_ADDRESS = 21, DATA = 22, GEP_WITH_INRANGE_INDEX = 24, UNARY = 25,
+        POISON = 26, DSO_LOCAL_EQUIVALENT = 27, NO_CFI = 29, INLINE_ASM = 30, GEP_WITH_INRANGE = 31,
+        GEP = 32, PTRAUTH = 33, PTRAUTH_WITH_SYMBOL = 34,
+    }
+    function {
+        DECLARE_BLOCKS = 1, BINARY = 2, CAST = 3, EXTRACT_ELEMENT = 6, INSERT_ELEMENT = 7,
+        SHUFFLE = 8, RET = 10, BR = 11, SWITCH = 12, INVOKE = 13, UNREACHABLE = 15, PHI = 16,
+        ALLOCA = 19, LOAD = 20, VA_ARG = 23, EXTRACT_VALUE = 26, INSERT_VALUE = 27, COMPARE = 28,
+        SELECT = 29, INDIRECT_BR = 31, DEBUG_LOC_AGAIN = 33, CALL = 34, DEBUG_LOC = 35, FENCE = 36,
+        RESUME = 39, LOAD_ATOMIC = 41, GEP = 43, STORE = 44, STORE_ATOMIC = 45, CMPXCHG = 46,
+        LANDING_PAD = 47, CLEANUP_RET = 48, CATCH_RET = 49, CATCH_PAD = 50, CLEANUP_PAD = 51,
+        CATCH_SWITCH = 52, OPERAND_BUNDLE = 55, UNARY = 56, CALL_BR = 57, FREEZE = 58,
+        ATOMIC_RMW = 59, BLOCK_ADDRESS_USERS = 60, DEBUG_VALUE = 61, DEBUG_DECLARE = 62,
+        DEBUG_ASSIGN = 63, DEBUG_VALUE_SIMPLE = 64, DEBUG_LABEL = 65, DEBUG_DECLARE_VALUE = 66,
+    }
+    metadata {
+        STRING = 1, VALUE = 2, NODE = 3, NAME = 4, DISTINCT_NODE = 5, KIND = 6, LOCATION = 7,
+        NAMED_NODE = 10, ATTACHMENT = 11, GENERIC_DEBUG = 12, SUBRANGE = 13, ENUMERATOR = 14,
+        BASIC_TYPE = 15, FILE = 16, DERIVED_TYPE = 17, COMPOSITE_TYPE = 18, SUBROUTINE_TYPE = 19,
+        COMPILE_UNIT = 20, SUBPROGRAM = 21, LEXICAL_BLOCK = 22, LEXICAL_BLOCK_FILE = 23,
+        NAMESPACE = 24, TEMPLATE_TYPE = 25, TEMPLATE_VALUE = 26, GLOBAL_VAR = 27, LOCAL_VAR = 28,
+        EXPRESSION = 29, OBJC_PROPERTY = 30, IMPORTED_ENTITY = 31, MODULE = 32, MACRO = 33,
+        MACRO_FILE = 34, STRINGS = 35, GLOBAL_ATTACHMENT = 36, GLOBAL_VAR_EXPR = 37,
+        INDEX_OFFSET = 38, INDEX = 39, LABEL = 40, STRING_TYPE = 41, COMMON_BLOCK = 44,
+        GENERIC_SUBRANGE = 45, ARG_LIST = 46, ASSIGN_ID = 47, SUBRANGE_TYPE = 48,
+        FIXED_POINT_TYPE = 49,
+    }
+}
