@@ -62,7 +62,7 @@ pub impl Builder<'_, '_> {
             .value(ty)
     }
 
-    /// If `op` extracts or inserts one element in the guise of a vector of one lane, the same
+    /// If `op` extracts one element in the guise of a vector of one lane, the same
     /// result by way of a scalar.
     ///
     /// ```text
@@ -71,22 +71,17 @@ pub impl Builder<'_, '_> {
     /// %x = vector.extract %v[2] : f32 from vector<4xf32>
     /// vector.broadcast %x : f32 to vector<1xf32>
     /// ```
-    fn move_lane_as_scalar(&mut self, op: Op) -> Option<Value> {
-        let (part, whole) = vector::part_and_whole(self.body, op)?;
+    fn extract_lane_as_scalar(&mut self, op: Op) -> Option<Value> {
+        let extract = vector::ExtractOp::of(self.body, op)?;
+        let source = extract.source();
+        let ty = self.ty(extract.result());
+        let lane = Vector::of(self.cx(), ty)?;
         let position = vector::position(self.body, op);
-        let part_type = self.ty(part);
-        let lane = Vector::of(self.cx(), part_type)?;
-        if position.len() != Vector::of(self.cx(), self.ty(whole))?.rank() {
+        if position.len() != Vector::of(self.cx(), self.ty(source))?.rank() {
             return None;
         }
-        Some(if self.body.kind(op) == vector::EXTRACT {
-            let scalar = self.extract_at(whole, &position, lane.element);
-            self.splat(scalar, part_type)
-        } else {
-            let origin = vec![Mixed::Static(0); lane.rank()];
-            let scalar = self.extract_at(part, &origin, lane.element);
-            self.insert_at(scalar, whole, &position)
-        })
+        let scalar = self.extract_at(source, &position, lane.element);
+        Some(self.splat(scalar, ty))
     }
 
     /// `vector.scalable.extract`, of a `ty` that starts at lane `start`.

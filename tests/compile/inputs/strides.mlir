@@ -20,8 +20,9 @@ func.func @access(%m: memref<4xi32, strided<[?]>>, %mask: vector<4xi1>) {
 
 func.func @lanes(%row: vector<4xi32>, %rows: vector<2x3xi32>, %at: index) {
   %one = vector.extract %row[2] : vector<1xi32> from vector<4xi32>
-  %changed = vector.insert %one, %rows[%at, 1] : vector<1xi32> into vector<2x3xi32>
-  vector.print %changed : vector<2x3xi32>
+  vector.print %one : vector<1xi32>
+  %other = vector.extract %rows[%at, 1] : vector<1xi32> from vector<2x3xi32>
+  vector.print %other : vector<1xi32>
   return
 }
 

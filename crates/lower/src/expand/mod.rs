@@ -82,7 +82,7 @@ fn on_values(e: &mut Builder<'_, '_>, op: Op, dialect: Dialects) -> Lowered<Rewr
     let kind = e.body.kind(op);
     if kind == vector::MASK {
         return masks::masked(e, op, Masking::of(e.body, op));
-    } else if let Some(result) = e.move_lane_as_scalar(op) {
+    } else if let Some(result) = e.extract_lane_as_scalar(op) {
         return Ok(result.into());
     } else if let Some(row) = masks::row_of_mask(e, op) {
         return Ok(row.into());

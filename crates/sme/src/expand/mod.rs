@@ -64,8 +64,10 @@ pub fn expand(body: &mut Body<'_>, stage: Stage) {
     let mut users = Users::default();
     for function in functions(body) {
         if body.walk(function).any(|op| is_due(body, op, stage)) {
-            rewrite(body, function, |e, op| Ok(e.move_lane_as_scalar(op).into()))
-                .expect("the pattern does not fail");
+            rewrite(body, function, |e, op| {
+                Ok(e.extract_lane_as_scalar(op).into())
+            })
+            .expect("the pattern does not fail");
             sink_constants(body, function);
             users.compute(body, function);
             Expander {
