@@ -14,6 +14,8 @@ mod target;
 pub mod toolchain;
 mod triple;
 
+use std::io::Write;
+
 use inreg_dialects::llvm;
 use inreg_ir::{Context, Module};
 #[doc(hidden)]
@@ -24,7 +26,7 @@ pub use inreg_sme::{Chart, ChartLine, LiveRange};
 
 use self::stages::Phase;
 pub use self::triple::Triple;
-use inreg_api::{Diagnostic, Language};
+use inreg_api::{Diagnostic, Language, TransformError};
 
 /// What [`compile`] makes, and of what.
 #[derive(Clone, Debug, Default)]
@@ -86,24 +88,60 @@ pub fn compile(
     text: &[u8],
     options: &CompileOptions,
 ) -> Result<Compiled, Diagnostic> {
-    if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
-        return finish(
-            &mut llvm_ir::prepare(cx, text, options)?,
-            options,
-            Vec::new(),
-        );
-    }
-    let mut module = inreg_api::parse_in_place(cx, text)?;
-    let warnings = stages::run(&mut module, options, ..)?;
+    let (mut module, warnings) = prepare(cx, text, options)?;
     finish(&mut module, options, warnings)
 }
 
-/// Writes a module that has been through all stages as LLVM IR, with the runtime that it needs.
+/// Like [`compile`], but writes the LLVM IR in pieces, so that the text of large constants is never
+/// in memory as a whole. Returns the warnings.
+pub fn compile_to(
+    cx: &Context,
+    text: &[u8],
+    options: &CompileOptions,
+    out: &mut dyn Write,
+) -> Result<Vec<Diagnostic>, TransformError> {
+    let (mut module, warnings) = prepare(cx, text, options)?;
+    write(&mut module, options, out).map(|_| warnings)
+}
+
+/// Reads `text` and takes it through all stages. Returns the warnings too.
+fn prepare<'a>(
+    cx: &'a Context,
+    text: &'a [u8],
+    options: &CompileOptions,
+) -> Result<(Module<'a>, Vec<Diagnostic>), Diagnostic> {
+    if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
+        return Ok((llvm_ir::prepare(cx, text, options)?, Vec::new()));
+    }
+    let mut module = inreg_api::parse_in_place(cx, text)?;
+    let warnings = stages::run(&mut module, options, ..)?;
+    Ok((module, warnings))
+}
+
+/// The result for a module that has been through all stages.
 fn finish(
     module: &mut Module<'_>,
     options: &CompileOptions,
     warnings: Vec<Diagnostic>,
 ) -> Result<Compiled, Diagnostic> {
+    let mut llvm_ir = Vec::new();
+    let (triple, runtime) =
+        write(module, options, &mut llvm_ir).map_err(TransformError::into_diagnostic)?;
+    Ok(Compiled {
+        llvm_ir,
+        warnings,
+        target: options.target,
+        triple,
+        runtime,
+    })
+}
+
+/// Writes a module that has been through all stages as LLVM IR, with the runtime that it needs.
+fn write(
+    module: &mut Module<'_>,
+    options: &CompileOptions,
+    out: &mut dyn Write,
+) -> Result<(Triple, runtime::Appendix), TransformError> {
     if !inreg_ll::is_llvm_ir(&module.body) {
         inreg_ll::add_line_tables(&mut module.body);
     }
@@ -124,14 +162,11 @@ fn finish(
     }
     let triple = target::triple_of(body, options)?;
     // The input's own text may be of a later release than the llc that will read this.
-    let mut text = Vec::new();
-    inreg_ll::write(module, &environment, inreg_ll::Layout::Reprint, &mut text)
-        .map_err(inreg_api::TransformError::into_diagnostic)?;
-    let compiled = symbols.finish(text, options.target, triple);
-    Ok(Compiled {
-        warnings,
-        ..compiled
-    })
+    let layout = inreg_ll::Layout::Reprint;
+    let appendix = symbols.append_to((options.target, &triple), out, |out| {
+        inreg_ll::write(module, &environment, layout, out)
+    })?;
+    Ok((triple, appendix))
 }
 
 /// Takes a module of MLIR as far as [`compile`] does before it allocates SME's tiles, and charts

@@ -28,6 +28,10 @@ const KEYWORDS: &[(u32, &str)] = &[
 
 /// The number of a convention's keyword.
 pub(crate) fn number_of(word: &[u8]) -> Option<u32> {
+    // The reader asks about every word that follows `call`, and few are as these.
+    if !word.ends_with(b"cc") && !word.contains(&b'_') {
+        return None;
+    }
     let found = KEYWORDS.iter().find(|known| known.1.as_bytes() == word);
     found.map(|known| known.0)
 }

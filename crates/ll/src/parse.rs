@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use inreg_base::Diagnostic;
 use inreg_dialects::{builtin, ll};
-use inreg_ir::{Attr, Body, Context, Module, Name, NewOp, Op, Point};
+use inreg_ir::{Attr, Body, Context, Location, Module, Name, NewOp, Op, Point};
 use rustc_hash::FxHashMap;
 
 use crate::module::{Metadata, MetadataTable, Node, NodeId, NodeSource, Tables};
@@ -48,7 +48,7 @@ pub fn parse<'cx>(
     let prelude = indexed.borrow_dependent();
     let mut tables = Tables {
         types: prelude.type_order.clone(),
-        comdats: prelude.comdat_order.clone(),
+        comdats: prelude.comdat_list(cx),
         attribute_groups: prelude.attribute_groups.clone(),
         ..Tables::default()
     };
@@ -108,6 +108,10 @@ fn module_reader<'p, 's, 'cx>(cx: &'cx Context, prelude: &'p Prelude<'s>) -> Rea
     reader.parent = body.new_block();
     body.append_block(region, reader.parent);
     let parts = NewOp {
+        location: Location {
+            offset: prelude.triple_offset,
+            attr: None,
+        },
         attrs: &prelude.outer.attrs,
         regions: &[region],
         ..NewOp::default()

@@ -43,6 +43,8 @@ pub(crate) struct Prelude<'s> {
     pub items: Vec<Item>,
     pub env: Environment,
     pub data_layout: Vec<u8>,
+    /// Where the triple is. That is the location of the module, as errors about its target are.
+    pub triple_offset: u32,
     /// Whether the options gave another data layout than the text does.
     pub is_restated: bool,
     pub types: FxHashMap<Ident<'s>, NamedType>,
@@ -50,9 +52,8 @@ pub(crate) struct Prelude<'s> {
     /// The named types, in the order of the text.
     pub type_order: Vec<(Name, Type)>,
     pub attribute_groups: BTreeMap<u32, Attr>,
-    /// The symbol attribute of each comdat.
-    pub comdats: FxHashMap<Ident<'s>, Attr>,
-    pub comdat_order: Vec<(Name, Comdat)>,
+    /// Each comdat, and its position in the text.
+    pub comdats: FxHashMap<Ident<'s>, (usize, Comdat)>,
     /// Each global, and the offset of its item.
     pub globals: FxHashMap<Ident<'s>, (Global, u32)>,
     /// The number of each global that is spelled `@""`, by the offset of its item.
@@ -80,13 +81,13 @@ impl<'s> Prelude<'s> {
             items: scan.items,
             env: Environment::new(cx, &[]),
             data_layout: Vec::new(),
+            triple_offset: 0,
             is_restated: false,
             types: FxHashMap::default(),
             type_names: FxHashMap::default(),
             type_order: Vec::new(),
             attribute_groups: BTreeMap::new(),
             comdats: FxHashMap::default(),
-            comdat_order: Vec::new(),
             globals: FxHashMap::default(),
             unnamed: FxHashMap::default(),
             block_addresses: block_addresses::by_function(searched),
@@ -124,6 +125,15 @@ impl<'s> Prelude<'s> {
                 && matches!(global.signature(cx), Some((_, [_, _], _)))
         };
         self.env.has_typed_pointers || self.globals.iter().any(takes_size)
+    }
+
+    /// The comdats, in the order of the text.
+    pub(crate) fn comdat_list(&self, cx: &Context) -> Vec<(Name, Comdat)> {
+        let mut all = Vec::from_iter(&self.comdats);
+        all.sort_by_key(|&(_, &(position, _))| position);
+        let all = all.into_iter();
+        all.map(|(ident, &(_, selection))| (cx.name(ident.encode()), selection))
+            .collect()
     }
 
     /// Whether an item may have a `blockaddress`.
@@ -210,17 +220,22 @@ impl<'s> Prelude<'s> {
             attrs.push(NamedAttr { name, value });
         };
         let mut stated_layout = None;
+        let mut triple_offset = 0;
         let mut assembly = Vec::new();
         let mut reader = Reader::new(cx, self);
         for item in self.items_of(ItemKind::Setting) {
             match reader.setting(item)? {
                 (Setting::SourceFilename, text, _) => set(ll::SOURCE_FILENAME, text.attr()),
-                (Setting::Triple, text, _) => set(names::TARGET_TRIPLE, text.attr()),
+                (Setting::Triple, text, _) => {
+                    triple_offset = item.span.start;
+                    set(names::TARGET_TRIPLE, text.attr());
+                }
                 (Setting::DataLayout, text, offset) => stated_layout = Some((text, offset as u32)),
                 (Setting::Assembly, line, _) => assembly.push(line.attr()),
             }
         }
         drop(reader);
+        self.triple_offset = triple_offset;
         if !assembly.is_empty() {
             set(names::MODULE_ASM, cx.array_attr(&assembly));
         }
@@ -271,7 +286,6 @@ impl<'s> Prelude<'s> {
         let mut types = Vec::new();
         let mut groups = BTreeMap::new();
         let mut comdats = FxHashMap::default();
-        let mut comdat_order = Vec::new();
         for &item in &self.items {
             match item.kind {
                 ItemKind::Type => types.push(reader.type_definition(item)?),
@@ -286,14 +300,12 @@ impl<'s> Prelude<'s> {
                 }
                 ItemKind::Comdat => {
                     let (ident, selection) = reader.comdat(item)?;
-                    let name = cx.name(ident.encode());
-                    if comdats.insert(ident, cx.symbol_attr(name)).is_some() {
+                    if comdats.insert(ident, (comdats.len(), selection)).is_some() {
                         return Err(error_at(
                             item.span.start as usize,
                             "this comdat is defined twice",
                         ));
                     }
-                    comdat_order.push((name, selection));
                 }
                 _ => {}
             }
@@ -302,7 +314,6 @@ impl<'s> Prelude<'s> {
         self.type_order = types;
         self.attribute_groups = groups;
         self.comdats = comdats;
-        self.comdat_order = comdat_order;
         Ok(())
     }
 

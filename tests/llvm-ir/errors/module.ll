@@ -62,3 +62,6 @@ hello
 ; ERROR: only a struct may be named before it is defined
 %a = type [1 x %b]
 %b = type i8
+; -----
+; ERROR: a declaration must be 'external' or 'extern_weak'
+declare internal void @f()

@@ -127,3 +127,15 @@ define void @f(i32 %a, i1 %c, ptr %p) {
   store [1 x i32] [i32 %a], ptr %p
   ret void
 }
+; -----
+define void @f(i32 %a, i1 %c, ptr %p) {
+; ERROR: expected a constant of type 'float'
+  %x = fneg float 1.0e39
+  ret void
+}
+; -----
+define void @f(i32 %a, i1 %c, ptr %p) {
+; ERROR: expected a constant of type 'float'
+  %x = fneg float f0x3C00
+  ret void
+}

@@ -178,10 +178,29 @@ impl Compile {
                 .map_err(|error| input.report(&error, 0))?;
             return self.write(header.as_bytes());
         }
+        if emit == Emit::LlvmIr && !self.run {
+            return self.stream_llvm_ir(cx, &input, &options);
+        }
         let compiled = inreg_driver::compile(cx, input.text(), &options)
             .map_err(|error| input.report(&error, 0))?;
         input.warn(&compiled.warnings, 0);
         self.build_and_run(&compiled)
+    }
+
+    /// Writes LLVM IR as it is made. That of a model is three times as long as its weights.
+    fn stream_llvm_ir(
+        &self,
+        cx: &inreg_api::ir::Context,
+        input: &Input,
+        options: &inreg_driver::CompileOptions,
+    ) -> Result<(), Failure> {
+        let mut output = output::Output::open(self.output.as_deref().unwrap_or(Path::new("-")))?;
+        match inreg_driver::compile_to(cx, input.text(), options, output.writer()) {
+            Ok(warnings) => input.warn(&warnings, 0),
+            Err(inreg_api::TransformError::Output(error)) => return Err(output.failure(&error)),
+            Err(error) => return Err(input.report(&error.into_diagnostic(), 0)),
+        }
+        output.commit()
     }
 
     /// Nothing is written unless every tool is there and has succeeded.

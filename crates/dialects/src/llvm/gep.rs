@@ -2,7 +2,7 @@
 
 use inreg_ir::{Body, Op, Type, Value};
 
-use super::{DataLayout, LlvmType};
+use super::{DataLayout, GetelementptrOp, LlvmType};
 
 /// An index of a `getelementptr`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,25 +54,27 @@ impl<'a> Gep<'a> {
         (body.kind(op) == super::GETELEMENTPTR).then_some(Self { body, op })
     }
 
+    fn view(self) -> GetelementptrOp<'a, 'a> {
+        GetelementptrOp::new(self.body, self.op)
+    }
+
     /// The pointer that it starts from.
     pub fn base(self) -> Value {
-        self.body.operands(self.op)[0]
+        self.view().base()
     }
 
     /// The type that the first index counts.
     pub fn element_type(self) -> Type {
-        self.body
-            .type_attr(self.op, "elem_type")
-            .expect("it is a required attribute")
+        self.view().elem_type()
     }
 
     /// Its indices, outermost first.
     pub fn indices(self) -> impl Iterator<Item = GepIndex> + Clone + 'a {
         let raw = self
             .body
-            .attr(self.op, "rawConstantIndices")
+            .attr(self.op, GetelementptrOp::RAW_CONSTANT_INDICES)
             .and_then(|raw| self.body.cx().as_ints(raw));
-        let mut dynamic = self.body.operands(self.op)[1..].iter();
+        let mut dynamic = self.view().dynamic_indices().iter();
         raw.expect("it is a required attribute")
             .map_while(move |index| match index as i32 {
                 GepIndex::DYNAMIC => dynamic.next().map(|&value| GepIndex::Dynamic(value)),

@@ -6,7 +6,8 @@
 use inreg_ir::{Attr, Context, FloatKind, Name, Signedness, Type, TypeKind};
 use smallvec::SmallVec;
 
-use super::types;
+use super::{StructForm, types};
+use crate::Enum;
 
 /// What a [`Type`] is to LLVM. [`of`](Self::of) reads one and [`intern`](Self::intern) makes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,12 +67,6 @@ pub enum LlvmType<'a> {
     Foreign(Type),
 }
 
-// The cases of `StructForm`.
-const PADDED: i64 = 0;
-const PACKED: i64 = 1;
-const OPAQUE: i64 = 2;
-const REFERENCE: i64 = 3;
-
 impl<'a> LlvmType<'a> {
     /// The opaque pointer in address space 0.
     pub const POINTER: Self = Self::Pointer {
@@ -125,12 +120,12 @@ impl<'a> LlvmType<'a> {
                 count: number() as u64,
                 element: parts[0],
             },
-            types::STRUCT => match (number(), name(1)) {
-                (OPAQUE, Some(name)) => Self::OpaqueStruct(name),
-                (REFERENCE, Some(name)) => Self::StructReference(name),
+            types::STRUCT => match (StructForm::from_number(number()), name(1)) {
+                (Some(StructForm::Opaque), Some(name)) => Self::OpaqueStruct(name),
+                (Some(StructForm::Reference), Some(name)) => Self::StructReference(name),
                 (form, name) => Self::Struct {
                     name,
-                    packed: form == PACKED,
+                    packed: form == Some(StructForm::Packed),
                     fields: parts,
                 },
             },
@@ -157,8 +152,8 @@ impl<'a> LlvmType<'a> {
     /// The type that this describes.
     pub fn intern(self, cx: &Context) -> Type {
         let plain = |schema| cx.dialect_type(schema, &[], &[]);
-        let structure = |form, name: Option<Name>, parts| {
-            let form = ("form", cx.int_attr(Type::I32, form));
+        let structure = |form: StructForm, name: Option<Name>, parts| {
+            let form = ("form", cx.int_attr(Type::I32, form.number()));
             match name {
                 Some(name) => cx.dialect_type(types::STRUCT, &[form, ("name", name.attr())], parts),
                 None => cx.dialect_type(types::STRUCT, &[form], parts),
@@ -190,9 +185,17 @@ impl<'a> LlvmType<'a> {
                 name,
                 packed,
                 fields,
-            } => structure(if packed { PACKED } else { PADDED }, name, fields),
-            Self::OpaqueStruct(name) => structure(OPAQUE, Some(name), &[]),
-            Self::StructReference(name) => structure(REFERENCE, Some(name), &[]),
+            } => structure(
+                if packed {
+                    StructForm::Packed
+                } else {
+                    StructForm::Padded
+                },
+                name,
+                fields,
+            ),
+            Self::OpaqueStruct(name) => structure(StructForm::Opaque, Some(name), &[]),
+            Self::StructReference(name) => structure(StructForm::Reference, Some(name), &[]),
             Self::Function {
                 result,
                 params,

@@ -1,4 +1,4 @@
-//! The attributes of the llvm dialect that no op declares.
+//! The attributes of the llvm dialect that no op declares, and one group of operands.
 
 /// Of a module: its data layout, as LLVM's string.
 pub const DATA_LAYOUT: &str = "llvm.data_layout";
@@ -28,3 +28,6 @@ pub const READ_ONLY: &str = "llvm.readonly";
 pub const READ_NONE: &str = "llvm.readnone";
 /// Of a parameter: the function gets a copy of what it points to.
 pub const BY_VALUE: &str = "llvm.byval";
+
+/// The operands of bundles. Each op that has them declares the group itself, to put it last.
+pub(super) const BUNDLE_OPERANDS: &str = "op_bundle_operands";

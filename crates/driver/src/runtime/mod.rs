@@ -7,10 +7,15 @@
 
 mod library;
 mod sme;
+mod watcher;
 
 use std::collections::BTreeSet;
+use std::io::Write;
+
+use inreg_api::TransformError;
 
 use self::library::{PUBLIC, declaration, names_in, piece};
+use self::watcher::Watcher;
 use crate::triple::Triple;
 use crate::{Compiled, Target};
 
@@ -55,36 +60,37 @@ impl Symbols {
         self.needed.push(name.to_owned());
     }
 
-    /// Adds to the text of a module what it needs, and what llc may call for it.
-    pub(crate) fn finish(mut self, llvm_ir: Vec<u8>, target: Target, triple: Triple) -> Compiled {
+    /// Writes a module by calling `write`, and then what it needs and what llc may call for it.
+    pub(crate) fn append_to(
+        mut self,
+        (target, triple): (Target, &Triple),
+        out: &mut dyn Write,
+        write: impl FnOnce(&mut dyn Write) -> Result<(), TransformError>,
+    ) -> Result<Appendix, TransformError> {
+        const BFLOAT: &str = "bfloat";
+        // Every attribute of SME starts so, and every routine.
+        const SME: [&str; 2] = ["\"aarch64_", "@__arm_"];
         let declarations = BTreeSet::from_iter(&self.needed)
             .into_iter()
             .filter(|&name| !self.present.contains(name))
             .filter_map(|name| Some(format!("\n{}\n", declaration(&piece(name)?)?)))
             .collect();
-        let mut compiled = Compiled {
-            runtime: Appendix {
-                start: llvm_ir.len(),
-                declarations,
-            },
-            llvm_ir,
-            warnings: Vec::new(),
-            target,
-            triple,
-        };
-        if target == Target::Host && compiled.mentions("bfloat") {
+        let mut watcher = Watcher::new(out, &[BFLOAT, SME[0], SME[1]]);
+        write(&mut watcher)?;
+        if target == Target::Host && watcher.has_seen(BFLOAT) {
             self.require("__truncsfbf2");
             self.require("__truncdfbf2");
         }
-        // Every attribute of SME starts so.
-        let uses_sme = compiled.triple.architecture() == "aarch64"
-            && (compiled.mentions("\"aarch64_") || compiled.mentions("@__arm_"));
         let mut text = self.pieces(|_| true);
-        if uses_sme {
-            text += &sme::module_assembly(&compiled.triple, |name| !self.present.contains(name));
+        if triple.architecture() == "aarch64" && SME.iter().any(|word| watcher.has_seen(word)) {
+            text += &sme::module_assembly(triple, |name| !self.present.contains(name));
         }
-        compiled.llvm_ir.extend(text.bytes());
-        compiled
+        let start = watcher.length();
+        out.write_all(text.as_bytes())?;
+        Ok(Appendix {
+            start,
+            declarations,
+        })
     }
 
     /// The text of what is needed and not yet present. Other code sees what `is_exported` accepts.

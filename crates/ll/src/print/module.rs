@@ -382,7 +382,7 @@ impl ModulePrinter<'_> {
         let mut kept = Kept {
             settings: was == now && !prelude.is_restated,
             types: tables.types.starts_with(&prelude.type_order),
-            comdats: tables.comdats == prelude.comdat_order,
+            comdats: tables.comdats == prelude.comdat_list(self.unit.body.cx()),
             named_metadata: tables.named_metadata == source.named_metadata,
             everything: false,
         };

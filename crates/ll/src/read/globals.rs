@@ -29,6 +29,8 @@ const SANITIZERS: &[&str] = &[
 pub(crate) struct Head<'s> {
     kind: OpKind,
     pub ident: Ident<'s>,
+    /// `@name`, once the head has been read to its end.
+    symbol: Option<Attr>,
     ty: Type,
     /// Whether its linkage says that it is defined elsewhere.
     is_external: bool,
@@ -59,6 +61,7 @@ impl<'p, 's> Reader<'p, 's, '_> {
         }
         let op = self.add_item(head.kind, item, region);
         let global = Global::of(&self.body, op, self.keys).expect("a head has a name and a type");
+        head.symbol = Some(global.symbol);
         Ok((head, global))
     }
 
@@ -192,6 +195,7 @@ impl<'p, 's> Reader<'p, 's, '_> {
         Ok(Head {
             kind: llvm::FUNC,
             ident,
+            symbol: None,
             ty,
             is_external,
             params,
@@ -327,9 +331,14 @@ impl<'p, 's> Reader<'p, 's, '_> {
                 comdat = self.cursor.ident()?;
                 self.cursor.expect(b')')?;
             }
-            let Some(&symbol) = self.prelude.comdats.get(&comdat) else {
+            if !self.prelude.comdats.contains_key(&comdat) {
                 let message = format!("the comdat '${comdat}' is not defined");
                 return Err(error_at(start, message));
+            }
+            // Most have the name of their global, which is long and is interned already.
+            let symbol = match head.symbol.filter(|_| comdat == head.ident) {
+                Some(own) => own,
+                None => self.cx.symbol_attr(self.cx.name(comdat.encode())),
             };
             self.replace(keys.comdat, symbol);
         } else if self.cursor.eat_word("align") {
@@ -382,6 +391,7 @@ impl<'p, 's> Reader<'p, 's, '_> {
         Ok(Head {
             kind,
             ident,
+            symbol: None,
             ty,
             is_external,
             params: Vec::new(),

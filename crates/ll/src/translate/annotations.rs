@@ -15,6 +15,8 @@ enum Hint {
     Unit(&'static str),
     /// `!{name.disable}` or `!{name.enable}`, for a field that is true to disable.
     Switch(&'static str),
+    /// `!{name, i1 true}` if the field is true. LLVM looks only at the name.
+    IfTrue(&'static str),
     /// `!{name, i1 field}`
     Bool(&'static str),
     /// `!{name, i1 !field}`
@@ -51,7 +53,7 @@ const LOOP_HINTS: &[(&str, Hint)] = {
         (LoopAnnotationAttr::UNROLL, Nested(&[
             (LoopUnrollAttr::DISABLE, Switch("llvm.loop.unroll")),
             (LoopUnrollAttr::COUNT, Number("llvm.loop.unroll.count")),
-            (LoopUnrollAttr::RUNTIME_DISABLE, Unit("llvm.loop.unroll.runtime.disable")),
+            (LoopUnrollAttr::RUNTIME_DISABLE, IfTrue("llvm.loop.unroll.runtime.disable")),
             (LoopUnrollAttr::FULL, Unit("llvm.loop.unroll.full")),
             (LoopUnrollAttr::FOLLOWUP_UNROLLED, Followup("llvm.loop.unroll.followup_unrolled")),
             (LoopUnrollAttr::FOLLOWUP_REMAINDER, Followup("llvm.loop.unroll.followup_remainder")),
@@ -115,11 +117,11 @@ impl Nodes<'_> {
             let is_true = value == Attr::TRUE;
             let truth = |holds| Metadata::Constant(Attr::from_bool(holds));
             let operands = match hint {
-                Hint::Unit(_) if !is_true => continue,
+                Hint::Unit(_) | Hint::IfTrue(_) if !is_true => continue,
                 Hint::Unit(name) => vec![self.string(name)],
                 Hint::Switch(name) if is_true => vec![self.string(&format!("{name}.disable"))],
                 Hint::Switch(name) => vec![self.string(&format!("{name}.enable"))],
-                Hint::Bool(name) => vec![self.string(name), truth(is_true)],
+                Hint::Bool(name) | Hint::IfTrue(name) => vec![self.string(name), truth(is_true)],
                 Hint::Negated(name) => vec![self.string(name), truth(!is_true)],
                 Hint::Number(name) => {
                     let number = if is_true { Some(1) } else { cx.as_int(value) };

@@ -46,7 +46,15 @@ impl Translator<'_, '_> {
             self.body.operands(op),
             self.body.results(op),
         ) {
-            (llvm::MLIR_CONSTANT, _, [_]) => return self.constant(op),
+            // A constant is written where it is used, so it has no place of its own.
+            (kind, _, [_]) if is_inline(kind) => {
+                self.set_location(op, None);
+                return if kind == llvm::MLIR_CONSTANT {
+                    self.constant(op)
+                } else {
+                    Ok(())
+                };
+            }
             (llvm::INTR_SSA_COPY, &[copied], [_]) => {
                 self.replace(op, copied);
                 return Ok(());
@@ -55,7 +63,6 @@ impl Translator<'_, '_> {
                 self.debug_record(op, scope);
                 return Ok(());
             }
-            (kind, ..) if is_inline(kind) => return Ok(()),
             (llvm::INLINE_ASM, ..) => op = self.inline_assembly(op)?,
             _ => {}
         }

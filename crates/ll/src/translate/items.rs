@@ -83,7 +83,7 @@ impl Translator<'_, '_> {
         for name in [
             names::DATA_LAYOUT,
             names::TARGET_TRIPLE,
-            super::layout::DL_SPEC,
+            llvm::dlti::DATA_LAYOUT,
         ] {
             match (self.body.attr(nested, name), self.body.attr(module, name)) {
                 (Some(inner), None) => self.set(module, name, inner),

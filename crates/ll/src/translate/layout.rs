@@ -10,15 +10,16 @@ use inreg_ir::{Attr, Context, Op, TypeKind};
 
 use super::{Result, Translator};
 
-/// The attribute of a module that states its layout as a table.
-pub(super) const DL_SPEC: &str = "dlti.dl_spec";
-
 impl Translator<'_, '_> {
     /// Gives a module that states its layout only as a table the same layout as a string.
     pub(super) fn data_layout(&mut self, module: Op) -> Result {
         let cx = self.cx;
         let has_string = self.body.attr(module, names::DATA_LAYOUT).is_some();
-        let Some(table) = self.body.attr(module, DL_SPEC).filter(|_| !has_string) else {
+        let Some(table) = self
+            .body
+            .attr(module, dlti::DATA_LAYOUT)
+            .filter(|_| !has_string)
+        else {
             return Ok(());
         };
         let mut parts = Vec::new();

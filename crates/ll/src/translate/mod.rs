@@ -24,7 +24,7 @@ mod nodes;
 
 use inreg_base::{Diagnostic, Id};
 use inreg_dialects::{builtin, ll, llvm};
-use inreg_ir::{Attr, Body, Context, Module, Name, NamedAttr, Op, Resources};
+use inreg_ir::{Attr, Body, Context, Module, Name, NamedAttr, Op, Resources, Traits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::line_tables::add_line_tables;
@@ -32,6 +32,8 @@ use self::locations::Scope;
 use self::nodes::Nodes;
 use crate::attributes::FunctionAttributes;
 use crate::module::Tables;
+use crate::verify::meets_declaration;
+use crate::vocabulary::{Opcode, is_debug_record};
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
 
@@ -139,6 +141,7 @@ impl<'a, 'cx> Translator<'a, 'cx> {
         self.refresh();
         self.module_metadata(module, tables)?;
         named_types::collect(self.body, tables)?;
+        self.set_location(module, None);
         self.set(module, ll::MARK, Attr::UNIT);
         Ok(())
     }
@@ -151,11 +154,22 @@ impl<'a, 'cx> Translator<'a, 'cx> {
             || llvm::declares(kind)
             || ll::declares(kind)
             || (self.body.decl(op).is_some() && crate::calls::base_name(name).is_some());
-        if is_known {
-            Ok(())
-        } else {
-            Err(self.not_llvm(op))
+        if !is_known {
+            return Err(self.not_llvm(op));
         }
+        // MLIR's verifier has not seen what was added to LLVM IR. The ops that only the dialect has
+        // are read here, before the verifier of LLVM IR can see them.
+        let is_left_as_it_is = Opcode::of_kind(kind).is_some()
+            || is_debug_record(kind)
+            || self.body.has(op, Traits::ISOLATED)
+            || self.body.attr(op, ll::INTRINSIC).is_some();
+        if self.origin == Origin::LlvmIr && !is_left_as_it_is && !meets_declaration(self.body, op) {
+            return Err(self.error(
+                op,
+                format!("'{name}' op lacks an operand, a result or an attribute"),
+            ));
+        }
+        Ok(())
     }
 
     fn refresh(&mut self) {

@@ -10,7 +10,7 @@ use inreg_dialects::llvm::{self, FlagBehavior, names};
 use inreg_ir::{Attr, AttrKind, Op, Type};
 
 use super::{Result, Translator, list};
-use crate::module::{Metadata, Tables, constant_to_attr};
+use crate::module::{Metadata, Node, Tables, constant_to_attr};
 
 const MODULE_FLAGS: &str = "llvm.module.flags";
 /// LLVM discards the debug information of a module that lacks this flag.
@@ -71,7 +71,10 @@ impl Translator<'_, '_> {
             AttrKind::Array(entries) => {
                 let entries = entries.iter().map(|&entry| self.call_graph_edge(entry));
                 let entries: Option<Vec<_>> = entries.collect();
-                Some(self.nodes.tuple(entries?))
+                Some(self.nodes.add(Node {
+                    is_distinct: true,
+                    ..Node::tuple(entries?)
+                }))
             }
             _ => Some(self.profile_summary(ProfileSummaryAttr::of(cx, value)?)),
         }

@@ -3,14 +3,42 @@
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType};
 use inreg_ir::decl::Arity;
-use inreg_ir::{Attr, Op, Type};
+use inreg_ir::{Attr, Body, NamedAttr, Op, OpKind, Type};
+use smallvec::SmallVec;
 
 use super::{Checker, Verdict, check, fault};
 use crate::attributes::{Subject, subject_of};
 use crate::calls::{Call, Callee, split_bundles, symbol_name};
 use crate::types::split_lanes;
 
+/// All that the verdict on a call depends on: its kind, its attributes, how many operands it has,
+/// and the types of those and of its results. Programs call the same few intrinsics over and over.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct CallShape(OpKind, SmallVec<[NamedAttr; 6]>, usize, SmallVec<[Type; 6]>);
+
 impl Checker<'_, '_> {
+    /// Runs a check of a call, unless one of the same shape has passed it.
+    fn once(&mut self, op: Op, check: fn(&mut Self, Op) -> Verdict) -> Verdict {
+        const MOST_SHAPES: usize = 1 << 12;
+        let body = self.body;
+        let operands = body.operands(op);
+        let types = body.types(operands).chain(body.types(body.results(op)));
+        let shape = CallShape(
+            body.kind(op),
+            body.attrs(op).into(),
+            operands.len(),
+            types.collect(),
+        );
+        if !self.memory.valid_calls.contains(&shape) {
+            check(self, op)?;
+            if self.memory.valid_calls.len() == MOST_SHAPES {
+                self.memory.valid_calls.clear();
+            }
+            self.memory.valid_calls.insert(shape);
+        }
+        Ok(())
+    }
+
     /// Checks a `call`, an `invoke` or a `callbr`, and says whether it ends its block.
     #[inline]
     pub(super) fn call(&mut self, op: Op) -> Verdict<bool> {
@@ -38,8 +66,10 @@ impl Checker<'_, '_> {
             });
         let (operands, _) = split_bundles(body, op, self.env).ok_or_else(|| self.malformed(op))?;
         if !is_plain {
-            let call = Call::of(body, op, self.env).ok_or_else(|| self.malformed(op))?;
-            self.signature(&call)?;
+            self.once(op, |this, op| {
+                let call = Call::of(this.body, op, this.env).ok_or_else(|| this.malformed(op))?;
+                this.signature(&call)
+            })?;
         }
         let result = body.results(op).first();
         let result = result.map_or(self.env.common.void, |&result| body.ty(result));
@@ -151,6 +181,10 @@ impl Checker<'_, '_> {
 
     /// Checks any op that is no instruction of LLVM IR: it must stand for a call of an intrinsic.
     pub(super) fn intrinsic(&mut self, op: Op) -> Verdict {
+        self.once(op, Self::new_intrinsic)
+    }
+
+    fn new_intrinsic(&mut self, op: Op) -> Verdict {
         let body = self.body;
         let Some(call) = Call::of(body, op, self.env) else {
             return Err(fault(format!(
@@ -160,7 +194,7 @@ impl Checker<'_, '_> {
         };
         // The types of an op that was read are checked against the declaration that it names.
         if self.attr(op, self.keys.intrinsic).is_none() {
-            self.well_formed(op, self.meets_declaration(op))?;
+            self.well_formed(op, meets_declaration(body, op))?;
         }
         self.signature(&call)?;
         let types = call
@@ -168,27 +202,6 @@ impl Checker<'_, '_> {
             .iter()
             .map(|each| each.ty(body, self.env.common));
         self.parameter_attributes(op, call.result, types)
-    }
-
-    /// Whether an op has as many operands and results as it declares, and its required attributes.
-    fn meets_declaration(&self, op: Op) -> bool {
-        let body = self.body;
-        let admits = |groups: &[inreg_ir::decl::Group], count: usize| {
-            let fixed = groups
-                .iter()
-                .filter(|group| group.arity == Arity::One)
-                .count();
-            count == fixed || (count > fixed && fixed < groups.len())
-        };
-        body.decl(op).is_some_and(|decl| {
-            let mut required = decl
-                .attrs
-                .iter()
-                .filter(|a| !a.optional && a.default.is_none());
-            admits(&decl.operands, body.operands(op).len())
-                && admits(&decl.results, body.results(op).len())
-                && required.all(|attr| self.attr(op, attr.key).is_some())
-        })
     }
 
     #[inline]
@@ -203,4 +216,24 @@ impl Checker<'_, '_> {
         };
         self.well_formed(op, is_well_formed && body.results(op).is_empty())
     }
+}
+
+/// Whether an op has as many operands and results as it declares, and its required attributes.
+pub(crate) fn meets_declaration(body: &Body<'_>, op: Op) -> bool {
+    let admits = |groups: &[inreg_ir::decl::Group], count: usize| {
+        let fixed = groups
+            .iter()
+            .filter(|group| group.arity == Arity::One)
+            .count();
+        count == fixed || (count > fixed && fixed < groups.len())
+    };
+    body.decl(op).is_some_and(|decl| {
+        let mut required = decl
+            .attrs
+            .iter()
+            .filter(|a| !a.optional && a.default.is_none());
+        admits(&decl.operands, body.operands(op).len())
+            && admits(&decl.results, body.results(op).len())
+            && required.all(|attr| crate::keys::find(body.attrs(op), attr.key).is_some())
+    })
 }

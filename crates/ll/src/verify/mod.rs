@@ -20,6 +20,7 @@ use inreg_base::{Diagnostic, IdMap};
 use inreg_dialects::llvm::{self, LlvmType};
 use inreg_ir::{Attr, Block, Body, Context, Dominance, Name, Op, Region, Type, Value};
 
+pub(crate) use self::calls::meets_declaration;
 pub(crate) use self::references::check_references;
 use self::uses::{Availability, Doubt};
 use crate::attributes::Subject;
@@ -36,6 +37,7 @@ pub struct Verifier<'cx> {
     pointers: Option<Pointers<'cx>>,
     is_sized: IdMap<Type, bool>,
     subjects: IdMap<Attr, Subject>,
+    valid_calls: rustc_hash::FxHashSet<calls::CallShape>,
     available: IdMap<Value, Availability>,
     doubts: Vec<Doubt>,
     /// The ops that raise or handle exceptions.

@@ -4,7 +4,7 @@ use inreg_ir::decl::Hooks;
 use inreg_ir::{Attr, AttrKind, Check, Context, NamedAttr, Op, Type, TypeKind, Verdict, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{attrs, entries, pairs};
+use super::{DATA_LAYOUT, attrs, entries, pairs};
 use crate::llvm::{LlvmType, schema_of};
 
 pub(in crate::llvm) fn register(hooks: &mut Hooks) {
@@ -48,7 +48,7 @@ fn on_op(check: &Check<'_>, op: Op, attr: NamedAttr) -> Verdict {
     let cx = check.cx;
     let name = check.cx.show_name(attr.name);
     let schema = match &*name {
-        "dlti.dl_spec" => attrs::DL_SPEC,
+        DATA_LAYOUT => attrs::DL_SPEC,
         "dlti.map" => attrs::MAP,
         "dlti.target_system_spec" => attrs::TARGET_SYSTEM_SPEC,
         _ => {
@@ -70,7 +70,7 @@ fn on_op(check: &Check<'_>, op: Op, attr: NamedAttr) -> Verdict {
 
 fn data_layout(check: &Check<'_>, op: Op, spec: Attr) -> Verdict {
     let cx = check.cx;
-    let enclosing = check.body.enclosing_attr(op, "dlti.dl_spec");
+    let enclosing = check.body.enclosing_attr(op, DATA_LAYOUT);
     let enclosing: FxHashMap<Attr, Attr> = enclosing
         .into_iter()
         .flat_map(|spec| entries(cx, spec))

@@ -2,11 +2,11 @@
 
 use inreg_ir::{AttrKind, Check, Context, NamedAttr, Op, Verdict, ensure};
 
-use crate::llvm::{DataLayout, attrs, schema_of};
+use crate::llvm::{DataLayout, attrs, names, schema_of};
 
 /// An attribute called `llvm.*`, on any op.
 pub(super) fn on_op(check: &Check<'_>, _: Op, attr: NamedAttr) -> Verdict {
-    if check.cx.bytes(attr.name) != b"llvm.data_layout" {
+    if check.cx.bytes(attr.name) != names::DATA_LAYOUT.as_bytes() {
         return Ok(());
     }
     let text = check
@@ -17,7 +17,11 @@ pub(super) fn on_op(check: &Check<'_>, _: Op, attr: NamedAttr) -> Verdict {
 }
 
 pub(super) fn target_features(cx: &Context, fields: &[NamedAttr]) -> Verdict {
-    for &feature in cx.as_array(fields[0].value).unwrap_or_default() {
+    let features = cx.find(fields, attrs::TargetFeaturesAttr::FEATURES);
+    for &feature in features
+        .and_then(|list| cx.as_array(list))
+        .unwrap_or_default()
+    {
         let is_fit = matches!(cx.as_string(feature), Some([b'+' | b'-', name @ ..]) if !name.contains(&b','));
         ensure!(
             is_fit,
@@ -29,7 +33,11 @@ pub(super) fn target_features(cx: &Context, fields: &[NamedAttr]) -> Verdict {
 }
 
 pub(super) fn module_flag(cx: &Context, fields: &[NamedAttr]) -> Verdict {
-    let [_, key, value] = [0, 1, 2].map(|index| fields[index].value);
+    let [key, value] = [
+        attrs::MlirModuleFlagAttr::KEY,
+        attrs::MlirModuleFlagAttr::VALUE,
+    ]
+    .map(|name| cx.find(fields, name).expect("it is a required field"));
     let (is_fit, wanted) = match cx.as_string(key) {
         Some(b"CG Profile") => {
             let is_entry = |&item| schema_of(cx, item) == Some(attrs::CGPROFILE_ENTRY);

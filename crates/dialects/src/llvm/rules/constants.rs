@@ -4,13 +4,16 @@ use inreg_ir::{Attr, AttrKind, Check, Context, Op, Type, TypeKind, Verdict, ensu
 use rustc_hash::FxHashSet;
 
 use super::globals::linkage;
-use super::{required, resolve, result_type};
+use super::{resolve, resolve_name, result_type};
 use crate::llvm::constraints::is_spirv;
-use crate::llvm::{FUNC, LlvmType, MLIR_ALIAS, MLIR_GLOBAL, MLIR_IFUNC, attrs, schema_of};
+use crate::llvm::{
+    BlockaddressOp, DsoLocalEquivalentOp, FUNC, Linkage, LlvmType, MLIR_ALIAS, MLIR_GLOBAL,
+    MLIR_IFUNC, MlirAddressofOp, MlirConstantOp, MlirGlobalOp, attrs, schema_of,
+};
 
 pub(super) fn constant(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
-    let value = required(check, op, "value");
+    let value = MlirConstantOp::new(check.body, op).value();
     let ty = result_type(check, op);
     let is_fit = match (cx.attr(value), LlvmType::of(cx, ty)) {
         (AttrKind::Int { .. } | AttrKind::WideInt { .. }, result) => {
@@ -158,7 +161,10 @@ pub(super) fn zero(check: &Check<'_>, op: Op) -> Verdict {
 
 pub(super) fn addressof(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
-    let name = required(check, op, "global_name");
+    let name = check
+        .body
+        .attr(op, MlirAddressofOp::GLOBAL_NAME)
+        .expect("the declaration requires it");
     let symbol = resolve(
         check,
         op,
@@ -167,7 +173,7 @@ pub(super) fn addressof(check: &Check<'_>, op: Op) -> Verdict {
     )?;
     if symbol.kind == MLIR_GLOBAL {
         let space = cx
-            .find(symbol.attrs, "addr_space")
+            .find(symbol.attrs, MlirGlobalOp::ADDR_SPACE)
             .and_then(|space| cx.as_int(space))
             .unwrap_or(0);
         let is_fit = LlvmType::of(cx, result_type(check, op))
@@ -184,14 +190,14 @@ pub(super) fn addressof(check: &Check<'_>, op: Op) -> Verdict {
 }
 
 pub(super) fn dso_local_equivalent(check: &Check<'_>, op: Op) -> Verdict {
-    let symbol = resolve(
+    let symbol = resolve_name(
         check,
         op,
-        required(check, op, "function_name"),
+        DsoLocalEquivalentOp::new(check.body, op).function_name(),
         &[FUNC, MLIR_ALIAS],
     )?;
     ensure!(
-        linkage(check.cx, symbol.attrs) != "extern_weak",
+        linkage(check.cx, symbol.attrs) != Linkage::ExternWeak,
         "cannot refer to an 'extern_weak' function"
     );
     Ok(())
@@ -199,12 +205,10 @@ pub(super) fn dso_local_equivalent(check: &Check<'_>, op: Op) -> Verdict {
 
 /// The function's own rule finds the tag, when the op is inside it.
 pub(super) fn blockaddress(check: &Check<'_>, op: Op) -> Verdict {
-    let function = check
-        .cx
-        .field(required(check, op, "block_addr"), "function")
-        .expect("it is a required field");
+    let address = BlockaddressOp::new(check.body, op).block_addr();
+    let address = attrs::BlockaddressAttr::of(check.cx, address).expect("it is declared one");
     ensure!(
-        resolve(check, op, function, &[FUNC])?.has_body,
+        resolve_name(check, op, address.function(), &[FUNC])?.has_body,
         "refers to a function that has no blocks"
     );
     Ok(())

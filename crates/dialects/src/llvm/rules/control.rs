@@ -2,17 +2,16 @@
 
 use inreg_ir::{AttrKind, Check, Op, Type, Value, Verdict, ensure};
 
-use super::{is_pointer, operand_type, required, resolve};
+use super::{is_pointer, resolve};
+use crate::llvm::names::BUNDLE_OPERANDS;
 use crate::llvm::{
-    BITCAST, FUNC, LANDINGPAD, LlvmType, MLIR_ADDRESSOF, MLIR_ALIAS, MLIR_IFUNC, MLIR_ZERO,
-    case_name,
+    BITCAST, BitcastOp, BundlesLike, CallIntrinsicOp, CallOp, CallingLike, FUNC, FuncOp,
+    InlineAsmOp, InvokeOp, LANDINGPAD, LandingpadOp, LlvmType, MLIR_ADDRESSOF, MLIR_ALIAS,
+    MLIR_IFUNC, MLIR_ZERO, MlirAliasOp, MlirIfuncOp, SwitchOp, TailCall, WeightedLike,
 };
 
 pub(super) fn branch_weights(check: &Check<'_>, op: Op) -> Verdict {
-    let weights = check
-        .body
-        .attr(op, "branch_weights")
-        .and_then(|weights| check.cx.as_ints(weights));
+    let weights = WeightedLike::new(check.body, op).branch_weights();
     let weights = weights.map_or(0, |weights| weights.len());
     let edges = check.body.edges(op).len();
     ensure!(
@@ -24,13 +23,10 @@ pub(super) fn branch_weights(check: &Check<'_>, op: Op) -> Verdict {
 
 pub(super) fn switch(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
-    let ty = operand_type(check, op, 0);
+    let switch = SwitchOp::new(check.body, op);
+    let ty = check.body.ty(switch.value());
     let cases = check.body.edges(op).len() as u64 - 1;
-    let values = match check
-        .body
-        .attr(op, "case_values")
-        .map(|values| cx.attr(values))
-    {
+    let values = match switch.case_values().map(|values| cx.attr(values)) {
         Some(AttrKind::Dense { ty: shaped, .. }) if cx.element_or_self(shaped) == ty => {
             cx.ty(shaped).element_count()
         }
@@ -58,7 +54,7 @@ fn enclosing_function(check: &Check<'_>, op: Op) -> Option<Op> {
 
 pub(super) fn return_(check: &Check<'_>, op: Op) -> Verdict {
     let signature = enclosing_function(check, op)
-        .and_then(|function| check.body.type_attr(function, "function_type"));
+        .map(|function| FuncOp::new(check.body, function).function_type());
     match signature.map(|signature| LlvmType::of(check.cx, signature)) {
         Some(LlvmType::Function { result, .. }) => returned(check, check.body.operands(op), result),
         _ => Ok(()),
@@ -115,13 +111,14 @@ fn matches_signature(
 }
 
 /// What `call` and `invoke` share. Gives the arguments, and whether the op states a variadic type.
-fn calling<'a>(check: &Check<'a>, op: Op, is_direct: bool) -> Result<(&'a [Value], bool), String> {
-    let arguments = match check.body.operand_group(op, "callee_operands") {
-        arguments if is_direct => arguments,
+fn calling<'a>(check: &Check<'a>, op: Op) -> Result<(&'a [Value], bool), String> {
+    let call = CallingLike::new(check.body, op);
+    let arguments = match call.callee_operands() {
+        arguments if call.callee().is_some() => arguments,
         [address, arguments @ ..] if is_pointer(check, check.body.ty(*address)) => arguments,
         _ => return Err("needs a 'callee', or a pointer as its first operand".into()),
     };
-    let Some(stated) = check.body.type_attr(op, "var_callee_type") else {
+    let Some(stated) = call.var_callee_type() else {
         return Ok((arguments, false));
     };
     ensure!(
@@ -133,14 +130,14 @@ fn calling<'a>(check: &Check<'a>, op: Op, is_direct: bool) -> Result<(&'a [Value
 
 pub(super) fn call(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
-    let callee = check.body.attr(op, "callee");
-    let (arguments, states_type) = calling(check, op, callee.is_some())?;
+    let callee = check.body.attr(op, CallOp::CALLEE);
+    let (arguments, states_type) = calling(check, op)?;
     let Some(callee) = callee else { return Ok(()) };
     let symbol = resolve(check, op, callee, &[FUNC, MLIR_IFUNC, MLIR_ALIAS])?;
     let key = match symbol.kind {
-        FUNC => "function_type",
-        MLIR_IFUNC => "i_func_type",
-        _ => "alias_type",
+        FUNC => FuncOp::FUNCTION_TYPE,
+        MLIR_IFUNC => MlirIfuncOp::I_FUNC_TYPE,
+        _ => MlirAliasOp::ALIAS_TYPE,
     };
     // A callee without a type has an error of its own.
     let Some(signature) = cx.find(symbol.attrs, key).and_then(|ty| cx.as_type(ty)) else {
@@ -157,9 +154,9 @@ pub(super) fn call(check: &Check<'_>, op: Op) -> Verdict {
 
 pub(super) fn invoke(check: &Check<'_>, op: Op) -> Verdict {
     let body = check.body;
-    calling(check, op, body.attr(op, "callee").is_some())?;
+    calling(check, op)?;
     let lands = body
-        .first_op(body.edges(op)[1].target)
+        .first_op(InvokeOp::new(body, op).unwind_dest().target)
         .is_some_and(|first| body.kind(first) == LANDINGPAD);
     ensure!(
         lands,
@@ -171,29 +168,16 @@ pub(super) fn invoke(check: &Check<'_>, op: Op) -> Verdict {
 pub(super) fn bundles(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
     let body = check.body;
-    let operands = body.operand_group(op, "op_bundle_operands").len() as i64;
-    if operands == 0
-        && !body
-            .attrs(op)
-            .iter()
-            .any(|attr| cx.bytes(attr.name).starts_with(b"op_bundle"))
-    {
-        return Ok(());
-    }
-    let sizes = body
-        .attr(op, "op_bundle_sizes")
-        .and_then(|sizes| cx.as_ints(sizes))
-        .into_iter()
-        .flatten();
+    let bundles = BundlesLike::new(body, op);
+    let operands = body.operand_group(op, BUNDLE_OPERANDS).len() as i64;
+    let sizes = bundles.op_bundle_sizes().unwrap_or_default();
+    let sizes = sizes.iter().copied();
     let adds_up = sizes.clone().all(|size| size >= 0) && sizes.clone().sum::<i64>() == operands;
     ensure!(
         adds_up,
         "needs 'op_bundle_sizes' to add up to its {operands} bundle operand(s)"
     );
-    let tags = body
-        .attr(op, "op_bundle_tags")
-        .and_then(|tags| cx.as_array(tags))
-        .unwrap_or_default();
+    let tags = bundles.op_bundle_tags().unwrap_or_default();
     let is_tagged =
         tags.len() == sizes.count() && tags.iter().all(|&tag| cx.as_string(tag).is_some());
     ensure!(
@@ -206,8 +190,7 @@ pub(super) fn bundles(check: &Check<'_>, op: Op) -> Verdict {
 pub(super) fn call_intrinsic(check: &Check<'_>, op: Op) -> Verdict {
     let name = check
         .cx
-        .as_string(required(check, op, "intrin"))
-        .unwrap_or_default();
+        .bytes(CallIntrinsicOp::new(check.body, op).intrin());
     ensure!(
         name.starts_with(b"llvm."),
         "needs the name of an intrinsic, which starts with 'llvm.'"
@@ -216,27 +199,26 @@ pub(super) fn call_intrinsic(check: &Check<'_>, op: Op) -> Verdict {
 }
 
 pub(super) fn inline_asm(check: &Check<'_>, op: Op) -> Verdict {
-    let kind = check
-        .body
-        .attr(op, "tail_call_kind")
-        .and_then(|kind| case_name(check.cx, kind));
-    ensure!(kind != Some("musttail"), "cannot be 'musttail'");
+    let kind = InlineAsmOp::new(check.body, op).tail_call_kind();
+    ensure!(kind != TailCall::Musttail, "cannot be 'musttail'");
     Ok(())
 }
 
 pub(super) fn landingpad(check: &Check<'_>, op: Op) -> Verdict {
     let body = check.body;
-    let clauses = check.body.operands(op);
+    let pad = LandingpadOp::new(body, op);
+    let clauses = pad.clauses();
     let is_handled = enclosing_function(check, op)
-        .is_none_or(|function| body.attr(function, "personality").is_some());
+        .is_none_or(|function| FuncOp::new(body, function).personality().is_some());
     ensure!(is_handled, "is in a function that has no 'personality'");
     ensure!(
-        !clauses.is_empty() || body.attr(op, "cleanup").is_some(),
+        !clauses.is_empty() || pad.cleanup(),
         "needs a clause or 'cleanup'"
     );
     for (index, &clause) in clauses.iter().enumerate() {
         let is_from = |value, kind| body.defining_op(value).filter(|&op| body.kind(op) == kind);
-        let uncast = is_from(clause, BITCAST).map_or(clause, |cast| body.operands(cast)[0]);
+        let uncast =
+            is_from(clause, BITCAST).map_or(clause, |cast| BitcastOp::new(body, cast).arg());
         let is_fit = matches!(LlvmType::of(check.cx, body.ty(clause)), LlvmType::Array { .. })
             || is_from(uncast, MLIR_ADDRESSOF).or(is_from(clause, MLIR_ZERO)).is_some()
             // A value in no block is a constant read from LLVM IR.

@@ -4,40 +4,43 @@
 use inreg_ir::{Attr, AttrKind, Check, Context, NamedAttr, Op, Type, Verdict, ensure};
 use rustc_hash::FxHashSet;
 
-use super::globals::{in_comdat, linkage};
-use super::{operand_type, required, required_type, result_type};
+use super::globals::in_comdat;
+use super::{operand_type, result_type};
 use crate::llvm::constraints::is_llvm_type;
-use crate::llvm::{BLOCKADDRESS, BLOCKTAG, LANDINGPAD, LlvmType, RESUME, attrs, schema_of};
+use crate::llvm::{
+    BLOCKADDRESS, BLOCKTAG, BlockaddressOp, BlocktagOp, FuncOp, LANDINGPAD, Linkage, LlvmType,
+    RESUME, attrs, schema_of,
+};
 
 pub(super) fn func(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
     let body = check.body;
-    let LlvmType::Function { result, params, .. } =
-        LlvmType::of(cx, required_type(check, op, "function_type"))
+    let function = FuncOp::new(body, op);
+    let LlvmType::Function { result, params, .. } = LlvmType::of(cx, function.function_type())
     else {
         unreachable!("it is declared a function type")
     };
     let results = Some(result).filter(|&result| LlvmType::of(cx, result) != LlvmType::Void);
-    attribute_lists(cx, body.attr(op, "arg_attrs"), params, false)?;
-    attribute_lists(cx, body.attr(op, "res_attrs"), results.as_slice(), true)?;
+    attribute_lists(cx, function.arg_attrs(), params, Place::Parameter)?;
+    attribute_lists(cx, function.res_attrs(), results.as_slice(), Place::Result)?;
     in_comdat(check, op)?;
-    let linkage = linkage(cx, body.attrs(op));
+    let linkage = function.linkage();
     ensure!(
-        linkage != "common",
+        linkage != Linkage::Common,
         "cannot be 'common', which only variables can"
     );
     let Some(entry) = body.entry_of(op, 0) else {
         ensure!(
-            matches!(linkage, "external" | "extern_weak"),
-            "is '{linkage}', so it needs a body"
+            matches!(linkage, Linkage::External | Linkage::ExternWeak),
+            "is '{}', so it needs a body",
+            linkage.keyword()
         );
         return Ok(());
     };
-    let has = |name| body.attr(op, name).is_some();
-    let may_inline = !has("no_inline");
-    let may_optimize = !has("optimize_none");
+    let may_inline = !function.no_inline();
+    let may_optimize = !function.optimize_none();
     ensure!(
-        may_inline || !has("always_inline"),
+        may_inline || !function.always_inline(),
         "cannot be both 'no_inline' and 'always_inline'"
     );
     ensure!(
@@ -70,7 +73,7 @@ fn contents(check: &Check<'_>, function: Op) -> Verdict {
         match body.kind(op) {
             kind @ (LANDINGPAD | RESUME) => {
                 let ty = if kind == RESUME {
-                    operand_type(check, op, 0)
+                    operand_type(check, op)
                 } else {
                     result_type(check, op)
                 };
@@ -83,21 +86,19 @@ fn contents(check: &Check<'_>, function: Op) -> Verdict {
                 );
             }
             BLOCKTAG => {
-                let tag = required(check, op, "tag");
+                let tag = BlocktagOp::new(body, op).tag();
                 ensure!(tags.insert(tag), "has {} twice", cx.show_attr(tag));
             }
-            BLOCKADDRESS => addresses.push(required(check, op, "block_addr")),
+            BLOCKADDRESS => addresses.extend(attrs::BlockaddressAttr::of(
+                cx,
+                BlockaddressOp::new(body, op).block_addr(),
+            )),
             _ => {}
         }
     }
     for address in addresses {
-        let own = cx
-            .as_name(required(check, function, "sym_name"))
-            .map(|name| cx.symbol_attr(name));
-        if let Some(tag) = cx
-            .field(address, "tag")
-            .filter(|_| cx.field(address, "function") == own)
-        {
+        if address.function() == FuncOp::new(body, function).sym_name() {
+            let tag = address.tag();
             ensure!(
                 tags.contains(&tag),
                 "takes the address of {}, which it does not have",
@@ -108,11 +109,21 @@ fn contents(check: &Check<'_>, function: Op) -> Verdict {
     Ok(())
 }
 
-fn attribute_lists(cx: &Context, lists: Option<Attr>, types: &[Type], on_result: bool) -> Verdict {
-    let Some(lists) = lists.and_then(|lists| cx.as_array(lists)) else {
+/// What a list of attributes is on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Parameter,
+    Result,
+}
+
+fn attribute_lists(cx: &Context, lists: Option<&[Attr]>, types: &[Type], place: Place) -> Verdict {
+    let Some(lists) = lists else {
         return Ok(());
     };
-    let what = if on_result { "result" } else { "parameter" };
+    let what = match place {
+        Place::Parameter => "parameter",
+        Place::Result => "result",
+    };
     ensure!(
         lists.len() == types.len(),
         "has attributes for {} {what}(s), but has {}",
@@ -127,7 +138,7 @@ fn attribute_lists(cx: &Context, lists: Option<Attr>, types: &[Type], on_result:
                     cx.show_name(attr.name)
                 )
             };
-            parameter_attribute(cx, attr, ty, on_result).map_err(located)?;
+            parameter_attribute(cx, attr, ty, place).map_err(located)?;
         }
     }
     Ok(())
@@ -137,7 +148,7 @@ fn parameter_attribute(
     cx: &Context,
     attr: NamedAttr,
     ty: Type,
-    on_result: bool,
+    place: Place,
 ) -> Result<(), &'static str> {
     let demand = |holds: bool, why| if holds { Ok(()) } else { Err(why) };
     let name = cx.bytes(attr.name);
@@ -159,7 +170,7 @@ fn parameter_attribute(
         matches!(ty, LlvmType::Int(_) | LlvmType::Foreign(_)),
         "is for integers",
     );
-    let parameter = demand(!on_result, "is for parameters");
+    let parameter = demand(place == Place::Parameter, "is for parameters");
     match name {
         b"noundef" | b"inreg" => unit,
         b"noalias" | b"nonnull" => unit.and(pointer),

@@ -6,23 +6,27 @@ use inreg_ir::{
 use rustc_hash::FxHashSet;
 
 use super::constants::is_string_type;
-use super::{is_pointer, required, required_type, resolve};
+use super::{is_pointer, resolve, resolve_name};
 use crate::llvm::constraints::{is_loadable, is_spirv};
 use crate::llvm::{
-    COMDAT_SELECTOR, FUNC, LlvmType, MLIR_ALIAS, MLIR_GLOBAL_CTORS, attrs, case_name, schema_of,
+    COMDAT_SELECTOR, FUNC, FuncOp, Linkage, LlvmType, MLIR_ALIAS, MlirAliasOp, MlirGlobalCtorsOp,
+    MlirGlobalDtorsOp, MlirGlobalOp, MlirIfuncOp, StructorsLike, attrs, schema_of,
 };
 
 /// The linkage among a symbol's attributes.
-pub(super) fn linkage<'cx>(cx: &'cx Context, attrs: &[NamedAttr]) -> &'cx str {
-    cx.find(attrs, "linkage")
-        .and_then(|linkage| case_name(cx, linkage))
-        .unwrap_or("external")
+pub(super) fn linkage(cx: &Context, symbol: &[NamedAttr]) -> Linkage {
+    let linkage = cx.find(symbol, FuncOp::LINKAGE);
+    let linkage = linkage.and_then(|attr| attrs::LinkageAttr::of(cx, attr));
+    linkage.map_or(Linkage::External, |linkage| linkage.value())
 }
 
 pub(super) fn in_comdat(check: &Check<'_>, op: Op) -> Verdict {
-    check.body.attr(op, "comdat").map_or(Ok(()), |comdat| {
-        resolve(check, op, comdat, &[COMDAT_SELECTOR]).map(drop)
-    })
+    check
+        .body
+        .attr(op, FuncOp::COMDAT)
+        .map_or(Ok(()), |comdat| {
+            resolve(check, op, comdat, &[COMDAT_SELECTOR]).map(drop)
+        })
 }
 
 pub(super) fn module_level(check: &Check<'_>, op: Op) -> Verdict {
@@ -90,8 +94,9 @@ fn is_zero(cx: &Context, value: Attr) -> bool {
 pub(super) fn global(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
     let body = check.body;
-    let ty = required_type(check, op, "global_type");
-    let value = body.attr(op, "value");
+    let global = MlirGlobalOp::new(body, op);
+    let ty = global.global_type();
+    let value = global.value();
     value_type(cx, ty)?;
     in_comdat(check, op)?;
     if let Some(text) = value.and_then(|value| cx.as_string(value)) {
@@ -112,14 +117,14 @@ pub(super) fn global(check: &Check<'_>, op: Op) -> Verdict {
             "is of a target's type, so only a region can initialize it"
         );
     }
-    match linkage(cx, body.attrs(op)) {
-        "common" => {
+    match global.linkage() {
+        Linkage::Common => {
             ensure!(
                 value.is_none_or(|value| is_zero(cx, value)),
                 "is 'common', so its value must be zero"
             );
         }
-        "appending" => {
+        Linkage::Appending => {
             ensure!(
                 matches!(LlvmType::of(cx, ty), LlvmType::Array { .. }),
                 "is 'appending', so it must be an array"
@@ -127,7 +132,7 @@ pub(super) fn global(check: &Check<'_>, op: Op) -> Verdict {
         }
         _ => {}
     }
-    let alignment = body.int_attr(op, "alignment").unwrap_or(1);
+    let alignment = global.alignment().unwrap_or(1);
     ensure!(
         alignment.count_ones() == 1,
         "has the alignment {alignment}, which is not a power of two"
@@ -153,14 +158,18 @@ pub(super) fn global(check: &Check<'_>, op: Op) -> Verdict {
 fn indirect_linkage(check: &Check<'_>, op: Op) -> Verdict {
     let linkage = linkage(check.cx, check.body.attrs(op));
     ensure!(
-        !matches!(linkage, "appending" | "common" | "extern_weak"),
-        "cannot be '{linkage}'"
+        !matches!(
+            linkage,
+            Linkage::Appending | Linkage::Common | Linkage::ExternWeak
+        ),
+        "cannot be '{}'",
+        linkage.keyword()
     );
     Ok(())
 }
 
 pub(super) fn alias(check: &Check<'_>, op: Op) -> Verdict {
-    value_type(check.cx, required_type(check, op, "alias_type"))?;
+    value_type(check.cx, MlirAliasOp::new(check.body, op).alias_type())?;
     indirect_linkage(check, op)?;
     let found = initializer(
         check,
@@ -179,31 +188,27 @@ pub(super) fn alias(check: &Check<'_>, op: Op) -> Verdict {
 
 pub(super) fn ifunc(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
+    let ifunc = MlirIfuncOp::new(check.body, op);
     indirect_linkage(check, op)?;
     ensure!(
-        linkage(cx, check.body.attrs(op)) != "available_externally",
+        ifunc.linkage() != Linkage::AvailableExternally,
         "cannot be 'available_externally'"
     );
-    let space = LlvmType::of(cx, required_type(check, op, "resolver_type")).address_space();
-    let is_fit =
-        space.map(i64::from) == Some(check.body.int_attr(op, "address_space").unwrap_or(0));
+    let space = LlvmType::of(cx, ifunc.resolver_type()).address_space();
+    let is_fit = space.map(i64::from) == Some(ifunc.address_space());
     ensure!(
         is_fit,
         "needs its resolver's type to be a pointer into its own address space"
     );
-    let resolver = resolve(
-        check,
-        op,
-        required(check, op, "resolver"),
-        &[FUNC, MLIR_ALIAS],
-    )?;
-    let is_defined = resolver.has_body && linkage(cx, resolver.attrs) != "available_externally";
+    let resolver = resolve_name(check, op, ifunc.resolver(), &[FUNC, MLIR_ALIAS])?;
+    let is_defined =
+        resolver.has_body && linkage(cx, resolver.attrs) != Linkage::AvailableExternally;
     ensure!(
         is_defined,
         "needs its resolver to be defined in this module"
     );
     let signature = cx
-        .find(resolver.attrs, "function_type")
+        .find(resolver.attrs, FuncOp::FUNCTION_TYPE)
         .and_then(|ty| cx.as_type(ty));
     if let Some(LlvmType::Function { result, .. }) = signature.map(|ty| LlvmType::of(cx, ty)) {
         ensure!(
@@ -216,13 +221,15 @@ pub(super) fn ifunc(check: &Check<'_>, op: Op) -> Verdict {
 
 pub(super) fn structors(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
-    let name = if check.body.kind(op) == MLIR_GLOBAL_CTORS {
-        "ctors"
-    } else {
-        "dtors"
+    let (name, functions) = match MlirGlobalCtorsOp::of(check.body, op) {
+        Some(list) => (MlirGlobalCtorsOp::CTORS, list.ctors()),
+        None => (
+            MlirGlobalDtorsOp::DTORS,
+            MlirGlobalDtorsOp::new(check.body, op).dtors(),
+        ),
     };
-    let [functions, priorities, data] = [name, "priorities", "data"]
-        .map(|name| cx.as_array(required(check, op, name)).unwrap_or_default());
+    let structors = StructorsLike::new(check.body, op);
+    let (priorities, data) = (structors.priorities(), structors.data());
     let is_even = functions.len() == priorities.len() && functions.len() == data.len();
     ensure!(
         is_even,

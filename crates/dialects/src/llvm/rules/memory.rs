@@ -2,13 +2,16 @@
 
 use inreg_ir::{Check, Op, Type, Verdict, ensure};
 
-use super::{is_pointer, operand_type, required, required_type, result_type};
+use super::{is_pointer, result_type};
 use crate::llvm::constraints::is_loadable;
-use crate::llvm::{DataLayout, Gep, GepIndex, LlvmType};
+use crate::llvm::{
+    AllocaOp, AtomicOperation, AtomicrmwOp, CmpxchgOp, DataLayout, FenceOp, Gep, GepIndex,
+    GetelementptrOp, LlvmType, LoadOp, LoadOrStoreLike, NoWrap, Ordering, StoreOp,
+};
 
 pub(super) fn alloca(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
-    let ty = required_type(check, op, "elem_type");
+    let ty = AllocaOp::new(check.body, op).elem_type();
     let is_target = matches!(LlvmType::of(cx, ty), LlvmType::Target { .. });
     ensure!(
         !is_target || is_loadable(cx, ty),
@@ -19,25 +22,21 @@ pub(super) fn alloca(check: &Check<'_>, op: Op) -> Verdict {
 }
 
 pub(super) fn getelementptr(check: &Check<'_>, op: Op) -> Verdict {
-    const INBOUNDS: i64 = 0b11;
-    const INBOUNDS_FLAG: i64 = 0b01;
     let cx = check.cx;
     let body = check.body;
-    let raw = cx
-        .as_ints(required(check, op, "rawConstantIndices"))
-        .into_iter()
-        .flatten();
+    let view = GetelementptrOp::new(body, op);
+    let raw = view.raw_constant_indices();
     let holes = raw
-        .filter(|&index| index == GepIndex::DYNAMIC.into())
+        .iter()
+        .filter(|&&index| index == GepIndex::DYNAMIC.into())
         .count();
-    let operands = body.operands(op).len() - 1;
+    let operands = view.dynamic_indices().len();
     ensure!(
         holes == operands,
         "has {operands} index operand(s), but 'rawConstantIndices' has room for {holes}"
     );
-    let flags = body.int_attr(op, "noWrapFlags").unwrap_or(0);
     ensure!(
-        flags & INBOUNDS != INBOUNDS_FLAG,
+        view.no_wrap_flags() & NoWrap::INBOUNDS != NoWrap::INBOUNDS_FLAG,
         "cannot have 'inbounds_flag' alone; write 'inbounds'"
     );
 
@@ -76,7 +75,7 @@ pub(super) fn getelementptr(check: &Check<'_>, op: Op) -> Verdict {
 }
 
 pub(super) fn dereferenceable(check: &Check<'_>, op: Op) -> Verdict {
-    let is_fit = check.body.attr(op, "dereferenceable").is_none()
+    let is_fit = check.body.attr(op, LoadOp::DEREFERENCEABLE).is_none()
         || is_pointer(check, result_type(check, op));
     ensure!(
         is_fit,
@@ -87,43 +86,37 @@ pub(super) fn dereferenceable(check: &Check<'_>, op: Op) -> Verdict {
 
 pub(super) fn load(check: &Check<'_>, op: Op) -> Verdict {
     dereferenceable(check, op)?;
-    access(check, op, result_type(check, op), "release")
+    access(check, op, result_type(check, op), Ordering::Release)
 }
 
 pub(super) fn store(check: &Check<'_>, op: Op) -> Verdict {
-    access(check, op, operand_type(check, op, 0), "acquire")
+    access(
+        check,
+        op,
+        check.body.ty(StoreOp::new(check.body, op).value()),
+        Ordering::Acquire,
+    )
 }
 
-/// The name of the case that an enum attribute of the op holds; the first case if it is absent.
-fn case<'a>(check: &Check<'a>, op: Op, name: &str) -> &'a str {
-    let cases = check
-        .body
-        .decl(op)
-        .and_then(|decl| decl.attr(name)?.constraint.rule.as_enum());
-    cases
-        .and_then(|cases| cases.name(check.body.int_attr(op, name).unwrap_or(0)))
-        .expect("it is declared an enum")
-}
-
-fn access(check: &Check<'_>, op: Op, ty: Type, meaningless: &str) -> Verdict {
-    let ordering = check
-        .body
-        .attr(op, "ordering")
-        .map_or("not_atomic", |_| case(check, op, "ordering"));
-    if ordering == "not_atomic" {
+/// Checks a load or a store. `meaningless` is the ordering of the other of the two.
+fn access(check: &Check<'_>, op: Op, ty: Type, meaningless: Ordering) -> Verdict {
+    let access = LoadOrStoreLike::new(check.body, op);
+    let ordering = access.ordering();
+    if ordering == Ordering::NotAtomic {
         check.follows_from_shape();
         ensure!(
-            check.body.attr(op, "syncscope").is_none(),
+            access.syncscope().is_none(),
             "has a 'syncscope', but is not atomic"
         );
         return Ok(());
     }
     ensure!(
-        ordering != meaningless && ordering != "acq_rel",
-        "cannot have the ordering '{ordering}'"
+        ordering != meaningless && ordering != Ordering::AcqRel,
+        "cannot have the ordering '{}'",
+        ordering.keyword()
     );
     ensure!(
-        check.body.attr(op, "alignment").is_some(),
+        access.alignment().is_some(),
         "is atomic, so it needs an 'alignment'"
     );
     atomic_type(check, op, ty)
@@ -146,21 +139,26 @@ fn atomic_type(check: &Check<'_>, op: Op, ty: Type) -> Verdict {
     Ok(())
 }
 
-fn at_least_monotonic<'a>(check: &Check<'a>, op: Op, name: &str) -> Result<&'a str, String> {
-    let ordering = case(check, op, name);
+fn at_least_monotonic(ordering: Ordering) -> Verdict {
     ensure!(
-        !matches!(ordering, "not_atomic" | "unordered"),
-        "needs 'monotonic' or stronger, not '{ordering}'"
+        !matches!(ordering, Ordering::NotAtomic | Ordering::Unordered),
+        "needs 'monotonic' or stronger, not '{}'",
+        ordering.keyword()
     );
-    Ok(ordering)
+    Ok(())
 }
 
 pub(super) fn atomicrmw(check: &Check<'_>, op: Op) -> Verdict {
+    use AtomicOperation::{Fadd, Fmax, Fmaximum, Fmin, Fminimum, Fsub, Xchg};
     let cx = check.cx;
     let ty = result_type(check, op);
-    let operation = case(check, op, "bin_op");
-    at_least_monotonic(check, op, "ordering")?;
-    if operation.starts_with('f') {
+    let update = AtomicrmwOp::new(check.body, op);
+    let operation = update.bin_op().keyword();
+    at_least_monotonic(update.ordering())?;
+    if matches!(
+        update.bin_op(),
+        Fadd | Fsub | Fmax | Fmin | Fmaximum | Fminimum
+    ) {
         let is_float = matches!(
             LlvmType::of(cx, cx.element_or_self(ty)),
             LlvmType::Float(_) | LlvmType::PpcFp128
@@ -172,24 +170,29 @@ pub(super) fn atomicrmw(check: &Check<'_>, op: Op) -> Verdict {
         );
         return Ok(());
     }
-    let is_fit = operation == "xchg" && cx.element_or_self(ty) == ty || cx.int_width(ty).is_some();
+    let is_fit =
+        update.bin_op() == Xchg && cx.element_or_self(ty) == ty || cx.int_width(ty).is_some();
     ensure!(is_fit, "cannot apply '{operation}' to {}", cx.show_type(ty));
     atomic_type(check, op, ty)
 }
 
 pub(super) fn cmpxchg(check: &Check<'_>, op: Op) -> Verdict {
-    at_least_monotonic(check, op, "success_ordering")?;
-    let on_failure = at_least_monotonic(check, op, "failure_ordering")?;
+    let exchange = CmpxchgOp::new(check.body, op);
+    let on_failure = exchange.failure_ordering();
+    at_least_monotonic(exchange.success_ordering())?;
+    at_least_monotonic(on_failure)?;
     ensure!(
-        !matches!(on_failure, "release" | "acq_rel"),
-        "writes nothing when it fails, so cannot be '{on_failure}'"
+        !matches!(on_failure, Ordering::Release | Ordering::AcqRel),
+        "writes nothing when it fails, so cannot be '{}'",
+        on_failure.keyword()
     );
-    atomic_type(check, op, operand_type(check, op, 2))
+    atomic_type(check, op, check.body.ty(exchange.val()))
 }
 
 pub(super) fn fence(check: &Check<'_>, op: Op) -> Verdict {
-    let ordering = case(check, op, "ordering");
-    let orders = matches!(ordering, "acquire" | "release" | "acq_rel" | "seq_cst");
-    ensure!(orders, "orders nothing when it is '{ordering}'");
+    use Ordering::{AcqRel, Acquire, Release, SeqCst};
+    let ordering = FenceOp::new(check.body, op).ordering();
+    let orders = matches!(ordering, Acquire | Release | AcqRel | SeqCst);
+    ensure!(orders, "orders nothing when it is '{}'", ordering.keyword());
     Ok(())
 }

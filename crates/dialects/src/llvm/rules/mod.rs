@@ -13,7 +13,7 @@ mod memory;
 mod values;
 
 use inreg_ir::decl::{Hooks, OpVerifier};
-use inreg_ir::{Attr, Check, Op, OpKind, Symbol, Type};
+use inreg_ir::{Attr, Check, Name, Op, OpKind, Symbol, Type};
 
 use super::LlvmType;
 
@@ -46,20 +46,14 @@ pub(super) fn register(hooks: &mut Hooks) {
         ("llvm.dereferenceable", memory::dereferenceable),
         ("llvm.dso_local_equivalent", constants::dso_local_equivalent),
         ("llvm.extension", by_shape!(values::extension)),
-        (
-            "llvm.extractvalue",
-            by_shape!(|check, op| values::member(check, op, check.body.result(op))),
-        ),
+        ("llvm.extractvalue", by_shape!(values::extractvalue)),
         ("llvm.fence", memory::fence),
         ("llvm.func", functions::func),
         ("llvm.getelementptr", by_shape!(memory::getelementptr)),
         ("llvm.global", globals::global),
         ("llvm.ifunc", globals::ifunc),
         ("llvm.inline_asm", control::inline_asm),
-        (
-            "llvm.insertvalue",
-            by_shape!(|check, op| values::member(check, op, check.body.operands(op)[1])),
-        ),
+        ("llvm.insertvalue", by_shape!(values::insertvalue)),
         ("llvm.interleave", values::interleave),
         ("llvm.invoke", control::invoke),
         ("llvm.landingpad", control::landingpad),
@@ -93,32 +87,27 @@ pub(super) fn register(hooks: &mut Hooks) {
         .insert("llvm", attributes::on_op);
 }
 
-/// An attribute that the op's declaration requires.
-fn required(check: &Check<'_>, op: Op, name: &str) -> Attr {
-    check
-        .body
-        .attr(op, name)
-        .expect("the declaration requires it")
-}
-
-/// A type attribute that the op's declaration requires.
-fn required_type(check: &Check<'_>, op: Op, name: &str) -> Type {
-    check
-        .body
-        .type_attr(op, name)
-        .expect("the declaration requires it")
-}
-
 fn result_type(check: &Check<'_>, op: Op) -> Type {
     check.body.ty(check.body.result(op))
 }
 
-fn operand_type(check: &Check<'_>, op: Op, index: usize) -> Type {
-    check.body.ty(check.body.operands(op)[index])
+/// The type of the one operand of a cast, or of another op that has just one.
+fn operand_type(check: &Check<'_>, op: Op) -> Type {
+    check.body.ty(check.body.operands(op)[0])
 }
 
 fn is_pointer(check: &Check<'_>, ty: Type) -> bool {
     matches!(LlvmType::of(check.cx, ty), LlvmType::Pointer { .. })
+}
+
+/// The symbol `@name`, which must be one of `kinds`.
+fn resolve_name<'a>(
+    check: &Check<'a>,
+    op: Op,
+    name: Name,
+    kinds: &[OpKind],
+) -> Result<Symbol<'a>, String> {
+    resolve(check, op, check.cx.symbol_attr(name), kinds)
 }
 
 /// The symbol that `reference` names, which must be one of `kinds`.

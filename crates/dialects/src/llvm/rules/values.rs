@@ -2,8 +2,11 @@
 
 use inreg_ir::{Check, Context, Op, Type, Value, Verdict, ensure};
 
-use super::{operand_type, required, result_type};
-use crate::llvm::{INTR_VECTOR_INSERT, LlvmType, member_type};
+use super::{operand_type, result_type};
+use crate::llvm::{
+    ExtractvalueOp, InsertvalueOp, IntrMaskedGatherOp, IntrMaskedScatterOp, IntrVectorInsertOp,
+    IntrVectorInterleave2Op, LlvmType, ShufflevectorOp, member_type,
+};
 
 /// A vector's element count, and whether it is scalable.
 fn lanes(cx: &Context, ty: Type) -> Option<(u64, bool)> {
@@ -17,7 +20,7 @@ fn lanes(cx: &Context, ty: Type) -> Option<(u64, bool)> {
 
 pub(super) fn extension(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
-    let from = operand_type(check, op, 0);
+    let from = operand_type(check, op);
     let to = result_type(check, op);
     let width = |ty| cx.int_width(cx.element_or_self(ty));
     let is_fit = width(from) < width(to) && lanes(cx, from) == lanes(cx, to);
@@ -32,7 +35,7 @@ pub(super) fn extension(check: &Check<'_>, op: Op) -> Verdict {
 
 pub(super) fn bitcast(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
-    let from = operand_type(check, op, 0);
+    let from = operand_type(check, op);
     let to = result_type(check, op);
     let space = |ty| LlvmType::of(cx, cx.element_or_self(ty)).address_space();
     let (Some(from_space), Some(to_space)) = (space(from), space(to)) else {
@@ -53,16 +56,32 @@ pub(super) fn bitcast(check: &Check<'_>, op: Op) -> Verdict {
     Ok(())
 }
 
-/// `value` is what an `extractvalue` gives or an `insertvalue` is given.
-pub(super) fn member(check: &Check<'_>, op: Op, value: Value) -> Verdict {
+pub(super) fn extractvalue(check: &Check<'_>, op: Op) -> Verdict {
+    let extraction = ExtractvalueOp::new(check.body, op);
+    member(
+        check,
+        extraction.container(),
+        &extraction.position(),
+        extraction.res(),
+    )
+}
+
+pub(super) fn insertvalue(check: &Check<'_>, op: Op) -> Verdict {
+    let insertion = InsertvalueOp::new(check.body, op);
+    member(
+        check,
+        insertion.container(),
+        &insertion.position(),
+        insertion.value(),
+    )
+}
+
+/// Checks that `value` has the type of the member at `position`.
+fn member(check: &Check<'_>, container: Value, position: &[i64], value: Value) -> Verdict {
     let cx = check.cx;
-    let container = operand_type(check, op, 0);
+    let container = check.body.ty(container);
     let found = check.body.ty(value);
-    let position = cx
-        .as_ints(required(check, op, "position"))
-        .into_iter()
-        .flatten();
-    let wanted = member_type(cx, container, position);
+    let wanted = member_type(cx, container, position.iter().copied());
     let wanted = wanted
         .ok_or_else(|| format!("has a position that is not in {}", cx.show_type(container)))?;
     ensure!(
@@ -75,14 +94,10 @@ pub(super) fn member(check: &Check<'_>, op: Op, value: Value) -> Verdict {
 }
 
 pub(super) fn shufflevector(check: &Check<'_>, op: Op) -> Verdict {
-    if let Some((_, true)) = lanes(check.cx, operand_type(check, op, 0)) {
-        let mut mask = check
-            .cx
-            .as_ints(required(check, op, "mask"))
-            .into_iter()
-            .flatten();
+    let shuffle = ShufflevectorOp::new(check.body, op);
+    if let Some((_, true)) = lanes(check.cx, check.body.ty(shuffle.v1())) {
         ensure!(
-            mask.all(|lane| lane == 0),
+            shuffle.mask().iter().all(|&lane| lane == 0),
             "can only broadcast lane 0 of a scalable vector"
         );
     }
@@ -106,7 +121,7 @@ pub(super) fn same_elements(check: &Check<'_>, op: Op, model: Value) -> Verdict 
 }
 
 pub(super) fn sincos(check: &Check<'_>, op: Op) -> Verdict {
-    let ty = operand_type(check, op, 0);
+    let ty = operand_type(check, op);
     let is_pair = matches!(LlvmType::of(check.cx, result_type(check, op)), LlvmType::Struct { fields, .. } if fields == [ty, ty]);
     ensure!(
         is_pair,
@@ -120,11 +135,11 @@ pub(super) fn sincos(check: &Check<'_>, op: Op) -> Verdict {
 pub(super) fn subvector(check: &Check<'_>, op: Op) -> Verdict {
     const MOST_BITS: u64 = 1 << 17;
     let cx = check.cx;
-    let whole = operand_type(check, op, 0);
-    let part = if check.body.kind(op) == INTR_VECTOR_INSERT {
-        operand_type(check, op, 1)
-    } else {
-        result_type(check, op)
+    let [whole, part] = match IntrVectorInsertOp::of(check.body, op) {
+        Some(insertion) => {
+            [insertion.dstvec(), insertion.srcvec()].map(|value| check.body.ty(value))
+        }
+        None => [operand_type(check, op), result_type(check, op)],
     };
     let [whole_is_scalable, part_is_scalable] =
         [whole, part].map(|ty| matches!(lanes(cx, ty), Some((_, true))));
@@ -146,7 +161,9 @@ pub(super) fn subvector(check: &Check<'_>, op: Op) -> Verdict {
 
 pub(super) fn interleave(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
-    let half = operand_type(check, op, 0);
+    let half = check
+        .body
+        .ty(IntrVectorInterleave2Op::new(check.body, op).vec1());
     let whole = result_type(check, op);
     let doubled = lanes(cx, half).map(|(count, scalable)| (count.saturating_mul(2), scalable));
     let is_fit =
@@ -164,10 +181,15 @@ pub(super) fn interleave(check: &Check<'_>, op: Op) -> Verdict {
 pub(super) fn pointer_per_lane(check: &Check<'_>, op: Op) -> Verdict {
     let cx = check.cx;
     let body = check.body;
-    let data = body.results(op).first().unwrap_or(&body.operands(op)[0]);
-    let pointers = body.operand(op, "ptrs");
+    let (data, pointers) = match IntrMaskedGatherOp::of(body, op) {
+        Some(gather) => (gather.res(), gather.ptrs()),
+        None => {
+            let scatter = IntrMaskedScatterOp::new(body, op);
+            (scatter.value(), scatter.ptrs())
+        }
+    };
     ensure!(
-        lanes(cx, body.ty(*data)) == lanes(cx, body.ty(pointers)),
+        lanes(cx, body.ty(data)) == lanes(cx, body.ty(pointers)),
         "needs one pointer for each lane of its data"
     );
     Ok(())

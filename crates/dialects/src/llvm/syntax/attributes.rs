@@ -5,7 +5,7 @@ use inreg_mlir::Directive;
 use smallvec::SmallVec;
 
 use super::{cases_of, print_signed};
-use crate::llvm::{attrs, dlti, schema_of};
+use crate::llvm::{DwarfOperation, attrs, dlti, schema_of};
 
 /// `<i32, 0, 10>`
 pub(super) const CONSTANT_RANGE: Directive = Directive {
@@ -16,7 +16,10 @@ pub(super) const CONSTANT_RANGE: Directive = Directive {
             if p.cx.int_width(ty).is_none() {
                 return p.error_at(start, "a range is of an integer type");
             }
-            for bound in ["lower", "upper"] {
+            for bound in [
+                attrs::ConstantRangeAttr::LOWER,
+                attrs::ConstantRangeAttr::UPPER,
+            ] {
                 p.expect(b',')?;
                 draft.set_attr(bound, p.number_of_type(ty)?);
             }
@@ -40,8 +43,11 @@ pub(super) const DWARF_OPERATION: Directive = Directive {
         let cx = p.cx;
         let mut arguments = SmallVec::<[Attr; 2]>::new();
         draft.set_attr(
-            "opcode",
-            cx.int_attr(Type::I32, p.enum_case(cases_of(draft.decl, "opcode"))?),
+            attrs::DiExpressionElemAttr::OPCODE,
+            cx.int_attr(
+                Type::I32,
+                p.enum_case(cases_of(draft.decl, attrs::DiExpressionElemAttr::OPCODE))?,
+            ),
         );
         if p.eat(b'(') {
             p.commas(|p| {
@@ -49,25 +55,33 @@ pub(super) const DWARF_OPERATION: Directive = Directive {
                     true => p.number_of_type(Type::I64)?,
                     false => cx.int_attr(
                         Type::I64,
-                        p.enum_case(cases_of(cx.schema(attrs::DI_BASIC_TYPE), "encoding"))?,
+                        p.enum_case(cases_of(
+                            cx.schema(attrs::DI_BASIC_TYPE),
+                            attrs::DiBasicTypeAttr::ENCODING,
+                        ))?,
                     ),
                 };
                 arguments.push(argument);
                 Ok(())
             })?;
             p.expect(b')')?;
-            draft.set_attr("arguments", cx.array_attr(&arguments));
+            draft.set_attr(
+                attrs::DiExpressionElemAttr::ARGUMENTS,
+                cx.array_attr(&arguments),
+            );
         }
         Ok(())
     },
     print: |p, subject, _| {
         let cx = p.cx;
         let opcode = subject
-            .attr("opcode")
-            .and_then(|opcode| cases_of(subject.decl, "opcode").name(cx.as_int(opcode)?));
+            .attr(attrs::DiExpressionElemAttr::OPCODE)
+            .and_then(|opcode| {
+                cases_of(subject.decl, attrs::DiExpressionElemAttr::OPCODE).name(cx.as_int(opcode)?)
+            });
         p.str(opcode.unwrap_or_default());
         let Some(arguments) = subject
-            .attr("arguments")
+            .attr(attrs::DiExpressionElemAttr::ARGUMENTS)
             .and_then(|arguments| cx.as_array(arguments))
         else {
             return;
@@ -78,10 +92,15 @@ pub(super) const DWARF_OPERATION: Directive = Directive {
             .enumerate();
         p.enclosed("(", ")", |p| {
             p.commas(arguments, |p, (index, argument)| {
-                let is_encoding = index == 1 && opcode == Some("DW_OP_LLVM_convert");
-                match is_encoding
-                    .then(|| cases_of(cx.schema(attrs::DI_BASIC_TYPE), "encoding").name(argument))
-                {
+                let is_encoding =
+                    index == 1 && opcode == Some(DwarfOperation::DwOpLlvmConvert.keyword());
+                match is_encoding.then(|| {
+                    cases_of(
+                        cx.schema(attrs::DI_BASIC_TYPE),
+                        attrs::DiBasicTypeAttr::ENCODING,
+                    )
+                    .name(argument)
+                }) {
                     Some(Some(encoding)) => p.str(encoding),
                     _ => p.int(argument as u64),
                 }
@@ -108,7 +127,7 @@ pub(super) const ENTRIES: Directive = Directive {
             entries.push(dlti::entry(cx, first, p.attr()?));
             Ok(())
         })?;
-        draft.set_attr("entries", cx.array_attr(&entries));
+        draft.set_attr(dlti::attrs::DlSpecAttr::ENTRIES, cx.array_attr(&entries));
         Ok(())
     },
     print: |p, subject, _| {

@@ -5,7 +5,9 @@ use inreg_mlir::{Directive, Draft, Parsed, Parser, Printer, Subject};
 use smallvec::SmallVec;
 
 use super::{keyword, print_keywords};
-use crate::llvm::LlvmType;
+use crate::llvm::{
+    CallIntrinsicOp, CallOp, CallingLike, IntrAssumeOp, LlvmType, names::BUNDLE_OPERANDS,
+};
 
 /// `fastcc tail @f(%a) to ^bb1 unwind ^bb2 vararg(type) [bundles] {attributes} : (i32) ->
 /// i32`, for `call` and `invoke`. An indirect one has `%address` for `@f`, and that value's type
@@ -17,27 +19,27 @@ pub(super) const CALL: Directive = Directive {
 
 /// What calls spell outside their attribute dictionaries.
 const SPELLED: &[&str] = &[
-    "callee",
-    "arg_attrs",
-    "res_attrs",
-    "CConv",
-    "TailCallKind",
-    "var_callee_type",
-    "op_bundle_sizes",
-    "op_bundle_tags",
+    CallOp::CALLEE,
+    CallOp::ARG_ATTRS,
+    CallOp::RES_ATTRS,
+    CallOp::C_CONV,
+    CallOp::TAIL_CALL_KIND,
+    CallOp::VAR_CALLEE_TYPE,
+    CallOp::OP_BUNDLE_SIZES,
+    CallOp::OP_BUNDLE_TAGS,
 ];
 
 fn parse_call(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Parsed<()> {
     let is_invoke = !draft.decl.edges.is_empty();
-    keyword(p, draft, "CConv")?;
+    keyword(p, draft, CallOp::C_CONV)?;
     if !is_invoke {
-        keyword(p, draft, "TailCallKind")?;
+        keyword(p, draft, CallOp::TAIL_CALL_KIND)?;
     }
     let is_indirect = p.peek() == b'%';
     if is_indirect {
         draft.operands("callee_operands").uses.push(p.value()?);
     } else {
-        draft.set_attr("callee", p.symbol()?);
+        draft.set_attr(CallOp::CALLEE, p.symbol()?);
     }
     p.enclosed(b'(', b')', |p| {
         p.values(&mut draft.operands("callee_operands").uses)
@@ -50,7 +52,7 @@ fn parse_call(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Pa
     }
     if p.eat_word("vararg") {
         draft.set_attr(
-            "var_callee_type",
+            CallOp::VAR_CALLEE_TYPE,
             p.cx.type_attr(p.enclosed(b'(', b')', |p| p.ty())?),
         );
     }
@@ -70,11 +72,11 @@ fn parse_call(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Pa
 fn print_call(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
     let body = p.body;
     let op = subject.op();
-    let callee = subject.attr("callee");
-    let (address, arguments) = body
-        .operand_group(op, "callee_operands")
+    let callee = subject.attr(CallOp::CALLEE);
+    let (address, arguments) = CallingLike::new(body, op)
+        .callee_operands()
         .split_at(usize::from(callee.is_none()));
-    print_keywords(p, subject, &["CConv", "TailCallKind"]);
+    print_keywords(p, subject, &[CallOp::C_CONV, CallOp::TAIL_CALL_KIND]);
     p.byte(b' ');
     match callee {
         Some(callee) => p.attr(callee),
@@ -87,7 +89,7 @@ fn print_call(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
         p.str(word);
         p.edge(edge);
     }
-    if let Some(ty) = subject.attr("var_callee_type") {
+    if let Some(ty) = subject.attr(CallOp::VAR_CALLEE_TYPE) {
         p.str(" vararg(");
         p.attr(ty);
         p.byte(b')');
@@ -105,7 +107,7 @@ fn print_call(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
 /// `"llvm.name"(%a) [bundles] {attributes} : (i32) -> i32`
 pub(super) const CALL_INTRINSIC: Directive = Directive {
     parse: |p, draft, _| {
-        draft.set_attr("intrin", p.string_name()?.attr());
+        draft.set_attr(CallIntrinsicOp::INTRIN, p.string_name()?.attr());
         p.enclosed(b'(', b')', |p| p.values(&mut draft.operands("args").uses))?;
         parse_bundles(p, draft)?;
         p.attr_dict(draft)?;
@@ -114,19 +116,19 @@ pub(super) const CALL_INTRINSIC: Directive = Directive {
     },
     print: |p, subject, _| {
         let body = p.body;
-        let arguments = p.body.operand_group(subject.op(), "args");
+        let arguments = CallIntrinsicOp::new(body, subject.op()).args();
         p.byte(b' ');
-        p.commas(subject.attr("intrin"), Printer::attr);
+        p.commas(subject.attr(CallIntrinsicOp::INTRIN), Printer::attr);
         p.enclosed("(", ")", |p| p.values(arguments));
         print_bundles(p, subject);
         p.attr_dict(
             subject,
             &[
-                "intrin",
-                "arg_attrs",
-                "res_attrs",
-                "op_bundle_sizes",
-                "op_bundle_tags",
+                CallIntrinsicOp::INTRIN,
+                CallOp::ARG_ATTRS,
+                CallOp::RES_ATTRS,
+                CallOp::OP_BUNDLE_SIZES,
+                CallOp::OP_BUNDLE_TAGS,
             ],
         );
         p.str(" : ");
@@ -145,10 +147,10 @@ pub(super) const ASSUME: Directive = Directive {
     },
     print: |p, subject, _| {
         p.byte(b' ');
-        p.value(p.body.operands(subject.op())[0]);
+        p.value(IntrAssumeOp::new(p.body, subject.op()).cond());
         print_bundles(p, subject);
         p.str(" : i1");
-        p.attr_dict(subject, &["op_bundle_sizes", "op_bundle_tags"]);
+        p.attr_dict(subject, &[CallOp::OP_BUNDLE_SIZES, CallOp::OP_BUNDLE_TAGS]);
     },
 };
 
@@ -157,7 +159,7 @@ fn parse_bundles(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     if p.peek() != b'[' {
         return Ok(());
     }
-    let group = draft.operands("op_bundle_operands");
+    let group = draft.operands(BUNDLE_OPERANDS);
     let mut tags = Vec::new();
     let mut sizes = Vec::new();
     p.list(b'[', b']', |p| {
@@ -180,8 +182,11 @@ fn parse_bundles(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
         }
     })?;
     if !tags.is_empty() {
-        draft.set_attr("op_bundle_tags", p.cx.array_attr(&tags));
-        draft.set_attr("op_bundle_sizes", p.cx.dense_array_attr(Type::I32, sizes));
+        draft.set_attr(CallOp::OP_BUNDLE_TAGS, p.cx.array_attr(&tags));
+        draft.set_attr(
+            CallOp::OP_BUNDLE_SIZES,
+            p.cx.dense_array_attr(Type::I32, sizes),
+        );
     }
     Ok(())
 }
@@ -190,15 +195,15 @@ fn print_bundles(p: &mut Printer<'_>, subject: Subject<'_>) {
     let cx = p.cx;
     let body = p.body;
     let Some(sizes) = subject
-        .attr("op_bundle_sizes")
+        .attr(CallOp::OP_BUNDLE_SIZES)
         .and_then(|sizes| cx.as_ints(sizes))
     else {
         return;
     };
-    let mut rest = body.operand_group(subject.op(), "op_bundle_operands");
+    let mut rest = body.operand_group(subject.op(), BUNDLE_OPERANDS);
     p.str(" [");
     p.commas(
-        sizes.zip(items(cx, subject.attr("op_bundle_tags"))),
+        sizes.zip(items(cx, subject.attr(CallOp::OP_BUNDLE_TAGS))),
         |p, (size, &tag)| {
             let values = rest.split_off(..size as usize).unwrap_or_default();
             p.attr(tag);
@@ -263,7 +268,7 @@ fn parse_result(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<Option<
     let ty = p.ty()?;
     let mut dictionaries = Dictionaries::default();
     dictionaries.read(p)?;
-    dictionaries.store(p.cx, draft, "res_attrs");
+    dictionaries.store(p.cx, draft, CallOp::RES_ATTRS);
     if p.peek() == b',' {
         return p.error("a call has at most one result");
     }
@@ -272,7 +277,7 @@ fn parse_result(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<Option<
 
 /// Prints ` -> ` and a result.
 fn print_result(p: &mut Printer<'_>, subject: Subject<'_>, ty: Type) {
-    let dictionaries = items(p.cx, subject.attr("res_attrs"));
+    let dictionaries = items(p.cx, subject.attr(CallOp::RES_ATTRS));
     let is_bare = dictionaries
         .first()
         .is_none_or(|&dict| dict == Attr::EMPTY_DICT);
@@ -295,7 +300,7 @@ fn parse_signature(
         types.push(p.ty()?);
         dictionaries.read(p)
     })?;
-    dictionaries.store(p.cx, draft, "arg_attrs");
+    dictionaries.store(p.cx, draft, CallOp::ARG_ATTRS);
     p.expect_str("->")?;
     let start = p.offset();
     let result = parse_result(p, draft)?;
@@ -311,7 +316,7 @@ fn print_signature(
     subject: Subject<'_>,
     arguments: impl Iterator<Item = Type>,
 ) {
-    let dictionaries = items(p.cx, subject.attr("arg_attrs"));
+    let dictionaries = items(p.cx, subject.attr(CallOp::ARG_ATTRS));
     p.byte(b'(');
     p.commas(arguments.enumerate(), |p, (index, ty)| {
         p.ty(ty);

@@ -39,10 +39,13 @@ fn parse_sized_lifetime(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed
 fn parse_structors(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     let cx = p.cx;
     p.attr_dict(draft)?;
-    let Some(priorities) = draft.attr("priorities").and_then(|list| cx.as_array(list)) else {
-        return p.expected("priorities");
+    let Some(priorities) = draft
+        .attr(llvm::MlirGlobalCtorsOp::PRIORITIES)
+        .and_then(|list| cx.as_array(list))
+    else {
+        return p.expected(llvm::MlirGlobalCtorsOp::PRIORITIES);
     };
-    draft.set_attr("data", null_data(cx, priorities));
+    draft.set_attr(llvm::MlirGlobalCtorsOp::DATA, null_data(cx, priorities));
     Ok(())
 }
 
@@ -51,8 +54,6 @@ fn null_data(cx: &Context, priorities: &[Attr]) -> Attr {
 }
 
 fn upgrade(cx: &Context, kind: OpKind, operands: usize, attrs: &mut GenericAttrs) {
-    /// The `noWrapFlags` that `inbounds` stands for.
-    const INBOUNDS: i64 = 3;
     let mut remove = |name: &str| {
         attrs
             .iter()
@@ -61,18 +62,32 @@ fn upgrade(cx: &Context, kind: OpKind, operands: usize, attrs: &mut GenericAttrs
     };
     let newer = match kind {
         llvm::INTR_LIFETIME_START | llvm::INTR_LIFETIME_END => remove("size").and(None),
-        llvm::GETELEMENTPTR => {
-            remove("inbounds").map(|_| ("noWrapFlags", cx.int_attr(Type::I32, INBOUNDS)))
+        llvm::GETELEMENTPTR => remove("inbounds").map(|_| {
+            (
+                llvm::GetelementptrOp::NO_WRAP_FLAGS,
+                cx.int_attr(Type::I32, llvm::NoWrap::INBOUNDS.bits().into()),
+            )
+        }),
+        llvm::ADD | llvm::SUB | llvm::MUL | llvm::SHL | llvm::TRUNC => {
+            remove(llvm::AddOp::OVERFLOW_FLAGS).map(|flags| {
+                (
+                    llvm::AddOp::OVERFLOW_FLAGS,
+                    cx.field(flags, attrs::OverflowAttr::VALUE).unwrap_or(flags),
+                )
+            })
         }
-        llvm::ADD | llvm::SUB | llvm::MUL | llvm::SHL | llvm::TRUNC => remove("overflowFlags")
-            .map(|flags| ("overflowFlags", cx.field(flags, "value").unwrap_or(flags))),
         llvm::CALL => Some((
             "operandSegmentSizes",
             cx.dense_array_attr(Type::I32, [operands as i64, 0]),
         )),
         llvm::MLIR_GLOBAL_CTORS | llvm::MLIR_GLOBAL_DTORS => cx
-            .find(attrs, "priorities")
-            .and_then(|list| Some(("data", null_data(cx, cx.as_array(list)?)))),
+            .find(attrs, llvm::MlirGlobalCtorsOp::PRIORITIES)
+            .and_then(|list| {
+                Some((
+                    llvm::MlirGlobalCtorsOp::DATA,
+                    null_data(cx, cx.as_array(list)?),
+                ))
+            }),
         _ => None,
     };
     let missing = newer.filter(|(name, _)| cx.find(attrs, name).is_none());
@@ -93,13 +108,14 @@ pub(super) const LATER_MEMORIES: Directive = Directive {
                 .unwrap_or(0)
         };
         let (other, either) = (
-            effects("other"),
-            effects("other") | effects("inaccessibleMem"),
+            effects(attrs::MemoryEffectsAttr::OTHER),
+            effects(attrs::MemoryEffectsAttr::OTHER)
+                | effects(attrs::MemoryEffectsAttr::INACCESSIBLE_MEM),
         );
         for (name, effects) in [
-            ("errnoMem", other),
-            ("targetMem0", either),
-            ("targetMem1", either),
+            (attrs::MemoryEffectsAttr::ERRNO_MEM, other),
+            (attrs::MemoryEffectsAttr::TARGET_MEM0, either),
+            (attrs::MemoryEffectsAttr::TARGET_MEM1, either),
         ] {
             if draft.attr(name).is_none() {
                 draft.set_attr(name, p.cx.int_attr(Type::I64, effects));

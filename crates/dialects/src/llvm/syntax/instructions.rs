@@ -5,7 +5,10 @@ use inreg_mlir::Directive;
 use smallvec::SmallVec;
 
 use super::{flag, print_signed};
-use crate::llvm::{Gep, GepIndex, LlvmType, member_type};
+use crate::llvm::{
+    ExtractvalueOp, Gep, GepIndex, GetelementptrOp, IntrExpectWithProbabilityOp, LandingpadOp,
+    LlvmType, ShufflevectorOp, SwitchOp, member_type,
+};
 
 /// `%i, 2, %j`
 pub(super) const GEP_INDICES: Directive = Directive {
@@ -24,7 +27,7 @@ pub(super) const GEP_INDICES: Directive = Directive {
             Ok(())
         })?;
         draft.set_attr(
-            "rawConstantIndices",
+            GetelementptrOp::RAW_CONSTANT_INDICES,
             p.cx.intern_attr(AttrKind::DenseArray {
                 element: Type::I32,
                 data: &data,
@@ -47,7 +50,7 @@ pub(super) const MEMBER_TYPE: Directive = Directive {
         let cx = p.cx;
         let container = draft.operands("container").types[0];
         let position = draft
-            .attr("position")
+            .attr(ExtractvalueOp::POSITION)
             .and_then(|position| cx.as_ints(position))
             .into_iter()
             .flatten();
@@ -73,7 +76,7 @@ pub(super) const SHUFFLED_TYPE: Directive = Directive {
     parse: |p, draft, _| {
         let cx = p.cx;
         let count = draft
-            .attr("mask")
+            .attr(ShufflevectorOp::MASK)
             .and_then(|mask| cx.as_ints(mask))
             .map_or(0, |mask| mask.len() as u64);
         match LlvmType::of(cx, draft.operands("v1").types[0]) {
@@ -123,7 +126,7 @@ pub(super) const SWITCH_CASES: Directive = Directive {
                 element,
             }
             .intern(cx);
-            draft.set_attr("case_values", cx.dense_attr(ty, &data));
+            draft.set_attr(SwitchOp::CASE_VALUES, cx.dense_attr(ty, &data));
         }
         Ok(())
     },
@@ -131,8 +134,9 @@ pub(super) const SWITCH_CASES: Directive = Directive {
         let cx = p.cx;
         let body = p.body;
         p.byte(b'[');
-        if let Some(AttrKind::Dense { ty, data }) =
-            subject.attr("case_values").map(|values| cx.attr(values))
+        if let Some(AttrKind::Dense { ty, data }) = subject
+            .attr(SwitchOp::CASE_VALUES)
+            .map(|values| cx.attr(values))
         {
             let element = cx.element_or_self(ty);
             let values = data
@@ -178,7 +182,7 @@ pub(super) const INDIRECT_TARGETS: Directive = Directive {
 /// `cleanup (catch %a : !llvm.ptr) (filter %b : !llvm.array<1 x ptr>) : type`
 pub(super) const LANDINGPAD: Directive = Directive {
     parse: |p, draft, _| {
-        flag(p, draft, "cleanup", "cleanup");
+        flag(p, draft, "cleanup", LandingpadOp::CLEANUP);
         while p.eat(b'(') {
             if !p.eat_word("catch") && !p.eat_word("filter") {
                 return p.expected("'catch' or 'filter'");
@@ -193,7 +197,7 @@ pub(super) const LANDINGPAD: Directive = Directive {
     print: |p, subject, _| {
         let body = p.body;
         let op = subject.op();
-        p.str(if subject.attr("cleanup").is_some() {
+        p.str(if subject.attr(LandingpadOp::CLEANUP).is_some() {
             " cleanup "
         } else {
             " "
@@ -206,7 +210,7 @@ pub(super) const LANDINGPAD: Directive = Directive {
             p.ty(body.ty(clause));
             p.str(") ");
         }
-        p.attr_dict(subject, &["cleanup"]);
+        p.attr_dict(subject, &[LandingpadOp::CLEANUP]);
         p.str(": ");
         p.ty(body.ty(body.result(op)));
     },
@@ -216,12 +220,13 @@ pub(super) const LANDINGPAD: Directive = Directive {
 pub(super) const PROBABILITY: Directive = Directive {
     parse: |p, draft, _| {
         p.number_of_type(Type::F64)
-            .map(|number| draft.set_attr("prob", number))
+            .map(|number| draft.set_attr(IntrExpectWithProbabilityOp::PROB, number))
     },
     print: |p, subject, _| {
-        p.commas(subject.attr("prob"), |p, number| {
-            p.attr_without_type(number)
-        })
+        p.commas(
+            subject.attr(IntrExpectWithProbabilityOp::PROB),
+            |p, number| p.attr_without_type(number),
+        )
     },
 };
 

@@ -6,8 +6,11 @@ use smallvec::SmallVec;
 
 use super::types::is_no_value;
 use super::{declared, flag, keyword, print_keywords};
+use crate::Enum;
 use crate::llvm::constraints::is_llvm_type;
-use crate::llvm::{LlvmType, attrs, case_name};
+use crate::llvm::{
+    FuncOp, Linkage, LlvmType, MlirAliasOp, MlirGlobalOp, UnnamedAddr, attrs, case_name,
+};
 use crate::signature::{self, Signature};
 
 /// `internal`, or nothing for `external`.
@@ -16,7 +19,7 @@ pub(super) const LINKAGE: Directive = Directive {
     print: |p, subject, _| {
         p.str(
             subject
-                .attr("linkage")
+                .attr(FuncOp::LINKAGE)
                 .and_then(|linkage| case_name(p.cx, linkage))
                 .unwrap_or_default(),
         )
@@ -24,10 +27,10 @@ pub(super) const LINKAGE: Directive = Directive {
 };
 
 fn parse_linkage(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    if !keyword(p, draft, "linkage")? && !declared(draft.decl, "linkage").optional {
+    if !keyword(p, draft, FuncOp::LINKAGE)? && !declared(draft.decl, FuncOp::LINKAGE).optional {
         draft.set_attr(
-            "linkage",
-            p.cx.dialect_attr(attrs::LINKAGE, &[("value", p.cx.int_attr(Type::I64, 0))]),
+            FuncOp::LINKAGE,
+            attrs::LinkageAttr::build(p.cx, Linkage::External).build(),
         );
     }
     Ok(())
@@ -36,51 +39,61 @@ fn parse_linkage(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 /// Reads `internal hidden thread_local unnamed_addr`, any of which may be left out.
 fn parse_linking(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     parse_linkage(p, draft)?;
-    keyword(p, draft, "visibility_")?;
-    if draft.decl.attr("thread_local_").is_some() {
-        flag(p, draft, "thread_local", "thread_local_");
+    keyword(p, draft, FuncOp::VISIBILITY)?;
+    if draft.decl.attr(MlirGlobalOp::THREAD_LOCAL).is_some() {
+        flag(p, draft, "thread_local", MlirGlobalOp::THREAD_LOCAL);
     }
-    if !keyword(p, draft, "unnamed_addr")? {
-        draft.set_attr("unnamed_addr", p.cx.int_attr(Type::I64, 0));
+    if !keyword(p, draft, FuncOp::UNNAMED_ADDR)? {
+        draft.set_attr(
+            FuncOp::UNNAMED_ADDR,
+            p.cx.int_attr(Type::I64, UnnamedAddr::None.number()),
+        );
     }
     Ok(())
 }
 
 fn print_linking(p: &mut Printer<'_>, subject: Subject<'_>) {
-    print_keywords(p, subject, &["linkage", "visibility_"]);
-    p.str(if subject.attr("thread_local_").is_some() {
+    print_keywords(p, subject, &[FuncOp::LINKAGE, FuncOp::VISIBILITY]);
+    p.str(if subject.attr(MlirGlobalOp::THREAD_LOCAL).is_some() {
         " thread_local"
     } else {
         ""
     });
-    print_keywords(p, subject, &["unnamed_addr"]);
+    print_keywords(p, subject, &[FuncOp::UNNAMED_ADDR]);
 }
 
 /// Whether an attribute is spelled by the words up to a symbol's name, or is one of `others`.
 fn is_spelled(name: &[u8], others: &[&str]) -> bool {
-    matches!(
-        name,
-        b"sym_name" | b"linkage" | b"visibility_" | b"unnamed_addr"
-    ) || others.iter().any(|other| other.as_bytes() == name)
+    let own = [
+        FuncOp::SYM_NAME,
+        FuncOp::LINKAGE,
+        FuncOp::VISIBILITY,
+        FuncOp::UNNAMED_ADDR,
+    ];
+    own.iter()
+        .chain(others)
+        .any(|other| other.as_bytes() == name)
 }
 
 fn print_name(p: &mut Printer<'_>, subject: Subject<'_>) {
     p.byte(b' ');
     p.commas(
-        subject.attr("sym_name").and_then(|name| p.cx.as_name(name)),
+        subject
+            .attr(FuncOp::SYM_NAME)
+            .and_then(|name| p.cx.as_name(name)),
         Printer::symbol_name,
     );
 }
 
 fn parse_comdat(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     if p.eat_word("comdat") {
-        draft.set_attr("comdat", p.enclosed(b'(', b')', |p| p.symbol())?);
+        draft.set_attr(FuncOp::COMDAT, p.enclosed(b'(', b')', |p| p.symbol())?);
     }
     Ok(())
 }
 
 fn print_comdat(p: &mut Printer<'_>, subject: Subject<'_>) {
-    if let Some(comdat) = subject.attr("comdat") {
+    if let Some(comdat) = subject.attr(FuncOp::COMDAT) {
         p.enclosed(" comdat(", ")", |p| p.attr(comdat));
     }
 }
@@ -95,23 +108,26 @@ pub(super) const FUNC: Directive = Directive {
 fn parse_func(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Parsed<()> {
     let cx = p.cx;
     parse_linking(p, draft)?;
-    keyword(p, draft, "CConv")?;
-    draft.set_attr("sym_name", p.symbol_name()?.attr());
+    keyword(p, draft, FuncOp::C_CONV)?;
+    draft.set_attr(FuncOp::SYM_NAME, p.symbol_name()?.attr());
 
     let start = p.offset();
     let signature = Signature::parse(p, draft, true)?;
     let ty = function_type(cx, &signature)
         .or_else(|why| p.error_at(start, format!("an 'llvm.func' {why}")))?;
-    draft.set_attr("function_type", cx.type_attr(ty));
+    draft.set_attr(FuncOp::FUNCTION_TYPE, cx.type_attr(ty));
     if p.eat_word("vscale_range") {
         let least = p.enclosed(b'(', b',', |p| p.number_of_type(Type::I32))?;
         let most = p.number_of_type(Type::I32)?;
         p.expect(b')')?;
         draft.set_attr(
-            "vscale_range",
+            FuncOp::VSCALE_RANGE,
             cx.dialect_attr(
                 attrs::VSCALE_RANGE,
-                &[("minRange", least), ("maxRange", most)],
+                &[
+                    (attrs::VscaleRangeAttr::MIN_RANGE, least),
+                    (attrs::VscaleRangeAttr::MAX_RANGE, most),
+                ],
             ),
         );
     }
@@ -149,7 +165,7 @@ fn function_type(cx: &Context, signature: &Signature) -> Result<Type, String> {
 fn print_func(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
     let cx = p.cx;
     let signature = subject
-        .attr("function_type")
+        .attr(FuncOp::FUNCTION_TYPE)
         .and_then(|ty| cx.as_type(ty))
         .map(|ty| LlvmType::of(cx, ty));
     let Some(LlvmType::Function {
@@ -161,12 +177,12 @@ fn print_func(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
         unreachable!("it is declared a function type")
     };
     print_linking(p, subject);
-    print_keywords(p, subject, &["CConv"]);
+    print_keywords(p, subject, &[FuncOp::C_CONV]);
     print_name(p, subject);
     let results = Some(result).filter(|&result| LlvmType::of(cx, result) != LlvmType::Void);
     signature::print(p, subject, params, variadic, results.as_slice());
     if let Some(bounds) = subject
-        .attr("vscale_range")
+        .attr(FuncOp::VSCALE_RANGE)
         .and_then(|range| cx.as_entries(range))
     {
         p.enclosed(" vscale_range(", ")", |p| {
@@ -175,12 +191,12 @@ fn print_func(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
     }
     print_comdat(p, subject);
     let others = [
-        "function_type",
-        "arg_attrs",
-        "res_attrs",
-        "CConv",
-        "comdat",
-        "vscale_range",
+        FuncOp::FUNCTION_TYPE,
+        FuncOp::ARG_ATTRS,
+        FuncOp::RES_ATTRS,
+        FuncOp::C_CONV,
+        FuncOp::COMDAT,
+        FuncOp::VSCALE_RANGE,
     ];
     p.entries(" attributes ", subject.attrs, |name| {
         !is_spelled(cx.bytes(name), &others)
@@ -198,17 +214,17 @@ pub(super) const GLOBAL: Directive = Directive {
 fn parse_global(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Parsed<()> {
     let cx = p.cx;
     parse_linking(p, draft)?;
-    flag(p, draft, "constant", "constant");
-    draft.set_attr("sym_name", p.symbol_name()?.attr());
+    flag(p, draft, "constant", MlirGlobalOp::CONSTANT);
+    draft.set_attr(FuncOp::SYM_NAME, p.symbol_name()?.attr());
     if let Some(value) = p.enclosed(b'(', b')', |p| {
         (p.peek() != b')').then(|| p.attr()).transpose()
     })? {
-        draft.set_attr("value", value);
+        draft.set_attr(MlirGlobalOp::VALUE, value);
     }
     parse_comdat(p, draft)?;
     p.attr_dict(draft)?;
     if let Some(text) = draft
-        .attr("value")
+        .attr(MlirGlobalOp::VALUE)
         .and_then(|value| cx.as_string(value))
         .filter(|_| p.peek() != b':')
     {
@@ -217,10 +233,10 @@ fn parse_global(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> 
             element: Type::I8,
         }
         .intern(cx);
-        draft.set_attr("global_type", cx.type_attr(ty));
+        draft.set_attr(MlirGlobalOp::GLOBAL_TYPE, cx.type_attr(ty));
         return Ok(());
     }
-    parse_initialized(p, draft, "global_type")
+    parse_initialized(p, draft, MlirGlobalOp::GLOBAL_TYPE)
 }
 
 /// Reads `: type`, and the region that may follow.
@@ -245,9 +261,9 @@ fn print_initialized(p: &mut Printer<'_>, subject: Subject<'_>, type_name: &str)
 
 fn print_global(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
     let cx = p.cx;
-    let value = subject.attr("value");
+    let value = subject.attr(MlirGlobalOp::VALUE);
     print_linking(p, subject);
-    p.str(if subject.attr("constant").is_some() {
+    p.str(if subject.attr(MlirGlobalOp::CONSTANT).is_some() {
         " constant"
     } else {
         ""
@@ -257,22 +273,22 @@ fn print_global(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
     print_comdat(p, subject);
     // MLIR prints the address space even when it is the default.
     let mut attrs = SmallVec::<[NamedAttr; 16]>::from_slice(subject.attrs);
-    if subject.attr("addr_space").is_none() {
+    if subject.attr(MlirGlobalOp::ADDR_SPACE).is_none() {
         attrs.push(NamedAttr {
-            name: declared(subject.decl, "addr_space").key,
+            name: declared(subject.decl, MlirGlobalOp::ADDR_SPACE).key,
             value: cx.int_attr(Type::I32, 0),
         });
     }
     let others = [
-        "thread_local_",
-        "constant",
-        "value",
-        "comdat",
-        "global_type",
+        MlirGlobalOp::THREAD_LOCAL,
+        MlirGlobalOp::CONSTANT,
+        MlirGlobalOp::VALUE,
+        FuncOp::COMDAT,
+        MlirGlobalOp::GLOBAL_TYPE,
     ];
     p.entries(" ", &attrs, |name| !is_spelled(cx.bytes(name), &others));
     if value.and_then(|value| cx.as_string(value)).is_none() {
-        print_initialized(p, subject, "global_type");
+        print_initialized(p, subject, MlirGlobalOp::GLOBAL_TYPE);
     }
 }
 
@@ -280,17 +296,20 @@ fn print_global(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
 pub(super) const ALIAS: Directive = Directive {
     parse: |p, draft, _| {
         parse_linking(p, draft)?;
-        draft.set_attr("sym_name", p.symbol_name()?.attr());
+        draft.set_attr(FuncOp::SYM_NAME, p.symbol_name()?.attr());
         p.attr_dict(draft)?;
-        parse_initialized(p, draft, "alias_type")
+        parse_initialized(p, draft, MlirAliasOp::ALIAS_TYPE)
     },
     print: |p, subject, _| {
         let cx = p.cx;
         print_linking(p, subject);
         print_name(p, subject);
         p.entries(" ", subject.attrs, |name| {
-            !is_spelled(cx.bytes(name), &["thread_local_", "alias_type"])
+            !is_spelled(
+                cx.bytes(name),
+                &[MlirGlobalOp::THREAD_LOCAL, MlirAliasOp::ALIAS_TYPE],
+            )
         });
-        print_initialized(p, subject, "alias_type");
+        print_initialized(p, subject, MlirAliasOp::ALIAS_TYPE);
     },
 };
