@@ -90,8 +90,8 @@ impl Writer {
             point,
             location: Location::NOWHERE,
         };
-        for node in self.0.nodes.values_mut() {
-            node.block = e.append_block(region, &[]);
+        for node in Vec::from_iter(self.0.nodes.keys()) {
+            self.0.nodes[node].block = e.append_block(region, &[]);
         }
         for node in self.0.nodes.values() {
             e.point = Point::End(node.block);
