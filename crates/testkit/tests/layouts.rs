@@ -12,9 +12,9 @@ fn aggregates(choices: &mut Choices) -> String {
     (choices.pick(&generators).generate)(choices)
 }
 
-/// The same programs on a target that pads nothing.
-fn packed(choices: &mut Choices) -> String {
-    aggregates(choices).replacen("i64:64-i128:128", "i16:8-i32:8-i64:8-f32:8-f64:8", 1)
+/// The same programs on a target that aligns nothing to more than four bytes.
+fn less_aligned(choices: &mut Choices) -> String {
+    aggregates(choices).replacen("i64:64-i128:128", "i64:32-f64:32-v64:32-v128:32", 1)
 }
 
 fn optimize_without_layout(program: &str, passes: &str) -> Result<String, String> {
@@ -36,7 +36,7 @@ fn output_without_a_layout_is_right_on_each_target() {
     let count =
         std::env::var("INREG_PROGRAMS").map_or(30, |count| count.parse().expect("a number"));
     for passes in ["sroa", "mem2reg"] {
-        for generate in [aggregates, packed] {
+        for generate in [aggregates, less_aligned] {
             let campaign = Campaign {
                 generator: Generator {
                     name: "layouts",

@@ -42,14 +42,29 @@ pub struct DataLayout<'cx> {
 #[derive(Default)]
 pub(super) struct Layouts {
     known: boxcar::Vec<Known>,
-    /// The attributes that can state one, the preferred first, and that of the triple.
-    keys: OnceLock<[Name; 3]>,
+    /// The attributes that can state one, the preferred first, then those of a [`Target`].
+    keys: OnceLock<[Name; 4]>,
+}
+
+/// What a module says of its target, apart from a layout.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Target {
+    triple: Option<Attr>,
+    is_llvm_ir: bool,
+}
+
+impl Target {
+    /// The alignment up to which an unknown layout agrees with the stand-in. LLVM IR has a default
+    /// layout, which aligns up to four bytes as every target of 32 or 64 bits does. MLIR has none.
+    fn settled_align(self) -> u64 {
+        if self.is_llvm_ir { 4 } else { 1 }
+    }
 }
 
 struct Known {
     /// The attributes that state it, the outermost last.
     stated: SmallVec<[Attr; 2]>,
-    triple: Option<Attr>,
+    target: Target,
     spec: Spec,
     knows_sizes: bool,
     knows_byte_order: bool,
@@ -77,9 +92,16 @@ impl Extent {
         self.bits.div_ceil(8).checked_next_multiple_of(self.align)
     }
 
-    fn is_portable_element(self) -> bool {
-        self.is_portable && self.alloc_size() == Some(self.bits.div_ceil(8))
+    fn is_portable_element(self, target: Target) -> bool {
+        self.is_portable && is_settled_padding(self.bits.div_ceil(8), self.align, target)
     }
+}
+
+/// Whether aligning `offset` gives the same for any alignment that a target may have in place of
+/// the stand-in's `align`.
+fn is_settled_padding(offset: u64, align: u64, target: Target) -> bool {
+    offset.checked_next_multiple_of(align)
+        == offset.checked_next_multiple_of(align.min(target.settled_align()))
 }
 
 impl Layouts {
@@ -87,19 +109,19 @@ impl Layouts {
         cx.extension().expect("the llvm dialect is registered")
     }
 
-    fn stated_by(&self, cx: &Context, stated: &[Attr], triple: Option<Attr>) -> &Known {
-        let is_it = |known: &&Known| known.triple == triple && known.stated.iter().eq(stated);
+    fn stated_by(&self, cx: &Context, stated: &[Attr], target: Target) -> &Known {
+        let is_it = |known: &&Known| known.target == target && known.stated.iter().eq(stated);
         let mut all = self.known.iter().map(|(_, known)| known);
         self.known
             .get(0)
             .filter(is_it)
             .or_else(|| all.find(is_it))
-            .unwrap_or_else(|| &self.known[self.known.push(Known::read(cx, stated, triple))])
+            .unwrap_or_else(|| &self.known[self.known.push(Known::read(cx, stated, target))])
     }
 }
 
 impl Known {
-    fn read(cx: &Context, stated: &[Attr], triple: Option<Attr>) -> Self {
+    fn read(cx: &Context, stated: &[Attr], target: Target) -> Self {
         let keys = || {
             stated
                 .iter()
@@ -111,7 +133,9 @@ impl Known {
             .iter()
             .any(|&attr| cx.as_string(attr).is_some_and(|text| !text.is_empty()))
             || keys().any(|key| cx.as_type(key).is_some_and(|ty| ty != Type::INDEX));
-        let of_triple = triple.and_then(|triple| layout_of_triple(cx.as_string(triple)?));
+        let of_triple = target
+            .triple
+            .and_then(|triple| layout_of_triple(cx.as_string(triple)?));
         let mut spec = Spec::default();
         if !states_sizes {
             spec.refine_by_string(of_triple.unwrap_or(WIDEST).as_bytes())
@@ -123,7 +147,7 @@ impl Known {
         let knows_sizes = states_sizes || of_triple.is_some();
         Self {
             stated: stated.into(),
-            triple,
+            target,
             spec,
             knows_sizes,
             knows_byte_order: knows_sizes
@@ -141,11 +165,17 @@ impl<'cx> DataLayout<'cx> {
     pub fn of(body: &Body<'cx>, op: Op) -> Self {
         let cx = body.cx();
         let layouts = Layouts::of(cx);
-        let [string, table, triple_key] = *layouts.keys.get_or_init(|| {
-            [names::DATA_LAYOUT, Self::SPEC_ATTR, names::TARGET_TRIPLE].map(|key| cx.name(key))
+        let [string, table, triple, mark] = *layouts.keys.get_or_init(|| {
+            [
+                names::DATA_LAYOUT,
+                Self::SPEC_ATTR,
+                names::TARGET_TRIPLE,
+                crate::ll::MARK,
+            ]
+            .map(|key| cx.name(key))
         });
         let mut stated = SmallVec::<[Attr; 2]>::new();
-        let mut triple = None;
+        let mut target = Target::default();
         let mut scope = Some(op);
         let mut outer = body.outer();
         while let Some(attrs) = scope
@@ -156,20 +186,22 @@ impl<'cx> DataLayout<'cx> {
             for attr in attrs {
                 if attr.name == string || (attr.name == table && own.is_none()) {
                     own = Some(attr.value);
-                } else if attr.name == triple_key {
-                    triple = Some(attr.value);
+                } else if attr.name == triple {
+                    target.triple = Some(attr.value);
+                } else if attr.name == mark {
+                    target.is_llvm_ir = true;
                 }
             }
             // A nested module for another target does not inherit the layout around it.
             stated.extend(own);
             scope = scope
-                .filter(|_| triple.is_none())
+                .filter(|_| target.triple.is_none())
                 .and_then(|op| body.parent(op));
-            outer = outer.filter(|_| triple.is_none());
+            outer = outer.filter(|_| target.triple.is_none());
         }
         Self {
             cx,
-            known: layouts.stated_by(cx, &stated, triple),
+            known: layouts.stated_by(cx, &stated, target),
         }
     }
 
@@ -179,7 +211,7 @@ impl<'cx> DataLayout<'cx> {
     pub fn stated_by(cx: &'cx Context, stated: &[Attr]) -> Self {
         Self {
             cx,
-            known: Layouts::of(cx).stated_by(cx, stated, None),
+            known: Layouts::of(cx).stated_by(cx, stated, Target::default()),
         }
     }
 
@@ -195,14 +227,16 @@ impl<'cx> DataLayout<'cx> {
     }
 
     /// For an unknown layout: whether a type has the same size, with its members at the same
-    /// offsets, on every target. It then holds no pointer, and needs no padding at any alignment.
+    /// offsets, on every target. It then holds no pointer, and no padding that depends on the
+    /// target.
     pub fn is_portable(self, ty: Type) -> bool {
         self.extent(ty).is_some_and(|extent| extent.is_portable)
     }
 
     /// Whether an array of the type is portable too, which one of `i24` is not.
     pub fn is_portable_element(self, ty: Type) -> bool {
-        self.extent(ty).is_some_and(Extent::is_portable_element)
+        self.extent(ty)
+            .is_some_and(|extent| extent.is_portable_element(self.known.target))
     }
 
     /// Says what is wrong with a layout string such as `e-p:64:64`.
@@ -321,11 +355,12 @@ impl<'cx> DataLayout<'cx> {
     }
 
     fn measure(self, ty: Type) -> Option<Aggregate> {
+        let target = self.known.target;
         let mut is_portable = true;
         let (bytes, align, field_offsets) = match LlvmType::of(self.cx, ty) {
             LlvmType::Array { count, element } => {
                 let element = self.extent(element)?;
-                is_portable = element.is_portable_element();
+                is_portable = element.is_portable_element(target);
                 (
                     element.alloc_size()?.checked_mul(count)?,
                     element.align,
@@ -340,7 +375,8 @@ impl<'cx> DataLayout<'cx> {
                     let field = self.extent(field)?;
                     let align = if packed { 1 } else { field.align };
                     let offset = end.checked_next_multiple_of(align)?;
-                    is_portable &= field.is_portable_element() && offset == end;
+                    is_portable &=
+                        field.is_portable_element(target) && is_settled_padding(end, align, target);
                     offsets.push(offset);
                     end = offset.checked_add(field.alloc_size()?)?;
                     strictest = strictest.max(align);
@@ -350,7 +386,7 @@ impl<'cx> DataLayout<'cx> {
                 } else {
                     strictest.max(self.known.spec.struct_align)
                 };
-                is_portable &= end.is_multiple_of(strictest);
+                is_portable &= is_settled_padding(end, strictest, target);
                 (end.checked_next_multiple_of(strictest)?, align, offsets)
             }
             _ => return None,

@@ -5,8 +5,8 @@
 //!
 //! - by type: a `getelementptr` over a type that the slot has at that place, and an access of just
 //!   the member's type;
-//! - by bytes, inside a *portable* member: one with no pointer and no room for padding, which is
-//!   laid out alike everywhere.
+//! - by bytes, inside a *portable* member: one with no pointer and no padding that depends on the
+//!   target, which is laid out alike everywhere.
 //!
 //! ```text
 //! %s = alloca struct<(i32, i64)>
