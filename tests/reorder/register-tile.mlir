@@ -55,3 +55,12 @@ func.func @prints(%a: memref<8x8xf32>) {
   }
   return
 }
+
+func.func @vectors(%a: memref<64x64xf32>, %x: vector<4xf32>) {
+  affine.for %j = 0 to 64 step 4 {
+    affine.for %i = 0 to 64 {
+      affine.vector_store %x, %a[%i, %j] : memref<64x64xf32>, vector<4xf32>
+    }
+  }
+  return
+}

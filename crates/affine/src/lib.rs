@@ -40,8 +40,10 @@ pub struct Options {
     pub assume_no_alias: bool,
     /// The registers that a loop may fill. [`Pass::Rotate`] leaves no loop carrying more values
     /// than
-    /// this, and [`Reordering::RegisterTile`] makes no tile that needs more vectors of 32 bytes.
+    /// this, and [`Reordering::RegisterTile`] makes no tile that needs more.
     pub register_budget: usize,
+/// The size of the vectors that the back end will fill from a tile; 0 if it does not vectorize.
+pub vector_bytes: u32,
 }
 
 impl Options {
@@ -49,6 +51,7 @@ impl Options {
     pub const DEFAULT: Options = Options {
         assume_no_alias: false,
         register_budget: 16,
+vector_bytes: 32,
     };
 
     fn arguments(self) -> Arguments {

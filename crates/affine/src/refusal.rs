@@ -36,7 +36,8 @@ pub enum Cause {
     Imperfect,
     /// A nest, or what it would become, is past the limits on size.
     TooLarge,
-}
+/// A nest already computes on vectors or tensors.
+Vectors, }
 
 impl Cause {
     /// Its name in reports.
@@ -54,7 +55,7 @@ impl Cause {
             Self::SideEffects => "side-effects",
             Self::CarriedValue => "carried-value",
             Self::Imperfect => "imperfect",
-            Self::TooLarge => "too-large",
+            Self::TooLarge => "too-large", Self::Vectors => "vectors",
         }
     }
 
@@ -109,7 +110,8 @@ impl Cause {
                 "the loop holds other statements beside its inner loop",
                 "give those statements a loop of their own",
             ),
-            Self::TooLarge => (
+            Self::Vectors => ("the nest already computes on vectors or tensors", "choose a factor with --affine-loop-unroll-jam"),
+Self::TooLarge => (
                 "the nest is, or would become, too large",
                 "split the nest, or ask for a smaller factor",
             ),

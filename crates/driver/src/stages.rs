@@ -3,7 +3,7 @@
 use std::ops::RangeBounds;
 
 use inreg_api::pass::ModulePass;
-use inreg_api::{Diagnostic, Options, Pipeline, passes};
+use inreg_api::{Diagnostic, Options, Pipeline, Report, passes};
 use inreg_ir::{Body, Module, Verifier};
 use inreg_kernels::{Fpcr, Machine};
 
@@ -105,9 +105,22 @@ impl Stages<'_, '_> {
             self.pass(passes::IsolateLengthChanges)?;
         }
         self.pipeline(&Pipeline::default().then(passes::Promote::default()))?;
-        self.step("add main", entry::add_main)?;
+        self.tile_loops()?;
+self.step("add main", entry::add_main)?;
         if self.target == Target::Host {
             self.pass(passes::FixVectorLength)?;
+        }
+        Ok(())
+    }
+
+        /// Tiles the input's own loop nests. Those of linalg ops do not exist yet.
+    fn tile_loops(&mut self) -> Outcome {
+        let mut tile = passes::AffineRegisterTile::default();
+        // `llc` does not vectorize, so each element of a tile takes a register.
+        tile.0.vector_bytes = 0;
+        let report = self.report_of(&Pipeline::default().then(tile))?;
+        if report.passes[0].statistics.iter().any(|&count| count > 0) {
+            self.pipeline(&Pipeline::default().then(passes::Promote::default()))?;
         }
         Ok(())
     }
@@ -178,13 +191,14 @@ impl Stages<'_, '_> {
         self.pipeline(&Pipeline::default().then_on_module(pass))
     }
 
-    fn pipeline(&mut self, pipeline: &Pipeline) -> Outcome {
+    fn pipeline(&mut self, pipeline: &Pipeline) -> Outcome { self.report_of(pipeline).map(drop) }
+
+fn report_of(&mut self, pipeline: &Pipeline) -> Result<Report, Diagnostic> {
         let mut settings = Options::default();
         settings.verify_each = self.options.verify_each;
-        let report = pipeline.run_on_valid(&mut self.module.body, &settings)?;
-        self.warnings.extend(report.warnings);
-        self.show(&Vec::from_iter(pipeline.passes().map(|pass| pass.name)).join(","));
-        Ok(())
+        let mut report = pipeline.run_on_valid(&mut self.module.body, &settings)?;
+        self.warnings.append(&mut report.warnings);
+        self.show(&Vec::from_iter(pipeline.passes().map(|pass| pass.name)).join(",")); Ok(report)
     }
 
     /// Work that only makes sense in a whole compilation, and so is no pass.

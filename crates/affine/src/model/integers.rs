@@ -226,10 +226,8 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// The sizes of all dimensions but the first, for an op that has `rank` indices, if they are
-    /// constants.
-    fn inner_sizes(&self, op: Op, rank: usize) -> Option<Vec<i64>> {
-        let basis = Mixed::list(self.body, op, "dynamic_basis", "static_basis");
+    /// The sizes of all dimensions but the first, for a basis of `rank` indices, if they are constants.
+fn inner_sizes(&self, basis: &[Mixed], rank: usize) -> Option<Vec<i64>> {
         let inner = basis.get((basis.len() + 1).checked_sub(rank)?..)?;
         inner
             .iter()
@@ -241,8 +239,8 @@ impl Reader<'_, '_> {
     }
 
     fn linearized(&mut self, op: Op) -> Option<Linear> {
-        let indices = affine::LinearizeIndexOp::new(self.body, op).multi_index();
-        let sizes = self.inner_sizes(op, indices.len())?;
+        let op = affine::LinearizeIndexOp::new(self.body, op);
+let indices = op.multi_index(); let sizes = self.inner_sizes(&Mixed::merge(&op.static_basis(), op.dynamic_basis()), indices.len())?;
         let first = self.exact(*indices.first()?);
         indices[1..]
             .iter()
@@ -253,13 +251,13 @@ impl Reader<'_, '_> {
     }
 
     fn delinearized(&mut self, op: Op, result: Value) -> Option<Linear> {
-        let results = self.body.results(op);
-        let sizes = self.inner_sizes(op, results.len())?;
+        let op = affine::DelinearizeIndexOp::new(self.body, op);
+let results = op.multi_index(); let sizes = self.inner_sizes(&Mixed::merge(&op.static_basis(), op.dynamic_basis()), results.len())?;
         let dim = results.iter().position(|&other| other == result)?;
         let stride = sizes[dim..]
             .iter()
             .try_fold(1i64, |product, &size| product.checked_mul(size))?;
-        let whole = self.exact(affine::DelinearizeIndexOp::new(self.body, op).linear_index());
+        let whole = self.exact(op.linear_index());
         let quotient = self.vars.floor_div(&whole, &self.constant(stride)?)?;
         if dim == 0 {
             Some(quotient)

@@ -29,6 +29,7 @@ use inreg_analysis::Restrictions;
 use inreg_dialects::{affine, scf};
 use inreg_ir::{Body, Op, Symbols, Traits};
 
+use self::cost::Registers;
 use self::fuse::Worth;
 use self::guard::Overlaps;
 use self::nests::Survey;
@@ -165,7 +166,7 @@ impl<'cx> Run<'_, 'cx> {
             .model
             .read(self.body, self.symbols, self.function)?;
         let model = &self.optimizer.model;
-        let survey = Survey::new(self.body, model, &vars);
+        let survey = Survey::new(self.body, model, &vars, self.reordering);
         let mut prover = Prover::new(model, vars, self.optimizer.options.arguments(), tested);
         let done = work(self.body, &mut prover, &survey);
         self.body.refresh_inside(self.function);
@@ -210,7 +211,8 @@ impl<'cx> Run<'_, 'cx> {
     /// Tries each nest. Returns what the trials took to be apart.
     fn transform_nests(&mut self) -> Vec<Tested> {
         let reordering = self.reordering;
-        let registers = self.optimizer.options.register_budget;
+        let options = self.optimizer.options;
+let registers = Registers { count: options.register_budget, bytes: options.vector_bytes };
         let least_depth = if matches!(
             reordering,
             Reordering::RegisterTile | Reordering::Interchange

@@ -6,8 +6,9 @@
 use inreg_analysis::effects;
 use inreg_base::Id;
 use inreg_dialects::{affine, scf};
-use inreg_ir::{Body, Op, Type};
+use inreg_ir::{Body, Op, Type, TypeKind};
 
+use super::Reordering;
 use super::report::Blocked;
 use crate::Cause;
 use crate::emit::control::loop_args;
@@ -115,11 +116,11 @@ pub(super) struct Survey<'m> {
 }
 
 impl<'m> Survey<'m> {
-    pub(super) fn new(body: &Body<'_>, model: &'m Model, vars: &Vars) -> Self {
+    pub(super) fn new(body: &Body<'_>, model: &'m Model, vars: &Vars, reordering: Reordering) -> Self {
         let scopes = &model.scopes;
         let mut contents: Vec<_> = scopes
             .descendants(Scope::ROOT)
-            .map(|scope| own_contents(body, model, vars, scope))
+            .map(|scope| own_contents(body, model, vars, scope, reordering))
             .collect();
         for index in (1..contents.len()).rev() {
             let inner = contents[index];
@@ -208,7 +209,7 @@ impl<'m> Survey<'m> {
 }
 
 /// What a scope holds, leaving aside the scopes inside it.
-fn own_contents(body: &Body<'_>, model: &Model, vars: &Vars, scope: Scope) -> Contents {
+fn own_contents(body: &Body<'_>, model: &Model, vars: &Vars, scope: Scope, reordering: Reordering) -> Contents {
     let info = &model.scopes[scope];
     let mut contents = Contents::default();
     let is_structure = |op| matches!(body.kind(op), affine::FOR | affine::IF | scf::FOR | scf::IF);
@@ -229,9 +230,11 @@ fn own_contents(body: &Body<'_>, model: &Model, vars: &Vars, scope: Scope) -> Co
         let is_movable = is_structure(op)
             || (body.regions(op).is_empty()
                 && (effects(body, op).is_empty() || PlainAccess::of(body, op).is_some()));
-        if !is_movable && contents.pinned_by.is_none() {
-            contents.pinned_by = Some(Blocked::by(Cause::SideEffects, op));
-        }
+        // Whoever wrote vector code has chosen its tiles, and the cost model knows only scalars.
+let is_shaped = |ty| matches!(body.cx().ty(ty), TypeKind::Vector { .. } | TypeKind::Tensor { .. });
+let is_tiled = reordering == Reordering::RegisterTile && body.types(body.results(op)).chain(body.types(body.operands(op))).any(is_shaped);
+let cause = if is_tiled { Some(Cause::Vectors) } else { (!is_movable).then_some(Cause::SideEffects) };
+contents.pinned_by = contents.pinned_by.or(cause.map(|cause| Blocked::by(cause, op)));
     }
     let Some(counted) = info.as_loop() else {
         return contents;

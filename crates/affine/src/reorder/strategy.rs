@@ -9,7 +9,7 @@ use std::rc::Rc;
 use inreg_ir::Body;
 use rustc_hash::FxHashMap;
 
-use super::cost::{Node, Search, Tiling};
+use super::cost::{Node, Registers, Search, Tiling};
 use super::distribute::{self, Cuts};
 use super::fuse::{self, Worth};
 use super::interchange::{self, Declined};
@@ -44,7 +44,7 @@ pub(super) struct Strategy<'a, 'm, 'cx> {
     /// The scope of the trial's block.
     pub(super) nest: Scope,
     pub(super) reordering: Reordering,
-    pub(super) registers: usize,
+    pub(super) registers: Registers,
     /// Whether the rounds that are left are all needed for jamming.
     pub(super) is_late: bool,
 }

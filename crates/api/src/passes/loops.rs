@@ -21,6 +21,11 @@ const JAMMED: Statistic = ("jammed", "Loops that were unrolled and jammed");
 const GUARDED: Statistic = ("guarded", "Nests that got a test at run time");
 const STATISTICS: &[Statistic] = &[FUSED, DISTRIBUTED, INTERCHANGED, JAMMED, GUARDED];
 
+fn list_tile_options(options: &mut Options, list: &mut OptionList<'_>) {
+    list_all_options(options, list);
+    list.value("vector-bytes", "The size of the vectors that the back end will fill; 0 if it does not vectorize", &mut options.vector_bytes);
+}
+
 /// Defines passes whose only options are the optimizer's. `$list` lists those that the pass reads.
 macro_rules! loop_passes {
     ($($type:ident($name:literal, $summary:literal, $list:ident) = $reordering:expr;)*) => {$(
@@ -53,7 +58,7 @@ loop_passes! {
     AffineRegisterTile(
         "affine-register-tile",
         "Reorder, unroll and jam loop nests so that their elements can stay in registers",
-        list_all_options
+        list_tile_options
     ) = Reordering::RegisterTile;
     AffineLoopFusion(
         "affine-loop-fusion",

@@ -1,14 +1,14 @@
 //! Estimates the time of an innermost loop under a tile, once its values are in registers and LLVM
 //! has vectorized what it can.
 //!
-//! The processor is a plain one of today: it has vectors of 32 bytes, and in a cycle it makes two
+//! The processor is a plain one of today: in a cycle it makes two
 //! loads or one store, does three operations, and gets half a line from its second-level cache.
 
 use super::kernel::{Kernel, Offset, Stream};
-use super::{Loops, Tile};
+use super::{Loops, Registers, Tile};
 use crate::model::Mode;
 
-const VECTOR_BYTES: f64 = 32.0;
+
 const LINE_BYTES: f64 = 64.0;
 const LOADS_PER_CYCLE: f64 = 2.0;
 const OPERATIONS_PER_CYCLE: f64 = 3.0;
@@ -68,10 +68,10 @@ impl Stream {
 impl Kernel {
     /// The cycles of one run of the loop at depth `innermost`, if that is the innermost and makes
     /// this many trips. It is infinite if the tile does not fit in the registers.
-    pub(super) fn cycles(&self, innermost: usize, trips: f64, tile: Tile, registers: usize) -> f64 {
+    pub(super) fn cycles(&self, innermost: usize, trips: f64, tile: Tile, registers: Registers) -> f64 {
         let is_serial = self.serial.has(innermost);
         // Values cannot stay in registers past a store that may overwrite them.
-        if tile != Tile::NONE && (self.has_vectors || is_serial) {
+        if tile != Tile::NONE && is_serial {
             return f64::INFINITY;
         }
         let estimate = Estimate {
@@ -79,7 +79,7 @@ impl Kernel {
             innermost,
             trips,
             tile,
-            lanes: (VECTOR_BYTES / self.element_bytes).clamp(1.0, 8.0),
+            lanes: (f64::from(registers.bytes) / self.element_bytes).floor().clamp(1.0, 8.0),
         };
         let ways = [Vectors::None, Vectors::Trips]
             .into_iter()
@@ -87,7 +87,7 @@ impl Kernel {
         ways.filter(|&vectors| {
             vectors == Vectors::None || (!is_serial && estimate.can_fill(vectors))
         })
-        .filter(|&vectors| tile == Tile::NONE || estimate.registers(vectors) <= registers as f64)
+        .filter(|&vectors| tile == Tile::NONE || estimate.registers(vectors) <= registers.count as f64)
         .map(|vectors| estimate.cycles(vectors))
         .fold(f64::INFINITY, f64::min)
     }

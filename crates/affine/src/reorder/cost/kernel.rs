@@ -55,8 +55,6 @@ pub(super) struct Kernel {
     /// The loops that, as the innermost, would carry a dependence other than a reduction.
     pub(super) serial: Loops,
     pub(super) element_bytes: f64,
-    /// Whether it works on vectors already, so that its writer has chosen its tiles.
-    pub(super) has_vectors: bool,
     pub(super) ops: usize,
 }
 
@@ -134,7 +132,7 @@ impl Kernel {
                     .unwrap_or(64)
                     .div_ceil(8),
             ),
-            has_vectors: types().any(|ty| matches!(ty, TypeKind::Vector { .. })),
+            
             ops: ops.len(),
         }
     }

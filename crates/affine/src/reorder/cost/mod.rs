@@ -14,6 +14,14 @@ pub(super) use self::search::{Search, Tiling};
 pub(super) use self::tree::Node;
 use super::nests::MOST_DEPTH;
 
+/// The registers that a tile may fill.
+#[derive(Clone, Copy)]
+pub(super) struct Registers {
+    pub(super) count: usize,
+    /// The size of each as a vector.
+    pub(super) bytes: u32,
+}
+
 /// A set of the loops around a statement, each named by its depth in the nest.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Loops(u8);

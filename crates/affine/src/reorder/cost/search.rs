@@ -8,7 +8,7 @@ use std::rc::Rc;
 use inreg_ir::Value;
 use rustc_hash::FxHashMap;
 
-use super::Tile;
+use super::{Registers, Tile};
 use super::tree::{Node, Trips};
 use crate::model::scopes::Scope;
 
@@ -42,7 +42,7 @@ pub(crate) struct Choice {
 }
 
 pub(crate) struct Search<'a> {
-    registers: usize,
+    registers: Registers,
     /// The greatest factor that a loop may have.
     most_factor: &'a dyn Fn(Scope) -> u32,
     trips: FxHashMap<(Scope, Tile), Choice>,
@@ -51,7 +51,7 @@ pub(crate) struct Search<'a> {
 impl<'a> Search<'a> {
     pub(crate) fn run(
         nest: &Node,
-        registers: usize,
+        registers: Registers,
         most_factor: &'a dyn Fn(Scope) -> u32,
     ) -> Choice {
         Self {
