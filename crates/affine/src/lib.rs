@@ -42,8 +42,8 @@ pub struct Options {
     /// than
     /// this, and [`Reordering::RegisterTile`] makes no tile that needs more.
     pub register_budget: usize,
-/// The size of the vectors that the back end will fill from a tile; 0 if it does not vectorize.
-pub vector_bytes: u32,
+    /// The size of the vectors that the back end will fill from a tile; 0 if it does not vectorize.
+    pub vector_bytes: u32,
 }
 
 impl Options {
@@ -51,7 +51,7 @@ impl Options {
     pub const DEFAULT: Options = Options {
         assume_no_alias: false,
         register_budget: 16,
-vector_bytes: 32,
+        vector_bytes: 32,
     };
 
     fn arguments(self) -> Arguments {

@@ -36,8 +36,9 @@ pub enum Cause {
     Imperfect,
     /// A nest, or what it would become, is past the limits on size.
     TooLarge,
-/// A nest already computes on vectors or tensors.
-Vectors, }
+    /// A nest already computes on vectors or tensors.
+    Vectors,
+}
 
 impl Cause {
     /// Its name in reports.
@@ -55,7 +56,8 @@ impl Cause {
             Self::SideEffects => "side-effects",
             Self::CarriedValue => "carried-value",
             Self::Imperfect => "imperfect",
-            Self::TooLarge => "too-large", Self::Vectors => "vectors",
+            Self::TooLarge => "too-large",
+            Self::Vectors => "vectors",
         }
     }
 
@@ -110,8 +112,11 @@ impl Cause {
                 "the loop holds other statements beside its inner loop",
                 "give those statements a loop of their own",
             ),
-            Self::Vectors => ("the nest already computes on vectors or tensors", "choose a factor with --affine-loop-unroll-jam"),
-Self::TooLarge => (
+            Self::Vectors => (
+                "the nest already computes on vectors or tensors",
+                "choose a factor with --affine-loop-unroll-jam",
+            ),
+            Self::TooLarge => (
                 "the nest is, or would become, too large",
                 "split the nest, or ask for a smaller factor",
             ),

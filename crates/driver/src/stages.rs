@@ -106,14 +106,14 @@ impl Stages<'_, '_> {
         }
         self.pipeline(&Pipeline::default().then(passes::Promote::default()))?;
         self.tile_loops()?;
-self.step("add main", entry::add_main)?;
+        self.step("add main", entry::add_main)?;
         if self.target == Target::Host {
             self.pass(passes::FixVectorLength)?;
         }
         Ok(())
     }
 
-        /// Tiles the input's own loop nests. Those of linalg ops do not exist yet.
+    /// Tiles the input's own loop nests. Those of linalg ops do not exist yet.
     fn tile_loops(&mut self) -> Outcome {
         let mut tile = passes::AffineRegisterTile::default();
         // `llc` does not vectorize, so each element of a tile takes a register.
@@ -191,14 +191,17 @@ self.step("add main", entry::add_main)?;
         self.pipeline(&Pipeline::default().then_on_module(pass))
     }
 
-    fn pipeline(&mut self, pipeline: &Pipeline) -> Outcome { self.report_of(pipeline).map(drop) }
+    fn pipeline(&mut self, pipeline: &Pipeline) -> Outcome {
+        self.report_of(pipeline).map(drop)
+    }
 
-fn report_of(&mut self, pipeline: &Pipeline) -> Result<Report, Diagnostic> {
+    fn report_of(&mut self, pipeline: &Pipeline) -> Result<Report, Diagnostic> {
         let mut settings = Options::default();
         settings.verify_each = self.options.verify_each;
         let mut report = pipeline.run_on_valid(&mut self.module.body, &settings)?;
         self.warnings.append(&mut report.warnings);
-        self.show(&Vec::from_iter(pipeline.passes().map(|pass| pass.name)).join(",")); Ok(report)
+        self.show(&Vec::from_iter(pipeline.passes().map(|pass| pass.name)).join(","));
+        Ok(report)
     }
 
     /// Work that only makes sense in a whole compilation, and so is no pass.

@@ -16,18 +16,29 @@ pub(crate) enum Test {
 
 /// An `if` with no results, whose `then` block only yields and which has no `else`.
 pub(crate) fn conditional(builder: &mut Builder<'_, '_>, vars: &Vars, test: Test) -> Op {
-    let [then, otherwise] = Branch::BOTH.map(|_| builder.body.new_region());
-    let op = match test {
-        Test::Affine(operands, exprs) => {
-            let set = operands.set(builder.cx(), exprs);
-            let operands = operands.build(builder, vars);
-            affine::IfOp::build(builder, set)
-                .operands(&operands)
-                .untyped()
-        }
-        Test::Flag(flag) => scf::IfOp::build(builder, flag),
+    let (operands, exprs) = match test {
+        Test::Affine(operands, exprs) => (operands, exprs),
+        Test::Flag(flag) => return conditional_on(builder, flag),
     };
-    let op = op.region(then).region(otherwise).build(&[]);
+    let [then, otherwise] = Branch::BOTH.map(|_| builder.body.new_region());
+    let set = operands.set(builder.cx(), exprs);
+    let operands = operands.build(builder, vars);
+    let op = affine::IfOp::build(builder, set)
+        .operands(&operands)
+        .region(then)
+        .region(otherwise)
+        .build(&[]);
+    branch_end(builder.body, op, Branch::Then);
+    op
+}
+
+/// As [`conditional`], on an `i1`.
+pub(crate) fn conditional_on(builder: &mut Builder<'_, '_>, flag: Value) -> Op {
+    let [then, otherwise] = Branch::BOTH.map(|_| builder.body.new_region());
+    let op = scf::IfOp::build(builder, flag)
+        .region(then)
+        .region(otherwise)
+        .build(&[]);
     branch_end(builder.body, op, Branch::Then);
     op
 }

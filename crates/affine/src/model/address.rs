@@ -263,10 +263,10 @@ impl Reader<'_, '_> {
                 }
             }
             memref::SUBVIEW => {
-let view = memref::SubviewOp::new(body, view);
-let offsets = Mixed::merge(&view.static_offsets(), view.offsets());
-let sizes = Mixed::merge(&view.static_sizes(), view.sizes());
-let strides = Mixed::merge(&view.static_strides(), view.strides());
+                let view = memref::SubviewOp::new(body, view);
+                let offsets = Mixed::merge(&view.static_offsets(), view.offsets());
+                let sizes = Mixed::merge(&view.static_sizes(), view.sizes());
+                let strides = Mixed::merge(&view.static_strides(), view.strides());
                 // Which dimensions of size 1 were dropped does not matter: their subscripts are all
                 // zero.
                 let mut kept = result

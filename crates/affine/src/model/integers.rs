@@ -226,8 +226,9 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// The sizes of all dimensions but the first, for a basis of `rank` indices, if they are constants.
-fn inner_sizes(&self, basis: &[Mixed], rank: usize) -> Option<Vec<i64>> {
+    /// The sizes of all dimensions but the first, for a basis of `rank` indices, if they are
+    /// constants.
+    fn inner_sizes(&self, basis: &[Mixed], rank: usize) -> Option<Vec<i64>> {
         let inner = basis.get((basis.len() + 1).checked_sub(rank)?..)?;
         inner
             .iter()
@@ -240,7 +241,11 @@ fn inner_sizes(&self, basis: &[Mixed], rank: usize) -> Option<Vec<i64>> {
 
     fn linearized(&mut self, op: Op) -> Option<Linear> {
         let op = affine::LinearizeIndexOp::new(self.body, op);
-let indices = op.multi_index(); let sizes = self.inner_sizes(&Mixed::merge(&op.static_basis(), op.dynamic_basis()), indices.len())?;
+        let indices = op.multi_index();
+        let sizes = self.inner_sizes(
+            &Mixed::merge(&op.static_basis(), op.dynamic_basis()),
+            indices.len(),
+        )?;
         let first = self.exact(*indices.first()?);
         indices[1..]
             .iter()
@@ -252,7 +257,11 @@ let indices = op.multi_index(); let sizes = self.inner_sizes(&Mixed::merge(&op.s
 
     fn delinearized(&mut self, op: Op, result: Value) -> Option<Linear> {
         let op = affine::DelinearizeIndexOp::new(self.body, op);
-let results = op.multi_index(); let sizes = self.inner_sizes(&Mixed::merge(&op.static_basis(), op.dynamic_basis()), results.len())?;
+        let results = op.multi_index();
+        let sizes = self.inner_sizes(
+            &Mixed::merge(&op.static_basis(), op.dynamic_basis()),
+            results.len(),
+        )?;
         let dim = results.iter().position(|&other| other == result)?;
         let stride = sizes[dim..]
             .iter()

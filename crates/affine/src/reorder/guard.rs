@@ -9,6 +9,9 @@
 //! scf.if %apart { <reordered> } else { <original> }
 //! ```
 //!
+//! If a loop of the nest is empty, the original may never look at a bound or a memref, which may
+//! then be poison. So the test first asks, loop by loop, whether each runs at all.
+//!
 //! The output never claims more than the test shows. `memref.distinct_objects` would: LLVM takes it
 //! to mean separate allocations, and two halves of one buffer pass the test.
 
@@ -16,10 +19,12 @@ use inreg_dialects::arith::{self, IntPredicate};
 use inreg_dialects::memref::{self, MemRef};
 use inreg_ir::{Block, Body, Builder, DYNAMIC, Location, Op, Point, Type, Value};
 
+use super::writer::Range;
 use crate::emit::arithmetic::{base_value, combine, compute, fold, number};
+use crate::emit::control::{branch_end, conditional_on, join};
 use crate::model::address::Base;
 use crate::model::linear::Var;
-use crate::model::scopes::Scope;
+use crate::model::scopes::{Branch, Scope};
 use crate::model::vars::{VarKind, Vars};
 use crate::model::{Mode, Site};
 use crate::prove::{Prover, Relation};
@@ -133,6 +138,9 @@ pub(super) struct Guard {
     conditions: Vec<Value>,
     /// The values that are tested for being small.
     small: Vec<Value>,
+    /// Whether each loop with a fixed range makes a trip, from the outside in, with the block that
+    /// computes that.
+    entries: Vec<(Block, Value)>,
 }
 
 impl Guard {
@@ -142,6 +150,7 @@ impl Guard {
             location: body.location(nest),
             conditions: Vec::new(),
             small: Vec::new(),
+            entries: Vec::new(),
         }
     }
 
@@ -154,6 +163,36 @@ impl Guard {
             body,
             point: Point::End(self.block),
             location: self.location,
+        }
+    }
+
+    /// Whether a loop of the nest may be empty.
+    pub(super) fn has_entries(&self) -> bool {
+        !self.entries.is_empty()
+    }
+
+    /// Notes a loop whose range is known before the nest, unless it plainly makes a trip.
+    pub(super) fn note_entry(&mut self, body: &mut Body<'_>, vars: &Vars, range: &Range) {
+        let block = body.new_block();
+        let builder = &mut Builder {
+            body,
+            point: Point::End(block),
+            location: self.location,
+        };
+        let mut flags = Vec::new();
+        for lower in &range.lower {
+            for upper in range
+                .upper
+                .iter()
+                .filter(|upper| vars.interval(upper).least <= vars.interval(lower).most)
+            {
+                let [lower, upper] = [lower, upper].map(|bound| compute(builder, vars, bound));
+                flags.push(compare(builder, lower, IntPredicate::Slt, upper));
+            }
+        }
+        if !flags.is_empty() {
+            self.entries
+                .push((block, fold(builder, arith::ANDI, flags)));
         }
     }
 
@@ -271,13 +310,35 @@ impl Guard {
         (offset, elements)
     }
 
-    /// Moves the test, which must not be empty, to the builder's point. Returns whether it passes.
-    pub(super) fn finish(self, builder: &mut Builder<'_, '_>) -> Value {
-        while let Some(op) = builder.body.first_op(self.block) {
-            builder.body.remove(op);
-            builder.body.insert(builder.point, op);
+    /// Moves the test to the builder's point. It must have a condition or an entry. Returns whether
+    /// it passes.
+    pub(super) fn finish(mut self, builder: &mut Builder<'_, '_>) -> Value {
+        if !self.conditions.is_empty() {
+            let conditions = std::mem::take(&mut self.conditions);
+            let all = fold(&mut self.builder(builder.body), arith::ANDI, conditions);
+            self.entries.push((self.block, all));
         }
-        fold(builder, arith::ANDI, self.conditions)
+        // Each part is computed only if those before it hold.
+        let mut passes = None;
+        for (block, flag) in self.entries {
+            let Some(so_far) = passes else {
+                move_ops(builder.body, block, builder.point);
+                passes = Some(flag);
+                continue;
+            };
+            let choice = conditional_on(builder, so_far);
+            let end = branch_end(builder.body, choice, Branch::Then);
+            move_ops(builder.body, block, Point::Before(end));
+            passes = Some(join(builder.body, choice, [flag, so_far]));
+        }
+        passes.expect("there is something to test")
+    }
+}
+
+fn move_ops(body: &mut Body<'_>, block: Block, point: Point) {
+    while let Some(op) = body.first_op(block) {
+        body.remove(op);
+        body.insert(point, op);
     }
 }
 

@@ -212,7 +212,10 @@ impl<'cx> Run<'_, 'cx> {
     fn transform_nests(&mut self) -> Vec<Tested> {
         let reordering = self.reordering;
         let options = self.optimizer.options;
-let registers = Registers { count: options.register_budget, bytes: options.vector_bytes };
+        let registers = Registers {
+            count: options.register_budget,
+            bytes: options.vector_bytes,
+        };
         let least_depth = if matches!(
             reordering,
             Reordering::RegisterTile | Reordering::Interchange

@@ -116,7 +116,12 @@ pub(super) struct Survey<'m> {
 }
 
 impl<'m> Survey<'m> {
-    pub(super) fn new(body: &Body<'_>, model: &'m Model, vars: &Vars, reordering: Reordering) -> Self {
+    pub(super) fn new(
+        body: &Body<'_>,
+        model: &'m Model,
+        vars: &Vars,
+        reordering: Reordering,
+    ) -> Self {
         let scopes = &model.scopes;
         let mut contents: Vec<_> = scopes
             .descendants(Scope::ROOT)
@@ -209,7 +214,13 @@ impl<'m> Survey<'m> {
 }
 
 /// What a scope holds, leaving aside the scopes inside it.
-fn own_contents(body: &Body<'_>, model: &Model, vars: &Vars, scope: Scope, reordering: Reordering) -> Contents {
+fn own_contents(
+    body: &Body<'_>,
+    model: &Model,
+    vars: &Vars,
+    scope: Scope,
+    reordering: Reordering,
+) -> Contents {
     let info = &model.scopes[scope];
     let mut contents = Contents::default();
     let is_structure = |op| matches!(body.kind(op), affine::FOR | affine::IF | scf::FOR | scf::IF);
@@ -231,10 +242,25 @@ fn own_contents(body: &Body<'_>, model: &Model, vars: &Vars, scope: Scope, reord
             || (body.regions(op).is_empty()
                 && (effects(body, op).is_empty() || PlainAccess::of(body, op).is_some()));
         // Whoever wrote vector code has chosen its tiles, and the cost model knows only scalars.
-let is_shaped = |ty| matches!(body.cx().ty(ty), TypeKind::Vector { .. } | TypeKind::Tensor { .. });
-let is_tiled = reordering == Reordering::RegisterTile && body.types(body.results(op)).chain(body.types(body.operands(op))).any(is_shaped);
-let cause = if is_tiled { Some(Cause::Vectors) } else { (!is_movable).then_some(Cause::SideEffects) };
-contents.pinned_by = contents.pinned_by.or(cause.map(|cause| Blocked::by(cause, op)));
+        let is_shaped = |ty| {
+            matches!(
+                body.cx().ty(ty),
+                TypeKind::Vector { .. } | TypeKind::Tensor { .. }
+            )
+        };
+        let is_tiled = reordering == Reordering::RegisterTile
+            && body
+                .types(body.results(op))
+                .chain(body.types(body.operands(op)))
+                .any(is_shaped);
+        let cause = if is_tiled {
+            Some(Cause::Vectors)
+        } else {
+            (!is_movable).then_some(Cause::SideEffects)
+        };
+        contents.pinned_by = contents
+            .pinned_by
+            .or(cause.map(|cause| Blocked::by(cause, op)));
     }
     let Some(counted) = info.as_loop() else {
         return contents;

@@ -62,9 +62,20 @@ impl Trial {
             .filter(|&scope| model.scopes[scope].as_loop().is_some())
         {
             let op = model.scopes[scope].op;
+            let range = Range::of(model, &prover.vars, scope);
+            let is_fixed = [&range.lower, &range.upper]
+                .iter()
+                .all(|bounds| prover.vars.home(bounds) < root);
+            if is_fixed
+                && model
+                    .scopes
+                    .below(root, scope)
+                    .all(|inner| model.scopes[inner].as_loop().is_some())
+            {
+                trial.guard.note_entry(body, &prover.vars, &range);
+            }
             if body.kind(op) == scf::FOR {
                 let copy = loop_of(body, copies[&loop_args(body, op).0]);
-                let range = Range::of(model, &prover.vars, scope);
                 trial.edit(body, prover, root, |writer| {
                     writer.set_range(copy, &range, None, &copies)
                 });
@@ -124,7 +135,14 @@ impl Trial {
         self.report.tests_overlap = !self.overlaps.is_empty();
         self.guard.require_apart(body, &self.overlaps);
         let mut builder = Builder::before(body, original);
-        let results = if self.guard.is_empty() {
+        // After an interchange, an inner loop would run even where the outer one was empty.
+        let is_interchanged = self
+            .report
+            .steps
+            .iter()
+            .any(|step| step.transformation == Transformation::Interchange);
+        let needs_entries = is_interchanged && self.guard.has_entries();
+        let results = if self.guard.is_empty() && !needs_entries {
             builder.inline(self.block, &[]).to_vec()
         } else {
             let passes = self.guard.finish(&mut builder);

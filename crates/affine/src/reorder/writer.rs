@@ -298,7 +298,8 @@ impl<'cx> Writer<'_, 'cx> {
         let block = loop_body(self.body, old);
         let end = terminator(self.body, block);
         if self.body.kind(end) != affine::YIELD {
-            self.end_loop(block, location, &self.body.operands(end).to_vec());
+            let next = self.body.operands(end).to_vec();
+            self.end_loop(block, location, &next);
             self.body.remove(end);
         }
         let new = self.loop_around(
@@ -309,7 +310,8 @@ impl<'cx> Writer<'_, 'cx> {
             &initial,
             copies,
         )?;
-        replace_op(self.body, old, &self.body.results(new).to_vec());
+        let results = self.body.results(new).to_vec();
+        replace_op(self.body, old, &results);
         Some(new)
     }
 

@@ -23,7 +23,11 @@ const STATISTICS: &[Statistic] = &[FUSED, DISTRIBUTED, INTERCHANGED, JAMMED, GUA
 
 fn list_tile_options(options: &mut Options, list: &mut OptionList<'_>) {
     list_all_options(options, list);
-    list.value("vector-bytes", "The size of the vectors that the back end will fill; 0 if it does not vectorize", &mut options.vector_bytes);
+    list.value(
+        "vector-bytes",
+        "The size of the vectors that the back end will fill; 0 if it does not vectorize",
+        &mut options.vector_bytes,
+    );
 }
 
 /// Defines passes whose only options are the optimizer's. `$list` lists those that the pass reads.

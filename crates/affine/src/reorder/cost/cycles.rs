@@ -8,7 +8,6 @@ use super::kernel::{Kernel, Offset, Stream};
 use super::{Loops, Registers, Tile};
 use crate::model::Mode;
 
-
 const LINE_BYTES: f64 = 64.0;
 const LOADS_PER_CYCLE: f64 = 2.0;
 const OPERATIONS_PER_CYCLE: f64 = 3.0;
@@ -68,7 +67,13 @@ impl Stream {
 impl Kernel {
     /// The cycles of one run of the loop at depth `innermost`, if that is the innermost and makes
     /// this many trips. It is infinite if the tile does not fit in the registers.
-    pub(super) fn cycles(&self, innermost: usize, trips: f64, tile: Tile, registers: Registers) -> f64 {
+    pub(super) fn cycles(
+        &self,
+        innermost: usize,
+        trips: f64,
+        tile: Tile,
+        registers: Registers,
+    ) -> f64 {
         let is_serial = self.serial.has(innermost);
         // Values cannot stay in registers past a store that may overwrite them.
         if tile != Tile::NONE && is_serial {
@@ -79,7 +84,9 @@ impl Kernel {
             innermost,
             trips,
             tile,
-            lanes: (f64::from(registers.bytes) / self.element_bytes).floor().clamp(1.0, 8.0),
+            lanes: (f64::from(registers.bytes) / self.element_bytes)
+                .floor()
+                .clamp(1.0, 8.0),
         };
         let ways = [Vectors::None, Vectors::Trips]
             .into_iter()
@@ -87,7 +94,9 @@ impl Kernel {
         ways.filter(|&vectors| {
             vectors == Vectors::None || (!is_serial && estimate.can_fill(vectors))
         })
-        .filter(|&vectors| tile == Tile::NONE || estimate.registers(vectors) <= registers.count as f64)
+        .filter(|&vectors| {
+            tile == Tile::NONE || estimate.registers(vectors) <= registers.count as f64
+        })
         .map(|vectors| estimate.cycles(vectors))
         .fold(f64::INFINITY, f64::min)
     }

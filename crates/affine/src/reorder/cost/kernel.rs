@@ -132,7 +132,7 @@ impl Kernel {
                     .unwrap_or(64)
                     .div_ceil(8),
             ),
-            
+
             ops: ops.len(),
         }
     }

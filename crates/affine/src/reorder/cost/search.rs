@@ -8,8 +8,8 @@ use std::rc::Rc;
 use inreg_ir::Value;
 use rustc_hash::FxHashMap;
 
-use super::{Registers, Tile};
 use super::tree::{Node, Trips};
+use super::{Registers, Tile};
 use crate::model::scopes::Scope;
 
 const FACTORS: [u32; 10] = [2, 3, 4, 5, 6, 8, 10, 12, 16, 32];

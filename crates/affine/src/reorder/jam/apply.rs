@@ -246,9 +246,9 @@ impl Emitter<'_, '_, '_> {
         let (induction, args) = loop_args(self.writer.body, self.op);
         let mut copies = vec![first.clone(); self.factor as usize];
         copies[0].extend(args.iter().copied().zip(carried.iter().copied()));
-        for copy in 1..copies.len() {
+        for (copy, values) in copies.iter_mut().enumerate().skip(1) {
             let form = Linear::from(self.shape.induction).offset(self.distance(copy))?;
-            copies[copy].insert(induction, self.writer.apply(point, location, form, first)?);
+            values.insert(induction, self.writer.apply(point, location, form, first)?);
         }
         self.block(loop_body(self.writer.body, self.op), point, &mut copies)?
             .pop()
