@@ -6,7 +6,7 @@ use std::ops::Range;
 use inreg_base::{Diagnostic, TransformError};
 
 use crate::Result;
-use crate::bitstream::{BlockSpan, Record, Stream, Writer};
+use crate::bitstream::{BlockInfo, BlockSpan, Record, Stream, Writer};
 use crate::codes::{block, identification, only};
 
 pub(crate) const MAGIC: &[u8; 4] = b"BC\xC0\xDE";
@@ -192,14 +192,18 @@ pub(crate) fn finish(
     let split = writer.bytes().len();
     let gap: usize = bodies.iter().map(|body| body.as_ref().len()).sum();
     writer.exit_with_gap(gap);
-    if let Some((file, span)) = ending.symbol_table {
-        writer.copy_block(file, span);
-    }
-    writer.enter(block::STRING_TABLE);
-    writer.blob_record(only::STRING_TABLE, &[], ending.strings);
-    writer.exit();
 
-    let length = writer.bytes().len() + gap;
+    // The abbreviations that the module defines do not hold outside it.
+    let no_abbreviations = BlockInfo::default();
+    let mut tables = Writer::top_level(&no_abbreviations);
+    if let Some((file, span)) = ending.symbol_table {
+        tables.copy_block(file, span);
+    }
+    tables.enter(block::STRING_TABLE);
+    tables.blob_record(only::STRING_TABLE, &[], ending.strings);
+    tables.exit();
+
+    let length = writer.bytes().len() + gap + tables.bytes().len();
     if u32::try_from(length).is_err() {
         return Err(Diagnostic::unlocated("the output is above the limit of 4 GiB").into());
     }
@@ -209,9 +213,10 @@ pub(crate) fn finish(
         .unwrap_or_default();
     let (before, after) = writer.bytes().split_at(split);
     let bodies = bodies.iter().map(AsRef::as_ref);
-    let mut pieces = [&header, before]
-        .into_iter()
-        .chain(bodies)
-        .chain([after, &padding]);
+    let mut pieces =
+        [&header, before]
+            .into_iter()
+            .chain(bodies)
+            .chain([after, tables.bytes(), &padding]);
     Ok(pieces.try_for_each(|piece| out.write_all(piece))?)
 }

@@ -38,6 +38,9 @@ type Result<T, E = inreg_base::Diagnostic> = std::result::Result<T, E>;
 /// are in the string table.
 const MODULE_VERSION: u64 = 2;
 
+/// A byte of bitcode holds about as much as this many of text.
+const TEXT_PER_BYTE: usize = 10;
+
 /// The name that a global or a struct has in the file, which is empty if the IR only numbers it.
 fn stated_name(cx: &Context, name: Name) -> &[u8] {
     match cx.bytes(name) {

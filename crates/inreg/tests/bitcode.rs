@@ -236,6 +236,15 @@ fn every_truncation_is_an_error_with_an_offset() {
     }
 }
 
+#[test]
+fn a_name_that_text_cannot_hold_is_an_error() {
+    let mut file = input("records-19.bc");
+    let name = file.windows(13).position(|bytes| bytes == b"llvm.lifetime");
+    file[name.unwrap() + 1] = 0;
+    let error = inreg::parse(&inreg::context(), &file).err().unwrap();
+    assert_eq!(error.message(), "a name cannot hold a NUL");
+}
+
 /// Each mutant is refused, or gives output that can be read again.
 #[test]
 fn mutants_are_refused_or_come_back() {

@@ -12,6 +12,7 @@ use super::outline::Global;
 use super::values::{Reference, Source};
 use super::{Parts, Reader};
 use crate::Result;
+use crate::attributes::Place;
 use crate::bitstream::Fields;
 use crate::cases::{TAIL_CALLS, call};
 use crate::codes::{constant, function};
@@ -201,6 +202,13 @@ impl<'o> Reader<'o, '_> {
                 continue;
             }
             let id = self.relative_id(fields)?;
+            let groups = self.list(list, fields)?;
+            if groups
+                .iter()
+                .any(|group| group.0 == Place::parameter(index))
+            {
+                return Err(fields.error("an argument that is metadata cannot have attributes"));
+            }
             let value = self.wrapped_value(id.into(), fields)?;
             wrapped.extend(value.map(|_| index));
             parts.operands.push(match value {

@@ -104,6 +104,8 @@ pub(super) struct Progress {
 impl Reader<'_, '_> {
     /// Reads the body of `function`, an op of the type `ty` with an empty region.
     pub(super) fn function_body(&mut self, function: Op, ty: Type, span: BlockSpan) -> Result<()> {
+        self.body
+            .reserve_for_text(span.range().len() * crate::TEXT_PER_BYTE);
         let region = self.body.regions(function)[0];
         let entry = self.start_function(ty, region, span)?;
         let mut record = std::mem::take(&mut self.progress.record);

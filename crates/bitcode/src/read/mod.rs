@@ -144,7 +144,7 @@ impl<'o, 'cx> Reader<'o, 'cx> {
 /// `unnamed` counts.
 fn name_or_number(cx: &Context, name: &[u8], unnamed: &mut u32, offset: u32) -> Result<Name> {
     match name {
-        [0, ..] => Err(Diagnostic::new(offset, "a name cannot start with NUL")),
+        _ if name.contains(&0) => Err(Diagnostic::new(offset, "a name cannot hold a NUL")),
         [] => {
             *unnamed += 1;
             Ok(numbered_name(cx, *unnamed - 1))

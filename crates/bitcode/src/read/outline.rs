@@ -281,7 +281,11 @@ impl<'a> Outline<'a> {
             }
             // [name, selection]
             module::COMDAT => {
-                let name = cx.name(self.string(&mut fields)?);
+                let text = self.string(&mut fields)?;
+                if text.is_empty() {
+                    return Err(record.error("a comdat needs a name"));
+                }
+                let name = name_or_number(cx, text, &mut 0, record.offset)?;
                 self.comdats.push((name, COMDATS.read(&mut fields)?));
             }
             module::VARIABLE => self.global(cx, llvm::MLIR_GLOBAL, fields, pointers)?,

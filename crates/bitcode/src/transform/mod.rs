@@ -33,8 +33,6 @@ use crate::write::{BlockPositions, Numbering};
 const BATCH_BYTES: usize = 8 << 10;
 /// A global without a body takes about as long as this many.
 const GLOBAL_BYTES: usize = 32;
-/// A byte of bitcode holds about as much as this many of text.
-const TEXT_PER_BYTE: usize = 10;
 
 /// How [`transform`] works.
 #[derive(Clone, Copy, Debug)]
@@ -222,7 +220,7 @@ fn batches(outline: &Outline<'_>) -> (Vec<Range<usize>>, Vec<usize>) {
     for (global, end) in outline.globals.iter().zip(1..) {
         bytes += global.body.map_or(GLOBAL_BYTES, |span| span.range().len());
         if bytes >= BATCH_BYTES || end == outline.globals.len() {
-            batches.extend([(start..end, bytes * TEXT_PER_BYTE)]);
+            batches.extend([(start..end, bytes * crate::TEXT_PER_BYTE)]);
             start = end;
             bytes = 0;
         }
