@@ -158,16 +158,13 @@ fn the_readme_shows_its_example_before_and_after() {
 
 #[test]
 fn rust_listings_are_from_code_that_is_tested() {
-    for (page, source) in [
-        ("docs/tutorial.md", "examples/custom_op.rs"),
-        ("docs/library.md", "src/lib.rs"),
-    ] {
-        let page = read(page);
-        let source = read(&format!("crates/inreg/{source}")).replace("//! ", "");
+    let sources = ["examples/custom_op.rs", "examples/user_pass.rs", "src/lib.rs"];
+    let source = sources.map(|path| read(&format!("crates/inreg/{path}"))).concat().replace("//! ", "");
+    for page in ["docs/tutorial.md", "docs/library.md"].map(read) {
         assert!(!blocks(&page, "rust").is_empty());
-        blocks(&page, "rust")
-            .iter()
-            .for_each(|listing| assert_excerpt(listing, &source));
+        for listing in blocks(&page, "rust") {
+            assert_excerpt(listing, &source);
+        }
     }
 }
 
