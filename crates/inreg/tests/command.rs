@@ -92,6 +92,9 @@ fn files_as_people_save_them() {
         assert_eq!(printed(&input, &["--mem2reg"]), PROMOTED);
     }
     assert_eq!(printed(b"", &[]), "module {\n}\n\n");
+    let unmarked: Vec<u8> = SLOT.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let message = String::from_utf8(opt(folder.path(), unmarked, &[]).stderr).unwrap();
+    assert!(message.contains("byte-order mark"), "{message}");
 
     for input in saved_forms("; é\ndefine void @\"é\"() {\n  %s = alloca i32\n  ret void\n}\n") {
         let output = printed(&input, &["--mem2reg"]);
