@@ -116,9 +116,15 @@ impl Input {
             ),
             None => Group::with_title(level.primary_title(format!("{}: {first}", self.name))),
         };
-        let nearby = self.text().iter().skip(base + error.offset() as usize).take(2);
+        let nearby = self
+            .text()
+            .iter()
+            .skip(base + error.offset() as usize)
+            .take(2);
         let is_at_nul = !self.is_binary() && nearby.copied().any(|byte| byte == 0);
-        let lines = lines.chain(is_at_nul.then_some("there is a NUL byte here; UTF-16 is read only if it starts with a byte-order mark"));
+        let lines = lines.chain(is_at_nul.then_some(
+            "there is a NUL byte here; UTF-16 is read only if it starts with a byte-order mark",
+        ));
         let mut groups = vec![title.elements(lines.map(|line| Level::HELP.message(line)))];
         for note in error
             .notes()

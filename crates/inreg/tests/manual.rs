@@ -158,8 +158,15 @@ fn the_readme_shows_its_example_before_and_after() {
 
 #[test]
 fn rust_listings_are_from_code_that_is_tested() {
-    let sources = ["examples/custom_op.rs", "examples/user_pass.rs", "src/lib.rs"];
-    let source = sources.map(|path| read(&format!("crates/inreg/{path}"))).concat().replace("//! ", "");
+    let sources = [
+        "examples/custom_op.rs",
+        "examples/user_pass.rs",
+        "src/lib.rs",
+    ];
+    let source = sources
+        .map(|path| read(&format!("crates/inreg/{path}")))
+        .concat()
+        .replace("//! ", "");
     for page in ["docs/tutorial.md", "docs/library.md"].map(read) {
         assert!(!blocks(&page, "rust").is_empty());
         for listing in blocks(&page, "rust") {

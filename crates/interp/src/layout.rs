@@ -211,22 +211,20 @@ impl<'cx> Layouts<'cx> {
                 packed,
                 fields: given,
                 ..
-            } => {
-                match given
-                    .iter()
-                    .copied()
-                    .map(part)
-                    .collect::<Option<Vec<_>>>()?
-                {
-                    fields if fields == given => ty,
-                    fields => LlvmType::Struct {
-                        name: None,
-                        packed,
-                        fields: &fields,
-                    }
-                    .intern(self.cx),
+            } => match given
+                .iter()
+                .copied()
+                .map(part)
+                .collect::<Option<Vec<_>>>()?
+            {
+                fields if fields == given => ty,
+                fields => LlvmType::Struct {
+                    name: None,
+                    packed,
+                    fields: &fields,
                 }
-            }
+                .intern(self.cx),
+            },
             _ => ty,
         })
     }

@@ -10,6 +10,8 @@
 //! - `machine` runs that code, with the `library` for C's functions and MLIR's runner utilities.
 //! - [`run`] starts a program, and [`check`] compares two versions of a module.
 
+#![forbid(unsafe_code)]
+
 mod cell;
 mod check;
 mod code;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use inreg_base::{Diagnostic, IdVec, define_id};
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
-use inreg_dialects::{arm_sme, memref, vector};
+use inreg_dialects::{arm_sme, func, memref, vector};
 use inreg_ir::{Attr, Body, Op, Symbols, Traits, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
@@ -85,7 +85,7 @@ impl<'m> Program<'m> {
             || DataLayout::stated_by(cx, &[]),
             |op| DataLayout::of(body, op),
         );
-        let name_of = |op| Some(cx.show_name(cx.as_name(body.attr(op, "sym_name")?)?));
+        let name_of = |op| Some(cx.show_name(cx.as_name(body.attr(op, func::FuncOp::SYM_NAME)?)?));
         let mut items = IdVec::default();
         let mut by_op = FxHashMap::default();
         let mut by_name = FxHashMap::default();
@@ -167,7 +167,7 @@ impl<'m> Program<'m> {
         let op = self.op(symbol);
         let ty = self
             .body
-            .type_attr(op, "function_type")
+            .type_attr(op, func::FuncOp::FUNCTION_TYPE)
             .filter(|_| self.body.has(op, Traits::FUNCTION))?;
         match LlvmType::of(cx, ty) {
             LlvmType::Function {
@@ -198,27 +198,42 @@ impl<'m> Program<'m> {
         })
     }
 
+    /// The type of a global of `memref` or `llvm`.
+    pub(crate) fn global_type(&self, op: Op) -> Option<Type> {
+        let memref = memref::GlobalOp::of(self.body, op).map(memref::GlobalOp::ty);
+        memref
+            .or_else(|| llvm::MlirGlobalOp::of(self.body, op).map(llvm::MlirGlobalOp::global_type))
+    }
+
     /// Whether a symbol is a global that can be written.
     pub(crate) fn is_variable(&self, symbol: Symbol) -> bool {
         let op = self.op(symbol);
         matches!(self.body.kind(op), memref::GLOBAL | llvm::MLIR_GLOBAL)
-            && self.body.attr(op, "constant").is_none()
+            && self.body.attr(op, memref::GlobalOp::CONSTANT).is_none()
     }
 
     /// Who else can see the symbol that an op defines.
     pub(crate) fn linkage(&self, op: Op) -> Linkage {
         let cx = self.body.cx();
-        // The cases of `llvm.Linkage`.
-        match self
+        use llvm::Linkage as L;
+        let stated = self
             .body
-            .attr(op, "linkage")
-            .and_then(|linkage| cx.as_int(cx.field(linkage, "value")?))
-        {
-            Some(7 | 8) => Linkage::Private,
-            Some(1..=6 | 10) => Linkage::Merged,
+            .attr(op, llvm::FuncOp::LINKAGE)
+            .and_then(|attr| llvm::attrs::LinkageAttr::of(cx, attr));
+        match stated.map(|attr| attr.value()) {
+            Some(L::Internal | L::Private) => Linkage::Private,
+            Some(
+                L::AvailableExternally
+                | L::Linkonce
+                | L::LinkonceOdr
+                | L::Weak
+                | L::WeakOdr
+                | L::Appending
+                | L::Common,
+            ) => Linkage::Merged,
             _ if self
                 .body
-                .attr(op, "sym_visibility")
+                .attr(op, func::FuncOp::SYM_VISIBILITY)
                 .is_some_and(|name| cx.as_string(name) != Some(b"public")) =>
             {
                 Linkage::Private
@@ -232,7 +247,8 @@ impl<'m> Program<'m> {
     pub(crate) fn parameter_attr(&self, op: Op, index: usize, name: &str) -> Option<Attr> {
         let cx = self.body.cx();
         cx.field(
-            *cx.as_array(self.body.attr(op, "arg_attrs")?)?.get(index)?,
+            *cx.as_array(self.body.attr(op, func::FuncOp::ARG_ATTRS)?)?
+                .get(index)?,
             name,
         )
     }

@@ -200,7 +200,7 @@ impl Inputs {
                     let global = program.op(symbol);
                     let space = program
                         .body
-                        .attr(global, "addr_space")
+                        .attr(global, inreg_dialects::llvm::MlirGlobalOp::ADDR_SPACE)
                         .and_then(|space| program.body.cx().as_int(space));
                     let takes_pointer = is_plain_pointer
                         && space.unwrap_or(0) == 0
@@ -208,7 +208,7 @@ impl Inputs {
                     program.is_variable(symbol)
                         && program
                             .body
-                            .type_attr(global, "type")
+                            .type_attr(global, inreg_dialects::memref::GlobalOp::TYPE)
                             .map_or(takes_pointer, |memref| memref == ty)
                 };
                 globals.extend(

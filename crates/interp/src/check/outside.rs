@@ -9,11 +9,13 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use fastrand::Rng;
+use inreg_dialects::llvm::attrs::MemoryEffectsAttr;
+use inreg_dialects::llvm::{self, ModRef};
 use inreg_ir::Op;
 use rustc_hash::FxHasher;
 
 use super::inputs::Generator;
-use super::snapshot::{Camera, Snapshot, Target};
+use super::snapshot::{Snapshot, SnapshotBuilder, Target};
 use crate::cell::Cell;
 use crate::code::{Call, Datum};
 use crate::layout::Layout;
@@ -69,12 +71,36 @@ pub(super) struct Outside<'a> {
     next_buffer: usize,
 }
 
-/// What `memory_effects` allows: reading is 1 and writing is 2.
-fn allowed(program: &Program<'_>, ops: [Op; 2], place: &str) -> i64 {
-    let cx = program.body.cx();
-    ops.into_iter()
-        .filter_map(|op| cx.as_int(cx.field(program.body.attr(op, "memory_effects")?, place)?))
-        .fold(3, |a, b| a & b)
+/// What a call may do to one kind of memory.
+#[derive(Clone, Copy)]
+struct Allowed {
+    reads: bool,
+    writes: bool,
+}
+
+impl Allowed {
+    /// What the `memory_effects` of both the call and the callee allow in the memory that `kind` selects.
+    fn by<'m>(
+        program: &Program<'m>,
+        ops: [Op; 2],
+        kind: fn(MemoryEffectsAttr<'m>) -> ModRef,
+    ) -> Self {
+        let effects = |op| {
+            MemoryEffectsAttr::of(
+                program.body.cx(),
+                program.body.attr(op, llvm::CallOp::MEMORY_EFFECTS)?,
+            )
+        };
+        let all_allow = |own| {
+            ops.into_iter()
+                .filter_map(effects)
+                .all(|effects| [own, ModRef::Readwrite].contains(&kind(effects)))
+        };
+        Self {
+            reads: all_allow(ModRef::Read),
+            writes: all_allow(ModRef::Write),
+        }
+    }
 }
 
 /// The loads that lead from the roots to the slots and heap objects that only other objects point
@@ -144,29 +170,30 @@ impl<'a> Outside<'a> {
                     .any(|name| program.parameter_attr(op, index, name).is_some())
             })
         };
-        let on_arguments = allowed(program, ops, "argMem");
-        let elsewhere = allowed(program, ops, "other");
-        let mut camera = Camera::new(program, &machine.world.memory);
+        let on_arguments = Allowed::by(program, ops, MemoryEffectsAttr::arg_mem);
+        let elsewhere = Allowed::by(program, ops, MemoryEffectsAttr::other);
+        let reaches_everything = elsewhere.reads && elsewhere.writes;
+        let mut builder = SnapshotBuilder::new(program, &machine.world.memory);
         let mut writable = Vec::new();
         let mut escaped = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
-            let is_unread = on_arguments & 1 == 0
+            let is_unread = !on_arguments.reads
                 || has(index, &["llvm.readnone", "llvm.writeonly", "llvm.sret"]);
             let pointer = argument
                 .cells
                 .first()
                 .copied()
                 .filter(|cell| cell.tag.is_provenance());
-            camera.add(
+            builder.add(
                 format!("argument {index}"),
                 argument.clone(),
                 is_unread && pointer.is_some(),
             );
             writable.push(pointer.filter(|_| {
-                on_arguments & 2 != 0
+                on_arguments.writes
                     && !has(index, &["llvm.readnone", "llvm.readonly", "llvm.byval"])
             }));
-            let is_kept = elsewhere == 3
+            let is_kept = reaches_everything
                 && !has(index, &["llvm.nocapture", "llvm.byval", "llvm.sret"])
                 && ops.iter().all(|&op| may_keep_to_write(program, op, index));
             escaped.extend(pointer.filter(|_| is_kept).map(|pointer| (index, pointer)));
@@ -175,16 +202,16 @@ impl<'a> Outside<'a> {
             name,
             pointer,
             element,
-        } in self.anchors.iter().filter(|_| elsewhere == 3)
+        } in self.anchors.iter().filter(|_| reaches_everything)
         {
-            camera.anchor(
+            builder.anchor(
                 name.clone(),
                 machine.pointer_datum(*pointer)?,
                 element.clone(),
             );
             writable.push(Some(*pointer));
         }
-        let snapshot = camera.finish();
+        let snapshot = builder.finish();
         machine
             .world
             .spend(snapshot.size() / 8 + 16 * snapshot.roots.len() as u64)?;
@@ -195,7 +222,7 @@ impl<'a> Outside<'a> {
                 .get(self.events.len())
                 .map(|event| event.loads.clone())
                 .unwrap_or_default(),
-            None if elsewhere == 3 => indirect_pointers(&snapshot),
+            None if reaches_everything => indirect_pointers(&snapshot),
             None => Vec::new(),
         };
         let mut pointers = Vec::from_iter(
@@ -342,9 +369,13 @@ impl Environment for Outside<'_> {
         (self.seed, program.name(callee)).hash(&mut hasher);
         // A call that writes nothing may be moved, merged or dropped, so nothing may depend on its
         // turn.
-        let writes = ["other", "argMem", "inaccessibleMem"]
-            .into_iter()
-            .any(|place| allowed(program, ops, place) & 2 != 0);
+        let writes = [
+            MemoryEffectsAttr::other,
+            MemoryEffectsAttr::arg_mem,
+            MemoryEffectsAttr::inaccessible_mem,
+        ]
+        .into_iter()
+        .any(|kind| Allowed::by(program, ops, kind).writes);
         if writes {
             self.events.len().hash(&mut hasher);
             self.observe(machine, callee, ops, arguments)?;

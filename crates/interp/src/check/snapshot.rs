@@ -57,14 +57,14 @@ pub(super) struct Snapshot {
 }
 
 /// Takes a [`Snapshot`].
-pub(super) struct Camera<'a> {
+pub(super) struct SnapshotBuilder<'a> {
     program: &'a Program<'a>,
     memory: &'a Memory,
     snapshot: Snapshot,
     indices: FxHashMap<Tag, usize>,
 }
 
-impl<'a> Camera<'a> {
+impl<'a> SnapshotBuilder<'a> {
     pub(super) fn new(program: &'a Program<'a>, memory: &'a Memory) -> Self {
         Self {
             program,

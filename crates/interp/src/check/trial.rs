@@ -1,5 +1,6 @@
 //! Running one function in both versions, and deciding what the outcomes prove.
 
+use inreg_dialects::memref::GlobalOp;
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 
@@ -8,7 +9,7 @@ use rustc_hash::FxHasher;
 use super::inputs::{Inputs, is_public_variable, seed_variable};
 use super::outside::{Anchor, Event, Outside};
 use super::refinement::{self, Mismatch, Verdict, mismatch};
-use super::snapshot::{Camera, Snapshot};
+use super::snapshot::{Snapshot, SnapshotBuilder};
 use super::{CheckOptions, Difference, FunctionReport, Skip};
 use crate::cell::Cell;
 use crate::code::Datum;
@@ -280,10 +281,7 @@ impl<'a> Trial<'a> {
             let symbol = program.named(name).filter(|&symbol| {
                 program.is_variable(symbol) && program.definition(symbol).is_ok()
             })?;
-            program
-                .body
-                .type_attr(program.op(symbol), "type")
-                .or(program.body.type_attr(program.op(symbol), "global_type"))
+            program.global_type(program.op(symbol))
         };
         let known = self.variables.len();
         let is_shared = |name: &&str| {
@@ -449,12 +447,12 @@ impl<'a> Trial<'a> {
         let memory = std::mem::replace(&mut machine.world.memory, Memory::new(0));
         let mut results = 0;
         let ending = ending.map(|(values, anchors, layout)| {
-            let mut camera = Camera::new(version.program, &memory);
+            let mut builder = SnapshotBuilder::new(version.program, &memory);
             results = values.len();
             values
                 .into_iter()
                 .enumerate()
-                .for_each(|(index, value)| camera.add(format!("result {index}"), value, false));
+                .for_each(|(index, value)| builder.add(format!("result {index}"), value, false));
             let escaped = outside.anchors.drain(public..).filter(|_| !self.is_main);
             for Anchor {
                 name,
@@ -462,7 +460,7 @@ impl<'a> Trial<'a> {
                 element,
             } in anchors.into_iter().chain(escaped)
             {
-                camera.anchor(
+                builder.anchor(
                     name,
                     Datum {
                         layout: layout.clone(),
@@ -471,7 +469,7 @@ impl<'a> Trial<'a> {
                     element,
                 );
             }
-            camera.finish()
+            builder.finish()
         });
         Outcome {
             ending,
@@ -507,7 +505,7 @@ impl<'a> Trial<'a> {
         }
         for name in &self.variables {
             let symbol = program.named(name).ok_or_else(|| lacks(name))?;
-            let memref = program.body.type_attr(program.op(symbol), "type");
+            let memref = GlobalOp::of(program.body, program.op(symbol)).map(GlobalOp::ty);
             let element = memref.and_then(|ty| {
                 program
                     .layouts

@@ -2,12 +2,14 @@
 //! poison.
 
 use inreg_base::recurse;
-use inreg_dialects::affine;
-use inreg_ir::{AffineExpr, AffineKind, AffineMap, AffineOperator, AttrKind, Op, Type};
+use inreg_dialects::Enum;
+use inreg_dialects::affine::{self, Applied};
+use inreg_dialects::arith::AtomicKind;
+use inreg_ir::{AffineExpr, AffineKind, AffineMap, AffineOperator, Attr, AttrKind, Op, Type};
 
-use super::arith::ATOMIC_KINDS;
+use super::arith::Combiner;
 use super::flow::Bounds;
-use super::{Compiler, Val};
+use super::{Compiler, Direction, Val};
 use crate::number::int::Sign::{Signed, Unsigned};
 use crate::number::int::{IntOp, Promises, Relation, Ring};
 use crate::stop::{Fault, Result};
@@ -18,8 +20,7 @@ impl<'p> Compiler<'p> {
         let results = &self.results(op)?;
         match kind {
             affine::APPLY | affine::MIN | affine::MAX => {
-                let operands = self.operands(op)?;
-                let values = self.apply(self.map(op, "map")?, &operands)?;
+                let values = self.applied(Applied::of(self.body, op).expect("it applies a map"))?;
                 let value = self.fold(
                     if kind == affine::MIN {
                         IntOp::Min(Signed)
@@ -31,33 +32,54 @@ impl<'p> Compiler<'p> {
                 self.assign(results, &[value])
             }
             affine::LOAD | affine::STORE | affine::VECTOR_LOAD | affine::VECTOR_STORE => {
-                let memref = self.operand(op, "memref")?;
-                let operands = self.group(op, "indices")?;
-                let indices = self.apply(self.map(op, "map")?, &operands)?;
-                let is_store = results.is_empty();
-                let value = if is_store {
-                    self.operand(op, "value")?
-                } else {
-                    results[0]
-                };
-                self.move_element_or_vector(op, memref, &indices, value, is_store)
+                let (memref, map, operands, value, direction) =
+                    match affine::StoreLike::of(self.body, op) {
+                        Some(store) => (
+                            store.memref(),
+                            store.map(),
+                            store.indices(),
+                            self.val(store.value())?,
+                            Direction::Write,
+                        ),
+                        None => {
+                            let load = affine::LoadLike::new(self.body, op);
+                            (
+                                load.memref(),
+                                load.map(),
+                                load.indices(),
+                                results[0],
+                                Direction::Read,
+                            )
+                        }
+                    };
+                let memref = self.val(memref)?;
+                let indices = self.applied(Applied {
+                    map: self.map(map),
+                    operands,
+                })?;
+                self.move_element_or_vector(op, memref, &indices, value, direction)
             }
             affine::PREFETCH => Ok(()),
             affine::FOR => {
-                let lower = self.group(op, "lowerBoundOperands")?;
-                let upper = self.group(op, "upperBoundOperands")?;
-                let lower = self.apply(self.map(op, "lowerBoundMap")?, &lower)?;
-                let upper = self.apply(self.map(op, "upperBoundMap")?, &upper)?;
-                let bounds =
-                    self.bounds(&lower, &upper, self.body.int_attr(op, "step").unwrap_or(1))?;
-                let initial = self.group(op, "inits")?;
+                let counted = affine::ForOp::new(self.body, op);
+                let lower = self.applied(Applied {
+                    map: self.map(counted.lower_bound_map()),
+                    operands: counted.lower_bound_operands(),
+                })?;
+                let upper = self.applied(Applied {
+                    map: self.map(counted.upper_bound_map()),
+                    operands: counted.upper_bound_operands(),
+                })?;
+                let bounds = self.bounds(&lower, &upper, counted.step())?;
+                let initial = self.vals(counted.inits())?;
                 self.carrying_loop(op, bounds, &initial, results)
             }
             affine::IF => self.affine_if(op, results),
             affine::PARALLEL => self.affine_parallel(op, results),
             affine::LINEARIZE_INDEX => {
-                let indices = self.group(op, "multi_index")?;
-                let basis = self.mixed(op, "static_basis", "dynamic_basis")?;
+                let view = affine::LinearizeIndexOp::new(self.body, op);
+                let indices = self.vals(view.multi_index())?;
+                let basis = self.mixed(&view.static_basis(), view.dynamic_basis())?;
                 let mut sum = self.index(0)?;
                 for (position, &index) in indices.iter().enumerate() {
                     if position > 0 {
@@ -72,8 +94,9 @@ impl<'p> Compiler<'p> {
                 self.assign(results, &[sum])
             }
             affine::DELINEARIZE_INDEX => {
-                let mut rest = self.operand(op, "linear_index")?;
-                let basis = self.mixed(op, "static_basis", "dynamic_basis")?;
+                let view = affine::DelinearizeIndexOp::new(self.body, op);
+                let mut rest = self.val(view.linear_index())?;
+                let basis = self.mixed(&view.static_basis(), view.dynamic_basis())?;
                 for (&digit, &size) in results.iter().skip(1).rev().zip(basis.iter().rev()) {
                     self.int(IntOp::Modulo, Promises::empty(), digit, &[rest, size])?;
                     rest = self.int_value(IntOp::FloorDiv, rest, size)?;
@@ -86,11 +109,15 @@ impl<'p> Compiler<'p> {
         }
     }
 
-    fn map(&self, op: Op, name: &str) -> Result<AffineMap<'p>> {
-        self.body
-            .attr(op, name)
-            .and_then(|map| self.cx.as_affine_map(map))
-            .ok_or_else(|| self.unsupported(op))
+    fn map(&self, attr: Attr) -> AffineMap<'p> {
+        self.cx
+            .as_affine_map(attr)
+            .expect("the attribute is declared to be a map")
+    }
+
+    fn applied(&mut self, Applied { map, operands }: Applied<'_>) -> Result<Vec<Val>> {
+        let operands = self.vals(operands)?;
+        self.apply(map, &operands)
     }
 
     /// The results of a map.
@@ -153,8 +180,7 @@ impl<'p> Compiler<'p> {
     }
 
     fn affine_if(&mut self, op: Op, results: &[Val]) -> Result {
-        let Some(AttrKind::IntegerSet(set)) =
-            self.body.attr(op, "condition").map(|set| self.cx.attr(set))
+        let AttrKind::IntegerSet(set) = self.cx.attr(affine::IfOp::new(self.body, op).condition())
         else {
             return Err(self.unsupported(op));
         };
@@ -178,21 +204,23 @@ impl<'p> Compiler<'p> {
 
     fn affine_parallel(&mut self, op: Op, results: &[Val]) -> Result {
         let operands = self.operands(op)?;
-        let lower_map = self.map(op, "lowerBoundsMap")?;
+        let nest = affine::ParallelOp::new(self.body, op);
+        let lower_map = self.map(nest.lower_bounds_map());
         let mut lower = self.apply(lower_map, &operands)?.into_iter();
         let mut upper = self
             .apply(
-                self.map(op, "upperBoundsMap")?,
+                self.map(nest.upper_bounds_map()),
                 &operands[lower_map.inputs()..],
             )?
             .into_iter();
-        let [lower_groups, upper_groups, steps, kinds] = [
-            "lowerBoundsGroups",
-            "upperBoundsGroups",
-            "steps",
-            "reductions",
-        ]
-        .map(|name| self.ints(self.body.attr(op, name)));
+        let lower_groups = self.ints(Some(nest.lower_bounds_groups()));
+        let upper_groups = self.ints(Some(nest.upper_bounds_groups()));
+        let cx = self.cx;
+        let steps = nest.steps().iter().filter_map(|&step| cx.as_int(step));
+        let kinds = nest
+            .reductions()
+            .iter()
+            .filter_map(|&kind| AtomicKind::from_number(cx.as_int(kind)?));
         let mut bounds = Vec::new();
         for ((lower_count, upper_count), step) in
             lower_groups.into_iter().zip(upper_groups).zip(steps)
@@ -204,12 +232,7 @@ impl<'p> Compiler<'p> {
                 step,
             )?);
         }
-        let totals = Vec::from_iter(
-            results
-                .iter()
-                .copied()
-                .zip(kinds.into_iter().map(|kind| ATOMIC_KINDS[kind as usize])),
-        );
+        let totals = Vec::from_iter(results.iter().copied().zip(kinds.map(Combiner::of)));
         for &(total, combiner) in &totals {
             let identity = self.identity(combiner, total.ty)?;
             self.copy(total, identity);

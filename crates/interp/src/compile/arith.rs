@@ -1,6 +1,7 @@
 //! The arith, index and math dialects, and the builtin cast.
 
-use inreg_dialects::{arith, builtin, index, math};
+use inreg_dialects::arith::{self, AtomicKind, FastMath, IntPredicate, Overflow, RoundingMode};
+use inreg_dialects::{Enum, builtin, index, llvm, math};
 use inreg_ir::{Op, OpKind, Type};
 use rustc_apfloat::Round;
 
@@ -21,36 +22,57 @@ pub(super) enum Combiner {
     Assign,
 }
 
-/// The cases of `arith.AtomicKind`, in order.
-pub(super) const ATOMIC_KINDS: [Combiner; 16] = [
-    Combiner::Float(FloatOp::Add),
-    Combiner::Int(IntOp::Wrapping(Ring::Add)),
-    Combiner::Int(IntOp::And),
-    Combiner::Assign,
-    Combiner::Float(FloatOp::MAXIMUM),
-    Combiner::Float(FloatOp::MAX_NUMBER),
-    Combiner::Int(IntOp::Max(Signed)),
-    Combiner::Int(IntOp::Max(Unsigned)),
-    Combiner::Float(FloatOp::MINIMUM),
-    Combiner::Float(FloatOp::MIN_NUMBER),
-    Combiner::Int(IntOp::Min(Signed)),
-    Combiner::Int(IntOp::Min(Unsigned)),
-    Combiner::Float(FloatOp::Mul),
-    Combiner::Int(IntOp::Wrapping(Ring::Mul)),
-    Combiner::Int(IntOp::Or),
-    Combiner::Int(IntOp::Xor),
-];
+impl Combiner {
+    pub(super) fn of(kind: AtomicKind) -> Self {
+        match kind {
+            AtomicKind::Addf => Self::Float(FloatOp::Add),
+            AtomicKind::Addi => Self::Int(IntOp::Wrapping(Ring::Add)),
+            AtomicKind::Andi => Self::Int(IntOp::And),
+            AtomicKind::Assign => Self::Assign,
+            AtomicKind::Maximumf => Self::Float(FloatOp::MAXIMUM),
+            AtomicKind::Maxnumf => Self::Float(FloatOp::MAX_NUMBER),
+            AtomicKind::Maxs => Self::Int(IntOp::Max(Signed)),
+            AtomicKind::Maxu => Self::Int(IntOp::Max(Unsigned)),
+            AtomicKind::Minimumf => Self::Float(FloatOp::MINIMUM),
+            AtomicKind::Minnumf => Self::Float(FloatOp::MIN_NUMBER),
+            AtomicKind::Mins => Self::Int(IntOp::Min(Signed)),
+            AtomicKind::Minu => Self::Int(IntOp::Min(Unsigned)),
+            AtomicKind::Mulf => Self::Float(FloatOp::Mul),
+            AtomicKind::Muli => Self::Int(IntOp::Wrapping(Ring::Mul)),
+            AtomicKind::Ori => Self::Int(IntOp::Or),
+            AtomicKind::Xori => Self::Int(IntOp::Xor),
+        }
+    }
+}
 
-/// A comparison, from a predicate as arith, index and llvm all number them.
-pub(super) fn comparison(predicate: usize) -> IntOp {
-    const ORDERS: [Relation; 4] = [Relation::LT, Relation::LE, Relation::GT, Relation::GE];
-    match predicate {
-        0 => IntOp::Compare(Relation::EQ, Unsigned),
-        1 => IntOp::Compare(Relation::NE, Unsigned),
-        _ => IntOp::Compare(
-            ORDERS[(predicate - 2) % 4],
-            if predicate < 6 { Signed } else { Unsigned },
-        ),
+/// A predicate of `index` or `llvm` as that of `arith`. All three number their predicates alike.
+pub(super) fn as_in_arith<E: Enum>(predicate: impl Enum) -> E {
+    E::from_number(predicate.number()).expect("the dialects have the same predicates")
+}
+
+pub(super) fn comparison(predicate: IntPredicate) -> IntOp {
+    let (relation, sign) = match predicate {
+        IntPredicate::Eq => (Relation::EQ, Unsigned),
+        IntPredicate::Ne => (Relation::NE, Unsigned),
+        IntPredicate::Slt => (Relation::LT, Signed),
+        IntPredicate::Sle => (Relation::LE, Signed),
+        IntPredicate::Sgt => (Relation::GT, Signed),
+        IntPredicate::Sge => (Relation::GE, Signed),
+        IntPredicate::Ult => (Relation::LT, Unsigned),
+        IntPredicate::Ule => (Relation::LE, Unsigned),
+        IntPredicate::Ugt => (Relation::GT, Unsigned),
+        IntPredicate::Uge => (Relation::GE, Unsigned),
+    };
+    IntOp::Compare(relation, sign)
+}
+
+fn rounding(mode: Option<RoundingMode>) -> Round {
+    match mode {
+        None | Some(RoundingMode::ToNearestEven) => Round::NearestTiesToEven,
+        Some(RoundingMode::Downward) => Round::TowardNegative,
+        Some(RoundingMode::Upward) => Round::TowardPositive,
+        Some(RoundingMode::TowardZero) => Round::TowardZero,
+        Some(RoundingMode::ToNearestAway) => Round::NearestTiesToAway,
     }
 }
 
@@ -106,20 +128,16 @@ fn float_op(kind: OpKind) -> Option<FloatOp> {
 
 impl Compiler<'_> {
     pub(super) fn arith(&mut self, op: Op) -> Result {
-        const ROUNDING: [Round; 5] = [
-            Round::NearestTiesToEven,
-            Round::TowardNegative,
-            Round::TowardPositive,
-            Round::TowardZero,
-            Round::NearestTiesToAway,
-        ];
         let kind = self.body.kind(op);
         let operands = &self.operands(op)?;
         let results = self.results(op)?;
         let &result = results.first().ok_or_else(|| self.unsupported(op))?;
         let promises = self.promises(op);
-        let fast_math = self.case(op, "fastmath");
-        let excluded = Excluded::new(fast_math & 2 != 0, fast_math & 4 != 0);
+        let fast_math: FastMath = self.case(op, arith::FastLike::FASTMATH).unwrap_or_default();
+        let excluded = Excluded::new(
+            fast_math.contains(FastMath::NNAN),
+            fast_math.contains(FastMath::NINF),
+        );
         if let Some(operation) = int_op(kind) {
             return self.int(operation, promises, result, operands);
         }
@@ -127,13 +145,13 @@ impl Compiler<'_> {
             builtin::UNREALIZED_CONVERSION_CAST => self.unrealized_cast(op, &results, operands),
             arith::SELECT => self.select(result, operands[0], operands[1], operands[2]),
             arith::CMPI => self.int(
-                comparison(self.case(op, "predicate")),
+                comparison(arith::CmpiOp::new(self.body, op).predicate()),
                 promises,
                 result,
                 operands,
             ),
             index::CMP => self.int(
-                comparison(self.case(op, "pred")),
+                comparison(as_in_arith(index::CmpOp::new(self.body, op).pred())),
                 promises,
                 result,
                 operands,
@@ -154,9 +172,12 @@ impl Compiler<'_> {
                 self.int(IntOp::Wrapping(low), promises, result, operands)?;
                 self.int(high, promises, results[1], operands)
             }
-            arith::CMPF => {
-                self.compare_floats(self.case(op, "predicate"), excluded, result, operands)
-            }
+            arith::CMPF => self.compare_floats(
+                arith::CmpfOp::new(self.body, op).predicate(),
+                excluded,
+                result,
+                operands,
+            ),
             arith::NEGF => self.change_sign(SignChange::Flip, result, operands),
             math::ABSF => self.change_sign(SignChange::Clear, result, operands),
             math::COPYSIGN => self.change_sign(SignChange::Copy, result, operands),
@@ -164,9 +185,13 @@ impl Compiler<'_> {
             arith::UITOFP => self.int_to_float(Unsigned, promises, result, operands[0]),
             arith::FPTOSI => self.float_to_int(Signed, false, result, operands[0]),
             arith::FPTOUI => self.float_to_int(Unsigned, false, result, operands[0]),
-            arith::EXTF | arith::TRUNCF => {
-                self.convert_float(ROUNDING[self.case(op, "roundingmode")], result, operands[0])
-            }
+            arith::EXTF | arith::TRUNCF => self.convert_float(
+                rounding(
+                    arith::TruncfOp::of(self.body, op).and_then(arith::TruncfOp::roundingmode),
+                ),
+                result,
+                operands[0],
+            ),
             arith::BITCAST => self.bitcast(result, operands[0]),
             math::FPOWI => self.float_with_int(super::numbers::integer_power, result, operands),
             math::ISFINITE => self.test_class(class::FINITE, result, operands[0]),
@@ -205,10 +230,18 @@ impl Compiler<'_> {
 
     /// The flags of an integer op of arith or llvm.
     pub(super) fn promises(&self, op: Op) -> Promises {
-        let mut promises = Promises::from_bits_truncate(self.case(op, "overflowFlags") as u8 & 3);
-        promises.set(Promises::EXACT, self.has(op, "isExact"));
-        promises.set(Promises::DISJOINT, self.has(op, "isDisjoint"));
-        promises.set(Promises::NOT_NEGATIVE, self.has(op, "nonNeg"));
+        let overflow: Overflow = self
+            .case(op, arith::WrappingLike::OVERFLOW_FLAGS)
+            .unwrap_or_default();
+        let mut promises = Promises::empty();
+        promises.set(Promises::NO_SIGNED_WRAP, overflow.contains(Overflow::NSW));
+        promises.set(Promises::NO_UNSIGNED_WRAP, overflow.contains(Overflow::NUW));
+        promises.set(Promises::EXACT, self.has(op, arith::ExactLike::IS_EXACT));
+        promises.set(Promises::DISJOINT, self.has(op, llvm::OrOp::IS_DISJOINT));
+        promises.set(
+            Promises::NOT_NEGATIVE,
+            self.has(op, llvm::NonNegativeLike::NON_NEG),
+        );
         promises.set(Promises::SAME_SIGN, self.has(op, "ll.samesign"));
         promises
     }

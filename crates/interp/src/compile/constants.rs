@@ -65,7 +65,9 @@ pub(crate) fn global(program: &Program<'_>, op: Op) -> Result<Global> {
     let mut compiler = Compiler::new(program, op);
     let body = program.body;
     let cx = program.body.cx();
-    let space = body.int_attr(op, "addr_space").unwrap_or(0) as u32;
+    let space = body
+        .int_attr(op, llvm::MlirGlobalOp::ADDR_SPACE)
+        .unwrap_or(0) as u32;
     let pointer = compiler.temporary(
         llvm::LlvmType::Pointer {
             space,
@@ -74,20 +76,21 @@ pub(crate) fn global(program: &Program<'_>, op: Op) -> Result<Global> {
         .intern(cx),
     )?;
     compiler.function.parameters = compiler.places(&[pointer])?;
-    let ty = body
-        .type_attr(op, "type")
-        .or(body.type_attr(op, "global_type"))
-        .expect("a global has a type");
+    let ty = program.global_type(op).expect("a global has a type");
     let (size, is_defined) = if body.kind(op) == memref::GLOBAL {
         (
-            compiler.initialize_memref(pointer, ty, body.attr(op, "initial_value"))?,
-            body.attr(op, "initial_value").is_some(),
+            compiler.initialize_memref(
+                pointer,
+                ty,
+                body.attr(op, memref::GlobalOp::INITIAL_VALUE),
+            )?,
+            body.attr(op, memref::GlobalOp::INITIAL_VALUE).is_some(),
         )
     } else {
         let returned = body
             .entry_of(op, 0)
             .and_then(|block| body.operands(body.last_op(block)?).first());
-        match (body.attr(op, "value"), returned) {
+        match (body.attr(op, llvm::MlirGlobalOp::VALUE), returned) {
             (None, None) => (
                 program.layouts.target.alloc_size(ty).unwrap_or(0),
                 program.linkage(op) != Linkage::External,
@@ -105,7 +108,9 @@ pub(crate) fn global(program: &Program<'_>, op: Op) -> Result<Global> {
         }
     };
     compiler.return_with(&[])?;
-    let align = body.int_attr(op, "alignment").map(|align| align as u64);
+    let align = body
+        .int_attr(op, llvm::MlirGlobalOp::ALIGNMENT)
+        .map(|align| align as u64);
     Ok(Global {
         size,
         align: align.unwrap_or_else(|| {
@@ -117,7 +122,7 @@ pub(crate) fn global(program: &Program<'_>, op: Op) -> Result<Global> {
                 .max(DEFAULT_ALIGN)
         }),
         address_bits: pointer.width(),
-        is_constant: body.attr(op, "constant").is_some(),
+        is_constant: body.attr(op, llvm::MlirGlobalOp::CONSTANT).is_some(),
         initializer: is_defined.then(|| compiler.finish()),
     })
 }
@@ -168,7 +173,7 @@ impl Compiler<'_> {
         let key @ (kind, ty, attr) = (
             self.body.kind(op),
             self.body.ty(self.body.result(op)),
-            self.body.attr(op, "value"),
+            self.body.attr(op, llvm::MlirConstantOp::VALUE),
         );
         if let Some(&known) = self.literals.get(&key) {
             return Ok(known);
@@ -393,13 +398,16 @@ impl Compiler<'_> {
             .filter(|&op| self.body.kind(op) == llvm::INSERTVALUE)
         {
             inserts.push(op);
-            value = self.body.operand(op, "container");
+            value = llvm::InsertvalueOp::new(self.body, op).container();
         }
         let op = self
             .body
             .defining_op(value)
             .ok_or_else(|| self.unsupported(self.owner))?;
-        match (self.body.kind(op), self.body.attr(op, "value")) {
+        match (
+            self.body.kind(op),
+            self.body.attr(op, llvm::MlirConstantOp::VALUE),
+        ) {
             // An object file has zeros there too.
             (llvm::MLIR_ZERO | llvm::MLIR_UNDEF | llvm::MLIR_POISON, _) => {
                 self.fill(pointer, offset, layout.size, Cell::ZERO)
@@ -421,7 +429,13 @@ impl Compiler<'_> {
         }
         inserts.into_iter().rev().try_for_each(|op| {
             let Member { offset: inner, .. } = self.member(op, layout.ty)?;
-            recurse(|| self.store_constant(pointer, offset + inner, self.body.operand(op, "value")))
+            recurse(|| {
+                self.store_constant(
+                    pointer,
+                    offset + inner,
+                    llvm::InsertvalueOp::new(self.body, op).value(),
+                )
+            })
         })
     }
 

@@ -1,7 +1,7 @@
 //! Jumps, regions, loops and calls, and the func, cf and ub ops that are nothing else.
 
 use inreg_dialects::{cf, func, ub};
-use inreg_ir::{AttrKind, Block, Edge, Op, Region, Traits, Type};
+use inreg_ir::{Attr, AttrKind, Block, Edge, Op, Region, Traits, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::constants::Elements;
@@ -31,19 +31,27 @@ pub(super) struct Bounds {
     pub(super) sign: Sign,
 }
 
+#[derive(PartialEq, Eq)]
+enum Turn {
+    First,
+    Next,
+}
+
 impl Compiler<'_> {
     pub(super) fn flow(&mut self, op: Op) -> Result {
         match self.body.kind(op) {
             cf::BR => self.follow(self.body.edges(op)[0])?,
-            cf::COND_BR => self.conditional_branch(op)?,
-            cf::SWITCH => self.switch_to_edges(op)?,
+            cf::COND_BR => {
+                self.conditional_branch(op, cf::CondBrOp::new(self.body, op).condition())?
+            }
+            cf::SWITCH => {
+                let switch = cf::SwitchOp::new(self.body, op);
+                self.switch_to_edges(op, switch.flag(), switch.case_values())?;
+            }
             cf::ASSERT => {
-                let condition = self.operand(op, "arg")?.reg;
-                let text = self
-                    .body
-                    .attr(op, "msg")
-                    .and_then(|text| self.cx.as_string(text))
-                    .unwrap_or_default();
+                let assertion = cf::AssertOp::new(self.body, op);
+                let condition = self.val(assertion.arg())?.reg;
+                let text = self.cx.bytes(assertion.msg());
                 let failure = Fault::new(
                     Cause::Abort,
                     format!("assertion failed: {}", String::from_utf8_lossy(text)),
@@ -56,7 +64,7 @@ impl Compiler<'_> {
                 });
             }
             func::CALL => {
-                let callee = self.symbol(op, "callee")?;
+                let callee = self.symbol(op, func::CallOp::CALLEE)?;
                 let arguments = self.operands(op)?;
                 self.call(op, Callee::Direct(callee), &arguments, None)?;
             }
@@ -64,7 +72,7 @@ impl Compiler<'_> {
                 let operands = self.operands(op)?;
                 self.call(op, Callee::Indirect(operands[0].reg), &operands[1..], None)?;
             }
-            func::CONSTANT => self.address(op, "value")?,
+            func::CONSTANT => self.address(op, func::ConstantOp::VALUE)?,
             ub::UNREACHABLE => self.unreachable(),
             _ => return Err(self.unsupported(op)),
         }
@@ -321,17 +329,16 @@ impl Compiler<'_> {
             })
     }
 
-    pub(super) fn conditional_branch(&mut self, op: Op) -> Result {
-        let condition = self.operand(op, "condition")?;
+    pub(super) fn conditional_branch(&mut self, op: Op, condition: Value) -> Result {
+        let condition = self.val(condition)?;
         self.with_edges(op, |this, labels| {
             this.branch(condition, labels[0], labels[1]);
             Ok(())
         })
     }
 
-    pub(super) fn switch_to_edges(&mut self, op: Op) -> Result {
-        let value = self.val(self.body.operands(op)[0])?;
-        let cases = self.body.attr(op, "case_values");
+    pub(super) fn switch_to_edges(&mut self, op: Op, value: Value, cases: Option<Attr>) -> Result {
+        let value = self.val(value)?;
         if cases.is_some_and(|cases| !matches!(self.cx.attr(cases), AttrKind::Dense { .. })) {
             return Err(self.unsupported(op));
         }
@@ -399,14 +406,14 @@ impl Compiler<'_> {
             }
             let start = self.label();
             let done = self.label();
-            self.advance(variable, bounds, more, true);
+            self.advance(variable, bounds, more, Turn::First);
             self.branch(more, start, done);
             self.bind(start);
             open.push((variable, bounds, start, done));
         }
         body(self)?;
         for (variable, bounds, start, done) in open.into_iter().rev() {
-            self.advance(variable, bounds, more, false);
+            self.advance(variable, bounds, more, Turn::Next);
             self.branch(more, start, done);
             self.bind(done);
         }
@@ -425,7 +432,7 @@ impl Compiler<'_> {
             sign,
         }: Bounds,
         more: Val,
-        is_first: bool,
+        turn: Turn,
     ) {
         let width = variable.width();
         let number = move |cell: Cell| match sign {
@@ -437,7 +444,7 @@ impl Compiler<'_> {
             cells[variable.reg] = Cell::new(value as u64 & low_bits(width));
             Ok(())
         };
-        if !is_first {
+        if turn == Turn::Next {
             return self.step(move |cells, _| {
                 set(cells, number(cells[variable.reg]) + number(cells[step.reg]))
             });

@@ -2,6 +2,7 @@
 //! (`llvm.intr.ctlz`) or a call (`@llvm.ctlz.i32`). Nothing has checked a call's types, so the
 //! emitters do.
 
+use inreg_dialects::llvm;
 use inreg_ir::{Op, Value};
 use rustc_apfloat::Round;
 
@@ -178,25 +179,27 @@ impl Compiler<'_> {
             ) => self.assign(&[result], &[value]),
             ("abs", &[value, ..]) => self.int(
                 IntOp::Abs,
-                promise("is_int_min_poison", Promises::NO_SIGNED_WRAP),
+                promise(llvm::IntrAbsOp::IS_INT_MIN_POISON, Promises::NO_SIGNED_WRAP),
                 result,
                 &[value],
             ),
             ("ctlz", &[value, ..]) => self.int(
                 IntOp::LeadingZeros,
-                promise("is_zero_poison", Promises::NOT_ZERO),
+                promise(llvm::ZeroCountLike::IS_ZERO_POISON, Promises::NOT_ZERO),
                 result,
                 &[value],
             ),
             ("cttz", &[value, ..]) => self.int(
                 IntOp::TrailingZeros,
-                promise("is_zero_poison", Promises::NOT_ZERO),
+                promise(llvm::ZeroCountLike::IS_ZERO_POISON, Promises::NOT_ZERO),
                 result,
                 &[value],
             ),
-            ("is.fpclass", &[value, ..]) => {
-                self.test_class(self.immediate(op, "bit") as u64, result, value)
-            }
+            ("is.fpclass", &[value, ..]) => self.test_class(
+                self.immediate(op, llvm::IntrIsFpclassOp::BIT) as u64,
+                result,
+                value,
+            ),
             ("fabs", _) => self.change_sign(SignChange::Clear, result, arguments),
             ("copysign", _) => self.change_sign(SignChange::Copy, result, arguments),
             ("fmuladd", _) => self.multiply_add(excluded, result, arguments),

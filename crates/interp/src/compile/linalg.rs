@@ -4,7 +4,7 @@ use inreg_dialects::linalg::{self, Structured, Winograd};
 use inreg_ir::{AffineKind, Op, TypeKind};
 
 use super::numbers::Excluded;
-use super::{Compiler, Val};
+use super::{Compiler, Direction, Val};
 use crate::cell::Cell;
 use crate::number::float::FloatOp;
 use crate::stop::Result;
@@ -57,15 +57,17 @@ impl<'p> Compiler<'p> {
                 .ops(view.block)
                 .filter(|&inner| body.kind(inner) == linalg::INDEX)
             {
-                this.values
-                    .insert(body.result(index), counters[this.case(index, "dim")]);
+                this.values.insert(
+                    body.result(index),
+                    counters[linalg::IndexOp::new(body, index).dim() as usize],
+                );
             }
             for (index, (&operand, &argument)) in operands.iter().zip(&arguments).enumerate() {
                 if operand.ty == argument.ty {
                     this.copy(argument, operand);
                 } else if view.reads(body, index) {
                     let subscripts = this.apply(view.maps[index], counters)?;
-                    this.move_element(op, operand, &subscripts, argument, false)?;
+                    this.move_element(op, operand, &subscripts, argument, Direction::Read)?;
                 }
             }
             let yielded = this.straight(view.block)?;
@@ -78,7 +80,7 @@ impl<'p> Compiler<'p> {
                 .filter(|((output, _), value)| output.ty != value.ty)
                 .try_for_each(|((&output, &map), value)| {
                     let subscripts = this.apply(map, counters)?;
-                    this.move_element(op, output, &subscripts, value, true)
+                    this.move_element(op, output, &subscripts, value, Direction::Write)
                 })
         })
     }
@@ -140,14 +142,16 @@ impl<'p> Compiler<'p> {
                 values.push(this.temporary(element)?);
                 subscripts = this.apply(view.maps[index], counters)?;
                 match index {
-                    ..2 => this.move_part(operand, &subscripts, values[index], false),
-                    _ => this.move_element(op, operand, &subscripts, values[index], false)?,
+                    ..2 => this.move_part(operand, &subscripts, values[index], Direction::Read),
+                    _ => {
+                        this.move_element(op, operand, &subscripts, values[index], Direction::Read)?
+                    }
                 }
             }
             for (operation, other) in [(FloatOp::Mul, 1), (FloatOp::Mul, 2), (FloatOp::Add, 3)] {
                 this.float(operation, plain, values[0], &[values[0], values[other]])?;
             }
-            this.move_element(op, operands[3], &subscripts, values[0], true)
+            this.move_element(op, operands[3], &subscripts, values[0], Direction::Write)
         })
     }
 
@@ -156,7 +160,7 @@ impl<'p> Compiler<'p> {
         let &[input, output] = &self.working_operands(op)?[..] else {
             return Err(self.unsupported(op));
         };
-        let dim = self.case(op, "dimension");
+        let dim = linalg::SoftmaxOp::new(self.body, op).dimension() as usize;
         let ty = self.cx.element_or_self(input.ty);
         let mut bounds = self.bounds_of(input)?;
         let line = [bounds.remove(dim)];
@@ -169,20 +173,20 @@ impl<'p> Compiler<'p> {
             let at = |along: &[Val]| [&others[..dim], along, &others[dim..]].concat();
             this.assign(&[max, sum], &start)?;
             this.count(&line, |this, along| {
-                this.move_element(op, input, &at(along), x, false)?;
+                this.move_element(op, input, &at(along), x, Direction::Read)?;
                 this.float(FloatOp::MAX_NUMBER, plain, max, &[max, x])
             })?;
             this.count(&line, |this, along| {
-                this.move_element(op, input, &at(along), x, false)?;
+                this.move_element(op, input, &at(along), x, Direction::Read)?;
                 this.float(FloatOp::Sub, plain, x, &[x, max])?;
                 this.float(FloatOp::Unary(libm::exp), plain, x, &[x])?;
                 this.float(FloatOp::Add, plain, sum, &[sum, x])?;
-                this.move_element(op, output, &at(along), x, true)
+                this.move_element(op, output, &at(along), x, Direction::Write)
             })?;
             this.count(&line, |this, along| {
-                this.move_element(op, output, &at(along), x, false)?;
+                this.move_element(op, output, &at(along), x, Direction::Read)?;
                 this.float(FloatOp::Div, plain, x, &[x, sum])?;
-                this.move_element(op, output, &at(along), x, true)
+                this.move_element(op, output, &at(along), x, Direction::Write)
             })
         })
     }

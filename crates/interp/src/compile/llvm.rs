@@ -4,9 +4,9 @@ use inreg_dialects::{ll, llvm};
 use inreg_ir::{AttrKind, Op, OpKind, Type};
 use rustc_apfloat::Round;
 
-use super::arith::comparison;
+use super::arith::{as_in_arith, comparison};
 use super::numbers::{Excluded, SignChange};
-use super::{Compiler, Val};
+use super::{Compiler, Direction, Val};
 use crate::cell::{Cell, Tag, low_bits};
 use crate::code::{Action, Callee};
 use crate::layout::Scalar;
@@ -52,8 +52,13 @@ impl Compiler<'_> {
     pub(super) fn llvm(&mut self, op: Op) -> Result {
         match self.body.kind(op) {
             llvm::BR => self.follow(self.body.edges(op)[0]),
-            llvm::COND_BR => self.conditional_branch(op),
-            llvm::SWITCH => self.switch_to_edges(op),
+            llvm::COND_BR => {
+                self.conditional_branch(op, llvm::CondBrOp::new(self.body, op).condition())
+            }
+            llvm::SWITCH => {
+                let switch = llvm::SwitchOp::new(self.body, op);
+                self.switch_to_edges(op, switch.value(), switch.case_values())
+            }
             llvm::RETURN => self
                 .operands(op)
                 .and_then(|values| self.return_with(&values)),
@@ -63,28 +68,26 @@ impl Compiler<'_> {
             }
             llvm::CALL | llvm::INVOKE => self.llvm_call(op),
             llvm::CALL_INTRINSIC => {
-                let name = self
-                    .body
-                    .attr(op, "intrin")
-                    .and_then(|name| self.cx.as_name(name));
-                let name = name.map(|name| self.cx.show_name(name)).unwrap_or_default();
+                let call = llvm::CallIntrinsicOp::new(self.body, op);
                 self.intrinsic(
                     op,
-                    name.trim_start_matches("llvm."),
-                    self.body.operand_group(op, "args"),
+                    self.cx.show_name(call.intrin()).trim_start_matches("llvm."),
+                    call.args(),
                 )
             }
             llvm::LANDINGPAD => self.landing_pad(op),
             llvm::RESUME => {
                 let exception = self
-                    .operand(op, "value")
+                    .val(llvm::ResumeOp::new(self.body, op).value())
                     .and_then(|value| self.part(value, 0, Type::I64))?;
                 self.step(move |cells, world| world.exceptions.resume(cells[exception.reg]));
                 self.emit(Action::Unwind);
                 Ok(())
             }
-            llvm::MLIR_ADDRESSOF => self.address(op, "global_name"),
-            llvm::DSO_LOCAL_EQUIVALENT | ll::NO_CFI => self.address(op, "function_name"),
+            llvm::MLIR_ADDRESSOF => self.address(op, llvm::MlirAddressofOp::GLOBAL_NAME),
+            llvm::DSO_LOCAL_EQUIVALENT | ll::NO_CFI => {
+                self.address(op, llvm::DsoLocalEquivalentOp::FUNCTION_NAME)
+            }
             llvm::MLIR_UNDEF => self.result(op).and_then(|result| self.undef(result)),
             ll::ASM => Err(Fault::unsupported("inline assembly")),
             llvm::FENCE | llvm::BLOCKTAG | ll::DBG_RECORD => Ok(()),
@@ -102,8 +105,13 @@ impl Compiler<'_> {
     }
 
     pub(super) fn llvm_fast_math(&self, op: Op) -> Excluded {
-        let flags = self.case(op, "fastmathFlags");
-        Excluded::new(flags & 1 != 0, flags & 2 != 0)
+        let flags: llvm::Fastmath = self
+            .case(op, llvm::FastmathLike::FASTMATH_FLAGS)
+            .unwrap_or_default();
+        Excluded::new(
+            flags.contains(llvm::Fastmath::NNAN),
+            flags.contains(llvm::Fastmath::NINF),
+        )
     }
 
     /// An op that computes one value from its operands.
@@ -118,14 +126,17 @@ impl Compiler<'_> {
         }
         match kind {
             llvm::ICMP => self.int(
-                comparison(self.case(op, "predicate")),
+                comparison(as_in_arith(llvm::IcmpOp::new(self.body, op).predicate())),
                 promises,
                 result,
                 operands,
             ),
-            llvm::FCMP => {
-                self.compare_floats(self.case(op, "predicate"), excluded, result, operands)
-            }
+            llvm::FCMP => self.compare_floats(
+                as_in_arith(llvm::FcmpOp::new(self.body, op).predicate()),
+                excluded,
+                result,
+                operands,
+            ),
             llvm::FNEG => self.change_sign(SignChange::Flip, result, operands),
             llvm::SELECT => self.select(result, operands[0], operands[1], operands[2]),
             llvm::FREEZE => self.freeze(result, operands[0]),
@@ -152,12 +163,12 @@ impl Compiler<'_> {
                 self.cast_pointer(result, operands[0])
             }
             llvm::EXTRACTELEMENT => {
-                self.move_part(operands[0], &operands[1..], result, false);
+                self.move_part(operands[0], &operands[1..], result, Direction::Read);
                 Ok(())
             }
             llvm::INSERTELEMENT => {
                 self.copy(result, operands[0]);
-                self.move_part(result, &operands[2..], operands[1], true);
+                self.move_part(result, &operands[2..], operands[1], Direction::Write);
                 Ok(())
             }
             llvm::SHUFFLEVECTOR => {
@@ -167,7 +178,7 @@ impl Compiler<'_> {
                         .step_by(result.scalar.map_or(1, Scalar::cells))
                 });
                 let lanes = Vec::from_iter(lanes);
-                let mask = self.ints(self.body.attr(op, "mask"));
+                let mask = llvm::ShufflevectorOp::new(self.body, op).mask();
                 // The mask of a scalable vector is the same in every lane.
                 self.gather(
                     result,
@@ -225,8 +236,8 @@ impl Compiler<'_> {
     }
 
     fn llvm_call(&mut self, op: Op) -> Result {
-        let reference = self.body.attr(op, "callee");
-        let operands = self.body.operand_group(op, "callee_operands");
+        let reference = self.body.attr(op, llvm::CallingLike::CALLEE);
+        let operands = llvm::CallingLike::new(self.body, op).callee_operands();
         if let Some(AttrKind::Symbol { root, .. }) =
             reference.map(|reference| self.cx.attr(reference))
             && let Some(name) = self.cx.show_name(root).strip_prefix("llvm.")
@@ -240,7 +251,7 @@ impl Compiler<'_> {
         }
         let mut arguments = self.vals(operands)?;
         let callee = match reference {
-            Some(_) => Callee::Direct(self.symbol(op, "callee")?),
+            Some(_) => Callee::Direct(self.symbol(op, llvm::CallingLike::CALLEE)?),
             None => Callee::Indirect(arguments.remove(0).reg),
         };
         self.with_edges(op, |this, labels| {
@@ -253,7 +264,7 @@ impl Compiler<'_> {
     fn landing_pad(&mut self, op: Op) -> Result {
         let clauses = self.operands(op)?;
         let result = self.result(op)?;
-        let is_cleanup = self.has(op, "cleanup");
+        let is_cleanup = llvm::LandingpadOp::new(self.body, op).cleanup();
         let object = self.field(result, 0)?;
         let selector = self.field(result, 1)?;
         let passes = self.temporary(Type::I1)?;

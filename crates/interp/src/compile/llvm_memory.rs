@@ -1,6 +1,6 @@
 //! The llvm dialect: slots, addresses and accesses.
 
-use inreg_dialects::llvm::{Gep, GepIndex, GepStep, LlvmType};
+use inreg_dialects::llvm::{self, AtomicOperation, Gep, GepIndex, GepStep, LlvmType};
 use inreg_ir::{Op, Type};
 use smallvec::SmallVec;
 
@@ -82,13 +82,10 @@ impl Compiler<'_> {
     }
 
     pub(super) fn alloca(&mut self, op: Op) -> Result {
-        let count = self.operand(op, "arraySize")?;
+        let alloca = llvm::AllocaOp::new(self.body, op);
+        let count = self.val(alloca.array_size())?;
         let result = self.result(op)?;
-        let ty = self
-            .body
-            .type_attr(op, "elem_type")
-            .ok_or_else(|| self.unsupported(op))?;
-        let request = self.stack_request(ty, self.body.int_attr(op, "alignment"), result)?;
+        let request = self.stack_request(alloca.elem_type(), Some(alloca.alignment()), result)?;
         self.step(move |cells, world| {
             let count = world.settle(cells[count.reg], "the size of a slot is")?;
             cells[result.reg] = world.allocate(Request {
@@ -140,7 +137,9 @@ impl Compiler<'_> {
             constant: 0,
             terms: SmallVec::new(),
             index_bits: target.index_bits(space).min(base.width()),
-            is_in_bounds: self.case(op, "noWrapFlags") & 1 != 0,
+            is_in_bounds: llvm::GetelementptrOp::new(self.body, op)
+                .no_wrap_flags()
+                .contains(llvm::NoWrap::INBOUNDS_FLAG),
         };
         for step in gep.steps_over(self.fixed(gep.element_type()), target) {
             match step.ok_or_else(|| {
@@ -197,7 +196,7 @@ impl Compiler<'_> {
     fn llvm_access(&self, op: Op, ty: Type) -> Result<Access> {
         Ok(self
             .access(ty)?
-            .aligned(self.body.int_attr(op, "alignment")))
+            .aligned(llvm::AccessLike::new(self.body, op).alignment()))
     }
 
     pub(super) fn load(&mut self, access: Access, pointer: Val, value: Val) {
@@ -215,12 +214,14 @@ impl Compiler<'_> {
     }
 
     pub(super) fn load_or_store(&mut self, op: Op) -> Result {
-        let pointer = self.operand(op, "addr")?;
-        let is_store = self.body.results(op).is_empty();
-        let value = if is_store {
-            self.operand(op, "value")?
-        } else {
-            self.result(op)?
+        let store = llvm::StoreOp::of(self.body, op);
+        let is_store = store.is_some();
+        let (pointer, value) = match store {
+            Some(store) => (self.val(store.addr())?, self.val(store.value())?),
+            None => (
+                self.val(llvm::LoadOp::new(self.body, op).addr())?,
+                self.result(op)?,
+            ),
         };
         let access = self.llvm_access(op, value.ty)?;
         match is_store {
@@ -234,53 +235,52 @@ impl Compiler<'_> {
     pub(super) fn atomic_update(&mut self, op: Op) -> Result {
         const ADD: IntOp = IntOp::Wrapping(Ring::Add);
         const SUB: IntOp = IntOp::Wrapping(Ring::Sub);
-        let pointer = self.operand(op, "ptr")?;
-        let value = self.operand(op, "val")?;
+        let update = llvm::AtomicrmwOp::new(self.body, op);
+        let pointer = self.val(update.ptr())?;
+        let value = self.val(update.val())?;
         let old = self.result(op)?;
         let access = self.llvm_access(op, old.ty)?;
         let new = self.temporary(old.ty)?;
         self.load(access.clone(), pointer, old);
         let at_least = IntOp::Compare(Relation::GE, Unsigned);
-        // The cases of `llvm.AtomicOperation`.
-        let combiner = match self.case(op, "bin_op") {
-            0 => Combiner::Assign,
-            1 => Combiner::Int(ADD),
-            2 => Combiner::Int(SUB),
-            3 => Combiner::Int(IntOp::And),
-            5 => Combiner::Int(IntOp::Or),
-            6 => Combiner::Int(IntOp::Xor),
-            7 => Combiner::Int(IntOp::Max(Signed)),
-            8 => Combiner::Int(IntOp::Min(Signed)),
-            9 => Combiner::Int(IntOp::Max(Unsigned)),
-            10 => Combiner::Int(IntOp::Min(Unsigned)),
-            11 => Combiner::Float(FloatOp::Add),
-            12 => Combiner::Float(FloatOp::Sub),
-            13 => Combiner::Float(FloatOp::MAX_NUMBER),
-            14 => Combiner::Float(FloatOp::MIN_NUMBER),
-            18 => Combiner::Int(IntOp::Saturating(Ring::Sub, Unsigned)),
-            19 => Combiner::Float(FloatOp::MAXIMUM),
-            20 => Combiner::Float(FloatOp::MINIMUM),
+        let combiner = match update.bin_op() {
+            AtomicOperation::Xchg => Combiner::Assign,
+            AtomicOperation::Add => Combiner::Int(ADD),
+            AtomicOperation::Sub => Combiner::Int(SUB),
+            AtomicOperation::And => Combiner::Int(IntOp::And),
+            AtomicOperation::Or => Combiner::Int(IntOp::Or),
+            AtomicOperation::Xor => Combiner::Int(IntOp::Xor),
+            AtomicOperation::Max => Combiner::Int(IntOp::Max(Signed)),
+            AtomicOperation::Min => Combiner::Int(IntOp::Min(Signed)),
+            AtomicOperation::Umax => Combiner::Int(IntOp::Max(Unsigned)),
+            AtomicOperation::Umin => Combiner::Int(IntOp::Min(Unsigned)),
+            AtomicOperation::Fadd => Combiner::Float(FloatOp::Add),
+            AtomicOperation::Fsub => Combiner::Float(FloatOp::Sub),
+            AtomicOperation::Fmax => Combiner::Float(FloatOp::MAX_NUMBER),
+            AtomicOperation::Fmin => Combiner::Float(FloatOp::MIN_NUMBER),
+            AtomicOperation::UsubSat => Combiner::Int(IntOp::Saturating(Ring::Sub, Unsigned)),
+            AtomicOperation::Fmaximum => Combiner::Float(FloatOp::MAXIMUM),
+            AtomicOperation::Fminimum => Combiner::Float(FloatOp::MINIMUM),
             _ if self.cx.int_width(old.ty).is_none() => return Err(self.unsupported(op)),
             composite => {
                 let zero = self.integer(old.ty, 0)?;
                 let one = self.integer(old.ty, 1)?;
                 let ones = self.integer(old.ty, -1)?;
                 match composite {
-                    // nand
-                    4 => self
+                    AtomicOperation::Nand => self
                         .int_value(IntOp::And, old, value)
                         .and_then(|both| self.plain_int(IntOp::Xor, new, &[both, ones]))?,
-                    // uinc_wrap
-                    15 => {
+                    AtomicOperation::UincWrap => {
                         let wraps = self.int_value(at_least, old, value)?;
                         let next = self.int_value(ADD, old, one)?;
                         self.select(new, wraps, zero, next)?;
                     }
-                    // udec_wrap
-                    16 => self.int_value(SUB, old, one).and_then(|less| {
-                        self.plain_int(IntOp::Min(Unsigned), new, &[less, value])
-                    })?,
-                    // usub_cond
+                    AtomicOperation::UdecWrap => {
+                        self.int_value(SUB, old, one).and_then(|less| {
+                            self.plain_int(IntOp::Min(Unsigned), new, &[less, value])
+                        })?
+                    }
+                    // `usub_cond`
                     _ => {
                         let fits = self.int_value(at_least, old, value)?;
                         let rest = self.int_value(SUB, old, value)?;
@@ -297,9 +297,10 @@ impl Compiler<'_> {
     }
 
     pub(super) fn compare_exchange(&mut self, op: Op) -> Result {
-        let pointer = self.operand(op, "ptr")?;
-        let expected = self.operand(op, "cmp")?;
-        let new = self.operand(op, "val")?;
+        let exchange = llvm::CmpxchgOp::new(self.body, op);
+        let pointer = self.val(exchange.ptr())?;
+        let expected = self.val(exchange.cmp())?;
+        let new = self.val(exchange.val())?;
         let result = self.result(op)?;
         let access = self.llvm_access(op, new.ty)?;
         let done = self.label();
@@ -318,7 +319,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn next_variadic_argument(&mut self, op: Op) -> Result {
-        let list = self.operand(op, "arg")?;
+        let list = self.val(llvm::VaArgOp::new(self.body, op).arg())?;
         let result = self.result(op)?;
         let format = ListFormat::of(self.program)?;
         let access = self.access(result.ty)?;
@@ -418,7 +419,13 @@ impl Compiler<'_> {
         length: Option<Val>,
     ) -> Result {
         let length = length.map_or_else(
-            || self.index(self.body.int_attr(op, "len").unwrap_or(0)),
+            || {
+                self.index(
+                    self.body
+                        .int_attr(op, llvm::IntrMemcpyInlineOp::LEN)
+                        .unwrap_or(0),
+                )
+            },
             Ok,
         )?;
         if [target, source, length]

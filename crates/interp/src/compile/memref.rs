@@ -1,12 +1,12 @@
 //! The memref ops that allocate, read and write. Those that make views are in `views`.
 
 use inreg_dialects::memref;
-use inreg_ir::{DYNAMIC, FloatKind, Op, Type, TypeKind};
+use inreg_ir::{DYNAMIC, FloatKind, Op, Type, TypeKind, Value};
 use smallvec::SmallVec;
 
-use super::arith::ATOMIC_KINDS;
+use super::arith::Combiner;
 use super::views::overlap;
-use super::{Compiler, Val};
+use super::{Compiler, Direction, Val};
 use crate::cell::Cell;
 use crate::code::Reg;
 use crate::layout::Form;
@@ -88,7 +88,7 @@ impl Compiler<'_> {
             memref::ALLOC | memref::REALLOC => self.allocate_memref(op, Origin::Heap)?,
             memref::ALLOCA => self.allocate_memref(op, Origin::Stack)?,
             memref::DEALLOC => {
-                let buffer = self.buffer(op, "memref")?;
+                let buffer = self.buffer(memref::DeallocOp::new(self.body, op).memref())?;
                 self.step(move |cells, world| world.free(buffer.view(cells)?.pointer));
             }
             memref::ALLOCA_SCOPE => {
@@ -101,7 +101,7 @@ impl Compiler<'_> {
             memref::GET_GLOBAL => {
                 let result = self.result(op)?;
                 let view = View::of_type(self.cx, result.ty)?;
-                self.address(op, "name")?;
+                self.address(op, memref::GetGlobalOp::NAME)?;
                 self.step(move |cells, _| {
                     View {
                         pointer: cells[result.reg],
@@ -110,15 +110,19 @@ impl Compiler<'_> {
                     .write(&mut cells[result.range()], Some(view.sizes.len()))
                 });
             }
-            kind @ (memref::LOAD | memref::STORE) => {
-                let memref = self.operand(op, "memref")?;
-                let indices = self.group(op, "indices")?;
-                let value = if kind == memref::LOAD {
-                    self.result(op)?
-                } else {
-                    self.operand(op, "value")?
-                };
-                self.move_element(op, memref, &indices, value, kind == memref::STORE)?;
+            memref::LOAD => {
+                let load = memref::LoadOp::new(self.body, op);
+                let memref = self.val(load.memref())?;
+                let indices = self.vals(load.indices())?;
+                let value = self.result(op)?;
+                self.move_element(op, memref, &indices, value, Direction::Read)?;
+            }
+            memref::STORE => {
+                let store = memref::StoreOp::new(self.body, op);
+                let memref = self.val(store.memref())?;
+                let indices = self.vals(store.indices())?;
+                let value = self.val(store.value())?;
+                self.move_element(op, memref, &indices, value, Direction::Write)?;
             }
             memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW => self.update_element(op)?,
             memref::COPY => self.copy_memref(op)?,
@@ -143,9 +147,8 @@ impl Compiler<'_> {
         });
     }
 
-    pub(super) fn buffer(&mut self, op: Op, operand: &str) -> Result<Buffer> {
-        self.operand(op, operand)
-            .and_then(|value| self.as_buffer(value))
+    pub(super) fn buffer(&mut self, value: Value) -> Result<Buffer> {
+        self.val(value).and_then(|value| self.as_buffer(value))
     }
 
     pub(super) fn as_buffer(&self, value: Val) -> Result<Buffer> {
@@ -185,18 +188,18 @@ impl Compiler<'_> {
         memref: Val,
         indices: &[Val],
         value: Val,
-        is_store: bool,
+        direction: Direction,
     ) -> Result {
         let buffer = self.as_buffer(memref)?;
         let indices = SmallVec::<[Reg; 4]>::from_iter(indices.iter().map(|index| index.reg));
         let access = self
             .element_access(memref.ty)?
-            .aligned(self.body.int_attr(op, "alignment"));
+            .aligned(self.body.int_attr(op, memref::AccessHintsLike::ALIGNMENT));
         if buffer.rank != Some(indices.len()) || access.layout.ty != value.ty {
             return Err(self.unsupported(op));
         }
         self.charge(value.cells);
-        if is_store {
+        if direction == Direction::Write {
             self.step(move |cells, world| {
                 let address = buffer.element(&indices, cells, world)?;
                 world.store(&access, address, &cells[value.reg..])
@@ -243,7 +246,7 @@ impl Compiler<'_> {
         };
         let align = self
             .body
-            .int_attr(op, "alignment")
+            .int_attr(op, memref::AllocationLike::ALIGNMENT)
             .map_or(natural, |align| align as u64)
             .max(DEFAULT_ALIGN);
         let address_bits = self.program.pointer_bits();
@@ -273,25 +276,34 @@ impl Compiler<'_> {
     }
 
     fn update_element(&mut self, op: Op) -> Result {
-        let memref = self.operand(op, "memref")?;
-        let indices = self.group(op, "indices")?;
+        let simple = memref::AtomicRmwOp::of(self.body, op);
+        let (memref, indices) = match simple {
+            Some(update) => (update.memref(), update.indices()),
+            None => {
+                let update = memref::GenericAtomicRmwOp::new(self.body, op);
+                (update.memref(), update.indices())
+            }
+        };
+        let memref = self.val(memref)?;
+        let indices = self.vals(indices)?;
         let result = self.result(op)?;
         let new = self.temporary(result.ty)?;
-        self.move_element(op, memref, &indices, result, false)?;
-        if self.body.kind(op) == memref::ATOMIC_RMW {
-            let value = self.operand(op, "value")?;
-            self.combine(ATOMIC_KINDS[self.case(op, "kind")], new, result, value)?;
+        self.move_element(op, memref, &indices, result, Direction::Read)?;
+        if let Some(update) = simple {
+            let value = self.val(update.value())?;
+            self.combine(Combiner::of(update.kind()), new, result, value)?;
         } else {
             let (_, arguments) = self.entry(op, 0)?;
             self.assign(&arguments, &[result])?;
             self.inline(self.body.regions(op)[0], &[new]);
         }
-        self.move_element(op, memref, &indices, new, true)
+        self.move_element(op, memref, &indices, new, Direction::Write)
     }
 
     fn copy_memref(&mut self, op: Op) -> Result {
-        let source = self.buffer(op, "source")?;
-        let target = self.buffer(op, "target")?;
+        let copy = memref::CopyOp::new(self.body, op);
+        let source = self.buffer(copy.source())?;
+        let target = self.buffer(copy.target())?;
         self.step(move |cells, world| {
             let from = source.view(cells)?;
             let to = target.view(cells)?;

@@ -70,6 +70,13 @@ impl Val {
     }
 }
 
+/// Whether a value is taken out of memory, a vector or a tile, or is put in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Read,
+    Write,
+}
+
 struct Compiler<'p> {
     program: &'p Program<'p>,
     body: &'p Body<'p>,
@@ -153,18 +160,21 @@ impl<'p> Compiler<'p> {
     }
 
     fn by_dialect(&mut self, op: Op) -> Result {
-        match self.body.decl(op).map_or("", |decl| decl.dialect()) {
-            "affine" => self.affine(op),
-            "arith" | "builtin" | "index" | "math" => self.arith(op),
-            "arm_sme" | "arm_sve" => self.arm(op),
-            "bufferization" => self.bufferization(op),
-            "cf" | "func" | "ub" => self.flow(op),
-            "linalg" => self.linalg(op),
-            "llvm" | "ll" => self.llvm(op),
-            "memref" => self.memref(op),
-            "scf" => self.scf(op),
-            "tensor" => self.tensor(op),
-            "vector" => self.vector(op),
+        use inreg_dialects as d;
+        match self.body.kind(op) {
+            kind if d::llvm::declares(kind) || d::ll::declares(kind) => self.llvm(op),
+            kind if d::arith::declares(kind) || d::index::declares(kind) => self.arith(op),
+            kind if d::math::declares(kind) || d::builtin::declares(kind) => self.arith(op),
+            kind if d::cf::declares(kind) || d::func::declares(kind) => self.flow(op),
+            kind if d::ub::declares(kind) => self.flow(op),
+            kind if d::arm_sme::declares(kind) || d::arm_sve::declares(kind) => self.arm(op),
+            kind if d::affine::declares(kind) => self.affine(op),
+            kind if d::bufferization::declares(kind) => self.bufferization(op),
+            kind if d::linalg::declares(kind) => self.linalg(op),
+            kind if d::memref::declares(kind) => self.memref(op),
+            kind if d::scf::declares(kind) => self.scf(op),
+            kind if d::tensor::declares(kind) => self.tensor(op),
+            kind if d::vector::declares(kind) => self.vector(op),
             _ => self.by_role(op),
         }
     }
@@ -270,12 +280,8 @@ impl<'p> Compiler<'p> {
         values.iter().map(|&value| self.val(value)).collect()
     }
 
-    fn operand(&mut self, op: Op, name: &str) -> Result<Val> {
-        self.val(self.body.operand(op, name))
-    }
-
-    fn group(&mut self, op: Op, name: &str) -> Result<Vec<Val>> {
-        self.vals(self.body.operand_group(op, name))
+    fn optional(&mut self, value: Option<Value>) -> Result<Option<Val>> {
+        value.map(|value| self.val(value)).transpose()
     }
 
     fn operands(&mut self, op: Op) -> Result<Vec<Val>> {
@@ -326,14 +332,11 @@ impl<'p> Compiler<'p> {
             .is_some_and(|attr| attr != Attr::FALSE)
     }
 
-    /// The number of an enum's case, whether or not a dialect attribute wraps it. It is zero if
-    /// absent.
-    fn case(&self, op: Op, name: &str) -> usize {
-        let attr = self
-            .body
-            .attr(op, name)
-            .map(|attr| self.cx.field(attr, "value").unwrap_or(attr));
-        attr.and_then(|attr| self.cx.as_int(attr)).unwrap_or(0) as usize
+    /// The case of an enum that is an op's attribute `name`, for ops that share no template. A dialect attribute may wrap it.
+    fn case<E: inreg_dialects::Enum>(&self, op: Op, name: &str) -> Option<E> {
+        let attr = self.body.attr(op, name)?;
+        let wrapped = self.cx.as_entries(attr).and_then(<[_]>::first);
+        E::from_number(self.cx.as_int(wrapped.map_or(attr, |field| field.value))?)
     }
 
     /// The integers of an attribute that is a dense or an ordinary array.
@@ -353,13 +356,12 @@ impl<'p> Compiler<'p> {
     }
 
     /// A list of indices that has `DYNAMIC` wherever the next operand of a group stands.
-    fn mixed(&mut self, op: Op, attr: &str, group: &str) -> Result<Vec<Val>> {
-        let numbers = self.ints(self.body.attr(op, attr));
-        let mut dynamic = self.group(op, group)?.into_iter();
-        let each = |number| match number {
-            inreg_ir::DYNAMIC => dynamic.next().ok_or_else(|| self.unsupported(op)),
+    fn mixed(&mut self, numbers: &[i64], values: &[Value]) -> Result<Vec<Val>> {
+        let mut dynamic = self.vals(values)?.into_iter();
+        let each = |&number| match number {
+            inreg_ir::DYNAMIC => Ok(dynamic.next().expect("the verifier counted the operands")),
             _ => self.index(number),
         };
-        numbers.into_iter().map(each).collect()
+        numbers.iter().map(each).collect()
     }
 }

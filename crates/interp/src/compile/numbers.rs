@@ -3,6 +3,7 @@
 //! The commonest scalar operations get closures of their own, in which the operation is a constant.
 //! They call the same definitions as the general path, and leave anything but plain operands to it.
 
+use inreg_dialects::arith::FloatPredicate;
 use inreg_ir::{FloatKind, Type, TypeKind};
 use num_bigint::BigInt;
 use rustc_apfloat::Round;
@@ -407,10 +408,9 @@ impl Compiler<'_> {
         self.int(op, Promises::empty(), result, &operands)
     }
 
-    /// A comparison, with a predicate as arith and llvm both number them.
     pub(super) fn compare_floats(
         &mut self,
-        predicate: usize,
+        predicate: FloatPredicate,
         excluded: Excluded,
         result: Val,
         operands: &[Val],
@@ -425,22 +425,22 @@ impl Compiler<'_> {
             equal: true,
             greater: true,
         };
-        const SIX: [Relation; 6] = [
-            Relation::EQ,
-            Relation::GT,
-            Relation::GE,
-            Relation::LT,
-            Relation::LE,
-            Relation::NE,
-        ];
+        use FloatPredicate as P;
         let relation = match predicate {
-            0 | 14 => NEVER,
-            1..=6 => SIX[predicate - 1],
-            8..=13 => SIX[predicate - 8],
-            _ => ALWAYS,
+            P::False | P::Uno => NEVER,
+            P::Oeq | P::Ueq => Relation::EQ,
+            P::Ogt | P::Ugt => Relation::GT,
+            P::Oge | P::Uge => Relation::GE,
+            P::Olt | P::Ult => Relation::LT,
+            P::Ole | P::Ule => Relation::LE,
+            P::One | P::Une => Relation::NE,
+            P::Ord | P::True => ALWAYS,
         };
         let kind = float_kind(operands[0])?;
-        let if_unordered = predicate >= 8;
+        let if_unordered = matches!(
+            predicate,
+            P::Ueq | P::Ugt | P::Uge | P::Ult | P::Ule | P::Une | P::Uno | P::True
+        );
         self.mixing(result, operands, move |inputs| {
             let a = bits_of(inputs[0]);
             let b = bits_of(inputs[1]);

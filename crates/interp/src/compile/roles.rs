@@ -5,7 +5,7 @@ use inreg_ir::decl::{Address, Counter, Part, RoleKind};
 use inreg_ir::{Op, OpKind, Traits, Type, TypeKind};
 
 use super::flow::Bounds;
-use super::{Compiler, Val};
+use super::{Compiler, Direction, Val};
 use crate::cell::{Cell, low_bits, sign_extend};
 use crate::layout::{Form, Scalar};
 use crate::memory::Origin;
@@ -86,7 +86,7 @@ impl Compiler<'_> {
         let result = self.result(op)?;
         if self
             .body
-            .attr(op, "value")
+            .constant_of(self.body.result(op))
             .and_then(|value| self.cx.attr(value).ty())
             != Some(result.ty)
         {
@@ -165,7 +165,7 @@ impl Compiler<'_> {
                 let value = self.temporary(element)?;
                 let zeros = vec![self.index(0)?; shape.len()];
                 self.default_value(default, value)?;
-                self.move_element(op, result, &zeros, value, true)?;
+                self.move_element(op, result, &zeros, value, Direction::Write)?;
             }
             return Ok(());
         }
@@ -203,7 +203,17 @@ impl Compiler<'_> {
         let indices = self.vals(indices.map_or(&[], |group| self.body.operands_at(op, group)))?;
         let memref = self.single(op, pointer)?;
         if matches!(self.layout(memref.ty)?.form, Form::MemRef { .. }) {
-            return self.move_element(op, memref, &indices, value, is_store);
+            return self.move_element(
+                op,
+                memref,
+                &indices,
+                value,
+                if is_store {
+                    Direction::Write
+                } else {
+                    Direction::Read
+                },
+            );
         } else if !indices.is_empty() {
             return Err(self.unsupported(op));
         }

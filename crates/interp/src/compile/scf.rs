@@ -28,16 +28,17 @@ impl Compiler<'_> {
         match self.body.kind(op) {
             scf::EXECUTE_REGION => self.inline(regions[0], results),
             scf::IF => {
-                let condition = self.operand(op, "condition")?;
+                let condition = self.val(scf::IfOp::new(self.body, op).condition())?;
                 let labels = [self.label(), self.label()];
                 self.branch(condition, labels[0], labels[1]);
                 self.alternatives(op, &labels, results);
             }
             scf::INDEX_SWITCH => {
-                let value = self.operand(op, "arg")?;
+                let switch = scf::IndexSwitchOp::new(self.body, op);
+                let value = self.val(switch.arg())?;
                 let labels = Vec::from_iter(regions.iter().map(|_| self.label()));
-                let cases = self
-                    .ints(self.body.attr(op, "cases"))
+                let cases = switch
+                    .cases()
                     .into_iter()
                     .map(|case| vec![Cell::new(case as u64)]);
                 self.switch(
@@ -48,19 +49,19 @@ impl Compiler<'_> {
                 self.alternatives(op, &labels, results);
             }
             scf::FOR => {
-                let sign = if self.has(op, "unsignedCmp") {
-                    Sign::Unsigned
-                } else {
-                    Sign::Signed
-                };
-                let operands = self.operands(op)?;
+                let counted = scf::ForOp::new(self.body, op);
                 let bounds = Bounds {
-                    lower: operands[0],
-                    upper: operands[1],
-                    step: operands[2],
-                    sign,
+                    lower: self.val(counted.lower_bound())?,
+                    upper: self.val(counted.upper_bound())?,
+                    step: self.val(counted.step())?,
+                    sign: if counted.unsigned_cmp() {
+                        Sign::Unsigned
+                    } else {
+                        Sign::Signed
+                    },
                 };
-                self.carrying_loop(op, bounds, &operands[3..], results)?;
+                let initial = self.vals(counted.init_args())?;
+                self.carrying_loop(op, bounds, &initial, results)?;
             }
             scf::WHILE => self.while_loop(op, results)?,
             scf::PARALLEL => self.parallel(op, results)?,
@@ -75,13 +76,11 @@ impl Compiler<'_> {
     }
 
     pub(super) fn forall_bounds(&mut self, op: Op) -> Result<Vec<Bounds>> {
-        let lower = self.mixed(op, "staticLowerBound", "dynamicLowerBound")?;
-        let upper = self.mixed(op, "staticUpperBound", "dynamicUpperBound")?;
-        Ok(signed_bounds(
-            &lower,
-            &upper,
-            &self.mixed(op, "staticStep", "dynamicStep")?,
-        ))
+        let nest = scf::ForallOp::new(self.body, op);
+        let lower = self.mixed(&nest.static_lower_bound(), nest.dynamic_lower_bound())?;
+        let upper = self.mixed(&nest.static_upper_bound(), nest.dynamic_upper_bound())?;
+        let steps = self.mixed(&nest.static_step(), nest.dynamic_step())?;
+        Ok(signed_bounds(&lower, &upper, &steps))
     }
 
     /// Compiles each region of an op at its label. One of them runs and gives the results.
@@ -144,13 +143,14 @@ impl Compiler<'_> {
     }
 
     fn parallel(&mut self, op: Op, results: &[Val]) -> Result {
+        let nest = scf::ParallelOp::new(self.body, op);
         let bounds = signed_bounds(
-            &self.group(op, "lowerBound")?,
-            &self.group(op, "upperBound")?,
-            &self.group(op, "step")?,
+            &self.vals(nest.lower_bound())?,
+            &self.vals(nest.upper_bound())?,
+            &self.vals(nest.step())?,
         );
         let (block, variables) = self.entry(op, 0)?;
-        let initial = self.group(op, "initVals")?;
+        let initial = self.vals(nest.init_vals())?;
         self.assign(results, &initial)?;
         self.loops(&variables, &bounds, |this| {
             let values = this.straight(block)?;

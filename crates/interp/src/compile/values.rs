@@ -2,7 +2,7 @@
 
 use inreg_ir::{Op, Type};
 
-use super::{Compiler, Val};
+use super::{Compiler, Direction, Val};
 use crate::cell::{BitString, Cell, Tag, low_bits};
 use crate::code::{Action, Reg};
 use crate::layout::{Member, Scalar};
@@ -71,19 +71,22 @@ impl Compiler<'_> {
             cell: 0,
             layout: self.layout(container)?,
         };
-        self.ints(self.body.attr(op, "position"))
-            .into_iter()
-            .try_fold(whole, |outer, index| {
-                let inner = outer
-                    .layout
-                    .member(index as u64)
-                    .ok_or_else(|| self.unsupported(op))?;
-                Ok(Member {
-                    offset: outer.offset + inner.offset,
-                    cell: outer.cell.saturating_add(inner.cell),
-                    ..inner
-                })
+        self.ints(
+            self.body
+                .attr(op, inreg_dialects::llvm::ExtractvalueOp::POSITION),
+        )
+        .into_iter()
+        .try_fold(whole, |outer, index| {
+            let inner = outer
+                .layout
+                .member(index as u64)
+                .ok_or_else(|| self.unsupported(op))?;
+            Ok(Member {
+                offset: outer.offset + inner.offset,
+                cell: outer.cell.saturating_add(inner.cell),
+                ..inner
             })
+        })
     }
 
     /// Fills each lane of a vector from the lane at a place, or with poison.
@@ -103,7 +106,14 @@ impl Compiler<'_> {
 
     /// Moves `part` out of or into a vector, at indices into its leading dimensions. An index that
     /// is out of range makes what was written poison.
-    pub(super) fn move_part(&mut self, vector: Val, indices: &[Val], part: Val, is_insert: bool) {
+    pub(super) fn move_part(
+        &mut self,
+        vector: Val,
+        indices: &[Val],
+        part: Val,
+        direction: Direction,
+    ) {
+        let is_insert = direction == Direction::Write;
         let shape = self.shape(vector);
         let dimensions = Vec::from_iter(
             indices

@@ -16,6 +16,19 @@ use crate::stop::{Fault, Result};
 use crate::view::{Extents, View};
 use crate::world::World;
 
+/// Reads an op through a view that `memref` and `tensor` both have.
+macro_rules! either_twin {
+    ($view:ident, $body:expr, $op:expr, |$name:ident| $read:expr) => {
+        match memref::$view::of($body, $op) {
+            Some($name) => $read,
+            None => {
+                let $name = tensor::$view::new($body, $op);
+                $read
+            }
+        }
+    };
+}
+
 pub(super) fn numbers(values: &[Val], cells: &[Cell], world: &mut World<'_>) -> Result<Extents> {
     values
         .iter()
@@ -86,11 +99,9 @@ impl Compiler<'_> {
                 self.derive(op, |view, _, _| Ok(view))
             }
             memref::ASSUME_ALIGNMENT => {
-                let misalignment = self
-                    .body
-                    .int_attr(op, "alignment")
-                    .map_or(0, |align| align as u64 - 1);
-                let stride = self.buffer(op, "memref")?.stride;
+                let assumption = memref::AssumeAlignmentOp::new(self.body, op);
+                let misalignment = assumption.alignment() as u64 - 1;
+                let stride = self.buffer(assumption.memref())?.stride;
                 // Lowerings differ on whether the promise is about the pointer or the first
                 // element.
                 self.derive(op, move |view, _, _| {
@@ -117,8 +128,9 @@ impl Compiler<'_> {
                 })
             }
             memref::VIEW => {
-                let shift = self.operand(op, "byte_shift")?;
-                let dynamic = self.group(op, "sizes")?;
+                let view = memref::ViewOp::new(self.body, op);
+                let shift = self.val(view.byte_shift())?;
+                let dynamic = self.vals(view.sizes())?;
                 let result = self.result(op)?;
                 let shape = View::of_type(self.cx, result.ty)?.sizes;
                 self.derive(op, move |view, cells, world| {
@@ -133,9 +145,8 @@ impl Compiler<'_> {
             memref::EXPAND_SHAPE | tensor::EXPAND_SHAPE => self.expand_shape(op),
             memref::TRANSPOSE => {
                 let map = self
-                    .body
-                    .attr(op, "permutation")
-                    .and_then(|map| self.cx.as_affine_map(map));
+                    .cx
+                    .as_affine_map(memref::TransposeOp::new(self.body, op).permutation());
                 let dimension = |&expr| {
                     if let AffineKind::Dim(dim) = self.cx.affine(expr) {
                         Some(dim as usize)
@@ -148,7 +159,7 @@ impl Compiler<'_> {
                 self.derive(op, move |view, _, _| Ok(select_dimensions(&view, &order)))
             }
             memref::DIM | tensor::DIM => {
-                let index = self.operand(op, "index")?;
+                let index = self.val(either_twin!(DimOp, self.body, op, |dim| dim.index()))?;
                 self.query(op, move |view, cells, world| {
                     let size = view
                         .sizes
@@ -270,22 +281,19 @@ impl Compiler<'_> {
     }
 
     pub(super) fn window(&mut self, op: Op) -> Result<[Vec<Val>; 3]> {
-        Ok([
-            self.mixed(op, "static_offsets", "offsets")?,
-            self.mixed(op, "static_sizes", "sizes")?,
-            self.mixed(op, "static_strides", "strides")?,
-        ])
+        either_twin!(WindowLike, self.body, op, |window| Ok([
+            self.mixed(&window.static_offsets(), window.offsets())?,
+            self.mixed(&window.static_sizes(), window.sizes())?,
+            self.mixed(&window.static_strides(), window.strides())?,
+        ]))
     }
 
     fn subview(&mut self, op: Op) -> Result {
         let [offsets, sizes, steps] = self.window(op)?;
-        let mut full = View::of_type(self.cx, self.body.ty(self.body.operands(op)[0]))?;
-        full.sizes = self.ints(self.body.attr(op, "static_sizes")).into();
-        for (stride, step) in full
-            .strides
-            .iter_mut()
-            .zip(self.ints(self.body.attr(op, "static_strides")))
-        {
+        let subview = memref::SubviewOp::new(self.body, op);
+        let mut full = View::of_type(self.cx, self.body.ty(subview.source()))?;
+        full.sizes = subview.static_sizes().into_iter().collect();
+        for (stride, step) in full.strides.iter_mut().zip(subview.static_strides()) {
             *stride = stride
                 .checked_mul(step)
                 .filter(|_| *stride != DYNAMIC && step != DYNAMIC)
@@ -320,11 +328,7 @@ impl Compiler<'_> {
     }
 
     fn reassociation(&self, op: Op) -> Vec<Vec<usize>> {
-        let groups = self
-            .body
-            .attr(op, "reassociation")
-            .and_then(|groups| self.cx.as_array(groups))
-            .unwrap_or_default();
+        let groups = either_twin!(RegroupingLike, self.body, op, |view| view.reassociation());
         groups
             .iter()
             .map(|&group| {
@@ -372,7 +376,8 @@ impl Compiler<'_> {
 
     fn expand_shape(&mut self, op: Op) -> Result {
         let groups = self.reassociation(op);
-        let shape = self.mixed(op, "static_output_shape", "output_shape")?;
+        let shape = either_twin!(ExpandShapeOp, self.body, op, |view| self
+            .mixed(&view.static_output_shape(), view.output_shape()))?;
         self.derive(op, move |view, cells, world| {
             let mut expanded = View {
                 offset: view.offset,
@@ -395,7 +400,7 @@ impl Compiler<'_> {
     }
 
     fn reshape(&mut self, op: Op) -> Result {
-        let shape = self.operand(op, "shape")?;
+        let shape = self.val(either_twin!(ReshapeOp, self.body, op, |reshape| reshape.shape()))?;
         let buffer = self.as_buffer(shape)?;
         let access = self.element_access(shape.ty)?;
         if access.layout.cells != 1

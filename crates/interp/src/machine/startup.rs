@@ -37,11 +37,11 @@ impl Machine<'_> {
     /// Runs a [startable](Program::is_startable) function as a whole program.
     pub(crate) fn start(&mut self, entry: Symbol) -> Result<Vec<Datum>> {
         self.world.at = self.program.offset(entry);
-        let destructors = self.structors("llvm.global_dtors", "dtors")?;
+        let destructors = self.structors("llvm.global_dtors", llvm::MlirGlobalDtorsOp::DTORS)?;
         self.library
             .exit_handlers
             .extend(destructors.into_iter().map(|destructor| (destructor, None)));
-        for constructor in self.structors("llvm.global_ctors", "ctors")? {
+        for constructor in self.structors("llvm.global_ctors", llvm::MlirGlobalCtorsOp::CTORS)? {
             self.call_back(constructor, None)?;
         }
         let arguments = self.command_line(
@@ -117,7 +117,9 @@ impl Machine<'_> {
                     .and_then(|list| cx.as_array(list))
                     .unwrap_or_default()
             };
-            for (&function, &priority) in list(attr).iter().zip(list("priorities")) {
+            for (&function, &priority) in
+                list(attr).iter().zip(list(llvm::StructorsLike::PRIORITIES))
+            {
                 found.push((
                     cx.as_int(priority).unwrap_or(0),
                     self.address(program.resolve(op, Some(function))?)?,
@@ -126,7 +128,7 @@ impl Machine<'_> {
         }
         if let Some((symbol, ty)) = program
             .named(global)
-            .and_then(|symbol| Some((symbol, body.type_attr(program.op(symbol), "global_type")?)))
+            .and_then(|symbol| Some((symbol, program.global_type(program.op(symbol))?)))
         {
             let table = self.address(symbol)?;
             let layout = program.layouts.of(ty)?;

@@ -11,7 +11,7 @@ use inreg_ir::{Op, Type, Value};
 use rustc_hash::FxHashSet;
 
 use crate::cell::{Cell, low_bits};
-use crate::compile::{Compiler, Val};
+use crate::compile::{Compiler, Direction, Val};
 use crate::stop::{Fault, Result};
 use crate::za::Slice;
 
@@ -34,7 +34,7 @@ impl Compiler<'_> {
         let is_tile = |value: &&Value| Tile::of(self.cx, self.body.ty(**value)).is_some();
         let Some((own, &operand)) = self
             .body
-            .int_attr(op, "tile_id")
+            .int_attr(op, arm_sme::TILE_ID)
             .zip(self.body.operands(op).iter().find(is_tile))
         else {
             return Ok(());
@@ -56,7 +56,7 @@ impl Compiler<'_> {
             FIRST_ID_IN_MEMORY.. => self.tile_in_memory(id, wanted.ty)?,
             _ => self
                 .temporary(wanted.ty)
-                .and_then(|found| self.move_tile(id, found, false).map(|()| found))?,
+                .and_then(|found| self.move_tile(id, found, Direction::Read).map(|()| found))?,
         };
         self.step(move |cells, world| {
             let differs = |&cell: &usize| {
@@ -90,7 +90,11 @@ impl Compiler<'_> {
     pub(super) fn put_in_place(&mut self, op: Op) -> Result {
         let gives_tile =
             self.body.kind(op) != arm_sme::GET_TILE && arm_sme::makes_allocated_tile(self.body, op);
-        let Some(id) = self.body.int_attr(op, "tile_id").filter(|_| gives_tile) else {
+        let Some(id) = self
+            .body
+            .int_attr(op, arm_sme::TILE_ID)
+            .filter(|_| gives_tile)
+        else {
             return Ok(());
         };
         let result = self.result(op)?;
@@ -98,7 +102,7 @@ impl Compiler<'_> {
             FIRST_ID_IN_MEMORY.. => self
                 .tile_in_memory(id, result.ty)
                 .map(|place| self.copy(place, result)),
-            _ => self.move_tile(id, result, true),
+            _ => self.move_tile(id, result, Direction::Write),
         }
     }
 
@@ -113,7 +117,7 @@ impl Compiler<'_> {
             if let Some(maker) = body.defining_op(value) {
                 // What is undefined is in every place.
                 if body.kind(maker) != arm_sme::GET_TILE {
-                    id = Some(body.int_attr(maker, "tile_id")?);
+                    id = Some(body.int_attr(maker, arm_sme::TILE_ID)?);
                 }
                 continue;
             }
@@ -157,7 +161,7 @@ impl Compiler<'_> {
     }
 
     /// Copies a whole tile to or from ZA.
-    pub(super) fn move_tile(&mut self, id: i64, value: Val, is_write: bool) -> Result {
+    pub(super) fn move_tile(&mut self, id: i64, value: Val, direction: Direction) -> Result {
         let element = self.access(self.cx.element_or_self(value.ty))?;
         let tile = self.tile_number(id, element.layout.size)?;
         let row_cells = value.cells / self.shape(value)[0] as usize;
@@ -171,7 +175,7 @@ impl Compiler<'_> {
                     index,
                     is_vertical: false,
                 };
-                if is_write {
+                if direction == Direction::Write {
                     za.write(slice, &element, row, at)
                 } else {
                     za.read(slice, &element, row)

@@ -8,6 +8,7 @@ mod sme_intrinsics;
 mod sve;
 mod tiles;
 
+use inreg_dialects::arm_sme;
 use inreg_ir::Op;
 
 use super::{Compiler, Val};
@@ -22,8 +23,8 @@ impl Compiler<'_> {
             Some((_, name)) if name.starts_with("intr.") => {
                 let tile = self
                     .body
-                    .int_attr(op, "tile_id")
-                    .or(self.body.int_attr(op, "tile_mask"));
+                    .int_attr(op, arm_sme::TILE_ID)
+                    .or(self.body.int_attr(op, arm_sme::IntrZeroOp::TILE_MASK));
                 self.sme_intrinsic(op, &name["intr.".len()..], tile.unwrap_or(0), &arguments)
             }
             _ => return self.on_tiles(op),

@@ -6,7 +6,7 @@ use inreg_ir::{Op, Type};
 
 use super::products::Mnemonic;
 use crate::compile::intrinsics::Masked;
-use crate::compile::{Compiler, Val};
+use crate::compile::{Compiler, Direction, Val};
 use crate::layout::Scalar;
 use crate::stop::{Fault, Result};
 use crate::za::Slice;
@@ -103,9 +103,9 @@ impl Compiler<'_> {
                 let mnemonic = Mnemonic::of(stem)?;
                 self.temporary(Tile::holding(self.cx, element)?.ty(self.cx))
                     .and_then(|whole| {
-                        self.move_tile(tile, whole, false)?;
+                        self.move_tile(tile, whole, Direction::Read)?;
                         self.update_tile(whole, mnemonic, [lhs, rhs], Some([lhs_mask, rhs_mask]))?;
-                        self.move_tile(tile, whole, true)
+                        self.move_tile(tile, whole, Direction::Write)
                     })
             }
             _ => return None,

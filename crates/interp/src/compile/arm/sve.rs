@@ -7,7 +7,7 @@ use inreg_ir::{Op, Type};
 use super::products::signs;
 use crate::compile::arith::Combiner;
 use crate::compile::vector::{Nest, Window};
-use crate::compile::{Compiler, Val};
+use crate::compile::{Compiler, Direction, Val};
 use crate::layout::Scalar;
 use crate::number::float::FloatOp;
 use crate::number::int::Sign::{self, Signed, Unsigned};
@@ -56,17 +56,19 @@ impl Compiler<'_> {
                 self.with_counter(name, result, arguments)?
             }
             ("psel", &[taken, flags, index]) => self.select_predicate(result, taken, flags, index),
-            ("dupq_lane" | "dupq.lane", &[source, ..]) => match self.immediate(op, "lane") {
-                lane if (0..vscale).contains(&lane) => self.read_window(
-                    result,
-                    source,
-                    Window::new(lane * lanes / vscale, [(vscale, 0), (lanes / vscale, 1)]),
-                ),
-                _ => {
-                    self.clear(result);
-                    Ok(())
+            ("dupq_lane" | "dupq.lane", &[source, ..]) => {
+                match self.immediate(op, inreg_dialects::arm_sve::DupqLaneOp::LANE) {
+                    lane if (0..vscale).contains(&lane) => self.read_window(
+                        result,
+                        source,
+                        Window::new(lane * lanes / vscale, [(vscale, 0), (lanes / vscale, 1)]),
+                    ),
+                    _ => {
+                        self.clear(result);
+                        Ok(())
+                    }
                 }
-            },
+            }
             ("zip.x2" | "zip.x4", &[first, ..]) => self.zip(op, first, arguments),
             ("sdot" | "udot", &[acc, lhs, rhs]) => {
                 let nest = Nest {
@@ -105,7 +107,7 @@ impl Compiler<'_> {
         let flag = self.temporary(Type::I1)?;
         let lane = self.int_value(IntOp::Rem(Unsigned), index, count)?;
         let none = self.constant(result.ty, [])?;
-        self.move_part(flags, &[lane], flag, false);
+        self.move_part(flags, &[lane], flag, Direction::Read);
         self.select(result, flag, taken, none)
     }
 

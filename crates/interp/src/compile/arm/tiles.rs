@@ -1,12 +1,12 @@
 //! The arm_sme ops, for which a tile is a value like any other vector.
 
-use inreg_dialects::arm_sme;
-use inreg_ir::Op;
+use inreg_dialects::arm_sme::{self, TypeSize};
+use inreg_ir::{Op, Value};
 
 use super::products::Mnemonic;
 use crate::cell::Cell;
 use crate::compile::vector::{Axis, Lanes};
-use crate::compile::{Compiler, Val};
+use crate::compile::{Compiler, Direction, Val};
 use crate::layout::Scalar;
 use crate::stop::Result;
 
@@ -21,35 +21,78 @@ impl Compiler<'_> {
         match self.body.kind(op) {
             arm_sme::STREAMING_VL => {
                 let result = self.result(op)?;
-                let size = 1 << self.case(op, "type_size");
+                let size = match arm_sme::StreamingVlOp::new(self.body, op).type_size() {
+                    TypeSize::Byte => 1,
+                    TypeSize::Half => 2,
+                    TypeSize::Word => 4,
+                    TypeSize::Double => 8,
+                };
                 self.measure(result, move |length| length.bytes() as u64 / size);
             }
             arm_sme::GET_TILE => self.result(op).and_then(|result| self.undef(result))?,
             arm_sme::ZERO => self.result(op).map(|result| self.clear(result))?,
-            arm_sme::COPY_TILE => self.updated_tile(op).map(drop)?,
-            arm_sme::TILE_LOAD | arm_sme::TILE_STORE => self.access_tile(op)?,
+            arm_sme::COPY_TILE => self
+                .updated_tile(op, arm_sme::CopyTileOp::new(self.body, op).tile())
+                .map(drop)?,
+            arm_sme::TILE_LOAD => {
+                let load = arm_sme::TileLoadOp::new(self.body, op);
+                let tile = self.result(op)?;
+                if let Some(padding) = self.optional(load.padding())? {
+                    self.splat(tile, padding)?;
+                }
+                self.access_tile(
+                    op,
+                    (load.base(), load.indices(), load.mask()),
+                    tile,
+                    Direction::Read,
+                )?;
+            }
+            arm_sme::TILE_STORE => {
+                let store = arm_sme::TileStoreOp::new(self.body, op);
+                let tile = self.val(store.value_to_store())?;
+                self.access_tile(
+                    op,
+                    (store.base(), store.indices(), store.mask()),
+                    tile,
+                    Direction::Write,
+                )?;
+            }
             arm_sme::LOAD_TILE_SLICE => {
-                let slice = self.slice_for(op)?;
+                let load = arm_sme::LoadTileSliceOp::new(self.body, op);
+                let slice = self.slice_for(load.mask(), load.tile())?;
                 self.clear(slice);
-                self.access_slice(op, slice, false)?;
-                self.updated_tile(op)
-                    .and_then(|tile| self.move_slice(op, tile, slice, true))?;
+                self.access_slice(
+                    op,
+                    (load.base(), load.indices(), load.mask()),
+                    slice,
+                    Direction::Read,
+                )?;
+                let tile = self.updated_tile(op, load.tile())?;
+                self.move_slice(op, tile, load.tile_slice_index(), slice, Direction::Write)?;
             }
             arm_sme::STORE_TILE_SLICE => {
-                let tile = self.operand(op, "tile")?;
-                let slice = self.slice_for(op)?;
-                self.move_slice(op, tile, slice, false)?;
-                self.access_slice(op, slice, true)?;
+                let store = arm_sme::StoreTileSliceOp::new(self.body, op);
+                let tile = self.val(store.tile())?;
+                let slice = self.slice_for(store.mask(), store.tile())?;
+                self.move_slice(op, tile, store.tile_slice_index(), slice, Direction::Read)?;
+                self.access_slice(
+                    op,
+                    (store.base(), store.indices(), store.mask()),
+                    slice,
+                    Direction::Write,
+                )?;
             }
             arm_sme::INSERT_TILE_SLICE => {
-                let tile = self.updated_tile(op)?;
-                let slice = self.operand(op, "vector")?;
-                self.move_slice(op, tile, slice, true)?;
+                let insert = arm_sme::InsertTileSliceOp::new(self.body, op);
+                let tile = self.updated_tile(op, insert.tile())?;
+                let slice = self.val(insert.vector())?;
+                self.move_slice(op, tile, insert.tile_slice_index(), slice, Direction::Write)?;
             }
             arm_sme::EXTRACT_TILE_SLICE => {
-                let tile = self.operand(op, "tile")?;
+                let extract = arm_sme::ExtractTileSliceOp::new(self.body, op);
+                let tile = self.val(extract.tile())?;
                 let slice = self.result(op)?;
-                self.move_slice(op, tile, slice, false)?;
+                self.move_slice(op, tile, extract.tile_slice_index(), slice, Direction::Read)?;
             }
             _ => self.outer_product(op)?,
         }
@@ -65,36 +108,33 @@ impl Compiler<'_> {
     }
 
     /// The result of an op, which starts as its operand `tile`.
-    fn updated_tile(&mut self, op: Op) -> Result<Val> {
-        let tile = self.operand(op, "tile")?;
+    fn updated_tile(&mut self, op: Op, tile: Value) -> Result<Val> {
+        let tile = self.val(tile)?;
         let result = self.result(op)?;
         self.copy(result, tile);
         Ok(result)
     }
 
     /// Room for the slice that an op loads or stores.
-    fn slice_for(&mut self, op: Op) -> Result<Val> {
-        let [mask, tile] = ["mask", "tile"].map(|name| self.body.ty(self.body.operand(op, name)));
+    fn slice_for(&mut self, mask: Value, tile: Value) -> Result<Val> {
+        let [mask, tile] = [mask, tile].map(|value| self.body.ty(value));
         self.temporary(self.cx.with_element(mask, self.cx.element_or_self(tile)))
     }
 
     fn is_vertical(&self, op: Op) -> bool {
-        self.case(op, "layout") == 1
+        arm_sme::OrientedLike::new(self.body, op).layout() == arm_sme::Layout::Vertical
     }
 
-    fn access_tile(&mut self, op: Op) -> Result {
-        let memref = self.operand(op, "base")?;
-        let indices = self.group(op, "indices")?;
-        let mask = self.group(op, "mask")?.pop();
-        let is_store = self.body.kind(op) == arm_sme::TILE_STORE;
-        let value = if is_store {
-            self.operand(op, "valueToStore")?
-        } else {
-            self.result(op)?
-        };
-        if !is_store && let Some(padding) = self.group(op, "padding")?.pop() {
-            self.splat(value, padding)?;
-        }
+    fn access_tile(
+        &mut self,
+        op: Op,
+        (base, indices, mask): (Value, &[Value], Option<Value>),
+        value: Val,
+        direction: Direction,
+    ) -> Result {
+        let memref = self.val(base)?;
+        let indices = self.vals(indices)?;
+        let mask = self.optional(mask)?;
         let mut axes = Axis::innermost(2, 2);
         if self.is_vertical(op) {
             axes.reverse();
@@ -107,15 +147,21 @@ impl Compiler<'_> {
                 value,
                 axes,
                 mask,
-                is_store,
+                direction,
             },
         )
     }
 
-    fn access_slice(&mut self, op: Op, value: Val, is_store: bool) -> Result {
-        let memref = self.operand(op, "base")?;
-        let mut indices = self.group(op, "indices")?;
-        let mask = self.operand(op, "mask")?;
+    fn access_slice(
+        &mut self,
+        op: Op,
+        (base, indices, mask): (Value, &[Value], Value),
+        value: Val,
+        direction: Direction,
+    ) -> Result {
+        let memref = self.val(base)?;
+        let mut indices = self.vals(indices)?;
+        let mask = self.val(mask)?;
         indices.resize(
             self.cx.ty(memref.ty).shape().map_or(0, <[i64]>::len),
             self.index(0)?,
@@ -129,15 +175,23 @@ impl Compiler<'_> {
                 value,
                 axes,
                 mask: Some(mask),
-                is_store,
+                direction,
             },
         )
     }
 
     /// Moves a row or a column into or out of a tile. An index that is out of range makes what was
     /// written poison.
-    fn move_slice(&mut self, op: Op, tile: Val, slice: Val, is_insert: bool) -> Result {
-        let index = self.operand(op, "tile_slice_index")?;
+    fn move_slice(
+        &mut self,
+        op: Op,
+        tile: Val,
+        index: Value,
+        slice: Val,
+        direction: Direction,
+    ) -> Result {
+        let index = self.val(index)?;
+        let is_insert = direction == Direction::Write;
         let side = slice.lanes();
         let size = slice.scalar.map_or(1, Scalar::cells);
         let (across, along) = if self.is_vertical(op) {
@@ -168,21 +222,24 @@ impl Compiler<'_> {
     }
 
     fn outer_product(&mut self, op: Op) -> Result {
-        let name = match self.body.kind(op) {
-            arm_sme::OUTERPRODUCT => ["mopa", "mops"][self.case(op, "kind")],
-            _ => self.body.op_name(op).trim_start_matches("arm_sme."),
-        };
+        let name =
+            match arm_sme::OuterproductOp::of(self.body, op).map(arm_sme::OuterproductOp::kind) {
+                Some(arm_sme::CombiningKind::Add) => "mopa",
+                Some(arm_sme::CombiningKind::Sub) => "mops",
+                // The others are named after their instructions.
+                None => self.body.op_name(op).trim_start_matches("arm_sme."),
+            };
         let mnemonic = Mnemonic::of(name).ok_or_else(|| self.unsupported(op))?;
         let result = self.result(op)?;
-        match self.group(op, "acc")?.pop() {
+        let product = arm_sme::ProductLike::new(self.body, op);
+        match self.optional(product.acc())? {
             Some(acc) => self.copy(result, acc),
             None => self.clear(result),
         }
         let masks = self
-            .group(op, "lhsMask")?
-            .pop()
-            .zip(self.group(op, "rhsMask")?.pop());
-        let factors = [self.operand(op, "lhs")?, self.operand(op, "rhs")?];
+            .optional(product.lhs_mask())?
+            .zip(self.optional(product.rhs_mask())?);
+        let factors = [self.val(product.lhs())?, self.val(product.rhs())?];
         self.update_tile(result, mnemonic, factors, masks.map(<[Val; 2]>::from))
     }
 }

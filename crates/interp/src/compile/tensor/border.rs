@@ -14,7 +14,12 @@ impl Compiler<'_> {
         let operands = self.operands(op)?;
         let results = self.results(op)?;
         match self.body.kind(op) {
-            bufferization::ALLOC_TENSOR => match self.group(op, "copy")?[..] {
+            bufferization::ALLOC_TENSOR => match self.vals(
+                bufferization::AllocTensorOp::new(self.body, op)
+                    .copy()
+                    .as_slice(),
+            )?[..]
+            {
                 [source] => self.duplicate(results[0], source),
                 _ => self.blank_of_type(results[0], operands),
             },
@@ -60,9 +65,10 @@ impl Compiler<'_> {
     }
 
     fn free_unless_retained(&mut self, op: Op, results: Vec<Val>) -> Result {
-        let memrefs = self.group(op, "memrefs")?;
-        let conditions = self.group(op, "conditions")?;
-        let retained = self.group(op, "retained")?;
+        let dealloc = bufferization::DeallocOp::new(self.body, op);
+        let memrefs = self.vals(dealloc.memrefs())?;
+        let conditions = self.vals(dealloc.conditions())?;
+        let retained = self.vals(dealloc.retained())?;
         self.step(move |cells, world| {
             let pointer = |memref: &Val| cells[memref.reg + crate::view::View::POINTER];
             let mut claimed = Vec::new();

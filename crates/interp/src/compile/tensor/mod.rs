@@ -17,7 +17,7 @@ use self::storage::copy_elements;
 use super::flow::Bounds;
 use super::memref::{out_of_range, sizes};
 use super::views::numbers;
-use super::{Compiler, Val};
+use super::{Compiler, Direction, Val};
 use crate::cell::Cell;
 use crate::number::int::Sign;
 use crate::stop::{Fault, Result};
@@ -79,13 +79,13 @@ impl Compiler<'_> {
                     .ok_or_else(|| self.unsupported(op))?;
                 self.blank_of_type(result, Vec::new())?;
                 let pointer = self.part(result, View::POINTER, Type::I64)?;
-                let value = self.body.attr(op, "value");
+                let value = self.body.constant_of(self.body.result(op));
                 let value = value.ok_or_else(|| self.unsupported(op))?;
                 self.store_elements(pointer, 0, self.cx.element_or_self(result.ty), count, value)
             }
             arith::SELECT if !self.is_tensor(operands[0]) => self.arith(op),
             vector::TRANSFER_WRITE | vector::SCATTER => {
-                let base = self.body.operand(op, "base");
+                let base = inreg_dialects::vector::Transfer::of(self.body, op).base;
                 self.val(base).and_then(|old| self.duplicate(result, old))?;
                 self.with_values(&[(base, result)], |this| this.vector(op))
             }
@@ -123,13 +123,15 @@ impl Compiler<'_> {
                             .iter()
                             .map(|&index| self.index(index))
                             .collect::<Result<Vec<_>>>()?;
-                        self.move_element(op, result, &subscripts, element, true)
+                        self.move_element(op, result, &subscripts, element, Direction::Write)
                     })
             }
-            tensor::EXTRACT => self.move_element(op, operands[0], &operands[1..], result, false),
+            tensor::EXTRACT => {
+                self.move_element(op, operands[0], &operands[1..], result, Direction::Read)
+            }
             tensor::INSERT => {
                 self.duplicate(result, operands[1])?;
-                self.move_element(op, result, &operands[2..], operands[0], true)
+                self.move_element(op, result, &operands[2..], operands[0], Direction::Write)
             }
             tensor::EXTRACT_SLICE => self.extract_slice(op, operands[0], result),
             tensor::INSERT_SLICE => self
@@ -213,7 +215,7 @@ impl Compiler<'_> {
         let bounds = self.bounds_of(tensor)?;
         self.count(&bounds, |this, subscripts| {
             let element = element(this, subscripts)?;
-            this.move_element(op, tensor, subscripts, element, true)
+            this.move_element(op, tensor, subscripts, element, Direction::Write)
         })
     }
 
@@ -262,11 +264,11 @@ impl Compiler<'_> {
                 .by_ref()
                 .take(inputs.len())
                 .try_for_each(|(&array, &(_, element))| {
-                    this.move_element(op, array, subscripts, element, false)
+                    this.move_element(op, array, subscripts, element, Direction::Read)
                 })?;
             this.with_values(&elements, |this| this.by_dialect(op))?;
             pairs.try_for_each(|(&array, &(_, element))| {
-                this.move_element(op, array, subscripts, element, true)
+                this.move_element(op, array, subscripts, element, Direction::Write)
             })
         })
     }
@@ -276,8 +278,11 @@ impl Compiler<'_> {
         let source = self.as_buffer(source)?;
         let maker = self.maker(result)?;
         let shape = self.cx.ty(result.ty).shape().unwrap_or_default();
-        let kept = tensor::kept_dims(&self.ints(self.body.attr(op, "static_sizes")), shape)
-            .ok_or_else(|| self.unsupported(op))?;
+        let kept = tensor::kept_dims(
+            &tensor::WindowLike::new(self.body, op).static_sizes(),
+            shape,
+        )
+        .ok_or_else(|| self.unsupported(op))?;
         self.step(move |cells, world| {
             let part = window(source.view(cells)?, &lists, cells, world)?;
             let new = maker.make(
@@ -314,7 +319,7 @@ impl Compiler<'_> {
 
     /// The turns run in order, and each sees what the earlier ones have inserted.
     fn forall_on_tensors(&mut self, op: Op) -> Result {
-        let outputs = self.group(op, "outputs")?;
+        let outputs = self.vals(scf::ForallOp::new(self.body, op).outputs())?;
         let results = self.results(op)?;
         let (block, arguments) = self.entry(op, 0)?;
         results

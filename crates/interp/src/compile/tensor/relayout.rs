@@ -7,7 +7,7 @@ use super::storage::copy_elements;
 use crate::cell::{Cell, sign_extend};
 use crate::compile::memref::out_of_range;
 use crate::compile::views::numbers;
-use crate::compile::{Compiler, Val};
+use crate::compile::{Compiler, Direction, Val};
 use crate::number::int::{IntOp, Relation, Ring, Sign};
 use crate::stop::{Fault, Result};
 use crate::view::{Extents, View, positions};
@@ -22,8 +22,9 @@ fn element(view: &View, position: &[i64], size: u64) -> Result<Cell> {
 
 impl Compiler<'_> {
     pub(super) fn pad(&mut self, op: Op, source: Val, result: Val) -> Result {
-        let low = self.mixed(op, "static_low", "low")?;
-        let high = self.mixed(op, "static_high", "high")?;
+        let pad = tensor::PadOp::new(self.body, op);
+        let low = self.mixed(&pad.static_low(), pad.low())?;
+        let high = self.mixed(&pad.static_high(), pad.high())?;
         let inner = self.as_buffer(source)?;
         let before = low.clone();
         self.make_tensor(result, move |cells, world| {
@@ -53,7 +54,7 @@ impl Compiler<'_> {
                 )?;
                 this.require(is_inside, outside);
             }
-            this.move_element(op, source, &shifted, element, false)?;
+            this.move_element(op, source, &shifted, element, Direction::Read)?;
             this.jump(done);
             this.bind(outside);
             this.yielded_at(op, subscripts)
@@ -69,7 +70,7 @@ impl Compiler<'_> {
             .map(|&input| self.as_buffer(input))
             .collect::<Result<Vec<_>>>()?;
         let maker = self.maker(result)?;
-        let dim = self.case(op, "dim");
+        let dim = tensor::ConcatOp::new(self.body, op).dim() as usize;
         self.step(move |cells, world| {
             let parts = inputs
                 .iter()
@@ -98,12 +99,14 @@ impl Compiler<'_> {
 
     /// `pack` and `unpack`
     pub(super) fn relayout(&mut self, op: Op) -> Result {
-        let source = self.operand(op, "source")?;
-        let dest = self.operand(op, "dest")?;
+        let relayout = linalg::RelayoutLike::new(self.body, op);
+        let source = self.val(relayout.source())?;
+        let dest = self.val(relayout.dest())?;
         let result = self.result(op)?;
-        let is_pack = self.body.kind(op) == linalg::PACK;
+        let pack = linalg::PackOp::of(self.body, op);
+        let is_pack = pack.is_some();
         self.duplicate(result, dest)?;
-        if is_pack && let Some(padding) = self.group(op, "padding_value")?.pop() {
+        if let Some(padding) = self.optional(pack.and_then(linalg::PackOp::padding_value))? {
             self.tabulate(op, result, |_, _| Ok(padding))?;
         }
         let (plain, packed) = if is_pack {
@@ -113,9 +116,13 @@ impl Compiler<'_> {
         };
         let plain = self.as_buffer(plain)?;
         let packed = self.as_buffer(packed)?;
-        let tiles = self.mixed(op, "static_inner_tiles", "inner_tiles")?;
-        let [order, cut] =
-            ["outer_dims_perm", "inner_dims_pos"].map(|name| self.ints(self.body.attr(op, name)));
+        let dynamic_tiles = pack.map_or_else(
+            || linalg::UnpackOp::new(self.body, op).inner_tiles(),
+            linalg::PackOp::inner_tiles,
+        );
+        let tiles = self.mixed(&relayout.static_inner_tiles(), dynamic_tiles)?;
+        let order = relayout.outer_dims_perm().unwrap_or_default();
+        let cut = relayout.inner_dims_pos();
         self.step(move |cells, world| {
             let size = plain.stride;
             let plain = plain.view(cells)?;
@@ -150,18 +157,27 @@ impl Compiler<'_> {
 
     /// `gather` and `scatter`
     pub(super) fn move_pieces(&mut self, op: Op) -> Result {
-        let source = self.operand(op, "source")?;
-        let list = self.operand(op, "indices")?;
+        let (source, list, picked, dest) = match tensor::GatherOp::of(self.body, op) {
+            Some(gather) => (
+                gather.source(),
+                gather.indices(),
+                gather.gather_dims(),
+                None,
+            ),
+            None => {
+                let scatter = tensor::ScatterOp::new(self.body, op);
+                (
+                    scatter.source(),
+                    scatter.indices(),
+                    scatter.scatter_dims(),
+                    Some(scatter.dest()),
+                )
+            }
+        };
+        let source = self.val(source)?;
+        let list = self.val(list)?;
         let result = self.result(op)?;
-        let is_gather = self.body.kind(op) == tensor::GATHER;
-        let picked = self.ints(self.body.attr(
-            op,
-            if is_gather {
-                "gather_dims"
-            } else {
-                "scatter_dims"
-            },
-        ));
+        let is_gather = dest.is_none();
         let (whole, pieces) = if is_gather {
             (source, result)
         } else {
@@ -187,9 +203,8 @@ impl Compiler<'_> {
                     .chain(inner.iter().map(|dim| dim.map_or(1, |dim| sizes[dim])))
                     .collect())
             })?;
-        } else {
-            self.operand(op, "dest")
-                .and_then(|dest| self.duplicate(result, dest))?;
+        } else if let Some(dest) = self.optional(dest)? {
+            self.duplicate(result, dest)?;
         }
         let number = self.cx.element_or_self(list.ty);
         let access = self.access(number)?;

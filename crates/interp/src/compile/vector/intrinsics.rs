@@ -1,5 +1,6 @@
 //! LLVM's intrinsics for scalable vectors and for parts of vectors.
 
+use inreg_dialects::llvm::IntrVectorExtractOp;
 use inreg_ir::Op;
 
 use crate::cell::{Cell, Tag};
@@ -26,12 +27,18 @@ impl Compiler<'_> {
             ("get.active.lane.mask", &[base, limit]) => {
                 self.while_below(result, base, limit, Sign::Unsigned)
             }
-            ("vector.extract", &[whole, ..]) => {
-                self.move_run(result, whole, self.immediate(op, "pos"), None)
-            }
-            ("vector.insert", &[whole, part, ..]) => {
-                self.move_run(result, whole, self.immediate(op, "pos"), Some(part))
-            }
+            ("vector.extract", &[whole, ..]) => self.move_run(
+                result,
+                whole,
+                self.immediate(op, IntrVectorExtractOp::POS),
+                None,
+            ),
+            ("vector.insert", &[whole, part, ..]) => self.move_run(
+                result,
+                whole,
+                self.immediate(op, IntrVectorExtractOp::POS),
+                Some(part),
+            ),
             ("vector.interleave2" | "vector.interleave4", _) => self.interleave(result, arguments),
             ("vector.deinterleave2" | "vector.deinterleave4", &[whole]) => {
                 let parts = Vec::from_iter((0..).map_while(|index| self.field(result, index).ok()));

@@ -7,7 +7,7 @@ use inreg_ir::Op;
 
 use crate::cell::Cell;
 use crate::code::Reg;
-use crate::compile::{Compiler, Val};
+use crate::compile::{Compiler, Direction, Val};
 use crate::layout::Scalar;
 use crate::stop::{Fault, Result};
 use crate::view::{Extents, View};
@@ -57,7 +57,7 @@ impl Compiler<'_> {
         whole: Val,
         window: Window,
     ) -> Result {
-        self.move_window(whole, window, part, false)
+        self.move_window(whole, window, part, Direction::Read)
     }
 
     /// Puts `part` into a window of `whole`.
@@ -67,7 +67,7 @@ impl Compiler<'_> {
         window: Window,
         part: Val,
     ) -> Result {
-        self.move_window(whole, window, part, true)
+        self.move_window(whole, window, part, Direction::Write)
     }
 
     fn move_window(
@@ -75,7 +75,7 @@ impl Compiler<'_> {
         whole: Val,
         Window { lanes, moves }: Window,
         part: Val,
-        is_write: bool,
+        direction: Direction,
     ) -> Result {
         let size = part.scalar.map_or(1, Scalar::cells);
         let fits = lanes.len() == part.lanes() && lanes.iter().all(|&lane| lane < whole.lanes());
@@ -93,7 +93,7 @@ impl Compiler<'_> {
             for (index, lane) in lanes.iter().enumerate() {
                 let inside = whole.reg + (start + lane) * size;
                 let outside = part.reg + index * size;
-                let (from, to) = if is_write {
+                let (from, to) = if direction == Direction::Write {
                     (outside, inside)
                 } else {
                     (inside, outside)
@@ -175,9 +175,12 @@ impl Compiler<'_> {
         let to = self.shape(result);
         let numbers = |name| self.ints(self.body.attr(op, name));
         let start = |whole: &[i64]| {
-            zip(numbers("offsets"), strides(whole))
-                .map(|(at, stride)| at * stride)
-                .sum()
+            zip(
+                numbers(vector::ExtractStridedSliceOp::OFFSETS),
+                strides(whole),
+            )
+            .map(|(at, stride)| at * stride)
+            .sum()
         };
         match kind {
             vector::BROADCAST => {
@@ -191,7 +194,8 @@ impl Compiler<'_> {
                 )?;
             }
             vector::TRANSPOSE => {
-                let steps = numbers("permutation")
+                let steps = vector::TransposeOp::new(self.body, op)
+                    .permutation()
                     .into_iter()
                     .map(|dimension| strides(from)[dimension as usize]);
                 self.read_window(
@@ -214,7 +218,10 @@ impl Compiler<'_> {
                 self.write_window(result, window, source)?;
             }
             vector::SCALABLE_EXTRACT | vector::SCALABLE_INSERT => {
-                let position = self.body.int_attr(op, "pos").unwrap_or(0);
+                let position = self
+                    .body
+                    .int_attr(op, vector::ScalableExtractOp::POS)
+                    .unwrap_or(0);
                 self.move_run(
                     result,
                     operands[operands.len() - 1],
@@ -238,7 +245,11 @@ impl Compiler<'_> {
                 };
                 self.gather(
                     result,
-                    numbers("mask").into_iter().flat_map(lanes).collect(),
+                    vector::ShuffleOp::new(self.body, op)
+                        .mask()
+                        .into_iter()
+                        .flat_map(lanes)
+                        .collect(),
                 );
             }
             vector::INTERLEAVE => self.interleave(result, &operands)?,
@@ -251,13 +262,16 @@ impl Compiler<'_> {
             ),
             vector::TO_ELEMENTS => self.deinterleave(&results, source)?,
             vector::EXTRACT => {
-                let position = self.mixed(op, "static_position", "dynamic_position")?;
-                self.move_part(source, &position, result, false);
+                let extract = vector::ExtractOp::new(self.body, op);
+                let position =
+                    self.mixed(&extract.static_position(), extract.dynamic_position())?;
+                self.move_part(source, &position, result, Direction::Read);
             }
             vector::INSERT => {
-                let position = self.mixed(op, "static_position", "dynamic_position")?;
+                let insert = vector::InsertOp::new(self.body, op);
+                let position = self.mixed(&insert.static_position(), insert.dynamic_position())?;
                 self.copy(result, operands[1]);
-                self.move_part(result, &position, source, true);
+                self.move_part(result, &position, source, Direction::Write);
             }
             _ => return Err(self.unsupported(op)),
         }

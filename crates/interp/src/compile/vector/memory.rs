@@ -3,12 +3,12 @@
 use std::iter::zip;
 
 use inreg_dialects::vector::{self, Masking, Transfer};
-use inreg_ir::Op;
+use inreg_ir::{Body, Op, Value};
 
 use super::{Window, strides};
 use crate::cell::{Cell, sign_extend};
 use crate::compile::memref::out_of_range;
-use crate::compile::{Compiler, Val};
+use crate::compile::{Compiler, Direction, Val};
 use crate::memory::{Access, check_alignment};
 use crate::number::int::IntOp;
 use crate::stop::Result;
@@ -43,7 +43,7 @@ pub(in crate::compile) struct Lanes {
     pub(in crate::compile) axes: Vec<Axis>,
     /// It has the dimensions that are not broadcast, in the memref's order.
     pub(in crate::compile) mask: Option<Val>,
-    pub(in crate::compile) is_store: bool,
+    pub(in crate::compile) direction: Direction,
 }
 
 /// How many lanes of a mask lie between the neighbours along each axis.
@@ -64,13 +64,13 @@ fn mask_strides(axes: &[Axis], shape: &[i64]) -> Extents {
 /// Pays for an access of `value`, and reads its indices.
 fn begin(
     value: Val,
-    is_store: bool,
+    direction: Direction,
     indices: &[Val],
     cells: &[Cell],
     world: &mut World<'_>,
 ) -> Result<Extents> {
     world.spend(value.cells as u64)?;
-    *(if is_store {
+    *(if direction == Direction::Write {
         &mut world.stats.stores
     } else {
         &mut world.stats.loads
@@ -85,60 +85,123 @@ fn move_lane(
     access: &Access,
     address: Cell,
     lane: &mut [Cell],
-    is_store: bool,
+    direction: Direction,
     world: &mut World<'_>,
 ) -> Result {
-    if is_store {
+    if direction == Direction::Write {
         access.store(&mut world.memory, address, lane)
     } else {
         access.load(&mut world.memory, address, lane)
     }
 }
 
+/// The operands of any vector op that reads or writes memory.
+struct Parts<'b> {
+    base: Value,
+    indices: &'b [Value],
+    /// How far each lane of a gather or a scatter is from the indices.
+    distances: Option<Value>,
+    mask: Option<Value>,
+    pass_through: Option<Value>,
+    stored: Option<Value>,
+}
+
+impl<'b> Parts<'b> {
+    fn of(body: &'b Body<'_>, op: Op) -> Self {
+        let at = |base, indices| Self {
+            base,
+            indices,
+            distances: None,
+            mask: None,
+            pass_through: None,
+            stored: None,
+        };
+        if let Some(load) = vector::LoadOp::of(body, op) {
+            at(load.base(), load.indices())
+        } else if let Some(store) = vector::StoreOp::of(body, op) {
+            Self {
+                stored: Some(store.value_to_store()),
+                ..at(store.base(), store.indices())
+            }
+        } else if let Some(read) = vector::TransferReadOp::of(body, op) {
+            Self {
+                mask: read.mask(),
+                ..at(read.base(), read.indices())
+            }
+        } else if let Some(write) = vector::TransferWriteOp::of(body, op) {
+            Self {
+                mask: write.mask(),
+                stored: Some(write.value_to_store()),
+                ..at(write.base(), write.indices())
+            }
+        } else if let Some(gather) = vector::GatherOp::of(body, op) {
+            Self {
+                distances: Some(gather.indices()),
+                mask: Some(gather.mask()),
+                pass_through: Some(gather.pass_thru()),
+                ..at(gather.base(), gather.offsets())
+            }
+        } else if let Some(scatter) = vector::ScatterOp::of(body, op) {
+            Self {
+                distances: Some(scatter.indices()),
+                mask: Some(scatter.mask()),
+                stored: Some(scatter.value_to_store()),
+                ..at(scatter.base(), scatter.offsets())
+            }
+        } else if let Some(read) = vector::MaskedReadLike::of(body, op) {
+            Self {
+                mask: Some(read.mask()),
+                pass_through: Some(read.pass_thru()),
+                ..at(read.base(), read.indices())
+            }
+        } else {
+            let write = vector::MaskedWriteLike::new(body, op);
+            Self {
+                mask: Some(write.mask()),
+                stored: Some(write.value_to_store()),
+                ..at(write.base(), write.indices())
+            }
+        }
+    }
+}
+
 impl Compiler<'_> {
     fn misalignment(&self, op: Op) -> u64 {
         self.body
-            .int_attr(op, "alignment")
+            .int_attr(op, vector::AlignedLike::ALIGNMENT)
             .map_or(0, |align| align as u64 - 1)
     }
 
-    /// The vector that an op stores or gives, and whether it stores it. What a masked load passes
-    /// through is put there.
-    fn accessed_vector(&mut self, op: Op) -> Result<(Val, bool)> {
-        let declares = |name| {
-            self.body
-                .decl(op)
-                .is_some_and(|decl| decl.part(name).is_some())
-        };
-        if declares("valueToStore") {
-            return Ok((self.operand(op, "valueToStore")?, true));
+    /// The vector that an op stores or gives. What a masked load passes through is put there.
+    fn accessed_vector(&mut self, op: Op, parts: &Parts<'_>) -> Result<(Val, Direction)> {
+        if let Some(stored) = parts.stored {
+            return Ok((self.val(stored)?, Direction::Write));
         }
-        let passes_through = declares("pass_thru");
         let result = self.result(op)?;
-        if passes_through {
-            self.operand(op, "pass_thru")
-                .map(|others| self.copy(result, others))?;
+        if let Some(others) = self.optional(parts.pass_through)? {
+            self.copy(result, others);
         }
-        Ok((result, false))
+        Ok((result, Direction::Read))
     }
 
     /// The lanes that are on both in the op's own mask and in that of a `vector.mask` around it.
-    fn all_masks(&mut self, op: Op) -> Result<Option<Val>> {
-        match (self.group(op, "mask")?.pop(), self.mask_around(op)?) {
+    fn all_masks(&mut self, op: Op, parts: &Parts<'_>) -> Result<Option<Val>> {
+        match (self.optional(parts.mask)?, self.mask_around(op)?) {
             (Some(own), Some(outer)) => self.int_value(IntOp::And, own, outer).map(Some),
             (own, outer) => Ok(own.or(outer)),
         }
     }
 
     pub(super) fn contiguous_access(&mut self, op: Op) -> Result {
-        let memref = self.operand(op, "base")?;
-        let indices = self.group(op, "indices")?;
-        let (value, is_store) = self.accessed_vector(op)?;
+        let parts = Parts::of(self.body, op);
+        let memref = self.val(parts.base)?;
+        let indices = self.vals(parts.indices)?;
+        let (value, direction) = self.accessed_vector(op, &parts)?;
         if matches!(self.body.kind(op), vector::LOAD | vector::STORE) {
-            return self.move_element_or_vector(op, memref, &indices, value, is_store);
+            return self.move_element_or_vector(op, memref, &indices, value, direction);
         }
         let axes = Axis::innermost(self.shape(value).len(), indices.len());
-        let mask = self.all_masks(op)?;
+        let mask = self.all_masks(op, &parts)?;
         if axes
             .iter()
             .zip(self.shape(value))
@@ -154,7 +217,7 @@ impl Compiler<'_> {
                 value,
                 axes,
                 mask,
-                is_store,
+                direction,
             },
         )
     }
@@ -166,10 +229,10 @@ impl Compiler<'_> {
         memref: Val,
         indices: &[Val],
         value: Val,
-        is_store: bool,
+        direction: Direction,
     ) -> Result {
         if value.ty == self.cx.element_or_self(memref.ty) {
-            return self.move_element(op, memref, indices, value, is_store);
+            return self.move_element(op, memref, indices, value, direction);
         }
         let axes = Axis::innermost(self.shape(value).len(), indices.len());
         if axes
@@ -187,7 +250,7 @@ impl Compiler<'_> {
                 value,
                 axes,
                 mask: None,
-                is_store,
+                direction,
             },
         )
     }
@@ -199,14 +262,15 @@ impl Compiler<'_> {
             padding,
             ..
         } = Transfer::of(self.body, op);
-        let memref = self.operand(op, "base")?;
-        let indices = self.group(op, "indices")?;
+        let parts = Parts::of(self.body, op);
+        let memref = self.val(parts.base)?;
+        let indices = self.vals(parts.indices)?;
         let axes = Vec::from_iter(dims.iter().zip(in_bounds).map(|(&along, is_inside)| Axis {
             along,
             is_clipped: !is_inside,
         }));
-        let (value, is_store) = self.accessed_vector(op)?;
-        let mask = self.all_masks(op)?;
+        let (value, direction) = self.accessed_vector(op, &parts)?;
+        let mask = self.all_masks(op, &parts)?;
         let shape = self.shape(value);
         if let Some(padding) = padding {
             let padding = self.val(padding)?;
@@ -225,7 +289,7 @@ impl Compiler<'_> {
                 value,
                 axes,
                 mask,
-                is_store,
+                direction,
             },
         )?;
         if let Some(Masking {
@@ -259,7 +323,7 @@ impl Compiler<'_> {
             value,
             axes,
             mask,
-            is_store,
+            direction,
         } = lanes;
         let buffer = self.as_buffer(memref)?;
         let access = self.element_access(memref.ty)?;
@@ -281,7 +345,7 @@ impl Compiler<'_> {
         let steps = mask_strides(&axes, &shape);
         self.step(move |cells, world| {
             let view = buffer.view(cells)?;
-            let start = begin(value, is_store, &indices, cells, world)?;
+            let start = begin(value, direction, &indices, cells, world)?;
             check_alignment(view.address(&start, buffer.stride), misalignment)?;
             let mut at = start.clone();
             let mut position = Extents::from_elem(0, axes.len());
@@ -307,7 +371,7 @@ impl Compiler<'_> {
                         &access,
                         view.address(&at, buffer.stride),
                         &mut cells[reg..],
-                        is_store,
+                        direction,
                         world,
                     )?;
                 }
@@ -335,13 +399,12 @@ impl Compiler<'_> {
             self.body.kind(op),
             vector::EXPANDLOAD | vector::COMPRESSSTORE
         );
-        let memref = self.operand(op, "base")?;
-        let start = self.group(op, if is_packed { "indices" } else { "offsets" })?;
-        let distances = (!is_packed)
-            .then(|| self.operand(op, "indices"))
-            .transpose()?;
-        let (value, is_store) = self.accessed_vector(op)?;
-        let mask = self.all_masks(op)?;
+        let parts = Parts::of(self.body, op);
+        let memref = self.val(parts.base)?;
+        let start = self.vals(parts.indices)?;
+        let distances = self.optional(parts.distances)?;
+        let (value, direction) = self.accessed_vector(op, &parts)?;
+        let mask = self.all_masks(op, &parts)?;
         let buffer = self.as_buffer(memref)?;
         let access = self.element_access(memref.ty)?;
         let mask = mask
@@ -355,7 +418,7 @@ impl Compiler<'_> {
         };
         self.step(move |cells, world| {
             let view = buffer.view(cells)?;
-            let start = begin(value, is_store, &start, cells, world)?;
+            let start = begin(value, direction, &start, cells, world)?;
             let step = buffer
                 .stride
                 .wrapping_mul(*view.strides.last().unwrap_or(&1) as u64);
@@ -382,7 +445,7 @@ impl Compiler<'_> {
                         &access,
                         address,
                         &mut cells[value.reg + lane * access.layout.cells..],
-                        is_store,
+                        direction,
                         world,
                     )?;
                     moved += 1;
@@ -394,7 +457,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn type_cast(&mut self, op: Op) -> Result {
-        let source = self.buffer(op, "memref")?;
+        let source = self.buffer(vector::TypeCastOp::new(self.body, op).memref())?;
         let result = self.result(op)?;
         let pattern = View::of_type(self.cx, result.ty)?;
         self.step(move |cells, _| {

@@ -126,7 +126,7 @@ impl<'p> Compiler<'p> {
 
     fn constant_mask(&mut self, op: Op) -> Result {
         let result = self.result(op)?;
-        let counts = self.ints(self.body.attr(op, "mask_dim_sizes"));
+        let counts = vector::ConstantMaskOp::new(self.body, op).mask_dim_sizes();
         let bound = |(dimension, count)| self.index(count * self.scale(result, dimension));
         let bounds = counts
             .into_iter()

@@ -1,5 +1,6 @@
 //! `vector.print`.
 
+use inreg_dialects::vector::{self, Punctuation};
 use inreg_ir::{Op, Signedness, TypeKind};
 
 use crate::compile::{Compiler, Val};
@@ -10,15 +11,15 @@ use crate::world::Stream;
 
 impl Compiler<'_> {
     pub(super) fn print(&mut self, op: Op) -> Result {
-        const PUNCTUATION: [&str; 5] = ["", "\n", ", ", "( ", " )"];
-        let punctuation = self
-            .body
-            .attr(op, "punctuation")
-            .map_or("\n", |_| PUNCTUATION[self.case(op, "punctuation")]);
-        let literal = self
-            .body
-            .attr(op, "stringLiteral")
-            .and_then(|text| self.cx.as_string(text));
+        let print = vector::PrintOp::new(self.body, op);
+        let punctuation = match print.punctuation() {
+            Punctuation::NoPunctuation => "",
+            Punctuation::Newline => "\n",
+            Punctuation::Comma => ", ",
+            Punctuation::Open => "( ",
+            Punctuation::Close => " )",
+        };
+        let literal = print.string_literal().map(|text| self.cx.bytes(text));
         let ending = literal.unwrap_or(punctuation.as_bytes()).to_vec();
         let Some(source) = self.operands(op)?.pop() else {
             self.step(move |_, world| world.print(Stream::Out, &ending));

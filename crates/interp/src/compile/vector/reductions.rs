@@ -201,7 +201,7 @@ impl Compiler<'_> {
             .map_or_else(|| self.identity(how, result.ty), Ok)?;
         self.copy(result, start);
         let all = Vec::from_iter(0..sizes.len());
-        let reduced = self.ints(self.body.attr(op, "reduction_dims"));
+        let reduced = self.ints(self.body.attr(op, vector::MultiReductionOp::REDUCTION_DIMS));
         let is_kept = |each: &usize| {
             self.body.kind(op) != vector::REDUCTION && !reduced.contains(&(*each as i64))
         };
@@ -265,13 +265,14 @@ impl Compiler<'_> {
     /// As in MLIR's lowering, an inclusive scan ignores its initial value, and either kind ends
     /// with its last output.
     pub(super) fn scan(&mut self, op: Op) -> Result {
-        let source = self.operand(op, "source")?;
-        let initial = self.operand(op, "initial_value")?;
+        let scan = vector::ScanOp::new(self.body, op);
+        let source = self.val(scan.source())?;
+        let initial = self.val(scan.initial_value())?;
         let results = self.results(op)?;
         let shape = self.shape(source);
-        let along = self.body.int_attr(op, "reduction_dim").unwrap_or(0) as usize;
+        let along = scan.reduction_dim() as usize;
         let how = combiner(CombiningKind::of(self.body, op), source);
-        let is_inclusive = self.has(op, "inclusive");
+        let is_inclusive = scan.inclusive();
         let steps = strides(shape);
         let running = results[1];
         let next = self.temporary(initial.ty)?;
