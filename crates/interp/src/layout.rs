@@ -157,15 +157,18 @@ impl Layout {
 pub(crate) struct Layouts<'cx> {
     cx: &'cx Context,
     pub(crate) target: DataLayout<'cx>,
+    /// The width of `index`.
+    pub(crate) index_bits: u32,
     known: RefCell<FxHashMap<(Type, VectorLength), Rc<Layout>>>,
     length: Cell<VectorLength>,
 }
 
 impl<'cx> Layouts<'cx> {
-    pub(crate) fn new(cx: &'cx Context, target: DataLayout<'cx>) -> Self {
+    pub(crate) fn new(cx: &'cx Context, target: DataLayout<'cx>, index_bits: u32) -> Self {
         Self {
             cx,
             target,
+            index_bits,
             known: RefCell::default(),
             length: Cell::default(),
         }
@@ -320,7 +323,9 @@ impl<'cx> Layouts<'cx> {
                 },
                 _,
             ) => Form::Scalar(Scalar::Int(width)),
-            (TypeKind::Index, _) => Form::Scalar(Scalar::Int(64)),
+            (TypeKind::Index, _) if self.index_bits <= 64 => {
+                Form::Scalar(Scalar::Int(self.index_bits))
+            }
             (TypeKind::Float(kind), _) => Form::Scalar(Scalar::Float(kind)),
             (TypeKind::Function { .. }, _) => Form::Scalar(Scalar::Pointer(pointer(0)?)),
             (TypeKind::Complex(part), _) => {

@@ -114,7 +114,11 @@ impl<'m> Program<'m> {
         }
         Ok(Self {
             body,
-            layouts: Layouts::new(cx, target),
+            layouts: Layouts::new(
+                cx,
+                target,
+                first.map_or(64, |op| inreg_analysis::index_bits(body, op)),
+            ),
             first,
             table: Symbols::of(body)?,
             items,

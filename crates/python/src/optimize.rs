@@ -21,7 +21,7 @@ impl Reading {
         options.language = input::language(self.0.as_deref())?;
         options.ignore_optnone = self.1;
         options.threads = self.2;
-        let _ = &self.3;
+        options.data_layout.clone_from(&self.3);
         Ok(options)
     }
 }

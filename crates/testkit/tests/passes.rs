@@ -15,8 +15,9 @@ fn campaign(generator: Generator, seeds: std::ops::Range<u64>) -> Campaign {
 #[test]
 fn every_pass_refines_generated_programs() {
     const PROGRAMS: u64 = 12;
-    let mut total = Tally::default();
+    const LEAST_CHANGED: u64 = 3;
     for (pass, round) in inreg::passes().filter(|pass| !pass.lowers()).zip(0..) {
+        let mut total = Tally::default();
         // Programs that run at every vector length take longer, and have tests of their own.
         for &generator in GENERATORS
             .iter()
@@ -29,11 +30,13 @@ fn every_pass_refines_generated_programs() {
             println!("{} on {}: {tally}", pass.name, generator.name);
             total = total + tally;
         }
+        // A pass that never fires would refine every program.
+        assert!(
+            total.changed >= LEAST_CHANGED && total.compared > total.discarded * 4,
+            "too little of {} was tested: {total}",
+            pass.name
+        );
     }
-    assert!(
-        total.changed * 10 > total.programs && total.compared > total.discarded * 10,
-        "too little was tested: {total}"
-    );
 }
 
 #[test]

@@ -316,9 +316,9 @@ impl<'a> Generator<'a> {
             let start = cells.len();
             match scalar {
                 // An index keeps to 32 bits, so that sums and multiples of it do not overflow.
-                Scalar::Int(_) if cx.element_or_self(layout.ty) == Type::INDEX => {
+                Scalar::Int(width) if cx.element_or_self(layout.ty) == Type::INDEX => {
                     let narrow = self.integer(32, depth == 0 && layout.cells == 1)[0];
-                    cells.push(Cell::new(sign_extend(narrow.bits, 32) as u64));
+                    cells.push(Cell::new(sign_extend(narrow.bits, 32) as u64).truncate(width));
                 }
                 Scalar::Int(width) => {
                     cells.extend(self.integer(width, depth == 0 && layout.cells == 1))

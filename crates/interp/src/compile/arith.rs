@@ -156,7 +156,9 @@ impl Compiler<'_> {
                 result,
                 operands,
             ),
-            index::SIZEOF => self.index(64).map(|width| self.copy(result, width)),
+            index::SIZEOF => self
+                .index(self.program.layouts.index_bits.into())
+                .map(|width| self.copy(result, width)),
             arith::ADDUI_EXTENDED | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => {
                 let (low, high) = match kind {
                     arith::ADDUI_EXTENDED => (Ring::Add, IntOp::Overflows(Ring::Add, Unsigned)),

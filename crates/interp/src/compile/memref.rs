@@ -74,7 +74,7 @@ pub(super) fn sizes(
     let mut dynamic = dynamic.iter();
     let size = |&size: &i64| match (size == DYNAMIC).then(|| dynamic.next()).flatten() {
         None => Ok(size),
-        Some(value) => match world.settle(cells[value.reg], "the size of a memref is")? as i64 {
+        Some(value) => match value.signed(cells, world, "the size of a memref is")? {
             size @ 0.. => Ok(size),
             size => Err(Fault::undefined(format!("the size of a memref is {size}"))),
         },

@@ -63,6 +63,14 @@ impl Val {
         self.scalar.map_or(1, |scalar| self.cells / scalar.cells())
     }
 
+    /// The value of an integer of at most 64 bits that decides what happens next. `usage` is as for [`World::settle`].
+    fn signed(self, cells: &[Cell], world: &mut World<'_>, usage: &str) -> Result<i64> {
+        Ok(crate::cell::sign_extend(
+            world.settle(cells[self.reg], usage)?,
+            self.width(),
+        ))
+    }
+
     /// The width of a scalar or of a vector's lanes.
     #[inline]
     fn width(self) -> u32 {

@@ -32,9 +32,7 @@ macro_rules! either_twin {
 pub(super) fn numbers(values: &[Val], cells: &[Cell], world: &mut World<'_>) -> Result<Extents> {
     values
         .iter()
-        .map(|value| {
-            Ok(world.settle(cells[value.reg], "a view's offset, size or stride is")? as i64)
-        })
+        .map(|value| value.signed(cells, world, "a view's offset, size or stride is"))
         .collect()
 }
 
@@ -195,7 +193,13 @@ impl Compiler<'_> {
         let source = self
             .val(self.body.operands(op)[0])
             .and_then(|source| self.as_buffer(source))?;
-        let targets = Vec::from_iter(self.results(op)?.into_iter().flat_map(Val::range));
+        // An `index` may be narrower than the numbers of a view.
+        let cells_of = |result: Val| {
+            result
+                .range()
+                .map(move |reg| (reg, result.scalar.map_or(64, |_| result.width())))
+        };
+        let targets = Vec::from_iter(self.results(op)?.into_iter().flat_map(cells_of));
         self.step(move |cells, world| {
             let answer = View::read(&cells[source.reg..], source.rank)
                 .map(|view| answer(view, cells, world))
@@ -207,7 +211,13 @@ impl Compiler<'_> {
             targets
                 .iter()
                 .zip(answer)
-                .for_each(|(&reg, cell)| cells[reg] = cell);
+                .for_each(|(&(reg, width), cell)| {
+                    cells[reg] = if width < 64 {
+                        cell.truncate(width)
+                    } else {
+                        cell
+                    }
+                });
             Ok(())
         });
         Ok(())

@@ -77,7 +77,7 @@ fn begin(
     }) += 1;
     indices
         .iter()
-        .map(|index| Ok(world.settle(cells[index.reg], "an index is")? as i64))
+        .map(|index| index.signed(cells, world, "an index is"))
         .collect()
 }
 

@@ -17,7 +17,7 @@ pub(super) use self::memory::{Axis, Lanes};
 pub(super) use self::reductions::Nest;
 use super::numbers::Excluded;
 use super::{Compiler, Val};
-use crate::cell::{Cell, Tag};
+use crate::cell::{Cell, Tag, sign_extend};
 use crate::length::VectorLength;
 use crate::number::float::FloatOp;
 use crate::stop::Result;
@@ -105,7 +105,11 @@ impl<'p> Compiler<'p> {
         self.charge(result.cells);
         self.step(move |cells, _| {
             let given = || bounds.iter().map(|bound| cells[bound.reg]);
-            let limits = Extents::from_iter(given().map(|bound| bound.bits as i64));
+            let limits = Extents::from_iter(
+                bounds
+                    .iter()
+                    .map(|bound| sign_extend(cells[bound.reg].bits, bound.width())),
+            );
             let is_poison = given().any(Cell::is_poison);
             let is_unwritten = given().any(|bound| bound.unwritten != 0);
             for (position, lane) in positions(&shape).zip(&mut cells[result.range()]) {
