@@ -348,7 +348,7 @@ impl Program {
             "-static",
             "-fuse-ld=lld",
         ];
-        let support = tools::root().join("crates/inreg/src/compile/runtime/sme.s");
+        let support = tools::root().join("crates/driver/src/runtime/sme.s");
         let sources = [file("driver.c"), object.to_owned(), support];
         tools::run(
             llvm("clang")?
