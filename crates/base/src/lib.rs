@@ -1,5 +1,7 @@
 //! What every other crate needs and no IR concept belongs to: typed ids, diagnostics, and threads.
 
+#![forbid(unsafe_code)]
+
 mod diagnostic;
 mod id;
 mod lines;

@@ -3,6 +3,8 @@
 //! Each is a file in `ops/`, which says all that data can say, and a module here with a constant
 //! for each of its declarations and the Rust that the file names: irregular syntax and rules.
 
+#![forbid(unsafe_code)]
+
 use inreg_ir::Context;
 
 /// Includes the constants and [`views`] that `build/` generates for a dialect.

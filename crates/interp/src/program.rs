@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use inreg_base::{Diagnostic, IdVec, define_id};
+use inreg_dialects::llvm::names;
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 use inreg_dialects::{arm_sme, func, memref, vector};
 use inreg_ir::{Attr, Body, Op, Symbols, Traits, Type, TypeKind};
@@ -297,7 +298,7 @@ impl<'m> Program<'m> {
     pub(crate) fn triple(&self) -> &'m [u8] {
         let triple = self
             .first
-            .and_then(|op| self.body.enclosing_attr(op, "llvm.target_triple"));
+            .and_then(|op| self.body.enclosing_attr(op, names::TARGET_TRIPLE));
         triple
             .and_then(|triple| self.body.cx().as_string(triple))
             .unwrap_or_default()
@@ -315,8 +316,9 @@ impl<'m> Program<'m> {
     fn define(&self, symbol: Symbol) -> Result<Definition> {
         let body = self.body;
         let op = self.op(symbol);
-        let layout_at =
-            |op| ["llvm.data_layout", "dlti.dl_spec"].map(|name| body.enclosing_attr(op, name));
+        let layout_at = |op| {
+            [names::DATA_LAYOUT, DataLayout::SPEC_ATTR].map(|name| body.enclosing_attr(op, name))
+        };
         if self.first.map(layout_at) != Some(layout_at(op)) {
             return Err(Fault::unsupported(
                 "modules with different data layouts in one file",

@@ -8,6 +8,8 @@
 //! To add a generator, write its function and list it in [`GENERATORS`]. Every pass in inreg's
 //! table then runs under it, in `cargo test` and in this crate's command.
 
+#![forbid(unsafe_code)]
+
 mod campaign;
 mod choices;
 mod closed;

@@ -1,5 +1,7 @@
 //! The long form of the property tests: `cargo generated --passes mem2reg --count 100000`.
 
+#![forbid(unsafe_code)]
+
 use std::process::ExitCode;
 
 use clap::Parser;

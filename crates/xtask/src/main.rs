@@ -1,6 +1,8 @@
 //! `cargo xtask`: the benchmarks, each of which runs inreg and a peer in turn, and the checks that
 //! are too slow for tests.
 
+#![forbid(unsafe_code)]
+
 mod affine;
 mod api;
 mod chart;

@@ -31,3 +31,15 @@ pub const BY_VALUE: &str = "llvm.byval";
 
 /// The operands of bundles. Each op that has them declares the group itself, to put it last.
 pub(super) const BUNDLE_OPERANDS: &str = "op_bundle_operands";
+/// Of a parameter: the function only writes through the pointer.
+pub const WRITE_ONLY: &str = "llvm.writeonly";
+/// Of a parameter: it points to where the function's result goes.
+pub const STRUCT_RETURN: &str = "llvm.sret";
+/// Of a parameter: the pointer is not null.
+pub const NON_NULL: &str = "llvm.nonnull";
+/// Of a parameter: how many bytes may be read through the pointer.
+pub const DEREFERENCEABLE: &str = "llvm.dereferenceable";
+/// Of a parameter: how many bytes may be read through the pointer, unless it is null.
+pub const DEREFERENCEABLE_OR_NULL: &str = "llvm.dereferenceable_or_null";
+/// Of a parameter: the range of the integer.
+pub const RANGE: &str = "llvm.range";

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 use inreg_dialects::llvm::LlvmType;
+use inreg_dialects::llvm::names;
 use inreg_ir::{DYNAMIC, FloatKind, Type, TypeKind};
 
 use super::CheckOptions;
@@ -138,7 +139,7 @@ impl Inputs {
             };
             let is_exclusive = !aliasing
                 || inreg_dialects::tensor::is_tensor(program.body.cx(), ty)
-                || ["llvm.noalias", "llvm.byval", "llvm.sret"]
+                || [names::NO_ALIAS, names::BY_VALUE, names::STRUCT_RETURN]
                     .into_iter()
                     .any(|name| attr(name).is_some());
             let layout = program.layouts.of(ty)?;
@@ -148,21 +149,21 @@ impl Inputs {
                 Form::Scalar(Scalar::Pointer(bits))
                     if program.body.cx().signature(ty).is_none() =>
                 {
-                    let pointee = ["llvm.byval", "llvm.sret"]
+                    let pointee = [names::BY_VALUE, names::STRUCT_RETURN]
                         .into_iter()
                         .find_map(|name| program.body.cx().as_type(attr(name)?));
                     let size = pointee
                         .and_then(|ty| program.layouts.target.alloc_size(ty))
                         .unwrap_or(0);
                     let size = size
-                        .max(number("llvm.dereferenceable"))
-                        .max(number("llvm.dereferenceable_or_null"));
+                        .max(number(names::DEREFERENCEABLE))
+                        .max(number(names::DEREFERENCEABLE_OR_NULL));
                     let may_be_null = size == 0
-                        && attr("llvm.nonnull").is_none()
+                        && attr(names::NON_NULL).is_none()
                         && generator.style == Style::Wild;
                     let pointer = generator.pointer(
                         size.max(POINTEE_SIZE + 32 * room),
-                        number("llvm.align"),
+                        number(names::ALIGN),
                         bits,
                         0,
                     )?;
@@ -178,7 +179,7 @@ impl Inputs {
                 }
                 _ => generator.value(&layout)?,
             };
-            if attr("llvm.range").is_some() {
+            if attr(names::RANGE).is_some() {
                 return Err(Fault::unsupported(
                     "a function with a parameter that has a range",
                 ));
@@ -190,9 +191,9 @@ impl Inputs {
                 // A global might not keep the promises of these attributes.
                 let is_plain_pointer = ty == LlvmType::POINTER.intern(program.body.cx())
                     && [
-                        "llvm.align",
-                        "llvm.dereferenceable",
-                        "llvm.dereferenceable_or_null",
+                        names::ALIGN,
+                        names::DEREFERENCEABLE,
+                        names::DEREFERENCEABLE_OR_NULL,
                     ]
                     .into_iter()
                     .all(|name| attr(name).is_none());

@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 use inreg_dialects::llvm::attrs::MemoryEffectsAttr;
+use inreg_dialects::llvm::names;
 use inreg_dialects::llvm::{self, ModRef};
 use inreg_ir::Op;
 use rustc_hash::FxHasher;
@@ -135,7 +136,7 @@ fn indirect_pointers(snapshot: &Snapshot) -> Vec<(usize, u64)> {
 /// through later.
 fn may_keep_to_write(program: &Program<'_>, op: Op, index: usize) -> bool {
     let captures = program
-        .parameter_attr(op, index, "llvm.captures")
+        .parameter_attr(op, index, names::CAPTURES)
         .and_then(|text| program.body.cx().as_string(text));
     captures.is_none_or(|text| {
         text.split(|byte| b" ,:".contains(byte))
@@ -178,7 +179,10 @@ impl<'a> Outside<'a> {
         let mut escaped = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
             let is_unread = !on_arguments.reads
-                || has(index, &["llvm.readnone", "llvm.writeonly", "llvm.sret"]);
+                || has(
+                    index,
+                    &[names::READ_NONE, names::WRITE_ONLY, names::STRUCT_RETURN],
+                );
             let pointer = argument
                 .cells
                 .first()
@@ -191,10 +195,16 @@ impl<'a> Outside<'a> {
             );
             writable.push(pointer.filter(|_| {
                 on_arguments.writes
-                    && !has(index, &["llvm.readnone", "llvm.readonly", "llvm.byval"])
+                    && !has(
+                        index,
+                        &[names::READ_NONE, names::READ_ONLY, names::BY_VALUE],
+                    )
             }));
             let is_kept = reaches_everything
-                && !has(index, &["llvm.nocapture", "llvm.byval", "llvm.sret"])
+                && !has(
+                    index,
+                    &[names::NO_CAPTURE, names::BY_VALUE, names::STRUCT_RETURN],
+                )
                 && ops.iter().all(|&op| may_keep_to_write(program, op, index));
             escaped.extend(pointer.filter(|_| is_kept).map(|pointer| (index, pointer)));
         }

@@ -1,6 +1,7 @@
 //! The arith, index and math dialects, and the builtin cast.
 
 use inreg_dialects::arith::{self, AtomicKind, FastMath, IntPredicate, Overflow, RoundingMode};
+use inreg_dialects::ll;
 use inreg_dialects::{Enum, builtin, index, llvm, math};
 use inreg_ir::{Op, OpKind, Type};
 use rustc_apfloat::Round;
@@ -244,7 +245,7 @@ impl Compiler<'_> {
             Promises::NOT_NEGATIVE,
             self.has(op, llvm::NonNegativeLike::NON_NEG),
         );
-        promises.set(Promises::SAME_SIGN, self.has(op, "ll.samesign"));
+        promises.set(Promises::SAME_SIGN, self.has(op, ll::SAME_SIGN));
         promises
     }
 

@@ -1,5 +1,6 @@
 //! The llvm dialect: slots, addresses and accesses.
 
+use inreg_dialects::llvm::names;
 use inreg_dialects::llvm::{self, AtomicOperation, Gep, GepIndex, GepStep, LlvmType};
 use inreg_ir::{Op, Type};
 use smallvec::SmallVec;
@@ -105,12 +106,12 @@ impl Compiler<'_> {
             .filter(|(_, value)| matches!(value.scalar, Some(Scalar::Pointer(_))))
         {
             let attr = |name| self.program.parameter_attr(self.owner, index, name);
-            let Some(ty) = attr("llvm.byval").and_then(|ty| self.cx.as_type(ty)) else {
+            let Some(ty) = attr(names::BY_VALUE).and_then(|ty| self.cx.as_type(ty)) else {
                 continue;
             };
             let request = self.stack_request(
                 ty,
-                attr("llvm.align").and_then(|align| self.cx.as_int(align)),
+                attr(names::ALIGN).and_then(|align| self.cx.as_int(align)),
                 parameter,
             )?;
             self.step(move |cells, world| {
@@ -437,7 +438,7 @@ impl Compiler<'_> {
         let misalignment = |index| {
             let align = self
                 .program
-                .parameter_attr(op, index, "llvm.align")
+                .parameter_attr(op, index, names::ALIGN)
                 .and_then(|align| self.cx.as_int(align));
             align
                 .map(|align| align as u64)

@@ -9,6 +9,7 @@ use crate::machine::Machine;
 use crate::memory::{Access, DEFAULT_ALIGN, Memory, Origin, Request};
 use crate::program::Program;
 use crate::stop::{Fault, Result};
+use inreg_dialects::llvm::names;
 
 /// What a `va_list` is on the module's target.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -124,7 +125,7 @@ pub(crate) fn inline_copied_arguments(
     let cx = machine.program.body.cx();
     for (index, argument) in arguments.iter_mut().enumerate().skip(fixed) {
         let Some(ty) = program
-            .parameter_attr(call.op, index, "llvm.byval")
+            .parameter_attr(call.op, index, names::BY_VALUE)
             .and_then(|ty| cx.as_type(ty))
         else {
             continue;

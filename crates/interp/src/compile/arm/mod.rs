@@ -9,6 +9,7 @@ mod sve;
 mod tiles;
 
 use inreg_dialects::arm_sme;
+use inreg_dialects::ll;
 use inreg_ir::Op;
 
 use super::{Compiler, Val};
@@ -41,7 +42,7 @@ impl Compiler<'_> {
         let quoted = ["\"aarch64_", name].concat();
         let in_text = self
             .body
-            .attr(self.owner, "ll.attributes")
+            .attr(self.owner, ll::ATTRIBUTES)
             .is_some_and(|set| {
                 let groups = cx
                     .as_entries(set)
