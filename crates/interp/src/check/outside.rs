@@ -80,7 +80,8 @@ struct Allowed {
 }
 
 impl Allowed {
-    /// What the `memory_effects` of both the call and the callee allow in the memory that `kind` selects.
+    /// What the `memory_effects` of both the call and the callee allow in the memory that `kind`
+    /// selects.
     fn by<'m>(
         program: &Program<'m>,
         ops: [Op; 2],

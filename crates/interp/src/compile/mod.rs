@@ -63,7 +63,8 @@ impl Val {
         self.scalar.map_or(1, |scalar| self.cells / scalar.cells())
     }
 
-    /// The value of an integer of at most 64 bits that decides what happens next. `usage` is as for [`World::settle`].
+    /// The value of an integer of at most 64 bits that decides what happens next. `usage` is as for
+    /// [`World::settle`].
     fn signed(self, cells: &[Cell], world: &mut World<'_>, usage: &str) -> Result<i64> {
         Ok(crate::cell::sign_extend(
             world.settle(cells[self.reg], usage)?,
@@ -340,7 +341,8 @@ impl<'p> Compiler<'p> {
             .is_some_and(|attr| attr != Attr::FALSE)
     }
 
-    /// The case of an enum that is an op's attribute `name`, for ops that share no template. A dialect attribute may wrap it.
+    /// The case of an enum that is an op's attribute `name`, for ops that share no template. A
+    /// dialect attribute may wrap it.
     fn case<E: inreg_dialects::Enum>(&self, op: Op, name: &str) -> Option<E> {
         let attr = self.body.attr(op, name)?;
         let wrapped = self.cx.as_entries(attr).and_then(<[_]>::first);
