@@ -176,3 +176,13 @@ pub fn index_bits(body: &Body<'_>, op: Op) -> u32 {
         .filter(|&bits| bits != 0)
         .unwrap_or(64)
 }
+
+/// Whether code outside the module may call a function by its name. That includes a private
+/// function that has an entry for C, or a linkage of its own.
+pub fn is_exported(body: &Body<'_>, function: Op) -> bool {
+    let visibility = func::FuncOp::of(body, function).and_then(func::FuncOp::sym_visibility);
+    visibility.is_none_or(|name| body.cx().bytes(name) != b"private")
+        || [llvm::names::EMIT_C_INTERFACE, llvm::names::LINKAGE]
+            .iter()
+            .any(|name| body.attr(function, name).is_some())
+}

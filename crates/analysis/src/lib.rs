@@ -30,6 +30,6 @@ pub use self::dead::{Columns, DeadCode, drop_unused, drop_unused_if};
 pub use self::effects::{
     Access, Effects, Place, accesses, effects, effects_within, is_transparent,
 };
-pub use self::environment::{Restrictions, index_bits, is_shared, may_return_twice};
+pub use self::environment::{Restrictions, index_bits, is_exported, is_shared, may_return_twice};
 pub use self::pointers::{PointerUse, is_memref, pointer_use, view_root, view_source};
 pub use self::speculation::is_speculatable;

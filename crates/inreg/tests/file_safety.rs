@@ -52,6 +52,7 @@ fn no_output_replaces_an_input() {
     let folder = Folder::new();
     fs::hard_link(folder.path("a.mlir"), folder.path("hard.mlir")).unwrap();
     symlink("a.mlir", folder.path("soft.mlir")).unwrap();
+    symlink("b.mlir", folder.path("libb.so")).unwrap();
     for line in [
         "inreg opt a.mlir --verify-diagnostics -o a.mlir",
         "inreg opt --verify-diagnostics -o a.mlir < a.mlir",
@@ -64,6 +65,10 @@ fn no_output_replaces_an_input() {
         "inreg compile a.mlir --emit header -o hard.mlir",
         "inreg compile a.mlir --emit llvm-ir --dialect toy.ops -o toy.ops",
         "inreg compile a.mlir --link b.mlir -o b.mlir",
+        "inreg compile a.mlir --link=-Wl,-s,b.mlir -o b.mlir",
+        "inreg compile a.mlir --link=-L. --link=-lb -o libb.so",
+        "inreg compile a.mlir --link=-Wl,-L,.,-l:b.mlir -o b.mlir",
+        "inreg opt a.mlir -o /dev/fd/3 3< a.mlir",
     ] {
         let output = folder.run(line);
         let message = String::from_utf8(output.stderr).unwrap();

@@ -1,16 +1,13 @@
 //! How a function is called, as its attributes say.
 
+pub use inreg_dialects::llvm::names::{EMIT_C_INTERFACE, LINKAGE};
 use inreg_dialects::llvm::{self, CallingConvention};
 use inreg_ir::{Attr, Body, Context, Op};
 
-/// Of a function: it also has an entry for C, which takes pointers to descriptors.
-pub const EMIT_C_INTERFACE: &str = "llvm.emit_c_interface";
-/// What comes before a function's name in the name of that entry.
+/// What comes before a function's name in the name of its entry for C.
 pub const C_INTERFACE_PREFIX: &str = "_mlir_ciface_";
 /// Of a function: each memref is passed as one pointer.
 const BARE_POINTERS: &str = "llvm.bareptr";
-/// Of a `func.func`: the linkage of the `llvm.func` that it becomes.
-pub const LINKAGE: &str = "llvm.linkage";
 /// Of a function: it takes more arguments than its type has.
 pub const VARIADIC: &str = "func.varargs";
 /// Of a parameter or a result: the integer is extended with its sign to a whole register.

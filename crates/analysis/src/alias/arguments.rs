@@ -5,7 +5,7 @@ use inreg_ir::{Attr, AttrKind, Body, Op, Symbols, Traits, Value};
 use rustc_hash::FxHashSet;
 
 use super::{Aliases, Arguments, Origin};
-use crate::is_memref;
+use crate::{is_exported, is_memref};
 
 /// A call with more memrefs than this is taken to pass some that overlap, as pairs grow
 /// quadratically.
@@ -23,7 +23,7 @@ impl ArgumentOverlap {
         for op in body.walk_all() {
             if body.has(op, Traits::FUNCTION)
                 && outside == Arguments::MayOverlap
-                && !is_private(body, op)
+                && is_exported(body, op)
             {
                 overlapping.insert(op);
             }
@@ -93,12 +93,6 @@ impl ArgumentOverlap {
             Arguments::Distinct
         }
     }
-}
-
-fn is_private(body: &Body<'_>, function: Op) -> bool {
-    let visibility =
-        func::FuncOp::of(body, function).and_then(|function| function.sym_visibility());
-    visibility.is_some_and(|name| body.cx().bytes(name) == b"private")
 }
 
 /// Whether the memrefs of a call may overlap each other, or a global variable.

@@ -1,5 +1,7 @@
 //! `inreg compile`.
 
+mod linked;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -167,7 +169,8 @@ impl Compile {
         let emit = self.emit();
         let options = self.options();
         if let Some(output) = &self.output {
-            let linked = self.link.iter().map(Path::new);
+            let linked = linked::files(&self.link);
+            let linked = linked.iter().map(PathBuf::as_path);
             output::Inputs::new(self.dialects.files().chain([&*self.file]).chain(linked))
                 .spare(output)?;
         }

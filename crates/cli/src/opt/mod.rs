@@ -131,7 +131,9 @@ impl Opt {
 
     /// An input may be replaced only by a new version of itself, and only if the user names it.
     fn spare_inputs(&self, files: &[(&Path, PathBuf)]) -> Result<(), Failure> {
-        let is_new_version = self.files.replace_themselves() && !self.expectations.are_checked();
+        let is_new_version = self.files.replace_themselves()
+            && !self.expectations.are_checked()
+            && !files.iter().any(|file| output::is_descriptor(&file.1));
         let sources = files.iter().map(|file| file.0).filter(|_| !is_new_version);
         let inputs = output::Inputs::new(self.source.dialects.files().chain(sources));
         files

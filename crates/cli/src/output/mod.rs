@@ -34,11 +34,8 @@ impl Output {
         }
         let name = path.display().to_string();
         let existing = fs::metadata(path).ok();
-        let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
-            .iter()
-            .any(|open| path.starts_with(open));
         // A device, a pipe, or a file that the shell has opened is not ours to replace.
-        let sink = if is_descriptor
+        let sink = if is_descriptor(path)
             || existing
                 .as_ref()
                 .is_some_and(|metadata| !metadata.is_file())
@@ -88,6 +85,13 @@ impl Output {
         };
         committed.map_err(|error| Failure::io("write", self.name, &error))
     }
+}
+
+/// Whether `path` names a file that is already open, which is appended to and not replaced.
+pub(crate) fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
+        .iter()
+        .any(|open| path.starts_with(open))
 }
 
 /// Lets `write` fill `path`, or standard output if that is `-`.

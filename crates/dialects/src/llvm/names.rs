@@ -43,3 +43,7 @@ pub const DEREFERENCEABLE: &str = "llvm.dereferenceable";
 pub const DEREFERENCEABLE_OR_NULL: &str = "llvm.dereferenceable_or_null";
 /// Of a parameter: the range of the integer.
 pub const RANGE: &str = "llvm.range";
+/// Of a function: it also has an entry for C, which takes pointers to descriptors.
+pub const EMIT_C_INTERFACE: &str = "llvm.emit_c_interface";
+/// Of a `func.func`: the linkage of the `llvm.func` that it becomes.
+pub const LINKAGE: &str = "llvm.linkage";

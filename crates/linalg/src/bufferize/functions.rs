@@ -20,7 +20,7 @@ use super::cannot_bufferize;
 use super::constants::PendingConstants;
 use super::memrefs::{self, admits, is_plain, plain_type};
 use super::signature::{
-    BoundaryLayout, Signature, is_marked_writable, is_visible, name_of, only_reads, types_of,
+    BoundaryLayout, Signature, is_marked_writable, name_of, only_reads, types_of,
 };
 use crate::decompose::decompose;
 use crate::{Result, module};
@@ -246,7 +246,7 @@ fn definition(
     let name = name_of(body, function);
     let signature = &shared.callees.signatures[&name];
     let escapes = shared.escaping.contains(&name);
-    let is_public = is_visible(body, function);
+    let is_public = inreg_analysis::is_exported(body, function);
     let has_one_exit = body.next_block(entry).is_none();
     let may_return_arguments = has_one_exit && !escapes && !shared.recursive.contains(&name);
 

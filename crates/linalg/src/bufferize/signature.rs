@@ -1,6 +1,7 @@
 //! What a function's tensors become at its boundary: the memref type of each, and whether the
 //! function may overwrite it.
 
+use inreg_analysis::is_exported;
 use inreg_dialects::bufferization::{ACCESS, BUFFER_LAYOUT, WRITABLE};
 use inreg_dialects::func;
 use inreg_dialects::memref::{self, MemRef, Strides};
@@ -67,45 +68,31 @@ pub(super) fn is_marked_writable(body: &Body<'_>, function: Op, index: usize) ->
     argument_attr(body, function, index, WRITABLE).map(|it| it == Attr::TRUE)
 }
 
-/// Whether code outside the module can call a function by its name.
-pub(super) fn is_visible(body: &Body<'_>, function: Op) -> bool {
-    let visibility = body.attr(function, func::FuncOp::SYM_VISIBILITY);
-    visibility.and_then(|it| body.cx().as_string(it)) != Some(b"private")
-        || ["llvm.emit_c_interface", "llvm.linkage"]
-            .iter()
-            .any(|name| body.attr(function, name).is_some())
-}
-
 impl Signature {
     pub(super) fn of(body: &Body<'_>, function: Op, layout: BoundaryLayout) -> Result<Self> {
         let cx = body.cx();
         let (inputs, results) = types_of(body, function);
         let is_unranked = |ty| matches!(cx.ty(ty), TypeKind::UnrankedTensor { .. });
         let is_called_from_outside =
-            is_visible(body, function) && body.entry_of(function, 0).is_some();
+            is_exported(body, function) && body.entry_of(function, 0).is_some();
         let refuse = |why| cannot_bufferize(body, function, why);
         let input = |(index, &ty): (usize, &Type)| {
-            match argument_attr(
-            body,
-            function,
-            index,
-            BUFFER_LAYOUT,
-        ) {
-            Some(stated) if is_tensor(cx, ty) => {
-                with_stated_layout(cx, ty, stated).ok_or_else(|| {
-                    refuse(format!(
-                        "'{BUFFER_LAYOUT}' of argument {index} is not a stride for each dimension"
-                    ))
-                })
+            let stated = argument_attr(body, function, index, BUFFER_LAYOUT);
+            match stated {
+                Some(stated) if is_tensor(cx, ty) => {
+                    let fault = "is not a stride for each dimension";
+                    with_stated_layout(cx, ty, stated).ok_or_else(|| {
+                        refuse(format!("'{BUFFER_LAYOUT}' of argument {index} {fault}"))
+                    })
+                }
+                _ if layout == BoundaryLayout::Identity => Ok(plain_type(cx, ty)),
+                // Code in the module passes only dense memrefs without a rank.
+                _ if is_unranked(ty) && is_called_from_outside => Err(refuse(format!(
+                    "{} is taken only with the identity layout",
+                    cx.show_type(ty)
+                ))),
+                _ => Ok(with_any_layout(cx, ty)),
             }
-            _ if layout == BoundaryLayout::Identity => Ok(plain_type(cx, ty)),
-            // Code in the module passes only dense memrefs without a rank.
-            _ if is_unranked(ty) && is_called_from_outside => Err(refuse(format!(
-                "{} is taken only with the identity layout",
-                cx.show_type(ty)
-            ))),
-            _ => Ok(with_any_layout(cx, ty)),
-        }
         };
         let result = |&ty: &Type| match layout {
             BoundaryLayout::Dynamic => with_any_layout(cx, ty),
