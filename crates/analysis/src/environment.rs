@@ -182,7 +182,11 @@ pub fn index_bits(body: &Body<'_>, op: Op) -> u32 {
 pub fn is_exported(body: &Body<'_>, function: Op) -> bool {
     let visibility = func::FuncOp::of(body, function).and_then(func::FuncOp::sym_visibility);
     visibility.is_none_or(|name| body.cx().bytes(name) != b"private")
-        || [llvm::names::EMIT_C_INTERFACE, llvm::names::LINKAGE]
-            .iter()
-            .any(|name| body.attr(function, name).is_some())
+        || [
+            llvm::names::EMIT_C_INTERFACE,
+            llvm::names::LINKAGE,
+            llvm::FuncOp::LINKAGE,
+        ]
+        .iter()
+        .any(|name| body.attr(function, name).is_some())
 }

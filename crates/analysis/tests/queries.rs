@@ -243,11 +243,13 @@ fn a_private_function_that_c_can_call_may_be_given_overlapping_arguments() {
         func.func private @hidden(%a: !m, %b: !m) { return }
         func.func private @wrapped(%a: !m, %b: !m) attributes {llvm.emit_c_interface} { return }
         func.func private @linked(%a: !m, %b: !m)
-          attributes {llvm.linkage = #llvm.linkage<external>} { return }";
+          attributes {llvm.linkage = #llvm.linkage<external>} { return }
+        func.func private @linked_too(%a: !m, %b: !m)
+          attributes {linkage = #llvm.linkage<external>} { return }";
     with_module(text, |body, symbols| {
         let overlap = ArgumentOverlap::of(body, symbols, Arguments::MayOverlap);
         let may_overlap = |function| overlap.arguments(function) == Arguments::MayOverlap;
         let found = Vec::from_iter(body.items().into_iter().map(may_overlap));
-        assert_eq!(found, [false, true, true]);
+        assert_eq!(found, [false, true, true, true]);
     });
 }

@@ -162,6 +162,7 @@ impl Stages<'_, '_> {
                 inreg_sme::keep_in_buffers_for_sve(body)
             })?;
         }
+        self.step("check calls of the C library", symbols::check_library_calls)?;
         self.step("settle linkage", symbols::settle_linkage)?;
         self.pass(passes::ConvertToLlvm {
             enable_arm_sve: self.target != Target::Host,

@@ -1,13 +1,13 @@
 //! The names and the linkage of a module's own functions and globals.
 
+use inreg_api::Diagnostic;
 use inreg_dialects::llvm::{self, Linkage};
-use inreg_dialects::{func, memref};
-use inreg_ir::{Attr, AttrKind, Body, Name, Op};
+use inreg_dialects::{arith, func, math, memref};
+use inreg_ir::{Attr, AttrKind, Body, Name, Op, Type};
 use inreg_lower::convention::{EMIT_C_INTERFACE, LINKAGE, function_attr};
-use inreg_rewrite::symbol_name;
+use inreg_rewrite::{cannot_lower, symbol_name};
 
 use crate::{CompileOptions, runtime};
-use inreg_api::Diagnostic;
 
 /// What lowered code, or the code that llc adds to it, may call besides the runtime. Each may also
 /// end in `f` or `l`.
@@ -53,6 +53,55 @@ pub(crate) fn free_library_names(
         }
     }
     Ok(())
+}
+
+/// Refuses an op whose call of the C library would reach a public function of the module, which
+/// cannot be renamed.
+pub(crate) fn check_library_calls(
+    body: &mut Body<'_>,
+    _: &CompileOptions,
+) -> Result<(), Diagnostic> {
+    let items = body.items().into_iter();
+    let mut defined: Vec<&[u8]> = items
+        .filter(|&item| body.kind(item) == func::FUNC && body.entry_of(item, 0).is_some())
+        .map(|item| name_of(body, item))
+        .collect();
+    defined.sort_unstable();
+    for op in body.walk_all() {
+        if let Some(name) = library_call(body, op)
+            && defined.binary_search(&name.as_bytes()).is_ok()
+        {
+            let why =
+                format!("it calls the C library's '{name}', which the module's own would replace");
+            let advice = "rename that function, or make it private";
+            return Err(cannot_lower(body, op, format!("{why}; {advice}")));
+        }
+    }
+    Ok(())
+}
+
+/// The function of the C library that an op on floats may become.
+fn library_call(body: &Body<'_>, op: Op) -> Option<String> {
+    let stem = match body.kind(op) {
+        arith::REMF => "fmod",
+        math::POWF => "pow",
+        // Every target has an instruction for it.
+        math::SQRT => return None,
+        kind if math::declares(kind) => body.op_name(op).strip_prefix("math.")?,
+        _ => return None,
+    };
+    let suffix = match body
+        .cx()
+        .element_or_self(body.ty(*body.operands(op).first()?))
+    {
+        Type::F64 => "",
+        Type::F32 | Type::F16 | Type::BF16 => "f",
+        _ => "l",
+    };
+    C_LIBRARY
+        .split(' ')
+        .any(|word| word == stem)
+        .then(|| format!("{stem}{suffix}"))
 }
 
 /// Gives an item a name that nothing has, and returns that.

@@ -28,9 +28,6 @@ pub const READ_ONLY: &str = "llvm.readonly";
 pub const READ_NONE: &str = "llvm.readnone";
 /// Of a parameter: the function gets a copy of what it points to.
 pub const BY_VALUE: &str = "llvm.byval";
-
-/// The operands of bundles. Each op that has them declares the group itself, to put it last.
-pub(super) const BUNDLE_OPERANDS: &str = "op_bundle_operands";
 /// Of a parameter: the function only writes through the pointer.
 pub const WRITE_ONLY: &str = "llvm.writeonly";
 /// Of a parameter: it points to where the function's result goes.
@@ -47,3 +44,6 @@ pub const RANGE: &str = "llvm.range";
 pub const EMIT_C_INTERFACE: &str = "llvm.emit_c_interface";
 /// Of a `func.func`: the linkage of the `llvm.func` that it becomes.
 pub const LINKAGE: &str = "llvm.linkage";
+
+/// The operands of bundles. Each op that has them declares the group itself, to put it last.
+pub(super) const BUNDLE_OPERANDS: &str = "op_bundle_operands";
