@@ -1,6 +1,6 @@
 // RUN: opt --dialect ../../examples/dialects/atomic_memref.ops --dialect inputs/toy.ops --mem2reg %s
 // RUN: check --dialect ../../examples/dialects/atomic_memref.ops --dialect inputs/toy.ops --promote %s
-// RUN: opt --mem2reg %s
+// RUN: opt %s
 // RUN: opt --dialect inputs/toy.ops --dialect inputs/toy.ops %s
 // RUN: opt --dialect %s %s
 

@@ -17,6 +17,9 @@ pub fn context() -> Context {
 /// Loads a dialect file: its ops are then read, verified, printed, promoted and run as their
 /// clauses say.
 ///
+/// A file for `gpu`, `omp`, `complex`, `ml_program`, `fir` or `hlfir` takes the place of the
+/// built-in one.
+///
 /// Rules that the file names must have been given to [`Context::add_op_rule`]. Traits that roles
 /// cannot express are added afterwards, with [`Interfaces`].
 ///
@@ -47,7 +50,9 @@ pub fn load_dialect(
     file: impl Into<Cow<'static, str>>,
 ) -> Result<(), Diagnostic> {
     let loaded = cx.load_checked_dialect(file)?;
-    inreg_mlir::check_formats(cx, &loaded)?;
+    if let Some(mistake) = inreg_mlir::format_mistakes(cx, &loaded).into_iter().next() {
+        return Err(mistake);
+    }
     Interfaces::add_roles(cx, &loaded.ops);
     Ok(())
 }

@@ -96,6 +96,8 @@ pub use inreg_base::{Diagnostic, Note, Times, TransformError, did_you_mean};
 #[doc(inline)]
 pub use inreg_slots as slots;
 
+pub use inreg_import::{ImportGap, ImportedDialect, import_dialect};
+
 pub use self::bytecode::Origins;
 pub use self::context::{context, load_dialect};
 pub use self::context_pool::ContextPool;

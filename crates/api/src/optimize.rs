@@ -135,9 +135,11 @@ pub fn optimize_to<'cx>(
         Some(_) => inreg_mlir::transform_whole(cx, &source, printing, worker())?,
         None => inreg_mlir::transform(cx, &source, printing, options.threads_for(text), worker)?,
     };
+    let kept_as_text = done.text.kept_as_text().to_vec();
     timed(&mut done.times.print, || done.text.write_to(out))?;
     Ok(Report {
         times: done.times,
+        kept_as_text,
         ..pipeline.join(done.reports)
     })
 }

@@ -21,6 +21,9 @@ pub struct Report {
     pub times: Times,
     /// How many functions of LLVM IR no pass ran on, because they are `optnone`.
     pub skipped_optnone: usize,
+    /// The dialects whose ops [`optimize`](crate::optimize) kept as text, since their custom syntax
+    /// is not known. For a declared op that has no format it lists the op. The names are sorted.
+    pub kept_as_text: Vec<String>,
 }
 
 /// What one pass did.

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use annotate_snippets::{Group, Level};
 use clap::Args;
 use inreg_api::Diagnostic;
 use inreg_api::ir::Context;
 
-use crate::failure::Failure;
+use crate::failure::{self, Failure};
 use crate::input::Input;
 
 #[derive(Args)]
@@ -42,5 +43,17 @@ impl Dialects {
                 .map_err(|error| file.report(&error, 0))?;
         }
         Ok(cx)
+    }
+}
+
+/// Says which dialects and ops were kept as text, if any were.
+pub(crate) fn note_text(names: impl IntoIterator<Item = String>) {
+    const ADVICE: &str = "no pass looks inside such an op, and a slot that it names stays in memory.\n\
+        `--dialect FILE.ops` loads a file that declares the syntax; `inreg import-dialect` writes one from TableGen.";
+    let names = Vec::from_iter(names).join(", ");
+    if !names.is_empty() {
+        let title = format!("kept as text, since the custom syntax is not known: {names}");
+        failure::show(&[Group::with_title(Level::NOTE.primary_title(title))
+            .element(Level::HELP.message(ADVICE))]);
     }
 }

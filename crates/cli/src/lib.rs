@@ -7,6 +7,7 @@ mod compile;
 mod dialects;
 mod explain;
 mod failure;
+mod import;
 mod input;
 mod manual;
 mod opt;
@@ -43,6 +44,8 @@ enum Command {
     /// Optimize a file and lower it to LLVM IR, an object file or an executable, for this machine
     /// or for Arm SVE or SME
     Compile(compile::Compile),
+    /// Write a dialect file from a dialect's TableGen records
+    ImportDialect(import::ImportDialect),
     /// Print a script that completes inreg's commands, flags and passes in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, for `man -l -`
@@ -66,6 +69,7 @@ fn run(words: impl Iterator<Item = OsString>) -> Result<(), Failure> {
         Command::Compile(compile) => compile.run(),
         Command::Run(run) => run.run(),
         Command::Check(check) => check.run(pipeline),
+        Command::ImportDialect(import) => import.run(),
         Command::Completions { shell } => manual::completions(Cli::command(), shell),
         Command::Man => manual::man(Cli::command()),
     }

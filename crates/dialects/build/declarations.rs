@@ -25,6 +25,19 @@ pub(crate) struct Declaration {
     pub number: usize,
 }
 
+impl Declaration {
+    /// Whether a clause names a hook that is called as the declaration is, such as
+    /// `custom<fir.call>` in `op call`.
+    pub(crate) fn names_own_hook(&self) -> bool {
+        let hook = format!("{}.{}", self.dialect, self.name);
+        let mut words = self
+            .clauses
+            .iter()
+            .flat_map(|clause| clause.split(['<', '>', '@', ' ']));
+        words.any(|word| word == hook)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     Operand,

@@ -7,6 +7,7 @@
 mod attrs;
 mod declarations;
 mod enums;
+mod index;
 mod names;
 mod ops;
 mod values;
@@ -15,6 +16,10 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use self::declarations::{Declarations, Heading};
+
+/// Large dialects that little Rust looks into. To keep builds short they get constants, and a view
+/// only of an op whose declaration names the hook `DIALECT.OP`.
+const WITH_FEW_VIEWS: [&str; 4] = ["fir", "gpu", "hlfir", "omp"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=ops");
@@ -39,24 +44,24 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for dialect in dialects {
         fs::write(out.join(format!("{dialect}.rs")), module(&all, dialect))?;
     }
-    let files: String = paths
-        .iter()
-        .map(|path| format!("    include_str!({path:?}),\n"))
-        .collect();
-    Ok(fs::write(
-        out.join("files.rs"),
-        format!("const FILES: &[&str] = &[\n{files}];\n"),
-    )?)
+    Ok(fs::write(out.join("files.rs"), index::files(&paths)?)?)
 }
 
 /// All that is generated for one dialect.
 fn module(all: &Declarations, dialect: &str) -> String {
     let mut code = ops::membership_test(all, dialect);
+    let has_few_views = WITH_FEW_VIEWS.contains(&dialect);
     let mut types = String::new();
     let mut attrs = String::new();
     for declaration in all.of_dialect(dialect) {
         match declaration.heading {
-            Heading::Op => code += &ops::op(all, declaration),
+            Heading::Op if has_few_views && !declaration.names_own_hook() => {
+                code += &ops::constant(declaration)
+            }
+            Heading::Attr if has_few_views => attrs += &attrs::constant(declaration),
+            Heading::Template | Heading::Enum if has_few_views => {}
+            Heading::Op if has_few_views => code += &ops::view(all, declaration),
+            Heading::Op => code += &ops::view_and_builder(all, declaration),
             Heading::Template => code += &ops::template(all, declaration),
             Heading::Enum => code += &enums::definition(declaration),
             Heading::Type => types += &attrs::constant(declaration),

@@ -18,13 +18,25 @@ pub(crate) fn membership_test(all: &Declarations, dialect: &str) -> String {
     )
 }
 
-pub(crate) fn op(all: &Declarations, op: &Declaration) -> String {
+pub(crate) fn constant(op: &Declaration) -> String {
     let Declaration {
         dialect,
         name,
         number,
         ..
     } = op;
+    format!(
+        "/// `{dialect}.{name}`\npub const {}: OpKind = OpKind::at({number});\n",
+        names::number(name)
+    )
+}
+
+pub(crate) fn view_and_builder(all: &Declarations, op: &Declaration) -> String {
+    view(all, op) + &builder(all, op, &all.parts(op))
+}
+
+pub(crate) fn view(all: &Declarations, op: &Declaration) -> String {
+    let Declaration { dialect, name, .. } = op;
     let constant = names::number(name);
     let view = names::camel(name) + "Op";
     let parts = all.parts(op);
@@ -32,14 +44,13 @@ pub(crate) fn op(all: &Declarations, op: &Declaration) -> String {
         .iter()
         .map(|part| method(part, &accessor(all, &parts, part)))
         .collect();
-    format!("/// `{dialect}.{name}`\npub const {constant}: OpKind = OpKind::at({number});\n")
+    self::constant(op)
         + &view_type(
             &view,
             &format!("`{dialect}.{name}`"),
             &format!("kind == {constant}"),
             &accessors,
         )
-        + &builder(all, op, &parts)
 }
 
 /// A view of any op that has the template's clauses, with the parts whose Rust type all those ops

@@ -142,6 +142,9 @@ impl Conversion {
         wrapper: &Declaration,
         default: Option<&str>,
     ) -> Option<Self> {
+        if crate::WITH_FEW_VIEWS.contains(&&*wrapper.dialect) {
+            return None;
+        }
         let [field] = all.parts(wrapper)[..] else {
             return None;
         };

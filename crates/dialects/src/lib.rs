@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 use inreg_ir::Context;
+use inreg_ir::decl::{Heading, IndexedFile, IndexedItem};
 
 /// Includes the constants and [`views`] that `build/` generates for a dialect.
 macro_rules! declarations {
@@ -27,7 +28,11 @@ pub mod arm_sve;
 pub mod bufferization;
 pub mod builtin;
 pub mod cf;
+pub mod complex;
+pub mod fir;
 pub mod func;
+pub mod gpu;
+pub mod hlfir;
 pub mod index;
 pub mod linalg;
 pub mod ll;
@@ -35,6 +40,8 @@ pub mod llvm;
 pub mod math;
 pub mod memref;
 pub mod mixed;
+pub mod ml_program;
+pub mod omp;
 mod rules;
 pub mod scf;
 mod signature;
@@ -52,10 +59,7 @@ include!(concat!(env!("OUT_DIR"), "/files.rs"));
 /// A context with every built-in dialect.
 pub fn context() -> Context {
     let mut cx = Context::empty();
-    for file in FILES {
-        cx.load_dialect(*file)
-            .expect("the built-in dialects are well formed");
-    }
+    cx.load_built_in_dialects(NAMES, FILES);
     rules::register(&mut cx);
     syntax::register(&mut cx);
     index::register(&mut cx);
@@ -75,5 +79,12 @@ pub fn context() -> Context {
     transform::register(&mut cx);
     bufferization::register(&mut cx);
     llvm::register(&mut cx);
+    complex::register(&mut cx);
+    ml_program::register(&mut cx);
+    gpu::register(&mut cx);
+    omp::register(&mut cx);
+    fir::register(&mut cx);
+    hlfir::register(&mut cx);
+
     cx
 }

@@ -1,11 +1,13 @@
 //! The syntax that functions share: `(%a: i32 {attrs}, ...) -> (i32 {attrs})`, and the body.
 //!
-//! The op has the attributes `arg_attrs` and `res_attrs`, and the region `body`.
+//! The op has one region. It need not declare the attributes `arg_attrs` and `res_attrs`.
 
 use std::iter::{repeat, zip};
 
-use inreg_ir::{Attr, Type};
+use inreg_ir::{Attr, Body, Op, Type, TypeKind, Verdict};
 use inreg_mlir::{Argument, Draft, Parsed, Parser, Printer, RegionStyle, Subject};
+
+use crate::rules::expect_count;
 
 /// What stands between a function's name and its attributes.
 #[derive(Default)]
@@ -14,7 +16,7 @@ pub(crate) struct Signature {
     pub(crate) is_variadic: bool,
     pub(crate) results: Vec<Type>,
     /// One for each input, or none if the inputs have no names.
-    arguments: Vec<Argument>,
+    pub(crate) arguments: Vec<Argument>,
 }
 
 impl Signature {
@@ -77,7 +79,7 @@ impl Signature {
 
     /// Reads the function's body, if it has one.
     pub(crate) fn parse_body(&self, p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-        if p.peek() != b'{' || p.at_str("{-#") {
+        if !p.at_brace() {
             return Ok(());
         }
         let start = p.offset();
@@ -88,13 +90,13 @@ impl Signature {
                 "a function's body cannot be empty; a declaration has no braces",
             );
         }
-        draft.set_region("body", region);
+        draft.set_region(&draft.decl.regions[0].name, region);
         Ok(())
     }
 }
 
-fn parse_dict(p: &mut Parser<'_, '_>) -> Parsed<Attr> {
-    if p.peek() == b'{' {
+pub(crate) fn parse_dict(p: &mut Parser<'_, '_>) -> Parsed<Attr> {
+    if p.at_brace() {
         p.dict()
     } else {
         Ok(Attr::EMPTY_DICT)
@@ -112,8 +114,8 @@ pub(crate) fn print(
     let cx = p.cx;
     let body = p.body;
     let dicts = |attr| {
-        let given = subject
-            .attr(attr)
+        let given = cx
+            .find(subject.attrs, attr)
             .and_then(|dicts| cx.as_array(dicts))
             .unwrap_or_default();
         given
@@ -122,7 +124,9 @@ pub(crate) fn print(
             .chain(repeat(&[][..]))
     };
     let arguments = body
-        .entry_of(subject.op(), 0)
+        .regions(subject.op())
+        .first()
+        .and_then(|&region| body.entry(region))
         .map_or(&[][..], |entry| body.args(entry));
     p.byte(b'(');
     p.commas(
@@ -171,4 +175,85 @@ pub(crate) fn print_body(p: &mut Printer<'_>, subject: Subject<'_>) {
             },
         );
     }
+}
+
+/// The attributes that the format `function` spells.
+pub(crate) const SPELLED: [&str; 5] = [
+    "sym_name",
+    "function_type",
+    "sym_visibility",
+    "arg_attrs",
+    "res_attrs",
+];
+
+/// Reads `private`, `public` or `nested`, if one is next.
+pub(crate) fn parse_visibility(p: &mut Parser<'_, '_>) -> Option<Attr> {
+    let word = ["private", "public", "nested"]
+        .into_iter()
+        .find(|word| p.eat_word(word))?;
+    Some(p.cx.name(word).attr())
+}
+
+/// Reads `@name(%a: i32 {attrs}) -> i32`.
+pub(crate) fn parse_head(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<Signature> {
+    draft.set_attr("sym_name", p.symbol_name()?.attr());
+    let signature = Signature::parse(p, draft, false)?;
+    let ty = p.cx.intern_type(TypeKind::Function {
+        inputs: &signature.inputs,
+        results: &signature.results,
+    });
+    draft.set_attr("function_type", p.cx.type_attr(ty));
+    Ok(signature)
+}
+
+pub(crate) fn print_head(p: &mut Printer<'_>, subject: Subject<'_>) {
+    p.byte(b' ');
+    let name =
+        p.cx.find(subject.attrs, "sym_name")
+            .and_then(|name| p.cx.as_name(name));
+    p.commas(name, Printer::symbol_name);
+    let (inputs, results) = crate::func::signature(p.body, subject.op());
+    print(p, subject, inputs, false, results);
+}
+
+/// `private @name(%a: i32 {attrs}) -> i32 attributes {attrs} { ... }`
+pub(crate) fn parse_function(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
+    let visibility = parse_visibility(p);
+    let signature = parse_head(p, draft)?;
+    let dictionary = p.offset();
+    p.attr_dict_with_keyword(draft)?;
+    if draft.attr("sym_visibility").is_some() {
+        return p.error_at(
+            dictionary,
+            "a function's visibility is a word before its name, not an attribute",
+        );
+    }
+    if let Some(visibility) = visibility {
+        draft.set_attr("sym_visibility", visibility);
+    }
+    signature.parse_body(p, draft)
+}
+
+pub(crate) fn print_function(p: &mut Printer<'_>, subject: Subject<'_>) {
+    let cx = p.cx;
+    if let Some(visibility) = cx
+        .find(subject.attrs, "sym_visibility")
+        .and_then(|word| cx.as_string(word))
+    {
+        p.byte(b' ');
+        p.word_or_string(visibility);
+    }
+    print_head(p, subject);
+    p.attr_dict_with_keyword(subject, &SPELLED);
+    print_body(p, subject);
+}
+
+/// Checks that an attribute with a dictionary for each argument or result has `count` of them.
+pub(crate) fn expect_dictionaries(body: &Body<'_>, op: Op, attr: &str, count: usize) -> Verdict {
+    let dicts = body
+        .attr(op, attr)
+        .and_then(|dicts| body.cx().as_array(dicts));
+    dicts.map_or(Ok(()), |dicts| {
+        expect_count(&format!("dictionaries in '{attr}'"), count, dicts.len())
+    })
 }

@@ -6,10 +6,12 @@
 //! | `MixedTuple($values, $numbers)` | `(%i, 4)` |
 //! | `Arrow($results)` | Nothing, ` -> i32` or ` -> (i32, f32)` |
 //! | `ArrowTuple($results)` | The same, with parentheses even around one type |
+//! | `Keyword($attr)` | `close`, the case of an enum that an attribute wraps; nothing if that is absent |
 
 use std::iter::zip;
 
-use inreg_ir::{Context, DYNAMIC, Op, Type, Value};
+use inreg_ir::decl::{AttrConstraint, AttrDecl, Decl, Enum};
+use inreg_ir::{Attr, AttrKind, Context, DYNAMIC, Op, Region, Schema, Type, Value};
 use inreg_mlir::{
     Argument, Directive, Draft, Parsed, Parser, Printer, RegionStyle, Subject, Syntax, Use,
 };
@@ -36,7 +38,22 @@ pub(crate) fn register(cx: &mut Context) {
         print: |p, subject, _| print_arrow_tuple(p, subject.op()),
         ..arrow
     };
+    let keyword = Directive {
+        parse: |p, draft, names| match parse_keyword(p, draft, &names[0]) {
+            false if !declared_attr(draft.decl, &names[0]).optional || p.peek() != b'%' => {
+                expect_keyword(p, draft, &names[0])
+            }
+            _ => Ok(()),
+        },
+        print: |p, subject, names| {
+            subject
+                .attr(&names[0])
+                .into_iter()
+                .for_each(|attr| print_keyword(p, attr))
+        },
+    };
     syntax.directives.extend([
+        ("Keyword", keyword),
         ("MixedList", list),
         ("MixedTuple", tuple),
         ("Arrow", arrow),
@@ -250,5 +267,121 @@ pub(crate) fn parse_choice(p: &mut Parser<'_, '_>, [yes, no]: [&str; 2]) -> Pars
         () if p.eat_word(yes) => Ok(true),
         () if p.eat_word(no) => Ok(false),
         () => p.expected(&format!("'{yes}' or '{no}'")),
+    }
+}
+
+fn declared_attr<'a>(decl: &'a Decl, name: &str) -> &'a AttrDecl {
+    decl.attr(name)
+        .unwrap_or_else(|| panic!("{} declares no attribute '{name}'", decl.name))
+}
+
+/// The enum in the one field of an attribute.
+pub(crate) fn wrapped_enum(cx: &Context, wrapper: Schema) -> &Enum {
+    let field = &cx.schema(wrapper).attrs[0];
+    field
+        .constraint
+        .rule
+        .as_enum()
+        .expect("the attribute wraps an enum")
+}
+
+/// The number of the case in an attribute that wraps an enum, or 0 if it is absent.
+pub(crate) fn wrapped_number(cx: &Context, attr: Option<Attr>) -> i64 {
+    attr.and_then(|attr| cx.as_int(cx.field(attr, "value")?))
+        .unwrap_or(0)
+}
+
+pub(crate) fn wrap_case(cx: &Context, wrapper: Schema, number: i64) -> Attr {
+    let case = cx.int_attr(wrapped_enum(cx, wrapper).ty, number);
+    cx.dialect_attr(wrapper, &[(&cx.schema(wrapper).attrs[0].name, case)])
+}
+
+/// Reads a case of the enum that `wrapper` wraps.
+pub(crate) fn parse_case(p: &mut Parser<'_, '_>, wrapper: Schema) -> Parsed<Attr> {
+    Ok(wrap_case(
+        p.cx,
+        wrapper,
+        p.enum_case(wrapped_enum(p.cx, wrapper))?,
+    ))
+}
+
+fn wrapper_of(decl: &Decl, attr: &str) -> Schema {
+    let AttrConstraint::Dialect(wrapper) = declared_attr(decl, attr).constraint.rule else {
+        panic!("'{attr}' of {} wraps an enum", decl.name)
+    };
+    wrapper
+}
+
+/// Reads the attribute `attr`, which wraps an enum, as just its case.
+pub(crate) fn expect_keyword(
+    p: &mut Parser<'_, '_>,
+    draft: &mut Draft<'_>,
+    attr: &str,
+) -> Parsed<()> {
+    parse_case(p, wrapper_of(draft.decl, attr)).map(|value| draft.set_attr(attr, value))
+}
+
+/// Likewise if a case is next. Returns whether one was.
+pub(crate) fn parse_keyword(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, attr: &str) -> bool {
+    let is_next = wrapped_enum(p.cx, wrapper_of(draft.decl, attr))
+        .value(p.peek_word())
+        .is_some();
+    is_next && expect_keyword(p, draft, attr).is_ok()
+}
+
+pub(crate) fn print_keyword(p: &mut Printer<'_>, attr: Attr) {
+    if let AttrKind::Dialect {
+        schema,
+        fields: [case],
+    } = p.cx.attr(attr)
+    {
+        let cases = wrapped_enum(p.cx, schema);
+        p.enum_case(cases, cases.value_of(p.cx, case.value));
+    }
+}
+
+/// Reads `%value : type` into the operand `group`.
+pub(crate) fn parse_typed_value(
+    p: &mut Parser<'_, '_>,
+    draft: &mut Draft<'_>,
+    group: &str,
+) -> Parsed<()> {
+    let value = p.value()?;
+    p.expect(b':')?;
+    p.ty().map(|ty| draft.add_operand(group, value, ty))
+}
+
+pub(crate) fn print_typed_value(p: &mut Printer<'_>, value: Value) {
+    p.value(value);
+    p.str(" : ");
+    p.ty(p.body.ty(value));
+}
+
+/// Prints a space and a region whose arguments the op's own syntax has declared.
+pub(crate) fn print_region_after_arguments(p: &mut Printer<'_>, region: Region) {
+    p.byte(b' ');
+    p.region(
+        region,
+        RegionStyle {
+            entry_arguments: false,
+            terminator: true,
+        },
+    );
+}
+
+/// Reads `4x?x`.
+pub(crate) fn parse_dimensions(p: &mut Parser<'_, '_>) -> Parsed<Vec<i64>> {
+    let mut shape = Vec::new();
+    while matches!(p.peek(), b'0'..=b'9' | b'?') {
+        shape.push(if p.eat(b'?') { DYNAMIC } else { p.size()? });
+        p.expect(b'x')?;
+    }
+    Ok(shape)
+}
+
+pub(crate) fn print_dimensions(p: &mut Printer<'_>, shape: Attr) {
+    for size in p.cx.as_ints(shape).into_iter().flatten() {
+        p.size(size);
+        p.byte(b'x');
     }
 }

@@ -8,7 +8,7 @@ use inreg_ir::{Body, Context, Op, Traits};
 use inreg_mlir::Syntax;
 
 pub(crate) fn register(cx: &mut Context) {
-    Syntax::of(cx).verbatim_dialects.push("transform");
+    Syntax::of(cx).schedule_dialect = "transform";
 }
 
 /// The ops that make up the schedules of a whole module, in order. A nested module that holds

@@ -17,6 +17,9 @@
 //! | `enum Ordering` | A Rust enum, or a set of flags; both are [`Enum`]s |
 //! | The file | `declares(kind)` |
 //!
+//! `fir`, `hlfir`, `gpu` and `omp` get only the constants, and a view of each op that names a hook
+//! called as it is.
+//!
 //! An attribute has the Rust type that its constraint implies: `bool`, `i64`, `Name`, `Type`, an
 //! enum, a list, or else `Attr`. Views expect ops that the verifier accepts.
 

@@ -72,7 +72,7 @@ impl SymbolList {
                 None => (top == Top::InTable).then_some(None),
                 Some(parent) => tables.get(&parent).map(|&entry| Some(entry)),
             };
-            let name = table.and_then(|_| symbol_name(body, op));
+            let name = table.and_then(|_| body.symbol_name(op));
             let is_table = !body.regions(op).is_empty() && is_table(body, op);
             if is_table {
                 tables.insert(op, self.entries.len() as u32);
@@ -110,17 +110,20 @@ impl SymbolList {
     }
 }
 
-/// An unknown op has its `sym_name` among its attributes or its properties.
-fn symbol_name(body: &Body<'_>, op: Op) -> Option<Name> {
-    let cx = body.cx();
-    let property = || {
-        let properties = body
-            .attrs(op)
-            .iter()
-            .find(|attr| attr.name == Name::PROPERTIES)?;
-        cx.field(properties.value, "sym_name")
-    };
-    cx.as_name(body.attr(op, "sym_name").or_else(property)?)
+impl Body<'_> {
+    /// The name of the symbol that an op defines. An op of an unknown dialect may have its
+    /// `sym_name` among its attributes or its properties.
+    pub fn symbol_name(&self, op: Op) -> Option<Name> {
+        let cx = self.cx();
+        let property = || {
+            let properties = self
+                .attrs(op)
+                .iter()
+                .find(|attr| attr.name == Name::PROPERTIES)?;
+            cx.field(properties.value, "sym_name")
+        };
+        cx.as_name(self.attr(op, "sym_name").or_else(property)?)
+    }
 }
 
 /// Whether an op with regions is declared to be a symbol table, or is unknown and holds a symbol.
@@ -134,7 +137,7 @@ fn is_table(body: &Body<'_>, op: Op) -> bool {
         .flat_map(|&region| body.blocks(region));
     blocks
         .flat_map(|block| body.ops(block))
-        .any(|inner| symbol_name(body, inner).is_some())
+        .any(|inner| body.symbol_name(inner).is_some())
 }
 
 /// An index of symbols. It holds copies, so it stays usable while a pass changes the bodies of

@@ -10,6 +10,7 @@ mod affine;
 mod allocas;
 mod bounds;
 mod combiner;
+mod complex;
 pub mod convention;
 mod convert;
 mod expand;
@@ -27,6 +28,7 @@ use inreg_ir::{Body, Op, TypeKind};
 pub use self::affine::lower_affine;
 pub use self::bounds::generate_runtime_checks;
 pub use self::combiner::Combiner;
+pub use self::complex::{convert_complex, expand_complex};
 pub use self::convert::{FAIL, reconcile_unrealized_casts};
 pub use self::fixed::fix_vector_length;
 pub use self::matrices::expand_matrices;
@@ -97,6 +99,7 @@ pub fn convert(body: &mut Body<'_>, dialects: Dialects) -> Lowered {
 /// SVE, and so gets [`Dialects::ARM_SVE`] unasked.
 pub fn convert_to_llvm(body: &mut Body<'_>, mut dialects: Dialects) -> Lowered {
     lower_affine(body)?;
+    convert_complex(body)?;
     expand::expand(body, Dialects::all())?;
     convert_scf_to_cf(body)?;
     if body.walk_all().any(|op| arm_sve::declares(body.kind(op))) {

@@ -1,9 +1,9 @@
 //! What MLIR's bytecode needs of its text: it holds most types and attributes of dialects as
 //! strings, and stores the attributes that the text leaves out as defaults.
 
-use inreg_ir::{Attr, Body, Context, NamedAttr, Op, OpKind, Schema};
+use inreg_ir::{Attr, Context, NamedAttr, OpKind, Schema};
 
-use crate::{Parsed, Parser, Syntax, VERBATIM_TEXT};
+use crate::{Parsed, Parser, Syntax};
 
 /// Reads types and attributes from separate strings, and caches the parts that they repeat.
 pub struct FragmentParser<'s, 'cx>(Parser<'s, 'cx>);
@@ -42,9 +42,4 @@ pub fn op_defaults(cx: &Context, kind: OpKind) -> &[NamedAttr] {
 /// The values that the absent fields of such a type or attribute stand for.
 pub fn field_defaults(cx: &Context, schema: Schema) -> &[NamedAttr] {
     &Syntax::installed(cx).schema(cx, schema).1.defaults
-}
-
-/// Whether an op was read in a custom form that inreg does not know, and is held only as text.
-pub fn is_kept_as_text(body: &Body<'_>, op: Op) -> bool {
-    body.decl(op).is_none() && body.attr(op, VERBATIM_TEXT).is_some()
 }

@@ -5,8 +5,11 @@
 //!   several threads, without ever holding the whole module.
 //! - Dialects give their syntax as formats in their declarations. For what a format cannot say,
 //!   they register hooks in [`Syntax`], which use [`Parser`] and [`Printer`].
+//! - An op whose custom form is not known is [kept as text](inreg_ir::Body::is_kept_as_text).
 //!
 //! Output is what `mlir-opt` would print, down to the names of values and aliases.
+
+#![forbid(unsafe_code)]
 
 mod format;
 mod fragments;
@@ -15,9 +18,10 @@ mod print;
 mod scan;
 mod stream;
 mod syntax;
+mod text;
 
-pub use format::check_formats;
-pub use fragments::{FragmentParser, field_defaults, is_kept_as_text, op_defaults, spell_attr};
+pub use format::format_mistakes;
+pub use fragments::{FragmentParser, field_defaults, op_defaults, spell_attr};
 pub use parse::{
     Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse, parse_attr, wrap_in_module,
 };
@@ -36,5 +40,5 @@ pub const MAX_NESTING: u32 = 2_000;
 /// The property in which the generic form gives the size of each operand group.
 const SEGMENT_SIZES: &str = "operandSegmentSizes";
 
-/// The attribute that holds the text of an op of one of the [`Syntax::verbatim_dialects`].
-const VERBATIM_TEXT: &str = "inreg text";
+/// The name under which the hook for the format `function` is registered.
+pub const FUNCTION_SYNTAX: &str = "function";

@@ -71,8 +71,9 @@ pub struct Syntax {
     /// Types of earlier versions, by their full names, each with a parser for what follows the
     /// name.
     pub former_types: FxHashMap<&'static str, fn(&mut Parser<'_, '_>) -> Parsed<Type>>,
-    /// Dialects that are not declared, yet whose ops are accepted in custom form and kept as text.
-    pub verbatim_dialects: Vec<&'static str>,
+    /// The dialect whose ops describe how to compile the rest of the file. They are no part of the
+    /// program, so their text is printed even in the generic form.
+    pub schedule_dialect: &'static str,
     ops: Vec<OnceLock<Box<Format>>>,
     schemas: Vec<OnceLock<Box<Format>>>,
 }

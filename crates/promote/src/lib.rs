@@ -2,12 +2,14 @@
 
 #![forbid(unsafe_code)]
 
+mod declared;
 mod llvm;
 mod memref;
 mod regions;
 
 /// Gives the built-in ops their slot interfaces.
 pub fn register(cx: &mut inreg_ir::Context) {
+    declared::register(cx);
     llvm::register(cx);
     memref::register(cx);
     regions::register(cx);

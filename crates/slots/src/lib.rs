@@ -33,6 +33,7 @@ mod refusal;
 mod roles;
 mod sroa;
 
+pub use self::roles::RoleFamily;
 pub use interfaces::{
     Access, Axis, Branch, Channel, Cohesion, Content, DestructurableAccessor,
     DestructurableAllocation, DestructurableSlot, Forwarded, Interfaces, MemorySlot, Piece, Pieces,

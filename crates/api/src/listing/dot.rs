@@ -102,7 +102,11 @@ impl<'a, 'cx> Drawing<'a, 'cx> {
         (body.has(op, Traits::PURE) && is_pointer)
             || matches!(
                 body.role(op),
-                Some(RoleKind::Aliases { .. } | RoleKind::Field { .. })
+                Some(
+                    RoleKind::Aliases { .. }
+                        | RoleKind::Field { .. }
+                        | RoleKind::ComputedField { .. }
+                )
             )
     }
 

@@ -32,6 +32,8 @@ pub(super) static TABLE: &[&PassInfo] = &[
         "convert-math-to-libm",
         "Another name for --convert-math-to-llvm",
     ),
+    PassInfo::of_module_pass::<ConvertComplexToStandard>(),
+    PassInfo::of_module_pass::<ConvertComplexToLlvm>(),
     PassInfo::of_module_pass::<ConvertIndexToLlvm>(),
     PassInfo::of_module_pass::<ConvertUbToLlvm>(),
     PassInfo::of_module_pass::<ConvertCfToLlvm>(),
@@ -64,6 +66,10 @@ lowerings! {
         = |module| convert(module.body, Dialects::ARITH);
     ConvertMathToLlvm("convert-math-to-llvm", "Lower math to the llvm dialect")
         = |module| convert(module.body, Dialects::MATH);
+    ConvertComplexToStandard("convert-complex-to-standard", "Rewrite complex arithmetic as arith and math on the parts")
+        = |module| inreg_lower::expand_complex(module.body);
+    ConvertComplexToLlvm("convert-complex-to-llvm", "Lower complex to the llvm dialect, arith and math")
+        = |module| inreg_lower::convert_complex(module.body);
     ConvertIndexToLlvm("convert-index-to-llvm", "Lower index to the llvm dialect")
         = |module| convert(module.body, Dialects::INDEX);
     ConvertUbToLlvm("convert-ub-to-llvm", "Lower ub to the llvm dialect")

@@ -3,7 +3,7 @@
 mod log;
 mod nests;
 
-use inreg_ir::{Attr, AttrKind, Body, Context, LocationKind, Op};
+use inreg_ir::{Attr, AttrKind, Body, Context, LocationKind, Op, Traits};
 
 pub(crate) use self::log::RemarkLog;
 pub use self::nests::{Nest, NestObstacle, Transformation};
@@ -131,10 +131,17 @@ impl Remark {
         subject: Op,
         outcome: Outcome,
     ) -> Self {
-        let name = body
-            .attr(function, "sym_name")
-            .and_then(|name| body.cx().as_string(name));
-        let function = String::from_utf8_lossy(name.unwrap_or_default()).into_owned();
+        // An op of an unknown dialect may be a module, with functions of its own inside.
+        let may_be_function = |&op: &Op| body.decl(op).is_none() || body.has(op, Traits::FUNCTION);
+        let holders = (!body.has(function, Traits::FUNCTION))
+            .then(|| body.ancestors(subject).take_while(|&op| op != function));
+        let name = holders
+            .into_iter()
+            .flatten()
+            .filter(may_be_function)
+            .chain([function])
+            .find_map(|op| body.symbol_name(op));
+        let function = name.map_or_else(String::new, |name| body.cx().show_name(name).into_owned());
         let is_slot = log::allocates(body, subject);
         Self {
             pass,

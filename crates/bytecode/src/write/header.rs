@@ -46,7 +46,7 @@ pub(super) fn divide(
         let message = format!("'{}' op {why}", body.op_name(op));
         Err(Diagnostic::new(body.location(op).offset, message))
     };
-    if inreg_mlir::is_kept_as_text(body, op) {
+    if body.is_kept_as_text(op) {
         return refuse(
             "is in a custom form that inreg keeps only as text, so it has no bytecode\n\
              Give it in generic form, as `mlir-opt --mlir-print-op-generic` prints it.",

@@ -97,9 +97,9 @@ impl Explain {
         }
         let report =
             inreg_api::optimize_to(cx, input.text(), &pipeline, &options, &mut std::io::sink());
-        let mut remarks = report
-            .map_err(|error| input.report(&error.into_diagnostic(), 0))?
-            .remarks;
+        let report = report.map_err(|error| input.report(&error.into_diagnostic(), 0))?;
+        crate::dialects::note_text(report.kept_as_text);
+        let mut remarks = report.remarks;
         if let Some(name) = self.function_name() {
             if remarks.iter().all(|remark| remark.function != name) {
                 let module =
@@ -215,11 +215,18 @@ impl Explain {
 }
 
 fn name_of<'a>(body: &'a Body<'_>, op: Op) -> Option<&'a str> {
-    str::from_utf8(body.cx().as_string(body.attr(op, "sym_name")?)?).ok()
+    str::from_utf8(body.cx().bytes(body.symbol_name(op)?)).ok()
 }
 
 fn find_function(body: &Body<'_>, name: &str) -> Result<Op, Failure> {
-    let items = body.items();
+    let is_in_unknown_op = |&op: &Op| {
+        !body.regions(op).is_empty()
+            && body
+                .parent(op)
+                .is_some_and(|parent| body.decl(parent).is_none())
+    };
+    let mut items = body.items();
+    items.extend(body.walk_all().filter(is_in_unknown_op));
     items
         .iter()
         .copied()

@@ -4,6 +4,7 @@ mod dumps;
 mod expectations;
 mod files;
 
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::ops::Range;
@@ -17,6 +18,7 @@ use inreg_api::{Diagnostic, Format, Language, Options, Pipeline, Report, Transfo
 use self::dumps::Dumps;
 use self::expectations::Expectations;
 use self::files::Files;
+use crate::dialects;
 use crate::failure::{Failure, say};
 use crate::input::Input;
 use crate::output::{self, Output};
@@ -28,6 +30,8 @@ const SPLIT_MARKER: &str = "// -----";
 
 /// A context only grows, so one that has seen this many bytes makes way for a new one.
 const BYTES_PER_CONTEXT: usize = 16 << 20;
+/// Some tables of a part are as long as its context, which all earlier parts have added to.
+const PARTS_PER_CONTEXT: usize = 500;
 
 #[derive(Args)]
 #[command(args_override_self = true)]
@@ -101,6 +105,7 @@ struct Job<'a> {
     input: &'a Input,
     options: Options,
     steps: Vec<(&'static str, Duration)>,
+    kept_as_text: BTreeSet<String>,
 }
 
 impl Opt {
@@ -169,11 +174,13 @@ impl Opt {
             input: &input,
             options,
             steps: vec![("Input", start.elapsed())],
+            kept_as_text: BTreeSet::new(),
         };
         job.write_parts(match self.disable_output {
             true => Output::nowhere(),
             false => Output::open(destination)?,
         })?;
+        dialects::note_text(job.kept_as_text);
         if self.mlir_timing {
             say(&reports::timing(start.elapsed(), &job.steps));
         }
@@ -244,7 +251,12 @@ impl Job<'_> {
         } else {
             std::iter::once(0..text.len()).collect()
         };
+        let mut fresh_context = None;
         for (index, part) in parts.into_iter().enumerate() {
+            if index % PARTS_PER_CONTEXT == PARTS_PER_CONTEXT - 1 {
+                fresh_context = Some(self.opt.source.dialects.load()?);
+            }
+            let cx = fresh_context.as_ref().unwrap_or(self.cx);
             if index > 0 {
                 writeln!(output.writer(), "{SPLIT_MARKER}")
                     .map_err(|error| output.failure(&error))?;
@@ -259,6 +271,7 @@ impl Job<'_> {
                 && (!output.is_tentative() || self.opt.expectations.are_checked());
             let mut held = Vec::new();
             let result = self.optimize(
+                cx,
                 part.clone(),
                 if is_held { &mut held } else { output.writer() },
             );
@@ -278,14 +291,13 @@ impl Job<'_> {
 
     fn optimize(
         &self,
+        cx: &Context,
         part: Range<usize>,
         out: &mut (dyn Write + Send),
     ) -> Result<Report, TransformError> {
         let text = &self.input.text()[part];
-        self.opt
-            .dumps
-            .show(self.cx, text, self.pipeline, &self.options);
-        inreg_api::optimize_to(self.cx, text, self.pipeline, &self.options, out)
+        self.opt.dumps.show(cx, text, self.pipeline, &self.options);
+        inreg_api::optimize_to(cx, text, self.pipeline, &self.options, out)
     }
 
     /// Says what there is to say about a part, and whether it counts as a success.
@@ -296,6 +308,8 @@ impl Job<'_> {
     ) -> Result<(), Failure> {
         if let Ok(report) = result {
             self.steps.extend(reports::steps(report));
+            self.kept_as_text
+                .extend(report.kept_as_text.iter().cloned());
             if self.opt.files.are_several()
                 && (report.skipped_optnone > 0 || self.opt.mlir_pass_statistics)
             {

@@ -298,7 +298,7 @@ fn parse_map(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     let kind = kind_of(p.cx, draft);
     let mut payload = None;
     let has_region = matches!(kind, MAP | REDUCE);
-    if has_region && p.peek() == b'{' {
+    if has_region && p.at_brace() {
         payload = Some(p.enclosed(b'{', b'}', parse_payload)?);
     }
     p.attr_dict(draft)?;
@@ -376,7 +376,7 @@ fn parse_payload(p: &mut Parser<'_, '_>) -> Parsed<(OpKind, Attr)> {
     }
     Ok((
         cx.op_kind(name),
-        if p.peek() == b'{' {
+        if p.at_brace() {
             p.dict()?
         } else {
             Attr::EMPTY_DICT

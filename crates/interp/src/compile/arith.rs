@@ -112,7 +112,7 @@ fn int_op(kind: OpKind) -> Option<IntOp> {
     })
 }
 
-fn float_op(kind: OpKind) -> Option<FloatOp> {
+pub(super) fn float_op(kind: OpKind) -> Option<FloatOp> {
     Some(match kind {
         arith::ADDF => FloatOp::Add,
         arith::SUBF => FloatOp::Sub,

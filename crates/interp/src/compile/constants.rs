@@ -219,7 +219,7 @@ impl Compiler<'_> {
         self.integer(Type::INDEX, number)
     }
 
-    fn attr_cells(&self, attr: Attr, layout: &Layout) -> Result<Vec<Cell>> {
+    pub(super) fn attr_cells(&self, attr: Attr, layout: &Layout) -> Result<Vec<Cell>> {
         let unsupported = || {
             Fault::unsupported(format!(
                 "this kind of constant of type {}",

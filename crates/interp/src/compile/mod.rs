@@ -7,6 +7,7 @@
 mod affine;
 mod arith;
 mod arm;
+mod complex;
 mod constants;
 mod flow;
 mod intrinsics;
@@ -179,6 +180,7 @@ impl<'p> Compiler<'p> {
             kind if d::arm_sme::declares(kind) || d::arm_sve::declares(kind) => self.arm(op),
             kind if d::affine::declares(kind) => self.affine(op),
             kind if d::bufferization::declares(kind) => self.bufferization(op),
+            kind if d::complex::declares(kind) => self.complex(op),
             kind if d::linalg::declares(kind) => self.linalg(op),
             kind if d::memref::declares(kind) => self.memref(op),
             kind if d::scf::declares(kind) => self.scf(op),

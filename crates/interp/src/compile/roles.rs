@@ -12,6 +12,9 @@ use crate::memory::Origin;
 use crate::number::int::Sign;
 use crate::stop::{Fault, Result};
 
+/// The most elements of a memref that an allocation gives a defined default value.
+const MOST_DEFAULT_ELEMENTS: u64 = 4096;
+
 impl Compiler<'_> {
     pub(super) fn by_role(&mut self, op: Op) -> Result {
         let body = self.body;
@@ -31,9 +34,10 @@ impl Compiler<'_> {
                 .single(op, value)
                 .and_then(|value| self.access_by_role(op, to, value, true))?,
             RoleKind::Aliases { pointer } => {
-                let result = self.result(op)?;
                 let pointer = self.single(op, pointer)?;
-                self.assign(&[result], &[pointer])?;
+                for result in self.results(op)? {
+                    self.assign(&[result], &[pointer])?;
+                }
             }
             RoleKind::Marks { .. } => {}
             RoleKind::Field { path, pointer } => self.field_pointer(op, path, pointer)?,
@@ -161,11 +165,26 @@ impl Compiler<'_> {
         if let kind @ TypeKind::MemRef { shape, element, .. } = self.cx.ty(result.ty) {
             let count = kind.element_count().ok_or_else(|| self.unsupported(op))?;
             self.allocate_memref(op, Origin::Stack)?;
-            if count == 1 {
-                let value = self.temporary(element)?;
-                let zeros = vec![self.index(0)?; shape.len()];
-                self.default_value(default, value)?;
-                self.move_element(op, result, &zeros, value, Direction::Write)?;
+            // Each element that is set takes an instruction, and one that is left unwritten is
+            // undefined.
+            let role = self.cx.op_decl(default).and_then(|decl| decl.roles.first());
+            let is_undefined = matches!(default, ub::POISON | llvm::MLIR_POISON | llvm::MLIR_UNDEF)
+                || role.is_some_and(|role| matches!(role.kind, RoleKind::Undefined));
+            if count > 1 && is_undefined {
+                return Ok(());
+            } else if count > MOST_DEFAULT_ELEMENTS {
+                return Err(self.unsupported(op));
+            }
+            let value = self.temporary(element)?;
+            self.default_value(default, value)?;
+            for position in 0..count as i64 {
+                let mut rest = position;
+                let mut indices = Vec::new();
+                for &size in shape {
+                    indices.push(self.index(rest % size)?);
+                    rest /= size;
+                }
+                self.move_element(op, result, &indices, value, Direction::Write)?;
             }
             return Ok(());
         }

@@ -7,6 +7,8 @@
 mod compile;
 mod constraint;
 mod hooks;
+mod index;
+mod names;
 mod registry;
 mod roles;
 mod soundness;
@@ -19,9 +21,10 @@ use smallvec::SmallVec;
 
 pub use self::constraint::{AttrConstraint, Constrained, Enum, TypeConstraint};
 pub use self::hooks::{
-    AttrPredicate, DialectAttrVerifier, Hooks, OpVerifier, SchemaVerifier, TypeDerivation,
-    TypePredicate,
+    AttrPredicate, DialectAttrVerifier, FieldPath, Hooks, OpVerifier, SchemaVerifier,
+    TypeDerivation, TypePredicate,
 };
+pub use self::index::{Heading, IndexedFile, IndexedItem};
 pub use self::registry::Loaded;
 pub(crate) use self::registry::Registry;
 pub use self::roles::{Address, Counter, Members, Role, RoleKind};
@@ -219,6 +222,8 @@ pub struct EdgeDecl {
     pub position: usize,
     /// The property that gives, in the generic form, the number of values on each of several edges.
     pub sizes: Option<Name>,
+    /// Whether that is an ordinary attribute instead, as in some ops that predate properties.
+    pub has_discardable_sizes: bool,
 }
 
 /// Regions of an op.
@@ -315,6 +320,13 @@ pub struct Decl {
 }
 
 impl Decl {
+    /// Whether its format is `function`, the syntax of `func.func`.
+    pub fn has_function_format(&self) -> bool {
+        self.format.as_ref().is_some_and(|format| {
+            words::Words::new(&format.text, 0..format.text.len()).eat_word("function")
+        })
+    }
+
     /// The name of the dialect.
     pub fn dialect(&self) -> &str {
         self.name.split('.').next().unwrap_or_default()

@@ -1,56 +1,32 @@
 //! The loaded dialects: an index of their names, with declarations compiled on first use.
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use hashbrown::HashTable;
 use inreg_base::{Diagnostic, Id, IdVec, did_you_mean};
-use rustc_hash::FxBuildHasher;
 
+use super::index::{self, Extent, Header, Heading, IndexedFile};
+use super::names::Names;
 use super::words::Words;
 use super::{Category, Decl, OpKind, Schema, compile, soundness};
-use crate::{Attr, Context, Name};
+use crate::{Attr, Body, Context, Name, Op};
 
 /// The kind of an undeclared op is its interned name with this bit set.
 const UNDECLARED: usize = 1 << 31;
+/// Every interned name has this bit. It is cleared in the kind of an op that is kept as text, which
+/// counts as undeclared whatever its name is.
+const NAME: usize = 1 << 30;
 
 const LONGEST_FILE: usize = 16 << 20;
-const LONGEST_DIALECT_NAME: usize = 128;
-
-/// The first line of a dialect file.
-const VERSION_LINE: (&str, i64) = ("inreg-ops", 1);
-
-/// What a line at the left margin introduces. Each has a namespace of its own.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Heading {
-    Op,
-    Type,
-    Attr,
-    Template,
-    Enum,
-    TypeConstraint,
-    AttrConstraint,
-}
-
-const HEADINGS: [(&str, Heading); 7] = [
-    ("op", Heading::Op),
-    ("type", Heading::Type),
-    ("attr", Heading::Attr),
-    ("template", Heading::Template),
-    ("enum", Heading::Enum),
-    ("type-constraint", Heading::TypeConstraint),
-    ("attr-constraint", Heading::AttrConstraint),
-];
 
 struct Dialect {
-    name: String,
+    header: Header,
     file: Cow<'static, str>,
-    /// Whether the file leaves out some of the dialect, which is then treated like an unknown one.
-    partial: bool,
     /// Whether it is a user's, of which nothing is taken on trust.
     is_checked: bool,
+    /// Whether another has taken its place.
+    is_retired: bool,
 }
 
 /// What [`Context::load_checked_dialect`] declared.
@@ -67,76 +43,6 @@ pub struct Loaded {
 struct Written {
     dialect: u32,
     range: Range<u32>,
-}
-
-/// Full names, each with an index. They share one string, as every run starts by entering a
-/// thousand.
-#[derive(Default)]
-struct Names {
-    text: String,
-    by_heading: [HashTable<Named>; HEADINGS.len()],
-}
-
-#[derive(Clone, Copy)]
-struct Named {
-    start: u32,
-    end: u32,
-    index: u32,
-    /// It spares growing the table a look at the text.
-    hash: u32,
-}
-
-impl Named {
-    /// The hash that a table needs.
-    fn spread(hash: u32) -> u64 {
-        u64::from(hash) << 32 | u64::from(hash)
-    }
-}
-
-impl Names {
-    fn get(&self, name: &Range<u32>) -> &str {
-        &self.text[name.start as usize..name.end as usize]
-    }
-
-    #[inline]
-    fn find(&self, heading: Heading, name: &str) -> Option<usize> {
-        let is_it = |known: &Named| {
-            self.text.as_bytes()[known.start as usize..known.end as usize] == *name.as_bytes()
-        };
-        let found = self.by_heading[heading as usize]
-            .find(Named::spread(FxBuildHasher.hash_one(name) as u32), is_it);
-        found.map(|named| named.index as usize)
-    }
-
-    /// Enters `dialect.name`, unless it is there already.
-    fn add(
-        &mut self,
-        heading: Heading,
-        (dialect, name): (&str, &str),
-        index: usize,
-    ) -> Option<Range<u32>> {
-        let start = self.text.len();
-        self.text.extend([dialect, ".", name]);
-        let text = &self.text;
-        let name = &self.text[start..];
-        let hash = FxBuildHasher.hash_one(name) as u32;
-        let is_it = |known: &Named| {
-            known.hash == hash && text[known.start as usize..known.end as usize] == *name
-        };
-        let table = &mut self.by_heading[heading as usize];
-        table.find(Named::spread(hash), is_it).is_none().then(|| {
-            let named = Named {
-                start: start as u32,
-                end: text.len() as u32,
-                index: index as u32,
-                hash,
-            };
-            table.insert_unique(Named::spread(hash), named, |known| {
-                Named::spread(known.hash)
-            });
-            named.start..named.end
-        })
-    }
 }
 
 struct Entry {
@@ -179,9 +85,7 @@ impl Registry {
     /// The end of an error message that suggests a name near to one that was not found.
     pub(super) fn suggest(&self, heading: Heading, dialect: &str, name: &str) -> String {
         let prefix = format!("{dialect}.");
-        let names = self.names.by_heading[heading as usize]
-            .iter()
-            .map(|known| self.names.get(&(known.start..known.end)));
+        let names = self.names.of(heading);
         did_you_mean(
             name,
             names.map(|known| known.strip_prefix(&prefix).unwrap_or(known)),
@@ -191,7 +95,7 @@ impl Registry {
     fn open(&self, written: &Written) -> (&str, Words<'_>) {
         let dialect = &self.dialects[written.dialect as usize];
         (
-            &dialect.name,
+            &dialect.header.name,
             Words::new(
                 &dialect.file,
                 written.range.start as usize..written.range.end as usize,
@@ -199,111 +103,114 @@ impl Registry {
         )
     }
 
-    fn index(&mut self, file: Cow<'static, str>, is_checked: bool) -> Result<(), Diagnostic> {
-        let is_heading = |&at: &usize| file.as_bytes().get(at).is_some_and(u8::is_ascii_alphabetic);
-        let first = file.len() - file.trim_start_matches('\u{FEFF}').len();
-        let line_starts = std::iter::once(first)
-            .chain(memchr::memchr_iter(b'\n', file.as_bytes()).map(|at| at + 1));
-        let starts: Vec<usize> = line_starts
-            .filter(is_heading)
-            .chain([file.len(); 3])
-            .collect();
-        let mut items = starts
-            .windows(2)
-            .map(|pair| (Words::new(&file, pair[0]..pair[1]), pair[1]));
-        let mut header = || items.next().expect("the list is padded").0;
-
-        let preamble = Words::new(&file, first..starts[0]);
-        let mut words = header();
-        if !preamble.is_done() || !words.eat_word(VERSION_LINE.0) {
-            let at = if preamble.is_done() { words } else { preamble };
-            return at.error(format!(
-                "a dialect file starts with '{} {}', at the left margin",
-                VERSION_LINE.0, VERSION_LINE.1
-            ));
-        }
-        if let (at, version) = (words, words.integer()?)
-            && version != VERSION_LINE.1
-        {
-            return at.error(format!(
-                "this inreg reads version {} of the format, not {version}",
-                VERSION_LINE.1
-            ));
-        }
-        words.finish()?;
-        let mut words = header();
-        if !words.eat_word("dialect") {
-            return words.error("expected 'dialect' and its name");
-        }
-        let named = words;
-        let dialect = words.word()?.to_owned();
-        if !soundness::is_identifier(&dialect) || dialect.contains('.') {
-            return named.error("the name of a dialect is letters, digits and '_'");
-        } else if dialect.len() > LONGEST_DIALECT_NAME {
-            return named.error(format!(
-                "the name of a dialect has at most {LONGEST_DIALECT_NAME} characters"
-            ));
-        } else if self.dialects.iter().any(|loaded| loaded.name == dialect) {
-            return named.error(format!("the dialect '{dialect}' is already loaded"));
-        }
-        let partial = words.eat_word("partial");
-        words.finish()?;
-
-        for (mut words, end) in items.filter(|(words, _)| !words.is_done()) {
-            let Some(&(_, heading)) = HEADINGS.iter().find(|(word, _)| words.eat_word(word)) else {
-                return words.error(format!(
-                    "expected one of: {}",
-                    HEADINGS.map(|(word, _)| word).join(", ")
-                ));
-            };
-            let written = Written {
-                dialect: self.dialects.len() as u32,
-                range: words.offset() as u32..end as u32,
-            };
-            let (own_name, _) = words.peek_name()?;
-            if is_checked && !soundness::is_identifier(own_name) {
-                return words.error("a name is letters, digits, '_' and '.'");
+    /// Makes room for a declaration of the dialect that is being loaded, and returns its index.
+    #[inline]
+    fn push(&mut self, heading: Heading, name: Range<u32>, range: Range<u32>) -> usize {
+        let written = Written {
+            dialect: self.dialects.len() as u32,
+            range,
+        };
+        let entry = |category, written| Entry {
+            name,
+            category,
+            written,
+            compiled: OnceLock::new(),
+        };
+        match heading {
+            Heading::Op => self.ops.push(entry(Category::Op, written)).index(),
+            Heading::Type => self.schemas.push(entry(Category::Type, written)).index(),
+            Heading::Attr => self.schemas.push(entry(Category::Attr, written)).index(),
+            _ => {
+                self.definitions.push((heading, written));
+                self.definitions.len() - 1
             }
-            let index = match heading {
-                Heading::Op => self.ops.len(),
-                Heading::Type | Heading::Attr => self.schemas.len(),
-                _ => self.definitions.len(),
-            };
-            let Some(name) = self.names.add(heading, (&dialect, own_name), index) else {
-                return words.error("this name is declared twice");
-            };
-            let entry = |category, written| Entry {
-                name,
-                category,
-                written,
-                compiled: OnceLock::new(),
-            };
-            match heading {
-                Heading::Op => _ = self.ops.push(entry(Category::Op, written)),
-                Heading::Type => _ = self.schemas.push(entry(Category::Type, written)),
-                Heading::Attr => _ = self.schemas.push(entry(Category::Attr, written)),
-                _ => self.definitions.push((heading, written)),
+        }
+    }
+
+    fn dialect(&self, name: &str) -> Option<&Dialect> {
+        self.dialects
+            .iter()
+            .find(|dialect| dialect.header.name == name && !dialect.is_retired)
+    }
+
+    /// Enters the declarations of a user's file.
+    fn enter(&mut self, header: Header, file: Cow<'static, str>) -> Result<(), Diagnostic> {
+        for item in index::items(&file) {
+            let (heading, name, range) = item?;
+            let name = self.names.spell(&header.name, name);
+            let index = self.push(heading, name.clone(), range.clone());
+            if !self.names.add(heading, name, index) {
+                return Err(Diagnostic::new(range.start, "this name is declared twice"));
             }
         }
         self.dialects.push(Dialect {
-            name: dialect,
+            header,
             file,
-            partial,
-            is_checked,
+            is_checked: true,
+            is_retired: false,
         });
         Ok(())
     }
 }
 
+impl Body<'_> {
+    /// Whether the op was read in a custom form that is not known, and is held only as text. It has
+    /// no declaration, and its operands are all the values that the text names.
+    #[inline]
+    pub fn is_kept_as_text(&self, op: Op) -> bool {
+        self.kind(op).index() & (UNDECLARED | NAME) == UNDECLARED
+    }
+}
+
 impl Context {
-    /// Indexes a dialect file. Ops get the next free kinds, and types and attributes the next free
-    /// schemas, in the order of the file. After an error the context must not be used.
+    /// Loads the built-in dialects into a context that has none, from an index that was made when
+    /// inreg was built. `names` holds the full names of all their declarations. Ops get kinds, and
+    /// types and attributes schemas, in the order of the index.
     ///
     /// A mistake inside a declaration shows only in
     /// [`compile_declarations`](Self::compile_declarations), or else as a panic on first use.
     #[doc(hidden)]
-    pub fn load_dialect(&mut self, file: impl Into<Cow<'static, str>>) -> Result<(), Diagnostic> {
-        self.registry.index(file.into(), false)
+    pub fn load_built_in_dialects(&mut self, names: &'static str, files: &[IndexedFile]) {
+        let registry = &mut self.registry;
+        let counts = index::count_by_heading(files);
+        registry.names = Names::new(names, counts);
+        registry.ops.reserve(counts[Heading::Op as usize]);
+        registry
+            .schemas
+            .reserve(counts[Heading::Type as usize] + counts[Heading::Attr as usize]);
+        for file in files {
+            for item in file.items {
+                let index = registry.push(item.heading, item.name.clone(), item.text.clone());
+                let is_new = registry.names.add(item.heading, item.name.clone(), index);
+                assert!(is_new, "a built-in name is declared once");
+            }
+            registry.dialects.push(Dialect {
+                header: Header::of_built_in(file.header),
+                file: file.text.into(),
+                is_checked: false,
+                is_retired: false,
+            });
+        }
+    }
+
+    /// Makes the names of a dialect unknown, so that another of its name can be loaded. Its kinds
+    /// and schemas stay valid, but no text leads to them any more.
+    #[doc(hidden)]
+    pub fn retire_dialect(&mut self, name: &str) {
+        if self.registry.dialect(name).is_none() {
+            return;
+        }
+        // A declaration cannot be compiled once the names that it refers to are gone.
+        let registry = &self.registry;
+        for entry in registry.ops.values().chain(registry.schemas.values()) {
+            if registry.open(&entry.written).0 == name {
+                self.compiled(entry);
+            }
+        }
+        self.registry.names.forget(name);
+        for dialect in &mut self.registry.dialects {
+            dialect.is_retired |= dialect.header.name == name;
+        }
     }
 
     /// Loads a file that may have any mistake, and compiles and checks all of it but its formats
@@ -323,11 +230,18 @@ impl Context {
                 format!("a dialect file has at most {} MiB", LONGEST_FILE >> 20),
             ));
         }
+        let header = Header::read(&file)?;
+        if self.is_replaceable(&header.name) {
+            self.retire_dialect(&header.name);
+        } else if self.registry.dialect(&header.name).is_some() {
+            let message = format!("the dialect '{}' is already loaded", header.name);
+            return Err(Diagnostic::new(header.offset, message));
+        }
         let registry = &mut self.registry;
         let ops = registry.ops.len();
         let schemas = registry.schemas.len();
         let definitions = registry.definitions.len();
-        registry.index(file, true)?;
+        registry.enter(header, file)?;
         let registry = &self.registry;
         for (heading, written) in &registry.definitions[definitions..] {
             let (dialect, words) = registry.open(written);
@@ -388,12 +302,35 @@ impl Context {
         })
     }
 
-    /// Whether a dialect is loaded in full, so that a name that it does not declare is a mistake.
+    /// Whether all the ops of a dialect are declared, so that any other is a mistake.
     pub fn knows_dialect(&self, name: &str) -> bool {
         self.registry
-            .dialects
-            .iter()
-            .any(|dialect| dialect.name == name && !dialect.partial)
+            .dialect(name)
+            .is_some_and(|dialect| dialect.header.extent != Extent::Partial)
+    }
+
+    /// Whether all its types and attributes are declared too.
+    #[doc(hidden)]
+    pub fn knows_types_of(&self, dialect: &str) -> bool {
+        self.registry
+            .dialect(dialect)
+            .is_some_and(|dialect| dialect.header.extent == Extent::Whole)
+    }
+
+    /// Whether a dialect is built in, yet gives way to a user's file of the same name.
+    #[doc(hidden)]
+    pub fn is_replaceable(&self, dialect: &str) -> bool {
+        self.registry
+            .dialect(dialect)
+            .is_some_and(|dialect| dialect.header.is_replaceable)
+    }
+
+    /// Whether an op of the dialect that has no format may yet have a custom form in MLIR.
+    #[doc(hidden)]
+    pub fn may_lack_formats(&self, dialect: &str) -> bool {
+        self.registry
+            .dialect(dialect)
+            .is_none_or(|dialect| dialect.is_checked || dialect.header.is_replaceable)
     }
 
     /// The declared op with this full name.
@@ -406,6 +343,12 @@ impl Context {
     pub fn op_kind(&self, name: &str) -> OpKind {
         self.find_op(name)
             .unwrap_or_else(|| OpKind::new(UNDECLARED | self.name(name).attr().index()))
+    }
+
+    /// The kind of an op that is [kept as text](Body::is_kept_as_text).
+    #[doc(hidden)]
+    pub fn text_op_kind(&self, name: &str) -> OpKind {
+        OpKind::new(UNDECLARED | self.name(name).attr().index() & !NAME)
     }
 
     /// The full name of a declared type or attribute, such as `llvm.ptr`.
@@ -439,7 +382,7 @@ impl Context {
     pub fn op_name(&self, kind: OpKind) -> &str {
         match self.registry.ops.get(kind) {
             Some(entry) => self.registry.names.get(&entry.name),
-            None => str::from_utf8(self.bytes(Name(Attr::new(kind.index() & !UNDECLARED))))
+            None => str::from_utf8(self.bytes(Name(Attr::new(kind.index() & !UNDECLARED | NAME))))
                 .expect("it was a `str`"),
         }
     }

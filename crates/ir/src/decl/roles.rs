@@ -3,7 +3,7 @@
 //!
 //! Operand groups and attributes are given by their indices in the declaration.
 
-use super::{Decl, OpKind, Part, TypeConstraint};
+use super::{Arity, Decl, FieldPath, OpKind, Part, TypeConstraint};
 use crate::{Attr, Body, Context, NamedAttr, Op, Type, TypeKind};
 
 /// A `role` clause.
@@ -11,7 +11,8 @@ use crate::{Attr, Body, Context, NamedAttr, Op, Type, TypeKind};
 pub struct Role {
     /// What it says.
     pub kind: RoleKind,
-    /// It holds only while these attributes are absent, and these operand groups empty.
+    /// It holds only while these attributes are absent, and these groups of operands or results
+    /// empty.
     pub unless: Vec<Part>,
     /// The operand groups that make no difference to what the op does.
     pub ignored: Vec<usize>,
@@ -41,6 +42,11 @@ pub enum RoleKind {
     },
     Field {
         path: Part,
+        pointer: usize,
+    },
+    /// A `field` whose path is computed in Rust.
+    ComputedField {
+        path: FieldPath,
         pointer: usize,
     },
     Undefined,
@@ -120,7 +126,10 @@ impl Body<'_> {
         let decl = self.decl(op)?;
         let is_present = |&part: &Part| match part {
             Part::Operand(group) => !self.operand_range(op, decl, group).is_empty(),
-            Part::Attr(index) | Part::Result(index) => is_set(self.attrs(op), decl, index),
+            Part::Result(group) => {
+                !Arity::range(&decl.results, self.results(op).len(), group).is_empty()
+            }
+            Part::Attr(index) => is_set(self.attrs(op), decl, index),
         };
         decl.roles
             .iter()

@@ -14,15 +14,7 @@ pub(super) fn check(cx: &Context, decl: &Decl, offset: u32) -> Result<(), Diagno
         .map_err(located(offset))?;
     decl.roles
         .iter()
-        .try_for_each(|role| check_role(cx, decl, &role.kind).map_err(located(role.offset)))?;
-    match decl.roles.last() {
-        Some(last) if last.kind.is_about_regions() && !last.unless.is_empty() => {
-            Err(located(last.offset)(
-                "needs a last role for when this one does not hold, such as 'role parallel'".into(),
-            ))
-        }
-        _ => Ok(()),
-    }
+        .try_for_each(|role| check_role(cx, decl, &role.kind).map_err(located(role.offset)))
 }
 
 /// Whether MLIR's text can hold a word without quotes.
@@ -120,6 +112,15 @@ fn check_traits(cx: &Context, decl: &Decl) -> Verdict {
     ensure!(
         !has(Traits::FUNCTION) || (requires("function_type") && has_one_region),
         "is a 'function', so it needs an attribute 'function_type' and one region"
+    );
+    ensure!(
+        !decl.has_function_format()
+            || (has(Traits::FUNCTION)
+                && requires("sym_name")
+                && decl.operands.is_empty()
+                && decl.results.is_empty()
+                && decl.edges.is_empty()),
+        "has the format 'function', so it needs the trait 'function', an attribute 'sym_name', and no operand or result"
     );
     if let Some(terminator) = decl.implicit_terminator.and_then(|kind| cx.op_decl(kind)) {
         let name = &terminator.name;
@@ -270,4 +271,34 @@ fn yielded_by<'a>(body: &'a Body<'_>, block: Block) -> Option<&'a [Value]> {
             .checked_sub(1)
             .map_or(&[], |last| body.operands_at(exit, last)),
     )
+}
+
+/// The rule that comes with the format `function`: the op has all that its syntax shows.
+pub(super) fn verify_function(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
+    let name = body.attr(op, "sym_name").and_then(|name| cx.as_name(name));
+    ensure!(name.is_some(), "needs a string in 'sym_name'");
+    let signature = body
+        .type_attr(op, "function_type")
+        .and_then(|ty| cx.signature(ty));
+    let (inputs, results) = signature.ok_or("needs a function type in 'function_type'")?;
+    for (name, count) in [("arg_attrs", inputs.len()), ("res_attrs", results.len())] {
+        let fits = |dicts: &[_]| {
+            dicts.len() == count && dicts.iter().all(|&dict| cx.as_entries(dict).is_some())
+        };
+        ensure!(
+            body.attr(op, name)
+                .is_none_or(|dicts| cx.as_array(dicts).is_some_and(fits)),
+            "needs {count} dictionaries in '{name}'"
+        );
+    }
+    if let Some(entry) = body.entry_of(op, 0) {
+        let taken = body.types(body.args(entry));
+        ensure!(
+            taken.clone().eq(inputs.iter().copied()),
+            "needs its region to take {}, not {}",
+            cx.show_types(inputs.iter().copied()),
+            cx.show_types(taken)
+        );
+    }
+    Ok(())
 }

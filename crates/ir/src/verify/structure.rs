@@ -98,7 +98,7 @@ fn check_name(body: &Body<'_>, op: Op) -> Verdict {
         .split_once('.')
         .map_or("", |(dialect, _)| dialect);
     ensure!(
-        !body.cx().knows_dialect(dialect),
+        !body.cx().knows_dialect(dialect) || body.is_kept_as_text(op),
         "is not in the {dialect} dialect"
     );
     Ok(())

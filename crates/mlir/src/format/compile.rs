@@ -6,7 +6,7 @@ use inreg_ir::{Context, Name, NamedAttr, OpKind};
 
 use super::{Anchor, Element, Format, Typed};
 use crate::parse::with_parser;
-use crate::{Parsed, Parser, Syntax};
+use crate::{FUNCTION_SYNTAX, Parsed, Parser, Syntax};
 
 impl Format {
     pub(crate) fn compile(
@@ -94,6 +94,13 @@ struct Sequence {
 
 impl Compiler<'_> {
     fn format(&mut self, p: &mut Parser<'_, '_>) -> Parsed<Vec<Element>> {
+        if self.decl.category == Category::Op && p.eat_word("function") {
+            let directive = self.syntax.directives[FUNCTION_SYNTAX];
+            return Ok(vec![Element::Custom {
+                directive,
+                arguments: Vec::new(),
+            }]);
+        }
         let mut elements = self.sequence(p, false)?.elements;
         if matches!(&elements[..], [Element::Space, Element::Custom { arguments, .. }] if arguments.is_empty())
         {

@@ -14,30 +14,36 @@ const PUNCTUATION: [&str; 17] = [
     "->", "...", ":", ",", "=", "<", ">", "(", ")", "{", "}", "[", "]", "?", "+", "*", "|",
 ];
 
-/// Compiles and checks the formats and defaults of a file that has just been loaded.
-pub fn check_formats(cx: &mut Context, loaded: &Loaded) -> Result<(), Diagnostic> {
+/// Compiles and checks the formats and defaults of a file that has just been loaded, and returns
+/// the mistakes. Ops are looked at only if the types and attributes have none.
+pub fn format_mistakes(cx: &mut Context, loaded: &Loaded) -> Vec<Diagnostic> {
     Syntax::of(cx);
-    for (index, &schema) in loaded.schemas.iter().enumerate() {
+    let check_schema = |index: usize| {
+        let decl = cx.schema(loaded.schemas[index]);
         // Reading a default compiles the formats of what it names, so those must have been checked.
-        for default in cx
-            .schema(schema)
-            .attrs
-            .iter()
-            .filter_map(|field| field.default.as_ref())
-        {
+        for default in decl.attrs.iter().filter_map(|field| field.default.as_ref()) {
             loaded.schemas[index..]
                 .iter()
                 .try_for_each(|&later| refuse_mention(default, cx.schema(later)))?;
         }
-        check(cx, cx.schema(schema), None)?;
+        check(cx, decl, None)
+    };
+    if let Err(mistake) = (0..loaded.schemas.len()).try_for_each(check_schema) {
+        return vec![mistake];
     }
-    loaded.ops.iter().try_for_each(|&kind| {
+    let check_op = |&kind: &OpKind| {
         check(
             cx,
             cx.op_decl(kind).expect("it was just declared"),
             Some(kind),
         )
-    })
+    };
+    loaded
+        .ops
+        .iter()
+        .map(check_op)
+        .filter_map(Result::err)
+        .collect()
 }
 
 fn refuse_mention(default: &Text, later: &Decl) -> Result<(), Diagnostic> {
@@ -73,7 +79,17 @@ fn check(cx: &Context, decl: &Decl, kind: Option<OpKind>) -> Result<(), Diagnost
     let (Some(text), Some(elements)) = (&decl.format, &format.elements) else {
         return Ok(());
     };
-    for (at, _) in text.text.match_indices("custom") {
+    let is_in_comment = |at: usize| {
+        text.text[..at]
+            .rsplit('\n')
+            .next()
+            .is_some_and(|line| line.contains("//"))
+    };
+    for (at, _) in text
+        .text
+        .match_indices("custom")
+        .filter(|&(at, _)| !is_in_comment(at))
+    {
         let hook = text.text[at + "custom".len()..]
             .trim_start()
             .strip_prefix('<')
@@ -93,6 +109,7 @@ fn check(cx: &Context, decl: &Decl, kind: Option<OpKind>) -> Result<(), Diagnost
         return Ok(());
     }
     let mut lint = Lint {
+        cx,
         decl,
         spelled: Vec::new(),
         hooked: Vec::new(),
@@ -126,6 +143,7 @@ enum Token<'a> {
 }
 
 struct Lint<'a> {
+    cx: &'a Context,
     decl: &'a Decl,
     spelled: Vec<Piece>,
     /// The names that are given to hooks, which may spell those parts and their types.
@@ -447,6 +465,7 @@ impl<'a> Lint<'a> {
         ensure!(
             self.decl.category == Category::Op
                 || inner.is_empty()
+                || wraps_enum(self.decl)
                 || (is(inner.first(), "<") && is(inner.last(), ">")),
             "must start with `<` and end with `>`"
         );
@@ -564,7 +583,7 @@ impl<'a> Lint<'a> {
             } => return (text(literal), Vec::new(), false),
             Element::Attr { index, qualified } => {
                 let (first, continuation) =
-                    attr_tokens(&self.decl.attrs[index].constraint.rule, qualified);
+                    attr_tokens(self.cx, &self.decl.attrs[index].constraint.rule, qualified);
                 return (first, continuation, false);
             }
             Element::Struct(ref fields) => {
@@ -622,12 +641,28 @@ impl<'a> Lint<'a> {
 }
 
 /// What an attribute may start with, and what it may go on with.
-fn attr_tokens(constraint: &AttrConstraint, qualified: bool) -> (Vec<Token<'_>>, Vec<Token<'_>>) {
+fn attr_tokens<'a>(
+    cx: &'a Context,
+    constraint: &'a AttrConstraint,
+    qualified: bool,
+) -> (Vec<Token<'a>>, Vec<Token<'a>>) {
     use AttrConstraint as C;
     let spelling = constraint.spelling();
     let text = |text| vec![Token::Text(text)];
     match spelling {
-        C::Dialect(_) => (text(if qualified { "#" } else { "<" }), Vec::new()),
+        C::Dialect(_) if qualified => (text("#"), Vec::new()),
+        &C::Dialect(schema) => {
+            let decl = cx.schema(schema);
+            let format = decl.format.as_ref().map_or("", |format| &format.text);
+            match format
+                .strip_prefix('`')
+                .and_then(|rest| rest.split('`').next())
+            {
+                Some(literal) => (text(literal), Vec::new()),
+                None if wraps_enum(decl) => attr_tokens(cx, &decl.attrs[0].constraint.rule, false),
+                None => (text("<"), Vec::new()),
+            }
+        }
         C::Enum(cases) if !qualified => (
             cases
                 .cases
@@ -643,7 +678,7 @@ fn attr_tokens(constraint: &AttrConstraint, qualified: bool) -> (Vec<Token<'_>>,
         C::Array {
             item,
             brackets: false,
-        } if !qualified => (attr_tokens(item, false).0, text(",")),
+        } if !qualified => (attr_tokens(cx, item, false).0, text(",")),
         C::Array { .. } | C::DenseArray(_) => (text("["), Vec::new()),
         C::Type(_) => (vec![Token::Type], Vec::new()),
         C::Dict => (text("{"), Vec::new()),
@@ -657,4 +692,10 @@ fn attr_tokens(constraint: &AttrConstraint, qualified: bool) -> (Vec<Token<'_>>,
         // A number or a string in full may have a type after it.
         _ => (vec![Token::Attr(discriminant(&C::Any))], text(":")),
     }
+}
+
+/// Whether it is an attribute that holds just a case of an enum. Such a one needs no brackets.
+fn wraps_enum(decl: &Decl) -> bool {
+    decl.category == Category::Attr
+        && matches!(&decl.attrs[..], [only] if !only.optional && only.constraint.rule.as_enum().is_some())
 }

@@ -9,7 +9,7 @@ mod print;
 use inreg_ir::decl::Part;
 use inreg_ir::{Attr, Name, NamedAttr, Type};
 
-pub use self::lint::check_formats;
+pub use self::lint::format_mistakes;
 use crate::{ArgumentNamer, Directive, ResultNamer};
 
 /// All that the text layer knows about one op, type or attribute.

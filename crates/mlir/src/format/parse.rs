@@ -1,7 +1,7 @@
 //! Reads text by a format.
 
 use inreg_base::did_you_mean;
-use inreg_ir::decl::{Arity, AttrConstraint, Enum, Group, Part, TypeConstraint};
+use inreg_ir::decl::{Arity, AttrConstraint, Decl, Enum, Group, Part, TypeConstraint};
 use inreg_ir::{Attr, AttrKind, Type};
 use smallvec::SmallVec;
 
@@ -72,7 +72,7 @@ impl Parser<'_, '_> {
                     ..
                 } => {
                     self.elements(
-                        if self.starts(then, draft) {
+                        if self.starts(then, draft.decl) {
                             then
                         } else {
                             otherwise
@@ -92,7 +92,7 @@ impl Parser<'_, '_> {
     }
 
     /// Whether the text here can be the first of `elements`.
-    fn starts(&self, elements: &[Element], draft: &Draft<'_>) -> bool {
+    fn starts(&self, elements: &[Element], decl: &Decl) -> bool {
         match elements
             .iter()
             .find(|element| !matches!(element, Element::Space | Element::Newline))
@@ -106,7 +106,7 @@ impl Parser<'_, '_> {
             Some(Element::Operand(_) | Element::Operands) => {
                 self.peek() == b'%' && !self.at_next_ops_results()
             }
-            Some(Element::Region(_) | Element::Regions) => self.peek() == b'{',
+            Some(Element::Region(_) | Element::Regions) => self.at_brace(),
             Some(Element::Edge(_)) => self.peek() == b'^',
             Some(Element::Types { .. }) => self.at_type(),
             Some(Element::Struct(_)) => !self.peek_word().is_empty(),
@@ -114,7 +114,7 @@ impl Parser<'_, '_> {
                 if qualified {
                     self.peek() == b'#'
                 } else {
-                    self.at_attr_as(&draft.decl.attrs[index].constraint.rule)
+                    self.at_attr_as(&decl.attrs[index].constraint.rule)
                 }
             }
             _ => true,
@@ -123,7 +123,7 @@ impl Parser<'_, '_> {
 
     fn any_order(&mut self, clauses: &[Element], draft: &mut Draft<'_>) -> Parsed<()> {
         let mut seen = SmallVec::<[usize; 8]>::new();
-        let is_next = |p: &Self, draft: &Draft<'_>, clause: &Element| matches!(clause, Element::Optional { then, .. } if p.starts(then, draft));
+        let is_next = |p: &Self, draft: &Draft<'_>, clause: &Element| matches!(clause, Element::Optional { then, .. } if p.starts(then, draft.decl));
         while let Some(index) = clauses
             .iter()
             .position(|clause| is_next(self, draft, clause))
@@ -142,18 +142,20 @@ impl Parser<'_, '_> {
         // Printed text has the fields in order, so the search starts after the last one found.
         let mut next = 0;
         let mut is_in_order = draft.attrs.is_empty();
-        while let key = self.peek_word()
+        while let key = self.word_bytes_at(self.offset() as usize)
             && !key.is_empty()
         {
             let start = self.offset();
             self.advance(key.len());
-            let is_key = |&field: &usize| attrs[field].name == key;
+            let is_key = |&field: &usize| attrs[field].name.as_bytes() == key;
             let later = fields[next..]
                 .iter()
                 .position(is_key)
                 .map(|skipped| next + skipped);
             let Some(found) = later.or_else(|| fields[..next].iter().position(is_key)) else {
-                let suggestion = did_you_mean(key, fields.iter().map(|&field| &*attrs[field].name));
+                let key = String::from_utf8_lossy(key);
+                let suggestion =
+                    did_you_mean(&key, fields.iter().map(|&field| &*attrs[field].name));
                 return self.error_at(
                     start,
                     format!("{} has no field '{key}'{suggestion}", draft.decl.name),
@@ -162,7 +164,7 @@ impl Parser<'_, '_> {
             let field = &attrs[fields[found]];
             is_in_order &= later.is_some();
             if !is_in_order && draft.attrs.iter().any(|attr| attr.name == field.key) {
-                return self.error_at(start, format!("the field '{key}' is given twice"));
+                return self.error_at(start, format!("the field '{}' is given twice", field.name));
             }
             next = found + 1;
             self.expect(b'=')?;
@@ -202,7 +204,7 @@ impl Parser<'_, '_> {
 
     fn region_list(&mut self, first: usize, draft: &mut Draft<'_>) -> Parsed<()> {
         let mut index = first;
-        while self.peek() == b'{' {
+        while self.at_brace() {
             draft.place_region(index, self.region(&[])?);
             index += 1;
             if !self.eat(b',') {
@@ -261,8 +263,14 @@ impl Parser<'_, '_> {
                 _,
             ) => self.at_attr_as(item),
             (C::Array { .. } | C::DenseArray(_), first) => first == b'[',
-            (C::Dict, first) => first == b'{',
-            (C::Dialect(_), first) => first == b'<',
+            (C::Dict, _) => self.at_brace(),
+            (&C::Dialect(schema), _) => {
+                let (decl, format) = self.syntax.schema(self.cx, schema);
+                format
+                    .elements
+                    .as_ref()
+                    .is_some_and(|elements| !elements.is_empty() && self.starts(elements, decl))
+            }
             _ => self.at_attr(),
         }
     }

@@ -23,7 +23,8 @@ const KEYWORDS: [&str; 12] = [
 impl Parser<'_, '_> {
     /// Whether an attribute is next.
     pub fn at_attr(&self) -> bool {
-        matches!(self.peek(), b'"' | b'[' | b'{' | b'@' | b'#')
+        matches!(self.peek(), b'"' | b'[' | b'@' | b'#')
+            || self.at_brace()
             || self.at_number()
             || self.at_type()
             || KEYWORDS.contains(&self.peek_word())
@@ -159,7 +160,7 @@ impl Parser<'_, '_> {
     /// Reads `{name = value, ...}`, if it is next, into the attributes of an op.
     #[inline]
     pub fn attr_dict(&mut self, draft: &mut Draft<'_>) -> Parsed<()> {
-        if self.peek() != b'{' {
+        if !self.at_brace() {
             return Ok(());
         }
         let cx = self.cx;

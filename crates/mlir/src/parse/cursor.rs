@@ -48,6 +48,12 @@ pub(super) fn is_suffix_byte(byte: u8) -> bool {
     is(SUFFIX, byte)
 }
 
+/// A word or a name, which the scanner has found to be ASCII. Hot paths stay with the bytes.
+#[inline]
+fn as_str(word: &[u8]) -> &str {
+    str::from_utf8(word).unwrap_or_default()
+}
+
 /// Where we are.
 impl<'s> Parser<'s, '_> {
     /// Bytes from the start of the text to the next token.
@@ -109,30 +115,25 @@ impl<'s> Parser<'s, '_> {
         }
     }
 
-    /// The run of bytes at `from` that one of the functions of `scan` measures.
-    #[inline(always)]
-    fn run(&self, measure: fn(&[u8], usize) -> usize, from: usize) -> &'s str {
-        let run = self
-            .text
-            .get(from..from + measure(self.text, from))
-            .unwrap_or_default();
-        // SAFETY: those functions accept only ASCII.
-        unsafe { str::from_utf8_unchecked(run) }
-    }
-
     /// The name after the sigil that is here, such as `x` in `%x`. It is empty if there is none.
     #[inline]
     pub(super) fn peek_suffix(&self) -> &'s str {
-        self.suffix_at(self.at)
+        as_str(self.suffix_at(self.at))
     }
 
+    /// The name after the sigil at `at`. One that starts with a digit has only digits.
     #[inline]
-    pub(super) fn suffix_at(&self, at: usize) -> &'s str {
-        let run = self.run(scan::suffix_length, at + 1);
-        match run.bytes().position(|byte| !byte.is_ascii_digit()) {
+    pub(super) fn suffix_at(&self, at: usize) -> &'s [u8] {
+        let run = self.bytes_at(at + 1, scan::suffix_length(self.text, at + 1));
+        match run.iter().position(|byte| !byte.is_ascii_digit()) {
             Some(digits @ 1..) => &run[..digits],
             _ => run,
         }
+    }
+
+    #[inline(always)]
+    fn bytes_at(&self, at: usize, length: usize) -> &'s [u8] {
+        self.text.get(at..at + length).unwrap_or_default()
     }
 
     /// The text from here to the bracket that closes the one at `open`, if that is on the same
@@ -193,7 +194,7 @@ impl Parser<'_, '_> {
     #[cold]
     pub fn expected<T>(&self, what: &str) -> Parsed<T> {
         let found = match (
-            self.run(scan::word_length, self.at),
+            as_str(self.bytes_at(self.at, scan::word_length(self.text, self.at))),
             self.rest().utf8_chunks().next(),
         ) {
             (_, None) => "the end of the input".to_owned(),
@@ -209,6 +210,13 @@ impl Parser<'_, '_> {
 
 /// Punctuation and words. `at_` looks, `eat` reads if it is there, and `expect` fails if it is not.
 impl<'s> Parser<'s, '_> {
+    /// Whether a dictionary or a region is next. A resource section, which may follow any op at the
+    /// top level, starts with a brace too.
+    #[inline]
+    pub fn at_brace(&self) -> bool {
+        self.peek() == b'{' && self.byte_at(self.at + 1) != b'-'
+    }
+
     /// Reads one byte of punctuation if it is next.
     #[inline]
     pub fn eat(&mut self, punctuation: u8) -> bool {
@@ -275,10 +283,15 @@ impl<'s> Parser<'s, '_> {
 
     #[inline]
     pub(super) fn word_at(&self, at: usize) -> &'s str {
+        as_str(self.word_bytes_at(at))
+    }
+
+    #[inline]
+    pub(crate) fn word_bytes_at(&self, at: usize) -> &'s [u8] {
         if is(WORD_START, self.byte_at(at)) {
-            self.run(scan::word_length, at)
+            self.bytes_at(at, scan::word_length(self.text, at))
         } else {
-            ""
+            &[]
         }
     }
 
@@ -377,7 +390,13 @@ impl<'s> Parser<'s, '_> {
         if self.peek() == b'"' {
             self.string_name()
         } else {
-            Ok(self.cx.name(self.word()?))
+            match self.word_bytes_at(self.at) {
+                [] => self.expected("a word"),
+                word => {
+                    self.advance(word.len());
+                    Ok(self.cx.name(word))
+                }
+            }
         }
     }
 

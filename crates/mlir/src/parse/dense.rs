@@ -243,15 +243,11 @@ impl Parser<'_, '_> {
     fn hex_elements(&mut self, element: Type, stride: usize, count: u64) -> Parsed<Vec<u8>> {
         let start = self.offset();
         let text = self.string()?;
-        let byte = |pair: &[u8]| {
-            Some(
-                ((pair[0] as char).to_digit(16)? << 4 | (*pair.get(1)? as char).to_digit(16)?)
-                    as u8,
-            )
-        };
-        let data: Option<Vec<u8>> = text
+        // The decoder would pass over a second `0x`.
+        let digits = text
             .strip_prefix(b"0x")
-            .and_then(|digits| digits.chunks(2).map(byte).collect());
+            .filter(|digits| digits.get(1) != Some(&b'x'));
+        let data = digits.and_then(|digits| const_hex::decode(digits).ok());
         let Some(data) = data else {
             return self.error_at(start, "expected \"0x\" and pairs of hex digits");
         };

@@ -71,7 +71,7 @@ impl<'cx> Parser<'_, 'cx> {
 
     #[inline(never)]
     fn spelled_dialect_attr(&mut self) -> Parsed<Attr> {
-        let after_name = self.at + 1 + self.peek_suffix().len();
+        let after_name = self.at + 1 + self.suffix_at(self.at).len();
         let spelling = if self.byte_at(after_name) == b'<' {
             self.spelling(after_name)
         } else {
@@ -133,7 +133,7 @@ impl<'cx> Parser<'_, 'cx> {
         if let Some(schema) = cx.find_schema(category, name) {
             self.advance(if wrapped { self.peek_word().len() } else { 0 });
             return Ok(Named::Declared { schema, wrapped });
-        } else if cx.knows_dialect(dialect) {
+        } else if cx.knows_types_of(dialect) {
             let decls = cx
                 .schemas()
                 .map(|schema| cx.schema(schema))
@@ -152,7 +152,14 @@ impl<'cx> Parser<'_, 'cx> {
         self.at = start + 1 + written.len();
         let mut body = written.as_bytes()[dialect.len() + usize::from(!wrapped)..].to_vec();
         if self.peek() == b'<' {
-            self.opaque_body(&mut body)?;
+            self.opaque_body(&mut body, |p, body, _, value| {
+                // The alias's name will not survive.
+                let Some(text) = crate::print::spell_out(cx, value) else {
+                    return p.error("this alias is too long once it is spelled out");
+                };
+                body.extend_from_slice(&text);
+                Ok(())
+            })?;
         }
         self.advance(0);
         if wrapped {
@@ -164,9 +171,14 @@ impl<'cx> Parser<'_, 'cx> {
         })
     }
 
-    /// Copies a text in balanced brackets. Aliases in it are spelled out, as their names will not
-    /// survive.
-    fn opaque_body(&mut self, body: &mut Vec<u8>) -> Parsed<()> {
+    /// Copies a text in balanced brackets. `on_alias` is given the name and the value of each alias
+    /// in
+    /// it, in place of the copying.
+    pub(super) fn opaque_body(
+        &mut self,
+        body: &mut Vec<u8>,
+        mut on_alias: impl FnMut(&Self, &mut Vec<u8>, &[u8], Attr) -> Parsed<()>,
+    ) -> Parsed<()> {
         let mut closers = Vec::new();
         loop {
             let mut length = 1;
@@ -188,10 +200,7 @@ impl<'cx> Parser<'_, 'cx> {
                         .alias(name)
                         .filter(|_| self.byte_at(self.at + length) != b'<')
                     {
-                        let Some(text) = crate::print::spell_out(self.cx, value) else {
-                            return self.error("this alias is too long once it is spelled out");
-                        };
-                        body.extend_from_slice(&text);
+                        on_alias(self, body, name.text, value)?;
                         self.at += length;
                         continue;
                     } else if !name.has_dot {
@@ -210,19 +219,24 @@ impl<'cx> Parser<'_, 'cx> {
 
     /// The length of the string literal that is next, with its quotes.
     pub(super) fn string_length(&self) -> Parsed<usize> {
-        let rest = self.rest();
+        self.string_length_at(self.at)
+            .map_or_else(|| self.error("this string does not end on its line"), Ok)
+    }
+
+    pub(super) fn string_length_at(&self, at: usize) -> Option<usize> {
+        let rest = &self.text[at..];
         let mut length = 1;
         while let Some(stop) = rest
             .get(length..)
             .and_then(|rest| memchr::memchr3(b'"', b'\\', b'\n', rest))
         {
             match rest[length + stop] {
-                b'"' => return Ok(length + stop + 1),
+                b'"' => return Some(length + stop + 1),
                 b'\\' => length += stop + 2,
                 _ => break,
             }
         }
-        self.error("this string does not end on its line")
+        None
     }
 
     /// Reads what follows the name of a declared type.

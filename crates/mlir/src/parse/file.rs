@@ -7,29 +7,45 @@ use inreg_ir::{Body, Context, Location, Module, NewOp, Point, Resources};
 
 use super::{Parsed, Parser};
 
+/// A second reading is rare. A further one takes an error that hid something from the first.
+const MOST_READINGS: usize = 8;
+
 /// Reads a whole file on this thread. The module is not verified.
 pub fn parse<'cx>(cx: &'cx Context, text: &[u8]) -> Parsed<Module<'cx>> {
     if u32::try_from(text.len() + 1).is_err() {
         return Err(Diagnostic::new(0, "the input is 4 GiB or larger"));
     }
     let mut parser = Parser::new(cx, text, None);
-    let mut resources = Resources::default();
-    parser.body.reserve_for_text(text.len());
-    while !parser.at_end() {
-        match parser.peek() {
-            b'#' | b'!' => parser.define_alias()?,
-            b'{' if parser.at_str("{-#") => parser.resources(&mut resources)?,
-            _ => parser.top_level_op()?,
+    let mut resources = parser.file();
+    // What an op that is kept as text means may show only further down: see `text`.
+    for _ in 1..MOST_READINGS {
+        if !parser.needs_another_reading() {
+            break;
         }
+        parser = parser.corrected();
+        resources = parser.file();
     }
-    parser.settle()?;
+    let resources = resources?;
     wrap_in_module(&mut parser.body);
     let mut module = Module::new(parser.body);
     module.resources = resources;
     Ok(module)
 }
 
-impl Parser<'_, '_> {
+impl<'cx> Parser<'_, 'cx> {
+    fn file(&mut self) -> Parsed<Resources<'cx>> {
+        let mut resources = Resources::default();
+        self.body.reserve_for_text(self.text.len());
+        while !self.at_end() {
+            match self.peek() {
+                b'#' | b'!' => self.define_alias()?,
+                b'{' if self.at_str("{-#") => self.resources(&mut resources)?,
+                _ => self.top_level_op()?,
+            }
+        }
+        self.settle().map(|()| resources)
+    }
+
     fn top_level_op(&mut self) -> Parsed<()> {
         self.statement_start = self.offset();
         self.op(self.body.top())
@@ -37,6 +53,7 @@ impl Parser<'_, '_> {
 
     /// Resolves all that was used before it was defined.
     pub(super) fn settle(&mut self) -> Parsed<()> {
+        self.settle_text()?;
         self.settle_names()?;
         self.settle_late_locations()
     }

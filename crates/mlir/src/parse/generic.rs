@@ -62,6 +62,7 @@ impl Parser<'_, '_> {
         };
         if self.peek() == b'(' {
             self.current_op = Some(kind);
+            self.current_op_start = offset;
             self.enclosed(b'(', b')', |p| {
                 p.commas(|p| p.region(&[]).map(|region| regions.push(region)))
             })?;
@@ -156,6 +157,10 @@ impl Parser<'_, '_> {
                 .iter()
                 .position(|attr| cx.bytes(attr.name) == name)
                 .map(|at| attrs.remove(at).value);
+            // As in MLIR, an op without operands need not count them.
+            if attr.is_none() && values.is_empty() && name == SEGMENT_SIZES.as_bytes() {
+                return Ok(SmallVec::from_elem(values, count));
+            }
             let mut rest = values;
             let sizes = attr
                 .and_then(|attr| cx.as_ints(attr))

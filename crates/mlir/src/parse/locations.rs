@@ -96,22 +96,24 @@ impl Parser<'_, '_> {
     pub(super) fn settle_late_locations(&mut self) -> Parsed<()> {
         let end = self.offset();
         for (target, alias) in std::mem::take(&mut self.late_locations) {
-            self.seek(alias);
-            let Some(attr) = self.aliases().lookup(self.peek_alias(), u32::MAX) else {
-                return self.error("this location's alias is never defined");
-            };
+            let attr = self.late_location(alias)?;
             let location = match target {
                 Located::Op(op) => self.body.location(op),
                 Located::Argument(value) => self.body.value_location(value),
             };
-            self.locate(
-                target,
-                location.offset,
-                Trailing::Known(self.as_location(alias, attr)?),
-            );
+            self.locate(target, location.offset, Trailing::Known(attr));
         }
         self.seek(end);
         Ok(())
+    }
+
+    /// The location that the alias at an offset stands for, now that all are defined.
+    pub(super) fn late_location(&mut self, alias: u32) -> Parsed<Attr> {
+        self.seek(alias);
+        match self.aliases().lookup(self.peek_alias(), u32::MAX) {
+            Some(attr) => self.as_location(alias, attr),
+            None => self.error("this location's alias is never defined"),
+        }
     }
 
     #[inline]

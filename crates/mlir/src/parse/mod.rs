@@ -22,8 +22,8 @@ mod outline;
 mod patterns;
 mod regions;
 mod resources;
+mod text;
 mod types;
-mod verbatim;
 
 use inreg_base::{Diagnostic, recurse};
 use inreg_ir::{Attr, Body, Context, Name, OpKind, Type};
@@ -43,6 +43,7 @@ pub(crate) use self::outline::Outline;
 use self::patterns::Patterns;
 pub use self::regions::Argument;
 pub(crate) use self::regions::Reading;
+use self::text::TextState;
 use crate::{MAX_NESTING, Syntax};
 
 const SHORTEST_WITH_PATTERNS: usize = 512;
@@ -56,7 +57,7 @@ pub struct Parser<'s, 'cx> {
     pub cx: &'cx Context,
     /// The body that ops are added to.
     pub body: Body<'cx>,
-    syntax: &'cx Syntax,
+    pub(crate) syntax: &'cx Syntax,
     text: &'s [u8],
     at: usize,
     /// Where the current top-level op or alias starts. Only aliases before it are visible.
@@ -68,6 +69,9 @@ pub struct Parser<'s, 'cx> {
     default_dialect: &'cx str,
     /// The op whose custom form is being read.
     current_op: Option<OpKind>,
+    /// Where that op's name is.
+    current_op_start: u32,
+    text_state: TextState<'s>,
     /// What is still to be done to the op that was just read, if that is from an earlier MLIR.
     mend: Option<crate::Mend>,
     names: Names<'s>,
@@ -115,6 +119,8 @@ impl<'s, 'cx> Parser<'s, 'cx> {
             reading: Reading::Everything,
             default_dialect: "builtin",
             current_op: None,
+            current_op_start: 0,
+            text_state: TextState::default(),
             mend: None,
             names: Names::default(),
             shared_aliases: aliases,

@@ -67,7 +67,11 @@ pub(super) struct Names<'s> {
 }
 
 /// Where a region's names start in [`Names`].
-pub(super) struct Scope(usize, usize);
+#[derive(Default)]
+pub(super) struct Scope {
+    values: usize,
+    labels: usize,
+}
 
 impl<'s> Parser<'s, '_> {
     /// Reads a name that starts with `sigil`. `prefix` is what usually comes before its number.
@@ -107,18 +111,29 @@ impl<'s> Parser<'s, '_> {
     fn other_key_at(&mut self, at: usize, prefix: &str) -> Option<(Key, usize)> {
         let name = Some(self.suffix_at(at)).filter(|name| !name.is_empty())?;
         // A usual name comes here if it is at the very end of the text.
-        let is_usual = |digits: &&str| {
-            digits.len() == 1 || (digits.len() <= MAX_DIGITS && !digits.starts_with('0'))
+        let is_usual = |digits: &&[u8]| match digits {
+            [] | [b'0', _, ..] => false,
+            _ => digits.len() <= MAX_DIGITS && digits.iter().all(u8::is_ascii_digit),
         };
-        let key = match name
-            .strip_prefix(prefix)
-            .filter(is_usual)
-            .and_then(|digits| digits.parse::<usize>().ok())
-        {
-            Some(number) => 2 * number,
-            None => 2 * self.names.keys.key(&name.as_bytes().into()) + 1,
+        let key = match name.strip_prefix(prefix.as_bytes()).filter(is_usual) {
+            Some(digits) => {
+                2 * digits
+                    .iter()
+                    .fold(0, |number, digit| 10 * number + usize::from(digit - b'0'))
+            }
+            None => 2 * self.names.keys.key(&name.into()) + 1,
         };
         Some((Key::new(key), at + 1 + name.len()))
+    }
+
+    /// The first value that a name stands for, if it is visible here.
+    pub(super) fn bound_value(&self, key: Key) -> Option<Value> {
+        Some(self.names.values.get(key)?.first)
+    }
+
+    /// The names that have been bound since a scope was opened.
+    pub(super) fn bound_since(&self, scope: &Scope) -> &[Key] {
+        &self.names.bound[scope.values..]
     }
 
     /// Which of the values that a name stands for `value` is.
@@ -175,7 +190,7 @@ impl<'s> Parser<'s, '_> {
                 if self.body.ty(value) == ty {
                     Ok(value)
                 } else {
-                    Err(self.mistyped(used, ty, value, binding.offset))
+                    self.reconcile(used, ty, value, binding.offset)
                 }
             }
             Some(Binding { count, .. }) => {
@@ -210,22 +225,36 @@ impl<'s> Parser<'s, '_> {
         if self.body.ty(value) == ty {
             Ok(value)
         } else {
-            Err(self.mistyped(used, ty, value, first.offset))
+            self.reconcile(used, ty, value, first.offset)
         }
     }
 
+    /// A use disagrees with its value about the type. That is an error unless one of the two
+    /// belongs to
+    /// an op that is kept as text: its results get their types from the first uses that spell one.
     #[cold]
-    fn mistyped(&mut self, used: Use, wanted: Type, value: Value, elsewhere: u32) -> Diagnostic {
+    fn reconcile(
+        &mut self,
+        used: Use,
+        wanted: Type,
+        value: Value,
+        elsewhere: u32,
+    ) -> Parsed<Value> {
+        let unknown = self.unknown_type();
+        if self.body.ty(value) == unknown {
+            self.body.set_type(value, wanted);
+        }
+        if wanted == unknown || wanted == self.body.ty(value) {
+            return Ok(value);
+        }
         let wanted = self.cx.show_type(wanted);
         let actual = self.cx.show_type(self.body.ty(value));
-        Diagnostic::new(
-            used.offset,
-            format!(
-                "{} is used as {wanted}, but it is {actual}",
-                self.name_at(used.offset)
-            ),
-        )
-        .with_note(elsewhere, format!("it is {actual} here"))
+        let message = format!(
+            "{} is used as {wanted}, but it is {actual}",
+            self.name_at(used.offset)
+        );
+        Err(Diagnostic::new(used.offset, message)
+            .with_note(elsewhere, format!("it is {actual} here")))
     }
 
     /// Lets a name stand for `count` consecutive values.
@@ -310,7 +339,10 @@ impl<'s> Parser<'s, '_> {
     }
 
     pub(super) fn open_scope(&self) -> Scope {
-        Scope(self.names.bound.len(), self.names.hidden_labels.len())
+        Scope {
+            values: self.names.bound.len(),
+            labels: self.names.hidden_labels.len(),
+        }
     }
 
     pub(super) fn close_scope(&mut self, scope: Scope) -> Parsed<()> {
@@ -322,14 +354,14 @@ impl<'s> Parser<'s, '_> {
             ..
         } = &mut self.names;
         bound
-            .drain(scope.0..)
+            .drain(scope.values..)
             .for_each(|key| _ = values.remove(key));
         let restore = |(key, hidden)| match hidden {
             Some(hidden) => labels.insert(key, hidden),
             None => labels.remove(key),
         };
         let Some(offset) = hidden_labels
-            .drain(scope.1..)
+            .drain(scope.labels..)
             .filter_map(restore)
             .filter_map(|label| label.pending)
             .min()
@@ -342,7 +374,7 @@ impl<'s> Parser<'s, '_> {
 
     /// Ends the outermost scope. Every name that was used must have been defined.
     pub(super) fn settle_names(&mut self) -> Parsed<()> {
-        self.close_scope(Scope(0, 0))?;
+        self.close_scope(Scope::default())?;
         if let Some(offset) = self
             .names
             .forward

@@ -68,23 +68,19 @@ impl Parser<'_, '_> {
 
     /// The first of an op's results, which are consecutive values and must be `named` many.
     #[inline]
-    fn first_of_results(&self, op: Op, named: usize, first: Use) -> Parsed<Value> {
-        match self.body.results(op) {
-            results if results.len() == named => Ok(results[0]),
-            results => self.error_at(
-                first.offset,
-                format!(
-                    "the op has {} result(s), but {named} are named",
-                    results.len()
-                ),
-            ),
+    fn first_of_results(&mut self, op: Op, named: usize, first: Use) -> Parsed<Value> {
+        if self.body.results(op).len() != named {
+            self.add_named_results(op, named, first.offset)?;
         }
+        Ok(self.body.results(op)[0])
     }
 
     fn located_op(&mut self, block: Block) -> Parsed<Op> {
         let offset = self.offset();
         let op = self.op_by_pattern(|p| {
-            if p.peek() == b'"' {
+            if p.is_marked_as_text() {
+                p.text_op()
+            } else if p.peek() == b'"' {
                 p.generic_op()
             } else {
                 p.custom_op()
@@ -103,16 +99,23 @@ impl Parser<'_, '_> {
     #[inline(never)]
     fn custom_op(&mut self) -> Parsed<Op> {
         let offset = self.offset();
-        let kind = match self.op_name() {
-            Ok(kind) => kind,
-            Err(unknown) => {
-                return self
-                    .former_op()
-                    .or_else(|| self.verbatim_op())
-                    .unwrap_or(Err(unknown));
-            }
+        let name = self.peek_word();
+        let Some(kind) = self.find_op(name) else {
+            return self.former_op().unwrap_or_else(|| self.undeclared_op(name));
         };
+        self.advance(name.len());
         self.after_name(kind, offset)
+    }
+
+    #[cold]
+    fn undeclared_op(&mut self, name: &str) -> Parsed<Op> {
+        match name.split_once('.') {
+            _ if name.is_empty() => self.expected("an op"),
+            Some((dialect, rest)) if !rest.is_empty() && !self.cx.knows_dialect(dialect) => {
+                self.text_op()
+            }
+            _ => self.error(self.unknown_op(name)),
+        }
     }
 
     /// Reads the rest of a custom form that starts at `offset`.
@@ -123,12 +126,17 @@ impl Parser<'_, '_> {
             .op(self.cx, kind)
             .expect("only declared ops are found by name");
         let Some(elements) = &format.elements else {
+            if self.cx.may_lack_formats(decl.dialect()) {
+                self.seek(offset);
+                return self.text_op();
+            }
             return self.error_at(
                 offset,
                 format!("'{0}' has only the generic form, \"{0}\"(...)", decl.name),
             );
         };
         self.current_op = Some(kind);
+        self.current_op_start = offset;
         let mut draft = self.new_draft(decl, offset);
         let after_name = self.offset();
         if let Err(error) = self.elements(elements, &mut draft) {
@@ -140,17 +148,8 @@ impl Parser<'_, '_> {
     }
 
     #[inline]
-    fn op_name(&mut self) -> Parsed<OpKind> {
-        let name = self.peek_word();
-        let Some(kind) = self.cx.find_op(name).or_else(|| self.unqualified_op(name)) else {
-            return if name.is_empty() {
-                self.expected("an op")
-            } else {
-                self.error(self.unknown_op(name))
-            };
-        };
-        self.advance(name.len());
-        Ok(kind)
+    pub(super) fn find_op(&self, name: &str) -> Option<OpKind> {
+        self.cx.find_op(name).or_else(|| self.unqualified_op(name))
     }
 
     /// Besides the default dialect, this accepts the old habit of writing `func` and `return`
@@ -168,16 +167,7 @@ impl Parser<'_, '_> {
             return format!("there is no op '{name}' any more: {advice}");
         }
         let suggestion = did_you_mean(name, cx.op_kinds().map(|kind| cx.op_name(kind)));
-        match name.split_once('.') {
-            Some((dialect, _)) if !cx.knows_dialect(dialect) => {
-                format!(
-                    "the custom syntax of '{name}' is not known{suggestion}\n\
-                 `--dialect FILE.ops` loads a file that declares it.\n\
-                 Ops that inreg does not know are read in generic form, which `--mlir-print-op-generic` prints."
-                )
-            }
-            _ => format!("there is no op '{name}'{suggestion}"),
-        }
+        format!("there is no op '{name}'{suggestion}")
     }
 
     /// Turns a draft into an op.

@@ -196,7 +196,7 @@ impl Parser<'_, '_> {
             [b'"', ref quoted @ ..] => memchr::memchr3(b'"', b'\\', b'\n', quoted)
                 .filter(|&end| quoted[end] == b'"')
                 .map(|end| end + 2),
-            _ => Some(self.word_at(at).len()).filter(|&length| length > 0),
+            _ => Some(self.word_bytes_at(at).len()).filter(|&length| length > 0),
         }
     }
 
@@ -304,7 +304,7 @@ impl Parser<'_, '_> {
             || !self.is_settled_since(start)
             || !self.body.regions(op).is_empty()
             || self.body.edges(op).len() != line.blocks.len()
-            || self.body.attr(op, crate::VERBATIM_TEXT).is_some()
+            || self.body.is_kept_as_text(op)
         {
             return None;
         }

@@ -106,22 +106,25 @@ impl Parser<'_, '_> {
         let entry = self.body.entry(region).expect("the block was made");
         let owner = self.current_op.and_then(|kind| self.cx.op_decl(kind));
         let scope = self.open_scope();
-        let outer = (self.default_dialect, self.current_op);
+        let outer = (self.default_dialect, self.current_op, self.current_op_start);
         if let Some(decl) = owner.filter(|decl| decl.traits.contains(Traits::DEFAULT_DIALECT)) {
             self.default_dialect = decl.dialect();
         }
         self.region_depth += 1;
-        recurse(|| self.blocks(region, entry, arguments))?;
+        self.enter_region(start);
+        let entry_end = recurse(|| self.blocks(region, entry, arguments))?;
         if self.at_end() {
             return self.error_at(start, "this region does not end");
         }
+        self.leave_region(&scope, entry_end)?;
         self.close_scope(scope)?;
         self.region_depth -= 1;
-        (self.default_dialect, self.current_op) = outer;
+        (self.default_dialect, self.current_op, self.current_op_start) = outer;
         self.expect(b'}')
     }
 
-    fn blocks(&mut self, region: Region, entry: Block, arguments: &[Argument]) -> Parsed<()> {
+    /// Returns where the first block ends.
+    fn blocks(&mut self, region: Region, entry: Block, arguments: &[Argument]) -> Parsed<u32> {
         arguments
             .iter()
             .try_for_each(|&argument| self.add_argument(entry, argument))?;
@@ -133,16 +136,19 @@ impl Parser<'_, '_> {
             }
             self.block_header(Some(entry))?;
         }
+        self.text_body_if_marked(entry)?;
         let mut block = entry;
+        let mut entry_end = u32::MAX;
         loop {
             match (self.peek(), self.reading) {
                 (_, Reading::Around(from, to)) if self.offset() == from => {
                     self.reading = Reading::Everything;
                     self.seek(to);
                 }
-                (b'}', _) => return Ok(()),
-                (0, _) if self.at_end() => return Ok(()),
+                (b'}', _) => return Ok(entry_end),
+                (0, _) if self.at_end() => return Ok(entry_end),
                 (b'^', _) => {
+                    entry_end = entry_end.min(self.offset());
                     block = self.block_header(None)?;
                     self.body.append_block(region, block);
                 }

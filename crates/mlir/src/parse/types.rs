@@ -26,13 +26,15 @@ fn scalar(word: &str) -> Option<TypeKind<'static>> {
     }
 }
 
+/// Whether a builtin type starts with this word.
+pub(super) fn starts_type(word: &str) -> bool {
+    matches!(word, "memref" | "tensor" | "vector" | "complex" | "tuple") || scalar(word).is_some()
+}
+
 impl Parser<'_, '_> {
     /// Whether a type is next.
     pub fn at_type(&self) -> bool {
-        let word = self.peek_word();
-        matches!(self.peek(), b'!' | b'(')
-            || matches!(word, "memref" | "tensor" | "vector" | "complex" | "tuple")
-            || scalar(word).is_some()
+        matches!(self.peek(), b'!' | b'(') || starts_type(self.peek_word())
     }
 
     /// Reads a type.
@@ -40,17 +42,17 @@ impl Parser<'_, '_> {
     pub fn ty(&mut self) -> Parsed<Type> {
         let name_length = match self.peek() {
             b'(' => return self.nested(Self::function_type),
-            b'!' => 1 + self.peek_suffix().len(),
+            b'!' => 1 + self.suffix_at(self.at).len(),
             _ => {
-                let word = self.peek_word();
+                let word = self.word_bytes_at(self.at);
                 let common = match word {
-                    "i1" => Some(Type::I1),
-                    "i8" => Some(Type::I8),
-                    "i32" => Some(Type::I32),
-                    "i64" => Some(Type::I64),
-                    "f32" => Some(Type::F32),
-                    "f64" => Some(Type::F64),
-                    "index" => Some(Type::INDEX),
+                    b"i1" => Some(Type::I1),
+                    b"i8" => Some(Type::I8),
+                    b"i32" => Some(Type::I32),
+                    b"i64" => Some(Type::I64),
+                    b"f32" => Some(Type::F32),
+                    b"f64" => Some(Type::F64),
+                    b"index" => Some(Type::INDEX),
                     _ => None,
                 };
                 if let Some(ty) = common {

@@ -5,6 +5,7 @@ use inreg_ir::{Attr, AttrKind, LocationKind, Name, NamedAttr, Signedness, Type, 
 use num_bigint::{BigInt, BigUint};
 use smallvec::SmallVec;
 
+use super::dense::Notation;
 use super::holes::Hole;
 use super::search::alias_stem;
 use super::{Printer, Subject};
@@ -152,7 +153,7 @@ impl Printer<'_> {
                 p.elements_of(element, data);
             }),
             AttrKind::Dense { .. } | AttrKind::DenseStrings { .. } => {
-                self.enclosed("dense<", ">", |p| p.dense(kind, true))
+                self.enclosed("dense<", ">", |p| p.dense(attr, Notation::HexIfLong))
             }
             AttrKind::DenseResource { key, .. } => {
                 self.enclosed("dense_resource<", ">", |p| p.word_or_string(cx.bytes(key)))

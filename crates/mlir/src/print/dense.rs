@@ -3,10 +3,27 @@
 use inreg_ir::{Attr, AttrKind, Type, TypeKind};
 
 use super::Printer;
-use super::strings::HEX_DIGITS;
+use super::holes::Hole;
 
 /// Above this many elements, MLIR prints the bytes in hexadecimal.
 const MOST_IN_DECIMAL: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Notation {
+    Decimal,
+    HexIfLong,
+}
+
+/// The digits of so many bytes are made only as they are written, so that the weights of a model
+/// are never in memory as text.
+const FEWEST_FOR_A_HOLE: usize = 4096;
+
+pub(super) fn write_digits(data: &[u8], out: &mut Vec<u8>) {
+    let start = out.len();
+    out.resize(start + 2 * data.len(), 0);
+    const_hex::encode_to_slice_upper(data, &mut out[start..])
+        .expect("there is room for two digits a byte");
+}
 
 impl Printer<'_> {
     /// Prints packed elements with commas between them.
@@ -39,27 +56,24 @@ impl Printer<'_> {
         }
     }
 
-    pub(super) fn dense(&mut self, kind: AttrKind<'_>, may_use_hex: bool) {
+    pub(super) fn dense(&mut self, attr: Attr, notation: Notation) {
         let cx = self.cx;
+        let kind = cx.attr(attr);
         let Some(ty) = kind.ty() else { return };
         let shape = cx.ty(ty).shape().unwrap_or_default();
         let element = cx.element_or_self(ty);
         match (kind, cx.dense_stride(element)) {
             (AttrKind::Dense { data, .. }, Some(stride))
-                if may_use_hex && data.len() > MOST_IN_DECIMAL * stride =>
+                if notation == Notation::HexIfLong && data.len() > MOST_IN_DECIMAL * stride =>
             {
                 let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit & 1);
                 let packed: Option<Vec<u8>> =
                     (cx.int_width(element) == Some(1)).then(|| data.chunks(8).map(pack).collect());
-                let digits = |byte: &u8| {
-                    [
-                        HEX_DIGITS[usize::from(byte >> 4)],
-                        HEX_DIGITS[usize::from(byte & 15)],
-                    ]
-                };
-                self.enclosed("\"0x", "\"", |p| {
-                    p.out
-                        .extend(packed.as_deref().unwrap_or(data).iter().flat_map(digits))
+                self.enclosed("\"0x", "\"", |p| match packed {
+                    None if p.leaves_holes && data.len() >= FEWEST_FOR_A_HOLE => {
+                        p.hole(Hole::Digits, attr)
+                    }
+                    _ => write_digits(packed.as_deref().unwrap_or(data), &mut p.out),
                 });
             }
             (AttrKind::Dense { data, .. }, Some(stride)) => {
@@ -76,9 +90,9 @@ impl Printer<'_> {
 
     pub(super) fn sparse(&mut self, indices: Attr, values: Attr) {
         if !matches!(self.cx.attr(indices), AttrKind::Dense { data: [], .. }) {
-            self.dense(self.cx.attr(indices), false);
+            self.dense(indices, Notation::Decimal);
             self.str(", ");
-            self.dense(self.cx.attr(values), true);
+            self.dense(values, Notation::HexIfLong);
         }
     }
 

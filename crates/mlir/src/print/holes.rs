@@ -9,6 +9,7 @@ use inreg_base::Id;
 use inreg_ir::Attr;
 
 use super::Printer;
+use super::text::{TextNeeds, spells_distinct};
 use crate::scan;
 
 const ESCAPE: u8 = 0xFF;
@@ -21,12 +22,16 @@ pub(super) enum Hole {
     Alias,
     /// The alias of an op's location, which was mentioned where the op starts.
     Location,
+    /// The name of an alias that only text uses, given as an encoded [`Piece`](crate::text::Piece).
+    KeptAlias,
     /// The number of a distinct attribute.
     Distinct,
     /// The bytes of a string attribute, which spell a long type.
     Text,
     /// `@` and a long name.
     Symbol,
+    /// The hexadecimal digits of a large dense attribute.
+    Digits,
     /// The byte `0xFF` itself.
     Escape,
     /// No text: a mention of the attribute and of all inside it.
@@ -37,14 +42,16 @@ pub(super) enum Hole {
     Quiet,
 }
 
-const HOLES: [Hole; 9] = {
+const HOLES: [Hole; 11] = {
     use Hole::*;
     [
         Alias,
         Location,
+        KeptAlias,
         Distinct,
         Text,
         Symbol,
+        Digits,
         Escape,
         Mention,
         LateMention,
@@ -63,6 +70,7 @@ pub(crate) struct Chunk {
     pub(super) text: Box<[u8]>,
     /// The attributes that it mentions, in order, and whether each mention is late.
     pub(super) mentions: Box<[(Attr, bool)]>,
+    pub(super) text_needs: TextNeeds,
 }
 
 impl Chunk {
@@ -122,6 +130,7 @@ impl Printer<'_> {
 
     /// Writes bytes that came from the input, and so may be anything.
     pub(super) fn raw(&mut self, bytes: &[u8]) {
+        self.text_needs.spells_distinct |= spells_distinct(bytes);
         for (index, run) in bytes
             .split(|&byte| byte == ESCAPE && self.leaves_holes)
             .enumerate()
@@ -173,6 +182,7 @@ impl Printer<'_> {
         Chunk {
             text: text.into(),
             mentions: mentions.into(),
+            text_needs: std::mem::take(&mut self.text_needs),
         }
     }
 }

@@ -18,6 +18,7 @@ mod regions;
 mod resources;
 mod search;
 mod strings;
+mod text;
 mod types;
 
 use std::ops::Range;
@@ -37,6 +38,7 @@ use self::patterns::{Pattern, Recording};
 pub use self::regions::RegionStyle;
 pub(crate) use self::search::Search;
 pub(crate) use self::strings::is_bare_word;
+use self::text::TextNeeds;
 use crate::Syntax;
 
 /// The text that IR was read from. An op with no `loc(...)` is located in it.
@@ -168,6 +170,8 @@ pub struct Printer<'a> {
     uses_aliases: bool,
     /// What to write in place of those holes, once that is known.
     alias_names: Option<&'a AliasNames>,
+    /// What the ops in `out` that are kept as text need.
+    text_needs: TextNeeds,
     /// How many types and attributes are open.
     nesting: u32,
     /// The names that have been printed, while a pattern is being learned.
@@ -198,6 +202,7 @@ impl<'a> Printer<'a> {
             leaves_holes: true,
             uses_aliases: !options.without_aliases,
             alias_names: None,
+            text_needs: TextNeeds::default(),
             nesting: 0,
             recording: None,
             indent: 0,
@@ -213,6 +218,9 @@ impl<'a> Printer<'a> {
         self.memory
             .names
             .assign(body, self.syntax, self.options.generic);
+        if self.options.generic {
+            self.refuse_text_in_generic_form()?;
+        }
         self.indent = if nested { 2 } else { 0 };
         for op in body.ops(body.top()) {
             self.op_line(op);

@@ -2,10 +2,13 @@
 //!
 //! A region's own values are numbered first. Each region nested in it then counts on from there, so
 //! sibling regions reuse numbers, except in the generic form, where no number is used twice.
+//!
+//! An op that is kept as text may define names inside itself. Those stay as they are written, and
+//! the values of its function are named around them.
 
 use inreg_base::{IdVec, write_number};
 use inreg_ir::decl::Arity;
-use inreg_ir::{Block, Body, Op, Region, Value};
+use inreg_ir::{Block, Body, Op, Region, Traits, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -13,6 +16,7 @@ use super::Printer;
 use super::patterns::Recorded;
 use crate::Syntax;
 use crate::format::Format;
+use crate::text::KeptText;
 
 type Word = SmallVec<[u8; 24]>;
 
@@ -45,6 +49,26 @@ fn next(counter: &mut u32) -> u32 {
     std::mem::replace(counter, *counter + 1)
 }
 
+/// A region to number, with what it inherits from the one around it.
+struct Pending {
+    region: Region,
+    counters: Counters,
+    /// The length of `in_scope`.
+    height: usize,
+    function: Option<Op>,
+}
+
+impl Pending {
+    fn new(region: Region, function: Option<Op>) -> Self {
+        Self {
+            region,
+            counters: Counters::default(),
+            height: 0,
+            function,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct ValueNames {
     labels: IdVec<Value, Label>,
@@ -54,14 +78,37 @@ pub(super) struct ValueNames {
     /// indices.
     taken: FxHashSet<Word>,
     in_scope: Vec<usize>,
-    /// Regions to number, each with the counters and the height of `in_scope` that it inherits.
-    pending: Vec<(Region, Counters, usize)>,
+
+    pending: Vec<Pending>,
     counters: Counters,
     suggestion: String,
+    /// The ops that are kept as text, each with its function.
+    pub(super) text_ops: Vec<(Op, Option<Op>)>,
+    /// The names inside those, for each function, and under `None` for all that is outside
+    /// functions.
+    reserved: FxHashSet<(Option<Op>, Word)>,
+    /// The outermost op around the current region that is not a symbol table.
+    function: Option<Op>,
 }
 
 impl ValueNames {
     pub(super) fn assign(&mut self, body: &Body<'_>, syntax: &Syntax, generic: bool) {
+        self.reserved.clear();
+        self.number_all(body, syntax, generic);
+        // Most bodies have no text, and finding that out beforehand would take a walk of its own.
+        for &(op, function) in &self.text_ops {
+            for name in KeptText::of(body, op).inner_names() {
+                self.reserved
+                    .extend([(function, name.into()), (None, name.into())]);
+            }
+        }
+        if !self.reserved.is_empty() {
+            self.number_all(body, syntax, generic);
+        }
+    }
+
+    fn number_all(&mut self, body: &Body<'_>, syntax: &Syntax, generic: bool) {
+        self.text_ops.clear();
         self.labels.grow(
             body.value_count(),
             Label {
@@ -77,11 +124,18 @@ impl ValueNames {
         self.counters = Counters::default();
         self.pending.extend(
             body.region_of(body.top())
-                .map(|top| (top, self.counters, 0)),
+                .map(|top| Pending::new(top, None)),
         );
-        while let Some((region, inherited, height)) = self.pending.pop() {
+        while let Some(Pending {
+            region,
+            counters,
+            height,
+            function,
+        }) = self.pending.pop()
+        {
+            self.function = function;
             if !generic {
-                self.counters = inherited;
+                self.counters = counters;
             }
             for word in self.in_scope.drain(height..) {
                 self.taken.remove(&self.words[word]);
@@ -94,7 +148,8 @@ impl ValueNames {
                     .map(|op| op.1)
             });
             for nested in &mut self.pending[first_nested..] {
-                (nested.1, nested.2) = (self.counters, self.in_scope.len());
+                nested.counters = self.counters;
+                nested.height = self.in_scope.len();
             }
         }
     }
@@ -117,18 +172,21 @@ impl ValueNames {
                     .and_then(|namer| namer(body, block, index))
                 {
                     Some(word) => self.unique(word.as_bytes().into()),
-                    None if number == 0 => Stem::Argument(next(&mut self.counters.argument)),
-                    None => Stem::Number(next(&mut self.counters.value)),
+                    None if number == 0 => self.next_argument(),
+                    None => self.next_number(),
                 };
                 self.label(&[argument], stem);
             }
             for op in body.ops(block) {
-                self.pending.extend(
-                    body.regions(op)
-                        .iter()
-                        .map(|&nested| (nested, Counters::default(), 0)),
-                );
-                if !body.results(op).is_empty() {
+                for &nested in body.regions(op) {
+                    let function = self
+                        .function
+                        .or_else(|| (!body.has(op, Traits::SYMBOL_TABLE)).then_some(op));
+                    self.pending.push(Pending::new(nested, function));
+                }
+                if body.is_kept_as_text(op) {
+                    self.number_text_results(body, op);
+                } else if !body.results(op).is_empty() {
                     self.number_results(
                         body,
                         op,
@@ -157,6 +215,49 @@ impl ValueNames {
         self.label_group(&results[start..], stem);
     }
 
+    /// Some dialects give a meaning to the names of results, so those of a text stay if they can.
+    #[cold]
+    fn number_text_results(&mut self, body: &Body<'_>, op: Op) {
+        self.text_ops.push((op, self.function));
+        let mut results = body.results(op);
+        for (name, count) in KeptText::of(body, op).result_groups() {
+            let number = name.strip_prefix(b"arg").unwrap_or(name);
+            let is_word = number.is_empty() || !number.iter().all(u8::is_ascii_digit);
+            let stem = is_word.then(|| self.unique(name.into()));
+            self.label_group(
+                results
+                    .split_off(..count)
+                    .expect("no pass changes the results of a text"),
+                stem,
+            );
+        }
+    }
+
+    #[inline]
+    fn next_number(&mut self) -> Stem {
+        while self.is_reserved_number("", self.counters.value) {
+            self.counters.value += 1;
+        }
+        Stem::Number(next(&mut self.counters.value))
+    }
+
+    fn next_argument(&mut self) -> Stem {
+        while self.is_reserved_number("arg", self.counters.argument) {
+            self.counters.argument += 1;
+        }
+        Stem::Argument(next(&mut self.counters.argument))
+    }
+
+    #[inline]
+    fn is_reserved_number(&self, prefix: &str, number: u32) -> bool {
+        !self.reserved.is_empty() && self.is_reserved(format!("{prefix}{number}").as_bytes())
+    }
+
+    #[inline]
+    fn is_reserved(&self, name: &[u8]) -> bool {
+        !self.reserved.is_empty() && self.reserved.contains(&(self.function, name.into()))
+    }
+
     fn suggest(&mut self, body: &Body<'_>, op: Op, index: usize, format: &Format) -> Option<Word> {
         self.suggestion.clear();
         format
@@ -173,7 +274,7 @@ impl ValueNames {
 
     #[inline]
     fn label_group(&mut self, values: &[Value], stem: Option<Stem>) {
-        let stem = stem.unwrap_or_else(|| Stem::Number(next(&mut self.counters.value)));
+        let stem = stem.unwrap_or_else(|| self.next_number());
         self.label(values, stem);
     }
 
@@ -190,7 +291,7 @@ impl ValueNames {
 
     fn unique(&mut self, mut word: Word) -> Stem {
         let length = word.len();
-        while !self.taken.insert(word.clone()) {
+        while self.is_reserved(&word) || !self.taken.insert(word.clone()) {
             word.truncate(length);
             word.push(b'_');
             word.extend_from_slice(

@@ -7,8 +7,8 @@ use inreg_ir::{
 
 use super::holes::Hole;
 use super::{Printer, RegionStyle, Subject};
+use crate::SEGMENT_SIZES;
 use crate::format::Format;
-use crate::{SEGMENT_SIZES, VERBATIM_TEXT};
 
 /// A huge function is cut into chunks of about this length, so that it is never copied whole.
 const CHUNK_LENGTH: usize = 96 << 10;
@@ -21,9 +21,7 @@ impl Printer<'_> {
             self.end_chunk();
         }
         let body = self.body;
-        let location = self
-            .options
-            .locations
+        let location = (self.options.locations && !self.has_location_in_text(op))
             .then(|| self.location_attr(body.location(op)));
         if let Some(location) = location {
             self.hole(Hole::LateMention, location);
@@ -71,7 +69,7 @@ impl Printer<'_> {
                 };
                 self.elements(elements, format, subject);
             }
-            None if body.attr(op, VERBATIM_TEXT).is_some() => self.verbatim_op(op),
+            None if body.is_kept_as_text(op) => self.text_op(op),
             declared => self.generic_op(op, declared),
         }
     }
@@ -97,31 +95,6 @@ impl Printer<'_> {
         })
     }
 
-    /// An op that was kept as text: strings, and between them what each alias stood for.
-    #[cold]
-    fn verbatim_op(&mut self, op: Op) {
-        let cx = self.cx;
-        let pieces = self
-            .body
-            .attr(op, VERBATIM_TEXT)
-            .and_then(|pieces| cx.as_array(pieces))
-            .unwrap_or_default();
-        for pair in pieces.chunks(2) {
-            for (number, line) in cx
-                .as_string(pair[0])
-                .unwrap_or_default()
-                .split(|&byte| byte == b'\n')
-                .enumerate()
-            {
-                if number > 0 {
-                    self.newline();
-                }
-                self.raw(line);
-            }
-            pair.get(1).inspect(|&&aliased| self.attr(aliased));
-        }
-    }
-
     fn generic_op(&mut self, op: Op, declared: Option<(&Decl, &Format)>) {
         let cx = self.cx;
         let body = self.body;
@@ -140,7 +113,10 @@ impl Printer<'_> {
         let is_property = |name: Name| match declared {
             Some((decl, _)) => {
                 decl.attr_index(name).is_some()
-                    || decl.edges.iter().any(|edge| edge.sizes == Some(name))
+                    || decl
+                        .edges
+                        .iter()
+                        .any(|edge| edge.sizes == Some(name) && !edge.has_discardable_sizes)
                     || (decl.traits.contains(Traits::SEGMENTS)
                         && cx.bytes(name) == SEGMENT_SIZES.as_bytes())
             }

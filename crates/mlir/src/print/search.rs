@@ -8,6 +8,7 @@ use inreg_ir::decl::AttrConstraint;
 use inreg_ir::{Attr, AttrKind, Context, Family, LocationKind, NamedAttr, Schema, Type, TypeKind};
 
 use super::Chunk;
+use super::text::spells_distinct;
 
 /// What an attribute's alias is called before it gets a number.
 #[inline]
@@ -47,6 +48,8 @@ pub(crate) struct Search<'cx> {
     pub(super) stems: Vec<&'cx str>,
     /// Each alias, with its index in `stems`.
     pub(super) found: Vec<(Attr, u32)>,
+    /// Whether an alias stands for something unknown that spells a `distinct` attribute.
+    pub(super) spells_distinct: bool,
     nesting: u32,
 }
 
@@ -58,6 +61,7 @@ impl<'cx> Search<'cx> {
             types: IdMap::default(),
             stems: Vec::new(),
             found: Vec::new(),
+            spells_distinct: false,
             nesting: 0,
         }
     }
@@ -143,6 +147,8 @@ impl<'cx> Search<'cx> {
     }
 
     fn inside(&mut self, kind: AttrKind<'_>, timing: Timing) -> u32 {
+        self.spells_distinct |=
+            matches!(kind, AttrKind::Opaque { body, .. } if spells_distinct(body));
         match kind {
             AttrKind::Location(LocationKind::Named { child, .. })
                 if child != Attr::UNKNOWN_LOCATION =>
@@ -217,6 +223,8 @@ impl<'cx> Search<'cx> {
             return visit.depth;
         }
         let kind = self.cx.ty(ty);
+        self.spells_distinct |=
+            matches!(kind, TypeKind::Opaque { body, .. } if spells_distinct(body));
         let inner = recurse(|| {
             self.all_types(kind.element().as_slice(), timing)
                 .max(match kind {

@@ -111,6 +111,12 @@ impl Channel {
 /// An op that runs its regions before it ends, so that they see the slots around it as those are
 /// then.
 pub trait RegionFlow: Send + Sync {
+    /// Whether this op is such a one. If not, as for an asynchronous launch, nothing is known about
+    /// its regions.
+    fn holds(&self, _body: &Body<'_>, _op: Op) -> bool {
+        true
+    }
+
     /// The ways in which values go through the op. With none, as for a parallel loop, slots around
     /// it can be read inside it but not written.
     fn channels(&self, body: &Body<'_>, op: Op) -> &[Channel];

@@ -80,7 +80,7 @@ accessors! {
     safe_accesses: SafeSlotAccess, add_safe_access, safe_access;
     accessors: DestructurableAccessor, add_rewiring, accessor;
     branches: Branch, add_branch, own_branch;
-    region_flows: RegionFlow, add_region_flow, region_flow;
+    region_flows: RegionFlow, add_region_flow, own_region_flow;
     region_exits: RegionExit, add_region_exit, own_region_exit;
 }
 
@@ -119,6 +119,11 @@ impl Interfaces {
             || self.slot_view(body, op).is_some()
             || self.safe_access(body, op).is_some()
             || self.region_flow(body, op).is_some()
+    }
+
+    pub(crate) fn region_flow(&self, body: &Body<'_>, op: Op) -> Option<&dyn RegionFlow> {
+        self.own_region_flow(body, op)
+            .filter(|flow| flow.holds(body, op))
     }
 
     /// A declared terminator that implements nothing of its own does what its declaration says.

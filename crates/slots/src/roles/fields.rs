@@ -171,27 +171,35 @@ impl DestructurableAllocation for ByRole {
     }
 }
 
+/// The indices in the operands or the attribute that a `field` role names, if all are constants.
+fn constant_path(body: &Body<'_>, op: Op, path: Part) -> Option<Vec<i64>> {
+    let cx = body.cx();
+    match path {
+        Part::Operand(group) => body
+            .operands_at(op, group)
+            .iter()
+            .map(|&index| body.int_constant_of(index))
+            .collect(),
+        Part::Attr(index) | Part::Result(index) => {
+            let attr = body.attr_at(op, index)?;
+            cx.as_ints(attr)
+                .map(Vec::from_iter)
+                .or_else(|| cx.as_int(attr).map(|index| vec![index]))
+        }
+    }
+}
+
 impl SlotView for ByRole {
     fn view(&self, body: &Body<'_>, op: Op, operand: usize, base: &View) -> Result<View, Cause> {
-        let &RoleKind::Field { path, pointer } = role(body, op)? else {
-            unreachable!("it was entered by its role")
+        let (pointer, indices) = match *role(body, op)? {
+            RoleKind::Field { path, pointer } => (pointer, constant_path(body, op, path)),
+            RoleKind::ComputedField { path, pointer } => (pointer, path(body, op)),
+            _ => unreachable!("it was entered by its role"),
         };
         if operand != position(body, op, pointer) {
             return Err(Cause::Escapes);
         }
         let cx = body.cx();
-        let indices: Option<Vec<i64>> = match path {
-            Part::Operand(group) => body
-                .operands_at(op, group)
-                .iter()
-                .map(|&index| body.int_constant_of(index))
-                .collect(),
-            Part::Attr(index) | Part::Result(index) => body.attr_at(op, index).and_then(|attr| {
-                cx.as_ints(attr)
-                    .map(Vec::from_iter)
-                    .or_else(|| cx.as_int(attr).map(|index| vec![index]))
-            }),
-        };
         let mut offset = base.offset;
         let mut ty = cx
             .pointee(body.ty(body.operands(op)[operand]))

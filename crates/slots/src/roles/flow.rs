@@ -39,11 +39,15 @@ impl Flow {
 }
 
 impl RegionFlow for Flow {
+    fn holds(&self, body: &Body<'_>, op: Op) -> bool {
+        body.role_index(op).is_some()
+    }
+
     fn channels(&self, body: &Body<'_>, op: Op) -> &[Channel] {
         let by_role = self
             .0
             .get_or_init(|| Self::of_roles(&body.decl(op).expect("it has a role").roles));
-        &by_role[body.role_index(op).expect("the last role has no exception")]
+        &by_role[body.role_index(op).expect("one of its roles holds")]
     }
 
     fn can_carry(&self, body: &Body<'_>, op: Op, ty: Type) -> bool {

@@ -174,7 +174,9 @@ impl PromotableOp for ByRole {
                 return Err(Cause::Escapes);
             }
             RoleKind::Marks { pointer } => (pointer, Ok(Removal::Erase)),
-            RoleKind::Field { pointer, .. } => (pointer, Err(Cause::PartialAccess)),
+            RoleKind::Field { pointer, .. } | RoleKind::ComputedField { pointer, .. } => {
+                (pointer, Err(Cause::PartialAccess))
+            }
             _ => unreachable!("it was entered by its role"),
         };
         if body.operands_at(op, group).is_empty() || operands != [position(body, op, group)] {
@@ -182,11 +184,12 @@ impl PromotableOp for ByRole {
         }
         // The ops that use the new name trust its type.
         if removal == Ok(Removal::Alias) {
-            let [old, new] =
-                [body.operands(op)[operands[0]], body.result(op)].map(|pointer| body.ty(pointer));
-            if old != new
-                && pointee(body.cx(), old).is_none_or(|old| pointee(body.cx(), new) != Some(old))
-            {
+            let cx = body.cx();
+            let old = body.ty(body.operands(op)[operands[0]]);
+            let is_alike = |new| {
+                old == new || pointee(cx, old).is_some_and(|old| pointee(cx, new) == Some(old))
+            };
+            if !body.types(body.results(op)).all(is_alike) {
                 return Err(Cause::TypeMismatch);
             }
         }

@@ -13,6 +13,22 @@ use inreg_ir::{Context, OpKind};
 use self::flow::Flow;
 use crate::Interfaces;
 
+/// Roles that stand for the same traits.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum RoleFamily {
+    /// `allocates`
+    Allocation,
+    /// `loads` and `stores`
+    Access,
+    /// `aliases` and `marks`
+    Alias,
+    /// `field`
+    Field,
+    /// `choice`, `loop`, `while` and `parallel`
+    Regions,
+}
+
 /// Answers from the role of the op that it is asked about.
 #[derive(Clone)]
 struct ByRole;
@@ -35,25 +51,37 @@ impl Interfaces {
                 .op_decl(kind[0])
                 .expect("only a declared op can implement an interface")
                 .roles;
-            match roles.first().map(|role| &role.kind) {
-                Some(RoleKind::Allocates { .. }) => {
-                    Self::add_allocation(cx, kind, ByRole);
-                    Self::add_destructurable(cx, kind, ByRole);
-                }
-                Some(RoleKind::Loads(_) | RoleKind::Stores { .. }) => {
-                    Self::add_mem_op(cx, kind, ByRole);
-                    Self::add_accessor(cx, kind, ByRole);
-                }
-                Some(RoleKind::Aliases { .. } | RoleKind::Marks { .. }) => {
-                    Self::add_promotable_op(cx, kind, ByRole)
-                }
-                Some(RoleKind::Field { .. }) => {
-                    Self::add_promotable_op(cx, kind, ByRole);
-                    Self::add_slot_view(cx, kind, ByRole);
-                }
-                Some(role) if role.is_about_regions() => Self::add_region_roles(cx, kind),
-                _ => {}
+            let family = match roles.first().map(|role| &role.kind) {
+                Some(RoleKind::Allocates { .. }) => RoleFamily::Allocation,
+                Some(RoleKind::Loads(_) | RoleKind::Stores { .. }) => RoleFamily::Access,
+                Some(RoleKind::Aliases { .. } | RoleKind::Marks { .. }) => RoleFamily::Alias,
+                Some(RoleKind::Field { .. } | RoleKind::ComputedField { .. }) => RoleFamily::Field,
+                Some(role) if role.is_about_regions() => RoleFamily::Regions,
+                _ => continue,
+            };
+            Self::add_role_family(cx, family, kind);
+        }
+    }
+
+    /// Like [`add_roles`](Self::add_roles) for ops whose roles are known to be of one family. It
+    /// reads no declaration until an op is met.
+    #[doc(hidden)]
+    pub fn add_role_family(cx: &mut Context, family: RoleFamily, kinds: &[OpKind]) {
+        match family {
+            RoleFamily::Allocation => {
+                Self::add_allocation(cx, kinds, ByRole);
+                Self::add_destructurable(cx, kinds, ByRole);
             }
+            RoleFamily::Access => {
+                Self::add_mem_op(cx, kinds, ByRole);
+                Self::add_accessor(cx, kinds, ByRole);
+            }
+            RoleFamily::Alias => Self::add_promotable_op(cx, kinds, ByRole),
+            RoleFamily::Field => {
+                Self::add_promotable_op(cx, kinds, ByRole);
+                Self::add_slot_view(cx, kinds, ByRole);
+            }
+            RoleFamily::Regions => Self::add_region_roles(cx, kinds),
         }
     }
 }

@@ -231,7 +231,7 @@ struct Dictionaries(SmallVec<[Attr; 8]>);
 impl Dictionaries {
     /// Reads the next type's, which may be left out.
     fn read(&mut self, p: &mut Parser<'_, '_>) -> Parsed<()> {
-        self.0.push(if p.peek() == b'{' {
+        self.0.push(if p.at_brace() {
             p.dict()?
         } else {
             Attr::EMPTY_DICT

@@ -243,7 +243,7 @@ fn parse_global(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> 
 fn parse_initialized(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, type_name: &str) -> Parsed<()> {
     p.expect(b':')?;
     draft.set_attr(type_name, p.cx.type_attr(p.ty()?));
-    if p.peek() == b'{' && !p.at_str("{-#") {
+    if p.at_brace() {
         // `{}` is no initializer at all, so it must not get a terminator.
         let region = p.region(&[])?;
         if p.body.entry(region).is_some() {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Result, Scope, hook};
-use crate::decl::registry::Heading;
+use crate::decl::index::Heading;
 use crate::decl::words::Words;
 use crate::decl::{AttrConstraint, Constrained, Enum, TypeConstraint};
 use crate::{FloatKind, Signedness, Type, TypeKind};

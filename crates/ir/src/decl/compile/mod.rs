@@ -8,13 +8,13 @@ use std::cell::Cell;
 use inreg_base::{Diagnostic, Id, did_you_mean};
 use rustc_hash::FxHashMap;
 
-use super::registry::Heading;
+use super::index::Heading;
 use super::words::Words;
 use super::{
     Arity, AttrDecl, Category, Constrained, Decl, Derivation, EdgeDecl, Effect, EffectKind, Group,
     OpKind, Part, RegionDecl, Traits, TypeConstraint, TypeDerivation, soundness,
 };
-use crate::{Context, Type};
+use crate::{Context, Type, TypeKind};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -144,6 +144,9 @@ pub(super) fn declaration(
     if is_checked && decl.roles.iter().any(|role| role.kind.is_about_regions()) {
         decl.op_verifiers.insert(0, soundness::verify_flow);
     }
+    if decl.has_function_format() && (is_checked || decl.op_verifiers.is_empty()) {
+        decl.op_verifiers.insert(0, soundness::verify_function);
+    }
     Ok(decl)
 }
 
@@ -223,10 +226,13 @@ fn refuse_repeats(clauses: &[Words<'_>]) -> Result<()> {
 
 /// `element($NAME)`. Whether a type is a pointer does not depend on the exceptions to its role.
 fn element(cx: &Context, ty: Type) -> Option<Type> {
-    Some(
-        cx.declared_pointee(ty)
-            .unwrap_or_else(|| cx.element_or_self(ty)),
-    )
+    match cx.ty(ty) {
+        TypeKind::Complex(part) => Some(part),
+        _ => Some(
+            cx.declared_pointee(ty)
+                .unwrap_or_else(|| cx.element_or_self(ty)),
+        ),
+    }
 }
 
 fn arity(words: &mut Words<'_>) -> Arity {
@@ -491,6 +497,7 @@ impl<'a> Scope<'a> {
             None
         };
         Ok(EdgeDecl {
+            has_discardable_sizes: variadic && words.eat_word("discardable"),
             name,
             variadic,
             constraint,

@@ -3,7 +3,7 @@
 use inreg_base::did_you_mean;
 
 use super::{Result, Scope};
-use crate::decl::registry::Heading;
+use crate::decl::index::Heading;
 use crate::decl::words::Words;
 use crate::decl::{
     Address, Arity, AttrConstraint, Category, Counter, Decl, Group, Part, Role, RoleKind, Traits,
@@ -98,6 +98,10 @@ impl<'a> Reader<'a, '_> {
             },
             (Category::Op, "marks") => R::Marks {
                 pointer: self.operands(|_| true, "an operand")?,
+            },
+            (Category::Op, "field") if self.words.eat('@') => R::ComputedField {
+                path: scope.rule(&mut self.words, &scope.cx.hooks.field_paths)?,
+                pointer: self.keyword("of")?.operand()?,
             },
             (Category::Op, "field") => R::Field {
                 path: self.path()?,
@@ -223,11 +227,11 @@ impl<'a> Reader<'a, '_> {
     fn optional_part(&mut self) -> Result<Part> {
         let decl = self.decl;
         self.part(
-            "an operand or an attribute that can be absent",
+            "an operand, a result or an attribute that can be absent",
             |part| match part {
                 Part::Operand(index) => (decl.operands[index].arity != Arity::One).then_some(part),
                 Part::Attr(index) => decl.attrs[index].optional.then_some(part),
-                Part::Result(_) => None,
+                Part::Result(index) => (decl.results[index].arity != Arity::One).then_some(part),
             },
         )
     }
@@ -297,6 +301,7 @@ fn misfit(decl: &Decl, kind: &RoleKind, named: &[Part], has_exceptions: bool) ->
             return flow_misfit(decl, kind).and_then(|what| need(false, what));
         }
         R::Stores { .. } | R::Marks { .. } | R::Branch { .. } => 0,
+        R::Aliases { .. } => decl.results.len().max(1),
         _ => 1,
     };
     let edges = match kind {
@@ -305,8 +310,12 @@ fn misfit(decl: &Decl, kind: &RoleKind, named: &[Part], has_exceptions: bool) ->
     };
     let is_single = |group: &Group| group.arity == Arity::One;
     let touches_memory = matches!(kind, R::Allocates { .. } | R::Loads(_) | R::Stores { .. });
-    let unnamed = (0..decl.operands.len()).find(|&index| !named.contains(&Part::Operand(index)));
-    need(decl.results.len() == results && decl.results.iter().all(is_single), ["has no result", "has one result"][results])
+    // The Rust that computes a path answers for the other operands.
+    let is_named = |&index: &usize| {
+        named.contains(&Part::Operand(index)) || matches!(kind, R::ComputedField { .. })
+    };
+    let unnamed = (0..decl.operands.len()).find(|index| !is_named(index));
+    need(decl.results.len() == results && decl.results.iter().all(is_single), ["has no result", "has one result", "has no optional or variadic result"][results.min(2)])
         .or(need(decl.regions.is_empty(), "has no region"))
         .or(need(
             decl.edges.len() == edges && decl.edges.iter().all(|edge| !edge.variadic),

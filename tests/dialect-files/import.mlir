@@ -1,0 +1,3 @@
+// RUN: import-dialect inputs/acme.json
+// RUN: import-dialect inputs/acme.json --name acne
+// RUN: import-dialect %s
