@@ -17,6 +17,6 @@ pub(crate) fn register(cx: &mut Context) {
 fn name_index(body: &Body<'_>, op: Op, _: usize, name: &mut String) {
     name.extend([
         "idx",
-        itoa::Buffer::new().format(body.int_attr(op, "value").unwrap_or(0)),
+        itoa::Buffer::new().format(body.int_attr(op, ConstantOp::VALUE).unwrap_or(0)),
     ]);
 }

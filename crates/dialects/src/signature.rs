@@ -7,7 +7,15 @@ use std::iter::{repeat, zip};
 use inreg_ir::{Attr, Body, Op, Type, TypeKind, Verdict};
 use inreg_mlir::{Argument, Draft, Parsed, Parser, Printer, RegionStyle, Subject};
 
+use crate::func::FuncOp;
 use crate::rules::expect_count;
+
+/// Whether the inputs of a function end with `...`, or may do so.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Inputs {
+    Fixed,
+    Variadic,
+}
 
 /// What stands between a function's name and its attributes.
 #[derive(Default)]
@@ -24,13 +32,13 @@ impl Signature {
     pub(crate) fn parse(
         p: &mut Parser<'_, '_>,
         draft: &mut Draft<'_>,
-        may_be_variadic: bool,
+        allowed: Inputs,
     ) -> Parsed<Self> {
         let mut signature = Self::default();
         let mut input_dicts = Vec::new();
         let mut result_dicts = Vec::new();
         p.list(b'(', b')', |p| {
-            if may_be_variadic && p.eat_str("...") {
+            if allowed == Inputs::Variadic && p.eat_str("...") {
                 signature.is_variadic = true;
                 return if p.peek() == b')' {
                     Ok(())
@@ -48,7 +56,10 @@ impl Signature {
             true => signature.results.push(p.ty()?),
             false => {}
         }
-        for (attr, dicts) in [("arg_attrs", input_dicts), ("res_attrs", result_dicts)] {
+        for (attr, dicts) in [
+            (FuncOp::ARG_ATTRS, input_dicts),
+            (FuncOp::RES_ATTRS, result_dicts),
+        ] {
             if dicts.iter().any(|&dict| dict != Attr::EMPTY_DICT) {
                 draft.set_attr(attr, p.cx.array_attr(&dicts));
             }
@@ -108,7 +119,7 @@ pub(crate) fn print(
     p: &mut Printer<'_>,
     subject: Subject<'_>,
     inputs: &[Type],
-    is_variadic: bool,
+    ending: Inputs,
     results: &[Type],
 ) {
     let cx = p.cx;
@@ -130,7 +141,7 @@ pub(crate) fn print(
         .map_or(&[][..], |entry| body.args(entry));
     p.byte(b'(');
     p.commas(
-        zip(inputs, dicts("arg_attrs")).enumerate(),
+        zip(inputs, dicts(FuncOp::ARG_ATTRS)).enumerate(),
         |p, (index, (&ty, dict))| {
             match arguments.get(index) {
                 Some(&argument) => p.argument(argument),
@@ -142,7 +153,7 @@ pub(crate) fn print(
                 .inspect(|&&argument| p.argument_location(argument));
         },
     );
-    if is_variadic {
+    if ending == Inputs::Variadic {
         p.str(if inputs.is_empty() { "..." } else { ", ..." });
     }
     p.byte(b')');
@@ -150,7 +161,7 @@ pub(crate) fn print(
         return;
     }
     p.str(" -> ");
-    let annotated = zip(results, dicts("res_attrs"));
+    let annotated = zip(results, dicts(FuncOp::RES_ATTRS));
     if annotated.clone().all(|(_, dict)| dict.is_empty()) {
         return p.result_types(results.iter().copied());
     }
@@ -179,11 +190,11 @@ pub(crate) fn print_body(p: &mut Printer<'_>, subject: Subject<'_>) {
 
 /// The attributes that the format `function` spells.
 pub(crate) const SPELLED: [&str; 5] = [
-    "sym_name",
-    "function_type",
-    "sym_visibility",
-    "arg_attrs",
-    "res_attrs",
+    FuncOp::SYM_NAME,
+    FuncOp::FUNCTION_TYPE,
+    FuncOp::SYM_VISIBILITY,
+    FuncOp::ARG_ATTRS,
+    FuncOp::RES_ATTRS,
 ];
 
 /// Reads `private`, `public` or `nested`, if one is next.
@@ -196,24 +207,24 @@ pub(crate) fn parse_visibility(p: &mut Parser<'_, '_>) -> Option<Attr> {
 
 /// Reads `@name(%a: i32 {attrs}) -> i32`.
 pub(crate) fn parse_head(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<Signature> {
-    draft.set_attr("sym_name", p.symbol_name()?.attr());
-    let signature = Signature::parse(p, draft, false)?;
+    draft.set_attr(FuncOp::SYM_NAME, p.symbol_name()?.attr());
+    let signature = Signature::parse(p, draft, Inputs::Fixed)?;
     let ty = p.cx.intern_type(TypeKind::Function {
         inputs: &signature.inputs,
         results: &signature.results,
     });
-    draft.set_attr("function_type", p.cx.type_attr(ty));
+    draft.set_attr(FuncOp::FUNCTION_TYPE, p.cx.type_attr(ty));
     Ok(signature)
 }
 
 pub(crate) fn print_head(p: &mut Printer<'_>, subject: Subject<'_>) {
     p.byte(b' ');
     let name =
-        p.cx.find(subject.attrs, "sym_name")
+        p.cx.find(subject.attrs, FuncOp::SYM_NAME)
             .and_then(|name| p.cx.as_name(name));
     p.commas(name, Printer::symbol_name);
     let (inputs, results) = crate::func::signature(p.body, subject.op());
-    print(p, subject, inputs, false, results);
+    print(p, subject, inputs, Inputs::Fixed, results);
 }
 
 /// `private @name(%a: i32 {attrs}) -> i32 attributes {attrs} { ... }`
@@ -222,14 +233,14 @@ pub(crate) fn parse_function(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> P
     let signature = parse_head(p, draft)?;
     let dictionary = p.offset();
     p.attr_dict_with_keyword(draft)?;
-    if draft.attr("sym_visibility").is_some() {
+    if draft.attr(FuncOp::SYM_VISIBILITY).is_some() {
         return p.error_at(
             dictionary,
             "a function's visibility is a word before its name, not an attribute",
         );
     }
     if let Some(visibility) = visibility {
-        draft.set_attr("sym_visibility", visibility);
+        draft.set_attr(FuncOp::SYM_VISIBILITY, visibility);
     }
     signature.parse_body(p, draft)
 }
@@ -237,7 +248,7 @@ pub(crate) fn parse_function(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> P
 pub(crate) fn print_function(p: &mut Printer<'_>, subject: Subject<'_>) {
     let cx = p.cx;
     if let Some(visibility) = cx
-        .find(subject.attrs, "sym_visibility")
+        .find(subject.attrs, FuncOp::SYM_VISIBILITY)
         .and_then(|word| cx.as_string(word))
     {
         p.byte(b' ');

@@ -85,6 +85,7 @@ impl Stages<'_, '_> {
     fn bufferize(&mut self) -> Outcome {
         self.step("state the triple", target::state_triple)?;
         self.pass(passes::EraseTransformSchedule)?;
+        self.step("drop unreached text", symbols::drop_unreached_text)?;
         self.pass(passes::FuseElementwiseOps)?;
         self.pass(passes::OneShotBufferize::default())
     }

@@ -1,5 +1,7 @@
 //! The names and the linkage of a module's own functions and globals.
 
+use std::collections::{HashMap, HashSet};
+
 use inreg_api::Diagnostic;
 use inreg_dialects::llvm::{self, Linkage};
 use inreg_dialects::{arith, func, math, memref};
@@ -29,6 +31,60 @@ fn is_local(body: &Body<'_>, item: Op, options: &CompileOptions) -> bool {
         return false;
     };
     options.entry.is_some() || visibility.is_some_and(|word| body.cx().bytes(word) == b"private")
+}
+
+/// Ops that are kept as text cannot be compiled. In a module that has some, this removes the local
+/// definitions that nothing reaches, and from a program the texts between its functions as well.
+pub(crate) fn drop_unreached_text(
+    body: &mut Body<'_>,
+    options: &CompileOptions,
+) -> Result<(), Diagnostic> {
+    if !body.walk_all().any(|op| body.is_kept_as_text(op)) {
+        return Ok(());
+    }
+    let cx = body.cx();
+    let entry = options.entry.as_ref().map(String::as_bytes);
+    let mut unreached = HashMap::new();
+    let mut worklist = Vec::new();
+    for item in body.items() {
+        let name = name_of(body, item);
+        if entry.is_some() && body.is_kept_as_text(item) && body.results(item).is_empty() {
+            body.remove(item);
+        } else if is_local(body, item, options) && Some(name) != entry && name != b"main" {
+            unreached.insert(name, item);
+        } else {
+            worklist.push(item);
+        }
+    }
+    while let Some(item) = worklist.pop() {
+        let mut attrs = Vec::from_iter(
+            body.walk(item)
+                .flat_map(|op| body.attrs(op))
+                .map(|attr| attr.value),
+        );
+        let mut seen = HashSet::new();
+        while let Some(attr) = attrs.pop() {
+            if !seen.insert(attr) {
+                continue;
+            }
+            if let AttrKind::Symbol { root, .. } = cx.attr(attr) {
+                worklist.extend(unreached.remove(cx.bytes(root)));
+            }
+            attrs.extend(cx.as_array(attr).unwrap_or_default());
+            attrs.extend(
+                cx.as_entries(attr)
+                    .unwrap_or_default()
+                    .iter()
+                    .map(|entry| entry.value),
+            );
+        }
+    }
+    for item in body.items() {
+        if unreached.get(name_of(body, item)) == Some(&item) {
+            body.remove(item);
+        }
+    }
+    Ok(())
 }
 
 /// Renames the local definitions, such as an `@exp` of the user's, that calls of the C library

@@ -28,8 +28,8 @@ pub use parse::{
 pub use print::{PrintOptions, Printed, Printer, RegionStyle, Source, Subject, print};
 pub use stream::{Transformed, transform, transform_whole};
 pub use syntax::{
-    ArgumentNamer, Directive, Former, FormerForm, GenericAttrs, Mend, ResultNamer, Syntax, Upgrade,
-    compile_formats,
+    ArgumentNamer, Directive, Fixup, GenericAttrs, LegacyForm, LegacyOp, ResultNamer, Syntax,
+    Upgrade, compile_formats,
 };
 
 /// How deeply regions may nest.

@@ -24,10 +24,10 @@ pub struct Directive {
 }
 
 /// Changes an op that has just been read, and may put others before it.
-pub type Mend = fn(&mut Body<'_>, Op);
+pub type Fixup = fn(&mut Body<'_>, Op);
 
 /// Reads the custom form that an op had in an earlier version.
-pub type FormerForm = fn(&mut Parser<'_, '_>, &mut Draft<'_>) -> Parsed<()>;
+pub type LegacyForm = fn(&mut Parser<'_, '_>, &mut Draft<'_>) -> Parsed<()>;
 
 /// The attributes of an op in generic form, as they were read.
 pub type GenericAttrs = smallvec::SmallVec<[inreg_ir::NamedAttr; 8]>;
@@ -37,13 +37,13 @@ pub type Upgrade = fn(&Context, OpKind, usize, &mut GenericAttrs);
 
 /// What became of an op that MLIR once had.
 #[derive(Clone, Copy)]
-pub enum Former {
+pub enum LegacyOp {
     /// It is this op in all but its name.
     Moved(OpKind),
     /// It is read as this op, whose generic form it shares, by a parser for its old custom form.
-    Renamed(OpKind, FormerForm),
+    Renamed(OpKind, LegacyForm),
     /// Likewise, but only its custom form is read.
-    Replaced(OpKind, FormerForm),
+    Replaced(OpKind, LegacyForm),
     /// It is an error, with this advice.
     Removed(&'static str),
 }
@@ -63,14 +63,14 @@ pub struct Syntax {
     /// For ops that name the arguments of their regions.
     pub argument_namers: FxHashMap<OpKind, ArgumentNamer>,
     /// Ops of earlier versions, by their full names.
-    pub former_ops: FxHashMap<&'static str, Former>,
+    pub legacy_ops: FxHashMap<&'static str, LegacyOp>,
     /// Earlier custom forms of ops that have no regions. One is tried where today's form fails.
-    pub former_forms: FxHashMap<OpKind, FormerForm>,
+    pub legacy_forms: FxHashMap<OpKind, LegacyForm>,
     /// What brings the generic forms of a dialect's ops up to date, by its name.
     pub upgrades: FxHashMap<&'static str, Upgrade>,
     /// Types of earlier versions, by their full names, each with a parser for what follows the
     /// name.
-    pub former_types: FxHashMap<&'static str, fn(&mut Parser<'_, '_>) -> Parsed<Type>>,
+    pub legacy_types: FxHashMap<&'static str, fn(&mut Parser<'_, '_>) -> Parsed<Type>>,
     /// The dialect whose ops describe how to compile the rest of the file. They are no part of the
     /// program, so their text is printed even in the generic form.
     pub schedule_dialect: &'static str,

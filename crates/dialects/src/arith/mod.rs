@@ -27,7 +27,7 @@ pub fn atomic_kind(cx: &Context, kind: i64) -> Option<&str> {
 pub(crate) fn atomic_kinds(cx: &Context) -> &Enum {
     let kind = cx
         .op_decl(memref::ATOMIC_RMW)
-        .and_then(|decl| decl.attr("kind"));
+        .and_then(|decl| decl.attr(memref::AtomicRmwOp::KIND));
     kind.and_then(|kind| kind.constraint.rule.as_enum())
         .expect("memref.atomic_rmw has a kind")
 }

@@ -3,6 +3,7 @@
 use inreg_ir::decl::OpVerifier;
 use inreg_ir::{AttrKind, Check, Context, Op, Signedness, Type, TypeKind, Verdict, ensure};
 
+use super::{ConstantOp, SelectOp};
 use crate::rules::{expect_type, shapes_agree};
 
 pub(super) const RULES: &[(&str, OpVerifier)] = &[
@@ -30,7 +31,7 @@ fn constant(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
             cx.show_type(ty)
         );
     }
-    match body.attr(op, "value").map(|value| cx.attr(value)) {
+    match body.attr(op, ConstantOp::VALUE).map(|value| cx.attr(value)) {
         Some(AttrKind::TypedString { .. }) => {
             Err("needs an integer, a float or elements as its value".to_owned())
         }
@@ -49,7 +50,7 @@ fn constant(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 fn select(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    match body.ty(body.operands(op)[0]) {
+    match body.ty(SelectOp::new(body, op).condition()) {
         Type::I1 => Ok(()),
         found => expect_type(
             cx,

@@ -3,6 +3,7 @@
 use inreg_ir::{Attr, AttrKind, Body, Op, Type};
 use inreg_mlir::{Draft, Parsed, Parser, Printer, Subject, Syntax};
 
+use super::{ConstantOp, SelectOp};
 use crate::syntax::directive;
 
 pub(super) fn register(syntax: &mut Syntax) {
@@ -16,7 +17,7 @@ pub(super) fn register(syntax: &mut Syntax) {
 
 /// `%true`, `%c4` for an index, `%c4_i32`, or else `%cst`.
 pub(crate) fn name_constant(body: &Body<'_>, op: Op, _: usize, name: &mut String) {
-    let (cx, Some(value)) = (body.cx(), body.attr(op, "value")) else {
+    let (cx, Some(value)) = (body.cx(), body.attr(op, ConstantOp::VALUE)) else {
         return;
     };
     let mut digits = itoa::Buffer::new();
@@ -72,6 +73,6 @@ fn parse_select_types(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<(
 fn print_select_types(p: &mut Printer<'_>, subject: Subject<'_>) {
     let body = p.body;
     let op = subject.op();
-    let condition = Some(body.ty(body.operands(op)[0])).filter(|&ty| ty != Type::I1);
+    let condition = Some(body.ty(SelectOp::new(body, op).condition())).filter(|&ty| ty != Type::I1);
     p.types(condition.into_iter().chain([body.ty(body.result(op))]));
 }

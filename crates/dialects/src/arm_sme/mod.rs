@@ -1,9 +1,9 @@
 //! The arm_sme dialect: the tiles of Arm's Scalable Matrix Extension as values, and LLVM's
 //! intrinsics on them.
 
-mod former;
 mod parts;
 mod rules;
+mod upgrade;
 
 use inreg_ir::Context;
 use inreg_mlir::Syntax;
@@ -16,5 +16,5 @@ declarations!("arm_sme");
 
 pub(crate) fn register(cx: &mut Context) {
     rules::register(cx);
-    former::register(Syntax::of(cx));
+    upgrade::register(Syntax::of(cx));
 }

@@ -5,6 +5,7 @@ use std::iter::zip;
 use inreg_ir::{AttrKind, Type, TypeKind};
 use inreg_mlir::{Draft, Parsed, Parser, Printer, Subject, Syntax};
 
+use super::SwitchOp;
 use crate::syntax::directive;
 
 /// Each case is stored at the flag's full width, so without a limit a short text could fill the
@@ -50,7 +51,7 @@ fn parse_cases(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
             scalable: 0,
             element,
         });
-        draft.set_attr("case_values", cx.dense_attr(ty, &data));
+        draft.set_attr(SwitchOp::CASE_VALUES, cx.dense_attr(ty, &data));
     }
     Ok(())
 }
@@ -60,8 +61,9 @@ fn print_cases(p: &mut Printer<'_>, subject: Subject<'_>) {
     let edges = p.body.edges(subject.op());
     p.str("  default: ");
     p.edge(edges[0]);
-    let Some(AttrKind::Dense { ty, data }) =
-        subject.attr("case_values").map(|values| cx.attr(values))
+    let Some(AttrKind::Dense { ty, data }) = subject
+        .attr(SwitchOp::CASE_VALUES)
+        .map(|values| cx.attr(values))
     else {
         return;
     };

@@ -9,7 +9,7 @@ use super::type_syntax::{component, components, innermost};
 use super::{CallOp, CoordinateOfOp, FieldIndexOp, GlobalOp, InsertOnRangeOp, attrs};
 use crate::arith;
 use crate::rules::expect_count;
-use crate::signature::{self, Signature, expect_dictionaries};
+use crate::signature::{self, Inputs, Signature, expect_dictionaries};
 use crate::syntax::{directive, parse_values, print_values};
 
 // `fir.cmpc` and `fir.string_lit` do not declare these attributes.
@@ -118,7 +118,7 @@ fn parse_call(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     p.expect(b':')?;
     let Signature {
         inputs, results, ..
-    } = &Signature::parse(p, draft, false)?;
+    } = &Signature::parse(p, draft, Inputs::Fixed)?;
     let callee = is_indirect.then(|| p.cx.intern_type(TypeKind::Function { inputs, results }));
     draft
         .operands("args")
@@ -167,7 +167,7 @@ fn print_call(p: &mut Printer<'_>, subject: Subject<'_>) {
     p.str(" : ");
     let [inputs, results] =
         [arguments, call.results()].map(|values| Vec::from_iter(body.types(values)));
-    signature::print(p, subject, &inputs, false, &results);
+    signature::print(p, subject, &inputs, Inputs::Fixed, &results);
     p.str(if results.is_empty() { " -> ()" } else { "" });
 }
 

@@ -15,7 +15,7 @@ pub(crate) fn register(cx: &mut Context) {
 
 /// The inputs and results of a `func.func` that meets its declaration.
 pub fn signature<'cx>(body: &Body<'cx>, function: Op) -> (&'cx [Type], &'cx [Type]) {
-    let ty = body.type_attr(function, "function_type");
+    let ty = body.type_attr(function, FuncOp::FUNCTION_TYPE);
     ty.and_then(|ty| body.cx().signature(ty))
         .expect("a function is declared to have a function type")
 }

@@ -1,19 +1,30 @@
 //! Functions, returns and calls agree on signatures.
 
 use inreg_ir::decl::OpVerifier;
-use inreg_ir::{Body, Check, Op, Type, Verdict, ensure};
+use inreg_ir::{Body, Check, Op, Type, Value, Verdict, ensure};
 
-use super::{FUNC, signature};
+use super::{CallIndirectOp, CallOp, ConstantOp, FUNC, FuncOp, signature};
 use crate::rules::{expect_arguments, expect_type, expect_types, has_dialect_prefix};
 
 pub(super) const RULES: &[(&str, OpVerifier)] = &[
     ("func.func", function),
     ("func.return", returns),
     ("func.call", |check, op| {
-        call(check.body, op, referenced_type(check, op, "callee")?, 0)
+        call(
+            check.body,
+            op,
+            referenced_type(check, op, CallOp::CALLEE)?,
+            check.body.operands(op),
+        )
     }),
     ("func.call_indirect", |check, op| {
-        call(check.body, op, check.body.ty(check.body.operands(op)[0]), 1)
+        let view = CallIndirectOp::new(check.body, op);
+        call(
+            check.body,
+            op,
+            check.body.ty(view.callee()),
+            view.callee_operands(),
+        )
     }),
     ("func.constant", constant),
 ];
@@ -21,8 +32,8 @@ pub(super) const RULES: &[(&str, OpVerifier)] = &[
 fn function(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let (inputs, results) = signature(body, op);
     for (attr, what, count) in [
-        ("arg_attrs", "argument", inputs.len()),
-        ("res_attrs", "result", results.len()),
+        (FuncOp::ARG_ATTRS, "argument", inputs.len()),
+        (FuncOp::RES_ATTRS, "result", results.len()),
     ] {
         let Some(dicts) = body.attr(op, attr).and_then(|dicts| cx.as_array(dicts)) else {
             continue;
@@ -38,7 +49,7 @@ fn function(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
             .flatten()
         {
             let name = entry.name;
-            if attr == "arg_attrs" {
+            if attr == FuncOp::ARG_ATTRS {
                 crate::bufferization::argument_attribute(body, op, entry)?;
             }
             let shown = || cx.show_name(name);
@@ -53,7 +64,7 @@ fn function(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
         return expect_arguments(body, op, 0, inputs.iter().copied());
     }
     let visibility = body
-        .attr(op, "sym_visibility")
+        .attr(op, FuncOp::SYM_VISIBILITY)
         .and_then(|visibility| cx.as_string(visibility));
     ensure!(
         visibility.is_some_and(|word| word != b"public"),
@@ -86,7 +97,8 @@ fn referenced_type(check: &Check<'_>, op: Op, attr: &str) -> Result<Type, String
     let function = check
         .symbol(op, reference)
         .filter(|symbol| symbol.kind == FUNC);
-    let ty = function.and_then(|function| cx.as_type(cx.find(function.attrs, "function_type")?));
+    let ty =
+        function.and_then(|function| cx.as_type(cx.find(function.attrs, FuncOp::FUNCTION_TYPE)?));
     ty.ok_or_else(|| {
         format!(
             "refers to {}, which is not a function of this module",
@@ -95,8 +107,7 @@ fn referenced_type(check: &Check<'_>, op: Op, attr: &str) -> Result<Type, String
     })
 }
 
-/// Checks a call whose arguments are the operands from `first` on.
-fn call(body: &Body<'_>, op: Op, callee: Type, first: usize) -> Verdict {
+fn call(body: &Body<'_>, op: Op, callee: Type, arguments: &[Value]) -> Verdict {
     let cx = body.cx();
     // A callee without a function type fails its own check.
     let Some((inputs, results)) = cx.signature(callee) else {
@@ -106,7 +117,7 @@ fn call(body: &Body<'_>, op: Op, callee: Type, first: usize) -> Verdict {
         cx,
         "the callee's arguments",
         inputs.iter().copied(),
-        body.types(&body.operands(op)[first..]),
+        body.types(arguments),
     )?;
     expect_types(
         cx,
@@ -121,7 +132,7 @@ fn constant(check: &Check<'_>, op: Op) -> Verdict {
     expect_type(
         check.cx,
         "the function's type",
-        referenced_type(check, op, "value")?,
+        referenced_type(check, op, ConstantOp::VALUE)?,
         found,
     )
 }

@@ -2,6 +2,7 @@
 
 use inreg_mlir::{Draft, FUNCTION_SYNTAX, Parsed, Parser, Printer, Subject, Syntax};
 
+use super::CallIndirectOp;
 use crate::signature::{parse_function, print_function};
 use crate::syntax::directive;
 
@@ -26,5 +27,7 @@ fn parse_callee_type(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()
 }
 
 fn print_callee_type(p: &mut Printer<'_>, subject: Subject<'_>) {
-    p.ty(p.body.ty(p.body.operands(subject.op())[0]));
+    p.ty(p
+        .body
+        .ty(CallIndirectOp::new(p.body, subject.op()).callee()));
 }

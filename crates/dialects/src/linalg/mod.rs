@@ -2,13 +2,13 @@
 //!
 //! [`Structured`] is the view through which everything else sees `generic` and the named ops alike.
 
-mod former;
 mod formula;
 mod named;
 mod relayout;
 mod rules;
 mod structured;
 mod syntax;
+mod upgrade;
 mod winograd;
 
 use inreg_ir::Context;
@@ -24,5 +24,5 @@ pub(crate) fn register(cx: &mut Context) {
     crate::rules::add(cx, rules::RULES);
     crate::rules::add(cx, relayout::RULES);
     syntax::register(Syntax::of(cx));
-    former::register(Syntax::of(cx));
+    upgrade::register(Syntax::of(cx));
 }

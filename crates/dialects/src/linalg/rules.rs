@@ -71,7 +71,7 @@ fn structured(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 /// Checks that each loop has a size, and that the operands fit the loops. As in MLIR, what a `?`
-/// might mend passes.
+/// might repair passes.
 fn expect_sizes(body: &Body<'_>, view: &Structured<'_>) -> Verdict {
     let cx = body.cx();
     let mut extents = Vec::new();

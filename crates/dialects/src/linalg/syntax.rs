@@ -11,7 +11,7 @@ use super::attrs::ITERATOR_TYPE;
 use super::formula::Formula;
 use super::named::named;
 use super::structured::{element, looped_shape, projection};
-use super::{BROADCAST, ELEMENTWISE, FILL, GENERIC, MAP, REDUCE, TRANSPOSE, YIELD, former};
+use super::{BROADCAST, ELEMENTWISE, FILL, GENERIC, MAP, REDUCE, TRANSPOSE, YIELD, upgrade};
 use crate::mixed::numbers;
 use crate::rules::{block, terminator};
 use crate::syntax::{directive, parse_arrow, print_arrow};
@@ -243,7 +243,7 @@ fn imply_region(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
             Err(format!("needs {inputs} input(s) and one output"))
         }
         [value, held] if kind == FILL && value != held && value == operands[0] => {
-            p.mend_afterwards(former::convert_filler);
+            p.fix_up_afterwards(upgrade::convert_filler);
             let converting =
                 Formula::Convert.region(&mut p.body, &draft.attrs, &types, draft.offset);
             converting

@@ -7,7 +7,7 @@ use inreg_ir::{Body, Check, Op, Traits, Type, Value, Verdict, ensure};
 use rustc_hash::FxHashSet;
 
 use super::view_rules::{same_element_and_space, without_layout};
-use super::{GLOBAL, MemRef, ranked};
+use super::{AllocationLike, AtomicRmwOp, CopyOp, GLOBAL, GetGlobalOp, GlobalOp, MemRef, ranked};
 use crate::arith::check_atomic_kind;
 use crate::rules::{
     Purity, block, expect_arguments, expect_count, expect_type, is_foreign, shapes_agree,
@@ -32,11 +32,12 @@ pub(super) const RULES: &[(&str, OpVerifier)] = &[
 ];
 
 fn allocation(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
+    let allocation = AllocationLike::new(body, op);
     let memref = ranked(body, body.result(op));
     expect_count(
         "size(s), one for each '?'",
         memref.dynamic_sizes(),
-        body.operand_group(op, "dynamicSizes").len(),
+        allocation.dynamic_sizes().len(),
     )?;
     let symbols = match memref.layout.and_then(|layout| cx.as_affine_map(layout)) {
         Some(map) => map.symbols as usize,
@@ -50,7 +51,7 @@ fn allocation(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     expect_count(
         "symbol(s) for its layout",
         symbols,
-        body.operand_group(op, "symbolOperands").len(),
+        allocation.symbol_operands().len(),
     )
 }
 
@@ -83,9 +84,9 @@ fn realloc(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 fn global(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let value = body
-        .attr(op, "initial_value")
+        .attr(op, GlobalOp::INITIAL_VALUE)
         .and_then(|value| cx.attr(value).ty());
-    let (Some(value), Some(ty)) = (value, body.type_attr(op, "type")) else {
+    let (Some(value), Some(ty)) = (value, body.type_attr(op, GlobalOp::TYPE)) else {
         return Ok(());
     };
     let outline = |ty| (cx.ty(ty).shape(), cx.ty(ty).element());
@@ -100,11 +101,13 @@ fn global(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 fn get_global(check: &Check<'_>, op: Op) -> Verdict {
     let &Check { cx, body, .. } = check;
-    let name = body.attr(op, "name").expect("the name is declared");
+    let name = body
+        .attr(op, GetGlobalOp::NAME)
+        .expect("the name is declared");
     let global = check
         .symbol(op, name)
         .filter(|symbol| symbol.kind == GLOBAL);
-    match global.and_then(|global| cx.as_type(cx.find(global.attrs, "type")?)) {
+    match global.and_then(|global| cx.as_type(cx.find(global.attrs, GlobalOp::TYPE)?)) {
         Some(ty) => expect_type(cx, "the global's type", ty, body.ty(body.result(op))),
         None => Err(format!(
             "refers to {}, which is not a 'memref.global' of this module",
@@ -124,7 +127,8 @@ pub(crate) fn check_subscripts(body: &Body<'_>, op: Op, base: &str, indices: &st
 }
 
 fn copy(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let [from, to] = [0, 1].map(|index| body.ty(body.operands(op)[index]));
+    let copy = CopyOp::new(body, op);
+    let [from, to] = [copy.source(), copy.target()].map(|value| body.ty(value));
     let fits = cx
         .ty(from)
         .shape()
@@ -143,7 +147,8 @@ fn copy(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 fn atomic_rmw(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     check_atomic_kind(
         cx,
-        body.int_attr(op, "kind").expect("the kind is declared"),
+        body.int_attr(op, AtomicRmwOp::KIND)
+            .expect("the kind is declared"),
         body.ty(body.result(op)),
     )
 }

@@ -3,7 +3,7 @@
 use inreg_ir::{Attr, Type, TypeKind};
 use inreg_mlir::{Draft, Parsed, Parser, Printer, Subject, Syntax};
 
-use super::{MemRef, ranked};
+use super::{GlobalOp, MemRef, PrefetchLike, TransposeOp, ranked};
 use crate::syntax::{directive, parse_choice, parse_values, print_values};
 
 pub(super) fn register(syntax: &mut Syntax) {
@@ -46,7 +46,7 @@ fn print_subscripts(p: &mut Printer<'_>, subject: Subject<'_>) {
 fn parse_initial_value(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     let cx = p.cx;
     let memref = draft
-        .attr("type")
+        .attr(GlobalOp::TYPE)
         .and_then(|ty| MemRef::of(cx, cx.as_type(ty)?));
     let Some(MemRef { shape, element, .. }) = memref.filter(|memref| memref.dynamic_sizes() == 0)
     else {
@@ -63,13 +63,13 @@ fn parse_initial_value(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<
         } else {
             p.elements_of_type(tensor)?
         };
-        draft.set_attr("initial_value", value);
+        draft.set_attr(GlobalOp::INITIAL_VALUE, value);
     }
     Ok(())
 }
 
 fn print_initial_value(p: &mut Printer<'_>, subject: Subject<'_>) {
-    match subject.attr("initial_value") {
+    match subject.attr(GlobalOp::INITIAL_VALUE) {
         None => {}
         Some(Attr::UNIT) => p.str(" = uninitialized"),
         Some(value) => p.enclosed(" = ", "", |p| p.attr_without_type(value)),
@@ -79,18 +79,18 @@ fn print_initial_value(p: &mut Printer<'_>, subject: Subject<'_>) {
 /// `read, locality<3>, data`
 fn parse_hints(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     draft.set_attr(
-        "isWrite",
+        PrefetchLike::IS_WRITE,
         Attr::from_bool(parse_choice(p, ["write", "read"])?),
     );
     p.expect(b',')?;
     p.expect_word("locality")?;
     draft.set_attr(
-        "localityHint",
+        PrefetchLike::LOCALITY_HINT,
         p.enclosed(b'<', b'>', |p| p.number_of_type(Type::I32))?,
     );
     p.expect(b',')?;
     draft.set_attr(
-        "isDataCache",
+        PrefetchLike::IS_DATA_CACHE,
         Attr::from_bool(parse_choice(p, ["data", "instr"])?),
     );
     Ok(())
@@ -98,11 +98,18 @@ fn parse_hints(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 
 fn print_hints(p: &mut Printer<'_>, subject: Subject<'_>) {
     let is_set = |attr| subject.attr(attr) == Some(Attr::TRUE);
-    p.str(if is_set("isWrite") { "write" } else { "read" });
-    p.enclosed(", locality<", ">, ", |p| {
-        p.commas(subject.attr("localityHint"), Printer::attr_without_type)
+    p.str(if is_set(PrefetchLike::IS_WRITE) {
+        "write"
+    } else {
+        "read"
     });
-    p.str(if is_set("isDataCache") {
+    p.enclosed(", locality<", ">, ", |p| {
+        p.commas(
+            subject.attr(PrefetchLike::LOCALITY_HINT),
+            Printer::attr_without_type,
+        )
+    });
+    p.str(if is_set(PrefetchLike::IS_DATA_CACHE) {
         "data"
     } else {
         "instr"
@@ -111,14 +118,15 @@ fn print_hints(p: &mut Printer<'_>, subject: Subject<'_>) {
 
 /// `(i, j) -> (j, i)`
 fn parse_permutation(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
-    p.affine_map().map(|map| draft.set_attr("permutation", map))
+    p.affine_map()
+        .map(|map| draft.set_attr(TransposeOp::PERMUTATION, map))
 }
 
 fn print_permutation(p: &mut Printer<'_>, subject: Subject<'_>) {
     let cx = p.cx;
     p.commas(
         subject
-            .attr("permutation")
+            .attr(TransposeOp::PERMUTATION)
             .and_then(|map| cx.as_affine_map(map)),
         Printer::affine_map,
     );

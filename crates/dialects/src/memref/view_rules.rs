@@ -10,7 +10,10 @@ use inreg_ir::{
 use smallvec::{SmallVec, smallvec};
 
 use super::layout::product;
-use super::{MemRef, Strides, ranked};
+use super::{
+    ExpandShapeOp, ExtractStridedMetadataOp, MemRef, RegroupingLike, ReshapeOp, Strides,
+    TransposeOp, ViewOp, WindowLike, ranked,
+};
 use crate::rules::{
     expect_count, expect_type, expect_types, may_be_equal, mixed_list, shapes_agree,
 };
@@ -127,7 +130,7 @@ fn view(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
     expect_count(
         "size(s), one for each '?'",
         sizes,
-        body.operand_group(op, "sizes").len(),
+        ViewOp::new(body, op).sizes().len(),
     )
 }
 
@@ -143,8 +146,8 @@ pub(crate) fn window(
         let numbers = mixed_list(body, op, group, attr)?;
         expect_count(group, count, numbers.len()).map(|()| numbers)
     };
-    let offsets = list("offsets", "static_offsets", offset_count)?;
-    let sizes = list("sizes", "static_sizes", rank)?;
+    let offsets = list("offsets", WindowLike::STATIC_OFFSETS, offset_count)?;
+    let sizes = list("sizes", WindowLike::STATIC_SIZES, rank)?;
     if let Some(negative) = offsets
         .iter()
         .chain(&sizes)
@@ -154,7 +157,11 @@ pub(crate) fn window(
             "cannot have the negative offset or size {negative}"
         ));
     }
-    Ok([offsets, sizes, list("strides", "static_strides", rank)?])
+    Ok([
+        offsets,
+        sizes,
+        list("strides", WindowLike::STATIC_STRIDES, rank)?,
+    ])
 }
 
 fn subview(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
@@ -234,7 +241,7 @@ fn reshape(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
         return Ok(());
     };
     let rank = result.shape.len();
-    let length = ranked(body, body.operand(op, "shape")).shape[0];
+    let length = ranked(body, ReshapeOp::new(body, op).shape()).shape[0];
     ensure!(
         length == rank as i64,
         "has a result of rank {rank}, so its shape must have the static length {rank}"
@@ -251,7 +258,7 @@ pub(crate) fn groups(
 ) -> Result<Vec<Range<usize>>, String> {
     let cx = body.cx();
     let written = body
-        .attr(op, "reassociation")
+        .attr(op, RegroupingLike::REASSOCIATION)
         .and_then(|groups| cx.as_array(groups))
         .unwrap_or_default();
     expect_count("group(s) of dimensions", collapsed.len(), written.len())?;
@@ -362,7 +369,7 @@ fn expand_shape(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 /// Checks the `output_shape` of an expansion against the `shape` of its result.
 pub(crate) fn expect_output_shape(body: &Body<'_>, op: Op, shape: &[i64]) -> Verdict {
-    let sizes = mixed_list(body, op, "output_shape", "static_output_shape")?;
+    let sizes = mixed_list(body, op, "output_shape", ExpandShapeOp::STATIC_OUTPUT_SHAPE)?;
     expect_count("size(s) in its output shape", shape.len(), sizes.len())?;
     let differing =
         zip(shape, sizes).position(|(&in_type, given)| in_type != DYNAMIC && in_type != given);
@@ -377,7 +384,7 @@ fn transpose(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     same_element_and_space(body, op)?;
     let [source, result] = ranked_ends(body, op);
     let map = body
-        .attr(op, "permutation")
+        .attr(op, TransposeOp::PERMUTATION)
         .and_then(|map| cx.as_affine_map(map))
         .expect("the map is declared");
     let rank = source.shape.len();
@@ -418,7 +425,7 @@ fn transpose(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 fn extract_strided_metadata(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let source = ranked(body, body.operands(op)[0]);
+    let source = ranked(body, ExtractStridedMetadataOp::new(body, op).source());
     let base = MemRef {
         shape: &[],
         layout: None,

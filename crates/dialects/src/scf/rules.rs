@@ -5,9 +5,11 @@ use std::iter::{once, repeat_n};
 use inreg_ir::decl::OpVerifier;
 use inreg_ir::{AttrKind, Check, Op, Type, Verdict, ensure};
 
-use super::{CONDITION, REDUCE_RETURN, YIELD};
-use crate::mixed::numbers;
+use super::{
+    CONDITION, ConditionOp, ForOp, ForallOp, IndexSwitchOp, ParallelOp, REDUCE_RETURN, YIELD,
+};
 use crate::rules::{block, expect_arguments, expect_count, expect_types, mixed_list, terminator};
+use crate::tensor::ParallelInsertSliceOp;
 
 pub(super) const RULES: &[(&str, OpVerifier)] = &[
     ("scf.index_switch", index_switch),
@@ -20,7 +22,7 @@ pub(super) const RULES: &[(&str, OpVerifier)] = &[
 ];
 
 fn index_switch(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let mut cases = numbers(body, op, "cases");
+    let mut cases = IndexSwitchOp::new(body, op).cases();
     expect_count("case region(s)", cases.len(), body.regions(op).len() - 1)?;
     cases.sort_unstable();
     cases
@@ -34,7 +36,7 @@ fn for_loop(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
         body,
         op,
         0,
-        once(body.ty(body.operands(op)[0])).chain(body.types(body.results(op))),
+        once(body.ty(ForOp::new(body, op).lower_bound())).chain(body.types(body.results(op))),
     )
 }
 
@@ -57,7 +59,7 @@ fn while_loop(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
         cx,
         "its condition to pass",
         results.clone(),
-        body.types(&body.operands(condition)[1..]),
+        body.types(ConditionOp::new(body, condition).args()),
     )?;
     expect_types(cx, "its second region to take", results, arguments(1))?;
     expect_types(
@@ -69,7 +71,7 @@ fn while_loop(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 fn parallel(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let steps = body.operand_group(op, "step");
+    let steps = ParallelOp::new(body, op).step();
     ensure!(!steps.is_empty(), "needs at least one induction variable");
     ensure!(
         steps
@@ -111,16 +113,16 @@ fn reduce(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 }
 
 fn forall(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let rank = mixed_list(body, op, "dynamicUpperBound", "staticUpperBound")?.len();
+    let rank = mixed_list(body, op, "dynamicUpperBound", ForallOp::STATIC_UPPER_BOUND)?.len();
     expect_count(
         "lower bound(s)",
         rank,
-        mixed_list(body, op, "dynamicLowerBound", "staticLowerBound")?.len(),
+        mixed_list(body, op, "dynamicLowerBound", ForallOp::STATIC_LOWER_BOUND)?.len(),
     )?;
     expect_count(
         "step(s)",
         rank,
-        mixed_list(body, op, "dynamicStep", "staticStep")?.len(),
+        mixed_list(body, op, "dynamicStep", ForallOp::STATIC_STEP)?.len(),
     )?;
     expect_arguments(
         body,
@@ -128,10 +130,7 @@ fn forall(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
         0,
         repeat_n(Type::INDEX, rank).chain(body.types(body.results(op))),
     )?;
-    let mapping = body
-        .attr(op, "mapping")
-        .and_then(|mapping| cx.as_array(mapping))
-        .unwrap_or_default();
+    let mapping = ForallOp::new(body, op).mapping().unwrap_or_default();
     // A mask, such as `#gpu.mask<3>`, stands for no loop.
     let is_mask = |&&entry: &&_| matches!(cx.attr(entry), AttrKind::Opaque { body, .. } if body.starts_with(b"mask"));
     let masks = mapping.iter().filter(is_mask).count();
@@ -145,14 +144,10 @@ fn forall(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 fn in_parallel(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
     for inner in body.ops(block(body, op, 0)) {
-        let name = body.op_name(inner);
-        if name == "tensor.parallel_insert_slice" {
-            let target = body
-                .operands(inner)
-                .get(1)
-                .filter(|&&target| body.defining_op(target).is_none());
-            let is_shared =
-                target.is_some_and(|&target| body.defining_block(target) == body.block_of(op));
+        if let Some(insertion) = ParallelInsertSliceOp::of(body, inner) {
+            let target = insertion.dest();
+            let is_shared = body.defining_op(target).is_none()
+                && body.defining_block(target) == body.block_of(op);
             ensure!(
                 is_shared,
                 "can insert only into the shared outputs of its loop"
@@ -160,7 +155,8 @@ fn in_parallel(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
         } else {
             ensure!(
                 body.decl(inner).is_none(),
-                "can hold only ops that combine results, not '{name}'"
+                "can hold only ops that combine results, not '{}'",
+                body.op_name(inner)
             );
         }
     }

@@ -5,7 +5,8 @@ use std::iter::{repeat_n, zip};
 use inreg_ir::{Attr, Type};
 use inreg_mlir::{Argument, Draft, Parsed, Parser, Printer, RegionStyle, Subject, Syntax};
 
-use crate::mixed::{Mixed, numbers};
+use super::{ForOp, ForallOp, IndexSwitchOp, WhileOp};
+use crate::mixed::Mixed;
 use crate::rules::block;
 use crate::syntax::{
     directive, parse_arrow, parse_assignments, parse_carried, parse_inductions, parse_loop_body,
@@ -36,14 +37,16 @@ fn parse_cases(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
         cases.push(p.integer()?);
         draft.set_region("caseRegions", p.region(&[])?);
     }
-    draft.set_attr("cases", p.cx.dense_array_attr(Type::I64, cases));
+    draft.set_attr(
+        IndexSwitchOp::CASES,
+        p.cx.dense_array_attr(Type::I64, cases),
+    );
     Ok(())
 }
 
 fn print_cases(p: &mut Printer<'_>, subject: Subject<'_>) {
-    let body = p.body;
-    let op = subject.op();
-    for (case, &region) in zip(numbers(body, op, "cases"), &body.regions(op)[1..]) {
+    let switch = IndexSwitchOp::new(p.body, subject.op());
+    for (case, &region) in zip(switch.cases(), switch.case_regions()) {
         p.newline();
         p.enclosed("case ", " ", |p| p.int(case));
         p.region(region, WITH_TERMINATOR);
@@ -53,7 +56,7 @@ fn print_cases(p: &mut Printer<'_>, subject: Subject<'_>) {
 /// `unsigned %i = %a to %b step %c iter_args(%x = %init) -> (f32) : i32 { ... }`
 fn parse_for(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     if p.eat_word("unsigned") {
-        draft.set_attr("unsignedCmp", Attr::UNIT);
+        draft.set_attr(ForOp::UNSIGNED_CMP, Attr::UNIT);
     }
     let mut arguments = vec![Argument::new(p.value_name()?, Type::INDEX)];
     p.expect(b'=')?;
@@ -73,25 +76,29 @@ fn parse_for(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
 fn print_for(p: &mut Printer<'_>, subject: Subject<'_>) {
     let body = p.body;
     let op = subject.op();
-    let operands = body.operands(op);
+    let view = ForOp::new(body, op);
     let arguments = body.args(block(body, op, 0));
-    p.str(if subject.attr("unsignedCmp").is_some() {
+    p.str(if view.unsigned_cmp() {
         " unsigned "
     } else {
         " "
     });
     p.value(arguments[0]);
-    for (lead, &bound) in zip([" = ", " to ", " step "], operands) {
+    for (lead, bound) in [
+        (" = ", view.lower_bound()),
+        (" to ", view.upper_bound()),
+        (" step ", view.step()),
+    ] {
         p.str(lead);
         p.value(bound);
     }
-    print_assignments(p, " iter_args", &arguments[1..], &operands[3..]);
+    print_assignments(p, " iter_args", &arguments[1..], view.init_args());
     print_arrow_tuple(p, op);
     if body.ty(arguments[0]) != Type::INDEX {
         p.str("  : ");
         p.ty(body.ty(arguments[0]));
     }
-    print_loop_body(p, subject, &["unsignedCmp"]);
+    print_loop_body(p, subject, &[ForOp::UNSIGNED_CMP]);
 }
 
 /// `(%x = %init) : (f32) -> f32 { ... } do { ... } attributes {...}`
@@ -133,10 +140,11 @@ fn print_while(p: &mut Printer<'_>, subject: Subject<'_>) {
     p.enclosed(" : ", " ", |p| {
         p.function_type(body.types(body.operands(op)), body.types(body.results(op)))
     });
-    p.region(body.regions(op)[0], WITH_TERMINATOR);
+    let view = WhileOp::new(body, op);
+    p.region(view.before(), WITH_TERMINATOR);
     p.str(" do ");
     p.region(
-        body.regions(op)[1],
+        view.after(),
         RegionStyle {
             entry_arguments: true,
             terminator: true,
@@ -150,9 +158,9 @@ const BOUND_WORDS: [&str; 3] = ["=", "to", "step"];
 const PARALLEL_BOUNDS: [&str; 3] = ["lowerBound", "upperBound", "step"];
 /// The operands and the attribute of each mixed list.
 const FORALL_BOUNDS: [(&str, &str); 3] = [
-    ("dynamicLowerBound", "staticLowerBound"),
-    ("dynamicUpperBound", "staticUpperBound"),
-    ("dynamicStep", "staticStep"),
+    ("dynamicLowerBound", ForallOp::STATIC_LOWER_BOUND),
+    ("dynamicUpperBound", ForallOp::STATIC_UPPER_BOUND),
+    ("dynamicStep", ForallOp::STATIC_STEP),
 ];
 
 /// `(%i) = (%a) to (%b) step (%c) init (%init) -> f32 { ... }`
@@ -208,7 +216,7 @@ fn print_forall(p: &mut Printer<'_>, subject: Subject<'_>) {
     let op = subject.op();
     let [lower, upper, step] = FORALL_BOUNDS;
     let arguments = body.args(block(body, op, 0));
-    let outputs = body.operand_group(op, "outputs");
+    let outputs = ForallOp::new(body, op).outputs();
     let (inductions, shared) = arguments.split_at(arguments.len() - outputs.len());
     p.enclosed(" (", ")", |p| p.values(inductions));
     let all_are = |(group, attr), wanted| {

@@ -1,12 +1,12 @@
 //! The vector dialect: vectors of any rank, whose dimensions may be multiples of `vscale`.
 
 mod access;
-mod former;
 mod parts;
 mod rules;
 mod shape;
 mod syntax;
 mod transfer_syntax;
+mod upgrade;
 
 use inreg_ir::Context;
 use inreg_mlir::Syntax;
@@ -26,5 +26,5 @@ pub(crate) fn register(cx: &mut Context) {
     let table = Syntax::of(cx);
     syntax::register(table);
     transfer_syntax::register(table);
-    former::register(table);
+    upgrade::register(table);
 }

@@ -10,10 +10,10 @@ use rustc_hash::FxHashMap;
 use super::{Parsed, Parser};
 use crate::scan;
 
-// What `Cell::value` holds when it is not an attribute's index.
+// What `Entry::value` holds when it is not an attribute's index.
 const UNREAD: u32 = u32::MAX;
 const FAILED: u32 = u32::MAX - 1;
-/// The offset of a cell that is no alias. Nothing is before it.
+/// The offset of an entry that is no alias. Nothing is before it.
 const VACANT: u32 = u32::MAX;
 
 // The families that need no lookup.
@@ -104,7 +104,7 @@ impl Stem {
     }
 }
 
-struct Cell {
+struct Entry {
     /// Where the definition starts.
     offset: u32,
     value: AtomicU32,
@@ -116,14 +116,14 @@ struct Cell {
 /// Debug information has some 200,000 names such as `#loc123`, in a dozen families. A vector for
 /// each family is several times faster to fill and to search than one map.
 pub(crate) struct AliasTable<'s> {
-    families: Vec<Vec<Cell>>,
+    families: Vec<Vec<Entry>>,
     family_by_stem: FxHashMap<Stem, usize>,
-    /// How many more cells the families may take, lest `#a999999999` cost gigabytes.
-    spare_cells: usize,
+    /// How many more entries the families may take, lest `#a999999999` cost gigabytes.
+    spare_entries: usize,
     unnumbered: FxHashMap<&'s [u8], usize>,
     /// Whether a numbered name had to go among those.
     has_overflowed: bool,
-    /// The family and the cell of each alias, in the order of the text.
+    /// The family and the entry of each alias, in the order of the text.
     order: Vec<(u32, u32)>,
     /// `distinct[n]` is also a name with one meaning for the whole file.
     distinct: Mutex<FxHashMap<u64, Attr>>,
@@ -136,7 +136,7 @@ impl<'s> AliasTable<'s> {
         Self {
             families: vec![Vec::new(), Vec::new()],
             family_by_stem: FxHashMap::default(),
-            spare_cells: text_length / 16,
+            spare_entries: text_length / 16,
             unnumbered: FxHashMap::default(),
             has_overflowed: false,
             order: Vec::new(),
@@ -149,9 +149,9 @@ impl<'s> AliasTable<'s> {
         self.order.len()
     }
 
-    fn nth(&self, index: usize) -> &Cell {
-        let (family, cell) = self.order[index];
-        &self.families[family as usize][cell as usize]
+    fn nth(&self, index: usize) -> &Entry {
+        let (family, entry) = self.order[index];
+        &self.families[family as usize][entry as usize]
     }
 
     /// Where the definition at an index starts.
@@ -192,12 +192,12 @@ impl<'s> AliasTable<'s> {
                     .entry(Stem::of(&name.text[..stem]))
                     .or_insert(self.families.len() - 1)
             });
-            self.spare_cells = self
-                .spare_cells
+            self.spare_entries = self
+                .spare_entries
                 .checked_sub((number + 1).saturating_sub(self.families[family].len()))?;
             Some((family, number))
         });
-        let (family, cell) = in_family.unwrap_or_else(|| {
+        let (family, entry) = in_family.unwrap_or_else(|| {
             self.has_overflowed |= name.numbered.is_some();
             (
                 UNNUMBERED,
@@ -207,15 +207,15 @@ impl<'s> AliasTable<'s> {
                     .or_insert(self.families[UNNUMBERED].len()),
             )
         });
-        let cells = &mut self.families[family];
-        while cells.len() <= cell {
-            cells.push(Cell {
+        let entries = &mut self.families[family];
+        while entries.len() <= entry {
+            entries.push(Entry {
                 offset: VACANT,
                 value: AtomicU32::new(UNREAD),
             });
         }
-        (std::mem::replace(&mut cells[cell].offset, offset) == VACANT).then(|| {
-            self.order.push((family as u32, cell as u32));
+        (std::mem::replace(&mut entries[entry].offset, offset) == VACANT).then(|| {
+            self.order.push((family as u32, entry as u32));
             self.order.len() - 1
         })
     }
@@ -228,13 +228,13 @@ impl<'s> AliasTable<'s> {
             .numbered
             .and_then(|(stem, number)| self.families[self.family(&name.text[..stem])?].get(number));
         let unnumbered = || Some(&self.families[UNNUMBERED][*self.unnumbered.get(name.text)?]);
-        let cell = numbered
-            .filter(|cell| cell.offset != VACANT)
+        let entry = numbered
+            .filter(|entry| entry.offset != VACANT)
             .or_else(unnumbered)
-            .filter(|cell| cell.offset < limit)?;
+            .filter(|entry| entry.offset < limit)?;
         let mut spins = 0..1 << 12;
         loop {
-            match cell.value.load(Ordering::Acquire) {
+            match entry.value.load(Ordering::Acquire) {
                 // The wait is mostly shorter than a trip to the scheduler.
                 UNREAD if spins.next().is_some() => std::hint::spin_loop(),
                 UNREAD => std::thread::yield_now(),

@@ -19,6 +19,13 @@ struct Elements {
     shape: Option<Vec<i64>>,
 }
 
+/// Which shapes the type of some elements may have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    Static,
+    Any,
+}
+
 impl Parser<'_, '_> {
     /// `i32: 1, 2`
     pub(super) fn dense_array(&mut self) -> Parsed<Attr> {
@@ -61,14 +68,14 @@ impl Parser<'_, '_> {
 
     pub(super) fn dense(&mut self, known: Option<Type>) -> Parsed<Attr> {
         let elements = self.enclosed(b'<', b'>', Self::skip_elements)?;
-        let ty = self.shaped_type(known, true)?;
+        let ty = self.shaped_type(known, Shape::Static)?;
         self.read_elements(&elements, ty)
     }
 
     pub(super) fn dense_resource(&mut self, known: Option<Type>) -> Parsed<Attr> {
         let key = self.enclosed(b'<', b'>', Self::word_or_string)?;
         Ok(self.cx.intern_attr(AttrKind::DenseResource {
-            ty: self.shaped_type(known, false)?,
+            ty: self.shaped_type(known, Shape::Any)?,
             key,
         }))
     }
@@ -83,7 +90,7 @@ impl Parser<'_, '_> {
             }
             Ok((indices, p.skip_elements()?))
         })?;
-        let ty = self.shaped_type(known, true)?;
+        let ty = self.shaped_type(known, Shape::Static)?;
         let shape = cx.ty(ty).shape().unwrap_or_default();
         let tensor = |shape: &[i64], element| {
             cx.intern_type(TypeKind::Tensor {
@@ -124,13 +131,13 @@ impl Parser<'_, '_> {
     }
 
     /// `: type`, unless that is known.
-    fn shaped_type(&mut self, known: Option<Type>, must_be_static: bool) -> Parsed<Type> {
+    fn shaped_type(&mut self, known: Option<Type>, shape: Shape) -> Parsed<Type> {
         known.map_or_else(|| self.expect(b':'), |_| Ok(()))?;
         let start = self.offset();
         let ty = known.map_or_else(|| self.ty(), Ok)?;
         match self.cx.ty(ty).element_count() {
             Some(_) => Ok(ty),
-            None if !must_be_static && self.cx.ty(ty).element().is_some() => Ok(ty),
+            None if shape == Shape::Any && self.cx.ty(ty).element().is_some() => Ok(ty),
             None => self.error_at(start, "expected a tensor, vector or memref of static shape"),
         }
     }

@@ -44,7 +44,7 @@ impl<'cx> Parser<'_, 'cx> {
         let start = self.offset();
         let named = match self.dialect_name(Category::Type) {
             Ok(named) => named,
-            Err(unknown) => return self.former_type(start).unwrap_or(Err(unknown)),
+            Err(unknown) => return self.legacy_type(start).unwrap_or(Err(unknown)),
         };
         match named {
             Named::Declared {

@@ -9,7 +9,7 @@ use inreg_ir::{Block, Location, Name, NamedAttr, NewOp, Op, Traits, Value};
 use smallvec::SmallVec;
 
 use super::{Parsed, Parser, Use};
-use crate::{Former, SEGMENT_SIZES};
+use crate::{LegacyOp, SEGMENT_SIZES};
 
 /// A flat list of operands, split as the declaration says.
 #[derive(Default)]
@@ -33,8 +33,8 @@ impl Parser<'_, '_> {
         };
         let kind = cx
             .find_op(name)
-            .unwrap_or_else(|| match self.syntax.former_ops.get(name) {
-                Some(&(Former::Moved(kind) | Former::Renamed(kind, _))) => kind,
+            .unwrap_or_else(|| match self.syntax.legacy_ops.get(name) {
+                Some(&(LegacyOp::Moved(kind) | LegacyOp::Renamed(kind, _))) => kind,
                 _ => cx.op_kind(name),
             });
         let declared = self.syntax.op(cx, kind);

@@ -12,7 +12,6 @@ mod dense;
 mod dialect;
 mod draft;
 mod file;
-mod former;
 mod generic;
 mod locations;
 mod names;
@@ -24,6 +23,7 @@ mod regions;
 mod resources;
 mod text;
 mod types;
+mod upgrade;
 
 use inreg_base::{Diagnostic, recurse};
 use inreg_ir::{Attr, Body, Context, Name, OpKind, Type};
@@ -73,7 +73,7 @@ pub struct Parser<'s, 'cx> {
     current_op_start: u32,
     text_state: TextState<'s>,
     /// What is still to be done to the op that was just read, if that is from an earlier MLIR.
-    mend: Option<crate::Mend>,
+    fixup: Option<crate::Fixup>,
     names: Names<'s>,
     /// The aliases of the whole file, if they were read beforehand; else `own_aliases` has those so
     /// far.
@@ -121,7 +121,7 @@ impl<'s, 'cx> Parser<'s, 'cx> {
             current_op: None,
             current_op_start: 0,
             text_state: TextState::default(),
-            mend: None,
+            fixup: None,
             names: Names::default(),
             shared_aliases: aliases,
             own_aliases: AliasTable::new(text.len()),

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::locations::Located;
 use super::{Draft, Parsed, Parser, Use};
-use crate::Former;
+use crate::LegacyOp;
 use crate::format::Format;
 
 /// How long a chain of derived types may be.
@@ -87,9 +87,9 @@ impl Parser<'_, '_> {
             }
         })?;
         self.body.insert(Point::End(block), op);
-        if let Some(mend) = self.mend {
-            self.mend = None;
-            mend(&mut self.body, op);
+        if let Some(fixup) = self.fixup {
+            self.fixup = None;
+            fixup(&mut self.body, op);
         }
         let location = self.trailing_location()?;
         self.locate(Located::Op(op), offset, location);
@@ -101,7 +101,7 @@ impl Parser<'_, '_> {
         let offset = self.offset();
         let name = self.peek_word();
         let Some(kind) = self.find_op(name) else {
-            return self.former_op().unwrap_or_else(|| self.undeclared_op(name));
+            return self.legacy_op().unwrap_or_else(|| self.undeclared_op(name));
         };
         self.advance(name.len());
         self.after_name(kind, offset)
@@ -140,7 +140,7 @@ impl Parser<'_, '_> {
         let mut draft = self.new_draft(decl, offset);
         let after_name = self.offset();
         if let Err(error) = self.elements(elements, &mut draft) {
-            return self.former_form(kind, offset, after_name).ok_or(error);
+            return self.legacy_form(kind, offset, after_name).ok_or(error);
         }
         let op = self.finish(kind, format, &mut draft)?;
         self.spare_drafts.push(draft);
@@ -163,7 +163,7 @@ impl Parser<'_, '_> {
     #[cold]
     pub(super) fn unknown_op(&self, name: &str) -> String {
         let cx = self.cx;
-        if let Some(Former::Removed(advice)) = self.syntax.former_ops.get(name) {
+        if let Some(LegacyOp::Removed(advice)) = self.syntax.legacy_ops.get(name) {
             return format!("there is no op '{name}' any more: {advice}");
         }
         let suggestion = did_you_mean(name, cx.op_kinds().map(|kind| cx.op_name(kind)));

@@ -8,12 +8,22 @@ use super::Printer;
 /// The values of the dimensions and of the symbols, if they are printed in place of `d0` and `s0`.
 type Operands<'a> = Option<(&'a [Value], &'a [Value])>;
 
+/// How tightly what surrounds an expression binds it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Binding {
+    Weak,
+    /// A binary expression needs parentheses.
+    Strong,
+}
+
 impl Printer<'_> {
     /// Prints `(d0)[s0] -> (d0 + s0)`.
     pub fn affine_map(&mut self, map: AffineMap<'_>) {
         self.affine_identifiers(map.dims, map.symbols);
         self.enclosed(" -> (", ")", |p| {
-            p.commas(map.results, |p, &result| p.affine_expr(result, None, false))
+            p.commas(map.results, |p, &result| {
+                p.affine_expr(result, None, Binding::Weak)
+            })
         });
     }
 
@@ -22,7 +32,7 @@ impl Printer<'_> {
         self.affine_identifiers(set.dims, set.symbols);
         self.enclosed(" : (", ")", |p| {
             p.commas(set.constraints, |p, constraint| {
-                p.affine_expr(constraint.expr, None, false);
+                p.affine_expr(constraint.expr, None, Binding::Weak);
                 p.str(if constraint.is_equality {
                     " == 0"
                 } else {
@@ -34,7 +44,7 @@ impl Printer<'_> {
 
     /// Prints an expression over values, such as `%i + symbol(%n)`.
     pub fn ssa_affine_expr(&mut self, expr: AffineExpr, dims: &[Value], symbols: &[Value]) {
-        self.affine_expr(expr, Some((dims, symbols)), false);
+        self.affine_expr(expr, Some((dims, symbols)), Binding::Weak);
     }
 
     /// Prints the results of a map that is applied to `operands`, without brackets.
@@ -56,8 +66,7 @@ impl Printer<'_> {
         }
     }
 
-    /// `is_operand` puts a binary expression in parentheses.
-    fn affine_expr(&mut self, expr: AffineExpr, operands: Operands<'_>, is_operand: bool) {
+    fn affine_expr(&mut self, expr: AffineExpr, operands: Operands<'_>, binding: Binding) {
         match (self.cx.affine(expr), operands) {
             (AffineKind::Constant(value), _) => self.int(value),
             (AffineKind::Dim(index), None) => self.enclosed("d", "", |p| p.int(index)),
@@ -67,21 +76,27 @@ impl Printer<'_> {
                 self.enclosed("symbol(", ")", |p| p.value(symbols[index as usize]))
             }
             (AffineKind::Binary(operator, lhs, rhs), _) => {
-                let (open, close) = if is_operand { ("(", ")") } else { ("", "") };
+                let (open, close) = if binding == Binding::Strong {
+                    ("(", ")")
+                } else {
+                    ("", "")
+                };
                 self.enclosed(open, close, |p| {
                     let spelling = match operator {
                         Add => return p.affine_sum(lhs, rhs, operands),
                         Mul if p.cx.affine_constant(rhs) == Some(-1) => {
-                            return p.enclosed("-", "", |p| p.affine_expr(lhs, operands, true));
+                            return p.enclosed("-", "", |p| {
+                                p.affine_expr(lhs, operands, Binding::Strong)
+                            });
                         }
                         Mul => " * ",
                         Mod => " mod ",
                         FloorDiv => " floordiv ",
                         CeilDiv => " ceildiv ",
                     };
-                    p.affine_expr(lhs, operands, true);
+                    p.affine_expr(lhs, operands, Binding::Strong);
                     p.str(spelling);
-                    p.affine_expr(rhs, operands, true);
+                    p.affine_expr(rhs, operands, Binding::Strong);
                 });
             }
         }
@@ -95,24 +110,26 @@ impl Printer<'_> {
                 .filter(|&value| value < 0)
                 .and_then(i64::checked_neg)
         };
-        self.affine_expr(lhs, operands, false);
+        self.affine_expr(lhs, operands, Binding::Weak);
         if let Some(constant) = magnitude(rhs) {
             self.enclosed(" - ", "", |p| p.int(constant));
         } else if let AffineKind::Binary(Mul, term, factor) = cx.affine(rhs)
             && let Some(factor) = magnitude(factor)
         {
             self.str(" - ");
-            self.affine_expr(
-                term,
-                operands,
-                factor != 1 || matches!(cx.affine(term), AffineKind::Binary(Add, ..)),
-            );
+            let is_sum = matches!(cx.affine(term), AffineKind::Binary(Add, ..));
+            let binding = if factor != 1 || is_sum {
+                Binding::Strong
+            } else {
+                Binding::Weak
+            };
+            self.affine_expr(term, operands, binding);
             if factor != 1 {
                 self.enclosed(" * ", "", |p| p.int(factor));
             }
         } else {
             self.str(" + ");
-            self.affine_expr(rhs, operands, false);
+            self.affine_expr(rhs, operands, Binding::Weak);
         }
     }
 }

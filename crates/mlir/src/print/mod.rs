@@ -211,9 +211,8 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// Prints the ops of the body's top block, each on its own lines. They are inside a module if
-    /// `nested`.
-    pub(crate) fn top_block(&mut self, nested: bool) -> Result<(), Diagnostic> {
+    /// Prints the ops of the body's top block, each on its own lines, after `indent` spaces.
+    pub(crate) fn top_block(&mut self, indent: usize) -> Result<(), Diagnostic> {
         let body = self.body;
         self.memory
             .names
@@ -221,7 +220,7 @@ impl<'a> Printer<'a> {
         if self.options.generic {
             self.refuse_text_in_generic_form()?;
         }
-        self.indent = if nested { 2 } else { 0 };
+        self.indent = indent;
         for op in body.ops(body.top()) {
             self.op_line(op);
             if self.is_overfull() {
@@ -344,7 +343,7 @@ pub fn print<'cx>(
 ) -> Result<Printed<'cx>, Diagnostic> {
     let mut memory = Memory::default();
     let mut printer = Printer::new(&module.body, source, options, &mut memory);
-    printer.top_block(false)?;
+    printer.top_block(0)?;
     let mut search = Search::new(module.body.cx());
     let mut chunks = printer.into_chunks();
     chunks.iter_mut().for_each(|chunk| search.follow(chunk));

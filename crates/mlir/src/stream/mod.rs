@@ -193,7 +193,7 @@ impl<'a, 'cx> Stream<'a, 'cx> {
                 let mut printer = Printer::new(body, self.source, self.options, memory);
                 printer.limit = longest / self.threads.max(4);
                 timed(&mut times.print, || {
-                    printer.top_block(true)?;
+                    printer.top_block(2)?;
                     let chunks = printer.into_chunks();
                     require(
                         printed.fetch_add(chunks.iter().map(Chunk::len).sum(), Ordering::Relaxed)
@@ -227,7 +227,7 @@ impl<'a, 'cx> Stream<'a, 'cx> {
             },
         );
         let mut printer = Printer::new(shell, self.source, self.options, &mut memory);
-        printer.top_block(false)?;
+        printer.top_block(0)?;
         collector.add(
             last,
             vec![printer.split_off_chunk(printer.module_contents.ok_or(GiveUp)?)],

@@ -2,10 +2,10 @@
 
 mod attributes;
 mod calls;
-mod former;
 mod instructions;
 mod symbols;
 mod types;
+mod upgrade;
 
 use inreg_ir::decl::{AttrConstraint, AttrDecl, Decl, Enum};
 use inreg_ir::{Attr, Context};
@@ -14,7 +14,7 @@ use inreg_mlir::{Draft, Parsed, Parser, Printer, Subject, Syntax};
 use super::case_name;
 
 pub(super) fn register(cx: &mut Context) {
-    former::register(Syntax::of(cx));
+    upgrade::register(Syntax::of(cx));
     Syntax::of(cx).directives.extend([
         ("dlti.entries", attributes::ENTRIES),
         ("llvm.alias", symbols::ALIAS),
@@ -29,7 +29,7 @@ pub(super) fn register(cx: &mut Context) {
         ("llvm.global", symbols::GLOBAL),
         ("llvm.indirect_targets", instructions::INDIRECT_TARGETS),
         ("llvm.landingpad", instructions::LANDINGPAD),
-        ("llvm.later_memories", former::LATER_MEMORIES),
+        ("llvm.later_memories", upgrade::LATER_MEMORIES),
         ("llvm.linkage", symbols::LINKAGE),
         ("llvm.member_type", instructions::MEMBER_TYPE),
         ("llvm.probability", instructions::PROBABILITY),

@@ -11,7 +11,7 @@ use crate::llvm::constraints::is_llvm_type;
 use crate::llvm::{
     FuncOp, Linkage, LlvmType, MlirAliasOp, MlirGlobalOp, UnnamedAddr, attrs, case_name,
 };
-use crate::signature::{self, Signature};
+use crate::signature::{self, Inputs, Signature};
 
 /// `internal`, or nothing for `external`.
 pub(super) const LINKAGE: Directive = Directive {
@@ -112,7 +112,7 @@ fn parse_func(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, _: &[String]) -> Pa
     draft.set_attr(FuncOp::SYM_NAME, p.symbol_name()?.attr());
 
     let start = p.offset();
-    let signature = Signature::parse(p, draft, true)?;
+    let signature = Signature::parse(p, draft, Inputs::Variadic)?;
     let ty = function_type(cx, &signature)
         .or_else(|why| p.error_at(start, format!("an 'llvm.func' {why}")))?;
     draft.set_attr(FuncOp::FUNCTION_TYPE, cx.type_attr(ty));
@@ -180,7 +180,12 @@ fn print_func(p: &mut Printer<'_>, subject: Subject<'_>, _: &[String]) {
     print_keywords(p, subject, &[FuncOp::C_CONV]);
     print_name(p, subject);
     let results = Some(result).filter(|&result| LlvmType::of(cx, result) != LlvmType::Void);
-    signature::print(p, subject, params, variadic, results.as_slice());
+    let ending = if variadic {
+        Inputs::Variadic
+    } else {
+        Inputs::Fixed
+    };
+    signature::print(p, subject, params, ending, results.as_slice());
     if let Some(bounds) = subject
         .attr(FuncOp::VSCALE_RANGE)
         .and_then(|range| cx.as_entries(range))

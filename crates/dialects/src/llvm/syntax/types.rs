@@ -32,7 +32,7 @@ pub(super) const TYPE: Directive = Directive {
 };
 
 /// What followed `!llvm.vec`, until the builtin vectors could hold pointers.
-pub(super) fn parse_former_vector(p: &mut Parser<'_, '_>) -> Parsed<Type> {
+pub(super) fn parse_legacy_vector(p: &mut Parser<'_, '_>) -> Parsed<Type> {
     Reader::default().body(p, p.offset(), "vec")
 }
 

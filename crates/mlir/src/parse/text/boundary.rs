@@ -55,7 +55,7 @@ impl<'s> Parser<'s, '_> {
         ) {
             return None;
         }
-        let is_declared = self.find_op(name).is_some() || self.syntax.former_ops.contains_key(name);
+        let is_declared = self.find_op(name).is_some() || self.syntax.legacy_ops.contains_key(name);
         (is_declared || name.contains('.')).then_some(Opening::Op { name, is_declared })
     }
 

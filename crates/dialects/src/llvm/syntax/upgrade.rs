@@ -1,23 +1,23 @@
 //! What the llvm dialect of MLIR 19 to 21 spelled otherwise.
 
 use inreg_ir::{Attr, Context, NamedAttr, OpKind, Type};
-use inreg_mlir::{Directive, Draft, Former, FormerForm, GenericAttrs, Parsed, Parser, Syntax};
+use inreg_mlir::{Directive, Draft, GenericAttrs, LegacyForm, LegacyOp, Parsed, Parser, Syntax};
 
 use crate::llvm::{self, attrs};
 
 pub(super) fn register(syntax: &mut Syntax) {
-    syntax.former_ops.insert(
+    syntax.legacy_ops.insert(
         "llvm.intr.experimental.stepvector",
-        Former::Moved(llvm::INTR_STEPVECTOR),
+        LegacyOp::Moved(llvm::INTR_STEPVECTOR),
     );
     syntax
-        .former_types
-        .insert("llvm.vec", super::types::parse_former_vector);
+        .legacy_types
+        .insert("llvm.vec", super::types::parse_legacy_vector);
     syntax.upgrades.insert("llvm", upgrade);
-    syntax.former_forms.extend([
+    syntax.legacy_forms.extend([
         (
             llvm::INTR_LIFETIME_START,
-            parse_sized_lifetime as FormerForm,
+            parse_sized_lifetime as LegacyForm,
         ),
         (llvm::INTR_LIFETIME_END, parse_sized_lifetime),
         (llvm::MLIR_GLOBAL_CTORS, parse_structors),

@@ -4,23 +4,23 @@
 use inreg_ir::{Op, OpKind, Type};
 
 use super::{Parsed, Parser};
-use crate::{Former, FormerForm, Mend};
+use crate::{Fixup, LegacyForm, LegacyOp};
 
 impl Parser<'_, '_> {
     /// Has the op that is being read changed, once it is in its block.
-    pub fn mend_afterwards(&mut self, mend: Mend) {
-        self.mend = Some(mend);
+    pub fn fix_up_afterwards(&mut self, fixup: Fixup) {
+        self.fixup = Some(fixup);
     }
 
     /// Reads the custom form of an op that has since been renamed, if that is next.
     #[cold]
-    pub(super) fn former_op(&mut self) -> Option<Parsed<Op>> {
+    pub(super) fn legacy_op(&mut self) -> Option<Parsed<Op>> {
         let offset = self.offset();
         let name = self.peek_word();
-        let (kind, form) = match *self.syntax.former_ops.get(name)? {
-            Former::Moved(kind) => (kind, None),
-            Former::Renamed(kind, form) | Former::Replaced(kind, form) => (kind, Some(form)),
-            Former::Removed(_) => return None,
+        let (kind, form) = match *self.syntax.legacy_ops.get(name)? {
+            LegacyOp::Moved(kind) => (kind, None),
+            LegacyOp::Renamed(kind, form) | LegacyOp::Replaced(kind, form) => (kind, Some(form)),
+            LegacyOp::Removed(_) => return None,
         };
         self.advance(name.len());
         Some(match form {
@@ -31,13 +31,13 @@ impl Parser<'_, '_> {
 
     /// Reads an op again from after its name, if it has an earlier form and the text is in that.
     #[cold]
-    pub(super) fn former_form(&mut self, kind: OpKind, offset: u32, after_name: u32) -> Option<Op> {
-        let form = *self.syntax.former_forms.get(&kind)?;
+    pub(super) fn legacy_form(&mut self, kind: OpKind, offset: u32, after_name: u32) -> Option<Op> {
+        let form = *self.syntax.legacy_forms.get(&kind)?;
         self.seek(after_name);
         self.by_form(kind, offset, form).ok()
     }
 
-    fn by_form(&mut self, kind: OpKind, offset: u32, form: FormerForm) -> Parsed<Op> {
+    fn by_form(&mut self, kind: OpKind, offset: u32, form: LegacyForm) -> Parsed<Op> {
         let (decl, format) = self
             .syntax
             .op(self.cx, kind)
@@ -49,10 +49,10 @@ impl Parser<'_, '_> {
 
     /// Reads a type that no longer exists, if one starts at `start`.
     #[cold]
-    pub(super) fn former_type(&mut self, start: u32) -> Option<Parsed<Type>> {
+    pub(super) fn legacy_type(&mut self, start: u32) -> Option<Parsed<Type>> {
         self.seek(start);
         let name = self.peek_suffix();
-        let parse = self.syntax.former_types.get(name)?;
+        let parse = self.syntax.legacy_types.get(name)?;
         self.advance(1 + name.len());
         Some(self.nested(parse))
     }

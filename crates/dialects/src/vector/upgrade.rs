@@ -1,30 +1,30 @@
 //! Ops that earlier versions of MLIR had, read as those that took their place.
 
 use inreg_ir::{Attr, Body, Builder, Context, DYNAMIC, NamedAttr, Op, OpKind, Type};
-use inreg_mlir::{Draft, Former, GenericAttrs, Parsed, Parser, Syntax};
+use inreg_mlir::{Draft, GenericAttrs, LegacyOp, Parsed, Parser, Syntax};
 
 use super::syntax::parse_vector;
 use super::{BROADCAST, EXTRACT, INSERT, SHUFFLE, TRANSFER_READ, TRANSFER_WRITE};
 use crate::{arith, llvm};
 
 pub(super) fn register(syntax: &mut Syntax) {
-    syntax.former_ops.extend([
-        ("vector.splat", Former::Renamed(BROADCAST, parse_splat)),
+    syntax.legacy_ops.extend([
+        ("vector.splat", LegacyOp::Renamed(BROADCAST, parse_splat)),
         (
             "vector.extractelement",
-            Former::Replaced(EXTRACT, parse_extractelement),
+            LegacyOp::Replaced(EXTRACT, parse_extractelement),
         ),
         (
             "vector.insertelement",
-            Former::Replaced(INSERT, parse_insertelement),
+            LegacyOp::Replaced(INSERT, parse_insertelement),
         ),
         (
             "vector.flat_transpose",
-            Former::Renamed(llvm::INTR_MATRIX_TRANSPOSE, parse_flat_transpose),
+            LegacyOp::Renamed(llvm::INTR_MATRIX_TRANSPOSE, parse_flat_transpose),
         ),
         (
             "vector.matrix_multiply",
-            Former::Moved(llvm::INTR_MATRIX_MULTIPLY),
+            LegacyOp::Moved(llvm::INTR_MATRIX_MULTIPLY),
         ),
     ]);
     syntax.upgrades.insert("vector", upgrade);
@@ -94,7 +94,7 @@ fn parse_lane(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>, group: &str) -> Par
     p.expect(b':')?;
     let (ty, vector) = parse_vector(p)?;
     draft.add_operand(group, whole, ty);
-    p.mend_afterwards(cast_position);
+    p.fix_up_afterwards(cast_position);
     draft.set_attr(
         "static_position",
         p.cx.dense_array_attr(Type::I64, std::iter::repeat_n(DYNAMIC, count)),

@@ -1,25 +1,25 @@
 //! Ops that earlier versions of MLIR had: those that were renamed, and those from before tiles were
 //! values.
 
-use inreg_mlir::{Draft, Former, Parsed, Parser, Syntax};
+use inreg_mlir::{Draft, LegacyOp, Parsed, Parser, Syntax};
 
 use super::{EXTRACT_TILE_SLICE, INSERT_TILE_SLICE, attrs};
 
-const TILES_ARE_VALUES: Former = Former::Removed(
+const TILES_ARE_VALUES: LegacyOp = LegacyOp::Removed(
     "tiles are values, which 'arm_sme.get_tile' makes\n\
      Write `%tile = arm_sme.get_tile : vector<[4]x[4]xi32>`. Each op that changes a tile gives a new one, and tile \
      allocation chooses the ids.",
 );
 
 pub(super) fn register(syntax: &mut Syntax) {
-    syntax.former_ops.extend([
+    syntax.legacy_ops.extend([
         (
             "arm_sme.move_vector_to_tile_slice",
-            Former::Renamed(INSERT_TILE_SLICE, parse_move_to_tile),
+            LegacyOp::Renamed(INSERT_TILE_SLICE, parse_move_to_tile),
         ),
         (
             "arm_sme.move_tile_slice_to_vector",
-            Former::Renamed(EXTRACT_TILE_SLICE, parse_move_from_tile),
+            LegacyOp::Renamed(EXTRACT_TILE_SLICE, parse_move_from_tile),
         ),
         ("arm_sme.get_tile_id", TILES_ARE_VALUES),
         ("arm_sme.cast_tile_to_vector", TILES_ARE_VALUES),

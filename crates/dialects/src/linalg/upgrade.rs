@@ -1,46 +1,46 @@
 //! What the linalg, tensor and bufferization dialects of MLIR 19 to 21 spelled otherwise.
 
 use inreg_ir::{Attr, Body, Builder, Op, Type, TypeKind};
-use inreg_mlir::{Draft, Former, FormerForm, Parsed, Parser, Syntax};
+use inreg_mlir::{Draft, LegacyForm, LegacyOp, Parsed, Parser, Syntax};
 
 use super::structured::{element, projection};
 use super::syntax::parse_named;
 use super::{BATCH_MATMUL, MATMUL, PACK, UNPACK, formula};
 use crate::bufferization::{TO_BUFFER, TO_TENSOR};
 
-const ELEMENTWISE: Former =
-    Former::Removed("write `linalg.elementwise`, or a named op such as `linalg.add`");
+const ELEMENTWISE: LegacyOp =
+    LegacyOp::Removed("write `linalg.elementwise`, or a named op such as `linalg.add`");
 
 pub(super) fn register(syntax: &mut Syntax) {
-    syntax.former_ops.extend([
+    syntax.legacy_ops.extend([
         (
             "linalg.matmul_transpose_a",
-            Former::Replaced(MATMUL, parse_transposed::<0, 0>),
+            LegacyOp::Replaced(MATMUL, parse_transposed::<0, 0>),
         ),
         (
             "linalg.matmul_transpose_b",
-            Former::Replaced(MATMUL, parse_transposed::<0, 1>),
+            LegacyOp::Replaced(MATMUL, parse_transposed::<0, 1>),
         ),
         (
             "linalg.batch_matmul_transpose_a",
-            Former::Replaced(BATCH_MATMUL, parse_transposed::<1, 0>),
+            LegacyOp::Replaced(BATCH_MATMUL, parse_transposed::<1, 0>),
         ),
         (
             "linalg.batch_matmul_transpose_b",
-            Former::Replaced(BATCH_MATMUL, parse_transposed::<1, 1>),
+            LegacyOp::Replaced(BATCH_MATMUL, parse_transposed::<1, 1>),
         ),
         (
             "linalg.matmul_unsigned",
-            Former::Removed("write `linalg.matmul {cast = #linalg.type_fn<cast_unsigned>}`"),
+            LegacyOp::Removed("write `linalg.matmul {cast = #linalg.type_fn<cast_unsigned>}`"),
         ),
         ("linalg.elemwise_unary", ELEMENTWISE),
         ("linalg.elemwise_binary", ELEMENTWISE),
-        ("tensor.pack", Former::Moved(PACK)),
-        ("tensor.unpack", Former::Moved(UNPACK)),
-        ("bufferization.to_memref", Former::Moved(TO_BUFFER)),
+        ("tensor.pack", LegacyOp::Moved(PACK)),
+        ("tensor.unpack", LegacyOp::Moved(UNPACK)),
+        ("bufferization.to_memref", LegacyOp::Moved(TO_BUFFER)),
     ]);
-    syntax.former_forms.extend([
-        (TO_TENSOR, parse_to_tensor as FormerForm),
+    syntax.legacy_forms.extend([
+        (TO_TENSOR, parse_to_tensor as LegacyForm),
         (TO_BUFFER, parse_to_buffer),
     ]);
 }
