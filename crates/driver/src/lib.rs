@@ -191,7 +191,7 @@ pub fn choices(
 ) -> Result<Vec<inreg_kernels::Choice>, Diagnostic> {
     stages::run(module, options, ..Phase::Kernels)?;
     let kernels = stages::kernel_options(&module.body, options)?;
-    inreg_kernels::generate(&mut module.body, kernels.machine, kernels.fpcr)
+    inreg_kernels::generate(&mut module.body, kernels.machine, kernels.intrinsics)
 }
 
 /// A C header that declares the functions which [`compile`] makes of the same MLIR.

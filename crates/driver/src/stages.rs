@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 use inreg_api::pass::ModulePass;
 use inreg_api::{Diagnostic, Options, Pipeline, Report, passes};
 use inreg_ir::{Body, Module, Verifier};
-use inreg_kernels::{Fpcr, Machine};
+use inreg_kernels::{Intrinsics, Machine};
 
 use crate::{CompileOptions, Target, abi, entry, legality, symbols, target};
 
@@ -68,7 +68,7 @@ pub(crate) fn kernel_options(
     };
     Ok(passes::LinalgToKernels {
         machine,
-        fpcr: Fpcr::Extended,
+        intrinsics: Intrinsics::Allowed,
     })
 }
 
@@ -86,6 +86,7 @@ impl Stages<'_, '_> {
         self.step("state the triple", target::state_triple)?;
         self.pass(passes::EraseTransformSchedule)?;
         self.step("drop unreached text", symbols::drop_unreached_text)?;
+        inreg_linalg::inline_resources(self.module)?;
         self.pass(passes::FuseElementwiseOps)?;
         self.pass(passes::OneShotBufferize::default())
     }

@@ -20,16 +20,6 @@ use crate::conditions::choose;
 use crate::lanes::Length;
 use crate::za::{extract_slice, tile_of};
 
-/// Whether a kernel may change AArch64's floating-point control register while it runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fpcr {
-    /// It may not, so it widens `bf16` to `f32` unless fast-math flags allow otherwise. The
-    /// interpreter can run such a kernel.
-    Untouched,
-    /// It may set the bit EBF, with an intrinsic of LLVM.
-    Extended,
-}
-
 const EBF: i64 = 1 << 13;
 
 /// Runs `in_pairs` with FPCR.EBF set if the processor has that bit, and else `widened`.

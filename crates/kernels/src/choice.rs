@@ -11,13 +11,14 @@ use inreg_ir::{Block, Body, Builder, Location, Name, Op, Symbols, Traits, Users}
 use inreg_rewrite::helpers::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::arena::share_allocations;
 use crate::constants::Constants;
 use crate::group::{Group, reduces};
 use crate::outline::{Form, Outlined};
 use crate::plan::{self, Outcome};
 use crate::refusal::Refusal;
 use crate::region::Region;
-use crate::{Fpcr, Machine};
+use crate::{Intrinsics, Machine};
 
 /// Planning is cubic in the loops, and emitting recurses through them.
 const MOST_LOOPS: usize = 16;
@@ -80,7 +81,7 @@ pub struct Choice {
 pub fn generate(
     body: &mut Body<'_>,
     machine: Machine,
-    fpcr: Fpcr,
+    intrinsics: Intrinsics,
 ) -> Result<Vec<Choice>, Diagnostic> {
     body.refresh_all();
     let ops = Vec::from_iter(body.walk_all().filter(|&op| has_path(body, op)));
@@ -115,7 +116,7 @@ pub fn generate(
 
     let mut generator = Generator {
         machine,
-        fpcr,
+        intrinsics,
         modules: FxHashMap::default(),
         verdicts: FxHashMap::default(),
         users: Users::default(),
@@ -216,7 +217,7 @@ impl Names {
 
 struct Generator {
     machine: Machine,
-    fpcr: Fpcr,
+    intrinsics: Intrinsics,
     modules: FxHashMap<Block, Module>,
     verdicts: FxHashMap<Op, Verdict>,
     users: Users,
@@ -232,6 +233,9 @@ impl Generator {
             return;
         }
         self.users.compute(body, caller.function);
+        let mut seen = FxHashSet::default();
+        let blocks = caller.ops.iter().filter_map(|&op| body.block_of(op));
+        let blocks = Vec::from_iter(blocks.filter(|&block| seen.insert(block)));
         // Reductions go first, so that their neighbours are still there to join them.
         let is_reduction = |&op: &Op| Structured::of(body, op).is_some_and(|view| reduces(&view));
         let (reductions, others): (Vec<Op>, Vec<Op>) =
@@ -253,6 +257,9 @@ impl Generator {
         };
         self.dead_code
             .sweep_if(body, caller.function, Columns::Keep, is_buffer);
+        for block in blocks {
+            share_allocations(body, block);
+        }
     }
 
     fn op(&mut self, body: &mut Body<'_>, caller: &Caller, op: Op) -> Result<Verdict, Refusal> {
@@ -354,7 +361,7 @@ impl Generator {
                 ..Builder::before(body, caller.function)
             };
             let outlined = Outlined::new(e, name, group, form, &captures);
-            let outcome = plan::emit(body, &outlined, self.machine, self.fpcr)
+            let outcome = plan::emit(body, &outlined, self.machine, self.intrinsics)
                 .inspect_err(|_| body.remove(outlined.function))?;
             // A kernel computes much that only some of its variants need.
             self.dead_code.sweep(body, outlined.function, Columns::Keep);

@@ -6,8 +6,7 @@ use inreg_ir::{AttrKind, Block, Body, Builder, Name, Op, Type, TypeKind, Value};
 use inreg_rewrite::helpers::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A cache line, and the widest vector of a fixed length.
-const ALIGNMENT: i64 = 64;
+use crate::machine::CACHE_LINE;
 
 /// How to make the constant that a kernel reads from the one that its op was given.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -110,7 +109,7 @@ impl Constants {
                 .sym_visibility(cx.name("private"))
                 .initial_value(cx.dense_attr(tensor, &data))
                 .constant(true)
-                .alignment(ALIGNMENT)
+                .alignment(CACHE_LINE)
                 .build(&[]);
             name
         });

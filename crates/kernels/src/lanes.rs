@@ -285,3 +285,17 @@ fn load_every_other(e: &mut Builder<'_, '_>, lanes: Lanes, view: Value, index: V
     let halves = vector::DeinterleaveOp::build(e, pairs).build(&[ty, ty]);
     e.body.results(halves)[0]
 }
+
+/// The parts of a scalable vector that have `length` lanes each.
+pub(crate) fn cut(e: &mut Builder<'_, '_>, whole: Value, length: Length) -> Values {
+    let lanes = Length::of(e, whole).least;
+    if lanes == length.least {
+        return Values::from_slice(&[whole]);
+    }
+    let part = length.ty(e.cx(), e.cx().element_or_self(e.ty(whole)));
+    let extract = |lane: i64| vector::ScalableExtractOp::build(e, whole, lane as u64).value(part);
+    (0..lanes)
+        .step_by(length.least as usize)
+        .map(extract)
+        .collect()
+}

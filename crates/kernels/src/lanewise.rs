@@ -21,17 +21,21 @@ use inreg_rewrite::helpers::*;
 use crate::Machine;
 use crate::columns::Rows;
 use crate::lanes::{Lanes, Spacing};
-use crate::loops::{for_all, for_range, for_vectors, round_down};
+use crate::loops::{for_all, for_range, for_vectors, round_down, unrolled};
 use crate::memory::{Lines, Operands, Run, SharedStride};
 use crate::nest::{Loop, Nest};
 use crate::product::Product;
 use crate::refusal::Refusal;
 use crate::region::{Counter, Region, Site};
+use crate::term::Term;
 
 /// How many vectors an iteration of the main loop computes, if the region costs no more than
 /// `SMALL_REGION`.
 const UNROLLED_VECTORS: i64 = 4;
 const SMALL_REGION: usize = 15;
+/// With scalable vectors, `llc` builds the constants of a long region anew in each iteration, so
+/// unrolling pays up to this cost.
+const LONG_REGION: usize = 48;
 /// The most iterations of reductions that make a window, as those of a 3x3 filter do.
 const WINDOW_TAPS: i64 = 9;
 /// The most inputs that are transposed at once. Each takes a tile, or a block of registers.
@@ -54,8 +58,8 @@ pub(crate) struct Lanewise {
 /// How the reductions are gone through.
 enum Order {
     Plain,
-    /// They are a small window, and this loop slides it. It runs inside the lanes' loop, and the
-    /// inputs that it does not move stay in registers.
+    /// They are a small window, or there are none, and this loop slides it. It runs inside the
+    /// lanes' loop, and the inputs that it does not move stay in registers.
     Sliding(Loop),
     /// The innermost one runs along the rows of the strided inputs, which are transposed.
     AlongRows,
@@ -74,8 +78,12 @@ impl Lanewise {
             false => nest.merged_loops(kind),
         });
         let is_contiguous = |it: &Loop| nest.outputs.clone().all(|output| it.strides[output].is(1));
-        let along = outer.iter().position(is_contiguous);
-        let along = outer.remove(along.ok_or(Refusal::NoContiguousLoop)?);
+        let along = match outer.iter().position(is_contiguous) {
+            Some(index) => outer.remove(index),
+            // One lane still keeps the sums out of memory. In streaming mode it would be slower.
+            None if !reductions.is_empty() && !machine.has_tiles() => single_lane(nest),
+            None => return Err(Refusal::NoContiguousLoop),
+        };
 
         let is_used = |&input: &usize| region.uses(body, nest.operands[input].argument);
         let inputs = Vec::from_iter(nest.inputs().filter(is_used));
@@ -99,6 +107,14 @@ impl Lanewise {
             .iter()
             .rposition(|it| nest.inputs().any(|input| !it.moves(input)));
 
+        // A row that is a few vectors long takes more instructions to count and mask than to
+        // compute. Streaming vectors are likely to be whole cache lines, so going down the columns
+        // costs nothing.
+        let is_short = |extent| extent <= UNROLLED_VECTORS * machine.likely_lanes(region.length);
+        let has_short_rows = machine.has_tiles()
+            && reductions.is_empty()
+            && along.extent.as_constant().is_some_and(is_short);
+
         let order = if (1..=MOST_TRANSPOSED).contains(&strided.len())
             && strided.iter().all(can_transpose)
         {
@@ -110,6 +126,8 @@ impl Lanewise {
             sliding.filter(|_| matches!(taps, Some(2..=WINDOW_TAPS)) && !counts)
         {
             Order::Sliding(outer.remove(sliding))
+        } else if let Some(rows) = outer.pop_if(|_| has_short_rows && !counts) {
+            Order::Sliding(rows)
         } else {
             Order::Plain
         };
@@ -132,6 +150,10 @@ impl Lanewise {
 
     pub(crate) fn transposes(&self) -> bool {
         matches!(self.order, Order::AlongRows)
+    }
+
+    pub(crate) fn has_one_lane(&self) -> bool {
+        self.along.extent.is(1)
     }
 
     pub(crate) fn reduces(&self) -> bool {
@@ -186,6 +208,17 @@ struct Strip<'a> {
     loaded: &'a [(usize, Value)],
 }
 
+/// A loop that runs once, for an op that has none along its outputs.
+fn single_lane(nest: &Nest) -> Loop {
+    let stride = |operand| Term::constant(nest.outputs.contains(&operand).into());
+    Loop {
+        extent: Term::constant(1),
+        strides: (0..nest.operands.len()).map(stride).collect(),
+        kind: Parallel,
+        dim: None,
+    }
+}
+
 fn counter(it: &Loop, value: Value) -> Counter {
     Counter {
         dim: it.dim,
@@ -206,8 +239,7 @@ impl Kernel<'_> {
             .extent
             .as_constant()
             .is_some_and(|extent| extent < likely_width);
-        let is_unrolled =
-            !is_short && plan.strided.is_empty() && plan.region.cost(e.body) <= SMALL_REGION;
+        let is_unrolled = !is_short && plan.strided.is_empty() && self.is_worth_unrolling(e);
         let width = length.times(UNROLLED_VECTORS).value(e);
         let unrolled_end = if is_unrolled {
             round_down(e, count, width)
@@ -256,6 +288,15 @@ impl Kernel<'_> {
                 );
             });
         });
+    }
+
+    fn is_worth_unrolling(&self, e: &Builder<'_, '_>) -> bool {
+        let most = if self.machine.is_scalable() {
+            LONG_REGION
+        } else {
+            SMALL_REGION
+        };
+        self.plan.region.cost(e.body) <= most
     }
 
     fn strip(&self, e: &mut Builder<'_, '_>, at: &[Value], counters: &[Counter], strip: Strip<'_>) {
@@ -392,6 +433,11 @@ impl Kernel<'_> {
         );
         let zero = e.index(0);
         let taps = self.taps(e);
+        let factor = if taps.len() == 1 && self.is_worth_unrolling(e) {
+            UNROLLED_VECTORS
+        } else {
+            1
+        };
         for_all(e, &self.outer, &self.operands.start, &|e, at, _| {
             for_vectors(
                 e,
@@ -407,7 +453,7 @@ impl Kernel<'_> {
                         Vec::from_iter(plan.inputs.iter().map(hold))
                     };
                     let held = Vec::from_iter(taps.iter().map(hold));
-                    e.for_loop((0, run.count, 1), &at, |e, _, at| {
+                    let slide_once = |e: &mut Builder<'_, '_>, at: &[Value]| {
                         let first_value =
                             |output: usize| self.first_value(e, output, zero, at[output], lanes);
                         let mut outputs: Values =
@@ -430,6 +476,9 @@ impl Kernel<'_> {
                             .zip(&strides)
                             .map(|(&index, stride)| stride.step(e, index));
                         Values::from_iter(next)
+                    };
+                    unrolled(e, run.count, factor, &at, &|e, _, count, at| {
+                        (0..count).fold(at.into(), |at: Values, _| slide_once(e, &at))
                     });
                 },
             );

@@ -10,11 +10,13 @@
 //! - `transpose`: a copy that turns rows into columns.
 //! - `lanewise`: the op's own `region`, on whole vectors.
 //!
-//! The other modules are their building blocks. No optimizer runs between the generator and
-//! instruction selection, so what it emits is what the machine runs, nearly op for instruction.
+//! `arena` then places the buffers between the kernels. The other modules are building blocks. No
+//! optimizer runs between the generator and instruction selection, so what it emits is what the
+//! machine runs, nearly op for instruction.
 
 #![forbid(unsafe_code)]
 
+mod arena;
 mod bf16;
 mod choice;
 mod columns;
@@ -41,7 +43,6 @@ mod term;
 mod transpose;
 mod za;
 
-pub use self::bf16::Fpcr;
 pub use self::choice::{Choice, Path, generate};
-pub use self::machine::Machine;
+pub use self::machine::{Intrinsics, Machine};
 pub use self::multi_vector::form_multi_vector_loads;

@@ -30,7 +30,18 @@ enum Extension {
     Sme2,
 }
 
+/// Whether kernels may call intrinsics of LLVM for instructions that MLIR has no ops for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsics {
+    /// They may not, so the interpreter can run them.
+    Avoided,
+    /// They may set FPCR.EBF to multiply `bf16` in pairs, and use SME2's multiply-adds for one row.
+    Allowed,
+}
+
 const KB: i64 = 1024;
+/// The alignment of what kernels allocate. It is also the widest vector of a fixed length.
+pub(crate) const CACHE_LINE: i64 = 64;
 
 impl Machine {
     /// Any x86-64 processor. Without fused multiply-adds, a product takes a register of its own.

@@ -101,12 +101,7 @@ impl Load {
             fields,
         };
         let parts = call(e, &name, &operands, parts.intern(cx));
-        let ty = self.length.times(self.registers).ty(cx, self.element);
-        (0..self.registers).fold(e.poison(ty), |whole, register| {
-            let part = llvm::ExtractvalueOp::build(e, parts, &[register]).value(part);
-            let lane = self.length.times(register).least;
-            vector::ScalableInsertOp::build(e, part, whole, lane as u64).value(ty)
-        })
+        join(e, parts, part, self.registers)
     }
 
     /// The predicate, in the form of a counter.
@@ -153,6 +148,17 @@ impl Load {
                     .value(pointer)
             })
     }
+}
+
+/// One long vector with the `count` registers of a struct, each of type `register`.
+pub(crate) fn join(e: &mut Builder<'_, '_>, parts: Value, register: Type, count: i64) -> Value {
+    let cx = e.cx();
+    let Vector { shape, element, .. } = Vector::of(cx, register).expect("it is a vector");
+    let ty = Length::scalable(shape[0] * count).ty(cx, element);
+    (0..count).fold(e.poison(ty), |whole, index| {
+        let part = llvm::ExtractvalueOp::build(e, parts, &[index]).value(register);
+        vector::ScalableInsertOp::build(e, part, whole, (index * shape[0]) as u64).value(ty)
+    })
 }
 
 fn is_zero(body: &Body<'_>, value: Value) -> bool {

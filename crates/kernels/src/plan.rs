@@ -14,7 +14,7 @@ use inreg_ir::{Body, Builder, Op, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
-use crate::bf16::{Fpcr, with_extended_bf16};
+use crate::bf16::with_extended_bf16;
 use crate::conditions::{all, choose, known, when};
 use crate::constants::Relayout;
 use crate::contraction::{Bf16, Contraction, Epilogue};
@@ -25,7 +25,7 @@ use crate::outline::Outlined;
 use crate::refusal::Refusal;
 use crate::region::Region;
 use crate::transpose::Transposition;
-use crate::{Machine, Path};
+use crate::{Intrinsics, Machine, Path};
 
 /// What a kernel turned out to be.
 pub(crate) struct Outcome {
@@ -50,6 +50,7 @@ struct Problem {
     region: Region,
     epilogue: Option<Epilogue>,
     machine: Machine,
+    intrinsics: Intrinsics,
 }
 
 /// Emits the kernel. After a refusal the function is fit only to be removed.
@@ -57,14 +58,21 @@ pub(crate) fn emit(
     body: &mut Body<'_>,
     outlined: &Outlined,
     machine: Machine,
-    fpcr: Fpcr,
+    intrinsics: Intrinsics,
 ) -> Result<Outcome, Refusal> {
     let group = outlined.group;
     let last = body.last_op(outlined.entry).expect("the function returns");
     let e = &mut Builder::before(body, last);
     let main = structured_form(e, group.main);
     let op = Structured::of(e.body, main).ok_or(Refusal::NotStructured)?;
-    let problem = Problem::of(e.body, &op, outlined, machine, InnerStrides::AssumeOne)?;
+    let problem = Problem::of(
+        e.body,
+        &op,
+        outlined,
+        machine,
+        intrinsics,
+        InnerStrides::AssumeOne,
+    )?;
     let nest = &problem.nest;
     let written = Vec::from_iter(
         nest.outputs
@@ -80,7 +88,7 @@ pub(crate) fn emit(
     } else {
         &[]
     };
-    let mut kernel = problem.kernel(e.body, fpcr, constants)?;
+    let mut kernel = problem.kernel(e.body, constants)?;
     let (path, mut why) = kernel.describe(e.body);
     let mut relayouts = Vec::new();
     if let Kernel::Contraction(plan) = &mut kernel {
@@ -89,7 +97,14 @@ pub(crate) fn emit(
     let mut any_strides = None;
     if !nest.assumed.is_empty() {
         if matches!(kernel, Kernel::Contraction(_) | Kernel::Bf16(_)) {
-            let problem = Problem::of(e.body, &op, outlined, machine, InnerStrides::Any)?;
+            let problem = Problem::of(
+                e.body,
+                &op,
+                outlined,
+                machine,
+                intrinsics,
+                InnerStrides::Any,
+            )?;
             any_strides = problem.contraction(e.body, Bf16::Widened, &[]);
         }
         let slower = if any_strides.is_some() {
@@ -161,6 +176,7 @@ impl Problem {
         op: &Structured<'_>,
         outlined: &Outlined,
         machine: Machine,
+        intrinsics: Intrinsics,
         strides: InnerStrides,
     ) -> Result<Self, Refusal> {
         let mut nest = Nest::of(body, op, strides)?;
@@ -190,15 +206,16 @@ impl Problem {
             region,
             epilogue,
             machine,
+            intrinsics,
         })
     }
 
     fn contraction(&self, body: &Body<'_>, bf16: Bf16, constants: &[Value]) -> Option<Contraction> {
         let op = (&self.nest, &self.region, self.epilogue.as_ref());
-        Contraction::plan(body, op, self.machine, bf16, constants)
+        Contraction::plan(body, op, (self.machine, self.intrinsics), bf16, constants)
     }
 
-    fn kernel(&self, body: &Body<'_>, fpcr: Fpcr, constants: &[Value]) -> Result<Kernel, Refusal> {
+    fn kernel(&self, body: &Body<'_>, constants: &[Value]) -> Result<Kernel, Refusal> {
         let Self {
             nest,
             region,
@@ -207,7 +224,9 @@ impl Problem {
         } = self;
         let lanewise = Lanewise::plan(body, nest, region, *machine);
         // ZA multiplies faster than streaming SVE does, even with one column.
-        let is_poor = |plan: &Lanewise| plan.gathers() || plan.transposes() && machine.has_tiles();
+        let is_poor = |plan: &Lanewise| {
+            plan.gathers() || plan.has_one_lane() || plan.transposes() && machine.has_tiles()
+        };
         let contraction = self.contraction(body, Bf16::InPairs, constants);
         let contraction = contraction
             .filter(|plan| plan.has_good_blocks() || lanewise.as_ref().ok().is_none_or(is_poor));
@@ -217,7 +236,7 @@ impl Problem {
         };
         Ok(match contraction {
             Some(plan) if !plan.needs_extended_bf16() => Kernel::Contraction(plan.into()),
-            Some(_) if fpcr == Fpcr::Untouched => {
+            Some(_) if self.intrinsics == Intrinsics::Avoided => {
                 Kernel::Contraction(planned(Bf16::Widened, constants).into())
             }
             Some(_) => Kernel::Bf16(
@@ -247,6 +266,10 @@ impl Kernel {
                 return (Path::OuterProducts, why);
             }
             Self::Transposition(_) => (Path::Transposition, "it copies rows to columns"),
+            Self::Lanewise(plan) if plan.has_one_lane() => (
+                Path::Vectors,
+                "it reduces in order, in one lane of a register",
+            ),
             Self::Lanewise(plan) if plan.transposes() => (
                 Path::Vectors,
                 "it reduces rows, which are transposed into lanes",

@@ -11,15 +11,18 @@ mod emit;
 mod fuse;
 mod generalize;
 mod loops;
+mod resources;
 
 use inreg_base::Diagnostic;
 use inreg_dialects::transform;
-use inreg_ir::{Body, Op};
+use inreg_ir::Body;
+use inreg_rewrite::module;
 
 pub use self::bufferize::{BoundaryLayout, bufferize};
 pub use self::fuse::fuse_elementwise_ops;
 pub use self::generalize::generalize_named_ops;
 pub use self::loops::convert_linalg_to_loops;
+pub use self::resources::inline_resources;
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
 
@@ -35,9 +38,4 @@ pub fn erase_schedules(body: &mut Body<'_>) -> Option<Diagnostic> {
         None,
     );
     note
-}
-
-fn module(body: &Body<'_>) -> Op {
-    body.first_op(body.top())
-        .expect("the body holds a whole module")
 }

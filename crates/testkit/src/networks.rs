@@ -18,7 +18,8 @@ const TYPES: &[(u32, (&str, &str))] = &[
 ];
 
 /// The text of a module whose `@main` runs a network of `layers` steps, and prints a hash of each
-/// of its results. No side of a matrix is much longer than `side`.
+/// of its results. A matrix has up to `side` rows and columns, or one long side if the other is
+/// short.
 pub fn network_program(choices: &mut Choices, layers: usize, side: usize) -> String {
     let (element, sum) = choices.weighted(TYPES);
     let mut network = Network {
@@ -101,7 +102,7 @@ impl Network<'_> {
     fn size(&mut self) -> usize {
         let range = self
             .choices
-            .weighted(&[(1, 1..=1), (2, 2..=8), (5, 7..=self.side)]);
+            .weighted(&[(2, 1..=1), (2, 2..=8), (5, 7..=self.side)]);
         self.choices.within(range)
     }
 
@@ -266,7 +267,16 @@ impl Network<'_> {
 
     /// A matmul, and perhaps a bias for each row or for each column.
     fn linear(&mut self, x: &Tensor) -> Tensor {
-        let shape = [x.shape[0], self.size()];
+        // A long side makes the next reduction take several blocks.
+        let is_small = x.shape[0] * x.shape[1] <= 2 * self.side && x.shape[0] <= 7;
+        let columns = if is_small && self.choices.chance(40) {
+            self.choices.within(1025..=1100)
+        } else if x.shape[0] * x.shape[1] > self.side * self.side {
+            self.choices.within(1..=self.side / 2)
+        } else {
+            self.size()
+        };
+        let shape = [x.shape[0], columns];
         let weights = if self.choices.chance(60) {
             let stored = self.parameter(&[shape[1], x.shape[1]], self.element);
             self.transposed(&stored)
@@ -326,7 +336,9 @@ impl Network<'_> {
             image.ty()
         );
         let padded = self.define(&[1, channels, shape[2] + 2, shape[3] + 2], x.element, &pad);
-        let filters = self.choices.within(1..=9);
+        let filters = self
+            .choices
+            .within(1..=if pixels > self.side { 2 } else { 9 });
         let filter = self.parameter(&[filters, channels, 3, 3], self.element);
         let shape = [1, filters, shape[2], shape[3]];
         let start = self.filled(&shape, self.sum);

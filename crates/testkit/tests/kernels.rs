@@ -175,6 +175,41 @@ fn compiled_kernels_agree_with_the_interpreter() {
     }
 }
 
+/// The interpreter cannot run SME2's multiply-adds, which only an output of one row gets.
+#[test]
+#[ignore = "needs LLVM, the command in INREG and an emulator in QEMU"]
+fn one_row_agrees_with_the_interpreter() {
+    let cx = inreg::context();
+    let has_one_row = |text: &String| {
+        let options = "linalg-fuse-elementwise-ops,one-shot-bufferize,linalg-to-kernels{target=sme2 intrinsics=true}";
+        let optimized = inreg::optimize(
+            &cx,
+            text.as_bytes(),
+            &options.parse().unwrap(),
+            &Default::default(),
+        );
+        String::from_utf8(optimized.unwrap().text)
+            .unwrap()
+            .contains("fmla.single")
+    };
+    let networks = (0..200).map(|seed| network_program(&mut Choices::seeded(seed), 3, 40));
+    let single_ops = (0..200).map(|seed| kernel_program(&mut Choices::seeded(seed), 1, 60_000));
+    let texts = Vec::from_iter(
+        networks
+            .filter(has_one_row)
+            .take(3)
+            .chain(single_ops.filter(has_one_row).take(3)),
+    );
+    assert!(
+        texts.len() >= 4,
+        "only {} programs have one row",
+        texts.len()
+    );
+    for text in texts {
+        check_compiled(&cx, &text, "sme2", "one row");
+    }
+}
+
 const FLOATS: [(&str, u32); 4] = [("f16", 16), ("bf16", 16), ("f32", 32), ("f64", 64)];
 const INTEGERS: [(&str, u32); 4] = [("i8", 8), ("i16", 16), ("i32", 32), ("i64", 64)];
 

@@ -1,6 +1,6 @@
 //! The tuned paths from linalg.
 
-pub use inreg_kernels::{Fpcr, Machine};
+pub use inreg_kernels::{Intrinsics, Machine};
 use inreg_rewrite::Target;
 
 use crate::pass::{ModulePass, OptionList, Pass, WholeModule};
@@ -16,15 +16,15 @@ pub(super) static TABLE: &[&PassInfo] = &[
 pub struct LinalgToKernels {
     /// The processor to tune for.
     pub machine: Machine,
-    /// Whether a kernel may set FPCR.EBF, to multiply `bf16` in pairs.
-    pub fpcr: Fpcr,
+    /// Whether kernels may use instructions that the interpreter lacks.
+    pub intrinsics: Intrinsics,
 }
 
 impl Default for LinalgToKernels {
     fn default() -> Self {
         Self {
             machine: Machine::SME,
-            fpcr: Fpcr::Untouched,
+            intrinsics: Intrinsics::Avoided,
         }
     }
 }
@@ -46,9 +46,12 @@ impl Pass for LinalgToKernels {
         ];
         let summary = "The processor to tune for: sve, sme, sme2, sse2, avx2, avx512, neon or host";
         list.choice("target", summary, &mut self.machine, &machines);
-        let summary = "Set FPCR.EBF to multiply bf16 in pairs, which only compiled code can do";
-        let uses = [("false", Fpcr::Untouched), ("true", Fpcr::Extended)];
-        list.choice("extended-bf16", summary, &mut self.fpcr, &uses);
+        let summary = "Call intrinsics of LLVM that the interpreter lacks, for faster SME kernels";
+        let uses = [
+            ("false", Intrinsics::Avoided),
+            ("true", Intrinsics::Allowed),
+        ];
+        list.choice("intrinsics", summary, &mut self.intrinsics, &uses);
     }
 }
 
@@ -56,7 +59,7 @@ impl ModulePass for LinalgToKernels {
     const IS_LOWERING: bool = true;
 
     fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
-        inreg_kernels::generate(module.body, self.machine, self.fpcr).map(drop)
+        inreg_kernels::generate(module.body, self.machine, self.intrinsics).map(drop)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The tensor dialect: arrays that are values.
 
+mod former;
 mod rules;
 
 use inreg_ir::{Body, Context, DYNAMIC, Type, TypeKind, Value};
@@ -11,6 +12,7 @@ declarations!("tensor");
 
 pub(crate) fn register(cx: &mut Context) {
     crate::rules::add(cx, rules::RULES);
+    former::register(inreg_mlir::Syntax::of(cx));
 }
 
 /// Whether a type is a tensor, with or without a rank.

@@ -19,6 +19,8 @@ pub(super) enum Engine {
     },
     /// In vector registers. A step multiplies vectors of columns by a scalar for each row.
     Registers,
+    /// In groups of ZA's vectors, for one row. Outside the sweep, the block is in registers.
+    Groups,
 }
 
 /// An op that adds an outer product to a tile, or subtracts it.
@@ -149,7 +151,7 @@ impl Engine {
     pub(super) fn ways(self) -> i64 {
         match self {
             Self::Tiles { ways, .. } => ways,
-            Self::Registers => 1,
+            Self::Registers | Self::Groups => 1,
         }
     }
 }

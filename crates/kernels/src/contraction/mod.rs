@@ -15,6 +15,7 @@ mod band;
 mod block;
 mod engine;
 mod epilogue;
+mod groups;
 mod pack;
 mod schedule;
 mod side;
@@ -30,12 +31,12 @@ pub(crate) use self::engine::Bf16;
 use self::engine::Engine;
 pub(crate) use self::epilogue::Epilogue;
 use self::side::{Packing, Side, Slide};
-use crate::Machine;
 use crate::lanes::{Lanes, Length};
 use crate::nest::{Loop, Nest};
 use crate::product::Product;
 use crate::region::{Region, Site};
 use crate::term::Term;
+use crate::{Intrinsics, Machine};
 
 /// The numbers of the operands in a plan's nest, whose inputs may be the op's in the other order.
 const ROWS: usize = 0;
@@ -69,7 +70,7 @@ impl Contraction {
     pub(crate) fn plan(
         body: &Body<'_>,
         (nest, region, epilogue): (&Nest, &Region, Option<&Epilogue>),
-        machine: Machine,
+        (machine, intrinsics): (Machine, Intrinsics),
         bf16: Bf16,
         constants: &[Value],
     ) -> Option<Self> {
@@ -98,8 +99,20 @@ impl Contraction {
         if reductions.is_empty() {
             reductions.push(single_iteration(&nest, Reduction));
         }
-        let engine = Engine::choose(cx, &product, accumulator, machine, bf16);
-        let length = machine.length_of(cx, accumulator)?;
+        let is_constant =
+            [ROWS, COLUMNS].map(|side| constants.contains(&nest.operands[side].memref));
+        let mut engine = Engine::choose(cx, &product, accumulator, machine, bf16);
+        let mut length = machine.length_of(cx, accumulator)?;
+        let needs_no_panel = |it: &Loop| {
+            it.strides[OUT].is(1) && (it.strides[COLUMNS].is(1) || is_constant[COLUMNS])
+        };
+        let is_one_row =
+            loops_of(Some(ROWS)).is_empty() && loops_of(Some(COLUMNS)).iter().any(needs_no_panel);
+        let has_groups = machine.has_multi_vectors() && intrinsics == Intrinsics::Allowed;
+        if is_one_row && has_groups && matches!(engine, Engine::Tiles { ways: 1, .. }) {
+            engine = Engine::Groups;
+            length = length.times(groups::GROUP);
+        }
         let planner = side::Planner {
             cx,
             nest: &nest,
@@ -109,8 +122,6 @@ impl Contraction {
             accumulator,
             length,
         };
-        let is_constant =
-            [ROWS, COLUMNS].map(|side| constants.contains(&nest.operands[side].memref));
         let mut sides = planner.sides(
             [ROWS, COLUMNS].map(|side| loops_of(Some(side))),
             is_constant,
@@ -154,7 +165,9 @@ impl Contraction {
             self.nest.loops.iter().any(is_own)
                 && (self.batch.is_empty() || !self.sides[side].lanes.extent.is(1))
         };
-        !self.batch.iter().any(|it| it.strides[OUT].is(1)) && is_good(ROWS) && is_good(COLUMNS)
+        let has_both = is_good(ROWS) && is_good(COLUMNS);
+        matches!(self.engine, Engine::Groups)
+            || has_both && !self.batch.iter().any(|it| it.strides[OUT].is(1))
     }
 
     pub(crate) fn uses_tiles(&self) -> bool {
@@ -176,6 +189,9 @@ impl Contraction {
                     "with '{}' on blocks that stay in ZA",
                     body.cx().op_name(add.kind)
                 )
+            }
+            Engine::Groups => {
+                "with multiply-adds of four vectors into ZA, as the output has one row".to_owned()
             }
             Engine::Registers if self.machine.has_tiles() => {
                 "in blocks of registers, as SME has none for its types".to_owned()

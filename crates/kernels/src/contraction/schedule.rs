@@ -20,10 +20,8 @@ use super::band::{Band, Bands};
 use super::{COLUMNS, Contraction, ROWS};
 use crate::conditions::{all, at_most, equal};
 use crate::loops::{divide, divide_up, for_all, for_pieces, for_range, product};
-use crate::machine::bytes_of;
+use crate::machine::{CACHE_LINE, bytes_of};
 use crate::memory::{Buffer, Operands, Run, add_scaled};
-
-const CACHE_LINE: i64 = 64;
 
 /// What the parts of a kernel share.
 pub(super) struct Kernel<'a> {

@@ -89,7 +89,10 @@ impl Planner<'_> {
                 self.length
             }
         });
-        let block = if self.engine.uses_tiles() {
+        let block = if matches!(self.engine, Engine::Groups) {
+            // The shortest ZA has four groups.
+            [1, 4]
+        } else if self.engine.uses_tiles() {
             // ZA has four tiles of 32-bit elements, and eight of 64-bit ones.
             let tiles = 16 / self.length.least;
             let rows = if extents[ROWS].is_some_and(|rows| rows <= capacities[ROWS].least) {

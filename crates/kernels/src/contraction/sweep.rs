@@ -6,7 +6,6 @@
 //! in registers:  %c0, %c1 = load columns    for each row: %r = broadcast    %v00 += %r * %c0  ...
 //! ```
 
-use inreg_dialects::vector;
 use inreg_ir::{Builder, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
@@ -14,8 +13,8 @@ use inreg_rewrite::helpers::*;
 use super::engine::Engine;
 use super::schedule::{Depth, Kernel, PlacedBand};
 use super::side::Packing;
-use super::{COLUMNS, ROWS};
-use crate::lanes::{Lanes, Length};
+use super::{COLUMNS, ROWS, groups};
+use crate::lanes::{Lanes, Length, cut};
 use crate::loops::unrolled;
 use crate::memory::{Buffer, SharedStride, add_scaled};
 use crate::split::{Share, Sharing};
@@ -133,7 +132,17 @@ impl Kernel<'_> {
             _ => e.index(0),
         });
         let levels = self.levels(e, depth);
-        self.descend(e, streams, &levels, start, sums)
+        if !matches!(self.plan.engine, Engine::Groups) {
+            return self.descend(e, streams, &levels, start, sums);
+        }
+        sums.iter()
+            .enumerate()
+            .for_each(|(group, &sum)| groups::write(e, group, sum));
+        self.descend(e, streams, &levels, start, &[]);
+        sums.iter()
+            .enumerate()
+            .map(|(group, &sum)| groups::read(e, group, sum))
+            .collect()
     }
 
     /// The reductions, with those merged that both streams go through seamlessly.
@@ -201,7 +210,7 @@ impl Kernel<'_> {
         });
         let factor = match self.plan.engine {
             _ if !inner.is_empty() && all_steps.is_none_or(|steps| steps > UNROLLED_STEPS) => 1,
-            Engine::Tiles { .. } => TILE_STEPS,
+            Engine::Tiles { .. } | Engine::Groups => TILE_STEPS,
             Engine::Registers if self.plan.length.is_scalable => SCALABLE_REGISTER_STEPS,
             Engine::Registers => FIXED_REGISTER_STEPS,
         };
@@ -240,7 +249,8 @@ impl Kernel<'_> {
                     for (side, cursor) in cursors.iter_mut().enumerate() {
                         cursor.index = match streams[side] {
                             Stream::Vectors(_) => level.shared[side].step(e, cursor.index),
-                            // A multiple of the vector length that is computed here folds into the add.
+                            // A multiple of the vector length that is computed here folds into the
+                            // add.
                             Stream::Panel { room, .. } if inner.is_empty() => {
                                 let distance =
                                     self.step_length().times((number + 1) * room).value(e);
@@ -291,8 +301,11 @@ impl Kernel<'_> {
                 self.next_vectors(e, COLUMNS, &streams[COLUMNS], &mut cursors[COLUMNS], step);
             for (&offset, row) in offsets.iter().zip(rows) {
                 let row = row.unwrap_or_else(|| load_row(e, offset));
-                for &column in &columns {
-                    new.push(plan.product.multiply_add(e, row, column, sums[new.len()]));
+                for (index, &column) in columns.iter().enumerate() {
+                    match plan.engine {
+                        Engine::Groups => groups::multiply_add(e, index, row, column),
+                        _ => new.push(plan.product.multiply_add(e, row, column, sums[new.len()])),
+                    }
                 }
             }
         } else if let Engine::Tiles {
@@ -373,22 +386,9 @@ impl Kernel<'_> {
     fn registers_per_load(&self, vectors: i64, in_a_row: i64) -> i64 {
         let fits = |&registers: &i64| registers <= in_a_row && registers % vectors == 0;
         let registers = [4, 2].into_iter().find(fits);
-        registers
-            .filter(|_| self.plan.machine.has_multi_vectors())
-            .unwrap_or(1)
+        // The vectors of groups are four registers long already.
+        let can_join =
+            self.plan.machine.has_multi_vectors() && !matches!(self.plan.engine, Engine::Groups);
+        registers.filter(|_| can_join).unwrap_or(1)
     }
-}
-
-/// The parts of a scalable vector that have `length` lanes each.
-fn cut(e: &mut Builder<'_, '_>, whole: Value, length: Length) -> Values {
-    let lanes = Length::of(e, whole).least;
-    if lanes == length.least {
-        return Values::from_slice(&[whole]);
-    }
-    let part = length.ty(e.cx(), e.cx().element_or_self(e.ty(whole)));
-    let extract = |lane: i64| vector::ScalableExtractOp::build(e, whole, lane as u64).value(part);
-    (0..lanes)
-        .step_by(length.least as usize)
-        .map(extract)
-        .collect()
 }
