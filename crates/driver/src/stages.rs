@@ -87,6 +87,7 @@ impl Stages<'_, '_> {
         self.pass(passes::EraseTransformSchedule)?;
         self.step("drop unreached text", symbols::drop_unreached_text)?;
         inreg_linalg::inline_resources(self.module)?;
+        self.pass(passes::ConvertMlProgramGlobals)?;
         self.pass(passes::FuseElementwiseOps)?;
         self.pass(passes::OneShotBufferize::default())
     }

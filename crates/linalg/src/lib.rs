@@ -10,6 +10,7 @@ mod decompose;
 mod emit;
 mod fuse;
 mod generalize;
+mod globals;
 mod loops;
 mod resources;
 
@@ -21,6 +22,7 @@ use inreg_rewrite::module;
 pub use self::bufferize::{BoundaryLayout, bufferize};
 pub use self::fuse::fuse_elementwise_ops;
 pub use self::generalize::generalize_named_ops;
+pub use self::globals::convert_globals;
 pub use self::loops::convert_linalg_to_loops;
 pub use self::resources::inline_resources;
 

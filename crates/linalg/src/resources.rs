@@ -1,7 +1,7 @@
 //! Turning `dense_resource<key>`, which is how exporters write weights, into `dense<...>`. Passes
 //! can then read the elements.
 
-use inreg_dialects::{arith, memref};
+use inreg_dialects::{arith, memref, ml_program};
 use inreg_ir::{Attr, AttrKind, Module, Name, Op, Resource, ResourceOwner, Type};
 use inreg_rewrite::error_at;
 use rustc_hash::FxHashMap;
@@ -18,7 +18,7 @@ pub fn inline_resources(module: &mut Module<'_>) -> Result {
     for op in body.walk_all() {
         let is_ours = matches!(
             body.kind(op),
-            arith::CONSTANT | memref::GLOBAL
+            arith::CONSTANT | memref::GLOBAL | ml_program::GLOBAL
         );
         for attr in body.attrs(op) {
             if let AttrKind::DenseResource { ty, key } = cx.attr(attr.value) {

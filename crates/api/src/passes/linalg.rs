@@ -7,6 +7,7 @@ use crate::{Diagnostic, PassInfo};
 
 pub(super) static TABLE: &[&PassInfo] = &[
     PassInfo::of_module_pass::<EraseTransformSchedule>(),
+    PassInfo::of_module_pass::<ConvertMlProgramGlobals>(),
     PassInfo::of_module_pass::<FuseElementwiseOps>(),
     PassInfo::of_module_pass::<OneShotBufferize>(),
     PassInfo::of_module_pass::<GeneralizeNamedOps>(),
@@ -79,6 +80,8 @@ lowerings! {
             module.warnings.extend(inreg_linalg::erase_schedules(module.body));
             Ok(())
         };
+    ConvertMlProgramGlobals("convert-ml-program-globals", "Turn the global tensors of ml_program into constants or memrefs")
+        = |module| inreg_linalg::convert_globals(module.body);
     FuseElementwiseOps("linalg-fuse-elementwise-ops", "Fuse elementwise ops, transposes and broadcasts on tensors into their users")
         = |module| inreg_linalg::fuse_elementwise_ops(module.body);
     GeneralizeNamedOps("linalg-generalize-named-ops", "Turn named linalg ops into linalg.generic")
