@@ -34,4 +34,4 @@ macro_rules! dialects {
     )*};
 }
 
-dialects!(affine arith arm_sme arm_sve bufferization builtin cf func index linalg llvm math memref scf tensor ub vector);
+dialects!(affine arith arm_sme arm_sve bufferization builtin cf complex fir func gpu hlfir index linalg llvm math memref ml_program omp scf tensor ub vector);

@@ -3,6 +3,7 @@
 use inreg_ir::{AttrKind, Check, Context, Op, Type, Verdict, ensure};
 
 use super::{STORE_TILE_SLICE, TILE_LOAD, TILE_STORE, Tile};
+use crate::arm_sme::IntrProductLike;
 use crate::memref::{check_subscripts, ranked};
 use crate::rules::expect_type;
 use crate::vector::{Vector, vector_type};
@@ -58,7 +59,7 @@ fn square(cx: &Context, ty: Type) -> Option<Type> {
 fn tile_id(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let is_i32 = |id| matches!(cx.attr(id), AttrKind::Int { ty: Type::I32, .. });
     ensure!(
-        body.attr(op, "tile_id").is_none_or(is_i32),
+        body.attr(op, IntrProductLike::TILE_ID).is_none_or(is_i32),
         "needs an i32 as its 'tile_id'"
     );
     Ok(())

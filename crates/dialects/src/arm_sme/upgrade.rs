@@ -4,6 +4,7 @@
 use inreg_mlir::{Draft, LegacyOp, Parsed, Parser, Syntax};
 
 use super::{EXTRACT_TILE_SLICE, INSERT_TILE_SLICE, attrs};
+use crate::arm_sme::OrientedLike;
 
 const TILES_ARE_VALUES: LegacyOp = LegacyOp::Removed(
     "tiles are values, which 'arm_sme.get_tile' makes\n\
@@ -37,7 +38,7 @@ fn parse_slice(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
     };
     draft.operands("tile_slice_index").uses.push(index);
     if p.eat_word("layout") {
-        draft.set_attr("layout", p.attr_body(attrs::LAYOUT)?);
+        draft.set_attr(OrientedLike::LAYOUT, p.attr_body(attrs::LAYOUT)?);
     }
     p.attr_dict(draft)?;
     p.expect(b':')

@@ -1,7 +1,7 @@
 //! The tensor dialect: arrays that are values.
 
-mod former;
 mod rules;
+mod upgrade;
 
 use inreg_ir::{Body, Context, DYNAMIC, Type, TypeKind, Value};
 use smallvec::SmallVec;
@@ -12,7 +12,7 @@ declarations!("tensor");
 
 pub(crate) fn register(cx: &mut Context) {
     crate::rules::add(cx, rules::RULES);
-    former::register(inreg_mlir::Syntax::of(cx));
+    upgrade::register(inreg_mlir::Syntax::of(cx));
 }
 
 /// Whether a type is a tensor, with or without a rank.

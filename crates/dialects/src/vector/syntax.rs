@@ -7,6 +7,7 @@ use super::shape::{outer_type, shuffled_type};
 use super::{CombiningKind, Vector, YIELD, attrs};
 use crate::rules::{block, terminator};
 use crate::syntax::{directive, parse_arrow, print_arrow};
+use crate::vector::ShuffleOp;
 
 /// The most results that `to_elements` may imply, so that a short line cannot exhaust memory.
 const MOST_ELEMENTS: u64 = 1 << 20;
@@ -71,7 +72,7 @@ fn parse_shuffle_types(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<
     draft.operands("v1").types.push(ty);
     draft.operands("v2").types.push(p.ty()?);
     let count = draft
-        .attr("mask")
+        .attr(ShuffleOp::MASK)
         .and_then(|mask| p.cx.as_ints(mask))
         .map_or(0, |mask| mask.len());
     draft
@@ -173,7 +174,7 @@ fn parse_contract(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
         ))
     };
     let names = draft
-        .attr("iterator_types")
+        .attr(ContractOp::ITERATOR_TYPES)
         .and_then(|names| cx.as_array(names));
     let Some(iterators) =
         names.and_then(|names| names.iter().map(iterator).collect::<Option<Vec<_>>>())
@@ -183,7 +184,7 @@ fn parse_contract(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
             "expected 'iterator_types', a list of \"parallel\" and \"reduction\"",
         );
     };
-    draft.set_attr("iterator_types", cx.array_attr(&iterators));
+    draft.set_attr(ContractOp::ITERATOR_TYPES, cx.array_attr(&iterators));
     Ok(())
 }
 

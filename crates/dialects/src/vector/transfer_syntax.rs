@@ -7,6 +7,7 @@ use super::TRANSFER_READ;
 use super::shape::{Vector, transfer_mask_type, transfer_rank};
 use crate::mixed::numbers;
 use crate::syntax::{directive, parse_values, print_values};
+use crate::vector::TransferLike;
 
 pub(super) fn register(syntax: &mut Syntax) {
     syntax.directives.insert(
@@ -69,7 +70,7 @@ fn parse_transfer(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
         return p.error_at(start, "expected a vector type");
     };
     let attr = draft
-        .attr("permutation_map")
+        .attr(TransferLike::PERMUTATION_MAP)
         .or_else(|| usual_map(cx, base_type, vector));
     let Some((attr, map)) = attr.and_then(|attr| Some((attr, cx.as_affine_map(attr)?))) else {
         return p.error_at(
@@ -77,8 +78,8 @@ fn parse_transfer(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
             "these types need an affine map as the attribute 'permutation_map'",
         );
     };
-    draft.set_attr("permutation_map", attr);
-    if draft.attr("in_bounds").is_none() {
+    draft.set_attr(TransferLike::PERMUTATION_MAP, attr);
+    if draft.attr(TransferLike::IN_BOUNDS).is_none() {
         draft.set_attr(
             "in_bounds",
             cx.array_attr(&vec![Attr::FALSE; map.results.len()]),
@@ -105,9 +106,9 @@ fn print_transfer(p: &mut Printer<'_>, subject: Subject<'_>) {
         p.str(", ");
         p.value(value);
     }
-    let in_bounds = numbers(body, op, "in_bounds");
-    let is_innermost =
-        subject.attr("permutation_map") == innermost_map(cx, indices.len(), in_bounds.len());
+    let in_bounds = numbers(body, op, TransferLike::IN_BOUNDS);
+    let is_innermost = subject.attr(TransferLike::PERMUTATION_MAP)
+        == innermost_map(cx, indices.len(), in_bounds.len());
     let usual = [
         is_innermost.then_some("permutation_map"),
         in_bounds

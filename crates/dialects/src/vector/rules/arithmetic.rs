@@ -10,6 +10,7 @@ use crate::mixed::numbers;
 use crate::rules::expect_type;
 use crate::vector::shape::outer_type;
 use crate::vector::{CombiningKind, Contraction, Vector, vector_type};
+use crate::vector::{MultiReductionOp, ScanOp};
 
 pub(super) const RULES: &[(&str, OpVerifier)] = &[
     ("vector.kind", kind),
@@ -38,7 +39,7 @@ fn kind(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 fn multi_reduction(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let source = vector_of(body, body.operands(op)[0]);
-    let reduced = numbers(body, op, "reduction_dims");
+    let reduced = numbers(body, op, MultiReductionOp::REDUCTION_DIMS);
     for &dim in &reduced {
         ensure!(
             (0..source.rank() as i64).contains(&dim),
@@ -59,7 +60,7 @@ fn multi_reduction(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 fn scan(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let source = vector_of(body, body.operands(op)[0]);
-    let along = body.int_attr(op, "reduction_dim").unwrap_or(0);
+    let along = body.int_attr(op, ScanOp::REDUCTION_DIM).unwrap_or(0);
     ensure!(
         (0..source.rank() as i64).contains(&along),
         "has no dimension {along} to scan along"

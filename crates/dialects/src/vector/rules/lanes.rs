@@ -10,6 +10,9 @@ use crate::mixed::numbers;
 use crate::rules::{expect_count, expect_type, mixed_list};
 use crate::vector::shape::shuffled_type;
 use crate::vector::{Dim, EXTRACT, SCALABLE_EXTRACT, Vector, vector_type};
+use crate::vector::{
+    ExtractStridedSliceOp, InsertStridedSliceOp, ScalableExtractOp, ShuffleOp, TransposeOp,
+};
 
 pub(super) const RULES: &[(&str, OpVerifier)] = &[
     ("vector.broadcast", broadcast),
@@ -107,7 +110,7 @@ fn ends<'cx>(body: &Body<'cx>, op: Op) -> (Vector<'cx>, Vector<'cx>) {
 }
 
 fn check_strides(body: &Body<'_>, op: Op, count: usize) -> Verdict {
-    let strides = numbers(body, op, "strides");
+    let strides = numbers(body, op, ExtractStridedSliceOp::STRIDES);
     ensure!(
         strides.iter().all(|&stride| stride == 1),
         "can have only the stride 1"
@@ -133,8 +136,8 @@ fn check_window(offset: i64, part: Dim, whole: Dim) -> Verdict {
 
 fn extract_strided_slice(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let source = vector_of(body, body.operands(op)[0]);
-    let offsets = numbers(body, op, "offsets");
-    let sizes = numbers(body, op, "sizes");
+    let offsets = numbers(body, op, ExtractStridedSliceOp::OFFSETS);
+    let sizes = numbers(body, op, ExtractStridedSliceOp::SIZES);
     ensure!(
         offsets.len() <= source.rank(),
         "has more offsets than its vector has dimensions"
@@ -157,7 +160,7 @@ fn extract_strided_slice(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict
 
 fn insert_strided_slice(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let (part, whole) = ends(body, op);
-    let offsets = numbers(body, op, "offsets");
+    let offsets = numbers(body, op, InsertStridedSliceOp::OFFSETS);
     expect_type(
         cx,
         "a part with elements of type",
@@ -186,7 +189,7 @@ fn scalable_part(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     } else {
         (result, first)
     };
-    let position = body.int_attr(op, "pos").unwrap_or(0);
+    let position = body.int_attr(op, ScalableExtractOp::POS).unwrap_or(0);
     let length = part.shape[0];
     ensure!(
         position >= 0 && position % length == 0,
@@ -248,7 +251,7 @@ fn bitcast(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 fn transpose(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let source = vector_of(body, body.operands(op)[0]);
-    let permutation = numbers(body, op, "permutation");
+    let permutation = numbers(body, op, TransposeOp::PERMUTATION);
     let mut sorted = permutation.clone();
     sorted.sort_unstable();
     ensure!(
@@ -266,7 +269,7 @@ fn transpose(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 fn shuffle(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     let [first, second] = [0, 1].map(|at| vector_of(body, body.operands(op)[at]));
-    let mask = numbers(body, op, "mask");
+    let mask = numbers(body, op, ShuffleOp::MASK);
     let are_alike =
         first.element == second.element && first.shape.get(1..) == second.shape.get(1..);
     ensure!(

@@ -10,6 +10,7 @@ use crate::mixed::numbers;
 use crate::rules::{block, expect_count, expect_type, expect_types, is_foreign, terminator};
 use crate::vector::shape::transfer_mask_type;
 use crate::vector::{self, Contraction, Masking, vector_type};
+use crate::vector::{ConstantMaskOp, TransferLike};
 
 pub(super) const RULES: &[(&str, OpVerifier)] = &[
     ("vector.create_mask", create_mask),
@@ -27,7 +28,7 @@ fn create_mask(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
 
 fn constant_mask(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
     let mask = vector_of(body, body.result(op));
-    let counts = numbers(body, op, "mask_dim_sizes");
+    let counts = numbers(body, op, ConstantMaskOp::MASK_DIM_SIZES);
     expect_count("size(s)", mask.rank().max(1), counts.len())?;
     for (&count, (size, is_scalable)) in zip(&counts, mask.dims().chain([(1, false)])) {
         ensure!(
@@ -53,7 +54,7 @@ fn mask_type(body: &Body<'_>, op: Op) -> Result<Type, String> {
     let like = |value| cx.with_element(body.ty(value), Type::I1);
     let transfer = |lanes| {
         let map = body
-            .attr(op, "permutation_map")
+            .attr(op, TransferLike::PERMUTATION_MAP)
             .and_then(|map| cx.as_affine_map(map))
             .expect("the map is declared");
         transfer_mask_type(cx, vector_of(body, lanes), map)

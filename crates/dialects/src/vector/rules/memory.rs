@@ -7,6 +7,7 @@ use super::{vector, vector_of};
 use crate::memref::{MemRef, Strides, check_subscripts, ranked};
 use crate::mixed::numbers;
 use crate::rules::{expect_count, expect_type, expect_types};
+use crate::vector::TransferLike;
 use crate::vector::shape::{Vector, transfer_mask_type, transfer_rank};
 use crate::vector::{Dim, TRANSFER_READ};
 
@@ -54,7 +55,7 @@ fn transfer(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
         }),
     );
     let map = body
-        .attr(op, "permutation_map")
+        .attr(op, TransferLike::PERMUTATION_MAP)
         .and_then(|map| cx.as_affine_map(map))
         .expect("the map is declared");
     let rank = transfer_rank(cx, base, vector)
@@ -69,7 +70,7 @@ fn transfer(&Check { cx, body, .. }: &Check<'_>, op: Op) -> Verdict {
     expect_count(
         "flag(s) in 'in_bounds'",
         rank,
-        numbers(body, op, "in_bounds").len(),
+        numbers(body, op, TransferLike::IN_BOUNDS).len(),
     )?;
     let mut is_used = vec![false; map.dims as usize];
     for &result in map.results {

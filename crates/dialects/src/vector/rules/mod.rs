@@ -9,6 +9,7 @@ mod memory;
 use inreg_ir::{Body, Check, Context, Op, Type, Value, Verdict, ensure};
 
 use super::Vector;
+use crate::vector::PrintOp;
 
 pub(super) fn register(cx: &mut Context) {
     for rules in [
@@ -33,9 +34,10 @@ fn vector_of<'cx>(body: &Body<'cx>, value: Value) -> Vector<'cx> {
 }
 
 fn print(&Check { body, .. }: &Check<'_>, op: Op) -> Verdict {
-    let prints_more = !body.operands(op).is_empty() || body.attr(op, "punctuation").is_some();
+    let prints_more =
+        !body.operands(op).is_empty() || body.attr(op, PrintOp::PUNCTUATION).is_some();
     ensure!(
-        !prints_more || body.attr(op, "stringLiteral").is_none(),
+        !prints_more || body.attr(op, PrintOp::STRING_LITERAL).is_none(),
         "can print nothing else with a string"
     );
     Ok(())
