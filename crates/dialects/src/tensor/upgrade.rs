@@ -14,7 +14,7 @@ use crate::memref::groups;
 use crate::{Build, arith};
 
 pub(super) fn register(syntax: &mut Syntax) {
-    syntax.former_forms.insert(EXPAND_SHAPE, parse_expand_shape);
+    syntax.legacy_forms.insert(EXPAND_SHAPE, parse_expand_shape);
 }
 
 fn parse_expand_shape(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<()> {
@@ -33,7 +33,7 @@ fn parse_expand_shape(p: &mut Parser<'_, '_>, draft: &mut Draft<'_>) -> Parsed<(
     let shape = p.cx.dense_array_attr(Type::I64, shape.iter().copied());
     draft.set_attr(ExpandShapeOp::STATIC_OUTPUT_SHAPE, shape);
     draft.results("result").push(result);
-    p.mend_afterwards(add_dynamic_sizes);
+    p.fix_up_afterwards(add_dynamic_sizes);
     Ok(())
 }
 

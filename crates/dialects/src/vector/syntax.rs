@@ -4,10 +4,9 @@ use inreg_ir::{Attr, Location, NamedAttr, NewOp, Point, Region, Traits, Type};
 use inreg_mlir::{Draft, Parsed, Parser, Printer, RegionStyle, Subject, Syntax};
 
 use super::shape::{outer_type, shuffled_type};
-use super::{CombiningKind, Vector, YIELD, attrs};
+use super::{CombiningKind, ContractOp, ShuffleOp, Vector, YIELD, attrs};
 use crate::rules::{block, terminator};
 use crate::syntax::{directive, parse_arrow, print_arrow};
-use crate::vector::ShuffleOp;
 
 /// The most results that `to_elements` may imply, so that a short line cannot exhaust memory.
 const MOST_ELEMENTS: u64 = 1 << 20;
