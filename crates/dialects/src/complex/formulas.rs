@@ -199,8 +199,9 @@ fn exp([a, b]: Complex<'_>) -> Complex<'_> {
     let first = is_huge.select(a * 0.5, a).unary(math::EXP);
     let second = is_huge.select(first, 1.0);
     let plain = [math::COS, math::SIN].map(|kind| scaled(scaled(b.unary(kind), first), second));
+    // Only an infinity or a NaN gives a NaN when it is multiplied by zero.
     choose(
-        a.compare(Oeq, -INFINITY) & (b - b).compare(Uno, 0.0),
+        a.compare(Oeq, -INFINITY) & (b * 0.0).compare(Uno, 0.0),
         [0.0, 0.0],
         plain,
     )
