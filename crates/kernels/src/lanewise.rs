@@ -60,7 +60,7 @@ enum Order {
     Plain,
     /// They are a small window, or there are none, and this loop slides it. It runs inside the
     /// lanes' loop, and the inputs that it does not move stay in registers.
-    Sliding(Loop),
+    Sliding(Box<Loop>),
     /// The innermost one runs along the rows of the strided inputs, which are transposed.
     AlongRows,
 }
@@ -125,9 +125,9 @@ impl Lanewise {
         } else if let Some(sliding) =
             sliding.filter(|_| matches!(taps, Some(2..=WINDOW_TAPS)) && !counts)
         {
-            Order::Sliding(outer.remove(sliding))
+            Order::Sliding(Box::new(outer.remove(sliding)))
         } else if let Some(rows) = outer.pop_if(|_| has_short_rows && !counts) {
-            Order::Sliding(rows)
+            Order::Sliding(Box::new(rows))
         } else {
             Order::Plain
         };

@@ -106,9 +106,9 @@ impl Array<'_> {
             let Some(dim) = (0..rank).rfind(|&dim| subscripts[dim] + 1 < self.shape[dim]) else {
                 return;
             };
-            for moved in dim..rank {
-                let step = if moved == dim { 1 } else { -subscripts[moved] };
-                subscripts[moved] += step;
+            for (moved, subscript) in subscripts.iter_mut().enumerate().skip(dim) {
+                let step = if moved == dim { 1 } else { -*subscript };
+                *subscript += step;
                 from = from.wrapping_offset(step * self.strides[moved]);
                 to = to.wrapping_offset(step * target.strides[moved]);
             }

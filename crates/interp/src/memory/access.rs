@@ -139,7 +139,7 @@ impl Access {
     fn read_run(&self, bytes: &Bytes, at: usize, scalar: Scalar, cells: &mut [Cell]) {
         let lanes = cells.len() / scalar.cells();
         let width = scalar.width();
-        if lanes > 1 && width % 8 != 0 {
+        if lanes > 1 && !width.is_multiple_of(8) {
             let (each, whole) = self.packing(lanes, width);
             let mut packed = vec![Cell::ZERO; cells_for(whole.width)];
             self.read_run(bytes, at, Scalar::Int(whole.width), &mut packed);
@@ -197,7 +197,7 @@ impl Access {
     fn write_run(&self, bytes: &mut Bytes, at: usize, scalar: Scalar, cells: &[Cell]) {
         let lanes = cells.len() / scalar.cells();
         let width = scalar.width();
-        if lanes > 1 && width % 8 != 0 {
+        if lanes > 1 && !width.is_multiple_of(8) {
             let (each, whole) = self.packing(lanes, width);
             return self.write_run(
                 bytes,

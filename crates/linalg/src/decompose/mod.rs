@@ -115,7 +115,7 @@ fn fill_large_splat(e: &mut Builder<'_, '_>, op: Op) -> Option<Value> {
     e.cx()
         .ty(ty)
         .element_count()
-        .filter(|&count| count as u64 > LARGEST_SPLAT)?;
+        .filter(|&count| count > LARGEST_SPLAT)?;
     let scalar = splat_constant(e, e.body.result(op))?;
     let blank = tensor::EmptyOp::build(e).value(ty);
     Some(filled(e, scalar, blank))

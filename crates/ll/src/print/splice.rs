@@ -206,7 +206,7 @@ impl<'a, 'e> Splicer<'_, 'a, 'e> {
         if self.writer.out.last().is_some_and(|&byte| byte != b'\n') && self.pending.end != 0 {
             self.writer.put("\n");
         }
-        &mut self.writer
+        self.writer
     }
 
     /// Prepares to copy `text`.
