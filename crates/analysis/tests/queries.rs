@@ -226,8 +226,9 @@ fn effects_and_speculation_come_from_the_declarations() {
 #[test]
 fn an_op_that_writes_anywhere_may_also_stop() {
     let mut cx = inreg_dialects::context();
-    cx.load_checked_dialect("inreg-ops 1\ndialect guard\nop check\n  effects writes\n")
-        .unwrap();
+    let file = "inreg-ops 1\ndialect guard\nop check\n  effects writes\n";
+    let loaded = cx.load_checked_dialect(file).unwrap();
+    assert!(inreg_mlir::format_mistakes(&mut cx, &loaded).is_empty());
     let module = inreg_mlir::parse(&cx, br#""guard.check"() {a} : () -> ()"#).unwrap();
     assert_eq!(
         effects(&module.body, marked(&module.body, "a")),

@@ -3,7 +3,7 @@
 use inreg_dialects::arith;
 use inreg_ir::{Builder, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Operand, Values};
+use inreg_rewrite::{Compare, Operand, Values};
 
 use crate::conditions::{less, when};
 use crate::lanes::{Lanes, Length};
@@ -147,7 +147,7 @@ pub(crate) fn unrolled(
     }
     for length in (0..factor.ilog2()).rev().map(|bit| 1 << bit) {
         let bit = e.and(count, length);
-        let is_set = less(e, 0, bit);
+        let is_set = e.compare(Compare::Ne, bit, 0);
         let types = e.types(&carried);
         let some = |e: &mut Builder<'_, '_>| {
             let first = multiple_of(e, 2 * length);

@@ -23,7 +23,10 @@ fn every_pass_refines_generated_programs() {
             .iter()
             .filter(|each| !each.name.starts_with("sme") && each.name != "vectors")
         {
-            let campaign = campaign(generator, round * PROGRAMS..(round + 1) * PROGRAMS);
+            // Few nests have two loops that can be fused or swapped.
+            let is_rare = generator.name == "nests" && pass.name.starts_with("affine-loop-");
+            let count = if is_rare { 5 * PROGRAMS } else { PROGRAMS };
+            let campaign = campaign(generator, round * count..(round + 1) * count);
             let outcome = campaign.test(&pass.name.parse().unwrap(), &|| {});
             let tally = outcome
                 .unwrap_or_else(|failure| panic!("{} on {}: {failure}", pass.name, generator.name));

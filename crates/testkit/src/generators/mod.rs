@@ -12,6 +12,7 @@ mod llvm;
 mod memref;
 mod nests;
 mod sme;
+mod stencils;
 mod tensors;
 mod tiles;
 mod vectors;
@@ -36,6 +37,10 @@ pub static GENERATORS: &[Generator] = &[
     Generator {
         name: "nests",
         generate: nests::generate,
+    },
+    Generator {
+        name: "stencils",
+        generate: stencils::generate,
     },
     Generator {
         name: "memref",
