@@ -6,7 +6,9 @@
 
 use inreg::Language;
 
-const DIALECTS: [&str; 8] = ["arith.", "scf.", "cf.", "memref.", "llvm.", "affine.", "func.", "vector."];
+const DIALECTS: [&str; 8] = [
+    "arith.", "scf.", "cf.", "memref.", "llvm.", "affine.", "func.", "vector.",
+];
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let hidden = DIALECTS[usize::from(input.bytes().next().unwrap_or(0)) % DIALECTS.len()];
