@@ -11,5 +11,6 @@ compile() {
     { cat "$scratch/warnings" >&2 && false; }
   "$INREG" compile "$@" --target sme --emit asm -o "$scratch/program.s" 2>/dev/null
   "$INREG" compile "$@" --target sme --emit llvm-ir -o "$scratch/program.ll" 2>/dev/null
+  if grep -E 'za[0-9hv]*\.[bhsdq]\[#' "$scratch/program.s"; then echo "a slice has no index register" && false; fi
   tests/tools/check-streaming "$scratch/program.ll" "$scratch/program.s"
 }

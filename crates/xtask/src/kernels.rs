@@ -264,7 +264,23 @@ impl Bench<'_> {
                 .args(flags)
                 .args([&object, &source]),
         )?;
-        Program::link(&object, row.define)
+        Program::link(&object, &self.support()?, row.define)
+    }
+
+    /// An object with SME's support routines, which the C library lacks.
+    fn support(&self) -> Result<PathBuf> {
+        let [source, object] = ["support.mlir", "support.o"].map(|name| self.scratch.join(name));
+        fs::write(
+            &source,
+            "func.func @support() attributes {arm_new_za} { return }",
+        )?;
+        let flags = ["compile", "--target", "sme", "-o"];
+        tools::run(
+            Command::new(&self.inreg)
+                .args(flags)
+                .args([&object, &source]),
+        )?;
+        Ok(object)
     }
 
     fn tuned(&self) -> Result<Program> {
@@ -277,7 +293,7 @@ impl Bench<'_> {
             "-o",
         ];
         tools::run(llvm("clang")?.args(flags).args([&object, &file("tuned.c")]))?;
-        Program::link(&object, F32.define)
+        Program::link(&object, &self.support()?, F32.define)
     }
 
     fn peers(&self, row: &Row, peer: Peer) -> Result<Program> {
@@ -316,7 +332,7 @@ impl Bench<'_> {
             tools::run(llvm(tool)?.args(flags).arg(&path).arg("-o").arg(&next))?;
             path = next;
         }
-        Program::link(&path, row.define)
+        Program::link(&path, &self.support()?, row.define)
     }
 }
 
@@ -340,7 +356,7 @@ fn functions(path: &Path) -> Result<Vec<[String; 3]>> {
 }
 
 impl Program {
-    fn link(object: &Path, define: &str) -> Result<Self> {
+    fn link(object: &Path, support: &Path, define: &str) -> Result<Self> {
         let path = object.with_extension("");
         let flags = [
             "--target=aarch64-linux-gnu",
@@ -348,8 +364,7 @@ impl Program {
             "-static",
             "-fuse-ld=lld",
         ];
-        let support = tools::root().join("crates/driver/src/runtime/sme.s");
-        let sources = [file("driver.c"), object.to_owned(), support];
+        let sources = [file("driver.c"), object.to_owned(), support.to_owned()];
         tools::run(
             llvm("clang")?
                 .args(flags)

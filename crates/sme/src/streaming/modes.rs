@@ -42,6 +42,7 @@ pub fn legalize_streaming(body: &mut Body<'_>) -> Lowered {
         }
         if has_za(body.cx(), body.attrs(function)) {
             quirks::reserve_link_register(body, function);
+            quirks::hide_constant_slices(body, function);
         }
         if is_streaming(body.cx(), body.attrs(function)) {
             if let Some(call) = body

@@ -4,9 +4,10 @@ use inreg_dialects::llvm;
 use inreg_dialects::vector::vector_type;
 use inreg_ir::{Body, Builder, Context, Op, OpKind, Type, TypeKind, Value};
 use inreg_rewrite::helpers::*;
+use rustc_hash::FxHashMap;
 
 use super::add_target_features;
-use crate::types::shape_of;
+use crate::types::{is_za_intrinsic, shape_of};
 
 /// Assembly that does nothing, but that llc cannot see through. It gives back the value that it
 /// takes, if any.
@@ -34,6 +35,55 @@ pub(super) fn save_return_address(body: &mut Body<'_>, function: Op) {
 /// keep a value in the link register.
 pub(super) fn reserve_link_register(body: &mut Body<'_>, function: Op) {
     add_target_features(body, function, &["+reserve-lr-for-ra"]);
+}
+
+/// llc takes a small constant that selects a slice of ZA for an offset from a register, and never
+/// sets that register to zero. So each block gets a zero that llc cannot see.
+///
+/// ```text
+/// read.horiz(.., 3)      %zero = asm "", "=r,0"(0)
+///                        read.horiz(.., %zero + 3)
+/// ```
+pub(super) fn hide_constant_slices(body: &mut Body<'_>, function: Op) {
+    const LARGEST_OFFSET: i64 = 15;
+    let mut zeros = FxHashMap::default();
+    for op in Vec::from_iter(body.walk(function)) {
+        let Some(at) = slice_operand(body, op) else {
+            continue;
+        };
+        body.refresh(op);
+        let slice = body.operands(op)[at];
+        if !matches!(body.int_constant_of(slice), Some(1..=LARGEST_OFFSET)) {
+            continue;
+        }
+        let e = &mut Builder::before(body, op);
+        let zero = *zeros.entry(e.body.block_of(op)).or_insert_with(|| {
+            let zero = e.llvm_int(Type::I32, 0);
+            let hidden = empty_assembly(e, "=r,0", Some(zero));
+            e.body.result(hidden)
+        });
+        let sum = llvm::AddOp::build(e, zero, slice).value(Type::I32);
+        e.body.operands_mut(op)[at] = sum;
+    }
+}
+
+/// Which operand of an intrinsic selects a slice of a tile, or a group of ZA's vectors.
+fn slice_operand(body: &Body<'_>, op: Op) -> Option<usize> {
+    let mut integers =
+        (0..body.operands(op).len()).filter(|&at| body.ty(body.operands(op)[at]) == Type::I32);
+    let Some(call) = llvm::CallIntrinsicOp::of(body, op) else {
+        return integers.next().filter(|_| is_za_intrinsic(body, op));
+    };
+    let name = body.cx().show_name(call.intrin());
+    let mut parts = name.strip_prefix("llvm.aarch64.sme.")?.split('.');
+    // The slice comes after the tile's number, and before a lane's.
+    parts.find_map(|part| match part {
+        "horiz" | "vert" | "hor" | "ver" => integers.next_back(),
+        "vg1x2" | "vg1x4" | "vg2x1" | "vg2x2" | "vg2x4" | "vg4x1" | "vg4x2" | "vg4x4" => {
+            integers.next()
+        }
+        _ => None,
+    })
 }
 
 /// llc copies a float to or from a call's register outside streaming mode. If that float is a lane
