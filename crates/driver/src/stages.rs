@@ -180,6 +180,9 @@ impl Stages<'_, '_> {
             .then(passes::Cse);
         self.pipeline(&cleanups)?;
         self.step("check what is left", legality::check_lowered)?;
+        if self.target == Target::Sme2 {
+            self.pass(passes::FormMultiVectorOps)?;
+        }
         if self.target.has_sme() {
             self.pass(passes::LegalizeStreaming)?;
         } else if self.target == Target::Sve {

@@ -14,10 +14,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::arena::share_allocations;
 use crate::constants::Constants;
 use crate::group::{Group, reduces};
+use crate::machine::CACHE_LINE;
 use crate::outline::{Form, Outlined};
 use crate::plan::{self, Outcome};
 use crate::refusal::Refusal;
 use crate::region::Region;
+use crate::streaming::share_streaming_mode;
 use crate::{Intrinsics, Machine};
 
 /// Planning is cubic in the loops, and emitting recurses through them.
@@ -72,7 +74,8 @@ pub struct Choice {
     pub path: Path,
     /// The reason, as a clause.
     pub why: String,
-    /// The name of the function that holds its kernel, if it has one.
+    /// The name of the function that holds its kernel, if it has one. The names of the functions
+    /// that the kernel calls start with that and an underscore.
     pub kernel: Option<String>,
 }
 
@@ -125,7 +128,14 @@ pub fn generate(
     for function in order {
         generator.function(body, &callers[&function]);
     }
-    for module in generator.modules.into_values() {
+    for mut module in generator.modules.into_values() {
+        if machine.has_tiles() {
+            let cx = body.cx();
+            let kernels = module.kernels.values().flatten();
+            let kernels = kernels.map(|it| (it.name, &it.outcome.functions[..])).collect();
+            let new_name = || module.names.next(cx, "inreg_layers_");
+            share_streaming_mode(body, &module.blocks, &kernels, new_name, &mut generator.dead_code);
+        }
         module.constants.drop_replaced(body);
     }
 
@@ -186,7 +196,7 @@ impl From<Refusal> for Verdict {
 struct Kernel {
     name: Name,
     outcome: Outcome,
-    /// Which of its group's arguments, followed by its packed constants, it takes.
+    /// Which of its group's arguments, followed by its packed constants and its workspace, it takes.
     arguments: Vec<usize>,
 }
 
@@ -195,6 +205,8 @@ struct Module {
     kernels: FxHashMap<Form, Result<Rc<Kernel>, Refusal>>,
     constants: Constants,
     names: Names,
+    /// The blocks that may call kernels.
+    blocks: Vec<Block>,
 }
 
 /// Gives out names that no symbol of a module has.
@@ -206,10 +218,11 @@ struct Names {
 impl Names {
     fn next(&mut self, cx: &inreg_ir::Context, prefix: &str) -> Name {
         loop {
-            let name = cx.name(format!("{prefix}{}", self.count));
+            let name = format!("{prefix}{}", self.count);
             self.count += 1;
-            if !self.taken.contains(&name) {
-                return name;
+            let mut family = ["", plan::LIKELY_LENGTH, plan::GENERAL].into_iter();
+            if family.all(|suffix| !self.taken.contains(&cx.name(name.clone() + suffix))) {
+                return cx.name(name);
             }
         }
     }
@@ -257,8 +270,12 @@ impl Generator {
         };
         self.dead_code
             .sweep_if(body, caller.function, Columns::Keep, is_buffer);
-        for block in blocks {
+        for &block in &blocks {
             share_allocations(body, block);
+        }
+        let module = body.block_of(caller.function);
+        if let Some(module) = module.and_then(|it| self.modules.get_mut(&it)) {
+            module.blocks.extend(blocks);
         }
     }
 
@@ -274,10 +291,15 @@ impl Generator {
         check(body, op)?;
         let mut group = Group::around(body, op, &self.users);
         group.epilogue = group.epilogue.filter(|&next| check(body, next).is_ok());
-        let kernel = match self.replace(body, caller, group) {
-            Err(_) if group.epilogue.take().is_some() => self.replace(body, caller, group),
-            result => result,
-        }?;
+        let mut outcome = Err(Refusal::Neighbour);
+        for part in group.with_parts(body) {
+            group = part;
+            outcome = self.replace(body, caller, group);
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        let kernel = outcome?;
         let name = body.op_name(op);
         let folded = [
             (
@@ -327,6 +349,7 @@ impl Generator {
                     .collect(),
                 count: 0,
             },
+            blocks: Vec::new(),
         });
         let (mut form, captures) = Form::of(body, group);
         let written = group.written(body);
@@ -355,17 +378,13 @@ impl Generator {
 
         let kernel = module.kernels.entry(form).or_insert_with_key(|form| {
             let name = module.names.next(cx, "inreg_kernel_");
-            let location = body.location(group.main);
-            let e = &mut Builder {
-                location,
-                ..Builder::before(body, caller.function)
-            };
+            let e = &mut Builder::before(body, group.main);
             let outlined = Outlined::new(e, name, group, form, &captures);
-            let outcome = plan::emit(body, &outlined, self.machine, self.intrinsics)
-                .inspect_err(|_| body.remove(outlined.function))?;
+            let target = (self.machine, self.intrinsics);
+            let outcome = plan::emit(body, &outlined, target, &mut self.dead_code)
+                .inspect_err(|_| body.remove(outlined.callee.function))?;
             // A kernel computes much that only some of its variants need.
-            self.dead_code.sweep(body, outlined.function, Columns::Keep);
-            let arguments = outlined.drop_unused_arguments(body);
+            let arguments = outlined.callee.tidy(body, &mut self.dead_code);
             Ok(Rc::new(Kernel {
                 name,
                 outcome,
@@ -386,10 +405,18 @@ impl Generator {
                 new_name,
             ));
         }
+        let workspace = kernel
+            .outcome
+            .workspace
+            .map(|ty| memref::AllocOp::build(e).alignment(CACHE_LINE).value(ty));
+        available.extend(workspace);
         let arguments = Vec::from_iter(kernel.arguments.iter().map(|&index| available[index]));
         func::CallOp::build(e, kernel.name)
             .operands(&arguments)
             .build(&[]);
+        if let Some(workspace) = workspace {
+            memref::DeallocOp::build(e, workspace).build(&[]);
+        }
         group.ops().for_each(|op| body.remove(op));
         Ok(kernel)
     }

@@ -10,10 +10,10 @@ use inreg_rewrite::helpers::*;
 
 use crate::Machine;
 use crate::lanes::{Lanes, Length, Spacing};
-use crate::loops::{rest, round_down, unrolled};
+use crate::loops::{piece_length, round_down, unrolled};
 use crate::machine::bytes_of;
 use crate::memory::{Lines, add_scaled};
-use crate::za::{Block, Patch, UNROLLED_SLICES, extract_slice, tile_of};
+use crate::za::{Block, Patch, UNROLLED_KNOWN_SLICES, UNROLLED_SLICES, extract_slice, tile_of};
 
 /// Emits the work on one column: given its number, its vector from each matrix, and what is
 /// carried. Returns what is carried on.
@@ -63,7 +63,7 @@ impl Rows<'_> {
             machine: self.machine,
         };
         e.for_loop((0, count, side), carried, |e, start, carried| {
-            let columns = rest(e, count, start, side);
+            let columns = piece_length(e, count, start, side);
             let lanes = Lanes::first(e, length, columns);
             let load = |lines: &Lines| {
                 let offset = e.add(lines.offset, start);
@@ -81,10 +81,11 @@ impl Rows<'_> {
                 block.load(e, None)[0]
             };
             let tiles: Values = self.matrices.iter().map(load).collect();
+            let factor = e.body.int_constant_of(columns).map_or(UNROLLED_SLICES, |_| UNROLLED_KNOWN_SLICES);
             unrolled(
                 e,
                 columns,
-                UNROLLED_SLICES,
+                factor,
                 carried,
                 &|e, first, count, carried| {
                     (0..count).fold(carried.into(), |carried: Values, offset| {

@@ -2,7 +2,8 @@
 //! constants, so a kernel for static shapes has no code for the cases that cannot arise.
 
 use inreg_dialects::arith::{self, IntPredicate};
-use inreg_ir::{Builder, Type, Value};
+use inreg_dialects::scf;
+use inreg_ir::{Builder, Point, Type, Value};
 use inreg_rewrite::Operand;
 use inreg_rewrite::helpers::*;
 
@@ -87,6 +88,23 @@ pub(crate) fn choose(
             });
         }
     }
+}
+
+/// Where to emit what runs if the condition holds, and what runs otherwise. A case that cannot
+/// arise has no place.
+pub(crate) fn branches(e: &mut Builder<'_, '_>, condition: Value) -> [Option<Point>; 2] {
+    if let Some(holds) = known(e, condition) {
+        return [holds, !holds].map(|arises| arises.then_some(e.point));
+    }
+    let blocks = [(); 2].map(|()| e.new_region(&[]));
+    scf::IfOp::build(e, condition)
+        .region(blocks[0].0)
+        .region(blocks[1].0)
+        .build(&[]);
+    blocks.map(|(_, block)| {
+        e.fill(block, |_| []);
+        Some(e.body.start_of(block))
+    })
 }
 
 /// Runs `then` if the condition holds.

@@ -2,11 +2,12 @@
 //!
 //! ```text
 //! linalg.fill ins(%zero) outs(%c)              the sums start from its value
+//!                                              (a broadcast, such as of a bias, may stand here too)
 //! linalg.matmul ins(%a, %b) outs(%c)           the main op
 //! linalg.add ins(%c, %bias) outs(%c)           the epilogue, applied before the sums are stored
 //! ```
 
-use inreg_analysis::{Effects, effects_within};
+use inreg_analysis::{Effects, effects_within, is_memref};
 use inreg_dialects::linalg::{self, IteratorType, Structured};
 use inreg_dialects::{cf, memref};
 use inreg_ir::{AffineKind, Body, Op, Users, Value};
@@ -35,6 +36,15 @@ impl Group {
         group
     }
 
+    /// The group, and then the smaller ones to try if no kernel can do it.
+    pub(crate) fn with_parts(self, body: &Body<'_>) -> Vec<Self> {
+        let is_broadcast = self.fill.is_some_and(|op| body.kind(op) != linalg::FILL);
+        let fills = [self.fill].into_iter().chain(is_broadcast.then_some(None));
+        let epilogues = [self.epilogue].into_iter().chain(self.epilogue.map(|_| None));
+        let parts = |epilogue| fills.clone().map(move |fill| Self { fill, epilogue, ..self });
+        epilogues.flat_map(parts).collect()
+    }
+
     /// Its ops, in order.
     pub(crate) fn ops(self) -> impl Iterator<Item = Op> + Clone {
         [self.fill, Some(self.main), self.epilogue]
@@ -54,10 +64,8 @@ impl Group {
     /// Makes room for one op in the group's place, and returns the op that it must go before. A
     /// buffer that was freed between the ops is now freed after them.
     pub(crate) fn close_up(self, body: &mut Body<'_>) -> Op {
-        let Some(last) = self.epilogue else {
-            return self.main;
-        };
-        let between = std::iter::successors(body.next_op(self.main), |&op| body.next_op(op));
+        let last = self.epilogue.unwrap_or(self.main);
+        let between = std::iter::successors(self.ops().next(), |&op| body.next_op(op));
         let frees = between
             .take_while(|&op| op != last)
             .filter(|&op| body.kind(op) == memref::DEALLOC);
@@ -104,26 +112,35 @@ fn writes_whole_output(body: &Body<'_>, op: &Structured<'_>) -> bool {
 
 /// The nearest op in one direction that reads or writes memory, if a kernel can pass all between.
 fn neighbour<'cx>(body: &Body<'cx>, op: Op, step: fn(&Body<'cx>, Op) -> Option<Op>) -> Option<Op> {
-    let can_pass = |&other: &Op| {
-        matches!(body.kind(other), memref::DEALLOC | cf::ASSERT)
-            || Effects::ALLOCATES.contains(effects_within(body, other))
-    };
     let others = std::iter::successors(step(body, op), |&other| step(body, other));
     others
         .take(REACH)
-        .find(|other| !body.regions(*other).is_empty() || !can_pass(other))
+        .find(|&other| !can_pass(body, other))
 }
 
-/// A `linalg.fill` of all that `op` writes.
+/// Whether a kernel that comes before an op may run after it, if what the op frees is freed later.
+pub(crate) fn can_pass(body: &Body<'_>, op: Op) -> bool {
+    body.regions(op).is_empty()
+        && (matches!(body.kind(op), memref::DEALLOC | cf::ASSERT)
+            || Effects::ALLOCATES.contains(effects_within(body, op)))
+}
+
+/// A fill of all that `op` writes, or a broadcast to it.
 fn preceding_fill(body: &Body<'_>, op: &Structured<'_>) -> Option<Op> {
-    let fill =
-        neighbour(body, op.op, Body::previous_op).filter(|&it| body.kind(it) == linalg::FILL)?;
-    let fill = Structured::of(body, fill)?;
+    let fill = neighbour(body, op.op, Body::previous_op)?;
+    let fill = Structured::of(body, fill).filter(|it| it.inputs.len() == 1 && it.outputs.len() == 1)?;
+    let is_broadcast = is_memref(body, fill.inputs[0])
+        && !reduces(&fill)
+        && fill.maps[0].results.len() < fill.maps[1].results.len()
+        && fill.outputs == op.outputs;
+    if body.kind(fill.op) != linalg::FILL && !is_broadcast {
+        return None;
+    }
     // The region may convert the scalar.
     let argument = body.args(fill.block)[0];
     let yields_input = linalg::YieldOp::of(body, body.first_op(fill.block)?)?.values()
         == [argument]
-        && body.ty(fill.inputs[0]) == body.ty(argument);
+        && (is_broadcast || body.ty(fill.inputs[0]) == body.ty(argument));
     let whole = |op: &Structured<'_>| -> Value {
         let cast = body
             .defining_op(op.outputs[0])

@@ -1,11 +1,13 @@
 //! Vectors of a fixed or a scalable length, and moving them to and from memory at any stride.
 
+use inreg_dialects::llvm::attrs::VscaleRangeAttr;
 use inreg_dialects::vector::{self, Vector};
-use inreg_ir::{Builder, Context, DYNAMIC, Type, Value};
+use inreg_ir::{Body, Builder, Context, DYNAMIC, Op, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
 use crate::Machine;
+use crate::callee::function_around;
 use crate::memory::add_scaled;
 
 /// A number of lanes: `least`, or `vscale` times as many.
@@ -49,11 +51,21 @@ impl Length {
         ty.intern(cx)
     }
 
+    /// The number, if it is the same whenever the function that `e` emits into runs.
+    pub(crate) fn known(self, e: &Builder<'_, '_>) -> Option<i64> {
+        if !self.is_scalable || self.least == 0 {
+            return Some(self.least);
+        }
+        let range = e.body.attr(function_around(e), VSCALE_RANGE)?;
+        let range = VscaleRangeAttr::of(e.cx(), range)?;
+        Some(self.least * e.cx().as_int(range.min_range())?)
+    }
+
     /// The number as an index. Instruction selection folds a multiple of `vscale` into an address
     /// only within a block, so emit it where it is used.
     pub(crate) fn value(self, e: &mut Builder<'_, '_>) -> Value {
-        if !self.is_scalable || self.least == 0 {
-            return e.index(self.least);
+        if let Some(lanes) = self.known(e) {
+            return e.index(lanes);
         }
         let vscale = vscale(e);
         e.mul(vscale, self.least)
@@ -69,6 +81,16 @@ impl Length {
         let ty = self.ty(e.cx(), Type::INDEX);
         vector::StepOp::build(e).value(ty)
     }
+}
+
+const VSCALE_RANGE: &str = "llvm.vscale_range";
+
+/// States that a function runs only at one vector length.
+pub(crate) fn fix_vscale(body: &mut Body<'_>, function: Op, vscale: i64) {
+    let cx = body.cx();
+    let vscale = cx.int_attr(Type::I32, vscale);
+    let range = VscaleRangeAttr::build(cx, vscale, vscale).build();
+    body.set_attr(function, cx.name(VSCALE_RANGE), Some(range));
 }
 
 pub(crate) fn vscale(e: &mut Builder<'_, '_>) -> Value {
@@ -97,14 +119,12 @@ impl Lanes {
     /// The first `count`, which is at least 1 and at most what the vector has.
     pub(crate) fn first(e: &mut Builder<'_, '_>, length: Length, count: Value) -> Self {
         let ty = length.ty(e.cx(), Type::I1);
-        let mask = match e
-            .body
-            .int_constant_of(count)
-            .filter(|_| !length.is_scalable)
-        {
-            Some(count) if count >= length.least => return Self::all(length),
-            Some(count) => vector::ConstantMaskOp::build(e, &[count]).value(ty),
-            None => vector::CreateMaskOp::build(e).operands(&[count]).value(ty),
+        let mask = match e.body.int_constant_of(count).zip(length.known(e)) {
+            Some((count, lanes)) if count >= lanes => return Self::all(length),
+            Some((count, _)) if !length.is_scalable => {
+                vector::ConstantMaskOp::build(e, &[count]).value(ty)
+            }
+            _ => vector::CreateMaskOp::build(e).operands(&[count]).value(ty),
         };
         Self {
             length,

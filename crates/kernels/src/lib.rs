@@ -10,7 +10,8 @@
 //! - `transpose`: a copy that turns rows into columns.
 //! - `lanewise`: the op's own `region`, on whole vectors.
 //!
-//! `arena` then places the buffers between the kernels. The other modules are building blocks. No
+//! `arena` then places the buffers between the kernels, and their `workspace`s. Under SME, kernels
+//! that follow each other share one stay in `streaming` mode. The other modules are building blocks. No
 //! optimizer runs between the generator and instruction selection, so what it emits is what the
 //! machine runs, nearly op for instruction.
 
@@ -18,6 +19,7 @@
 
 mod arena;
 mod bf16;
+mod callee;
 mod choice;
 mod columns;
 mod conditions;
@@ -39,8 +41,10 @@ mod product;
 mod refusal;
 mod region;
 mod split;
+mod streaming;
 mod term;
 mod transpose;
+mod workspace;
 mod za;
 
 pub use self::choice::{Choice, Path, generate};

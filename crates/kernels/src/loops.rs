@@ -49,22 +49,24 @@ pub(crate) fn for_pieces(
     size: Value,
     piece: impl FnOnce(&mut Builder<'_, '_>, Value, Value),
 ) {
-    let known = e
-        .body
-        .int_constant_of(count)
-        .zip(e.body.int_constant_of(size));
     for_range(e, (0, count, size), |e, start| {
-        let length = match known {
-            Some((count, whole)) if count % whole == 0 => size,
-            _ => rest(e, count, start, size),
-        };
+        let length = piece_length(e, count, start, size);
         piece(e, start, length);
     });
 }
 
+/// The length of the piece at `start`, if `0..count` is cut into pieces of `size`.
+pub(crate) fn piece_length(e: &mut Builder<'_, '_>, count: Value, start: Value, size: Value) -> Value {
+    match [count, size].map(|it| e.body.int_constant_of(it)) {
+        [Some(count), Some(whole)] if count % whole == 0 => size,
+        _ => rest(e, count, start, size),
+    }
+}
+
 /// Covers `from..below` with vectors, and gives `vector` the start and the lanes of each.
 ///
-/// A scalable vector is masked at no cost, so one loop does. Otherwise only the last is masked:
+/// A scalable vector is masked at no cost, so one loop does unless all numbers are known.
+/// Otherwise only the last is masked:
 ///
 /// ```text
 /// for start in (from..whole).step_by(8) { vector(start, all lanes) }
@@ -77,7 +79,8 @@ pub(crate) fn for_vectors(
     vector: &dyn Fn(&mut Builder<'_, '_>, Value, Lanes),
 ) {
     let step = length.value(e);
-    if length.is_scalable {
+    let is_static = [from, below, step].map(|it| e.body.int_constant_of(it).is_some()) == [true; 3];
+    if length.is_scalable && !is_static {
         return for_range(e, (from, below, step), |e, start| {
             let count = rest(e, below, start, step);
             let lanes = Lanes::first(e, length, count);

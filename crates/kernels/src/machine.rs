@@ -140,9 +140,14 @@ impl Machine {
         }
     }
 
+    /// What `vscale` is, by the same guess.
+    pub(crate) fn likely_vscale(self) -> i64 {
+        self.likely_vector_bytes() * 8 / self.bits
+    }
+
     /// How many lanes a vector is likely to have, by the same guess.
     pub(crate) fn likely_lanes(self, length: Length) -> i64 {
-        length.least * self.likely_vector_bytes() * 8 / self.bits
+        length.least * self.likely_vscale()
     }
 }
 

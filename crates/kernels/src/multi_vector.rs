@@ -1,4 +1,4 @@
-//! SME2's loads of two or four vector registers at once.
+//! SME2's loads and stores of two or four vector registers at once.
 //!
 //! MLIR has no op for them, and LLVM selects them only from intrinsics. So a kernel loads vectors
 //! that are two or four registers long, which any interpreter can run, and this pass then swaps
@@ -7,35 +7,37 @@
 //! ```text
 //! %v = vector.load %m[%i] : memref<?xf32>, vector<[8]xf32>
 //! ```
-//! becomes `llvm.aarch64.sve.ld1.pn.x2.nxv4f32`, with its two results joined into `%v`. A mask must
-//! come from `vector.create_mask`, as the instruction takes a count.
+//! becomes `llvm.aarch64.sve.ld1.pn.x2.nxv4f32`, with its two results joined into `%v`. A store
+//! becomes `st1.pn` likewise. A mask must come from `vector.create_mask`, as the instruction takes a count.
 
 use inreg_base::Diagnostic;
 use inreg_dialects::llvm::{self, GepIndex, LlvmType};
 use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::vector::{self, Vector};
-use inreg_ir::{AttrKind, Body, Builder, Op, Type, Value};
+use inreg_ir::{AttrKind, Body, Builder, Context, Op, Type, Value};
 use inreg_rewrite::helpers::*;
-use inreg_rewrite::{Rewrite, functions, rewrite};
+use inreg_rewrite::{Rewrite, Values, functions, rewrite};
 
 use crate::Machine;
-use crate::lanes::Length;
+use crate::lanes::{Length, cut};
 
-/// Replaces the loads that SME2 does in one instruction. Their functions must then run in streaming
+/// Replaces the loads and stores that SME2 does in one instruction. Their functions must then run in streaming
 /// mode.
 pub fn form_multi_vector_loads(body: &mut Body<'_>) -> Result<(), Diagnostic> {
     for function in functions(body) {
         rewrite(body, function, |e, op| {
-            Ok(Rewrite::from(Load::of(e.body, op).map(|load| load.emit(e))))
+            Ok(Rewrite::from(Access::of(e.body, op).map(|it| it.emit(e))))
         })?;
     }
     Ok(())
 }
 
-struct Load {
+struct Access {
+    /// The vector, if this is a store.
+    stored: Option<Value>,
     memref: Value,
     index: Value,
-    /// How many elements are loaded, unless all are.
+    /// How many elements are moved, unless all are.
     count: Option<Value>,
     element: Type,
     /// The lanes of one register.
@@ -43,17 +45,25 @@ struct Load {
     registers: i64,
 }
 
-impl Load {
+impl Access {
     fn of(body: &Body<'_>, op: Op) -> Option<Self> {
         let cx = body.cx();
-        let (memref, indices, count) = if let Some(load) = vector::LoadOp::of(body, op) {
-            (load.base(), load.indices(), None)
+        let (memref, indices, mask, stored) = if let Some(load) = vector::LoadOp::of(body, op) {
+            (load.base(), load.indices(), None, None)
+        } else if let Some(store) = vector::StoreOp::of(body, op) {
+            (store.base(), store.indices(), None, Some(store.value_to_store()))
+        } else if let Some(store) = vector::MaskedstoreOp::of(body, op) {
+            (store.base(), store.indices(), Some(store.mask()), Some(store.value_to_store()))
         } else {
             let load = vector::MaskedloadOp::of(body, op)
                 .filter(|load| is_zero(body, load.pass_thru()))?;
-            let mask = vector::CreateMaskOp::of(body, body.defining_op(load.mask())?)?;
-            (load.base(), load.indices(), Some(mask.operands()[0]))
+            (load.base(), load.indices(), Some(load.mask()), None)
         };
+        let count = match mask {
+            Some(mask) => Some(vector::CreateMaskOp::of(body, body.defining_op(mask)?)?.operands()[0]),
+            None => None,
+        };
+        let moved = stored.unwrap_or_else(|| body.result(op));
         let (
             &[index],
             Vector {
@@ -61,7 +71,7 @@ impl Load {
                 scalable: 1,
                 element,
             },
-        ) = (indices, Vector::of(cx, body.ty(body.result(op)))?)
+        ) = (indices, Vector::of(cx, body.ty(moved))?)
         else {
             return None;
         };
@@ -75,6 +85,7 @@ impl Load {
             .into_iter()
             .find(|registers| lanes == registers * length.least && is_plain)?;
         Some(Self {
+            stored,
             memref,
             index,
             count,
@@ -84,24 +95,25 @@ impl Load {
         })
     }
 
-    fn emit(&self, e: &mut Builder<'_, '_>) -> Value {
+    fn emit(&self, e: &mut Builder<'_, '_>) -> Values {
         let cx = e.cx();
         let part = self.length.ty(cx, self.element);
-        let fields = &[part; 4][..self.registers as usize];
         let operands = [self.counter(e), self.address(e)];
-        let name = format!(
-            "ld1.pn.x{}.nxv{}{}",
-            self.registers,
-            self.length.least,
-            cx.show_type(self.element)
-        );
+        let suffix = format!("pn.x{}.{}", self.registers, mangle(cx, part));
+        if let Some(stored) = self.stored {
+            let parts = cut(e, stored, self.length);
+            llvm::CallIntrinsicOp::build(e, cx.name(format!("llvm.aarch64.sve.st1.{suffix}")))
+                .args(&[&parts[..], &operands].concat())
+                .build(&[]);
+            return Values::new();
+        }
         let parts = LlvmType::Struct {
             name: None,
             packed: false,
-            fields,
+            fields: &[part; 4][..self.registers as usize],
         };
-        let parts = call(e, &name, &operands, parts.intern(cx));
-        join(e, parts, part, self.registers)
+        let parts = call(e, &format!("ld1.{suffix}"), &operands, parts.intern(cx));
+        Values::from_slice(&[join(e, parts, part, self.registers)])
     }
 
     /// The predicate, in the form of a counter.
@@ -159,6 +171,12 @@ pub(crate) fn join(e: &mut Builder<'_, '_>, parts: Value, register: Type, count:
         let part = llvm::ExtractvalueOp::build(e, parts, &[index]).value(register);
         vector::ScalableInsertOp::build(e, part, whole, (index * shape[0]) as u64).value(ty)
     })
+}
+
+/// A scalable vector's type as the name of an intrinsic has it, such as `nxv4f32`.
+pub(crate) fn mangle(cx: &Context, register: Type) -> String {
+    let Vector { shape, element, .. } = Vector::of(cx, register).expect("it is a vector");
+    format!("nxv{}{}", shape[0], cx.show_type(element))
 }
 
 fn is_zero(body: &Body<'_>, value: Value) -> bool {

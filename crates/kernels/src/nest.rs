@@ -7,9 +7,9 @@
 use std::ops::Range;
 
 use inreg_base::recurse;
-use inreg_dialects::linalg::{IteratorType, Structured};
+use inreg_dialects::linalg::{IteratorType, Structured, is_permutation};
 use inreg_dialects::memref::MemRef;
-use inreg_ir::{AffineExpr, AffineKind, AffineOperator, Body, Context, DYNAMIC, Type, Value};
+use inreg_ir::{AffineExpr, AffineKind, AffineMap, AffineOperator, Body, Context, DYNAMIC, Type, Value};
 use smallvec::SmallVec;
 
 use crate::machine::bytes_of;
@@ -58,9 +58,11 @@ pub(crate) enum InnerStrides {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Nest {
-    /// The inputs, then the outputs, then any operands of an epilogue.
+    /// The inputs, then the outputs, then any operands of the op's neighbours.
     pub(crate) operands: Vec<Operand>,
     pub(crate) outputs: Range<usize>,
+    /// The operand that the output's first values are copied from, such as a bias.
+    pub(crate) initial: Option<usize>,
     pub(crate) loops: Vec<Loop>,
     /// Strides that are taken to be 1, which the kernel must test.
     pub(crate) assumed: Vec<Term>,
@@ -85,6 +87,7 @@ impl Nest {
         let mut nest = Self {
             operands: Vec::new(),
             outputs: 0..0,
+            initial: None,
             loops: loops.collect(),
             assumed: Vec::new(),
             inner_strides,
@@ -116,6 +119,12 @@ impl Nest {
 
     pub(crate) fn inputs(&self) -> Range<usize> {
         0..self.outputs.start
+    }
+
+    /// Whether at least half of its loops have static extents.
+    pub(crate) fn is_mostly_static(&self) -> bool {
+        let is_static = |it: &&Loop| it.extent.as_constant().is_some();
+        2 * self.loops.iter().filter(is_static).count() >= self.loops.len()
     }
 
     pub(crate) fn swap_operands(&mut self, a: usize, b: usize) {
@@ -191,6 +200,20 @@ impl Nest {
             shifts,
         });
         Ok(())
+    }
+
+    /// Which of the nest's loops each loop of an elementwise op is. `op` is the nest's own, and
+    /// `sums` is the other op's map for its output: each dimension pairs two loops.
+    pub(crate) fn paired_loops(cx: &Context, op: &Structured<'_>, sums: AffineMap<'_>) -> Option<Vec<usize>> {
+        let counter = |&subscript| match cx.affine(subscript) {
+            AffineKind::Dim(dim) => Some(dim as usize),
+            _ => None,
+        };
+        let mut loops = is_permutation(cx, sums).then(|| vec![0; sums.results.len()])?;
+        for (other, own) in sums.results.iter().zip(op.maps.last()?.results) {
+            loops[counter(other)?] = counter(own)?;
+        }
+        Some(loops)
     }
 
     /// Whether, in an operand, an iteration of `outer` goes on where a whole run of `inner` ends.

@@ -10,12 +10,11 @@
 
 use inreg_dialects::linalg::Structured;
 use inreg_dialects::{arith, func};
-use inreg_ir::{
-    Attr, Block, Body, Builder, Context, Name, Op, OpKind, Point, Type, TypeKind, Value,
-};
+use inreg_ir::{Attr, Body, Builder, Name, Op, OpKind, Point, Type, Value};
 use inreg_rewrite::helpers::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use crate::callee::Callee;
 use crate::group::Group;
 
 /// All that a kernel depends on. Groups with equal forms can share one.
@@ -129,15 +128,14 @@ impl Captures {
 
 /// A private function that holds copies of a group's ops.
 pub(crate) struct Outlined {
-    pub(crate) function: Op,
-    pub(crate) entry: Block,
+    pub(crate) callee: Callee,
     /// The copies. Their regions use scalar operands directly, not through arguments.
     pub(crate) group: Group,
     pub(crate) facts: Facts,
 }
 
 impl Outlined {
-    /// Builds the function at the builder's point.
+    /// Builds the function, before the one that `e` emits into.
     pub(crate) fn new(
         e: &mut Builder<'_, '_>,
         name: Name,
@@ -145,13 +143,9 @@ impl Outlined {
         form: &Form,
         captures: &Captures,
     ) -> Self {
-        let cx = e.cx();
         let types = e.types(&captures.arguments);
-        let (region, entry) = e.new_region(&types);
-        let function = func::FuncOp::build(e, name, function_type(cx, &types))
-            .sym_visibility(cx.name("private"))
-            .region(region)
-            .build(&[]);
+        let callee = Callee::new(e, name, &types);
+        let entry = callee.entry;
         let arguments = e.body.args(entry).to_vec();
         let mut copies = FxHashMap::from_iter(
             captures
@@ -184,40 +178,11 @@ impl Outlined {
             constants: form.constants.iter().map(|&it| arguments[it]).collect(),
         };
         Self {
-            function,
-            entry,
+            callee,
             group,
             facts,
         }
     }
-
-    /// Drops the arguments that the function does not use. Returns the positions of the others.
-    pub(crate) fn drop_unused_arguments(&self, body: &mut Body<'_>) -> Vec<usize> {
-        let cx = body.cx();
-        let used: FxHashSet<Value> = body
-            .walk(self.function)
-            .flat_map(|op| body.operands(op))
-            .copied()
-            .collect();
-        let arguments = body.args(self.entry);
-        let kept =
-            Vec::from_iter((0..arguments.len()).filter(|&index| used.contains(&arguments[index])));
-        body.retain_args(self.entry, |index| kept.contains(&index));
-        let ty = function_type(cx, &Vec::from_iter(body.types(body.args(self.entry))));
-        body.set_attr(
-            self.function,
-            cx.name(func::FuncOp::FUNCTION_TYPE),
-            Some(cx.type_attr(ty)),
-        );
-        kept
-    }
-}
-
-fn function_type(cx: &Context, inputs: &[Type]) -> Type {
-    cx.intern_type(TypeKind::Function {
-        inputs,
-        results: &[],
-    })
 }
 
 /// Makes the region of a structured op use its scalar operands in place of their arguments.

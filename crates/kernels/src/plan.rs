@@ -2,30 +2,44 @@
 //!
 //! ```text
 //! if no parallel loop is empty {
-//!   if the guard finds the kernel safe {
-//!     if the innermost strides are 1 { the kernel } else { one for any strides, or the ops }
-//!   } else { the ops }
+//!   if the guard finds the kernel safe, and the innermost strides are 1 {
+//!     if vectors have their likely length { call @kernel_512 } else { the kernel }
+//!   } else { call @kernel_general }
 //! }
 //! ```
+//!
+//! `@kernel_512` is the same kernel, emitted with a constant for `vscale`. Where sizes are static,
+//! that leaves it no masks and no edges but those that it needs. `@kernel_general` has a kernel for
+//! any strides, and the ops as they were. Apart, they take no registers from the usual case.
 
+use inreg_analysis::{DeadCode, is_memref};
 use inreg_dialects::linalg::{self, Structured};
-use inreg_dialects::memref;
-use inreg_ir::{Body, Builder, Op, Value};
-use inreg_rewrite::Values;
+use inreg_dialects::llvm::FuncOp;
+use inreg_dialects::{func, memref};
+use inreg_ir::{Body, Builder, Op, Point, Type, Value};
 use inreg_rewrite::helpers::*;
+use inreg_rewrite::{Compare, Values};
 
 use crate::bf16::with_extended_bf16;
-use crate::conditions::{all, choose, known, when};
+use crate::callee::Callee;
+use crate::conditions::{all, branches, choose, known, truth, when};
 use crate::constants::Relayout;
 use crate::contraction::{Bf16, Contraction, Epilogue};
 use crate::guard::Guard;
+use crate::lanes::{fix_vscale, vscale};
 use crate::lanewise::Lanewise;
 use crate::nest::{InnerStrides, Nest};
 use crate::outline::Outlined;
 use crate::refusal::Refusal;
 use crate::region::Region;
+use crate::streaming::uses_za;
 use crate::transpose::Transposition;
+use crate::workspace::Workspace;
 use crate::{Intrinsics, Machine, Path};
+
+/// What the names of a kernel's further functions end in.
+pub(crate) const LIKELY_LENGTH: &str = "_512";
+pub(crate) const GENERAL: &str = "_general";
 
 /// What a kernel turned out to be.
 pub(crate) struct Outcome {
@@ -34,6 +48,10 @@ pub(crate) struct Outcome {
     pub(crate) why: String,
     /// The constants that its function now takes after its other arguments.
     pub(crate) relayouts: Vec<Relayout>,
+    /// The type of the memory for its panels, if it takes that as its last argument.
+    pub(crate) workspace: Option<Type>,
+    /// Its function, and the one for the likely vector length if it has one.
+    pub(crate) functions: Vec<Callee>,
 }
 
 enum Kernel {
@@ -57,11 +75,11 @@ struct Problem {
 pub(crate) fn emit(
     body: &mut Body<'_>,
     outlined: &Outlined,
-    machine: Machine,
-    intrinsics: Intrinsics,
+    (machine, intrinsics): (Machine, Intrinsics),
+    dead_code: &mut DeadCode,
 ) -> Result<Outcome, Refusal> {
     let group = outlined.group;
-    let last = body.last_op(outlined.entry).expect("the function returns");
+    let last = body.last_op(outlined.callee.entry).expect("the function returns");
     let e = &mut Builder::before(body, last);
     let main = structured_form(e, group.main);
     let op = Structured::of(e.body, main).ok_or(Refusal::NotStructured)?;
@@ -92,7 +110,7 @@ pub(crate) fn emit(
     let (path, mut why) = kernel.describe(e.body);
     let mut relayouts = Vec::new();
     if let Kernel::Contraction(plan) = &mut kernel {
-        relayouts = plan.take_packed_constants(e, outlined.entry);
+        relayouts = plan.take_packed_constants(e, outlined.callee.entry);
     }
     let mut any_strides = None;
     if !nest.assumed.is_empty() {
@@ -120,26 +138,56 @@ pub(crate) fn emit(
 
     let fill = group
         .fill
-        .map(|fill| linalg::FillOp::new(e.body, fill).inputs()[0]);
+        .and_then(|fill| Some(linalg::FillOp::of(e.body, fill)?.inputs()[0]));
     let unchanged = |e: &mut Builder<'_, '_>| {
         for op in group.ops() {
             e.copy(op, &mut Default::default());
         }
     };
-    let strided = |e: &mut Builder<'_, '_>| match &any_strides {
-        Some(plan) => plan.emit(e, fill),
+    let strided = |e: &mut Builder<'_, '_>| any_strides.iter().for_each(|plan| plan.emit(e, fill));
+    let general = |e: &mut Builder<'_, '_>| match any_strides {
+        Some(_) => choose(e, guard.is_safe, strided, unchanged),
         None => unchanged(e),
     };
-    let tuned = |e: &mut Builder<'_, '_>| {
-        choose(
-            e,
-            guard.has_unit_strides,
-            |e| kernel.emit(e, &problem, fill),
-            strided,
-        )
-    };
+    let tuned = |e: &mut Builder<'_, '_>| kernel.emit(e, &problem, fill);
+    let own = outlined.callee;
+    let mut functions = vec![own];
+    let mut workspace = None;
     when(e, guard.has_work, |e| {
-        choose(e, guard.is_safe, tuned, unchanged)
+        let [usual, unusual] = branches(e, always_runs);
+        if let Some(point) = unusual {
+            let e = &mut e.at(point);
+            let callee = further_function(e, own, GENERAL);
+            general(&mut e.at(Point::End(callee.entry)));
+            callee.call(e, dead_code);
+        }
+        let Some(point) = usual else {
+            return;
+        };
+        let e = &mut e.at(point);
+        let mut is_likely = truth(e, false);
+        if machine.has_tiles() && nest.is_mostly_static() {
+            let vscale = vscale(e);
+            is_likely = e.compare(Compare::Eq, vscale, machine.likely_vscale());
+        }
+        let [likely, any] = branches(e, is_likely);
+        tuned(&mut e.at(any.expect("the length is not known")));
+        if machine.has_tiles() {
+            workspace = Workspace::add(e, own.function, own.entry);
+        }
+        if let Some(point) = likely {
+            let e = &mut e.at(point);
+            let callee = further_function(e, own, LIKELY_LENGTH);
+            fix_vscale(e.body, callee.function, machine.likely_vscale());
+            tuned(&mut e.at(Point::End(callee.entry)));
+            workspace.inspect(|it| it.replace_allocations(e.body, callee.function));
+            callee.mark(e.body, FuncOp::ARM_STREAMING);
+            if uses_za(e.body, callee.function) {
+                callee.mark(e.body, FuncOp::ARM_INOUT_ZA);
+            }
+            callee.call(e, dead_code);
+            functions.push(callee);
+        }
     });
     for op in group.ops().chain((main != group.main).then_some(main)) {
         e.body.remove(op);
@@ -148,7 +196,16 @@ pub(crate) fn emit(
         path,
         why,
         relayouts,
+        workspace: workspace.map(|it| e.ty(it.memref)),
+        functions,
     })
+}
+
+/// An empty function that is named after a kernel's.
+fn further_function(e: &mut Builder<'_, '_>, kernel: Callee, suffix: &str) -> Callee {
+    let cx = e.cx();
+    let name = cx.show_name(func::FuncOp::new(e.body, kernel.function).sym_name());
+    Callee::new(e, cx.name(format!("{name}{suffix}")), &[])
 }
 
 /// The op itself, or for a `memref.copy` a new `linalg.copy` to plan with.
@@ -181,25 +238,26 @@ impl Problem {
     ) -> Result<Self, Refusal> {
         let mut nest = Nest::of(body, op, strides)?;
         let region = Region::plan(body, op.block, machine)?;
+        let own = nest.operands.len();
+        let view = |op: Option<Op>| Structured::of(body, op?);
         let mut epilogue = None;
-        if let Some(next) = outlined
-            .group
-            .epilogue
-            .and_then(|next| Structured::of(body, next))
-        {
-            let own = nest.operands.len();
-            let attached =
-                Epilogue::attach(body, &mut nest, op, &next, machine).ok_or(Refusal::Epilogue)?;
-            // The guard compares only the main op's operands.
-            let meets = |written: usize, other: usize| {
-                let [a, b] = [written, other].map(|it| nest.operands[it].memref);
-                written != other && written.max(other) >= own && outlined.facts.may_overlap(a, b)
-            };
-            let mut written = nest.outputs.clone().chain([attached.target]);
-            if written.any(|written| (0..nest.operands.len()).any(|other| meets(written, other))) {
-                return Err(Refusal::Epilogue);
-            }
-            epilogue = Some(attached);
+        if let Some(next) = view(outlined.group.epilogue) {
+            let attached = Epilogue::attach(body, &mut nest, op, &next, machine);
+            epilogue = Some(attached.ok_or(Refusal::Neighbour)?);
+        }
+        if let Some(broadcast) = view(outlined.group.fill).filter(|it| is_memref(body, it.inputs[0])) {
+            let loops = Nest::paired_loops(body.cx(), op, broadcast.maps[1]);
+            nest.initial = Some(nest.operands.len());
+            nest.add_operand(body, &broadcast, 0, &loops.ok_or(Refusal::Neighbour)?)?;
+        }
+        // The guard compares only the main op's operands.
+        let meets = |written: usize, other: usize| {
+            let [a, b] = [written, other].map(|it| nest.operands[it].memref);
+            written != other && written.max(other) >= own && outlined.facts.may_overlap(a, b)
+        };
+        let mut written = nest.outputs.clone().chain(epilogue.as_ref().map(|it| it.target));
+        if written.any(|written| (0..nest.operands.len()).any(|other| meets(written, other))) {
+            return Err(Refusal::Neighbour);
         }
         Ok(Self {
             nest,
@@ -244,7 +302,7 @@ impl Problem {
                     .map(|bf16| planned(bf16, &[]))
                     .into(),
             ),
-            None if self.epilogue.is_some() => return Err(Refusal::Epilogue),
+            None if self.epilogue.is_some() || nest.initial.is_some() => return Err(Refusal::Neighbour),
             None => match Transposition::plan(body, nest, region, *machine) {
                 Some(plan) => Kernel::Transposition(plan.into()),
                 None => Kernel::Lanewise(lanewise?.into()),

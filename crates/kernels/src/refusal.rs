@@ -20,8 +20,8 @@ pub(crate) enum Refusal {
     Unvectorizable(String),
     NoContiguousLoop,
     StridedInput,
-    /// The op is then tried without its epilogue.
-    Epilogue,
+    /// The op is then tried without its epilogue, or without the broadcast before it.
+    Neighbour,
 }
 
 impl fmt::Display for Refusal {
@@ -49,7 +49,7 @@ impl fmt::Display for Refusal {
             Self::StridedInput => {
                 "an input is not contiguous along the loop in which the output is"
             }
-            Self::Epilogue => "the op after it cannot join its kernel",
+            Self::Neighbour => "the op next to it cannot join its kernel",
         })
     }
 }

@@ -8,6 +8,7 @@
 //!
 //! What is *uniform*, the same in every iteration, stays a scalar.
 
+use inreg_dialects::arm_sme::{self, Layout};
 use inreg_dialects::{arith, linalg, math};
 use inreg_ir::{Block, Body, Builder, Op, Type, Value};
 use inreg_rewrite::Values;
@@ -184,8 +185,12 @@ impl Region {
                     operands[1] = e.select(mask, operands[1], 1);
                 }
                 let ty = length.ty(e.cx(), e.ty(result));
-                let copy = e.like(op, &operands, &[ty]);
-                e.body.result(copy)
+                if length.is_scalable && is_relu(e.body, op) && is_quiet(e.body, operands[1]) {
+                    e.binary(arith::MAXIMUMF, operands[1], operands[2])
+                } else {
+                    let copy = e.like(op, &operands, &[ty]);
+                    e.body.result(copy)
+                }
             };
             copies.insert(result, copy);
         }
@@ -204,6 +209,29 @@ fn counter(e: &mut Builder<'_, '_>, counter: Option<&Counter>, length: Length) -
     }
     let steps = length.steps(e);
     e.add(first, steps)
+}
+
+/// Whether an op is `x ugt 0.0 ? x : 0.0`, as exporters write a ReLU. That is the maximum, except
+/// that it keeps a signalling NaN as it is.
+fn is_relu(body: &Body<'_>, op: Op) -> bool {
+    let (arith::SELECT, &[condition, x, zero]) = (body.kind(op), body.operands(op)) else {
+        return false;
+    };
+    let test = body.defining_op(condition).and_then(|op| arith::CmpfOp::of(body, op));
+    let is_zero = |it| body.constant_of(it) == Some(body.cx().float_attr(Type::F32, 0));
+    test.is_some_and(|test| {
+        test.predicate() == arith::FloatPredicate::Ugt && test.lhs() == x && is_zero(test.rhs()) && is_zero(zero)
+    })
+}
+
+/// Whether a vector is a result of arithmetic, and so has no signalling NaN. The rows of a tile are
+/// sums.
+fn is_quiet(body: &Body<'_>, vector: Value) -> bool {
+    body.defining_op(vector).is_some_and(|op| match body.kind(op) {
+        arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF => true,
+        arm_sme::EXTRACT_TILE_SLICE => Layout::of(body, op) == Layout::Horizontal,
+        _ => false,
+    })
 }
 
 /// Whether an op works on vectors, in streaming mode too, without a call for each lane.

@@ -73,12 +73,16 @@ impl Splitter {
     /// Emits `variant` for each way to share a band out, and runs the one with the fewest vectors
     /// that hold `count`, which is not 0.
     pub(crate) fn split(self, e: &mut Builder<'_, '_>, count: Value, variant: Variant<'_>) {
-        if self.capacity.is_scalable {
+        let width = self.width().known(e);
+        let Some(width) = width.filter(|_| !self.capacity.is_scalable || self.extent.is_some()) else {
             return self.split_among(e, self.vectors, count, variant);
-        }
+        };
         // Masks on vectors of a fixed length are slow, so a whole band gets code without any.
-        let width = self.width().least;
         let exactly = |e: &mut Builder<'_, '_>, count: i64| {
+            if self.capacity.is_scalable {
+                let count = e.index(count);
+                return self.split_among(e, self.vectors, count, variant);
+            }
             let shares = self.exact_shares(e, count);
             variant(e, &shares);
         };

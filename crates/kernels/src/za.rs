@@ -16,6 +16,8 @@ use crate::split::{Share, Splitter};
 /// How far loops over slices are unrolled: an instruction can add up to 3 to the number of a slice
 /// of 32-bit elements.
 pub(crate) const UNROLLED_SLICES: i64 = 4;
+/// The same for plain moves, if their number is known, so that no code is needed for what is left.
+pub(crate) const UNROLLED_KNOWN_SLICES: i64 = 16;
 
 /// Where one tile lies in memory.
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +55,9 @@ impl Block {
     /// Tiles with the block's rows. The rest of each is undefined.
     pub(crate) fn load(&self, e: &mut Builder<'_, '_>, convert: Option<Convert<'_>>) -> Values {
         let ty = self.tile.ty(e.cx());
+        if convert.is_none() && let Some(tiles) = self.load_repeated(e) {
+            return tiles;
+        }
         let is_direct = convert.is_none() && self.spacing.is_contiguous(e);
         self.define(e, &|e, slice, tile| {
             let Patch { view, lanes, .. } = self.patches[slice.patch];
@@ -66,6 +71,29 @@ impl Block {
             let row = convert.map_or(row, |convert| convert(e, row));
             arm_sme::InsertTileSliceOp::build(e, row, tile, slice.number).value(ty)
         })
+    }
+
+    /// The tiles, if they are of floats and all their rows or all their columns are equal. Each is
+    /// then one outer product with ones.
+    fn load_repeated(&self, e: &mut Builder<'_, '_>) -> Option<Values> {
+        let strides = [self.stride, self.spacing.stride].map(|it| e.body.int_constant_of(it));
+        let (Type::F32 | Type::F64, [Some(down @ 0), Some(1)] | [Some(down @ 1), Some(0)]) = (self.tile.element, strides) else {
+            return None;
+        };
+        let ty = self.tile.ty(e.cx());
+        let ones = e.float(self.tile.slice_type(e.cx()), 1.0);
+        let first = e.index(0);
+        let product = |patch: &Patch| {
+            let [rows, columns] = if down == 0 {
+                [ones, patch.lanes.load(e, patch.view, first)]
+            } else {
+                let lanes = Lanes::first(e, patch.lanes.length, patch.slices);
+                [lanes.load(e, patch.view, first), ones]
+            };
+            let zero = arm_sme::ZeroOp::build(e).value(ty);
+            arm_sme::OuterproductOp::build(e, rows, columns).acc(zero).value(ty)
+        };
+        Some(self.patches.iter().map(product).collect())
     }
 
     /// Tiles with `scalar` wherever the block has an element.
@@ -97,7 +125,7 @@ impl Block {
             .iter()
             .map(|_| arm_sme::GetTileOp::build(e).value(ty))
             .collect();
-        self.for_slices(e, &blank, UNROLLED_SLICES, &|e, slice, tile| {
+        self.for_slices(e, &blank, self.unrolled_moves(e), &|e, slice, tile| {
             let tile = tile.expect("the loop carries the tiles");
             *tile = write(e, slice, *tile);
         })
@@ -105,7 +133,7 @@ impl Block {
 
     /// Stores the rows of the tiles, or their columns, as the block's rows.
     pub(crate) fn store(&self, e: &mut Builder<'_, '_>, tiles: &[Value], layout: Layout) {
-        self.for_slices(e, &[], UNROLLED_SLICES, &|e, slice, _| {
+        self.for_slices(e, &[], self.unrolled_moves(e), &|e, slice, _| {
             let Patch { view, lanes, .. } = self.patches[slice.patch];
             let tile = tiles[slice.patch];
             if self.spacing.is_contiguous(e) {
@@ -119,6 +147,16 @@ impl Block {
                 self.spacing.store(e, lanes, row, view, slice.index);
             }
         });
+    }
+
+    /// How far a loop is unrolled that only moves slices.
+    fn unrolled_moves(&self, e: &Builder<'_, '_>) -> i64 {
+        let is_known = |patch: &Patch| e.body.int_constant_of(patch.slices).is_some();
+        if self.patches.iter().all(is_known) {
+            UNROLLED_KNOWN_SLICES
+        } else {
+            UNROLLED_SLICES
+        }
     }
 
     /// Applies `op` to every slice, `factor` slices of each tile at a time. Tiles that have equally
@@ -138,7 +176,8 @@ impl Block {
         let stride = SharedStride::new(e, self.spacing.machine, self.stride);
         let mut updated = Values::new();
         let mut done = 0;
-        for patches in self.patches.chunk_by(|a, b| a.slices == b.slices) {
+        let slices = |patch: &Patch| e.body.int_constant_of(patch.slices).ok_or(patch.slices);
+        for patches in Vec::from_iter(self.patches.chunk_by(|a, b| slices(a) == slices(b))) {
             let range = done..done + patches.len();
             let start = [&[e.index(0)], tiles.get(range.clone()).unwrap_or_default()].concat();
             let end = unrolled(

@@ -8,6 +8,7 @@
 //! | [`fuse_outer_products`] | Chains of products of narrow elements become widening ones |
 //! | [`pass_in_memory`] | Functions take and give such vectors through buffers |
 //! | [`convert_arm_sme_to_llvm`] | Tiles get their places in ZA, and their ops become intrinsics |
+//! | [`form_multi_vector_ops`] | With SME2, one instruction takes four slices out of a tile, or works on them |
 //! | [`legalize_streaming`] | Each function gets its mode, and loses the ops that the mode forbids |
 //!
 //! [`expand_for_sve`] and [`keep_in_buffers_for_sve`] lower the same vectors for a processor
@@ -23,6 +24,7 @@ mod emit;
 mod expand;
 mod fuse;
 mod memrefs;
+mod multi_vector;
 mod signatures;
 mod split;
 mod streaming;
@@ -40,6 +42,7 @@ pub use inreg_rewrite::Target;
 pub use self::allocate::{Chart, ChartLine, LiveRange, allocate_tiles, chart_tiles};
 pub use self::expand::{Stage, expand};
 pub use self::fuse::fuse_outer_products;
+pub use self::multi_vector::form_multi_vector_ops;
 pub use self::signatures::pass_in_memory;
 pub use self::split::split_into_tiles;
 pub use self::streaming::{

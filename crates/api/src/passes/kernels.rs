@@ -64,6 +64,6 @@ impl ModulePass for LinalgToKernels {
 }
 
 lowerings! {
-    FormMultiVectorLoads("form-multi-vector-loads", "Load two or four vector registers at once, with SME2")
+    FormMultiVectorLoads("form-multi-vector-loads", "Load or store two or four vector registers at once, with SME2")
         = |module| inreg_kernels::form_multi_vector_loads(module.body);
 }

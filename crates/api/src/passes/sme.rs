@@ -24,6 +24,7 @@ pub(super) static TABLE: &[&PassInfo] = &[
         "Another name for --allocate-arm-sme-tiles",
     ),
     PassInfo::of_module_pass::<ConvertArmSmeToLlvm>(),
+    PassInfo::of_module_pass::<FormMultiVectorOps>(),
     PassInfo::of_module_pass::<LegalizeStreaming>(),
     PassInfo::of_group::<TestLowerToArmSme>(),
 ];
@@ -55,6 +56,8 @@ lowerings! {
     };
     PassTilesInMemory("arm-sme-pass-in-memory", "Pass tiles to and from functions through buffers")
         = |module| inreg_sme::pass_in_memory(module.body);
+    FormMultiVectorOps("arm-sme-form-multi-vector-ops", "Move, convert and clamp four slices of a tile at once, with SME2")
+        = |module| inreg_sme::form_multi_vector_ops(module.body);
     LegalizeStreaming("arm-sme-legalize-streaming", "Fit the llvm dialect to SME without SVE")
         = |module| inreg_sme::legalize_streaming(module.body);
 }

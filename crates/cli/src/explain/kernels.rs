@@ -11,9 +11,11 @@ use inreg_api::Listing;
 /// Whether the tiles of a function are a kernel's, whose chart is long and of no use to the
 /// function's author.
 pub(super) fn has_tiles(choices: &[Choice], function: &str) -> bool {
-    choices
-        .iter()
-        .any(|it| it.kernel.as_deref() == Some(function))
+    let mut kernels = choices.iter().filter_map(|it| it.kernel.as_deref());
+    kernels.any(|kernel| {
+        let suffix = function.strip_prefix(kernel);
+        suffix.is_some_and(|suffix| suffix.is_empty() || suffix.starts_with('_'))
+    })
 }
 
 pub(super) fn write_text(

@@ -9,7 +9,7 @@ use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
 use super::Contraction;
-use crate::loops::{divide, divide_up, for_range, product, remainder, rest};
+use crate::loops::{divide, divide_up, for_range, piece_length, product, remainder, rest};
 use crate::memory::{Operands, Run};
 use crate::split::{Share, Splitter, Variant};
 
@@ -129,7 +129,7 @@ impl Bands {
             let counter = next_digit(e, run.count);
             offsets = run.advance(e, &offsets, counter);
         }
-        let count = rest(e, self.cut.count, start, self.width);
+        let count = piece_length(e, self.cut.count, start, self.width);
         Band {
             position,
             offsets,

@@ -135,25 +135,22 @@ impl Sums<'_> {
     /// What the accumulators hold before a block of the reduction.
     fn start(&self, e: &mut Builder<'_, '_>, depth: &Depth) -> Values {
         let plan = self.kernel.plan;
-        match (self.kernel.fill, known(e, depth.is_first)) {
-            (None, _) => self.load(e),
-            (Some(scalar), Some(true)) => self.filled(e, scalar),
-            (Some(scalar), _) => {
-                let ty = match plan.engine.uses_tiles() {
-                    true => tile_of(e, plan.accumulator).ty(e.cx()),
-                    false => plan.length.ty(e.cx(), plan.accumulator),
-                };
-                e.if_else(
-                    depth.is_first,
-                    &vec![ty; self.count()],
-                    |e| self.filled(e, scalar),
-                    |e| self.load(e),
-                )
-            }
+        let first = |e: &mut Builder<'_, '_>| match self.kernel.fill {
+            Some(scalar) => self.filled(e, scalar),
+            None => self.load(e, plan.nest.initial.unwrap_or(OUT)),
+        };
+        let is_given = self.kernel.fill.is_some() || plan.nest.initial.is_some();
+        if !is_given || known(e, depth.is_first) == Some(true) {
+            return first(e);
         }
+        let ty = match plan.engine.uses_tiles() {
+            true => tile_of(e, plan.accumulator).ty(e.cx()),
+            false => plan.length.ty(e.cx(), plan.accumulator),
+        };
+        e.if_else(depth.is_first, &vec![ty; self.count()], first, |e| self.load(e, OUT))
     }
 
-    fn load(&self, e: &mut Builder<'_, '_>) -> Values {
+    fn load(&self, e: &mut Builder<'_, '_>, operand: usize) -> Values {
         let plan = self.kernel.plan;
         let widen = |e: &mut Builder<'_, '_>, row| {
             e.cast(arith::EXTF, row, plan.length.ty(e.cx(), plan.accumulator))
@@ -161,13 +158,13 @@ impl Sums<'_> {
         if plan.engine.uses_tiles() {
             let is_narrow = plan.product.sum != plan.accumulator;
             return self
-                .tiles(e, OUT)
+                .tiles(e, operand)
                 .load(e, is_narrow.then_some::<Convert<'_>>(&widen));
         }
         let zero = e.index(0);
         let load = |accumulator| {
-            let patch = self.patch(e, OUT, accumulator);
-            let row = self.spacing(OUT).load(e, patch.lanes, patch.view, zero);
+            let patch = self.patch(e, operand, accumulator);
+            let row = self.spacing(operand).load(e, patch.lanes, patch.view, zero);
             widen(e, row)
         };
         (0..self.count()).map(load).collect()

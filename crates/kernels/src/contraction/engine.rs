@@ -4,6 +4,7 @@ use inreg_dialects::{arith, arm_sme};
 use inreg_ir::{Builder, Context, OpKind, Type, Value};
 use inreg_rewrite::helpers::*;
 
+use super::groups::MultiplyAdd;
 use crate::Machine;
 use crate::product::{Conversion, Product};
 
@@ -20,7 +21,7 @@ pub(super) enum Engine {
     /// In vector registers. A step multiplies vectors of columns by a scalar for each row.
     Registers,
     /// In groups of ZA's vectors, for one row. Outside the sweep, the block is in registers.
-    Groups,
+    Groups(MultiplyAdd),
 }
 
 /// An op that adds an outer product to a tile, or subtracts it.
@@ -150,8 +151,8 @@ impl Engine {
 
     pub(super) fn ways(self) -> i64 {
         match self {
-            Self::Tiles { ways, .. } => ways,
-            Self::Registers | Self::Groups => 1,
+            Self::Tiles { ways, .. } | Self::Groups(MultiplyAdd { ways, .. }) => ways,
+            Self::Registers => 1,
         }
     }
 }

@@ -2,7 +2,7 @@
 //! contraction before they are stored.
 
 use inreg_dialects::linalg::{Structured, is_permutation};
-use inreg_ir::{AffineKind, AffineMap, Body, Context, Value};
+use inreg_ir::{Body, Value};
 use inreg_rewrite::Values;
 
 use super::OUT;
@@ -42,15 +42,10 @@ impl Epilogue {
         let sums_buffer = nest.operands[OUT].memref;
         let sums_map = next.maps[next.operands().position(|it| it == sums_buffer)?];
         let output = next.inputs.len();
-        if !is_permutation(cx, sums_map) || !is_permutation(cx, next.maps[output]) {
+        if !is_permutation(cx, next.maps[output]) {
             return None;
         }
-        // A dimension of the sums pairs a loop of one op with a loop of the other.
-        let mut loops = vec![0; next.iterators.len()];
-        let own_loops = counters(cx, *contraction.maps.last()?)?;
-        for (counter, own) in counters(cx, sums_map)?.into_iter().zip(own_loops) {
-            loops[counter] = own;
-        }
+        let loops = Nest::paired_loops(cx, contraction, sums_map)?;
 
         let mut epilogue = Self {
             region,
@@ -79,13 +74,4 @@ impl Epilogue {
         }
         Some(epilogue)
     }
-}
-
-/// The loop that each subscript is, if all are loops.
-fn counters(cx: &Context, map: AffineMap<'_>) -> Option<Vec<usize>> {
-    let counter = |&subscript| match cx.affine(subscript) {
-        AffineKind::Dim(dim) => Some(dim as usize),
-        _ => None,
-    };
-    map.results.iter().map(counter).collect()
 }

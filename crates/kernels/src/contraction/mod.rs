@@ -109,8 +109,18 @@ impl Contraction {
         let is_one_row =
             loops_of(Some(ROWS)).is_empty() && loops_of(Some(COLUMNS)).iter().any(needs_no_panel);
         let has_groups = machine.has_multi_vectors() && intrinsics == Intrinsics::Allowed;
-        if is_one_row && has_groups && matches!(engine, Engine::Tiles { ways: 1, .. }) {
-            engine = Engine::Groups;
+        let has_whole_words = |ways| {
+            let is_whole = |it: &Loop| {
+                it.strides[ROWS].is(1) && it.extent.as_constant().is_some_and(|it| it % ways == 0)
+            };
+            ways == 1 || matches!(&reductions[..], [only] if is_whole(only))
+        };
+        if let Some(add) = groups::MultiplyAdd::like(engine, product.factors[ROWS].element)
+            && is_one_row
+            && has_groups
+            && has_whole_words(add.ways)
+        {
+            engine = Engine::Groups(add);
             length = length.times(groups::GROUP);
         }
         let planner = side::Planner {
@@ -139,7 +149,8 @@ impl Contraction {
             let is_plain = |&input: &usize| across[input].is(0) || across[input].is(1);
             across[epilogue.target].is(1) && epilogue.inputs.iter().all(is_plain)
         });
-        suits_epilogue.then(|| Self {
+        let suits_start = nest.initial.is_none_or(|it| across[it].is(0) || across[it].is(1));
+        (suits_epilogue && suits_start).then(|| Self {
             nest,
             is_swapped,
             region: region.clone(),
@@ -166,7 +177,7 @@ impl Contraction {
                 && (self.batch.is_empty() || !self.sides[side].lanes.extent.is(1))
         };
         let has_both = is_good(ROWS) && is_good(COLUMNS);
-        matches!(self.engine, Engine::Groups)
+        matches!(self.engine, Engine::Groups(_))
             || has_both && !self.batch.iter().any(|it| it.strides[OUT].is(1))
     }
 
@@ -190,7 +201,7 @@ impl Contraction {
                     body.cx().op_name(add.kind)
                 )
             }
-            Engine::Groups => {
+            Engine::Groups(_) => {
                 "with multiply-adds of four vectors into ZA, as the output has one row".to_owned()
             }
             Engine::Registers if self.machine.has_tiles() => {

@@ -296,7 +296,7 @@ impl Filling<'_> {
 
 /// One vector with the first lane of each of `vectors`, then the second of each, and so on. They
 /// are 1, 2 or 4.
-fn interleaved(e: &mut Builder<'_, '_>, vectors: &[Value]) -> Value {
+pub(super) fn interleaved(e: &mut Builder<'_, '_>, vectors: &[Value]) -> Value {
     let [even, odd] = match *vectors {
         [a, b] => [a, b],
         [a, b, c, d] => [interleaved(e, &[a, c]), interleaved(e, &[b, d])],

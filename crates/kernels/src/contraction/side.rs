@@ -89,13 +89,17 @@ impl Planner<'_> {
                 self.length
             }
         });
-        let block = if matches!(self.engine, Engine::Groups) {
+        let block = if matches!(self.engine, Engine::Groups(_)) {
             // The shortest ZA has four groups.
             [1, 4]
         } else if self.engine.uses_tiles() {
             // ZA has four tiles of 32-bit elements, and eight of 64-bit ones.
             let tiles = 16 / self.length.least;
-            let rows = if extents[ROWS].is_some_and(|rows| rows <= capacities[ROWS].least) {
+            let fits = |rows| match capacities[ROWS] {
+                ONE => rows <= 1,
+                length => rows <= self.machine.likely_lanes(length),
+            };
+            let rows = if extents[ROWS].is_some_and(fits) {
                 1
             } else {
                 2
@@ -152,6 +156,9 @@ impl Planner<'_> {
             && self.is_worth_packing_now(side, &lanes, &outer)
         {
             packing = Packing::Constant;
+        } else if matches!(self.engine, Engine::Groups(_)) && lanes.strides[side].is(1) {
+            // One row reads each element once, so its words are put together in registers.
+            packing = Packing::InPlace;
         }
         let likely_lanes = self.machine.likely_lanes(self.length);
         let is_short = lanes

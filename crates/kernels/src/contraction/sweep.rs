@@ -11,6 +11,7 @@ use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
 use super::engine::Engine;
+use super::pack::interleaved;
 use super::schedule::{Depth, Kernel, PlacedBand};
 use super::side::Packing;
 use super::{COLUMNS, ROWS, groups};
@@ -38,6 +39,8 @@ pub(super) enum Stream {
     },
     /// A view for each load, of one vector or of several.
     Vectors(Vec<(Value, Lanes)>),
+    /// A view for each vector, whose words are made of several lines, a stride apart.
+    Lines(Vec<(Value, Lanes)>, SharedStride),
     /// The offset of each scalar.
     Scalars { buffer: Buffer, offsets: Values },
 }
@@ -102,6 +105,11 @@ impl Kernel<'_> {
         if !plan.engine.uses_tiles() && side == ROWS {
             return Stream::Scalars { buffer, offsets };
         }
+        if !plan.engine.uses_tiles() && ways > 1 && plan.sides[side].packing == Packing::InPlace {
+            let stride = SharedStride::new(e, plan.machine, self.reductions[0].strides[side]);
+            let load = |(share, offset): (&Share, Value)| (buffer.view(e, offset), share.lanes(e, plan.length));
+            return Stream::Lines(shares.iter().zip(offsets).map(load).collect(), stride);
+        }
         let length = plan.length.times(ways);
         let is_in_order = bands.splitter.sharing == Sharing::InOrder;
         if vectors > 1 && is_in_order && self.registers_per_load(vectors, vectors) == vectors {
@@ -132,7 +140,7 @@ impl Kernel<'_> {
             _ => e.index(0),
         });
         let levels = self.levels(e, depth);
-        if !matches!(self.plan.engine, Engine::Groups) {
+        if !matches!(self.plan.engine, Engine::Groups(_)) {
             return self.descend(e, streams, &levels, start, sums);
         }
         sums.iter()
@@ -210,7 +218,7 @@ impl Kernel<'_> {
         });
         let factor = match self.plan.engine {
             _ if !inner.is_empty() && all_steps.is_none_or(|steps| steps > UNROLLED_STEPS) => 1,
-            Engine::Tiles { .. } | Engine::Groups => TILE_STEPS,
+            Engine::Tiles { .. } | Engine::Groups(_) => TILE_STEPS,
             Engine::Registers if self.plan.length.is_scalable => SCALABLE_REGISTER_STEPS,
             Engine::Registers => FIXED_REGISTER_STEPS,
         };
@@ -248,7 +256,7 @@ impl Kernel<'_> {
                     };
                     for (side, cursor) in cursors.iter_mut().enumerate() {
                         cursor.index = match streams[side] {
-                            Stream::Vectors(_) => level.shared[side].step(e, cursor.index),
+                            Stream::Vectors(_) | Stream::Lines(..) => level.shared[side].step(e, cursor.index),
                             // A multiple of the vector length that is computed here folds into the
                             // add.
                             Stream::Panel { room, .. } if inner.is_empty() => {
@@ -289,6 +297,9 @@ impl Kernel<'_> {
             let load_row = |e: &mut Builder<'_, '_>, offset| {
                 let offset = e.add(offset, first);
                 let view = buffer.view(e, offset);
+                if let ways @ 2.. = plan.engine.ways() {
+                    return groups::broadcast_word(e, (view, index), ways, plan.length);
+                }
                 let scalar = e.load(view, &[index]);
                 let row = plan.length.broadcast(e, scalar);
                 plan.convert(e, ROWS, row)
@@ -303,7 +314,7 @@ impl Kernel<'_> {
                 let row = row.unwrap_or_else(|| load_row(e, offset));
                 for (index, &column) in columns.iter().enumerate() {
                     match plan.engine {
-                        Engine::Groups => groups::multiply_add(e, index, row, column),
+                        Engine::Groups(add) => add.emit(e, index, row, column),
                         _ => new.push(plan.product.multiply_add(e, row, column, sums[new.len()])),
                     }
                 }
@@ -369,6 +380,17 @@ impl Kernel<'_> {
                 };
                 views.iter().flat_map(load).collect()
             }
+            Stream::Lines(ref views, stride) => {
+                let mut indices = vec![cursor.index];
+                for line in 1..self.plan.engine.ways() as usize {
+                    indices.push(stride.step(e, indices[line - 1]));
+                }
+                let load = |&(view, lanes): &(Value, Lanes)| {
+                    let lines: Values = indices.iter().map(|&it| lanes.load(e, view, it)).collect();
+                    interleaved(e, &lines)
+                };
+                views.iter().map(load).collect()
+            }
             Stream::Scalars { .. } => {
                 unreachable!("only the rows of a block of registers are scalars")
             }
@@ -388,7 +410,7 @@ impl Kernel<'_> {
         let registers = [4, 2].into_iter().find(fits);
         // The vectors of groups are four registers long already.
         let can_join =
-            self.plan.machine.has_multi_vectors() && !matches!(self.plan.engine, Engine::Groups);
+            self.plan.machine.has_multi_vectors() && !matches!(self.plan.engine, Engine::Groups(_));
         registers.filter(|_| can_join).unwrap_or(1)
     }
 }
