@@ -35,7 +35,7 @@ const UNROLLED_VECTORS: i64 = 4;
 const SMALL_REGION: usize = 15;
 /// With scalable vectors, `llc` builds the constants of a long region anew in each iteration, so
 /// unrolling pays up to this cost.
-const LONG_REGION: usize = 48;
+const LONG_REGION: usize = 30;
 /// The most iterations of reductions that make a window, as those of a 3x3 filter do.
 const WINDOW_TAPS: i64 = 9;
 /// The most inputs that are transposed at once. Each takes a tile, or a block of registers.
@@ -240,7 +240,12 @@ impl Kernel<'_> {
             .as_constant()
             .is_some_and(|extent| extent < likely_width);
         let is_unrolled = !is_short && plan.strided.is_empty() && self.is_worth_unrolling(e);
-        let width = length.times(UNROLLED_VECTORS).value(e);
+        let mut vectors = UNROLLED_VECTORS;
+        if let Some((most, count)) = self.known_unrolling(e, 1).zip(plan.along.extent.as_constant()) {
+            let whole = count / self.machine.likely_lanes(length);
+            vectors = (1..=most).rev().min_by_key(|it| whole / it + whole % it).unwrap_or(1);
+        }
+        let width = length.times(vectors).value(e);
         let unrolled_end = if is_unrolled {
             round_down(e, count, width)
         } else {
@@ -269,7 +274,7 @@ impl Kernel<'_> {
                     Strip {
                         start,
                         lanes,
-                        vectors: UNROLLED_VECTORS,
+                        vectors,
                         loaded,
                     },
                 );
@@ -288,6 +293,17 @@ impl Kernel<'_> {
                 );
             });
         });
+    }
+
+    /// How many vectors an iteration computes with `taps` runs of the region each, if vectors are
+    /// scalable and their length is known. Such loops have no remainders that would need more code.
+    fn known_unrolling(&self, e: &Builder<'_, '_>, taps: usize) -> Option<i64> {
+        const INSTRUCTIONS: usize = 128;
+        let region = &self.plan.region;
+        region.length.known(e).filter(|_| region.length.is_scalable)?;
+        let each = taps * (region.cost(e.body) + self.plan.inputs.len() + 1);
+        let most = if self.is_worth_unrolling(e) { INSTRUCTIONS / each } else { 1 };
+        Some(1 << most.clamp(1, 16).ilog2())
     }
 
     fn is_worth_unrolling(&self, e: &Builder<'_, '_>) -> bool {
@@ -433,7 +449,9 @@ impl Kernel<'_> {
         );
         let zero = e.index(0);
         let taps = self.taps(e);
-        let factor = if taps.len() == 1 && self.is_worth_unrolling(e) {
+        let factor = if let Some(factor) = self.known_unrolling(e, taps.len()) {
+            factor
+        } else if taps.len() == 1 && self.is_worth_unrolling(e) {
             UNROLLED_VECTORS
         } else {
             1

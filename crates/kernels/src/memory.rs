@@ -8,7 +8,7 @@ use inreg_rewrite::helpers::*;
 use smallvec::smallvec;
 
 use crate::Machine;
-use crate::lanes::vscale;
+use crate::lanes::{Length, vscale};
 use crate::nest::{Loop, Nest};
 use crate::term::{Field, Term};
 
@@ -112,6 +112,8 @@ impl SharedStride {
         match e.body.int_constant_of(stride) {
             _ if !machine.is_scalable() => Self::Visible(stride),
             Some(0) => Self::Visible(stride),
+            // At a known length, base registers are chosen when the code is fitted to streaming mode.
+            Some(_) if Length::scalable(1).known(e).is_some() => Self::Visible(stride),
             // A frozen constant would be folded. `freeze(stride + vscale) - vscale` is a constant
             // again only once instructions are selected, block by block.
             Some(_) => {

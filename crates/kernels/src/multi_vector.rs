@@ -98,7 +98,7 @@ impl Access {
     fn emit(&self, e: &mut Builder<'_, '_>) -> Values {
         let cx = e.cx();
         let part = self.length.ty(cx, self.element);
-        let operands = [self.counter(e), self.address(e)];
+        let operands = [self.counter(e), address_of(e, self.memref, self.index)];
         let suffix = format!("pn.x{}.{}", self.registers, mangle(cx, part));
         if let Some(stored) = self.stored {
             let parts = cut(e, stored, self.length);
@@ -136,31 +136,33 @@ impl Access {
         ];
         call(e, &format!("whilelt.c{bits}"), &operands, ty)
     }
+}
 
-    fn address(&self, e: &mut Builder<'_, '_>) -> Value {
+    /// The address of an element of a contiguous 1-D memref.
+pub(crate) fn address_of(e: &mut Builder<'_, '_>, view: Value, index: Value) -> Value {
+let element = e.cx().element_or_self(e.ty(view));
         let pointer = LlvmType::POINTER.intern(e.cx());
         let types = [
-            e.memref_type(&[], self.element),
+            e.memref_type(&[], element),
             Type::INDEX,
             Type::INDEX,
             Type::INDEX,
         ];
-        let metadata = memref::ExtractStridedMetadataOp::build(e, self.memref).build(&types);
+        let metadata = memref::ExtractStridedMetadataOp::build(e, view).build(&types);
         let offset = memref::ExtractStridedMetadataOp::new(e.body, metadata).offset();
         let aligned =
-            memref::ExtractAlignedPointerAsIndexOp::build(e, self.memref).value(Type::INDEX);
+            memref::ExtractAlignedPointerAsIndexOp::build(e, view).value(Type::INDEX);
         let aligned = e.resize(aligned, Type::I64);
         let base = llvm::InttoptrOp::build(e, aligned).value(pointer);
-        [offset, self.index]
+        [offset, index]
             .into_iter()
             .fold(base, |address, step| {
                 let step = e.resize(step, Type::I64);
-                llvm::GetelementptrOp::build(e, address, &[GepIndex::DYNAMIC.into()], self.element)
+                llvm::GetelementptrOp::build(e, address, &[GepIndex::DYNAMIC.into()], element)
                     .dynamic_indices(&[step])
                     .value(pointer)
             })
     }
-}
 
 /// One long vector with the `count` registers of a struct, each of type `register`.
 pub(crate) fn join(e: &mut Builder<'_, '_>, parts: Value, register: Type, count: i64) -> Value {

@@ -18,8 +18,8 @@ use inreg_ir::{Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
 
 use super::engine::Engine;
-use crate::lanes::{Lanes, Length, cut};
-use crate::multi_vector::{join, mangle};
+use crate::lanes::{Length, cut};
+use crate::multi_vector::{address_of, join, mangle};
 
 /// The registers of a group.
 pub(super) const GROUP: i64 = 4;
@@ -62,10 +62,9 @@ impl MultiplyAdd {
 /// A vector of `words` words, each with the `ways` elements at `index`.
 pub(super) fn broadcast_word(e: &mut Builder<'_, '_>, (view, index): (Value, Value), ways: i64, words: Length) -> Value {
     let cx = e.cx();
-    let [elements, one] = [ways, 1].map(|least| Length { least, is_scalable: false });
-    let loaded = Lanes::all(elements).load(e, view, index);
-    let word = vector::BitcastOp::build(e, loaded).value(one.ty(cx, Type::I32));
-    let word = vector::ExtractOp::build(e, word, &[0]).value(Type::I32);
+    // llc takes a short vector apart lane by lane, so the word is loaded as a number.
+    let address = address_of(e, view, index);
+    let word = llvm::LoadOp::build(e, address).alignment(1).value(Type::I32);
     let repeated = words.broadcast(e, word);
     let ty = words.times(ways).ty(cx, cx.element_or_self(e.ty(view)));
     vector::BitcastOp::build(e, repeated).value(ty)

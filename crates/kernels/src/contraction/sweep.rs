@@ -22,6 +22,7 @@ use crate::split::{Share, Sharing};
 
 /// How many steps an iteration of the innermost loop takes.
 const TILE_STEPS: i64 = 8;
+const KNOWN_TILE_STEPS: i64 = 16;
 const SCALABLE_REGISTER_STEPS: i64 = 4;
 const FIXED_REGISTER_STEPS: i64 = 2;
 /// Outer reductions of a static size are unrolled as long as they make no more steps than this, as
@@ -218,6 +219,7 @@ impl Kernel<'_> {
         });
         let factor = match self.plan.engine {
             _ if !inner.is_empty() && all_steps.is_none_or(|steps| steps > UNROLLED_STEPS) => 1,
+            Engine::Tiles { .. } if all_steps.and(self.plan.length.known(e)).is_some() => KNOWN_TILE_STEPS,
             Engine::Tiles { .. } | Engine::Groups(_) => TILE_STEPS,
             Engine::Registers if self.plan.length.is_scalable => SCALABLE_REGISTER_STEPS,
             Engine::Registers => FIXED_REGISTER_STEPS,

@@ -1,6 +1,7 @@
 //! The attributes that say in which mode a function runs, and who owns ZA.
 
 use inreg_dialects::llvm::FuncOp;
+use inreg_dialects::llvm::attrs::VscaleRangeAttr;
 use inreg_ir::{Attr, Body, Context, NamedAttr, Op};
 
 /// How a function relates to streaming mode.
@@ -123,6 +124,14 @@ pub fn demand_on_caller(cx: &Context, attrs: &[NamedAttr]) -> Option<&'static st
         .then(|| Mode::Streaming.names());
     let za = SHARED.into_iter().find(|za| za.is_in(cx, attrs));
     streaming.or(za.map(Property::names)).map(|(name, _)| name)
+}
+
+/// The `vscale` of an `llvm.func` that runs at only one vector length, as a tuned kernel may.
+pub(super) fn only_vscale(body: &Body<'_>, function: Op) -> Option<i64> {
+    let cx = body.cx();
+    let range = VscaleRangeAttr::of(cx, FuncOp::new(body, function).vscale_range()?)?;
+    let vscale = cx.as_int(range.min_range())?;
+    (range.min_range() == range.max_range() && (1..=16).contains(&vscale)).then_some(vscale)
 }
 
 /// Adds to the features of LLVM that an `llvm.func` may use.

@@ -1,5 +1,6 @@
 //! Streaming mode, in which vectors have SME's length, and the attributes that say who owns ZA.
 
+mod addresses;
 mod attrs;
 mod illegal;
 mod lengths;

@@ -12,9 +12,10 @@ use inreg_ir::{Body, Builder, Context, Op, Symbols, Type};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, error_at, functions, rewrite};
 
+use super::attrs::only_vscale;
 use super::lengths::LengthChangers;
 use super::{
-    Ignore, Mode, Property, ZaUse, demand_on_caller, has_za, illegal, is_streaming, quirks,
+    Ignore, Mode, Property, ZaUse, addresses, demand_on_caller, has_za, illegal, is_streaming, quirks,
     shares_za, unwinding,
 };
 use crate::Lowered;
@@ -54,6 +55,10 @@ pub fn legalize_streaming(body: &mut Body<'_>) -> Lowered {
                 return Err(error_at(body, call, message));
             }
             illegal::expand(body, function)?;
+            if let Some(vscale) = only_vscale(body, function) {
+                addresses::choose_bases(body, function, vscale);
+                quirks::keep_constants_in_registers(body, function);
+            }
             quirks::isolate_floats_of_calls(body, function);
         } else {
             rewrite(body, function, |e, op| Ok(streaming_vscale(e, op)))?;

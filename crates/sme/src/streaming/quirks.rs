@@ -20,6 +20,35 @@ fn empty_assembly(e: &mut Builder<'_, '_>, constraints: &str, value: Option<Valu
         .build(&types)
 }
 
+/// The same value, which llc cannot relate to any other. Unlike [`empty_assembly`], this may move.
+/// `registers` is the letter of a constraint.
+pub(super) fn hide(e: &mut Builder<'_, '_>, registers: &str, value: Value) -> Value {
+    let op = empty_assembly(e, &format!("={registers},0"), Some(value));
+    e.body.set_attr(op, e.cx().name(llvm::InlineAsmOp::HAS_SIDE_EFFECTS), None);
+    e.body.result(op)
+}
+
+/// Once a loop has more constant vectors than fit in half of the registers, llc builds some of them
+/// anew in each iteration. It cannot do that to those that it does not know for constants.
+pub(super) fn keep_constants_in_registers(body: &mut Body<'_>, function: Op) {
+    const FEW: usize = 16;
+    let cx = body.cx();
+    let floats = vector_type(cx, [(4, true)], Type::F32);
+    let is_wanted = |&op: &Op| body.kind(op) == llvm::MLIR_CONSTANT && body.ty(body.result(op)) == floats;
+    let constants = Vec::from_iter(body.walk(function).filter(is_wanted));
+    if constants.len() <= FEW {
+        return;
+    }
+    for op in constants {
+        let e = &mut Builder::before(body, op);
+        let copy = e.like(op, &[], &[floats]);
+        let hidden = hide(e, "w", e.body.result(copy));
+        body.replace_later(body.result(op), hidden);
+        body.remove(op);
+    }
+    body.refresh_inside(function);
+}
+
 /// A function that turns ZA on may first call `__arm_tpidr2_save`, which llc forgets when it lays
 /// out the frame of a leaf. Claiming to change the link register reminds it.
 pub(super) fn save_return_address(body: &mut Body<'_>, function: Op) {
@@ -38,31 +67,33 @@ pub(super) fn reserve_link_register(body: &mut Body<'_>, function: Op) {
 }
 
 /// llc takes a small constant that selects a slice of ZA for an offset from a register, and never
-/// sets that register to zero. So each block gets a zero that llc cannot see.
+/// sets that register to zero. So each block gets the multiples of four, which are the most
+/// that an instruction can add, in a form that llc cannot see.
 ///
 /// ```text
-/// read.horiz(.., 3)      %zero = asm "", "=r,0"(0)
-///                        read.horiz(.., %zero + 3)
+/// read.horiz(.., 7)      %four = asm "", "=r,0"(4)
+///                        read.horiz(.., %four + 3)
 /// ```
 pub(super) fn hide_constant_slices(body: &mut Body<'_>, function: Op) {
     const LARGEST_OFFSET: i64 = 15;
-    let mut zeros = FxHashMap::default();
+    let mut bases = FxHashMap::default();
     for op in Vec::from_iter(body.walk(function)) {
         let Some(at) = slice_operand(body, op) else {
             continue;
         };
         body.refresh(op);
         let slice = body.operands(op)[at];
-        if !matches!(body.int_constant_of(slice), Some(1..=LARGEST_OFFSET)) {
+        let Some(number @ 0..=LARGEST_OFFSET) = body.int_constant_of(slice) else {
             continue;
-        }
+        };
         let e = &mut Builder::before(body, op);
-        let zero = *zeros.entry(e.body.block_of(op)).or_insert_with(|| {
-            let zero = e.llvm_int(Type::I32, 0);
-            let hidden = empty_assembly(e, "=r,0", Some(zero));
+        let base = *bases.entry((e.body.block_of(op), number / 4)).or_insert_with(|| {
+            let base = e.llvm_int(Type::I32, number / 4 * 4);
+            let hidden = empty_assembly(e, "=r,0", Some(base));
             e.body.result(hidden)
         });
-        let sum = llvm::AddOp::build(e, zero, slice).value(Type::I32);
+        let offset = e.llvm_int(Type::I32, number % 4);
+        let sum = llvm::AddOp::build(e, base, offset).value(Type::I32);
         e.body.operands_mut(op)[at] = sum;
     }
 }
