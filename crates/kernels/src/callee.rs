@@ -73,7 +73,9 @@ impl Callee {
         let owner = body
             .defining_block(value)
             .and_then(|block| body.block_owner(block));
-        owner.is_some_and(|op| op == self.function || body.ancestors(op).any(|it| it == self.function))
+        owner.is_some_and(|op| {
+            op == self.function || body.ancestors(op).any(|it| it == self.function)
+        })
     }
 
     /// Drops the code and the arguments that the function does not need. Returns the positions of
@@ -152,7 +154,9 @@ pub(crate) fn function_around(e: &Builder<'_, '_>) -> Op {
         Point::Before(op) => e.body.parent(op),
         Point::End(block) => e.body.block_owner(block),
     };
-    let mut around = owner.into_iter().flat_map(|op| [op].into_iter().chain(e.body.ancestors(op)));
+    let mut around = owner
+        .into_iter()
+        .flat_map(|op| [op].into_iter().chain(e.body.ancestors(op)));
     around
         .find(|&op| e.body.has(op, Traits::FUNCTION))
         .expect("kernels are emitted into functions")

@@ -132,9 +132,17 @@ pub fn generate(
         if machine.has_tiles() {
             let cx = body.cx();
             let kernels = module.kernels.values().flatten();
-            let kernels = kernels.map(|it| (it.name, &it.outcome.functions[..])).collect();
+            let kernels = kernels
+                .map(|it| (it.name, &it.outcome.functions[..]))
+                .collect();
             let new_name = || module.names.next(cx, "inreg_layers_");
-            share_streaming_mode(body, &module.blocks, &kernels, new_name, &mut generator.dead_code);
+            share_streaming_mode(
+                body,
+                &module.blocks,
+                &kernels,
+                new_name,
+                &mut generator.dead_code,
+            );
         }
         module.constants.drop_replaced(body);
     }

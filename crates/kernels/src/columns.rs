@@ -81,22 +81,19 @@ impl Rows<'_> {
                 block.load(e, None)[0]
             };
             let tiles: Values = self.matrices.iter().map(load).collect();
-            let factor = e.body.int_constant_of(columns).map_or(UNROLLED_SLICES, |_| UNROLLED_KNOWN_SLICES);
-            unrolled(
-                e,
-                columns,
-                factor,
-                carried,
-                &|e, first, count, carried| {
-                    (0..count).fold(carried.into(), |carried: Values, offset| {
-                        let slice = e.add(first, offset);
-                        let extract = |&tile| extract_slice(e, tile, slice, Layout::Vertical);
-                        let vectors: Values = tiles.iter().map(extract).collect();
-                        let number = e.add(start, slice);
-                        column(e, number, &vectors, &carried)
-                    })
-                },
-            )
+            let factor = e
+                .body
+                .int_constant_of(columns)
+                .map_or(UNROLLED_SLICES, |_| UNROLLED_KNOWN_SLICES);
+            unrolled(e, columns, factor, carried, &|e, first, count, carried| {
+                (0..count).fold(carried.into(), |carried: Values, offset| {
+                    let slice = e.add(first, offset);
+                    let extract = |&tile| extract_slice(e, tile, slice, Layout::Vertical);
+                    let vectors: Values = tiles.iter().map(extract).collect();
+                    let number = e.add(start, slice);
+                    column(e, number, &vectors, &carried)
+                })
+            })
         })
     }
 

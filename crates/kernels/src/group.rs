@@ -40,8 +40,16 @@ impl Group {
     pub(crate) fn with_parts(self, body: &Body<'_>) -> Vec<Self> {
         let is_broadcast = self.fill.is_some_and(|op| body.kind(op) != linalg::FILL);
         let fills = [self.fill].into_iter().chain(is_broadcast.then_some(None));
-        let epilogues = [self.epilogue].into_iter().chain(self.epilogue.map(|_| None));
-        let parts = |epilogue| fills.clone().map(move |fill| Self { fill, epilogue, ..self });
+        let epilogues = [self.epilogue]
+            .into_iter()
+            .chain(self.epilogue.map(|_| None));
+        let parts = |epilogue| {
+            fills.clone().map(move |fill| Self {
+                fill,
+                epilogue,
+                ..self
+            })
+        };
         epilogues.flat_map(parts).collect()
     }
 
@@ -113,9 +121,7 @@ fn writes_whole_output(body: &Body<'_>, op: &Structured<'_>) -> bool {
 /// The nearest op in one direction that reads or writes memory, if a kernel can pass all between.
 fn neighbour<'cx>(body: &Body<'cx>, op: Op, step: fn(&Body<'cx>, Op) -> Option<Op>) -> Option<Op> {
     let others = std::iter::successors(step(body, op), |&other| step(body, other));
-    others
-        .take(REACH)
-        .find(|&other| !can_pass(body, other))
+    others.take(REACH).find(|&other| !can_pass(body, other))
 }
 
 /// Whether a kernel that comes before an op may run after it, if what the op frees is freed later.
@@ -128,7 +134,8 @@ pub(crate) fn can_pass(body: &Body<'_>, op: Op) -> bool {
 /// A fill of all that `op` writes, or a broadcast to it.
 fn preceding_fill(body: &Body<'_>, op: &Structured<'_>) -> Option<Op> {
     let fill = neighbour(body, op.op, Body::previous_op)?;
-    let fill = Structured::of(body, fill).filter(|it| it.inputs.len() == 1 && it.outputs.len() == 1)?;
+    let fill =
+        Structured::of(body, fill).filter(|it| it.inputs.len() == 1 && it.outputs.len() == 1)?;
     let is_broadcast = is_memref(body, fill.inputs[0])
         && !reduces(&fill)
         && fill.maps[0].results.len() < fill.maps[1].results.len()

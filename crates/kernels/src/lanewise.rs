@@ -241,9 +241,15 @@ impl Kernel<'_> {
             .is_some_and(|extent| extent < likely_width);
         let is_unrolled = !is_short && plan.strided.is_empty() && self.is_worth_unrolling(e);
         let mut vectors = UNROLLED_VECTORS;
-        if let Some((most, count)) = self.known_unrolling(e, 1).zip(plan.along.extent.as_constant()) {
+        if let Some((most, count)) = self
+            .known_unrolling(e, 1)
+            .zip(plan.along.extent.as_constant())
+        {
             let whole = count / self.machine.likely_lanes(length);
-            vectors = (1..=most).rev().min_by_key(|it| whole / it + whole % it).unwrap_or(1);
+            vectors = (1..=most)
+                .rev()
+                .min_by_key(|it| whole / it + whole % it)
+                .unwrap_or(1);
         }
         let width = length.times(vectors).value(e);
         let unrolled_end = if is_unrolled {
@@ -300,9 +306,16 @@ impl Kernel<'_> {
     fn known_unrolling(&self, e: &Builder<'_, '_>, taps: usize) -> Option<i64> {
         const INSTRUCTIONS: usize = 128;
         let region = &self.plan.region;
-        region.length.known(e).filter(|_| region.length.is_scalable)?;
+        region
+            .length
+            .known(e)
+            .filter(|_| region.length.is_scalable)?;
         let each = taps * (region.cost(e.body) + self.plan.inputs.len() + 1);
-        let most = if self.is_worth_unrolling(e) { INSTRUCTIONS / each } else { 1 };
+        let most = if self.is_worth_unrolling(e) {
+            INSTRUCTIONS / each
+        } else {
+            1
+        };
         Some(1 << most.clamp(1, 16).ilog2())
     }
 

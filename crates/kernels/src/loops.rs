@@ -56,7 +56,12 @@ pub(crate) fn for_pieces(
 }
 
 /// The length of the piece at `start`, if `0..count` is cut into pieces of `size`.
-pub(crate) fn piece_length(e: &mut Builder<'_, '_>, count: Value, start: Value, size: Value) -> Value {
+pub(crate) fn piece_length(
+    e: &mut Builder<'_, '_>,
+    count: Value,
+    start: Value,
+    size: Value,
+) -> Value {
     match [count, size].map(|it| e.body.int_constant_of(it)) {
         [Some(count), Some(whole)] if count % whole == 0 => size,
         _ => rest(e, count, start, size),

@@ -51,16 +51,28 @@ impl Access {
         let (memref, indices, mask, stored) = if let Some(load) = vector::LoadOp::of(body, op) {
             (load.base(), load.indices(), None, None)
         } else if let Some(store) = vector::StoreOp::of(body, op) {
-            (store.base(), store.indices(), None, Some(store.value_to_store()))
+            (
+                store.base(),
+                store.indices(),
+                None,
+                Some(store.value_to_store()),
+            )
         } else if let Some(store) = vector::MaskedstoreOp::of(body, op) {
-            (store.base(), store.indices(), Some(store.mask()), Some(store.value_to_store()))
+            (
+                store.base(),
+                store.indices(),
+                Some(store.mask()),
+                Some(store.value_to_store()),
+            )
         } else {
             let load = vector::MaskedloadOp::of(body, op)
                 .filter(|load| is_zero(body, load.pass_thru()))?;
             (load.base(), load.indices(), Some(load.mask()), None)
         };
         let count = match mask {
-            Some(mask) => Some(vector::CreateMaskOp::of(body, body.defining_op(mask)?)?.operands()[0]),
+            Some(mask) => {
+                Some(vector::CreateMaskOp::of(body, body.defining_op(mask)?)?.operands()[0])
+            }
             None => None,
         };
         let moved = stored.unwrap_or_else(|| body.result(op));
@@ -138,31 +150,28 @@ impl Access {
     }
 }
 
-    /// The address of an element of a contiguous 1-D memref.
+/// The address of an element of a contiguous 1-D memref.
 pub(crate) fn address_of(e: &mut Builder<'_, '_>, view: Value, index: Value) -> Value {
-let element = e.cx().element_or_self(e.ty(view));
-        let pointer = LlvmType::POINTER.intern(e.cx());
-        let types = [
-            e.memref_type(&[], element),
-            Type::INDEX,
-            Type::INDEX,
-            Type::INDEX,
-        ];
-        let metadata = memref::ExtractStridedMetadataOp::build(e, view).build(&types);
-        let offset = memref::ExtractStridedMetadataOp::new(e.body, metadata).offset();
-        let aligned =
-            memref::ExtractAlignedPointerAsIndexOp::build(e, view).value(Type::INDEX);
-        let aligned = e.resize(aligned, Type::I64);
-        let base = llvm::InttoptrOp::build(e, aligned).value(pointer);
-        [offset, index]
-            .into_iter()
-            .fold(base, |address, step| {
-                let step = e.resize(step, Type::I64);
-                llvm::GetelementptrOp::build(e, address, &[GepIndex::DYNAMIC.into()], element)
-                    .dynamic_indices(&[step])
-                    .value(pointer)
-            })
-    }
+    let element = e.cx().element_or_self(e.ty(view));
+    let pointer = LlvmType::POINTER.intern(e.cx());
+    let types = [
+        e.memref_type(&[], element),
+        Type::INDEX,
+        Type::INDEX,
+        Type::INDEX,
+    ];
+    let metadata = memref::ExtractStridedMetadataOp::build(e, view).build(&types);
+    let offset = memref::ExtractStridedMetadataOp::new(e.body, metadata).offset();
+    let aligned = memref::ExtractAlignedPointerAsIndexOp::build(e, view).value(Type::INDEX);
+    let aligned = e.resize(aligned, Type::I64);
+    let base = llvm::InttoptrOp::build(e, aligned).value(pointer);
+    [offset, index].into_iter().fold(base, |address, step| {
+        let step = e.resize(step, Type::I64);
+        llvm::GetelementptrOp::build(e, address, &[GepIndex::DYNAMIC.into()], element)
+            .dynamic_indices(&[step])
+            .value(pointer)
+    })
+}
 
 /// One long vector with the `count` registers of a struct, each of type `register`.
 pub(crate) fn join(e: &mut Builder<'_, '_>, parts: Value, register: Type, count: i64) -> Value {

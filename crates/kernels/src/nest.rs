@@ -9,7 +9,9 @@ use std::ops::Range;
 use inreg_base::recurse;
 use inreg_dialects::linalg::{IteratorType, Structured, is_permutation};
 use inreg_dialects::memref::MemRef;
-use inreg_ir::{AffineExpr, AffineKind, AffineMap, AffineOperator, Body, Context, DYNAMIC, Type, Value};
+use inreg_ir::{
+    AffineExpr, AffineKind, AffineMap, AffineOperator, Body, Context, DYNAMIC, Type, Value,
+};
 use smallvec::SmallVec;
 
 use crate::machine::bytes_of;
@@ -204,7 +206,11 @@ impl Nest {
 
     /// Which of the nest's loops each loop of an elementwise op is. `op` is the nest's own, and
     /// `sums` is the other op's map for its output: each dimension pairs two loops.
-    pub(crate) fn paired_loops(cx: &Context, op: &Structured<'_>, sums: AffineMap<'_>) -> Option<Vec<usize>> {
+    pub(crate) fn paired_loops(
+        cx: &Context,
+        op: &Structured<'_>,
+        sums: AffineMap<'_>,
+    ) -> Option<Vec<usize>> {
         let counter = |&subscript| match cx.affine(subscript) {
             AffineKind::Dim(dim) => Some(dim as usize),
             _ => None,

@@ -79,7 +79,9 @@ pub(crate) fn emit(
     dead_code: &mut DeadCode,
 ) -> Result<Outcome, Refusal> {
     let group = outlined.group;
-    let last = body.last_op(outlined.callee.entry).expect("the function returns");
+    let last = body
+        .last_op(outlined.callee.entry)
+        .expect("the function returns");
     let e = &mut Builder::before(body, last);
     let main = structured_form(e, group.main);
     let op = Structured::of(e.body, main).ok_or(Refusal::NotStructured)?;
@@ -245,7 +247,9 @@ impl Problem {
             let attached = Epilogue::attach(body, &mut nest, op, &next, machine);
             epilogue = Some(attached.ok_or(Refusal::Neighbour)?);
         }
-        if let Some(broadcast) = view(outlined.group.fill).filter(|it| is_memref(body, it.inputs[0])) {
+        if let Some(broadcast) =
+            view(outlined.group.fill).filter(|it| is_memref(body, it.inputs[0]))
+        {
             let loops = Nest::paired_loops(body.cx(), op, broadcast.maps[1]);
             nest.initial = Some(nest.operands.len());
             nest.add_operand(body, &broadcast, 0, &loops.ok_or(Refusal::Neighbour)?)?;
@@ -255,7 +259,10 @@ impl Problem {
             let [a, b] = [written, other].map(|it| nest.operands[it].memref);
             written != other && written.max(other) >= own && outlined.facts.may_overlap(a, b)
         };
-        let mut written = nest.outputs.clone().chain(epilogue.as_ref().map(|it| it.target));
+        let mut written = nest
+            .outputs
+            .clone()
+            .chain(epilogue.as_ref().map(|it| it.target));
         if written.any(|written| (0..nest.operands.len()).any(|other| meets(written, other))) {
             return Err(Refusal::Neighbour);
         }
@@ -302,7 +309,9 @@ impl Problem {
                     .map(|bf16| planned(bf16, &[]))
                     .into(),
             ),
-            None if self.epilogue.is_some() || nest.initial.is_some() => return Err(Refusal::Neighbour),
+            None if self.epilogue.is_some() || nest.initial.is_some() => {
+                return Err(Refusal::Neighbour);
+            }
             None => match Transposition::plan(body, nest, region, *machine) {
                 Some(plan) => Kernel::Transposition(plan.into()),
                 None => Kernel::Lanewise(lanewise?.into()),

@@ -217,21 +217,27 @@ fn is_relu(body: &Body<'_>, op: Op) -> bool {
     let (arith::SELECT, &[condition, x, zero]) = (body.kind(op), body.operands(op)) else {
         return false;
     };
-    let test = body.defining_op(condition).and_then(|op| arith::CmpfOp::of(body, op));
+    let test = body
+        .defining_op(condition)
+        .and_then(|op| arith::CmpfOp::of(body, op));
     let is_zero = |it| body.constant_of(it) == Some(body.cx().float_attr(Type::F32, 0));
     test.is_some_and(|test| {
-        test.predicate() == arith::FloatPredicate::Ugt && test.lhs() == x && is_zero(test.rhs()) && is_zero(zero)
+        test.predicate() == arith::FloatPredicate::Ugt
+            && test.lhs() == x
+            && is_zero(test.rhs())
+            && is_zero(zero)
     })
 }
 
 /// Whether a vector is a result of arithmetic, and so has no signalling NaN. The rows of a tile are
 /// sums.
 fn is_quiet(body: &Body<'_>, vector: Value) -> bool {
-    body.defining_op(vector).is_some_and(|op| match body.kind(op) {
-        arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF => true,
-        arm_sme::EXTRACT_TILE_SLICE => Layout::of(body, op) == Layout::Horizontal,
-        _ => false,
-    })
+    body.defining_op(vector)
+        .is_some_and(|op| match body.kind(op) {
+            arith::ADDF | arith::SUBF | arith::MULF | arith::DIVF => true,
+            arm_sme::EXTRACT_TILE_SLICE => Layout::of(body, op) == Layout::Horizontal,
+            _ => false,
+        })
 }
 
 /// Whether an op works on vectors, in streaming mode too, without a call for each lane.

@@ -74,7 +74,8 @@ impl Splitter {
     /// that hold `count`, which is not 0.
     pub(crate) fn split(self, e: &mut Builder<'_, '_>, count: Value, variant: Variant<'_>) {
         let width = self.width().known(e);
-        let Some(width) = width.filter(|_| !self.capacity.is_scalable || self.extent.is_some()) else {
+        let Some(width) = width.filter(|_| !self.capacity.is_scalable || self.extent.is_some())
+        else {
             return self.split_among(e, self.vectors, count, variant);
         };
         // Masks on vectors of a fixed length are slow, so a whole band gets code without any.

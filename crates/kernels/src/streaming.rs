@@ -37,7 +37,11 @@ pub(crate) fn share_streaming_mode(
     let runs = Vec::from_iter(blocks.iter().flat_map(|&block| runs(body, block, kernels)));
     let callee = |body: &Body<'_>, call| callee_of(body, call).expect("it is a call");
     let joined = runs.iter().filter(|run| run.calls.len() > 1);
-    let joined = FxHashSet::from_iter(joined.flat_map(|run| &run.calls).map(|&it| callee(body, it)));
+    let joined = FxHashSet::from_iter(
+        joined
+            .flat_map(|run| &run.calls)
+            .map(|&it| callee(body, it)),
+    );
     for function in joined.iter().flat_map(|name| kernels[name]) {
         function.mark(body, FuncOp::ARM_STREAMING);
         function.mark(body, FuncOp::ARM_INOUT_ZA);

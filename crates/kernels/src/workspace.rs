@@ -25,7 +25,10 @@ impl Workspace {
     /// Adds an argument to `entry` that has room, at every vector length, for any one allocation of
     /// `function` whose size is static. The kernel never has two at a time.
     pub(crate) fn add(e: &mut Builder<'_, '_>, function: Op, entry: Block) -> Option<Self> {
-        let sizes = e.body.walk(function).filter_map(|op| most_bytes(e.body, op));
+        let sizes = e
+            .body
+            .walk(function)
+            .filter_map(|op| most_bytes(e.body, op));
         let bytes = sizes.max()?;
         let ty = e.memref_type(&[bytes], Type::I8);
         let workspace = Self {

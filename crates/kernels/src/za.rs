@@ -55,7 +55,9 @@ impl Block {
     /// Tiles with the block's rows. The rest of each is undefined.
     pub(crate) fn load(&self, e: &mut Builder<'_, '_>, convert: Option<Convert<'_>>) -> Values {
         let ty = self.tile.ty(e.cx());
-        if convert.is_none() && let Some(tiles) = self.load_repeated(e) {
+        if convert.is_none()
+            && let Some(tiles) = self.load_repeated(e)
+        {
             return tiles;
         }
         let is_direct = convert.is_none() && self.spacing.is_contiguous(e);
@@ -77,7 +79,9 @@ impl Block {
     /// then one outer product with ones.
     fn load_repeated(&self, e: &mut Builder<'_, '_>) -> Option<Values> {
         let strides = [self.stride, self.spacing.stride].map(|it| e.body.int_constant_of(it));
-        let (Type::F32 | Type::F64, [Some(down @ 0), Some(1)] | [Some(down @ 1), Some(0)]) = (self.tile.element, strides) else {
+        let (Type::F32 | Type::F64, [Some(down @ 0), Some(1)] | [Some(down @ 1), Some(0)]) =
+            (self.tile.element, strides)
+        else {
             return None;
         };
         let ty = self.tile.ty(e.cx());
@@ -91,7 +95,9 @@ impl Block {
                 [lanes.load(e, patch.view, first), ones]
             };
             let zero = arm_sme::ZeroOp::build(e).value(ty);
-            arm_sme::OuterproductOp::build(e, rows, columns).acc(zero).value(ty)
+            arm_sme::OuterproductOp::build(e, rows, columns)
+                .acc(zero)
+                .value(ty)
         };
         Some(self.patches.iter().map(product).collect())
     }

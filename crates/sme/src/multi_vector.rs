@@ -38,7 +38,8 @@ pub fn form_multi_vector_ops(body: &mut Body<'_>) -> Lowered {
             continue;
         }
         users.compute(body, function);
-        let chain = |reads| std::iter::successors(Some(reads), |link| next_link(body, &users, link));
+        let chain =
+            |reads| std::iter::successors(Some(reads), |link| next_link(body, &users, link));
         for chain in Vec::from_iter(groups.into_iter().map(|reads| Vec::from_iter(chain(reads)))) {
             join(body, &chain);
         }
@@ -89,7 +90,9 @@ fn split_constant(body: &Body<'_>, value: Value) -> (Option<Value>, i64) {
     if let Some(number) = body.int_constant_of(value) {
         return (None, number);
     }
-    let sum = body.defining_op(value).and_then(|op| llvm::AddOp::of(body, op));
+    let sum = body
+        .defining_op(value)
+        .and_then(|op| llvm::AddOp::of(body, op));
     sum.and_then(|sum| Some((Some(sum.lhs()), body.int_constant_of(sum.rhs())?)))
         .unwrap_or((Some(value), 0))
 }
@@ -115,13 +118,23 @@ fn groups_of_reads(body: &Body<'_>, function: Op) -> Vec<Link> {
             }
             continue;
         };
-        if read.base.is_some_and(|base| is_aligned.get(&base) != Some(&true)) {
+        if read
+            .base
+            .is_some_and(|base| is_aligned.get(&base) != Some(&true))
+        {
             continue;
         }
         let place = read.offset.rem_euclid(GROUP as i64);
         let block = body.block_of(op);
         let ty = body.ty(body.result(op));
-        let key = (block, body.kind(op), ty, read.tile, read.base, read.offset - place);
+        let key = (
+            block,
+            body.kind(op),
+            ty,
+            read.tile,
+            read.base,
+            read.offset - place,
+        );
         let members = open.entry(key).or_default();
         if members.len() as i64 == place {
             members.push(op);
@@ -143,22 +156,34 @@ fn may_write_za(body: &Body<'_>, op: Op) -> bool {
 fn next_link(body: &Body<'_>, users: &Users, link: &Link) -> Option<Link> {
     let user = |&op: &Op| {
         let result = body.result(op);
-        let user = users.of(result).next().filter(|_| users.count(result) == 1)?;
-        let is_next = body.block_of(user) == body.block_of(op) && body.operands(user).first() == Some(&result);
+        let user = users
+            .of(result)
+            .next()
+            .filter(|_| users.count(result) == 1)?;
+        let is_next = body.block_of(user) == body.block_of(op)
+            && body.operands(user).first() == Some(&result);
         is_next.then_some(user)
     };
     let next = Link::try_from(link.iter().map(user).collect::<Option<Vec<_>>>()?).ok()?;
     let first = next[0];
     let is_lanewise = instruction(body.kind(first)).is_some()
-        || matches!(body.kind(first), llvm::FADD | llvm::FSUB | llvm::FMUL | llvm::SUB | llvm::MUL);
+        || matches!(
+            body.kind(first),
+            llvm::FADD | llvm::FSUB | llvm::FMUL | llvm::SUB | llvm::MUL
+        );
     let form = |op| {
         let ty = body.ty(body.result(op));
         (body.kind(op), &body.operands(op)[1..], body.attrs(op), ty)
     };
     let is_in_scope = |&operand: &Value| body.defining_block(operand) != body.block_of(first);
     let fits = is_lanewise
-        && next.iter().all(|&op| body.kind(op) == body.kind(first) && form(op) == form(first))
-        && matches!(body.cx().element_or_self(form(first).3), Type::F32 | Type::I32)
+        && next
+            .iter()
+            .all(|&op| body.kind(op) == body.kind(first) && form(op) == form(first))
+        && matches!(
+            body.cx().element_or_self(form(first).3),
+            Type::F32 | Type::I32
+        )
         && form(first).1.iter().all(is_in_scope);
     fits.then_some(next)
 }
@@ -201,7 +226,10 @@ fn join(body: &mut Body<'_>, chain: &[Link]) {
     let (reads, mut rest) = chain.split_first().expect("a chain starts with reads");
     let read = reads[0];
     let e = &mut Builder::before(body, read);
-    let tile = e.body.int_attr(read, arm_sme::TILE_ID).expect("it has a tile");
+    let tile = e
+        .body
+        .int_attr(read, arm_sme::TILE_ID)
+        .expect("it has a tile");
     let operands = [e.llvm_int(Type::I32, tile), e.body.operands(read)[2]];
     let name = match e.body.kind(read) {
         arm_sme::INTR_READ_HORIZ => "sme.read.hor.vg4",
@@ -223,7 +251,12 @@ fn join(body: &mut Body<'_>, chain: &[Link]) {
         let mut types = vec![e.ty(e.body.result(*op)), e.ty(vectors[0])];
         types.dedup();
         vectors = match name {
-            Some(name) => call(e, &format!("sve.{name}.x4"), &[&vectors[..], &others].concat(), &types),
+            Some(name) => call(
+                e,
+                &format!("sve.{name}.x4"),
+                &[&vectors[..], &others].concat(),
+                &types,
+            ),
             None => vectors.map(|vector| {
                 let copy = e.like(*op, &[&[vector], &others[..]].concat(), &types[..1]);
                 e.body.result(copy)
@@ -246,8 +279,9 @@ fn call(e: &mut Builder<'_, '_>, name: &str, operands: &[Value], types: &[Type])
         packed: false,
         fields: &[types[0]; GROUP],
     };
-    let results = llvm::CallIntrinsicOp::build(e, cx.name(format!("llvm.aarch64.{name}{suffixes}")))
-        .args(operands)
-        .value(results.intern(cx));
+    let results =
+        llvm::CallIntrinsicOp::build(e, cx.name(format!("llvm.aarch64.{name}{suffixes}")))
+            .args(operands)
+            .value(results.intern(cx));
     std::array::from_fn(|index| e.member(results, &[index as i64]))
 }

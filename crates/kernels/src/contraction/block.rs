@@ -147,7 +147,9 @@ impl Sums<'_> {
             true => tile_of(e, plan.accumulator).ty(e.cx()),
             false => plan.length.ty(e.cx(), plan.accumulator),
         };
-        e.if_else(depth.is_first, &vec![ty; self.count()], first, |e| self.load(e, OUT))
+        e.if_else(depth.is_first, &vec![ty; self.count()], first, |e| {
+            self.load(e, OUT)
+        })
     }
 
     fn load(&self, e: &mut Builder<'_, '_>, operand: usize) -> Values {

@@ -35,7 +35,12 @@ pub(super) struct MultiplyAdd {
 impl MultiplyAdd {
     /// For an engine of tiles, whose rows have elements of the type `element`.
     pub(super) fn like(engine: Engine, element: Type) -> Option<Self> {
-        let Engine::Tiles { add, ways, zero_point: None } = engine else {
+        let Engine::Tiles {
+            add,
+            ways,
+            zero_point: None,
+        } = engine
+        else {
             return None;
         };
         // The columns are the first operand here, and the second of an outer product.
@@ -55,16 +60,30 @@ impl MultiplyAdd {
     pub(super) fn emit(self, e: &mut Builder<'_, '_>, group: usize, row: Value, columns: Value) {
         let mut registers = registers_of(e, columns);
         registers.push(registers_of(e, row)[0]);
-        call(e, self.intrinsic, group, e.ty(registers[0]), &registers, &[]);
+        call(
+            e,
+            self.intrinsic,
+            group,
+            e.ty(registers[0]),
+            &registers,
+            &[],
+        );
     }
 }
 
 /// A vector of `words` words, each with the `ways` elements at `index`.
-pub(super) fn broadcast_word(e: &mut Builder<'_, '_>, (view, index): (Value, Value), ways: i64, words: Length) -> Value {
+pub(super) fn broadcast_word(
+    e: &mut Builder<'_, '_>,
+    (view, index): (Value, Value),
+    ways: i64,
+    words: Length,
+) -> Value {
     let cx = e.cx();
     // llc takes a short vector apart lane by lane, so the word is loaded as a number.
     let address = address_of(e, view, index);
-    let word = llvm::LoadOp::build(e, address).alignment(1).value(Type::I32);
+    let word = llvm::LoadOp::build(e, address)
+        .alignment(1)
+        .value(Type::I32);
     let repeated = words.broadcast(e, word);
     let ty = words.times(ways).ty(cx, cx.element_or_self(e.ty(view)));
     vector::BitcastOp::build(e, repeated).value(ty)

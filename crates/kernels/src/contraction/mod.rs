@@ -149,7 +149,9 @@ impl Contraction {
             let is_plain = |&input: &usize| across[input].is(0) || across[input].is(1);
             across[epilogue.target].is(1) && epilogue.inputs.iter().all(is_plain)
         });
-        let suits_start = nest.initial.is_none_or(|it| across[it].is(0) || across[it].is(1));
+        let suits_start = nest
+            .initial
+            .is_none_or(|it| across[it].is(0) || across[it].is(1));
         (suits_epilogue && suits_start).then(|| Self {
             nest,
             is_swapped,

@@ -108,7 +108,9 @@ impl Kernel<'_> {
         }
         if !plan.engine.uses_tiles() && ways > 1 && plan.sides[side].packing == Packing::InPlace {
             let stride = SharedStride::new(e, plan.machine, self.reductions[0].strides[side]);
-            let load = |(share, offset): (&Share, Value)| (buffer.view(e, offset), share.lanes(e, plan.length));
+            let load = |(share, offset): (&Share, Value)| {
+                (buffer.view(e, offset), share.lanes(e, plan.length))
+            };
             return Stream::Lines(shares.iter().zip(offsets).map(load).collect(), stride);
         }
         let length = plan.length.times(ways);
@@ -219,7 +221,9 @@ impl Kernel<'_> {
         });
         let factor = match self.plan.engine {
             _ if !inner.is_empty() && all_steps.is_none_or(|steps| steps > UNROLLED_STEPS) => 1,
-            Engine::Tiles { .. } if all_steps.and(self.plan.length.known(e)).is_some() => KNOWN_TILE_STEPS,
+            Engine::Tiles { .. } if all_steps.and(self.plan.length.known(e)).is_some() => {
+                KNOWN_TILE_STEPS
+            }
             Engine::Tiles { .. } | Engine::Groups(_) => TILE_STEPS,
             Engine::Registers if self.plan.length.is_scalable => SCALABLE_REGISTER_STEPS,
             Engine::Registers => FIXED_REGISTER_STEPS,
@@ -258,7 +262,9 @@ impl Kernel<'_> {
                     };
                     for (side, cursor) in cursors.iter_mut().enumerate() {
                         cursor.index = match streams[side] {
-                            Stream::Vectors(_) | Stream::Lines(..) => level.shared[side].step(e, cursor.index),
+                            Stream::Vectors(_) | Stream::Lines(..) => {
+                                level.shared[side].step(e, cursor.index)
+                            }
                             // A multiple of the vector length that is computed here folds into the
                             // add.
                             Stream::Panel { room, .. } if inner.is_empty() => {

@@ -35,15 +35,22 @@ pub(super) fn choose_bases(body: &mut Body<'_>, function: Op, vscale: i64) {
         let mut families = families(body, block, vscale, &mut sums);
         families.retain(|family| family.iter().any(|it| it.offset != family[0].offset));
         let mut indices = FxHashSet::default();
-        let needs_indices = |family: &&Vec<Access>| !distances(family, &starts(family, MOST_PER_BASE)).is_empty();
+        let needs_indices =
+            |family: &&Vec<Access>| !distances(family, &starts(family, MOST_PER_BASE)).is_empty();
         let mut waiting = families.iter().filter(needs_indices).count();
         for family in &families {
             let share = (INDEX_REGISTERS - indices.len()) / waiting.max(1);
             waiting -= usize::from(needs_indices(&family));
-            let choices = (1..=MOST_PER_BASE.min(family.len())).rev().map(|size| starts(family, size));
-            let fits = |starts: &Vec<i64>| distances(family, starts).difference(&indices).count() <= share;
+            let choices = (1..=MOST_PER_BASE.min(family.len()))
+                .rev()
+                .map(|size| starts(family, size));
+            let fits =
+                |starts: &Vec<i64>| distances(family, starts).difference(&indices).count() <= share;
             let cost = |starts: &Vec<i64>| (starts.len(), distances(family, starts).len());
-            let starts = choices.filter(fits).min_by_key(cost).expect("a base for each needs no index");
+            let starts = choices
+                .filter(fits)
+                .min_by_key(cost)
+                .expect("a base for each needs no index");
             indices.extend(distances(family, &starts));
             rebase(body, family, &starts);
         }
@@ -79,7 +86,13 @@ fn families(body: &Body<'_>, block: Block, vscale: i64, sums: &mut Sums) -> Vec<
             families.push(Vec::new());
             families.len() - 1
         });
-        families[number].push(Access { op, position, offset: sum.constant, step, steps });
+        families[number].push(Access {
+            op,
+            position,
+            offset: sum.constant,
+            step,
+            steps,
+        });
     }
     families
 }
@@ -88,7 +101,9 @@ fn families(body: &Body<'_>, block: Block, vscale: i64, sums: &mut Sums) -> Vec<
 fn reach(body: &Body<'_>, op: Op, vscale: i64) -> Option<(i64, i64)> {
     let cx = body.cx();
     let register = 16 * vscale;
-    if arm_sme::IntrLoadLike::of(body, op).is_some() || arm_sme::IntrStoreLike::of(body, op).is_some() {
+    if arm_sme::IntrLoadLike::of(body, op).is_some()
+        || arm_sme::IntrStoreLike::of(body, op).is_some()
+    {
         return Some((register, 0));
     }
     let moved = match body.kind(op) {
@@ -96,14 +111,20 @@ fn reach(body: &Body<'_>, op: Op, vscale: i64) -> Option<(i64, i64)> {
         llvm::STORE | llvm::INTR_MASKED_STORE => body.operands(op)[0],
         llvm::CALL_INTRINSIC => {
             let name = cx.show_name(llvm::CallIntrinsicOp::new(body, op).intrin());
-            let registers = [2, 4].into_iter().find(|count| name.contains(&format!("1.pn.x{count}.")))?;
-            return Some((registers * register, 7));
+            // llc finds the immediates of SME2's accesses only in multiples of `vscale`.
+            return name.contains("1.pn.x").then_some((register, 0));
         }
         _ => return None,
     };
     match LlvmType::of(cx, body.ty(moved)) {
-        LlvmType::Vector { scalable: true, count, element } => {
-            let bytes = bytes_of(cx, element)?.checked_mul(count as i64)?.checked_mul(vscale)?;
+        LlvmType::Vector {
+            scalable: true,
+            count,
+            element,
+        } => {
+            let bytes = bytes_of(cx, element)?
+                .checked_mul(count as i64)?
+                .checked_mul(vscale)?;
             let is_plain = bytes == register && matches!(body.kind(op), llvm::LOAD | llvm::STORE);
             Some((bytes, if is_plain { 255 } else { 7 }))
         }
@@ -114,7 +135,10 @@ fn reach(body: &Body<'_>, op: Op, vscale: i64) -> Option<(i64, i64)> {
 /// The size of a number, if that is the same in every data layout.
 fn bytes_of(cx: &Context, ty: Type) -> Option<i64> {
     use Type as T;
-    let is_plain = matches!(ty, T::I8 | T::I16 | T::I32 | T::I64 | T::F16 | T::BF16 | T::F32 | T::F64);
+    let is_plain = matches!(
+        ty,
+        T::I8 | T::I16 | T::I32 | T::I64 | T::F16 | T::BF16 | T::F32 | T::F64
+    );
     let bits = cx.ty(ty).bit_width().filter(|_| is_plain)?;
     Some(i64::from(bits / 8))
 }
@@ -171,10 +195,15 @@ struct Sum {
 
 impl Sum {
     fn plus(mut self, other: Self, factor: i64) -> Self {
-        self.constant = self.constant.wrapping_add(other.constant.wrapping_mul(factor));
+        self.constant = self
+            .constant
+            .wrapping_add(other.constant.wrapping_mul(factor));
         for (value, count) in other.terms {
             let count = count.wrapping_mul(factor);
-            match self.terms.binary_search_by_key(&value.index(), |term| term.0.index()) {
+            match self
+                .terms
+                .binary_search_by_key(&value.index(), |term| term.0.index())
+            {
                 Ok(at) => self.terms[at].1 = self.terms[at].1.wrapping_add(count),
                 Err(at) => self.terms.insert(at, (value, count)),
             }
@@ -192,21 +221,32 @@ impl Sums {
             return sum.clone();
         }
         // In an unreachable block a value may depend on itself.
-        let itself = Sum { terms: vec![(value, 1)], constant: 0 };
+        let itself = Sum {
+            terms: vec![(value, 1)],
+            constant: 0,
+        };
         self.0.insert(value, itself.clone());
         let parts = recurse(|| self.take_apart(body, value));
-        let sum = parts.filter(|sum| sum.terms.len() <= MOST_TERMS).unwrap_or(itself);
+        let sum = parts
+            .filter(|sum| sum.terms.len() <= MOST_TERMS)
+            .unwrap_or(itself);
         self.0.insert(value, sum.clone());
         sum
     }
 
     fn take_apart(&mut self, body: &Body<'_>, value: Value) -> Option<Sum> {
         if let Some(constant) = body.int_constant_of(value) {
-            return Some(Sum { terms: Vec::new(), constant });
+            return Some(Sum {
+                terms: Vec::new(),
+                constant,
+            });
         }
         let op = body.defining_op(value)?;
         let pointer = LlvmType::POINTER.intern(body.cx());
-        if !body.types(body.operands(op)).all(|ty| ty == Type::I64 || ty == pointer) {
+        if !body
+            .types(body.operands(op))
+            .all(|ty| ty == Type::I64 || ty == pointer)
+        {
             return None;
         }
         let mut of = |value| self.of(body, value);
@@ -219,7 +259,10 @@ impl Sums {
                 let gep = llvm::GetelementptrOp::new(body, op);
                 let index = match (&gep.raw_constant_indices()[..], dynamic) {
                     ([_], &[index]) => of(index),
-                    (&[constant], []) => Sum { terms: Vec::new(), constant },
+                    (&[constant], []) => Sum {
+                        terms: Vec::new(),
+                        constant,
+                    },
                     _ => return None,
                 };
                 Some(of(base).plus(index, bytes_of(body.cx(), gep.elem_type())?))

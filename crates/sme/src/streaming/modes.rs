@@ -15,8 +15,8 @@ use inreg_rewrite::{Rewrite, error_at, functions, rewrite};
 use super::attrs::only_vscale;
 use super::lengths::LengthChangers;
 use super::{
-    Ignore, Mode, Property, ZaUse, addresses, demand_on_caller, has_za, illegal, is_streaming, quirks,
-    shares_za, unwinding,
+    Ignore, Mode, Property, ZaUse, addresses, demand_on_caller, has_za, illegal, is_streaming,
+    quirks, shares_za, unwinding,
 };
 use crate::Lowered;
 use crate::types::{callee, is_za_intrinsic, touches};

@@ -24,22 +24,25 @@ fn empty_assembly(e: &mut Builder<'_, '_>, constraints: &str, value: Option<Valu
 /// `registers` is the letter of a constraint.
 pub(super) fn hide(e: &mut Builder<'_, '_>, registers: &str, value: Value) -> Value {
     let op = empty_assembly(e, &format!("={registers},0"), Some(value));
-    e.body.set_attr(op, e.cx().name(llvm::InlineAsmOp::HAS_SIDE_EFFECTS), None);
+    e.body
+        .set_attr(op, e.cx().name(llvm::InlineAsmOp::HAS_SIDE_EFFECTS), None);
     e.body.result(op)
 }
 
-/// Once a loop has more constant vectors than fit in half of the registers, llc builds some of them
-/// anew in each iteration. It cannot do that to those that it does not know for constants.
+/// llc moves constant vectors out of a loop until they fill every register, and the loop then spends
+/// a third of its instructions on copies. If there are many, some are hidden: llc counts those as
+/// live values, and leaves room.
 pub(super) fn keep_constants_in_registers(body: &mut Body<'_>, function: Op) {
-    const FEW: usize = 16;
+    const KEPT: usize = 18;
     let cx = body.cx();
     let floats = vector_type(cx, [(4, true)], Type::F32);
-    let is_wanted = |&op: &Op| body.kind(op) == llvm::MLIR_CONSTANT && body.ty(body.result(op)) == floats;
+    let is_wanted =
+        |&op: &Op| body.kind(op) == llvm::MLIR_CONSTANT && body.ty(body.result(op)) == floats;
     let constants = Vec::from_iter(body.walk(function).filter(is_wanted));
-    if constants.len() <= FEW {
+    if constants.len() <= KEPT {
         return;
     }
-    for op in constants {
+    for op in constants.into_iter().take(KEPT) {
         let e = &mut Builder::before(body, op);
         let copy = e.like(op, &[], &[floats]);
         let hidden = hide(e, "w", e.body.result(copy));
@@ -87,11 +90,13 @@ pub(super) fn hide_constant_slices(body: &mut Body<'_>, function: Op) {
             continue;
         };
         let e = &mut Builder::before(body, op);
-        let base = *bases.entry((e.body.block_of(op), number / 4)).or_insert_with(|| {
-            let base = e.llvm_int(Type::I32, number / 4 * 4);
-            let hidden = empty_assembly(e, "=r,0", Some(base));
-            e.body.result(hidden)
-        });
+        let base = *bases
+            .entry((e.body.block_of(op), number / 4))
+            .or_insert_with(|| {
+                let base = e.llvm_int(Type::I32, number / 4 * 4);
+                let hidden = empty_assembly(e, "=r,0", Some(base));
+                e.body.result(hidden)
+            });
         let offset = e.llvm_int(Type::I32, number % 4);
         let sum = llvm::AddOp::build(e, base, offset).value(Type::I32);
         e.body.operands_mut(op)[at] = sum;
