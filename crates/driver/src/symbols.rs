@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use inreg_analysis::is_exported;
 use inreg_api::Diagnostic;
 use inreg_dialects::llvm::{self, Linkage};
-use inreg_dialects::{arith, func, math, memref};
+use inreg_dialects::{func, memref};
 use inreg_ir::{Attr, AttrKind, Body, Name, Op, Type};
 use inreg_lower::convention::{EMIT_C_INTERFACE, LINKAGE, function_attr};
 use inreg_rewrite::{cannot_lower, symbol_name};
@@ -21,16 +22,26 @@ pub(crate) fn name_of<'cx>(body: &Body<'cx>, item: Op) -> &'cx [u8] {
     symbol_name(body, item).map_or(b"", |name| body.cx().bytes(name))
 }
 
+pub(crate) fn has_local_linkage(body: &Body<'_>, function: Op) -> bool {
+    function_attr(body, function, llvm::FuncOp::LINKAGE)
+        .and_then(|it| llvm::attrs::LinkageAttr::of(body.cx(), it))
+        .is_some_and(|it| matches!(it.value(), Linkage::Private | Linkage::Internal))
+}
+
 /// Whether an item is a definition that no other object file refers to.
 fn is_local(body: &Body<'_>, item: Op, options: &CompileOptions) -> bool {
-    let function = func::FuncOp::of(body, item)
-        .map(|it| (body.entry(it.body()).is_some(), it.sym_visibility()));
-    let global = memref::GlobalOp::of(body, item)
-        .map(|it| (it.initial_value().is_some(), it.sym_visibility()));
-    let Some((true, visibility)) = function.or(global) else {
-        return false;
+    let is_hidden = || {
+        has_local_linkage(body, item) && body.attr(item, EMIT_C_INTERFACE).is_none()
+            || !is_exported(body, item)
     };
-    options.entry.is_some() || visibility.is_some_and(|word| body.cx().bytes(word) == b"private")
+    let function =
+        func::FuncOp::of(body, item).map(|it| (body.entry(it.body()).is_some(), is_hidden()));
+    let private = Some(body.cx().name("private"));
+    let global = memref::GlobalOp::of(body, item)
+        .map(|it| (it.initial_value().is_some(), it.sym_visibility() == private));
+    function.or(global).is_some_and(|(is_defined, is_private)| {
+        is_defined && (is_private || options.entry.is_some())
+    })
 }
 
 /// Ops that are kept as text cannot be compiled. In a module that has some, this removes the local
@@ -138,14 +149,7 @@ pub(crate) fn check_library_calls(
 
 /// The function of the C library that an op on floats may become.
 fn library_call(body: &Body<'_>, op: Op) -> Option<String> {
-    let stem = match body.kind(op) {
-        arith::REMF => "fmod",
-        math::POWF => "pow",
-        // Every target has an instruction for it.
-        math::SQRT => return None,
-        kind if math::declares(kind) => body.op_name(op).strip_prefix("math.")?,
-        _ => return None,
-    };
+    let stem = inreg_lower::library_name(body.kind(op))?;
     let suffix = match body
         .cx()
         .element_or_self(body.ty(*body.operands(op).first()?))
@@ -154,10 +158,7 @@ fn library_call(body: &Body<'_>, op: Op) -> Option<String> {
         Type::F32 | Type::F16 | Type::BF16 => "f",
         _ => "l",
     };
-    C_LIBRARY
-        .split(' ')
-        .any(|word| word == stem)
-        .then(|| format!("{stem}{suffix}"))
+    Some(format!("{stem}{suffix}"))
 }
 
 /// Gives an item a name that nothing has, and returns that.

@@ -9,7 +9,7 @@ use inreg_rewrite::{Rewrite, Values};
 
 use super::site::Site;
 use crate::Lowered;
-use crate::expand::library_name;
+use crate::library::library_name;
 
 /// The op of the llvm dialect that has the same operands and result.
 fn counterpart(kind: OpKind) -> Option<OpKind> {

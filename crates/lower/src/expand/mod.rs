@@ -27,7 +27,6 @@ use inreg_rewrite::{Rewrite, cannot_lower, drop_unused_if, module, rewrite};
 
 pub(crate) use self::memory::{changes_layout, has_unit_stride};
 pub(crate) use self::memrefs::memref_op;
-pub(crate) use self::numbers::library_name;
 use crate::{Dialects, Lowered, allocas};
 
 /// The most rows of a vector, and the most steps that one op is unrolled into.

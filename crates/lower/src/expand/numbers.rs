@@ -11,30 +11,7 @@ use smallvec::smallvec;
 use super::rounding;
 use super::rows::{for_each_lane, shape};
 use crate::Lowered;
-
-/// The function of the C library that an op of math is, if LLVM has no intrinsic for it.
-pub(crate) fn library_name(kind: OpKind) -> Option<&'static str> {
-    Some(match kind {
-        math::ACOSH => "acosh",
-        math::ASINH => "asinh",
-        math::ATANH => "atanh",
-        math::CBRT => "cbrt",
-        math::ERF => "erf",
-        math::ERFC => "erfc",
-        math::EXPM1 => "expm1",
-        math::LOG1P => "log1p",
-        _ => return None,
-    })
-}
-
-/// Whether llc calls the C library for an op, which it can do for each lane of a fixed vector only.
-fn ends_in_a_call(kind: OpKind) -> bool {
-    use math::*;
-    matches!(
-        kind,
-        SIN | COS | TAN | ASIN | ACOS | ATAN | ATAN2 | SINH | COSH | TANH | arith::REMF
-    ) || matches!(kind, EXP | EXP2 | LOG | LOG2 | LOG10 | POWF)
-}
+use crate::library::{Caller, library_call};
 
 /// An op of the index dialect, as one of arith.
 pub(super) fn index(e: &mut Builder<'_, '_>, op: Op) -> Value {
@@ -117,9 +94,10 @@ pub(super) fn expand(e: &mut Builder<'_, '_>, op: Op) -> Lowered<Rewrite> {
     let element = cx.element_or_self(ty);
     let is_wide_product = matches!(kind, arith::MULSI_EXTENDED | arith::MULUI_EXTENDED);
     let is_too_wide = is_wide_product && cx.ty(element).bit_width() > Some(32);
-    let is_library_function = library_name(kind).is_some();
+    let caller = library_call(kind).map(|(_, caller)| caller);
+    let is_library_function = caller == Some(Caller::Lowering);
     if ty != element
-        && (is_library_function || is_scalable && (ends_in_a_call(kind) || is_too_wide))
+        && (is_library_function || is_scalable && (caller == Some(Caller::Llc) || is_too_wide))
     {
         return Ok(for_each_lane(e, op).into());
     }
