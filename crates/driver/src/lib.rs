@@ -2,6 +2,7 @@
 //! library.
 
 mod abi;
+mod cpu;
 mod entry;
 mod header;
 mod legality;
@@ -24,6 +25,7 @@ pub use inreg_rewrite::Target;
 #[doc(hidden)]
 pub use inreg_sme::{Chart, ChartLine, LiveRange};
 
+pub use self::cpu::Cpu;
 use self::stages::Phase;
 pub use self::triple::Triple;
 use inreg_api::{Diagnostic, Language, TransformError};
@@ -37,6 +39,9 @@ pub struct CompileOptions {
     /// The architecture and the operating system. By default they are what the module states, or
     /// else this machine's for the host, and Linux for the other targets.
     pub triple: Option<Triple>,
+    /// The processor. By default it is this machine's for the host, or the least that another
+    /// triple or target allows.
+    pub cpu: Option<Cpu>,
     /// Promises that the memref arguments of a public function never overlap each other or a
     /// global, unless they are only read.
     pub assume_no_alias: bool,
@@ -66,6 +71,8 @@ pub struct Compiled {
     pub target: Target,
     /// The architecture and the operating system that it is for.
     pub triple: Triple,
+    /// The processor that it is for, if the options named one.
+    pub cpu: Option<Cpu>,
     runtime: runtime::Appendix,
 }
 
@@ -88,6 +95,7 @@ pub fn compile(
     text: &[u8],
     options: &CompileOptions,
 ) -> Result<Compiled, Diagnostic> {
+    let options = &mut options.clone();
     let (mut module, warnings) = prepare(cx, text, options)?;
     finish(&mut module, options, warnings)
 }
@@ -100,20 +108,23 @@ pub fn compile_to(
     options: &CompileOptions,
     out: &mut dyn Write,
 ) -> Result<Vec<Diagnostic>, TransformError> {
+    let options = &mut options.clone();
     let (mut module, warnings) = prepare(cx, text, options)?;
     write(&mut module, options, out).map(|_| warnings)
 }
 
-/// Reads `text` and takes it through all stages. Returns the warnings too.
+/// Reads `text` and takes it through all stages, for the target that it leaves in `options`.
+/// Returns the warnings too.
 fn prepare<'a>(
     cx: &'a Context,
     text: &'a [u8],
-    options: &CompileOptions,
+    options: &mut CompileOptions,
 ) -> Result<(Module<'a>, Vec<Diagnostic>), Diagnostic> {
     if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
         return Ok((llvm_ir::prepare(cx, text, options)?, Vec::new()));
     }
     let mut module = inreg_api::parse_in_place(cx, text)?;
+    *options = target::with_best_target(&module.body, options)?;
     let warnings = stages::run(&mut module, options, ..)?;
     Ok((module, warnings))
 }
@@ -132,6 +143,7 @@ fn finish(
         warnings,
         target: options.target,
         triple,
+        cpu: options.cpu,
         runtime,
     })
 }
@@ -175,6 +187,7 @@ pub fn chart(
     module: &mut Module<'_>,
     options: &CompileOptions,
 ) -> Result<Vec<inreg_sme::Chart>, Diagnostic> {
+    let options = &target::with_best_target(&module.body, options)?;
     stages::run(module, options, ..Phase::Convert)?;
     if options.target.has_sme() {
         inreg_sme::chart_tiles(&mut module.body)
@@ -189,6 +202,7 @@ pub fn choices(
     module: &mut Module<'_>,
     options: &CompileOptions,
 ) -> Result<Vec<inreg_kernels::Choice>, Diagnostic> {
+    let options = &target::with_best_target(&module.body, options)?;
     stages::run(module, options, ..Phase::Kernels)?;
     let kernels = stages::kernel_options(&module.body, options)?;
     inreg_kernels::generate(&mut module.body, kernels.machine, kernels.intrinsics)
@@ -202,6 +216,8 @@ pub fn header(cx: &Context, text: &[u8], options: &CompileOptions) -> Result<Str
         ));
     }
     let mut module = inreg_api::parse_in_place(cx, text)?;
+    let options = &target::with_best_target(&module.body, options)?;
     stages::run(&mut module, options, ..Phase::Kernels)?;
-    Ok(header::header(&module.body, options.target))
+    let needs = target::needs(&module.body, options)?;
+    Ok(header::header(&module.body, options.target, needs))
 }

@@ -55,16 +55,14 @@ pub(crate) fn run(
     Ok(stages.warnings)
 }
 
-/// How kernels are generated. For another machine's triple, the host's own features do not count.
+/// How kernels are generated.
 pub(crate) fn kernel_options(
     body: &Body<'_>,
     options: &CompileOptions,
 ) -> Result<passes::LinalgToKernels, Diagnostic> {
-    let triple = target::triple_of(body, options)?;
-    let machine = match triple.architecture() {
-        _ if options.target != Target::Host || triple.is_host() => Machine::of(options.target),
-        "aarch64" => Machine::NEON,
-        _ => Machine::SSE2,
+    let machine = match target::stated_instructions(body, options)? {
+        Some(instructions) if options.target == Target::Host => instructions.machine(),
+        _ => Machine::of(options.target),
     };
     Ok(passes::LinalgToKernels {
         machine,

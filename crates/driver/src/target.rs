@@ -1,13 +1,14 @@
-//! The triple and the features that a module is compiled for.
+//! The triple, the processor and the features that a module is compiled for.
 
 use inreg_dialects::llvm::names::{DATA_LAYOUT, TARGET_TRIPLE};
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
-use inreg_dialects::{arm_sve, builtin};
-use inreg_ir::{Attr, Body, Op, Type};
+use inreg_dialects::{arm_sme, arm_sve, builtin, linalg, vector};
+use inreg_ir::{Attr, Body, Op, Type, TypeKind};
 use inreg_rewrite::{error_at, functions, module};
 
+use crate::cpu::{InstructionSet, best_native_target};
 use crate::triple::{System, Triple};
-use crate::{CompileOptions, Target};
+use crate::{CompileOptions, Cpu, Target};
 use inreg_api::Diagnostic;
 
 /// The triple that a module is compiled for: that of the options, or else the one that the module
@@ -19,8 +20,27 @@ fn settle_triple(
 ) -> Result<Triple, Diagnostic> {
     let target = options.target;
     let stated = (!stated.is_empty()).then(|| Triple::new(String::from_utf8_lossy(stated)));
-    let default = target.triple().map_or_else(Triple::host, Triple::new);
+    let mut default = target.triple().map_or_else(Triple::host, Triple::new);
     let refuse = |message| Err(Diagnostic::new(offset, message));
+    if let Some(cpu) = options.cpu {
+        let architecture = cpu.instructions.architecture();
+        if !cpu.instructions.has(target) {
+            return refuse(format!(
+                "the processor '{cpu}' lacks the instructions of the target '{}'",
+                target.name()
+            ));
+        }
+        if let Some(triple) = options.triple.as_ref().or(stated.as_ref())
+            && triple.architecture() != architecture
+        {
+            return refuse(format!(
+                "the processor '{cpu}' is {architecture}, and cannot run code for '{triple}'"
+            ));
+        }
+        if default.architecture() != architecture {
+            default = Triple::new(format!("{architecture}-unknown-linux-gnu"));
+        }
+    }
     let (triple, subject) = match (&options.triple, stated) {
         (Some(given), Some(stated)) if !given.agrees_with(&stated) => {
             return refuse(format!(
@@ -66,6 +86,70 @@ pub(crate) fn triple_of(body: &Body<'_>, options: &CompileOptions) -> Result<Tri
         options,
         stated.unwrap_or_default(),
         body.location(module).offset,
+    )
+}
+
+/// The instruction set that the options ask for, unless that is this machine's own.
+pub(crate) fn stated_instructions(
+    body: &Body<'_>,
+    options: &CompileOptions,
+) -> Result<Option<InstructionSet>, Diagnostic> {
+    let triple = triple_of(body, options)?;
+    let baseline = (!triple.is_host()).then(|| InstructionSet::baseline(triple.architecture()));
+    Ok(options.cpu.map(|cpu| cpu.instructions).or(baseline))
+}
+
+/// The options, with SVE or SME in place of the host if the processor has it, the module has linalg
+/// ops to gain from it, and no op could tell: the host promises a `vscale` of 1.
+pub(crate) fn with_best_target(
+    body: &Body<'_>,
+    options: &CompileOptions,
+) -> Result<CompileOptions, Diagnostic> {
+    let mut best = options.clone();
+    if options.target != Target::Host || !body.walk_all().any(|op| linalg::declares(body.kind(op)))
+    {
+        return Ok(best);
+    }
+    let stated = stated_instructions(body, options)?;
+    best.target = stated.map_or_else(best_native_target, InstructionSet::best_target);
+    // The target must not bring a triple of its own.
+    best.triple = Some(triple_of(body, options)?);
+    let is_better = best.target != Target::Host
+        && triple_of(body, &best).is_ok()
+        && !body.walk_all().any(|op| depends_on_vscale(body, op));
+    Ok(if is_better { best } else { options.clone() })
+}
+
+fn depends_on_vscale(body: &Body<'_>, op: Op) -> bool {
+    let cx = body.cx();
+    let kind = body.kind(op);
+    let blocks = body.regions(op).iter().flat_map(|&it| body.blocks(it));
+    let values = blocks
+        .flat_map(|block| body.args(block))
+        .chain(body.results(op));
+    let mut types = values.map(|&value| body.ty(value));
+    let holds_scalable = |ty| {
+        let mut nested = std::iter::successors(Some(ty), |&ty| cx.ty(ty).element());
+        nested.any(|ty| matches!(cx.ty(ty), TypeKind::Vector { scalable: 1.., .. }))
+    };
+    matches!(kind, vector::VSCALE | llvm::INTR_VSCALE)
+        || arm_sme::declares(kind)
+        || arm_sve::declares(kind)
+        || types.any(holds_scalable)
+}
+
+/// What a processor must have to run the code, for a user.
+pub(crate) fn needs(body: &Body<'_>, options: &CompileOptions) -> Result<&'static str, Diagnostic> {
+    Ok(
+        match (options.target, stated_instructions(body, options)?) {
+            (Target::Sve, _) => "AArch64, with SVE",
+            (Target::Sme, _) => "AArch64, with SME",
+            (Target::Sme2, _) => "AArch64, with SME2",
+            (_, Some(instructions)) => instructions.describe(),
+            (_, None) => {
+                "all the instructions of the processor that compiles it; `--cpu` names another"
+            }
+        },
     )
 }
 
@@ -152,6 +236,25 @@ pub(crate) fn forget_host_triple(body: &mut Body<'_>, options: &CompileOptions) 
     }
 }
 
+/// Gives each function that states no processor of its own the one that the options name.
+fn state_cpu(body: &mut Body<'_>, cpu: Cpu) {
+    let cx = body.cx();
+    let attrs = [
+        (llvm::FuncOp::TARGET_CPU, cpu.instructions.level()),
+        (llvm::FuncOp::TUNE_CPU, cpu.tuning()),
+    ];
+    for function in functions(body) {
+        for (key, name) in attrs {
+            let own = body.attr(function, key);
+            body.set_attr(
+                function,
+                cx.name(key),
+                own.or(name.map(|it| cx.name(it).attr())),
+            );
+        }
+    }
+}
+
 /// Gives each function its features, so that the LLVM IR needs no flags.
 pub(crate) fn state_features(
     body: &mut Body<'_>,
@@ -159,6 +262,9 @@ pub(crate) fn state_features(
 ) -> Result<(), Diagnostic> {
     let cx = body.cx();
     let target = options.target;
+    if let Some(cpu) = options.cpu {
+        state_cpu(body, cpu);
+    }
     if target == Target::Host {
         forget_host_triple(body, options);
         return Ok(());

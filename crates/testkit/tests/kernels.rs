@@ -13,6 +13,14 @@ const MACHINES: [&str; 8] = [
     "sme", "sve", "avx2", "sme2", "neon", "sme", "avx512", "sse2",
 ];
 const TARGETS: [&str; 4] = ["sme", "sve", "host", "sme2"];
+/// Processors for the target `host`. The last two make it choose SVE and SME.
+const CPUS: [&str; 5] = [
+    "x86-64-v3",
+    "neoverse-n1",
+    "x86-64",
+    "neoverse-v1",
+    "apple-m4",
+];
 const LENGTHS: [u32; 5] = [128, 256, 512, 1024, 2048];
 
 fn seeds(default: Range<u64>) -> Range<u64> {
@@ -156,6 +164,45 @@ fn check_compiled(cx: &Context, text: &str, target: &str, name: &str) {
             "{name} for {target} on {cpu} ends in {}:\n{text}",
             output.status
         );
+    }
+}
+
+/// Whether this machine can run code for a processor, by itself or under QEMU.
+fn can_run(cpu: &str) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    let can = cpu != "x86-64-v3" || is_x86_feature_detected!("avx2");
+    #[cfg(not(target_arch = "x86_64"))]
+    let can = !cpu.starts_with("x86");
+    can
+}
+
+#[test]
+#[ignore = "needs LLVM, the command in INREG and an emulator in QEMU"]
+fn kernels_for_named_processors_agree_with_the_interpreter() {
+    let cx = inreg::context();
+    let inreg = std::env::var_os("INREG").expect("set INREG");
+    let cpus = Vec::from_iter(CPUS.into_iter().filter(|cpu| can_run(cpu)));
+    for seed in seeds(0..5) {
+        let choices = &mut Choices::seeded(seed);
+        let cpu = cpus[seed as usize % cpus.len()];
+        for text in [
+            kernel_program(choices, 3, 60_000),
+            network_program(choices, 3, 40),
+        ] {
+            let source = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&source, &text).unwrap();
+            let mut run = Command::new(&inreg);
+            let output = run
+                .args(["compile", "--run", "--cpu", cpu])
+                .arg(source.path());
+            let output = output.output().unwrap();
+            assert_eq!(
+                String::from_utf8_lossy(&output.stdout),
+                interpret(&cx, &text, 128),
+                "seed {seed} for {cpu} says {}:\n{text}",
+                String::from_utf8_lossy(&output.stderr)
+            );
+        }
     }
 }
 

@@ -6,11 +6,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
 use inreg_api::interp::VectorLength;
 use inreg_api::ir::Module;
 use inreg_driver::toolchain::{self, Artifact, Runner, ToolError, VectorLengths};
-use inreg_driver::{CompileOptions, Compiled, Target, Triple};
+use inreg_driver::{CompileOptions, Compiled, Cpu, Target, Triple};
 
 use crate::dialects::Dialects;
 use crate::failure::{Failure, say};
@@ -33,6 +34,24 @@ pub(crate) enum Machine {
 impl Machine {
     pub(crate) fn target(self) -> Target {
         [Target::Host, Target::Sve, Target::Sme, Target::Sme2][self as usize]
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Processor {
+    /// The processor to compile for, such as x86-64-v3, znver4 or neoverse-n1; by default, native
+    #[arg(long, value_name = "NAME", value_parser = processor_names(), hide_possible_values = true)]
+    cpu: Option<String>,
+}
+
+fn processor_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(["native"].into_iter().chain(Cpu::all().map(Cpu::name)))
+}
+
+impl Processor {
+    /// The processor, unless it is this machine's.
+    pub(crate) fn cpu(&self) -> Option<Cpu> {
+        self.cpu.as_deref().and_then(Cpu::from_name)
     }
 }
 
@@ -64,6 +83,8 @@ pub(crate) struct Compile {
     /// The system to compile for, such as arm64-apple-macos or aarch64-linux-android35
     #[arg(long)]
     triple: Option<String>,
+    #[command(flatten)]
+    processor: Processor,
     /// Promise that the memref arguments of a public function never overlap
     #[arg(long)]
     assume_no_alias: bool,
@@ -136,6 +157,7 @@ impl Compile {
         let mut options = CompileOptions::default();
         options.target = self.target.target();
         options.triple = self.triple.as_ref().map(Triple::new);
+        options.cpu = self.processor.cpu();
         options.assume_no_alias = self.assume_no_alias;
         let entry = self
             .entry

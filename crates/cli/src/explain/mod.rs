@@ -16,14 +16,14 @@ use inreg_api::{Language, Pipeline};
 use inreg_driver::CompileOptions;
 
 use self::dependences::Dependences;
-use crate::compile::Machine;
+use crate::compile::{Machine, Processor};
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::output;
 use crate::source::Source;
 
 #[derive(Args)]
-#[command(args_override_self = true)]
+#[command(args_override_self = true, mut_arg("cpu", |cpu| cpu.requires("target")))]
 pub(crate) struct Explain {
     /// The input; `-` is standard input
     #[arg(default_value = "-")]
@@ -57,6 +57,8 @@ pub(crate) struct Explain {
     /// the passes, and chart the tiles; a kernel's only with --all
     #[arg(long, value_enum, conflicts_with_all = ["dot", "dependences"])]
     target: Option<Machine>,
+    #[command(flatten)]
+    processor: Processor,
 }
 
 impl Explain {
@@ -173,6 +175,7 @@ impl Explain {
         let mut options = CompileOptions::default();
         let name = self.function_name();
         options.target = machine.target();
+        options.cpu = self.processor.cpu();
         name.map(|name| find_function(&module.body, name))
             .transpose()?;
         let choices = pipeline

@@ -9,22 +9,23 @@ mod names;
 use std::collections::BTreeMap;
 
 use inreg_dialects::func;
-use inreg_dialects::llvm::{self, CallingConvention, Linkage, LlvmType};
+use inreg_dialects::llvm::{CallingConvention, LlvmType};
 use inreg_dialects::memref::MemRef;
 use inreg_ir::{Attr, Body, Context, Op, Signedness, Type, TypeKind};
 use inreg_lower::convention::{
     C_INTERFACE_PREFIX, Convention, EMIT_C_INTERFACE, MemRefPassing, SIGN_EXTEND, VARIADIC,
-    ZERO_EXTEND, function_attr, passing_attrs,
+    ZERO_EXTEND, passing_attrs,
 };
 
 use crate::Target;
+use crate::symbols::has_local_linkage;
 
 /// A function that tells whether the processor can run the others.
 const HAS_SME: &str = include_str!("has_sme.h");
 
 /// The text of a header for a module whose tensors have become memrefs. It is C and C++, and may be
-/// included twice.
-pub(crate) fn header(body: &Body<'_>, target: Target) -> String {
+/// included twice. `needs` describes the processor that the code can run on.
+pub(crate) fn header(body: &Body<'_>, target: Target, needs: &str) -> String {
     let mut header = Header {
         cx: body.cx(),
         helpers: BTreeMap::new(),
@@ -43,6 +44,7 @@ pub(crate) fn header(body: &Body<'_>, target: Target) -> String {
     let helpers: String = header.helpers.iter().map(guarded).collect();
     format!(
         "// Written by inreg. Offsets, sizes and strides count elements, and must agree with each memref's type.\n\
+         // The code needs {needs}.\n\
          #include <stdbool.h>\n#include <stdint.h>\n{helpers}\n\
          #ifdef __cplusplus\nextern \"C\" {{\n#endif\n{prototypes}\n#ifdef __cplusplus\n}}\n#endif\n"
     )
@@ -78,13 +80,11 @@ pub(crate) fn is_exported(body: &Body<'_>, op: Op) -> bool {
     let Some(function) = func::FuncOp::of(body, op) else {
         return false;
     };
-    let linkage = function_attr(body, op, llvm::FuncOp::LINKAGE)
-        .and_then(|it| llvm::attrs::LinkageAttr::of(cx, it));
     body.entry(function.body()).is_some()
         && function
             .sym_visibility()
             .is_none_or(|it| cx.bytes(it) == b"public")
-        && !linkage.is_some_and(|it| matches!(it.value(), Linkage::Private | Linkage::Internal))
+        && !has_local_linkage(body, op)
 }
 
 fn name_of(body: &Body<'_>, op: Op) -> String {

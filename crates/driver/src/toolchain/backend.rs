@@ -112,8 +112,13 @@ impl<'a> Backend<'a> {
         text.into()
     }
 
-    fn is_native(&self) -> bool {
-        self.compiled.target == Target::Host && self.compiled.triple.is_host()
+    /// The processor for functions that state none, unless it is the triple's baseline.
+    fn cpu(&self) -> Option<&'static str> {
+        let is_native = self.compiled.target == Target::Host && self.compiled.triple.is_host();
+        match self.compiled.cpu {
+            Some(cpu) => cpu.instructions.level(),
+            None => is_native.then_some("native"),
+        }
     }
 
     fn features(&self) -> &'static [&'static str] {
@@ -130,9 +135,7 @@ impl<'a> Backend<'a> {
             Code::Object => "-filetype=obj",
         });
         llc.arg(format!("-mtriple={}", self.compiled.triple));
-        if self.is_native() {
-            llc.arg("-mcpu=native");
-        }
+        llc.args(self.cpu().map(|cpu| format!("-mcpu={cpu}")));
         llc.arg(format!("-mattr={}", self.features().join(",")));
     }
 
@@ -144,14 +147,9 @@ impl<'a> Backend<'a> {
         clang.args(["-x", "ir", "-fPIC", "-Xclang", "-disable-llvm-passes"]);
         clang.arg(format!("--target={}", self.compiled.triple));
         clang.arg("-Wno-override-module");
-        if self.is_native() {
-            let is_x86 = self.compiled.triple.architecture() == "x86_64";
-            clang.arg(if is_x86 {
-                "-march=native"
-            } else {
-                "-mcpu=native"
-            });
-        }
+        let is_x86 = self.compiled.triple.architecture() == "x86_64";
+        let flag = if is_x86 { "-march" } else { "-mcpu" };
+        clang.args(self.cpu().map(|cpu| format!("{flag}={cpu}")));
         for feature in self.features() {
             clang.args(["-Xclang", "-target-feature", "-Xclang", feature]);
         }

@@ -11,6 +11,7 @@ use inreg_api::interp::VectorLength;
 use super::ToolError;
 use super::find::{on_path, variable, version};
 use super::scratch::Scratch;
+use crate::cpu::processor_has;
 use crate::triple::System;
 use crate::{Compiled, Target};
 
@@ -46,7 +47,14 @@ impl Runner {
     pub fn find(compiled: &Compiled, lengths: VectorLengths) -> Result<Self, ToolError> {
         let Compiled { target, triple, .. } = compiled;
         let has_length = lengths.streaming.or(lengths.ordinary).is_some();
-        if triple.is_host() && (*target == Target::Host || !has_length && processor_has(*target)) {
+        let has_target = || !has_length && processor_has(&target.name().to_uppercase());
+        if triple.is_host() && (*target == Target::Host || has_target()) {
+            if let Some(cpu) = compiled.cpu.filter(|cpu| !cpu.instructions.is_here()) {
+                return Err(ToolError(format!(
+                    "this machine cannot run code for '{cpu}', which needs {}",
+                    cpu.instructions.describe()
+                )));
+            }
             return Ok(Self { qemu: None });
         }
         if triple.system() != System::Linux || triple.architecture() != "aarch64" {
@@ -110,19 +118,6 @@ impl Runner {
         }
         child.wait()
     }
-}
-
-/// Whether this machine's processor has the instructions of an Arm target.
-fn processor_has(target: Target) -> bool {
-    if cfg!(target_os = "macos") {
-        let name = format!("hw.optional.arm.FEAT_{}", target.name().to_uppercase());
-        let answer = std::process::Command::new("sysctl")
-            .args(["-n", &name])
-            .output();
-        return answer.is_ok_and(|answer| answer.stdout.starts_with(b"1"));
-    }
-    std::fs::read_to_string("/proc/cpuinfo")
-        .is_ok_and(|features| features.split_whitespace().any(|it| it == target.name()))
 }
 
 fn find_qemu(compiled: &Compiled) -> Result<PathBuf, ToolError> {
