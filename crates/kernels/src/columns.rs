@@ -3,21 +3,41 @@
 //! Square blocks are loaded by rows and transposed: in a tile of ZA, or else by shuffles.
 
 use inreg_dialects::arm_sme::Layout;
-use inreg_dialects::vector;
 use inreg_ir::{Builder, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
 use crate::Machine;
-use crate::lanes::{Lanes, Length, Spacing};
+use crate::lanes::{Lanes, Length, Spacing, shuffle};
 use crate::loops::{piece_length, round_down, unrolled};
-use crate::machine::bytes_of;
+use crate::machine::{CACHE_LINE, bytes_of};
 use crate::memory::{Lines, add_scaled};
 use crate::za::{Block, Patch, UNROLLED_KNOWN_SLICES, UNROLLED_SLICES, extract_slice, tile_of};
 
 /// Emits the work on one column: given its number, its vector from each matrix, and what is
 /// carried. Returns what is carried on.
 pub(crate) type Column<'a> = &'a dyn Fn(&mut Builder<'_, '_>, Value, &[Value], &[Value]) -> Values;
+
+/// The same for one of several groups of rows, whose number comes first. It carries its own share.
+pub(crate) type GroupColumn<'a> =
+    &'a dyn Fn(&mut Builder<'_, '_>, usize, Value, &[Value], &[Value]) -> Values;
+
+/// Goes through the columns of several groups of rows by turns, so that the work on one need not
+/// wait for that on another. In ZA there is one group.
+pub(crate) fn for_columns_of_groups(
+    e: &mut Builder<'_, '_>,
+    groups: &[Rows<'_>],
+    count: Value,
+    carried: &[Value],
+    column: GroupColumn<'_>,
+) -> Values {
+    match groups {
+        [rows] => rows.for_columns(e, count, carried, &|e, number, vectors, carried| {
+            column(e, 0, number, vectors, carried)
+        }),
+        _ => through_shuffles(e, groups, count, carried, column),
+    }
+}
 
 /// The same rows of some matrices.
 pub(crate) struct Rows<'a> {
@@ -39,7 +59,9 @@ impl Rows<'_> {
         if self.machine.has_tiles() {
             self.through_tiles(e, count, carried, column)
         } else {
-            self.through_shuffles(e, count, carried, column)
+            let column: GroupColumn<'_> =
+                &|e, _, number, vectors, own| column(e, number, vectors, own);
+            through_shuffles(e, std::slice::from_ref(self), count, carried, column)
         }
     }
 
@@ -97,60 +119,87 @@ impl Rows<'_> {
         })
     }
 
-    /// ```text
-    /// for each whole block of columns: load its rows, transpose them, column(each result)
-    /// for each column that is left: column(its elements, loaded one by one)
-    /// ```
-    fn through_shuffles(
-        &self,
-        e: &mut Builder<'_, '_>,
-        count: Value,
-        carried: &[Value],
-        column: Column<'_>,
-    ) -> Values {
-        let length = self.lanes.length;
-        // Unused lanes repeat the last row, so that no load needs a mask.
+    /// A view of each row in each matrix. Unused lanes repeat the last row, so that no load needs a
+    /// mask.
+    fn views(&self, e: &mut Builder<'_, '_>) -> Vec<Values> {
         let views_of = |lines: &Lines| {
             let view = |row| {
                 let row = self.lanes.clamp(e, row);
                 let offset = add_scaled(e, lines.offset, row, lines.stride);
                 lines.buffer.view(e, offset)
             };
-            Values::from_iter((0..length.least).map(view))
+            Values::from_iter((0..self.lanes.length.least).map(view))
         };
-        let views = Vec::from_iter(self.matrices.iter().map(views_of));
-        let whole = round_down(e, count, length.least);
-        let mut carried = Values::from_slice(carried);
-        if e.body.int_constant_of(whole) != Some(0) {
-            carried = e.for_loop((0, whole, length.least), &carried, |e, start, carried| {
-                let transpose = |views: &Values| transposed_block(e, views, start, length);
-                let blocks = Vec::from_iter(views.iter().map(transpose));
-                (0..length.least).fold(carried.into(), |carried: Values, offset| {
-                    let vectors: Values =
-                        blocks.iter().map(|block| block[offset as usize]).collect();
-                    let number = e.add(start, offset);
-                    column(e, number, &vectors, &carried)
-                })
-            });
-        }
-        if e.body
-            .int_constant_of(count)
-            .is_some_and(|count| count % length.least == 0)
-        {
-            return carried;
-        }
-        e.for_loop((whole, count, 1), &carried, |e, number, carried| {
-            let gather = |(lines, views): (&Lines, &Values)| {
-                let spacing = Spacing {
-                    stride: lines.stride,
-                    machine: self.machine,
-                };
-                spacing.load(e, self.lanes, views[0], number)
-            };
-            let vectors: Values = self.matrices.iter().zip(&views).map(gather).collect();
-            column(e, number, &vectors, carried)
-        })
+        self.matrices.iter().map(views_of).collect()
     }
+}
+
+/// ```text
+/// for each whole block of columns, for each group: load and transpose it, column(each result)
+/// for each column that is left, for each group: column(its elements, loaded one by one)
+/// ```
+fn through_shuffles(
+    e: &mut Builder<'_, '_>,
+    groups: &[Rows<'_>],
+    count: Value,
+    carried: &[Value],
+    column: GroupColumn<'_>,
+) -> Values {
+    let Rows {
+        matrices,
+        lanes,
+        machine,
+    } = groups[0];
+    let side = lanes.length.least;
+    let views = Vec::from_iter(groups.iter().map(|rows| rows.views(e)));
+    let share = carried.len() / groups.len();
+    let own =
+        |carried: &[Value], group: usize| Values::from_slice(&carried[group * share..][..share]);
+    // Many rows may crowd into one set of the cache, so a group finishes each line that it starts.
+    let bytes = bytes_of(e.cx(), matrices[0].buffer.element).expect("the plan accepted the type");
+    let step = if groups.len() == 1 {
+        side
+    } else {
+        side.max(CACHE_LINE / bytes.max(4))
+    };
+    let blocks = |e: &mut Builder<'_, '_>, group: usize, first: Value, mut carried: Values| {
+        for offset in (0..step).step_by(side as usize) {
+            let start = e.add(first, offset);
+            let transpose = |views: &Values| transposed_block(e, views, start, lanes.length);
+            let blocks = Vec::from_iter(views[group].iter().map(transpose));
+            for offset in 0..side {
+                let vectors: Values = blocks.iter().map(|block| block[offset as usize]).collect();
+                let number = e.add(start, offset);
+                carried = column(e, group, number, &vectors, &carried);
+            }
+        }
+        carried
+    };
+    let whole = round_down(e, count, step);
+    let mut carried = Values::from_slice(carried);
+    if e.body.int_constant_of(whole) != Some(0) {
+        carried = e.for_loop((0, whole, step), &carried, |e, first, carried| {
+            let each = |group| blocks(e, group, first, own(carried, group));
+            Values::from_iter((0..groups.len()).flat_map(each))
+        });
+    }
+    if e.body
+        .int_constant_of(count)
+        .is_some_and(|count| count % step == 0)
+    {
+        return carried;
+    }
+    e.for_loop((whole, count, 1), &carried, |e, number, carried| {
+        let each = |group: usize| {
+            let gather = |(lines, views): (&Lines, &Values)| {
+                let stride = lines.stride;
+                Spacing { stride, machine }.load(e, lanes, views[0], number)
+            };
+            let vectors: Values = matrices.iter().zip(&views[group]).map(gather).collect();
+            column(e, group, number, &vectors, &own(carried, group))
+        };
+        Values::from_iter((0..groups.len()).flat_map(each))
+    })
 }
 
 /// The columns of the square block that starts at `start` in each of `rows`.
@@ -183,8 +232,7 @@ fn transposed_block(
         let pick = |lane: i64| {
             lane / side * side + half * side / 2 + lane % side / 2 + lane % 2 * length.least
         };
-        let picks = Vec::from_iter((0..length.least).map(pick));
-        vector::ShuffleOp::build(e, a, b, &picks).value(length.ty(cx, element))
+        shuffle(e, a, b, (0..length.least).map(pick))
     };
     let mut columns = Values::new();
     for first in (0..length.least).step_by(side as usize) {
@@ -215,7 +263,5 @@ fn concatenate(e: &mut Builder<'_, '_>, parts: &[Value]) -> Value {
     let (low, high) = parts.split_at(parts.len() / 2);
     let low = concatenate(e, low);
     let high = concatenate(e, high);
-    let length = Length::of(e, low).times(2);
-    let ty = length.ty(e.cx(), e.cx().element_or_self(e.ty(low)));
-    vector::ShuffleOp::build(e, low, high, &Vec::from_iter(0..length.least)).value(ty)
+    shuffle(e, low, high, 0..2 * Length::of(e, low).least)
 }

@@ -8,6 +8,7 @@ use inreg_rewrite::helpers::*;
 
 use crate::Machine;
 use crate::callee::function_around;
+use crate::machine::{CACHE_LINE, bytes_of};
 use crate::memory::add_scaled;
 
 /// A number of lanes: `least`, or `vscale` times as many.
@@ -173,6 +174,20 @@ impl Lanes {
     }
 
     pub(crate) fn store(self, e: &mut Builder<'_, '_>, value: Value, view: Value, index: Value) {
+        if let Some(count) = self.unmasked_count(e, view) {
+            let mut start = 0;
+            for piece in (0..=count.ilog2()).rev().map(|bit| 1 << bit) {
+                if count & piece != 0 {
+                    let lanes = part(e, value, start, piece);
+                    let index = e.add(index, start);
+                    vector::StoreOp::build(e, lanes, view)
+                        .indices(&[index])
+                        .build(&[]);
+                    start += piece;
+                }
+            }
+            return;
+        }
         match self.prefix {
             Some((_, mask)) => vector::MaskedstoreOp::build(e, view, mask, value)
                 .indices(&[index])
@@ -181,6 +196,15 @@ impl Lanes {
                 .indices(&[index])
                 .build(&[]),
         };
+    }
+
+    /// How many lanes are in use, if they are better stored in pieces than with a mask. Before
+    /// AVX-512, a masked store of a fixed vector takes dozens of cycles or does not exist.
+    fn unmasked_count(self, e: &Builder<'_, '_>, view: Value) -> Option<i64> {
+        let count = e.body.int_constant_of(self.prefix?.0)?;
+        let bytes = bytes_of(e.cx(), e.cx().element_or_self(e.ty(view)))?;
+        let is_narrow = !self.length.is_scalable && self.length.least * bytes < CACHE_LINE;
+        (is_narrow && count > 0).then_some(count)
     }
 
     fn vector_of(self, e: &Builder<'_, '_>, view: Value) -> Type {
@@ -295,8 +319,8 @@ fn load_every_other(e: &mut Builder<'_, '_>, lanes: Lanes, view: Value, index: V
         // The second load starts one element early, so it has the wanted ones in its odd lanes.
         let second = e.add(index, least - 1);
         let [low, high] = [index, second].map(|index| lanes.load(e, view, index));
-        let picks = Vec::from_iter((0..least).map(|lane| 2 * lane + i64::from(2 * lane >= least)));
-        return vector::ShuffleOp::build(e, low, high, &picks).value(ty);
+        let picks = (0..least).map(|lane| 2 * lane + i64::from(2 * lane >= least));
+        return shuffle(e, low, high, picks);
     }
     let count = lanes.count(e);
     let doubled = e.mul(count, 2);
@@ -304,6 +328,27 @@ fn load_every_other(e: &mut Builder<'_, '_>, lanes: Lanes, view: Value, index: V
     let pairs = Lanes::first(e, lanes.length.times(2), span).load(e, view, index);
     let halves = vector::DeinterleaveOp::build(e, pairs).build(&[ty, ty]);
     e.body.results(halves)[0]
+}
+
+/// `count` lanes of a vector of a fixed length, from `start` on.
+pub(crate) fn part(e: &mut Builder<'_, '_>, whole: Value, start: i64, count: i64) -> Value {
+    shuffle(e, whole, whole, start..start + count)
+}
+
+/// Some lanes of two vectors of a fixed length, which are numbered through both.
+pub(crate) fn shuffle(
+    e: &mut Builder<'_, '_>,
+    a: Value,
+    b: Value,
+    picks: impl Iterator<Item = i64>,
+) -> Value {
+    let picks = Vec::from_iter(picks);
+    let length = Length {
+        least: picks.len() as i64,
+        is_scalable: false,
+    };
+    let ty = length.ty(e.cx(), e.cx().element_or_self(e.ty(a)));
+    vector::ShuffleOp::build(e, a, b, &picks).value(ty)
 }
 
 /// The parts of a scalable vector that have `length` lanes each.

@@ -13,16 +13,20 @@
 //!     store %out
 //! ```
 
+mod rows;
+mod windows;
+
 use inreg_dialects::linalg::IteratorType::{Parallel, Reduction};
 use inreg_ir::{Body, Builder, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
 use crate::Machine;
-use crate::columns::Rows;
+use crate::columns::{Rows, for_columns_of_groups};
+use crate::combiner::Combiner;
 use crate::lanes::{Lanes, Spacing};
-use crate::loops::{for_all, for_range, for_vectors, round_down, unrolled};
-use crate::memory::{Lines, Operands, Run, SharedStride};
+use crate::loops::{for_all, for_range, for_vectors, round_down};
+use crate::memory::{Lines, Operands, Run};
 use crate::nest::{Loop, Nest};
 use crate::product::Product;
 use crate::refusal::Refusal;
@@ -36,8 +40,14 @@ const SMALL_REGION: usize = 15;
 /// With scalable vectors, `llc` builds the constants of a long region anew in each iteration, so
 /// unrolling pays up to this cost.
 const LONG_REGION: usize = 30;
-/// The most iterations of reductions that make a window, as those of a 3x3 filter do.
-const WINDOW_TAPS: i64 = 9;
+/// The most iterations of reductions whose weights stay in registers, as those of a 3x3 filter do.
+/// With scalable vectors, no more make a window.
+const HELD_TAPS: i64 = 9;
+/// The most that make a window otherwise, as those of a 7x7 filter do.
+const WINDOW_TAPS: i64 = 49;
+/// How many rows are multiplied by a vector at a time. With fewer, each multiply-add waits for the
+/// last. More may not fit in the one set of the cache that they all fall into.
+const MULTIPLIED_ROWS: i64 = 16;
 /// The most inputs that are transposed at once. Each takes a tile, or a block of registers.
 const MOST_TRANSPOSED: usize = 2;
 
@@ -45,6 +55,8 @@ pub(crate) struct Lanewise {
     region: Region,
     /// If the region sums products, it adds each without rounding it first, as contractions do.
     product: Option<Product>,
+    /// If there is one, the outputs are kept as it encodes them.
+    combiner: Option<Combiner>,
     outer: Vec<Loop>,
     along: Loop,
     reductions: Vec<Loop>,
@@ -63,6 +75,8 @@ enum Order {
     Sliding(Box<Loop>),
     /// The innermost one runs along the rows of the strided inputs, which are transposed.
     AlongRows,
+    /// The same, but their order does not matter, so the lanes run along the rows.
+    Any(Combiner),
 }
 
 impl Lanewise {
@@ -85,11 +99,27 @@ impl Lanewise {
             None => return Err(Refusal::NoContiguousLoop),
         };
 
+        let mut region = region.clone();
         let is_used = |&input: &usize| region.uses(body, nest.operands[input].argument);
         let inputs = Vec::from_iter(nest.inputs().filter(is_used));
         let is_strided =
             |&input: &usize| !matches!(along.strides[input].as_constant(), Some(0..=2));
         let strided = Vec::from_iter(inputs.iter().copied().filter(is_strided));
+        let combiner =
+            Combiner::of(body, nest, &region, machine).filter(|_| !machine.is_scalable());
+        let has_long_rows = reductions.last().is_some_and(|row| {
+            let is_plain = |&input: &usize| row.strides[input].is(0) || row.strides[input].is(1);
+            let is_long = |extent| extent >= 2 * region.length.least;
+            inputs.iter().all(is_plain) && row.extent.as_constant().is_none_or(is_long)
+        });
+        let has_poor_lanes = !strided.is_empty() || along.extent.is(1);
+        let in_any_order = combiner.filter(|_| has_long_rows && has_poor_lanes && !counts);
+        // A shorter vector needs no mask, and is transposed sooner.
+        if let (Some(extent), None) = (along.extent.as_constant(), in_any_order) {
+            while !machine.is_scalable() && extent <= region.length.least / 2 {
+                region.length.least /= 2;
+            }
+        }
         let can_transpose = |&input: &usize| {
             let element = nest.operands[input].element;
             let fills_tile = element != Type::INDEX
@@ -115,16 +145,23 @@ impl Lanewise {
             && reductions.is_empty()
             && along.extent.as_constant().is_some_and(is_short);
 
-        let order = if (1..=MOST_TRANSPOSED).contains(&strided.len())
+        let most_taps = if machine.is_scalable() {
+            HELD_TAPS
+        } else {
+            WINDOW_TAPS
+        };
+        let is_window = taps.is_some_and(|taps| (2..=most_taps).contains(&taps));
+
+        let order = if let Some(combiner) = in_any_order {
+            Order::Any(combiner)
+        } else if (1..=MOST_TRANSPOSED).contains(&strided.len())
             && strided.iter().all(can_transpose)
         {
             Order::AlongRows
         } else if !strided.is_empty() && machine.is_scalable() && !machine.can_gather(region.length)
         {
             return Err(Refusal::StridedInput);
-        } else if let Some(sliding) =
-            sliding.filter(|_| matches!(taps, Some(2..=WINDOW_TAPS)) && !counts)
-        {
+        } else if let Some(sliding) = sliding.filter(|_| is_window && !counts) {
             Order::Sliding(Box::new(outer.remove(sliding)))
         } else if let Some(rows) = outer.pop_if(|_| has_short_rows && !counts) {
             Order::Sliding(Box::new(rows))
@@ -132,8 +169,9 @@ impl Lanewise {
             Order::Plain
         };
         Ok(Self {
-            region: region.clone(),
-            product: Product::of(body, nest, region).filter(|it| it.sum != Type::BF16),
+            product: Product::of(body, nest, &region).filter(|it| it.sum != Type::BF16),
+            combiner: combiner.filter(|it| it.has_keys()),
+            region,
             outer,
             along,
             reductions,
@@ -145,7 +183,12 @@ impl Lanewise {
 
     /// Whether it loads some vectors element by element, or with a gather.
     pub(crate) fn gathers(&self) -> bool {
-        !self.strided.is_empty() && !self.transposes()
+        !self.strided.is_empty() && !self.transposes() && !self.reorders()
+    }
+
+    /// Whether its lanes run along a reduction.
+    pub(crate) fn reorders(&self) -> bool {
+        matches!(self.order, Order::Any(_))
     }
 
     pub(crate) fn transposes(&self) -> bool {
@@ -153,7 +196,7 @@ impl Lanewise {
     }
 
     pub(crate) fn has_one_lane(&self) -> bool {
-        self.along.extent.is(1)
+        self.along.extent.is(1) && !self.reorders()
     }
 
     pub(crate) fn reduces(&self) -> bool {
@@ -181,7 +224,8 @@ impl Lanewise {
         };
         match &self.order {
             Order::Sliding(sliding) => kernel.windows(e, sliding),
-            _ => kernel.strips(e),
+            Order::Any(combiner) => kernel.rows(e, *combiner),
+            Order::Plain | Order::AlongRows => kernel.strips(e),
         }
     }
 }
@@ -233,14 +277,22 @@ impl Kernel<'_> {
         let plan = self.plan;
         let length = plan.region.length;
         let count = self.along.count;
-        let likely_width = UNROLLED_VECTORS * self.machine.likely_lanes(length);
+        let multiplies_rows = plan.transposes()
+            && plan.product.is_some()
+            && !length.is_scalable
+            && length.least < MULTIPLIED_ROWS;
+        let mut vectors = match multiplies_rows {
+            true => (MULTIPLIED_ROWS / length.least).min(UNROLLED_VECTORS),
+            false => UNROLLED_VECTORS,
+        };
+        let likely_width = vectors * self.machine.likely_lanes(length);
         let is_short = plan
             .along
             .extent
             .as_constant()
             .is_some_and(|extent| extent < likely_width);
-        let is_unrolled = !is_short && plan.strided.is_empty() && self.is_worth_unrolling(e);
-        let mut vectors = UNROLLED_VECTORS;
+        let is_unrolled =
+            !is_short && (plan.strided.is_empty() || multiplies_rows) && self.is_worth_unrolling(e);
         if let Some((most, count)) = self
             .known_unrolling(e, 1)
             .zip(plan.along.extent.as_constant())
@@ -346,7 +398,7 @@ impl Kernel<'_> {
         for ((vector, output), value) in places.zip(new) {
             let view = self.operands.buffer(output).view(e, at[output]);
             let index = lanes.length.times(vector).value(e);
-            lanes.store(e, value, view, index);
+            self.store(e, lanes, value, view, index);
         }
     }
 
@@ -364,32 +416,55 @@ impl Kernel<'_> {
         let Some(run) = self.reductions.get(depth) else {
             return self.compute_strip(e, at, counters, strip, outputs);
         };
-        let iteration =
-            |e: &mut Builder<'_, '_>, number: Value, strip: Strip<'_>, outputs: &[Value]| {
-                let counters = [counters, &[counter(&plan.reductions[depth], number)]].concat();
-                let at = run.advance(e, at, number);
-                self.reduce(e, depth + 1, &at, &counters, strip, outputs)
-            };
+        let iteration = |e: &mut Builder<'_, '_>,
+                         at: &[Value],
+                         number: Value,
+                         strip: Strip<'_>,
+                         outputs: &[Value]| {
+            let counters = [counters, &[counter(&plan.reductions[depth], number)]].concat();
+            let at = run.advance(e, at, number);
+            self.reduce(e, depth + 1, &at, &counters, strip, outputs)
+        };
         if !plan.transposes() || depth + 1 < self.reductions.len() {
             return e.for_loop((0, run.count, 1), outputs, |e, number, outputs| {
-                iteration(e, number, strip, outputs)
+                iteration(e, at, number, strip, outputs)
             });
         }
-        let lines = |&input: &usize| Lines {
-            buffer: self.operands.buffer(input),
-            offset: at[input],
-            stride: self.along.strides[input],
+        // Each vector of the strip is a group of rows, with its first lane and its offsets.
+        let place_of = |vector| {
+            let lane = strip.lanes.length.times(vector).value(e);
+            (e.add(strip.start, lane), self.along.advance(e, at, lane))
         };
-        let rows = Rows {
-            matrices: &Vec::from_iter(plan.strided.iter().map(lines)),
+        let places = Vec::from_iter((0..strip.vectors).map(place_of));
+        let matrices = Vec::from_iter(places.iter().map(|(_, at)| {
+            Vec::from_iter(plan.strided.iter().map(|&input| Lines {
+                buffer: self.operands.buffer(input),
+                offset: at[input],
+                stride: self.along.strides[input],
+            }))
+        }));
+        let groups = Vec::from_iter(matrices.iter().map(|matrices| Rows {
+            matrices,
             lanes: strip.lanes,
             machine: self.machine,
-        };
-        rows.for_columns(e, run.count, outputs, &|e, number, columns, outputs| {
-            let columns = plan.strided.iter().copied().zip(columns.iter().copied());
-            let loaded = &Vec::from_iter(columns.chain(strip.loaded.iter().copied()));
-            iteration(e, number, Strip { loaded, ..strip }, outputs)
-        })
+        }));
+        for_columns_of_groups(
+            e,
+            &groups,
+            run.count,
+            outputs,
+            &|e, group, number, columns, outputs| {
+                let (start, at) = &places[group];
+                let columns = plan.strided.iter().copied().zip(columns.iter().copied());
+                let strip = Strip {
+                    start: *start,
+                    vectors: 1,
+                    loaded: &Vec::from_iter(columns.chain(strip.loaded.iter().copied())),
+                    ..strip
+                };
+                iteration(e, at, number, strip, outputs)
+            },
+        )
     }
 
     /// Runs the region once for each vector of a strip.
@@ -432,9 +507,11 @@ impl Kernel<'_> {
         lanes: Lanes,
     ) -> Values {
         let plan = self.plan;
-        let operands = plan.inputs.iter().copied().chain(self.nest.outputs.clone());
-        let arguments = operands.map(|operand| self.nest.operands[operand].argument);
-        let arguments = &Vec::from_iter(arguments.zip(inputs.iter().chain(outputs).copied()));
+        if let Some(combiner) = plan.combiner {
+            let terms = self.terms(e, combiner, inputs, counters, lanes);
+            return Values::from_slice(&[combiner.combine(e, outputs[0], terms)]);
+        }
+        let arguments = &self.arguments(inputs, outputs);
         let site = Site {
             arguments,
             counters,
@@ -450,87 +527,49 @@ impl Kernel<'_> {
         Values::from_slice(&[product.multiply_add(e, factors[0], factors[1], outputs[0])])
     }
 
-    /// Slides the unrolled window for one vector of lanes at a time. Each tap has a base register,
-    /// and each operand an index.
-    fn windows(&self, e: &mut Builder<'_, '_>, sliding: &Loop) {
-        let plan = self.plan;
-        let run = self.operands.run(e, sliding);
-        let strides = Vec::from_iter(
-            run.strides
-                .iter()
-                .map(|&stride| SharedStride::new(e, self.machine, stride)),
-        );
-        let zero = e.index(0);
-        let taps = self.taps(e);
-        let factor = if let Some(factor) = self.known_unrolling(e, taps.len()) {
-            factor
-        } else if taps.len() == 1 && self.is_worth_unrolling(e) {
-            UNROLLED_VECTORS
-        } else {
-            1
+    /// What a combiner combines the output with, encoded.
+    fn terms(
+        &self,
+        e: &mut Builder<'_, '_>,
+        combiner: Combiner,
+        inputs: &[Value],
+        counters: &[Counter],
+        lanes: Lanes,
+    ) -> Value {
+        let site = Site {
+            arguments: &self.arguments(inputs, &[]),
+            counters,
+            lanes,
         };
-        for_all(e, &self.outer, &self.operands.start, &|e, at, _| {
-            for_vectors(
-                e,
-                (zero, self.along.count),
-                plan.region.length,
-                &|e, start, lanes| {
-                    let at = self.along.advance(e, at, start);
-                    let hold = |tap: &Values| {
-                        let hold = |&input: &usize| {
-                            (!sliding.moves(input))
-                                .then(|| self.load(e, input, tap[input], at[input], lanes))
-                        };
-                        Vec::from_iter(plan.inputs.iter().map(hold))
-                    };
-                    let held = Vec::from_iter(taps.iter().map(hold));
-                    let slide_once = |e: &mut Builder<'_, '_>, at: &[Value]| {
-                        let first_value =
-                            |output: usize| self.first_value(e, output, zero, at[output], lanes);
-                        let mut outputs: Values =
-                            self.nest.outputs.clone().map(first_value).collect();
-                        for (tap, held) in taps.iter().zip(&held) {
-                            let load = |(&input, held): (&usize, &Option<Value>)| {
-                                held.unwrap_or_else(|| {
-                                    self.load(e, input, tap[input], at[input], lanes)
-                                })
-                            };
-                            let inputs: Values = plan.inputs.iter().zip(held).map(load).collect();
-                            outputs = self.compute(e, &inputs, &outputs, &[], lanes);
-                        }
-                        for (output, value) in self.nest.outputs.clone().zip(outputs) {
-                            let view = self.operands.buffer(output).view(e, zero);
-                            lanes.store(e, value, view, at[output]);
-                        }
-                        let next = at
-                            .iter()
-                            .zip(&strides)
-                            .map(|(&index, stride)| stride.step(e, index));
-                        Values::from_iter(next)
-                    };
-                    unrolled(e, run.count, factor, &at, &|e, _, count, at| {
-                        (0..count).fold(at.into(), |at: Values, _| slide_once(e, &at))
-                    });
-                },
-            );
-        });
+        let terms = self.plan.region.emit(e, &[combiner.term], site)[0];
+        combiner.encode(e, terms)
     }
 
-    /// For each iteration of the reductions, in order, how far it is from the first in each
-    /// operand.
-    fn taps(&self, e: &mut Builder<'_, '_>) -> Vec<Values> {
-        let mut taps = vec![Values::from_elem(e.index(0), self.nest.operands.len())];
-        for (it, run) in self.plan.reductions.iter().zip(&self.reductions) {
-            let pairs = taps
-                .iter()
-                .flat_map(|tap| (0..it.extent.factor).map(move |number| (tap, number)));
-            let advance = |(tap, number): (&Values, i64)| {
-                let number = e.index(number);
-                run.advance(e, tap, number)
-            };
-            taps = pairs.map(advance).collect();
-        }
-        taps
+    /// Arguments of the region, each with its vector.
+    fn arguments(&self, inputs: &[Value], outputs: &[Value]) -> Vec<(Value, Value)> {
+        let operands = self
+            .plan
+            .inputs
+            .iter()
+            .copied()
+            .chain(self.nest.outputs.clone());
+        let arguments = operands.map(|operand| self.nest.operands[operand].argument);
+        arguments
+            .zip(inputs.iter().chain(outputs).copied())
+            .collect()
+    }
+
+    /// Stores a vector of an output.
+    fn store(
+        &self,
+        e: &mut Builder<'_, '_>,
+        lanes: Lanes,
+        value: Value,
+        view: Value,
+        index: Value,
+    ) {
+        let value = self.plan.combiner.map_or(value, |it| it.decode(e, value));
+        lanes.store(e, value, view, index);
     }
 
     /// What a vector of an output holds before the op runs, or poison if nothing looks at it.
@@ -546,10 +585,11 @@ impl Kernel<'_> {
         if !self.plan.region.uses(e.body, operand.argument) {
             return e.poison(lanes.length.ty(e.cx(), operand.element));
         }
-        match self.fill {
+        let value = match self.fill {
             Some(scalar) => lanes.length.broadcast(e, scalar),
             None => self.load(e, output, offset, index, lanes),
-        }
+        };
+        self.plan.combiner.map_or(value, |it| it.encode(e, value))
     }
 
     fn load_in_strip(

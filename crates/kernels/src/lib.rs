@@ -22,6 +22,7 @@ mod bf16;
 mod callee;
 mod choice;
 mod columns;
+mod combiner;
 mod conditions;
 mod constants;
 mod contraction;

@@ -23,8 +23,9 @@ pub struct Machine {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Extension {
-    /// Vectors have a fixed length.
-    None,
+    /// SSE or AVX. These two have vectors of a fixed length.
+    X86,
+    Neon,
     Sve,
     Sme,
     Sme2,
@@ -45,13 +46,18 @@ pub(crate) const CACHE_LINE: i64 = 64;
 
 impl Machine {
     /// Any x86-64 processor. Without fused multiply-adds, a product takes a register of its own.
-    pub const SSE2: Self = Self::fixed(128, 15, [32 * KB, 256 * KB]);
+    pub const SSE2: Self = Self::x86(128, 15, [32 * KB, 256 * KB]);
     /// x86-64 with AVX2 and FMA.
-    pub const AVX2: Self = Self::fixed(256, 16, [32 * KB, 512 * KB]);
+    pub const AVX2: Self = Self::x86(256, 16, [32 * KB, 512 * KB]);
     /// x86-64 with AVX-512.
-    pub const AVX512: Self = Self::fixed(512, 32, [32 * KB, 1024 * KB]);
+    pub const AVX512: Self = Self::x86(512, 32, [32 * KB, 1024 * KB]);
     /// Any AArch64 processor.
-    pub const NEON: Self = Self::fixed(128, 32, [64 * KB, 512 * KB]);
+    pub const NEON: Self = Self {
+        bits: 128,
+        extension: Extension::Neon,
+        registers: 32,
+        caches: [64 * KB, 512 * KB],
+    };
     /// SVE, outside streaming mode.
     pub const SVE: Self = Self::scalable(Extension::Sve);
     /// SME, and streaming SVE.
@@ -59,10 +65,10 @@ impl Machine {
     /// SME with the multi-vector instructions of SME2.
     pub const SME2: Self = Self::scalable(Extension::Sme2);
 
-    const fn fixed(bits: i64, registers: i64, caches: [i64; 2]) -> Self {
+    const fn x86(bits: i64, registers: i64, caches: [i64; 2]) -> Self {
         Self {
             bits,
-            extension: Extension::None,
+            extension: Extension::X86,
             registers,
             caches,
         }
@@ -104,7 +110,13 @@ impl Machine {
     }
 
     pub(crate) fn is_scalable(self) -> bool {
-        self.extension != Extension::None
+        !matches!(self.extension, Extension::X86 | Extension::Neon)
+    }
+
+    /// Whether one instruction gives the maximum or the minimum of floats, with NaN and the sign of
+    /// zero as MLIR defines them.
+    pub(crate) fn has_float_extrema(self) -> bool {
+        self.extension != Extension::X86
     }
 
     /// Whether it has the ZA array.

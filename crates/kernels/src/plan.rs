@@ -333,6 +333,10 @@ impl Kernel {
                 return (Path::OuterProducts, why);
             }
             Self::Transposition(_) => (Path::Transposition, "it copies rows to columns"),
+            Self::Lanewise(plan) if plan.reorders() => (
+                Path::Vectors,
+                "it reduces rows, in an order that does not matter",
+            ),
             Self::Lanewise(plan) if plan.has_one_lane() => (
                 Path::Vectors,
                 "it reduces in order, in one lane of a register",

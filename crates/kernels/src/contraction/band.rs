@@ -37,6 +37,8 @@ struct Stack {
 #[derive(Clone, Debug)]
 pub(super) struct Band {
     pub(super) position: Value,
+    /// Its first iteration of the cut loop.
+    pub(super) start: Value,
     /// How far it is from the first band, in each operand.
     pub(super) offsets: Values,
     /// How many iterations of the cut loop it has.
@@ -132,6 +134,7 @@ impl Bands {
         let count = piece_length(e, self.cut.count, start, self.width);
         Band {
             position,
+            start,
             offsets,
             count,
             lanes,

@@ -179,8 +179,20 @@ impl Contraction {
                 && (self.batch.is_empty() || !self.sides[side].lanes.extent.is(1))
         };
         let has_both = is_good(ROWS) && is_good(COLUMNS);
+        // One row is enough for weights that then need not be transposed at run time.
+        let columns = &self.sides[COLUMNS];
+        let has_weights = columns.packing == Packing::Constant
+            && columns.lanes.strides[OUT].is(1)
+            && !columns.lanes.extent.is(1)
+            && !self.length.is_scalable;
+        // To write a panel that one row reads costs more than that row does.
+        let rows = &self.sides[ROWS];
+        let wastes_panel = columns.packing == Packing::Transposed
+            && rows.lanes.extent.is(1)
+            && !self.length.is_scalable;
         matches!(self.engine, Engine::Groups(_))
-            || has_both && !self.batch.iter().any(|it| it.strides[OUT].is(1))
+            || has_weights
+            || !wastes_panel && has_both && !self.batch.iter().any(|it| it.strides[OUT].is(1))
     }
 
     pub(crate) fn uses_tiles(&self) -> bool {

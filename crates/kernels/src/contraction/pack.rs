@@ -18,11 +18,11 @@ use smallvec::smallvec;
 
 use super::band::Band;
 use super::schedule::{Kernel, Panel, PlacedBand};
-use super::side::Packing;
+use super::side::{Packing, Wrap};
 use crate::columns::Rows;
 use crate::conditions::{less, when};
 use crate::lanes::{Convert, Lanes, Length, Spacing};
-use crate::loops::{divide, divide_up, for_all, for_pieces, for_vectors, unrolled};
+use crate::loops::{divide, divide_up, for_all, for_pieces, for_range, for_vectors, unrolled};
 use crate::memory::{Lines, Run, SharedStride, add_scaled};
 use crate::split::{Sharing, Splitter};
 use crate::za::{Transposer, tile_of};
@@ -90,6 +90,9 @@ impl Kernel<'_> {
             outer: runs,
             at: [e.add(offset, placed.band.offsets[side]), packed_at],
         };
+        if let Some(wrap) = &plan.sides[side].wrap {
+            return filling.copy_rows(e, wrap);
+        }
         match plan.sides[side].packing {
             Packing::Transposed if plan.engine.uses_tiles() => filling.transpose_in_tiles(e),
             Packing::Transposed => filling.transpose_in_registers(e),
@@ -198,6 +201,47 @@ impl Filling<'_> {
                     let factors = plan.convert(e, self.side, elements);
                     Lanes::all(plan.length).store(e, factors, to, share.start);
                 }
+            });
+        });
+    }
+
+    /// Copies the part of each row of an image that lies in the band.
+    fn copy_rows(&self, e: &mut Builder<'_, '_>, wrap: &Wrap) {
+        let plan = self.kernel.plan;
+        let spacing = self.spacing();
+        let [width, row_stride] =
+            [&wrap.width, &wrap.stride].map(|it| self.kernel.operands.value(e, it));
+        let Band { start, count, .. } = *self.band;
+        let end = e.add(start, count);
+        let skipped = e.mul(start, spacing.stride);
+        let image = e.sub(self.at[INPUT], skipped);
+        let rows = (divide(e, start, width), divide_up(e, end, width), 1);
+        for_range(e, rows, |e, row| {
+            let row_start = e.mul(row, width);
+            let row_end = e.add(row_start, width);
+            let inside = (e.max(row_start, start), e.min(row_end, end));
+            let line = add_scaled(e, image, row, row_stride);
+            for_vectors(e, inside, plan.length, &|e, first, lanes| {
+                let [column, lane] = [row_start, start].map(|origin| e.sub(first, origin));
+                let at = [
+                    add_scaled(e, line, column, spacing.stride),
+                    e.add(self.at[PANEL], lane),
+                ];
+                for_all(e, &self.outer, &at, &|e, at, _| {
+                    let from = self.kernel.operands.buffer(self.side).view(e, at[INPUT]);
+                    let to = self.panel.elements.view(e, at[PANEL]);
+                    unrolled(e, self.inner.count, 2, &[], &|e, first, count, _| {
+                        for number in 0..count {
+                            let step = e.add(first, number);
+                            let [source, target] =
+                                [INPUT, PANEL].map(|it| e.mul(step, self.inner.strides[it]));
+                            let elements = spacing.load(e, lanes, from, source);
+                            let factors = plan.convert(e, self.side, elements);
+                            lanes.store(e, factors, to, target);
+                        }
+                        Values::new()
+                    });
+                });
             });
         });
     }

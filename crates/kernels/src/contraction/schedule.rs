@@ -17,11 +17,16 @@ use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
 use super::band::{Band, Bands};
+use super::side::Packing;
 use super::{COLUMNS, Contraction, ROWS};
 use crate::conditions::{all, at_most, equal};
 use crate::loops::{divide, divide_up, for_all, for_pieces, for_range, product};
 use crate::machine::{CACHE_LINE, bytes_of};
 use crate::memory::{Buffer, Operands, Run, add_scaled};
+
+/// How many lines of a large matrix are read side by side. They fit in one set of the cache, as
+/// they must if their distance is a multiple of 4 KB.
+const STREAMED_LINES: i64 = 8;
 
 /// What the parts of a kernel share.
 pub(super) struct Kernel<'a> {
@@ -154,12 +159,29 @@ impl Contraction {
         // Moving tiles to and from memory costs more than the misses of a longer block would.
         let block = match self.engine.uses_tiles() {
             true => 1024,
+            false if self.streams_lines(word) => STREAMED_LINES,
             false => power_of_two(first_level / 2 / (self.sides[ROWS].splitter.vectors * word)),
         };
         Blocking {
             block,
             stretch: (second_level / 2 / held_step).max(block),
         }
+    }
+
+    /// Whether the columns are a large matrix that few rows read in place. Memory then sets the
+    /// pace, and is fastest if a few lines at a time are read from end to end.
+    fn streams_lines(&self, word: i64) -> bool {
+        let columns = &self.sides[COLUMNS];
+        let [reduction] = &self.reductions[..] else {
+            return false;
+        };
+        let size = reduction.extent.times(&columns.lanes.extent).as_constant();
+        let is_wide = |extent| extent > columns.splitter.width().least;
+        !self.length.is_scalable
+            && columns.packing == Packing::InPlace
+            && self.product.sum == self.accumulator
+            && columns.lanes.extent.as_constant().is_none_or(is_wide)
+            && size.is_none_or(|size| size > self.machine.caches[1] / 2 / word)
     }
 
     /// How many lines some iterations of the sliding loop span, with a window of `taps` iterations.

@@ -33,10 +33,21 @@ pub(super) struct Side {
     pub(super) lanes: Loop,
     /// One whose iterations give the block its further vectors, where `lanes` is too short to.
     pub(super) stacked: Option<Loop>,
+    /// If `lanes` stands for two loops, which are one in every operand but this side's input.
+    pub(super) wrap: Option<Wrap>,
     pub(super) outer: Vec<Loop>,
     pub(super) packing: Packing,
     /// How the stacked loop, or else `lanes`, is cut into bands.
     pub(super) splitter: Splitter,
+}
+
+/// How the short rows of an image follow each other in a panel, so that they fill its vectors.
+#[derive(Clone, Debug)]
+pub(super) struct Wrap {
+    /// The lanes of one row.
+    pub(super) width: Term,
+    /// From one row to the next, in the input.
+    pub(super) stride: Term,
 }
 
 /// A loop of a packed input that overlaps the outermost reduction, as the output's rows and the
@@ -62,6 +73,11 @@ pub(super) struct Planner<'a> {
     pub(super) accumulator: Type,
     pub(super) length: Length,
 }
+
+/// With no more rows than this, a band of columns is read too few times to pay for its copy.
+const FEW_ROWS: i64 = 24;
+/// With this many, the copy costs so little beside them that it is made in case it pays.
+const MANY_ROWS: i64 = 128;
 
 /// The capacity of a vector that stands for one row, or for one iteration of a stacked loop.
 const ONE: Length = Length {
@@ -146,12 +162,14 @@ impl Planner<'_> {
         let best = contiguous_in(OUT)
             .or(contiguous_in(side))
             .or(outer.len().checked_sub(1));
-        let lanes = best.map_or_else(
+        let mut lanes = best.map_or_else(
             || single_iteration(self.nest, Parallel),
             |index| outer.remove(index),
         );
-        let mut packing = self.packing(side, &lanes, all_rows);
-        if packing != Packing::InPlace
+        let mut packing = self.packing(side, &lanes, &outer, all_rows);
+        // With a fixed length, even what could be read in place gains from being aligned and dense.
+        let is_loaded = !self.is_broadcast(side) && !self.length.is_scalable && outer.is_empty();
+        if (packing != Packing::InPlace || is_loaded)
             && is_constant
             && self.is_worth_packing_now(side, &lanes, &outer)
         {
@@ -160,6 +178,15 @@ impl Planner<'_> {
             // One row reads each element once, so its words are put together in registers.
             packing = Packing::InPlace;
         }
+        let rows =
+            outer.pop_if(|rows| self.gains_from_wrap(side, [rows, &lanes], packing, all_rows));
+        let wrap = rows.map(|rows| {
+            let width = lanes.extent.clone();
+            lanes.extent = width.times(&rows.extent);
+            packing = Packing::Copied;
+            let stride = rows.strides[side].clone();
+            Wrap { width, stride }
+        });
         let likely_lanes = self.machine.likely_lanes(self.length);
         let is_short = lanes
             .extent
@@ -171,13 +198,14 @@ impl Planner<'_> {
         Side {
             lanes,
             stacked,
+            wrap,
             outer,
             packing,
             splitter,
         }
     }
 
-    fn packing(&self, side: usize, lanes: &Loop, all_rows: Option<i64>) -> Packing {
+    fn packing(&self, side: usize, lanes: &Loop, outer: &[Loop], all_rows: Option<i64>) -> Packing {
         let reduction = self.reductions.last().expect("there is a reduction");
         let stride = &lanes.strides[side];
         let ways = self.engine.ways();
@@ -186,7 +214,9 @@ impl Planner<'_> {
             stride.is(ways) && (ways == 1 || is_along_reduction && reduction.extent.is(ways));
         let can_transpose =
             self.engine.uses_tiles() || !self.length.is_scalable && self.length.least <= 16;
-        if self.is_broadcast(side) || is_interleaved && !self.gains_from_panel(side, all_rows) {
+        if self.is_broadcast(side)
+            || is_interleaved && !self.gains_from_panel(side, outer, all_rows)
+        {
             Packing::InPlace
         } else if can_transpose
             && is_along_reduction
@@ -200,22 +230,47 @@ impl Planner<'_> {
 
     /// Whether a matrix that could be read in place is worth copying. A band of it takes a little
     /// from each of many rows, which crowd into a few sets of the cache.
-    fn gains_from_panel(&self, side: usize, all_rows: Option<i64>) -> bool {
-        /// With no more rows than this, a band is read too few times to pay for its copy.
-        const FEW_ROWS: i64 = 24;
-        let ([reduction], false) = (self.reductions, self.length.is_scalable) else {
-            return false;
-        };
+    fn gains_from_panel(&self, side: usize, outer: &[Loop], all_rows: Option<i64>) -> bool {
+        // The windows of an image overlap, and a panel would repeat what they share.
+        let is_image = self.reductions.len() > 1 && !outer.is_empty();
         let bytes = bytes_of(self.cx, self.nest.operands[side].element)
             .expect("the nest accepted the type");
-        let span = reduction
-            .extent
-            .times(&reduction.strides[side])
-            .times(&Term::constant(bytes));
-        let is_small = span
-            .as_constant()
-            .is_some_and(|span| span <= self.machine.caches[0]);
-        !is_small && all_rows.is_none_or(|rows| rows > FEW_ROWS)
+        let is_small = |it: &Loop| {
+            let span = it.extent.times(&it.strides[side]).as_constant();
+            span.is_some_and(|span| span <= self.machine.caches[0] / bytes)
+        };
+        !self.length.is_scalable
+            && !is_image
+            && !self.reductions.iter().all(is_small)
+            && all_rows.is_none_or(|rows| rows > FEW_ROWS)
+    }
+
+    /// Whether the lanes should go on from one iteration of `rows` into the next. That takes a
+    /// panel, and saves the idle lanes at the end of each row.
+    fn gains_from_wrap(
+        &self,
+        side: usize,
+        [rows, lanes]: [&Loop; 2],
+        packing: Packing,
+        all_rows: Option<i64>,
+    ) -> bool {
+        let mut others = (0..self.nest.operands.len()).filter(|&operand| operand != side);
+        let is_possible = !self.length.is_scalable
+            && !self.is_broadcast(side)
+            && lanes.strides[OUT].is(1)
+            && matches!(packing, Packing::InPlace | Packing::Copied)
+            && others.all(|operand| self.nest.continues(rows, lanes, operand));
+        // To copy a piece of a row takes about as long as this many multiply-adds.
+        let copy = if packing == Packing::InPlace { 12 } else { 24 };
+        let uses = all_rows.unwrap_or(MANY_ROWS);
+        let is_faster = |(width, height): (i64, i64)| {
+            let vectors_for = |lanes: i64| (lanes - 1) / self.length.least + 1;
+            let pieces = vectors_for(width).saturating_mul(height);
+            let saved = pieces - vectors_for(width.saturating_mul(height));
+            saved.saturating_mul(uses) > pieces.saturating_mul(copy)
+        };
+        let sizes = lanes.extent.as_constant().zip(rows.extent.as_constant());
+        is_possible && sizes.map_or(uses >= MANY_ROWS, is_faster)
     }
 
     /// Whether a constant has a static layout, and would not be repeated as the overlapping windows

@@ -226,6 +226,8 @@ impl Kernel<'_> {
             }
             Engine::Tiles { .. } | Engine::Groups(_) => TILE_STEPS,
             Engine::Registers if self.plan.length.is_scalable => SCALABLE_REGISTER_STEPS,
+            // `llc` mixes the steps of one iteration, and would spill the sums of a large block.
+            Engine::Registers if 2 * sums.len() as i64 > self.plan.machine.registers => 1,
             Engine::Registers => FIXED_REGISTER_STEPS,
         };
         let end = unrolled(
