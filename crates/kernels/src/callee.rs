@@ -140,11 +140,11 @@ impl Capture {
 
 /// Whether repeating an op costs less than passing its result.
 fn is_free(body: &Body<'_>, op: Op) -> bool {
-    use memref::{COLLAPSE_SHAPE, EXPAND_SHAPE, GET_GLOBAL, SUBVIEW, VIEW};
+    use memref::{COLLAPSE_SHAPE, EXPAND_SHAPE, GET_GLOBAL, REINTERPRET_CAST, SUBVIEW, VIEW};
     body.has(op, Traits::CONSTANT)
         || matches!(
             body.kind(op),
-            COLLAPSE_SHAPE | EXPAND_SHAPE | GET_GLOBAL | SUBVIEW | VIEW
+            COLLAPSE_SHAPE | EXPAND_SHAPE | GET_GLOBAL | REINTERPRET_CAST | SUBVIEW | VIEW
         )
 }
 

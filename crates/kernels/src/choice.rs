@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::arena::share_allocations;
 use crate::constants::Constants;
+use crate::flatten::Flattening;
 use crate::group::{Group, reduces};
 use crate::machine::CACHE_LINE;
 use crate::outline::{Form, Outlined};
@@ -299,6 +300,15 @@ impl Generator {
         check(body, op)?;
         let mut group = Group::around(body, op, &self.users);
         group.epilogue = group.epilogue.filter(|&next| check(body, next).is_ok());
+        let mut note = "";
+        if let Some(flattening) = Flattening::plan(body, group, self.machine, &caller.aliases) {
+            let (flat, copy) = flattening.apply(body);
+            group = flat;
+            note = "; its short rows are computed as one, and then copied apart";
+            // A copy that gets no kernel stays as it is.
+            self.replace(body, caller, Group::around(body, copy, &self.users))
+                .ok();
+        }
         let mut outcome = Err(Refusal::Neighbour);
         for part in group.with_parts(body) {
             group = part;
@@ -331,7 +341,7 @@ impl Generator {
         }
         Ok(Verdict {
             path: kernel.outcome.path,
-            why: kernel.outcome.why.clone(),
+            why: kernel.outcome.why.clone() + note,
             kernel: Some(kernel.name),
         })
     }

@@ -27,6 +27,7 @@ mod conditions;
 mod constants;
 mod contraction;
 mod elementary;
+mod flatten;
 mod group;
 mod guard;
 mod lanes;

@@ -182,8 +182,19 @@ impl Network<'_> {
         )
     }
 
+    /// What sums start from: a fill, or a bias along one dimension.
+    fn start(&mut self, shape: &[usize], loops: &str, dim: usize) -> Tensor {
+        if self.choices.chance(65) {
+            return self.filled(shape, self.sum);
+        }
+        let bias = self.parameter(&shape[dim..=dim], self.sum);
+        let empty = self.empty(shape, self.sum);
+        let along = loops.split(", ").nth(dim).expect("it is a loop");
+        self.generic(loops, &[(&bias, along), (&empty, loops)], "")
+    }
+
     /// A `linalg.generic` whose operands have these subscripts, of which `k` reduces. The region's
-    /// arguments are `%a0`, `%a1` and so on, and it defines `%r`.
+    /// arguments are `%a0`, `%a1` and so on, and it defines `%r`. An empty one copies.
     fn generic(&mut self, loops: &str, operands: &[(&Tensor, &str)], region: &str) -> Tensor {
         let tensors = Vec::from_iter(operands.iter().map(|it| it.0));
         let (output, inputs) = tensors.split_last().expect("there is an output");
@@ -203,9 +214,10 @@ impl Network<'_> {
                 .enumerate()
                 .map(|(index, it)| format!("%a{index}: {}", it.element)),
         );
+        let yielded = if region.is_empty() { "%a0" } else { "%r" };
         let op = format!(
             "linalg.generic {{indexing_maps = [{}], iterator_types = {kinds:?}}} ins({}) outs({}) {{\n\
-             ^bb0({}):\n{region}\nlinalg.yield %r : {}\n}} ->",
+             ^bb0({}):\n{region}\nlinalg.yield {yielded} : {}\n}} ->",
             maps.join(", "),
             typed(inputs),
             typed(&[output]),
@@ -283,7 +295,8 @@ impl Network<'_> {
         } else {
             self.parameter(&[x.shape[1], shape[1]], self.element)
         };
-        let start = self.filled(&shape, self.sum);
+        let dim = self.choices.below(2);
+        let start = self.start(&shape, "i, j", dim);
         let sums = self.define(
             &shape,
             self.sum,
@@ -318,7 +331,7 @@ impl Network<'_> {
         let [channels, pixels] = [x.shape[0], x.shape[1]];
         let height = self
             .choices
-            .any((1..=4).filter(|height| pixels % height == 0))
+            .any((1..=8).filter(|height| pixels % height == 0))
             .unwrap_or(1);
         let shape = [1, channels, height, pixels / height];
         let expand = format!(
@@ -326,14 +339,46 @@ impl Network<'_> {
             x.name,
             x.ty()
         );
-        let image = self.define(&shape, x.element, &expand);
+        let mut image = self.define(&shape, x.element, &expand);
+        for _ in 0..self.choices.within(1..=2) {
+            image = self.convolved(&image);
+        }
+        if image.shape[2..].iter().all(|&size| size >= 2) && self.choices.chance(50) {
+            image = self.pooled(&image);
+        }
+        let collapse = format!(
+            "tensor.collapse_shape {} [[0, 1], [2, 3]] : {} into",
+            image.name,
+            image.ty()
+        );
+        let shape = [image.shape[1], image.shape[2] * image.shape[3]];
+        self.define(&shape, x.element, &collapse)
+    }
+
+    /// The maxima of squares of 2 by 2 pixels.
+    fn pooled(&mut self, x: &Tensor) -> Tensor {
+        let window = self.empty(&[2, 2], x.element);
+        let shape = [1, x.shape[1], x.shape[2] / 2, x.shape[3] / 2];
+        let start = self.filled(&shape, x.element);
+        let op = format!(
+            "linalg.pooling_nchw_max {{strides = dense<2> : vector<2xi64>}} ins({}) outs({}) ->",
+            typed(&[x, &window]),
+            typed(&[&start])
+        );
+        self.define(&shape, x.element, &op)
+    }
+
+    /// A padded convolution of an image, with a bias and a clamp.
+    fn convolved(&mut self, x: &Tensor) -> Tensor {
+        let shape = x.shape.clone();
+        let [channels, pixels] = [shape[1], shape[2] * shape[3]];
         let zero = self.scalar(0, x.element);
         let pad = format!(
             "tensor.pad {} low[0, 0, 1, 1] high[0, 0, 1, 1] {{\n^bb0(%n: index, %c: index, %h: index, %w: index):\n\
              tensor.yield {zero} : {}\n}} : {} to",
-            image.name,
+            x.name,
             x.element,
-            image.ty()
+            x.ty()
         );
         let padded = self.define(&[1, channels, shape[2] + 2, shape[3] + 2], x.element, &pad);
         let filters = self
@@ -341,7 +386,8 @@ impl Network<'_> {
             .within(1..=if pixels > self.side { 2 } else { 9 });
         let filter = self.parameter(&[filters, channels, 3, 3], self.element);
         let shape = [1, filters, shape[2], shape[3]];
-        let start = self.filled(&shape, self.sum);
+        let all = "n, f, h, w";
+        let start = self.start(&shape, all, 1);
         let op = format!(
             "linalg.conv_2d_nchw_fchw ins({}) outs({}) ->",
             typed(&[&padded, &filter]),
@@ -351,19 +397,12 @@ impl Network<'_> {
         let bias = self.parameter(&[filters], self.sum);
         let region = self.combine(self.sum);
         let result = self.destination(&sums);
-        let all = "n, f, h, w";
         let biased = self.generic(
             all,
             &[(&sums, "0, f, h, w"), (&bias, "f"), (&result, all)],
             &region,
         );
-        let clamped = self.clamped(&biased, all, "0, f, h, w");
-        let collapse = format!(
-            "tensor.collapse_shape {} [[0, 1], [2, 3]] : {} into",
-            clamped.name,
-            clamped.ty()
-        );
-        self.define(&[filters, pixels], x.element, &collapse)
+        self.clamped(&biased, all, "0, f, h, w")
     }
 
     /// Reduces each row or each column, and combines the result with the elements.
@@ -417,16 +456,24 @@ impl Network<'_> {
         let ty = x.element;
         let [least, most] = [-3, 4].map(|bound| self.scalar(bound, ty));
         let [max, min, narrow] = if is_float(ty) {
-            ["maxnumf", "minimumf", "truncf"]
+            [
+                "maxnumf",
+                self.choices.pick(&["minimumf", "minnumf"]),
+                "truncf",
+            ]
         } else {
             ["maxsi", "minsi", "trunci"]
         };
         let result = self.destination(x);
-        let above = self.generic(
-            loops,
-            &[(x, subscripts), (&result, loops)],
-            &format!("%r = arith.{max} %a0, {least} : {ty}"),
-        );
+        let region = if is_float(ty) && self.choices.chance(30) {
+            let zero = self.scalar(0, ty);
+            format!(
+                "%p = arith.cmpf ugt, %a0, {zero} : {ty}\n%r = arith.select %p, %a0, {zero} : {ty}"
+            )
+        } else {
+            format!("%r = arith.{max} %a0, {least} : {ty}")
+        };
+        let above = self.generic(loops, &[(x, subscripts), (&result, loops)], &region);
         let convert = if ty == self.element {
             "bitcast"
         } else {

@@ -3,16 +3,18 @@
 //! One walk takes each structured op in order, and applies the `rules` to it until none fits: it
 //! absorbs the elementwise ops, transposes, broadcasts and splats that give it its inputs, and
 //! loses the results that nothing uses. Then `destinations` picks the tensors that it writes to.
+//! At last `pads` lets the ops before a pad write into its result.
 //!
 //! Every element is computed by the same scalar ops as before, so results do not change.
 
 mod destinations;
 mod draft;
+mod pads;
 mod rules;
 
 use inreg_analysis::{Columns, DeadCode};
 use inreg_dialects::linalg;
-use inreg_dialects::tensor::is_tensor;
+use inreg_dialects::tensor::{self, is_tensor};
 use inreg_ir::{Body, Builder, Op, Traits, Users, Value};
 use inreg_rewrite::{Rewrite, rewrite};
 
@@ -53,6 +55,15 @@ pub fn fuse_elementwise_ops(body: &mut Body<'_>) -> Result {
             fuser.visit(op);
         }
         dead_code.sweep_if(body, function, Columns::Keep, may_go);
+        let is_pad = |&op: &Op| body.kind(op) == tensor::PAD && is_in_order(body, op);
+        let pads = Vec::from_iter(body.walk(function).filter(is_pad));
+        if !pads.is_empty() {
+            users.compute(body, function);
+            for pad in pads {
+                pads::fuse_pad(body, pad, &users);
+            }
+            dead_code.sweep_if(body, function, Columns::Keep, may_go);
+        }
     }
     Ok(())
 }

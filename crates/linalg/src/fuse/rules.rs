@@ -75,7 +75,7 @@ pub(super) fn drop_output(
 
 /// Whether the op may sum products of two tensors. A kernel for that wants both in memory, and
 /// takes them in any layout.
-fn may_contract(body: &Body<'_>, draft: &Draft) -> bool {
+pub(super) fn may_contract(body: &Body<'_>, draft: &Draft) -> bool {
     let tensors = draft
         .inputs
         .iter()

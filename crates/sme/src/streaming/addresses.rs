@@ -14,8 +14,8 @@
 
 use inreg_base::{Id, recurse};
 use inreg_dialects::arm_sme;
-use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Block, Body, Builder, Context, Op, Type, Value};
+use inreg_dialects::llvm::{self, LlvmType, Ordering};
+use inreg_ir::{Block, Body, Builder, Context, Op, Traits, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Bounds, drop_unused};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,6 +32,7 @@ const MOST_PER_BASE: usize = 64;
 pub(super) fn choose_bases(body: &mut Body<'_>, function: Op, vscale: i64) {
     let mut sums = Sums::default();
     for block in Vec::from_iter(body.blocks(body.regions(function)[0])) {
+        drop_repeated_loads(body, block, &mut sums);
         let mut families = families(body, block, vscale, &mut sums);
         families.retain(|family| family.iter().any(|it| it.offset != family[0].offset));
         let mut indices = FxHashSet::default();
@@ -55,7 +56,30 @@ pub(super) fn choose_bases(body: &mut Body<'_>, function: Op, vscale: i64) {
             rebase(body, family, &starts);
         }
     }
+    body.refresh_inside(function);
     drop_unused(body, function);
+}
+
+/// The windows of a convolution overlap, so its steps load many vectors twice. llc takes an outer
+/// product between two loads for a write to memory.
+fn drop_repeated_loads(body: &mut Body<'_>, block: Block, sums: &mut Sums) {
+    let mut loaded = FxHashMap::default();
+    for op in Vec::from_iter(body.ops(block)) {
+        let is_plain = llvm::LoadOp::of(body, op)
+            .is_some_and(|it| !it.volatile() && it.ordering() == Ordering::NotAtomic);
+        if is_plain || body.kind(op) == llvm::INTR_MASKED_LOAD {
+            let (&address, others) = body.operands(op).split_first().expect("it has an address");
+            let result = body.result(op);
+            let key = (sums.of(body, address), others.to_vec(), body.ty(result));
+            let earlier = *loaded.entry(key).or_insert(result);
+            if earlier != result {
+                body.replace_later(result, earlier);
+                body.remove(op);
+            }
+        } else if !body.has(op, Traits::PURE) && arm_sme::IntrProductLike::of(body, op).is_none() {
+            loaded.clear();
+        }
+    }
 }
 
 /// A load or a store.
@@ -187,7 +211,7 @@ fn rebase(body: &mut Body<'_>, family: &[Access], starts: &[i64]) {
 }
 
 /// A pointer or an `i64`, as a constant plus multiples of other values. All of it wraps.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Sum {
     terms: Vec<(Value, i64)>,
     constant: i64,
