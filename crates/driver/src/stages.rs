@@ -4,8 +4,9 @@ use std::ops::RangeBounds;
 
 use inreg_api::pass::ModulePass;
 use inreg_api::{Diagnostic, Options, Pipeline, Report, passes};
+use inreg_dialects::linalg::{IteratorType, Structured};
 use inreg_ir::{Body, Module, Verifier};
-use inreg_kernels::{Intrinsics, Machine};
+use inreg_kernels::{Intrinsics, KERNEL_PREFIX, Machine};
 
 use crate::{CompileOptions, Target, abi, entry, legality, symbols, target};
 
@@ -68,6 +69,18 @@ pub(crate) fn kernel_options(
         machine,
         intrinsics: Intrinsics::Allowed,
     })
+}
+
+/// Whether a reduction has taken no kernel, and so would load and store its sum in each iteration.
+/// Those that are left inside a kernel are for operands that overlap, and must do that.
+fn has_scalar_sums(body: &Body<'_>) -> bool {
+    let reduces = |op| {
+        Structured::of(body, op).is_some_and(|it| it.iterators.contains(&IteratorType::Reduction))
+    };
+    let is_kernel = |item| symbols::name_of(body, item).starts_with(KERNEL_PREFIX.as_bytes());
+    body.items()
+        .into_iter()
+        .any(|item| !is_kernel(item) && body.walk(item).any(reduces))
 }
 
 type Outcome = Result<(), Diagnostic>;
@@ -135,7 +148,11 @@ impl Stages<'_, '_> {
     }
 
     fn flatten(&mut self) -> Outcome {
+        let has_scalar_sums = has_scalar_sums(&self.module.body);
         self.pass(passes::ConvertLinalgToLoops)?;
+        if has_scalar_sums {
+            self.pipeline(&Pipeline::default().then(passes::AffineCarryCells::default()))?;
+        }
         self.pass(passes::LowerAffine)?;
         if self.target.has_sme() {
             let target = Some(self.target);

@@ -23,6 +23,9 @@ use crate::region::Region;
 use crate::streaming::share_streaming_mode;
 use crate::{Intrinsics, Machine};
 
+/// What the name of each function of a kernel starts with.
+pub const KERNEL_PREFIX: &str = "inreg_kernel_";
+
 /// Planning is cubic in the loops, and emitting recurses through them.
 const MOST_LOOPS: usize = 16;
 
@@ -297,9 +300,11 @@ impl Generator {
                 kernel: None,
             });
         }
-        check(body, op)?;
+        check(body, op, self.machine)?;
         let mut group = Group::around(body, op, &self.users);
-        group.epilogue = group.epilogue.filter(|&next| check(body, next).is_ok());
+        group.epilogue = group
+            .epilogue
+            .filter(|&next| check(body, next, self.machine).is_ok());
         let mut note = "";
         if let Some(flattening) = Flattening::plan(body, group, self.machine, &caller.aliases) {
             let (flat, copy) = flattening.apply(body);
@@ -395,7 +400,7 @@ impl Generator {
         }
 
         let kernel = module.kernels.entry(form).or_insert_with_key(|form| {
-            let name = module.names.next(cx, "inreg_kernel_");
+            let name = module.names.next(cx, KERNEL_PREFIX);
             let e = &mut Builder::before(body, group.main);
             let outlined = Outlined::new(e, name, group, form, &captures);
             let target = (self.machine, self.intrinsics);
@@ -455,7 +460,7 @@ fn is_contiguous_copy(body: &Body<'_>, op: Op) -> Result<bool, Refusal> {
 }
 
 /// What must hold before an op is outlined.
-fn check(body: &Body<'_>, op: Op) -> Result<(), Refusal> {
+fn check(body: &Body<'_>, op: Op, machine: Machine) -> Result<(), Refusal> {
     if body.kind(op) == memref::COPY {
         return Ok(());
     }
@@ -466,5 +471,5 @@ fn check(body: &Body<'_>, op: Op) -> Result<(), Refusal> {
     if !view.outputs.iter().all(|&output| is_memref(body, output)) {
         return Err(Refusal::NotMemref);
     }
-    Region::check(body, view.block)
+    Region::check(body, view.block, machine)
 }

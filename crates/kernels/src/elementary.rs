@@ -80,7 +80,7 @@ pub(crate) enum Elementary {
     Erf,
     /// A power with the exponent 2.
     Square,
-    /// `math.fpowi` with the exponent 3.
+    /// A power with the exponent 3.
     Cube,
 }
 
@@ -99,9 +99,14 @@ impl Elementary {
                 _ => return None,
             },
             math::POWF => {
-                let two = body.cx().float_attr(Type::F32, 2_f32.to_bits().into());
-                (body.constant_of(math::PowfOp::new(body, op).rhs())? == two)
-                    .then_some(Self::Square)?
+                let exponent = body.constant_of(math::PowfOp::new(body, op).rhs())?;
+                let is = |number: f32| {
+                    exponent == body.cx().float_attr(Type::F32, number.to_bits().into())
+                };
+                [(2.0, Self::Square), (3.0, Self::Cube)]
+                    .into_iter()
+                    .find(|it| is(it.0))?
+                    .1
             }
             _ => return None,
         };

@@ -75,7 +75,7 @@ impl Flattening {
         let lanes = machine.likely_lanes(machine.length_of(cx, sums.element)?);
         let vectors_for = |count: i64| (count + lanes - 1) / lanes;
         let is_worth_it = width < lanes && 4 * vectors_for(length) <= 3 * height;
-        let suits = |op| suits(body, op, output, aliases);
+        let suits = |op| suits(body, op, output, machine, aliases);
         if !is_image || !is_worth_it || op.inputs.contains(&output) || !suits(group.main) {
             return None;
         }
@@ -141,7 +141,7 @@ fn is_row_major(cx: &Context, ty: &MemRef<'_>) -> bool {
 }
 
 /// Whether an op of the group may also run for the gaps, and leave `output` alone until the end.
-fn suits(body: &Body<'_>, op: Op, output: Value, aliases: &Aliases) -> bool {
+fn suits(body: &Body<'_>, op: Op, output: Value, machine: Machine, aliases: &Aliases) -> bool {
     let view = Structured::of(body, op).expect("a group's ops are structured");
     let is_harmless = |op| {
         body.kind(op) != linalg::INDEX && !divides(body, op) && !body.operands(op).contains(&output)
@@ -152,7 +152,7 @@ fn suits(body: &Body<'_>, op: Op, output: Value, aliases: &Aliases) -> bool {
             || aliases.may_clobber(body, output, operand).is_none()
     };
     view.operands().all(is_apart)
-        && Region::check(body, view.block).is_ok()
+        && Region::check(body, view.block, machine).is_ok()
         && body.ops(view.block).all(is_harmless)
 }
 

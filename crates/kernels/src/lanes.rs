@@ -10,6 +10,7 @@ use crate::Machine;
 use crate::callee::function_around;
 use crate::machine::{CACHE_LINE, bytes_of};
 use crate::memory::add_scaled;
+use crate::term::Term;
 
 /// A number of lanes: `least`, or `vscale` times as many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +41,16 @@ impl Length {
             least: self.least * factor,
             ..self
         }
+    }
+
+    /// The least power of two that holds a static `extent`, if that is less than a fixed length. Such
+    /// a vector may need no mask, and is transposed sooner.
+    pub(crate) fn shortened_for(mut self, extent: &Term) -> Self {
+        let extent = extent.as_constant().filter(|_| !self.is_scalable);
+        while extent.is_some_and(|extent| (1..=self.least / 2).contains(&extent)) {
+            self.least /= 2;
+        }
+        self
     }
 
     /// `vector<[least]xelement>` or `vector<leastxelement>`

@@ -49,6 +49,6 @@ mod transpose;
 mod workspace;
 mod za;
 
-pub use self::choice::{Choice, Path, generate};
+pub use self::choice::{Choice, KERNEL_PREFIX, Path, generate};
 pub use self::machine::{Intrinsics, Machine};
 pub use self::multi_vector::form_multi_vector_loads;

@@ -7,7 +7,7 @@ use inreg_rewrite::helpers::*;
 
 use crate::elementary::Elementary;
 use crate::nest::Nest;
-use crate::region::{Region, divides};
+use crate::region::{Region, calls_library, divides};
 
 /// A region that yields `out + f(a) * g(b)` in a reduction, where `f` and `g` convert the elements
 /// of its two inputs.
@@ -69,6 +69,7 @@ impl Product {
             let is_simple = |&op: &Op| {
                 body.kind(op) != linalg::INDEX
                     && !divides(body, op)
+                    && !calls_library(body, op)
                     && Elementary::of(body, op).is_none()
             };
             let is_factor = (0..3).all(|other| depends(other) == (other == operand))

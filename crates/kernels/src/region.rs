@@ -20,6 +20,11 @@ use crate::elementary::Elementary;
 use crate::lanes::{Lanes, Length};
 use crate::refusal::Refusal;
 
+/// The most lanes of a region that calls the C library for each. Every vector that is in use is
+/// saved around every call.
+const CALLING_LANES: i64 = 4;
+const CALL_COST: usize = 100;
+
 #[derive(Clone)]
 pub(crate) struct Region {
     block: Block,
@@ -51,8 +56,10 @@ pub(crate) struct Site<'a> {
 
 impl Region {
     /// Fails if some op has no form on vectors.
-    pub(crate) fn check(body: &Body<'_>, block: Block) -> Result<(), Refusal> {
-        match body.ops(block).find(|&op| !has_vector_form(body, op)) {
+    pub(crate) fn check(body: &Body<'_>, block: Block, machine: Machine) -> Result<(), Refusal> {
+        let can_run =
+            |op| has_vector_form(body, op) || !machine.is_scalable() && calls_library(body, op);
+        match body.ops(block).find(|&op| !can_run(op)) {
             Some(op) => Err(Refusal::Unvectorizable(body.op_name(op).to_owned())),
             None => Ok(()),
         }
@@ -85,6 +92,12 @@ impl Region {
                 .length_of(body.cx(), ty)
                 .ok_or(Refusal::ElementType)?;
             length.least = length.least.min(own.least);
+        }
+        if body
+            .ops(block)
+            .any(|op| calls_library(body, op) && varying.contains(&body.result(op)))
+        {
+            length.least = length.least.min(CALLING_LANES);
         }
         Ok(Self {
             block,
@@ -143,7 +156,9 @@ impl Region {
     pub(crate) fn cost(&self, body: &Body<'_>) -> usize {
         let cost = |op| match Elementary::of(body, op) {
             Some(function) => function.cost(),
-            None => usize::from(!self.is_uniform(body.result(op))),
+            None if self.is_uniform(body.result(op)) => 0,
+            None if calls_library(body, op) => CALL_COST,
+            None => 1,
         };
         self.slice(body, self.results(body))
             .into_iter()
@@ -258,6 +273,17 @@ fn has_vector_form(body: &Body<'_>, op: Op) -> bool {
         arith::ADDUI_EXTENDED | arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => false,
         kind => arith::declares(kind) || Elementary::of(body, op).is_some(),
     }
+}
+
+/// Whether an op is a call of the C library, which a vector of a fixed length makes for each lane.
+pub(crate) fn calls_library(body: &Body<'_>, op: Op) -> bool {
+    use math::*;
+    let kind = body.kind(op);
+    let is_circular = matches!(kind, SIN | COS | TAN | ASIN | ACOS | ATAN | ATAN2);
+    let is_hyperbolic = matches!(kind, SINH | COSH | TANH | ASINH | ACOSH | ATANH);
+    let is_power = matches!(kind, EXP | EXP2 | EXPM1 | POWF | CBRT);
+    let is_other = matches!(kind, LOG | LOG2 | LOG10 | LOG1P | ERF | ERFC | arith::REMF);
+    (is_circular || is_hyperbolic || is_power || is_other) && Elementary::of(body, op).is_none()
 }
 
 /// Whether an op divides integers, which is undefined for a divisor of zero.

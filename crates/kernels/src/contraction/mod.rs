@@ -103,6 +103,9 @@ impl Contraction {
             [ROWS, COLUMNS].map(|side| constants.contains(&nest.operands[side].memref));
         let mut engine = Engine::choose(cx, &product, accumulator, machine, bf16);
         let mut length = machine.length_of(cx, accumulator)?;
+        if let [columns] = &loops_of(Some(COLUMNS))[..] {
+            length = length.shortened_for(&columns.extent);
+        }
         let needs_no_panel = |it: &Loop| {
             it.strides[OUT].is(1) && (it.strides[COLUMNS].is(1) || is_constant[COLUMNS])
         };

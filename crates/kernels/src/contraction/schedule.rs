@@ -12,14 +12,14 @@
 //! also bounds the panels, whatever the operands' sizes are.
 
 use inreg_dialects::memref;
-use inreg_ir::{Builder, Context, DYNAMIC, Type, Value};
+use inreg_ir::{Builder, DYNAMIC, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
 use super::band::{Band, Bands};
 use super::side::Packing;
 use super::{COLUMNS, Contraction, ROWS};
-use crate::conditions::{all, at_most, equal};
+use crate::conditions::{all, at_most, equal, known, truth};
 use crate::loops::{divide, divide_up, for_all, for_pieces, for_range, product};
 use crate::machine::{CACHE_LINE, bytes_of};
 use crate::memory::{Buffer, Operands, Run, add_scaled};
@@ -27,6 +27,10 @@ use crate::memory::{Buffer, Operands, Run, add_scaled};
 /// How many lines of a large matrix are read side by side. They fit in one set of the cache, as
 /// they must if their distance is a multiple of 4 KB.
 const STREAMED_LINES: i64 = 8;
+/// The steps of a packed band of columns that stays in the first level of cache, and the most rows
+/// that gain from that.
+const SHORT_BLOCK: i64 = 128;
+const SHORT_BLOCK_ROWS: i64 = 64;
 
 /// What the parts of a kernel share.
 pub(super) struct Kernel<'a> {
@@ -80,9 +84,9 @@ pub(super) struct PlacedBand<'a> {
 /// Sizes in steps, from the machine's caches.
 struct Blocking {
     /// The most in a block of the reduction. Each block loads and stores the output once more.
-    block: i64,
+    block: Value,
     /// The most in all the held bands of a stretch.
-    stretch: i64,
+    stretch: Value,
 }
 
 impl Contraction {
@@ -92,7 +96,7 @@ impl Contraction {
         let operands = Operands::of(e, &self.nest);
         let reductions = operands.runs(e, &self.reductions);
         let bands = [ROWS, COLUMNS].map(|side| Bands::of(e, self, side, &operands));
-        let blocking = self.blocking(e.cx());
+        let blocking = self.blocking(e, bands[ROWS].total, &reductions);
         let (block, steps) = block_sizes(e, &reductions, self.engine.ways(), blocking.block);
         let band_steps = product(e, steps.iter().copied());
 
@@ -113,7 +117,9 @@ impl Contraction {
             // The further lines of a sliding panel add up to about two blocks.
             let run = operands.run(e, &slide.along);
             let line_steps = product(e, steps[1..].iter().copied());
-            let most = divide(e, 2 * blocking.block / slide.stride, line_steps);
+            let room = e.mul(blocking.block, 2);
+            let room = divide(e, room, slide.stride);
+            let most = divide(e, room, line_steps);
             let most = e.max(most, 1);
             let iterations = e.min(most, run.count);
             let lines = self.lines(e, iterations, steps[0]);
@@ -150,9 +156,9 @@ impl Contraction {
         }
     }
 
-    fn blocking(&self, cx: &Context) -> Blocking {
+    fn blocking(&self, e: &mut Builder<'_, '_>, rows: Value, reductions: &[Run]) -> Blocking {
         let [first_level, second_level] = self.machine.caches;
-        let word = bytes_of(cx, self.accumulator).expect("the plan accepted the type");
+        let word = bytes_of(e.cx(), self.accumulator).expect("the plan accepted the type");
         let vector = self.machine.likely_vector_bytes();
         let power_of_two = |number: i64| 1 << number.ilog2();
         let held_step = self.sides[1 - self.streamed].splitter.vectors * vector;
@@ -162,10 +168,24 @@ impl Contraction {
             false if self.streams_lines(word) => STREAMED_LINES,
             false => power_of_two(first_level / 2 / (self.sides[ROWS].splitter.vectors * word)),
         };
-        Blocking {
-            block,
-            stretch: (second_level / 2 / held_step).max(block),
-        }
+        let stretch = (second_level / 2 / held_step).max(block);
+
+        // For few rows it is the other way round: each band of columns is used as soon as it is
+        // packed, from the first level. Sizes that are static are kept so.
+        let is_static = |count| e.body.int_constant_of(count).is_some();
+        let can_shorten = !self.length.is_scalable
+            && self.sides[COLUMNS].has_panel()
+            && self.product.sum == self.accumulator
+            && (is_static(rows) || !reductions.iter().all(|run| is_static(run.count)));
+        let is_short = match can_shorten {
+            true => at_most(e, rows, SHORT_BLOCK_ROWS),
+            false => truth(e, false),
+        };
+        let [block, stretch] = [block, stretch].map(|steps| match known(e, is_short) {
+            Some(is_short) => e.index(if is_short { SHORT_BLOCK } else { steps }),
+            None => e.select(is_short, SHORT_BLOCK, steps),
+        });
+        Blocking { block, stretch }
     }
 
     /// Whether the columns are a large matrix that few rows read in place. Memory then sets the
@@ -372,11 +392,11 @@ fn block_sizes(
     e: &mut Builder<'_, '_>,
     reductions: &[Run],
     mut ways: i64,
-    most_steps: i64,
+    most_steps: Value,
 ) -> (Values, Values) {
     let mut iterations = Values::new();
     let mut steps = Values::new();
-    let mut room = e.index(most_steps);
+    let mut room = most_steps;
     for run in reductions.iter().rev() {
         let most = e.mul(room, ways);
         let count = e.min(run.count, most);

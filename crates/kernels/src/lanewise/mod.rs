@@ -114,11 +114,8 @@ impl Lanewise {
         });
         let has_poor_lanes = !strided.is_empty() || along.extent.is(1);
         let in_any_order = combiner.filter(|_| has_long_rows && has_poor_lanes && !counts);
-        // A shorter vector needs no mask, and is transposed sooner.
-        if let (Some(extent), None) = (along.extent.as_constant(), in_any_order) {
-            while !machine.is_scalable() && extent <= region.length.least / 2 {
-                region.length.least /= 2;
-            }
+        if in_any_order.is_none() {
+            region.length = region.length.shortened_for(&along.extent);
         }
         let can_transpose = |&input: &usize| {
             let element = nest.operands[input].element;
