@@ -141,6 +141,11 @@ impl Stages<'_, '_> {
 
     fn kernels(&mut self) -> Outcome {
         self.pass(kernel_options(&self.module.body, self.options)?)?;
+        if self.target != Target::Host {
+            self.step("load vectors of i4 as bytes", |body, _| {
+                inreg_kernels::load_nibbles_as_bytes(body)
+            })?;
+        }
         if self.target == Target::Sme2 {
             self.pass(passes::FormMultiVectorLoads)?;
         }

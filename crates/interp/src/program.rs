@@ -6,7 +6,7 @@ use inreg_base::{Diagnostic, IdVec, define_id};
 use inreg_dialects::llvm::names;
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
 use inreg_dialects::{arm_sme, func, memref, vector};
-use inreg_ir::{Attr, Body, Op, Symbols, Traits, Type, TypeKind};
+use inreg_ir::{Attr, AttrKind, Body, Module, Op, Resources, Symbols, Traits, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
 use crate::code::Function;
@@ -67,6 +67,7 @@ pub(crate) struct Signature<'m> {
 
 pub(crate) struct Program<'m> {
     pub(crate) body: &'m Body<'m>,
+    resources: &'m Resources<'m>,
     pub(crate) layouts: Layouts<'m>,
     /// The first item, whose data layout is the program's.
     first: Option<Op>,
@@ -78,7 +79,8 @@ pub(crate) struct Program<'m> {
 
 impl<'m> Program<'m> {
     /// Indexes a verified module.
-    pub(crate) fn new(body: &'m Body<'m>) -> std::result::Result<Self, Diagnostic> {
+    pub(crate) fn new(module: &'m Module<'m>) -> std::result::Result<Self, Diagnostic> {
+        let body = &module.body;
         let cx = body.cx();
         let ops = body.items();
         let first = ops.first().copied();
@@ -115,6 +117,7 @@ impl<'m> Program<'m> {
         }
         Ok(Self {
             body,
+            resources: &module.resources,
             layouts: Layouts::new(
                 cx,
                 target,
@@ -126,6 +129,26 @@ impl<'m> Program<'m> {
             by_op,
             by_name,
         })
+    }
+
+    /// The attribute itself, or for a `dense_resource` a dense attribute with its blob's elements.
+    pub(crate) fn with_elements(&self, attr: Attr) -> Result<Attr> {
+        let cx = self.body.cx();
+        let AttrKind::DenseResource { ty, key } = cx.attr(attr) else {
+            return Ok(attr);
+        };
+        let each = cx.dense_stride(cx.element_or_self(ty));
+        let size = cx
+            .ty(ty)
+            .element_count()
+            .zip(each)
+            .and_then(|(count, each)| count.checked_mul(each as u64));
+        match self.resources.blob(cx.bytes(key)).map(|blob| blob.bytes()) {
+            Some(bytes) if size == Some(bytes.len() as u64) => Ok(cx.dense_attr(ty, bytes)),
+            _ => Err(Fault::unsupported(
+                "a resource whose blob is missing or has the wrong size",
+            )),
+        }
     }
 
     pub(crate) fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {

@@ -72,7 +72,7 @@ pub fn run(
     options: &RunOptions,
     console: Console<'_>,
 ) -> Result<Run, Diagnostic> {
-    let program = Program::new(&module.body)?;
+    let program = Program::new(module)?;
     let entry = &*options.entry;
     program.layouts.set_length(options.vector_length);
     let Some(symbol) = program

@@ -13,11 +13,14 @@
 //! The first step reverses the negative numbers, which leaves NaNs at both ends. The subtraction
 //! wraps those at the lower end around to the upper one. An addition would do the opposite.
 
-use inreg_dialects::arith;
+use inreg_dialects::arith::{self, FastMath};
+use inreg_dialects::vector::{self, CombiningKind};
 use inreg_ir::{Body, Builder, OpKind, Type, Value};
 use inreg_rewrite::helpers::*;
 
 use crate::Machine;
+use crate::lanes::{Length, part};
+use crate::machine::is_sub_byte;
 use crate::nest::Nest;
 use crate::region::Region;
 
@@ -66,7 +69,15 @@ impl Combiner {
             _ => false,
         };
         let reduces = nest.loops.iter().any(|it| it.reduces());
-        if !is_free || !reduces || region.depends(body, &[term], out) {
+        // SVE has no instruction that reduces the lanes of these.
+        let is_lacking = matches!(kind, MULI | MULF)
+            || body.ty(result) == Type::BF16
+            || is_sub_byte(body.cx(), body.ty(result));
+        if !is_free
+            || !reduces
+            || is_lacking && machine.is_scalable()
+            || region.depends(body, &[term], out)
+        {
             return None;
         }
         let (on_keys, direction) = match kind {
@@ -115,6 +126,43 @@ impl Combiner {
     /// `a ⊕ b`, on encoded vectors.
     pub(crate) fn combine(self, e: &mut Builder<'_, '_>, a: Value, b: Value) -> Value {
         e.binary(self.kind, a, b)
+    }
+
+    /// A vector whose first lane combines all lanes of an encoded one. Unless it is scalable, it has no other.
+    pub(crate) fn combine_lanes(self, e: &mut Builder<'_, '_>, lanes: Value) -> Value {
+        let length = Length::of(e, lanes);
+        if !length.is_scalable {
+            let halves = (0..length.least.ilog2()).rev().map(|bit| 1 << bit);
+            return halves.fold(lanes, |lanes, half| {
+                let [low, high] = [0, half].map(|start| part(e, lanes, start, half));
+                self.combine(e, low, high)
+            });
+        }
+        let kind = match self.kind {
+            arith::ADDI | arith::ADDF => CombiningKind::Add,
+            arith::ANDI => CombiningKind::And,
+            arith::ORI => CombiningKind::Or,
+            arith::XORI => CombiningKind::Xor,
+            arith::MAXSI => CombiningKind::Maxsi,
+            arith::MAXUI => CombiningKind::Maxui,
+            arith::MINSI => CombiningKind::Minsi,
+            arith::MINUI => CombiningKind::Minui,
+            arith::MAXIMUMF => CombiningKind::Maximumf,
+            arith::MINIMUMF => CombiningKind::Minimumf,
+            arith::MAXNUMF => CombiningKind::Maxnumf,
+            arith::MINNUMF => CombiningKind::Minnumf,
+            _ => unreachable!("no combiner of scalable vectors multiplies"),
+        };
+        let flags = if self.kind == arith::ADDF {
+            FastMath::REASSOC
+        } else {
+            FastMath::NONE
+        };
+        let element = e.cx().element_or_self(e.ty(lanes));
+        let total = vector::ReductionOp::build(e, lanes, kind)
+            .fastmath(flags)
+            .value(element);
+        length.broadcast(e, total)
     }
 
     /// An encoded vector that changes nothing in a reduction which includes `first`.

@@ -74,7 +74,9 @@ const BIAS: f32 = 127.0;
 pub(crate) enum Elementary {
     Exp,
     Exp2,
+    Expm1,
     Log,
+    Log1p,
     Log2,
     Tanh,
     Erf,
@@ -89,7 +91,9 @@ impl Elementary {
         let function = match body.kind(op) {
             math::EXP => Self::Exp,
             math::EXP2 => Self::Exp2,
+            math::EXPM1 => Self::Expm1,
             math::LOG => Self::Log,
+            math::LOG1P => Self::Log1p,
             math::LOG2 => Self::Log2,
             math::TANH => Self::Tanh,
             math::ERF => Self::Erf,
@@ -118,7 +122,8 @@ impl Elementary {
         match self {
             Self::Square | Self::Cube => 2,
             Self::Exp | Self::Exp2 => 18,
-            Self::Log | Self::Log2 | Self::Tanh | Self::Erf => 30,
+            Self::Expm1 | Self::Log | Self::Log2 | Self::Tanh | Self::Erf => 30,
+            Self::Log1p => 40,
         }
     }
 
@@ -135,7 +140,9 @@ impl Elementary {
         let y = match self {
             Self::Exp => f.exp(x),
             Self::Exp2 => f.exp2(x),
+            Self::Expm1 => f.expm1(x),
             Self::Log => f.logarithm(x, Base::E),
+            Self::Log1p => f.log1p(x),
             Self::Log2 => f.logarithm(x, Base::Two),
             Self::Tanh => f.odd(x, Formula::tanh),
             Self::Erf => f.odd(x, Formula::erf),
@@ -198,13 +205,36 @@ impl Formula<'_, '_> {
         self.scale(fraction, exponent)
     }
 
+    /// `2^n * (e^r - 1) + (2^n - 1)`, which is computed halved, as `2^n` may overflow.
+    fn expm1(&mut self, x: Value) -> Value {
+        let clamped = self.clamp(x, -18.0, 89.0);
+        let (r, exponent) = self.reduce(clamped, BIAS - 1.0);
+        let tail = self.polynomial(r, EXP);
+        let tail = self.op(arith::MULF, tail, r);
+        let near = self.fma(tail, r, r);
+        let power = self.power_of_two(exponent);
+        let offset = self.op(arith::SUBF, power, 0.5);
+        let half = self.fma(near, power, offset);
+        let far = self.op(arith::ADDF, half, half);
+        // Halving would round a subnormal result.
+        let is_near = self.compare(FloatPredicate::Oeq, power, 0.5);
+        let y = self.select(is_near, near, far);
+        self.op(math::COPYSIGN, y, x)
+    }
+
     /// Writes `e^x` as `fraction * 2^n`. Returns the fraction, and integers whose low bits hold
     /// `n + bias`.
     fn split_exp(&mut self, x: Value, bias: f32) -> (Value, Value) {
+        let (r, exponent) = self.reduce(x, bias);
+        (self.exp_near_zero(r), exponent)
+    }
+
+    /// Writes `x` as `r + n * ln(2)`, with the least `r`. Returns that, and the same integers.
+    fn reduce(&mut self, x: Value, bias: f32) -> (Value, Value) {
         let rounded = self.fma(x, LOG2_E, ROUNDER + bias);
         let n = self.op(arith::SUBF, rounded, ROUNDER + bias);
         let r = LN_2_PARTS.iter().fold(x, |r, part| self.fma(n, -part, r));
-        (self.exp_near_zero(r), self.bits(rounded))
+        (r, self.bits(rounded))
     }
 
     fn exp_near_zero(&mut self, r: Value) -> Value {
@@ -267,6 +297,20 @@ impl Formula<'_, '_> {
                 let applies = self.compare(predicate, x, bound);
                 self.select(applies, result, y)
             })
+    }
+
+    /// The logarithm of `1 + x`, plus its slope times what that sum lost by rounding.
+    fn log1p(&mut self, x: Value) -> Value {
+        let sum = self.op(arith::ADDF, x, 1.0);
+        let log = self.logarithm(sum, Base::E);
+        let kept = self.op(arith::SUBF, sum, 1.0);
+        let lost = self.op(arith::SUBF, x, kept);
+        let correction = self.op(arith::DIVF, lost, sum);
+        // It is NaN where the logarithm is infinite.
+        let is_number = self.compare(FloatPredicate::Ord, correction, 0.0);
+        let corrected = self.op(arith::ADDF, log, correction);
+        let y = self.select(is_number, corrected, log);
+        self.op(math::COPYSIGN, y, x)
     }
 
     /// An odd function, given one for arguments that are not negative.

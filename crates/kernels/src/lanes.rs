@@ -337,8 +337,41 @@ fn load_every_other(e: &mut Builder<'_, '_>, lanes: Lanes, view: Value, index: V
     let doubled = e.mul(count, 2);
     let span = e.sub(doubled, 1);
     let pairs = Lanes::first(e, lanes.length.times(2), span).load(e, view, index);
-    let halves = vector::DeinterleaveOp::build(e, pairs).build(&[ty, ty]);
-    e.body.results(halves)[0]
+    deinterleave(e, pairs, ty)[0]
+}
+
+/// The even and the odd ones of twice as many consecutive elements as there are lanes.
+pub(crate) fn load_pairs(
+    e: &mut Builder<'_, '_>,
+    lanes: Lanes,
+    view: Value,
+    index: Value,
+) -> [Value; 2] {
+    let length = lanes.length.times(2);
+    let both = match lanes.prefix {
+        None => Lanes::all(length),
+        Some((count, mask)) => {
+            let count = e.mul(count, 2);
+            if length.is_scalable {
+                // With a mask of this form, `llc` 22 selects one `ld2`.
+                let ty = length.ty(e.cx(), Type::I1);
+                let mask = vector::InterleaveOp::build(e, mask, mask).value(ty);
+                Lanes {
+                    length,
+                    prefix: Some((count, mask)),
+                }
+            } else {
+                Lanes::first(e, length, count)
+            }
+        }
+    };
+    let pairs = both.load(e, view, index);
+    deinterleave(e, pairs, lanes.vector_of(e, view))
+}
+
+fn deinterleave(e: &mut Builder<'_, '_>, pairs: Value, half: Type) -> [Value; 2] {
+    let op = vector::DeinterleaveOp::build(e, pairs).build(&[half, half]);
+    [0, 1].map(|index| e.body.results(op)[index])
 }
 
 /// `count` lanes of a vector of a fixed length, from `start` on.

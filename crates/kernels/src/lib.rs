@@ -1,7 +1,7 @@
 //! Tuned kernels for linalg ops on memrefs, written in the vector and arm_sme dialects. One
 //! generator serves every [`Machine`], with vectors of a fixed or a scalable length.
 //!
-//! `choice` takes each op, with the fill and the elementwise op that can join it (a `group`), and
+//! `generator` takes each op, with the fill and the elementwise op that can join it (a `group`), and
 //! moves it into a function of its own (`outline`). Equal groups share one. There the op is read as
 //! a `nest` of loops with a stride in each operand, whatever its name, and `plan` emits a `guard`
 //! and one of three kernels, or leaves the op to the scalar loops with a `refusal`:
@@ -28,6 +28,7 @@ mod constants;
 mod contraction;
 mod elementary;
 mod flatten;
+mod generator;
 mod group;
 mod guard;
 mod lanes;
@@ -37,6 +38,7 @@ mod machine;
 mod memory;
 mod multi_vector;
 mod nest;
+mod nibbles;
 mod outline;
 mod plan;
 mod product;
@@ -49,6 +51,8 @@ mod transpose;
 mod workspace;
 mod za;
 
-pub use self::choice::{Choice, KERNEL_PREFIX, Path, generate};
+pub use self::choice::{Choice, Path};
+pub use self::generator::{KERNEL_PREFIX, generate};
 pub use self::machine::{Intrinsics, Machine};
 pub use self::multi_vector::form_multi_vector_loads;
+pub use self::nibbles::load_nibbles_as_bytes;

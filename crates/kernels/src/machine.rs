@@ -167,6 +167,8 @@ impl Machine {
 pub(crate) fn bytes_of(cx: &Context, element: Type) -> Option<i64> {
     use Type as T;
     let held = [
+        T::I1,
+        cx.int_type(4),
         T::I8,
         T::I16,
         T::I32,
@@ -178,5 +180,16 @@ pub(crate) fn bytes_of(cx: &Context, element: Type) -> Option<i64> {
         T::F64,
     ];
     let bits = cx.ty(element).bit_width()?;
-    held.contains(&element).then_some(i64::from(bits / 8))
+    held.contains(&element)
+        .then_some(i64::from(bits.div_ceil(8)))
+}
+
+/// Whether an element takes a whole byte in memory, but uses only some of its bits.
+pub(crate) fn is_sub_byte(cx: &Context, element: Type) -> bool {
+    cx.int_width(element).is_some_and(|bits| bits < 8)
+}
+
+/// Whether a tile of ZA can be loaded from elements of a type that kernels compute with.
+pub(crate) fn fits_tile(cx: &Context, element: Type) -> bool {
+    element != Type::INDEX && !is_sub_byte(cx, element)
 }

@@ -20,6 +20,7 @@ use inreg_rewrite::{Rewrite, Values, functions, rewrite};
 
 use crate::Machine;
 use crate::lanes::{Length, cut};
+use crate::machine::fits_tile;
 
 /// Replaces the loads and stores that SME2 does in one instruction. Their functions must then run in streaming
 /// mode.
@@ -90,7 +91,7 @@ impl Access {
         let ty = MemRef::of(cx, body.ty(memref))?;
         let length = Machine::SME2
             .length_of(cx, element)
-            .filter(|_| element != Type::INDEX)?;
+            .filter(|_| fits_tile(cx, element))?;
         let is_plain =
             ty.element == element && ty.space.is_none() && ty.strides(cx)?.strides[..] == [1];
         let registers = [2, 4]
@@ -190,7 +191,7 @@ pub(crate) fn mangle(cx: &Context, register: Type) -> String {
     format!("nxv{}{}", shape[0], cx.show_type(element))
 }
 
-fn is_zero(body: &Body<'_>, value: Value) -> bool {
+pub(crate) fn is_zero(body: &Body<'_>, value: Value) -> bool {
     let bytes = body.constant_of(value).map(|attr| body.cx().attr(attr));
     matches!(bytes, Some(AttrKind::Dense { data, .. }) if data.iter().all(|&byte| byte == 0))
 }

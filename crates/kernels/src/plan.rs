@@ -337,6 +337,10 @@ impl Kernel {
                 Path::Vectors,
                 "it reduces rows, in an order that does not matter",
             ),
+            Self::Lanewise(plan) if plan.has_one_lane() && !plan.reduces() => (
+                Path::Vectors,
+                "it computes one element, in one lane of a register",
+            ),
             Self::Lanewise(plan) if plan.has_one_lane() => (
                 Path::Vectors,
                 "it reduces in order, in one lane of a register",

@@ -6,6 +6,7 @@ use inreg_ir::{Body, Builder, Op, OpKind, Type, Value};
 use inreg_rewrite::helpers::*;
 
 use crate::elementary::Elementary;
+use crate::machine::fits_tile;
 use crate::nest::Nest;
 use crate::region::{Region, calls_library, divides};
 
@@ -53,7 +54,7 @@ impl Product {
         };
         if nest.outputs != (2..3)
             || !nest.loops.iter().any(|it| it.reduces())
-            || out.element == Type::INDEX
+            || !fits_tile(body.cx(), out.element)
         {
             return None;
         }

@@ -9,8 +9,8 @@
 //! What is *uniform*, the same in every iteration, stays a scalar.
 
 use inreg_dialects::arm_sme::{self, Layout};
-use inreg_dialects::{arith, linalg, math};
-use inreg_ir::{Block, Body, Builder, Op, Type, Value};
+use inreg_dialects::{arith, linalg, math, vector};
+use inreg_ir::{Block, Body, Builder, Op, OpKind, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -202,6 +202,8 @@ impl Region {
                 let ty = length.ty(e.cx(), e.ty(result));
                 if length.is_scalable && is_relu(e.body, op) && is_quiet(e.body, operands[1]) {
                     e.binary(arith::MAXIMUMF, operands[1], operands[2])
+                } else if let Some(only) = without_neutral(e, e.body.kind(op), &operands) {
+                    only
                 } else {
                     let copy = e.like(op, &operands, &[ty]);
                     e.body.result(copy)
@@ -224,6 +226,25 @@ fn counter(e: &mut Builder<'_, '_>, counter: Option<&Counter>, length: Length) -
     }
     let steps = length.steps(e);
     e.add(first, steps)
+}
+
+/// `x`, for the maximum of `x` and a vector of minus infinity, which is how a pooling starts.
+fn without_neutral(e: &mut Builder<'_, '_>, kind: OpKind, operands: &[Value]) -> Option<Value> {
+    let (arith::MAXIMUMF, &[a, b]) = (kind, operands) else {
+        return None;
+    };
+    let lowest = e.float(e.cx().element_or_self(e.ty(a)), f64::NEG_INFINITY);
+    let is_lowest = |vector| {
+        let broadcast = e
+            .body
+            .defining_op(vector)
+            .and_then(|op| vector::BroadcastOp::of(e.body, op));
+        broadcast.is_some_and(|it| e.body.constant_of(it.source()) == e.body.constant_of(lowest))
+    };
+    [(a, b), (b, a)]
+        .into_iter()
+        .find(|it| is_lowest(it.0))
+        .map(|it| it.1)
 }
 
 /// Whether an op is `x ugt 0.0 ? x : 0.0`, as exporters write a ReLU. That is the maximum, except

@@ -10,6 +10,7 @@ use crate::Machine;
 use crate::columns::Rows;
 use crate::lanes::Length;
 use crate::loops::{for_all, for_pieces, for_vectors};
+use crate::machine::fits_tile;
 use crate::memory::{Lines, Operands, Run};
 use crate::nest::{Loop, Nest};
 use crate::region::Region;
@@ -46,7 +47,7 @@ impl Transposition {
         };
         let copies = nest.outputs.len() == 1 && region.results(body) == [source.argument];
         let can_transpose = machine.has_tiles() || !machine.is_scalable();
-        let has_tile = source.element != inreg_ir::Type::INDEX;
+        let has_tile = fits_tile(body.cx(), source.element);
         if !copies || !can_transpose || !has_tile || !nest.merged_loops(Reduction).is_empty() {
             return None;
         }

@@ -9,10 +9,12 @@ use std::process::Command;
 
 use inreg::interp::{Console, RunOptions};
 
-const BOUNDS: [(&str, f64); 6] = [
+const BOUNDS: [(&str, f64); 8] = [
     ("exp", 1.25),
     ("exp2", 1.25),
+    ("expm1", 2.5),
     ("log", 1.5),
+    ("log1p", 2.0),
     ("log2", 2.0),
     ("tanh", 1.5),
     ("erf", 1.5),
@@ -20,7 +22,7 @@ const BOUNDS: [(&str, f64); 6] = [
 
 /// Zeros, infinities, NaN, subnormal numbers, 1, and the arguments at which a result overflows or a
 /// formula changes.
-const EDGES: [f32; 20] = [
+const EDGES: [f32; 21] = [
     0.0,
     -0.0,
     f32::INFINITY,
@@ -32,6 +34,7 @@ const EDGES: [f32; 20] = [
     f32::MAX,
     f32::MIN,
     1.0,
+    -1.0,
     88.72283,
     88.72284,
     -87.4,

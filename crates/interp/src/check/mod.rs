@@ -84,8 +84,8 @@ pub fn check(
             "modules of two contexts cannot be compared",
         ));
     }
-    let first = Program::new(&before.body)?;
-    let _ = Program::new(&after.body)?;
+    let first = Program::new(before)?;
+    let _ = Program::new(after)?;
     let is_chosen = |&symbol: &_| {
         options
             .function
@@ -108,10 +108,8 @@ pub fn check(
         &[]
     };
     let done = AtomicUsize::new(0);
-    let programs = || {
-        [before, after]
-            .map(|module| Program::new(&module.body).expect("it was indexed once already"))
-    };
+    let programs =
+        || [before, after].map(|module| Program::new(module).expect("it was indexed once already"));
     let functions = parallel::map(
         options.threads,
         functions.len(),

@@ -220,6 +220,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn attr_cells(&self, attr: Attr, layout: &Layout) -> Result<Vec<Cell>> {
+        let attr = self.program.with_elements(attr)?;
         let unsupported = || {
             Fault::unsupported(format!(
                 "this kind of constant of type {}",
@@ -338,6 +339,7 @@ impl Compiler<'_> {
     ) -> Result {
         let unsupported = || Fault::unsupported("this kind of constant");
         let access = self.access(ty)?;
+        let attr = self.program.with_elements(attr)?;
         let elements = Elements::of(self.cx, attr).ok_or_else(unsupported)?;
         let value = self.temporary(ty)?;
         self.step(move |cells, world| {
@@ -363,7 +365,10 @@ impl Compiler<'_> {
                 },
                 _,
             ) => self.fill(pointer, offset, layout.size, Cell::ZERO),
-            (AttrKind::Dense { .. } | AttrKind::String(_), Form::Array { .. }) => {
+            (
+                AttrKind::Dense { .. } | AttrKind::DenseResource { .. } | AttrKind::String(_),
+                Form::Array { .. },
+            ) => {
                 let mut innermost = layout;
                 let mut total = 1u64;
                 while let Form::Array { element, count } = &innermost.form {

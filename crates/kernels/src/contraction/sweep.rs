@@ -21,9 +21,9 @@ use crate::memory::{Buffer, SharedStride, add_scaled};
 use crate::split::{Share, Sharing};
 
 /// How many steps an iteration of the innermost loop takes.
-const TILE_STEPS: i64 = 8;
-const KNOWN_TILE_STEPS: i64 = 16;
-const SCALABLE_REGISTER_STEPS: i64 = 4;
+const TILE_STEPS: i64 = 16;
+const GROUP_STEPS: i64 = 8;
+const SCALABLE_REGISTER_STEPS: i64 = 8;
 const FIXED_REGISTER_STEPS: i64 = 2;
 /// Outer reductions of a static size are unrolled as long as they make no more steps than this, as
 /// a 3x3 window does.
@@ -221,10 +221,8 @@ impl Kernel<'_> {
         });
         let factor = match self.plan.engine {
             _ if !inner.is_empty() && all_steps.is_none_or(|steps| steps > UNROLLED_STEPS) => 1,
-            Engine::Tiles { .. } if all_steps.and(self.plan.length.known(e)).is_some() => {
-                KNOWN_TILE_STEPS
-            }
-            Engine::Tiles { .. } | Engine::Groups(_) => TILE_STEPS,
+            Engine::Tiles { .. } => TILE_STEPS,
+            Engine::Groups(_) => GROUP_STEPS,
             Engine::Registers if self.plan.length.is_scalable => SCALABLE_REGISTER_STEPS,
             // `llc` mixes the steps of one iteration, and would spill the sums of a large block.
             Engine::Registers if 2 * sums.len() as i64 > self.plan.machine.registers => 1,

@@ -15,14 +15,19 @@ use inreg_rewrite::helpers::*;
 use super::{Kernel, UNROLLED_VECTORS};
 use crate::combiner::Combiner;
 use crate::conditions::{known, less};
-use crate::lanes::{Lanes, Length, Spacing, part};
+use crate::lanes::{Lanes, Length, Spacing};
 use crate::loops::{divide, for_all, unrolled};
 use crate::memory::Run;
 
 impl Kernel<'_> {
     pub(super) fn rows(&self, e: &mut Builder<'_, '_>, combiner: Combiner) {
         let length = self.plan.region.length;
-        let single = Lanes::all(Length { least: 1, ..length });
+        let single = if length.is_scalable {
+            let one = e.index(1);
+            Lanes::first(e, length, one)
+        } else {
+            Lanes::all(Length { least: 1, ..length })
+        };
         let output = self.nest.outputs.start;
         let runs = [&self.outer[..], std::slice::from_ref(&self.along)].concat();
         for_all(e, &runs, &self.operands.start, &|e, at, _| {
@@ -33,12 +38,9 @@ impl Kernel<'_> {
             let everywhere = length.broadcast(e, scalar);
             let neutral = combiner.neutral(e, everywhere);
 
-            let mut lanes = self.combine_rows(e, combiner, &self.reductions, at, neutral);
-            for half in (0..length.least.ilog2()).rev().map(|bit| 1 << bit) {
-                let [low, high] = [0, half].map(|start| part(e, lanes, start, half));
-                lanes = combiner.combine(e, low, high);
-            }
-            let new = combiner.combine(e, old, lanes);
+            let lanes = self.combine_rows(e, combiner, &self.reductions, at, neutral);
+            let total = combiner.combine_lanes(e, lanes);
+            let new = combiner.combine(e, old, total);
             let view = self.operands.buffer(output).view(e, at[output]);
             self.store(e, single, new, view, zero);
         });
@@ -61,8 +63,9 @@ impl Kernel<'_> {
             });
         }
         let length = self.plan.region.length;
+        let width = length.value(e);
         let terms = |e: &mut Builder<'_, '_>, vector: Value, lanes: Lanes| {
-            let start = e.mul(vector, length.least);
+            let start = e.mul(vector, width);
             let load = |&input: &usize| {
                 let spacing = Spacing {
                     stride: run.strides[input],
@@ -76,7 +79,7 @@ impl Kernel<'_> {
             self.terms(e, combiner, &inputs, &[], lanes)
         };
 
-        let whole = divide(e, run.count, length.least);
+        let whole = divide(e, run.count, width);
         let so_far = unrolled(
             e,
             whole,
@@ -96,7 +99,7 @@ impl Kernel<'_> {
             },
         )[0];
 
-        let done = e.mul(whole, length.least);
+        let done = e.mul(whole, width);
         let left = e.sub(run.count, done);
         let with_rest = |e: &mut Builder<'_, '_>| {
             let lanes = Lanes::first(e, length, left);

@@ -17,7 +17,7 @@ use inreg_rewrite::helpers::*;
 use rustc_hash::FxHashMap;
 
 use super::{HELD_TAPS, Kernel, UNROLLED_VECTORS};
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, load_pairs};
 use crate::loops::{for_all, for_vectors, unrolled};
 use crate::memory::{Run, SharedStride};
 use crate::nest::Loop;
@@ -204,6 +204,7 @@ impl Window<'_> {
         let keeps_weights = self
             .overlap
             .is_none_or(|it| it.level + 1 == kernel.reductions.len());
+        let mut ahead = FxHashMap::default();
         for (place, position, tap) in self.schedule(positions) {
             let load = |&input: &usize| {
                 let is_shared = self.overlap.is_some_and(|it| it.input == input);
@@ -213,7 +214,19 @@ impl Window<'_> {
                 );
                 loaded.get(&key).copied().unwrap_or_else(|| {
                     let index = indices[position][input];
-                    let vector = kernel.load(e, input, tap.offsets[input], index, lanes);
+                    let vector =
+                        if let Some(odd) = ahead.remove(&(input, position, tap.counters.clone())) {
+                            odd
+                        } else if self.starts_pair(input, tap) {
+                            let view = kernel.operands.buffer(input).view(e, tap.offsets[input]);
+                            let [even, odd] = load_pairs(e, lanes, view, index);
+                            let mut next = tap.counters.clone();
+                            *next.last_mut().expect("a window has a reduction") += 1;
+                            ahead.insert((input, position, next), odd);
+                            even
+                        } else {
+                            kernel.load(e, input, tap.offsets[input], index, lanes)
+                        };
                     if is_shared || keeps_weights && !self.sliding.moves(input) {
                         loaded.insert(key, vector);
                     }
@@ -229,6 +242,16 @@ impl Window<'_> {
                 kernel.store(e, lanes, value, view, at[output]);
             }
         }
+    }
+
+    /// Whether a tap reads every other element of an input, and the next tap those between.
+    fn starts_pair(&self, input: usize, tap: &Tap) -> bool {
+        let plan = self.kernel.plan;
+        let innermost = plan.reductions.last().zip(tap.counters.last());
+        plan.along.strides[input].is(2)
+            && innermost.is_some_and(|(it, &counter)| {
+                it.strides[input].is(1) && counter % 2 == 0 && counter + 1 < it.extent.factor
+            })
     }
 
     /// Every tap of every position, by the place that it reads in the overlapping input. The taps

@@ -5,7 +5,8 @@
 //! %c = arith.addf %a, %b : tensor<4xf32>      %c = linalg.generic ins(%a, %b) outs(%empty) { arith.addf }
 //! ```
 
-mod relayout;
+mod gather;
+mod pack;
 mod softmax;
 mod winograd;
 
@@ -37,10 +38,10 @@ pub(crate) fn decompose(body: &mut Body<'_>, function: Op, users: &mut Users) ->
             tensor::FROM_ELEMENTS => from_elements(e, op, ty),
             tensor::PAD => pad(e, op, ty),
             tensor::CONCAT => concat(e, op, ty),
-            tensor::GATHER => relayout::gather(e, op),
-            tensor::SCATTER => relayout::scatter(e, op),
-            linalg::PACK => relayout::pack(e, op),
-            linalg::UNPACK => relayout::unpack(e, op),
+            tensor::GATHER => gather::gather(e, op),
+            tensor::SCATTER => gather::scatter(e, op),
+            linalg::PACK => pack::pack(e, op),
+            linalg::UNPACK => pack::unpack(e, op),
             _ if is_elementwise(e.body, op) => return elementwise(e, op).map(Rewrite::from),
             _ => match linalg::Winograd::of(e.body, op) {
                 Some(view) => winograd::transform(e, op, &view)?,

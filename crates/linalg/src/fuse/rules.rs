@@ -1,7 +1,8 @@
 //! The single steps of fusion. Each takes the draft of an op, and gives a better one if it can.
 
+use inreg_dialects::arith;
 use inreg_dialects::tensor::is_tensor;
-use inreg_ir::{AffineExpr, AffineKind, Body, Builder, Op, Users, Value};
+use inreg_ir::{AffineExpr, AffineKind, Body, Builder, Op, Type, Users, Value};
 use inreg_rewrite::helpers::*;
 
 use super::draft::{Draft, Operand};
@@ -10,6 +11,8 @@ use crate::decompose::splat_element;
 /// Limits on a fused op. They keep its values in registers, and the pass linear.
 const MOST_OPS: usize = 64;
 const MOST_INPUTS: usize = 12;
+/// Enough for an extension, a zero point, a conversion and a scale.
+const MOST_CONVERTING_OPS: usize = 4;
 
 /// Indexes a dimension of size 1 by a loop that runs once, where the op has a 0. Exporters write
 /// `(0, d1)` for `(d0, d1)`, which would hide that the op is elementwise.
@@ -128,6 +131,34 @@ pub(super) fn filling(body: &Body<'_>, tensor: Value) -> Option<Value> {
     }
 }
 
+/// Whether a producer only turns narrow integers, such as quantized weights, into factors that a
+/// sum of products can convert as it packs or loads them.
+fn is_widened_factor(body: &Body<'_>, sum: &Draft, input: &Operand, producer: &Draft) -> bool {
+    let cx = body.cx();
+    let element = |it: &Operand| cx.element_or_self(body.ty(it.value));
+    let [source] = &producer.inputs[..] else {
+        return false;
+    };
+    let is_narrow = is_tensor(cx, body.ty(source.value))
+        && cx.int_width(element(source)).is_some_and(|bits| bits <= 8);
+    let is_cheap = |&op: &Op| {
+        use arith::{EXTSI, EXTUI, MULF, SITOFP, SUBF, SUBI, UITOFP};
+        matches!(
+            body.kind(op),
+            EXTSI | EXTUI | SITOFP | UITOFP | SUBI | SUBF | MULF
+        )
+    };
+    // The other input's floats are broadcast one by one, so each would be converted alone.
+    let along = sum.outputs[0].contiguous_loop(body);
+    let is_in_vectors = along.is_some() && input.loops(cx).any(|dim| dim == along);
+    is_narrow
+        && producer.ops.len() <= MOST_CONVERTING_OPS
+        && producer.ops.iter().all(is_cheap)
+        && !producer.reads(body, &producer.outputs[0])
+        && element(input) == element(&sum.outputs[0])
+        && (element(input) == Type::F32 && is_in_vectors || element(input) == Type::I32)
+}
+
 /// Computes an input's elements where they are used.
 ///
 /// ```text
@@ -139,7 +170,7 @@ pub(super) fn filling(body: &Body<'_>, tensor: Value) -> Option<Value> {
 /// ```
 ///
 /// A producer that only copies may have other users. One that computes must not, and is never
-/// computed twice for one element.
+/// computed twice for one element, unless it only widens the factors of a sum of products.
 pub(super) fn absorb_producer(
     body: &Body<'_>,
     op: Op,
@@ -163,6 +194,8 @@ pub(super) fn absorb_producer(
             producer.ops.is_empty() && matches!(read[..], [it] if !it.subscripts.is_empty());
         let is_welcome = if only_copies {
             may_contract(body, draft) || read.iter().all(keeps_rows)
+        } else if may_contract(body, draft) {
+            users.count(input.value) == 1 && is_widened_factor(body, draft, input, &producer)
         } else {
             let own_uses = draft
                 .outputs

@@ -1,66 +1,11 @@
-//! The ops that move each element to a place that they compute: `pack`, `unpack`, `gather` and
-//! `scatter`.
+//! `gather` and `scatter`, which move pieces from and to the places that a tensor lists.
 
-use inreg_dialects::linalg::{PackOp, Tiling, UnpackOp};
-use inreg_dialects::{arith, tensor};
+use inreg_dialects::tensor;
 use inreg_ir::{Builder, Op, Type, Value};
 use inreg_rewrite::Values;
 use inreg_rewrite::helpers::*;
 
-use super::all_below;
 use crate::emit::{empty, extract, insert, loop_nest, size, sizes, tabulate};
-
-pub(super) fn pack(e: &mut Builder<'_, '_>, op: Op) -> Value {
-    let view = PackOp::new(e.body, op);
-    let [source, dest] = [view.source(), view.dest()];
-    let padding = view.padding_value();
-    let tiling = Tiling::of(e.body, op);
-    let bounds = sizes(e, source);
-    tabulate(e, dest, |e, packed| {
-        let (tile, within) = packed.split_at(tiling.outer.len());
-        let mut plain = Values::from_slice(tile);
-        tiling
-            .outer
-            .iter()
-            .zip(tile)
-            .for_each(|(&dim, &number)| plain[dim] = number);
-        for (&(dim, size), &position) in tiling.inner.iter().zip(within) {
-            let start = e.mul(plain[dim], size);
-            plain[dim] = e.add(start, position);
-        }
-        let Some(padding) = padding else {
-            return extract(e, source, &plain);
-        };
-        let is_inside = all_below(e, &plain, &bounds);
-        e.if_else(
-            is_inside,
-            &[e.ty(padding)],
-            |e| [extract(e, source, &plain)],
-            |_| [padding],
-        )[0]
-    })
-}
-
-pub(super) fn unpack(e: &mut Builder<'_, '_>, op: Op) -> Value {
-    let view = UnpackOp::new(e.body, op);
-    let [source, dest] = [view.source(), view.dest()];
-    let tiling = Tiling::of(e.body, op);
-    tabulate(e, dest, |e, plain| {
-        let mut tile = Values::from_slice(plain);
-        let mut within = Values::new();
-        for &(dim, size) in &tiling.inner {
-            tile[dim] = e.binary(arith::DIVUI, plain[dim], size);
-            within.push(e.binary(arith::REMUI, plain[dim], size));
-        }
-        let packed: Values = tiling
-            .outer
-            .iter()
-            .map(|&dim| tile[dim])
-            .chain(within)
-            .collect();
-        extract(e, source, &packed)
-    })
-}
 
 /// How the pieces of a `gather` or a `scatter` lie in the whole tensor.
 struct Pieces {
