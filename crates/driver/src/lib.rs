@@ -14,6 +14,7 @@ mod symbols;
 mod target;
 pub mod toolchain;
 mod triple;
+mod weights;
 
 use std::io::Write;
 
@@ -28,6 +29,7 @@ pub use inreg_sme::{Chart, ChartLine, LiveRange};
 pub use self::cpu::Cpu;
 use self::stages::Phase;
 pub use self::triple::Triple;
+pub use self::weights::Weights;
 use inreg_api::{Diagnostic, Language, TransformError};
 
 /// What [`compile`] makes, and of what.
@@ -98,6 +100,23 @@ pub fn compile(
     let options = &mut options.clone();
     let (mut module, warnings) = prepare(cx, text, options)?;
     finish(&mut module, options, warnings)
+}
+
+/// Like [`compile`], but the LLVM IR only declares the large constants. [`toolchain::build_with`]
+/// puts them in the object file, which for a model takes a fraction of the time and the memory.
+pub fn compile_apart<'cx>(
+    cx: &'cx Context,
+    text: &[u8],
+    options: &CompileOptions,
+) -> Result<(Compiled, Weights<'cx>), Diagnostic> {
+    let options = &mut options.clone();
+    let (mut module, warnings) = prepare(cx, text, options)?;
+    let mut weights = Weights::default();
+    if !inreg_ll::is_llvm_ir(&module.body) {
+        let triple = target::triple_of(&module.body, options)?;
+        weights = Weights::take(cx, &mut module.body, &triple);
+    }
+    Ok((finish(&mut module, options, warnings)?, weights))
 }
 
 /// Like [`compile`], but writes the LLVM IR in pieces, so that the text of large constants is never

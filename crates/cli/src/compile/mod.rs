@@ -11,7 +11,7 @@ use clap::{Args, ValueEnum};
 use inreg_api::interp::VectorLength;
 use inreg_api::ir::Module;
 use inreg_driver::toolchain::{self, Artifact, Runner, ToolError, VectorLengths};
-use inreg_driver::{CompileOptions, Compiled, Cpu, Target, Triple};
+use inreg_driver::{CompileOptions, Compiled, Cpu, Target, Triple, Weights};
 
 use crate::dialects::Dialects;
 use crate::failure::{Failure, say};
@@ -206,10 +206,16 @@ impl Compile {
         if emit == Emit::LlvmIr && !self.run {
             return self.stream_llvm_ir(cx, &input, &options);
         }
-        let compiled = inreg_driver::compile(cx, input.text(), &options)
-            .map_err(|error| input.report(&error, 0))?;
+        let compiled = match emit {
+            Emit::LlvmIr | Emit::Asm => inreg_driver::compile(cx, input.text(), &options)
+                .map(|whole| (whole, Weights::default())),
+            _ => inreg_driver::compile_apart(cx, input.text(), &options),
+        };
+        let (compiled, weights) = compiled.map_err(|error| input.report(&error, 0))?;
         input.warn(&compiled.warnings, 0);
-        self.build_and_run(&compiled)
+        // A model's text is twice as long as its weights.
+        drop(input);
+        self.build_and_run(&compiled, &weights)
     }
 
     /// Writes LLVM IR as it is made. That of a model is three times as long as its weights.
@@ -229,9 +235,11 @@ impl Compile {
     }
 
     /// Nothing is written unless every tool is there and has succeeded.
-    fn build_and_run(&self, compiled: &Compiled) -> Result<(), Failure> {
+    fn build_and_run(&self, compiled: &Compiled, weights: &Weights<'_>) -> Result<(), Failure> {
         let failure = |error: ToolError| Failure::Message(error.to_string());
-        let build = |artifact| toolchain::build(compiled, artifact, &self.link).map_err(failure);
+        let build = |artifact| {
+            toolchain::build_with(compiled, weights, artifact, &self.link).map_err(failure)
+        };
         let lengths = VectorLengths {
             streaming: self.svl,
             ordinary: self.vl,

@@ -1,13 +1,14 @@
-//! From LLVM IR to machine code, by `llc` or `clang`. Both work through pipes, and neither
-//! optimizes the IR.
+//! From LLVM IR to machine code, by `llc` or `clang`. Neither optimizes the IR. They work
+//! through pipes, unless the module has weights apart.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::find::{RELEASE, llvm_tools, version};
+use super::scratch::Scratch;
 use super::{ToolError, process};
-use crate::{Compiled, Target};
+use crate::{Compiled, Target, Weights};
 
 /// The first release of LLVM that has all that SME code needs.
 const OLDEST_RELEASE: u32 = 19;
@@ -26,6 +27,7 @@ enum Kind {
 
 pub(super) struct Backend<'a> {
     compiled: &'a Compiled,
+    weights: &'a Weights<'a>,
     kind: Kind,
     program: PathBuf,
     release: Option<u32>,
@@ -35,13 +37,17 @@ impl<'a> Backend<'a> {
     /// Takes the first `llc`, or else `clang`, that is of inreg's own release or later; failing
     /// that, the first that is new enough. If all are too old, one may still serve for a simple
     /// module.
-    pub(super) fn find(compiled: &'a Compiled) -> Result<Self, ToolError> {
+    pub(super) fn find(
+        compiled: &'a Compiled,
+        weights: &'a Weights<'a>,
+    ) -> Result<Self, ToolError> {
         let named = |name, kind| llvm_tools(name).into_iter().map(move |path| (kind, path));
         let mut best: Option<Self> = None;
         for (kind, program) in named("llc", Kind::Llc).chain(named("clang", Kind::Clang)) {
             let release = release(&program);
             let backend = Self {
                 compiled,
+                weights,
                 kind,
                 program,
                 release,
@@ -68,13 +74,45 @@ impl<'a> Backend<'a> {
         Ok(backend)
     }
 
+    /// Translates the compiled module, with or without its runtime, and defines its weights.
+    pub(super) fn translate_module(
+        &self,
+        llvm_ir: &[u8],
+        code: Code,
+    ) -> Result<Vec<u8>, ToolError> {
+        if self.weights.0.is_empty() {
+            return self.translate(llvm_ir, code);
+        }
+        let scratch = Scratch::new().map_err(ToolError::temporary_file)?;
+        let mut text = [llvm_ir, b"\n"].concat();
+        for (number, weight) in self.weights.0.iter().enumerate() {
+            let file = scratch.write(&format!("weights-{number}"), weight.bytes);
+            let file = file.map_err(ToolError::temporary_file)?;
+            text.extend(weight.definition(&file, &self.compiled.triple).bytes());
+        }
+        // For a pipe, the tool would first make all of its output in memory.
+        let output = scratch.path("module");
+        self.run(scratch.command(&self.program), &text, code, &output)?;
+        std::fs::read(output).map_err(ToolError::temporary_file)
+    }
+
     pub(super) fn translate(&self, llvm_ir: &[u8], code: Code) -> Result<Vec<u8>, ToolError> {
-        let mut command = Command::new(&self.program);
+        self.run(Command::new(&self.program), llvm_ir, code, Path::new("-"))
+    }
+
+    /// Returns the tool's standard output.
+    fn run(
+        &self,
+        mut command: Command,
+        llvm_ir: &[u8],
+        code: Code,
+        output: &Path,
+    ) -> Result<Vec<u8>, ToolError> {
         match self.kind {
             Kind::Llc => self.llc_arguments(&mut command, code),
             Kind::Clang => self.clang_arguments(&mut command, code),
         }
-        command.args(["-O2", "-o", "-", "-"]);
+        command.args(["-O2", "-", "-o"]).arg(output);
         process::pipe(&mut command, &self.in_own_words(llvm_ir)).map_err(|complaint| {
             let summary = complaint.summary();
             ToolError(match self.release {
@@ -157,7 +195,7 @@ impl<'a> Backend<'a> {
 }
 
 /// The release of LLVM that a program is of. A name such as `llc-22` saves starting it to ask.
-fn release(program: &std::path::Path) -> Option<u32> {
+fn release(program: &Path) -> Option<u32> {
     let in_name = || {
         program
             .file_stem()?

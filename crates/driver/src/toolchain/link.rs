@@ -73,12 +73,12 @@ impl<'a> Linker<'a> {
     /// the user names libraries, the runtime stays out until the linker reports what it lacks.
     pub(super) fn link(&self, backend: &Backend<'_>) -> Result<Vec<u8>, ToolError> {
         if self.user_arguments.is_empty() {
-            let whole = backend.translate(&self.compiled.llvm_ir, Code::Object)?;
+            let whole = backend.translate_module(&self.compiled.llvm_ir, Code::Object)?;
             return self
                 .attempt(&[&whole])?
                 .map_err(|complaint| self.error(&complaint));
         }
-        let module = backend.translate(&self.compiled.without_runtime(), Code::Object)?;
+        let module = backend.translate_module(&self.compiled.without_runtime(), Code::Object)?;
         let mut outcome = self.attempt(&[&module])?;
         let mut missing = BTreeSet::new();
         loop {

@@ -26,7 +26,7 @@ use self::backend::{Backend, Code};
 pub use self::find::find_llvm_tool;
 use self::link::Linker;
 pub use self::run::{Runner, VectorLengths};
-use crate::Compiled;
+use crate::{Compiled, Weights};
 
 /// A kind of file that [`build`] makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,10 +68,20 @@ pub fn build(
     artifact: Artifact,
     link_arguments: &[OsString],
 ) -> Result<Vec<u8>, ToolError> {
-    let backend = Backend::find(compiled)?;
+    build_with(compiled, &Weights::default(), artifact, link_arguments)
+}
+
+/// Like [`build`], for the result of [`compile_apart`](crate::compile_apart).
+pub fn build_with(
+    compiled: &Compiled,
+    weights: &Weights<'_>,
+    artifact: Artifact,
+    link_arguments: &[OsString],
+) -> Result<Vec<u8>, ToolError> {
+    let backend = Backend::find(compiled, weights)?;
     match artifact {
-        Artifact::Assembly => backend.translate(&compiled.llvm_ir, Code::Assembly),
-        Artifact::Object => backend.translate(&compiled.llvm_ir, Code::Object),
+        Artifact::Assembly => backend.translate_module(&compiled.llvm_ir, Code::Assembly),
+        Artifact::Object => backend.translate_module(&compiled.llvm_ir, Code::Object),
         Artifact::Executable | Artifact::SharedLibrary => {
             Linker::find(compiled, artifact, link_arguments)?.link(&backend)
         }

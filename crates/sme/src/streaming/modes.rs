@@ -59,6 +59,7 @@ pub fn legalize_streaming(body: &mut Body<'_>) -> Lowered {
                 addresses::choose_bases(body, function, vscale);
                 quirks::keep_constants_in_registers(body, function);
             }
+            quirks::sink_paired_masks(body, function);
             quirks::isolate_floats_of_calls(body, function);
         } else {
             rewrite(body, function, |e, op| Ok(streaming_vscale(e, op)))?;

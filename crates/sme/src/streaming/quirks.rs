@@ -52,6 +52,25 @@ pub(super) fn keep_constants_in_registers(body: &mut Body<'_>, function: Op) {
     body.refresh_inside(function);
 }
 
+/// llc selects `ld2` for a masked load only if it sees, in the same block, that the mask has equal
+/// pairs of lanes. So each load gets its own copy of such a mask.
+pub(super) fn sink_paired_masks(body: &mut Body<'_>, function: Op) {
+    for op in Vec::from_iter(body.walk(function)) {
+        let Some(mask) = llvm::IntrMaskedLoadOp::of(body, op).map(|load| load.mask()) else {
+            continue;
+        };
+        let is_paired = |&source: &Op| body.kind(source) == llvm::INTR_VECTOR_INTERLEAVE2;
+        if let Some(source) = body.defining_op(mask).filter(is_paired) {
+            let copy = Builder::before(body, op).copy(source, &mut FxHashMap::default());
+            let copy = body.result(copy);
+            body.operands_mut(op)
+                .iter_mut()
+                .filter(|it| **it == mask)
+                .for_each(|it| *it = copy);
+        }
+    }
+}
+
 /// A function that turns ZA on may first call `__arm_tpidr2_save`, which llc forgets when it lays
 /// out the frame of a leaf. Claiming to change the link register reminds it.
 pub(super) fn save_return_address(body: &mut Body<'_>, function: Op) {
