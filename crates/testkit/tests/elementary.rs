@@ -12,7 +12,7 @@ use inreg::interp::{Console, RunOptions};
 const BOUNDS: [(&str, f64); 8] = [
     ("exp", 1.25),
     ("exp2", 1.25),
-    ("expm1", 2.5),
+    ("expm1", 2.0),
     ("log", 1.5),
     ("log1p", 2.0),
     ("log2", 2.0),
