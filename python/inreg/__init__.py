@@ -104,11 +104,13 @@ class Difference(_Record):
 class Report(_Record):
     """The verdict of `check`. It is true, as is `ok`, if code was compared and no difference was found.
 
+    `coverage` is the percentage of the changed functions, or else of the changed blocks if that is less, that was exercised.
     `str(report)` is what the command prints, which also says what was not compared.
     """
 
-    def __init__(self, ok: bool, summary: str, differences: list[Difference]) -> None:
+    def __init__(self, ok: bool, summary: str, differences: list[Difference], coverage: float = 100.0) -> None:
         self.ok = ok
+        self.coverage = coverage
         self.summary = summary
         self.differences = differences
 
@@ -230,6 +232,7 @@ def check(
     seed: int = 0,
     runs: int | None = None,
     function: str | None = None,
+    min_coverage: float = 0,
     svl: int | Sequence[int] = (),
     assume_no_alias: bool = False,
     ignore_optnone: bool = False,
@@ -247,17 +250,19 @@ def check(
     if (after is None) == (passes is None) or (after is not None and pass_options):
         raise TypeError("check takes either a second version, or passes and their options")
     options = {"assume_no_alias": True, **pass_options} if assume_no_alias else pass_options
+    if not 0 <= min_coverage <= 100:
+        raise ValueError("min_coverage is a percentage, from 0 to 100")
     lengths = [svl] if isinstance(svl, int) else list(svl)
-    ok, summary, differences, warnings = _native.check(
+    ok, coverage, summary, differences, warnings = _native.check(
         _input(before),
         _passes(passes or "", options) if after is None else _input(after),
         _dialects(dialects),
         (language, ignore_optnone, threads, None),
-        (seed, runs, function and function.removeprefix("@"), max_function_steps, lengths, assume_no_alias),
+        (seed, runs, function and function.removeprefix("@"), max_function_steps, lengths, assume_no_alias, min_coverage),
         (max_steps, max_memory, max_depth),
     )
     _warn(warnings)
-    return Report(ok, summary, [Difference(*fields) for fields in differences])
+    return Report(ok, summary, [Difference(*fields) for fields in differences], coverage)
 
 
 def run(

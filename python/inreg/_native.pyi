@@ -32,9 +32,9 @@ def check(
     other: _Input | _Passes,
     dialects: list[_Input],
     reading: _Reading,
-    thoroughness: tuple[int, int | None, str | None, int | None, list[int], bool],
+    thoroughness: tuple[int, int | None, str | None, int | None, list[int], bool, float],
     limits: _Limits,
-) -> tuple[bool, str, list[tuple[str, str, list[str], str, str]], list[str]]: ...
+) -> tuple[bool, float, str, list[tuple[str, str, list[str], str, str]], list[str]]: ...
 def load(
     input: _Input, dialects: list[_Input], check_bounds: bool, assume_no_alias: bool, link: list[str]
 ) -> tuple[list[Function], list[tuple[str, str]], list[str]]: ...

@@ -114,6 +114,20 @@ def test_check():
         inreg.check(MLIR)
 
 
+def test_check_tells_its_coverage():
+    text = """define i32 @f(i32 %x) {
+  br i1 false, label %never, label %always
+never:
+  ret i32 1
+always:
+  ret i32 %x
+}"""
+    changed = text.replace("ret i32 1", "ret i32 2")
+    assert inreg.check(text, changed).coverage == 0
+    assert not inreg.check(text, changed, min_coverage=50)
+    assert inreg.check(MLIR, passes="promote", min_coverage=100).coverage == 100
+
+
 def test_run():
     program = "func.func @main() -> i32 {\n  %x = arith.constant 3 : i32\n  vector.print %x : i32\n  return %x : i32\n}"
     run = inreg.run(program)
@@ -124,7 +138,7 @@ def test_run():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends a signal")
-@pytest.mark.parametrize("function", [inreg.run, lambda text, **limits: inreg.check(text, text + "\n", **limits)])
+@pytest.mark.parametrize("function", [inreg.run, lambda text, **limits: inreg.check(text, text.replace("{", "{\n  %unused = add i8 1, 2"), **limits)])
 def test_ctrl_c_stops_a_long_run(function):
     # The timer's thread could not run if the lock on the interpreter were held.
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()

@@ -2,7 +2,7 @@
 // RUN: check %s inputs/wrong.mlir --function aliasing --assume-no-alias
 // RUN: check %s --promote --seed 7 --runs 8
 
-memref.global "private" @count : memref<i32> = dense<0>
+memref.global @count : memref<i32> = dense<0>
 func.func private @unknown(memref<i32>)
 
 func.func @aliasing(%a: memref<i32>, %b: memref<i32>, %x: i32, %y: i32) -> i32 {

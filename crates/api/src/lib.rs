@@ -42,8 +42,8 @@ pub mod dependence {
 pub mod interp {
     pub use inreg_dialects::transform::note_on_schedule;
     pub use inreg_interp::{
-        Cause, CheckOptions, Console, Difference, Ending, FunctionReport, Interrupt, Limits,
-        Report, Run, RunOptions, Skip, Stats, Stop, VectorLength, check, run,
+        Cause, CheckOptions, Console, Coverage, Difference, Ending, FunctionReport, Interrupt,
+        Limits, Report, Run, RunOptions, Skip, Stats, Stop, VectorLength, check, replay, run,
     };
 }
 

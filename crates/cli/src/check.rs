@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use inreg_api::interp::{self, Cause, CheckOptions, VectorLength};
+use inreg_api::interp::{self, Cause, CheckOptions, Report, VectorLength};
 use inreg_api::ir::Context;
 use inreg_api::{Options, Pipeline};
 
 use crate::failure::{Failure, say};
 use crate::input::Input;
+use crate::output::Inputs;
 use crate::run::{self, Shared, quantity};
 use crate::{output, reports};
 
@@ -28,7 +29,7 @@ pub(crate) struct Check {
     /// Decides the inputs
     #[arg(long, value_name = "N", default_value_t = CheckOptions::default().seed)]
     seed: u64,
-    /// How many inputs each function is run on
+    /// How many seeded inputs each function is run on; the search for others grows with it
     #[arg(long, value_name = "N", default_value_t = CheckOptions::default().runs, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
     /// Check only this function
@@ -37,6 +38,15 @@ pub(crate) struct Check {
     /// Discard a run of a function other than `@main` after this many steps
     #[arg(long, value_name = "N", default_value_t = CheckOptions::default().function_steps, value_parser = quantity)]
     max_function_steps: u64,
+    /// Fail unless this share of the changed functions, and of the changed blocks, was exercised
+    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=100))]
+    min_coverage: u8,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    /// Write the input of the first difference to this file, for `inreg run --replay`
+    #[arg(long, value_name = "FILE")]
+    save_input: Option<PathBuf>,
     /// Try only these lengths of scalable vectors, and not all from 128 to 2048
     #[arg(long, value_name = "BITS", value_delimiter = ',')]
     svl: Vec<VectorLength>,
@@ -68,6 +78,14 @@ impl Check {
                 "{misuse}\n`inreg check FILE --promote` checks passes, and `inreg check BEFORE AFTER` any tool"
             )));
         }
+        if let Some(saved) = &self.save_input {
+            let read = [&self.before]
+                .into_iter()
+                .chain(&self.after)
+                .map(PathBuf::as_path);
+            Inputs::new(read.chain(self.shared.dialects.files()))
+                .spare_from("--save-input", saved)?;
+        }
         if self.assume_no_alias {
             pipeline
                 .set_option(ASSUME_NO_ALIAS, "true")
@@ -91,23 +109,38 @@ impl Check {
         bar.finish_and_clear();
         let report = report.map_err(|error| before.report(&error, 0))?;
 
-        let print = |text: &dyn std::fmt::Display| {
-            output::write(Path::new("-"), |out| write!(out, "{text}"))
-        };
+        let replay = report
+            .differences()
+            .find_map(|difference| difference.replay.as_ref());
+        if let Some((path, text)) = self.save_input.as_ref().zip(replay) {
+            output::write(path, |out| out.write_all(text.as_bytes()))?;
+        }
         // The verdict stands even if nobody reads it.
-        let printed = report.differences().try_for_each(|difference| {
-            print(difference)?;
-            difference
-                .stop
-                .iter()
-                .filter(|stop| stop.cause == Cause::Undefined)
-                .for_each(|stop| _ = run::report_stop(&after, stop));
-            Ok(())
-        });
-        match printed.and_then(|()| print(&report)) {
+        match self.print(&report, &before, &after) {
             Ok(()) | Err(Failure::ClosedPipe) if !report.passed() => Err(Failure::Reported),
             printed => printed,
         }
+    }
+
+    fn print(&self, report: &Report, before: &Input, after: &Input) -> Result<(), Failure> {
+        let print = |text: &dyn std::fmt::Display| {
+            output::write(Path::new("-"), |out| write!(out, "{text}"))
+        };
+        if self.json {
+            let listing = before.listing();
+            return print(&report.to_json(&|offset| listing.line_and_column(offset).0));
+        }
+        for difference in report.differences() {
+            print(difference)?;
+            if let Some(stop) = difference
+                .stop
+                .as_ref()
+                .filter(|stop| stop.cause == Cause::Undefined)
+            {
+                _ = run::report_stop(after, stop);
+            }
+        }
+        print(report)
     }
 
     fn options(&self, pipeline: &Pipeline) -> CheckOptions {
@@ -122,6 +155,7 @@ impl Check {
         if !self.svl.is_empty() {
             options.vector_lengths.clone_from(&self.svl);
         }
+        options.min_coverage = f64::from(self.min_coverage) / 100.0;
         options.threads = self
             .threads
             .or_else(|| std::thread::available_parallelism().ok())

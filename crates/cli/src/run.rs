@@ -1,7 +1,7 @@
 //! `inreg run`, and the flags that it shares with `inreg check`.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use annotate_snippets::{Group, Level};
 use clap::Args;
@@ -14,6 +14,7 @@ use inreg_api::{Diagnostic, Language};
 use crate::dialects::Dialects;
 use crate::failure::{Failure, say, show};
 use crate::input::Input;
+use crate::output;
 use crate::source::From;
 
 #[derive(Args)]
@@ -93,6 +94,9 @@ pub(crate) struct Run {
     /// Report the loads, stores, calls and steps that were executed
     #[arg(long)]
     stats: bool,
+    /// Run a function on an input that `inreg check --save-input` wrote, and print all that it does
+    #[arg(long, value_name = "INPUT", conflicts_with_all = ["entry", "svl", "stats"])]
+    replay: Option<PathBuf>,
     #[command(flatten)]
     shared: Shared,
 }
@@ -107,6 +111,9 @@ impl Run {
                 Group::with_title(Level::NOTE.primary_title(note.message())),
                 note.offset() as usize,
             )]);
+        }
+        if let Some(saved) = &self.replay {
+            return self.replay(&input, &module, &Input::read(saved)?);
         }
         // Standard output flushes at each line by itself, which only a terminal needs.
         let mut out = BufWriter::with_capacity(
@@ -161,6 +168,23 @@ impl Run {
             ));
         }
         ending
+    }
+
+    fn replay(&self, input: &Input, module: &Module<'_>, saved: &Input) -> Result<(), Failure> {
+        let mut options = RunOptions::default();
+        options.limits = self.shared.limits();
+        let replayed = interp::replay(module, &String::from_utf8_lossy(saved.text()), &options);
+        let (mut lines, ending) = replayed.map_err(|error| input.report(&error, 0))?;
+        if let Ending::Returned(results) = &ending {
+            lines.extend_from_slice(results);
+        }
+        output::write(Path::new("-"), |out| {
+            lines.iter().try_for_each(|line| writeln!(out, "{line}"))
+        })?;
+        match ending {
+            Ending::Stopped(stop) => Err(report_stop(input, &stop)),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -6,13 +6,14 @@
 
 use std::rc::Rc;
 
-use inreg_ir::Op;
+use inreg_ir::{Block, Op};
 use smallvec::SmallVec;
 
 use crate::cell::Cell;
 use crate::layout::Layout;
 use crate::program::Symbol;
 use crate::stop::Result;
+use crate::trace::Probe;
 use crate::world::World;
 
 /// The position of a cell in a frame.
@@ -48,6 +49,7 @@ impl Place {
 
 pub(crate) enum Action {
     Step(Step),
+    Probe(Box<Probe>),
     Copy {
         target: Reg,
         source: Reg,
@@ -111,5 +113,7 @@ pub(crate) struct Function {
     pub(crate) is_scalable: bool,
     /// Whether each call has a ZA of its own, which leaves that of the caller as it was.
     pub(crate) owns_za: bool,
+    /// The blocks that have a probe.
+    pub(crate) blocks: Vec<Block>,
     pub(crate) code: Vec<Instruction>,
 }

@@ -8,12 +8,14 @@
 //! - `compile` turns a function into `code` when it is first called. One more op is one more arm
 //!   there.
 //! - `machine` runs that code, with the `library` for C's functions and MLIR's runner utilities.
+//! - `choices`, `trace`, `volatile`: what a run notes for the checker.
 //! - [`run`] starts a program, and [`check`] compares two versions of a module.
 
 #![forbid(unsafe_code)]
 
 mod cell;
 mod check;
+mod choices;
 mod code;
 mod compile;
 mod layout;
@@ -26,11 +28,13 @@ mod program;
 mod run;
 mod show;
 mod stop;
+mod trace;
 mod view;
+mod volatile;
 mod world;
 mod za;
 
-pub use check::{CheckOptions, Difference, FunctionReport, Report, Skip, check};
+pub use check::{CheckOptions, Coverage, Difference, FunctionReport, Report, Skip, check, replay};
 pub use length::VectorLength;
 pub use run::{Ending, Run, RunOptions, run};
 pub use stop::{Cause, Interrupt, Limits, Stop};

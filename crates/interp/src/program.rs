@@ -15,6 +15,7 @@ use crate::layout::Layouts;
 use crate::length::VectorLength;
 use crate::library::{self, Native};
 use crate::stop::{Fault, Result};
+use crate::trace::Probing;
 
 define_id! {
     /// A function, a global or an alias.
@@ -69,6 +70,8 @@ pub(crate) struct Program<'m> {
     pub(crate) body: &'m Body<'m>,
     resources: &'m Resources<'m>,
     pub(crate) layouts: Layouts<'m>,
+    /// It must be set before anything is compiled.
+    pub(crate) probing: Probing,
     /// The first item, whose data layout is the program's.
     first: Option<Op>,
     table: Symbols,
@@ -123,6 +126,7 @@ impl<'m> Program<'m> {
                 target,
                 first.map_or(64, |op| inreg_analysis::index_bits(body, op)),
             ),
+            probing: Probing::Nothing,
             first,
             table: Symbols::of(body)?,
             items,

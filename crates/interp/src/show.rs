@@ -55,12 +55,32 @@ pub(crate) fn show_scalar(scalar: Scalar, cells: &[Cell]) -> String {
     }
 }
 
+/// Text from the input, which must not add lines or a terminal's codes to a report.
+pub(crate) fn printable(text: &str) -> String {
+    let escaped = |c: char| {
+        if c.is_control() {
+            format!("\\{:02X}", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
+    match text.contains(char::is_control) {
+        true => text.chars().map(escaped).collect(),
+        false => text.to_owned(),
+    }
+}
+
+pub(crate) fn show_symbol(name: &str) -> String {
+    format!("@{}", printable(name))
+}
+
 pub(crate) fn show_origin(program: &Program<'_>, origin: Origin) -> String {
     match origin {
         Origin::Stack => "a stack slot".to_owned(),
         Origin::Heap => "a heap allocation".to_owned(),
-        Origin::Symbol(symbol) => format!("@{}", program.name(symbol)),
+        Origin::Symbol(symbol) => show_symbol(program.name(symbol)),
         Origin::Input(number) => format!("buffer {number}"),
+        Origin::Open => "the caller's memory".to_owned(),
     }
 }
 
@@ -112,7 +132,15 @@ impl Viewer<'_> {
     }
 
     fn scalar(&self, scalar: Scalar, cells: &[Cell]) -> String {
-        match self.memory.allocation(cells[0].tag) {
+        let pointer = match scalar {
+            Scalar::Pointer(_) => self.memory.with_provenance(cells[0]),
+            _ => cells[0],
+        };
+        match self.memory.allocation(pointer.tag) {
+            Some(target) if target.origin == Origin::Open => {
+                let place = self.memory.open().choices.zones.show(pointer.bits);
+                place.unwrap_or_else(|| show_scalar(scalar, cells))
+            }
             Some(target) => show_place(
                 &show_origin(self.program, target.origin),
                 cells[0].bits.wrapping_sub(target.base) as i64,

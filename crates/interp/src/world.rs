@@ -8,6 +8,8 @@ use crate::length::VectorLength;
 use crate::library::Exceptions;
 use crate::memory::{Access, Memory, Origin, Request};
 use crate::stop::{Cause, Fault, Limits, Result, counted};
+use crate::trace::Trace;
+use crate::volatile::VolatileLog;
 use crate::za::Za;
 
 /// What a run executed.
@@ -61,6 +63,14 @@ pub(crate) struct World<'w> {
     pub(crate) za_stack: Vec<Option<Za>>,
     /// The number of bytes printed.
     pub(crate) printed: u64,
+    /// Where the last load or store went.
+    pub(crate) accessed: Cell,
+    /// What the checker has this run note.
+    pub(crate) trace: Option<Box<Trace>>,
+    pub(crate) volatile: Option<VolatileLog>,
+    /// Whether `freeze` leaves arbitrary bits arbitrary. The run then stands for all values that
+    /// they could have, until a path depends on one.
+    pub(crate) defers_choices: bool,
     console: Console<'w>,
 }
 
@@ -80,6 +90,10 @@ impl<'w> World<'w> {
             length,
             za_stack: vec![None],
             printed: 0,
+            accessed: Cell::ZERO,
+            trace: None,
+            volatile: None,
+            defers_choices: false,
             console,
         }
     }
@@ -96,6 +110,14 @@ impl<'w> World<'w> {
 
     pub(crate) fn spend_on_bytes(&mut self, bytes: u64) -> Result {
         self.spend(bytes / BYTES_PER_STEP)
+    }
+
+    /// Open memory has no end and is slow to go through, so a bulk operation on it pays first.
+    fn spend_on_open(&mut self, pointers: &[Cell], bytes: u64) -> Result {
+        let is_open = pointers
+            .iter()
+            .any(|&pointer| self.memory.zone(pointer).is_some());
+        self.spend(if is_open { bytes } else { 0 })
     }
 
     #[cold]
@@ -162,6 +184,9 @@ impl<'w> World<'w> {
 
     pub(crate) fn free(&mut self, pointer: Cell) -> Result {
         self.note_choice(pointer);
+        if let Some(zone) = self.memory.zone(pointer) {
+            return self.memory.free_zone(zone);
+        }
         let tag = self.memory.freeable(pointer)?.tag;
         self.memory.release(tag, self.at);
         Ok(())
@@ -169,9 +194,13 @@ impl<'w> World<'w> {
 
     /// Moves the contents of a heap allocation to a new one.
     pub(crate) fn reallocate(&mut self, old: Cell, request: Request) -> Result<Cell> {
-        let kept = request
-            .size
-            .min(self.memory.freeable(old)?.bytes.len() as u64);
+        let kept = match self.memory.zone(old) {
+            Some(_) => request.size,
+            None => request
+                .size
+                .min(self.memory.freeable(old)?.bytes.len() as u64),
+        };
+        self.spend_on_open(&[old], kept)?;
         let new = self.allocate(request)?;
         self.memory.copy(new, old, kept)?;
         self.free(old).map(|()| new)
@@ -180,6 +209,7 @@ impl<'w> World<'w> {
     #[inline]
     pub(crate) fn load(&mut self, access: &Access, pointer: Cell, value: &mut [Cell]) -> Result {
         self.stats.loads += 1;
+        self.accessed = pointer;
         self.note_choice(pointer);
         access.load(&mut self.memory, pointer, value)
     }
@@ -187,6 +217,7 @@ impl<'w> World<'w> {
     #[inline]
     pub(crate) fn store(&mut self, access: &Access, pointer: Cell, value: &[Cell]) -> Result {
         self.stats.stores += 1;
+        self.accessed = pointer;
         self.note_choice(pointer);
         access.store(&mut self.memory, pointer, value)
     }
@@ -202,7 +233,11 @@ impl<'w> World<'w> {
         (self.stats.loads, self.stats.stores) = (self.stats.loads + 1, self.stats.stores + 1);
         self.note_choice(target);
         self.note_choice(source);
+        self.spend_on_open(&[target, source], size)?;
         self.memory.copy(target, source, size)?;
+        if let Some(trace) = &mut self.trace {
+            trace.copied(target, source, size);
+        }
         if !may_overlap && (1..size).contains(&target.bits.abs_diff(source.bits)) {
             return Err(Fault::undefined(
                 "the source and the target of 'memcpy' overlap",
@@ -215,6 +250,7 @@ impl<'w> World<'w> {
     pub(crate) fn fill(&mut self, target: Cell, byte: Cell, size: u64) -> Result {
         self.stats.stores += 1;
         self.note_choice(target);
+        self.spend_on_open(&[target], size)?;
         self.memory.fill(target, byte, size)?;
         self.spend_on_bytes(size)
     }

@@ -95,7 +95,7 @@ pub(crate) enum Other {
 }
 
 /// The seed, the runs of each function, the only function, the most steps of a function, the vector
-/// lengths, and whether arguments never overlap.
+/// lengths, whether arguments never overlap, and the percentage of coverage to require.
 #[derive(FromPyObject)]
 pub(crate) struct Thoroughness(
     u64,
@@ -104,12 +104,15 @@ pub(crate) struct Thoroughness(
     Option<u64>,
     Vec<u32>,
     bool,
+    f64,
 );
 
 /// A function, what differs, its arguments, and what the two versions give.
 type Difference = (String, String, Vec<String>, String, String);
 
-/// Returns the verdict, the summary, the differences and the warnings.
+/// The verdict, the percentage of coverage, the summary, the differences and the warnings.
+type Checked = (bool, f64, String, Vec<Difference>, Vec<String>);
+
 #[pyfunction]
 pub(crate) fn check(
     py: Python<'_>,
@@ -119,8 +122,9 @@ pub(crate) fn check(
     reading: Reading,
     thoroughness: Thoroughness,
     limits: GivenLimits,
-) -> PyResult<(bool, String, Vec<Difference>, Vec<String>)> {
-    let Thoroughness(seed, runs, function, function_steps, lengths, assume_no_alias) = thoroughness;
+) -> PyResult<Checked> {
+    let Thoroughness(seed, runs, function, function_steps, lengths, assume_no_alias, min_coverage) =
+        thoroughness;
     let mut reading = reading.options(&before)?;
     reading.verify_each = true;
     reading.format = Some(Format::Text);
@@ -130,6 +134,7 @@ pub(crate) fn check(
     options.function = function;
     options.function_steps = function_steps.unwrap_or(options.function_steps);
     options.aliasing = !assume_no_alias;
+    options.min_coverage = min_coverage / 100.0;
     options.limits = limits.limits();
     options.threads = reading
         .threads
@@ -179,7 +184,13 @@ pub(crate) fn check(
                 .map(ToString::to_string)
                 .chain([report.to_string()])
                 .collect();
-            Ok((report.passed(), summary, differences.collect(), warnings))
+            Ok((
+                report.passed(),
+                100.0 * report.coverage().share(),
+                summary,
+                differences.collect(),
+                warnings,
+            ))
         })
     })
 }

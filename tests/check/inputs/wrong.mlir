@@ -1,4 +1,4 @@
-memref.global "private" @count : memref<i32> = dense<0>
+memref.global @count : memref<i32> = dense<0>
 func.func private @unknown(memref<i32>)
 
 func.func @aliasing(%a: memref<i32>, %b: memref<i32>, %x: i32, %y: i32) -> i32 {

@@ -26,6 +26,11 @@ impl<'a> Inputs<'a> {
 
     /// Refuses an output that is one of them, under any name.
     pub(crate) fn spare(&self, output: &Path) -> Result<(), Failure> {
+        self.spare_from("-o", output)
+    }
+
+    /// Likewise, for the output that another flag names.
+    pub(crate) fn spare_from(&self, flag: &str, output: &Path) -> Result<(), Failure> {
         let written = identity(output).filter(|_| output != Path::new("-"));
         match written.and_then(|written| self.0.get(&written)) {
             Some(&input) => {
@@ -35,7 +40,7 @@ impl<'a> Inputs<'a> {
                     input
                 };
                 Err(Failure::Usage(format!(
-                    "-o would replace the input, {}",
+                    "{flag} would replace the input, {}",
                     name.display()
                 )))
             }

@@ -34,6 +34,8 @@ pub const WRITE_ONLY: &str = "llvm.writeonly";
 pub const STRUCT_RETURN: &str = "llvm.sret";
 /// Of a parameter: the pointer is not null.
 pub const NON_NULL: &str = "llvm.nonnull";
+/// A value that is neither poison nor `undef`.
+pub const NO_UNDEF: &str = "llvm.noundef";
 /// Of a parameter: how many bytes may be read through the pointer.
 pub const DEREFERENCEABLE: &str = "llvm.dereferenceable";
 /// Of a parameter: how many bytes may be read through the pointer, unless it is null.

@@ -347,6 +347,75 @@ done:
   ret void
 }
 
+; Counts the elements, from dimension %dim inward, that %is_right rejects. Both memrefs have these sizes and strides.
+define private i64 @inreg.verifyDimension(ptr %actual, ptr %expected, i64 %dim, i64 %rank, ptr %sizes, i64 %bytes, ptr %is_right) {
+entry:
+  %is_element = icmp eq i64 %dim, %rank
+  br i1 %is_element, label %element, label %list
+element:
+  %right = call i1 %is_right(ptr %actual, ptr %expected)
+  %error = select i1 %right, i64 0, i64 1
+  ret i64 %error
+list:
+  %size_address = getelementptr i64, ptr %sizes, i64 %dim
+  %stride_address = getelementptr i64, ptr %size_address, i64 %rank
+  %size = load i64, ptr %size_address
+  %stride = load i64, ptr %stride_address
+  %step = mul i64 %stride, %bytes
+  %inner = add i64 %dim, 1
+  br label %test
+test:
+  %at = phi i64 [ 0, %list ], [ %next, %item ]
+  %errors = phi i64 [ 0, %list ], [ %sum, %item ]
+  %more = icmp slt i64 %at, %size
+  br i1 %more, label %item, label %done
+item:
+  %distance = mul i64 %at, %step
+  %actual_item = getelementptr i8, ptr %actual, i64 %distance
+  %expected_item = getelementptr i8, ptr %expected, i64 %distance
+  %found = call i64 @inreg.verifyDimension(ptr %actual_item, ptr %expected_item, i64 %inner, i64 %rank, ptr %sizes, i64 %bytes, ptr %is_right)
+  %sum = add i64 %errors, %found
+  %next = add i64 %at, 1
+  br label %test
+done:
+  ret i64 %errors
+}
+
+; Gives the number of wrong elements, or -1 if the ranks, offsets, sizes or strides differ.
+define private i64 @inreg.verifyMemref(ptr %unranked_actual, ptr %unranked_expected, i64 %bytes, ptr %is_right) {
+entry:
+  %first = load { i64, ptr }, ptr %unranked_actual
+  %second = load { i64, ptr }, ptr %unranked_expected
+  %rank = extractvalue { i64, ptr } %first, 0
+  %other_rank = extractvalue { i64, ptr } %second, 0
+  %actual = extractvalue { i64, ptr } %first, 1
+  %expected = extractvalue { i64, ptr } %second, 1
+  %extents = mul i64 %rank, 2
+  %words = add i64 %extents, 3
+  %is_same_rank = icmp eq i64 %rank, %other_rank
+  br i1 %is_same_rank, label %test, label %unlike
+test:
+  %at = phi i64 [ 2, %entry ], [ %next, %word ]
+  %more = icmp slt i64 %at, %words
+  br i1 %more, label %word, label %alike
+word:
+  %actual_address = getelementptr i64, ptr %actual, i64 %at
+  %expected_address = getelementptr i64, ptr %expected, i64 %at
+  %actual_word = load i64, ptr %actual_address
+  %expected_word = load i64, ptr %expected_address
+  %next = add i64 %at, 1
+  %is_same = icmp eq i64 %actual_word, %expected_word
+  br i1 %is_same, label %test, label %unlike
+alike:
+  %sizes = getelementptr i64, ptr %actual, i64 3
+  %actual_start = call ptr @inreg.firstElement(ptr %actual, i64 %bytes)
+  %expected_start = call ptr @inreg.firstElement(ptr %expected, i64 %bytes)
+  %errors = call i64 @inreg.verifyDimension(ptr %actual_start, ptr %expected_start, i64 0, i64 %rank, ptr %sizes, i64 %bytes, ptr %is_right)
+  ret i64 %errors
+unlike:
+  ret i64 -1
+}
+
 define private void @inreg.copyDimension(ptr %from, ptr %to, i64 %dim, i64 %rank, ptr %source, ptr %target, i64 %bytes) {
 entry:
   %is_element = icmp eq i64 %dim, %rank

@@ -40,7 +40,10 @@ pub(super) fn piece(name: &str) -> Option<String> {
         .iter()
         .find(|piece| piece.0 == name)
         .map(|piece| piece.1.to_owned());
-    written.or_else(|| memref_printer(name))
+    written
+        .or_else(|| memref_printer(name))
+        .or_else(|| memref_verifier(name))
+        .or_else(|| element_test(name))
 }
 
 /// The definition of `printMemrefF32`, `_mlir_ciface_printMemref2dI64`, `printMemrefShapeI8` and
@@ -77,6 +80,56 @@ fn memref_printer(name: &str) -> Option<String> {
     Some(format!(
         "{PUBLIC}void @{name}({parameters}) {{\n{unpacking}  \
          call void @inreg.printMemref(i1 {is_unranked}, i64 %rank, ptr %descriptor, i64 {size}, ptr {printer})\n  ret void\n}}"
+    ))
+}
+
+/// The definition of `_mlir_ciface_verifyMemRefF32` and its kin.
+fn memref_verifier(name: &str) -> Option<String> {
+    let wanted = name.strip_prefix("_mlir_ciface_verifyMemRef")?;
+    let &(suffix, size) = ELEMENTS.iter().find(|element| element.0 == wanted)?;
+    Some(format!(
+        "{PUBLIC}i64 @{name}(ptr %actual, ptr %expected) {{\n  \
+         %errors = call i64 @inreg.verifyMemref(ptr %actual, ptr %expected, i64 {size}, ptr @inreg.isRight{suffix})\n  \
+         ret i64 %errors\n}}"
+    ))
+}
+
+/// The definition of `inreg.isRightF32` and its kin, which say whether an element is as expected.
+/// `f32` and `f64` must be finite, and have a relative tolerance.
+fn element_test(name: &str) -> Option<String> {
+    let wanted = name.strip_prefix("inreg.isRight")?;
+    let &(suffix, size) = ELEMENTS.iter().find(|element| element.0 == wanted)?;
+    let is_close = |ty: &str, tolerance: f64| {
+        let test = format!(
+            "%delta = fsub {ty} %a, %b\n  %limit = fmul {ty} %b, {:#018X}\n  %opposite = fneg {ty} %limit\n  \
+             %is_negative = fcmp olt {ty} %limit, 0.0\n  \
+             %most = select i1 %is_negative, {ty} %opposite, {ty} %limit\n  %least = fneg {ty} %most\n  \
+             %is_below = fcmp ole {ty} %delta, %most\n  %is_above = fcmp oge {ty} %delta, %least\n  \
+             %is_finite = fcmp olt {ty} %most, 0x7FF0000000000000\n  \
+             %is_near = and i1 %is_below, %is_above\n  %right = and i1 %is_near, %is_finite",
+            tolerance.to_bits()
+        );
+        (ty.to_owned(), test)
+    };
+    let is_same_pair = |part: &str| {
+        let test = format!(
+            "%same = fcmp oeq <2 x {part}> %a, %b\n  %both = bitcast <2 x i1> %same to i2\n  %right = icmp eq i2 %both, -1"
+        );
+        (format!("<2 x {part}>"), test)
+    };
+    let (ty, test) = match suffix {
+        "F32" => is_close("float", 1e-6f32.into()),
+        "F64" => is_close("double", 1e-12),
+        "C32" => is_same_pair("float"),
+        "C64" => is_same_pair("double"),
+        _ => (
+            format!("i{}", 8 * size),
+            format!("%right = icmp eq i{} %a, %b", 8 * size),
+        ),
+    };
+    Some(format!(
+        "define private i1 @{name}(ptr %actual, ptr %expected) {{\n  %a = load {ty}, ptr %actual, align 1\n  \
+         %b = load {ty}, ptr %expected, align 1\n  {test}\n  ret i1 %right\n}}"
     ))
 }
 

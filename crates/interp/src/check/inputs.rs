@@ -1,28 +1,36 @@
-//! Seeded arguments for a function, and the memory that they point to.
+//! The input of a run, and the arguments and buffers that are made from it.
 //!
 //! Wild numbers mostly lead to accesses out of bounds, which prove nothing. So each run has an
 //! *extent*, which is the least size of a dynamic dimension, and most integers stay within it. Code
-//! with constant bounds needs more than that, and is tried again with more *room*.
+//! with constant bounds needs more than that, and is tried again with more *room*. A plain pointer
+//! leads to open memory, which has no bounds and is filled as it is read.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use fastrand::Rng;
-use inreg_dialects::llvm::LlvmType;
-use inreg_dialects::llvm::names;
+use inreg_dialects::llvm::{LlvmType, MlirGlobalOp};
+use inreg_dialects::memref::GlobalOp;
 use inreg_ir::{DYNAMIC, FloatKind, Type, TypeKind};
 
-use super::CheckOptions;
+use super::contract::Parameter;
+use super::outcome::Subject;
 use crate::cell::{Cell, low_bits, normalize, sign_extend};
+use crate::choices::{Choice, Choices, Site, Space};
 use crate::code::Datum;
 use crate::layout::{Form, Layout, Scalar};
-use crate::memory::{Access, Memory, Origin, Request};
+use crate::length::VectorLength;
+use crate::memory::{Access, Memory, Origin, Request, Zones};
 use crate::number::float;
-use crate::program::{Linkage, Program, Symbol};
-use crate::stop::{Fault, Result};
+use crate::program::{Program, Symbol};
+use crate::stop::{Cause, Fault, Result};
 use crate::view::View;
 
-/// The bytes behind a pointer whose attributes ask for no more.
+/// The bytes behind a pointer that cannot lead to open memory.
 const POINTEE_SIZE: u64 = 512;
+/// Each byte of a buffer is held this many times over: with its state, by both versions, and in
+/// their snapshots.
+const COPIES: u64 = 8;
 /// A larger buffer repeats its first elements. The number is prime so that rows do not repeat.
 const PERIOD: u64 = 1021;
 /// How far into a buffer another argument may start, in elements.
@@ -60,16 +68,41 @@ pub(super) struct Buffer {
     size: u64,
 }
 
-pub(super) struct Inputs {
+/// All that decides a run.
+#[derive(Clone, Default)]
+pub(super) struct Input {
+    /// The number of the seeded run that it is or stems from, which decides the [`Style`].
+    pub(super) run: u32,
+    /// Decides the arguments, their buffers, and what functions with no body do.
+    pub(super) seed: u64,
+    /// Decides what is chosen while the function runs.
+    pub(super) salt: u64,
+    /// It is added to dynamic sizes.
+    pub(super) room: u64,
+    pub(super) length: Option<VectorLength>,
+    /// How often the function is called. A second call shows what the first left in private variables.
+    pub(super) calls: u32,
+    /// The variables of the first version that are seeded and compared.
+    pub(super) variables: BTreeSet<Symbol>,
+    /// The arguments that point to a global, unless the seed is to say.
+    pub(super) globals: Option<Vec<(usize, Symbol)>>,
+    /// These hold in place of what the seed and the salt would give.
+    pub(super) given: Vec<Choice>,
+}
+
+/// What both versions start from.
+pub(super) struct Start {
     pub(super) memory: Memory,
     pub(super) arguments: Vec<Datum>,
     pub(super) buffers: Vec<Buffer>,
+    /// The arguments that the search may change, by their positions.
+    pub(super) chosen: Vec<(usize, Choice)>,
     /// Arguments that are to point to a global instead.
     pub(super) globals: Vec<(usize, Symbol)>,
+    /// The zones of `noalias` arguments that the caller sees afterwards.
+    pub(super) exclusive_zones: Vec<u64>,
     /// Whether more room would make some buffer larger.
     pub(super) is_elastic: bool,
-    /// Whether public variables start with other values than their initializers give.
-    pub(super) seeds_variables: bool,
 }
 
 pub(super) struct Generator<'a> {
@@ -81,6 +114,15 @@ pub(super) struct Generator<'a> {
     room: u64,
     /// How much larger a dynamic dimension is for each dimension before it.
     skew: i64,
+    /// Whether sizes and strides differ from one memref to the next.
+    is_ragged: bool,
+    /// Whether an `index` may have more than 32 bits.
+    has_wide_indices: bool,
+    /// How many more bytes the buffers may have.
+    capacity: u64,
+    /// The zone of the first pointer into open memory, and all such pointers so far.
+    first_zone: u64,
+    pointers: Vec<Cell>,
     is_elastic: bool,
     /// How many integer arguments there were so far. Neighbours differ, so that a mix-up shows.
     integers: u64,
@@ -91,133 +133,82 @@ pub(super) struct Generator<'a> {
     buffers: Vec<Buffer>,
 }
 
-impl Inputs {
-    /// The inputs of a function's run with this number. `room` is added to dynamic sizes.
-    pub(super) fn new(
-        program: &Program<'_>,
-        function: Symbol,
-        run: u32,
-        seed: u64,
-        room: u64,
-        options: &CheckOptions,
-    ) -> Result<Self> {
+impl Input {
+    /// Whether variables start with other values than their initializers give.
+    pub(super) fn seeds_variables(&self) -> bool {
+        self.run % 4 >= 2
+    }
+
+    /// The same input but for some choices.
+    pub(super) fn with(&self, mut changes: Vec<Choice>) -> Self {
+        let changed = rustc_hash::FxHashSet::from_iter(changes.iter().map(|choice| choice.site));
+        changes.extend(
+            self.given
+                .iter()
+                .filter(|choice| !changed.contains(&choice.site)),
+        );
+        Self {
+            given: changes,
+            variables: self.variables.clone(),
+            globals: self.globals.clone(),
+            ..*self
+        }
+    }
+}
+
+impl Start {
+    /// Makes the arguments of an input, and gives the choices that its runs go on from.
+    pub(super) fn new(subject: &Subject<'_>, input: &Input) -> Result<(Self, Choices)> {
+        let (program, _) = subject.before;
+        let cx = program.body.cx();
+        let options = subject.options;
+        program.layouts.set_length(input.length.unwrap_or_default());
+        let zones = Zones::new(program.pointer_bits());
+        let choices = |given| Choices::new(given, input.salt, zones, program.is_big_endian());
         let mut memory = Memory::new(options.limits.memory);
-        let op = program.op(function);
-        let aliasing = options.aliasing;
-        let mut generator = Generator::new(program, &mut memory, seed, 0);
-        (generator.room, generator.skew) = (room, i64::from(run % 4 == 3));
-        generator.style = match run {
-            _ if run == 0 || run % 10 == 2 => Style::Full,
-            1 => Style::Zero,
-            _ => [
-                Style::Tame,
-                Style::Edge(run / 5 + 3),
-                Style::Tame,
-                Style::Wild,
-                Style::Wild,
-            ][run as usize % 5],
-        };
-        generator.extent = if run < 3 {
-            5 + u64::from(run)
-        } else {
-            generator.rng.u64(0..=9)
-        };
-        let shares = aliasing && (run == 2 || (run > 2 && generator.rng.u8(..5) < 2));
+        memory.open_with(choices(&input.given));
+        let mut generator =
+            Generator::for_run(program, &mut memory, input, options.limits.memory / COPIES);
+        let shares =
+            options.aliasing && (input.run == 2 || (input.run > 2 && generator.rng.u8(..5) < 2));
         let mut arguments = Vec::new();
+        let mut chosen = Vec::new();
         let mut globals = Vec::new();
-        for (index, &ty) in program
-            .signature(function)
-            .map_or(&[][..], |signature| signature.parameters)
-            .iter()
-            .enumerate()
-        {
-            let attr = |name| program.parameter_attr(op, index, name);
-            let number = |name| {
-                attr(name)
-                    .and_then(|attr| program.body.cx().as_int(attr))
-                    .unwrap_or(0) as u64
-            };
-            let is_exclusive = !aliasing
-                || inreg_dialects::tensor::is_tensor(program.body.cx(), ty)
-                || [names::NO_ALIAS, names::BY_VALUE, names::STRUCT_RETURN]
-                    .into_iter()
-                    .any(|name| attr(name).is_some());
+        let mut exclusive_zones = Vec::new();
+        for (index, &(ty, parameter)) in subject.parameters.iter().enumerate() {
+            let is_exclusive = !options.aliasing
+                || parameter.is_exclusive
+                || inreg_dialects::tensor::is_tensor(cx, ty);
             let layout = program.layouts.of(ty)?;
             let known = generator.buffers.len();
             generator.shares = shares && !is_exclusive;
-            let value = match layout.form {
-                Form::Scalar(Scalar::Pointer(bits))
-                    if program.body.cx().signature(ty).is_none() =>
-                {
-                    let pointee = [names::BY_VALUE, names::STRUCT_RETURN]
-                        .into_iter()
-                        .find_map(|name| program.body.cx().as_type(attr(name)?));
-                    let size = pointee
-                        .and_then(|ty| program.layouts.target.alloc_size(ty))
-                        .unwrap_or(0);
-                    let size = size
-                        .max(number(names::DEREFERENCEABLE))
-                        .max(number(names::DEREFERENCEABLE_OR_NULL));
-                    let may_be_null = size == 0
-                        && attr(names::NON_NULL).is_none()
-                        && generator.style == Style::Wild;
-                    let pointer = generator.pointer(
-                        size.max(POINTEE_SIZE + 32 * room),
-                        number(names::ALIGN),
-                        bits,
-                        0,
-                    )?;
-                    Datum {
-                        layout,
-                        cells: [if may_be_null && generator.rng.u8(..8) == 0 {
-                            Cell::ZERO
-                        } else {
-                            pointer
-                        }]
-                        .into(),
-                    }
-                }
-                _ => generator.value(&layout)?,
+            let is_open = matches!(layout.form, Form::Scalar(Scalar::Pointer(bits)) if bits == zones.pointer_bits);
+            let own_zone = (is_open && is_exclusive)
+                .then(|| generator.memory.exclusive_pointer())
+                .flatten();
+            let mut value = match own_zone {
+                Some(pointer) => Datum {
+                    layout,
+                    cells: [pointer].into(),
+                },
+                None => generator.value(&layout)?,
             };
-            if attr(names::RANGE).is_some() {
-                return Err(Fault::unsupported(
-                    "a function with a parameter that has a range",
-                ));
-            }
             generator.buffers[known..]
                 .iter_mut()
                 .for_each(|buffer| buffer.is_exclusive = is_exclusive);
-            if generator.shares && run > 2 && generator.rng.bool() {
-                // A global might not keep the promises of these attributes.
-                let is_plain_pointer = ty == LlvmType::POINTER.intern(program.body.cx())
-                    && [
-                        names::ALIGN,
-                        names::DEREFERENCEABLE,
-                        names::DEREFERENCEABLE_OR_NULL,
-                    ]
-                    .into_iter()
-                    .all(|name| attr(name).is_none());
-                let is_alike = |&symbol: &Symbol| {
-                    let global = program.op(symbol);
-                    let space = program
-                        .body
-                        .attr(global, inreg_dialects::llvm::MlirGlobalOp::ADDR_SPACE)
-                        .and_then(|space| program.body.cx().as_int(space));
-                    let takes_pointer = is_plain_pointer
-                        && space.unwrap_or(0) == 0
-                        && is_public_variable(program, symbol);
-                    program.is_variable(symbol)
-                        && program
-                            .body
-                            .type_attr(global, inreg_dialects::memref::GlobalOp::TYPE)
-                            .map_or(takes_pointer, |memref| memref == ty)
-                };
-                globals.extend(
-                    generator
-                        .rng
-                        .choice(Vec::from_iter(program.symbols().filter(is_alike)))
-                        .map(|global| (index, global)),
-                );
+            if let Some(pointer) = own_zone {
+                exclusive_zones.extend(zones.of(pointer.bits).filter(|_| !parameter.is_copy));
+                if parameter.is_read_only {
+                    generator.memory.open_mut().protect(pointer);
+                }
+            } else if let Some(global) = generator.global_for(subject, input, index) {
+                globals.push((index, global));
+            } else if let Form::Scalar(scalar) = value.layout.form
+                && scalar.width() <= 64
+                && (is_open || !matches!(scalar, Scalar::Pointer(_)))
+            {
+                let choice = generator.settle(index, scalar, parameter, &mut value.cells[0]);
+                chosen.push((index, choice));
             }
             arguments.push(value);
         }
@@ -226,24 +217,20 @@ impl Inputs {
             is_elastic,
             ..
         } = generator;
-        Ok(Self {
-            memory,
-            arguments,
-            buffers,
-            globals,
-            is_elastic,
-            seeds_variables: run % 4 >= 2,
-        })
+        let choices = std::mem::replace(&mut memory.open_mut().choices, choices(&[]));
+        Ok((
+            Self {
+                memory,
+                arguments,
+                buffers,
+                chosen,
+                globals,
+                exclusive_zones,
+                is_elastic,
+            },
+            choices,
+        ))
     }
-}
-
-/// Whether other modules may read and write a global as they like.
-pub(super) fn is_public_variable(program: &Program<'_>, symbol: Symbol) -> bool {
-    let name = program.name(symbol);
-    program.is_variable(symbol)
-        && program.linkage(program.op(symbol)) != Linkage::Private
-        && !name.starts_with("llvm.")
-        && crate::library::global(name).is_none()
 }
 
 /// Puts small numbers in a variable. Pointers stay, so that the run can go on.
@@ -276,12 +263,122 @@ impl<'a> Generator<'a> {
             extent: 4,
             room: 0,
             skew: 0,
+            is_ragged: false,
+            has_wide_indices: false,
+            capacity: u64::MAX,
+            first_zone: seed % (1 << 16),
+            pointers: Vec::new(),
             is_elastic: false,
             integers: 0,
             shares: false,
             first_number,
             buffers: Vec::new(),
         }
+    }
+
+    fn for_run(
+        program: &'a Program<'a>,
+        memory: &'a mut Memory,
+        input: &Input,
+        capacity: u64,
+    ) -> Self {
+        let run = input.run;
+        let mut generator = Self::new(program, memory, input.seed, 0);
+        generator.capacity = capacity;
+        generator.first_zone = 0;
+        generator.room = input.room;
+        generator.skew = i64::from(run % 4 == 3);
+        generator.is_ragged = run % 8 == 5;
+        generator.has_wide_indices = run.is_multiple_of(2);
+        generator.style = match run {
+            _ if run == 0 || run % 10 == 2 => Style::Full,
+            1 => Style::Zero,
+            _ => [
+                Style::Tame,
+                Style::Edge(run / 5 + 3),
+                Style::Tame,
+                Style::Wild,
+                Style::Wild,
+            ][run as usize % 5],
+        };
+        generator.extent = match run {
+            0..3 => 5 + u64::from(run),
+            6 => 0,
+            _ => generator.rng.u64(0..=9),
+        };
+        generator
+    }
+
+    /// Puts the given value of a scalar argument in the place of the seeded one, as far as the
+    /// parameter allows, and records it.
+    fn settle(
+        &mut self,
+        index: usize,
+        scalar: Scalar,
+        parameter: Parameter,
+        cell: &mut Cell,
+    ) -> Choice {
+        let site = Site::nth(Space::Arguments, index);
+        let choices = &mut self.memory.open_mut().choices;
+        let bits = match (scalar, choices.given(site, scalar).unwrap_or(cell.bits)) {
+            (Scalar::Pointer(_), 0) if !parameter.is_never_null => 0,
+            (Scalar::Pointer(_), bits) => {
+                let bits = if choices.zones.is_shared(bits) {
+                    bits
+                } else {
+                    choices.fresh_pointer()
+                };
+                bits - bits % parameter.align
+            }
+            (_, bits) => parameter.within_range(bits, scalar.width()),
+        };
+        let choice = Choice { site, scalar, bits };
+        choices.record(choice);
+        *cell = Cell::new(bits);
+        if let Scalar::Pointer(_) = scalar {
+            *cell = self.memory.with_provenance(*cell);
+        }
+        choice
+    }
+
+    /// The variable that an argument is to point to, if any. It is one that the function reaches, as
+    /// an overlap with any other changes nothing.
+    fn global_for(&mut self, subject: &Subject<'_>, input: &Input, index: usize) -> Option<Symbol> {
+        let (ty, parameter) = subject.parameters[index];
+        let program = self.program;
+        let body = program.body;
+        let draw = self.rng.usize(..);
+        // A global might not keep the promises of attributes.
+        let is_plain_pointer = ty == LlvmType::POINTER.intern(body.cx())
+            && parameter.align == 1
+            && !parameter.is_never_null;
+        let is_alike = |&symbol: &Symbol| match GlobalOp::of(body, program.op(symbol)) {
+            Some(global) => global.ty() == ty,
+            None => {
+                is_plain_pointer
+                    && body
+                        .int_attr(program.op(symbol), MlirGlobalOp::ADDR_SPACE)
+                        .unwrap_or(0)
+                        == 0
+                    && subject
+                        .variables
+                        .role(symbol)
+                        .is_some_and(|role| role.is_public)
+            }
+        };
+        if let Some(globals) = &input.globals {
+            return globals
+                .iter()
+                .find(|global| global.0 == index)
+                .map(|global| global.1)
+                .filter(is_alike);
+        }
+        let alike = Vec::from_iter(input.variables.iter().copied().filter(is_alike));
+        let is_wanted = self.shares && input.run > 2 && draw.is_multiple_of(2);
+        alike
+            .get((draw / 2).checked_rem(alike.len())?)
+            .copied()
+            .filter(|_| is_wanted)
     }
 
     pub(super) fn buffer_count(&self) -> usize {
@@ -299,7 +396,7 @@ impl<'a> Generator<'a> {
     /// A value that is behind `depth` pointers.
     fn cells(&mut self, layout: &Layout, depth: u32) -> Result<Vec<Cell>> {
         let cx = self.program.body.cx();
-        if layout.cells > 1 << 16 || cx.signature(layout.ty).is_some() {
+        if layout.cells > 1 << 16 {
             return Err(Fault::unsupported(format!(
                 "a function that is given a value of type {}",
                 cx.show_type(layout.ty)
@@ -316,8 +413,10 @@ impl<'a> Generator<'a> {
         for (_, scalar) in layout.scalars() {
             let start = cells.len();
             match scalar {
-                // An index keeps to 32 bits, so that sums and multiples of it do not overflow.
-                Scalar::Int(width) if cx.element_or_self(layout.ty) == Type::INDEX => {
+                // In half of the runs an index keeps to 32 bits, so that its multiples do not overflow.
+                Scalar::Int(width)
+                    if cx.element_or_self(layout.ty) == Type::INDEX && !self.has_wide_indices =>
+                {
                     let narrow = self.integer(32, depth == 0 && layout.cells == 1)[0];
                     cells.push(Cell::new(sign_extend(narrow.bits, 32) as u64).truncate(width));
                 }
@@ -333,7 +432,10 @@ impl<'a> Generator<'a> {
                             .take(scalar.cells()),
                     );
                 }
-                Scalar::Pointer(bits) => cells.push(self.pointer(POINTEE_SIZE, 0, bits, depth)?),
+                Scalar::Pointer(bits) if bits == self.program.pointer_bits() => {
+                    cells.push(self.open_pointer())
+                }
+                Scalar::Pointer(bits) => cells.push(self.pointer(POINTEE_SIZE, 0, bits)?),
             }
             normalize(&mut cells[start..], scalar.width());
         }
@@ -405,6 +507,8 @@ impl<'a> Generator<'a> {
         address_bits: u32,
         element: Option<Rc<Layout>>,
     ) -> Result<Cell> {
+        let exhausted = || Fault::new(Cause::MemoryLimit, "the arguments are too large");
+        self.capacity = self.capacity.checked_sub(size).ok_or_else(exhausted)?;
         let origin = Origin::Input(self.first_number + self.buffers.len());
         let start = self.memory.allocate(
             Request {
@@ -449,45 +553,40 @@ impl<'a> Generator<'a> {
         }))
     }
 
-    /// A pointer to memory of no known type: 32-bit or 64-bit numbers, or pointers among those.
-    fn pointer(&mut self, size: u64, align: u64, bits: u32, depth: u32) -> Result<Cell> {
-        self.is_elastic = true;
-        if depth > MAX_DEPTH {
-            return Ok(Cell::ZERO);
-        } else if let Some(shared) = (depth == 0 && align <= 64)
-            .then(|| self.shared(size, None, align.max(8)))
-            .flatten()
-        {
-            return Ok(shared);
-        }
-        let size = size.saturating_add(SLACK * 8) & !7;
+    /// A pointer into open memory: to a zone of its own, at or near an earlier pointer, or null.
+    fn open_pointer(&mut self) -> Cell {
+        let earlier = self.rng.choice(&self.pointers).copied();
+        let is_shared = self.shares && (self.style == Style::Full || self.rng.u8(..4) > 0);
+        let shift = if self.style == Style::Full || self.rng.bool() {
+            0
+        } else {
+            8 * self.rng.u64(0..=SLACK)
+        };
+        let choices = &mut self.memory.open_mut().choices;
+        let bits = match earlier.filter(|_| is_shared) {
+            _ if self.style == Style::Wild && self.rng.u8(..8) == 0 => return Cell::ZERO,
+            Some(earlier) => earlier.bits + shift,
+            None => choices.pointer_to(self.first_zone + self.pointers.len() as u64),
+        };
+        self.pointers
+            .push(self.memory.with_provenance(Cell::new(bits)));
+        self.pointers[self.pointers.len() - 1]
+    }
+
+    /// A pointer to a new buffer of small numbers.
+    pub(super) fn pointer(&mut self, size: u64, align: u64, bits: u32) -> Result<Cell> {
         let start = self.allocate(size, align, bits, None)?;
-        let word = bits.div_ceil(8) as usize;
-        let big_endian = self.program.is_big_endian();
-        let (width, share_of_pointers) = *self
-            .rng
-            .choice(&[(32, 0), (64, 0), (32, 2), (64, 3), (64, 4)])
-            .expect("it is not empty");
-        let target = (share_of_pointers > 0)
-            .then(|| self.pointer(POINTEE_SIZE, 0, bits, depth + 1))
-            .transpose()?;
-        for offset in (0..size.min(PERIOD * 8)).step_by(8) {
-            for part in (0..8).step_by(width / 8) {
-                let number = self.integer(width as u32, false)[0];
-                self.memory
-                    .set_word(start.offset(offset + part), width / 8, big_endian, number)?;
-            }
-            if let Some(target) = target.filter(|_| self.rng.u8(..4) < share_of_pointers) {
-                let inner = if target.bits == 0 {
-                    target
-                } else {
-                    target.offset(64 * self.rng.u64(..4))
-                };
-                self.memory
-                    .set_word(start.offset(offset), word, big_endian, inner)?;
-            }
+        let width = if self.rng.bool() { 4 } else { 8 };
+        for offset in (0..size).step_by(width) {
+            let number = self.integer(8 * width as u32, false)[0];
+            self.memory.set_word(
+                start.offset(offset),
+                width,
+                self.program.is_big_endian(),
+                number,
+            )?;
         }
-        self.repeat(start, PERIOD * 8, size).map(|()| start)
+        Ok(start)
     }
 
     /// Fills a buffer with copies of its first `filled` bytes.
@@ -536,12 +635,27 @@ impl<'a> Generator<'a> {
             .rev()
         {
             *size = if *size == DYNAMIC {
-                extent + self.skew * dimension as i64
+                extent
+                    + self.skew * dimension as i64
+                    + if self.is_ragged {
+                        self.rng.i64(0..=2)
+                    } else {
+                        0
+                    }
             } else {
                 *size
             };
             if *stride == DYNAMIC {
-                *stride = reach.saturating_add(if has_layout { self.rng.i64(0..=2) } else { 0 });
+                let spread = if has_layout && self.is_ragged {
+                    self.rng.i64(1..=3)
+                } else {
+                    1
+                };
+                *stride = reach.saturating_mul(spread).saturating_add(if has_layout {
+                    self.rng.i64(0..=2)
+                } else {
+                    0
+                });
             }
             reach = stride.saturating_mul(*size).max(has_layout.into());
         }

@@ -4,14 +4,16 @@
 //! must lead to objects that refine each other, and two objects of the first snapshot may not
 //! become one.
 
+use inreg_ir::FloatKind;
 use rustc_hash::FxHashMap;
 
-use super::snapshot::{Object, Root, Snapshot, Target};
+use super::snapshot::{Object, OpenWord, Root, Snapshot, Target, bytes_of};
 use crate::cell::{Cell, bits_of};
+use crate::choices::{Choices, Site};
 use crate::layout::Scalar;
-use crate::memory::{Access, Origin};
+use crate::memory::{Access, Origin, Word};
 use crate::program::Program;
-use crate::show::{show_list, show_place, show_scalar};
+use crate::show::{show_list, show_scalar};
 
 /// Something that is not the same in two runs.
 pub(super) struct Mismatch {
@@ -49,9 +51,26 @@ fn scalar_refines(scalar: Scalar, before: &[Cell], after: &[Cell]) -> bool {
     before.iter().zip(after).all(cell_refines) || (is_nan(before) && is_nan(after))
 }
 
-pub(super) fn compare(program: &Program<'_>, before: &Snapshot, after: &Snapshot) -> Verdict {
+/// Whether one stored number of `size` bytes, whose type is not known, refines another.
+pub(super) fn refines_in_memory(before: Cell, after: Cell, size: u64) -> bool {
+    let scalar = match size {
+        4 if before.bits & !(1 << 31) == 0x7FC0_0000 => Scalar::Float(FloatKind::F32),
+        8 if before.bits & !(1 << 63) == 0x7FF8 << 48 => Scalar::Float(FloatKind::F64),
+        _ => Scalar::Int(64),
+    };
+    scalar_refines(scalar, &[before], &[after])
+}
+
+/// `choices` has what open memory held before either version wrote to it.
+pub(super) fn compare(
+    program: &Program<'_>,
+    choices: &Choices,
+    before: &Snapshot,
+    after: &Snapshot,
+) -> Verdict {
     let mut matching = Matching {
         program,
+        choices,
         before,
         after,
         partners: FxHashMap::default(),
@@ -61,6 +80,7 @@ pub(super) fn compare(program: &Program<'_>, before: &Snapshot, after: &Snapshot
     for (first, second) in before.roots.iter().zip(&after.roots) {
         matching.roots(first, second)?;
     }
+    matching.open_memory()?;
     while let Some((first, second, path)) = matching.waiting.pop() {
         matching.objects(&before.objects[first], &after.objects[second], &path)?;
     }
@@ -69,6 +89,7 @@ pub(super) fn compare(program: &Program<'_>, before: &Snapshot, after: &Snapshot
 
 struct Matching<'a> {
     program: &'a Program<'a>,
+    choices: &'a Choices,
     before: &'a Snapshot,
     after: &'a Snapshot,
     /// The partner of each object of the first snapshot. A constant may have several, so its key
@@ -80,7 +101,7 @@ struct Matching<'a> {
     waiting: Vec<(usize, usize, String)>,
 }
 
-impl Matching<'_> {
+impl<'a> Matching<'a> {
     fn roots(&mut self, before: &Root, after: &Root) -> Verdict {
         let differs = || match before.text.is_empty() {
             true => mismatch(&*before.name, "it is live", "it has ended"),
@@ -107,6 +128,95 @@ impl Matching<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Compares the words that either version wrote, but for those that the first has freed.
+    fn open_memory(&mut self) -> Verdict {
+        let zones = self.choices.zones;
+        let [before, after] = [self.before, self.after];
+        let is_freed = |zone: &u64| before.freed.binary_search(zone).is_ok();
+        if let Some(&zone) = after.freed.iter().find(|zone| !is_freed(zone)) {
+            return mismatch(
+                zones.show(zones.middle(zone)).unwrap_or_default(),
+                "it is live",
+                "it has ended",
+            );
+        }
+        let address = |word: &OpenWord| word.patch.site.offset;
+        let find = |snapshot: &'a Snapshot, word| {
+            let index = snapshot.words.binary_search_by_key(&address(word), address);
+            index.ok().map(|index| &snapshot.words[index])
+        };
+        for word in &before.words {
+            self.words(word, [Some(word), find(after, word)])?;
+        }
+        let only_after = after
+            .words
+            .iter()
+            .filter(|word| find(before, word).is_none());
+        only_after
+            .filter(|word| !zones.of(address(word)).as_ref().is_some_and(is_freed))
+            .try_for_each(|word| self.words(word, [None, Some(word)]))
+    }
+
+    /// `known` is one of `words`.
+    fn words(&mut self, known: &OpenWord, words: [Option<&OpenWord>; 2]) -> Verdict {
+        if let [Some(first), Some(second)] = words
+            && first.patch.new == second.patch.new
+            && first.targets.is_empty()
+            && second.targets.is_empty()
+        {
+            return Ok(());
+        }
+        let site = known.patch.site;
+        // A version that has not changed the word still has what the other had.
+        let written: [Word; 2] =
+            words.map(|word| word.map_or(known.patch.old, |word| word.patch.new));
+        let [mut first, mut second] = [0, 1].map(|side| Object {
+            origin: Origin::Open,
+            name: String::new(),
+            is_constant: false,
+            element: None,
+            bytes: bytes_of(written[side]),
+            targets: words[side]
+                .map(|word| word.targets.clone())
+                .unwrap_or_default(),
+        });
+        for at in 0..8 {
+            let original = self.choices.known(
+                Site {
+                    offset: site.offset + at as u64,
+                    ..site
+                },
+                Scalar::Int(8),
+            );
+            let (object, other) = match written.map(|word| word[at]) {
+                [None, Some(byte)] => (&mut first, byte.cell()),
+                [Some(byte), None] => (&mut second, byte.cell()),
+                _ => continue,
+            };
+            // What no version has read may have been anything else.
+            object
+                .bytes
+                .write(at, &[original.unwrap_or(u64::from(other.bits == 0)) as u8]);
+        }
+        // The pieces of a pointer that lies across two words have no target to be compared by.
+        for at in 0..8 {
+            let is_in_pointer = first
+                .targets
+                .range(..=at)
+                .next_back()
+                .is_some_and(|(start, _)| at < start + self.program.pointer_size());
+            if !is_in_pointer
+                && first.bytes.word(at, 1, false).tag.is_provenance()
+                && words[1].is_some()
+            {
+                first.bytes.set_word(at, 1, false, Cell::POISON);
+            }
+        }
+        let zones = self.choices.zones;
+        let place = |at: usize| zones.show(site.offset + at as u64).unwrap_or_default();
+        self.contents(&first, &second, &place(0), &place)
     }
 
     /// Whether two pointers agree, unless that is for their bits to say.
@@ -170,6 +280,18 @@ impl Matching<'_> {
                 after.bytes.len().to_string(),
             );
         }
+        self.contents(before, after, path, &|at| format!("byte {at} of {path}"))
+    }
+
+    /// `place` names the byte at an offset.
+    fn contents(
+        &mut self,
+        before: &Object,
+        after: &Object,
+        path: &str,
+        place: &dyn Fn(usize) -> String,
+    ) -> Verdict {
+        let size = before.bytes.len();
         let mut start = 0;
         for (&at, target) in &before.targets {
             // A long chain of objects is named by its first link.
@@ -178,27 +300,18 @@ impl Matching<'_> {
                 .map_or(path, |(_, first)| first);
             match self.targets(Some(target), after.targets.get(&at), holder) {
                 None => continue,
-                Some(true) => self.bytes(before, after, start..at, path)?,
+                Some(true) => self.bytes(before, after, start..at, path, place)?,
                 Some(false) => {
-                    let show = |snapshot: &Snapshot, target: &Target| match *target {
-                        Target::Object { index, offset } => {
-                            format!(
-                                "a pointer to {}",
-                                show_place(&snapshot.objects[index].name, offset)
-                            )
-                        }
-                        Target::Hidden => "a pointer to memory that has ended".to_owned(),
-                    };
                     return mismatch(
-                        format!("byte {at} of {path}"),
-                        show(self.before, target),
-                        show(self.after, &after.targets[&at]),
+                        place(at),
+                        self.before.show_target(target),
+                        self.after.show_target(&after.targets[&at]),
                     );
                 }
             }
             start = at + self.program.pointer_size();
         }
-        self.bytes(before, after, start..size, path)
+        self.bytes(before, after, start..size, path, place)
     }
 
     /// Whether a byte of no known type is in the NaN that arithmetic gives, and in any NaN
@@ -228,6 +341,7 @@ impl Matching<'_> {
         after: &Object,
         range: std::ops::Range<usize>,
         path: &str,
+        place: &dyn Fn(usize) -> String,
     ) -> Verdict {
         if before.bytes.is_like(&after.bytes, range.clone()) {
             return Ok(());
@@ -257,7 +371,7 @@ impl Matching<'_> {
                         )
                     )
                 };
-                return mismatch(format!("byte {at} of {path}"), show(before), show(after));
+                return mismatch(place(at), show(before), show(after));
             };
             let index = at / element.stride as usize;
             let access = Access::new(element.clone(), self.program.is_big_endian());
@@ -289,7 +403,7 @@ impl Matching<'_> {
     }
 }
 
-fn show_byte(byte: Cell) -> String {
+pub(super) fn show_byte(byte: Cell) -> String {
     if byte.is_poison() || byte.unwritten != 0 {
         show_scalar(Scalar::Int(8), &[byte])
     } else {

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::refinement::Mismatch;
 use crate::length::VectorLength;
-use crate::show::show_list;
+use crate::show::{printable, show_list, show_symbol};
 use crate::stop::{Stop, counted};
 
 /// The result of [`check`](crate::check).
@@ -13,6 +14,24 @@ use crate::stop::{Stop, counted};
 pub struct Report {
     /// One for each function that the first version defines.
     pub functions: Vec<FunctionReport>,
+    /// The public globals that are gone, or start with other contents.
+    pub data: Vec<Difference>,
+    pub(super) min_coverage: f64,
+}
+
+/// How much of what has changed was exercised: run in both versions, on an input that could have
+/// shown a difference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The functions that differ, or mention a function or a global that does.
+    pub changed_functions: u64,
+    /// Those among them that were exercised, on their own or through a caller.
+    pub exercised_functions: u64,
+    /// The blocks of the first version that have no like in the second.
+    pub changed_blocks: u64,
+    /// Those among them that were exercised.
+    pub exercised_blocks: u64,
 }
 
 /// What became of one function.
@@ -21,6 +40,14 @@ pub struct Report {
 pub struct FunctionReport {
     /// Its name, without the `@`.
     pub name: String,
+    /// Whether it differs, or mentions something that does. Other functions are not run.
+    pub is_changed: bool,
+    /// Whether it was entered in a run that was compared, be it one of a caller.
+    pub is_exercised: bool,
+    /// How many of its blocks have no like in the second version.
+    pub changed_blocks: u32,
+    /// Those that were not exercised, each as the offset of its first op in the first version.
+    pub missed_blocks: Vec<u32>,
     /// The runs in which both versions were compared to the end.
     pub compared: u32,
     /// The other runs, counted by why they prove nothing. A function that cannot run at all has one
@@ -48,22 +75,29 @@ pub enum Skip {
     Missing,
     /// The function has other types in the second version.
     Retyped,
+    /// The function is private, and the second version relies on constants that its callers pass.
+    Specialized,
 }
 
 /// An input on which the second version does something that the first cannot.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Difference {
-    /// The function's name, without the `@`.
+    /// The name of the function or of the global, without the `@`.
     pub function: String,
     /// The seed of the check.
     pub seed: u64,
-    /// Which of the function's runs it was, from 1.
+    /// Which of the function's runs it was, from 1. It is zero if it took no run to see.
     pub run: u32,
     /// The length of scalable vectors in that run, if the module has any.
     pub vector_length: Option<VectorLength>,
     /// Each argument with its type, as text.
     pub inputs: Vec<String>,
+    /// The first few other inputs, as text: what the run found in memory, unless that is zero, and
+    /// what functions with no body returned.
+    pub state: Vec<String>,
+    /// The whole input, as the text that [`replay`](crate::replay) takes.
+    pub replay: Option<String>,
     /// What differs, such as "result 0".
     pub subject: String,
     /// What that is in the first version.
@@ -74,12 +108,85 @@ pub struct Difference {
     pub stop: Option<Stop>,
 }
 
+impl FunctionReport {
+    pub(super) fn changed(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            is_changed: true,
+            ..Self::default()
+        }
+    }
+
+    /// The commonest reason why its runs proved nothing.
+    fn main_skip(&self) -> Option<&Skip> {
+        self.skipped
+            .iter()
+            .max_by_key(|&(_, runs)| runs)
+            .map(|(skip, _)| skip)
+    }
+}
+
+impl Difference {
+    /// One that it took no run to see.
+    pub(super) fn new(
+        name: &str,
+        seed: u64,
+        Mismatch {
+            subject,
+            before,
+            after,
+        }: Mismatch,
+    ) -> Self {
+        Self {
+            function: name.to_owned(),
+            seed,
+            run: 0,
+            vector_length: None,
+            inputs: Vec::new(),
+            state: Vec::new(),
+            replay: None,
+            subject,
+            before,
+            after,
+            stop: None,
+        }
+    }
+}
+
+impl Coverage {
+    /// The lesser of the shares of changed functions and of changed blocks that were exercised, from
+    /// 0 to 1. It is 1 if nothing has changed.
+    pub fn share(&self) -> f64 {
+        let share = |part: u64, all: u64| {
+            if all == 0 {
+                1.0
+            } else {
+                part as f64 / all as f64
+            }
+        };
+        share(self.exercised_functions, self.changed_functions)
+            .min(share(self.exercised_blocks, self.changed_blocks))
+    }
+
+    /// Whether something has changed, and none of it was exercised.
+    fn is_empty(&self) -> bool {
+        self.changed_functions > 0 && self.exercised_functions == 0
+    }
+
+    /// Whether all that has changed was exercised.
+    pub fn is_complete(&self) -> bool {
+        (self.exercised_functions, self.exercised_blocks)
+            == (self.changed_functions, self.changed_blocks)
+    }
+}
+
 impl Report {
-    /// The differences, at most one for each function.
+    /// The differences, at most one for each function and each global.
     pub fn differences(&self) -> impl Iterator<Item = &Difference> {
         self.functions
             .iter()
             .filter_map(|function| function.difference.as_ref())
+            .chain(&self.data)
     }
 
     /// The number of runs that were compared.
@@ -90,15 +197,68 @@ impl Report {
             .sum()
     }
 
-    /// Whether something was compared and nothing differs.
+    /// How much of what has changed was exercised.
+    pub fn coverage(&self) -> Coverage {
+        let mut coverage = Coverage::default();
+        for function in self.functions.iter().filter(|function| function.is_changed) {
+            coverage.changed_functions += 1;
+            coverage.exercised_functions += u64::from(function.is_exercised);
+            coverage.changed_blocks += u64::from(function.changed_blocks);
+            coverage.exercised_blocks +=
+                u64::from(function.changed_blocks) - function.missed_blocks.len() as u64;
+        }
+        coverage
+    }
+
+    /// Whether nothing differs, something was compared unless nothing has changed, and the
+    /// [`coverage`](Self::coverage) is as high as the options require.
     pub fn passed(&self) -> bool {
-        self.compared() > 0 && self.differences().next().is_none()
+        let coverage = self.coverage();
+        !coverage.is_empty()
+            && coverage.share() >= self.min_coverage
+            && self.differences().next().is_none()
+    }
+
+    /// The last line of the summary.
+    pub(super) fn verdict(&self) -> String {
+        let coverage = self.coverage();
+        let functions = self.differences().count() - self.data.len();
+        let places = [(functions, "function"), (self.data.len(), "global")];
+        let places = places
+            .into_iter()
+            .filter(|&(count, _)| count > 0)
+            .map(|(count, noun)| counted(count as u64, noun));
+        let missed = [
+            (
+                coverage.changed_functions - coverage.exercised_functions,
+                "changed function",
+            ),
+            (
+                coverage.changed_blocks - coverage.exercised_blocks,
+                "changed block",
+            ),
+        ];
+        let missed = missed
+            .into_iter()
+            .filter(|&(count, _)| count > 0)
+            .map(|(count, noun)| counted(count, noun));
+        let missed = Vec::from_iter(missed).join(" and ");
+        match Vec::from_iter(places).join(" and ") {
+            places if !places.is_empty() => format!("FAILED: found a difference in {places}"),
+            _ if coverage.is_empty() => "FAILED: nothing was compared".to_owned(),
+            _ if !self.passed() => {
+                format!("FAILED: the coverage is less than required, as no run exercised {missed}")
+            }
+            _ if coverage.changed_functions == 0 => "ok: no function has changed".to_owned(),
+            _ if coverage.is_complete() => "ok: no difference found".to_owned(),
+            _ => format!("partly ok: no difference found, but no run exercised {missed}"),
+        }
     }
 }
 
 impl fmt::Display for Skip {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+        f.write_str(&printable(match self {
             Self::Undefined => "the original has undefined behaviour",
             Self::Limit => "a limit on steps, memory or depth is reached",
             Self::Unwritten => "the original depends on unwritten memory",
@@ -106,7 +266,8 @@ impl fmt::Display for Skip {
             Self::Unsupported(what) => what,
             Self::Missing => "the function is gone",
             Self::Retyped => "the function's type has changed",
-        })
+            Self::Specialized => "the function is specialized for its callers",
+        }))
     }
 }
 
@@ -115,16 +276,28 @@ impl fmt::Display for Difference {
         let length = self.vector_length.map_or(String::new(), |length| {
             format!(", vectors of {length} bits")
         });
+        write!(
+            f,
+            "{} differs in {}",
+            show_symbol(&self.function),
+            printable(&self.subject)
+        )?;
+        match self.run {
+            0 => writeln!(f)?,
+            run => writeln!(f, " (seed {}, run {run}{length})", self.seed)?,
+        }
+        for (index, input) in self.inputs.iter().enumerate() {
+            writeln!(f, "  argument {index}: {}", printable(input))?;
+        }
+        self.state
+            .iter()
+            .try_for_each(|line| writeln!(f, "  {line}"))?;
         writeln!(
             f,
-            "@{} differs in {} (seed {}, run {}{length})",
-            self.function, self.subject, self.seed, self.run
-        )?;
-        self.inputs
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, input)| writeln!(f, "  argument {index}: {input}"))?;
-        writeln!(f, "  before: {}\n  after:  {}", self.before, self.after)
+            "  before: {}\n  after:  {}",
+            printable(&self.before),
+            printable(&self.after)
+        )
     }
 }
 
@@ -138,29 +311,43 @@ impl fmt::Display for Report {
             for (skip, &runs) in function.skipped.iter().filter(|&(_, &runs)| runs > 0) {
                 *discarded.entry(skip).or_default() += u64::from(runs);
             }
-            if let Some((skip, _)) = function
-                .skipped
-                .iter()
-                .max_by_key(|&(_, runs)| runs)
-                .filter(|_| function.compared == 0)
-            {
+            if let Some(skip) = function.main_skip().filter(|_| !function.is_exercised) {
                 untested
                     .entry(skip)
                     .or_default()
-                    .push(format!("@{}", function.name));
+                    .push(show_symbol(&function.name));
             }
         }
-        let tested = self
-            .functions
-            .iter()
-            .filter(|function| function.compared > 0)
-            .count();
-        let all = counted(self.functions.len() as u64, "function");
-        writeln!(
-            f,
-            "compared {tested} of {all} in {}",
-            counted(self.compared(), "run")
-        )?;
+        let coverage = self.coverage();
+        let identical = self.functions.len() as u64 - coverage.changed_functions;
+        if identical > 0 {
+            writeln!(f, "skipped {}", counted(identical, "identical function"))?;
+        }
+        // It is rounded down, so that 100% means all.
+        let part = |part: u64, all: u64, noun| {
+            format!(
+                "{part} of {} ({}%)",
+                counted(all, noun),
+                (100 * part).checked_div(all).unwrap_or(100)
+            )
+        };
+        if coverage.changed_functions > 0 {
+            writeln!(
+                f,
+                "exercised {} and {} in {}",
+                part(
+                    coverage.exercised_functions,
+                    coverage.changed_functions,
+                    "changed function"
+                ),
+                part(
+                    coverage.exercised_blocks,
+                    coverage.changed_blocks,
+                    "changed block"
+                ),
+                counted(self.compared(), "run")
+            )?;
+        }
         for (skip, runs) in discarded {
             writeln!(f, "discarded {}: {skip}", counted(runs, "run"))?;
         }
@@ -172,14 +359,6 @@ impl fmt::Display for Report {
                 show_list(names.into_iter())
             )?;
         }
-        match self.differences().count() {
-            0 if tested == 0 => writeln!(f, "FAILED: nothing was compared"),
-            0 => writeln!(f, "ok: no difference found"),
-            count => writeln!(
-                f,
-                "FAILED: found a difference in {}",
-                counted(count as u64, "function")
-            ),
-        }
+        writeln!(f, "{}", self.verdict())
     }
 }

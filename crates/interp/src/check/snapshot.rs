@@ -2,7 +2,8 @@
 //!
 //! Two versions of a program put their allocations at different addresses, so a snapshot names the
 //! target of each pointer. An integer that is the address of an exposed allocation counts as a
-//! pointer, because one version may copy as an integer what the other copies as a pointer.
+//! pointer, because one version may copy as an integer what the other copies as a pointer. Open
+//! memory has the same addresses in both, so a pointer to it needs no target.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -10,14 +11,15 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::cell::{Cell, Tag};
+use crate::choices::mix;
 use crate::code::Datum;
 use crate::layout::Layout;
-use crate::memory::{Bytes, Memory, Origin, State};
+use crate::memory::{Bytes, Memory, Origin, Patch, State, Word};
 use crate::program::Program;
-use crate::show::{show_origin, show_value};
+use crate::show::{show_origin, show_place, show_value};
 
 /// What a pointer points to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Target {
     Object {
         index: usize,
@@ -50,8 +52,29 @@ pub(super) struct Object {
     pub(super) targets: BTreeMap<usize, Target>,
 }
 
+/// Eight bytes of open memory that the program wrote to.
+pub(super) struct OpenWord {
+    pub(super) patch: Patch,
+    /// The targets of the pointers in it to other memory, by offset.
+    pub(super) targets: BTreeMap<usize, Target>,
+}
+
+/// The bytes of a word, with zeros where it has none.
+pub(super) fn bytes_of(word: Word) -> Bytes {
+    let mut bytes = Bytes::default();
+    bytes.reset(word.len(), 0);
+    for (at, byte) in word.into_iter().enumerate() {
+        bytes.set_word(at, 1, false, byte.map_or(Cell::ZERO, |byte| byte.cell()));
+    }
+    bytes
+}
+
 #[derive(Default)]
 pub(super) struct Snapshot {
+    /// In the order of their addresses.
+    pub(super) words: Vec<OpenWord>,
+    /// The zones of open memory that were freed.
+    pub(super) freed: Vec<u64>,
     pub(super) roots: Vec<Root>,
     pub(super) objects: Vec<Object>,
 }
@@ -133,6 +156,13 @@ impl<'a> SnapshotBuilder<'a> {
     fn target(&mut self, cell: Cell) -> Option<Target> {
         let pointer = Some(self.memory.with_provenance(cell))
             .filter(|pointer| pointer.tag.is_provenance() && pointer.unwritten == 0)?;
+        if self
+            .memory
+            .allocation(pointer.tag)
+            .is_some_and(|found| found.origin == Origin::Open)
+        {
+            return None;
+        }
         let Some(found) = self
             .memory
             .allocation(pointer.tag)
@@ -161,27 +191,41 @@ impl<'a> SnapshotBuilder<'a> {
         Some(Target::Object { index, offset })
     }
 
-    /// Follows the pointers in the objects that were added, and those in the objects that they lead
-    /// to.
-    pub(super) fn finish(mut self) -> Snapshot {
+    fn targets_in(&mut self, bytes: &Bytes) -> BTreeMap<usize, Target> {
         let size = self.program.pointer_size();
         let big_endian = self.program.is_big_endian();
+        let mut targets = BTreeMap::new();
+        let mut at = 0;
+        let may_have_pointers = self.memory.has_exposed() || !bytes.tags(0..bytes.len()).is_empty();
+        while may_have_pointers && at + size <= bytes.len() {
+            let target = self.target(bytes.word(at, size, big_endian));
+            targets.extend(target.map(|target| (at, target)));
+            at += if target.is_some() { size } else { 1 };
+        }
+        targets
+    }
+
+    /// Adds words of open memory. Then it follows the pointers in all that was added, and those in
+    /// the objects that they lead to.
+    pub(super) fn finish(mut self, patches: Vec<Patch>) -> Snapshot {
+        for patch in patches {
+            let is_tagged = patch
+                .new
+                .iter()
+                .flatten()
+                .any(|byte| byte.cell().tag.is_provenance());
+            let targets = match is_tagged || self.memory.has_exposed() {
+                true => self.targets_in(&bytes_of(patch.new)),
+                false => BTreeMap::new(),
+            };
+            self.snapshot.words.push(OpenWord { patch, targets });
+        }
+        self.snapshot.freed = self.memory.freed_zones();
         let mut next = 0;
         while let Some(object) = self.snapshot.objects.get_mut(next) {
             let bytes = std::mem::take(&mut object.bytes);
-            let mut targets = BTreeMap::new();
-            let mut at = 0;
-            let may_have_pointers =
-                self.memory.has_exposed() || !bytes.tags(0..bytes.len()).is_empty();
-            while may_have_pointers && at + size <= bytes.len() {
-                let target = self.target(bytes.word(at, size, big_endian));
-                targets.extend(target.map(|target| (at, target)));
-                at += if target.is_some() { size } else { 1 };
-            }
-            (
-                self.snapshot.objects[next].bytes,
-                self.snapshot.objects[next].targets,
-            ) = (bytes, targets);
+            self.snapshot.objects[next].targets = self.targets_in(&bytes);
+            self.snapshot.objects[next].bytes = bytes;
             next += 1;
         }
         self.snapshot
@@ -189,11 +233,47 @@ impl<'a> SnapshotBuilder<'a> {
 }
 
 impl Snapshot {
-    /// The bytes of memory in it.
+    /// About how many bytes it takes.
     pub(super) fn size(&self) -> u64 {
-        self.objects
+        const ROOT: usize = 512;
+        let object = |object: &Object| ROOT + object.bytes.footprint() + 64 * object.targets.len();
+        let objects: usize = self.objects.iter().map(object).sum();
+        (objects + ROOT * (1 + self.roots.len()) + size_of_val(&self.words[..])) as u64
+    }
+
+    /// A digest of the memory in it, which does not depend on where that is.
+    pub(super) fn digest(&self, pointer_size: usize) -> u64 {
+        let contents = |digest: u64, bytes: &Bytes, targets: &BTreeMap<usize, Target>| {
+            let mut start = 0;
+            let digest = targets.iter().fold(digest, |digest, (&at, target)| {
+                let plain = bytes.data(std::mem::replace(&mut start, at + pointer_size)..at);
+                mix((digest, plain, target))
+            });
+            mix((digest, bytes.data(start..bytes.len())))
+        };
+        let roots = self
+            .roots
             .iter()
-            .map(|object| object.bytes.len() as u64)
-            .sum()
+            .fold(0, |digest, root| mix((digest, &root.targets)));
+        let words = self.words.iter().fold(roots, |digest, word| {
+            contents(
+                mix((digest, word.patch.site.offset)),
+                &bytes_of(word.patch.new),
+                &word.targets,
+            )
+        });
+        self.objects.iter().fold(words, |digest, object| {
+            contents(digest, &object.bytes, &object.targets)
+        })
+    }
+
+    pub(super) fn show_target(&self, target: &Target) -> String {
+        match *target {
+            Target::Object { index, offset } => format!(
+                "a pointer to {}",
+                show_place(&self.objects[index].name, offset)
+            ),
+            Target::Hidden => "a pointer to memory that has ended".to_owned(),
+        }
     }
 }

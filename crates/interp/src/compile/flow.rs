@@ -8,9 +8,11 @@ use super::constants::Elements;
 use super::{Compiler, Val};
 use crate::cell::{Cell, low_bits, sign_extend};
 use crate::code::{Action, Call, Callee, Function, Switch};
+use crate::layout::Scalar;
 use crate::number::int::{IntOp, Relation, Sign};
 use crate::program::Symbol;
 use crate::stop::{Cause, Fault, Result};
+use crate::trace::{Operand, Probe};
 
 /// A place in the code that may not be known yet.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -104,6 +106,14 @@ impl Compiler<'_> {
         arguments: &[Val],
         unwind: Option<Label>,
     ) -> Result {
+        match callee {
+            Callee::Direct(symbol) if self.body.entry_of(self.program.op(symbol), 0).is_some() => {}
+            Callee::Direct(_) => self.probe_uses(arguments),
+            Callee::Indirect(reg) => {
+                let scalar = Scalar::Pointer(self.program.pointer_bits());
+                self.probe(|_| Some(Probe::Use(Operand { reg, scalar })));
+            }
+        }
         let arguments = self.places(arguments)?;
         let results = self.results(op)?;
         self.charge(arguments.iter().map(|argument| argument.layout.cells).sum());
@@ -137,6 +147,13 @@ impl Compiler<'_> {
     }
 
     pub(super) fn branch(&mut self, condition: Val, taken: Label, otherwise: Label) {
+        self.probe(|fork| {
+            Some(Probe::Branch {
+                fork,
+                value: condition.reg,
+                cases: [0].into(),
+            })
+        });
         self.emit(Action::Branch {
             condition: condition.reg,
             taken: taken.0,
@@ -207,6 +224,7 @@ impl Compiler<'_> {
 
     /// Compiles a block but for its last op, which it returns.
     pub(super) fn block_up_to_last(&mut self, block: Block) -> Option<Op> {
+        self.probe_block(block);
         let last = self.body.last_op(block);
         for op in self.body.ops(block).filter(|&op| Some(op) != last) {
             self.guarded(op, |this| this.op(op));
@@ -372,6 +390,14 @@ impl Compiler<'_> {
             let mut cases = Vec::from_iter(cases.iter().map(|(case, label)| (bits(case), label.0)));
             cases.sort_by_key(|case| case.0);
             cases.dedup_by_key(|case| case.0);
+            self.probe(|fork| {
+                let cases = cases.iter().map(|case| case.0).collect();
+                Some(Probe::Branch {
+                    fork,
+                    value: value.reg,
+                    cases,
+                })
+            });
             self.emit(Action::Switch(Box::new(Switch {
                 value: value.reg,
                 cases,

@@ -17,7 +17,7 @@ use crate::number::int::{IntOp, Promises, Relation, Ring};
 use crate::stop::{Cause, Fault, Result};
 
 /// Names that begin so have no effect on a run.
-const IGNORED: [&str; 9] = [
+const IGNORED: [&str; 13] = [
     "dbg.",
     "donothing",
     "experimental.noalias",
@@ -27,6 +27,10 @@ const IGNORED: [&str; 9] = [
     "sideeffect",
     "va_end",
     "vaend",
+    "x86.sse.sfence",
+    "x86.sse2.lfence",
+    "x86.sse2.mfence",
+    "x86.sse2.pause",
 ];
 
 /// What a masked access does.
@@ -200,6 +204,21 @@ impl Compiler<'_> {
                 result,
                 value,
             ),
+            _ if name.starts_with("x86.") => {
+                self.x86_call(&name["x86.".len()..], result, arguments)?
+            }
+            ("sincos", &[value]) => self.two_parts([libm::sin, libm::cos], result, value),
+            ("modf", &[value]) => {
+                self.two_parts([|value| libm::modf(value).0, f64::trunc], result, value)
+            }
+            ("frexp", &[value]) => self.two_parts(
+                [
+                    |value| libm::frexp(value).0,
+                    |value| libm::frexp(value).1.into(),
+                ],
+                result,
+                value,
+            ),
             ("fabs", _) => self.change_sign(SignChange::Clear, result, arguments),
             ("copysign", _) => self.change_sign(SignChange::Copy, result, arguments),
             ("fmuladd", _) => self.multiply_add(excluded, result, arguments),
@@ -256,6 +275,18 @@ impl Compiler<'_> {
                 self.float(FloatOp::named(name)?, excluded, result, arguments)
             }
             _ => self.plain_int(int_op(name)?, result, arguments),
+        })
+    }
+
+    /// Fills a struct with two functions of a float. A field may be an integer.
+    fn two_parts(&mut self, functions: [fn(f64) -> f64; 2], result: Val, value: Val) -> Result {
+        let part = self.temporary(value.ty)?;
+        (0..).zip(functions).try_for_each(|(index, function)| {
+            self.float(FloatOp::Unary(function), Default::default(), part, &[value])?;
+            match self.field(result, index)? {
+                field if field.ty == part.ty => self.assign(&[field], &[part]),
+                field => self.float_to_int(Signed, true, field, part),
+            }
         })
     }
 

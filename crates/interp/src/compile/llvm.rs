@@ -1,7 +1,8 @@
 //! The llvm and ll dialects: arithmetic, casts, aggregates, control flow and calls.
 
+use inreg_dialects::llvm::names;
 use inreg_dialects::{ll, llvm};
-use inreg_ir::{AttrKind, Op, OpKind, Type};
+use inreg_ir::{AttrKind, Op, OpKind, Type, Value};
 use rustc_apfloat::Round;
 
 use super::arith::{as_in_arith, comparison};
@@ -15,6 +16,7 @@ use crate::number::float::FloatOp;
 use crate::number::int::Sign::{Signed, Unsigned};
 use crate::number::int::{IntOp, Promises, Ring};
 use crate::stop::{Fault, Result};
+use crate::trace::Operator;
 
 fn int_op(kind: OpKind) -> Option<IntOp> {
     Some(match kind {
@@ -90,6 +92,7 @@ impl Compiler<'_> {
             }
             llvm::MLIR_UNDEF => self.result(op).and_then(|result| self.undef(result)),
             ll::ASM => Err(Fault::unsupported("inline assembly")),
+            llvm::INLINE_ASM => self.assembly(op, op, self.body.operands(op)),
             llvm::FENCE | llvm::BLOCKTAG | ll::DBG_RECORD => Ok(()),
             llvm::ALLOCA => self.alloca(op),
             llvm::GETELEMENTPTR => self.element_pointer(op),
@@ -232,7 +235,9 @@ impl Compiler<'_> {
                 _ => cell.truncate(width),
             };
             Ok(())
-        })
+        })?;
+        self.probe_result(Operator::Int(IntOp::Resize(Unsigned)), result, &[source]);
+        Ok(())
     }
 
     fn llvm_call(&mut self, op: Op) -> Result {
@@ -249,16 +254,87 @@ impl Compiler<'_> {
                 .first()
                 .map_or(Ok(()), |&normal| self.follow(normal));
         }
+        if let (None, [callee, arguments @ ..], []) = (reference, operands, self.body.edges(op))
+            && let Some(code) = self
+                .body
+                .defining_op(*callee)
+                .filter(|&code| self.body.kind(code) == ll::ASM)
+        {
+            return self.assembly(op, code, arguments);
+        }
         let mut arguments = self.vals(operands)?;
         let callee = match reference {
             Some(_) => Callee::Direct(self.symbol(op, llvm::CallingLike::CALLEE)?),
             None => Callee::Indirect(arguments.remove(0).reg),
         };
+        self.require_defined(op, callee, &arguments);
         self.with_edges(op, |this, labels| {
             this.call(op, callee, &arguments, labels.get(1).copied())?;
             labels.first().inspect(|&&normal| this.jump(normal));
             Ok(())
         })
+    }
+
+    /// Stops a call that passes poison for a `noundef` parameter, or null if that is `nonnull` too.
+    fn require_defined(&mut self, call: Op, callee: Callee, arguments: &[Val]) {
+        let program = self.program;
+        let declaration = match callee {
+            Callee::Direct(symbol) => program.op(symbol),
+            Callee::Indirect(_) => call,
+        };
+        let has = |index, name| {
+            [call, declaration]
+                .iter()
+                .any(|&op| program.parameter_attr(op, index, name).is_some())
+        };
+        let promised = arguments
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| has(index, names::NO_UNDEF));
+        let promised = Vec::from_iter(
+            promised
+                .map(|(index, &value)| (value, value.cells == 1 && has(index, names::NON_NULL))),
+        );
+        if promised.is_empty() {
+            return;
+        }
+        self.step(move |cells, _| {
+            promised
+                .iter()
+                .try_for_each(|&(value, is_never_null)| match &cells[value.range()] {
+                    [Cell::ZERO] if is_never_null => {
+                        Err(Fault::undefined("null is passed for a 'nonnull' parameter"))
+                    }
+                    cells if cells.iter().any(|cell| cell.is_poison()) => Err(Fault::undefined(
+                        "poison is passed for a 'noundef' parameter",
+                    )),
+                    _ => Ok(()),
+                })
+        });
+    }
+
+    /// Assembly with no instructions, which only hides a value from an optimizer. `code` is the op
+    /// that has its text.
+    fn assembly(&mut self, op: Op, code: Op, operands: &[Value]) -> Result {
+        let text = |name| {
+            self.body
+                .attr(code, name)
+                .and_then(|text| self.cx.as_string(text))
+                .unwrap_or_default()
+        };
+        let constraints = text(llvm::InlineAsmOp::CONSTRAINTS).split(|&byte| byte == b',');
+        let constraints =
+            Vec::from_iter(constraints.filter(|constraint| !constraint.starts_with(b"~")));
+        let is_empty = text(llvm::InlineAsmOp::ASM_STRING).trim_ascii().is_empty();
+        match (self.body.results(op), operands, &constraints[..]) {
+            ([], ..) if is_empty => Ok(()),
+            ([_], &[value], [_, b"0"]) if is_empty => {
+                let result = self.result(op)?;
+                let value = self.val(value)?;
+                self.assign(&[result], &[value])
+            }
+            _ => Err(Fault::unsupported("inline assembly")),
+        }
     }
 
     fn landing_pad(&mut self, op: Op) -> Result {

@@ -15,6 +15,7 @@ use crate::number::float::FloatOp;
 use crate::number::int::Sign::{Signed, Unsigned};
 use crate::number::int::{IntOp, Relation, Ring};
 use crate::stop::{Fault, Result};
+use crate::trace::Probe;
 use crate::world::World;
 
 /// What `getelementptr` adds to a pointer: a number of bytes, and each index times its stride.
@@ -24,6 +25,8 @@ struct Displacement {
     /// The bits of an address that take part in the arithmetic.
     index_bits: u32,
     is_in_bounds: bool,
+    /// Whether it has `nuw`, which takes the offset for unsigned.
+    never_wraps: bool,
 }
 
 impl Displacement {
@@ -53,7 +56,8 @@ impl Displacement {
             sum != sign_extend(sum as u64, self.index_bits).into()
                 || !world.memory.stays_in_bounds(base, moved)
         };
-        if is_poison || (is_checked && leaves()) {
+        let wraps = self.never_wraps && unwritten == 0 && bits & mask < base.bits & mask;
+        if is_poison || wraps || (is_checked && leaves()) {
             Cell::POISON
         } else {
             moved
@@ -134,13 +138,13 @@ impl Compiler<'_> {
         let space = LlvmType::of(self.cx, self.cx.element_or_self(base.ty))
             .address_space()
             .unwrap_or(0);
+        let flags = llvm::GetelementptrOp::new(self.body, op).no_wrap_flags();
         let mut displacement = Displacement {
             constant: 0,
             terms: SmallVec::new(),
             index_bits: target.index_bits(space).min(base.width()),
-            is_in_bounds: llvm::GetelementptrOp::new(self.body, op)
-                .no_wrap_flags()
-                .contains(llvm::NoWrap::INBOUNDS_FLAG),
+            is_in_bounds: flags.contains(llvm::NoWrap::INBOUNDS_FLAG),
+            never_wraps: flags.contains(llvm::NoWrap::NUW),
         };
         for step in gep.steps_over(self.fixed(gep.element_type()), target) {
             match step.ok_or_else(|| {
@@ -179,6 +183,7 @@ impl Compiler<'_> {
         {
             return Err(self.unsupported(op));
         }
+        let terms = displacement.terms.clone();
         self.step(move |cells, world| {
             for lane in 0..result.cells {
                 cells[result.reg + lane] = displacement.apply(
@@ -189,6 +194,17 @@ impl Compiler<'_> {
                 );
             }
             Ok(())
+        });
+        self.probe(|_| {
+            let indices = terms
+                .iter()
+                .map(|&(index, stride)| Some((index.traced()?, stride)));
+            let indices = indices.collect::<Option<_>>()?;
+            Some(Probe::Offset {
+                result: result.traced()?,
+                base: base.traced()?,
+                indices,
+            })
         });
         Ok(())
     }
@@ -202,16 +218,20 @@ impl Compiler<'_> {
 
     pub(super) fn load(&mut self, access: Access, pointer: Val, value: Val) {
         self.charge(value.cells);
+        self.probe_uses(&[pointer]);
         self.step(move |cells, world| {
             world.load(&access, cells[pointer.reg], &mut cells[value.reg..])
         });
+        self.probe(|_| value.traced().map(Probe::Loaded));
     }
 
     pub(super) fn store(&mut self, access: Access, pointer: Val, value: Val) {
         self.charge(value.cells);
+        self.probe_uses(&[pointer]);
         self.step(move |cells, world| {
             world.store(&access, cells[pointer.reg], &cells[value.reg..])
         });
+        self.probe(|_| value.traced().map(Probe::Stored));
     }
 
     pub(super) fn load_or_store(&mut self, op: Op) -> Result {
@@ -225,12 +245,27 @@ impl Compiler<'_> {
             ),
         };
         let access = self.llvm_access(op, value.ty)?;
+        let size = access.layout.size;
         match is_store {
-            _ if access.layout.size == 0 => {}
+            _ if size == 0 => return Ok(()),
             true => self.store(access, pointer, value),
             false => self.load(access, pointer, value),
         }
+        self.note_if_volatile(op, size, is_store.then_some(value));
         Ok(())
+    }
+
+    /// Follows an access of `size` bytes.
+    fn note_if_volatile(&mut self, op: Op, size: u64, stored: Option<Val>) {
+        if self.has(op, llvm::LoadOp::VOLATILE) {
+            self.step(move |cells, world| {
+                if let Some(log) = &mut world.volatile {
+                    let stored = stored.map(|value| &cells[value.range()]);
+                    log.note(&world.memory, world.accessed, size, stored);
+                }
+                Ok(())
+            });
+        }
     }
 
     pub(super) fn atomic_update(&mut self, op: Op) -> Result {
@@ -243,6 +278,7 @@ impl Compiler<'_> {
         let access = self.llvm_access(op, old.ty)?;
         let new = self.temporary(old.ty)?;
         self.load(access.clone(), pointer, old);
+        self.note_if_volatile(op, access.layout.size, Some(value));
         let at_least = IntOp::Compare(Relation::GE, Unsigned);
         let combiner = match update.bin_op() {
             AtomicOperation::Xchg => Combiner::Assign,
@@ -308,6 +344,7 @@ impl Compiler<'_> {
         let old = self.field(result, 0)?;
         let is_equal = self.field(result, 1)?;
         self.load(access.clone(), pointer, old);
+        self.note_if_volatile(op, access.layout.size, Some(new));
         self.plain_int(
             IntOp::Compare(Relation::EQ, Unsigned),
             is_equal,
@@ -448,7 +485,18 @@ impl Compiler<'_> {
         let misalignments = [misalignment(0), misalignment(1)];
         let is_fill = name.starts_with("memset");
         let may_overlap = name == "memmove";
+        let flag = self
+            .body
+            .operands(op)
+            .get(3)
+            .and_then(|&flag| self.body.int_constant_of(flag));
+        let is_volatile =
+            self.has(op, llvm::IntrMemcpyOp::IS_VOLATILE) || flag.is_some_and(|flag| flag != 0);
+        self.probe_uses(&[length, target, source]);
         self.step(move |cells, world| {
+            if let Some(log) = world.volatile.as_mut().filter(|_| is_volatile) {
+                log.has_bulk = true;
+            }
             let target = cells[target.reg];
             let source = cells[source.reg];
             let size = world.settle(cells[length.reg], "a length is")?;

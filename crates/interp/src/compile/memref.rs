@@ -12,6 +12,7 @@ use crate::code::Reg;
 use crate::layout::Form;
 use crate::memory::{Access, DEFAULT_ALIGN, Origin, Request};
 use crate::stop::{Fault, Result};
+use crate::trace::Probe;
 use crate::view::{Extents, View};
 use crate::world::World;
 
@@ -204,11 +205,13 @@ impl Compiler<'_> {
                 let address = buffer.element(&indices, cells, world)?;
                 world.store(&access, address, &cells[value.reg..])
             });
+            self.probe(|_| value.traced().map(Probe::Stored));
         } else {
             self.step(move |cells, world| {
                 let address = buffer.element(&indices, cells, world)?;
                 world.load(&access, address, &mut cells[value.reg..])
             });
+            self.probe(|_| value.traced().map(Probe::Loaded));
         }
         Ok(())
     }

@@ -16,12 +16,14 @@ mod llvm;
 mod llvm_memory;
 mod memref;
 mod numbers;
+mod probes;
 mod roles;
 mod scf;
 mod tensor;
 mod values;
 mod vector;
 mod views;
+mod x86;
 
 use std::ops::Range;
 use std::rc::Rc;

@@ -15,6 +15,7 @@ use crate::layout::Scalar;
 use crate::number::float::{self, FloatOp, class};
 use crate::number::int::{Int, IntOp, Promises, Relation, Ring, Sign, Z};
 use crate::stop::{Fault, Result};
+use crate::trace::{Operator, Probe};
 use crate::world::World;
 
 /// Wider arithmetic would take too long for a step.
@@ -59,10 +60,16 @@ impl Compiler<'_> {
     ) -> Result {
         let lanes = result.lanes();
         let operands = SmallVec::<[Val; 3]>::from(operands);
-        let is_fit = |value: &Val| {
-            (1..=MAX_WIDTH).contains(&value.width()) && [1, lanes].contains(&value.lanes())
-        };
-        if !operands.iter().chain([&result]).all(is_fit) {
+        let is_fit = |value: &Val| value.width() > 0 && [1, lanes].contains(&value.lanes());
+        if operands
+            .iter()
+            .chain([&result])
+            .any(|value| value.width() > MAX_WIDTH)
+        {
+            return Err(Fault::unsupported(format!(
+                "arithmetic on integers of more than {MAX_WIDTH} bits"
+            )));
+        } else if !operands.iter().chain([&result]).all(is_fit) {
             return Err(mismatch());
         }
         let lane = |value: Val, lane: usize| {
@@ -260,11 +267,15 @@ impl Compiler<'_> {
                 Ok(())
             });
         }
+        if let (IntOp::Div(_) | IntOp::Rem(_), &[_, divisor]) = (op(), operands) {
+            self.probe(|_| Some(Probe::Divisor(divisor.reg)));
+        }
         match (operands[0].width(), result.width()) {
             (64, 64) => step::<64, 64>(self, op, promises, result, operands),
             (32, 32) => step::<32, 32>(self, op, promises, result, operands),
             _ => step::<0, 0>(self, op, promises, result, operands),
         }
+        self.probe_result(Operator::Int(op()), result, operands);
         Ok(())
     }
 
@@ -318,7 +329,7 @@ impl Compiler<'_> {
     /// An operation on two `f32`s or two `f64`s.
     fn native_float(
         &mut self,
-        op: impl Fn() -> FloatOp + 'static,
+        op: impl Fn() -> FloatOp + Copy + 'static,
         result: Val,
         operands: &[Val],
     ) -> Result {
@@ -350,6 +361,7 @@ impl Compiler<'_> {
             };
             Ok(())
         });
+        self.probe_result(Operator::Float(op()), result, operands);
         Ok(())
     }
 
@@ -447,7 +459,9 @@ impl Compiler<'_> {
             let holds = float::compare(kind, a, b)
                 .map_or(if_unordered, |ordering| relation.holds(ordering));
             Ok((!excluded.any(kind, &[a, b])).then(|| words(holds.into())))
-        })
+        })?;
+        self.probe_result(Operator::CompareFloats(relation, kind), result, operands);
+        Ok(())
     }
 
     /// Whether a float is in one of some [classes](class).
@@ -470,7 +484,9 @@ impl Compiler<'_> {
                 to,
                 round,
             )?)))
-        })
+        })?;
+        self.probe_conversion(result, operand);
+        Ok(())
     }
 
     pub(super) fn int_to_float(
@@ -492,7 +508,9 @@ impl Compiler<'_> {
                 }
             };
             Ok((!(is_negative && promises.contains(Promises::NOT_NEGATIVE))).then(|| words(bits)))
-        })
+        })?;
+        self.probe_conversion(result, operand);
+        Ok(())
     }
 
     /// The integer part of a float. One that is out of range is poison, or else the nearest that is
@@ -530,7 +548,9 @@ impl Compiler<'_> {
                     .map(|index| value.word(index))
                     .collect(),
             ))
-        })
+        })?;
+        self.probe_conversion(result, operand);
+        Ok(())
     }
 
     /// A float operation whose second operand is a signed integer.

@@ -7,6 +7,7 @@ use crate::cell::{BitString, Cell, Tag, low_bits};
 use crate::code::{Action, Reg};
 use crate::layout::{Member, Scalar};
 use crate::stop::{Fault, Result};
+use crate::trace::Probe;
 
 impl Compiler<'_> {
     /// Copies as many cells as the target has.
@@ -14,10 +15,11 @@ impl Compiler<'_> {
         self.charge(target.cells);
         match target.cells {
             0 => {}
-            1 => self.emit(Action::Copy {
-                target: target.reg,
-                source: source.reg,
-            }),
+            1 => {
+                let (target, source) = (target.reg, source.reg);
+                self.emit(Action::Copy { target, source });
+                self.probe(|_| Some(Probe::Copy { target, source }));
+            }
             count => self.step(move |cells, _| {
                 cells.copy_within(source.reg..source.reg + count, target.reg);
                 Ok(())
@@ -194,6 +196,15 @@ impl Compiler<'_> {
             }
             Ok(())
         });
+        self.probe(|fork| {
+            Some(Probe::Select {
+                fork,
+                result: result.traced()?.reg,
+                condition: condition.reg,
+                taken: taken.reg,
+                otherwise: otherwise.reg,
+            })
+        });
         Ok(())
     }
 
@@ -261,6 +272,10 @@ impl Compiler<'_> {
                 } else {
                     cell
                 };
+                if world.defers_choices {
+                    cells[result.reg + index] = cell;
+                    continue;
+                }
                 world.note_choice(cell);
                 let tag = if cell.unwritten == 0 {
                     cell.tag
@@ -274,6 +289,12 @@ impl Compiler<'_> {
                 };
             }
             Ok(())
+        });
+        self.probe(|_| {
+            Some(Probe::Copy {
+                target: result.traced()?.reg,
+                source: source.reg,
+            })
         });
         Ok(())
     }

@@ -136,7 +136,7 @@ pub(crate) fn write_pointer(machine: &mut Machine<'_>, pointer: Cell, value: Cel
     write_int(machine, pointer, machine.program.pointer_size(), value)
 }
 
-pub(crate) fn read_pointer(machine: &Machine<'_>, pointer: Cell) -> Result<Cell> {
+pub(crate) fn read_pointer(machine: &mut Machine<'_>, pointer: Cell) -> Result<Cell> {
     machine.world.memory.word(
         pointer,
         machine.program.pointer_size(),

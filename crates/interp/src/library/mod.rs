@@ -7,6 +7,7 @@
 mod arguments;
 mod format;
 mod math;
+mod memrefs;
 mod runner;
 mod stdio;
 mod stdlib;
@@ -17,7 +18,7 @@ mod variadic;
 pub(crate) use self::arguments::{Arguments, read_pointer, write_pointer};
 pub(crate) use self::runner::show_number;
 pub(crate) use self::stdio::global;
-pub(crate) use self::unwinding::{Exceptions, land, type_id};
+pub(crate) use self::unwinding::{Exceptions, land, leaves_for_caller, type_id};
 pub(crate) use self::variadic::{ListFormat, inline_copied_arguments, spill_arguments};
 use crate::cell::Cell;
 use crate::machine::{Continuation, Machine};
@@ -34,6 +35,7 @@ pub(crate) enum Native {
     Math(FloatOp),
     /// A function of `<ctype.h>` that tests a character.
     Class(fn(&u8) -> bool),
+    Memref(memrefs::Utility),
 }
 
 impl Native {
@@ -44,6 +46,7 @@ impl Native {
     ) -> Result<Cell> {
         match self {
             Self::Function(function) => function(machine, arguments),
+            Self::Memref(utility) => utility.call(machine, arguments),
             Self::Math(op) => math::apply(op, arguments),
             Self::Class(test) => Ok(int(u8::try_from(arguments.int(machine)?)
                 .is_ok_and(|byte| test(&byte))
@@ -68,6 +71,7 @@ pub(crate) fn find(name: &str) -> Option<Native> {
     function
         .or_else(|| strings::class(name).map(Native::Class))
         .or_else(|| math::operation(name).map(Native::Math))
+        .or_else(|| memrefs::Utility::named(name).map(Native::Memref))
 }
 
 /// What the library remembers between calls.

@@ -1,18 +1,17 @@
 //! The utilities that `mlir-runner` links in, and how it prints numbers.
 
+use inreg_ir::FloatKind;
 use num_bigint::BigInt;
 
-use super::arguments::Arguments;
+use super::arguments::{Arguments, write_int};
 use super::format::general;
 use super::{Function, void};
 use crate::cell::Cell;
-use crate::layout::{Form, Scalar};
+use crate::layout::Scalar;
 use crate::length::VectorLength;
 use crate::machine::Machine;
-use crate::memory::Access;
 use crate::number::int::{Int, Sign};
 use crate::stop::{Cause, Fault, Result};
-use crate::view::{View, positions};
 use crate::world::Stream;
 
 /// A number as `vector.print` prints it.
@@ -46,6 +45,8 @@ pub(super) fn find(name: &str) -> Option<Function> {
                 .float(machine, false)
                 .and_then(|(value, _)| print(machine, general(value)))
         },
+        "printF16" => |machine, arguments| print_half(machine, arguments, FloatKind::F16),
+        "printBF16" => |machine, arguments| print_half(machine, arguments, FloatKind::BF16),
         "printString" => |machine, arguments| {
             arguments
                 .string(machine)
@@ -60,29 +61,36 @@ pub(super) fn find(name: &str) -> Option<Function> {
             void(machine.world.print(Stream::Err, line.as_bytes()))
         },
         "setArmSVLBits" | "setArmVLBits" => |machine, arguments| {
-            let bits = arguments.int(machine)?;
-            let length = u32::try_from(bits).ok().and_then(VectorLength::from_bits);
-            let length = length.ok_or_else(|| {
-                Fault::new(
-                    Cause::Abort,
-                    format!("no vector has a length of {bits} bits"),
-                )
-            })?;
-            void(machine.set_length(length))
+            arguments
+                .int(machine)
+                .and_then(|bits| set_length(machine, bits))
+        },
+        // The runtime of compiled code asks Linux for a length, in bytes.
+        "prctl" => |machine, arguments| {
+            const SET_SVE_LENGTH: i64 = 50;
+            const SET_SME_LENGTH: i64 = 63;
+            match arguments.int(machine)? {
+                SET_SVE_LENGTH | SET_SME_LENGTH => arguments
+                    .int(machine)
+                    .and_then(|bytes| set_length(machine, bytes.saturating_mul(8))),
+                _ => Err(Fault::unsupported(
+                    "'prctl', but to set the length of vectors",
+                )),
+            }
         },
         // Time stands still, so that runs can be repeated.
         "rtclock" | "nanoTime" => |_, _| Ok(Cell::ZERO),
-        name if name.starts_with("printMemrefShape") => {
-            |machine, arguments| print_memref(machine, arguments, false)
-        }
-        name if name.starts_with("printMemref") && !name.contains("Vector") => {
-            |machine, arguments| print_memref(machine, arguments, true)
-        }
+        "clock_gettime" => |machine, arguments| {
+            arguments.int(machine)?;
+            clear_time(machine, arguments)
+        },
+        "gettimeofday" => clear_time,
+        "memrefCopy" => super::memrefs::copy,
         _ => return None,
     })
 }
 
-fn print(machine: &mut Machine<'_>, text: impl ToString) -> Result<Cell> {
+pub(super) fn print(machine: &mut Machine<'_>, text: impl ToString) -> Result<Cell> {
     void(
         machine
             .world
@@ -90,96 +98,42 @@ fn print(machine: &mut Machine<'_>, text: impl ToString) -> Result<Cell> {
     )
 }
 
-fn print_memref(
+/// A float of 16 bits, which lowered code passes as an integer.
+fn print_half(
     machine: &mut Machine<'_>,
     arguments: &mut Arguments<'_>,
-    with_data: bool,
+    kind: FloatKind,
 ) -> Result<Cell> {
-    let memref = arguments.datum()?;
-    let program = machine.program;
-    let Form::MemRef { rank } = memref.layout.form else {
-        return Err(Fault::unsupported("'printMemref' on a lowered descriptor"));
-    };
-    let view =
-        View::read(&memref.cells, rank).ok_or_else(|| Fault::undefined("printing poison"))?;
-    let kind = if rank.is_some() { "" } else { "Unranked " };
-    let View {
-        offset,
-        sizes,
-        strides,
-        ..
-    } = &view;
-    // The address means nothing outside one run, and would make any two differ.
-    let head = format!(
-        "{kind}Memref base@ = 0x0 rank = {} offset = {offset} sizes = {sizes:?} strides = {strides:?}",
-        sizes.len()
-    );
-    print(machine, head + if with_data { " data = \n" } else { "\n" })?;
-    if !with_data {
-        return Ok(Cell::ZERO);
-    }
-    let element = program
-        .layouts
-        .of(program.body.cx().element_or_self(memref.layout.ty))?;
-    let access = Access::new(element.clone(), program.is_big_endian());
-    let rank = sizes.len();
-    for position in positions(sizes) {
-        let mut cells = vec![Cell::ZERO; element.cells];
-        access.load(
-            &mut machine.world.memory,
-            view.address(&position, element.stride),
-            &mut cells,
-        )?;
-        cells
-            .iter()
-            .try_for_each(|&cell| machine.world.settle(cell, "printing").map(drop))?;
-        let show = |(cell, scalar): (usize, Scalar)| match scalar {
-            // C++ streams print an 8-bit integer as a character.
-            Scalar::Int(8) => vec![cells[cell].bits as u8],
-            _ => show_number(
-                scalar,
-                &cells[cell..][..scalar.cells()],
-                element.ty == inreg_ir::Type::INDEX,
-            )
-            .into_bytes(),
-        };
-        let parts = Vec::from_iter(element.scalars().into_iter().map(show));
-        let number = if parts.len() == 1 {
-            parts.concat()
-        } else {
-            [&b"("[..], &parts.join(&b','), b")"].concat()
-        };
-        let opened = position
-            .iter()
-            .rev()
-            .take_while(|&&index| index == 0)
-            .count();
-        let closed = position
-            .iter()
-            .zip(sizes)
-            .rev()
-            .take_while(|&(&index, &size)| index + 1 == size)
-            .count();
-        let separator = match opened {
-            _ if opened == rank => String::new(),
-            _ => format!(
-                ", {}{}",
-                if opened > 0 { "\n" } else { "" },
-                " ".repeat(rank - opened)
-            ),
-        };
-        let brackets =
-            |bracket: &str, count: usize| bracket.repeat(if rank == 0 { 1 } else { count });
-        machine.world.print(
-            Stream::Out,
-            &[
-                separator.as_bytes(),
-                brackets("[", opened).as_bytes(),
-                &number,
-                brackets("]", closed).as_bytes(),
-            ]
-            .concat(),
-        )?;
-    }
-    print(machine, if view.count() == 0 { "[]\n" } else { "\n" })
+    let cell = arguments
+        .datum()?
+        .cells
+        .first()
+        .copied()
+        .unwrap_or_default();
+    let bits = machine.world.settle(cell, "printing")?;
+    print(machine, general(kind.decode((bits as u16).into())))
+}
+
+fn set_length(machine: &mut Machine<'_>, bits: i64) -> Result<Cell> {
+    let length = u32::try_from(bits).ok().and_then(VectorLength::from_bits);
+    let length = length.ok_or_else(|| {
+        Fault::new(
+            Cause::Abort,
+            format!("no vector has a length of {bits} bits"),
+        )
+    })?;
+    void(machine.set_length(length))
+}
+
+/// Sets the seconds and their fraction, in a struct that the next argument points to.
+fn clear_time(machine: &mut Machine<'_>, arguments: &mut Arguments<'_>) -> Result<Cell> {
+    let time = arguments.pointer(machine)?;
+    let word = machine.program.pointer_size();
+    write_int(machine, time, word, Cell::ZERO)?;
+    void(write_int(
+        machine,
+        time.offset(word as u64),
+        word,
+        Cell::ZERO,
+    ))
 }

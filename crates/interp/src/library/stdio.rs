@@ -99,7 +99,7 @@ fn formatted(
     if has_list {
         let list = arguments.pointer(machine)?;
         arguments.spilled =
-            Some(ListFormat::of(machine.program)?.passed(&machine.world.memory, list)?);
+            Some(ListFormat::of(machine.program)?.passed(&mut machine.world.memory, list)?);
     }
     format(machine, &template, arguments)
 }

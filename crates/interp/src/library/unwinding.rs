@@ -4,10 +4,25 @@ use super::arguments::write_int;
 use super::stdlib::allocate;
 use super::{Function, int, void};
 use crate::cell::Cell;
+use crate::code::Datum;
 use crate::machine::Machine;
 use crate::memory::Access;
+use crate::program::Symbol;
 use crate::stop::{Cause, Fault, Result};
 use crate::world::World;
+
+/// Whether a call is a `longjmp` to a buffer that the caller of a checked function filled.
+pub(crate) fn leaves_for_caller(
+    machine: &Machine<'_>,
+    callee: Symbol,
+    arguments: &[Datum],
+) -> bool {
+    let memory = &machine.world.memory;
+    let buffer = arguments.first().and_then(|buffer| buffer.cells.first());
+    buffer.is_some_and(|&buffer| {
+        memory.zone(buffer).is_some() && !memory.open().is_written(buffer.bits)
+    }) && machine.program.name(callee).contains("longjmp")
+}
 
 #[derive(Clone, Copy)]
 struct Exception {

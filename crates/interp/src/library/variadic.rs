@@ -67,7 +67,7 @@ impl ListFormat {
     }
 
     /// The address of the next argument of a list that was itself passed to a function.
-    pub(super) fn passed(self, memory: &Memory, list: Cell) -> Result<Cell> {
+    pub(super) fn passed(self, memory: &mut Memory, list: Cell) -> Result<Cell> {
         if self == Self::Pointer {
             Ok(list)
         } else {
@@ -136,6 +136,10 @@ pub(crate) fn inline_copied_arguments(
         };
         let access = Access::new(program.layouts.of(bytes.intern(cx))?, false);
         let pointer = argument.cells.first().copied().unwrap_or_default();
+        let pointer = machine
+            .world
+            .memory
+            .for_reading(pointer, access.layout.size, None)?;
         machine.world.memory.readable(pointer, access.layout.size)?;
         *argument = Datum {
             layout: access.layout.clone(),

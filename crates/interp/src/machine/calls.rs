@@ -1,6 +1,6 @@
 //! Calls: to compiled functions, to the library, and to the environment.
 
-use super::{Frame, Machine};
+use super::{Frame, Machine, Outsider};
 use crate::cell::Cell;
 use crate::code::{Call, Callee, Datum, Function, Place};
 use crate::library::{self, Arguments};
@@ -16,6 +16,13 @@ pub(super) fn agree(values: &[Place], places: &[Place]) -> bool {
             .iter()
             .zip(places)
             .all(|(value, place)| value.layout.passes_as(&place.layout))
+}
+
+fn arguments_of(call: &Call, frame: &[Cell]) -> Vec<Datum> {
+    call.arguments
+        .iter()
+        .map(|place| place.read(frame))
+        .collect()
 }
 
 impl<'p> Machine<'p> {
@@ -54,15 +61,14 @@ impl<'p> Machine<'p> {
     pub(super) fn perform(&mut self, call: &'p Call, base: usize) -> Result {
         let symbol = match call.callee {
             Callee::Direct(symbol) => symbol,
-            Callee::Indirect(reg) => self.callee(self.cells[base + reg])?,
+            Callee::Indirect(reg) => match self.cells[base + reg] {
+                pointer if self.world.memory.zone(pointer).is_some() => {
+                    return self.call_outside(Outsider::At(pointer.bits), call, base);
+                }
+                pointer => self.callee(pointer)?,
+            },
         };
-        let arguments = |cells: &[Cell]| {
-            Vec::from_iter(
-                call.arguments
-                    .iter()
-                    .map(|place| place.read(&cells[base..])),
-            )
-        };
+        let arguments = |cells: &[Cell]| arguments_of(call, &cells[base..]);
         self.world.stats.calls += 1;
         match self.program.definition(symbol)? {
             Definition::Function(function)
@@ -85,19 +91,28 @@ impl<'p> Machine<'p> {
             }
             Definition::Native(native) => {
                 let arguments = arguments(&self.cells);
+                if library::leaves_for_caller(self, symbol, &arguments) {
+                    return self.call_outside(Outsider::Declared(symbol), call, base);
+                }
                 let result = native.call(self, &mut Arguments::new(&arguments))?;
                 self.deliver(call, base, result)
             }
             Definition::Unknown if self.environment.is_some() => {
-                let environment = self.environment.take().expect("it is there");
-                let arguments = arguments(&self.cells);
-                let results = environment.call(self, symbol, call, arguments);
-                self.environment = Some(environment);
-                self.set(&call.results, base, &results?);
-                Ok(())
+                self.call_outside(Outsider::Declared(symbol), call, base)
             }
             _ => Err(self.cannot_call(symbol)),
         }
+    }
+
+    fn call_outside(&mut self, callee: Outsider, call: &Call, base: usize) -> Result {
+        let environment = self.environment.take();
+        let environment =
+            environment.ok_or_else(|| Fault::unsupported("a call out of the module"))?;
+        let arguments = arguments_of(call, &self.cells[base..]);
+        let results = environment.call(self, callee, call, arguments);
+        self.environment = Some(environment);
+        self.set(&call.results, base, &results?);
+        Ok(())
     }
 
     fn cannot_call(&self, symbol: Symbol) -> Fault {
@@ -135,6 +150,10 @@ impl<'p> Machine<'p> {
             cells[reg] = constant;
         }
         self.world.spend(function.constants.len() as u64 / 16)?;
+        self.deepest = self.deepest.max(self.frames.len() + 1);
+        if let Some(trace) = &mut self.world.trace {
+            trace.enter(base, function.frame_size);
+        }
         let stack_height = self.world.stack.len();
         let serial = self.world.stats.steps;
         if function.owns_za {
@@ -182,6 +201,14 @@ impl<'p> Machine<'p> {
         for (value, place) in values.iter().zip(places) {
             let source = from + value.reg;
             let target = to + place.reg;
+            if let Some(trace) = self
+                .world
+                .trace
+                .as_mut()
+                .filter(|_| place.layout.cells == 1)
+            {
+                trace.pass(source, target);
+            }
             match place.layout.cells {
                 1 => self.cells[target] = self.cells[source],
                 count => self.cells.copy_within(source..source + count, target),

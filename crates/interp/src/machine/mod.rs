@@ -17,13 +17,21 @@ use crate::program::{Program, Symbol};
 use crate::stop::{Fault, Limits, Result, Stop};
 use crate::world::{Console, World};
 
+/// A function that neither the file nor the library defines.
+#[derive(Clone, Copy)]
+pub(crate) enum Outsider {
+    Declared(Symbol),
+    /// One that is known only by a pointer, which was an input.
+    At(u64),
+}
+
 /// Stands in for the functions that neither the file nor the library defines.
 pub(crate) trait Environment {
     /// Gives the results of a call.
     fn call(
         &mut self,
         machine: &mut Machine<'_>,
-        callee: Symbol,
+        callee: Outsider,
         call: &Call,
         arguments: Vec<Datum>,
     ) -> Result<Vec<Datum>>;
@@ -68,6 +76,8 @@ pub(crate) struct Machine<'p> {
     pub(crate) environment: Option<&'p mut dyn Environment>,
     /// Whether a variable that another module defines starts as zeros, or cannot be accessed.
     pub(crate) zeroes_external_variables: bool,
+    /// The most calls that were in progress at one time.
+    pub(crate) deepest: usize,
     cells: Vec<Cell>,
     frames: Vec<Frame<'p>>,
     /// The number of frames that belong to outer entries of the loop.
@@ -90,6 +100,7 @@ impl<'p> Machine<'p> {
             library: LibraryState::default(),
             environment: None,
             zeroes_external_variables: false,
+            deepest: 0,
             cells: Vec::new(),
             frames: Vec::new(),
             floor: 0,
@@ -118,6 +129,9 @@ impl<'p> Machine<'p> {
         loop {
             let frame = self.frames.last_mut().expect("a function is running");
             let base = frame.base;
+            if let Some(trace) = &mut self.world.trace {
+                trace.base = base;
+            }
             match run_within_frame(frame, &mut self.cells[base..], &mut self.world)? {
                 &Action::Address { target, symbol } => {
                     self.cells[base + target] = self.address(symbol)?
@@ -292,6 +306,12 @@ fn run_within_frame<'p>(
             continue;
         }
         match &instruction.action {
+            Action::Probe(probe) => {
+                world.stats.steps -= 1;
+                if let Some(trace) = &mut world.trace {
+                    trace.run(probe, cells, &world.memory, world.accessed);
+                }
+            }
             &Action::Copy { target, source } => cells[target] = cells[source],
             &Action::Jump(target) => pc = target,
             &Action::Branch {

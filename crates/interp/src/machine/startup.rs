@@ -13,6 +13,11 @@ use crate::program::{Program, Symbol};
 use crate::stop::Result;
 
 impl Program<'_> {
+    /// Whether a function is where a whole program starts.
+    pub(crate) fn is_main(&self, symbol: Symbol) -> bool {
+        self.name(symbol) == "main" && self.is_startable(symbol)
+    }
+
     /// Whether a function takes nothing, or what C's `main` does.
     pub(crate) fn is_startable(&self, symbol: Symbol) -> bool {
         let is_pointer = |&ty: &Type| {

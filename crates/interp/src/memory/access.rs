@@ -61,6 +61,7 @@ impl Access {
 
     #[inline]
     pub(crate) fn load(&self, memory: &mut Memory, pointer: Cell, value: &mut [Cell]) -> Result {
+        let pointer = memory.for_reading(pointer, self.layout.size, Some(&self.layout))?;
         let (bytes, at) = memory.readable(pointer, self.layout.size)?;
         check_alignment(pointer, self.misalignment)?;
         let word = |size: usize| {
@@ -157,10 +158,10 @@ impl Access {
     #[inline]
     pub(crate) fn store(&self, memory: &mut Memory, pointer: Cell, value: &[Cell]) -> Result {
         let filler = memory.filler;
-        let (bytes, at) = memory.writable(pointer, self.layout.size)?;
-        check_alignment(pointer, self.misalignment)?;
-        self.write(bytes, at, value, filler);
-        Ok(())
+        memory.overwrite(pointer, self.layout.size, |bytes, at| {
+            self.write(bytes, at, value, filler)
+        })?;
+        check_alignment(pointer, self.misalignment)
     }
 
     /// Writes a value, with unwritten bits of `filler` as its padding.

@@ -43,6 +43,16 @@ impl Bytes {
         self.data.len()
     }
 
+    /// The bytes that the interpreter needs for it.
+    pub(crate) fn footprint(&self) -> usize {
+        2 * self.data.len() + size_of_val(&self.tags[..])
+    }
+
+    /// The bits of some bytes, whether they are written or not.
+    pub(crate) fn data(&self, range: Range<usize>) -> &[u8] {
+        &self.data[range]
+    }
+
     /// Whether another has the same bits in a range, as many of them written, and no poison.
     pub(crate) fn is_like(&self, other: &Bytes, range: Range<usize>) -> bool {
         let has_poison = |bytes: &Bytes| bytes.tags(range.clone()).contains(&Tag::POISON);

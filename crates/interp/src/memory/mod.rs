@@ -12,11 +12,15 @@
 
 mod access;
 mod bytes;
+mod open;
 
 use std::collections::{BTreeMap, VecDeque};
 
+use rustc_hash::FxHashMap;
+
 pub(crate) use self::access::{Access, check_alignment};
 pub(crate) use self::bytes::Bytes;
+pub(crate) use self::open::{OpenMemory, Patch, Reach, Word, Zones};
 use crate::cell::{Cell, Tag, low_bits};
 use crate::program::Symbol;
 use crate::stop::{Cause, Fault, Result, counted};
@@ -30,6 +34,8 @@ pub(crate) enum Origin {
     Symbol(Symbol),
     /// A buffer that the checker made, with its number.
     Input(usize),
+    /// The memory behind the pointers that the checker made.
+    Open,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,15 +87,22 @@ pub(crate) struct Memory {
     slots: Vec<Allocation>,
     free_slots: VecDeque<usize>,
     exposed: BTreeMap<u64, Tag>,
-    /// Bytes of address space handed out, for each width of pointer.
-    used_addresses: [u64; 65],
+    /// Bytes of address space handed out, by the width of the pointer and by the region.
+    used_addresses: FxHashMap<(u32, u64), u64>,
     /// Anything but zero lays allocations out in another way, to tell whether a result depends on
     /// that.
     pub(crate) shuffle: u64,
     /// What an unwritten byte reads as.
     pub(crate) filler: u8,
     used: u64,
+    /// The most that was ever used.
+    pub(crate) peak: u64,
     limit: u64,
+    open: Option<Box<OpenMemory>>,
+    /// Those of open memory, or none at all.
+    zones: Zones,
+    /// The part of `used` that is for open memory.
+    open_cost: u64,
 }
 
 impl Memory {
@@ -98,10 +111,14 @@ impl Memory {
             slots: vec![Allocation::vacant(Tag::NONE)],
             free_slots: VecDeque::new(),
             exposed: BTreeMap::new(),
-            used_addresses: [0; 65],
+            used_addresses: FxHashMap::default(),
             shuffle: 0,
             filler: 0,
             used: 0,
+            peak: 0,
+            open: None,
+            zones: Zones::default(),
+            open_cost: 0,
             limit: limit.min(isize::MAX as u64 / 8),
         }
     }
@@ -117,6 +134,7 @@ impl Memory {
             return Err(Fault::new(Cause::MemoryLimit, message));
         }
         self.used += bytes;
+        self.peak = self.peak.max(self.used);
         Ok(())
     }
 
@@ -152,6 +170,9 @@ impl Memory {
     /// A fresh address that is an odd multiple of the alignment. Addresses start far from zero,
     /// where ordinary numbers are unlikely to be mistaken for them, and leave the top of a wide
     /// pointer clear.
+    ///
+    /// Where there is room, slots, the heap and globals each have a region. A version with fewer
+    /// slots then still has the others at the same addresses, which matters if it hashes them.
     fn place(
         &mut self,
         Request {
@@ -170,17 +191,25 @@ impl Memory {
             self.shuffle
         };
         let align = align.max(1).checked_next_power_of_two()?;
-        let used = &mut self.used_addresses[address_bits as usize];
+        let region = match origin {
+            Origin::Heap if bits == 47 => 1,
+            Origin::Symbol(_) if bits == 47 => 2,
+            _ => 0,
+        };
+        let room = (high - low) / if bits == 47 { 8 } else { 2 };
+        let first = region * room;
+        let used = self
+            .used_addresses
+            .entry((address_bits, region))
+            .or_default();
         let span = size
             .checked_add(align.checked_mul(3)?)?
             .checked_add(16 + 40 * shuffle)?;
-        let end = used
-            .checked_add(span)
-            .filter(|&end| end <= (high - low) / 2)?;
+        let end = used.checked_add(span).filter(|&end| end <= room)?;
         let start = if shuffle % 2 == 1 {
-            high - end
+            high - first - end
         } else {
-            low + *used + 40 * shuffle
+            low + first + *used + 40 * shuffle
         };
         *used = end;
         Some(start.next_multiple_of(align) | align)
@@ -233,7 +262,7 @@ impl Memory {
     pub(crate) fn expose(&mut self, pointer: Cell) -> Cell {
         if let Some(allocation) = self
             .allocation_mut(pointer.tag)
-            .filter(|found| !found.is_exposed)
+            .filter(|found| !found.is_exposed && found.origin != Origin::Open)
         {
             allocation.is_exposed = true;
             let base = allocation.base;
@@ -253,7 +282,12 @@ impl Memory {
     /// past.
     #[inline]
     pub(crate) fn with_provenance(&self, address: Cell) -> Cell {
-        if address.tag != Tag::NONE || self.exposed.is_empty() {
+        if address.tag != Tag::NONE {
+            return address;
+        } else if let Some(zone) = self.zones.of(address.bits) {
+            let tag = self.tag_of_zone(zone);
+            return Cell { tag, ..address };
+        } else if self.exposed.is_empty() {
             return address;
         }
         match self.exposed.range(..=address.bits).next_back() {
@@ -395,34 +429,52 @@ impl Memory {
         Ok((&mut self.slots[slot].bytes, offset))
     }
 
+    /// Lets `write` set all of `size` bytes at a pointer, given their allocation and their offset.
+    #[inline]
+    fn overwrite(
+        &mut self,
+        pointer: Cell,
+        size: u64,
+        write: impl FnOnce(&mut Bytes, usize),
+    ) -> Result {
+        self.writing(pointer, size, |memory, pointer| {
+            memory
+                .writable(pointer, size)
+                .map(|(bytes, at)| write(bytes, at))
+        })
+    }
+
     /// Copies bytes as they are. The ranges may overlap.
     pub(crate) fn copy(&mut self, target: Cell, source: Cell, size: u64) -> Result {
         if size == 0 {
             return Ok(());
         }
+        let source = self.for_reading(source, size, None)?;
         let (from, start) = self.locate(source, size, false)?;
-        let (to, at) = self.locate(target, size, true)?;
-        let range = start..start + size as usize;
-        match self.slots.get_disjoint_mut([from, to]) {
-            Ok([from, to]) => to.bytes.copy_from(at, &from.bytes, range),
-            Err(_) => self.slots[to].bytes.copy_within(at, range),
-        }
-        Ok(())
+        self.writing(target, size, |memory, target| {
+            let (to, at) = memory.locate(target, size, true)?;
+            let range = start..start + size as usize;
+            match memory.slots.get_disjoint_mut([from, to]) {
+                Ok([from, to]) => to.bytes.copy_from(at, &from.bytes, range),
+                Err(_) => memory.slots[to].bytes.copy_within(at, range),
+            }
+            Ok(())
+        })
     }
 
     /// Sets bytes to the low byte of a cell.
     pub(crate) fn fill(&mut self, target: Cell, byte: Cell, size: u64) -> Result {
         if size > 0 {
-            let (bytes, at) = self.writable(target, size)?;
-            bytes.fill(at..at + size as usize, byte);
+            self.overwrite(target, size, |bytes, at| {
+                bytes.fill(at..at + size as usize, byte)
+            })?;
         }
         Ok(())
     }
 
     pub(crate) fn write(&mut self, target: Cell, data: &[u8]) -> Result {
         if !data.is_empty() {
-            let (bytes, at) = self.writable(target, data.len() as u64)?;
-            bytes.write(at, data);
+            self.overwrite(target, data.len() as u64, |bytes, at| bytes.write(at, data))?;
         }
         Ok(())
     }
@@ -462,7 +514,8 @@ impl Memory {
     }
 
     /// Up to 8 bytes as a cell, with the provenance that they share.
-    pub(crate) fn word(&self, pointer: Cell, size: usize, big_endian: bool) -> Result<Cell> {
+    pub(crate) fn word(&mut self, pointer: Cell, size: usize, big_endian: bool) -> Result<Cell> {
+        let pointer = self.for_reading(pointer, size as u64, None)?;
         self.readable(pointer, size as u64)
             .map(|(bytes, at)| bytes.word(at, size, big_endian))
     }
@@ -474,8 +527,9 @@ impl Memory {
         big_endian: bool,
         cell: Cell,
     ) -> Result {
-        self.writable(pointer, size as u64)
-            .map(|(bytes, at)| bytes.set_word(at, size, big_endian, cell))
+        self.overwrite(pointer, size as u64, |bytes, at| {
+            bytes.set_word(at, size, big_endian, cell)
+        })
     }
 }
 
@@ -509,7 +563,7 @@ impl Allocation {
     fn explain(&self, what: &str) -> Fault {
         let fault = Fault::undefined(what);
         match (self.origin, self.state) {
-            (Origin::Input(_), _) => fault,
+            (Origin::Input(_) | Origin::Open, _) => fault,
             (_, State::Dead) => fault
                 .with_note(self.made_at, "allocated here")
                 .with_note(self.ended_at, "ended here"),

@@ -57,10 +57,10 @@ impl FloatOp {
         Some(match name {
             "fma" => Self::Fma,
             "fmod" => Self::Rem,
-            "minimum" => Self::MINIMUM,
-            "maximum" => Self::MAXIMUM,
-            "fmin" | "minnum" | "minimumnum" => Self::MIN_NUMBER,
-            "fmax" | "maxnum" | "maximumnum" => Self::MAX_NUMBER,
+            "minimum" | "fminimum" => Self::MINIMUM,
+            "maximum" | "fmaximum" => Self::MAXIMUM,
+            "fmin" | "minnum" | "minimumnum" | "fminimum_num" => Self::MIN_NUMBER,
+            "fmax" | "maxnum" | "maximumnum" | "fmaximum_num" => Self::MAX_NUMBER,
             "ceil" => Self::ToIntegral(Round::TowardPositive),
             "floor" => Self::ToIntegral(Round::TowardNegative),
             "trunc" => Self::ToIntegral(Round::TowardZero),
@@ -82,6 +82,14 @@ impl FloatOp {
             "exp10" => Self::Unary(libm::exp10),
             "expm1" => Self::Unary(libm::expm1),
             "fabs" => Self::Unary(f64::abs),
+            "j0" => Self::Unary(libm::j0),
+            "j1" => Self::Unary(libm::j1),
+            "y0" => Self::Unary(libm::y0),
+            "y1" => Self::Unary(libm::y1),
+            "logb" => Self::Unary(|value| match value.is_finite() && value != 0.0 {
+                true => libm::ilogb(value).into(),
+                false => libm::log2(value.abs()),
+            }),
             "lgamma" => Self::Unary(libm::lgamma),
             "log" => Self::Unary(libm::log),
             "log10" => Self::Unary(libm::log10),
@@ -98,7 +106,7 @@ impl FloatOp {
             "fdim" => Self::Binary(libm::fdim),
             "hypot" => Self::Binary(libm::hypot),
             "pow" | "powf" => Self::Binary(libm::pow),
-            "remainder" => Self::Binary(libm::remainder),
+            "remainder" | "drem" => Self::Binary(libm::remainder),
             _ => return None,
         })
     }

@@ -528,6 +528,8 @@ impl IntOp {
         let is_poison = |(cells, _): &(&[Cell], u32)| cells[0].is_poison();
         if self.divides() && is_poison(&operands[1]) {
             return Err(Fault::undefined("division by poison"));
+        } else if self.divides() && operands[1].0.iter().all(|cell| cell.bits == 0) {
+            return Err(Fault::undefined("division by zero"));
         }
         if operands.iter().any(is_poison) {
             result.fill(Cell::POISON);

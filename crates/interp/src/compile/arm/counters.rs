@@ -1,4 +1,4 @@
-//! SME2's loads of several registers, and the counters that are their predicates.
+//! SME2's loads and stores of several registers, and the counters that are their predicates.
 
 use inreg_dialects::vector::vector_type;
 use inreg_ir::Type;
@@ -41,32 +41,58 @@ impl Compiler<'_> {
                 Some(Ok(()))
             }
             ("ld1.pn" | "ldnt1.pn", &[counter, pointer]) => {
-                let first = self
-                    .field(result, 0)
-                    .ok()
-                    .filter(|first| first.width() >= 8)?;
-                let lanes = [((first.lanes() * result.cells / first.cells) as i64, false)];
-                let types = [Type::I1, self.cx.element_or_self(first.ty)]
-                    .map(|each| vector_type(self.cx, lanes, each));
-                let mask = self.temporary(types[0]).ok()?;
-                let all = self.temporary(types[1]).ok()?;
-                let zero = self.index(0).ok()?;
-                let size = self.index((first.width() / 8).into()).ok()?;
-                let count = self.int_value(IntOp::Div(Unsigned), counter, size).ok()?;
-                self.while_below(mask, zero, count, Unsigned).ok()?;
+                let first = self.field(result, 0).ok()?;
+                let all = self.joined(first, result.cells / first.cells.max(1))?;
                 self.clear(all);
-                self.move_masked(
-                    all,
-                    pointer,
-                    mask,
-                    Masked {
-                        is_store: false,
-                        is_packed: false,
-                    },
-                )?;
+                self.move_counted(all, counter, pointer, false)?;
                 Some(self.assign(&[result], &[all]))
             }
             _ => None,
         }
+    }
+
+    /// `st1.pn`. It gives `None` for unfit arguments.
+    pub(super) fn store_with_counter(&mut self, arguments: &[Val]) -> Option<Result> {
+        let &[ref registers @ .., counter, pointer] = arguments else {
+            return None;
+        };
+        let all = self.joined(*registers.first()?, registers.len())?;
+        for (index, &register) in registers.iter().enumerate() {
+            let part = self.part(all, index * register.cells, register.ty).ok()?;
+            self.copy(part, register);
+        }
+        self.move_counted(all, counter, pointer, true).map(Ok)
+    }
+
+    /// Room for the lanes of so many registers.
+    fn joined(&mut self, register: Val, count: usize) -> Option<Val> {
+        let lanes = [((register.lanes() * count) as i64, false)];
+        (register.width() >= 8).then_some(())?;
+        self.temporary(vector_type(
+            self.cx,
+            lanes,
+            self.cx.element_or_self(register.ty),
+        ))
+        .ok()
+    }
+
+    /// Loads or stores the lanes that a counter selects. Here a counter is a number of bytes.
+    fn move_counted(&mut self, all: Val, counter: Val, pointer: Val, is_store: bool) -> Option<()> {
+        let mask = self
+            .temporary(self.cx.with_element(all.ty, Type::I1))
+            .ok()?;
+        let zero = self.index(0).ok()?;
+        let size = self.index((all.width() / 8).into()).ok()?;
+        let count = self.int_value(IntOp::Div(Unsigned), counter, size).ok()?;
+        self.while_below(mask, zero, count, Unsigned).ok()?;
+        self.move_masked(
+            all,
+            pointer,
+            mask,
+            Masked {
+                is_store,
+                is_packed: false,
+            },
+        )
     }
 }

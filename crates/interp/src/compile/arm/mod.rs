@@ -3,6 +3,7 @@
 
 mod allocated;
 mod counters;
+mod groups;
 mod products;
 mod sme_intrinsics;
 mod sve;
@@ -13,7 +14,7 @@ use inreg_dialects::ll;
 use inreg_ir::Op;
 
 use super::{Compiler, Val};
-use crate::stop::Result;
+use crate::stop::{Fault, Result};
 
 impl Compiler<'_> {
     pub(super) fn arm(&mut self, op: Op) -> Result {
@@ -75,20 +76,39 @@ impl Compiler<'_> {
                 .any(|name| self.has_za_attr(name))
     }
 
+    /// Floats behave as if FPCR had only the bit that lets subnormal `bf16` numbers count.
+    fn set_control_register(&mut self, bits: Val) -> Option<Result> {
+        const EXTENDED_BF16: u64 = 1 << 13;
+        (bits.cells == 1).then(|| {
+            self.step(move |cells, world| {
+                match world.settle(cells[bits.reg], "FPCR is set to")? & !EXTENDED_BF16 {
+                    0 => Ok(()),
+                    _ => Err(Fault::unsupported("a change of how floats round or trap")),
+                }
+            });
+            Ok(())
+        })
+    }
+
     /// A call of `llvm.aarch64.NAME`, which has its tile as an argument. It gives `None` for an
     /// unknown one.
     pub(super) fn arm_call(&mut self, op: Op, name: &str, arguments: &[Val]) -> Option<Result> {
         let name = match name.split_once('.')? {
             ("sve", name) => return self.sve(op, name, arguments),
             ("sme", name) => name,
+            ("get", "fpcr") => return Some(self.result(op).map(|bits| self.clear(bits))),
+            ("set", "fpcr") => return self.set_control_register(*arguments.first()?),
             _ => return None,
         };
-        if name == "str" || name.starts_with("cnts") {
+        if let Some(name) = name.strip_suffix(".vg1x4") {
+            return self.on_group(op, name, arguments);
+        } else if name == "str" || name.starts_with("cnts") {
             return self.sme_intrinsic(op, name, 0, arguments);
         }
         let at = if ["ld1", "st1", "read"]
             .iter()
             .any(|start| name.starts_with(start))
+            && !name.ends_with(".vg4")
         {
             2
         } else {

@@ -54,6 +54,9 @@ impl Compiler<'_> {
                     self.select(result, mask, result, others)
                 })
             }
+            ("read", &[index]) if matches!(suffix, "hor.vg4" | "ver.vg4") => {
+                self.read_four_slices(op, tile, index, suffix == "ver.vg4")?
+            }
             ("write", &[index, mask, value]) if has_direction => {
                 self.temporary(value.ty).and_then(|merged| {
                     self.move_za_slice(slice(index), merged, false)?;
@@ -123,7 +126,7 @@ impl Compiler<'_> {
     }
 
     /// Copies a row or a column to or from ZA. Its index wraps around, as in hardware.
-    fn move_za_slice(
+    pub(super) fn move_za_slice(
         &mut self,
         (id, index, is_vertical): (i64, Val, bool),
         value: Val,

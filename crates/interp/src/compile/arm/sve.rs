@@ -32,6 +32,14 @@ fn masked_operation(name: &str) -> Option<Combiner> {
 impl Compiler<'_> {
     /// It gives `None` for an unknown name, or unfit arguments.
     pub(super) fn sve(&mut self, op: Op, name: &str, arguments: &[Val]) -> Option<Result> {
+        if name.starts_with("st1.pn.") {
+            return self.store_with_counter(arguments);
+        } else if let Some(name) = name
+            .strip_suffix(".x4")
+            .filter(|name| *name != "zip" && !name.ends_with(".pn"))
+        {
+            return self.on_four_registers(op, name, arguments);
+        }
         let result = self.result(op).ok()?;
         let lanes = result.lanes() as i64;
         let vscale = self.program.layouts.length().vscale();
@@ -133,7 +141,7 @@ impl Compiler<'_> {
         })
     }
 
-    fn dot_products(
+    pub(in crate::compile) fn dot_products(
         &mut self,
         nest: &Nest,
         [result, acc]: [Val; 2],

@@ -106,7 +106,8 @@ impl Compiler<'_> {
         let pack = linalg::PackOp::of(self.body, op);
         let is_pack = pack.is_some();
         self.duplicate(result, dest)?;
-        if let Some(padding) = self.optional(pack.and_then(linalg::PackOp::padding_value))? {
+        let padding = self.optional(pack.and_then(linalg::PackOp::padding_value))?;
+        if let Some(padding) = padding {
             self.tabulate(op, result, |_, _| Ok(padding))?;
         }
         let (plain, packed) = if is_pack {
@@ -130,6 +131,12 @@ impl Compiler<'_> {
             let tiles = numbers(&tiles, cells, world)?;
             if let Some(tile) = tiles.iter().find(|&&tile| tile <= 0) {
                 return Err(Fault::undefined(format!("the size of a tile is {tile}")));
+            }
+            if is_pack && padding.is_none() && packed.count() > plain.count() {
+                return Err(Fault::undefined(format!(
+                    "a tensor of shape {:?} does not fill one of shape {:?}, and there is no padding",
+                    plain.sizes, packed.sizes
+                )));
             }
             world.spend(plain.count())?;
             positions(&plain.sizes).try_for_each(|position| {
