@@ -245,7 +245,12 @@ impl<'s> Parser<'s, '_> {
     /// Whether the text goes on with exactly these bytes.
     #[inline]
     pub fn at_str(&self, text: &str) -> bool {
-        let rest = self.rest();
+        self.has_str_at(self.at, text)
+    }
+
+    #[inline(always)]
+    pub(super) fn has_str_at(&self, at: usize, text: &str) -> bool {
+        let rest = &self.text[at..];
         // These are a few bytes long, and mostly differ in the first: a call to `memcmp` costs
         // more.
         rest.len() >= text.len()

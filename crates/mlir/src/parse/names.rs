@@ -92,12 +92,12 @@ impl<'s> Parser<'s, '_> {
     /// The name after the sigil at `at`, and where it ends.
     #[inline(always)]
     pub(super) fn key_at(&mut self, at: usize, prefix: &str) -> Option<(Key, usize)> {
-        if let Some(&digits) = self.text[at + 1..]
-            .strip_prefix(prefix.as_bytes())
-            .and_then(<[u8]>::first_chunk)
+        let start = at + 1 + prefix.len();
+        if let Some(&digits) = self.text.get(start..).and_then(<[u8]>::first_chunk)
+            && self.has_str_at(at + 1, prefix)
         {
             let (number, length) = leading_number(digits);
-            let end = at + 1 + prefix.len() + length;
+            let end = start + length;
             let is_whole = prefix.is_empty() || !is_suffix_byte(self.byte_at(end));
             if is_whole
                 && (length == 1 || ((2..=MAX_DIGITS).contains(&length) && digits[0] != b'0'))
@@ -115,7 +115,10 @@ impl<'s> Parser<'s, '_> {
             [] | [b'0', _, ..] => false,
             _ => digits.len() <= MAX_DIGITS && digits.iter().all(u8::is_ascii_digit),
         };
-        let key = match name.strip_prefix(prefix.as_bytes()).filter(is_usual) {
+        let unprefixed = self
+            .has_str_at(at + 1, prefix)
+            .then(|| &name[prefix.len()..]);
+        let key = match unprefixed.filter(is_usual) {
             Some(digits) => {
                 2 * digits
                     .iter()
