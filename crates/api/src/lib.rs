@@ -92,7 +92,7 @@ pub mod llvm {
     };
 }
 
-pub use inreg_base::{Diagnostic, Note, Times, TransformError, did_you_mean};
+pub use inreg_base::{Diagnostic, Note, Progress, Times, TransformError, did_you_mean};
 #[doc(inline)]
 pub use inreg_slots as slots;
 

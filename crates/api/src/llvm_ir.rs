@@ -27,6 +27,7 @@ pub(crate) fn optimize_to(
         },
         verifies_changes: options.verify_each,
         is_timed: options.timing,
+        progress: Some(&options.progress),
     };
     let mut held = Vec::new();
     let first_out = if options.verify_each {

@@ -8,7 +8,7 @@ use inreg_ir::{Attr, Body, Context, Module, Verifier};
 use inreg_mlir::{PrintOptions, Source};
 
 use crate::{
-    Diagnostic, Format, Language, Pipeline, Report, TransformError, bitcode, bytecode, llvm_ir,
+    Diagnostic, Format, Language, Pipeline, Progress, Report, TransformError, bitcode, bytecode, llvm_ir,
 };
 
 /// How [`optimize`] reads, works and prints.
@@ -45,6 +45,8 @@ pub struct Options {
     pub remarks: bool,
     /// Time each pass.
     pub timing: bool,
+    /// Who is told how far the work on a text has come.
+    pub progress: Progress,
 }
 
 impl Options {
@@ -125,15 +127,18 @@ pub fn optimize_to<'cx>(
     if is_binary {
         return bytecode::optimize_to(cx, text, pipeline, options, out);
     }
-    let source = Source::new(&options.file_name, text, options.lines_before);
+    let mut source = Source::new(&options.file_name, text, options.lines_before);
+    source.progress = options.progress.clone();
+    let threads = options.threads_for(text);
     let printing = options.printing();
     let worker = || {
         let mut runner = pipeline.runner(options);
         move |body: &mut Body<'cx>| runner.run(body)
     };
-    let mut done = match pipeline.module_pass() {
-        Some(_) => inreg_mlir::transform_whole(cx, &source, printing, worker())?,
-        None => inreg_mlir::transform(cx, &source, printing, options.threads_for(text), worker)?,
+    let mut done = if pipeline.is_local() {
+        inreg_mlir::transform(cx, &source, printing, threads, worker)?
+    } else {
+        inreg_mlir::transform_whole(cx, &source, printing, threads, worker())?
     };
     let kept_as_text = done.text.kept_as_text().to_vec();
     timed(&mut done.times.print, || done.text.write_to(out))?;

@@ -8,6 +8,7 @@ mod lines;
 mod name_keys;
 mod numerals;
 pub mod parallel;
+mod progress;
 pub mod scan;
 mod times;
 
@@ -18,6 +19,7 @@ pub use id::{Id, IdMap, IdVec};
 pub use lines::LineIndex;
 pub use name_keys::NameKeys;
 pub use numerals::{leading_number, trailing_number, write_number};
+pub use progress::Progress;
 pub use times::{Times, timed};
 
 /// Runs one level of a recursion whose depth the input decides, on a new stack segment if need be.

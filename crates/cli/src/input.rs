@@ -5,10 +5,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
 use inreg_api::ir::Context;
-use inreg_api::{Diagnostic, Format, Language, Listing, Options, Origins, Pipeline};
+use inreg_api::{Diagnostic, Format, Language, Listing, Options, Origins, Pipeline, Progress};
+use memmap2::Mmap;
 
 use crate::failure::{Failure, show};
 
@@ -21,7 +24,24 @@ const SHORTEST_MAPPED: u64 = 1 << 20;
 /// What cannot be mapped must be copied, and may never end.
 const LONGEST_STREAM: u64 = 500 << 20;
 
-type Bytes = Box<dyn Deref<Target = [u8]>>;
+/// The pages of a mapped file are given back each time that this much more of it is done.
+const RELEASE_STEP: usize = 4 << 20;
+
+enum Bytes {
+    Read(Vec<u8>),
+    Mapped(Arc<Mmap>),
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Read(bytes) => bytes,
+            Self::Mapped(mapping) => mapping,
+        }
+    }
+}
 
 /// The text of a file, or of standard input.
 pub(crate) struct Input {
@@ -36,7 +56,7 @@ impl Input {
     pub(crate) fn new(name: String, bytes: Vec<u8>) -> Self {
         Self {
             name,
-            bytes: Box::new(bytes),
+            bytes: Bytes::Read(bytes),
             origins: OnceCell::new(),
         }
     }
@@ -44,12 +64,12 @@ impl Input {
     /// Reads `path`, or standard input if that is `-`.
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
         let (name, bytes) = match path == Path::new("-") {
-            true => ("<stdin>".to_owned(), read_to_end(io::stdin())),
+            true => ("<stdin>".to_owned(), read_to_end(io::stdin(), 0)),
             false => (path.display().to_string(), read_file(path)),
         };
         let bytes = bytes.map_err(|error| Failure::io("read", &name, &error))?;
         let bytes = match Format::detect(&bytes) {
-            Format::Text => inreg_api::clean_text(&bytes).map_or(bytes, |text| Box::new(text)),
+            Format::Text => inreg_api::clean_text(&bytes).map_or(bytes, Bytes::Read),
             _ => bytes,
         };
         Ok(Self {
@@ -71,6 +91,23 @@ impl Input {
         let done = inreg_api::optimize(cx, input.text(), &Pipeline::default(), &options);
         let text = done.map_err(|error| input.report(&error, 0))?.text;
         Ok(Self::new(input.name, text))
+    }
+
+    /// Follows the work on this input: tells `observer` of it, and keeps few of the input's pages
+    /// in memory.
+    pub(crate) fn progress(&self, observer: impl Fn(usize) + Send + Sync + 'static) -> Progress {
+        let mapping = match &self.bytes {
+            Bytes::Mapped(mapping) => Some(Arc::clone(mapping)),
+            Bytes::Read(_) => None,
+        };
+        let done = AtomicUsize::new(0);
+        Progress::new(move |bytes| {
+            observer(bytes);
+            let before = done.fetch_add(bytes, Ordering::Relaxed);
+            if before.div_ceil(RELEASE_STEP) != (before + bytes).div_ceil(RELEASE_STEP) {
+                mapping.iter().for_each(|mapping| release_pages(mapping));
+            }
+        })
     }
 
     pub(crate) fn is_bitcode(&self) -> bool {
@@ -189,8 +226,18 @@ impl Input {
     }
 }
 
-fn read_to_end(from: impl Read) -> io::Result<Bytes> {
-    let mut bytes = Vec::new();
+#[cfg(unix)]
+fn release_pages(mapping: &Mmap) {
+    // SAFETY: the mapping is read-only and of a file, so a page that is touched again comes back
+    // with the same bytes.
+    _ = unsafe { mapping.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+}
+
+#[cfg(not(unix))]
+fn release_pages(_: &Mmap) {}
+
+fn read_to_end(from: impl Read, expected: u64) -> io::Result<Bytes> {
+    let mut bytes = Vec::with_capacity(expected.min(LONGEST_STREAM) as usize + 1);
     from.take(LONGEST_STREAM + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > LONGEST_STREAM {
         return Err(io::Error::other(format!(
@@ -198,7 +245,7 @@ fn read_to_end(from: impl Read) -> io::Result<Bytes> {
             LONGEST_STREAM >> 20
         )));
     }
-    Ok(Box::new(bytes))
+    Ok(Bytes::Read(bytes))
 }
 
 fn read_file(path: &Path) -> io::Result<Bytes> {
@@ -213,7 +260,7 @@ fn read_file(path: &Path) -> io::Result<Bytes> {
         // input during the run.
         && let Ok(mapping) = unsafe { memmap2::MmapOptions::new().populate().map(&file) }
     {
-        return Ok(Box::new(mapping));
+        return Ok(Bytes::Mapped(Arc::new(mapping)));
     }
-    read_to_end(file)
+    read_to_end(file, length)
 }

@@ -12,11 +12,13 @@ mod input;
 mod manual;
 mod opt;
 mod output;
+mod progress;
 mod reports;
 mod run;
 mod source;
 
 use std::ffi::OsString;
+use std::time::Instant;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -53,6 +55,7 @@ enum Command {
 }
 
 fn run(words: impl Iterator<Item = OsString>) -> Result<(), Failure> {
+    let start = Instant::now();
     let mut command = Cli::command();
     let (words, pipeline) = arguments::separate_passes(&command, words)?;
     if words
@@ -64,7 +67,7 @@ fn run(words: impl Iterator<Item = OsString>) -> Result<(), Failure> {
     let cli = Cli::from_arg_matches(&command.get_matches_from(words))
         .unwrap_or_else(|error| error.exit());
     match cli.command {
-        Command::Opt(opt) => opt.run(&pipeline),
+        Command::Opt(opt) => opt.run(&pipeline, start),
         Command::Explain(explain) => explain.run(pipeline),
         Command::Compile(compile) => compile.run(),
         Command::Run(run) => run.run(),

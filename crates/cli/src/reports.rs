@@ -48,7 +48,7 @@ pub(crate) fn steps(report: &Report) -> impl Iterator<Item = (&'static str, Dura
 }
 
 /// `steps` are what took `wall` in all. Those that ran on several threads at once can add up to
-/// more.
+/// more. If they add up to less, the rest is a step too.
 pub(crate) fn timing(wall: Duration, steps: &[(&str, Duration)]) -> String {
     let mut text = banner("Execution time report");
     _ = writeln!(
@@ -56,8 +56,9 @@ pub(crate) fn timing(wall: Duration, steps: &[(&str, Duration)]) -> String {
         "  Total Execution Time: {:.4} seconds\n\n  ---Thread Time---  ----Name----",
         wall.as_secs_f64()
     );
-    let total: Duration = steps.iter().map(|step| step.1).sum();
-    for (name, time) in steps.iter().chain(&[("Total", total)]) {
+    let measured: Duration = steps.iter().map(|step| step.1).sum();
+    let total = measured.max(wall);
+    for (name, time) in steps.iter().chain(&[("Rest", total - measured), ("Total", total)]) {
         let share = 100.0 * time.as_secs_f64() / total.as_secs_f64().max(f64::MIN_POSITIVE);
         _ = writeln!(text, "  {:8.4} ({share:5.1}%)  {name}", time.as_secs_f64());
     }

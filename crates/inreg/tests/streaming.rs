@@ -1,14 +1,11 @@
 //! The streamed path prints what the plain one prints, on any number of threads, and leaves it what
 //! it cannot do.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use inreg_ir::Verifier;
 use inreg_mlir::{PrintOptions, Source, transform};
-
-const OPTIONS: PrintOptions = PrintOptions {
-    generic: false,
-    locations: true,
-    without_aliases: false,
-};
 
 /// Functions that call each other and share aliases, enough of them for several pieces.
 fn functions(indent: &str, between: impl Fn(usize) -> String) -> String {
@@ -42,20 +39,30 @@ fn file(functions: &str) -> String {
 /// Checks the output against the plain path's, and returns it with the number of bodies that it was
 /// made from.
 fn streamed(text: &str) -> Result<usize, String> {
+    let bodies = streamed_in_form(text, false);
+    assert_eq!(streamed_in_form(text, true), bodies);
+    bodies
+}
+
+fn streamed_in_form(text: &str, generic: bool) -> Result<usize, String> {
+    let options = PrintOptions {
+        generic,
+        locations: true,
+        without_aliases: false,
+    };
     let source = Source::new("input", text.as_bytes(), 0);
     let cx = inreg::context();
     let plain = inreg_mlir::parse(&cx, text.as_bytes()).and_then(|module| {
         Verifier::default().verify(&module.body)?;
-        let mut out = Vec::new();
-        inreg_mlir::print(&module, &source, OPTIONS)?
-            .write_to(&mut out)
-            .unwrap();
+        let out = inreg_mlir::print(&module, &source, options)?.into_text()?;
+        let in_parts = inreg_mlir::print_in_parallel(&module, &source, options, 3)?;
+        assert!(in_parts.into_text()? == out);
         Ok(String::from_utf8(out).unwrap())
     });
     let mut bodies = 0;
     for threads in [1, 4] {
         let cx = inreg::context();
-        let result = transform(&cx, &source, OPTIONS, threads, || |_: &mut _| Ok(())).map(|done| {
+        let result = transform(&cx, &source, options, threads, || |_: &mut _| Ok(())).map(|done| {
             let mut out = Vec::new();
             done.text.write_to(&mut out).unwrap();
             bodies = done.reports.len();
@@ -85,10 +92,64 @@ fn usual_layouts_are_streamed() {
         file(&format!(
             "\"builtin.module\"() ({{\n{indented}}}) {{a.b = affine_map<() -> (9)>}} : () -> ()\n"
         )),
+        file(&format!("module {{\n{bare}}}\n")),
+        file(&format!("func.func private @outer()\nmodule {{\n{bare}}}\n")),
         file(&bare) + "{-#\n  dialect_resources: { builtin: { blob: \"0x0400000001\" } }\n#-}\n",
     ] {
         assert!(streamed(&text).unwrap() > 2, "{}", &text[..200]);
     }
+}
+
+/// Three modules inside one, of which the last two are side by side. All use the same names.
+fn nested_modules() -> String {
+    let [inner, innermost] = ["    ", "      "].map(|indent| functions(indent, |_| String::new()));
+    file(&format!(
+        "module {{
+  func.func private @f0(f32)
+  module @outer attributes {{a.b = #shared}} {{
+    // A comment.
+{inner}    gpu.module @device {{
+{innermost}    }} loc(#loc3)
+    \"builtin.module\"() ({{
+{innermost}    }}) : () -> ()
+  }}
+  func.func private @last()
+}}
+"
+    ))
+}
+
+#[test]
+fn nested_modules_are_streamed() {
+    assert!(streamed(&nested_modules()).unwrap() > 12);
+}
+
+#[test]
+fn a_nested_module_sees_only_its_own_symbols() {
+    let text = nested_modules();
+    let error = streamed(&text.replace("call @f300(", "call @last(")).unwrap_err();
+    assert!(error.contains("last"), "{error}");
+    let error = streamed(&text.replace("      func.func @f399(", "      func.func @f0(")).unwrap_err();
+    assert!(error.contains("redefinition"), "{error}");
+}
+
+#[test]
+fn local_lowerings_are_streamed() {
+    let cx = inreg::context();
+    let text = nested_modules();
+    let pipeline: inreg::Pipeline = "lower-affine,convert-scf-to-cf,cse".parse().unwrap();
+    let mut module = inreg::parse(&cx, &text).unwrap();
+    pipeline.run(&mut module).unwrap();
+    let done = Arc::new(AtomicUsize::new(0));
+    let mut options = inreg::Options::default();
+    options.progress = inreg::Progress::new({
+        let done = Arc::clone(&done);
+        move |bytes| _ = done.fetch_add(bytes, Ordering::Relaxed)
+    });
+    let streamed = inreg::optimize(&cx, text.as_bytes(), &pipeline, &options).unwrap();
+    assert!(streamed.text == inreg::print(&module).unwrap().as_bytes());
+    // Only the lines of the modules themselves are left.
+    assert!(text.len() - done.load(Ordering::Relaxed) < 400);
 }
 
 #[test]
@@ -97,9 +158,6 @@ fn misleading_layouts_are_read_whole() {
     for text in [
         file(&format!(
             "%0 = \"a.b\"() : () -> i1\n{bare}\"a.c\"(%0) : (i1) -> ()\n"
-        )),
-        file(&format!(
-            "func.func private @outer()\nmodule {{\n{bare}}}\n"
         )),
         file(&format!(
             "module {{\n{}}}\nmodule {{\n}}\n",

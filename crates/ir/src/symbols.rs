@@ -57,12 +57,22 @@ struct Entry {
 pub struct SymbolList {
     entries: Vec<Entry>,
     attrs: Vec<NamedAttr>,
+    /// The nested modules whose ops are in several bodies: the entry of each, by its offset.
+    divided: FxHashMap<u32, u32>,
 }
 
 impl SymbolList {
     /// Adds the symbols of a body, taking its top block for part of the outermost table.
     pub fn collect(&mut self, body: &Body<'_>) {
         self.collect_with_top(body, Top::InTable);
+    }
+
+    /// Fills an empty list from a body that holds a part of a nested module, inside copies of the
+    /// `depth` nested modules around that part.
+    pub fn collect_part(&mut self, body: &Body<'_>, depth: usize) {
+        self.collect(body);
+        let offsets = self.entries[..depth].iter().map(|entry| entry.offset);
+        self.divided.extend(offsets.zip(0..));
     }
 
     fn collect_with_top(&mut self, body: &Body<'_>, top: Top) {
@@ -99,11 +109,17 @@ impl SymbolList {
 
     /// Adds the symbols of a later part of the same module.
     pub fn append(&mut self, later: &SymbolList) {
-        let entries = self.entries.len() as u32;
+        // The divided modules lead the list, and an earlier part has entered the outer ones.
+        let divided = &later.entries[..later.divided.len()];
+        let known = divided.iter().map_while(|entry| self.divided.get(&entry.offset).copied());
+        let known: Vec<u32> = known.collect();
+        let shift = (self.entries.len() - known.len()) as u32;
+        let moved = |index: u32| known.get(index as usize).copied().unwrap_or(index + shift);
+        self.divided.extend(later.divided.iter().map(|(&offset, &index)| (offset, moved(index))));
         let attrs = self.attrs.len() as u32;
         self.attrs.extend_from_slice(&later.attrs);
-        self.entries.extend(later.entries.iter().map(|entry| Entry {
-            table: entry.table.map(|table| table + entries),
+        self.entries.extend(later.entries[known.len()..].iter().map(|entry| Entry {
+            table: entry.table.map(moved),
             attrs: entry.attrs.start + attrs..entry.attrs.end + attrs,
             ..*entry
         }));
@@ -238,12 +254,20 @@ impl Symbols {
                 .map(|(_, &table)| table),
             _ => nearest(),
         };
-        match body.outer() {
-            Some(outer) if table.is_none() => Some(Symbol {
+        // The body has only a part of the outermost table, and of one that is divided.
+        let in_outer = body.outer().and_then(|outer| {
+            let Some(table) = table else {
+                return Some((outer, None));
+            };
+            let offset = self.list.entries[table as usize].offset;
+            Some((outer, Some(*outer.symbols.list.divided.get(&offset)?)))
+        });
+        match in_outer {
+            Some((outer, table)) => Some(Symbol {
                 op: None,
-                ..outer.symbols.find(None, root, nested)?
+                ..outer.symbols.find(table, root, nested)?
             }),
-            _ => self.find(table, root, nested),
+            None => self.find(table, root, nested),
         }
     }
 

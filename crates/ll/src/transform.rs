@@ -13,7 +13,7 @@ use std::io::{self, Write};
 use std::time::Instant;
 
 use inreg_base::parallel::{self, Sequencer};
-use inreg_base::{Diagnostic, Times, TransformError};
+use inreg_base::{Diagnostic, Progress, Times, TransformError};
 use inreg_ir::{Block, Body, Context, Name, Op, Type};
 
 use crate::edits::Edits;
@@ -39,6 +39,8 @@ pub struct TransformOptions<'a> {
     pub verifies_changes: bool,
     /// Whether to measure the time of each phase.
     pub is_timed: bool,
+    /// Who is told how much of the text is done.
+    pub progress: Option<&'a Progress>,
 }
 
 /// Reads and verifies `source`, lets the caller change each function definition, and writes the
@@ -80,6 +82,9 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
         let mut batch = worker.batch(batches[index])?;
         sequencer.add(index, std::mem::take(&mut batch.pieces));
         batch.clock.charge(|times| &mut times.print);
+        if let Some(progress) = options.progress {
+            progress.advance(lengths[index]);
+        }
         Ok::<_, Diagnostic>(batch)
     })?;
 

@@ -31,6 +31,8 @@ pub(crate) enum Scope {
     Module,
     /// A module of MLIR.
     Lowering,
+    /// Any part of a module of MLIR.
+    LocalLowering,
     /// It is a [`PassGroup`].
     Group,
 }
@@ -45,7 +47,9 @@ impl PassInfo {
     pub const fn of_module_pass<P: ModulePass>() -> &'static Self {
         const {
             &Self::new::<P>(
-                if P::IS_LOWERING {
+                if P::IS_LOCAL {
+                    Scope::LocalLowering
+                } else if P::IS_LOWERING {
                     Scope::Lowering
                 } else {
                     Scope::Module
@@ -87,7 +91,7 @@ impl PassInfo {
     /// Whether it is a step of lowering, which takes only MLIR and may change the types of
     /// functions.
     pub fn lowers(&self) -> bool {
-        matches!(self.scope, Scope::Lowering | Scope::Group)
+        matches!(self.scope, Scope::Lowering | Scope::LocalLowering | Scope::Group)
     }
 
     /// Whether `--promote` runs it.

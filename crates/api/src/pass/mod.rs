@@ -84,11 +84,17 @@ pub trait FunctionPass: Pass {
     ) -> Result<Change, Diagnostic>;
 }
 
-/// A pass that may change anything in a module. A pipeline that has one runs on one thread.
+/// A pass that may change anything in a module. A pipeline that has one runs its passes on one
+/// thread.
 pub trait ModulePass: Pass {
     /// Whether it is a step of lowering, which takes only MLIR and may change the types of
     /// functions.
     const IS_LOWERING: bool = false;
+
+    /// Whether it is a lowering that looks only inside functions, and so can be given a module's
+    /// functions a few at a time.
+    #[doc(hidden)]
+    const IS_LOCAL: bool = false;
 
     /// Works on the module, and must leave it valid.
     fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic>;

@@ -50,7 +50,7 @@ lowerings! {
         "generate-runtime-verification",
         "Assert that accesses, views and linalg ops stay inside their memrefs"
     ) = |module| inreg_lower::generate_runtime_checks(module.body);
-    LowerAffine("lower-affine", "Lower affine ops to arith, scf, memref and vector")
+    LowerAffine("lower-affine", "Lower affine ops to arith, scf, memref and vector", is_local: true)
         = |module| inreg_lower::lower_affine(module.body);
     FixVectorLength("fix-vector-length", "Make scalable vectors fixed, with a vscale of 1")
         = |module| inreg_lower::fix_vector_length(module.body);
@@ -60,13 +60,13 @@ lowerings! {
         "arm-sve-legalize-vector-storage",
         "Give stack slots of scalable vectors a form that SVE can store"
     ) = |module| inreg_lower::legalize_vector_storage(module.body);
-    ConvertScfToCf("convert-scf-to-cf", "Lower loops and conditions to branches")
+    ConvertScfToCf("convert-scf-to-cf", "Lower loops and conditions to branches", is_local: true)
         = |module| inreg_lower::convert_scf_to_cf(module.body);
     ConvertArithToLlvm("convert-arith-to-llvm", "Lower arith to the llvm dialect")
         = |module| convert(module.body, Dialects::ARITH);
     ConvertMathToLlvm("convert-math-to-llvm", "Lower math to the llvm dialect")
         = |module| convert(module.body, Dialects::MATH);
-    ConvertComplexToStandard("convert-complex-to-standard", "Rewrite complex arithmetic as arith and math on the parts")
+    ConvertComplexToStandard("convert-complex-to-standard", "Rewrite complex arithmetic as arith and math on the parts", is_local: true)
         = |module| inreg_lower::expand_complex(module.body);
     ConvertComplexToLlvm("convert-complex-to-llvm", "Lower complex to the llvm dialect, arith and math")
         = |module| inreg_lower::convert_complex(module.body);
@@ -82,7 +82,8 @@ lowerings! {
         = |module| convert(module.body, Dialects::MEMREF);
     ReconcileUnrealizedCasts(
         "reconcile-unrealized-casts",
-        "Remove the casts between lowered ops that undo each other"
+        "Remove the casts between lowered ops that undo each other",
+        is_local: true
     ) = |module| inreg_lower::reconcile_unrealized_casts(module.body);
 }
 

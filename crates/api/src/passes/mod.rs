@@ -10,8 +10,9 @@
 //! ```
 
 /// Defines steps of lowering that have no options, each from its name, its summary and its work.
+/// `is_local: true` marks one that looks only inside functions.
 macro_rules! lowerings {
-    ($($type:ident($name:literal, $summary:literal) = |$module:ident| $work:expr;)*) => {$(
+    ($($type:ident($name:literal, $summary:literal $(, is_local: $is_local:literal)?) = |$module:ident| $work:expr;)*) => {$(
         #[doc = concat!("`--", $name, "`: ", $summary, ".")]
         #[derive(Clone, Copy, Debug, Default)]
         pub struct $type;
@@ -23,6 +24,7 @@ macro_rules! lowerings {
 
         impl $crate::pass::ModulePass for $type {
             const IS_LOWERING: bool = true;
+            $(const IS_LOCAL: bool = $is_local;)?
 
             fn run(&self, $module: &mut $crate::pass::WholeModule<'_, '_>) -> Result<(), $crate::Diagnostic> {
                 $work

@@ -110,6 +110,11 @@ impl Pipeline {
         self.passes().find(|pass| pass.scope != Scope::Function)
     }
 
+    /// Whether the passes can take the functions of an MLIR module a few at a time.
+    pub(crate) fn is_local(&self) -> bool {
+        self.passes().all(|pass| matches!(pass.scope, Scope::Function | Scope::LocalLowering))
+    }
+
     /// The name of each pass, which must be a function pass, and an instance of it.
     pub(crate) fn function_instances(&self) -> Vec<(&'static str, FunctionInstance)> {
         let instance = |step: &Step| match step.pass.instance() {

@@ -140,10 +140,12 @@ impl<'a> Runner<'a> {
                         statistics,
                         counts: &mut totals.statistics,
                     };
-                    pass(&mut WholeModule {
-                        body,
-                        warnings,
-                        counters,
+                    inreg_mlir::as_module(body, |body| {
+                        pass(&mut WholeModule {
+                            body,
+                            warnings,
+                            counters,
+                        })
                     })?;
                     functions = self.functions(body).0;
                     symbols = Symbols::of(body)?;

@@ -5,7 +5,7 @@ mod expectations;
 mod files;
 
 use std::collections::BTreeSet;
-use std::io::{IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -22,6 +22,7 @@ use crate::dialects;
 use crate::failure::{Failure, say};
 use crate::input::Input;
 use crate::output::{self, Output};
+use crate::progress::Indicator;
 use crate::reports;
 use crate::source::Source;
 
@@ -32,6 +33,9 @@ const SPLIT_MARKER: &str = "// -----";
 const BYTES_PER_CONTEXT: usize = 16 << 20;
 /// Some tables of a part are as long as its context, which all earlier parts have added to.
 const PARTS_PER_CONTEXT: usize = 500;
+
+/// A shorter text is done before anyone waits for it.
+const SHORTEST_FOLLOWED: usize = 64 << 10;
 
 #[derive(Args)]
 #[command(args_override_self = true)]
@@ -104,13 +108,15 @@ struct Job<'a> {
     pipeline: &'a Pipeline,
     input: &'a Input,
     options: Options,
+    /// A progress bar would then be mixed with the output.
+    writes_to_terminal: bool,
     steps: Vec<(&'static str, Duration)>,
     kept_as_text: BTreeSet<String>,
 }
 
 impl Opt {
-    /// A file that fails does not stop the others.
-    pub(crate) fn run(&self, pipeline: &Pipeline) -> Result<(), Failure> {
+    /// A file that fails does not stop the others. The command began at `start`.
+    pub(crate) fn run(&self, pipeline: &Pipeline, mut start: Instant) -> Result<(), Failure> {
         self.dumps.check(pipeline)?;
         let files = self.files.pairs()?;
         self.spare_inputs(&files)?;
@@ -123,13 +129,14 @@ impl Opt {
             if bytes > BYTES_PER_CONTEXT {
                 (*cx, bytes) = (self.source.dialects.load()?, 0);
             }
-            match self.run_on(&cx, pipeline, (path, destination), &mut bytes) {
+            match self.run_on(&cx, pipeline, (path, destination), start, &mut bytes) {
                 Err(failure @ (Failure::Message(_) | Failure::Reported)) => {
                     status = Err(failure.reported())
                 }
                 Err(Failure::ClosedPipe) => break,
                 other => other?,
             }
+            start = Instant::now();
         }
         status
     }
@@ -151,9 +158,10 @@ impl Opt {
         cx: &Context,
         pipeline: &Pipeline,
         (path, destination): (&Path, &Path),
+        start: Instant,
         bytes: &mut usize,
     ) -> Result<(), Failure> {
-        let start = Instant::now();
+        let start_up = start.elapsed();
         let input = Input::read(path)?;
         *bytes += input.text().len();
         let options = self.options(&input);
@@ -173,7 +181,8 @@ impl Opt {
             pipeline,
             input: &input,
             options,
-            steps: vec![("Input", start.elapsed())],
+            writes_to_terminal: self.writes_to_stdout(destination) && io::stdout().is_terminal(),
+            steps: vec![("Start-up", start_up), ("Input", start.elapsed() - start_up)],
             kept_as_text: BTreeSet::new(),
         };
         job.write_parts(match self.disable_output {
@@ -208,19 +217,23 @@ impl Opt {
             _ if self.emit_bitcode || (input.is_bitcode() && !self.text) => "bitcode",
             _ => return Ok(()),
         };
-        let is_stdout = destination == Path::new("-") && !self.disable_output;
+        let is_stdout = self.writes_to_stdout(destination);
         if is_stdout && self.files.are_several() {
             Err(Failure::Usage(format!(
                 "the {format} of several files cannot share one output\n\
                  -S writes text; -o FOLDER/ and --in-place write a file for each."
             )))
-        } else if is_stdout && std::io::stdout().is_terminal() {
+        } else if is_stdout && io::stdout().is_terminal() {
             Err(Failure::Message(format!(
                 "{format} is not written to a terminal\n-S writes text, and -o names a file."
             )))
         } else {
             Ok(())
         }
+    }
+
+    fn writes_to_stdout(&self, destination: &Path) -> bool {
+        destination == Path::new("-") && !self.disable_output
     }
 
     fn options(&self, input: &Input) -> Options {
@@ -286,7 +299,11 @@ impl Job<'_> {
                 self.options.lines_before += memchr::memchr_iter(b'\n', &text[part]).count() as u32;
             }
         }
-        status.and_then(|()| output.commit())
+        status?;
+        let start = Instant::now();
+        output.commit()?;
+        self.steps.push(("Output", start.elapsed()));
+        Ok(())
     }
 
     fn optimize(
@@ -297,7 +314,14 @@ impl Job<'_> {
     ) -> Result<Report, TransformError> {
         let text = &self.input.text()[part];
         self.opt.dumps.show(cx, text, self.pipeline, &self.options);
-        inreg_api::optimize_to(cx, text, self.pipeline, &self.options, out)
+        let mut options = self.options.clone();
+        let is_shown = text.len() >= SHORTEST_FOLLOWED && !self.writes_to_terminal;
+        let indicator = is_shown.then(|| Indicator::new("optimizing {bar:30} {percent}%, {elapsed}"));
+        let bar = indicator.as_ref().and_then(Indicator::bar);
+        bar.iter().for_each(|bar| bar.set_length(text.len() as u64));
+        let advance = move |bytes| bar.iter().for_each(|bar| bar.inc(bytes as u64));
+        options.progress = self.input.progress(advance);
+        inreg_api::optimize_to(cx, text, self.pipeline, &options, out)
     }
 
     /// Says what there is to say about a part, and whether it counts as a success.

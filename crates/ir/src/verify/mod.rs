@@ -139,6 +139,11 @@ fn check_dialect_attrs(check: &Check<'_>, op: Op) -> Verdict {
 }
 
 impl Decl {
+    /// Whether the op has rules that are written in Rust.
+    pub fn has_op_rules(&self) -> bool {
+        !self.op_verifiers.is_empty()
+    }
+
     /// Checks the fields of a type or attribute that this declares. Readers call it before they
     /// intern one.
     pub fn verify_fields(&self, cx: &Context, fields: &[NamedAttr]) -> Verdict {

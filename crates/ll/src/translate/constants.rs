@@ -89,6 +89,12 @@ impl<'a, 'cx: 'a> Translator<'a, 'cx> {
         Ok(())
     }
 
+    /// Likewise for numbers of one type. Each byte of a very wide number counts as an element.
+    fn spend_numbers(&mut self, op: Op, ty: Type, count: u64) -> Result {
+        let weight = self.cx.dense_stride(ty).filter(|&bytes| bytes > 8);
+        self.spend(op, count.saturating_mul(weight.unwrap_or(1) as u64))
+    }
+
     /// The constant of type `ty` that an attribute of `op` stands for.
     pub(super) fn literal(&mut self, op: Op, ty: Type, value: Attr) -> Result<Value> {
         let cx = self.cx;
@@ -132,7 +138,7 @@ impl<'a, 'cx: 'a> Translator<'a, 'cx> {
         }
         let stride = cx.dense_stride(written).ok_or_else(|| mismatch(self))?;
         if data.len() == stride {
-            self.spend(op, count.saturating_sub(1))?;
+            self.spend_numbers(op, written, count.saturating_sub(1))?;
         }
         let numbers = Numbers {
             ty: written,
@@ -182,7 +188,8 @@ impl<'a, 'cx: 'a> Translator<'a, 'cx> {
                 indices,
                 values,
             } => {
-                self.spend(op, cx.ty(ty).element_count().unwrap_or(u64::MAX))?;
+                let count = cx.ty(ty).element_count().unwrap_or(u64::MAX);
+                self.spend_numbers(op, cx.element_or_self(ty), count)?;
                 let data = densify(cx, ty, indices, values).ok_or_else(|| self.not_llvm(op))?;
                 (cx.element_or_self(ty), data.into())
             }

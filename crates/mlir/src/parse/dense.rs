@@ -246,16 +246,25 @@ impl Parser<'_, '_> {
         })
     }
 
+    /// The bytes that pairs of hexadecimal digits stand for. They may be most of a large file.
+    pub(super) fn hex_bytes(&self, digits: &[u8]) -> Option<Vec<u8>> {
+        const STEP: usize = 1 << 20;
+        digits.len().is_multiple_of(2).then_some(())?;
+        let mut data = vec![0; digits.len() / 2];
+        for (digits, bytes) in digits.chunks(2 * STEP).zip(data.chunks_mut(STEP)) {
+            // The decoder would pass over a `0x`, but then finds too few digits.
+            const_hex::decode_to_slice(digits, bytes).ok()?;
+            self.progress.advance(digits.len());
+        }
+        Some(data)
+    }
+
     /// `"0x..."`: the bytes of all `count` elements or of one, with `i1` packed eight to a byte.
     fn hex_elements(&mut self, element: Type, stride: usize, count: u64) -> Parsed<Vec<u8>> {
         let start = self.offset();
         let text = self.string()?;
-        // The decoder would pass over a second `0x`.
-        let digits = text
-            .strip_prefix(b"0x")
-            .filter(|digits| digits.get(1) != Some(&b'x'));
-        let data = digits.and_then(|digits| const_hex::decode(digits).ok());
-        let Some(data) = data else {
+        let digits = text.strip_prefix(b"0x");
+        let Some(data) = digits.and_then(|digits| self.hex_bytes(digits)) else {
             return self.error_at(start, "expected \"0x\" and pairs of hex digits");
         };
         let length = data.len() as u64;

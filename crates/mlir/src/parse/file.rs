@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use inreg_base::Diagnostic;
-use inreg_ir::{Body, Context, Location, Module, NewOp, Point, Resources};
+use inreg_base::{Diagnostic, Progress};
+use inreg_ir::{Body, Context, Location, Module, NamedAttr, NewOp, Op, OpKind, Point, Resources};
 
 use super::{Parsed, Parser};
 
@@ -12,10 +12,19 @@ const MOST_READINGS: usize = 8;
 
 /// Reads a whole file on this thread. The module is not verified.
 pub fn parse<'cx>(cx: &'cx Context, text: &[u8]) -> Parsed<Module<'cx>> {
+    parse_with_progress(cx, text, &Progress::default())
+}
+
+pub(crate) fn parse_with_progress<'cx>(
+    cx: &'cx Context,
+    text: &[u8],
+    progress: &Progress,
+) -> Parsed<Module<'cx>> {
     if u32::try_from(text.len() + 1).is_err() {
         return Err(Diagnostic::new(0, "the input is 4 GiB or larger"));
     }
     let mut parser = Parser::new(cx, text, None);
+    parser.progress = progress.clone();
     let mut resources = parser.file();
     // What an op that is kept as text means may show only further down: see `text`.
     for _ in 1..MOST_READINGS {
@@ -48,7 +57,7 @@ impl<'cx> Parser<'_, 'cx> {
 
     fn top_level_op(&mut self) -> Parsed<()> {
         self.statement_start = self.offset();
-        self.op(self.body.top())
+        self.op_or_piece(self.body.top())
     }
 
     /// Resolves all that was used before it was defined.
@@ -58,15 +67,14 @@ impl<'cx> Parser<'_, 'cx> {
         self.settle_late_locations()
     }
 
-    /// Replaces the body with the ops in `range`, which must end between two of them.
-    pub(crate) fn ops_in(&mut self, range: Range<u32>) -> Parsed<()> {
-        self.body.clear();
+    /// Reads the ops in `range`, which must end between two of them.
+    pub(super) fn top_level_ops(&mut self, range: Range<u32>) -> Parsed<()> {
         self.seek(range.start);
         while self.offset() < range.end {
             self.top_level_op()?;
         }
         if self.offset() == range.end {
-            self.settle()
+            Ok(())
         } else {
             self.error("an op runs over the end of its piece")
         }
@@ -76,13 +84,15 @@ impl<'cx> Parser<'_, 'cx> {
 /// Puts the top-level ops into a module, unless they are just one.
 pub fn wrap_in_module(body: &mut Body<'_>) {
     let module = body.cx().op_kind("builtin.module");
-    let top = body.top();
-    if body
-        .first_op(top)
-        .is_some_and(|first| body.kind(first) == module && body.next_op(first).is_none())
-    {
-        return;
+    let only = body.first_op(body.top()).filter(|&first| body.next_op(first).is_none());
+    if only.is_none_or(|op| body.kind(op) != module) {
+        wrap(body, module, Location::NOWHERE, &[]);
     }
+}
+
+/// Moves the top-level ops into the one region of a new op.
+pub(crate) fn wrap(body: &mut Body<'_>, kind: OpKind, location: Location, attrs: &[NamedAttr]) -> Op {
+    let top = body.top();
     let region = body.new_region();
     let block = body.new_block();
     body.append_block(region, block);
@@ -90,13 +100,13 @@ pub fn wrap_in_module(body: &mut Body<'_>) {
         body.remove(op);
         body.insert(Point::End(block), op);
     }
-    let op = body.create(
-        module,
-        NewOp {
-            location: Location::NOWHERE,
-            regions: &[region],
-            ..NewOp::default()
-        },
-    );
+    let parts = NewOp {
+        location,
+        attrs,
+        regions: &[region],
+        ..NewOp::default()
+    };
+    let op = body.create(kind, parts);
     body.insert(Point::End(top), op);
+    op
 }

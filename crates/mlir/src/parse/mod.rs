@@ -21,11 +21,14 @@ mod outline;
 mod patterns;
 mod regions;
 mod resources;
+mod shell;
 mod text;
 mod types;
 mod upgrade;
 
-use inreg_base::{Diagnostic, recurse};
+use std::ops::Range;
+
+use inreg_base::{Diagnostic, Progress, recurse};
 use inreg_ir::{Attr, Body, Context, Name, OpKind, Type};
 use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
@@ -34,6 +37,7 @@ pub use self::affine::SsaAffine;
 pub(crate) use self::aliases::{AliasName, AliasTable};
 pub(crate) use self::cursor::is_word_byte;
 pub use self::draft::{Draft, Operands};
+pub(crate) use self::file::{parse_with_progress, wrap};
 pub use self::file::{parse, wrap_in_module};
 use self::locations::LateLocation;
 use self::names::Names;
@@ -42,7 +46,8 @@ use self::outline::Deferred;
 pub(crate) use self::outline::Outline;
 use self::patterns::Patterns;
 pub use self::regions::Argument;
-pub(crate) use self::regions::Reading;
+use self::regions::Reading;
+pub(crate) use self::shell::Placeholder;
 use self::text::TextState;
 use crate::{MAX_NESTING, Syntax};
 
@@ -64,7 +69,11 @@ pub struct Parser<'s, 'cx> {
     statement_start: u32,
     nesting: u32,
     region_depth: u32,
-    pub(crate) reading: Reading,
+    reading: Reading,
+    /// The pieces that are still to be skipped, and the ops that stand for those that were.
+    skipped: &'s [Range<u32>],
+    placeholders: Vec<Placeholder<'cx>>,
+    pub(crate) progress: Progress,
     /// The dialect of ops that are written without one.
     default_dialect: &'cx str,
     /// The op whose custom form is being read.
@@ -117,6 +126,9 @@ impl<'s, 'cx> Parser<'s, 'cx> {
             nesting: 0,
             region_depth: 0,
             reading: Reading::Everything,
+            skipped: &[],
+            placeholders: Vec::new(),
+            progress: Progress::default(),
             default_dialect: "builtin",
             current_op: None,
             current_op_start: 0,

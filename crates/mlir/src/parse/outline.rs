@@ -6,7 +6,7 @@ use std::ops::Range;
 use inreg_ir::{Body, OpKind, Region};
 use memchr::memmem::Finder;
 
-use super::{Argument, Parsed, Parser, Reading};
+use super::{Argument, Parsed, Parser, Placeholder, Reading};
 
 /// A function's body that was skipped. It has an empty block for now.
 pub(super) struct Deferred {
@@ -20,15 +20,20 @@ pub(super) struct Deferred {
 /// Ops whose functions are still empty. Any parser of the same text can complete them.
 pub(crate) struct Outline<'cx> {
     pub(crate) body: Body<'cx>,
+    default_dialect: &'cx str,
     deferred: Vec<Deferred>,
 }
 
 impl<'cx> Parser<'_, 'cx> {
-    /// Reads the outline of the ops in `range`.
-    pub(crate) fn outline(&mut self, range: Range<u32>) -> Parsed<Outline<'cx>> {
+    /// Reads the outline of the piece in `range`.
+    pub(crate) fn outline(&mut self, range: Range<u32>, place: Placeholder<'cx>) -> Parsed<Outline<'cx>> {
         self.reading = Reading::Outline;
-        self.ops_in(range)?;
+        self.default_dialect = place.default_dialect;
+        self.body.clear();
+        self.top_level_ops(range)?;
+        self.settle()?;
         Ok(Outline {
+            default_dialect: place.default_dialect,
             body: self.body.clone(),
             deferred: std::mem::take(&mut self.deferred),
         })
@@ -36,6 +41,7 @@ impl<'cx> Parser<'_, 'cx> {
 
     /// Replaces the body with the whole of what was outlined.
     pub(crate) fn complete(&mut self, outline: Outline<'cx>) -> Parsed<()> {
+        self.default_dialect = outline.default_dialect;
         self.body.copy_from(&outline.body);
         self.body.reserve_for_text(
             outline

@@ -10,12 +10,10 @@ use crate::MAX_REGION_DEPTH;
 
 /// How much of the text is wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reading {
+pub(super) enum Reading {
     Everything,
     /// All but the bodies of the outermost functions.
     Outline,
-    /// Everything but the ops between two offsets.
-    Around(u32, u32),
 }
 
 /// An argument of a region's first block that the op's own syntax declares, such as a function's.
@@ -140,19 +138,15 @@ impl Parser<'_, '_> {
         let mut block = entry;
         let mut entry_end = u32::MAX;
         loop {
-            match (self.peek(), self.reading) {
-                (_, Reading::Around(from, to)) if self.offset() == from => {
-                    self.reading = Reading::Everything;
-                    self.seek(to);
-                }
-                (b'}', _) => return Ok(entry_end),
-                (0, _) if self.at_end() => return Ok(entry_end),
-                (b'^', _) => {
+            match self.peek() {
+                b'}' => return Ok(entry_end),
+                0 if self.at_end() => return Ok(entry_end),
+                b'^' => {
                     entry_end = entry_end.min(self.offset());
                     block = self.block_header(None)?;
                     self.body.append_block(region, block);
                 }
-                _ => self.op(block)?,
+                _ => self.op_or_piece(block)?,
             }
         }
     }

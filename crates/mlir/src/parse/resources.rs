@@ -52,7 +52,7 @@ impl Parser<'_, '_> {
             Resource::Bool(false)
         } else if self.peek() == b'"' {
             let text = self.string()?;
-            blob(&text).map_or_else(
+            self.blob(&text).map_or_else(
                 || Resource::String(text.into_owned().into()),
                 Resource::Blob,
             )
@@ -67,15 +67,13 @@ impl Parser<'_, '_> {
         }
         Ok(resource)
     }
-}
 
-fn blob(text: &[u8]) -> Option<Blob<'static>> {
-    let (alignment, data) = text.strip_prefix(b"0x")?.split_at_checked(8)?;
-    // The decoder would skip another "0x".
-    let is_plain = |digits: &[u8]| digits.get(1).is_none_or(u8::is_ascii_hexdigit);
-    let alignment = u32::from_le_bytes(const_hex::decode_to_array(alignment).ok()?);
-    if alignment.count_ones() > 1 || !is_plain(data) {
-        return None;
+    fn blob(&self, text: &[u8]) -> Option<Blob<'static>> {
+        let (alignment, data) = text.strip_prefix(b"0x")?.split_at_checked(8)?;
+        let alignment = u32::from_le_bytes(const_hex::decode_to_array(alignment).ok()?);
+        if alignment.count_ones() > 1 {
+            return None;
+        }
+        Some(Blob::new(alignment, self.hex_bytes(data)?))
     }
-    Some(Blob::new(alignment, const_hex::decode(data).ok()?))
 }

@@ -9,6 +9,7 @@ use inreg_base::Id;
 use inreg_ir::Attr;
 
 use super::Printer;
+use super::names::NameCounts;
 use super::text::{TextNeeds, spells_distinct};
 use crate::scan;
 
@@ -32,6 +33,11 @@ pub(super) enum Hole {
     Symbol,
     /// The hexadecimal digits of a large dense attribute.
     Digits,
+    /// The number of a value, counted from the first in its part of the module. It takes the place
+    /// of the attribute's id.
+    Value,
+    /// Likewise for an argument, such as `%arg7`.
+    Argument,
     /// The byte `0xFF` itself.
     Escape,
     /// No text: a mention of the attribute and of all inside it.
@@ -42,7 +48,7 @@ pub(super) enum Hole {
     Quiet,
 }
 
-const HOLES: [Hole; 11] = {
+const HOLES: [Hole; 13] = {
     use Hole::*;
     [
         Alias,
@@ -52,6 +58,8 @@ const HOLES: [Hole; 11] = {
         Text,
         Symbol,
         Digits,
+        Value,
+        Argument,
         Escape,
         Mention,
         LateMention,
@@ -65,18 +73,15 @@ pub(super) const WORTH_A_HOLE: RangeInclusive<usize> = 24..=4096;
 
 /// A finished part of the output.
 #[derive(Default)]
-pub(crate) struct Chunk {
+pub(super) struct Chunk {
     /// Its only holes are those that stand for text.
     pub(super) text: Box<[u8]>,
     /// The attributes that it mentions, in order, and whether each mention is late.
     pub(super) mentions: Box<[(Attr, bool)]>,
     pub(super) text_needs: TextNeeds,
-}
-
-impl Chunk {
-    pub(crate) fn len(&self) -> usize {
-        self.text.len()
-    }
+    /// At first, how many numbers the part that this chunk starts has used. Once the parts are
+    /// joined, the numbers that the chunk counts from.
+    pub(super) names: NameCounts,
 }
 
 /// Moves the start of `text` to `out`, up to the next hole, and takes that too.
@@ -143,25 +148,19 @@ impl Printer<'_> {
     }
 
     /// All that was printed.
-    pub(crate) fn into_chunks(mut self) -> Vec<Chunk> {
+    pub(super) fn into_chunks(mut self) -> Vec<Chunk> {
         self.end_chunk();
         std::mem::take(&mut self.chunks)
     }
 
     pub(super) fn end_chunk(&mut self) {
         self.limit = self.limit.saturating_sub(self.out.len());
-        let chunk = self.split_off_chunk(0);
-        self.chunks.push(chunk);
-    }
-
-    /// What was printed from `start` on.
-    pub(crate) fn split_off_chunk(&mut self, start: usize) -> Chunk {
-        let mut text = Vec::with_capacity(self.out.len() - start);
+        let mut text = Vec::with_capacity(self.out.len());
         let mut mentions = Vec::new();
         let mut quiet = false;
         let mentioned = &mut self.memory.mentioned;
         mentioned.clear();
-        let mut rest = &self.out[start..];
+        let mut rest = &self.out[..];
         while let Some((hole, attr)) = copy_to_hole(&mut rest, &mut text) {
             quiet ^= hole == Hole::Quiet;
             if !matches!(hole, Hole::Mention | Hole::LateMention | Hole::Quiet) {
@@ -178,12 +177,13 @@ impl Printer<'_> {
                 mentions.push((attr, is_late));
             }
         }
-        self.out.truncate(start);
-        Chunk {
+        self.out.clear();
+        self.chunks.push(Chunk {
             text: text.into(),
             mentions: mentions.into(),
             text_needs: std::mem::take(&mut self.text_needs),
-        }
+            names: NameCounts::default(),
+        });
     }
 }
 

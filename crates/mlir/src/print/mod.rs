@@ -13,6 +13,7 @@ mod holes;
 mod names;
 mod ops;
 mod output;
+mod parts;
 mod patterns;
 mod regions;
 mod resources;
@@ -25,18 +26,20 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::OnceLock;
 
-use inreg_base::{Diagnostic, IdMap, LineIndex, recurse};
+use inreg_base::{Diagnostic, IdMap, LineIndex, Progress, parallel, recurse};
 use inreg_ir::decl::Decl;
 use inreg_ir::{Attr, Body, Context, Module, Name, NamedAttr, Op, ShapeCache, Type};
 use rustc_hash::FxHashMap;
 
 use self::aliases::AliasNames;
-pub(crate) use self::holes::Chunk;
+use self::holes::Chunk;
 use self::names::ValueNames;
 pub use self::output::Printed;
+use self::parts::Gap;
+pub(crate) use self::parts::{Parts, Run};
 use self::patterns::{Pattern, Recording};
 pub use self::regions::RegionStyle;
-pub(crate) use self::search::Search;
+use self::search::Search;
 pub(crate) use self::strings::is_bare_word;
 use self::text::TextNeeds;
 use crate::Syntax;
@@ -47,6 +50,8 @@ pub struct Source<'a> {
     text: &'a [u8],
     lines_before: u32,
     lines: OnceLock<LineIndex>,
+    /// Who is told how much of the text has been read.
+    pub progress: Progress,
 }
 
 impl<'a> Source<'a> {
@@ -57,6 +62,7 @@ impl<'a> Source<'a> {
             text,
             lines_before,
             lines: OnceLock::new(),
+            progress: Progress::default(),
         }
     }
 
@@ -163,7 +169,7 @@ pub struct Printer<'a> {
     out: Vec<u8>,
     /// Aliases let a short text stand for an exponentially long one. Past this length of `out`,
     /// nothing is spelled out.
-    pub(crate) limit: usize,
+    limit: usize,
     /// Whether the text is for a file, and not for a message.
     leaves_holes: bool,
     /// Whether to leave holes for aliases, rather than spell everything out.
@@ -178,12 +184,13 @@ pub struct Printer<'a> {
     recording: Option<Recording>,
     indent: usize,
     default_dialect: &'a str,
-    /// Where the ops of the outermost module start.
-    pub(crate) module_contents: Option<usize>,
+    /// The runs of ops that are still to be left out, and the gaps of those that were.
+    left_out: &'a [Run],
+    gaps: Vec<Gap>,
 }
 
 impl<'a> Printer<'a> {
-    pub(crate) fn new(
+    fn new(
         body: &'a Body<'a>,
         source: &'a Source<'a>,
         options: PrintOptions,
@@ -207,24 +214,28 @@ impl<'a> Printer<'a> {
             recording: None,
             indent: 0,
             default_dialect: "builtin",
-            module_contents: None,
+            left_out: &[],
+            gaps: Vec::new(),
         }
     }
 
-    /// Prints the ops of the body's top block, each on its own lines, after `indent` spaces.
-    pub(crate) fn top_block(&mut self, indent: usize) -> Result<(), Diagnostic> {
-        let body = self.body;
-        self.memory
-            .names
-            .assign(body, self.syntax, self.options.generic);
-        if self.options.generic {
+    /// Names the values of some ops of one block, and all values inside them.
+    fn name_values(&mut self, ops: impl Iterator<Item = Op> + Clone) -> Result<(), Diagnostic> {
+        let generic = self.options.generic;
+        let names = &mut self.memory.names;
+        names.assign(self.body, ops, self.syntax, generic);
+        if generic {
             self.refuse_text_in_generic_form()?;
         }
-        self.indent = indent;
-        for op in body.ops(body.top()) {
+        Ok(())
+    }
+
+    /// Prints ops, each on its own lines.
+    fn op_lines(&mut self, ops: impl Iterator<Item = Op>) -> Result<(), Diagnostic> {
+        for op in ops {
             self.op_line(op);
             if self.is_overfull() {
-                return Err(too_long(body.location(op).offset));
+                return Err(too_long(self.body.location(op).offset));
             }
         }
         Ok(())
@@ -343,7 +354,9 @@ pub fn print<'cx>(
 ) -> Result<Printed<'cx>, Diagnostic> {
     let mut memory = Memory::default();
     let mut printer = Printer::new(&module.body, source, options, &mut memory);
-    printer.top_block(0)?;
+    let ops = || module.body.ops(module.body.top());
+    printer.name_values(Vec::from_iter(ops()).into_iter())?;
+    printer.op_lines(ops())?;
     let mut search = Search::new(module.body.cx());
     let mut chunks = printer.into_chunks();
     chunks.iter_mut().for_each(|chunk| search.follow(chunk));
@@ -354,6 +367,25 @@ pub fn print<'cx>(
         module.resources.clone(),
         1,
     ))
+}
+
+/// Like [`print`], on several threads. The module must have been verified.
+pub fn print_in_parallel<'cx>(
+    module: &Module<'cx>,
+    source: &Source<'_>,
+    options: PrintOptions,
+    threads: usize,
+) -> Result<Printed<'cx>, Diagnostic> {
+    let body = &module.body;
+    let in_parts = || {
+        let runs = Run::all_of(body).filter(|runs| runs.len() > 1)?;
+        let parts = Parts::new(body.cx(), body, &runs, source, options, threads)?;
+        let fill = |memory: &mut Memory, index| parts.fill(index, body, runs[index], memory).ok_or(());
+        parallel::try_map(threads, runs.len(), Memory::default, fill).ok()?;
+        Some(parts.finish(module.resources.clone()))
+    };
+    let printed = (threads > 1).then(in_parts).flatten();
+    printed.map_or_else(|| print(module, source, options), Ok)
 }
 
 /// An attribute with no aliases in it, unless that would be longer than `limit`; then its start.

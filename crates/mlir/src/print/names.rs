@@ -6,13 +6,14 @@
 //! An op that is kept as text may define names inside itself. Those stay as they are written, and
 //! the values of its function are named around them.
 
-use inreg_base::{IdVec, write_number};
+use inreg_base::{Id, IdVec, write_number};
 use inreg_ir::decl::Arity;
-use inreg_ir::{Block, Body, Op, Region, Traits, Value};
+use inreg_ir::{Attr, Block, Body, Op, Region, Traits, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Printer;
+use super::holes::Hole;
 use super::patterns::Recorded;
 use crate::Syntax;
 use crate::format::Format;
@@ -43,6 +44,13 @@ struct Counters {
     value: u32,
     argument: u32,
     conflict: u32,
+}
+
+/// How many values and how many arguments have numbers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct NameCounts {
+    pub(super) values: u32,
+    pub(super) arguments: u32,
 }
 
 fn next(counter: &mut u32) -> u32 {
@@ -89,12 +97,22 @@ pub(super) struct ValueNames {
     reserved: FxHashSet<(Option<Op>, Word)>,
     /// The outermost op around the current region that is not a symbol table.
     function: Option<Op>,
+    /// Whether numbers are left as holes, since other parts of the module come before them.
+    is_relative: bool,
 }
 
 impl ValueNames {
-    pub(super) fn assign(&mut self, body: &Body<'_>, syntax: &Syntax, generic: bool) {
+    /// Names the results of `ops`, which are in one block, and all that is inside them.
+    pub(super) fn assign(
+        &mut self,
+        body: &Body<'_>,
+        ops: impl Iterator<Item = Op> + Clone,
+        syntax: &Syntax,
+        generic: bool,
+    ) {
+        self.is_relative = false;
         self.reserved.clear();
-        self.number_all(body, syntax, generic);
+        self.number_all(body, ops.clone(), syntax, generic);
         // Most bodies have no text, and finding that out beforehand would take a walk of its own.
         for &(op, function) in &self.text_ops {
             for name in KeptText::of(body, op).inner_names() {
@@ -103,11 +121,31 @@ impl ValueNames {
             }
         }
         if !self.reserved.is_empty() {
-            self.number_all(body, syntax, generic);
+            self.number_all(body, ops, syntax, generic);
         }
     }
 
-    fn number_all(&mut self, body: &Body<'_>, syntax: &Syntax, generic: bool) {
+    /// Lets the numbers of the generic form count on from those of other parts, and returns how
+    /// many there are. That cannot be done around the names inside a text.
+    pub(super) fn make_relative(&mut self) -> Option<NameCounts> {
+        self.is_relative = true;
+        self.text_ops.is_empty().then_some(NameCounts {
+            values: self.counters.value,
+            arguments: self.counters.argument,
+        })
+    }
+
+    fn number_all(
+        &mut self,
+        body: &Body<'_>,
+        ops: impl Iterator<Item = Op>,
+        syntax: &Syntax,
+        generic: bool,
+    ) {
+        let format_of = |op| {
+            let declared = syntax.op(body.cx(), body.kind(op));
+            declared.filter(|_| !generic).map(|(_, format)| format)
+        };
         self.text_ops.clear();
         self.labels.grow(
             body.value_count(),
@@ -122,10 +160,9 @@ impl ValueNames {
         self.taken.clear();
         self.in_scope.clear();
         self.counters = Counters::default();
-        self.pending.extend(
-            body.region_of(body.top())
-                .map(|top| Pending::new(top, None)),
-        );
+        self.function = None;
+        ops.for_each(|op| self.number_op(body, op, format_of));
+        self.pass_on_scope(0);
         while let Some(Pending {
             region,
             counters,
@@ -141,16 +178,16 @@ impl ValueNames {
                 self.taken.remove(&self.words[word]);
             }
             let first_nested = self.pending.len();
-            self.number_region(body, region, |op| {
-                syntax
-                    .op(body.cx(), body.kind(op))
-                    .filter(|_| !generic)
-                    .map(|op| op.1)
-            });
-            for nested in &mut self.pending[first_nested..] {
-                nested.counters = self.counters;
-                nested.height = self.in_scope.len();
-            }
+            self.number_region(body, region, format_of);
+            self.pass_on_scope(first_nested);
+        }
+    }
+
+    /// Lets the pending regions from `first` on inherit from the one that was just numbered.
+    fn pass_on_scope(&mut self, first: usize) {
+        for nested in &mut self.pending[first..] {
+            nested.counters = self.counters;
+            nested.height = self.in_scope.len();
         }
     }
 
@@ -158,11 +195,11 @@ impl ValueNames {
         &mut self,
         body: &Body<'_>,
         region: Region,
-        format_of: impl Fn(Op) -> Option<&'a Format>,
+        format_of: impl Fn(Op) -> Option<&'a Format> + Copy,
     ) {
         let namer = body
             .owner(region)
-            .and_then(&format_of)
+            .and_then(format_of)
             .and_then(|format| format.argument_namer);
         for (block, number) in body.blocks(region).zip(0..) {
             self.block_numbers[block] = number;
@@ -178,22 +215,29 @@ impl ValueNames {
                 self.label(&[argument], stem);
             }
             for op in body.ops(block) {
-                for &nested in body.regions(op) {
-                    let function = self
-                        .function
-                        .or_else(|| (!body.has(op, Traits::SYMBOL_TABLE)).then_some(op));
-                    self.pending.push(Pending::new(nested, function));
-                }
-                if body.is_kept_as_text(op) {
-                    self.number_text_results(body, op);
-                } else if !body.results(op).is_empty() {
-                    self.number_results(
-                        body,
-                        op,
-                        format_of(op).filter(|format| format.names_results),
-                    );
-                }
+                self.number_op(body, op, format_of);
             }
+        }
+    }
+
+    #[inline(always)]
+    fn number_op<'a>(
+        &mut self,
+        body: &Body<'_>,
+        op: Op,
+        format_of: impl Fn(Op) -> Option<&'a Format>,
+    ) {
+        for &nested in body.regions(op) {
+            let function = self
+                .function
+                .or_else(|| (!body.has(op, Traits::SYMBOL_TABLE)).then_some(op));
+            self.pending.push(Pending::new(nested, function));
+        }
+        if body.is_kept_as_text(op) {
+            self.number_text_results(body, op);
+        } else if !body.results(op).is_empty() {
+            let format = format_of(op).filter(|format| format.names_results);
+            self.number_results(body, op, format);
         }
     }
 
@@ -312,12 +356,21 @@ impl ValueNames {
     fn write_stem(&self, stem: Stem, out: &mut Vec<u8>) {
         out.push(b'%');
         match stem {
-            Stem::Number(number) => write_number(number, out),
+            Stem::Number(number) => self.write_number(number, Hole::Value, out),
             Stem::Argument(number) => {
                 out.extend_from_slice(b"arg");
-                write_number(number, out);
+                self.write_number(number, Hole::Argument, out);
             }
             Stem::Word(index) => out.extend_from_slice(&self.words[index as usize]),
+        }
+    }
+
+    #[inline]
+    fn write_number(&self, number: u32, hole: Hole, out: &mut Vec<u8>) {
+        if self.is_relative {
+            out.extend_from_slice(&hole.encode(Attr::new(number as usize)));
+        } else {
+            write_number(number, out);
         }
     }
 

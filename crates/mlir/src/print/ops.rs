@@ -51,7 +51,7 @@ impl Printer<'_> {
                     elements: Some(elements),
                     ..
                 },
-            )) if !self.options.generic => {
+            )) if !self.options.generic && !self.stays_generic(op, decl) => {
                 let dialect = &decl.name[..format.mnemonic_start - 1];
                 let mnemonic = &decl.name[format.mnemonic_start..];
                 self.str(
@@ -72,6 +72,13 @@ impl Printer<'_> {
             None if body.is_kept_as_text(op) => self.text_op(op),
             declared => self.generic_op(op, declared),
         }
+    }
+
+    /// Whether an op was read in the generic form, or made from one that was, in a dialect that
+    /// users may have their own version of. Their tools might not read our custom form.
+    fn stays_generic(&self, op: Op, decl: &Decl) -> bool {
+        let offset = self.body.location(op).offset as usize;
+        self.source.text.get(offset) == Some(&b'"') && self.cx.is_replaceable(decl.dialect())
     }
 
     /// Whether ops are printed with their locations.

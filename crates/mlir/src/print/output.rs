@@ -6,7 +6,7 @@
 
 use std::io::Write;
 
-use inreg_base::{Diagnostic, TransformError, parallel, write_number};
+use inreg_base::{Diagnostic, Id, TransformError, parallel, write_number};
 use inreg_ir::{Attr, AttrKind, Body, Context, Resources};
 use rustc_hash::FxHashMap;
 
@@ -44,7 +44,7 @@ enum Part<'a> {
 
 impl<'cx> Printed<'cx> {
     /// Names the aliases that `chunks` mention. `search` has followed them all.
-    pub(crate) fn new(
+    pub(super) fn new(
         search: Search<'cx>,
         source: &Source<'_>,
         chunks: Vec<Chunk>,
@@ -151,10 +151,15 @@ impl<'cx> Printed<'cx> {
     fn fill(&self, chunks: &[Chunk]) -> Result<Vec<u8>, Diagnostic> {
         let mut out = Vec::with_capacity(4 * PART_LENGTH);
         let text = |attr| self.cx.as_string(attr).expect("such a hole holds a string");
-        for mut rest in chunks.iter().map(|chunk| &*chunk.text) {
+        for chunk in chunks {
+            let mut rest = &*chunk.text;
             while let Some((hole, attr)) = copy_to_hole(&mut rest, &mut out) {
                 match hole {
                     Hole::Alias | Hole::Location => self.names.write(attr, &mut out),
+                    Hole::Value => write_number(chunk.names.values + attr.index() as u32, &mut out),
+                    Hole::Argument => {
+                        write_number(chunk.names.arguments + attr.index() as u32, &mut out)
+                    }
                     _ if out.len() > self.limit / PARTS_AT_ONCE => return Err(too_long(0)),
                     Hole::KeptAlias => out.extend_from_slice(self.kept_aliases.name(attr)),
                     Hole::Text => out.extend_from_slice(text(attr)),

@@ -1,7 +1,7 @@
 //! Regions, blocks and edges.
 
 use inreg_base::{recurse, write_number};
-use inreg_ir::{AttrKind, Block, Edge, Region, Traits, Value};
+use inreg_ir::{AttrKind, Block, Edge, Op, Region, Traits, Value};
 
 use super::Printer;
 use super::holes::Hole;
@@ -31,7 +31,6 @@ impl Printer<'_> {
             .map_or("", |decl| decl.dialect());
         let outer_dialect = std::mem::replace(&mut self.default_dialect, dialect);
         self.str("{\n");
-        self.module_contents.get_or_insert(self.out.len());
 
         // Pairs of a target and a source, by block number.
         let mut edges: Vec<(u32, u32)> = Vec::new();
@@ -58,17 +57,22 @@ impl Printer<'_> {
             let omitted = body.last_op(block).filter(|&last| {
                 number == 0 && !style.terminator && body.has(last, Traits::TERMINATOR)
             });
-            recurse(|| {
-                self.indented(|p| {
-                    body.ops(block)
-                        .filter(|&op| Some(op) != omitted)
-                        .for_each(|op| p.op_line(op))
-                })
-            });
+            recurse(|| self.indented(|p| p.block_ops(block, omitted)));
         }
         self.indentation();
         self.byte(b'}');
         self.default_dialect = outer_dialect;
+    }
+
+    fn block_ops(&mut self, block: Block, omitted: Option<Op>) {
+        let mut next = self.body.first_op(block);
+        while let Some(op) = next.filter(|_| next != omitted) {
+            let last = self.leave_out(op).unwrap_or_else(|| {
+                self.op_line(op);
+                op
+            });
+            next = self.body.next_op(last);
+        }
     }
 
     fn block_header(&mut self, block: Block, incoming: Option<&[(u32, u32)]>) {

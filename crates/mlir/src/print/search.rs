@@ -41,7 +41,7 @@ pub(super) enum Timing {
 }
 
 /// The walk that finds the aliases.
-pub(crate) struct Search<'cx> {
+pub(super) struct Search<'cx> {
     pub(super) cx: &'cx Context,
     pub(super) attrs: IdVec<Attr, Visit>,
     types: IdMap<Type, Visit>,
@@ -54,7 +54,7 @@ pub(crate) struct Search<'cx> {
 }
 
 impl<'cx> Search<'cx> {
-    pub(crate) fn new(cx: &'cx Context) -> Self {
+    pub(super) fn new(cx: &'cx Context) -> Self {
         Self {
             cx,
             attrs: IdVec::default(),
@@ -67,7 +67,7 @@ impl<'cx> Search<'cx> {
     }
 
     /// Follows what a chunk mentions. Chunks must come in the order of the file.
-    pub(crate) fn follow(&mut self, chunk: &mut Chunk) {
+    pub(super) fn follow(&mut self, chunk: &mut Chunk) {
         for batch in std::mem::take(&mut chunk.mentions).chunks(32) {
             self.prefetch(batch.iter().map(|mention| mention.0));
             for &(attr, is_late) in batch {

@@ -1,7 +1,7 @@
 //! Text to text, a few functions at a time, on several threads.
 //!
-//! The file is [split](split::split) into aliases and pieces of its module. Then, each step in
-//! parallel:
+//! The file is [split](split::split) into aliases, pieces of its modules, and the shell around
+//! those. Then, each step in parallel:
 //!
 //! 1. The aliases are read.
 //! 2. The outline of each piece is read, so that every function knows every symbol.
@@ -14,18 +14,16 @@
 mod split;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use inreg_base::parallel::Sequencer;
 use inreg_base::{Diagnostic, Times, parallel, timed};
-use inreg_ir::{Body, Context, Outer, Resources, SymbolList, Symbols, Traits, Verifier};
+use inreg_ir::{Body, Context, Location, Op, Outer, Point, Resources, SymbolList, Symbols, Verifier};
 
-use self::split::Layout;
-use crate::parse::{Outline, Reading};
-use crate::print::{Chunk, Memory, Search};
-use crate::{Parser, PrintOptions, Printed, Printer, Source};
+use self::split::{Layout, is_module};
+use crate::parse::{Outline, Placeholder, parse_with_progress, wrap};
+use crate::print::{Memory, Parts, Run};
+use crate::{Parser, PrintOptions, Printed, Source};
 
 /// How many aliases a thread reads at a time.
 const ALIAS_BATCH: usize = 128;
@@ -54,51 +52,72 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
     worker: impl Fn() -> W + Sync,
 ) -> Result<Transformed<'cx, R>, Diagnostic> {
     let mut times = Times::default();
-    // The generic form numbers values across the whole file.
-    if !options.generic
-        && let Some(layout) = timed(&mut times.parse, || split::split(cx, source.text()))
-        && let Ok((collector, reports, resources)) = (Stream {
+    let layout = timed(&mut times.parse, || split::split(cx, source.text()));
+    let streamed = layout.ok_or(GiveUp).and_then(|layout| {
+        let stream = Stream {
             cx,
             source,
             options,
             threads,
             layout: &layout,
-        })
-        .run(&worker, &mut times)
-    {
-        drop(layout);
-        let (search, chunks) = collector.finish();
-        let text = timed(&mut times.print, || {
-            Printed::new(search, source, chunks, resources, threads)
-        });
-        return Ok(Transformed {
-            text,
+        };
+        stream.run(&worker, &mut times)
+    });
+    match streamed {
+        Ok((parts, reports, resources)) => Ok(Transformed {
+            text: timed(&mut times.print, || parts.finish(resources)),
             reports,
             times,
-        });
+        }),
+        Err(GiveUp) => {
+            let mut done = transform_whole(cx, source, options, threads, worker())?;
+            done.times += times;
+            Ok(done)
+        }
     }
-    transform_whole(cx, source, options, worker())
 }
 
-/// Like [`transform`], but `work` gets the whole module on this thread, and may change anything.
+/// Like [`transform`], but `work` gets the whole module, and may change anything. Only printing
+/// uses other threads.
 pub fn transform_whole<'cx, R>(
     cx: &'cx Context,
     source: &Source<'_>,
     options: PrintOptions,
+    threads: usize,
     work: impl FnOnce(&mut Body<'cx>) -> Result<R, Diagnostic>,
 ) -> Result<Transformed<'cx, R>, Diagnostic> {
     let mut times = Times::default();
-    let mut module = timed(&mut times.parse, || crate::parse(cx, source.text()))?;
+    let mut module = timed(&mut times.parse, || {
+        parse_with_progress(cx, source.text(), &source.progress)
+    })?;
     timed(&mut times.verify, || {
         Verifier::default().verify(&module.body)
     })?;
     let report = work(&mut module.body)?;
-    let text = timed(&mut times.print, || crate::print(&module, source, options))?;
+    let text = timed(&mut times.print, || {
+        crate::print_in_parallel(&module, source, options, threads)
+    })?;
     Ok(Transformed {
         text,
         reports: vec![report],
         times,
     })
+}
+
+/// Runs `work` on a body whose top block holds a module. A streamed body, which has only some of a
+/// module's ops, gets one around them meanwhile.
+pub fn as_module<'cx, T>(body: &mut Body<'cx>, work: impl FnOnce(&mut Body<'cx>) -> T) -> T {
+    if body.outer().is_none() {
+        return work(body);
+    }
+    let module = wrap(body, body.cx().op_kind("builtin.module"), Location::NOWHERE, &[]);
+    let result = work(body);
+    body.remove(module);
+    while let Some(op) = body.entry_of(module, 0).and_then(|block| body.first_op(block)) {
+        body.remove(op);
+        body.insert(Point::End(body.top()), op);
+    }
+    result
 }
 
 /// The file is not as it was guessed to be, or it has an error.
@@ -117,21 +136,46 @@ fn require(condition: bool) -> Result<(), GiveUp> {
 /// An outline that is there for one thread to take.
 type Unclaimed<'cx> = Mutex<Option<Outline<'cx>>>;
 
-/// Takes the chunks of each piece. The search for aliases must see them in order, while other
-/// threads go on printing.
-type Collector<'cx> = Sequencer<Vec<Chunk>, (Search<'cx>, Vec<Chunk>)>;
+/// The modules of a file, with a placeholder for each piece.
+struct Shell<'cx> {
+    body: Body<'cx>,
+    placeholders: Vec<Placeholder<'cx>>,
+}
 
-struct Stream<'a, 'cx> {
+impl Shell<'_> {
+    /// The modules around a piece, from the inside out, without the outermost.
+    fn nested_modules(&self, piece: usize) -> impl Iterator<Item = Op> {
+        let around = self.body.ancestors(self.placeholders[piece].op);
+        around.filter(|&module| self.body.parent(module).is_some())
+    }
+
+    /// The ops of a piece, in a body that has them inside copies of its nested modules.
+    fn run_in(&self, piece: usize, body: &Body<'_>) -> Option<Run> {
+        let enter = |block, _| body.entry_of(body.first_op(block)?, 0);
+        let block = self.nested_modules(piece).try_fold(body.top(), enter)?;
+        Some(Run {
+            first: body.first_op(block)?,
+            last: body.last_op(block)?,
+        })
+    }
+}
+
+struct Stream<'a, 'l, 'cx> {
     cx: &'cx Context,
     source: &'a Source<'a>,
     options: PrintOptions,
     threads: usize,
-    layout: &'a Layout<'a>,
+    layout: &'l Layout<'l>,
 }
 
-impl<'a, 'cx> Stream<'a, 'cx> {
-    fn parser(&self) -> Parser<'a, 'cx> {
-        Parser::new(self.cx, self.source.text(), Some(&self.layout.aliases))
+impl<'a, 'l, 'cx> Stream<'a, 'l, 'cx>
+where
+    'a: 'l,
+{
+    fn parser(&self) -> Parser<'l, 'cx> {
+        let mut parser = Parser::new(self.cx, self.source.text(), Some(&self.layout.aliases));
+        parser.progress = self.source.progress.clone();
+        parser
     }
 
     /// The printed module, the reports, and the resources.
@@ -139,32 +183,23 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         &self,
         worker: &(impl Fn() -> W + Sync),
         times: &mut Times,
-    ) -> Result<(Collector<'cx>, Vec<R>, Resources<'cx>), GiveUp> {
+    ) -> Result<(Parts<'a, 'cx>, Vec<R>, Resources<'cx>), GiveUp> {
         require(self.parser().offset() == self.layout.start)?;
         times.parse += self.read_aliases()?;
-        let shell = self.read_shell()?;
-        let resources = self.read_resources()?;
-        let attrs = shell
-            .ops(shell.top())
-            .flat_map(|module| shell.attrs(module))
-            .copied()
-            .collect();
-        let (outlines, symbols) = self.read_outlines(&mut times.parse)?;
+        let shell = timed(&mut times.parse, || self.read_shell())?;
+        let resources = timed(&mut times.parse, || self.read_resources())?;
+        let (outlines, symbols) = self.read_outlines(&shell, &mut times.parse)?;
+        let module = shell.body.first_op(shell.body.top()).ok_or(GiveUp)?;
+        let attrs = shell.body.attrs(module).to_vec();
         let outer = Arc::new(Outer { attrs, symbols });
-        let collector = self.print_shell(&shell)?;
+        let parts = timed(&mut times.print, || self.print_shell(&shell)).ok_or(GiveUp)?;
 
         // Where aliases lie between the pieces, those go in order: a parser must not meet a piece
         // that cannot see what it has already looked up.
-        let length = |piece: &Range<u32>| {
-            if self.layout.module.is_some() {
-                piece.len()
-            } else {
-                0
-            }
-        };
-        let lengths: Vec<usize> = self.layout.pieces.iter().map(length).collect();
-        let printed = AtomicUsize::new(0);
-        let longest = self.source.longest_output();
+        let pieces = &self.layout.pieces;
+        let is_ordered = self.layout.ops.len() > 1;
+        let length = |piece: &Range<u32>| if is_ordered { 0 } else { piece.len() };
+        let lengths: Vec<usize> = pieces.iter().map(length).collect();
         let state = || {
             let mut parser = self.parser();
             parser.body.set_outer(Arc::clone(&outer));
@@ -175,65 +210,36 @@ impl<'a, 'cx> Stream<'a, 'cx> {
             &lengths,
             state,
             |(parser, verifier, work, memory), index| {
-                let outline = outlines[index]
-                    .lock()
-                    .ok()
-                    .and_then(|mut outline| outline.take())
-                    .ok_or(GiveUp)?;
+                let outline = outlines[index].lock().ok().and_then(|mut it| it.take());
+                let outline = outline.ok_or(GiveUp)?;
                 let mut times = Times::default();
                 timed(&mut times.parse, || parser.complete(outline))?;
                 let body = &mut parser.body;
-                // Such ops are not independent of the other pieces.
-                require(
-                    body.ops(body.top())
-                        .all(|op| body.results(op).is_empty() && !body.has(op, Traits::TERMINATOR)),
-                )?;
+                let run = |body: &Body<'_>| {
+                    let run = shell.run_in(index, body);
+                    run.filter(|run| run.is_independent(body)).ok_or(GiveUp)
+                };
+                run(body)?;
                 timed(&mut times.verify, || verifier.verify(body))?;
                 let report = work(body)?;
-                let mut printer = Printer::new(body, self.source, self.options, memory);
-                printer.limit = longest / self.threads.max(4);
-                timed(&mut times.print, || {
-                    printer.top_block(2)?;
-                    let chunks = printer.into_chunks();
-                    require(
-                        printed.fetch_add(chunks.iter().map(Chunk::len).sum(), Ordering::Relaxed)
-                            < longest,
-                    )?;
-                    collector.add(1 + index, chunks);
-                    Ok::<_, GiveUp>(())
-                })?;
+                let run = run(body)?;
+                timed(&mut times.print, || parts.fill(index, body, run, memory)).ok_or(GiveUp)?;
+                self.source.progress.advance(pieces[index].len());
                 Ok::<_, GiveUp>((report, times))
             },
         )?;
-
         done.iter().for_each(|&(_, spent)| *times += spent);
-        Ok((
-            collector,
-            done.into_iter().map(|(report, _)| report).collect(),
-            resources,
-        ))
+        let reports = done.into_iter().map(|(report, _)| report).collect();
+        Ok((parts, reports, resources))
     }
 
-    /// A collector that has the text before the first piece and after the last.
-    fn print_shell(&self, shell: &Body<'_>) -> Result<Collector<'cx>, GiveUp> {
-        let last = self.layout.pieces.len() + 1;
-        let mut memory = Memory::default();
-        let collector = Collector::new(
-            last + 1,
-            (Search::new(self.cx), Vec::new()),
-            |(search, all), mut chunks| {
-                chunks.iter_mut().for_each(|chunk| search.follow(chunk));
-                all.append(&mut chunks);
-            },
-        );
-        let mut printer = Printer::new(shell, self.source, self.options, &mut memory);
-        printer.top_block(0)?;
-        collector.add(
-            last,
-            vec![printer.split_off_chunk(printer.module_contents.ok_or(GiveUp)?)],
-        );
-        collector.add(0, printer.into_chunks());
-        Ok(collector)
+    fn print_shell(&self, shell: &Shell<'cx>) -> Option<Parts<'a, 'cx>> {
+        let run = |&Placeholder { op, .. }: &Placeholder<'_>| Run {
+            first: op,
+            last: op,
+        };
+        let runs = Vec::from_iter(shell.placeholders.iter().map(run));
+        Parts::new(self.cx, &shell.body, &runs, self.source, self.options, self.threads)
     }
 
     /// Returns the time that it took, summed over threads.
@@ -259,6 +265,8 @@ impl<'a, 'cx> Stream<'a, 'cx> {
                 is_sound = value.is_some() && parser.offset() == end;
                 aliases.define(index, value);
             }
+            let first = aliases.offset(batch * ALIAS_BATCH);
+            self.source.progress.advance(parser.offset().saturating_sub(first) as usize);
             require(is_sound).map(|()| start.elapsed())
         };
         parallel::try_map(
@@ -270,19 +278,22 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         .map(|times| times.iter().sum())
     }
 
-    /// The module without its contents.
-    fn read_shell(&self) -> Result<Body<'cx>, GiveUp> {
-        let mut parser = self.parser();
-        let pieces = &self.layout.pieces;
-        if let Some(module) = &self.layout.module {
-            parser.reading = Reading::Around(pieces[0].start, pieces[pieces.len() - 1].end);
-            parser.ops_in(module.clone())?;
-            require(parser.reading == Reading::Everything)?;
-        }
-        crate::wrap_in_module(&mut parser.body);
-        require(parser.body.walk_all().count() == 1)?;
-        Verifier::default().verify(&parser.body)?;
-        Ok(parser.body)
+    fn read_shell(&self) -> Result<Shell<'cx>, GiveUp> {
+        let (mut body, placeholders) = self.parser().shell(&self.layout.ops, &self.layout.pieces)?;
+        crate::wrap_in_module(&mut body);
+        let placeholder = body.kind(placeholders[0].op);
+        let is_plain_module = |op| {
+            body.decl(op).is_some_and(is_module)
+                && body.operands(op).is_empty()
+                && body.results(op).is_empty()
+                && matches!(*body.regions(op), [region] if body.blocks(region).count() == 1)
+                && body.entry_of(op, 0).is_some_and(|block| {
+                    body.args(block).is_empty() && body.first_op(block).is_some()
+                })
+        };
+        require(body.walk_all().all(|op| body.kind(op) == placeholder || is_plain_module(op)))?;
+        Verifier::default().verify(&body)?;
+        Ok(Shell { body, placeholders })
     }
 
     fn read_resources(&self) -> Result<Resources<'cx>, GiveUp> {
@@ -296,13 +307,17 @@ impl<'a, 'cx> Stream<'a, 'cx> {
         Ok(resources)
     }
 
-    fn read_outlines(&self, time: &mut Duration) -> Result<(Vec<Unclaimed<'cx>>, Symbols), GiveUp> {
+    fn read_outlines(&self, shell: &Shell<'cx>, time: &mut Duration) -> Result<(Vec<Unclaimed<'cx>>, Symbols), GiveUp> {
         let pieces = &self.layout.pieces;
         let read = |parser: &mut Parser<'_, 'cx>, index: usize| {
             let start = Instant::now();
             let mut symbols = SymbolList::default();
-            let outline = parser.outline(pieces[index].clone())?;
-            symbols.collect(&outline.body);
+            let mut outline = parser.outline(pieces[index].clone(), shell.placeholders[index])?;
+            for module in shell.nested_modules(index) {
+                let Shell { body, .. } = shell;
+                wrap(&mut outline.body, body.kind(module), body.location(module), body.attrs(module));
+            }
+            symbols.collect_part(&outline.body, shell.nested_modules(index).count());
             Ok::<_, GiveUp>((outline, symbols, start.elapsed()))
         };
         let mut outlines = Vec::new();
