@@ -16,6 +16,7 @@ pub(super) static TABLE: &[&PassInfo] = &[
 pub(super) const LOADS: Statistic = ("loads", "Loads that were replaced or moved");
 pub(super) const STORES: Statistic = ("stores", "Stores that were dropped or moved");
 pub(super) const BUFFERS: Statistic = ("buffers", "Allocations that were dropped");
+const STATISTICS: &[Statistic] = &[LOADS, STORES, BUFFERS];
 
 pub(super) fn list_assume_no_alias(options: &mut Options, list: &mut OptionList<'_>) {
     list.switch(
@@ -35,7 +36,7 @@ pub(super) fn list_all_options(options: &mut Options, list: &mut OptionList<'_>)
 }
 
 /// Defines passes that run one step of the affine optimizer. `$list` lists the options that the
-/// step reads.
+/// step reads. The file that uses this supplies `STATISTICS` and `run`.
 macro_rules! affine_passes {
     ($($type:ident($name:literal, $summary:literal, $list:ident) = $engine:expr;)*) => {$(
         #[doc = concat!("`--", $name, "`: ", $summary, ".")]
@@ -46,7 +47,7 @@ macro_rules! affine_passes {
             const NAME: &str = $name;
             const TITLE: &str = stringify!($type);
             const SUMMARY: &str = $summary;
-            const STATISTICS: &[Statistic] = &[LOADS, STORES, BUFFERS];
+            const STATISTICS: &[Statistic] = STATISTICS;
 
             fn options(&mut self, list: &mut OptionList<'_>) {
                 $list(&mut self.0, list);
@@ -63,6 +64,8 @@ macro_rules! affine_passes {
         }
     )*};
 }
+
+pub(super) use affine_passes;
 
 affine_passes! {
     AffineScalarReplacement(

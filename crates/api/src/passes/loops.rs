@@ -2,7 +2,7 @@
 
 use inreg_affine::{Optimizer, Options, Reordering, Transformation};
 
-use super::affine::{list_all_options, list_assume_no_alias};
+use super::affine::{affine_passes, list_all_options, list_assume_no_alias};
 use crate::pass::{Change, Function, FunctionPass, OptionList, Pass, Statistic};
 use crate::{Diagnostic, Nest, Outcome, PassInfo};
 
@@ -30,35 +30,7 @@ fn list_tile_options(options: &mut Options, list: &mut OptionList<'_>) {
     );
 }
 
-/// Defines passes whose only options are the optimizer's. `$list` lists those that the pass reads.
-macro_rules! loop_passes {
-    ($($type:ident($name:literal, $summary:literal, $list:ident) = $reordering:expr;)*) => {$(
-        #[doc = concat!("`--", $name, "`: ", $summary, ".")]
-        #[derive(Clone, Copy, Debug, Default)]
-        pub struct $type(pub Options);
-
-        impl Pass for $type {
-            const NAME: &str = $name;
-            const TITLE: &str = stringify!($type);
-            const SUMMARY: &str = $summary;
-            const STATISTICS: &[Statistic] = STATISTICS;
-
-            fn options(&mut self, list: &mut OptionList<'_>) {
-                $list(&mut self.0, list);
-            }
-        }
-
-        impl FunctionPass for $type {
-            type Scratch = Option<Optimizer>;
-
-            fn run(&self, function: &mut Function<'_, '_>, optimizer: &mut Self::Scratch) -> Result<Change, Diagnostic> {
-                Ok(run(function, optimizer, self.0, $reordering))
-            }
-        }
-    )*};
-}
-
-loop_passes! {
+affine_passes! {
     AffineRegisterTile(
         "affine-register-tile",
         "Reorder, unroll and jam loop nests so that their elements can stay in registers",
@@ -124,22 +96,16 @@ impl FunctionPass for AffineLoopUnrollAndJam {
         function: &mut Function<'_, '_>,
         optimizer: &mut Self::Scratch,
     ) -> Result<Change, Diagnostic> {
-        Ok(run(
-            function,
-            optimizer,
-            self.options,
-            Reordering::UnrollJam(self.factor),
-        ))
+        let optimizer = optimizer.get_or_insert_with(|| Optimizer::new(self.options));
+        Ok(run(function, optimizer, Reordering::UnrollJam(self.factor)))
     }
 }
 
 fn run(
     function: &mut Function<'_, '_>,
-    optimizer: &mut Option<Optimizer>,
-    options: Options,
+    optimizer: &mut Optimizer,
     reordering: Reordering,
 ) -> Change {
-    let optimizer = optimizer.get_or_insert_with(|| Optimizer::new(options));
     let reports = optimizer.reorder(reordering, function.body, function.symbols, function.op);
     for report in &reports {
         for step in &report.steps {
