@@ -9,6 +9,7 @@ mod chart;
 mod compile;
 mod csmith;
 mod interpreter;
+mod jobs;
 mod kernels;
 mod measure;
 mod race;
@@ -25,6 +26,8 @@ enum Task {
     Api(api::Api),
     /// Race `inreg opt` against `mlir-opt` or `opt` on real programs
     Race(race::Race),
+    /// Time every command and form of input at two sizes, beside the peers
+    Jobs(jobs::Jobs),
     /// Race `inreg compile` against `mlir-opt` with `mlir-translate`, from SME programs to LLVM IR
     Compile(compile::Compile),
     /// Check that random C programs print the same after passes on their LLVM IR
@@ -44,6 +47,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Api(api) => api.run(),
         Task::Race(race) => race.run(),
+        Task::Jobs(jobs) => jobs.run(),
         Task::Compile(compile) => compile.run(),
         Task::Csmith(csmith) => csmith.run(),
         Task::Affine(affine) => affine.run(),

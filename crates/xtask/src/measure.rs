@@ -13,7 +13,32 @@ pub(crate) struct Cost {
     pub(crate) peak_megabytes: f64,
 }
 
-fn cost(command: &mut Command) -> Result<Cost> {
+impl Cost {
+    /// The cost of this process and then another.
+    pub(crate) fn then(self, next: Self) -> Self {
+        Self {
+            wall_seconds: self.wall_seconds + next.wall_seconds,
+            processor_seconds: self.processor_seconds + next.processor_seconds,
+            peak_megabytes: self.peak_megabytes.max(next.peak_megabytes),
+        }
+    }
+
+    /// The median of each measure.
+    pub(crate) fn median(costs: &[Self]) -> Self {
+        let median = |of: fn(&Self) -> f64| {
+            let mut values: Vec<f64> = costs.iter().map(of).collect();
+            values.sort_by(f64::total_cmp);
+            values[values.len() / 2]
+        };
+        Self {
+            wall_seconds: median(|cost| cost.wall_seconds),
+            processor_seconds: median(|cost| cost.processor_seconds),
+            peak_megabytes: median(|cost| cost.peak_megabytes),
+        }
+    }
+}
+
+pub(crate) fn cost(command: &mut Command) -> Result<Cost> {
     let start = Instant::now();
     let used = command
         .spawn()
@@ -38,16 +63,5 @@ pub(crate) fn medians<const N: usize>(
             costs.push(cost(command)?);
         }
     }
-    Ok(costs.map(|costs| {
-        let median = |of: fn(&Cost) -> f64| {
-            let mut values: Vec<f64> = costs.iter().map(of).collect();
-            values.sort_by(f64::total_cmp);
-            values[values.len() / 2]
-        };
-        Cost {
-            wall_seconds: median(|cost| cost.wall_seconds),
-            processor_seconds: median(|cost| cost.processor_seconds),
-            peak_megabytes: median(|cost| cost.peak_megabytes),
-        }
-    }))
+    Ok(costs.map(|costs| Cost::median(&costs)))
 }
