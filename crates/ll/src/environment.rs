@@ -2,7 +2,7 @@
 
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType, names};
-use inreg_ir::{Attr, Body, Context, NamedAttr, Op, Type};
+use inreg_ir::{Attr, Body, Context, Name, NamedAttr, Op, Type};
 use rustc_hash::FxHashMap;
 
 use crate::keys::{CommonTypes, Keys, find};
@@ -25,6 +25,15 @@ pub struct Global {
 impl Global {
     /// What an op of the module defines or declares, if it is a well-formed global.
     pub(crate) fn of(body: &Body<'_>, item: Op, keys: &Keys) -> Option<Self> {
+        Self::with_symbol(body, item, keys, |name| body.cx().symbol_attr(name))
+    }
+
+    /// Likewise, for a caller that does not need [`symbol`](Self::symbol), which is dear to find.
+    pub(crate) fn without_symbol(body: &Body<'_>, item: Op, keys: &Keys) -> Option<Self> {
+        Self::with_symbol(body, item, keys, |_| Attr::UNIT)
+    }
+
+    fn with_symbol(body: &Body<'_>, item: Op, keys: &Keys, symbol: impl FnOnce(Name) -> Attr) -> Option<Self> {
         let cx = body.cx();
         let attrs = body.attrs(item);
         let type_key = match body.kind(item) {
@@ -36,7 +45,7 @@ impl Global {
         };
         let space = find(attrs, keys.address_space).and_then(|space| cx.as_int(space));
         Some(Self {
-            symbol: cx.symbol_attr(cx.as_name(find(attrs, keys.name)?)?),
+            symbol: symbol(cx.as_name(find(attrs, keys.name)?)?),
             ty: cx.as_type(find(attrs, type_key)?)?,
             space: space.unwrap_or(0) as u32,
             is_function: body.kind(item) == llvm::FUNC,

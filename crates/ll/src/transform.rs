@@ -208,6 +208,8 @@ struct Batch<'s, 'cx, R> {
     text: Vec<u8>,
     /// The source that follows `text`. It is copied late, or not at all if it is a whole piece.
     copied: std::ops::Range<usize>,
+    /// Where the batch ends in the source.
+    end: usize,
     has_changes: bool,
     reports: Vec<R>,
     declarations: Vec<(Name, Type)>,
@@ -223,8 +225,8 @@ impl<'s, 'cx, R> Batch<'s, 'cx, R> {
     fn replace(&mut self, item: Item) -> &mut Vec<u8> {
         let end = item.span.end as usize;
         let copied = std::mem::replace(&mut self.copied, end..end);
-        self.text
-            .reserve(copied.len() + item.span.range().len() + 128);
+        // Passes seldom make a function longer, so this is room for the rest of the batch.
+        self.text.reserve(self.end - copied.start + 128);
         self.text.extend_from_slice(&self.source[copied]);
         &mut self.text
     }
@@ -264,6 +266,7 @@ impl<'s, 'cx, R, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>> Worker<'_, '
             pieces: Vec::new(),
             text: Vec::new(),
             copied: start..start,
+            end: items[items.len() - 1].span.end as usize,
             has_changes: false,
             reports: Vec::new(),
             declarations: Vec::new(),

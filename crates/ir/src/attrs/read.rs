@@ -148,10 +148,13 @@ impl Context {
     /// The value of the entry that has this name.
     #[inline]
     pub fn find(&self, entries: &[NamedAttr], name: &str) -> Option<Attr> {
-        entries
-            .iter()
-            .find(|entry| is_same_word(self.bytes(entry.name), name.as_bytes()))
-            .map(|entry| entry.value)
+        // A plain loop is inlined, and the comparison then knows the name's length.
+        for entry in entries {
+            if is_same_word(self.bytes(entry.name), name.as_bytes()) {
+                return Some(entry.value);
+            }
+        }
+        None
     }
 
     /// The bytes that an element of a dense attribute takes, if `element` is a number type.
