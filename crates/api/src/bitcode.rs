@@ -1,15 +1,14 @@
 //! The side of [`optimize`](crate::optimize) that reads or writes LLVM bitcode.
 
 use std::io::Write;
-use std::path::Path;
 
 use inreg_base::{Times, timed};
 use inreg_bitcode::TransformOptions;
 use inreg_dialects::llvm::{DataLayout, names};
 use inreg_ir::{Body, Context, Module};
-use inreg_ll::{Layout, Metadata, NodeId, ReadOptions, Tables};
+use inreg_ll::{Layout, Origins, ReadOptions, Tables};
 
-use crate::{Diagnostic, Format, Options, Origin, Pipeline, Remark, Report, TransformError};
+use crate::{Diagnostic, Format, Options, Pipeline, Report, TransformError, llvm_ir};
 
 /// Reads and verifies LLVM IR in either format.
 pub(crate) fn parse<'cx>(
@@ -40,10 +39,12 @@ pub(crate) fn optimize_to(
     options: &Options,
     out: &mut (dyn Write + Send),
 ) -> Result<Report, TransformError> {
-    // Streaming copies all that is outside functions, and decodes no locations for remarks.
+    // Streaming copies all that is outside functions, and decodes no locations for remarks. Nor
+    // does it translate what only the llvm dialect has, which a user's pass may add.
     let is_streamed = Format::detect(input) == Format::Binary
         && options.format != Some(Format::Text)
         && pipeline.module_pass().is_none()
+        && pipeline.is_built_in()
         && options.data_layout.is_none()
         && !(options.reprint || options.remarks);
     let optimize = if is_streamed {
@@ -106,10 +107,8 @@ fn optimize_whole(
     let mut times = Times::default();
     let mut module = timed(&mut times.parse, || parse(cx, input, read))?;
     let mut report = pipeline.runner(options).run(&mut module.body)?;
-    for site in report.remarks.iter_mut().flat_map(Remark::sites_mut) {
-        site.origin = site
-            .debug_node
-            .and_then(|node| origin(&module, NodeId(node)));
+    if let Some(tables) = Tables::of(&module) {
+        llvm_ir::set_origins(&mut report, &Origins::of(cx, &tables.metadata));
     }
     let environment = timed(&mut times.verify, || inreg_ll::finish(&mut module))?;
     timed(&mut times.print, || match options.format {
@@ -117,31 +116,4 @@ fn optimize_whole(
         _ => inreg_bitcode::write(&module, &environment, read.threads, out),
     })?;
     Ok(Report { times, ..report })
-}
-
-/// The place in the source program that a `!DILocation` names.
-fn origin(module: &Module<'_>, location: NodeId) -> Option<Origin> {
-    let cx = module.body.cx();
-    let table = &Tables::of(module)?.metadata;
-    let field = |node, label| table.get(cx, node).ok()?.field(cx, label);
-    let follow = |node, label| match field(node, label)? {
-        Metadata::Node(target) => Some(target),
-        _ => None,
-    };
-    let number = |label| match field(location, label)? {
-        Metadata::Number(number) => u32::try_from(number).ok(),
-        _ => None,
-    };
-    let file = follow(follow(location, "scope")?, "file")?;
-    let text = |label| match field(file, label)? {
-        Metadata::Text(text) => Some(cx.show_name(text).into_owned()),
-        _ => None,
-    };
-    let folder = text("directory").filter(|folder| folder != ".");
-    let path = Path::new(&folder.unwrap_or_default()).join(text("filename")?);
-    Some(Origin {
-        file: path.display().to_string(),
-        line: number("line").filter(|&line| line != 0)?,
-        column: number("column").unwrap_or(0),
-    })
 }

@@ -8,8 +8,7 @@ use inreg_ir::{Body, Context, Location, Module, Verifier};
 use inreg_mlir::Source;
 
 use crate::{
-    Diagnostic, Format, Language, Options, Origin, PassInfo, Pipeline, Report, Times,
-    TransformError,
+    Diagnostic, Format, Language, Options, Origin, Pipeline, Report, Times, TransformError,
 };
 
 pub(crate) fn optimize_to<'cx>(
@@ -23,13 +22,11 @@ pub(crate) fn optimize_to<'cx>(
     let writes_bytecode = options.format == Some(Format::Binary);
     if reads_bytecode && writes_bytecode && pipeline.module_pass().is_none() {
         // A user's pass may look at anything.
-        let is_built_in = |pass: &PassInfo| crate::passes().any(|known| known.name == pass.name);
-        let decoding =
-            if options.remarks || options.verify_each || !pipeline.passes().all(is_built_in) {
-                Decoding::Full
-            } else {
-                Decoding::Lazy
-            };
+        let decoding = if options.remarks || options.verify_each || !pipeline.is_built_in() {
+            Decoding::Full
+        } else {
+            Decoding::Lazy
+        };
         let worker = || {
             let mut runner = pipeline.runner(options);
             move |body: &mut Body<'cx>| runner.run(body)

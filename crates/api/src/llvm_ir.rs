@@ -91,20 +91,21 @@ fn find_origins(
     report: &mut Report,
     read: ReadOptions<'_>,
 ) -> Result<(), Diagnostic> {
-    let sites = report.remarks.iter_mut().flat_map(Remark::sites_mut);
-    let mut located = sites
-        .filter_map(|site| Some((site.debug_node?, site)))
-        .peekable();
-    if located.peek().is_some() {
-        let origins = Origins::read(cx, text, read)?;
-        for (node, site) in located {
-            site.origin =
-                origins
-                    .find(node)
-                    .map(|(file, line, column)| Origin { file, line, column });
-        }
+    let mut sites = report.remarks.iter_mut().flat_map(Remark::sites_mut);
+    if sites.any(|site| site.debug_node.is_some()) {
+        drop(sites);
+        set_origins(report, &Origins::read(cx, text, read)?);
     }
     Ok(())
+}
+
+pub(crate) fn set_origins(report: &mut Report, origins: &Origins<'_>) {
+    for site in report.remarks.iter_mut().flat_map(Remark::sites_mut) {
+        let found = site.debug_node.and_then(|node| origins.find(node));
+        if let Some((file, line, column)) = found {
+            site.origin = Some(Origin { file, line, column });
+        }
+    }
 }
 
 /// Reads the output again, which checks the printer too.

@@ -93,7 +93,9 @@ impl Container {
                 block::IDENTIFICATION => identification = Some(span),
                 block::MODULE if module.is_some() => {
                     return Err(span.error(
-                        "the file holds a second module; `llvm-modextract` separates them",
+                        "the file holds a second module\n\
+                         clang writes two under -fsplit-lto-unit. Run inreg on the bitcode from \
+                         before the split, which `clang -c -emit-llvm` gives.",
                     ));
                 }
                 block::MODULE => module = Some(span),

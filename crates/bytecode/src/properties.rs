@@ -4,6 +4,7 @@
 //! has the layouts of MLIR's own ops. Those of any other declared op follow by the generator's
 //! rule: the attributes in the order of their names, and then the sizes of the operand groups.
 
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 use inreg_ir::decl::Decl;
@@ -14,6 +15,8 @@ use crate::encoding::version;
 use crate::value_of;
 
 const UPSTREAM: &str = include_str!("../data/properties.txt");
+/// The same for the `test` dialect, which only some builds of MLIR's tools have.
+const TEST_DIALECT: &str = include_str!("../data/test-properties.txt");
 
 /// The property that gives the size of each operand group.
 pub(crate) const SEGMENT_SIZES: &str = "operandSegmentSizes";
@@ -42,7 +45,7 @@ pub(crate) enum Storage {
 pub(crate) struct Layout {
     /// Whether the op is MLIR's own, so that any tool that accepts it has its generated reader.
     pub(crate) is_upstream: bool,
-    /// In stored order. Empty if the op is neither upstream nor declared.
+    /// In stored order. Empty if the op is in no table, and not declared.
     pub(crate) fields: Vec<Field>,
     /// Whether no field is [`Storage::Other`].
     pub(crate) is_decodable: bool,
@@ -80,10 +83,12 @@ impl Layouts {
 
 impl Layout {
     fn new(cx: &Context, kind: OpKind, file_version: u64) -> Self {
-        let upstream = upstream_fields(cx, cx.op_name(kind));
+        let listed = |table| listed_fields(cx, table, cx.op_name(kind));
+        let upstream = listed(UPSTREAM);
         let is_upstream = upstream.is_some();
         let declared = || Some(declared_fields(cx, cx.op_decl(kind)?));
-        let mut fields = upstream.or_else(declared).unwrap_or_default();
+        let fields = upstream.or_else(declared).or_else(|| listed(TEST_DIALECT));
+        let mut fields = fields.unwrap_or_default();
         if file_version < version::NATIVE_SEGMENT_SIZES {
             for (_, storage) in &mut fields {
                 if let Storage::Sizes(_) = storage {
@@ -114,12 +119,24 @@ impl Layout {
     }
 }
 
-fn upstream_fields(cx: &Context, op_name: &str) -> Option<Vec<(Name, Storage)>> {
-    let start = format!("\n{op_name} ");
-    let row = memchr::memmem::find(UPSTREAM.as_bytes(), start.as_bytes())? + start.len();
-    if op_name.contains([' ', '/', '\n']) {
-        return None;
+/// What follows the name in an op's row. A table has comments, and then rows in the order of names.
+fn row<'t>(mut table: &'t str, op_name: &str) -> Option<&'t str> {
+    while !table.is_empty() {
+        let middle = table[..table.len() / 2].rfind('\n');
+        let (before, rest) = table.split_at(middle.map_or(0, |end| end + 1));
+        let (line, after) = rest.split_once('\n')?;
+        let (name, fields) = line.split_once(' ')?;
+        table = match name.cmp(op_name) {
+            _ if name == "//" => after,
+            Ordering::Less => after,
+            Ordering::Equal => return Some(fields.trim_end()),
+            Ordering::Greater => before,
+        };
     }
+    None
+}
+
+fn listed_fields(cx: &Context, table: &str, op_name: &str) -> Option<Vec<(Name, Storage)>> {
     let field = |word: &str| {
         let (name, storage) = match (word.split_once(':'), word.strip_suffix('?')) {
             (Some((name, "enum")), _) => (name, Storage::Enum),
@@ -132,14 +149,7 @@ fn upstream_fields(cx: &Context, op_name: &str) -> Option<Vec<(Name, Storage)>> 
         };
         (cx.name(name), storage)
     };
-    Some(
-        UPSTREAM[row..]
-            .lines()
-            .next()?
-            .split(' ')
-            .map(field)
-            .collect(),
-    )
+    Some(row(table, op_name)?.split(' ').map(field).collect())
 }
 
 fn declared_fields(cx: &Context, decl: &Decl) -> Vec<(Name, Storage)> {
@@ -162,4 +172,21 @@ fn declared_fields(cx: &Context, decl: &Decl) -> Vec<(Name, Storage)> {
         fields.push((cx.name(SEGMENT_SIZES), Storage::Sizes(count)));
     }
     fields
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_row_is_found_and_no_other() {
+        for table in [UPSTREAM, TEST_DIALECT] {
+            for line in table.lines().filter(|line| !line.starts_with("//")) {
+                let (name, fields) = line.split_once(' ').unwrap();
+                assert_eq!(row(table, name), Some(fields));
+                assert_eq!(row(table, &format!("{name}?")), None);
+            }
+            assert_eq!((row(table, ""), row(table, "//")), (None, None));
+        }
+    }
 }

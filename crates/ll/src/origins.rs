@@ -1,53 +1,78 @@
 //! From an instruction's `!dbg` to the place in the program that the file was compiled from.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use inreg_base::Diagnostic;
 use inreg_ir::Context;
 
-use crate::cursor::Cursor;
+use crate::module::{Metadata, MetadataTable, Node, NodeId};
 use crate::prelude::{Prelude, ReadOptions};
-use crate::read::debug::{field, reference};
+use crate::read::Reader;
 
 /// The `!DILocation`s of a file.
-pub struct Origins<'s>(Prelude<'s>);
+pub struct Origins<'a> {
+    cx: &'a Context,
+    nodes: Nodes<'a>,
+}
 
-impl<'s> Origins<'s> {
+enum Nodes<'a> {
+    InText(Box<Prelude<'a>>),
+    InTable(&'a MetadataTable),
+}
+
+impl<'a> Origins<'a> {
     /// Indexes the metadata of `source`.
     pub fn read(
-        cx: &Context,
-        source: &'s [u8],
+        cx: &'a Context,
+        source: &'a [u8],
         options: ReadOptions<'_>,
     ) -> Result<Self, Diagnostic> {
-        Prelude::read(cx, source, options).map(Self)
+        let nodes = Nodes::InText(Box::new(Prelude::read(cx, source, options)?));
+        Ok(Self { cx, nodes })
+    }
+
+    /// Those of a module's metadata.
+    pub fn of(cx: &'a Context, table: &'a MetadataTable) -> Self {
+        let nodes = Nodes::InTable(table);
+        Self { cx, nodes }
     }
 
     /// The file, line and column of the node with this number, which an op has as the attribute of
     /// its location.
     pub fn find(&self, node: u32) -> Option<(String, u32, u32)> {
-        let follow =
-            |node: Cursor<'s>, name| self.0.definition_of_node(reference(field(node, name)?)?);
-        let location = self.0.definition_of_node(node)?;
-        let number = |name| {
-            field(location, name)?
-                .number(u32::MAX.into())
-                .ok()
-                .map(|number| number as u32)
+        let cx = self.cx;
+        let follow = |node: &Node, label| match node.field(cx, label)? {
+            Metadata::Node(target) => self.node(target),
+            _ => None,
         };
-        let file = follow(follow(location, b"scope")?, b"file")?;
-        let text =
-            |name| Some(String::from_utf8_lossy(&field(file, name)?.string().ok()?).into_owned());
-        let folder = text(b"directory")
-            .filter(|folder| folder != ".")
-            .unwrap_or_default();
-        let path = Path::new(&folder)
-            .join(text(b"filename")?)
-            .display()
-            .to_string();
+        let location = self.node(NodeId(node))?;
+        let number = |label| match location.field(cx, label)? {
+            Metadata::Number(number) => u32::try_from(number).ok(),
+            _ => None,
+        };
+        let scope = follow(&location, "scope")?;
+        let file = follow(&scope, "file")?;
+        let text = |label| match file.field(cx, label)? {
+            Metadata::Text(text) => Some(String::from_utf8_lossy(cx.bytes(text))),
+            _ => None,
+        };
+        let folder = text("directory").filter(|folder| folder != ".");
+        let path = Path::new(&*folder.unwrap_or_default()).join(&*text("filename")?);
         Some((
-            path,
-            number(b"line").filter(|&line| line != 0)?,
-            number(b"column").unwrap_or(0),
+            path.display().to_string(),
+            number("line").filter(|&line| line != 0)?,
+            number("column").unwrap_or(0),
         ))
+    }
+
+    fn node(&self, id: NodeId) -> Option<Cow<'_, Node>> {
+        match &self.nodes {
+            Nodes::InTable(table) => table.get(self.cx, id).ok(),
+            Nodes::InText(prelude) => {
+                let node = Reader::new(self.cx, prelude).node_at(prelude.node(id.0)?);
+                node.ok().map(Cow::Owned)
+            }
+        }
     }
 }

@@ -124,6 +124,12 @@ impl Pipeline {
         self.steps.iter().map(instance).collect()
     }
 
+    /// Whether it has no pass of a user's own.
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.passes()
+            .all(|pass| crate::passes().any(|known| known.name == pass.name))
+    }
+
     /// One report for a module, from those for its parts.
     pub(crate) fn join(&self, parts: impl IntoIterator<Item = Report>) -> Report {
         let blank = |pass: &'static PassInfo| PassReport {

@@ -4,6 +4,7 @@
 //! boundary, so a block can be skipped, read by another thread, or copied as bytes.
 
 mod abbreviations;
+mod buffer;
 mod reader;
 mod record;
 mod writer;
@@ -45,8 +46,11 @@ mod tests {
             (2, b"a_Z.9".map(u64::from).to_vec()),
             (2, b"a b".map(u64::from).to_vec()),
             (300, (0..64).map(|shift| 1 << shift).collect()),
+            (300, (0..64).map(|shift| u64::MAX >> shift).collect()),
             (3, (0..25).collect()),
             (3, vec![]),
+            (5, (0..64).map(|shift| 1 << shift).collect()),
+            (5, (0..64).map(|shift| u64::MAX >> shift).collect()),
         ]
     }
 
@@ -55,6 +59,9 @@ mod tests {
         let pair = [Scalar::Fixed(3), Scalar::Vbr(4)];
         info.add(INNER, Abbreviation::new(1, &pair, Tail::None));
         info.add(INNER, Abbreviation::new(2, &[], Tail::Array(Scalar::Char6)));
+        let number = Scalar::Vbr(6);
+        let numbers = Abbreviation::new(5, &[number; 40], Tail::Array(number));
+        info.add(INNER, numbers);
         let mut writer = Writer::top_level(&info);
         writer.enter(OUTER);
         writer.block_info();

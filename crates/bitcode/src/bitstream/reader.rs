@@ -19,6 +19,9 @@ use crate::Result;
 /// Literal operands take no bits, so without a limit a small file could stand for a huge one.
 const MAX_ABBREVIATION_OPERANDS: u64 = 64;
 
+/// In eight chunks of six bits, the bit of each that says that another follows.
+const CONTINUATION_BITS: u64 = 0o40_40_40_40_40_40_40_40;
+
 /// Where a block is.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct BlockSpan {
@@ -320,11 +323,47 @@ impl<'a> Bits<'a> {
         value
     }
 
+    /// `vbr(6)`, with no branch on the length of a number of up to eight chunks.
+    #[inline(always)]
+    fn vbr6(&mut self) -> u64 {
+        let word = self.peek();
+        let ends = !word & CONTINUATION_BITS;
+        if ends == 0 {
+            return self.vbr(6);
+        }
+        self.position += ends.trailing_zeros() as usize + 1;
+        join_chunks(word & (ends ^ (ends - 1)))
+    }
+
+    /// Reads `count` numbers in chunks of six bits. It takes eight chunks at a time, so that a
+    /// number need not wait for the length of the one before it.
+    #[inline(always)]
+    fn six_bit_numbers(&mut self, mut count: usize, numbers: &mut Vec<u64>) {
+        while count > 0 {
+            let word = self.peek();
+            let payload = join_chunks(word);
+            let mut ends = join_chunks((!word & CONTINUATION_BITS) >> 1);
+            if ends == 0 {
+                numbers.push(self.vbr(6));
+                count -= 1;
+            }
+            let mut start = 0;
+            while ends != 0 && count > 0 {
+                numbers.push((payload & (ends ^ (ends - 1))) >> start);
+                start = ends.trailing_zeros() + 1;
+                ends &= ends - 1;
+                count -= 1;
+            }
+            self.position += (start + start / 5) as usize;
+        }
+    }
+
     #[inline(always)]
     fn scalar(&mut self, scalar: Scalar) -> u64 {
         match scalar {
             Scalar::Literal(value) => value,
             Scalar::Fixed(width) => self.fixed(width),
+            Scalar::Vbr(6) => self.vbr6(),
             Scalar::Vbr(width) => self.vbr(width),
             Scalar::Char6 => CHAR6[self.fixed(6) as usize].into(),
         }
@@ -334,7 +373,7 @@ impl<'a> Bits<'a> {
     fn code(&mut self, abbreviation: Option<&Abbreviation>) -> u32 {
         let code = match abbreviation {
             Some(abbreviation) => self.scalar(abbreviation.code),
-            None => self.vbr(6),
+            None => self.vbr6(),
         };
         code.try_into().unwrap_or(u32::MAX)
     }
@@ -362,20 +401,24 @@ impl<'a> Bits<'a> {
         record.blob = 0..0;
         let operands = &mut record.operands;
         operands.clear();
-        match abbreviation {
-            None => {
-                let count = bits.count(6, start)?;
-                operands.extend((0..count).map(|_| bits.vbr(6)));
+        let mut tail = Tail::Array(Scalar::Vbr(6));
+        if let Some(abbreviation) = abbreviation {
+            for &scalar in &abbreviation.scalars {
+                operands.push(bits.scalar(scalar));
             }
-            Some(Abbreviation { scalars, tail, .. }) => {
-                operands.extend(scalars.iter().map(|&scalar| bits.scalar(scalar)));
-                match *tail {
-                    Tail::None => {}
-                    Tail::Array(element) => {
-                        let count = bits.count(least_width(element), start)?;
-                        operands.extend((0..count).map(|_| bits.scalar(element)));
+            tail = abbreviation.tail;
+        }
+        match tail {
+            Tail::None => {}
+            Tail::Blob => record.blob = bits.blob(start)?,
+            Tail::Array(element) => {
+                let count = bits.count(least_width(element), start)?;
+                if let Scalar::Vbr(6) = element {
+                    bits.six_bit_numbers(count, operands);
+                } else {
+                    for _ in 0..count {
+                        operands.push(bits.scalar(element));
                     }
-                    Tail::Blob => record.blob = bits.blob(start)?,
                 }
             }
         }
@@ -408,12 +451,11 @@ impl<'a> Bits<'a> {
         self.check_record(start)
     }
 
-    /// Passes nine chunks at a time, by counting those that end a number.
+    /// Passes eight chunks at a time, by counting those that end a number.
     #[inline]
     fn skip_six_bit_numbers(&mut self, mut count: usize) {
-        const HIGH_BITS: u64 = 0o40_40_40_40_40_40_40_40_40;
         while count > 0 {
-            let mut ends = !self.peek() & HIGH_BITS;
+            let mut ends = !self.peek() & CONTINUATION_BITS;
             let found = ends.count_ones() as usize;
             if found >= count {
                 (1..count).for_each(|_| ends &= ends - 1);
@@ -421,10 +463,11 @@ impl<'a> Bits<'a> {
                 return;
             }
             count -= found;
-            self.position += 6 * HIGH_BITS.count_ones() as usize;
+            self.position += 6 * CONTINUATION_BITS.count_ones() as usize;
         }
     }
 
+    #[inline(always)]
     fn blob(&mut self, start: usize) -> Result<Range<usize>> {
         let length = self.count(8, start)?;
         let first = self.position.next_multiple_of(32) / 8;
@@ -517,6 +560,14 @@ impl<'a> Bits<'a> {
             tail,
         })
     }
+}
+
+/// The low five bits of each of the first eight chunks of a word, side by side.
+#[inline(always)]
+fn join_chunks(word: u64) -> u64 {
+    let pairs = word & 0x01F_01F_01F_01F | (word & 0x7C0_7C0_7C0_7C0) >> 1;
+    let fours = pairs & 0x000_3FF_000_3FF | (pairs & 0x3FF_000_3FF_000) >> 2;
+    fours & 0xF_FFFF | (fours >> 24) << 20
 }
 
 /// The fewer than eight bytes from `byte` to the end of the file, with zeros above them.

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::abbreviations::{
     ARRAY, Abbreviations, BLOB, CHAR6, FIXED, NO_ABBREVIATIONS, SIX_BIT_CHARACTER, VBR,
 };
+use super::buffer::{BitBuffer, Sink};
 use super::{
     Abbreviation, BLOCK_INFO, BlockInfo, BlockSpan, DEFINE_ABBREVIATION, END_BLOCK, ENTER_BLOCK,
     FIRST_ABBREVIATION, SET_BLOCK_ID, Scalar, TOP_LEVEL_WIDTH, Tail, UNABBREVIATED,
@@ -31,7 +32,7 @@ struct OpenBlock<'a> {
     abbreviations: &'a Abbreviations,
     /// Which of those have ids that fit the width, as a set of bits.
     usable: u32,
-    /// The word at which its content starts.
+    /// The byte at which its content starts.
     start: usize,
 }
 
@@ -49,10 +50,7 @@ impl<'a> OpenBlock<'a> {
 
 pub(crate) struct Writer<'a> {
     info: &'a BlockInfo,
-    words: Vec<[u8; 4]>,
-    /// The `count` bits that do not yet fill a word.
-    pending: u64,
-    count: u32,
+    bits: BitBuffer,
     block: OpenBlock<'a>,
     outer: Vec<OpenBlock<'a>>,
 }
@@ -68,9 +66,7 @@ impl<'a> Writer<'a> {
     pub(crate) fn inside(info: &'a BlockInfo, width: u32) -> Self {
         Self {
             info,
-            words: Vec::new(),
-            pending: 0,
-            count: 0,
+            bits: BitBuffer::default(),
             block: OpenBlock::new(width, &NO_ABBREVIATIONS, 0),
             outer: Vec::new(),
         }
@@ -78,22 +74,20 @@ impl<'a> Writer<'a> {
 
     /// The bytes so far. The writer must be on a 32-bit boundary, as it is after a block.
     pub(crate) fn bytes(&self) -> &[u8] {
-        assert!(self.is_aligned(), "the last word is unfinished");
-        self.words.as_flattened()
+        self.bits.bytes()
     }
 
     /// Like [`bytes`](Self::bytes), without a copy.
     pub(crate) fn into_bytes(self) -> Vec<u8> {
-        assert!(self.is_aligned(), "the last word is unfinished");
-        self.words.into_flattened()
+        self.bits.into_bytes()
     }
 
     pub(crate) fn reserve(&mut self, bytes: usize) {
-        self.words.reserve(bytes / 4);
+        self.bits.reserve(bytes);
     }
 
     pub(crate) fn is_aligned(&self) -> bool {
-        self.count == 0
+        self.bits.is_aligned()
     }
 
     /// Starts a block.
@@ -103,12 +97,15 @@ impl<'a> Writer<'a> {
 
     /// Starts a block that will hold bits which are copied from a block of this width.
     pub(crate) fn enter_with_width(&mut self, id: u32, width: u32) {
-        self.fixed(ENTER_BLOCK, self.block.width);
-        self.vbr(id.into(), 8);
-        self.vbr(width.into(), 4);
-        self.align();
-        self.words.push([0; 4]);
-        let inner = OpenBlock::new(width, self.info.of(id), self.words.len());
+        self.bits.add(3, |sink| {
+            sink.fixed(ENTER_BLOCK, self.block.width);
+            sink.vbr(id.into(), 8);
+            sink.vbr(width.into(), 4);
+        });
+        self.bits.align();
+        // The place of its length.
+        self.fixed(0, 32);
+        let inner = OpenBlock::new(width, self.info.of(id), self.bits.len());
         self.outer.push(std::mem::replace(&mut self.block, inner));
     }
 
@@ -120,13 +117,13 @@ impl<'a> Writer<'a> {
     /// Ends the innermost block, into which the caller will insert this many bytes.
     pub(crate) fn exit_with_gap(&mut self, gap: usize) {
         self.fixed(END_BLOCK, self.block.width);
-        self.align();
+        self.bits.align();
         self.close(gap);
     }
 
     fn close(&mut self, gap: usize) {
-        let length = self.words.len() - self.block.start + gap / 4;
-        self.words[self.block.start - 1] = (length as u32).to_le_bytes();
+        let words = (self.bits.len() - self.block.start + gap) / 4;
+        self.bits.set_word(self.block.start - 4, words as u32);
         self.block = self.outer.pop().expect("a block is open");
     }
 
@@ -139,8 +136,7 @@ impl<'a> Writer<'a> {
 
     /// Writes whole words on a 32-bit boundary.
     pub(crate) fn copy_words(&mut self, bytes: &[u8]) {
-        assert!(self.is_aligned(), "the last word is unfinished");
-        self.words.extend_from_slice(bytes.as_chunks().0);
+        self.bits.extend(bytes);
     }
 
     /// Writes some bits of `file` as they are. A blob among them must stay on a 32-bit boundary.
@@ -150,7 +146,7 @@ impl<'a> Writer<'a> {
             let skipped = bits.start % 32;
             if skipped == 0 && self.is_aligned() && bits.len() >= 32 {
                 let whole = &words[bits.start / 32..bits.end / 32];
-                self.words.extend_from_slice(whole);
+                self.bits.extend(whole.as_flattened());
                 bits.start += whole.len() * 32;
             } else {
                 let width = bits.len().min(32 - skipped);
@@ -183,23 +179,24 @@ impl<'a> Writer<'a> {
             candidates &= candidates - 1;
             let abbreviation = &abbreviations.list[index as usize];
             let length = abbreviation.scalars.len();
-            if operands.len() == length
-                || (operands.len() > length && abbreviation.tail != Tail::None)
-            {
-                let before = (self.words.len(), self.pending, self.count);
-                if self.abbreviated(index, abbreviation, operands) {
-                    return;
-                }
-                self.words.truncate(before.0);
-                (_, self.pending, self.count) = before;
+            let has_room = operands.len() == length
+                || (operands.len() > length && abbreviation.tail != Tail::None);
+            let write = |sink: &mut Sink<'_>| {
+                sink.fixed(FIRST_ABBREVIATION + u64::from(index), self.block.width);
+                abbreviated(abbreviation, operands, sink)
+            };
+            if has_room && self.bits.try_add(operands.len() + 2, write) {
+                return;
             }
         }
-        self.fixed(UNABBREVIATED, self.block.width);
-        self.vbr(code.into(), 6);
-        self.vbr(operands.len() as u64, 6);
-        for &operand in operands {
-            self.vbr(operand, 6);
-        }
+        self.bits.add(operands.len() + 3, |sink| {
+            sink.fixed(UNABBREVIATED, self.block.width);
+            sink.vbr6(code.into());
+            sink.vbr(operands.len() as u64, 6);
+            for &operand in operands {
+                sink.vbr6(operand);
+            }
+        });
     }
 
     /// Writes a record of some numbers and then the bytes of a string.
@@ -219,12 +216,9 @@ impl<'a> Writer<'a> {
         for &operand in operands.iter().chain(&[blob.len() as u64]) {
             self.vbr(operand, 6);
         }
-        self.align();
-        self.copy_words(blob);
-        for &byte in blob.as_chunks::<4>().1 {
-            self.fixed(byte.into(), 8);
-        }
-        self.align();
+        self.bits.align();
+        self.bits.extend(blob);
+        self.bits.align();
     }
 
     /// Some numbers as 6-bit chunks, padded to whole words.
@@ -232,43 +226,8 @@ impl<'a> Writer<'a> {
         let info = BlockInfo::default();
         let mut writer = Writer::top_level(&info);
         numbers.for_each(|number| writer.vbr(number, 6));
-        writer.align();
+        writer.bits.align();
         writer.into_bytes()
-    }
-
-    /// Writes a record until an operand does not fit, and says whether all did.
-    #[inline(always)]
-    fn abbreviated(&mut self, index: u32, abbreviation: &Abbreviation, operands: &[u64]) -> bool {
-        self.fixed(FIRST_ABBREVIATION + u64::from(index), self.block.width);
-        let (head, rest) = operands.split_at(abbreviation.scalars.len());
-        for (&scalar, &operand) in abbreviation.scalars.iter().zip(head) {
-            if !self.scalar(scalar, operand) {
-                return false;
-            }
-        }
-        let Tail::Array(element) = abbreviation.tail else {
-            return true;
-        };
-        self.vbr(rest.len() as u64, 6);
-        rest.iter().all(|&operand| self.scalar(element, operand))
-    }
-
-    #[inline(always)]
-    fn scalar(&mut self, scalar: Scalar, operand: u64) -> bool {
-        let (value, width) = match scalar {
-            Scalar::Literal(value) => return operand == value,
-            Scalar::Vbr(width) => {
-                self.vbr(operand, width);
-                return true;
-            }
-            Scalar::Fixed(width) => (operand, width),
-            Scalar::Char6 => (CHAR6_CODES[operand.min(0xFF) as usize].into(), 6),
-        };
-        let fits = value >> width == 0;
-        if fits {
-            self.fixed(value, width);
-        }
-        fits
     }
 
     fn define(&mut self, abbreviation: &Abbreviation) {
@@ -316,29 +275,53 @@ impl<'a> Writer<'a> {
         self.fixed(encoding << 1, 4);
     }
 
-    /// `value` must fit `width`, which is at most 32.
-    #[inline(always)]
     fn fixed(&mut self, value: u64, width: u32) {
-        self.pending |= value << self.count;
-        self.count += width;
-        if self.count >= 32 {
-            self.words.push((self.pending as u32).to_le_bytes());
-            self.pending >>= 32;
-            self.count -= 32;
-        }
+        self.bits.add(1, |sink| sink.fixed(value, width));
     }
 
-    #[inline(always)]
-    fn vbr(&mut self, mut value: u64, width: u32) {
-        let more = 1 << (width - 1);
-        while value >= more {
-            self.fixed(value & (more - 1) | more, width);
-            value >>= width - 1;
-        }
-        self.fixed(value, width);
+    fn vbr(&mut self, value: u64, width: u32) {
+        self.bits.add(1, |sink| sink.vbr(value, width));
     }
+}
 
-    fn align(&mut self) {
-        self.fixed(0, (32 - self.count) % 32);
+/// Writes the operands of a record until one does not fit, and says whether all did.
+#[inline(always)]
+fn abbreviated(abbreviation: &Abbreviation, operands: &[u64], sink: &mut Sink<'_>) -> bool {
+    let (head, rest) = operands.split_at(abbreviation.scalars.len());
+    for (&layout, &operand) in abbreviation.scalars.iter().zip(head) {
+        if !scalar(layout, operand, sink) {
+            return false;
+        }
     }
+    if let Tail::Array(element) = abbreviation.tail {
+        sink.vbr(rest.len() as u64, 6);
+        for &operand in rest {
+            if !scalar(element, operand, sink) {
+                return false;
+            }
+        }
+    }
+    true
+}
+
+/// Writes a number if it fits, and says whether it did.
+#[inline(always)]
+fn scalar(layout: Scalar, operand: u64, sink: &mut Sink<'_>) -> bool {
+    let (value, width) = match layout {
+        Scalar::Literal(value) => return operand == value,
+        Scalar::Vbr(width) => {
+            match width {
+                6 => sink.vbr6(operand),
+                _ => sink.vbr(operand, width),
+            }
+            return true;
+        }
+        Scalar::Fixed(width) => (operand, width),
+        Scalar::Char6 => (CHAR6_CODES[operand.min(0xFF) as usize].into(), 6),
+    };
+    let fits = value >> width == 0;
+    if fits {
+        sink.fixed(value, width);
+    }
+    fits
 }

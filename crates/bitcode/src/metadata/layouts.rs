@@ -87,6 +87,9 @@ pub(super) const IS_LANGUAGE_NAME: u64 = 1 << 63;
 /// The bit of an enumerator's first operand that makes its value unsigned.
 pub(super) const IS_UNSIGNED: u64 = 2;
 
+/// The position of `type` in the record of a `!DILocalVariable`.
+pub(crate) const VARIABLE_TYPE: usize = 5;
+
 /// The size of a type, as far as its own record tells.
 pub(crate) enum Size {
     Bits(u64),

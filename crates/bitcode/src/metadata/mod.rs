@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::encode::{Operand, Syntax};
 pub(crate) use self::index::{Content, MetadataIndex};
 use self::layouts::LAYOUTS;
-pub(crate) use self::layouts::{Layout, Size};
+pub(crate) use self::layouts::{Layout, Size, VARIABLE_TYPE};
 use self::vocabulary::Vocabulary;
 use crate::bitstream::Record;
 

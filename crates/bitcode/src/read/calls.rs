@@ -4,8 +4,9 @@
 use inreg_dialects::ll;
 use inreg_dialects::llvm::attrs::TailcallkindAttr;
 use inreg_dialects::llvm::{self, LlvmType, TailCall};
-use inreg_ir::{Attr, NamedAttr, OpKind, Type, Value};
+use inreg_ir::{Attr, NamedAttr, OpKind, Shape, Type, Value};
 use inreg_ll::{as_intrinsic, convention_attr, detached_constant};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::outline::Global;
@@ -32,6 +33,15 @@ impl Bundles {
     }
 }
 
+/// Attributes that would otherwise take one of the context's locks, and the shapes of calls.
+#[derive(Default)]
+pub(super) struct Memo {
+    conventions: FxHashMap<u32, Option<NamedAttr>>,
+    tail_kinds: FxHashMap<u64, Attr>,
+    /// By the kind, the list of attributes, the flags and the function type.
+    shapes: FxHashMap<(OpKind, u64, u64, Type), Option<Shape>>,
+}
+
 impl<'o> Reader<'o, '_> {
     /// Reads a call of any kind, and returns its op and its type.
     ///
@@ -48,7 +58,8 @@ impl<'o> Reader<'o, '_> {
         parts: &mut Parts,
     ) -> Result<(OpKind, Type)> {
         let list = fields.next()?;
-        let kind = self.call_prefix(code, fields, parts)?;
+        let flags = fields.next()?;
+        let kind = self.call_prefix(code, flags, fields, parts)?;
         let ty = self.outline.types.next(fields)?;
         let LlvmType::Function {
             result,
@@ -72,16 +83,28 @@ impl<'o> Reader<'o, '_> {
                 self.outline.common.void,
             ));
         }
-        self.arguments(list, params, variadic, fields, parts)?;
+        let takes_metadata = self.arguments(list, params, variadic, fields, parts)?;
         if variadic {
             parts.set(self.keys.variadic_type, self.type_attr(ty));
         }
-        if !self.progress.bundles.is_empty() {
+        let has_bundles = !self.progress.bundles.is_empty();
+        if has_bundles {
             self.take_bundles(parts);
         }
         let Some(callee) = callee else {
             return Ok((kind, result));
         };
+        // Most calls differ only in their callee and their values.
+        let is_irregular = callee.is_intrinsic
+            || callee.space != self.outline.program_space
+            || variadic
+            || takes_metadata
+            || has_bundles
+            || flags & call::HAS_FAST_MATH != 0;
+        if !is_irregular {
+            let known = self.calls.shapes.entry((kind, list, flags, ty));
+            self.progress.shape = *known.or_insert_with(|| self.cx.new_shape());
+        }
         let own_op = intrinsic.and_then(|name| {
             let has_result = result != self.outline.common.void;
             let bundled = self.progress.bundled_operands;
@@ -99,15 +122,24 @@ impl<'o> Reader<'o, '_> {
         Ok((own_op.unwrap_or(kind), result))
     }
 
-    /// Reads what comes between the attributes and the type.
+    /// Sets a calling convention, unless it is that of C.
+    #[inline]
+    pub(super) fn convention(&mut self, number: u32, parts: &mut Parts) {
+        if number != 0 {
+            let known = self.calls.conventions.entry(number);
+            (parts.attrs).extend(*known.or_insert_with(|| convention_attr(self.cx, number)));
+        }
+    }
+
+    /// Reads what comes between the flags and the type.
     #[inline]
     fn call_prefix(
         &mut self,
         code: u32,
+        flags: u64,
         fields: &mut Fields<'_>,
         parts: &mut Parts,
     ) -> Result<OpKind> {
-        let flags = fields.next()?;
         let (convention, explicit_type) = match code {
             function::INVOKE => (flags, call::INVOKE_EXPLICIT_TYPE),
             _ => (flags >> call::CONVENTION_SHIFT, call::EXPLICIT_TYPE),
@@ -115,9 +147,7 @@ impl<'o> Reader<'o, '_> {
         if flags & explicit_type == 0 {
             return Err(fields.error("this call is older than LLVM 14's"));
         }
-        if let convention @ 1.. = convention as u32 & call::MAX_CONVENTION {
-            parts.attrs.extend(convention_attr(self.cx, convention));
-        }
+        self.convention(convention as u32 & call::MAX_CONVENTION, parts);
         match code {
             function::INVOKE => {
                 self.successor(fields)?;
@@ -132,10 +162,9 @@ impl<'o> Reader<'o, '_> {
             _ => {
                 let tail = TAIL_CALLS.decode(flags & call::TAIL_KIND, fields)?;
                 if tail != TailCall::None {
-                    parts.set(
-                        self.keys.tail_call,
-                        TailcallkindAttr::build(self.cx, tail).build(),
-                    );
+                    let intern = || TailcallkindAttr::build(self.cx, tail).build();
+                    let known = self.calls.tail_kinds.entry(flags & call::TAIL_KIND);
+                    parts.set(self.keys.tail_call, *known.or_insert_with(intern));
                 }
                 if flags & call::HAS_FAST_MATH != 0 {
                     self.fast_math(fields.next()?, parts);
@@ -184,6 +213,7 @@ impl<'o> Reader<'o, '_> {
         self.value(reference, fields)
     }
 
+    /// Reads the arguments, and says whether any is metadata.
     #[inline]
     fn arguments(
         &mut self,
@@ -192,8 +222,9 @@ impl<'o> Reader<'o, '_> {
         variadic: bool,
         fields: &mut Fields<'_>,
         parts: &mut Parts,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let first = parts.operands.len();
+        let mut takes_metadata = false;
         // The arguments that are values, passed as metadata.
         let mut wrapped = SmallVec::<[usize; 2]>::new();
         for (index, &ty) in params.iter().enumerate() {
@@ -201,6 +232,7 @@ impl<'o> Reader<'o, '_> {
                 parts.operands.push(self.operand(ty, fields)?);
                 continue;
             }
+            takes_metadata = true;
             let id = self.relative_id(fields)?;
             let groups = self.list(list, fields)?;
             if groups
@@ -224,7 +256,8 @@ impl<'o> Reader<'o, '_> {
         }
         let count = parts.operands.len() - first;
         if wrapped.is_empty() {
-            return self.attribute_list(list, count, fields, parts);
+            self.attribute_list(list, count, fields, parts)?;
+            return Ok(takes_metadata);
         }
         let mark = NamedAttr {
             name: self.keys.as_metadata,
@@ -234,7 +267,8 @@ impl<'o> Reader<'o, '_> {
         for index in wrapped {
             dicts[index] = self.cx.dict_attr(&mut [mark]);
         }
-        self.new_attribute_list(list, dicts, fields, parts)
+        self.new_attribute_list(list, dicts, fields, parts)?;
+        Ok(true)
     }
 
     fn is_must_tail(&self, parts: &Parts) -> bool {

@@ -13,7 +13,7 @@ use super::{Parts, Reader};
 use crate::Result;
 use crate::bitstream::Fields;
 use crate::codes::{function, metadata};
-use crate::metadata::{Content, Layout, Size, expression};
+use crate::metadata::{Content, Layout, Size, VARIABLE_TYPE, expression};
 
 /// How many typedefs and qualifiers are looked through for the size of a variable.
 const MAX_TYPE_CHAIN: usize = 64;
@@ -236,12 +236,10 @@ impl Reader<'_, '_> {
 
     fn variable_bits(&mut self, variable: u64, fields: &Fields<'_>) -> Result<Option<i64>> {
         let record = self.metadata_record(variable, fields)?;
-        let layout = Layout::of(record.code).filter(|_| record.code == metadata::LOCAL_VAR);
-        let layout = layout.ok_or_else(|| fields.undefined("local variable", variable))?;
-        let Some(ty) = layout
-            .operand(record, "type")
-            .and_then(|id| id.checked_sub(1))
-        else {
+        if record.code != metadata::LOCAL_VAR {
+            return Err(fields.undefined("local variable", variable));
+        }
+        let Some(ty) = record.get(VARIABLE_TYPE).checked_sub(1) else {
             return Ok(None);
         };
         if let Some(&known) = self.debug.type_bits.get(&ty) {

@@ -4,7 +4,7 @@
 use inreg_base::Diagnostic;
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Attr, Block, Location, NamedAttr, NewOp, Op, Point, Region, Type, Value};
+use inreg_ir::{Attr, Block, Location, NamedAttr, NewOp, Op, Point, Region, Shape, Type, Value};
 use inreg_ll::Predecessors;
 use smallvec::SmallVec;
 
@@ -95,6 +95,7 @@ pub(super) struct Progress {
     pub successors: Vec<Block>,
     pub bundles: Bundles,
     pub bundled_operands: usize,
+    pub shape: Option<Shape>,
     // Scratch memory.
     record: Record,
     parts: Parts,
@@ -157,6 +158,16 @@ impl Reader<'_, '_> {
         self.end_metadata()
     }
 
+    /// Whether an instruction of the last function is no longer in a block, which is the quickest
+    /// sign that a pass has changed it.
+    pub(crate) fn has_lost_instruction(&self) -> bool {
+        let is_lost = |instruction: &Instruction| match *instruction {
+            Instruction::Op(op) => self.body.block_of(op).is_none(),
+            Instruction::Phi(_) => false,
+        };
+        self.progress.instructions.iter().any(is_lost)
+    }
+
     /// Returns the first block, which has the arguments.
     fn start_function(&mut self, ty: Type, region: Region, span: BlockSpan) -> Result<Block> {
         let LlvmType::Function {
@@ -180,6 +191,7 @@ impl Reader<'_, '_> {
         progress.entries.clear();
         progress.is_variadic = variadic;
         progress.bundles = Bundles::default();
+        progress.shape = None;
 
         let location = Location {
             offset: span.start as u32,
@@ -271,20 +283,25 @@ impl Reader<'_, '_> {
             attr: None,
         };
         let bundled = self.progress.bundled_operands;
+        let is_new = ty != void && !self.is_awaited();
         let op = self.body.create(
             kind,
             NewOp {
                 location,
                 operands: &parts.operands,
                 group_sizes: &[(parts.operands.len() - bundled) as u32, bundled as u32],
+                results: &[ty][..usize::from(is_new)],
                 attrs: &parts.attrs,
-                ..NewOp::default()
+                regions: &[],
             },
         );
-        if ty != void {
+        if is_new {
+            self.number_value(self.body.result(op), ty);
+        } else if ty != void {
             let result = self.define(ty, location)?;
             self.body.add_results(op, &[result]);
         }
+        self.body.set_shape(op, self.progress.shape.take());
         for &target in &self.progress.successors {
             self.body.add_edge(op, target, &[]);
         }

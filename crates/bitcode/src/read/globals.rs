@@ -5,7 +5,7 @@ use inreg_dialects::Enum;
 use inreg_dialects::llvm::attrs::LinkageAttr;
 use inreg_dialects::llvm::{self, Linkage, LlvmType, UnnamedAddr, Visibility};
 use inreg_ir::{Attr, Location, Name, NamedAttr, NewOp, Op, Point, Region, Type, Value};
-use inreg_ll::{constant_to_attr, convention_attr};
+use inreg_ll::constant_to_attr;
 use smallvec::SmallVec;
 
 use super::outline::Global;
@@ -132,7 +132,7 @@ impl Reader<'_, '_> {
     ) -> Result<Option<u64>> {
         let keys = self.keys;
         let convention = fields.at_most(call::MAX_CONVENTION, "a calling convention")?;
-        parts.attrs.extend(convention_attr(self.cx, convention));
+        self.convention(convention, parts);
         fields.next()?;
         let linkage = self.linkage(fields, parts)?;
         if let LlvmType::Function { params, .. } = self.view(global.ty) {
@@ -332,8 +332,8 @@ impl Reader<'_, '_> {
 
     fn comdat(&self, fields: &mut Fields<'_>, parts: &mut Parts) -> Result<()> {
         let id = fields.optional();
-        if let Some(&(name, _)) = fields.look_up_optional(&self.outline.comdats, id, "comdat")? {
-            parts.set(self.keys.comdat, self.cx.symbol_attr(name));
+        if let Some(comdat) = fields.look_up_optional(&self.outline.comdats, id, "comdat")? {
+            parts.set(self.keys.comdat, comdat.symbol);
         }
         Ok(())
     }

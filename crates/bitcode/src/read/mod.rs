@@ -67,6 +67,7 @@ pub(crate) struct Reader<'o, 'cx> {
     type_attrs: IdMap<Type, Attr>,
     linkages: FxHashMap<Linkage, Attr>,
     lists: attributes::Memo,
+    calls: calls::Memo,
     debug: debug::Memo,
     operations: operations::Memo,
 }
@@ -113,6 +114,7 @@ impl<'o, 'cx> Reader<'o, 'cx> {
             linkages: FxHashMap::default(),
             type_attrs: IdMap::default(),
             lists: attributes::Memo::default(),
+            calls: calls::Memo::default(),
             debug: debug::Memo::default(),
             operations: operations::Memo::default(),
         }
@@ -140,21 +142,16 @@ impl<'o, 'cx> Reader<'o, 'cx> {
     }
 }
 
-/// The name of a global or a struct. The IR calls one without a name by a NUL and a number, which
-/// `unnamed` counts.
-fn name_or_number(cx: &Context, name: &[u8], unnamed: &mut u32, offset: u32) -> Result<Name> {
-    match name {
-        _ if name.contains(&0) => Err(Diagnostic::new(offset, "a name cannot hold a NUL")),
-        [] => {
-            *unnamed += 1;
-            Ok(numbered_name(cx, *unnamed - 1))
-        }
-        _ => Ok(cx.name(name)),
+/// The name of a global, a comdat or a struct, from the record at `offset`.
+fn checked_name(cx: &Context, name: &[u8], offset: u32) -> Result<Name> {
+    if name.contains(&0) {
+        return Err(Diagnostic::new(offset, "a name cannot hold a NUL"));
     }
+    Ok(cx.name(name))
 }
 
-/// The name for something that has only a number. The `label` of a `blockaddress` is that of its
-/// block's position in the file.
+/// The name for something that has only a number, which no other name can be. The `label` of a
+/// `blockaddress` is that of its block's position in the file.
 pub(crate) fn numbered_name(cx: &Context, number: u32) -> Name {
     cx.name(format!("\0{number}"))
 }

@@ -17,7 +17,7 @@ use crate::codes::metadata;
 ///
 /// The order of uses and a ThinLTO summary are not part of a module, and are left out.
 pub fn parse<'cx>(cx: &'cx Context, file: &[u8]) -> Result<Module<'cx>> {
-    let outline = Outline::read(cx, file)?;
+    let outline = Outline::read(cx, file, 1)?;
     let mut reader = Reader::new(cx, &outline);
     reader.nodes = Some(Nodes::new(cx));
     reader.decode_metadata(&outline.metadata, 0)?;
@@ -39,7 +39,7 @@ pub fn parse<'cx>(cx: &'cx Context, file: &[u8]) -> Result<Module<'cx>> {
     let mut tables = Tables::default();
     tables.named_metadata = reader.named_metadata(&items)?;
     tables.types = outline.types.named.clone();
-    tables.comdats = outline.comdats.clone();
+    tables.comdats = Vec::from_iter(outline.comdats.iter().map(|c| (c.name, c.selection)));
     for address in &reader.block_addresses {
         let blocks = &items[address.function as usize].1;
         let block = blocks.get(address.block as usize);
@@ -70,7 +70,7 @@ pub fn parse<'cx>(cx: &'cx Context, file: &[u8]) -> Result<Module<'cx>> {
     body.insert(Point::End(body.top()), op);
     let mut module = Module::new(body);
     *Tables::of_mut(&mut module) = tables;
-    inreg_ll::verify(&module)?;
+    inreg_ll::finish(&mut module)?;
     Ok(module)
 }
 

@@ -91,12 +91,18 @@ impl Reader<'_, '_> {
         self.value((value, Some(ty)), fields).map(Some)
     }
 
+    #[inline(always)]
+    fn check_node(&self, id: u64, fields: &Fields<'_>) -> Result<()> {
+        match self.content(id, fields)?.is_node() {
+            true => Ok(()),
+            false => Err(fields.undefined("node", id)),
+        }
+    }
+
     /// The attribute by which an op refers to a node.
     #[inline]
     pub(super) fn node(&self, id: u64, fields: &Fields<'_>) -> Result<Attr> {
-        if !self.content(id, fields)?.is_node() {
-            return Err(fields.error(format!("metadata number {id} is not a node")));
-        }
+        self.check_node(id, fields)?;
         let decoded = self
             .nodes
             .as_ref()
@@ -140,9 +146,9 @@ impl Reader<'_, '_> {
     pub(super) fn debug_location(&mut self, fields: &Fields<'_>) -> Result<Attr> {
         let location = DebugLoc::new(fields.rest);
         let [scope, inlined_at] = location.scope_and_inlined_at();
-        self.node(scope.wrapping_sub(1), fields)?;
+        self.check_node(scope.wrapping_sub(1), fields)?;
         if inlined_at != 0 {
-            self.node(inlined_at - 1, fields)?;
+            self.check_node(inlined_at - 1, fields)?;
         }
         let number = match &mut self.nodes {
             // Locations are numbered after all the ids.

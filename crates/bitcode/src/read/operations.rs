@@ -30,8 +30,8 @@ const WIDE_INDICES: usize = 28;
 /// Attributes that would otherwise take one of the context's locks.
 #[derive(Default)]
 pub(super) struct Memo {
-    /// Arrays of `i32`, and of `i64`.
-    arrays: [FxHashMap<Box<[i64]>, Attr>; 2],
+    /// Arrays of up to three numbers of 32 bits, by their element type, length and numbers.
+    arrays: FxHashMap<(Type, u32, (i32, i32, i32)), Attr>,
     fast_math: FxHashMap<u64, Attr>,
 }
 
@@ -357,10 +357,16 @@ impl Reader<'_, '_> {
     /// An `array<i32: ...>` or an `array<i64: ...>`.
     #[inline]
     pub(super) fn dense_array(&mut self, element: Type, items: &[i64]) -> Attr {
-        let known = &mut self.operations.arrays[usize::from(element == Type::I64)];
-        known.get(items).copied().unwrap_or_else(|| {
-            let array = self.cx.dense_array_attr(element, items.iter().copied());
-            *known.entry(items.into()).or_insert(array)
-        })
+        let intern = || self.cx.dense_array_attr(element, items.iter().copied());
+        let mut numbers = [0; 3];
+        for (index, &item) in items.iter().enumerate() {
+            match (numbers.get_mut(index), item.try_into()) {
+                (Some(number), Ok(item)) => *number = item,
+                _ => return intern(),
+            }
+        }
+        let key = (element, items.len() as u32, numbers.into());
+        let known = self.operations.arrays.get(&key).copied();
+        known.unwrap_or_else(|| *self.operations.arrays.entry(key).or_insert(intern()))
     }
 }

@@ -3,8 +3,9 @@
 
 use std::ops::Range;
 
+use inreg_base::parallel;
 use inreg_dialects::ll;
-use inreg_dialects::llvm::{self, Comdat, DataLayout, LlvmType, names};
+use inreg_dialects::llvm::{self, DataLayout, LlvmType, names};
 use inreg_ir::{Attr, Context, Name, NamedAttr, OpKind, Type};
 use inreg_ll::{CommonTypes, Keys, Pointers};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::attributes::AttributeTable;
 use super::types::{MAX_ADDRESS_SPACE, TypeTable, is_first_class};
 use super::values::{Definition, Source, ValueTable};
-use super::{data_layout, name_or_number, numbered_name};
+use super::{checked_name, data_layout, numbered_name};
 use crate::Result;
 use crate::bitstream::{BLOCK_INFO, BlockSpan, Entry, Fields, Record, Stream};
 use crate::cases::{COMDATS, variable};
@@ -43,6 +44,22 @@ pub(crate) struct Global {
     operands: Range<usize>,
 }
 
+pub(super) struct Comdat {
+    pub name: Name,
+    pub symbol: Attr,
+    pub selection: llvm::Comdat,
+}
+
+/// The name of a global or a comdat, and the byte at which its record starts.
+type Spelling<'a> = (&'a [u8], u32);
+
+/// The names that the walk has met. They are long and many, so threads intern them afterwards.
+#[derive(Default)]
+struct Spellings<'a> {
+    globals: Vec<Spelling<'a>>,
+    comdats: Vec<(Spelling<'a>, llvm::Comdat)>,
+}
+
 /// A stretch of the module's block.
 pub(crate) enum Part {
     /// The bits of some records.
@@ -71,14 +88,15 @@ pub(crate) struct Outline<'a> {
     /// The address spaces that the data layout gives to functions and to the stack.
     pub program_space: u32,
     pub stack_space: u32,
-    pub(super) comdats: Vec<(Name, Comdat)>,
+    pub(super) comdats: Vec<Comdat>,
     pub(super) sections: Vec<Name>,
     pub(super) collectors: Vec<Name>,
     operands: Vec<u64>,
+    spellings: Spellings<'a>,
 }
 
 impl<'a> Outline<'a> {
-    pub(crate) fn read(cx: &Context, file: &'a [u8]) -> Result<Self> {
+    pub(crate) fn read(cx: &Context, file: &'a [u8], threads: usize) -> Result<Self> {
         let mut stream = Stream::new(file);
         let container = Container::read(&stream)?;
         if let Some(span) = find_block_info(&stream, container.module)? {
@@ -106,9 +124,11 @@ impl<'a> Outline<'a> {
             sections: Vec::new(),
             collectors: Vec::new(),
             operands: Vec::new(),
+            spellings: Spellings::default(),
         };
         outline.walk(cx, &stream)?;
         outline.stream = stream;
+        outline.intern_names(cx, threads)?;
         outline.number_unnamed_globals(cx);
         outline.note_features(cx);
         outline.upgrade_data_layout(cx);
@@ -285,8 +305,9 @@ impl<'a> Outline<'a> {
                 if text.is_empty() {
                     return Err(record.error("a comdat needs a name"));
                 }
-                let name = name_or_number(cx, text, &mut 0, record.offset)?;
-                self.comdats.push((name, COMDATS.read(&mut fields)?));
+                let selection = COMDATS.read(&mut fields)?;
+                let spelling = (text, record.offset);
+                self.spellings.comdats.push((spelling, selection));
             }
             module::VARIABLE => self.global(cx, llvm::MLIR_GLOBAL, fields, pointers)?,
             module::FUNCTION => self.global(cx, llvm::FUNC, fields, pointers)?,
@@ -331,15 +352,13 @@ impl<'a> Outline<'a> {
         if !fits || space > MAX_ADDRESS_SPACE.into() {
             return Err(fields.error("this global cannot have its type or its address space"));
         }
-        let name = match text {
-            [] => cx.name(""),
-            _ => name_or_number(cx, text, &mut 0, fields.offset)?,
-        };
+        self.spellings.globals.push((text, fields.offset));
         self.operands.extend_from_slice(rest);
         self.globals.push(Global {
             kind,
-            name,
-            symbol: cx.symbol_attr(name),
+            // `intern_names` sets these two.
+            name: self.keys.name,
+            symbol: Attr::UNIT,
             ty,
             space: space as u32,
             id: self.values.definitions.len() as u32,
@@ -370,6 +389,34 @@ impl<'a> Outline<'a> {
             Some(extra) => Err(extra.error("this body belongs to no function")),
             None => Ok(()),
         }
+    }
+
+    fn intern_names(&mut self, cx: &Context, threads: usize) -> Result<()> {
+        const NAMES_PER_JOB: usize = 1024;
+        let Spellings { globals, comdats } = std::mem::take(&mut self.spellings);
+        let mut spellings = globals;
+        spellings.extend(comdats.iter().map(|comdat| comdat.0));
+        let jobs = Vec::from_iter(spellings.chunks(NAMES_PER_JOB));
+        let intern = |&(text, offset): &Spelling<'_>| {
+            let name = checked_name(cx, text, offset)?;
+            Ok((name, cx.symbol_attr(name)))
+        };
+        let job = |(): &mut (), index: usize| -> Result<Vec<(Name, Attr)>> {
+            jobs[index].iter().map(intern).collect()
+        };
+        let done = parallel::try_map(threads, jobs.len(), || (), job)?;
+        let mut interned = done.into_iter().flatten();
+        for (global, names) in self.globals.iter_mut().zip(&mut interned) {
+            (global.name, global.symbol) = names;
+        }
+        for (&(_, selection), (name, symbol)) in comdats.iter().zip(interned) {
+            self.comdats.push(Comdat {
+                name,
+                symbol,
+                selection,
+            });
+        }
+        Ok(())
     }
 
     fn number_unnamed_globals(&mut self, cx: &Context) {

@@ -11,7 +11,7 @@ use inreg_ll::Pointers;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{MAX_NESTING, name_or_number};
+use super::{MAX_NESTING, checked_name, numbered_name};
 use crate::Result;
 use crate::bitstream::{BlockSpan, Fields, Record, Stream};
 use crate::codes::types;
@@ -96,7 +96,12 @@ fn definitions(cx: &Context, stream: &Stream<'_>, span: BlockSpan) -> Result<Vec
             }
             types::TARGET => Some(cx.name(std::mem::take(&mut next_name))),
             types::STRUCT_NAMED | types::OPAQUE => {
-                let name = name_or_number(cx, &next_name, &mut unnamed, record.offset)?;
+                let name = if next_name.is_empty() {
+                    unnamed += 1;
+                    numbered_name(cx, unnamed - 1)
+                } else {
+                    checked_name(cx, &next_name, record.offset)?
+                };
                 next_name.clear();
                 if !struct_names.insert(name) {
                     return Err(record.error("an earlier struct has the same name as this one"));

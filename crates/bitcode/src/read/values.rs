@@ -165,12 +165,22 @@ impl Reader<'_, '_> {
                 return Err(error.with_note(location.offset, "it is defined here"));
             }
         };
-        let source = Source::Local(value);
-        self.values
-            .local
-            .definitions
-            .push(Definition { ty, source });
+        self.number_value(value, ty);
         Ok(value)
+    }
+
+    /// Whether the next value to be defined has been used already.
+    #[inline]
+    pub(super) fn is_awaited(&self) -> bool {
+        !self.values.forward.is_empty() && self.values.forward.contains_key(&self.next_id())
+    }
+
+    /// Gives the next id to a value that is not [awaited](Self::is_awaited).
+    #[inline]
+    pub(super) fn number_value(&mut self, value: Value, ty: Type) {
+        let source = Source::Local(value);
+        let definitions = &mut self.values.local.definitions;
+        definitions.push(Definition { ty, source });
     }
 
     /// Fails if a value was used and never defined.

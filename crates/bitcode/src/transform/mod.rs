@@ -60,7 +60,7 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
     let threads = options.threads;
     let mut times = Times::default();
     let start = Instant::now();
-    let outline = Outline::read(cx, file)?;
+    let outline = Outline::read(cx, file, threads)?;
     let env = environment(cx, &outline);
     let outer = Arc::new(outer(cx, &outline, threads)?);
     let numbering = Numbering::of(cx, &outline);
@@ -141,7 +141,7 @@ impl<'cx> File<'_, 'cx> {
                 &bodies,
                 &mut interim_file,
             )?;
-            interim = Some(Outline::read(cx, &interim_file)?);
+            interim = Some(Outline::read(cx, &interim_file, threads)?);
         }
         let shared = Shared {
             outline,

@@ -156,7 +156,9 @@ impl<'a, 'cx> Worker<'a, 'cx> {
             reports.push(work(body)?);
             // The passes time themselves.
             charge(&mut Duration::default());
-            let has_changed = !is_unchanged(&self.before, body, op);
+            let has_changed = self.reader.has_lost_instruction()
+                || !is_unchanged(&self.before, &self.reader.body, op);
+            let body = &mut self.reader.body;
             batch.has_changes |= has_changed;
             batch
                 .layouts

@@ -2,10 +2,11 @@
 
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType};
-use inreg_ir::{Attr, Body, Context, NamedAttr, Op, Type, Value};
+use inreg_ir::{Attr, Body, Context, NamedAttr, Op, ShapeCache, Type, Value};
 use inreg_ll::{Argument, Call, Callee, FunctionAttributes, Keys};
 use rustc_hash::FxHashMap;
 
+use super::constants::symbol_name;
 use super::function::Id;
 use super::numbering::NameTable;
 use super::operations::{case, fast_math_of_result};
@@ -27,6 +28,9 @@ struct Header {
 #[derive(Default)]
 pub(super) struct Memo {
     headers: FxHashMap<Box<[NamedAttr]>, Header>,
+    /// For the shapes of calls that name their callee and pass only values, also the id of the
+    /// function type.
+    direct: ShapeCache<(Header, u64)>,
     key: Vec<NamedAttr>,
     functions: FunctionAttributes,
 }
@@ -62,12 +66,48 @@ impl Encoder<'_, '_> {
     #[inline]
     pub(super) fn call(&mut self, function: &Function<'_>, op: Op) -> Result<()> {
         let body = function.body;
+        let shape = body.shape(op);
+        if let Some(&(header, ty)) = shape.and_then(|shape| self.calls.direct.get(shape))
+            && let Ok(name) = symbol_name(body, op, self.keys.callee)
+            && let Some((callee, _)) = self.constants.ids.global(name)
+        {
+            self.begin_with_header(body, op, header, self.env.common.void);
+            self.instructions.push(ty);
+            self.push_relative(Id::Absolute(callee));
+            let mut arguments = body.operands(op).iter();
+            return arguments.try_for_each(|&value| self.push_value(body, value));
+        }
+        self.any_call(function, op)
+    }
+
+    #[inline(never)]
+    fn any_call(&mut self, function: &Function<'_>, op: Op) -> Result<()> {
+        let body = function.body;
+        let attrs = body.attrs(op);
         let call = Call::of(body, op, self.env).ok_or_else(|| unwritable(body, op))?;
-        if find(body.attrs(op), self.keys.bundle_tags).is_some() {
+        let has_bundles = find(attrs, self.keys.bundle_tags).is_some();
+        if has_bundles {
             self.bundles(function, op, call.bundled)?;
         }
-        self.begin_call(body, op, call.result);
+        let misses = self.constants.ids.misses;
+        let header = self.header(body, op);
+        self.begin_with_header(body, op, header, call.result);
         let ty = self.push_callee(body, &call)?;
+        let is_value = |argument: &Argument| match *argument {
+            Argument::Value(value) => body.ty(value) != self.env.common.metadata,
+            _ => false,
+        };
+        if let Some(shape) = body.shape(op)
+            && self.constants.ids.misses == misses
+            && find(attrs, self.keys.callee).is_some()
+            && find(attrs, self.keys.fast_math).is_none()
+            && !has_bundles
+            && call.variadic_type.is_none()
+            && call.arguments.iter().all(is_value)
+        {
+            let ty = self.constants.ids.ty(ty);
+            self.calls.direct.insert(shape, (header, ty));
+        }
         let fixed = match call.variadic_type.map(|_| self.view(ty)) {
             Some(LlvmType::Function { params, .. }) => params.len(),
             _ => call.arguments.len(),
@@ -97,6 +137,11 @@ impl Encoder<'_, '_> {
     #[inline]
     pub(super) fn begin_call(&mut self, body: &Body<'_>, op: Op, result: Type) {
         let header = self.header(body, op);
+        self.begin_with_header(body, op, header, result);
+    }
+
+    #[inline]
+    fn begin_with_header(&mut self, body: &Body<'_>, op: Op, header: Header, result: Type) {
         let flags = header.convention << call::CONVENTION_SHIFT | call::EXPLICIT_TYPE;
         match (body.kind(op), body.edges(op)) {
             (llvm::INVOKE, edges) => {
@@ -129,6 +174,7 @@ impl Encoder<'_, '_> {
             headers,
             key,
             functions,
+            ..
         } = &mut self.calls;
         let attrs = body.attrs(op);
         let is_shared = |attr: &&NamedAttr| attr.name != keys.callee && attr.name != keys.variable;

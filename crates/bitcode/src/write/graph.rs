@@ -17,6 +17,9 @@ use crate::bitstream::Writer;
 use crate::codes::metadata;
 use crate::metadata::{DebugLoc, NodeCodec, Operand, Syntax};
 
+/// Text may give a node any number, but compilers count from 0.
+const DENSE_NUMBERS: usize = 1 << 22;
+
 define_id!(pub(super) struct Vertex);
 
 #[derive(Clone)]
@@ -35,13 +38,16 @@ pub(super) struct Graph<'cx> {
     syntax: Syntax,
     contents: IdVec<Vertex, Content>,
     operands: Vec<Operand<Vertex>>,
-    numbered: FxHashMap<NodeId, Vertex>,
+    /// The vertices of the nodes whose numbers are below [`DENSE_NUMBERS`], and of the others.
+    dense: Vec<Option<Vertex>>,
+    sparse: FxHashMap<NodeId, Vertex>,
     others: FxHashMap<Metadata, Vertex>,
     /// The vertices that need an id even if they are locations.
     roots: Vec<Vertex>,
     ids: IdVec<Vertex, Option<u32>>,
     /// The vertex for each id.
     order: Vec<Vertex>,
+    scratch: (Vec<Operand>, Vec<Operand<Vertex>>),
 }
 
 impl<'cx> Graph<'cx> {
@@ -52,11 +58,13 @@ impl<'cx> Graph<'cx> {
             syntax,
             contents: IdVec::default(),
             operands: Vec::new(),
-            numbered: FxHashMap::default(),
+            dense: Vec::new(),
+            sparse: FxHashMap::default(),
             others: FxHashMap::default(),
             roots: Vec::new(),
             ids: IdVec::default(),
             order: Vec::new(),
+            scratch: Default::default(),
         };
         table.for_each(cx, |id, node| {
             let defined = graph.vertex(Metadata::Node(id)).and_then(|vertex| {
@@ -77,8 +85,14 @@ impl<'cx> Graph<'cx> {
 
     fn vertex(&mut self, metadata: Metadata) -> Result<Vertex, String> {
         if let Metadata::Node(id) = metadata {
+            if (self.dense.len()..DENSE_NUMBERS).contains(&(id.0 as usize)) {
+                self.dense.resize(id.0 as usize + 1, None);
+            }
             let new = || self.contents.push(Content::Undefined(id));
-            return Ok(*self.numbered.entry(id).or_insert_with(new));
+            return Ok(*match self.dense.get_mut(id.0 as usize) {
+                Some(place) => place.get_or_insert_with(new),
+                None => self.sparse.entry(id).or_insert_with(new),
+            });
         }
         if let Some(&known) = self.others.get(&metadata) {
             return Ok(known);
@@ -97,14 +111,15 @@ impl<'cx> Graph<'cx> {
     }
 
     fn node(&mut self, node: &Node) -> Result<Content, String> {
-        let mut operands = Vec::new();
-        let code = self.codec.encode(node, self.syntax, &mut operands)?;
-        let operands = operands
-            .into_iter()
-            .map(|operand| operand.map(|target| self.vertex(target)));
-        let operands = operands.collect::<Result<Vec<_>, String>>()?;
+        // An inline node among the operands is added on the way, and so takes scratch of its own.
+        let (mut encoded, mut operands) = std::mem::take(&mut self.scratch);
+        let code = self.codec.encode(node, self.syntax, &mut encoded)?;
+        for &operand in &encoded {
+            operands.push(operand.map(|target| self.vertex(target))?);
+        }
         let start = self.operands.len();
-        self.operands.extend(operands);
+        self.operands.append(&mut operands);
+        self.scratch = (encoded, operands);
         Ok(Content::Node(code, start..self.operands.len()))
     }
 
@@ -228,7 +243,10 @@ impl NodeIds for Graph<'_> {
     }
 
     fn get(&self, node: NodeId) -> Option<Numbered> {
-        let vertex = *self.numbered.get(&node)?;
+        let vertex = match self.dense.get(node.0 as usize) {
+            Some(&vertex) => vertex?,
+            None => *self.sparse.get(&node)?,
+        };
         match self.ids[vertex] {
             Some(id) => Some(Numbered::Id(id)),
             None => self.location_of(vertex).map(Numbered::Location),

@@ -80,7 +80,7 @@ impl<'s> Decoder<'_, 's, '_> {
             return self.fields_in_context(kind, layout, at, attrs);
         } else if !is_declared && input.tables == Tables::Copied {
             cx.int_attr(Type::I64, index.into())
-        } else if layout.is_upstream && layout.is_decodable && input.is_of_known_release() {
+        } else if !layout.fields.is_empty() && layout.is_decodable && input.is_of_known_release() {
             // For another release, no verifier would notice that the layout has changed.
             let mut entries = Attrs::new();
             self.fields_in_context(kind, layout, at, &mut entries)?;

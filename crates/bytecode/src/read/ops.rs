@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::cursor::{Cursor, error};
 use super::entries::{Decoder, Decoding, Input};
 use super::head::{Head, skip_use_list_orders};
-use super::templates::{Key, Run, Template, Templates};
+use super::templates::{Run, Signature, Template, Templates};
 use crate::Parsed;
 use crate::encoding::{has, section, version};
 
@@ -31,7 +31,7 @@ pub(crate) enum Extent {
 struct Slot {
     /// The value; before its definition, a placeholder once something uses it.
     value: Option<Value>,
-    /// The id of its type, or [`Key::UNKNOWN_TYPE`] before its definition.
+    /// The id of its type, or [`Signature::UNKNOWN_TYPE`] before its definition.
     ty: u32,
 }
 
@@ -60,7 +60,7 @@ pub(crate) struct Reader<'i, 's, 'cx> {
     /// The values that placeholders turned out to stand for, and the ops that use any.
     definitions: FxHashMap<Value, Value>,
     forward_users: Vec<Op>,
-    key: Key,
+    signature: Signature,
     values: Vec<Value>,
 }
 
@@ -111,7 +111,7 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
             blocks: Vec::new(),
             definitions: FxHashMap::default(),
             forward_users: Vec::new(),
-            key: Key::default(),
+            signature: Signature::default(),
             values: Vec::new(),
         }
     }
@@ -165,7 +165,7 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
         Ok(Location { offset, attr })
     }
 
-    /// Reads an op up to its successors. The types go into `self.key`, and the operands into
+    /// Reads an op up to its successors. The types go into `self.signature`, and the operands into
     /// `self.values`.
     #[inline(always)]
     fn signature(&mut self, cursor: &mut Cursor<'s>) -> Parsed<Head> {
@@ -173,12 +173,11 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
         // A copy can live in registers.
         let mut at = *cursor;
         let head = Head::read(file, &mut at)?;
-        let key = &mut self.key;
-        key.types.clear();
-        key.result_count = head.count(has::RESULTS, &mut at)?;
-        for _ in 0..key.result_count {
-            key.types
-                .push(at.index(file.raw.types.count, "type")? as u32);
+        let signature = &mut self.signature;
+        signature.clear();
+        signature.result_count = head.count(has::RESULTS, &mut at)?;
+        for _ in 0..signature.result_count {
+            signature.push(at.index(file.raw.types.count, "type")? as u32);
         }
         self.values.clear();
         let slots = &mut self.slots[self.first_slot..];
@@ -187,9 +186,9 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
             let placeholder = || self.body.new_value(Type::NONE, Location::default());
             self.values
                 .push(*slot.value.get_or_insert_with(placeholder));
-            key.types.push(slot.ty);
+            signature.push(slot.ty);
         }
-        key.edge_count = head.count(has::SUCCESSORS, &mut at)?;
+        signature.edge_count = head.count(has::SUCCESSORS, &mut at)?;
         *cursor = at;
         Ok(head)
     }
@@ -210,7 +209,7 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
         let head = self.signature(at)?;
         let location = self.location(head.offset)?;
         let templates = &mut self.origins.templates;
-        let template_id = templates.find(&mut self.decoder, &head, &self.key)?;
+        let template_id = templates.find(&mut self.decoder, &head, &self.signature)?;
 
         // The op is made before what is in its regions, so the lists above are free for those.
         let is_plain = head.parts & (has::SUCCESSORS | has::REGIONS | has::USE_LIST_ORDERS) == 0;
@@ -230,7 +229,7 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
         if template.shape.is_none() {
             self.forward_users.push(op);
         }
-        for index in 0..self.key.result_count {
+        for index in 0..self.signature.result_count {
             self.define(self.body.results(op)[index], frame)?;
         }
         if head.parts & has::REGIONS != 0 {
@@ -253,7 +252,7 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
         let template = &templates[by_op[by_op.len() - 1]];
         let blocks = &self.blocks[frame.first_block..];
         let mut targets = SmallVec::<[Block; 4]>::new();
-        for _ in 0..self.key.edge_count {
+        for _ in 0..self.signature.edge_count {
             targets.push(blocks[at.index(blocks.len(), "block")?]);
         }
         if head.parts & has::USE_LIST_ORDERS != 0 {
@@ -384,7 +383,7 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
         };
         let undefined = Slot {
             value: None,
-            ty: Key::UNKNOWN_TYPE,
+            ty: Signature::UNKNOWN_TYPE,
         };
         self.slots.resize(first_slot + value_count, undefined);
         for _ in 0..block_count {

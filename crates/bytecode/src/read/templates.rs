@@ -4,12 +4,9 @@
 //! Real code has few combinations of a name, attributes and types. The ops of one template share a
 //! [`Shape`], so the verifier checks only the first, and a writer reuses the template's numbers.
 
-use std::hash::Hasher;
-
-use hashbrown::HashTable;
 use inreg_ir::decl::Decl;
 use inreg_ir::{Context, OpKind, Shape, Traits, Type};
-use rustc_hash::FxHasher;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::cursor::error;
@@ -41,10 +38,6 @@ pub(crate) enum Run {
 }
 
 pub(crate) struct Template {
-    hash: u64,
-    /// The parts of its [`Key`].
-    types: SmallVec<[u32; 6]>,
-    edge_count: usize,
     pub(crate) header: Header,
     pub(crate) kind: OpKind,
     pub(crate) shape: Option<Shape>,
@@ -57,32 +50,61 @@ pub(crate) struct Template {
 
 /// What tells one template from another, apart from its header.
 #[derive(Default)]
-pub(super) struct Key {
+pub(super) struct Signature {
     /// The number of each result's type, and then the id of each operand's type.
-    pub(super) types: Vec<u32>,
+    types: Vec<u32>,
+    /// The same side by side, if they are few and small.
+    packed: u128,
+    /// Each bit that any of them has.
+    bits: u32,
     pub(super) result_count: usize,
     pub(super) edge_count: usize,
 }
 
-impl Key {
+impl Signature {
     /// The type of an operand that is defined further on.
     pub(super) const UNKNOWN_TYPE: u32 = u32::MAX;
+    const PACKED_WIDTH: u32 = 18;
 
-    #[inline]
-    fn hash(&self, header: Header) -> u64 {
-        let mut hasher = FxHasher::default();
-        hasher.write_u32(header.name);
-        hasher.write_u32(header.dictionary.unwrap_or(0));
-        hasher.write_u32(header.properties.unwrap_or(0));
-        hasher.write_usize(self.result_count << 16 ^ self.edge_count);
-        self.types.iter().for_each(|&ty| hasher.write_u32(ty));
-        hasher.finish()
+    #[inline(always)]
+    pub(super) fn clear(&mut self) {
+        self.types.clear();
+        self.packed = 0;
+        self.bits = 0;
     }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, ty: u32) {
+        self.types.push(ty);
+        self.packed = self.packed << Self::PACKED_WIDTH | u128::from(ty);
+        self.bits |= ty;
+    }
+
+    #[inline(always)]
+    fn is_packed(&self) -> bool {
+        self.types.len() <= (u128::BITS / Self::PACKED_WIDTH) as usize
+            && self.bits >> Self::PACKED_WIDTH == 0
+            && self.edge_count <= u16::MAX.into()
+    }
+}
+
+/// A header and a signature in a fixed size, so that finding a template takes no loop.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    /// The op's name, and its numbers of edges, types and results. Those are all ones if the
+    /// signature is long.
+    name_and_counts: u64,
+    /// The numbers plus one of its dictionary and its properties.
+    attrs: u64,
+    /// The halves of the packed types, or the number of a long signature.
+    types: (u64, u64),
 }
 
 pub(crate) struct Templates {
     all: Vec<Template>,
-    index: HashTable<u32>,
+    index: FxHashMap<Key, u32>,
+    /// A number for each signature that cannot be packed.
+    long_signatures: FxHashMap<SmallVec<[u32; 16]>, u64>,
     /// For each op name that has been met, its kind.
     kinds: Vec<Option<OpKind>>,
     layouts: Layouts,
@@ -101,7 +123,8 @@ impl Templates {
     pub(super) fn new(file_version: u64) -> Self {
         Self {
             all: Vec::new(),
-            index: HashTable::new(),
+            index: FxHashMap::default(),
+            long_signatures: FxHashMap::default(),
             kinds: Vec::new(),
             layouts: Layouts::new(file_version),
         }
@@ -112,6 +135,7 @@ impl Templates {
         if self.all.len() > MOST_KEPT {
             self.all.clear();
             self.index.clear();
+            self.long_signatures.clear();
         }
     }
 
@@ -121,21 +145,36 @@ impl Templates {
         &mut self,
         decoder: &mut Decoder<'_, '_, '_>,
         head: &Head,
-        key: &Key,
+        signature: &Signature,
     ) -> Parsed<u32> {
-        let hash = key.hash(head.header);
-        let is_it = |&id: &u32| {
-            let known = &self.all[id as usize];
-            // The lists are too short for a call of `memcmp`.
-            known.header == head.header
-                && (known.results.len(), known.edge_count) == (key.result_count, key.edge_count)
-                && known.types.len() == key.types.len()
-                && known.types.iter().zip(&key.types).all(|(a, b)| a == b)
+        let (counts, types) = if signature.is_packed() {
+            let counts =
+                signature.edge_count << 16 | signature.types.len() << 8 | signature.result_count;
+            let types = (signature.packed as u64, (signature.packed >> 64) as u64);
+            (counts as u32, types)
+        } else {
+            (u32::MAX, (self.long_signature(signature), 0))
         };
-        match self.index.find(hash, is_it) {
+        let header = head.header;
+        let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        let plus_one = |number: Option<u32>| number.map_or(0, |number| number + 1);
+        let key = Key {
+            name_and_counts: pair(header.name, counts),
+            attrs: pair(plus_one(header.dictionary), plus_one(header.properties)),
+            types,
+        };
+        match self.index.get(&key) {
             Some(&id) => Ok(id),
-            None => self.add(decoder, head, key, hash),
+            None => self.add(decoder, head, signature, key),
         }
+    }
+
+    #[inline(never)]
+    fn long_signature(&mut self, signature: &Signature) -> u64 {
+        let mut words = SmallVec::from_slice(&signature.types);
+        words.extend([signature.result_count as u32, signature.edge_count as u32]);
+        let next = self.long_signatures.len() as u64;
+        *self.long_signatures.entry(words).or_insert(next)
     }
 
     #[inline(never)]
@@ -143,8 +182,8 @@ impl Templates {
         &mut self,
         decoder: &mut Decoder<'_, '_, '_>,
         head: &Head,
-        key: &Key,
-        hash: u64,
+        signature: &Signature,
+        key: Key,
     ) -> Parsed<u32> {
         let input = decoder.input;
         let cx = input.cx;
@@ -155,17 +194,14 @@ impl Templates {
         let kind = self.kinds[name].map_or_else(|| input.op_kind(name), Ok)?;
         self.kinds[name] = Some(kind);
         let layout = self.layouts.of(cx, kind);
-        let (results, operands) = key.types.split_at(key.result_count);
+        let (results, operands) = signature.types.split_at(signature.result_count);
         let id = self.all.len() as u32;
         self.all.push(Template {
-            hash,
-            types: SmallVec::from_slice(&key.types),
-            edge_count: key.edge_count,
             header: head.header,
             kind,
             shape: cx
                 .new_shape()
-                .filter(|_| !operands.contains(&Key::UNKNOWN_TYPE)),
+                .filter(|_| !operands.contains(&Signature::UNKNOWN_TYPE)),
             results: SmallVec::new(),
             attrs: Attrs::new(),
             group_sizes: Sizes::new(),
@@ -177,11 +213,10 @@ impl Templates {
         }
         let segments = decoder.op_attrs(kind, &layout, head, &mut template.attrs)?;
         if let Some(decl) = cx.op_decl(kind) {
-            let split = template.split(cx, decl, segments, operands.len());
+            let split = template.split(cx, decl, segments, operands.len(), signature.edge_count);
             split.or_else(|why| error(head.offset, format!("'{}' op {why}", decl.name)))?;
         }
-        let rehash = |&id: &u32| self.all[id as usize].hash;
-        self.index.insert_unique(hash, id, rehash);
+        self.index.insert(key, id);
         Ok(id)
     }
 }
@@ -213,6 +248,7 @@ impl Template {
         decl: &Decl,
         segments: Option<Sizes>,
         value_count: usize,
+        edge_count: usize,
     ) -> Result<(), String> {
         let mut take_sizes = |given: Option<Sizes>, name: &[u8], count: usize, total: u32| {
             let from_attr = || {
@@ -255,7 +291,7 @@ impl Template {
             let edge = edges.next_if(|edge| edge.position == groups);
             match edge.map(|edge| edge.sizes) {
                 Some(Some(name)) => {
-                    let count = self.edge_count.saturating_sub(self.runs.len() - groups);
+                    let count = edge_count.saturating_sub(self.runs.len() - groups);
                     let sizes = take_sizes(None, cx.bytes(name), count, size)?;
                     self.runs.extend(sizes.into_iter().map(Run::Edge));
                 }

@@ -19,10 +19,7 @@ pub(crate) trait Put {
     }
 
     /// The length of a list.
-    #[inline]
-    fn count(&mut self, count: usize) {
-        self.varint(count as u64);
-    }
+    fn count(&mut self, count: usize);
 
     /// The number of something that may be absent.
     fn optional(&mut self, number: Option<u32>) {
@@ -33,10 +30,8 @@ pub(crate) trait Put {
 impl Put for Vec<u8> {
     #[inline(always)]
     fn varint(&mut self, value: u64) {
-        if value < 1 << 7 {
-            return self.push((value << 1 | 1) as u8);
-        }
-        let length = value.ilog2() as usize / 7 + 1;
+        // Lengths are too mixed for a branch on them to be predicted.
+        let length = (value | 1).ilog2() as usize / 7 + 1;
         if length > 8 {
             self.push(0);
             return self.extend_from_slice(&value.to_le_bytes());
@@ -45,6 +40,14 @@ impl Put for Vec<u8> {
         let end = self.len() + length;
         self.extend_from_slice(&((value << 1 | 1) << (length - 1)).to_le_bytes());
         self.truncate(end);
+    }
+
+    #[inline(always)]
+    fn count(&mut self, count: usize) {
+        match count {
+            ..0x80 => self.push((count << 1 | 1) as u8),
+            _ => self.varint(count as u64),
+        }
     }
 }
 
