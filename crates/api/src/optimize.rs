@@ -8,7 +8,8 @@ use inreg_ir::{Attr, Body, Context, Module, Verifier};
 use inreg_mlir::{PrintOptions, Source};
 
 use crate::{
-    Diagnostic, Format, Language, Pipeline, Progress, Report, TransformError, bitcode, bytecode, llvm_ir,
+    Diagnostic, Format, Language, Pipeline, Progress, Report, TransformError, bitcode, bytecode,
+    llvm_ir,
 };
 
 /// How [`optimize`] reads, works and prints.

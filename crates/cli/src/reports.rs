@@ -58,7 +58,10 @@ pub(crate) fn timing(wall: Duration, steps: &[(&str, Duration)]) -> String {
     );
     let measured: Duration = steps.iter().map(|step| step.1).sum();
     let total = measured.max(wall);
-    for (name, time) in steps.iter().chain(&[("Rest", total - measured), ("Total", total)]) {
+    for (name, time) in steps
+        .iter()
+        .chain(&[("Rest", total - measured), ("Total", total)])
+    {
         let share = 100.0 * time.as_secs_f64() / total.as_secs_f64().max(f64::MIN_POSITIVE);
         _ = writeln!(text, "  {:8.4} ({share:5.1}%)  {name}", time.as_secs_f64());
     }

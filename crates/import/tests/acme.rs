@@ -32,7 +32,8 @@ module {
                 .map(|op| body.op_name(op).to_owned()),
         ))
     };
-    let done = inreg_mlir::transform_whole(&cx, &source, Default::default(), 1, list_texts).unwrap();
+    let done =
+        inreg_mlir::transform_whole(&cx, &source, Default::default(), 1, list_texts).unwrap();
     assert_eq!(done.reports, [["acme.lookup"]]);
     assert_eq!(
         String::from_utf8(done.text.into_text().unwrap()).unwrap(),

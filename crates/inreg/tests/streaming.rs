@@ -93,7 +93,9 @@ fn usual_layouts_are_streamed() {
             "\"builtin.module\"() ({{\n{indented}}}) {{a.b = affine_map<() -> (9)>}} : () -> ()\n"
         )),
         file(&format!("module {{\n{bare}}}\n")),
-        file(&format!("func.func private @outer()\nmodule {{\n{bare}}}\n")),
+        file(&format!(
+            "func.func private @outer()\nmodule {{\n{bare}}}\n"
+        )),
         file(&bare) + "{-#\n  dialect_resources: { builtin: { blob: \"0x0400000001\" } }\n#-}\n",
     ] {
         assert!(streamed(&text).unwrap() > 2, "{}", &text[..200]);
@@ -129,7 +131,8 @@ fn a_nested_module_sees_only_its_own_symbols() {
     let text = nested_modules();
     let error = streamed(&text.replace("call @f300(", "call @last(")).unwrap_err();
     assert!(error.contains("last"), "{error}");
-    let error = streamed(&text.replace("      func.func @f399(", "      func.func @f0(")).unwrap_err();
+    let error =
+        streamed(&text.replace("      func.func @f399(", "      func.func @f0(")).unwrap_err();
     assert!(error.contains("redefinition"), "{error}");
 }
 
@@ -139,7 +142,7 @@ fn local_lowerings_are_streamed() {
     let text = nested_modules();
     let pipeline: inreg::Pipeline = "lower-affine,convert-scf-to-cf,cse".parse().unwrap();
     let mut module = inreg::parse(&cx, &text).unwrap();
-    pipeline.run(&mut module).unwrap();
+    pipeline.run(&mut module.body).unwrap();
     let done = Arc::new(AtomicUsize::new(0));
     let mut options = inreg::Options::default();
     options.progress = inreg::Progress::new({

@@ -111,18 +111,26 @@ impl SymbolList {
     pub fn append(&mut self, later: &SymbolList) {
         // The divided modules lead the list, and an earlier part has entered the outer ones.
         let divided = &later.entries[..later.divided.len()];
-        let known = divided.iter().map_while(|entry| self.divided.get(&entry.offset).copied());
+        let known = divided
+            .iter()
+            .map_while(|entry| self.divided.get(&entry.offset).copied());
         let known: Vec<u32> = known.collect();
         let shift = (self.entries.len() - known.len()) as u32;
         let moved = |index: u32| known.get(index as usize).copied().unwrap_or(index + shift);
-        self.divided.extend(later.divided.iter().map(|(&offset, &index)| (offset, moved(index))));
+        self.divided.extend(
+            later
+                .divided
+                .iter()
+                .map(|(&offset, &index)| (offset, moved(index))),
+        );
         let attrs = self.attrs.len() as u32;
         self.attrs.extend_from_slice(&later.attrs);
-        self.entries.extend(later.entries[known.len()..].iter().map(|entry| Entry {
-            table: entry.table.map(moved),
-            attrs: entry.attrs.start + attrs..entry.attrs.end + attrs,
-            ..*entry
-        }));
+        self.entries
+            .extend(later.entries[known.len()..].iter().map(|entry| Entry {
+                table: entry.table.map(moved),
+                attrs: entry.attrs.start + attrs..entry.attrs.end + attrs,
+                ..*entry
+            }));
     }
 }
 

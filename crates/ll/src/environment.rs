@@ -33,7 +33,12 @@ impl Global {
         Self::with_symbol(body, item, keys, |_| Attr::UNIT)
     }
 
-    fn with_symbol(body: &Body<'_>, item: Op, keys: &Keys, symbol: impl FnOnce(Name) -> Attr) -> Option<Self> {
+    fn with_symbol(
+        body: &Body<'_>,
+        item: Op,
+        keys: &Keys,
+        symbol: impl FnOnce(Name) -> Attr,
+    ) -> Option<Self> {
         let cx = body.cx();
         let attrs = body.attrs(item);
         let type_key = match body.kind(item) {

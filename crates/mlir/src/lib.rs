@@ -25,7 +25,9 @@ pub use fragments::{FragmentParser, field_defaults, op_defaults, spell_attr};
 pub use parse::{
     Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse, parse_attr, wrap_in_module,
 };
-pub use print::{PrintOptions, Printed, Printer, RegionStyle, Source, Subject, print, print_in_parallel};
+pub use print::{
+    PrintOptions, Printed, Printer, RegionStyle, Source, Subject, print, print_in_parallel,
+};
 pub use stream::{Transformed, as_module, transform, transform_whole};
 pub use syntax::{
     ArgumentNamer, Directive, Fixup, GenericAttrs, LegacyForm, LegacyOp, ResultNamer, Syntax,

@@ -91,7 +91,10 @@ impl PassInfo {
     /// Whether it is a step of lowering, which takes only MLIR and may change the types of
     /// functions.
     pub fn lowers(&self) -> bool {
-        matches!(self.scope, Scope::Lowering | Scope::LocalLowering | Scope::Group)
+        matches!(
+            self.scope,
+            Scope::Lowering | Scope::LocalLowering | Scope::Group
+        )
     }
 
     /// Whether `--promote` runs it.

@@ -112,7 +112,8 @@ impl Pipeline {
 
     /// Whether the passes can take the functions of an MLIR module a few at a time.
     pub(crate) fn is_local(&self) -> bool {
-        self.passes().all(|pass| matches!(pass.scope, Scope::Function | Scope::LocalLowering))
+        self.passes()
+            .all(|pass| matches!(pass.scope, Scope::Function | Scope::LocalLowering))
     }
 
     /// The name of each pass, which must be a function pass, and an instance of it.

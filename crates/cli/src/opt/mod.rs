@@ -182,7 +182,10 @@ impl Opt {
             input: &input,
             options,
             writes_to_terminal: self.writes_to_stdout(destination) && io::stdout().is_terminal(),
-            steps: vec![("Start-up", start_up), ("Input", start.elapsed() - start_up)],
+            steps: vec![
+                ("Start-up", start_up),
+                ("Input", start.elapsed() - start_up),
+            ],
             kept_as_text: BTreeSet::new(),
         };
         job.write_parts(match self.disable_output {
@@ -316,7 +319,8 @@ impl Job<'_> {
         self.opt.dumps.show(cx, text, self.pipeline, &self.options);
         let mut options = self.options.clone();
         let is_shown = text.len() >= SHORTEST_FOLLOWED && !self.writes_to_terminal;
-        let indicator = is_shown.then(|| Indicator::new("optimizing {bar:30} {percent}%, {elapsed}"));
+        let indicator =
+            is_shown.then(|| Indicator::new("optimizing {bar:30} {percent}%, {elapsed}"));
         let bar = indicator.as_ref().and_then(Indicator::bar);
         bar.iter().for_each(|bar| bar.set_length(text.len() as u64));
         let advance = move |bytes| bar.iter().for_each(|bar| bar.inc(bytes as u64));

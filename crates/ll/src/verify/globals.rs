@@ -17,7 +17,8 @@ impl Checker<'_, '_> {
             let name = self.body.op_name(item);
             return Err(fault(format!("'{name}' cannot be printed as LLVM IR")));
         }
-        let global = Global::without_symbol(self.body, item, self.keys).ok_or_else(|| self.malformed(item))?;
+        let global = Global::without_symbol(self.body, item, self.keys)
+            .ok_or_else(|| self.malformed(item))?;
         self.alignment(item)?;
         self.case::<Visibility>(item, self.keys.visibility)?;
         self.case::<UnnamedAddr>(item, self.keys.unnamed_addr)?;

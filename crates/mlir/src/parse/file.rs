@@ -84,14 +84,21 @@ impl<'cx> Parser<'_, 'cx> {
 /// Puts the top-level ops into a module, unless they are just one.
 pub fn wrap_in_module(body: &mut Body<'_>) {
     let module = body.cx().op_kind("builtin.module");
-    let only = body.first_op(body.top()).filter(|&first| body.next_op(first).is_none());
+    let only = body
+        .first_op(body.top())
+        .filter(|&first| body.next_op(first).is_none());
     if only.is_none_or(|op| body.kind(op) != module) {
         wrap(body, module, Location::NOWHERE, &[]);
     }
 }
 
 /// Moves the top-level ops into the one region of a new op.
-pub(crate) fn wrap(body: &mut Body<'_>, kind: OpKind, location: Location, attrs: &[NamedAttr]) -> Op {
+pub(crate) fn wrap(
+    body: &mut Body<'_>,
+    kind: OpKind,
+    location: Location,
+    attrs: &[NamedAttr],
+) -> Op {
     let top = body.top();
     let region = body.new_region();
     let block = body.new_block();

@@ -26,7 +26,11 @@ pub(crate) struct Outline<'cx> {
 
 impl<'cx> Parser<'_, 'cx> {
     /// Reads the outline of the piece in `range`.
-    pub(crate) fn outline(&mut self, range: Range<u32>, place: Placeholder<'cx>) -> Parsed<Outline<'cx>> {
+    pub(crate) fn outline(
+        &mut self,
+        range: Range<u32>,
+        place: Placeholder<'cx>,
+    ) -> Parsed<Outline<'cx>> {
         self.reading = Reading::Outline;
         self.default_dialect = place.default_dialect;
         self.body.clear();

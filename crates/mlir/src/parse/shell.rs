@@ -48,7 +48,9 @@ impl<'s, 'cx> Parser<'s, 'cx> {
 
     #[cold]
     fn add_placeholder(&mut self, block: Block) {
-        let op = self.body.create(self.cx.op_kind("inreg.piece"), NewOp::default());
+        let op = self
+            .body
+            .create(self.cx.op_kind("inreg.piece"), NewOp::default());
         self.body.insert(Point::End(block), op);
         self.placeholders.push(Placeholder {
             op,

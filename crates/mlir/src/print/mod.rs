@@ -380,7 +380,8 @@ pub fn print_in_parallel<'cx>(
     let in_parts = || {
         let runs = Run::all_of(body).filter(|runs| runs.len() > 1)?;
         let parts = Parts::new(body.cx(), body, &runs, source, options, threads)?;
-        let fill = |memory: &mut Memory, index| parts.fill(index, body, runs[index], memory).ok_or(());
+        let fill =
+            |memory: &mut Memory, index| parts.fill(index, body, runs[index], memory).ok_or(());
         parallel::try_map(threads, runs.len(), Memory::default, fill).ok()?;
         Some(parts.finish(module.resources.clone()))
     };

@@ -18,7 +18,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use inreg_base::{Diagnostic, Times, parallel, timed};
-use inreg_ir::{Body, Context, Location, Op, Outer, Point, Resources, SymbolList, Symbols, Verifier};
+use inreg_ir::{
+    Body, Context, Location, Op, Outer, Point, Resources, SymbolList, Symbols, Verifier,
+};
 
 use self::split::{Layout, is_module};
 use crate::parse::{Outline, Placeholder, parse_with_progress, wrap};
@@ -110,10 +112,18 @@ pub fn as_module<'cx, T>(body: &mut Body<'cx>, work: impl FnOnce(&mut Body<'cx>)
     if body.outer().is_none() {
         return work(body);
     }
-    let module = wrap(body, body.cx().op_kind("builtin.module"), Location::NOWHERE, &[]);
+    let module = wrap(
+        body,
+        body.cx().op_kind("builtin.module"),
+        Location::NOWHERE,
+        &[],
+    );
     let result = work(body);
     body.remove(module);
-    while let Some(op) = body.entry_of(module, 0).and_then(|block| body.first_op(block)) {
+    while let Some(op) = body
+        .entry_of(module, 0)
+        .and_then(|block| body.first_op(block))
+    {
         body.remove(op);
         body.insert(Point::End(body.top()), op);
     }
@@ -239,7 +249,14 @@ where
             last: op,
         };
         let runs = Vec::from_iter(shell.placeholders.iter().map(run));
-        Parts::new(self.cx, &shell.body, &runs, self.source, self.options, self.threads)
+        Parts::new(
+            self.cx,
+            &shell.body,
+            &runs,
+            self.source,
+            self.options,
+            self.threads,
+        )
     }
 
     /// Returns the time that it took, summed over threads.
@@ -266,7 +283,9 @@ where
                 aliases.define(index, value);
             }
             let first = aliases.offset(batch * ALIAS_BATCH);
-            self.source.progress.advance(parser.offset().saturating_sub(first) as usize);
+            self.source
+                .progress
+                .advance(parser.offset().saturating_sub(first) as usize);
             require(is_sound).map(|()| start.elapsed())
         };
         parallel::try_map(
@@ -279,7 +298,8 @@ where
     }
 
     fn read_shell(&self) -> Result<Shell<'cx>, GiveUp> {
-        let (mut body, placeholders) = self.parser().shell(&self.layout.ops, &self.layout.pieces)?;
+        let (mut body, placeholders) =
+            self.parser().shell(&self.layout.ops, &self.layout.pieces)?;
         crate::wrap_in_module(&mut body);
         let placeholder = body.kind(placeholders[0].op);
         let is_plain_module = |op| {
@@ -291,7 +311,10 @@ where
                     body.args(block).is_empty() && body.first_op(block).is_some()
                 })
         };
-        require(body.walk_all().all(|op| body.kind(op) == placeholder || is_plain_module(op)))?;
+        require(
+            body.walk_all()
+                .all(|op| body.kind(op) == placeholder || is_plain_module(op)),
+        )?;
         Verifier::default().verify(&body)?;
         Ok(Shell { body, placeholders })
     }
@@ -307,7 +330,11 @@ where
         Ok(resources)
     }
 
-    fn read_outlines(&self, shell: &Shell<'cx>, time: &mut Duration) -> Result<(Vec<Unclaimed<'cx>>, Symbols), GiveUp> {
+    fn read_outlines(
+        &self,
+        shell: &Shell<'cx>,
+        time: &mut Duration,
+    ) -> Result<(Vec<Unclaimed<'cx>>, Symbols), GiveUp> {
         let pieces = &self.layout.pieces;
         let read = |parser: &mut Parser<'_, 'cx>, index: usize| {
             let start = Instant::now();
@@ -315,7 +342,12 @@ where
             let mut outline = parser.outline(pieces[index].clone(), shell.placeholders[index])?;
             for module in shell.nested_modules(index) {
                 let Shell { body, .. } = shell;
-                wrap(&mut outline.body, body.kind(module), body.location(module), body.attrs(module));
+                wrap(
+                    &mut outline.body,
+                    body.kind(module),
+                    body.location(module),
+                    body.attrs(module),
+                );
             }
             symbols.collect_part(&outline.body, shell.nested_modules(index).count());
             Ok::<_, GiveUp>((outline, symbols, start.elapsed()))

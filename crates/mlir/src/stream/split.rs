@@ -168,7 +168,8 @@ impl<'a> Cutter<'a> {
         while start < run.end {
             let end = self.next_symbol(start + PIECE_LENGTH..run.end, indent, &closing_line);
             let may_hold_module = end - start > LONG_MODULE && depth < DEEPEST_MODULE;
-            let module = may_hold_module.then(|| self.long_module(start..end, indent, &closing_line));
+            let module =
+                may_hold_module.then(|| self.long_module(start..end, indent, &closing_line));
             let Some((header, closing)) = module.flatten() else {
                 self.push(start..end);
                 start = end;

@@ -63,7 +63,10 @@ impl Input {
             }
             Self::ResourceWeights => {
                 writeln!(out, "{start} dense_resource<w> {end}")?;
-                write!(out, "{{-#\n  dialect_resources: {{ builtin: {{ w: \"0x04000000")?;
+                write!(
+                    out,
+                    "{{-#\n  dialect_resources: {{ builtin: {{ w: \"0x04000000"
+                )?;
                 weights(elements, out)?;
                 writeln!(out, "\" }} }}\n#-}}")?;
             }

@@ -85,7 +85,9 @@ pub(crate) struct Jobs {
 impl Jobs {
     pub(crate) fn run(&self) -> Result<()> {
         let inreg = tools::inreg()?;
-        println!("| Job | MB | Large, ms | Large, MB | Growth of time | Faster, small | Faster, large | Less memory |");
+        println!(
+            "| Job | MB | Large, ms | Large, MB | Growth of time | Faster, small | Faster, large | Less memory |"
+        );
         println!("|---|--:|--:|--:|--:|--:|--:|--:|");
         let mut slow = Vec::new();
         for job in JOBS.iter().filter(|job| job.0.contains(&self.pattern)) {
