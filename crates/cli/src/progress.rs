@@ -18,15 +18,26 @@ pub(crate) struct Indicator {
 }
 
 impl Indicator {
+    /// For work whose end is known.
+    pub(crate) fn of_share(work: &str) -> Self {
+        Self::new(format!("{work} {{bar:30}} {{percent}}%, {{elapsed}}"))
+    }
+
+    /// Does other work, which must write nothing to the terminal.
+    pub(crate) fn during<T>(work: &str, run: impl FnOnce() -> T) -> T {
+        let _shown = Self::new(format!("{work} {{spinner}} {{elapsed}}"));
+        run()
+    }
+
     /// `template` is in the syntax of `indicatif`.
-    pub(crate) fn new(template: &'static str) -> Self {
+    fn new(template: String) -> Self {
         let bar = ProgressBar::hidden();
         let shown = bar.clone();
         let (stop, stopped) = mpsc::channel();
         let paint = move || {
             let goes_on = |time| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
             if goes_on(PATIENCE) {
-                let style = ProgressStyle::with_template(template);
+                let style = ProgressStyle::with_template(&template);
                 shown.set_style(style.expect("the template is well formed"));
                 shown.set_draw_target(ProgressDrawTarget::stderr());
                 shown.tick();

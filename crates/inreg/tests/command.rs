@@ -330,8 +330,8 @@ fn timing_names_each_step() {
         .filter_map(|line| Some(line.split_once("%)  ")?.1))
         .collect();
     assert_eq!(
-        names,
-        ["Input", "Parser", "Verifier", "Mem2Reg", "Printer", "Total"]
+        names.join(" "),
+        "Start-up Input Parser Verifier Mem2Reg Printer Output Rest Total"
     );
 }
 

@@ -123,10 +123,16 @@ fn check_round_trip(_: &Path, text: &str) -> Result<(), Failed> {
         }
     };
     compare(&code(text), &code(&print(text, &[])?))?;
-    compare(
-        &code(text),
-        &code(&print(&print(text, &["--mlir-print-op-generic"])?, &[])?),
-    )
+    let generic = print(text, &["--mlir-print-op-generic"])?;
+    // The command leaves the ops of some dialects in the form that it read, and the library does not.
+    let reprint = |part| inreg::print(&inreg::parse(&inreg::context(), part)?);
+    let custom = if flags.is_empty() {
+        let parts = generic.split("// -----\n").map(reprint);
+        parts.collect::<Result<String, _>>()?
+    } else {
+        print(&generic, &[])?
+    };
+    compare(&code(text), &code(&custom))
 }
 
 fn check_errors(path: &Path, text: &str) -> Result<(), Failed> {

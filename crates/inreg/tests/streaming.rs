@@ -94,7 +94,7 @@ fn usual_layouts_are_streamed() {
         )),
         file(&format!("module {{\n{bare}}}\n")),
         file(&format!(
-            "func.func private @outer()\nmodule {{\n{bare}}}\n"
+            "func.func private @outer()\nmodule {{\n{indented}}}\n"
         )),
         file(&bare) + "{-#\n  dialect_resources: { builtin: { blob: \"0x0400000001\" } }\n#-}\n",
     ] {

@@ -17,6 +17,7 @@ use crate::dialects::Dialects;
 use crate::failure::{Failure, say};
 use crate::input::Input;
 use crate::output;
+use crate::progress::Indicator;
 use crate::source::From;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -238,7 +239,8 @@ impl Compile {
     fn build_and_run(&self, compiled: &Compiled, weights: &Weights<'_>) -> Result<(), Failure> {
         let failure = |error: ToolError| Failure::Message(error.to_string());
         let build = |artifact| {
-            toolchain::build_with(compiled, weights, artifact, &self.link).map_err(failure)
+            let build = || toolchain::build_with(compiled, weights, artifact, &self.link);
+            Indicator::during("making machine code", build).map_err(failure)
         };
         let lengths = VectorLengths {
             streaming: self.svl,

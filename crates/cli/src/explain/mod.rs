@@ -20,6 +20,7 @@ use crate::compile::{Machine, Processor};
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::output;
+use crate::progress::Indicator;
 use crate::source::Source;
 
 #[derive(Args)]
@@ -97,8 +98,9 @@ impl Explain {
             // Only bytecode can hold what other dialects have encoded in their own way.
             options.format = Some(inreg_api::Format::Binary);
         }
-        let report =
-            inreg_api::optimize_to(cx, input.text(), &pipeline, &options, &mut std::io::sink());
+        let report = Indicator::during("optimizing", || {
+            inreg_api::optimize_to(cx, input.text(), &pipeline, &options, &mut std::io::sink())
+        });
         let report = report.map_err(|error| input.report(&error.into_diagnostic(), 0))?;
         crate::dialects::note_text(report.kept_as_text);
         let mut remarks = report.remarks;

@@ -269,6 +269,7 @@ where
         let read_batch = |parser: &mut Parser<'_, '_>, batch: usize| {
             let start = Instant::now();
             let mut is_sound = true;
+            let mut length = 0;
             // Even after an error each alias gets a verdict, as another thread may be waiting for
             // it.
             for (index, &end) in alias_ends
@@ -281,11 +282,9 @@ where
                 let value = is_sound.then(|| parser.alias_definition().ok()).flatten();
                 is_sound = value.is_some() && parser.offset() == end;
                 aliases.define(index, value);
+                length += end - aliases.offset(index);
             }
-            let first = aliases.offset(batch * ALIAS_BATCH);
-            self.source
-                .progress
-                .advance(parser.offset().saturating_sub(first) as usize);
+            self.source.progress.advance(length as usize);
             require(is_sound).map(|()| start.elapsed())
         };
         parallel::try_map(
