@@ -39,14 +39,14 @@ pub(crate) fn optimize_to(
     options: &Options,
     out: &mut (dyn Write + Send),
 ) -> Result<Report, TransformError> {
-    // Streaming copies all that is outside functions, and decodes no locations for remarks. Nor
-    // does it translate what only the llvm dialect has, which a user's pass may add.
+    // Streaming finds no places for remarks. Nor does it translate what only the llvm dialect has,
+    // which a user's pass may add.
     let is_streamed = Format::detect(input) == Format::Binary
-        && options.format != Some(Format::Text)
         && pipeline.module_pass().is_none()
         && pipeline.is_built_in()
         && options.data_layout.is_none()
-        && !(options.reprint || options.remarks);
+        && !options.remarks
+        && (!options.reprint || options.format == Some(Format::Text));
     let optimize = if is_streamed {
         optimize_streamed
     } else {
@@ -85,8 +85,15 @@ fn optimize_streamed<'cx>(
     let settings = TransformOptions {
         threads: options.threads_for(input),
         is_timed: options.timing,
+        progress: options.progress.clone(),
     };
-    let (reports, times) = inreg_bitcode::transform(cx, input, settings, worker, out)?;
+    let done = match options.format {
+        Some(Format::Text) => inreg_bitcode::transform_to_text(cx, input, &settings, worker, out)?,
+        _ => Some(inreg_bitcode::transform(cx, input, &settings, worker, out)?),
+    };
+    let Some((reports, times)) = done else {
+        return optimize_whole(cx, input, pipeline, options, out);
+    };
     Ok(Report {
         times,
         ..pipeline.join(reports)

@@ -20,19 +20,28 @@ pub(crate) fn optimize_to<'cx>(
 ) -> Result<Report, TransformError> {
     let reads_bytecode = Format::detect(input) == Format::Binary;
     let writes_bytecode = options.format == Some(Format::Binary);
-    if reads_bytecode && writes_bytecode && pipeline.module_pass().is_none() {
+    let threads = options.threads_for(input);
+    if reads_bytecode && pipeline.module_pass().is_none() {
         // A user's pass may look at anything.
-        let decoding = if options.remarks || options.verify_each || !pipeline.is_built_in() {
-            Decoding::Full
-        } else {
-            Decoding::Lazy
+        let decoding = match () {
+            () if options.remarks || options.verify_each || !pipeline.is_built_in() => {
+                Decoding::Full
+            }
+            () if writes_bytecode => Decoding::Lazy,
+            () if options.locations => Decoding::Full,
+            () => Decoding::WithoutLocations,
         };
         let worker = || {
             let mut runner = pipeline.runner(options);
             move |body: &mut Body<'cx>| runner.run(body)
         };
-        let threads = options.threads_for(input);
-        if let Some(done) = inreg_bytecode::transform(cx, input, decoding, threads, worker, out)? {
+        let done = if writes_bytecode {
+            inreg_bytecode::transform(cx, input, decoding, threads, worker, out)?
+        } else {
+            let forms = (decoding, options.printing());
+            inreg_bytecode::transform_to_text(cx, input, forms, threads, worker, out)?
+        };
+        if let Some(done) = done {
             return Ok(Report {
                 times: done.times,
                 ..pipeline.join(done.reports)
@@ -53,7 +62,8 @@ pub(crate) fn optimize_to<'cx>(
     };
     timed(&mut times.print, || match writes_bytecode {
         true => inreg_bytecode::write(&module.body, &module.resources, &source, out),
-        false => inreg_mlir::print(&module, &source, options.printing())?.write_to(out),
+        false => inreg_mlir::print_in_parallel(&module, &source, options.printing(), threads)?
+            .write_to(out),
     })?;
     Ok(Report { times, ..report })
 }

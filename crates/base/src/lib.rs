@@ -20,7 +20,7 @@ pub use lines::LineIndex;
 pub use name_keys::NameKeys;
 pub use numerals::{leading_number, trailing_number, write_number};
 pub use progress::Progress;
-pub use times::{Times, timed};
+pub use times::{Clock, Times, timed};
 
 /// Runs one level of a recursion whose depth the input decides, on a new stack segment if need be.
 #[inline]

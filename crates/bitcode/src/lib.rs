@@ -1,7 +1,7 @@
 //! LLVM bitcode, from release 14 to 22, read into and written from the IR of [`inreg_ll`].
 //!
 //! - [`transform`] takes a file's functions through a caller's passes on several threads, and
-//!   copies the rest of the file without decoding it.
+//!   copies the rest of the file without decoding it. [`transform_to_text`] prints the result.
 //! - [`parse`] reads a whole file into a [`Module`](inreg_ir::Module), and [`write`] writes one.
 //!
 //! From the bottom up: `bitstream` has blocks and records, and `container` the outside of a file.
@@ -29,7 +29,7 @@ use inreg_ir::{Context, FloatKind, Name};
 use rustc_hash::FxHashMap;
 
 pub use self::read::parse;
-pub use self::transform::{TransformOptions, transform};
+pub use self::transform::{TransformOptions, transform, transform_to_text};
 pub use self::write::write;
 
 type Result<T, E = inreg_base::Diagnostic> = std::result::Result<T, E>;

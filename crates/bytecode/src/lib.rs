@@ -6,7 +6,7 @@
 //! - [`read`] and [`write`](write()) turn a whole file into a body and back.
 //! - [`transform`] goes from bytecode to bytecode a few functions at a time, on several threads.
 //!   Its output has the input's tables with new entries at their ends, so an entry that no pass
-//!   needs is neither decoded nor encoded.
+//!   needs is neither decoded nor encoded. [`transform_to_text`] prints the functions instead.
 //!
 //! The code names no dialect but `builtin` and `llvm`, which encode some attributes in their own
 //! way. `data/properties.txt` says how each op of MLIR stores its properties.
@@ -23,7 +23,7 @@ mod write;
 use inreg_ir::{Attr, Name, NamedAttr};
 
 pub use read::{Decoding, locations, read};
-pub use stream::{Transformed, transform};
+pub use stream::{Transformed, transform, transform_to_text};
 pub use write::write;
 
 /// The result of reading something. The offset of an error counts bytes from the start of the file.

@@ -132,6 +132,22 @@ fn passes_give_the_same_from_function_to_function_as_on_the_whole_module() {
 }
 
 #[test]
+fn streamed_text_is_that_of_the_whole_module() {
+    let cx = inreg::context();
+    let pipeline: inreg::Pipeline = "sroa".parse().unwrap();
+    for sample in SAMPLES {
+        let file = input(&format!("{sample}.bc"));
+        let mut module = inreg::parse(&cx, &file).unwrap();
+        pipeline.run(&mut module.body).unwrap();
+        let streamed = run(&cx, &file, "sroa", &options(Format::Text)).unwrap();
+        assert_eq!(
+            String::from_utf8_lossy(&streamed),
+            inreg::print(&module).unwrap()
+        );
+    }
+}
+
+#[test]
 fn a_wrapper_stays_and_a_new_intrinsic_is_declared() {
     let cx = inreg::context();
     let file = bitcode(&cx, &input("typed-14.bc"), "mem2reg");
@@ -190,7 +206,9 @@ fn the_output_does_not_depend_on_the_number_of_threads() {
         let mut options = options(Format::Binary);
         options.threads = NonZeroUsize::new(threads);
         let file = run(&cx, source.as_bytes(), "", &options).unwrap();
-        (run(&cx, &file, "sroa", &options).unwrap(), file)
+        let optimized = run(&cx, &file, "sroa", &options).unwrap();
+        options.format = Some(Format::Text);
+        (optimized, run(&cx, &file, "sroa", &options).unwrap(), file)
     });
     assert!(outputs[0] == outputs[1]);
     assert!(!text(&cx, &outputs[0].0).contains("alloca"));

@@ -67,7 +67,7 @@ pub use self::module::{
 pub use self::origins::Origins;
 pub use self::parse::parse;
 pub use self::prelude::ReadOptions;
-pub use self::print::{Layout, write};
+pub use self::print::{Layout, Part, PartPrinter, write, write_parts};
 pub use self::retype::retype;
 pub use self::transform::{TransformOptions, transform};
 pub use self::translate::add_line_tables;

@@ -10,10 +10,9 @@
 
 use std::borrow::Cow;
 use std::io::{self, Write};
-use std::time::Instant;
 
 use inreg_base::parallel::{self, Sequencer};
-use inreg_base::{Diagnostic, Progress, Times, TransformError};
+use inreg_base::{Clock, Diagnostic, Progress, Times, TransformError};
 use inreg_ir::{Block, Body, Context, Name, Op, Type};
 
 use crate::edits::Edits;
@@ -56,7 +55,7 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
     worker: impl Fn() -> W + Sync,
     out: &mut (dyn Write + Send),
 ) -> Result<(Vec<R>, Times), TransformError> {
-    let mut clock = Clock::new(options);
+    let mut clock = Clock::new(options.is_timed);
     let prelude = Prelude::read(cx, source, options.read)?;
     let batches = prelude.batches();
     clock.charge(|times| &mut times.parse);
@@ -107,36 +106,6 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
     last.deferred(waiting, has_changes, out)?;
     clock.charge(|times| &mut times.print);
     Ok((reports, clock.times))
-}
-
-/// Adds up where the time goes, if that is wanted.
-struct Clock {
-    last: Option<Instant>,
-    times: Times,
-}
-
-impl Clock {
-    fn new(options: TransformOptions<'_>) -> Self {
-        Self {
-            last: options.is_timed.then(Instant::now),
-            times: Times::default(),
-        }
-    }
-
-    /// Adds the time since the last call to a phase.
-    #[inline]
-    fn charge(&mut self, phase: fn(&mut Times) -> &mut std::time::Duration) {
-        if let Some(last) = &mut self.last {
-            let now = Instant::now();
-            *phase(&mut self.times) += now - std::mem::replace(last, now);
-        }
-    }
-
-    /// Charges the time since the last call to nothing. Passes are timed by their runner.
-    #[inline]
-    fn restart(&mut self) {
-        self.last = self.last.map(|_| Instant::now());
-    }
 }
 
 /// A part of the output.
@@ -270,7 +239,7 @@ impl<'s, 'cx, R, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>> Worker<'_, '
             has_changes: false,
             reports: Vec::new(),
             declarations: Vec::new(),
-            clock: Clock::new(self.printer.options),
+            clock: Clock::new(self.printer.options.is_timed),
         };
         for &item in items {
             let reader = &mut self.printer.reader;
@@ -440,11 +409,7 @@ impl<'p, 's, 'cx> Printer<'p, 's, 'cx> {
         } = self;
         let cx = reader.body.cx();
         match (item.kind, op) {
-            (ItemKind::Declaration, Some(op)) => {
-                Writer::new(&reader.body, session, out).function_header(op);
-                out.push(b'\n');
-            }
-            (_, Some(op)) => Writer::new(&reader.body, session, out).global(op),
+            (_, Some(op)) => Writer::new(&reader.body, session, out).bodiless_item(op)?,
             (ItemKind::Type, _) => {
                 let (name, ty) = reader.type_definition(item)?;
                 Writer::new(&reader.body, session, out).type_definition(name, ty);

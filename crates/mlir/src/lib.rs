@@ -26,7 +26,8 @@ pub use parse::{
     Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse, parse_attr, wrap_in_module,
 };
 pub use print::{
-    PrintOptions, Printed, Printer, RegionStyle, Source, Subject, print, print_in_parallel,
+    Memory as PrintMemory, Parts, PrintOptions, Printed, Printer, RegionStyle, Source, Subject,
+    print, print_in_parallel,
 };
 pub use stream::{Transformed, as_module, transform, transform_whole};
 pub use syntax::{

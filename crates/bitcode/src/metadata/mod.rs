@@ -16,13 +16,14 @@ use inreg_ll::Metadata;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::encode::{Operand, Syntax};
-pub(crate) use self::index::{Content, MetadataIndex};
+pub(crate) use self::index::{Content, Item, MetadataIndex};
 use self::layouts::LAYOUTS;
 pub(crate) use self::layouts::{Layout, Size, VARIABLE_TYPE};
 use self::vocabulary::Vocabulary;
 use crate::bitstream::Record;
 
 /// Converts nodes and records. It remembers the words that it has interned.
+#[derive(Clone)]
 pub(crate) struct NodeCodec<'cx> {
     cx: &'cx Context,
     /// The kind and the labels of each layout.

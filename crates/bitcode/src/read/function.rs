@@ -423,11 +423,7 @@ impl Reader<'_, '_> {
             block::CONSTANTS => self.values.local.scan(self.cx, stream, span, types, record),
             block::METADATA if self.progress.instructions.is_empty() => {
                 self.function.metadata.scan(stream, span, record)?;
-                if self.nodes.is_some() {
-                    let index = self.function.metadata.clone();
-                    self.decode_metadata(&index, self.outline.metadata.items.len())?;
-                }
-                Ok(())
+                self.decode_function_metadata()
             }
             block::VALUE_NAMES | block::ATTACHMENTS => {
                 let mut cursor = stream.enter(span);
@@ -498,11 +494,11 @@ impl Reader<'_, '_> {
 
     /// Finishes the function's metadata: forgets its ids, or works out how to write it back.
     fn end_metadata(&mut self) -> Result<()> {
-        let first_id = self.outline.metadata.items.len();
         if let Some(nodes) = &mut self.nodes {
-            nodes.leave_function(first_id);
+            nodes.leave_function();
             return Ok(());
         }
+        let first_id = self.outline.metadata.items.len();
         let index = &self.function.metadata;
         let module_values = self.outline.values.definitions.len();
         let fate = |content: &Content| match *content {

@@ -31,7 +31,9 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::function::{BlockAddress, FunctionTables, Kept};
 pub(crate) use self::globals::Extent;
 pub use self::module::parse;
-pub(crate) use self::outline::{Outline, Part};
+pub(crate) use self::module::{Attachments, assemble};
+pub(crate) use self::nodes::{NodeCounter, Nodes};
+pub(crate) use self::outline::{Global, Outline, Part};
 pub(crate) use self::types::TypeTable;
 use crate::Result;
 use crate::bitstream::Record;
@@ -52,12 +54,11 @@ pub(crate) struct Reader<'o, 'cx> {
     pub function: FunctionTables,
     /// The `blockaddress` constants that have been read.
     pub block_addresses: Vec<BlockAddress>,
+    /// Present if metadata is decoded. Otherwise the number of a node is its id in the file.
+    pub nodes: Option<Nodes<'cx>>,
 
     values: values::Values,
     progress: function::Progress,
-    /// Present if a whole module is read. Otherwise a node stays undecoded, and its number is its
-    /// id in the file.
-    nodes: Option<nodes::Nodes<'cx>>,
     /// For a record that is read in the middle of another.
     scratch: Record,
     /// For the global that is being read.

@@ -1,46 +1,56 @@
 //! How ops refer to metadata.
 //!
-//! While functions are streamed, metadata stays undecoded, and the number of a node is its id in
-//! the file. A whole module has all its nodes decoded and numbered without gaps.
+//! From bitcode to bitcode, metadata stays undecoded, and the number of a node is its id in the
+//! file. Otherwise all nodes are decoded and numbered without gaps: first the module's, and then
+//! those of each function.
+
+use std::ops::Range;
+use std::sync::Arc;
 
 use inreg_ir::{Attr, Context};
-use inreg_ll::{Metadata, MetadataTable, Node, NodeId, constant_to_attr};
-use rustc_hash::FxHashMap;
+use inreg_ll::{Metadata, Node, NodeId, constant_to_attr};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reader;
 use super::values::Source;
-use crate::Result;
-use crate::bitstream::{Fields, Record};
-use crate::codes::metadata;
-use crate::metadata::{Content, DebugLoc, MetadataIndex, NodeCodec};
+use crate::bitstream::{BlockSpan, Entry, Fields, Record, Stream};
+use crate::codes::{block, function, metadata};
+use crate::metadata::{Content, DebugLoc, Item, MetadataIndex, NodeCodec};
+use crate::{Result, reset};
 
-/// The decoded metadata of a whole module.
-pub(super) struct Nodes<'cx> {
-    pub table: MetadataTable,
+/// What some ids stand for. A local value and a list of them stand for nothing that a node can
+/// refer to.
+type Meanings = Vec<Option<Metadata>>;
+
+/// The state of decoding metadata.
+#[derive(Clone)]
+pub(crate) struct Nodes<'cx> {
+    /// The nodes that were decoded and not yet taken, in order.
+    pub decoded: Vec<(NodeId, Node)>,
+    /// The number of the next node.
+    pub count: u32,
     codec: NodeCodec<'cx>,
-    /// What each id of the module and of the current function stands for. A local value and a list
-    /// of them stand for nothing that a node can refer to.
-    by_id: Vec<Option<Metadata>>,
+    of_module: Arc<Meanings>,
+    of_function: Meanings,
     /// The locations of the current function.
     locations: FxHashMap<DebugLoc, NodeId>,
-    count: u32,
 }
 
 impl<'cx> Nodes<'cx> {
-    pub(super) fn new(cx: &'cx Context) -> Self {
+    fn new(cx: &'cx Context) -> Self {
         Self {
-            table: MetadataTable::default(),
-            codec: NodeCodec::new(cx),
-            by_id: Vec::new(),
-            locations: FxHashMap::default(),
+            decoded: Vec::new(),
             count: 0,
+            codec: NodeCodec::new(cx),
+            of_module: Arc::default(),
+            of_function: Vec::new(),
+            locations: FxHashMap::default(),
         }
     }
 
-    /// Forgets the ids of a function, which follow the `first` ones.
-    pub(super) fn leave_function(&mut self, first: usize) {
-        self.by_id.truncate(first);
-        self.locations = FxHashMap::default();
+    pub(super) fn leave_function(&mut self) {
+        self.of_function.clear();
+        reset(&mut self.locations);
     }
 
     fn next_number(&mut self) -> NodeId {
@@ -48,9 +58,87 @@ impl<'cx> Nodes<'cx> {
         NodeId(self.count - 1)
     }
 
+    fn meaning(&self, id: u64) -> Option<Metadata> {
+        meaning(&self.of_module, &self.of_function, id)
+    }
+
     fn decode(&mut self, record: &Record) -> Result<Node> {
-        let resolve = |id| *self.by_id.get(usize::try_from(id).ok()?)?;
+        let resolve = |id| meaning(&self.of_module, &self.of_function, id);
         self.codec.decode(record, &resolve)
+    }
+
+    /// Decodes the nodes among the items of `index` at `positions`. Its ids start at `first_id`.
+    pub(crate) fn decode_items(
+        &mut self,
+        stream: &Stream<'_>,
+        index: &MetadataIndex,
+        positions: Range<usize>,
+        first_id: usize,
+    ) -> Result<()> {
+        let mut record = Record::default();
+        for position in positions {
+            if let Some(Metadata::Node(number)) = self.meaning((first_id + position) as u64) {
+                index.record(stream, index.items[position].position, &mut record)?;
+                let node = self.decode(&record)?;
+                self.decoded.push((number, node));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn meaning(of_module: &Meanings, of_function: &Meanings, id: u64) -> Option<Metadata> {
+    let id = usize::try_from(id).ok()?;
+    *(of_module.get(id)).or_else(|| of_function.get(id - of_module.len()))?
+}
+
+/// Whether an item is a node that gets a number. An expression is written in place, unless it is
+/// distinct; `record` then has it.
+fn is_numbered(
+    stream: &Stream<'_>,
+    index: &MetadataIndex,
+    item: &Item,
+    record: &mut Record,
+) -> Result<bool> {
+    let Content::Record(metadata::EXPRESSION) = item.content else {
+        return Ok(item.content.is_node());
+    };
+    index.record(stream, item.position, record)?;
+    Ok(record.get(0) & 1 == 1)
+}
+
+/// Finds how many numbers a function's nodes take, without decoding the function.
+#[derive(Default)]
+pub(crate) struct NodeCounter {
+    index: MetadataIndex,
+    record: Record,
+}
+
+impl NodeCounter {
+    pub(crate) fn count(&mut self, stream: &Stream<'_>, body: BlockSpan) -> Result<u32> {
+        let Self { index, record } = self;
+        index.clear();
+        let mut locations = FxHashSet::default();
+        let mut cursor = stream.enter(body);
+        loop {
+            match cursor.next_entry()? {
+                Entry::Record(code @ function::DEBUG_LOC) => {
+                    cursor.read_operands(code, record)?;
+                    locations.insert(DebugLoc::new(&record.operands));
+                }
+                Entry::Record(_) => cursor.skip_operands()?,
+                Entry::Block(span) if span.id == block::METADATA => {
+                    index.scan(stream, span, record)?
+                }
+                Entry::Block(_) => {}
+                Entry::End => break,
+            }
+        }
+        let mut count = locations.len() as u32;
+        for item in &index.items {
+            count += u32::from(is_numbered(stream, index, item, record)?);
+        }
+        Ok(count)
     }
 }
 
@@ -103,10 +191,7 @@ impl Reader<'_, '_> {
     #[inline]
     pub(super) fn node(&self, id: u64, fields: &Fields<'_>) -> Result<Attr> {
         self.check_node(id, fields)?;
-        let decoded = self
-            .nodes
-            .as_ref()
-            .and_then(|nodes| nodes.by_id[id as usize]);
+        let decoded = self.nodes.as_ref().and_then(|nodes| nodes.meaning(id));
         let node = decoded.unwrap_or(Metadata::Node(NodeId(id as u32)));
         Ok(node.intern(self.cx))
     }
@@ -162,7 +247,7 @@ impl Reader<'_, '_> {
                 None => {
                     let node = nodes.decode(&location.to_node(fields.offset))?;
                     let number = nodes.next_number();
-                    nodes.table.set(number, node);
+                    nodes.decoded.push((number, node));
                     nodes.locations.insert(location, number);
                     number
                 }
@@ -171,23 +256,49 @@ impl Reader<'_, '_> {
         Ok(Metadata::Node(number).intern(self.cx))
     }
 
-    /// If a whole module is read, decodes the items of `index` that are new. It is the module's, or
-    /// a copy of the current function's.
-    pub(super) fn decode_metadata(&mut self, index: &MetadataIndex, first_id: usize) -> Result<()> {
+    /// Numbers the module's nodes. From now on, those of each function that is read are decoded.
+    pub(crate) fn start_decoding_metadata(&mut self) -> Result<()> {
+        let mut nodes = Nodes::new(self.cx);
+        self.number_items(&mut nodes, &self.outline.metadata, 0)?;
+        nodes.of_module = Arc::new(std::mem::take(&mut nodes.of_function));
+        self.nodes = Some(nodes);
+        Ok(())
+    }
+
+    /// Decodes the nodes of the current function that are new, if metadata is being decoded.
+    pub(super) fn decode_function_metadata(&mut self) -> Result<()> {
         let Some(mut nodes) = self.nodes.take() else {
             return Ok(());
         };
+        let index = self.function.metadata.clone();
+        let first_id = self.outline.metadata.items.len();
+        let new = nodes.of_function.len()..index.items.len();
+        // Nodes refer to later ones, so each gets its number first.
+        self.number_items(&mut nodes, &index, first_id)?;
+        nodes.decode_items(&self.outline.stream, &index, new, first_id)?;
+        self.nodes = Some(nodes);
+        Ok(())
+    }
+
+    /// Finds what the new items of `index` stand for. Its ids start at `first_id`.
+    fn number_items(
+        &mut self,
+        nodes: &mut Nodes<'_>,
+        index: &MetadataIndex,
+        first_id: usize,
+    ) -> Result<()> {
         let stream = &self.outline.stream;
         let mut record = Record::default();
-        let known = nodes.by_id.len();
-        let items = &index.items[known - first_id..];
-        // Nodes refer to later ones, so each gets its number first.
-        for (item, id) in items.iter().zip(known as u64..) {
+        let items = index.items.iter().zip(first_id as u64..);
+        for (item, id) in items.skip(nodes.of_function.len()) {
             let fields = Fields {
                 rest: &[],
                 offset: (item.position / 8) as u32,
             };
-            let metadata = match item.content {
+            let meaning = match item.content {
+                _ if is_numbered(stream, index, item, &mut record)? => {
+                    Some(Metadata::Node(nodes.next_number()))
+                }
                 Content::Value { value, .. } => {
                     match self.definition(value).map(|found| found.source) {
                         None | Some(Source::Local(_)) => None,
@@ -196,26 +307,12 @@ impl Reader<'_, '_> {
                     }
                 }
                 Content::Record(metadata::EXPRESSION) => {
-                    index.record(stream, item.position, &mut record)?;
-                    let node = nodes.decode(&record)?;
-                    Some(match node.is_distinct {
-                        true => Metadata::Node(nodes.next_number()),
-                        false => Metadata::Inline(node.intern(self.cx)),
-                    })
+                    Some(Metadata::Inline(nodes.decode(&record)?.intern(self.cx)))
                 }
-                _ if item.content.is_node() => Some(Metadata::Node(nodes.next_number())),
                 _ => self.string(id, &fields)?,
             };
-            nodes.by_id.push(metadata);
+            nodes.of_function.push(meaning);
         }
-        for (item, id) in items.iter().zip(known..) {
-            if let Some(Metadata::Node(number)) = nodes.by_id[id] {
-                index.record(stream, item.position, &mut record)?;
-                let node = nodes.decode(&record)?;
-                nodes.table.set(number, node);
-            }
-        }
-        self.nodes = Some(nodes);
         Ok(())
     }
 }

@@ -27,11 +27,13 @@ const MAX_MASK_LANES: u64 = 1 << 16;
 const MAX_INLINE_INDEX: u64 = 1_000_000_000;
 const WIDE_INDICES: usize = 28;
 
+/// An array of up to three numbers of 32 bits: its element type, its length and the numbers.
+type ShortArray = (Type, u32, (i32, i32, i32));
+
 /// Attributes that would otherwise take one of the context's locks.
 #[derive(Default)]
 pub(super) struct Memo {
-    /// Arrays of up to three numbers of 32 bits, by their element type, length and numbers.
-    arrays: FxHashMap<(Type, u32, (i32, i32, i32)), Attr>,
+    arrays: FxHashMap<ShortArray, Attr>,
     fast_math: FxHashMap<u64, Attr>,
 }
 

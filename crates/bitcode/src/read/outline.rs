@@ -168,7 +168,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The indices of the globals in the order of LLVM's text.
-    pub(super) fn text_order(&self) -> Vec<usize> {
+    pub(crate) fn text_order(&self) -> Vec<usize> {
         let kinds = [
             llvm::MLIR_GLOBAL,
             llvm::MLIR_ALIAS,

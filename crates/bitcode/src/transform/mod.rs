@@ -10,6 +10,7 @@
 //! `splice` puts the bodies back among the other blocks, which are copied.
 
 mod splice;
+mod text;
 mod worker;
 
 use std::io::Write;
@@ -17,16 +18,17 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use inreg_base::{Diagnostic, Times, TransformError, parallel, timed};
+use inreg_base::{Diagnostic, Progress, Times, TransformError, parallel, timed};
 use inreg_dialects::llvm;
 use inreg_ir::{Body, Context, Outer, SymbolList, Symbols};
 use inreg_ll::Environment;
 use rustc_hash::FxHashMap;
 
 use self::splice::splice;
+pub use self::text::transform_to_text;
 use self::worker::{Batch, Shared, Worker};
 use crate::Result;
-use crate::read::{Extent, Outline, Reader, numbered_name};
+use crate::read::{Extent, Global, Outline, Reader, numbered_name};
 use crate::write::{BlockPositions, Numbering};
 
 /// How many bytes of function bodies are worth a thread's while.
@@ -35,12 +37,14 @@ const BATCH_BYTES: usize = 8 << 10;
 const GLOBAL_BYTES: usize = 32;
 
 /// How [`transform`] works.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct TransformOptions {
     /// The most threads to use.
     pub threads: usize,
     /// Whether to measure the time of each phase.
     pub is_timed: bool,
+    /// It is told of each function that is done.
+    pub progress: Progress,
 }
 
 /// Reads and verifies `file`, lets the caller change each function definition, and writes the
@@ -53,7 +57,7 @@ pub struct TransformOptions {
 pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>>(
     cx: &'cx Context,
     file: &[u8],
-    options: TransformOptions,
+    options: &TransformOptions,
     worker: impl Fn() -> W + Sync,
     out: &mut dyn Write,
 ) -> Result<(Vec<R>, Times), TransformError> {
@@ -64,7 +68,7 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
     let env = environment(cx, &outline);
     let outer = Arc::new(outer(cx, &outline, threads)?);
     let numbering = Numbering::of(cx, &outline);
-    let (ranges, lengths) = batches(&outline);
+    let (ranges, lengths) = batches(outline.globals.iter());
     times.parse = start.elapsed();
 
     let shared = Shared {
@@ -213,13 +217,16 @@ fn outer(cx: &Context, outline: &Outline<'_>, threads: usize) -> Result<Outer> {
 }
 
 /// Runs of globals, and how long the text of each would be.
-fn batches(outline: &Outline<'_>) -> (Vec<Range<usize>>, Vec<usize>) {
+fn batches<'a>(
+    globals: impl ExactSizeIterator<Item = &'a Global>,
+) -> (Vec<Range<usize>>, Vec<usize>) {
+    let count = globals.len();
     let mut batches = (Vec::new(), Vec::new());
     let mut start = 0;
     let mut bytes = 0;
-    for (global, end) in outline.globals.iter().zip(1..) {
+    for (global, end) in globals.zip(1..) {
         bytes += global.body.map_or(GLOBAL_BYTES, |span| span.range().len());
-        if bytes >= BATCH_BYTES || end == outline.globals.len() {
+        if bytes >= BATCH_BYTES || end == count {
             batches.extend([(start..end, bytes * crate::TEXT_PER_BYTE)]);
             start = end;
             bytes = 0;

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use inreg_base::{IdMap, Times};
+use inreg_base::{Clock, IdMap, Times};
 use inreg_ir::{Block, Body, Context, Op, Outer};
 use inreg_ll::{Environment, LocalNames, NodeId, Phis, Verifier, is_unchanged, retype};
 
@@ -123,7 +122,7 @@ impl<'a, 'cx> Worker<'a, 'cx> {
     pub(super) fn first_round<R>(
         &mut self,
         globals: Range<usize>,
-        options: TransformOptions,
+        options: &TransformOptions,
         work: &mut impl FnMut(&mut Body<'cx>) -> Result<R>,
     ) -> Result<(Batch<'cx>, Vec<R>)> {
         let Shared { outline, env, .. } = self.shared;
@@ -134,28 +133,22 @@ impl<'a, 'cx> Worker<'a, 'cx> {
             .iter()
             .filter_map(|global| global.body);
         writer.reserve(spans.map(|span| span.range().len() + 8).sum());
-        // Adds the time since the last call to a phase.
-        let mut last = options.is_timed.then(Instant::now);
-        let mut charge = |phase: &mut Duration| {
-            if let Some(last) = &mut last {
-                *phase += std::mem::replace(last, Instant::now()).elapsed();
-            }
-        };
+        let mut clock = Clock::new(options.is_timed);
         for index in globals {
-            charge(&mut batch.times.print);
+            clock.charge(|times| &mut times.print);
             self.reader.clear();
             let op = self.reader.global(index, Extent::Whole)?;
             let body = &mut self.reader.body;
-            charge(&mut batch.times.parse);
+            clock.charge(|times| &mut times.parse);
             self.verifier.item(body, op, env)?;
-            charge(&mut batch.times.verify);
+            clock.charge(|times| &mut times.verify);
             let Some(span) = outline.globals[index].body else {
                 continue;
             };
             self.before.copy_from(body);
             reports.push(work(body)?);
-            // The passes time themselves.
-            charge(&mut Duration::default());
+            clock.restart();
+            options.progress.advance(span.range().len());
             let has_changed = self.reader.has_lost_instruction()
                 || !is_unchanged(&self.before, &self.reader.body, op);
             let body = &mut self.reader.body;
@@ -183,7 +176,8 @@ impl<'a, 'cx> Worker<'a, 'cx> {
                 });
             }
         }
-        charge(&mut batch.times.print);
+        clock.charge(|times| &mut times.print);
+        batch.times = clock.times;
         batch.bytes = writer.into_bytes();
         batch.needs = self.encoder.take_needs();
         batch.block_addresses = std::mem::take(&mut self.reader.block_addresses);

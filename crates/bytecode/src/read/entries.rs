@@ -26,14 +26,16 @@ pub(crate) enum Tables {
     Copied,
 }
 
-/// How much of the input the passes see, if its tables are copied to the output.
+/// How much of the input the passes see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decoding {
     /// All that inreg can decode.
     Full,
-    /// What the built-in passes need. A location is only an offset, by which the writer finds it in
-    /// the input. A variable or a type of debug information has only what tells its size, and a
-    /// large `dense` tensor is a `dense_resource` without a blob.
+    /// All but the locations of ops and arguments, for text that does not show them.
+    WithoutLocations,
+    /// What the built-in passes need, if the tables are copied to the output. A location is only an
+    /// offset, by which the writer finds it in the input. A variable or a type of debug information
+    /// has only what tells its size, and a large `dense` tensor is a `dense_resource` without a blob.
     Lazy,
 }
 

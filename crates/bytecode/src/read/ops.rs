@@ -159,7 +159,7 @@ impl<'i, 's, 'cx> Reader<'i, 's, 'cx> {
     #[inline]
     fn location(&mut self, offset: u32) -> Parsed<Location> {
         let attr = match self.input.decoding {
-            Decoding::Lazy => None,
+            Decoding::Lazy | Decoding::WithoutLocations => None,
             Decoding::Full => Some(self.decoder.location(&mut self.input.file.at(offset))?),
         };
         Ok(Location { offset, attr })

@@ -319,8 +319,7 @@ impl Job<'_> {
         self.opt.dumps.show(cx, text, self.pipeline, &self.options);
         let mut options = self.options.clone();
         let is_shown = text.len() >= SHORTEST_FOLLOWED && !self.writes_to_terminal;
-        let indicator =
-            is_shown.then(|| Indicator::of_share("optimizing"));
+        let indicator = is_shown.then(|| Indicator::of_share("optimizing"));
         let bar = indicator.as_ref().and_then(Indicator::bar);
         bar.iter().for_each(|bar| bar.set_length(text.len() as u64));
         let advance = move |bytes| bar.iter().for_each(|bar| bar.inc(bytes as u64));

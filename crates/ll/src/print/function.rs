@@ -43,6 +43,21 @@ pub(crate) struct FunctionPrinter {
 }
 
 impl FunctionPrinter {
+    /// Prints any op of a module.
+    pub(crate) fn print_item(
+        &mut self,
+        session: &mut Session<'_>,
+        unit: &Unit<'_>,
+        cache: Option<&Cache<'_>>,
+        item: Op,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Diagnostic> {
+        if is_definition(unit.body, item) {
+            return self.print(session, unit, cache, item, out);
+        }
+        Writer::new(unit.body, session, out).bodiless_item(item)
+    }
+
     /// Prints a function that has a body.
     pub(crate) fn print(
         &mut self,
@@ -126,7 +141,22 @@ impl FunctionPrinter {
     }
 }
 
+pub(super) fn is_definition(body: &Body<'_>, item: Op) -> bool {
+    body.kind(item) == llvm::FUNC && body.entry_of(item, 0).is_some()
+}
+
 impl Writer<'_, '_> {
+    /// Writes a declaration, a variable, an alias or an ifunc.
+    pub(crate) fn bodiless_item(mut self, item: Op) -> Result<(), Diagnostic> {
+        if self.body.kind(item) == llvm::FUNC {
+            self.function_header(item);
+            self.put("\n");
+        } else {
+            self.global(item);
+        }
+        self.finish(item)
+    }
+
     fn function(&mut self, function: Op, sources: Sources<'_>) {
         let body = self.body;
         let region = llvm::FuncOp::new(body, function).body();

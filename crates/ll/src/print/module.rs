@@ -10,8 +10,9 @@ use inreg_dialects::{ll, llvm};
 use inreg_ir::{AttrKind, Block, Body, Module, Name, NamedAttr, Op};
 use rustc_hash::FxHashMap;
 
+use super::function::is_definition;
 use super::tokens::write_escaped;
-use super::{Cache, FunctionPrinter, Labels, Session, Unit, Writer};
+use super::{Cache, FunctionPrinter, Labels, Part, Session, Unit, Writer};
 use crate::edits::Edits;
 use crate::environment::Environment;
 use crate::module::Tables;
@@ -39,28 +40,24 @@ pub fn write(
     layout: Layout,
     out: &mut dyn Write,
 ) -> Result<(), TransformError> {
-    let body = &module.body;
-    let tables = Tables::of(module).expect("a finished module has tables");
-    let mut printer = ModulePrinter {
-        module,
-        tables,
-        unit: Unit {
-            body,
-            names: &tables.names,
-            phis: &tables.phis,
-            has_debug_calls: env.has_debug_calls,
-        },
-        env,
-        session: Session::new(env, tables.attribute_groups()),
-        functions: FunctionPrinter::for_module(),
-        text: Vec::new(),
-        out,
-    };
+    let mut printer = ModulePrinter::new(module, env, out);
     printer.resolve_labels()?;
-    match tables.text.as_deref().filter(|_| layout == Layout::AsRead) {
-        Some(source) => printer.copy_and_print(source)?,
-        None => printer.print_all()?,
+    match (printer.tables.text.as_deref(), layout) {
+        (Some(source), Layout::AsRead) => printer.copy_and_print(source)?,
+        _ => printer.print_all(&[])?,
     }
+    Ok(printer.out.write_all(&printer.text)?)
+}
+
+/// Writes a module whose items and nodes are in `parts`, and whose other tables are in `rest`.
+pub fn write_parts(
+    rest: &Module<'_>,
+    env: &Environment,
+    parts: &[Part],
+    out: &mut dyn Write,
+) -> Result<(), TransformError> {
+    let mut printer = ModulePrinter::new(rest, env, out);
+    printer.print_all(parts)?;
     Ok(printer.out.write_all(&printer.text)?)
 }
 
@@ -87,6 +84,25 @@ struct ModulePrinter<'a> {
 type Written = Result<(), TransformError>;
 
 impl<'a> ModulePrinter<'a> {
+    fn new(module: &'a Module<'a>, env: &'a Environment, out: &'a mut dyn Write) -> Self {
+        let tables = Tables::of(module).expect("a finished module has tables");
+        Self {
+            module,
+            tables,
+            unit: Unit {
+                body: &module.body,
+                names: &tables.names,
+                phis: &tables.phis,
+                has_debug_calls: env.has_debug_calls,
+            },
+            env,
+            session: Session::new(env, tables.attribute_groups()),
+            functions: FunctionPrinter::for_module(),
+            text: Vec::new(),
+            out,
+        }
+    }
+
     /// A writer, at the start of a line.
     fn writer(&mut self) -> Writer<'_, 'a> {
         if self.text.last().is_some_and(|&byte| byte != b'\n') {
@@ -135,13 +151,26 @@ impl<'a> ModulePrinter<'a> {
         })
     }
 
-    fn print_all(&mut self) -> Written {
+    /// Prints the module, with the items and the nodes of `parts` after its own.
+    fn print_all(&mut self, parts: &[Part]) -> Written {
         let (tables, attrs) = (self.tables, self.attrs());
         self.writer().settings(attrs);
         self.types(0);
         self.comdats();
         for item in self.unit.body.items() {
             self.new_item(item)?;
+        }
+        for part in parts {
+            // A file does not start with an empty line.
+            let items = match self.text.is_empty() {
+                true => part.items.trim_ascii_start(),
+                false => &part.items,
+            };
+            self.text.extend_from_slice(items);
+            self.flush_if_long()?;
+            for &(name, ty) in &part.declarations {
+                self.session.declare(name, ty);
+            }
         }
         self.writer().declarations();
         self.attribute_groups(|_| true);
@@ -158,7 +187,15 @@ impl<'a> ModulePrinter<'a> {
             }
             Ok(())
         })?;
-        Ok(status?)
+        status?;
+        for part in parts.iter().filter(|part| !part.nodes.is_empty()) {
+            if std::mem::take(&mut is_first) {
+                self.empty_line();
+            }
+            self.text.extend_from_slice(&part.nodes);
+            self.flush_if_long()?;
+        }
+        Ok(())
     }
 
     /// Prints the named types from the one at `first` on.
@@ -203,30 +240,16 @@ impl<'a> ModulePrinter<'a> {
 
     /// Prints an item, and says whether that was a definition, which keeps the comments after it.
     fn item(&mut self, item: Op, cache: Option<&Cache<'_>>) -> Result<bool, TransformError> {
-        let body = self.unit.body;
-        let blob = self.blob(item)?;
-        let is_definition = body.kind(item) == llvm::FUNC && body.entry_of(item, 0).is_some();
-        let mut writer = self.writer();
-        match body.kind(item) {
-            _ if is_definition => {
-                let out = &mut self.text;
-                self.functions
-                    .print(&mut self.session, &self.unit, cache, item, out)?;
+        self.writer();
+        match self.blob(item)? {
+            Some((data, length)) => self.bytes(item, data, length)?,
+            None => {
+                let (session, out) = (&mut self.session, &mut self.text);
+                (self.functions).print_item(session, &self.unit, cache, item, out)?
             }
-            llvm::FUNC => {
-                writer.function_header(item);
-                writer.put("\n");
-            }
-            _ => match blob {
-                Some((data, length)) => self.bytes(item, data, length)?,
-                None => {
-                    writer.global(item);
-                    writer.finish(item)?;
-                }
-            },
         }
         self.flush_if_long()?;
-        Ok(is_definition)
+        Ok(is_definition(self.unit.body, item))
     }
 
     /// The data and the length of a variable that is an array of bytes. The data of a splat is

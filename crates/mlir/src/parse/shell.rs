@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use inreg_ir::{Block, Body, NewOp, Op, Point};
+use inreg_ir::{Block, Body, Op};
 
 use super::{Parsed, Parser};
+use crate::print::add_placeholder;
 
 /// An op that stands for a piece.
 #[derive(Clone, Copy)]
@@ -48,10 +49,7 @@ impl<'s, 'cx> Parser<'s, 'cx> {
 
     #[cold]
     fn add_placeholder(&mut self, block: Block) {
-        let op = self
-            .body
-            .create(self.cx.op_kind("inreg.piece"), NewOp::default());
-        self.body.insert(Point::End(block), op);
+        let op = add_placeholder(&mut self.body, block);
         self.placeholders.push(Placeholder {
             op,
             default_dialect: self.default_dialect,

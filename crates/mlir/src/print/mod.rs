@@ -36,7 +36,8 @@ use self::holes::Chunk;
 use self::names::ValueNames;
 pub use self::output::Printed;
 use self::parts::Gap;
-pub(crate) use self::parts::{Parts, Run};
+pub use self::parts::Parts;
+pub(crate) use self::parts::{Run, add_placeholder};
 use self::patterns::{Pattern, Recording};
 pub use self::regions::RegionStyle;
 use self::search::Search;
@@ -141,7 +142,7 @@ impl Subject<'_> {
 
 /// What a thread's printers keep from one body to the next.
 #[derive(Default)]
-pub(crate) struct Memory {
+pub struct Memory {
     /// The text of the types and attributes that ops have mentioned, as they repeat a lot.
     spellings: Vec<u8>,
     types: IdMap<Type, (u32, u32)>,

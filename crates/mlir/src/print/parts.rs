@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use inreg_base::parallel::Sequencer;
-use inreg_ir::{Body, Context, Op, Resources, Traits};
+use inreg_ir::{Block, Body, Context, NewOp, Op, Point, Resources, Traits};
 
 use super::names::NameCounts;
 use super::search::Search;
@@ -22,7 +22,28 @@ pub(crate) struct Run {
     pub(crate) last: Op,
 }
 
+/// Adds an op that stands for a run in a shell.
+pub(crate) fn add_placeholder(body: &mut Body<'_>, block: Block) -> Op {
+    let op = body.create(body.cx().op_kind("inreg.piece"), NewOp::default());
+    body.insert(Point::End(block), op);
+    op
+}
+
 impl Run {
+    pub(crate) fn of(op: Op) -> Self {
+        Self {
+            first: op,
+            last: op,
+        }
+    }
+
+    pub(crate) fn of_block(body: &Body<'_>, block: Block) -> Option<Self> {
+        Some(Self {
+            first: body.first_op(block)?,
+            last: body.last_op(block)?,
+        })
+    }
+
     pub(crate) fn ops(self, body: &Body<'_>) -> impl Iterator<Item = Op> + Clone {
         let next = move |&op: &Op| body.next_op(op).filter(|_| op != self.last);
         std::iter::successors(Some(self.first), next)
@@ -45,10 +66,7 @@ impl Run {
             match runs.last_mut().filter(|_| size < OPS_PER_RUN) {
                 Some(run) => run.last = op,
                 None => {
-                    runs.push(Self {
-                        first: op,
-                        last: op,
-                    });
+                    runs.push(Self::of(op));
                     size = 0;
                 }
             }
@@ -68,7 +86,7 @@ pub(super) struct Gap {
 }
 
 /// The text of a module, while its parts come in.
-pub(crate) struct Parts<'a, 'cx> {
+pub struct Parts<'a, 'cx> {
     source: &'a Source<'a>,
     options: PrintOptions,
     threads: usize,
@@ -116,6 +134,27 @@ impl<'a, 'cx> Parts<'a, 'cx> {
         })
     }
 
+    /// Prints `shell`, a module with an empty block, with `count` gaps in that block.
+    pub fn of_module(
+        cx: &'cx Context,
+        mut shell: Body<'_>,
+        count: usize,
+        source: &'a Source<'a>,
+        options: PrintOptions,
+        threads: usize,
+    ) -> Option<Self> {
+        let block = shell.entry_of(shell.first_op(shell.top())?, 0)?;
+        let runs = Vec::from_iter((0..count).map(|_| Run::of(add_placeholder(&mut shell, block))));
+        (count > 0).then(|| Self::new(cx, &shell, &runs, source, options, threads))?
+    }
+
+    /// Prints all the ops in the top block of `body` into the gap at `index`. If this fails, the
+    /// module must be printed as a whole.
+    pub fn fill_with_all(&self, index: usize, body: &Body<'_>, memory: &mut Memory) -> Option<()> {
+        let run = Run::of_block(body, body.top()).filter(|run| run.is_independent(body))?;
+        self.fill(index, body, run, memory)
+    }
+
     /// Prints `run`, which may be in a body of its own, into the gap at `index`. If this fails, the
     /// module must be printed as a whole, which will say what is wrong.
     pub(crate) fn fill(
@@ -144,7 +183,7 @@ impl<'a, 'cx> Parts<'a, 'cx> {
     }
 
     /// The whole text, once every gap is filled.
-    pub(crate) fn finish(self, resources: Resources<'cx>) -> Printed<'cx> {
+    pub fn finish(self, resources: Resources<'cx>) -> Printed<'cx> {
         let (search, mut chunks) = self.sequencer.finish();
         // The generic form numbers the values of the last function first.
         let mut later = NameCounts::default();

@@ -163,10 +163,7 @@ impl Shell<'_> {
     fn run_in(&self, piece: usize, body: &Body<'_>) -> Option<Run> {
         let enter = |block, _| body.entry_of(body.first_op(block)?, 0);
         let block = self.nested_modules(piece).try_fold(body.top(), enter)?;
-        Some(Run {
-            first: body.first_op(block)?,
-            last: body.last_op(block)?,
-        })
+        Run::of_block(body, block)
     }
 }
 
@@ -244,11 +241,7 @@ where
     }
 
     fn print_shell(&self, shell: &Shell<'cx>) -> Option<Parts<'a, 'cx>> {
-        let run = |&Placeholder { op, .. }: &Placeholder<'_>| Run {
-            first: op,
-            last: op,
-        };
-        let runs = Vec::from_iter(shell.placeholders.iter().map(run));
+        let runs = Vec::from_iter(shell.placeholders.iter().map(|it| Run::of(it.op)));
         Parts::new(
             self.cx,
             &shell.body,
