@@ -167,11 +167,15 @@ impl<'w> World<'w> {
 
     #[inline]
     pub(crate) fn allocate(&mut self, request: Request) -> Result<Cell> {
+        // A request that can never be met is the fault of its size, and not of the steps.
+        if request.size <= self.limits.memory {
+            self.spend_on_bytes(request.size)?;
+        }
         let pointer = self.memory.allocate(request, self.at)?;
         if request.origin == Origin::Stack {
             self.stack.push(pointer.tag);
         }
-        self.spend_on_bytes(request.size).map(|()| pointer)
+        Ok(pointer)
     }
 
     /// Ends all stack slots but the oldest `height`.
