@@ -55,6 +55,23 @@ func.func @packed(%x: tensor<3x5xi8>) -> (tensor<2x2x2x4xi8>, tensor<3x5xi8>) {
   return %y, %z : tensor<2x2x2x4xi8>, tensor<3x5xi8>
 }
 
+// Whole rows are copied, and each number is tested once.
+func.func @embedded(%table: tensor<2x5xf32>, %ids: tensor<3xi64>) -> tensor<3x5xf32> {
+  %rows = arith.constant 2 : index
+  %blank = tensor.empty() : tensor<3x5xf32>
+  %y = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%ids : tensor<3xi64>) outs(%blank : tensor<3x5xf32>) {
+  ^bb0(%id: i64, %old: f32):
+    %row = arith.index_cast %id : i64 to index
+    %column = linalg.index 1 : index
+    %is_inside = arith.cmpi ult, %row, %rows : index
+    cf.assert %is_inside, "no such row"
+    %element = tensor.extract %table[%row, %column] : tensor<2x5xf32>
+    linalg.yield %element : f32
+  } -> tensor<3x5xf32>
+  return %y : tensor<3x5xf32>
+}
+
 func.func @main() {
   %c0 = arith.constant 0 : index
   %none = arith.constant 0.0 : f32
@@ -68,6 +85,10 @@ func.func @main() {
   vector.print %kept : vector<2x5xf32>
   %mask = vector.transfer_read %masked#1[%c0, %c0], %false : tensor<2x5xi1>, vector<2x5xi1>
   vector.print %mask : vector<2x5xi1>
+  %ids = arith.constant dense<[1, 0, 1]> : tensor<3xi64>
+  %embedded = func.call @embedded(%sums, %ids) : (tensor<2x5xf32>, tensor<3xi64>) -> tensor<3x5xf32>
+  %found = vector.transfer_read %embedded[%c0, %c0], %none : tensor<3x5xf32>, vector<3x5xf32>
+  vector.print %found : vector<3x5xf32>
 
   %bytes = func.call @unsigned(%w) : (tensor<3x5xi4>) -> tensor<3x5xi8>
   %packed:2 = func.call @packed(%bytes) : (tensor<3x5xi8>) -> (tensor<2x2x2x4xi8>, tensor<3x5xi8>)

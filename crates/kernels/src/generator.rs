@@ -207,9 +207,13 @@ impl Generator {
             return;
         }
         self.users.compute(body, caller.function);
-        let mut seen = FxHashSet::default();
-        let blocks = caller.ops.iter().filter_map(|&op| body.block_of(op));
-        let blocks = Vec::from_iter(blocks.filter(|&block| seen.insert(block)));
+        let mut blocks = Vec::new();
+        let mut counts = FxHashMap::<Block, usize>::default();
+        for block in caller.ops.iter().filter_map(|&op| body.block_of(op)) {
+            let count = counts.entry(block).or_default();
+            blocks.extend((*count == 0).then_some(block));
+            *count += 1;
+        }
         // Reductions go first, so that their neighbours are still there to join them.
         let is_reduction = |&op: &Op| Structured::of(body, op).is_some_and(|view| reduces(&view));
         let (reductions, others): (Vec<Op>, Vec<Op>) =
@@ -218,7 +222,10 @@ impl Generator {
             if self.verdicts.contains_key(&op) {
                 continue;
             }
-            let verdict = self.op(body, caller, op).unwrap_or_else(Verdict::from);
+            let is_alone = body.block_of(op).is_some_and(|block| counts[&block] == 1);
+            let verdict = self
+                .op(body, caller, op, is_alone)
+                .unwrap_or_else(Verdict::from);
             self.verdicts.insert(op, verdict);
         }
         // A kernel may have no need for the buffer of its sums, or for a constant as it was.
@@ -240,15 +247,37 @@ impl Generator {
         }
     }
 
-    fn op(&mut self, body: &mut Body<'_>, caller: &Caller, op: Op) -> Result<Verdict, Refusal> {
-        if is_contiguous_copy(body, op)? {
-            let why = "both of its operands are contiguous".to_owned();
-            return Ok(Verdict {
-                path: Path::Memcpy,
-                why,
-                kernel: None,
-            });
+    /// `is_alone` says that no other op of its block needs a path.
+    fn op(
+        &mut self,
+        body: &mut Body<'_>,
+        caller: &Caller,
+        op: Op,
+        is_alone: bool,
+    ) -> Result<Verdict, Refusal> {
+        if !is_contiguous_copy(body, op)? {
+            return self.kernel_for(body, caller, op);
         }
+        // Between kernels, a call of the C library would leave streaming mode.
+        if self.machine.has_tiles()
+            && !is_alone
+            && let Ok(verdict) = self.kernel_for(body, caller, op)
+        {
+            return Ok(verdict);
+        }
+        Ok(Verdict {
+            path: Path::Memcpy,
+            why: "both of its operands are contiguous".to_owned(),
+            kernel: None,
+        })
+    }
+
+    fn kernel_for(
+        &mut self,
+        body: &mut Body<'_>,
+        caller: &Caller,
+        op: Op,
+    ) -> Result<Verdict, Refusal> {
         check(body, op, self.machine)?;
         let mut group = Group::around(body, op, &self.users);
         group.epilogue = group
@@ -399,7 +428,7 @@ impl Generator {
     }
 }
 
-/// Whether an op is a `memref.copy` between identity layouts. Fails for one without ranks.
+/// Whether an op is a `memref.copy` between identity layouts or contiguous rows. Fails for one without ranks.
 fn is_contiguous_copy(body: &Body<'_>, op: Op) -> Result<bool, Refusal> {
     let cx = body.cx();
     let Some(copy) = memref::CopyOp::of(body, op) else {
@@ -410,7 +439,10 @@ fn is_contiguous_copy(body: &Body<'_>, op: Op) -> Result<bool, Refusal> {
     if source.shape.len() > MOST_LOOPS {
         return Err(Refusal::TooManyLoops);
     }
-    Ok(source.has_identity_layout(cx) && target.has_identity_layout(cx))
+    let is_row = |ty: &MemRef<'_>| ty.strides(cx).is_some_and(|it| it.strides[..] == [1]);
+    Ok([source, target]
+        .iter()
+        .all(|ty| ty.has_identity_layout(cx) || is_row(ty)))
 }
 
 /// What must hold before an op is outlined.

@@ -6,6 +6,7 @@
 //! ```
 
 mod gather;
+mod lookup;
 mod pack;
 mod softmax;
 mod winograd;
@@ -57,13 +58,14 @@ pub(crate) fn decompose(body: &mut Body<'_>, function: Op, users: &mut Users) ->
     Ok(())
 }
 
-/// The results of structured ops that do what `op` does, if fusion can gain from those.
+/// The results of other ops that do what `op` does, if fusion or the kernels gain from those.
 pub(crate) fn to_structured(e: &mut Builder<'_, '_>, op: Op) -> Option<Values> {
     let ty = tensor_result(e.body, op)?;
     let result = match e.body.kind(op) {
         arith::SELECT if is_choice(e.body, op) => return None,
         tensor::SPLAT => splat(e, op, ty),
         linalg::SOFTMAX => softmax::softmax(e, op)?,
+        linalg::GENERIC => lookup::Lookup::of(e.body, op)?.emit(e),
         _ if is_elementwise(e.body, op) => return elementwise(e, op).ok(),
         _ => return None,
     };
