@@ -14,6 +14,10 @@ const OPERATIONS_PER_CYCLE: f64 = 3.0;
 const CYCLES_PER_LINE: f64 = 2.0;
 /// What it costs, in loads, to put one element of a vector in place by itself.
 const GATHER: f64 = 1.5;
+/// From this many lanes on, LLVM may fill a vector with a gather instruction. On many of Intel's
+/// processors that takes some cycles for each element, and is slower than scalar code.
+const FEWEST_GATHERED: u32 = 4;
+const CYCLES_PER_GATHERED: f64 = 3.0;
 /// The cycles that starting a loop takes for each copy. A tile saves none of these,
 /// and none of a trip's own overhead, since the back end can unroll without it.
 const START_OVERHEAD: f64 = 1.0;
@@ -99,6 +103,7 @@ impl Kernel {
         })
         .map(|vectors| estimate.cycles(vectors))
         .fold(f64::INFINITY, f64::min)
+        .max(trips * estimate.gathered() * CYCLES_PER_GATHERED)
     }
 }
 
@@ -120,8 +125,7 @@ impl Estimate<'_> {
     }
 
     /// Whether the loop reads neighbouring elements, in memory or through rotating registers. A
-    /// tile
-    /// of such a loop saves only loads that hit the first-level cache, and the values that its
+    /// tile of such a loop saves only loads that hit the first-level cache, and the values that its
     /// copies rotate keep LLVM from vectorizing it.
     fn is_stencil(&self) -> bool {
         let has_neighbours =
@@ -148,6 +152,27 @@ impl Estimate<'_> {
                 .streams
                 .iter()
                 .all(|stream| stream.mode == Mode::Read || stream.varies.has(depth)),
+        }
+    }
+
+    /// The elements that one trip gathers if LLVM vectorizes across the tile, which it may do
+    /// whether or not that pays. It takes a loop that needs no gather, or else the deepest.
+    fn gathered(&self) -> f64 {
+        if self.lanes < f64::from(FEWEST_GATHERED) || self.can_fill(Vectors::Trips) {
+            return 0.0;
+        }
+        let across = |depth: usize| -> f64 {
+            let streams = self.kernel.streams.iter();
+            streams
+                .filter(|stream| stream.varies.has(self.innermost) && stream.varies.has(depth))
+                .filter(|stream| !stream.contiguous.has(depth))
+                .map(|stream| stream.elements(self.tile))
+                .sum()
+        };
+        match self.tile.jammed().last() {
+            _ if self.tile.jammed().any(|entry| across(entry.0) == 0.0) => 0.0,
+            Some((depth, factor)) if factor >= FEWEST_GATHERED => across(depth),
+            _ => 0.0,
         }
     }
 
