@@ -42,9 +42,11 @@ class Layer:
 
 
 def accumulate(op: str, start: str = "0.0") -> Callable[[str, str, str], str]:
-    return lambda a, b, c: f"""%first = arith.constant {start} : f32
+    return (
+        lambda a, b, c: f"""%first = arith.constant {start} : f32
       %start = linalg.fill ins(%first : f32) outs(%empty : {c}) -> {c}
       %result = linalg.{op} ins(%in0, %in1 : {a}, {b}) outs(%start : {c}) -> {c}"""
+    )
 
 
 def matmul(m: int, n: int, k: int) -> Layer:

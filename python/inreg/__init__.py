@@ -258,7 +258,15 @@ def check(
         _passes(passes or "", options) if after is None else _input(after),
         _dialects(dialects),
         (language, ignore_optnone, threads, None),
-        (seed, runs, function and function.removeprefix("@"), max_function_steps, lengths, assume_no_alias, min_coverage),
+        (
+            seed,
+            runs,
+            function and function.removeprefix("@"),
+            max_function_steps,
+            lengths,
+            assume_no_alias,
+            min_coverage,
+        ),
         (max_steps, max_memory, max_depth),
     )
     _warn(warnings)

@@ -138,7 +138,10 @@ def test_run():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends a signal")
-@pytest.mark.parametrize("function", [inreg.run, lambda text, **limits: inreg.check(text, text.replace("{", "{\n  %unused = add i8 1, 2"), **limits)])
+@pytest.mark.parametrize(
+    "function",
+    [inreg.run, lambda text, **limits: inreg.check(text, text.replace("{", "{\n  %unused = add i8 1, 2"), **limits)],
+)
 def test_ctrl_c_stops_a_long_run(function):
     # The timer's thread could not run if the lock on the interpreter were held.
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
