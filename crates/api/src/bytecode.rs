@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use inreg_base::timed;
+use inreg_base::{Progress, timed};
 use inreg_bytecode::Decoding;
 use inreg_ir::{Body, Context, Location, Module, Verifier};
 use inreg_mlir::Source;
@@ -50,7 +50,7 @@ pub(crate) fn optimize_to<'cx>(
     }
 
     let mut times = Times::default();
-    let mut module = timed(&mut times.parse, || read(cx, input))?;
+    let mut module = timed(&mut times.parse, || read(cx, input, &options.progress))?;
     timed(&mut times.verify, || {
         Verifier::default().verify(&module.body)
     })?;
@@ -69,9 +69,13 @@ pub(crate) fn optimize_to<'cx>(
 }
 
 /// Reads MLIR in either format, and does not verify it. The blobs of bytecode stay where they are.
-pub(crate) fn read<'a>(cx: &'a Context, input: &'a [u8]) -> Result<Module<'a>, Diagnostic> {
+pub(crate) fn read<'a>(
+    cx: &'a Context,
+    input: &'a [u8],
+    progress: &Progress,
+) -> Result<Module<'a>, Diagnostic> {
     if Format::detect(input) == Format::Text {
-        return inreg_mlir::parse(cx, input);
+        return inreg_mlir::parse_with_progress(cx, input, progress);
     }
     let (body, resources) = inreg_bytecode::read(cx, input)?;
     let mut module = Module::new(body);

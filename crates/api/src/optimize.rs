@@ -182,10 +182,14 @@ pub fn parse_as<'cx>(
 }
 
 /// Reads and verifies MLIR, as text or bytecode. The module borrows the blobs of bytecode, which
-/// [`parse`] must copy.
-pub fn parse_in_place<'a>(cx: &'a Context, input: &'a [u8]) -> Result<Module<'a>, Diagnostic> {
+/// [`parse`] must copy. `progress` is told of the large constants of text as they are decoded.
+pub fn parse_in_place<'a>(
+    cx: &'a Context,
+    input: &'a [u8],
+    progress: &Progress,
+) -> Result<Module<'a>, Diagnostic> {
     cx.start_input();
-    let module = bytecode::read(cx, input)?;
+    let module = bytecode::read(cx, input, progress)?;
     Verifier::default().verify(&module.body).map(|()| module)
 }
 

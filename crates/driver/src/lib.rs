@@ -30,7 +30,7 @@ pub use self::cpu::Cpu;
 use self::stages::Phase;
 pub use self::triple::Triple;
 pub use self::weights::Weights;
-use inreg_api::{Diagnostic, Language, TransformError};
+use inreg_api::{Diagnostic, Language, Progress, TransformError};
 
 /// What [`compile`] makes, and of what.
 #[derive(Clone, Debug, Default)]
@@ -56,6 +56,8 @@ pub struct CompileOptions {
     pub language: Option<Language>,
     /// Verify the module after each stage.
     pub verify_each: bool,
+    /// Is told of the input's large constants as they are decoded, so that their text can go.
+    pub progress: Progress,
     /// Is given the name of each stage of lowering MLIR, and the module after it.
     #[doc(hidden)]
     pub observer: Option<fn(&str, &Module<'_>)>,
@@ -142,7 +144,7 @@ fn prepare<'a>(
     if options.language.unwrap_or_else(|| Language::detect(text)) == Language::LlvmIr {
         return Ok((llvm_ir::prepare(cx, text, options)?, Vec::new()));
     }
-    let mut module = inreg_api::parse_in_place(cx, text)?;
+    let mut module = inreg_api::parse_in_place(cx, text, &options.progress)?;
     *options = target::with_best_target(&module.body, options)?;
     let warnings = stages::run(&mut module, options, ..)?;
     Ok((module, warnings))
@@ -234,7 +236,7 @@ pub fn header(cx: &Context, text: &[u8], options: &CompileOptions) -> Result<Str
             "a header is made from MLIR, and this is LLVM IR",
         ));
     }
-    let mut module = inreg_api::parse_in_place(cx, text)?;
+    let mut module = inreg_api::parse_in_place(cx, text, &options.progress)?;
     let options = &target::with_best_target(&module.body, options)?;
     stages::run(&mut module, options, ..Phase::Kernels)?;
     let needs = target::needs(&module.body, options)?;

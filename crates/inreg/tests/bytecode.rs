@@ -256,7 +256,7 @@ fn a_domain_that_mlir_would_split_gets_a_name() {
 fn blobs_are_aligned_and_stay_in_the_input() {
     let cx = inreg::context();
     let file = bytecode(&cx, &input("sample-6.mlirbc"), "sroa");
-    let module = inreg::parse_in_place(&cx, &file).unwrap();
+    let module = inreg::parse_in_place(&cx, &file, &Default::default()).unwrap();
     let blob = module.resources.blob(b"weights").unwrap();
     assert_eq!(
         (blob.alignment, blob.bytes()),

@@ -23,7 +23,8 @@ mod text;
 pub use format::format_mistakes;
 pub use fragments::{FragmentParser, field_defaults, op_defaults, spell_attr};
 pub use parse::{
-    Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse, parse_attr, wrap_in_module,
+    Argument, Draft, Operands, Parsed, Parser, SsaAffine, Use, parse, parse_attr,
+    parse_with_progress, wrap_in_module,
 };
 pub use print::{
     Memory as PrintMemory, Parts, PrintOptions, Printed, Printer, RegionStyle, Source, Subject,

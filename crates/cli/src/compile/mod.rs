@@ -190,7 +190,7 @@ impl Compile {
     pub(crate) fn run(&self) -> Result<(), Failure> {
         self.check_usage()?;
         let emit = self.emit();
-        let options = self.options();
+        let mut options = self.options();
         if let Some(output) = &self.output {
             let linked = linked::files(&self.link);
             let linked = linked.iter().map(PathBuf::as_path);
@@ -199,6 +199,7 @@ impl Compile {
         }
         let cx = self.dialects.context()?;
         let input = Input::read(&self.file)?;
+        options.progress = input.progress(|_| ());
         if emit == Emit::Header {
             let header = inreg_driver::header(cx, input.text(), &options)
                 .map_err(|error| input.report(&error, 0))?;
@@ -215,7 +216,7 @@ impl Compile {
         let (compiled, weights) = compiled.map_err(|error| input.report(&error, 0))?;
         input.warn(&compiled.warnings, 0);
         // A model's text is twice as long as its weights.
-        drop(input);
+        drop((input, options));
         self.build_and_run(&compiled, &weights)
     }
 

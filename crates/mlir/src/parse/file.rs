@@ -15,7 +15,8 @@ pub fn parse<'cx>(cx: &'cx Context, text: &[u8]) -> Parsed<Module<'cx>> {
     parse_with_progress(cx, text, &Progress::default())
 }
 
-pub(crate) fn parse_with_progress<'cx>(
+/// Like [`parse`], and tells `progress` of the large constants that are read.
+pub fn parse_with_progress<'cx>(
     cx: &'cx Context,
     text: &[u8],
     progress: &Progress,
