@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use inreg_base::{Diagnostic, Id};
 use inreg_ir::decl::Decl;
 use inreg_ir::{Block, Body, Context, Op, OpKind, Schema, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::format::Format;
 use crate::{Draft, Parsed, Parser, Printer, Subject};
@@ -62,6 +62,8 @@ pub struct Syntax {
     pub result_namers: FxHashMap<OpKind, ResultNamer>,
     /// For ops that name the arguments of their regions.
     pub argument_namers: FxHashMap<OpKind, ArgumentNamer>,
+    /// The ops whose custom form has values inside affine expressions.
+    pub expression_ops: FxHashSet<OpKind>,
     /// Ops of earlier versions, by their full names.
     pub legacy_ops: FxHashMap<&'static str, LegacyOp>,
     /// Earlier custom forms of ops that have no regions. One is tried where today's form fails.

@@ -4,7 +4,10 @@ use inreg_ir::{Attr, AttrKind, Context, Value};
 use inreg_mlir::{Directive, Draft, Parsed, Parser, Printer, Subject, Syntax, Use};
 
 use super::rules::dma_maps;
-use super::{Applied, DMA_START, DMA_WAIT, LinearizeIndexOp, LoadLike};
+use super::{
+    Applied, DMA_START, DMA_WAIT, LOAD, LinearizeIndexOp, LoadLike, PARALLEL, PREFETCH, STORE,
+    VECTOR_LOAD, VECTOR_STORE,
+};
 use crate::memref::{parse_dma_types, print_dma_types};
 use crate::syntax::{directive, parse_values, print_values};
 
@@ -40,6 +43,16 @@ pub(super) fn register(syntax: &mut Syntax) {
             directive!(parse_disjoint, print_disjoint),
         ),
         ("affine.dma", directive!(parse_dma, print_dma)),
+    ]);
+    syntax.expression_ops.extend([
+        LOAD,
+        STORE,
+        VECTOR_LOAD,
+        VECTOR_STORE,
+        PREFETCH,
+        DMA_START,
+        DMA_WAIT,
+        PARALLEL,
     ]);
 }
 

@@ -1,7 +1,8 @@
 //! Affine expressions, maps and sets.
 
 use inreg_ir::AffineOperator::{Add, CeilDiv, FloorDiv, Mod, Mul};
-use inreg_ir::{AffineExpr, AffineKind, AffineMap, IntegerSet, Value};
+use inreg_ir::{AffineExpr, AffineKind, AffineMap, AttrKind, IntegerSet, Op, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::Printer;
 
@@ -53,6 +54,42 @@ impl Printer<'_> {
         self.commas(map.results, |p, &result| {
             p.ssa_affine_expr(result, dims, symbols)
         });
+    }
+
+    /// Whether the custom form of an op may name the results of another twice in its affine
+    /// expressions, as `[%0#0, %0#1]` does. MLIR cannot read that.
+    #[inline]
+    pub(super) fn may_repeat_group(&self, op: Op) -> bool {
+        let operands = self.body.operands(op).iter().copied();
+        let is_in_group = |&value: &Value| {
+            self.memory.names.is_in_group(value) && self.body.ty(value) == Type::INDEX
+        };
+        let mut grouped = operands.filter(is_in_group).peekable();
+        if grouped.peek().is_none() || !self.syntax.expression_ops.contains(&self.body.kind(op)) {
+            return false;
+        }
+        let mut groups = FxHashSet::default();
+        !grouped.all(|value| groups.insert(self.body.defining_op(value))) || self.repeats_input(op)
+    }
+
+    /// Whether one of an op's maps has a dimension or a symbol in two places.
+    fn repeats_input(&self, op: Op) -> bool {
+        self.body.attrs(op).iter().any(|attr| {
+            let AttrKind::AffineMap(map) = self.cx.attr(attr.value) else {
+                return false;
+            };
+            let mut pending = map.results.to_vec();
+            let mut seen = FxHashSet::default();
+            while let Some(expr) = pending.pop() {
+                match self.cx.affine(expr) {
+                    AffineKind::Binary(_, lhs, rhs) => pending.extend([lhs, rhs]),
+                    AffineKind::Constant(_) => {}
+                    _ if seen.insert(expr) => {}
+                    _ => return true,
+                }
+            }
+            false
+        })
     }
 
     fn affine_identifiers(&mut self, dims: u32, symbols: u32) {

@@ -99,6 +99,8 @@ pub(super) struct ValueNames {
     function: Option<Op>,
     /// Whether numbers are left as holes, since other parts of the module come before them.
     is_relative: bool,
+    /// Whether any results share a stem.
+    has_groups: bool,
 }
 
 impl ValueNames {
@@ -123,6 +125,12 @@ impl ValueNames {
         if !self.reserved.is_empty() {
             self.number_all(body, ops, syntax, generic);
         }
+    }
+
+    /// Whether a value's name has a number after it, as `%7#1` has.
+    #[inline]
+    pub(super) fn is_in_group(&self, value: Value) -> bool {
+        self.has_groups && self.labels[value].members > 1
     }
 
     /// Lets the numbers of the generic form count on from those of other parts, and returns how
@@ -161,6 +169,7 @@ impl ValueNames {
         self.in_scope.clear();
         self.counters = Counters::default();
         self.function = None;
+        self.has_groups = false;
         ops.for_each(|op| self.number_op(body, op, format_of));
         self.pass_on_scope(0);
         while let Some(Pending {
@@ -324,6 +333,7 @@ impl ValueNames {
 
     #[inline]
     fn label(&mut self, values: &[Value], stem: Stem) {
+        self.has_groups |= values.len() > 1;
         for (&value, member) in values.iter().zip(0..) {
             self.labels[value] = Label {
                 stem,

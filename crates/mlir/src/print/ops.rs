@@ -51,7 +51,10 @@ impl Printer<'_> {
                     elements: Some(elements),
                     ..
                 },
-            )) if !self.options.generic && !self.stays_generic(op, decl) => {
+            )) if !self.options.generic
+                && !self.stays_generic(op, decl)
+                && !self.may_repeat_group(op) =>
+            {
                 let dialect = &decl.name[..format.mnemonic_start - 1];
                 let mnemonic = &decl.name[format.mnemonic_start..];
                 self.str(

@@ -53,7 +53,10 @@ impl Printer<'_> {
         // The generic form counts the values on edges.
         let is_plain =
             body.regions(op).is_empty() && (body.edges(op).is_empty() || !self.options.generic);
-        let Some(shape) = body.shape(op).filter(|_| is_plain) else {
+        let Some(shape) = body
+            .shape(op)
+            .filter(|_| is_plain && !self.may_repeat_group(op))
+        else {
             return self.spell_op(op);
         };
         let is_same = |a: &str, b: &str| a.len() == b.len() && (a.is_empty() || a == b);
