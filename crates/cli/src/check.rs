@@ -2,10 +2,8 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
 use inreg_api::interp::{self, Cause, CheckOptions, Report, VectorLength};
 use inreg_api::ir::Context;
 use inreg_api::{Options, Pipeline};
@@ -13,6 +11,7 @@ use inreg_api::{Options, Pipeline};
 use crate::failure::{Failure, say};
 use crate::input::Input;
 use crate::output::Inputs;
+use crate::progress::Indicator;
 use crate::run::{self, Shared, quantity};
 use crate::{output, reports};
 
@@ -100,13 +99,16 @@ impl Check {
         )?;
         let second = self.shared.parse(cx, &after)?;
 
-        let bar = progress_bar();
+        let indicator = Indicator::of_share("checking");
+        let bar = indicator.bar();
         let progress = |done: usize, all: usize| {
-            bar.set_length(all as u64);
-            bar.set_position(done as u64);
+            if let Some(bar) = &bar {
+                bar.set_length(all as u64);
+                bar.set_position(done as u64);
+            }
         };
         let report = interp::check(&first, &second, &self.options(&pipeline), &progress);
-        bar.finish_and_clear();
+        drop(indicator);
         let report = report.map_err(|error| before.report(&error, 0))?;
 
         let replay = report
@@ -179,14 +181,4 @@ impl Check {
             optimized.text,
         ))
     }
-}
-
-/// It is drawn only on a terminal.
-fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("checking {bar:30} {pos}/{len} functions, {elapsed}");
-    let bar = ProgressBar::no_length().with_style(style.expect("the template is well formed"));
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(250));
-    }
-    bar
 }

@@ -1,12 +1,12 @@
 //! The names and the linkage of a module's own functions and globals.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use inreg_analysis::is_exported;
 use inreg_api::Diagnostic;
 use inreg_dialects::llvm::{self, Linkage};
 use inreg_dialects::{func, memref};
-use inreg_ir::{Attr, AttrKind, Body, Name, Op, Type};
+use inreg_ir::{Attr, AttrKind, Body, Name, Op, Type, symbol_references};
 use inreg_lower::convention::{EMIT_C_INTERFACE, LINKAGE, function_attr};
 use inreg_rewrite::{cannot_lower, symbol_name};
 
@@ -68,26 +68,10 @@ pub(crate) fn drop_unreached_text(
         }
     }
     while let Some(item) = worklist.pop() {
-        let mut attrs = Vec::from_iter(
-            body.walk(item)
-                .flat_map(|op| body.attrs(op))
-                .map(|attr| attr.value),
-        );
-        let mut seen = HashSet::new();
-        while let Some(attr) = attrs.pop() {
-            if !seen.insert(attr) {
-                continue;
-            }
+        for attr in symbol_references(cx, body.walk(item).flat_map(|op| body.attrs(op))) {
             if let AttrKind::Symbol { root, .. } = cx.attr(attr) {
                 worklist.extend(unreached.remove(cx.bytes(root)));
             }
-            attrs.extend(cx.as_array(attr).unwrap_or_default());
-            attrs.extend(
-                cx.as_entries(attr)
-                    .unwrap_or_default()
-                    .iter()
-                    .map(|entry| entry.value),
-            );
         }
     }
     for item in body.items() {

@@ -36,7 +36,7 @@ pub use dominance::{Dominance, Position, Predecessor};
 pub use float::FloatKind;
 pub use loops::{Loop, Loops};
 pub use resources::{Blob, Resource, ResourceGroup, ResourceOwner, Resources};
-pub use symbols::{Symbol, SymbolList, Symbols};
+pub use symbols::{Symbol, SymbolList, Symbols, symbol_references};
 pub use types::{DYNAMIC, Signedness, Type, TypeKind};
 pub use users::Users;
 pub use verify::{Check, Verdict, Verifier};

@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry as MapEntry;
 use std::ops::Range;
 
 use inreg_base::Diagnostic;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Attr, AttrKind, Body, Context, Name, NamedAttr, Op, OpKind, Traits};
 
@@ -293,4 +293,25 @@ impl Symbols {
             op: Some(entry.op),
         })
     }
+}
+
+/// The references to symbols among some attributes, at any depth.
+pub fn symbol_references<'a>(
+    cx: &Context,
+    attrs: impl IntoIterator<Item = &'a NamedAttr>,
+) -> Vec<Attr> {
+    let mut pending = Vec::from_iter(attrs.into_iter().map(|attr| attr.value));
+    let mut seen = FxHashSet::default();
+    let mut references = Vec::new();
+    while let Some(attr) = pending.pop() {
+        match cx.attr(attr) {
+            AttrKind::Symbol { .. } => references.push(attr),
+            AttrKind::Array(items) if seen.insert(attr) => pending.extend(items),
+            AttrKind::Dict(fields) | AttrKind::Dialect { fields, .. } if seen.insert(attr) => {
+                pending.extend(fields.iter().map(|field| field.value))
+            }
+            _ => {}
+        }
+    }
+    references
 }

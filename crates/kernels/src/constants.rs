@@ -2,7 +2,9 @@
 
 use inreg_analysis::view_source;
 use inreg_dialects::memref::{self, MemRef};
-use inreg_ir::{AttrKind, Block, Body, Builder, Name, Op, Type, TypeKind, Value};
+use inreg_ir::{
+    AttrKind, Block, Body, Builder, Name, Op, Type, TypeKind, Value, symbol_references,
+};
 use inreg_rewrite::helpers::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -123,23 +125,9 @@ impl Constants {
         }
         let cx = body.cx();
         let mut named = FxHashSet::default();
-        let mut pending = Vec::from_iter(
-            body.walk_all()
-                .flat_map(|op| body.attrs(op))
-                .map(|attr| attr.value),
-        );
-        let mut seen = FxHashSet::default();
-        while let Some(attr) = pending.pop() {
-            match cx.attr(attr) {
-                _ if !seen.insert(attr) => {}
-                AttrKind::Symbol { root, nested } => {
-                    named.extend(nested.iter().copied().chain([root]))
-                }
-                AttrKind::Array(items) => pending.extend(items),
-                AttrKind::Dict(fields) | AttrKind::Dialect { fields, .. } => {
-                    pending.extend(fields.iter().map(|it| it.value))
-                }
-                _ => {}
+        for attr in symbol_references(cx, body.walk_all().flat_map(|op| body.attrs(op))) {
+            if let AttrKind::Symbol { root, nested } = cx.attr(attr) {
+                named.extend(nested.iter().copied().chain([root]));
             }
         }
         for op in FxHashSet::from_iter(self.copies.into_keys().map(|(original, ..)| original)) {

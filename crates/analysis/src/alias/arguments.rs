@@ -1,7 +1,7 @@
 //! What each function of a module may assume about its arguments, given the module's own calls.
 
 use inreg_dialects::func;
-use inreg_ir::{Attr, AttrKind, Body, Op, Symbols, Traits, Value};
+use inreg_ir::{Body, Op, Symbols, Traits, Value, symbol_references};
 use rustc_hash::FxHashSet;
 
 use super::{Aliases, Arguments, Origin};
@@ -32,23 +32,8 @@ impl ArgumentOverlap {
                 .attrs(op)
                 .iter()
                 .filter(|_| body.kind(op) != func::CALL);
-            let mut attrs: Vec<Attr> = names.map(|attr| attr.value).collect();
-            while let Some(attr) = attrs.pop() {
-                match body.cx().attr(attr) {
-                    AttrKind::Symbol { .. } => overlapping
-                        .extend(symbols.lookup(body, op, attr).and_then(|symbol| symbol.op)),
-                    _ if body.decl(op).is_some() => {}
-                    _ => {
-                        attrs.extend(body.cx().as_array(attr).unwrap_or_default());
-                        attrs.extend(
-                            body.cx()
-                                .as_entries(attr)
-                                .unwrap_or_default()
-                                .iter()
-                                .map(|entry| entry.value),
-                        );
-                    }
-                }
+            for name in symbol_references(body.cx(), names) {
+                overlapping.extend(symbols.lookup(body, op, name).and_then(|symbol| symbol.op));
             }
         }
         let mut this = Self(overlapping);
