@@ -1,10 +1,9 @@
-//! MLIR with ops that are kept as text is refused, or is printed in a form that can be read
-//! again. The first byte says which dialect's ops are disguised as unknown ones, so that
-//! any MLIR is a good seed.
+//! Valid MLIR stays valid if the ops of one dialect are disguised as unknown ones, and so kept as
+//! text, while the passes run. The first byte says which dialect, so that any MLIR is a good seed.
 
 #![no_main]
 
-use inreg::Language;
+use inreg::{Language, Pipeline};
 
 const DIALECTS: [&str; 8] = [
     "arith.", "scf.", "cf.", "memref.", "llvm.", "affine.", "func.", "vector.",
@@ -15,5 +14,14 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let text = input.replace(&format!(" {hidden}"), &format!(" hidden_{hidden}"));
     let mut options = inreg_fuzz::options(Language::Mlir);
     options.locations = input.len().is_multiple_of(2);
-    inreg_fuzz::with_context(|cx| inreg_fuzz::transform(cx, text.as_bytes(), "promote", &options));
+    let promote: Pipeline = "promote".parse().expect("that is a known pass");
+    inreg_fuzz::with_context(|cx| {
+        let output = inreg_fuzz::accepted(inreg::optimize(cx, text.as_bytes(), &promote, &options));
+        // Nobody verifies what is kept as text, so any input that has some may be invalid.
+        let is_valid = inreg::parse_as(cx, input.as_bytes(), Language::Mlir)
+            .is_ok_and(|it| !it.body.walk_all().any(|op| it.body.is_kept_as_text(op)));
+        if let Some(output) = output.filter(|_| is_valid) {
+            inreg_fuzz::assert_valid(cx, &output.text, Language::Mlir);
+        }
+    });
 });

@@ -263,6 +263,13 @@ fn a_name_that_text_cannot_hold_is_an_error() {
     assert_eq!(error.message(), "a name cannot hold a NUL");
 }
 
+#[test]
+fn a_parameter_cannot_be_a_label() {
+    let file = input("label-parameter.bc");
+    let error = inreg::parse(&inreg::context(), &file).err().unwrap();
+    assert!(error.message().ends_with("cannot be a part of this type"));
+}
+
 /// Each mutant is refused, or gives output that can be read again.
 #[test]
 fn mutants_are_refused_or_come_back() {

@@ -272,7 +272,7 @@ impl TypeMaker<'_> {
                 let view = LlvmType::Function {
                     variadic: fields.next()? != 0,
                     result: self.part(&mut fields, form, made, is_result)?,
-                    params: &self.parts(fields, form, made, is_first_class)?,
+                    params: &self.parts(fields, form, made, is_parameter)?,
                 };
                 return Ok(view.intern(cx));
             }
@@ -305,6 +305,10 @@ fn is_pointee(ty: LlvmType<'_>) -> bool {
 
 fn is_member(ty: LlvmType<'_>) -> bool {
     is_first_class(ty) && is_pointee(ty) && ty != LlvmType::Token
+}
+
+fn is_parameter(ty: LlvmType<'_>) -> bool {
+    is_first_class(ty) && ty != LlvmType::Label
 }
 
 fn is_result(ty: LlvmType<'_>) -> bool {

@@ -177,8 +177,8 @@ impl<'p> Reader<'p, '_, '_> {
         let start = self.cursor.offset();
         let ty = self.reduced_type()?;
         let fits = match self.view(ty) {
-            LlvmType::Void | LlvmType::Function { .. } => false,
-            LlvmType::Label | LlvmType::Metadata | LlvmType::Token => is_parameter,
+            LlvmType::Void | LlvmType::Function { .. } | LlvmType::Label => false,
+            LlvmType::Metadata | LlvmType::Token => is_parameter,
             _ => true,
         };
         self.require(fits, start, ty, || "a type that can be part of another")?;
