@@ -52,3 +52,22 @@ define i1 @never_wraps(ptr %start, i64 %size) {
   %is_ordered = icmp uge ptr %end, %start
   ret i1 %is_ordered
 }
+
+define void @arbitrary_twice(ptr %out) {
+  store i16 undef, ptr %out
+  call void @look()
+  store i16 undef, ptr %out
+  call void @look()
+  store i16 poison, ptr %out
+  call void @look()
+  store i16 poison, ptr %out
+  call void @look()
+  store i16 4, ptr %out
+  call void @look()
+  store i16 poison, ptr %out
+  call void @look()
+  store i16 4, ptr %out
+  ret void
+}
+
+declare void @look()

@@ -47,3 +47,22 @@ define i1 @never_wraps(ptr %start, i64 %size) {
   %is_ordered = icmp uge ptr %end, %start
   ret i1 true
 }
+
+define void @arbitrary_twice(ptr %out) {
+  store i16 1, ptr %out
+  call void @look()
+  store i16 2, ptr %out
+  call void @look()
+  store i16 3, ptr %out
+  call void @look()
+  store i16 4, ptr %out
+  call void @look()
+  store i16 4, ptr %out
+  call void @look()
+  store i16 4, ptr %out
+  call void @look()
+  store i16 4, ptr %out
+  ret void
+}
+
+declare void @look()

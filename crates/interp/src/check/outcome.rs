@@ -166,10 +166,12 @@ impl<'a> Subject<'a> {
         let cost =
             COST_OF_A_RUN + world.stats.steps.min(world.limits.steps) + world.memory.peak / 16;
         let mut memory = std::mem::replace(&mut world.memory, Memory::new(0));
-        let patches = memory.open_mut().observe(&Reach {
+        let reach = Reach {
             is_wide: true,
             zones: start.exclusive_zones.clone(),
-        });
+        };
+        // Whatever the original changed is compared with what the other version really has.
+        let patches = memory.open_mut().observe(&reach, |_| conditions.is_after);
         let results = ending.as_ref().map_or(0, |(values, ..)| values.len());
         let ending = ending.map(|(values, anchors, layout)| {
             let mut builder = SnapshotBuilder::new(program, &memory);

@@ -199,7 +199,16 @@ impl Outside<'_> {
         });
         let open = machine.world.memory.open_mut();
         let patches = if effects.writes {
-            open.observe(&seen)
+            // Whatever the original changed is compared with what this version really has.
+            let original = self
+                .script
+                .and_then(|it| it.events.get(self.calls.events.len()));
+            let words = original.map_or(&[][..], |event| &event.snapshot.words);
+            open.observe(&seen, |address| {
+                words
+                    .binary_search_by_key(&address, |word| word.patch.site.offset)
+                    .is_ok()
+            })
         } else {
             open.written(&seen)
         };

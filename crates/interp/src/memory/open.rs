@@ -223,11 +223,16 @@ impl OpenMemory {
         self.in_reach(reach).map(patch).collect()
     }
 
-    /// The words in reach that changed since they were last observed, in order.
-    pub(crate) fn observe(&mut self, reach: &Reach) -> Vec<Patch> {
-        let changed = self
-            .in_reach(reach)
-            .filter(|(_, entry)| entry.now != entry.seen);
+    /// The words in reach that changed since they were last observed, in order. Where one version
+    /// has poison or unwritten bits, the other may have anything, so such words count as changed.
+    /// So do those at the addresses that are `wanted`.
+    pub(crate) fn observe(&mut self, reach: &Reach, wanted: impl Fn(u64) -> bool) -> Vec<Patch> {
+        let is_arbitrary = |byte: &Byte| byte.unwritten != 0 || byte.cell().is_poison();
+        let changed = self.in_reach(reach).filter(|&(address, entry)| {
+            entry.now != entry.seen
+                || entry.now.iter().flatten().any(is_arbitrary)
+                || wanted(address)
+        });
         let patches = Vec::from_iter(changed.map(|(address, entry)| Patch {
             site: self.site(address),
             old: entry.seen,
