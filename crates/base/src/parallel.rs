@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError, mpsc};
+use std::thread::ScopedJoinHandle;
 
 /// Runs `job` on `0..count` and returns the results in that order, or the error of the first job
 /// that fails.
@@ -37,13 +38,7 @@ pub fn try_map<S, T: Send, E: Send>(
         let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
         let helpers: Vec<_> = (1..threads.min(count)).filter_map(spawn).collect();
         let mut done = work();
-        for helper in helpers {
-            done.extend(
-                helper
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            );
-        }
+        done.extend(helpers.into_iter().flat_map(result_of));
         done
     });
     done.sort_by_key(|&(index, _)| index);
@@ -86,6 +81,30 @@ pub fn map<S, T: Send>(
         Ok::<T, std::convert::Infallible>(job(state, index))
     });
     results
+}
+
+/// Runs two jobs, at once if there are several `threads`.
+pub fn join<A, B: Send>(
+    threads: usize,
+    first: impl FnOnce() -> A,
+    second: impl Fn() -> B + Sync,
+) -> (A, B) {
+    std::thread::scope(|scope| {
+        let spawn = || {
+            std::thread::Builder::new()
+                .spawn_scoped(scope, &second)
+                .ok()
+        };
+        let helper = (threads > 1).then(spawn).flatten();
+        (first(), helper.map_or_else(&second, result_of))
+    })
+}
+
+/// Waits for a thread, and panics if it did.
+fn result_of<T>(helper: ScopedJoinHandle<'_, T>) -> T {
+    helper
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Like [`map`], but hands each result to `take`, in order and on the calling thread, so that few

@@ -31,14 +31,14 @@ pub(crate) fn attribute(all: &Declarations, declaration: &Declaration) -> String
     for field in all.parts(declaration) {
         let conversion = Conversion::of(all, &field);
         let method = names::method(field.name);
-        let (ty, code) =
-            conversion.accessor(&field, &format!("cx.find(self.fields, {:?})", field.name));
+        let key = all.keys.of(field.name);
+        let (ty, code) = conversion.accessor(&field, &format!("find_attr(self.fields, {key})"));
         accessors += &name_constant(&field);
         accessors +=
             &format!("#[inline] pub fn {method}(self) -> {ty} {{ let cx = self.cx; {code} }}\n");
 
         let (ty, attr) = conversion.setter(&field);
-        let step = format!("fields.with({:?}, {attr})", field.name);
+        let step = format!("fields.with({key}, {attr})");
         if field.is_required() {
             parameters += &format!(", {method}: {ty}");
             steps += &format!("let fields = {{ let value = {method}; {step} }};\n");

@@ -3,6 +3,8 @@
 //! The full reader is in `inreg-ir`, which reports mistakes; `tests/declarations.rs` runs it on the
 //! same files.
 
+use crate::keys::Keys;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Heading {
     Op,
@@ -69,6 +71,7 @@ pub(crate) struct Part<'a> {
 
 #[derive(Default)]
 pub(crate) struct Declarations {
+    pub keys: Keys,
     items: Vec<Declaration>,
     op_count: usize,
     schema_count: usize,

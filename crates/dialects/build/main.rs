@@ -8,6 +8,7 @@ mod attrs;
 mod declarations;
 mod enums;
 mod index;
+mod keys;
 mod names;
 mod ops;
 mod values;
@@ -44,7 +45,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for dialect in dialects {
         fs::write(out.join(format!("{dialect}.rs")), module(&all, dialect))?;
     }
-    Ok(fs::write(out.join("files.rs"), index::files(&paths)?)?)
+    let files = index::files(&paths)? + &all.keys.constant();
+    Ok(fs::write(out.join("files.rs"), files)?)
 }
 
 /// All that is generated for one dialect.

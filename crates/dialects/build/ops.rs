@@ -137,7 +137,10 @@ fn siblings<'a>(parts: &[Part<'a>], part: &Part<'_>) -> (Vec<Part<'a>>, usize) {
 fn accessor(all: &Declarations, parts: &[Part<'_>], part: &Part<'_>) -> (String, String) {
     let (item, list) = match part.role {
         Role::Attr => {
-            let lookup = format!("self.body.attr(self.op, {:?})", part.name);
+            let lookup = format!(
+                "find_attr(self.body.attrs(self.op), {})",
+                all.keys.of(part.name)
+            );
             let (ty, code) = Conversion::of(all, part).accessor(part, &lookup);
             return (ty, format!("let cx = self.body.cx(); {code}"));
         }
@@ -185,9 +188,10 @@ fn builder(all: &Declarations, op: &Declaration, parts: &[Part<'_>]) -> String {
         let (ty, step) = match (part.role, part.arity) {
             (Role::Attr, _) => {
                 let (ty, attr) = Conversion::of(all, part).setter(part);
+                let key = all.keys.of(part.name);
                 (
                     ty,
-                    format!("{{ let cx = op.cx(); op.attr({:?}, {attr}) }}", part.name),
+                    format!("{{ let cx = op.cx(); op.attr_by_key({key}, {attr}) }}"),
                 )
             }
             (_, Arity::One) => (

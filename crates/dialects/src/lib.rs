@@ -59,7 +59,7 @@ include!(concat!(env!("OUT_DIR"), "/files.rs"));
 /// A context with every built-in dialect.
 pub fn context() -> Context {
     let mut cx = Context::empty();
-    cx.load_built_in_dialects(NAMES, FILES);
+    cx.load_built_in_dialects(NAMES, KEYS, FILES);
     rules::register(&mut cx);
     syntax::register(&mut cx);
     index::register(&mut cx);

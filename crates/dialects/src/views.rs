@@ -131,7 +131,7 @@ pub(crate) mod support {
     use inreg_ir::decl::Arity;
     pub(crate) use inreg_ir::{
         Attr, Body, Builder, Context, Edge, Name, NamedAttr, Op, OpBuilder, OpKind, Region, Schema,
-        Type, Value,
+        Type, Value, find_attr,
     };
     use smallvec::SmallVec;
 
@@ -210,7 +210,7 @@ pub(crate) mod support {
     /// The fields of an attribute that is being built.
     pub(crate) struct Fields<'cx> {
         pub cx: &'cx Context,
-        entries: SmallVec<[(&'static str, Attr); 4]>,
+        entries: SmallVec<[NamedAttr; 4]>,
     }
 
     impl<'cx> Fields<'cx> {
@@ -221,13 +221,20 @@ pub(crate) mod support {
             }
         }
 
-        pub(crate) fn with(mut self, name: &'static str, value: Option<Attr>) -> Self {
-            self.entries.extend(value.map(|value| (name, value)));
+        #[inline]
+        pub(crate) fn with(mut self, name: Name, value: Option<Attr>) -> Self {
+            if let Some(value) = value {
+                self.entries.push(NamedAttr { name, value });
+            }
             self
         }
 
-        pub(crate) fn intern(self, schema: Schema) -> Attr {
-            self.cx.dialect_attr(schema, &self.entries)
+        pub(crate) fn intern(mut self, schema: Schema) -> Attr {
+            let decl = self.cx.schema(schema);
+            self.entries
+                .sort_by_key(|field| decl.attr_index(field.name));
+            let fields = &self.entries;
+            self.cx.intern_attr(AttrKind::Dialect { schema, fields })
         }
     }
 }

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
-    Attr, Block, Body, Context, Location, NamedAttr, NewOp, Op, OpKind, Point, Region, Type, Value,
+    Attr, Block, Body, Context, Location, Name, NamedAttr, NewOp, Op, OpKind, Point, Region, Type,
+    Value,
 };
 
 /// Inserts new ops at one point, in the order in which they are built.
@@ -176,6 +177,7 @@ impl<'b, 'cx> Builder<'b, 'cx> {
     }
 
     /// Starts an op.
+    #[inline]
     pub fn op(&mut self, kind: OpKind) -> OpBuilder<'_, 'b, 'cx> {
         OpBuilder {
             builder: self,
@@ -224,25 +226,43 @@ impl<'cx> OpBuilder<'_, '_, 'cx> {
 
     /// Adds operands to the group at `index` in the op's declaration, whatever groups it already
     /// has.
+    #[inline]
     pub fn group_at(mut self, index: usize, values: &[Value]) -> Self {
+        if index == self.group_sizes.len() {
+            values.iter().for_each(|&value| self.operands.push(value));
+            self.group_sizes.push(values.len() as u32);
+        } else {
+            self.insert_operands(index, values);
+        }
+        self
+    }
+
+    fn insert_operands(&mut self, index: usize, values: &[Value]) {
         if self.group_sizes.len() <= index {
             self.group_sizes.resize(index + 1, 0);
         }
         let end: u32 = self.group_sizes[..=index].iter().sum();
         self.operands.insert_from_slice(end as usize, values);
         self.group_sizes[index] += values.len() as u32;
-        self
     }
 
     /// Adds an attribute, or nothing if it is `None`.
-    pub fn attr(mut self, name: &str, value: impl Into<Option<Attr>>) -> Self {
-        if let Some(value) = value.into() {
-            let cx = self.builder.cx();
-            let declared = cx.op_decl(self.kind).and_then(|decl| decl.attr(name));
-            self.attrs.push(NamedAttr {
-                name: declared.map_or_else(|| cx.name(name), |attr| attr.key),
-                value,
-            });
+    pub fn attr(self, name: &str, value: impl Into<Option<Attr>>) -> Self {
+        let Some(value) = value.into() else {
+            return self;
+        };
+        let cx = self.builder.cx();
+        let declared = cx.op_decl(self.kind).and_then(|decl| decl.attr(name));
+        let key = declared.map_or_else(|| cx.name(name), |attr| attr.key);
+        self.attr_by_key(key, Some(value))
+    }
+
+    /// Likewise, for a name that is interned.
+    #[doc(hidden)]
+    #[inline]
+    pub fn attr_by_key(mut self, name: Name, value: Option<Attr>) -> Self {
+        if let Some(value) = value {
+            self.attrs.push(NamedAttr { name, value });
         }
         self
     }
@@ -266,12 +286,11 @@ impl<'cx> OpBuilder<'_, '_, 'cx> {
             point,
             location,
         } = self.builder;
-        self.group_sizes.resize(
-            body.cx()
-                .op_decl(self.kind)
-                .map_or(0, |decl| decl.operands.len()),
-            0,
-        );
+        let decl = body.cx().op_decl(self.kind);
+        match decl.filter(|decl| decl.stores_group_sizes) {
+            Some(decl) => self.group_sizes.resize(decl.operands.len(), 0),
+            None => self.group_sizes.clear(),
+        }
         let parts = NewOp {
             location: *location,
             operands: &self.operands,

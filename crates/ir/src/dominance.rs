@@ -33,6 +33,9 @@ struct BlockInfo {
     number: u32,
     first_predecessor: u32,
     predecessor_count: u32,
+    /// Its part of `Dominance::targets`.
+    first_target: u32,
+    target_count: u32,
     first_child: Option<Block>,
     next_sibling: Option<Block>,
 }
@@ -51,8 +54,8 @@ enum Step {
     Region(Region, u32),
     /// A block and its later siblings.
     Block(Block, u32),
-    /// An op and those after it.
-    Ops(Op, u32),
+    /// An op of a block and those after it, and then the block's children.
+    Ops(Block, Option<Op>),
     EndOfOp(Op),
     EndOfBlock(Block),
 }
@@ -69,9 +72,13 @@ pub struct Dominance {
     predecessors: Vec<Predecessor>,
     /// The block of each of those.
     sources: Vec<Block>,
+    /// Where the edges of each block lead.
+    targets: Vec<Block>,
     order: Vec<Block>,
     limit: Position,
     steps: Vec<Step>,
+    /// The blocks of the region at hand, with their last ops.
+    members: Vec<(Block, Option<Op>)>,
     vertices: Vec<Vertex>,
     search: Vec<(Block, u32)>,
     path: Vec<u32>,
@@ -83,57 +90,74 @@ impl Dominance {
         self.ops.grow(body.op_count(), (0, 0));
         self.blocks.grow(body.block_count(), BlockInfo::default());
         self.predecessors.clear();
+        self.targets.clear();
         self.order.clear();
+        self.limit = 0;
         self.steps
             .extend(regions.iter().rev().map(|&region| Step::Region(region, 0)));
-        let mut clock = 0;
-        let mut tick = || {
-            clock += 1;
-            clock
-        };
-        while let Some(step) = self.steps.pop() {
-            match step {
-                Step::Region(region, level) => {
-                    if let Some(entry) = body.entry(region) {
-                        self.build_tree(body, region, entry);
-                        self.steps.push(Step::Block(entry, level));
-                    }
-                }
-                Step::Block(block, level) => {
-                    let info = &mut self.blocks[block];
-                    (info.start, info.level) = (tick(), level);
-                    self.order.push(block);
-                    self.steps
-                        .extend(info.next_sibling.map(|sibling| Step::Block(sibling, level)));
-                    self.steps.push(Step::EndOfBlock(block));
-                    self.steps
-                        .extend(info.first_child.map(|child| Step::Block(child, level + 1)));
-                    self.steps
-                        .extend(body.first_op(block).map(|op| Step::Ops(op, level)));
-                }
-                Step::Ops(first, level) => {
-                    for op in std::iter::successors(Some(first), |&op| body.next_op(op)) {
-                        let position = tick();
-                        self.ops[op] = (position, position);
-                        if !body.regions(op).is_empty() {
-                            self.steps
-                                .extend(body.next_op(op).map(|next| Step::Ops(next, level)));
-                            self.steps.push(Step::EndOfOp(op));
-                            self.steps.extend(
-                                body.regions(op)
-                                    .iter()
-                                    .rev()
-                                    .map(|&r| Step::Region(r, level + 1)),
-                            );
-                            break;
-                        }
-                    }
-                }
-                Step::EndOfOp(op) => self.ops[op].1 = tick(),
-                Step::EndOfBlock(block) => self.blocks[block].end = tick(),
+        let mut next = None;
+        while let Some(step) = next.or_else(|| self.steps.pop()) {
+            next = self.take_step(body, step);
+        }
+        self.tick();
+    }
+
+    #[inline(always)]
+    fn tick(&mut self) -> Position {
+        self.limit += 1;
+        self.limit
+    }
+
+    /// Returns the next step, unless that is the last of `steps`.
+    #[inline(always)]
+    fn take_step(&mut self, body: &Body<'_>, step: Step) -> Option<Step> {
+        match step {
+            Step::Region(region, level) => {
+                let entry = body.entry(region)?;
+                self.build_tree(body, region, entry);
+                Some(Step::Block(entry, level))
+            }
+            Step::Block(block, level) => {
+                let start = self.tick();
+                let info = &mut self.blocks[block];
+                (info.start, info.level) = (start, level);
+                self.order.push(block);
+                self.steps.push(Step::EndOfBlock(block));
+                self.number_ops(body, block, body.first_op(block))
+            }
+            Step::Ops(block, first) => self.number_ops(body, block, first),
+            Step::EndOfOp(op) => {
+                self.ops[op].1 = self.tick();
+                None
+            }
+            Step::EndOfBlock(block) => {
+                let end = self.tick();
+                let info = &mut self.blocks[block];
+                info.end = end;
+                Some(Step::Block(info.next_sibling?, info.level))
             }
         }
-        self.limit = tick();
+    }
+
+    /// Numbers ops up to the first that has regions.
+    #[inline(always)]
+    fn number_ops(&mut self, body: &Body<'_>, block: Block, first: Option<Op>) -> Option<Step> {
+        let BlockInfo {
+            level, first_child, ..
+        } = self.blocks[block];
+        for op in std::iter::successors(first, |&op| body.next_op(op)) {
+            let position = self.tick();
+            self.ops[op] = (position, position);
+            if !body.regions(op).is_empty() {
+                self.steps.push(Step::Ops(block, body.next_op(op)));
+                self.steps.push(Step::EndOfOp(op));
+                let regions = body.regions(op).iter().rev();
+                self.steps
+                    .extend(regions.map(|&region| Step::Region(region, level + 1)));
+                return None;
+            }
+        }
+        Some(Step::Block(first_child?, level + 1))
     }
 
     /// The op's position. It is before those of the ops in its regions.
@@ -205,6 +229,14 @@ impl Dominance {
         &self.sources[info.first_predecessor as usize..][..info.predecessor_count as usize]
     }
 
+    /// The blocks that the edges out of the block lead to.
+    #[doc(hidden)]
+    #[inline]
+    pub fn targets(&self, block: Block) -> &[Block] {
+        let info = &self.blocks[block];
+        &self.targets[info.first_target as usize..][..info.target_count as usize]
+    }
+
     /// The position after all others.
     pub fn limit(&self) -> Position {
         self.limit
@@ -225,20 +257,23 @@ impl Dominance {
     /// Links each block of the region to its children in the tree, and the entry to the unreachable
     /// blocks.
     fn build_tree(&mut self, body: &Body<'_>, region: Region, entry: Block) {
-        for block in body.blocks(region) {
-            self.blocks[block] = BlockInfo::default();
-        }
         if body.next_block(entry).is_none() {
-            self.blocks[entry].number = 1;
+            self.blocks[entry] = BlockInfo {
+                number: 1,
+                ..BlockInfo::default()
+            };
             return;
         }
-        self.list_predecessors(body, region);
-        self.search_depth_first(body, entry);
+        self.list_edges(body, region);
+        self.search_depth_first(entry);
         self.find_immediate_dominators();
-        let mut last_root = entry;
-        for block in body.blocks(region) {
-            if !self.is_reachable(block) {
-                self.blocks[std::mem::replace(&mut last_root, block)].next_sibling = Some(block);
+        if self.vertices.len() <= self.members.len() {
+            let mut last_root = entry;
+            for &(block, _) in &self.members {
+                if !self.is_reachable(block) {
+                    self.blocks[std::mem::replace(&mut last_root, block)].next_sibling =
+                        Some(block);
+                }
             }
         }
         for vertex in self.vertices[2..].iter().rev() {
@@ -248,29 +283,39 @@ impl Dominance {
         }
     }
 
-    fn list_predecessors(&mut self, body: &Body<'_>, region: Region) {
-        for edge in body.blocks(region).flat_map(|block| body.successors(block)) {
-            self.blocks[edge.target].predecessor_count += 1;
+    /// Copies the region's edges into dense lists, by source and by target.
+    fn list_edges(&mut self, body: &Body<'_>, region: Region) {
+        let first_of_region = self.targets.len();
+        self.members.clear();
+        for block in body.blocks(region) {
+            let edges = body.successors(block);
+            self.blocks[block] = BlockInfo {
+                first_target: self.targets.len() as u32,
+                target_count: edges.len() as u32,
+                ..BlockInfo::default()
+            };
+            edges.iter().for_each(|edge| self.targets.push(edge.target));
+            self.members.push((block, body.last_op(block)));
+        }
+        for &target in &self.targets[first_of_region..] {
+            self.blocks[target].predecessor_count += 1;
         }
         let mut total = self.predecessors.len() as u32;
-        for block in body.blocks(region) {
+        for &(block, _) in &self.members {
             let info = &mut self.blocks[block];
             info.first_predecessor = total;
             total += std::mem::take(&mut info.predecessor_count);
         }
-        self.predecessors.resize(
-            total as usize,
-            Predecessor {
-                op: Op::at(0),
-                edge: 0,
-            },
-        );
+        let filler = Predecessor {
+            op: Op::at(0),
+            edge: 0,
+        };
+        self.predecessors.resize(total as usize, filler);
         self.sources.resize(total as usize, body.top());
-        for (source, op) in body
-            .blocks(region)
-            .filter_map(|block| Some((block, body.last_op(block)?)))
-        {
-            for (target, edge) in body.edges(op).iter().map(|edge| edge.target).zip(0..) {
+        let mut targets = self.targets[first_of_region..].iter();
+        for &(source, last) in &self.members {
+            let Some(op) = last else { continue };
+            for (edge, &target) in (0..self.blocks[source].target_count).zip(&mut targets) {
                 let info = &mut self.blocks[target];
                 let at = (info.first_predecessor + info.predecessor_count) as usize;
                 (self.predecessors[at], self.sources[at]) = (Predecessor { op, edge }, source);
@@ -279,7 +324,7 @@ impl Dominance {
         }
     }
 
-    fn search_depth_first(&mut self, body: &Body<'_>, entry: Block) {
+    fn search_depth_first(&mut self, entry: Block) {
         self.vertices.clear();
         self.vertices.push(Vertex {
             block: entry,
@@ -290,22 +335,21 @@ impl Dominance {
         });
         self.search.push((entry, 0));
         while let Some((block, parent)) = self.search.pop() {
-            if !self.is_reachable(block) {
-                let number = self.vertices.len() as u32;
-                self.blocks[block].number = number;
-                self.vertices.push(Vertex {
-                    block,
-                    ancestor: parent,
-                    semi: number,
-                    label: number,
-                    idom: parent,
-                });
-                self.search.extend(
-                    body.successors(block)
-                        .iter()
-                        .rev()
-                        .map(|edge| (edge.target, number)),
-                );
+            let info = &mut self.blocks[block];
+            if info.number != 0 {
+                continue;
+            }
+            let number = self.vertices.len() as u32;
+            info.number = number;
+            self.vertices.push(Vertex {
+                block,
+                ancestor: parent,
+                semi: number,
+                label: number,
+                idom: parent,
+            });
+            for index in (info.first_target..info.first_target + info.target_count).rev() {
+                self.search.push((self.targets[index as usize], number));
             }
         }
     }
@@ -314,7 +358,13 @@ impl Dominance {
         for number in (2..self.vertices.len()).rev() {
             let info = self.blocks[self.vertices[number].block];
             let mut semi = self.vertices[number].idom;
-            for index in info.first_predecessor..info.first_predecessor + info.predecessor_count {
+            // A block's only predecessor is its parent.
+            let others = if info.predecessor_count > 1 {
+                info.predecessor_count
+            } else {
+                0
+            };
+            for index in info.first_predecessor..info.first_predecessor + others {
                 let source = self.sources[index as usize];
                 if self.is_reachable(source) {
                     semi = semi.min(self.least_semi(self.blocks[source].number, number as u32));

@@ -170,21 +170,32 @@ impl<T> Interner<T> {
         mut lane: MutexGuard<'a, Lane>,
     ) -> MutexGuard<'a, Lane> {
         let total = self.cells_claimed.fetch_add(CLAIM, Ordering::Relaxed) + CLAIM;
-        let is_crowded = |index: &[AtomicU64]| 4 * total > 3 * index.len();
-        while is_crowded(&lane.index) {
+        while is_crowded(lane.index.len(), total) {
             drop(lane);
-            let mut lanes = self.lanes.each_ref().map(Padded::lock);
-            if is_crowded(&lanes[0].index) {
-                let larger = doubled(&lanes[0].index);
-                lanes
-                    .iter_mut()
-                    .for_each(|lane| lane.index = Arc::clone(&larger));
-            }
-            drop(lanes);
+            self.grow(total);
             lane = own.lock();
         }
         lane.claimed += CLAIM;
         lane
+    }
+
+    /// Makes room in the index for `count` more items.
+    pub(crate) fn reserve(&self, count: usize) {
+        self.grow(self.cells_claimed.load(Ordering::Relaxed) + count);
+    }
+
+    fn grow(&self, total: usize) {
+        let mut lanes = self.lanes.each_ref().map(Padded::lock);
+        let mut length = lanes[0].index.len();
+        while is_crowded(length, total) {
+            length *= 2;
+        }
+        if length > lanes[0].index.len() {
+            let larger = enlarged(&lanes[0].index, length);
+            for lane in &mut lanes {
+                lane.index = Arc::clone(&larger);
+            }
+        }
     }
 
     #[inline]
@@ -242,9 +253,13 @@ impl<T> Interner<T> {
 
 const FOREIGN: &str = "an id is used with the context that made it";
 
+fn is_crowded(index_length: usize, items: usize) -> bool {
+    4 * items > 3 * index_length
+}
+
 /// A larger index with the same cells. No other thread may be using the old one.
-fn doubled(index: &[AtomicU64]) -> Arc<[AtomicU64]> {
-    let larger = empty_index(2 * index.len());
+fn enlarged(index: &[AtomicU64], length: usize) -> Arc<[AtomicU64]> {
+    let larger = empty_index(length);
     for cell in index
         .iter()
         .map(|cell| cell.load(Ordering::Relaxed))

@@ -24,7 +24,7 @@ mod users;
 mod verify;
 
 pub use affine::{AffineConstraint, AffineExpr, AffineKind, AffineMap, AffineOperator, IntegerSet};
-pub use attrs::{Attr, AttrKind, Family, LocationKind, Name, NamedAttr};
+pub use attrs::{Attr, AttrKind, Family, LocationKind, Name, NamedAttr, find_attr};
 pub use body::{
     Block, Body, Def, Edge, Location, Module, NewOp, Op, Outer, Point, Region, Shape, ShapeCache,
     Value,

@@ -113,6 +113,12 @@ impl<U: Copy, K: Id> Users<U, K> {
         std::iter::successors(first, |&link| self.links[link].1).map(|link| self.links[link].0)
     }
 
+    /// How many uses have been listed in all.
+    #[doc(hidden)]
+    pub fn total(&self) -> usize {
+        self.links.len()
+    }
+
     /// How many uses `value` has, in constant time.
     #[inline]
     pub fn count(&self, value: K) -> u32 {

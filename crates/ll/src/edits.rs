@@ -17,7 +17,18 @@ pub(crate) struct Edits<'a> {
 
 /// Whether `op` and all that it holds or uses are as in `before`, an earlier copy of the body.
 pub fn is_unchanged(before: &Body<'_>, after: &Body<'_>, op: Op) -> bool {
-    Edits::new(before, after, |_| false).is_unchanged(op)
+    // A change mostly shows at once, and the constants need not be looked at then.
+    let stale = FxHashSet::default();
+    Edits {
+        before,
+        after,
+        stale,
+    }
+    .is_unchanged(op)
+        && {
+            let edits = Edits::new(before, after, |_| false);
+            edits.stale.is_empty() || edits.is_unchanged(op)
+        }
 }
 
 impl<'a> Edits<'a> {
@@ -49,27 +60,11 @@ impl<'a> Edits<'a> {
         was == now && (self.stale.is_empty() || !self.stale.contains(&was))
     }
 
-    /// Whether two lists have values of the same types.
-    #[inline]
-    fn have_same_types(&self, was: &[Value], now: &[Value]) -> bool {
-        let has_same_type = |(&was, &now)| self.before.ty(was) == self.after.ty(now);
-        was.len() == now.len() && was.iter().zip(now).all(has_same_type)
-    }
-
     /// Whether an op is as it was, except perhaps for which values it uses and what its regions
     /// hold.
     #[inline]
     pub(crate) fn is_alike(&self, op: Op) -> bool {
-        let (before, after) = (self.before, self.after);
-        let targets = |body: &'a Body<'a>| body.edges(op).iter().map(|edge| edge.target);
-        op.index() < before.op_count()
-            && before.kind(op) == after.kind(op)
-            && before.location(op).attr == after.location(op).attr
-            && before.attrs(op) == after.attrs(op)
-            && before.results(op).iter().eq(after.results(op))
-            && self.have_same_types(before.results(op), after.results(op))
-            && self.have_same_types(before.operands(op), after.operands(op))
-            && targets(before).eq(targets(after))
+        self.after.is_alike(self.before, op)
     }
 
     /// Whether a block argument has the type and the location that it had.

@@ -1,9 +1,10 @@
-//! The names of attributes, interned once. Readers and writers go through every op, and comparing
-//! two interned names is much cheaper than the comparison of strings that a typed view makes.
+//! The names of attributes, interned once. Readers, writers and the verifier need the attributes
+//! themselves, also of ops that may not meet their declarations, and so cannot use typed views.
 
 use inreg_dialects::llvm::{self, LlvmType};
 use inreg_dialects::{Enum, ll};
-use inreg_ir::{Attr, AttrKind, Context, Name, NamedAttr, Type};
+pub(crate) use inreg_ir::find_attr as find;
+use inreg_ir::{AttrKind, Context, Name, NamedAttr, Type};
 
 macro_rules! keys {
     ($($field:ident = $name:expr,)*) => {
@@ -117,13 +118,6 @@ keys! {
     resolver_type = llvm::MlirIfuncOp::RESOLVER_TYPE,
     resolver_constant = ll::RESOLVER,
     attachments = ll::ATTACHMENTS,
-}
-
-/// The value of the attribute `key`.
-#[inline]
-pub(crate) fn find(attrs: &[NamedAttr], key: Name) -> Option<Attr> {
-    let found = attrs.iter().find(|attr| attr.name == key);
-    found.map(|attr| attr.value)
 }
 
 /// Types that are compared with all the time.

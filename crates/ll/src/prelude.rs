@@ -38,6 +38,12 @@ pub(crate) struct NamedType {
     pub complete: OnceLock<Type>,
 }
 
+/// The set that each `#number` stands for.
+type AttributeGroups = BTreeMap<u32, Attr>;
+
+/// Each comdat, and its position in the text.
+type Comdats<'s> = FxHashMap<Ident<'s>, (usize, Comdat)>;
+
 pub(crate) struct Prelude<'s> {
     pub source: &'s [u8],
     pub items: Vec<Item>,
@@ -51,9 +57,8 @@ pub(crate) struct Prelude<'s> {
     pub type_names: FxHashMap<Name, Ident<'s>>,
     /// The named types, in the order of the text.
     pub type_order: Vec<(Name, Type)>,
-    pub attribute_groups: BTreeMap<u32, Attr>,
-    /// Each comdat, and its position in the text.
-    pub comdats: FxHashMap<Ident<'s>, (usize, Comdat)>,
+    pub attribute_groups: AttributeGroups,
+    pub comdats: Comdats<'s>,
     /// Each global, and the offset of its item.
     pub globals: FxHashMap<Ident<'s>, (Global, u32)>,
     /// The number of each global that is spelled `@""`, by the offset of its item.
@@ -109,13 +114,13 @@ impl<'s> Prelude<'s> {
             mark(ll::TYPED_POINTERS);
         }
         prelude.index_types(cx)?;
-        prelude.read_definitions(cx)?;
+        prelude.read_definitions(cx, threads)?;
         let symbols = prelude.read_globals(cx, threads)?;
         prelude.env.has_sized_lifetimes = prelude.has_sized_lifetimes(cx);
         if prelude.env.has_sized_lifetimes {
             mark(ll::SIZED_LIFETIMES);
         }
-        prelude.outer = Arc::new(Outer { attrs, symbols });
+        prelude.outer = Arc::new(Outer::new(attrs, symbols));
         Ok(prelude)
     }
 
@@ -281,11 +286,23 @@ impl<'s> Prelude<'s> {
     }
 
     /// Reads the named types, the attribute groups and the comdats.
-    fn read_definitions(&mut self, cx: &Context) -> Result<()> {
+    fn read_definitions(&mut self, cx: &Context, threads: usize) -> Result<()> {
+        // C++ has a comdat for most functions, and other languages have few.
+        let comdat_count = self.items_of(ItemKind::Comdat).count();
+        let (types, comdats) = parallel::join(
+            if comdat_count > 1024 { threads } else { 1 },
+            || self.read_types_and_groups(cx),
+            || self.read_comdats(cx, comdat_count),
+        );
+        (self.type_order, self.attribute_groups) = types?;
+        self.comdats = comdats?;
+        Ok(())
+    }
+
+    fn read_types_and_groups(&self, cx: &Context) -> Result<(Vec<(Name, Type)>, AttributeGroups)> {
         let mut reader = Reader::new(cx, self);
         let mut types = Vec::new();
         let mut groups = BTreeMap::new();
-        let mut comdats = FxHashMap::default();
         for &item in &self.items {
             match item.kind {
                 ItemKind::Type => types.push(reader.type_definition(item)?),
@@ -298,23 +315,23 @@ impl<'s> Prelude<'s> {
                     };
                     groups.entry(number).and_modify(merge).or_insert(set);
                 }
-                ItemKind::Comdat => {
-                    let (ident, selection) = reader.comdat(item)?;
-                    if comdats.insert(ident, (comdats.len(), selection)).is_some() {
-                        return Err(error_at(
-                            item.span.start as usize,
-                            "this comdat is defined twice",
-                        ));
-                    }
-                }
                 _ => {}
             }
         }
-        drop(reader);
-        self.type_order = types;
-        self.attribute_groups = groups;
-        self.comdats = comdats;
-        Ok(())
+        Ok((types, groups))
+    }
+
+    fn read_comdats(&self, cx: &Context, count: usize) -> Result<Comdats<'s>> {
+        let mut reader = Reader::new(cx, self);
+        let mut comdats = Comdats::with_capacity_and_hasher(count, Default::default());
+        for item in self.items_of(ItemKind::Comdat) {
+            let (ident, selection) = reader.comdat(item)?;
+            if comdats.insert(ident, (comdats.len(), selection)).is_some() {
+                let offset = item.span.start as usize;
+                return Err(error_at(offset, "this comdat is defined twice"));
+            }
+        }
+        Ok(comdats)
     }
 
     fn read_globals(&mut self, cx: &Context, threads: usize) -> Result<Symbols> {
@@ -324,6 +341,8 @@ impl<'s> Prelude<'s> {
                 .copied()
                 .filter(|item| item.kind.is_global()),
         );
+        cx.reserve_names(items.len());
+        cx.reserve_attrs(2 * items.len());
         let (mut heads, mut symbols) = self.read_heads(cx, &items, threads)?;
         if heads.iter().any(|(head, _)| head.ident.is_empty()) {
             // Such a global takes the number after the last that any has, and its op needs that.

@@ -46,7 +46,7 @@ impl Frontiers {
             self.leave_path(dominance.level(source) as usize);
             self.path.push((dominance.start(source), source));
             self.subtrees[source].0 = self.edges.len() as u32;
-            for target in body.successors(source).iter().map(|edge| edge.target) {
+            for &target in dominance.targets(source) {
                 if !dominance.is_reachable(source)
                     || dominance.level(target) > dominance.level(source)
                 {

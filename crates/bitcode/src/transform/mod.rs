@@ -210,10 +210,7 @@ fn outer(cx: &Context, outline: &Outline<'_>, threads: usize) -> Result<Outer> {
     )?;
     let mut all = SymbolList::default();
     lists.iter().for_each(|list| all.append(list));
-    Ok(Outer {
-        attrs: outline.attrs.clone(),
-        symbols: Symbols::index(cx, all)?,
-    })
+    Ok(Outer::new(outline.attrs.clone(), Symbols::index(cx, all)?))
 }
 
 /// Runs of globals, and how long the text of each would be.

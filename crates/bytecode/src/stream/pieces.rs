@@ -85,10 +85,10 @@ impl<'i, 's, 'cx> Stream<'i, 's, 'cx> {
         W: FnMut(&mut Body<'cx>) -> Parsed<R>,
         E: FnMut(&Reader<'i, 's, 'cx>, Place) -> Parsed<T>,
     {
-        let outer = Arc::new(Outer {
-            attrs: shell.attrs(shell.first_op(shell.top())?).to_vec(),
-            symbols: timed(&mut times.parse, || self.symbols(layout))?,
-        });
+        let outer = Arc::new(Outer::new(
+            shell.attrs(shell.first_op(shell.top())?).to_vec(),
+            timed(&mut times.parse, || self.symbols(layout))?,
+        ));
         let state = || {
             let mut reader = self.reader();
             reader.body.set_outer(Arc::clone(&outer));

@@ -27,6 +27,7 @@ impl Context {
             (Attr::EMPTY_ARRAY, AttrKind::Array(&[])),
             (Attr::EMPTY_DICT, AttrKind::Dict(&[])),
             (Name::PROPERTIES.0, AttrKind::String(b"")),
+            (Name::VALUE.0, AttrKind::String(b"value")),
         ] {
             assert_eq!(self.intern_attr(kind), attr);
         }
@@ -60,6 +61,18 @@ impl Context {
             |item| *item == kind,
             |arena| unsafe { kind.keep(arena) },
         ))
+    }
+
+    /// Makes room for this many new attributes at once. Growing by steps stops every thread at each.
+    #[doc(hidden)]
+    pub fn reserve_attrs(&self, count: usize) {
+        self.attrs.reserve(count);
+    }
+
+    /// Makes room for this many new strings likewise.
+    #[doc(hidden)]
+    pub fn reserve_names(&self, count: usize) {
+        self.strings.reserve(count);
     }
 
     /// Interns a string.

@@ -57,7 +57,16 @@ pub struct Name(pub(crate) Attr);
 impl Name {
     /// The key under which an undeclared op keeps its `<{...}>`. It is the empty string, which no
     /// dictionary in the text may use.
-    pub const PROPERTIES: Name = Name(Attr::at(STRING as u32));
+    pub const PROPERTIES: Name = Name::at(0);
+    /// The attribute of a constant op that holds its value.
+    pub(crate) const VALUE: Name = Name::at(1);
+
+    /// The name that a context interned at this position.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn at(index: u32) -> Name {
+        Name(Attr::at(STRING as u32 + index))
+    }
 
     /// This string as an attribute.
     pub fn attr(self) -> Attr {
@@ -71,6 +80,15 @@ impl Name {
 pub struct NamedAttr {
     pub name: Name,
     pub value: Attr,
+}
+
+/// The value of the entry that has this name. It is quicker than [`Context::find`], which compares
+/// strings.
+#[doc(hidden)]
+#[inline]
+pub fn find_attr(entries: &[NamedAttr], name: Name) -> Option<Attr> {
+    let found = entries.iter().find(|entry| entry.name == name);
+    found.map(|entry| entry.value)
 }
 
 /// The content of an [`Attr`].

@@ -209,22 +209,9 @@ impl<'cx> Body<'cx> {
             })
         });
         let results = self.defs.add(results);
-        let stored = self
-            .cx
-            .op_decl(kind)
-            .filter(|decl| decl.stores_group_sizes)
-            .map(|decl| {
-                assert_eq!(
-                    parts.group_sizes.len(),
-                    decl.operands.len(),
-                    "{} needs the size of each group",
-                    decl.name
-                );
-                parts.group_sizes
-            });
-        let has_extra = stored.is_some() || !parts.regions.is_empty();
-        let extra =
-            has_extra.then(|| self.add_extra(op, stored.unwrap_or_default(), parts.regions));
+        let stored = self.sizes_to_store(kind, parts.group_sizes);
+        let has_extra = !stored.is_empty() || !parts.regions.is_empty();
+        let extra = has_extra.then(|| self.add_extra(op, stored, parts.regions));
         self.ops.push(OpData {
             kind,
             block: None,
@@ -236,6 +223,25 @@ impl<'cx> Body<'cx> {
             attrs: self.attrs.add(parts.attrs.iter().copied()),
             extra,
             shape: None,
+        })
+    }
+
+    /// The sizes of an op's operand groups, if its declaration needs them stored.
+    #[inline]
+    fn sizes_to_store<'a>(&self, kind: OpKind, sizes: &'a [u32]) -> &'a [u32] {
+        let storing = || self.cx.op_decl(kind).filter(|decl| decl.stores_group_sizes);
+        if sizes.is_empty() {
+            debug_assert!(storing().is_none(), "the op needs the size of each group");
+            return &[];
+        }
+        storing().map_or(&[], |decl| {
+            let name = &decl.name;
+            assert_eq!(
+                sizes.len(),
+                decl.operands.len(),
+                "{name} needs the size of each group"
+            );
+            sizes
         })
     }
 

@@ -6,6 +6,7 @@
 //! them builds [`Users`](crate::Users).
 
 mod blocks;
+mod compare;
 mod edit;
 mod ops;
 mod pool;
@@ -14,7 +15,7 @@ mod replace;
 mod shape;
 mod values;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use inreg_base::{IdVec, define_id};
 
@@ -147,6 +148,20 @@ pub struct Outer {
     pub attrs: Vec<NamedAttr>,
     /// Every symbol of the module.
     pub symbols: Symbols,
+    /// Which of the context's data layouts the attributes state, once the llvm dialect has asked.
+    pub layout: OnceLock<usize>,
+}
+
+impl Outer {
+    /// The rest of a module that has these attributes and symbols.
+    pub fn new(attrs: Vec<NamedAttr>, symbols: Symbols) -> Self {
+        let layout = OnceLock::new();
+        Self {
+            attrs,
+            symbols,
+            layout,
+        }
+    }
 }
 
 /// An arena of IR. Its [top block](Body::top) holds a module, as one `builtin.module` op. While a

@@ -89,23 +89,39 @@ impl Body<'_> {
     /// Applies the replacements so far to the values that one op uses. Returns whether any changed.
     #[inline]
     pub fn refresh(&mut self, op: Op) -> bool {
-        let mut changed = false;
-        let mut refresh_list = |list| {
-            for used in self.uses.get_mut(list) {
-                if let Def::Replaced(_) = self.values[*used].def {
-                    *used = resolve(&mut self.values, *used);
-                    self.use_index.touch(list);
-                    changed = true;
-                }
-            }
-        };
-        refresh_list(self.ops[op].operands);
-        if let Some(extra) = self.ops[op].extra {
-            for edge in self.edges.get(self.extras[extra].edges) {
-                refresh_list(edge.args);
+        let mut changed = self.refresh_list(self.ops[op].operands);
+        if self.ops[op].extra.is_some() {
+            for index in 0..self.edges(op).len() {
+                changed |= self.refresh_list(self.edges(op)[index].args);
             }
         }
         changed
+    }
+
+    #[inline(always)]
+    fn refresh_list(&mut self, list: List) -> bool {
+        let mut changed = false;
+        for used in self.uses.get_mut(list) {
+            if let Def::Replaced(_) = self.values[*used].def {
+                *used = resolve(&mut self.values, *used);
+                changed = true;
+            }
+        }
+        if changed {
+            self.use_index.touch(list);
+        }
+        changed
+    }
+
+    /// Like [`refresh_inside`](Self::refresh_inside), for a function that has about `use_count`
+    /// uses. Unless it is a small part of the body, a sweep of all uses is quicker than a walk.
+    #[doc(hidden)]
+    pub fn refresh_function(&mut self, function: Op, use_count: usize) {
+        if self.uses.0.len() <= 8 * use_count {
+            self.refresh_all();
+        } else {
+            self.refresh_inside(function);
+        }
     }
 
     /// Applies the replacements so far to every op inside `root`.

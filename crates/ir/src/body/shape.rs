@@ -2,13 +2,12 @@
 
 use std::sync::atomic::Ordering;
 
-use inreg_base::define_id;
-use rustc_hash::FxHashMap;
+use inreg_base::{Id, define_id};
 
 use super::{Body, Op};
 use crate::Context;
 
-/// Past this many shapes, a cache forgets them and learns anew.
+/// In a cache, a shape takes the place of the one that was made this many before it.
 const MOST_CACHED: usize = 1 << 14;
 
 define_id! {
@@ -50,11 +49,11 @@ impl Body<'_> {
 }
 
 /// Remembers something about each of the shapes that were seen lately.
-pub struct ShapeCache<T>(FxHashMap<Shape, T>);
+pub struct ShapeCache<T>(Vec<Option<(Shape, T)>>);
 
 impl<T> Default for ShapeCache<T> {
     fn default() -> Self {
-        Self(FxHashMap::default())
+        Self(Vec::new())
     }
 }
 
@@ -62,14 +61,16 @@ impl<T> ShapeCache<T> {
     /// What was remembered about `shape`.
     #[inline]
     pub fn get(&self, shape: Shape) -> Option<&T> {
-        self.0.get(&shape)
+        let (known, value) = self.0.get(shape.index() % MOST_CACHED)?.as_ref()?;
+        (*known == shape).then_some(value)
     }
 
     /// Remembers something about `shape`.
     pub fn insert(&mut self, shape: Shape, value: T) {
-        if self.0.len() == MOST_CACHED {
-            self.0.clear();
+        let place = shape.index() % MOST_CACHED;
+        if place >= self.0.len() {
+            self.0.resize_with(place + 1, || None);
         }
-        self.0.insert(shape, value);
+        self.0[place] = Some((shape, value));
     }
 }

@@ -1,7 +1,7 @@
 //! What a value is, and where it comes from.
 
 use super::{Block, Body, Def, Location, Op, Value};
-use crate::{Attr, Signedness, Traits, Type, TypeKind};
+use crate::{Attr, Name, Signedness, Traits, Type, TypeKind, find_attr};
 
 impl Body<'_> {
     /// The value's type.
@@ -53,11 +53,8 @@ impl Body<'_> {
     /// The `value` attribute of the constant op that defines the value, whether or not it is in a
     /// block.
     pub fn constant_of(&self, value: Value) -> Option<Attr> {
-        self.attr(
-            self.defining_op(value)
-                .filter(|&op| self.has(op, Traits::CONSTANT))?,
-            "value",
-        )
+        let op = self.defining_op(value)?;
+        find_attr(self.attrs(op), Name::VALUE).filter(|_| self.has(op, Traits::CONSTANT))
     }
 
     /// The sign-extended value of an integer constant that fits 64 bits.

@@ -165,12 +165,22 @@ impl Body<'_> {
 impl Context {
     /// Loads the built-in dialects into a context that has none, from an index that was made when
     /// inreg was built. `names` holds the full names of all their declarations. Ops get kinds, and
-    /// types and attributes schemas, in the order of the index.
+    /// types and attributes schemas, in the order of the index. The words of `keys` get the
+    /// [ids](Name::at) of their positions.
     ///
     /// A mistake inside a declaration shows only in
     /// [`compile_declarations`](Self::compile_declarations), or else as a panic on first use.
     #[doc(hidden)]
-    pub fn load_built_in_dialects(&mut self, names: &'static str, files: &[IndexedFile]) {
+    pub fn load_built_in_dialects(
+        &mut self,
+        names: &'static str,
+        keys: &str,
+        files: &[IndexedFile],
+    ) {
+        self.reserve_names(keys.len() / 8);
+        for (key, index) in keys.split(' ').zip(0..) {
+            assert_eq!(self.name(key), Name::at(index), "the keys come first");
+        }
         let registry = &mut self.registry;
         let counts = index::count_by_heading(files);
         registry.names = Names::new(names, counts);

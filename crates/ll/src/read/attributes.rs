@@ -6,7 +6,7 @@ use inreg_ir::{Attr, NamedAttr, Type};
 
 use super::{Reader, check};
 use crate::attributes::{Argument, keyword, keyword_entry, set_of, string_entry};
-use crate::cursor::{Cursor, Result};
+use crate::cursor::{Cursor, Result, find};
 use crate::print::write_string;
 use crate::scan::Item;
 
@@ -57,6 +57,19 @@ impl<'s> Reader<'_, 's, '_> {
     /// Finds where a set ends, so that it is parsed only the first time that it is spelled so.
     fn remembered_set(&mut self, first_length: usize) -> Result<Attr> {
         let before = self.cursor;
+        // Most sets are those of an argument, and end at its name.
+        let end = find(before.rest(), 0, |byte| {
+            (byte == b'%') | (byte == b',') | (byte == b'\n')
+        });
+        if let Some(text) = before
+            .rest()
+            .get(..=end)
+            .and_then(|text| text.strip_suffix(b" %"))
+            && let Some(&known) = self.memo.attribute_sets.get(text)
+        {
+            self.cursor.advance(text.len());
+            return Ok(known);
+        }
         let mut next = Some(first_length);
         while let Some(length) = next {
             self.cursor.advance(length);

@@ -106,7 +106,7 @@ impl<'s> Reader<'_, 's, '_> {
         let parts = NewOp {
             location,
             operands: &self.operands,
-            group_sizes: &group_sizes,
+            group_sizes: if is_common(kind) { &[] } else { &group_sizes },
             attrs: &self.attrs,
             ..NewOp::default()
         };
@@ -232,6 +232,15 @@ impl<'s> Reader<'_, 's, '_> {
         self.spelling.phis.push(line);
         Ok(())
     }
+}
+
+/// Whether an op is one of those that make up most of a function. None of them has operand bundles.
+#[inline]
+fn is_common(kind: OpKind) -> bool {
+    matches!(
+        kind,
+        llvm::LOAD | llvm::STORE | llvm::ALLOCA | llvm::GETELEMENTPTR | llvm::BR
+    )
 }
 
 /// Whether an instruction ends its block even if it has no edges.

@@ -53,6 +53,7 @@ impl Format {
                 .map(|group| group.constraint.rule.implied_type(cx))
                 .collect(),
             mnemonic_start: decl.dialect().len() + 1,
+            is_replaceable: cx.is_replaceable(decl.dialect()),
             result_namer,
             argument_namer: kind.and_then(|kind| syntax.argument_namers.get(&kind).copied()),
             names_results: result_namer.is_some()

@@ -26,6 +26,8 @@ pub(crate) struct Format {
     pub(crate) implied_types: Vec<Option<Type>>,
     /// Where the name starts once the dialect is left off.
     pub(crate) mnemonic_start: usize,
+    /// Whether users may have their own version of its dialect.
+    pub(crate) is_replaceable: bool,
     pub(crate) result_namer: Option<ResultNamer>,
     pub(crate) argument_namer: Option<ArgumentNamer>,
     /// Whether a result may have a name rather than a number.

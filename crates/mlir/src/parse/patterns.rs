@@ -24,6 +24,8 @@ use super::{Parsed, Parser, Use, is_word_byte};
 use crate::scan;
 
 const LONGEST_SKELETON: usize = 2048;
+/// How many bytes are searched, or copied, at a time.
+const WINDOW: usize = 64;
 const MOST_NAMES: usize = 16;
 /// Past this many, the patterns are forgotten and learned anew.
 const MOST_PATTERNS: usize = 1 << 13;
@@ -53,7 +55,7 @@ struct Pattern {
 
 /// The line that was last taken apart.
 struct Line {
-    skeleton: [u8; LONGEST_SKELETON + 32],
+    skeleton: [u8; LONGEST_SKELETON + WINDOW],
     length: usize,
     values: SmallVec<[(Key, u32); MOST_NAMES]>,
     blocks: SmallVec<[(Key, u32); MOST_NAMES]>,
@@ -74,7 +76,7 @@ impl Patterns {
     pub(super) fn new() -> Box<Self> {
         let (values, blocks) = Default::default();
         let line = Line {
-            skeleton: [0; LONGEST_SKELETON + 32],
+            skeleton: [0; LONGEST_SKELETON + WINDOW],
             length: 0,
             values,
             blocks,
@@ -135,24 +137,37 @@ impl Parser<'_, '_> {
         let text = self.text;
         let mut at = self.at;
         let mut length = 0;
+        let mut window = at;
+        let mut stops = stops_in(text, window)?;
         loop {
-            let chunk: [u8; 16] = *text.get(at..)?.first_chunk()?;
-            line.skeleton[..LONGEST_SKELETON]
-                .get_mut(length..length + 16)?
-                .copy_from_slice(&chunk);
-            let is = |byte| u8x16::from_array(chunk).simd_eq(u8x16::splat(byte));
-            let stops = (is(b'%') | is(b'^') | is(b'@') | is(b'\n')).to_bitmask();
-            let plain = (stops | 1 << 16).trailing_zeros() as usize;
-            (at, length) = (at + plain, length + plain);
-            match chunk.get(plain) {
-                None => continue,
-                Some(b'\n') => break,
-                Some(b'@') => {
+            while stops == 0 {
+                window += WINDOW;
+                stops = stops_in(text, window).filter(|_| window < at + LONGEST_SKELETON)?;
+            }
+            let stop = window + stops.trailing_zeros() as usize;
+            stops &= stops - 1;
+            // A quoted symbol may have a sigil in it.
+            let Some(plain) = stop.checked_sub(at) else {
+                continue;
+            };
+            if length + plain >= LONGEST_SKELETON {
+                return None;
+            }
+            // A copy of a fixed length needs no call.
+            if plain < WINDOW {
+                line.skeleton[length..][..WINDOW].copy_from_slice(text.get(at..at + WINDOW)?);
+            } else {
+                line.skeleton[length..=length + plain].copy_from_slice(&text[at..=stop]);
+            }
+            (at, length) = (stop, length + plain);
+            match text[stop] {
+                b'\n' => break,
+                b'@' => {
                     let end = at + 1 + self.symbol_length(at + 1)?;
                     line.symbol.replace((at, end)).is_none().then_some(())?;
                     at = end;
                 }
-                Some(&sigil) => {
+                sigil => {
                     let (names, prefix) = if sigil == b'%' {
                         (&mut line.values, "")
                     } else {
@@ -379,6 +394,16 @@ impl Parser<'_, '_> {
             edges,
         })
     }
+}
+
+/// A bit for each sigil and each newline in the window that starts at `at`.
+#[inline(always)]
+fn stops_in(text: &[u8], at: usize) -> Option<u64> {
+    let (chunks, _) = text.get(at..at + WINDOW)?.as_chunks::<16>();
+    Some(chunks.iter().rev().fold(0, |later, &chunk| {
+        let is = |byte| u8x16::from_array(chunk).simd_eq(u8x16::splat(byte));
+        later << 16 | u64::from((is(b'%') | is(b'^') | is(b'@') | is(b'\n')).to_bitmask())
+    }))
 }
 
 /// What comes before ` loc(#name)`.

@@ -3,12 +3,10 @@
 //! Aliases are sorted by depth, so that each is defined before it is used, then by name, then in
 //! the order in which they were found. Equal names get suffixes.
 
-use std::collections::BTreeMap;
-
 use inreg_base::{IdVec, write_number};
 use inreg_ir::Attr;
 
-use super::search::{Search, Timing};
+use super::search::{Search, Timing, Visit};
 
 /// Stems are padded to this length, as a copy of a fixed length needs no call.
 const PADDED: usize = 32;
@@ -39,11 +37,12 @@ impl AliasNames {
             .iter()
             .map(|stem| stems.iter().filter(|other| *other < stem).count())
             .collect();
-        let mut groups: BTreeMap<u32, Vec<Vec<(Attr, u32)>>> = BTreeMap::new();
+        // By depth, and then by rank.
+        let mut groups: Vec<Vec<Vec<(Attr, u32, bool)>>> = Vec::new();
         for (attr, stem) in found {
-            let by_rank = groups.entry(visits[attr].depth).or_default();
-            by_rank.resize_with(by_rank.len().max(ranks[stem as usize] + 1), Vec::new);
-            by_rank[ranks[stem as usize]].push((attr, stem));
+            let Visit { depth, seen } = visits[attr];
+            let group = grown_to(grown_to(&mut groups, depth as usize), ranks[stem as usize]);
+            group.push((attr, stem, seen == Some(Timing::Late)));
         }
 
         let mut names = IdVec::default();
@@ -52,18 +51,13 @@ impl AliasNames {
         let mut late = Vec::new();
         names.grow(visits.len(), (0, 0));
         for (rank, group) in groups
-            .into_values()
+            .into_iter()
             .flat_map(|by_rank| by_rank.into_iter().enumerate())
         {
-            for (attr, stem) in group {
+            for (attr, stem, is_late) in group {
                 names[attr] = (stem, counts[rank]);
                 counts[rank] += 1;
-                if visits[attr].seen == Some(Timing::Late) {
-                    &mut late
-                } else {
-                    &mut early
-                }
-                .push(attr);
+                if is_late { &mut late } else { &mut early }.push(attr);
             }
         }
         let pad = |stem: &&str| (format!("#{stem:PADDED$}").into_bytes(), 1 + stem.len());
@@ -90,4 +84,13 @@ impl AliasNames {
             write_number(suffix, out);
         }
     }
+}
+
+/// The list at `index`, which is added if there are too few.
+#[inline]
+fn grown_to<T>(lists: &mut Vec<Vec<T>>, index: usize) -> &mut Vec<T> {
+    if index >= lists.len() {
+        lists.resize_with(index + 1, Vec::new);
+    }
+    &mut lists[index]
 }

@@ -28,7 +28,7 @@ use std::sync::OnceLock;
 
 use inreg_base::{Diagnostic, IdMap, LineIndex, Progress, parallel, recurse};
 use inreg_ir::decl::Decl;
-use inreg_ir::{Attr, Body, Context, Module, Name, NamedAttr, Op, ShapeCache, Type};
+use inreg_ir::{Attr, Body, Context, Module, Name, NamedAttr, Op, ShapeCache, Type, find_attr};
 use rustc_hash::FxHashMap;
 
 use self::aliases::AliasNames;
@@ -133,10 +133,7 @@ impl Subject<'_> {
 
     #[inline]
     pub(crate) fn by_key(&self, key: Name) -> Option<Attr> {
-        self.attrs
-            .iter()
-            .find(|attr| attr.name == key)
-            .map(|attr| attr.value)
+        find_attr(self.attrs, key)
     }
 }
 

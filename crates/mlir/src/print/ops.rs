@@ -52,7 +52,7 @@ impl Printer<'_> {
                     ..
                 },
             )) if !self.options.generic
-                && !self.stays_generic(op, decl)
+                && !self.stays_generic(op, format)
                 && !self.may_repeat_group(op) =>
             {
                 let dialect = &decl.name[..format.mnemonic_start - 1];
@@ -79,9 +79,9 @@ impl Printer<'_> {
 
     /// Whether an op was read in the generic form, or made from one that was, in a dialect that
     /// users may have their own version of. Their tools might not read our custom form.
-    fn stays_generic(&self, op: Op, decl: &Decl) -> bool {
+    fn stays_generic(&self, op: Op, format: &Format) -> bool {
         let offset = self.body.location(op).offset as usize;
-        self.source.text.get(offset) == Some(&b'"') && self.cx.is_replaceable(decl.dialect())
+        format.is_replaceable && self.source.text.get(offset) == Some(&b'"')
     }
 
     /// Whether ops are printed with their locations.

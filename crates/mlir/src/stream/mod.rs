@@ -198,7 +198,7 @@ where
         let (outlines, symbols) = self.read_outlines(&shell, &mut times.parse)?;
         let module = shell.body.first_op(shell.body.top()).ok_or(GiveUp)?;
         let attrs = shell.body.attrs(module).to_vec();
-        let outer = Arc::new(Outer { attrs, symbols });
+        let outer = Arc::new(Outer::new(attrs, symbols));
         let parts = timed(&mut times.print, || self.print_shell(&shell)).ok_or(GiveUp)?;
 
         // Where aliases lie between the pieces, those go in order: a parser must not meet a piece
@@ -259,6 +259,8 @@ where
             alias_ends,
             ..
         } = self.layout;
+        // Each alias is a new attribute, and some hold a list or a number that is one too.
+        self.cx.reserve_attrs(aliases.len() + aliases.len() / 4);
         let read_batch = |parser: &mut Parser<'_, '_>, batch: usize| {
             let start = Instant::now();
             let mut is_sound = true;

@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 
 use inreg_dialects::{Enum, arith, index, llvm};
-use inreg_ir::{Body, Op, OpKind, Type, Value};
+use inreg_ir::{Body, Op, OpKind, Traits, Type, Value};
 
 use super::numbers::{constant, lane_type, lanewise, mask, signed, small_int, uniform, width};
 use super::{Folded, same};
@@ -216,7 +216,7 @@ pub(super) fn binary(body: &Body<'_>, op: Op) -> Option<Folded> {
             evaluate(operator, Promises::of(body, op), a, b, width)
         })
     };
-    let commutes = matches!(operator, Add | Mul | And | Or | Xor | Min(_) | Max(_));
+    let commutes = body.has(op, Traits::COMMUTATIVE);
     constants()
         .or_else(|| with_constant(body, op, operator, lhs, right?))
         .or_else(|| with_constant(body, op, operator, rhs, left.filter(|_| commutes)?))

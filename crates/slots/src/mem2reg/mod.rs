@@ -402,7 +402,7 @@ impl Mem2Reg {
         if promotion.promoted.len() == already_promoted {
             return false;
         }
-        body.refresh_inside(function);
+        body.refresh_function(function, self.function.users.total());
         for &(ty, repair) in interfaces.repairs() {
             let is_promoted = |candidate: &Candidate| {
                 candidate.slot.element_type == ty && matches!(candidate.state, State::Promoted)

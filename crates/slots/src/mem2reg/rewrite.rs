@@ -64,7 +64,7 @@ impl Function {
                 .expect("it was listed as an access");
             let rewritten = interface.rewrite(
                 &mut Builder::before(body, op),
-                access.slot_use(memory),
+                uses.slot_use(access, memory),
                 current,
             );
             assert_eq!(
@@ -106,9 +106,10 @@ impl Function {
                 .promotable_op(body, op)
                 .filter(|_| removal.how == Removal::Detach)
             {
-                Some(interface) => {
-                    interface.detach(&mut Builder::before(body, op), removal.slot_use(memory))
-                }
+                Some(interface) => interface.detach(
+                    &mut Builder::before(body, op),
+                    uses.slot_use(removal, memory),
+                ),
                 None => body.remove(op),
             }
             self.adopt(body, op_count, removal.position);

@@ -4,41 +4,32 @@ use std::cmp::Ordering;
 
 use inreg_base::IdMap;
 use inreg_ir::{Block, Body, Dominance, Op, Position, Value};
-use smallvec::SmallVec;
 
 use super::plan::{block_of, is_defined_after};
 use super::{Function, Obstacle, User};
 use crate::{Access, Cause, Interfaces, MemorySlot, Removal, SlotUse};
 
-type Operands = SmallVec<[usize; 2]>;
-
 /// An op that has agreed.
+#[derive(Clone, Copy)]
 pub(super) struct Agreed<T> {
     pub(super) op: Op,
     pub(super) block: Block,
     /// It is filled in once all the uses have been found.
     pub(super) position: Position,
     pub(super) how: T,
-    operands: Operands,
+    /// Where its part of `Uses::operands` starts and ends.
+    operands: (u32, u32),
 }
 
 impl<T> Agreed<T> {
     #[inline]
-    fn new(body: &Body<'_>, op: Op, how: T, operands: Operands) -> Self {
+    fn new(body: &Body<'_>, op: Op, how: T, operands: (u32, u32)) -> Self {
         Self {
             op,
             block: block_of(body, op),
             position: 0,
             how,
             operands,
-        }
-    }
-
-    pub(super) fn slot_use(&self, slot: MemorySlot) -> SlotUse<'_> {
-        SlotUse {
-            op: self.op,
-            slot,
-            operands: &self.operands,
         }
     }
 }
@@ -58,6 +49,8 @@ pub(super) struct Uses {
     /// In dominance order.
     pub(super) accesses: Vec<Agreed<Access>>,
     pub(super) removals: Vec<Agreed<Removal>>,
+    /// For each of those ops, which of its operands must go.
+    operands: Vec<usize>,
     blocked: IdMap<Value, Blocked>,
     unvisited: Vec<Value>,
     /// Those of the value that is being followed.
@@ -78,6 +71,7 @@ impl Uses {
     ) -> Result<(), Obstacle> {
         self.accesses.clear();
         self.removals.clear();
+        self.operands.clear();
         self.blocked.clear();
         self.visited.clear();
         self.unvisited.clear();
@@ -120,6 +114,17 @@ impl Uses {
                 .then_with(|| order_of_neighbours(body, dominance, a.op, b.op))
         });
         Ok(())
+    }
+
+    /// How one of the accesses or removals uses the slot.
+    #[inline]
+    pub(super) fn slot_use<T>(&self, agreed: &Agreed<T>, slot: MemorySlot) -> SlotUse<'_> {
+        let (start, end) = agreed.operands;
+        SlotUse {
+            op: agreed.op,
+            slot,
+            operands: &self.operands[start as usize..end as usize],
+        }
     }
 
     /// Whether an op's operands have been replaced since [`forget_changes`](Self::forget_changes).
@@ -172,18 +177,23 @@ impl Uses {
         let is_new = self.visited.insert(op, ()).is_none();
         let Some(interface) = interface.filter(|_| !is_mem_op) else {
             // It is asked once all the pointer's other names are known.
-            self.accesses
-                .extend(is_new.then(|| Agreed::new(body, op, Access::NONE, Operands::new())));
+            if is_new {
+                self.accesses
+                    .push(Agreed::new(body, op, Access::NONE, (0, 0)));
+            }
             return Ok(());
         };
-        let operands: Operands = positions(body, op, |operand| operand == value);
+        let start = self.operands.len();
+        let indexed = body.operands(op).iter().enumerate();
+        self.operands
+            .extend(indexed.filter_map(|(index, &used)| (used == value).then_some(index)));
         let is_address = self.blocked.get(value) == Some(Blocked::Address);
         let how = match interface.removal(
             body,
             SlotUse {
                 op,
                 slot,
-                operands: &operands,
+                operands: &self.operands[start..],
             },
         ) {
             Err(cause) => return Obstacle::at(op, cause),
@@ -206,9 +216,10 @@ impl Uses {
                 },
             );
         }
-        self.removals.extend(
-            (is_new || how == Removal::Detach).then(|| Agreed::new(body, op, how, operands)),
-        );
+        if is_new || how == Removal::Detach {
+            let operands = (start as u32, self.operands.len() as u32);
+            self.removals.push(Agreed::new(body, op, how, operands));
+        }
         Ok(())
     }
 
@@ -225,19 +236,21 @@ impl Uses {
             let access = &mut self.accesses[index];
             let op = access.op;
             access.position = dominance.position(op);
-            access.operands = positions(body, op, |operand| self.blocked.contains(operand));
-            if access
-                .operands
-                .iter()
-                .any(|&index| self.blocked.get(body.operands(op)[index]) == Some(Blocked::Other))
-            {
-                return Obstacle::at(op, Cause::Escapes);
+            let start = self.operands.len();
+            for (index, &operand) in body.operands(op).iter().enumerate() {
+                match self.blocked.get(operand) {
+                    Some(Blocked::Address) => self.operands.push(index),
+                    Some(Blocked::Other) => return Obstacle::at(op, Cause::Escapes),
+                    None => {}
+                }
             }
+            access.operands = (start as u32, self.operands.len() as u32);
+            let operands = &self.operands[start..];
             let interface = interfaces
                 .mem_op(body, op)
                 .expect("it was listed as an access");
             access.how = interface
-                .access(body, access.slot_use(slot))
+                .access(body, SlotUse { op, slot, operands })
                 .or_else(|cause| Obstacle::at(op, cause))?;
             if let Some(graph) = graph_around(body, dominance, op, access.position) {
                 return Obstacle::at(graph, Cause::OpaqueRegion);
@@ -293,17 +306,6 @@ fn graph_around(body: &Body<'_>, dominance: &Dominance, op: Op, position: Positi
     regions
         .filter(|&region| body.may_be_graph(region))
         .find_map(|region| body.owner(region))
-}
-
-#[inline]
-fn positions(body: &Body<'_>, op: Op, is_blocking: impl Fn(Value) -> bool) -> Operands {
-    let mut positions = Operands::new();
-    for (index, &operand) in body.operands(op).iter().enumerate() {
-        if is_blocking(operand) {
-            positions.push(index);
-        }
-    }
-    positions
 }
 
 /// Ops that were made from one op share its position, and are neighbours in its block.

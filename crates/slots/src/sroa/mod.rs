@@ -341,7 +341,7 @@ impl Sroa {
             }
         }
         if self.outcome.changed {
-            body.refresh_inside(function);
+            body.refresh_function(function, self.users.total());
         }
         self.outcome.changed |= changed_before;
     }

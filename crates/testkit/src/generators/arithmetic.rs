@@ -38,7 +38,7 @@ const TYPES: [Type; 9] = [
 type Names = [&'static str; 3];
 
 /// Each with the flags that it may have.
-const INT_OPS: [(Names, &[&str]); 20] = [
+const INT_OPS: &[(Names, &[&str])] = &[
     (["addi", "add", "add"], &["nsw", "nuw"]),
     (["subi", "sub", "sub"], &["nsw", "nuw"]),
     (["muli", "mul", "mul"], &["nsw", "nuw"]),
@@ -257,7 +257,7 @@ impl Writer<'_> {
                 ty,
             );
         }
-        let ops = INT_OPS.into_iter().filter(|op| !op.0[column].is_empty());
+        let ops = INT_OPS.iter().copied().filter(|op| !op.0[column].is_empty());
         let ([arith, llvm, index], flags) = self.choices.any(ops).unwrap_or_default();
         let flag = self
             .choices
@@ -266,7 +266,7 @@ impl Writer<'_> {
             .copied()
             .unwrap_or("");
         let mlir = match flag {
-            _ if ty == Type::Index && self.choices.chance(50) => {
+            _ if ty == Type::Index && !index.is_empty() && self.choices.chance(50) => {
                 format!("index.{index} {operands}")
             }
             "nsw" | "nuw" => format!("arith.{arith} {operands} overflow<{flag}> : {spelled}"),

@@ -19,7 +19,7 @@ mod triples;
 use std::sync::OnceLock;
 
 use inreg_base::{Id, recurse};
-use inreg_ir::{Attr, Body, Context, Name, Op, Type};
+use inreg_ir::{Attr, Body, Context, Name, NamedAttr, Op, Type, find_attr};
 use smallvec::SmallVec;
 
 use self::spec::Spec;
@@ -109,14 +109,39 @@ impl Layouts {
         cx.extension().expect("the llvm dialect is registered")
     }
 
-    fn stated_by(&self, cx: &Context, stated: &[Attr], target: Target) -> &Known {
-        let is_it = |known: &&Known| known.target == target && known.stated.iter().eq(stated);
-        let mut all = self.known.iter().map(|(_, known)| known);
-        self.known
-            .get(0)
-            .filter(is_it)
-            .or_else(|| all.find(is_it))
-            .unwrap_or_else(|| &self.known[self.known.push(Known::read(cx, stated, target))])
+    /// The index of a layout among those that are known.
+    fn stated_by(&self, cx: &Context, stated: &[Attr], target: Target) -> usize {
+        let is_it = |known: &Known| known.target == target && known.stated.iter().eq(stated);
+        let found = self.known.iter().find(|(_, known)| is_it(known));
+        found.map_or_else(
+            || self.known.push(Known::read(cx, stated, target)),
+            |(index, _)| index,
+        )
+    }
+
+    /// The index of the layout that the attributes of nested ops state, from the inside out.
+    fn stated_in<'a>(&self, cx: &Context, scopes: impl Iterator<Item = &'a [NamedAttr]>) -> usize {
+        let [string, table, triple, mark] = *self.keys.get_or_init(|| {
+            [
+                names::DATA_LAYOUT,
+                DataLayout::SPEC_ATTR,
+                names::TARGET_TRIPLE,
+                crate::ll::MARK,
+            ]
+            .map(|key| cx.name(key))
+        });
+        let mut stated = SmallVec::<[Attr; 2]>::new();
+        let mut target = Target::default();
+        for attrs in scopes {
+            stated.extend(find_attr(attrs, string).or_else(|| find_attr(attrs, table)));
+            target.is_llvm_ir |= find_attr(attrs, mark).is_some();
+            target.triple = find_attr(attrs, triple);
+            // A nested module for another target does not inherit the layout around it.
+            if target.triple.is_some() {
+                break;
+            }
+        }
+        self.stated_by(cx, &stated, target)
     }
 }
 
@@ -161,47 +186,24 @@ impl<'cx> DataLayout<'cx> {
     /// The attribute that states a layout as a table.
     pub const SPEC_ATTR: &'static str = "dlti.dl_spec";
 
-    /// The layout at `op`. This looks at every op around it, so ask once for a function.
+    /// The layout at `op`. This looks at every op around it.
     pub fn of(body: &Body<'cx>, op: Op) -> Self {
         let cx = body.cx();
         let layouts = Layouts::of(cx);
-        let [string, table, triple, mark] = *layouts.keys.get_or_init(|| {
-            [
-                names::DATA_LAYOUT,
-                Self::SPEC_ATTR,
-                names::TARGET_TRIPLE,
-                crate::ll::MARK,
-            ]
-            .map(|key| cx.name(key))
-        });
-        let mut stated = SmallVec::<[Attr; 2]>::new();
-        let mut target = Target::default();
-        let mut scope = Some(op);
-        let mut outer = body.outer();
-        while let Some(attrs) = scope
-            .map(|op| body.attrs(op))
-            .or_else(|| Some(&outer.take()?.attrs))
-        {
-            let mut own = None;
-            for attr in attrs {
-                if attr.name == string || (attr.name == table && own.is_none()) {
-                    own = Some(attr.value);
-                } else if attr.name == triple {
-                    target.triple = Some(attr.value);
-                } else if attr.name == mark {
-                    target.is_llvm_ir = true;
-                }
+        // No op of the llvm dialect states a layout.
+        let mut around = std::iter::successors(Some(op), |&op| body.parent(op));
+        let innermost = around.find(|&op| !super::declares(body.kind(op)));
+        let index = match (innermost, body.outer()) {
+            (None, Some(outer)) => *(outer.layout)
+                .get_or_init(|| layouts.stated_in(cx, std::iter::once(&*outer.attrs))),
+            (_, outer) => {
+                let inner = innermost.into_iter().chain(around).map(|op| body.attrs(op));
+                layouts.stated_in(cx, inner.chain(outer.map(|outer| &*outer.attrs)))
             }
-            // A nested module for another target does not inherit the layout around it.
-            stated.extend(own);
-            scope = scope
-                .filter(|_| target.triple.is_none())
-                .and_then(|op| body.parent(op));
-            outer = outer.filter(|_| target.triple.is_none());
-        }
+        };
         Self {
             cx,
-            known: layouts.stated_by(cx, &stated, target),
+            known: &layouts.known[index],
         }
     }
 
@@ -209,9 +211,11 @@ impl<'cx> DataLayout<'cx> {
     /// it is unknown. Malformed parts are skipped: see [`check_string`](Self::check_string).
     #[doc(hidden)]
     pub fn stated_by(cx: &'cx Context, stated: &[Attr]) -> Self {
+        let layouts = Layouts::of(cx);
+        let index = layouts.stated_by(cx, stated, Target::default());
         Self {
             cx,
-            known: Layouts::of(cx).stated_by(cx, stated, Target::default()),
+            known: &layouts.known[index],
         }
     }
 
