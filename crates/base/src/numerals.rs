@@ -3,19 +3,26 @@
 
 const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
 
+/// The four digits of each number below 10,000, the first in the lowest byte.
+static DIGITS: [u32; 10_000] = {
+    let mut table = [0; 10_000];
+    let mut n = 0;
+    while n < 10_000 {
+        table[n as usize] = (n / 1000) | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
+        n += 1;
+    }
+    table
+};
+
 /// Appends a number in decimal.
 #[inline]
 pub fn write_number(number: u32, out: &mut Vec<u8>) {
-    if number >= 100_000_000 {
-        return write_long_number(number, out);
-    }
-    // Halves, quarters and then single digits, each in a lane of one word. The first digit is in
-    // the lowest byte.
-    let halves = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
-    let high = ((halves * 10_486) >> 20) & 0x7F_0000_007F;
-    let quarters = high | (halves - 100 * high) << 16;
-    let high = ((quarters * 103) >> 10) & 0x000F_000F_000F_000F;
-    let digits = high | (quarters - 10 * high) << 8;
+    let four = |number: u32| u64::from(DIGITS[number as usize]);
+    let digits = match number {
+        ..10_000 => four(number) << 32,
+        10_000..100_000_000 => four(number / 10_000) | four(number % 10_000) << 32,
+        _ => return write_long_number(number, out),
+    };
     let zeros = (digits | 1 << 56).trailing_zeros() / 8;
     let end = out.len() + 8 - zeros as usize;
     out.extend_from_slice(&((digits | ZEROS) >> (8 * zeros)).to_le_bytes());

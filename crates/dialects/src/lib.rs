@@ -60,6 +60,7 @@ include!(concat!(env!("OUT_DIR"), "/files.rs"));
 pub fn context() -> Context {
     let mut cx = Context::empty();
     cx.load_built_in_dialects(NAMES, KEYS, FILES);
+    llvm::intern_pointer(&cx);
     rules::register(&mut cx);
     syntax::register(&mut cx);
     index::register(&mut cx);

@@ -90,6 +90,9 @@ macro_rules! well_known_types {
         #[allow(missing_docs)]
         impl Type {
             $(pub const $name: Type = Type::at($index);)*
+            /// How many of those there are.
+            #[doc(hidden)]
+            pub const WELL_KNOWN: u32 = [$($index),*].len() as u32;
         }
 
         impl Context {

@@ -81,6 +81,17 @@ pub(crate) const fn is_name_byte(byte: u8) -> bool {
         | (byte == b'$')
 }
 
+/// [`is_name_byte`] as a table, which is quicker for a single byte.
+static NAME_BYTES: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        table[byte] = is_name_byte(byte as u8);
+        byte += 1;
+    }
+    table
+};
+
 /// The position after the string or comment that starts at `at`; after one byte if none does.
 /// A line comment does not include its newline.
 #[inline]
@@ -106,13 +117,19 @@ pub(crate) struct Cursor<'s> {
 impl<'s> Cursor<'s> {
     #[inline]
     pub(crate) fn new(text: &'s [u8], at: usize) -> Self {
-        let mut cursor = Self {
+        let mut cursor = Self::at_token(text, at);
+        cursor.advance_to(at);
+        cursor
+    }
+
+    /// A cursor at a place where a token is known to start.
+    #[inline]
+    pub(crate) fn at_token(text: &'s [u8], at: usize) -> Self {
+        Self {
             text,
             at,
             last_end: at,
-        };
-        cursor.advance_to(at);
-        cursor
+        }
     }
 
     /// Where the next token starts.
@@ -175,12 +192,16 @@ impl<'s> Cursor<'s> {
 
     #[inline(never)]
     fn skip_trivia(&mut self) {
-        let mut at = self.at;
         // Nearly always, this is the way to the next instruction.
-        if let Some([b'\n', b' ', b' ', b'%' | b'a'..=b'z']) = self.text.get(at..at + 4) {
-            self.at = at + 3;
-            return;
+        match self.rest().first_chunk() {
+            Some([b'\n', b' ', b' ', b'%' | b'a'..=b'z']) => self.at += 3,
+            _ => self.skip_any_trivia(),
         }
+    }
+
+    #[inline(never)]
+    fn skip_any_trivia(&mut self) {
+        let mut at = self.at;
         loop {
             at = match self.byte(at) {
                 b' ' if self.byte(at + 2) == b' ' => find(self.text, at, |byte| byte != b' '),
@@ -414,21 +435,19 @@ impl<'s> Cursor<'s> {
 
     #[inline(always)]
     pub(crate) fn ident_after(&mut self, skip: usize) -> Result<Ident<'s>> {
-        match self.numeric_ident(skip) {
-            Some(number) => Ok(Ident::Number(number)),
-            None => self.textual_ident(skip),
-        }
+        let Some((number, length)) = self.peek_numeric_ident(skip) else {
+            return self.textual_ident(skip);
+        };
+        self.advance(length);
+        Ok(Ident::Number(number))
     }
 
-    /// Takes a name that is a number, after `skip` bytes of sigil.
+    /// A name that is a number, after `skip` bytes of sigil, and the length of both.
     #[inline(always)]
-    pub(crate) fn numeric_ident(&mut self, skip: usize) -> Option<u32> {
+    pub(crate) fn peek_numeric_ident(&self, skip: usize) -> Option<(u32, usize)> {
         let (number, end) = self.digits(self.at + skip);
-        (end > self.at + skip && number < u64::from(u32::MAX) && !is_name_byte(self.byte(end)))
-            .then(|| {
-                self.advance_to(end);
-                number as u32
-            })
+        let is_whole = end > self.at + skip && !NAME_BYTES[usize::from(self.byte(end))];
+        (is_whole && number < u64::from(u32::MAX)).then_some((number as u32, end - self.at))
     }
 
     fn textual_ident(&mut self, skip: usize) -> Result<Ident<'s>> {

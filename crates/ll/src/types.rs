@@ -14,22 +14,10 @@ use smallvec::SmallVec;
 /// The number of lanes of a vector, and whether it scales; `None` for any other type.
 pub(crate) type Lanes = Option<(u64, bool)>;
 
-/// [`LlvmType::of`], which needs no table for the commonest integers.
-#[inline]
-pub(crate) fn view(cx: &Context, ty: Type) -> LlvmType<'_> {
-    match ty {
-        Type::I1 => LlvmType::Int(1),
-        Type::I8 => LlvmType::Int(8),
-        Type::I32 => LlvmType::Int(32),
-        Type::I64 => LlvmType::Int(64),
-        _ => LlvmType::of(cx, ty),
-    }
-}
-
 /// The lanes of a type, and what each of them holds.
 #[inline]
 pub(crate) fn split_lanes(cx: &Context, ty: Type) -> (Lanes, LlvmType<'_>) {
-    match view(cx, ty) {
+    match LlvmType::of(cx, ty) {
         LlvmType::Vector {
             count,
             scalable,
@@ -175,7 +163,7 @@ impl<'cx> Pointers<'cx> {
 /// struct needs the index to be known.
 #[inline]
 pub fn indexed_type(cx: &Context, ty: Type, field: Option<i64>) -> Option<Type> {
-    match view(cx, ty) {
+    match LlvmType::of(cx, ty) {
         LlvmType::Array { element, .. } | LlvmType::Vector { element, .. } => Some(element),
         view => view.member(field?.try_into().ok()?),
     }
@@ -218,11 +206,11 @@ pub fn field_index(body: &Body<'_>, index: Value) -> Option<i64> {
 /// dialect allows them on any, where they mean nothing and are not written.
 pub fn takes_fast_math(cx: &Context, ty: Type) -> bool {
     let is_float = |ty| float_bits(split_lanes(cx, ty).1).is_some();
-    let element = |&ty: &Type| match view(cx, ty) {
+    let element = |&ty: &Type| match LlvmType::of(cx, ty) {
         LlvmType::Array { element, .. } => Some(element),
         _ => None,
     };
-    match view(cx, ty) {
+    match LlvmType::of(cx, ty) {
         LlvmType::Struct {
             name: None,
             fields: [first, rest @ ..],

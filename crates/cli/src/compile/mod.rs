@@ -3,6 +3,7 @@
 mod linked;
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
@@ -203,7 +204,7 @@ impl Compile {
         if emit == Emit::Header {
             let header = inreg_driver::header(cx, input.text(), &options)
                 .map_err(|error| input.report(&error, 0))?;
-            return self.write(header.as_bytes());
+            return self.write(|out| out.write_all(header.as_bytes()));
         }
         if emit == Emit::LlvmIr && !self.run {
             return self.stream_llvm_ir(cx, &input, &options);
@@ -250,28 +251,31 @@ impl Compile {
         let runner = self.run.then(|| Runner::find(compiled, lengths));
         let runner = runner.transpose().map_err(failure)?;
         let program = (self.run || self.emit() == Emit::Exe).then(|| build(Artifact::Executable));
-        let program = program.transpose()?.unwrap_or_default();
-        match self.emit() {
-            Emit::Header => unreachable!("a header is not built"),
-            Emit::LlvmIr => self.write(&compiled.llvm_ir)?,
-            Emit::Asm => self.write(&build(Artifact::Assembly)?)?,
-            Emit::Obj => self.write(&build(Artifact::Object)?)?,
-            Emit::Shared => self.write(&build(Artifact::SharedLibrary)?)?,
-            Emit::Exe => self.write(&program)?,
+        let mut program = program.transpose()?;
+        let build_and_write = |artifact| {
+            let mut built = build(artifact)?;
+            self.write(|out| built.write_to(out))
+        };
+        match (self.emit(), &mut program) {
+            (Emit::LlvmIr, _) => self.write(|out| out.write_all(&compiled.llvm_ir))?,
+            (Emit::Asm, _) => build_and_write(Artifact::Assembly)?,
+            (Emit::Obj, _) => build_and_write(Artifact::Object)?,
+            (Emit::Shared, _) => build_and_write(Artifact::SharedLibrary)?,
+            (Emit::Exe, Some(program)) => self.write(|out| program.write_to(out))?,
+            (Emit::Exe | Emit::Header, _) => unreachable!("a program is built, and a header not"),
         }
-        match runner {
-            Some(runner) => pass_on(runner.run(&program, &self.arguments).map_err(failure)?),
-            None => Ok(()),
-        }
+        let Some((runner, program)) = runner.zip(program) else {
+            return Ok(());
+        };
+        let program = program.into_bytes().map_err(failure)?;
+        pass_on(runner.run(&program, &self.arguments).map_err(failure)?)
     }
 
-    fn write(&self, bytes: &[u8]) -> Result<(), Failure> {
+    fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
         match (self.emit(), &self.output) {
-            (Emit::Exe | Emit::Shared, Some(path)) => output::write_executable(path, bytes),
+            (Emit::Exe | Emit::Shared, Some(path)) => output::write_executable(path, write),
             (Emit::Obj | Emit::Exe | Emit::Shared, None) => Ok(()),
-            (_, path) => output::write(path.as_deref().unwrap_or(Path::new("-")), |out| {
-                out.write_all(bytes)
-            }),
+            (_, path) => output::write(path.as_deref().unwrap_or(Path::new("-")), write),
         }
     }
 }

@@ -105,8 +105,11 @@ pub(crate) fn write(
 }
 
 /// Writes a file likewise, and lets those who may read it run it.
-pub(crate) fn write_executable(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    write(path, |out| out.write_all(bytes))?;
+pub(crate) fn write_executable(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
+    write(path, fill)?;
     #[cfg(unix)]
     if let Some(metadata) = fs::metadata(path)
         .ok()

@@ -9,6 +9,22 @@ use smallvec::SmallVec;
 use super::{StructForm, types};
 use crate::Enum;
 
+/// `!llvm.ptr`. It is the commonest type of all, so it gets the first id that is free.
+const POINTER_TYPE: Type = Type::at(Type::WELL_KNOWN);
+
+/// Interns [`POINTER_TYPE`], in a context that has made no type yet.
+pub(crate) fn intern_pointer(cx: &Context) {
+    let (schema, fields, types) = (types::PTR, &[], &[]);
+    assert_eq!(
+        cx.intern_type(TypeKind::Dialect {
+            schema,
+            fields,
+            types
+        }),
+        POINTER_TYPE
+    );
+}
+
 /// What a [`Type`] is to LLVM. [`of`](Self::of) reads one and [`intern`](Self::intern) makes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the fields are named as in LLVM")]
@@ -75,8 +91,19 @@ impl<'a> LlvmType<'a> {
     };
 
     /// What `ty` is.
-    #[inline]
+    #[inline(always)]
     pub fn of(cx: &'a Context, ty: Type) -> Self {
+        match ty {
+            Type::I1 => Self::Int(1),
+            Type::I8 => Self::Int(8),
+            Type::I32 => Self::Int(32),
+            Type::I64 => Self::Int(64),
+            POINTER_TYPE => Self::POINTER,
+            _ => Self::look_up(cx, ty),
+        }
+    }
+
+    fn look_up(cx: &'a Context, ty: Type) -> Self {
         use FloatKind::{BF16, F16, F32, F64, F80, F128};
         let (schema, fields, parts) = match cx.ty(ty) {
             TypeKind::Integer {
@@ -171,6 +198,7 @@ impl<'a> LlvmType<'a> {
                 scalable: scalable.into(),
                 element,
             }),
+            Self::POINTER => POINTER_TYPE,
             Self::Pointer { space, pointee } => {
                 let field =
                     (space != 0).then(|| ("addressSpace", cx.int_attr(Type::I32, space.into())));

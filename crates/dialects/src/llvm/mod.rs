@@ -16,6 +16,7 @@ use inreg_ir::{Attr, AttrKind, Context, Schema};
 
 pub use self::gep::{Gep, GepIndex, GepStep};
 pub use self::layout::{DataLayout, layout_of_triple};
+pub(crate) use self::llvm_type::intern_pointer;
 pub use self::llvm_type::{LlvmType, member_type};
 
 declarations!("llvm");

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use super::find::{RELEASE, llvm_tools, version};
 use super::scratch::Scratch;
-use super::{ToolError, process};
+use super::{Built, ToolError, process};
 use crate::{Compiled, Target, Weights};
 
 /// The first release of LLVM that has all that SME code needs.
@@ -75,11 +75,7 @@ impl<'a> Backend<'a> {
     }
 
     /// Translates the compiled module, with or without its runtime, and defines its weights.
-    pub(super) fn translate_module(
-        &self,
-        llvm_ir: &[u8],
-        code: Code,
-    ) -> Result<Vec<u8>, ToolError> {
+    pub(super) fn translate_module(&self, llvm_ir: &[u8], code: Code) -> Result<Built, ToolError> {
         if self.weights.0.is_empty() {
             return self.translate(llvm_ir, code);
         }
@@ -93,11 +89,12 @@ impl<'a> Backend<'a> {
         // For a pipe, the tool would first make all of its output in memory.
         let output = scratch.path("module");
         self.run(scratch.command(&self.program), &text, code, &output)?;
-        std::fs::read(output).map_err(ToolError::temporary_file)
+        Built::of_file(&output)
     }
 
-    pub(super) fn translate(&self, llvm_ir: &[u8], code: Code) -> Result<Vec<u8>, ToolError> {
+    pub(super) fn translate(&self, llvm_ir: &[u8], code: Code) -> Result<Built, ToolError> {
         self.run(Command::new(&self.program), llvm_ir, code, Path::new("-"))
+            .map(Built::of_bytes)
     }
 
     /// Returns the tool's standard output.

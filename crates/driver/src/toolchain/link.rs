@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs;
+use std::fs::File;
 use std::path::PathBuf;
 
 use super::backend::{Backend, Code};
 use super::find::{any_clang, on_path, variable};
 use super::process::{self, Complaint};
 use super::scratch::Scratch;
-use super::{Artifact, ToolError};
+use super::{Artifact, Built, ToolError};
 use crate::triple::System;
 use crate::{Compiled, Target, runtime};
 
@@ -71,15 +71,16 @@ impl<'a> Linker<'a> {
     ///
     /// A linker looks in no library for a symbol that an object file defines, even weakly. So where
     /// the user names libraries, the runtime stays out until the linker reports what it lacks.
-    pub(super) fn link(&self, backend: &Backend<'_>) -> Result<Vec<u8>, ToolError> {
+    pub(super) fn link(&self, backend: &Backend<'_>) -> Result<Built, ToolError> {
         if self.user_arguments.is_empty() {
-            let whole = backend.translate_module(&self.compiled.llvm_ir, Code::Object)?;
+            let mut whole = backend.translate_module(&self.compiled.llvm_ir, Code::Object)?;
             return self
-                .attempt(&[&whole])?
+                .attempt(&mut [&mut whole])?
                 .map_err(|complaint| self.error(&complaint));
         }
-        let module = backend.translate_module(&self.compiled.without_runtime(), Code::Object)?;
-        let mut outcome = self.attempt(&[&module])?;
+        let mut module =
+            backend.translate_module(&self.compiled.without_runtime(), Code::Object)?;
+        let mut outcome = self.attempt(&mut [&mut module])?;
         let mut missing = BTreeSet::new();
         loop {
             let complaint = match outcome {
@@ -92,27 +93,27 @@ impl<'a> Linker<'a> {
                 return Err(self.error(&complaint));
             }
             let runtime = runtime::module_of(&missing, &self.compiled.triple);
-            outcome = self.attempt(&[&module, &backend.translate(&runtime, Code::Object)?])?;
+            let mut runtime = backend.translate(&runtime, Code::Object)?;
+            outcome = self.attempt(&mut [&mut module, &mut runtime])?;
         }
     }
 
     /// Runs the linker once. The inner result is its verdict.
-    fn attempt(&self, objects: &[&[u8]]) -> Result<Result<Vec<u8>, Complaint>, ToolError> {
+    fn attempt(&self, objects: &mut [&mut Built]) -> Result<Result<Built, Complaint>, ToolError> {
         let scratch = Scratch::new().map_err(ToolError::temporary_file)?;
         let mut command = scratch.command(&self.program);
         command.args(&self.cross_arguments);
-        for (name, bytes) in ["module.o", "runtime.o"].into_iter().zip(objects) {
-            command.arg(
-                scratch
-                    .write(name, bytes)
-                    .map_err(ToolError::temporary_file)?,
-            );
+        for (name, object) in ["module.o", "runtime.o"].into_iter().zip(objects) {
+            let path = scratch.path(name);
+            let written = File::create(&path).and_then(|mut file| object.write_to(&mut file));
+            written.map_err(ToolError::temporary_file)?;
+            command.arg(path);
         }
         let output = scratch.path("linked.out");
         command.args(self.user_arguments).args(self.own_arguments());
         command.arg("-o").arg(&output);
         Ok(match process::pipe(&mut command, b"") {
-            Ok(_) => Ok(fs::read(&output).map_err(ToolError::temporary_file)?),
+            Ok(_) => Ok(Built::of_file(&output)?),
             Err(complaint) => Err(complaint),
         })
     }

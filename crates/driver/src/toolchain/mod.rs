@@ -13,6 +13,7 @@
 //! ```
 
 mod backend;
+mod built;
 mod find;
 mod link;
 mod process;
@@ -23,6 +24,7 @@ use std::ffi::OsString;
 use std::{fmt, io};
 
 use self::backend::{Backend, Code};
+pub use self::built::Built;
 pub use self::find::find_llvm_tool;
 use self::link::Linker;
 pub use self::run::{Runner, VectorLengths};
@@ -68,7 +70,7 @@ pub fn build(
     artifact: Artifact,
     link_arguments: &[OsString],
 ) -> Result<Vec<u8>, ToolError> {
-    build_with(compiled, &Weights::default(), artifact, link_arguments)
+    build_with(compiled, &Weights::default(), artifact, link_arguments)?.into_bytes()
 }
 
 /// Like [`build`], for the result of [`compile_apart`](crate::compile_apart).
@@ -77,7 +79,7 @@ pub fn build_with(
     weights: &Weights<'_>,
     artifact: Artifact,
     link_arguments: &[OsString],
-) -> Result<Vec<u8>, ToolError> {
+) -> Result<Built, ToolError> {
     let backend = Backend::find(compiled, weights)?;
     match artifact {
         Artifact::Assembly => backend.translate_module(&compiled.llvm_ir, Code::Assembly),

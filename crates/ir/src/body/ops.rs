@@ -221,23 +221,22 @@ impl<'cx> Body<'cx> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_in_walk(&self, op: Op, regions: Regions, root: Option<Op>) -> Option<Op> {
-        match self.next_op(op) {
-            Some(next) if self.regions(op).is_empty() && Some(op) != root => Some(next),
-            _ => self.next_in_other_block(op, regions, root),
+        let data = &self.ops[op];
+        let has_regions = |extra| self.extras[extra].regions.len() > 0;
+        let first_of_next_block = || self.first_op(self.next_block(data.block?)?);
+        if Some(op) != root
+            && !data.extra.is_some_and(has_regions)
+            && let Some(next) = data.next.or_else(first_of_next_block)
+        {
+            return Some(next);
         }
+        self.next_in_other_region(op, regions, root)
     }
 
-    fn next_in_other_block(&self, mut op: Op, regions: Regions, root: Option<Op>) -> Option<Op> {
-        if Some(op) != root
-            && self.regions(op).is_empty()
-            && let Some(first) = self
-                .next_block(self.block_of(op)?)
-                .and_then(|block| self.first_op(block))
-        {
-            return Some(first);
-        }
+    #[inline(never)]
+    fn next_in_other_region(&self, mut op: Op, regions: Regions, root: Option<Op>) -> Option<Op> {
         let first_from = |block| {
             std::iter::successors(block, |&b| self.next_block(b)).find_map(|b| self.first_op(b))
         };

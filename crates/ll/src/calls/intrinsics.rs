@@ -4,8 +4,6 @@ use inreg_dialects::ll;
 use inreg_dialects::llvm::{self, LlvmType};
 use inreg_ir::{Body, NamedAttr, OpKind, Value};
 
-use crate::types::view;
-
 /// An intrinsic whose calls are an op of their own, because passes care about them.
 pub(crate) struct Intrinsic {
     /// Its name, without the types that overload it.
@@ -147,7 +145,7 @@ pub fn as_intrinsic(
 ) -> Option<OpKind> {
     let cx = body.cx();
     let intrinsic = Intrinsic::named(name, operands.len() - bundled)?;
-    let fits = |(&param, &value)| match (param, view(cx, body.ty(value))) {
+    let fits = |(&param, &value)| match (param, LlvmType::of(cx, body.ty(value))) {
         (Param::Pointer, ty) => ty.address_space().is_some(),
         (Param::Length, ty) => matches!(ty, LlvmType::Int(_)),
         (Param::Plain, ty) => matches!(ty, LlvmType::Int(1 | 8) | LlvmType::Pointer { .. }),

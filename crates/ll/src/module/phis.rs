@@ -97,7 +97,13 @@ impl Phis {
         if first == self.phis.len() {
             return Ok(());
         }
-        scratch.compute(body, region);
+        let mut has_phis = std::mem::take(&mut scratch.has_phis);
+        has_phis.clear();
+        self.phis[first..]
+            .iter()
+            .for_each(|phi| _ = has_phis.insert(phi.block, ()));
+        scratch.compute_where(body, region, |block| has_phis.contains(block));
+        scratch.has_phis = has_phis;
         self.phis[first..]
             .chunk_by(|a, b| a.block == b.block)
             .try_for_each(|phis| connect_block(body, phis, &mut self.entries, scratch))
@@ -230,47 +236,48 @@ pub(crate) fn are_equal(body: &Body<'_>, a: Value, b: Value) -> bool {
             && constant_to_attr(body, a) == constant_to_attr(body, b))
 }
 
-/// The edges into each block of one function, in the order of the text.
+/// The edges into each block with phis of one function, in the order of the text.
 #[derive(Default)]
 pub struct Predecessors {
     ranges: IdMap<Block, Span>,
     edges: Vec<Predecessor>,
+    unsorted: Vec<(Block, Predecessor)>,
     // Scratch memory for `Phis::connect`.
+    has_phis: IdMap<Block, ()>,
     next_edge: IdMap<Block, usize>,
     passed: Vec<Value>,
 }
 
 impl Predecessors {
-    /// Finds the edges of a function's region.
+    /// Finds the edges into the blocks of a function's region that have arguments.
     pub fn compute(&mut self, body: &Body<'_>, region: Region) {
-        let terminators = || body.blocks(region).filter_map(|block| body.last_op(block));
-        let Some(any) = terminators().next() else {
-            return self.ranges.clear();
-        };
-        // A counting sort: count each block's edges, give it an empty range there, and fill that.
-        self.ranges.clear();
-        for edge in terminators().flat_map(|op| body.edges(op)) {
-            let mut range = self.ranges.get(edge.target).unwrap_or_default();
-            range.end += 1;
-            self.ranges.insert(edge.target, range);
-        }
-        let mut total = 0;
-        self.next_edge.clear();
-        for edge in terminators().flat_map(|op| body.edges(op)) {
-            if self.next_edge.insert(edge.target, 0).is_none() {
-                let empty = Span::new(total, total);
-                let counted = self.ranges.insert(edge.target, empty).unwrap_or_default();
-                total += counted.end as usize;
-            }
-        }
-        self.edges.clear();
-        self.edges.resize(total, Predecessor { op: any, edge: 0 });
-        for op in terminators() {
+        self.compute_where(body, region, |block| !body.args(block).is_empty());
+    }
+
+    fn compute_where(
+        &mut self,
+        body: &Body<'_>,
+        region: Region,
+        is_wanted: impl Fn(Block) -> bool,
+    ) {
+        self.unsorted.clear();
+        for op in body.blocks(region).filter_map(|block| body.last_op(block)) {
             for (edge, index) in body.edges(op).iter().zip(0..) {
-                let range = self.ranges.get_mut(edge.target).expect("it was counted");
-                self.edges[range.end as usize] = Predecessor { op, edge: index };
-                range.end += 1;
+                if is_wanted(edge.target) {
+                    self.unsorted
+                        .push((edge.target, Predecessor { op, edge: index }));
+                }
             }
+        }
+        // The sort is stable, and the edges are nearly in order already.
+        self.unsorted.sort_by_key(|&(target, _)| target);
+        self.ranges.clear();
+        self.edges.clear();
+        for edges in self.unsorted.chunk_by(|a, b| a.0 == b.0) {
+            let start = self.edges.len();
+            self.edges.extend(edges.iter().map(|&(_, edge)| edge));
+            self.ranges
+                .insert(edges[0].0, Span::new(start, self.edges.len()));
         }
     }
 

@@ -12,7 +12,7 @@ use super::tokens::write_escaped;
 use super::types::braces;
 use super::{Writer, write_string};
 use crate::module::constant_from_attr;
-use crate::types::{float_bits, view};
+use crate::types::float_bits;
 use crate::vocabulary::Opcode;
 
 impl Writer<'_, '_> {
@@ -115,7 +115,7 @@ impl Writer<'_, '_> {
     /// Writes the `value` of a constant or a variable of type `ty`.
     pub(super) fn literal(&mut self, op: Op, ty: Type) {
         let value = self.attr(op, self.keys.value).expect("it has a value");
-        match (self.cx.attr(value), view(self.cx, ty)) {
+        match (self.cx.attr(value), LlvmType::of(self.cx, ty)) {
             (AttrKind::Int { .. } | AttrKind::WideInt { .. } | AttrKind::Float { .. }, _) => {
                 self.scalar(ty, value)
             }
@@ -178,7 +178,7 @@ impl Writer<'_, '_> {
         self.ty(ty);
         self.put(" ");
         let words = words_of(bytes);
-        if float_bits(view(self.cx, ty)).is_some() {
+        if float_bits(LlvmType::of(self.cx, ty)).is_some() {
             self.float(ty, &words)
         } else {
             self.integer(ty, &words)
@@ -187,7 +187,7 @@ impl Writer<'_, '_> {
 
     /// `words` are the bits of the integer, the low ones first.
     fn integer(&mut self, ty: Type, words: &[u64]) {
-        let width = match view(self.cx, ty) {
+        let width = match LlvmType::of(self.cx, ty) {
             LlvmType::Int(width) => width,
             _ => 64,
         };

@@ -7,7 +7,7 @@ use inreg_ir::{Block, Op, Value};
 use super::Writer;
 use super::function::{Cache, Sources};
 use super::numbering::{Names, write_number};
-use crate::cursor::{Cursor, Span, find, is_name_byte};
+use crate::cursor::{Cursor, Span, find};
 use crate::module::is_inline;
 use crate::spelling::{FunctionText, Line, Mentioned};
 
@@ -163,22 +163,21 @@ impl<'a, 'e> Splicer<'_, 'a, 'e> {
                 b' ',
             );
         }
-        for at in comment + OPENING.len()..end {
-            if source[at] == b'%' && source.get(at + 1).is_some_and(u8::is_ascii_digit) {
-                let mut cursor = Cursor::new(source, at);
-                let old = cursor.number_after(1, u32::MAX.into()).ok();
-                let is_whole = source
-                    .get(cursor.last_end())
-                    .is_none_or(|&byte| !is_name_byte(byte));
-                let block = old
-                    .filter(|_| is_whole)
-                    .and_then(|old| self.cache.spelling.numbered_block(self.text, old as u32));
+        let mut at = comment + OPENING.len();
+        while at < end {
+            let mut length = 1;
+            if source[at] == b'%'
+                && let Some(old) = Cursor::at_token(self.cache.source, at).peek_numeric_ident(1)
+            {
+                length = old.1;
+                let block = self.cache.spelling.numbered_block(self.text, old.0);
                 if let Some(new) = block.and_then(|block| self.names.numbering.block_number(block))
                 {
-                    self.skip(Span::new(at, cursor.last_end()));
+                    self.skip(Span::new(at, at + length));
                     write_number(self.writer.out, b'%', new);
                 }
             }
+            at += length;
         }
     }
 

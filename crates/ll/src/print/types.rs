@@ -60,7 +60,7 @@ impl<'a> TypeWriter<'a> {
     }
 
     pub(super) fn ty(&mut self, ty: Type) {
-        match crate::types::view(self.cx, ty) {
+        match LlvmType::of(self.cx, ty) {
             LlvmType::Int(width) => {
                 self.put("i");
                 self.number(width.into());

@@ -7,7 +7,7 @@ use inreg_ir::{Block, Location, NewOp, OpKind, Point, Region, Type};
 
 use super::locals::Written;
 use super::{Reader, check};
-use crate::cursor::{Result, Span, error_at};
+use crate::cursor::{Result, Span, error_at, find};
 use crate::spelling::{Line, Mention, Mentioned};
 use crate::vocabulary::{Flags, Form, Opcode};
 
@@ -77,22 +77,21 @@ impl<'s> Reader<'_, 's, '_> {
             ));
             self.cursor.expect(b'=')?;
         }
-        let word = self.cursor.peek_word();
-        let (kind, ty, attr) =
-            match Opcode::of(word).filter(|_| self.cursor.peek_ahead(word.len()) != b':') {
-                Some(opcode) => {
-                    let (kind, ty) = self.after_name(opcode, word)?;
-                    (kind, ty, self.attachments(ty)?)
-                }
-                None if word == b"phi" => {
-                    return self.phi(block, written, start, line_start).map(|()| false);
-                }
-                None if self.cursor.peek() == b'#' => {
-                    let (kind, location) = self.debug_record()?;
-                    (kind, self.common.void, Some(location))
-                }
-                None => return Err(self.not_an_instruction(word)),
-            };
+        let (word, opcode) = self.peek_opcode();
+        let (kind, ty, attr) = match opcode {
+            Some(opcode) => {
+                let (kind, ty) = self.after_name(opcode, word)?;
+                (kind, ty, self.attachments(ty)?)
+            }
+            None if word == b"phi" => {
+                return self.phi(block, written, start, line_start).map(|()| false);
+            }
+            None if self.cursor.peek() == b'#' => {
+                let (kind, location) = self.debug_record()?;
+                (kind, self.common.void, Some(location))
+            }
+            None => return Err(self.not_an_instruction(word)),
+        };
 
         let location = Location {
             offset: start as u32,
@@ -133,7 +132,23 @@ impl<'s> Reader<'_, 's, '_> {
         Ok(!self.successors.is_empty() || leaves_function(kind))
     }
 
-    #[inline]
+    /// The next word, and the instruction that it names unless it is a label.
+    #[inline(always)]
+    fn peek_opcode(&self) -> (&'s [u8], Option<Opcode>) {
+        // A space nearly always follows, and that is quicker to find than the end of a name.
+        let rest = self.cursor.rest();
+        let spaced = &rest[..find(rest, 0, |byte| byte <= b' ')];
+        if let Some(opcode) = Opcode::of(spaced) {
+            return (spaced, Some(opcode));
+        }
+        let word = self.cursor.peek_word();
+        (
+            word,
+            Opcode::of(word).filter(|_| self.cursor.peek_ahead(word.len()) != b':'),
+        )
+    }
+
+    #[inline(always)]
     fn after_name(&mut self, opcode: Opcode, word: &[u8]) -> Result<(OpKind, Type)> {
         if opcode.form == Form::Call {
             return self.call(opcode);

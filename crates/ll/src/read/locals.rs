@@ -129,17 +129,16 @@ impl<'s> Reader<'_, 's, '_> {
     /// Reads `%name` as a value.
     #[inline]
     pub(super) fn local(&mut self, ty: Type) -> Result<Value> {
-        let before = self.cursor;
-        if let Some(number) = self.cursor.numeric_ident(1)
+        if let Some((number, length)) = self.cursor.peek_numeric_ident(1)
             && let Some(&Some(Local {
                 entity: Entity::Value(value),
                 ..
             })) = self.locals.numbered.get(number as usize)
             && self.body.ty(value) == ty
         {
+            self.cursor.advance(length);
             return Ok(value);
         }
-        self.cursor = before;
         self.any_local(ty)
     }
 

@@ -63,7 +63,7 @@ impl Reader<'_, '_, '_> {
     }
 
     /// Reads `, align N`, if it is there.
-    #[inline]
+    #[inline(always)]
     fn optional_alignment(&mut self) -> Result<()> {
         if let Some(
             [

@@ -39,8 +39,15 @@ impl Reader<'_, '_, '_> {
     }
 
     /// Reads the attachments of an instruction whose result is a `ty`, and returns its `!dbg`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn attachments(&mut self, ty: Type) -> Result<Option<Attr>> {
+        match self.cursor.peek() {
+            b',' => self.attachment_list(ty),
+            _ => Ok(None),
+        }
+    }
+
+    fn attachment_list(&mut self, ty: Type) -> Result<Option<Attr>> {
         let mut location = None;
         while self.cursor.eat(b',') {
             if self.cursor.eat_word("!dbg") {

@@ -36,7 +36,7 @@ use crate::module::{LocalNames, Phis, Predecessors, detached_constant};
 use crate::prelude::Prelude;
 use crate::print::show_type;
 use crate::spelling::{Mention, Mentioned, Spelling};
-use crate::types::{Pointers, view};
+use crate::types::Pointers;
 use crate::vocabulary::Keyword;
 
 /// How deep types, constants and metadata may nest.
@@ -327,7 +327,7 @@ impl<'cx> Reader<'_, '_, 'cx> {
         if ty == self.common.pointer {
             LlvmType::POINTER
         } else {
-            view(self.cx, ty)
+            LlvmType::of(self.cx, ty)
         }
     }
 

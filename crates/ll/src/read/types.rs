@@ -23,9 +23,11 @@ impl<'p> Reader<'p, '_, '_> {
     /// Reads the type of a value.
     #[inline]
     pub(super) fn ty(&mut self) -> Result<Type> {
-        if let Some(ty) = self.commonest_type() {
-            return Ok(ty);
-        }
+        self.commonest_type().map_or_else(|| self.rarer_type(), Ok)
+    }
+
+    #[inline(never)]
+    fn rarer_type(&mut self) -> Result<Type> {
         let start = self.cursor.offset();
         let ty = self.any_type()?;
         let has_values = !matches!(

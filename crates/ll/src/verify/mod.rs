@@ -28,7 +28,7 @@ use crate::environment::Environment;
 use crate::keys::{Keys, find};
 use crate::module::is_inline;
 use crate::print::show_type;
-use crate::types::{Pointers, view};
+use crate::types::Pointers;
 use crate::vocabulary::{Form, Opcode, is_debug_record};
 
 /// Checks the items of one module, and remembers what it can between them.
@@ -256,7 +256,7 @@ impl<'cx> Checker<'_, 'cx> {
         if ty == self.env.common.pointer {
             LlvmType::POINTER
         } else {
-            view(self.cx, ty)
+            LlvmType::of(self.cx, ty)
         }
     }
 

@@ -257,7 +257,10 @@ impl Writer<'_> {
                 ty,
             );
         }
-        let ops = INT_OPS.iter().copied().filter(|op| !op.0[column].is_empty());
+        let ops = INT_OPS
+            .iter()
+            .copied()
+            .filter(|op| !op.0[column].is_empty());
         let ([arith, llvm, index], flags) = self.choices.any(ops).unwrap_or_default();
         let flag = self
             .choices
