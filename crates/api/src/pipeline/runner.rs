@@ -88,11 +88,8 @@ impl<'a> Runner<'a> {
             && functions
                 .iter()
                 .all(|&function| body.parent(function).is_none());
-        let mut symbols = if is_streamed {
-            Symbols::default()
-        } else {
-            Symbols::of(body)?
-        };
+        // Indexing walks the whole module, so it waits until a pass on functions needs it.
+        let mut symbols = is_streamed.then(Symbols::default);
         let explained = functions.iter().filter(|_| self.remarks);
         let mut logs: Vec<RemarkLog> = explained
             .map(|&function| RemarkLog::open(body, function))
@@ -106,6 +103,10 @@ impl<'a> Runner<'a> {
             let warnings = &mut report.warnings;
             match &mut self.instances[index] {
                 Instance::Function(pass) => {
+                    let symbols = match &mut symbols {
+                        Some(symbols) => symbols,
+                        none => none.insert(Symbols::of(body)?),
+                    };
                     for (position, &op) in functions.iter().enumerate() {
                         if step
                             .anchor
@@ -122,7 +123,7 @@ impl<'a> Runner<'a> {
                         Function {
                             body,
                             op,
-                            symbols: &symbols,
+                            symbols,
                             pass: name,
                             counters,
                             warnings,
@@ -148,7 +149,7 @@ impl<'a> Runner<'a> {
                         })
                     })?;
                     functions = self.functions(body).0;
-                    symbols = Symbols::of(body)?;
+                    symbols = None;
                 }
                 Instance::Group(_) => unreachable!("a group's members take its place"),
             }

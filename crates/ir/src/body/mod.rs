@@ -14,6 +14,7 @@ mod prefetch;
 mod replace;
 mod shape;
 mod values;
+mod walk;
 
 use std::sync::{Arc, OnceLock};
 
@@ -262,9 +263,9 @@ impl<'cx> Body<'cx> {
                 items.push(op);
             }
             let regions = if is_table {
-                ops::Regions::Enter
+                walk::Regions::Enter
             } else {
-                ops::Regions::Skip
+                walk::Regions::Skip
             };
             next = self.next_in_walk(op, regions, None);
         }

@@ -2,8 +2,8 @@
 
 use inreg_base::IdVec;
 
-use super::ops::Regions;
 use super::pool::List;
+use super::walk::Regions;
 use super::{Body, Def, Op, Value, ValueData};
 use crate::Users;
 

@@ -25,7 +25,7 @@ pub(super) struct Meeting {
 
 #[derive(Default)]
 pub(super) struct Plan {
-    /// For each access, the value in the slot before it.
+    /// For each access that loads, the value in the slot before it.
     pub(super) seen: Vec<Definition>,
     pub(super) meetings: Vec<Meeting>,
     /// The meetings that become merges.
@@ -88,21 +88,23 @@ impl Plan {
             }
         }
         self.defining_blocks.dedup();
-        if !self.meetings.is_empty() || !self.loads_are_decided(dominance, uses) {
-            frontiers.iterated(
-                body,
-                dominance,
-                scope,
-                &self.defining_blocks,
-                &mut self.frontier,
-            );
-            self.meetings
-                .extend(self.frontier.iter().map(|&block| Meeting {
-                    site: Site::Block(block),
-                    rank: None,
-                    inputs: 0..0,
-                }));
+        self.needed.clear();
+        if self.meetings.is_empty() && self.see_last_stores(dominance, uses) {
+            return Ok(());
         }
+        frontiers.iterated(
+            body,
+            dominance,
+            scope,
+            &self.defining_blocks,
+            &mut self.frontier,
+        );
+        self.meetings
+            .extend(self.frontier.iter().map(|&block| Meeting {
+                site: Site::Block(block),
+                rank: None,
+                inputs: 0..0,
+            }));
         self.sweep(body, interfaces, dominance, uses);
         self.connect(body, interfaces, dominance, element_type, uses)
     }
@@ -159,24 +161,31 @@ impl Plan {
         Ok(())
     }
 
-    /// Whether no load can see a merge: each follows a store in its own block, or is dominated by
-    /// the only block that stores. Most slots of real programs are like that.
-    fn loads_are_decided(&self, dominance: &Dominance, uses: &Uses) -> bool {
+    /// Lets each load see the store before it in dominance order. That is right if each follows a
+    /// store in its own block, or is dominated by the only block that stores, and this says whether
+    /// they do. Most slots of real programs are like that, and need no merge.
+    fn see_last_stores(&mut self, dominance: &Dominance, uses: &Uses) -> bool {
+        let mut last_store = Definition::Default;
         let mut last_storing = None;
-        uses.accesses.iter().all(|access| {
+        self.seen.clear();
+        for (access, index) in uses.accesses.iter().zip(0..) {
             let block = access.block;
-            let is_decided = |storing| {
-                storing == block
-                    || (self.defining_blocks.len() == 1 && dominance.dominates(storing, block))
+            let is_decided = match last_storing {
+                None => self.defining_blocks.is_empty(),
+                Some(storing) => {
+                    storing == block
+                        || (self.defining_blocks.len() == 1 && dominance.dominates(storing, block))
+                }
             };
-            let decided = !access.how.loads || last_storing.is_some_and(is_decided);
-            last_storing = if access.how.stores {
-                Some(block)
-            } else {
-                last_storing
-            };
-            decided
-        }) || self.defining_blocks.is_empty()
+            if access.how.loads && !is_decided {
+                return false;
+            }
+            self.seen.push(last_store);
+            if access.how.stores {
+                (last_store, last_storing) = (Definition::Store(index), Some(block));
+            }
+        }
+        true
     }
 
     fn sweep(
@@ -239,7 +248,6 @@ impl Plan {
         ty: Type,
         uses: &Uses,
     ) -> Result<(), Obstacle> {
-        self.needed.clear();
         self.inputs.clear();
         for (index, _) in uses
             .accesses

@@ -39,11 +39,12 @@ enum Vectors {
 impl Stream {
     /// How many different elements it accesses in one trip of a tile.
     fn elements(&self, tile: Tile) -> f64 {
-        let moving = tile
-            .jammed()
-            .filter(|entry| self.varies.has(entry.0))
-            .count();
-        if (self.offsets.len() == 1 && moving <= 1)
+        // Copies can meet only if two loops move the same subscript.
+        let movers = |dim| {
+            tile.jammed()
+                .filter(move |entry| self.moves[entry.0][dim] != 0)
+        };
+        if matches!(&self.offsets[..], [only] if (0..only.len()).all(|dim| movers(dim).count() <= 1))
             || tile.jammed().any(|entry| self.irregular.has(entry.0))
         {
             return self.offsets.len() as f64 * tile.copies(self.varies);
