@@ -199,3 +199,39 @@ fn errors_are_those_of_the_plain_path() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn a_function_with_its_own_layout_keeps_it() {
+    let function = |n: usize| {
+        let order = if n == 200 {
+            r#"attributes {llvm.data_layout = "E"}"#
+        } else {
+            ""
+        };
+        format!(
+            "  llvm.func @f{n}(%x: i32) -> i8 {order} {{
+    %one = llvm.mlir.constant(1 : i32) : i32
+    %slot = llvm.alloca %one x i32 : (i32) -> !llvm.ptr
+    llvm.store %x, %slot : i32, !llvm.ptr
+    %first = llvm.load %slot : !llvm.ptr -> i8
+    llvm.return %first : i8
+  }}\n"
+        )
+    };
+    let functions: String = (0..400).map(function).collect();
+    let text = format!("module attributes {{llvm.data_layout = \"e\"}} {{\n{functions}}}\n");
+    let pipeline = inreg::Pipeline::default().then(inreg::passes::Mem2Reg);
+    let done = inreg::optimize(
+        &inreg::context(),
+        text.as_bytes(),
+        &pipeline,
+        &Default::default(),
+    );
+    let out = String::from_utf8(done.unwrap().text).unwrap();
+    // Only where the most significant byte comes first is the value shifted.
+    let shifting: Vec<_> = out
+        .split("llvm.func ")
+        .filter(|it| it.contains("llvm.lshr"))
+        .collect();
+    assert!(matches!(shifting[..], [only] if only.starts_with("@f200(")));
+}

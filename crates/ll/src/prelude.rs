@@ -294,6 +294,14 @@ impl<'s> Prelude<'s> {
             || self.read_types_and_groups(cx),
             || self.read_comdats(cx, comdat_count),
         );
+        let errors = [types.as_ref().err(), comdats.as_ref().err()];
+        if let Some(first) = errors
+            .into_iter()
+            .flatten()
+            .min_by_key(|error| error.offset())
+        {
+            return Err(first.clone());
+        }
         (self.type_order, self.attribute_groups) = types?;
         self.comdats = comdats?;
         Ok(())

@@ -246,7 +246,7 @@ fn starts_block(mut cursor: Cursor<'_>) -> bool {
 /// Where `needle` occurs outside strings and comments. A keyword counts only as a whole token.
 pub(crate) fn occurrences<'s>(
     source: &'s [u8],
-    needle: &'static str,
+    needle: &'s str,
 ) -> impl Iterator<Item = usize> + 's {
     let is_keyword = is_name_byte(needle.as_bytes()[0]);
     let mut code_from = 0;
@@ -271,6 +271,18 @@ pub(crate) fn occurrences<'s>(
         }
         code_from == at
     })
+}
+
+/// Whether the code has `@name`, as a whole token.
+pub(crate) fn mentions_global(source: &[u8], name: &str) -> bool {
+    let token = format!("@{name}");
+    let goes_on = |at: usize| {
+        source
+            .get(at + token.len())
+            .copied()
+            .is_some_and(is_name_byte)
+    };
+    occurrences(source, &token).any(|at| !goes_on(at))
 }
 
 /// Whether pointers are written `i32*`, as up to LLVM 14. Where a file has `ptr` too, LLVM reads

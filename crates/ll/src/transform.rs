@@ -471,6 +471,7 @@ impl<'p, 's, 'cx> Printer<'p, 's, 'cx> {
             out.write_all(&text)?;
         }
         text.clear();
+        self.session.keep_undeclared(self.reader.body.cx(), source);
         Writer::new(&self.reader.body, &mut self.session, &mut text).declarations();
         Ok(out.write_all(&text)?)
     }

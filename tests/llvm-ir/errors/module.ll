@@ -65,3 +65,7 @@ hello
 ; -----
 ; ERROR: a declaration must be 'external' or 'extern_weak'
 declare internal void @f()
+; -----
+; ERROR: a way to select
+$first = comdat sometimes
+%second = type { nothing }

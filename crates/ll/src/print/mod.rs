@@ -73,6 +73,13 @@ impl<'e> Session<'e> {
         }
     }
 
+    /// Declares no intrinsic that `source` itself calls without a declaration. LLVM lets such calls
+    /// differ in their types, which a declaration would forbid.
+    pub(crate) fn keep_undeclared(&mut self, cx: &Context, source: &[u8]) {
+        let is_called = |name| crate::scan::mentions_global(source, &cx.show_name(name));
+        self.declarations.retain(|&(name, _)| !is_called(name));
+    }
+
     /// Takes the declarations that were asked for, and forgets them.
     pub(crate) fn take_declarations(&mut self) -> Vec<(Name, Type)> {
         self.declared.clear();

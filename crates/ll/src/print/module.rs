@@ -103,6 +103,15 @@ impl<'a> ModulePrinter<'a> {
         }
     }
 
+    /// Writes the declarations that calls have asked for.
+    fn declarations(&mut self) {
+        if let Some(text) = &self.tables.text {
+            self.session
+                .keep_undeclared(self.unit.body.cx(), text.prelude().source);
+        }
+        self.writer().declarations();
+    }
+
     /// A writer, at the start of a line.
     fn writer(&mut self) -> Writer<'_, 'a> {
         if self.text.last().is_some_and(|&byte| byte != b'\n') {
@@ -172,7 +181,7 @@ impl<'a> ModulePrinter<'a> {
                 self.session.declare(name, ty);
             }
         }
-        self.writer().declarations();
+        self.declarations();
         self.attribute_groups(|_| true);
         self.named_metadata();
         let mut is_first = true;
@@ -381,7 +390,7 @@ impl ModulePrinter<'_> {
         others.try_for_each(|&other| self.other_item(source, other, &kept))?;
 
         if !self.session.declarations.is_empty() {
-            self.writer().declarations();
+            self.declarations();
         }
         self.attribute_groups(|number| !prelude.attribute_groups.contains_key(&number));
         if !kept.named_metadata {

@@ -7,7 +7,7 @@ use inreg_ir::{Block, Op, Value};
 use super::Writer;
 use super::function::{Cache, Sources};
 use super::numbering::{Names, write_number};
-use crate::cursor::{Cursor, Span, find};
+use crate::cursor::{Cursor, Span, find, is_name_byte};
 use crate::module::is_inline;
 use crate::spelling::{FunctionText, Line, Mentioned};
 
@@ -118,10 +118,22 @@ impl<'a, 'e> Splicer<'_, 'a, 'e> {
             let is_stale = !cache.edits.is_same_value(was, now) || !self.names.is_as_written(now);
             if is_stale && !mention.text.is_empty() {
                 self.skip(mention.text);
+                // `i32%x` and `%"x"to` need no space, but a constant there would.
+                self.space_if_in_word(mention.text.start - 1);
                 self.writer.value(now);
+                self.space_if_in_word(mention.text.end);
             }
         }
         self.pending.end = line.text.end;
+    }
+
+    /// Writes a space if the source has part of a word at `offset`.
+    #[inline]
+    fn space_if_in_word(&mut self, offset: u32) {
+        let byte = self.cache.source.get(offset as usize);
+        if byte.is_some_and(|&byte| byte != b' ' && is_name_byte(byte)) {
+            self.writer.put(" ");
+        }
     }
 
     fn label(&mut self, block: Block, entry: Block) {

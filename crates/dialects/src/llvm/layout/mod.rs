@@ -119,9 +119,8 @@ impl Layouts {
         )
     }
 
-    /// The index of the layout that the attributes of nested ops state, from the inside out.
-    fn stated_in<'a>(&self, cx: &Context, scopes: impl Iterator<Item = &'a [NamedAttr]>) -> usize {
-        let [string, table, triple, mark] = *self.keys.get_or_init(|| {
+    fn keys(&self, cx: &Context) -> [Name; 4] {
+        *self.keys.get_or_init(|| {
             [
                 names::DATA_LAYOUT,
                 DataLayout::SPEC_ATTR,
@@ -129,7 +128,12 @@ impl Layouts {
                 crate::ll::MARK,
             ]
             .map(|key| cx.name(key))
-        });
+        })
+    }
+
+    /// The index of the layout that the attributes of nested ops state, from the inside out.
+    fn stated_in<'a>(&self, cx: &Context, scopes: impl Iterator<Item = &'a [NamedAttr]>) -> usize {
+        let [string, table, triple, mark] = self.keys(cx);
         let mut stated = SmallVec::<[Attr; 2]>::new();
         let mut target = Target::default();
         for attrs in scopes {
@@ -190,21 +194,21 @@ impl<'cx> DataLayout<'cx> {
     pub fn of(body: &Body<'cx>, op: Op) -> Self {
         let cx = body.cx();
         let layouts = Layouts::of(cx);
-        // No op of the llvm dialect states a layout.
-        let mut around = std::iter::successors(Some(op), |&op| body.parent(op));
-        let innermost = around.find(|&op| !super::declares(body.kind(op)));
-        let index = match (innermost, body.outer()) {
-            (None, Some(outer)) => *(outer.layout)
-                .get_or_init(|| layouts.stated_in(cx, std::iter::once(&*outer.attrs))),
-            (_, outer) => {
-                let inner = innermost.into_iter().chain(around).map(|op| body.attrs(op));
-                layouts.stated_in(cx, inner.chain(outer.map(|outer| &*outer.attrs)))
+        let around = std::iter::successors(Some(op), |&op| body.parent(op));
+        let inner = around.map(|op| body.attrs(op));
+        // A stream's layout is found once. It holds unless an op of MLIR states its own.
+        if let Some(outer) = body.outer() {
+            let of_module = || layouts.stated_in(cx, std::iter::once(&*outer.attrs));
+            let known = &layouts.known[*outer.layout.get_or_init(of_module)];
+            let keys = layouts.keys(cx);
+            let states = |attrs: &[NamedAttr]| attrs.iter().any(|attr| keys.contains(&attr.name));
+            if known.target.is_llvm_ir || !inner.clone().any(states) {
+                return Self { cx, known };
             }
-        };
-        Self {
-            cx,
-            known: &layouts.known[index],
         }
+        let scopes = inner.chain(body.outer().map(|outer| &*outer.attrs));
+        let known = &layouts.known[layouts.stated_in(cx, scopes)];
+        Self { cx, known }
     }
 
     /// The layout that strings or `#dlti.dl_spec`s state, each refining those after it. With none,
