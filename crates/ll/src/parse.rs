@@ -60,11 +60,7 @@ pub fn parse<'cx>(
         }
     }
     let mut lists = Reader::new(cx, prelude);
-    for &item in prelude
-        .items
-        .iter()
-        .filter(|item| item.kind == ItemKind::NamedMetadata)
-    {
+    for item in prelude.items_of(ItemKind::NamedMetadata) {
         let (name, operands) = lists.named_metadata(item)?;
         tables.named_metadata_mut(name).extend(operands);
     }
@@ -104,6 +100,8 @@ pub fn parse<'cx>(
 fn module_reader<'p, 's, 'cx>(cx: &'cx Context, prelude: &'p Prelude<'s>) -> Reader<'p, 's, 'cx> {
     let mut reader = Reader::new(cx, prelude);
     let body = &mut reader.body;
+    let functions = prelude.items_of(ItemKind::Definition);
+    body.reserve_for_text(functions.map(|item| item.span.range().len()).sum());
     let region = body.new_region();
     reader.parent = body.new_block();
     body.append_block(region, reader.parent);

@@ -209,7 +209,7 @@ impl<'s> Prelude<'s> {
         }
     }
 
-    fn items_of(&self, kind: ItemKind) -> impl Iterator<Item = Item> {
+    pub(crate) fn items_of(&self, kind: ItemKind) -> impl Iterator<Item = Item> {
         self.items
             .iter()
             .copied()

@@ -14,7 +14,7 @@ mod split;
 
 use std::io::Write;
 
-use inreg_base::{Diagnostic, Times, TransformError, timed};
+use inreg_base::{Diagnostic, Times, TransformError, parallel, timed};
 use inreg_ir::{Body, Context, Location};
 use inreg_mlir::{Parts, PrintMemory, PrintOptions, Source};
 
@@ -70,7 +70,14 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
         input: &input,
         threads,
     };
-    timed(&mut times.parse, || stream.decode_types())?;
+    let (types, layout) = timed(&mut times.parse, || {
+        parallel::join(
+            threads,
+            || stream.decode_types(),
+            || split::split(&input.file),
+        )
+    });
+    types?;
     let numbers = InputNumbers::new(&input)?;
     let writer = || {
         let mut writer = OpWriter::new(&numbers);
@@ -78,7 +85,6 @@ pub fn transform<'cx, R: Send, W: FnMut(&mut Body<'cx>) -> Result<R, Diagnostic>
             writer.encode(&reader.body, &reader.origins, place.length)
         }
     };
-    let layout = timed(&mut times.parse, || split::split(&input.file));
     let in_pieces = layout.ok().flatten().and_then(|layout| {
         let pieces = stream.in_pieces(&layout, &stream.shell()?, &worker, &writer, &mut times)?;
         Some((Some(layout.prefix), pieces))

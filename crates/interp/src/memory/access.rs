@@ -64,37 +64,51 @@ impl Access {
         let pointer = memory.for_reading(pointer, self.layout.size, Some(&self.layout))?;
         let (bytes, at) = memory.readable(pointer, self.layout.size)?;
         check_alignment(pointer, self.misalignment)?;
-        let word = |size: usize| {
-            let is_untagged = || {
-                bytes
-                    .tags(at..at + size)
-                    .iter()
-                    .all(|&tag| tag == Tag::NONE)
-            };
-            match bytes.word(at, size, self.big_endian) {
-                cell if self.is_pointer && cell.tag.is_provenance() => Some(cell),
-                cell if !is_untagged() => cell.is_poison().then_some(Cell::POISON),
-                cell => Some(if self.is_pointer {
-                    memory.with_provenance(cell)
-                } else {
-                    cell
-                }),
-            }
+        let is_loaded = match self.word {
+            8 => self.load_word::<8>(memory, (bytes, at), value),
+            4 => self.load_word::<4>(memory, (bytes, at), value),
+            2 => self.load_word::<2>(memory, (bytes, at), value),
+            1 => self.load_word::<1>(memory, (bytes, at), value),
+            _ => false,
         };
-        let word = match self.word {
-            8 => word(8),
-            4 => word(4),
-            2 => word(2),
-            1 => word(1),
-            _ => None,
-        };
-        match word {
-            Some(cell) => value[0] = cell,
-            None => self.load_parts(memory, pointer, &mut value[..self.layout.cells])?,
+        if !is_loaded {
+            self.load_parts(memory, pointer, &mut value[..self.layout.cells])?;
         }
         Ok(())
     }
 
+    /// Loads a scalar of `SIZE` bytes, unless those hold parts of pointers. Says whether it did.
+    #[inline(always)]
+    fn load_word<const SIZE: usize>(
+        &self,
+        memory: &Memory,
+        (bytes, at): (&Bytes, usize),
+        value: &mut [Cell],
+    ) -> bool {
+        let cell = bytes.word(at, SIZE, self.big_endian);
+        let is_untagged = || {
+            bytes
+                .tags(at..at + SIZE)
+                .iter()
+                .all(|&tag| tag == Tag::NONE)
+        };
+        if self.is_pointer && cell.tag.is_provenance() {
+            value[0] = cell;
+        } else if is_untagged() {
+            value[0] = if self.is_pointer {
+                memory.with_provenance(cell)
+            } else {
+                cell
+            };
+        } else if cell.is_poison() {
+            value[0] = Cell::POISON;
+        } else {
+            return false;
+        }
+        true
+    }
+
+    #[inline(never)]
     fn load_parts(&self, memory: &mut Memory, pointer: Cell, value: &mut [Cell]) -> Result {
         let (bytes, at) = memory.readable(pointer, self.layout.size)?;
         let mut tags = bytes.tags(at..at + self.layout.size as usize).to_vec();

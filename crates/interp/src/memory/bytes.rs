@@ -69,7 +69,7 @@ impl Bytes {
 
     /// Up to 8 bytes as a cell. It is poison if any byte is, and has the provenance that all bytes
     /// share.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn word(&self, at: usize, size: usize, big_endian: bool) -> Cell {
         let read = |bytes: &[u8]| {
             let mut word = [0; 8];
