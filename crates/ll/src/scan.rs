@@ -58,6 +58,9 @@ pub(crate) const BATCH_BYTES: usize = 48 << 10;
 /// Less than this is scanned sooner than a thread starts.
 const PART_BYTES: usize = 256 << 10;
 
+/// Metadata takes longer to scan than functions do, so equal shares would leave threads idle.
+const PARTS_PER_HELPER: usize = 15;
+
 #[derive(Default)]
 pub(crate) struct Scan {
     /// They follow each other without gaps, from the first token to the end of the file.
@@ -80,7 +83,7 @@ pub(crate) fn scan(source: &[u8], threads: usize) -> Scan {
         },
     )
     .offset();
-    let part_count = threads.min(source.len() / PART_BYTES).max(1);
+    let part_count = (source.len() / PART_BYTES).clamp(1, 1 + PARTS_PER_HELPER * (threads - 1));
     let starts_item =
         |&at: &usize| source[at..].starts_with(b"define ") || source[at..].starts_with(b"!");
     let guess = |part: usize| {

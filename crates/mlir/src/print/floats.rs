@@ -3,9 +3,10 @@
 
 use inreg_ir::{FloatKind, Type, TypeKind};
 use rustc_apfloat::Float;
-use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 
 use super::Printer;
+use super::decimal::Decimal;
 
 /// The decimal spelling of a number, if it has one that the parser reads back exactly.
 fn decimal(kind: FloatKind, bits: u128) -> Option<String> {
@@ -14,14 +15,15 @@ fn decimal(kind: FloatKind, bits: u128) -> Option<String> {
     if !value.is_finite() {
         return None;
     }
-    // The alternate form pads with zeros. The formatter rounds as LLVM's does, which is not as
-    // Rust's does.
-    let short = format!("{:#1$.6}", Double::from_bits(value.to_bits().into()), 0);
-    let long = || match kind {
-        FloatKind::F32 => Single::from_bits(bits).to_string(),
-        FloatKind::F80 => X87DoubleExtended::from_bits(bits).to_string(),
-        FloatKind::F128 => Quad::from_bits(bits).to_string(),
-        _ => Double::from_bits(value.to_bits().into()).to_string(),
+    let short = Decimal::new(value, 6).padded();
+    let long = || {
+        let precision = match kind {
+            FloatKind::F32 => 9,
+            FloatKind::F80 => 21,
+            FloatKind::F128 => 36,
+            _ => 17,
+        };
+        Decimal::new(value, precision).compact()
     };
     // The parser reads any float as an `f64`, but MLIR wants the short form to be exact at full
     // precision.

@@ -7,6 +7,7 @@
 mod affine;
 mod aliases;
 mod attrs;
+mod decimal;
 mod dense;
 mod floats;
 mod holes;

@@ -1,10 +1,13 @@
 //! Runs numbered jobs on scoped threads, with results that do not depend on scheduling.
 
+mod helper;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError, mpsc};
-use std::thread::ScopedJoinHandle;
+
+use self::helper::{result_of, spawn};
 
 /// Runs `job` on `0..count` and returns the results in that order, or the error of the first job
 /// that fails.
@@ -35,8 +38,7 @@ pub fn try_map<S, T: Send, E: Send>(
     };
     let mut done = std::thread::scope(|scope| {
         // A thread that the system refuses only leaves more jobs for the others.
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-        let helpers: Vec<_> = (1..threads.min(count)).filter_map(spawn).collect();
+        let helpers = Vec::from_iter((1..threads.min(count)).filter_map(|_| spawn(scope, work)));
         let mut done = work();
         done.extend(helpers.into_iter().flat_map(result_of));
         done
@@ -90,21 +92,9 @@ pub fn join<A, B: Send>(
     second: impl Fn() -> B + Sync,
 ) -> (A, B) {
     std::thread::scope(|scope| {
-        let spawn = || {
-            std::thread::Builder::new()
-                .spawn_scoped(scope, &second)
-                .ok()
-        };
-        let helper = (threads > 1).then(spawn).flatten();
+        let helper = (threads > 1).then(|| spawn(scope, &second)).flatten();
         (first(), helper.map_or_else(&second, result_of))
     })
-}
-
-/// Waits for a thread, and panics if it did.
-fn result_of<T>(helper: ScopedJoinHandle<'_, T>) -> T {
-    helper
-        .join()
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Like [`map`], but hands each result to `take`, in order and on the calling thread, so that few
@@ -126,7 +116,7 @@ pub fn in_order<S, T: Send, E>(
         for sender in std::iter::repeat_n(sender, threads.min(count).saturating_sub(1)) {
             let state = &state;
             let run_next = &run_next;
-            _ = std::thread::Builder::new().spawn_scoped(scope, move || {
+            spawn(scope, move || {
                 let mut state = state();
                 std::iter::from_fn(|| run_next(&mut state))
                     .try_for_each(|done| sender.send(done).ok())
