@@ -141,7 +141,8 @@ fn a_users_pass_sees_locations_and_all_debug_information() {
     struct Look;
 
     impl Pass for Look {
-        const NAME: &str = "look";
+        // The name of a built-in pass does not make it one.
+        const NAME: &str = "cse";
     }
 
     impl FunctionPass for Look {

@@ -1,5 +1,6 @@
 //! Passes with their types erased, so that one table or pipeline can hold them all.
 
+use std::any::TypeId;
 use std::fmt;
 
 use super::{
@@ -20,6 +21,8 @@ pub struct PassInfo {
     /// What it counts.
     pub statistics: &'static [Statistic],
     pub(crate) scope: Scope,
+    /// What tells it from a pass of the same name.
+    type_id: fn() -> TypeId,
     /// Makes the pass, with its default options.
     pub(crate) make: fn() -> Box<dyn Configured>,
 }
@@ -79,6 +82,7 @@ impl PassInfo {
             summary: P::SUMMARY,
             statistics: P::STATISTICS,
             scope,
+            type_id: TypeId::of::<P>,
             make,
         }
     }
@@ -95,6 +99,10 @@ impl PassInfo {
             self.scope,
             Scope::Lowering | Scope::LocalLowering | Scope::Group
         )
+    }
+
+    pub(crate) fn is_built_in(&self) -> bool {
+        crate::passes().any(|known| (known.type_id)() == (self.type_id)())
     }
 
     /// Whether `--promote` runs it.

@@ -127,8 +127,7 @@ impl Pipeline {
 
     /// Whether it has no pass of a user's own.
     pub(crate) fn is_built_in(&self) -> bool {
-        self.passes()
-            .all(|pass| crate::passes().any(|known| known.name == pass.name))
+        self.passes().all(PassInfo::is_built_in)
     }
 
     /// One report for a module, from those for its parts.
