@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod diagnostic;
+pub mod escapes;
 mod id;
 mod lines;
 mod name_keys;

@@ -6,8 +6,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use inreg_base::Diagnostic;
 pub(crate) use inreg_base::scan::find;
+use inreg_base::{Diagnostic, escapes};
 
 pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -553,6 +553,7 @@ pub(crate) fn unescape(mut written: &[u8]) -> Vec<u8> {
         };
         text.push(byte);
         written = &written[length..];
+        written = &written[escapes::decode_run(written, &mut text)..];
     }
     text
 }

@@ -50,7 +50,7 @@ pub(crate) fn is_all_word(text: &[u8]) -> bool {
 
 /// Whether a byte stands for itself in a string literal.
 #[inline]
-pub(crate) fn is_literal_byte(byte: u8) -> bool {
+fn is_literal_byte(byte: u8) -> bool {
     (b' '..=b'~').contains(&byte) && byte != b'"' && byte != b'\\'
 }
 

@@ -1,45 +1,13 @@
 //! Names and strings.
 
+use inreg_base::escapes::{self, Spellings};
 use inreg_ir::{Context, Name};
 
 use crate::cursor::is_name_byte;
 
-const HEX_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
-
-const fn escape(byte: u8) -> [u8; 3] {
-    [
-        b'\\',
-        HEX_DIGITS[(byte >> 4) as usize],
-        HEX_DIGITS[(byte & 15) as usize],
-    ]
-}
-
-/// For each byte, up to three bytes that spell it in a string, and then how many they are.
-const SPELLINGS: [[u8; 4]; 256] = {
-    let mut spellings = [[0; 4]; 256];
-    let mut index = 0;
-    while index < 256 {
-        let byte = index as u8;
-        let [backslash, high, low] = escape(byte);
-        spellings[index] = match byte {
-            b' '..=b'~' if byte != b'"' && byte != b'\\' => [byte, 0, 0, 1],
-            _ => [backslash, high, low, 3],
-        };
-        index += 1;
-    }
-    spellings
-};
-
-/// Writes the inside of a string. It takes no branch for a byte, as a model's weights are random.
+/// Writes the inside of a string.
 pub(super) fn write_escaped(out: &mut Vec<u8>, text: &[u8]) {
-    let mut end = out.len();
-    out.resize(end + 3 * text.len() + 1, 0);
-    for &byte in text {
-        let spelling = SPELLINGS[usize::from(byte)];
-        out[end..end + 4].copy_from_slice(&spelling);
-        end += usize::from(spelling[3]);
-    }
-    out.truncate(end);
+    Spellings::LLVM.write(text, out);
 }
 
 pub(crate) fn write_string(out: &mut Vec<u8>, text: &[u8]) {
@@ -80,7 +48,7 @@ pub(super) fn write_metadata_name(out: &mut Vec<u8>, name: &[u8]) {
         if is_name_byte(byte) && !(index == 0 && byte.is_ascii_digit()) {
             out.push(byte);
         } else {
-            out.extend(escape(byte));
+            out.extend(escapes::hex(byte));
         }
     }
 }

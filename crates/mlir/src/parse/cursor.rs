@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use inreg_base::Diagnostic;
+use inreg_base::{Diagnostic, escapes};
 use inreg_ir::Name;
 
 use super::{Parsed, Parser};
@@ -382,6 +382,7 @@ impl<'s> Parser<'s, '_> {
             unescaped.extend_from_slice(&text[from..stop]);
             unescaped.push(byte);
             from = stop + length;
+            from += escapes::decode_run(&text[from..], &mut unescaped);
         }
     }
 

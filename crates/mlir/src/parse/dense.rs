@@ -46,7 +46,8 @@ impl Parser<'_, '_> {
             );
         }
         if self.eat(b':') {
-            self.commas(|p| p.element(element, &mut data))?;
+            let kind = self.cx.ty(element);
+            self.commas(|p| p.element_of_kind(element, kind, &mut data))?;
         }
         Ok(self.cx.intern_attr(AttrKind::DenseArray {
             element,
@@ -161,26 +162,18 @@ impl Parser<'_, '_> {
     fn skip_list(&mut self, count: &mut usize) -> Parsed<Vec<i64>> {
         if self.peek() != b'[' {
             *count += 1;
-            let skip = |p: &mut Self| match p.peek() {
-                b'"' => p.string_length().map(|length| p.advance(length)),
-                _ if p.eat_word("true") || p.eat_word("false") => Ok(()),
-                _ => p.literal().map(drop),
-            };
-            return if self.peek() == b'(' {
-                self.list(b'(', b')', skip)
-            } else {
-                skip(self)
-            }
-            .map(|()| Vec::new());
+            return self.skip_element().map(|()| Vec::new());
         }
         let mut shape = vec![0];
         self.nested(|p| {
             p.list(b'[', b']', |p| {
                 let start = p.offset();
-                let inner = p.skip_list(count)?;
-                if shape[0] == 0 {
-                    shape.extend(inner);
-                } else if shape[1..] != inner {
+                if p.peek() != b'[' && shape.len() == 1 {
+                    *count += 1;
+                    p.skip_element()?;
+                } else if shape[0] == 0 {
+                    shape.extend(p.skip_list(count)?);
+                } else if shape[1..] != p.skip_list(count)? {
                     return p.error_at(start, "this has another shape than the items before it");
                 }
                 shape[0] += 1;
@@ -188,6 +181,20 @@ impl Parser<'_, '_> {
             })
         })?;
         Ok(shape)
+    }
+
+    #[inline]
+    fn skip_element(&mut self) -> Parsed<()> {
+        let skip_part = |p: &mut Self| match p.peek() {
+            b'"' => p.string_length().map(|length| p.advance(length)),
+            b't' | b'f' if p.eat_word("true") || p.eat_word("false") => Ok(()),
+            _ => p.skip_number(),
+        };
+        if self.peek() == b'(' {
+            self.list(b'(', b')', skip_part)
+        } else {
+            skip_part(self)
+        }
     }
 
     fn read_elements(&mut self, elements: &Elements, ty: Type) -> Parsed<Attr> {
@@ -227,7 +234,8 @@ impl Parser<'_, '_> {
             }
             Some(_) => {
                 let mut data = Vec::new();
-                self.each_element(elements, |p| p.element(element, &mut data))?;
+                let kind = cx.ty(element);
+                self.each_element(elements, |p| p.element_of_kind(element, kind, &mut data))?;
                 cx.dense_attr(ty, &data)
             }
         };

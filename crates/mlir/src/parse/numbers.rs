@@ -115,9 +115,31 @@ impl<'s> Parser<'s, '_> {
     /// most are.
     #[inline(always)]
     fn peek_short_natural(&self) -> Option<(u32, usize)> {
-        let bytes = *self.text.get(self.at..)?.first_chunk()?;
+        self.short_natural_at(self.at)
+    }
+
+    /// Likewise with a sign, which takes no branch: half of a model's weights have one.
+    #[inline(always)]
+    fn peek_short_integer(&self) -> Option<(i64, usize)> {
+        let sign = usize::from(self.peek() == b'-');
+        let (number, length) = self.short_natural_at(self.at + sign)?;
+        Some((i64::from(number) * (1 - 2 * sign as i64), sign + length))
+    }
+
+    #[inline(always)]
+    fn short_natural_at(&self, at: usize) -> Option<(u32, usize)> {
+        let bytes = *self.text.get(at..)?.first_chunk()?;
         let (number, length) = leading_number(bytes);
         (length > 0 && !matches!(bytes.get(length)?, b'.' | b'x')).then_some((number, length))
+    }
+
+    #[inline]
+    pub(super) fn skip_number(&mut self) -> Parsed<()> {
+        match self.peek_short_integer() {
+            Some((_, length)) => self.advance(length),
+            None => _ = self.literal()?,
+        }
+        Ok(())
     }
 
     /// Reads an integer that fits `T`.
@@ -172,16 +194,44 @@ impl<'s> Parser<'s, '_> {
 
     /// Reads one element of a dense attribute and appends its bytes.
     pub fn element(&mut self, ty: Type, data: &mut Vec<u8>) -> Parsed<()> {
+        self.element_of_kind(ty, self.cx.ty(ty), data)
+    }
+
+    /// Likewise, for a caller that has looked the type up once for many elements.
+    #[inline]
+    pub(super) fn element_of_kind(
+        &mut self,
+        ty: Type,
+        kind: TypeKind<'_>,
+        data: &mut Vec<u8>,
+    ) -> Parsed<()> {
+        match kind {
+            TypeKind::Integer { width: 1, .. } if self.eat_word("true") => data.push(1),
+            TypeKind::Integer { width: 1, .. } if self.eat_word("false") => data.push(0),
+            TypeKind::Integer {
+                width: width @ (8 | 16 | 32 | 64),
+                signedness,
+            } => match self.peek_short_integer() {
+                Some((value, length)) if holds(width, signedness, value) => {
+                    let end = data.len() + width as usize / 8;
+                    data.extend_from_slice(&value.to_le_bytes());
+                    data.truncate(end);
+                    self.advance(length);
+                }
+                _ => return self.any_element(ty, data),
+            },
+            _ => return self.any_element(ty, data),
+        }
+        Ok(())
+    }
+
+    fn any_element(&mut self, ty: Type, data: &mut Vec<u8>) -> Parsed<()> {
         if let TypeKind::Complex(part) = self.cx.ty(ty) {
             self.enclosed(b'(', b',', |p| p.element(part, data))?;
             return self.element(part, data).and_then(|()| self.expect(b')'));
         }
         let width = self.cx.ty(ty).bit_width().unwrap_or(0);
         let end = data.len() + width.div_ceil(8).max(1) as usize;
-        if width == 1 && (self.at_word("true") || self.at_word("false")) {
-            data.push(u8::from(self.word()? == "true"));
-            return Ok(());
-        }
         let literal = self.literal()?;
         match self.encode(literal, ty)? {
             Encoded::Small(value) => data.extend_from_slice(&value.to_le_bytes()),
@@ -271,6 +321,18 @@ impl<'s> Parser<'s, '_> {
         }
         refuse("it is out of range")
     }
+}
+
+/// Whether an integer type of 1 to 64 bits has this value.
+#[inline]
+fn holds(width: u32, signedness: Signedness, value: i64) -> bool {
+    let half = 1i128 << (width - 1);
+    let range = match signedness {
+        Signedness::Signed => -half..half,
+        Signedness::Unsigned => 0..2 * half,
+        Signedness::Signless => -half..2 * half,
+    };
+    range.contains(&value.into())
 }
 
 enum Encoded {

@@ -1,13 +1,12 @@
 //! String literals, and names that may need to be one.
 
+use inreg_base::escapes::Spellings;
 use inreg_ir::{Context, Name};
 
 use super::Printer;
 use super::holes::{Hole, WORTH_A_HOLE};
 use super::patterns::Recorded;
 use crate::scan;
-
-pub(super) const HEX_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
 
 /// Whether a name needs no quotes.
 pub(crate) fn is_bare_word(name: &[u8]) -> bool {
@@ -21,17 +20,7 @@ pub(super) fn write_string(text: &[u8], out: &mut Vec<u8>) {
     if scan::is_all_literal(text) {
         out.extend_from_slice(text);
     } else {
-        for &byte in text {
-            match byte {
-                b'\\' => out.extend_from_slice(b"\\\\"),
-                _ if scan::is_literal_byte(byte) => out.push(byte),
-                _ => out.extend([
-                    b'\\',
-                    HEX_DIGITS[usize::from(byte >> 4)],
-                    HEX_DIGITS[usize::from(byte & 15)],
-                ]),
-            }
-        }
+        Spellings::MLIR.write(text, out);
     }
     out.push(b'"');
 }
