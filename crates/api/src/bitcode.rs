@@ -117,7 +117,12 @@ fn optimize_whole(
     if let Some(tables) = Tables::of(&module) {
         llvm_ir::set_origins(&mut report, &Origins::of(cx, &tables.metadata));
     }
-    let environment = timed(&mut times.verify, || inreg_ll::finish(&mut module))?;
+    let is_trusted =
+        pipeline.is_built_in() && pipeline.module_pass().is_none() && !options.verify_each;
+    let environment = timed(&mut times.verify, || match is_trusted {
+        true => inreg_ll::finish_trusted(&mut module),
+        false => inreg_ll::finish(&mut module),
+    })?;
     timed(&mut times.print, || match options.format {
         Some(Format::Text) => inreg_ll::write(&module, &environment, Layout::Reprint, out),
         _ => inreg_bitcode::write(&module, &environment, read.threads, out),

@@ -246,6 +246,12 @@ impl Context {
         ))
     }
 
+    /// Makes room for this many new types at once.
+    #[doc(hidden)]
+    pub fn reserve_types(&self, count: usize) {
+        self.types.reserve(count);
+    }
+
     /// The signless integer type of `width` bits.
     #[inline]
     pub fn int_type(&self, width: u32) -> Type {

@@ -36,6 +36,7 @@ mod edits;
 mod environment;
 mod keys;
 mod module;
+mod named_types;
 mod origins;
 mod parse;
 mod prelude;
@@ -88,10 +89,27 @@ pub fn is_llvm_ir(body: &Body<'_>) -> bool {
 ///
 /// A module of MLIR must have passed MLIR's verifier, and is LLVM IR afterwards.
 pub fn finish(module: &mut Module<'_>) -> Result<Environment, Diagnostic> {
-    translate::translate(module)?;
-    let env = verify_items(&mut module.body)?;
+    let env = finish_trusted(module)?;
+    verify_items(&module.body, &env)?;
     let tables = Tables::of(module).expect("translation gives a module tables");
     verify::check_references(&module.body, tables, &env)?;
+    Ok(env)
+}
+
+/// [`finish`] without the verifier, for LLVM IR that was verified when it was read, and that only
+/// built-in function passes have changed since. [`transform`] trusts those too.
+pub fn finish_trusted(module: &mut Module<'_>) -> Result<Environment, Diagnostic> {
+    translate::translate(module)?;
+    let body = &mut module.body;
+    let env = Environment::of(body);
+    if env.has_typed_pointers {
+        let mut pointers = Pointers::new(body.cx(), true);
+        for item in body.items() {
+            if body.kind(item) == llvm::FUNC {
+                retype(body, item, &env, &mut pointers);
+            }
+        }
+    }
     Ok(env)
 }
 
@@ -103,20 +121,12 @@ pub fn verify(module: &Module<'_>) -> Result<(), Diagnostic> {
 /// Verifies the ops of a whole module of LLVM IR after a pass, which has no access to its tables.
 pub fn verify_body(body: &Body<'_>) -> Result<(), Diagnostic> {
     let mut module = Module::new(body.clone());
-    translate::translate(&mut module)?;
-    verify_items(&mut module.body).map(drop)
+    let env = finish_trusted(&mut module)?;
+    verify_items(&module.body, &env)
 }
 
-fn verify_items(body: &mut Body<'_>) -> Result<Environment, Diagnostic> {
-    let items = body.items();
-    let env = Environment::of(body);
-    let mut pointers = Pointers::new(body.cx(), env.has_typed_pointers);
+fn verify_items(body: &Body<'_>, env: &Environment) -> Result<(), Diagnostic> {
     let mut verifier = Verifier::default();
-    for &item in &items {
-        if env.has_typed_pointers && body.kind(item) == llvm::FUNC {
-            retype(body, item, &env, &mut pointers);
-        }
-        verifier.item(body, item, &env)?;
-    }
-    Ok(env)
+    let mut items = body.items().into_iter();
+    items.try_for_each(|item| verifier.item(body, item, env))
 }

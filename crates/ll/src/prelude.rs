@@ -2,12 +2,11 @@
 //! groups, the types of globals, and where each metadata node is.
 
 use std::collections::BTreeMap;
-use std::collections::hash_map::Entry;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use inreg_base::{Diagnostic, parallel};
 use inreg_dialects::ll;
-use inreg_dialects::llvm::{Comdat, DataLayout, LlvmType, names};
+use inreg_dialects::llvm::{Comdat, DataLayout, names};
 use inreg_ir::{Attr, Context, Name, NamedAttr, Outer, SymbolList, Symbols, Type};
 use rustc_hash::FxHashMap;
 
@@ -15,6 +14,7 @@ use crate::attributes::set_of;
 use crate::block_addresses::{self, BlockAddress};
 use crate::cursor::{Cursor, Ident, Result, error_at};
 use crate::environment::{Environment, Global};
+use crate::named_types::NamedTypes;
 use crate::read::{Head, Reader, Setting};
 use crate::scan::{self, BATCH_BYTES, Item, ItemKind};
 
@@ -27,22 +27,19 @@ pub struct ReadOptions<'a> {
     pub threads: usize,
 }
 
-/// `%name = type ...`
-pub(crate) struct NamedType {
-    pub name: Name,
-    /// Where the word after `type` is.
-    pub definition: usize,
-    /// What the name means inside a pointee: a reference for a struct, and otherwise what it
-    /// abbreviates.
-    pub reduced: OnceLock<Type>,
-    pub complete: OnceLock<Type>,
-}
-
 /// The set that each `#number` stands for.
 type AttributeGroups = BTreeMap<u32, Attr>;
 
 /// Each comdat, and its position in the text.
 type Comdats<'s> = FxHashMap<Ident<'s>, (usize, Comdat)>;
+
+/// Each global, and the offset of its item.
+type Globals<'s> = FxHashMap<Ident<'s>, (Global, u32)>;
+
+/// A thread reads this many heads at a time.
+const HEAD_BATCH: usize = 256;
+/// A table of fewer globals or comdats is filled sooner than a thread starts.
+const WORTH_A_THREAD: usize = 1024;
 
 pub(crate) struct Prelude<'s> {
     pub source: &'s [u8],
@@ -53,19 +50,19 @@ pub(crate) struct Prelude<'s> {
     pub triple_offset: u32,
     /// Whether the options gave another data layout than the text does.
     pub is_restated: bool,
-    pub types: FxHashMap<Ident<'s>, NamedType>,
-    pub type_names: FxHashMap<Name, Ident<'s>>,
+    pub types: NamedTypes<'s>,
     /// The named types, in the order of the text.
     pub type_order: Vec<(Name, Type)>,
     pub attribute_groups: AttributeGroups,
     pub comdats: Comdats<'s>,
-    /// Each global, and the offset of its item.
-    pub globals: FxHashMap<Ident<'s>, (Global, u32)>,
+    pub globals: Globals<'s>,
     /// The number of each global that is spelled `@""`, by the offset of its item.
     pub unnamed: FxHashMap<u32, u32>,
     pub block_addresses: FxHashMap<Ident<'s>, Vec<BlockAddress<'s>>>,
-    /// The head of each function and global, by the offset of its item.
-    heads: Vec<(u32, Head<'s>)>,
+    /// The heads of the functions and globals, in batches.
+    heads: Vec<Vec<Head<'s>>>,
+    /// The offsets of their items.
+    head_offsets: Vec<u32>,
     /// The number and the offset of each metadata node, by increasing number.
     pub nodes: Vec<(u32, u32)>,
     pub outer: Arc<Outer>,
@@ -88,8 +85,7 @@ impl<'s> Prelude<'s> {
             data_layout: Vec::new(),
             triple_offset: 0,
             is_restated: false,
-            types: FxHashMap::default(),
-            type_names: FxHashMap::default(),
+            types: NamedTypes::default(),
             type_order: Vec::new(),
             attribute_groups: BTreeMap::new(),
             comdats: FxHashMap::default(),
@@ -97,6 +93,7 @@ impl<'s> Prelude<'s> {
             unnamed: FxHashMap::default(),
             block_addresses: block_addresses::by_function(searched),
             heads: Vec::new(),
+            head_offsets: Vec::new(),
             nodes: scan.nodes,
             outer: Arc::default(),
         };
@@ -113,7 +110,9 @@ impl<'s> Prelude<'s> {
         if prelude.env.has_typed_pointers {
             mark(ll::TYPED_POINTERS);
         }
-        prelude.index_types(cx)?;
+        let types = prelude.items_of(ItemKind::Type);
+        let types = Vec::from_iter(types.map(|item| prelude.cursor(item)));
+        prelude.types = NamedTypes::index(cx, &types)?;
         prelude.read_definitions(cx, threads)?;
         let symbols = prelude.read_globals(cx, threads)?;
         prelude.env.has_sized_lifetimes = prelude.has_sized_lifetimes(cx);
@@ -155,10 +154,9 @@ impl<'s> Prelude<'s> {
     }
 
     pub(crate) fn head(&self, item: Item) -> &Head<'s> {
-        let index = self
-            .heads
-            .binary_search_by_key(&item.span.start, |&(offset, _)| offset);
-        &self.heads[index.expect("the item is a function or a global")].1
+        let index = self.head_offsets.binary_search(&item.span.start);
+        let index = index.expect("the item is a function or a global");
+        &self.heads[index / HEAD_BATCH][index % HEAD_BATCH]
     }
 
     /// The items, in runs that are worth a thread's while.
@@ -254,43 +252,16 @@ impl<'s> Prelude<'s> {
         Ok(attrs)
     }
 
-    /// Notes the names of types, which may be used before they are defined.
-    fn index_types(&mut self, cx: &Context) -> Result<()> {
-        for item in Vec::from_iter(self.items_of(ItemKind::Type)) {
-            let mut cursor = self.cursor(item);
-            let ident = cursor.ident()?;
-            cursor.expect(b'=')?;
-            cursor.expect_word("type")?;
-            let name = cx.name(ident.encode());
-            let definition = cursor.offset();
-            let reduced = OnceLock::new();
-            if cursor.at_word("opaque")
-                || cursor.eat(b'{')
-                || (cursor.eat(b'<') && cursor.eat(b'{'))
-            {
-                reduced.get_or_init(|| LlvmType::StructReference(name).intern(cx));
-            }
-            self.type_names.insert(name, ident.clone());
-            let named = NamedType {
-                name,
-                definition,
-                reduced,
-                complete: OnceLock::new(),
-            };
-            if let Some(first) = self.types.insert(ident.clone(), named) {
-                let first = first.definition as u32;
-                return Err(redefinition(format!("%{ident}"), first, item.span.start));
-            }
-        }
-        Ok(())
-    }
-
     /// Reads the named types, the attribute groups and the comdats.
     fn read_definitions(&mut self, cx: &Context, threads: usize) -> Result<()> {
         // C++ has a comdat for most functions, and other languages have few.
         let comdat_count = self.items_of(ItemKind::Comdat).count();
         let (types, comdats) = parallel::join(
-            if comdat_count > 1024 { threads } else { 1 },
+            if comdat_count > WORTH_A_THREAD {
+                threads
+            } else {
+                1
+            },
             || self.read_types_and_groups(cx),
             || self.read_comdats(cx, comdat_count),
         );
@@ -352,10 +323,10 @@ impl<'s> Prelude<'s> {
         cx.reserve_names(items.len());
         cx.reserve_attrs(2 * items.len());
         let (mut heads, mut symbols) = self.read_heads(cx, &items, threads)?;
-        if heads.iter().any(|(head, _)| head.ident.is_empty()) {
+        if heads.iter().flatten().any(|head| head.ident.is_empty()) {
             // Such a global takes the number after the last that any has, and its op needs that.
             let mut next = 0;
-            for (item, (head, _)) in items.iter().zip(&heads) {
+            for (item, head) in items.iter().zip(heads.iter().flatten()) {
                 if let Ident::Number(number) = head.ident {
                     next = number + 1;
                 } else if head.ident.is_empty() {
@@ -365,50 +336,58 @@ impl<'s> Prelude<'s> {
             }
             (heads, symbols) = self.read_heads(cx, &items, threads)?;
         }
-        self.env.extend(heads.iter().map(|&(_, global)| global));
-        self.globals.reserve(items.len());
-        self.heads.reserve(items.len());
-        for (item, (head, global)) in items.iter().zip(heads) {
-            let offset = item.span.start;
-            match self.globals.entry(head.ident.clone()) {
-                Entry::Vacant(vacant) => _ = vacant.insert((global, offset)),
-                Entry::Occupied(first) => {
-                    return Err(redefinition(
-                        format!("@{}", first.key()),
-                        first.get().1,
-                        offset,
-                    ));
-                }
-            }
-            self.heads.push((offset, head));
-        }
-        Symbols::index(cx, symbols)
+        self.head_offsets = items.iter().map(|item| item.span.start).collect();
+        let (symbols, globals) = parallel::join(
+            if items.len() > WORTH_A_THREAD {
+                threads
+            } else {
+                1
+            },
+            || {
+                self.env
+                    .extend(heads.iter().flatten().map(|head| head.global));
+                let mut all = SymbolList::default();
+                symbols.into_iter().for_each(|part| all.append(&part));
+                Symbols::index(cx, all)
+            },
+            || index_globals(&heads, &self.head_offsets),
+        );
+        self.globals = globals?;
+        self.heads = heads;
+        symbols
     }
 
+    /// The heads and the symbols of each batch of `items`.
     fn read_heads(
         &self,
         cx: &Context,
         items: &[Item],
         threads: usize,
-    ) -> Result<(Vec<(Head<'s>, Global)>, SymbolList)> {
-        let batches: Vec<&[Item]> = items.chunks(256).collect();
+    ) -> Result<(Vec<Vec<Head<'s>>>, Vec<SymbolList>)> {
+        let batches: Vec<&[Item]> = items.chunks(HEAD_BATCH).collect();
         let read = |reader: &mut Reader<'_, 's, '_>, index: usize| {
-            let heads = batches[index].iter().map(|&item| reader.signature(item));
-            let heads = heads.collect::<Result<Vec<_>>>()?;
+            let mut heads = Vec::with_capacity(batches[index].len());
+            for &item in batches[index] {
+                heads.push(reader.signature(item)?);
+            }
             let mut symbols = SymbolList::default();
             symbols.collect(&reader.body);
             reader.clear();
             Ok::<_, Diagnostic>((heads, symbols))
         };
         let batches = parallel::try_map(threads, batches.len(), || Reader::new(cx, self), read)?;
-        let mut all_heads = Vec::with_capacity(items.len());
-        let mut all_symbols = SymbolList::default();
-        for (heads, symbols) in batches {
-            all_heads.extend(heads);
-            all_symbols.append(&symbols);
-        }
-        Ok((all_heads, all_symbols))
+        Ok(batches.into_iter().unzip())
     }
+}
+
+fn index_globals<'s>(heads: &[Vec<Head<'s>>], offsets: &[u32]) -> Result<Globals<'s>> {
+    let mut globals = Globals::with_capacity_and_hasher(offsets.len(), Default::default());
+    for (head, &offset) in heads.iter().flatten().zip(offsets) {
+        if let Some((_, first)) = globals.insert(head.ident.clone(), (head.global, offset)) {
+            return Err(redefinition(format!("@{}", head.ident), first, offset));
+        }
+    }
+    Ok(globals)
 }
 
 pub(crate) fn redefinition(name: String, first: u32, second: u32) -> Diagnostic {

@@ -189,13 +189,17 @@ impl Reader<'_, '_> {
             let bytes: Vec<u8> = elements.map(|byte| byte as u8).collect();
             cx.name(bytes).attr()
         } else {
-            let bytes = elements.flat_map(|bits| bits.to_le_bytes().into_iter().take(size));
+            let mut bytes = Vec::with_capacity(count as usize * size + 8);
+            for bits in elements {
+                bytes.extend_from_slice(&bits.to_le_bytes());
+                bytes.truncate(bytes.len() - (8 - size));
+            }
             let tensor = cx.intern_type(TypeKind::Tensor {
                 shape: &[count as i64],
                 element,
                 encoding: None,
             });
-            cx.dense_attr(tensor, &bytes.collect::<Vec<u8>>())
+            cx.dense_attr(tensor, &bytes)
         };
         Ok(self.literal(ty, value))
     }

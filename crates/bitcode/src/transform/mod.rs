@@ -130,7 +130,7 @@ impl<'cx> File<'_, 'cx> {
             .flat_map(|batch| std::mem::take(&mut batch.needs));
         let needs: Vec<_> = needs.collect();
         numbering.blocks = blocks;
-        needs.into_iter().try_for_each(|need| numbering.add(need))?;
+        numbering.add_all(&needs)?;
 
         // The functions that must be encoded again are read from a file that has them as they are
         // now.

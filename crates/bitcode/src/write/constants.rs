@@ -9,9 +9,9 @@ use inreg_ll::{Keys, constant_from_attr};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::numbering::Ids;
+use super::numbering::{Access, Ids};
 use super::operations::{self, Index, binary_opcode, cast_opcode, flag};
-use super::{Numbering, Records, error_at, find, unwritable};
+use super::{Records, error_at, find, unwritable};
 use crate::bitstream::from_signed;
 use crate::cases::{UNARY_OPERATIONS, asm_flags};
 use crate::codes::constant;
@@ -37,7 +37,7 @@ pub(super) struct Constants<'n, 'cx> {
 }
 
 impl<'n, 'cx> Constants<'n, 'cx> {
-    pub(super) fn new(cx: &'cx Context, keys: &'n Keys, numbering: &'n Numbering<'cx>) -> Self {
+    pub(super) fn new(cx: &'cx Context, keys: &'n Keys, numbering: Access<'n, 'cx>) -> Self {
         Self {
             cx,
             keys,
@@ -206,28 +206,27 @@ impl<'n, 'cx> Constants<'n, 'cx> {
             let id = recurse(|| self.dense(element, data))?;
             return self.splat(ty, id);
         }
+        if element == Type::I8 && data.len() as u64 == count {
+            return Some(self.bytes(ty, data));
+        }
         let elements = data.chunks(data.len().checked_div(count as usize)?.max(1));
         if data_element_size(LlvmType::of(cx, element)).is_some() {
-            return Some(self.data(ty, element, elements.map(little_endian).collect()));
+            return Some(self.add(ty, constant::DATA, elements.map(little_endian)));
         }
         let ids = elements.map(|bytes| recurse(|| self.dense(element, bytes)).map(u64::from));
         let ids = ids.collect::<Option<Vec<u64>>>()?;
         Some(self.add(ty, constant::AGGREGATE, ids))
     }
 
-    /// An array or a vector, from the bits of its elements.
-    fn data(&mut self, ty: Type, element: Type, mut elements: Vec<u64>) -> u32 {
-        let is_string =
-            element == Type::I8 && matches!(LlvmType::of(self.cx, ty), LlvmType::Array { .. });
-        let code = match elements.iter().position(|&bits| bits == 0) {
-            _ if !is_string => constant::DATA,
-            Some(end @ 1..) if end + 1 == elements.len() => {
-                elements.pop();
-                constant::C_STRING
-            }
-            _ => constant::STRING,
+    /// An array or a vector of `i8`.
+    fn bytes(&mut self, ty: Type, bytes: &[u8]) -> u32 {
+        let is_array = matches!(LlvmType::of(self.cx, ty), LlvmType::Array { .. });
+        let (code, stated) = match bytes {
+            _ if !is_array => (constant::DATA, bytes),
+            [text @ .., 0] if !text.is_empty() && !text.contains(&0) => (constant::C_STRING, text),
+            _ => (constant::STRING, bytes),
         };
-        self.add(ty, code, elements)
+        self.add(ty, code, stated.iter().map(|&byte| byte.into()))
     }
 
     /// An array or a vector that has the constant `id` for each element.
@@ -310,8 +309,13 @@ impl<'n, 'cx> Constants<'n, 'cx> {
         if kind == llvm::GETELEMENTPTR {
             return self.element_pointer(body, op, ty);
         }
-        if let Some((element, elements)) = self.as_data(body, op, ty) {
-            return Ok(self.data(ty, element, elements));
+        match self.as_data(body, op, ty) {
+            Some((Type::I8, elements)) => {
+                let bytes = Vec::from_iter(elements.into_iter().map(|bits| bits as u8));
+                return Ok(self.bytes(ty, &bytes));
+            }
+            Some((_, elements)) => return Ok(self.add(ty, constant::DATA, elements)),
+            None => {}
         }
         let ids = body
             .operands(op)

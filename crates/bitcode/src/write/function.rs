@@ -6,7 +6,7 @@ use inreg_ir::{Attr, Block, Body, Context, NamedAttr, Op, Region, Type, Value};
 use inreg_ll::{Environment, Keys, LocalNames, Phis, Predecessors, is_debug_record, is_inline};
 
 use super::constants::Constants;
-use super::numbering::NameTable;
+use super::numbering::{Access, NameTable};
 use super::{Need, NodeIds, Numbering, Records, calls, debug, find, operations};
 use crate::Result;
 use crate::bitstream::{Writer, from_signed};
@@ -76,7 +76,7 @@ impl<'n, 'cx> Encoder<'n, 'cx> {
             cx,
             env,
             keys: &env.keys,
-            constants: Constants::new(cx, &env.keys, numbering),
+            constants: Constants::new(cx, &env.keys, Access::Shared(numbering)),
             instructions: Records::default(),
             metadata: debug::LocalMetadata::default(),
             calls: calls::Memo::default(),

@@ -43,7 +43,8 @@ pub(super) struct Globals<'a, 'cx> {
     pub records: Records,
     /// The string table.
     pub strings: Vec<u8>,
-    /// Where each name is in it. A comdat usually has that of its function.
+    /// Where the names of comdats and partitions are in it. A comdat usually has that of its
+    /// function.
     offsets: FxHashMap<Name, u64>,
     // The position plus one of each comdat, section and garbage collector.
     comdats: FxHashMap<Name, u64>,
@@ -81,27 +82,16 @@ impl<'a, 'cx> Globals<'a, 'cx> {
     }
 
     pub(super) fn add(&mut self, op: Op, global: inreg_ll::Global, name: Name) -> Result<()> {
-        let mut operands = self.string(name).to_vec();
-        operands.push(self.constants.ids.ty(global.ty));
-        let code = match self.body.kind(op) {
-            llvm::FUNC => {
-                operands.extend(self.function(op, global)?);
-                module::FUNCTION
-            }
-            llvm::MLIR_GLOBAL => {
-                operands.extend(self.variable(op, global)?);
-                module::VARIABLE
-            }
-            llvm::MLIR_ALIAS => {
-                operands.extend(self.alias(op, global)?);
-                module::ALIAS
-            }
-            _ => {
-                operands.extend(self.ifunc(op, global)?);
-                module::IFUNC
-            }
+        let known = self.offsets.get(&name).copied();
+        let [offset, length] = self.string_at(known, name);
+        let head = [offset, length, self.constants.ids.ty(global.ty)];
+        let (code, rest): (u32, &[u64]) = match self.body.kind(op) {
+            llvm::FUNC => (module::FUNCTION, &self.function(op, global)?),
+            llvm::MLIR_GLOBAL => (module::VARIABLE, &self.variable(op, global)?),
+            llvm::MLIR_ALIAS => (module::ALIAS, &self.alias(op, global)?),
+            _ => (module::IFUNC, &self.ifunc(op, global)?),
         };
-        self.records.add(code, operands);
+        self.records.add(code, head.iter().chain(rest).copied());
         Ok(())
     }
 
@@ -143,10 +133,11 @@ impl<'a, 'cx> Globals<'a, 'cx> {
             None => self.returned(op)?,
         };
         let sanitizers = find(attrs, keys.sanitizers).and_then(|words| cx.as_array(words));
+        let words = sanitizers.unwrap_or_default();
         let has = |word: &str| {
-            sanitizers
-                .unwrap_or_default()
-                .contains(&cx.name(word).attr())
+            words
+                .iter()
+                .any(|&stated| cx.as_string(stated) == Some(word.as_bytes()))
         };
         let sanitizers = SANITIZERS.iter().zip(0..).filter(|(word, _)| has(word));
         let [partition, partition_length] = self.partition(op);
@@ -210,10 +201,17 @@ impl<'a, 'cx> Globals<'a, 'cx> {
         ])
     }
 
-    /// The offset and the length of a name in the string table.
+    /// The offset and the length in the string table of a name that may be needed again.
     fn string(&mut self, name: Name) -> [u64; 2] {
+        let place = self.string_at(self.offsets.get(&name).copied(), name);
+        self.offsets.insert(name, place[0]);
+        place
+    }
+
+    /// Likewise for a name that is added to the table unless its offset is `known`.
+    fn string_at(&mut self, known: Option<u64>, name: Name) -> [u64; 2] {
         let text = stated_name(self.cx, name);
-        let offset = *self.offsets.entry(name).or_insert_with(|| {
+        let offset = known.unwrap_or_else(|| {
             self.strings.extend_from_slice(text);
             (self.strings.len() - text.len()) as u64
         });
@@ -252,9 +250,11 @@ impl<'a, 'cx> Globals<'a, 'cx> {
     }
 
     fn keyword(&self, op: Op, key: Name, cases: &Cases<&str>) -> Result<u64> {
-        let word = self
-            .name(op, key)
-            .map_or(&[][..], |word| self.cx.bytes(word));
+        let Some(word) = self.name(op, key).map(|word| self.cx.bytes(word)) else {
+            return Ok(cases
+                .find(str::is_empty)
+                .expect("the keyword may be left out"));
+        };
         cases.find(|known| known.as_bytes() == word).ok_or_else(|| {
             let word = String::from_utf8_lossy(word);
             error_at(self.body, op, format!("bitcode has no number for '{word}'"))

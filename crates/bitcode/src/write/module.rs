@@ -11,7 +11,7 @@ use inreg_ll::{Environment, Global, Metadata, Tables};
 use super::constants::Constants;
 use super::globals::{Globals, attachments};
 use super::graph::{Graph, Vertex};
-use super::numbering::NameTable;
+use super::numbering::{Access, NameTable};
 use super::{
     Encoder, Function, Need, Numbering, Records, TABLE_BLOCKS, abbreviations, find, unwritable,
 };
@@ -38,24 +38,14 @@ pub fn write(
     let tables = Tables::of(module).expect("a module of LLVM IR has tables");
     let source = Source::new(&module.body, tables, env)?;
 
-    // The first round finds out what needs ids, and the second has them all.
     let mut numbering = source.numbering();
-    let no_abbreviations = BlockInfo::default();
-    let mut header = source.header(&numbering)?;
-    let value_count = source.items.len() as u32 + header.globals.constants.count;
-    let mut needs = header.globals.constants.ids.take_needs();
-    drop(header);
-    needs.extend(
-        source
-            .bodies(&numbering, &no_abbreviations, threads)?
-            .into_iter()
-            .flat_map(|batch| batch.1),
-    );
-    needs.into_iter().try_for_each(|need| numbering.add(need))?;
-    numbering.stated_values = value_count;
+    let header = source.header(&mut numbering)?;
 
+    // The first round finds out what the functions need ids for, and the second has them all.
+    for (_, needs) in source.bodies(&numbering, &BlockInfo::default(), threads)? {
+        numbering.add_all(&needs)?;
+    }
     let info = abbreviations::block_info(numbering.type_count());
-    let header = source.header(&numbering)?;
     let bodies = source.bodies(&numbering, &info, threads)?;
     assert!(
         bodies.iter().all(|batch| batch.1.is_empty()),
@@ -97,8 +87,11 @@ struct Source<'a, 'cx> {
 }
 
 /// The records that precede the function bodies.
-struct Header<'a, 'cx> {
-    globals: Globals<'a, 'cx>,
+struct Header {
+    globals: Records,
+    constants: Records,
+    /// The string table.
+    strings: Vec<u8>,
     /// The type and the value of each constant that is metadata.
     wrapped_constants: Vec<[u64; 2]>,
     /// The named metadata, and the attachments of globals.
@@ -182,9 +175,10 @@ impl<'a, 'cx> Source<'a, 'cx> {
         numbering
     }
 
-    fn header<'n>(&'n self, numbering: &'n Numbering<'cx>) -> Result<Header<'n, 'cx>> {
+    /// Only one thread makes the header, so it numbers what it needs as it goes.
+    fn header(&self, numbering: &mut Numbering<'cx>) -> Result<Header> {
         let cx = self.body.cx();
-        let mut constants = Constants::new(cx, &self.env.keys, numbering);
+        let mut constants = Constants::new(cx, &self.env.keys, Access::Sole(numbering));
         constants.start(self.items.len() as u32);
         let mut globals = Globals::new(self.body, self.env, constants);
         for &(name, selection) in &self.tables.comdats {
@@ -218,11 +212,19 @@ impl<'a, 'cx> Source<'a, 'cx> {
                 [*global].into_iter().chain(pairs),
             );
         }
-        Ok(Header {
-            globals,
+        let unmet = constants.ids.take_needs();
+        let constant_count = constants.count;
+        let header = Header {
+            globals: globals.records,
+            constants: globals.constants.records,
+            strings: globals.strings,
             wrapped_constants,
             metadata: records,
-        })
+        };
+        // Trying these again says why they have no id.
+        numbering.add_all(&unmet)?;
+        numbering.stated_values += constant_count;
+        Ok(header)
     }
 
     /// The blocks of the functions in batches, each with what it needs and the numbering lacks.
@@ -256,7 +258,7 @@ impl<'a, 'cx> Source<'a, 'cx> {
     /// Starts the module's block, and returns the string table.
     fn write_header(
         &self,
-        header: Header<'_, 'cx>,
+        header: Header,
         numbering: &Numbering<'cx>,
         writer: &mut Writer<'_>,
     ) -> Result<Vec<u8>> {
@@ -285,12 +287,12 @@ impl<'a, 'cx> Source<'a, 'cx> {
             let text: Vec<&[u8]> = lines.flat_map(|line| [line, b"\n"]).collect();
             writer.string_record(module::ASM, &[], &text.concat());
         }
-        header.globals.records.write(writer);
-        (header.globals.constants.records).write_block(block::CONSTANTS, writer);
+        header.globals.write(writer);
+        header.constants.write_block(block::CONSTANTS, writer);
         writer.enter(block::METADATA);
         self.graph.write(&header.wrapped_constants, writer);
         header.metadata.write(writer);
         writer.exit();
-        Ok(header.globals.strings)
+        Ok(header.strings)
     }
 }

@@ -1,5 +1,7 @@
 //! The ids that all the functions of a module share, and the records for those that are new.
 
+use std::ops::Deref;
+
 use inreg_base::Diagnostic;
 use inreg_dialects::ll;
 use inreg_dialects::llvm::{Linkage, LlvmType, names};
@@ -187,34 +189,43 @@ impl<'cx> Numbering<'cx> {
         !self.declarations.is_empty()
     }
 
-    /// Gives something an id, unless it has one by now.
-    pub(crate) fn add(&mut self, need: Need) -> Result<()> {
-        match need {
-            Need::Type(ty) => _ = self.types.add(self.cx, ty, &self.definitions),
-            Need::Attributes(list) if !self.lists.ids.contains_key(&list) => {
-                let groups = list.iter().map(|&group| self.group(group));
-                let groups = groups.collect::<Result<Vec<u64>>>()?;
-                self.lists.add(list);
-                self.lists.new.add(only::ATTRIBUTE_LIST, groups);
-            }
-            Need::Attributes(_) => {}
-            Need::Name(table, name) => self.add_name(table, name),
+    pub(crate) fn add_all(&mut self, needs: &[Need]) -> Result<()> {
+        needs.iter().try_for_each(|need| self.add(need).map(drop))
+    }
+
+    /// Gives something an id, unless it has one by now, and returns that.
+    fn add(&mut self, need: &Need) -> Result<u32> {
+        match *need {
+            Need::Type(ty) => Ok(self.types.add(self.cx, ty, &self.definitions)),
+            Need::Attributes(ref list) => self.add_list(list),
+            Need::Name(table, name) => Ok(self.add_name(table, name)),
             Need::Declaration(name, ty) => {
                 self.types.add(self.cx, ty, &self.definitions);
-                let index = self.declarations.len() as u32;
-                if *self.declaration_ids.entry((name, ty)).or_insert(index) == index {
+                let index = self.declaration_ids.entry((name, ty)).or_insert_with(|| {
                     self.declarations.push((name, ty));
-                }
+                    self.declarations.len() as u32 - 1
+                });
+                Ok(self.stated_values + *index)
             }
-            Need::Block(function, label) if !self.blocks.contains_key(&(function, label)) => {
-                return Err(Diagnostic::unlocated(format!(
-                    "a 'blockaddress' names a block that '@{}' does not have",
-                    self.cx.show_name(function)
-                )));
+            Need::Block(function, label) => {
+                self.blocks.get(&(function, label)).copied().ok_or_else(|| {
+                    Diagnostic::unlocated(format!(
+                        "a 'blockaddress' names a block that '@{}' does not have",
+                        self.cx.show_name(function)
+                    ))
+                })
             }
-            Need::Block(..) => {}
         }
-        Ok(())
+    }
+
+    fn add_list(&mut self, list: &List) -> Result<u32> {
+        if let Some(&id) = self.lists.ids.get(list) {
+            return Ok(id);
+        }
+        let groups = list.iter().map(|&group| self.group(group));
+        let groups = groups.collect::<Result<Vec<u64>>>()?;
+        self.lists.new.add(only::ATTRIBUTE_LIST, groups);
+        Ok(self.lists.add(list.clone()))
     }
 
     fn group(&mut self, (place, dict): (Place, Attr)) -> Result<u64> {
@@ -229,10 +240,10 @@ impl<'cx> Numbering<'cx> {
         Ok(id)
     }
 
-    fn add_name(&mut self, table: NameTable, name: Name) {
+    fn add_name(&mut self, table: NameTable, name: Name) -> u32 {
         let names = &mut self.names[table as usize];
-        if names.ids.contains_key(&name) {
-            return;
+        if let Some(&id) = names.ids.get(&name) {
+            return id;
         }
         let text = self.cx.bytes(name);
         if table == NameTable::SyncScopes {
@@ -243,12 +254,17 @@ impl<'cx> Numbering<'cx> {
                     .add_string(only::SYNC_SCOPE, &[], fixed.as_bytes());
             }
         }
-        let id = names.add(name).into();
+        let id = names.add(name);
         match table {
-            NameTable::MetadataKinds => names.new.add_string(metadata::KIND, &[id], &text[1..]),
+            NameTable::MetadataKinds => {
+                names
+                    .new
+                    .add_string(metadata::KIND, &[id.into()], &text[1..])
+            }
             NameTable::BundleTags => names.new.add_string(only::BUNDLE_TAG, &[], text),
             NameTable::SyncScopes => names.new.add_string(only::SYNC_SCOPE, &[], text),
         }
+        id
     }
 
     /// Gives `write` the records that one of the [`TABLE_BLOCKS`] gains. Those of types do not
@@ -301,9 +317,27 @@ impl<'cx> Numbering<'cx> {
     }
 }
 
-/// Looks ids up, and notes what has none. The id of that is 0.
+/// A numbering that threads share, or one that a single user may add to.
+pub(super) enum Access<'n, 'cx> {
+    Shared(&'n Numbering<'cx>),
+    Sole(&'n mut Numbering<'cx>),
+}
+
+impl<'cx> Deref for Access<'_, 'cx> {
+    type Target = Numbering<'cx>;
+
+    #[inline]
+    fn deref(&self) -> &Numbering<'cx> {
+        match self {
+            Self::Shared(numbering) => numbering,
+            Self::Sole(numbering) => numbering,
+        }
+    }
+}
+
+/// Looks ids up, and notes what has none and cannot be given one. The id of that is 0.
 pub(super) struct Ids<'n, 'cx> {
-    pub numbering: &'n Numbering<'cx>,
+    pub numbering: Access<'n, 'cx>,
     /// In the order in which they were met.
     needs: Vec<Need>,
     seen: FxHashSet<Need>,
@@ -312,7 +346,7 @@ pub(super) struct Ids<'n, 'cx> {
 }
 
 impl<'n, 'cx> Ids<'n, 'cx> {
-    pub(super) fn new(numbering: &'n Numbering<'cx>) -> Self {
+    pub(super) fn new(numbering: Access<'n, 'cx>) -> Self {
         Self {
             numbering,
             needs: Vec::new(),
@@ -328,6 +362,11 @@ impl<'n, 'cx> Ids<'n, 'cx> {
 
     #[cold]
     fn miss(&mut self, need: Need) -> u32 {
+        if let Access::Sole(numbering) = &mut self.numbering
+            && let Ok(id) = numbering.add(&need)
+        {
+            return id;
+        }
         self.misses += 1;
         if self.seen.insert(need.clone()) {
             self.needs.push(need);
@@ -365,7 +404,7 @@ impl<'n, 'cx> Ids<'n, 'cx> {
 
     /// The id of an intrinsic, which is declared with the type `ty` if the module lacks it.
     pub(super) fn intrinsic(&mut self, name: Name, ty: Type) -> u32 {
-        let numbering = self.numbering;
+        let numbering = &self.numbering;
         let declared =
             || Some(numbering.stated_values + numbering.declaration_ids.get(&(name, ty))?);
         let id = self.global(name).map(|global| global.0).or_else(declared);

@@ -13,7 +13,7 @@ use inreg_dialects::llvm::attrs::{
 };
 use inreg_dialects::llvm::{FuncOp, MlirGlobalOp, ModRef, UnwindTable};
 use inreg_dialects::{Enum, ll};
-use inreg_ir::{Attr, AttrKind, Body, Context, NamedAttr, Op};
+use inreg_ir::{Attr, AttrKind, Body, Context, Name, NamedAttr, Op};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -88,16 +88,25 @@ const PLACES: [&str; 6] = [
     "target_mem1",
 ];
 
-fn meaning(cx: &Context, attr: &NamedAttr) -> Option<Meaning> {
-    let name = cx.bytes(attr.name);
-    let found = MEANINGS.iter().find(|known| known.0.as_bytes() == name);
-    found.map(|known| known.1)
+/// What each name that has been seen means, if anything.
+#[derive(Default)]
+struct Meanings(FxHashMap<Name, Option<Meaning>>);
+
+impl Meanings {
+    fn of(&mut self, cx: &Context, name: Name) -> Option<Meaning> {
+        *self.0.entry(name).or_insert_with(|| {
+            let text = cx.bytes(name);
+            let found = MEANINGS.iter().find(|known| known.0.as_bytes() == text);
+            found.map(|known| known.1)
+        })
+    }
 }
 
 /// Converts between the two forms, and remembers the answers for one context.
 #[derive(Default)]
 pub struct FunctionAttributes {
     implied: FxHashMap<Attr, Vec<NamedAttr>>,
+    meanings: Meanings,
 }
 
 impl FunctionAttributes {
@@ -117,11 +126,14 @@ impl FunctionAttributes {
         let cx = body.cx();
         let attrs = body.attrs(op);
         let stated = body.attr(op, ll::ATTRIBUTES).unwrap_or(Attr::EMPTY_DICT);
-        let implied = self.implied(cx, stated);
+        let implied = self
+            .implied
+            .entry(stated)
+            .or_insert_with(|| implied(cx, stated));
         let removed = implied.iter().filter(|attr| !attrs.contains(attr));
         let added = attrs.iter().filter(|attr| !implied.contains(attr));
-        let removed = entries_for(cx, removed)?;
-        let added = entries_for(cx, added)?;
+        let removed = entries_for(cx, &mut self.meanings, removed)?;
+        let added = entries_for(cx, &mut self.meanings, added)?;
         if removed.is_empty() && added.is_empty() {
             return Ok(stated);
         }
@@ -208,12 +220,13 @@ fn write_memory(accesses: [ModRef; PLACES.len()]) -> String {
 /// LLVM's attributes for those among `attrs` that the dialect has for them.
 fn entries_for<'a>(
     cx: &Context,
+    meanings: &mut Meanings,
     attrs: impl Iterator<Item = &'a NamedAttr>,
 ) -> Result<SmallVec<[NamedAttr; 8]>, String> {
     let mut entries = SmallVec::new();
     for attr in attrs {
         let malformed = || format!("the attribute '{}' is malformed", cx.show_name(attr.name));
-        match meaning(cx, attr) {
+        match meanings.of(cx, attr.name) {
             None => {}
             Some(Meaning::List) => {
                 for &item in cx.as_array(attr.value).ok_or_else(malformed)? {

@@ -26,43 +26,53 @@ const SANITIZERS: &[&str] = &[
     "sanitize_memtag",
 ];
 
+/// The type, the name and the offset of a parameter.
+type Parameter<'s> = (Type, Written<'s>, u32);
+
 pub(crate) struct Head<'s> {
     kind: OpKind,
     pub ident: Ident<'s>,
-    /// `@name`, once the head has been read to its end.
-    symbol: Option<Attr>,
-    ty: Type,
-    /// Whether its linkage says that it is defined elsewhere.
-    is_external: bool,
-    /// The type, the name and the offset of each parameter.
-    params: Vec<(Type, Written<'s>, u32)>,
-    attrs: Vec<NamedAttr>,
+    pub global: Global,
+    /// Those of a function that is defined.
+    params: Box<[Parameter<'s>]>,
+    attrs: Box<[NamedAttr]>,
     /// Where the rest of the item starts.
-    end: usize,
+    end: u32,
 }
 
 impl<'p, 's> Reader<'p, 's, '_> {
     /// Reads the head of a function or a global, and adds an op with the attributes that it gives.
-    pub(crate) fn signature(&mut self, item: Item) -> Result<(Head<'s>, Global)> {
+    pub(crate) fn signature(&mut self, item: Item) -> Result<Head<'s>> {
         self.open(item);
-        let mut head = match item.kind {
-            ItemKind::Global => self.variable_head(item)?,
-            _ => self.function_head(item)?,
-        };
-        self.set(self.keys.name, self.cx.name(head.ident.encode()).attr());
-        head.attrs = self.attrs.clone();
-        head.end = self.cursor.last_end();
+        match item.kind {
+            ItemKind::Global => self.variable_head(item),
+            _ => self.function_head(item),
+        }
+    }
 
+    /// `params` is `None` unless the item is a definition.
+    fn finish_head(
+        &mut self,
+        kind: OpKind,
+        item: Item,
+        ident: Ident<'s>,
+        params: Option<Box<[Parameter<'s>]>>,
+    ) -> Head<'s> {
+        self.set(self.keys.name, self.cx.name(ident.encode()).attr());
         let region = self.body.new_region();
-        if item.kind == ItemKind::Definition || (item.kind == ItemKind::Global && !head.is_external)
-        {
+        if params.is_some() {
             let block = self.body.new_block();
             self.body.append_block(region, block);
         }
-        let op = self.add_item(head.kind, item, region);
-        let global = Global::of(&self.body, op, self.keys).expect("a head has a name and a type");
-        head.symbol = Some(global.symbol);
-        Ok((head, global))
+        let op = self.add_item(kind, item, region);
+        Head {
+            kind,
+            ident,
+            global: Global::of(&self.body, op, self.keys).expect("a head has a name and a type"),
+            params: params.unwrap_or_default(),
+            attrs: self.attrs[..].into(),
+            end: self.cursor.last_end() as u32,
+        }
     }
 
     fn add_item(&mut self, kind: OpKind, item: Item, region: Region) -> Op {
@@ -85,7 +95,7 @@ impl<'p, 's> Reader<'p, 's, '_> {
     fn head(&mut self, item: Item) -> &'p Head<'s> {
         let head = self.prelude.head(item);
         self.open(Item {
-            span: Span::new(head.end, item.span.end as usize),
+            span: Span::new(head.end as usize, item.span.end as usize),
             ..item
         });
         self.attrs.extend_from_slice(&head.attrs);
@@ -147,7 +157,7 @@ impl<'p, 's> Reader<'p, 's, '_> {
         while item.kind == ItemKind::Declaration && self.cursor.peek() == b'!' {
             self.global_attachment()?;
         }
-        let is_external = self.qualifiers();
+        self.qualifiers();
         self.calling_convention()?;
         self.result_attributes()?;
         let start = self.cursor.offset();
@@ -156,7 +166,7 @@ impl<'p, 's> Reader<'p, 's, '_> {
         let ident = self.global_name(item)?;
 
         self.cursor.expect(b'(')?;
-        let mut params = Vec::new();
+        let mut params = SmallVec::<[Parameter<'s>; 8]>::new();
         let mut sets = SmallVec::<[_; 8]>::new();
         let mut variadic = false;
         let mut first = true;
@@ -192,16 +202,8 @@ impl<'p, 's> Reader<'p, 's, '_> {
         let set = self.attribute_set()?;
         let set = self.take_alignment(set);
         self.set_function_attributes(set);
-        Ok(Head {
-            kind: llvm::FUNC,
-            ident,
-            symbol: None,
-            ty,
-            is_external,
-            params,
-            attrs: Vec::new(),
-            end: 0,
-        })
+        let params = (item.kind == ItemKind::Definition).then(|| params.into_boxed_slice());
+        Ok(self.finish_head(llvm::FUNC, item, ident, params))
     }
 
     /// Moves an `align` from a function's attributes, which the text allows it among, to its op.
@@ -336,9 +338,9 @@ impl<'p, 's> Reader<'p, 's, '_> {
                 return Err(error_at(start, message));
             }
             // Most have the name of their global, which is long and is interned already.
-            let symbol = match head.symbol.filter(|_| comdat == head.ident) {
-                Some(own) => own,
-                None => self.cx.symbol_attr(self.cx.name(comdat.encode())),
+            let symbol = match comdat == head.ident {
+                true => head.global.symbol,
+                false => self.cx.symbol_attr(self.cx.name(comdat.encode())),
             };
             self.replace(keys.comdat, symbol);
         } else if self.cursor.eat_word("align") {
@@ -388,16 +390,7 @@ impl<'p, 's> Reader<'p, 's, '_> {
             space = self.space_of_target()?;
         }
         self.set_address_space(space);
-        Ok(Head {
-            kind,
-            ident,
-            symbol: None,
-            ty,
-            is_external,
-            params: Vec::new(),
-            attrs: Vec::new(),
-            end: 0,
-        })
+        Ok(self.finish_head(kind, item, ident, (!is_external).then(Box::default)))
     }
 
     /// The address space of what an alias points to, found from types alone.
@@ -436,8 +429,8 @@ impl<'p, 's> Reader<'p, 's, '_> {
         let keys = self.keys;
         let head = self.head(item);
         let value = match Opcode::of(self.cursor.peek_word()) {
-            _ if head.kind == llvm::MLIR_GLOBAL && head.is_external => None,
-            _ if head.kind == llvm::MLIR_GLOBAL => Some(self.constant(head.ty)?),
+            _ if head.kind == llvm::MLIR_GLOBAL && !head.global.has_body => None,
+            _ if head.kind == llvm::MLIR_GLOBAL => Some(self.constant(head.global.ty)?),
             Some(opcode) => Some(self.untyped_expression(opcode)?),
             None => Some(self.typed_constant()?),
         };

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::{Reader, check};
 use crate::cursor::{Result, error_at, is_name_byte, skip_prose};
 use crate::environment::default_space;
-use crate::prelude::NamedType;
+use crate::named_types::NamedType;
 use crate::scan::Item;
 use crate::types::{float_bits, map_parts};
 
@@ -118,36 +118,41 @@ impl<'p> Reader<'p, '_, '_> {
             return Ok(LlvmType::OpaqueStruct(named.name).intern(self.cx));
         }
         let start = self.cursor.offset();
-        let ty = self.any_type()?;
-        let is_struct = named
-            .reduced
-            .get()
-            .is_some_and(|&ty| self.view(ty) == LlvmType::StructReference(named.name));
-        match self.view(ty) {
-            LlvmType::Struct { packed, fields, .. } if is_struct => Ok(LlvmType::Struct {
-                name: Some(named.name),
-                packed,
-                fields,
-            }
-            .intern(self.cx)),
-            _ if is_struct => Err(self.wrong_type(start, ty, "a struct")),
-            _ if self.show(ty).len() > MAX_ABBREVIATED => Err(error_at(
-                start,
-                format!(
-                    "only a struct's name may stand for more than {MAX_ABBREVIATED} bytes of type"
-                ),
-            )),
-            _ => Ok(ty),
+        if named.is_struct {
+            return self.named_struct(named.name);
         }
+        let ty = self.any_type()?;
+        if self.show(ty).len() > MAX_ABBREVIATED {
+            let message = format!(
+                "only a struct's name may stand for more than {MAX_ABBREVIATED} bytes of type"
+            );
+            return Err(error_at(start, message));
+        }
+        Ok(ty)
+    }
+
+    fn named_struct(&mut self, name: Name) -> Result<Type> {
+        let packed = self.cursor.eat(b'<');
+        let mut fields = self.fields()?;
+        if packed {
+            self.cursor.expect(b'>')?;
+        }
+        for field in &mut fields {
+            *field = self.nested(|this| this.complete(*field))?;
+        }
+        let ty = LlvmType::Struct {
+            name: Some(name),
+            packed,
+            fields: &fields,
+        };
+        Ok(ty.intern(self.cx))
     }
 
     fn named_type(&mut self) -> Result<&'p NamedType> {
         let start = self.cursor.offset();
         let ident = self.cursor.ident()?;
-        self.prelude
-            .types
-            .get(&ident)
-            .ok_or_else(|| error_at(start, format!("the type '%{ident}' is not defined")))
+        let named = self.prelude.types.by_ident(&ident);
+        named.ok_or_else(|| error_at(start, format!("the type '%{ident}' is not defined")))
     }
 
     /// Gives the named structs in `ty` their fields, except behind pointers.
@@ -156,7 +161,7 @@ impl<'p> Reader<'p, '_, '_> {
             return Ok(known);
         }
         let complete = if let LlvmType::StructReference(name) = self.view(ty) {
-            let named = &self.prelude.types[&self.prelude.type_names[&name]];
+            let named = self.prelude.types.by_name(name);
             match named.complete.get() {
                 Some(&complete) => complete,
                 None => self.read_at(named.definition, |this| this.definition_of(named))?,
@@ -287,18 +292,23 @@ impl<'p> Reader<'p, '_, '_> {
     }
 
     fn struct_type(&mut self, packed: bool) -> Result<Type> {
+        let ty = LlvmType::Struct {
+            name: None,
+            packed,
+            fields: &self.fields()?,
+        };
+        Ok(ty.intern(self.cx))
+    }
+
+    /// Reads `{ type, ... }`.
+    fn fields(&mut self) -> Result<SmallVec<[Type; 8]>> {
         self.cursor.expect(b'{')?;
-        let mut fields = SmallVec::<[Type; 8]>::new();
+        let mut fields = SmallVec::new();
         let mut first = true;
         while self.cursor.next_in_list(&mut first, b'}')? {
             fields.push(self.part_type(false)?);
         }
-        Ok(LlvmType::Struct {
-            name: None,
-            packed,
-            fields: &fields,
-        }
-        .intern(self.cx))
+        Ok(fields)
     }
 
     fn vector_type(&mut self) -> Result<Type> {
