@@ -48,6 +48,36 @@
 
 // -----
 
+// ERROR: this is no value of type i8: it is out of range
+"ext.op"() {a = dense<[0, 256]> : tensor<2xi8>} : () -> ()
+
+// -----
+
+// ERROR: this is no value of type i8: it is out of range
+"ext.op"() {a = dense<[0, -129]> : tensor<2xi8>} : () -> ()
+
+// -----
+
+// ERROR: this is no value of type si8: it is out of range
+"ext.op"() {a = dense<[0, 128]> : tensor<2xsi8>} : () -> ()
+
+// -----
+
+// ERROR: this is no value of type ui32: it is out of range
+"ext.op"() {a = dense<[0, -1]> : tensor<2xui32>} : () -> ()
+
+// -----
+
+// ERROR: this has another shape than the items before it
+"ext.op"() {a = dense<[[1], 2]> : tensor<2x1xi32>} : () -> ()
+
+// -----
+
+// ERROR: this has another shape than the items before it
+"ext.op"() {a = dense<[1, [2]]> : tensor<2x1xi32>} : () -> ()
+
+// -----
+
 // ERROR: expected a tensor, vector or memref of static shape
 "ext.op"() {a = dense<1> : tensor<?xi32>} : () -> ()
 

@@ -138,10 +138,36 @@ fn a_nested_module_sees_only_its_own_symbols() {
 
 #[test]
 fn local_lowerings_are_streamed() {
+    assert_lowering_is_streamed(&nested_modules(), "lower-affine,convert-scf-to-cf,cse");
+}
+
+#[test]
+fn fusion_and_expansions_are_streamed() {
+    let function = |n| {
+        format!(
+            "func.func @f{n}(%t: tensor<8xf32>, %m: memref<2x4xi32>, %i: index) -> tensor<8xf32> {{
+  %e = linalg.exp ins(%t : tensor<8xf32>) outs(%t : tensor<8xf32>) -> tensor<8xf32>
+  %a = linalg.abs ins(%e : tensor<8xf32>) outs(%t : tensor<8xf32>) -> tensor<8xf32>
+  %c = arith.constant {n} : i32
+  %v = vector.transfer_read %m[%i, %i], %c : memref<2x4xi32>, vector<2x4xi32>
+  %x = vector.extract %v[1, 2] : i32 from vector<2x4xi32>
+  %q = arith.ceildivsi %c, %x : i32
+  linalg.fill ins(%q : i32) outs(%m : memref<2x4xi32>)
+  return %a : tensor<8xf32>
+}}\n"
+        )
+    };
+    assert_lowering_is_streamed(
+        &String::from_iter((0..400).map(function)),
+        "linalg-fuse-elementwise-ops,linalg-generalize-named-ops,convert-linalg-to-loops,\
+         convert-vector-to-scf,arith-expand",
+    );
+}
+
+fn assert_lowering_is_streamed(text: &str, passes: &str) {
     let cx = inreg::context();
-    let text = nested_modules();
-    let pipeline: inreg::Pipeline = "lower-affine,convert-scf-to-cf,cse".parse().unwrap();
-    let mut module = inreg::parse(&cx, &text).unwrap();
+    let pipeline: inreg::Pipeline = passes.parse().unwrap();
+    let mut module = inreg::parse(&cx, text).unwrap();
     pipeline.run(&mut module.body).unwrap();
     let done = Arc::new(AtomicUsize::new(0));
     let mut options = inreg::Options::default();

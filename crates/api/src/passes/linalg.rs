@@ -82,10 +82,10 @@ lowerings! {
         };
     ConvertMlProgramGlobals("convert-ml-program-globals", "Turn the global tensors of ml_program into constants or memrefs")
         = |module| inreg_linalg::convert_globals(module.body);
-    FuseElementwiseOps("linalg-fuse-elementwise-ops", "Fuse elementwise ops, transposes and broadcasts on tensors into their users")
+    FuseElementwiseOps("linalg-fuse-elementwise-ops", "Fuse elementwise ops, transposes and broadcasts on tensors into their users", is_local: true)
         = |module| inreg_linalg::fuse_elementwise_ops(module.body);
-    GeneralizeNamedOps("linalg-generalize-named-ops", "Turn named linalg ops into linalg.generic")
+    GeneralizeNamedOps("linalg-generalize-named-ops", "Turn named linalg ops into linalg.generic", is_local: true)
         = |module| inreg_linalg::generalize_named_ops(module.body);
-    ConvertLinalgToLoops("convert-linalg-to-loops", "Lower linalg ops on memrefs to loops")
+    ConvertLinalgToLoops("convert-linalg-to-loops", "Lower linalg ops on memrefs to loops", is_local: true)
         = |module| inreg_linalg::convert_linalg_to_loops(module.body);
 }

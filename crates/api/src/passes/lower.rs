@@ -54,7 +54,7 @@ lowerings! {
         = |module| inreg_lower::lower_affine(module.body);
     FixVectorLength("fix-vector-length", "Make scalable vectors fixed, with a vscale of 1")
         = |module| inreg_lower::fix_vector_length(module.body);
-    ArithExpand("arith-expand", "Rewrite the ops of arith that LLVM lacks")
+    ArithExpand("arith-expand", "Rewrite the ops of arith that LLVM lacks", is_local: true)
         = |module| inreg_lower::expand(module.body, Dialects::ARITH);
     LegalizeVectorStorage(
         "arm-sve-legalize-vector-storage",
@@ -111,6 +111,7 @@ impl Pass for ConvertVectorToScf {
 
 impl ModulePass for ConvertVectorToScf {
     const IS_LOWERING: bool = true;
+    const IS_LOCAL: bool = true;
 
     fn run(&self, module: &mut WholeModule<'_, '_>) -> Result<(), Diagnostic> {
         inreg_lower::expand(module.body, Dialects::VECTOR)

@@ -6,7 +6,7 @@ use inreg_dialects::linalg::{self, IteratorType, Structured};
 use inreg_dialects::tensor::is_tensor;
 use inreg_ir::{AffineExpr, AffineKind, AffineMap, Body, Builder, Context, DYNAMIC, Op, Value};
 use inreg_rewrite::Values;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::emit::{element_region, generic};
 
@@ -54,6 +54,11 @@ impl Operand {
                 AffineKind::Dim(dim) => Some(dim as usize),
                 _ => None,
             })
+    }
+
+    /// Whether any of `values` is one of its elements.
+    pub(super) fn is_among(&self, values: &FxHashSet<Value>) -> bool {
+        self.arguments.iter().any(|it| values.contains(it))
     }
 
     /// Whether every subscript is a loop or a constant.
@@ -133,12 +138,15 @@ impl Draft {
         value
     }
 
-    /// The values that `roots` depend on, with the roots.
-    pub(super) fn needed(&self, body: &Body<'_>, roots: &[Value]) -> FxHashSet<Value> {
-        let mut needed = FxHashSet::from_iter(roots.iter().map(|&it| self.resolve(it)));
+    /// The values that what it yields depends on.
+    pub(super) fn needed(&self, body: &Body<'_>) -> FxHashSet<Value> {
+        let mut needed = FxHashSet::with_capacity_and_hasher(2 * self.ops.len(), FxBuildHasher);
+        needed.extend(self.yielded.iter().map(|&it| self.resolve(it)));
         for &op in self.ops.iter().rev() {
             if body.results(op).iter().any(|it| needed.contains(it)) {
-                needed.extend(body.operands(op).iter().map(|&it| self.resolve(it)));
+                for &operand in body.operands(op) {
+                    needed.insert(self.resolve(operand));
+                }
             }
         }
         needed
@@ -146,8 +154,14 @@ impl Draft {
 
     /// Whether what it yields depends on the elements of an operand.
     pub(super) fn reads(&self, body: &Body<'_>, operand: &Operand) -> bool {
-        let needed = self.needed(body, &self.yielded);
-        operand.arguments.iter().any(|it| needed.contains(it))
+        operand.is_among(&self.needed(body))
+    }
+
+    /// A copy without one input, if the others still say how often each loop runs.
+    pub(super) fn without_input(&self, body: &Body<'_>, index: usize) -> Option<Self> {
+        let mut new = self.clone();
+        new.inputs.remove(index);
+        new.has_extents(body).then_some(new)
     }
 
     /// How often a loop runs, or `DYNAMIC`. `None` if no operand says so, or if two disagree.
@@ -172,10 +186,10 @@ impl Draft {
     /// Builds it, without the ops that it does not need, and returns its results.
     pub(super) fn build(&self, e: &mut Builder<'_, '_>) -> Values {
         let cx = e.cx();
-        let needed = self.needed(e.body, &self.yielded);
+        let needed = self.needed(e.body);
         let values = Vec::from_iter(self.operands().map(|it| it.value));
         let region = element_region(e, &values, |e, arguments| {
-            let mut copies = FxHashMap::default();
+            let mut copies = FxHashMap::with_capacity_and_hasher(needed.len(), FxBuildHasher);
             for (operand, &new) in self.operands().zip(arguments) {
                 copies.extend(operand.arguments.iter().map(|&old| (old, new)));
             }

@@ -20,6 +20,9 @@ pub(super) fn name_unit_loops(body: &Body<'_>, draft: &Draft) -> Option<Draft> {
     let cx = body.cx();
     let is_unit =
         Vec::from_iter((0..draft.iterators.len()).map(|dim| draft.extent(body, dim) == Some(1)));
+    if !is_unit.contains(&true) {
+        return None;
+    }
     let mut new = draft.clone();
     let mut changed = false;
     for input in &mut new.inputs {
@@ -41,18 +44,24 @@ pub(super) fn name_unit_loops(body: &Body<'_>, draft: &Draft) -> Option<Draft> {
 
 /// Drops an input that is unused, or that repeats another.
 pub(super) fn drop_input(body: &Body<'_>, draft: &Draft) -> Option<Draft> {
-    (0..draft.inputs.len()).find_map(|index| {
-        let mut new = draft.clone();
-        let input = new.inputs.remove(index);
-        let is_same =
-            |it: &&mut Operand| it.value == input.value && it.subscripts == input.subscripts;
-        match new.inputs.iter_mut().find(is_same) {
+    let needed = draft.needed(body);
+    draft.inputs.iter().enumerate().find_map(|(index, input)| {
+        let others = draft.inputs[..index].iter();
+        let same = others
+            .chain(&draft.inputs[index + 1..])
+            .position(|it| it.value == input.value && it.subscripts == input.subscripts)
             // A sum of squares stays a product of two inputs only if it is written so.
-            Some(same) if !draft.reduces() => same.arguments.extend(input.arguments),
-            _ if draft.reads(body, &input) => return None,
-            _ => {}
+            .filter(|_| !draft.reduces());
+        if same.is_none() && input.is_among(&needed) {
+            return None;
         }
-        new.has_extents(body).then_some(new)
+        let mut new = draft.without_input(body, index)?;
+        if let Some(same) = same {
+            new.inputs[same]
+                .arguments
+                .extend_from_slice(&input.arguments);
+        }
+        Some(new)
     })
 }
 
@@ -105,12 +114,8 @@ pub(super) fn absorb_uniform(e: &mut Builder<'_, '_>, draft: &Draft) -> Option<D
     if may_contract(e.body, draft) {
         return None;
     }
-    (0..draft.inputs.len()).find_map(|index| {
-        let mut new = draft.clone();
-        let input = new.inputs.remove(index);
-        if !new.has_extents(e.body) {
-            return None;
-        }
+    draft.inputs.iter().enumerate().find_map(|(index, input)| {
+        let mut new = draft.without_input(e.body, index)?;
         let scalar = match splat_element(e.body, input.value) {
             Some(number) => e.constant(number),
             None => filling(e.body, input.value)?,
@@ -182,7 +187,8 @@ pub(super) fn absorb_producer(
         let input = &draft.inputs[index];
         let (source, producer) = producer(body, input.value)?;
         let output = &producer.outputs[0];
-        let read = Vec::from_iter(producer.operands().filter(|it| producer.reads(body, it)));
+        let needed = producer.needed(body);
+        let read = Vec::from_iter(producer.operands().filter(|it| it.is_among(&needed)));
         if !input.is_plain(cx) || !read.iter().all(|it| it.is_plain(cx)) {
             return None;
         }

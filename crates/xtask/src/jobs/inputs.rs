@@ -24,6 +24,8 @@ pub(super) enum Input {
     Program,
     /// One constant in hexadecimal.
     DenseWeights,
+    /// One constant, as a list of numbers.
+    DecimalWeights,
     /// One constant, whose data is in the file's resources.
     ResourceWeights,
 }
@@ -60,6 +62,12 @@ impl Input {
                 write!(out, "{start} dense<\"0x")?;
                 weights(elements, out)?;
                 writeln!(out, "\"> {end}")?;
+            }
+            Self::DecimalWeights => {
+                write!(out, "{start} dense<[0.0")?;
+                (1..elements)
+                    .try_for_each(|index| write!(out, ", {:.6e}", (index as f32).sin()))?;
+                writeln!(out, "]> {end}")?;
             }
             Self::ResourceWeights => {
                 writeln!(out, "{start} dense_resource<w> {end}")?;
