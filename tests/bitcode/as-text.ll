@@ -3,4 +3,5 @@
 ; RUN: opt -S inputs/metadata-14.bc
 ; RUN: opt -S inputs/metadata-22.bc
 ; RUN: opt -S inputs/records-19.bc
+; RUN: opt -S inputs/strings-22.bc
 ; RUN: opt -S inputs/typed-14.bc

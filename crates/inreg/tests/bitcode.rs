@@ -9,11 +9,12 @@ use std::path::Path;
 use inreg::ir::Context;
 use inreg::{Diagnostic, Format, Options};
 
-const SAMPLES: [&str; 5] = [
+const SAMPLES: [&str; 6] = [
     "features-22",
     "metadata-14",
     "metadata-22",
     "records-19",
+    "strings-22",
     "typed-14",
 ];
 
@@ -343,4 +344,31 @@ fn check_mutant(cx: &Context, file: &[u8]) -> bool {
         }
     }
     true
+}
+
+#[test]
+fn what_bitcode_cannot_hold_is_a_located_error() {
+    let cx = inreg::context();
+    for (start, wrong) in [
+        ("declare void @f()\n", "declare void @g() memory(red)"),
+        (
+            "define void @f() {\n  ",
+            "call void @f() memory(red)\n  ret void\n}",
+        ),
+    ] {
+        let text = format!("{start}{wrong}");
+        let error = run(&cx, text.as_bytes(), "", &options(Format::Binary)).unwrap_err();
+        assert_eq!(error.message(), "bitcode has no attribute 'memory(red)'");
+        assert_eq!(error.location(), Some(start.len() as u32));
+    }
+}
+
+#[test]
+fn assembly_that_ends_its_line_gains_no_empty_one() {
+    let cx = inreg::context();
+    let written = bitcode(&cx, b"module asm \"a\\0A\"\nmodule asm \"b\"\n", "");
+    assert_eq!(
+        text(&cx, &written).trim(),
+        "module asm \"a\"\nmodule asm \"b\""
+    );
 }

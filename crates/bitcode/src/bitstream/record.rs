@@ -90,10 +90,12 @@ impl<'r> Fields<'r> {
         taken.ok_or_else(|| self.too_few())
     }
 
-    /// The next `count` operands, as the bytes of a string.
+    /// The next `count` operands, as the bytes of a string. Where C's `char` is signed, LLVM writes
+    /// those from 0x80 on as negative numbers of 32 or 64 bits.
     pub(crate) fn bytes(&mut self, count: u64) -> Result<Vec<u8>> {
         let operands = self.take(count)?;
-        if operands.iter().any(|&operand| operand > 0xFF) {
+        let is_character = |&operand: &u64| (-0x80..=0xFF).contains(&(operand as i32));
+        if !operands.iter().all(is_character) {
             return Err(self.error("a character of this string does not fit a byte"));
         }
         Ok(operands.iter().map(|&operand| operand as u8).collect())

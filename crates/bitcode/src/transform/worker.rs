@@ -13,7 +13,7 @@ use crate::bitstream::{Record, Writer};
 use crate::codes::metadata;
 use crate::metadata::DebugLoc;
 use crate::read::{BlockAddress, Extent, FunctionTables, Outline, Reader};
-use crate::write::{Encoder, Function, Need, NodeIds, Numbered, Numbering, Original};
+use crate::write::{Encoder, Function, Needs, NodeIds, Numbered, Numbering, Original};
 
 /// What all threads share.
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ pub(super) struct Batch<'cx> {
     pub bytes: Vec<u8>,
     pub has_changes: bool,
     pub times: Times,
-    pub needs: Vec<Need>,
+    pub needs: Needs,
     held: Vec<Held<'cx>>,
     pub block_addresses: Vec<BlockAddress>,
     /// The layout of each function, by its index among the globals.

@@ -7,7 +7,7 @@ use inreg_ll::{Environment, Keys, LocalNames, Phis, Predecessors, is_debug_recor
 
 use super::constants::Constants;
 use super::numbering::{Access, NameTable};
-use super::{Need, NodeIds, Numbering, Records, calls, debug, find, operations};
+use super::{Needs, NodeIds, Numbering, Records, calls, debug, find, operations};
 use crate::Result;
 use crate::bitstream::{Writer, from_signed};
 use crate::codes::{block, function, metadata, value_names};
@@ -93,7 +93,7 @@ impl<'n, 'cx> Encoder<'n, 'cx> {
     }
 
     /// What the functions since the last call of this needed and did not find.
-    pub(crate) fn take_needs(&mut self) -> Vec<Need> {
+    pub(crate) fn take_needs(&mut self) -> Needs {
         self.constants.ids.take_needs()
     }
 
@@ -107,6 +107,7 @@ impl<'n, 'cx> Encoder<'n, 'cx> {
         let Function { body, op, .. } = *function;
         let region = body.regions(op)[0];
         let misses = self.constants.ids.misses;
+        self.constants.ids.offset = body.location(op).offset;
         self.instructions.clear();
         self.attachments.clear();
         self.names.clear();
@@ -245,6 +246,7 @@ impl<'n, 'cx> Encoder<'n, 'cx> {
         let body = function.body;
         self.pending.clear();
         for op in body.ops(block) {
+            self.constants.ids.offset = body.location(op).offset;
             match body.kind(op) {
                 kind if is_inline(kind) => continue,
                 kind if !is_debug_record(kind) => self.instruction(function, op)?,

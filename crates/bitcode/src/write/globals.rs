@@ -82,6 +82,7 @@ impl<'a, 'cx> Globals<'a, 'cx> {
     }
 
     pub(super) fn add(&mut self, op: Op, global: inreg_ll::Global, name: Name) -> Result<()> {
+        self.constants.ids.offset = self.body.location(op).offset;
         let known = self.offsets.get(&name).copied();
         let [offset, length] = self.string_at(known, name);
         let head = [offset, length, self.constants.ids.ty(global.ty)];

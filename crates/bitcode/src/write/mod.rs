@@ -2,7 +2,7 @@
 //!
 //! A record names types, attributes and globals by ids that the whole module shares, and these must
 //! not depend on how threads were scheduled. So an [`Encoder`] never adds to the [`Numbering`]. If
-//! something has no id yet, the encoder notes it as a [`Need`] and writes nothing. The caller adds
+//! something has no id yet, the encoder notes it as a [need](Needs) and writes nothing. The caller adds
 //! the needs of all functions in order, and encodes those functions again.
 //!
 //! Each thing is written in the oldest form that can say it. So the output is for the release that
@@ -28,7 +28,7 @@ use inreg_ir::{Attr, Body, Name, NamedAttr, Op};
 pub(crate) use self::debug::{NodeIds, Numbered};
 pub(crate) use self::function::{Encoder, Function, Original};
 pub use self::module::write;
-pub(crate) use self::numbering::{BlockPositions, Need, Numbering, TABLE_BLOCKS};
+pub(crate) use self::numbering::{BlockPositions, Needs, Numbering, TABLE_BLOCKS};
 pub(crate) use self::records::Records;
 
 /// The value of the attribute `key`.
@@ -41,7 +41,11 @@ fn find(attrs: &[NamedAttr], key: Name) -> Option<Attr> {
 /// An error at an op, which has no place in the input if it is a constant.
 #[cold]
 fn error_at(body: &Body<'_>, op: Op, message: String) -> Diagnostic {
-    match body.location(op).offset {
+    error_at_offset(body.location(op).offset, message)
+}
+
+fn error_at_offset(offset: u32, message: String) -> Diagnostic {
+    match offset {
         u32::MAX => Diagnostic::unlocated(message),
         offset => Diagnostic::new(offset, message),
     }

@@ -13,7 +13,7 @@ use super::globals::{Globals, attachments};
 use super::graph::{Graph, Vertex};
 use super::numbering::{Access, NameTable};
 use super::{
-    Encoder, Function, Need, Numbering, Records, TABLE_BLOCKS, abbreviations, find, unwritable,
+    Encoder, Function, Needs, Numbering, Records, TABLE_BLOCKS, abbreviations, find, unwritable,
 };
 use crate::Result;
 use crate::bitstream::{BlockInfo, Writer};
@@ -189,6 +189,7 @@ impl<'a, 'cx> Source<'a, 'cx> {
         }
 
         let constants = &mut globals.constants;
+        constants.ids.offset = u32::MAX;
         let wrapped_constants = self.graph.constants().map(|constant| {
             let (ty, id) = constants.of_attr(constant)?;
             Ok::<_, Diagnostic>([constants.ids.ty(ty), id.into()])
@@ -233,7 +234,7 @@ impl<'a, 'cx> Source<'a, 'cx> {
         numbering: &Numbering<'cx>,
         info: &BlockInfo,
         threads: usize,
-    ) -> Result<Vec<(Vec<u8>, Vec<Need>)>> {
+    ) -> Result<Vec<(Vec<u8>, Needs)>> {
         let definitions: Vec<Op> = self.definitions().collect();
         let batches: Vec<&[Op]> = definitions.chunks(BATCH).collect();
         let state = || Encoder::new(self.body.cx(), self.env, numbering);
@@ -283,9 +284,14 @@ impl<'a, 'cx> Source<'a, 'cx> {
             .find(self.attrs, names::MODULE_ASM)
             .and_then(|lines| cx.as_array(lines))
         {
-            let lines = lines.iter().filter_map(|&line| cx.as_string(line));
-            let text: Vec<&[u8]> = lines.flat_map(|line| [line, b"\n"]).collect();
-            writer.string_record(module::ASM, &[], &text.concat());
+            let mut text = Vec::new();
+            for line in lines.iter().filter_map(|&line| cx.as_string(line)) {
+                text.extend_from_slice(line);
+                if text.last().is_some_and(|&last| last != b'\n') {
+                    text.push(b'\n');
+                }
+            }
+            writer.string_record(module::ASM, &[], &text);
         }
         header.globals.write(writer);
         header.constants.write_block(block::CONSTANTS, writer);

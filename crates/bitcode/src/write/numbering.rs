@@ -8,8 +8,8 @@ use inreg_dialects::llvm::{Linkage, LlvmType, names};
 use inreg_ir::{Attr, Context, Name, NamedAttr, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Records;
 use super::types::TypeNumbering;
+use super::{Records, error_at_offset};
 use crate::Result;
 use crate::attributes::{self, List, Place};
 use crate::bitstream::Writer;
@@ -189,8 +189,12 @@ impl<'cx> Numbering<'cx> {
         !self.declarations.is_empty()
     }
 
-    pub(crate) fn add_all(&mut self, needs: &[Need]) -> Result<()> {
-        needs.iter().try_for_each(|need| self.add(need).map(drop))
+    pub(crate) fn add_all(&mut self, needs: &Needs) -> Result<()> {
+        for (need, offset) in needs {
+            self.add(need)
+                .map_err(|error| error_at_offset(*offset, error.message().to_owned()))?;
+        }
+        Ok(())
     }
 
     /// Gives something an id, unless it has one by now, and returns that.
@@ -317,6 +321,9 @@ impl<'cx> Numbering<'cx> {
     }
 }
 
+/// Each need, and the offset in the input of the first op that has it.
+pub(crate) type Needs = Vec<(Need, u32)>;
+
 /// A numbering that threads share, or one that a single user may add to.
 pub(super) enum Access<'n, 'cx> {
     Shared(&'n Numbering<'cx>),
@@ -339,10 +346,12 @@ impl<'cx> Deref for Access<'_, 'cx> {
 pub(super) struct Ids<'n, 'cx> {
     pub numbering: Access<'n, 'cx>,
     /// In the order in which they were met.
-    needs: Vec<Need>,
+    needs: Needs,
     seen: FxHashSet<Need>,
     /// How many look-ups have failed.
     pub misses: usize,
+    /// Where the op that asks is in the input.
+    pub offset: u32,
 }
 
 impl<'n, 'cx> Ids<'n, 'cx> {
@@ -352,10 +361,11 @@ impl<'n, 'cx> Ids<'n, 'cx> {
             needs: Vec::new(),
             seen: FxHashSet::default(),
             misses: 0,
+            offset: u32::MAX,
         }
     }
 
-    pub(super) fn take_needs(&mut self) -> Vec<Need> {
+    pub(super) fn take_needs(&mut self) -> Needs {
         self.seen = FxHashSet::default();
         std::mem::take(&mut self.needs)
     }
@@ -369,7 +379,7 @@ impl<'n, 'cx> Ids<'n, 'cx> {
         }
         self.misses += 1;
         if self.seen.insert(need.clone()) {
-            self.needs.push(need);
+            self.needs.push((need, self.offset));
         }
         0
     }
