@@ -19,8 +19,8 @@ mod layout;
 mod line_tables;
 mod locations;
 mod module_metadata;
-mod named_types;
 mod nodes;
+mod used_types;
 
 use inreg_base::{Diagnostic, Id};
 use inreg_dialects::{builtin, ll, llvm};
@@ -140,7 +140,7 @@ impl<'a, 'cx> Translator<'a, 'cx> {
         }
         self.refresh();
         self.module_metadata(module, tables)?;
-        named_types::collect(self.body, tables)?;
+        used_types::collect(self.body, tables)?;
         self.set_location(module, None);
         self.set(module, ll::MARK, Attr::UNIT);
         Ok(())
