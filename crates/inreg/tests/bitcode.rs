@@ -372,3 +372,24 @@ fn assembly_that_ends_its_line_gains_no_empty_one() {
         "module asm \"a\"\nmodule asm \"b\""
     );
 }
+
+/// The input is what Clang 22 makes of `void *f(int (*p)(int)) { return p ? p : f; }` for AVR, with
+/// a cast of each to `void *`.
+#[test]
+fn a_bitcast_between_address_spaces_goes_through_an_integer() {
+    let cx = inreg::context();
+    let promoted = bitcode(&cx, &input("avr-casts.bc"), "mem2reg");
+    let text = text(&cx, &promoted);
+    assert!(
+        !text.contains("alloca") && !text.contains("bitcast"),
+        "{text}"
+    );
+    assert!(
+        text.contains("= ptrtoint ptr addrspace(1) %0 to i64"),
+        "{text}"
+    );
+    assert!(
+        text.contains("inttoptr (i64 ptrtoint (ptr addrspace(1) @f to i64) to ptr)"),
+        "{text}"
+    );
+}

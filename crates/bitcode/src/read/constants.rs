@@ -277,7 +277,14 @@ impl Reader<'_, '_> {
             constant::CAST => {
                 let opcode = fields.next()?;
                 self.next_typed_constant(fields, parts)?;
-                Ok((self.cast(opcode, fields, parts)?, ty))
+                let kind = self.cast(opcode, fields, parts)?;
+                if self.changes_address_space(kind, self.body.ty(parts.operands[0]), ty) {
+                    let body = &mut self.body;
+                    parts.operands[0] =
+                        detached_constant(body, llvm::PTRTOINT, Type::I64, &parts.operands, &[]);
+                    return Ok((llvm::INTTOPTR, ty));
+                }
+                Ok((kind, ty))
             }
             // [type, left, right, predicate]
             constant::COMPARE => {

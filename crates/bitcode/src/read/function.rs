@@ -311,6 +311,24 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
+    /// Adds a `ptrtoint` that the file does not have, and so gives it no id.
+    #[cold]
+    pub(super) fn insert_ptrtoint(&mut self, pointer: Value, fields: &Fields<'_>) -> Value {
+        let new = NewOp {
+            location: Location {
+                offset: fields.offset,
+                attr: None,
+            },
+            operands: &[pointer],
+            results: &[Type::I64],
+            ..NewOp::default()
+        };
+        let op = self.body.create(llvm::PTRTOINT, new);
+        let block = self.function.blocks[self.progress.block];
+        self.body.insert(Point::End(block), op);
+        self.body.result(op)
+    }
+
     #[inline]
     fn check_result_type(&self, ty: Type, fields: &Fields<'_>) -> Result<()> {
         let is_valid =

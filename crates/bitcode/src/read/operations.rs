@@ -63,7 +63,12 @@ impl Reader<'_, '_> {
             // [operand, type, opcode, flags?]
             function::CAST => {
                 let result = self.outline.types.next(fields)?;
-                Ok((self.cast(fields.next()?, fields, parts)?, result))
+                let kind = self.cast(fields.next()?, fields, parts)?;
+                if self.changes_address_space(kind, ty, result) {
+                    parts.operands[0] = self.insert_ptrtoint(first, fields);
+                    return Ok((llvm::INTTOPTR, result));
+                }
+                Ok((kind, result))
             }
             // [operand, opcode, flags?]
             function::UNARY => {
@@ -137,6 +142,17 @@ impl Reader<'_, '_> {
         let kind = CASTS.decode(opcode, fields)?;
         self.flags(kind, fields, parts);
         Ok(kind)
+    }
+
+    /// Whether a cast is a `bitcast` of a pointer to another address space. Clang writes those for
+    /// AVR, and LLVM reads them as a `ptrtoint` to `i64` and an `inttoptr`.
+    #[inline]
+    pub(super) fn changes_address_space(&self, kind: OpKind, from: Type, to: Type) -> bool {
+        let space = |ty| match self.view(ty) {
+            LlvmType::Pointer { space, .. } => Some(space),
+            _ => None,
+        };
+        kind == llvm::BITCAST && space(from).zip(space(to)).is_some_and(|(a, b)| a != b)
     }
 
     /// Reads what follows the operands of a comparison.
