@@ -40,10 +40,12 @@ impl Scalar {
 #[derive(Debug)]
 pub(crate) enum Form {
     Scalar(Scalar),
-    /// Lanes in row-major order. In memory they are packed bit by bit.
+    /// Lanes in row-major order. In memory those of a row are packed bit by bit.
     Vector {
         element: Scalar,
         lanes: usize,
+        /// Rows lie as in an array. This is one, if they have gaps between them.
+        padded_row: Option<Rc<Layout>>,
     },
     Array {
         element: Rc<Layout>,
@@ -117,7 +119,16 @@ impl Layout {
         match &self.form {
             _ if self.cells == 0 => {}
             &Form::Scalar(scalar) => visit(offset, cell, scalar, 1),
-            &Form::Vector { element, lanes } => visit(offset, cell, element, lanes),
+            Form::Vector {
+                padded_row: Some(row),
+                ..
+            } => {
+                for index in 0..self.cells / row.cells {
+                    let start = offset + index as u64 * row.stride;
+                    row.runs(start, cell + index * row.cells, visit);
+                }
+            }
+            &Form::Vector { element, lanes, .. } => visit(offset, cell, element, lanes),
             Form::MemRef { .. } => {
                 visit(offset, cell, Scalar::Pointer(64), View::OFFSET);
                 visit(
@@ -249,9 +260,22 @@ impl<'cx> Layouts<'cx> {
         let form = self.form(ty, fixed, level + 1)?;
         let (cells, natural_size, depth) = match &form {
             Form::Scalar(scalar) => (scalar.cells(), scalar.width().div_ceil(8).into(), 0),
-            Form::Vector { element, lanes } => {
-                let bits = (*lanes as u64).checked_mul(element.width().into())?;
-                (lanes.checked_mul(element.cells())?, bits.div_ceil(8), 0)
+            Form::Vector {
+                element,
+                lanes,
+                padded_row,
+            } => {
+                let cells = lanes.checked_mul(element.cells())?;
+                let size = match padded_row {
+                    Some(row) => {
+                        row.stride.checked_mul((cells / row.cells) as u64)?
+                            - (row.stride - row.size)
+                    }
+                    None => (*lanes as u64)
+                        .checked_mul(element.width().into())?
+                        .div_ceil(8),
+                };
+                (cells, size, 0)
             }
             Form::Array { element, count } => (
                 element.cells.saturating_mul(*count as usize),
@@ -276,6 +300,11 @@ impl<'cx> Layouts<'cx> {
         let size = self.target.store_size(fixed).unwrap_or(natural_size);
         let stride = match form {
             Form::MemRef { .. } => size,
+            Form::Vector {
+                padded_row: Some(ref row),
+                ..
+            } => size.next_multiple_of(row.stride),
+            Form::Vector { .. } if self.cx.ty(ty).shape()?.len() > 1 => size,
             _ => self
                 .target
                 .alloc_size(fixed)
@@ -297,6 +326,16 @@ impl<'cx> Layouts<'cx> {
                 .or_insert(layout)
                 .clone()
         })
+    }
+
+    fn padded_row(&self, vector: Vector<'_>, level: u32) -> Option<Rc<Layout>> {
+        let [_, .., lanes] = *vector.shape else {
+            return None;
+        };
+        let shape = &[lanes];
+        let row = self.nested(Vector { shape, ..vector }.intern(self.cx), level)?;
+        let bits = u128::from(row.scalar()?.width()) * lanes as u128;
+        (bits != u128::from(row.stride) * 8).then_some(row)
     }
 
     fn form(&self, ty: Type, fixed: Type, level: u32) -> Option<Form> {
@@ -334,6 +373,7 @@ impl<'cx> Layouts<'cx> {
             (TypeKind::Vector { element, .. }, _) => Form::Vector {
                 element: self.nested(element, level)?.scalar()?,
                 lanes: self.cx.ty(fixed).element_count()? as usize,
+                padded_row: self.padded_row(Vector::of(self.cx, fixed)?, level),
             },
             (TypeKind::MemRef { shape, .. } | TypeKind::Tensor { shape, .. }, _) => Form::MemRef {
                 rank: Some(shape.len()),

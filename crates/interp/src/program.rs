@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use inreg_base::{Diagnostic, IdVec, define_id};
 use inreg_dialects::llvm::names;
 use inreg_dialects::llvm::{self, DataLayout, LlvmType};
-use inreg_dialects::{arm_sme, func, memref, vector};
+use inreg_dialects::{arm_sme, func, ll, memref, vector};
 use inreg_ir::{Attr, AttrKind, Body, Module, Op, Resources, Symbols, Traits, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
@@ -292,6 +292,11 @@ impl<'m> Program<'m> {
 
     pub(crate) fn pointer_size(&self) -> usize {
         self.pointer_bits().div_ceil(8) as usize
+    }
+
+    pub(crate) fn has_typed_pointers(&self) -> bool {
+        let module = self.first.and_then(|op| self.body.parent(op));
+        module.is_some_and(|it| self.body.attr(it, ll::TYPED_POINTERS).is_some())
     }
 
     pub(crate) fn is_big_endian(&self) -> bool {

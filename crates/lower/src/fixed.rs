@@ -2,7 +2,7 @@
 
 use inreg_dialects::mixed::Mixed;
 use inreg_dialects::vector::{self, Vector};
-use inreg_dialects::{arm_sme, arm_sve};
+use inreg_dialects::{arm_sme, arm_sve, llvm};
 use inreg_ir::{AttrKind, Body, Builder, Context, Op, Type, TypeKind};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, Values, cannot_lower, convert_nested_with, module, rewrite};
@@ -30,7 +30,8 @@ pub fn fix_vector_length(body: &mut Body<'_>) -> Lowered {
             kind if arm_sve::declares(kind) => {
                 Err(cannot_lower(e.body, op, "it needs `--target sve`"))
             }
-            _ if is_scalable || e.body.kind(op) == vector::VSCALE => Ok(replace(e, op)),
+            vector::VSCALE | llvm::INTR_VSCALE => Ok(e.int(e.ty(e.body.result(op)), 1).into()),
+            _ if is_scalable => Ok(replace(e, op)),
             _ => Ok(Rewrite::Keep),
         }
     })?;
@@ -99,7 +100,6 @@ fn replace(e: &mut Builder<'_, '_>, op: Op) -> Rewrite {
     let cx = e.cx();
     let list = |number| [cx.int_attr(Type::I64, number)];
     match e.body.kind(op) {
-        vector::VSCALE => e.index(1).into(),
         vector::SCALABLE_INSERT => {
             let view = vector::ScalableInsertOp::new(e.body, op);
             let [lanes, row] = [view.value_to_store(), view.dest()];

@@ -6,6 +6,7 @@ mod rules;
 mod shape;
 mod syntax;
 mod transfer_syntax;
+mod type_cast;
 mod upgrade;
 
 use inreg_ir::Context;
@@ -15,6 +16,7 @@ pub use self::access::MemoryAccess;
 pub use self::parts::{Contraction, Masking, Transfer, is_masked, part_and_whole, position};
 pub(crate) use self::shape::resized;
 pub use self::shape::{Dim, Vector, vector_type};
+pub use self::type_cast::changes_layout;
 
 declarations!("vector");
 

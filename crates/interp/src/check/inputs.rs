@@ -435,6 +435,8 @@ impl<'a> Generator<'a> {
                 Scalar::Pointer(bits) if bits == self.program.pointer_bits() => {
                     cells.push(self.open_pointer())
                 }
+                // Such as WebAssembly's references, which are no addresses.
+                Scalar::Pointer(..16) => cells.push(Cell::ZERO),
                 Scalar::Pointer(bits) => cells.push(self.pointer(POINTEE_SIZE, 0, bits)?),
             }
             normalize(&mut cells[start..], scalar.width());

@@ -52,12 +52,11 @@ impl<'p> Compiler<'p> {
                             )
                         }
                     };
-                let memref = self.val(memref)?;
                 let indices = self.applied(Applied {
                     map: self.map(map),
                     operands,
                 })?;
-                self.move_element_or_vector(op, memref, &indices, value, direction)
+                self.move_element_or_vector(op, memref, indices, value, direction)
             }
             affine::PREFETCH => Ok(()),
             affine::FOR => {

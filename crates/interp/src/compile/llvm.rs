@@ -174,25 +174,7 @@ impl Compiler<'_> {
                 self.move_part(result, &operands[2..], operands[1], Direction::Write);
                 Ok(())
             }
-            llvm::SHUFFLEVECTOR => {
-                let lanes = operands.iter().flat_map(|vector| {
-                    vector
-                        .range()
-                        .step_by(result.scalar.map_or(1, Scalar::cells))
-                });
-                let lanes = Vec::from_iter(lanes);
-                let mask = llvm::ShufflevectorOp::new(self.body, op).mask();
-                // The mask of a scalable vector is the same in every lane.
-                self.gather(
-                    result,
-                    mask.into_iter()
-                        .cycle()
-                        .take(result.lanes())
-                        .map(|lane| lanes.get(lane as usize).copied())
-                        .collect(),
-                );
-                Ok(())
-            }
+            llvm::SHUFFLEVECTOR => self.shuffle_vector(op, result, operands),
             llvm::EXTRACTVALUE => {
                 let part = self.part(
                     operands[0],
@@ -213,6 +195,24 @@ impl Compiler<'_> {
                 operands,
             ),
         }
+    }
+
+    fn shuffle_vector(&mut self, op: Op, result: Val, operands: &[Val]) -> Result {
+        let size = result.scalar.map_or(1, Scalar::cells);
+        let lanes = Vec::from_iter(operands.iter().flat_map(|it| it.range().step_by(size)));
+        // A lane that the mask leaves open was `undef` in the releases that had typed pointers.
+        let mut open = None;
+        if self.program.has_typed_pointers() {
+            let lane = self.temporary(self.cx.element_or_self(result.ty))?;
+            self.undef(lane)?;
+            open = Some(lane.reg);
+        }
+        // The mask of a scalable vector is the same in every lane.
+        let mask = llvm::ShufflevectorOp::new(self.body, op).mask();
+        let mask = mask.into_iter().cycle().take(result.lanes());
+        let sources = mask.map(|lane| lanes.get(lane as usize).copied().or(open));
+        self.gather(result, sources.collect());
+        Ok(())
     }
 
     /// A cast to or from a pointer.

@@ -113,17 +113,15 @@ impl Compiler<'_> {
             }
             memref::LOAD => {
                 let load = memref::LoadOp::new(self.body, op);
-                let memref = self.val(load.memref())?;
                 let indices = self.vals(load.indices())?;
                 let value = self.result(op)?;
-                self.move_element(op, memref, &indices, value, Direction::Read)?;
+                self.move_element_or_vector(op, load.memref(), indices, value, Direction::Read)?;
             }
             memref::STORE => {
                 let store = memref::StoreOp::new(self.body, op);
-                let memref = self.val(store.memref())?;
                 let indices = self.vals(store.indices())?;
                 let value = self.val(store.value())?;
-                self.move_element(op, memref, &indices, value, Direction::Write)?;
+                self.move_element_or_vector(op, store.memref(), indices, value, Direction::Write)?;
             }
             memref::ATOMIC_RMW | memref::GENERIC_ATOMIC_RMW => self.update_element(op)?,
             memref::COPY => self.copy_memref(op)?,

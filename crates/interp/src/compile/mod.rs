@@ -283,6 +283,12 @@ impl<'p> Compiler<'p> {
     fn val(&mut self, value: Value) -> Result<Val> {
         match self.body.defining_op(value) {
             Some(op) if self.is_literal(op) => return self.literal(op),
+            Some(op) if inreg_dialects::vector::changes_layout(self.body, op) => {
+                return Err(Fault::unsupported(
+                    "a use, other than a load or a store, of scalars that are cast to padded or \
+                     packed vectors",
+                ));
+            }
             Some(op) if self.is_computed_on_use(op) => inreg_base::recurse(|| self.op(op))?,
             _ => {}
         }

@@ -63,9 +63,10 @@ impl Exceptions {
     }
 }
 
-/// The selector that stands for a type. It is never zero.
+/// The selector that stands for a type. It is a positive `i32`, and follows from the address of the
+/// type's description, which does not depend on how many slots the program has.
 pub(crate) fn type_id(type_info: Cell) -> Cell {
-    Cell::new(type_info.tag.slot() as u64 + 1)
+    Cell::new(type_info.bits % i32::MAX as u64 + 1)
 }
 
 /// The exception that has reached a landing pad, and the first of the pad's types that catches it.

@@ -3,25 +3,27 @@
 //! A pointer is an address and the [`Tag`] of the allocation that it was derived from, and reaches
 //! only that one. Integers have no tag. Turning a pointer into an integer, by a cast or through
 //! memory, *exposes* its allocation, and an integer that becomes a pointer again gets the tag of
-//! the exposed allocation at that address. No address is used twice and allocations have gaps
-//! between them, so that is never ambiguous, however the integer was cut up and put together on the
-//! way.
+//! the exposed allocation at that address. Allocations have gaps between them, so that is never
+//! ambiguous, however the integer was cut up and put together on the way.
 //!
 //! An address is aligned as much as was asked and no more, so an access that claims too much is
 //! caught.
 
 mod access;
+mod addresses;
 mod bytes;
 mod open;
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::access::{Access, check_alignment};
+use self::addresses::Area;
 pub(crate) use self::bytes::Bytes;
 pub(crate) use self::open::{OpenMemory, Patch, Reach, Word, Zones};
-use crate::cell::{Cell, Tag, low_bits};
+use crate::cell::{Cell, Tag};
 use crate::program::Symbol;
 use crate::stop::{Cause, Fault, Result, counted};
 
@@ -87,8 +89,8 @@ pub(crate) struct Memory {
     slots: Vec<Allocation>,
     free_slots: VecDeque<usize>,
     exposed: BTreeMap<u64, Tag>,
-    /// Bytes of address space handed out, by the width of the pointer and by the region.
-    used_addresses: FxHashMap<(u32, u64), u64>,
+    /// Where the next allocations of each area go.
+    free_offsets: FxHashMap<Area, Range<u64>>,
     /// Anything but zero lays allocations out in another way, to tell whether a result depends on
     /// that.
     pub(crate) shuffle: u64,
@@ -111,7 +113,7 @@ impl Memory {
             slots: vec![Allocation::vacant(Tag::NONE)],
             free_slots: VecDeque::new(),
             exposed: BTreeMap::new(),
-            used_addresses: FxHashMap::default(),
+            free_offsets: FxHashMap::default(),
             shuffle: 0,
             filler: 0,
             used: 0,
@@ -141,12 +143,7 @@ impl Memory {
     /// A pointer to new, unwritten memory.
     pub(crate) fn allocate(&mut self, request: Request, at: u32) -> Result<Cell> {
         self.reserve(request.size.saturating_add(OVERHEAD))?;
-        let exhausted = || {
-            Fault::new(
-                Cause::MemoryLimit,
-                "the program has used up the addresses for allocations",
-            )
-        };
+        let exhausted = || Fault::unsupported("a program that has used up its addresses");
         let base = self.place(request).ok_or_else(exhausted)?;
         let slot = match self.free_slots.len() {
             QUARANTINE.. => self.free_slots.pop_front().expect("the queue is not empty"),
@@ -165,54 +162,6 @@ impl Memory {
         (new.tag, new.base, new.size, new.made_at) = (new.tag.successor(), base, request.size, at);
         (new.origin, new.state) = (request.origin, State::Writable);
         Ok(new.pointer())
-    }
-
-    /// A fresh address that is an odd multiple of the alignment. Addresses start far from zero,
-    /// where ordinary numbers are unlikely to be mistaken for them, and leave the top of a wide
-    /// pointer clear.
-    ///
-    /// Where there is room, slots, the heap and globals each have a region. A version with fewer
-    /// slots then still has the others at the same addresses, which matters if it hashes them.
-    fn place(
-        &mut self,
-        Request {
-            size,
-            align,
-            address_bits,
-            origin,
-        }: Request,
-    ) -> Option<u64> {
-        let bits = address_bits.min(47);
-        let low = 0x2b5d_0000_0000 >> (47 - bits);
-        let high = low_bits(bits);
-        let shuffle = if matches!(origin, Origin::Input(_)) {
-            0
-        } else {
-            self.shuffle
-        };
-        let align = align.max(1).checked_next_power_of_two()?;
-        let region = match origin {
-            Origin::Heap if bits == 47 => 1,
-            Origin::Symbol(_) if bits == 47 => 2,
-            _ => 0,
-        };
-        let room = (high - low) / if bits == 47 { 8 } else { 2 };
-        let first = region * room;
-        let used = self
-            .used_addresses
-            .entry((address_bits, region))
-            .or_default();
-        let span = size
-            .checked_add(align.checked_mul(3)?)?
-            .checked_add(16 + 40 * shuffle)?;
-        let end = used.checked_add(span).filter(|&end| end <= room)?;
-        let start = if shuffle % 2 == 1 {
-            high - first - end
-        } else {
-            low + first + *used + 40 * shuffle
-        };
-        *used = end;
-        Some(start.next_multiple_of(align) | align)
     }
 
     /// Ends a live allocation.

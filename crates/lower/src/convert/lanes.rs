@@ -12,7 +12,6 @@ use inreg_rewrite::{Bounds, Compare, Rewrite};
 use super::site::Site;
 use super::types::record;
 use crate::combiner::Combiner;
-use crate::expand::changes_layout;
 use crate::{Dialects, Lowered};
 
 impl Site<'_, '_> {
@@ -96,7 +95,7 @@ impl Site<'_, '_> {
     /// A view of the same memory. Expansion has dealt with the casts whose rows LLVM would pad.
     fn type_cast(&mut self) -> Lowered<Rewrite> {
         let source = vector::TypeCastOp::new(self.body, self.op).memref();
-        if changes_layout(self.body, self.op) {
+        if vector::changes_layout(self.body, self.op) {
             return Err(self.error(
                 "LLVM lays its vectors out otherwise than the memref's elements, so its result \
                  can only be loaded and stored",

@@ -4,8 +4,8 @@
 use inreg_dialects::arith;
 use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::mixed::Mixed;
-use inreg_dialects::vector::{self, MemoryAccess, Vector};
-use inreg_ir::{Body, Builder, Op, Type, Value};
+use inreg_dialects::vector::{self, MemoryAccess};
+use inreg_ir::{Builder, Op, Type, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, Values};
 
@@ -137,30 +137,7 @@ pub(super) fn by_lanes(e: &mut Builder<'_, '_>, op: Op, access: &MemoryAccess) -
     Values::from_iter((!access.is_write).then_some(last[1]))
 }
 
-/// Whether `op` is a `vector.type_cast` of scalars that LLVM would lay out in another way. It pads
-/// each row to a power of two, and packs lanes that are not whole bytes.
-pub(crate) fn changes_layout(body: &Body<'_>, op: Op) -> bool {
-    let cx = body.cx();
-    let Some(cast) = vector::TypeCastOp::of(body, op) else {
-        return false;
-    };
-    let source = cx.element_or_self(body.ty(cast.memref()));
-    let result = Vector::of(cx, cx.element_or_self(body.ty(cast.result())));
-    let (None, Some(vector)) = (Vector::of(cx, source), result) else {
-        return false;
-    };
-    let is_packed = cx
-        .ty(source)
-        .bit_width()
-        .is_some_and(|bits| bits < 8 || !bits.is_power_of_two());
-    let rows: i64 = cx
-        .ty(body.ty(cast.memref()))
-        .element_count()
-        .map_or(2, |count| count as i64 / last_dim(vector).0);
-    is_packed || rows > 1 && last_dim(vector).0.count_ones() != 1
-}
-
-/// A load or a store through such a cast, as one of a vector in the original memref.
+/// A load or a store through a cast that [changes the layout](vector::changes_layout), as one of a vector in the original memref.
 ///
 /// ```text
 /// %view = vector.type_cast %m : memref<2x3xi32> to memref<vector<2x3xi32>>
@@ -177,7 +154,7 @@ pub(super) fn through_type_cast(e: &mut Builder<'_, '_>, op: Op) -> Option<Rewri
     let cast = e
         .body
         .defining_op(view)
-        .filter(|&cast| changes_layout(e.body, cast))?;
+        .filter(|&cast| vector::changes_layout(e.body, cast))?;
     let base = vector::TypeCastOp::new(e.body, cast).memref();
     let rank = MemRef::of(e.cx(), e.ty(base))?.shape.len();
     indices.resize_with(rank, || e.index(0));

@@ -25,7 +25,7 @@ use inreg_ir::{Body, Builder, Op, Traits, Value};
 use inreg_rewrite::helpers::*;
 use inreg_rewrite::{Rewrite, cannot_lower, drop_unused_if, module, rewrite};
 
-pub(crate) use self::memory::{changes_layout, has_unit_stride};
+pub(crate) use self::memory::has_unit_stride;
 pub(crate) use self::memrefs::memref_op;
 use crate::{Dialects, Lowered, allocas};
 
@@ -62,17 +62,17 @@ pub(crate) fn expand(body: &mut Body<'_>, dialects: Dialects) -> Lowered {
             _ => on_values(e, op, dialect),
         }
     })?;
-    if changed {
-        // Rows are taken straight from the ops that made them, which leaves those without a use.
-        let was_looked_through = |body: &Body<'_>, op| {
-            matches!(
+    // Rows are taken straight from the ops that made them, which leaves those without a use. Any
+    // such op goes, so that a function's result does not depend on the functions beside it.
+    let may_go = |body: &Body<'_>, op: Op| {
+        op.index() >= first_new
+            || matches!(
                 body.kind(op),
                 vector::CREATE_MASK | vector::CONSTANT_MASK | vector::BROADCAST | vector::TYPE_CAST
             )
-        };
-        drop_unused_if(body, module, |body, op| {
-            op.index() >= first_new || was_looked_through(body, op)
-        });
+    };
+    if changed || body.walk_all().any(|op| may_go(body, op)) {
+        drop_unused_if(body, module, may_go);
     }
     Ok(())
 }

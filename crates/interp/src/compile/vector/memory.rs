@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use inreg_dialects::vector::{self, Masking, Transfer};
-use inreg_ir::{Body, Op, Value};
+use inreg_ir::{Body, Op, Type, Value};
 
 use super::{Window, strides};
 use crate::cell::{Cell, sign_extend};
@@ -194,12 +194,12 @@ impl Compiler<'_> {
 
     pub(super) fn contiguous_access(&mut self, op: Op) -> Result {
         let parts = Parts::of(self.body, op);
-        let memref = self.val(parts.base)?;
         let indices = self.vals(parts.indices)?;
         let (value, direction) = self.accessed_vector(op, &parts)?;
         if matches!(self.body.kind(op), vector::LOAD | vector::STORE) {
-            return self.move_element_or_vector(op, memref, &indices, value, direction);
+            return self.move_element_or_vector(op, parts.base, indices, value, direction);
         }
+        let memref = self.val(parts.base)?;
         let axes = Axis::innermost(self.shape(value).len(), indices.len());
         let mask = self.all_masks(op, &parts)?;
         if axes
@@ -223,14 +223,23 @@ impl Compiler<'_> {
     }
 
     /// Loads or stores an element, or a vector that lies along the last dimensions of a memref.
+    /// Behind a cast that [changes the layout](vector::changes_layout), an element is such a vector.
     pub(in crate::compile) fn move_element_or_vector(
         &mut self,
         op: Op,
-        memref: Val,
-        indices: &[Val],
+        mut memref: Value,
+        mut indices: Vec<Val>,
         value: Val,
         direction: Direction,
     ) -> Result {
+        let body = self.body;
+        let source = body.defining_op(memref);
+        if let Some(cast) = source.filter(|&it| vector::changes_layout(body, it)) {
+            memref = vector::TypeCastOp::new(body, cast).memref();
+            let rank = self.cx.ty(body.ty(memref)).shape().map_or(0, <[_]>::len);
+            indices.resize(rank, self.constant(Type::INDEX, [Cell::ZERO])?);
+        }
+        let (memref, indices) = (self.val(memref)?, &indices);
         if value.ty == self.cx.element_or_self(memref.ty) {
             return self.move_element(op, memref, indices, value, direction);
         }
