@@ -6,7 +6,7 @@ use inreg_dialects::memref::{self, MemRef};
 use inreg_dialects::{affine, vector};
 use inreg_ir::{Body, Op, Value};
 
-use super::address::Subscripts;
+use super::address::{Subscripts, is_injective};
 use super::build::Reader;
 use super::{Access, Mode, Site, Transfer};
 
@@ -65,13 +65,22 @@ impl<'b> PlainAccess<'b> {
         // `vector.load` and `vector.store` could not stand in for one whose lanes are apart.
         let is_strided = matches!(body.kind(op), affine::VECTOR_LOAD | affine::VECTOR_STORE)
             && !has_adjacent_lanes(body, memref);
-        (!has_hint && !is_strided).then_some(Self {
+        let may_fold = mode == Mode::Write && rows_may_overlap(body, memref, value);
+        (!has_hint && !is_strided && !may_fold).then_some(Self {
             mode,
             memref,
             indices,
             value,
         })
     }
+}
+
+/// Whether one row of a vector may overwrite another, so that a load would not give it back.
+fn rows_may_overlap(body: &Body<'_>, buffer: Value, stored: Value) -> bool {
+    let (cx, ty) = (body.cx(), body.ty(stored));
+    vector::Vector::of(cx, ty).is_some_and(|vector| vector.shape.len() > 1)
+        && MemRef::of(cx, body.ty(buffer))
+            .is_some_and(|memref| memref.element != ty && !is_injective(cx, memref))
 }
 
 fn has_adjacent_lanes(body: &Body<'_>, buffer: Value) -> bool {

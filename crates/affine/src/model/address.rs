@@ -73,7 +73,7 @@ pub(super) struct AddressTable {
 }
 
 /// Whether the layout is known to give each element memory of its own. A stride of `?` may be zero.
-fn is_injective(cx: &Context, ty: MemRef<'_>) -> bool {
+pub(super) fn is_injective(cx: &Context, ty: MemRef<'_>) -> bool {
     let Some(layout) = ty.layout else { return true };
     if let Some(map) = cx.as_affine_map(layout)
         && (0..map.dims).all(|dim| {

@@ -77,7 +77,7 @@ impl Model {
             vars: Vars::new(index_bits),
             addresses: AddressTable::default(),
             integers: FxHashMap::default(),
-            roles: affine::Roles::default(),
+            roles: affine::Roles::for_writing(),
 
             scope: Scope::ROOT,
 

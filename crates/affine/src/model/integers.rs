@@ -138,9 +138,7 @@ impl Reader<'_, '_> {
         let body = self.body;
         let op = self.body.defining_op(value);
         let is_symbol = self.is_top_level(value)
-            || op.is_some_and(|op| {
-                body.decl(op).is_some() && self.roles.allows(body, op, value, affine::Role::Symbol)
-            });
+            || op.is_some_and(|op| self.roles.allows(body, op, value, affine::Role::Symbol));
         let role = if is_symbol { Role::Symbol } else { Role::Other };
         let interval = if op.is_some_and(|op| body.kind(op) == memref::DIM) {
             self.vars.sizes()

@@ -1,6 +1,7 @@
 //! Makes the loads and stores that passes add.
 //!
-//! An access that only moves is copied as it is, if its operands are in reach. Any other is written
+//! An access that only moves is copied as it is, if it is sure to run and its operands are in reach.
+//! One that may not run could have poison or too small a view for an operand. Any other is written
 //! from its address: as an affine op if the one that it stands for was one and its subscripts can
 //! be [written safely](crate::emit::expressions), and otherwise with subscripts in `arith`.
 
@@ -17,6 +18,7 @@ use crate::model::{Access, Mode, PlainAccess};
 
 impl Round<'_, '_> {
     /// Loads the address of `like` at a point just before, inside or just after the op of `scope`.
+    /// `like` must run whenever that point is reached.
     pub(super) fn load_again(&mut self, point: Point, like: &Access, scope: Scope) -> Value {
         if like.mode == Mode::Read && self.has_operands_before(like, scope) {
             let copy = self
@@ -33,7 +35,8 @@ impl Round<'_, '_> {
         self.body.result(op)
     }
 
-    /// Stores to the address of the store `like`, just after the op of `scope`.
+    /// Stores to the address of the store `like`, just after the op of `scope`. `like` must have
+    /// run by then.
     pub(super) fn store_again(&mut self, point: Point, like: &Access, scope: Scope, value: Value) {
         if self.has_operands_before(like, scope) {
             self.body.refresh(like.op);
@@ -41,13 +44,14 @@ impl Round<'_, '_> {
             let operands = [&[value, old.memref], old.indices].concat();
             self.builder(point, like).like(like.op, &operands, &[]);
         } else {
-            self.transfer(
-                point,
-                like,
-                &self.model[like.plain().address].subscripts,
-                Some(value),
-            );
+            self.store(point, like, value);
         }
+    }
+
+    /// Stores to the address of `like`.
+    pub(super) fn store(&mut self, point: Point, like: &Access, value: Value) {
+        let subscripts = &self.model[like.plain().address].subscripts;
+        self.transfer(point, like, subscripts, Some(value));
     }
 
     /// Whether the memref and the indices of an access are defined before the op of `scope`.

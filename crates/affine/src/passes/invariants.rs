@@ -269,7 +269,13 @@ impl<'a> Round<'a, '_> {
         let address = &self.model[plan.accesses[0].plain().address];
         let initial = match plan.initial {
             Initial::Known(source) => self.materialize(source, op),
-            Initial::Load => self.load_again(Point::Before(op), first, plan.scope),
+            Initial::Load => {
+                let unstoppable = self.unstoppable(plan.scope, &plan.accesses);
+                match unstoppable.iter().find(|it| it.site.scope == plan.scope) {
+                    Some(sure) => self.load_again(Point::Before(op), sure, plan.scope),
+                    None => self.load(Point::Before(op), first, &address.subscripts),
+                }
+            }
             Initial::Unused => self.placeholder(op, address.ty),
         };
         let uses: Vec<_> = plan.accesses.iter().copied().map(Use::of).collect();
@@ -312,7 +318,12 @@ impl<'a> Round<'a, '_> {
             .iter()
             .filter(|access| access.mode == Mode::Write);
         let last = stores.clone().next_back().expect("the element is stored");
-        self.store_again(after, last, plan.scope, value);
+        let in_each_trip = stores.clone().rfind(|it| it.site.scope == plan.scope);
+        // A loop that absorbs a store may make no trip.
+        match plan.absorbed.or(in_each_trip.copied()) {
+            Some(sure) => self.store_again(after, sure, plan.scope, value),
+            None => self.store(after, last, value),
+        }
         stores
             .chain(&plan.absorbed)
             .for_each(|store| self.remove_store(store));

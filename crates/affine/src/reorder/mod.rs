@@ -20,6 +20,7 @@ mod interchange;
 mod jam;
 mod nests;
 mod order;
+mod poison;
 mod report;
 mod strategy;
 mod trial;
@@ -229,7 +230,9 @@ impl<'cx> Run<'_, 'cx> {
         let mut refused = Vec::new();
         self.round(&[], |body, prover, survey| {
             for (root, verdict) in survey.nests(least_depth) {
-                if let Err(blocked) = verdict {
+                let check_inputs =
+                    |()| poison::check_inputs(body, prover.model, &prover.vars, root);
+                if let Err(blocked) = verdict.and_then(check_inputs) {
                     refused.push(NestReport {
                         blocked: vec![blocked],
                         ..NestReport::new(prover.model.scopes[root].op)

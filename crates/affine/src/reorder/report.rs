@@ -53,6 +53,10 @@ impl Blocked {
                 "a loop's bounds or step are not affine",
                 "use 'index' bounds made of outer counters and values from before the nest",
             ),
+            (Cause::Conditional, _) => (
+                "a memref or an index that may be poison is used only under a condition",
+                "move the condition out of the nest",
+            ),
             (Cause::Region, _) => (
                 "an op with regions is not a plain 'for' or 'if'",
                 "use sequential loops with no attributes of their own",

@@ -26,6 +26,8 @@ pub enum Role {
 /// The roles of the values of one body, worked out on demand.
 #[derive(Default)]
 pub struct Roles {
+    /// See [`Roles::for_writing`].
+    is_strict: bool,
     known: FxHashMap<Value, Role>,
     /// For an op, the innermost foreign op that is it or is around it.
     foreign: FxHashMap<Op, Option<Op>>,
@@ -36,6 +38,15 @@ pub struct Roles {
 }
 
 impl Roles {
+    /// The roles that MLIR is sure to allow, for code that writes affine ops. No op gets the benefit
+    /// of the doubt, and a division, which may trap, gives no symbol.
+    pub fn for_writing() -> Self {
+        Self {
+            is_strict: true,
+            ..Self::default()
+        }
+    }
+
     /// Whether `user` may use `value` in the role `wanted`.
     pub fn allows(&mut self, body: &Body<'_>, user: Op, value: Value, wanted: Role) -> bool {
         body.ty(value) == Type::INDEX && self.role(body, value, body.parent(user), wanted) >= wanted
@@ -45,7 +56,7 @@ impl Roles {
     /// `enough`.
     fn role(&mut self, body: &Body<'_>, value: Value, place: Option<Op>, enough: Role) -> Role {
         let own = self.own_role(body, value);
-        if own >= enough || body.ty(value) != Type::INDEX {
+        if own >= enough || body.ty(value) != Type::INDEX || self.is_strict {
             return own;
         }
         // All that is defined outside a scope is a symbol inside it. Declared scopes are isolated.
@@ -64,7 +75,7 @@ impl Roles {
     fn own_role(&mut self, body: &Body<'_>, value: Value) -> Role {
         let (op, home) = match body.def(value) {
             _ if body.ty(value) != Type::INDEX => return Role::None,
-            _ if is_top_level(body, value) => return Role::Symbol,
+            _ if self.is_top_level(body, value) => return Role::Symbol,
             Def::Result { op, .. } => (op, body.parent(op)),
             Def::Argument { index, .. } => {
                 return match (owner(body, value).map(|owner| body.kind(owner)), index) {
@@ -97,7 +108,7 @@ impl Roles {
             .iter()
             .map(|&operand| self.role(body, operand, home, Role::Symbol));
         match roles.min().unwrap_or(Role::Symbol) {
-            Role::Symbol if self.purity.may_be_pure(body, op) => Role::Symbol,
+            Role::Symbol if self.is_pure(body, op) => Role::Symbol,
             Role::Dimension
                 if matches!(body.kind(op), APPLY | LINEARIZE_INDEX | DELINEARIZE_INDEX) =>
             {
@@ -107,12 +118,23 @@ impl Roles {
         }
     }
 
+    fn is_top_level(&self, body: &Body<'_>, value: Value) -> bool {
+        owner(body, value).is_none_or(|owner| {
+            body.has(owner, Traits::AFFINE_SCOPE) || (!self.is_strict && is_foreign(body, owner))
+        })
+    }
+
+    fn is_pure(&mut self, body: &Body<'_>, op: Op) -> bool {
+        let cannot_trap = body.has(op, Traits::SPECULATABLE) && !body.has(op, Traits::DIVIDES);
+        (cannot_trap || !self.is_strict) && self.purity.may_be_pure(body, op)
+    }
+
     /// Whether the size that a `dim` op reads is a symbol; `None` if it cannot be traced.
     fn size_is_symbol(&mut self, body: &Body<'_>, dim: Op) -> Option<bool> {
         let &[shaped, index] = body.operands(dim) else {
             return None;
         };
-        if is_top_level(body, shaped) {
+        if self.is_top_level(body, shaped) {
             return Some(true);
         }
         let maker = self.maker(body, shaped)?;
@@ -191,9 +213,4 @@ fn inherit<T: Copy>(
 /// The op in whose region `value` is defined.
 fn owner(body: &Body<'_>, value: Value) -> Option<Op> {
     body.block_owner(body.defining_block(value)?)
-}
-
-fn is_top_level(body: &Body<'_>, value: Value) -> bool {
-    owner(body, value)
-        .is_none_or(|owner| body.has(owner, Traits::AFFINE_SCOPE) || is_foreign(body, owner))
 }
