@@ -28,6 +28,8 @@ func.func @main() {
   memref.store %numbers, %as_one[] : memref<vector<2x3xi32>>
   %four = memref.load %scalars[%c1, %c0] : memref<2x3xi32>
   vector.print %four : i32
+  %again = vector.transfer_read %as_one[], %numbers : memref<vector<2x3xi32>>, vector<2x3xi32>
+  vector.print %again : vector<2x3xi32>
   %as_rows = vector.type_cast %scalars : memref<2x3xi32> to memref<2xvector<3xi32>>
   %last = affine.load %as_rows[1] : memref<2xvector<3xi32>>
   vector.print %last : vector<3xi32>
