@@ -38,8 +38,6 @@ type Globals<'s> = FxHashMap<Ident<'s>, (Global, u32)>;
 
 /// A thread reads this many heads at a time.
 const HEAD_BATCH: usize = 256;
-/// A table of fewer globals or comdats is filled sooner than a thread starts.
-const WORTH_A_THREAD: usize = 1024;
 
 pub(crate) struct Prelude<'s> {
     pub source: &'s [u8],
@@ -257,11 +255,7 @@ impl<'s> Prelude<'s> {
         // C++ has a comdat for most functions, and other languages have few.
         let comdat_count = self.items_of(ItemKind::Comdat).count();
         let (types, comdats) = parallel::join(
-            if comdat_count > WORTH_A_THREAD {
-                threads
-            } else {
-                1
-            },
+            threads_for_table(comdat_count, threads),
             || self.read_types_and_groups(cx),
             || self.read_comdats(cx, comdat_count),
         );
@@ -338,11 +332,7 @@ impl<'s> Prelude<'s> {
         }
         self.head_offsets = items.iter().map(|item| item.span.start).collect();
         let (symbols, globals) = parallel::join(
-            if items.len() > WORTH_A_THREAD {
-                threads
-            } else {
-                1
-            },
+            threads_for_table(items.len(), threads),
             || {
                 self.env
                     .extend(heads.iter().flatten().map(|head| head.global));
@@ -378,6 +368,11 @@ impl<'s> Prelude<'s> {
         let batches = parallel::try_map(threads, batches.len(), || Reader::new(cx, self), read)?;
         Ok(batches.into_iter().unzip())
     }
+}
+
+/// A small table of globals or comdats is filled sooner than a thread starts.
+fn threads_for_table(length: usize, threads: usize) -> usize {
+    if length > 1024 { threads } else { 1 }
 }
 
 fn index_globals<'s>(heads: &[Vec<Head<'s>>], offsets: &[u32]) -> Result<Globals<'s>> {

@@ -75,7 +75,7 @@ impl<'a, 'cx> Globals<'a, 'cx> {
     }
 
     pub(super) fn add_comdat(&mut self, name: Name, selection: Comdat) {
-        let [offset, length] = self.string(name);
+        let [offset, length] = self.shared_string(name);
         self.records
             .add(module::COMDAT, [offset, length, COMDATS.encode(selection)]);
         self.comdats.insert(name, self.comdats.len() as u64 + 1);
@@ -83,8 +83,7 @@ impl<'a, 'cx> Globals<'a, 'cx> {
 
     pub(super) fn add(&mut self, op: Op, global: inreg_ll::Global, name: Name) -> Result<()> {
         self.constants.ids.offset = self.body.location(op).offset;
-        let known = self.offsets.get(&name).copied();
-        let [offset, length] = self.string_at(known, name);
+        let [offset, length] = self.string(name);
         let head = [offset, length, self.constants.ids.ty(global.ty)];
         let (code, rest): (u32, &[u64]) = match self.body.kind(op) {
             llvm::FUNC => (module::FUNCTION, &self.function(op, global)?),
@@ -202,17 +201,17 @@ impl<'a, 'cx> Globals<'a, 'cx> {
         ])
     }
 
-    /// The offset and the length in the string table of a name that may be needed again.
-    fn string(&mut self, name: Name) -> [u64; 2] {
-        let place = self.string_at(self.offsets.get(&name).copied(), name);
+    /// Like [`string`](Self::string), for a name that may be needed again.
+    fn shared_string(&mut self, name: Name) -> [u64; 2] {
+        let place = self.string(name);
         self.offsets.insert(name, place[0]);
         place
     }
 
-    /// Likewise for a name that is added to the table unless its offset is `known`.
-    fn string_at(&mut self, known: Option<u64>, name: Name) -> [u64; 2] {
+    /// The offset and the length of a name in the string table.
+    fn string(&mut self, name: Name) -> [u64; 2] {
         let text = stated_name(self.cx, name);
-        let offset = known.unwrap_or_else(|| {
+        let offset = self.offsets.get(&name).copied().unwrap_or_else(|| {
             self.strings.extend_from_slice(text);
             (self.strings.len() - text.len()) as u64
         });
@@ -225,7 +224,7 @@ impl<'a, 'cx> Globals<'a, 'cx> {
 
     fn partition(&mut self, op: Op) -> [u64; 2] {
         let name = self.name(op, self.env.keys.partition);
-        name.map_or([0, 0], |name| self.string(name))
+        name.map_or([0, 0], |name| self.shared_string(name))
     }
 
     /// The operand for a section or a garbage collector, which a record with this `code` names

@@ -2,8 +2,8 @@
 //!
 //! A record names types, attributes and globals by ids that the whole module shares, and these must
 //! not depend on how threads were scheduled. So an [`Encoder`] never adds to the [`Numbering`]. If
-//! something has no id yet, the encoder notes it as a [need](Needs) and writes nothing. The caller adds
-//! the needs of all functions in order, and encodes those functions again.
+//! something has no id yet, the encoder notes it as a [need](Needs) and writes nothing. The
+//! caller adds the needs of all functions in order, and encodes those functions again.
 //!
 //! Each thing is written in the oldest form that can say it. So the output is for the release that
 //! the module's own syntax is for.

@@ -16,7 +16,7 @@ pub use self::access::MemoryAccess;
 pub use self::parts::{Contraction, Masking, Transfer, is_masked, part_and_whole, position};
 pub(crate) use self::shape::resized;
 pub use self::shape::{Dim, Vector, vector_type};
-pub use self::type_cast::changes_layout;
+pub use self::type_cast::{changes_layout, scalars_behind};
 
 declarations!("vector");
 

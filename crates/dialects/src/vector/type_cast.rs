@@ -1,8 +1,14 @@
 //! When memory that holds scalars also holds vectors of them.
 
-use inreg_ir::{Body, Op};
+use inreg_ir::{Body, Op, Value};
 
 use super::{TypeCastOp, Vector};
+
+/// The memref of scalars behind `view`, if a cast that [changes the layout](changes_layout) made it.
+pub fn scalars_behind(body: &Body<'_>, view: Value) -> Option<Value> {
+    let cast = body.defining_op(view)?;
+    changes_layout(body, cast).then(|| TypeCastOp::new(body, cast).memref())
+}
 
 /// Whether `op` is a `vector.type_cast` of scalars that LLVM would lay out in another way. It pads
 /// each row to a power of two, and packs lanes that are not whole bytes.

@@ -64,7 +64,7 @@ impl Exceptions {
 }
 
 /// The selector that stands for a type. It is a positive `i32`, and follows from the address of the
-/// type's description, which does not depend on how many slots the program has.
+/// type's description. With wide pointers that does not depend on how many slots the program has.
 pub(crate) fn type_id(type_info: Cell) -> Cell {
     Cell::new(type_info.bits % i32::MAX as u64 + 1)
 }

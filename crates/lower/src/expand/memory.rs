@@ -137,7 +137,8 @@ pub(super) fn by_lanes(e: &mut Builder<'_, '_>, op: Op, access: &MemoryAccess) -
     Values::from_iter((!access.is_write).then_some(last[1]))
 }
 
-/// A load or a store through a cast that [changes the layout](vector::changes_layout), as one of a vector in the original memref.
+/// A load or a store through a cast that [changes the layout](vector::changes_layout), as one of
+/// a vector in the original memref.
 ///
 /// ```text
 /// %view = vector.type_cast %m : memref<2x3xi32> to memref<vector<2x3xi32>>
@@ -151,11 +152,7 @@ pub(super) fn through_type_cast(e: &mut Builder<'_, '_>, op: Op) -> Option<Rewri
         None => memref::LoadOp::of(e.body, op).map(|load| (load.memref(), load.indices(), None))?,
     };
     let mut indices = Values::from_slice(indices);
-    let cast = e
-        .body
-        .defining_op(view)
-        .filter(|&cast| vector::changes_layout(e.body, cast))?;
-    let base = vector::TypeCastOp::new(e.body, cast).memref();
+    let base = vector::scalars_behind(e.body, view)?;
     let rank = MemRef::of(e.cx(), e.ty(base))?.shape.len();
     indices.resize_with(rank, || e.index(0));
     Some(match written {

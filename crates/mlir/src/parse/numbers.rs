@@ -287,12 +287,7 @@ impl<'s> Parser<'s, '_> {
         if literal.form == Form::Fraction {
             return refuse("it has a decimal point");
         }
-        // -n needs as many bits as n - 1, and a sign.
-        let fits = |bits: u64, is_negative: bool| {
-            !(is_negative && signedness == Signedness::Unsigned)
-                && bits + u64::from(is_negative || (signedness == Signedness::Signed && bits > 0))
-                    <= width.into()
-        };
+        let fits = |bits, is_negative| has_room(width, signedness, bits, is_negative);
         if let Some(small) = literal.small().filter(|_| width <= 64) {
             let is_negative = literal.negative && small != 0;
             if fits(
@@ -323,16 +318,20 @@ impl<'s> Parser<'s, '_> {
     }
 }
 
-/// Whether an integer type of 1 to 64 bits has this value.
+/// Whether an integer type has room for a number of so many bits, not counting its sign. -n has as
+/// many as n - 1. It takes no branch on the sign.
+#[inline]
+fn has_room(width: u32, signedness: Signedness, bits: u64, is_negative: bool) -> bool {
+    let needs_sign = is_negative | ((signedness == Signedness::Signed) & (bits > 0));
+    !(is_negative & (signedness == Signedness::Unsigned))
+        & (bits + u64::from(needs_sign) <= width.into())
+}
+
+/// [`has_room`] for a number that is at hand.
 #[inline]
 fn holds(width: u32, signedness: Signedness, value: i64) -> bool {
-    let half = 1i128 << (width - 1);
-    let range = match signedness {
-        Signedness::Signed => -half..half,
-        Signedness::Unsigned => 0..2 * half,
-        Signedness::Signless => -half..2 * half,
-    };
-    range.contains(&value.into())
+    let bits = 64 - (value ^ (value >> 63)).leading_zeros();
+    has_room(width, signedness, bits.into(), value < 0)
 }
 
 enum Encoded {

@@ -222,11 +222,6 @@ impl Compiler<'_> {
         )
     }
 
-    fn layout_cast(&self, memref: Value) -> Option<Op> {
-        let source = self.body.defining_op(memref);
-        source.filter(|&it| vector::changes_layout(self.body, it))
-    }
-
     /// Loads or stores an element, or a vector that lies along the last dimensions of a memref.
     /// Behind a cast that [changes the layout](vector::changes_layout), an element is such a vector.
     pub(in crate::compile) fn move_element_or_vector(
@@ -238,8 +233,8 @@ impl Compiler<'_> {
         direction: Direction,
     ) -> Result {
         let body = self.body;
-        if let Some(cast) = self.layout_cast(memref) {
-            memref = vector::TypeCastOp::new(body, cast).memref();
+        if let Some(scalars) = vector::scalars_behind(body, memref) {
+            memref = scalars;
             let rank = self.cx.ty(body.ty(memref)).shape().map_or(0, <[_]>::len);
             indices.resize(rank, self.constant(Type::INDEX, [Cell::ZERO])?);
         }
@@ -284,7 +279,7 @@ impl Compiler<'_> {
         let (value, direction) = self.accessed_vector(op, &parts)?;
         let mask = self.all_masks(op, &parts)?;
         let is_one_element = axes.is_empty() && mask.is_none();
-        if is_one_element && self.layout_cast(parts.base).is_some() {
+        if is_one_element && vector::scalars_behind(self.body, parts.base).is_some() {
             return self.move_element_or_vector(op, parts.base, indices, value, direction);
         }
         let memref = self.val(parts.base)?;
